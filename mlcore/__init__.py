@@ -1,0 +1,33 @@
+"""Learn, read and apply multi-label rules."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mlcore.data.errors import DataError
+    from mlcore.data.loading import load_dataset
+    from mlcore.learners.gc import GCClassifier
+    from mlcore.learners.registry import LEARNERS, make_learner
+    from mlcore.rules.storage import load_model
+
+__all__ = ["LEARNERS", "DataError", "GCClassifier", "load_dataset", "load_model", "make_learner"]
+
+# Imported on first use, so that the command line starts at once.
+_MODULES = {
+    "DataError": "mlcore.data.errors",
+    "GCClassifier": "mlcore.learners.gc",
+    "LEARNERS": "mlcore.learners.registry",
+    "load_dataset": "mlcore.data.loading",
+    "load_model": "mlcore.rules.storage",
+    "make_learner": "mlcore.learners.registry",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'mlcore' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

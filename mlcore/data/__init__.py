@@ -1,0 +1,1 @@
+"""Files to data sets; their statistics and splits; comparisons as row bitsets."""

@@ -6,6 +6,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mlcore.data.columns import Kind
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a file was read, whether by choice or by guess."""
+
+    format: str
+    sheet: str | None
+    header_row: int | None
+    """Counted from 1. It is 0 for a table without a header, and None in other formats."""
+    label_columns: list[str]
+    listing_column: str | None
+    """The one column that lists each row's labels. `label_columns` is then empty."""
+    kinds: dict[str, Kind]
+    """The kind of every column that holds no labels, in the file's order."""
+    left_out: dict[str, str]
+    """Why each column of `Dataset.aside` is not a feature."""
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -21,6 +40,9 @@ class Dataset:
     notices: list[str] = field(default_factory=list)
     given_test: NDArray[np.bool_] | None = None
     """Marks the rows that came from a separate test file."""
+    aside: pd.DataFrame | None = None
+    """The file's columns that are neither features nor labels, such as an id, if it has any."""
+    reading: Reading | None = None
 
     @property
     def labelled(self) -> NDArray[np.bool_]:

@@ -1,0 +1,65 @@
+"""Excel workbooks."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from python_calamine import CalamineWorkbook
+
+from mlcore.data.errors import DataError
+from mlcore.data.formats.files import File, open_zip
+from mlcore.data.formats.grid import Row
+from mlcore.data.formats.table import spell
+from mlcore.data.limits import check_size
+
+_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>""")
+_CELL_BYTES = 32
+
+
+def read_sheets(file: File) -> dict[str, list[Row]]:
+    """The rows of each sheet that has any."""
+    _check_extent(file)
+    with _reading(file):
+        book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
+        sheets = {
+            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
+    if not any(sheets.values()):
+        raise DataError(f"{file.name} is empty: it has no rows.")
+    return {
+        name: [(number, list(map(spell, row))) for number, row in enumerate(rows, 1)]
+        for name, rows in sheets.items()
+        if rows
+    }
+
+
+def _check_extent(file: File) -> None:
+    """A sheet is laid out in memory up to its farthest cell, however few cells it fills."""
+    size = 0
+    with open_zip(file) as archive:
+        for member in archive.infolist():
+            width = height = 0
+            with archive.open(member) as stream:
+                for cell in _CELL.finditer(stream.read(member.file_size)):
+                    width, height = max(width, int(cell[1], 36)), max(height, int(cell[2]))
+            size += _column_number(width) * height * _CELL_BYTES
+    check_size(file.name, size)
+
+
+def _column_number(letters: int) -> int:
+    """From a column's letters read in base 36, where A is 10."""
+    return 26 * _column_number(letters // 36) + letters % 36 - 9 if letters else 0
+
+
+@contextmanager
+def _reading(file: File) -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in the Rust reader is no Exception
+        raise DataError(
+            f"{file.name} cannot be read as an Excel workbook ({error}). Save it again as xlsx."
+        ) from error

@@ -1,0 +1,96 @@
+"""Reading a data set, or rows to predict, from a path."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from mlcore.data.columns import Column, Kind
+from mlcore.data.dataset import Dataset
+from mlcore.data.errors import DataError
+from mlcore.data.formats.mulan import whole_name
+from mlcore.data.labels import Choice
+from mlcore.data.limits import check_size
+from mlcore.data.source import Source
+
+__all__ = ["load_dataset", "load_rows", "open_source"]
+
+FilePath = str | os.PathLike[str]
+
+
+def load_dataset(
+    path: FilePath,
+    labels: Choice | None = None,
+    *,
+    test: FilePath | None = None,
+    sheet: str | None = None,
+    header_row: int | None = None,
+    kinds: Mapping[str, Kind] | None = None,
+    drop: Collection[str] = (),
+    keep: Collection[str] = (),
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> Dataset:
+    """Read a CSV, xlsx, Parquet, ARFF or LIBSVM file. What is not given is worked out.
+
+    Parameters
+    ----------
+    labels : the label columns' names, the name of one column that lists the labels, or N for
+        the first N columns (the last, if negative).
+    test : a second file, whose rows are appended and marked in `given_test`.
+    sheet : the workbook's sheet, by name.
+    header_row : the row of column names, counted from 1, or 0 if there is none.
+    kinds : "number", "category" or "date", by column.
+    drop : columns to leave out of `X`. They stay in `aside`.
+    keep : columns to use although they look like identifiers.
+    decimal : "." or ",", to settle a number such as 1.234.
+    day_first : settles a date such as 01/02/2024.
+    """
+    return open_source(path, test).dataset(
+        labels,
+        sheet=sheet,
+        header_row=header_row,
+        kinds=kinds,
+        drop=drop,
+        keep=keep,
+        decimal=decimal,
+        day_first=day_first,
+    )
+
+
+def load_rows(
+    path: FilePath,
+    columns: Sequence[Column],
+    labels: Sequence[str],
+    *,
+    sheet: str | None = None,
+    header_row: int | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> Dataset:
+    """Read rows to predict with a model that uses `columns` and predicts `labels`.
+
+    `X` has those columns, read as the model's were. `Y` has those labels, NaN where the file does
+    not give them. `aside` has the file's other columns, as they were written.
+    """
+    return open_source(path).rows(
+        columns, labels, sheet=sheet, header_row=header_row, decimal=decimal, day_first=day_first
+    )
+
+
+def open_source(path: FilePath, test: FilePath | None = None) -> Source:
+    """Open a file, with the XML list of labels that lies beside it."""
+    path = Path(path)
+    files = _read(path)
+    stem = Path(path.stem).stem if path.suffix.lower() in (".gz", ".bz2") else path.stem
+    beside = (path.parent / f"{s}.{x}" for s in (stem, whole_name(stem)) for x in ("xml", "XML"))
+    if xml := next(filter(os.path.isfile, beside), None):
+        files = _read(xml) | files
+    return Source(files, None if test is None else _read(Path(test)))
+
+
+def _read(path: Path) -> dict[str, bytes]:
+    try:
+        check_size(path.name, path.stat().st_size)
+        return {path.name: path.read_bytes()}
+    except OSError as error:
+        raise DataError(f"{path} cannot be read: {error.strerror}.") from error

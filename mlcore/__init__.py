@@ -7,8 +7,7 @@ if TYPE_CHECKING:
     from mlcore.data.errors import DataError
     from mlcore.data.loading import load_dataset
     from mlcore.learners.gc import GCClassifier
-    from mlcore.learners.registry import LEARNERS, make_learner
-    from mlcore.rules.storage import load_model
+    from mlcore.learners.registry import LEARNERS, load_model, make_learner
 
 __all__ = ["LEARNERS", "DataError", "GCClassifier", "load_dataset", "load_model", "make_learner"]
 
@@ -18,7 +17,7 @@ _MODULES = {
     "GCClassifier": "mlcore.learners.gc",
     "LEARNERS": "mlcore.learners.registry",
     "load_dataset": "mlcore.data.loading",
-    "load_model": "mlcore.rules.storage",
+    "load_model": "mlcore.learners.registry",
     "make_learner": "mlcore.learners.registry",
 }
 

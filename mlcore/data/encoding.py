@@ -1,0 +1,211 @@
+"""Users' tables and arrays as plain numbers, for training and for prediction."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from mlcore.data.columns import Column
+from mlcore.data.errors import DataError
+
+Values = NDArray[np.float64] | pd.Categorical
+"""One feature's values: numbers (a date is its seconds since 1970) with NaN for a gap, or text."""
+
+
+class Table(NamedTuple):
+    """Training features. A category is its place in the column's list, and a gap is NaN."""
+
+    columns: tuple[Column, ...]
+    matrix: sparse.csc_array
+
+    def rows(self, chosen: NDArray[np.bool_]) -> "Table":
+        return self if chosen.all() else Table(self.columns, self.matrix[chosen])
+
+
+def encode_features(X: Any) -> Table:
+    """Encode a DataFrame, an array or a sparse matrix. Zeros take no room."""
+    X = _two_dimensional(X)
+    if 0 in X.shape:
+        what = "sample" if X.shape[0] == 0 else "feature"
+        raise DataError(f"Found 0 {what}(s) (shape={X.shape}) while a minimum of 1 is required.")
+    if isinstance(X, pd.DataFrame):
+        table = _encode_frame(X)
+    else:
+        columns = tuple(Column(name, "number") for name in _numbered("x", X.shape[1]))
+        table = Table(columns, _compress(X))
+    infinite = np.isinf(table.matrix.data)
+    if infinite.any():
+        column = table.columns[np.searchsorted(table.matrix.indptr, infinite.argmax(), "right") - 1]
+        raise DataError(f"Column {column.name!r} holds infinity. Use a number, or NaN for a gap.")
+    return table
+
+
+def encode_labels(Y: Any) -> tuple[tuple[str, ...], NDArray[np.bool_], NDArray[np.bool_]]:
+    """Return the labels' names, which of them are on, and which rows have every label known."""
+    named = isinstance(Y, pd.DataFrame)
+    values = Y.toarray() if sparse.issparse(Y) else np.asarray(Y)
+    if values.ndim != 2 or values.shape[1] == 0:
+        raise DataError("The labels must be a table with a 0/1 column for each label.")
+    names = _names(Y.columns, "y") if named else _numbered("y", values.shape[1])
+    unknown = pd.isna(values)
+    if unknown.any():
+        values = np.where(unknown, 0, values)
+    on = values == 1
+    odd = ~on & (values != 0)
+    if odd.any():
+        row, label = np.argwhere(odd)[0]
+        raise DataError(
+            f"Label {names[label]!r} is {values[row].tolist()[label]!r} in row {row + 1}. "
+            "A label is 0 or 1, or NaN if it is unknown."
+        )
+    return tuple(names), on, ~unknown.any(axis=1)
+
+
+def read_features(
+    X: Any, columns: Sequence[Column], wanted: Collection[str]
+) -> tuple[int, dict[str, Values]]:
+    """Return the number of rows, and the wanted columns read as they were in training.
+
+    A DataFrame's columns are found by name, and an array's by position.
+    """
+    X = _two_dimensional(X)
+    names = [column.name for column in columns]
+    if isinstance(X, pd.DataFrame) and not isinstance(X.columns, pd.RangeIndex):
+        given = _names(X.columns, "x")
+        # A model that was trained on an array knows no names to look for.
+        if names != _numbered("x", X.shape[1]) or set(wanted) <= set(given):
+            names = given
+    elif X.shape[1] != len(columns):
+        raise DataError(
+            f"X has {X.shape[1]} features, but the model is expecting {len(columns)} features as "
+            "input. Pass a DataFrame to match columns by name."
+        )
+    places = {name: place for place, name in enumerate(names)}
+    if missing := [name for name in wanted if name not in places]:
+        raise DataError(f"The rules need columns that are missing: {', '.join(sorted(missing))}.")
+    if sparse.issparse(X):
+        X = sparse.csc_array(X)
+    found = {c.name: _read(_column(X, places[c.name]), c) for c in columns if c.name in wanted}
+    return X.shape[0], found
+
+
+def to_seconds(dates: Any) -> Any:
+    return np.asarray(dates, "datetime64[us]").astype(np.int64) / 1e6
+
+
+def _two_dimensional(X: Any) -> Any:
+    if not isinstance(X, pd.DataFrame) and not sparse.issparse(X):
+        array = np.asarray(X)
+        # numpy would turn a list's numbers into text if the list holds any.
+        X = np.array(X, dtype=object) if array.dtype.kind in "US" else array
+    if X.ndim != 2:
+        raise DataError(
+            f"X must be a table of rows and columns, but its shape is {X.shape}. "
+            "Reshape your data: one row is [[a, b, c]]."
+        )
+    if isinstance(X, pd.DataFrame):
+        return X
+    if X.dtype.kind == "c":
+        raise DataError("Complex data not supported.")
+    return X if X.dtype.kind in "biuf" else pd.DataFrame(X)
+
+
+def _numbered(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{place}" for place in range(count)]
+
+
+def _names(index: pd.Index, prefix: str) -> list[str]:
+    if isinstance(index, pd.RangeIndex):
+        return _numbered(prefix, len(index))
+    names = [str(name) for name in index.tolist()]
+    if len(set(names)) < len(names):
+        twice = pd.Index(names)[pd.Index(names).duplicated()][0]
+        raise DataError(f"Two columns are named {twice!r}. Give each a name of its own.")
+    return names
+
+
+def _compress(X: Any) -> sparse.csc_array:
+    if sparse.issparse(X):
+        matrix = sparse.csc_array(X, dtype=np.float64, copy=X.format == "csc")
+        matrix.sum_duplicates()
+        return matrix
+    stored = np.ascontiguousarray(X.T != 0)
+    rows = np.broadcast_to(np.arange(len(X), dtype=np.int32), stored.shape)[stored]
+    return _assemble(X.T[stored], rows, np.count_nonzero(stored, axis=1), len(X))
+
+
+def _assemble(values: Any, rows: Any, lengths: Any, n_rows: int) -> sparse.csc_array:
+    starts = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+    return sparse.csc_array((values, rows, starts), (n_rows, len(lengths)), dtype=np.float64)
+
+
+def _encode_frame(X: pd.DataFrame) -> Table:
+    names = _names(X.columns, "x")
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in X.dtypes):
+        columns = [Column(name, "number") for name in names]
+        return Table(tuple(columns), _compress(X.to_numpy(np.float64)))
+    columns, rows, values = [], [], []
+    for name, (_, series) in zip(names, X.items(), strict=True):
+        array = series.array
+        if isinstance(array, pd.arrays.SparseArray) and array.fill_value == 0:
+            column, stored, numbers = (
+                Column(name, "number"),
+                array.sp_index.indices,
+                array.sp_values,
+            )
+        else:
+            column, numbers = _encode_series(name, series)
+            stored = numbers.nonzero()[0]
+            numbers = numbers[stored]
+        columns.append(column)
+        rows.append(stored)
+        values.append(numbers)
+    lengths = [len(stored) for stored in rows]
+    matrix = _assemble(
+        np.concatenate(values), np.concatenate(rows, dtype=np.int32), lengths, len(X)
+    )
+    return Table(tuple(columns), matrix)
+
+
+def _encode_series(name: str, series: pd.Series) -> tuple[Column, NDArray[np.float64]]:
+    if series.dtype == object:
+        series = series.convert_dtypes()
+    if series.dtype.kind in "biufM":
+        column = Column(name, "date" if series.dtype.kind == "M" else "number")
+        return column, np.asarray(_read(series, column))
+    text = _as_text(series)
+    column = Column(name, "category", tuple(text.categories.tolist()))
+    return column, np.where(text.codes < 0, np.nan, text.codes)
+
+
+def _column(X: Any, place: int) -> pd.Series:
+    if isinstance(X, pd.DataFrame):
+        return X.iloc[:, place]
+    return pd.Series(X[:, [place]].toarray().ravel() if sparse.issparse(X) else X[:, place])
+
+
+def _read(series: pd.Series, column: Column) -> Values:
+    if column.kind == "category":
+        return _as_text(series)
+    try:
+        if column.kind == "number":
+            return series.to_numpy(np.float64, na_value=np.nan)
+        dates = pd.to_datetime(series, utc=True, format="ISO8601").dt.tz_localize(None)
+        return np.where(dates.isna(), np.nan, to_seconds(dates))
+    except (TypeError, ValueError) as error:
+        raise DataError(f"Column {column.name!r} must hold {column.kind}s: {error}") from error
+
+
+def _as_text(series: pd.Series) -> pd.Categorical:
+    array = series.array
+    if isinstance(array, pd.Categorical) and isinstance(array.categories.dtype, pd.StringDtype):
+        return array
+    return pd.Categorical(series.astype(object).map(_category_name, na_action="ignore"))
+
+
+def _category_name(value: object) -> str:
+    # One gap turns a column of whole numbers into floats, and 1.0 is still the category 1.
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

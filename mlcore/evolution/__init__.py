@@ -1,0 +1,1 @@
+"""Gene expression programming over row bitsets, one generation a call."""

@@ -1,0 +1,43 @@
+"""The label combinations that rules compete to predict."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mlcore.data.bitsets import Bits, Flags, pack
+
+MOST_COMBINATIONS, LEAST_ROWS = 16, 5
+
+
+class Consequents(NamedTuple):
+    labels: Flags
+    """Consequents x labels."""
+    belongs: Bits
+    """The rows that belong to each."""
+
+
+def find_consequents(Y: Flags, label_rows: Bits, combine: bool, contains: bool) -> Consequents:
+    """List single labels, the label sets that occur, or with `contains` both, if common.
+
+    A row belongs to a combination if it has just those labels, or with `contains` all of them.
+    """
+    occurs = label_rows.any(axis=1)
+    occurs[0] |= not occurs.any()  # Evolution needs some consequent, even with nothing to learn.
+    singles = Consequents(np.eye(len(occurs), dtype=bool)[occurs], label_rows[occurs])
+    if not combine or not Y.any():
+        return singles
+    octets = np.ascontiguousarray(np.packbits(Y, axis=1))
+    _, examples, own_set, counts = np.unique(
+        octets.view(f"V{octets.shape[1]}").ravel(),
+        return_index=True,
+        return_inverse=True,
+        return_counts=True,
+    )
+    sets = Y[examples]
+    if not contains:
+        kept = np.flatnonzero(sets.any(axis=1))
+        return Consequents(sets[kept], np.vstack([pack(own_set[None] == k) for k in kept]))
+    common = np.flatnonzero((sets.sum(axis=1) > 1) & (counts >= LEAST_ROWS))
+    sets = sets[common[np.argsort(-counts[common], kind="stable")[:MOST_COMBINATIONS]]]
+    belongs = [np.bitwise_and.reduce(label_rows[labels]) for labels in sets]
+    return Consequents(np.vstack([singles.labels, sets]), np.vstack([singles.belongs, *belongs]))

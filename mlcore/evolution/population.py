@@ -1,0 +1,22 @@
+"""One generation, evaluated."""
+
+from typing import NamedTuple
+
+from mlcore.data.bitsets import Bits, Floats, Ints
+
+
+class Population(NamedTuple):
+    """Individuals that express the same rule share one *phenotype*, which is evaluated once."""
+
+    genomes: Ints
+    phenotype: Ints
+    """Each individual's phenotype, as a place in the arrays below."""
+    signatures: Ints
+    first: Ints
+    """Each phenotype's earliest individual."""
+    covers: Bits
+    lengths: Ints
+    fitness: Floats
+    """Phenotypes x consequents."""
+    corrected: Floats
+    """Consequents x phenotypes: fitness after token competition."""

@@ -1,0 +1,256 @@
+"""GC-k's parameters, each declared once. Validation, widgets and the docs all read this."""
+
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+OBJECTIVES = ("micro_f1", "macro_f1", "example_f1", "jaccard", "hamming", "subset")
+
+MODEL, SEARCH, OPERATORS, ADDITIONS = "Model", "Search", "Operators", "Additions"
+"""The groups of parameters. With every addition off, the algorithm is the published one."""
+
+
+class Parameter(NamedTuple):
+    group: str
+    title: str
+    help: str
+    default: Any
+    type: type
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+
+    @property
+    def allowed(self) -> str:
+        """Say in words which values it takes."""
+        if self.limits is None:
+            return " or ".join(map(repr, self.choices or (True, False)))
+        number = "a whole number" if self.type is int else "a number"
+        span = f"{number} from {self.limits[0]:,} to {self.limits[1]:,}"
+        return span if self.default is not None else f"{span}, or None"
+
+    def accepts(self, value: object) -> bool:
+        if value is None:
+            return self.default is None
+        if isinstance(value, bool | np.bool_):
+            return self.type is bool
+        if self.limits is None:
+            return isinstance(value, str) and value in self.choices
+        number: Any = value
+        is_number = isinstance(value, Integral if self.type is int else Real)
+        return is_number and self.limits[0] <= number <= self.limits[1]
+
+
+def _declare(group: str, title: str, help: str, default: Any, allowed: Any = None) -> Any:
+    if isinstance(default, str):
+        parameter = Parameter(group, title, help, default, str, choices=allowed)
+    else:
+        kind = bool if allowed is None else type(allowed[0])
+        parameter = Parameter(group, title, help, default, kind, limits=allowed)
+    return field(default=default, metadata={"parameter": parameter})
+
+
+_RATE = (0.0, 1.0)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Settings:
+    """The values of the parameters."""
+
+    objective: str = _declare(
+        MODEL, "Objective", "The score that the rule set is chosen for.", "micro_f1", OBJECTIVES
+    )
+    voting: str = _declare(
+        MODEL,
+        "Voting",
+        "With 'any', each rule gives its labels by itself. With 'weighted', rules give points that "
+        "are added up, which usually predicts better.",
+        "any",
+        ("any", "weighted"),
+    )
+    max_conditions: int | None = _declare(
+        MODEL,
+        "Most conditions",
+        "The most comparisons that all rules together may make. Unless set, it is 200, or 4 for "
+        "each label if that is more. Fewer are used where more don't help.",
+        None,
+        (1, 100_000),
+    )
+    consequents: str = _declare(
+        MODEL,
+        "Labels in a rule",
+        "With 'combinations' (GC-k), a rule may predict several labels. With 'single' (GC-1), one.",
+        "combinations",
+        ("combinations", "single"),
+    )
+    min_coverage: int = _declare(
+        MODEL,
+        "Least rows in a rule",
+        "Every rule must cover at least this many training rows.",
+        1,
+        (1, 1_000_000),
+    )
+    min_precision: float = _declare(
+        MODEL,
+        "Least precision",
+        "Under 'any' voting, each label of a rule must be right for at least this share of the "
+        "training rows that the rule covers.",
+        0.0,
+        _RATE,
+    )
+    population_size: int = _declare(
+        SEARCH, "Population", "How many candidate rules evolve side by side.", 200, (2, 20_000)
+    )
+    generations: int = _declare(
+        SEARCH, "Generations", "How many times the population is bred.", 30, (0, 10_000)
+    )
+    n_genes: int = _declare(
+        SEARCH, "Genes", "How many parts, joined by AND, a rule may have.", 4, (1, 16)
+    )
+    head_length: int = _declare(
+        SEARCH,
+        "Head length",
+        "Symbols in a gene's head. A gene makes up to half as many comparisons, rounded up.",
+        5,
+        (1, 99),
+    )
+    tournament_size: int = _declare(
+        SEARCH,
+        "Tournament size",
+        "A parent is the fittest of this many random individuals. More is greedier.",
+        2,
+        (1, 100),
+    )
+    crossover_rate: float = _declare(
+        OPERATORS, "Crossover", "The chance that two parents swap the end of one head.", 0.7, _RATE
+    )
+    gene_crossover_rate: float = _declare(
+        OPERATORS, "Gene crossover", "The chance that two parents swap a whole gene.", 0.5, _RATE
+    )
+    mutation_rate: float = _declare(
+        OPERATORS, "Mutation", "The chance that one symbol of a child changes.", 0.2, _RATE
+    )
+    constant_mutation_rate: float = _declare(
+        OPERATORS,
+        "Constant mutation",
+        "The chance that one threshold or category of a child is drawn anew.",
+        0.2,
+        _RATE,
+    )
+    is_transposition_rate: float = _declare(
+        OPERATORS,
+        "IS transposition",
+        "The chance that a piece of a child's tail moves to another place in that tail.",
+        0.5,
+        _RATE,
+    )
+    ris_transposition_rate: float = _declare(
+        OPERATORS,
+        "RIS transposition",
+        "The chance that a piece of a child's tail moves to the start of that tail.",
+        0.3,
+        _RATE,
+    )
+    token_competition: bool = _declare(
+        SEARCH,
+        "Token competition",
+        "Each row rewards only the fittest rule that covers it, so that rules spread over all "
+        "labels and rows.",
+        True,
+    )
+    final_selection: bool = _declare(
+        ADDITIONS,
+        "Final selection",
+        "Choose the rules that together serve the objective best, instead of keeping every token "
+        "winner. Weighted voting always does.",
+        True,
+    )
+    elitism: bool = _declare(
+        ADDITIONS, "Elitism", "The best token winners pass to the next generation unchanged.", True
+    )
+    archive: bool = _declare(
+        ADDITIONS, "Archive", "Good rules of any generation stay candidates for the model.", True
+    )
+    contains_consequents: bool = _declare(
+        ADDITIONS,
+        "Partial label sets",
+        "A rule is right about a row that has its labels, even if the row has others too.",
+        True,
+    )
+    quantile_thresholds: bool = _declare(
+        ADDITIONS,
+        "Quantile thresholds",
+        "Put thresholds where the values lie, instead of on an even grid, and never test a "
+        "measurement for equality.",
+        True,
+    )
+    guided_start: bool = _declare(
+        ADDITIONS, "Guided start", "Build each new individual around a row that has a label.", True
+    )
+    newcomers: bool = _declare(
+        ADDITIONS,
+        "Newcomers",
+        "Each generation, add a few new individuals aimed at rows that are still predicted badly.",
+        True,
+    )
+    local_search: bool = _declare(
+        ADDITIONS,
+        "Local search",
+        "Newcomers and some children try changing, adding and dropping conditions.",
+        True,
+    )
+    precision_fitness: bool = _declare(
+        ADDITIONS,
+        "Precision-leaning fitness",
+        "Under 'any' voting, value precision over recall, and charge for each condition.",
+        True,
+    )
+    short_rules: bool = _declare(
+        ADDITIONS,
+        "Short rules",
+        "A gene may be switched off, or be a single comparison.",
+        True,
+    )
+
+    def checked(self) -> "Settings":
+        """Return a copy that holds plain Python values, or say which value is not allowed."""
+        values = {}
+        for name, parameter in PARAMETERS.items():
+            value = getattr(self, name)
+            if not parameter.accepts(value):
+                raise ValueError(f"{name} must be {parameter.allowed}, not {value!r}.")
+            values[name] = None if value is None else parameter.type(value)
+        if self.voting == "weighted" and self.min_precision:
+            raise ValueError("min_precision applies only to voting='any'. Set it to 0.")
+        return Settings(**values)
+
+    def budget(self, n_labels: int) -> int:
+        return self.max_conditions or max(200, 4 * n_labels)
+
+
+PARAMETERS: dict[str, Parameter] = {f.name: f.metadata["parameter"] for f in fields(Settings)}
+
+PUBLISHED: dict[str, Any] = {
+    "population_size": 1000,
+    "generations": 60,
+    "n_genes": 6,
+    "head_length": 35,
+    "gene_crossover_rate": 0.0,
+    **{name: False for name, parameter in PARAMETERS.items() if parameter.group == ADDITIONS},
+}
+"""Where the thesis's settings differ from the defaults."""
+
+SHAPING = (
+    "voting",
+    "consequents",
+    "min_coverage",
+    "min_precision",
+    "n_genes",
+    "head_length",
+    "contains_consequents",
+    "quantile_thresholds",
+    "precision_fitness",
+    "short_rules",
+)
+"""Parameters that give genomes or stored fitness their meaning, so a run cannot change them."""

@@ -1,0 +1,43 @@
+"""The learners by name."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from mlcore.data.errors import DataError
+from mlcore.learners.gc import GCClassifier
+from mlcore.rules.storage import SavedModel
+
+__all__ = ["LEARNERS", "load_model", "make_learner"]
+
+LEARNERS: Mapping[str, Callable[..., GCClassifier]] = MappingProxyType(
+    {
+        "gc-k": GCClassifier,
+        "gc-1": partial(GCClassifier, consequents="single"),
+        "gc-k-published": GCClassifier.as_published,
+    }
+)
+
+
+def make_learner(name: str, **parameters: Any) -> GCClassifier:
+    """Return a new estimator of one of the `LEARNERS`."""
+    if name not in LEARNERS:
+        raise ValueError(f"There is no learner {name!r}. Choose from: {', '.join(LEARNERS)}.")
+    learner = LEARNERS[name]()
+    known = learner.get_params()
+    if unknown := [key for key in parameters if key not in known]:
+        raise ValueError(f"{name} has no parameter {unknown[0]!r}. It has: {', '.join(known)}.")
+    return learner.set_params(**parameters)
+
+
+def load_model(path: str | os.PathLike[str]) -> GCClassifier:
+    """Return the fitted estimator that a model file holds."""
+    saved = SavedModel.load(path)
+    try:
+        learner = make_learner(saved.learner, **saved.settings)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{Path(path).name} cannot be opened: {error}") from error
+    return learner._restore(saved)

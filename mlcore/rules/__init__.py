@@ -1,0 +1,1 @@
+"""The model: conditions, rule sets, and their text and files."""

@@ -1,0 +1,146 @@
+"""A model as plain data: rules, and how their votes become labels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+
+from mlcore.data.columns import Column
+from mlcore.data.encoding import read_features
+from mlcore.rules.expressions import Constant, Expression, conditions, cover
+from mlcore.rules.text import expression_text, name_text, votes_text
+
+Voting = Literal["any", "weighted"]
+
+POINTS_PER_LOGIT = 10
+"""Under weighted voting, this many points multiply a label's odds by e."""
+
+
+class Gene(NamedTuple):
+    """One gene of an evolved rule, silent symbols included."""
+
+    head: tuple[str, ...]
+    tail: tuple[tuple[str, Constant], ...]
+    """Terminals: a column and a constant, which is None in a test for a gap."""
+    tree: Expression | None
+    """What the gene decodes to, before simplifying. None if it is switched off."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """IF `body` THEN `labels`."""
+
+    body: Expression
+    labels: tuple[str, ...]
+    weights: tuple[float, ...]
+    """For each label: its points under weighted voting, or else its probability when this fires."""
+    genome: tuple[Gene, ...] = field(default=(), repr=False)
+
+    @property
+    def n_conditions(self) -> int:
+        return sum(1 for _ in conditions(self.body))
+
+
+@dataclass(frozen=True, repr=False)
+class RuleSet:
+    """Rules that predict and explain with no trainer at hand."""
+
+    rules: tuple[Rule, ...]
+    columns: tuple[Column, ...]
+    """Every column of the training data, in order."""
+    labels: tuple[str, ...]
+    baselines: tuple[float, ...]
+    """Each label's probability when no rule speaks of it."""
+    voting: Voting = "any"
+    pass_marks: tuple[int, ...] = ()
+    """Under weighted voting, the points that each label needs."""
+
+    def __len__(self) -> int:
+        return len(self.rules)
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self.rules)
+
+    def __getitem__(self, place: int) -> Rule:
+        return self.rules[place]
+
+    def __repr__(self) -> str:
+        return f"<RuleSet of {len(self)} rules and {self.n_conditions} conditions>"
+
+    def __str__(self) -> str:
+        lines = [self.rule_text(rule) for rule in self.rules]
+        marks = zip(self.labels, self.pass_marks, strict=False)
+        return "\n".join(lines + [f"{name_text(label)} NEEDS {mark}" for label, mark in marks])
+
+    @property
+    def n_conditions(self) -> int:
+        return sum(rule.n_conditions for rule in self.rules)
+
+    @property
+    def used_columns(self) -> tuple[Column, ...]:
+        """The columns that the rules read."""
+        used = {condition.column for rule in self.rules for condition in conditions(rule.body)}
+        return tuple(column for column in self.columns if column.name in used)
+
+    @property
+    def how_rules_combine(self) -> str:
+        if self.voting == "any":
+            return "A row gets the labels of every rule that it meets; the order does not matter."
+        return (
+            "Add up each label's points over the rules that a row meets: "
+            "the row gets the labels that reach the points they need."
+        )
+
+    def rule_text(self, rule: Rule) -> str:
+        return f"IF {expression_text(rule.body)} THEN {self._votes_text(rule)}"
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each rule, numbered from 1."""
+        return pd.DataFrame(
+            [(expression_text(r.body), self._votes_text(r), r.n_conditions) for r in self.rules],
+            columns=["if", "then", "conditions"],
+            index=pd.RangeIndex(1, len(self) + 1, name="rule"),
+        )
+
+    def fires(self, X: Any) -> NDArray[np.bool_]:
+        """Return a rows x rules array: which rules each row meets."""
+        wanted = {column.name for column in self.used_columns}
+        n_rows, features = read_features(X, self.columns, wanted)
+        fired = np.empty((len(self), n_rows), bool)
+        for place, rule in enumerate(self.rules):
+            fired[place] = cover(rule.body, n_rows, features)
+        return fired.T
+
+    def tally(self, fired: NDArray[np.bool_]) -> NDArray[np.float32]:
+        """Return, rows x labels, the sum of points, or under `any` the highest weight, or 0."""
+        places = {label: place for place, label in enumerate(self.labels)}
+        join = np.maximum if self.voting == "any" else np.add
+        totals = np.zeros((len(self.labels), len(fired)), np.float32)
+        for rule, rows in zip(self.rules, fired.T, strict=True):
+            for label, weight in zip(rule.labels, rule.weights, strict=True):
+                total = totals[places[label]]
+                join(total, rows * np.float32(weight), out=total)
+        return totals.T
+
+    def decide(self, totals: NDArray[np.float32]) -> NDArray[np.int64]:
+        """Turn the result of `tally` into 0/1 labels."""
+        on = totals > 0 if self.voting == "any" else totals >= np.array(self.pass_marks)
+        return on.astype(np.int64, order="C")
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """Return a rows x labels array of 0 and 1."""
+        return self.decide(self.tally(self.fires(X)))
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return a rows x labels array of probabilities."""
+        totals = self.tally(self.fires(X)).astype(np.float64, order="C")
+        if self.voting == "any":
+            return np.maximum(totals, self.baselines)
+        return expit(logit(self.baselines) + totals / POINTS_PER_LOGIT)
+
+    def _votes_text(self, rule: Rule) -> str:
+        return votes_text(rule.labels, rule.weights if self.voting == "weighted" else None)

@@ -1,0 +1,163 @@
+"""Models as versioned JSON."""
+
+import json
+import math
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, get_args
+
+import pandas as pd
+
+from mlcore.data.columns import Column, Kind
+from mlcore.data.errors import DataError
+from mlcore.files import write_atomically
+from mlcore.rules.expressions import OPPOSITE, And, Condition, Constant, Expression, Not, Or
+from mlcore.rules.ruleset import Gene, Rule, RuleSet, Voting
+
+FORMAT, VERSION = "rulescope-model", 1
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """A rule set, with the name and settings of the learner that it came from."""
+
+    rules: RuleSet
+    learner: str = "gc-k"
+    settings: dict[str, Any] = field(default_factory=dict)
+    classes: list[Any] | None = None
+    """The values that the labels stand for, if the target was one column of classes."""
+
+    def to_json(self) -> bytes:
+        rules = self.rules
+        document = {
+            "format": FORMAT,
+            "version": VERSION,
+            "learner": self.learner,
+            "settings": self.settings,
+            "classes": self.classes,
+            "voting": rules.voting,
+            "labels": rules.labels,
+            "baselines": rules.baselines,
+            "pass_marks": rules.pass_marks,
+            "rules": [_write_rule(rule) for rule in rules],
+            "columns": [column._asdict() for column in rules.columns],
+        }
+        return json.dumps(document, allow_nan=False).encode()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_atomically(path, self.to_json())
+
+    @classmethod
+    def from_json(cls, content: bytes, name: str) -> "SavedModel":
+        """Read a model file's content. Errors call the file `name`."""
+        try:
+            document = json.loads(content)
+            _require(document["format"] == FORMAT, "it holds something else")
+            version = document["version"]
+            if version == VERSION:
+                rules, classes = _read_rule_set(document), document["classes"]
+                _require(classes is None or len(classes) == len(rules.labels), "classes differ")
+                return cls(rules, str(document["learner"]), dict(document["settings"]), classes)
+        except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
+            cause = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise DataError(f"{name} is not a rulescope model, or is damaged: {cause}.") from error
+        raise DataError(f"{name} has model format version {version}. Upgrade rulescope to open it.")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "SavedModel":
+        return cls.from_json(Path(path).read_bytes(), Path(path).name)
+
+
+def _write_rule(rule: Rule) -> dict[str, Any]:
+    genome = [
+        {
+            "head": gene.head,
+            "tail": [[column, _write_constant(value)] for column, value in gene.tail],
+            "tree": gene.tree and _write_expression(gene.tree),
+        }
+        for gene in rule.genome
+    ]
+    votes = dict(zip(rule.labels, rule.weights, strict=True))
+    return {"if": _write_expression(rule.body), "then": votes, "genome": genome}
+
+
+def _write_expression(expression: Expression) -> Any:
+    if isinstance(expression, Condition):
+        return [expression.column, expression.operator, _write_constant(expression.value)]
+    if isinstance(expression, Not):
+        return {"not": _write_expression(expression.term)}
+    terms = [_write_expression(term) for term in expression.terms]
+    return {"and" if isinstance(expression, And) else "or": terms}
+
+
+def _write_constant(value: Constant) -> Any:
+    return value.isoformat() if isinstance(value, pd.Timestamp) else value
+
+
+def _require(fact: bool, fault: str) -> None:
+    if not fact:
+        raise ValueError(fault)
+
+
+def _read_rule_set(document: dict[str, Any]) -> RuleSet:
+    columns = tuple(
+        Column(str(entry["name"]), entry["kind"], tuple(map(str, entry["categories"])))
+        for entry in document["columns"]
+    )
+    kinds = {column.name: column.kind for column in columns}
+    labels, voting = tuple(map(str, document["labels"])), document["voting"]
+    baselines = tuple(map(float, document["baselines"]))
+    marks = tuple(map(int, document["pass_marks"]))
+    rules = tuple(_read_rule(entry, kinds, voting) for entry in document["rules"])
+    _require(set(kinds.values()) <= set(get_args(Kind)), "a column has an unknown kind")
+    _require(voting in get_args(Voting), "its voting is unknown")
+    _require(len(set(labels)) == len(labels) == len(baselines), "its labels don't add up")
+    _require(all(0 <= baseline <= 1 for baseline in baselines), "a baseline is no probability")
+    _require(len(marks) == len(labels) * (voting == "weighted"), "its pass marks don't add up")
+    _require({n for rule in rules for n in rule.labels} <= set(labels), "a rule's label is unknown")
+    return RuleSet(rules, columns, labels, baselines, voting, marks)
+
+
+def _read_rule(entry: dict[str, Any], kinds: dict[str, Kind], voting: Voting) -> Rule:
+    votes = dict(entry["then"])
+    weights = tuple(map(float, votes.values()))
+    if voting == "any":
+        _require(all(0 < weight <= 1 for weight in weights), "a rule's weight is no probability")
+    else:
+        _require(all(weight.is_integer() for weight in weights), "a rule's points are not whole")
+    genome = tuple(
+        Gene(
+            tuple(map(str, gene["head"])),
+            tuple((name, _read_constant(value, kinds[name])) for name, value in gene["tail"]),
+            None if gene["tree"] is None else _read_expression(gene["tree"], kinds),
+        )
+        for gene in entry["genome"]
+    )
+    return Rule(_read_expression(entry["if"], kinds), tuple(votes), weights, genome)
+
+
+def _read_expression(entry: Any, kinds: dict[str, Kind]) -> Expression:
+    if isinstance(entry, list):
+        column, operator, value = entry
+        _require(operator in OPPOSITE, f"the operator {operator!r} is unknown")
+        fits = operator not in "<≤>≥" or kinds[column] != "category"
+        _require(fits and (value is None) == operator.startswith("is"), f"{entry} makes no sense")
+        return Condition(column, operator, _read_constant(value, kinds[column]))
+    if "not" in entry:
+        return Not(_read_expression(entry["not"], kinds))
+    join, terms = (And, entry["and"]) if "and" in entry else (Or, entry["or"])
+    return join(tuple(_read_expression(term, kinds) for term in terms))
+
+
+def _read_constant(value: Any, kind: Kind) -> Constant:
+    if value is None:
+        return None
+    if kind == "category":
+        return str(value)
+    if kind == "date":
+        date = pd.Timestamp(value)
+        _require(isinstance(date, pd.Timestamp) and date.tz is None, f"{value!r} is no date")
+        return date
+    _require(math.isfinite(value), "a threshold is not finite")
+    return float(value)

@@ -1,0 +1,74 @@
+"""Rules as text. What is printed is what predicts: no number is rounded on the way."""
+
+import json
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+import pandas as pd
+
+from mlcore.rules.expressions import And, Condition, Constant, Expression, Not, Or
+
+_PLAIN_NAME = re.compile(r"[^\W\d](?:[\w.\-]*\w)?")
+_KEYWORDS = {"if", "then", "and", "or", "not", "in", "is", "true", "false", "needs"}
+
+
+def name_text(name: str) -> str:
+    """Print the name of a column, category or label, in quotes unless it is one plain word."""
+    if _PLAIN_NAME.fullmatch(name) and name.lower() not in _KEYWORDS:
+        return name
+    return json.dumps(name, ensure_ascii=not name.isprintable())
+
+
+def constant_text(value: Constant) -> str:
+    if isinstance(value, str):
+        return name_text(value)
+    if isinstance(value, pd.Timestamp):
+        return value.isoformat().removesuffix("T00:00:00")
+    return repr(value).removesuffix(".0")
+
+
+def expression_text(expression: Expression) -> str:
+    if isinstance(expression, Condition):
+        text = f"{name_text(expression.column)} {expression.operator}"
+        return text if expression.value is None else f"{text} {constant_text(expression.value)}"
+    if isinstance(expression, Not):
+        return f"NOT ({expression_text(expression.term)})"
+    parts = _parts(expression)
+    if isinstance(expression, And):
+        return " AND ".join(parts) or "true"
+    return " OR ".join(parts) or "false"
+
+
+def votes_text(labels: Sequence[str], points: Sequence[float] | None) -> str:
+    """Print the THEN part: the labels, with their points under weighted voting."""
+    if points is None:
+        return ", ".join(map(name_text, labels))
+    return ", ".join(f"{name_text(n)} {p:+g}" for n, p in zip(labels, points, strict=True))
+
+
+def _parts(expression: And | Or) -> list[str]:
+    parts = []
+    for column, run in groupby(expression.terms, lambda term: getattr(term, "column", None)):
+        terms = list(run)
+        if column is not None and (short := _shorthand(type(expression), column, terms)):
+            parts.append(short)
+            continue
+        for term in terms:
+            nested = isinstance(term, And | Or) and len(_parts(term)) > 1
+            parts.append(f"({expression_text(term)})" if nested else expression_text(term))
+    return parts
+
+
+def _shorthand(join: type, column: str, terms: list[Expression]) -> str | None:
+    """Print several conditions on one column as a range or a set, if they form one."""
+    operators = [term.operator for term in terms if isinstance(term, Condition)]
+    values = [constant_text(term.value) for term in terms if isinstance(term, Condition)]
+    name = name_text(column)
+    if len(terms) > 1 and set(operators) == {"≠" if join is And else "="}:
+        return f"{name} {'not in' if join is And else 'in'} {{{', '.join(values)}}}"
+    if join is And and len(terms) == 2 and operators[0] in ">≥" and operators[1] in "<≤":
+        return (
+            f"{values[0]} {'<' if operators[0] == '>' else '≤'} {name} {operators[1]} {values[1]}"
+        )
+    return None

@@ -1,0 +1,1 @@
+"""Charts, tables and widgets that pages share."""

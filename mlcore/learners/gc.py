@@ -58,6 +58,9 @@ class GCClassifier(Settings, ClassifierMixin, BaseEstimator):
         evolution = self._start(X, y)
         while evolution.generation < self.generations:
             evolution.step()
+        return self._finish(evolution)
+
+    def _finish(self, evolution: Evolution) -> Self:
         self._state, self._evolved_with = evolution.state, evolution.settings
         self.history_ = pd.DataFrame(evolution.state.history)
         self.path_ = evolution.path()

@@ -21,7 +21,7 @@ class Reading:
     listing_column: str | None
     """The one column that lists each row's labels. `label_columns` is then empty."""
     kinds: dict[str, Kind]
-    """The kind of every column that holds no labels, in the file's order."""
+    """The kind of every column that holds no labels."""
     left_out: dict[str, str]
     """Why each column of `Dataset.aside` is not a feature."""
 

@@ -78,6 +78,12 @@ class Converter:
         counts = text.counts()
         for attempt in tries:
             read = self._numbers if attempt == "number" else self._dates
+            if (
+                attempt == "date"
+                and kind is None
+                and any(plain_numbers([w]) is not None for w in filled[:_SAMPLE])
+            ):
+                continue  # 45292 and 20240101 are dates only on the user's word
             found, unit = read(name, text, filled)
             values = np.full(len(words) + 1, None, found.dtype)
             values[:-1][~gaps] = found

@@ -27,6 +27,7 @@ _STATES = {
 }
 _NUMBER_STATES = {0.0: OFF, 1.0: ON, -1.0: _MINUS}
 _SAMPLE = 500
+_FEW = 20
 
 
 class Labels(NamedTuple):
@@ -118,9 +119,11 @@ def guess_labels(table: Table, columns: list[str], notices: Notices) -> Labels:
     listings = [[name] for name in columns if _is_listing(table.columns[name])]
     candidates = [run for run in runs if len(run) > 1] + listings or [run for run in runs if run]
     if not candidates:
+        inner = [name for name in columns if _run(table, [name])]
+        hint = f"These are on/off: {named(inner)}" if inner else f"It has {named(columns, 12)}"
         raise DataError(
-            f"{table.name}: the labels could not be found. Choose the label columns, or the one "
-            f"column that lists them, from {named(columns, 12)}."
+            f"{table.name}: the labels could not be found at either end of the table. Choose the "
+            f"label columns, or the one column that lists them. {hint}."
         )
     if len(candidates) > 1:
         options = "; or ".join(named(candidate) for candidate in candidates[:6])
@@ -176,13 +179,16 @@ def _not_a_label(table: Table, name: str, states: NDArray[np.uint8]) -> DataErro
 
 
 def _is_on_off(cells: Cells) -> bool:
+    """One stray word is allowed, so that reading names it and the label is not passed over."""
     text = as_text(cells)
-    states = set()
-    for word in text.words.tolist():
-        states.add(_state(word))
-        if _OTHER in states:
-            return False
-    return not {OFF, _MINUS} <= states
+    if len(text.words) > _SAMPLE:
+        return False
+    states = np.array([_state(word) for word in text.words.tolist()])
+    if (strays := states == _OTHER).any():
+        counts = text.counts()
+        marked = counts[states <= ON].sum()
+        return bool(counts[strays].sum() == 1 < marked and not _is_number(text.words[strays][0]))
+    return not (OFF in states and _MINUS in states)
 
 
 def _run(table: Table, columns: list[str]) -> list[str]:
@@ -202,10 +208,11 @@ def _is_listing(cells: Cells) -> bool:
         return False
     lists = spelt_lists(words)
     uses = Counter(item for items in lists for item in items)
-    shared = sum(count for count in uses.values() if count > 1)
+    shared = 2 * sum(count for count in uses.values() if count > 1) >= uses.total()
     brief = sum(item.count(" ") for item in uses) <= 3 * len(uses)
-    varied = len({len(items) for items in lists}) > 1 or not any("," in word for word in marked)
-    return brief and varied and 2 * shared >= uses.total() > 0
+    if any(";" in word or "|" in word for word in marked):
+        return brief and (shared or len(words) < _FEW)
+    return brief and shared and len({len(items) for items in lists}) > 1
 
 
 def _is_number(word: str) -> bool:

@@ -23,7 +23,7 @@ _ID_NAME = re.compile(
 def memorises(table: Table, name: str, cells: Cells) -> str | None:
     """Why a rule on this column could only pick out single rows, if that is so."""
     length = len(table) - table.test_rows  # a test file may count from 1 again
-    unnamed = _INDEX_NAME.fullmatch(name)
+    unnamed = _INDEX_NAME.fullmatch(name) and UNNAMED.format(2) not in table.columns
     if length < _ENOUGH_ROWS and not unnamed:
         return None
     if isinstance(cells, Text):
@@ -40,8 +40,7 @@ def memorises(table: Table, name: str, cells: Cells) -> str | None:
     if values[-1] - values[0] == length - 1 and (np.diff(values) == 1).all():
         return ROW_NUMBER
     # A lone unnamed column is pandas' index, even after rows were filtered or shuffled.
-    index = unnamed and UNNAMED.format(2) not in table.columns
-    if (index or _ID_NAME.search(name)) and not (values % 1).any():
+    if (unnamed or _ID_NAME.search(name)) and not (values % 1).any():
         return IDENTIFIER if len(np.unique(values)) == length else None
     return None
 

@@ -111,7 +111,7 @@ class Source:
                 )
                 continue
             cells = columns[name] = converter.convert(name, kinds.get(name))
-            if name not in keep and name not in kinds and (reason := memorises(table, name, cells)):
+            if name not in keep and (reason := memorises(table, name, cells)):
                 left_out[name] = reason
                 topic = "Left out, since rules on them would only memorise rows"
                 notices.add(topic, f"{quoted(name)} ({reason})")

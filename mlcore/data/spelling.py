@@ -34,7 +34,7 @@ _TIME = (
     r"(?:(?:T|,? +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[AP]M)? ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)?)?"
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_ISO_DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?" + _TIME, re.IGNORECASE)
+_ISO_DATE = re.compile(r"(?:\d{4}([-/.])\d\d?\1\d\d?|(?:19|20)\d{6})" + _TIME, re.IGNORECASE)
 _NAMED_DATE = re.compile(
     rf"(?:\d\d?[-. ]+{_MONTH}[-, ]+(?:\d\d)?\d\d|{_MONTH} \d\d?,? \d{{4}}){_TIME}", re.IGNORECASE
 )
@@ -42,6 +42,8 @@ _SHORT_DATE = re.compile(
     rf"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(\d\d?)([-/.])(\d\d?)\2(\d{{4}}|\d\d)({_TIME})",
     re.IGNORECASE,
 )
+_SERIAL = re.compile(r"[1-6]\d{4}(?:\.\d+)?", re.ASCII)  # a spreadsheet's count of days
+_SERIAL_ZERO = pd.Timestamp("1899-12-30")
 
 _BRACKETS = ("[]", "()", "{}")
 _ITEM = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([^,;\s][^,;]*)""")
@@ -71,13 +73,15 @@ def spelt_number(word: str, decimal: str) -> tuple[float, str]:
 
 
 def looks_like_date(word: str) -> bool:
-    return any(form.fullmatch(word) for form in (_ISO_DATE, _SHORT_DATE, _NAMED_DATE))
+    return any(form.fullmatch(word) for form in (_ISO_DATE, _SHORT_DATE, _NAMED_DATE, _SERIAL))
 
 
 def spelt_dates(words: Sequence[str], day_first: bool) -> NDArray[np.datetime64]:
     """NaT for a word that is no date. A time with an offset becomes UTC."""
 
     def year_first(word: str) -> str | None:
+        if _SERIAL.fullmatch(word):
+            return str((_SERIAL_ZERO + pd.Timedelta(days=float(word))).round("s"))
         if not (match := _SHORT_DATE.fullmatch(word)):
             return word if looks_like_date(word) else None
         first, mark, second, year, time = match.groups()

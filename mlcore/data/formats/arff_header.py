@@ -91,9 +91,9 @@ def _whole(declared: str, lines: Iterator[Line]) -> str:
     """A list of values may run over several lines."""
     parts = [declared]
     while declared.startswith("{") and "}" not in parts[-1]:
-        parts.append(next(lines, (0, "@"))[1])
-        if parts[-1].startswith("@"):
+        if (line := next(lines, (0, "@"))[1]).startswith("@"):
             break
+        parts.append(line)
     return " ".join(parts)
 
 

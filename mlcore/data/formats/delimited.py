@@ -10,6 +10,7 @@ from itertools import islice
 from mlcore.data.errors import DataError
 from mlcore.data.formats.files import File
 from mlcore.data.formats.grid import TOP_ROWS, Row
+from mlcore.data.limits import check_counts
 
 # The rarer a separator is inside cells, the earlier it stands.
 _SEPARATORS = "\t;,|"
@@ -18,17 +19,18 @@ _LONGEST_CELL = 2**24
 
 
 def find_separator(file: File) -> str:
-    """The one that Excel's `sep=` line names, or that splits most lines into equal parts."""
+    """The one that Excel's `sep=` line names, or that splits most rows into equal parts."""
     top = list(islice(filter(str.strip, file.lines()), TOP_ROWS))
     if top and (declared := _DECLARED.fullmatch(top[0])):
         return declared[1]
+    check_counts(file.name, columns=max(map(top[0].count, _SEPARATORS)) if top else 0)
 
-    def agreement(separator: str) -> int:
+    def agreement(separator: str) -> float:
         widths: Counter[int] = Counter()
         with suppress(csv.Error):
             for cells in csv.reader(top, delimiter=separator, skipinitialspace=True):
-                widths[len(cells)] += len(cells) > 1
-        return max(widths.values(), default=0)
+                widths[len(cells)] += 1
+        return max((n / widths.total() for width, n in widths.items() if width > 1), default=0)
 
     scores = {separator: agreement(separator) for separator in _SEPARATORS}
     return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
@@ -36,26 +38,25 @@ def find_separator(file: File) -> str:
 
 def read_rows(file: File, separator: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    ended = False
+    record: list[str] = []
 
     def lines() -> Iterator[str]:
-        nonlocal ended
         for number, line in enumerate(file.lines()):
+            record.append(line)
             yield "" if number == 0 and _DECLARED.fullmatch(line) else line
-        ended = True
 
-    # Strict parsing would also refuse padding after a closing quote.
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
     number = 1
-    with suppress(csv.Error):
-        for cells in reader:
-            if ended:  # only an open quote makes the reader look past the last line
-                break
+    try:
+        for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
+            if len(record) > 1 or record[0].count('"') % 2:
+                # A stray quote swallows rows. Only strict parsing sees it, but it refuses padding.
+                bare = (line.replace(" ", "") for line in record)
+                next(csv.reader(bare, delimiter=separator, strict=True))
             yield number, cells
-            number = reader.line_num + 1
-        else:
-            return
-    raise DataError(
-        f"{file.name}, line {number}: a quote is opened and never closed. "
-        'Close it, and write a quote inside a cell as "".'
-    )
+            number += len(record)
+            record.clear()
+    except csv.Error as error:
+        raise DataError(
+            f"{file.name}, line {number}: a quote is opened and not closed at the cell's end. "
+            'Close it, and write a quote inside a cell as "".'
+        ) from error

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import math
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -37,21 +38,25 @@ class File:
     def lines(self) -> Iterator[str]:
         """The text's lines, each ended by a line feed whatever ended it in the file."""
         try:
-            for line in io.TextIOWrapper(io.BytesIO(self.content), self._encoding):
-                yield line.replace("\0", "")
+            lines = io.TextIOWrapper(io.BytesIO(self.content), self._encoding)
+            padded = b"\0" in self.content
+            yield from (line.replace("\0", "") for line in lines) if padded else lines
         except UnicodeError as error:
             raise self._not_text() from error
 
     @cached_property
     def _encoding(self) -> str:
-        match = from_bytes(
+        # Tables look nothing like prose, so any encoding that fits is accepted, and UTF-8 first.
+        matches = from_bytes(
             self.content,
             cp_isolation=["utf_8", "utf_16", "cp1252"],
+            threshold=math.inf,
             preemptive_behaviour=False,
-        ).best()
-        if match is None:
+        )
+        fitting = {name for match in matches for name in match.could_be_from_charset}
+        if not fitting:
             raise self._not_text()
-        return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+        return "utf_8_sig" if "utf_8" in fitting else max(fitting)
 
     def _not_text(self) -> DataError:
         return DataError(

@@ -140,8 +140,10 @@ def _likely_header(top: list[Row]) -> Row:
 
 
 def _is_data(cells: list[str], below: list[str]) -> bool:
-    """Whether a row has numbers wherever the next has, and they cannot be names."""
+    """Whether a row has numbers wherever the next has. Names may count: 2023, 2024."""
     above = [cell for cell, under in zip(cells, below, strict=False) if _NUMBER.fullmatch(under)]
     numbers = [cell for cell in above if cell not in ("", "?")]
-    counting = len(numbers) > 2 and numbers == [str(n) for n in range(len(numbers))]
-    return len(numbers) > 1 and all(map(_NUMBER.fullmatch, numbers)) and not counting
+    if len(numbers) < 2 or not all(map(_NUMBER.fullmatch, numbers)):
+        return False
+    whole = [int(cell) for cell in numbers if cell.isdigit() and len(cell) < 10]
+    return not whole or whole != list(range(whole[0], whole[0] + len(numbers)))

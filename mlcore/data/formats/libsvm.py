@@ -53,7 +53,9 @@ def _lines(file: File) -> Iterator[Line]:
     for number, line in enumerate(file.lines(), 1):
         content, comment, _ = line.partition("#")
         content = content.strip()
-        if content or not comment:
+        if line == " \n":  # scikit-learn's row of zeros with no labels
+            yield number, ","
+        elif content or not comment:
             yield number, content
 
 

@@ -178,7 +178,8 @@ def with_test_rows(table: Table, test: Table) -> Table:
     """Append a test file's rows, so that both files are read by the same choices."""
     names = list(table.columns)
     if table.open_ended and test.open_ended:
-        names = sorted({*names, *test.columns}, key=lambda name: (name[0], len(name), name))
+        either = {*names, *filter(table.implied, test.columns)}
+        names = sorted(either, key=lambda name: (name[0], int(name.partition("_")[2])))
     columns = {}
     for name in names:
         own = table.columns.get(name) or table.implied(name)
@@ -189,8 +190,8 @@ def with_test_rows(table: Table, test: Table) -> Table:
         )
     labels = table.labels
     if table.open_ended and isinstance(labels, list) and isinstance(test.labels, list):
-        either = {*labels, *test.labels}
-        labels = [name for name in names if name in either]
+        listed = {*labels, *test.labels}
+        labels = [name for name in names if name in listed]
     return replace(
         table,
         columns=columns,

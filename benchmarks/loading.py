@@ -1,0 +1,104 @@
+"""Time ARFF loading against liac-arff, and see how it grows with the file.
+
+    python benchmarks/loading.py FOLDER
+
+FOLDER holds NAME.arff files, each with its NAME.xml. The result is two Markdown tables.
+"""
+
+import argparse
+import re
+import resource
+import shutil
+import sys
+import tempfile
+import timeit
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import arff
+
+from mlcore import load_dataset
+
+SCALES = (1, 10)
+
+
+def best_time(load: Callable[[], object], repeats: int) -> float:
+    return min(timeit.repeat(load, number=1, repeat=repeats))
+
+
+def header_and_rows(path: Path) -> tuple[bytes, bytes]:
+    header, rows = re.split(rb"(?im)^@data\s*", path.read_bytes(), maxsplit=1)
+    return header + b"@data\n", rows.rstrip() + b"\n"
+
+
+def load_with_liac(path: Path, form: int) -> object:
+    with path.open(encoding="utf-8") as file:
+        return arff.load(file, encode_nominal=True, return_type=form)
+
+
+def compare(paths: list[Path], repeats: int) -> None:
+    print("| file | MB | rulescope, ms | liac-arff, ms | speed-up |")
+    print("| --- | ---: | ---: | ---: | ---: |")
+    for path in paths:
+        # liac-arff gets its quickest form of output, and only parses: it builds no table.
+        form = arff.LOD if header_and_rows(path)[1].startswith(b"{") else arff.DENSE
+        ours = best_time(partial(load_dataset, path), repeats)
+        try:
+            theirs = best_time(partial(load_with_liac, path, form), repeats)
+            rival = f"{1000 * theirs:.1f} | {theirs / ours:.1f}"
+        except arff.ArffException:
+            rival = "refuses the file | "
+        print(f"| {path.stem} | {path.stat().st_size / 1e6:.2f} | {1000 * ours:.1f} | {rival} |")
+
+
+def peak_megabytes() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
+
+
+def measure(path: Path, smallest: Path, repeats: int) -> tuple[int, float, float]:
+    """Rows, seconds, and the memory that loading adds to a process that has warmed up."""
+    load_dataset(smallest)
+    before = peak_megabytes()
+    rows = len(load_dataset(path).X)
+    memory = peak_megabytes() - before
+    return rows, best_time(partial(load_dataset, path), repeats), memory
+
+
+def grow(paths: list[Path], repeats: int) -> None:
+    by_size = sorted(paths, key=lambda path: path.stat().st_size)
+    largest = {header_and_rows(path)[1].startswith(b"{"): path for path in by_size}
+    print("| file | copies of its rows | rows | seconds | peak memory added, MB |")
+    print("| --- | ---: | ---: | ---: | ---: |")
+    # A process inherits its parent's peak, so these are forked from a small server.
+    fresh = ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1)
+    with fresh, tempfile.TemporaryDirectory() as folder:
+        for is_sparse, path in largest.items():
+            header, body = header_and_rows(path)
+            shutil.copyfile(path.with_suffix(".xml"), Path(folder, f"{path.stem}.xml"))
+            for scale in SCALES:
+                copy = Path(folder, path.name)
+                copy.write_bytes(header + body * scale)
+                rows, seconds, memory = fresh.submit(measure, copy, by_size[0], repeats).result()
+                name = f"{path.stem} ({'sparse' if is_sparse else 'dense'})"
+                print(f"| {name} | {scale} | {rows:,} | {seconds:.2f} | {memory:.0f} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--repeats", type=int, default=5, help="the best of these is reported")
+    options = parser.parse_args()
+    paths = [p for p in sorted(options.folder.glob("*.arff")) if p.with_suffix(".xml").exists()]
+    if not paths:
+        parser.error(f"{options.folder} has no ARFF file with its XML")
+    compare(paths, options.repeats)
+    print()
+    grow(paths, options.repeats)
+
+
+if __name__ == "__main__":
+    main()

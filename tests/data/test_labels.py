@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+from .reading import read, refusal, said, values
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1.0", "0.0", "1"], [1, 0, 1]),
+        (["1", "-1", "1"], [1, 0, 1]),
+        (["Y", "n", "y"], [1, 0, 1]),
+        (["X", "", "x"], [1, 0, 1]),
+        (["1", "", "1"], [1, 0, 1]),
+        (["1", "", "0"], [1, None, 0]),
+        (["x", "", "?"], [1, 0, None]),
+    ],
+)
+def test_spellings_of_on_and_off(cells, expected):
+    data = read("x,a,b\n" + "".join(f"5,{cell},0\n" for cell in cells), -2)
+    assert values(data.Y)["a"] == expected
+    assert (data.Y["a"].dtype == np.uint8) == (None not in expected)
+    assert ("unknown" in said(data)) == (None in expected)
+
+
+def test_minus_one_beside_zero_is_not_taken_for_off():
+    assert "line 4" in refusal(read, "x,a,b\n5,1,0\n5,0,0\n5,-1,0\n", -2)
+
+
+def test_an_empty_label_is_off_only_where_labels_are_ticked():
+    assert values(read("x,a,b\n5,x,\n6,,\n", -2).Y)["b"] == [0, 0]
+    assert values(read("x,a,b\n5,1,\n6,0,\n", -2).Y)["b"] == [None, None]
+
+
+@pytest.mark.parametrize(
+    "cell", ["b;a", "a | b", "a, b,", "['a', 'b']", '[""b"",""a""]', "[a, b]", "['a' 'b']"]
+)
+def test_spellings_of_a_list(cell):
+    one = "['b']" if "[" in cell else "b"
+    data = read(f'x,tags\n5,"{cell}"\n6,{one}\n7,\n8,?\n')
+    assert values(data.Y) == {"a": [1, 0, 0, None], "b": [1, 1, 0, None]}
+    assert data.reading.listing_column == "tags"
+
+
+def test_a_lone_column_may_be_one_label_or_a_list():
+    assert list(read("x,a\n5,1\n6,0\n", "a").Y) == ["a"]
+    assert list(read("x,t\n5,p;q\n6,q\n", ["t"]).Y) == ["p", "q"]
+    assert list(read("x,t\n5,p\n6,q\n", "t").Y) == ["p", "q"]
+
+
+def test_labels_after_an_index_are_found():
+    assert list(read(",a,b,x\n0,1,0,5\n1,0,1,7\n").Y) == ["a", "b"]
+
+
+def test_places_and_decimal_commas_are_not_lists():
+    text = 'x;city;a;b\n1,5;"Paris, France";1;0\n1;"Nice, France";0;1\n5,1;"Paris, Texas";0;1\n'
+    assert list(read(text).Y) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a,b,x,c,d\n1,0,5,0,1\n", ["'a', 'b'", "'c', 'd'"]),
+        ("t,x,c,d\np;q,5,0,1\nq,5,0,1\n", ["'t'", "'c', 'd'"]),
+        ("a,b,c\n1,0,1\n", ["every column"]),
+        ("x,a,b,y\n5,1,0,6\n", ["on/off: 'a', 'b'"]),
+        ("x,a,b,c\n5,1,0,1\n5,yse,0,1\n5,0,1,1\n", ["line 3", "'yse'"]),
+        ("x,y\n5,6\n", ["could not be found", "'x', 'y'"]),
+    ],
+)
+def test_an_unclear_guess_lists_the_candidates(text, words):
+    message = refusal(read, text)
+    assert all(word in message for word in words)
+
+
+@pytest.mark.parametrize("labels", [0, 3, -3, [], ["x", "a", "b"]])
+def test_a_choice_must_leave_labels_and_features(labels):
+    assert "t.csv" in refusal(read, "x,a,b\n1,0,1\n", labels)

@@ -1,0 +1,64 @@
+"""How a data set's labels are spread. Only rows whose labels are all known count."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from mlcore.data.dataset import Dataset
+
+__all__ = ["Summary", "co_occurrence", "label_frequencies", "label_sets", "summarise"]
+
+
+class Summary(NamedTuple):
+    """Cardinality is the mean number of labels in a row, and density its share of all labels."""
+
+    labelled_rows: int
+    cardinality: float
+    density: float
+    distinct_sets: int
+
+
+def summarise(data: Dataset) -> Summary:
+    Y = _known(data)
+    cardinality = int(Y.sum()) / max(len(Y), 1)
+    return Summary(len(Y), cardinality, cardinality / Y.shape[1], len(_distinct(Y)[0]))
+
+
+def label_frequencies(data: Dataset) -> pd.DataFrame:
+    """Each label's number and share of rows, indexed by its name, commonest first."""
+    Y = _known(data)
+    rows = Y.sum(axis=0)
+    table = pd.DataFrame(
+        {"rows": rows, "share": rows / max(len(Y), 1)}, index=data.Y.columns.rename("label")
+    )
+    return table.sort_values("rows", ascending=False, kind="stable")
+
+
+def co_occurrence(data: Dataset) -> pd.DataFrame:
+    """The number of rows with each pair of labels. The diagonal has each label's own number."""
+    Y = sparse.csr_array(_known(data), dtype=np.int64)
+    return pd.DataFrame((Y.T @ Y).toarray(), index=data.Y.columns, columns=data.Y.columns)
+
+
+def label_sets(data: Dataset, top: int = 20) -> pd.DataFrame:
+    """The `top` commonest label sets, as tuples of names, with their number and share of rows."""
+    Y = _known(data)
+    first, rows = _distinct(Y)
+    order = np.lexsort((first, -rows))[:top]
+    sets = [tuple(data.Y.columns[Y[row]]) for row in first[order]]
+    return pd.DataFrame({"labels": sets, "rows": rows[order], "share": rows[order] / len(Y)})
+
+
+def _distinct(Y: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each distinct label set's first row, and its number of rows."""
+    packed = np.ascontiguousarray(np.packbits(Y, axis=1))
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, rows = np.unique(keys, return_index=True, return_counts=True)
+    return first, rows
+
+
+def _known(data: Dataset) -> NDArray[np.bool_]:
+    return (data.Y.to_numpy() == 1)[data.labelled]

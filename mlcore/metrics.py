@@ -1,0 +1,354 @@
+"""Scores of predicted label sets, and of rankings of labels.
+
+For 0/0, a row with nothing true and nothing predicted scores 1, and any other undefined ratio
+scores 0. A row without true labels cannot be ranked badly: its coverage and ranking loss are 0 and
+its average precision is 1. A score over no rows at all is NaN.
+
+A tied pair counts ½ in ranking loss. One-error and precision at k are averaged over the orders of
+tied labels. In coverage and average precision a tied label takes the worst rank, as in
+scikit-learn. So no score depends on the order of the columns.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from mlcore.data.errors import DataError
+
+__all__ = [
+    "METRICS",
+    "Metric",
+    "alpha_evaluation",
+    "commonest_labels",
+    "evaluate",
+    "label_scores",
+    "precision_at",
+    "score",
+]
+
+_BLOCK_CELLS = 2**20  # Rankings are sorted a block of rows at a time, to bound the memory.
+
+
+class _Counts(NamedTuple):
+    """Confusion counts for each label or each row. `empty` is the score where all three are 0."""
+
+    tp: NDArray
+    fp: NDArray
+    fn: NDArray
+    empty: float
+
+    def precision(self) -> NDArray:
+        return self._share(self.tp, self.tp + self.fp)
+
+    def recall(self) -> NDArray:
+        return self._share(self.tp, self.tp + self.fn)
+
+    def f1(self) -> NDArray:
+        return self._share(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+
+    def jaccard(self) -> NDArray:
+        return self._share(self.tp, self.tp + self.fp + self.fn)
+
+    def _share(self, part: NDArray, whole: NDArray) -> NDArray:
+        return np.where(self.tp + self.fp + self.fn, part / np.maximum(whole, 1), self.empty)
+
+
+class _Confusion:
+    """Predictions counted by label, by row and in total."""
+
+    def __init__(self, Y: ArrayLike, predicted: ArrayLike) -> None:
+        truth, guess = _flags(Y, "true labels"), _flags(predicted, "predictions")
+        _check_shapes(truth, guess)
+        self.n_rows, self.n_labels = truth.shape
+        hits = truth & guess
+
+        def count(axis: int, empty: float) -> _Counts:
+            tp = hits.sum(axis)
+            return _Counts(tp, guess.sum(axis) - tp, truth.sum(axis) - tp, empty)
+
+        self.labels, self.rows = count(0, empty=0.0), count(1, empty=1.0)
+        tp, fp, fn, empty = self.labels
+        self.total = _Counts(tp.sum(), fp.sum(), fn.sum(), empty)
+
+    def wrong_share(self) -> NDArray:
+        return (self.rows.fp + self.rows.fn) / self.n_labels
+
+
+class _Ranking:
+    """For each true label of each row, how many labels score higher and how many the same.
+
+    Each measure gives a value for each row.
+    """
+
+    def __init__(self, Y: ArrayLike, scores: ArrayLike) -> None:
+        truth, values = _flags(Y, "true labels"), _dense(scores)
+        _check_shapes(truth, values)
+        if pd.isna(values).any():
+            raise DataError("The scores have gaps. Give every label of every row a score.")
+        self.n_rows, self.n_labels = truth.shape
+        self.n_true = truth.sum(axis=1)
+        self.row = np.repeat(np.arange(self.n_rows), self.n_true)
+        step = max(_BLOCK_CELLS // self.n_labels, 1)
+        starts = range(0, max(self.n_rows, 1), step)
+        blocks = [self._place(truth[i : i + step], values[i : i + step]) for i in starts]
+        # A label is tied with itself.
+        self.above, self.tied, self.true_above, self.true_tied = np.hstack(blocks)
+
+    @staticmethod
+    def _place(truth: NDArray, values: NDArray) -> NDArray:
+        # Complex numbers sort by real part first, so (row, -score) searches all rows at once.
+        keys = np.empty(truth.shape, complex)
+        keys.real, keys.imag = np.arange(len(truth))[:, None], -values.astype(float)
+        true_keys = np.sort(keys[truth])
+        keys.imag = np.sort(keys.imag, axis=1)
+        row_starts = true_keys.copy()
+        row_starts.imag = -np.inf
+        counts = []
+        for among in (keys.ravel(), true_keys):
+            first = among.searchsorted(true_keys)
+            last = among.searchsorted(true_keys, side="right")
+            counts += [first - among.searchsorted(row_starts), last - first]
+        return np.array(counts)
+
+    def precision_at(self, k: int) -> NDArray:
+        return self._sum(np.clip((k - self.above) / self.tied, 0, 1)) / k
+
+    def coverage(self) -> NDArray:
+        deepest = np.zeros(self.n_rows, int)
+        np.maximum.at(deepest, self.row, self.above + self.tied - 1)
+        return deepest
+
+    def loss(self) -> NDArray:
+        wrong = self.above - self.true_above + (self.tied - self.true_tied) / 2
+        return self._sum(wrong) / np.maximum(self.n_true * (self.n_labels - self.n_true), 1)
+
+    def average_precision(self) -> NDArray:
+        total = self._sum((self.true_above + self.true_tied) / (self.above + self.tied))
+        return np.where(self.n_true, total / np.maximum(self.n_true, 1), 1.0)
+
+    def _sum(self, values: NDArray) -> NDArray:
+        return np.bincount(self.row, values, self.n_rows)
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A metric's description. A loss is better when lower."""
+
+    title: str
+    help: str
+    _measure: Callable[[Any], NDArray] = field(repr=False)
+    is_loss: bool = False
+    needs_scores: bool = False
+
+
+METRICS: dict[str, Metric] = {
+    "micro_f1": Metric(
+        "Micro F1",
+        "Balances precision and recall over all labels at once, so common labels count most.",
+        lambda c: c.total.f1(),
+    ),
+    "micro_precision": Metric(
+        "Micro precision",
+        "Of all the labels that were predicted, the share that are true.",
+        lambda c: c.total.precision(),
+    ),
+    "micro_recall": Metric(
+        "Micro recall",
+        "Of all the true labels, the share that were predicted.",
+        lambda c: c.total.recall(),
+    ),
+    "macro_f1": Metric(
+        "Macro F1",
+        "Each label's F1, averaged, so a rare label counts as much as a common one.",
+        lambda c: c.labels.f1(),
+    ),
+    "macro_precision": Metric(
+        "Macro precision",
+        "How often a label is true when it is predicted, averaged over labels.",
+        lambda c: c.labels.precision(),
+    ),
+    "macro_recall": Metric(
+        "Macro recall",
+        "How often a label is predicted when it is true, averaged over labels.",
+        lambda c: c.labels.recall(),
+    ),
+    "label_accuracy": Metric(
+        "Label accuracy",
+        "The share of yes/no decisions that are right. Its micro and macro averages are equal.",
+        lambda c: 1 - c.wrong_share(),
+    ),
+    "example_f1": Metric(
+        "Example F1",
+        "Balances precision and recall within each row, averaged over rows.",
+        lambda c: c.rows.f1(),
+    ),
+    "example_precision": Metric(
+        "Example precision",
+        "The share of a row's predicted labels that are true, averaged over rows.",
+        lambda c: c.rows.precision(),
+    ),
+    "example_recall": Metric(
+        "Example recall",
+        "The share of a row's true labels that were predicted, averaged over rows.",
+        lambda c: c.rows.recall(),
+    ),
+    "jaccard": Metric(
+        "Jaccard",
+        "Of a row's labels that are true or predicted, the share that are both, on average.",
+        lambda c: c.rows.jaccard(),
+    ),
+    "alpha_evaluation": Metric(
+        "α-evaluation (α = 2)",
+        "Each row's Jaccard score squared, so a partly right row earns less.",
+        lambda c: c.rows.jaccard() ** 2,
+    ),
+    "hamming": Metric(
+        "Hamming loss",
+        "The share of yes/no decisions that are wrong. Lower is better.",
+        _Confusion.wrong_share,
+        is_loss=True,
+    ),
+    "subset": Metric(
+        "Subset accuracy",
+        "The share of rows in which every label is right.",
+        lambda c: c.wrong_share() == 0,
+    ),
+    "one_error": Metric(
+        "One-error",
+        "How often a row's top-ranked label is not true. Lower is better.",
+        lambda r: 1 - r.precision_at(1),
+        is_loss=True,
+        needs_scores=True,
+    ),
+    "coverage": Metric(
+        "Ranking coverage",
+        "The steps down a row's ranking that it takes to reach every true label. Lower is better.",
+        _Ranking.coverage,
+        is_loss=True,
+        needs_scores=True,
+    ),
+    "ranking_loss": Metric(
+        "Ranking loss",
+        "How often a false label outranks a true one, a tie counting half. Lower is better.",
+        _Ranking.loss,
+        is_loss=True,
+        needs_scores=True,
+    ),
+    "average_precision": Metric(
+        "Average precision",
+        "Of the labels ranked at or above a true label, the share that are true, on average.",
+        _Ranking.average_precision,
+        needs_scores=True,
+    ),
+    **{
+        f"precision_at_{k}": Metric(
+            f"Precision at {k}",
+            f"How much of the top {k} of a row's ranking is true labels, averaged over rows.",
+            partial(_Ranking.precision_at, k=k),
+            needs_scores=True,
+        )
+        for k in (1, 3, 5)
+    },
+}
+
+
+def score(name: str, Y: ArrayLike, predicted: ArrayLike) -> float:
+    """One of `METRICS`. `predicted` holds 0 and 1, or scores if the metric needs them."""
+    if name not in METRICS:
+        raise DataError(f"There is no metric {name!r}. Choose from {', '.join(METRICS)}.")
+    metric = METRICS[name]
+    return _average(metric, (_Ranking if metric.needs_scores else _Confusion)(Y, predicted))
+
+
+def evaluate(
+    Y: ArrayLike, predicted: ArrayLike, scores: ArrayLike | None = None
+) -> dict[str, float]:
+    """Every metric of the predictions and, if `scores` is given, of the rankings."""
+    confusion = _Confusion(Y, predicted)
+    ranking = None if scores is None else _Ranking(Y, scores)
+    return {
+        name: _average(metric, tally)
+        for name, metric in METRICS.items()
+        if (tally := ranking if metric.needs_scores else confusion)
+    }
+
+
+def alpha_evaluation(Y: ArrayLike, predicted: ArrayLike, alpha: float) -> float:
+    """The mean over rows of the Jaccard score to the power `alpha`."""
+    if not alpha > 0:
+        raise DataError(f"alpha must be above 0, not {alpha}.")
+    return _mean(_Confusion(Y, predicted).rows.jaccard() ** alpha)
+
+
+def precision_at(Y: ArrayLike, scores: ArrayLike, k: int) -> float:
+    """The mean number of true labels among a row's `k` best scored, divided by `k`."""
+    if k < 1:
+        raise DataError(f"k must be at least 1, not {k}.")
+    return _mean(_Ranking(Y, scores).precision_at(k))
+
+
+def label_scores(Y: ArrayLike, predicted: ArrayLike, names: Sequence[str]) -> pd.DataFrame:
+    """Each label's confusion counts, precision, recall and F1, indexed by its name."""
+    confusion = _Confusion(Y, predicted)
+    counts = confusion.labels
+    columns = {
+        "tp": counts.tp,
+        "fp": counts.fp,
+        "fn": counts.fn,
+        "tn": confusion.n_rows - counts.tp - counts.fp - counts.fn,
+        "precision": counts.precision(),
+        "recall": counts.recall(),
+        "f1": counts.f1(),
+    }
+    return pd.DataFrame(columns, index=pd.Index(names, name="label"))
+
+
+def commonest_labels(Y: ArrayLike) -> NDArray[np.uint8]:
+    """The baseline: the label set with the best micro-F1 when it is predicted for every row."""
+    truth = _flags(Y, "true labels")
+    counts = truth.sum(axis=0)
+    row = np.zeros(len(counts), np.uint8)
+    if counts.any():
+        # Among the sets of one size, the commonest labels score best.
+        order = np.argsort(-counts, kind="stable")
+        n_predicted = len(truth) * np.arange(1, len(counts) + 1)
+        f1 = 2 * counts[order].cumsum() / (counts.sum() + n_predicted)
+        row[order[: f1.argmax() + 1]] = 1
+    return row
+
+
+def _average(metric: Metric, tally: _Confusion | _Ranking) -> float:
+    return _mean(metric._measure(tally)) if tally.n_rows else np.nan
+
+
+def _mean(values: NDArray) -> float:
+    return float(values.mean()) if values.size else np.nan
+
+
+def _dense(matrix: Any) -> NDArray:
+    return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
+
+
+def _flags(matrix: ArrayLike, what: str) -> NDArray[np.bool_]:
+    values = _dense(matrix)
+    if values.ndim != 2 or not values.shape[1]:
+        raise DataError(f"The {what} need a column for each label, but have shape {values.shape}.")
+    if values.dtype == bool:
+        return values
+    on = values == 1
+    if not (on | (values == 0)).all():
+        raise DataError(f"The {what} may hold only 0 and 1, with no gaps.")
+    return on
+
+
+def _check_shapes(truth: NDArray, other: NDArray) -> None:
+    if truth.shape != other.shape:
+        raise DataError(
+            f"The true labels have shape {truth.shape}, but the predictions {other.shape}."
+        )

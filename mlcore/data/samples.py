@@ -1,0 +1,51 @@
+"""The sample data sets that come with the dashboard."""
+
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from mlcore.data.dataset import Dataset
+from mlcore.data.errors import DataError
+from mlcore.data.loading import load_dataset
+
+__all__ = ["DASHBOARD_ROOT", "Sample", "list_samples", "load_sample"]
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_IN_WHEEL = _PACKAGE / "dashboard"
+
+DASHBOARD_ROOT = _IN_WHEEL if _IN_WHEEL.is_dir() else _PACKAGE.parent
+"""The folder that holds app.py, pages/, sample_data/ and .streamlit/."""
+
+_FOLDER = DASHBOARD_ROOT / "sample_data"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """An entry of the catalogue. Only a synthetic set has true rules."""
+
+    key: str
+    title: str
+    description: str
+    file: str
+    labels: list[str]
+    credit: str
+    true_rules: list[str] = field(default_factory=list)
+
+    @property
+    def path(self) -> Path:
+        return _FOLDER / self.file
+
+
+def list_samples() -> dict[str, Sample]:
+    """The samples by key. The first is the one to open with."""
+    catalogue = json.loads((_FOLDER / "samples.json").read_bytes())
+    return {entry["key"]: Sample(**entry) for entry in catalogue["samples"]}
+
+
+def load_sample(key: str) -> Dataset:
+    """Read a sample, and name the data set after its title."""
+    samples = list_samples()
+    if key not in samples:
+        raise DataError(f"There is no sample {key!r}. Choose from {', '.join(samples)}.")
+    sample = samples[key]
+    return replace(load_dataset(sample.path, labels=sample.labels), name=sample.title)

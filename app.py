@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.components import session
+from pages.components import frame, session
 
 
 def main() -> None:
@@ -17,12 +17,7 @@ def main() -> None:
         position="top",
     )
     session.follow_link()
-    if "data" not in st.session_state:
-        from mlcore.data.loading import load_dataset
-        from mlcore.data.splits import hold_out
-
-        data = load_dataset("sample_data/tickets.csv")
-        session.set_data(data, hold_out(data, 0.25, 0))
+    frame.show()
     page.run()
 
 

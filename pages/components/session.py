@@ -5,11 +5,13 @@ from collections import OrderedDict
 import streamlit as st
 
 from mlcore.data.dataset import Dataset
-from mlcore.data.splits import Split
+from mlcore.data.samples import list_samples, load_sample
+from mlcore.data.splits import Split, hold_out
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.background import Run
 
 KEPT_RUNS = 16
+HELD_OUT_SHARE = 0.25
 
 
 @st.cache_resource
@@ -18,8 +20,16 @@ def _runs() -> OrderedDict[str, Run]:
     return OrderedDict()
 
 
+@st.cache_resource(show_spinner=False)
+def sample(key: str) -> Dataset:
+    return load_sample(key)
+
+
 def current_data() -> tuple[Dataset, Split]:
-    """Return the data that the next run will use. The frame loads a sample before any page runs."""
+    """Return the data that the next run will use: at first, the first sample."""
+    if "data" not in st.session_state:
+        data = sample(next(iter(list_samples())))
+        set_data(data, hold_out(data, HELD_OUT_SHARE, seed=0))
     return st.session_state.data, st.session_state.split
 
 

@@ -17,8 +17,11 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 import arff
+import pandas as pd
+from scipy.sparse import coo_array
 
 from mlcore import load_dataset
 
@@ -34,21 +37,30 @@ def header_and_rows(path: Path) -> tuple[bytes, bytes]:
     return header + b"@data\n", rows.rstrip() + b"\n"
 
 
-def load_with_liac(path: Path, form: int) -> object:
+def load_with_liac(path: Path, form: int) -> Any:
     with path.open(encoding="utf-8") as file:
         return arff.load(file, encode_nominal=True, return_type=form)
 
 
+def frame_with_liac(path: Path, form: int) -> pd.DataFrame:
+    parsed = load_with_liac(path, form)
+    names = [name for name, _ in parsed["attributes"]]
+    if form == arff.DENSE:
+        return pd.DataFrame(parsed["data"], columns=names)
+    values, rows, columns = parsed["data"]
+    matrix = coo_array((values, (rows, columns)), shape=(max(rows) + 1, len(names)))
+    return pd.DataFrame.sparse.from_spmatrix(matrix, columns=names)  # type: ignore[attr-defined]
+
+
 def compare(paths: list[Path], repeats: int) -> None:
-    print("| file | MB | rulescope, ms | liac-arff, ms | speed-up |")
+    print("| file | MB | rulescope, ms | liac-arff to lists, ms | liac-arff to a DataFrame, ms |")
     print("| --- | ---: | ---: | ---: | ---: |")
     for path in paths:
-        # liac-arff gets its quickest form of output, and only parses: it builds no table.
-        form = arff.LOD if header_and_rows(path)[1].startswith(b"{") else arff.DENSE
+        form = arff.COO if header_and_rows(path)[1].startswith(b"{") else arff.DENSE
         ours = best_time(partial(load_dataset, path), repeats)
         try:
-            theirs = best_time(partial(load_with_liac, path, form), repeats)
-            rival = f"{1000 * theirs:.1f} | {theirs / ours:.1f}"
+            loads = (partial(load, path, form) for load in (load_with_liac, frame_with_liac))
+            rival = " | ".join(f"{1000 * best_time(load, repeats):.1f}" for load in loads)
         except arff.ArffException:
             rival = "refuses the file | "
         print(f"| {path.stem} | {path.stat().st_size / 1e6:.2f} | {1000 * ours:.1f} | {rival} |")

@@ -47,4 +47,4 @@ class Dataset:
     @property
     def labelled(self) -> NDArray[np.bool_]:
         """Marks the rows whose labels are all known: only these are trained on and scored."""
-        return self.Y.notna().to_numpy().all(axis=1)
+        return self.Y.notna().all(axis=1).to_numpy()

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas._libs.sparse import IntIndex
-from pandas.api.internals import create_dataframe_from_blocks
+from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 
 from mlcore.data.formats.table import Cells, Dates, Numbers, Text
 
@@ -48,8 +48,8 @@ def to_frame(columns: Mapping[str, Cells], length: int) -> pd.DataFrame:
 
 def _sparse(numbers: Numbers) -> Any:
     rows, values = numbers.stored()
-    index = IntIndex(numbers.length, rows, check_integrity=False)
-    return pd.arrays.SparseArray._simple_new(values, index, _SPARSE)
+    index = IntIndex(numbers.length, rows, check_integrity=False)  # type: ignore[call-arg]
+    return pd.arrays.SparseArray._simple_new(values, index, _SPARSE)  # type: ignore[attr-defined]
 
 
 def _dense(numbers: dict[int, Numbers], length: int) -> list[Block]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, get_args
+from itertools import compress
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,35 @@ def kind_of(cells: Cells) -> Kind:
     if isinstance(cells, Numbers):
         return "number"
     return "category" if isinstance(cells, Text) else "date"
+
+
+class _Stray(NamedTuple):
+    """The first cell of a column that is not of the kind that the column is read as."""
+
+    where: str
+    column: str
+    word: str
+    kind: Kind
+
+    def make_gap(self, notices: Notices, refuse: bool) -> None:
+        if refuse:
+            raise self._error("or leave it empty")
+        notices.add(f"Cells that are not {self.kind}s were read as gaps", self._example())
+
+    def keep_as_text(self, notices: Notices, refuse: bool) -> None:
+        if refuse:
+            choice = f"{self.kind} makes such cells gaps, and category keeps them"
+            raise self._error(f"or set the column's kind: {choice}")
+        notices.add(f"Read as categories, since not every cell is a {self.kind}", self._example())
+
+    def _example(self) -> str:
+        return f"{self.column} ({self.word} in {self.where})"
+
+    def _error(self, advice: str) -> DataError:
+        return DataError(
+            f"{self.where}: {self.column} is {self.word}, which is not a {self.kind}. "
+            f"Correct the cell, {advice}."
+        )
 
 
 @dataclass
@@ -63,35 +93,26 @@ class Converter:
         return cells
 
     def _from_text(self, name: str, text: Text, kind: Kind | None, strict: bool) -> Cells:
-        tries = text.may_be if kind is None else () if kind == "category" else (kind,)
-        if not tries:
+        if kind == "category" or (kind is None and not text.may_be):
             return categories(text) if text.may_be else text
         words = text.words.tolist()
-        gaps = np.array([word.lower() in GAP_WORDS for word in words], bool)
-        filled = [word for word, gap in zip(words, gaps.tolist(), strict=True) if not gap]
-        if kind is None and "number" in tries and any(map(_CODE.fullmatch, filled)):
-            if all(map(str.isdigit, filled)):
-                self.notices.add("Read as categories, since they look like codes", quoted(name))
-                return categories(text)
-        if kind is None and not filled and any(words):
-            return categories(text)
-        counts = text.counts()
-        for attempt in tries:
-            read = self._numbers if attempt == "number" else self._dates
-            if (
-                attempt == "date"
-                and kind is None
-                and any(plain_numbers([w]) is not None for w in filled[:_SAMPLE])
-            ):
-                continue  # 45292 and 20240101 are dates only on the user's word
-            found, unit = read(name, text, filled)
-            values = np.full(len(words) + 1, None, found.dtype)
-            values[:-1][~gaps] = found
-            strays = np.isnan(values[:-1]) & ~gaps
-            if strays.any() and not self._tolerate(
-                name, text, attempt, strays, counts * ~gaps, kind, strict
-            ):
-                continue
+        filled = ~np.fromiter(map(GAP_WORDS.__contains__, map(str.lower, words)), bool)
+        words = list(compress(words, filled.tolist()))
+        for attempt in (kind,) if kind else self._worth_trying(name, text, words):
+            found, unit = (self._numbers if attempt == "number" else self._dates)(name, text, words)
+            values = np.full(len(filled) + 1, None, found.dtype)
+            values[:-1][filled] = found
+            if (strays := np.isnan(values[:-1]) & filled).any():
+                counts = text.counts()
+                n_strays, n_filled = counts[strays].sum(), counts[filled].sum()
+                if kind is None and 2 * n_strays >= n_filled:
+                    continue
+                row = text.first_row(strays)
+                stray = _Stray(self.table.where(row), quoted(name), quoted(text.word(row)), attempt)
+                if kind is None:
+                    stray.keep_as_text(self.notices, n_strays <= max(1, _STRAY_SHARE * n_filled))
+                    continue
+                stray.make_gap(self.notices, strict or n_strays == n_filled)
             if unit:
                 self.notices.add("Read as numbers without their unit", f"{quoted(name)} ({unit})")
             if attempt == "date":
@@ -99,46 +120,25 @@ class Converter:
             return Numbers(values[text.codes], len(text.codes)).compact()
         return categories(text)
 
-    def _tolerate(
-        self,
-        name: str,
-        text: Text,
-        attempt: Kind,
-        strays: NDArray[np.bool_],
-        counts: NDArray[Any],
-        kind: Kind | None,
-        strict: bool,
-    ) -> bool:
-        """Whether to read a column as `attempt`, although the words `strays` are not that."""
-        n_strays, n_filled = counts[strays].sum(), counts.sum()
-        if kind is None and 2 * n_strays >= n_filled:
-            return False
-        row = text.first_row(strays)
-        where, word = self.table.where(row), quoted(text.word(row))
-        problem = f"{where}: {quoted(name)} is {word}, which is not a {attempt}."
-        if strict or n_strays == n_filled:
-            raise DataError(f"{problem} Correct the cell, or leave it empty.")
-        example = f"{quoted(name)} ({word} in {where})"
-        if kind is not None:
-            self.notices.add(f"Cells that are not {attempt}s were read as gaps", example)
-            return True
-        if n_strays <= max(1, _STRAY_SHARE * n_filled):
-            raise DataError(
-                f"{problem} Correct the cell, or set the column's kind: {attempt} makes such "
-                "cells gaps, and category keeps them."
-            )
-        self.notices.add(f"Read as categories, since not every cell is a {attempt}", example)
-        return False
+    def _worth_trying(self, name: str, text: Text, words: list[str]) -> Sequence[Kind]:
+        digits = "number" in text.may_be and all(map(str.isdigit, words))
+        if digits and any(map(_CODE.fullmatch, words)):
+            self.notices.add("Read as categories, since they look like codes", quoted(name))
+            return ()
+        if not words and text.words.any():  # NA alone is a category
+            return ()
+        if plain_numbers(words[:1]) is not None:  # 20240101 is a date only on request
+            return [kind for kind in text.may_be if kind != "date"]
+        return text.may_be
 
     def _numbers(self, name: str, text: Text, words: list[str]) -> tuple[NDArray[Any], str]:
         plain = plain_numbers(words)
+        exact = self.table.is_exact
         if plain is not None:
-            pointed = (word for word in words if "." in word)
-            if not self.table.separator or not all(map(_MAYBE_THOUSANDS.fullmatch, pointed)):
+            doubts = (_MAYBE_THOUSANDS.fullmatch(w) for w in words if "." in w and not exact(w))
+            if not (next(doubts, None) and all(doubts)):
                 return plain, ""
-            if not any("." in word for word in words):
-                return plain, ""
-        readings = {mark: [spelt_number(word, mark) for word in words] for mark in ".,"}
+        readings = {m: [spelt_number(w, "." if exact(w) else m) for w in words] for m in ".,"}
         values = {mark: np.array([v for v, _ in found]) for mark, found in readings.items()}
         misses = {mark: np.isnan(found).sum() for mark, found in values.items()}
         mark = min(misses, key=misses.__getitem__)
@@ -159,7 +159,9 @@ class Converter:
             return self.decimal
         if len(self._marks_shown) == 1:
             (mark,) = self._marks_shown
-        elif self.table.separator == "," or (self.table.separator != ";" and "," not in word):
+        elif self.table.separator in (",", "|") or (
+            self.table.separator == "\t" and "," not in word
+        ):
             mark = "."
         else:
             raise DataError(
@@ -209,7 +211,8 @@ class Converter:
     def _samples(self) -> Iterator[list[str]]:
         for name in self.names:
             if isinstance(text := self.table.columns[name], Text):
-                yield [w for w in text.words[:_SAMPLE].tolist() if w.lower() not in GAP_WORDS]
+                words = text.words[:_SAMPLE].tolist()
+                yield [w for w in words if not (w.lower() in GAP_WORDS or self.table.is_exact(w))]
 
     def _where(self, text: Text, word: str) -> str:
         return self.table.where(text.first_row(text.words == word))

@@ -67,14 +67,14 @@ def _as_in_training(text: Text, column: Column, notices: Notices) -> Text:
         alike.setdefault(_key(category), []).append(category)
     words = []
     for word, count in zip(text.words.tolist(), text.counts(), strict=True):
+        words.append(word)
         if count and word not in known:
             example = f"{quoted(word)} in {quoted(column.name)}"
             if len(matches := alike.get(_key(word), [])) == 1:
-                word = matches[0]
-                notices.add("Read as the model spells them", f"{example} as {quoted(word)}")
+                words[-1] = matches[0]
+                notices.add("Read as the model spells them", f"{example} as {quoted(words[-1])}")
             else:
                 notices.add("Categories that the model has not seen", example)
-        words.append(word)
     return text.reworded(words)
 
 

@@ -47,7 +47,7 @@ def memorises(table: Table, name: str, cells: Cells) -> str | None:
 
 def warn_of_labels(labels: Labels, features: Mapping[str, Cells], notices: Notices) -> None:
     known = labels.states.max(axis=0) != UNKNOWN
-    n_known = np.count_nonzero(known)
+    n_known = int(np.count_nonzero(known))
     if not n_known:
         notices.say("Every row has an unknown label: the rows can be predicted, not trained on.")
         return
@@ -60,7 +60,7 @@ def warn_of_labels(labels: Labels, features: Mapping[str, Cells], notices: Notic
     sizes = {n_known}  # the numbers of non-zero rows that a copy can have
     for name, states in zip(labels.names, labels.states, strict=True):
         on = states[known] == ON
-        count = np.count_nonzero(on)
+        count = int(np.count_nonzero(on))
         if count in (0, n_known):
             topic = f"Labels that are {'always' if count else 'never'} on, and cannot be learnt"
             notices.add(topic, quoted(name))

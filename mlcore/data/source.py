@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -77,7 +77,7 @@ class Source:
             if header is None:
                 raise
             columns = grid.column_names(header)  # another header row may be the cure
-        cells = pd.DataFrame(list(top.values()), index=list(top)).fillna("")
+        cells = pd.DataFrame(list(zip_longest(*top.values(), fillvalue="")), columns=list(top)).T
         return Outline(sheet, header.row if header else None, columns, cells)
 
     def dataset(
@@ -251,9 +251,9 @@ def _data_files(files: list[File], given: Iterable[str]) -> tuple[File, File | N
     by_stem = {file.stem.lower(): file for file in data}
     for stem, file in by_stem.items():
         test_stem, whole = "test".join(stem.rsplit("train", 1)), whole_name(stem)
-        if test_stem != stem and test_stem in by_stem and len(by_stem) == len(data):
-            if by_stem.keys() <= {stem, test_stem, whole}:
-                return file, by_stem[test_stem]
+        paired = test_stem != stem and test_stem in by_stem and len(by_stem) == len(data)
+        if paired and by_stem.keys() <= {stem, test_stem, whole}:
+            return file, by_stem[test_stem]
     raise DataError(
         f"There are several data files: {named(file.name for file in data)}. Give one at a time, "
         "or name a pair NAME-train and NAME-test."

@@ -76,7 +76,8 @@ def test_numbers_are_dates_only_on_request():
 def test_infinity_becomes_a_gap_with_a_notice():
     data = column(["1", "-inf", "1e999"])
     assert values(data.X)["x"] == [1, None, None]
-    assert "Infinite" in said(data) and "line 3" in said(data)
+    assert "Infinite" in said(data)
+    assert "line 3" in said(data)
 
 
 def test_a_kind_must_exist_and_fit():

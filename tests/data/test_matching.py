@@ -21,7 +21,8 @@ def test_columns_are_found_by_name_and_the_rest_kept_as_written():
 def test_categories_are_spelt_as_the_model_has_them():
     data = rows("days,code\n3,1\n4,X\n5,new\n")
     assert values(data.X)["code"] == ["01", "x", "new"]
-    assert "'new'" in said(data) and "'1' in 'code' as '01'" in said(data)
+    assert "'new'" in said(data)
+    assert "'1' in 'code' as '01'" in said(data)
 
 
 def test_labels_come_in_the_models_order():

@@ -44,5 +44,6 @@ def test_copies_of_a_label_are_named():
 def test_notices_stay_short_with_many_rare_labels():
     rare = {f"l{j}": [int(i == j % 40) for i in range(40)] for j in range(1000)}
     data = read(pd.DataFrame({"x": [5, 6] * 20, **rare}).to_csv(index=False))
-    assert "too rare" in said(data) and "994 more" in said(data)
+    assert "too rare" in said(data)
+    assert "994 more" in said(data)
     assert len(said(data)) < 300

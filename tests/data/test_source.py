@@ -49,6 +49,7 @@ SAVED_AS = {
     "group-names-above": "Ticket,,,Labels,,\n" + CLEAN,
     "trailing-separator": CLEAN.replace("\n", ",\n"),
     "offset": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "units": CLEAN.replace("refund\n", "refund\nd,EUR,,,,\n"),
     "total": CLEAN + "Total,1460.5,,2,2,1\n",
     "header-again": CLEAN.replace("7,", CLEAN.splitlines()[0] + "\n7,"),
     "gzip": gzip.compress(CLEAN.encode()),
@@ -155,6 +156,20 @@ def test_the_largest_sheet_is_read_unless_one_is_chosen():
     assert values(data.X) == {"x": [1.234]}
     assert values(opened.dataset(sheet="small").X) == {"y": [7]}
     assert "'small', 'large'" in refusal(opened.dataset, sheet="other")
+
+
+def test_only_a_sheets_text_can_have_thousands_points():
+    head = {"A1": "x", "B1": "y", "C1": "a", "C2": 1, "C3": 0}
+    cells = {"A2": "1.500", "A3": "7", "B2": 1.234, "B3": "2,5"}
+    data = read(workbook(s=head | cells), name="t.xlsx")
+    assert values(data.X) == {"x": [1500, 7], "y": [1.234, 2.5]}
+    assert "row 2" in refusal(read, workbook(s=head | cells | {"B3": 2.5}), name="t.xlsx")
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_outline_shows_ragged_rows():
+    top = source("Title\nx,a\n5,1\n").outline().top
+    assert top.to_numpy().tolist() == [["Title", ""], ["x", "a"], ["5", "1"]]
 
 
 def test_a_missing_file_and_a_crowded_archive_are_explained(tmp_path):

@@ -24,11 +24,11 @@ from mlcore.data.notices import counted, named, quoted
 _WEIGHT = re.compile(r"\{\s*[\d.eE+-]+\s*\}[\s,]*")
 _GAP, _NOTHING = pa.scalar("?"), pa.scalar(None, pa.string())
 _JAVA_DATE_PART = re.compile(r"'([^']*)'|([A-Za-z])\2*|%")
-_STRPTIME = {
-    **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "EEEE": "%A", "%": "%%"},
-    **{"y": "%Y", "M": "%m", "d": "%d", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f"},
-    **{"E": "%a", "a": "%p", "Z": "%z", "X": "%z", "z": "%Z"},
-}
+_STRPTIME = (
+    {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "EEEE": "%A", "%": "%%"}
+    | {"y": "%Y", "M": "%m", "d": "%d", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f"}
+    | {"E": "%a", "a": "%p", "Z": "%z", "X": "%z", "z": "%Z"}
+)
 
 
 def read_arff(file: File) -> Table:
@@ -64,10 +64,10 @@ class _Reader:
         self.block = block
         dense: dict[int, str] = {}
         sparse: dict[int, str] = {}
-        for row, (_, line) in enumerate(block):
-            if (brace := line.rfind("{")) > 0 and _WEIGHT.fullmatch(line, brace):
-                line, self.weighted = line[:brace], True
-            line = line.replace(",", " ").strip()
+        for row, (_, whole) in enumerate(block):
+            weighted = (brace := whole.rfind("{")) > 0 and _WEIGHT.fullmatch(whole, brace)
+            self.weighted |= bool(weighted)
+            line = (whole[:brace] if weighted else whole).replace(",", " ").strip()
             if line.startswith("{"):
                 if not line.endswith("}"):
                     raise self._error(row, "a sparse row must end with }.")

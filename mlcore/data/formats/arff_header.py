@@ -46,11 +46,10 @@ def plain_lines(file: File) -> Iterator[Line]:
         word = _ESCAPE.sub(lambda e: _ESCAPED.get(e[1], e[1]), match[match.lastindex])
         return (quote(word, safe="+") or _EMPTY) + " "
 
-    for number, line in enumerate(file.lines(), 1):  # noqa: B007 (encode reads the number)
-        if "'" in line or '"' in line or "%" in line:
-            line = _QUOTED_OR_COMMENT.sub(encode, line)
-        if line := line.strip():
-            yield number, line
+    for number, line in enumerate(file.lines(), 1):
+        marked = "'" in line or '"' in line or "%" in line
+        if plain := (_QUOTED_OR_COMMENT.sub(encode, line) if marked else line).strip():
+            yield number, plain
 
 
 def decode(word: str) -> str:

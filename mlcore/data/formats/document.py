@@ -1,6 +1,7 @@
 """One data file of any format, parsed no more often than a change of choices demands."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
@@ -30,7 +31,7 @@ class Document:
         if not self.sheets:
             return None
         if chosen is None:
-            return max(self.sheets, key=lambda s: sum(sum(map(bool, r)) for _, r in self.sheets[s]))
+            return max(self.sheets, key=lambda name: self.sheets[name].n_filled)
         if chosen not in self.sheets:
             raise DataError(
                 f"{self.file.name} has no sheet {quoted(str(chosen))} with data in it. "
@@ -41,7 +42,7 @@ class Document:
     def rows(self, sheet: str | None) -> Iterable[grid.Row]:
         if self.format == "CSV":
             return delimited.read_rows(self.file, self._separator)
-        return [] if sheet is None else self.sheets[sheet]
+        return [] if sheet is None else self.sheets[sheet].rows
 
     def header(self, sheet: str | None, row: int | None) -> grid.Header | None:
         if self.format in _READERS:
@@ -61,7 +62,8 @@ class Document:
             return _READERS[self.format](self.file)
         if sheet is None:
             return grid.gather(self.file.name, self.rows(sheet), header, "line", self._separator)
-        return grid.gather(self.file.name, self.rows(sheet), header, "row")
+        table = grid.gather(self.file.name, self.rows(sheet), header, "row")
+        return replace(table, text_cells=self.sheets[sheet].text_cells)
 
     @cached_property
     def _separator(self) -> str:

@@ -13,6 +13,7 @@ from mlcore.data.errors import DataError
 from mlcore.data.formats.table import STRINGS, UNNAMED, Cells, Table, check_names, tidy, typed_in
 from mlcore.data.limits import check_counts
 from mlcore.data.notices import counted, quoted
+from mlcore.data.spelling import GAP_WORDS
 
 Row = tuple[int, list[str]]
 """A row's number in its file, and its cells."""
@@ -67,8 +68,8 @@ def gather(name: str, rows: Iterable[Row], header: Header, unit: str, separator:
         cells = np.fromiter(chain.from_iterable(row for _, row in block), object)
         # Each distinct cell is kept once, so a table of 0s and 1s takes a byte a cell.
         codes, words = pd.factorize(cells)
-        codes = codes.astype(np.min_scalar_type(len(words))).reshape(len(block), -1)
-        blocks.append((codes, words.astype(STRINGS)))
+        small = codes.astype(np.min_scalar_type(len(words)))
+        blocks.append((small.reshape(len(block), -1), words.astype(STRINGS)))
     return Table(name, _columns(blocks, header), np.array(lines), unit, separator, notices=notices)
 
 
@@ -93,7 +94,9 @@ def _body(
     """The rows of data, each as wide as the header."""
     width = len(header.names)
     needed = max((place for place, cell in enumerate(header.names, 1) if cell), default=width)
-    above, heading, last, firsts = 0, None, None, set()
+    above, heading = 0, None
+    last: Row | None = None  # held back, as the first may be units and the final one a total
+    totals: set[str] = set()
     for number, cells in filled_rows(rows):
         if number <= header.row:
             above, heading = above + (number < header.row), cells
@@ -101,23 +104,24 @@ def _body(
         if cells == heading and not any(map(_NUMBER.fullmatch, cells)):
             notices.append(f"{name} repeats its header among the rows. The repeats were skipped.")
             continue
-        if len(cells) != width:
-            if len(cells) < needed or any(map(str.strip, cells[width:])):
-                raise DataError(
-                    f"{name}, {unit} {number}: the row has {counted(len(cells), 'cell')}, but "
-                    f"there are {width:,} columns. Give each column one cell, and put quotes "
-                    "around a cell that holds the separator."
-                )
-            cells = (cells + [""] * width)[:width]
-        if last:
-            firsts.add(_total(last[1]))
+        if len(cells) < needed or any(map(str.strip, cells[width:])):
+            raise DataError(
+                f"{name}, {unit} {number}: the row has {counted(len(cells), 'cell')}, but "
+                f"there are {width:,} columns. Give each column one cell, and put quotes "
+                "around a cell that holds the separator."
+            )
+        if last and not totals and _is_units(last[1], cells):
+            notices.append(f"{name}, {unit} {last[0]} holds units, not data, and was skipped.")
+            totals.add("")
+        elif last:
+            totals.add(_total(last[1]))
             yield last
-        last = number, cells
+        last = number, cells if len(cells) == width else (cells + [""] * width)[:width]
     if above:
         notices.append(
             f"The header of {name} is {unit} {header.row}. What is above it was skipped."
         )
-    if last and firsts == {""} and (total := _total(last[1])):
+    if last and totals == {""} and (total := _total(last[1])):
         notices.append(f"{name}, {unit} {last[0]} is a total ({quoted(total)}), and was skipped.")
     elif last:
         yield last
@@ -125,6 +129,13 @@ def _body(
 
 def _total(cells: Sequence[str]) -> str:
     return next(filter(_TOTAL.fullmatch, cells[:3]), "")
+
+
+def _is_units(cells: list[str], below: list[str]) -> bool:
+    pairs = zip(cells, below, strict=False)
+    above = [cell.strip().lower() for cell, under in pairs if _NUMBER.fullmatch(under.strip())]
+    wordy = "" in cells and not any(character.isdigit() for character in "".join(cells))
+    return len(above) > 1 and wordy and not set(above) <= {"?", *GAP_WORDS}
 
 
 def _likely_header(top: list[Row]) -> Row:

@@ -59,10 +59,9 @@ class Text(NamedTuple):
 
     def reworded(self, words: Iterable[str | None]) -> "Text":
         """Replace each word, merging those that become equal. None makes a word unknown."""
-        places: dict[str, int] = {}
-        codes = [-1 if word is None else places.setdefault(word, len(places)) for word in words]
-        recode = np.array([*codes, -1], np.min_scalar_type(-len(places) - 1))
-        return Text(recode[self.codes], np.array(list(places), STRINGS), self.may_be)
+        codes, distinct = pd.factorize(np.array([*words, None], object))
+        recode = codes.astype(np.min_scalar_type(-len(distinct) - 1))
+        return Text(recode[self.codes], distinct.astype(STRINGS), self.may_be)
 
     def counts(self) -> NDArray[np.intp]:
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.words))
@@ -91,6 +90,8 @@ class Table:
     unit: str = "line"
     separator: str = ""
     """Between cells, if the format is one whose numbers follow its writer's locale."""
+    text_cells: frozenset[str] = frozenset()
+    """A sheet's cells with a point that are stored as text, and so follow that locale too."""
     labels: Sequence[str] | int | None = None
     """The labels according to the file: their names, or MEKA's -C."""
     open_ended: re.Pattern[str] | None = None
@@ -109,6 +110,10 @@ class Table:
     def where(self, row: int) -> str:
         name = self.name if row < len(self) - self.test_rows else self.test_name
         return f"{name}, {self.unit} {self.lines[row]}"
+
+    def is_exact(self, word: str) -> bool:
+        """Whether a point in this word can only be a decimal point."""
+        return "." in word and not self.separator and word not in self.text_cells
 
     def match(self, name: str) -> str | None:
         """The column of this name, or the only one that differs from it in case and spacing."""
@@ -150,8 +155,9 @@ def tidy(word: str) -> str:
 
 def typed_in(codes: NDArray[Any], words: NDArray[Any]) -> Text:
     """A column of a table's cells, where padding means nothing and `?` is unknown."""
-    tidied = map(tidy, words.tolist())
-    return Text(codes, words).reworded(None if word == "?" else word for word in tidied)
+    cells = words.tolist()
+    tidied = map(str.strip if "".join(cells).isascii() else tidy, cells)
+    return Text(codes, words).reworded([None if word == "?" else word for word in tidied])
 
 
 def check_names(where: str, names: Sequence[str]) -> None:
@@ -197,6 +203,7 @@ def with_test_rows(table: Table, test: Table) -> Table:
         columns=columns,
         lines=np.concatenate([table.lines, test.lines]),
         labels=labels,
+        text_cells=table.text_cells | test.text_cells,
         notices=table.notices + test.notices,
         test_name=test.name,
         test_rows=len(test),

@@ -4,21 +4,28 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 from python_calamine import CalamineWorkbook
 
 from mlcore.data.errors import DataError
 from mlcore.data.formats.files import File, open_zip
 from mlcore.data.formats.grid import Row
-from mlcore.data.formats.table import spell
+from mlcore.data.formats.table import spell, tidy
 from mlcore.data.limits import check_size
 
 _CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>""")
 _CELL_BYTES = 32
 
 
-def read_sheets(file: File) -> dict[str, list[Row]]:
-    """The rows of each sheet that has any."""
+class Sheet(NamedTuple):
+    rows: list[Row]
+    n_filled: int
+    text_cells: frozenset[str]
+
+
+def read_sheets(file: File) -> dict[str, Sheet]:
+    """Each sheet that has any rows."""
     _check_extent(file)
     with _reading(file):
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
@@ -28,11 +35,13 @@ def read_sheets(file: File) -> dict[str, list[Row]]:
         }
     if not any(sheets.values()):
         raise DataError(f"{file.name} is empty: it has no rows.")
-    return {
-        name: [(number, list(map(spell, row))) for number, row in enumerate(rows, 1)]
-        for name, rows in sheets.items()
-        if rows
-    }
+    return {name: _sheet(rows) for name, rows in sheets.items() if rows}
+
+
+def _sheet(rows: list[list[Any]]) -> Sheet:
+    texts = (cell for row in rows for cell in row if isinstance(cell, str) and "." in cell)
+    spelt = [(number, list(map(spell, row))) for number, row in enumerate(rows, 1)]
+    return Sheet(spelt, sum(len(row) - row.count("") for row in rows), frozenset(map(tidy, texts)))
 
 
 def _check_extent(file: File) -> None:

@@ -57,4 +57,5 @@ def test_faults_are_located(declared, row, words):
 def test_a_target_with_more_than_two_values_is_not_multi_label():
     text = "@relation 't: -C 1'\n@attribute c {0,1,2}\n@attribute x real\n@data\n2,5\n"
     message = refusal(read, text, name="t.arff")
-    assert "'c'" in message and "multi-label" in message
+    assert "'c'" in message
+    assert "multi-label" in message

@@ -86,7 +86,7 @@ class Converter:
             cells = as_text(cells)
         if isinstance(cells, Text):
             cells = self._from_text(name, cells, kind, strict)
-        if isinstance(cells, Numbers) and (infinite := np.isinf(cells.values)).any():
+        if isinstance(cells, Numbers) and np.count_nonzero(infinite := np.isinf(cells.values)):
             where = self.table.where(int(np.isinf(cells.dense()).argmax()))
             self.notices.add("Infinite values were read as gaps", f"{quoted(name)} ({where})")
             return cells._replace(values=np.where(infinite, np.nan, cells.values))

@@ -192,8 +192,11 @@ def _is_on_off(cells: Cells) -> bool:
 
 
 def _run(table: Table, columns: list[str]) -> list[str]:
-    run = list(takewhile(lambda name: _is_on_off(table.columns[name]), columns))
-    return run if any(as_text(table.columns[name]).words.any() for name in run) else []
+    """The leading on/off columns. An empty one is a label only among labels that have blanks."""
+    run = takewhile(lambda name: _is_on_off(table.columns[name]), columns)
+    words = {name: as_text(table.columns[name]).words for name in run}
+    filled = [name for name in words if words[name].any()]
+    return list(words) if any("" in words[name].tolist() for name in filled) else filled
 
 
 def _is_listing(cells: Cells) -> bool:

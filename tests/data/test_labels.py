@@ -52,6 +52,11 @@ def test_labels_after_an_index_are_found():
     assert list(read(",a,b,x\n0,1,0,5\n1,0,1,7\n").Y) == ["a", "b"]
 
 
+def test_an_empty_last_column_is_a_label_only_among_ticked_ones():
+    assert list(read("x,a,b,notes\n5,1,0,\n6,0,1,\n").Y) == ["a", "b"]
+    assert list(read("x,a,b,c\n5,x,,\n6,,x,\n").Y) == ["a", "b", "c"]
+
+
 def test_places_and_decimal_commas_are_not_lists():
     text = 'x;city;a;b\n1,5;"Paris, France";1;0\n1;"Nice, France";0;1\n5,1;"Paris, Texas";0;1\n'
     assert list(read(text).Y) == ["a", "b"]

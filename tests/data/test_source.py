@@ -95,6 +95,10 @@ def test_a_table_without_a_header_keeps_its_first_row():
     assert list(read("2023,2024,t\n5,6,p;q\n7,8,q\n").X) == ["2023", "2024"]
 
 
+def test_a_first_row_with_gaps_is_not_taken_for_units():
+    assert len(read("c,x,y,a,b\nweb,,n/a,x,\nshop,3,4,,x\n").X) == 2
+
+
 def test_choices_can_be_corrected_on_one_source():
     opened = source("p,q,r,s\nx,g,a,b\n5,k,1,0\n6,k,0,1\n")
     assert opened.outline().top.loc[2].tolist() == ["x", "g", "a", "b"]

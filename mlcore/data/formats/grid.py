@@ -21,6 +21,7 @@ Row = tuple[int, list[str]]
 TOP_ROWS = 60
 _BLOCK_CELLS = 2**20
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?")
+_DIGIT = re.compile(r"\d")
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum):?", re.IGNORECASE)
 
 
@@ -132,10 +133,14 @@ def _total(cells: Sequence[str]) -> str:
 
 
 def _is_units(cells: list[str], below: list[str]) -> bool:
-    pairs = zip(cells, below, strict=False)
-    above = [cell.strip().lower() for cell, under in pairs if _NUMBER.fullmatch(under.strip())]
-    wordy = "" in cells and not any(character.isdigit() for character in "".join(cells))
-    return len(above) > 1 and wordy and not set(above) <= {"?", *GAP_WORDS}
+    """Whether a row has no digits, and words only where the next row has digits."""
+    pairs = [(cell.strip(), under) for cell, under in zip(cells, below, strict=False)]
+    words = [(cell, under) for cell, under in pairs if cell]
+    return (
+        len(words) < len(pairs)
+        and all(_DIGIT.search(under) and not _DIGIT.search(cell) for cell, under in words)
+        and not {cell.lower() for cell, _ in words} <= {"?", *GAP_WORDS}
+    )
 
 
 def _likely_header(top: list[Row]) -> Row:

@@ -74,6 +74,4 @@ def _cells(array: pa.Array) -> Cells:
         return Text(codes, words[:-1])
     used, codes = np.unique(np.where(codes < 0, len(words) - 1, codes), return_inverse=True)
     # Digits that were stored as text are meant as text.
-    return typed_in(codes, words[used])._replace(
-        may_be=() if types.is_dictionary(kind) else ("date",)
-    )
+    return typed_in(codes, words[used])._replace(may_be=("date",))

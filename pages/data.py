@@ -1,1 +1,59 @@
-"""The Data page."""
+"""Was my file read right, and what is in it?"""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from mlcore.data.errors import DataError
+from pages.components import corrections, data_views, held_out, intake, session, style
+
+
+def show_failure(failed: intake.Failure) -> None:
+    st.markdown("**That could not be read.** The current data and run are unchanged.")
+    style.show_error(failed.message)
+    st.button("Back to the current data", on_click=intake.discard_failure)
+    with suppress(DataError):  # A file that cannot even be opened has nothing to correct.
+        corrections.form(failed.origin, None)
+
+
+def show_data() -> None:
+    origin, (data, split) = session.current_origin(), session.current_data()
+    if sample := origin.sample:
+        st.markdown(f"{sample.description} :gray[{sample.credit}]")
+    else:
+        data_views.reading_line(data, [*origin.files.data, *origin.files.test])
+    style.show_notices(data.notices)
+    views = {
+        "Labels": lambda: data_views.labels(data),
+        "Label sets": lambda: data_views.label_sets(data),
+        "Rows": lambda: data_views.rows(data, split),
+        "Columns": lambda: data_views.columns(data),
+        "Corrections": lambda: corrections.form(origin, data.reading),
+    }
+    if sample and sample.true_rules:
+        views["True rules"] = lambda: show_true_rules(sample.true_rules)
+    tabs = st.tabs(list(views), key="data_view", on_change="rerun")
+    for tab, view in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                view()
+
+
+def show_true_rules(rules: list[str]) -> None:
+    st.caption("The labels were made by these rules, with some noise. Can evolution find them?")
+    st.code("\n".join(rules), language=None, wrap_lines=True)
+
+
+controls, answer = st.columns([1, 3], gap="medium")
+with controls:
+    intake.sample_picker()
+    intake.data_uploader()
+    if intake.failure() is None:
+        held_out.controls()
+        if st.button("Next: evolve rules", type="primary", width="stretch"):
+            st.switch_page("pages/evolve.py")
+with answer:
+    if failed := intake.failure():
+        show_failure(failed)
+    else:
+        show_data()

@@ -1,0 +1,67 @@
+"""The choice of which rows are held out."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from mlcore.data.errors import DataError
+from pages.components import intake, session, style
+
+RANDOM, GROUP, DATE, FILE = "At random", "By group", "By date", "From a test file"
+
+
+def controls() -> None:
+    origin, (data, split) = session.current_origin(), session.current_data()
+    if data.given_test is not None:
+        st.markdown(f"**Held-out rows:** the {len(split.test):,} of the test file.")
+        if origin.files.test:
+            st.button("Remove the test file", on_click=intake.remove_test)
+        return
+    kinds = data.reading.kinds if data.reading else {}
+    ways = [RANDOM, GROUP, DATE, FILE]
+    way = st.selectbox(
+        "Held-out rows",
+        ways,
+        ways.index(RANDOM if origin.by is None else DATE if kinds[origin.by] == "date" else GROUP),
+        help="Training never sees these rows, so they show how rules do on new ones. At random "
+        "keeps each label's share. By group keeps, say, one customer's rows on one side. By date "
+        "holds out the latest rows.",
+        key=intake.fresh("held_out_way"),
+        persist_state="session",
+    )
+    if way == FILE:
+        intake.test_uploader()
+        return
+    by = None
+    if way != RANDOM:
+        names = [name for name, kind in kinds.items() if (kind == "date") == (way == DATE)]
+        if not names:
+            st.caption("No column is of that kind. You can set one under Corrections.")
+            return
+        by = st.selectbox(
+            "Date column" if way == DATE else "Group column",
+            names,
+            names.index(origin.by) if origin.by in names else None,
+            placeholder="Choose a column",
+            key=intake.fresh(f"held_out_{way}"),
+            persist_state="session",
+        )
+        if by is None:
+            return
+    percent = st.slider(
+        "Held-out share",
+        0,
+        50,
+        round(100 * origin.share),
+        step=5,
+        format="%d%%",
+        key=intake.fresh("held_out_share"),
+    )
+    if (percent / 100, by) != (origin.share, origin.by):
+        origin = replace(origin, share=percent / 100, by=by)
+        try:
+            session.set_data(origin, data, origin.split(data))
+        except DataError as error:
+            style.show_error(error)
+        else:
+            st.rerun()

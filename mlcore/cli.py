@@ -1,0 +1,101 @@
+"""The `rulescope` command's arguments. The work is imported only once they are understood."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from mlcore.data.errors import DataError
+
+__all__ = ["main"]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        arguments = _parser().parse_args(argv)
+        if arguments.command is None:
+            from mlcore.launcher import serve
+
+            serve(arguments.host, arguments.port, open_browser=not arguments.no_browser)
+        else:
+            getattr(import_module("mlcore.commands"), arguments.command)(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (DataError, OSError) as error:
+        name = getattr(error, "filename", None)
+        cause = f"{name}: {error.strerror}." if name and isinstance(error, OSError) else error
+        print(f"rulescope: {cause}", file=sys.stderr)
+        return 2
+    return 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise DataError(f"{message}. See {self.prog} --help.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="rulescope",
+        description="Learn multi-label rules that people can read. With no command, this opens "
+        "the dashboard.",
+    )
+    add = parser.add_argument
+    add("--port", type=int, metavar="N", help="the dashboard's port (8501, or else a free one)")
+    add("--host", default="127.0.0.1", metavar="H", help="the address to listen on (127.0.0.1)")
+    add("--no-browser", action="store_true", help="don't open the dashboard in a browser")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+
+    describe = command("describe", "show how a file is read, and what is in it")
+    describe.add_argument("--json", action="store_true", help="print JSON, for scripts")
+    _add_reading(describe, with_labels=True)
+
+    fit = command("fit", "learn rules from a file, and save the model")
+    add = fit.add_argument
+    add("-o", "--output", required=True, metavar="MODEL.json", help="where to save the model")
+    add("--learner", default="gc-k", metavar="NAME", help="gc-k (default), gc-1 or gc-k-published")
+    _add_list(fit, "--set", "KEY=VALUE", "parameters, such as generations=50 voting=weighted")
+    add("--seed", type=int, default=0, metavar="N", help="one seed gives one model (0)")
+    _add_reading(fit, with_labels=True)
+
+    predict = command("predict", "write a 0/1 column for each label, for the rows of a file")
+    export = command("export", "write a model's rules as text, a table or code")
+    for user in (predict, export):
+        user.add_argument("model", metavar="MODEL.json", help="from fit or from the dashboard")
+        user.add_argument("-o", "--output", metavar="OUT", help="a file (standard output)")
+    _add_reading(predict, with_labels=False)
+    export.add_argument("--format", default="text", choices=("text", "csv", "python", "sql"))
+    export.add_argument("--table", default="data", metavar="NAME", help="the SQL table (data)")
+    return parser
+
+
+def _add_reading(parser: argparse.ArgumentParser, *, with_labels: bool) -> None:
+    parser.add_argument("file", metavar="FILE", help="CSV, TSV, xlsx, Parquet, ARFF or LIBSVM")
+    group = parser.add_argument_group("correcting how the file is read")
+    add = group.add_argument
+    if with_labels:
+        labels = "label columns, one column that lists the labels, N for the first N or -N the last"
+        _add_list(group, "--labels", "NAME", labels)
+        add("--test", metavar="FILE", help="a second file, held out as the test set")
+        _add_list(group, "--kind", "NAME=KIND", "read a column as number, category or date")
+        _add_list(group, "--drop", "NAME", "columns to leave out")
+        _add_list(group, "--keep", "NAME", "columns to use although they look like identifiers")
+    add("--sheet", metavar="NAME", help="the workbook's sheet (the largest)")
+    add("--header-row", type=int, metavar="N", help="the row of names, from 1; 0 if there is none")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
+    add("--day-first", action="store_true", default=None, help="01/02/2024 is 1 February")
+    add("--month-first", action="store_false", default=None, dest="day_first", help="or 2 January")
+
+
+def _add_list(parser: argparse._ActionsContainer, flag: str, metavar: str, purpose: str) -> None:
+    parser.add_argument(flag, nargs="+", action="extend", default=[], metavar=metavar, help=purpose)

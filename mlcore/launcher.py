@@ -1,0 +1,59 @@
+"""Starting the dashboard's server, and a browser on it."""
+
+import socket
+import threading
+import time
+import webbrowser
+from contextlib import suppress
+
+from mlcore.data.errors import DataError
+from mlcore.data.samples import DASHBOARD_ROOT
+
+USUAL_PORT = 8501
+
+
+def serve(host: str, port: int | None, *, open_browser: bool) -> None:
+    """Serve until interrupted."""
+    from streamlit.web import cli
+
+    if port is None:
+        with suppress(DataError):
+            port = _free_port(host, USUAL_PORT)
+    port = _free_port(host, port or 0)
+    local = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
+    threading.Thread(target=_announce, args=(local, port, open_browser), daemon=True).start()
+    options = {
+        "server.address": host,
+        "server.port": port,
+        "server.headless": True,
+        # Streamlit's own welcome may look up this machine's external address.
+        "logger.hideWelcomeMessage": True,
+    }
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    cli.main(["run", str(DASHBOARD_ROOT / "app.py"), *flags], standalone_mode=False)
+
+
+def _free_port(host: str, port: int) -> int:
+    """Check that the port can be listened on. For 0, find one that can."""
+    if not 0 <= port < 2**16:
+        raise DataError(f"--port must be from 0 to 65535, not {port}.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        with socket.create_server((host, port), family=family) as probe:
+            return probe.getsockname()[1]
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise DataError(
+            f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
+        ) from error
+
+
+def _announce(host: str, port: int, open_browser: bool) -> None:
+    while True:
+        with suppress(OSError), socket.create_connection((host, port)):
+            break
+        time.sleep(0.1)
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    print(f"rulescope is at {url} (Ctrl+C stops it)", flush=True)
+    if open_browser:
+        webbrowser.open(url)

@@ -17,8 +17,7 @@ def main() -> None:
         position="top",
     )
     session.follow_link()
-    frame.show()
-    page.run()
+    frame.around(page.run)
 
 
 app = st.App(main)

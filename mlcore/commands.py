@@ -54,7 +54,7 @@ def describe(arguments: Namespace) -> None:
         }
         print(json.dumps(facts, indent=2))
         return
-    kinds = Counter(data.reading.kinds[name] for name in data.X)
+    kinds = Counter(data.reading.kinds[name] for name in data.X.columns)
     lines = [
         f"{data.name} ({data.reading.format}): {counted(len(data.Y), 'row')}, "
         f"{counted(data.X.shape[1], 'feature')}, {counted(data.Y.shape[1], 'label')}",

@@ -30,7 +30,9 @@ def serve(host: str, port: int | None, *, open_browser: bool) -> None:
         "logger.hideWelcomeMessage": True,
     }
     flags = [f"--{name}={value}" for name, value in options.items()]
-    cli.main(["run", str(DASHBOARD_ROOT / "app.py"), *flags], standalone_mode=False)
+    # Calling cli.main itself would turn Ctrl+C into an error of click's.
+    with cli.main.make_context("streamlit", ["run", str(DASHBOARD_ROOT / "app.py"), *flags]) as run:
+        cli.main.invoke(run)
 
 
 def _free_port(host: str, port: int) -> int:

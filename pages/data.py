@@ -1,10 +1,7 @@
 """Was my file read right, and what is in it?"""
 
-from contextlib import suppress
-
 import streamlit as st
 
-from mlcore.data.errors import DataError
 from pages.components import corrections, data_views, held_out, intake, session, style
 
 
@@ -12,8 +9,7 @@ def show_failure(failed: intake.Failure) -> None:
     st.markdown("**That could not be read.** The current data and run are unchanged.")
     style.show_error(failed.message)
     st.button("Back to the current data", on_click=intake.discard_failure)
-    with suppress(DataError):  # A file that cannot even be opened has nothing to correct.
-        corrections.form(failed.origin, None)
+    corrections.form(failed.origin, None)
 
 
 def show_data() -> None:

@@ -22,10 +22,11 @@ _DATE_ORDERS = {None: "Work it out", True: "Day first: 31/12", False: "Month fir
 @st.fragment
 def form(origin: Origin, reading: Reading | None) -> None:
     """`reading` is what the origin's choices led to, or None if they failed."""
-    source, before = origin.files.source, origin.choices
+    before = origin.choices
     choices: dict[str, Any] = {}
     layout = st.container(horizontal=True)
     try:
+        source = origin.files.source
         if len(source.sheets) > 1:
             shown = reading.sheet if reading else before.get("sheet")
             place = source.sheets.index(shown) if shown else None
@@ -78,7 +79,7 @@ class _Columns:
 
 def _labels(columns: _Columns, before: Choice | None, reading: Reading | None) -> Choice | None:
     shown = before
-    if before is None and reading:
+    if reading and not isinstance(before, int):
         shown = reading.listing_column or reading.label_columns
     start = LISTED if isinstance(shown, str) else BY_NAME
     if isinstance(shown, int):
@@ -87,7 +88,7 @@ def _labels(columns: _Columns, before: Choice | None, reading: Reading | None) -
     way = st.segmented_control("Labels", ways, default=start, required=True, **_kept("label_way"))
     chosen: Choice | None
     if way == BY_NAME:
-        names = reading.label_columns if reading else shown if isinstance(shown, list) else []
+        names = shown if isinstance(shown, list) else []
         chosen = columns.pick(
             "Label columns",
             names,
@@ -120,7 +121,7 @@ def _features(columns: _Columns, origin: Origin, reading: Reading | None) -> dic
         placeholder="None",
         help="Rules will not use these. Remove one from the list to put it back.",
     )
-    kinds = {}
+    kinds: dict[str, str] = {}
     for place, (kind, title) in zip(st.columns(3), _KINDS.items(), strict=True):
         with place:
             chosen = [name for name, own in before.get("kinds", {}).items() if own == kind]

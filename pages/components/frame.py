@@ -1,6 +1,7 @@
 """The line at the top of every page, which names the current data set and run."""
 
 import html
+from collections.abc import Callable
 
 import numpy as np
 import streamlit as st
@@ -17,10 +18,16 @@ _STYLE = """<style>
 </style>"""
 
 
-def show() -> None:
+def around(page: Callable[[], None]) -> None:
+    """Draw the line before the page, which may stop early, and after it, when it may be stale."""
     st.html(_STYLE)
+    line = st.empty()
+    with line.container():
+        _status_line()
+    page()
     run = session.current_run()
-    st.fragment(_status_line, run_every=None if run is None or run.over else 1)()
+    with line.container():
+        st.fragment(_status_line, run_every=None if run is None or run.over else 1)()
 
 
 def _status_line() -> None:

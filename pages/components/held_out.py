@@ -36,7 +36,7 @@ def controls() -> None:
     if way != RANDOM:
         names = [name for name, kind in kinds.items() if (kind == "date") == (way == DATE)]
         if not names:
-            st.caption("No column is of that kind. You can set one under Corrections.")
+            st.caption("No column is of that kind, so nothing changed. Set one under Corrections.")
             return
         by = st.selectbox(
             "Date column" if way == DATE else "Group column",
@@ -47,6 +47,7 @@ def controls() -> None:
             persist_state="session",
         )
         if by is None:
+            st.caption("Until you choose one, the held-out rows stay as they were.")
             return
     percent = st.slider(
         "Held-out share",

@@ -35,11 +35,10 @@ def attempt(origin: Origin) -> None:
     """Make this the current data, or else remember why it cannot be."""
     discard_failure()
     try:
-        with st.spinner("Reading…"):
-            data = origin.read()
-            if column_of(data, origin.by) is None:
-                origin = replace(origin, by=None)
-            session.set_data(origin, data, origin.split(data))
+        data = origin.read()
+        if column_of(data, origin.by) is None:
+            origin = replace(origin, by=None)
+        session.set_data(origin, data, origin.split(data))
     except DataError as error:
         st.session_state.failure = Failure(origin, str(error))
 

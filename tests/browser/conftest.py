@@ -22,9 +22,9 @@ def running_server():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    options = ["--server.port", str(port), "--server.headless", "true"]
+    launch = "import sys, mlcore.cli; sys.exit(mlcore.cli.main())"
     process = subprocess.Popen(
-        [sys.executable, "-m", "streamlit", "run", "app.py", *options], cwd=ROOT
+        [sys.executable, "-c", launch, "--port", str(port), "--no-browser"], cwd=ROOT
     )
     try:
         while process.poll() is None:

@@ -1,0 +1,145 @@
+import json
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mlcore import load_model
+from mlcore.cli import main
+
+QUICK = ["--set", "generations=3", "population_size=30"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cli")
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"size": rng.integers(10, size=90), "zip": rng.choice(["01", "02"], 90)})
+    table["big, heavy"] = (table["size"] > 5).astype(int)
+    table["north"] = (table["zip"] == "01").astype(int)
+    table[:60].to_csv(folder / "train.csv", index=False)
+    table[60:].to_csv(folder / "test.csv", index=False)
+    (folder / "tags.csv").write_text("n;day;tags\n1.234;01/02/2024;a|b\n2.345;02/03/2024;b\n")
+    assert main(["fit", str(folder / "train.csv"), "-o", str(folder / "model.json"), *QUICK]) == 0
+    return folder
+
+
+@pytest.fixture
+def run(folder, monkeypatch, capsys):
+    monkeypatch.chdir(folder)
+    return lambda *words: (main(words), *capsys.readouterr())
+
+
+def imported_by(*words):
+    code = "import sys, mlcore.cli\ntry: mlcore.cli.main()\nfinally: print(*sys.modules)"
+    root = Path(__file__).parents[1]
+    command = [sys.executable, "-c", code, *map(str, words)]
+    return set(subprocess.check_output(command, cwd=root, text=True).split())
+
+
+@pytest.mark.parametrize(
+    ("words", "labels"),
+    [
+        ([], ["big, heavy", "north"]),
+        (["--labels", "-1"], ["north"]),
+        (["--labels", "north"], ["north"]),
+        (["--labels", "big, heavy"], ["big, heavy"]),
+        (["--labels", "north", "big, heavy"], ["north", "big, heavy"]),
+    ],
+)
+def test_describe_takes_labels_in_each_form(run, words, labels):
+    facts = json.loads(run("describe", "train.csv", "--json", *words)[1])
+    assert list(facts["label_rows"]) == labels
+    assert (facts["rows"], facts["features"]) == (60, 4 - len(labels))
+
+
+def test_corrections_reach_the_reader(run):
+    words = ["describe", "tags.csv", "--labels", "tags", "--json"]
+    assert run(*words)[0] == 2
+    facts = json.loads(run(*words, "--decimal", ",", "--month-first")[1])
+    assert facts["label_rows"] == {"a": 1, "b": 2}
+    assert facts["reading"]["kinds"] == {"n": "number", "day": "date"}
+    words = ["--labels", "-1", "--kind", "zip=number", "--drop", "size,zip", "--json"]
+    reading = json.loads(run("describe", "train.csv", *words)[1])["reading"]
+    assert (reading["kinds"]["zip"], list(reading["left_out"])) == ("number", ["size", "zip"])
+
+
+def test_describe_in_words(run):
+    assert "train (CSV): 60 rows, 2 features, 2 labels" in run("describe", "train.csv")[1]
+
+
+def test_fit_never_trains_on_the_test_file(run, folder):
+    status, out, err = run("fit", "train.csv", "--test", "test.csv", "-o", "m.json", *QUICK)
+    assert status == 0
+    assert out.index("30 held-out rows") < out.index("60 training rows")
+    assert "Generation" not in err
+    assert (folder / "m.json").read_bytes() == (folder / "model.json").read_bytes()
+
+
+def test_fit_types_its_settings_and_shows_progress_on_a_terminal(run, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    words = ["--set", "elitism=false", "mutation_rate=1", "max_conditions=None", "--seed", "7"]
+    assert "Generation 3 of 3" in run("fit", "train.csv", "-o", "m.json", *QUICK, *words)[2]
+    model = load_model("m.json")
+    assert (model.elitism, model.mutation_rate, model.max_conditions) == (False, 1.0, None)
+    assert model.random_state == 7
+
+
+def test_predict_writes_a_column_for_each_label(run):
+    rows = pd.read_csv("test.csv", dtype={"zip": str})
+    rows[["zip", "size"]].to_csv("new.csv", index=False)
+    assert run("predict", "model.json", "new.csv", "-o", "out.csv")[0] == 0
+    pd.testing.assert_frame_equal(pd.read_csv("out.csv"), rows[["big, heavy", "north"]])
+
+
+def test_export_prints_the_rules(run):
+    rules = load_model("model.json").rules_
+    assert rules.rule_text(rules[0]) in run("export", "model.json", "--format", "text")[1]
+    assert "parcels" in run("export", "model.json", "--format", "sql", "--table", "parcels")[1]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("describe absent.csv", "absent.csv"),
+        ("describe train.csv --labels nort", "Did you mean 'north'"),
+        ("describe train.csv --kind zip", "zip=category"),
+        ("describe train.csv --header-row x", "--header-row"),
+        ("fit train.csv", "--output"),
+        ("fit train.csv -o absent/m.json", "absent/m.json"),
+        ("fit train.csv -o .", "not a regular file"),
+        ("fit train.csv -o train.csv", "would be lost"),
+        ("fit train.csv -o m.json --set generations=many", "whole number"),
+        ("fit train.csv -o m.json --set elitism=maybe", "True or False"),
+        ("fit train.csv -o m.json --set speed=3", "no parameter 'speed'"),
+        ("fit train.csv -o m.json --seed -1", "seed"),
+        ("fit train.csv -o m.json --learner oak", "no learner 'oak'"),
+        ("predict absent.json test.csv", "absent.json"),
+        ("predict train.csv test.csv", "not a rulescope model"),
+        ("predict model.json tags.csv", "'size'"),
+        ("export model.json --format pdf", "pdf"),
+        ("--port 70000", "65535"),
+    ],
+)
+def test_a_mistake_gives_one_message_and_status_2(run, words, cause):
+    status, out, err = run(*words.split())
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert cause in err
+
+
+def test_a_busy_port_is_refused(run):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        status, _, err = run("--port", str(busy.getsockname()[1]))
+    assert status == 2
+    assert "another --port" in err
+
+
+def test_help_and_predict_import_nothing_that_they_can_do_without(folder):
+    assert not imported_by("--help") & {"numpy", "pandas", "streamlit"}
+    modules = imported_by("predict", folder / "model.json", folder / "test.csv")
+    assert "mlcore.commands" in modules
+    assert not modules & {"numba", "sklearn", "streamlit"}

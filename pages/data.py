@@ -6,7 +6,7 @@ from pages.components import corrections, data_views, held_out, intake, session,
 
 
 def show_failure(failed: intake.Failure) -> None:
-    st.markdown("**That could not be read.** The current data and run are unchanged.")
+    st.markdown("**That cannot be used as it is.** The current data and run are unchanged.")
     style.show_error(failed.message)
     st.button("Back to the current data", on_click=intake.discard_failure)
     corrections.form(failed.origin, None)

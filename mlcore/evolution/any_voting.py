@@ -1,35 +1,39 @@
 """Learning rules that each give their labels by themselves."""
 
-import copy
-
 import numpy as np
 from scipy import sparse
 
-from mlcore.data.bitsets import Bits, Flags, Floats, Ints, pack, sizes, unpack
+from mlcore.data.bitsets import Bits, Flags, Floats, Ints, pack, sizes
 from mlcore.data.comparisons import Comparisons
 from mlcore.evolution.consequents import find_consequents
-from mlcore.evolution.merit import Scoring, score_covers, count_hits
+from mlcore.evolution.merit import Scoring, score_covers
 from mlcore.evolution.path import Selection, by_size
 from mlcore.evolution.population import Population
 from mlcore.evolution.selection import (
-    GIVEN,
-    HITS,
     MOST_OPTIONS,
-    TRUE,
     Choice,
     Problem,
     Terms,
-    settle,
     list_options,
+    settle,
 )
 from mlcore.evolution.settings import OBJECTIVES, Settings
-from mlcore.evolution.tokens import compete
+from mlcore.evolution.tokens import compete, unclaimed_rows
 from mlcore.evolution.workers import Workers
-from mlcore.evolution.tune import T
+
+OPTIMISM = 0.5
+COMBINATION_SHARE = 0.3
+"""How many newcomers aim at a combination, for each that aims at an equally common label."""
+LEAST_USEFUL_PRECISION = 0.12
+FALLING_PRECISION = (0.8, 0.65, 0.5, 0.4, 0.3, 0.0)
+"""Precise rules are chosen first: a broad one, chosen early, would leave them nothing to gain."""
 
 
 class AnyVoting:
-    """Fitness is an F-score. Newcomers aim at the rows that earlier ones left uncovered."""
+    """Fitness is an F-score. Newcomers aim at the rows that earlier ones left uncovered.
+
+    The memory holds, for each consequent, the rows that newcomers have dealt with.
+    """
 
     fitness_is_fixed = True
 
@@ -37,44 +41,23 @@ class AnyVoting:
         self, Y: Flags, comparisons: Comparisons, settings: Settings, workers: Workers
     ) -> None:
         self._settings, self._workers, self._all_rows = settings, workers, comparisons.known[0]
-        self._n_rows, self._row_sizes = len(Y), np.count_nonzero(Y, axis=1)
+        self._n_rows, self._n_comparisons = len(Y), len(comparisons.holds)
         self._label_rows = pack(Y.T)
-        self._label_sizes = sizes(self._label_rows)
         combine = settings.consequents == "combinations"
         self._consequents = find_consequents(
             Y, self._label_rows, combine, settings.contains_consequents
         )
-        belongs = self._consequents.belongs
-        self._n_comparisons = len(comparisons.holds)
-        leaning = settings.precision_fitness
-        self.scoring = Scoring.for_any(
-            belongs,
-            self._optimism(sizes(belongs)) * leaning * T("fit_opt", 1.0),
-            beta_squared=T("beta", 0.25) if leaning else 1,
-            min_precision=settings.min_precision,
-            min_coverage=settings.min_coverage,
-        )
-        self._label_scoring = Scoring.for_any(
-            self._label_rows, self._optimism(self._label_sizes), 1, 0, 1
-        )
-        single = self._consequents.labels.sum(axis=1) == 1
-        self.needs = sizes(belongs) ** T("need", 0.5) * np.where(single, 1, T("combo", 0.3)) + 1e-9
-
-    def _optimism(self, n_wanted: Ints) -> Floats:
-        """Return how many hits a condition is expected to find by chance.
-
-        Choosing one of m comparisons takes log m of information, and a hit on a label with
-        frequency p gives log 1/p.
-        """
-        frequency = np.clip(n_wanted / self._n_rows, 0.5 / self._n_rows, T("pmax", 0.3))
-        return T("kappa", 0.4) * np.log(2 * self._n_comparisons) / -np.log(frequency)
+        labels, belongs = self._consequents
+        self.scoring = Scoring.for_any(belongs, self._optimism(belongs), settings)
+        self._label_scoring = Scoring.for_any(self._label_rows, np.empty(0), settings)
+        single = labels.sum(axis=1) == 1
+        self.needs = np.sqrt(sizes(belongs)) * np.where(single, 1, COMBINATION_SHARE)
 
     def first_memory(self) -> Bits:
-        """For each consequent, the rows that the current round of newcomers has dealt with."""
         return np.zeros_like(self.scoring.belongs)
 
     def recall(self, memory: Bits) -> None:
-        pass
+        """Nothing is derived from the memory."""
 
     def score(self, covers: Bits, lengths: Ints, chosen: Ints, fitness: Floats) -> None:
         self._workers.run(score_covers, covers, lengths, chosen, self.scoring, fitness)
@@ -87,116 +70,92 @@ class AnyVoting:
     def rows_for_children(
         self, last: Population, parents: Ints, consequents: Ints, random: np.random.Generator
     ) -> Bits:
-        """Leave out the rows of the token winners that are fitter than the parent."""
-        own = last.fitness[parents, consequents]
-        fitter = (last.corrected[consequents] > 0) & (last.fitness[:, consequents].T > own[:, None])
-        rows = np.tile(self._all_rows, (len(parents), 1))
-        if T("rivals", 1):
-            for job, rival in zip(*np.nonzero(fitter), strict=True):
-                rows[job] &= ~last.covers[rival]
-        return rows
+        return unclaimed_rows(last, parents, consequents, self._all_rows)
 
     def learn(
-        self,
-        memory: Bits,
-        population: Population,
-        newcomers: Ints,
-        consequents: Ints,
-        winners: Ints,
-        searched: Ints,
+        self, memory: Bits, population: Population, newcomers: Ints, consequents: Ints
     ) -> Ints:
+        """Set aside the rows of the useful newcomers, and return those newcomers.
+
+        A consequent for which nothing useful was left to find starts again from all rows.
+        """
         covers, belongs = population.covers[newcomers], self.scoring.belongs[consequents]
         new = covers & ~memory[consequents]
-        useful = (
-            sizes(new & belongs)
-            > T("useful", 0.25) * sizes(new) + self.scoring.caution[consequents]
-        )
-        np.bitwise_or.at(memory, consequents[useful], covers[useful])
-        memory[np.setdiff1d(consequents, consequents[useful])] = 0
-        return np.union1d(winners, searched)
+        useful = sizes(new & belongs) > 0.25 * sizes(new) + self.scoring.caution[consequents]
+        for consequent, cover in zip(consequents[useful].tolist(), covers[useful], strict=True):
+            memory[consequent] |= cover
+        memory[list(set(consequents.tolist()) - set(consequents[useful].tolist()))] = 0
+        return newcomers[useful]
 
     def select(self, covers: Bits, lengths: Ints) -> tuple[list[Selection], int]:
         """Return rule sets of growing size, and the place of the one to recommend."""
-        settings, n_labels = self._settings, len(self._label_rows)
-        options, hits = self._options(covers)
-        candidates, places = np.nonzero(options >= 0)
-        by_label = np.argsort(options[candidates, places], kind="stable")
-        rival_starts = np.searchsorted(
-            options[candidates, places][by_label], np.arange(n_labels + 1)
-        )
-        optimism = self._optimism(self._label_sizes)
-        problem = Problem(
-            covers,
-            lengths,
-            options,
-            rival_starts,
-            candidates[by_label],
-            self._label_rows,
-            optimism,
-            OBJECTIVES.index(settings.objective),
-            MOST_OPTIONS if settings.consequents == "combinations" else 1,
-        )
-        choice = Choice(
-            np.zeros(len(covers), np.int64),
-            np.zeros_like(self._label_rows),
-            np.zeros((n_labels + 1, 3), np.int64),
-            np.zeros((self._n_rows, 3), np.int32),
-            np.zeros(1, np.int64),
-        )
-        choice.by_label[:, TRUE] = [*self._label_sizes, self._label_sizes.sum()]
-        choice.by_row[:, TRUE] = self._row_sizes
-        covered = sizes(covers)
-        budget, unlimited, swaps = (
-            settings.budget(n_labels),
-            int(lengths.sum()),
-            bool(T("swaps", 1)),
-        )
+        if not self._settings.final_selection:
+            return [self._token_winners(covers, lengths)], 0
+        problem, hits = self._problem(covers, lengths)
+        choice, covered = Choice.empty(problem, self._n_rows), sizes(covers)
+        budget, unlimited = self._settings.budget(len(self._label_rows)), int(lengths.sum())
 
         def settled(choice: Choice, terms: Terms) -> tuple[int, Selection]:
-            settle(problem, choice, terms, swaps)
-            members, places = np.nonzero(choice.heads[:, None] >> np.arange(MOST_OPTIONS) & 1)
-            labels = options[members, places]
-            doubt = optimism[labels] * lengths[members]
+            settle(problem, choice, terms, True)
+            in_use = np.flatnonzero(choice.heads)
+            rules, places = np.nonzero(choice.heads[in_use, None] >> np.arange(MOST_OPTIONS) & 1)
+            members = in_use[rules]
+            labels = problem.options[members, places]
+            doubt = problem.optimism[labels] * lengths[members]
             return int(choice.spent[0]), self._selection(
                 members, labels, hits[members, places], covered[members], doubt, choice.given
             )
 
-        for precision in T("anneal", (0.8, 0.65, 0.5, 0.4, 0.3, 0.0)):
+        for precision in FALLING_PRECISION:
             settle(problem, choice, Terms(0.0, 1.0, precision, unlimited), False)
         size, found = settled(choice, Terms(0.0, 1.0, 0.0, unlimited))
         sized: list[tuple[int, Selection]] = []
         if size <= budget:
-            larger = copy.deepcopy(choice)
-            sized = [
-                (size, found),
-                *(settled(larger, Terms(0.0, doubt, 0.0, budget)) for doubt in (0.6, 0.3)),
-            ]
+            larger = choice.copy()
+            sized = [(size, found), *(settled(larger, Terms(0.0, d, 0.0, budget)) for d in (0.6, 0.3))]
         price = 0.0
         while size:
-            last, price = price, price * T("up", 1.5) + 0.25
+            last, price = price, price * 1.5 + 0.25
             size, found = settled(choice, Terms(price, 1.0, 0.0, size))
-            if size <= budget and not sized:
-                sized.append(settled(copy.deepcopy(choice), Terms(last, 1.0, 0.0, budget)))
+            if size <= budget and not sized:  # Fill what is left of the budget at the last price.
+                sized.append(settled(choice.copy(), Terms(last, 1.0, 0.0, budget)))
             if size <= budget:
                 sized.append((size, found))
         return by_size(sized)
 
-    def _options(self, covers: Bits) -> tuple[Ints, Ints]:
+    def _optimism(self, wanted: Bits) -> Floats:
+        """Return how many hits a condition is expected to find by chance, for each set of rows.
+
+        Choosing one of m comparisons takes log m of information, and a hit on a label with
+        frequency p gives log 1/p.
+        """
+        frequency = np.clip(sizes(wanted) / self._n_rows, 0.5 / self._n_rows, 0.3)
+        return OPTIMISM * np.log(2 * self._n_comparisons) / -np.log(frequency)
+
+    def _problem(self, covers: Bits, lengths: Ints) -> tuple[Problem, Ints]:
+        """Return the selection problem, and each candidate's hits for each of its options."""
+        settings = self._settings
         options = np.empty((len(covers), MOST_OPTIONS), np.int64)
         hits = np.empty_like(options)
-        floor = max(self._settings.min_precision, T("floor", 0.12))
-        self._workers.run(
-            list_options,
+        floor = max(settings.min_precision, LEAST_USEFUL_PRECISION)
+        self._workers.run(list_options, covers, self._label_scoring, floor, options, hits)
+        candidates, places = np.nonzero(options >= 0)
+        labels = options[candidates, places]
+        by_label = np.argsort(labels, kind="stable")
+        problem = Problem(
             covers,
-            self._label_scoring,
-            floor,
-            self._settings.min_coverage,
+            lengths,
             options,
-            hits,
+            labels[by_label].searchsorted(np.arange(len(self._label_rows) + 1)),
+            candidates[by_label],
+            self._label_rows,
+            self._optimism(self._label_rows),
+            OBJECTIVES.index(settings.objective),
+            MOST_OPTIONS if settings.consequents == "combinations" else 1,
         )
-        return options, hits
+        return problem, hits
 
-    def keep_winners(self, covers: Bits, lengths: Ints) -> Selection:
+    def _token_winners(self, covers: Bits, lengths: Ints) -> Selection:
         """Return the thesis's classifier: each token winner, with all that it won for."""
         settings = self._settings
         fitness = np.empty((len(covers), len(self.scoring.belongs)), np.float32)
@@ -210,7 +169,7 @@ class AnyVoting:
         places, labels = np.nonzero(won)
         members = order[places]
         hits, covered = sizes(covers[members] & self._label_rows[labels]), sizes(covers)[members]
-        kept = hits >= settings.min_precision * covered
+        kept = hits / covered >= settings.min_precision
         members, labels = members[kept], labels[kept]
         given = np.zeros_like(self._label_rows)
         np.bitwise_or.at(given, labels, covers[members])
@@ -223,7 +182,7 @@ class AnyVoting:
     ) -> Selection:
         """Estimate the probabilities, and order the rules by label, the strongest first."""
         missed, left = sizes(self._label_rows & ~given), self._n_rows - sizes(given)
-        baselines = (missed + 0.5) / (left + 1 + missed * 0)
+        baselines = (missed + 0.5) / (left + 1)
         confidence = (hits + 0.5 + doubt * baselines[labels]) / (covered + 1 + doubt)
         _, starts, rule = np.unique(members, return_index=True, return_inverse=True)
         order = np.lexsort((members, -hits[starts][rule], labels[starts][rule]))

@@ -1,7 +1,4 @@
-"""The evolutionary loop: a state, and a step that breeds one generation."""
-
-from dataclasses import dataclass, field
-from typing import Any
+"""The evolutionary loop: a step breeds one generation."""
 
 import numpy as np
 
@@ -9,34 +6,22 @@ from mlcore.data.bitsets import Bits, Flags, Floats, Ints
 from mlcore.data.comparisons import compare_all
 from mlcore.data.encoding import Table
 from mlcore.evolution.any_voting import AnyVoting
-from mlcore.evolution.genome import SWITCH, express, gene_length, signatures
+from mlcore.evolution.genome import express, gene_length, signatures
 from mlcore.evolution.operators import Rates, breed, guide, randomise
 from mlcore.evolution.path import RulePath
 from mlcore.evolution.population import Population
 from mlcore.evolution.search import Goals, improve
 from mlcore.evolution.settings import Settings
+from mlcore.evolution.state import State
 from mlcore.evolution.tokens import compete
-from mlcore.evolution.tune import T
+from mlcore.evolution.weighted_voting import WeightedVoting
 from mlcore.evolution.workers import Workers
-from mlcore.rules.ruleset import RuleSet
+
+ELITE_SHARE, NEWCOMER_SHARE, SEARCHED_SHARE = 0.4, 0.1, 0.05
+"""Shares of the population: kept unchanged at most, made anew, and children that search."""
+NEWCOMER_TRIES, CHILD_TRIES = 5, 2
 
 _GOLDEN = 0.6180339887498949
-
-
-@dataclass
-class State:
-    """All that a run needs, besides its data and settings, to go on or to recall a generation."""
-
-    seed: int
-    """Each generation's random numbers follow from this and the generation's number."""
-    population: Population | None = None
-    memory: Any = None
-    """What the kind of voting carries from one generation to the next."""
-    archive: dict[int, Ints] = field(default_factory=dict)
-    """The genome of every rule that was ever worth keeping, by its signature."""
-    kept: list[Ints] = field(default_factory=list)
-    """For each generation, the signatures of the rules that were worth keeping."""
-    history: list[dict[str, float]] = field(default_factory=list)
 
 
 class Evolution:
@@ -53,11 +38,10 @@ class Evolution:
     ) -> None:
         self.settings, self.state, self._labels = settings, state, labels
         self._workers = Workers(n_jobs)
+        self._shape = settings.n_genes, gene_length(settings.head_length)
+        self._rates = Rates(*(getattr(settings, f"{name}_rate") for name in Rates._fields))
         self._vocabulary, self._comparisons = compare_all(table, settings.quantile_thresholds)
-        if settings.voting == "any":
-            kind = AnyVoting
-        else:
-            from mlcore.evolution.weighted_voting import WeightedVoting as kind
+        kind = AnyVoting if settings.voting == "any" else WeightedVoting
         self._voting = kind(Y, self._comparisons, settings, self._workers)
         if state.population is None:
             state.memory = self._voting.first_memory()
@@ -71,49 +55,31 @@ class Evolution:
 
     def step(self) -> None:
         """Breed and evaluate the next generation."""
-        state, settings, last = self.state, self.settings, self.state.population
+        state, last = self.state, self.state.population
         random = np.random.default_rng([state.seed, len(state.history)])
-        size = settings.population_size
         if last is None:
-            genomes, aims = self._new_individuals(size, random)
-            newcomers = searched = aims = aims[:0]
+            genomes, aims = self._new_individuals(self.settings.population_size, random)
+            aims, searched = aims[:0], slice(0)
         else:
-            standing = self._standing(last)
-            n_elite = (
-                min(np.count_nonzero(standing), int(size * T("elite", 0.4)))
-                if settings.elitism
-                else 0
-            )
-            elite = last.genomes[np.argsort(-standing, kind="stable")[:n_elite]]
-            n_new = int(size * T("new", 0.1)) if settings.newcomers else 0
-            new, aims = self._new_individuals(n_new, random)
-            children, parents = self._children(last, standing, size - n_elite - n_new, random)
-            genomes = np.concatenate([elite, new, children])
-            newcomers = searched = np.arange(n_elite, n_elite + n_new)
-            if settings.local_search:
-                parents = last.phenotype[parents[: int(size * T("ls", 0.05))]]
-                searched = np.arange(n_elite, n_elite + n_new + len(parents))
-                self._search(
-                    genomes[n_elite : n_elite + len(searched)], aims, last, parents, random
-                )
+            genomes, aims, searched = self._next_genomes(last, random)
         state.population = population = self._evaluate(genomes, last)
-        winners = np.flatnonzero(population.corrected.any(axis=0))
-        own = population.phenotype
-        kept = self._voting.learn(
-            state.memory, population, own[newcomers], aims, winners, own[searched]
-        )
+        fresh = population.phenotype[searched]
+        winners = population.corrected.any(axis=0)
+        kept = winners.copy()
+        kept[self._voting.learn(state.memory, population, fresh[: len(aims)], aims)] = True
+        kept[fresh] |= self.settings.final_selection
         state.kept.append(population.signatures[kept])
-        genomes = genomes[population.first[kept]]
-        for signature, genome in zip(state.kept[-1].tolist(), genomes, strict=True):
+        kept_genomes = genomes[population.first[kept]]
+        for signature, genome in zip(state.kept[-1].tolist(), kept_genomes, strict=True):
             state.archive.setdefault(signature, genome)
-        fitness = population.fitness.max(axis=1)[own]
+        fitness = population.fitness.max(axis=1)[population.phenotype]
         state.history.append(
             {
                 "generation": len(state.history),
                 "best_fitness": float(fitness.max()),
                 "mean_fitness": float(fitness.mean()),
-                "diversity": len(population.first) / size,
-                "token_winners": len(winners),
+                "diversity": len(population.first) / len(genomes),
+                "token_winners": int(winners.sum()),
             }
         )
 
@@ -122,30 +88,37 @@ class Evolution:
         stop = 1 + (self.generation if generation is None else generation)
         kept = self.state.kept[0 if self.settings.archive else stop - 1 : stop]
         found = [self.state.archive[s] for s in dict.fromkeys(np.concatenate(kept).tolist())]
-        always = np.zeros(
-            (1, self.settings.n_genes, gene_length(self.settings.head_length)), np.int32
-        )
-        genomes = np.array(
-            [*found, *always] if self.settings.short_rules else found, np.int32
-        ).reshape(-1, *always.shape[1:])
-        if T("prune", 0):
-            variants = [genomes]
-            for g in range(genomes.shape[1]):
-                v = genomes[(genomes[:, g, SWITCH] == 1) & (genomes[:, :, SWITCH].sum(axis=1) > 1)]
-                v[:, g, SWITCH] = 0
-                variants.append(v)
-            genomes = np.concatenate(variants)
-            genomes = genomes[
-                np.sort(
-                    np.unique(signatures(genomes, self._comparisons.literal), return_index=True)[1]
-                )
-            ]
-        covers, lengths = self._express(genomes, np.arange(len(genomes)))
-        if isinstance(self._voting, AnyVoting) and not self.settings.final_selection:
-            selections, chosen = [self._voting.keep_winners(covers, lengths)], 0
-        else:
-            selections, chosen = self._voting.select(covers, lengths)
+        if self.settings.short_rules:
+            found.append(np.zeros(self._shape, np.int32))  # With no gene on, it is always true.
+        genomes = np.array(found, np.int32).reshape(-1, *self._shape)
+        selections, chosen = self._voting.select(*self._express(genomes, np.arange(len(genomes))))
         return RulePath(selections, chosen, genomes, self._vocabulary, self._labels)
+
+    def _next_genomes(
+        self, last: Population, random: np.random.Generator
+    ) -> tuple[Ints, Ints, slice]:
+        """Return the elite, newcomers and children, the newcomers' aims, and who has searched."""
+        settings, size = self.settings, self.settings.population_size
+        standing = self._standing(last)
+        n_elite = min(int(np.count_nonzero(standing)), int(size * ELITE_SHARE)) * settings.elitism
+        elite = last.genomes[np.argsort(-standing, kind="stable")[:n_elite]]
+        new, aims = self._new_individuals(int(size * NEWCOMER_SHARE) * settings.newcomers, random)
+        children, parents = breed(
+            last.genomes,
+            standing,
+            size - n_elite - len(new),
+            settings.tournament_size,
+            self._rates,
+            self._comparisons,
+            settings.short_rules,
+            _seed(random),
+        )
+        genomes = np.concatenate([elite, new, children])
+        parents = last.phenotype[parents[: int(size * SEARCHED_SHARE) * settings.local_search]]
+        searched = slice(n_elite, n_elite + len(new) + len(parents))
+        if settings.local_search:
+            self._search(genomes[searched], aims, last, parents, random)
+        return genomes, aims, searched
 
     def _standing(self, population: Population) -> Floats:
         """Return the fitness that selection goes by. A later copy of a rule wins no tokens."""
@@ -158,34 +131,17 @@ class Evolution:
     def _new_individuals(self, count: int, random: np.random.Generator) -> tuple[Ints, Ints]:
         """Return new genomes, and the consequent that each is aimed at."""
         settings, voting = self.settings, self._voting
-        genomes = np.empty((count, settings.n_genes, gene_length(settings.head_length)), np.int32)
+        genomes = np.empty((count, *self._shape), np.int32)
         randomise(genomes, self._comparisons, settings.short_rules, _seed(random))
         # Multiples of the golden ratio give every consequent its turn sooner than chance would.
         turns = (len(self.state.history) * count + np.arange(count)) * _GOLDEN % 1
-        shares = np.cumsum(voting.needs)
-        aims = np.searchsorted(shares, turns * shares[-1])
+        shares = voting.needs.cumsum()
+        aims = shares.searchsorted(turns * shares[-1])
         if settings.guided_start:
-            wanted = voting.scoring.belongs[aims] & voting.rows_for_newcomers(
-                self.state.memory, aims, random
-            )
+            in_play = voting.rows_for_newcomers(self.state.memory, aims, random)
+            wanted = voting.scoring.belongs[aims] & in_play
             guide(genomes, wanted, self._comparisons, settings.short_rules, _seed(random))
         return genomes, aims
-
-    def _children(
-        self, last: Population, standing: Floats, count: int, random: np.random.Generator
-    ) -> tuple[Ints, Ints]:
-        settings = self.settings
-        rates = Rates(*(getattr(settings, f"{operator}_rate") for operator in Rates._fields))
-        return breed(
-            last.genomes,
-            standing,
-            count,
-            settings.tournament_size,
-            rates,
-            self._comparisons,
-            settings.short_rules,
-            _seed(random),
-        )
 
     def _search(
         self,
@@ -198,27 +154,14 @@ class Evolution:
         """Improve the newcomers for their aims, and then children for what their parents won."""
         voting = self._voting
         inherited = (last.corrected[:, parents] + 1e-9 * last.fitness[parents].T).argmax(axis=0)
-        goals = Goals(
-            np.concatenate([aims, inherited]),
-            np.concatenate(
-                [
-                    voting.rows_for_newcomers(self.state.memory, aims, random),
-                    voting.rows_for_children(last, parents, inherited, random),
-                ]
-            ),
-            np.repeat(
-                [int(T("tries_new", 5)), int(T("tries_child", 2))], [len(aims), len(parents)]
-            ),
+        in_play = (
+            voting.rows_for_newcomers(self.state.memory, aims, random),
+            voting.rows_for_children(last, parents, inherited, random),
         )
-        self._workers.run(
-            improve,
-            genomes,
-            goals,
-            self._comparisons,
-            voting.scoring,
-            self.settings.short_rules,
-            _seed(random),
-        )
+        tries = np.array([NEWCOMER_TRIES] * len(aims) + [CHILD_TRIES] * len(parents), np.int64)
+        goals = Goals(np.concatenate([aims, inherited]), np.concatenate(in_play), tries)
+        short, seed = self.settings.short_rules, _seed(random)
+        self._workers.run(improve, genomes, goals, self._comparisons, voting.scoring, short, seed)
 
     def _express(self, genomes: Ints, chosen: Ints) -> tuple[Bits, Ints]:
         covers = np.empty((len(genomes), self._comparisons.known.shape[1]), np.uint64)
@@ -227,7 +170,7 @@ class Evolution:
         return covers, lengths
 
     def _evaluate(self, genomes: Ints, last: Population | None) -> Population:
-        """Evaluate each distinct rule that the last generation did not have, and play for tokens."""
+        """Evaluate each distinct rule that the last generation lacked, and play for tokens."""
         own = signatures(genomes, self._comparisons.literal)
         places: dict[int, int] = {}
         phenotype = np.array([places.setdefault(s, len(places)) for s in own.tolist()])
@@ -241,12 +184,8 @@ class Evolution:
         if last is not None:
             covers[old], lengths[old] = last.covers[source[old]], last.lengths[source[old]]
             fitness[old] = last.fitness[source[old]]
-        self._voting.score(
-            covers,
-            lengths,
-            new if self._voting.fitness_is_fixed else np.arange(len(first)),
-            fitness,
-        )
+        stale = new if self._voting.fitness_is_fixed else np.arange(len(first))
+        self._voting.score(covers, lengths, stale, fitness)
         corrected = np.zeros(fitness.shape[::-1], np.float32)
         self._workers.run(compete, covers, fitness, belongs, corrected)
         return Population(

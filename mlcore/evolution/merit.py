@@ -6,7 +6,7 @@ import numpy as np
 
 from mlcore.compiling import kernel, routine
 from mlcore.data.bitsets import Bits, Floats, Ints, count, count_both, fill, list_rows, sizes
-from mlcore.evolution.tune import T
+from mlcore.evolution.settings import Settings
 
 MOST_LABELS = 3
 """How many labels a weighted rule gives points for."""
@@ -26,37 +26,46 @@ class Scoring(NamedTuple):
     """Under `any`, the hits that a condition costs. Else, each label's L2 penalty."""
     min_coverage: int
     sample_size: int
-    tune: Floats
+    """How many rows with the label, and how many without, a local search looks at first."""
     # Under `any`:
-    row_starts: Ints
-    row_consequents: Ints
-    beta_squared: np.float32
-    min_precision: np.float32
+    row_starts: Ints = np.empty(0, np.int64)
+    row_consequents: Ints = np.empty(0, np.uint32)
+    beta_squared: np.float32 = np.float32(1)
+    min_precision: np.float32 = np.float32(0)
     # Under `weighted`:
-    gradients: Floats
-    """For each row, each label's residual and curvature side by side. The last row sums them."""
-    length_factor: Floats
-    most_labels: int
+    gradients: Floats = np.empty((0, 0), np.float32)
+    """For each row, each label's residual and curvature side by side."""
+    length_factor: Floats = np.empty(0, np.float32)
+    most_labels: int = 0
 
     @staticmethod
-    def for_any(
-        belongs: Bits, caution: Floats, beta_squared: float, min_precision: float, min_coverage: int
-    ) -> "Scoring":
+    def for_any(belongs: Bits, prices: Floats, settings: Settings) -> "Scoring":
         n_wanted = sizes(belongs)
         return Scoring(
             False,
             belongs,
             n_wanted.astype(np.float32),
-            caution.astype(np.float32),
-            min_coverage,
-            int(T("sample", 128)),
-            np.array([T("addfirst", 0.5)], np.float32),
+            (prices * settings.precision_fitness).astype(np.float32),
+            settings.min_coverage,
+            128,
             *_by_row(belongs, n_wanted.sum()),
-            np.float32(beta_squared),
-            np.float32(min_precision),
-            np.empty((0, 0), np.float32),
-            np.empty(0, np.float32),
-            0,
+            beta_squared=np.float32(0.25 if settings.precision_fitness else 1),
+            min_precision=np.float32(settings.min_precision),
+        )
+
+    @staticmethod
+    def for_weighted(belongs: Bits, n_rows: int, settings: Settings) -> "Scoring":
+        lengths = np.arange(settings.n_genes * settings.head_length + 2)
+        return Scoring(
+            True,
+            belongs,
+            sizes(belongs).astype(np.float32),
+            np.ones(len(belongs) // 2, np.float32),
+            settings.min_coverage,
+            256,
+            gradients=np.zeros((n_rows, len(belongs)), np.float32),
+            length_factor=(lengths.clip(1) ** -0.7).astype(np.float32),
+            most_labels=MOST_LABELS if settings.consequents == "combinations" else 1,
         )
 
 
@@ -94,8 +103,8 @@ def f_score(hits: Any, covered: Any, length: int, wanted: Any, price: Any, scori
 
 
 @routine
-def newton_gain(slope: Any, curvature: Any, penalty: Any, scoring: Scoring) -> Any:
-    return slope * slope / (abs(curvature) + penalty + scoring.tune[8] * abs(slope))
+def newton_gain(slope: Any, curvature: Any, penalty: Any) -> Any:
+    return slope * slope / (abs(curvature) + penalty)
 
 
 @routine
@@ -116,9 +125,7 @@ def best_labels(totals: Floats, scoring: Scoring, labels: Ints, gains: Floats) -
     fill(labels, -1)
     fill(gains, 0)
     for label in range(len(scoring.caution)):
-        gain = newton_gain(
-            totals[2 * label], totals[2 * label + 1], scoring.caution[label], scoring
-        )
+        gain = newton_gain(totals[2 * label], totals[2 * label + 1], scoring.caution[label])
         place = scoring.most_labels
         while place and gains[place - 1] < gain:
             if place < scoring.most_labels:
@@ -188,10 +195,8 @@ def score_gains(
     n_parts: int,
 ) -> None:
     """Write each cover's gain as its fitness for the labels that it would vote for, or against."""
-    rows, totals = (
-        np.empty(covers.shape[1] * 64, np.uint32),
-        np.empty(scoring.gradients.shape[1], np.float32),
-    )
+    rows = np.empty(covers.shape[1] * 64, np.uint32)
+    totals = np.empty(scoring.gradients.shape[1], np.float32)
     labels, gains = np.empty(MOST_LABELS, np.int64), np.empty(MOST_LABELS, np.float32)
     for job in range(part, len(chosen), n_parts):
         i = chosen[job]

@@ -178,10 +178,8 @@ def breed(
             if happens(stream, rates.mutation):
                 _mutate(children[i, below(stream, n_genes)], comparisons, short, stream)
             if happens(stream, rates.constant_mutation):
-                gene, place = (
-                    children[i, below(stream, n_genes)],
-                    tail + below(stream, length - tail),
-                )
+                gene = children[i, below(stream, n_genes)]
+                place = tail + below(stream, length - tail)
                 gene[place] = _constant_of(comparisons.feature[gene[place]], comparisons, stream)
             for to_start in (False, True):
                 if happens(stream, rates.ris_transposition if to_start else rates.is_transposition):

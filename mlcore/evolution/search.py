@@ -30,7 +30,6 @@ from mlcore.evolution.lanes import (
     lanes_less,
     load_lanes,
     store_lanes,
-    sum_lanes,
 )
 from mlcore.evolution.merit import (
     CURVATURE,
@@ -79,7 +78,7 @@ def _merit(sums: Any, length: int, scoring: Scoring, terms: Floats) -> Any:
         return f_score(sums[0], sums[ROWS], length, terms[0], terms[1], scoring)
     gain = np.float32(0)
     for j in range(MOST_LABELS):
-        gain += newton_gain(sums[j], sums[CURVATURE + j], terms[j], scoring)
+        gain += newton_gain(sums[j], sums[CURVATURE + j], terms[j])
     return gain * scoring.length_factor[length]
 
 
@@ -99,11 +98,8 @@ def _measure(cover: Bits, length: int, scoring: Scoring, aim: _Aim) -> Any:
         sums[ROWS] = n_rows = list_rows(cover, aim.rows)
         for j in range(MOST_LABELS):
             if aim.labels[j] >= 0:
-                slope, curvature, column = (
-                    np.float32(0),
-                    np.float32(0),
-                    np.uint64(2 * aim.labels[j]),
-                )
+                slope, curvature = np.float32(0), np.float32(0)
+                column = np.uint64(2 * aim.labels[j])
                 for i in range(n_rows):
                     slope += scoring.gradients[aim.rows[i], column]
                     curvature += scoring.gradients[aim.rows[i], column + ONE]
@@ -293,7 +289,7 @@ def improve(
         else:
             assign(aim.wanted, scoring.belongs[c])
             aim.terms[0], aim.terms[1] = count_both(aim.wanted, in_play), scoring.caution[c]
-        adding, changed = happens(aim.stream, scoring.tune[0]), True
+        adding, changed = happens(aim.stream, 0.4), True
         for attempt in range(goals.tries[i]):
             if changed:
                 length = _without(no_gene, in_play, genes, lengths, rest)

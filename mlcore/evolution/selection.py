@@ -1,7 +1,7 @@
 """The final selection under `any` voting: which candidates to keep, and for which labels.
 
-A rule must pay a price for each of its conditions. The price falls level by level, and at each
-level rules are added, dropped and swapped. So one run passes from the smallest set to the largest.
+A rule must pay a price for each of its conditions. The price rises level by level, and at each
+level rules are added, dropped and swapped. So one run passes from the largest set to the smallest.
 All gains are counted in hits: one more label rightly given in place of a wrong one is worth about 1.
 """
 
@@ -20,13 +20,16 @@ from mlcore.data.bitsets import (
     fill,
     lowest_bit,
     popcount,
+    sizes,
     unite,
+    unpack,
 )
 from mlcore.evolution.heap import entry, pop, push
 from mlcore.evolution.merit import Scoring, count_hits
 from mlcore.evolution.settings import OBJECTIVES
 
 MICRO_F1, MACRO_F1, EXAMPLE_F1, JACCARD, HAMMING, SUBSET = range(len(OBJECTIVES))
+BY_ROWS = (EXAMPLE_F1, JACCARD, SUBSET)
 MOST_OPTIONS = 12
 """How many labels a candidate is considered for."""
 
@@ -74,29 +77,40 @@ class Choice(NamedTuple):
     """The same for each row, kept only for objectives that are averaged over rows."""
     spent: Ints
 
+    @staticmethod
+    def empty(problem: Problem, n_rows: int) -> "Choice":
+        label_rows = problem.label_rows
+        by_label = np.zeros((len(label_rows) + 1, 3), np.int64)
+        by_label[:-1, TRUE] = sizes(label_rows)
+        by_label[-1] = by_label.sum(axis=0)
+        by_row = np.zeros((n_rows if problem.objective in BY_ROWS else 0, 3), np.int32)
+        by_row[:, TRUE] = unpack(label_rows, len(by_row)).sum(axis=0) if len(by_row) else 0
+        heads = np.zeros(len(problem.covers), np.int64)
+        return Choice(heads, np.zeros_like(label_rows), by_label, by_row, np.zeros(1, np.int64))
+
+    def copy(self) -> "Choice":
+        return Choice(*(array.copy() for array in self))
+
 
 @kernel
 def list_options(
     covers: Bits,
     labels: Scoring,
     floor: float,
-    min_coverage: int,
     options: Ints,
     hits: Ints,
     part: int,
     n_parts: int,
 ) -> None:
     """List each cover's most precise labels, and their hits. `labels` has them as consequents."""
-    rows, counts = (
-        np.empty(covers.shape[1] * 64, np.uint32),
-        np.empty(len(labels.belongs), np.float32),
-    )
+    rows = np.empty(covers.shape[1] * 64, np.uint32)
+    counts = np.empty(len(labels.belongs), np.float32)
     for i in range(part, len(covers), n_parts):
         covered = count(covers[i])
         count_hits(covers[i], covered, labels, rows, counts)
         fill(options[i], -1)
         fill(hits[i], 0)
-        for label in range(len(counts) if covered >= min_coverage else 0):
+        for label in range(len(counts) if covered >= labels.min_coverage else 0):
             if counts[label] / covered >= floor and counts[label] > hits[i, -1]:
                 place = MOST_OPTIONS - 1
                 while place and hits[i, place - 1] < counts[label]:
@@ -107,7 +121,7 @@ def list_options(
 
 @routine
 def _by_rows(objective: int) -> bool:
-    return objective in (EXAMPLE_F1, JACCARD, SUBSET)
+    return objective in BY_ROWS
 
 
 @routine
@@ -177,10 +191,8 @@ def _offer(
             continue
         hits, new = _news(cover, choice.given[label], problem.label_rows[label])
         if hits and hits >= terms.precision * new:
-            gains[option], precisions[option] = (
-                _label_gain(problem, choice, label, hits, new),
-                hits / new,
-            )
+            gains[option] = _label_gain(problem, choice, label, hits, new)
+            precisions[option] = hits / new
             key = precisions if _by_rows(problem.objective) else gains
             place = n_useful
             while place and key[int(order[place - 1])] < key[option]:
@@ -256,7 +268,7 @@ def _add_greedily(
     added: Ints,
     work: Any,
 ) -> tuple[float, int]:
-    """Add the pool's best candidates while they pay. List them, and return their gain and number."""
+    """Add the pool's best candidates while they pay. List them; return their gain and number."""
     queue, buffer, rows = work
     n_queued, n_added, gain = 0, 0, 0.0
     for candidate in pool:
@@ -316,10 +328,8 @@ def settle(problem: Problem, choice: Choice, terms: Terms, swaps: bool) -> None:
     """Drop or swap the rules in use, and then add others, on the given terms."""
     n_candidates = len(problem.covers)
     everyone, added = np.empty(n_candidates, np.int64), np.empty(n_candidates, np.int64)
-    buffer, rows = (
-        np.empty((3, MOST_OPTIONS), np.float64),
-        np.empty(problem.covers.shape[1], np.uint64),
-    )
+    buffer = np.empty((3, MOST_OPTIONS), np.float64)
+    rows = np.empty(problem.covers.shape[1], np.uint64)
     work = (np.empty(n_candidates, np.int64), buffer, rows)
     for candidate in range(n_candidates):
         everyone[candidate] = candidate

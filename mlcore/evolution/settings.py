@@ -226,7 +226,11 @@ class Settings:
         return Settings(**values)
 
     def budget(self, n_labels: int) -> int:
-        return self.max_conditions or max(200, 4 * n_labels)
+        return self.max_conditions or usual_budget(n_labels)
+
+
+def usual_budget(n_labels: int) -> int:
+    return max(200, 4 * n_labels)
 
 
 PARAMETERS: dict[str, Parameter] = {f.name: f.metadata["parameter"] for f in fields(Settings)}

@@ -3,8 +3,9 @@
 import numpy as np
 
 from mlcore.compiling import kernel
-from mlcore.data.bitsets import Bits, Floats, popcount
+from mlcore.data.bitsets import Bits, Floats, Ints, assign, popcount
 from mlcore.evolution.heap import entry, pop, push
+from mlcore.evolution.population import Population
 
 
 @kernel
@@ -40,3 +41,18 @@ def compete(
                     left[kept], places[kept] = left[w] & ~cover[places[w]], places[w]
                     kept += left[kept] != 0
                 n_left = kept
+
+
+@kernel
+def unclaimed_rows(population: Population, members: Ints, consequents: Ints, rows: Bits) -> Bits:
+    """For each member, return the rows that no fitter token winner covers."""
+    covers, fitness = population.covers, population.fitness
+    left = np.empty((len(members), len(rows)), np.uint64)
+    for job in range(len(members)):
+        c = consequents[job]
+        assign(left[job], rows)
+        for rival in range(len(covers)):
+            if population.corrected[c, rival] > 0 and fitness[rival, c] > fitness[members[job], c]:
+                for w in range(len(rows)):
+                    left[job, w] &= ~covers[rival, w]
+    return left

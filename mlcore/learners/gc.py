@@ -16,8 +16,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlcore.data.encoding import Table, encode_features, encode_labels
 from mlcore.data.errors import DataError
-from mlcore.evolution.loop import Evolution, State
+from mlcore.evolution.loop import Evolution
 from mlcore.evolution.settings import PARAMETERS, PUBLISHED, SHAPING, Settings
+from mlcore.evolution.state import State
 from mlcore.rules.storage import SavedModel
 
 __all__ = ["GCClassifier"]

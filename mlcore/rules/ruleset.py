@@ -16,7 +16,7 @@ from mlcore.rules.text import expression_text, name_text, votes_text
 
 Voting = Literal["any", "weighted"]
 
-POINTS_PER_LOGIT = 10
+POINTS_PER_LOGIT = 20
 """Under weighted voting, this many points multiply a label's odds by e."""
 
 

@@ -1,5 +1,0 @@
-VALUES: dict = {}
-
-
-def T(name, default):
-    return VALUES.get(name, default)

@@ -36,6 +36,12 @@ def routine(function: Function) -> Function:
     return cast(Function, numba.njit(error_model="numpy", **options)(function))
 
 
+def inlined(function: Function) -> Function:
+    """Compile a routine into its callers: passing it a tuple of arrays costs more than its work."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(error_model="numpy", forceinline=True, **options)(function))
+
+
 @cache
 def _fingerprint(module: str) -> str:
     """Digest a module's source, and that of the compiled modules which it imports."""

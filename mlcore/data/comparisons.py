@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.compiling import kernel, routine
+from mlcore.compiling import inlined, kernel, routine
 from mlcore.data.bitsets import ONE, Bits, Flags, Floats, Ints, assign, fill, pack
 from mlcore.data.columns import Column
 from mlcore.data.encoding import Table
@@ -168,7 +168,7 @@ def _unsorted_columns(values: Floats, starts: Ints) -> Flags:
 
 @routine
 def _tally(ordered: Floats, n_rows: int, distinct: Floats, counts: Ints) -> tuple[int, bool]:
-    """List a column's distinct values, with its unstored zeros. Say how many, and if it has gaps."""
+    """List a column's distinct values, unstored zeros too. Say how many, and if it has gaps."""
     n, zeros, gaps = 0, n_rows - len(ordered), False
     for i in range(len(ordered) + 1):
         value = ordered[i] if i < len(ordered) else np.nan
@@ -256,17 +256,22 @@ def _choose_constants(
     return column[:t], test[:t], low[:t], high[:t]
 
 
-@routine
+@inlined
+def place_among(ordered: Floats, value: float) -> int:
+    """Count the entries below a value, without the branches that random values would mispredict."""
+    place, span = 0, len(ordered)
+    while span > 1:
+        half = span >> 1
+        place += half * (ordered[np.uint64(place + half - 1)] < value)
+        span -= half
+    return place + (ordered[np.uint64(place)] < value) if span else 0
+
+
+@inlined
 def _bin_of(value: float, constants: Floats, categorical: bool) -> int:
     if np.isnan(value):
         return len(constants) + 1
-    place, span = 0, len(constants)
-    while span > 1:  # A binary search without branches, which random values would mispredict.
-        half = span >> 1
-        place += half * (constants[np.uint64(place + half - 1)] < value)
-        span -= half
-    if span:
-        place += constants[np.uint64(place)] < value
+    place = place_among(constants, value)
     if categorical and place < len(constants) and constants[place] != value:
         return len(constants)
     return place

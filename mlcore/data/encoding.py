@@ -148,16 +148,13 @@ def _encode_frame(X: pd.DataFrame) -> Table:
         columns = [Column(name, "number") for name in names]
         return Table(tuple(columns), _compress(X.to_numpy(np.float64)))
     columns, rows, values = [], [], []
-    for name, (_, series) in zip(names, X.items(), strict=True):
-        array = series.array
+    # Making a Series of each column, as X.items() does, takes longer than a fit on wide data.
+    for name, array in zip(names, X._iter_column_arrays(), strict=True):  # type: ignore[operator]
         if isinstance(array, pd.arrays.SparseArray) and array.fill_value == 0:
-            column, stored, numbers = (
-                Column(name, "number"),
-                array.sp_index.indices,
-                array.sp_values,
-            )
+            column = Column(name, "number")
+            stored, numbers = array.sp_index.indices, array.sp_values
         else:
-            column, numbers = _encode_series(name, series)
+            column, numbers = _encode_array(name, array)
             stored = numbers.nonzero()[0]
             numbers = numbers[stored]
         columns.append(column)
@@ -170,15 +167,18 @@ def _encode_frame(X: pd.DataFrame) -> Table:
     return Table(tuple(columns), matrix)
 
 
-def _encode_series(name: str, series: pd.Series) -> tuple[Column, NDArray[np.float64]]:
-    if series.dtype == object:
-        series = series.convert_dtypes()
-    if series.dtype.kind in "biufM":
-        column = Column(name, "date" if series.dtype.kind == "M" else "number")
-        return column, np.asarray(_read(series, column))
-    text = _as_text(series)
+def _encode_array(name: str, array: Any) -> tuple[Column, NDArray[np.float64]]:
+    if isinstance(array, np.ndarray) and array.dtype.kind in "biuf":
+        return Column(name, "number"), array.astype(np.float64)
+    if not isinstance(array, pd.Categorical):
+        series = pd.Series(array).convert_dtypes() if array.dtype == object else pd.Series(array)
+        if series.dtype.kind in "biufM":
+            column = Column(name, "date" if series.dtype.kind == "M" else "number")
+            return column, np.asarray(_read(series, column))
+    text = _as_text(array)
+    codes = text.codes
     column = Column(name, "category", tuple(text.categories.tolist()))
-    return column, np.where(text.codes < 0, np.nan, text.codes)
+    return column, np.where(codes < 0, np.nan, codes)
 
 
 def _column(X: Any, place: int) -> pd.Series:
@@ -189,7 +189,7 @@ def _column(X: Any, place: int) -> pd.Series:
 
 def _read(series: pd.Series, column: Column) -> Values:
     if column.kind == "category":
-        return _as_text(series)
+        return _as_text(series.array)
     try:
         if column.kind == "number":
             return series.to_numpy(np.float64, na_value=np.nan)
@@ -199,11 +199,10 @@ def _read(series: pd.Series, column: Column) -> Values:
         raise DataError(f"Column {column.name!r} must hold {column.kind}s: {error}") from error
 
 
-def _as_text(series: pd.Series) -> pd.Categorical:
-    array = series.array
+def _as_text(array: Any) -> pd.Categorical:
     if isinstance(array, pd.Categorical) and isinstance(array.categories.dtype, pd.StringDtype):
         return array
-    return pd.Categorical(series.astype(object).map(_category_name, na_action="ignore"))
+    return pd.Categorical(pd.Series(array, dtype=object).map(_category_name, na_action="ignore"))
 
 
 def _category_name(value: object) -> str:

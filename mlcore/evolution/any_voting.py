@@ -7,7 +7,7 @@ from mlcore.data.bitsets import Bits, Flags, Floats, Ints, pack, sizes
 from mlcore.data.comparisons import Comparisons
 from mlcore.evolution.consequents import find_consequents
 from mlcore.evolution.merit import Scoring, score_covers
-from mlcore.evolution.path import Selection, by_size
+from mlcore.evolution.path import Selection, Sized
 from mlcore.evolution.population import Population
 from mlcore.evolution.selection import (
     MOST_OPTIONS,
@@ -87,10 +87,11 @@ class AnyVoting:
         memory[list(set(consequents.tolist()) - set(consequents[useful].tolist()))] = 0
         return newcomers[useful]
 
-    def select(self, covers: Bits, lengths: Ints) -> tuple[list[Selection], int]:
-        """Return rule sets of growing size, and the place of the one to recommend."""
+    def select(self, covers: Bits, lengths: Ints) -> Sized:
+        """Choose rule sets of several sizes from the candidates."""
         if not self._settings.final_selection:
-            return [self._token_winners(covers, lengths)], 0
+            yield 0, self._token_winners(covers, lengths)
+            return
         problem, hits = self._problem(covers, lengths)
         choice, covered = Choice.empty(problem, self._n_rows), sizes(covers)
         budget, unlimited = self._settings.budget(len(self._label_rows)), int(lengths.sum())
@@ -108,20 +109,19 @@ class AnyVoting:
 
         for precision in FALLING_PRECISION:
             settle(problem, choice, Terms(0.0, 1.0, precision, unlimited), False)
-        size, found = settled(choice, Terms(0.0, 1.0, 0.0, unlimited))
-        sized: list[tuple[int, Selection]] = []
-        if size <= budget:
-            larger = choice.copy()
-            sized = [(size, found), *(settled(larger, Terms(0.0, d, 0.0, budget)) for d in (0.6, 0.3))]
-        price = 0.0
-        while size:
-            last, price = price, price * 1.5 + 0.25
-            size, found = settled(choice, Terms(price, 1.0, 0.0, size))
-            if size <= budget and not sized:  # Fill what is left of the budget at the last price.
-                sized.append(settled(choice.copy(), Terms(last, 1.0, 0.0, budget)))
-            if size <= budget:
-                sized.append((size, found))
-        return by_size(sized)
+        price = affordable = 0.0
+        while choice.spent[0] > budget:
+            affordable, price = price, _raised(price)
+            settle(problem, choice, Terms(price, 1.0, 0.0, int(choice.spent[0])), False)
+        if price:  # Fill what is left of the budget with the best rules that are still to be had.
+            settle(problem, choice, Terms(affordable, 1.0, 0.0, budget), True)
+        yield settled(choice, Terms(0.0, 1.0, 0.0, budget))
+        larger = choice.copy()
+        for doubt in () if price else (0.6, 0.3):
+            yield settled(larger, Terms(0.0, doubt, 0.0, budget))
+        while choice.spent[0]:
+            price = _raised(price)
+            yield settled(choice, Terms(price, 1.0, 0.0, int(choice.spent[0])))
 
     def _optimism(self, wanted: Bits) -> Floats:
         """Return how many hits a condition is expected to find by chance, for each set of rows.
@@ -189,3 +189,7 @@ class AnyVoting:
         return Selection(
             members[order], labels[order], confidence[order].round(4).clip(1e-4), baselines
         )
+
+
+def _raised(price: float) -> float:
+    return 1.5 * price + 0.25

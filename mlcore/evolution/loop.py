@@ -10,7 +10,7 @@ from mlcore.evolution.genome import express, gene_length, signatures
 from mlcore.evolution.operators import Rates, breed, guide, randomise
 from mlcore.evolution.path import RulePath
 from mlcore.evolution.population import Population
-from mlcore.evolution.search import Goals, improve
+from mlcore.evolution.search import Goals, improve, search_width
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.state import State
 from mlcore.evolution.tokens import compete
@@ -41,6 +41,7 @@ class Evolution:
         self._shape = settings.n_genes, gene_length(settings.head_length)
         self._rates = Rates(*(getattr(settings, f"{name}_rate") for name in Rates._fields))
         self._vocabulary, self._comparisons = compare_all(table, settings.quantile_thresholds)
+        self._width = search_width(self._comparisons, len(labels))
         kind = AnyVoting if settings.voting == "any" else WeightedVoting
         self._voting = kind(Y, self._comparisons, settings, self._workers)
         if state.population is None:
@@ -91,8 +92,8 @@ class Evolution:
         if self.settings.short_rules:
             found.append(np.zeros(self._shape, np.int32))  # With no gene on, it is always true.
         genomes = np.array(found, np.int32).reshape(-1, *self._shape)
-        selections, chosen = self._voting.select(*self._express(genomes, np.arange(len(genomes))))
-        return RulePath(selections, chosen, genomes, self._vocabulary, self._labels)
+        sized = self._voting.select(*self._express(genomes, np.arange(len(genomes))))
+        return RulePath(sized, genomes, self._vocabulary, self._labels)
 
     def _next_genomes(
         self, last: Population, random: np.random.Generator
@@ -102,7 +103,9 @@ class Evolution:
         standing = self._standing(last)
         n_elite = min(int(np.count_nonzero(standing)), int(size * ELITE_SHARE)) * settings.elitism
         elite = last.genomes[np.argsort(-standing, kind="stable")[:n_elite]]
-        new, aims = self._new_individuals(int(size * NEWCOMER_SHARE) * settings.newcomers, random)
+        # Where there are hundreds of labels, each still needs a few newcomers in a run.
+        n_new = int(min(max(size * NEWCOMER_SHARE, len(self._labels) / 6), size / 2))
+        new, aims = self._new_individuals(n_new * settings.newcomers, random)
         children, parents = breed(
             last.genomes,
             standing,
@@ -159,7 +162,9 @@ class Evolution:
             voting.rows_for_children(last, parents, inherited, random),
         )
         tries = np.array([NEWCOMER_TRIES] * len(aims) + [CHILD_TRIES] * len(parents), np.int64)
-        goals = Goals(np.concatenate([aims, inherited]), np.concatenate(in_play), tries)
+        goals = Goals(
+            np.concatenate([aims, inherited]), np.concatenate(in_play), tries, self._width
+        )
         short, seed = self.settings.short_rules, _seed(random)
         self._workers.run(improve, genomes, goals, self._comparisons, voting.scoring, short, seed)
 

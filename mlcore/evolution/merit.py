@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore.compiling import kernel, routine
+from mlcore.compiling import inlined, kernel, routine
 from mlcore.data.bitsets import Bits, Floats, Ints, count, count_both, fill, list_rows, sizes
 from mlcore.evolution.settings import Settings
 
@@ -88,14 +88,14 @@ def _by_row(sets: Bits, n_members: int) -> tuple[Ints, Ints]:
     return starts[:-1], listed
 
 
-@routine
+@inlined
 def f_score(hits: Any, covered: Any, length: int, wanted: Any, price: Any, scoring: Scoring) -> Any:
     score = (
         (np.float32(1) + scoring.beta_squared)
         * (hits - price * np.float32(length))
-        / (scoring.beta_squared * wanted + covered)
+        / (scoring.beta_squared * wanted + covered + np.float32(1e-9))
     )
-    if hits < scoring.min_precision * covered:
+    if scoring.min_precision and hits < scoring.min_precision * covered:
         # A steep slope, not a cliff, leads the search towards the precision that is demanded.
         shortfall = hits / (scoring.min_precision * covered)
         score *= np.float32(0.5) * shortfall * shortfall * shortfall

@@ -1,6 +1,7 @@
 """The rule sets that one run offers, from the smallest to the largest."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -9,6 +10,8 @@ from mlcore.data.comparisons import Vocabulary
 from mlcore.evolution.decoding import Decoder
 from mlcore.rules.expressions import NEVER, Expression
 from mlcore.rules.ruleset import Gene, Rule, RuleSet
+
+_COMPLETING = threading.Lock()
 
 
 class Selection(NamedTuple):
@@ -21,38 +24,49 @@ class Selection(NamedTuple):
     pass_marks: Ints | None = None
 
 
-def by_size(sized: list[tuple[int, Selection]]) -> tuple[list[Selection], int]:
-    """Order selections by size, keeping the first of each. Also say where the very first went."""
-    first = dict(reversed(sized))
-    order = sorted(first)
-    return [first[size] for size in order], order.index(sized[0][0])
+Sized = Iterator[tuple[int, Selection]]
+"""Selections with their numbers of conditions, the recommended one first."""
 
 
 class RulePath(Sequence[RuleSet]):
-    """Rule sets by size. Each is put into words when it is first asked for."""
+    """Rule sets by size. Only the recommended one is worked out before it is asked for."""
 
     def __init__(
-        self,
-        selections: list[Selection],
-        chosen: int,
-        genomes: Ints,
-        vocabulary: Vocabulary,
-        labels: tuple[str, ...],
+        self, sized: Sized, genomes: Ints, vocabulary: Vocabulary, labels: tuple[str, ...]
     ) -> None:
-        self.chosen = chosen
-        """The place of the size that the learner recommends."""
-        self._selections, self._genomes = selections, genomes
-        self._columns, self._labels = vocabulary.columns, labels
+        self._genomes, self._columns, self._labels = genomes, vocabulary.columns, labels
         self._decoder = Decoder(vocabulary)
         self._decoded: dict[int, tuple[Expression, tuple[Gene, ...]]] = {}
+        self._recommended_size, first = next(sized)
+        self._by_size = {self._recommended_size: first}
+        self._pending: Iterable[tuple[int, Selection]] = sized
+        self.recommended = self._in_words(first)
+
+    @property
+    def chosen(self) -> int:
+        """The place of the recommended rule set."""
+        return self._sizes().index(self._recommended_size)
 
     def __len__(self) -> int:
-        return len(self._selections)
+        return len(self._sizes())
 
     def __getitem__(self, place: Any) -> Any:
         if isinstance(place, slice):
             return [self[one] for one in range(len(self))[place]]
-        selection = self._selections[place]
+        return self._in_words(self._by_size[self._sizes()[place]])
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._sizes()  # A generator cannot be copied.
+        return vars(self)
+
+    def _sizes(self) -> list[int]:
+        with _COMPLETING:
+            for size, selection in self._pending:
+                self._by_size.setdefault(size, selection)
+            self._pending = ()
+        return sorted(self._by_size)
+
+    def _in_words(self, selection: Selection) -> RuleSet:
         votes = zip(*(part.tolist() for part in selection[:3]), strict=True)
         rules = []
         for candidate, own in groupby(votes, lambda vote: vote[0]):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore.compiling import kernel, routine
+from mlcore.compiling import inlined, kernel, routine
 from mlcore.data.bitsets import (
     ONE,
     Bits,
@@ -21,7 +21,7 @@ from mlcore.data.bitsets import (
     intersect,
     list_rows,
 )
-from mlcore.data.comparisons import ABOVE, MISSING, Comparisons, literal_rows
+from mlcore.data.comparisons import ABOVE, EQUALS, MISSING, Comparisons, literal_rows, place_among
 from mlcore.evolution.genome import SWITCH, express_gene, write_literal
 from mlcore.evolution.lanes import (
     LANES,
@@ -53,6 +53,16 @@ class Goals(NamedTuple):
     in_play: Bits
     """The rows that count."""
     tries: Ints
+    width: int
+    """How many neighbouring features one try looks at."""
+
+
+def search_width(comparisons: Comparisons, n_labels: int) -> int:
+    """Narrow a try to some of many dense features, unless each label gets only a few tries."""
+    n_features, n_rows = len(comparisons.usual_bin), len(comparisons.row_starts) - 1
+    if 2 * len(comparisons.row_bins) < n_rows * n_features:
+        return n_features
+    return int(max(4 * n_features**0.5, n_features * n_labels / 50))
 
 
 class _Aim(NamedTuple):
@@ -68,21 +78,21 @@ class _Aim(NamedTuple):
     shortlist: Ints
     merits: Floats
     stream: Bits
+    width: int
 
 
-@routine
+@inlined
 def _merit(sums: Any, length: int, scoring: Scoring, terms: Floats) -> Any:
-    if sums[ROWS] < scoring.min_coverage - 0.5:
-        return np.float32(0)
+    enough = np.float32(sums[ROWS] > np.float32(scoring.min_coverage - 0.5))
     if not scoring.weighted:
-        return f_score(sums[0], sums[ROWS], length, terms[0], terms[1], scoring)
+        return enough * f_score(sums[0], sums[ROWS], length, terms[0], terms[1], scoring)
     gain = np.float32(0)
     for j in range(MOST_LABELS):
         gain += newton_gain(sums[j], sums[CURVATURE + j], terms[j])
-    return gain * scoring.length_factor[length]
+    return enough * gain * scoring.length_factor[length]
 
 
-@routine
+@inlined
 def _add_rows(scoring: Scoring, aim: _Aim, row: int, weight: float, sums: Floats) -> None:
     for j in range(MOST_LABELS):
         if aim.labels[j] >= 0:
@@ -110,10 +120,14 @@ def _measure(cover: Bits, length: int, scoring: Scoring, aim: _Aim) -> Any:
 
 
 @routine
-def _fill_bins(cover: Bits, comparisons: Comparisons, scoring: Scoring, aim: _Aim) -> bool:
+def _fill_bins(
+    cover: Bits, features: tuple[int, int], comparisons: Comparisons, scoring: Scoring, aim: _Aim
+) -> bool:
     """Sum a sample of the cover into the bins, and in all into `sums[1]`. Say if it was whole."""
     sample, row_sums, whole = aim.sets[2], aim.sums[0], True
     clear_lanes(aim.sums, 1)
+    low = comparisons.first[features[0]] + features[0]
+    high = comparisons.first[features[1]] + features[1]
     for wanted in (True, False):  # Sampled apart, so that a rare label keeps all its rows.
         for w in range(len(cover)):
             sample[w] = cover[w] & (aim.wanted[w] if wanted else ~aim.wanted[w])
@@ -136,12 +150,14 @@ def _fill_bins(cover: Bits, comparisons: Comparisons, scoring: Scoring, aim: _Ai
             own = comparisons.row_bins[
                 comparisons.row_starts[row] : comparisons.row_starts[row + 1]
             ]
+            if aim.width < len(comparisons.usual_bin):
+                own = own[place_among(own, low) : place_among(own, high)]
             for j in range(len(own)):
                 add_lanes(aim.bins, own[j], lanes)
     return whole
 
 
-@routine
+@inlined
 def _shortlist(literal: int, merit: float, aim: _Aim) -> None:
     place = SHORTLIST - 1
     while place and aim.merits[place - 1] < merit:
@@ -150,43 +166,53 @@ def _shortlist(literal: int, merit: float, aim: _Aim) -> None:
     aim.merits[place], aim.shortlist[place] = merit, literal
 
 
-@routine
-def _scan_bins(length: int, comparisons: Comparisons, scoring: Scoring, aim: _Aim) -> None:
-    """Shortlist the best literal of each of the best features, and empty the bins."""
-    fill(aim.merits, 0)
+@inlined
+def _rate_flag(f: int, length: int, comparisons: Comparisons, scoring: Scoring, aim: _Aim) -> None:
+    """Rate a feature with one terminal, such as a word of a text, with hardly a branch."""
+    terminal, total = comparisons.first[np.uint64(f)], load_lanes(aim.sums, 1)
+    rare = 2 * (terminal + f) + 1 - comparisons.usual_bin[np.uint64(f)]
+    own = load_lanes(aim.bins, rare)
+    clear_lanes(aim.bins, rare)
+    merit = _merit(own, length, scoring, aim.terms)
+    opposite = _merit(lanes_less(total, own), length, scoring, aim.terms)
+    if max(merit, opposite) > aim.merits[SHORTLIST - 1] and 0 < own[ROWS] < total[ROWS]:
+        holds_if_rare = (rare == terminal + f) == (comparisons.test[terminal] == EQUALS)
+        _shortlist(2 * terminal + (holds_if_rare != (merit > opposite)), max(merit, opposite), aim)
+
+
+@inlined
+def _rate_feature(
+    f: int, length: int, comparisons: Comparisons, scoring: Scoring, aim: _Aim
+) -> None:
+    """Offer a feature's best literal to the shortlist, and empty its bins."""
     bins, total, first = aim.bins, load_lanes(aim.sums, 1), comparisons.first
-    for f in range(len(first) - 1):
-        start, stop = first[f] + f, first[f + 1] + f + 1
-        usual = total
-        for b in range(start, stop):
-            usual = lanes_less(usual, load_lanes(bins, b))
-        if usual[ROWS] == total[ROWS]:
-            continue
-        store_lanes(bins, comparisons.usual_bin[f], usual)
-        known = total
-        if comparisons.test[first[f + 1] - 1] == MISSING:
-            known = lanes_less(total, load_lanes(bins, stop - 1))
-        best, best_literal, holds = aim.merits[SHORTLIST - 1], -1, known
-        for terminal in range(first[f], first[f + 1]):
-            own = load_lanes(bins, terminal + f)
-            if comparisons.test[terminal] == ABOVE:
-                if own[ROWS] < 0.5:
-                    continue
-                holds = lanes_less(holds, own)
-            elif comparisons.test[terminal] == MISSING:
-                holds, known = lanes_less(total, known), total
-            else:
-                holds = own
-            merit = _merit(holds, length, scoring, aim.terms)
-            if merit > best:
-                best, best_literal = merit, 2 * terminal
-            merit = _merit(lanes_less(known, holds), length, scoring, aim.terms)
-            if merit > best:
-                best, best_literal = merit, 2 * terminal + 1
-        if best_literal >= 0:
-            _shortlist(best_literal, best, aim)
-        for b in range(start, stop):
-            clear_lanes(bins, b)
+    start, stop = first[f] + f, first[f + 1] + f + 1
+    usual = total
+    for b in range(start, stop):
+        usual = lanes_less(usual, load_lanes(bins, b))
+    if usual[ROWS] == total[ROWS]:
+        return
+    store_lanes(bins, comparisons.usual_bin[f], usual)
+    known = total
+    if comparisons.test[first[f + 1] - 1] == MISSING:
+        known = lanes_less(total, load_lanes(bins, stop - 1))
+    best, best_literal, holds = aim.merits[SHORTLIST - 1], -1, known
+    for terminal in range(first[f], first[f + 1]):
+        own, test = load_lanes(bins, terminal + f), comparisons.test[np.uint64(terminal)]
+        if test == ABOVE:
+            holds = lanes_less(holds, own)
+        elif test == MISSING:
+            holds, known = lanes_less(total, known), total
+        else:
+            holds = own
+        merit = _merit(holds, length, scoring, aim.terms)
+        opposite = _merit(lanes_less(known, holds), length, scoring, aim.terms)
+        if max(merit, opposite) > best:
+            best, best_literal = max(merit, opposite), 2 * terminal + (opposite > merit)
+    if best_literal >= 0:
+        _shortlist(best_literal, best, aim)
+    for b in range(start, stop):
+        clear_lanes(bins, b)
 
 
 @routine
@@ -194,8 +220,17 @@ def _best_literal(
     rest: Bits, length: int, comparisons: Comparisons, scoring: Scoring, aim: _Aim
 ) -> tuple[int, Any]:
     """Return the best literal to narrow `rest` by, and the merit of the result."""
-    whole = _fill_bins(rest, comparisons, scoring, aim)
-    _scan_bins(length, comparisons, scoring, aim)
+    n_features = len(comparisons.usual_bin)
+    n_windows = -(-n_features // aim.width)
+    window = below(aim.stream, n_windows)
+    features = n_features * window // n_windows, n_features * (window + 1) // n_windows
+    whole = _fill_bins(rest, features, comparisons, scoring, aim)
+    fill(aim.merits, 0)
+    for f in range(features[0], features[1]):
+        if comparisons.first[np.uint64(f + 1)] - comparisons.first[np.uint64(f)] == 1:
+            _rate_flag(f, length, comparisons, scoring, aim)
+        else:
+            _rate_feature(f, length, comparisons, scoring, aim)
     best, best_literal, narrowed = np.float32(0), -1, aim.sets[2]
     for place in range(1 if whole else SHORTLIST):
         if aim.merits[place] > 0:
@@ -269,6 +304,7 @@ def improve(
         np.empty(SHORTLIST, np.int64),
         np.empty(SHORTLIST, np.float32),
         np.empty(1, np.uint64),
+        goals.width,
     )
     for b in range(len(aim.bins)):
         clear_lanes(aim.bins, b)

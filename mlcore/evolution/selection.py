@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore.compiling import kernel, routine
+from mlcore.compiling import inlined, kernel, routine
 from mlcore.data.bitsets import (
     ONE,
     Bits,
@@ -34,7 +34,7 @@ MOST_OPTIONS = 12
 """How many labels a candidate is considered for."""
 
 HITS, GIVEN, TRUE = range(3)
-MOST_SWAPPED_IN = 4
+MOST_SWAPPED_IN, MOST_HEIRS = 4, 32
 ALL = np.int64(-1)
 
 
@@ -164,7 +164,7 @@ def _news(cover: Bits, given: Bits, true: Bits) -> tuple[int, int]:
     return hits, new
 
 
-@routine
+@inlined
 def _label_gain(problem: Problem, choice: Choice, label: int, hits: int, new: int) -> float:
     if problem.objective == HAMMING:
         return hits - 0.5 * new
@@ -263,17 +263,16 @@ def _add_greedily(
     problem: Problem,
     choice: Choice,
     pool: Ints,
-    barred: int,
     terms: Terms,
     added: Ints,
     work: Any,
 ) -> tuple[float, int]:
     """Add the pool's best candidates while they pay. List them; return their gain and number."""
-    queue, buffer, rows = work
+    queue, buffer, rows, _ = work
     n_queued, n_added, gain = 0, 0, 0.0
     for candidate in pool:
         affordable = choice.spent[0] + problem.lengths[candidate] <= terms.budget
-        if candidate != barred and affordable and not choice.heads[candidate]:
+        if affordable and not choice.heads[candidate]:
             net, _ = _offer(problem, choice, candidate, ALL, terms, buffer)
             if net > 0:
                 n_queued = push(queue, n_queued, entry(net, candidate))
@@ -292,6 +291,24 @@ def _add_greedily(
 
 
 @routine
+def _list_heirs(
+    problem: Problem, choice: Choice, leaver: int, label: int, heirs: Ints, queue: Ints
+) -> int:
+    """List the unused candidates that would gain most by giving a label, and return how many."""
+    n_queued = 0
+    for rival in problem.rivals[problem.rival_starts[label] : problem.rival_starts[label + 1]]:
+        if rival != leaver and not choice.heads[rival]:
+            hits, new = _news(problem.covers[rival], choice.given[label], problem.label_rows[label])
+            gain = _label_gain(problem, choice, label, hits, new)
+            if gain > 0:
+                n_queued = push(queue, n_queued, entry(gain / (1 + problem.lengths[rival]), rival))
+    n_heirs = min(n_queued, len(heirs))
+    for place in range(n_heirs):
+        heirs[place], n_queued = pop(queue, n_queued)
+    return n_heirs
+
+
+@routine
 def _reconsider(
     problem: Problem,
     choice: Choice,
@@ -302,7 +319,7 @@ def _reconsider(
     work: Any,
 ) -> None:
     """Choose a rule's labels afresh, and see if other rules would give one of them better."""
-    _, buffer, rows = work
+    queue, buffer, rows, heirs = work
     nothing = np.int64(0)
     _set_head(problem, choice, candidate, nothing, rows)
     whole, whole_head = _offer(problem, choice, candidate, ALL, terms, buffer)
@@ -311,8 +328,8 @@ def _reconsider(
         if rest > 0:
             _set_head(problem, choice, candidate, head, rows)
         label = problem.options[candidate, option]
-        pool = problem.rivals[problem.rival_starts[label] : problem.rival_starts[label + 1]]
-        gain, n_added = _add_greedily(problem, choice, pool, candidate, terms, added, work)
+        n_heirs = _list_heirs(problem, choice, candidate, label, heirs, queue)
+        gain, n_added = _add_greedily(problem, choice, heirs[:n_heirs], terms, added, work)
         if max(rest, 0.0) + gain > whole + 1e-9:
             return
         for other in added[:n_added]:
@@ -330,7 +347,7 @@ def settle(problem: Problem, choice: Choice, terms: Terms, swaps: bool) -> None:
     everyone, added = np.empty(n_candidates, np.int64), np.empty(n_candidates, np.int64)
     buffer = np.empty((3, MOST_OPTIONS), np.float64)
     rows = np.empty(problem.covers.shape[1], np.uint64)
-    work = (np.empty(n_candidates, np.int64), buffer, rows)
+    work = (np.empty(n_candidates, np.int64), buffer, rows, np.empty(MOST_HEIRS, np.int64))
     for candidate in range(n_candidates):
         everyone[candidate] = candidate
         for option in range(MOST_OPTIONS if swaps else 1):
@@ -344,4 +361,4 @@ def settle(problem: Problem, choice: Choice, terms: Terms, swaps: bool) -> None:
                     added[:MOST_SWAPPED_IN],
                     work,
                 )
-    _add_greedily(problem, choice, everyone, ALL, terms, added, work)
+    _add_greedily(problem, choice, everyone, terms, added, work)

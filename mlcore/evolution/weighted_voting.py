@@ -7,7 +7,7 @@ from mlcore.data.bitsets import Bits, Flags, Floats, Ints, pack, sizes
 from mlcore.data.comparisons import Comparisons
 from mlcore.evolution.merit import MOST_LABELS, Scoring, score_gains
 from mlcore.evolution.pass_marks import best_cuts
-from mlcore.evolution.path import Selection, by_size
+from mlcore.evolution.path import Selection, Sized
 from mlcore.evolution.points import Fit, Votes, add_rules, boost, publish
 from mlcore.evolution.population import Population
 from mlcore.evolution.settings import Settings, usual_budget
@@ -75,8 +75,8 @@ class WeightedVoting:
         self.recall(memory)
         return stepped
 
-    def select(self, covers: Bits, lengths: Ints) -> tuple[list[Selection], int]:
-        """Return rule sets of growing size, and the place of the one to recommend."""
+    def select(self, covers: Bits, lengths: Ints) -> Sized:
+        """Choose rule sets of several sizes from the candidates."""
         budget = self._settings.budget(len(self._truth))
         # A larger budget is best spent on more rules that each say less.
         spread = float(np.clip(budget / usual_budget(len(self._truth)), 1, 10)) ** 0.75
@@ -104,7 +104,7 @@ class WeightedVoting:
                 sized.insert(place, (spent, self._selection(fit, votes)))
             if spent == budget:
                 break
-        return by_size(sized)
+        return iter(sized)
 
     def _fit(self, odds: Floats, ridge: float) -> Fit:
         return Fit(self._truth, odds, self._everyone, ridge)

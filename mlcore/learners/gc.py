@@ -65,7 +65,7 @@ class GCClassifier(Settings, ClassifierMixin, BaseEstimator):
         self._state, self._evolved_with = evolution.state, evolution.settings
         self.history_ = pd.DataFrame(evolution.state.history)
         self.path_ = evolution.path()
-        self.rules_ = self.path_[self.path_.chosen]
+        self.rules_ = self.path_.recommended
         self._describe_input()
         return self
 

@@ -26,8 +26,11 @@ from mlcore.data.labels import Choice
 from mlcore.data.loading import load_rows, open_source
 from mlcore.data.notices import counted, named, quoted
 from mlcore.data.splits import Split, hold_out
+from mlcore.data.spreadsheets import to_csv
 from mlcore.evolution.settings import OBJECTIVES, PARAMETERS
+from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.files import write_atomically
+from mlcore.rules import exports
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.storage import SavedModel
 
@@ -112,16 +115,14 @@ def predict(arguments: Namespace) -> None:
     else:  # Each row has exactly one class.
         predicted = np.eye(len(rules.labels), dtype=int)[rules.predict_proba(data.X).argmax(axis=1)]
     table = pd.DataFrame(predicted, columns=list(rules.labels))
-    _write(table.to_csv(index=False, lineterminator="\n"), output)
+    _write(to_csv(table), output)
     _print_notices(data)
 
 
 def export(arguments: Namespace) -> None:
-    from mlcore.rules import exports
-
     output = _writable(arguments.output, arguments.model) if arguments.output else None
     text = exports.export(SavedModel.load(arguments.model).rules, arguments.format, arguments.table)
-    _write(text.removesuffix("\n") + "\n", output)
+    _write(text, output)
 
 
 def _layout(arguments: Namespace) -> dict[str, Any]:
@@ -186,13 +187,11 @@ def _settings(words: Iterable[str]) -> dict[str, Any]:
 
 
 def _score_table(rules: RuleSet, data: Dataset, split: Split) -> str:
-    truth, predicted = data.Y.to_numpy(), rules.predict(data.X)
-    baseline = np.broadcast_to(metrics.commonest_labels(truth[split.train]), truth.shape)
-    columns = {}
-    for name, rows in (("held-out row", split.test), ("training row", split.train)):
-        for title, guess in (("rules", predicted), ("baseline", baseline)) if len(rows) else ():
-            scores = metrics.evaluate(truth[rows], guess[rows])
-            columns[counted(len(rows), name), title] = [scores[key] for key in OBJECTIVES]
+    tried, columns = Inspection(rules, data, split), dict[tuple[str, str], Any]()
+    for part in tried.parts:
+        rows = counted(len(getattr(split, part)), f"{PART_NAMES[part]} row")
+        columns[rows, "rules"] = [tried.score(key, part) for key in OBJECTIVES]
+        columns[rows, "baseline"] = [*map(tried.baseline_scores(part).get, OBJECTIVES)]
     table = pd.DataFrame(columns, index=[metrics.METRICS[key].title for key in OBJECTIVES])
     lines = [table.to_string(float_format="{:.3f}".format, col_space=10), ""]
     lines.append("The baseline always predicts the commonest labels.")

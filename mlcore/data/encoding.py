@@ -1,6 +1,6 @@
 """Users' tables and arrays as plain numbers, for training and for prediction."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,8 +66,8 @@ def encode_labels(Y: Any) -> tuple[tuple[str, ...], NDArray[np.bool_], NDArray[n
 
 def read_features(
     X: Any, columns: Sequence[Column], wanted: Collection[str]
-) -> tuple[int, dict[str, Values]]:
-    """Return the number of rows, and the wanted columns read as they were in training.
+) -> tuple[int, Iterator[tuple[str, Values]]]:
+    """Return the number of rows, and the wanted columns in turn, read as they were in training.
 
     A DataFrame's columns are found by name, and an array's by position.
     """
@@ -88,7 +88,7 @@ def read_features(
         raise DataError(f"The rules need columns that are missing: {', '.join(sorted(missing))}.")
     if sparse.issparse(X):
         X = sparse.csc_array(X)
-    found = {c.name: _read(_column(X, places[c.name]), c) for c in columns if c.name in wanted}
+    found = ((c.name, _read(_column(X, places[c.name]), c)) for c in columns if c.name in wanted)
     return X.shape[0], found
 
 

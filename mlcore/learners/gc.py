@@ -19,6 +19,7 @@ from mlcore.data.errors import DataError
 from mlcore.evolution.loop import Evolution
 from mlcore.evolution.settings import PARAMETERS, PUBLISHED, SHAPING, Settings
 from mlcore.evolution.state import State
+from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.storage import SavedModel
 
 __all__ = ["GCClassifier"]
@@ -85,10 +86,13 @@ class GCClassifier(Settings, ClassifierMixin, BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rules and the settings as JSON, for `load_model`."""
         check_is_fitted(self, "rules_")
+        self._saved(self.rules_).save(path)
+
+    def _saved(self, rules: RuleSet) -> SavedModel:
         seed = int(self.random_state) if isinstance(self.random_state, int | np.integer) else None
         settings = {**vars(self.checked()), "random_state": seed}
         classes = None if self._class_values is None else self._class_values.tolist()
-        SavedModel(self.rules_, "gc-k", settings, classes).save(path)
+        return SavedModel(rules, "gc-k", settings, classes)
 
     def _restore(self, saved: SavedModel) -> Self:
         self.rules_ = saved.rules

@@ -1,6 +1,6 @@
 """The IF part of a rule: conditions joined by AND, OR and NOT."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -94,14 +94,18 @@ def without_not(expression: Expression, negate: bool = False) -> Expression:
     return join(tuple(without_not(term, negate) for term in expression.terms))
 
 
-def cover(expression: Expression, n_rows: int, features: Mapping[str, Values]) -> NDArray[np.bool_]:
-    """Mark the rows for which the expression is true."""
+def rewrite(expression: Expression, place: int, new: Condition | None) -> Expression | None:
+    """Replace the condition at a place from the left, or remove it. None is nothing left."""
     if isinstance(expression, Condition):
-        return expression.holds(features[expression.column])
+        return new if place == 0 else expression
     if isinstance(expression, Not):
-        return cover(without_not(expression), n_rows, features)
-    join = np.logical_and if isinstance(expression, And) else np.logical_or
-    rows = np.full(n_rows, isinstance(expression, And))
+        inner = rewrite(expression.term, place, new)
+        return inner and Not(inner)
+    join, terms = type(expression), list[Expression]()
     for term in expression.terms:
-        join(rows, cover(term, n_rows, features), out=rows)
-    return rows
+        if kept := rewrite(term, place, new):
+            terms += kept.terms if isinstance(kept, join) else [kept]
+        place -= sum(1 for _ in conditions(term))
+    if expression.terms and len(terms) < 2:
+        return terms[0] if terms else None
+    return join(tuple(terms))

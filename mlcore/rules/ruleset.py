@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,14 +11,18 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from mlcore.data.columns import Column
-from mlcore.data.encoding import read_features
-from mlcore.rules.expressions import Constant, Expression, conditions, cover
+from mlcore.rules.expressions import Constant, Expression, conditions
+from mlcore.rules.rows import Rows
 from mlcore.rules.text import expression_text, name_text, votes_text
+
+__all__ = ["Rule", "RuleSet"]
 
 Voting = Literal["any", "weighted"]
 
 POINTS_PER_LOGIT = 20
 """Under weighted voting, this many points multiply a label's odds by e."""
+MOST_POINTS = 10_000
+EDITED = "# edited"
 
 
 class Gene(NamedTuple):
@@ -39,6 +44,8 @@ class Rule:
     weights: tuple[float, ...]
     """For each label: its points under weighted voting, or else its probability when this fires."""
     genome: tuple[Gene, ...] = field(default=(), repr=False)
+    edited: bool = False
+    """Whether a person changed or wrote it."""
 
     @property
     def n_conditions(self) -> int:
@@ -72,7 +79,7 @@ class RuleSet:
         return f"<RuleSet of {len(self)} rules and {self.n_conditions} conditions>"
 
     def __str__(self) -> str:
-        lines = [self.rule_text(rule) for rule in self.rules]
+        lines = [self.rule_text(rule) + f"  {EDITED}" * rule.edited for rule in self.rules]
         marks = zip(self.labels, self.pass_marks, strict=False)
         return "\n".join(lines + [f"{name_text(label)} NEEDS {mark}" for label, mark in marks])
 
@@ -85,6 +92,22 @@ class RuleSet:
         """The columns that the rules read."""
         used = {condition.column for rule in self.rules for condition in conditions(rule.body)}
         return tuple(column for column in self.columns if column.name in used)
+
+    @cached_property
+    def votes(self) -> dict[str, dict[int, float]]:
+        """For each label, the places of the rules that speak of it, with their weights."""
+        votes: dict[str, dict[int, float]] = {label: {} for label in self.labels}
+        for place, rule in enumerate(self.rules):
+            for label, weight in zip(rule.labels, rule.weights, strict=True):
+                votes[label][place] = weight
+        return votes
+
+    def claim(self, rule: Rule) -> tuple[tuple[str, ...], bool]:
+        """Return the labels that a rule is judged by, and whether it says that they are present."""
+        if self.voting == "any":
+            return rule.labels, True
+        weight, label = max(zip(rule.weights, rule.labels, strict=True), key=lambda v: abs(v[0]))
+        return (label,), weight >= 0
 
     @property
     def how_rules_combine(self) -> str:
@@ -108,39 +131,36 @@ class RuleSet:
 
     def fires(self, X: Any) -> NDArray[np.bool_]:
         """Return a rows x rules array: which rules each row meets."""
-        wanted = {column.name for column in self.used_columns}
-        n_rows, features = read_features(X, self.columns, wanted)
-        fired = np.empty((len(self), n_rows), bool)
-        for place, rule in enumerate(self.rules):
-            fired[place] = cover(rule.body, n_rows, features)
-        return fired.T
+        rows = X if isinstance(X, Rows) else Rows(X, self.columns)
+        return rows.covers([rule.body for rule in self.rules]).T
 
     def tally(self, fired: NDArray[np.bool_]) -> NDArray[np.float32]:
         """Return, rows x labels, the sum of points, or under `any` the highest weight, or 0."""
-        places = {label: place for place, label in enumerate(self.labels)}
         join = np.maximum if self.voting == "any" else np.add
         totals = np.zeros((len(self.labels), len(fired)), np.float32)
-        for rule, rows in zip(self.rules, fired.T, strict=True):
-            for label, weight in zip(rule.labels, rule.weights, strict=True):
-                total = totals[places[label]]
-                join(total, rows * np.float32(weight), out=total)
+        for total, votes in zip(totals, self.votes.values(), strict=True):
+            for place, weight in votes.items():
+                join(total, fired[:, place] * np.float32(weight), out=total)
         return totals.T
 
-    def decide(self, totals: NDArray[np.float32]) -> NDArray[np.int64]:
-        """Turn the result of `tally` into 0/1 labels."""
-        on = totals > 0 if self.voting == "any" else totals >= np.array(self.pass_marks)
-        return on.astype(np.int64, order="C")
+    def decide(self, totals: NDArray[np.float32]) -> NDArray[np.bool_]:
+        """Turn the result of `tally` into labels."""
+        return totals > 0 if self.voting == "any" else totals >= np.array(self.pass_marks)
+
+    def probabilities(self, totals: NDArray[np.float32]) -> NDArray[np.float64]:
+        """Turn the result of `tally` into probabilities."""
+        exact = totals.astype(np.float64, order="C")
+        if self.voting == "any":
+            return np.maximum(exact, self.baselines)
+        return expit(logit(self.baselines) + exact / POINTS_PER_LOGIT)
 
     def predict(self, X: Any) -> NDArray[np.int64]:
         """Return a rows x labels array of 0 and 1."""
-        return self.decide(self.tally(self.fires(X)))
+        return self.decide(self.tally(self.fires(X))).astype(np.int64, order="C")
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return a rows x labels array of probabilities."""
-        totals = self.tally(self.fires(X)).astype(np.float64, order="C")
-        if self.voting == "any":
-            return np.maximum(totals, self.baselines)
-        return expit(logit(self.baselines) + totals / POINTS_PER_LOGIT)
+        return self.probabilities(self.tally(self.fires(X)))
 
     def _votes_text(self, rule: Rule) -> str:
         return votes_text(rule.labels, rule.weights if self.voting == "weighted" else None)

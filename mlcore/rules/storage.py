@@ -79,7 +79,7 @@ def _write_rule(rule: Rule) -> dict[str, Any]:
         for gene in rule.genome
     ]
     votes = dict(zip(rule.labels, rule.weights, strict=True))
-    return {"if": _write_expression(rule.body), "then": votes, "genome": genome}
+    return {"if": _write_expression(rule.body), "then": votes, "genome": genome, "edited": rule.edited}
 
 
 def _write_expression(expression: Expression) -> Any:
@@ -126,6 +126,7 @@ def _read_rule(entry: dict[str, Any], kinds: dict[str, Kind], voting: Voting) ->
         _require(all(0 < weight <= 1 for weight in weights), "a rule's weight is no probability")
     else:
         _require(all(weight.is_integer() for weight in weights), "a rule's points are not whole")
+    _require(bool(votes), "a rule has no label")
     genome = tuple(
         Gene(
             tuple(map(str, gene["head"])),
@@ -134,7 +135,7 @@ def _read_rule(entry: dict[str, Any], kinds: dict[str, Kind], voting: Voting) ->
         )
         for gene in entry["genome"]
     )
-    return Rule(_read_expression(entry["if"], kinds), tuple(votes), weights, genome)
+    return Rule(_read_expression(entry["if"], kinds), tuple(votes), weights, genome, bool(entry["edited"]))
 
 
 def _read_expression(entry: Any, kinds: dict[str, Kind]) -> Expression:

@@ -9,13 +9,13 @@ import pandas as pd
 
 from mlcore.rules.expressions import And, Condition, Constant, Expression, Not, Or
 
-_PLAIN_NAME = re.compile(r"[^\W\d](?:[\w.\-]*\w)?")
-_KEYWORDS = {"if", "then", "and", "or", "not", "in", "is", "true", "false", "needs"}
+PLAIN_NAME = re.compile(r"[^\W\d](?:[\w.\-]*\w)?")
+KEYWORDS = {"if", "then", "and", "or", "not", "in", "is", "true", "false", "needs"}
 
 
 def name_text(name: str) -> str:
     """Print the name of a column, category or label, in quotes unless it is one plain word."""
-    if _PLAIN_NAME.fullmatch(name) and name.lower() not in _KEYWORDS:
+    if PLAIN_NAME.fullmatch(name) and name.lower() not in KEYWORDS:
         return name
     return json.dumps(name, ensure_ascii=not name.isprintable())
 

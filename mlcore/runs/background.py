@@ -6,13 +6,11 @@ import threading
 import time
 from typing import Literal
 
-from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
-from mlcore.evolution.loop import Evolution
+from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.path import RulePath
 from mlcore.learners.gc import GCClassifier
-from mlcore.rules.ruleset import RuleSet
 
 Status = Literal["preparing", "running", "paused", "finished", "stopped", "failed"]
 
@@ -38,9 +36,8 @@ class Run:
         self.error = ""
         self.progress: list[dict[str, float]] = []
         """A row for each generation. One that was watched also has its rules' size and scores."""
-        self.path: RulePath | None = None
-        self.rules: RuleSet | None = None
-        """The latest rule set that was worked out: once the run is over, its model."""
+        self.latest: tuple[RulePath, Inspection] | None = None
+        """The last generation that was looked at: its rule sets, and the recommended one tried."""
         self._signal = threading.Condition()
         self._paused, self._steps, self._stopping = paused, 0, False
         self._watched_at = time.monotonic()
@@ -51,10 +48,14 @@ class Run:
     def over(self) -> bool:
         return self.status in ("finished", "stopped", "failed")
 
-    def watch(self, seen: int = 0) -> list[dict[str, float]]:
-        """Return the rows of `progress` after the first `seen`, and have the next ones scored."""
+    def watch(self) -> list[dict[str, float]]:
+        """Return the progress so far, and have the next generations scored."""
         self._watched_at = time.monotonic()
-        return self.progress[seen:]
+        return list(self.progress)
+
+    @property
+    def paused(self) -> bool:
+        return self._paused and not self.over
 
     def pause(self) -> None:
         self._tell(paused=True)
@@ -81,24 +82,22 @@ class Run:
 
     def _work(self) -> None:
         try:
-            train = self.split.train
+            train, total = self.split.train, self.learner.generations
             evolution = self.learner._start(self.data.X.iloc[train], self.data.Y.iloc[train])
+            next_look = 0.0
             while True:
-                began = time.monotonic()
-                row, watched = (
-                    dict(evolution.state.history[-1]),
-                    began - self._watched_at < WATCH_SECONDS,
-                )
-                last = evolution.generation >= self.learner.generations
-                if watched or last:
-                    row |= self._look_at(evolution)
+                began, row = time.monotonic(), dict(evolution.state.history[-1])
+                watched = began - self._watched_at < WATCH_SECONDS and began >= next_look
+                if watched or self._paused:
+                    row |= self._look_at(evolution.path())
+                    # Looking may take up the pace, but at most half of the time beyond it.
+                    next_look = 2 * time.monotonic() - began - self.pace
                 self.progress.append(row)
-                if last or not self._wait_for_turn(began):
+                if evolution.generation >= total or not self._wait_for_turn(began):
                     break
                 evolution.step()
-            if not (watched or last):
-                self.progress[-1] |= self._look_at(evolution)
-            self.status = "finished" if last else "stopped"
+            self.progress[-1] = row | self._look_at(self.learner._finish(evolution).path_)
+            self.status = "finished" if evolution.generation >= total else "stopped"
         except Exception as error:  # A thread has nobody to raise to, so the page shows it.
             if not isinstance(error, ValueError):
                 logging.getLogger(__name__).exception("A run failed")
@@ -116,13 +115,9 @@ class Run:
             self._steps = max(0, self._steps - 1)
             return not self._stopping
 
-    def _look_at(self, evolution: Evolution) -> dict[str, float]:
-        path = evolution.path()
-        rules = path[path.chosen]
-        self.path, self.rules = path, rules
-        predicted, truth = rules.predict(self.data.X), self.data.Y.to_numpy()
-        row = {"rules": float(len(rules)), "conditions": float(rules.n_conditions)}
-        for name, rows in (("train_score", self.split.train), ("test_score", self.split.test)):
-            if len(rows):
-                row[name] = metrics.score(self.learner.objective, truth[rows], predicted[rows])
-        return row
+    def _look_at(self, path: RulePath) -> dict[str, float]:
+        rules = path.recommended
+        tried = self.latest[1].of(rules) if self.latest else Inspection(rules, self.data, self.split)
+        self.latest = path, tried
+        scores = {f"{part}_score": tried.score(self.learner.objective, part) for part in tried.parts}
+        return {"rules": len(rules), "conditions": rules.n_conditions, **scores}

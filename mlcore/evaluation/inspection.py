@@ -1,0 +1,176 @@
+"""What a rule set, and each of its rules, does on training and held-out rows."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mlcore import metrics
+from mlcore.data.dataset import Dataset
+from mlcore.data.splits import Split
+from mlcore.rules.editing import without_condition
+from mlcore.rules.expressions import NEVER, conditions
+from mlcore.rules.rows import Rows
+from mlcore.rules.ruleset import Rule, RuleSet
+from mlcore.rules.text import expression_text
+
+__all__ = ["Inspection", "Outcomes", "find_rules"]
+
+Part = Literal["train", "test"]
+PART_NAMES: dict[Part, str] = {"train": "training", "test": "held-out"}
+
+FEW_ROWS = 10
+WORSE_BY = 0.15
+
+
+class Outcomes(NamedTuple):
+    """Row numbers of the data set."""
+
+    right: NDArray[np.intp]
+    wrong: NDArray[np.intp]
+    missed: NDArray[np.intp]
+
+
+class Inspection:
+    """A rule set tried on a data set. Rules are counted from 0, except in tables' indexes.
+
+    A rule's *claim* is that the rows it covers have its labels. Under weighted voting it is its
+    strongest vote alone, which may be that they lack a label. Precision and recall judge that.
+    """
+
+    def __init__(self, rules: RuleSet, data: Dataset, split: Split, rows: Rows | None = None):
+        self.rules, self.data, self.split = rules, data, split
+        self._rows = rows or Rows(data.X, rules.columns)
+        self._label_places = {label: place for place, label in enumerate(rules.labels)}
+        self.truth = data.Y[list(rules.labels)].to_numpy() == 1
+        self.fired = rules.fires(self._rows)
+        self.predicted = rules.decide(rules.tally(self.fired))
+
+    def of(self, rules: RuleSet) -> "Inspection":
+        """Try other rules on the same rows, which is quicker than starting afresh."""
+        return self if rules is self.rules else Inspection(rules, self.data, self.split, self._rows)
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        """The parts that have rows, the fairer one first."""
+        return ("test", "train") if len(self.split.test) else ("train",)
+
+    def score(self, metric: str, part: Part) -> float:
+        rows = getattr(self.split, part)
+        return metrics.score(metric, self.truth[rows], self.predicted[rows])
+
+    def scores(self, part: Part) -> dict[str, float]:
+        """Return every metric, those of rankings too."""
+        rows = getattr(self.split, part)
+        chances = self.rules.probabilities(self.rules.tally(self.fired[rows]))
+        return metrics.evaluate(self.truth[rows], self.predicted[rows], chances)
+
+    def baseline_scores(self, part: Part) -> dict[str, float]:
+        """Return the scores of always predicting the training rows' commonest labels."""
+        truth = self.truth[getattr(self.split, part)]
+        commonest = metrics.commonest_labels(self.truth[self.split.train]) > 0
+        return metrics.evaluate(truth, np.broadcast_to(commonest, truth.shape))
+
+    def label_table(self, part: Part) -> pd.DataFrame:
+        """Return each label's confusion counts, scores and number of rules."""
+        rows = getattr(self.split, part)
+        table = metrics.label_scores(self.truth[rows], self.predicted[rows], self.rules.labels)
+        return table.assign(rules=[len(votes) for votes in self.rules.votes.values()])
+
+    @cached_property
+    def rule_table(self) -> pd.DataFrame:
+        """Each rule's text, its figures on each part (as `test_precision`, say) and a warning.
+
+        `low` and `high` bound the precision, as Wilson's 95% interval.
+        """
+        table = self.rules.to_frame()
+        for part in ("train", "test"):
+            figures = self._judge(self.rules.rules, self.fired.T, part)
+            table = table.join(figures.set_axis(table.index).add_prefix(f"{part}_"))
+        worse = (table.test_high < table.train_precision) & (
+            table.test_precision < table.train_precision - WORSE_BY
+        )
+        few = np.where(table.train_coverage < FEW_ROWS, "few rows", "")
+        return table.assign(warning=np.where(worse, "worse held out", few))
+
+    def condition_table(self, place: int, metric: str, part: Part) -> pd.DataFrame:
+        """Return the rule's figures, and the model's score, without each condition in turn."""
+        rule = self.rules[place]
+        covers = self._rows.covers([without_condition(rule.body, i) for i in range(rule.n_conditions)])
+        table = self._judge([rule] * len(covers), covers, part)
+        table["score"] = [self._score_with(place, cover, metric, part) for cover in covers]
+        return table.set_axis([expression_text(condition) for condition in conditions(rule.body)])
+
+    def score_without(self, place: int, metric: str, part: Part) -> float:
+        return self._score_with(place, self._rows.covers([NEVER])[0], metric, part)
+
+    def claim_holds(self, rule: Rule) -> NDArray[np.bool_]:
+        """Mark, rows x claimed labels, where the rule would be right."""
+        labels, present = self.rules.claim(rule)
+        return self.truth[:, [self._label_places[label] for label in labels]] == present
+
+    def outcomes(self, place: int, part: Part) -> Outcomes:
+        """Sort the rows by whether the rule covers them, and whether all of its claim holds."""
+        rows = getattr(self.split, part)
+        covered, holds = self.fired[rows, place], self.claim_holds(self.rules[place])[rows].all(1)
+        return Outcomes(rows[covered & holds], rows[covered & ~holds], rows[~covered & holds])
+
+    def uncovered(self, label: str, part: Part) -> NDArray[np.intp]:
+        """Return the rows that have a label, but meet no rule in its favour."""
+        rows = getattr(self.split, part)
+        in_favour = [place for place, weight in self.rules.votes[label].items() if weight > 0]
+        covered = self.fired[:, in_favour].any(axis=1)
+        return rows[(self.truth[:, self._label_places[label]] & ~covered)[rows]]
+
+    def overlap(self, places: Sequence[int]) -> NDArray[np.float64]:
+        """Return, for each pair of rules, the share of one's training rows that the other has."""
+        fired = self.fired[:, list(places)][self.split.train].astype(np.float64)
+        shared = fired.T @ fired
+        return shared / np.maximum(shared.diagonal(), 1)[:, None]
+
+    def _judge(self, rules: Sequence[Rule], covers: NDArray[np.bool_], part: Part) -> pd.DataFrame:
+        in_part = np.zeros(len(self.truth), bool)
+        in_part[getattr(self.split, part)] = True
+        counts = np.empty((len(rules), 3))
+        for place, (rule, cover) in enumerate(zip(rules, covers, strict=True)):
+            holds, own = self.claim_holds(rule).T, cover & in_part
+            hits, wanted = (np.count_nonzero(holds & rows) / len(holds) for rows in (own, in_part))
+            counts[place] = np.count_nonzero(own), hits, wanted
+        table = pd.DataFrame(counts, columns=["coverage", "hits", "wanted"])
+        precision, z = table.hits / table.coverage, 1.959964
+        spread = z * (table.hits * (1 - precision) + z * z / 4) ** 0.5
+        return pd.DataFrame(
+            {
+                "coverage": table.coverage.astype(int),
+                "precision": precision,
+                "low": (table.hits + z * z / 2 - spread) / (table.coverage + z * z),
+                "high": (table.hits + z * z / 2 + spread) / (table.coverage + z * z),
+                "recall": table.hits / table.wanted,
+                "lift": precision * in_part.sum() / table.wanted,
+            }
+        )
+
+    def _score_with(self, place: int, cover: NDArray[np.bool_], metric: str, part: Part) -> float:
+        """Score the model as if a rule covered other rows."""
+        rows = getattr(self.split, part)
+        changed = np.flatnonzero(cover[rows] != self.fired[rows, place])
+        fired, predicted = self.fired[rows[changed]], self.predicted[rows]
+        fired[:, place] ^= True
+        predicted[changed] = self.rules.decide(self.rules.tally(fired))
+        return metrics.score(metric, self.truth[rows], predicted)
+
+
+def find_rules(
+    rules: RuleSet, label: str | None = None, feature: str | None = None, text: str = ""
+) -> list[int]:
+    """Return the places of the rules that have the label, the feature and the text, if given."""
+    return [
+        place
+        for place, rule in enumerate(rules)
+        if (label is None or label in rule.labels)
+        and (feature is None or any(c.column == feature for c in conditions(rule.body)))
+        and (not text or text.casefold() in rules.rule_text(rule).casefold())
+    ]

@@ -1,0 +1,102 @@
+"""Changing a rule set by hand, with undo. The learned rules are never overwritten."""
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlcore.data.errors import DataError
+from mlcore.rules.expressions import ALWAYS, Constant, Expression, conditions, rewrite
+from mlcore.rules.parsing import parse_rule
+from mlcore.rules.rows import Rows
+from mlcore.rules.ruleset import Rule, RuleSet
+
+__all__ = ["Draft"]
+
+
+class _Version(NamedTuple):
+    rules: RuleSet
+    off: tuple[tuple[int, Rule], ...] = ()
+    """The rules that are switched off, each with the place that it left."""
+
+
+def without_condition(body: Expression, condition: int) -> Expression:
+    return rewrite(body, condition, None) or ALWAYS
+
+
+class Draft:
+    """A rule set under edit. Rules, and a rule's conditions, are counted from 0 as they print.
+
+    `X` and `Y` are the training rows, on which a changed rule's probabilities are estimated.
+    """
+
+    def __init__(self, learned: RuleSet, X: Any, Y: Any) -> None:
+        self.learned = learned
+        self._rows, self._truth = Rows(X, learned.columns), np.asarray(Y) == 1
+        self._versions = [_Version(learned)]
+
+    @property
+    def rules(self) -> RuleSet:
+        """The model as it now stands."""
+        return self._versions[-1].rules
+
+    @property
+    def switched_off(self) -> list[Rule]:
+        return [rule for _, rule in self._versions[-1].off]
+
+    @property
+    def n_edits(self) -> int:
+        return len(self._versions) - 1
+
+    def undo(self) -> None:
+        if self.n_edits:
+            self._versions.pop()
+
+    def switch_off(self, rule: int) -> None:
+        self._splice(rule, 1, (), (*self._versions[-1].off, (rule, self.rules[rule])))
+
+    def switch_on(self, which: int) -> None:
+        """Bring back one of `switched_off`."""
+        off = list(self._versions[-1].off)
+        place, rule = off.pop(which)
+        self._splice(place, 0, (rule,), tuple(off))
+
+    def drop_condition(self, rule: int, condition: int) -> None:
+        old = self.rules[rule]
+        self._put(rule, replace(old, body=without_condition(old.body, condition)))
+
+    def move_threshold(self, rule: int, condition: int, value: Constant) -> None:
+        """Compare with another number, or date."""
+        old = self.rules[rule]
+        moved = list(conditions(old.body))[condition]
+        value = float(value) if isinstance(value, int | float) else value
+        if isinstance(moved.value, str | None) or not isinstance(value, type(moved.value)):
+            raise DataError(f"{value!r} cannot be a threshold of {moved.column!r}.")
+        if isinstance(value, float) and not math.isfinite(value):
+            raise DataError("A threshold must be a finite number.")
+        body = rewrite(old.body, condition, replace(moved, value=value)) or ALWAYS
+        self._put(rule, replace(old, body=body))
+
+    def retype(self, rule: int, text: str) -> None:
+        self._put(rule, parse_rule(text, self.learned))
+
+    def add(self, text: str) -> None:
+        self._put(len(self.rules), parse_rule(text, self.learned))
+
+    def _put(self, place: int, rule: Rule) -> None:
+        rules = self.rules
+        if place < len(rules) and rules.rule_text(rules[place]) == rules.rule_text(rule):
+            return
+        if rules.voting == "any":
+            covered = self._truth[self._rows.covers([rule.body])[0]]
+            hits = covered[:, [rules.labels.index(label) for label in rule.labels]].sum(axis=0)
+            rule = replace(rule, weights=tuple(((hits + 0.5) / (len(covered) + 1)).tolist()))
+        self._splice(place, 1, (replace(rule, genome=(), edited=True),), self._versions[-1].off)
+
+    def _splice(
+        self, place: int, n_out: int, new: tuple[Rule, ...], off: tuple[tuple[int, Rule], ...]
+    ) -> None:
+        old = self.rules.rules
+        rules = replace(self.rules, rules=(*old[:place], *new, *old[place + n_out :]))
+        self._versions.append(_Version(rules, off))

@@ -1,0 +1,259 @@
+"""Reading rules in the syntax that they are printed in.
+
+    IF 1 < x ≤ 2 AND (colour in {red, "pale blue"} OR NOT (y is missing)) THEN a, b
+    IF x > 3 THEN a +5, b -2        under weighted voting
+    a NEEDS 4                       likewise
+
+Keywords take any case, and `<=`, `>=`, `!=` and `<>` may stand for `≤`, `≥` and `≠`.
+"""
+
+import difflib
+import json
+import math
+import re
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import NamedTuple, NoReturn, cast
+
+import pandas as pd
+
+from mlcore.data.columns import Column
+from mlcore.data.errors import DataError
+from mlcore.rules.expressions import (
+    ALWAYS,
+    NEVER,
+    And,
+    Condition,
+    Constant,
+    Expression,
+    Not,
+    Operator,
+    Or,
+)
+from mlcore.rules.ruleset import EDITED, MOST_POINTS, Rule, RuleSet
+from mlcore.rules.text import KEYWORDS, PLAIN_NAME, name_text
+
+__all__ = ["RuleSyntaxError", "parse_rule", "parse_rules"]
+
+_DEEPEST = 60
+_TOKEN = re.compile(
+    r"(?P<date>\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)"
+    r"|(?P<number>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
+    rf'|(?P<word>{PLAIN_NAME.pattern})|(?P<quoted>"(?:[^"\\]|\\.)*")'
+    r"|(?P<comment>#.*)|(?P<sign><=|>=|!=|<>|==|\S)"
+)
+_SPELLINGS = {"<=": "≤", ">=": "≥", "!=": "≠", "<>": "≠", "==": "="}
+_MIRRORED: dict[str, Operator] = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}
+
+
+class RuleSyntaxError(DataError):
+    """A mistake in a typed rule. `excerpt` shows it, with a line of carets beneath."""
+
+    def __init__(self, message: str, excerpt: str) -> None:
+        super().__init__(message)
+        self.excerpt = excerpt
+
+
+def parse_rule(text: str, like: RuleSet) -> Rule:
+    """Read one rule about the columns and labels of `like`.
+
+    Text does not hold the probabilities of an `any` rule, so they are 1 until they are estimated.
+    """
+    return _Parser(re.sub(r"[\r\n\t]", " ", text), like, "").rule()
+
+
+def parse_rules(text: str, like: RuleSet) -> RuleSet:
+    """Read a rule a line, as a model like `like`. A rule that `like` has keeps all its details."""
+    known = {like.rule_text(rule): rule for rule in like}
+    rules, marks = [], dict(zip(like.labels, like.pass_marks, strict=False))
+    for number, line in enumerate(text.split("\n"), 1):
+        parser = _Parser(line, like, f"Line {number}: ")
+        if parser.is_pass_mark():
+            marks.update([parser.pass_mark()])
+        elif not parser.is_empty():
+            rule = parser.rule()
+            rules.append(known.get(like.rule_text(rule), rule))
+    return replace(like, rules=tuple(rules), pass_marks=tuple(marks.values()))
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+    stop: int
+
+
+class _Parser:
+    def __init__(self, line: str, like: RuleSet, where: str) -> None:
+        self._line, self._like, self._where = line, like, where
+        self._columns = {column.name: column for column in like.columns}
+        tokens = [_Token(str(m.lastgroup), m[0], *m.span()) for m in _TOKEN.finditer(line)]
+        self._edited = bool(tokens) and tokens[-1].text.rstrip() == EDITED
+        self._tokens = [token for token in tokens if token.kind != "comment"]
+        end = self._tokens[-1].stop + 1 if self._tokens else 0
+        self._tokens.append(_Token("end", "", end, end + 1))
+        self._at = self._depth = 0
+
+    def is_empty(self) -> bool:
+        return len(self._tokens) == 1
+
+    def is_pass_mark(self) -> bool:
+        return not self.is_empty() and self._tokens[1].text.lower() == "needs"
+
+    def pass_mark(self) -> tuple[str, int]:
+        label = self._name(self._like.labels, "label")
+        if self._like.voting == "any":
+            self._fail("Only weighted voting has points that a label needs.")
+        self._take("needs")
+        mark = self._points()
+        self._expect("", "the end of the line")
+        return label, mark
+
+    def rule(self) -> Rule:
+        self._expect("if", "IF")
+        body = self._disjunction()
+        self._expect("then", "AND, OR or THEN")
+        votes: dict[str, float] = {}
+        while not votes or self._take(","):
+            label = self._name(self._like.labels, "label")
+            if label in votes:
+                self._fail("This label is named twice.", self._tokens[self._at - 1])
+            if self._like.voting == "any" and self._next.kind == "number":
+                self._fail("These rules give labels, not points. Leave the number out.")
+            votes[label] = float(self._points() if self._like.voting == "weighted" else 1)
+        self._expect("", "a comma, or the end of the rule")
+        return Rule(body, tuple(votes), tuple(votes.values()), edited=self._edited)
+
+    @property
+    def _next(self) -> _Token:
+        return self._tokens[self._at]
+
+    def _take(self, *texts: str) -> str | None:
+        text = _SPELLINGS.get(self._next.text, self._next.text.lower())
+        if text not in texts:
+            return None
+        self._at += 1
+        return text
+
+    def _expect(self, text: str, wanted: str) -> None:
+        if self._take(text) is None:
+            self._fail(f"Expected {wanted} here.")
+
+    def _fail(self, message: str, token: _Token | None = None) -> NoReturn:
+        token = token or self._next
+        start = max(0, token.start - 50)
+        shown, indent = self._line[start : token.stop + 25], " " * (token.start - start)
+        excerpt = f"{shown}\n{indent}{'^' * (token.stop - token.start)}"
+        raise RuleSyntaxError(self._where + message, excerpt)
+
+    def _disjunction(self) -> Expression:
+        return self._series(Or, "or", lambda: self._series(And, "and", self._factor))
+
+    def _series(self, join: type[And | Or], word: str, term: Callable[[], Expression]) -> Expression:
+        terms = [term()]
+        while self._take(word):
+            terms.append(term())
+        return _joined(join, terms)
+
+    def _factor(self) -> Expression:
+        opening = self._take("not", "(", "true", "false")
+        if opening in ("true", "false"):
+            return ALWAYS if opening == "true" else NEVER
+        if opening is None:
+            return self._range() if self._next.kind in ("number", "date") else self._test()
+        self._depth += 1
+        if self._depth > _DEEPEST:
+            self._fail(f"A rule may be nested at most {_DEEPEST} deep.")
+        inner = Not(self._factor()) if opening == "not" else self._disjunction()
+        if opening == "(":
+            self._expect(")", "AND, OR or a closing bracket")
+        self._depth -= 1
+        return inner
+
+    def _range(self) -> Expression:
+        """Read `1 < x`, or `1 < x ≤ 2`."""
+        bound = self._next
+        self._at += 1
+        if (sign := self._take(*_MIRRORED)) is None:
+            self._fail("Expected a column. Put a name that starts with a digit in quotes.", bound)
+        column = self._column()
+        terms: list[Expression] = [self._compare(column, _MIRRORED[sign], bound)]
+        if sign := self._take(*_MIRRORED):
+            terms.append(self._compare(column, sign))
+        return _joined(And, terms)
+
+    def _test(self) -> Expression:
+        column = self._column()
+        if self._take("is"):
+            state = self._take("missing", "known") or self._fail("Expected missing or known here.")
+            return Condition(column.name, "is missing" if state == "missing" else "is known")
+        if sign := self._take("=", "≠", *_MIRRORED):
+            return self._compare(column, sign)
+        negated = self._take("not")
+        self._expect("in", "a comparison such as >, ≤, =, in {…} or is missing")
+        self._expect("{", "{")
+        terms: list[Expression] = []
+        while not terms or self._take(","):
+            terms.append(self._compare(column, "≠" if negated else "="))
+        self._expect("}", "a comma or }")
+        return _joined(And if negated else Or, terms)
+
+    def _compare(self, column: Column, sign: str, token: _Token | None = None) -> Condition:
+        value: Constant
+        if column.kind == "category":
+            if sign in _MIRRORED:
+                message = f"{name_text(column.name)} holds categories. Compare it with = or ≠."
+                self._fail(message, self._tokens[self._at - 1])
+            value = self._name(column.categories, f"category of {name_text(column.name)}")
+        else:
+            value = self._quantity(column, token or self._next)
+            self._at += token is None
+        return Condition(column.name, cast(Operator, sign), value)
+
+    def _quantity(self, column: Column, token: _Token) -> Constant:
+        if token.kind == column.kind == "number" and math.isfinite(float(token.text)):
+            return float(token.text)
+        if token.kind == column.kind == "date":
+            try:
+                return pd.Timestamp(token.text).as_unit("us")
+            except ValueError:
+                self._fail("There is no such date.", token)
+        example = "a date such as 2024-01-31" if column.kind == "date" else "a number such as 2.5"
+        self._fail(f"Compare {name_text(column.name)} with {example}.", token)
+
+    def _points(self) -> int:
+        text = self._next.text
+        if not re.fullmatch(r"[-+]?\d{1,9}", text) or abs(int(text)) > MOST_POINTS:
+            self._fail(f"Expected whole points here, such as +5 or -3, up to {MOST_POINTS:,}.")
+        self._at += 1
+        return int(text)
+
+    def _column(self) -> Column:
+        return self._columns[self._name(self._columns, "column")]
+
+    def _name(self, names: Collection[str], what: str) -> str:
+        kind, name = self._next.kind, self._next.text
+        if name == '"':
+            self._fail("This quote is never closed.")
+        if kind in ("sign", "end") or (name.lower() in KEYWORDS and name not in names):
+            self._fail(f"Expected a {what} here.")
+        if kind == "quoted":
+            try:
+                name = json.loads(name)
+            except ValueError:
+                self._fail("Inside quotes, write a backslash as \\\\.")
+        if name not in names:
+            self._fail(f"{name_text(name)} is not a {what}.{_suggestion(name, names)}")
+        self._at += 1
+        return name
+
+
+def _joined(join: type[And | Or], terms: list[Expression]) -> Expression:
+    flat = [part for t in terms for part in (t.terms if isinstance(t, join) and t.terms else [t])]
+    return flat[0] if len(flat) == 1 else join(tuple(flat))
+
+
+def _suggestion(typed: str, names: Collection[str]) -> str:
+    folded = {name.casefold(): name for name in names}
+    nearest = difflib.get_close_matches(typed.casefold(), folded, n=1, cutoff=0)
+    return f" Did you mean {name_text(folded[nearest[0]])}?" if nearest else ""

@@ -1,0 +1,95 @@
+"""A rule set as a Python module with no dependencies. Users' text appears only in literals."""
+
+import pandas as pd
+
+from mlcore.rules.expressions import And, Condition, Expression, Not, without_not
+from mlcore.rules.ruleset import RuleSet
+
+_SIGNS = {">": ">", "≥": ">=", "<": "<", "≤": "<=", "=": "=="}
+
+_HEAD = '''"""Multi-label rules, exported by rulescope.
+
+{how}
+"""
+{imports}
+GAP = float("nan")  # No comparison with a gap holds.
+'''
+
+_READERS = {
+    "number": """
+def number(value):
+    return GAP if is_gap(value) else float(value)
+""",
+    "category": """
+def category(value):
+    if is_gap(value):
+        return GAP
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+""",
+    "date": '''
+def date(value):
+    """Return the seconds since 1970 of a date or its ISO text, in UTC unless it has a zone."""
+    if is_gap(value):
+        return GAP
+    moment = datetime.fromisoformat(str(value))
+    return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
+''',
+}
+
+_IS_GAP = """
+def is_gap(value):
+    # NaN, and the gaps of pandas, do not equal themselves.
+    return value is None or str(value == value) != "True"
+"""
+
+_PREDICT = '''
+def predict(row: dict) -> set[str]:
+    """Return a row's labels. It needs a value for each of COLUMNS: None or NaN for a gap."""
+    x = {name: read(row[name]) for name, read in COLUMNS.items()}
+'''
+
+
+def to_python(rules: RuleSet) -> str:
+    kinds = {column.kind for column in rules.used_columns}
+    imports = "\nfrom datetime import datetime, timezone\n" if "date" in kinds else ""
+    columns = "".join(f"    {column.name!r}: {column.kind},\n" for column in rules.used_columns)
+    tables = f"\nCOLUMNS = {{\n{columns}}}\n"
+    if rules.voting == "weighted":
+        marks = zip(rules.labels, rules.pass_marks, strict=True)
+        tables += "\nNEEDS = {\n" + "".join(f"    {n!r}: {mark},\n" for n, mark in marks) + "}\n"
+    readers = [source for kind, source in _READERS.items() if kind in kinds]
+    head = _HEAD.format(how=rules.how_rules_combine.replace(": ", ":\n"), imports=imports)
+    body = "".join(f"    {line}\n" for line in _statements(rules))
+    return "\n".join([head, _IS_GAP, *readers, tables, _PREDICT + body])
+
+
+def _statements(rules: RuleSet) -> list[str]:
+    weighted = rules.voting == "weighted"
+    lines = ["points = dict.fromkeys(NEEDS, 0)" if weighted else "labels = set()"]
+    for number, rule in enumerate(rules, 1):
+        lines.append(f"if {_test(rule.body)}:  # rule {number}{', edited' * rule.edited}")
+        for label, weight in zip(rule.labels, rule.weights, strict=True):
+            vote = f"points[{label!r}] += {weight:.0f}" if weighted else f"labels.add({label!r})"
+            lines.append(f"    {vote}")
+    chosen = "{label for label in NEEDS if points[label] >= NEEDS[label]}" if weighted else "labels"
+    return [*lines, f"return {chosen}"]
+
+
+def _test(expression: Expression, nested: bool = False) -> str:
+    if isinstance(expression, Condition):
+        return _comparison(expression)
+    if isinstance(expression, Not):
+        return _test(without_not(expression), nested)
+    word, empty = (" and ", "True") if isinstance(expression, And) else (" or ", "False")
+    text = word.join(_test(term, nested=True) for term in expression.terms) or empty
+    return f"({text})" if nested else text
+
+
+def _comparison(condition: Condition) -> str:
+    cell, value = f"x[{condition.column!r}]", condition.value
+    if value is None:
+        return f"{cell} is GAP" if condition.operator == "is missing" else f"{cell} is not GAP"
+    constant = f"date({value.isoformat()!r})" if isinstance(value, pd.Timestamp) else repr(value)
+    if condition.operator == "≠":
+        return f"{cell} not in (GAP, {constant})"
+    return f"{cell} {_SIGNS[condition.operator]} {constant}"

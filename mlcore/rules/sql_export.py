@@ -1,0 +1,69 @@
+"""A rule set as one standard SELECT. Users' text appears only in quoted names and literals."""
+
+import pandas as pd
+
+from mlcore.data.errors import DataError
+from mlcore.rules.expressions import And, Condition, Expression, Not
+from mlcore.rules.ruleset import RuleSet
+
+_SIGNS = {"≥": ">=", "≤": "<=", "≠": "<>", "is missing": "IS NULL", "is known": "IS NOT NULL"}
+_LONGEST_SUM = 200  # Databases limit how deep an expression may be.
+
+
+def to_sql(rules: RuleSet, table: str) -> str:
+    if not table:
+        raise DataError("Name the table that the SQL reads from.")
+    tests = [_test(rule.body) for rule in rules]
+    columns = []
+    for place, label in enumerate(rules.labels):
+        votes = rules.votes[label]
+        if rules.voting == "any":
+            cases = "".join(f"    WHEN {tests[r]} THEN 1 -- rule {r + 1}\n" for r in votes)
+            column = f"CASE\n{cases}    ELSE 0\n  END" if votes else "0"
+        else:
+            terms = [
+                f"CASE WHEN {tests[r]} THEN {points:.0f} ELSE 0 END -- rule {r + 1}\n    "
+                for r, points in votes.items()
+            ]
+            column = f"CASE WHEN (\n    {_sum(terms)}) >= {rules.pass_marks[place]} THEN 1 ELSE 0 END"
+        columns.append(f"  {column} AS {_quoted(label)}")
+    return "SELECT\n" + ",\n".join(columns) + f"\nFROM {_quoted(table)} t;\n"
+
+
+def _sum(terms: list[str]) -> str:
+    if len(terms) > _LONGEST_SUM:
+        return f"({_sum(terms[: len(terms) // 2])}) + ({_sum(terms[len(terms) // 2 :])})"
+    return "+ ".join(terms) or "0"
+
+
+def _quoted(text: str, quote: str = '"') -> str:
+    if "\0" in text:
+        raise DataError(f"SQL cannot hold the NUL character in {text!r}. Remove it from the data.")
+    return quote + text.replace(quote, 2 * quote) + quote
+
+
+def _test(expression: Expression, nested: bool = False) -> str:
+    if isinstance(expression, Condition):
+        return _comparison(expression)
+    if isinstance(expression, Not):
+        return f"NOT ({_test(expression.term)})"
+    word, empty = (" AND ", "1 = 1") if isinstance(expression, And) else (" OR ", "1 = 0")
+    text = word.join(_test(term, nested=True) for term in expression.terms) or empty
+    return f"({text})" if nested else text
+
+
+def _comparison(condition: Condition) -> str:
+    # Without its table, SQLite would take the name of a column that is not there for text.
+    cell, value = f"t.{_quoted(condition.column)}", condition.value
+    sign = _SIGNS.get(condition.operator, condition.operator)
+    if value is None:
+        return f"{cell} {sign}"
+    if not isinstance(value, pd.Timestamp):
+        constant = _quoted(value, "'") if isinstance(value, str) else repr(value)
+        return f"{cell} {sign} {constant}"
+    # SQLite compares dates as text, in which midnight has a short and a long spelling.
+    long = value.isoformat(" ")
+    short = long.removesuffix(" 00:00:00")
+    if sign in ("=", "<>"):
+        return f"{cell} {'NOT ' * (sign == '<>')}BETWEEN '{short}' AND '{long}'"
+    return f"{cell} {sign} '{short if sign in ('<', '>=') else long}'"

@@ -1,8 +1,12 @@
 """The dashboard's navigation, and the frame that all pages share."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 import streamlit as st
 
-from pages.components import frame, session
+from mlcore.runs import warmup
+from pages.components import frame, live_chart, session
 
 
 def main() -> None:
@@ -20,4 +24,10 @@ def main() -> None:
     frame.around(page.run)
 
 
-app = st.App(main)
+@asynccontextmanager
+async def lifespan(_: st.App) -> AsyncIterator[None]:
+    warmup.start()
+    yield
+
+
+app = st.App(main, lifespan=lifespan, routes=[live_chart.ROUTE])

@@ -27,8 +27,8 @@ from mlcore.data.loading import load_rows, open_source
 from mlcore.data.notices import counted, named, quoted
 from mlcore.data.splits import Split, hold_out
 from mlcore.data.spreadsheets import to_csv
-from mlcore.evolution.settings import OBJECTIVES, PARAMETERS
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
+from mlcore.evolution.settings import OBJECTIVES, PARAMETERS
 from mlcore.files import write_atomically
 from mlcore.rules import exports
 from mlcore.rules.ruleset import RuleSet

@@ -27,19 +27,18 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def routine(function: Function) -> Function:
+def routine(function: Function, inline: bool = False) -> Function:
     """Compile a function that only kernels call. It may not allocate arrays.
 
     In return it counts no references, which threads sharing an array would contend for.
     """
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(Function, numba.njit(error_model="numpy", forceinline=inline, **options)(function))
 
 
 def inlined(function: Function) -> Function:
     """Compile a routine into its callers: passing it a tuple of arrays costs more than its work."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(error_model="numpy", forceinline=True, **options)(function))
+    return routine(function, inline=True)
 
 
 @cache

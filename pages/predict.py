@@ -1,1 +1,138 @@
-"""The Predict page."""
+"""Which labels does this row get, and why?"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from mlcore.data.dataset import Dataset
+from mlcore.data.errors import DataError
+from mlcore.data.notices import counted
+from mlcore.data.source import Source
+from mlcore.data.splits import Split
+from mlcore.data.spreadsheets import to_csv
+from mlcore.evaluation.inspection import Inspection
+from mlcore.evaluation.predictions import prediction_table
+from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.storage import SavedModel
+from pages.components import downloads, model_views, row_form, session, style, verdicts
+
+PREVIEW_ROWS = 200
+Upload = tuple[str, bytes]
+read_model = st.cache_resource(max_entries=4, show_spinner=False)(SavedModel.from_json)
+
+
+@st.cache_resource(max_entries=4, show_spinner="Reading the rows…")
+def read_rows(upload: Upload, columns: tuple, labels: tuple[str, ...], **layout: Any) -> Dataset:
+    return Source(dict([upload])).rows(columns, labels, **layout)
+
+
+def kept_upload(key: str, title: str, hint: str) -> Upload | None:
+    """Show an uploader whose file outlives a page switch."""
+    upload, widget = st.session_state.get(key), f"{key}_uploader"
+
+    def keep() -> None:
+        if file := st.session_state[widget]:
+            st.session_state[key] = file.name, file.getvalue()
+
+    if upload is None:
+        st.file_uploader(title, help=hint, key=widget, on_change=keep)
+    else:
+        st.text(upload[0])
+        st.button("Remove this file", f"{key}_remove", on_click=st.session_state.pop, args=(key,))
+    return upload
+
+
+def choose_model() -> RuleSet | None:
+    hint = "A model.json from the Rules page or from `rulescope fit`. It needs no training data."
+    if upload := kept_upload("saved_model", "Use a saved model", hint):
+        try:
+            return read_model(upload[1], upload[0]).rules
+        except DataError as error:
+            style.show_error(error)
+            return None
+    bench = session.current_bench()
+    return bench.draft.rules if bench else None
+
+
+def choose_rows(rules: RuleSet) -> Dataset | None:
+    hint = "Columns are matched by name, in any order. If it has labels, you get scores too."
+    if not (upload := kept_upload("new_rows", "Predict for a file of new rows", hint)):
+        return None
+    with st.expander("How to read it"):
+        layout = {
+            "sheet": st.text_input("Sheet", placeholder="Guess") or None,
+            "header_row": st.number_input("Header row", 0, value=None, placeholder="Guess"),
+            "decimal": st.selectbox("Decimal mark", (".", ","), None, placeholder="Guess"),
+            "day_first": st.selectbox(
+                "Date order",
+                (True, False),
+                None,
+                lambda first: "Day first: 31/12" if first else "Month first: 12/31",
+                placeholder="Guess",
+            ),
+        }
+    try:
+        return read_rows(upload, rules.used_columns, rules.labels, **layout)
+    except DataError as error:
+        style.show_error(error)
+        return None
+
+
+def one_row(rules: RuleSet, data: Dataset | None, held_out: np.ndarray | None = None) -> None:
+    form, answer = st.columns([2, 3], gap="medium")
+    with form:
+        row, truth = 0, None
+        if data is not None:
+            first = int(held_out[0]) if held_out is not None and len(held_out) else 0
+            title = f"Row, from 1 to {len(data.Y):,}"
+            row = st.number_input(title, 1, len(data.Y), first + 1, key=f"row_{id(data)}") - 1
+            if (labels := data.Y.iloc[row]).notna().all():
+                truth = list(labels.index[labels == 1])
+        use = "" if held_out is None else "Held out. " if row in held_out else "Not held out. "
+        st.caption(f"{use}Change a value to see what follows. An empty field is a gap.")
+        values, changed = row_form.show(rules, None if data is None else data.X, row)
+    with answer:
+        verdicts.show(rules, values, None if changed else truth)
+
+
+def all_rows(rules: RuleSet, data: Dataset) -> None:
+    table = prediction_table(rules, data)
+    st.download_button(
+        f"Download {counted(len(table), 'row')} with predictions",
+        partial(downloads.content, "predictions.csv", partial(to_csv, table)),
+        "predictions.csv",
+        type="primary",
+        on_click="ignore",
+    )
+    reasons = table.iloc[:PREVIEW_ROWS, -1].set_axis(
+        pd.RangeIndex(1, 1 + min(len(table), PREVIEW_ROWS), name="row")
+    )
+    st.dataframe(reasons.replace("", "no label"), height=min(38 + 35 * len(reasons), 250))
+    if len(labelled := np.flatnonzero(data.labelled)):
+        st.markdown(f"**Scores** on the file's {counted(len(labelled), 'labelled row')}")
+        scores = Inspection(rules, data, Split(labelled[:0], labelled)).scores("test")
+        model_views.show_scores(model_views.described({"score": scores}))
+
+
+files, main = st.columns([1, 4], gap="medium")
+with files:
+    model = choose_model()
+    new_rows = None if model is None else choose_rows(model)
+with main:
+    run = session.current_run()
+    if model is None:
+        st.markdown("There are no rules yet. Evolve some, or upload a saved model.")
+        if st.button("Evolve rules", type="primary"):
+            st.switch_page("pages/evolve.py")
+    elif new_rows is not None:
+        style.show_notices(new_rows.notices)
+        whole, single = st.tabs(["All rows", "One row"], key="predict_view", on_change="rerun")
+        with whole if whole.open else single:
+            (all_rows if whole.open else one_row)(model, new_rows)
+    elif run and "saved_model" not in st.session_state:
+        one_row(model, run.data, run.split.test)
+    else:
+        one_row(model, None)

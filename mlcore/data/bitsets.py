@@ -15,6 +15,8 @@ Floats = NDArray[Any]
 Flags = NDArray[np.bool_]
 
 ONE = np.uint64(1)
+int64: Any = np.int64
+"""Widens a kernel's integer, so that the routine that takes it is compiled for one type only."""
 
 
 def pack(flags: Flags) -> Bits:

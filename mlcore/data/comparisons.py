@@ -100,10 +100,10 @@ def _terminals(
 ) -> tuple[Ints, Ints, Floats, Floats]:
     ordered = values.copy()
     unsorted = _unsorted_columns(ordered, starts)
-    for column in np.flatnonzero(unsorted).tolist():
-        ordered[starts[column] : starts[column + 1]].sort()
+    for place in np.flatnonzero(unsorted).tolist():
+        ordered[starts[place] : starts[place + 1]].sort()
     # A table with few numeric columns can afford finer thresholds.
-    n_numeric = max(1, np.count_nonzero(unsorted & ~categorical))
+    n_numeric = max(1, int(np.count_nonzero(unsorted & ~categorical)))
     n_cuts = min(max(CUTS_IN_ALL // n_numeric, FEWEST_CUTS), MOST_CUTS) if quantiles else EVEN_GRID
     column, test, low, high = _choose_constants(
         ordered, starts, n_rows, categorical, n_cuts, quantiles

@@ -61,7 +61,7 @@ def encode_labels(Y: Any) -> tuple[tuple[str, ...], NDArray[np.bool_], NDArray[n
             f"Label {names[label]!r} is {values[row].tolist()[label]!r} in row {row + 1}. "
             "A label is 0 or 1, or NaN if it is unknown."
         )
-    return tuple(names), on, ~unknown.any(axis=1)
+    return tuple(names), on, np.asarray(~unknown.any(axis=1))
 
 
 def read_features(
@@ -199,7 +199,7 @@ def _read(series: pd.Series, column: Column) -> Values:
         raise DataError(f"Column {column.name!r} must hold {column.kind}s: {error}") from error
 
 
-def _as_text(array: Any) -> pd.Categorical:
+def _as_text(array: Any) -> "pd.Categorical[Any]":
     if isinstance(array, pd.Categorical) and isinstance(array.categories.dtype, pd.StringDtype):
         return array
     return pd.Categorical(pd.Series(array, dtype=object).map(_category_name, na_action="ignore"))

@@ -1,5 +1,6 @@
 """What a rule set, and each of its rules, does on training and held-out rows."""
 
+import copy
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -41,17 +42,25 @@ class Inspection:
     strongest vote alone, which may be that they lack a label. Precision and recall judge that.
     """
 
-    def __init__(self, rules: RuleSet, data: Dataset, split: Split, rows: Rows | None = None):
-        self.rules, self.data, self.split = rules, data, split
-        self._rows = rows or Rows(data.X, rules.columns)
+    def __init__(self, rules: RuleSet, data: Dataset, split: Split) -> None:
+        self.data, self.split, self._rows = data, split, Rows(data.X, rules.columns)
+        self._baselines: dict[Part, dict[str, float]] = {}
         self._label_places = {label: place for place, label in enumerate(rules.labels)}
         self.truth = data.Y[list(rules.labels)].to_numpy() == 1
-        self.fired = rules.fires(self._rows)
+        self._try(rules)
+
+    def _try(self, rules: RuleSet) -> None:
+        vars(self).pop("rule_table", None)
+        self.rules, self.fired = rules, rules.fires(self._rows)
         self.predicted = rules.decide(rules.tally(self.fired))
 
     def of(self, rules: RuleSet) -> "Inspection":
         """Try other rules on the same rows, which is quicker than starting afresh."""
-        return self if rules is self.rules else Inspection(rules, self.data, self.split, self._rows)
+        if rules is self.rules:
+            return self
+        other = copy.copy(self)
+        other._try(rules)
+        return other
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -62,6 +71,11 @@ class Inspection:
         rows = getattr(self.split, part)
         return metrics.score(metric, self.truth[rows], self.predicted[rows])
 
+    def summary(self, metric: str) -> dict[str, float]:
+        """Return the size, and a score on each part, as `test_score` and `train_score`."""
+        scores = {f"{part}_score": self.score(metric, part) for part in self.parts}
+        return {"rules": len(self.rules), "conditions": self.rules.n_conditions, **scores}
+
     def scores(self, part: Part) -> dict[str, float]:
         """Return every metric, those of rankings too."""
         rows = getattr(self.split, part)
@@ -70,9 +84,11 @@ class Inspection:
 
     def baseline_scores(self, part: Part) -> dict[str, float]:
         """Return the scores of always predicting the training rows' commonest labels."""
-        truth = self.truth[getattr(self.split, part)]
-        commonest = metrics.commonest_labels(self.truth[self.split.train]) > 0
-        return metrics.evaluate(truth, np.broadcast_to(commonest, truth.shape))
+        if part not in self._baselines:
+            truth = self.truth[getattr(self.split, part)]
+            commonest = metrics.commonest_labels(self.truth[self.split.train]) > 0
+            self._baselines[part] = metrics.evaluate(truth, np.broadcast_to(commonest, truth.shape))
+        return self._baselines[part]
 
     def label_table(self, part: Part) -> pd.DataFrame:
         """Return each label's confusion counts, scores and number of rules."""
@@ -99,7 +115,9 @@ class Inspection:
     def condition_table(self, place: int, metric: str, part: Part) -> pd.DataFrame:
         """Return the rule's figures, and the model's score, without each condition in turn."""
         rule = self.rules[place]
-        covers = self._rows.covers([without_condition(rule.body, i) for i in range(rule.n_conditions)])
+        covers = self._rows.covers(
+            [without_condition(rule.body, i) for i in range(rule.n_conditions)]
+        )
         table = self._judge([rule] * len(covers), covers, part)
         table["score"] = [self._score_with(place, cover, metric, part) for cover in covers]
         return table.set_axis([expression_text(condition) for condition in conditions(rule.body)])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.data.bitsets import Bits, Flags, pack
+from mlcore.data.bitsets import Bits, Flags, pack, sizes
 
 MOST_COMBINATIONS, LEAST_ROWS = 16, 5
 
@@ -21,9 +21,9 @@ def find_consequents(Y: Flags, label_rows: Bits, combine: bool, contains: bool) 
 
     A row belongs to a combination if it has just those labels, or with `contains` all of them.
     """
-    occurs = label_rows.any(axis=1)
+    occurs = sizes(label_rows) > 0
     occurs[0] |= not occurs.any()  # Evolution needs some consequent, even with nothing to learn.
-    singles = Consequents(np.eye(len(occurs), dtype=bool)[occurs], label_rows[occurs])
+    singles = Consequents(np.eye(len(occurs), dtype=np.bool_)[occurs], label_rows[occurs])
     if not combine or not Y.any():
         return singles
     octets = np.ascontiguousarray(np.packbits(Y, axis=1))

@@ -65,7 +65,7 @@ class Evolution:
             genomes, aims, searched = self._next_genomes(last, random)
         state.population = population = self._evaluate(genomes, last)
         fresh = population.phenotype[searched]
-        winners = population.corrected.any(axis=0)
+        winners = population.corrected.max(axis=0) > 0
         kept = winners.copy()
         kept[self._voting.learn(state.memory, population, fresh[: len(aims)], aims)] = True
         kept[fresh] |= self.settings.final_selection
@@ -93,7 +93,7 @@ class Evolution:
             found.append(np.zeros(self._shape, np.int32))  # With no gene on, it is always true.
         genomes = np.array(found, np.int32).reshape(-1, *self._shape)
         sized = self._voting.select(*self._express(genomes, np.arange(len(genomes))))
-        return RulePath(sized, genomes, self._vocabulary, self._labels)
+        return RulePath(sized, genomes, self._vocabulary, self._labels, stop - 1)
 
     def _next_genomes(
         self, last: Population, random: np.random.Generator

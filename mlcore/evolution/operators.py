@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.compiling import kernel, routine
-from mlcore.data.bitsets import ONE, Bits, Floats, Ints, assign, list_rows
+from mlcore.data.bitsets import ONE, Bits, Floats, Ints, assign, int64, list_rows
 from mlcore.data.comparisons import ABOVE, Comparisons
 from mlcore.evolution.genome import (
     EQUAL,
@@ -173,7 +173,7 @@ def breed(
             _swap(children[pair, g], children[pair + 1, g], HEAD + below(stream, tail - HEAD), tail)
         if happens(stream, rates.gene_crossover):
             ours, theirs = below(stream, n_genes), below(stream, n_genes)
-            _swap(children[pair, ours], children[pair + 1, theirs], np.int64(0), length)
+            _swap(children[pair, ours], children[pair + 1, theirs], int64(0), length)
         for i in range(pair, pair + 2):
             if happens(stream, rates.mutation):
                 _mutate(children[i, below(stream, n_genes)], comparisons, short, stream)

@@ -32,8 +32,14 @@ class RulePath(Sequence[RuleSet]):
     """Rule sets by size. Only the recommended one is worked out before it is asked for."""
 
     def __init__(
-        self, sized: Sized, genomes: Ints, vocabulary: Vocabulary, labels: tuple[str, ...]
+        self,
+        sized: Sized,
+        genomes: Ints,
+        vocabulary: Vocabulary,
+        labels: tuple[str, ...],
+        generation: int,
     ) -> None:
+        self.generation = generation
         self._genomes, self._columns, self._labels = genomes, vocabulary.columns, labels
         self._decoder = Decoder(vocabulary)
         self._decoded: dict[int, tuple[Expression, tuple[Gene, ...]]] = {}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlcore.compiling import kernel, routine
-from mlcore.data.bitsets import Bits, Floats, Ints, list_rows
+from mlcore.data.bitsets import Bits, Floats, Ints, int64, list_rows
 from mlcore.evolution.heap import entry, pop, push
 from mlcore.evolution.merit import MOST_LABELS, Scoring, best_labels, sum_gradients
 
@@ -110,7 +110,8 @@ def boost(
     queue, stepped = np.empty(len(covers), np.int64), np.empty(n_steps, np.int64)
     rows = np.empty(covers.shape[1] * 64, np.uint32)
     totals = np.empty(scoring.gradients.shape[1], np.float32)
-    labels, gains = np.empty(MOST_LABELS, np.int64), np.empty(MOST_LABELS, np.float32)
+    labels: Ints = np.empty(MOST_LABELS, np.int64)
+    gains = np.empty(MOST_LABELS, np.float32)
     n_queued, n_stepped = 0, 0
     for i in range(len(covers)):
         if hopes[i] > 0:
@@ -176,7 +177,8 @@ def add_rules(
     """Add the candidates that pay the price for each condition. Return how many they take."""
     rows, queue = np.empty(covers.shape[1] * 64, np.uint32), np.empty(len(covers), np.int64)
     totals = np.empty(scoring.gradients.shape[1], np.float32)
-    labels, gains = np.empty(MOST_LABELS, np.int64), np.empty(MOST_LABELS, np.float32)
+    labels: Ints = np.empty(MOST_LABELS, np.int64)
+    gains = np.empty(MOST_LABELS, np.float32)
     work, n_queued, spent = (rows, totals, labels, gains), 0, 0
     for i in range(len(covers)):
         # Gains mostly fall as the model grows, so a candidate that was far off is not looked at.
@@ -198,7 +200,7 @@ def add_rules(
                 votes.labels[i, j] = labels[j]
             for label in labels:
                 if label >= 0:
-                    _refit(fit, votes, covers, label, scoring, rows, np.int64(1))
+                    _refit(fit, votes, covers, label, scoring, rows, int64(1))
     for label in range(len(fit.odds) if spent else 0):
-        _refit(fit, votes, covers, label, scoring, rows, np.int64(3))
+        _refit(fit, votes, covers, label, scoring, rows, int64(3))
     return spent

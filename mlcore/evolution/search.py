@@ -18,6 +18,7 @@ from mlcore.data.bitsets import (
     count,
     count_both,
     fill,
+    int64,
     intersect,
     list_rows,
 )
@@ -93,7 +94,7 @@ def _merit(sums: Any, length: int, scoring: Scoring, terms: Floats) -> Any:
 
 
 @inlined
-def _add_rows(scoring: Scoring, aim: _Aim, row: int, weight: float, sums: Floats) -> None:
+def _add_rows(scoring: Scoring, aim: _Aim, row: int, weight: Any, sums: Floats) -> None:
     for j in range(MOST_LABELS):
         if aim.labels[j] >= 0:
             sums[j] += weight * scoring.gradients[row, 2 * aim.labels[j]]
@@ -308,7 +309,7 @@ def improve(
     )
     for b in range(len(aim.bins)):
         clear_lanes(aim.bins, b)
-    no_gene = np.int64(-1)
+    no_gene = int64(-1)
     for i in range(part, len(genomes), n_parts):
         open_stream(aim.stream, seed, i)
         genome, c, in_play = genomes[i], goals.consequent[i], goals.in_play[i]

@@ -2,7 +2,7 @@
 
 A rule must pay a price for each of its conditions. The price rises level by level, and at each
 level rules are added, dropped and swapped. So one run passes from the largest set to the smallest.
-All gains are counted in hits: one more label rightly given in place of a wrong one is worth about 1.
+Gains are counted in hits: a label rightly given in place of a wrong one is worth about 1.
 """
 
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ from mlcore.data.bitsets import (
     assign,
     count,
     fill,
+    int64,
     lowest_bit,
     popcount,
     sizes,
@@ -35,7 +36,7 @@ MOST_OPTIONS = 12
 
 HITS, GIVEN, TRUE = range(3)
 MOST_SWAPPED_IN, MOST_HEIRS = 4, 32
-ALL = np.int64(-1)
+ALL = int64(-1)
 
 
 class Problem(NamedTuple):
@@ -147,7 +148,7 @@ def _count_rows(
             counts = choice.by_row[np.uint64(w * 64) + bit]
             gain -= _row_score(problem.objective, counts)
             counts[GIVEN] += step
-            counts[HITS] += step * np.int64(problem.label_rows[label, w] >> bit & ONE)
+            counts[HITS] += step * int64(problem.label_rows[label, w] >> bit & ONE)
             gain += _row_score(problem.objective, counts)
             word &= word - ONE
     return gain
@@ -208,7 +209,7 @@ def _offer(
         label = options[option]
         if _by_rows(problem.objective):
             net += cardinality * _count_rows(
-                problem, choice, label, cover, choice.given[label], np.int64(1)
+                problem, choice, label, cover, choice.given[label], int64(1)
             )
         else:
             net += gains[option]
@@ -222,7 +223,7 @@ def _offer(
     if _by_rows(problem.objective):
         for place in range(n_useful):
             label = options[int(order[place])]
-            _count_rows(problem, choice, label, cover, choice.given[label], np.int64(-1))
+            _count_rows(problem, choice, label, cover, choice.given[label], int64(-1))
     return best, best_head
 
 
@@ -320,7 +321,7 @@ def _reconsider(
 ) -> None:
     """Choose a rule's labels afresh, and see if other rules would give one of them better."""
     queue, buffer, rows, heirs = work
-    nothing = np.int64(0)
+    nothing = int64(0)
     _set_head(problem, choice, candidate, nothing, rows)
     whole, whole_head = _offer(problem, choice, candidate, ALL, terms, buffer)
     if option >= 0 and whole > 0 and whole_head >> option & 1:

@@ -42,12 +42,12 @@ class Parameter(NamedTuple):
         return is_number and self.limits[0] <= number <= self.limits[1]
 
 
-def _declare(group: str, title: str, help: str, default: Any, allowed: Any = None) -> Any:
+def _declare(group: str, title: str, purpose: str, default: Any, allowed: Any = None) -> Any:
     if isinstance(default, str):
-        parameter = Parameter(group, title, help, default, str, choices=allowed)
+        parameter = Parameter(group, title, purpose, default, str, choices=allowed)
     else:
         kind = bool if allowed is None else type(allowed[0])
-        parameter = Parameter(group, title, help, default, kind, limits=allowed)
+        parameter = Parameter(group, title, purpose, default, kind, limits=allowed)
     return field(default=default, metadata={"parameter": parameter})
 
 
@@ -215,7 +215,7 @@ class Settings:
 
     def checked(self) -> "Settings":
         """Return a copy that holds plain Python values, or say which value is not allowed."""
-        values = {}
+        values: dict[str, Any] = {}
         for name, parameter in PARAMETERS.items():
             value = getattr(self, name)
             if not parameter.accepts(value):

@@ -3,10 +3,12 @@
 Each piece of work opens a stream of its own, so no result depends on how threads share the work.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mlcore.compiling import routine
-from mlcore.data.bitsets import Bits
+from mlcore.data.bitsets import Bits, int64
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
@@ -30,10 +32,10 @@ def random_word(stream: Bits) -> np.uint64:
 
 
 @routine
-def below(stream: Bits, limit: int) -> np.int64:
-    return np.int64(((random_word(stream) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
+def below(stream: Bits, limit: int) -> int:
+    return int64(((random_word(stream) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
 
 
 @routine
-def happens(stream: Bits, chance: float) -> np.bool_:
+def happens(stream: Bits, chance: float) -> Any:
     return (random_word(stream) >> np.uint64(11)) < chance * 2.0**53

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from mlcore.data.encoding import Table, encode_features, encode_labels
 from mlcore.data.errors import DataError
 from mlcore.evolution.loop import Evolution
-from mlcore.evolution.settings import PARAMETERS, PUBLISHED, SHAPING, Settings
+from mlcore.evolution.settings import PUBLISHED, SHAPING, Settings
 from mlcore.evolution.state import State
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.storage import SavedModel
@@ -103,7 +103,7 @@ class GCClassifier(Settings, ClassifierMixin, BaseEstimator):
     def _describe_input(self) -> None:
         names = [column.name for column in self.rules_.columns]
         self.n_features_in_ = len(names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if names != [f"x{place}" for place in range(len(names))]:
             self.feature_names_in_ = np.array(names, dtype=object)
         labels = np.arange(len(self.rules_.labels))

@@ -28,12 +28,12 @@ def without_condition(body: Expression, condition: int) -> Expression:
 class Draft:
     """A rule set under edit. Rules, and a rule's conditions, are counted from 0 as they print.
 
-    `X` and `Y` are the training rows, on which a changed rule's probabilities are estimated.
+    A changed rule's probabilities are estimated on the `train` rows of `X` and `Y`, or on all.
     """
 
-    def __init__(self, learned: RuleSet, X: Any, Y: Any) -> None:
+    def __init__(self, learned: RuleSet, X: Any, Y: Any, train: Any = slice(None)) -> None:
         self.learned = learned
-        self._rows, self._truth = Rows(X, learned.columns), np.asarray(Y) == 1
+        self._rows, self._Y, self._train = Rows(X, learned.columns), Y, train
         self._versions = [_Version(learned)]
 
     @property
@@ -89,7 +89,8 @@ class Draft:
         if place < len(rules) and rules.rule_text(rules[place]) == rules.rule_text(rule):
             return
         if rules.voting == "any":
-            covered = self._truth[self._rows.covers([rule.body])[0]]
+            cover = self._rows.covers([rule.body])[0, self._train]
+            covered = np.asarray(self._Y)[self._train][cover] == 1
             hits = covered[:, [rules.labels.index(label) for label in rule.labels]].sum(axis=0)
             rule = replace(rule, weights=tuple(((hits + 0.5) / (len(covered) + 1)).tolist()))
         self._splice(place, 1, (replace(rule, genome=(), edited=True),), self._versions[-1].off)

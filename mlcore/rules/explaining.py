@@ -3,16 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
-
 from mlcore.data.errors import DataError
 from mlcore.rules.expressions import And, Condition, conditions, without_not
 from mlcore.rules.rows import Rows
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.text import name_text
 
-__all__ = ["NearMiss", "Verdict", "explain", "predict_with_reasons"]
+__all__ = ["NearMiss", "Verdict", "explain"]
 
 
 class NearMiss(NamedTuple):
@@ -56,26 +52,6 @@ def explain(rules: RuleSet, row: Any) -> list[Verdict]:
         cast = {place: weight for place, weight in votes.items() if fired[0, place]}
         verdicts.append(Verdict(label, bool(predicted), float(probability), cast, nearest))
     return sorted(verdicts, key=lambda verdict: (not verdict.predicted, -verdict.probability))
-
-
-def predict_with_reasons(rules: RuleSet, X: Any) -> tuple[pd.DataFrame, pd.Series]:
-    """Return a 0/1 column for each label, and for each row the rules behind its labels.
-
-    A reason reads `refund: rules 2, 5`, with the rules numbered from 1 as in `to_frame`.
-    """
-    fired = rules.fires(X)
-    predicted = rules.decide(rules.tally(fired))
-    reasons: list[list[str]] = [[] for _ in fired]
-    for label, on in zip(rules.labels, predicted.T, strict=True):
-        votes, name = rules.votes[label], name_text(label)
-        points = rules.voting == "weighted"
-        texts = np.array([f"{p + 1} ({w:+g})" if points else str(p + 1) for p, w in votes.items()])
-        for row, own in zip(np.flatnonzero(on), fired[np.ix_(on, list(votes))], strict=True):
-            listed = texts[own].tolist()
-            behind = f"rule{'s' * (len(listed) > 1)} {', '.join(listed)}" if listed else "no rule"
-            reasons[row].append(f"{name}: {behind}")
-    table = pd.DataFrame(predicted.astype(np.uint8), columns=list(rules.labels))
-    return table, pd.Series(["; ".join(parts) for parts in reasons], name="rules behind the labels")
 
 
 def _failures(expression: Any, holds: Mapping[Condition, bool]) -> list[Condition]:

@@ -149,7 +149,9 @@ class _Parser:
     def _disjunction(self) -> Expression:
         return self._series(Or, "or", lambda: self._series(And, "and", self._factor))
 
-    def _series(self, join: type[And | Or], word: str, term: Callable[[], Expression]) -> Expression:
+    def _series(
+        self, join: type[And | Or], word: str, term: Callable[[], Expression]
+    ) -> Expression:
         terms = [term()]
         while self._take(word):
             terms.append(term())
@@ -211,15 +213,17 @@ class _Parser:
         return Condition(column.name, cast(Operator, sign), value)
 
     def _quantity(self, column: Column, token: _Token) -> Constant:
-        if token.kind == column.kind == "number" and math.isfinite(float(token.text)):
-            return float(token.text)
-        if token.kind == column.kind == "date":
-            try:
+        if token.kind != column.kind:
+            example = "date such as 2024-01-31" if column.kind == "date" else "number such as 2.5"
+            self._fail(f"Compare {name_text(column.name)} with a {example}.", token)
+        try:
+            if column.kind == "date":
                 return pd.Timestamp(token.text).as_unit("us")
-            except ValueError:
-                self._fail("There is no such date.", token)
-        example = "a date such as 2024-01-31" if column.kind == "date" else "a number such as 2.5"
-        self._fail(f"Compare {name_text(column.name)} with {example}.", token)
+        except ValueError:
+            self._fail("There is no such date.", token)
+        if math.isinf(float(token.text)):
+            self._fail("This number is too large.", token)
+        return float(token.text)
 
     def _points(self) -> int:
         text = self._next.text

@@ -25,7 +25,9 @@ def to_sql(rules: RuleSet, table: str) -> str:
                 f"CASE WHEN {tests[r]} THEN {points:.0f} ELSE 0 END -- rule {r + 1}\n    "
                 for r, points in votes.items()
             ]
-            column = f"CASE WHEN (\n    {_sum(terms)}) >= {rules.pass_marks[place]} THEN 1 ELSE 0 END"
+            column = (
+                f"CASE WHEN (\n    {_sum(terms)}) >= {rules.pass_marks[place]} THEN 1 ELSE 0 END"
+            )
         columns.append(f"  {column} AS {_quoted(label)}")
     return "SELECT\n" + ",\n".join(columns) + f"\nFROM {_quoted(table)} t;\n"
 

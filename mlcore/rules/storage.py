@@ -79,7 +79,12 @@ def _write_rule(rule: Rule) -> dict[str, Any]:
         for gene in rule.genome
     ]
     votes = dict(zip(rule.labels, rule.weights, strict=True))
-    return {"if": _write_expression(rule.body), "then": votes, "genome": genome, "edited": rule.edited}
+    return {
+        "if": _write_expression(rule.body),
+        "then": votes,
+        "genome": genome,
+        "edited": rule.edited,
+    }
 
 
 def _write_expression(expression: Expression) -> Any:
@@ -135,7 +140,9 @@ def _read_rule(entry: dict[str, Any], kinds: dict[str, Kind], voting: Voting) ->
         )
         for gene in entry["genome"]
     )
-    return Rule(_read_expression(entry["if"], kinds), tuple(votes), weights, genome, bool(entry["edited"]))
+    return Rule(
+        _read_expression(entry["if"], kinds), tuple(votes), weights, genome, bool(entry["edited"])
+    )
 
 
 def _read_expression(entry: Any, kinds: dict[str, Kind]) -> Expression:

@@ -117,7 +117,8 @@ class Run:
 
     def _look_at(self, path: RulePath) -> dict[str, float]:
         rules = path.recommended
-        tried = self.latest[1].of(rules) if self.latest else Inspection(rules, self.data, self.split)
+        tried = (
+            self.latest[1].of(rules) if self.latest else Inspection(rules, self.data, self.split)
+        )
         self.latest = path, tried
-        scores = {f"{part}_score": tried.score(self.learner.objective, part) for part in tried.parts}
-        return {"rules": len(rules), "conditions": rules.n_conditions, **scores}
+        return tried.summary(self.learner.objective)

@@ -54,7 +54,7 @@ def labels(data: Dataset) -> None:
                 key=intake.fresh("charted"),
             )
             charted = chosen or charted
-    st.plotly_chart(_label_chart(data, frequencies.loc[charted]), config={"displayModeBar": False})
+    style.chart(_label_chart(data, frequencies.loc[charted]))
 
 
 def label_sets(data: Dataset) -> None:
@@ -99,7 +99,6 @@ def _label_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
     chosen = list(frequencies.index)
     pairs = statistics.co_occurrence(replace(data, Y=data.Y[chosen][data.labelled])).to_numpy()
     names = [style.chart_text(name) for name in chosen]
-    colours = style.label_colours(list(data.Y.columns))
     apart = ~np.eye(len(names), dtype=bool)
     down, across = np.nonzero(apart)
     figure = go.Figure()
@@ -107,7 +106,7 @@ def _label_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
         x=frequencies["rows"],
         y=names,
         orientation="h",
-        marker_color=[colours[name] for name in chosen],
+        marker_color=[style.label_colour(list(data.Y.columns), name) for name in chosen],
         customdata=frequencies["share"],
         texttemplate="%{x:,} (%{customdata:.0%})",
         textposition="outside",
@@ -121,7 +120,7 @@ def _label_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
         xaxis="x2",
         zmin=0,
         zmax=max(1, pairs[apart].max(initial=0)),
-        colorscale=["rgba(86, 160, 220, 0.06)", "rgba(40, 130, 200, 0.7)"],
+        colorscale=style.SHADES,
         showscale=False,
         xgap=2,
         ygap=2,
@@ -137,7 +136,7 @@ def _label_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
         mode="text",
         hoverinfo="skip",
     )
-    short = [style.chart_text(name if len(name) <= 22 else name[:21] + "…") for name in chosen]
+    short = [style.tick_text(name) for name in chosen]
     ticks = {"type": "category", "tickvals": names, "ticktext": short, "showgrid": False}
     last = len(names) - 0.5
     figure.update_layout(

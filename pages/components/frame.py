@@ -7,20 +7,20 @@ import numpy as np
 import streamlit as st
 
 from mlcore.data.notices import counted
-from pages.components import session
+from pages.components import rule_text, session, style
 
-_STYLE = """<style>
+_STYLE = """
 [data-testid="stMainBlockContainer"] { padding: 3.75rem 2.5rem 3rem; }
 .rulescope-status { display: flex; gap: 2rem; font-size: 0.85rem; margin-bottom: -0.4rem; }
 .rulescope-status > span { white-space: nowrap; overflow: hidden; text-overflow: ellipsis; }
 .rulescope-status i { font-style: normal; opacity: 0.65; margin-right: 0.3rem; }
 .rulescope-status mark { background: #E69F0033; color: inherit; padding: 0 0.3rem; }
-</style>"""
+"""
 
 
 def around(page: Callable[[], None]) -> None:
     """Draw the line before the page, which may stop early, and after it, when it may be stale."""
-    st.html(_STYLE)
+    st.html(f"<style>{_STYLE}{rule_text.CSS}</style>")
     line = st.empty()
     with line.container():
         _status_line()
@@ -44,12 +44,14 @@ def _status_line() -> None:
 
 
 def _run_state() -> str:
-    run, rules = session.current_run(), session.current_rules()
+    run, bench = session.current_run(), session.current_bench()
     if run is None:
         return "none yet"
     parts: list[str] = [] if run.status == "finished" else [run.status]
-    if rules is not None:
-        parts.append(f"{counted(len(rules), 'rule')}, {counted(rules.n_conditions, 'condition')}")
+    if bench is not None:
+        rules = bench.draft.rules
+        parts.append(style.size_text(len(rules), rules.n_conditions))
+        parts += ["edited"] * bool(bench.draft.n_edits)
     data, split = session.current_data()
     if run.data is not data:
         other = "an earlier reading of" if run.data.name == data.name else "other data:"

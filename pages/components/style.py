@@ -4,20 +4,24 @@ import html
 import re
 from collections.abc import Sequence
 
+import plotly.graph_objects as go
 import streamlit as st
+
+from mlcore.data.notices import counted
 
 # Okabe and Ito's palette without its black and yellow, then some of Paul Tol's muted colours.
 PALETTE = (
     "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9",
-    "#D55E00", "#999933", "#AA4499", "#44AA99", "#888888",
+    "#D55E00", "#999933", "#AA4499", "#44AA99", "#882255",
 )  # fmt: skip
 HELD_OUT, TRAINING, BASELINE = "#0072B2", "#E69F00", "#888888"
+SHADES = ["rgba(86, 160, 220, 0.06)", "rgba(40, 130, 200, 0.7)"]
 SCORE_FORMAT = "%.3f"
 
 
-def label_colours(labels: Sequence[str]) -> dict[str, str]:
-    """Give each label its colour. Pass all of a data set's labels, in its order."""
-    return {label: PALETTE[place % len(PALETTE)] for place, label in enumerate(labels)}
+def label_colour(labels: Sequence[str], label: str) -> str:
+    """Return a label's colour. Pass all of a data set's labels, in its order."""
+    return PALETTE[labels.index(label) % len(PALETTE)]
 
 
 def literal(text: object) -> str:
@@ -30,6 +34,19 @@ def literal(text: object) -> str:
 def chart_text(text: object) -> str:
     """Escape users' text for plotly. Axes that show it also need `type="category"`."""
     return html.escape(str(text), quote=False)
+
+
+def size_text(n_rules: int, n_conditions: int) -> str:
+    return f"{counted(n_rules, 'rule')}, {counted(n_conditions, 'condition')}"
+
+
+def tick_text(name: object, longest: int = 22) -> str:
+    text = str(name)
+    return chart_text(text if len(text) <= longest else text[: longest - 1] + "…")
+
+
+def chart(figure: go.Figure) -> None:
+    st.plotly_chart(figure, config={"displayModeBar": False})
 
 
 def show_error(message: object) -> None:

@@ -1,0 +1,60 @@
+"""Taking a model away."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from mlcore.rules.exports import export
+from pages.components import recipe, report
+from pages.components.work import Bench, Work
+
+
+def menu(work: Work, bench: Bench) -> None:
+    tried, rules = bench.current, bench.current.rules
+    with st.popover("Download", icon=":material/download:"), st.container(width=460):
+        saved = work.run.learner._saved(rules)
+        _offer("Model", "model.json", saved.to_json, "For the Predict page and for scripts.")
+        _offer(
+            "Report",
+            "report.html",
+            partial(report.write, work, bench, tried),
+            "One page: data, settings, scores and rules.",
+        )
+        _offer(
+            "Text", "rules.txt", partial(export, rules, "text"), "The rules as they are printed."
+        )
+        _offer("Table", "rules.csv", partial(export, rules, "csv"), "For a spreadsheet.")
+        _offer(
+            "Recipe",
+            "repeat_run.py",
+            partial(recipe.write, work, bench),
+            "The lines of Python that repeat this run.",
+        )
+        _offer(
+            "Python",
+            "rules.py",
+            partial(export, rules, "python"),
+            "A module that predicts, and needs no packages.",
+        )
+        sql = st.container()
+        table = st.text_input("The table that the SQL reads", placeholder="data") or "data"
+        with sql:
+            _offer(
+                "SQL",
+                "rules.sql",
+                partial(export, rules, "sql", table),
+                "One SELECT that predicts.",
+            )
+
+
+def _offer(title: str, name: str, build: Callable[[], str | bytes], purpose: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.download_button(title, partial(content, name, build), name, on_click="ignore", width=90)
+        st.caption(purpose)
+
+
+def content(name: str, build: Callable[[], str | bytes]) -> bytes:
+    """Build a file. Excel reads a CSV as UTF-8 only if it starts with a byte order mark."""
+    built, encoding = build(), "utf-8-sig" if name.endswith(".csv") else "utf-8"
+    return built if isinstance(built, bytes) else built.encode(encoding)

@@ -1,0 +1,70 @@
+"""A row's labels, each with the rules behind it."""
+
+from collections.abc import Collection
+from html import escape
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mlcore.rules.explaining import Verdict, explain
+from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.text import constant_text, expression_text
+from pages.components import rule_text
+
+ABSENT_SHOWN = 6
+
+
+def show(rules: RuleSet, row: pd.DataFrame, truth: Collection[str] | None) -> None:
+    verdicts = explain(rules, row)
+    given = [verdict for verdict in verdicts if verdict.predicted]
+    absent = sorted(verdicts[len(given) :], key=lambda v: v.label not in (truth or ()))
+    lead = f"<b>Predicted:</b> {_chips(rules, [verdict.label for verdict in given])}"
+    if truth is not None:
+        lead += f"&emsp;<b>True:</b> {_chips(rules, truth)}"
+    st.html(f'<div data-testid="prediction" style="line-height: 1.8">{lead}</div>')
+    if given:
+        st.html("".join(_reasons(rules, verdict, row) for verdict in given))
+    if not absent:
+        return
+    st.markdown("**Why not the other labels?**")
+    if len(absent) > ABSENT_SHOWN:
+        asked = st.selectbox(
+            "Why not",
+            [verdict.label for verdict in absent],
+            None,
+            placeholder=f"{ABSENT_SHOWN} of {len(absent):,} are below. Ask about another",
+            label_visibility="collapsed",
+        )
+        absent.sort(key=lambda verdict: verdict.label != asked)
+    st.html("".join(_reasons(rules, verdict, row) for verdict in absent[:ABSENT_SHOWN]))
+
+
+def _chips(rules: RuleSet, labels: Collection[str]) -> str:
+    return " ".join(rule_text.chip(rules, label) for label in labels) or "no label"
+
+
+def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
+    facts = f"probability {verdict.probability:.0%}"
+    if rules.voting == "weighted":
+        needs = rules.pass_marks[rules.labels.index(verdict.label)]
+        facts = f"has {sum(verdict.fired.values()):g} points and needs {needs}; {facts}"
+    parts = [
+        f"{rule_text.chip(rules, verdict.label)} {facts}",
+        rule_text.rule_list(rules, verdict.fired),
+    ]
+    if verdict.nearest:
+        place, failed = verdict.nearest
+        misses = [f"{expression_text(c)} (it is {_text(row[c.column].iloc[0])})" for c in failed]
+        parts.append(f'<div style="opacity: 0.7">{rule_text.rule_line(rules, place)}</div>')
+        cause = escape(" and ".join(misses))
+        parts.append(f"<div>Rule {place + 1} came nearest, but fails on {cause}.</div>")
+    elif not verdict.predicted and not verdict.fired:
+        parts.append(rule_text.note("No rule is in favour of this label."))
+    return f'<div style="margin-bottom: 0.9rem; font-size: 0.92rem">{"".join(parts)}</div>'
+
+
+def _text(value: Any) -> str:
+    if value is None:
+        return "missing"
+    return constant_text(value if isinstance(value, str | float) else pd.Timestamp(value))

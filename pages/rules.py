@@ -16,21 +16,16 @@ from pages.components.work import Bench, Work
 
 
 def headline(work: Work, bench: Bench) -> None:
-    tried, metric, edited = bench.current, METRICS[bench.metric], bench.draft.n_edits > 0
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        for part in tried.parts:
-            text = f"{metric.title} on {PART_NAMES[part]} rows"
-            text += f" **{tried.score(bench.metric, part):.3f}**"
-            if edited:
-                text += f" :gray[(unedited {bench.learned.score(bench.metric, part):.3f})]"
-            st.markdown(text, help=metric.help, width="content")
-            if part == tried.parts[0]:
-                st.markdown(
-                    f"Baseline **{tried.baseline_scores(part)[bench.metric]:.3f}**",
-                    help="The score on the same rows of always predicting the commonest labels.",
-                    width="content",
-                )
-        st.space("stretch")
+    tried, metric, scores = bench.current, METRICS[bench.metric], []
+    for part in tried.parts:
+        scores.append(f"{PART_NAMES[part]} rows **{tried.score(bench.metric, part):.3f}**")
+        if bench.draft.n_edits:
+            scores[-1] += f" :gray[(unedited {bench.learned.score(bench.metric, part):.3f})]"
+    scores.insert(1, f"baseline **{tried.baseline_scores(tried.parts[0])[bench.metric]:.3f}**")
+    meaning = f"{metric.help} The baseline always predicts the commonest labels."
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.markdown(f"{metric.title} on {' · '.join(scores)}", help=meaning)
+        edits.history(bench)
         downloads.menu(work, bench)
 
 
@@ -47,7 +42,6 @@ def show(work: Work, bench: Bench) -> None:
     headline(work, bench)
     with st.container():
         progress_note(work)
-        edits.history(bench)
     views = {
         "Rules": rule_browser.text,
         "Inspect and edit": rule_browser.table,

@@ -32,7 +32,7 @@ class Vocabulary(NamedTuple):
     column: Ints
     test: Ints
     low: Floats
-    """The constant. For ABOVE, any number from here to just under `high` splits the rows alike."""
+    """The constant. Any number from here to just under `high` splits the rows alike."""
     high: Floats
     literal: Ints
     """The literal that a terminal gives under each of the relations =, ≠, > and <."""
@@ -129,8 +129,10 @@ def _with_all_relations(
         grid = _even_grid(distinct[0], distinct[-1])
         edges = np.concatenate([[np.nextafter(distinct[0] - 1, -np.inf)], distinct])
         place = np.searchsorted(distinct, grid)
+        # A constant that no row equals may give way to a plainer one between the same rows.
+        equal_from = np.where(edges[place + 1] == grid, grid, edges[place] / 2 + grid / 2)
         for test, low, high, holds, relations, flips in (
-            (EQUALS, grid, grid, values == grid[:, None], [0, 1], [0, 1]),
+            (EQUALS, equal_from, edges[place + 1], values == grid[:, None], [0, 1], [0, 1]),
             (ABOVE, edges[place], edges[place + 1], values >= grid[:, None], [3], [1]),
         ):
             tests = np.full(EVEN_GRID, test)

@@ -7,7 +7,7 @@ from mlcore.data.bitsets import Bits, Flags, Floats, Ints, pack, sizes
 from mlcore.data.comparisons import Comparisons
 from mlcore.evolution.consequents import find_consequents
 from mlcore.evolution.merit import Scoring, score_covers
-from mlcore.evolution.path import Selection, Sized
+from mlcore.evolution.path import Selection, Sized, reading_order
 from mlcore.evolution.population import Population
 from mlcore.evolution.selection import (
     MOST_OPTIONS,
@@ -180,12 +180,11 @@ class AnyVoting:
     def _selection(
         self, members: Ints, labels: Ints, hits: Ints, covered: Ints, doubt: Floats, given: Bits
     ) -> Selection:
-        """Estimate the probabilities, and order the rules by label, the strongest first."""
+        """Estimate each vote's probability, and each label's where no rule gives it."""
         missed, left = sizes(self._label_rows & ~given), self._n_rows - sizes(given)
         baselines = (missed + 0.5) / (left + 1)
         confidence = (hits + 0.5 + doubt * baselines[labels]) / (covered + 1 + doubt)
-        _, starts, rule = np.unique(members, return_index=True, return_inverse=True)
-        order = np.lexsort((members, -hits[starts][rule], labels[starts][rule]))
+        order = reading_order(members, labels, hits)
         return Selection(
             members[order], labels[order], confidence[order].round(4).clip(1e-4), baselines
         )

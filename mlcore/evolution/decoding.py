@@ -9,7 +9,7 @@ from mlcore.evolution.genome import AND, EQUAL, HEAD, NOT, OR, SWITCH, SYMBOLS
 from mlcore.rules.expressions import And, Condition, Constant, Expression, Not, Or, without_not
 from mlcore.rules.ruleset import Gene
 from mlcore.rules.simplify import simplify
-from mlcore.rules.thresholds import shortest_date, shortest_decimal, to_date
+from mlcore.rules.thresholds import shortest_date, shortest_decimal
 
 Symbol = TypeVar("Symbol")
 
@@ -89,7 +89,7 @@ class Decoder:
         if column.kind == "category":
             value = column.categories[int(low)]
         elif column.kind == "date":
-            value = shortest_date(low, high) if test == ABOVE else to_date(low)
+            value = shortest_date(low, high)
         else:
-            value = shortest_decimal(low, high) if test == ABOVE else low
+            value = shortest_decimal(low, high)
         return Condition(column.name, ">" if test == ABOVE else "=", value)

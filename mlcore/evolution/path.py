@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mlcore.data.bitsets import Floats, Ints
 from mlcore.data.comparisons import Vocabulary
 from mlcore.evolution.decoding import Decoder
@@ -22,6 +24,15 @@ class Selection(NamedTuple):
     weights: Floats
     baselines: Floats
     pass_marks: Ints | None = None
+
+
+def reading_order(rules: Ints, labels: Ints, strengths: Floats) -> Ints:
+    """Order votes so that rules with one main label stand together, and the strongest lead."""
+    by_strength = np.argsort(-strengths, kind="stable")
+    _, first, rule = np.unique(rules[by_strength], return_index=True, return_inverse=True)
+    _, leader, label = np.unique(labels[by_strength], return_index=True, return_inverse=True)
+    main = first[rule]
+    return by_strength[np.lexsort((main, leader[label[main]]))]
 
 
 Sized = Iterator[tuple[int, Selection]]

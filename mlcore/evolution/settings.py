@@ -73,7 +73,8 @@ class Settings:
         MODEL,
         "Most conditions",
         "The most comparisons that all rules together may make. Unless set, it is 200, or 4 for "
-        "each label if that is more. Fewer are used where more don't help.",
+        "each label if that is more. Fewer are used where more don't help. Without final "
+        "selection there is no limit, unless one is set.",
         None,
         (1, 100_000),
     )

@@ -7,7 +7,7 @@ from mlcore.data.bitsets import Bits, Flags, Floats, Ints, pack, sizes
 from mlcore.data.comparisons import Comparisons
 from mlcore.evolution.merit import MOST_LABELS, Scoring, score_gains
 from mlcore.evolution.pass_marks import best_cuts
-from mlcore.evolution.path import Selection, Sized
+from mlcore.evolution.path import Selection, Sized, reading_order
 from mlcore.evolution.points import Fit, Votes, add_rules, boost, publish
 from mlcore.evolution.population import Population
 from mlcore.evolution.settings import Settings, usual_budget
@@ -115,12 +115,10 @@ class WeightedVoting:
         return self._all_rows & (halves[0] | halves[1])
 
     def _selection(self, fit: Fit, votes: Votes) -> Selection:
-        """Round the points, and order the rules by their main label, the strongest first."""
+        """Round the points, and find how many each label needs."""
         points = np.where(votes.labels >= 0, np.round(votes.weights * POINTS_PER_LOGIT), 0)
         members, places = np.nonzero(points)
-        main = np.abs(points).argmax(axis=1)[members]
-        keys = members, -points[members, main], votes.labels[members, main]
-        order = np.lexsort((-np.abs(points[members, places]), *keys))
+        order = reading_order(members, votes.labels[members, places], abs(points[members, places]))
         members, places = members[order], places[order]
         cuts = best_cuts(fit.odds, fit.truth, self._settings.objective)
         return Selection(

@@ -27,17 +27,14 @@ def history(bench: Bench) -> None:
     draft = bench.draft
     if not draft.n_edits:
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Undo", on_click=draft.undo)
-        if draft.switched_off:
-            with st.popover(f"{len(draft.switched_off)} switched off"):
-                for which, rule in enumerate(draft.switched_off):
-                    st.html(escape(draft.rules.rule_text(rule)))
-                    st.button("Switch on", f"on_{which}", on_click=draft.switch_on, args=(which,))
-        st.caption(
-            f"{counted(draft.n_edits, 'edit')}. The learned rules are kept. Held-out scores grow "
-            "optimistic as you edit towards them."
-        )
+    st.caption("Held-out scores grow optimistic as you edit towards them.", width=190)
+    kept = f"Takes back the last of {counted(draft.n_edits, 'edit')}. The learned rules are kept."
+    st.button("Undo", on_click=draft.undo, help=kept)
+    if draft.switched_off:
+        with st.popover(f"{len(draft.switched_off)} off", help="The rules that are switched off."):
+            for which, rule in enumerate(draft.switched_off):
+                st.html(escape(draft.rules.rule_text(rule)))
+                st.button("Switch on", f"on_{which}", on_click=draft.switch_on, args=(which,))
 
 
 def new_rule(bench: Bench) -> None:

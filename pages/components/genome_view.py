@@ -27,7 +27,8 @@ def show(rule: Rule) -> None:
     genes, tree = st.columns([3, 2], gap="medium")
     genes.caption(
         "A gene's head (blue) is read into a tree level by level, and each comparison takes the "
-        "next column and constant of its tail (orange). Faded symbols are silent, but inherited."
+        "next column and constant of its tail (orange). Faded symbols are silent, but inherited. "
+        "With quantile thresholds, = and > both read as > on a number, and ≠ and < as ≤."
     )
     genes.html(_CSS + "".join(_gene(number, gene) for number, gene in enumerate(rule.genome, 1)))
     tree.caption("The genes' trees, joined by AND, before they were simplified into the rule.")
@@ -58,7 +59,8 @@ def _gene(number: int, gene: Gene) -> str:
         for kind, symbols, expressed in parts
         for place, symbol in enumerate(symbols)
     )
-    return f'<div class="gene"><b>Gene {number}</b>{cells}</div>'
+    off = "" if gene.tree else "<i>switched off</i>"
+    return f'<div class="gene"><b>Gene {number}</b>{cells}{off}</div>'
 
 
 def _tree(node: Expression) -> str:

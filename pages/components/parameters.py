@@ -97,6 +97,7 @@ def _widget(name: str) -> None:
     else:
         if parameter.default is None:
             usual = usual_budget(session.current_data()[0].Y.shape[1])
-            common |= {"value": None, "placeholder": f"{usual:,}"}
+            limited = chosen()["final_selection"] or chosen()["voting"] == "weighted"
+            common |= {"value": None, "placeholder": f"{usual:,}" if limited else "No limit"}
         low, high = parameter.limits
         st.number_input(min_value=low, max_value=high, **common)

@@ -40,6 +40,13 @@ def show(tried: Inspection, rows: NDArray[np.intp], rules: Sequence[Rule]) -> No
         [shown + 1, *listed], names=["row", "true labels", "predicted"]
     )
     table = pd.DataFrame({name: np.asarray(X[name])[shown] for name in names}, index)
-    st.dataframe(table, height=min(38 + 30 * len(shown), 280), row_height=30, placeholder="")
+    widths = {name: st.column_config.Column(width=170) for name in ("true labels", "predicted")}
+    st.dataframe(
+        table,
+        column_config=widths,
+        height=min(38 + 30 * len(shown), 280),
+        row_height=30,
+        placeholder="",
+    )
     if len(rows) > MOST_ROWS:
         st.caption(f"The first {MOST_ROWS} of {len(rows):,} rows")

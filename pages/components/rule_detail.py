@@ -21,11 +21,10 @@ def show(bench: Bench) -> None:
         f"Without it, {METRICS[bench.metric].title} on {PART_NAMES[part]} rows would go from "
         f"{score:.3f} to {without:.3f}."
     )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.html(
-            f'<div data-testid="selected-rule">{rule_text.rule_line(tried.rules, place)}</div>'
-            + rule_text.note(loss)
-        )
+    text, buttons = st.columns([4, 1], vertical_alignment="center")
+    line = rule_text.rule_line(tried.rules, place)
+    text.html(f'<div data-testid="selected-rule">{line}</div>{rule_text.note(loss)}')
+    with buttons.container(horizontal=True, horizontal_alignment="right"):
         edits.retype(bench)
         st.button("Switch off", on_click=bench.draft.switch_off, args=(place,))
     views = {

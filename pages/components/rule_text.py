@@ -29,11 +29,13 @@ def note(text: str) -> str:
     return f'<div class="rulescope-note">{escape(text)}</div>'
 
 
-def rule_line(rules: RuleSet, place: int) -> str:
+def rule_line(rules: RuleSet, place: int, only: str | None = None) -> str:
+    """Show a rule, with all of its votes or `only` the one on a label."""
     rule, points = rules[place], rules.voting == "weighted"
     votes = " ".join(
         chip(rules, label, votes_text([label], [weight] if points else None))
         for label, weight in zip(rule.labels, rule.weights, strict=True)
+        if only in (None, label)
     )
     body = f'<span class="body">{escape(expression_text(rule.body))}</span>'
     mark = " <i>✎ edited</i>" * rule.edited

@@ -7,12 +7,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from mlcore.data.notices import counted
 from mlcore.rules.explaining import Verdict, explain
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.text import constant_text, expression_text
 from pages.components import rule_text
 
-ABSENT_SHOWN = 6
+ABSENT_SHOWN, RULES_SHOWN = 6, 3
 
 
 def show(rules: RuleSet, row: pd.DataFrame, truth: Collection[str] | None) -> None:
@@ -49,14 +50,17 @@ def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
     if rules.voting == "weighted":
         needs = rules.pass_marks[rules.labels.index(verdict.label)]
         facts = f"has {sum(verdict.fired.values()):g} points and needs {needs}; {facts}"
-    parts = [
-        f"{rule_text.chip(rules, verdict.label)} {facts}",
-        rule_text.rule_list(rules, verdict.fired),
-    ]
+    strongest = sorted(verdict.fired, key=lambda place: -abs(verdict.fired[place]))
+    lines = [rule_text.rule_line(rules, place, verdict.label) for place in strongest]
+    parts = [f"{rule_text.chip(rules, verdict.label)} {facts}", *lines[:RULES_SHOWN]]
+    if rest := lines[RULES_SHOWN:]:
+        more = f"<summary>and {counted(len(rest), 'weaker rule')}</summary>"
+        parts.append(f"<details>{more}{''.join(rest)}</details>")
     if verdict.nearest:
         place, failed = verdict.nearest
         misses = [f"{expression_text(c)} (it is {_text(row[c.column].iloc[0])})" for c in failed]
-        parts.append(f'<div style="opacity: 0.7">{rule_text.rule_line(rules, place)}</div>')
+        line = rule_text.rule_line(rules, place, verdict.label)
+        parts.append(f'<div style="opacity: 0.7">{line}</div>')
         cause = escape(" and ".join(misses))
         parts.append(f"<div>Rule {place + 1} came nearest, but fails on {cause}.</div>")
     elif not verdict.predicted and not verdict.fired:

@@ -80,7 +80,7 @@ def read_features(
             names = given
     elif X.shape[1] != len(columns):
         raise DataError(
-            f"X has {X.shape[1]} features, but the model is expecting {len(columns)} features as "
+            f"X has {X.shape[1]} features, but rulescope is expecting {len(columns)} features as "
             "input. Pass a DataFrame to match columns by name."
         )
     places = {name: place for place, name in enumerate(names)}

@@ -50,6 +50,10 @@ class AnyVoting:
         labels, belongs = self._consequents
         self.scoring = Scoring.for_any(belongs, self._optimism(belongs), settings)
         self._label_scoring = Scoring.for_any(self._label_rows, np.empty(0), settings)
+        self._floor = least = max(settings.min_precision, LEAST_USEFUL_PRECISION)
+        offered = settings.short_rules and settings.final_selection
+        self.default_labels = np.flatnonzero(offered & (sizes(self._label_rows) / len(Y) >= least))
+        """The labels that are common enough to be given to every row. Each gets a candidate."""
         single = labels.sum(axis=1) == 1
         self.needs = np.sqrt(sizes(belongs)) * np.where(single, 1, COMBINATION_SHARE)
 
@@ -99,12 +103,15 @@ class AnyVoting:
         def settled(choice: Choice, terms: Terms) -> tuple[int, Selection]:
             settle(problem, choice, terms, True)
             in_use = np.flatnonzero(choice.heads)
-            rules, places = np.nonzero(choice.heads[in_use, None] >> np.arange(MOST_OPTIONS) & 1)
-            members = in_use[rules]
+            users, places = np.nonzero(choice.heads[in_use, None] >> np.arange(MOST_OPTIONS) & 1)
+            members = in_use[users]
             labels = problem.options[members, places]
             doubt = problem.optimism[labels] * lengths[members]
+            rule = members
+            if self._settings.consequents == "combinations":  # One always-true rule is enough.
+                rule = np.where(lengths[members] > 0, members, len(covers) - 1)
             return int(choice.spent[0]), self._selection(
-                members, labels, hits[members, places], covered[members], doubt, choice.given
+                rule, labels, hits[members, places], covered[members], doubt, choice.given
             )
 
         for precision in FALLING_PRECISION:
@@ -137,8 +144,12 @@ class AnyVoting:
         settings = self._settings
         options = np.empty((len(covers), MOST_OPTIONS), np.int64)
         hits = np.empty_like(options)
-        floor = max(settings.min_precision, LEAST_USEFUL_PRECISION)
-        self._workers.run(list_options, covers, self._label_scoring, floor, options, hits)
+        self._workers.run(list_options, covers, self._label_scoring, self._floor, options, hits)
+        defaults = np.arange(len(covers) - len(self.default_labels), len(covers))
+        options[lengths == 0] = -1
+        if self._n_rows >= settings.min_coverage:
+            options[defaults, 0] = self.default_labels
+            hits[defaults, 0] = sizes(self._label_rows[self.default_labels])
         candidates, places = np.nonzero(options >= 0)
         labels = options[candidates, places]
         by_label = np.argsort(labels, kind="stable")

@@ -89,8 +89,8 @@ class Evolution:
         stop = 1 + (self.generation if generation is None else generation)
         kept = self.state.kept[0 if self.settings.archive else stop - 1 : stop]
         found = [self.state.archive[s] for s in dict.fromkeys(np.concatenate(kept).tolist())]
-        if self.settings.short_rules:
-            found.append(np.zeros(self._shape, np.int32))  # With no gene on, it is always true.
+        # With no gene on, a rule is always true.
+        found += [np.zeros(self._shape, np.int32)] * len(self._voting.default_labels)
         genomes = np.array(found, np.int32).reshape(-1, *self._shape)
         sized = self._voting.select(*self._express(genomes, np.arange(len(genomes))))
         return RulePath(sized, genomes, self._vocabulary, self._labels, stop - 1)

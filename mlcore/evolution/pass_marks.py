@@ -10,11 +10,11 @@ _CUTS = np.arange(-45, 11) * _STEP
 _SMOOTHING = np.array([1.0, 2, 3, 4, 3, 2, 1])
 
 
-def best_cuts(odds: Floats, truth: Ints, objective: str) -> Floats:
-    """Return each label's cut, as log odds. Only macro F1 lets the labels' cuts differ.
+def best_cuts(odds: Floats, truth: Ints, objective: str) -> tuple[Floats, float]:
+    """Return each label's cut as log odds, and the score, of which 1 is the best.
 
-    `odds` and `truth` are labels x rows. Scores are smoothed over neighbouring cuts, so that a
-    lucky row or two does not decide.
+    `odds` and `truth` are labels x rows. Only macro F1 lets the labels' cuts differ. Scores are
+    smoothed over neighbouring cuts, so that a lucky row or two does not decide.
     """
     labels, rows = np.nonzero(odds > np.exp(_CUTS[0]))
     passed = np.searchsorted(np.exp(_CUTS[1:]), odds[labels, rows])
@@ -31,7 +31,7 @@ def best_cuts(odds: Floats, truth: Ints, objective: str) -> Floats:
         return counts[:, ::-1].cumsum(axis=1)[:, ::-1]
 
     hits, both = passing(cells[truth[labels, rows] > 0]), passing(cells) + true[:, None]
-    scores = _scores(objective, hits, both)
+    scores = _scores(objective, hits, both, true)
     if objective != "macro_f1":
         scores = scores.mean(axis=0, keepdims=True)
     smooth = convolve1d(scores, _SMOOTHING, mode="nearest").round(9)
@@ -39,13 +39,14 @@ def best_cuts(odds: Floats, truth: Ints, objective: str) -> Floats:
     # Of equally good cuts, the middle one leaves the widest margin.
     middle = (2 * best.cumsum(axis=1) >= best.sum(axis=1, keepdims=True)).argmax(axis=1)
     # New rows meet fewer of the rules than the rows that these were made for.
-    return np.broadcast_to(_CUTS[middle] - _STEP * objective.endswith("_f1"), len(odds))
+    cuts = _CUTS[middle] - _STEP * objective.endswith("_f1")
+    return np.broadcast_to(cuts, len(odds)), float(scores.max(axis=1).mean())
 
 
-def _scores(objective: str, hits: Ints, both: Ints) -> Floats:
+def _scores(objective: str, hits: Ints, both: Ints, true: Ints) -> Floats:
     """Score groups of decisions. `both` counts the true and the predicted labels together."""
-    if objective == "hamming":
-        return 2.0 * hits - both
+    if objective == "hamming":  # Mistakes for each true label: comparable however sparse they are.
+        return 1 - (both - 2 * hits) / max(1, true.sum())
     if objective == "subset":
         return 1.0 * (2 * hits == both)
     whole = both - hits if objective == "jaccard" else both / 2

@@ -63,7 +63,7 @@ def search_width(comparisons: Comparisons, n_labels: int) -> int:
     n_features, n_rows = len(comparisons.usual_bin), len(comparisons.row_starts) - 1
     if 2 * len(comparisons.row_bins) < n_rows * n_features:
         return n_features
-    return int(max(4 * n_features**0.5, n_features * n_labels / 50))
+    return int(max(5 * n_features**0.5, n_features * n_labels / 50))
 
 
 class _Aim(NamedTuple):

@@ -183,7 +183,7 @@ def _offer(
 ) -> tuple[float, int]:
     """Return the most that a candidate which is not in use would gain, net, and with which head."""
     cover, options = problem.covers[candidate], problem.options[candidate]
-    precisions, gains, order, n_useful = buffer[0], buffer[1], buffer[2], 0
+    keys, order, all_hits, all_new, n_useful = buffer[0], buffer[1], buffer[2], buffer[3], 0
     for option in range(MOST_OPTIONS):
         label = options[option]
         if label < 0:
@@ -192,27 +192,30 @@ def _offer(
             continue
         hits, new = _news(cover, choice.given[label], problem.label_rows[label])
         if hits and hits >= terms.precision * new:
-            gains[option] = _label_gain(problem, choice, label, hits, new)
-            precisions[option] = hits / new
-            key = precisions if _by_rows(problem.objective) else gains
+            all_hits[option], all_new[option], keys[option] = hits, new, hits / new
+            if not _by_rows(problem.objective):
+                keys[option] = _label_gain(problem, choice, label, hits, new)
             place = n_useful
-            while place and key[int(order[place - 1])] < key[option]:
+            while place and keys[int(order[place - 1])] < keys[option]:
                 order[place] = order[place - 1]
                 place -= 1
             order[place] = option
             n_useful += 1
     n_useful = min(n_useful, problem.most_labels)
-    best, best_head, net, head = -np.inf, 0, 0.0, 0
+    best, best_head, net, head, hits, new = -np.inf, 0, 0.0, 0, 0, 0
     cardinality = max(1.0, choice.by_label[-1, TRUE] / max(1, len(choice.by_row)))
     for place in range(n_useful):
         option = int(order[place])
         label = options[option]
         if _by_rows(problem.objective):
-            net += cardinality * _count_rows(
-                problem, choice, label, cover, choice.given[label], int64(1)
-            )
+            given = choice.given[label]
+            net += cardinality * _count_rows(problem, choice, label, cover, given, int64(1))
+        elif problem.objective == MICRO_F1:  # Each label raises the bar for the next.
+            net -= _label_gain(problem, choice, label, hits, new)
+            hits, new = hits + int(all_hits[option]), new + int(all_new[option])
+            net += _label_gain(problem, choice, label, hits, new)
         else:
-            net += gains[option]
+            net += keys[option]
         # The search chose the conditions for one label; any further label was chosen only once.
         length = max(problem.lengths[candidate], 0.25)
         net -= terms.doubt * problem.optimism[label] * (min(length, 0.5) if place else length)
@@ -346,7 +349,7 @@ def settle(problem: Problem, choice: Choice, terms: Terms, swaps: bool) -> None:
     """Drop or swap the rules in use, and then add others, on the given terms."""
     n_candidates = len(problem.covers)
     everyone, added = np.empty(n_candidates, np.int64), np.empty(n_candidates, np.int64)
-    buffer = np.empty((3, MOST_OPTIONS), np.float64)
+    buffer = np.empty((4, MOST_OPTIONS), np.float64)
     rows = np.empty(problem.covers.shape[1], np.uint64)
     work = (np.empty(n_candidates, np.int64), buffer, rows, np.empty(MOST_HEIRS, np.int64))
     for candidate in range(n_candidates):

@@ -16,6 +16,7 @@ from mlcore.rules.ruleset import POINTS_PER_LOGIT
 
 BOOSTING_RIDGE, SELECTION_RIDGE = 100.0, 400.0
 FAIR_PRICE, PRICE_RATIO = 0.5, 0.6
+NEGLIGIBLE = 0.003
 AGAINST_SHARE = 0.3
 """How many newcomers look for evidence against a label, for each that looks for evidence for it."""
 
@@ -27,6 +28,7 @@ class WeightedVoting:
     """
 
     fitness_is_fixed = False
+    default_labels = ()  # The pass marks do the work of always-true rules.
 
     def __init__(
         self, Y: Flags, comparisons: Comparisons, settings: Settings, workers: Workers
@@ -93,38 +95,39 @@ class WeightedVoting:
             gradients=np.empty_like(self.scoring.gradients), caution=self.scoring.caution.copy()
         )
         self._workers.run(publish, fit, scoring)
-        # With very few rows, no rule could pay the usual price.
-        fair = FAIR_PRICE / spread * min(1, len(self._everyone) / 150) ** 2
+        fair = FAIR_PRICE / spread
         prices = fair * PRICE_RATIO ** np.arange(-40, 3)
-        sized, spent = [(0, self._selection(fit, votes))], 0
-        for price in prices[prices <= len(self._everyone) / 8]:
+        points = [(0, np.inf, *self._selection(fit, votes))]
+        for price in prices[prices <= max(fair, len(self._everyone) / 8)]:
+            spent = points[-1][0]
             if added := add_rules(fit, votes, covers, lengths, scoring, price, budget - spent):
-                spent += added
-                place = 0 if price >= fair else len(sized)
-                sized.insert(place, (spent, self._selection(fit, votes)))
-            if spent == budget:
-                break
-        return iter(sized)
+                points.append((spent + added, price, *self._selection(fit, votes)))
+        # Of the sets whose rules all paid a fair price, recommend the smallest that does as well.
+        enough = max(score for _, price, _, score in points if price >= fair) - NEGLIGIBLE
+        points.sort(key=lambda point: point[3] < enough)
+        return iter([(size, selection) for size, _, selection, _ in points])
 
     def _fit(self, odds: Floats, ridge: float) -> Fit:
-        return Fit(self._truth, odds, self._everyone, ridge)
+        # The full penalty would silence every rule about a handful of rows.
+        return Fit(self._truth, odds, self._everyone, ridge * min(1, len(self._everyone) / 150))
 
     def _sample(self, count: int, random: np.random.Generator) -> Bits:
         """Draw sets of about three quarters of the rows, so that searches find different rules."""
         halves = random.bit_generator.random_raw((2, count, len(self._all_rows)))
         return self._all_rows & (halves[0] | halves[1])
 
-    def _selection(self, fit: Fit, votes: Votes) -> Selection:
-        """Round the points, and find how many each label needs."""
+    def _selection(self, fit: Fit, votes: Votes) -> tuple[Selection, float]:
+        """Round the points, find how many each label needs, and score that on the training rows."""
         points = np.where(votes.labels >= 0, np.round(votes.weights * POINTS_PER_LOGIT), 0)
         members, places = np.nonzero(points)
         order = reading_order(members, votes.labels[members, places], abs(points[members, places]))
         members, places = members[order], places[order]
-        cuts = best_cuts(fit.odds, fit.truth, self._settings.objective)
-        return Selection(
+        cuts, score = best_cuts(fit.odds, fit.truth, self._settings.objective)
+        selection = Selection(
             members,
             votes.labels[members, places],
             points[members, places],
             expit(votes.intercepts),
             np.ceil((cuts - votes.intercepts) * POINTS_PER_LOGIT).astype(int),
         )
+        return selection, score

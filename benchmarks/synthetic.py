@@ -1,0 +1,35 @@
+"""Synthetic data sets of any size: sparse words, and labels that follow noisy planted rules."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+
+def make(n_rows: int, n_features: int, n_labels: int) -> tuple[sparse.csr_array, NDArray[np.bool_]]:
+    """Each label has two rules of two words, which hold four times in five. Most labels are rare."""
+    random = np.random.default_rng(0)
+    frequency = np.minimum(0.3, 1.2 / np.sqrt(np.arange(1, n_features + 1)))
+    words = [np.flatnonzero(random.random(n_rows) < share) for share in frequency]
+    Y = np.zeros((n_rows, n_labels), bool)
+    for label in range(n_labels):
+        for pair in random.choice(n_features, (2, 2), replace=False, p=frequency / frequency.sum()):
+            rows = np.intersect1d(words[pair[0]], words[pair[1]])
+            Y[rows[random.random(len(rows)) < 0.8], label] = True
+        Y[random.integers(n_rows, size=Y[:, label].sum() // 5), label] = True
+    rows, starts = np.concatenate(words), np.cumsum([0, *map(len, words)])
+    X = sparse.csc_array((np.ones(len(rows)), rows, starts), (n_rows, n_features))
+    return X.tocsr(), Y
+
+
+def write_arff(path: Path, X: sparse.csr_array, Y: NDArray[np.bool_]) -> None:
+    """Write a sparse ARFF file with the labels first, as MEKA has them."""
+    table = sparse.hstack([sparse.csr_array(Y), X], format="csr")
+    names = [f"label{n}" for n in range(Y.shape[1])] + [f"word{n}" for n in range(X.shape[1])]
+    with path.open("w", encoding="utf-8") as file:
+        file.write(f"@relation 'synthetic: -C {Y.shape[1]}'\n")
+        file.writelines(f"@attribute {name} {{0,1}}\n" for name in names)
+        file.write("@data\n")
+        for row in np.split(table.indices, table.indptr[1:-1]):
+            file.write("{" + ",".join(f"{column} 1" for column in row.tolist()) + "}\n")

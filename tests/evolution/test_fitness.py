@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import fbeta_score
+
+from mlcore.data.bitsets import pack, unpack
+from mlcore.data.comparisons import compare_all
+from mlcore.data.encoding import encode_features
+from mlcore.evolution.consequents import find_consequents
+from mlcore.evolution.genome import express, gene_length
+from mlcore.evolution.merit import Scoring, score_covers, score_gains
+from mlcore.evolution.pass_marks import best_cuts
+from mlcore.evolution.search import Goals, improve
+from mlcore.evolution.settings import OBJECTIVES, Settings
+from mlcore.evolution.tokens import compete
+from mlcore.metrics import METRICS, score
+from tests.tables import mixed_table
+
+SEEDS = st.integers(0, 2**31)
+
+
+def corrected_fitness(covers, fitness, belongs):
+    corrected = np.zeros(fitness.shape[::-1], np.float32)
+    compete(pack(covers), fitness, pack(belongs), corrected, 0, 1)
+    return corrected
+
+
+def test_token_competition_gives_the_worked_values():
+    covers = np.array([[1, 1, 1, 0], [0, 1, 1, 0], [0, 0, 0, 1]], bool)
+    corrected = corrected_fitness(covers, np.float32([[3], [2], [1]]), np.ones((1, 4), bool))
+    assert corrected.tolist() == [[2.25, 0, 0.25]]
+
+
+@given(SEEDS)
+def test_each_token_goes_to_the_earliest_fittest_individual_that_covers_it(seed):
+    random = np.random.default_rng(seed)
+    covers, belongs = random.random((12, 150)) < 0.2, random.random((3, 150)) < 0.4
+    fitness = random.integers(1, 4, (12, 3)).astype(np.float32)
+    expected = np.zeros((3, 12))
+    for c, row in np.argwhere(belongs & covers.any(axis=0)):
+        winner = np.argmax(fitness[:, c] * covers[:, row])
+        expected[c, winner] += fitness[winner, c] / belongs[c].sum()
+    assert corrected_fitness(covers, fitness, belongs) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("leaning", "beta"), [(False, 1), (True, 0.5)])
+def test_fitness_is_an_f_score_for_small_and_large_covers(leaning, beta):
+    random = np.random.default_rng(0)
+    covers = random.random((4, 900)) < [[0.003], [0.01], [0.3], [0.9]]
+    belongs = random.random((30, 900)) < 0.1
+    scoring = Scoring.for_any(pack(belongs), np.zeros(30), Settings(precision_fitness=leaning))
+    fitness = np.empty((4, 30), np.float32)
+    score_covers(pack(covers), np.ones(4, np.int64), np.arange(4), scoring, fitness, 0, 1)
+    for cover, own in zip(covers, fitness, strict=True):
+        expected = fbeta_score(belongs.T, np.tile(cover, (30, 1)).T, beta=beta, average=None)
+        assert own == pytest.approx(expected, abs=1e-6)
+
+
+def test_weighted_fitness_is_the_newton_gain_of_the_best_three_labels():
+    random = np.random.default_rng(0)
+    cover = random.random((1, 100)) < 0.5
+    scoring = Scoring.for_weighted(pack(np.ones((10, 100), bool)), 100, Settings())
+    slopes, curvatures = random.normal(size=(100, 5)), random.random((100, 5))
+    scoring.gradients[:, ::2], scoring.gradients[:, 1::2] = slopes, curvatures
+    fitness = np.empty((1, 10), np.float32)
+    score_gains(pack(cover), np.ones(1, np.int64), np.arange(1), scoring, fitness, 0, 1)
+    slope = slopes[cover[0]].sum(axis=0)
+    gains = slope**2 / (curvatures[cover[0]].sum(axis=0) + 1)
+    best, expected = np.argsort(-gains)[:3], np.zeros(10)
+    expected[2 * best + (slope[best] < 0)] = gains[best].sum()
+    assert fitness[0] == pytest.approx(expected, rel=1e-4)
+
+
+@given(SEEDS)
+def test_local_search_finds_the_condition_that_trying_them_all_finds(seed):
+    X, _ = mixed_table(100, seed)
+    _, comparisons = compare_all(encode_features(X), quantiles=True)
+    opposites = comparisons.known[comparisons.known_of] ^ comparisons.holds
+    literals = unpack(np.stack([comparisons.holds, opposites], axis=1).reshape(-1, 2), len(X))
+    random = np.random.default_rng(seed)
+    # Choosing the column first gives those with one terminal their turn.
+    feature = random.integers(len(comparisons.usual_bin))
+    wanted = literals[random.integers(*2 * comparisons.first[feature : feature + 2])]
+    wanted = wanted ^ (random.random(len(X)) < 0.1)
+    scoring = Scoring.for_any(pack(wanted[None]), np.zeros(1), Settings(precision_fitness=False))
+    genomes = np.zeros((1, 1, gene_length(1)), np.int32)
+    goals = Goals(np.zeros(1, np.int64), comparisons.known[:1], np.ones(1, np.int64), 99)
+    improve(genomes, goals, comparisons, scoring, True, seed, 0, 1)
+    cover = np.empty((1, 2), np.uint64)
+    express(genomes, np.arange(1), comparisons, cover, np.empty(1, np.int64), 0, 1)
+    covers = np.vstack([unpack(cover, len(X)), literals, np.ones(len(X), bool)])
+    f1 = 2 * (covers & wanted).sum(axis=1) / (covers.sum(axis=1) + wanted.sum())
+    assert f1[0] == pytest.approx(f1.max())
+
+
+def test_a_row_belongs_to_its_own_label_set_or_to_each_that_it_contains():
+    Y = np.array([[1, 1, 0]] * 5 + [[1, 0, 0], [1, 1, 1], [0, 0, 0]], bool)
+
+    def rows_of_each(combine, contains):
+        labels, belongs = find_consequents(Y, pack(Y.T), combine, contains)
+        names = ["".join(np.array(list("abc"))[own]) for own in labels]
+        return dict(zip(names, unpack(belongs, len(Y)).sum(axis=1), strict=True))
+
+    assert rows_of_each(True, False) == {"a": 1, "ab": 5, "abc": 1}
+    assert rows_of_each(True, True) == {"a": 7, "b": 6, "c": 1, "ab": 6}
+    assert rows_of_each(False, False) == {"a": 7, "b": 6, "c": 1}
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES)
+def test_pass_marks_come_close_to_the_best_single_cut(objective):
+    random = np.random.default_rng(0)
+    logits = random.normal([[-3], [-1], [0]], 1.5, (3, 3000))
+    truth = random.random(logits.shape) < 1 / (1 + np.exp(-logits))
+    cuts, _ = best_cuts(np.exp(logits), truth.astype(np.uint8), objective)
+    sign = -1 if METRICS[objective].is_loss else 1
+    scores = [sign * score(objective, truth.T, cut < logits.T) for cut in np.arange(-3, 1, 0.1)]
+    assert sign * score(objective, truth.T, cuts < logits.T) > max(scores) - 0.01

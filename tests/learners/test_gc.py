@@ -1,0 +1,254 @@
+import pickle
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from mlcore import LEARNERS, DataError, GCClassifier, load_model, make_learner
+from mlcore.data.samples import list_samples, load_sample
+from mlcore.evolution.settings import ADDITIONS, OBJECTIVES, PARAMETERS
+from mlcore.evolution.state import State
+from mlcore.metrics import METRICS, score
+from mlcore.rules.parsing import parse_rules
+from tests.tables import mixed_table
+
+X, Y = mixed_table(300)
+BOTH_VOTINGS = pytest.mark.parametrize("voting", ["any", "weighted"])
+
+
+def fitted(X=X, Y=Y, **settings):
+    return GCClassifier(**{"random_state": 0, "generations": 10} | settings).fit(X, Y)
+
+
+@cache
+def survey():
+    data = load_sample("care")
+    return data.X[:3000], data.Y[:3000], data.X[3000:], data.Y[3000:].to_numpy()
+
+
+NOT_APPLICABLE = {
+    "check_supervised_y_2d": "a table with one column is one label, and not classes",
+    "check_classifier_multioutput": "the objective sets the threshold, which need not be 0.5",
+}
+
+
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
+@parametrize_with_checks(
+    [GCClassifier(generations=5), GCClassifier(generations=5, voting="weighted")],
+    expected_failed_checks=lambda _: NOT_APPLICABLE,
+)
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+def test_it_works_in_a_pipeline_under_a_grid_search():
+    pipeline = make_pipeline(SimpleImputer(), GCClassifier(generations=3, random_state=0))
+    grid = {"gcclassifier__max_conditions": [1, 20]}
+    search = GridSearchCV(pipeline, grid, scoring="f1_micro", cv=2, error_score="raise")
+    search.fit(X[["size", "count"]], Y.assign(warm=X["size"] < 7, late=X["count"] == 0).astype(int))
+    assert search.best_params_ == {"gcclassifier__max_conditions": 20}
+
+
+@pytest.mark.parametrize("sample", ["tickets", "clinic", "garden"])
+@pytest.mark.parametrize("seed", [0, 1])
+def test_planted_rules_are_recovered(sample, seed):
+    data = load_sample(sample)
+    learned = GCClassifier(random_state=seed).fit(data.X, data.Y).rules_
+    planted = parse_rules("\n".join(list_samples()[sample].true_rules), learned)
+    assert score("micro_f1", planted.predict(data.X), learned.predict(data.X)) > 0.96
+    assert learned.n_conditions <= 1.25 * planted.n_conditions
+
+
+@BOTH_VOTINGS
+def test_a_seed_gives_one_model_at_any_thread_count(voting):
+    one, *others = (fitted(voting=voting, n_jobs=n_jobs) for n_jobs in (1, 2, 3))
+    for other in others:
+        assert other.rules_ == one.rules_
+        assert other.history_.equals(one.history_)
+    assert not fitted(voting=voting, random_state=1).history_.equals(one.history_)
+
+
+@BOTH_VOTINGS
+def test_a_warm_start_from_a_saved_state_continues_the_same_run(voting, tmp_path):
+    model = fitted(voting=voting, generations=4, warm_start=True)
+    model._state.save(tmp_path / "state.npz")
+    model._state = State.load(tmp_path / "state.npz")
+    model.set_params(generations=10).fit(X, Y)
+    whole = fitted(voting=voting)
+    assert model.rules_ == whole.rules_
+    assert model.history_.equals(whole.history_)
+    with pytest.raises(DataError, match="same data"):
+        model.fit(X[1:], Y[1:])
+    with pytest.raises(ValueError, match="n_genes cannot change"):
+        model.set_params(n_genes=2).fit(X, Y)
+
+
+@BOTH_VOTINGS
+def test_an_earlier_generation_can_be_recalled(voting):
+    evolution = GCClassifier(voting=voting, random_state=0)._start(X, Y)
+    for _ in range(6):
+        evolution.step()
+    assert evolution.path(3).recommended == fitted(voting=voting, generations=3).rules_
+
+
+@BOTH_VOTINGS
+@pytest.mark.parametrize("budget", [1, 7, 60])
+def test_the_path_grows_up_to_the_budget_and_no_further(voting, budget):
+    model = pickle.loads(pickle.dumps(fitted(*survey()[:2], voting=voting, max_conditions=budget)))
+    sizes = [rules.n_conditions for rules in model.path_]
+    assert sizes[0] == 0
+    assert 0 < max(sizes) <= budget
+    assert model.path_[model.path_.chosen] == model.rules_
+
+
+def test_a_budget_binds_the_published_algorithm_too():
+    model = GCClassifier.as_published(generations=2, max_conditions=50, random_state=0).fit(X, Y)
+    assert 0 < model.rules_.n_conditions <= 50
+
+
+@BOTH_VOTINGS
+def test_each_objective_is_near_best_on_its_own_metric(voting):
+    X_train, Y_train, X_test, truth = survey()
+    models = {name: fitted(X_train, Y_train, voting=voting, objective=name) for name in OBJECTIVES}
+    for metric in OBJECTIVES:
+        sign = -1 if METRICS[metric].is_loss else 1
+        scores = {
+            name: sign * score(metric, truth, m.predict(X_test)) for name, m in models.items()
+        }
+        assert scores[metric] > max(scores.values()) - 0.02
+        assert scores[metric] > min(scores.values()) + 0.02
+
+
+@BOTH_VOTINGS
+def test_probabilities_are_calibrated_on_new_rows(voting):
+    X_train, Y_train, X_test, truth = survey()
+    chances = fitted(X_train, Y_train, voting=voting).predict_proba(X_test)
+    bins = pd.DataFrame({"said": chances.ravel(), "was": truth.ravel()})
+    means = bins.groupby(pd.qcut(bins.said, 6, duplicates="drop")).mean()
+    assert (means.said - means.was).abs().max() < 0.05
+    assert ((chances - truth) ** 2).mean() < ((Y_train.mean().to_numpy() - truth) ** 2).mean()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"min_precision": 0.8},
+        {"min_precision": 0.8, "final_selection": False},
+        {"voting": "weighted"},
+    ],
+)
+def test_every_rule_meets_the_demands(settings):
+    X_train, Y_train, *_ = survey()
+    for rules in fitted(X_train, Y_train, min_coverage=400, **settings).path_[-2:]:
+        assert len(rules)
+        for rule, rows in zip(rules, rules.fires(X_train).T, strict=True):
+            assert rows.sum() >= 400
+            assert Y_train[rows][list(rule.labels)].mean().min() >= settings.get("min_precision", 0)
+
+
+def test_weighted_rules_give_whole_points_for_at_most_three_labels():
+    rules = fitted(*survey()[:2], voting="weighted").rules_
+    assert max(len(rule.labels) for rule in rules) == 3
+    assert all(weight and weight.is_integer() for rule in rules for weight in rule.weights)
+
+
+@BOTH_VOTINGS
+def test_gc_1_gives_one_label_a_rule(voting):
+    rules = make_learner("gc-1", voting=voting, random_state=0).fit(X, Y.assign(twin=Y.big)).rules_
+    assert {len(rule.labels) for rule in rules} == {1}
+
+
+@pytest.mark.parametrize("consequents", ["combinations", "single"])
+def test_with_nothing_to_learn_from_the_common_labels_are_always_given(consequents):
+    labels = np.random.default_rng(0).random((len(X), 60)) < np.repeat([0.7, 0.15], 30)
+    model = fitted(X[["constant"]], labels, consequents=consequents)
+    assert model.predict(X[:1]).tolist() == [[1] * 30 + [0] * 30]
+    assert len(model.rules_) == (1 if consequents == "combinations" else 30)
+
+
+def test_the_published_algorithm_predicts_nearly_every_label():
+    X_train, Y_train, X_test, truth = survey()
+    model = GCClassifier.as_published(generations=5, random_state=0).fit(X_train, Y_train)
+    assert score("micro_recall", truth, model.predict(X_test)) > 0.95
+    assert score("hamming", truth, model.predict(X_test)) > 0.5
+
+
+@pytest.mark.parametrize("switch", [n for n, p in PARAMETERS.items() if p.type is bool])
+def test_each_switch_changes_the_run(switch):
+    assert PARAMETERS[switch].group == ADDITIONS or switch == "token_competition"
+    on, off = (fitted(*survey()[:2], generations=4, **{switch: value}) for value in (True, False))
+    assert on.rules_ != off.rules_
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+@BOTH_VOTINGS
+@pytest.mark.parametrize(
+    ("features", "labels"),
+    [
+        (X[:10], Y[:10]),
+        (X[:1], Y[:1]),
+        (X[["constant"]], Y),
+        (X.assign(size=np.nan), Y),
+        (X, Y * 0),
+        (X, Y[["big"]]),
+        (X.assign(size=X["size"] * 1e306, count=X["count"] * 5e-324), Y),
+    ],
+    ids=["ten rows", "one row", "constant", "all gaps", "no label on", "one label", "extremes"],
+)
+def test_awkward_data_fits(features, labels, voting, learner, tmp_path):
+    labels = labels.assign(never=0, always=labels.to_numpy().max())
+    model = make_learner(learner, voting=voting, generations=3, population_size=40, random_state=0)
+    predicted = model.fit(features, labels).predict(features)
+    assert not predicted[:, -2].any()
+    assert learner == "gc-k-published" or (predicted[:, -1] == labels.always).all()
+    assert np.isfinite(model.predict_proba(features)).all()
+    assert len(model.path_)
+    model.save(tmp_path / "model.json")
+    assert load_model(tmp_path / "model.json").rules_ == model.rules_
+
+
+@BOTH_VOTINGS
+def test_a_clear_rule_is_learned_from_ten_rows(voting):
+    features = np.arange(10.0)[:, None]
+    assert (fitted(features, features > 4, voting=voting).predict(features) == (features > 4)).all()
+
+
+def test_frames_arrays_and_sparse_matrices_give_one_model():
+    array = X[["size", "count", "flag"]].fillna(0).to_numpy()
+    frame = pd.DataFrame(array).astype(pd.SparseDtype(float, 0))
+    texts = {str(fitted(form, Y).rules_) for form in (array, frame, sparse.csr_array(array))}
+    assert len(texts) == 1
+
+
+def test_rows_with_unknown_labels_are_left_out():
+    gappy = Y.astype(float)
+    gappy.iloc[200:, 0] = np.nan
+    assert str(fitted(X, gappy).rules_) == str(fitted(X[:200], Y[:200]).rules_)
+
+
+def test_columns_are_matched_by_name_and_a_missing_one_is_named():
+    model = fitted()
+    assert (model.predict(X.iloc[:, ::-1].assign(extra=1)) == model.predict(X)).all()
+    with pytest.raises(DataError, match="missing: colour"):
+        model.predict(X.drop(columns="colour"))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"population_size": 1}, "population_size must be a whole number from 2"),
+        ({"objective": "f1"}, "objective must be 'micro_f1' or"),
+        ({"mutation_rate": float("nan")}, "mutation_rate must be a number"),
+        ({"voting": "weighted", "min_precision": 0.5}, "only to voting='any'"),
+    ],
+)
+def test_a_bad_setting_is_named(settings, message):
+    with pytest.raises(ValueError, match=message):
+        clone(GCClassifier(**settings)).fit(X, Y)

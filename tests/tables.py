@@ -1,0 +1,106 @@
+"""Small tables and random rule sets that tests share."""
+
+import numpy as np
+import pandas as pd
+from hypothesis import strategies as st
+
+from mlcore.data.columns import Column
+from mlcore.rules.expressions import And, Condition, Not, Or
+from mlcore.rules.ruleset import Rule, RuleSet
+
+ODD = ["if", "a b", "it's", '"q"', "=1+1", "x); DROP TABLE t; --", "<b>", "two\nlines", "\\", "01"]
+ODD += [
+    "# edited",
+    "né",
+    "x-1",
+    "1e5",
+    "NEEDS",
+    "missing",
+    "'''",
+    "2024-01-01",
+    "{x}",
+    "%s",
+    "\u2028",
+]
+DATES = [pd.Timestamp(d) for d in ("1969-12-31", "2024-01-01", "2024-01-01 08:30:00.25")]
+
+
+def mixed_table(n_rows=150, seed=0):
+    """Features of every kind, with gaps, and labels that depend on them."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "size": random.normal(10, 3, n_rows).round(2),
+            "count": random.poisson(1, n_rows).astype(float),
+            "flag": random.integers(0, 2, n_rows),
+            "colour": pd.Categorical(random.choice(["red", "green", "blue"], n_rows)),
+            "day": pd.Timestamp("2024-01-01")
+            + pd.to_timedelta(random.integers(0, 90, n_rows), "D"),
+            "constant": 1.0,
+        }
+    )
+    for name in ("size", "colour", "day"):
+        X[name] = X[name].mask(random.random(n_rows) < 0.1)
+    Y = pd.DataFrame(
+        {
+            "big": (X["size"] > 11) | (X["count"] > 2),
+            "warm": (X.colour == "red") & (X.flag == 1),
+            "late": X.day > pd.Timestamp("2024-03-01"),
+        }
+    )
+    return X, (Y ^ (random.random(Y.shape) < 0.05)).astype(int)
+
+
+def expressions(constants):
+    """Any expression over columns with these constants."""
+
+    def tests(name):
+        values = constants[name]
+        signs = "=≠" if isinstance(values[0], str) else "=≠<≤>≥"
+        compare = st.builds(
+            Condition, st.just(name), st.sampled_from(signs), st.sampled_from(values)
+        )
+        gap = st.builds(Condition, st.just(name), st.sampled_from(["is missing", "is known"]))
+        return st.one_of(compare, compare, compare, gap)
+
+    def joins(inner):
+        terms = st.lists(inner, min_size=2, max_size=3).map(tuple)
+        return st.builds(And, terms) | st.builds(Or, terms) | st.builds(Not, inner)
+
+    return st.recursive(st.sampled_from(list(constants)).flatmap(tests), joins, max_leaves=7)
+
+
+@st.composite
+def models_and_rows(draw):
+    """A rule set with odd names, and rows with gaps, unseen categories and values on thresholds."""
+    text = st.sampled_from(ODD) | st.text(
+        st.characters(codec="utf-8", exclude_characters="\0"), min_size=1, max_size=4
+    )
+    names = draw(st.lists(text, min_size=5, max_size=5, unique_by=str.lower))
+    number, category, date, *labels = names
+    numbers = draw(st.lists(st.floats(-1e20, 1e20), min_size=1, max_size=2))
+    numbers = [float(f"{value:.6g}") for value in (*numbers, 0.1)]
+    categories = draw(st.lists(text, min_size=2, max_size=3, unique=True))
+    constants = {number: numbers, category: categories, date: DATES}
+    weighted = draw(st.booleans())
+    rules = []
+    for body in draw(st.lists(expressions(constants) | st.just(And(())), max_size=5)):
+        own = draw(st.lists(st.sampled_from(labels), min_size=1, unique=True))
+        weights = [float(draw(st.integers(-9, 9)) if weighted else 1) for _ in own]
+        rules.append(Rule(body, tuple(own), tuple(weights), edited=draw(st.booleans())))
+    columns = (
+        Column(number, "number"),
+        Column(category, "category", tuple(categories)),
+        Column(date, "date"),
+    )
+    marks = tuple(draw(st.integers(-3, 9)) for _ in labels if weighted)
+    voting = "weighted" if weighted else "any"
+    model = RuleSet(tuple(rules), columns, tuple(labels), (0.1, 0.2), voting, marks)
+    near = [np.nextafter(value, side) for value in numbers for side in (-np.inf, np.inf)]
+    cells = (
+        [*numbers, *near, None],
+        [*categories, "never seen", None],
+        [*DATES, pd.Timestamp("2000-01-01"), pd.Timestamp("2030-01-01"), None],
+    )
+    X = pd.MultiIndex.from_product(cells, names=names[:3]).to_frame(index=False)
+    return model, X

@@ -1,0 +1,25 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import mlcore
+
+LAYERS = ["compiling", "files", "data", "metrics", "rules", "evolution", "learners", "evaluation"]
+LAYERS += ["runs", "commands", "launcher", "cli"]
+
+
+def test_imports_run_one_way():
+    package = Path(mlcore.__file__).parent
+    for path in set(package.rglob("*.py")) - {package / "__init__.py"}:
+        own = LAYERS.index(path.relative_to(package).parts[0].removesuffix(".py"))
+        imported = re.findall(r"from mlcore(?:\.| import )(\w+)", path.read_text(encoding="utf-8"))
+        assert set(imported) <= set(LAYERS[: own + 1]), path
+
+
+def test_the_engine_needs_no_streamlit_and_using_a_model_needs_no_numba():
+    script = (
+        "import sys, mlcore.commands; assert 'numba' not in sys.modules;"
+        "import mlcore.runs.background; assert 'streamlit' not in sys.modules"
+    )
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -8,7 +8,7 @@ from scipy import sparse
 
 
 def make(n_rows: int, n_features: int, n_labels: int) -> tuple[sparse.csr_array, NDArray[np.bool_]]:
-    """Each label has two rules of two words, which hold four times in five. Most labels are rare."""
+    """Each label has two rules of two words, right four times in five. Most labels are rare."""
     random = np.random.default_rng(0)
     frequency = np.minimum(0.3, 1.2 / np.sqrt(np.arange(1, n_features + 1)))
     words = [np.flatnonzero(random.random(n_rows) < share) for share in frequency]

@@ -27,40 +27,55 @@ CHART_HELP = (
 def start(paused: bool) -> None:
     pace = PACES[st.session_state.pace]
     session.set_run(Run(*session.current_data(), parameters.learner(), pace, paused))
+    st.rerun()
+
+
+@st.dialog("Replace your edited rules?")
+def confirm_start(paused: bool) -> None:
+    st.markdown("A new run replaces them. To keep them, first download them on the Rules page.")
+    if st.button("Start a new run", type="primary"):
+        start(paused)
 
 
 def controls(run: Run | None) -> None:
+    # A run on other data than the current gives way to a new one.
     going = run if run and not run.over else None
+    own = going if going and going.data is session.current_data()[0] else None
+    bench = session.current_bench()
+    begin = confirm_start if bench and bench.is_edited else start
     with st.container(horizontal=True, vertical_alignment="center"):
-        if going is None:
-            st.button("Start", "go", on_click=start, args=(False,), type="primary", width=90)
-        elif going.paused:
-            st.button("Resume", "go", on_click=going.resume, type="primary", width=90)
+        if own is None:
+            started = st.button("Start", "start", type="primary", width=90)
+        elif own.paused:
+            st.button("Resume", "resume", on_click=own.resume, type="primary", width=90)
         else:
-            st.button("Pause", "go", on_click=going.pause, width=90)
-        step = going.step if going else lambda: start(paused=True)
-        st.button("Step", help="Breed one generation, and pause.", on_click=step)
+            st.button("Pause", "pause", on_click=own.pause, width=90)
+        step_help = "Breed one generation, and pause. If no run is going, this begins one."
+        stepped = st.button("Step", help=step_help, on_click=own.step if own else None)
         st.button(
             "Stop",
             help="End the run, and keep its rules so far.",
             on_click=going.stop if going else None,
             disabled=going is None,
         )
+        names = {seconds: name for name, seconds in PACES.items()}
+        st.session_state.setdefault("pace", names[run.pace] if run else "Easy to watch")
         pace = st.segmented_control(
             "Pace",
             list(PACES),
-            default="Easy to watch",
             required=True,
             label_visibility="collapsed",
             key="pace",
             persist_state="session",
         )
         if going:
-            going.pace = PACES[pace]
-        elif run and run.latest:
+            going.pace = PACES[str(pace)]
+        elif bench:
             st.space("stretch")
             if st.button("Next: read the rules", type="primary"):
                 st.switch_page("pages/rules.py")
+    if own is None and (started or stepped):
+        begin(paused=stepped)
 
 
 def headline(run: Run, generation: float) -> str:
@@ -92,6 +107,8 @@ def show_run(run: Run, was_over: bool) -> None:
             rules = run.latest[1].rules
             title = counted(len(rules), "rule") + ("" if run.over else ", the best so far")
             listed = rule_text.rule_list(rules, range(len(rules)), most=40)
+            if run.over and not len(rules):
+                listed = rule_text.note(rule_text.WHY_NONE)
             best.container(height=HEIGHT).html(f"<b>{title}</b>{listed}")
 
 

@@ -17,7 +17,7 @@ from mlcore.evaluation.inspection import Inspection
 from mlcore.evaluation.predictions import prediction_table
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.storage import SavedModel
-from pages.components import downloads, model_views, row_form, session, style, verdicts
+from pages.components import downloads, model_views, row_form, rule_text, session, style, verdicts
 
 PREVIEW_ROWS = 200
 Upload = tuple[str, bytes]
@@ -107,10 +107,21 @@ def all_rows(rules: RuleSet, data: Dataset) -> None:
         type="primary",
         on_click="ignore",
     )
-    reasons = table.iloc[:PREVIEW_ROWS, -1].set_axis(
-        pd.RangeIndex(1, 1 + min(len(table), PREVIEW_ROWS), name="row")
+    head = table[:PREVIEW_ROWS]
+    given = head.iloc[:, -1 - len(rules.labels) : -1].to_numpy(bool)
+    # An index may share its name with a feature, which a column may not.
+    index = pd.MultiIndex.from_arrays(
+        [
+            range(1, len(head) + 1),
+            [", ".join(np.array(rules.labels)[on]) for on in given],
+            head.iloc[:, -1],
+        ],
+        names=["row", "predicted", head.columns[-1]],
     )
-    st.dataframe(reasons.replace("", "no label"), height=min(38 + 35 * len(reasons), 250))
+    features = {name: np.asarray(data.X[name])[: len(head)] for name in data.X.columns[:30]}
+    st.dataframe(
+        pd.DataFrame(features, index), height=min(38 + 35 * len(head), 390), placeholder=""
+    )
     if len(labelled := np.flatnonzero(data.labelled)):
         st.markdown(f"**Scores** on the file's {counted(len(labelled), 'labelled row')}")
         scores = Inspection(rules, data, Split(labelled[:0], labelled)).scores("test")
@@ -123,6 +134,10 @@ with files:
     new_rows = None if model is None else choose_rows(model)
 with main:
     run = session.current_run()
+    if model is not None and (saved := st.session_state.get("saved_model")):
+        size = style.size_text(len(model), model.n_conditions)
+        with st.expander(f"Predicting with {style.literal(saved[0])}: {size}"):
+            st.html(rule_text.whole(model, range(len(model)), most=300))
     if model is None:
         st.markdown("There are no rules yet. Evolve some, or upload a saved model.")
         if st.button("Evolve rules", type="primary"):

@@ -109,8 +109,10 @@ class Inspection:
         worse = (table.test_high < table.train_precision) & (
             table.test_precision < table.train_precision - WORSE_BY
         )
-        few = np.where(table.train_coverage < FEW_ROWS, "few rows", "")
-        return table.assign(warning=np.where(worse, "worse held out", few))
+        faults = [table.train_coverage == 0, worse, table.train_coverage < FEW_ROWS]
+        return table.assign(
+            warning=np.select(faults, ["no rows", "worse held out", "few rows"], "")
+        )
 
     def condition_table(self, place: int, metric: str, part: Part) -> pd.DataFrame:
         """Return the rule's figures, and the model's score, without each condition in turn."""

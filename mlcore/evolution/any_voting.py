@@ -134,10 +134,14 @@ class AnyVoting:
         """Return how many hits a condition is expected to find by chance, for each set of rows.
 
         Choosing one of m comparisons takes log m of information, and a hit on a label with
-        frequency p gives log 1/p.
+        frequency p gives log 1/p. Where many labels are common, some of them fit any broad rule.
         """
         frequency = np.clip(sizes(wanted) / self._n_rows, 0.5 / self._n_rows, 0.3)
-        return OPTIMISM * np.log(2 * self._n_comparisons) / -np.log(frequency)
+        n_common = np.count_nonzero(
+            sizes(self._label_rows) / self._n_rows >= LEAST_USEFUL_PRECISION
+        )
+        crowding = 1 + 2 * frequency * np.log(max(1.0, float(n_common) / 8))
+        return OPTIMISM * crowding * np.log(2 * self._n_comparisons) / -np.log(frequency)
 
     def _problem(self, covers: Bits, lengths: Ints) -> tuple[Problem, Ints]:
         """Return the selection problem, and each candidate's hits for each of its options."""

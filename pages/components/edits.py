@@ -14,7 +14,8 @@ from pages.components.work import Bench
 SYNTAX = (
     "Conditions: `age > 40`, `18 <= age < 65`, `colour = red`, `colour != red`, "
     "`colour in {red, blue}`, `age is missing`. Join them with AND, OR, NOT and brackets. "
-    'Put a name with spaces in "double quotes".'
+    'Put a name with spaces in "double quotes". After THEN come labels, with commas between; '
+    "under weighted voting each has its points: `THEN refund +20, alert -5`."
 )
 
 
@@ -31,7 +32,7 @@ def history(bench: Bench) -> None:
     kept = f"Takes back the last of {counted(draft.n_edits, 'edit')}. The learned rules are kept."
     st.button("Undo", on_click=draft.undo, help=kept)
     if draft.switched_off:
-        with st.popover(f"{len(draft.switched_off)} off", help="The rules that are switched off."):
+        with st.popover(f"{len(draft.switched_off)} switched off"):
             for which, rule in enumerate(draft.switched_off):
                 st.html(escape(draft.rules.rule_text(rule)))
                 st.button("Switch on", f"on_{which}", on_click=draft.switch_on, args=(which,))

@@ -48,9 +48,8 @@ def write(work: Work, bench: Bench, tried: Inspection) -> str:
             template="plotly_white"
         ),
     )
-    listed = rule_text.rule_list(rules, range(len(rules))) + rule_text.pass_marks(rules)
     sections = {
-        "Rules": rule_text.note(rules.how_rules_combine) + listed,
+        "Rules": rule_text.whole(rules, range(len(rules))),
         "Scores": _table(model_views.score_table(tried, bench.learned)),
         f"Each label, on {rows}": _table(tried.label_table(part)),
         f"Each rule, on {rows}": rule_text.note("Low and high are the precision's 95% interval.")

@@ -67,6 +67,12 @@ def _field(column: Column, value: Any, changes: dict[str, Any], form: str) -> No
         st.session_state[key] = value
         st.number_input(label, value=None, step=1.0, format="%g", **common)
     else:
-        st.session_state[key] = None if value is None else pd.Timestamp(value).to_pydatetime()
+        moment = None if value is None else pd.Timestamp(value)
+        limits = pd.Timestamp("1700"), pd.Timestamp("2250")
         del common["placeholder"]
-        st.datetime_input(label, None, pd.Timestamp("1700"), pd.Timestamp("2250"), **common)
+        if moment is None or moment == moment.normalize():
+            st.session_state[key] = moment and moment.date()
+            st.date_input(label, None, *limits, **common)
+        else:
+            st.session_state[key] = moment.to_pydatetime()
+            st.datetime_input(label, None, *limits, **common)

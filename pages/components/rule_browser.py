@@ -21,8 +21,7 @@ _MEANINGS = {
 def text(bench: Bench) -> None:
     rules = bench.current.rules
     if places := _filtered(bench):
-        listed = rule_text.rule_list(rules, places, LISTED)
-        st.html(rule_text.note(rules.how_rules_combine) + listed + rule_text.pass_marks(rules))
+        st.html(rule_text.whole(rules, places, LISTED))
 
 
 def table(bench: Bench) -> None:
@@ -36,6 +35,7 @@ def table(bench: Bench) -> None:
     def select() -> None:
         bench.selected = places[st.session_state[key].selection.rows[0]]
 
+    st.caption("Tick a rule to question it, or to edit it.")
     st.dataframe(
         shown.iloc[places],
         height=min(38 + 30 * len(places), 190),
@@ -86,7 +86,7 @@ def _filtered(bench: Bench) -> list[int]:
         st.markdown(
             "No rule passes these filters."
             if len(rules)
-            else "There are no rules. Try a larger set under **Size**, or write a **New rule**."
+            else f"There are no rules at this size. {rule_text.WHY_NONE}"
         )
     elif order != ORDERS[0]:
         column = "conditions" if order == "size" else f"{tried.parts[0]}_{order}"
@@ -126,8 +126,12 @@ def _columns(bench: Bench) -> tuple[pd.DataFrame, dict]:
                 shown[f"{part}_{name}"] = figures[f"{part}_{name}"]
                 title = "rows" if name == "coverage" else name
                 settings[f"{part}_{name}"] = config.NumberColumn(
-                    f"{PART_NAMES[part]} {title}" if name == "coverage" else title,
-                    width={"coverage": 95, "precision": 70}.get(name, 50),
+                    f"{PART_NAMES[part]} {title}"
+                    if name == "coverage"
+                    else f"tr. {title}"
+                    if part != first
+                    else title,
+                    width={"coverage": 90, "precision": 80}.get(name, 55),
                     help=meaning.format(PART_NAMES[part]),
                     format={"coverage": "%d", "lift": "%.1f"}.get(name, "%.2f"),
                 )

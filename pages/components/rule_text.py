@@ -18,6 +18,11 @@ CSS = """
 .rulescope-note { opacity: 0.7; font-size: 0.85rem; }
 """
 
+WHY_NONE = (
+    "A rule is kept only if it helps more than chance would. If you expected some, lower the least "
+    "rows or precision of a rule under More settings, or try weighted voting."
+)
+
 
 def chip(rules: RuleSet, label: str, text: str | None = None) -> str:
     colour = style.label_colour(rules.labels, label)
@@ -49,10 +54,18 @@ def rule_list(rules: RuleSet, places: Iterable[int], most: int | None = None) ->
     listed = list(places)
     lines = "".join(rule_line(rules, place) for place in listed[:most])
     rest = len(listed) - len(listed[:most])
-    return lines + (note(f"and {counted(rest, 'more rule')}") if rest else "")
+    more = note(f"and {counted(rest, 'more rule')}") if rest else ""
+    return f"<div>{lines}{more}</div>"
 
 
 def pass_marks(rules: RuleSet) -> str:
     marks = zip(rules.labels, rules.pass_marks, strict=False)
     chips = [chip(rules, label, f"{name_text(label)} NEEDS {mark}") for label, mark in marks]
-    return f'<p style="line-height: 1.8">{" ".join(chips)}</p>' if chips else ""
+    listed = f'<div style="line-height: 1.9; font-size: 0.85rem">{" ".join(chips)}</div>'
+    folded = f"<details><summary>The points that each label needs</summary>{listed}</details>"
+    return folded if len(chips) > 12 else listed
+
+
+def whole(rules: RuleSet, places: Iterable[int], most: int | None = None) -> str:
+    """Show how rules combine, and then the rules."""
+    return note(rules.how_rules_combine) + pass_marks(rules) + rule_list(rules, places, most)

@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.steps import press
+
 ROOT = Path(__file__).parents[2]
 
 expect.set_options(timeout=30_000)
@@ -81,8 +83,9 @@ def finish_run(page):
     """Go to the Evolve page, press Start, and wait for the end of the run."""
 
     def finish():
-        page.get_by_role("link", name="Evolve").first.click()
-        page.get_by_role("button", name="Start").click()
+        press(page, "Evolve", "link")
+        press(page, "Fastest", "radio")
+        press(page, "Start")
         # The first run of a fresh installation waits for the kernels to compile.
         expect(page.get_by_text("Finished").first).to_be_visible(timeout=240_000)
 

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.steps import choose, settle, status, upload
+
 ARFF = "\n".join(
     ["@relation pets", "@attribute weight numeric", "@attribute coat {fur,scales}"]
     + ["@attribute heavy {0,1}", "@attribute furry {0,1}", "@data"]
@@ -14,32 +16,6 @@ VISITS = "visit id,shop,day,spend,coffee,cake\n" + "\n".join(
     f"{n},{'abcd'[n % 4]},2024-01-{1 + n // 2:02},{n % 7},{n % 3 > 0:d},{n % 5 > 1:d}"
     for n in range(40)
 )
-
-
-def settle(page):
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-
-
-def status(page):
-    return page.get_by_test_id("status-line")
-
-
-def upload(page, files, title="Or upload your data"):
-    uploader = page.get_by_test_id("stFileUploader").filter(has_text=title)
-    expect(uploader).to_have_count(1)
-    settle(page)
-    uploader.locator("input").set_input_files(
-        [{"name": n, "mimeType": "text/plain", "buffer": t.encode()} for n, t in files.items()]
-    )
-
-
-def choose(page, title, option):
-    box = page.get_by_role("combobox", name=title)
-    expect(box).to_be_visible()
-    settle(page)
-    box.click()
-    page.get_by_role("option", name=option, exact=True).click()
-    page.mouse.click(5, 400)  # A list that takes several choices stays open.
 
 
 def test_from_an_upload_to_rules_and_past_a_failed_upload(server, page, finish_run):

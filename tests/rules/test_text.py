@@ -94,7 +94,31 @@ def test_a_mistake_is_pointed_at(like, text, message, pointed_at):
 @given(
     st.lists(
         st.sampled_from(
-            'IF THEN age colour day red alert NEEDS not in is { } ( ) , < = 3 " \\ # \n'.split(" ")
+            [
+                "IF",
+                "THEN",
+                "age",
+                "colour",
+                "day",
+                "red",
+                "alert",
+                "NEEDS",
+                "not",
+                "in",
+                "is",
+                "{",
+                "}",
+                "(",
+                ")",
+                ",",
+                "<",
+                "=",
+                "3",
+                '"',
+                "\\",
+                "#",
+                "\n",
+            ]
         )
     )
 )

@@ -1,21 +1,11 @@
-"""Time ARFF loading against liac-arff, and see how it grows with the file.
+"""Time ARFF loading against liac-arff, and see how it grows with the file."""
 
-    python benchmarks/loading.py FOLDER
-
-FOLDER holds NAME.arff files, each with its NAME.xml. The result is two Markdown tables.
-"""
-
-import argparse
 import re
-import resource
 import shutil
-import sys
 import tempfile
 import timeit
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +13,7 @@ import arff
 import pandas as pd
 from scipy.sparse import coo_array
 
+from benchmarks.speed import fresh_processes, peak_mebibytes
 from mlcore import load_dataset
 
 SCALES = (1, 10)
@@ -66,28 +57,21 @@ def compare(paths: list[Path], repeats: int) -> None:
         print(f"| {path.stem} | {path.stat().st_size / 1e6:.2f} | {1000 * ours:.1f} | {rival} |")
 
 
-def peak_megabytes() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
-
-
 def measure(path: Path, smallest: Path, repeats: int) -> tuple[int, float, float]:
     """Rows, seconds, and the memory that loading adds to a process that has warmed up."""
     load_dataset(smallest)
-    before = peak_megabytes()
+    before = peak_mebibytes()
     rows = len(load_dataset(path).X)
-    memory = peak_megabytes() - before
+    memory = peak_mebibytes() - before
     return rows, best_time(partial(load_dataset, path), repeats), memory
 
 
 def grow(paths: list[Path], repeats: int) -> None:
     by_size = sorted(paths, key=lambda path: path.stat().st_size)
     largest = {header_and_rows(path)[1].startswith(b"{"): path for path in by_size}
-    print("| file | copies of its rows | rows | seconds | peak memory added, MB |")
+    print("| file | copies of its rows | rows | seconds | peak memory added, MiB |")
     print("| --- | ---: | ---: | ---: | ---: |")
-    # A process inherits its parent's peak, so these are forked from a small server.
-    fresh = ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1)
-    with fresh, tempfile.TemporaryDirectory() as folder:
+    with fresh_processes() as fresh, tempfile.TemporaryDirectory() as folder:
         for is_sparse, path in largest.items():
             header, body = header_and_rows(path)
             shutil.copyfile(path.with_suffix(".xml"), Path(folder, f"{path.stem}.xml"))
@@ -99,18 +83,7 @@ def grow(paths: list[Path], repeats: int) -> None:
                 print(f"| {name} | {scale} | {rows:,} | {seconds:.2f} | {memory:.0f} |")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--repeats", type=int, default=5, help="the best of these is reported")
-    options = parser.parse_args()
-    paths = [p for p in sorted(options.folder.glob("*.arff")) if p.with_suffix(".xml").exists()]
-    if not paths:
-        parser.error(f"{options.folder} has no ARFF file with its XML")
-    compare(paths, options.repeats)
+def measure_all(paths: list[Path], repeats: int = 9) -> None:
+    compare(paths, repeats)
     print()
-    grow(paths, options.repeats)
-
-
-if __name__ == "__main__":
-    main()
+    grow(paths, repeats // 3)

@@ -1,12 +1,6 @@
 """Scores of predicted label sets, and of rankings of labels.
 
-For 0/0, a row with nothing true and nothing predicted scores 1, and any other undefined ratio
-scores 0. A row without true labels cannot be ranked badly: its coverage and ranking loss are 0 and
-its average precision is 1. A score over no rows at all is NaN.
-
-A tied pair counts ½ in ranking loss. One-error and precision at k are averaged over the orders of
-tied labels. In coverage and average precision a tied label takes the worst rank, as in
-scikit-learn. So no score depends on the order of the columns.
+docs/metrics.md says how ties and 0/0 are scored. No score depends on the order of the columns.
 """
 
 from collections.abc import Callable, Sequence

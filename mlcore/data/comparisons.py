@@ -51,7 +51,6 @@ class Comparisons(NamedTuple):
     first: Ints
     """Feature f has the terminals from `first[f]` up to `first[f + 1]`."""
     test: Ints
-    bin_feature: Ints
     usual_bin: Ints
     row_starts: Ints
     row_bins: Ints
@@ -75,10 +74,7 @@ def compare_all(table: Table, quantiles: bool) -> tuple[Vocabulary, Comparisons]
     known_of = np.where(test == MISSING, 0, known_of_feature[feature])
     literal = 2 * np.arange(len(test))[:, None] + np.array([0, 1, 0, 1])
     vocabulary = Vocabulary(table.columns, column, test, low, high, literal)
-    bin_feature = np.repeat(np.arange(len(used)), np.diff(first) + 1)
-    comparisons = Comparisons(
-        holds, known, known_of, literal, feature, first, test, bin_feature, *bins
-    )
+    comparisons = Comparisons(holds, known, known_of, literal, feature, first, test, *bins)
     if quantiles:
         return vocabulary, comparisons
     return _with_all_relations(table, vocabulary, comparisons)

@@ -7,7 +7,7 @@ from mlcore.data.comparisons import compare_all
 from mlcore.data.encoding import Table
 from mlcore.evolution.any_voting import AnyVoting
 from mlcore.evolution.genome import express, gene_length, signatures
-from mlcore.evolution.operators import Rates, breed, guide, randomise
+from mlcore.evolution.operators import Rates, breed, randomise
 from mlcore.evolution.path import RulePath
 from mlcore.evolution.population import Population
 from mlcore.evolution.search import Goals, improve, search_width
@@ -17,8 +17,8 @@ from mlcore.evolution.tokens import compete
 from mlcore.evolution.weighted_voting import WeightedVoting
 from mlcore.evolution.workers import Workers
 
-ELITE_SHARE, NEWCOMER_SHARE, SEARCHED_SHARE = 0.4, 0.1, 0.05
-"""Shares of the population: kept unchanged at most, made anew, and children that search."""
+NEWCOMER_SHARE, SEARCHED_SHARE = 0.1, 0.05
+"""Shares of the population: made anew in each generation, and children that search."""
 NEWCOMER_TRIES, CHILD_TRIES = 5, 2
 
 _GOLDEN = 0.6180339887498949
@@ -98,27 +98,24 @@ class Evolution:
     def _next_genomes(
         self, last: Population, random: np.random.Generator
     ) -> tuple[Ints, Ints, slice]:
-        """Return the elite, newcomers and children, the newcomers' aims, and who has searched."""
+        """Return the newcomers and the children, the newcomers' aims, and who has searched."""
         settings, size = self.settings, self.settings.population_size
-        standing = self._standing(last)
-        n_elite = min(int(np.count_nonzero(standing)), int(size * ELITE_SHARE)) * settings.elitism
-        elite = last.genomes[np.argsort(-standing, kind="stable")[:n_elite]]
         # Where there are hundreds of labels, each still needs a few newcomers in a run.
         n_new = int(min(max(size * NEWCOMER_SHARE, len(self._labels) / 6), size / 2))
         new, aims = self._new_individuals(n_new * settings.newcomers, random)
         children, parents = breed(
             last.genomes,
-            standing,
-            size - n_elite - len(new),
+            self._standing(last),
+            size - len(new),
             settings.tournament_size,
             self._rates,
             self._comparisons,
             settings.short_rules,
             _seed(random),
         )
-        genomes = np.concatenate([elite, new, children])
+        genomes = np.concatenate([new, children])
         parents = last.phenotype[parents[: int(size * SEARCHED_SHARE) * settings.local_search]]
-        searched = slice(n_elite, n_elite + len(new) + len(parents))
+        searched = slice(len(new) + len(parents))
         if settings.local_search:
             self._search(genomes[searched], aims, last, parents, random)
         return genomes, aims, searched
@@ -133,17 +130,12 @@ class Evolution:
 
     def _new_individuals(self, count: int, random: np.random.Generator) -> tuple[Ints, Ints]:
         """Return new genomes, and the consequent that each is aimed at."""
-        settings, voting = self.settings, self._voting
         genomes = np.empty((count, *self._shape), np.int32)
-        randomise(genomes, self._comparisons, settings.short_rules, _seed(random))
+        randomise(genomes, self._comparisons, self.settings.short_rules, _seed(random))
         # Multiples of the golden ratio give every consequent its turn sooner than chance would.
         turns = (len(self.state.history) * count + np.arange(count)) * _GOLDEN % 1
-        shares = voting.needs.cumsum()
+        shares = self._voting.needs.cumsum()
         aims = shares.searchsorted(turns * shares[-1])
-        if settings.guided_start:
-            in_play = voting.rows_for_newcomers(self.state.memory, aims, random)
-            wanted = voting.scoring.belongs[aims] & in_play
-            guide(genomes, wanted, self._comparisons, settings.short_rules, _seed(random))
         return genomes, aims
 
     def _search(

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.compiling import kernel, routine
-from mlcore.data.bitsets import ONE, Bits, Floats, Ints, assign, int64, list_rows
-from mlcore.data.comparisons import ABOVE, Comparisons
+from mlcore.data.bitsets import Bits, Floats, Ints, assign, int64
+from mlcore.data.comparisons import Comparisons
 from mlcore.evolution.genome import (
     EQUAL,
     HEAD,
@@ -15,7 +15,6 @@ from mlcore.evolution.genome import (
     SYMBOLS,
     logical_places,
     tail_start,
-    write_literal,
 )
 from mlcore.evolution.streams import below, happens, open_stream
 
@@ -64,35 +63,6 @@ def randomise(genomes: Ints, comparisons: Comparisons, short: bool, seed: int) -
                 gene[place] = low + below(stream, high - low)
             for place in range(tail_start(gene), len(gene)):
                 gene[place] = _random_terminal(comparisons, stream)
-
-
-@kernel
-def guide(genomes: Ints, wanted: Bits, comparisons: Comparisons, short: bool, seed: int) -> None:
-    """Rewrite each genome so that it covers a random one of its `wanted` rows."""
-    stream, rows = np.empty(1, np.uint64), np.empty(wanted.shape[1] * 64, np.int64)
-    for i in range(len(genomes)):
-        open_stream(stream, seed, i)
-        n_wanted = list_rows(wanted[i], rows)
-        if not n_wanted:
-            continue
-        row = rows[below(stream, n_wanted)]
-        unusual = comparisons.row_bins[
-            comparisons.row_starts[row] : comparisons.row_starts[row + 1]
-        ]
-        for g in range(genomes.shape[1]):
-            terminal = _random_terminal(comparisons, stream)
-            if len(unusual):  # In sparse data, what a row has says more than what it lacks.
-                own_bin = unusual[below(stream, len(unusual))]
-                feature = comparisons.bin_feature[own_bin]
-                terminal = min(own_bin - feature, comparisons.first[feature + 1] - 1)
-                if comparisons.test[terminal] == ABOVE:
-                    terminal = _constant_of(feature, comparisons, stream)
-            word, bit = row >> 6, ONE << np.uint64(row & 63)
-            if not comparisons.known[comparisons.known_of[terminal], word] & bit:
-                terminal = comparisons.first[comparisons.feature[terminal] + 1] - 1
-            fails = not comparisons.holds[terminal, word] & bit
-            write_literal(genomes[i, g], 2 * terminal + fails, short)
-            genomes[i, g, SWITCH] = g == 0 or not short
 
 
 @routine

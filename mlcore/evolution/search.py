@@ -301,7 +301,7 @@ def improve(
         np.empty(n_words * 64, np.uint32),
         sets,
         np.empty((2, LANES), np.float32),
-        np.empty((len(comparisons.bin_feature), LANES), np.float32),
+        np.empty((len(comparisons.test) + len(comparisons.usual_bin), LANES), np.float32),
         np.empty(SHORTLIST, np.int64),
         np.empty(SHORTLIST, np.float32),
         np.empty(1, np.uint64),

@@ -167,9 +167,6 @@ class Settings:
         "winner. Weighted voting always does.",
         True,
     )
-    elitism: bool = _declare(
-        ADDITIONS, "Elitism", "The best token winners pass to the next generation unchanged.", True
-    )
     archive: bool = _declare(
         ADDITIONS, "Archive", "Good rules of any generation stay candidates for the model.", True
     )
@@ -185,9 +182,6 @@ class Settings:
         "Put thresholds where the values lie, instead of on an even grid, and never test a "
         "measurement for equality.",
         True,
-    )
-    guided_start: bool = _declare(
-        ADDITIONS, "Guided start", "Build each new individual around a row that has a label.", True
     )
     newcomers: bool = _declare(
         ADDITIONS,

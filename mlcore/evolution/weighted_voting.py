@@ -16,7 +16,8 @@ from mlcore.rules.ruleset import POINTS_PER_LOGIT
 
 BOOSTING_RIDGE, SELECTION_RIDGE = 100.0, 400.0
 FAIR_PRICE, PRICE_RATIO = 0.5, 0.6
-NEGLIGIBLE = 0.003
+NEGLIGIBLE = 0.001
+"""A gain in the training score that is not worth a larger rule set."""
 AGAINST_SHARE = 0.3
 """How many newcomers look for evidence against a label, for each that looks for evidence for it."""
 
@@ -82,7 +83,7 @@ class WeightedVoting:
         budget = self._settings.budget(len(self._truth))
         # A larger budget is best spent on more rules that each say less.
         spread = float(np.clip(budget / usual_budget(len(self._truth)), 1, 10)) ** 0.75
-        fit = self._fit(self.first_memory(), SELECTION_RIDGE * spread)
+        fit = self._fit(self.first_memory(), SELECTION_RIDGE * spread**0.65)
         allowed = (sizes(covers) >= self._settings.min_coverage) & (lengths > 0)
         votes = Votes(
             np.full((len(covers), MOST_LABELS), -1),

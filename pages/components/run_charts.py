@@ -17,12 +17,18 @@ _GREEN, _PINK = style.PALETTE[2:4]
 def progress(run: Run, rows: list[dict[str, float]], height: int) -> go.Figure:
     table, metric = pd.DataFrame(rows), METRICS[run.learner.objective]
     fitness = "Fitness" if run.learner.voting == "any" else "Fitness: gain left to find"
+    if run.learner.voting == "any":
+        table["record"] = table.best_fitness.cummax()
     if run.latest:
         tried = run.latest[1]
         table["baseline"] = tried.baseline_scores(tried.parts[0])[run.learner.objective]
     panels = {
         f"{metric.title} of the rule set": (*_SCORES, ("baseline", "baseline", style.BASELINE)),
-        fitness: (("best_fitness", "best", _GREEN), ("mean_fitness", "mean", _PINK)),
+        fitness: (
+            ("record", "best so far", style.BASELINE),
+            ("best_fitness", "best", _GREEN),
+            ("mean_fitness", "mean", _PINK),
+        ),
         "Size of the rule set": (("conditions", "conditions", _GREEN), ("rules", "rules", _PINK)),
         "Diversity": (("diversity", "share of distinct rules", _GREEN),),
     }
@@ -38,9 +44,9 @@ def progress(run: Run, rows: list[dict[str, float]], height: int) -> go.Figure:
                     x=known.generation.tolist(),
                     y=known[column].round(4).tolist(),
                     name=name,
-                    mode="lines" if column == "baseline" else "lines+markers",
+                    mode="lines" if colour == style.BASELINE else "lines+markers",
                     marker_size=4,
-                    line={"color": colour, "dash": "dot" if column == "baseline" else "solid"},
+                    line={"color": colour, "dash": "dot" if colour == style.BASELINE else "solid"},
                     xaxis=f"x{axis}",
                     yaxis=f"y{axis}",
                 )

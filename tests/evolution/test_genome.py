@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mlcore.data.bitsets import pack, unpack
+from mlcore.data.bitsets import unpack
 from mlcore.data.comparisons import compare_all
 from mlcore.data.encoding import encode_features
 from mlcore.evolution.decoding import Decoder, karva
 from mlcore.evolution.genome import EQUAL, HEAD, SYMBOLS, express, gene_length, signatures
-from mlcore.evolution.operators import Rates, breed, guide, randomise
+from mlcore.evolution.operators import Rates, breed, randomise
 from mlcore.rules.expressions import And, Condition, Not
 from tests.tables import mixed_table
 
@@ -103,15 +103,6 @@ def test_every_operator_keeps_genomes_valid(operator, head, short, seed):
         assert head < 5 or turn or (genomes != before[parents]).any()
         if "transposition" in operator:
             assert (np.sort(genomes, axis=2) == np.sort(before[parents], axis=2)).all()
-
-
-@given(st.booleans(), SEEDS, st.integers(0, len(X) - 1))
-def test_a_guided_individual_covers_its_row(short, seed, row):
-    genomes = random_genomes(5, short, seed)
-    wanted = pack(np.tile(np.arange(len(X)) == row, (len(genomes), 1)))
-    guide(genomes, wanted, COMPARED[True][1], short, seed)
-    assert_valid(genomes, 5, short)
-    assert covers_of(genomes)[:, row].all()
 
 
 def test_silent_symbols_change_nothing_that_is_expressed():

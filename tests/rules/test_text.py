@@ -90,38 +90,11 @@ def test_a_mistake_is_pointed_at(like, text, message, pointed_at):
     assert shown[carets.index("^") : len(carets)] == pointed_at
 
 
+WORDS = ["IF", "THEN", "NEEDS", "age", "colour", "day", "red", "alert", "not", "in", "is"]
+
+
 @settings(max_examples=300)
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                "IF",
-                "THEN",
-                "age",
-                "colour",
-                "day",
-                "red",
-                "alert",
-                "NEEDS",
-                "not",
-                "in",
-                "is",
-                "{",
-                "}",
-                "(",
-                ")",
-                ",",
-                "<",
-                "=",
-                "3",
-                '"',
-                "\\",
-                "#",
-                "\n",
-            ]
-        )
-    )
-)
+@given(st.lists(st.sampled_from([*WORDS, "IF age", "> 3 THEN alert", *'{}(),<=3"\\#\n'])))
 def test_scrambled_text_is_refused_with_its_line_or_else_prints_again(words):
     try:
         parsed = parse_rules(" ".join(words), WEIGHTED)

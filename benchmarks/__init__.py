@@ -1,0 +1,1 @@
+"""Long measurements. docs/benchmarks.md has the command and the results."""

@@ -1,0 +1,82 @@
+"""How long the Rules page takes to answer, from a click to the result in a real browser."""
+
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+from playwright.sync_api import Locator, Page, sync_playwright
+
+from benchmarks.protocol import markdown
+
+REPEATS = 5
+_WHEN_CHANGED = """([selector, before]) => document.querySelector(selector)?.textContent != before
+    && document.querySelector('[data-test-script-state="notRunning"]')"""
+
+
+@contextmanager
+def new_page(width: int, height: int) -> Iterator[Page]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield browser.new_page(viewport={"width": width, "height": height})
+
+
+@contextmanager
+def _server() -> Iterator[str]:
+    launch = "import mlcore.cli; mlcore.cli.main(['--port', '0', '--no-browser'])"
+    with subprocess.Popen([sys.executable, "-c", launch], stdout=subprocess.PIPE, text=True) as own:
+        try:
+            assert own.stdout is not None
+            yield next(word for line in own.stdout for word in line.split() if "http://" in word)
+        finally:
+            own.terminate()
+
+
+def _seconds(page: Page, control: Locator, changing: str, y: int = 16) -> float:
+    selector = f'[data-testid="{changing}"]'
+    page.wait_for_timeout(700)
+    before, box = page.locator(selector).first.text_content(), control.first.bounding_box()
+    assert box is not None
+    began = time.perf_counter()
+    page.mouse.click(box["x"] + 16, box["y"] + y)
+    page.wait_for_function(_WHEN_CHANGED, arg=[selector, before])
+    return time.perf_counter() - began
+
+
+def _try(page: Page, url: str, path: Path, voting: str) -> pd.Series:
+    page.goto(url)
+    page.locator("input[type=file]").set_input_files([path, path.with_suffix(".xml")])
+    page.get_by_text(f"{path.stem} ·").wait_for()
+    page.get_by_role("link", name="Evolve").click()
+    page.get_by_role("combobox", name="Voting").click()
+    page.get_by_role("option", name=voting).click()
+    page.get_by_text("Fastest").click()
+    page.get_by_role("button", name="Start").click()
+    page.get_by_role("button", name="Next: read the rules").click(timeout=300_000)
+    page.get_by_role("tab", name="Inspect and edit").click()
+    table, rule = page.get_by_test_id("stDataFrame"), "selected-rule"
+    drop, undo = (page.get_by_role("button", name=name) for name in ("Drop", "Undo"))
+    rounds = [
+        {
+            "select a rule, s": _seconds(page, table, rule, y=80 + 30 * (turn % 2)),
+            "drop a condition, s": _seconds(page, drop, rule),
+            "undo, s": _seconds(page, undo, rule),
+        }
+        for turn in range(REPEATS)
+    ]
+    times = pd.DataFrame(rounds).items()
+    return pd.Series({name: f"{own.median():.2f} ({own.max():.2f})" for name, own in times})
+
+
+def workbench(paths: list[Path]) -> None:
+    with _server() as url, new_page(1280, 900) as page:
+        rows = {
+            f"{path.stem}, {voting.lower()}": _try(page, url, path, voting)
+            for path in paths
+            for voting in ("Any", "Weighted")
+        }
+    print(markdown(pd.DataFrame(rows).T.rename_axis("median (slowest)")), flush=True)

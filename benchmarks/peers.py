@@ -1,0 +1,92 @@
+"""Fit one peer on one fold. This runs in the peers' own environment, and imports nothing of ours.
+
+python peers.py LEARNER FOLD.npz RESULT.npz
+"""
+
+import sys
+import time
+from typing import Any
+
+import numpy as np
+from mlrl.boosting import BoomerClassifier
+from mlrl.common.cython.rule_model import RuleModelVisitor
+from mlrl.seco import SeCoClassifier
+from scipy import sparse
+from sklearn.metrics import f1_score
+from sklearn.tree import DecisionTreeRegressor
+
+ONE_THREAD = dict.fromkeys(
+    ("parallel_rule_refinement", "parallel_statistic_update", "parallel_prediction"), "false"
+)
+TESTS = [
+    f"{kind}_indices" for kind in ("numerical_leq", "numerical_gr", "nominal_eq", "nominal_neq")
+]
+
+
+class ConditionCounter(RuleModelVisitor):
+    n_conditions = 0
+
+    def visit_conjunctive_body(self, body: Any) -> None:
+        found = (getattr(body, name) for name in TESTS)
+        self.n_conditions += sum(len(indices) for indices in found if indices is not None)
+
+    def visit_empty_body(self, _: Any) -> None:
+        """The default rule has no conditions."""
+
+    def visit_complete_head(self, _: Any) -> None:
+        """Heads are not counted."""
+
+    visit_partial_head = visit_complete_head
+
+
+def best_threshold(Y: Any, chances: Any) -> float:
+    cuts = np.arange(0.05, 0.7, 0.025)
+    return max(cuts, key=lambda cut: f1_score(Y, chances > cut, average="micro"))
+
+
+def tree(X: Any, Y: Any, X_test: Any) -> tuple[Any, int, float]:
+    began = time.perf_counter()
+    leaves = max(200, 4 * Y.shape[1]) + 1
+    model = DecisionTreeRegressor(max_leaf_nodes=leaves, min_samples_leaf=10, random_state=0)
+    model.fit(X, Y)
+    seconds = time.perf_counter() - began
+    predicted = model.predict(X_test) > best_threshold(Y, model.predict(X))
+    return predicted, model.get_n_leaves() - 1, seconds
+
+
+def rule_learner(name: str, X: Any, Y: Any, X_test: Any, nominal: Any) -> tuple[Any, int, float]:
+    def fitted(rows: Any) -> Any:
+        model = SeCoClassifier(**ONE_THREAD) if name == "seco" else BoomerClassifier(**ONE_THREAD)
+        if name == "boomer-50":
+            model.set_params(max_rules=50)
+        return model.fit(X[rows], Y[rows], nominal_feature_indices=nominal.tolist() or None)
+
+    began, cut = time.perf_counter(), None
+    if name == "boomer-f1":
+        tuning = np.random.RandomState(0).permutation(len(Y)) % 5 == 0
+        cut = best_threshold(Y[tuning], fitted(~tuning).predict_proba(X[tuning]))
+    model = fitted(slice(None))
+    seconds = time.perf_counter() - began
+    model.model_.visit_used(counter := ConditionCounter())
+    predicted = model.predict(X_test) if cut is None else model.predict_proba(X_test) > cut
+    return (
+        predicted.toarray() if sparse.issparse(predicted) else predicted,
+        counter.n_conditions,
+        seconds,
+    )
+
+
+def main(name: str, fold_file: str, result_file: str) -> None:
+    with np.load(fold_file) as fold:
+        X, Y, X_test, nominal = (fold[key] for key in ("X", "Y", "X_test", "nominal"))
+    if np.count_nonzero(X) < X.size / 2:
+        X, X_test = sparse.csc_array(X), sparse.csr_array(X_test)
+    if name == "tree":
+        predicted, conditions, seconds = tree(X, Y, X_test)
+    else:
+        predicted, conditions, seconds = rule_learner(name, X, Y, X_test, nominal)
+    np.savez(result_file, predicted=predicted, conditions=conditions, seconds=seconds)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,78 @@
+"""How a fit's time grows with the data and falls with threads, and the memory that it takes."""
+
+import resource
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from benchmarks import synthetic
+from benchmarks.protocol import VOTINGS, folds, markdown, timed_fit
+from mlcore import load_dataset
+from mlcore.data.dataset import Dataset
+
+GROWING = ((10_000, 500, 30), (100_000, 500, 30), (10_000, 500, 300))
+HUGE = ((120_000, 1000, 30), (16_000, 500, 1000))
+
+
+def _seconds(X: Any, Y: Any, repeats: int, **settings: Any) -> float:
+    return min(timed_fit(X, Y, **settings)[1] for _ in range(repeats))
+
+
+def _title(shape: tuple[int, ...]) -> str:
+    return " × ".join(f"{size:,}" for size in shape)
+
+
+def threads(sets: list[Dataset]) -> None:
+    rows = {}
+    for voting in VOTINGS:
+        training = {data.name: next(folds(data)).training for data in sets}
+        alone = {name: _seconds(*pair, 5, voting=voting) for name, pair in training.items()}
+        for name in sorted(alone, key=alone.__getitem__)[-3:]:
+            shared = _seconds(*training[name], 5, voting=voting, n_jobs=2)
+            rows[f"{voting}, {name}"] = alone[name], shared, alone[name] / shared
+    columns = ["one thread, s", "two threads, s", "speed-up"]
+    print(markdown(pd.DataFrame(rows, columns).T, "{:.2f}"), flush=True)
+
+
+def growth() -> None:
+    rows = {}
+    for shape in GROWING:
+        X, Y = synthetic.make(*shape)
+        rows[_title(shape)] = [_seconds(X, Y, 3, voting=voting) for voting in VOTINGS]
+    table = pd.DataFrame(rows, [f"{voting}, s" for voting in VOTINGS]).T
+    print(markdown(table.rename_axis("rows × features × labels"), "{:.2f}"), flush=True)
+
+
+def peak_mebibytes() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / 2**20 if sys.platform == "darwin" else peak / 2**10
+
+
+def fresh_processes() -> ProcessPoolExecutor:
+    # A process inherits its parent's peak memory, so these are forked from a small server.
+    return ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1)
+
+
+def _load_and_fit(path: Path, voting: str) -> tuple[float, float, int]:
+    began = time.perf_counter()
+    data = load_dataset(path)
+    loading = time.perf_counter() - began
+    return loading, timed_fit(data.X, data.Y, voting=voting)[1], round(peak_mebibytes())
+
+
+def memory() -> None:
+    rows = {}
+    with fresh_processes() as fresh, tempfile.TemporaryDirectory() as folder:
+        for shape in HUGE:
+            synthetic.write_arff(path := Path(folder, "huge.arff"), *synthetic.make(*shape))
+            for voting in VOTINGS:
+                found = fresh.submit(_load_and_fit, path, voting).result()
+                rows[f"{_title(shape)}, {voting}"] = found
+    table = pd.DataFrame.from_dict(rows, "index", columns=["load, s", "fit, s", "peak, MiB"])
+    print(markdown(table, "{:.1f}"), flush=True)

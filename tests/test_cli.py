@@ -82,10 +82,10 @@ def test_fit_never_trains_on_the_test_file(run, folder):
 
 def test_fit_types_its_settings_and_shows_progress_on_a_terminal(run, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    words = ["--set", "elitism=false", "mutation_rate=1", "max_conditions=None", "--seed", "7"]
+    words = ["--set", "archive=false", "mutation_rate=1", "max_conditions=None", "--seed", "7"]
     assert "Generation 3 of 3" in run("fit", "train.csv", "-o", "m.json", *QUICK, *words)[2]
     model = load_model("m.json")
-    assert (model.elitism, model.mutation_rate, model.max_conditions) == (False, 1.0, None)
+    assert (model.archive, model.mutation_rate, model.max_conditions) == (False, 1.0, None)
     assert model.random_state == 7
 
 
@@ -114,7 +114,7 @@ def test_export_prints_the_rules(run):
         ("fit train.csv -o .", "not a regular file"),
         ("fit train.csv -o train.csv", "would be lost"),
         ("fit train.csv -o m.json --set generations=many", "whole number"),
-        ("fit train.csv -o m.json --set elitism=maybe", "True or False"),
+        ("fit train.csv -o m.json --set archive=maybe", "True or False"),
         ("fit train.csv -o m.json --set speed=3", "no parameter 'speed'"),
         ("fit train.csv -o m.json --seed -1", "seed"),
         ("fit train.csv -o m.json --learner oak", "no learner 'oak'"),

@@ -16,8 +16,8 @@ from mlcore.rules.ruleset import POINTS_PER_LOGIT
 
 BOOSTING_RIDGE, SELECTION_RIDGE = 100.0, 400.0
 FAIR_PRICE, PRICE_RATIO = 0.5, 0.6
-NEGLIGIBLE = 0.001
-"""A gain in the training score that is not worth a larger rule set."""
+WORTHWHILE, ENOUGH_POSITIVES = 0.1, 20_000
+"""A condition must raise the training score by this much, over the number of labels that are on."""
 AGAINST_SHARE = 0.3
 """How many newcomers look for evidence against a label, for each that looks for evidence for it."""
 
@@ -85,6 +85,7 @@ class WeightedVoting:
         spread = float(np.clip(budget / usual_budget(len(self._truth)), 1, 10)) ** 0.75
         fit = self._fit(self.first_memory(), SELECTION_RIDGE * spread**0.65)
         allowed = (sizes(covers) >= self._settings.min_coverage) & (lengths > 0)
+        allowed &= _shortest_of_each(covers, lengths)
         votes = Votes(
             np.full((len(covers), MOST_LABELS), -1),
             np.zeros((len(covers), MOST_LABELS)),
@@ -103,9 +104,9 @@ class WeightedVoting:
             spent = points[-1][0]
             if added := add_rules(fit, votes, covers, lengths, scoring, price, budget - spent):
                 points.append((spent + added, price, *self._selection(fit, votes)))
-        # Of the sets whose rules all paid a fair price, recommend the smallest that does as well.
-        enough = max(score for _, price, _, score in points if price >= fair) - NEGLIGIBLE
-        points.sort(key=lambda point: point[3] < enough)
+        # Of the sets whose rules all paid a fair price, recommend the best for its size.
+        charge = WORTHWHILE / np.clip(np.count_nonzero(self._truth), 1, ENOUGH_POSITIVES)
+        points.sort(key=lambda point: (point[1] < fair, charge * point[0] - point[3]))
         return iter([(size, selection) for size, _, selection, _ in points])
 
     def _fit(self, odds: Floats, ridge: float) -> Fit:
@@ -132,3 +133,11 @@ class WeightedVoting:
             np.ceil((cuts - votes.intercepts) * POINTS_PER_LOGIT).astype(int),
         )
         return selection, score
+
+
+def _shortest_of_each(covers: Bits, lengths: Ints) -> Flags:
+    """Mark one candidate for each cover. Copies would share a weight, to dodge its penalty."""
+    longest_first = np.argsort(lengths, kind="stable")[::-1].tolist()
+    marked = np.zeros(len(covers), bool)
+    marked[list({covers[i].tobytes(): i for i in longest_first}.values())] = True
+    return marked

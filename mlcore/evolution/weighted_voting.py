@@ -16,6 +16,9 @@ from mlcore.rules.ruleset import POINTS_PER_LOGIT
 
 BOOSTING_RIDGE, SELECTION_RIDGE = 100.0, 400.0
 FAIR_PRICE, PRICE_RATIO = 0.5, 0.6
+SURE_PRICE, SLIGHT_RIDGE = 10.0, 5.0
+NOISY, CLEAN_SHARE = 0.6, 0.4
+"""The doubt that sure rules leave in noisy labels, and the share of the penalty for clean ones."""
 WORTHWHILE, ENOUGH_POSITIVES = 0.1, 20_000
 """A condition must raise the training score by this much, over the number of labels that are on."""
 AGAINST_SHARE = 0.3
@@ -48,7 +51,7 @@ class WeightedVoting:
         return np.repeat(odds[:, None], len(self._everyone), axis=1)
 
     def recall(self, memory: Floats) -> None:
-        self._workers.run(publish, self._fit(memory, BOOSTING_RIDGE), self.scoring)
+        self._workers.run(publish, self._ensemble(memory), self.scoring)
 
     def score(self, covers: Bits, lengths: Ints, chosen: Ints, fitness: Floats) -> None:
         self._workers.run(score_gains, covers, lengths, chosen, self.scoring, fitness)
@@ -68,7 +71,7 @@ class WeightedVoting:
     ) -> Ints:
         """Boost the ensemble with the generation's best rules, and return them."""
         stepped = boost(
-            self._fit(memory, BOOSTING_RIDGE),
+            self._ensemble(memory),
             population.covers,
             population.lengths,
             population.fitness.max(axis=1),
@@ -83,20 +86,10 @@ class WeightedVoting:
         budget = self._settings.budget(len(self._truth))
         # A larger budget is best spent on more rules that each say less.
         spread = float(np.clip(budget / usual_budget(len(self._truth)), 1, 10)) ** 0.75
-        fit = self._fit(self.first_memory(), SELECTION_RIDGE * spread**0.65)
         allowed = (sizes(covers) >= self._settings.min_coverage) & (lengths > 0)
         allowed &= _shortest_of_each(covers, lengths)
-        votes = Votes(
-            np.full((len(covers), MOST_LABELS), -1),
-            np.zeros((len(covers), MOST_LABELS)),
-            self._priors.copy(),
-            np.where(allowed, np.inf, 0),
-            spread,
-        )
-        scoring = self.scoring._replace(
-            gradients=np.empty_like(self.scoring.gradients), caution=self.scoring.caution.copy()
-        )
-        self._workers.run(publish, fit, scoring)
+        ridge = self._selection_ridge(covers, lengths, allowed) * spread**0.65
+        fit, votes, scoring = self._empty_model(allowed, ridge, spread)
         fair = FAIR_PRICE / spread
         prices = fair * PRICE_RATIO ** np.arange(-40, 3)
         points = [(0, np.inf, *self._selection(fit, votes))]
@@ -109,9 +102,43 @@ class WeightedVoting:
         points.sort(key=lambda point: (point[1] < fair, charge * point[0] - point[3]))
         return iter([(size, selection) for size, _, selection, _ in points])
 
-    def _fit(self, odds: Floats, ridge: float) -> Fit:
+    def _ensemble(self, odds: Floats) -> Fit:
         # The full penalty would silence every rule about a handful of rows.
-        return Fit(self._truth, odds, self._everyone, ridge * min(1, len(self._everyone) / 150))
+        ridge = BOOSTING_RIDGE * min(1, len(self._everyone) / 150)
+        return Fit(self._truth, odds, self._everyone, ridge)
+
+    def _empty_model(
+        self, allowed: Flags, ridge: float, taper: float
+    ) -> tuple[Fit, Votes, Scoring]:
+        fit = Fit(self._truth, self.first_memory(), self._everyone, ridge)
+        votes = Votes(
+            np.full((len(allowed), MOST_LABELS), -1),
+            np.zeros((len(allowed), MOST_LABELS)),
+            self._priors.copy(),
+            np.where(allowed, np.inf, 0),
+            taper,
+        )
+        scoring = self.scoring._replace(
+            gradients=np.empty_like(self.scoring.gradients), caution=self.scoring.caution.copy()
+        )
+        self._workers.run(publish, fit, scoring)
+        return fit, votes, scoring
+
+    def _selection_ridge(self, covers: Bits, lengths: Ints, allowed: Flags) -> float:
+        """Penalise a small data set by its rows, and less if a few sure rules explain it.
+
+        Under the full penalty, clear-cut rules would be split into many that each say little.
+        """
+        n_rows = len(self._everyone)
+        if n_rows * CLEAN_SHARE >= SELECTION_RIDGE:
+            return SELECTION_RIDGE
+        fit, votes, scoring = self._empty_model(allowed, SLIGHT_RIDGE, 1.0)
+        doubt = scoring.gradients[:, 1 : 2 * len(self._truth) : 2]
+        at_first = doubt.sum(dtype=float)
+        for price in (2 * SURE_PRICE, SURE_PRICE):
+            add_rules(fit, votes, covers, lengths, scoring, price, usual_budget(len(self._truth)))
+        noise = doubt.sum(dtype=float) / at_first / NOISY
+        return min(SELECTION_RIDGE, n_rows * float(np.clip(noise**2, CLEAN_SHARE, 1)))
 
     def _sample(self, count: int, random: np.random.Generator) -> Bits:
         """Draw sets of about three quarters of the rows, so that searches find different rules."""

@@ -67,6 +67,13 @@ def test_planted_rules_are_recovered(sample, seed):
     assert learned.n_conditions <= 1.25 * planted.n_conditions
 
 
+def test_a_small_clean_table_gets_few_weighted_rules_that_hold_on_new_rows():
+    data = load_sample("tickets")
+    model = GCClassifier(voting="weighted", random_state=0).fit(data.X[:200], data.Y[:200])
+    assert model.rules_.n_conditions <= 50
+    assert score("micro_f1", data.Y[200:], model.predict(data.X[200:])) > 0.85
+
+
 @BOTH_VOTINGS
 def test_a_seed_gives_one_model_at_any_thread_count(voting):
     one, *others = (fitted(voting=voting, n_jobs=n_jobs) for n_jobs in (1, 2, 3))

@@ -93,9 +93,15 @@ def fill(target: Any, value: Any) -> None:
 @routine
 def list_rows(rows: Bits, out: Ints) -> int:
     """Write the numbers of a set's rows to the start of `out`, and return how many there are."""
+    return list_flipped(rows, np.uint64(0), out)
+
+
+@routine
+def list_flipped(rows: Bits, flip: np.uint64, out: Ints) -> int:
+    """List a set's rows, or with every bit in `flip` the others, and then the padding."""
     n = 0
     for w in range(len(rows)):
-        word = rows[w]
+        word = rows[w] ^ flip
         while word:
             out[np.uint64(n)] = np.uint64(w * 64) + lowest_bit(word)
             word &= word - ONE

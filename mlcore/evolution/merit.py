@@ -5,7 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlcore.compiling import inlined, kernel, routine
-from mlcore.data.bitsets import Bits, Floats, Ints, count, count_both, fill, list_rows, sizes
+from mlcore.data.bitsets import (
+    Bits,
+    Floats,
+    Ints,
+    count,
+    count_both,
+    fill,
+    list_flipped,
+    list_rows,
+    sizes,
+)
 from mlcore.evolution.settings import Settings
 
 MOST_LABELS = 3
@@ -35,6 +45,8 @@ class Scoring(NamedTuple):
     # Under `weighted`:
     gradients: Floats = np.empty((0, 0), np.float32)
     """For each row, each label's residual and curvature side by side."""
+    overall: Floats = np.empty(0, np.float32)
+    """The gradients' sums over all rows."""
     length_factor: Floats = np.empty(0, np.float32)
     most_labels: int = 0
 
@@ -64,6 +76,7 @@ class Scoring(NamedTuple):
             settings.min_coverage,
             256,
             gradients=np.zeros((n_rows, len(belongs)), np.float32),
+            overall=np.zeros(len(belongs), np.float32),
             length_factor=(lengths.clip(1) ** -0.7).astype(np.float32),
             most_labels=MOST_LABELS if settings.consequents == "combinations" else 1,
         )
@@ -109,13 +122,18 @@ def newton_gain(slope: Any, curvature: Any, penalty: Any) -> Any:
 
 @routine
 def sum_gradients(cover: Bits, scoring: Scoring, rows: Ints, totals: Floats) -> int:
-    """Sum the covered rows' gradients. List those rows, and return their number."""
+    """Sum the covered rows' gradients, and return the number of those rows."""
     fill(totals, 0)
-    covered = list_rows(cover, rows)
-    for i in range(covered):
+    covered, n_rows = count(cover), len(scoring.gradients)
+    # A rule such as "lacks this word" covers nearly every row, so it is quicker to sum the others.
+    broad = 2 * covered > n_rows
+    list_flipped(cover, ~np.uint64(0) if broad else np.uint64(0), rows)
+    for i in range(min(covered, n_rows - covered)):
         own = scoring.gradients[rows[i]]
         for j in range(len(totals)):
             totals[j] += own[j]
+    for j in range(len(totals) if broad else 0):
+        totals[j] = scoring.overall[j] - totals[j]
     return covered
 
 

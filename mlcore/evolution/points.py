@@ -17,6 +17,7 @@ LONGEST_STEP = 2.0
 LEARNING_RATE = 0.4
 LEAST_PENALTY = 0.1
 FURTHER_LABEL_PRICE = 0.3
+HIGHEST_ODDS, GRAINS = np.float32(1e30), np.float32(2**30)
 
 
 class Fit(NamedTuple):
@@ -51,7 +52,7 @@ def _newton(slope: Any, curvature: Any) -> float:
 def _scale_odds(odds: Floats, rows: Ints, step: float) -> None:
     factor = np.float32(np.exp(step))
     for i in range(len(rows)):
-        odds[rows[i]] = min(odds[rows[i]] * factor, np.float32(1e30))
+        odds[rows[i]] = min(odds[rows[i]] * factor, HIGHEST_ODDS)
 
 
 @routine
@@ -66,22 +67,24 @@ def _slope(fit: Fit, label: int, rows: Ints) -> tuple[Any, Any]:
 
 
 @routine
-def _publish(fit: Fit, label: int, rows: Ints, scoring: Scoring) -> float:
-    """Write some rows' gradients for a label, and return the sum of their curvatures."""
-    odds, truth, total = fit.odds[label], fit.truth[label], 0.0
+def _publish(fit: Fit, label: int, rows: Ints, scoring: Scoring) -> tuple[float, float]:
+    """Write some rows' gradients for a label, and return their sums."""
+    odds, truth, slopes, curvatures = fit.odds[label], fit.truth[label], 0.0, 0.0
     for i in range(len(rows)):
         row = rows[i]
         against = np.float32(1) / (np.float32(1) + odds[row])
+        slope = np.float32(truth[row]) - np.float32(1) + against
         curvature = against * (np.float32(1) - against)
-        scoring.gradients[row, 2 * label] = np.float32(truth[row]) - np.float32(1) + against
+        scoring.gradients[row, 2 * label] = slope
         scoring.gradients[row, 2 * label + 1] = curvature
-        total += curvature
-    return total
+        slopes, curvatures = slopes + slope, curvatures + curvature
+    return slopes, curvatures
 
 
 @routine
 def _publish_label(fit: Fit, label: int, scoring: Scoring) -> None:
-    curvature = _publish(fit, label, fit.everyone, scoring)
+    slope, curvature = _publish(fit, label, fit.everyone, scoring)
+    scoring.overall[2 * label], scoring.overall[2 * label + 1] = slope, curvature
     scoring.caution[label] = LEAST_PENALTY + fit.ridge * curvature / len(fit.everyone)
 
 
@@ -96,9 +99,18 @@ def publish(fit: Fit, scoring: Scoring, part: int, n_parts: int) -> None:
 @routine
 def _recentre(fit: Fit, label: int) -> float:
     """Move a label's intercept, and return by how much."""
-    slope, curvature = _slope(fit, label, fit.everyone)
-    step = _newton(slope, curvature + 0.5)  # Damped, for a label that is never or always on.
-    _scale_odds(fit.odds[label], fit.everyone, step)
+    odds, truth = fit.odds[label], fit.truth[label]
+    # Sums of whole numbers can be taken in any order, so the compiler vectorises this loop.
+    slope, curvature = 0, 0
+    for row in range(len(odds)):
+        against = np.float32(1) / (np.float32(1) + odds[row])
+        slope += int64(np.int32(GRAINS * (np.float32(truth[row]) - np.float32(1) + against)))
+        curvature += int64(np.int32(GRAINS * against * (np.float32(1) - against)))
+    # Damped, for a label that is never or always on.
+    step = _newton(slope / GRAINS, curvature / GRAINS + 0.5)
+    factor = np.float32(np.exp(step))
+    for row in range(len(odds)):
+        odds[row] = min(odds[row] * factor, HIGHEST_ODDS)
     return step
 
 
@@ -118,17 +130,20 @@ def boost(
             n_queued = push(queue, n_queued, entry(hopes[i], i))
     while n_queued and n_stepped < n_steps:
         i, n_queued = pop(queue, n_queued)
-        own = rows[: sum_gradients(covers[i], scoring, rows, totals)]
+        sum_gradients(covers[i], scoring, rows, totals)
         gain = best_labels(totals, scoring, labels, gains) * scoring.length_factor[lengths[i]]
         if n_queued and entry(gain, i) < queue[0]:
             n_queued = push(queue, n_queued, entry(gain, i))
             continue
+        own = rows[: list_rows(covers[i], rows)]
         for label in labels:
             if label >= 0:
                 curvature = totals[2 * label + 1] + scoring.caution[label]
                 step = _newton(LEARNING_RATE * totals[2 * label], curvature)
                 _scale_odds(fit.odds[label], own, step)
-                _publish(fit, label, own, scoring)
+                slope, curvature = _publish(fit, label, own, scoring)
+                scoring.overall[2 * label] += slope - totals[2 * label]
+                scoring.overall[2 * label + 1] += curvature - totals[2 * label + 1]
         stepped[n_stepped] = i
         n_stepped += 1
     for label in range(len(fit.odds)):

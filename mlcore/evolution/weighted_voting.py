@@ -119,7 +119,9 @@ class WeightedVoting:
             taper,
         )
         scoring = self.scoring._replace(
-            gradients=np.empty_like(self.scoring.gradients), caution=self.scoring.caution.copy()
+            gradients=np.empty_like(self.scoring.gradients),
+            overall=self.scoring.overall.copy(),
+            caution=self.scoring.caution.copy(),
         )
         self._workers.run(publish, fit, scoring)
         return fit, votes, scoring
@@ -133,11 +135,11 @@ class WeightedVoting:
         if n_rows * CLEAN_SHARE >= SELECTION_RIDGE:
             return SELECTION_RIDGE
         fit, votes, scoring = self._empty_model(allowed, SLIGHT_RIDGE, 1.0)
-        doubt = scoring.gradients[:, 1 : 2 * len(self._truth) : 2]
-        at_first = doubt.sum(dtype=float)
+        doubt = scoring.overall[1::2]
+        at_first = doubt.sum()
         for price in (2 * SURE_PRICE, SURE_PRICE):
             add_rules(fit, votes, covers, lengths, scoring, price, usual_budget(len(self._truth)))
-        noise = doubt.sum(dtype=float) / at_first / NOISY
+        noise = doubt.sum() / at_first / NOISY
         return min(SELECTION_RIDGE, n_rows * float(np.clip(noise**2, CLEAN_SHARE, 1)))
 
     def _sample(self, count: int, random: np.random.Generator) -> Bits:

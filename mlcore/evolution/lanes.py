@@ -1,12 +1,13 @@
-"""Eight floats added in one instruction, which numba does not do for so short a loop.
+"""Instructions that numba does not emit by itself: adding eight floats at once, and prefetching.
 
-Kernels hold them as a tuple, and keep them in the rows of an n x 8 float32 array.
+Kernels hold the eight lanes as a tuple, and keep them in the rows of an n x 8 float32 array.
 """
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from mlcore.compiling import routine
@@ -79,3 +80,19 @@ def add_lanes(array: Any, row: int, lanes: Any) -> None:
 @routine
 def clear_lanes(array: Any, row: int) -> None:
     store_lanes(array, row, (0, 0, 0, 0, 0, 0, 0, 0))
+
+
+@intrinsic
+def prefetch(_context: Any, table: Any, row: Any, column: Any) -> Any:
+    """Ask for a cell of a two-dimensional array to be brought into the cache."""
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        array = context.make_array(table)(context, builder, args[0])
+        place = [context.cast(builder, args[i], t, types.intp) for i, t in ((1, row), (2, column))]
+        cell = cgutils.get_item_pointer(context, builder, table, array, place)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading_data = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+        builder.call(function, [builder.bitcast(cell, cgutils.voidptr_t), *for_reading_data])
+
+    return types.void(table, row, column), emit

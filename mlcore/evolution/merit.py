@@ -16,6 +16,7 @@ from mlcore.data.bitsets import (
     list_rows,
     sizes,
 )
+from mlcore.evolution.lanes import prefetch
 from mlcore.evolution.settings import Settings
 
 MOST_LABELS = 3
@@ -128,7 +129,10 @@ def sum_gradients(cover: Bits, scoring: Scoring, rows: Ints, totals: Floats) -> 
     # A rule such as "lacks this word" covers nearly every row, so it is quicker to sum the others.
     broad = 2 * covered > n_rows
     list_flipped(cover, ~np.uint64(0) if broad else np.uint64(0), rows)
-    for i in range(min(covered, n_rows - covered)):
+    n_listed = min(covered, n_rows - covered)
+    for i in range(n_listed):
+        for j in range(0, min(len(totals), 64), 16):  # The first cache lines of a row to come.
+            prefetch(scoring.gradients, rows[min(i + 16, n_listed - 1)], j)
         own = scoring.gradients[rows[i]]
         for j in range(len(totals)):
             totals[j] += own[j]

@@ -47,7 +47,7 @@ def main() -> None:
         "growth": speed.growth,
         "memory": speed.memory,
         "workbench": lambda: browsing.workbench(largest),
-        "loading": lambda: loading.measure_all(paths),
+        "loading": lambda: loading.measure_all(options.folder),
     }
     for name in options.only:
         print(f"## {name}\n", flush=True)

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 import tempfile
 import timeit
 from collections.abc import Callable
@@ -13,8 +14,9 @@ import arff
 import pandas as pd
 from scipy.sparse import coo_array
 
+from benchmarks.protocol import data_files
 from benchmarks.speed import fresh_processes, peak_mebibytes
-from mlcore import load_dataset
+from mlcore import DataError, load_dataset
 
 SCALES = (1, 10)
 
@@ -48,7 +50,11 @@ def compare(paths: list[Path], repeats: int) -> None:
     print("| --- | ---: | ---: | ---: | ---: |")
     for path in paths:
         form = arff.COO if header_and_rows(path)[1].startswith(b"{") else arff.DENSE
-        ours = best_time(partial(load_dataset, path), repeats)
+        try:
+            ours = best_time(partial(load_dataset, path), repeats)
+        except DataError as error:
+            print(f"Left out: {error}", file=sys.stderr)
+            continue
         try:
             loads = (partial(load, path, form) for load in (load_with_liac, frame_with_liac))
             rival = " | ".join(f"{1000 * best_time(load, repeats):.1f}" for load in loads)
@@ -83,7 +89,7 @@ def grow(paths: list[Path], repeats: int) -> None:
                 print(f"| {name} | {scale} | {rows:,} | {seconds:.2f} | {memory:.0f} |")
 
 
-def measure_all(paths: list[Path], repeats: int = 9) -> None:
-    compare(paths, repeats)
+def measure_all(folder: Path, repeats: int = 9) -> None:
+    compare(sorted(folder.glob("*.arff"), key=lambda path: path.stat().st_size), repeats)
     print()
-    grow(paths, repeats // 3)
+    grow(data_files(folder), repeats // 3)

@@ -67,10 +67,10 @@ def _draw(sets: list[Dataset], peers: dict[str, pd.DataFrame], chart: Path) -> N
     figure.add_scatter(
         x=x, y=y, text=list(peers), mode="markers+text", textposition="top center", name="peers"
     )
-    figure.update_traces(marker={"size": 10, "color": "#555"}, selector=-1)
+    figure.update_traces(marker={"size": 10, "color": "#555"}, cliponaxis=False, selector=-1)
     figure.update_layout(
         template="plotly_white",
-        margin={"l": 0, "r": 0, "t": 10, "b": 0},
+        margin={"l": 0, "r": 30, "t": 10, "b": 0},
         legend={"x": 0.01, "y": 0.99},
         xaxis={"type": "log", "title": "mean number of conditions", "dtick": 1},
         yaxis_title="mean micro-F1 on held-out rows",

@@ -74,6 +74,15 @@ def test_a_small_clean_table_gets_few_weighted_rules_that_hold_on_new_rows():
     assert score("micro_f1", data.Y[200:], model.predict(data.X[200:])) > 0.85
 
 
+def test_quantile_thresholds_find_rules_on_skewed_columns_where_an_even_grid_cannot():
+    skewed = np.random.default_rng(0).lognormal(0, 2, (2000, 4))
+    labels = np.column_stack([(skewed[:, 0] > 1) & (skewed[:, 1] < 2), skewed[:, 2] > 3])
+    models = (fitted(skewed[:1500], labels[:1500], quantile_thresholds=on) for on in (True, False))
+    quantiles, grid = (score("micro_f1", labels[1500:], m.predict(skewed[1500:])) for m in models)
+    assert quantiles > 0.98
+    assert grid < 0.8
+
+
 @BOTH_VOTINGS
 def test_a_seed_gives_one_model_at_any_thread_count(voting):
     one, *others = (fitted(voting=voting, n_jobs=n_jobs) for n_jobs in (1, 2, 3))

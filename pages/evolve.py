@@ -81,6 +81,8 @@ def controls(run: Run | None) -> None:
 def headline(run: Run, generation: float) -> str:
     state = "Running" if run.status == "preparing" else run.status.capitalize()
     text = f"**{state}**, generation {generation:.0f} of {run.learner.generations}."
+    if not generation and run.status == "running" and warmup.is_compiling():
+        return f"{text} {COMPILING}"
     if run.latest is None:
         return text
     tried, metric = run.latest[1], run.learner.objective

@@ -91,7 +91,9 @@ class Run:
                 if watched or self._paused:
                     row |= self._look_at(evolution.path())
                     # Looking may take up the pace, but at most half of the time beyond it.
-                    next_look = 2 * time.monotonic() - began - self.pace
+                    # The first look doesn't count, since it may have waited for the compiler.
+                    if self.progress:
+                        next_look = 2 * time.monotonic() - began - self.pace
                 self.progress.append(row)
                 if evolution.generation >= total or not self._wait_for_turn(began):
                     break

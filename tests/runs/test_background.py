@@ -51,3 +51,17 @@ def test_a_failed_run_says_why():
     run.wait()
     assert run.status == "failed"
     assert "n_genes must be" in run.error
+
+
+def test_a_slow_first_look_does_not_blank_the_next_generations(monkeypatch):
+    look_at = Run._look_at
+
+    def slow_at_first(run, path):
+        time.sleep(0 if run.progress else 0.5)
+        return look_at(run, path)
+
+    monkeypatch.setattr(Run, "_look_at", slow_at_first)
+    monkeypatch.setattr("mlcore.runs.background.WATCH_SECONDS", 600)
+    run = Run(DATA, SPLIT, GCClassifier(generations=3, random_state=0))
+    run.wait()
+    assert "test_score" in run.progress[1]

@@ -28,11 +28,7 @@ def show_data() -> None:
     }
     if sample and sample.true_rules:
         views["True rules"] = lambda: show_true_rules(sample.true_rules)
-    tabs = st.tabs(list(views), key="data_view", on_change="rerun")
-    for tab, view in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab:
-                view()
+    style.tabs("data_view", views)
 
 
 def show_true_rules(rules: list[str]) -> None:

@@ -144,9 +144,7 @@ with main:
             st.switch_page("pages/evolve.py")
     elif new_rows is not None:
         style.show_notices(new_rows.notices)
-        whole, single = st.tabs(["All rows", "One row"], key="predict_view", on_change="rerun")
-        with whole if whole.open else single:
-            (all_rows if whole.open else one_row)(model, new_rows)
+        style.tabs("predict_view", {"All rows": all_rows, "One row": one_row}, model, new_rows)
     elif run and "saved_model" not in st.session_state:
         one_row(model, run.data, run.split.test)
     else:

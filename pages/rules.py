@@ -11,6 +11,7 @@ from pages.components import (
     model_views,
     rule_browser,
     session,
+    style,
 )
 from pages.components.work import Bench, Work
 
@@ -50,11 +51,7 @@ def show(work: Work, bench: Bench) -> None:
         "Size": model_views.size,
         "All scores": model_views.scores,
     }
-    tabs = st.tabs(list(views), key="rules_view", on_change="rerun")
-    for tab, view in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab:
-                view(bench)
+    style.tabs("rules_view", views, bench)
 
 
 if (current := session.current_work()) and (latest := current.bench()):

@@ -33,11 +33,7 @@ def show(bench: Bench) -> None:
         "Distributions": _distributions,
         "Genome": lambda _: genome_view.show(tried.rules[place]),
     }
-    tabs = st.tabs(list(views), key="rule_view", on_change="rerun")
-    for tab, view in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab:
-                view(bench)
+    style.tabs("rule_view", views, bench)
 
 
 def _conditions(bench: Bench) -> None:

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -47,6 +47,15 @@ def tick_text(name: object, longest: int = 22) -> str:
 
 def chart(figure: go.Figure) -> None:
     st.plotly_chart(figure, config={"displayModeBar": False})
+
+
+def tabs(key: str, views: Mapping[str, Callable[..., object]], *arguments: object) -> None:
+    """Show a tab for each view, and draw only the open one."""
+    shown = st.tabs(list(views), key=key, on_change="rerun")
+    for tab, view in zip(shown, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                view(*arguments)
 
 
 def show_error(message: object) -> None:

@@ -88,18 +88,19 @@ class Run:
             while True:
                 began, row = time.monotonic(), dict(evolution.state.history[-1])
                 watched = began - self._watched_at < WATCH_SECONDS and began >= next_look
-                if watched or self._paused:
+                last = evolution.generation >= total
+                if (watched or self._paused) and not last:  # Finishing looks at the last one.
                     row |= self._look_at(evolution.path())
                     # Looking may take up the pace, but at most half of the time beyond it.
                     # The first look doesn't count, since it may have waited for the compiler.
                     if self.progress:
                         next_look = 2 * time.monotonic() - began - self.pace
                 self.progress.append(row)
-                if evolution.generation >= total or not self._wait_for_turn(began):
+                if last or not self._wait_for_turn(began):
                     break
                 evolution.step()
             self.progress[-1] = row | self._look_at(self.learner._finish(evolution).path_)
-            self.status = "finished" if evolution.generation >= total else "stopped"
+            self.status = "finished" if last else "stopped"
         except Exception as error:  # A thread has nobody to raise to, so the page shows it.
             if not isinstance(error, ValueError):
                 logging.getLogger(__name__).exception("A run failed")

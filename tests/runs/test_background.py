@@ -1,4 +1,5 @@
 import time
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from mlcore import GCClassifier
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
+from mlcore.evolution.loop import Evolution
 from mlcore.runs.background import Run
 from tests.tables import mixed_table
 
@@ -65,3 +67,12 @@ def test_a_slow_first_look_does_not_blank_the_next_generations(monkeypatch):
     run = Run(DATA, SPLIT, GCClassifier(generations=3, random_state=0))
     run.wait()
     assert "test_score" in run.progress[1]
+
+
+def test_a_watched_run_chooses_each_generations_rules_once():
+    with patch.object(Evolution, "path", autospec=True, side_effect=Evolution.path) as path:
+        run = Run(DATA, SPLIT, GCClassifier(generations=1, random_state=0), paused=True)
+        run.step()
+        run.wait()
+    assert path.call_count == 2
+    assert [row["generation"] for row in run.progress if "test_score" in row] == [0, 1]

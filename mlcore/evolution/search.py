@@ -338,7 +338,7 @@ def improve(
                 g = below(aim.stream, n_genes)
             length = _without(g, in_play, genes, lengths, rest) + 1
             literal, new_merit = _best_literal(rest, length, comparisons, scoring, aim)
-            changed = new_merit > merit
+            changed = literal >= 0 and new_merit > merit
             if changed:
                 write_literal(genome[g], literal, short)
                 literal_rows(comparisons, literal, genes[g])

@@ -61,7 +61,7 @@ class AnyVoting:
         return np.zeros_like(self.scoring.belongs)
 
     def recall(self, memory: Bits) -> None:
-        """Nothing is derived from the memory."""
+        memory &= self._all_rows  # One that comes from a file may name rows that are not there.
 
     def score(self, covers: Bits, lengths: Ints, chosen: Ints, fitness: Floats) -> None:
         self._workers.run(score_covers, covers, lengths, chosen, self.scoring, fitness)

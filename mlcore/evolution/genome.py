@@ -21,6 +21,14 @@ def gene_length(head_length: int) -> int:
     return HEAD + head_length + (head_length + 1) // 2
 
 
+def are_valid(genomes: Ints, head_length: int, n_terminals: int) -> bool:
+    """Say whether kernels, which check no bounds, can express genomes that come from a file."""
+    places = np.arange(gene_length(head_length)) - HEAD
+    least = EQUAL * ((places >= (head_length - 1) // 2) & (places < head_length))
+    beyond = np.select([places < 0, places < head_length], [2, len(SYMBOLS)], n_terminals)
+    return bool(((least <= genomes) & (genomes < beyond)).all())
+
+
 @routine
 def tail_start(gene: Ints) -> int:
     return HEAD + 2 * (len(gene) - HEAD) // 3

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from mlcore.data.bitsets import Bits, Flags, Floats, Ints
+from mlcore.data.bitsets import Bits, Flags, Floats, Ints, sizes
 from mlcore.data.comparisons import compare_all
 from mlcore.data.encoding import Table
+from mlcore.data.errors import DataError
 from mlcore.evolution.any_voting import AnyVoting
-from mlcore.evolution.genome import express, gene_length, signatures
+from mlcore.evolution.genome import are_valid, express, gene_length, signatures
 from mlcore.evolution.operators import Rates, breed, randomise
 from mlcore.evolution.path import RulePath
-from mlcore.evolution.population import Population
+from mlcore.evolution.population import Census, Population
 from mlcore.evolution.search import Goals, improve, search_width
-from mlcore.evolution.settings import Settings
+from mlcore.evolution.settings import SHAPING, Settings
 from mlcore.evolution.state import State
 from mlcore.evolution.tokens import compete
 from mlcore.evolution.weighted_voting import WeightedVoting
@@ -36,34 +37,51 @@ class Evolution:
         state: State,
         n_jobs: int | None = None,
     ) -> None:
-        self.settings, self.state, self._labels = settings, state, labels
+        self.state, self._Y, self._labels = state, Y, labels
         self._workers = Workers(n_jobs)
-        self._shape = settings.n_genes, gene_length(settings.head_length)
-        self._rates = Rates(*(getattr(settings, f"{name}_rate") for name in Rates._fields))
-        self._vocabulary, self._comparisons = compare_all(table, settings.quantile_thresholds)
+        first = state.phases.get(0, settings)
+        self._shape = first.n_genes, gene_length(first.head_length)
+        self._vocabulary, self._comparisons = compare_all(table, first.quantile_thresholds)
         self._width = search_width(self._comparisons, len(labels))
-        kind = AnyVoting if settings.voting == "any" else WeightedVoting
-        self._voting = kind(Y, self._comparisons, settings, self._workers)
-        if state.population is None:
-            state.memory = self._voting.first_memory()
-        self._voting.recall(state.memory)
-        if state.population is None:
+        self.population: Population | None = None
+        if state.history:
+            self._resume()
+            self.change(settings)
+        else:
+            self.settings = settings
+            self._begin_phase()
             self.step()
 
     @property
     def generation(self) -> int:
-        return len(self.state.history) - 1
+        return self.state.generation
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it holds beyond its state."""
+        parts = (self._Y, *self._comparisons, *self._voting.scoring, *(self.population or ()))
+        return sum(getattr(part, "nbytes", 0) for part in parts)
+
+    def change(self, settings: Settings) -> None:
+        """Breed and choose rules under other settings from now on."""
+        if fixed := [name for name in settings.changes_from(self._bred_under) if name in SHAPING]:
+            raise ValueError(f"{fixed[0]} cannot change during a run. Start a new one.")
+        self.settings = settings
 
     def step(self) -> None:
         """Breed and evaluate the next generation."""
-        state, last = self.state, self.state.population
+        state = self.state
+        if self.settings.changes_from(self._bred_under):
+            self._begin_phase()
+        last = self.population
         random = np.random.default_rng([state.seed, len(state.history)])
         if last is None:
             genomes, aims = self._new_individuals(self.settings.population_size, random)
             aims, searched = aims[:0], slice(0)
         else:
             genomes, aims, searched = self._next_genomes(last, random)
-        state.population = population = self._evaluate(genomes, last)
+        self.population = population = self._evaluate(genomes, last)
+        state.genomes, state.fitness = genomes, population.fitness
         fresh = population.phenotype[searched]
         winners = population.corrected.max(axis=0) > 0
         kept = winners.copy()
@@ -85,15 +103,72 @@ class Evolution:
         )
 
     def path(self, generation: int | None = None) -> RulePath:
-        """Work out the rule sets of a generation so far, by default the latest."""
-        stop = 1 + (self.generation if generation is None else generation)
-        kept = self.state.kept[0 if self.settings.archive else stop - 1 : stop]
+        """Work out a generation's rule sets as they were, or the latest's under `settings`."""
+        settings = self.settings if generation is None else self.state.settings_at(generation)
+        generation = self.generation if generation is None else generation
+        voting = self._voting
+        if settings.changes_from(self._bred_under):
+            voting = self._voting_under(settings)
+        kept = self.state.kept[0 if settings.archive else generation : generation + 1]
         found = [self.state.archive[s] for s in dict.fromkeys(np.concatenate(kept).tolist())]
         # With no gene on, a rule is always true.
-        found += [np.zeros(self._shape, np.int32)] * len(self._voting.default_labels)
+        found += [np.zeros(self._shape, np.int32)] * len(voting.default_labels)
         genomes = np.array(found, np.int32).reshape(-1, *self._shape)
-        sized = self._voting.select(*self._express(genomes, np.arange(len(genomes))))
-        return RulePath(sized, genomes, self._vocabulary, self._labels, stop - 1)
+        sized = voting.select(*self._express(genomes, np.arange(len(genomes))))
+        return RulePath(sized, genomes, self._vocabulary, self._labels, generation)
+
+    def census(self) -> Census:
+        """Judge the latest generation's distinct rules."""
+        population = self.population
+        assert population is not None
+        wanted = self._voting.scoring.belongs[population.fitness.argmax(axis=1)]
+        hits = sizes(population.covers & wanted)
+        precision, recall = (hits / sizes(rows).clip(1) for rows in (population.covers, wanted))
+        return Census(precision, recall, population.corrected.max(axis=0) > 0)
+
+    def _voting_under(self, settings: Settings) -> AnyVoting | WeightedVoting:
+        kind = AnyVoting if settings.voting == "any" else WeightedVoting
+        return kind(self._Y, self._comparisons, settings, self._workers)
+
+    def _adopt(self, settings: Settings) -> None:
+        self._bred_under, self._voting = settings, self._voting_under(settings)
+        self._rates = Rates(*(getattr(settings, f"{name}_rate") for name in Rates._fields))
+
+    def _begin_phase(self) -> None:
+        """Record the settings that the next generation is the first to be bred under."""
+        state = self.state
+        earlier = self._voting.scoring.belongs if state.history else None
+        state.phases[len(state.history)] = self.settings
+        self._adopt(self.settings)
+        if earlier is None or not np.array_equal(earlier, self._voting.scoring.belongs):
+            state.memory = self._voting.first_memory()
+        self._recall()
+
+    def _resume(self) -> None:
+        """Take up a state under the settings that it was left with. It may be a stranger's."""
+        state, settings = self.state, self.state.settings_at(self.generation)
+        self._adopt(settings)
+        empty, genomes = self._voting.first_memory(), [*state.genomes, *state.archive.values()]
+        changed = {name for own in state.phases.values() for name in own.changes_from(settings)}
+        if not (
+            {(genome.shape, genome.dtype.name) for genome in genomes} == {(self._shape, "int32")}
+            and are_valid(np.array(genomes), settings.head_length, len(self._comparisons.literal))
+            and (state.memory.shape, state.memory.dtype) == (empty.shape, empty.dtype)
+            and set(np.concatenate(state.kept).tolist()) <= state.archive.keys()
+            and len(state.kept) == len(state.history)
+            and len(state.genomes)
+            and changed.isdisjoint(SHAPING)
+        ):
+            raise DataError("The run's population does not fit its data and settings.")
+        self._recall()
+
+    def _recall(self) -> None:
+        """Derive from the state what it does not hold."""
+        state = self.state
+        self._voting.recall(state.memory)
+        if state.history:
+            as_bred = None if self._voting.fitness_is_fixed else state.fitness
+            self.population = self._evaluate(state.genomes, None, as_bred)
 
     def _next_genomes(
         self, last: Population, random: np.random.Generator
@@ -166,7 +241,9 @@ class Evolution:
         self._workers.run(express, genomes, chosen, self._comparisons, covers, lengths)
         return covers, lengths
 
-    def _evaluate(self, genomes: Ints, last: Population | None) -> Population:
+    def _evaluate(
+        self, genomes: Ints, last: Population | None, as_bred: Floats | None = None
+    ) -> Population:
         """Evaluate each distinct rule that the last generation lacked, and play for tokens."""
         own = signatures(genomes, self._comparisons.literal)
         places: dict[int, int] = {}
@@ -182,7 +259,10 @@ class Evolution:
             covers[old], lengths[old] = last.covers[source[old]], last.lengths[source[old]]
             fitness[old] = last.fitness[source[old]]
         stale = new if self._voting.fitness_is_fixed else np.arange(len(first))
-        self._voting.score(covers, lengths, stale, fitness)
+        if as_bred is None:
+            self._voting.score(covers, lengths, stale, fitness)
+        else:
+            fitness[:] = as_bred
         corrected = np.zeros(fitness.shape[::-1], np.float32)
         self._workers.run(compete, covers, fitness, belongs, corrected)
         return Population(

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mlcore.data.bitsets import Bits, Floats, Ints
+from mlcore.data.bitsets import Bits, Flags, Floats, Ints
 
 
 class Population(NamedTuple):
@@ -20,3 +20,12 @@ class Population(NamedTuple):
     """Phenotypes x consequents."""
     corrected: Floats
     """Consequents x phenotypes: fitness after token competition."""
+
+
+class Census(NamedTuple):
+    """Each distinct rule of a generation, judged on the consequent that it is fittest for."""
+
+    precision: Floats
+    recall: Floats
+    winner: Flags
+    """Whether it won any token."""

@@ -220,6 +220,11 @@ class Settings:
             raise ValueError("min_precision applies only to voting='any'. Set it to 0.")
         return Settings(**values)
 
+    def changes_from(self, earlier: "Settings") -> dict[str, Any]:
+        """Return the values that differ, except the run's length."""
+        names = (name for name in PARAMETERS if name != "generations")
+        return {n: getattr(self, n) for n in names if getattr(self, n) != getattr(earlier, n)}
+
     def budget(self, n_labels: int) -> int:
         return self.max_conditions or usual_budget(n_labels)
 
@@ -240,16 +245,5 @@ PUBLISHED: dict[str, Any] = {
 }
 """Where the thesis's settings differ from the defaults."""
 
-SHAPING = (
-    "voting",
-    "consequents",
-    "min_coverage",
-    "min_precision",
-    "n_genes",
-    "head_length",
-    "contains_consequents",
-    "quantile_thresholds",
-    "precision_fitness",
-    "short_rules",
-)
-"""Parameters that give genomes or stored fitness their meaning, so a run cannot change them."""
+SHAPING = ("voting", "n_genes", "head_length", "quantile_thresholds")
+"""Parameters that give genomes or the run's memory their meaning, so a run cannot change them."""

@@ -1,7 +1,7 @@
 """Where a run stands."""
 
 import io
-import os
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,19 +10,24 @@ import pandas as pd
 
 from mlcore.data.bitsets import Ints
 from mlcore.data.errors import DataError
-from mlcore.evolution.population import Population
-from mlcore.files import write_atomically
+from mlcore.evolution.settings import Settings
 
 VERSION = 1
 
 
 @dataclass
 class State:
-    """All that a run needs, besides its data and settings, to go on or to recall a generation."""
+    """All that a run needs, besides its data, to go on or to recall a generation."""
 
     seed: int
     """Each generation's random numbers follow from this and the generation's number."""
-    population: Population | None = None
+    checksum: int
+    """Of the training rows."""
+    phases: dict[int, Settings] = field(default_factory=dict)
+    """The settings, by the first generation that was bred under them."""
+    genomes: Any = None
+    fitness: Any = None
+    """Of the last generation's distinct rules, as it was when they were bred."""
     memory: Any = None
     """An array that the kind of voting carries from one generation to the next."""
     archive: dict[int, Ints] = field(default_factory=dict)
@@ -31,31 +36,45 @@ class State:
     """For each generation, the signatures of the rules that were worth keeping."""
     history: list[dict[str, float]] = field(default_factory=list)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        assert self.population is not None
+    @property
+    def generation(self) -> int:
+        return len(self.history) - 1
+
+    def settings_at(self, generation: int) -> Settings:
+        return self.phases[max(first for first in self.phases if first <= generation)]
+
+    def to_npz(self) -> bytes:
         arrays: dict[str, Any] = {
             "version": VERSION,
             "seed": self.seed,
+            "checksum": self.checksum,
+            "phases": json.dumps({first: vars(own) for first, own in self.phases.items()}),
+            "genomes": self.genomes,
+            "fitness": self.fitness,
             "memory": self.memory,
             "archive_signatures": np.array(list(self.archive), np.int64),
             "archive_genomes": np.array(list(self.archive.values()), np.int32),
             "kept": np.concatenate(self.kept),
             "kept_ends": np.cumsum([len(signatures) for signatures in self.kept]),
             "history": pd.DataFrame(self.history).to_records(index=False),
-            **self.population._asdict(),
         }
         np.savez_compressed(content := io.BytesIO(), **arrays)
-        write_atomically(path, content.getvalue())
+        return content.getvalue()
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "State":
-        with np.load(path) as saved:
+    def from_npz(cls, content: bytes) -> "State":
+        """Read what `to_npz` wrote. `Evolution` checks it against the data."""
+        with np.load(io.BytesIO(content)) as saved:
             if saved["version"] != VERSION:
-                raise DataError(f"{path} has format version {saved['version']}. Upgrade rulescope.")
+                raise DataError(f"it has format version {saved['version']}. Upgrade rulescope")
             signatures, history = saved["archive_signatures"].tolist(), saved["history"]
+            phases = json.loads(str(saved["phases"]))
             return cls(
                 int(saved["seed"]),
-                Population(*(saved[name] for name in Population._fields)),
+                int(saved["checksum"]),
+                {int(first): Settings(**own).checked() for first, own in phases.items()},
+                saved["genomes"],
+                saved["fitness"],
                 saved["memory"],
                 dict(zip(signatures, saved["archive_genomes"], strict=True)),
                 np.split(saved["kept"], saved["kept_ends"][:-1]),

@@ -9,16 +9,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from mlcore.data.encoding import Table, encode_features, encode_labels
 from mlcore.data.errors import DataError
 from mlcore.evolution.loop import Evolution
-from mlcore.evolution.settings import PUBLISHED, SHAPING, Settings
+from mlcore.evolution.settings import PUBLISHED, Settings
 from mlcore.evolution.state import State
+from mlcore.learners.base import Learner, Training
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.storage import SavedModel
 
@@ -26,7 +24,7 @@ __all__ = ["GCClassifier"]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class GCClassifier(Settings, ClassifierMixin, BaseEstimator):
+class GCClassifier(Settings, Learner):
     """Evolves IF/THEN rules for multi-label data by gene expression programming.
 
     `X` is a DataFrame (numbers, categories, dates, gaps), an array or a sparse matrix. `Y` has a
@@ -57,36 +55,46 @@ class GCClassifier(Settings, ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Evolve rules that predict the labels `y` from the features `X`."""
-        evolution = self._start(X, y)
+        going_on = self.warm_start and hasattr(self, "_state")
+        if going_on and self.checked().generations < (done := self._state.generation):
+            raise ValueError(f"With warm_start, generations is the total, and {done} are done.")
+        evolution = self._start(X, y, copy.deepcopy(self._state) if going_on else None)
         while evolution.generation < self.generations:
             evolution.step()
         return self._finish(evolution)
-
-    def _finish(self, evolution: Evolution) -> Self:
-        self._state, self._evolved_with = evolution.state, evolution.settings
-        self.history_ = pd.DataFrame(evolution.state.history)
-        self.path_ = evolution.path()
-        self.rules_ = self.path_.recommended
-        self._describe_input()
-        return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return a rows x labels array of 0 and 1."""
-        check_is_fitted(self, "rules_")
-        if self._class_values is None:
-            return self.rules_.predict(X)
-        return self._class_values[self.predict_proba(X).argmax(axis=1)]
-
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Return a rows x labels array of probabilities."""
-        check_is_fitted(self, "rules_")
-        chances = self.rules_.predict_proba(X)
-        return chances if self._class_values is None else chances / chances.sum(1, keepdims=True)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rules and the settings as JSON, for `load_model`."""
         check_is_fitted(self, "rules_")
         self._saved(self.rules_).save(path)
+
+    def _start(self, X: Any, y: Any, state: State | None = None) -> Evolution:
+        """Return a new run, or one that was left. `fit` and background runs both loop over it."""
+        settings, training = self.checked(), Training.of(X, y)
+        checksum = _checksum(training)
+        if state is None:
+            state = State(int(check_random_state(self.random_state).randint(2**31 - 1)), checksum)
+        elif checksum != state.checksum:
+            raise DataError("A run can be continued only on the same data, but this data differs.")
+        self._class_values = training.class_values
+        return Evolution(training.table, training.Y, training.labels, settings, state, self.n_jobs)
+
+    def _finish(self, evolution: Evolution) -> Self:
+        self._state = evolution.state
+        self.history_ = pd.DataFrame(evolution.state.history)
+        self.path_ = evolution.path()
+        self.rules_ = self.path_.recommended
+        self._describe(self.rules_.columns, len(self.rules_.labels), self._class_values)
+        return self
+
+    def _labels_for(self, X: Any) -> NDArray[np.int64]:
+        return self.rules_.predict(X)
+
+    def _chances_for(self, X: Any) -> NDArray[np.float64]:
+        return self.rules_.predict_proba(X)
+
+    def _size(self) -> int:
+        return self.rules_.n_conditions
 
     def _saved(self, rules: RuleSet) -> SavedModel:
         seed = int(self.random_state) if isinstance(self.random_state, int | np.integer) else None
@@ -95,68 +103,16 @@ class GCClassifier(Settings, ClassifierMixin, BaseEstimator):
         return SavedModel(rules, "gc-k", settings, classes)
 
     def _restore(self, saved: SavedModel) -> Self:
-        self.rules_ = saved.rules
-        self._class_values = None if saved.classes is None else np.array(saved.classes)
-        self._describe_input()
+        self.rules_ = rules = saved.rules
+        class_values = None if saved.classes is None else np.array(saved.classes)
+        self._describe(rules.columns, len(rules.labels), class_values)
         return self
 
-    def _describe_input(self) -> None:
-        names = [column.name for column in self.rules_.columns]
-        self.n_features_in_ = len(names)
-        self.__dict__.pop("feature_names_in_", None)
-        if names != [f"x{place}" for place in range(len(names))]:
-            self.feature_names_in_ = np.array(names, dtype=object)
-        labels = np.arange(len(self.rules_.labels))
-        self.classes_ = labels if self._class_values is None else self._class_values
 
-    def _start(self, X: Any, y: Any) -> Evolution:
-        """Return the run before its next step. `fit` and background runs both loop over it."""
-        settings, table = self.checked(), encode_features(X)
-        y, class_values = _as_label_table(y)
-        labels, Y, labelled = encode_labels(y)
-        if len(Y) != table.matrix.shape[0]:
-            raise DataError(f"X has {table.matrix.shape[0]} rows, but the labels have {len(Y)}.")
-        if not labelled.any():
-            raise DataError("Every row has an unknown label, so there is nothing to train on.")
-        table, Y = table.rows(labelled), Y[labelled]
-        checksum = _checksum(table, Y)
-        if self.warm_start and hasattr(self, "_state"):
-            self._check_warm_start(settings, checksum)
-            state = copy.deepcopy(self._state)
-        else:
-            state = State(int(check_random_state(self.random_state).randint(2**31 - 1)))
-        self._class_values, self._data_checksum = class_values, checksum
-        return Evolution(table, Y, labels, settings, state, self.n_jobs)
-
-    def _check_warm_start(self, settings: Settings, checksum: int) -> None:
-        if checksum != self._data_checksum:
-            raise DataError("warm_start continues a run on the same data, but this data differs.")
-        if settings.generations < (done := len(self._state.history) - 1):
-            raise ValueError(f"With warm_start, generations is the total, and {done} are done.")
-        for name in SHAPING:
-            if getattr(settings, name) != getattr(self._evolved_with, name):
-                raise ValueError(f"{name} cannot change during a run. Set warm_start=False.")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
-        tags.target_tags.multi_output = tags.classifier_tags.multi_label = True
-        return tags
-
-
-def _as_label_table(y: Any) -> tuple[Any, NDArray[Any] | None]:
-    """Turn one column of classes into a label for each, and return the classes too."""
-    if y is None:
-        raise DataError("GCClassifier requires y to be passed, but the target y is None.")
-    if len(y.shape if hasattr(y, "shape") else np.asarray(y).shape) != 1:
-        return y, None
-    check_classification_targets(y)
-    classes, own = np.unique(np.asarray(y), return_inverse=True)
-    return pd.DataFrame(own[:, None] == np.arange(len(classes)), columns=classes), classes
-
-
-def _checksum(table: Table, Y: NDArray[np.bool_]) -> int:
-    checksum = 0
-    for part in (table.matrix.data, table.matrix.indices, table.matrix.indptr, Y):
+def _checksum(training: Training) -> int:
+    matrix, checksum = training.table.matrix, 0
+    # The width of scipy's indices is its own choice, and must not matter to a stored run.
+    places = (part.astype(np.int32, copy=False) for part in (matrix.indices, matrix.indptr))
+    for part in (matrix.data, *places, training.Y):
         checksum = zlib.crc32(np.ascontiguousarray(part).data, checksum)
     return checksum

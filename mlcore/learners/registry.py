@@ -8,21 +8,24 @@ from types import MappingProxyType
 from typing import Any
 
 from mlcore.data.errors import DataError
+from mlcore.learners import classic, probabilistic
 from mlcore.learners.gc import GCClassifier
 from mlcore.rules.storage import SavedModel
 
 __all__ = ["LEARNERS", "load_model", "make_learner"]
 
-LEARNERS: Mapping[str, Callable[..., GCClassifier]] = MappingProxyType(
+LEARNERS: Mapping[str, Callable[..., Any]] = MappingProxyType(
     {
         "gc-k": GCClassifier,
         "gc-1": partial(GCClassifier, consequents="single"),
         "gc-k-published": GCClassifier.as_published,
+        **classic.BY_NAME,
+        **probabilistic.BY_NAME,
     }
 )
 
 
-def make_learner(name: str, **parameters: Any) -> GCClassifier:
+def make_learner(name: str, **parameters: Any) -> Any:
     """Return a new estimator of one of the `LEARNERS`."""
     if name not in LEARNERS:
         raise ValueError(f"There is no learner {name!r}. Choose from: {', '.join(LEARNERS)}.")

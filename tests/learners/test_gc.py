@@ -11,9 +11,10 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from mlcore import LEARNERS, DataError, GCClassifier, load_model, make_learner
+from mlcore import DataError, GCClassifier, load_model, make_learner
+from mlcore.data.bitsets import unpack
 from mlcore.data.samples import list_samples, load_sample
-from mlcore.evolution.settings import ADDITIONS, OBJECTIVES, PARAMETERS
+from mlcore.evolution.settings import ADDITIONS, OBJECTIVES, PARAMETERS, SHAPING
 from mlcore.evolution.state import State
 from mlcore.metrics import METRICS, score
 from mlcore.rules.parsing import parse_rules
@@ -93,18 +94,61 @@ def test_a_seed_gives_one_model_at_any_thread_count(voting):
 
 
 @BOTH_VOTINGS
-def test_a_warm_start_from_a_saved_state_continues_the_same_run(voting, tmp_path):
-    model = fitted(voting=voting, generations=4, warm_start=True)
-    model._state.save(tmp_path / "state.npz")
-    model._state = State.load(tmp_path / "state.npz")
-    model.set_params(generations=10).fit(X, Y)
-    whole = fitted(voting=voting)
+def test_8_generations_and_12_more_from_a_saved_state_equal_20(voting):
+    model = fitted(voting=voting, generations=8, warm_start=True)
+    model._state = State.from_npz(model._state.to_npz())
+    model.set_params(generations=20).fit(X, Y)
+    whole = fitted(voting=voting, generations=20)
     assert model.rules_ == whole.rules_
     assert model.history_.equals(whole.history_)
     with pytest.raises(DataError, match="same data"):
         model.fit(X[1:], Y[1:])
     with pytest.raises(ValueError, match="n_genes cannot change"):
         model.set_params(n_genes=2).fit(X, Y)
+
+
+def another_value(parameter):
+    if parameter.choices:
+        return parameter.choices[-1]
+    return {bool: False, float: 0.9, int: 20}[parameter.type]
+
+
+@BOTH_VOTINGS
+@pytest.mark.parametrize("name", sorted(set(PARAMETERS) - {*SHAPING, "generations"}))
+def test_a_change_in_mid_run_equals_a_warm_start_and_leaves_the_past_alone(voting, name):
+    change = {name: another_value(PARAMETERS[name])}
+    if voting == "weighted" and name == "min_precision":
+        change = {}
+    model = fitted(voting=voting, generations=2, warm_start=True)
+    before, evolution = model.rules_, model._start(X, Y)
+    evolution.step()
+    evolution.step()
+    evolution.change(model.set_params(generations=4, **change).checked())
+    evolution.step()
+    evolution.step()
+    assert evolution.path().recommended == model.fit(X, Y).rules_
+    assert evolution.state.history == model._state.history
+    assert evolution.path(2).recommended == before
+    assert list(evolution.state.phases) == ([0, 3] if change else [0])
+
+
+@pytest.mark.parametrize(("place", "value"), [(0, 2), (1, 7), (5, 0), (6, -1), (8, 10**6)])
+def test_a_state_with_an_impossible_genome_is_refused(place, value):
+    model = fitted(generations=1, warm_start=True)
+    model._state.genomes[0, 0, place] = value
+    with pytest.raises(DataError, match="does not fit"):
+        model.fit(X, Y)
+
+
+def test_the_census_judges_each_rule_on_its_best_label():
+    evolution = GCClassifier(consequents="single", random_state=0)._start(X, Y)
+    census, population = evolution.census(), evolution.population
+    covered, wanted = unpack(population.covers, len(X)), Y.to_numpy().T == 1
+    for place, label in enumerate(population.fitness.argmax(axis=1)[:30]):
+        hits = (covered[place] & wanted[label]).sum()
+        assert census.precision[place] == hits / max(1, covered[place].sum())
+        assert census.recall[place] == hits / wanted[label].sum()
+    assert census.winner.sum() == evolution.state.history[-1]["token_winners"]
 
 
 @BOTH_VOTINGS
@@ -204,7 +248,7 @@ def test_each_switch_changes_the_run(switch):
     assert on.rules_ != off.rules_ or not on.history_.equals(off.history_)
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", ["gc-k", "gc-1", "gc-k-published"])
 @BOTH_VOTINGS
 @pytest.mark.parametrize(
     ("features", "labels"),

@@ -1,0 +1,92 @@
+"""What every learner takes and gives."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from mlcore.data.columns import Column
+from mlcore.data.encoding import Table, encode_features, encode_labels
+from mlcore.data.errors import DataError
+
+
+class Training(NamedTuple):
+    """The rows whose labels are all known."""
+
+    table: Table
+    Y: NDArray[np.bool_]
+    labels: tuple[str, ...]
+    class_values: NDArray[Any] | None
+    """What the labels stand for, if the target was one column of classes."""
+
+    @classmethod
+    def of(cls, X: Any, y: Any) -> "Training":
+        table = encode_features(X)
+        y, class_values = _as_label_table(y)
+        labels, Y, labelled = encode_labels(y)
+        if len(Y) != table.matrix.shape[0]:
+            raise DataError(f"X has {table.matrix.shape[0]} rows, but the labels have {len(Y)}.")
+        if not labelled.any():
+            raise DataError("Every row has an unknown label, so there is nothing to train on.")
+        return cls(table.rows(labelled), Y[labelled], labels, class_values)
+
+
+class Learner(ClassifierMixin, BaseEstimator):
+    """A multi-label estimator. Its `fit` reads a `Training`, and ends with `_describe`."""
+
+    _class_values: NDArray[Any] | None = None
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return a rows x labels array of 0 and 1."""
+        check_is_fitted(self, "classes_")
+        if self._class_values is None:
+            return self._labels_for(X)
+        return self._class_values[self.predict_proba(X).argmax(axis=1)]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return a rows x labels array of probabilities."""
+        check_is_fitted(self, "classes_")
+        chances = self._chances_for(X)
+        return chances if self._class_values is None else chances / chances.sum(1, keepdims=True)
+
+    def _labels_for(self, X: Any) -> NDArray[np.int64]:
+        raise NotImplementedError
+
+    def _chances_for(self, X: Any) -> NDArray[np.float64]:
+        raise NotImplementedError
+
+    def _size(self) -> int:
+        """Count what the model is made of: conditions, splits, weights or remembered values."""
+        raise NotImplementedError
+
+    def _describe(
+        self, columns: tuple[Column, ...], n_labels: int, class_values: NDArray[Any] | None
+    ) -> None:
+        names = [column.name for column in columns]
+        self.n_features_in_, self._class_values = len(names), class_values
+        self.__dict__.pop("feature_names_in_", None)
+        if names != [f"x{place}" for place in range(len(names))]:
+            self.feature_names_in_ = np.array(names, dtype=object)
+        self.classes_ = np.arange(n_labels) if class_values is None else class_values
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.target_tags.multi_output = tags.classifier_tags.multi_label = True
+        return tags
+
+
+def _as_label_table(y: Any) -> tuple[Any, NDArray[Any] | None]:
+    """Turn one column of classes into a label for each, and return the classes too."""
+    if y is None:
+        raise DataError("This learner requires y to be passed, but the target y is None.")
+    if len(y.shape if hasattr(y, "shape") else np.asarray(y).shape) != 1:
+        return y, None
+    check_classification_targets(y)
+    classes, own = np.unique(np.asarray(y), return_inverse=True)
+    return pd.DataFrame(own[:, None] == np.arange(len(classes)), columns=classes), classes

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import mlcore
 
-LAYERS = ["compiling", "files", "data", "metrics", "rules", "evolution", "learners", "evaluation"]
-LAYERS += ["runs", "commands", "launcher", "cli"]
+LAYERS = ["compiling", "files", "data", "metrics", "decision", "rules", "evolution", "learners"]
+LAYERS += ["evaluation", "runs", "commands", "launcher", "cli"]
 
 
 def test_imports_run_one_way():

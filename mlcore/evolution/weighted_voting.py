@@ -5,8 +5,8 @@ from scipy.special import expit, logit
 
 from mlcore.data.bitsets import Bits, Flags, Floats, Ints, pack, sizes
 from mlcore.data.comparisons import Comparisons
+from mlcore.decision.thresholds import best_cuts
 from mlcore.evolution.merit import MOST_LABELS, Scoring, score_gains
-from mlcore.evolution.pass_marks import best_cuts
 from mlcore.evolution.path import Selection, Sized, reading_order
 from mlcore.evolution.points import Fit, Votes, add_rules, boost, publish
 from mlcore.evolution.population import Population

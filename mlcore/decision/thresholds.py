@@ -1,16 +1,15 @@
-"""Under weighted voting, how likely a label must be for the objective to want it predicted."""
+"""How likely a label must be, or how high it must rank, to be predicted."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import convolve1d
-
-from mlcore.data.bitsets import Floats, Ints
 
 _STEP = 0.1
 _CUTS = np.arange(-45, 11) * _STEP
 _SMOOTHING = np.array([1.0, 2, 3, 4, 3, 2, 1])
 
 
-def best_cuts(odds: Floats, truth: Ints, objective: str) -> tuple[Floats, float]:
+def best_cuts(odds: NDArray, truth: NDArray, objective: str) -> tuple[NDArray, float]:
     """Return each label's cut as log odds, and the score, of which 1 is the best.
 
     `odds` and `truth` are labels x rows. Only macro F1 lets the labels' cuts differ. Scores are
@@ -26,7 +25,7 @@ def best_cuts(odds: Floats, truth: Ints, objective: str) -> tuple[Floats, float]
         group, true = rows, truth.sum(axis=0, dtype=np.int64)
     cells = group * len(_CUTS) + passed
 
-    def passing(chosen: Ints) -> Ints:
+    def passing(chosen: NDArray) -> NDArray:
         counts = np.bincount(chosen, minlength=len(true) * len(_CUTS)).reshape(len(true), -1)
         return counts[:, ::-1].cumsum(axis=1)[:, ::-1]
 
@@ -43,7 +42,30 @@ def best_cuts(odds: Floats, truth: Ints, objective: str) -> tuple[Floats, float]
     return np.broadcast_to(cuts, len(odds)), float(scores.max(axis=1).mean())
 
 
-def _scores(objective: str, hits: Ints, both: Ints, true: Ints) -> Floats:
+def online_thresholds(chances: NDArray, truth: NDArray) -> NDArray:
+    """Return each label's threshold for macro F1, by online F-measure optimisation (OFO).
+
+    Both arrays are rows x labels. The best threshold is half of the F1 that it gives, so each
+    row is predicted with half of the F1 so far.
+    """
+    hits, both = np.full(truth.shape[1], 0.5), np.full(truth.shape[1], 2.0)
+    for chance, true in zip(chances, truth.astype(bool), strict=True):
+        predicted = chance > hits / both
+        hits += predicted & true
+        both += predicted
+        both += true
+    return hits / both
+
+
+def top_k(scores: NDArray, k: int | NDArray) -> NDArray[np.bool_]:
+    """Mark the `k` best labels of each row. `k` may differ by row. The earlier label wins a tie."""
+    order = np.argsort(-scores, axis=1, kind="stable")
+    chosen = np.empty(scores.shape, bool)
+    np.put_along_axis(chosen, order, np.arange(scores.shape[1]) < np.reshape(k, (-1, 1)), axis=1)
+    return chosen
+
+
+def _scores(objective: str, hits: NDArray, both: NDArray, true: NDArray) -> NDArray:
     """Score groups of decisions. `both` counts the true and the predicted labels together."""
     if objective == "hamming":  # Mistakes for each true label: comparable however sparse they are.
         return 1 - (both - 2 * hits) / max(1, true.sum())

@@ -1,0 +1,1 @@
+"""From scores or probabilities to label sets. Nothing here needs numba."""

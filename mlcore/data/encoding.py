@@ -36,11 +36,18 @@ def encode_features(X: Any) -> Table:
     else:
         columns = tuple(Column(name, "number") for name in _numbered("x", X.shape[1]))
         table = Table(columns, _compress(X))
-    infinite = np.isinf(table.matrix.data)
-    if infinite.any():
-        column = table.columns[np.searchsorted(table.matrix.indptr, infinite.argmax(), "right") - 1]
-        raise DataError(f"Column {column.name!r} holds infinity. Use a number, or NaN for a gap.")
-    return table
+    return _finite(table)
+
+
+def encode_like(X: Any, columns: tuple[Column, ...]) -> Table:
+    """Encode new rows as those of training were. A category that is new becomes -1."""
+    X, places = _find(X, columns, [column.name for column in columns])
+    if not isinstance(X, pd.DataFrame) and all(column.kind == "number" for column in columns):
+        return _finite(Table(columns, _compress(X)))
+    X = pd.DataFrame(X.toarray() if sparse.issparse(X) else X)
+    arrays = list(X._iter_column_arrays())
+    entries = [_entries_like(arrays[places[column.name]], column) for column in columns]
+    return _finite(Table(columns, _join(entries, len(X))))
 
 
 def encode_labels(Y: Any) -> tuple[tuple[str, ...], NDArray[np.bool_], NDArray[np.bool_]]:
@@ -67,10 +74,20 @@ def encode_labels(Y: Any) -> tuple[tuple[str, ...], NDArray[np.bool_], NDArray[n
 def read_features(
     X: Any, columns: Sequence[Column], wanted: Collection[str]
 ) -> tuple[int, Iterator[tuple[str, Values]]]:
-    """Return the number of rows, and the wanted columns in turn, read as they were in training.
+    """Return the number of rows, and the wanted columns in turn, read as they were in training."""
+    X, places = _find(X, columns, wanted)
+    if sparse.issparse(X):
+        X = sparse.csc_array(X)
+    found = ((c.name, _read(_column(X, places[c.name]), c)) for c in columns if c.name in wanted)
+    return X.shape[0], found
 
-    A DataFrame's columns are found by name, and an array's by position.
-    """
+
+def to_seconds(dates: Any) -> Any:
+    return np.asarray(dates, "datetime64[us]").astype(np.int64) / 1e6
+
+
+def _find(X: Any, columns: Sequence[Column], wanted: Collection[str]) -> tuple[Any, dict[str, int]]:
+    """Find a DataFrame's columns by name, and an array's by position."""
     X = _two_dimensional(X)
     names = [column.name for column in columns]
     if isinstance(X, pd.DataFrame) and not isinstance(X.columns, pd.RangeIndex):
@@ -85,15 +102,16 @@ def read_features(
         )
     places = {name: place for place, name in enumerate(names)}
     if missing := [name for name in wanted if name not in places]:
-        raise DataError(f"The rules need columns that are missing: {', '.join(sorted(missing))}.")
-    if sparse.issparse(X):
-        X = sparse.csc_array(X)
-    found = ((c.name, _read(_column(X, places[c.name]), c)) for c in columns if c.name in wanted)
-    return X.shape[0], found
+        raise DataError(f"The model needs columns that are missing: {', '.join(sorted(missing))}.")
+    return X, places
 
 
-def to_seconds(dates: Any) -> Any:
-    return np.asarray(dates, "datetime64[us]").astype(np.int64) / 1e6
+def _finite(table: Table) -> Table:
+    infinite = np.isinf(table.matrix.data)
+    if infinite.any():
+        column = table.columns[np.searchsorted(table.matrix.indptr, infinite.argmax(), "right") - 1]
+        raise DataError(f"Column {column.name!r} holds infinity. Use a number, or NaN for a gap.")
+    return table
 
 
 def _two_dimensional(X: Any) -> Any:
@@ -147,24 +165,43 @@ def _encode_frame(X: pd.DataFrame) -> Table:
     if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in X.dtypes):
         columns = [Column(name, "number") for name in names]
         return Table(tuple(columns), _compress(X.to_numpy(np.float64)))
-    columns, rows, values = [], [], []
+    columns, entries = [], []
     # Making a Series of each column, as X.items() does, takes longer than a fit on wide data.
     for name, array in zip(names, X._iter_column_arrays(), strict=True):  # type: ignore[operator]
-        if isinstance(array, pd.arrays.SparseArray) and array.fill_value == 0:
-            column = Column(name, "number")
-            stored, numbers = array.sp_index.indices, array.sp_values
-        else:
-            column, numbers = _encode_array(name, array)
-            stored = numbers.nonzero()[0]
-            numbers = numbers[stored]
+        column, numbers = (
+            (Column(name, "number"), array) if _is_sparse(array) else _encode_array(name, array)
+        )
         columns.append(column)
-        rows.append(stored)
-        values.append(numbers)
+        entries.append(_entries(numbers))
+    return Table(tuple(columns), _join(entries, len(X)))
+
+
+def _is_sparse(array: Any) -> bool:
+    return isinstance(array, pd.arrays.SparseArray) and array.fill_value == 0
+
+
+def _entries(numbers: Any) -> tuple[Any, Any]:
+    """Return the rows in which a column is not zero, and its values there."""
+    if _is_sparse(numbers):
+        return numbers.sp_index.indices, numbers.sp_values
+    stored = numbers.nonzero()[0]
+    return stored, numbers[stored]
+
+
+def _entries_like(array: Any, column: Column) -> tuple[Any, Any]:
+    if column.kind == "number" and _is_sparse(array):
+        return _entries(array)
+    values = _read(pd.Series(array), column)
+    if isinstance(values, pd.Categorical):
+        codes = pd.Index(column.categories, dtype=object).get_indexer(values.categories)
+        values = np.append(codes, np.nan)[values.codes]
+    return _entries(values)
+
+
+def _join(entries: list[tuple[Any, Any]], n_rows: int) -> sparse.csc_array:
+    rows, values = zip(*entries, strict=True)
     lengths = [len(stored) for stored in rows]
-    matrix = _assemble(
-        np.concatenate(values), np.concatenate(rows, dtype=np.int32), lengths, len(X)
-    )
-    return Table(tuple(columns), matrix)
+    return _assemble(np.concatenate(values), np.concatenate(rows, dtype=np.int32), lengths, n_rows)
 
 
 def _encode_array(name: str, array: Any) -> tuple[Column, NDArray[np.float64]]:

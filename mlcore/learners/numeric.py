@@ -1,0 +1,112 @@
+"""A base for the learners that want a matrix of numbers, and the binary model that many use."""
+
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OneHotEncoder, StandardScaler
+
+from mlcore.data.encoding import Table, encode_like
+from mlcore.learners.base import Learner, Training
+
+Matrix: TypeAlias = NDArray[np.float64] | sparse.csr_array
+"""Rows x features, scaled and without gaps. It is sparse if it is mostly zeros."""
+
+SPARSE_BELOW = 0.3
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class NumericLearner(Learner):
+    """Takes users' tables. A subclass writes `_fit`, `_chances` and `_size`, and sees matrices."""
+
+    random_state: int | np.random.RandomState | None = None
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn to predict the labels `y` from the features `X`."""
+        table, Y, labels, class_values = Training.of(X, y)
+        self._columns, self._preprocessor = table.columns, _preprocessor(table)
+        self._fit(_as_matrix(self._preprocessor.fit_transform(table.matrix)), Y)
+        self._describe(table.columns, len(labels), class_values)
+        return self
+
+    def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
+        raise NotImplementedError
+
+    def _chances(self, X: Matrix) -> NDArray[np.float64]:
+        raise NotImplementedError
+
+    def _labels(self, X: Matrix) -> NDArray[np.bool_]:
+        return self._chances(X) > 0.5
+
+    def _matrix(self, X: Any) -> Matrix:
+        return _as_matrix(self._preprocessor.transform(encode_like(X, self._columns).matrix))
+
+    def _labels_for(self, X: Any) -> NDArray[np.int64]:
+        return self._labels(self._matrix(X)).astype(np.int64)
+
+    def _chances_for(self, X: Any) -> NDArray[np.float64]:
+        return self._chances(self._matrix(X))
+
+
+class Binary:
+    """A copy of `model` fitted to a yes-or-no target, or a constant if the target is one."""
+
+    def __init__(
+        self, model: Any, X: Matrix, y: NDArray[np.bool_], weights: NDArray[Any] | None = None
+    ) -> None:
+        counted = y if weights is None else y[weights > 0]
+        self.constant = float(counted.any())
+        varies = counted.any() and not counted.all()
+        self.model = clone(model).fit(X, y, sample_weight=weights) if varies else None
+
+    def chances(self, X: Matrix) -> NDArray[np.float64]:
+        """Return each row's probability of a yes."""
+        if self.model is None:
+            return np.full(X.shape[0], self.constant)
+        return self.model.predict_proba(X)[:, 1]
+
+    @property
+    def size(self) -> int:
+        return 0 if self.model is None else model_size(self.model)
+
+
+def logistic(C: float = 1.0) -> LogisticRegression:  # noqa: N803
+    return LogisticRegression(C=C, max_iter=1000)
+
+
+def model_size(model: Any) -> int:
+    """Count a fitted tree's splits, or a linear model's weights."""
+    return int(model.get_n_leaves() - 1 if hasattr(model, "tree_") else model.coef_.size)
+
+
+def _preprocessor(table: Table) -> ColumnTransformer:
+    """Standardise numbers, but keep the zeros of a column that is mostly zeros.
+
+    A category becomes a 0/1 column. So does a column's being empty, and the mean fills the gap.
+    """
+    category = np.array([column.kind == "category" for column in table.columns])
+    zeros = np.diff(table.matrix.indptr) < SPARSE_BELOW * table.matrix.shape[0]
+    dense = FunctionTransformer(sparse.csc_array.toarray)
+    filling = SimpleImputer(add_indicator=True, keep_empty_features=True)
+    parts = [
+        ("numbers", make_pipeline(dense, filling, StandardScaler()), ~category & ~zeros),
+        ("sparse", make_pipeline(filling, MaxAbsScaler()), ~category & zeros),
+        ("categories", make_pipeline(dense, OneHotEncoder(handle_unknown="ignore")), category),
+    ]
+    return ColumnTransformer(parts, sparse_threshold=SPARSE_BELOW)
+
+
+def _as_matrix(X: Any) -> Matrix:
+    if not sparse.issparse(X):
+        return np.ascontiguousarray(X, np.float64)
+    X = sparse.csr_array(X)
+    # scikit-learn's trees refuse wider indices.
+    X.indices, X.indptr = sparse.safely_cast_index_arrays(X)
+    return X

@@ -1,6 +1,7 @@
 """A base for the learners that want a matrix of numbers, and the binary model that many use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -22,6 +23,11 @@ Matrix: TypeAlias = NDArray[np.float64] | sparse.csr_array
 SPARSE_BELOW = 0.3
 
 
+def positive(default: float) -> Any:
+    """Declare a parameter that is above 0, and whole if its default is."""
+    return field(default=default, metadata={"positive": True})
+
+
 @dataclass(kw_only=True, eq=False, repr=False)
 class NumericLearner(Learner):
     """Takes users' tables. A subclass writes `_fit`, `_chances` and `_size`, and sees matrices."""
@@ -30,10 +36,21 @@ class NumericLearner(Learner):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn to predict the labels `y` from the features `X`."""
+        self.checked()
         table, Y, labels, class_values = Training.of(X, y)
         self._columns, self._preprocessor = table.columns, _preprocessor(table)
         self._fit(_as_matrix(self._preprocessor.fit_transform(table.matrix)), Y)
         self._describe(table.columns, len(labels), class_values)
+        return self
+
+    def checked(self) -> Self:
+        """Say which parameter's value is not allowed, if any."""
+        for declared in fields(self):
+            value, whole = getattr(self, declared.name), isinstance(declared.default, int)
+            is_number = isinstance(value, Integral if whole else Real)
+            if "positive" in declared.metadata and not (is_number and 0 < value < np.inf):
+                number = "a whole number" if whole else "a number"
+                raise ValueError(f"{declared.name} must be {number} above 0, not {value!r}.")
         return self
 
     def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
@@ -52,7 +69,9 @@ class NumericLearner(Learner):
         return self._labels(self._matrix(X)).astype(np.int64)
 
     def _chances_for(self, X: Any) -> NDArray[np.float64]:
-        return self._chances(self._matrix(X))
+        chances = self._chances(self._matrix(X))
+        # The chances of classes are divided by their sum.
+        return chances if self._class_values is None else chances + 1e-300
 
 
 class Binary:
@@ -90,15 +109,20 @@ def _preprocessor(table: Table) -> ColumnTransformer:
     """Standardise numbers, but keep the zeros of a column that is mostly zeros.
 
     A category becomes a 0/1 column. So does a column's being empty, and the mean fills the gap.
+    Constant columns are left out.
     """
     category = np.array([column.kind == "category" for column in table.columns])
     zeros = np.diff(table.matrix.indptr) < SPARSE_BELOW * table.matrix.shape[0]
+    used = table.matrix.max(axis=0).toarray() != table.matrix.min(axis=0).toarray()
+    used[0] |= not used.any()
+    number = used & ~category
     dense = FunctionTransformer(sparse.csc_array.toarray)
     filling = SimpleImputer(add_indicator=True, keep_empty_features=True)
+    one_hot = OneHotEncoder(handle_unknown="ignore")
     parts = [
-        ("numbers", make_pipeline(dense, filling, StandardScaler()), ~category & ~zeros),
-        ("sparse", make_pipeline(filling, MaxAbsScaler()), ~category & zeros),
-        ("categories", make_pipeline(dense, OneHotEncoder(handle_unknown="ignore")), category),
+        ("numbers", make_pipeline(dense, filling, StandardScaler()), number & ~zeros),
+        ("sparse", make_pipeline(filling, MaxAbsScaler()), number & zeros),
+        ("categories", make_pipeline(dense, one_hot), used & category),
     ]
     return ColumnTransformer(parts, sparse_threshold=SPARSE_BELOW)
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mlcore.learners.numeric import Binary, Matrix, NumericLearner, logistic
+from mlcore.learners.classic.trees import TreeLearner
+from mlcore.learners.numeric import Binary, Matrix, NumericLearner, logistic, positive
 
 
 class BinaryRelevance(NumericLearner):
@@ -28,7 +29,14 @@ class BinaryRelevance(NumericLearner):
 class BRLogistic(BinaryRelevance):
     """A logistic regression for each label. A smaller `C` keeps its weights smaller."""
 
-    C: float = 1.0
+    C: float = positive(1.0)
 
     def _model(self) -> Any:
         return logistic(self.C)
+
+
+class BRTree(BinaryRelevance, TreeLearner):
+    """A decision tree for each label."""
+
+    def _model(self) -> Any:
+        return self._tree()

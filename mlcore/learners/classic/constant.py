@@ -1,0 +1,38 @@
+"""The baseline."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlcore.data.encoding import read_features
+from mlcore.learners.base import Learner, Training
+from mlcore.metrics import commonest_labels
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Constant(Learner):
+    """Gives every row the commonest labels: as many as score the best micro-F1 in training."""
+
+    random_state: int | np.random.RandomState | None = None
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Count the labels `y`."""
+        table, Y, labels, class_values = Training.of(X, y)
+        self._columns = table.columns
+        self._chosen, self._shares = commonest_labels(Y).astype(np.int64), Y.mean(axis=0)
+        self._describe(table.columns, len(labels), class_values)
+        return self
+
+    def _labels_for(self, X: Any) -> NDArray[np.int64]:
+        return self._for_each_row(X, self._chosen)
+
+    def _chances_for(self, X: Any) -> NDArray[np.float64]:
+        return self._for_each_row(X, self._shares)
+
+    def _for_each_row(self, X: Any, answer: NDArray[Any]) -> NDArray[Any]:
+        return np.tile(answer, (read_features(X, self._columns, ())[0], 1))
+
+    def _size(self) -> int:
+        return 0

@@ -19,17 +19,16 @@ class Distribution(NamedTuple):
 
     def marginals(self) -> NDArray:
         """Return each label's own chance, as a rows x labels array."""
-        return self._sum_by(self.rows, self.n_rows).clip(0, 1)
+        return self.mean(self.sets).clip(0, 1)
+
+    def mean(self, values: NDArray) -> NDArray:
+        """Average, for each row, a value or a vector that each set has."""
+        cells = (self.chances, (self.rows, np.arange(len(self.rows))))
+        return sparse.csr_array(cells, (self.n_rows, len(self.rows))) @ values
 
     def best_for_f1(self) -> NDArray[np.bool_]:
         sizes = self.sets.sum(axis=1)
-        n_sizes = sizes.max(initial=0) + 1
-        by_size = self._sum_by(self.rows * n_sizes + sizes, self.n_rows * n_sizes)
-        by_size = by_size.reshape(self.n_rows, n_sizes, self.sets.shape[1])
-        empty = np.bincount(self.rows, self.chances * (sizes == 0), self.n_rows)
-        return gfm(by_size[:, 1:].transpose(0, 2, 1), empty)
-
-    def _sum_by(self, groups: NDArray, n_groups: int) -> NDArray:
         places, labels = np.nonzero(self.sets)
-        cells = (self.chances[places], (groups[places], labels))
-        return sparse.coo_array(cells, (n_groups, self.sets.shape[1])).toarray()
+        by_size = np.zeros((self.n_rows, self.sets.shape[1], sizes.max(initial=0)))
+        np.add.at(by_size, (self.rows[places], labels, sizes[places] - 1), self.chances[places])
+        return gfm(by_size, self.mean(sizes == 0))

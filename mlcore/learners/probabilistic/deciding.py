@@ -1,0 +1,133 @@
+"""What the learners share that first estimate chances, and then decide for an objective."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+from sklearn.utils import check_random_state
+
+from mlcore.decision import search
+from mlcore.decision.distributions import Distribution
+from mlcore.decision.f_measure import gfm_independent
+from mlcore.decision.thresholds import best_cuts
+from mlcore.decision.trees import Paths, Tree
+from mlcore.evolution.settings import OBJECTIVES
+from mlcore.learners.numeric import Matrix, NumericLearner, positive
+
+Flags = NDArray[np.bool_]
+
+N_FOLDS, ENOUGH_HELD_OUT = 4, 1500
+BLOCK_CELLS = 2**22
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Decider(NumericLearner):
+    """A subclass writes `_estimate`, and names in `_exact_rules` the objectives that it can serve
+    from its chances alone. For any other, thresholds are tuned on rows held out of training.
+    """
+
+    objective: str = "micro_f1"
+    C: float = positive(1.0)
+
+    def _estimate(self, X: Matrix, Y: Flags) -> None:
+        raise NotImplementedError
+
+    def _exact_rules(self) -> dict[str, Callable[[Matrix], Flags]]:
+        return {}
+
+    def checked(self) -> Self:
+        check_choice("objective", self.objective, OBJECTIVES)
+        return super().checked()
+
+    def _fit(self, X: Matrix, Y: Flags) -> None:
+        self._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        self._thresholds = np.full(Y.shape[1], 0.5)
+        if self._needs_tuning() and len(Y) >= N_FOLDS:
+            self._thresholds = self._tuned(*self._held_out(X, Y))
+        self._estimate(X, Y)
+
+    def _needs_tuning(self) -> bool:
+        return self.objective not in ("hamming", *self._exact_rules())
+
+    def _held_out(self, X: Matrix, Y: Flags) -> tuple[NDArray, Flags]:
+        """Return the chances and labels of some rows, from models that did not see them."""
+        order = np.random.default_rng(self._seed).permutation(len(Y))
+        folds = np.array_split(order, N_FOLDS)[: -(-ENOUGH_HELD_OUT * N_FOLDS // len(Y))]
+        chances = []
+        for held in folds:
+            others = np.setdiff1d(order, held)
+            self._estimate(X[others], Y[others])
+            chances.append(self._chances(X[held]))
+        return np.vstack(chances), Y[np.concatenate(folds)]
+
+    def _tuned(self, chances: NDArray, Y: Flags) -> NDArray:
+        odds = chances / (1 - chances).clip(1e-12)
+        return expit(best_cuts(odds.T, Y.T, self.objective)[0])
+
+    def _labels(self, X: Matrix) -> Flags:
+        return self._exact_rules().get(self.objective, self._above_thresholds)(X)
+
+    def _above_thresholds(self, X: Matrix) -> Flags:
+        return self._chances(X) > self._thresholds
+
+    def _best_if_independent(self, X: Matrix) -> Flags:
+        return gfm_independent(self._chances(X))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class JointDecider(Decider):
+    """Its model is a tree whose leaves are label sets."""
+
+    search: str = "epsilon"
+    epsilon: float = 0.001
+    beam_width: int = positive(10)
+    n_samples: int = positive(500)
+
+    def _tree(self, X: Matrix) -> Tree:
+        raise NotImplementedError
+
+    def _sets(self, leaves: Paths) -> Flags:
+        raise NotImplementedError
+
+    def checked(self) -> Self:
+        check_choice("search", self.search, ("epsilon", "beam", "greedy"))
+        if not (isinstance(self.epsilon, Real) and 0 <= float(self.epsilon) <= 0.5):
+            raise ValueError(f"epsilon must be a number from 0 to 0.5, not {self.epsilon!r}.")
+        return super().checked()
+
+    def _exact_rules(self) -> dict[str, Callable[[Matrix], Flags]]:
+        return {"subset": self._mode, "example_f1": self._best_for_f1, "jaccard": self._best_for_f1}
+
+    def _mode(self, X: Matrix) -> Flags:
+        def find(rows: Matrix) -> Flags:
+            tree = self._tree(rows)
+            if self.search == "epsilon":
+                return self._sets(search.epsilon_approximate(tree, self.epsilon))
+            return self._sets(search.beam(tree, self.beam_width if self.search == "beam" else 1))
+
+        return self._in_blocks(find, X)
+
+    def _best_for_f1(self, X: Matrix) -> Flags:
+        return self._in_blocks(lambda rows: self._sample(rows).best_for_f1(), X)
+
+    def _sample(self, X: Matrix) -> Distribution:
+        drawn = search.sample(self._tree(X), self.n_samples, self._seed)
+        return Distribution(X.shape[0], drawn.rows, self._sets(drawn), drawn.chances)
+
+    def _in_blocks(self, work: Callable[[Matrix], NDArray], X: Matrix) -> NDArray:
+        return in_blocks(work, X, self.n_samples * len(self._thresholds))
+
+
+def in_blocks(work: Callable[[Matrix], NDArray], X: Matrix, cells_a_row: int) -> NDArray:
+    """Work on a block of rows at a time, to bound the memory."""
+    step = max(1, BLOCK_CELLS // cells_a_row)
+    return np.concatenate([work(X[i : i + step]) for i in range(0, max(1, X.shape[0]), step)])
+
+
+def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")

@@ -4,9 +4,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 from mlcore.runs import warmup
-from pages.components import frame, live_chart, session
+from pages.components import frame, live_chart, visitors
 
 
 def main() -> None:
@@ -17,10 +18,10 @@ def main() -> None:
             st.Page("pages/evolve.py", title="Evolve"),
             st.Page("pages/rules.py", title="Rules"),
             st.Page("pages/predict.py", title="Predict"),
+            st.Page("pages/runs.py", title="Runs"),
         ],
         position="top",
     )
-    session.follow_link()
     frame.around(page.run)
 
 
@@ -30,4 +31,4 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     yield
 
 
-app = st.App(main, lifespan=lifespan, routes=[live_chart.ROUTE])
+app = st.App(main, lifespan=lifespan, routes=[live_chart.ROUTE], middleware=[Middleware(visitors.give_cookies)])

@@ -39,6 +39,7 @@ def show_true_rules(rules: list[str]) -> None:
 controls, answer = st.columns([1, 3], gap="medium")
 with controls:
     intake.sample_picker()
+    intake.folder_picker()
     intake.data_uploader()
     if intake.failure() is None:
         held_out.controls()

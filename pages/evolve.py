@@ -2,135 +2,106 @@
 
 import streamlit as st
 
-from mlcore.data.notices import counted
-from mlcore.evaluation.inspection import PART_NAMES
-from mlcore.metrics import METRICS
-from mlcore.runs import warmup
 from mlcore.runs.background import Run
-from pages.components import live_chart, parameters, rule_text, run_charts, session, style
+from pages.components import fold_view, parameters, run_view, server, session, style, sweep_view, tuning
 
-PACES = {"Slow": 1.0, "Easy to watch": 0.15, "Fastest": 0.0}
-HEIGHT = 440
-TICK_SECONDS = 0.3
-COMPILING = (
-    "The engine is being compiled for this computer. That takes about a minute the first time, "
-    "and is then kept."
+LIVE_WAIT_SECONDS = 1.0
+"""A try that ends this soon is drawn once, whole."""
+LIVE_HELP = (
+    "Each change of a setting makes a new run at once, with the previous one faint behind it. "
+    "Only the latest try is kept, unless you press **Keep this try**."
 )
-CHART_HELP = (
-    "**Score**: how well the rule set predicts. Training never sees the held-out rows; the "
-    "baseline always predicts the commonest labels.\n\n**Fitness**: how good single rules are. "
-    "Under weighted voting it is what a rule adds to those already found, so it falls as less is "
-    "left to explain.\n\n**Diversity**: the share of the population that are different rules."
-)
+start = session.telling(tuning.start)
 
 
-def start(paused: bool) -> None:
-    pace = PACES[st.session_state.pace]
-    session.set_run(Run(*session.current_data(), parameters.learner(), pace, paused))
-    st.rerun()
+def run_buttons(run: Run | None) -> None:
+    going = run if run and not run.over else None
+    # A run on other data than the current gives way to a new one.
+    own = going if going and tuning.fits_data(going) else None
+    if own is None:
+        st.button("Start", "start", type="primary", width=90, on_click=start)
+    elif own.paused:
+        st.button("Resume", "resume", on_click=session.telling(own.resume), type="primary", width=90)
+    else:
+        st.button("Pause", "pause", on_click=session.telling(own.pause), width=90)
+    st.button(
+        "Step",
+        help="Breed one generation, and pause. If no run is going, this begins one.",
+        on_click=session.telling(own.step) if own else lambda: start(paused=True),
+    )
+    st.button(
+        "Stop",
+        help="End the run, and keep its rules so far.",
+        on_click=session.telling(going.stop) if going else None,
+        disabled=going is None,
+    )
+    st.session_state.setdefault("pace", "Easy to watch")
+    st.segmented_control(
+        "Pace",
+        list(tuning.PACES),
+        required=True,
+        label_visibility="collapsed",
+        key="pace",
+        persist_state="session",
+    )
+    if going:
+        going.pace = tuning.pace()
 
 
-@st.dialog("Replace your edited rules?")
-def confirm_start(paused: bool) -> None:
-    st.markdown("A new run replaces them. To keep them, first download them on the Rules page.")
-    if st.button("Start a new run", type="primary"):
-        start(paused)
+def live_buttons(run: Run | None) -> None:
+    is_try = run is not None and run.record.is_try
+    st.button(
+        "Keep this try" if is_try or run is None else "Kept",
+        help="Add it to the Runs page for good. Editing its rules does that too.",
+        on_click=(lambda: run.save(for_good=True)) if run else None,
+        disabled=not is_try,
+    )
+    if run and run.is_active:
+        st.button("Stop", on_click=session.telling(run.stop))
+    elif run and run.paused:
+        st.button("Resume", on_click=session.telling(run.resume))
+    st.caption("Change any setting, and the rules follow.", width="content")
 
 
 def controls(run: Run | None) -> None:
-    # A run on other data than the current gives way to a new one.
-    going = run if run and not run.over else None
-    own = going if going and going.data is session.current_data()[0] else None
-    bench = session.current_bench()
-    begin = confirm_start if bench and bench.is_edited else start
     with st.container(horizontal=True, vertical_alignment="center"):
-        if own is None:
-            started = st.button("Start", "start", type="primary", width=90)
-        elif own.paused:
-            st.button("Resume", "resume", on_click=own.resume, type="primary", width=90)
-        else:
-            st.button("Pause", "pause", on_click=own.pause, width=90)
-        step_help = "Breed one generation, and pause. If no run is going, this begins one."
-        stepped = st.button("Step", help=step_help, on_click=own.step if own else None)
-        st.button(
-            "Stop",
-            help="End the run, and keep its rules so far.",
-            on_click=going.stop if going else None,
-            disabled=going is None,
-        )
-        names = {seconds: name for name, seconds in PACES.items()}
-        st.session_state.setdefault("pace", names[run.pace] if run else "Easy to watch")
-        pace = st.segmented_control(
-            "Pace",
-            list(PACES),
-            required=True,
-            label_visibility="collapsed",
-            key="pace",
-            persist_state="session",
-        )
-        if going:
-            going.pace = PACES[str(pace)]
-        elif bench:
-            st.space("stretch")
-            if st.button("Next: read the rules", type="primary"):
-                st.switch_page("pages/rules.py")
-    if own is None and (started or stepped):
-        begin(paused=stepped)
+        (live_buttons if tuning.is_live() else run_buttons)(run)
+        st.space("stretch")
+        st.toggle("Live", help=LIVE_HELP, key="live", persist_state="session")
+        has_rules = (shown := session.current_run()) and shown.latest and not shown.is_active
+        if st.button("Next: read the rules", type="primary", disabled=not has_rules):
+            st.switch_page("pages/rules.py")
 
 
-def headline(run: Run, generation: float) -> str:
-    state = "Running" if run.status == "preparing" else run.status.capitalize()
-    text = f"**{state}**, generation {generation:.0f} of {run.learner.generations}."
-    if not generation and run.status == "running" and warmup.is_compiling():
-        return f"{text} {COMPILING}"
-    if run.latest is None:
-        return text
-    tried, metric = run.latest[1], run.learner.objective
-    part = tried.parts[0]
-    return (
-        f"{text} {METRICS[metric].title} is **{tried.score(metric, part):.3f}** on "
-        f"{PART_NAMES[part]} rows, against a baseline of {tried.baseline_scores(part)[metric]:.3f}."
-    )
-
-
-def show_run(run: Run, was_over: bool) -> None:
-    if run.over and not was_over:
-        st.rerun()  # The buttons change, and the ticking ends.
-    if run.status == "failed":
-        style.show_error(f"The run failed: {run.error}")
-    elif not (rows := run.watch()):
-        st.info(f"{COMPILING} The run then begins." if warmup.is_compiling() else "Preparing…")
-    else:
-        st.markdown(headline(run, rows[-1]["generation"]), help=CHART_HELP)
-        charts, best = st.columns([3, 2])
-        with charts:
-            live_chart.show(run_charts.progress(run, rows, HEIGHT), "progress")
-        if run.latest:
-            rules = run.latest[1].rules
-            title = counted(len(rules), "rule") + ("" if run.over else ", the best so far")
-            listed = rule_text.rule_list(rules, range(len(rules)), most=40)
-            if run.over and not len(rules):
-                listed = rule_text.note(rule_text.WHY_NONE)
-            best.container(height=HEIGHT).html(f"<b>{title}</b>{listed}")
-
-
-def show_empty(was_compiling: bool) -> None:
-    if was_compiling and not warmup.is_compiling():
-        st.rerun()
-    st.markdown("Press **Start** to breed rules for the current data, and watch them improve.")
-    if was_compiling:
-        st.info(COMPILING)
+def notes(run: Run | None) -> None:
+    if run is None or run.over or not tuning.fits_data(run):
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if titles := tuning.needing_restart(run):
+            st.markdown(
+                f":orange[Changing {' and '.join(titles)} takes a new run.] Other settings apply "
+                "from the next generation.",
+                width="content",
+            )
+            st.button("Restart", on_click=start)
+        elif run.status == "interrupted":
+            st.markdown("The server stopped during this run. **Resume** goes on from here.")
 
 
 settings, answer = st.columns([1, 4], gap="medium")
-with settings:
-    parameters.panel()
+with settings, st.container(height=600, border=False, gap="xsmall", key="settings-panel"):
+    parameters.panel(session.telling(tuning.set_values))
+session.telling(tuning.follow_live)()
+if (current := session.own_run()) and tuning.is_live() and not server.QUEUE.is_contested:
+    current.wait(LIVE_WAIT_SECONDS)
 with answer:
-    current = session.current_run()
-    over = current is None or current.over
     controls(current)
-    if current is None:
-        compiling = warmup.is_compiling()
-        st.fragment(show_empty, run_every=1 if compiling else None)(compiling)
-    else:
-        st.fragment(show_run, run_every=None if over else TICK_SECONDS)(current, over)
+    with st.container():
+        notes(current)
+    views = {
+        "Progress": run_view.progress,
+        "Population": run_view.population,
+        "Sweep": sweep_view.show,
+        "Cross-validation": fold_view.show,
+    }
+    style.tabs("evolve_view", views)

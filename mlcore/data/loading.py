@@ -79,18 +79,22 @@ def load_rows(
 
 def open_source(path: FilePath, test: FilePath | None = None) -> Source:
     """Open a file, with the XML list of labels that lies beside it."""
-    path = Path(path)
-    files = _read(path)
+    return Source(read_files(with_xml(Path(path))), None if test is None else read_files([Path(test)]))
+
+
+def with_xml(path: Path) -> list[Path]:
+    """Return the XML list of labels that lies beside a file, if there is one, and the file."""
     stem = Path(path.stem).stem if path.suffix.lower() in (".gz", ".bz2") else path.stem
     beside = (path.parent / f"{s}.{x}" for s in (stem, whole_name(stem)) for x in ("xml", "XML"))
-    if xml := next(filter(os.path.isfile, beside), None):
-        files = _read(xml) | files
-    return Source(files, None if test is None else _read(Path(test)))
+    return [*list(filter(os.path.isfile, beside))[:1], path]
 
 
-def _read(path: Path) -> dict[str, bytes]:
-    try:
-        check_size(path.name, path.stat().st_size)
-        return {path.name: path.read_bytes()}
-    except OSError as error:
-        raise DataError(f"{path} cannot be read: {error.strerror}.") from error
+def read_files(paths: Sequence[Path]) -> dict[str, bytes]:
+    files = {}
+    for path in paths:
+        try:
+            check_size(path.name, path.stat().st_size)
+            files[path.name] = path.read_bytes()
+        except OSError as error:
+            raise DataError(f"{path} cannot be read: {error.strerror}.") from error
+    return files

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
+from mlcore.evolution.settings import OBJECTIVES
 from mlcore.rules.editing import without_condition
 from mlcore.rules.expressions import NEVER, conditions
 from mlcore.rules.rows import Rows
@@ -75,6 +76,20 @@ class Inspection:
         """Return the size, and a score on each part, as `test_score` and `train_score`."""
         scores = {f"{part}_score": self.score(metric, part) for part in self.parts}
         return {"rules": len(self.rules), "conditions": self.rules.n_conditions, **scores}
+
+    def objective_scores(self) -> dict[str, float]:
+        """Return the size, and each objective's score on each part, as `test_micro_f1`, say."""
+        figures: dict[str, float] = {"rules": len(self.rules), "conditions": self.rules.n_conditions}
+        for part in self.parts:
+            rows = getattr(self.split, part)
+            scores = metrics.evaluate(self.truth[rows], self.predicted[rows])
+            figures |= {f"{part}_{name}": scores[name] for name in OBJECTIVES}
+        return figures
+
+    def label_f1(self, part: Part) -> NDArray[np.float64]:
+        rows = getattr(self.split, part)
+        truth, predicted = self.truth[rows], self.predicted[rows]
+        return 2 * (truth & predicted).sum(0) / (truth.sum(0) + predicted.sum(0)).clip(1)
 
     def scores(self, part: Part) -> dict[str, float]:
         """Return every metric, those of rankings too."""

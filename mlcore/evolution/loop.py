@@ -1,5 +1,8 @@
 """The evolutionary loop: a step breeds one generation."""
 
+from collections.abc import Callable
+from contextvars import ContextVar
+
 import numpy as np
 
 from mlcore.data.bitsets import Bits, Flags, Floats, Ints, sizes
@@ -21,6 +24,9 @@ from mlcore.evolution.workers import Workers
 NEWCOMER_SHARE, SEARCHED_SHARE = 0.1, 0.05
 """Shares of the population: made anew in each generation, and children that search."""
 NEWCOMER_TRIES, CHILD_TRIES = 5, 2
+
+BEFORE_STEP: ContextVar[Callable[[], None]] = ContextVar("before_step", default=lambda: None)
+"""Lets whoever called `fit` on this thread hold it up between generations, or end it."""
 
 _GOLDEN = 0.6180339887498949
 
@@ -70,6 +76,7 @@ class Evolution:
 
     def step(self) -> None:
         """Breed and evaluate the next generation."""
+        BEFORE_STEP.get()()
         state = self.state
         if self.settings.changes_from(self._bred_under):
             self._begin_phase()

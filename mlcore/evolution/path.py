@@ -70,7 +70,9 @@ class RulePath(Sequence[RuleSet]):
     def __getitem__(self, place: Any) -> Any:
         if isinstance(place, slice):
             return [self[one] for one in range(len(self))[place]]
-        return self._in_words(self._by_size[self._sizes()[place]])
+        size = self._sizes()[place]
+        is_recommended = size == self._recommended_size
+        return self.recommended if is_recommended else self._in_words(self._by_size[size])
 
     def __getstate__(self) -> dict[str, Any]:
         self._sizes()  # A generator cannot be copied.

@@ -1,15 +1,22 @@
 """GC-k's parameters, each declared once. Validation, widgets and the docs all read this."""
 
-from dataclasses import dataclass, field, fields
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mlcore.data.errors import DataError
+from mlcore.data.notices import quoted
+
 OBJECTIVES = ("micro_f1", "macro_f1", "example_f1", "jaccard", "hamming", "subset")
 
 MODEL, SEARCH, OPERATORS, ADDITIONS = "Model", "Search", "Operators", "Additions"
 """The groups of parameters. With every addition off, the algorithm is the published one."""
+
+_SWITCH = {"true": True, "yes": True, "on": True, "1": True}
+_SWITCH |= {"false": False, "no": False, "off": False, "0": False}
 
 
 class Parameter(NamedTuple):
@@ -40,6 +47,15 @@ class Parameter(NamedTuple):
         number: Any = value
         is_number = isinstance(value, Integral if self.type is int else Real)
         return is_number and self.limits[0] <= number <= self.limits[1]
+
+    def parse(self, name: str, text: str) -> Any:
+        """Read a value as people type it. An error calls the parameter `name`."""
+        value: Any = None if text.lower() == "none" else text
+        with suppress(ValueError, KeyError):
+            value = value and (_SWITCH[text.lower()] if self.type is bool else self.type(text))
+        if not self.accepts(value):
+            raise DataError(f"{name} must be {self.allowed}, not {quoted(text)}.")
+        return value
 
 
 def _declare(group: str, title: str, purpose: str, default: Any, allowed: Any = None) -> Any:
@@ -220,6 +236,10 @@ class Settings:
             raise ValueError("min_precision applies only to voting='any'. Set it to 0.")
         return Settings(**values)
 
+    def applicable(self) -> "Settings":
+        """Return a checked copy, without a value that means nothing beside the others."""
+        return replace(self, min_precision=self.min_precision * (self.voting == "any")).checked()
+
     def changes_from(self, earlier: "Settings") -> dict[str, Any]:
         """Return the values that differ, except the run's length."""
         names = (name for name in PARAMETERS if name != "generations")
@@ -234,6 +254,15 @@ def usual_budget(n_labels: int) -> int:
 
 
 PARAMETERS: dict[str, Parameter] = {f.name: f.metadata["parameter"] for f in fields(Settings)}
+
+SEED = Parameter(
+    SEARCH,
+    "Seed",
+    "The same seed gives the same rules. Try others to see what is luck.",
+    0,
+    int,
+    (0, 2**32 - 1),
+)
 
 PUBLISHED: dict[str, Any] = {
     "population_size": 1000,

@@ -15,7 +15,7 @@ from mlcore.rules.ruleset import Rule, RuleSet
 __all__ = ["Draft"]
 
 
-class _Version(NamedTuple):
+class Version(NamedTuple):
     rules: RuleSet
     off: tuple[tuple[int, Rule], ...] = ()
     """The rules that are switched off, each with the place that it left."""
@@ -34,7 +34,7 @@ class Draft:
     def __init__(self, learned: RuleSet, X: Any, Y: Any, train: Any = slice(None)) -> None:
         self.learned = learned
         self._rows, self._Y, self._train = Rows(X, learned.columns), Y, train
-        self._versions = [_Version(learned)]
+        self._versions = [Version(learned)]
 
     @property
     def rules(self) -> RuleSet:
@@ -48,6 +48,14 @@ class Draft:
     @property
     def n_edits(self) -> int:
         return len(self._versions) - 1
+
+    @property
+    def version(self) -> Version:
+        return self._versions[-1]
+
+    def restore(self, version: Version) -> None:
+        """Make all the edits of a stored version, as one."""
+        self._versions.append(version)
 
     def undo(self) -> None:
         if self.n_edits:
@@ -100,4 +108,4 @@ class Draft:
     ) -> None:
         old = self.rules.rules
         rules = replace(self.rules, rules=(*old[:place], *new, *old[place + n_out :]))
-        self._versions.append(_Version(rules, off))
+        self._versions.append(Version(rules, off))

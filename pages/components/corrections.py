@@ -11,7 +11,7 @@ from mlcore.data.errors import DataError
 from mlcore.data.labels import Choice
 from mlcore.data.source import DROPPED
 from pages.components import intake, style
-from pages.components.origin import Origin
+from mlcore.runs.origin import Origin
 
 BY_NAME, FIRST, LAST, LISTED = "By name", "First N", "Last N", "Listed in one column"
 _KINDS = {"number": "Read as numbers", "category": "Read as categories", "date": "Read as dates"}

@@ -13,7 +13,7 @@ from pages.components.work import Bench, Work
 def menu(work: Work, bench: Bench) -> None:
     tried, rules = bench.current, bench.current.rules
     with st.popover("Download", icon=":material/download:"), st.container(width=460):
-        saved = work.run.learner._saved(rules)
+        saved = work.run.saved_model(rules, bench.path.generation)
         _offer("Model", "model.json", saved.to_json, "For the Predict page and for scripts.")
         _offer(
             "Report",

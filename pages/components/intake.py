@@ -1,14 +1,16 @@
 """Taking in a sample or an upload. What cannot be read waits, and the current data stays."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import streamlit as st
 
 from mlcore.data.errors import DataError
 from mlcore.data.samples import list_samples
-from pages.components import session
-from pages.components.origin import Files, Origin, column_of
+from mlcore.runs import data_folder
+from pages.components import server, session
+from mlcore.runs.origin import Files, Origin, column_of
 
 
 class Failure(NamedTuple):
@@ -57,6 +59,19 @@ def sample_picker() -> None:
     )
 
 
+def folder_picker() -> None:
+    if server.DATA_DIR is not None:
+        st.selectbox(
+            "Or a file of the server's",
+            data_folder.list_files(server.DATA_DIR),
+            None,
+            placeholder="Choose a file",
+            key=(key := fresh("server_file")),
+            on_change=session.telling(_take_file),
+            args=(server.DATA_DIR, key),
+        )
+
+
 def data_uploader() -> None:
     st.file_uploader(
         "Or upload your data",
@@ -87,6 +102,11 @@ def remove_test() -> None:
 def _take_sample(key: str) -> None:
     if chosen := st.session_state[key]:
         attempt(replace(Origin.of_sample(chosen), share=session.current_origin().share))
+
+
+def _take_file(folder: Path, key: str) -> None:
+    if name := st.session_state[key]:
+        attempt(replace(data_folder.open_file(folder, name), share=session.current_origin().share))
 
 
 def _take_data(key: str) -> None:

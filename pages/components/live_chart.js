@@ -6,7 +6,7 @@ const loadPlotly = (src) =>
     document.head.append(script);
   }));
 
-export default function ({ parentElement, data }) {
+export default function ({ parentElement, data, setTriggerValue }) {
   const chart = parentElement.querySelector(".live-chart");
   const { data: traces, layout } = JSON.parse(data.figure);
   chart.style.height = `${layout.height}px`;
@@ -14,5 +14,10 @@ export default function ({ parentElement, data }) {
     const { color, fontFamily } = getComputedStyle(chart);
     layout.font = { color, family: fontFamily, size: 13 };
     Plotly.react(chart, traces, layout, { displayModeBar: false, responsive: true });
+    chart.removeAllListeners("plotly_click");
+    if (data.clickable) {
+      chart.querySelectorAll(".nsewdrag").forEach((area) => (area.style.cursor = "pointer"));
+      chart.on("plotly_click", ({ points }) => setTriggerValue("clicked", points[0].customdata));
+    }
   });
 }

@@ -1,13 +1,18 @@
 """A plotly chart that grows without flicker, and keeps its zoom."""
 
+import json
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import plotly
-import plotly.graph_objects as go
 import streamlit as st
 from starlette.responses import Response
 from starlette.routing import Route
+
+Figure = dict[str, Any]
+"""As plotly.js takes it: `data` and `layout`."""
 
 _SCRIPT = f"plotly-{plotly.__version__}.js"
 
@@ -31,5 +36,29 @@ _component = st.components.v2.component(
 )
 
 
-def show(figure: go.Figure, key: str) -> None:
-    _component(data={"figure": figure.to_json(), "script": f"/{_SCRIPT}"}, key=key)
+def show(chart: Figure, key: str, clickable: bool = False) -> Any:
+    """Draw a chart, and return the `customdata` of a point that has just been clicked."""
+    data = {"figure": json.dumps(chart), "script": f"/{_SCRIPT}", "clickable": clickable}
+    return _component(data=data, key=key, on_clicked_change=lambda: None).clicked
+
+
+def figure(traces: Sequence[Any], height: int, top: int = 44, **layout: Any) -> Figure:
+    """Return a chart that suits both themes."""
+    plain = {"paper_bgcolor": "rgba(0,0,0,0)", "plot_bgcolor": "rgba(0,0,0,0)", "showlegend": False}
+    frame = {"height": height, "margin": {"l": 40, "r": 8, "t": top, "b": 40}}
+    return {"data": traces, "layout": plain | frame | layout}
+
+
+def axis(title: str = "", **options: Any) -> dict[str, Any]:
+    grid = {"gridcolor": "rgba(128, 128, 128, 0.2)", "zeroline": False, "automargin": True}
+    return grid | {"title": {"text": title, "standoff": 4, "font": {"size": 13}}} | options
+
+
+def heading(title: str, keys: Sequence[tuple[str, str]], x: float, y: float) -> dict[str, Any]:
+    """Return a panel's title, above the names of its colours."""
+    legend = "  ".join(f'<span style="color:{colour}">●</span> {name}' for name, colour in keys)
+    return (
+        {"text": f"<b>{title}</b>" + f"<br>{legend}" * bool(keys), "x": x, "y": y, "align": "left"}
+        | {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+        | {"showarrow": False}
+    )

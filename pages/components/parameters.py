@@ -1,103 +1,144 @@
 """Widgets for the learner's parameters, made from their declarations."""
 
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
-from mlcore.evolution.settings import MODEL, PARAMETERS, PUBLISHED, usual_budget
-from mlcore.learners.gc import GCClassifier
+from mlcore.evolution.settings import (
+    MODEL,
+    PARAMETERS,
+    PUBLISHED,
+    SEED,
+    SHAPING,
+    Parameter,
+    Settings,
+    usual_budget,
+)
+from mlcore.learners.registry import make_learner
 from mlcore.metrics import METRICS
 from pages.components import session
 
-_DEFAULTS = {name: parameter.default for name, parameter in PARAMETERS.items()}
-PRESETS = {"Recommended": _DEFAULTS, "As published": _DEFAULTS | PUBLISHED}
+PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
+    "Recommended": ("gc-k", {}),
+    "As published": ("gc-k", PUBLISHED),
+}
+"""A learner, and where the settings differ from its defaults."""
+LEARNER = Parameter(
+    MODEL, "Learner", "", "gc-k", str, choices=tuple({name: 0 for name, _ in PRESETS.values()})
+)
+DECLARED = {**PARAMETERS, "seed": SEED, "learner": LEARNER}
+MOST_GENERATIONS = int(max(PARAMETERS["generations"].limits or ()))
+
 _IN_VIEW = ("voting", "objective", "max_conditions", "generations")
-_WORDS = {name: metric.title for name, metric in METRICS.items()} | {
+_LADDER = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200, 300, 500)
+_LADDER += (1000, 2000, 5000, 10_000)
+_WORDS: dict[Any, str] = {name: metric.title for name, metric in METRICS.items()} | {
     "any": "Any rule gives its labels",
     "weighted": "Weighted: points add up",
     "combinations": "Combinations (GC-k)",
     "single": "Single labels (GC-1)",
 }
 
+OnChange = Callable[[dict[str, Any]], None]
+
+
+def defaults(learner: str | None = None) -> dict[str, Any]:
+    learner = learner or LEARNER.default
+    return vars(make_learner(learner).checked()) | {"learner": learner, "seed": SEED.default}
+
 
 def chosen() -> dict[str, Any]:
-    """Return the visitor's settings: at first those of the linked run, or the recommended ones."""
+    """Return the visitor's value for each of `DECLARED`."""
     if "settings" not in st.session_state:
-        run = session.current_run()
-        st.session_state.settings = (
-            {name: getattr(run.learner, name) for name in (*PARAMETERS, "random_state")}
-            if run
-            else _DEFAULTS | {"random_state": 0}
-        )
+        st.session_state.settings = defaults()
     return st.session_state.settings
 
 
-def learner() -> GCClassifier:
-    settings = chosen()
-    inapplicable: dict[str, Any] = (
-        {"min_precision": 0.0} if settings["voting"] == "weighted" else {}
-    )
-    return GCClassifier(**settings | inapplicable)
+def settings() -> Settings:
+    return Settings(**{name: chosen()[name] for name in PARAMETERS}).applicable()
 
 
-def panel() -> None:
-    settings = chosen()
-    st.session_state.preset = next(
-        (name for name, values in PRESETS.items() if values.items() <= settings.items()), None
-    )
+def learner() -> Any:
+    return make_learner(chosen()["learner"], **vars(settings()), random_state=chosen()["seed"])
+
+
+def value_text(value: Any) -> str:
+    if value is None or isinstance(value, bool):
+        return {None: "usual", True: "on", False: "off"}[value]
+    return _WORDS.get(value, value) if isinstance(value, str) else f"{value:,.12g}"
+
+
+def values_text(values: dict[str, Any]) -> str:
+    return ", ".join(f"{DECLARED[name].title}: {value_text(own)}" for name, own in values.items())
+
+
+def panel(on_change: OnChange) -> None:
+    presets = {
+        title: defaults(name) | changes | {"seed": chosen()["seed"]}
+        for title, (name, changes) in PRESETS.items()
+    }
+    st.session_state.preset = next((t for t, values in presets.items() if values == chosen()), None)
     st.selectbox(
         "Preset",
-        list(PRESETS),
+        list(presets),
         None,
         placeholder="Your own settings",
         help="'As published' is GC-k as in Ávila Jiménez's thesis. It predicts nearly every label "
         "for every row, and is here to teach and to compare with.",
         key="preset",
-        on_change=lambda: settings.update(PRESETS.get(st.session_state.preset, {})),
+        on_change=lambda: on_change(presets.get(st.session_state.preset, {})),
     )
     for name in _IN_VIEW:
-        _widget(name)
-    with st.popover("More settings", width="stretch"), st.container(width=560):
-        groups = list(dict.fromkeys(parameter.group for parameter in PARAMETERS.values()))
-        for group, tab in zip(groups, st.tabs(groups), strict=True):
-            columns = tab.columns(2)
-            names = [n for n, p in PARAMETERS.items() if p.group == group and n not in _IN_VIEW]
-            for place, name in enumerate(names):
-                with columns[place % 2]:
-                    _widget(name)
-            if group == MODEL:
-                seed_help = "The same seed gives the same rules. Try others to see what is luck."
-                columns[1].number_input(
-                    "Seed", 0, 2**32 - 1, help=seed_help, **_bound("random_state")
-                )
+        _widget(name, on_change)
+    folded = {name: p for name, p in DECLARED.items() if name not in (*_IN_VIEW, "learner")}
+    for group in dict.fromkeys(parameter.group for parameter in folded.values()):
+        with (fold := st.expander(group, key=f"fold_{group}", on_change="rerun", type="compact")):
+            for name, parameter in folded.items():
+                if fold.open and parameter.group == group:
+                    _widget(name, on_change)
 
 
-def _bound(name: str) -> dict[str, Any]:
-    """Return the arguments that tie a widget to a setting, which outlives the page."""
-    key = f"setting_{name}"
-    st.session_state[key] = chosen()[name]
-    return {"key": key, "on_change": partial(_keep, name, key)}
-
-
-def _keep(name: str, key: str) -> None:
-    chosen()[name] = st.session_state[key]
-
-
-def _widget(name: str) -> None:
-    parameter = PARAMETERS[name]
-    common = {"label": parameter.title, "help": parameter.help, **_bound(name)}
+def _widget(name: str, on_change: OnChange) -> None:
+    parameter, key, value = DECLARED[name], f"setting_{name}", chosen()[name]
+    is_fixed = name in SHAPING or name not in PARAMETERS
+    common: dict[str, Any] = {
+        "label": parameter.title,
+        "help": parameter.help + " Changing it takes a new run." * is_fixed,
+        "key": key,
+        "on_change": lambda: on_change({name: st.session_state[key]}),
+    }
+    if name == "max_conditions":
+        _budget_slider(common, on_change)
+        return
+    st.session_state[key] = value
     if parameter.choices:
-        st.selectbox(options=parameter.choices, format_func=_WORDS.__getitem__, **common)
+        st.selectbox(options=parameter.choices, format_func=value_text, **common)
     elif parameter.limits is None:
         st.toggle(**common)
+    elif name == "generations":
+        st.select_slider(options=sorted({0, *_LADDER, value}), format_func=value_text, **common)
     elif parameter.type is float:
         idle = name == "min_precision" and chosen()["voting"] == "weighted"
         st.slider(min_value=0.0, max_value=1.0, step=0.05, disabled=idle, **common)
     else:
-        if parameter.default is None:
-            usual = usual_budget(session.current_data()[0].Y.shape[1])
-            limited = chosen()["final_selection"] or chosen()["voting"] == "weighted"
-            common |= {"value": None, "placeholder": f"{usual:,}" if limited else "No limit"}
         low, high = parameter.limits
         st.number_input(min_value=low, max_value=high, **common)
+
+
+def _budget_slider(common: dict[str, Any], on_change: OnChange) -> None:
+    """Let the step that an unset budget amounts to stand for it."""
+    is_limited = chosen()["final_selection"] or chosen()["voting"] == "weighted"
+    unset = usual_budget(session.current_data()[0].Y.shape[1]) if is_limited else float("inf")
+    key = common["key"]
+    st.session_state[key] = value = chosen()["max_conditions"] or unset
+
+    def take() -> None:
+        step = st.session_state[key]
+        on_change({"max_conditions": None if step == unset else step})
+
+    st.select_slider(
+        options=sorted({*_LADDER, unset, value}),
+        format_func=lambda step: "No limit" if step == float("inf") else value_text(step),
+        **common | {"on_change": take},
+    )

@@ -2,28 +2,32 @@
 
 from typing import Any
 
-from mlcore.evolution.settings import PARAMETERS
-from pages.components.origin import Origin, column_of
+from mlcore.learners.registry import make_learner
+from mlcore.runs.origin import Origin, column_of
 from pages.components.work import Bench, Work
 
 
 def write(work: Work, bench: Bench) -> str:
-    origin, learner, data = work.origin, work.run.learner, work.run.data
-    settings = {name: getattr(learner, name) for name in PARAMETERS}
-    settings["generations"] = bench.path.generation
-    changed = {name: v for name, v in settings.items() if v != PARAMETERS[name].default}
+    origin, record, data = work.run.origin, work.run.record, work.run.data
+    usual, last = make_learner(record.learner).checked(), bench.path.generation
+    changes = {0: record.phases[0].changes_from(usual) | {"random_state": record.seed}}
+    changes |= {first: own for first, own in record.changes().items() if first <= last}
+    ends = [*(first - 1 for first in list(changes)[1:]), last]
+    first, *later = (own | {"generations": end} for own, end in zip(changes.values(), ends, strict=True))
+    fit = "model.fit(data.X.iloc[train], data.Y.iloc[train])"
     frame = "X" if origin.by in data.X else "aside"
     by = "" if column_of(data, origin.by) is None else f", by=data.{frame}[{origin.by!r}]"
     lines = [
-        "from mlcore import GCClassifier, load_dataset",
+        "from mlcore import load_dataset, make_learner",
         *["from mlcore.data.samples import list_samples"] * (origin.sample is not None),
         "from mlcore.data.splits import hold_out",
         "",
         *["# Run this in the folder that holds the files."] * (origin.sample is None),
         f"data = load_dataset({_reading(origin)})",
         f"train, test = hold_out(data, share={origin.share!r}, seed=0{by})",
-        f"model = GCClassifier({_arguments(changed | {'random_state': learner.random_state})})",
-        "model.fit(data.X.iloc[train], data.Y.iloc[train])",
+        f"model = make_learner({record.learner!r}, {_arguments(first)})",
+        fit,
+        *(f"model.set_params(warm_start=True, {_arguments(own)})\n{fit}" for own in later),
         *[f"model.rules_ = model.path_[{bench.size}]"] * (bench.size != bench.path.chosen),
         "print(model.rules_)" + "  # As learned, without your edits." * bool(bench.draft.n_edits),
     ]

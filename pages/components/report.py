@@ -3,6 +3,7 @@
 from html import escape
 
 import pandas as pd
+import plotly.graph_objects as go
 
 from mlcore.data import statistics
 from mlcore.data.notices import counted
@@ -37,13 +38,14 @@ def write(work: Work, bench: Bench, tried: Inspection) -> str:
         f"{counted(data.Y.shape[1], 'label')}, with {summary.cardinality:.2f} labels in an average "
         f"row, in {counted(summary.distinct_sets, 'combination')}."
     )
-    settings = {p.title: getattr(run.learner, name) for name, p in PARAMETERS.items()} | {
-        "Generations": bench.path.generation,
-        "Seed": run.learner.random_state,
+    chosen = run.saved_model(rules, bench.path.generation).settings
+    settings = {p.title: chosen[name] for name, p in PARAMETERS.items()} | {
+        "Seed": run.record.seed,
+        "Changes in mid-run": run_charts.changes_text(run.record) or "none",
     }
     figures = tried.rule_table.filter(regex=f"^{part}_|warning")
     charts = (
-        run_charts.progress(run, run.progress, 480),
+        go.Figure(run_charts.progress(run.record, 480)).update_layout(template="none"),
         run_charts.score_by_size(bench.sizes, bench.size, bench.metric).update_layout(
             template="plotly_white"
         ),

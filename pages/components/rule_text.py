@@ -20,7 +20,7 @@ CSS = """
 
 WHY_NONE = (
     "A rule is kept only if it helps more than chance would. If you expected some, lower the least "
-    "rows or precision of a rule under More settings, or try weighted voting."
+    "rows or precision of a rule under Model, or try weighted voting."
 )
 
 

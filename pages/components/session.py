@@ -1,41 +1,53 @@
-"""What all pages share: the visitor's data set, its split, and the work on the current run."""
+"""What all pages share: the visitor's data set, the current run, and batches of trials."""
+
+import time
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec
+from weakref import WeakValueDictionary
 
 import streamlit as st
 
 from mlcore.data.dataset import Dataset
+from mlcore.data.errors import DataError
 from mlcore.data.samples import list_samples
 from mlcore.data.splits import Split
-from mlcore.runs.background import Run
-from pages.components.origin import Origin
+from mlcore.runs.background import Run, Subject
+from mlcore.runs.batches import Batch
+from mlcore.runs.origin import Origin
+from pages.components import visitors
 from pages.components.work import Bench, Work
 
-KEPT_RUNS = 16
+BATCH_SECONDS = 3600
+"""How long a batch's results are kept after its owner last looked."""
+
+Arguments = ParamSpec("Arguments")
+
+_own_work: WeakValueDictionary[str, Work] = WeakValueDictionary()
+"""By run, so that an owner's tabs agree, and a reload keeps the steps to undo."""
+_batches: dict[tuple[str, str], tuple[Batch, Any]] = {}
 
 
-@st.cache_resource
-def _registry() -> dict[str, Work]:
-    """The server's latest runs by id, so that a reload finds its run, files and edits again."""
-    return {}
-
-
-def current_origin() -> Origin:
-    """Return where the current data comes from: at first, the first sample."""
-    if "origin" not in st.session_state:
+def current_subject() -> Subject:
+    """Return what the next run will learn from: at first, the first sample."""
+    if "subject" not in st.session_state:
         origin = Origin.of_sample(next(iter(list_samples())))
         data = origin.read()
         set_data(origin, data, origin.split(data))
-    return st.session_state.origin
+    return st.session_state.subject
+
+
+def current_origin() -> Origin:
+    return current_subject().origin
 
 
 def current_data() -> tuple[Dataset, Split]:
-    """Return the data that the next run will use."""
-    current_origin()
-    return st.session_state.data, st.session_state.split
+    return current_subject()[1:]
 
 
 def set_data(origin: Origin, data: Dataset, split: Split) -> None:
     """Change the data. The current run stays, with the data that it was started on."""
-    st.session_state.update(origin=origin, data=data, split=split)
+    st.session_state.subject = Subject(origin, data, split)
 
 
 def current_work() -> Work | None:
@@ -47,25 +59,57 @@ def current_run() -> Run | None:
     return work.run if work else None
 
 
+def own_run() -> Run | None:
+    """Return the current run, if the visitor may change it."""
+    work = current_work()
+    return work.run if work and work.is_own else None
+
+
 def current_bench() -> Bench | None:
     work = current_work()
     return work.bench() if work else None
 
 
-def set_run(run: Run) -> None:
-    if (previous := current_run()) is not None:
-        previous.stop()
-    registry = _registry()
-    registry[run.id] = st.session_state.work = Work(run, current_origin())
-    st.query_params["run"] = run.id
-    while len(registry) > KEPT_RUNS:
-        registry.pop(next(iter(registry))).run.stop()
+def set_run(run: Run | None) -> None:
+    if run is None:
+        st.session_state.work = None
+    elif run.owner != visitors.owner():
+        st.session_state.work = Work(run, is_own=False)
+    else:
+        st.session_state.work = _own_work.setdefault(run.id, Work(run, is_own=True))
 
 
-def follow_link() -> None:
-    """Take up the run that the address names, and keep the current run's id in the address."""
-    if current_work() is None and (work := _registry().get(st.query_params.get("run", ""))):
-        st.session_state.work = work
-        set_data(work.origin, work.run.data, work.run.split)
-    if (run := current_run()) is not None:
-        st.query_params["run"] = run.id
+def batch(kind: str) -> tuple[Batch, Any] | None:
+    """Return the visitor's latest batch of a kind, with its plan. It outlives a reload."""
+    if found := _batches.get((visitors.owner(), kind)):
+        found[0].watch()
+    return found
+
+
+def set_batch(kind: str, new: Batch, plan: Any = None) -> None:
+    own = visitors.owner(), kind
+    for key, (old, _) in list(_batches.items()):
+        if key == own or (not old.is_active and time.monotonic() - old.watched_at > BATCH_SECONDS):
+            old.give_way()
+            _batches.pop(key, None)
+    _batches[own] = new, plan
+
+
+def tell(message: str) -> None:
+    """Have the frame show a message on the page that is being drawn, or else on the next."""
+    st.session_state.setdefault("messages", []).append(message)
+
+
+def telling(action: Callable[Arguments, object]) -> Callable[Arguments, None]:
+    """Make a callback that tells the visitor why, if the action is refused."""
+
+    @wraps(action)
+    def attempt(*arguments: Arguments.args, **options: Arguments.kwargs) -> None:
+        try:
+            action(*arguments, **options)
+        except DataError as error:
+            tell(str(error))
+        except OSError as error:
+            tell(f"The disk refused that: {error.strerror}.")
+
+    return attempt

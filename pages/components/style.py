@@ -40,6 +40,10 @@ def size_text(n_rules: int, n_conditions: int) -> str:
     return f"{counted(n_rules, 'rule')}, {counted(n_conditions, 'condition')}"
 
 
+def queue_text(place: int) -> str:
+    return f"Waiting for the server: place {place} in the queue." if place else ""
+
+
 def tick_text(name: object, longest: int = 22) -> str:
     text = str(name)
     return chart_text(text if len(text) <= longest else text[: longest - 1] + "…")

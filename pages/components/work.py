@@ -7,29 +7,41 @@ import pandas as pd
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.path import RulePath
 from mlcore.rules.editing import Draft
-from mlcore.runs.background import Run
-from pages.components.origin import Origin
+from mlcore.runs.background import Edits, Run
 
 
 @dataclass
 class Work:
     run: Run
-    origin: Origin
+    is_own: bool
+    """If not, the visitor came by a link. They may try edits, but nothing of theirs is stored."""
     _bench: "Bench | None" = None
+    _is_restored: bool = False
 
     def bench(self) -> "Bench | None":
         """Return the latest rules, unless the visitor has edited earlier ones."""
-        latest, bench = self.run.latest, self._bench
-        if latest and (bench is None or (bench.path is not latest[0] and not bench.is_edited)):
-            self._bench = Bench(*latest, self.run.learner.objective)
+        latest, bench, metric = self.run.latest, self._bench, self.run.record.settings.objective
+        if not self._is_restored and (edits := self.run.edits):
+            self._bench = Bench(*self.run.look(edits.generation), metric)
+            self._bench.restore(edits)
+        elif latest and (bench is None or (self.is_behind and not bench.is_edited)):
+            self._bench = Bench(*latest, metric)
+        self._is_restored = True
         return self._bench
 
     @property
     def is_behind(self) -> bool:
-        return bool(self._bench and self.run.latest and self._bench.path is not self.run.latest[0])
+        bench, latest = self._bench, self.run.latest
+        return bool(bench and latest and bench.path.generation != latest.path.generation)
 
     def catch_up(self) -> None:
         self._bench = None
+
+    def save_edits(self) -> None:
+        edits = bench.edits if (bench := self.bench()) else None
+        if self.is_own and edits != self.run.edits:
+            self.run.edits = edits
+            self.run.save(for_good=True)
 
 
 @dataclass
@@ -75,6 +87,18 @@ class Bench:
     @property
     def is_edited(self) -> bool:
         return any(draft.n_edits for draft in self._drafts.values())
+
+    @property
+    def edits(self) -> Edits | None:
+        versions = {size: draft.version for size, draft in self._drafts.items() if draft.n_edits}
+        is_as_learned = self._size is None and not versions
+        return None if is_as_learned else Edits(self.path.generation, self._size, versions)
+
+    def restore(self, edits: Edits) -> None:
+        for size in [*edits.versions, edits.size]:
+            self.resize(self.path.chosen if size is None else size)
+            if size in edits.versions and not self.draft.n_edits:
+                self.draft.restore(edits.versions[size])
 
     @property
     def sizes(self) -> pd.DataFrame:

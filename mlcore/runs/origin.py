@@ -27,6 +27,11 @@ class Files:
     def source(self) -> Source:
         return Source(self.data, self.test)
 
+    @cached_property
+    def as_found(self) -> Dataset:
+        """The reading with no choices, which all who take a file of the server's share."""
+        return self.source.dataset()
+
 
 @dataclass(frozen=True, eq=False)
 class Origin:
@@ -49,7 +54,7 @@ class Origin:
         sample = self.sample
         if sample and not self.files.test and self.choices == {"labels": sample.labels}:
             return _load_sample(sample.key)
-        data = self.files.source.dataset(**self.choices)
+        data = self.files.source.dataset(**self.choices) if self.choices else self.files.as_found
         return replace(data, name=sample.title) if sample else data
 
     def split(self, data: Dataset) -> Split:

@@ -31,4 +31,9 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     yield
 
 
-app = st.App(main, lifespan=lifespan, routes=[live_chart.ROUTE], middleware=[Middleware(visitors.give_cookies)])
+app = st.App(
+    main,
+    lifespan=lifespan,
+    routes=[live_chart.ROUTE],
+    middleware=[Middleware(visitors.give_cookies)],
+)

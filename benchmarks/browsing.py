@@ -1,17 +1,17 @@
 """How long the Rules page takes to answer, from a click to the result in a real browser."""
 
 import shutil
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 from playwright.sync_api import Locator, Page, sync_playwright
 
 from benchmarks.protocol import markdown
+from tests.browser.serving import running_server
 
 REPEATS = 5
 _WHEN_CHANGED = """([selector, before]) => document.querySelector(selector)?.textContent != before
@@ -23,17 +23,6 @@ def new_page(width: int, height: int) -> Iterator[Page]:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         yield browser.new_page(viewport={"width": width, "height": height})
-
-
-@contextmanager
-def _server() -> Iterator[str]:
-    launch = "import mlcore.cli; mlcore.cli.main(['--port', '0', '--no-browser'])"
-    with subprocess.Popen([sys.executable, "-c", launch], stdout=subprocess.PIPE, text=True) as own:
-        try:
-            assert own.stdout is not None
-            yield next(word for line in own.stdout for word in line.split() if "http://" in word)
-        finally:
-            own.terminate()
 
 
 def _seconds(page: Page, control: Locator, changing: str, y: int = 16) -> float:
@@ -73,7 +62,11 @@ def _try(page: Page, url: str, path: Path, voting: str) -> pd.Series:
 
 
 def workbench(paths: list[Path]) -> None:
-    with _server() as url, new_page(1280, 900) as page:
+    with (
+        TemporaryDirectory() as home,
+        running_server(home) as (url, _),
+        new_page(1280, 900) as page,
+    ):
         rows = {
             f"{path.stem}, {voting.lower()}": _try(page, url, path, voting)
             for path in paths

@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments.command is None:
             from mlcore.launcher import serve
 
-            serve(arguments.host, arguments.port, open_browser=not arguments.no_browser)
+            serve(arguments)
         else:
             getattr(import_module("mlcore.commands"), arguments.command)(arguments)
         sys.stdout.flush()
@@ -49,8 +49,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("--port", type=int, metavar="N", help="the dashboard's port (8501, or else a free one)")
-    add("--host", default="127.0.0.1", metavar="H", help="the address to listen on (127.0.0.1)")
+    add("--host", metavar="H", help="serve many visitors, each with runs of their own, from here")
     add("--no-browser", action="store_true", help="don't open the dashboard in a browser")
+    add("--home", metavar="DIR", help="where runs are kept (your data folder)")
+    add("--data-dir", metavar="DIR", help="a folder of data files to offer on the Data page")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, purpose: str) -> argparse.ArgumentParser:

@@ -10,7 +10,6 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -28,15 +27,13 @@ from mlcore.data.notices import counted, named, quoted
 from mlcore.data.splits import Split, hold_out
 from mlcore.data.spreadsheets import to_csv
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
-from mlcore.evolution.settings import OBJECTIVES, PARAMETERS
+from mlcore.evolution.settings import OBJECTIVES, PARAMETERS, SEED
 from mlcore.files import write_atomically
 from mlcore.rules import exports
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.storage import SavedModel
 
 _LISTED_LABELS = 20
-_SWITCH = {"true": True, "yes": True, "on": True, "1": True}
-_SWITCH |= {"false": False, "no": False, "off": False, "0": False}
 
 
 def describe(arguments: Namespace) -> None:
@@ -76,9 +73,8 @@ def describe(arguments: Namespace) -> None:
 
 def fit(arguments: Namespace) -> None:
     output = _writable(arguments.output, arguments.file, arguments.test)
-    settings = {"random_state": arguments.seed} | _settings(arguments.set)
-    if not 0 <= settings["random_state"] < 2**32:
-        raise DataError(f"The seed must be from 0 to {2**32 - 1}, not {settings['random_state']}.")
+    seed = SEED.parse("The seed", str(arguments.seed))
+    settings = {"random_state": seed} | _settings(arguments.set)
     data = _read(arguments)
     split = hold_out(data, share=0, seed=0)
 
@@ -168,19 +164,12 @@ def _pairs(flag: str, words: Iterable[str], example: str) -> dict[str, str]:
 
 
 def _settings(words: Iterable[str]) -> dict[str, Any]:
+    known = {**PARAMETERS, "n_jobs": SEED._replace(limits=(-1024, 1024)), "random_state": SEED}
     settings = {}
     for name, text in _pairs("--set", words, "generations=50").items():
-        if name not in (known := [*PARAMETERS, "n_jobs", "random_state"]):
-            raise DataError(f"There is no parameter {quoted(name)}. Use {named(known, 99)}.")
-        parameter = PARAMETERS.get(name)
-        kind = parameter.type if parameter else int
-        value: Any = None if text.lower() == "none" else text
-        with suppress(ValueError, KeyError):
-            value = _SWITCH[text.lower()] if kind is bool else kind(text)
-        if not (parameter.accepts(value) if parameter else isinstance(value, int)):
-            allowed = parameter.allowed if parameter else "a whole number"
-            raise DataError(f"{name} must be {allowed}, not {quoted(text)}.")
-        settings[name] = value
+        if name not in known:
+            raise DataError(f"There is no parameter {quoted(name)}. Use {named(list(known), 99)}.")
+        settings[name] = known[name].parse(name, text)
     if settings.get("n_jobs") == 0:
         raise DataError("n_jobs must be a number of threads, or -1 for all.")
     return settings

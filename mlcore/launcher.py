@@ -1,27 +1,41 @@
 """Starting the dashboard's server, and a browser on it."""
 
+import os
 import socket
+import tempfile
 import threading
 import time
 import webbrowser
+from argparse import Namespace
 from contextlib import suppress
+from pathlib import Path
 
 from mlcore.data.errors import DataError
 from mlcore.data.samples import DASHBOARD_ROOT
 
 USUAL_PORT = 8501
+SHARED_UPLOAD_MEGABYTES = 50
 
 
-def serve(host: str, port: int | None, *, open_browser: bool) -> None:
-    """Serve until interrupted."""
+def serve(arguments: Namespace) -> None:
+    """Serve until interrupted. The pages find their options in the environment."""
     from streamlit.web import cli
 
+    host, port = "127.0.0.1" if arguments.host is None else arguments.host, arguments.port
     if port is None:
         with suppress(DataError):
             port = _free_port(host, USUAL_PORT)
     port = _free_port(host, port or 0)
     local = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
-    threading.Thread(target=_announce, args=(local, port, open_browser), daemon=True).start()
+    _offer_folders(arguments.home, arguments.data_dir)
+    if arguments.host is None:
+        # All runs are open to whoever connects, so no web site may pose as this computer.
+        os.environ.setdefault("STREAMLIT_SERVER_ALLOWED_HOSTS", "127.0.0.1 localhost")
+    else:
+        os.environ["RULESCOPE_SHARED"] = "1"
+        os.environ.setdefault("STREAMLIT_SERVER_MAX_UPLOAD_SIZE", str(SHARED_UPLOAD_MEGABYTES))
+    announcement = local, port, not arguments.no_browser
+    threading.Thread(target=_announce, args=announcement, daemon=True).start()
     options = {
         "server.address": host,
         "server.port": port,
@@ -33,6 +47,22 @@ def serve(host: str, port: int | None, *, open_browser: bool) -> None:
     # Calling cli.main itself would turn Ctrl+C into an error of click's.
     with cli.main.make_context("streamlit", ["run", str(DASHBOARD_ROOT / "app.py"), *flags]) as run:
         cli.main.invoke(run)
+
+
+def _offer_folders(home: str | None, data_dir: str | None) -> None:
+    if data_dir is not None:
+        if not Path(data_dir).is_dir():
+            raise DataError(f"--data-dir must be a folder, but {data_dir} is none.")
+        os.environ["RULESCOPE_DATA_DIR"] = str(Path(data_dir).resolve())
+    if home is not None:
+        try:
+            Path(home).mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=home).close()
+        except OSError as error:
+            raise DataError(
+                f"Runs cannot be kept in {home}: {error.strerror}. Choose another --home."
+            ) from error
+        os.environ["RULESCOPE_HOME"] = str(Path(home).resolve())
 
 
 def _free_port(host: str, port: int) -> int:

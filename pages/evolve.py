@@ -3,7 +3,16 @@
 import streamlit as st
 
 from mlcore.runs.background import Run
-from pages.components import fold_view, parameters, run_view, server, session, style, sweep_view, tuning
+from pages.components import (
+    fold_view,
+    parameters,
+    run_view,
+    server,
+    session,
+    style,
+    sweep_view,
+    tuning,
+)
 
 LIVE_WAIT_SECONDS = 1.0
 """A try that ends this soon is drawn once, whole."""
@@ -21,7 +30,9 @@ def run_buttons(run: Run | None) -> None:
     if own is None:
         st.button("Start", "start", type="primary", width=90, on_click=start)
     elif own.paused:
-        st.button("Resume", "resume", on_click=session.telling(own.resume), type="primary", width=90)
+        st.button(
+            "Resume", "resume", on_click=session.telling(own.resume), type="primary", width=90
+        )
     else:
         st.button("Pause", "pause", on_click=session.telling(own.pause), width=90)
     st.button(

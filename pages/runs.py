@@ -37,7 +37,9 @@ def take_in(key: str) -> None:
 def importer() -> None:
     key = f"import_{st.session_state.get('imports', 0)}"
     with st.popover("Import", key=f"{key}_popover"):
-        st.file_uploader("An exported run", key=key, on_change=session.telling(take_in), args=(key,))
+        st.file_uploader(
+            "An exported run", key=key, on_change=session.telling(take_in), args=(key,)
+        )
 
 
 def row(entry: Entry, metric: str) -> dict[str, object]:
@@ -54,7 +56,8 @@ def row(entry: Entry, metric: str) -> dict[str, object]:
         "conditions": model.get("conditions"),
         "status": entry.status,
         "started": record.created,
-        "settings": parameters.values_text(unusual) + ", changed in mid-run" * bool(record.changes()),
+        "settings": parameters.values_text(unusual)
+        + ", changed in mid-run" * bool(record.changes()),
     }
 
 
@@ -74,7 +77,9 @@ def choose(entries: list[Entry], metric: str) -> list[Entry]:
         key=f"runs_{hash(tuple(ids))}",
         on_select="rerun",
         selection_mode="multi-row",
-        selection_default={"selection": {"rows": [ids.index(run.id) if run and run.id in ids else 0]}},
+        selection_default={
+            "selection": {"rows": [ids.index(run.id) if run and run.id in ids else 0]}
+        },
     )
     return [entries[place] for place in sorted(shown["selection"]["rows"])]
 
@@ -84,7 +89,10 @@ def actions_on_one(run_id: str, record: Record) -> None:
         session.telling(go_to_run)(run_id)
     if st.button("Replay", help="Run it again from its seed, with each change that it recorded."):
         session.telling(go_to_run)(run_id, replay=True)
-    with st.popover("Rename", key=f"rename_{run_id}_{record.name}"), st.form("rename", border=False):
+    with (
+        st.popover("Rename", key=f"rename_{run_id}_{record.name}"),
+        st.form("rename", border=False),
+    ):
         name = st.text_input("Name", record.name, max_chars=LONGEST_NAME, key=f"name_{run_id}")
         if st.form_submit_button("Save the name", type="primary"):
             session.telling(lambda: STORE.open(run_id).rename(name))()

@@ -79,7 +79,9 @@ def load_rows(
 
 def open_source(path: FilePath, test: FilePath | None = None) -> Source:
     """Open a file, with the XML list of labels that lies beside it."""
-    return Source(read_files(with_xml(Path(path))), None if test is None else read_files([Path(test)]))
+    return Source(
+        read_files(with_xml(Path(path))), None if test is None else read_files([Path(test)])
+    )
 
 
 def with_xml(path: Path) -> list[Path]:

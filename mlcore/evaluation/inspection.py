@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
-from mlcore.evolution.settings import OBJECTIVES
 from mlcore.rules.editing import without_condition
 from mlcore.rules.expressions import NEVER, conditions
 from mlcore.rules.rows import Rows
@@ -72,18 +71,14 @@ class Inspection:
         rows = getattr(self.split, part)
         return metrics.score(metric, self.truth[rows], self.predicted[rows])
 
-    def summary(self, metric: str) -> dict[str, float]:
-        """Return the size, and a score on each part, as `test_score` and `train_score`."""
-        scores = {f"{part}_score": self.score(metric, part) for part in self.parts}
-        return {"rules": len(self.rules), "conditions": self.rules.n_conditions, **scores}
-
-    def objective_scores(self) -> dict[str, float]:
-        """Return the size, and each objective's score on each part, as `test_micro_f1`, say."""
-        figures: dict[str, float] = {"rules": len(self.rules), "conditions": self.rules.n_conditions}
+    def summary(self, *names: str) -> dict[str, float]:
+        """Return the size, and some metrics' scores on each part, as `test_micro_f1`, say."""
+        figures: dict[str, float] = {"rules": len(self.rules)}
+        figures["conditions"] = self.rules.n_conditions
         for part in self.parts:
             rows = getattr(self.split, part)
             scores = metrics.evaluate(self.truth[rows], self.predicted[rows])
-            figures |= {f"{part}_{name}": scores[name] for name in OBJECTIVES}
+            figures |= {f"{part}_{name}": scores[name] for name in names}
         return figures
 
     def label_f1(self, part: Part) -> NDArray[np.float64]:

@@ -112,7 +112,7 @@ def cross_validation(learner: Learner, data: Dataset, groups: pd.Series | None) 
 
 
 def fold_table(trials: Sequence[Trial], outcomes: Mapping[int, Outcome]) -> pd.DataFrame:
-    """Return each metric's mean and spread over the folds that are done, and the baseline's mean."""
+    """Return each metric's mean and spread over the finished folds, and the baseline's mean."""
     done = {place: outcome for place, outcome in outcomes.items() if not outcome.error}
     scores, baselines = pd.DataFrame([outcome.scores for outcome in done.values()]), []
     for place in done:

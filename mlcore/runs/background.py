@@ -17,7 +17,7 @@ from mlcore.data.splits import Split
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.loop import Evolution
 from mlcore.evolution.path import RulePath
-from mlcore.evolution.settings import SHAPING, Settings
+from mlcore.evolution.settings import OBJECTIVES, SHAPING, Settings
 from mlcore.evolution.state import State
 from mlcore.learners.registry import make_learner
 from mlcore.rules.editing import Version
@@ -135,7 +135,9 @@ class Run(Job):
     def change(self, **values: Any) -> None:
         """Breed the next generations under other settings."""
         settings = replace(self.record.settings, **values).applicable()
-        if fixed := [name for name in settings.changes_from(self.record.settings) if name in SHAPING]:
+        if fixed := [
+            name for name in settings.changes_from(self.record.settings) if name in SHAPING
+        ]:
             raise DataError(f"{fixed[0]} cannot change during a run. Start a new one.")
         self.record.settings = settings
 
@@ -297,7 +299,7 @@ class Run(Job):
 
     def _note(self, look: Look) -> None:
         progress, generation = self.record.progress, look.path.generation
-        progress[generation] = progress[generation] | look.tried.objective_scores()
+        progress[generation] = progress[generation] | look.tried.summary(*OBJECTIVES)
         _remember(self.label_f1, generation, look.tried.label_f1("train").astype(np.float16))
 
 

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Any, Literal, get_args
 
 from mlcore.data.errors import DataError
@@ -50,8 +51,7 @@ class Record:
 
     def changes(self) -> dict[int, dict[str, Any]]:
         """Return what changed in mid-run, by the first generation that it applied to."""
-        firsts = sorted(self.phases)
-        pairs = zip(firsts, firsts[1:], strict=False)
+        pairs = pairwise(sorted(self.phases))
         return {now: self.phases[now].changes_from(self.phases[then]) for then, now in pairs}
 
     def to_json(self) -> bytes:

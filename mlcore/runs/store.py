@@ -72,7 +72,9 @@ class Store:
         for folder in (self._root / owner).glob("*"):
             if _ID.fullmatch(folder.name) and folder.name not in entries:
                 entries[folder.name] = _entry(folder, _stamp(folder / packing.RECORD))
-        return sorted(entries.values(), key=lambda e: -e.record.created.timestamp() if e.record else 0)
+        return sorted(
+            entries.values(), key=lambda e: -e.record.created.timestamp() if e.record else 0
+        )
 
     def rules(self, owner: str, run_id: str) -> RuleSet:
         """Return a listed run's model without opening its data."""
@@ -93,7 +95,10 @@ class Store:
     def export(self, run_id: str) -> bytes:
         """Return a run as one zip file. It is made from memory, so a full disk does not matter."""
         run = self.open(run_id)
-        with run.lock, zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zipped:
+        with (
+            run.lock,
+            zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zipped,
+        ):
             for name, part in packing.pack(run):
                 zipped.writestr(name, part)
         return content.getvalue()

@@ -42,11 +42,11 @@ def write() -> None:
     """Bring the address up to date. Settings at their defaults are left out."""
     origin, run, chosen = session.current_origin(), session.current_run(), parameters.chosen()
     usual = parameters.defaults(chosen["learner"]) | {"learner": parameters.LEARNER.default}
-    wanted = {"sample": origin.sample and origin.sample.key}
+    wanted = {"sample": origin.sample.key if origin.sample else None}
     is_usual_share = origin.sample is None or origin.share == Origin.share
     wanted["held_out"] = None if is_usual_share else str(round(100 * origin.share))
     wanted |= {n: None if chosen[n] == usual[n] else str(chosen[n]).lower() for n in _SETTINGS}
-    wanted |= {"live": "true" if tuning.is_live() else None, "run": run and run.id}
+    wanted |= {"live": "true" if tuning.is_live() else None, "run": run.id if run else None}
     given = st.query_params.to_dict()
     whole = {name: text for name, text in (given | wanted).items() if text is not None}
     if whole != given:
@@ -57,8 +57,8 @@ def _take_sample(key: str, percent: int) -> None:
     if key not in list_samples():
         raise DataError(f"The link names no known sample. Use one of {', '.join(list_samples())}.")
     origin = replace(Origin.of_sample(key), share=percent / 100)
-    if run := session.current_run():
-        if (run.origin.sample, run.origin.share) == (origin.sample, origin.share):
-            return
+    run = session.current_run()
+    if run and (run.origin.sample, run.origin.share) == (origin.sample, origin.share):
+        return
     data = origin.read()
     session.set_data(origin, data, origin.split(data))

@@ -10,8 +10,8 @@ from mlcore.data.dataset import Reading
 from mlcore.data.errors import DataError
 from mlcore.data.labels import Choice
 from mlcore.data.source import DROPPED
-from pages.components import intake, style
 from mlcore.runs.origin import Origin
+from pages.components import intake, style
 
 BY_NAME, FIRST, LAST, LISTED = "By name", "First N", "Last N", "Listed in one column"
 _KINDS = {"number": "Read as numbers", "category": "Read as categories", "date": "Read as dates"}

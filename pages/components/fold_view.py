@@ -36,7 +36,11 @@ def _results(batch: Batch, settings: dict[str, object]) -> None:
     batch_view.show_failures(batch)
     if not (done := {place: own for place, own in batch.outcomes.items() if not own.error}):
         return
-    table, metric, data = fold_table(batch.trials, done), str(settings["objective"]), batch.trials[0].data
+    table, metric, data = (
+        fold_table(batch.trials, done),
+        str(settings["objective"]),
+        batch.trials[0].data,
+    )
     mean, spread, baseline = table.loc[metric]
     size = sum(own.size for own in done.values()) / len(done)
     st.markdown(
@@ -47,4 +51,4 @@ def _results(batch: Batch, settings: dict[str, object]) -> None:
     )
     if settings != parameters.chosen():
         style.show_notices(["The settings have changed since. Cross-validate again to score them."])
-    model_views.show_scores(model_views.described(table.to_dict()))
+    model_views.show_scores(model_views.described({n: dict(table[n]) for n in table.columns}))

@@ -40,7 +40,9 @@ def _warnings() -> None:
     for message in st.session_state.pop("messages", []):
         style.show_error(message)
     if visitors.will_be_forgotten():
-        style.show_notices(["Your browser sent no cookie, so a reload will empty your list of runs."])
+        style.show_notices(
+            ["Your browser sent no cookie, so a reload will empty your list of runs."]
+        )
     if (run := session.own_run()) and run.saving_error:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             style.show_error(

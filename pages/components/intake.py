@@ -9,8 +9,8 @@ import streamlit as st
 from mlcore.data.errors import DataError
 from mlcore.data.samples import list_samples
 from mlcore.runs import data_folder
-from pages.components import server, session
 from mlcore.runs.origin import Files, Origin, column_of
+from pages.components import server, session
 
 
 class Failure(NamedTuple):

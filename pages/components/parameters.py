@@ -31,8 +31,8 @@ DECLARED = {**PARAMETERS, "seed": SEED, "learner": LEARNER}
 MOST_GENERATIONS = int(max(PARAMETERS["generations"].limits or ()))
 
 _IN_VIEW = ("voting", "objective", "max_conditions", "generations")
-_LADDER = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200, 300, 500)
-_LADDER += (1000, 2000, 5000, 10_000)
+_LADDER = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200, 300, 500]
+_LADDER += [1000, 2000, 5000, 10_000]
 _WORDS: dict[Any, str] = {name: metric.title for name, metric in METRICS.items()} | {
     "any": "Any rule gives its labels",
     "weighted": "Weighted: points add up",
@@ -137,8 +137,9 @@ def _budget_slider(common: dict[str, Any], on_change: OnChange) -> None:
         step = st.session_state[key]
         on_change({"max_conditions": None if step == unset else step})
 
+    common["on_change"] = take
     st.select_slider(
         options=sorted({*_LADDER, unset, value}),
         format_func=lambda step: "No limit" if step == float("inf") else value_text(step),
-        **common | {"on_change": take},
+        **common,
     )

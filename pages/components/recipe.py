@@ -13,7 +13,9 @@ def write(work: Work, bench: Bench) -> str:
     changes = {0: record.phases[0].changes_from(usual) | {"random_state": record.seed}}
     changes |= {first: own for first, own in record.changes().items() if first <= last}
     ends = [*(first - 1 for first in list(changes)[1:]), last]
-    first, *later = (own | {"generations": end} for own, end in zip(changes.values(), ends, strict=True))
+    first, *later = (
+        own | {"generations": end} for own, end in zip(changes.values(), ends, strict=True)
+    )
     fit = "model.fit(data.X.iloc[train], data.Y.iloc[train])"
     frame = "X" if origin.by in data.X else "aside"
     by = "" if column_of(data, origin.by) is None else f", by=data.{frame}[{origin.by!r}]"

@@ -1,4 +1,4 @@
-"""Charts of a run. Those that tick are plain dictionaries: plotly's checks cost more than a tick."""
+"""Charts of a run. Those that tick are plain dictionaries: plotly's checks are too slow."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -29,7 +29,7 @@ def progress(
 ) -> Figure:
     """Draw four panels by generation, with the previous run faint, and a line at each change."""
     metric, is_any = record.settings.objective, record.settings.voting == "any"
-    panels = {
+    panels: dict[str, list[tuple[str, ...]]] = {
         f"{METRICS[metric].title} of the rule set": [(f"{p}_{metric}", *own) for p, *own in _PARTS],
         "Fitness" if is_any else "Fitness: gain left to find": [
             ("best_fitness", "best", _GREEN),
@@ -66,7 +66,9 @@ def progress(
             range=(-0.01 * last, 1.01 * last),
         )
         layout[f"yaxis{own}"] = axis(
-            domain=(bottom, bottom + 0.4), anchor=f"x{own}", rangemode="tozero" if place else "normal"
+            domain=(bottom, bottom + 0.4),
+            anchor=f"x{own}",
+            rangemode="tozero" if place else "normal",
         )
         _mark(layout, record, viewed, own)
     return figure(traces, height, uirevision=record.created.isoformat(), **layout)
@@ -112,7 +114,10 @@ def population(run: Run, generation: int, labels: Sequence[str], height: int) ->
     precision, recall, winner = np.zeros((3, 0)) if shown is None else censuses[shown].astype(float)
     keys = (("won no token", style.BASELINE), ("token winners", style.PALETTE[5]))
     traces: list[dict[str, Any]] = [
-        {"x": recall[winner == won].round(3).tolist(), "y": precision[winner == won].round(3).tolist()}
+        {
+            "x": recall[winner == won].round(3).tolist(),
+            "y": precision[winner == won].round(3).tolist(),
+        }
         | {"mode": "markers", "hovertemplate": "precision %{y}, recall %{x}<extra></extra>"}
         | {"marker": {"color": colour, "size": 6 + 3 * won, "opacity": 0.45 + 0.4 * won}}
         | {"name": name}
@@ -126,7 +131,10 @@ def population(run: Run, generation: int, labels: Sequence[str], height: int) ->
         | {"hovertemplate": "%{y}, generation %{x}: F1 %{z}<extra></extra>", "ygap": 1}
         | {"xaxis": "x2", "yaxis": "y2"}
     )
-    names = {"tickvals": list(range(len(labels))), "ticktext": [*map(style.tick_text, labels)]}
+    names: dict[str, Any] = {
+        "tickvals": list(range(len(labels))),
+        "ticktext": [*map(style.tick_text, labels)],
+    }
     return figure(
         traces,
         height,
@@ -144,10 +152,10 @@ def population(run: Run, generation: int, labels: Sequence[str], height: int) ->
 def score_by_size(sizes: pd.DataFrame, chosen: int, metric: str) -> go.Figure:
     chart = go.Figure()
     for part, name, colour in _PARTS:
-        if f"{part}_score" in sizes:
+        if f"{part}_{metric}" in sizes:
             chart.add_scatter(
                 x=sizes.conditions,
-                y=sizes[f"{part}_score"].round(4),
+                y=sizes[f"{part}_{metric}"].round(4),
                 name=name,
                 mode="lines+markers",
                 line_color=colour,

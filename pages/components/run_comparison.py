@@ -32,7 +32,9 @@ def show(runs: Runs, metric: str) -> None:
     notices = [f"The first {MOST_RUNS} runs are compared."] * (len(runs) > MOST_RUNS)
     runs = dict(list(runs.items())[:MOST_RUNS])
     if len({record.rows_checksum for record in runs.values()}) > 1:
-        notices.append("These runs learned from different rows, so their scores are not like for like.")
+        notices.append(
+            "These runs learned from different rows, so their scores are not like for like."
+        )
     style.show_notices(notices)
     if len(runs) == 1:
         _scores(runs, metric)
@@ -58,9 +60,16 @@ def _scores(runs: Runs, metric: str) -> None:
         model = record.progress[record.kept]
         own = {"name": style.tick_text(name, 30), "legendgroup": colour, "line": {"color": colour}}
         traces += [
-            own | run_charts.curve(record, column) | {"mode": "lines+markers", "marker": {"size": 4}},
             own
-            | {"x": [model.get("conditions")], "y": [model.get(column)], "xaxis": "x2", "yaxis": "y2"}
+            | run_charts.curve(record, column)
+            | {"mode": "lines+markers", "marker": {"size": 4}},
+            own
+            | {
+                "x": [model.get("conditions")],
+                "y": [model.get(column)],
+                "xaxis": "x2",
+                "yaxis": "y2",
+            }
             | {"mode": "markers", "marker": {"size": 14, "opacity": 0.8}, "showlegend": False},
         ]
     title = f"{METRICS[metric].title} on {PART_NAMES[part]} rows"
@@ -81,7 +90,10 @@ def _scores(runs: Runs, metric: str) -> None:
 def _settings(runs: Runs) -> None:
     columns = {
         name: {"Data": record.data_name}
-        | {parameters.DECLARED[n].title: parameters.value_text(v) for n, v in settings_of(record).items()}
+        | {
+            parameters.DECLARED[n].title: parameters.value_text(v)
+            for n, v in settings_of(record).items()
+        }
         | {"Changes in mid-run": run_charts.changes_text(record)}
         for name, record in zip(_names(runs), runs.values(), strict=True)
     }
@@ -103,5 +115,7 @@ def _rules(runs: Runs) -> None:
         f"**{n_common:,}** of {len(table):,} rules are in all of these runs. :gray[Each label of a "
         "rule counts by itself, and rules that differ only in their thresholds count as one.]"
     )
-    has = pd.DataFrame([[n in own for n in range(len(runs))] for own in table.sets], None, _names(runs))
+    has = pd.DataFrame(
+        [[n in own for n in range(len(runs))] for own in table.sets], None, _names(runs)
+    )
     st.dataframe(has.set_axis(table.rule.rename(None)), height=HEIGHT - 40)

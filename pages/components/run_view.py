@@ -86,9 +86,9 @@ def _headline(run: Run, look: Look) -> str:
     part = tried.parts[0]
     text += f"{METRICS[metric].title} is **{tried.score(metric, part):.3f}** on "
     text += f"{PART_NAMES[part]} rows, against a baseline of {record.baselines[metric]:.3f}"
-    if (earlier := tuning.previous()) and not run.is_active:
-        if (score := earlier.progress[earlier.kept].get(f"{part}_{metric}")) is not None:
-            text += f" :gray[and the previous run's {score:.3f}]"
+    earlier = None if run.is_active else tuning.previous()
+    if earlier and (score := earlier.progress[earlier.kept].get(f"{part}_{metric}")) is not None:
+        text += f" :gray[and the previous run's {score:.3f}]"
     if not record.generation and run.is_active and warmup.is_compiling():
         return f"{text}. {COMPILING}"
     return f"{text}. {style.queue_text(run.place)}"
@@ -129,9 +129,7 @@ def _curves_and_rules(run: Run, look: Look) -> None:
     listed = rule_text.rule_list(rules, range(len(rules)), most=40)
     if run.over and not len(rules):
         listed = rule_text.note(rule_text.WHY_NONE)
-    best.container(height=HEIGHT).html(
-        f'<div data-testid="run-rules"><b>{title}</b>{listed}</div>'
-    )
+    best.container(height=HEIGHT).html(f'<div data-testid="run-rules"><b>{title}</b>{listed}</div>')
 
 
 def _population(run: Run, look: Look) -> None:

@@ -103,13 +103,15 @@ def _results(batch: Batch, sweep: Sweep) -> None:
         draw = _curve if len(sweep.values) == 1 else _heat_map
         clicked = live_chart.show(draw(sweep, table, current), "sweep", clickable=True)
         st.caption(
-            f"Click a result to use its values. Means over seeds on {style.literal(sweep.data.name)}"
+            "Click a result to use its values. Means over seeds on "
+            + style.literal(sweep.data.name)
             + ", with one standard deviation." * (draw is _curve)
             + " Other settings have changed since." * _is_stale(sweep)
         )
     with recurring:
         _recurring(sweep, shown, outcomes)
-    if (point := adopted if clicked is None else clicked) in range(len(sweep.points)):
+    point = adopted if clicked is None else clicked
+    if isinstance(point, int) and point in range(len(sweep.points)):
         session.telling(tuning.set_values)(sweep.points[point])
         st.rerun()
 

@@ -89,7 +89,7 @@ def fits_data(run: Run) -> bool:
 
 
 def needing_restart(run: Run) -> list[str]:
-    """Return the titles of the chosen settings that differ from a run's, and that it cannot take."""
+    """Return the titles of the chosen settings that a run lacks and cannot take."""
     record, chosen = run.record, parameters.chosen()
     fixed = {name: getattr(record.settings, name) for name in SHAPING}
     fixed |= {"learner": record.learner, "seed": record.seed}

@@ -21,7 +21,9 @@ def owner() -> str:
     if not server.is_shared():
         return "local"
     if "owner" not in st.session_state:
-        st.session_state.owner = hashlib.sha256(_token(st.context.cookies).encode()).hexdigest()[:32]
+        st.session_state.owner = hashlib.sha256(_token(st.context.cookies).encode()).hexdigest()[
+            :32
+        ]
     return st.session_state.owner
 
 

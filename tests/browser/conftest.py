@@ -2,42 +2,14 @@
 
 import os
 import shutil
-import socket
-import subprocess
-import sys
-import time
-from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.serving import running_server
 from tests.browser.steps import press
 
-ROOT = Path(__file__).parents[2]
-
 expect.set_options(timeout=30_000)
-
-
-@contextmanager
-def running_server():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    launch = "import sys, mlcore.cli; sys.exit(mlcore.cli.main())"
-    process = subprocess.Popen(
-        [sys.executable, "-c", launch, "--port", str(port), "--no-browser"], cwd=ROOT
-    )
-    try:
-        while process.poll() is None:
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        process.terminate()
-        process.wait()
 
 
 @pytest.fixture(scope="session")
@@ -52,30 +24,41 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def server(browser):
-    with running_server() as url:
-        yield url
+def server(browser, tmp_path_factory):
+    """A shared server, so that no test sees another's runs."""
+    with running_server(tmp_path_factory.mktemp("home"), "--host", "127.0.0.1") as own:
+        yield own.url
 
 
 @pytest.fixture
-def cold_server(browser):
-    with running_server() as url:
-        yield url
+def cold_server(browser, tmp_path):
+    with running_server(tmp_path / "home") as own:
+        yield own.url
 
 
 @pytest.fixture
-def page(browser):
-    """A new visitor. The test fails if a page shows an exception or asks another host."""
-    context = browser.new_context(viewport={"width": 1280, "height": 720})
-    page, requested = context.new_page(), []
-    page.on("request", lambda request: requested.append(request.url))
-    yield page
-    exceptions = page.get_by_test_id("stException").count()
-    context.close()
+def new_visitor(browser):
+    """Opens a browser of its own. The test fails if it shows an exception or asks another host."""
+    pages, requested = [], []
+
+    def arrive():
+        pages.append(browser.new_context(viewport={"width": 1280, "height": 720}).new_page())
+        pages[-1].on("request", lambda request: requested.append(request.url))
+        return pages[-1]
+
+    yield arrive
+    exceptions = sum(page.get_by_test_id("stException").count() for page in pages)
+    for page in pages:
+        page.context.close()
     assert not exceptions
     assert not [
         url for url in requested if not url.startswith(("http://127.0.0.1", "blob:", "data:"))
     ]
+
+
+@pytest.fixture
+def page(new_visitor):
+    return new_visitor()
 
 
 @pytest.fixture

@@ -93,9 +93,9 @@ def test_a_rule_is_selected_edited_undone_explained_and_downloaded(server, page,
     expect(page.get_by_test_id("prediction")).to_have_text("Predicted: no label")
     expect(page.get_by_text("fails on messages > 3 (it is -1)")).to_be_visible()
 
-    press(page, "Evolve", "link")
-    press(page, "Start")
-    expect(page.get_by_role("dialog")).to_contain_text("Replace your edited rules?")
+    press(page, "Rules", "link")
+    page.reload()
+    expect(status(page)).to_contain_text("7 rules, 14 conditions · edited")
 
 
 @pytest.mark.parametrize("voting", ["Any rule gives its labels", "Weighted: points add up"])

@@ -1,0 +1,30 @@
+"""A real server on loopback, for the browser tests and the benchmarks."""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parents[2]
+
+
+class Server(NamedTuple):
+    url: str
+    process: subprocess.Popen[str]
+
+
+@contextmanager
+def running_server(home: Path | str, *flags: str, port: int = 0) -> Iterator[Server]:
+    launch = "import sys, mlcore.cli; sys.exit(mlcore.cli.main())"
+    words = ["--port", str(port), "--no-browser", "--home", str(home), *flags]
+    with subprocess.Popen(
+        [sys.executable, "-c", launch, *words], cwd=ROOT, stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            assert process.stdout is not None
+            printed = (word for line in process.stdout for word in line.split())
+            yield Server(next(word for word in printed if word.startswith("http://")), process)
+        finally:
+            process.terminate()

@@ -123,6 +123,8 @@ def test_export_prints_the_rules(run):
         ("predict model.json tags.csv", "'size'"),
         ("export model.json --format pdf", "pdf"),
         ("--port 70000", "65535"),
+        ("--data-dir model.json", "must be a folder"),
+        ("--home model.json/runs", "another --home"),
     ],
 )
 def test_a_mistake_gives_one_message_and_status_2(run, words, cause):

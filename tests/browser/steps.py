@@ -15,8 +15,9 @@ def upload(page, files, title="Or upload your data"):
     uploader = page.get_by_test_id("stFileUploader").filter(has_text=title)
     expect(uploader).to_have_count(1)
     settle(page)
+    contents = {n: own.encode() if isinstance(own, str) else own for n, own in files.items()}
     uploader.locator("input").set_input_files(
-        [{"name": n, "mimeType": "text/plain", "buffer": t.encode()} for n, t in files.items()]
+        [{"name": n, "mimeType": "text/plain", "buffer": own} for n, own in contents.items()]
     )
 
 
@@ -34,3 +35,16 @@ def press(page, name, role="button"):
     expect(control).to_be_visible()
     settle(page)
     control.click()
+
+
+def slide(page, title, key):
+    slider = page.get_by_role("slider", name=title, exact=True)
+    expect(slider).to_be_attached()
+    settle(page)
+    slider.press(key)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        press(page, name)
+    return started.value.path()

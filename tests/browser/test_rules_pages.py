@@ -8,14 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from mlcore import load_model
-from tests.browser.steps import choose, press, settle, status, upload
+from tests.browser.steps import choose, download, press, settle, status, upload
 from tests.tables import mixed_table
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        press(page, name)
-    return started.value.path()
 
 
 def visit_tabs(page, *names):

@@ -1,0 +1,85 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.steps import choose, press, settle, slide, status
+
+
+def rules(page):
+    return page.get_by_test_id("run-rules")
+
+
+def test_live_tries_replace_each_other_until_one_is_kept(server, page):
+    page.goto(f"{server}/evolve?sample=garden&live=true&max_conditions=3&generations=oops")
+    expect(page.get_by_role("alert")).to_contain_text("generations must be a whole number")
+    expect(page.get_by_text("Finished")).to_be_visible(timeout=240_000)
+    expect(status(page)).to_contain_text(re.compile("Garden.*live try.* [23] conditions"))
+    slide(page, "Most conditions", "Home")
+    expect(rules(page)).to_contain_text(re.compile(r"\b1 condition"))
+    expect(page.get_by_text("the previous run's")).to_be_visible()
+    faint = "chart => chart.data.filter(trace => trace.opacity < 1).length"
+    assert page.locator(".live-chart").evaluate(faint)
+    expect(page).to_have_url(re.compile("max_conditions=1"))
+    press(page, "Keep this try")
+    expect(status(page)).not_to_contain_text("live try")
+    for budget in (2, 3):
+        slide(page, "Most conditions", "ArrowRight")
+        expect(page).to_have_url(re.compile(f"max_conditions={budget}"))
+    press(page, "Runs", "link")
+    expect(page.get_by_role("gridcell", name=re.compile(r"^Run \d"))).to_have_text(
+        ["Run 2 (live try)", "Run 1"]
+    )
+
+
+def test_a_run_is_tuned_rewound_continued_and_replayed(server, page):
+    page.goto(f"{server}/evolve?generations=4")
+    press(page, "Step")
+    expect(page.get_by_text("Paused, generation 0 of 4")).to_be_visible(timeout=240_000)
+    page.get_by_text("Operators").click()
+    slide(page, "Mutation", "End")
+    choose(page, "Voting", "Weighted: points add up")
+    expect(page.get_by_text("Changing Voting takes a new run")).to_be_visible()
+    choose(page, "Voting", "Any rule gives its labels")
+    press(page, "Resume")
+    expect(page.get_by_text("Finished, generation 4 of 4")).to_be_visible()
+    change = page.get_by_text("(1) From generation 1, Mutation: 1.")
+    expect(change).to_be_visible()
+
+    slide(page, "Generation", "Home")
+    expect(page.get_by_text("In generation 0")).to_be_visible()
+    first = rules(page).locator("b").first.text_content()
+    expect(status(page)).not_to_contain_text(first)
+    press(page, "Keep this one")
+    expect(status(page)).to_contain_text(first)
+    press(page, "Fastest", "radio")
+    press(page, "Continue to 14")
+    expect(page.get_by_text("Finished, generation 14 of 14")).to_be_visible()
+    learned = rules(page).text_content()
+    press(page, "Population", "tab")
+    expect(page.get_by_text("The distinct rules of generation 14")).to_be_visible()
+
+    press(page, "Runs", "link")
+    press(page, "Replay")
+    expect(status(page)).to_contain_text("Replay of Run 1")
+    expect(page.get_by_text("Finished, generation 14 of 14")).to_be_visible()
+    expect(change).to_be_visible()
+    expect(rules(page)).to_have_text(learned)
+
+
+def test_a_sweeps_result_is_adopted_and_cross_validated(server, page):
+    page.goto(f"{server}/evolve?generations=2")
+    press(page, "Sweep", "tab")
+    page.get_by_role("textbox", name="Values").fill("2, lots")
+    press(page, "Sweep")
+    expect(page.get_by_role("alert")).to_contain_text("Most conditions must be a whole number")
+    page.get_by_role("textbox", name="Values").fill("2, 20")
+    press(page, "Sweep")
+    expect(page.get_by_text("Best: Most conditions: 20,")).to_be_visible(timeout=240_000)
+    settle(page)
+    page.locator(".live-chart .point").first.click(force=True)
+    expect(page).to_have_url(re.compile("max_conditions=2(&|$)"))
+    press(page, "Use the best")
+    expect(page).to_have_url(re.compile("max_conditions=20"))
+    press(page, "Cross-validation", "tab")
+    press(page, "Cross-validate")
+    expect(page.get_by_text(re.compile(r"Micro F1 is 0\.9\d+ ± .* over 5 folds"))).to_be_visible()

@@ -1,0 +1,229 @@
+import errno
+import gc
+import io
+import json
+import os
+import shutil
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mlcore import DataError
+from mlcore.rules.editing import Version
+from mlcore.runs import background, packing
+from mlcore.runs.background import Edits
+from mlcore.runs.queue import Queue
+from mlcore.runs.store import Store
+from tests.runs.making import DATA, SUBJECT, done, fitted, record, rules_of
+
+FILES = [packing.DATA, packing.STATE, packing.VIEWS, packing.MODEL, packing.EDITS, packing.RECORD]
+
+
+def store_at(home):
+    """A store that remembers nothing, as after a restart."""
+    return Store(home, Queue(slots=2))
+
+
+@pytest.fixture
+def store(tmp_path):
+    return store_at(tmp_path)
+
+
+def finished(store, owner="ann", **settings):
+    return done(store.new(owner, record(**{"generations": 3} | settings), SUBJECT))
+
+
+def tuned(store, **settings):
+    run = done(store.new("ann", record(generations=6, **settings), SUBJECT), "step", "step")
+    run.change(mutation_rate=0.9, local_search=False)
+    done(run, "step", "step").change(tournament_size=5, population_size=50, objective="hamming")
+    return done(run)
+
+
+def rezipped(content, changes):
+    with zipfile.ZipFile(io.BytesIO(content)) as old:
+        members = {name: old.read(name) for name in old.namelist()} | changes
+    with zipfile.ZipFile(whole := io.BytesIO(), "w") as new:
+        for name, part in members.items():
+            new.writestr(name, part)
+    return whole.getvalue()
+
+
+@pytest.mark.parametrize("voting", ["any", "weighted"])
+@pytest.mark.parametrize("way", ["restart", "export"])
+def test_a_run_opens_whole(store, tmp_path, voting, way):
+    run = tuned(store, voting=voting)
+    run.keep(4)
+    rules = rules_of(run)
+    run.edits = Edits(
+        4, None, {None: Version(replace(rules, rules=rules.rules[1:]), ((0, rules[0]),))}
+    )
+    run.rename("  <b>mine</b> ")
+    if way == "restart":
+        again = store_at(tmp_path).open(run.id)
+    else:
+        again = store_at(tmp_path / "other").take_in("bo", "run.zip", store.export(run.id))
+    assert again.record.progress == run.record.progress
+    assert (again.record.name, again.status, again.record.kept) == ("<b>mine</b>", "finished", 4)
+    assert (rules_of(again), again.edits) == (rules, run.edits)
+    assert again.record.changes() == run.record.changes()
+    assert again.data.X.equals(DATA.X)
+    assert np.array_equal(again.split.test, SUBJECT.split.test)
+    assert np.array_equal(again.censuses[6], run.censuses[6])
+    for own in (run, again):
+        own.change(generations=9)
+    assert rules_of(done(again)) == rules_of(done(run))
+
+
+@pytest.mark.parametrize("voting", ["any", "weighted"])
+def test_a_replay_makes_the_same_changes_and_finds_the_same_rules(store, tmp_path, voting):
+    run, later = tuned(store, voting=voting), store_at(tmp_path)
+    replay = later.replay("ann", later.open(run.id))
+    assert replay.wait(300)
+    assert list(replay.record.changes()) == [2, 4]
+    assert replay.state.history == run.state.history
+    assert rules_of(replay) == rules_of(run)
+
+
+def test_a_kill_at_any_point_of_any_write_loses_no_checkpoint(store, tmp_path, monkeypatch):
+    earlier, home, moments = finished(store), tmp_path / "runs", []
+
+    def copy_the_disk(descriptor):
+        """Keep what a kill would leave if it came with this file half written."""
+        moments.append(shutil.copytree(home, tmp_path / str(len(moments)) / "runs").parent)
+        for draft in moments[-1].glob("runs/*/*/.*.part"):
+            os.truncate(draft, draft.stat().st_size // 2)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "fsync", copy_the_disk)
+        run = done(store.new("ann", record(generations=3), SUBJECT), "step", "step", "resume")
+    expected, found_at = fitted(generations=3).rules_, []
+    for moment in moments:
+        later = store_at(moment)
+        listed = {entry.id: entry for entry in later.entries("ann")}
+        assert listed[earlier.id].status == "finished"
+        if run.id in listed:
+            again = later.open(run.id)
+            found_at.append(again.record.generation)
+            assert again.paused
+            assert rules_of(done(again)) == expected
+    # Only the run's very first write leaves nothing to find.
+    assert len(found_at) == len(moments) - len(FILES)
+    assert found_at == sorted(found_at)
+    assert set(found_at) == {0, 1, 2, 3}
+
+
+def test_a_going_run_is_stored_at_checkpoints(store, tmp_path, monkeypatch):
+    monkeypatch.setattr(background, "CHECKPOINT_SECONDS", 0)
+    run, stored = store.new("ann", record(generations=3), SUBJECT), []
+    write = run.keeper
+
+    def write_and_list(own):
+        write(own)
+        stored.extend((e.status, e.record.generation) for e in store_at(tmp_path).entries("ann"))
+
+    run.keeper = write_and_list
+    done(run)
+    assert (stored[0], stored[-1]) == (("interrupted", 0), ("finished", 3))
+
+
+def test_a_full_disk_is_told_and_loses_nothing(store, tmp_path, monkeypatch):
+    def refuse(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    earlier = finished(store)
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "fsync", refuse)
+        earlier.rename("Renamed")
+        run_id = finished(store).id
+        gc.collect()
+        run = store.open(run_id)
+        assert (run.status, run.saving_error) == ("finished", "No space left on device")
+        assert zipfile.is_zipfile(io.BytesIO(store.export(run_id)))
+    assert store_at(tmp_path).open(earlier.id).record.name == "Run 1"
+    assert not list(tmp_path.rglob("*.part"))
+    run.save()
+    assert not run.saving_error
+    assert rules_of(store_at(tmp_path).open(run_id)) == rules_of(run)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_damaged_file_is_named_and_spoils_no_other_run(store, tmp_path, name):
+    sound, damaged = finished(store, generations=0), finished(store, generations=0)
+    path = tmp_path / "runs/ann" / damaged.id / name
+    for damage in (lambda: os.truncate(path, path.stat().st_size // 2), path.unlink):
+        damage()
+        later = store_at(tmp_path)
+        assert len(later.entries("ann")) == 2
+        with pytest.raises(DataError, match=name):
+            later.open(damaged.id)
+    assert rules_of(later.open(sound.id)) == rules_of(sound)
+    later.delete("ann", damaged.id)
+    assert [entry.id for entry in later.entries("ann")] == [sound.id]
+
+
+def test_only_its_owner_lists_or_deletes_a_run(store, tmp_path):
+    run = finished(store)
+    assert store.entries("bo") == []
+    store.delete("bo", run.id)
+    assert store_at(tmp_path).open(run.id).owner == store.open(run.id).owner == "ann"
+    store.delete("ann", run.id)
+    with pytest.raises(DataError, match="no such run"):
+        store.open(run.id)
+    assert not list((tmp_path / "runs/ann").iterdir())
+
+
+@pytest.mark.parametrize("guess", ["*", "?" * 24, "..", "../ann", "", "0" * 24])
+def test_no_pattern_or_path_stands_for_an_id(store, guess):
+    finished(store, generations=0)
+    with pytest.raises(DataError, match="no such run"):
+        store.open(guess)
+
+
+def test_a_run_that_is_deleted_while_it_goes_stays_deleted(store, tmp_path):
+    run = done(store.new("ann", record(generations=10_000), SUBJECT), "step")
+    run.resume()
+    store.delete("ann", run.id)
+    assert run.wait(300)
+    assert store_at(tmp_path).entries("ann") == store.entries("ann") == []
+
+
+def test_an_import_writes_only_its_own_files(store, tmp_path):
+    content = rezipped(store.export(finished(store).id), {"../../outside.txt": b"x"})
+    store_at(home := tmp_path / "a/b").take_in("bo", "run.zip", content)
+    written = [path for path in (tmp_path / "a").rglob("*") if path.is_file()]
+    assert sorted(path.name for path in written) == sorted(FILES)
+    assert {path.parents[2] for path in written} == {home / "runs"}
+
+
+def test_an_import_that_is_no_sound_run_is_refused(store):
+    run = finished(store)
+    content = store.export(run.id)
+    newer = json.dumps(json.loads(run.record.to_json()) | {"version": 99}).encode()
+    wild = replace(run.state, genomes=run.state.genomes + 10**6).to_npz()
+    np.savez(pickled := io.BytesIO(), about=np.array([print], object))
+    for bad, cause in [
+        (b"size,colour\n", "not an exported run"),
+        (content[:-200], "not an exported run"),
+        (rezipped(content, {packing.RECORD: newer}), "version 99. Upgrade"),
+        (rezipped(content, {packing.RECORD: b"[" * 200_000}), "run.json is damaged"),
+        (rezipped(content, {packing.STATE: wild}), "does not fit its data"),
+        (rezipped(content, {packing.DATA: pickled.getvalue()}), "data.npz is damaged"),
+    ]:
+        with pytest.raises(DataError, match=cause):
+            store.take_in("bo", "run.zip", bad)
+    assert store.entries("bo") == []
+
+
+def test_a_run_of_format_version_1_opens_and_goes_on(store):
+    content = Path(__file__).with_name("run-v1.zip").read_bytes()
+    run = store.take_in("ann", "run-v1.zip", content)
+    assert (run.record.name, run.status, run.record.kept) == ("Kept", "finished", 4)
+    assert run.record.changes()[2] == {"mutation_rate": 0.9, "local_search": False}
+    assert len(run.edits.versions[None].rules) == len(rules_of(run)) - 1
+    assert run.latest.tried.score("micro_f1", "test") > 0.8
+    run.change(generations=8)
+    assert (done(run).status, run.record.generation) == ("finished", 8)

@@ -11,7 +11,7 @@ from tests.runs.making import ORIGIN
 
 
 def names(page):
-    return page.locator('[role="gridcell"][aria-colindex="2"]')
+    return page.locator('[role="gridcell"][aria-colindex="1"]')
 
 
 def test_runs_are_renamed_exported_imported_compared_and_deleted(server, page, finish_run):

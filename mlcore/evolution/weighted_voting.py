@@ -103,9 +103,7 @@ class WeightedVoting:
         return iter([(size, selection) for size, _, selection, _ in points])
 
     def _ensemble(self, odds: Floats) -> Fit:
-        # The full penalty would silence every rule about a handful of rows.
-        ridge = BOOSTING_RIDGE * min(1, len(self._everyone) / 150)
-        return Fit(self._truth, odds, self._everyone, ridge)
+        return Fit(self._truth, odds, self._everyone, boosting_ridge(len(self._everyone)))
 
     def _empty_model(
         self, allowed: Flags, ridge: float, taper: float
@@ -162,6 +160,11 @@ class WeightedVoting:
             np.ceil((cuts - votes.intercepts) * POINTS_PER_LOGIT).astype(int),
         )
         return selection, score
+
+
+def boosting_ridge(n_rows: int) -> float:
+    """The full penalty would silence every rule about a handful of rows."""
+    return BOOSTING_RIDGE * min(1, n_rows / 150)
 
 
 def _shortest_of_each(covers: Bits, lengths: Ints) -> Flags:

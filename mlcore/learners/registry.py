@@ -9,6 +9,7 @@ from typing import Any
 
 from mlcore.data.errors import DataError
 from mlcore.learners import classic, probabilistic
+from mlcore.learners.ender import ENDER
 from mlcore.learners.gc import GCClassifier
 from mlcore.rules.storage import SavedModel
 
@@ -21,6 +22,7 @@ LEARNERS: Mapping[str, Callable[..., Any]] = MappingProxyType(
         "gc-k-published": GCClassifier.as_published,
         **classic.BY_NAME,
         **probabilistic.BY_NAME,
+        "ender": ENDER,
     }
 )
 
@@ -36,7 +38,7 @@ def make_learner(name: str, **parameters: Any) -> Any:
     return learner.set_params(**parameters)
 
 
-def load_model(path: str | os.PathLike[str]) -> GCClassifier:
+def load_model(path: str | os.PathLike[str]) -> GCClassifier | ENDER:
     """Return the fitted estimator that a model file holds."""
     saved = SavedModel.load(path)
     try:

@@ -1,0 +1,91 @@
+"""ENDER as a scikit-learn estimator."""
+
+import os
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from mlcore.evolution.boosting import Booster, Plan
+from mlcore.evolution.settings import MODEL, OBJECTIVES, SEARCH, _declare, usual_budget
+from mlcore.learners.base import Learner, Training
+from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.storage import SavedModel
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ENDER(Learner):
+    """Boosts short rules whose points are added up.
+
+    Attributes
+    ----------
+    rules_ : RuleSet
+        The model, under weighted voting.
+    """
+
+    objective: str = _declare(
+        MODEL, "Objective", "The score that the pass marks are set for.", "micro_f1", OBJECTIVES
+    )
+    n_rules: int | None = _declare(
+        MODEL, "Most rules", "Unless set, 200, or 4 a label if that is more.", None, (1, 100_000)
+    )
+    rule_length: int = _declare(MODEL, "Rule length", "The most conditions in a rule.", 4, (1, 16))
+    learning_rate: float = _declare(
+        SEARCH, "Learning rate", "The share of its best points that a rule gets.", 0.5, (0.05, 1.0)
+    )
+    subsample: float = _declare(
+        SEARCH, "Subsample", "The share of the rows that a rule is grown on.", 0.5, (0.01, 1.0)
+    )
+    random_state: int | np.random.RandomState | None = None
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn rules that predict the labels `y` from the features `X`."""
+        self.checked()
+        table, Y, labels, class_values = Training.of(X, y)
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        plan = Plan(self.rule_length, self.learning_rate, self.subsample)
+        booster = Booster(table, Y, labels, plan, seed)
+        for _ in range(self.n_rules or usual_budget(len(labels))):
+            booster.step()
+        self.rules_ = booster.rules(self.objective)
+        self._describe(table.columns, len(labels), class_values)
+        return self
+
+    def checked(self) -> Self:
+        """Say which parameter's value is not allowed, if any."""
+        for name, parameter in _PARAMETERS.items():
+            if not parameter.accepts(value := getattr(self, name)):
+                raise ValueError(f"{name} must be {parameter.allowed}, not {value!r}.")
+        return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the rules and the settings as JSON, for `load_model`."""
+        check_is_fitted(self, "rules_")
+        self._saved(self.rules_).save(path)
+
+    def _labels_for(self, X: Any) -> NDArray[np.int64]:
+        return self.rules_.predict(X)
+
+    def _chances_for(self, X: Any) -> NDArray[np.float64]:
+        return self.rules_.predict_proba(X)
+
+    def _size(self) -> int:
+        return self.rules_.n_conditions
+
+    def _saved(self, rules: RuleSet) -> SavedModel:
+        seed = int(self.random_state) if isinstance(self.random_state, int | np.integer) else None
+        settings = {name: np.asarray(getattr(self, name)).item() for name in _PARAMETERS}
+        classes = None if self._class_values is None else self._class_values.tolist()
+        return SavedModel(rules, "ender", settings | {"random_state": seed}, classes)
+
+    def _restore(self, saved: SavedModel) -> Self:
+        self.rules_ = rules = saved.rules
+        class_values = None if saved.classes is None else np.array(saved.classes)
+        self._describe(rules.columns, len(rules.labels), class_values)
+        return self
+
+
+_PARAMETERS = {f.name: f.metadata["parameter"] for f in fields(ENDER) if f.metadata}

@@ -2,7 +2,15 @@
 
 import streamlit as st
 
-from pages.components import corrections, data_views, held_out, intake, session, style
+from pages.components import (
+    corrections,
+    data_views,
+    dependence_view,
+    held_out,
+    intake,
+    session,
+    style,
+)
 
 
 def show_failure(failed: intake.Failure) -> None:
@@ -22,6 +30,7 @@ def show_data() -> None:
     views = {
         "Labels": lambda: data_views.labels(data),
         "Label sets": lambda: data_views.label_sets(data),
+        "Dependence": lambda: dependence_view.show(data),
         "Rows": lambda: data_views.rows(data, split),
         "Columns": lambda: data_views.columns(data),
         "Corrections": lambda: corrections.form(origin, data.reading),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,18 +44,44 @@ def labels(data: Dataset) -> None:
             (f"Label sets **{summary.distinct_sets:,}**", "How many combinations of labels occur."),
         ):
             st.markdown(figure, help=meaning, width="content")
-        charted = list(frequencies.index[:CHARTED_LABELS])
-        if len(frequencies) > CHARTED_LABELS:
-            chosen = st.multiselect(
-                "Labels to chart",
-                frequencies.index,
-                max_selections=CHARTED_LABELS,
-                placeholder=f"The {CHARTED_LABELS} commonest of {len(frequencies):,}. Pick others",
-                label_visibility="collapsed",
-                key=intake.fresh("charted"),
-            )
-            charted = chosen or charted
+        charted = pick_labels(frequencies, "charted")
     style.chart(_label_chart(data, frequencies.loc[charted]))
+
+
+def pick_labels(frequencies: pd.DataFrame, key: str) -> list[str]:
+    """Return the labels to chart. Where there are too many, the visitor may choose."""
+    commonest = list(frequencies.index[:CHARTED_LABELS])
+    if len(frequencies) <= CHARTED_LABELS:
+        return commonest
+    chosen = st.multiselect(
+        "Labels to chart",
+        frequencies.index,
+        max_selections=CHARTED_LABELS,
+        placeholder=f"The {CHARTED_LABELS} commonest of {len(frequencies):,}. Pick others",
+        label_visibility="collapsed",
+        key=intake.fresh(key),
+    )
+    return chosen or commonest
+
+
+def label_axis(labels: list[str]) -> dict[str, Any]:
+    """Return the settings of an axis whose values are the labels' `chart_text`."""
+    names, short = ([*map(text, labels)] for text in (style.chart_text, style.tick_text))
+    return {"type": "category", "tickvals": names, "ticktext": short, "showgrid": False}
+
+
+def add_title(figure: go.Figure, title: str, x: float) -> None:
+    """Name the part of a figure that starts at `x` of its width."""
+    figure.add_annotation(
+        text=f"<b>{title}</b>",
+        x=x,
+        y=1,
+        xref="paper",
+        yref="paper",
+        xanchor="left",
+        yanchor="bottom",
+        showarrow=False,
+    )
 
 
 def label_sets(data: Dataset) -> None:
@@ -136,9 +163,7 @@ def _label_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
         mode="text",
         hoverinfo="skip",
     )
-    short = [style.tick_text(name) for name in chosen]
-    ticks = {"type": "category", "tickvals": names, "ticktext": short, "showgrid": False}
-    last = len(names) - 0.5
+    ticks, last = label_axis(chosen), len(names) - 0.5
     figure.update_layout(
         height=min(370, 170 + 44 * len(names)),
         margin={"l": 0, "r": 0, "t": 28, "b": 0},
@@ -148,15 +173,6 @@ def _label_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
         xaxis2={"domain": (0.42, 1), "anchor": "y", "range": (-0.5, last), **ticks},
         yaxis={"range": (last, -0.5), **ticks},
     )
-    for x, title in ((0, "Rows with each label"), (0.42, "Rows with both labels")):
-        figure.add_annotation(
-            text=f"<b>{title}</b>",
-            x=x,
-            y=1,
-            xref="paper",
-            yref="paper",
-            xanchor="left",
-            yanchor="bottom",
-            showarrow=False,
-        )
+    add_title(figure, "Rows with each label", 0)
+    add_title(figure, "Rows with both labels", 0.42)
     return figure

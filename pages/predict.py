@@ -16,12 +16,19 @@ from mlcore.data.spreadsheets import to_csv
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evaluation.predictions import prediction_table
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.storage import SavedModel
-from pages.components import downloads, model_views, row_form, rule_text, session, style, verdicts
+from pages.components import (
+    downloads,
+    model_views,
+    row_form,
+    rule_text,
+    saved_model,
+    session,
+    style,
+    verdicts,
+)
+from pages.components.uploads import Upload, kept_upload
 
 PREVIEW_ROWS = 200
-Upload = tuple[str, bytes]
-read_model = st.cache_resource(max_entries=4, show_spinner=False)(SavedModel.from_json)
 
 
 @st.cache_resource(max_entries=4, show_spinner="Reading the rows…")
@@ -29,30 +36,15 @@ def read_rows(upload: Upload, columns: tuple, labels: tuple[str, ...], **layout:
     return Source(dict([upload])).rows(columns, labels, **layout)
 
 
-def kept_upload(key: str, title: str, hint: str) -> Upload | None:
-    """Show an uploader whose file outlives a page switch."""
-    upload, widget = st.session_state.get(key), f"{key}_uploader"
-
-    def keep() -> None:
-        if file := st.session_state[widget]:
-            st.session_state[key] = file.name, file.getvalue()
-
-    if upload is None:
-        st.file_uploader(title, help=hint, key=widget, on_change=keep)
-    else:
-        st.text(upload[0])
-        st.button("Remove this file", f"{key}_remove", on_click=st.session_state.pop, args=(key,))
-    return upload
-
-
 def choose_model() -> RuleSet | None:
-    hint = "A model.json from the Rules page or from `rulescope fit`. It needs no training data."
-    if upload := kept_upload("saved_model", "Use a saved model", hint):
-        try:
-            return read_model(upload[1], upload[0]).rules
-        except DataError as error:
-            style.show_error(error)
-            return None
+    try:
+        opened = saved_model.choose()
+    except DataError as error:
+        style.show_error(error)
+        return None
+    if opened:
+        st.page_link("pages/rules.py", label="Inspect its rules", icon=":material/arrow_back:")
+        return opened.rules
     bench = session.current_bench()
     return bench.draft.rules if bench else None
 
@@ -134,7 +126,7 @@ with files:
     new_rows = None if model is None else choose_rows(model)
 with main:
     run = session.current_run()
-    if model is not None and (saved := st.session_state.get("saved_model")):
+    if model is not None and (saved := st.session_state.get(session.SAVED_MODEL)):
         size = style.size_text(len(model), model.n_conditions)
         with st.expander(f"Predicting with {style.literal(saved[0])}: {size}"):
             st.html(rule_text.whole(model, range(len(model)), most=300))
@@ -145,7 +137,7 @@ with main:
     elif new_rows is not None:
         style.show_notices(new_rows.notices)
         style.tabs("predict_view", {"All rows": all_rows, "One row": one_row}, model, new_rows)
-    elif run and "saved_model" not in st.session_state:
+    elif run and not saved_model.is_chosen():
         one_row(model, run.data, run.split.test)
     else:
         one_row(model, None)

@@ -2,21 +2,24 @@
 
 import streamlit as st
 
+from mlcore.data.errors import DataError
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.metrics import METRICS
+from mlcore.rules.storage import SavedModel
 from pages.components import (
     downloads,
     edits,
     label_view,
     model_views,
     rule_browser,
+    saved_model,
     session,
     style,
 )
 from pages.components.work import Bench, Work
 
 
-def headline(work: Work, bench: Bench) -> None:
+def headline(work: Work | SavedModel, bench: Bench) -> None:
     tried, metric, scores = bench.current, METRICS[bench.metric], []
     for part in tried.parts:
         scores.append(f"{PART_NAMES[part]} rows **{tried.score(bench.metric, part):.3f}**")
@@ -39,10 +42,11 @@ def progress_note(work: Work) -> None:
         work.run.watch()
 
 
-def show(work: Work, bench: Bench) -> None:
+def show(work: Work | SavedModel, bench: Bench) -> None:
     headline(work, bench)
     with st.container():
-        progress_note(work)
+        if isinstance(work, Work):
+            progress_note(work)
     views = {
         "Rules": rule_browser.text,
         "Inspect and edit": rule_browser.table,
@@ -51,12 +55,34 @@ def show(work: Work, bench: Bench) -> None:
         "Size": model_views.size,
         "All scores": model_views.scores,
     }
+    if isinstance(work, SavedModel):
+        del views["Size"]
     style.tabs("rules_view", views, bench)
 
 
-if (current := session.current_work()) and (latest := current.bench()):
+def show_saved() -> None:
+    try:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            opened = saved_model.choose()
+            st.caption(
+                "Tried on the current data. If it was trained on the held-out rows too, their "
+                "scores flatter it. Download it to keep your edits."
+            )
+        assert opened is not None
+        bench = opened.bench()
+    except DataError as error:
+        style.show_error(error)
+    else:
+        show(opened.saved, bench)
+
+
+if saved_model.is_chosen():
+    show_saved()
+elif (current := session.current_work()) and (latest := current.bench()):
     show(current, latest)
 else:
     st.markdown("There are no rules yet.")
     if st.button("Evolve rules", type="primary"):
         st.switch_page("pages/evolve.py")
+    with st.container(width=400):
+        saved_model.choose()

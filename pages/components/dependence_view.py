@@ -10,7 +10,13 @@ from mlcore.data.errors import DataError
 from mlcore.evaluation.dependence import WEAKEST_LINK, Dependence, label_dependence
 from pages.components import data_views, style
 
-_SHADES = ["rgba(230, 130, 0, 0.8)", "rgba(140, 140, 140, 0.06)", "rgba(40, 130, 200, 0.8)"]
+_SHADES = [
+    (0, "rgba(230, 130, 0, 0.85)"),
+    (0.45, "rgba(230, 130, 0, 0.1)"),
+    (0.5, "rgba(140, 140, 140, 0.06)"),
+    (0.55, "rgba(40, 130, 200, 0.1)"),
+    (1, "rgba(40, 130, 200, 0.85)"),
+]
 _METHOD = (
     "**Over the whole set** is the correlation of two labels: blue if they come together, orange "
     "if they avoid each other.\n\n**Given the features** is the correlation of their errors under "
@@ -24,13 +30,14 @@ _METHOD = (
 def show(data: Dataset) -> None:
     answer = st.container()
     labels = data_views.pick_labels(statistics.label_frequencies(data), "linked")
-    try:
-        found = _measured(data, labels)
-    except DataError as error:
-        answer.markdown(str(error))
-        return
-    answer.markdown(found.advice, help=_METHOD.format(rows=found.n_rows))
-    style.chart(_chart(found, labels))
+    with answer:
+        try:
+            found = _measured(data, labels)
+        except DataError as error:
+            st.markdown(str(error))
+        else:
+            st.markdown(found.advice, help=_METHOD.format(rows=found.n_rows))
+            style.chart(_chart(found, labels))
 
 
 def _measured(data: Dataset, labels: list[str]) -> Dependence:
@@ -69,7 +76,7 @@ def _chart(found: Dependence, labels: list[str]) -> go.Figure:
         )
     ticks, last = data_views.label_axis(labels), len(names) - 0.5
     figure.update_layout(
-        height=min(340, 170 + 44 * len(names)),
+        height=min(310, 170 + 44 * len(names)),
         margin={"l": 0, "r": 0, "t": 28, "b": 0},
         showlegend=False,
         dragmode=False,

@@ -1,36 +1,37 @@
 """Taking a model away."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from mlcore.rules.exports import export
+from mlcore.rules.storage import SavedModel
 from pages.components import recipe, report
 from pages.components.work import Bench, Work
 
 
-def menu(work: Work, bench: Bench) -> None:
+def menu(source: Work | SavedModel, bench: Bench) -> None:
+    """Offer the files. Those that describe a run need one."""
+    work = source if isinstance(source, Work) else None
     tried, rules = bench.current, bench.current.rules
     with st.popover("Download", icon=":material/download:"), st.container(width=460):
-        saved = work.run.saved_model(rules, bench.path.generation)
+        if isinstance(source, Work):
+            saved = source.run.saved_model(rules, bench.path.generation)
+        else:
+            saved = replace(source, rules=rules)
         _offer("Model", "model.json", saved.to_json, "For the Predict page and for scripts.")
-        _offer(
-            "Report",
-            "report.html",
-            partial(report.write, work, bench, tried),
-            "One page: data, settings, scores and rules.",
-        )
+        if work:
+            write = partial(report.write, work, bench, tried)
+            _offer("Report", "report.html", write, "One page: data, settings, scores and rules.")
         _offer(
             "Text", "rules.txt", partial(export, rules, "text"), "The rules as they are printed."
         )
         _offer("Table", "rules.csv", partial(export, rules, "csv"), "For a spreadsheet.")
-        _offer(
-            "Recipe",
-            "repeat_run.py",
-            partial(recipe.write, work, bench),
-            "The lines of Python that repeat this run.",
-        )
+        if work:
+            write = partial(recipe.write, work, bench)
+            _offer("Recipe", "repeat_run.py", write, "The lines of Python that repeat this run.")
         _offer(
             "Python",
             "rules.py",

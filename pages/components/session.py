@@ -20,6 +20,8 @@ from pages.components.work import Bench, Work
 
 BATCH_SECONDS = 3600
 """How long a batch's results are kept after its owner last looked."""
+SAVED_MODEL = "saved_model"
+"""The key of an uploaded model file, which the next run replaces."""
 
 Arguments = ParamSpec("Arguments")
 
@@ -71,6 +73,7 @@ def current_bench() -> Bench | None:
 
 
 def set_run(run: Run | None) -> None:
+    st.session_state.pop(SAVED_MODEL, None)
     if run is None:
         st.session_state.work = None
     elif run.owner != visitors.owner():

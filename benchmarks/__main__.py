@@ -6,11 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import browsing, loading, protocol, quality, speed
+from benchmarks import browsing, classroom, loading, protocol, quality, speed
 from mlcore.runs import warmup
 
 HERE = Path(__file__).parent
-PARTS = ("peers", "objectives", "additions", "threads", "growth", "memory", "workbench", "loading")
+PARTS: tuple[str, ...] = ("peers", "objectives", "additions", "threads", "growth", "memory")
+PARTS += ("workbench", "live", "classroom", "loading")
 
 
 def peer_environment(python: str) -> Path:
@@ -47,6 +48,8 @@ def main() -> None:
         "growth": speed.growth,
         "memory": speed.memory,
         "workbench": lambda: browsing.workbench(largest),
+        "live": lambda: browsing.live([path for path in paths if path.stem == "emotions"]),
+        "classroom": classroom.measure,
         "loading": lambda: loading.measure_all(options.folder),
     }
     for name in options.only:

@@ -1,4 +1,4 @@
-"""How long the Rules page takes to answer, from a click to the result in a real browser."""
+"""How long the pages take to answer, from a click to the result in a real browser."""
 
 import shutil
 import time
@@ -10,11 +10,15 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from playwright.sync_api import Locator, Page, sync_playwright
 
-from benchmarks.protocol import markdown
+from benchmarks.protocol import VOTINGS, markdown
+from mlcore.data.samples import list_samples
 from tests.browser.serving import running_server
 
 REPEATS = 5
 _WHEN_CHANGED = """([selector, before]) => document.querySelector(selector)?.textContent != before
+    && document.querySelector('[data-test-script-state="notRunning"]')"""
+_WHEN_LEARNED = """(last) => document.body.textContent.includes(`Finished, generation ${last} of`)
+    && document.querySelector('.live-chart')?.data?.some(t => !t.opacity && t.x.at(-1) == last)
     && document.querySelector('[data-test-script-state="notRunning"]')"""
 
 
@@ -73,3 +77,40 @@ def workbench(paths: list[Path]) -> None:
             for voting in ("Any", "Weighted")
         }
     print(markdown(pd.DataFrame(rows).T.rename_axis("median (slowest)")), flush=True)
+
+
+def _slide(page: Page, key: str) -> float:
+    """Move the slider of generations a step, and wait for that run's curves and rules."""
+    slider = page.locator('input[type="range"][aria-label="Generations"]')
+    page.wait_for_timeout(700)
+    began = time.perf_counter()
+    slider.press(key)
+    page.wait_for_function(_WHEN_LEARNED, arg=int(slider.get_attribute("aria-valuetext") or 0))
+    return time.perf_counter() - began
+
+
+def _tune(page: Page, url: str, data: str | Path, voting: str) -> str:
+    sample = f"&sample={data}" * isinstance(data, str)
+    page.goto(f"{url}/?live=true&voting={voting}{sample}")
+    if isinstance(data, Path):
+        page.locator("input[type=file]").set_input_files([data, data.with_suffix(".xml")])
+        page.get_by_text(f"{data.stem} ·").wait_for()
+    page.get_by_role("link", name="Evolve").click()
+    page.get_by_text("Finished").wait_for(timeout=300_000)
+    times = pd.Series([_slide(page, key) for key in ("ArrowRight", "ArrowLeft") * REPEATS])
+    return f"{times.median():.2f} ({times.max():.2f})"
+
+
+def live(paths: list[Path]) -> None:
+    sets: dict[str, str | Path] = {key: key for key in list_samples()}
+    sets |= {path.stem: path for path in paths}
+    with (
+        TemporaryDirectory() as home,
+        running_server(home) as (url, _),
+        new_page(1280, 720) as page,
+    ):
+        columns = {
+            f"{voting}, s": {name: _tune(page, url, data, voting) for name, data in sets.items()}
+            for voting in VOTINGS
+        }
+    print(markdown(pd.DataFrame(columns).rename_axis("median (slowest)")), flush=True)

@@ -11,6 +11,10 @@ def status(page):
     return page.get_by_test_id("status-line")
 
 
+def listed_runs(page):
+    return page.locator('[role="gridcell"][aria-colindex="1"]')
+
+
 def upload(page, files, title="Or upload your data"):
     uploader = page.get_by_test_id("stFileUploader").filter(has_text=title)
     expect(uploader).to_have_count(1)
@@ -38,7 +42,7 @@ def press(page, name, role="button"):
 
 
 def slide(page, title, key):
-    slider = page.get_by_role("slider", name=title, exact=True)
+    slider = page.locator(f'input[type="range"][aria-label="{title}"]')
     expect(slider).to_be_attached()
     settle(page)
     slider.press(key)

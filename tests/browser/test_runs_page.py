@@ -6,12 +6,8 @@ from playwright.sync_api import expect
 from mlcore import load_model, make_learner
 from mlcore.runs.origin import Origin
 from tests.browser.serving import running_server
-from tests.browser.steps import download, press, settle, status, upload
+from tests.browser.steps import download, listed_runs, press, settle, status, upload
 from tests.runs.making import ORIGIN
-
-
-def names(page):
-    return page.locator('[role="gridcell"][aria-colindex="1"]')
 
 
 def test_runs_are_renamed_exported_imported_compared_and_deleted(server, page, finish_run):
@@ -28,10 +24,8 @@ def test_runs_are_renamed_exported_imported_compared_and_deleted(server, page, f
     expect(page.get_by_role("alert")).to_contain_text("notes.zip is not an exported run")
     press(page, "Import")
     upload(page, {"run.zip": exported}, "An exported run")
-    expect(names(page)).to_have_text(["<b>best</b> **yet**"] * 2)
+    expect(listed_runs(page)).to_have_text(["<b>best</b> **yet**"] * 2)
 
-    settle(page)
-    page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 18})
     settle(page)
     page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 18})
     press(page, "Rules in common", "tab")
@@ -68,7 +62,7 @@ def test_a_visitor_sees_only_their_own_and_may_only_read_by_a_link(
 
     page.reload()
     press(page, "Runs", "link")
-    expect(names(page)).to_have_text(["Run 1"])
+    expect(listed_runs(page)).to_have_text(["Run 1"])
     expect(status(page)).not_to_contain_text(re.compile("edited|read only"))
 
 

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import choose, press, settle, slide, status
+from tests.browser.steps import choose, listed_runs, press, settle, slide, status
 
 
 def rules(page):
@@ -26,9 +26,7 @@ def test_live_tries_replace_each_other_until_one_is_kept(server, page):
         slide(page, "Most conditions", "ArrowRight")
         expect(page).to_have_url(re.compile(f"max_conditions={budget}"))
     press(page, "Runs", "link")
-    expect(page.get_by_role("gridcell", name=re.compile(r"^Run \d"))).to_have_text(
-        ["Run 2 (live try)", "Run 1"]
-    )
+    expect(listed_runs(page)).to_have_text(["Run 2 (live try)", "Run 1"])
 
 
 def test_a_run_is_tuned_rewound_continued_and_replayed(server, page):

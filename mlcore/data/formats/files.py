@@ -15,11 +15,13 @@ from pathlib import PurePosixPath
 
 from charset_normalizer import from_bytes
 
+from mlcore.data import limits
 from mlcore.data.errors import DataError
 from mlcore.data.limits import check_size
 
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError)
 _DEEPEST = 3
+_UNMEASURED_BYTES = 2**25
 
 
 @dataclass(frozen=True)
@@ -107,19 +109,21 @@ def _members(file: File) -> list[File] | None:
 
 
 def _decompressed(file: File) -> list[File] | None:
-    stream: io.BufferedIOBase
+    stream: gzip.GzipFile | bz2.BZ2File
     if file.content.startswith(b"\x1f\x8b"):
         stream = gzip.GzipFile(fileobj=io.BytesIO(file.content))
     elif file.content.startswith(b"BZh") and file.content[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
         stream = bz2.BZ2File(io.BytesIO(file.content))
     else:
         return None
-    content = io.BytesIO()
     with _unpacking(file):
-        while piece := stream.read(2**22):
-            check_size(file.name, content.tell() + len(piece))
-            content.write(piece)
-    return [File(file.stem if file.suffix in (".gz", ".bz2") else file.name, content.getvalue())]
+        content = stream.read(_UNMEASURED_BYTES)
+        if stream.peek(1):
+            # Seeking unpacks without keeping, so a file that never ends takes no memory.
+            check_size(file.name, size := stream.seek(limits.MAX_BYTES + 1))
+            stream.seek(0)
+            content = stream.read(size)
+    return [File(file.stem if file.suffix in (".gz", ".bz2") else file.name, content)]
 
 
 @contextmanager

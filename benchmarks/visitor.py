@@ -23,14 +23,14 @@ PATIENCE_SECONDS = 120
 class Visitor:
     def __init__(self, socket: ClientConnection, query: str) -> None:
         self.errors: list[str] = []
-        self._socket, self._query, self._page = socket, query, ""
+        self._socket, self._query, self._page = socket, query, dict[str, Any]()
         self._text, self._is_settled = "", False
         self._widgets: dict[str, str] = {}
         self._timers: dict[str, asyncio.Task[None]] = {}
         self._news = asyncio.Condition()
 
     async def go(self, page: str) -> None:
-        self._page = page
+        self._page = {"page_name": page}
         await self._act()
 
     async def use(self, label: str, **value: Any) -> None:
@@ -60,7 +60,7 @@ class Visitor:
         await self._rerun(widget_states={"widgets": changed})
 
     async def _rerun(self, **options: Any) -> None:
-        state = ClientState(page_name=self._page, query_string=self._query, **options)
+        state = ClientState(query_string=self._query, **self._page, **options)
         await self._socket.send(BackMsg(rerun_script=state).SerializeToString())
 
     async def _tick(self, seconds: float, fragment: str) -> None:
@@ -75,6 +75,8 @@ class Visitor:
                 self._text, self._is_settled = "", False
             case "script_finished":
                 self._is_settled |= message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY
+            case "navigation":
+                self._page = {"page_script_hash": message.navigation.page_script_hash}
             case "page_info_changed":
                 self._query = message.page_info_changed.query_string
             case "auto_rerun" if (fragment := message.auto_rerun.fragment_id) not in self._timers:

@@ -116,6 +116,7 @@ def show(entries: list[Entry]) -> None:
         label_visibility="collapsed",
         width=230,
     )
+    bar.space(140)  # The table's own buttons appear here.
     chosen = choose(entries, metric)
     sound = {entry.id: entry.record for entry in chosen if entry.record}
     with actions:

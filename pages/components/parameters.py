@@ -30,6 +30,7 @@ LEARNER = Parameter(
 DECLARED = {**PARAMETERS, "seed": SEED, "learner": LEARNER}
 MOST_GENERATIONS = int(max(PARAMETERS["generations"].limits or ()))
 
+_NO_PRESET = "Your own settings"
 _IN_VIEW = ("voting", "objective", "max_conditions", "generations")
 _LADDER = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200, 300, 500]
 _LADDER += [1000, 2000, 5000, 10_000]
@@ -78,12 +79,11 @@ def panel(on_change: OnChange) -> None:
         title: defaults(name) | changes | {"seed": chosen()["seed"]}
         for title, (name, changes) in PRESETS.items()
     }
-    st.session_state.preset = next((t for t, values in presets.items() if values == chosen()), None)
+    current = next((title for title, values in presets.items() if values == chosen()), _NO_PRESET)
+    _show("preset", current)
     st.selectbox(
         "Preset",
-        list(presets),
-        None,
-        placeholder="Your own settings",
+        list(dict.fromkeys([*presets, current])),
         help="'As published' is GC-k as in Ávila Jiménez's thesis. It predicts nearly every label "
         "for every row, and is here to teach and to compare with.",
         key="preset",
@@ -99,6 +99,12 @@ def panel(on_change: OnChange) -> None:
                     _widget(name, on_change)
 
 
+def _show(key: str, value: Any) -> None:
+    """Set a widget only if it is wrong. Setting it takes it from a hand that is dragging it."""
+    if st.session_state.get(key) != value:
+        st.session_state[key] = value
+
+
 def _widget(name: str, on_change: OnChange) -> None:
     parameter, key, value = DECLARED[name], f"setting_{name}", chosen()[name]
     is_fixed = name in SHAPING or name not in PARAMETERS
@@ -111,7 +117,7 @@ def _widget(name: str, on_change: OnChange) -> None:
     if name == "max_conditions":
         _budget_slider(common, on_change)
         return
-    st.session_state[key] = value
+    _show(key, value)
     if parameter.choices:
         st.selectbox(options=parameter.choices, format_func=value_text, **common)
     elif parameter.limits is None:
@@ -131,7 +137,7 @@ def _budget_slider(common: dict[str, Any], on_change: OnChange) -> None:
     is_limited = chosen()["final_selection"] or chosen()["voting"] == "weighted"
     unset = usual_budget(session.current_data()[0].Y.shape[1]) if is_limited else float("inf")
     key = common["key"]
-    st.session_state[key] = value = chosen()["max_conditions"] or unset
+    _show(key, value := chosen()["max_conditions"] or unset)
 
     def take() -> None:
         step = st.session_state[key]

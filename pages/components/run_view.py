@@ -148,4 +148,5 @@ def _population(run: Run, look: Look) -> None:
         labels = picked or labels
     generation = run.record.generation if run.is_active else look.path.generation
     with chart:
-        live_chart.show(run_charts.population(run, generation, labels, HEIGHT), "population")
+        height = HEIGHT - 45 * (len(by_frequency) > MOST_LABELS)
+        live_chart.show(run_charts.population(run, generation, labels, height), "population")

@@ -98,7 +98,7 @@ def _results(batch: Batch, sweep: Sweep) -> None:
             f"{table['mean'][best]:.3f}{spread} on validation rows."
         )
         adopted = best if st.button("Use the best", disabled=best == current) else None
-    chart, recurring = st.columns([3, 2])
+    chart, recurring = st.columns([6, 5])
     with chart:
         draw = _curve if len(sweep.values) == 1 else _heat_map
         clicked = live_chart.show(draw(sweep, table, current), "sweep", clickable=True)
@@ -124,12 +124,15 @@ def _is_stale(sweep: Sweep) -> bool:
 def _recurring(sweep: Sweep, point: int, outcomes: dict[int, Any]) -> None:
     rule_sets = sweep.rule_sets(point, outcomes)
     seeds = st.column_config.ProgressColumn(
-        "seeds", format=f"%d of {len(rule_sets)}", max_value=max(1, len(rule_sets)), width=95
+        "seeds", format=f"%d of {sweep.n_seeds}", max_value=sweep.n_seeds, width=85
     )
     tables = {"Rules that recur": recurring_rules, "Features that recur": recurring_features}
     for tab, tabulate in zip(st.tabs(list(tables)), tables.values(), strict=True):
         table = tabulate(rule_sets).iloc[:200, [1, 0]]
-        tab.dataframe(table, height=HEIGHT - 60, hide_index=True, column_config={"count": seeds})
+        columns = {"count": seeds, "rule": st.column_config.TextColumn(width=330)}
+        tab.dataframe(
+            table, height=HEIGHT - 60, hide_index=True, column_config=columns, row_height=52
+        )
     st.caption(
         f"With {parameters.values_text(sweep.points[point])}. Rules that differ only in their "
         "thresholds count as one."

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import tracemalloc
+import tracemalloc
 import zipfile
 
 import openpyxl
@@ -186,6 +187,19 @@ def test_a_missing_file_and_a_crowded_archive_are_explained(tmp_path):
 def test_unpacking_stops_at_the_limit(pack, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
     assert "once unpacked" in refusal(source, pack(b"0" * 20_000))
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress])
+def test_a_large_packed_file_is_measured_before_it_is_kept(pack, monkeypatch):
+    monkeypatch.setattr("mlcore.data.formats.files._UNMEASURED_BYTES", 4)
+    assert read(pack(CLEAN.encode())).X.equals(read(CLEAN).X)
+    monkeypatch.setattr(limits, "MAX_BYTES", 50 * 2**20)
+    endless = pack(bytes(2**20)) * 2000
+    tracemalloc.start()
+    message, peak = refusal(source, endless), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "once unpacked" in message
+    assert peak < 5 * 2**20
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@ import bz2
 import gzip
 import io
 import tracemalloc
-import tracemalloc
 import zipfile
 
 import openpyxl

@@ -6,7 +6,7 @@ from pathlib import Path
 import mlcore
 
 LAYERS = ["compiling", "files", "data", "metrics", "decision", "rules", "evolution", "learners"]
-LAYERS += ["evaluation", "runs", "commands", "launcher", "cli"]
+LAYERS += ["evaluation", "lessons", "runs", "commands", "launcher", "cli"]
 
 
 def test_imports_run_one_way():

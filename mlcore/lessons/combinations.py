@@ -1,0 +1,42 @@
+"""GC-1 and GC-k: three plants whose beds coincide, overlap or lie apart."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import pandas as pd
+
+from mlcore import metrics
+from mlcore.data.bitsets import Ints
+from mlcore.learners.gc import GCClassifier
+from mlcore.lessons import garden
+from mlcore.lessons.garden import Box
+from mlcore.rules.ruleset import RuleSet
+
+_BEDS = {
+    "together": [Box(2, 7, 3, 8)] * 3,
+    "overlapping": [Box(2, 7, 3, 7), Box(3, 8, 3, 7), Box(3, 7, 2, 7)],
+    "apart": [Box(1, 4, 5, 9), Box(6, 9, 5, 9), Box(3, 7, 1, 4)],
+}
+GARDENS: dict[str, garden.Beds] = {
+    name: {plant: [bed] for plant, bed in zip(garden.PLANTS, beds, strict=False)}
+    for name, beds in _BEDS.items()
+}
+BUDGETS = (4, 8, 12)
+
+
+class Result(NamedTuple):
+    rules: RuleSet
+    truth: pd.DataFrame
+    predicted: Ints
+    score: float
+    """Micro-F1 over the whole garden, which has no noise."""
+
+
+@lru_cache(maxsize=128)
+def learn(layout: str, consequents: str, budget: int, seed: int) -> Result:
+    X = garden.tiles()
+    Y = garden.grown(X, GARDENS[layout])
+    learner = GCClassifier(consequents=consequents, max_conditions=budget, random_state=seed)
+    rules = learner.fit(X, Y).rules_
+    predicted = rules.predict(X)
+    return Result(rules, Y, predicted, metrics.score("micro_f1", Y, predicted))

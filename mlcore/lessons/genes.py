@@ -1,0 +1,99 @@
+"""From genome to rule: genes that are written by hand, and read by the engine."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mlcore.data.bitsets import Flags, Ints
+from mlcore.data.comparisons import Comparisons, Vocabulary, compare_all
+from mlcore.data.encoding import encode_features
+from mlcore.evolution.decoding import Decoder
+from mlcore.evolution.genome import AND, GREATER, LESS, NOT, OR, SYMBOLS
+from mlcore.lessons import garden
+from mlcore.rules.expressions import Condition, Expression, Not
+from mlcore.rules.rows import Rows
+from mlcore.rules.ruleset import Gene
+
+TERMINALS = [(column, cut) for column in ("sun", "water") for cut in range(1, garden.SIDE)]
+"""Those that the engine finds in a garden of tiles, in its order."""
+GLYPHS = tuple("≤" if symbol == "<" else symbol for symbol in SYMBOLS)
+"""The head's symbols, with < as it reads in a rule."""
+
+HEAD_LENGTH = 9
+ALLOWED: tuple[Sequence[int], ...] = (
+    *[(AND, OR, NOT, GREATER, LESS)] * 4,
+    *[(GREATER, LESS)] * 5,
+    *[range(len(TERMINALS))] * 5,
+)
+"""What a student may write at each place. On numbers, = and ≠ would only repeat > and ≤."""
+
+_TILES = garden.tiles()
+
+
+class Reading(NamedTuple):
+    genes: tuple[Gene, ...]
+    rule: Expression
+    cover: Flags
+    """Which tiles meet the rule."""
+
+
+class Node(NamedTuple):
+    expression: Expression
+    level: int
+    parent: int | None
+    """As a place in the head."""
+
+
+def spell(head: str, tail: str) -> tuple[int, ...]:
+    """Turn a head such as "NOT > ≤" and a tail such as "sun 4, water 7" into a gene's numbers."""
+    terminals = ((column, int(cut)) for column, cut in map(str.split, tail.split(",")))
+    return (*map(GLYPHS.index, head.split()), *map(TERMINALS.index, terminals))
+
+
+EXAMPLES = {
+    "Wordy": spell("AND NOT AND ≤ > > ≤ > ≤", "sun 4, sun 6, water 3, water 8, sun 2"),
+    "Tiny": spell("> OR AND NOT > ≤ > ≤ >", "water 6, sun 3, sun 7, water 2, sun 5"),
+    "Wide awake": spell("OR AND AND AND ≤ > ≤ > ≤", "water 3, sun 6, water 9, water 5, sun 4"),
+    "Impossible": spell("AND > ≤ OR > ≤ > ≤ >", "sun 7, sun 3, water 5, water 2, sun 5"),
+}
+
+
+@cache
+def vocabulary() -> tuple[Vocabulary, Comparisons]:
+    return compare_all(encode_features(_TILES), quantiles=True)
+
+
+def as_genome(genes: Sequence[Sequence[int]]) -> Ints:
+    """Put a switch, which is on, before each gene."""
+    return np.array([(1, *gene) for gene in genes], np.int32)
+
+
+def read(genomes: Sequence[Ints]) -> list[Reading]:
+    words = vocabulary()[0]
+    decoded = list(map(Decoder(words).decode, genomes))
+    covers = Rows(_TILES, words.columns).covers([rule for rule, _ in decoded])
+    return [Reading(own, rule, cover) for (rule, own), cover in zip(decoded, covers, strict=True)]
+
+
+def nodes(gene: Gene) -> list[Node]:
+    """List a gene's tree level by level, which is the order of its head's expressed symbols."""
+    found = [Node(gene.tree, 0, None)] if gene.tree else []
+    for place, (own, level, _) in enumerate(found):
+        if not isinstance(own, Condition):
+            below = (own.term,) if isinstance(own, Not) else own.terms
+            found.extend(Node(child, level + 1, place) for child in below)
+    return found
+
+
+def silent(gene: Gene) -> list[bool]:
+    """Mark the places of the head, and then of the tail, that the tree does not reach."""
+    reached = [node.expression for node in nodes(gene)]
+    n_terminals = sum(isinstance(own, Condition) for own in reached)
+    parts = ((gene.head, len(reached)), (gene.tail, n_terminals))
+    return [place >= n_read for part, n_read in parts for place in range(len(part))]
+
+
+def read_gene(gene: Sequence[int]) -> Reading:
+    return read([as_genome([gene])])[0]

@@ -1,0 +1,75 @@
+"""Rules as regions: a run on noisy plots, under budgets from too small to too large."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mlcore import metrics
+from mlcore.learners.gc import GCClassifier
+from mlcore.lessons import garden
+from mlcore.rules.rows import Rows
+from mlcore.rules.ruleset import RuleSet
+
+BED = garden.Box(4, 8.5, 3.5, 8)
+NOISES = (0, 10, 20)
+"""The percentage of the plots outside the bed where the plant grows by a fluke."""
+BUDGETS = (2, 4, 8, 16, 32)
+ACROSS, NEW_ACROSS = 12, 50
+
+_EAGER: dict[str, Any] = {
+    "final_selection": False,
+    "precision_fitness": False,
+    "min_precision": 1.0,
+}
+"""Keeps any rule that is never wrong on the training plots, and is the fittest for one of them."""
+
+
+class Fit(NamedTuple):
+    regions: list[garden.Box]
+    n_conditions: int
+    training: float
+    """The share of the training plots that it is right about."""
+    held_out: float
+
+
+class Study(NamedTuple):
+    X: pd.DataFrame
+    Y: pd.DataFrame
+    by_generation: list[Fit]
+    by_budget: dict[int, Fit]
+    """At the last generation."""
+
+
+@lru_cache(maxsize=128)
+def study(noise: int, budget: int, seed: int) -> Study:
+    random = np.random.RandomState(seed)
+    parts = [_plots(across, noise, random) for across in (ACROSS, NEW_ACROSS)]
+    learner = GCClassifier(
+        population_size=60, head_length=1, max_conditions=budget, random_state=seed, **_EAGER
+    )
+    by_generation = []
+    for evolution in garden.generations(learner, *parts[0]):
+        by_generation.append(evolution.path().recommended)
+    by_budget = {}
+    for other in BUDGETS:
+        evolution.change(replace(evolution.settings, max_conditions=other))
+        by_budget[other] = evolution.path().recommended
+    exams = [(Rows(X, by_generation[0].columns), Y.to_numpy()) for X, Y in parts]
+
+    def judge(rules: RuleSet) -> Fit:
+        regions = [box for rule in rules for box in garden.boxes(rule.body)]
+        scores = (metrics.score("label_accuracy", Y, rules.predict(rows)) for rows, Y in exams)
+        return Fit(regions, rules.n_conditions, *scores)
+
+    judged = {other: judge(rules) for other, rules in by_budget.items()}
+    return Study(*parts[0], list(map(judge, by_generation)), judged)
+
+
+def _plots(
+    across: int, noise: int, random: np.random.RandomState
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    X = garden.scattered(across, random)
+    return X, garden.grown(X, {garden.SUNFLOWER: [BED]}) | (random.rand(len(X), 1) < noise / 100)

@@ -1,0 +1,17 @@
+"""The lessons, in their order."""
+
+from pages.components.lessons import (
+    additions,
+    breeding,
+    combinations,
+    genes,
+    labels,
+    losses,
+    regions,
+    tokens,
+)
+
+LESSONS = {
+    module.LESSON.key: module.LESSON
+    for module in (labels, genes, breeding, regions, tokens, combinations, additions, losses)
+}

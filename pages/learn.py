@@ -1,0 +1,58 @@
+"""How does it work?"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from mlcore.runs import warmup
+from pages.components.lessons import board, course
+from pages.components.lessons.lesson import Control
+from pages.components.run_view import COMPILING
+
+
+def widget(
+    control: Control, key: str, value: Any, take: Callable[[Any], None], **options: Any
+) -> None:
+    """Show a control. A value that was edited in the picture may match none of its captions."""
+    captions = list(control.options)
+    st.session_state[key] = next((c for c in captions if control.options[c] == value), None)
+    options |= {
+        "key": key,
+        "help": control.help,
+        "on_change": lambda: take(control.options.get(st.session_state[key], value)),
+    }
+    if control.places or control.wraps:
+        st.pills(control.label, captions, required=True, wrap=True, **options)
+    else:
+        st.segmented_control(control.label, captions, required=True, **options)
+
+
+lesson, values = course.current()
+widget(
+    course.CHOICE,
+    "lesson_choice",
+    lesson.key,
+    course.open_lesson,
+    label_visibility="collapsed",
+    width="stretch",
+)
+words, stage = st.columns([26, 74], gap="medium")
+with words, st.container(gap="xsmall"):
+    st.markdown(f"##### {lesson.title}\n\n{lesson.intro}", anchors=False)
+    st.space("xxsmall")
+    for control in lesson.controls:
+        if control.is_shown(values):
+            key = f"lesson_{lesson.key}_{control.name}"
+            widget(control, key, values[control.name], partial(values.__setitem__, control.name))
+with stage, st.container(gap="xsmall"):
+    place = st.container()
+    question = f"**Try this.** {lesson.question} :gray[Open for the answer.]"
+    with st.expander(question, key=f"answer_{lesson.key}"):
+        st.markdown(lesson.answer)
+course.write_address()
+with place:
+    with st.spinner(COMPILING if warmup.is_compiling() else "Growing the rules…"):
+        picture = course.picture(lesson.key, values)
+    board.show(picture, f"board_{lesson.key}", course.take_edit)

@@ -53,6 +53,7 @@ async def _attend(url: str, seat: int, waits: Waits) -> list[str]:
                 await visitor.go(page)
                 await visitor.sees(text)
         await visitor.use("Live", bool_value=True)
+        await visitor.sees("Change any setting")
         for budget in BUDGETS:
             await think()
             with waiting("a live slider to the finished rules"):

@@ -5,7 +5,7 @@ Thirty real browsers would take the two cores from the server that they are mean
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -38,7 +38,11 @@ class Visitor:
 
     async def sees(self, text: str) -> None:
         """Wait for a text in what has come since the last action, and for that page's end."""
-        await self._until(lambda: text in self._text and self._is_settled)
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS), self._news:
+                await self._news.wait_for(lambda: text in self._text and self._is_settled)
+        except TimeoutError:
+            self.errors.append(f"No {text!r} came. Last seen: {self._text[-600:]!r}")
 
     async def listen(self) -> None:
         async for content in self._socket:
@@ -50,10 +54,6 @@ class Visitor:
     def stop_timers(self) -> None:
         while self._timers:
             self._timers.popitem()[1].cancel()
-
-    async def _until(self, holds: Callable[[], bool]) -> None:
-        async with asyncio.timeout(PATIENCE_SECONDS), self._news:
-            await self._news.wait_for(holds)
 
     async def _act(self, *changed: WidgetState) -> None:
         self._text, self._is_settled = "", False

@@ -23,6 +23,6 @@ $(VENV)/.installed: pyproject.toml requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --editable .
 	touch $@
 
-$(VENV)/.installed-dev: requirements-dev.txt | $(VENV)/.installed
-	$(BIN)/pip install --requirement requirements-dev.txt
+$(VENV)/.installed-dev: requirements-dask.txt requirements-dev.txt | $(VENV)/.installed
+	$(BIN)/pip install --requirement requirements-dask.txt --requirement requirements-dev.txt
 	touch $@

@@ -3,8 +3,8 @@
 import logging
 from collections.abc import Sequence
 
+from mlcore.evaluation import cluster
 from mlcore.evaluation.trials import Outcome, Trial, run_trials
-from mlcore.evolution.loop import BEFORE_STEP
 from mlcore.runs.queue import Job, Queue
 
 
@@ -15,9 +15,13 @@ class _Cancelled(BaseException):
 class Batch(Job):
     """Works through trials, and gives up its slot between them and between generations."""
 
-    def __init__(self, trials: Sequence[Trial], queue: Queue, owner: str = "") -> None:
+    scheduler: str | None = None
+
+    def __init__(
+        self, trials: Sequence[Trial], queue: Queue, owner: str = "", n_jobs: int | None = None
+    ) -> None:
         super().__init__(queue, owner)
-        self.trials, self.error = trials, ""
+        self.trials, self.error, self._n_jobs = trials, "", n_jobs
         self._outcomes: dict[int, Outcome] = {}
         self.resume()
 
@@ -44,12 +48,10 @@ class Batch(Job):
 
     def _work(self) -> None:
         left = [place for place in range(len(self.trials)) if place not in self._outcomes]
-        BEFORE_STEP.set(self._check_in)
+        trials = [self.trials[place] for place in left]
         try:
-            self._check_in()
-            for place, outcome in run_trials([self.trials[place] for place in left]):
-                self._outcomes[left[place]] = outcome
-                self._check_in()
+            for nth, outcome in run_trials(trials, self._n_jobs, self.scheduler, self._check_in):
+                self._outcomes[left[nth]] = outcome
         except _Cancelled:
             pass
         except Exception as error:  # A thread has nobody to raise to, so the page shows it.
@@ -60,3 +62,9 @@ class Batch(Job):
         if self._is_cancelled:
             raise _Cancelled
         self._let_others_work()
+
+
+def use_cluster(scheduler: str) -> None:
+    """Send every batch of this process to a Dask cluster, or say why it cannot be used."""
+    cluster.connect(scheduler).close()
+    Batch.scheduler = scheduler

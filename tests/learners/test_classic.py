@@ -113,11 +113,10 @@ def test_a_powerset_predicts_only_sets_that_it_saw_and_rakel_on_all_labels_is_on
 
 def test_clr_counts_votes_against_the_virtual_label():
     X, Y = np.zeros((4, 1)), np.array([[1, 1, 0], [1, 0, 0], [1, 0, 0], [0, 1, 1]])
-    # The first label takes 2/3 from the second, 3/4 from the third and 3/4 from the virtual one.
-    votes = np.array([2 / 3 + 3 / 4 + 3 / 4, 1 / 3 + 1 + 1 / 2, 1 / 4 + 0 + 1 / 4])
-    virtual = 1 / 4 + 1 / 2 + 3 / 4
+    # The first label beats all, and the third loses to all. The second draws with the virtual one.
     model = make_learner("clr").fit(X, Y)
-    np.testing.assert_allclose(model.predict_proba(X)[0], 0.5 + (votes - virtual) / 6)
+    leads = (model.predict_proba(X)[0] - 0.5) * 14
+    assert np.floor(leads).tolist() == [3, 0, -3]
     assert model.predict(X)[0].tolist() == [1, 1, 0]
 
 

@@ -10,10 +10,10 @@ from mlcore.learners.numeric import Binary, Matrix
 
 
 class CLR(TreeLearner):
-    """A tree for each pair of labels shares a vote between the two (Fürnkranz and others 2008).
+    """A tree for each pair of labels votes for one of the two (Fürnkranz and others 2008).
 
     A virtual label stands between the true and the false ones, and plays each label too. A label is
-    predicted if it gets more votes than the virtual one. Its chance is that lead, scaled to 0..1.
+    predicted if it gets as many votes as the virtual one. Its chance is its lead, scaled to 0..1.
     """
 
     def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
@@ -28,10 +28,12 @@ class CLR(TreeLearner):
         # Wins less losses. Two labels that never differed in training draw.
         balance = np.zeros((n_labels + 1, X.shape[0]))
         for (first, second), model in self._duels.items():
-            result = 2 * model.chances(X) - 1
+            margin = 2 * model.chances(X) - 1
+            # All the margins together stay under half a vote: they only order labels that tie.
+            result = np.sign(margin) + margin / (4 * n_labels + 2)
             balance[first] += result
             balance[second] -= result
-        return 0.5 + (balance[:-1] - balance[-1]).T / (4 * n_labels)
+        return 0.5 + (balance[:-1] - balance[-1] + 0.5).T / (4 * n_labels + 2)
 
     def _size(self) -> int:
         return sum(model.size for model in self._duels.values())

@@ -1,0 +1,96 @@
+"""Cross-validating several learners on several data sets, all on the same folds."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+from sklearn.base import clone
+
+from mlcore.data.dataset import Dataset
+from mlcore.data.errors import DataError
+from mlcore.data.splits import Split
+from mlcore.evaluation.measures import MEASURES, SPREAD
+from mlcore.evaluation.trials import Outcome, Trial, folds, run_trials
+from mlcore.learners.base import Learner
+
+__all__ = ["Comparison"]
+
+MOST_TRIALS = 20_000
+
+
+class Comparison:
+    """Each seed deals the folds anew, and seeds the learners. The time limit is for one fold."""
+
+    def __init__(
+        self,
+        datasets: Mapping[str, Dataset],
+        learners: Mapping[str, Learner],
+        n_folds: int = 5,
+        seeds: Sequence[int] = (0,),
+        time_limit: float = math.inf,
+        deal: Callable[[Dataset, int, int], list[Split]] = folds,
+    ) -> None:
+        if n_folds < 2:
+            raise DataError(f"Cross-validation needs at least 2 folds, not {n_folds}.")
+        if not time_limit > 0:
+            raise DataError(f"The time limit must be above 0 seconds, not {time_limit:g}.")
+        if not 0 < (count := len(datasets) * len(learners) * n_folds * len(seeds)) <= MOST_TRIALS:
+            raise DataError(
+                f"That makes {count:,} fits, but a comparison has 1 to {MOST_TRIALS:,}. "
+                "Change the data sets, learners, folds or seeds."
+            )
+        self.datasets, self.learners = dict(datasets), dict(learners)
+        self.n_folds, self.seeds, self.time_limit = n_folds, seeds, time_limit
+        self.trials: list[Trial] = []
+        for name, data in datasets.items():
+            if (rows := data.labelled.sum()) < n_folds:
+                raise DataError(f"{n_folds} folds need as many labelled rows. {name} has {rows}.")
+            for seed in seeds:
+                seeded = [clone(own).set_params(random_state=seed) for own in learners.values()]
+                self.trials += [
+                    Trial(learner, data, split, time_limit, (name, title))
+                    for split in deal(data, n_folds, seed)
+                    for title, learner in zip(learners, seeded, strict=True)
+                ]
+
+    def run(self, n_jobs: int | None = None, scheduler: str | None = None) -> pd.DataFrame:
+        """Run every trial, and return the table."""
+        return self.table(dict(run_trials(self.trials, n_jobs, scheduler)))
+
+    def table(self, outcomes: Mapping[int, Outcome]) -> pd.DataFrame:
+        """Give each data set and learner a row of means and spreads, over the `folds` that are in.
+
+        `outcomes` are by their trials' places. A cell with an `error` has no scores.
+        """
+        cells = defaultdict(list)
+        for place in sorted(outcomes):
+            cells[self.trials[place].cell].append(outcomes[place])
+        rows = [
+            {"dataset": name, "learner": title, **_summary(cells[name, title])}
+            for name in self.datasets
+            for title in self.learners
+        ]
+        spreads = [measure + SPREAD for measure in MEASURES]
+        columns = ["dataset", "learner", *MEASURES, *spreads, "folds", "error"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def finished(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Keep the data sets on which every learner has ended, and so has the same folds in."""
+        has_ended = (table["folds"] == self.n_folds * len(self.seeds)) | (table["error"] != "")
+        return table[has_ended.groupby(table["dataset"]).transform("all")]
+
+
+def failures(table: pd.DataFrame) -> list[str]:
+    failed = table.loc[table["error"] != "", ["learner", "dataset", "error"]]
+    return [f"{learner} on {name}. {error}" for learner, name, error in failed.to_numpy()]
+
+
+def _summary(outcomes: list[Outcome]) -> dict[Any, Any]:
+    error = next((outcome.error for outcome in outcomes if outcome.error), "")
+    if error or not outcomes:
+        return {"folds": 0, "error": error}
+    found = pd.DataFrame([o.scores | {"size": o.size, "seconds": o.seconds} for o in outcomes])
+    means, spreads = found.mean().to_dict(), found.std().add_suffix(SPREAD).to_dict()
+    return {**means, **spreads, "folds": len(found), "error": ""}

@@ -1,0 +1,147 @@
+"""Calling a function in another process, which may be ended, or crash, without harm to this one.
+
+multiprocessing and loky will not do: Dask's workers are daemons, which may not use them.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+from joblib import cpu_count
+
+Result = TypeVar("Result")
+
+TICK_SECONDS = 0.1
+IDLE_SECONDS = 120
+"""A process that is not called for this long ends, and frees its memory."""
+
+_GAVE_UP = 75
+# Sums, and so ties among neighbours, depend on the number of threads.
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+
+_room = threading.Semaphore(max(2, cpu_count()))
+_idle: SimpleQueue[Any] = SimpleQueue()
+
+
+class GaveUpError(Exception):
+    """The work was ended by `giving_up_when`."""
+
+
+class CrashError(Exception):
+    """The process ended before it answered."""
+
+
+def call(work: Callable[[], Result], waiting: Callable[[], None]) -> Result:
+    """Return what `work` returns. `waiting` is called meanwhile, and ends the work if it raises.
+
+    If the process dies, a new one tries once more.
+    """
+    question = pickle.dumps(work)
+    while not _room.acquire(timeout=TICK_SECONDS):
+        waiting()
+    try:
+        with suppress(CrashError):
+            return _ask(_idle_process() or _new_process(), question, waiting)
+        return _ask(_new_process(), question, waiting)
+    finally:
+        _room.release()
+
+
+@contextmanager
+def giving_up_when(is_time: Callable[[], bool]) -> Iterator[None]:
+    """Within a called function, end its process as soon as `is_time` says so."""
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(TICK_SECONDS):
+            if is_time():
+                os._exit(_GAVE_UP)
+
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
+    if is_time():
+        os._exit(_GAVE_UP)
+
+
+def _idle_process() -> Any:
+    with suppress(Empty):
+        while (process := _idle.get_nowait()).poll() is not None:
+            _close(process)
+        return process
+    return None
+
+
+def _new_process() -> Any:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+    )
+
+
+def _close(process: Any) -> None:
+    with suppress(OSError), process:
+        process.kill()
+
+
+def _ask(process: Any, question: bytes, waiting: Callable[[], None]) -> Any:
+    answers = []
+
+    def exchange() -> None:
+        with suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
+            pickle.dump(question, process.stdin)
+            process.stdin.flush()
+            answers.append(pickle.load(process.stdout))
+
+    try:
+        (thread := threading.Thread(target=exchange, daemon=True)).start()
+        while thread.is_alive():
+            waiting()
+            thread.join(TICK_SECONDS)
+    except BaseException:
+        _close(process)
+        raise
+    if answers:
+        _idle.put(process)
+        return answers[0]
+    _close(process)
+    if process.returncode == _GAVE_UP:
+        raise GaveUpError
+    raise CrashError(f"It crashed with status {process.returncode}. Did memory run out?")
+
+
+def _serve() -> None:
+    questions: SimpleQueue[bytes] = SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                questions.put(pickle.load(sys.stdin.buffer))
+        finally:  # Whoever asked has gone, and wants no answer.
+            os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    while True:
+        pickle.dump(pickle.loads(questions.get(timeout=IDLE_SECONDS))(), answers)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    try:
+        _serve()
+    finally:  # An orderly exit would wait for the listener's hold on standard input.
+        os._exit(1)

@@ -19,9 +19,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments.command is None:
             from mlcore.launcher import serve
 
+            if arguments.scheduler:
+                import_module("mlcore.runs.batches").use_cluster(arguments.scheduler)
             serve(arguments)
         else:
-            getattr(import_module("mlcore.commands"), arguments.command)(arguments)
+            import_module(f"mlcore.commands.{arguments.command}").run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
@@ -53,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--no-browser", action="store_true", help="don't open the dashboard in a browser")
     add("--home", metavar="DIR", help="where runs are kept (your data folder)")
     add("--data-dir", metavar="DIR", help="a folder of data files to offer on the Data page")
+    add("--scheduler", metavar="ADDRESS", help="a Dask cluster, for sweeps and comparisons")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
@@ -65,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     fit = command("fit", "learn rules from a file, and save the model")
     add = fit.add_argument
     add("-o", "--output", required=True, metavar="MODEL.json", help="where to save the model")
-    add("--learner", default="gc-k", metavar="NAME", help="gc-k (default), gc-1 or gc-k-published")
+    add("--learner", default="gc-k", metavar="NAME", help="one that gives rules or formulas (gc-k)")
     _add_list(fit, "--set", "KEY=VALUE", "parameters, such as generations=50 voting=weighted")
     add("--seed", type=int, default=0, metavar="N", help="one seed gives one model (0)")
     _add_reading(fit, with_labels=True)
@@ -78,25 +81,67 @@ def _parser() -> argparse.ArgumentParser:
     _add_reading(predict, with_labels=False)
     export.add_argument("--format", default="text", choices=("text", "csv", "python", "sql"))
     export.add_argument("--table", default="data", metavar="NAME", help="the SQL table (data)")
+    _add_compare(command("compare", "cross-validate learners on the same folds of data files"))
+    _add_rank(command("rank", "test whether learners differ over several data sets"))
     return parser
 
 
-def _add_reading(parser: argparse.ArgumentParser, *, with_labels: bool) -> None:
-    parser.add_argument("file", metavar="FILE", help="CSV, TSV, xlsx, Parquet, ARFF or LIBSVM")
+def _add_compare(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", required=True, metavar="SCORES.csv", help="where to write every score")
+    learners = "such as gc-k,ml-knn,gc-k:voting=weighted, or a MODEL.json for its settings"
+    add("--learners", nargs="+", action="extend", required=True, metavar="A,B", help=learners)
+    _add_list(parser, "--set", "KEY=VALUE", "parameters, for all the learners that have them")
+    add("--folds", type=int, default=5, metavar="K", help="stratified folds (5)")
+    add("--seed", type=int, default=0, metavar="N", help="for the folds and the learners (0)")
+    add("--seeds", type=int, default=1, metavar="N", help="repeat with this many seeds (1)")
+    limit = "processor time for one learner on one fold (no limit)"
+    add("--time-limit", type=float, default=float("inf"), metavar="SECONDS", help=limit)
+    add("--metric", default="micro_f1", metavar="NAME", help="the one to print (micro_f1)")
+    add("--jobs", type=int, default=1, metavar="N", help="folds at a time; -1 is all cores (1)")
+    add("--scheduler", default=argparse.SUPPRESS, metavar="ADDRESS", help="run on a Dask cluster")
+    add("--progress", metavar="FILE", help="keep each fold's scores here, for later comparisons")
+    _add_reading(parser, with_labels=True, several=True)
+
+
+def _add_rank(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="SCORES.csv", help="with the columns dataset, learner and the metric")
+    add("--metric", required=True, metavar="NAME", help="the column to rank by, such as micro_f1")
+    _add_list(parser, "--learners", "A,B", "rank only these")
+    add("--control", metavar="NAME", help="the learner to test the others against (the best)")
+    add("--better", choices=("higher", "lower"), help="for a metric that rulescope does not know")
+    form = parser.add_mutually_exclusive_group().add_argument
+    form("--json", action="store_true", help="print JSON, for scripts")
+    form("--latex", action="store_true", help="print the scores as a LaTeX table instead")
+    _add_layout(parser.add_argument_group("correcting how the file is read"))
+
+
+def _add_reading(
+    parser: argparse.ArgumentParser, *, with_labels: bool, several: bool = False
+) -> None:
+    formats = "CSV, TSV, xlsx, Parquet, ARFF or LIBSVM"
+    parser.add_argument("file", nargs="+" if several else None, metavar="FILE", help=formats)
     group = parser.add_argument_group("correcting how the file is read")
     add = group.add_argument
     if with_labels:
         labels = "label columns, one column that lists the labels, N for the first N or -N the last"
         _add_list(group, "--labels", "NAME", labels)
-        add("--test", metavar="FILE", help="a second file, held out as the test set")
+        if not several:
+            add("--test", metavar="FILE", help="a second file, held out as the test set")
         _add_list(group, "--kind", "NAME=KIND", "read a column as number, category or date")
         _add_list(group, "--drop", "NAME", "columns to leave out")
         _add_list(group, "--keep", "NAME", "columns to use although they look like identifiers")
+    _add_layout(group)
+    add("--day-first", action="store_true", default=None, help="01/02/2024 is 1 February")
+    add("--month-first", action="store_false", default=None, dest="day_first", help="or 2 January")
+
+
+def _add_layout(group: argparse._ActionsContainer) -> None:
+    add = group.add_argument
     add("--sheet", metavar="NAME", help="the workbook's sheet (the largest)")
     add("--header-row", type=int, metavar="N", help="the row of names, from 1; 0 if there is none")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
-    add("--day-first", action="store_true", default=None, help="01/02/2024 is 1 February")
-    add("--month-first", action="store_false", default=None, dest="day_first", help="or 2 January")
 
 
 def _add_list(parser: argparse._ActionsContainer, flag: str, metavar: str, purpose: str) -> None:

@@ -19,7 +19,7 @@ def test_imports_run_one_way():
 
 def test_the_engine_needs_no_streamlit_and_using_a_model_needs_no_numba():
     script = (
-        "import sys, mlcore.commands; assert 'numba' not in sys.modules;"
+        "import sys, mlcore.commands.predict; assert 'numba' not in sys.modules;"
         "import mlcore.runs.background; assert 'streamlit' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -1,0 +1,109 @@
+"""`rulescope compare`: cross-validate learners on the same folds of data files."""
+
+import os
+from argparse import Namespace
+from typing import Any
+
+import pandas as pd
+from sklearn.base import clone
+
+from mlcore.commands import console, rank, reading
+from mlcore.data.dataset import Dataset
+from mlcore.data.errors import DataError
+from mlcore.data.notices import counted, named, quoted
+from mlcore.data.pairs import pairs
+from mlcore.data.spreadsheets import to_csv
+from mlcore.evaluation import score_tables
+from mlcore.evaluation.comparison import Comparison, failures
+from mlcore.evaluation.conclusions import leader
+from mlcore.evaluation.contestants import learner_of
+from mlcore.evaluation.costs import cost_warnings
+from mlcore.evaluation.measures import MEASURES
+from mlcore.evaluation.progress import Progress
+from mlcore.evaluation.significance import Ranking
+from mlcore.evolution.settings import SEED
+from mlcore.learners.registry import load_model
+
+
+def run(arguments: Namespace) -> None:
+    titles = reading.names(arguments.learners, ())
+    inputs = *arguments.file, *filter(_is_model, titles)
+    output = console.writable(arguments.output, *inputs)
+    kept = console.writable(arguments.progress or f"{output}.progress", *inputs, arguments.output)
+    if arguments.metric not in MEASURES:
+        raise DataError(
+            f"There is no metric {quoted(arguments.metric)}. Use {named(MEASURES, 99)}."
+        )
+    if arguments.jobs == 0:
+        raise DataError("--jobs must be a number of folds at a time, or -1 for all cores.")
+    if arguments.seeds < 1:
+        raise DataError(f"--seeds must be at least 1, not {arguments.seeds}.")
+    seeds = range(arguments.seed, arguments.seed + arguments.seeds)
+    for seed in (seeds[0], seeds[-1]):
+        SEED.parse("The seed", str(seed))
+    learners = _learners(titles, pairs("--set", arguments.set, "objective=hamming"))
+    datasets = _datasets(arguments)
+    comparison = Comparison(datasets, learners, arguments.folds, seeds, arguments.time_limit)
+    progress = Progress(kept, comparison.trials)
+    for name, data in datasets.items():
+        console.note(data.notices, f"Note on {name}")
+    console.note(cost_warnings(datasets, learners, arguments.folds * len(seeds)), "Warning")
+    _work(comparison, progress, arguments)
+    table = comparison.table(progress.outcomes)
+    console.write(to_csv(table), output)
+    if not arguments.progress:
+        kept.unlink(missing_ok=True)
+    console.note(failures(table), "Failed")
+    console.write(f"{_summary(table, arguments.metric)}\nEvery score is in {arguments.output}.\n")
+
+
+def _is_model(title: str) -> bool:
+    return title.lower().endswith(".json")
+
+
+def _learners(titles: list[str], common: dict[str, str]) -> dict[str, Any]:
+    learners = {t: clone(load_model(t)) if _is_model(t) else learner_of(t, common) for t in titles}
+    known = {key for t, own in learners.items() if not _is_model(t) for key in own.get_params()}
+    if unknown := common.keys() - known:
+        raise DataError(f"None of the named learners has a parameter {named(sorted(unknown))}.")
+    return learners
+
+
+def _datasets(arguments: Namespace) -> dict[str, Dataset]:
+    """Name each after its file, or by its path if several share a name."""
+    files = {os.path.realpath(file): file for file in arguments.file}.values()
+    read = {file: reading.dataset(arguments, file) for file in files}
+    names = [data.name for data in read.values()]
+    return {data.name if names.count(data.name) == 1 else file: data for file, data in read.items()}
+
+
+def _work(comparison: Comparison, progress: Progress, arguments: Namespace) -> None:
+    def done() -> str:
+        return f"{len(progress.outcomes):,} of {counted(len(comparison.trials), 'fit')} done"
+
+    if progress.outcomes:
+        console.note([f"Resuming, with {done()}."])
+    try:
+        console.show_progress(f"{done()}. The first run compiles the engine, which takes a while.")
+        for place in progress.run(arguments.jobs, arguments.scheduler):
+            console.show_progress(f"{done()}: {comparison.trials[place].data.name}")
+    except KeyboardInterrupt:
+        console.note([f"Stopped, with {done()}. The same command does the rest."])
+        raise
+    finally:
+        console.show_progress("")
+
+
+def _summary(table: pd.DataFrame, metric: str) -> str:
+    title, _, is_loss, _ = MEASURES[metric]
+    if table["dataset"].nunique() == 1:
+        grid = score_tables.by_measure(table, [metric, "size", "seconds"])
+        return f"{console.aligned(grid.texts)}\n\n{console.wrapped(leader(table, metric))}\n"
+    grid = score_tables.by_dataset(table, metric, is_loss)
+    text = f"{title} on held-out folds\n\n{console.aligned(grid.texts)}\n\n"
+    try:
+        ranking = Ranking(table, metric, is_loss=is_loss)
+    except DataError:  # There is one learner, or the failures have been listed.
+        return text
+    console.note(ranking.notices)
+    return text + rank.report(ranking)

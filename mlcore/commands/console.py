@@ -1,0 +1,50 @@
+"""What commands write: files, notes and progress."""
+
+import os
+import sys
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from mlcore.data.errors import DataError
+from mlcore.files import write_atomically
+
+
+def writable(name: str, *inputs: str | None) -> Path:
+    """Refuse an output that cannot be written before any work is spent on it."""
+    path = Path(os.path.realpath(name))
+    if path.exists() and not path.is_file():
+        raise DataError(f"{name} is not a regular file. Give a file's name.")
+    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise DataError(f"{name} cannot be written: its folder is missing or read-only.")
+    if path in (Path(os.path.realpath(given)) for given in inputs if given):
+        raise DataError(f"{name} is an input too, and would be lost. Give another name.")
+    return path
+
+
+def write(text: str, path: Path | None = None) -> None:
+    content = text.encode(errors="replace")
+    if path is None:
+        sys.stdout.buffer.write(content)
+    else:
+        write_atomically(path, content)
+
+
+def note(sentences: Iterable[str], kind: str = "Note") -> None:
+    for sentence in sentences:
+        print(f"{kind}: {sentence}", file=sys.stderr)
+
+
+def show_progress(text: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r{text[:78]:<78}\r", end="", file=sys.stderr, flush=True)
+
+
+def aligned(table: pd.DataFrame) -> str:
+    return table.rename_axis(index=None, columns=None).to_string(na_rep="")
+
+
+def wrapped(text: str) -> str:
+    return textwrap.fill(text, 80, break_on_hyphens=False)

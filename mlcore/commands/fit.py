@@ -1,0 +1,68 @@
+"""`rulescope fit`: learn rules from a file, and save the model."""
+
+from argparse import Namespace
+from itertools import count
+from typing import Any
+
+import pandas as pd
+
+from mlcore import metrics
+from mlcore.commands import console, reading
+from mlcore.data.dataset import Dataset
+from mlcore.data.errors import DataError
+from mlcore.data.notices import counted
+from mlcore.data.pairs import pairs
+from mlcore.data.splits import Split, hold_out
+from mlcore.evaluation.contestants import configure, learner_of
+from mlcore.evaluation.inspection import PART_NAMES, Inspection
+from mlcore.evolution.loop import BEFORE_STEP
+from mlcore.evolution.settings import OBJECTIVES
+from mlcore.learners.registry import LEARNERS
+from mlcore.rules.ruleset import RuleSet
+
+
+def run(arguments: Namespace) -> None:
+    output = console.writable(arguments.output, arguments.file, arguments.test)
+    learner = learner_of(arguments.learner)
+    if not hasattr(learner, "save"):
+        saveable = (name for name, make in LEARNERS.items() if hasattr(make(), "save"))
+        raise DataError(
+            f"{arguments.learner} cannot be saved: a model file holds rules or formulas, and it "
+            f"learns neither. Score it with `rulescope compare`, or fit {', '.join(saveable)}."
+        )
+    settings = pairs("--set", arguments.set, "generations=50")
+    configure(learner, {"random_state": str(arguments.seed)} | settings, arguments.learner)
+    data = reading.dataset(arguments, arguments.file, arguments.test)
+    split = hold_out(data, share=0, seed=0)
+    console.note(data.notices)
+    rules = _fitted(learner, data.X.iloc[split.train], data.Y.iloc[split.train]).rules_
+    learner.save(output)
+    size = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
+    console.write(f"Saved {size} to {arguments.output}.\n\n{_score_table(rules, data, split)}\n")
+
+
+def _fitted(learner: Any, X: pd.DataFrame, Y: pd.DataFrame) -> Any:
+    steps = count(1)
+    token = BEFORE_STEP.set(
+        lambda: console.show_progress(f"Generation {next(steps)} of {learner.generations}")
+    )
+    try:
+        console.show_progress("Learning. The first run compiles the engine, which takes a while.")
+        return learner.fit(X, Y)
+    finally:
+        BEFORE_STEP.reset(token)
+        console.show_progress("")
+
+
+def _score_table(rules: RuleSet, data: Dataset, split: Split) -> str:
+    tried, columns = Inspection(rules, data, split), dict[tuple[str, str], Any]()
+    for part in tried.parts:
+        rows = counted(len(getattr(split, part)), f"{PART_NAMES[part]} row")
+        columns[rows, "rules"] = [tried.score(key, part) for key in OBJECTIVES]
+        columns[rows, "baseline"] = [*map(tried.baseline_scores(part).get, OBJECTIVES)]
+    table = pd.DataFrame(columns, index=[metrics.METRICS[key].title for key in OBJECTIVES])
+    lines = [table.to_string(float_format="{:.3f}".format, col_space=10), ""]
+    lines.append("The baseline always predicts the commonest labels.")
+    if not len(split.test):
+        lines.append("Scores on training rows flatter the rules. Give --test FILE for fair ones.")
+    return "\n".join(lines)

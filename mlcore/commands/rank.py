@@ -1,0 +1,79 @@
+"""`rulescope rank`: whether learners differ over several data sets."""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mlcore.commands import console, reading
+from mlcore.data.errors import DataError
+from mlcore.data.notices import named, quoted
+from mlcore.evaluation import measures, score_tables
+from mlcore.evaluation.conclusions import conclusions
+from mlcore.evaluation.score_files import read_scores
+from mlcore.evaluation.significance import ALPHA, Ranking
+
+
+def run(arguments: Namespace) -> None:
+    metric = arguments.metric
+    layout = {key: vars(arguments)[key] for key in ("sheet", "header_row", "decimal")}
+    table, notices = read_scores(Path(arguments.file), metric, **layout)
+    is_loss = arguments.better == "lower" if arguments.better else measures.is_loss(metric)
+    if is_loss is None:
+        raise DataError(
+            f"rulescope does not know which way {quoted(metric)} is better. Add --better higher "
+            "or --better lower."
+        )
+    known = list(table["learner"].unique())
+    if arguments.learners:
+        chosen = [_find(name, known) for name in reading.names(arguments.learners, known)]
+        table = table[table["learner"].isin(chosen)]
+    if arguments.latex:
+        console.note(notices)
+        console.write(score_tables.by_dataset(table, metric, is_loss).latex())
+        return
+    control = arguments.control and _find(arguments.control, known)
+    ranking = Ranking(table, metric, is_loss=is_loss, control=control)
+    notices += ranking.notices
+    console.note(notices)
+    if arguments.json:
+        console.write(json.dumps(_facts(ranking) | {"notices": notices}, indent=2) + "\n")
+    else:
+        console.write(report(ranking))
+
+
+def report(ranking: Ranking) -> str:
+    table = pd.DataFrame({"mean rank": ranking.mean_ranks.map("{:.2f}".format)})
+    table = table.join(score_tables.against_control(ranking)).fillna("")
+    way = "lower" if ranking.is_loss else "higher"
+    parts = [
+        f"Ranked by {ranking.metric} ({way} is better). Wins are those of {ranking.control}.",
+        console.aligned(table),
+        *(console.wrapped(f"{title}. {text}") for title, text in conclusions(ranking).items()),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _find(name: str, known: list[str]) -> str:
+    alike = [name] if name in known else [own for own in known if own.lower() == name.lower()]
+    if len(alike) != 1:
+        raise DataError(f"The table has no learner {quoted(name)}. It has {named(known, 99)}.")
+    return alike[0]
+
+
+def _facts(ranking: Ranking) -> dict[str, Any]:
+    return {
+        "metric": ranking.metric,
+        "lower_is_better": ranking.is_loss,
+        "datasets": list(ranking.scores.index),
+        "mean_ranks": ranking.mean_ranks.to_dict(),
+        "alpha": ALPHA,
+        "friedman": ranking.friedman and ranking.friedman._asdict(),
+        "control": ranking.control,
+        "critical_difference": ranking.critical_difference,
+        "significant_gaps": ranking.gaps.to_dict(),
+        "wilcoxon": ranking.pairs.to_dict("index"),
+        "conclusions": conclusions(ranking),
+    }

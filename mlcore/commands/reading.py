@@ -1,0 +1,43 @@
+"""Reading a data file under the corrections of the command line."""
+
+import re
+from argparse import Namespace
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from mlcore.data.dataset import Dataset
+from mlcore.data.labels import Choice
+from mlcore.data.loading import open_source
+from mlcore.data.pairs import pairs
+
+
+def layout(arguments: Namespace) -> dict[str, Any]:
+    return {key: vars(arguments)[key] for key in ("sheet", "header_row", "decimal", "day_first")}
+
+
+def dataset(arguments: Namespace, file: str, test: str | None = None) -> Dataset:
+    source = open_source(file, test)
+    columns = set(source.outline(sheet=arguments.sheet, header_row=arguments.header_row).columns)
+    kinds: dict[str, Any] = pairs("--kind", arguments.kind, "zip=category")
+    return source.dataset(
+        _label_choice(arguments.labels, columns),
+        kinds=kinds,
+        drop=names(arguments.drop, columns),
+        keep=names(arguments.keep, columns),
+        **layout(arguments),
+    )
+
+
+def names(words: Iterable[str], known: Collection[str]) -> list[str]:
+    """Split words at commas, unless the comma is part of a known name."""
+    parts = (part for word in words for part in ([word] if word in known else word.split(",")))
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _label_choice(words: list[str], columns: Collection[str]) -> Choice | None:
+    if len(words) != 1:
+        return names(words, columns) if words else None
+    if re.fullmatch(r"[-+]?\d{1,18}", words[0]):
+        return int(words[0])
+    found = names(words, columns)
+    return found[0] if len(found) == 1 else found

@@ -24,7 +24,8 @@ def _tick(batch: Batch, was_active: bool, results: Callable[[], None]) -> None:
             st.progress(done / total, f"{done} of {total} done. {style.queue_text(batch.place)}")
             st.button("Cancel", on_click=batch.give_way, disabled=batch.is_leaving)
         elif not batch.is_complete:
-            st.markdown(f"Cancelled, with {done} of {total} done.", width="content")
+            ending = "Stopped" if batch.error else "Cancelled"
+            st.markdown(f"{ending}, with {done} of {total} done.", width="content")
             st.button("Do the rest", on_click=session.telling(batch.resume))
     if batch.error:
         style.show_error(batch.error)

@@ -1,0 +1,65 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests.browser.steps import choose, download, press, upload
+from tests.tables import mixed_table
+
+
+def type_learner(page, text):
+    box = page.get_by_role("combobox", name="Learners")
+    box.fill(text)
+    page.get_by_role("option", name=text).first.click()
+    page.keyboard.press("Escape")
+
+
+def test_learners_are_compared_over_several_data_sets(page, server):
+    page.goto(f"{server}/compare")
+    press(page, "Add data files")
+    tables = {f"**{n}** <i>.csv": pd.concat(mixed_table(60, n), axis=1) for n in range(4)}
+    upload(page, {name: table.to_csv(index=False) for name, table in tables.items()}, "Each file")
+    expect(page.get_by_text("5 folds, 1 seed: 125 fits.")).to_be_visible()
+    press(page, "Folds and limits")
+    page.get_by_role("spinbutton", name="Folds").fill("2")
+    page.get_by_role("spinbutton", name="Folds").press("Enter")
+    expect(page.get_by_text("2 folds, 1 seed: 50 fits.")).to_be_visible()
+    page.keyboard.press("Escape")
+
+    press(page, "Compare")
+    expect(page.get_by_text("best mean rank over 5 data sets")).to_be_visible(timeout=240_000)
+    expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
+    scores = pd.read_csv(download(page, "CSV"))
+    assert (len(scores), set(scores["folds"])) == (25, {2})
+    assert r"{*}{*}0{*}{*} \textless{}i\textgreater{}" in download(page, "LaTeX").read_text()
+
+    page.reload()
+    press(page, "Ranks and tests", "tab")
+    expect(page.get_by_text("The learners differ by more than chance")).to_be_visible()
+    expect(page.get_by_text("Mean rank (1 is the best)")).to_be_visible()
+    press(page, "Score against size", "tab")
+    choose(page, "Results on", "**1** <i>")
+    expect(page.get_by_text("On **1** <i>, ")).to_be_visible()
+    expect(page.get_by_text("Size of the model")).to_be_visible()
+
+
+def test_a_saved_run_is_compared_and_a_slow_learner_is_cancelled_then_timed_out(
+    page, server, finish_run
+):
+    page.goto(server)
+    finish_run()
+    press(page, "Compare", "link")
+    page.get_by_role("button", name="Clear all").last.click()
+    type_learner(page, "Run 1 (saved)")
+    expect(page.get_by_text("5 folds, 1 seed: 5 fits.")).to_be_visible()
+    type_learner(page, "bp-mll:epochs=1000000")
+    expect(page.get_by_text("is costly on Support tickets")).to_be_visible()
+    press(page, "Folds and limits")
+    page.get_by_role("spinbutton", name="Time limit").fill("3")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Escape")
+
+    press(page, "Compare")
+    press(page, "Cancel")
+    press(page, "Do the rest")
+    expect(page.get_by_text("It passed the time limit of 3 s.")).to_be_visible(timeout=240_000)
+    expect(page.get_by_text("Run 1 (saved) has the best Micro F1")).to_be_visible()
+    expect(page.get_by_text("provisional")).to_have_count(0)

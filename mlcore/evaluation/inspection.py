@@ -13,7 +13,7 @@ from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.rules.editing import without_condition
-from mlcore.rules.expressions import NEVER, conditions
+from mlcore.rules.expressions import NEVER, conditions, readings
 from mlcore.rules.rows import Rows
 from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.rules.text import expression_text
@@ -127,12 +127,11 @@ class Inspection:
     def condition_table(self, place: int, metric: str, part: Part) -> pd.DataFrame:
         """Return the rule's figures, and the model's score, without each condition in turn."""
         rule = self.rules[place]
-        covers = self._rows.covers(
-            [without_condition(rule.body, i) for i in range(rule.n_conditions)]
-        )
+        texts = [expression_text(condition) for condition in conditions(rule.body)]
+        covers = self._rows.covers([without_condition(rule.body, i) for i in range(len(texts))])
         table = self._judge([rule] * len(covers), covers, part)
         table["score"] = [self._score_with(place, cover, metric, part) for cover in covers]
-        return table.set_axis([expression_text(condition) for condition in conditions(rule.body)])
+        return table.set_axis(texts)
 
     def score_without(self, place: int, metric: str, part: Part) -> float:
         return self._score_with(place, self._rows.covers([NEVER])[0], metric, part)
@@ -201,6 +200,6 @@ def find_rules(
         place
         for place, rule in enumerate(rules)
         if (label is None or label in rule.labels)
-        and (feature is None or any(c.column == feature for c in conditions(rule.body)))
+        and (feature is None or any(r.column == feature for r in readings(rule.body)))
         and (not text or text.casefold() in rules.rule_text(rule).casefold())
     ]

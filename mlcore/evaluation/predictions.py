@@ -15,7 +15,7 @@ def prediction_table(rules: RuleSet, data: Dataset) -> pd.DataFrame:
 
     A reason reads `refund: rules 2, 5`, with the rules numbered from 1 as in `RuleSet.to_frame`.
     """
-    fired = rules.fires(data.X)
+    fired = rules.heard(rules.fires(data.X))
     predicted = rules.decide(rules.tally(fired))
     reasons: list[list[str]] = [[] for _ in fired]
     for label, on in zip(rules.labels, predicted.T, strict=True):

@@ -11,6 +11,7 @@ from mlcore.rules.expressions import ALWAYS, Constant, Expression, conditions, r
 from mlcore.rules.parsing import parse_rule
 from mlcore.rules.rows import Rows
 from mlcore.rules.ruleset import Rule, RuleSet
+from mlcore.rules.text import expression_text
 
 __all__ = ["Draft"]
 
@@ -80,7 +81,7 @@ class Draft:
         moved = list(conditions(old.body))[condition]
         value = float(value) if isinstance(value, int | float) else value
         if isinstance(moved.value, str | None) or not isinstance(value, type(moved.value)):
-            raise DataError(f"{value!r} cannot be a threshold of {moved.column!r}.")
+            raise DataError(f"{value!r} cannot be the threshold of {expression_text(moved)}.")
         if isinstance(value, float) and not math.isfinite(value):
             raise DataError("A threshold must be a finite number.")
         body = rewrite(old.body, condition, replace(moved, value=value)) or ALWAYS
@@ -89,19 +90,22 @@ class Draft:
     def retype(self, rule: int, text: str) -> None:
         self._put(rule, parse_rule(text, self.learned))
 
-    def add(self, text: str) -> None:
-        self._put(len(self.rules), parse_rule(text, self.learned))
+    def add(self, text: str) -> int:
+        """Add a rule, and return its place: the last, or the first if the order matters."""
+        place = 0 if self.rules.voting == "first" else len(self.rules)
+        self._put(place, parse_rule(text, self.learned), n_out=0)
+        return place
 
-    def _put(self, place: int, rule: Rule) -> None:
+    def _put(self, place: int, rule: Rule, n_out: int = 1) -> None:
         rules = self.rules
-        if place < len(rules) and rules.rule_text(rules[place]) == rules.rule_text(rule):
+        if n_out and rules.rule_text(rules[place]) == rules.rule_text(rule):
             return
-        if rules.voting == "any":
+        if rules.voting != "weighted":
             cover = self._rows.covers([rule.body])[0, self._train]
             covered = np.asarray(self._Y)[self._train][cover] == 1
             hits = covered[:, [rules.labels.index(label) for label in rule.labels]].sum(axis=0)
             rule = replace(rule, weights=tuple(((hits + 0.5) / (len(covered) + 1)).tolist()))
-        self._splice(place, 1, (replace(rule, genome=(), edited=True),), self._versions[-1].off)
+        self._splice(place, n_out, (replace(rule, genome=(), edited=True),), self._versions[-1].off)
 
     def _splice(
         self, place: int, n_out: int, new: tuple[Rule, ...], off: tuple[tuple[int, Rule], ...]

@@ -3,17 +3,21 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from mlcore.data.encoding import read_features
 from mlcore.data.errors import DataError
-from mlcore.rules.expressions import And, Condition, conditions, without_not
+from mlcore.rules.expressions import And, Formula, Test, conditions, readings, without_not, work_out
 from mlcore.rules.rows import Rows
 from mlcore.rules.ruleset import RuleSet
 
-__all__ = ["NearMiss", "Verdict", "explain"]
+__all__ = ["NearMiss", "Verdict", "explain", "formula_values"]
 
 
 class NearMiss(NamedTuple):
     rule: int
-    failed: list[Condition]
+    failed: list[Test]
     """The fewest conditions that would have to hold for the rule to fire."""
 
 
@@ -27,6 +31,8 @@ class Verdict(NamedTuple):
     """The rules that fired for this label, each with its points or its probability."""
     nearest: NearMiss | None
     """For an absent label, the rule in its favour that came nearest to firing."""
+    decider: int | None = None
+    """Where the first rule that a row meets decides, that rule."""
 
 
 def explain(rules: RuleSet, row: Any) -> list[Verdict]:
@@ -37,7 +43,9 @@ def explain(rules: RuleSet, row: Any) -> list[Verdict]:
         raise DataError(f"Give a table with one row to explain, not {len(fired)}.")
     tested = list({condition for body in bodies for condition in conditions(body)})
     holds = dict(zip(tested, rows.covers(tested)[:, 0], strict=True))
-    totals = rules.tally(fired)
+    totals, heard = rules.tally(fired), rules.heard(fired)[0]
+    decider = int(heard.argmax()) if rules.voting == "first" and heard.any() else None
+    in_time = len(rules) if decider is None else decider
     verdicts = []
     for label, predicted, probability in zip(
         rules.labels, rules.decide(totals)[0], rules.probabilities(totals)[0], strict=True
@@ -46,16 +54,25 @@ def explain(rules: RuleSet, row: Any) -> list[Verdict]:
         misses = [
             NearMiss(place, failed)
             for place in sorted(votes, key=votes.__getitem__, reverse=True)
-            if votes[place] > 0 and not predicted and (failed := _failures(bodies[place], holds))
+            if votes[place] > 0
+            and not predicted
+            and place < in_time
+            and (failed := _failures(bodies[place], holds))
         ]
         nearest = min(misses, key=lambda miss: len(miss.failed), default=None)
-        cast = {place: weight for place, weight in votes.items() if fired[0, place]}
-        verdicts.append(Verdict(label, bool(predicted), float(probability), cast, nearest))
+        cast = {place: weight for place, weight in votes.items() if heard[place]}
+        verdicts.append(Verdict(label, bool(predicted), float(probability), cast, nearest, decider))
     return sorted(verdicts, key=lambda verdict: (not verdict.predicted, -verdict.probability))
 
 
-def _failures(expression: Any, holds: Mapping[Condition, bool]) -> list[Condition]:
-    if isinstance(expression, Condition):
+def formula_values(formula: Formula, rules: RuleSet, X: Any) -> NDArray[np.float64]:
+    """Return what one of the rules' formulas comes to for each row."""
+    n_rows, features = read_features(X, rules.columns, {r.column for r in readings(formula)})
+    return np.broadcast_to(work_out(formula.term, dict(features)), n_rows)
+
+
+def _failures(expression: Any, holds: Mapping[Test, bool]) -> list[Test]:
+    if isinstance(expression, Test):
         return [] if holds[expression] else [expression]
     parts = [_failures(term, holds) for term in expression.terms]
     if isinstance(expression, And):

@@ -1,6 +1,6 @@
-"""The IF part of a rule: conditions joined by AND, OR and NOT."""
+"""The IF part of a rule: conditions and formulas, joined by AND, OR and NOT."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from mlcore.data.encoding import Values, to_seconds
 
 Operator = Literal[">", "≥", "<", "≤", "=", "≠", "is missing", "is known"]
 Constant = float | str | pd.Timestamp | None
+Sign = Literal["+", "−", "×", "÷"]
 
 OPPOSITE: dict[Operator, Operator] = {
     ">": "≤",
@@ -24,6 +25,7 @@ OPPOSITE: dict[Operator, Operator] = {
     "is known": "is missing",
 }
 _COMPARE = {">": np.greater, "≥": np.greater_equal, "<": np.less, "≤": np.less_equal, "=": np.equal}
+_ARITHMETIC = {"+": np.add, "−": np.subtract, "×": np.multiply, "÷": np.divide}
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +55,55 @@ class Condition:
 
 
 @dataclass(frozen=True, slots=True)
+class Reading:
+    """A numeric column's value, or `fill` in place of a gap."""
+
+    column: str
+    fill: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    sign: Sign
+    left: "Term"
+    right: "Term"
+
+
+Term = float | Reading | Condition | Operation
+"""A part of a formula. In it, a condition is 1 where it holds, and else 0."""
+
+
+@dataclass(frozen=True, slots=True)
+class Formula:
+    """Arithmetic on several columns, compared with a number."""
+
+    term: Term
+    operator: Operator
+    value: float
+
+    def opposite(self) -> "Formula":
+        return Formula(self.term, OPPOSITE[self.operator], self.value)
+
+    def holds(self, features: Mapping[str, Values]) -> NDArray[np.bool_]:
+        return _COMPARE[self.operator](work_out(self.term, features), self.value)
+
+
+def work_out(term: Term, features: Mapping[str, Values]) -> Any:
+    """Return a term's value for each row. A gap spreads, but a quotient with no value is 0."""
+    if isinstance(term, Condition):
+        return term.holds(features[term.column]).astype(np.float64)
+    if isinstance(term, Reading):
+        values = np.asarray(features[term.column])
+        return values if term.fill is None else np.where(np.isnan(values), term.fill, values)
+    if not isinstance(term, Operation):
+        return term
+    left, right = work_out(term.left, features), work_out(term.right, features)
+    with np.errstate(all="ignore"):
+        result = _ARITHMETIC[term.sign](left, right)
+    return np.where((right == 0) | np.isnan(result), 0.0, result) if term.sign == "÷" else result
+
+
+@dataclass(frozen=True, slots=True)
 class And:
     terms: tuple["Expression", ...]
 
@@ -67,15 +118,16 @@ class Not:
     term: "Expression"
 
 
-Expression = Condition | And | Or | Not
+Test = Condition | Formula
+Expression = Test | And | Or | Not
 
 ALWAYS = And(())
 NEVER = Or(())
 
 
-def conditions(expression: Expression) -> Iterator[Condition]:
-    """Yield the conditions from left to right."""
-    if isinstance(expression, Condition):
+def conditions(expression: Expression) -> Iterator[Test]:
+    """Yield the conditions and formulas from left to right."""
+    if isinstance(expression, Test):
         yield expression
     elif isinstance(expression, Not):
         yield from conditions(expression.term)
@@ -84,9 +136,23 @@ def conditions(expression: Expression) -> Iterator[Condition]:
             yield from conditions(term)
 
 
+def readings(part: Expression | Term) -> Iterator[Condition | Reading]:
+    """Yield each use of a column, from left to right. Their number is a rule's size."""
+    if isinstance(part, Condition | Reading):
+        yield part
+    elif isinstance(part, Operation):
+        yield from readings(part.left)
+        yield from readings(part.right)
+    elif isinstance(part, Formula | Not):
+        yield from readings(part.term)
+    elif isinstance(part, And | Or):
+        for term in part.terms:
+            yield from readings(term)
+
+
 def without_not(expression: Expression, negate: bool = False) -> Expression:
     """Push every NOT down into the conditions, which keeps SQL's treatment of gaps."""
-    if isinstance(expression, Condition):
+    if isinstance(expression, Test):
         return expression.opposite() if negate else expression
     if isinstance(expression, Not):
         return without_not(expression.term, not negate)
@@ -94,9 +160,9 @@ def without_not(expression: Expression, negate: bool = False) -> Expression:
     return join(tuple(without_not(term, negate) for term in expression.terms))
 
 
-def rewrite(expression: Expression, place: int, new: Condition | None) -> Expression | None:
+def rewrite(expression: Expression, place: int, new: Test | None) -> Expression | None:
     """Replace the condition at a place from the left, or remove it. None is nothing left."""
-    if isinstance(expression, Condition):
+    if isinstance(expression, Test):
         return new if place == 0 else expression
     if isinstance(expression, Not):
         inner = rewrite(expression.term, place, new)

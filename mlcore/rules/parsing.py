@@ -3,8 +3,10 @@
     IF 1 < x ≤ 2 AND (colour in {red, "pale blue"} OR NOT (y is missing)) THEN a, b
     IF x > 3 THEN a +5, b -2        under weighted voting
     a NEEDS 4                       likewise
+    IF 2 × x − ifmissing(y, 1) ÷ (z + [colour = red]) > 3 THEN a
+    IF x > 3 THEN no label          where the first rule decides
 
-Keywords take any case, and `<=`, `>=`, `!=` and `<>` may stand for `≤`, `≥` and `≠`.
+Keywords take any case, and `<=`, `>=`, `!=`, `<>`, `-`, `*` and `/` may stand for the signs.
 """
 
 import difflib
@@ -13,6 +15,7 @@ import math
 import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, NoReturn, cast
 
 import pandas as pd
@@ -26,23 +29,28 @@ from mlcore.rules.expressions import (
     Condition,
     Constant,
     Expression,
+    Formula,
     Not,
+    Operation,
     Operator,
     Or,
+    Reading,
+    Sign,
+    Term,
 )
 from mlcore.rules.ruleset import EDITED, MOST_POINTS, Rule, RuleSet
-from mlcore.rules.text import KEYWORDS, PLAIN_NAME, name_text
+from mlcore.rules.text import FILLED, KEYWORDS, NO_LABEL, PLAIN_NAME, name_text
 
 __all__ = ["RuleSyntaxError", "parse_rule", "parse_rules"]
 
-_DEEPEST = 60
+_DEEPEST, _DEEPEST_FORMULA = 60, 120
 _TOKEN = re.compile(
     r"(?P<date>\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)"
     r"|(?P<number>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
     rf'|(?P<word>{PLAIN_NAME.pattern})|(?P<quoted>"(?:[^"\\]|\\.)*")'
     r"|(?P<comment>#.*)|(?P<sign><=|>=|!=|<>|==|\S)"
 )
-_SPELLINGS = {"<=": "≤", ">=": "≥", "!=": "≠", "<>": "≠", "==": "="}
+_SPELLINGS = {"<=": "≤", ">=": "≥", "!=": "≠", "<>": "≠", "==": "=", "-": "−", "*": "×", "/": "÷"}
 _MIRRORED: dict[str, Operator] = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}
 
 
@@ -82,6 +90,14 @@ class _Token(NamedTuple):
     start: int
     stop: int
 
+    @property
+    def word(self) -> str:
+        return _SPELLINGS.get(self.text, self.text.lower())
+
+    @property
+    def is_signed(self) -> bool:
+        return self.kind == "number" and self.text[0] in "+-"
+
 
 class _Parser:
     def __init__(self, line: str, like: RuleSet, where: str) -> None:
@@ -102,7 +118,7 @@ class _Parser:
 
     def pass_mark(self) -> tuple[str, int]:
         label = self._name(self._like.labels, "label")
-        if self._like.voting == "any":
+        if self._like.voting != "weighted":
             self._fail("Only weighted voting has points that a label needs.")
         self._take("needs")
         mark = self._points()
@@ -113,12 +129,15 @@ class _Parser:
         self._expect("if", "IF")
         body = self._disjunction()
         self._expect("then", "AND, OR or THEN")
+        rest = " ".join(token.word for token in self._tokens[self._at : -1])
+        if self._like.voting == "first" and rest == NO_LABEL:
+            return Rule(body, (), (), edited=self._edited)
         votes: dict[str, float] = {}
         while not votes or self._take(","):
             label = self._name(self._like.labels, "label")
             if label in votes:
                 self._fail("This label is named twice.", self._tokens[self._at - 1])
-            if self._like.voting == "any" and self._next.kind == "number":
+            if self._like.voting != "weighted" and self._next.kind == "number":
                 self._fail("These rules give labels, not points. Leave the number out.")
             votes[label] = float(self._points() if self._like.voting == "weighted" else 1)
         self._expect("", "a comma, or the end of the rule")
@@ -129,7 +148,7 @@ class _Parser:
         return self._tokens[self._at]
 
     def _take(self, *texts: str) -> str | None:
-        text = _SPELLINGS.get(self._next.text, self._next.text.lower())
+        text = self._next.word
         if text not in texts:
             return None
         self._at += 1
@@ -158,6 +177,8 @@ class _Parser:
         return _joined(join, terms)
 
     def _factor(self) -> Expression:
+        if self._starts_formula():
+            return self._formula()
         opening = self._take("not", "(", "true", "false")
         if opening in ("true", "false"):
             return ALWAYS if opening == "true" else NEVER
@@ -171,6 +192,75 @@ class _Parser:
             self._expect(")", "AND, OR or a closing bracket")
         self._depth -= 1
         return inner
+
+    def _starts_formula(self) -> bool:
+        """Say whether arithmetic comes before the next comparison, with its brackets closed."""
+        depth, squares, is_arithmetic = 0, 0, False
+        ahead = self._tokens[self._at :]
+        for token, after in zip(ahead, ahead[1:], strict=False):
+            squares += (token.word == "[") - (token.word == "]")
+            if squares:
+                is_arithmetic = True
+            elif token.word in (*KEYWORDS, *_MIRRORED, "=", "≠"):
+                break
+            depth += (token.word == "(") - (token.word == ")")
+            is_arithmetic |= token.word in ("+", "−", "×", "÷")
+            is_arithmetic |= (token.word, after.word) == (FILLED, "(")
+            is_arithmetic |= after.is_signed and token.word != "("
+        return is_arithmetic and depth <= 0
+
+    def _formula(self) -> Formula:
+        term, _ = self._arithmetic("+", "−")
+        sign = self._take(*_MIRRORED) or self._fail("Compare a formula by >, ≥, < or ≤ here.")
+        return Formula(term, cast(Operator, sign), self._number())
+
+    def _arithmetic(self, *signs: str) -> tuple[Term, int]:
+        """Read a sum or a product. Return it, and how deep its tree is."""
+        is_sum = "+" in signs
+        part = partial(self._arithmetic, "×", "÷") if is_sum else self._operand
+        term, depth = part()
+        # In `x -3`, the sign is part of the number.
+        while sign := self._take(*signs) or ("+" if is_sum and self._next.is_signed else None):
+            right, its_depth = part()
+            term, depth = Operation(cast(Sign, sign), term, right), max(depth, its_depth) + 1
+            if depth > _DEEPEST_FORMULA:
+                self._fail(f"A formula may be at most {_DEEPEST_FORMULA} steps deep.")
+        return term, depth
+
+    def _operand(self) -> tuple[Term, int]:
+        if self._next.kind == "number":
+            return self._number(), 0
+        if self._take("("):
+            self._depth += 1
+            if self._depth > _DEEPEST_FORMULA:
+                self._fail(f"A formula may be nested at most {_DEEPEST_FORMULA} deep.")
+            inner = self._arithmetic("+", "−")
+            self._expect(")", "+, −, ×, ÷ or a closing bracket")
+            self._depth -= 1
+            return inner
+        if self._take("["):
+            if not isinstance(test := self._test(), Condition):
+                self._fail("Square brackets hold one comparison.", self._tokens[self._at - 1])
+            self._expect("]", "]")
+            return test, 0
+        is_filled = self._next.word == FILLED and self._tokens[self._at + 1].word == "("
+        self._at += 2 * is_filled
+        column, fill = self._column(), None
+        if column.kind != "number":
+            advice = "Compare it in square brackets, which gives 1 or 0."
+            token = self._tokens[self._at - 1]
+            self._fail(f"{name_text(column.name)} holds no numbers. {advice}", token)
+        if is_filled:
+            self._expect(",", "a comma, and the number that fills a gap")
+            fill = self._number()
+            self._expect(")", "a closing bracket")
+        return Reading(column.name, fill), 0
+
+    def _number(self) -> float:
+        if self._next.kind != "number":
+            self._fail("Expected a number here.")
+        self._at += 1
+        return self._finite(self._tokens[self._at - 1])
 
     def _range(self) -> Expression:
         """Read `1 < x`, or `1 < x ≤ 2`."""
@@ -221,6 +311,9 @@ class _Parser:
                 return pd.Timestamp(token.text).as_unit("us")
         except ValueError:
             self._fail("There is no such date.", token)
+        return self._finite(token)
+
+    def _finite(self, token: _Token) -> float:
         if math.isinf(float(token.text)):
             self._fail("This number is too large.", token)
         return float(token.text)

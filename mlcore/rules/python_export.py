@@ -2,10 +2,21 @@
 
 import pandas as pd
 
-from mlcore.rules.expressions import And, Condition, Expression, Not, without_not
+from mlcore.rules.expressions import (
+    And,
+    Condition,
+    Expression,
+    Formula,
+    Not,
+    Operation,
+    Reading,
+    Term,
+    conditions,
+    without_not,
+)
 from mlcore.rules.ruleset import RuleSet
 
-_SIGNS = {">": ">", "≥": ">=", "<": "<", "≤": "<=", "=": "=="}
+_SIGNS = {">": ">", "≥": ">=", "<": "<", "≤": "<=", "=": "==", "+": "+", "−": "-", "×": "*"}
 
 _HEAD = '''"""Multi-label rules, exported by rulescope.
 
@@ -42,6 +53,15 @@ def is_gap(value):
     return value is None or str(value == value) != "True"
 """
 
+_ARITHMETIC = """
+def filled(value, fill):
+    return fill if value is GAP else value
+
+
+def quotient(top, bottom):
+    return 0.0 if bottom == 0 or is_gap(top / bottom) else top / bottom
+"""
+
 _PREDICT = '''
 def predict(row: dict) -> set[str]:
     """Return a row's labels. It needs a value for each of COLUMNS: None or NaN for a gap."""
@@ -58,6 +78,8 @@ def to_python(rules: RuleSet) -> str:
         marks = zip(rules.labels, rules.pass_marks, strict=True)
         tables += "\nNEEDS = {\n" + "".join(f"    {n!r}: {mark},\n" for n, mark in marks) + "}\n"
     readers = [source for kind, source in _READERS.items() if kind in kinds]
+    if any(isinstance(test, Formula) for rule in rules for test in conditions(rule.body)):
+        readers.append(_ARITHMETIC)
     head = _HEAD.format(how=rules.how_rules_combine.replace(": ", ":\n"), imports=imports)
     body = "".join(f"    {line}\n" for line in _statements(rules))
     return "\n".join([head, _IS_GAP, *readers, tables, _PREDICT + body])
@@ -68,6 +90,9 @@ def _statements(rules: RuleSet) -> list[str]:
     lines = ["points = dict.fromkeys(NEEDS, 0)" if weighted else "labels = set()"]
     for number, rule in enumerate(rules, 1):
         lines.append(f"if {_test(rule.body)}:  # rule {number}{', edited' * rule.edited}")
+        if rules.voting == "first":
+            lines.append(f"    return set({list(rule.labels)!r})")
+            continue
         for label, weight in zip(rule.labels, rule.weights, strict=True):
             vote = f"points[{label!r}] += {weight:.0f}" if weighted else f"labels.add({label!r})"
             lines.append(f"    {vote}")
@@ -78,11 +103,25 @@ def _statements(rules: RuleSet) -> list[str]:
 def _test(expression: Expression, nested: bool = False) -> str:
     if isinstance(expression, Condition):
         return _comparison(expression)
+    if isinstance(expression, Formula):
+        return f"{_term(expression.term)} {_SIGNS[expression.operator]} {expression.value!r}"
     if isinstance(expression, Not):
         return _test(without_not(expression), nested)
     word, empty = (" and ", "True") if isinstance(expression, And) else (" or ", "False")
     text = word.join(_test(term, nested=True) for term in expression.terms) or empty
     return f"({text})" if nested else text
+
+
+def _term(term: Term) -> str:
+    if isinstance(term, Operation):
+        left, right = _term(term.left), _term(term.right)
+        if term.sign == "÷":
+            return f"quotient({left}, {right})"
+        return f"({left} {_SIGNS[term.sign]} {right})"
+    if isinstance(term, Reading):
+        cell = f"x[{term.column!r}]"
+        return cell if term.fill is None else f"filled({cell}, {term.fill!r})"
+    return f"float({_comparison(term)})" if isinstance(term, Condition) else repr(term)
 
 
 def _comparison(condition: Condition) -> str:

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from mlcore.data.columns import Column
-from mlcore.rules.expressions import Constant, Expression, conditions
+from mlcore.rules.expressions import Constant, Expression, Term, readings
 from mlcore.rules.rows import Rows
 from mlcore.rules.text import expression_text, name_text, votes_text
 
 __all__ = ["Rule", "RuleSet"]
 
-Voting = Literal["any", "weighted"]
+Voting = Literal["any", "weighted", "first"]
 
 POINTS_PER_LOGIT = 20
 """Under weighted voting, this many points multiply a label's odds by e."""
@@ -35,6 +35,17 @@ class Gene(NamedTuple):
     """What the gene decodes to, before simplifying. None if it is switched off."""
 
 
+class FormulaGene(NamedTuple):
+    """One gene of an evolved formula, with its symbols as they print."""
+
+    head: tuple[str, ...]
+    tail: tuple[str, ...]
+    tree: Term | None
+
+
+Genome = tuple[Gene | FormulaGene, ...]
+
+
 @dataclass(frozen=True)
 class Rule:
     """IF `body` THEN `labels`."""
@@ -43,13 +54,14 @@ class Rule:
     labels: tuple[str, ...]
     weights: tuple[float, ...]
     """For each label: its points under weighted voting, or else its probability when this fires."""
-    genome: tuple[Gene, ...] = field(default=(), repr=False)
+    genome: Genome = field(default=(), repr=False)
     edited: bool = False
     """Whether a person changed or wrote it."""
 
     @property
     def n_conditions(self) -> int:
-        return sum(1 for _ in conditions(self.body))
+        """Its comparisons. A formula counts once for each time that it reads a column."""
+        return sum(1 for _ in readings(self.body))
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,7 +102,7 @@ class RuleSet:
     @property
     def used_columns(self) -> tuple[Column, ...]:
         """The columns that the rules read."""
-        used = {condition.column for rule in self.rules for condition in conditions(rule.body)}
+        used = {reading.column for rule in self.rules for reading in readings(rule.body)}
         return tuple(column for column in self.columns if column.name in used)
 
     @cached_property
@@ -104,8 +116,8 @@ class RuleSet:
 
     def claim(self, rule: Rule) -> tuple[tuple[str, ...], bool]:
         """Return the labels that a rule is judged by, and whether it says that they are present."""
-        if self.voting == "any":
-            return rule.labels, True
+        if self.voting != "weighted":
+            return rule.labels or self.labels, bool(rule.labels)
         weight, label = max(zip(rule.weights, rule.labels, strict=True), key=lambda v: abs(v[0]))
         return (label,), weight >= 0
 
@@ -113,6 +125,8 @@ class RuleSet:
     def how_rules_combine(self) -> str:
         if self.voting == "any":
             return "A row gets the labels of every rule that it meets; the order does not matter."
+        if self.voting == "first":
+            return "The first rule that a row meets gives it all of its labels."
         return (
             "Add up each label's points over the rules that a row meets: "
             "the row gets the labels that reach the points they need."
@@ -134,9 +148,13 @@ class RuleSet:
         rows = X if isinstance(X, Rows) else Rows(X, self.columns)
         return rows.covers([rule.body for rule in self.rules]).T
 
+    def heard(self, fired: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Mark, in the result of `fires`, the rules whose votes count."""
+        return fired & (fired.cumsum(1, np.int32) == 1) if self.voting == "first" else fired
+
     def tally(self, fired: NDArray[np.bool_]) -> NDArray[np.float32]:
-        """Return, rows x labels, the sum of points, or under `any` the highest weight, or 0."""
-        join = np.maximum if self.voting == "any" else np.add
+        """Return, rows x labels, the sum of points, or else the highest weight, or 0."""
+        join, fired = np.add if self.voting == "weighted" else np.maximum, self.heard(fired)
         totals = np.zeros((len(self.labels), len(fired)), np.float32)
         for total, votes in zip(totals, self.votes.values(), strict=True):
             for place, weight in votes.items():
@@ -145,12 +163,12 @@ class RuleSet:
 
     def decide(self, totals: NDArray[np.float32]) -> NDArray[np.bool_]:
         """Turn the result of `tally` into labels."""
-        return totals > 0 if self.voting == "any" else totals >= np.array(self.pass_marks)
+        return totals >= np.array(self.pass_marks) if self.voting == "weighted" else totals > 0
 
     def probabilities(self, totals: NDArray[np.float32]) -> NDArray[np.float64]:
         """Turn the result of `tally` into probabilities."""
         exact = totals.astype(np.float64, order="C")
-        if self.voting == "any":
+        if self.voting != "weighted":
             return np.maximum(exact, self.baselines)
         return expit(logit(self.baselines) + exact / POINTS_PER_LOGIT)
 

@@ -14,7 +14,7 @@ from mlcore.rules.expressions import (
     Condition,
     Expression,
     Or,
-    conditions,
+    readings,
     without_not,
 )
 
@@ -34,7 +34,8 @@ def simplify(expression: Expression) -> Expression:
 class _Cells:
     def __init__(self, expression: Expression) -> None:
         constants: dict[str, set[Any]] = defaultdict(set)
-        for condition in conditions(expression):
+        for condition in readings(expression):
+            assert isinstance(condition, Condition)
             constants[condition.column].add(condition.value)
         self.constants = {column: sorted(values - {None}) for column, values in constants.items()}
 

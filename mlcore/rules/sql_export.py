@@ -3,10 +3,20 @@
 import pandas as pd
 
 from mlcore.data.errors import DataError
-from mlcore.rules.expressions import And, Condition, Expression, Not
+from mlcore.rules.expressions import (
+    And,
+    Condition,
+    Expression,
+    Formula,
+    Not,
+    Operation,
+    Reading,
+    Term,
+)
 from mlcore.rules.ruleset import RuleSet
 
 _SIGNS = {"≥": ">=", "≤": "<=", "≠": "<>", "is missing": "IS NULL", "is known": "IS NOT NULL"}
+_SIGNS |= {"−": "-", "×": "*"}
 _LONGEST_SUM = 200  # Databases limit how deep an expression may be.
 
 
@@ -17,8 +27,11 @@ def to_sql(rules: RuleSet, table: str) -> str:
     columns = []
     for place, label in enumerate(rules.labels):
         votes = rules.votes[label]
-        if rules.voting == "any":
-            cases = "".join(f"    WHEN {tests[r]} THEN 1 -- rule {r + 1}\n" for r in votes)
+        if rules.voting != "weighted":
+            asked = range(max(votes, default=-1) + 1) if rules.voting == "first" else votes
+            cases = "".join(
+                f"    WHEN {tests[r]} THEN {int(r in votes)} -- rule {r + 1}\n" for r in asked
+            )
             column = f"CASE\n{cases}    ELSE 0\n  END" if votes else "0"
         else:
             terms = [
@@ -47,11 +60,33 @@ def _quoted(text: str, quote: str = '"') -> str:
 def _test(expression: Expression, nested: bool = False) -> str:
     if isinstance(expression, Condition):
         return _comparison(expression)
+    if isinstance(expression, Formula):
+        sign = _SIGNS.get(expression.operator, expression.operator)
+        return f"{_term(expression.term)} {sign} {_term(expression.value)}"
     if isinstance(expression, Not):
         return f"NOT ({_test(expression.term)})"
     word, empty = (" AND ", "1 = 1") if isinstance(expression, And) else (" OR ", "1 = 0")
     text = word.join(_test(term, nested=True) for term in expression.terms) or empty
     return f"({text})" if nested else text
+
+
+def _term(term: Term) -> str:
+    """Write arithmetic in doubles: whole numbers and decimals would round in other ways."""
+    if isinstance(term, Operation):
+        left, right = _term(term.left), _term(term.right)
+        if term.sign == "÷":
+            return f"COALESCE({left} / NULLIF({right}, 0), 0)"
+        return f"({left} {_SIGNS.get(term.sign, term.sign)} {right})"
+    if isinstance(term, Reading):
+        cell = _double(f"t.{_quoted(term.column)}")
+        return cell if term.fill is None else f"COALESCE({cell}, {_term(term.fill)})"
+    if isinstance(term, Condition):
+        return _double(f"CASE WHEN {_comparison(term)} THEN 1 ELSE 0 END")
+    return _double(repr(term))
+
+
+def _double(value: str) -> str:
+    return f"CAST({value} AS DOUBLE PRECISION)"
 
 
 def _comparison(condition: Condition) -> str:

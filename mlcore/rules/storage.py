@@ -12,8 +12,21 @@ import pandas as pd
 from mlcore.data.columns import Column, Kind
 from mlcore.data.errors import DataError
 from mlcore.files import write_atomically
-from mlcore.rules.expressions import OPPOSITE, And, Condition, Constant, Expression, Not, Or
-from mlcore.rules.ruleset import Gene, Rule, RuleSet, Voting
+from mlcore.rules.expressions import (
+    OPPOSITE,
+    And,
+    Condition,
+    Constant,
+    Expression,
+    Formula,
+    Not,
+    Operation,
+    Or,
+    Reading,
+    Sign,
+    Term,
+)
+from mlcore.rules.ruleset import FormulaGene, Gene, Rule, RuleSet, Voting
 
 FORMAT, VERSION = "rulescope-model", 1
 
@@ -70,24 +83,37 @@ class SavedModel:
 
 
 def _write_rule(rule: Rule) -> dict[str, Any]:
-    genome = [
-        {
-            "head": gene.head,
-            "tail": [[column, _write_constant(value)] for column, value in gene.tail],
-            "tree": gene.tree and _write_expression(gene.tree),
-        }
-        for gene in rule.genome
-    ]
     votes = dict(zip(rule.labels, rule.weights, strict=True))
     return {
         "if": _write_expression(rule.body),
         "then": votes,
-        "genome": genome,
+        "genome": [_write_gene(gene) for gene in rule.genome],
         "edited": rule.edited,
     }
 
 
+def _write_gene(gene: Gene | FormulaGene) -> dict[str, Any]:
+    if isinstance(gene, FormulaGene):
+        term = None if gene.tree is None else _write_term(gene.tree)
+        return {"head": gene.head, "tail": gene.tail, "term": term}
+    return {
+        "head": gene.head,
+        "tail": [[column, _write_constant(value)] for column, value in gene.tail],
+        "tree": gene.tree and _write_expression(gene.tree),
+    }
+
+
+def _write_term(term: Term) -> Any:
+    if isinstance(term, Operation):
+        return {term.sign: [_write_term(term.left), _write_term(term.right)]}
+    if isinstance(term, Reading):
+        return {"column": term.column, "fill": term.fill}
+    return _write_expression(term) if isinstance(term, Condition) else term
+
+
 def _write_expression(expression: Expression) -> Any:
+    if isinstance(expression, Formula):
+        return {"formula": [_write_term(expression.term), expression.operator, expression.value]}
     if isinstance(expression, Condition):
         return [expression.column, expression.operator, _write_constant(expression.value)]
     if isinstance(expression, Not):
@@ -127,31 +153,58 @@ def _read_rule_set(document: dict[str, Any]) -> RuleSet:
 def _read_rule(entry: dict[str, Any], kinds: dict[str, Kind], voting: Voting) -> Rule:
     votes = dict(entry["then"])
     weights = tuple(map(float, votes.values()))
-    if voting == "any":
+    if voting != "weighted":
         _require(all(0 < weight <= 1 for weight in weights), "a rule's weight is no probability")
     else:
         _require(all(weight.is_integer() for weight in weights), "a rule's points are not whole")
-    _require(bool(votes), "a rule has no label")
-    genome = tuple(
-        Gene(
-            tuple(map(str, gene["head"])),
-            tuple((name, _read_constant(value, kinds[name])) for name, value in gene["tail"]),
-            None if gene["tree"] is None else _read_expression(gene["tree"], kinds),
-        )
-        for gene in entry["genome"]
-    )
+    _require(bool(votes) or voting == "first", "a rule has no label")
+    genome = tuple(_read_gene(gene, kinds) for gene in entry["genome"])
     return Rule(
         _read_expression(entry["if"], kinds), tuple(votes), weights, genome, bool(entry["edited"])
     )
 
 
+def _read_gene(entry: dict[str, Any], kinds: dict[str, Kind]) -> Gene | FormulaGene:
+    head = tuple(map(str, entry["head"]))
+    if "term" in entry:
+        term = None if entry["term"] is None else _read_term(entry["term"], kinds)
+        return FormulaGene(head, tuple(map(str, entry["tail"])), term)
+    return Gene(
+        head,
+        tuple((name, _read_constant(value, kinds[name])) for name, value in entry["tail"]),
+        None if entry["tree"] is None else _read_expression(entry["tree"], kinds),
+    )
+
+
+def _read_term(entry: Any, kinds: dict[str, Kind]) -> Term:
+    if isinstance(entry, list):
+        return _read_condition(entry, kinds)
+    if not isinstance(entry, dict):
+        return _read_number(entry)
+    if "column" in entry:
+        _require(kinds[entry["column"]] == "number", "a formula's column holds no numbers")
+        fill = entry["fill"]
+        return Reading(entry["column"], None if fill is None else _read_number(fill))
+    ((sign, (left, right)),) = entry.items()
+    _require(sign in get_args(Sign), f"the sign {sign!r} is unknown")
+    return Operation(sign, _read_term(left, kinds), _read_term(right, kinds))
+
+
+def _read_condition(entry: list[Any], kinds: dict[str, Kind]) -> Condition:
+    column, operator, value = entry
+    _require(operator in OPPOSITE, f"the operator {operator!r} is unknown")
+    fits = operator not in "<≤>≥" or kinds[column] != "category"
+    _require(fits and (value is None) == operator.startswith("is"), f"{entry} makes no sense")
+    return Condition(column, operator, _read_constant(value, kinds[column]))
+
+
 def _read_expression(entry: Any, kinds: dict[str, Kind]) -> Expression:
     if isinstance(entry, list):
-        column, operator, value = entry
-        _require(operator in OPPOSITE, f"the operator {operator!r} is unknown")
-        fits = operator not in "<≤>≥" or kinds[column] != "category"
-        _require(fits and (value is None) == operator.startswith("is"), f"{entry} makes no sense")
-        return Condition(column, operator, _read_constant(value, kinds[column]))
+        return _read_condition(entry, kinds)
+    if "formula" in entry:
+        term, operator, value = entry["formula"]
+        _require(operator in tuple("<≤>≥"), f"a formula cannot be compared by {operator!r}")
+        return Formula(_read_term(term, kinds), operator, _read_number(value))
     if "not" in entry:
         return Not(_read_expression(entry["not"], kinds))
     join, terms = (And, entry["and"]) if "and" in entry else (Or, entry["or"])
@@ -167,5 +220,9 @@ def _read_constant(value: Any, kind: Kind) -> Constant:
         date = pd.Timestamp(value)
         _require(isinstance(date, pd.Timestamp) and date.tz is None, f"{value!r} is no date")
         return date
-    _require(math.isfinite(value), "a threshold is not finite")
+    return _read_number(value)
+
+
+def _read_number(value: Any) -> float:
+    _require(math.isfinite(value), "a number is not finite")
     return float(value)

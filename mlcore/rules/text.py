@@ -7,10 +7,22 @@ from itertools import groupby
 
 import pandas as pd
 
-from mlcore.rules.expressions import And, Condition, Constant, Expression, Not, Or
+from mlcore.rules.expressions import (
+    And,
+    Condition,
+    Constant,
+    Expression,
+    Formula,
+    Not,
+    Operation,
+    Or,
+    Reading,
+    Term,
+)
 
 PLAIN_NAME = re.compile(r"[^\W\d](?:[\w.\-]*\w)?")
 KEYWORDS = {"if", "then", "and", "or", "not", "in", "is", "true", "false", "needs"}
+NO_LABEL, FILLED = "no label", "ifmissing"
 
 
 def name_text(name: str) -> str:
@@ -28,7 +40,29 @@ def constant_text(value: Constant) -> str:
     return repr(value).removesuffix(".0")
 
 
+def term_text(term: Term) -> str:
+    """Print arithmetic, with every bracket that the order of working needs."""
+    if isinstance(term, Condition):
+        return f"[{expression_text(term)}]"
+    if isinstance(term, Reading):
+        name = name_text(term.column)
+        return name if term.fill is None else f"{FILLED}({name}, {constant_text(term.fill)})"
+    if not isinstance(term, Operation):
+        return constant_text(term)
+    left, right = term_text(term.left), term_text(term.right)
+    left = f"({left})" if _binding(term.left) < _binding(term) else left
+    right = f"({right})" if _binding(term.right) <= _binding(term) else right
+    return f"{left} {term.sign} {right}"
+
+
+def _binding(term: Term) -> int:
+    return (term.sign in "×÷") if isinstance(term, Operation) else 2
+
+
 def expression_text(expression: Expression) -> str:
+    if isinstance(expression, Formula):
+        value = constant_text(expression.value)
+        return f"{term_text(expression.term)} {expression.operator} {value}"
     if isinstance(expression, Condition):
         text = f"{name_text(expression.column)} {expression.operator}"
         return text if expression.value is None else f"{text} {constant_text(expression.value)}"
@@ -43,7 +77,7 @@ def expression_text(expression: Expression) -> str:
 def votes_text(labels: Sequence[str], points: Sequence[float] | None) -> str:
     """Print the THEN part: the labels, with their points under weighted voting."""
     if points is None:
-        return ", ".join(map(name_text, labels))
+        return ", ".join(map(name_text, labels)) or NO_LABEL
     return ", ".join(f"{name_text(n)} {p:+g}" for n, p in zip(labels, points, strict=True))
 
 

@@ -14,6 +14,7 @@ from pages.components.work import Bench
 SYNTAX = (
     "Conditions: `age > 40`, `18 <= age < 65`, `colour = red`, `colour != red`, "
     "`colour in {red, blue}`, `age is missing`. Join them with AND, OR, NOT and brackets. "
+    "A formula is a condition too: `2 * age - height / 3 + [colour = red] > 10`. "
     'Put a name with spaces in "double quotes". After THEN come labels, with commas between; '
     "under weighted voting each has its points: `THEN refund +20, alert -5`."
 )
@@ -40,8 +41,7 @@ def history(bench: Bench) -> None:
 
 def new_rule(bench: Bench) -> None:
     def add(text: str) -> None:
-        bench.draft.add(text)
-        bench.selected = len(bench.draft.rules) - 1
+        bench.selected = bench.draft.add(text)
 
     rules = bench.current.rules
     example = rules.rule_text(min(rules, key=lambda r: r.n_conditions != 1)) if len(rules) else ""

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from mlcore.data.columns import Column
-from mlcore.rules.expressions import conditions
+from mlcore.rules.expressions import readings
 from mlcore.rules.ruleset import RuleSet
 from pages.components import style
 
@@ -26,7 +26,7 @@ def show(rules: RuleSet, X: pd.DataFrame | None, row: int) -> tuple[pd.DataFrame
             c.column
             for rule, on in zip(rules, fired, strict=True)
             if on
-            for c in conditions(rule.body)
+            for c in readings(rule.body)
         }
         shown = sorted(columns, key=lambda column: column.name not in read)[:MOST_FIELDS]
         shown[:0] = st.multiselect(

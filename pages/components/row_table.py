@@ -8,7 +8,7 @@ import streamlit as st
 from numpy.typing import NDArray
 
 from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part
-from mlcore.rules.expressions import conditions
+from mlcore.rules.expressions import readings
 from mlcore.rules.ruleset import Rule
 
 MOST_ROWS, MOST_COLUMNS = 500, 30
@@ -32,7 +32,7 @@ def show(tried: Inspection, rows: NDArray[np.intp], rules: Sequence[Rule]) -> No
         st.markdown("There are no such rows.")
         return
     X, labels, shown = tried.data.X, np.array(tried.rules.labels), rows[:MOST_ROWS]
-    read = [condition.column for rule in rules for condition in conditions(rule.body)]
+    read = [reading.column for rule in rules for reading in readings(rule.body)]
     names = list(dict.fromkeys([*read, *X.columns[:MOST_COLUMNS]]))[:MOST_COLUMNS]
     listed = [[", ".join(labels[on]) for on in Y[shown]] for Y in (tried.truth, tried.predicted)]
     # An index may share its name with a feature, which a column may not.

@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mlcore.evaluation.inspection import Inspection
-from mlcore.rules.expressions import conditions
+from mlcore.rules.expressions import Condition, Reading, readings
 from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.rules.text import expression_text
 from pages.components import style
@@ -19,7 +19,7 @@ _MARGIN = {"l": 0, "r": 0, "t": 30, "b": 0}
 
 def matrix(rules: RuleSet, places: Sequence[int]) -> go.Figure:
     """A row for each rule: squares under the features that it reads, and marks under its labels."""
-    reads = [(row, c) for row, p in enumerate(places) for c in conditions(rules[p].body)]
+    reads = [(row, c) for row, p in enumerate(places) for c in readings(rules[p].body)]
     votes = [
         (row, *vote)
         for row, p in enumerate(places)
@@ -34,7 +34,7 @@ def matrix(rules: RuleSet, places: Sequence[int]) -> go.Figure:
     figure.add_scatter(
         x=[features.index(condition.column) for _, condition in reads],
         y=[row for row, _ in reads],
-        hovertext=[style.chart_text(expression_text(condition)) for _, condition in reads],
+        hovertext=[style.chart_text(_reading_text(reading)) for _, reading in reads],
         marker={"symbol": "square", "color": style.BASELINE},
         name="reads the feature",
     )
@@ -58,6 +58,10 @@ def matrix(rules: RuleSet, places: Sequence[int]) -> go.Figure:
         xaxis=_ticks(names) | {"side": "top", "tickangle": -40, "showgrid": True},
         yaxis=_ticks([f"rule {place + 1}" for place in places], downwards=True),
     )
+
+
+def _reading_text(reading: Condition | Reading) -> str:
+    return expression_text(reading) if isinstance(reading, Condition) else "in a formula"
 
 
 def overlap(tried: Inspection, places: Sequence[int]) -> go.Figure:
@@ -90,7 +94,8 @@ def distribution(tried: Inspection, rule: Rule, name: str) -> go.Figure:
     train, (labels, present) = tried.split.train, tried.rules.claim(rule)
     values = pd.Series(np.asarray(tried.data.X[name])[train])
     has = (tried.claim_holds(rule)[train] == present).all(axis=1)
-    constants = [c.value for c in conditions(rule.body) if c.column == name and c.value is not None]
+    tests = [c for c in readings(rule.body) if isinstance(c, Condition) and c.column == name]
+    constants = [test.value for test in tests if test.value is not None]
     kind = next(column.kind for column in tried.rules.used_columns if column.name == name)
     figure = go.Figure()
     if kind == "category":

@@ -6,7 +6,7 @@ import streamlit as st
 from mlcore.data.notices import counted
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.metrics import METRICS
-from mlcore.rules.expressions import Condition, conditions
+from mlcore.rules.expressions import Test, conditions, readings
 from pages.components import edits, genome_view, row_table, rule_charts, rule_text, style
 from pages.components.work import Bench
 
@@ -57,7 +57,7 @@ def _conditions(bench: Bench) -> None:
         )
 
 
-def _threshold(bench: Bench, number: int, condition: Condition) -> None:
+def _threshold(bench: Bench, number: int, condition: Test) -> None:
     place, value = bench.selected, condition.value
     key = edits.key(bench, f"threshold_{place}_{number}")
 
@@ -104,7 +104,7 @@ def _rows(bench: Bench) -> None:
 def _distributions(bench: Bench) -> None:
     tried = bench.current
     rule = tried.rules[bench.selected]
-    names = list(dict.fromkeys(condition.column for condition in conditions(rule.body)))
+    names = list(dict.fromkeys(reading.column for reading in readings(rule.body)))
     if len(names) > MOST_DISTRIBUTIONS:
         names = st.multiselect("Features", names, names[:3], max_selections=MOST_DISTRIBUTIONS)
     labels, _ = tried.rules.claim(rule)

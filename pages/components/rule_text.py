@@ -5,7 +5,7 @@ from html import escape
 
 from mlcore.data.notices import counted
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.text import expression_text, name_text, votes_text
+from mlcore.rules.text import NO_LABEL, expression_text, name_text, votes_text
 from pages.components import style
 
 CSS = """
@@ -37,10 +37,13 @@ def note(text: str) -> str:
 def rule_line(rules: RuleSet, place: int, only: str | None = None) -> str:
     """Show a rule, with all of its votes or `only` the one on a label."""
     rule, points = rules[place], rules.voting == "weighted"
-    votes = " ".join(
-        chip(rules, label, votes_text([label], [weight] if points else None))
-        for label, weight in zip(rule.labels, rule.weights, strict=True)
-        if only in (None, label)
+    votes = (
+        " ".join(
+            chip(rules, label, votes_text([label], [weight] if points else None))
+            for label, weight in zip(rule.labels, rule.weights, strict=True)
+            if only in (None, label)
+        )
+        or NO_LABEL
     )
     body = f'<span class="body">{escape(expression_text(rule.body))}</span>'
     mark = " <i>✎ edited</i>" * rule.edited

@@ -8,7 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from mlcore.data.notices import counted
-from mlcore.rules.explaining import Verdict, explain
+from mlcore.rules.explaining import Verdict, explain, formula_values
+from mlcore.rules.expressions import Condition, Test
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.text import constant_text, expression_text
 from pages.components import rule_text
@@ -58,14 +59,23 @@ def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
         parts.append(f"<details>{more}{''.join(rest)}</details>")
     if verdict.nearest:
         place, failed = verdict.nearest
-        misses = [f"{expression_text(c)} (it is {_text(row[c.column].iloc[0])})" for c in failed]
+        misses = [_miss(test, rules, row) for test in failed]
         line = rule_text.rule_line(rules, place, verdict.label)
         parts.append(f'<div style="opacity: 0.7">{line}</div>')
         cause = escape(" and ".join(misses))
         parts.append(f"<div>Rule {place + 1} came nearest, but fails on {cause}.</div>")
+    elif not verdict.predicted and verdict.decider is not None:
+        parts.append(rule_text.note(f"Rule {verdict.decider + 1} decides, and leaves it out."))
     elif not verdict.predicted and not verdict.fired:
         parts.append(rule_text.note("No rule is in favour of this label."))
     return f'<div style="margin-bottom: 0.9rem; font-size: 0.92rem">{"".join(parts)}</div>'
+
+
+def _miss(test: Test, rules: RuleSet, row: pd.DataFrame) -> str:
+    if isinstance(test, Condition):
+        return f"{expression_text(test)} (it is {_text(row[test.column].iloc[0])})"
+    value = formula_values(test, rules, row)[0]
+    return f"its formula, which {'meets a gap' if pd.isna(value) else f'comes to {value:.6g}'}"
 
 
 def _text(value: Any) -> str:

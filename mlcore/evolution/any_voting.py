@@ -1,5 +1,7 @@
 """Learning rules that each give their labels by themselves."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
@@ -40,6 +42,8 @@ class AnyVoting:
     def __init__(
         self, Y: Flags, comparisons: Comparisons, settings: Settings, workers: Workers
     ) -> None:
+        if settings.populations == "per_label":
+            settings = replace(settings, consequents="single")
         self._settings, self._workers, self._all_rows = settings, workers, comparisons.known[0]
         self._n_rows, self._n_comparisons = len(Y), len(comparisons.holds)
         self._label_rows = pack(Y.T)
@@ -91,12 +95,12 @@ class AnyVoting:
         memory[list(set(consequents.tolist()) - set(consequents[useful].tolist()))] = 0
         return newcomers[useful]
 
-    def select(self, covers: Bits, lengths: Ints) -> Sized:
-        """Choose rule sets of several sizes from the candidates."""
+    def select(self, covers: Bits, lengths: Ints, homes: Ints | None = None) -> Sized:
+        """Choose rule sets of several sizes. `homes` allows each candidate one consequent only."""
         if not self._settings.final_selection:
-            yield 0, self._token_winners(covers, lengths)
+            yield 0, self._token_winners(covers, lengths, homes)
             return
-        problem, hits = self._problem(covers, lengths)
+        problem, hits = self._problem(covers, lengths, homes)
         choice, covered = Choice.empty(problem, self._n_rows), sizes(covers)
         budget, unlimited = self._settings.budget(len(self._label_rows)), int(lengths.sum())
 
@@ -143,12 +147,16 @@ class AnyVoting:
         crowding = 1 + 2 * frequency * np.log(max(1.0, float(n_common) / 8))
         return OPTIMISM * crowding * np.log(2 * self._n_comparisons) / -np.log(frequency)
 
-    def _problem(self, covers: Bits, lengths: Ints) -> tuple[Problem, Ints]:
+    def _problem(self, covers: Bits, lengths: Ints, homes: Ints | None) -> tuple[Problem, Ints]:
         """Return the selection problem, and each candidate's hits for each of its options."""
         settings = self._settings
         options = np.empty((len(covers), MOST_OPTIONS), np.int64)
         hits = np.empty_like(options)
         self._workers.run(list_options, covers, self._label_scoring, self._floor, options, hits)
+        if homes is not None:
+            own = options == self._consequents.labels.argmax(axis=1)[homes, None]
+            options[:, 0], hits[:, 0] = np.where(own, options, -1).max(1), (hits * own).max(1)
+            options[:, 1:] = -1
         defaults = np.arange(len(covers) - len(self.default_labels), len(covers))
         options[lengths == 0] = -1
         if self._n_rows >= settings.min_coverage:
@@ -170,12 +178,14 @@ class AnyVoting:
         )
         return problem, hits
 
-    def _token_winners(self, covers: Bits, lengths: Ints) -> Selection:
+    def _token_winners(self, covers: Bits, lengths: Ints, homes: Ints | None) -> Selection:
         """Return the thesis's classifier: each token winner, with all that it won for."""
         settings = self._settings
         fitness = np.empty((len(covers), len(self.scoring.belongs)), np.float32)
         corrected = np.zeros(fitness.shape[::-1], np.float32)
         self.score(covers, lengths, np.arange(len(covers)), fitness)
+        if homes is not None:
+            keep_at_home(fitness, homes)
         self._workers.run(compete, covers, fitness, self.scoring.belongs, corrected)
         order = np.argsort(-corrected.max(axis=0), kind="stable")
         if settings.max_conditions:
@@ -203,6 +213,11 @@ class AnyVoting:
         return Selection(
             members[order], labels[order], confidence[order].round(4).clip(1e-4), baselines
         )
+
+
+def keep_at_home(fitness: Floats, homes: Ints) -> None:
+    """Leave each individual only its fitness for the consequent of its own population."""
+    fitness *= homes[:, None] == np.arange(fitness.shape[1])
 
 
 def _raised(price: float) -> float:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.data.bitsets import Bits, Flags, pack, sizes
+from mlcore.data.bitsets import Bits, Flags, Ints, pack, sizes
 
 MOST_COMBINATIONS, LEAST_ROWS = 16, 5
 
@@ -14,6 +14,18 @@ class Consequents(NamedTuple):
     """Consequents x labels."""
     belongs: Bits
     """The rows that belong to each."""
+
+
+def label_sets(Y: Flags) -> tuple[Flags, Ints, Ints]:
+    """Return the distinct label sets, each row's place among them, and how many rows each has."""
+    octets = np.ascontiguousarray(np.packbits(Y, axis=1))
+    _, examples, own_set, counts = np.unique(
+        octets.view(f"V{octets.shape[1]}").ravel(),
+        return_index=True,
+        return_inverse=True,
+        return_counts=True,
+    )
+    return Y[examples], own_set, counts
 
 
 def find_consequents(Y: Flags, label_rows: Bits, combine: bool, contains: bool) -> Consequents:
@@ -26,14 +38,7 @@ def find_consequents(Y: Flags, label_rows: Bits, combine: bool, contains: bool) 
     singles = Consequents(np.eye(len(occurs), dtype=np.bool_)[occurs], label_rows[occurs])
     if not combine or not Y.any():
         return singles
-    octets = np.ascontiguousarray(np.packbits(Y, axis=1))
-    _, examples, own_set, counts = np.unique(
-        octets.view(f"V{octets.shape[1]}").ravel(),
-        return_index=True,
-        return_inverse=True,
-        return_counts=True,
-    )
-    sets = Y[examples]
+    sets, own_set, counts = label_sets(Y)
     if not contains:
         kept = np.flatnonzero(sets.any(axis=1))
         return Consequents(sets[kept], np.vstack([pack(own_set[None] == k) for k in kept]))

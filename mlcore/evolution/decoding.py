@@ -28,7 +28,7 @@ def karva(symbols: Sequence[Symbol], arity: Callable[[Symbol], int]) -> list[ran
 
 class Decoder:
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
+        self._vocabulary, self.columns = vocabulary, vocabulary.columns
         self._categories = {column.name: column.categories for column in vocabulary.columns}
         self._conditions: dict[int, Condition] = {}
 
@@ -51,7 +51,7 @@ class Decoder:
     def _gene(self, places: list[int]) -> Gene:
         split = HEAD + 2 * (len(places) - HEAD) // 3
         head, tail = places[HEAD:split], places[split:]
-        terminals = [self._condition(2 * terminal) for terminal in tail]
+        terminals = [self.condition(2 * terminal) for terminal in tail]
         return Gene(
             tuple(SYMBOLS[symbol] for symbol in head),
             tuple((terminal.column, terminal.value) for terminal in terminals),
@@ -62,7 +62,7 @@ class Decoder:
         children = karva(head, _ARITY.__getitem__)
         relations = [node for node, below in enumerate(children) if not below]
         trees: dict[int, Expression] = {
-            node: self._condition(int(self._vocabulary.literal[terminal, head[node] - EQUAL]))
+            node: self.condition(int(self._vocabulary.literal[terminal, head[node] - EQUAL]))
             for node, terminal in zip(relations, tail, strict=False)
         }
         for node in reversed(range(len(children))):
@@ -73,7 +73,7 @@ class Decoder:
                 trees[node] = And(terms) if head[node] == AND else Or(terms)
         return trees[0]
 
-    def _condition(self, literal: int) -> Condition:
+    def condition(self, literal: int) -> Condition:
         if literal not in self._conditions:
             condition = self._comparison(literal >> 1)
             self._conditions[literal] = condition.opposite() if literal & 1 else condition

@@ -6,16 +6,15 @@ from contextvars import ContextVar
 import numpy as np
 
 from mlcore.data.bitsets import Bits, Flags, Floats, Ints, sizes
-from mlcore.data.comparisons import compare_all
 from mlcore.data.encoding import Table
 from mlcore.data.errors import DataError
-from mlcore.evolution.any_voting import AnyVoting
-from mlcore.evolution.genome import are_valid, express, gene_length, signatures
-from mlcore.evolution.operators import Rates, breed, randomise
+from mlcore.evolution.any_voting import AnyVoting, keep_at_home
+from mlcore.evolution.first_voting import FirstVoting
 from mlcore.evolution.path import RulePath
 from mlcore.evolution.population import Census, Population
-from mlcore.evolution.search import Goals, improve, search_width
+from mlcore.evolution.search import Goals, search_width
 from mlcore.evolution.settings import SHAPING, Settings
+from mlcore.evolution.species import Arithmetic, Logical
 from mlcore.evolution.state import State
 from mlcore.evolution.tokens import compete
 from mlcore.evolution.weighted_voting import WeightedVoting
@@ -24,15 +23,26 @@ from mlcore.evolution.workers import Workers
 NEWCOMER_SHARE, SEARCHED_SHARE = 0.1, 0.05
 """Shares of the population: made anew in each generation, and children that search."""
 NEWCOMER_TRIES, CHILD_TRIES = 5, 2
+LEAST_FOR_A_LABEL = 10
+"""The size of a label's own population, however many labels share `population_size`."""
 
 BEFORE_STEP: ContextVar[Callable[[], None]] = ContextVar("before_step", default=lambda: None)
 """Lets whoever called `fit` on this thread hold it up between generations, or end it."""
 
+_VOTINGS: dict[str, type[AnyVoting | WeightedVoting]] = {
+    "any": AnyVoting,
+    "weighted": WeightedVoting,
+    "first": FirstVoting,
+}
 _GOLDEN = 0.6180339887498949
 
 
 class Evolution:
-    """A run on some training rows. Once made, it stands at generation 0, or where `state` was."""
+    """A run on some training rows. Once made, it stands at generation 0, or where `state` was.
+
+    Where each of n labels has a population of its own, individual i is at home in the one numbered
+    i % n, and so is its signature. One shared population is the case n = 1.
+    """
 
     def __init__(
         self,
@@ -46,9 +56,10 @@ class Evolution:
         self.state, self._Y, self._labels = state, Y, labels
         self._workers = Workers(n_jobs)
         first = state.phases.get(0, settings)
-        self._shape = first.n_genes, gene_length(first.head_length)
-        self._vocabulary, self._comparisons = compare_all(table, first.quantile_thresholds)
-        self._width = search_width(self._comparisons, len(labels))
+        kind = Arithmetic if first.genome == "formulas" else Logical
+        self._species = kind(table, first, self._workers)
+        self._shape = self._species.shape
+        self._width = search_width(self._species.comparisons, len(labels))
         self.population: Population | None = None
         if state.history:
             self._resume()
@@ -65,7 +76,7 @@ class Evolution:
     @property
     def nbytes(self) -> int:
         """About how much memory it holds beyond its state."""
-        parts = (self._Y, *self._comparisons, *self._voting.scoring, *(self.population or ()))
+        parts = (self._Y, *self._species.arrays, *self._voting.scoring, *(self.population or ()))
         return sum(getattr(part, "nbytes", 0) for part in parts)
 
     def change(self, settings: Settings) -> None:
@@ -83,7 +94,7 @@ class Evolution:
         last = self.population
         random = np.random.default_rng([state.seed, len(state.history)])
         if last is None:
-            genomes, aims = self._new_individuals(self.settings.population_size, random)
+            genomes, aims = self._new_individuals(self._size, random)
             aims, searched = aims[:0], slice(0)
         else:
             genomes, aims, searched = self._next_genomes(last, random)
@@ -117,12 +128,20 @@ class Evolution:
         if settings.changes_from(self._bred_under):
             voting = self._voting_under(settings)
         kept = self.state.kept[0 if settings.archive else generation : generation + 1]
-        found = [self.state.archive[s] for s in dict.fromkeys(np.concatenate(kept).tolist())]
+        signatures = list(dict.fromkeys(np.concatenate(kept).tolist()))
+        found = [self.state.archive[signature] for signature in signatures]
         # With no gene on, a rule is always true.
         found += [np.zeros(self._shape, np.int32)] * len(voting.default_labels)
         genomes = np.array(found, np.int32).reshape(-1, *self._shape)
-        sized = voting.select(*self._express(genomes, np.arange(len(genomes))))
-        return RulePath(sized, genomes, self._vocabulary, self._labels, generation)
+        covers, lengths = self._express(genomes, np.arange(len(genomes)))
+        if isinstance(voting, AnyVoting) and self._n_homes > 1:
+            homes = (
+                np.array(signatures + [0] * len(voting.default_labels), np.int64) % self._n_homes
+            )
+            sized = voting.select(covers, lengths, homes)
+        else:
+            sized = voting.select(covers, lengths)
+        return RulePath(sized, genomes, self._species.decoder(), self._labels, generation)
 
     def census(self) -> Census:
         """Judge the latest generation's distinct rules."""
@@ -134,12 +153,16 @@ class Evolution:
         return Census(precision, recall, population.corrected.max(axis=0) > 0)
 
     def _voting_under(self, settings: Settings) -> AnyVoting | WeightedVoting:
-        kind = AnyVoting if settings.voting == "any" else WeightedVoting
-        return kind(self._Y, self._comparisons, settings, self._workers)
+        return _VOTINGS[settings.voting](
+            self._Y, self._species.comparisons, settings, self._workers
+        )
 
     def _adopt(self, settings: Settings) -> None:
         self._bred_under, self._voting = settings, self._voting_under(settings)
-        self._rates = Rates(*(getattr(settings, f"{name}_rate") for name in Rates._fields))
+        self._n_homes, self._size = 1, settings.population_size
+        if settings.populations == "per_label":
+            self._n_homes = len(self._voting.scoring.belongs)
+            self._size = self._n_homes * max(self._size // self._n_homes, LEAST_FOR_A_LABEL)
 
     def _begin_phase(self) -> None:
         """Record the settings that the next generation is the first to be bred under."""
@@ -159,11 +182,11 @@ class Evolution:
         changed = {name for own in state.phases.values() for name in own.changes_from(settings)}
         if not (
             {(genome.shape, genome.dtype.name) for genome in genomes} == {(self._shape, "int32")}
-            and are_valid(np.array(genomes), settings.head_length, len(self._comparisons.literal))
+            and self._species.are_valid(np.array(genomes))
             and (state.memory.shape, state.memory.dtype) == (empty.shape, empty.dtype)
             and set(np.concatenate(state.kept).tolist()) <= state.archive.keys()
             and len(state.kept) == len(state.history)
-            and len(state.genomes)
+            and len(state.genomes) >= self._n_homes
             and changed.isdisjoint(SHAPING)
         ):
             raise DataError("The run's population does not fit its data and settings.")
@@ -181,26 +204,32 @@ class Evolution:
         self, last: Population, random: np.random.Generator
     ) -> tuple[Ints, Ints, slice]:
         """Return the newcomers and the children, the newcomers' aims, and who has searched."""
-        settings, size = self.settings, self.settings.population_size
+        settings, size, n = self.settings, self._size, self._n_homes
         # Where there are hundreds of labels, each still needs a few newcomers in a run.
         n_new = int(min(max(size * NEWCOMER_SHARE, len(self._labels) / 6), size / 2))
+        n_new, n_searched = (-(-count // n) * n for count in (n_new, int(size * SEARCHED_SHARE)))
         new, aims = self._new_individuals(n_new * settings.newcomers, random)
-        children, parents = breed(
-            last.genomes,
-            self._standing(last),
-            size - len(new),
-            settings.tournament_size,
-            self._rates,
-            self._comparisons,
-            settings.short_rules,
-            _seed(random),
-        )
+        children, parents = self._breed(last, size - len(new), random)
         genomes = np.concatenate([new, children])
-        parents = last.phenotype[parents[: int(size * SEARCHED_SHARE) * settings.local_search]]
+        parents = last.phenotype[parents[: n_searched * settings.local_search]]
         searched = slice(len(new) + len(parents))
         if settings.local_search:
             self._search(genomes[searched], aims, last, parents, random)
         return genomes, aims, searched
+
+    def _breed(
+        self, last: Population, count: int, random: np.random.Generator
+    ) -> tuple[Ints, Ints]:
+        """Return children, each of parents from its own population, and the parents' places."""
+        children, parents = np.empty((count, *self._shape), np.int32), np.empty(count, np.int64)
+        standing, n = self._standing(last), self._n_homes
+        for home in range(n):
+            own, fitness = (
+                np.ascontiguousarray(part[home::n]) for part in (last.genomes, standing)
+            )
+            bred = self._species.breed(own, fitness, count // n, self.settings, _seed(random))
+            children[home::n], parents[home::n] = bred[0], bred[1] * n + home
+        return children, parents
 
     def _standing(self, population: Population) -> Floats:
         """Return the fitness that selection goes by. A later copy of a rule wins no tokens."""
@@ -213,7 +242,9 @@ class Evolution:
     def _new_individuals(self, count: int, random: np.random.Generator) -> tuple[Ints, Ints]:
         """Return new genomes, and the consequent that each is aimed at."""
         genomes = np.empty((count, *self._shape), np.int32)
-        randomise(genomes, self._comparisons, self.settings.short_rules, _seed(random))
+        self._species.randomise(genomes, self.settings.short_rules, _seed(random))
+        if self._n_homes > 1:
+            return genomes, np.arange(count) % self._n_homes
         # Multiples of the golden ratio give every consequent its turn sooner than chance would.
         turns = (len(self.state.history) * count + np.arange(count)) * _GOLDEN % 1
         shares = self._voting.needs.cumsum()
@@ -231,6 +262,8 @@ class Evolution:
         """Improve the newcomers for their aims, and then children for what their parents won."""
         voting = self._voting
         inherited = (last.corrected[:, parents] + 1e-9 * last.fitness[parents].T).argmax(axis=0)
+        if self._n_homes > 1:
+            inherited = last.signatures[parents] % self._n_homes
         in_play = (
             voting.rows_for_newcomers(self.state.memory, aims, random),
             voting.rows_for_children(last, parents, inherited, random),
@@ -240,19 +273,20 @@ class Evolution:
             np.concatenate([aims, inherited]), np.concatenate(in_play), tries, self._width
         )
         short, seed = self.settings.short_rules, _seed(random)
-        self._workers.run(improve, genomes, goals, self._comparisons, voting.scoring, short, seed)
+        self._species.improve(genomes, len(aims), goals, voting.scoring, short, seed)
 
     def _express(self, genomes: Ints, chosen: Ints) -> tuple[Bits, Ints]:
-        covers = np.empty((len(genomes), self._comparisons.known.shape[1]), np.uint64)
+        covers = np.empty((len(genomes), self._voting.scoring.belongs.shape[1]), np.uint64)
         lengths = np.empty(len(genomes), np.int64)
-        self._workers.run(express, genomes, chosen, self._comparisons, covers, lengths)
+        self._species.express(genomes, chosen, covers, lengths)
         return covers, lengths
 
     def _evaluate(
         self, genomes: Ints, last: Population | None, as_bred: Floats | None = None
     ) -> Population:
         """Evaluate each distinct rule that the last generation lacked, and play for tokens."""
-        own = signatures(genomes, self._comparisons.literal)
+        own, n = self._species.signatures(genomes), self._n_homes
+        own += np.arange(len(own)) % n - own % n
         places: dict[int, int] = {}
         phenotype = np.array([places.setdefault(s, len(places)) for s in own.tolist()])
         first = np.unique(phenotype, return_index=True)[1]
@@ -270,6 +304,8 @@ class Evolution:
             self._voting.score(covers, lengths, stale, fitness)
         else:
             fitness[:] = as_bred
+        if n > 1:
+            keep_at_home(fitness, first % n)
         corrected = np.zeros(fitness.shape[::-1], np.float32)
         self._workers.run(compete, covers, fitness, belongs, corrected)
         return Population(

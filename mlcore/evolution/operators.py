@@ -66,7 +66,7 @@ def randomise(genomes: Ints, comparisons: Comparisons, short: bool, seed: int) -
 
 
 @routine
-def _tournament(fitness: Floats, size: int, stream: Bits) -> int:
+def tournament(fitness: Floats, size: int, stream: Bits) -> int:
     best = below(stream, len(fitness))
     for _ in range(size - 1):
         rival = below(stream, len(fitness))
@@ -76,7 +76,7 @@ def _tournament(fitness: Floats, size: int, stream: Bits) -> int:
 
 
 @routine
-def _swap(first: Ints, second: Ints, start: int, stop: int) -> None:
+def swap(first: Ints, second: Ints, start: int, stop: int) -> None:
     for place in range(start, stop):
         first[place], second[place] = second[place], first[place]
 
@@ -135,15 +135,15 @@ def breed(
     for pair in range(0, n_children, 2):
         open_stream(stream, seed, pair)
         for i in range(pair, pair + 2):
-            parents[i] = _tournament(fitness, tournament_size, stream)
+            parents[i] = tournament(fitness, tournament_size, stream)
             for g in range(n_genes):
                 assign(children[i, g], population[parents[i], g])
         if happens(stream, rates.crossover):
             g = below(stream, n_genes)
-            _swap(children[pair, g], children[pair + 1, g], HEAD + below(stream, tail - HEAD), tail)
+            swap(children[pair, g], children[pair + 1, g], HEAD + below(stream, tail - HEAD), tail)
         if happens(stream, rates.gene_crossover):
             ours, theirs = below(stream, n_genes), below(stream, n_genes)
-            _swap(children[pair, ours], children[pair + 1, theirs], int64(0), length)
+            swap(children[pair, ours], children[pair + 1, theirs], int64(0), length)
         for i in range(pair, pair + 2):
             if happens(stream, rates.mutation):
                 _mutate(children[i, below(stream, n_genes)], comparisons, short, stream)

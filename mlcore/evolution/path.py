@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlcore.data.bitsets import Floats, Ints
-from mlcore.data.comparisons import Vocabulary
 from mlcore.evolution.decoding import Decoder
+from mlcore.evolution.formulas.decoding import FormulaDecoder
 from mlcore.rules.expressions import NEVER, Expression
-from mlcore.rules.ruleset import Gene, Rule, RuleSet
+from mlcore.rules.ruleset import Genome, Rule, RuleSet, Voting
 
 _COMPLETING = threading.Lock()
 
@@ -21,9 +21,15 @@ class Selection(NamedTuple):
 
     candidates: Ints
     labels: Ints
+    """-1 is the one vote of a rule that gives no label."""
     weights: Floats
     baselines: Floats
     pass_marks: Ints | None = None
+    is_ordered: bool = False
+
+    @property
+    def voting(self) -> Voting:
+        return "first" if self.is_ordered else "any" if self.pass_marks is None else "weighted"
 
 
 def reading_order(rules: Ints, labels: Ints, strengths: Floats) -> Ints:
@@ -46,14 +52,13 @@ class RulePath(Sequence[RuleSet]):
         self,
         sized: Sized,
         genomes: Ints,
-        vocabulary: Vocabulary,
+        decoder: Decoder | FormulaDecoder,
         labels: tuple[str, ...],
         generation: int,
     ) -> None:
         self.generation = generation
-        self._genomes, self._columns, self._labels = genomes, vocabulary.columns, labels
-        self._decoder = Decoder(vocabulary)
-        self._decoded: dict[int, tuple[Expression, tuple[Gene, ...]]] = {}
+        self._genomes, self._decoder, self._labels = genomes, decoder, labels
+        self._decoded: dict[int, tuple[Expression, Genome]] = {}
         self._recommended_size, first = next(sized)
         self._by_size = {self._recommended_size: first}
         self._pending: Iterable[tuple[int, Selection]] = sized
@@ -92,15 +97,15 @@ class RulePath(Sequence[RuleSet]):
             if candidate not in self._decoded:
                 self._decoded[candidate] = self._decoder.decode(self._genomes[candidate])
             body, genes = self._decoded[candidate]
-            _, labels, weights = zip(*own, strict=True)
+            given = {self._labels[label]: weight for _, label, weight in own if label >= 0}
             if body != NEVER:
-                rules.append(Rule(body, tuple(self._labels[k] for k in labels), weights, genes))
+                rules.append(Rule(body, tuple(given), tuple(given.values()), genes))
         marks = selection.pass_marks
         return RuleSet(
             tuple(rules),
-            self._columns,
+            self._decoder.columns,
             self._labels,
             tuple(selection.baselines.tolist()),
-            "any" if marks is None else "weighted",
+            selection.voting,
             () if marks is None else tuple(marks.tolist()),
         )

@@ -1,4 +1,4 @@
-"""GC-k's parameters, each declared once. Validation, widgets and the docs all read this."""
+"""Evolution's parameters, each declared once. Validation, widgets and the docs all read this."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
@@ -81,9 +81,26 @@ class Settings:
         MODEL,
         "Voting",
         "With 'any', each rule gives its labels by itself. With 'weighted', rules give points that "
-        "are added up, which usually predicts better.",
+        "are added up, which usually predicts better. With 'first' (label powerset), a rule gives "
+        "a whole label set, the most precise one that fires decides, and the objective plays no "
+        "part.",
         "any",
-        ("any", "weighted"),
+        ("any", "weighted", "first"),
+    )
+    genome: str = _declare(
+        MODEL,
+        "Genome",
+        "A rule's IF part is 'comparisons' under AND, OR and NOT, or one of GEP-MLC's 'formulas'.",
+        "comparisons",
+        ("comparisons", "formulas"),
+    )
+    populations: str = _declare(
+        MODEL,
+        "Populations",
+        "All labels have one 'shared' population, or it is split into one 'per_label' (binary "
+        "relevance), of at least 10 individuals.",
+        "shared",
+        ("shared", "per_label"),
     )
     max_conditions: int | None = _declare(
         MODEL,
@@ -111,8 +128,8 @@ class Settings:
     min_precision: float = _declare(
         MODEL,
         "Least precision",
-        "Under 'any' voting, each label of a rule must be right for at least this share of the "
-        "training rows that the rule covers.",
+        "Unless voting is weighted, each label of a rule must be right for at least this share of "
+        "the training rows that the rule covers.",
         0.0,
         _RATE,
     )
@@ -123,12 +140,17 @@ class Settings:
         SEARCH, "Generations", "How many times the population is bred.", 30, (0, 10_000)
     )
     n_genes: int = _declare(
-        SEARCH, "Genes", "How many parts, joined by AND, a rule may have.", 4, (1, 16)
+        SEARCH,
+        "Genes",
+        "How many parts a rule may have, joined by AND or in a formula by +.",
+        4,
+        (1, 16),
     )
     head_length: int = _declare(
         SEARCH,
         "Head length",
-        "Symbols in a gene's head. A gene makes up to half as many comparisons, rounded up.",
+        "Symbols in a gene's head. A gene makes up to half as many comparisons, rounded up, or in "
+        "a formula up to as many sums, products and so on.",
         5,
         (1, 99),
     )
@@ -140,7 +162,11 @@ class Settings:
         (1, 100),
     )
     crossover_rate: float = _declare(
-        OPERATORS, "Crossover", "The chance that two parents swap the end of one head.", 0.7, _RATE
+        OPERATORS,
+        "Crossover",
+        "The chance that two parents swap the end of one head, or a stretch of formula.",
+        0.7,
+        _RATE,
     )
     gene_crossover_rate: float = _declare(
         OPERATORS, "Gene crossover", "The chance that two parents swap a whole gene.", 0.5, _RATE
@@ -151,21 +177,23 @@ class Settings:
     constant_mutation_rate: float = _declare(
         OPERATORS,
         "Constant mutation",
-        "The chance that one threshold or category of a child is drawn anew.",
+        "The chance that one threshold, category or number of a child is drawn anew.",
         0.2,
         _RATE,
     )
     is_transposition_rate: float = _declare(
         OPERATORS,
         "IS transposition",
-        "The chance that a piece of a child's tail moves to another place in that tail.",
+        "The chance that a piece of a child's tail moves to another place in that tail. In a "
+        "formula, a piece is copied into a head.",
         0.5,
         _RATE,
     )
     ris_transposition_rate: float = _declare(
         OPERATORS,
         "RIS transposition",
-        "The chance that a piece of a child's tail moves to the start of that tail.",
+        "The chance that a piece of a child's tail moves to the start of that tail. In a "
+        "formula, a piece is copied to the start of a head.",
         0.3,
         _RATE,
     )
@@ -214,7 +242,7 @@ class Settings:
     precision_fitness: bool = _declare(
         ADDITIONS,
         "Precision-leaning fitness",
-        "Under 'any' voting, value precision over recall, and charge for each condition.",
+        "Unless voting is weighted, value precision over recall, and charge for each condition.",
         True,
     )
     short_rules: bool = _declare(
@@ -233,12 +261,23 @@ class Settings:
                 raise ValueError(f"{name} must be {parameter.allowed}, not {value!r}.")
             values[name] = None if value is None else parameter.type(value)
         if self.voting == "weighted" and self.min_precision:
-            raise ValueError("min_precision applies only to voting='any'. Set it to 0.")
+            raise ValueError("min_precision applies only to voting='any' or 'first'. Set it to 0.")
+        if self.voting not in (allowed := self.votings):
+            cause = "populations='per_label'" if len(allowed) == 1 else "genome='formulas'"
+            raise ValueError(f"With {cause}, voting must be {' or '.join(map(repr, allowed))}.")
         return Settings(**values)
+
+    @property
+    def votings(self) -> tuple[str, ...]:
+        """The kinds of voting that the genome and the populations allow."""
+        if self.populations == "per_label":
+            return ("any",)
+        return ("any", "first") if self.genome == "formulas" else PARAMETERS["voting"].choices
 
     def applicable(self) -> "Settings":
         """Return a checked copy, without a value that means nothing beside the others."""
-        return replace(self, min_precision=self.min_precision * (self.voting == "any")).checked()
+        least = self.min_precision * (self.voting != "weighted")
+        return replace(self, min_precision=least).checked()
 
     def changes_from(self, earlier: "Settings") -> dict[str, Any]:
         """Return the values that differ, except the run's length."""
@@ -274,5 +313,17 @@ PUBLISHED: dict[str, Any] = {
 }
 """Where the thesis's settings differ from the defaults."""
 
-SHAPING = ("voting", "n_genes", "head_length", "quantile_thresholds")
+FORMULAS: dict[str, Any] = {
+    "genome": "formulas",
+    "consequents": "single",
+    "n_genes": 6,
+    "head_length": 3,
+}
+"""Where GEP-MLC's settings differ from GC-k's."""
+
+PUBLISHED_FORMULAS: dict[str, Any] = FORMULAS | PUBLISHED
+PUBLISHED_FORMULAS |= {"gene_crossover_rate": 0.7, "constant_mutation_rate": 0.0}
+PUBLISHED_FORMULAS |= {"is_transposition_rate": 0.4, "ris_transposition_rate": 0.4}
+
+SHAPING = ("voting", "genome", "populations", "n_genes", "head_length", "quantile_thresholds")
 """Parameters that give genomes or the run's memory their meaning, so a run cannot change them."""

@@ -1,4 +1,4 @@
-"""GC-k and GC-1 as a scikit-learn estimator."""
+"""The evolutionary learners, as one scikit-learn estimator."""
 
 import copy
 import os
@@ -26,6 +26,9 @@ __all__ = ["GCClassifier"]
 @dataclass(kw_only=True, eq=False, repr=False)
 class GCClassifier(Settings, Learner):
     """Evolves IF/THEN rules for multi-label data by gene expression programming.
+
+    By default it is GC-k. `genome`, `populations` and `voting` make it GEP-MLC, or GEPCLASS under
+    binary relevance or label powerset: `make_learner` has those by name.
 
     `X` is a DataFrame (numbers, categories, dates, gaps), an array or a sparse matrix. `Y` has a
     0/1 column for each label; rows with a NaN in it are left out. One column of classes works too.
@@ -96,11 +99,19 @@ class GCClassifier(Settings, Learner):
     def _size(self) -> int:
         return self.rules_.n_conditions
 
+    @property
+    def _family(self) -> str:
+        if self.genome == "formulas":
+            return "gep-mlc"
+        if self.populations == "per_label":
+            return "br-gepclass"
+        return "lp-gepclass" if self.voting == "first" else "gc-k"
+
     def _saved(self, rules: RuleSet) -> SavedModel:
         seed = int(self.random_state) if isinstance(self.random_state, int | np.integer) else None
         settings = {**vars(self.checked()), "random_state": seed}
         classes = None if self._class_values is None else self._class_values.tolist()
-        return SavedModel(rules, "gc-k", settings, classes)
+        return SavedModel(rules, self._family, settings, classes)
 
     def _restore(self, saved: SavedModel) -> Self:
         self.rules_ = rules = saved.rules

@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import Any
 
 from mlcore.data.errors import DataError
+from mlcore.evolution.settings import FORMULAS, PUBLISHED_FORMULAS
 from mlcore.learners import classic, probabilistic
 from mlcore.learners.ender import ENDER
 from mlcore.learners.gc import GCClassifier
@@ -20,6 +21,10 @@ LEARNERS: Mapping[str, Callable[..., Any]] = MappingProxyType(
         "gc-k": GCClassifier,
         "gc-1": partial(GCClassifier, consequents="single"),
         "gc-k-published": GCClassifier.as_published,
+        "gep-mlc": partial(GCClassifier, **FORMULAS),
+        "gep-mlc-published": partial(GCClassifier, **PUBLISHED_FORMULAS),
+        "br-gepclass": partial(GCClassifier, populations="per_label", consequents="single"),
+        "lp-gepclass": partial(GCClassifier, voting="first"),
         **classic.BY_NAME,
         **probabilistic.BY_NAME,
         "ender": ENDER,

@@ -78,7 +78,7 @@ class Draft:
     def move_threshold(self, rule: int, condition: int, value: Constant) -> None:
         """Compare with another number, or date."""
         old = self.rules[rule]
-        moved = list(conditions(old.body))[condition]
+        moved: Any = list(conditions(old.body))[condition]
         value = float(value) if isinstance(value, int | float) else value
         if isinstance(moved.value, str | None) or not isinstance(value, type(moved.value)):
             raise DataError(f"{value!r} cannot be the threshold of {expression_text(moved)}.")

@@ -16,6 +16,7 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple, NoReturn, cast
 
 import pandas as pd
@@ -197,7 +198,7 @@ class _Parser:
         """Say whether arithmetic comes before the next comparison, with its brackets closed."""
         depth, squares, is_arithmetic = 0, 0, False
         ahead = self._tokens[self._at :]
-        for token, after in zip(ahead, ahead[1:], strict=False):
+        for token, after in pairwise(ahead):
             squares += (token.word == "[") - (token.word == "]")
             if squares:
                 is_arithmetic = True

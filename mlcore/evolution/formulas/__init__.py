@@ -1,0 +1,1 @@
+"""GEP-MLC: plain GEP over arithmetic, whose individuals are discriminant functions."""

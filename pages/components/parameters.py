@@ -9,6 +9,7 @@ from mlcore.evolution.settings import (
     MODEL,
     PARAMETERS,
     PUBLISHED,
+    PUBLISHED_FORMULAS,
     SEED,
     SHAPING,
     Parameter,
@@ -22,6 +23,10 @@ from pages.components import session
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
     "Recommended": ("gc-k", {}),
     "As published": ("gc-k", PUBLISHED),
+    "GEP-MLC: formulas": ("gep-mlc", {}),
+    "GEP-MLC as published": ("gep-mlc", PUBLISHED_FORMULAS),
+    "BR-GEPCLASS: labels apart": ("br-gepclass", {}),
+    "LP-GEPCLASS: label sets": ("lp-gepclass", {}),
 }
 """A learner, and where the settings differ from its defaults."""
 LEARNER = Parameter(
@@ -30,13 +35,15 @@ LEARNER = Parameter(
 DECLARED = {**PARAMETERS, "seed": SEED, "learner": LEARNER}
 MOST_GENERATIONS = int(max(PARAMETERS["generations"].limits or ()))
 
-_NO_PRESET = "Your own settings"
 _IN_VIEW = ("voting", "objective", "max_conditions", "generations")
+_BY_PRESET = ("learner", "genome", "populations")
 _LADDER = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200, 300, 500]
 _LADDER += [1000, 2000, 5000, 10_000]
 _WORDS: dict[Any, str] = {name: metric.title for name, metric in METRICS.items()} | {
     "any": "Any rule gives its labels",
     "weighted": "Weighted: points add up",
+    "first": "First rule gives all labels",
+    "per_label": "one for each label",
     "combinations": "Combinations (GC-k)",
     "single": "Single labels (GC-1)",
 }
@@ -53,11 +60,19 @@ def chosen() -> dict[str, Any]:
     """Return the visitor's value for each of `DECLARED`."""
     if "settings" not in st.session_state:
         st.session_state.settings = defaults()
-    return st.session_state.settings
+    values = st.session_state.settings
+    if values["voting"] not in _as_settings(values).votings:  # A link may ask for anything.
+        values["voting"] = "any"
+    values["learner"] = _as_settings(values).family
+    return values
+
+
+def _as_settings(values: dict[str, Any]) -> Settings:
+    return Settings(**{name: values[name] for name in PARAMETERS})
 
 
 def settings() -> Settings:
-    return Settings(**{name: chosen()[name] for name in PARAMETERS}).applicable()
+    return _as_settings(chosen()).applicable()
 
 
 def learner() -> Any:
@@ -79,19 +94,22 @@ def panel(on_change: OnChange) -> None:
         title: defaults(name) | changes | {"seed": chosen()["seed"]}
         for title, (name, changes) in PRESETS.items()
     }
-    current = next((title for title, values in presets.items() if values == chosen()), _NO_PRESET)
+    family = chosen()["learner"]
+    own = f"Your own {'settings' if family == LEARNER.default else family.upper()}"
+    current = next((title for title, values in presets.items() if values == chosen()), own)
     _show("preset", current)
     st.selectbox(
         "Preset",
         list(dict.fromkeys([*presets, current])),
-        help="'As published' is GC-k as in Ávila Jiménez's thesis. It predicts nearly every label "
-        "for every row, and is here to teach and to compare with.",
+        help="The first two are GC-k, and the rest are the other learners of Ávila Jiménez's "
+        "thesis. The published forms predict nearly every label for every row, and are here to "
+        "teach and to compare with. GEP-MLC's first run on a computer waits for the compiler.",
         key="preset",
         on_change=lambda: on_change(presets.get(st.session_state.preset, {})),
     )
     for name in _IN_VIEW:
         _widget(name, on_change)
-    folded = {name: p for name, p in DECLARED.items() if name not in (*_IN_VIEW, "learner")}
+    folded = {name: p for name, p in DECLARED.items() if name not in (*_IN_VIEW, *_BY_PRESET)}
     for group in dict.fromkeys(parameter.group for parameter in folded.values()):
         with (fold := st.expander(group, key=f"fold_{group}", on_change="rerun", type="compact")):
             for name, parameter in folded.items():
@@ -112,6 +130,7 @@ def _widget(name: str, on_change: OnChange) -> None:
         "label": parameter.title,
         "help": parameter.help + " Changing it takes a new run." * is_fixed,
         "key": key,
+        "disabled": name in settings().idle,
         "on_change": lambda: on_change({name: st.session_state[key]}),
     }
     if name == "max_conditions":
@@ -119,14 +138,14 @@ def _widget(name: str, on_change: OnChange) -> None:
         return
     _show(key, value)
     if parameter.choices:
-        st.selectbox(options=parameter.choices, format_func=value_text, **common)
+        options = settings().votings if name == "voting" else parameter.choices
+        st.selectbox(options=options, format_func=value_text, **common)
     elif parameter.limits is None:
         st.toggle(**common)
     elif name == "generations":
         st.select_slider(options=sorted({0, *_LADDER, value}), format_func=value_text, **common)
     elif parameter.type is float:
-        idle = name == "min_precision" and chosen()["voting"] == "weighted"
-        st.slider(min_value=0.0, max_value=1.0, step=0.05, disabled=idle, **common)
+        st.slider(min_value=0.0, max_value=1.0, step=0.05, **common)
     else:
         low, high = parameter.limits
         st.number_input(min_value=low, max_value=high, **common)

@@ -28,7 +28,7 @@ def progress(
     record: Record, height: int, previous: Record | None = None, viewed: int | None = None
 ) -> Figure:
     """Draw four panels by generation, with the previous run faint, and a line at each change."""
-    metric, is_any = record.settings.objective, record.settings.voting == "any"
+    metric, is_any = record.settings.objective, record.settings.voting != "weighted"
     panels: dict[str, list[tuple[str, ...]]] = {
         f"{METRICS[metric].title} of the rule set": [(f"{p}_{metric}", *own) for p, *own in _PARTS],
         "Fitness" if is_any else "Fitness: gain left to find": [
@@ -78,7 +78,7 @@ def _reference(record: Record, place: int) -> dict[str, Any] | None:
     """Return what a panel's curves are measured against."""
     if place == 0 and (baseline := record.baselines.get(record.settings.objective)) is not None:
         return {"name": "baseline", "x": [0, record.generation], "y": [round(baseline, 4)] * 2}
-    if place == 1 and record.settings.voting == "any":
+    if place == 1 and record.settings.voting != "weighted":
         best = curve(record, "best_fitness")
         return best | {"name": "best so far", "y": np.maximum.accumulate(best["y"]).tolist()}
     return None

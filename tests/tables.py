@@ -5,7 +5,7 @@ import pandas as pd
 from hypothesis import strategies as st
 
 from mlcore.data.columns import Column
-from mlcore.rules.expressions import And, Condition, Not, Or
+from mlcore.rules.expressions import And, Condition, Formula, Not, Operation, Or, Reading
 from mlcore.rules.ruleset import Rule, RuleSet
 
 ODD = ["if", "a b", "it's", '"q"', "=1+1", "x); DROP TABLE t; --", "<b>", "two\nlines", "\\", "01"]
@@ -51,8 +51,8 @@ def mixed_table(n_rows=150, seed=0):
     return X, (Y ^ (random.random(Y.shape) < 0.05)).astype(int)
 
 
-def expressions(constants):
-    """Any expression over columns with these constants."""
+def expressions(constants, formulas=False):
+    """Any expression over columns with these constants. Formulas read the first as a number."""
 
     def tests(name):
         values = constants[name]
@@ -67,7 +67,18 @@ def expressions(constants):
         terms = st.lists(inner, min_size=2, max_size=3).map(tuple)
         return st.builds(And, terms) | st.builds(Or, terms) | st.builds(Not, inner)
 
-    return st.recursive(st.sampled_from(list(constants)).flatmap(tests), joins, max_leaves=7)
+    leaves = st.sampled_from(list(constants)).flatmap(tests)
+    if formulas:
+        numbers = st.sampled_from([0.0, -1.5, 0.1, 3.0, 1e-7])
+        values = st.builds(Reading, st.just(next(iter(constants))), st.none() | numbers)
+
+        def steps(inner):
+            return st.builds(Operation, st.sampled_from("+−×÷"), inner, inner)
+
+        operands = values | numbers | leaves
+        terms = steps(operands | steps(operands))
+        leaves |= st.builds(Formula, terms, st.sampled_from("<≤>≥"), numbers)
+    return st.recursive(leaves, joins, max_leaves=7)
 
 
 @st.composite
@@ -82,10 +93,13 @@ def models_and_rows(draw):
     numbers = [float(f"{value:.6g}") for value in (*numbers, 0.1)]
     categories = draw(st.lists(text, min_size=2, max_size=3, unique=True))
     constants = {number: numbers, category: categories, date: DATES}
-    weighted = draw(st.booleans())
+    voting = draw(st.sampled_from(["any", "weighted", "first"]))
+    weighted = voting == "weighted"
     rules = []
-    for body in draw(st.lists(expressions(constants) | st.just(And(())), max_size=5)):
-        own = draw(st.lists(st.sampled_from(labels), min_size=1, unique=True))
+    for body in draw(
+        st.lists(expressions(constants, formulas=True) | st.just(And(())), max_size=5)
+    ):
+        own = draw(st.lists(st.sampled_from(labels), min_size=int(voting != "first"), unique=True))
         weights = [float(draw(st.integers(-9, 9)) if weighted else 1) for _ in own]
         rules.append(Rule(body, tuple(own), tuple(weights), edited=draw(st.booleans())))
     columns = (
@@ -94,7 +108,6 @@ def models_and_rows(draw):
         Column(date, "date"),
     )
     marks = tuple(draw(st.integers(-3, 9)) for _ in labels if weighted)
-    voting = "weighted" if weighted else "any"
     model = RuleSet(tuple(rules), columns, tuple(labels), (0.1, 0.2), voting, marks)
     near = [np.nextafter(value, side) for value in numbers for side in (-np.inf, np.inf)]
     cells = (

@@ -274,6 +274,23 @@ class Settings:
             return ("any",)
         return ("any", "first") if self.genome == "formulas" else PARAMETERS["voting"].choices
 
+    @property
+    def family(self) -> str:
+        """The name of the learner that these are settings of."""
+        if self.genome == "formulas":
+            return "gep-mlc"
+        if self.populations == "per_label":
+            return "br-gepclass"
+        return "lp-gepclass" if self.voting == "first" else "gc-k"
+
+    @property
+    def idle(self) -> set[str]:
+        """The parameters that play no part beside the others."""
+        idle = {"min_precision"} if self.voting == "weighted" else set()
+        if self.voting == "first" or self.populations == "per_label":
+            idle |= {"consequents", "contains_consequents"}
+        return idle | ({"quantile_thresholds"} if self.genome == "formulas" else set())
+
     def applicable(self) -> "Settings":
         """Return a checked copy, without a value that means nothing beside the others."""
         least = self.min_precision * (self.voting != "weighted")

@@ -99,19 +99,11 @@ class GCClassifier(Settings, Learner):
     def _size(self) -> int:
         return self.rules_.n_conditions
 
-    @property
-    def _family(self) -> str:
-        if self.genome == "formulas":
-            return "gep-mlc"
-        if self.populations == "per_label":
-            return "br-gepclass"
-        return "lp-gepclass" if self.voting == "first" else "gc-k"
-
     def _saved(self, rules: RuleSet) -> SavedModel:
         seed = int(self.random_state) if isinstance(self.random_state, int | np.integer) else None
         settings = {**vars(self.checked()), "random_state": seed}
         classes = None if self._class_values is None else self._class_values.tolist()
-        return SavedModel(rules, self._family, settings, classes)
+        return SavedModel(rules, self.family, settings, classes)
 
     def _restore(self, saved: SavedModel) -> Self:
         self.rules_ = rules = saved.rules

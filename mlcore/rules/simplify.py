@@ -13,6 +13,7 @@ from mlcore.rules.expressions import (
     And,
     Condition,
     Expression,
+    Formula,
     Or,
     readings,
     without_not,
@@ -35,8 +36,8 @@ class _Cells:
     def __init__(self, expression: Expression) -> None:
         constants: dict[str, set[Any]] = defaultdict(set)
         for condition in readings(expression):
-            assert isinstance(condition, Condition)
-            constants[condition.column].add(condition.value)
+            if isinstance(condition, Condition):
+                constants[condition.column].add(condition.value)
         self.constants = {column: sorted(values - {None}) for column, values in constants.items()}
 
     def every(self, column: str) -> int:
@@ -62,6 +63,8 @@ class _Cells:
                 return ALWAYS if true_cells else NEVER
             if true_cells == open_cells - _GAP and open_cells & _GAP:
                 return Condition(expression.column, "is known")
+            return expression
+        if isinstance(expression, Formula):
             return expression
         assert isinstance(expression, And | Or)
         join, terms = type(expression), list(expression.terms)

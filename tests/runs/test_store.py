@@ -88,6 +88,21 @@ def test_a_replay_makes_the_same_changes_and_finds_the_same_rules(store, tmp_pat
     assert rules_of(replay) == rules_of(run)
 
 
+@pytest.mark.parametrize(
+    "kind", [{"genome": "formulas"}, {"populations": "per_label"}, {"voting": "first"}]
+)
+def test_the_other_learners_runs_are_stored_continued_and_replayed(store, tmp_path, kind):
+    run, later = tuned(store, **kind), store_at(tmp_path)
+    again = later.open(run.id)
+    replay = later.replay("ann", again)
+    assert replay.wait(300)
+    assert rules_of(replay) == rules_of(again) == rules_of(run)
+    for own in (run, again):
+        own.change(generations=8)
+    assert rules_of(done(again)) == rules_of(done(run))
+    assert again.state.history == run.state.history
+
+
 def test_a_kill_at_any_point_of_any_write_loses_no_checkpoint(store, tmp_path, monkeypatch):
     earlier, home, moments = finished(store), tmp_path / "runs", []
 

@@ -12,7 +12,7 @@ from mlcore.data.encoding import encode_features
 from mlcore.evolution.decoding import Decoder
 from mlcore.evolution.genome import AND, GREATER, LESS, NOT, OR, SYMBOLS
 from mlcore.lessons import garden
-from mlcore.rules.expressions import Condition, Expression, Not
+from mlcore.rules.expressions import Condition, Expression, Not, Test
 from mlcore.rules.rows import Rows
 from mlcore.rules.ruleset import Gene
 
@@ -81,7 +81,7 @@ def nodes(gene: Gene) -> list[Node]:
     """List a gene's tree level by level, which is the order of its head's expressed symbols."""
     found = [Node(gene.tree, 0, None)] if gene.tree else []
     for place, (own, level, _) in enumerate(found):
-        if not isinstance(own, Condition):
+        if not isinstance(own, Test):
             below = (own.term,) if isinstance(own, Not) else own.terms
             found.extend(Node(child, level + 1, place) for child in below)
     return found

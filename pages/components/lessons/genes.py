@@ -9,7 +9,7 @@ from mlcore.data.notices import counted
 from mlcore.lessons import genes
 from mlcore.lessons.garden import SUNFLOWER
 from mlcore.lessons.genes import ALLOWED, EXAMPLES, GLYPHS, HEAD_LENGTH, TERMINALS, Node
-from mlcore.rules.expressions import Condition, Expression, Not, conditions
+from mlcore.rules.expressions import Condition, Expression, Not, Test, conditions
 from mlcore.rules.text import expression_text
 from pages.components.lessons.drawing import (
     colour,
@@ -153,7 +153,7 @@ def _size(expression: Expression) -> int:
 
 def _literally(expression: Expression, is_inner: bool = False) -> str:
     """Print a tree with none of the shorthand that rules use."""
-    if isinstance(expression, Condition):
+    if isinstance(expression, Test):
         return escape(expression_text(expression))
     if isinstance(expression, Not):
         return f"NOT ({_literally(expression.term)})"

@@ -105,6 +105,7 @@ with settings, st.container(height=600, border=False, gap="xsmall", key="setting
 session.telling(tuning.follow_live)()
 if (current := session.own_run()) and tuning.is_live() and not server.QUEUE.is_contested:
     current.wait(LIVE_WAIT_SECONDS)
+stance = run_view.stance(current)
 with answer:
     controls(current)
     with st.container():
@@ -116,3 +117,5 @@ with answer:
         "Cross-validation": fold_view.show,
     }
     style.tabs("evolve_view", views)
+if run_view.stance(current) != stance:
+    st.rerun()  # The run ended after its buttons were drawn.

@@ -16,6 +16,7 @@ from pages.components import (
     session,
     style,
 )
+from pages.components.lessons import catalogue
 from pages.components.work import Bench, Work
 
 
@@ -28,7 +29,9 @@ def headline(work: Work | SavedModel, bench: Bench) -> None:
     scores.insert(1, f"baseline **{tried.baseline_scores(tried.parts[0])[bench.metric]:.3f}**")
     meaning = f"{metric.help} The baseline always predicts the commonest labels."
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.markdown(f"{metric.title} on {' · '.join(scores)}", help=meaning)
+        st.markdown(
+            f"{metric.title} on {' · '.join(scores)}", help=meaning + catalogue.link("labels")
+        )
         edits.history(bench)
         downloads.menu(work, bench)
 

@@ -5,18 +5,16 @@ from collections.abc import Callable
 import streamlit as st
 
 from mlcore.runs.batches import Batch
-from pages.components import server, session, style
+from pages.components import server, session, style, ticking
 
 
 def follow(batch: Batch, results: Callable[[], None]) -> None:
     """Show a batch's progress above its results, and redraw both while it works."""
     seconds = max(0.7, server.tick_seconds()) if batch.is_active else None
-    st.fragment(_tick, run_every=seconds)(batch, batch.is_active, results)
+    ticking.follow(lambda: _tick(batch, results), seconds, lambda: batch.is_active)
 
 
-def _tick(batch: Batch, was_active: bool, results: Callable[[], None]) -> None:
-    if batch.is_active != was_active:
-        st.rerun()
+def _tick(batch: Batch, results: Callable[[], None]) -> None:
     batch.watch()
     done, total = len(batch.outcomes), len(batch.trials)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):

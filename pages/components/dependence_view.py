@@ -9,6 +9,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.errors import DataError
 from mlcore.evaluation.dependence import WEAKEST_LINK, Dependence, label_dependence
 from pages.components import data_views, style
+from pages.components.lessons import catalogue
 
 _SHADES = [
     (0, "rgba(230, 130, 0, 0.85)"),
@@ -36,7 +37,8 @@ def show(data: Dataset) -> None:
         except DataError as error:
             st.markdown(str(error))
         else:
-            st.markdown(found.advice, help=_METHOD.format(rows=found.n_rows))
+            method = _METHOD.format(rows=found.n_rows)
+            st.markdown(found.advice, help=method + catalogue.link("losses"))
             style.chart(_chart(found, labels))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from mlcore.data.notices import counted
-from pages.components import address, rule_text, server, session, style, tuning, visitors
+from pages.components import address, rule_text, server, session, style, ticking, tuning, visitors
 
 _STYLE = """
 [data-testid="stMainBlockContainer"] { padding: 3.75rem 2.5rem 3rem; }
@@ -32,7 +32,7 @@ def around(page: Callable[[], None]) -> None:
     address.write()
     is_going = work is not None and work.run.is_active
     with line.container():
-        st.fragment(_status_line, run_every=3 * server.tick_seconds() if is_going else None)()
+        ticking.follow(_status_line, 3 * server.tick_seconds() if is_going else None)
         _warnings()
 
 

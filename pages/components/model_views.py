@@ -6,6 +6,7 @@ import streamlit as st
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.metrics import METRICS
 from pages.components import run_charts, style
+from pages.components.lessons import catalogue
 from pages.components.work import Bench
 
 
@@ -26,7 +27,8 @@ def size(bench: Bench) -> None:
         bench.size,
         describe,
         key,
-        help="One run yields all of these. The recommended size was chosen on training rows alone.",
+        help="One run yields all of these. The recommended size was chosen on training rows alone."
+        + catalogue.link("regions"),
         on_change=lambda: bench.resize(st.session_state[key]),
     )
     style.chart(run_charts.score_by_size(sizes, bench.size, bench.metric))

@@ -6,7 +6,9 @@ from typing import Any
 import streamlit as st
 
 from mlcore.evolution.settings import (
+    ADDITIONS,
     MODEL,
+    OPERATORS,
     PARAMETERS,
     PUBLISHED,
     PUBLISHED_FORMULAS,
@@ -19,6 +21,7 @@ from mlcore.evolution.settings import (
 from mlcore.learners.registry import make_learner
 from mlcore.metrics import METRICS
 from pages.components import session
+from pages.components.lessons import catalogue
 
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
     "Recommended": ("gc-k", {}),
@@ -47,6 +50,17 @@ _WORDS: dict[Any, str] = {name: metric.title for name, metric in METRICS.items()
     "combinations": "Combinations (GC-k)",
     "single": "Single labels (GC-1)",
 }
+_LESSONS = {
+    "objective": "losses",
+    "max_conditions": "regions",
+    "consequents": "combinations",
+    "n_genes": "genes",
+    "head_length": "genes",
+    "token_competition": "tokens",
+    OPERATORS: "breeding",
+    ADDITIONS: "additions",
+}
+"""The lesson that explains a parameter, or a group of them."""
 
 OnChange = Callable[[dict[str, Any]], None]
 
@@ -103,7 +117,8 @@ def panel(on_change: OnChange) -> None:
         list(dict.fromkeys([*presets, current])),
         help="The first two are GC-k, and the rest are the other learners of Ávila Jiménez's "
         "thesis. The published forms predict nearly every label for every row, and are here to "
-        "teach and to compare with. GEP-MLC's first run on a computer waits for the compiler.",
+        "teach and to compare with. GEP-MLC's first run on a computer waits for the compiler."
+        + catalogue.link("additions"),
         key="preset",
         on_change=lambda: on_change(presets.get(st.session_state.preset, {})),
     )
@@ -126,9 +141,11 @@ def _show(key: str, value: Any) -> None:
 def _widget(name: str, on_change: OnChange) -> None:
     parameter, key, value = DECLARED[name], f"setting_{name}", chosen()[name]
     is_fixed = name in SHAPING or name not in PARAMETERS
+    lesson = _LESSONS.get(name) or _LESSONS.get(parameter.group)
+    link = catalogue.link(lesson) if lesson else ""
     common: dict[str, Any] = {
         "label": parameter.title,
-        "help": parameter.help + " Changing it takes a new run." * is_fixed,
+        "help": parameter.help + " Changing it takes a new run." * is_fixed + link,
         "key": key,
         "disabled": name in settings().idle,
         "on_change": lambda: on_change({name: st.session_state[key]}),

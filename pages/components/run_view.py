@@ -10,7 +10,17 @@ from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.metrics import METRICS
 from mlcore.runs import warmup
 from mlcore.runs.background import Look, Run
-from pages.components import live_chart, rule_text, run_charts, server, session, style, tuning
+from pages.components import (
+    live_chart,
+    rule_text,
+    run_charts,
+    server,
+    session,
+    style,
+    ticking,
+    tuning,
+)
+from pages.components.lessons import catalogue
 
 HEIGHT = 370
 MOST_LABELS = 16
@@ -25,7 +35,7 @@ _HELP = (
     "left to explain.\n\n**Diversity**: the share of the population that are different rules."
     "\n\n**Population**: each dot is a rule, judged on the labels that it is fittest for. A token "
     "winner is the fittest rule that covers some row."
-)
+) + catalogue.link("tokens")
 
 
 def progress() -> None:
@@ -39,26 +49,25 @@ def population() -> None:
 def _follow(view: Callable[[Run, Look], None]) -> None:
     """Draw a view of the current run, and keep it up to date while there is news."""
     if (run := session.current_run()) is None:
-        compiling = warmup.is_compiling()
-        st.fragment(_invitation, run_every=1 if compiling else None)(compiling)
+        ticking.follow(_invitation, 1 if warmup.is_compiling() else None, warmup.is_compiling)
         return
-    stance = run.is_active, run.paused
     # A paused run may be resumed by its owner, or in another tab.
     seconds = server.tick_seconds() if run.is_active else 3 if run.paused else None
-    st.fragment(_tick, run_every=seconds)(run, stance, view)
+    ticking.follow(lambda: _tick(run, view), seconds, lambda: stance(run))
 
 
-def _invitation(was_compiling: bool) -> None:
-    if was_compiling and not warmup.is_compiling():
-        st.rerun()
+def stance(run: Run | None) -> tuple[bool, bool] | None:
+    """Return what the buttons and the ticking depend on."""
+    return (run.is_active, run.paused) if run else None
+
+
+def _invitation() -> None:
     st.markdown("Press **Start** to breed rules for the current data, and watch them improve.")
-    if was_compiling:
+    if warmup.is_compiling():
         st.info(COMPILING)
 
 
-def _tick(run: Run, stance: tuple[bool, bool], view: Callable[[Run, Look], None]) -> None:
-    if (run.is_active, run.paused) != stance:
-        st.rerun()  # The buttons change, and so does the ticking.
+def _tick(run: Run, view: Callable[[Run, Look], None]) -> None:
     run.watch()
     if run.status == "failed":
         style.show_error(f"The run failed: {run.record.error}")

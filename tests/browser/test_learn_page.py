@@ -99,3 +99,12 @@ def test_a_link_sets_the_controls_and_what_is_wrong_in_it_is_told(server, page):
     page.goto(f"{server}/learn?lesson=regions&budget=2&luck=99999999")
     says(page, "Too simple.")
     expect(page.get_by_role("alert")).to_contain_text("this lesson has no luck '99999999'")
+
+
+def test_a_help_text_links_to_its_lesson(server, page):
+    page.goto(f"{server}/evolve")
+    settle(page)
+    page.get_by_role("button", name="Help for Objective").hover()
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="The best answer depends on the loss").click()
+    says(opened.value, "Hamming loss asks for")

@@ -6,12 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import browsing, classroom, loading, protocol, quality, speed
+from benchmarks import browsing, classroom, loading, losses, protocol, quality, speed
 from mlcore.runs import warmup
 
 HERE = Path(__file__).parent
 PARTS: tuple[str, ...] = ("peers", "objectives", "additions", "threads", "growth", "memory")
-PARTS += ("workbench", "live", "classroom", "loading")
+PARTS += ("losses", "label-tree", "workbench", "live", "classroom", "loading")
 
 
 def peer_environment(python: str) -> Path:
@@ -47,6 +47,8 @@ def main() -> None:
         "threads": lambda: speed.threads(sets),
         "growth": speed.growth,
         "memory": speed.memory,
+        "losses": lambda: losses.objectives(sets),
+        "label-tree": losses.growth,
         "workbench": lambda: browsing.workbench(largest),
         "live": lambda: browsing.live([path for path in paths if path.stem == "emotions"]),
         "classroom": classroom.measure,

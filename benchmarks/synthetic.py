@@ -23,6 +23,31 @@ def make(n_rows: int, n_features: int, n_labels: int) -> tuple[sparse.csr_array,
     return X.tocsr(), Y
 
 
+def topics(n_rows: int, n_labels: int) -> tuple[sparse.csr_array, NDArray[np.bool_]]:
+    """Texts over 5,000 words, with about three labels each, however many labels there are.
+
+    A row's labels are of one topic, which has 20. Its 36 words are drawn in equal parts from its
+    labels' own words, its topic's, and all. Of a topic's labels, the first are the commonest.
+    """
+    random, n_words, n_topics = np.random.default_rng(0), 5000, n_labels // 20
+    shares = 1 / np.arange(1, 21)
+    topic = random.integers(n_topics, size=(n_rows, 1))
+    labels = 20 * topic + random.choice(20, (n_rows, 3), p=shares / shares.sum())
+    of_label, of_topic = (random.integers(n_words, size=(n, 15)) for n in (n_labels, n_topics))
+    words = np.hstack(
+        [
+            of_label[labels.repeat(4, axis=1), random.integers(15, size=(n_rows, 12))],
+            of_topic[topic, random.integers(15, size=(n_rows, 12))],
+            random.integers(n_words, size=(n_rows, 12)),
+        ]
+    )
+    cells = np.arange(n_rows).repeat(words.shape[1]), words.ravel()
+    X = sparse.csr_array((np.ones(words.size), cells), (n_rows, n_words)).sign()
+    Y = np.zeros((n_rows, n_labels), bool)
+    np.put_along_axis(Y, labels, True, axis=1)
+    return X, Y
+
+
 def write_arff(path: Path, X: sparse.csr_array, Y: NDArray[np.bool_]) -> None:
     """Write a sparse ARFF file with the labels first, as MEKA has them."""
     table = sparse.hstack([sparse.csr_array(Y), X], format="csr")

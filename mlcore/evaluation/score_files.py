@@ -12,6 +12,7 @@ from mlcore.data.formats.table import Numbers, Text
 from mlcore.data.kinds import Converter
 from mlcore.data.loading import read_files
 from mlcore.data.notices import Notices
+from mlcore.data.screening import warn_of_spellings
 from mlcore.evaluation.measures import SPREAD
 
 
@@ -38,6 +39,7 @@ def read_scores(
         assert isinstance(cells, Text)
         if (cells.codes < 0).any():
             raise DataError(f"{table.where(int(cells.codes.argmin()))} names no {column}. Add one.")
+        warn_of_spellings(column, cells.words.tolist(), notices)
         return cells.words.astype(object)[cells.codes]
 
     def numbers(column: str) -> np.ndarray:

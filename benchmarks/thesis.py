@@ -24,8 +24,9 @@ SETS = (*NUMERIC, "genbase", "medical", "enron", "bibtex", "tmc2007-500")
 METRICS = ("hamming", "jaccard", "micro_precision", "micro_recall", "micro_f1")
 RIVALS = ("br-gepclass", "lp-gepclass", "br-tree", "lp-tree", "rakel", "ml-knn", "clr", "bp-mll")
 PUBLISHED_1 = "gc-k-published:consequents=single"
-CONTROLS = ("gc-k", "gc-k-published", "gc-k:voting=weighted", "gc-k:objective=hamming")
-LEARNERS = (*CONTROLS, "gc-1", PUBLISHED_1, "gep-mlc", *RIVALS, "br-logistic", "constant")
+RULES = ("gc-k", "gc-k-published", "gc-k:voting=weighted", "gc-k:objective=hamming")
+CONTROLS = (*RULES, "gep-mlc", "gep-mlc-published")
+LEARNERS = (*CONTROLS, "gc-1", PUBLISHED_1, *RIVALS, "br-logistic", "constant")
 DUELS = (
     ("gc-k", "gc-1"),
     ("gc-k-published", PUBLISHED_1),
@@ -78,7 +79,7 @@ def report(table: pd.DataFrame) -> None:
     for metric in (*METRICS, "size"):
         print(protocol.markdown(scores(table, metric), f"{{:,.{MEASURES[metric].digits}f}}"))
     if set(table["learner"]) >= set(LEARNERS):
-        for control in (*CONTROLS, "gep-mlc"):
+        for control in CONTROLS:
             print(protocol.markdown(standing(table, control)))
         print(protocol.markdown(duels(table)))
 

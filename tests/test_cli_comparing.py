@@ -78,6 +78,11 @@ def test_rank_reads_a_table_from_elsewhere(run):
     assert "A is worse than B" in " ".join(out.split())
 
 
+def test_rank_points_out_a_name_that_is_spelt_in_two_ways(run):
+    Path("scores.csv").write_text(Path("scores.csv").read_text().replace("s1;C", "s1;c"))
+    assert "'C' and 'c' in 'learner'" in run("rank scores.csv --metric hamming")[2]
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

@@ -46,7 +46,7 @@ def _of_ranks(ranking: Ranking) -> str:
     first = list(ranks.index[ranks == ranks.iloc[0]])
     text = (
         f"{some(first)} {'has' if len(first) == 1 else 'share'} the best mean rank over {sets}, "
-        f"{ranks.iloc[0]:.2f} of {ranking.n_learners}. "
+        f"{ranks.iloc[0]:.2f} among {ranking.n_learners} learners. "
     )
     if ranking.has_enough_sets:
         return text + "Ranks say who wins, and not by how much."

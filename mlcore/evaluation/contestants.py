@@ -17,6 +17,10 @@ OF_THE_THESIS += ["br-tree", "lp-tree", "rakel", "ml-knn", "clr", "bp-mll"]
 _VARIANTS = {
     "gc-1": "GC-k with one label to a rule.",
     "gc-k-published": "GC-k as the thesis has it, which predicts nearly every label.",
+    "gep-mlc": "Evolves formulas, each of which gives a label when its value is above 0.",
+    "gep-mlc-published": "GEP-MLC as the thesis has it, which predicts nearly every label.",
+    "br-gepclass": "Evolves rules for each label, in a population of its own.",
+    "lp-gepclass": "Evolves rules for whole label sets. The first rule that fires decides.",
 }
 
 

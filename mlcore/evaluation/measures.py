@@ -8,6 +8,9 @@ from mlcore.metrics import METRICS
 SPREAD = "_sd"
 """Ends the name of the column that holds a measure's standard deviation over the folds."""
 
+TOO_SLOW = "It passed the time limit"
+"""Begins the `error` of a learner that ran out of time."""
+
 
 class Measure(NamedTuple):
     title: str

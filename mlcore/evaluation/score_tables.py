@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from mlcore.evaluation.measures import MEASURES, SPREAD
+from mlcore.evaluation.measures import MEASURES, SPREAD, TOO_SLOW
 from mlcore.evaluation.significance import Ranking
 from mlcore.metrics import METRICS
 
@@ -67,7 +67,8 @@ def p_text(p: float) -> str:
 
 def score_text(row: pd.Series, measure: str) -> str:
     if pd.isna(mean := row[measure]):
-        return "failed" if row.get("error") else ""
+        error = row.get("error", "")
+        return "out of time" if error.startswith(TOO_SLOW) else "failed" if error else ""
     form = f",.{MEASURES[measure].digits if measure in MEASURES else 3}f"
     spread = row.get(measure + SPREAD)
     return f"{mean:{form}}" if pd.isna(spread) else f"{mean:{form}} ± {spread:{form}}"

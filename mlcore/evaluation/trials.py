@@ -17,6 +17,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split, stratify
 from mlcore.evaluation import cluster, isolation
 from mlcore.evaluation.clock import Clock
+from mlcore.evaluation.measures import TOO_SLOW
 from mlcore.evolution.loop import BEFORE_STEP
 from mlcore.learners.base import Learner
 from mlcore.rules.ruleset import RuleSet
@@ -58,7 +59,7 @@ def folds(data: Dataset, n_folds: int, seed: int) -> list[Split]:
 
 
 def out_of_time(time_limit: float) -> Outcome:
-    return Outcome({}, error=f"It passed the time limit of {time_limit:g} s.")
+    return Outcome({}, error=f"{TOO_SLOW} of {time_limit:g} s.")
 
 
 def run_trials(

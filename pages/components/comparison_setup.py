@@ -51,11 +51,13 @@ def show() -> None:
         with st.popover("Folds and limits"):
             n_folds, n_seeds, time_limit, common = _options()
         _uploader()
+        st.button(
+            "The thesis's learners",
+            on_click=st.session_state.update,
+            args=({"compare Learners": list(OF_THE_THESIS)},),
+            help="Choose the eleven learners that Ávila Jiménez's thesis compares.",
+        )
         with st.popover("About the learners"):
-            thesis = {"compare Learners": [name for name in LEARNERS if name in OF_THE_THESIS]}
-            st.button(
-                "Choose those of the thesis", on_click=st.session_state.update, args=(thesis,)
-            )
             st.markdown("\n".join(f"- **{name}**: {description(name)}" for name in LEARNERS))
         fits = counted(len(names) * len(titles) * n_folds * n_seeds, "fit")
         st.caption(f"{n_folds} folds, {counted(n_seeds, 'seed')}: {fits}.", width="content")
@@ -65,10 +67,10 @@ def show() -> None:
     except DataError as error:
         style.show_error(error)
         datasets, learners = {}, {}
-    style.show_notices(cost_warnings(datasets, learners, n_folds * n_seeds)[:4] + _leaks(datasets))
     if start.button("Compare", type="primary", disabled=not (datasets and learners)):
         with st.spinner("Dealing the folds…"):
             session.telling(_begin)(datasets, learners, n_folds, range(n_seeds), time_limit)
+    style.show_notices(_costs(datasets, learners, n_folds * n_seeds) + _leaks(datasets))
 
 
 def _choose(place: Any, title: str, options: list[str], first: list[str], **more: Any) -> list[str]:
@@ -193,6 +195,16 @@ def _saved_learners() -> dict[str, Callable[[], Any]]:
 def _like(record: Record) -> Any:
     settings = replace(record.model_settings, generations=record.kept)
     return make_learner(record.learner, **vars(settings))
+
+
+def _costs(datasets: dict[str, Dataset], learners: dict[str, Any], n_fits: int) -> list[str]:
+    """Warn until this very choice has been started. Then its results need the room."""
+    if found := session.batch(KIND):
+        begun = found[1]
+        choice = begun.datasets.keys(), begun.learners.keys(), begun.n_folds * len(begun.seeds)
+        if choice == (datasets.keys(), learners.keys(), n_fits):
+            return []
+    return cost_warnings(datasets, learners, n_fits)[:4]
 
 
 def _leaks(datasets: dict[str, Dataset]) -> list[str]:

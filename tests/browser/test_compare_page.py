@@ -63,3 +63,6 @@ def test_a_saved_run_is_compared_and_a_slow_learner_is_cancelled_then_timed_out(
     expect(page.get_by_text("It passed the time limit of 3 s.")).to_be_visible(timeout=240_000)
     expect(page.get_by_text("Run 1 (saved) has the best Micro F1")).to_be_visible()
     expect(page.get_by_text("provisional")).to_have_count(0)
+    expect(page.get_by_text("is costly on")).to_have_count(0)
+    press(page, "The thesis's learners")
+    expect(page.get_by_text("5 folds, 1 seed: 55 fits.")).to_be_visible()

@@ -13,6 +13,7 @@ from mlcore.evaluation.comparison import Comparison, failures
 from mlcore.evaluation.contestants import description, learner_of
 from mlcore.evaluation.costs import cost_warnings
 from mlcore.evaluation.progress import Progress
+from mlcore.evaluation.score_tables import by_dataset
 from mlcore.evaluation.trials import folds
 from mlcore.runs.batches import Batch
 from mlcore.runs.queue import Queue
@@ -49,6 +50,8 @@ def test_a_failure_stays_in_its_cell_and_its_other_folds_are_not_run(tmp_path):
         "spins on d. It passed the time limit of 0.5 s.",
     ]
     assert table["micro_f1"].notna().tolist() == [False, False, False, True]
+    cells = by_dataset(table, "hamming", is_loss=True).texts["d"]
+    assert cells.tolist()[:3] == ["failed", "failed", "out of time"]
     assert [len(fits_in(tmp_path / habit)) for habit in habits] == [1, 2, 1, 3]
 
 
@@ -154,3 +157,4 @@ def test_learners_take_settings_as_typed():
 def test_every_learner_can_be_named_and_is_described(name):
     assert learner_of(name).get_params() == make_learner(name).get_params()
     assert description(name).endswith(".")
+    assert description(name) not in map(description, LEARNERS.keys() - {name})

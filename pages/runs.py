@@ -46,6 +46,7 @@ def row(entry: Entry, metric: str) -> dict[str, object]:
     if (record := entry.record) is None:
         return {"name": entry.id[:6], "status": entry.status}
     model, usual = record.progress[record.kept], parameters.defaults(record.learner)
+    usual["learner"] = parameters.LEARNER.default
     unusual = {n: v for n, v in run_comparison.settings_of(record).items() if v != usual[n]}
     return {
         "name": record.name + " (live try)" * record.is_try,

@@ -36,10 +36,10 @@ LEARNER = Parameter(
     MODEL, "Learner", "", "gc-k", str, choices=tuple({name: 0 for name, _ in PRESETS.values()})
 )
 DECLARED = {**PARAMETERS, "seed": SEED, "learner": LEARNER}
+BY_PRESET = ("learner", "genome", "populations")
 MOST_GENERATIONS = int(max(PARAMETERS["generations"].limits or ()))
 
 _IN_VIEW = ("voting", "objective", "max_conditions", "generations")
-_BY_PRESET = ("learner", "genome", "populations")
 _LADDER = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200, 300, 500]
 _LADDER += [1000, 2000, 5000, 10_000]
 _WORDS: dict[Any, str] = {name: metric.title for name, metric in METRICS.items()} | {
@@ -124,7 +124,7 @@ def panel(on_change: OnChange) -> None:
     )
     for name in _IN_VIEW:
         _widget(name, on_change)
-    folded = {name: p for name, p in DECLARED.items() if name not in (*_IN_VIEW, *_BY_PRESET)}
+    folded = {name: p for name, p in DECLARED.items() if name not in (*_IN_VIEW, *BY_PRESET)}
     for group in dict.fromkeys(parameter.group for parameter in folded.values()):
         with (fold := st.expander(group, key=f"fold_{group}", on_change="rerun", type="compact")):
             for name, parameter in folded.items():

@@ -27,7 +27,7 @@ from pages.components.live_chart import Figure, axis, figure
 
 HEIGHT = 290
 # Scores under different objectives cannot be compared.
-_SWEEPABLE = [name for name in PARAMETERS if name != "objective"]
+_SWEEPABLE = [name for name in PARAMETERS if name not in ("objective", *parameters.BY_PRESET)]
 
 
 def show() -> None:
@@ -62,7 +62,8 @@ def _axis(title: str, names: list[str], first: str | None) -> dict[str, str]:
     key, n_labels = f"sweep values {name}", session.current_data()[0].Y.shape[1]
     settings = parameters.settings()
     around = settings.budget(n_labels) // 8 if name == "max_conditions" else getattr(settings, name)
-    st.session_state.setdefault(key, ", ".join(map(str, values_around(name, around))).lower())
+    usual = settings.votings if name == "voting" else values_around(name, around)
+    st.session_state.setdefault(key, ", ".join(map(str, usual)).lower())
     hint = f"With commas between. Each is {PARAMETERS[name].allowed}."
     return {name: st.text_input("Values", key=key, help=hint, persist_state="session")}
 

@@ -99,6 +99,7 @@ def all_rows(rules: RuleSet, data: Dataset) -> None:
         type="primary",
         on_click="ignore",
     )
+    st.caption(rules.how_rules_combine)
     head = table[:PREVIEW_ROWS]
     given = head.iloc[:, -1 - len(rules.labels) : -1].to_numpy(bool)
     # An index may share its name with a feature, which a column may not.

@@ -7,6 +7,7 @@ from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.metrics import METRICS
 from mlcore.rules.storage import SavedModel
 from pages.components import (
+    decision_view,
     downloads,
     edits,
     label_view,
@@ -56,10 +57,13 @@ def show(work: Work | SavedModel, bench: Bench) -> None:
         "Labels": label_view.show,
         "Overview": rule_browser.overview,
         "Size": model_views.size,
+        "Decision": decision_view.show,
         "All scores": model_views.scores,
     }
     if isinstance(work, SavedModel):
         del views["Size"]
+    if bench.learned.rules.voting != "weighted":
+        del views["Decision"]
     style.tabs("rules_view", views, bench)
 
 

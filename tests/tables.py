@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 
 from mlcore.data.columns import Column
 from mlcore.rules.expressions import And, Condition, Formula, Not, Operation, Or, Reading
-from mlcore.rules.ruleset import Rule, RuleSet
+from mlcore.rules.ruleset import Decision, Rule, RuleSet
 
+EXPORTABLE = Decision(), Decision("top", k=1)
+DECISIONS = *EXPORTABLE, Decision("gfm")
 ODD = ["if", "a b", "it's", '"q"', "=1+1", "x); DROP TABLE t; --", "<b>", "two\nlines", "\\", "01"]
 ODD += [
     "# edited",
@@ -82,7 +84,7 @@ def expressions(constants, formulas=False):
 
 
 @st.composite
-def models_and_rows(draw):
+def models_and_rows(draw, decisions=DECISIONS):
     """A rule set with odd names, and rows with gaps, unseen categories and values on thresholds."""
     text = st.sampled_from(ODD) | st.text(
         st.characters(codec="utf-8", exclude_characters="\0"), min_size=1, max_size=4
@@ -108,7 +110,8 @@ def models_and_rows(draw):
         Column(date, "date"),
     )
     marks = tuple(draw(st.integers(-3, 9)) for _ in labels if weighted)
-    model = RuleSet(tuple(rules), columns, tuple(labels), (0.1, 0.2), voting, marks)
+    decision = draw(st.sampled_from(decisions)) if weighted else Decision()
+    model = RuleSet(tuple(rules), columns, tuple(labels), (0.1, 0.12), voting, marks, decision)
     near = [np.nextafter(value, side) for value in numbers for side in (-np.inf, np.inf)]
     cells = (
         [*numbers, *near, None],

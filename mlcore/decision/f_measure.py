@@ -31,17 +31,22 @@ def gfm(by_size: NDArray, empty: NDArray) -> NDArray[np.bool_]:
 
 def gfm_independent(chances: NDArray) -> NDArray[np.bool_]:
     """Return the best labels for each row of a rows x labels array, if labels are independent."""
+    return top_k(chances, expected_f1(chances).argmax(axis=1))
+
+
+def expected_f1(chances: NDArray) -> NDArray:
+    """Return each row's expected F1 for its k likeliest independent labels, for k from 0."""
     n_rows, n_labels = chances.shape
     # These many points integrate the polynomial exactly, or for many labels to rounding error.
     points, weights = np.polynomial.legendre.leggauss(min(n_labels, int(4 * n_labels**0.5)))
-    best_k, step = np.zeros(n_rows, int), max(1, _BLOCK_CELLS // n_labels)
+    expected, step = np.zeros((n_rows, n_labels + 1)), max(1, _BLOCK_CELLS // n_labels)
     for start in range(0, n_rows, step):
         falling = -np.sort(-chances[start : start + step].astype(float), axis=1)
-        best_k[start : start + step] = _expected_f1(falling, (points + 1) / 2, weights).argmax(1)
-    return top_k(chances, best_k)
+        expected[start : start + step] = _integrate(falling, (points + 1) / 2, weights)
+    return expected
 
 
-def _expected_f1(chances: NDArray, points: NDArray, weights: NDArray) -> NDArray:
+def _integrate(chances: NDArray, points: NDArray, weights: NDArray) -> NDArray:
     """Return the expected F1 of predicting the first k labels, for k from 0.
 
     F1 is 2 hits / (s + k), and 1 / (s + k) is the integral of t ** (s + k - 1) from 0 to 1. The

@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import convolve1d
 
+OBJECTIVES = ("micro_f1", "macro_f1", "example_f1", "jaccard", "hamming", "subset")
+
 _STEP = 0.1
 _CUTS = np.arange(-45, 11) * _STEP
 _SMOOTHING = np.array([1.0, 2, 3, 4, 3, 2, 1])

@@ -1,7 +1,7 @@
 """What a rule set, and each of its rules, does on training and held-out rows."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -91,6 +91,15 @@ class Inspection:
         rows = getattr(self.split, part)
         chances = self.rules.probabilities(self.rules.tally(self.fired[rows]))
         return metrics.evaluate(self.truth[rows], self.predicted[rows], chances)
+
+    def decision_table(
+        self, models: Mapping[str, RuleSet], names: Sequence[str], part: Part
+    ) -> pd.DataFrame:
+        """Score models that have these very rules, but decide in other ways, by some metrics."""
+        rows = getattr(self.split, part)
+        truth, totals = self.truth[rows], self.rules.tally(self.fired[rows])
+        scores = [metrics.evaluate(truth, model.decide(totals)) for model in models.values()]
+        return pd.DataFrame(scores, list(models))[list(names)]
 
     def baseline_scores(self, part: Part) -> dict[str, float]:
         """Return the scores of always predicting the training rows' commonest labels."""

@@ -17,6 +17,7 @@ from mlcore.evolution.points import HIGHEST_ODDS, LONGEST_STEP, Fit, publish
 from mlcore.evolution.search import Goals, improve, search_width
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.weighted_voting import boosting_ridge
+from mlcore.rules.deciding import points_needed
 from mlcore.rules.expressions import Expression
 from mlcore.rules.ruleset import POINTS_PER_LOGIT, Rule, RuleSet
 
@@ -80,7 +81,7 @@ class Booster:
         places = {label: place for place, label in enumerate(self._labels)}
         rules.sort(key=lambda rule: (places[rule.labels[0]], -abs(rule.weights[0])))
         cuts, _ = best_cuts(self._fit.odds, self._fit.truth, objective)
-        marks = np.ceil((cuts - self._intercepts) * POINTS_PER_LOGIT).astype(int).tolist()
+        marks = points_needed(cuts, self._intercepts).tolist()
         baselines = tuple(expit(self._intercepts).tolist())
         return RuleSet(
             tuple(rules), self._columns, self._labels, baselines, "weighted", tuple(marks)

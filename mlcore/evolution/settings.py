@@ -9,8 +9,7 @@ import numpy as np
 
 from mlcore.data.errors import DataError
 from mlcore.data.notices import quoted
-
-OBJECTIVES = ("micro_f1", "macro_f1", "example_f1", "jaccard", "hamming", "subset")
+from mlcore.decision.thresholds import OBJECTIVES as OBJECTIVES
 
 MODEL, SEARCH, OPERATORS, ADDITIONS = "Model", "Search", "Operators", "Additions"
 """The groups of parameters. With every addition off, the algorithm is the published one."""

@@ -12,6 +12,7 @@ from mlcore.evolution.points import Fit, Votes, add_rules, boost, publish
 from mlcore.evolution.population import Population
 from mlcore.evolution.settings import Settings, usual_budget
 from mlcore.evolution.workers import Workers
+from mlcore.rules.deciding import points_needed
 from mlcore.rules.ruleset import POINTS_PER_LOGIT
 
 BOOSTING_RIDGE, SELECTION_RIDGE = 100.0, 400.0
@@ -157,7 +158,7 @@ class WeightedVoting:
             votes.labels[members, places],
             points[members, places],
             expit(votes.intercepts),
-            np.ceil((cuts - votes.intercepts) * POINTS_PER_LOGIT).astype(int),
+            points_needed(cuts, votes.intercepts),
         )
         return selection, score
 

@@ -5,12 +5,15 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from mlcore.data.errors import DataError
+from mlcore.rules import deciding
 from mlcore.rules.expressions import ALWAYS, Constant, Expression, conditions, rewrite
 from mlcore.rules.parsing import parse_rule
 from mlcore.rules.rows import Rows
-from mlcore.rules.ruleset import Rule, RuleSet
+from mlcore.rules.ruleset import Decision, Rule, RuleSet
 from mlcore.rules.text import expression_text
 
 __all__ = ["Draft"]
@@ -29,12 +32,16 @@ def without_condition(body: Expression, condition: int) -> Expression:
 class Draft:
     """A rule set under edit. Rules, and a rule's conditions, are counted from 0 as they print.
 
-    A changed rule's probabilities are estimated on the `train` rows of `X` and `Y`, or on all.
+    Probabilities are estimated, and decisions tuned, on the `train` rows of `X` and `Y`, or on all.
     """
 
     def __init__(self, learned: RuleSet, X: Any, Y: Any, train: Any = slice(None)) -> None:
         self.learned = learned
-        self._rows, self._Y, self._train = Rows(X, learned.columns), Y, train
+        self._rows, self._train = Rows(X, learned.columns), train
+        if isinstance(Y, pd.DataFrame) and set(learned.labels) <= set(Y):
+            Y = Y[list(learned.labels)]
+        self._truth = np.asarray(Y)[train] == 1
+        self._tallied: tuple[tuple[Rule, ...], NDArray] | None = None
         self._versions = [Version(learned)]
 
     @property
@@ -96,13 +103,35 @@ class Draft:
         self._put(place, parse_rule(text, self.learned), n_out=0)
         return place
 
+    def decide_by(self, decision: Decision) -> None:
+        """Switch what turns a weighted model's points into labels."""
+        if decision != self.rules.decision:
+            self._versions.append(self.version._replace(rules=self.under(decision)))
+
+    def under(self, decision: Decision) -> RuleSet:
+        """Return the model as `decide_by` would leave it."""
+        if decision == self.rules.decision:
+            return self.rules
+        rules = replace(self.rules, pass_marks=self.learned.pass_marks)
+        return deciding.switched(rules, decision, self._totals(), self._truth)
+
+    def best_k(self, metric: str) -> int:
+        """Return the k for which each row's top k labels score best."""
+        return deciding.best_k(self.rules, metric, self._totals(), self._truth)
+
+    def _totals(self) -> NDArray:
+        rules = self.rules
+        if self._tallied is None or self._tallied[0] is not rules.rules:
+            self._tallied = rules.rules, rules.tally(rules.fires(self._rows)[self._train])
+        return self._tallied[1]
+
     def _put(self, place: int, rule: Rule, n_out: int = 1) -> None:
         rules = self.rules
         if n_out and rules.rule_text(rules[place]) == rules.rule_text(rule):
             return
         if rules.voting != "weighted":
             cover = self._rows.covers([rule.body])[0, self._train]
-            covered = np.asarray(self._Y)[self._train][cover] == 1
+            covered = self._truth[cover]
             hits = covered[:, [rules.labels.index(label) for label in rule.labels]].sum(axis=0)
             rule = replace(rule, weights=tuple(((hits + 0.5) / (len(covered) + 1)).tolist()))
         self._splice(place, n_out, (replace(rule, genome=(), edited=True),), self._versions[-1].off)

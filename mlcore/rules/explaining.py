@@ -33,6 +33,8 @@ class Verdict(NamedTuple):
     """For an absent label, the rule in its favour that came nearest to firing."""
     decider: int | None = None
     """Where the first rule that a row meets decides, that rule."""
+    rank: int = 0
+    """Its place among the row's verdicts, from 1."""
 
 
 def explain(rules: RuleSet, row: Any) -> list[Verdict]:
@@ -62,7 +64,8 @@ def explain(rules: RuleSet, row: Any) -> list[Verdict]:
         nearest = min(misses, key=lambda miss: len(miss.failed), default=None)
         cast = {place: weight for place, weight in votes.items() if heard[place]}
         verdicts.append(Verdict(label, bool(predicted), float(probability), cast, nearest, decider))
-    return sorted(verdicts, key=lambda verdict: (not verdict.predicted, -verdict.probability))
+    verdicts.sort(key=lambda verdict: (not verdict.predicted, -verdict.probability))
+    return [verdict._replace(rank=rank) for rank, verdict in enumerate(verdicts, 1)]
 
 
 def formula_values(formula: Formula, rules: RuleSet, X: Any) -> NDArray[np.float64]:

@@ -1,24 +1,39 @@
 """A rule set as text, as a table, or as code that predicts exactly as it does."""
 
+import pandas as pd
+
 from mlcore.data.errors import DataError
 from mlcore.data.spreadsheets import to_csv
 from mlcore.rules.python_export import to_python
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.sql_export import to_sql
+from mlcore.rules.sql_export import MOST_RANKED, to_sql
 
-__all__ = ["export"]
+__all__ = ["export", "obstacle"]
 
 
 def export(rules: RuleSet, form: str, table: str = "data") -> str:
     """Write the rules as "text", "csv", "python" or "sql". The SQL reads from `table`."""
+    if reason := obstacle(rules, form):
+        raise DataError(reason)
     match form:
         case "text":
             return f"# {rules.how_rules_combine}\n{rules}\n"
         case "csv":
             frame = rules.to_frame().assign(edited=[int(rule.edited) for rule in rules])
-            return to_csv(frame.reset_index())
+            lines = pd.DataFrame({"then": rules.decision_lines}, dtype=object)
+            return to_csv(pd.concat([frame.reset_index().astype(str), lines]))
         case "python":
             return to_python(rules)
         case "sql":
             return to_sql(rules, table)
     raise DataError(f"There is no format {form!r}. Choose text, csv, python or sql.")
+
+
+def obstacle(rules: RuleSet, form: str) -> str | None:
+    """Say why a format could not predict exactly as the rules do, if it could not."""
+    advice = "Use the model file, or choose thresholds on the Rules page."
+    if rules.decision.by == "gfm" and form in ("python", "sql"):
+        return f"{'SQL' if form == 'sql' else 'The Python module'} cannot carry GFM. {advice}"
+    if rules.decision.by == "top" and form == "sql" and len(rules.labels) > MOST_RANKED:
+        return f"SQL cannot carry the top k of more than {MOST_RANKED} labels. {advice}"
+    return None

@@ -3,6 +3,7 @@
     IF 1 < x ≤ 2 AND (colour in {red, "pale blue"} OR NOT (y is missing)) THEN a, b
     IF x > 3 THEN a +5, b -2        under weighted voting
     a NEEDS 4                       likewise
+    a STARTS -30                    likewise, with a line PREDICT TOP 2 or PREDICT GFM
     IF 2 × x − ifmissing(y, 1) ÷ (z + [colour = red]) > 3 THEN a
     IF x > 3 THEN no label          where the first rule decides
 
@@ -20,6 +21,7 @@ from itertools import pairwise
 from typing import NamedTuple, NoReturn, cast
 
 import pandas as pd
+from scipy.special import expit
 
 from mlcore.data.columns import Column
 from mlcore.data.errors import DataError
@@ -39,7 +41,15 @@ from mlcore.rules.expressions import (
     Sign,
     Term,
 )
-from mlcore.rules.ruleset import EDITED, MOST_POINTS, Rule, RuleSet
+from mlcore.rules.ruleset import (
+    EDITED,
+    FARTHEST_START,
+    MOST_POINTS,
+    POINTS_PER_LOGIT,
+    Decision,
+    Rule,
+    RuleSet,
+)
 from mlcore.rules.text import FILLED, KEYWORDS, NO_LABEL, PLAIN_NAME, name_text
 
 __all__ = ["RuleSyntaxError", "parse_rule", "parse_rules"]
@@ -75,14 +85,31 @@ def parse_rules(text: str, like: RuleSet) -> RuleSet:
     """Read a rule a line, as a model like `like`. A rule that `like` has keeps all its details."""
     known = {like.rule_text(rule): rule for rule in like}
     rules, marks = [], dict(zip(like.labels, like.pass_marks, strict=False))
+    starts, decision = dict(zip(like.labels, like.starts, strict=True)), None
     for number, line in enumerate(text.split("\n"), 1):
         parser = _Parser(line, like, f"Line {number}: ")
-        if parser.is_pass_mark():
-            marks.update([parser.pass_mark()])
+        if parser.has_word(1, "needs"):
+            marks.update([parser.label_points(MOST_POINTS)])
+            decision = decision or Decision()
+        elif parser.has_word(1, "starts") and not parser.has_word(0, "if"):
+            starts.update([parser.label_points(FARTHEST_START)])
+        elif parser.has_word(0, "predict"):
+            decision = parser.decision()
         elif not parser.is_empty():
             rule = parser.rule()
             rules.append(known.get(like.rule_text(rule), rule))
-    return replace(like, rules=tuple(rules), pass_marks=tuple(marks.values()))
+    baselines = tuple(
+        baseline if new == old else float(expit(new / POINTS_PER_LOGIT))
+        for baseline, old, new in zip(like.baselines, like.starts, starts.values(), strict=True)
+    )
+    unchanged = replace(like, rules=tuple(rules))
+    read = replace(
+        unchanged,
+        baselines=baselines,
+        pass_marks=tuple(marks.values()),
+        decision=decision or like.decision,
+    )
+    return unchanged if read.decision_lines == like.decision_lines else read
 
 
 class _Token(NamedTuple):
@@ -114,15 +141,28 @@ class _Parser:
     def is_empty(self) -> bool:
         return len(self._tokens) == 1
 
-    def is_pass_mark(self) -> bool:
-        return not self.is_empty() and self._tokens[1].text.lower() == "needs"
+    def has_word(self, place: int, word: str) -> bool:
+        return not self.is_empty() and self._tokens[place].word == word
 
-    def pass_mark(self) -> tuple[str, int]:
+    def decision(self) -> Decision:
+        self._take("predict")
+        if self._take("gfm"):
+            decision = Decision("gfm")
+        else:
+            self._expect("top", "TOP and a number, or GFM")
+            k = self._number()
+            decision = Decision("top", k=int(k) if k.is_integer() else 0)
+        if fault := decision.fault(self._like):
+            self._fail(f"{fault[0].upper()}{fault[1:]}.", self._tokens[self._at - 1])
+        self._expect("", "the end of the line")
+        return decision
+
+    def label_points(self, most: int) -> tuple[str, int]:
         label = self._name(self._like.labels, "label")
         if self._like.voting != "weighted":
-            self._fail("Only weighted voting has points that a label needs.")
-        self._take("needs")
-        mark = self._points()
+            self._fail("Only weighted voting has points that a label needs or starts from.")
+        self._take("needs", "starts")
+        mark = self._points(most)
         self._expect("", "the end of the line")
         return label, mark
 
@@ -319,10 +359,10 @@ class _Parser:
             self._fail("This number is too large.", token)
         return float(token.text)
 
-    def _points(self) -> int:
+    def _points(self, most: int = MOST_POINTS) -> int:
         text = self._next.text
-        if not re.fullmatch(r"[-+]?\d{1,9}", text) or abs(int(text)) > MOST_POINTS:
-            self._fail(f"Expected whole points here, such as +5 or -3, up to {MOST_POINTS:,}.")
+        if not re.fullmatch(r"[-+]?\d{1,9}", text) or abs(int(text)) > most:
+            self._fail(f"Expected whole points here, such as +5 or -3, up to {most:,}.")
         self._at += 1
         return int(text)
 

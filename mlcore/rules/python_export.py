@@ -75,8 +75,13 @@ def to_python(rules: RuleSet) -> str:
     columns = "".join(f"    {column.name!r}: {column.kind},\n" for column in rules.used_columns)
     tables = f"\nCOLUMNS = {{\n{columns}}}\n"
     if rules.voting == "weighted":
-        marks = zip(rules.labels, rules.pass_marks, strict=True)
-        tables += "\nNEEDS = {\n" + "".join(f"    {n!r}: {mark},\n" for n, mark in marks) + "}\n"
+        name, points = (
+            ("STARTS", rules.starts) if rules.ranks_labels else ("NEEDS", rules.pass_marks)
+        )
+        entries = "".join(
+            f"    {n!r}: {own},\n" for n, own in zip(rules.labels, points, strict=True)
+        )
+        tables += f"\n{name} = {{\n{entries}}}\n"
     readers = [source for kind, source in _READERS.items() if kind in kinds]
     if any(isinstance(test, Formula) for rule in rules for test in conditions(rule.body)):
         readers.append(_ARITHMETIC)
@@ -87,7 +92,15 @@ def to_python(rules: RuleSet) -> str:
 
 def _statements(rules: RuleSet) -> list[str]:
     weighted = rules.voting == "weighted"
-    lines = ["points = dict.fromkeys(NEEDS, 0)" if weighted else "labels = set()"]
+    if rules.ranks_labels:
+        start = "points = dict(STARTS)"
+        chosen = f"set(sorted(points, key=lambda label: -points[label])[:{rules.decision.k}])"
+    elif weighted:
+        start = "points = dict.fromkeys(NEEDS, 0)"
+        chosen = "{label for label in NEEDS if points[label] >= NEEDS[label]}"
+    else:
+        start, chosen = "labels = set()", "labels"
+    lines = [start]
     for number, rule in enumerate(rules, 1):
         lines.append(f"if {_test(rule.body)}:  # rule {number}{', edited' * rule.edited}")
         if rules.voting == "first":
@@ -96,7 +109,6 @@ def _statements(rules: RuleSet) -> list[str]:
         for label, weight in zip(rule.labels, rule.weights, strict=True):
             vote = f"points[{label!r}] += {weight:.0f}" if weighted else f"labels.add({label!r})"
             lines.append(f"    {vote}")
-    chosen = "{label for label in NEEDS if points[label] >= NEEDS[label]}" if weighted else "labels"
     return [*lines, f"return {chosen}"]
 
 

@@ -11,18 +11,62 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from mlcore.data.columns import Column
+from mlcore.data.notices import counted
+from mlcore.decision.f_measure import gfm_independent
+from mlcore.decision.thresholds import OBJECTIVES, top_k
+from mlcore.metrics import METRICS
 from mlcore.rules.expressions import Constant, Expression, Term, readings
 from mlcore.rules.rows import Rows
 from mlcore.rules.text import expression_text, name_text, votes_text
 
-__all__ = ["Rule", "RuleSet"]
+__all__ = ["Decision", "Rule", "RuleSet"]
 
 Voting = Literal["any", "weighted", "first"]
 
 POINTS_PER_LOGIT = 20
 """Under weighted voting, this many points multiply a label's odds by e."""
 MOST_POINTS = 10_000
+FARTHEST_START = 500
+"""Further from 0, a float could not tell a probability from 1."""
 EDITED = "# edited"
+
+
+class Decision(NamedTuple):
+    """What turns a weighted model's points into labels. By default, the learned thresholds."""
+
+    by: Literal["thresholds", "gfm", "top"] = "thresholds"
+    objective: str | None = None
+    """The metric that thresholds were tuned for after the learning, if they were."""
+    k: int = 0
+    """Under "top", how many labels each row gets."""
+
+    @property
+    def serves(self) -> str | None:
+        return "example_f1" if self.by == "gfm" else self.objective
+
+    @property
+    def title(self) -> str:
+        if self.by != "thresholds":
+            return f"Top {self.k}" if self.by == "top" else "GFM, for Example F1"
+        if self.objective is None:
+            return "Thresholds as learned"
+        kind = "Per-label thresholds" if self.objective == "macro_f1" else "One threshold"
+        return f"{kind}, for {METRICS[self.objective].title}"
+
+    def fault(self, rules: "RuleSet") -> str | None:
+        """Say why the rules cannot decide in this way, if they cannot."""
+        if self != Decision() and rules.voting != "weighted":
+            return "only weighted voting has a choice of decision"
+        if self.by not in ("thresholds", "gfm", "top"):
+            return f"the decision {self.by!r} is not thresholds, gfm or top"
+        if self.objective not in (None, *OBJECTIVES):
+            return f"the objective {self.objective!r} is not one of {', '.join(OBJECTIVES)}"
+        if self.objective and self.by != "thresholds":
+            return "only thresholds take an objective"
+        if self.by != "top":
+            return "only top takes a k" if self.k else None
+        fits = type(self.k) is int and 1 <= self.k <= len(rules.labels)
+        return None if fits else f"k must be a whole number from 1 to {len(rules.labels)}"
 
 
 class Gene(NamedTuple):
@@ -76,7 +120,8 @@ class RuleSet:
     """Each label's probability when no rule speaks of it."""
     voting: Voting = "any"
     pass_marks: tuple[int, ...] = ()
-    """Under weighted voting, the points that each label needs."""
+    """Under weighted voting, the points that each label needs, if thresholds decide."""
+    decision: Decision = field(default_factory=Decision)
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -92,8 +137,28 @@ class RuleSet:
 
     def __str__(self) -> str:
         lines = [self.rule_text(rule) + f"  {EDITED}" * rule.edited for rule in self.rules]
-        marks = zip(self.labels, self.pass_marks, strict=False)
-        return "\n".join(lines + [f"{name_text(label)} NEEDS {mark}" for label, mark in marks])
+        return "\n".join(lines + self.decision_lines)
+
+    @property
+    def ranks_labels(self) -> bool:
+        """Whether a row's labels compete with each other, instead of each facing a threshold."""
+        return self.decision.by != "thresholds"
+
+    @cached_property
+    def starts(self) -> tuple[int, ...]:
+        """The baselines as whole points, which labels start from where they compete."""
+        points = (logit(self.baselines) * POINTS_PER_LOGIT).clip(-FARTHEST_START, FARTHEST_START)
+        return tuple(map(round, points.tolist()))
+
+    @property
+    def decision_lines(self) -> list[str]:
+        """What turns points into labels: a line for each label, and if they compete, one more."""
+        word, points = ("STARTS", self.starts) if self.ranks_labels else ("NEEDS", self.pass_marks)
+        lines = [
+            f"{name_text(n)} {word} {own}" for n, own in zip(self.labels, points, strict=False)
+        ]
+        choice = f"TOP {self.decision.k}" if self.decision.by == "top" else "GFM"
+        return lines + [f"PREDICT {choice}"] * self.ranks_labels
 
     @property
     def n_conditions(self) -> int:
@@ -127,10 +192,17 @@ class RuleSet:
             return "A row gets the labels of every rule that it meets; the order does not matter."
         if self.voting == "first":
             return "The first rule that a row meets gives it all of its labels."
-        return (
-            "Add up each label's points over the rules that a row meets: "
-            "the row gets the labels that reach the points they need."
-        )
+        by, objective, k = self.decision
+        if by == "top":
+            choice = f"the {counted(k, 'label')} with the most points, the earlier one in a tie"
+        elif by == "gfm":
+            choice = "as many of its likeliest labels as give the best expected F1 (GFM)"
+        else:
+            choice = "the labels that reach the points they need"
+            choice += f", which were tuned for {METRICS[objective].title}" if objective else ""
+        start = ", from its start," * self.ranks_labels
+        adding = f"Add up each label's points{start} over the rules that a row meets"
+        return f"{adding}: the row gets {choice}."
 
     def rule_text(self, rule: Rule) -> str:
         return f"IF {expression_text(rule.body)} THEN {self._votes_text(rule)}"
@@ -163,6 +235,10 @@ class RuleSet:
 
     def decide(self, totals: NDArray[np.float32]) -> NDArray[np.bool_]:
         """Turn the result of `tally` into labels."""
+        if self.decision.by == "top":
+            return top_k(totals + self.starts, self.decision.k)
+        if self.decision.by == "gfm":
+            return gfm_independent(self.probabilities(totals))
         return totals >= np.array(self.pass_marks) if self.voting == "weighted" else totals > 0
 
     def probabilities(self, totals: NDArray[np.float32]) -> NDArray[np.float64]:
@@ -170,6 +246,8 @@ class RuleSet:
         exact = totals.astype(np.float64, order="C")
         if self.voting != "weighted":
             return np.maximum(exact, self.baselines)
+        if self.ranks_labels:  # The printed starts, and no hidden fraction, decide.
+            return expit((exact + self.starts) / POINTS_PER_LOGIT)
         return expit(logit(self.baselines) + exact / POINTS_PER_LOGIT)
 
     def predict(self, X: Any) -> NDArray[np.int64]:

@@ -18,31 +18,60 @@ from mlcore.rules.ruleset import RuleSet
 _SIGNS = {"≥": ">=", "≤": "<=", "≠": "<>", "is missing": "IS NULL", "is known": "IS NOT NULL"}
 _SIGNS |= {"−": "-", "×": "*"}
 _LONGEST_SUM = 200  # Databases limit how deep an expression may be.
+MOST_RANKED = 50
+"""Ranking compares every pair of labels, so the SQL grows with the square of their number."""
 
 
 def to_sql(rules: RuleSet, table: str) -> str:
     if not table:
         raise DataError("Name the table that the SQL reads from.")
     tests = [_test(rule.body) for rule in rules]
-    columns = []
-    for place, label in enumerate(rules.labels):
-        votes = rules.votes[label]
-        if rules.voting != "weighted":
-            asked = range(max(votes, default=-1) + 1) if rules.voting == "first" else votes
-            cases = "".join(
-                f"    WHEN {tests[r]} THEN {int(r in votes)} -- rule {r + 1}\n" for r in asked
-            )
-            column = f"CASE\n{cases}    ELSE 0\n  END" if votes else "0"
-        else:
-            terms = [
-                f"CASE WHEN {tests[r]} THEN {points:.0f} ELSE 0 END -- rule {r + 1}\n    "
-                for r, points in votes.items()
-            ]
-            column = (
-                f"CASE WHEN (\n    {_sum(terms)}) >= {rules.pass_marks[place]} THEN 1 ELSE 0 END"
-            )
-        columns.append(f"  {column} AS {_quoted(label)}")
-    return "SELECT\n" + ",\n".join(columns) + f"\nFROM {_quoted(table)} t;\n"
+    source = f"{_quoted(table)} t"
+    if rules.voting != "weighted":
+        columns = [_given(rules, label, tests) for label in rules.labels]
+    elif rules.ranks_labels:
+        starts = enumerate(zip(rules.labels, rules.starts, strict=True))
+        points = [f"{start} + {_points(rules, n, tests)} AS p{i}" for i, (n, start) in starts]
+        source = f"(\n{_select(points, source)}\n) points"
+        columns = [_among_top(rules, place) for place in range(len(rules.labels))]
+    else:
+        marks = zip(rules.labels, rules.pass_marks, strict=True)
+        columns = [_flag(f"{_points(rules, label, tests)} >= {mark}") for label, mark in marks]
+    named = [f"{own} AS {_quoted(n)}" for own, n in zip(columns, rules.labels, strict=True)]
+    return _select(named, source) + ";\n"
+
+
+def _select(columns: list[str], source: str) -> str:
+    return "SELECT\n  " + ",\n  ".join(columns) + f"\nFROM {source}"
+
+
+def _flag(test: str) -> str:
+    return f"CASE WHEN {test} THEN 1 ELSE 0 END"
+
+
+def _given(rules: RuleSet, label: str, tests: list[str]) -> str:
+    votes = rules.votes[label]
+    asked = range(max(votes, default=-1) + 1) if rules.voting == "first" else votes
+    cases = "".join(f"    WHEN {tests[r]} THEN {int(r in votes)} -- rule {r + 1}\n" for r in asked)
+    return f"CASE\n{cases}    ELSE 0\n  END" if votes else "0"
+
+
+def _points(rules: RuleSet, label: str, tests: list[str]) -> str:
+    terms = [
+        f"CASE WHEN {tests[r]} THEN {points:.0f} ELSE 0 END -- rule {r + 1}\n    "
+        for r, points in rules.votes[label].items()
+    ]
+    return f"(\n    {_sum(terms)})"
+
+
+def _among_top(rules: RuleSet, place: int) -> str:
+    """Count the labels that are ahead of this one. An earlier one is ahead in a tie."""
+    ahead = [
+        _flag(f"p{other} {'>=' if other < place else '>'} p{place}") + "\n    "
+        for other in range(len(rules.labels))
+        if other != place
+    ]
+    return _flag(f"(\n    {_sum(ahead)}) < {rules.decision.k}")
 
 
 def _sum(terms: list[str]) -> str:
@@ -81,7 +110,7 @@ def _term(term: Term) -> str:
         cell = _double(f"t.{_quoted(term.column)}")
         return cell if term.fill is None else f"COALESCE({cell}, {_term(term.fill)})"
     if isinstance(term, Condition):
-        return _double(f"CASE WHEN {_comparison(term)} THEN 1 ELSE 0 END")
+        return _double(_flag(_comparison(term)))
     return _double(repr(term))
 
 

@@ -26,7 +26,7 @@ from mlcore.rules.expressions import (
     Sign,
     Term,
 )
-from mlcore.rules.ruleset import FormulaGene, Gene, Rule, RuleSet, Voting
+from mlcore.rules.ruleset import Decision, FormulaGene, Gene, Rule, RuleSet, Voting
 
 FORMAT, VERSION = "rulescope-model", 1
 
@@ -53,6 +53,7 @@ class SavedModel:
             "labels": rules.labels,
             "baselines": rules.baselines,
             "pass_marks": rules.pass_marks,
+            "decision": rules.decision._asdict(),
             "rules": [_write_rule(rule) for rule in rules],
             "columns": [column._asdict() for column in rules.columns],
         }
@@ -147,7 +148,11 @@ def _read_rule_set(document: dict[str, Any]) -> RuleSet:
     _require(all(0 <= baseline <= 1 for baseline in baselines), "a baseline is no probability")
     _require(len(marks) == len(labels) * (voting == "weighted"), "its pass marks don't add up")
     _require({n for rule in rules for n in rule.labels} <= set(labels), "a rule's label is unknown")
-    return RuleSet(rules, columns, labels, baselines, voting, marks)
+    decision = Decision(**document.get("decision", {}))
+    model = RuleSet(rules, columns, labels, baselines, voting, marks, decision)
+    if fault := decision.fault(model):
+        raise ValueError(fault)
+    return model
 
 
 def _read_rule(entry: dict[str, Any], kinds: dict[str, Kind], voting: Voting) -> Rule:

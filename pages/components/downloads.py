@@ -6,7 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from mlcore.rules.exports import export
+from mlcore.rules.exports import export, obstacle
 from mlcore.rules.storage import SavedModel
 from pages.components import recipe, report
 from pages.components.work import Bench, Work
@@ -31,28 +31,34 @@ def menu(source: Work | SavedModel, bench: Bench) -> None:
         _offer("Table", "rules.csv", partial(export, rules, "csv"), "For a spreadsheet.")
         if work:
             write = partial(recipe.write, work, bench)
-            _offer("Recipe", "repeat_run.py", write, "The lines of Python that repeat this run.")
-        _offer(
-            "Python",
-            "rules.py",
-            partial(export, rules, "python"),
-            "A module that predicts, and needs no packages.",
-        )
+            _offer("Recipe", "repeat_run.py", write, "Python that repeats the run, without edits.")
+        purpose = "A module that predicts, and needs no packages."
+        write = partial(export, rules, "python")
+        _offer("Python", "rules.py", write, purpose, obstacle(rules, "python"))
         sql = st.container()
         table = st.text_input("The table that the SQL reads", placeholder="data") or "data"
         with sql:
-            _offer(
-                "SQL",
-                "rules.sql",
-                partial(export, rules, "sql", table),
-                "One SELECT that predicts.",
-            )
+            write = partial(export, rules, "sql", table)
+            _offer("SQL", "rules.sql", write, "One SELECT that predicts.", obstacle(rules, "sql"))
 
 
-def _offer(title: str, name: str, build: Callable[[], str | bytes], purpose: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(title, partial(content, name, build), name, on_click="ignore", width=90)
-        st.caption(purpose)
+def _offer(
+    title: str,
+    name: str,
+    build: Callable[[], str | bytes],
+    purpose: str,
+    refusal: str | None = None,
+) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.download_button(
+            title,
+            partial(content, name, build),
+            name,
+            on_click="ignore",
+            width=90,
+            disabled=bool(refusal),
+        )
+        st.caption(refusal or purpose)
 
 
 def content(name: str, build: Callable[[], str | bytes]) -> bytes:

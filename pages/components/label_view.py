@@ -40,6 +40,8 @@ def show(bench: Bench) -> None:
     votes, uncovered = rules.votes[label], tried.uncovered(label, part)
     with detail:
         needs = f" needs {rules.pass_marks[place]} points, and" if rules.pass_marks else ""
+        if rules.ranks_labels:
+            needs = f" starts from {rules.starts[place]} points, and"
         st.html(f"{rule_text.chip(rules, label)}{needs} has {counted(len(votes), 'rule')}.")
         st.table(
             pd.DataFrame(

@@ -31,7 +31,7 @@ def size(bench: Bench) -> None:
         + catalogue.link("regions"),
         on_change=lambda: bench.resize(st.session_state[key]),
     )
-    style.chart(run_charts.score_by_size(sizes, bench.size, bench.metric))
+    style.chart(run_charts.score_by_size(sizes, bench.size, bench.objective))
     st.caption(
         "The other tabs, the downloads and the Predict page use the size that you pick, and each "
         "size keeps its own edits. Picking by the held-out curve makes that score optimistic."

@@ -31,7 +31,8 @@ def write(work: Work, bench: Bench) -> str:
         fit,
         *(f"model.set_params(warm_start=True, {_arguments(own)})\n{fit}" for own in later),
         *[f"model.rules_ = model.path_[{bench.size}]"] * (bench.size != bench.path.chosen),
-        "print(model.rules_)" + "  # As learned, without your edits." * bool(bench.draft.n_edits),
+        "print(model.rules_)"
+        + "  # As learned, without your edits or choice of decision." * bool(bench.draft.n_edits),
     ]
     return "\n".join(lines) + "\n"
 

@@ -46,7 +46,7 @@ def write(work: Work, bench: Bench, tried: Inspection) -> str:
     figures = tried.rule_table.filter(regex=f"^{part}_|warning")
     charts = (
         go.Figure(run_charts.progress(run.record, 480)).update_layout(template="none"),
-        run_charts.score_by_size(bench.sizes, bench.size, bench.metric).update_layout(
+        run_charts.score_by_size(bench.sizes, bench.size, bench.objective).update_layout(
             template="plotly_white"
         ),
     )

@@ -61,14 +61,15 @@ def rule_list(rules: RuleSet, places: Iterable[int], most: int | None = None) ->
     return f"<div>{lines}{more}</div>"
 
 
-def pass_marks(rules: RuleSet) -> str:
-    marks = zip(rules.labels, rules.pass_marks, strict=False)
-    chips = [chip(rules, label, f"{name_text(label)} NEEDS {mark}") for label, mark in marks]
+def _label_points(rules: RuleSet) -> str:
+    lines = zip(rules.labels, rules.decision_lines, strict=False)
+    chips = [chip(rules, label, line) for label, line in lines]
+    verb = "starts from" if rules.ranks_labels else "needs"
     listed = f'<div style="line-height: 1.9; font-size: 0.85rem">{" ".join(chips)}</div>'
-    folded = f"<details><summary>The points that each label needs</summary>{listed}</details>"
+    folded = f"<details><summary>The points that each label {verb}</summary>{listed}</details>"
     return folded if len(chips) > 12 else listed
 
 
 def whole(rules: RuleSet, places: Iterable[int], most: int | None = None) -> str:
     """Show how rules combine, and then the rules."""
-    return note(rules.how_rules_combine) + pass_marks(rules) + rule_list(rules, places, most)
+    return note(rules.how_rules_combine) + _label_points(rules) + rule_list(rules, places, most)

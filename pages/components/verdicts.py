@@ -4,10 +4,12 @@ from collections.abc import Collection
 from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from mlcore.data.notices import counted
+from mlcore.decision.f_measure import expected_f1
 from mlcore.rules.explaining import Verdict, explain, formula_values
 from mlcore.rules.expressions import Condition, Test
 from mlcore.rules.ruleset import RuleSet
@@ -25,6 +27,8 @@ def show(rules: RuleSet, row: pd.DataFrame, truth: Collection[str] | None) -> No
     if truth is not None:
         lead += f"&emsp;<b>True:</b> {_chips(rules, truth)}"
     st.html(f'<div data-testid="prediction" style="line-height: 1.8">{lead}</div>')
+    if rules.voting == "weighted":
+        st.html(rule_text.note(rules.how_rules_combine + _expectations(rules, verdicts)))
     if given:
         st.html("".join(_reasons(rules, verdict, row) for verdict in given))
     if not absent:
@@ -42,15 +46,29 @@ def show(rules: RuleSet, row: pd.DataFrame, truth: Collection[str] | None) -> No
     st.html("".join(_reasons(rules, verdict, row) for verdict in absent[:ABSENT_SHOWN]))
 
 
+def _expectations(rules: RuleSet, verdicts: list[Verdict]) -> str:
+    """Set GFM's choice beside one label fewer, and one more."""
+    if rules.decision.by != "gfm":
+        return ""
+    expected = expected_f1(np.array([[verdict.probability for verdict in verdicts]]))[0]
+    best = sum(verdict.predicted for verdict in verdicts)
+    near = range(len(expected))[max(0, best - 1) : best + 2]
+    figures = ", ".join(f"{expected[k]:.3f} with {counted(k, 'label')}" for k in near)
+    return f" This row's expected F1 is {figures}."
+
+
 def _chips(rules: RuleSet, labels: Collection[str]) -> str:
     return " ".join(rule_text.chip(rules, label) for label in labels) or "no label"
 
 
 def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
     facts = f"probability {verdict.probability:.0%}"
-    if rules.voting == "weighted":
-        needs = rules.pass_marks[rules.labels.index(verdict.label)]
-        facts = f"has {sum(verdict.fired.values()):g} points and needs {needs}; {facts}"
+    own, points = rules.labels.index(verdict.label), sum(verdict.fired.values())
+    if rules.ranks_labels:
+        start, rank = rules.starts[own], f"place {verdict.rank} of {len(rules.labels):,}"
+        facts = f"starts from {start} and ends with {start + points:g} points, in {rank}; {facts}"
+    elif rules.voting == "weighted":
+        facts = f"has {points:g} points and needs {rules.pass_marks[own]}; {facts}"
     strongest = sorted(verdict.fired, key=lambda place: -abs(verdict.fired[place]))
     lines = [rule_text.rule_line(rules, place, verdict.label) for place in strongest]
     parts = [f"{rule_text.chip(rules, verdict.label)} {facts}", *lines[:RULES_SHOWN]]

@@ -51,13 +51,19 @@ class Bench:
     path: RulePath
     learned: Inspection
     """The unedited rules of the chosen size."""
-    metric: str
+    objective: str
+    """What the rules were learned for."""
     selected: int = 0
     """The place of the rule that the visitor is looking at."""
     _size: int | None = None
     _drafts: dict[int | None, Draft] = field(default_factory=dict)
     _current: Inspection | None = None
     _sizes: pd.DataFrame | None = None
+
+    @property
+    def metric(self) -> str:
+        """What the rules are judged by, which follows a switch of their decision."""
+        return self.draft.rules.decision.serves or self.objective
 
     @property
     def size(self) -> int:
@@ -103,5 +109,6 @@ class Bench:
     @property
     def sizes(self) -> pd.DataFrame:
         if self._sizes is None:
-            self._sizes = pd.DataFrame([self.learned.of(r).summary(self.metric) for r in self.path])
+            summaries = [self.learned.of(rules).summary(self.objective) for rules in self.path]
+            self._sizes = pd.DataFrame(summaries)
         return self._sizes

@@ -7,8 +7,9 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from mlcore import load_model
-from tests.browser.steps import choose, download, press, settle, status, upload
+from mlcore import load_model, make_learner
+from mlcore.data.samples import load_sample
+from tests.browser.steps import choose, download, listed_runs, press, settle, status, upload
 from tests.tables import mixed_table
 
 
@@ -138,3 +139,53 @@ def test_odd_names_go_through_every_view_and_file(server, page, finish_run, voti
     assert [int(row["predicted <i>late"]) for row in rows] == expected[:, -1].tolist()
     assert "'=1+1" in rows[0]
     visit_tabs(page, "One row")
+
+
+def test_a_decision_is_switched_explained_exported_and_stored(server, page, finish_run):
+    page.goto(f"{server}/?voting=weighted&generations=5")
+    finish_run()
+    press(page, "Rules", "link")
+    press(page, "Decision", "tab")
+    choose(page, "Decide by", "GFM, for Example F1")
+    expect(page.get_by_text("Example F1 on held-out rows")).to_be_visible()
+    press(page, "Download")
+    expect(page.get_by_text("SQL cannot carry GFM")).to_be_visible()
+    expect(page.get_by_role("button", name="Python")).to_be_disabled()
+    assert load_model(download(page, "Model")).rules_.decision.by == "gfm"
+    assert "best expected F1 (GFM)" in download(page, "Report").read_text("utf-8")
+    page.keyboard.press("Escape")
+    press(page, "Runs", "link")
+    exported = download(page, "Export")
+    press(page, "Import")
+    page.locator('input[type="file"]').set_input_files(exported)
+    expect(listed_runs(page)).to_have_count(2)
+    press(page, "Predict", "link")
+    expect(page.get_by_text("This row's expected F1 is")).to_be_visible()
+
+
+def test_a_boosted_model_is_opened_and_switched_to_top_k(server, page, tmp_path):
+    data = load_sample("tickets")
+    make_learner("ender", n_rules=12, random_state=0).fit(data.X, data.Y).save(tmp_path / "m.json")
+    page.goto(f"{server}/rules")
+    upload(page, {"m.json": (tmp_path / "m.json").read_text()}, "Use a saved model")
+    visit_tabs(page, "Inspect and edit", "Genome", "Decision")
+    choose(page, "Decide by", "Top 1")
+    page.get_by_role("spinbutton", name="Labels for each row").fill("2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("combobox", name="Decide by")).to_have_value("Top 2")
+    press(page, "Predict", "link")
+    expect(page.get_by_test_id("prediction").locator(".chip")).to_have_count(2)
+    expect(page.get_by_text("in place 3 of 5")).to_be_visible()
+
+
+def test_formulas_are_evolved_read_and_explained(server, page, finish_run):
+    page.goto(f"{server}/evolve")
+    choose(page, "Preset", "GEP-MLC: formulas")
+    finish_run()
+    expect(page.get_by_test_id("run-rules")).to_contain_text("× [topic = ")
+    press(page, "Rules", "link")
+    visit_tabs(page, "Inspect and edit", "Distributions", "Genome")
+    press(page, "Predict", "link")
+    expect(page.get_by_text("fails on its formula, which comes to").first).to_be_visible()
+    press(page, "Runs", "link")
+    expect(page.get_by_role("gridcell", name="Learner: gep-mlc")).to_be_attached()

@@ -16,7 +16,7 @@ from mlcore import GCClassifier
 from mlcore.data.spreadsheets import to_csv
 from mlcore.rules.exports import export
 from mlcore.rules.parsing import parse_rules
-from tests.tables import ODD, mixed_table, models_and_rows
+from tests.tables import EXPORTABLE, ODD, mixed_table, models_and_rows
 
 
 def python_predictions(model, rows):
@@ -50,7 +50,7 @@ def iso(date):
 
 
 @settings(max_examples=100)
-@given(models_and_rows())
+@given(models_and_rows(EXPORTABLE))
 def test_the_python_export_predicts_as_the_model_does(case):
     model, X = case
     with_none = X.astype(object).where(X.notna(), None)
@@ -59,7 +59,7 @@ def test_the_python_export_predicts_as_the_model_does(case):
 
 
 @settings(max_examples=100)
-@given(models_and_rows(), st.sampled_from(ODD), st.booleans())
+@given(models_and_rows(EXPORTABLE), st.sampled_from(ODD), st.booleans())
 def test_the_sql_predicts_as_the_model_does(case, table, short_dates):
     model, X = case
     spell = (lambda date: iso(date).removesuffix(" 00:00:00")) if short_dates else iso
@@ -84,12 +84,14 @@ def test_learned_rules_survive_every_export(voting):
 
 
 @given(models_and_rows())
-def test_the_table_has_a_row_a_rule_and_no_formula(case):
+def test_the_table_has_a_row_a_rule_then_the_decision_and_no_formula(case):
     model, _ = case
     header, *rows = csv.reader(io.StringIO(export(model, "csv")))
     assert header == ["rule", "if", "then", "conditions", "edited"]
-    texts = [f"IF {row[1].removeprefix(chr(39))} THEN {row[2]}" for row in rows]
+    texts = [f"IF {row[1].removeprefix(chr(39))} THEN {row[2]}" for row in rows[: len(model)]]
     assert texts == [model.rule_text(rule) for rule in model]
+    assert [row[0] for row in rows[: len(model)]] == [str(n + 1) for n in range(len(model))]
+    assert [row[2] for row in rows[len(model) :]] == model.decision_lines
     assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
 
 

@@ -41,6 +41,9 @@ def test_a_file_of_version_1_opens_and_predicts_as_it_did():
         ({"format": "other"}, "not a rulescope model"),
         ({"columns": []}, "is missing"),
         ({"pass_marks": [1]}, "pass marks"),
+        ({"decision": {"by": "top", "k": 4}}, "from 1 to 3"),
+        ({"decision": {"objective": ["hamming"]}}, "objective"),
+        ({"decision": "gfm"}, "damaged"),
         ({"settings": {"colour": 1}}, "no parameter 'colour'"),
     ],
 )

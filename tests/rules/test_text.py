@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mlcore.data.columns import Column
 from mlcore.rules.expressions import conditions
 from mlcore.rules.parsing import RuleSyntaxError, parse_rule, parse_rules
-from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.ruleset import Decision, RuleSet
 from mlcore.rules.simplify import simplify
 from mlcore.rules.text import expression_text
 from mlcore.rules.thresholds import shortest_decimal
@@ -54,7 +54,8 @@ def test_typed_conditions_simplify_and_print(typed, printed):
 @given(models_and_rows())
 def test_a_printed_rule_set_parses_back_to_itself(case):
     model, X = case
-    blank = replace(model, rules=(), pass_marks=(0,) * len(model.pass_marks))
+    marks = model.pass_marks if model.ranks_labels else (0,) * len(model.pass_marks)
+    blank = replace(model, rules=(), pass_marks=marks, decision=Decision())
     assert parse_rules(str(simplified(model)), blank) == simplified(model)
     parsed = parse_rules(str(model), blank)
     assert (parsed.fires(X) == model.fires(X)).all()

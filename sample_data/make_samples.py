@@ -93,7 +93,13 @@ def synthetic(key: str) -> pd.DataFrame:
         count = round(NOISE * on.sum())
         flipped = [rng.choice(np.flatnonzero(side), count, replace=False) for side in (on, ~on)]
         labels[name] = on ^ np.isin(labels.index, flipped)
-    return features.join(labels.astype(int))
+    return joined(features, labels.astype(int))
+
+
+def joined(features: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    """End the features with one that is not yes-or-no, so that a reader sees where labels begin."""
+    last = features.columns[features.nunique() > 2][-1]
+    return features.drop(columns=last).join(features[last]).join(labels)
 
 
 def zoo(wheel: ZipFile) -> pd.DataFrame:
@@ -125,7 +131,7 @@ def care(wheel: ZipFile) -> pd.DataFrame:
         "income": "family_income",
         "insurance": "private_insurance",
     }
-    return features.rename(columns=names).join(labels)
+    return joined(features.rename(columns=names), labels)
 
 
 def csv_text(table: pd.DataFrame) -> str:

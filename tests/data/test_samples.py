@@ -1,6 +1,6 @@
 import pytest
 
-from mlcore import DataError
+from mlcore import DataError, load_dataset
 from mlcore.data.samples import DASHBOARD_ROOT, list_samples, load_sample
 from mlcore.metrics import label_scores
 from sample_data import make_samples
@@ -18,6 +18,11 @@ def test_a_sample_loads_with_its_labels_last(key):
     assert [*data.X, *data.Y] == [name for name in header if name != "animal"]
     assert data.labelled.all()
     assert not any("copies" in notice for notice in data.notices)
+
+
+@pytest.mark.parametrize("key", sorted(SAMPLES.keys() - {"zoo"}))
+def test_a_samples_labels_are_guessed_from_its_file_alone(key):
+    assert list(load_dataset(SAMPLES[key].path).Y) == SAMPLES[key].labels
 
 
 def test_yes_and_no_stay_words():

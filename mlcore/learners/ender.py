@@ -1,23 +1,19 @@
 """ENDER as a scikit-learn estimator."""
 
-import os
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 
 from mlcore.evolution.boosting import Booster, Plan
 from mlcore.evolution.settings import MODEL, OBJECTIVES, SEARCH, _declare, usual_budget
-from mlcore.learners.base import Learner, Training
-from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.storage import SavedModel
+from mlcore.learners.base import Training
+from mlcore.learners.rules import RuleLearner
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ENDER(Learner):
+class ENDER(RuleLearner):
     """Boosts short rules whose points are added up.
 
     Attributes
@@ -61,31 +57,8 @@ class ENDER(Learner):
                 raise ValueError(f"{name} must be {parameter.allowed}, not {value!r}.")
         return self
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the rules and the settings as JSON, for `load_model`."""
-        check_is_fitted(self, "rules_")
-        self._saved(self.rules_).save(path)
-
-    def _labels_for(self, X: Any) -> NDArray[np.int64]:
-        return self.rules_.predict(X)
-
-    def _chances_for(self, X: Any) -> NDArray[np.float64]:
-        return self.rules_.predict_proba(X)
-
-    def _size(self) -> int:
-        return self.rules_.n_conditions
-
-    def _saved(self, rules: RuleSet) -> SavedModel:
-        seed = int(self.random_state) if isinstance(self.random_state, int | np.integer) else None
-        settings = {name: np.asarray(getattr(self, name)).item() for name in _PARAMETERS}
-        classes = None if self._class_values is None else self._class_values.tolist()
-        return SavedModel(rules, "ender", settings | {"random_state": seed}, classes)
-
-    def _restore(self, saved: SavedModel) -> Self:
-        self.rules_ = rules = saved.rules
-        class_values = None if saved.classes is None else np.array(saved.classes)
-        self._describe(rules.columns, len(rules.labels), class_values)
-        return self
+    def _recipe(self) -> tuple[str, dict[str, Any]]:
+        return "ender", {name: np.asarray(getattr(self, name)).item() for name in _PARAMETERS}
 
 
 _PARAMETERS = {f.name: f.metadata["parameter"] for f in fields(ENDER) if f.metadata}

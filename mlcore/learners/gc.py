@@ -1,30 +1,24 @@
 """The evolutionary learners, as one scikit-learn estimator."""
 
 import copy
-import os
 import zlib
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 
 from mlcore.data.errors import DataError
 from mlcore.evolution.loop import Evolution
 from mlcore.evolution.settings import PUBLISHED, Settings
 from mlcore.evolution.state import State
-from mlcore.learners.base import Learner, Training
-from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.storage import SavedModel
-
-__all__ = ["GCClassifier"]
+from mlcore.learners.base import Training
+from mlcore.learners.rules import RuleLearner
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class GCClassifier(Settings, Learner):
+class GCClassifier(Settings, RuleLearner):
     """Evolves IF/THEN rules for multi-label data by gene expression programming.
 
     By default it is GC-k. `genome`, `populations` and `voting` make it GEP-MLC, or GEPCLASS under
@@ -66,11 +60,6 @@ class GCClassifier(Settings, Learner):
             evolution.step()
         return self._finish(evolution)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the rules and the settings as JSON, for `load_model`."""
-        check_is_fitted(self, "rules_")
-        self._saved(self.rules_).save(path)
-
     def _start(self, X: Any, y: Any, state: State | None = None) -> Evolution:
         """Return a new run, or one that was left. `fit` and background runs both loop over it."""
         settings, training = self.checked(), Training.of(X, y)
@@ -90,26 +79,8 @@ class GCClassifier(Settings, Learner):
         self._describe(self.rules_.columns, len(self.rules_.labels), self._class_values)
         return self
 
-    def _labels_for(self, X: Any) -> NDArray[np.int64]:
-        return self.rules_.predict(X)
-
-    def _chances_for(self, X: Any) -> NDArray[np.float64]:
-        return self.rules_.predict_proba(X)
-
-    def _size(self) -> int:
-        return self.rules_.n_conditions
-
-    def _saved(self, rules: RuleSet) -> SavedModel:
-        seed = int(self.random_state) if isinstance(self.random_state, int | np.integer) else None
-        settings = {**vars(self.checked()), "random_state": seed}
-        classes = None if self._class_values is None else self._class_values.tolist()
-        return SavedModel(rules, self.family, settings, classes)
-
-    def _restore(self, saved: SavedModel) -> Self:
-        self.rules_ = rules = saved.rules
-        class_values = None if saved.classes is None else np.array(saved.classes)
-        self._describe(rules.columns, len(rules.labels), class_values)
-        return self
+    def _recipe(self) -> tuple[str, dict[str, Any]]:
+        return self.family, vars(self.checked())
 
 
 def _checksum(training: Training) -> int:

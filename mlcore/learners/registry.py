@@ -12,9 +12,8 @@ from mlcore.evolution.settings import FORMULAS, PUBLISHED_FORMULAS
 from mlcore.learners import classic, probabilistic
 from mlcore.learners.ender import ENDER
 from mlcore.learners.gc import GCClassifier
+from mlcore.learners.rules import RuleLearner
 from mlcore.rules.storage import SavedModel
-
-__all__ = ["LEARNERS", "load_model", "make_learner"]
 
 LEARNERS: Mapping[str, Callable[..., Any]] = MappingProxyType(
     {
@@ -43,11 +42,13 @@ def make_learner(name: str, **parameters: Any) -> Any:
     return learner.set_params(**parameters)
 
 
-def load_model(path: str | os.PathLike[str]) -> GCClassifier | ENDER:
+def load_model(path: str | os.PathLike[str]) -> RuleLearner:
     """Return the fitted estimator that a model file holds."""
     saved = SavedModel.load(path)
     try:
         learner = make_learner(saved.learner, **saved.settings)
+        if not isinstance(learner, RuleLearner):
+            raise ValueError(f"{saved.learner} learns no rules.")
     except (TypeError, ValueError) as error:
         raise DataError(f"{Path(path).name} cannot be opened: {error}") from error
     return learner._restore(saved)

@@ -44,6 +44,7 @@ def test_a_file_of_version_1_opens_and_predicts_as_it_did():
         ({"decision": {"by": "top", "k": 4}}, "from 1 to 3"),
         ({"decision": {"objective": ["hamming"]}}, "objective"),
         ({"decision": "gfm"}, "damaged"),
+        ({"learner": "constant", "settings": {}}, "constant learns no rules"),
         ({"settings": {"colour": 1}}, "no parameter 'colour'"),
     ],
 )

@@ -90,7 +90,7 @@ def spelt_dates(words: Sequence[str], day_first: bool) -> NDArray[np.datetime64]
         return f"{century}{year}-{month:0>2}-{day:0>2}{time}" if int(month) <= 12 else None
 
     ordered = pd.Series([year_first(word) for word in words], dtype=object)
-    dates = np.full(len(words), np.datetime64("NaT"), "datetime64[us]")
+    dates = np.full(len(words), np.datetime64("NaT", "us"))
     for form in ("ISO8601", "mixed"):  # the second is slow, so it gets only what the first left
         if (left := np.isnat(dates) & ordered.notna().to_numpy()).any():
             found = pd.to_datetime(ordered[left], format=form, utc=True, errors="coerce")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.stats import norm
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import maxabs_scale
 
@@ -18,8 +18,9 @@ from mlcore.data.encoding import encode_features
 from mlcore.data.errors import DataError
 from mlcore.data.notices import counted
 from mlcore.data.statistics import label_frequencies
+from mlcore.learners.numeric import logistic
 
-__all__ = ["Dependence", "Links", "label_dependence"]
+__all__ = ["label_dependence"]
 
 USUAL_LABELS, MOST_FEATURES, N_TREES = 10, 80, 40
 FEWEST_ROWS, MOST_ROWS = 50, 4000
@@ -118,7 +119,7 @@ def _guesses(X: NDArray, Y: NDArray) -> NDArray:
     )
     linear = cross_val_predict(RidgeCV(np.logspace(0, 4, 5)), X, Y, cv=10)
     chances = [
-        LogisticRegression(C=100).fit(score[:, None], y > 0).predict_proba(score[:, None])[:, 1]
+        logistic(C=100).fit(score[:, None], y > 0).predict_proba(score[:, None])[:, 1]
         for score, y in zip(linear.T, Y.T, strict=True)
         if y.any()
     ]

@@ -97,7 +97,9 @@ class Binary:
 
 
 def logistic(C: float = 1.0) -> LogisticRegression:  # noqa: N803
-    return LogisticRegression(C=C, max_iter=1000)
+    model = LogisticRegression(max_iter=1000)
+    # scikit-learn 1.10, which Python 3.11 cannot have, replaces C with its inverse.
+    return model.set_params(alpha=1 / C) if hasattr(model, "alpha") else model.set_params(C=C)
 
 
 def model_size(model: Any) -> int:

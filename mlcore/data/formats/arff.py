@@ -192,7 +192,7 @@ class _Reader:
                 f"{quoted(text.word(row))}, which is not a date in the format {quoted(form)}."
             )
         values = dates.tz_localize(None).to_numpy("datetime64[us]")
-        return Dates(np.append(values, np.datetime64("NaT"))[text.codes])
+        return Dates(np.append(values, np.datetime64("NaT", "us"))[text.codes])
 
     def _error(self, row: int, problem: str) -> DataError:
         return DataError(f"{self.name}, line {self.block[row][0]}: {problem}")

@@ -9,8 +9,6 @@ from typing import NoReturn
 
 from mlcore.data.errors import DataError
 
-__all__ = ["main"]
-
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
@@ -34,6 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         name = getattr(error, "filename", None)
         cause = f"{name}: {error.strerror}." if name and isinstance(error, OSError) else error
         print(f"rulescope: {cause}", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("rulescope: There is not enough memory. Use fewer rows or columns.", file=sys.stderr)
         return 2
     return 0
 

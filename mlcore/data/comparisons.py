@@ -16,6 +16,7 @@ from mlcore.compiling import inlined, kernel, routine
 from mlcore.data.bitsets import ONE, Bits, Flags, Floats, Ints, assign, fill, pack
 from mlcore.data.columns import Column
 from mlcore.data.encoding import Table
+from mlcore.data.memory import check_memory
 
 ABOVE, EQUALS, MISSING = range(3)
 """The tests that a comparison can make."""
@@ -63,6 +64,8 @@ def compare_all(table: Table, quantiles: bool) -> tuple[Vocabulary, Comparisons]
     starts, rows = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
     categorical = np.array([column.kind == "category" for column in table.columns])
     column, test, low, high = _terminals(matrix.data, starts, n_rows, categorical, quantiles)
+    # An even grid has three comparisons for each constant, and they are copied once.
+    check_memory(len(test) * n_rows // 8 * (1 if quantiles else 6), "Use fewer rows or features.")
     used, feature = np.unique(column, return_inverse=True)
     first = np.searchsorted(feature, np.arange(len(used) + 1))
     all_rows = pack(np.ones((1, n_rows), bool))

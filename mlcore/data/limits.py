@@ -1,12 +1,13 @@
-"""How much a file may hold."""
+"""How much a file or a rule may hold. docs/limits.md states these."""
 
 from mlcore.data.errors import DataError
-
-__all__ = ["MAX_BYTES", "MAX_FEATURES", "MAX_LABELS"]
 
 MAX_BYTES = 2**30
 MAX_FEATURES = 200_000
 MAX_LABELS = 10_000
+MAX_MODEL_BYTES = 100 * 2**20
+MAX_DEPTH = 120
+"""The longest genomes stay under this, and Python compiles no more than 200 nested brackets."""
 
 
 def check_size(where: str, size: int) -> None:

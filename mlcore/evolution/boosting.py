@@ -9,8 +9,10 @@ from scipy.special import expit, logit
 from mlcore.data.bitsets import Bits, Flags, Floats, Ints, pack, unpack
 from mlcore.data.comparisons import compare_all
 from mlcore.data.encoding import Table
+from mlcore.data.memory import check_memory
 from mlcore.decision.thresholds import best_cuts
 from mlcore.evolution.decoding import Decoder
+from mlcore.evolution.footprint import WEIGHTED_CELL_BYTES
 from mlcore.evolution.genome import express, gene_length
 from mlcore.evolution.merit import Scoring, score_gains
 from mlcore.evolution.points import HIGHEST_ODDS, LONGEST_STEP, Fit, publish
@@ -42,6 +44,7 @@ class Booster:
     ) -> None:
         self._plan, self._labels, self._random = plan, labels, np.random.default_rng(seed)
         vocabulary, self._comparisons = compare_all(table, quantiles=True)
+        check_memory(WEIGHTED_CELL_BYTES * Y.size, "Use fewer rows or labels.")
         self._columns, self._decoder = table.columns, Decoder(vocabulary)
         self._width = search_width(self._comparisons, len(labels))
         # A rule is a genome with one comparison in each gene.

@@ -8,8 +8,10 @@ import numpy as np
 from mlcore.data.bitsets import Bits, Flags, Floats, Ints, sizes
 from mlcore.data.encoding import Table
 from mlcore.data.errors import DataError
+from mlcore.data.memory import check_memory
 from mlcore.evolution.any_voting import AnyVoting, keep_at_home
 from mlcore.evolution.first_voting import FirstVoting
+from mlcore.evolution.footprint import run_bytes
 from mlcore.evolution.path import RulePath
 from mlcore.evolution.population import Census, Population
 from mlcore.evolution.search import Goals, search_width
@@ -34,6 +36,7 @@ _VOTINGS: dict[str, type[AnyVoting | WeightedVoting]] = {
     "weighted": WeightedVoting,
     "first": FirstVoting,
 }
+_LESS_MEMORY = "Use fewer rows or labels, a smaller population, fewer generations, or 'any' voting."
 _GOLDEN = 0.6180339887498949
 
 
@@ -158,6 +161,9 @@ class Evolution:
         )
 
     def _adopt(self, settings: Settings) -> None:
+        least = LEAST_FOR_A_LABEL * len(self._labels) * (settings.populations == "per_label")
+        needed = run_bytes(settings, self._Y, max(settings.population_size, least), self._shape)
+        check_memory(needed, _LESS_MEMORY)
         self._bred_under, self._voting = settings, self._voting_under(settings)
         self._n_homes, self._size = 1, settings.population_size
         if settings.populations == "per_label":
@@ -168,8 +174,8 @@ class Evolution:
         """Record the settings that the next generation is the first to be bred under."""
         state = self.state
         earlier = self._voting.scoring.belongs if state.history else None
-        state.phases[len(state.history)] = self.settings
         self._adopt(self.settings)
+        state.phases[len(state.history)] = self.settings
         if earlier is None or not np.array_equal(earlier, self._voting.scoring.belongs):
             state.memory = self._voting.first_memory()
         self._recall()

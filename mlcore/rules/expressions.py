@@ -1,6 +1,6 @@
 """The IF part of a rule: conditions and formulas, joined by AND, OR and NOT."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -140,14 +140,24 @@ def readings(part: Expression | Term) -> Iterator[Condition | Reading]:
     """Yield each use of a column, from left to right. Their number is a rule's size."""
     if isinstance(part, Condition | Reading):
         yield part
-    elif isinstance(part, Operation):
-        yield from readings(part.left)
-        yield from readings(part.right)
-    elif isinstance(part, Formula | Not):
-        yield from readings(part.term)
-    elif isinstance(part, And | Or):
-        for term in part.terms:
-            yield from readings(term)
+    for inner in _inside(part):
+        yield from readings(inner)
+
+
+def depth(expression: Expression | Term) -> int:
+    """Count the levels of AND, OR, NOT and arithmetic, without recursion."""
+    level, n_levels = _inside(expression), 0
+    while level:
+        level, n_levels = [inner for part in level for inner in _inside(part)], n_levels + 1
+    return n_levels
+
+
+def _inside(part: Expression | Term) -> Sequence[Expression | Term]:
+    if isinstance(part, Operation):
+        return part.left, part.right
+    if isinstance(part, Formula | Not):
+        return (part.term,)
+    return part.terms if isinstance(part, And | Or) else ()
 
 
 def without_not(expression: Expression, negate: bool = False) -> Expression:

@@ -25,6 +25,7 @@ from scipy.special import expit
 
 from mlcore.data.columns import Column
 from mlcore.data.errors import DataError
+from mlcore.data.limits import MAX_DEPTH
 from mlcore.rules.expressions import (
     ALWAYS,
     NEVER,
@@ -40,6 +41,7 @@ from mlcore.rules.expressions import (
     Reading,
     Sign,
     Term,
+    depth,
 )
 from mlcore.rules.ruleset import (
     EDITED,
@@ -52,9 +54,8 @@ from mlcore.rules.ruleset import (
 )
 from mlcore.rules.text import FILLED, KEYWORDS, NO_LABEL, PLAIN_NAME, name_text
 
-__all__ = ["RuleSyntaxError", "parse_rule", "parse_rules"]
+__all__ = ["parse_rules"]
 
-_DEEPEST, _DEEPEST_FORMULA = 60, 120
 _TOKEN = re.compile(
     r"(?P<date>\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)"
     r"|(?P<number>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
@@ -169,6 +170,7 @@ class _Parser:
     def rule(self) -> Rule:
         self._expect("if", "IF")
         body = self._disjunction()
+        self._check_depth(depth(body))
         self._expect("then", "AND, OR or THEN")
         rest = " ".join(token.word for token in self._tokens[self._at : -1])
         if self._like.voting == "first" and rest == NO_LABEL:
@@ -225,56 +227,57 @@ class _Parser:
             return ALWAYS if opening == "true" else NEVER
         if opening is None:
             return self._range() if self._next.kind in ("number", "date") else self._test()
-        self._depth += 1
-        if self._depth > _DEEPEST:
-            self._fail(f"A rule may be nested at most {_DEEPEST} deep.")
+        # In `NOT (`, the bracket is the level.
+        deeper = opening == "(" or self._next.word != "("
+        self._depth += deeper
+        self._check_depth(self._depth)
         inner = Not(self._factor()) if opening == "not" else self._disjunction()
         if opening == "(":
             self._expect(")", "AND, OR or a closing bracket")
-        self._depth -= 1
+        self._depth -= deeper
         return inner
+
+    def _check_depth(self, n_levels: int) -> None:
+        if n_levels > MAX_DEPTH:
+            self._fail(f"A rule may be nested at most {MAX_DEPTH} deep. Split it into several.")
 
     def _starts_formula(self) -> bool:
         """Say whether arithmetic comes before the next comparison, with its brackets closed."""
-        depth, squares, is_arithmetic = 0, 0, False
-        ahead = self._tokens[self._at :]
+        brackets, squares, is_arithmetic = 0, 0, False
+        ahead = map(self._tokens.__getitem__, range(self._at, len(self._tokens)))
         for token, after in pairwise(ahead):
             squares += (token.word == "[") - (token.word == "]")
             if squares:
                 is_arithmetic = True
             elif token.word in (*KEYWORDS, *_MIRRORED, "=", "≠"):
                 break
-            depth += (token.word == "(") - (token.word == ")")
+            brackets += (token.word == "(") - (token.word == ")")
             is_arithmetic |= token.word in ("+", "−", "×", "÷")
             is_arithmetic |= (token.word, after.word) == (FILLED, "(")
             is_arithmetic |= after.is_signed and token.word != "("
-        return is_arithmetic and depth <= 0
+        return is_arithmetic and brackets <= 0
 
     def _formula(self) -> Formula:
-        term, _ = self._arithmetic("+", "−")
+        term = self._arithmetic("+", "−")
         sign = self._take(*_MIRRORED) or self._fail("Compare a formula by >, ≥, < or ≤ here.")
         return Formula(term, cast(Operator, sign), self._number())
 
-    def _arithmetic(self, *signs: str) -> tuple[Term, int]:
-        """Read a sum or a product. Return it, and how deep its tree is."""
+    def _arithmetic(self, *signs: str) -> Term:
+        """Read a sum or a product."""
         is_sum = "+" in signs
         part = partial(self._arithmetic, "×", "÷") if is_sum else self._operand
-        term, depth = part()
+        term = part()
         # In `x -3`, the sign is part of the number.
         while sign := self._take(*signs) or ("+" if is_sum and self._next.is_signed else None):
-            right, its_depth = part()
-            term, depth = Operation(cast(Sign, sign), term, right), max(depth, its_depth) + 1
-            if depth > _DEEPEST_FORMULA:
-                self._fail(f"A formula may be at most {_DEEPEST_FORMULA} steps deep.")
-        return term, depth
+            term = Operation(cast(Sign, sign), term, part())
+        return term
 
-    def _operand(self) -> tuple[Term, int]:
+    def _operand(self) -> Term:
         if self._next.kind == "number":
-            return self._number(), 0
+            return self._number()
         if self._take("("):
             self._depth += 1
-            if self._depth > _DEEPEST_FORMULA:
-                self._fail(f"A formula may be nested at most {_DEEPEST_FORMULA} deep.")
+            self._check_depth(self._depth)
             inner = self._arithmetic("+", "−")
             self._expect(")", "+, −, ×, ÷ or a closing bracket")
             self._depth -= 1
@@ -283,7 +286,7 @@ class _Parser:
             if not isinstance(test := self._test(), Condition):
                 self._fail("Square brackets hold one comparison.", self._tokens[self._at - 1])
             self._expect("]", "]")
-            return test, 0
+            return test
         is_filled = self._next.word == FILLED and self._tokens[self._at + 1].word == "("
         self._at += 2 * is_filled
         column, fill = self._column(), None
@@ -295,7 +298,7 @@ class _Parser:
             self._expect(",", "a comma, and the number that fills a gap")
             fill = self._number()
             self._expect(")", "a closing bracket")
-        return Reading(column.name, fill), 0
+        return Reading(column.name, fill)
 
     def _number(self) -> float:
         if self._next.kind != "number":

@@ -11,6 +11,7 @@ import pandas as pd
 
 from mlcore.data.columns import Column, Kind
 from mlcore.data.errors import DataError
+from mlcore.data.limits import MAX_DEPTH, MAX_MODEL_BYTES
 from mlcore.files import write_atomically
 from mlcore.rules.expressions import (
     OPPOSITE,
@@ -25,10 +26,12 @@ from mlcore.rules.expressions import (
     Reading,
     Sign,
     Term,
+    depth,
 )
 from mlcore.rules.ruleset import Decision, FormulaGene, Gene, Rule, RuleSet, Voting
 
 FORMAT, VERSION = "rulescope-model", 1
+_TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 
 
 @dataclass(frozen=True)
@@ -60,11 +63,13 @@ class SavedModel:
         return json.dumps(document, allow_nan=False).encode()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        write_atomically(path, self.to_json())
+        _check_size(content := self.to_json(), Path(path).name)
+        write_atomically(path, content)
 
     @classmethod
     def from_json(cls, content: bytes, name: str) -> "SavedModel":
         """Read a model file's content. Errors call the file `name`."""
+        _check_size(content, name)
         try:
             document = json.loads(content)
             _require(document["format"] == FORMAT, "it holds something else")
@@ -73,14 +78,25 @@ class SavedModel:
                 rules, classes = _read_rule_set(document), document["classes"]
                 _require(classes is None or len(classes) == len(rules.labels), "classes differ")
                 return cls(rules, str(document["learner"]), dict(document["settings"]), classes)
-        except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
+        except RecursionError:
+            raise DataError(f"{name} is not a rulescope model: {_TOO_DEEP}.") from None
+        except (ValueError, LookupError, TypeError, ArithmeticError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else error
             raise DataError(f"{name} is not a rulescope model, or is damaged: {cause}.") from error
         raise DataError(f"{name} has model format version {version}. Upgrade rulescope to open it.")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "SavedModel":
-        return cls.from_json(Path(path).read_bytes(), Path(path).name)
+        with Path(path).open("rb") as file:
+            return cls.from_json(file.read(MAX_MODEL_BYTES + 1), Path(path).name)
+
+
+def _check_size(content: bytes, name: str) -> None:
+    if len(content) > MAX_MODEL_BYTES:
+        raise DataError(
+            f"{name} is over the limit of {MAX_MODEL_BYTES >> 20} MiB for a model. "
+            "Learn fewer rules, with a lower max_conditions."
+        )
 
 
 def _write_rule(rule: Rule) -> dict[str, Any]:
@@ -164,9 +180,10 @@ def _read_rule(entry: dict[str, Any], kinds: dict[str, Kind], voting: Voting) ->
         _require(all(weight.is_integer() for weight in weights), "a rule's points are not whole")
     _require(bool(votes) or voting == "first", "a rule has no label")
     genome = tuple(_read_gene(gene, kinds) for gene in entry["genome"])
-    return Rule(
-        _read_expression(entry["if"], kinds), tuple(votes), weights, genome, bool(entry["edited"])
-    )
+    body = _read_expression(entry["if"], kinds)
+    trees = [body, *(gene.tree for gene in genome if gene.tree is not None)]
+    _require(max(map(depth, trees)) <= MAX_DEPTH, _TOO_DEEP)
+    return Rule(body, tuple(votes), weights, genome, bool(entry["edited"]))
 
 
 def _read_gene(entry: dict[str, Any], kinds: dict[str, Kind]) -> Gene | FormulaGene:

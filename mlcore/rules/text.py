@@ -68,10 +68,7 @@ def expression_text(expression: Expression) -> str:
         return text if expression.value is None else f"{text} {constant_text(expression.value)}"
     if isinstance(expression, Not):
         return f"NOT ({expression_text(expression.term)})"
-    parts = _parts(expression)
-    if isinstance(expression, And):
-        return " AND ".join(parts) or "true"
-    return " OR ".join(parts) or "false"
+    return _joined(expression, _parts(expression))
 
 
 def votes_text(labels: Sequence[str], points: Sequence[float] | None) -> str:
@@ -89,9 +86,18 @@ def _parts(expression: And | Or) -> list[str]:
             parts.append(short)
             continue
         for term in terms:
-            nested = isinstance(term, And | Or) and len(_parts(term)) > 1
-            parts.append(f"({expression_text(term)})" if nested else expression_text(term))
+            if isinstance(term, And | Or):
+                text = _joined(term, inner := _parts(term))
+                parts.append(f"({text})" if len(inner) > 1 else text)
+            else:
+                parts.append(expression_text(term))
     return parts
+
+
+def _joined(expression: And | Or, parts: list[str]) -> str:
+    if isinstance(expression, And):
+        return " AND ".join(parts) or "true"
+    return " OR ".join(parts) or "false"
 
 
 def _shorthand(join: type, column: str, terms: list[Expression]) -> str | None:

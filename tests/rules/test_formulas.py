@@ -38,7 +38,7 @@ def test_a_formula_is_read_printed_and_worked_out(typed, printed, values):
         ("a + b > a", "Expected a number"),
         ("a + > 1", "Expected a column"),
         ("[c in {red, blue}] > 0", "one comparison"),
-        ("a" + " + b" * 500 + " > 0", "steps deep"),
+        ("a" + " + b" * 500 + " > 0", "120 deep"),
         ("(" * 500 + "a + b" + ")" * 500 + " > 0", "nested at most"),
     ],
     ids=range(7),

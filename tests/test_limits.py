@@ -1,0 +1,147 @@
+"""What is past a limit is refused, even with little memory, and what is at it works."""
+
+import gzip
+import json
+import re
+import subprocess
+import sys
+import tracemalloc
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from benchmarks import synthetic
+from mlcore import DataError, load_dataset, make_learner
+from mlcore.data import comparisons, limits, memory
+from mlcore.evolution import boosting, loop
+from mlcore.rules import storage
+from mlcore.rules.explaining import explain
+from mlcore.rules.exports import export
+from mlcore.rules.expressions import And, Condition, Formula, Not, Operation, Or
+from mlcore.rules.parsing import parse_rule
+from mlcore.rules.ruleset import Rule
+from mlcore.rules.storage import SavedModel
+
+ROOT = Path(__file__).parents[1]
+TICKETS = ROOT / "sample_data/tickets.csv"
+CAPPED = """
+import json, resource, sys
+import psutil
+import mlcore.commands.describe, mlcore.commands.export, mlcore.commands.fit
+from mlcore.cli import main
+cap = psutil.Process().memory_info().vms + 600 * 2**20
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+print([main(arguments) for arguments in json.loads(sys.argv[1])])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap.")
+def test_refusals_need_little_memory(tmp_path):
+    (tmp_path / "endless.csv.gz").write_bytes(gzip.compress(b"1,0\n" * 2**22) * 1000)
+    with zipfile.ZipFile(tmp_path / "large.zip", "w", zipfile.ZIP_DEFLATED) as zipped:
+        zipped.writestr("t.csv", "a,b\n")
+        zipped.infolist()[0].file_size = 2**31 - 1
+    (tmp_path / "wide.txt").write_text("2 2000000000 2\n0 1:1\n1 2:1\n")
+    (tmp_path / "deep.json").write_text("[" * 200_000 + "]" * 200_000)
+    with (tmp_path / "large.json").open("wb") as file:
+        file.truncate(2**33)
+    huge_run = ["population_size=20000", "generations=10000", "n_genes=16", "head_length=99"]
+    cases = {
+        "endless.csv.gz is over the limit of 1 GiB": ["describe", "endless.csv.gz"],
+        "large.zip is over the limit of 1 GiB": ["describe", "large.zip"],
+        "2,000,000,000 features are too many": ["describe", "wide.txt"],
+        "nested more than 120 deep": ["export", "deep.json"],
+        "over the limit of 100 MiB": ["export", "large.json"],
+        "more than is free": ["fit", str(TICKETS), "-o", "m.json", "--set", *huge_run],
+    }
+    command = [sys.executable, "-c", CAPPED, json.dumps([*cases.values()])]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines()[-1] == str([2] * len(cases))
+    assert [words for words in cases if words not in done.stderr] == []
+
+
+@pytest.fixture(scope="module")
+def tickets():
+    data = load_dataset(TICKETS)
+    return data, make_learner("gc-k", generations=1, random_state=0).fit(data.X, data.Y).rules_
+
+
+def nested(kind, n_levels):
+    body = Condition("last_bill", ">", 0.0)
+    for level in range(n_levels - (kind == "formula")):
+        if kind == "formula":
+            body = Operation("−", 1.0, body)
+        elif kind == "not":
+            body = Not(body)
+        else:
+            body = (And, Or)[level % 2]((Condition("days_open", ">", float(level)), body))
+    return Formula(body, ">", 0.0) if kind == "formula" else body
+
+
+@pytest.mark.parametrize("kind", ["not", "joins", "formula"])
+def test_the_deepest_rule_works_and_a_deeper_one_is_refused(tickets, kind):
+    data, like = tickets
+    deepest, deeper = (
+        replace(like, rules=(Rule(nested(kind, limits.MAX_DEPTH + more), like.labels[:1], (1.0,)),))
+        for more in (0, 1)
+    )
+    rules = SavedModel.from_json(SavedModel(deepest).to_json(), "m.json").rules
+    read = replace(like, rules=(parse_rule(str(rules), like),))
+    expected = rules.predict(data.X)
+    assert (read.predict(data.X) == expected).all()
+    exec(export(rules, "python"), module := {})
+    assert bool(module["predict"](data.X.iloc[0].to_dict())) == expected[0].any()
+    assert explain(rules, data.X[:1])[0].predicted == expected[0].any()
+    with pytest.raises(DataError, match="120 deep"):
+        SavedModel.from_json(SavedModel(deeper).to_json(), "m.json")
+    with pytest.raises(DataError, match="120 deep"):
+        parse_rule(str(deeper), like)
+
+
+def test_a_model_too_large_to_open_is_not_saved(tickets, tmp_path, monkeypatch):
+    monkeypatch.setattr(storage, "MAX_MODEL_BYTES", 100)
+    with pytest.raises(DataError, match="over the limit"):
+        SavedModel(tickets[1]).save(tmp_path / "m.json")
+
+
+@pytest.mark.parametrize(
+    ("learner", "settings"),
+    [
+        ("gc-k", {"generations": 3, "population_size": 2000}),
+        ("gc-k", {"generations": 2, "voting": "weighted"}),
+        ("gc-k-published", {"generations": 2}),
+        ("ender", {"n_rules": 3}),
+    ],
+)
+def test_the_memory_of_a_run_is_foreseen(learner, settings, monkeypatch):
+    X, Y = synthetic.make(10_000, 60, 30)
+    model, foreseen = make_learner(learner, random_state=0, **settings), []
+    model.fit(X[:200], Y[:200])  # Loading the kernels takes memory too.
+    for module in (loop, boosting, comparisons):
+        monkeypatch.setattr(module, "check_memory", lambda n_bytes, _: foreseen.append(n_bytes))
+    tracemalloc.start()
+    model.fit(X, Y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak / 3 < sum(foreseen) < peak * 3
+
+
+def test_a_change_that_would_not_fit_leaves_the_run_as_it_was(tickets, monkeypatch):
+    data, _ = tickets
+    model = make_learner("gc-k", generations=2, warm_start=True, random_state=0).fit(data.X, data.Y)
+    with monkeypatch.context() as patch:
+        patch.setattr(memory, "free_bytes", lambda: 2**25)
+        with pytest.raises(DataError, match="more than is free"):
+            model.set_params(generations=10_000, population_size=20_000).fit(data.X, data.Y)
+    model.set_params(generations=2, population_size=200).fit(data.X, data.Y)
+    whole = make_learner("gc-k", generations=4, random_state=0).fit(data.X, data.Y)
+    assert model.rules_ == whole.rules_
+
+
+def test_the_manual_states_the_limits():
+    page = (ROOT / "docs/limits.md").read_text("utf-8")
+    stated = {int(n.replace(",", "")) for n in re.findall(r"\d[\d,]*", page)}
+    sizes = limits.MAX_BYTES >> 30, limits.MAX_MODEL_BYTES >> 20
+    assert {limits.MAX_FEATURES, limits.MAX_LABELS, limits.MAX_DEPTH, *sizes} <= stated

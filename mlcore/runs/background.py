@@ -31,6 +31,8 @@ from mlcore.runs.record import LONGEST_NAME, Record, Status
 WATCH_SECONDS = 3.0
 SPARE_LOOKING_SECONDS = 0.2
 """Scoring generations may take as long as breeding and pacing them, and over a run this much."""
+TRY_LOOKING_SHARE = 0.4
+"""Someone is waiting for a live try, so its curves get fewer points."""
 CHECKPOINT_SECONDS = 5.0
 MOST_INDIVIDUALS = 1000
 
@@ -237,7 +239,8 @@ class Run(Job):
                 self._breed(is_new)
                 bred = time.monotonic()
                 spare = SPARE_LOOKING_SECONDS / max(1, record.settings.generations)
-                looking_credit += bred - began + (self.pace + spare) * (not self.queue.is_contested)
+                earned = bred - began + (self.pace + spare) * (not self.queue.is_contested)
+                looking_credit += earned * (TRY_LOOKING_SHARE if record.is_try else 1)
                 is_watched = bred - self.watched_at < WATCH_SECONDS
                 if is_new or (is_watched and looking_credit > 0):
                     self._keep(record.generation)

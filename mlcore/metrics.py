@@ -15,16 +15,7 @@ from scipy import sparse
 
 from mlcore.data.errors import DataError
 
-__all__ = [
-    "METRICS",
-    "Metric",
-    "alpha_evaluation",
-    "commonest_labels",
-    "evaluate",
-    "label_scores",
-    "precision_at",
-    "score",
-]
+__all__ = ["METRICS", "alpha_evaluation", "evaluate", "precision_at", "score"]
 
 _BLOCK_CELLS = 2**20  # Rankings are sorted a block of rows at a time, to bound the memory.
 

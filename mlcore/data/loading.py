@@ -12,7 +12,7 @@ from mlcore.data.labels import Choice
 from mlcore.data.limits import check_size
 from mlcore.data.source import Source
 
-__all__ = ["load_dataset", "load_rows", "open_source"]
+__all__ = ["load_rows"]
 
 FilePath = str | os.PathLike[str]
 

@@ -8,7 +8,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.errors import DataError
 from mlcore.data.loading import load_dataset
 
-__all__ = ["DASHBOARD_ROOT", "Sample", "list_samples", "load_sample"]
+__all__ = ["load_sample"]
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _IN_WHEEL = _PACKAGE / "dashboard"

@@ -24,8 +24,6 @@ from mlcore.data.matching import match_features, match_labels
 from mlcore.data.notices import Notices, named, quoted
 from mlcore.data.screening import memorises, warn_of_labels, warn_of_spellings
 
-__all__ = ["DROPPED", "Outline", "Source"]
-
 DROPPED = "by your choice"
 """The reason in `Reading.left_out` for a column named in `drop`. Any other reason is a guess."""
 

@@ -11,7 +11,7 @@ from scipy import sparse
 from mlcore.data.dataset import Dataset
 from mlcore.data.errors import DataError
 
-__all__ = ["Split", "hold_out", "stratify"]
+__all__ = ["hold_out"]
 
 
 class Split(NamedTuple):

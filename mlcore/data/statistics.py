@@ -9,8 +9,6 @@ from scipy import sparse
 
 from mlcore.data.dataset import Dataset
 
-__all__ = ["Summary", "co_occurrence", "label_frequencies", "label_sets", "summarise"]
-
 
 class Summary(NamedTuple):
     """Cardinality is the mean number of labels in a row, and density its share of all labels."""

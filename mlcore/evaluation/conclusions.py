@@ -109,5 +109,5 @@ def _verdict(ranking: Ranking, leads: pd.Series) -> str:
     text = f"{control} is {', and '.join(found)}."
     text += " It cannot be told apart from the rest." * bool(n_others)
     if not ranking.is_control_given and ranking.n_learners > 2:
-        text += " It was picked for ranking first, which flatters it."
+        text += f" {control} was picked for ranking first, which flatters it."
     return text

@@ -18,7 +18,7 @@ from mlcore.rules.rows import Rows
 from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.rules.text import expression_text
 
-__all__ = ["Inspection", "Outcomes", "find_rules"]
+__all__ = ["Inspection"]
 
 Part = Literal["train", "test"]
 PART_NAMES: dict[Part, str] = {"train": "training", "test": "held-out"}

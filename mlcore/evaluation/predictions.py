@@ -7,8 +7,6 @@ from mlcore.data.dataset import Dataset
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.text import name_text
 
-__all__ = ["prediction_table"]
-
 
 def prediction_table(rules: RuleSet, data: Dataset) -> pd.DataFrame:
     """Return the rows' own columns, `predicted NAME` for each label, and last the reasons.

@@ -12,7 +12,7 @@ from mlcore.rules.expressions import And, Formula, Test, conditions, readings, w
 from mlcore.rules.rows import Rows
 from mlcore.rules.ruleset import RuleSet
 
-__all__ = ["NearMiss", "Verdict", "explain", "formula_values"]
+__all__ = ["explain"]
 
 
 class NearMiss(NamedTuple):

@@ -8,7 +8,7 @@ from mlcore.rules.python_export import to_python
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.sql_export import MOST_RANKED, to_sql
 
-__all__ = ["export", "obstacle"]
+__all__ = ["export"]
 
 
 def export(rules: RuleSet, form: str, table: str = "data") -> str:

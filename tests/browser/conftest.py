@@ -1,12 +1,11 @@
 """A real server on loopback, and Chromium to drive it."""
 
 import os
-import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.serving import running_server
+from tests.browser.serving import CHROMIUM, running_server
 from tests.browser.steps import press
 
 expect.set_options(timeout=30_000)
@@ -14,13 +13,12 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="session")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
+    if CHROMIUM is None:
         if os.environ.get("RULESCOPE_REQUIRE_BROWSER"):
             pytest.fail("Browser tests are required, but chromium is not on PATH.")
         pytest.skip("Browser tests need chromium on PATH.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture(scope="session")

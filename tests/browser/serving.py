@@ -1,5 +1,6 @@
 """A real server on loopback, for the browser tests and the benchmarks."""
 
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
+_BROWSERS = "chromium-headless-shell", "chromium", "chromium-browser"  # The lightest first.
+CHROMIUM = next(filter(None, map(shutil.which, _BROWSERS)), None)
 
 
 class Server(NamedTuple):

@@ -1,5 +1,6 @@
 """What a visitor does on any page."""
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 
@@ -27,10 +28,17 @@ def upload(page, files, title="Or upload your data"):
 
 def choose(page, title, option):
     box = page.get_by_role("combobox", name=title)
-    expect(box).to_be_visible()
-    settle(page)
-    box.click()
-    page.get_by_role("option", name=option, exact=True).click()
+    entry = page.get_by_role("option", name=option, exact=True)
+    for tries_left in reversed(range(4)):
+        expect(box).to_be_visible()
+        settle(page)
+        box.click()
+        try:
+            entry.click(timeout=5000)
+            break
+        except PlaywrightTimeout:  # Scrolling, or the page's answer to the last step, closed it.
+            if not tries_left:
+                raise
     page.mouse.click(5, 400)  # A list that takes several choices stays open.
 
 
@@ -52,3 +60,26 @@ def download(page, name):
     with page.expect_download() as started:
         press(page, name)
     return started.value.path()
+
+
+def visit_tabs(page, *names):
+    for name in names:
+        press(page, name, "tab")
+        page.wait_for_timeout(200)
+        settle(page)
+        expect(page.get_by_test_id("stException")).to_have_count(0)
+
+
+def clear_learners(page):
+    expect(page.get_by_text(" fits.")).to_be_visible()
+    settle(page)
+    page.get_by_role("button", name="Clear all").last.click()
+    expect(page.get_by_role("button", name="Compare")).to_be_disabled()
+    settle(page)
+
+
+def type_learner(page, text):
+    box = page.get_by_role("combobox", name="Learners")
+    box.fill(text)
+    page.get_by_role("option", name=text).first.click()
+    page.keyboard.press("Escape")

@@ -1,15 +1,8 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.steps import choose, download, press, upload
+from tests.browser.steps import choose, clear_learners, download, press, type_learner, upload
 from tests.tables import mixed_table
-
-
-def type_learner(page, text):
-    box = page.get_by_role("combobox", name="Learners")
-    box.fill(text)
-    page.get_by_role("option", name=text).first.click()
-    page.keyboard.press("Escape")
 
 
 def test_learners_are_compared_over_several_data_sets(page, server):
@@ -47,7 +40,7 @@ def test_a_saved_run_is_compared_and_a_slow_learner_is_cancelled_then_timed_out(
     page.goto(server)
     finish_run()
     press(page, "Compare", "link")
-    page.get_by_role("button", name="Clear all").last.click()
+    clear_learners(page)
     type_learner(page, "Run 1 (saved)")
     expect(page.get_by_text("5 folds, 1 seed: 5 fits.")).to_be_visible()
     type_learner(page, "bp-mll:epochs=1000000")

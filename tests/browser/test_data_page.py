@@ -117,18 +117,6 @@ def test_many_labels_are_chosen_by_part_of_their_name(server, page):
     expect(status(page)).to_contain_text("1,850 features, 150 labels")
 
 
-def test_markup_in_names_stays_text(server, page):
-    page.goto(server)
-    rows = "\n".join(f"{n % 7},{n % 2},{n % 3 > 0:d}" for n in range(30))
-    upload(page, {"<i>odd.csv": f"x,<b>bold</b>,**stars** :red[x]\n{rows}"})
-    expect(status(page)).to_contain_text("<i>odd")
-    expect(page.get_by_role("status").filter(has_text="'**stars** :red[x]'")).to_be_visible()
-    expect(page.locator(".ytick").filter(has_text="<b>bold</b>")).to_be_visible()
-    for tab, caption in (("Label sets", "commonest combinations"), ("Rows", "The first 30")):
-        page.get_by_role("tab", name=tab).click()
-        expect(page.get_by_text(caption)).to_be_visible()
-
-
 @pytest.mark.parametrize("path", ["", "evolve", "rules", "predict"])
 def test_each_page_opens_from_a_cold_link(cold_server, page, path):
     page.goto(f"{cold_server}/{path}")

@@ -2,8 +2,7 @@ from playwright.sync_api import expect
 
 from mlcore import load_model, make_learner
 from mlcore.data.samples import load_sample
-from tests.browser.steps import choose, download, press, status, upload
-from tests.browser.test_rules_pages import visit_tabs
+from tests.browser.steps import choose, download, press, status, upload, visit_tabs
 
 
 def test_label_dependence_is_shown_both_ways(server, page):
@@ -35,9 +34,15 @@ def test_a_saved_ender_model_is_read_edited_exported_and_used(server, page, tmp_
     assert "SELECT" in download(page, "SQL").read_text("utf-8")
     page.keyboard.press("Escape")
 
+    visit_tabs(page, "Decision")
+    choose(page, "Decide by", "Top 1")
+    page.get_by_role("spinbutton", name="Labels for each row").fill("2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("combobox", name="Decide by")).to_have_value("Top 2")
+
     press(page, "Predict", "link")
     expect(page.get_by_text(f"{len(model.rules_) - 1} rules")).to_be_visible()
-    expect(page.get_by_test_id("prediction")).to_be_visible()
+    expect(page.get_by_text("in place 3 of 5")).to_be_visible()
     press(page, "Data", "link")
     choose(page, "Try a sample", "Zoo animals")
     expect(status(page)).to_contain_text("Zoo")

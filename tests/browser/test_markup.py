@@ -1,0 +1,159 @@
+"""Users' text stays text on every page, in every chart and in every download."""
+
+import csv
+import io
+import json
+import re
+import sqlite3
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect
+
+from mlcore import load_model
+from tests.browser.steps import (
+    choose,
+    clear_learners,
+    download,
+    listed_runs,
+    press,
+    status,
+    type_learner,
+    upload,
+    visit_tabs,
+)
+
+FILE, RUN = "~~wobble~~ $x$.csv", "<u>zigzag</u> ![](x)"
+CATEGORIES = ["<i>quill</i>", "`plume` <img src=x>", '@sum\'s "kiosk"']
+LABELS = ['it\'s "on"', ":red[out]age", "a); DROP TABLE t; --"]
+SPELLINGS = "**days", "<b>amount", "<i>quill", "`plume", "~~wobble", "<u>zigzag"
+
+
+def odd_table():
+    random, n = np.random.default_rng(0), 150
+    days, amount, kind = (
+        random.integers(1, 20, n),
+        random.normal(size=n),
+        random.integers(3, size=n),
+    )
+    features = {"**days**": days, "<b>amount</b> [$](x)": amount.round(2)}
+    features["=1+1"] = np.array(CATEGORIES)[kind]
+    features["when"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(
+        random.integers(90, size=n), "D"
+    )
+    late = features["when"] > "2024-02-01"
+    labels = (days > 10) & (kind != 1), (amount > 0) & late, (kind == 0) | (days < 3)
+    return pd.DataFrame(features | dict(zip(LABELS, np.array(labels, int), strict=True)))
+
+
+def assert_plain(page):
+    """Where markup had been obeyed, a word would show without what stands before it."""
+    text = page.locator("body").text_content()
+    for spelling in SPELLINGS:
+        word = re.findall(r"\w{4,}", spelling)[0]
+        assert not re.findall(
+            rf".{{0,40}}(?<!{re.escape(spelling.removesuffix(word))}){word}", text
+        )
+    assert "outage" not in text
+    assert not page.locator('[src="x"], [href="x"], .katex').count()
+
+
+def visit(page, *tabs):
+    for tab in tabs:
+        visit_tabs(page, tab)
+        assert_plain(page)
+
+
+def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_path):
+    table = odd_table()
+    (tmp_path / FILE).write_text(text := table.to_csv(index=False))
+    page.goto(f"{server}/?voting=weighted&generations=3")
+    upload(page, {FILE: text})
+    expect(status(page)).to_contain_text("~~wobble~~ $x$ · 150 rows")
+    expect(page.locator(".ytick").filter(has_text=LABELS[1])).to_be_visible()
+    visit(page, "Labels", "Label sets", "Dependence", "Rows", "Columns", "Corrections")
+
+    finish_run()
+    visit(page, "Population", "Sweep")
+    press(page, "Sweep")
+    expect(page.get_by_text("Best: Most conditions")).to_be_visible(timeout=240_000)
+    visit(page, "Sweep", "Progress")
+
+    press(page, "Runs", "link")
+    press(page, "Rename")
+    page.get_by_role("textbox", name="Name").fill(RUN)
+    press(page, "Save the name")
+    expect(status(page)).to_contain_text(RUN)
+    exported = download(page, "Export").read_bytes()
+    press(page, "Import")
+    upload(page, {"run.zip": exported}, "An exported run")
+    expect(listed_runs(page)).to_have_text([RUN] * 2)
+    page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 18})
+    visit(page, "Scores", "Settings that differ", "Rules in common")
+
+    press(page, "Rules", "link")
+    expect(page.get_by_text('"**days**" >').first).to_be_visible()
+    visit(page, "Rules", "Inspect and edit")
+    for feature in ("when", "=1+1"):
+        choose(page, "Feature", feature)
+    visit(page, "Rows", "Distributions", "Genome", "Labels", "Overview", "Decision", "All scores")
+    press(page, "Download")
+    model = download(page, "Model")
+    rules = load_model(model).rules_
+    expected = rules.predict(table)
+    files = {name: download(page, name) for name in ("Recipe", "Report", "Table", "Python", "SQL")}
+    page.keyboard.press("Escape")
+    assert_exports_hold(files, rules, table, tmp_path)
+    visit(page, "Size")
+    page.get_by_role("slider").press("Home")
+    expect(status(page)).to_contain_text("0 conditions")
+    visit(page, "Rules", "Inspect and edit", "Labels", "Overview")
+
+    press(page, "Compare", "link")
+    clear_learners(page)
+    type_learner(page, f"{RUN} (saved)")
+    expect(page.get_by_text("5 fits.")).to_be_visible()
+    press(page, "Compare")
+    expect(page.get_by_text("provisional")).to_have_count(0, timeout=240_000)
+    expect(page.get_by_text(re.compile("zigzag.* Micro F1"))).to_be_visible(timeout=240_000)
+    visit(page, "Score against size", "Every metric")
+
+    press(page, "Predict", "link")
+    upload(page, {"<u>zigzag.json": model.read_text()}, "Use a saved model")
+    expect(page.get_by_test_id("prediction")).to_be_visible()
+    upload(page, {FILE: text}, "new rows")
+    expect(page.get_by_text("on the file's 150 labelled rows")).to_be_visible()
+    assert_plain(page)
+    rows = cells(download(page, "Download 150 rows"))
+    assert [int(row[f"predicted {LABELS[2]}"]) for row in rows] == expected[:, 2].tolist()
+    assert {row["'=1+1"] for row in rows} == {*CATEGORIES[:2], f"'{CATEGORIES[2]}"}
+    visit(page, "One row")
+
+
+def cells(path):
+    return list(csv.DictReader(io.StringIO(path.read_text("utf-8-sig"))))
+
+
+def assert_exports_hold(files, rules, table, folder):
+    expected = rules.predict(table).tolist()
+    recipe = [sys.executable, "-X", "utf8", files["Recipe"]]
+    repeated = subprocess.run(recipe, cwd=folder, capture_output=True, check=True).stdout
+    assert repeated.decode().strip() == str(rules)
+
+    report = files["Report"].read_text("utf-8")
+    assert "&lt;b&gt;amount" in report
+    assert not [
+        tag for tag in ("<b>amount", "<i>quill", "<u>zigzag", "<img src=x") if tag in report
+    ]
+    assert not [
+        c for row in cells(files["Table"]) for c in row.values() if c.startswith(("=", "@"))
+    ]
+
+    exec(files["Python"].read_text("utf-8"), module := {})
+    given = map(module["predict"], json.loads(table.to_json(orient="records", date_format="iso")))
+    assert [[int(label in own) for label in LABELS] for own in given] == expected
+    table.to_sql("data", database := sqlite3.connect(":memory:"))
+    assert [list(row) for row in database.execute(files["SQL"].read_text("utf-8"))] == expected
+    database.close()

@@ -2,13 +2,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint
+.PHONY: run test lint kernels
 
 run: $(VENV)/.installed
 	$(BIN)/rulescope $(ARGS)
 
-test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest $(ARGS)
+test: kernels
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+# Compiled once here, instead of by each process that the tests start.
+kernels: $(VENV)/.installed-dev
+	$(BIN)/python -c 'from mlcore.runs import warmup; warmup.compile_engine()'
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

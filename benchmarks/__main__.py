@@ -6,12 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import browsing, classroom, loading, losses, protocol, quality, speed
+from benchmarks import browsing, classroom, launching, loading, losses, protocol, quality, speed
 from mlcore.runs import warmup
 
 HERE = Path(__file__).parent
 PARTS: tuple[str, ...] = ("peers", "objectives", "additions", "threads", "growth", "memory")
-PARTS += ("losses", "label-tree", "workbench", "live", "classroom", "loading")
+PARTS += ("losses", "label-tree", "workbench", "live", "classroom", "launch", "loading")
 
 
 def peer_environment(python: str) -> Path:
@@ -52,6 +52,7 @@ def main() -> None:
         "workbench": lambda: browsing.workbench(largest),
         "live": lambda: browsing.live([path for path in paths if path.stem == "emotions"]),
         "classroom": classroom.measure,
+        "launch": launching.measure,
         "loading": lambda: loading.measure_all(options.folder),
     }
     for name in options.only:

@@ -1,6 +1,5 @@
 """How long the pages take to answer, from a click to the result in a real browser."""
 
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from playwright.sync_api import Locator, Page, sync_playwright
 
 from benchmarks.protocol import VOTINGS, markdown
 from mlcore.data.samples import list_samples
-from tests.browser.serving import running_server
+from tests.browser.serving import CHROMIUM, running_server
 
 REPEATS = 5
 _WHEN_CHANGED = """([selector, before]) => document.querySelector(selector)?.textContent != before
@@ -25,7 +24,7 @@ _WHEN_LEARNED = """(last) => document.body.textContent.includes(`Finished, gener
 @contextmanager
 def new_page(width: int, height: int) -> Iterator[Page]:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
         yield browser.new_page(viewport={"width": width, "height": height})
 
 

@@ -17,7 +17,7 @@ from benchmarks.visitor import arrive
 from mlcore.data.samples import list_samples
 from tests.browser.serving import running_server
 
-N_VISITORS, N_CLASSES = 30, 3
+N_VISITORS, N_CLASSES = 30, 6
 THINKING_SECONDS = 2, 10
 BUDGETS = "100", "50", "20", "10", "5"
 

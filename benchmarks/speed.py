@@ -4,6 +4,7 @@ import resource
 import sys
 import tempfile
 import time
+import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -16,7 +17,7 @@ from benchmarks.protocol import VOTINGS, folds, markdown, timed_fit
 from mlcore import load_dataset
 from mlcore.data.dataset import Dataset
 
-GROWING = ((10_000, 500, 30), (100_000, 500, 30), (10_000, 500, 300))
+GROWING = ((10_000, 500, 30), (100_000, 500, 30), (10_000, 5000, 30), (10_000, 500, 300))
 HUGE = ((120_000, 1000, 30), (16_000, 500, 1000))
 
 
@@ -40,13 +41,22 @@ def threads(sets: list[Dataset]) -> None:
     print(markdown(pd.DataFrame(rows, columns).T, "{:.2f}"), flush=True)
 
 
+def _added_mebibytes(X: Any, Y: Any, voting: str) -> int:
+    tracemalloc.start()
+    timed_fit(X, Y, voting=voting)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return round(peak / 2**20)
+
+
 def growth() -> None:
     rows = {}
     for shape in GROWING:
         X, Y = synthetic.make(*shape)
-        rows[_title(shape)] = [_seconds(X, Y, 3, voting=voting) for voting in VOTINGS]
-    table = pd.DataFrame(rows, [f"{voting}, s" for voting in VOTINGS]).T
-    print(markdown(table.rename_axis("rows × features × labels"), "{:.2f}"), flush=True)
+        seconds = {f"{own}, s": f"{_seconds(X, Y, 3, voting=own):.2f}" for own in VOTINGS}
+        added = {f"{own}, MiB": str(_added_mebibytes(X, Y, own)) for own in VOTINGS}
+        rows[_title(shape)] = seconds | added
+    print(markdown(pd.DataFrame(rows).T.rename_axis("rows × features × labels")), flush=True)
 
 
 def peak_mebibytes() -> float:

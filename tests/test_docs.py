@@ -1,11 +1,15 @@
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
+from mlcore.cli import main
 from mlcore.evolution.settings import PARAMETERS, PUBLISHED
 
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def parameter_table():
@@ -28,10 +32,40 @@ def test_the_table_of_parameters_is_the_declared_one():
     assert parameter_table() in page, f"Put this in docs/parameters.md:\n{parameter_table()}"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/rules.md"])
-def test_the_example_runs_and_prints_rules(page, capsys, monkeypatch, tmp_path):
-    (tmp_path / "tickets.csv").write_bytes((ROOT / "sample_data/tickets.csv").read_bytes())
-    monkeypatch.chdir(tmp_path)
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    exec(example, {})
-    assert "last_bill" in capsys.readouterr().out
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.fixture
+def among_samples(monkeypatch, tmp_path):
+    monkeypatch.chdir(shutil.copytree(ROOT / "sample_data", tmp_path / "samples"))
+
+
+@pytest.mark.usefixtures("among_samples")
+@pytest.mark.parametrize("page", [p for p in PAGES if examples(p, "python")], ids=lambda p: p.name)
+def test_the_python_examples_run(page, capsys):
+    for example in examples(page, "python"):
+        exec(example, {})
+        assert bool(capsys.readouterr().out) == ("print(" in example)
+
+
+@pytest.mark.usefixtures("among_samples")
+def test_the_commands_run():
+    """Those that need a server or a cluster are tested beside one."""
+    lines = [line for page in PAGES for block in examples(page, "sh") for line in block.split("\n")]
+    commands = [
+        shlex.split(line, comments=True)[1:] for line in lines if re.match(r"rulescope \w", line)
+    ]
+    statuses = {" ".join(own): main(own) for own in commands if "--scheduler" not in own}
+    assert {command.split()[0] for command in statuses} >= {"describe", "fit", "predict", "rank"}
+    assert {command: status for command, status in statuses.items() if status} == {}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]

@@ -17,8 +17,9 @@ def test_live_tries_replace_each_other_until_one_is_kept(server, page):
     slide(page, "Most conditions", "Home")
     expect(rules(page)).to_contain_text(re.compile(r"\b1 condition"))
     expect(page.get_by_text("the previous run's")).to_be_visible()
-    faint = "chart => chart.data.filter(trace => trace.opacity < 1).length"
-    assert page.locator(".live-chart").evaluate(faint)
+    page.wait_for_function(
+        "() => document.querySelector('.live-chart')?.data?.some(trace => trace.opacity < 1)"
+    )
     expect(page).to_have_url(re.compile("max_conditions=1"))
     press(page, "Keep this try")
     expect(status(page)).not_to_contain_text("live try")

@@ -128,9 +128,18 @@ def guess_labels(table: Table, columns: list[str], notices: Notices) -> Labels:
     if len(candidates) > 1:
         options = "; or ".join(named(candidate) for candidate in candidates[:6])
         raise DataError(f"{table.name}: the labels could be {options}. Choose which they are.")
-    labels = read_labels(table, candidates[0])
+    (chosen,) = candidates
+    if others := _spelt_otherwise(table, chosen if chosen == runs[0] else chosen[::-1]):
+        chosen = [name for name in chosen if name not in others]
+        notices.say(
+            f"Taken for features, since they write on and off unlike the labels: {named(others)}."
+        )
+    labels = read_labels(table, chosen)
     origin = f"what {quoted(labels.listing)} lists" if labels.listing else "the on/off columns"
-    notices.say(f"The labels were taken to be {origin}: {named(labels.names)}.")
+    notices.say(
+        f"The labels were taken to be {origin}: {named(labels.names)}. "
+        "If that is wrong, choose them yourself."
+    )
     return labels
 
 
@@ -197,6 +206,20 @@ def _run(table: Table, columns: list[str]) -> list[str]:
     words = {name: as_text(table.columns[name]).words for name in run}
     filled = [name for name in words if words[name].any()]
     return list(words) if any("" in words[name].tolist() for name in filled) else filled
+
+
+def _spelt_otherwise(table: Table, run: list[str]) -> list[str]:
+    """Return the inner columns of a run, if none writes "on" as its outer two or more do."""
+    if len(run) < 3:
+        return []
+    ways = [
+        {fold(word) if fold(word) in _STATES else "1" for word in words if _state(word) == ON}
+        for words in (as_text(table.columns[name]).words.tolist() for name in run)
+    ]
+    usual = next(filter(None, ways), set())
+    n_alike = sum(1 for _ in takewhile(usual.issuperset, ways))
+    is_apart = n_alike > 1 and not any(usual & own for own in ways[n_alike:])
+    return run[n_alike:] if is_apart else []
 
 
 def _is_listing(cells: Cells) -> bool:

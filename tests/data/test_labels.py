@@ -81,3 +81,20 @@ def test_an_unclear_guess_lists_the_candidates(text, words):
 @pytest.mark.parametrize("labels", [0, 3, -3, [], ["x", "a", "b"]])
 def test_a_choice_must_leave_labels_and_features(labels):
     assert "t.csv" in refusal(read, "x,a,b\n1,0,1\n", labels)
+
+
+@pytest.mark.parametrize(
+    ("rows", "labels"),
+    [
+        (["5,yes,x,", "6,no,,x"], ["b", "c"]),
+        (["5,Yes,1,0", "6,no,0,0"], ["b", "c"]),
+        (["5,YES,yes,no", "6,no,no,Yes"], ["a", "b", "c"]),
+        (["5,1,true,yes", "6,0,false,no"], ["a", "b", "c"]),
+        (["5,0,1,0", "6,0,0,1"], ["a", "b", "c"]),
+    ],
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_yes_or_no_feature_beside_the_labels_is_told_by_its_spelling(rows, labels, step):
+    data = read("\n".join(",".join(row.split(",")[::step]) for row in ["x,a,b,c", *rows]))
+    assert sorted(data.Y) == labels
+    assert ("unlike the labels: 'a'" in said(data)) == ("a" not in labels)

@@ -1,4 +1,4 @@
-"""A rule set as one standard SELECT. Users' text appears only in quoted names and literals."""
+"""A rule set as one standard SELECT. Users' text is always quoted, or a plain word."""
 
 import pandas as pd
 
@@ -14,9 +14,15 @@ from mlcore.rules.expressions import (
     Term,
 )
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.text import name_text
 
 _SIGNS = {"≥": ">=", "≤": "<=", "≠": "<>", "is missing": "IS NULL", "is known": "IS NOT NULL"}
 _SIGNS |= {"−": "-", "×": "*"}
+_TYPES = {
+    "number": "a number, not text such as '12' or '$1,200'",
+    "category": "text, with no spaces around it",
+    "date": "a timestamp, or in SQLite text such as '2024-01-31 08:00:00'",
+}
 _LONGEST_SUM = 200  # Databases limit how deep an expression may be.
 MOST_RANKED = 50
 """Ranking compares every pair of labels, so the SQL grows with the square of their number."""
@@ -38,7 +44,18 @@ def to_sql(rules: RuleSet, table: str) -> str:
         marks = zip(rules.labels, rules.pass_marks, strict=True)
         columns = [_flag(f"{_points(rules, label, tests)} >= {mark}") for label, mark in marks]
     named = [f"{own} AS {_quoted(n)}" for own, n in zip(columns, rules.labels, strict=True)]
-    return _select(named, source) + ";\n"
+    return _preface(rules) + _select(named, source) + ";\n"
+
+
+def _preface(rules: RuleSet) -> str:
+    """A database would compare a number that is stored as text without complaint, and wrongly."""
+    lines = [
+        "Multi-label rules, exported by rulescope. Each label is a column of 0 and 1.",
+        "To keep a key beside the labels, add its column to each SELECT.",
+        "The table must hold clean values of these types, with NULL for a gap:",
+        *(f"  {name_text(column.name)}: {_TYPES[column.kind]}" for column in rules.used_columns),
+    ]
+    return "".join(f"-- {line}\n" for line in lines)
 
 
 def _select(columns: list[str], source: str) -> str:

@@ -39,7 +39,11 @@ def menu(source: Work | SavedModel, bench: Bench) -> None:
         table = st.text_input("The table that the SQL reads", placeholder="data") or "data"
         with sql:
             write = partial(export, rules, "sql", table)
-            _offer("SQL", "rules.sql", write, "One SELECT that predicts.", obstacle(rules, "sql"))
+            purpose = (
+                "One SELECT that predicts. Its table must store numbers as numbers, without "
+                "units, and gaps as NULL."
+            )
+            _offer("SQL", "rules.sql", write, purpose, obstacle(rules, "sql"))
 
 
 def _offer(

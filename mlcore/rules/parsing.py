@@ -348,7 +348,8 @@ class _Parser:
 
     def _quantity(self, column: Column, token: _Token) -> Constant:
         if token.kind != column.kind:
-            example = "date such as 2024-01-31" if column.kind == "date" else "number such as 2.5"
+            number = "number such as 1200.5, with no unit or comma"
+            example = "date such as 2024-01-31" if column.kind == "date" else number
             self._fail(f"Compare {name_text(column.name)} with a {example}.", token)
         try:
             if column.kind == "date":
@@ -376,6 +377,10 @@ class _Parser:
         kind, name = self._next.kind, self._next.text
         if name == '"':
             self._fail("This quote is never closed.")
+        if kind != "quoted" and name not in names:
+            typed = (n for n in names if self._line.startswith(n, self._next.start))
+            if len(meant := max(typed, key=len, default="")) > len(name):
+                self._fail(f"Put this {what} in quotes: {name_text(meant)}.")
         if kind in ("sign", "end") or (name.lower() in KEYWORDS and name not in names):
             self._fail(f"Expected a {what} here.")
         if kind == "quoted":

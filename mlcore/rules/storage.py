@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
@@ -73,7 +74,7 @@ class SavedModel:
         try:
             document = json.loads(content)
             _require(document["format"] == FORMAT, "it holds something else")
-            version = document["version"]
+            version = int(document["version"])
             if version == VERSION:
                 rules, classes = _read_rule_set(document), document["classes"]
                 _require(classes is None or len(classes) == len(rules.labels), "classes differ")
@@ -239,6 +240,7 @@ def _read_constant(value: Any, kind: Kind) -> Constant:
     if kind == "category":
         return str(value)
     if kind == "date":
+        _require(bool(re.match(r"\d{4}-", value)), f"the date {value!r} is not written year first")
         date = pd.Timestamp(value)
         _require(isinstance(date, pd.Timestamp) and date.tz is None, f"{value!r} is no date")
         return date

@@ -52,3 +52,8 @@ def test_a_damaged_or_newer_file_is_refused(change, message, tmp_path):
     (tmp_path / "m.json").write_text(json.dumps(json.loads(KEPT.read_bytes()) | change))
     with pytest.raises(DataError, match=rf"m\.json.*{message}"):
         load_model(tmp_path / "m.json")
+
+
+def test_a_date_that_was_rewritten_day_first_is_not_guessed_at():
+    with pytest.raises(DataError, match="year first"):
+        SavedModel.from_json(KEPT.read_bytes().replace(b"2024-03-01T", b"01/03/2024 "), "m.json")

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -124,3 +125,10 @@ def test_thresholds_are_the_shortest_decimals(low, high, expected):
 def test_a_threshold_splits_the_rows_as_before(low, width):
     high = max(low + width, float(np.nextafter(low, np.inf)))
     assert low <= shortest_decimal(low, high) < high
+
+
+@pytest.mark.parametrize("label", ["Needs review", "late order", "(a)", "3 stars"])
+def test_a_name_that_lacks_its_quotes_is_shown_with_them(label):
+    like = replace(LIKE, labels=(label,), baselines=(0.5,))
+    with pytest.raises(RuleSyntaxError, match=re.escape(f'in quotes: "{label}"')):
+        parse_rule(f"IF age > 3 THEN {label}", like)

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from mlcore.data.dataset import Dataset
@@ -20,6 +19,7 @@ from pages.components import (
     downloads,
     model_views,
     row_form,
+    row_table,
     rule_text,
     saved_model,
     session,
@@ -102,19 +102,13 @@ def all_rows(rules: RuleSet, data: Dataset) -> None:
     st.caption(rules.how_rules_combine)
     head = table[:PREVIEW_ROWS]
     given = head.iloc[:, -1 - len(rules.labels) : -1].to_numpy(bool)
-    # An index may share its name with a feature, which a column may not.
-    index = pd.MultiIndex.from_arrays(
-        [
-            range(1, len(head) + 1),
-            [", ".join(np.array(rules.labels)[on]) for on in given],
-            head.iloc[:, -1],
-        ],
-        names=["row", "predicted", head.columns[-1]],
-    )
-    features = {name: np.asarray(data.X[name])[: len(head)] for name in data.X.columns[:30]}
-    st.dataframe(
-        pd.DataFrame(features, index), height=min(38 + 35 * len(head), 390), placeholder=""
-    )
+    about = {
+        "row": range(1, len(head) + 1),
+        "predicted": [", ".join(np.array(rules.labels)[on]) for on in given],
+        str(head.columns[-1]): head.iloc[:, -1],
+    }
+    shown = row_table.preview(data, np.arange(len(head)), about)
+    st.dataframe(shown, height=min(38 + 35 * len(head), 390), placeholder="")
     if len(labelled := np.flatnonzero(data.labelled)):
         st.markdown(f"**Scores** on the file's {counted(len(labelled), 'labelled row')}")
         scores = Inspection(rules, data, Split(labelled[:0], labelled)).scores("test")

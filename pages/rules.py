@@ -33,6 +33,7 @@ def headline(work: Work | SavedModel, bench: Bench) -> None:
         st.markdown(
             f"{metric.title} on {' · '.join(scores)}", help=meaning + catalogue.link("labels")
         )
+        st.space("stretch")
         edits.history(bench)
         downloads.menu(work, bench)
 

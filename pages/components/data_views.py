@@ -13,10 +13,10 @@ from mlcore.data import statistics
 from mlcore.data.dataset import Dataset
 from mlcore.data.notices import some
 from mlcore.data.splits import Split
-from pages.components import intake, style
+from pages.components import intake, row_table, style
 
 CHARTED_LABELS = 10
-PREVIEW_ROWS, PREVIEW_COLUMNS = 200, 40
+PREVIEW_ROWS = 200
 _ADJECTIVES = {"number": "numeric", "category": "categorical", "date": "date"}
 _SHARE = st.column_config.NumberColumn("share", format="percent")
 
@@ -95,18 +95,15 @@ def label_sets(data: Dataset) -> None:
 
 
 def rows(data: Dataset, split: Split) -> None:
-    X = data.X.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+    shown, width = np.arange(min(len(data.X), PREVIEW_ROWS)), data.X.shape[1]
     use = np.full(len(data.Y), "unknown labels", object)
     use[split.train], use[split.test] = "training", "held out"
     names = data.Y.columns.to_numpy()
-    table = pd.DataFrame({name: np.asarray(X[name]) for name in X})
-    # An index may share its name with a feature, which a column may not.
-    listed = [", ".join(names[row == 1]) for row in data.Y.iloc[: len(X)].to_numpy()]
-    table.index = pd.MultiIndex.from_arrays([use[: len(X)], listed], names=["use", "labels"])
-    cut = data.X.shape[1] > PREVIEW_COLUMNS
+    listed = [", ".join(names[row == 1]) for row in data.Y.iloc[shown].to_numpy()]
+    table = row_table.preview(data, shown, {"use": use[shown], "labels": listed})
     st.caption(
-        f"The first {len(X):,} of {len(data.X):,} rows"
-        + (f", and {PREVIEW_COLUMNS} of {data.X.shape[1]:,} features" if cut else "")
+        f"The first {len(shown):,} of {len(data.X):,} rows"
+        + f", and {row_table.MOST_COLUMNS} of {width:,} features" * (width > row_table.MOST_COLUMNS)
     )
     st.dataframe(table, placeholder="")
 

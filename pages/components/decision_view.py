@@ -66,4 +66,5 @@ def show(bench: Bench) -> None:
         "Each column's best is shaded. The surer the rules are, the less the choice matters. "
         "Thresholds and the suggested k are tuned on training rows alone, and the rules stay as "
         "they are. Your choice is an edit: the Predict page and the downloads use it."
+        + edits.caution(bench)
     )

@@ -25,11 +25,14 @@ def key(bench: Bench, name: str) -> str:
     return f"{name}_{id(bench.current.rules)}_{bench.draft.n_edits}"
 
 
+def caution(bench: Bench) -> str:
+    return " Held-out scores grow optimistic as you edit towards them." * bool(bench.draft.n_edits)
+
+
 def history(bench: Bench) -> None:
     draft = bench.draft
     if not draft.n_edits:
         return
-    st.caption("Held-out scores grow optimistic as you edit towards them.", width=190)
     kept = f"Takes back the last of {counted(draft.n_edits, 'edit')}. The learned rules are kept."
     st.button("Undo", on_click=draft.undo, help=kept)
     if draft.switched_off:

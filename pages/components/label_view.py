@@ -1,10 +1,11 @@
 """Scores for each label, and one label's rules and uncovered rows."""
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from mlcore.data.notices import counted
-from pages.components import row_table, rule_text
+from pages.components import row_table, rule_text, style
 from pages.components.work import Bench
 
 _HELP = {
@@ -22,11 +23,14 @@ def show(bench: Bench) -> None:
         part = row_table.choose_part(tried, "label_part")
         table = tried.label_table(part)
         table["rows"] = table.tp + table.fn
+        commonest_first = np.argsort(-tried.truth.sum(axis=0), kind="stable")
         picked = st.dataframe(
-            table[[*_HELP, "rules"]],
+            table[[*_HELP, "rules"]].iloc[commonest_first],
             column_config={
                 name: st.column_config.NumberColumn(
-                    name.replace("f1", "F1"), help=text, format="%d" if name == "rows" else "%.2f"
+                    name.replace("f1", "F1"),
+                    help=text,
+                    format="%d" if name == "rows" else style.SCORE_FORMAT,
                 )
                 for name, text in _HELP.items()
             },
@@ -34,7 +38,7 @@ def show(bench: Bench) -> None:
             on_select="rerun",
             selection_mode="single-row-required",
         )
-    place = next(iter(picked.selection.rows), 0)
+    place = commonest_first[next(iter(picked.selection.rows), 0)]
     label = rules.labels[place]
     tp, fp, fn, tn = table[["tp", "fp", "fn", "tn"]].to_numpy()[place]
     votes, uncovered = rules.votes[label], tried.uncovered(label, part)
@@ -46,7 +50,7 @@ def show(bench: Bench) -> None:
         st.table(
             pd.DataFrame(
                 {
-                    "Given the label": [f"{tp:,} right", f"{fp:,} false alarms"],
+                    "Given the label": [f"{tp:,} right", counted(fp, "false alarm")],
                     "Not given it": [f"{fn:,} missed", f"{tn:,} right"],
                 },
                 ["Rows that have it", "Rows that lack it"],

@@ -27,14 +27,15 @@ def size(bench: Bench) -> None:
         bench.size,
         describe,
         key,
-        help="One run yields all of these. The recommended size was chosen on training rows alone."
-        + catalogue.link("regions"),
+        help="One run yields all of these." + catalogue.link("regions"),
         on_change=lambda: bench.resize(st.session_state[key]),
     )
     style.chart(run_charts.score_by_size(sizes, bench.size, bench.objective))
     st.caption(
-        "The other tabs, the downloads and the Predict page use the size that you pick, and each "
-        "size keeps its own edits. Picking by the held-out curve makes that score optimistic."
+        "The recommended size scores best on the training rows, after a charge for each condition; "
+        "a smaller one may do nearly as well. The other tabs, the downloads and the Predict page "
+        "use the size that you pick, and each size keeps its own edits. Picking by the held-out "
+        "curve makes that score optimistic."
     )
 
 

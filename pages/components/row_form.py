@@ -72,7 +72,7 @@ def _field(column: Column, value: Any, changes: dict[str, Any], form: str) -> No
         del common["placeholder"]
         if moment is None or moment == moment.normalize():
             st.session_state[key] = moment and moment.date()
-            st.date_input(label, None, *limits, **common)
+            st.date_input(label, None, *limits, format="YYYY-MM-DD", **common)
         else:
             st.session_state[key] = moment.to_pydatetime()
-            st.datetime_input(label, None, *limits, **common)
+            st.datetime_input(label, None, *limits, format="YYYY-MM-DD", **common)

@@ -1,12 +1,14 @@
 """Some rows of the data, with their true and predicted labels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 from numpy.typing import NDArray
 
+from mlcore.data.dataset import Dataset
 from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part
 from mlcore.rules.expressions import readings
 from mlcore.rules.ruleset import Rule
@@ -26,23 +28,33 @@ def choose_part(tried: Inspection, key: str) -> Part:
     )
 
 
+def preview(
+    data: Dataset, rows: NDArray[np.intp], about: Mapping[str, Any], first: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Return some rows' features, after what is said `about` each and any column such as an id."""
+    names = list(dict.fromkeys([*first, *data.X.columns[:MOST_COLUMNS]]))[:MOST_COLUMNS]
+    columns = {} if data.aside is None else dict(data.aside.iloc[:, :1].items())
+    cells = {}
+    for name, column in (columns | {name: data.X[name] for name in names}).items():
+        values = np.asarray(column)[rows]
+        is_days = values.dtype.kind == "M" and pd.DatetimeIndex(values).dropna().is_normalized
+        cells[name] = pd.DatetimeIndex(values).date if is_days else values
+    # An index may share its name with a feature, which a column may not.
+    return pd.DataFrame(cells, pd.MultiIndex.from_arrays([*about.values()], names=[*about]))
+
+
 def show(tried: Inspection, rows: NDArray[np.intp], rules: Sequence[Rule]) -> None:
     """Show the features that the rules read first, and then others."""
     if not len(rows):
         st.markdown("There are no such rows.")
         return
-    X, labels, shown = tried.data.X, np.array(tried.rules.labels), rows[:MOST_ROWS]
+    labels, shown = np.array(tried.rules.labels), rows[:MOST_ROWS]
     read = [reading.column for rule in rules for reading in readings(rule.body)]
-    names = list(dict.fromkeys([*read, *X.columns[:MOST_COLUMNS]]))[:MOST_COLUMNS]
     listed = [[", ".join(labels[on]) for on in Y[shown]] for Y in (tried.truth, tried.predicted)]
-    # An index may share its name with a feature, which a column may not.
-    index = pd.MultiIndex.from_arrays(
-        [shown + 1, *listed], names=["row", "true labels", "predicted"]
-    )
-    table = pd.DataFrame({name: np.asarray(X[name])[shown] for name in names}, index)
+    about = {"row": shown + 1, "true labels": listed[0], "predicted": listed[1]}
     widths = {name: st.column_config.Column(width=170) for name in ("true labels", "predicted")}
     st.dataframe(
-        table,
+        preview(tried.data, shown, about, read),
         column_config=widths,
         height=min(38 + 30 * len(shown), 280),
         row_height=30,

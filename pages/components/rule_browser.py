@@ -35,7 +35,7 @@ def table(bench: Bench) -> None:
     def select() -> None:
         bench.selected = places[st.session_state[key].selection.rows[0]]
 
-    st.caption("Tick a rule to question it, or to edit it.")
+    st.caption("Tick a rule to question it, or to edit it." + edits.caution(bench))
     st.dataframe(
         shown.iloc[places],
         height=min(38 + 30 * len(places), 190),
@@ -107,6 +107,9 @@ def _columns(bench: Bench) -> tuple[pd.DataFrame, dict]:
         for warning, rule in zip(figures.warning, tried.rules, strict=True)
     ]
     shown = figures[["if", "then"]].assign(note=marks)
+    # The grid would cut a long text silently, even in the middle of a number.
+    for name, longest in (("if", 38), ("then", 18)):
+        shown[name] = [style.shortened(text, longest) for text in shown[name]]
     settings = {
         "_index": config.NumberColumn("#", width=40),
         "if": config.TextColumn("IF", width=260),

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from mlcore.data.errors import DataError
+from mlcore.data.limits import MAX_MODEL_BYTES
 from mlcore.data.notices import some
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.path import RulePath
@@ -69,7 +70,8 @@ def is_chosen() -> bool:
 def choose() -> Opened | None:
     """Show the uploader, or the file's name. A file that is no model raises `DataError`."""
     hint = "A model.json from the Rules page or from `rulescope fit`."
-    if (upload := kept_upload(session.SAVED_MODEL, "Use a saved model", hint)) is None:
+    upload = kept_upload(session.SAVED_MODEL, "Use a saved model", hint, MAX_MODEL_BYTES)
+    if upload is None:
         st.session_state.pop("opened_model", None)
         return None
     opened = st.session_state.get("opened_model")

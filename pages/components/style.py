@@ -44,9 +44,12 @@ def queue_text(place: int) -> str:
     return f"Waiting for the server: place {place} in the queue." if place else ""
 
 
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
 def tick_text(name: object, longest: int = 22) -> str:
-    text = str(name)
-    return chart_text(text if len(text) <= longest else text[: longest - 1] + "…")
+    return chart_text(shortened(str(name), longest))
 
 
 def chart(figure: go.Figure) -> None:

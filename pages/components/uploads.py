@@ -2,10 +2,12 @@
 
 import streamlit as st
 
+from mlcore.data.limits import MAX_BYTES
+
 Upload = tuple[str, bytes]
 
 
-def kept_upload(key: str, title: str, hint: str) -> Upload | None:
+def kept_upload(key: str, title: str, hint: str, most_bytes: int = MAX_BYTES) -> Upload | None:
     """Show an uploader whose file outlives a page switch."""
     upload, widget = st.session_state.get(key), f"{key}_uploader"
 
@@ -14,7 +16,8 @@ def kept_upload(key: str, title: str, hint: str) -> Upload | None:
             st.session_state[key] = file.name, file.getvalue()
 
     if upload is None:
-        st.file_uploader(title, help=hint, key=widget, on_change=keep)
+        megabytes = min(most_bytes >> 20, st.get_option("server.maxUploadSize"))
+        st.file_uploader(title, help=hint, key=widget, on_change=keep, max_upload_size=megabytes)
     else:
         st.text(upload[0])
         st.button("Remove this file", f"{key}_remove", on_click=st.session_state.pop, args=(key,))

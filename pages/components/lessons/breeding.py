@@ -97,7 +97,7 @@ def _fate(name: str, parent: Individual, child: Individual) -> str:
     gain = child.fitness - parent.fitness
     outcome = "<b>fitter</b> than" if gain > 0 else "<b>less fit</b> than" if gain else "as fit as"
     has_equality = np.isin(child.symbols[:, : len(child.reading.genes[0].head)], _EQUALITIES).any()
-    reading = " On numbers, = reads as > and ≠ as ≤." if has_equality else ""
+    reading = " The signs = and ≠ suit categories; here they act as > and ≤." * bool(has_equality)
     return f"{opening}, and is {outcome} its parent.{reading}"
 
 

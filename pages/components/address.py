@@ -19,6 +19,8 @@ _LIVE = PARAMETERS["archive"]._replace(default=False)
 def follow() -> None:
     """Take up what the address names, when a visitor arrives. What is wrong in it is told."""
     if st.session_state.get("has_arrived"):
+        if not st.query_params:  # A page switch empties it, and the new page may be slow to draw.
+            write()
         return
     given = st.query_params.to_dict()
     if "run" in given:

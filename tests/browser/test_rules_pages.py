@@ -74,6 +74,7 @@ def test_a_rule_is_selected_edited_undone_explained_and_downloaded(server, page,
     expect(page.get_by_text("fails on messages > 3 (it is -1)")).to_be_visible()
 
     press(page, "Rules", "link")
+    expect(page).to_have_url(re.compile(r"/rules\?.*run="))
     page.reload()
     expect(status(page)).to_contain_text("7 rules, 14 conditions · edited")
 

@@ -36,7 +36,7 @@ def preview(
     columns = {} if data.aside is None else dict(data.aside.iloc[:, :1].items())
     cells = {}
     for name, column in (columns | {name: data.X[name] for name in names}).items():
-        values = np.asarray(column)[rows]
+        values = np.asarray(column.iloc[rows])
         is_days = values.dtype.kind == "M" and pd.DatetimeIndex(values).dropna().is_normalized
         cells[name] = pd.DatetimeIndex(values).date if is_days else values
     # An index may share its name with a feature, which a column may not.

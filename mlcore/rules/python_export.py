@@ -75,9 +75,7 @@ def to_python(rules: RuleSet) -> str:
     columns = "".join(f"    {column.name!r}: {column.kind},\n" for column in rules.used_columns)
     tables = f"\nCOLUMNS = {{\n{columns}}}\n"
     if rules.voting == "weighted":
-        name, points = (
-            ("STARTS", rules.starts) if rules.ranks_labels else ("NEEDS", rules.pass_marks)
-        )
+        name, points = rules._label_points
         entries = "".join(
             f"    {n!r}: {own},\n" for n, own in zip(rules.labels, points, strict=True)
         )

@@ -151,9 +151,14 @@ class RuleSet:
         return tuple(map(round, points.tolist()))
 
     @property
+    def _label_points(self) -> tuple[str, tuple[int, ...]]:
+        """The word for each label's own points under this decision, and those points."""
+        return ("STARTS", self.starts) if self.ranks_labels else ("NEEDS", self.pass_marks)
+
+    @property
     def decision_lines(self) -> list[str]:
         """What turns points into labels: a line for each label, and if they compete, one more."""
-        word, points = ("STARTS", self.starts) if self.ranks_labels else ("NEEDS", self.pass_marks)
+        word, points = self._label_points
         lines = [
             f"{name_text(n)} {word} {own}" for n, own in zip(self.labels, points, strict=False)
         ]

@@ -3,7 +3,16 @@ import re
 from playwright.sync_api import expect
 
 from mlcore import load_model
-from tests.browser.steps import choose, download, listed_runs, press, settle, status, visit_tabs
+from tests.browser.steps import (
+    choose,
+    download,
+    listed_runs,
+    press,
+    settle,
+    status,
+    upload,
+    visit_tabs,
+)
 
 
 def test_a_run_is_stepped_reloaded_resumed_and_stopped(server, page):
@@ -95,7 +104,7 @@ def test_a_decision_is_switched_explained_exported_and_stored(server, page, fini
     press(page, "Runs", "link")
     exported = download(page, "Export")
     press(page, "Import")
-    page.locator('input[type="file"]').set_input_files(exported)
+    upload(page, {"run.zip": exported.read_bytes()}, "An exported run")
     expect(listed_runs(page)).to_have_count(2)
     press(page, "Predict", "link")
     expect(page.get_by_text("This row's expected F1 is")).to_be_visible()

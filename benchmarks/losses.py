@@ -13,7 +13,7 @@ from benchmarks import synthetic
 from benchmarks.protocol import Fold, folds, markdown
 from mlcore import make_learner, metrics
 from mlcore.data.dataset import Dataset
-from mlcore.evolution.settings import OBJECTIVES
+from mlcore.decision.thresholds import OBJECTIVES
 
 SETS = ("emotions", "yeast", "scene")
 CONTESTANTS: list[tuple[str, dict[str, Any]]] = [

@@ -14,9 +14,10 @@ from scipy.stats import gmean
 from benchmarks.browsing import new_page
 from benchmarks.protocol import VOTINGS, Fold, folds, markdown, measure, measure_peer
 from mlcore.data.dataset import Dataset
+from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evolution import loop
 from mlcore.evolution.operators import Rates
-from mlcore.evolution.settings import OBJECTIVES, PARAMETERS, PUBLISHED
+from mlcore.evolution.settings import PARAMETERS, PUBLISHED
 from pages.components.style import PALETTE
 
 OURS: dict[str, dict[str, Any]] = {

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from mlcore.evolution.settings import OBJECTIVES
+from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.metrics import METRICS
 from mlcore.runs.record import LONGEST_NAME, Record
 from mlcore.runs.store import Entry
@@ -45,9 +45,8 @@ def importer() -> None:
 def row(entry: Entry, metric: str) -> dict[str, object]:
     if (record := entry.record) is None:
         return {"name": entry.id[:6], "status": entry.status}
-    model, usual = record.progress[record.kept], parameters.defaults(record.learner)
-    usual["learner"] = parameters.LEARNER.default
-    unusual = {n: v for n, v in run_comparison.settings_of(record).items() if v != usual[n]}
+    model = record.progress[record.kept]
+    unusual = parameters.unusual(run_comparison.settings_of(record))
     return {
         "name": record.name + " (live try)" * record.is_try,
         "data": record.data_name,

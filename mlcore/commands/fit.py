@@ -13,10 +13,10 @@ from mlcore.data.errors import DataError
 from mlcore.data.notices import counted
 from mlcore.data.pairs import pairs
 from mlcore.data.splits import Split, hold_out
+from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.contestants import configure, learner_of
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.evolution.loop import BEFORE_STEP
-from mlcore.evolution.settings import OBJECTIVES
 from mlcore.learners.registry import LEARNERS
 from mlcore.rules.ruleset import RuleSet
 

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from mlcore.data.bitsets import Bits, Flags, Floats, Ints, pack, sizes
 from mlcore.data.comparisons import Comparisons
+from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evolution.consequents import find_consequents
 from mlcore.evolution.merit import Scoring, score_covers
 from mlcore.evolution.path import Selection, Sized, reading_order
@@ -19,7 +20,7 @@ from mlcore.evolution.selection import (
     list_options,
     settle,
 )
-from mlcore.evolution.settings import OBJECTIVES, Settings
+from mlcore.evolution.settings import Settings
 from mlcore.evolution.tokens import compete, unclaimed_rows
 from mlcore.evolution.workers import Workers
 

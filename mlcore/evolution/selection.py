@@ -25,9 +25,9 @@ from mlcore.data.bitsets import (
     unite,
     unpack,
 )
+from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evolution.heap import entry, pop, push
 from mlcore.evolution.merit import Scoring, count_hits
-from mlcore.evolution.settings import OBJECTIVES
 
 MICRO_F1, MACRO_F1, EXAMPLE_F1, JACCARD, HAMMING, SUBSET = range(len(OBJECTIVES))
 BY_ROWS = (EXAMPLE_F1, JACCARD, SUBSET)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mlcore.data.errors import DataError
 from mlcore.data.notices import quoted
-from mlcore.decision.thresholds import OBJECTIVES as OBJECTIVES
+from mlcore.decision.thresholds import OBJECTIVES
 
 MODEL, SEARCH, OPERATORS, ADDITIONS = "Model", "Search", "Operators", "Additions"
 """The groups of parameters. With every addition off, the algorithm is the published one."""

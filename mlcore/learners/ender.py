@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
+from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evolution.boosting import Booster, Plan
-from mlcore.evolution.settings import MODEL, OBJECTIVES, SEARCH, _declare, usual_budget
+from mlcore.evolution.settings import MODEL, SEARCH, _declare, usual_budget
 from mlcore.learners.base import Training
 from mlcore.learners.rules import RuleLearner
 

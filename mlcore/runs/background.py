@@ -14,10 +14,11 @@ from mlcore.data.bitsets import Floats
 from mlcore.data.dataset import Dataset
 from mlcore.data.errors import DataError
 from mlcore.data.splits import Split
+from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.loop import Evolution
 from mlcore.evolution.path import RulePath
-from mlcore.evolution.settings import OBJECTIVES, SHAPING, Settings
+from mlcore.evolution.settings import SHAPING, Settings
 from mlcore.evolution.state import State
 from mlcore.learners.registry import make_learner
 from mlcore.rules.editing import Version

@@ -42,12 +42,12 @@ def follow() -> None:
 
 def write() -> None:
     """Bring the address up to date. Settings at their defaults are left out."""
-    origin, run, chosen = session.current_origin(), session.current_run(), parameters.chosen()
-    usual = parameters.defaults(chosen["learner"]) | {"learner": parameters.LEARNER.default}
+    origin, run = session.current_origin(), session.current_run()
+    unusual = parameters.unusual(parameters.chosen())
     wanted = {"sample": origin.sample.key if origin.sample else None}
     is_usual_share = origin.sample is None or origin.share == Origin.share
     wanted["held_out"] = None if is_usual_share else str(round(100 * origin.share))
-    wanted |= {n: None if chosen[n] == usual[n] else str(chosen[n]).lower() for n in _SETTINGS}
+    wanted |= {n: str(unusual[n]).lower() if n in unusual else None for n in _SETTINGS}
     wanted |= {"live": "true" if tuning.is_live() else None, "run": run.id if run else None}
     given = st.query_params.to_dict()
     whole = {name: text for name, text in (given | wanted).items() if text is not None}

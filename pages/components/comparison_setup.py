@@ -13,10 +13,10 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.errors import DataError
 from mlcore.data.notices import counted
 from mlcore.data.samples import list_samples
+from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.comparison import Comparison
 from mlcore.evaluation.contestants import OF_THE_THESIS, description, learner_of
 from mlcore.evaluation.costs import cost_warnings
-from mlcore.evolution.settings import OBJECTIVES
 from mlcore.learners.registry import LEARNERS, make_learner
 from mlcore.metrics import METRICS
 from mlcore.runs import data_folder

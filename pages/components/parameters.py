@@ -70,6 +70,12 @@ def defaults(learner: str | None = None) -> dict[str, Any]:
     return vars(make_learner(learner).checked()) | {"learner": learner, "seed": SEED.default}
 
 
+def unusual(values: dict[str, Any]) -> dict[str, Any]:
+    """Return the values that are not their learner's defaults, and the learner, unless GC-k."""
+    usual = defaults(values["learner"]) | {"learner": LEARNER.default}
+    return {name: value for name, value in values.items() if value != usual[name]}
+
+
 def chosen() -> dict[str, Any]:
     """Return the visitor's value for each of `DECLARED`."""
     if "settings" not in st.session_state:

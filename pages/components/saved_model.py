@@ -8,9 +8,9 @@ import streamlit as st
 from mlcore.data.errors import DataError
 from mlcore.data.limits import MAX_MODEL_BYTES
 from mlcore.data.notices import some
+from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.path import RulePath
-from mlcore.evolution.settings import OBJECTIVES
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.storage import SavedModel
 from mlcore.runs.background import Subject

@@ -7,13 +7,13 @@ from sklearn.metrics import fbeta_score
 from mlcore.data.bitsets import pack, unpack
 from mlcore.data.comparisons import compare_all
 from mlcore.data.encoding import encode_features
-from mlcore.decision.thresholds import best_cuts
+from mlcore.decision.thresholds import OBJECTIVES, best_cuts
 from mlcore.evolution.consequents import find_consequents
 from mlcore.evolution.genome import express, gene_length
 from mlcore.evolution.merit import Scoring, score_covers, score_gains
 from mlcore.evolution.points import Fit, boost, publish
 from mlcore.evolution.search import Goals, improve
-from mlcore.evolution.settings import OBJECTIVES, Settings
+from mlcore.evolution.settings import Settings
 from mlcore.evolution.tokens import compete
 from mlcore.metrics import METRICS, score
 from tests.tables import mixed_table

@@ -13,9 +13,8 @@ from sklearn.utils import check_random_state
 from mlcore.decision import search
 from mlcore.decision.distributions import Distribution
 from mlcore.decision.f_measure import gfm_independent
-from mlcore.decision.thresholds import best_cuts
+from mlcore.decision.thresholds import OBJECTIVES, best_cuts
 from mlcore.decision.trees import Paths, Tree
-from mlcore.evolution.settings import OBJECTIVES
 from mlcore.learners.numeric import Matrix, NumericLearner, positive
 
 Flags = NDArray[np.bool_]

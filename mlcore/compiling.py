@@ -1,14 +1,15 @@
 """How kernels are compiled and cached."""
 
 import hashlib
-import re
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
-from typing import TypeVar, cast
+from types import CodeType, ModuleType
+from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -17,12 +18,10 @@ Function = TypeVar("Function", bound=Callable[..., object])
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    # numba misses a change to a callee in another file, so each state of the sources gets a folder.
     chosen = numba.config.CACHE_DIR
-    root = Path(chosen) if chosen else user_cache_path("rulescope")
-    numba.config.CACHE_DIR = str(root / _fingerprint(function.__module__))
+    numba.config.CACHE_DIR = chosen or str(user_cache_path("rulescope"))
     with suppress(RuntimeError):  # No folder is writable: compile in every process.
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     numba.config.CACHE_DIR = chosen
     return cast(Function, compiled)
 
@@ -41,11 +40,47 @@ def inlined(function: Function) -> Function:
     return routine(function, inline=True)
 
 
-@cache
-def _fingerprint(module: str) -> str:
-    """Digest a module's source, and that of the compiled modules which it imports."""
-    source = Path(__file__).parents[1].joinpath(*module.split(".")).with_suffix(".py").read_bytes()
-    digest = hashlib.sha256(source)
-    for imported in re.findall(rb"^from (mlcore\.[\w.]+) import", source, re.MULTILINE):
-        digest.update(_fingerprint(imported.decode()).encode())
-    return digest.hexdigest()[:16]
+class _Cache(FunctionCache):
+    """numba's own cache misses a change to a callee in another file, and trusts its files."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return super()._index_key(signature, codegen), _fingerprint(self._py_func)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # A cache that cannot be written only costs time.
+            super().save_overload(signature, compiled)
+
+
+def _fingerprint(kernel: Any) -> str:
+    """Digest a kernel's code, and that of all the functions and constants that it reaches."""
+    package, digest, reached = kernel.__module__.partition(".")[0], hashlib.sha256(), [kernel]
+    for function in reached:
+        for value in map(inspect.unwrap, _ingredients(function.__code__, function.__globals__)):
+            if inspect.isfunction(value):
+                if value.__module__.startswith(package) and value not in reached:
+                    reached.append(value)
+            elif isinstance(value, np.ndarray):
+                digest.update(value.tobytes())
+            elif value is not function.__doc__:
+                digest.update(repr(getattr(value, "_fields", value)).encode())
+    return digest.hexdigest()
+
+
+def _ingredients(code: CodeType, names: dict[str, Any]) -> Iterator[Any]:
+    """Yield some code's instructions, its constants, and the global values that it names."""
+    yield from (code.co_code, code.co_names)
+    for constant in code.co_consts:
+        yield from _ingredients(constant, names) if isinstance(constant, CodeType) else [constant]
+    for value in (names[name] for name in code.co_names if name in names):
+        if isinstance(value, ModuleType):
+            yield from (vars(value)[name] for name in code.co_names if name in vars(value))
+        else:
+            yield value

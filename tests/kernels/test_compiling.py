@@ -1,0 +1,58 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import mlcore
+
+KERNEL = """
+from mlcore.compiling import kernel
+from toy import parts
+
+@kernel
+def answer():
+    return parts.double(21)
+"""
+PARTS = '''
+from mlcore.compiling import routine
+
+HELP, FACTOR = "Some help", 2
+
+@routine
+def double(value):
+    """Twice as much."""
+    return FACTOR * value
+'''
+
+
+@pytest.fixture
+def answer(tmp_path):
+    """Call a toy kernel in a new process. Return its result, and whether it was compiled anew."""
+    (tmp_path / "toy").mkdir()
+    (tmp_path / "toy/main.py").write_text(KERNEL)
+    script = "from toy.main import answer as f; print(f(), len(f.stats.cache_misses))"
+    paths = os.pathsep.join([str(tmp_path), str(Path(mlcore.__file__).parents[1])])
+    places = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONPATH": paths}
+
+    def call(parts=PARTS):
+        (tmp_path / "toy/parts.py").write_text(parts)
+        printed = subprocess.check_output([sys.executable, "-Bc", script], env=os.environ | places)
+        return tuple(map(int, printed.split()))
+
+    assert call() == (42, True)
+    return call
+
+
+def test_a_kernel_is_compiled_again_only_if_what_it_computes_has_changed(answer):
+    assert answer(PARTS.replace("Some help", "Other help").replace("much", "many")) == (42, False)
+    assert answer(PARTS.replace(", 2", ", 3")) == (63, True)
+    assert answer(PARTS.replace("*", "+")) == (23, True)
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_truncated_cache_file_is_rebuilt(answer, tmp_path, suffix):
+    (file,) = tmp_path.rglob(f"*.{suffix}")
+    os.truncate(file, file.stat().st_size // 2)
+    assert [answer(), answer()] == [(42, True), (42, False)]

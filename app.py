@@ -7,7 +7,9 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from mlcore.runs import warmup
-from pages.components import frame, live_chart, visitors
+from pages.state import visitors
+from pages.ui import live_chart
+from pages.views.shared import status_line
 
 
 def main() -> None:
@@ -24,7 +26,7 @@ def main() -> None:
         ],
         position="top",
     )
-    frame.around(page.run)
+    status_line.around(page.run)
 
 
 @asynccontextmanager

@@ -16,9 +16,9 @@ from benchmarks.protocol import VOTINGS, Fold, folds, markdown, measure, measure
 from mlcore.data.dataset import Dataset
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evolution import loop
-from mlcore.evolution.operators import Rates
+from mlcore.evolution.genomes.comparisons.operators import Rates
 from mlcore.evolution.settings import PARAMETERS, PUBLISHED
-from pages.components.style import PALETTE
+from pages.ui.style import PALETTE
 
 OURS: dict[str, dict[str, Any]] = {
     "any": {},

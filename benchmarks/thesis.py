@@ -13,11 +13,11 @@ from mlcore import load_dataset
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.evaluation.comparison import Comparison
-from mlcore.evaluation.contestants import learner_of
-from mlcore.evaluation.measures import MEASURES
-from mlcore.evaluation.progress import Progress
-from mlcore.evaluation.score_tables import p_text
+from mlcore.evaluation.scores.tables import p_text
 from mlcore.evaluation.significance import Ranking
+from mlcore.learners.specs import learner_of
+from mlcore.trials.checkpoint import Progress
+from mlcore.trials.measures import MEASURES
 
 NUMERIC = ("emotions", "scene", "yeast")
 SETS = (*NUMERIC, "genbase", "medical", "enron", "bibtex", "tmc2007-500")

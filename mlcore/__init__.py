@@ -4,16 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mlcore.data.errors import DataError
     from mlcore.data.loading import load_dataset
     from mlcore.learners.gc import GCClassifier
     from mlcore.learners.registry import LEARNERS, load_model, make_learner
+    from mlcore.support.errors import DataError
 
 __all__ = ["LEARNERS", "DataError", "GCClassifier", "load_dataset", "load_model", "make_learner"]
 
 # Imported on first use, so that the command line starts at once.
 _MODULES = {
-    "DataError": "mlcore.data.errors",
+    "DataError": "mlcore.support.errors",
     "GCClassifier": "mlcore.learners.gc",
     "LEARNERS": "mlcore.learners.registry",
     "load_dataset": "mlcore.data.loading",

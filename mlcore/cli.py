@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from mlcore.data.errors import DataError
+from mlcore.support.errors import DataError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -15,7 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = _parser().parse_args(argv)
         if arguments.command is None:
-            from mlcore.launcher import serve
+            from mlcore.commands.serve import serve
 
             if arguments.scheduler:
                 import_module("mlcore.runs.batches").use_cluster(arguments.scheduler)

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from mlcore.data.errors import DataError
+from mlcore.support.errors import DataError
 
 __all__ = ["METRICS", "alpha_evaluation", "evaluate", "precision_at", "score"]
 

@@ -4,11 +4,13 @@ from functools import partial
 
 import streamlit as st
 
-from pages.components import batch_view, comparison_setup, comparison_view, session
+from pages.state import session
+from pages.views.compare import results, setup_form
+from pages.views.shared import batch_progress
 
-comparison_setup.show()
-if found := session.batch(comparison_setup.KIND):
-    batch_view.follow(found[0], partial(comparison_view.show, *found))
+setup_form.show()
+if found := session.batch(setup_form.KIND):
+    batch_progress.follow(found[0], partial(results.show, *found))
 else:
     st.markdown(
         "Compare trains every learner on the same folds of each data set, and scores it on rows "

@@ -2,21 +2,15 @@
 
 import streamlit as st
 
-from pages.components import (
-    corrections,
-    data_views,
-    dependence_view,
-    held_out,
-    intake,
-    session,
-    style,
-)
+from pages.state import session
+from pages.ui import style
+from pages.views.data import corrections, dependence, held_out, overview, source_picker
 
 
-def show_failure(failed: intake.Failure) -> None:
+def show_failure(failed: source_picker.Failure) -> None:
     st.markdown("**That cannot be used as it is.** The current data and run are unchanged.")
     style.show_error(failed.message)
-    st.button("Back to the current data", on_click=intake.discard_failure)
+    st.button("Back to the current data", on_click=source_picker.discard_failure)
     corrections.form(failed.origin, None)
 
 
@@ -25,14 +19,14 @@ def show_data() -> None:
     if sample := origin.sample:
         st.markdown(f"{sample.description} :gray[{sample.credit}]")
     else:
-        data_views.reading_line(data, [*origin.files.data, *origin.files.test])
+        overview.reading_line(data, [*origin.files.data, *origin.files.test])
     style.show_notices(data.notices)
     views = {
-        "Labels": lambda: data_views.labels(data),
-        "Label sets": lambda: data_views.label_sets(data),
-        "Dependence": lambda: dependence_view.show(data),
-        "Rows": lambda: data_views.rows(data, split),
-        "Columns": lambda: data_views.columns(data),
+        "Labels": lambda: overview.labels(data),
+        "Label sets": lambda: overview.label_sets(data),
+        "Dependence": lambda: dependence.show(data),
+        "Rows": lambda: overview.rows(data, split),
+        "Columns": lambda: overview.columns(data),
         "Corrections": lambda: corrections.form(origin, data.reading),
     }
     if sample and sample.true_rules:
@@ -47,15 +41,15 @@ def show_true_rules(rules: list[str]) -> None:
 
 controls, answer = st.columns([1, 3], gap="medium")
 with controls:
-    intake.sample_picker()
-    intake.folder_picker()
-    intake.data_uploader()
-    if intake.failure() is None:
+    source_picker.sample_picker()
+    source_picker.folder_picker()
+    source_picker.data_uploader()
+    if source_picker.failure() is None:
         held_out.controls()
         if st.button("Next: evolve rules", type="primary", width="stretch"):
             st.switch_page("pages/evolve.py")
 with answer:
-    if failed := intake.failure():
+    if failed := source_picker.failure():
         show_failure(failed)
     else:
         show_data()

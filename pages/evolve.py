@@ -2,17 +2,10 @@
 
 import streamlit as st
 
-from mlcore.runs.background import Run
-from pages.components import (
-    fold_view,
-    parameters,
-    run_view,
-    server,
-    session,
-    style,
-    sweep_view,
-    tuning,
-)
+from mlcore.runs.run import Run
+from pages.state import parameters, run_control, server, session
+from pages.ui import style
+from pages.views.evolve import cross_validating, run_progress, sweeping
 
 LIVE_WAIT_SECONDS = 1.0
 """A try that ends this soon is drawn once, whole."""
@@ -20,13 +13,13 @@ LIVE_HELP = (
     "Each change of a setting makes a new run at once, with the previous one faint behind it. "
     "Only the latest try is kept, unless you press **Keep this try**."
 )
-start = session.telling(tuning.start)
+start = session.telling(run_control.start)
 
 
 def run_buttons(run: Run | None) -> None:
     going = run if run and not run.over else None
     # A run on other data than the current gives way to a new one.
-    own = going if going and tuning.fits_data(going) else None
+    own = going if going and run_control.fits_data(going) else None
     if own is None:
         st.button("Start", "start", type="primary", width=90, on_click=start)
     elif own.paused:
@@ -49,14 +42,14 @@ def run_buttons(run: Run | None) -> None:
     st.session_state.setdefault("pace", "Easy to watch")
     st.segmented_control(
         "Pace",
-        list(tuning.PACES),
+        list(run_control.PACES),
         required=True,
         label_visibility="collapsed",
         key="pace",
         persist_state="session",
     )
     if going:
-        going.pace = tuning.pace()
+        going.pace = run_control.pace()
 
 
 def live_buttons(run: Run | None) -> None:
@@ -76,7 +69,7 @@ def live_buttons(run: Run | None) -> None:
 
 def controls(run: Run | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        (live_buttons if tuning.is_live() else run_buttons)(run)
+        (live_buttons if run_control.is_live() else run_buttons)(run)
         st.space("stretch")
         st.toggle("Live", help=LIVE_HELP, key="live", persist_state="session")
         has_rules = (shown := session.current_run()) and shown.latest and not shown.is_active
@@ -85,10 +78,10 @@ def controls(run: Run | None) -> None:
 
 
 def notes(run: Run | None) -> None:
-    if run is None or run.over or not tuning.fits_data(run):
+    if run is None or run.over or not run_control.fits_data(run):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        if titles := tuning.needing_restart(run):
+        if titles := run_control.needing_restart(run):
             st.markdown(
                 f":orange[Changing {' and '.join(titles)} takes a new run.] Other settings apply "
                 "from the next generation.",
@@ -101,21 +94,21 @@ def notes(run: Run | None) -> None:
 
 settings, answer = st.columns([1, 4], gap="medium")
 with settings, st.container(height=600, border=False, gap="xsmall", key="settings-panel"):
-    parameters.panel(session.telling(tuning.set_values))
-session.telling(tuning.follow_live)()
-if (current := session.own_run()) and tuning.is_live() and not server.QUEUE.is_contested:
+    parameters.panel(session.telling(run_control.set_values))
+session.telling(run_control.follow_live)()
+if (current := session.own_run()) and run_control.is_live() and not server.QUEUE.is_contested:
     current.wait(LIVE_WAIT_SECONDS)
-stance = run_view.stance(current)
+stance = run_progress.stance(current)
 with answer:
     controls(current)
     with st.container():
         notes(current)
     views = {
-        "Progress": run_view.progress,
-        "Population": run_view.population,
-        "Sweep": sweep_view.show,
-        "Cross-validation": fold_view.show,
+        "Progress": run_progress.progress,
+        "Population": run_progress.population,
+        "Sweep": sweeping.show,
+        "Cross-validation": cross_validating.show,
     }
     style.tabs("evolve_view", views)
-if run_view.stance(current) != stance:
+if run_progress.stance(current) != stance:
     st.rerun()  # The run ended after its buttons were drawn.

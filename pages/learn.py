@@ -7,9 +7,9 @@ from typing import Any
 import streamlit as st
 
 from mlcore.runs import warmup
-from pages.components.lessons import board, course
-from pages.components.lessons.lesson import Control
-from pages.components.run_view import COMPILING
+from pages.views.evolve.run_progress import COMPILING
+from pages.views.learn import board, navigation
+from pages.views.learn.lesson import Control
 
 
 def widget(
@@ -29,12 +29,12 @@ def widget(
         st.segmented_control(control.label, captions, required=True, **options)
 
 
-lesson, values = course.current()
+lesson, values = navigation.current()
 widget(
-    course.CHOICE,
+    navigation.CHOICE,
     "lesson_choice",
     lesson.key,
-    course.open_lesson,
+    navigation.open_lesson,
     label_visibility="collapsed",
     width="stretch",
 )
@@ -51,8 +51,8 @@ with stage, st.container(gap="xsmall"):
     question = f"**Try this.** {lesson.question} :gray[Open for the answer.]"
     with st.expander(question, key=f"answer_{lesson.key}"):
         st.markdown(lesson.answer)
-course.write_address()
+navigation.write_address()
 with place:
     with st.spinner(COMPILING if warmup.is_compiling() else "Growing the rules…"):
-        picture = course.picture(lesson.key, values)
-    board.show(picture, f"board_{lesson.key}", course.take_edit)
+        picture = navigation.picture(lesson.key, values)
+    board.show(picture, f"board_{lesson.key}", navigation.take_edit)

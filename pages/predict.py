@@ -7,26 +7,19 @@ import numpy as np
 import streamlit as st
 
 from mlcore.data.dataset import Dataset
-from mlcore.data.errors import DataError
-from mlcore.data.notices import counted
-from mlcore.data.source import Source
+from mlcore.data.reading.source import Source
 from mlcore.data.splits import Split
-from mlcore.data.spreadsheets import to_csv
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evaluation.predictions import prediction_table
+from mlcore.rules.prediction_table import prediction_table
 from mlcore.rules.ruleset import RuleSet
-from pages.components import (
-    downloads,
-    model_views,
-    row_form,
-    row_table,
-    rule_text,
-    saved_model,
-    session,
-    style,
-    verdicts,
-)
-from pages.components.uploads import Upload, kept_upload
+from mlcore.support.errors import DataError
+from mlcore.support.messages import counted
+from mlcore.support.safe_csv import to_csv
+from pages.state import session, uploaded_model
+from pages.ui import row_table, rule_html, style
+from pages.ui.uploads import Upload, kept_upload
+from pages.views.predict import explanation, row_form
+from pages.views.shared import downloads, score_views
 
 PREVIEW_ROWS = 200
 
@@ -38,7 +31,7 @@ def read_rows(upload: Upload, columns: tuple, labels: tuple[str, ...], **layout:
 
 def choose_model() -> RuleSet | None:
     try:
-        opened = saved_model.choose()
+        opened = uploaded_model.choose()
     except DataError as error:
         style.show_error(error)
         return None
@@ -87,7 +80,7 @@ def one_row(rules: RuleSet, data: Dataset | None, held_out: np.ndarray | None = 
         st.caption(f"{use}Change a value to see what follows. An empty field is a gap.")
         values, changed = row_form.show(rules, None if data is None else data.X, row)
     with answer:
-        verdicts.show(rules, values, None if changed else truth)
+        explanation.show(rules, values, None if changed else truth)
 
 
 def all_rows(rules: RuleSet, data: Dataset) -> None:
@@ -112,7 +105,7 @@ def all_rows(rules: RuleSet, data: Dataset) -> None:
     if len(labelled := np.flatnonzero(data.labelled)):
         st.markdown(f"**Scores** on the file's {counted(len(labelled), 'labelled row')}")
         scores = Inspection(rules, data, Split(labelled[:0], labelled)).scores("test")
-        model_views.show_scores(model_views.described({"score": scores}))
+        score_views.show_scores(score_views.described({"score": scores}))
 
 
 files, main = st.columns([1, 4], gap="medium")
@@ -124,7 +117,7 @@ with main:
     if model is not None and (saved := st.session_state.get(session.SAVED_MODEL)):
         size = style.size_text(len(model), model.n_conditions)
         with st.expander(f"Predicting with {style.literal(saved[0])}: {size}"):
-            st.html(rule_text.whole(model, range(len(model)), most=300))
+            st.html(rule_html.whole(model, range(len(model)), most=300))
     if model is None:
         st.markdown("There are no rules yet. Evolve some, or upload a saved model.")
         if st.button("Evolve rules", type="primary"):
@@ -132,7 +125,7 @@ with main:
     elif new_rows is not None:
         style.show_notices(new_rows.notices)
         style.tabs("predict_view", {"All rows": all_rows, "One row": one_row}, model, new_rows)
-    elif run and not saved_model.is_chosen():
+    elif run and not uploaded_model.is_chosen():
         one_row(model, run.data, run.split.test)
     else:
         one_row(model, None)

@@ -2,23 +2,16 @@
 
 import streamlit as st
 
-from mlcore.data.errors import DataError
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.metrics import METRICS
-from mlcore.rules.storage import SavedModel
-from pages.components import (
-    decision_view,
-    downloads,
-    edits,
-    label_view,
-    model_views,
-    rule_browser,
-    saved_model,
-    session,
-    style,
-)
-from pages.components.lessons import catalogue
-from pages.components.work import Bench, Work
+from mlcore.rules.model_file import SavedModel
+from mlcore.runs.editor import Bench, Work
+from mlcore.support.errors import DataError
+from pages.state import session, uploaded_model
+from pages.ui import style
+from pages.views.learn import catalogue
+from pages.views.rules import by_label, decision_choice, edit_controls, rule_browser
+from pages.views.shared import downloads, score_views
 
 
 def headline(work: Work | SavedModel, bench: Bench) -> None:
@@ -34,7 +27,7 @@ def headline(work: Work | SavedModel, bench: Bench) -> None:
             f"{metric.title} on {' · '.join(scores)}", help=meaning + catalogue.link("labels")
         )
         st.space("stretch")
-        edits.history(bench)
+        edit_controls.history(bench)
         downloads.menu(work, bench)
 
 
@@ -55,11 +48,11 @@ def show(work: Work | SavedModel, bench: Bench) -> None:
     views = {
         "Rules": rule_browser.text,
         "Inspect and edit": rule_browser.table,
-        "Labels": label_view.show,
+        "Labels": by_label.show,
         "Overview": rule_browser.overview,
-        "Size": model_views.size,
-        "Decision": decision_view.show,
-        "All scores": model_views.scores,
+        "Size": score_views.size,
+        "Decision": decision_choice.show,
+        "All scores": score_views.scores,
     }
     if isinstance(work, SavedModel):
         del views["Size"]
@@ -71,7 +64,7 @@ def show(work: Work | SavedModel, bench: Bench) -> None:
 def show_saved() -> None:
     try:
         with st.container(horizontal=True, vertical_alignment="center"):
-            opened = saved_model.choose()
+            opened = uploaded_model.choose()
             st.caption(
                 "Tried on the current data. If it was trained on the held-out rows too, their "
                 "scores flatter it. Download it to keep your edits."
@@ -84,7 +77,7 @@ def show_saved() -> None:
         show(opened.saved, bench)
 
 
-if saved_model.is_chosen():
+if uploaded_model.is_chosen():
     show_saved()
 elif (current := session.current_work()) and (latest := current.bench()):
     show(current, latest)
@@ -93,4 +86,4 @@ else:
     if st.button("Evolve rules", type="primary"):
         st.switch_page("pages/evolve.py")
     with st.container(width=400):
-        saved_model.choose()
+        uploaded_model.choose()

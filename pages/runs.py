@@ -9,14 +9,18 @@ from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.metrics import METRICS
 from mlcore.runs.record import LONGEST_NAME, Record
 from mlcore.runs.store import Entry
-from pages.components import parameters, run_comparison, server, session, style, tuning, visitors
+from pages.state import parameters, run_control, server, session, visitors
+from pages.ui import style
+from pages.views.runs import side_by_side
 
 STORE, OWNER = server.STORE, visitors.owner()
 
 
 def go_to_run(run_id: str, replay: bool = False) -> None:
     run = STORE.open(run_id)
-    tuning.take_up(STORE.replay(OWNER, run, tuning.PACES["Easy to watch"]) if replay else run)
+    run_control.take_up(
+        STORE.replay(OWNER, run, run_control.PACES["Easy to watch"]) if replay else run
+    )
     st.session_state.previous = run.record if replay else None
     st.switch_page("pages/evolve.py")
 
@@ -31,7 +35,7 @@ def delete(entries: list[Entry]) -> None:
 def take_in(key: str) -> None:
     st.session_state.imports = st.session_state.get("imports", 0) + 1
     if file := st.session_state[key]:
-        tuning.take_up(STORE.take_in(OWNER, file.name, file.getvalue()))
+        run_control.take_up(STORE.take_in(OWNER, file.name, file.getvalue()))
 
 
 def importer() -> None:
@@ -46,7 +50,7 @@ def row(entry: Entry, metric: str) -> dict[str, object]:
     if (record := entry.record) is None:
         return {"name": entry.id[:6], "status": entry.status}
     model = record.progress[record.kept]
-    unusual = parameters.unusual(run_comparison.settings_of(record))
+    unusual = parameters.unusual(side_by_side.settings_of(record))
     return {
         "name": record.name + " (live try)" * record.is_try,
         "data": record.data_name,
@@ -130,7 +134,7 @@ def show(entries: list[Entry]) -> None:
         importer()
     style.show_notices([entry.fault for entry in chosen if entry.fault])
     if sound:
-        run_comparison.show(sound, metric)
+        side_by_side.show(sound, metric)
     if len(sound) < 2:
         st.caption("Tick two or more runs to compare them.")
 

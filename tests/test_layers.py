@@ -7,15 +7,17 @@ from pathlib import Path
 
 import mlcore
 
-LAYERS = ["compiling", "files", "data", "metrics", "decision", "rules", "evolution", "learners"]
-LAYERS += ["evaluation", "lessons", "runs", "commands", "launcher", "cli"]
+LAYERS = ["support", "kernels", "data", "metrics", "decision", "rules", "evolution", "learners"]
+LAYERS += ["trials", "evaluation", "lessons", "runs", "commands", "cli"]
 
 
 def test_imports_run_one_way():
     package = Path(mlcore.__file__).parent
     for path in set(package.rglob("*.py")) - {package / "__init__.py"}:
         own = LAYERS.index(path.relative_to(package).parts[0].removesuffix(".py"))
-        imported = re.findall(r"from mlcore(?:\.| import )(\w+)", path.read_text(encoding="utf-8"))
+        imported = re.findall(
+            r"(?m)^ *from mlcore(?:\.| import )(\w+)", path.read_text(encoding="utf-8")
+        )
         assert set(imported) <= set(LAYERS[: own + 1]), path
 
 
@@ -37,6 +39,6 @@ def test_no_modules_import_each_other_and_the_engine_imports_no_page():
 def test_the_engine_needs_no_streamlit_and_using_a_model_needs_no_numba():
     script = (
         "import sys, mlcore.commands.predict; assert 'numba' not in sys.modules;"
-        "import mlcore.runs.background; assert 'streamlit' not in sys.modules"
+        "import mlcore.runs.run; assert 'streamlit' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

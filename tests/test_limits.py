@@ -14,15 +14,16 @@ import pytest
 
 from benchmarks import synthetic
 from mlcore import DataError, load_dataset, make_learner
-from mlcore.data import comparisons, limits, memory
-from mlcore.evolution import boosting, loop
-from mlcore.rules import storage
+from mlcore.evolution import binning, loop
+from mlcore.learners import ender_booster
+from mlcore.rules import model_file
 from mlcore.rules.explaining import explain
 from mlcore.rules.exports import export
 from mlcore.rules.expressions import And, Condition, Formula, Not, Operation, Or
+from mlcore.rules.model_file import SavedModel
 from mlcore.rules.parsing import parse_rule
 from mlcore.rules.ruleset import Rule
-from mlcore.rules.storage import SavedModel
+from mlcore.support import limits, memory
 
 ROOT = Path(__file__).parents[1]
 TICKETS = ROOT / "sample_data/tickets.csv"
@@ -101,7 +102,7 @@ def test_the_deepest_rule_works_and_a_deeper_one_is_refused(tickets, kind):
 
 
 def test_a_model_too_large_to_open_is_not_saved(tickets, tmp_path, monkeypatch):
-    monkeypatch.setattr(storage, "MAX_MODEL_BYTES", 100)
+    monkeypatch.setattr(model_file, "MAX_MODEL_BYTES", 100)
     with pytest.raises(DataError, match="over the limit"):
         SavedModel(tickets[1]).save(tmp_path / "m.json")
 
@@ -119,7 +120,7 @@ def test_the_memory_of_a_run_is_foreseen(learner, settings, monkeypatch):
     X, Y = synthetic.make(10_000, 60, 30)
     model, foreseen = make_learner(learner, random_state=0, **settings), []
     model.fit(X[:200], Y[:200])  # Loading the kernels takes memory too.
-    for module in (loop, boosting, comparisons):
+    for module in (loop, ender_booster, binning):
         monkeypatch.setattr(module, "check_memory", lambda n_bytes, _: foreseen.append(n_bytes))
     tracemalloc.start()
     model.fit(X, Y)

@@ -9,20 +9,20 @@ from sklearn.base import clone
 
 from mlcore.commands import console, rank, reading
 from mlcore.data.dataset import Dataset
-from mlcore.data.errors import DataError
-from mlcore.data.notices import counted, named, quoted
-from mlcore.data.pairs import pairs
-from mlcore.data.spreadsheets import to_csv
-from mlcore.evaluation import score_tables
 from mlcore.evaluation.comparison import Comparison, failures
-from mlcore.evaluation.conclusions import leader
-from mlcore.evaluation.contestants import learner_of
-from mlcore.evaluation.costs import cost_warnings
-from mlcore.evaluation.measures import MEASURES
-from mlcore.evaluation.progress import Progress
+from mlcore.evaluation.scores import tables
+from mlcore.evaluation.scores.conclusions import leader
 from mlcore.evaluation.significance import Ranking
 from mlcore.evolution.settings import SEED
+from mlcore.learners.cost_estimates import cost_warnings
 from mlcore.learners.registry import load_model
+from mlcore.learners.specs import learner_of
+from mlcore.support.errors import DataError
+from mlcore.support.key_values import pairs
+from mlcore.support.messages import counted, named, quoted
+from mlcore.support.safe_csv import to_csv
+from mlcore.trials.checkpoint import Progress
+from mlcore.trials.measures import MEASURES
 
 
 def run(arguments: Namespace) -> None:
@@ -97,9 +97,9 @@ def _work(comparison: Comparison, progress: Progress, arguments: Namespace) -> N
 def _summary(table: pd.DataFrame, metric: str) -> str:
     title, _, is_loss, _ = MEASURES[metric]
     if table["dataset"].nunique() == 1:
-        grid = score_tables.by_measure(table, [metric, "size", "seconds"])
+        grid = tables.by_measure(table, [metric, "size", "seconds"])
         return f"{console.aligned(grid.texts)}\n\n{console.wrapped(leader(table, metric))}\n"
-    grid = score_tables.by_dataset(table, metric, is_loss)
+    grid = tables.by_dataset(table, metric, is_loss)
     text = f"{title} on held-out folds\n\n{console.aligned(grid.texts)}\n\n"
     try:
         ranking = Ranking(table, metric, is_loss=is_loss)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from mlcore.data.errors import DataError
-from mlcore.files import write_atomically
+from mlcore.support.atomic_write import write_atomically
+from mlcore.support.errors import DataError
 
 
 def writable(name: str, *inputs: str | None) -> Path:

@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from mlcore.commands import console, reading
 from mlcore.data import statistics
-from mlcore.data.notices import counted
+from mlcore.support.messages import counted
 
 _LISTED_LABELS = 20
 

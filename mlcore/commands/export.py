@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from mlcore.commands import console
 from mlcore.rules import exports
-from mlcore.rules.storage import SavedModel
+from mlcore.rules.model_file import SavedModel
 
 
 def run(arguments: Namespace) -> None:

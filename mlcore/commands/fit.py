@@ -9,16 +9,16 @@ import pandas as pd
 from mlcore import metrics
 from mlcore.commands import console, reading
 from mlcore.data.dataset import Dataset
-from mlcore.data.errors import DataError
-from mlcore.data.notices import counted
-from mlcore.data.pairs import pairs
 from mlcore.data.splits import Split, hold_out
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evaluation.contestants import configure, learner_of
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.evolution.loop import BEFORE_STEP
 from mlcore.learners.registry import LEARNERS
+from mlcore.learners.specs import configure, learner_of
 from mlcore.rules.ruleset import RuleSet
+from mlcore.support.errors import DataError
+from mlcore.support.key_values import pairs
+from mlcore.support.messages import counted
 
 
 def run(arguments: Namespace) -> None:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from mlcore.commands import console, reading
 from mlcore.data.loading import load_rows
-from mlcore.data.spreadsheets import to_csv
-from mlcore.rules.storage import SavedModel
+from mlcore.rules.model_file import SavedModel
+from mlcore.support.safe_csv import to_csv
 
 
 def run(arguments: Namespace) -> None:

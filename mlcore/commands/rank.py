@@ -8,12 +8,13 @@ from typing import Any
 import pandas as pd
 
 from mlcore.commands import console, reading
-from mlcore.data.errors import DataError
-from mlcore.data.notices import named, quoted
-from mlcore.evaluation import measures, score_tables
-from mlcore.evaluation.conclusions import conclusions
-from mlcore.evaluation.score_files import read_scores
+from mlcore.evaluation.scores import tables
+from mlcore.evaluation.scores.conclusions import conclusions
+from mlcore.evaluation.scores.reading import read_scores
 from mlcore.evaluation.significance import ALPHA, Ranking
+from mlcore.support.errors import DataError
+from mlcore.support.messages import named, quoted
+from mlcore.trials import measures
 
 
 def run(arguments: Namespace) -> None:
@@ -32,7 +33,7 @@ def run(arguments: Namespace) -> None:
         table = table[table["learner"].isin(chosen)]
     if arguments.latex:
         console.note(notices)
-        console.write(score_tables.by_dataset(table, metric, is_loss).latex())
+        console.write(tables.by_dataset(table, metric, is_loss).latex())
         return
     control = arguments.control and _find(arguments.control, known)
     ranking = Ranking(table, metric, is_loss=is_loss, control=control)
@@ -46,7 +47,7 @@ def run(arguments: Namespace) -> None:
 
 def report(ranking: Ranking) -> str:
     table = pd.DataFrame({"mean rank": ranking.mean_ranks.map("{:.2f}".format)})
-    table = table.join(score_tables.against_control(ranking)).fillna("")
+    table = table.join(tables.against_control(ranking)).fillna("")
     way = "lower" if ranking.is_loss else "higher"
     parts = [
         f"Ranked by {ranking.metric} ({way} is better). Wins are those of {ranking.control}.",

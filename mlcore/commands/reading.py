@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from mlcore.data.dataset import Dataset
-from mlcore.data.labels import Choice
 from mlcore.data.loading import open_source
-from mlcore.data.pairs import pairs
+from mlcore.data.reading.labels import Choice
+from mlcore.support.key_values import pairs
 
 
 def layout(arguments: Namespace) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mlcore.data.columns import Column
-from mlcore.data.errors import DataError
+from mlcore.support.errors import DataError
 
 Values = NDArray[np.float64] | pd.Categorical
 """One feature's values: numbers (a date is its seconds since 1970) with NaN for a gap, or text."""

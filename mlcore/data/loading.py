@@ -6,11 +6,11 @@ from pathlib import Path
 
 from mlcore.data.columns import Column, Kind
 from mlcore.data.dataset import Dataset
-from mlcore.data.errors import DataError
 from mlcore.data.formats.mulan import whole_name
-from mlcore.data.labels import Choice
-from mlcore.data.limits import check_size
-from mlcore.data.source import Source
+from mlcore.data.reading.labels import Choice
+from mlcore.data.reading.source import Source
+from mlcore.support.errors import DataError
+from mlcore.support.limits import check_size
 
 __all__ = ["load_rows"]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mlcore.data.dataset import Dataset
-from mlcore.data.errors import DataError
 from mlcore.data.loading import load_dataset
+from mlcore.support.errors import DataError
 
 __all__ = ["load_sample"]
 

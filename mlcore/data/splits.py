@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from mlcore.data.dataset import Dataset
-from mlcore.data.errors import DataError
+from mlcore.support.errors import DataError
 
 __all__ = ["hold_out"]
 

@@ -9,11 +9,11 @@ import pandas as pd
 from sklearn.base import clone
 
 from mlcore.data.dataset import Dataset
-from mlcore.data.errors import DataError
 from mlcore.data.splits import Split
-from mlcore.evaluation.measures import MEASURES, SPREAD
-from mlcore.evaluation.trials import Outcome, Trial, folds, run_trials
 from mlcore.learners.base import Learner
+from mlcore.support.errors import DataError
+from mlcore.trials.measures import MEASURES, SPREAD
+from mlcore.trials.runner import Outcome, Trial, folds, run_trials
 
 __all__ = ["Comparison"]
 

@@ -15,10 +15,10 @@ from sklearn.preprocessing import maxabs_scale
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
-from mlcore.data.errors import DataError
-from mlcore.data.notices import counted
 from mlcore.data.statistics import label_frequencies
 from mlcore.learners.numeric import logistic
+from mlcore.support.errors import DataError
+from mlcore.support.messages import counted
 
 __all__ = ["label_dependence"]
 

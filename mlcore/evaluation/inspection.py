@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
+from mlcore.rules.cover_cache import Rows
 from mlcore.rules.editing import without_condition
 from mlcore.rules.expressions import NEVER, conditions, readings
-from mlcore.rules.rows import Rows
+from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
-from mlcore.rules.text import expression_text
 
 __all__ = ["Inspection"]
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from mlcore.data.errors import DataError
-from mlcore.data.notices import named, quoted
+from mlcore.support.errors import DataError
+from mlcore.support.messages import named, quoted
 
 __all__ = ["Ranking"]
 

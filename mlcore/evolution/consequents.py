@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.data.bitsets import Bits, Flags, Ints, pack, sizes
+from mlcore.kernels.bitsets import Bits, Flags, Ints, pack, sizes
 
 MOST_COMBINATIONS, LEAST_ROWS = 16, 5
 

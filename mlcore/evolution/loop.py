@@ -5,22 +5,22 @@ from contextvars import ContextVar
 
 import numpy as np
 
-from mlcore.data.bitsets import Bits, Flags, Floats, Ints, sizes
 from mlcore.data.encoding import Table
-from mlcore.data.errors import DataError
-from mlcore.data.memory import check_memory
-from mlcore.evolution.any_voting import AnyVoting, keep_at_home
-from mlcore.evolution.first_voting import FirstVoting
-from mlcore.evolution.footprint import run_bytes
-from mlcore.evolution.path import RulePath
+from mlcore.evolution.genomes.comparisons.local_search import Goals, search_width
+from mlcore.evolution.genomes.kinds import Arithmetic, Logical
+from mlcore.evolution.memory_estimate import run_bytes
 from mlcore.evolution.population import Census, Population
-from mlcore.evolution.search import Goals, search_width
+from mlcore.evolution.rule_path import RulePath
 from mlcore.evolution.settings import SHAPING, Settings
-from mlcore.evolution.species import Arithmetic, Logical
 from mlcore.evolution.state import State
-from mlcore.evolution.tokens import compete
-from mlcore.evolution.weighted_voting import WeightedVoting
-from mlcore.evolution.workers import Workers
+from mlcore.evolution.token_competition import compete
+from mlcore.evolution.voting.any import AnyVoting, keep_at_home
+from mlcore.evolution.voting.first import FirstVoting
+from mlcore.evolution.voting.weighted import WeightedVoting
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, sizes
+from mlcore.kernels.threads import Workers
+from mlcore.support.errors import DataError
+from mlcore.support.memory import check_memory
 
 NEWCOMER_SHARE, SEARCHED_SHARE = 0.1, 0.05
 """Shares of the population: made anew in each generation, and children that search."""

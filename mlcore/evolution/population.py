@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mlcore.data.bitsets import Bits, Flags, Floats, Ints
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
 
 
 class Population(NamedTuple):

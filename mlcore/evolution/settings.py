@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore.data.errors import DataError
-from mlcore.data.notices import quoted
 from mlcore.decision.thresholds import OBJECTIVES
+from mlcore.support.errors import DataError
+from mlcore.support.messages import quoted
 
 MODEL, SEARCH, OPERATORS, ADDITIONS = "Model", "Search", "Operators", "Additions"
 """The groups of parameters. With every addition off, the algorithm is the published one."""

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlcore.data.bitsets import Ints
-from mlcore.data.errors import DataError
 from mlcore.evolution.settings import Settings
+from mlcore.kernels.bitsets import Ints
+from mlcore.support.errors import DataError
 
 VERSION = 1
 

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlcore.data.columns import Column
 from mlcore.data.encoding import Table, encode_features, encode_labels
-from mlcore.data.errors import DataError
+from mlcore.support.errors import DataError
 
 
 class Training(NamedTuple):

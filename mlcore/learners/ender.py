@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evolution.boosting import Booster, Plan
 from mlcore.evolution.settings import MODEL, SEARCH, _declare, usual_budget
 from mlcore.learners.base import Training
-from mlcore.learners.rules import RuleLearner
+from mlcore.learners.ender_booster import Booster, Plan
+from mlcore.learners.rule_learner import RuleLearner
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

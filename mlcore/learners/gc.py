@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
 
-from mlcore.data.errors import DataError
 from mlcore.evolution.loop import Evolution
 from mlcore.evolution.settings import PUBLISHED, Settings
 from mlcore.evolution.state import State
 from mlcore.learners.base import Training
-from mlcore.learners.rules import RuleLearner
+from mlcore.learners.rule_learner import RuleLearner
+from mlcore.support.errors import DataError
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

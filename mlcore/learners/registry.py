@@ -7,13 +7,13 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from mlcore.data.errors import DataError
 from mlcore.evolution.settings import FORMULAS, PUBLISHED_FORMULAS
 from mlcore.learners import classic, probabilistic
 from mlcore.learners.ender import ENDER
 from mlcore.learners.gc import GCClassifier
-from mlcore.learners.rules import RuleLearner
-from mlcore.rules.storage import SavedModel
+from mlcore.learners.rule_learner import RuleLearner
+from mlcore.rules.model_file import SavedModel
+from mlcore.support.errors import DataError
 
 LEARNERS: Mapping[str, Callable[..., Any]] = MappingProxyType(
     {

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore import metrics
-from mlcore.data.bitsets import Ints
-from mlcore.evolution.genome import HEAD
-from mlcore.evolution.operators import Rates, breed
+from mlcore.evolution.genomes.comparisons.genome import HEAD
+from mlcore.evolution.genomes.comparisons.operators import Rates, breed
+from mlcore.kernels.bitsets import Ints
 from mlcore.lessons import garden, genes
 
 OPERATORS = Rates._fields

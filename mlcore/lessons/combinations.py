@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from mlcore import metrics
-from mlcore.data.bitsets import Ints
+from mlcore.kernels.bitsets import Ints
 from mlcore.learners.gc import GCClassifier
 from mlcore.lessons import garden
 from mlcore.lessons.garden import Box

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.data.bitsets import Flags, Ints
-from mlcore.data.comparisons import Comparisons, Vocabulary, compare_all
 from mlcore.data.encoding import encode_features
-from mlcore.evolution.decoding import Decoder
-from mlcore.evolution.genome import AND, GREATER, LESS, NOT, OR, SYMBOLS
+from mlcore.evolution.binning import Comparisons, Vocabulary, compare_all
+from mlcore.evolution.genomes.comparisons.decoding import Decoder
+from mlcore.evolution.genomes.comparisons.genome import AND, GREATER, LESS, NOT, OR, SYMBOLS
+from mlcore.kernels.bitsets import Flags, Ints
 from mlcore.lessons import garden
+from mlcore.rules.cover_cache import Rows
 from mlcore.rules.expressions import Condition, Expression, Not, Test
-from mlcore.rules.rows import Rows
 from mlcore.rules.ruleset import Gene
 
 TERMINALS = [(column, cut) for column in ("sun", "water") for cut in range(1, garden.SIDE)]

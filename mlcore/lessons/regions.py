@@ -10,7 +10,7 @@ import pandas as pd
 from mlcore import metrics
 from mlcore.learners.gc import GCClassifier
 from mlcore.lessons import garden
-from mlcore.rules.rows import Rows
+from mlcore.rules.cover_cache import Rows
 from mlcore.rules.ruleset import RuleSet
 
 BED = garden.Box(4, 8.5, 3.5, 8)

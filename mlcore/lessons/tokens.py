@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.data.bitsets import Flags, Floats, pack, unpack
-from mlcore.evolution.tokens import compete
+from mlcore.evolution.token_competition import compete
+from mlcore.kernels.bitsets import Flags, Floats, pack, unpack
 from mlcore.learners.gc import GCClassifier
 from mlcore.lessons import garden
 

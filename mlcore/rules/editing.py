@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mlcore.data.errors import DataError
-from mlcore.rules import deciding
+from mlcore.rules import decision_tuning
+from mlcore.rules.cover_cache import Rows
 from mlcore.rules.expressions import ALWAYS, Constant, Expression, conditions, rewrite
 from mlcore.rules.parsing import parse_rule
-from mlcore.rules.rows import Rows
+from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Decision, Rule, RuleSet
-from mlcore.rules.text import expression_text
+from mlcore.support.errors import DataError
 
 __all__ = ["Draft"]
 
@@ -113,11 +113,11 @@ class Draft:
         if decision == self.rules.decision:
             return self.rules
         rules = replace(self.rules, pass_marks=self.learned.pass_marks)
-        return deciding.switched(rules, decision, self._totals(), self._truth)
+        return decision_tuning.switched(rules, decision, self._totals(), self._truth)
 
     def best_k(self, metric: str) -> int:
         """Return the k for which each row's top k labels score best."""
-        return deciding.best_k(self.rules, metric, self._totals(), self._truth)
+        return decision_tuning.best_k(self.rules, metric, self._totals(), self._truth)
 
     def _totals(self) -> NDArray:
         rules = self.rules

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlcore.data.encoding import read_features
-from mlcore.data.errors import DataError
+from mlcore.rules.cover_cache import Rows
 from mlcore.rules.expressions import And, Formula, Test, conditions, readings, without_not, work_out
-from mlcore.rules.rows import Rows
 from mlcore.rules.ruleset import RuleSet
+from mlcore.support.errors import DataError
 
 __all__ = ["explain"]
 

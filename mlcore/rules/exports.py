@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from mlcore.data.errors import DataError
-from mlcore.data.spreadsheets import to_csv
-from mlcore.rules.python_export import to_python
+from mlcore.rules.codegen.python import to_python
+from mlcore.rules.codegen.sql import MOST_RANKED, to_sql
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.sql_export import MOST_RANKED, to_sql
+from mlcore.support.errors import DataError
+from mlcore.support.safe_csv import to_csv
 
 __all__ = ["export"]
 

@@ -24,8 +24,6 @@ import pandas as pd
 from scipy.special import expit
 
 from mlcore.data.columns import Column
-from mlcore.data.errors import DataError
-from mlcore.data.limits import MAX_DEPTH
 from mlcore.rules.expressions import (
     ALWAYS,
     NEVER,
@@ -43,6 +41,7 @@ from mlcore.rules.expressions import (
     Term,
     depth,
 )
+from mlcore.rules.printing import FILLED, KEYWORDS, NO_LABEL, PLAIN_NAME, name_text
 from mlcore.rules.ruleset import (
     EDITED,
     FARTHEST_START,
@@ -52,7 +51,8 @@ from mlcore.rules.ruleset import (
     Rule,
     RuleSet,
 )
-from mlcore.rules.text import FILLED, KEYWORDS, NO_LABEL, PLAIN_NAME, name_text
+from mlcore.support.errors import DataError
+from mlcore.support.limits import MAX_DEPTH
 
 __all__ = ["parse_rules"]
 

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from mlcore.data.columns import Column
-from mlcore.data.notices import counted
 from mlcore.decision.f_measure import gfm_independent
 from mlcore.decision.thresholds import OBJECTIVES, top_k
 from mlcore.metrics import METRICS
+from mlcore.rules.cover_cache import Rows
 from mlcore.rules.expressions import Constant, Expression, Term, readings
-from mlcore.rules.rows import Rows
-from mlcore.rules.text import expression_text, name_text, votes_text
+from mlcore.rules.printing import expression_text, name_text, votes_text
+from mlcore.support.messages import counted
 
 __all__ = ["Decision", "Rule", "RuleSet"]
 

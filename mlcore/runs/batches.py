@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Sequence
 
-from mlcore.evaluation import cluster
-from mlcore.evaluation.trials import Outcome, Trial, run_trials
-from mlcore.runs.queue import Job, Queue
+from mlcore.runs.scheduler import Job, Queue
+from mlcore.trials import dask_cluster
+from mlcore.trials.runner import Outcome, Trial, run_trials
 
 
 class _Cancelled(BaseException):
@@ -66,5 +66,5 @@ class Batch(Job):
 
 def use_cluster(scheduler: str) -> None:
     """Send every batch of this process to a Dask cluster, or say why it cannot be used."""
-    cluster.connect(scheduler).close()
+    dask_cluster.connect(scheduler).close()
     Batch.scheduler = scheduler

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Any, Literal, get_args
 
-from mlcore.data.errors import DataError
 from mlcore.evolution.settings import Settings
+from mlcore.support.errors import DataError
 
 FORMAT, VERSION = "rulescope-run", 1
 LONGEST_NAME = 80

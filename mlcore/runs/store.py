@@ -13,14 +13,14 @@ from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from mlcore.data.errors import DataError
-from mlcore.data.limits import check_size
-from mlcore.files import write_atomically
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs import packing
-from mlcore.runs.background import Run, Subject
-from mlcore.runs.queue import Queue
+from mlcore.runs import run_files
 from mlcore.runs.record import Record
+from mlcore.runs.run import Run, Subject
+from mlcore.runs.scheduler import Queue
+from mlcore.support.atomic_write import write_atomically
+from mlcore.support.errors import DataError
+from mlcore.support.limits import check_size
 
 _ID = re.compile("[0-9a-f]{24}")
 _LEFTOVER_SECONDS = 3600
@@ -60,7 +60,7 @@ class Store:
         found = self._root.glob(f"*/{run_id}") if _ID.fullmatch(run_id) else iter(())
         if (folder := next(found, None)) is None:
             raise DataError("There is no such run here. It may have been deleted or replaced.")
-        run = packing.unpack(_reader(folder), "The run", self.queue, folder.parent.name)
+        run = run_files.unpack(_reader(folder), "The run", self.queue, folder.parent.name)
         run.id = run_id
         return self._adopt(run)
 
@@ -71,7 +71,7 @@ class Store:
         entries = {run.id: Entry(run.id, run.record, run.status) for run in own if run.latest}
         for folder in (self._root / owner).glob("*"):
             if _ID.fullmatch(folder.name) and folder.name not in entries:
-                entries[folder.name] = _entry(folder, _stamp(folder / packing.RECORD))
+                entries[folder.name] = _entry(folder, _stamp(folder / run_files.RECORD))
         return sorted(
             entries.values(), key=lambda e: -e.record.created.timestamp() if e.record else 0
         )
@@ -80,7 +80,7 @@ class Store:
         """Return a listed run's model without opening its data."""
         if (run := self._open.get(run_id)) and run.latest:
             return run.latest.tried.rules
-        return packing.read_model(_reader(self._folder(owner, run_id)), "The run").rules
+        return run_files.read_model(_reader(self._folder(owner, run_id)), "The run").rules
 
     def delete(self, owner: str, run_id: str) -> None:
         folder, run = self._folder(owner, run_id), self._open.get(run_id)
@@ -99,7 +99,7 @@ class Store:
             run.lock,
             zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zipped,
         ):
-            for name, part in packing.pack(run):
+            for name, part in run_files.pack(run):
                 zipped.writestr(name, part)
         return content.getvalue()
 
@@ -107,13 +107,13 @@ class Store:
         """Add an exported run, under an id of its own. No name in the file is used as a path."""
         try:
             zipped = zipfile.ZipFile(io.BytesIO(content))
-            zipped.getinfo(packing.RECORD)
+            zipped.getinfo(run_files.RECORD)
         except (zipfile.BadZipFile, KeyError, ValueError, NotImplementedError) as error:
             raise DataError(
                 f"{name} is not an exported run, or is damaged. Export it again on the Runs page."
             ) from error
         check_size(name, sum(member.file_size for member in zipped.infolist()))
-        run = self._adopt(packing.unpack(zipped.read, name, self.queue, owner))
+        run = self._adopt(run_files.unpack(zipped.read, name, self.queue, owner))
         run.save(for_good=True)
         return run
 
@@ -144,7 +144,7 @@ class Store:
         target = _draft_of(folder) if is_new else folder
         try:
             target.mkdir(parents=True, exist_ok=True)
-            for name, content in packing.pack(run, with_data=is_new):
+            for name, content in run_files.pack(run, with_data=is_new):
                 write_atomically(target / name, content)
             if is_new:
                 target.rename(folder)
@@ -176,7 +176,7 @@ def _remove(folder: Path) -> None:
         shutil.rmtree(folder.rename(folder.with_name(f".{folder.name}.gone.part")), True)
 
 
-def _reader(folder: Path) -> packing.Reader:
+def _reader(folder: Path) -> run_files.Reader:
     return lambda name: (folder / name).read_bytes()
 
 
@@ -190,7 +190,7 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 @lru_cache(maxsize=1024)
 def _entry(folder: Path, _stamp: object) -> Entry:
     try:
-        record = packing.read_record(_reader(folder), f"The run {folder.name[:6]}")
+        record = run_files.read_record(_reader(folder), f"The run {folder.name[:6]}")
     except DataError as error:
         return Entry(folder.name, None, "damaged", str(error))
     return Entry(folder.name, record, record.status)

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 from mlcore import load_model, make_learner
-from mlcore.runs.origin import Origin
+from mlcore.data.origin import Origin
 from tests.browser.serving import running_server
 from tests.browser.steps import download, listed_runs, press, settle, status, upload
 from tests.runs.making import ORIGIN

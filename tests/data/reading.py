@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from mlcore import DataError
-from mlcore.data.source import Source
+from mlcore.data.reading.source import Source
 
 INPUTS = Path(__file__).parent / "inputs"
 

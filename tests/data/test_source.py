@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from mlcore import load_dataset
-from mlcore.data import limits
-from mlcore.data.source import DROPPED, Source
+from mlcore.data.reading.source import DROPPED, Source
+from mlcore.support import limits
 
 from .reading import INPUTS, read, refusal, said, source, values
 
@@ -190,7 +190,7 @@ def test_unpacking_stops_at_the_limit(pack, monkeypatch):
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress])
 def test_a_large_packed_file_is_measured_before_it_is_kept(pack, monkeypatch):
-    monkeypatch.setattr("mlcore.data.formats.files._UNMEASURED_BYTES", 4)
+    monkeypatch.setattr("mlcore.data.formats.archives._UNMEASURED_BYTES", 4)
     assert read(pack(CLEAN.encode())).X.equals(read(CLEAN).X)
     monkeypatch.setattr(limits, "MAX_BYTES", 50 * 2**20)
     endless = pack(bytes(2**20)) * 2000

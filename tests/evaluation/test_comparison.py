@@ -8,15 +8,15 @@ from numba import njit
 
 from mlcore import LEARNERS, DataError, make_learner, metrics
 from mlcore.data.dataset import Dataset
-from mlcore.evaluation.clock import Clock
 from mlcore.evaluation.comparison import Comparison, failures
-from mlcore.evaluation.contestants import description, learner_of
-from mlcore.evaluation.costs import cost_warnings
-from mlcore.evaluation.progress import Progress
-from mlcore.evaluation.score_tables import by_dataset
-from mlcore.evaluation.trials import folds
+from mlcore.evaluation.scores.tables import by_dataset
+from mlcore.learners.cost_estimates import cost_warnings
+from mlcore.learners.specs import description, learner_of
 from mlcore.runs.batches import Batch
-from mlcore.runs.queue import Queue
+from mlcore.runs.scheduler import Queue
+from mlcore.trials.checkpoint import Progress
+from mlcore.trials.cpu_clock import Clock
+from mlcore.trials.runner import folds
 from tests.evaluation.learners import Odd, dataset, fits_in, until
 
 DATA = dataset()

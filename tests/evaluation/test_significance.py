@@ -4,10 +4,10 @@ import pytest
 from scipy import stats
 
 from mlcore import DataError
-from mlcore.evaluation import score_tables
-from mlcore.evaluation.conclusions import conclusions, leader
-from mlcore.evaluation.measures import is_loss
+from mlcore.evaluation.scores import tables
+from mlcore.evaluation.scores.conclusions import conclusions, leader
 from mlcore.evaluation.significance import Ranking, holm
+from mlcore.trials.measures import is_loss
 
 # Thousandths, from tables 5.3 and 5.5 of Ávila Jiménez's thesis (2013).
 HAMMING = {
@@ -141,7 +141,7 @@ def test_a_lead_within_the_spread_is_doubted():
 
 def test_latex_marks_the_best_and_keeps_names_as_text():
     table = long({r"[a]_\input{x}": [100], "50% & $b": [200]}).assign(score_sd=0.01, dataset="#~")
-    lines = score_tables.by_dataset(table, "score", is_loss=True).latex().splitlines()
+    lines = tables.by_dataset(table, "score", is_loss=True).latex().splitlines()
     assert lines[2] == r"Learner & \#\textasciitilde{} \\"
     assert lines[4] == r"{[}a{]}\_\textbackslash{}input\{x\} & \textbf{0.100 $\pm$ 0.010} \\"
     assert lines[5] == r"50\% \& \$b & 0.200 $\pm$ 0.010 \\"

@@ -11,12 +11,12 @@ from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.evaluation.inspection import Inspection, find_rules
-from mlcore.evaluation.predictions import prediction_table
 from mlcore.rules.editing import Draft
 from mlcore.rules.explaining import explain
 from mlcore.rules.parsing import parse_rules
+from mlcore.rules.prediction_table import prediction_table
+from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.text import expression_text
 from tests.tables import mixed_table, models_and_rows
 
 X = pd.DataFrame({"x": [1, 2, 3, 4, 5, 6, 7, np.nan], "c": pd.Categorical(list("pqpqpqpq"))})

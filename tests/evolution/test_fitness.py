@@ -4,17 +4,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import fbeta_score
 
-from mlcore.data.bitsets import pack, unpack
-from mlcore.data.comparisons import compare_all
 from mlcore.data.encoding import encode_features
 from mlcore.decision.thresholds import OBJECTIVES, best_cuts
+from mlcore.evolution.binning import compare_all
 from mlcore.evolution.consequents import find_consequents
-from mlcore.evolution.genome import express, gene_length
-from mlcore.evolution.merit import Scoring, score_covers, score_gains
-from mlcore.evolution.points import Fit, boost, publish
-from mlcore.evolution.search import Goals, improve
+from mlcore.evolution.fitness import Scoring, score_covers, score_gains
+from mlcore.evolution.genomes.comparisons.genome import express, gene_length
+from mlcore.evolution.genomes.comparisons.local_search import Goals, improve
+from mlcore.evolution.selection.logistic import Fit, boost, publish
 from mlcore.evolution.settings import Settings
-from mlcore.evolution.tokens import compete
+from mlcore.evolution.token_competition import compete
+from mlcore.kernels.bitsets import pack, unpack
 from mlcore.metrics import METRICS, score
 from tests.tables import mixed_table
 

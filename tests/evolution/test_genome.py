@@ -6,12 +6,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mlcore.data.bitsets import unpack
-from mlcore.data.comparisons import compare_all
 from mlcore.data.encoding import encode_features
-from mlcore.evolution.decoding import Decoder, karva
-from mlcore.evolution.genome import EQUAL, HEAD, SYMBOLS, express, gene_length, signatures
-from mlcore.evolution.operators import Rates, breed, randomise
+from mlcore.evolution.binning import compare_all
+from mlcore.evolution.genomes.comparisons.decoding import Decoder, karva
+from mlcore.evolution.genomes.comparisons.genome import (
+    EQUAL,
+    HEAD,
+    SYMBOLS,
+    express,
+    gene_length,
+    signatures,
+)
+from mlcore.evolution.genomes.comparisons.operators import Rates, breed, randomise
+from mlcore.kernels.bitsets import unpack
 from mlcore.rules.expressions import And, Condition, Not
 from tests.tables import mixed_table
 

@@ -7,9 +7,9 @@ from sklearn.base import clone
 from sklearn.metrics import log_loss
 
 from mlcore import load_model, make_learner, metrics
-from mlcore.evolution.boosting import Booster, Plan
-from mlcore.evolution.weighted_voting import boosting_ridge
+from mlcore.evolution.voting.weighted import boosting_ridge
 from mlcore.learners.base import Training
+from mlcore.learners.ender_booster import Booster, Plan
 from mlcore.rules.exports import export
 from mlcore.rules.expressions import conditions
 from mlcore.rules.parsing import parse_rules

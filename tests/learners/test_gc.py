@@ -12,11 +12,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mlcore import DataError, GCClassifier, load_model, make_learner
-from mlcore.data.bitsets import unpack
 from mlcore.data.samples import list_samples, load_sample
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evolution.settings import ADDITIONS, PARAMETERS, SHAPING
 from mlcore.evolution.state import State
+from mlcore.kernels.bitsets import unpack
 from mlcore.metrics import METRICS, score
 from mlcore.rules.parsing import parse_rules
 from tests.tables import mixed_table

@@ -8,18 +8,18 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mlcore import DataError, load_model, make_learner
-from mlcore.data.bitsets import unpack
-from mlcore.evolution.formulas import genome as formulas
-from mlcore.evolution.genome import HEAD
+from mlcore.evolution.genomes.comparisons.genome import HEAD
+from mlcore.evolution.genomes.formulas import genome as formulas
 from mlcore.evolution.state import State
+from mlcore.kernels.bitsets import unpack
 from mlcore.metrics import score
+from mlcore.rules.cover_cache import Rows
 from mlcore.rules.editing import Draft
 from mlcore.rules.explaining import explain
 from mlcore.rules.exports import export
 from mlcore.rules.expressions import ALWAYS
 from mlcore.rules.parsing import parse_rules
-from mlcore.rules.rows import Rows
-from mlcore.rules.text import expression_text
+from mlcore.rules.printing import expression_text
 from tests.learners.test_gc import NOT_APPLICABLE
 from tests.rules.test_exports import python_predictions, sql_predictions
 from tests.tables import mixed_table

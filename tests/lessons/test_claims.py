@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlcore import GCClassifier
-from mlcore.evolution.genome import AND, OR, are_valid
+from mlcore.evolution.genomes.comparisons.genome import AND, OR, are_valid
 from mlcore.evolution.settings import PUBLISHED
 from mlcore.lessons import (
     additions,
@@ -22,10 +22,10 @@ from mlcore.lessons import (
     regions,
     tokens,
 )
+from mlcore.rules.cover_cache import Rows
 from mlcore.rules.expressions import NEVER
-from mlcore.rules.rows import Rows
-from mlcore.rules.text import expression_text
-from pages.components.lessons.catalogue import LESSONS
+from mlcore.rules.printing import expression_text
+from pages.views.learn.catalogue import LESSONS
 
 each_seed = pytest.mark.parametrize("seed", garden.SEEDS)
 

@@ -5,9 +5,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from mlcore.data.errors import DataError
-from pages.components import parameters
-from pages.components.lessons.catalogue import LESSONS
+from mlcore.support.errors import DataError
+from pages.state import parameters
+from pages.views.learn.catalogue import LESSONS
 
 each_lesson = pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
 

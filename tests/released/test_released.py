@@ -8,9 +8,9 @@ import pytest
 
 from mlcore import load_model
 from mlcore.data.loading import load_rows
-from mlcore.runs.queue import Queue
+from mlcore.runs.editor import Work
+from mlcore.runs.scheduler import Queue
 from mlcore.runs.store import Store
-from pages.components.work import Work
 
 HERE = Path(__file__).parent
 EXPECTED, SIZES = (json.loads((HERE / n).read_bytes()) for n in ("expected.json", "sizes.json"))

@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlcore import GCClassifier
-from mlcore.data.spreadsheets import to_csv
 from mlcore.rules.exports import export
 from mlcore.rules.parsing import parse_rules
+from mlcore.support.safe_csv import to_csv
 from tests.tables import EXPORTABLE, ODD, mixed_table, models_and_rows
 
 

@@ -1,10 +1,10 @@
 """Runs on a small uploaded table."""
 
 from mlcore import GCClassifier
+from mlcore.data.origin import Files, Origin
 from mlcore.evolution.settings import Settings
-from mlcore.runs.background import Subject
-from mlcore.runs.origin import Files, Origin
 from mlcore.runs.record import Record
+from mlcore.runs.run import Subject
 from tests.tables import mixed_table
 
 _X, _Y = mixed_table(200)

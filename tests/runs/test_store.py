@@ -13,13 +13,20 @@ import pytest
 
 from mlcore import DataError
 from mlcore.rules.editing import Version
-from mlcore.runs import background, packing
-from mlcore.runs.background import Edits
-from mlcore.runs.queue import Queue
+from mlcore.runs import run_files
+from mlcore.runs.run import Edits
+from mlcore.runs.scheduler import Queue
 from mlcore.runs.store import Store
 from tests.runs.making import DATA, SUBJECT, done, fitted, record, rules_of
 
-FILES = [packing.DATA, packing.STATE, packing.VIEWS, packing.MODEL, packing.EDITS, packing.RECORD]
+FILES = [
+    run_files.DATA,
+    run_files.STATE,
+    run_files.VIEWS,
+    run_files.MODEL,
+    run_files.EDITS,
+    run_files.RECORD,
+]
 
 
 def store_at(home):
@@ -132,7 +139,7 @@ def test_a_kill_at_any_point_of_any_write_loses_no_checkpoint(store, tmp_path, m
 
 
 def test_a_going_run_is_stored_at_checkpoints(store, tmp_path, monkeypatch):
-    monkeypatch.setattr(background, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("mlcore.runs.run.CHECKPOINT_SECONDS", 0)
     run, stored = store.new("ann", record(generations=3), SUBJECT), []
     write = run.keeper
 
@@ -223,10 +230,10 @@ def test_an_import_that_is_no_sound_run_is_refused(store):
     for bad, cause in [
         (b"size,colour\n", "not an exported run"),
         (content[:-200], "not an exported run"),
-        (rezipped(content, {packing.RECORD: newer}), "version 99. Upgrade"),
-        (rezipped(content, {packing.RECORD: b"[" * 200_000}), "run.json is damaged"),
-        (rezipped(content, {packing.STATE: wild}), "does not fit its data"),
-        (rezipped(content, {packing.DATA: pickled.getvalue()}), "data.npz is damaged"),
+        (rezipped(content, {run_files.RECORD: newer}), "version 99. Upgrade"),
+        (rezipped(content, {run_files.RECORD: b"[" * 200_000}), "run.json is damaged"),
+        (rezipped(content, {run_files.STATE: wild}), "does not fit its data"),
+        (rezipped(content, {run_files.DATA: pickled.getvalue()}), "data.npz is damaged"),
     ]:
         with pytest.raises(DataError, match=cause):
             store.take_in("bo", "run.zip", bad)

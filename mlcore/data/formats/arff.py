@@ -13,13 +13,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mlcore.data.errors import DataError
+from mlcore.data.formats.archives import File
 from mlcore.data.formats.arff_header import Attribute, decode, plain_lines, read_header
-from mlcore.data.formats.entries import Entries, Line, cast, check_distinct, in_blocks, split_words
-from mlcore.data.formats.files import File
-from mlcore.data.formats.table import STRINGS, Cells, Dates, Numbers, Table, Text
-from mlcore.data.limits import check_size
-from mlcore.data.notices import counted, named, quoted
+from mlcore.data.formats.raw_table import STRINGS, Cells, Dates, Numbers, Table, Text
+from mlcore.data.formats.sparse_lines import (
+    Entries,
+    Line,
+    cast,
+    check_distinct,
+    in_blocks,
+    split_words,
+)
+from mlcore.support.errors import DataError
+from mlcore.support.limits import check_size
+from mlcore.support.messages import counted, named, quoted
 
 _WEIGHT = re.compile(r"\{\s*[\d.eE+-]+\s*\}[\s,]*")
 _GAP, _NOTHING = pa.scalar("?"), pa.scalar(None, pa.string())

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from mlcore.data.errors import DataError
-from mlcore.data.formats.entries import Line
-from mlcore.data.formats.files import File
-from mlcore.data.formats.table import check_names
-from mlcore.data.limits import check_counts
-from mlcore.data.notices import quoted
+from mlcore.data.formats.archives import File
+from mlcore.data.formats.raw_table import check_names
+from mlcore.data.formats.sparse_lines import Line
+from mlcore.support.errors import DataError
+from mlcore.support.limits import check_counts
+from mlcore.support.messages import quoted
 
 _QUOTED_OR_COMMENT = re.compile(
     r"""(?=['"%])(?:%.*|(?<![^\s,{])(?:'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|(['"])))"""

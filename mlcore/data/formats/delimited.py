@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from mlcore.data.errors import DataError
-from mlcore.data.formats.files import File
+from mlcore.data.formats.archives import File
 from mlcore.data.formats.grid import TOP_ROWS, Row
-from mlcore.data.limits import check_counts
+from mlcore.support.errors import DataError
+from mlcore.support.limits import check_counts
 
 # The rarer a separator is inside cells, the earlier it stands.
 _SEPARATORS = "\t;,|"

@@ -5,15 +5,15 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
-from mlcore.data.errors import DataError
 from mlcore.data.formats import delimited, grid
+from mlcore.data.formats.archives import File, is_zip
 from mlcore.data.formats.arff import read_arff
-from mlcore.data.formats.files import File, is_zip
 from mlcore.data.formats.libsvm import looks_like_libsvm, read_libsvm
 from mlcore.data.formats.parquet import read_parquet
-from mlcore.data.formats.table import Table
+from mlcore.data.formats.raw_table import Table
 from mlcore.data.formats.workbook import read_sheets
-from mlcore.data.notices import named, quoted
+from mlcore.support.errors import DataError
+from mlcore.support.messages import named, quoted
 
 _READERS = {"ARFF": read_arff, "LIBSVM": read_libsvm, "Parquet": read_parquet}
 _BY_SUFFIX = {".arff": "ARFF", ".svm": "LIBSVM", ".libsvm": "LIBSVM", ".csv": "CSV", ".tsv": "CSV"}

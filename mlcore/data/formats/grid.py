@@ -9,11 +9,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mlcore.data.errors import DataError
-from mlcore.data.formats.table import STRINGS, UNNAMED, Cells, Table, check_names, tidy, typed_in
-from mlcore.data.limits import check_counts
-from mlcore.data.notices import counted, quoted
-from mlcore.data.spelling import GAP_WORDS
+from mlcore.data.formats.raw_table import (
+    STRINGS,
+    UNNAMED,
+    Cells,
+    Table,
+    check_names,
+    tidy,
+    typed_in,
+)
+from mlcore.data.reading.cell_parsing import GAP_WORDS
+from mlcore.support.errors import DataError
+from mlcore.support.limits import check_counts
+from mlcore.support.messages import counted, quoted
 
 Row = tuple[int, list[str]]
 """A row's number in its file, and its cells."""

@@ -8,12 +8,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlcore.data.errors import DataError
-from mlcore.data.formats.entries import Entries, Line, cast, check_distinct, in_blocks, split_words
-from mlcore.data.formats.files import File
-from mlcore.data.formats.table import Cells, Numbers, Table
-from mlcore.data.limits import MAX_FEATURES, check_counts, check_size
-from mlcore.data.notices import counted, quoted
+from mlcore.data.formats.archives import File
+from mlcore.data.formats.raw_table import Cells, Numbers, Table
+from mlcore.data.formats.sparse_lines import (
+    Entries,
+    Line,
+    cast,
+    check_distinct,
+    in_blocks,
+    split_words,
+)
+from mlcore.support.errors import DataError
+from mlcore.support.limits import MAX_FEATURES, check_counts, check_size
+from mlcore.support.messages import counted, quoted
 
 _SIZES = re.compile(r"(\d{1,18})\s+(\d{1,18})\s+(\d{1,18})", re.ASCII)
 _LIKELY_LINE = re.compile(r"(?:[-+\d., ]*\s)?\d+:[-+.\d][-+.\deE]*(?:\s+\d+:\S+)*")

@@ -3,8 +3,8 @@
 import re
 from xml.etree import ElementTree
 
-from mlcore.data.errors import DataError
-from mlcore.data.formats.files import File
+from mlcore.data.formats.archives import File
+from mlcore.support.errors import DataError
 
 _PART = re.compile(r"[-_.](?:train|test)\d*$", re.IGNORECASE)
 

@@ -7,9 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mlcore.data.errors import DataError
-from mlcore.data.formats.files import File
-from mlcore.data.formats.table import (
+from mlcore.data.formats.archives import File
+from mlcore.data.formats.raw_table import (
     STRINGS,
     UNNAMED,
     Cells,
@@ -22,7 +21,8 @@ from mlcore.data.formats.table import (
     tidy,
     typed_in,
 )
-from mlcore.data.limits import check_counts, check_size
+from mlcore.support.errors import DataError
+from mlcore.support.limits import check_counts, check_size
 
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 

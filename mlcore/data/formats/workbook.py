@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from python_calamine import CalamineWorkbook
 
-from mlcore.data.errors import DataError
-from mlcore.data.formats.files import File, open_zip
+from mlcore.data.formats.archives import File, open_zip
 from mlcore.data.formats.grid import Row
-from mlcore.data.formats.table import spell, tidy
-from mlcore.data.limits import check_size
+from mlcore.data.formats.raw_table import spell, tidy
+from mlcore.support.errors import DataError
+from mlcore.support.limits import check_size
 
 _CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>""")
 _CELL_BYTES = 32

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.neighbors import NearestNeighbors
 
-from mlcore.data.errors import DataError
 from mlcore.learners.numeric import Matrix, NumericLearner, positive
+from mlcore.support.errors import DataError
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

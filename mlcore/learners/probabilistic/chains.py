@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from mlcore.decision.trees import Chain, Paths
 from mlcore.learners.numeric import Matrix
-from mlcore.learners.probabilistic.deciding import Flags, JointDecider
+from mlcore.learners.probabilistic.base import Flags, JointDecider
 from mlcore.learners.probabilistic.linear import fit_weights
 
 

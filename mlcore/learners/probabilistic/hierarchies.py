@@ -15,7 +15,7 @@ from mlcore.decision import search
 from mlcore.decision.thresholds import online_thresholds
 from mlcore.decision.trees import Hierarchy, Paths
 from mlcore.learners.numeric import Matrix
-from mlcore.learners.probabilistic.deciding import Decider, Flags, JointDecider, in_blocks
+from mlcore.learners.probabilistic.base import Decider, Flags, JointDecider, in_blocks
 from mlcore.learners.probabilistic.linear import NodeModels, fit_weights
 
 CLUSTERING_ROUNDS = 8

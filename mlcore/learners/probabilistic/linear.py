@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
-from mlcore.compiling import kernel
-from mlcore.data.bitsets import ONE, Bits, pack, popcount
+from mlcore.kernels.bitsets import ONE, Bits, pack, popcount
+from mlcore.kernels.compiling import kernel
 from mlcore.learners.numeric import Binary, Matrix, logistic
 
 CERTAIN = 30.0

@@ -10,7 +10,7 @@ from sklearn.dummy import DummyClassifier
 
 from mlcore.decision.f_measure import gfm
 from mlcore.learners.numeric import Binary, Matrix, logistic, model_size
-from mlcore.learners.probabilistic.deciding import Decider, Flags, check_choice, in_blocks
+from mlcore.learners.probabilistic.base import Decider, Flags, check_choice, in_blocks
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -1,0 +1,91 @@
+"""Starting the dashboard's server, and a browser on it."""
+
+import os
+import socket
+import tempfile
+import threading
+import time
+import webbrowser
+from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
+
+from mlcore.data.samples import DASHBOARD_ROOT
+from mlcore.support.errors import DataError
+
+USUAL_PORT = 8501
+SHARED_UPLOAD_MEGABYTES = 50
+
+
+def serve(arguments: Namespace) -> None:
+    """Serve until interrupted. The pages find their options in the environment."""
+    from streamlit.web import cli
+
+    host, port = "127.0.0.1" if arguments.host is None else arguments.host, arguments.port
+    if port is None:
+        with suppress(DataError):
+            port = _free_port(host, USUAL_PORT)
+    port = _free_port(host, port or 0)
+    local = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
+    _offer_folders(arguments.home, arguments.data_dir)
+    if arguments.host is None:
+        # All runs are open to whoever connects, so no web site may pose as this computer.
+        os.environ.setdefault("STREAMLIT_SERVER_ALLOWED_HOSTS", "127.0.0.1 localhost")
+    else:
+        os.environ["RULESCOPE_SHARED"] = "1"
+        os.environ.setdefault("STREAMLIT_SERVER_MAX_UPLOAD_SIZE", str(SHARED_UPLOAD_MEGABYTES))
+    announcement = local, port, not arguments.no_browser
+    threading.Thread(target=_announce, args=announcement, daemon=True).start()
+    options = {
+        "server.address": host,
+        "server.port": port,
+        "server.headless": True,
+        # Streamlit's own welcome may look up this machine's external address.
+        "logger.hideWelcomeMessage": True,
+    }
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    # Calling cli.main itself would turn Ctrl+C into an error of click's.
+    with cli.main.make_context("streamlit", ["run", str(DASHBOARD_ROOT / "app.py"), *flags]) as run:
+        cli.main.invoke(run)
+
+
+def _offer_folders(home: str | None, data_dir: str | None) -> None:
+    if data_dir is not None:
+        if not Path(data_dir).is_dir():
+            raise DataError(f"--data-dir must be a folder, but {data_dir} is none.")
+        os.environ["RULESCOPE_DATA_DIR"] = str(Path(data_dir).resolve())
+    if home is not None:
+        try:
+            Path(home).mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=home).close()
+        except OSError as error:
+            raise DataError(
+                f"Runs cannot be kept in {home}: {error.strerror}. Choose another --home."
+            ) from error
+        os.environ["RULESCOPE_HOME"] = str(Path(home).resolve())
+
+
+def _free_port(host: str, port: int) -> int:
+    """Check that the port can be listened on. For 0, find one that can."""
+    if not 0 <= port < 2**16:
+        raise DataError(f"--port must be from 0 to 65535, not {port}.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        with socket.create_server((host, port), family=family) as probe:
+            return probe.getsockname()[1]
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise DataError(
+            f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
+        ) from error
+
+
+def _announce(host: str, port: int, open_browser: bool) -> None:
+    while True:
+        with suppress(OSError), socket.create_connection((host, port)):
+            break
+        time.sleep(0.1)
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    print(f"rulescope is at {url} (Ctrl+C stops it)", flush=True)
+    if open_browser:
+        webbrowser.open(url)

@@ -1,0 +1,67 @@
+"""Where a data set comes from: its files, and the visitor's choices about them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import Any
+
+import pandas as pd
+
+from mlcore.data.dataset import Dataset
+from mlcore.data.reading.source import Source
+from mlcore.data.samples import Sample, list_samples, load_sample
+from mlcore.data.splits import Split, hold_out
+
+# A sample that is chosen again is the same object, so a run made on it still belongs to it.
+_load_sample = cache(load_sample)
+
+
+@dataclass(frozen=True, eq=False)
+class Files:
+    """Names and contents, parsed once however often the choices change."""
+
+    data: Mapping[str, bytes]
+    test: Mapping[str, bytes] = field(default_factory=dict)
+
+    @cached_property
+    def source(self) -> Source:
+        return Source(self.data, self.test)
+
+    @cached_property
+    def as_found(self) -> Dataset:
+        """The reading with no choices, which all who take a file of the server's share."""
+        return self.source.dataset()
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    files: Files
+    choices: Mapping[str, Any] = field(default_factory=dict)
+    """Arguments of `Source.dataset`."""
+    sample: Sample | None = None
+    share: float = 0.25
+    by: str | None = None
+    """The column of groups or dates that rows are held out by."""
+
+    @classmethod
+    def of_sample(cls, key: str) -> "Origin":
+        sample = list_samples()[key]
+        return cls(
+            Files({sample.file: sample.path.read_bytes()}), {"labels": sample.labels}, sample
+        )
+
+    def read(self) -> Dataset:
+        sample = self.sample
+        if sample and not self.files.test and self.choices == {"labels": sample.labels}:
+            return _load_sample(sample.key)
+        data = self.files.source.dataset(**self.choices) if self.choices else self.files.as_found
+        return replace(data, name=sample.title) if sample else data
+
+    def split(self, data: Dataset) -> Split:
+        return hold_out(data, self.share, seed=0, by=column_of(data, self.by))
+
+
+def column_of(data: Dataset, name: str | None) -> pd.Series | None:
+    """Find a feature, or a column that was left out."""
+    frames = (frame for frame in (data.X, data.aside) if frame is not None)
+    return next((frame[name] for frame in frames if name in frame), None)

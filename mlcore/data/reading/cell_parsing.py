@@ -1,0 +1,120 @@
+"""Numbers, dates and lists as people write them."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mlcore.data.formats.raw_table import spell, tidy
+
+GAP_WORDS = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing", "<na>", "\\n"}
+    | {"-", "--", "\u2013", "\u2014", ".", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
+)
+"""In lower case. They are gaps among numbers and dates, and categories among text."""
+
+_AMOUNT = re.compile(
+    r"(?P<sign>[-+]?)(?P<before>[$€£¥₹]?) ?(?P<late_sign>-?)"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]{0,40}\d)?[.,]?(?:[eE][-+]?\d+)?)(?P<last_sign>-?)"
+    r"(?P<after> ?[%$€£¥₹]| ?°[CF]?| [^\W\d][\w/]{0,7}|)"
+)
+_DIGITS = {
+    ".": re.compile(r"(?:[1-9]\d{0,2}(?:,\d\d)*(?:[,' ]\d{3})+|\d*)(?:\.\d*)?(?:[eE].+)?"),
+    ",": re.compile(r"(?:[1-9]\d{0,2}(?:[.' ]\d{3})+|\d*)(?:,\d*)?(?:[eE].+)?"),
+}
+_TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+_INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
+
+_TIME = (
+    r"(?:(?:T|,? +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[AP]M)? ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)?)?"
+)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_ISO_DATE = re.compile(r"(?:\d{4}([-/.])\d\d?\1\d\d?|(?:19|20)\d{6})" + _TIME, re.IGNORECASE)
+_NAMED_DATE = re.compile(
+    rf"(?:\d\d?[-. ]+{_MONTH}[-, ]+(?:\d\d)?\d\d|{_MONTH} \d\d?,? \d{{4}}){_TIME}", re.IGNORECASE
+)
+_SHORT_DATE = re.compile(
+    rf"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(\d\d?)([-/.])(\d\d?)\2(\d{{4}}|\d\d)({_TIME})",
+    re.IGNORECASE,
+)
+_SERIAL = re.compile(r"[1-6]\d{4}(?:\.\d+)?", re.ASCII)  # a spreadsheet's count of days
+_SERIAL_ZERO = pd.Timestamp("1899-12-30")
+
+_BRACKETS = ("[]", "()", "{}")
+_ITEM = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([^,;\s][^,;]*)""")
+
+
+def plain_numbers(words: Sequence[str]) -> NDArray[np.float64] | None:
+    """The words' values if a program could have written them all."""
+    with suppress(ValueError):
+        values = np.array(words, np.float64)
+        return None if "_" in "".join(words) else values
+    return None
+
+
+def spelt_number(word: str, decimal: str) -> tuple[float, str]:
+    """A number and its unit, as in `(1.234,5)` or `12 %`. NaN if the word is no number."""
+    word = unicodedata.normalize("NFKC", word).replace("\u2212", "-").replace("\u2019", "'")
+    if _INFINITY.fullmatch(word):
+        return float(word), ""
+    if word.startswith("(") and word.endswith(")"):
+        word = "-" + word[1:-1]
+    if (match := _AMOUNT.fullmatch(word)) and _DIGITS[decimal].fullmatch(match["digits"]):
+        sign = match["sign"] + match["late_sign"] + match["last_sign"]
+        with suppress(ValueError):
+            value = float(sign + match["digits"].translate(_TO_PLAIN[decimal]))
+            return value, match["before"] + match["after"].strip()
+    return np.nan, ""
+
+
+def looks_like_date(word: str) -> bool:
+    return any(form.fullmatch(word) for form in (_ISO_DATE, _SHORT_DATE, _NAMED_DATE, _SERIAL))
+
+
+def spelt_dates(words: Sequence[str], day_first: bool) -> NDArray[np.datetime64]:
+    """NaT for a word that is no date. A time with an offset becomes UTC."""
+
+    def year_first(word: str) -> str | None:
+        if _SERIAL.fullmatch(word):
+            return str((_SERIAL_ZERO + pd.Timedelta(days=float(word))).round("s"))
+        if not (match := _SHORT_DATE.fullmatch(word)):
+            return word if looks_like_date(word) else None
+        first, mark, second, year, time = match.groups()
+        day, month = (first, second) if day_first or mark == "." else (second, first)
+        century = "" if len(year) == 4 else "20" if year < "69" else "19"
+        return f"{century}{year}-{month:0>2}-{day:0>2}{time}" if int(month) <= 12 else None
+
+    ordered = pd.Series([year_first(word) for word in words], dtype=object)
+    dates = np.full(len(words), np.datetime64("NaT", "us"))
+    for form in ("ISO8601", "mixed"):  # the second is slow, so it gets only what the first left
+        if (left := np.isnat(dates) & ordered.notna().to_numpy()).any():
+            found = pd.to_datetime(ordered[left], format=form, utc=True, errors="coerce")
+            dates[left] = found.dt.tz_localize(None).to_numpy("datetime64[us]")
+    return dates
+
+
+def is_bracketed(word: str) -> bool:
+    return word[:1] + word[-1:] in _BRACKETS
+
+
+def spelt_lists(words: Sequence[str]) -> list[set[str]]:
+    """Each word's items. A column has one separator, so the others may be part of a name."""
+    bracketed = all(is_bracketed(word) or word in ("", "set()") for word in words)
+    separator = next((mark for mark in ";|," if any(mark in word for word in words)), "\n")
+    lists = (_bracketed_items(word) if bracketed else word.split(separator) for word in words)
+    return [{tidy(item) for item in items} - {""} for items in lists]
+
+
+def _bracketed_items(word: str) -> list[str]:
+    if word == "set()":
+        return []
+    with suppress(ValueError, RecursionError):
+        if isinstance(items := json.loads(word), list):
+            return [spell(i).encode(errors="replace").decode() for i in items if i is not None]
+    items = ("".join(groups) for groups in _ITEM.findall(word[1:-1]))
+    return [re.sub(r"""\\([\\'"])""", r"\1", item) for item in items]

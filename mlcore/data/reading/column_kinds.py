@@ -1,0 +1,225 @@
+"""Reading a column as numbers, dates or categories, and never silently as the wrong one."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlcore.data.columns import Kind
+from mlcore.data.formats.raw_table import Cells, Dates, Numbers, Table, Text, as_text
+from mlcore.data.reading.cell_parsing import (
+    GAP_WORDS,
+    looks_like_date,
+    plain_numbers,
+    spelt_dates,
+    spelt_number,
+)
+from mlcore.support.errors import DataError
+from mlcore.support.messages import Notices, quoted
+
+_CODE = re.compile(r"0\d+|\d{17,}")  # as a number it would lose a zero or its last digits
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+_STRAY_SHARE = 0.05
+_SAMPLE = 200
+
+
+def kind_of(cells: Cells) -> Kind:
+    if isinstance(cells, Numbers):
+        return "number"
+    return "category" if isinstance(cells, Text) else "date"
+
+
+class _Stray(NamedTuple):
+    """The first cell of a column that is not of the kind that the column is read as."""
+
+    where: str
+    column: str
+    word: str
+    kind: Kind
+
+    def make_gap(self, notices: Notices, refuse: bool) -> None:
+        if refuse:
+            raise self._error("or leave it empty")
+        notices.add(f"Cells that are not {self.kind}s were read as gaps", self._example())
+
+    def keep_as_text(self, notices: Notices, refuse: bool) -> None:
+        if refuse:
+            choice = f"{self.kind} makes such cells gaps, and category keeps them"
+            raise self._error(f"or set the column's kind: {choice}")
+        notices.add(f"Read as categories, since not every cell is a {self.kind}", self._example())
+
+    def _example(self) -> str:
+        return f"{self.column} ({self.word} in {self.where})"
+
+    def _error(self, advice: str) -> DataError:
+        return DataError(
+            f"{self.where}: {self.column} is {self.word}, which is not a {self.kind}. "
+            f"Correct the cell, {advice}."
+        )
+
+
+@dataclass
+class Converter:
+    """Converts the named columns of a table. They settle each other's 1.234 and 01/02/2024."""
+
+    table: Table
+    names: Sequence[str]
+    notices: Notices
+    decimal: str | None = None
+    day_first: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise DataError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
+
+    def convert(self, name: str, kind: Kind | None = None, *, strict: bool = False) -> Cells:
+        """Where a kind is given, a cell of another kind is a gap or, if `strict`, an error."""
+        if kind is not None and kind not in get_args(Kind):
+            raise DataError(f"The kind of {quoted(name)} must be number, category or date.")
+        cells = self.table.columns[name]
+        if kind is not None and kind != kind_of(cells):
+            cells = as_text(cells)
+        if isinstance(cells, Text):
+            cells = self._from_text(name, cells, kind, strict)
+        if isinstance(cells, Numbers) and np.count_nonzero(infinite := np.isinf(cells.values)):
+            where = self.table.where(int(np.isinf(cells.dense()).argmax()))
+            self.notices.add("Infinite values were read as gaps", f"{quoted(name)} ({where})")
+            return cells._replace(values=np.where(infinite, np.nan, cells.values))
+        return cells
+
+    def _from_text(self, name: str, text: Text, kind: Kind | None, strict: bool) -> Cells:
+        if kind == "category" or (kind is None and not text.may_be):
+            return categories(text) if text.may_be else text
+        words = text.words.tolist()
+        filled = ~np.fromiter(map(GAP_WORDS.__contains__, map(str.lower, words)), bool)
+        words = list(compress(words, filled.tolist()))
+        for attempt in (kind,) if kind else self._worth_trying(name, text, words):
+            found, unit = (self._numbers if attempt == "number" else self._dates)(name, text, words)
+            values = np.full(len(filled) + 1, None, found.dtype)
+            values[:-1][filled] = found
+            if (strays := np.isnan(values[:-1]) & filled).any():
+                counts = text.counts()
+                n_strays, n_filled = counts[strays].sum(), counts[filled].sum()
+                if kind is None and 2 * n_strays >= n_filled:
+                    continue
+                row = text.first_row(strays)
+                stray = _Stray(self.table.where(row), quoted(name), quoted(text.word(row)), attempt)
+                if kind is None:
+                    stray.keep_as_text(self.notices, n_strays <= max(1, _STRAY_SHARE * n_filled))
+                    continue
+                stray.make_gap(self.notices, strict or n_strays == n_filled)
+            if unit:
+                self.notices.add("Read as numbers without their unit", f"{quoted(name)} ({unit})")
+            if attempt == "date":
+                return Dates(values[text.codes])
+            return Numbers(values[text.codes], len(text.codes)).compact()
+        return categories(text)
+
+    def _worth_trying(self, name: str, text: Text, words: list[str]) -> Sequence[Kind]:
+        digits = "number" in text.may_be and all(map(str.isdigit, words))
+        if digits and any(map(_CODE.fullmatch, words)):
+            self.notices.add("Read as categories, since they look like codes", quoted(name))
+            return ()
+        if not words and text.words.any():  # NA alone is a category
+            return ()
+        if plain_numbers(words[:1]) is not None:  # 20240101 is a date only on request
+            return [kind for kind in text.may_be if kind != "date"]
+        return text.may_be
+
+    def _numbers(self, name: str, text: Text, words: list[str]) -> tuple[NDArray[Any], str]:
+        plain = plain_numbers(words)
+        exact = self.table.is_exact
+        if plain is not None:
+            doubts = (_MAYBE_THOUSANDS.fullmatch(w) for w in words if "." in w and not exact(w))
+            if not (next(doubts, None) and all(doubts)):
+                return plain, ""
+        readings = {m: [spelt_number(w, "." if exact(w) else m) for w in words] for m in ".,"}
+        values = {mark: np.array([v for v, _ in found]) for mark, found in readings.items()}
+        misses = {mark: np.isnan(found).sum() for mark, found in values.items()}
+        mark = min(misses, key=misses.__getitem__)
+        differ = (values["."] < values[","]) | (values["."] > values[","])
+        if misses["."] == misses[","] and differ.any():
+            mark = self._decimal_mark(name, text, words[differ.argmax()])
+        elif mark == "," and self.decimal is None:
+            self.notices.add("Read with a decimal comma", quoted(name))
+        units = [unit for _, unit in readings[mark]]
+        unit = next(filter(None, units), "")
+        if set(units) - {"", unit} or 2 * units.count(unit) < len(units):
+            # Mixed units cannot be compared, and a rare one is more likely a remark.
+            return np.where([bool(unit) for unit in units], np.nan, values[mark]), ""
+        return values[mark], unit
+
+    def _decimal_mark(self, name: str, text: Text, word: str) -> str:
+        if self.decimal:
+            return self.decimal
+        if len(self._marks_shown) == 1:
+            (mark,) = self._marks_shown
+        elif self.table.separator in (",", "|") or (
+            self.table.separator == "\t" and "," not in word
+        ):
+            mark = "."
+        else:
+            raise DataError(
+                f"{self._where(text, word)}: {quoted(name)} is {quoted(word)}, which may have "
+                "decimals or thousands. Set the decimal mark (decimal) to '.' or ','."
+            )
+        if mark not in word:
+            self.notices.add("Read with a thousands separator", f"{quoted(name)} ({word})")
+        return mark
+
+    def _dates(self, name: str, text: Text, words: list[str]) -> tuple[NDArray[Any], str]:
+        if not any(map(looks_like_date, words[:_SAMPLE])):
+            return np.full(len(words), None, "datetime64[us]"), ""
+        dates = {order: spelt_dates(words, order) for order in (True, False)}
+        misses = {order: np.isnat(found).sum() for order, found in dates.items()}
+        differ = (dates[True] < dates[False]) | (dates[True] > dates[False])
+        if self.day_first is not None:
+            return dates[self.day_first], ""
+        if misses[True] != misses[False] or not differ.any():
+            return dates[min(misses, key=misses.__getitem__)], ""
+        if len(self._orders_shown) == 1:
+            return dates[min(self._orders_shown)], ""
+        word = words[differ.argmax()]
+        raise DataError(
+            f"{self._where(text, word)}: {quoted(name)} is {quoted(word)}, which may have the day "
+            "or the month first. Say which (day_first), or write dates as 2024-12-31."
+        )
+
+    @cached_property
+    def _marks_shown(self) -> set[str]:
+        """The decimal marks that some column leaves no doubt about."""
+        shown = set()
+        for words in self._samples():
+            fit = [m for m in ".," if not any(np.isnan(spelt_number(w, m)[0]) for w in words)]
+            shown.update(fit if len(fit) == 1 else [])
+        return shown
+
+    @cached_property
+    def _orders_shown(self) -> set[bool]:
+        shown = set()
+        for words in self._samples():
+            if all(map(looks_like_date, words)):
+                fit = [o for o in (True, False) if not np.isnat(spelt_dates(words, o)).any()]
+                shown.update(fit if len(fit) == 1 else [])
+        return shown
+
+    def _samples(self) -> Iterator[list[str]]:
+        for name in self.names:
+            if isinstance(text := self.table.columns[name], Text):
+                words = text.words[:_SAMPLE].tolist()
+                yield [w for w in words if not (w.lower() in GAP_WORDS or self.table.is_exact(w))]
+
+    def _where(self, text: Text, word: str) -> str:
+        return self.table.where(text.first_row(text.words == word))
+
+
+def categories(text: Text) -> Text:
+    """Sort the words, and make an empty cell a gap."""
+    order = text.words.argsort()
+    ranked = Text(np.append(order.argsort(), -1)[text.codes], text.words[order])
+    return ranked.reworded(word or None for word in ranked.words.tolist())

@@ -1,0 +1,83 @@
+"""Finding a model's columns and labels in a file of rows to predict."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mlcore.data.columns import Column
+from mlcore.data.formats.raw_table import Cells, Table, Text, fold, spell
+from mlcore.data.reading.cell_parsing import plain_numbers
+from mlcore.data.reading.column_kinds import Converter
+from mlcore.data.reading.labels import OFF, UNKNOWN, Labels, find_listing, read_listing, read_states
+from mlcore.support.errors import DataError
+from mlcore.support.limits import check_size
+from mlcore.support.messages import Notices, named, quoted
+
+
+def match_features(converter: Converter, columns: Sequence[Column]) -> dict[str, Cells]:
+    table = converter.table
+    features: dict[str, Cells] = {}
+    for column in columns:
+        if (name := table.match(column.name)) is not None:
+            cells = converter.convert(name, column.kind, strict=True)
+            if isinstance(cells, Text) and column.categories:
+                cells = _as_in_training(cells, column, converter.notices)
+            features[column.name] = cells
+        elif zeros := table.implied(column.name):
+            features[column.name] = zeros
+    if missing := [column.name for column in columns if column.name not in features]:
+        raise DataError(
+            f"{table.name} lacks columns that the rules use: {named(missing, 20)}. "
+            f"It has {named(table.columns)}."
+        )
+    return features
+
+
+def match_labels(table: Table, names: Sequence[str], spare: list[str], notices: Notices) -> Labels:
+    """Look among the `spare` columns. A label that the file does not give is unknown."""
+    check_size(table.name, len(names) * len(table))
+    free = set(spare)
+    columns = {name: own for name in names if (own := table.match(name)) in free and own}
+    listing = None if len(columns) == len(names) else find_listing(table, spare, names)
+    states = np.full((len(names), len(table)), UNKNOWN, np.uint8)
+    if listing is not None:
+        listed = read_listing(table, listing)
+        found = dict(zip(listed.names, listed.states, strict=True))
+        states[:, listed.states[0] != UNKNOWN] = OFF
+        columns = {}
+        for name in sorted(found.keys() - set(names)):
+            notices.add("Labels that the model does not know were ignored", quoted(name))
+    else:
+        found = dict(zip(columns, read_states(table, list(columns.values())), strict=True))
+    for place, name in enumerate(names):
+        if name in found:
+            states[place] = found[name]
+        elif table.implied(name):
+            states[place] = OFF
+        elif columns:
+            notices.add("Labels that the file lacks are unknown", quoted(name))
+    return Labels(list(names), states, list(columns.values()), listing)
+
+
+def _as_in_training(text: Text, column: Column, notices: Notices) -> Text:
+    """A spreadsheet turns 01 into 1 and true into TRUE, and these are still the same category."""
+    known = set(column.categories)
+    alike: dict[str, list[str]] = {}
+    for category in column.categories:
+        alike.setdefault(_key(category), []).append(category)
+    words = []
+    for word, count in zip(text.words.tolist(), text.counts(), strict=True):
+        words.append(word)
+        if count and word not in known:
+            example = f"{quoted(word)} in {quoted(column.name)}"
+            if len(matches := alike.get(_key(word), [])) == 1:
+                words[-1] = matches[0]
+                notices.add("Read as the model spells them", f"{example} as {quoted(words[-1])}")
+            else:
+                notices.add("Categories that the model has not seen", example)
+    return text.reworded(words)
+
+
+def _key(word: str) -> str:
+    number = plain_numbers([word]) if len(word) < 16 else None
+    return fold(word) if number is None else spell(float(number[0]))

@@ -1,0 +1,293 @@
+"""Files that are opened once and can then be read under any choices."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+
+import numpy as np
+import pandas as pd
+
+from mlcore.data.columns import Column, Kind
+from mlcore.data.dataset import Dataset, Reading
+from mlcore.data.formats import grid
+from mlcore.data.formats.archives import File, unpack
+from mlcore.data.formats.document import Document
+from mlcore.data.formats.mulan import read_label_names, whole_name
+from mlcore.data.formats.raw_table import Cells, Table, Text, with_test_rows
+from mlcore.data.reading.column_kinds import Converter, kind_of
+from mlcore.data.reading.labels import Choice, Labels, guess_labels, label_columns, read_labels
+from mlcore.data.reading.match_model import match_features, match_labels
+from mlcore.data.reading.screening import memorises, warn_of_labels, warn_of_spellings
+from mlcore.data.reading.to_frame import to_frame
+from mlcore.support.errors import DataError
+from mlcore.support.limits import check_counts
+from mlcore.support.messages import Notices, named, quoted
+
+DROPPED = "by your choice"
+"""The reason in `Reading.left_out` for a column named in `drop`. Any other reason is a guess."""
+
+_UNUSED = "not used by the rules"
+_NOT_DATA = (".xml", ".md", ".pdf", ".html", ".names", ".bib")
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """What a user needs to see in order to make choices, known before the labels are."""
+
+    sheet: str | None
+    header_row: int | None
+    """As in `Reading`."""
+    columns: list[str]
+    top: pd.DataFrame
+    """A CSV file's or sheet's first cells as text, indexed by row number. Otherwise empty."""
+
+
+class Source:
+    """A data file, perhaps with Mulan's XML and a test file, given as names and their bytes.
+
+    Any of them may be compressed. NAME-test is the test file of a NAME-train that comes with it.
+    """
+
+    def __init__(self, files: Mapping[str, bytes], test: Mapping[str, bytes] | None = None) -> None:
+        unpacked = _unpack(files)
+        data, test_file = _data_files(unpacked, files)
+        if test:
+            test_file = _data_files(_unpack(test), test)[0]
+        self._document = Document(data)
+        self._test = Document(test_file) if test_file else None
+        self._xml = _label_list(data, unpacked) if self._document.format == "ARFF" else None
+        self.name = whole_name(data.stem) if test_file else data.stem
+        self.format = self._document.format
+        """CSV, Excel, Parquet, ARFF or LIBSVM."""
+        self.sheets = list(self._document.sheets)
+
+    def outline(self, *, sheet: str | None = None, header_row: int | None = None) -> Outline:
+        document = self._document
+        sheet = document.sheet(sheet)
+        header = document.header(sheet, header_row)
+        top = {
+            number: row[:50] for number, row in islice(grid.filled_rows(document.rows(sheet)), 15)
+        }
+        try:
+            columns = list(document.table(sheet, header).columns)
+        except DataError:
+            if header is None:
+                raise
+            columns = grid.column_names(header)  # another header row may be the cure
+        cells = pd.DataFrame(list(zip_longest(*top.values(), fillvalue="")), columns=list(top)).T
+        return Outline(sheet, header.row if header else None, columns, cells)
+
+    def dataset(
+        self,
+        labels: Choice | None = None,
+        *,
+        sheet: str | None = None,
+        header_row: int | None = None,
+        kinds: Mapping[str, Kind] | None = None,
+        drop: Collection[str] = (),
+        keep: Collection[str] = (),
+        decimal: str | None = None,
+        day_first: bool | None = None,
+    ) -> Dataset:
+        """Read the rows to learn from. `load_dataset` describes the choices."""
+        table, sheet, header_row, notices = self._table(sheet, header_row, self._test)
+        kinds = {table.find(name): kind for name, kind in (kinds or {}).items()}
+        drop, keep = _columns(table, drop), _columns(table, keep)
+        found = self._labels(table, labels, drop, notices)
+        taken = {*found.columns, found.listing}
+        names = [name for name in table.columns if name not in taken]
+        check_counts(table.name, features=len(names) - len(drop))
+        converter = Converter(table, names, notices, decimal, day_first)
+        columns: dict[str, Cells] = {}
+        left_out = {}
+        for name in names:
+            if name in drop:
+                columns[name], left_out[name] = (
+                    _leniently(converter, name, kinds.get(name)),
+                    DROPPED,
+                )
+                continue
+            cells = columns[name] = converter.convert(name, kinds.get(name))
+            if name not in keep and (reason := memorises(table, name, cells)):
+                left_out[name] = reason
+                topic = "Left out, since rules on them would only memorise rows"
+                notices.add(topic, f"{quoted(name)} ({reason})")
+            elif isinstance(cells, Text) and self.format != "ARFF":
+                warn_of_spellings(name, cells.words.tolist(), notices)
+        if len(left_out) == len(names):
+            advice = f"Keep one of {named(left_out)}, or add" if left_out else "Add"
+            raise DataError(f"{table.name} has no features. {advice} columns to learn from.")
+        if found.listing is not None:
+            warn_of_spellings(found.listing, found.names, notices)
+        features = {name: cells for name, cells in columns.items() if name not in left_out}
+        warn_of_labels(found, features, notices)
+        return self._assemble(table, sheet, header_row, columns, left_out, found, notices)
+
+    def rows(
+        self,
+        columns: Sequence[Column],
+        labels: Sequence[str],
+        *,
+        sheet: str | None = None,
+        header_row: int | None = None,
+        decimal: str | None = None,
+        day_first: bool | None = None,
+    ) -> Dataset:
+        """Read rows to predict. `load_rows` describes the result."""
+        table, sheet, header_row, notices = self._table(sheet, header_row, None)
+        used = {table.match(column.name) for column in columns}
+        spare = [name for name in table.columns if name not in used]
+        found = match_labels(table, labels, spare, notices)
+        taken = {*found.columns, found.listing}
+        names = [name for name in table.columns if name not in taken]
+        converter = Converter(table, names, notices, decimal, day_first)
+        features = match_features(converter, columns)
+        aside = {name: table.columns[name] for name in spare if name not in taken}
+        left_out = dict.fromkeys(aside, _UNUSED)
+        return self._assemble(table, sheet, header_row, features | aside, left_out, found, notices)
+
+    def _table(
+        self, sheet: str | None, header_row: int | None, test: Document | None
+    ) -> tuple[Table, str | None, int | None, Notices]:
+        guessed = sheet is None and len(self.sheets) > 1
+        sheet = self._document.sheet(sheet)
+        header = self._document.header(sheet, header_row)
+        table = self._document.table(sheet, header)
+        if test:
+            test_sheet = test.sheet(sheet if sheet in test.sheets and not guessed else None)
+            test_header = test.header(test_sheet, header_row)
+            table = with_test_rows(table, test.table(test_sheet, test_header))
+        notices = Notices(table.notices)
+        if guessed:
+            notices.say(f"The sheet {quoted(str(sheet))} was read, as the largest of the workbook.")
+        if test:
+            notices.say(f"The {table.test_rows:,} rows of {table.test_name} are the test set.")
+        return table, sheet, header.row if header else None, notices
+
+    def _labels(
+        self, table: Table, choice: Choice | None, drop: set[str], notices: Notices
+    ) -> Labels:
+        """The user's choice beats the XML, which beats the file's own word, which beats a guess."""
+        claims: list[tuple[str, Choice]] = []
+        if self._xml:
+            try:
+                claims.append((self._xml.name, read_label_names(self._xml)))
+            except DataError:
+                if choice is None:
+                    raise
+        if table.labels is not None:
+            option = isinstance(table.labels, int)
+            claims.append((f"the option -C {table.labels}" if option else table.name, table.labels))
+        if choice is not None:
+            origin, columns = "your choice", label_columns(table, choice)
+        elif claims:
+            origin, claim = claims.pop(0)
+            listed = set(label_columns(table, claim, f" (from {origin})"))
+            columns = [name for name in table.columns if name in listed]
+            if isinstance(claim, int):
+                notices.say(f"Check the labels, which come from {origin}: {named(columns)}.")
+        elif self.format == "ARFF":
+            raise DataError(
+                f"{table.name} does not say which attributes are labels. Add its XML file, "
+                f"{whole_name(self._document.file.stem)}.xml, or choose the label columns."
+            )
+        else:
+            return guess_labels(table, _possible_labels(table, drop), notices)
+        for rival, claim in claims:
+            with suppress(DataError):
+                if set(label_columns(table, claim)) == set(columns):
+                    continue
+            notices.say(f"The labels follow {origin}, although {rival} names others.")
+        if choice is None or len(columns) > 1:
+            columns = label_columns(table, [name for name in columns if name not in drop])
+        return read_labels(table, columns, may_list=isinstance(choice, str))
+
+    def _assemble(
+        self,
+        table: Table,
+        sheet: str | None,
+        header_row: int | None,
+        columns: dict[str, Cells],
+        left_out: dict[str, str],
+        labels: Labels,
+        notices: Notices,
+    ) -> Dataset:
+        length = len(table)
+        kinds = {name: kind_of(cells) for name, cells in columns.items()}
+        aside = {name: columns.pop(name) for name in left_out}
+        return Dataset(
+            self.name,
+            to_frame(columns, length),
+            labels.frame(),
+            notices.sentences(),
+            given_test=np.arange(length) >= length - table.test_rows if table.test_rows else None,
+            aside=to_frame(aside, length) if aside else None,
+            reading=Reading(
+                self.format, sheet, header_row, labels.columns, labels.listing, kinds, left_out
+            ),
+        )
+
+
+def _unpack(files: Mapping[str, bytes]) -> list[File]:
+    return [part for name, content in files.items() for part in unpack(File(name, content))]
+
+
+def _data_files(files: list[File], given: Iterable[str]) -> tuple[File, File | None]:
+    """The file to read, and its test file if it came with one."""
+    data = [file for file in files if file.suffix not in _NOT_DATA]
+    if len(data) > 1:
+        data = [f for f in data if not f.name.lower().startswith(("readme", "licen"))] or data
+    if not data:
+        raise DataError(
+            f"There is no data file in {named(given) or 'what was given'}. "
+            "Add a CSV, xlsx, Parquet, ARFF or LIBSVM file."
+        )
+    if len(data) == 1:
+        return data[0], None
+    # Mulan's archives hold NAME.arff beside the two parts of its split.
+    by_stem = {file.stem.lower(): file for file in data}
+    for stem, file in by_stem.items():
+        test_stem, whole = "test".join(stem.rsplit("train", 1)), whole_name(stem)
+        paired = test_stem != stem and test_stem in by_stem and len(by_stem) == len(data)
+        if paired and by_stem.keys() <= {stem, test_stem, whole}:
+            return file, by_stem[test_stem]
+    raise DataError(
+        f"There are several data files: {named(file.name for file in data)}. Give one at a time, "
+        "or name a pair NAME-train and NAME-test."
+    )
+
+
+def _label_list(data: File, files: list[File]) -> File | None:
+    lists = {file.stem.lower(): file for file in files if file.suffix == ".xml"}
+    stem = data.stem.lower()
+    only = next(iter(lists.values())) if len(lists) == 1 else None
+    return lists.get(stem) or lists.get(whole_name(stem)) or only
+
+
+def _columns(table: Table, names: Collection[str]) -> set[str]:
+    return {table.find(name) for name in ([names] if isinstance(names, str) else names)}
+
+
+def _possible_labels(table: Table, drop: set[str]) -> list[str]:
+    """The columns in use, without an id that stands before the labels."""
+    names = [name for name in table.columns if name not in drop]
+    if len(names) > 1:
+        first = _leniently(Converter(table, [], Notices()), names[0], None)
+        listing = isinstance(first, Text) and any(set(";|[,") & set(w) for w in first.words[:20])
+        if memorises(table, names[0], first) and not listing:
+            return names[1:]
+    return names
+
+
+def _leniently(converter: Converter, name: str, kind: Kind | None) -> Cells:
+    """A column that is left out must not stop the reading, or be remarked on."""
+    quiet = Converter(
+        converter.table, converter.names, Notices(), converter.decimal, converter.day_first
+    )
+    try:
+        return quiet.convert(name, kind)
+    except DataError:
+        if kind is not None:
+            raise
+        return quiet.convert(name, "category")

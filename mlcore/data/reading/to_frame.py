@@ -1,0 +1,68 @@
+"""Columns as the DataFrame that users get.
+
+pandas' usual constructors check each column again, which takes longer than parsing a wide file.
+So the frame is put together from finished blocks.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas._libs.sparse import IntIndex
+from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
+
+from mlcore.data.formats.raw_table import Cells, Dates, Numbers, Text
+
+_SPARSE_BELOW = 0.25
+_SPARSE = pd.SparseDtype(np.float64, 0.0)
+_STRING = pd.api.types.pandas_dtype("str")
+
+Block = tuple[Any, Any]
+"""An array, and the places of its columns in the frame."""
+
+
+def to_frame(columns: Mapping[str, Cells], length: int) -> pd.DataFrame:
+    """The numeric columns are all sparse if together they are mostly zeros, and else all dense."""
+    numbers = {at: cells for at, cells in enumerate(columns.values()) if isinstance(cells, Numbers)}
+    stored = sum(np.count_nonzero(cells.values) for cells in numbers.values())
+    if stored < _SPARSE_BELOW * length * len(numbers):
+        blocks = [(_sparse(cells), np.array([place])) for place, cells in numbers.items()]
+    else:
+        blocks = _dense(numbers, length)
+    dtypes: dict[tuple[str, ...], pd.CategoricalDtype] = {}
+    for place, cells in enumerate(columns.values()):
+        if isinstance(cells, Text):
+            words = tuple(cells.words.tolist())
+            if words not in dtypes:
+                dtypes[words] = pd.CategoricalDtype(pd.Index(words, dtype=_STRING))
+            array = pd.Categorical.from_codes(
+                cells.codes.copy(), dtype=dtypes[words], validate=False
+            )
+            blocks.append((array, np.array([place])))
+        elif isinstance(cells, Dates):
+            blocks.append((cells.values[np.newaxis].copy(), np.array([place])))
+    names = pd.Index(list(columns), dtype=_STRING)
+    return create_dataframe_from_blocks(blocks, pd.RangeIndex(length), names)
+
+
+def _sparse(numbers: Numbers) -> Any:
+    rows, values = numbers.stored()
+    index = IntIndex(numbers.length, rows, check_integrity=False)  # type: ignore[call-arg]
+    return pd.arrays.SparseArray._simple_new(values, index, _SPARSE)  # type: ignore[attr-defined]
+
+
+def _dense(numbers: dict[int, Numbers], length: int) -> list[Block]:
+    """One block of whole numbers and one of the rest."""
+    places: dict[type, list[int]] = {}
+    for place, cells in numbers.items():
+        values = cells.values
+        whole = (np.rint(values) == values).all() and np.abs(values).max(initial=0) < 2**53
+        places.setdefault(np.int64 if whole else np.float64, []).append(place)
+    blocks = []
+    for dtype, chosen in places.items():
+        block: Any = np.empty((len(chosen), length), dtype)
+        for row, place in enumerate(chosen):
+            block[row] = numbers[place].dense()
+        blocks.append((block, np.array(chosen)))
+    return blocks

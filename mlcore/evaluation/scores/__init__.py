@@ -1,0 +1,1 @@
+"""Tables of learners' scores on data sets."""

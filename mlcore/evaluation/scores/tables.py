@@ -1,0 +1,90 @@
+"""Laying out a comparison's scores for people: a row for each learner."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from mlcore.evaluation.significance import Ranking
+from mlcore.metrics import METRICS
+from mlcore.trials.measures import MEASURES, SPREAD, TOO_SLOW
+
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}", "±": r"$\pm$", "α": r"$\alpha$", "\n": " ", "\r": " "}
+)
+
+
+class Grid(NamedTuple):
+    """Cells as text, such as `0.712 ± 0.013`, and marks on the best of each column."""
+
+    texts: pd.DataFrame
+    best: pd.DataFrame
+
+    def latex(self) -> str:
+        """Return a `tabular` that needs no package."""
+        rows = [["Learner", *map(_escaped, self.texts.columns)]]
+        for (name, *texts), marks in zip(self.texts.itertuples(), self.best.values, strict=True):
+            cells = zip(map(_escaped, texts), marks, strict=True)
+            rows.append([_escaped(name), *(rf"\textbf{{{t}}}" if best else t for t, best in cells)])
+        header, *body = (" & ".join(row) + r" \\" for row in rows)
+        begin = rf"\begin{{tabular}}{{l{'r' * self.texts.shape[1]}}}"
+        return "\n".join(
+            [begin, r"\hline", header, r"\hline", *body, r"\hline", "\\end{tabular}\n"]
+        )
+
+
+def by_dataset(table: pd.DataFrame, measure: str, is_loss: bool) -> Grid:
+    """Give one measure a column for each data set."""
+    groups = table.groupby("dataset", sort=False)
+    return _grid({str(name): _column(rows, measure, is_loss) for name, rows in groups})
+
+
+def by_measure(rows: pd.DataFrame, measures: Sequence[str]) -> Grid:
+    """Give one data set's rows a column for each measure. Size and time have no best."""
+    grid = _grid({MEASURES[m].title: _column(rows, m, MEASURES[m].is_loss) for m in measures})
+    return grid._replace(best=grid.best & [m in METRICS for m in dict.fromkeys(measures)])
+
+
+def against_control(ranking: Ranking) -> pd.DataFrame:
+    """Give the control's record against each other learner, and Wilcoxon's p if there is one."""
+    pairs = ranking.pairs
+    columns = {
+        "wins–ties–losses": pairs[["wins", "ties", "losses"]].astype(str).agg("–".join, axis=1)
+    }
+    if ranking.has_enough_sets:
+        columns["Wilcoxon's p"] = pairs["p"].map(p_text)
+        if len(pairs) > 1:
+            columns["after Holm"] = pairs["p_holm"].map(p_text)
+    return pd.DataFrame(columns)
+
+
+def p_text(p: float) -> str:
+    return f"{p:.3g}"
+
+
+def score_text(row: pd.Series, measure: str) -> str:
+    if pd.isna(mean := row[measure]):
+        error = row.get("error", "")
+        return "out of time" if error.startswith(TOO_SLOW) else "failed" if error else ""
+    form = f",.{MEASURES[measure].digits if measure in MEASURES else 3}f"
+    spread = row.get(measure + SPREAD)
+    return f"{mean:{form}}" if pd.isna(spread) else f"{mean:{form}} ± {spread:{form}}"
+
+
+def _column(rows: pd.DataFrame, measure: str, is_loss: bool) -> tuple[pd.Series, pd.Series]:
+    rows = rows.set_index("learner")
+    best = rows[measure].min() if is_loss else rows[measure].max()
+    return rows.apply(score_text, axis=1, args=(measure,)), rows[measure] == best
+
+
+def _grid(columns: dict[str, tuple[pd.Series, pd.Series]]) -> Grid:
+    texts = pd.concat({title: own[0] for title, own in columns.items()}, axis=1, sort=False)
+    best = pd.concat({title: own[1] for title, own in columns.items()}, axis=1, sort=False)
+    return Grid(texts.fillna(""), best.eq(True))
+
+
+def _escaped(text: object) -> str:
+    return str(text).translate(_LATEX)

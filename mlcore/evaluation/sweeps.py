@@ -1,0 +1,124 @@
+"""Sweeping parameters, and cross-validating settings."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.model_selection import GroupKFold
+
+from mlcore import metrics
+from mlcore.data.dataset import Dataset
+from mlcore.data.splits import Split, hold_out
+from mlcore.evolution.settings import PARAMETERS
+from mlcore.learners.base import Learner
+from mlcore.rules.ruleset import RuleSet
+from mlcore.support.errors import DataError
+from mlcore.trials.runner import Outcome, Trial, folds
+
+MOST_TRIALS = 400
+VALIDATION_SHARE = 0.25
+N_FOLDS = 5
+
+
+def values_around(name: str, value: Any) -> list[Any]:
+    """Suggest the values to sweep a parameter over."""
+    parameter = PARAMETERS[name]
+    if parameter.limits is None:
+        return list(parameter.choices or (False, True))
+    if parameter.type is float:
+        return [0.0, 0.25, 0.5, 0.75, 1.0]
+    low, high = parameter.limits
+    factors = (0.25, 0.5, 1, 2, 4) if value >= 4 else (1 / max(value, 1), 1, 2, 4, 8)
+    return sorted({int(np.clip(round(max(value, 1) * factor), low, high)) for factor in factors})
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """Every combination of some parameters' values, under several seeds.
+
+    Each seed has its own validation rows, taken from the split's training part as `hold_out`
+    would take them, and the same for all values. The held-out rows are never touched.
+    """
+
+    learner: Learner
+    data: Dataset
+    split: Split
+    values: Mapping[str, Sequence[Any]]
+    n_seeds: int
+    by: pd.Series | None = None
+
+    @cached_property
+    def points(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.values, own, strict=True)) for own in product(*self.values.values())]
+
+    @property
+    def metric(self) -> str:
+        return self.learner.objective
+
+    def trials(self) -> list[Trial]:
+        """Return a trial for each point under the first seed, then under the next."""
+        count = self.n_seeds * math.prod(map(len, self.values.values()))
+        if not 0 < count <= MOST_TRIALS:
+            raise DataError(
+                f"That makes {count:,} runs, but a sweep has 1 to {MOST_TRIALS}. "
+                "Change the values or the seeds."
+            )
+        rows, trials = self.split.train, []
+        part = replace(self.data, Y=self.data.Y.iloc[rows], given_test=None)
+        for seed in range(self.n_seeds):
+            by = None if self.by is None else self.by.iloc[rows]
+            inner = Split(*(rows[own] for own in hold_out(part, VALIDATION_SHARE, seed, by)))
+            for point in self.points:
+                learner = clone(self.learner).set_params(**point, random_state=seed)
+                trials.append(Trial(learner, self.data, inner))
+        return trials
+
+    def table(self, outcomes: Mapping[int, Outcome]) -> pd.DataFrame:
+        """Return, for each point, the validation score's mean and spread, and the mean size."""
+        rows = []
+        for point in range(len(self.points)):
+            own = [outcome for outcome in self._at(point, outcomes) if not outcome.error]
+            scores = pd.Series([outcome.scores[self.metric] for outcome in own], dtype=float)
+            size = pd.Series([outcome.size for outcome in own], dtype=float).mean()
+            rows.append((scores.mean(), scores.std(), size, len(own)))
+        return pd.DataFrame(rows, columns=["mean", "spread", "size", "seeds"])
+
+    def best(self, table: pd.DataFrame) -> int:
+        """Return the point with the best mean and, of equals, the smallest model."""
+        rising = [metrics.METRICS[self.metric].is_loss, True]
+        return int(table.round(9).sort_values(["mean", "size"], ascending=rising).index[0])
+
+    def rule_sets(self, point: int, outcomes: Mapping[int, Outcome]) -> list[RuleSet]:
+        return [own.rules for own in self._at(point, outcomes) if own.rules is not None]
+
+    def _at(self, point: int, outcomes: Mapping[int, Outcome]) -> list[Outcome]:
+        return [outcomes[place] for place in sorted(outcomes) if place % len(self.points) == point]
+
+
+def cross_validation(learner: Learner, data: Dataset, groups: pd.Series | None) -> list[Trial]:
+    """Return a trial for each fold of all the labelled rows. A group stays in one fold."""
+    if groups is None:
+        return [Trial(learner, data, split) for split in folds(data, N_FOLDS, seed=0)]
+    rows = np.flatnonzero(data.labelled)
+    codes, distinct = pd.factorize(groups.iloc[rows], use_na_sentinel=False)
+    parts = GroupKFold(min(N_FOLDS, len(distinct))).split(rows, groups=codes)
+    return [Trial(learner, data, Split(rows[train], rows[test])) for train, test in parts]
+
+
+def fold_table(trials: Sequence[Trial], outcomes: Mapping[int, Outcome]) -> pd.DataFrame:
+    """Return each metric's mean and spread over the finished folds, and the baseline's mean."""
+    done = {place: outcome for place, outcome in outcomes.items() if not outcome.error}
+    scores, baselines = pd.DataFrame([outcome.scores for outcome in done.values()]), []
+    for place in done:
+        truth, split = trials[place].data.Y.to_numpy() == 1, trials[place].split
+        commonest = metrics.commonest_labels(truth[split.train]) > 0
+        held = truth[split.test]
+        baselines.append(metrics.evaluate(held, np.broadcast_to(commonest, held.shape)))
+    columns = {"mean": scores.mean(), "spread": scores.std()}
+    return pd.DataFrame(columns).assign(baseline=pd.DataFrame(baselines).mean())

@@ -1,0 +1,1 @@
+"""GEPCLASS's genome: comparisons under AND, OR and NOT."""

@@ -1,0 +1,95 @@
+"""From a genome to an expression in the user's own names."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from mlcore.evolution.binning import ABOVE, MISSING, Vocabulary
+from mlcore.evolution.genomes.comparisons.genome import AND, EQUAL, HEAD, NOT, OR, SWITCH, SYMBOLS
+from mlcore.kernels.bitsets import Ints
+from mlcore.rules.expressions import And, Condition, Constant, Expression, Not, Or, without_not
+from mlcore.rules.rounding import shortest_date, shortest_decimal
+from mlcore.rules.ruleset import Gene
+from mlcore.rules.simplify import simplify
+
+Symbol = TypeVar("Symbol")
+
+_ARITY = (2, 2, 1, 0, 0, 0, 0)
+
+
+def karva(symbols: Sequence[Symbol], arity: Callable[[Symbol], int]) -> list[range]:
+    """Read symbols breadth-first. Return each expressed symbol's children, as places."""
+    children: list[range] = []
+    n_nodes = 1
+    while len(children) < n_nodes:
+        children.append(range(n_nodes, n_nodes + arity(symbols[len(children)])))
+        n_nodes = children[-1].stop
+    return children
+
+
+class Decoder:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary, self.columns = vocabulary, vocabulary.columns
+        self._categories = {column.name: column.categories for column in vocabulary.columns}
+        self._conditions: dict[int, Condition] = {}
+
+    def decode(self, genome: Ints) -> tuple[Expression, tuple[Gene, ...]]:
+        """Return a genome's simplified expression, and its genes as plain data."""
+        genes = tuple(self._gene(places) for places in genome.tolist())
+        linked = without_not(And(tuple(gene.tree for gene in genes if gene.tree)))
+        return simplify(self._affirm(linked)), genes
+
+    def _affirm(self, expression: Expression) -> Expression:
+        """Where a column has two categories, say `= no` rather than `≠ yes`."""
+        if isinstance(expression, And | Or):
+            return type(expression)(tuple(map(self._affirm, expression.terms)))
+        if isinstance(expression, Condition) and expression.operator == "≠":
+            pair = self._categories[expression.column]
+            if len(pair) == 2:
+                return Condition(expression.column, "=", pair[pair[0] == expression.value])
+        return expression
+
+    def _gene(self, places: list[int]) -> Gene:
+        split = HEAD + 2 * (len(places) - HEAD) // 3
+        head, tail = places[HEAD:split], places[split:]
+        terminals = [self.condition(2 * terminal) for terminal in tail]
+        return Gene(
+            tuple(SYMBOLS[symbol] for symbol in head),
+            tuple((terminal.column, terminal.value) for terminal in terminals),
+            self._tree(head, tail) if places[SWITCH] else None,
+        )
+
+    def _tree(self, head: list[int], tail: list[int]) -> Expression:
+        children = karva(head, _ARITY.__getitem__)
+        relations = [node for node, below in enumerate(children) if not below]
+        trees: dict[int, Expression] = {
+            node: self.condition(int(self._vocabulary.literal[terminal, head[node] - EQUAL]))
+            for node, terminal in zip(relations, tail, strict=False)
+        }
+        for node in reversed(range(len(children))):
+            terms = tuple(trees[child] for child in children[node])
+            if head[node] == NOT:
+                trees[node] = Not(terms[0])
+            elif head[node] in (AND, OR):
+                trees[node] = And(terms) if head[node] == AND else Or(terms)
+        return trees[0]
+
+    def condition(self, literal: int) -> Condition:
+        if literal not in self._conditions:
+            condition = self._comparison(literal >> 1)
+            self._conditions[literal] = condition.opposite() if literal & 1 else condition
+        return self._conditions[literal]
+
+    def _comparison(self, comparison: int) -> Condition:
+        words = self._vocabulary
+        column, test = words.columns[words.column[comparison]], words.test[comparison]
+        low, high = float(words.low[comparison]), float(words.high[comparison])
+        if test == MISSING:
+            return Condition(column.name, "is missing")
+        value: Constant
+        if column.kind == "category":
+            value = column.categories[int(low)]
+        elif column.kind == "date":
+            value = shortest_date(low, high)
+        else:
+            value = shortest_decimal(low, high)
+        return Condition(column.name, ">" if test == ABOVE else "=", value)

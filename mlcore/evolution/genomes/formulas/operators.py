@@ -1,0 +1,132 @@
+"""Making and breeding formulas. Every operator keeps signs out of the tails."""
+
+import numpy as np
+
+from mlcore.evolution.genomes.comparisons.genome import HEAD, SWITCH
+from mlcore.evolution.genomes.comparisons.operators import Rates, swap, tournament
+from mlcore.evolution.genomes.formulas.genome import (
+    FIRST_VARIABLE,
+    Terminals,
+    extent,
+    is_sign,
+    number_of,
+    number_symbol,
+    tail_start,
+)
+from mlcore.kernels.bitsets import Bits, Floats, Ints, assign, int64
+from mlcore.kernels.compiling import kernel, routine
+from mlcore.kernels.rng import below, happens, open_stream
+
+IS_LENGTH, RIS_LENGTH = 6, 10
+
+
+@routine
+def _random_symbol(gene: Ints, place: int, terminals: Terminals, stream: Bits) -> int:
+    if place < tail_start(gene) and happens(stream, 0.5):
+        return below(stream, FIRST_VARIABLE)
+    n_constants = len(terminals.constants)
+    drawn = below(stream, n_constants + len(terminals.starts) - 1)
+    if drawn < n_constants:
+        return int64(terminals.constants[drawn])
+    return FIRST_VARIABLE + drawn - n_constants
+
+
+@kernel
+def randomise(genomes: Ints, terminals: Terminals, short: bool, seed: int) -> None:
+    stream = np.empty(1, np.uint64)
+    for i in range(len(genomes)):
+        open_stream(stream, seed, i)
+        for g in range(genomes.shape[1]):
+            gene = genomes[i, g]
+            gene[SWITCH] = not short or g == 0 or happens(stream, 0.3)
+            for place in range(HEAD, len(gene)):
+                gene[place] = _random_symbol(gene, place, terminals, stream)
+
+
+@routine
+def _cross(first: Ints, second: Ints, start: int, stop: int) -> None:
+    """Swap a stretch of two genomes, read as strings."""
+    length = first.shape[1]
+    for g in range(len(first)):
+        swap(first[g], second[g], max(start - g * length, 0), min(stop - g * length, length))
+
+
+@routine
+def _mutate(gene: Ints, terminals: Terminals, short: bool, stream: Bits) -> None:
+    first = SWITCH if short else HEAD
+    place = first + below(stream, len(gene) - first)
+    if place == SWITCH:
+        gene[SWITCH] ^= 1
+    else:
+        gene[place] = _random_symbol(gene, place, terminals, stream)
+
+
+@routine
+def _nudge(gene: Ints, stream: Bits) -> None:
+    """Scale one of the numbers that a gene expresses, by up to a half."""
+    n_nodes = extent(gene)
+    first = below(stream, n_nodes)
+    for step in range(n_nodes):
+        place = HEAD + (first + step) % n_nodes
+        if gene[place] < 0:
+            factor = 0.5 + below(stream, 101) / 100
+            gene[place] = number_symbol(number_of(gene[place]) * factor, int64(3))
+            return
+
+
+@routine
+def _transpose(genome: Ints, to_root: bool, fragment: Ints, stream: Bits) -> None:
+    """Copy a fragment into a head, whose last symbols make way. At a root it starts with a sign."""
+    source, target = genome[below(stream, len(genome))], genome[below(stream, len(genome))]
+    tail = tail_start(source)
+    start = HEAD + below(stream, (tail if to_root else len(source)) - HEAD)
+    while to_root and start < tail and not is_sign(source[start]):
+        start += 1
+    if to_root and start == tail:
+        return
+    place = HEAD if to_root else HEAD + 1 + below(stream, tail - HEAD - 1)
+    length = min(RIS_LENGTH if to_root else IS_LENGTH, len(source) - start, tail - place)
+    assign(fragment[:length], source[start : start + length])
+    for moved in range(tail - 1, place + length - 1, -1):
+        target[moved] = target[moved - length]
+    assign(target[place : place + length], fragment[:length])
+
+
+@kernel
+def breed(
+    population: Ints,
+    fitness: Floats,
+    n_children: int,
+    tournament_size: int,
+    rates: Rates,
+    terminals: Terminals,
+    short: bool,
+    seed: int,
+) -> tuple[Ints, Ints]:
+    """Return the children, and the parent that each of them is a changed copy of."""
+    _, n_genes, length = population.shape
+    children = np.empty((n_children + 1, n_genes, length), np.int32)
+    parents, stream = np.empty(n_children + 1, np.int64), np.empty(1, np.uint64)
+    fragment, whole = np.empty(RIS_LENGTH, np.int32), n_genes * length
+    for pair in range(0, n_children, 2):
+        open_stream(stream, seed, pair)
+        for i in range(pair, pair + 2):
+            parents[i] = tournament(fitness, tournament_size, stream)
+            for g in range(n_genes):
+                assign(children[i, g], population[parents[i], g])
+        if happens(stream, rates.crossover):
+            one, other = below(stream, whole), below(stream, whole)
+            other = whole if happens(stream, 0.5) else other
+            _cross(children[pair], children[pair + 1], min(one, other), max(one, other))
+        if happens(stream, rates.gene_crossover):
+            g = below(stream, n_genes)
+            _cross(children[pair], children[pair + 1], g * length, (g + 1) * length)
+        for i in range(pair, pair + 2):
+            if happens(stream, rates.mutation):
+                _mutate(children[i, below(stream, n_genes)], terminals, short, stream)
+            if happens(stream, rates.constant_mutation):
+                _nudge(children[i, below(stream, n_genes)], stream)
+            for to_root in (False, True):
+                if happens(stream, rates.ris_transposition if to_root else rates.is_transposition):
+                    _transpose(children[i], to_root, fragment, stream)
+    return children[:n_children], parents[:n_children]

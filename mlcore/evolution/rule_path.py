@@ -1,0 +1,111 @@
+"""The rule sets that one run offers, from the smallest to the largest."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlcore.evolution.genomes.comparisons.decoding import Decoder
+from mlcore.evolution.genomes.formulas.decoding import FormulaDecoder
+from mlcore.kernels.bitsets import Floats, Ints
+from mlcore.rules.expressions import NEVER, Expression
+from mlcore.rules.ruleset import Genome, Rule, RuleSet, Voting
+
+_COMPLETING = threading.Lock()
+
+
+class Selection(NamedTuple):
+    """A rule set in numbers: its votes, with each rule's side by side, and each label's terms."""
+
+    candidates: Ints
+    labels: Ints
+    """-1 is the one vote of a rule that gives no label."""
+    weights: Floats
+    baselines: Floats
+    pass_marks: Ints | None = None
+    is_ordered: bool = False
+
+    @property
+    def voting(self) -> Voting:
+        return "first" if self.is_ordered else "any" if self.pass_marks is None else "weighted"
+
+
+def reading_order(rules: Ints, labels: Ints, strengths: Floats) -> Ints:
+    """Order votes so that rules with one main label stand together, and the strongest lead."""
+    by_strength = np.argsort(-strengths, kind="stable")
+    _, first, rule = np.unique(rules[by_strength], return_index=True, return_inverse=True)
+    _, leader, label = np.unique(labels[by_strength], return_index=True, return_inverse=True)
+    main = first[rule]
+    return by_strength[np.lexsort((main, leader[label[main]]))]
+
+
+Sized = Iterator[tuple[int, Selection]]
+"""Selections with their numbers of conditions, the recommended one first."""
+
+
+class RulePath(Sequence[RuleSet]):
+    """Rule sets by size. Only the recommended one is worked out before it is asked for."""
+
+    def __init__(
+        self,
+        sized: Sized,
+        genomes: Ints,
+        decoder: Decoder | FormulaDecoder,
+        labels: tuple[str, ...],
+        generation: int,
+    ) -> None:
+        self.generation = generation
+        self._genomes, self._decoder, self._labels = genomes, decoder, labels
+        self._decoded: dict[int, tuple[Expression, Genome]] = {}
+        self._recommended_size, first = next(sized)
+        self._by_size = {self._recommended_size: first}
+        self._pending: Iterable[tuple[int, Selection]] = sized
+        self.recommended = self._in_words(first)
+
+    @property
+    def chosen(self) -> int:
+        """The place of the recommended rule set."""
+        return self._sizes().index(self._recommended_size)
+
+    def __len__(self) -> int:
+        return len(self._sizes())
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return [self[one] for one in range(len(self))[place]]
+        size = self._sizes()[place]
+        is_recommended = size == self._recommended_size
+        return self.recommended if is_recommended else self._in_words(self._by_size[size])
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._sizes()  # A generator cannot be copied.
+        return vars(self)
+
+    def _sizes(self) -> list[int]:
+        with _COMPLETING:
+            for size, selection in self._pending:
+                self._by_size.setdefault(size, selection)
+            self._pending = ()
+        return sorted(self._by_size)
+
+    def _in_words(self, selection: Selection) -> RuleSet:
+        votes = zip(*(part.tolist() for part in selection[:3]), strict=True)
+        rules = []
+        for candidate, own in groupby(votes, lambda vote: vote[0]):
+            if candidate not in self._decoded:
+                self._decoded[candidate] = self._decoder.decode(self._genomes[candidate])
+            body, genes = self._decoded[candidate]
+            given = {self._labels[label]: weight for _, label, weight in own if label >= 0}
+            if body != NEVER:
+                rules.append(Rule(body, tuple(given), tuple(given.values()), genes))
+        marks = selection.pass_marks
+        return RuleSet(
+            tuple(rules),
+            self._decoder.columns,
+            self._labels,
+            tuple(selection.baselines.tolist()),
+            selection.voting,
+            () if marks is None else tuple(marks.tolist()),
+        )

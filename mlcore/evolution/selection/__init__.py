@@ -1,0 +1,1 @@
+"""Choosing a model's rules from those that evolution found."""

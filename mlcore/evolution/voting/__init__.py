@@ -1,0 +1,1 @@
+"""What evolution looks for under each kind of voting."""

@@ -1,0 +1,1 @@
+"""What all compiled code shares, and every use of numba's internals."""

@@ -1,0 +1,125 @@
+"""ENDER: gradient boosting whose base model is one rule, grown by the local search alone."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from mlcore.data.encoding import Table
+from mlcore.decision.thresholds import best_cuts
+from mlcore.evolution.binning import compare_all
+from mlcore.evolution.fitness import Scoring, score_gains
+from mlcore.evolution.genomes.comparisons.decoding import Decoder
+from mlcore.evolution.genomes.comparisons.genome import express, gene_length
+from mlcore.evolution.genomes.comparisons.local_search import Goals, improve, search_width
+from mlcore.evolution.memory_estimate import WEIGHTED_CELL_BYTES
+from mlcore.evolution.selection.logistic import HIGHEST_ODDS, LONGEST_STEP, Fit, publish
+from mlcore.evolution.settings import Settings
+from mlcore.evolution.voting.weighted import boosting_ridge
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, unpack
+from mlcore.rules.decision_tuning import points_needed
+from mlcore.rules.expressions import Expression
+from mlcore.rules.ruleset import POINTS_PER_LOGIT, Rule, RuleSet
+from mlcore.support.memory import check_memory
+
+N_CANDIDATES = 3
+LEAST_GAIN = 2.0
+"""A rule that gains less than this on all the rows is taken for chance, and left out."""
+_ALONE = 0, 1
+"""The `part` and `n_parts` of a kernel that shares its work with no other thread."""
+
+
+class Plan(NamedTuple):
+    rule_length: int
+    learning_rate: float
+    subsample: float
+
+
+class Booster:
+    """Each step may add a short rule against what the earlier ones still get wrong."""
+
+    def __init__(
+        self, table: Table, Y: Flags, labels: tuple[str, ...], plan: Plan, seed: int
+    ) -> None:
+        self._plan, self._labels, self._random = plan, labels, np.random.default_rng(seed)
+        vocabulary, self._comparisons = compare_all(table, quantiles=True)
+        check_memory(WEIGHTED_CELL_BYTES * Y.size, "Use fewer rows or labels.")
+        self._columns, self._decoder = table.columns, Decoder(vocabulary)
+        self._width = search_width(self._comparisons, len(labels))
+        # A rule is a genome with one comparison in each gene.
+        self._shape = plan.rule_length, gene_length(1)
+        self._intercepts = logit((Y.sum(axis=0) + 0.5) / (len(Y) + 1))
+        odds = np.exp(self._intercepts).astype(np.float32)[:, None].repeat(len(Y), axis=1)
+        truth, everyone = np.ascontiguousarray(Y.T, np.uint8), np.arange(len(Y), dtype=np.uint32)
+        self._fit = Fit(truth, odds, everyone, boosting_ridge(len(Y)))
+        sides = pack(np.stack([Y.T, ~Y.T], axis=1).reshape(-1, len(Y)))
+        shape = Settings(n_genes=plan.rule_length, head_length=1)
+        self._scoring = Scoring.for_weighted(sides, len(Y), shape)
+        publish(self._fit, self._scoring, *_ALONE)
+        self._points: dict[Expression, Counter[str]] = defaultdict(Counter)
+
+    def step(self) -> None:
+        """Grow a few rules on samples of the rows, and add the one that is best on them all."""
+        genomes, each = self._grow(), np.arange(N_CANDIDATES)
+        covers = np.empty((N_CANDIDATES, self._comparisons.known.shape[1]), np.uint64)
+        lengths = np.empty(N_CANDIDATES, np.int64)
+        gains = np.empty((N_CANDIDATES, 2 * len(self._labels)), np.float32)
+        express(genomes, each, self._comparisons, covers, lengths, *_ALONE)
+        score_gains(covers, lengths, each, self._scoring, gains, *_ALONE)
+        gains[(gains < LEAST_GAIN) | (lengths == 0)[:, None]] = 0
+        best = gains.max(axis=1).argmax()
+        # With its genes in order, a rule that is found again reads the same.
+        points = self._points[self._decoder.decode(np.unique(genomes[best], axis=0))[0]]
+        for label in (np.flatnonzero(gains[best]) // 2).tolist():
+            points[self._labels[label]] += self._vote(covers[best], label)
+
+    def rules(self, objective: str) -> RuleSet:
+        """Return the rules so far. One that was found again has the sum of its points."""
+        rules = []
+        for body, points in self._points.items():
+            if own := sorted(filter(points.get, points), key=lambda label: -abs(points[label])):
+                rules.append(Rule(body, tuple(own), tuple(float(points[label]) for label in own)))
+        # Rules with one main label stand together, and the strongest lead.
+        places = {label: place for place, label in enumerate(self._labels)}
+        rules.sort(key=lambda rule: (places[rule.labels[0]], -abs(rule.weights[0])))
+        cuts, _ = best_cuts(self._fit.odds, self._fit.truth, objective)
+        marks = points_needed(cuts, self._intercepts).tolist()
+        baselines = tuple(expit(self._intercepts).tolist())
+        return RuleSet(
+            tuple(rules), self._columns, self._labels, baselines, "weighted", tuple(marks)
+        )
+
+    def _grow(self) -> Ints:
+        """Aim each candidate at a label, more often at one that is still in doubt."""
+        random, doubt = self._random, np.sqrt(self._scoring.overall[1::2].clip(1e-9), dtype=float)
+        aims = 2 * random.choice(len(doubt), N_CANDIDATES, p=doubt / doubt.sum())
+        samples = random.random((N_CANDIDATES, len(self._fit.everyone))) < self._plan.subsample
+        tries = np.full(N_CANDIDATES, self._plan.rule_length + 1)
+        goals = Goals(aims, pack(samples), tries, self._width)
+        genomes = np.zeros((N_CANDIDATES, *self._shape), np.int32)
+        seed = int(random.integers(2**62))
+        improve(genomes, goals, self._comparisons, self._scoring, True, seed, *_ALONE)
+        return genomes
+
+    def _vote(self, cover: Bits, label: int) -> int:
+        """Take a shrunken Newton step for the covered rows, in whole points, and return those."""
+        scoring, rows = self._scoring, unpack(cover, len(self._fit.everyone))
+        sums = scoring.gradients[rows, 2 * label : 2 * label + 2].sum(axis=0)
+        step = self._plan.learning_rate * _newton(sums, scoring.caution[label])
+        points = round(step * POINTS_PER_LOGIT)
+        self._raise(label, rows, points / POINTS_PER_LOGIT)
+        # The default score follows, damped for a label that is never or always on.
+        shift = _newton(scoring.overall[2 * label : 2 * label + 2], 0.5)
+        self._intercepts[label] += shift
+        self._raise(label, slice(None), shift)
+        return points
+
+    def _raise(self, label: int, rows: Flags | slice, step: float) -> None:
+        odds = self._fit.odds[label]
+        odds[rows] = np.minimum(odds[rows] * np.float32(np.exp(step)), HIGHEST_ODDS)
+        publish(self._fit, self._scoring, label, len(self._labels))  # One part of n is one label.
+
+
+def _newton(sums: Floats, penalty: float) -> float:
+    return float(np.clip(sums[0] / (sums[1] + penalty), -LONGEST_STEP, LONGEST_STEP))

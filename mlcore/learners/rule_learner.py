@@ -1,0 +1,47 @@
+"""What the learners whose model is a rule set share."""
+
+import os
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from mlcore.learners.base import Learner
+from mlcore.rules.model_file import SavedModel
+from mlcore.rules.ruleset import RuleSet
+
+
+class RuleLearner(Learner):
+    rules_: RuleSet
+    random_state: int | np.random.RandomState | None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the rules and the settings as JSON, for `load_model`."""
+        check_is_fitted(self, "rules_")
+        self._saved(self.rules_).save(path)
+
+    def _recipe(self) -> tuple[str, dict[str, Any]]:
+        """Return a name in `LEARNERS`, and plain values for all parameters but the seed."""
+        raise NotImplementedError
+
+    def _labels_for(self, X: Any) -> NDArray[np.int64]:
+        return self.rules_.predict(X)
+
+    def _chances_for(self, X: Any) -> NDArray[np.float64]:
+        return self.rules_.predict_proba(X)
+
+    def _size(self) -> int:
+        return self.rules_.n_conditions
+
+    def _saved(self, rules: RuleSet) -> SavedModel:
+        name, settings = self._recipe()
+        seed = int(self.random_state) if isinstance(self.random_state, int | np.integer) else None
+        classes = None if self._class_values is None else self._class_values.tolist()
+        return SavedModel(rules, name, settings | {"random_state": seed}, classes)
+
+    def _restore(self, saved: SavedModel) -> Self:
+        self.rules_ = rules = saved.rules
+        class_values = None if saved.classes is None else np.array(saved.classes)
+        self._describe(rules.columns, len(rules.labels), class_values)
+        return self

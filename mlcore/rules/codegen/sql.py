@@ -1,0 +1,152 @@
+"""A rule set as one standard SELECT. Users' text is always quoted, or a plain word."""
+
+import pandas as pd
+
+from mlcore.rules.expressions import (
+    And,
+    Condition,
+    Expression,
+    Formula,
+    Not,
+    Operation,
+    Reading,
+    Term,
+)
+from mlcore.rules.printing import name_text
+from mlcore.rules.ruleset import RuleSet
+from mlcore.support.errors import DataError
+
+_SIGNS = {"≥": ">=", "≤": "<=", "≠": "<>", "is missing": "IS NULL", "is known": "IS NOT NULL"}
+_SIGNS |= {"−": "-", "×": "*"}
+_TYPES = {
+    "number": "a number, not text such as '12' or '$1,200'",
+    "category": "text, with no spaces around it",
+    "date": "a timestamp, or in SQLite text such as '2024-01-31 08:00:00'",
+}
+_LONGEST_SUM = 200  # Databases limit how deep an expression may be.
+MOST_RANKED = 50
+"""Ranking compares every pair of labels, so the SQL grows with the square of their number."""
+
+
+def to_sql(rules: RuleSet, table: str) -> str:
+    if not table:
+        raise DataError("Name the table that the SQL reads from.")
+    tests = [_test(rule.body) for rule in rules]
+    source = f"{_quoted(table)} t"
+    if rules.voting != "weighted":
+        columns = [_given(rules, label, tests) for label in rules.labels]
+    elif rules.ranks_labels:
+        starts = enumerate(zip(rules.labels, rules.starts, strict=True))
+        points = [f"{start} + {_points(rules, n, tests)} AS p{i}" for i, (n, start) in starts]
+        source = f"(\n{_select(points, source)}\n) points"
+        columns = [_among_top(rules, place) for place in range(len(rules.labels))]
+    else:
+        marks = zip(rules.labels, rules.pass_marks, strict=True)
+        columns = [_flag(f"{_points(rules, label, tests)} >= {mark}") for label, mark in marks]
+    named = [f"{own} AS {_quoted(n)}" for own, n in zip(columns, rules.labels, strict=True)]
+    return _preface(rules) + _select(named, source) + ";\n"
+
+
+def _preface(rules: RuleSet) -> str:
+    """A database would compare a number that is stored as text without complaint, and wrongly."""
+    lines = [
+        "Multi-label rules, exported by rulescope. Each label is a column of 0 and 1.",
+        "To keep a key beside the labels, add its column to each SELECT.",
+        "The table must hold clean values of these types, with NULL for a gap:",
+        *(f"  {name_text(column.name)}: {_TYPES[column.kind]}" for column in rules.used_columns),
+    ]
+    return "".join(f"-- {line}\n" for line in lines)
+
+
+def _select(columns: list[str], source: str) -> str:
+    return "SELECT\n  " + ",\n  ".join(columns) + f"\nFROM {source}"
+
+
+def _flag(test: str) -> str:
+    return f"CASE WHEN {test} THEN 1 ELSE 0 END"
+
+
+def _given(rules: RuleSet, label: str, tests: list[str]) -> str:
+    votes = rules.votes[label]
+    asked = range(max(votes, default=-1) + 1) if rules.voting == "first" else votes
+    cases = "".join(f"    WHEN {tests[r]} THEN {int(r in votes)} -- rule {r + 1}\n" for r in asked)
+    return f"CASE\n{cases}    ELSE 0\n  END" if votes else "0"
+
+
+def _points(rules: RuleSet, label: str, tests: list[str]) -> str:
+    terms = [
+        f"CASE WHEN {tests[r]} THEN {points:.0f} ELSE 0 END -- rule {r + 1}\n    "
+        for r, points in rules.votes[label].items()
+    ]
+    return f"(\n    {_sum(terms)})"
+
+
+def _among_top(rules: RuleSet, place: int) -> str:
+    """Count the labels that are ahead of this one. An earlier one is ahead in a tie."""
+    ahead = [
+        _flag(f"p{other} {'>=' if other < place else '>'} p{place}") + "\n    "
+        for other in range(len(rules.labels))
+        if other != place
+    ]
+    return _flag(f"(\n    {_sum(ahead)}) < {rules.decision.k}")
+
+
+def _sum(terms: list[str]) -> str:
+    if len(terms) > _LONGEST_SUM:
+        return f"({_sum(terms[: len(terms) // 2])}) + ({_sum(terms[len(terms) // 2 :])})"
+    return "+ ".join(terms) or "0"
+
+
+def _quoted(text: str, quote: str = '"') -> str:
+    if "\0" in text:
+        raise DataError(f"SQL cannot hold the NUL character in {text!r}. Remove it from the data.")
+    return quote + text.replace(quote, 2 * quote) + quote
+
+
+def _test(expression: Expression, nested: bool = False) -> str:
+    if isinstance(expression, Condition):
+        return _comparison(expression)
+    if isinstance(expression, Formula):
+        sign = _SIGNS.get(expression.operator, expression.operator)
+        return f"{_term(expression.term)} {sign} {_term(expression.value)}"
+    if isinstance(expression, Not):
+        return f"NOT ({_test(expression.term)})"
+    word, empty = (" AND ", "1 = 1") if isinstance(expression, And) else (" OR ", "1 = 0")
+    text = word.join(_test(term, nested=True) for term in expression.terms) or empty
+    return f"({text})" if nested else text
+
+
+def _term(term: Term) -> str:
+    """Write arithmetic in doubles: whole numbers and decimals would round in other ways."""
+    if isinstance(term, Operation):
+        left, right = _term(term.left), _term(term.right)
+        if term.sign == "÷":
+            return f"COALESCE({left} / NULLIF({right}, 0), 0)"
+        return f"({left} {_SIGNS.get(term.sign, term.sign)} {right})"
+    if isinstance(term, Reading):
+        cell = _double(f"t.{_quoted(term.column)}")
+        return cell if term.fill is None else f"COALESCE({cell}, {_term(term.fill)})"
+    if isinstance(term, Condition):
+        return _double(_flag(_comparison(term)))
+    return _double(repr(term))
+
+
+def _double(value: str) -> str:
+    return f"CAST({value} AS DOUBLE PRECISION)"
+
+
+def _comparison(condition: Condition) -> str:
+    # Without its table, SQLite would take the name of a column that is not there for text.
+    cell, value = f"t.{_quoted(condition.column)}", condition.value
+    sign = _SIGNS.get(condition.operator, condition.operator)
+    if value is None:
+        return f"{cell} {sign}"
+    if not isinstance(value, pd.Timestamp):
+        constant = _quoted(value, "'") if isinstance(value, str) else repr(value)
+        return f"{cell} {sign} {constant}"
+    # SQLite compares dates as text, in which midnight has a short and a long spelling.
+    long = value.isoformat(" ")
+    short = long.removesuffix(" 00:00:00")
+    if sign in ("=", "<>"):
+        return f"{cell} {'NOT ' * (sign == '<>')}BETWEEN '{short}' AND '{long}'"
+    return f"{cell} {sign} '{short if sign in ('<', '>=') else long}'"

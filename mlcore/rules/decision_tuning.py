@@ -1,0 +1,39 @@
+"""Switching what turns a weighted model's points into labels. Its rules stay as they are."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logit
+
+from mlcore import metrics
+from mlcore.decision.thresholds import best_cuts, top_k
+from mlcore.rules.ruleset import MOST_POINTS, POINTS_PER_LOGIT, Decision, RuleSet
+from mlcore.support.errors import DataError
+
+_LARGEST_TUNED_K = 20
+
+
+def points_needed(cuts: NDArray, intercepts: NDArray) -> NDArray[np.int64]:
+    """Return the whole points that lift each label's log odds from its intercept to its cut."""
+    points = np.ceil((cuts - intercepts) * POINTS_PER_LOGIT)
+    return points.clip(-MOST_POINTS, MOST_POINTS).astype(np.int64)
+
+
+def switched(rules: RuleSet, decision: Decision, totals: NDArray, truth: NDArray) -> RuleSet:
+    """Return the rules under another decision. `totals` is their `tally` of the rows to tune on."""
+    if fault := decision.fault(rules):
+        raise DataError(f"These rules cannot decide in that way: {fault}.")
+    if decision.objective:
+        intercepts = logit(rules.baselines)
+        odds = np.exp((intercepts + totals / POINTS_PER_LOGIT).clip(-50, 50))
+        cuts, _ = best_cuts(odds.T, truth.T, decision.objective)
+        rules = replace(rules, pass_marks=tuple(points_needed(cuts, intercepts).tolist()))
+    return replace(rules, decision=decision)
+
+
+def best_k(rules: RuleSet, metric: str, totals: NDArray, truth: NDArray) -> int:
+    """Return the number of labels for every row that scores best on these rows."""
+    points, sign = totals + rules.starts, -1 if metrics.METRICS[metric].is_loss else 1
+    sizes = range(1, min(truth.sum(axis=1).max(initial=1), _LARGEST_TUNED_K) + 1)
+    return max(sizes, key=lambda k: sign * metrics.score(metric, truth, top_k(points, k)))

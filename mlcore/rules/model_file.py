@@ -1,0 +1,252 @@
+"""Models as versioned JSON."""
+
+import json
+import math
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, get_args
+
+import pandas as pd
+
+from mlcore.data.columns import Column, Kind
+from mlcore.rules.expressions import (
+    OPPOSITE,
+    And,
+    Condition,
+    Constant,
+    Expression,
+    Formula,
+    Not,
+    Operation,
+    Or,
+    Reading,
+    Sign,
+    Term,
+    depth,
+)
+from mlcore.rules.ruleset import Decision, FormulaGene, Gene, Rule, RuleSet, Voting
+from mlcore.support.atomic_write import write_atomically
+from mlcore.support.errors import DataError
+from mlcore.support.limits import MAX_DEPTH, MAX_MODEL_BYTES
+
+FORMAT, VERSION = "rulescope-model", 1
+_TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """A rule set, with the name and settings of the learner that it came from."""
+
+    rules: RuleSet
+    learner: str = "gc-k"
+    settings: dict[str, Any] = field(default_factory=dict)
+    classes: list[Any] | None = None
+    """The values that the labels stand for, if the target was one column of classes."""
+
+    def to_json(self) -> bytes:
+        rules = self.rules
+        document = {
+            "format": FORMAT,
+            "version": VERSION,
+            "learner": self.learner,
+            "settings": self.settings,
+            "classes": self.classes,
+            "voting": rules.voting,
+            "labels": rules.labels,
+            "baselines": rules.baselines,
+            "pass_marks": rules.pass_marks,
+            "decision": rules.decision._asdict(),
+            "rules": [_write_rule(rule) for rule in rules],
+            "columns": [column._asdict() for column in rules.columns],
+        }
+        return json.dumps(document, allow_nan=False).encode()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        _check_size(content := self.to_json(), Path(path).name)
+        write_atomically(path, content)
+
+    @classmethod
+    def from_json(cls, content: bytes, name: str) -> "SavedModel":
+        """Read a model file's content. Errors call the file `name`."""
+        _check_size(content, name)
+        try:
+            document = json.loads(content)
+            _require(document["format"] == FORMAT, "it holds something else")
+            version = int(document["version"])
+            if version == VERSION:
+                rules, classes = _read_rule_set(document), document["classes"]
+                _require(classes is None or len(classes) == len(rules.labels), "classes differ")
+                return cls(rules, str(document["learner"]), dict(document["settings"]), classes)
+        except RecursionError:
+            raise DataError(f"{name} is not a rulescope model: {_TOO_DEEP}.") from None
+        except (ValueError, LookupError, TypeError, ArithmeticError) as error:
+            cause = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise DataError(f"{name} is not a rulescope model, or is damaged: {cause}.") from error
+        raise DataError(f"{name} has model format version {version}. Upgrade rulescope to open it.")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "SavedModel":
+        with Path(path).open("rb") as file:
+            return cls.from_json(file.read(MAX_MODEL_BYTES + 1), Path(path).name)
+
+
+def _check_size(content: bytes, name: str) -> None:
+    if len(content) > MAX_MODEL_BYTES:
+        raise DataError(
+            f"{name} is over the limit of {MAX_MODEL_BYTES >> 20} MiB for a model. "
+            "Learn fewer rules, with a lower max_conditions."
+        )
+
+
+def _write_rule(rule: Rule) -> dict[str, Any]:
+    votes = dict(zip(rule.labels, rule.weights, strict=True))
+    return {
+        "if": _write_expression(rule.body),
+        "then": votes,
+        "genome": [_write_gene(gene) for gene in rule.genome],
+        "edited": rule.edited,
+    }
+
+
+def _write_gene(gene: Gene | FormulaGene) -> dict[str, Any]:
+    if isinstance(gene, FormulaGene):
+        term = None if gene.tree is None else _write_term(gene.tree)
+        return {"head": gene.head, "tail": gene.tail, "term": term}
+    return {
+        "head": gene.head,
+        "tail": [[column, _write_constant(value)] for column, value in gene.tail],
+        "tree": gene.tree and _write_expression(gene.tree),
+    }
+
+
+def _write_term(term: Term) -> Any:
+    if isinstance(term, Operation):
+        return {term.sign: [_write_term(term.left), _write_term(term.right)]}
+    if isinstance(term, Reading):
+        return {"column": term.column, "fill": term.fill}
+    return _write_expression(term) if isinstance(term, Condition) else term
+
+
+def _write_expression(expression: Expression) -> Any:
+    if isinstance(expression, Formula):
+        return {"formula": [_write_term(expression.term), expression.operator, expression.value]}
+    if isinstance(expression, Condition):
+        return [expression.column, expression.operator, _write_constant(expression.value)]
+    if isinstance(expression, Not):
+        return {"not": _write_expression(expression.term)}
+    terms = [_write_expression(term) for term in expression.terms]
+    return {"and" if isinstance(expression, And) else "or": terms}
+
+
+def _write_constant(value: Constant) -> Any:
+    return value.isoformat() if isinstance(value, pd.Timestamp) else value
+
+
+def _require(fact: bool, fault: str) -> None:
+    if not fact:
+        raise ValueError(fault)
+
+
+def _read_rule_set(document: dict[str, Any]) -> RuleSet:
+    columns = tuple(
+        Column(str(entry["name"]), entry["kind"], tuple(map(str, entry["categories"])))
+        for entry in document["columns"]
+    )
+    kinds = {column.name: column.kind for column in columns}
+    labels, voting = tuple(map(str, document["labels"])), document["voting"]
+    baselines = tuple(map(float, document["baselines"]))
+    marks = tuple(map(int, document["pass_marks"]))
+    rules = tuple(_read_rule(entry, kinds, voting) for entry in document["rules"])
+    _require(set(kinds.values()) <= set(get_args(Kind)), "a column has an unknown kind")
+    _require(voting in get_args(Voting), "its voting is unknown")
+    _require(len(set(labels)) == len(labels) == len(baselines), "its labels don't add up")
+    _require(all(0 <= baseline <= 1 for baseline in baselines), "a baseline is no probability")
+    _require(len(marks) == len(labels) * (voting == "weighted"), "its pass marks don't add up")
+    _require({n for rule in rules for n in rule.labels} <= set(labels), "a rule's label is unknown")
+    decision = Decision(**document.get("decision", {}))
+    model = RuleSet(rules, columns, labels, baselines, voting, marks, decision)
+    if fault := decision.fault(model):
+        raise ValueError(fault)
+    return model
+
+
+def _read_rule(entry: dict[str, Any], kinds: dict[str, Kind], voting: Voting) -> Rule:
+    votes = dict(entry["then"])
+    weights = tuple(map(float, votes.values()))
+    if voting != "weighted":
+        _require(all(0 < weight <= 1 for weight in weights), "a rule's weight is no probability")
+    else:
+        _require(all(weight.is_integer() for weight in weights), "a rule's points are not whole")
+    _require(bool(votes) or voting == "first", "a rule has no label")
+    genome = tuple(_read_gene(gene, kinds) for gene in entry["genome"])
+    body = _read_expression(entry["if"], kinds)
+    trees = [body, *(gene.tree for gene in genome if gene.tree is not None)]
+    _require(max(map(depth, trees)) <= MAX_DEPTH, _TOO_DEEP)
+    return Rule(body, tuple(votes), weights, genome, bool(entry["edited"]))
+
+
+def _read_gene(entry: dict[str, Any], kinds: dict[str, Kind]) -> Gene | FormulaGene:
+    head = tuple(map(str, entry["head"]))
+    if "term" in entry:
+        term = None if entry["term"] is None else _read_term(entry["term"], kinds)
+        return FormulaGene(head, tuple(map(str, entry["tail"])), term)
+    return Gene(
+        head,
+        tuple((name, _read_constant(value, kinds[name])) for name, value in entry["tail"]),
+        None if entry["tree"] is None else _read_expression(entry["tree"], kinds),
+    )
+
+
+def _read_term(entry: Any, kinds: dict[str, Kind]) -> Term:
+    if isinstance(entry, list):
+        return _read_condition(entry, kinds)
+    if not isinstance(entry, dict):
+        return _read_number(entry)
+    if "column" in entry:
+        _require(kinds[entry["column"]] == "number", "a formula's column holds no numbers")
+        fill = entry["fill"]
+        return Reading(entry["column"], None if fill is None else _read_number(fill))
+    ((sign, (left, right)),) = entry.items()
+    _require(sign in get_args(Sign), f"the sign {sign!r} is unknown")
+    return Operation(sign, _read_term(left, kinds), _read_term(right, kinds))
+
+
+def _read_condition(entry: list[Any], kinds: dict[str, Kind]) -> Condition:
+    column, operator, value = entry
+    _require(operator in OPPOSITE, f"the operator {operator!r} is unknown")
+    fits = operator not in "<≤>≥" or kinds[column] != "category"
+    _require(fits and (value is None) == operator.startswith("is"), f"{entry} makes no sense")
+    return Condition(column, operator, _read_constant(value, kinds[column]))
+
+
+def _read_expression(entry: Any, kinds: dict[str, Kind]) -> Expression:
+    if isinstance(entry, list):
+        return _read_condition(entry, kinds)
+    if "formula" in entry:
+        term, operator, value = entry["formula"]
+        _require(operator in tuple("<≤>≥"), f"a formula cannot be compared by {operator!r}")
+        return Formula(_read_term(term, kinds), operator, _read_number(value))
+    if "not" in entry:
+        return Not(_read_expression(entry["not"], kinds))
+    join, terms = (And, entry["and"]) if "and" in entry else (Or, entry["or"])
+    return join(tuple(_read_expression(term, kinds) for term in terms))
+
+
+def _read_constant(value: Any, kind: Kind) -> Constant:
+    if value is None:
+        return None
+    if kind == "category":
+        return str(value)
+    if kind == "date":
+        _require(bool(re.match(r"\d{4}-", value)), f"the date {value!r} is not written year first")
+        date = pd.Timestamp(value)
+        _require(isinstance(date, pd.Timestamp) and date.tz is None, f"{value!r} is no date")
+        return date
+    return _read_number(value)
+
+
+def _read_number(value: Any) -> float:
+    _require(math.isfinite(value), "a number is not finite")
+    return float(value)

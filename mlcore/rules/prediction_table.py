@@ -1,0 +1,29 @@
+"""New rows, with their predictions and the rules behind each."""
+
+import numpy as np
+import pandas as pd
+
+from mlcore.data.dataset import Dataset
+from mlcore.rules.printing import name_text
+from mlcore.rules.ruleset import RuleSet
+
+
+def prediction_table(rules: RuleSet, data: Dataset) -> pd.DataFrame:
+    """Return the rows' own columns, `predicted NAME` for each label, and last the reasons.
+
+    A reason reads `refund: rules 2, 5`, with the rules numbered from 1 as in `RuleSet.to_frame`.
+    """
+    fired = rules.heard(rules.fires(data.X))
+    predicted = rules.decide(rules.tally(fired))
+    reasons: list[list[str]] = [[] for _ in fired]
+    for label, on in zip(rules.labels, predicted.T, strict=True):
+        votes, name, points = rules.votes[label], name_text(label), rules.voting == "weighted"
+        texts = np.array([f"{p + 1} ({w:+g})" if points else str(p + 1) for p, w in votes.items()])
+        for row, own in zip(np.flatnonzero(on), fired[:, list(votes)][on], strict=True):
+            listed = texts[own].tolist()
+            behind = f"rule{'s' * (len(listed) > 1)} {', '.join(listed)}" if listed else "no rule"
+            reasons[row].append(f"{name}: {behind}")
+    labels = pd.DataFrame(predicted.astype(np.uint8), data.X.index, list(rules.labels))
+    why = pd.Series(["; ".join(parts) for parts in reasons], data.X.index, name="rules behind them")
+    given = data.Y.dropna(axis=1, how="all").astype("Int8")
+    return pd.concat([data.aside, data.X, given, labels.add_prefix("predicted "), why], axis=1)

@@ -1,0 +1,87 @@
+"""Keeping trials' outcomes in a file, so that interrupted work goes on where it stopped."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import joblib
+
+from mlcore.data.dataset import Dataset
+from mlcore.data.encoding import encode_features
+from mlcore.support.atomic_write import write_atomically
+from mlcore.support.errors import DataError
+from mlcore.trials.runner import Outcome, Trial, out_of_time, run_trials
+
+FORMAT, VERSION = "rulescope-progress", 1
+
+
+class Progress:
+    """An outcome is found by its data's content, its rows, and its learner's settings.
+
+    A trial that ran out of time is tried again only under a longer limit, and any other failure
+    always.
+    """
+
+    def __init__(self, path: Path, trials: Sequence[Trial]) -> None:
+        self._path, self._trials = path, trials
+        digests = {data: _digest(data) for data in {trial.data for trial in trials}}
+        self._keys = [_key(trial, digests[trial.data]) for trial in trials]
+        self._scored: dict[str, Outcome] = {}
+        self._too_slow: dict[str, float] = {}
+        if path.exists():
+            self._read()
+        self.outcomes: dict[int, Outcome] = {}
+        for place, (key, trial) in enumerate(zip(self._keys, trials, strict=True)):
+            if key in self._scored:
+                self.outcomes[place] = self._scored[key]
+            elif trial.time_limit and self._too_slow.get(key, 0) >= trial.time_limit:
+                self.outcomes[place] = out_of_time(trial.time_limit)
+
+    def run(self, n_jobs: int | None = None, scheduler: str | None = None) -> Iterator[int]:
+        """Run the trials that have no outcome yet, and yield the place of each once it is kept."""
+        left = [place for place in range(len(self._trials)) if place not in self.outcomes]
+        with closing(run_trials([self._trials[n] for n in left], n_jobs, scheduler)) as results:
+            for nth, outcome in results:
+                self._keep(left[nth], outcome)
+                yield left[nth]
+
+    def _keep(self, place: int, outcome: Outcome) -> None:
+        key, limit = self._keys[place], self._trials[place].time_limit
+        self.outcomes[place] = outcome
+        if not outcome.error:
+            self._scored[key] = outcome
+        elif limit and outcome.error == out_of_time(limit).error:
+            self._too_slow[key] = limit
+        scored = {key: (own.scores, own.size, own.seconds) for key, own in self._scored.items()}
+        kept = {"format": FORMAT, "version": VERSION, "scored": scored, "too_slow": self._too_slow}
+        write_atomically(self._path, json.dumps(kept).encode())
+
+    def _read(self) -> None:
+        try:
+            kept = json.loads(self._path.read_bytes())
+            if (kept["format"], kept["version"]) != (FORMAT, VERSION):
+                raise ValueError
+            for key, (scores, size, seconds) in kept["scored"].items():
+                self._scored[key] = Outcome(_numbers(scores), float(size), float(seconds))
+            self._too_slow = _numbers(kept["too_slow"])
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise DataError(
+                f"{self._path} is not a progress file that this version can read. "
+                "Move or delete it to start afresh."
+            ) from error
+
+
+def _numbers(values: dict[str, float]) -> dict[str, float]:
+    return {name: float(value) for name, value in values.items()}
+
+
+def _digest(data: Dataset) -> str:
+    columns, matrix = encode_features(data.X)
+    parts = matrix.data, matrix.indices, matrix.indptr, data.Y.to_numpy()
+    return joblib.hash([repr(columns), *parts])
+
+
+def _key(trial: Trial, digest: str) -> str:
+    learner = f"{type(trial.learner).__name__}{trial.learner.get_params()}"
+    return joblib.hash([digest, learner, *trial.split])

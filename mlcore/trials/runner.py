@@ -1,0 +1,166 @@
+"""Fitting learners on some rows and scoring them on others, many times over."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Container, Generator, Hashable, Sequence
+from contextlib import closing, suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.base import clone
+
+from mlcore import metrics
+from mlcore.data.dataset import Dataset
+from mlcore.data.splits import Split, stratify
+from mlcore.evolution.loop import BEFORE_STEP
+from mlcore.learners.base import Learner
+from mlcore.rules.ruleset import RuleSet
+from mlcore.trials import dask_cluster, subprocess_pool
+from mlcore.trials.cpu_clock import Clock
+from mlcore.trials.measures import TOO_SLOW
+
+CheckIn = Callable[[], None]
+
+
+class Trial(NamedTuple):
+    learner: Learner
+    data: Dataset
+    split: Split
+    time_limit: float | None = None
+    """Processor seconds to fit and predict. With one, even infinity, it has a process to itself."""
+    cell: Hashable = None
+    """The trials of one cell are of use only together, so when one fails the rest are not run."""
+
+
+class Outcome(NamedTuple):
+    """A trial's scores on its held-out rows, or why it has none."""
+
+    scores: dict[str, float]
+    size: float = np.nan
+    seconds: float = np.nan
+    """Processor time to fit, without compiling."""
+    rules: RuleSet | None = None
+    """A trial with a process to itself leaves them there."""
+    error: str = ""
+
+
+class _Unwanted(BaseException):
+    """Not an Exception, which a trial would report as its learner's failure."""
+
+
+def folds(data: Dataset, n_folds: int, seed: int) -> list[Split]:
+    """Divide the labelled rows into stratified folds."""
+    rows = np.flatnonzero(data.labelled)
+    fold_of = stratify((data.Y.to_numpy() == 1)[rows], [1] * n_folds, seed)
+    return [Split(rows[fold_of != fold], rows[fold_of == fold]) for fold in range(n_folds)]
+
+
+def out_of_time(time_limit: float) -> Outcome:
+    return Outcome({}, error=f"{TOO_SLOW} of {time_limit:g} s.")
+
+
+def run_trials(
+    trials: Sequence[Trial],
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    check_in: CheckIn = lambda: None,
+) -> Generator[tuple[int, Outcome]]:
+    """Yield each trial's place and outcome as it ends, through joblib or on a Dask cluster.
+
+    `check_in` is called often, by one thread at a time. It may hold the work up, or end it by
+    raising a BaseException.
+    """
+    cells, settled = defaultdict(list), set[int]()
+    for place, trial in enumerate(trials):
+        cells[trial.cell].append(place)
+    if scheduler and trials:
+        tasks = [(partial(_run, t.learner, t.time_limit), (t.data, t.split)) for t in trials]
+        results = dask_cluster.run(scheduler, tasks, settled, check_in)
+    else:
+        results = _run_here(trials, n_jobs, settled, check_in)
+    with closing(results):
+        for place, result in results:
+            outcome = _failure(result) if isinstance(result, Exception) else result
+            cell = trials[place].cell
+            for own in cells[cell] if outcome.error and cell is not None else [place]:
+                if own not in settled:
+                    settled.add(own)
+                    yield own, outcome
+
+
+def _run_here(
+    trials: Sequence[Trial], n_jobs: int | None, unwanted: Container[int], check_in: CheckIn
+) -> Generator[tuple[int, Any]]:
+    lock, over = threading.Lock(), threading.Event()
+
+    def waiting(place: int) -> None:
+        with lock:
+            if over.is_set() or place in unwanted:
+                raise _Unwanted
+            check_in()
+
+    def attempt(place: int, trial: Trial) -> tuple[int, Outcome] | None:
+        with suppress(_Unwanted):
+            waiting(place)
+            limit, data, split = trial.time_limit, trial.data, trial.split
+            return place, _run(trial.learner, limit, data, split, partial(waiting, place))
+        return None
+
+    # Threads suffice: they wait for a process, or run kernels that release the GIL.
+    pool = Parallel(n_jobs, require="sharedmem", return_as="generator_unordered", batch_size=1)
+    results = pool(delayed(attempt)(*own) for own in enumerate(trials))
+    try:
+        yield from filter(None, results)
+    finally:
+        with lock:
+            over.set()
+        list(results)
+
+
+def _run(
+    learner: Learner,
+    time_limit: float | None,
+    data: Dataset,
+    split: Split,
+    waiting: CheckIn = lambda: None,
+) -> Outcome:
+    if time_limit is None:
+        token = BEFORE_STEP.set(waiting)
+        try:
+            return _measure(learner, data, split, Clock(time.thread_time))
+        finally:
+            BEFORE_STEP.reset(token)
+    try:
+        return subprocess_pool.call(
+            partial(_measure_within, time_limit, learner, data, split), waiting
+        )
+    except subprocess_pool.GaveUpError:
+        return out_of_time(time_limit)
+    except subprocess_pool.CrashError as error:
+        return _failure(error)
+
+
+def _measure_within(time_limit: float, learner: Learner, data: Dataset, split: Split) -> Outcome:
+    clock = Clock(time.process_time)
+    with subprocess_pool.giving_up_when(lambda: clock.seconds > time_limit):
+        return _measure(learner, data, split, clock)._replace(rules=None)
+
+
+def _measure(learner: Learner, data: Dataset, split: Split, clock: Clock) -> Outcome:
+    try:
+        training, (X, Y) = ((data.X.iloc[rows], data.Y.iloc[rows]) for rows in split)
+        with clock.running():
+            fitted = clone(learner).fit(*training)
+            seconds = clock.seconds
+            answers = fitted.predict(X), fitted.predict_proba(X)
+        scores = metrics.evaluate(Y, *answers)
+        return Outcome(scores, fitted._size(), seconds, getattr(fitted, "rules_", None))
+    except Exception as error:  # One learner's failure must not stop the others.
+        return _failure(error)
+
+
+def _failure(error: Exception) -> Outcome:
+    return Outcome({}, error=str(error) or type(error).__name__)

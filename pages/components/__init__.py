@@ -1,1 +1,0 @@
-"""Charts, tables and widgets that pages share."""

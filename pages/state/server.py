@@ -1,0 +1,29 @@
+"""What all visitors of one server share: its options, its queue and its store of runs."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import streamlit as st
+from joblib import cpu_count
+from platformdirs import user_data_path
+
+from mlcore.runs.scheduler import Queue
+from mlcore.runs.store import Store
+
+HOME = Path(os.environ.get("RULESCOPE_HOME") or user_data_path("rulescope", appauthor=False))
+DATA_DIR = Path(folder) if (folder := os.environ.get("RULESCOPE_DATA_DIR")) else None
+QUEUE = Queue(slots=max(2, cpu_count()))
+STORE = Store(HOME, QUEUE)
+
+
+@cache
+def is_shared() -> bool:
+    """Whether each browser is a visitor of its own. If not, all are the computer's one user."""
+    is_private = st.get_option("server.address") in ("127.0.0.1", "::1", "localhost")
+    return bool(os.environ.get("RULESCOPE_SHARED")) or not is_private
+
+
+def tick_seconds() -> float:
+    """How often a page asks for news of a job. Answering takes time from the jobs themselves."""
+    return min(0.3 + 0.1 * max(len(QUEUE) - 2, 0), 2.0)

@@ -1,0 +1,1 @@
+"""Widgets that keep no state of their own."""

@@ -1,0 +1,75 @@
+"""Rules as HTML, with a colour for each label. All of the users' text is escaped."""
+
+from collections.abc import Iterable
+from html import escape
+
+from mlcore.rules.printing import NO_LABEL, expression_text, name_text, votes_text
+from mlcore.rules.ruleset import RuleSet
+from mlcore.support.messages import counted
+from pages.ui import style
+
+CSS = """
+.rule { display: flex; gap: 0.5rem; padding: 0.25rem 0; border-bottom: 1px solid #8883;
+  font-size: 0.92rem; overflow-wrap: anywhere; }
+.rule > :first-child { opacity: 0.6; min-width: 1.3rem; text-align: right; flex: none; }
+.rule b { font-size: 0.8em; opacity: 0.7; }
+.rule .body { white-space: pre-wrap; }
+.chip { display: inline-block; padding: 0 0.4rem; border-radius: 0.3rem; border-left: 4px solid; }
+.rulescope-note { opacity: 0.7; font-size: 0.85rem; }
+"""
+
+WHY_NONE = (
+    "A rule is kept only if it helps more than chance would. If you expected some, lower the least "
+    "rows or precision of a rule under Model, or try weighted voting."
+)
+
+
+def chip(rules: RuleSet, label: str, text: str | None = None) -> str:
+    colour = style.label_colour(rules.labels, label)
+    paint = f"border-color: {colour}; background: {colour}26"
+    return f'<span class="chip" style="{paint}">{escape(text or name_text(label))}</span>'
+
+
+def note(text: str) -> str:
+    return f'<div class="rulescope-note">{escape(text)}</div>'
+
+
+def rule_line(rules: RuleSet, place: int, only: str | None = None) -> str:
+    """Show a rule, with all of its votes or `only` the one on a label."""
+    rule, points = rules[place], rules.voting == "weighted"
+    votes = (
+        " ".join(
+            chip(rules, label, votes_text([label], [weight] if points else None))
+            for label, weight in zip(rule.labels, rule.weights, strict=True)
+            if only in (None, label)
+        )
+        or NO_LABEL
+    )
+    body = f'<span class="body">{escape(expression_text(rule.body))}</span>'
+    mark = " <i>✎ edited</i>" * rule.edited
+    return (
+        f'<div class="rule"><span>{place + 1}</span>'
+        f"<span><b>IF</b> {body} <b>THEN</b> {votes}{mark}</span></div>"
+    )
+
+
+def rule_list(rules: RuleSet, places: Iterable[int], most: int | None = None) -> str:
+    listed = list(places)
+    lines = "".join(rule_line(rules, place) for place in listed[:most])
+    rest = len(listed) - len(listed[:most])
+    more = note(f"and {counted(rest, 'more rule')}") if rest else ""
+    return f"<div>{lines}{more}</div>"
+
+
+def _label_points(rules: RuleSet) -> str:
+    lines = zip(rules.labels, rules.decision_lines, strict=False)
+    chips = [chip(rules, label, line) for label, line in lines]
+    verb = "starts from" if rules.ranks_labels else "needs"
+    listed = f'<div style="line-height: 1.9; font-size: 0.85rem">{" ".join(chips)}</div>'
+    folded = f"<details><summary>The points that each label {verb}</summary>{listed}</details>"
+    return folded if len(chips) > 12 else listed
+
+
+def whole(rules: RuleSet, places: Iterable[int], most: int | None = None) -> str:
+    """Show how rules combine, and then the rules."""
+    return note(rules.how_rules_combine) + _label_points(rules) + rule_list(rules, places, most)

@@ -1,0 +1,166 @@
+"""A comparison's results: on each data set, and over them all."""
+
+import html
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from mlcore.evaluation.comparison import Comparison, failures
+from mlcore.evaluation.scores import tables
+from mlcore.evaluation.scores.conclusions import conclusions, leader
+from mlcore.evaluation.scores.tables import Grid
+from mlcore.evaluation.significance import FEWEST_SETS, Ranking
+from mlcore.runs.batches import Batch
+from mlcore.support.errors import DataError
+from mlcore.support.messages import counted
+from mlcore.support.safe_csv import to_csv
+from mlcore.trials.measures import MEASURES
+from pages.ui import live_chart, style
+from pages.views.compare import result_charts
+from pages.views.shared import downloads
+
+_BEST = "background-color: rgba(0, 114, 178, 0.18); font-weight: 600"
+_MOST_FAILURES = 5
+
+
+def show(batch: Batch, comparison: Comparison) -> None:
+    if not (outcomes := batch.outcomes):
+        st.caption(
+            "Scores appear as they come in. The first take longest, while the engine starts."
+        )
+        return
+    table = comparison.table(outcomes)
+    is_several = len(comparison.datasets) > 1
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        measure = st.selectbox(
+            "Metric",
+            list(MEASURES),
+            format_func=lambda name: MEASURES[name].title,
+            key="compare metric",
+            label_visibility="collapsed",
+            width=210,
+            persist_state="session",
+        )
+        st.caption(MEASURES[measure].help)
+        _downloads(table, measure, is_several)
+    views = {"Score against size": _one_set, "Every metric": _every_metric}
+    if is_several:
+        views = {"All data sets": _all_sets, "Ranks and tests": _ranks} | views
+    style.tabs(f"compare tabs {is_several}", views, comparison, table, measure)
+    failed = failures(table)
+    more = [f"And {len(failed) - _MOST_FAILURES} more, which the CSV file lists."]
+    style.show_notices(failed[:_MOST_FAILURES] + more * (len(failed) > _MOST_FAILURES))
+    is_partial = len(comparison.finished(table)) < len(table)
+    st.caption(
+        f"Means over {comparison.n_folds} held-out folds and "
+        f"{counted(len(comparison.seeds), 'seed')}, ± one standard deviation. The best is shaded."
+        + " Not all folds are in yet, so these figures are provisional."
+        * is_partial
+    )
+
+
+def _downloads(table: pd.DataFrame, measure: str, is_several: bool) -> None:
+    grid = partial(_grid_of_sets if is_several else _grid_of_one, table, measure)
+    files: dict[str, tuple[str, Callable[[], str], str]] = {
+        "CSV": ("scores.csv", partial(to_csv, table), "Every metric, with its spread."),
+        "LaTeX": ("scores.tex", lambda: grid().latex(), "The table of this metric."),
+    }
+    for title, (name, build, purpose) in files.items():
+        content = partial(downloads.content, name, build)
+        st.download_button(
+            title, content, name, help=purpose, on_click="ignore", icon=":material/download:"
+        )
+
+
+def _grid_of_sets(table: pd.DataFrame, measure: str) -> Grid:
+    return tables.by_dataset(table, measure, MEASURES[measure].is_loss)
+
+
+def _grid_of_one(rows: pd.DataFrame, measure: str) -> Grid:
+    return tables.by_measure(rows, [measure, "size", "seconds"])
+
+
+def _show_grid(texts: pd.DataFrame, best: pd.DataFrame) -> None:
+    shaded = texts.rename_axis(None).style.apply(lambda _: np.where(best, _BEST, ""), axis=None)
+    st.dataframe(shaded, height="content")
+
+
+def _rows_of_one(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
+    names = list(comparison.datasets)
+    if len(names) == 1:
+        return table
+    name = st.selectbox(
+        "Results on", names, key="compare shown set", width=300, persist_state="session"
+    )
+    return table[table["dataset"] == name]
+
+
+def _one_set(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
+    numbers, chart = st.columns(2)
+    with numbers:
+        rows = _rows_of_one(comparison, table)
+        if sentence := leader(rows, measure):
+            st.text(f"On {rows['dataset'].iloc[0]}, {sentence}")
+        _show_grid(*_grid_of_one(rows, measure))
+        if len(comparison.datasets) == 1:
+            st.caption(
+                f"One data set is too few to test whether a learner is better in general. That "
+                f"takes at least {FEWEST_SETS}."
+            )
+    if sentence:
+        with chart:
+            live_chart.show(result_charts.score_by_size(rows, measure), "compare size")
+            st.caption(MEASURES["size"].help)
+
+
+def _every_metric(comparison: Comparison, table: pd.DataFrame, _: str) -> None:
+    texts, best = tables.by_measure(_rows_of_one(comparison, table), list(MEASURES))
+    meanings = [measure.help for measure in MEASURES.values()]
+    _show_grid(texts.T.assign(meaning=meanings), best.T.assign(meaning=False))
+
+
+def _ranking(
+    comparison: Comparison, table: pd.DataFrame, measure: str, control: str | None = None
+) -> Ranking:
+    finished = comparison.finished(table)
+    if finished.empty:
+        raise DataError("Ranks come once every learner has ended on a data set.")
+    return Ranking(finished, measure, is_loss=MEASURES[measure].is_loss, control=control)
+
+
+def _all_sets(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
+    try:
+        st.text(conclusions(_ranking(comparison, table, measure))["Mean ranks"])
+    except DataError as error:
+        st.text(str(error))
+    _show_grid(*_grid_of_sets(table, measure))
+
+
+def _ranks(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
+    try:
+        ranked = list(_ranking(comparison, table, measure).scores.columns)
+    except DataError as error:
+        st.text(str(error))
+        return
+    chart, words = st.columns(2)
+    control = words.selectbox(
+        "Test the others against",
+        ranked,
+        key="compare control",
+        help="Choose the learner that your question is about, and not whichever came first.",
+        width=300,
+    )
+    ranking = _ranking(comparison, table, measure, control)
+    with words:
+        style.show_notices(ranking.notices)
+        for title, text in conclusions(ranking).items():
+            st.html(f"<b>{title}.</b> {html.escape(text)}")
+    with chart:
+        live_chart.show(result_charts.critical_difference(ranking), "compare ranks")
+        if ranking.critical_difference is not None:
+            st.caption(f"The band is the critical difference around {style.literal(control)}.")
+        pairs = tables.against_control(ranking)
+        st.dataframe(pairs.rename_axis(f"{control} against"), height="content")

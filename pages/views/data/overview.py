@@ -1,0 +1,176 @@
+"""What is in a data set: its labels, rows and columns."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from mlcore.data import statistics
+from mlcore.data.dataset import Dataset
+from mlcore.data.splits import Split
+from mlcore.support.messages import some
+from pages.ui import row_table, style
+from pages.views.data import source_picker
+
+CHARTED_LABELS = 10
+PREVIEW_ROWS = 200
+_ADJECTIVES = {"number": "numeric", "category": "categorical", "date": "date"}
+_SHARE = st.column_config.NumberColumn("share", format="percent")
+
+
+def reading_line(data: Dataset, file_names: list[str]) -> None:
+    if (reading := data.reading) is None:
+        return
+    facts = [f"Read {' + '.join(file_names)} as {reading.format}"]
+    if reading.sheet:
+        facts.append(f"sheet {reading.sheet}")
+    if reading.header_row not in (None, 1):
+        facts.append(f"header in row {reading.header_row}" if reading.header_row else "no header")
+    kinds = Counter(kind for name, kind in reading.kinds.items() if name not in reading.left_out)
+    features = ", ".join(f"{count:,} {_ADJECTIVES[kind]}" for kind, count in kinds.items())
+    labels = some(list(data.Y.columns), 6)
+    st.text(f"{', '.join(facts)}. Features: {features}. Labels: {labels}.")
+
+
+def labels(data: Dataset) -> None:
+    summary, frequencies = statistics.summarise(data), statistics.label_frequencies(data)
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        for figure, meaning in (
+            (f"Cardinality **{summary.cardinality:.3f}**", "The mean number of labels in a row."),
+            (f"Density **{summary.density:.3f}**", "The share of all labels that a row has."),
+            (f"Label sets **{summary.distinct_sets:,}**", "How many combinations of labels occur."),
+        ):
+            st.markdown(figure, help=meaning, width="content")
+        charted = pick_labels(frequencies, "charted")
+    style.chart(_label_chart(data, frequencies.loc[charted]))
+
+
+def pick_labels(frequencies: pd.DataFrame, key: str) -> list[str]:
+    """Return the labels to chart. Where there are too many, the visitor may choose."""
+    commonest = list(frequencies.index[:CHARTED_LABELS])
+    if len(frequencies) <= CHARTED_LABELS:
+        return commonest
+    chosen = st.multiselect(
+        "Labels to chart",
+        frequencies.index,
+        max_selections=CHARTED_LABELS,
+        placeholder=f"The {CHARTED_LABELS} commonest of {len(frequencies):,}. Pick others",
+        label_visibility="collapsed",
+        key=source_picker.fresh(key),
+    )
+    return chosen or commonest
+
+
+def label_axis(labels: list[str]) -> dict[str, Any]:
+    """Return the settings of an axis whose values are the labels' `chart_text`."""
+    names, short = ([*map(text, labels)] for text in (style.chart_text, style.tick_text))
+    return {"type": "category", "tickvals": names, "ticktext": short, "showgrid": False}
+
+
+def add_title(figure: go.Figure, title: str, x: float) -> None:
+    """Name the part of a figure that starts at `x` of its width."""
+    figure.add_annotation(
+        text=f"<b>{title}</b>",
+        x=x,
+        y=1,
+        xref="paper",
+        yref="paper",
+        xanchor="left",
+        yanchor="bottom",
+        showarrow=False,
+    )
+
+
+def label_sets(data: Dataset) -> None:
+    sets = statistics.label_sets(data, top=100)
+    sets["labels"] = [", ".join(names) or "(no label)" for names in sets["labels"]]
+    bar = st.column_config.ProgressColumn(
+        format="percent", max_value=float(sets["share"].max()), color=style.PALETTE[0]
+    )
+    st.caption(f"The {len(sets)} commonest combinations of labels")
+    st.dataframe(sets, hide_index=True, column_config={"share": bar})
+
+
+def rows(data: Dataset, split: Split) -> None:
+    shown, width = np.arange(min(len(data.X), PREVIEW_ROWS)), data.X.shape[1]
+    use = np.full(len(data.Y), "unknown labels", object)
+    use[split.train], use[split.test] = "training", "held out"
+    names = data.Y.columns.to_numpy()
+    listed = [", ".join(names[row == 1]) for row in data.Y.iloc[shown].to_numpy()]
+    table = row_table.preview(data, shown, {"use": use[shown], "labels": listed})
+    st.caption(
+        f"The first {len(shown):,} of {len(data.X):,} rows"
+        + f", and {row_table.MOST_COLUMNS} of {width:,} features" * (width > row_table.MOST_COLUMNS)
+    )
+    st.dataframe(table, placeholder="")
+
+
+def columns(data: Dataset) -> None:
+    features, label_list = st.columns(2)
+    if (reading := data.reading) is not None:
+        table = pd.DataFrame({"column": list(reading.kinds), "kind": list(reading.kinds.values())})
+        if reading.left_out:
+            table["left out"] = table["column"].map(reading.left_out).fillna("")
+        features.dataframe(table, hide_index=True)
+    label_list.dataframe(statistics.label_frequencies(data), column_config={"share": _SHARE})
+
+
+def _label_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
+    """Bars of frequencies and a grid of pairs, which share a row for each label."""
+    chosen = list(frequencies.index)
+    pairs = statistics.co_occurrence(replace(data, Y=data.Y[chosen][data.labelled])).to_numpy()
+    names = [style.chart_text(name) for name in chosen]
+    apart = ~np.eye(len(names), dtype=bool)
+    down, across = np.nonzero(apart)
+    figure = go.Figure()
+    figure.add_bar(
+        x=frequencies["rows"],
+        y=names,
+        orientation="h",
+        marker_color=[style.label_colour(list(data.Y.columns), name) for name in chosen],
+        customdata=frequencies["share"],
+        texttemplate="%{x:,} (%{customdata:.0%})",
+        textposition="outside",
+        cliponaxis=False,
+        hovertemplate="%{y}: %{x:,} rows<extra></extra>",
+    )
+    figure.add_heatmap(
+        z=np.where(apart, pairs, np.nan),
+        x=names,
+        y=names,
+        xaxis="x2",
+        zmin=0,
+        zmax=max(1, pairs[apart].max(initial=0)),
+        colorscale=style.SHADES,
+        showscale=False,
+        xgap=2,
+        ygap=2,
+        hoverongaps=False,
+        hovertemplate="%{y} and %{x}: %{z:,} rows<extra></extra>",
+    )
+    # Unlike a heatmap's own text, this takes the theme's colour.
+    figure.add_scatter(
+        x=[names[place] for place in across],
+        y=[names[place] for place in down],
+        text=pairs[apart].astype(str),
+        xaxis="x2",
+        mode="text",
+        hoverinfo="skip",
+    )
+    ticks, last = label_axis(chosen), len(names) - 0.5
+    figure.update_layout(
+        height=min(370, 170 + 44 * len(names)),
+        margin={"l": 0, "r": 0, "t": 28, "b": 0},
+        showlegend=False,
+        dragmode=False,
+        xaxis={"domain": (0, 0.3), "visible": False, "range": (0, frequencies["rows"].max() or 1)},
+        xaxis2={"domain": (0.42, 1), "anchor": "y", "range": (-0.5, last), **ticks},
+        yaxis={"range": (last, -0.5), **ticks},
+    )
+    add_title(figure, "Rows with each label", 0)
+    add_title(figure, "Rows with both labels", 0.42)
+    return figure

@@ -1,0 +1,56 @@
+"""Cross-validating the chosen settings."""
+
+from functools import partial
+
+import streamlit as st
+
+from mlcore.data.origin import column_of
+from mlcore.evaluation.sweeps import N_FOLDS, cross_validation, fold_table
+from mlcore.metrics import METRICS
+from mlcore.runs.batches import Batch
+from pages.state import parameters, server, session, visitors
+from pages.ui import style
+from pages.views.shared import batch_progress, score_views
+
+
+def show() -> None:
+    found = session.batch("folds")
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.button("Cross-validate", type="primary", on_click=session.telling(_begin))
+        st.caption(
+            f"One held-out part is noisy. This deals all labelled rows into {N_FOLDS} folds, at "
+            "random or by your groups, and scores each with rules learned on the others."
+        )
+    if found is not None:
+        batch_progress.follow(found[0], partial(_results, *found))
+
+
+def _begin() -> None:
+    origin, data, _ = session.current_subject()
+    by = column_of(data, origin.by)
+    groups = None if by is None or by.dtype.kind == "M" else by
+    trials = cross_validation(parameters.learner(), data, groups)
+    plan = parameters.chosen().copy()
+    session.set_batch("folds", Batch(trials, server.QUEUE, visitors.owner()), plan)
+
+
+def _results(batch: Batch, settings: dict[str, object]) -> None:
+    batch_progress.show_failures(batch)
+    if not (done := {place: own for place, own in batch.outcomes.items() if not own.error}):
+        return
+    table, metric, data = (
+        fold_table(batch.trials, done),
+        str(settings["objective"]),
+        batch.trials[0].data,
+    )
+    mean, spread, baseline = table.loc[metric]
+    size = sum(own.size for own in done.values()) / len(done)
+    st.markdown(
+        f"{METRICS[metric].title} is **{mean:.3f}**{f' ± {spread:.3f}' * (len(done) > 1)} over "
+        f"{len(done)} folds of {style.literal(data.name)}, against a baseline of {baseline:.3f}, "
+        f"with {size:,.0f} conditions on average.",
+        help="The figure after ± is the standard deviation over the folds.",
+    )
+    if settings != parameters.chosen():
+        style.show_notices(["The settings have changed since. Cross-validate again to score them."])
+    score_views.show_scores(score_views.described({n: dict(table[n]) for n in table.columns}))

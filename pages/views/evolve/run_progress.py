@@ -1,0 +1,154 @@
+"""The current run on the Evolve page: where it stands, its charts, and any generation's rules."""
+
+from collections.abc import Callable
+
+import numpy as np
+import streamlit as st
+
+from mlcore.evaluation.inspection import PART_NAMES
+from mlcore.metrics import METRICS
+from mlcore.runs import warmup
+from mlcore.runs.run import Look, Run
+from mlcore.support.messages import counted
+from pages.state import run_control, server, session
+from pages.ui import live_chart, polling, rule_html, style
+from pages.views.learn import catalogue
+from pages.views.shared import run_charts
+
+HEIGHT = 370
+MOST_LABELS = 16
+COMPILING = (
+    "The engine is being compiled for this computer. That takes about a minute the first time, "
+    "and is then kept."
+)
+_HELP = (
+    "**Score**: how well the rule set predicts. Training never sees the held-out rows; the "
+    "baseline always predicts the commonest labels.\n\n**Fitness**: how good single rules are. "
+    "Under weighted voting it is what a rule adds to those already found, so it falls as less is "
+    "left to explain.\n\n**Diversity**: the share of the population that are different rules."
+    "\n\n**Population**: each dot is a rule, judged on the labels that it is fittest for. A token "
+    "winner is the fittest rule that covers some row."
+) + catalogue.link("tokens")
+
+
+def progress() -> None:
+    _follow(_curves_and_rules)
+
+
+def population() -> None:
+    _follow(_population)
+
+
+def _follow(view: Callable[[Run, Look], None]) -> None:
+    """Draw a view of the current run, and keep it up to date while there is news."""
+    if (run := session.current_run()) is None:
+        polling.follow(_invitation, 1 if warmup.is_compiling() else None, warmup.is_compiling)
+        return
+    # A paused run may be resumed by its owner, or in another tab.
+    seconds = server.tick_seconds() if run.is_active else 3 if run.paused else None
+    polling.follow(lambda: _tick(run, view), seconds, lambda: stance(run))
+
+
+def stance(run: Run | None) -> tuple[bool, bool] | None:
+    """Return what the buttons and the ticking depend on."""
+    return (run.is_active, run.paused) if run else None
+
+
+def _invitation() -> None:
+    st.markdown("Press **Start** to breed rules for the current data, and watch them improve.")
+    if warmup.is_compiling():
+        st.info(COMPILING)
+
+
+def _tick(run: Run, view: Callable[[Run, Look], None]) -> None:
+    run.watch()
+    if run.status == "failed":
+        style.show_error(f"The run failed: {run.record.error}")
+    elif run.latest is None:
+        waiting = f"{COMPILING} The run then begins." if warmup.is_compiling() else "Preparing…"
+        st.info(style.queue_text(run.place) or waiting)
+    else:
+        key = f"viewed_{run.id}_{run.record.generation}_{run.record.kept}"
+        viewed = None if run.is_active else st.session_state.get(key)
+        look = run.latest if viewed is None else run.look(viewed)
+        st.markdown(_headline(run, look), help=_HELP)
+        view(run, look)
+        if not run.is_active and run.record.generation:
+            _timeline(run, key)
+        if changes := run_charts.changes_text(run.record):
+            st.caption(changes)
+
+
+def _headline(run: Run, look: Look) -> str:
+    record, metric, tried = run.record, run.record.settings.objective, look.tried
+    total = max(record.settings.generations, record.generation)
+    text = f"**{run.status.capitalize()}**, generation {record.generation} of {total}. "
+    if not run.is_active and look.path.generation != record.generation:
+        text += f"In generation {look.path.generation}, "
+    part = tried.parts[0]
+    text += f"{METRICS[metric].title} is **{tried.score(metric, part):.3f}** on "
+    text += f"{PART_NAMES[part]} rows, against a baseline of {record.baselines[metric]:.3f}"
+    earlier = None if run.is_active else run_control.previous()
+    if earlier and (score := earlier.progress[earlier.kept].get(f"{part}_{metric}")) is not None:
+        text += f" :gray[and the previous run's {score:.3f}]"
+    if not record.generation and run.is_active and warmup.is_compiling():
+        return f"{text}. {COMPILING}"
+    return f"{text}. {style.queue_text(run.place)}"
+
+
+def _timeline(run: Run, key: str) -> None:
+    record = run.record
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium", wrap=False):
+        st.markdown("Drag back to any generation", width="content")
+        viewed = st.slider(
+            "Generation", 0, record.generation, record.kept, key=key, label_visibility="collapsed"
+        )
+        if run is not session.own_run() or not run.over:
+            return
+        if st.button(
+            "Keep this one",
+            help="Make these the run's rules, for the Rules and Predict pages. Picking by the "
+            "held-out score makes that score optimistic.",
+            disabled=viewed == record.kept,
+        ):
+            run.keep(viewed)
+            st.rerun()
+        if (total := run_control.continue_to(run)) > record.generation and st.button(
+            f"Continue to {total:,}", help="Raise **Generations** to go further."
+        ):
+            session.telling(run_control.go_on)(run)
+            st.rerun()
+
+
+def _curves_and_rules(run: Run, look: Look) -> None:
+    charts, best = st.columns([3, 2])
+    viewed = None if run.is_active else look.path.generation
+    with charts:
+        chart = run_charts.progress(run.record, HEIGHT, run_control.previous(), viewed)
+        live_chart.show(chart, "progress")
+    rules = look.tried.rules
+    title = style.size_text(len(rules), rules.n_conditions) + ", the best so far" * run.is_active
+    listed = rule_html.rule_list(rules, range(len(rules)), most=40)
+    if run.over and not len(rules):
+        listed = rule_html.note(rule_html.WHY_NONE)
+    best.container(height=HEIGHT).html(f'<div data-testid="run-rules"><b>{title}</b>{listed}</div>')
+
+
+def _population(run: Run, look: Look) -> None:
+    by_frequency = run.data.Y.columns[np.argsort(-look.tried.truth.sum(axis=0), kind="stable")]
+    steps = np.linspace(0, len(by_frequency) - 1, min(MOST_LABELS, len(by_frequency)))
+    labels, chart = list(by_frequency[steps.round().astype(int)]), st.container()
+    if len(by_frequency) > MOST_LABELS:
+        picked = st.multiselect(
+            "Labels to show",
+            by_frequency,
+            max_selections=MOST_LABELS,
+            placeholder=f"Shown: {MOST_LABELS} of {counted(len(by_frequency), 'label')}, from the "
+            "commonest to the rarest. Choose others here.",
+            label_visibility="collapsed",
+        )
+        labels = picked or labels
+    generation = run.record.generation if run.is_active else look.path.generation
+    with chart:
+        height = HEIGHT - 45 * (len(by_frequency) > MOST_LABELS)
+        live_chart.show(run_charts.population(run, generation, labels, height), "population")

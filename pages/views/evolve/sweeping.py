@@ -1,0 +1,180 @@
+"""Sweeping one or two parameters over several seeds, and adopting a result."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mlcore.data.origin import column_of
+from mlcore.evaluation.rule_stability import recurring_features, recurring_rules
+from mlcore.evaluation.sweeps import Sweep, values_around
+from mlcore.evolution.settings import PARAMETERS, Settings
+from mlcore.metrics import METRICS
+from mlcore.runs.batches import Batch
+from mlcore.support.errors import DataError
+from pages.state import parameters, run_control, server, session, visitors
+from pages.ui import live_chart, style
+from pages.ui.live_chart import Figure, axis, figure
+from pages.views.shared import batch_progress
+
+HEIGHT = 290
+# Scores under different objectives cannot be compared.
+_SWEEPABLE = [name for name in PARAMETERS if name not in ("objective", *parameters.BY_PRESET)]
+
+
+def show() -> None:
+    found = session.batch("sweep")
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        texts = _axis("Parameter", _SWEEPABLE, "max_conditions")
+        texts |= _axis("Second parameter", [name for name in _SWEEPABLE if name not in texts], None)
+        n_seeds = st.number_input("Seeds", 1, 20, 5, key="seeds", width=70, persist_state="session")
+        st.button("Sweep", type="primary", on_click=session.telling(_begin), args=(texts, n_seeds))
+    if found is None:
+        st.markdown(
+            "A sweep tries each value under several seeds, with the other settings as they are. "
+            "It scores them on validation rows from the training part, so the held-out score "
+            "stays fair."
+        )
+    else:
+        batch_progress.follow(found[0], partial(_results, *found))
+
+
+def _axis(title: str, names: list[str], first: str | None) -> dict[str, str]:
+    name = st.selectbox(
+        title,
+        names,
+        names.index(first) if first else None,
+        lambda name: PARAMETERS[name].title,
+        key=f"sweep {title}",
+        placeholder="None",
+        persist_state="session",
+    )
+    if name is None:
+        return {}
+    key, n_labels = f"sweep values {name}", session.current_data()[0].Y.shape[1]
+    settings = parameters.settings()
+    around = settings.budget(n_labels) // 8 if name == "max_conditions" else getattr(settings, name)
+    usual = settings.votings if name == "voting" else values_around(name, around)
+    st.session_state.setdefault(key, ", ".join(map(str, usual)).lower())
+    hint = f"With commas between. Each is {PARAMETERS[name].allowed}."
+    return {name: st.text_input("Values", key=key, help=hint, persist_state="session")}
+
+
+def _begin(texts: dict[str, str], n_seeds: int) -> None:
+    values: dict[str, list[Any]] = {}
+    for name in texts:
+        # A field that is still being typed in has not been returned yet, but is in the state.
+        words = st.session_state[f"sweep values {name}"].replace(",", " ").split()
+        parsed = {PARAMETERS[name].parse(PARAMETERS[name].title, word) for word in words}
+        if None in parsed:
+            raise DataError(f"Give {PARAMETERS[name].title} as numbers.")
+        values[name] = sorted(parsed)
+    origin, data, split = session.current_subject()
+    sweep = Sweep(parameters.learner(), data, split, values, n_seeds, column_of(data, origin.by))
+    session.set_batch("sweep", Batch(sweep.trials(), server.QUEUE, visitors.owner()), sweep)
+
+
+def _results(batch: Batch, sweep: Sweep) -> None:
+    outcomes = batch.outcomes
+    table = sweep.table(outcomes)
+    batch_progress.show_failures(batch)
+    if not table.seeds.any():
+        return
+    chosen, best = parameters.chosen(), sweep.best(table)
+    current = next((n for n, own in enumerate(sweep.points) if own.items() <= chosen.items()), None)
+    shown = best if current is None else current
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        spread = f" ± {table.spread[best]:.3f}" * bool(table.seeds[best] > 1)
+        st.markdown(
+            f"Best{' so far' * (not batch.is_complete)}: "
+            f"**{parameters.values_text(sweep.points[best])}**, with {METRICS[sweep.metric].title} "
+            f"{table['mean'][best]:.3f}{spread} on validation rows."
+        )
+        adopted = best if st.button("Use the best", disabled=best == current) else None
+    chart, recurring = st.columns([6, 5])
+    with chart:
+        draw = _curve if len(sweep.values) == 1 else _heat_map
+        clicked = live_chart.show(draw(sweep, table, current), "sweep", clickable=True)
+        st.caption(
+            "Click a result to use its values. Means over seeds on "
+            + style.literal(sweep.data.name)
+            + ", with one standard deviation." * (draw is _curve)
+            + " Other settings have changed since." * _is_stale(sweep)
+        )
+    with recurring:
+        _recurring(sweep, shown, outcomes)
+    point = adopted if clicked is None else clicked
+    if isinstance(point, int) and point in range(len(sweep.points)):
+        session.telling(run_control.set_values)(sweep.points[point])
+        st.rerun()
+
+
+def _is_stale(sweep: Sweep) -> bool:
+    now, then = vars(parameters.settings()), vars(Settings.checked(sweep.learner))
+    return any(now[name] != then[name] for name in now.keys() - sweep.values)
+
+
+def _recurring(sweep: Sweep, point: int, outcomes: dict[int, Any]) -> None:
+    rule_sets = sweep.rule_sets(point, outcomes)
+    seeds = st.column_config.ProgressColumn(
+        "seeds", format=f"%d of {sweep.n_seeds}", max_value=sweep.n_seeds, width=85
+    )
+    tables = {"Rules that recur": recurring_rules, "Features that recur": recurring_features}
+    for tab, tabulate in zip(st.tabs(list(tables)), tables.values(), strict=True):
+        table = tabulate(rule_sets).iloc[:200, [1, 0]]
+        columns = {"count": seeds, "rule": st.column_config.TextColumn(width=330)}
+        tab.dataframe(
+            table, height=HEIGHT - 60, hide_index=True, column_config=columns, row_height=52
+        )
+    st.caption(
+        f"With {parameters.values_text(sweep.points[point])}. Rules that differ only in their "
+        "thresholds count as one."
+    )
+
+
+def _ticks(name: str, values: Any) -> dict[str, Any]:
+    texts = [parameters.value_text(value) for value in values]
+    return axis(PARAMETERS[name].title, tickvals=list(range(len(texts))), ticktext=texts)
+
+
+def _curve(sweep: Sweep, table: pd.DataFrame, current: int | None) -> Figure:
+    known = table.dropna(subset="mean").fillna(0).round(4)
+    x, (along,) = known.index.tolist(), (_ticks(*own) for own in sweep.values.items())
+    edge = {"x": x, "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
+    traces = [
+        edge | {"y": (known["mean"] - known.spread).tolist()},
+        edge
+        | {"y": (known["mean"] + known.spread).tolist()}
+        | {"fill": "tonexty", "fillcolor": "rgba(0, 114, 178, 0.2)"},
+        {"x": x, "y": known["mean"].tolist(), "customdata": x, "text": known["size"].tolist()}
+        | {"mode": "lines+markers", "line": {"color": style.PALETTE[0]}}
+        | {"marker": {"size": [18 if point == current else 10 for point in x]}}
+        | {"hovertemplate": "%{y:.3f} with %{text:.0f} conditions<extra></extra>"},
+    ]
+    along["range"] = -0.3, len(table) - 0.7
+    up = axis(METRICS[sweep.metric].title)
+    return figure(traces, HEIGHT, top=8, xaxis=along, yaxis=up, hovermode="x")
+
+
+def _heat_map(sweep: Sweep, table: pd.DataFrame, current: int | None) -> Figure:
+    along, up = (_ticks(*own) for own in sweep.values.items())
+    height = len(up["tickvals"])
+
+    def grid(column: Any) -> list[list[Any]]:
+        cells = [None if pd.isna(cell) else cell for cell in column]
+        return [cells[row::height] for row in range(height)]
+
+    cells = (
+        {"type": "heatmap", "z": grid(table["mean"]), "customdata": grid(table.index)}
+        | {"text": grid(table.spread.fillna(0)), "texttemplate": "%{z:.3f}", "xgap": 2, "ygap": 2}
+        | {"hovertemplate": "%{z:.3f} ± %{text:.3f}<extra></extra>", "showscale": False}
+        | {"colorscale": "Cividis", "reversescale": METRICS[sweep.metric].is_loss}
+    )
+    outline = []
+    if current is not None:
+        x, y = divmod(current, height)
+        corners = {"x0": x - 0.5, "x1": x + 0.5, "y0": y - 0.5, "y1": y + 0.5}
+        outline = [corners | {"type": "rect", "line": {"color": style.PALETTE[5], "width": 3}}]
+    bare = {"showgrid": False}
+    return figure([cells], HEIGHT, top=8, xaxis=along | bare, yaxis=up | bare, shapes=outline)

@@ -1,0 +1,82 @@
+"""What a lesson is made of."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlcore.lessons.garden import SEEDS
+from mlcore.support.errors import DataError
+from mlcore.support.messages import quoted
+
+
+class Control(NamedTuple):
+    """A choice among a few values. With `places`, it is a tuple that the picture can edit too."""
+
+    name: str
+    """In the address, and as an argument of the lesson's `draw`."""
+    label: str
+    """Empty, if only the picture sets it."""
+    options: Mapping[str, Any]
+    """The values, by their captions."""
+    default: Any
+    places: Sequence[Sequence[int]] = ()
+    """The numbers, all under 36, that each place may hold."""
+    help: str | None = None
+    wraps: bool = False
+    """Whether its captions need more than one line."""
+    only_if: tuple[str, Any] | None = None
+    """Another control's name, and the value under which this one is shown."""
+
+    def is_shown(self, values: Mapping[str, Any]) -> bool:
+        return bool(self.label) and (self.only_if is None or self.only_if in values.items())
+
+    def accepts(self, value: Any) -> bool:
+        if not self.places:
+            return value in self.options.values()
+        return len(value) == len(self.places) and all(
+            own in allowed for own, allowed in zip(value, self.places, strict=True)
+        )
+
+    def text(self, value: Any) -> str:
+        if self.places:
+            return "".join(np.base_repr(own, 36) for own in value).lower()
+        return str(value)
+
+    def parse(self, text: str) -> Any:
+        value = {self.text(own): own for own in self.options.values()}.get(text)
+        if self.places:
+            with suppress(ValueError):
+                value = tuple(int(digit, 36) for digit in text)
+        if value is None or not self.accepts(value):
+            raise DataError(f"this lesson has no {self.name} {quoted(text)}.")
+        return value
+
+
+class Picture(NamedTuple):
+    html: str
+    verdict: str
+    """A sentence or two of HTML, worded from the result."""
+    frames: Sequence[Mapping[str, str]] = ()
+    """For each moment of a film, what fills the picture's slots. It opens at the last."""
+
+
+class Lesson(NamedTuple):
+    key: str
+    tab: str
+    title: str
+    intro: str
+    controls: Sequence[Control]
+    draw: Callable[..., Picture]
+    question: str
+    answer: str
+
+
+LUCK = Control(
+    "luck",  # In the address, "seed" belongs to the Evolve page.
+    "Seed",
+    {str(seed): seed for seed in SEEDS},
+    SEEDS[0],
+    help="Picks the random numbers. The same seed always gives the same picture.",
+)

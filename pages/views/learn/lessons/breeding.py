@@ -1,0 +1,128 @@
+"""Lesson 3: the operators."""
+
+import numpy as np
+
+from mlcore.evolution.settings import PARAMETERS
+from mlcore.lessons import genes
+from mlcore.lessons.breeding import BED, N_PAIRS, OPERATORS, Individual, brood
+from mlcore.lessons.garden import SUNFLOWER
+from mlcore.support.messages import counted
+from pages.views.learn.drawing import (
+    colour,
+    div,
+    garden_map,
+    meter,
+    rectangle,
+    rule_words,
+    small,
+    tag,
+    tiles,
+)
+from pages.views.learn.lesson import LUCK, Control, Lesson, Picture
+from pages.views.learn.lessons.genes import symbol_text
+
+_CSS = """<style>
+.family { display: grid; grid-template-columns: 1fr 1fr; gap: 0.35em 0.8em; }
+.family > p { grid-column: span 2; margin: 0; text-align: center; }
+.card { display: grid; grid-template-columns: 1fr auto; gap: 0.6em; align-items: center;
+  padding: 0.5em 0.6em; border: 1px solid var(--line); border-radius: 0.6em; height: 10.4em; }
+.genome { display: grid; grid-template-columns: repeat(5, 2.2em) repeat(3, 3.75em); gap: 0.2em;
+  font-size: 0.8em; line-height: 2.1; }
+.changed { outline: 2.5px solid currentColor; outline-offset: -1px; font-weight: bold; }
+.card .rule { font-size: 0.9em; height: 2.6em; align-content: center; }
+.tally { display: flex; gap: 2px; flex: 1; line-height: 1.7; }
+.tally span { text-align: center; min-width: max-content; padding: 0 0.4em; border-radius: 0.3em; }
+</style>"""
+_DEEDS = {
+    "crossover": "the parents swap the end of one gene's head",
+    "gene_crossover": "the parents swap a whole gene",
+    "mutation": "one symbol becomes another of its kind",
+    "constant_mutation": "one number in a tail is drawn anew",
+    "is_transposition": "a piece of a tail moves along that tail",
+    "ris_transposition": "a piece of a tail moves to the front of that tail",
+}
+_TITLES = {name: PARAMETERS[f"{name}_rate"].title for name in OPERATORS}
+_PAINTS = {"fitter": "#009E7355", "as fit": "#88888833", "less fit": "#D55E0044"}
+
+
+def draw(operator: str, luck: int) -> Picture:
+    family = brood(operator)
+    couples = list(zip("AB", family.parents, family.pairs[luck], strict=True))
+    cards = div(
+        "family",
+        (_card(f"Parent {name}", parent, parent) for name, parent, _ in couples),
+        tag("p", "", f"↓ <b>{_TITLES[operator]}</b>: {_DEEDS[operator]} ↓"),
+        (_card(f"Child {name}", child, parent) for name, parent, child in couples),
+    )
+    shares = (
+        tag("span", "", f"{share:.0%} {name}", style=f"flex: {share}; background: {_PAINTS[name]}")
+        for name, share in family.shares().items()
+        if share
+    )
+    tally = div(
+        "row", small(f"Of {2 * N_PAIRS} such children"), div("tally", shares), style="gap: 0.8em"
+    )
+    return Picture(_CSS + cards + tally, "<br>".join(_fate(*couple) for couple in couples))
+
+
+def _card(title: str, own: Individual, parent: Individual) -> str:
+    cells = []
+    for (row, place), symbol in np.ndenumerate(own.symbols):
+        gene = own.reading.genes[row]
+        in_tail, is_changed = place >= len(gene.head), symbol != parent.symbols[row, place]
+        kind = "symbol" + " tail" * in_tail + " silent" * genes.silent(gene)[place]
+        cells.append(
+            tag("span", kind + " changed" * bool(is_changed), symbol_text(symbol, in_tail))
+        )
+    gain = own.fitness - parent.fitness
+    paint = "var(--good)" if gain > 0 else "var(--bad)" if gain < 0 else "#888"
+    fitness = meter(f"<b>{title}</b> {small('fitness')}", own.fitness, paint, f"{own.fitness:.2f}")
+    layers = tiles(own.reading.cover, colour(SUNFLOWER), gap=0.12), rectangle(BED, "bed")
+    return div(
+        "card",
+        div("stack", fitness, div("genome", cells), div("rule", rule_words(own.reading.rule))),
+        garden_map(6.4, f"The plots that {title} covers, and the bed", *layers, axes=False),
+    )
+
+
+def _fate(name: str, parent: Individual, child: Individual) -> str:
+    changed = parent.symbols != child.symbols
+    if not changed.any():
+        return f"<b>Child {name}</b> got back the very symbols that it had, so it is a plain copy."
+    opening = f"<b>Child {name}</b> has {counted(int(changed.sum()), 'new symbol')}"
+    if not (changed & ~np.array(list(map(genes.silent, child.reading.genes)))).any():
+        return f"{opening}, in a silent place: its rule is the same."
+    if (child.reading.cover == parent.reading.cover).all():
+        return f"{opening}, yet covers the same plots."
+    gain = child.fitness - parent.fitness
+    outcome = "<b>fitter</b> than" if gain > 0 else "<b>less fit</b> than" if gain else "as fit as"
+    has_equality = np.isin(child.symbols[:, : len(child.reading.genes[0].head)], _EQUALITIES).any()
+    reading = " The signs = and ≠ suit categories; here they act as > and ≤." * bool(has_equality)
+    return f"{opening}, and is {outcome} its parent.{reading}"
+
+
+_EQUALITIES = [genes.GLYPHS.index(glyph) for glyph in "=≠"]
+
+LESSON = Lesson(
+    "breeding",
+    "Breeding",
+    "The operators",
+    "These two parents have two genes each, joined by AND. Sunflowers grow in the dashed bed, and "
+    "a rule's **fitness** is how well its plots match it, from 0 to 1.\n\n"
+    "An **operator** makes children by a random change, shown with a thick outline.",
+    [
+        Control(
+            "operator",
+            "Operator",
+            {t: name for name, t in _TITLES.items()},
+            "crossover",
+            wraps=True,
+        ),
+        LUCK,
+    ],
+    draw,
+    "Pick **Mutation**. If so few children are fitter, how does anything ever improve?",
+    "Operators are blind. Here, fewer than one mutation in ten helps, and the rest do harm or "
+    "nothing. The progress comes from **selection**: fitter rules are picked as parents more "
+    "often, so a rare lucky child has many children of its own, and the unlucky ones have few.",
+)

@@ -1,0 +1,122 @@
+"""Lesson 6: GC-1 and GC-k."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mlcore.lessons import garden
+from mlcore.lessons.combinations import BUDGETS, GARDENS, Result, learn
+from mlcore.rules.ruleset import RuleSet
+from pages.ui import style
+from pages.views.learn.drawing import (
+    colour,
+    div,
+    garden_map,
+    heading,
+    meter,
+    rectangle,
+    rule_words,
+    small,
+    tag,
+)
+from pages.views.learn.lesson import LUCK, Control, Lesson, Picture
+
+_CSS = """<style>
+.side { width: 27.5em; height: 26em; padding: 0.7em 0.9em; border: 1px solid var(--line);
+  border-radius: 0.6em; }
+.side p { margin: 0; font-size: 0.88em; }
+.side .region { fill-opacity: 0.06; }
+.coins { display: grid; grid-template-columns: repeat(4, 1fr); gap: 0.25em; }
+.coins i { height: 1.3em; border-radius: 0.3em; box-shadow: inset 0 0 0 1px var(--line); }
+.coins .spent { background: var(--faint); }
+</style>"""
+_LEARNERS = {
+    "single": ("GC-1", "a rule names one plant"),
+    "combinations": ("GC-k", "a rule may name several"),
+}
+_OFFSETS = ((0, -0.19), (-0.2, 0.16), (0.2, 0.16))
+
+
+def draw(beds: str, budget: int, luck: int) -> Picture:
+    results = {kind: learn(beds, kind, budget, luck) for kind in _LEARNERS}
+    sides = (_side(*_LEARNERS[kind], result, budget) for kind, result in results.items())
+    return Picture(_CSS + div("row", sides, style="gap: 1em"), _verdict(*results.values()))
+
+
+def _side(name: str, note: str, result: Result, budget: int) -> str:
+    rules = result.rules
+    coins = (tag("i", "spent" * (place < rules.n_conditions)) for place in range(budget))
+    figures = div(
+        "stack",
+        meter("Micro F1", result.score),
+        "<br>",
+        small(f"{rules.n_conditions} of {budget} conditions"),
+        div("coins", coins),
+        "<br>",
+        small("● flower found<br>○ flower missed"),
+        style="flex: 1",
+    )
+    layers = tag("g", "", _regions(rules)), tag("g", "", _flowers(result))
+    plots = garden_map(16, f"The flowers, and the regions of {name}", *layers)
+    return div(
+        "side stack",
+        heading(name, note),
+        div("row", plots, figures, style="gap: 1em"),
+        (tag("p", "", rule_words(rule.body, rule.labels)) for rule in rules),
+    )
+
+
+def _regions(rules: RuleSet) -> Iterator[str]:
+    """Draw each rule a little larger than the last, so that equal ones both show."""
+    for place, rule in enumerate(rules):
+        paint = colour(rule.labels[0]) if len(rule.labels) == 1 else "currentColor"
+        for box in garden.boxes(rule.body):
+            larger = np.add(box, 0.14 * place * np.array([-1, 1, -1, 1])).clip(0, garden.SIDE)
+            yield rectangle(garden.Box(*larger), "region", fill=paint, stroke=paint)
+
+
+def _flowers(result: Result) -> Iterator[str]:
+    X = garden.tiles()
+    for k, (plant, (right, down)) in enumerate(zip(result.rules.labels, _OFFSETS, strict=True)):
+        for row in np.flatnonzero(result.truth[plant]):
+            sun, water = X.iloc[row]
+            paint = {"fill": colour(plant) if result.predicted[row, k] else "none"}
+            centre = {"cx": sun + right, "cy": garden.SIDE - water + down}
+            yield tag("circle", **centre, r=0.15, stroke=colour(plant), **paint)
+
+
+def _verdict(single: Result, combined: Result) -> str:
+    sizes = [style.size_text(len(r.rules), r.rules.n_conditions) for r in (single, combined)]
+    if all(len(rule.labels) == 1 for rule in combined.rules):
+        return "<b>Nothing to share.</b> GC-k too gives each of its rules a single plant."
+    if single.score > combined.score:
+        return (
+            f"<b>Sharing has a price.</b> GC-k settles for a compromise, and scores "
+            f"{combined.score:.0%}. GC-1 pays for separate rules, and scores {single.score:.0%}."
+        )
+    return (
+        f"<b>Sharing pays.</b> GC-k scores {combined.score:.0%} with {sizes[1]}. "
+        f"GC-1 scores {single.score:.0%} with {sizes[0]}."
+    )
+
+
+LESSON = Lesson(
+    "combinations",
+    "Combinations",
+    "GC-1 and GC-k",
+    "Our learner comes in two kinds. They differ in the part of a rule after THEN, its "
+    "**consequent**. In **GC-1** it names one plant. In **GC-k** it may name several.\n\n"
+    "Both get the same garden and the same budget. Dots are flowers, and each rectangle is a rule. "
+    "Who gets more for the money?",
+    [
+        Control("beds", "The plants grow", {own.capitalize(): own for own in GARDENS}, "together"),
+        Control("budget", "Budget of conditions", {str(own): own for own in BUDGETS}, 8),
+        LUCK,
+    ],
+    draw,
+    "Can you find a garden and a budget in which GC-1 wins?",
+    "**Overlapping**, with a budget of 12. GC-k finds one rule that nearly suits all three plants, "
+    "and stays with it, while GC-1 can afford an exact rule for each. With a smaller budget, the "
+    "shared rule wins. When the plants grow **together**, one rule does the work of three. When "
+    "they grow **apart**, the two learners score the same.",
+)

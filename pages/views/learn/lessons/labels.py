@@ -1,0 +1,107 @@
+"""Lesson 1: many labels at once."""
+
+import numpy as np
+
+from mlcore.lessons.garden import PLANTS
+from mlcore.lessons.labels import GUESSES, TRUTH, judge
+from mlcore.metrics import METRICS
+from mlcore.support.messages import counted
+from pages.views.learn.drawing import div, edits, flower, heading, keys, meter, small, tag
+from pages.views.learn.lesson import Control, Lesson, Picture
+
+_CSS = """<style>
+.plots { display: grid; gap: 0.25em; grid-template: 1.3em repeat(6, 3em) / 2.9em repeat(4, 3.4em);
+  align-items: center; text-align: center; }
+.plots > small { font-size: 0.78em; }
+.plots .flower { width: 1.9em; height: 1.9em; }
+.cell { height: 100%; display: grid; place-items: center; border-radius: 0.4em; position: relative;
+  background: var(--wash); }
+button.cell { box-shadow: inset 0 0 0 1px var(--line); }
+.cell sup { position: absolute; top: 0; right: 0.25em; color: var(--bad); font-weight: bold; }
+</style>"""
+_ALARM, _MISS = "background: #D55E0030", "border: 2px dashed var(--bad); box-shadow: none"
+_MEANINGS = {
+    "label_accuracy": "squares right; Hamming loss is the rest",
+    "subset": "whole plots right",
+    "micro_precision": "your flowers that do grow",
+    "micro_recall": "real flowers that you found",
+    "micro_f1": "the two above, in one",
+    "macro_f1": "F1 with each plant counting alike",
+}
+
+
+def draw(guess: tuple[int, ...]) -> Picture:
+    scores = judge(guess)
+    truth = [div("cell", flower(PLANTS[k]) * on) for (_, k), on in np.ndenumerate(TRUTH)]
+    guessed = [_square(place, on) for place, on in enumerate(guess)]
+    meters = (
+        div("", meter(f"<b>{METRICS[name].title}</b>", value), small(_MEANINGS[name]))
+        for name, value in scores.items()
+    )
+    html = div(
+        "row",
+        div("stack", heading("What really grows"), _grid(truth), small("&nbsp;")),
+        div(
+            "stack",
+            heading("Your guess", "click a square"),
+            _grid(guessed),
+            keys({"✕ false alarm": _ALARM, "missed": _MISS}),
+        ),
+        div("stack", heading("Six judges"), meters, style="width: 16em; gap: 0.5em"),
+        style="gap: 1em; align-items: start; justify-content: space-between",
+    )
+    return Picture(_CSS + html, _verdict(int((TRUTH.ravel() != guess).sum()), scores))
+
+
+def _grid(cells: list[str]) -> str:
+    width = len(PLANTS)
+    rows = (
+        small(f"plot {row + 1}") + "".join(cells[row * width : (row + 1) * width])
+        for row in range(len(TRUTH))
+    )
+    return div("plots", "<i></i>", map(small, PLANTS), rows)
+
+
+def _square(place: int, on: int) -> str:
+    row, plant = place // len(PLANTS), PLANTS[place % len(PLANTS)]
+    is_wrong = on != TRUTH.item(place)
+    return tag(
+        "button",
+        "cell",
+        (flower(plant) + "<sup>✕</sup>" * is_wrong) * on,
+        value=1 - on,
+        style=is_wrong and (_ALARM if on else _MISS),
+        aria_pressed="true" if on else "false",
+        **edits("guess", place, f"{plant} on plot {row + 1}"),
+    )
+
+
+def _verdict(n_wrong: int, scores: dict[str, float]) -> str:
+    if not n_wrong:
+        return "<b>Perfect!</b> For once, all six judges agree."
+    kindest, harshest = (pick(scores, key=scores.__getitem__) for pick in (max, min))
+    return (
+        f"With {counted(n_wrong, 'wrong square')}, {METRICS[kindest].title} gives you "
+        f"<b>{scores[kindest]:.0%}</b> and {METRICS[harshest].title} gives you "
+        f"<b>{scores[harshest]:.0%}</b>. It is the same guess."
+    )
+
+
+_GUESSES = {caption: tuple(guess.ravel().tolist()) for caption, guess in GUESSES.items()}
+
+LESSON = Lesson(
+    "labels",
+    "Labels",
+    "Many labels at once",
+    "Welcome to the garden. One plot of land can grow several plants, so it has several "
+    "**labels**, and a guess about it can be *partly* right.\n\n"
+    "How good is partly right? That depends on whom you ask. Plant and pull flowers in your "
+    "guess, and watch six scores disagree.",
+    [Control("guess", "Or start from", _GUESSES, _GUESSES["A fair try"], [(0, 1)] * TRUTH.size)],
+    draw,
+    "The fair try makes four mistakes. Where would four mistakes upset Subset accuracy least?",
+    "All in one plot. Five of the six plots are then wholly right, which is 83%. Spread over four "
+    "plots, the same number of mistakes leaves 33%. Label accuracy only counts squares, and says "
+    "83% both times. It even gives 67% for guessing **Nothing**, because most squares are empty. "
+    "So choose your judge before you choose your learner.",
+)

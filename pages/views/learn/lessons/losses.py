@@ -1,0 +1,172 @@
+"""Lesson 8: the best answer depends on the loss."""
+
+import numpy as np
+
+from mlcore.lessons.garden import PLANTS
+from mlcore.lessons.losses import EXAMPLES, LOSSES, SETS, Decisions, decide
+from mlcore.support.messages import counted
+from pages.views.learn.drawing import colour, div, edits, flower, named, small, tag
+from pages.views.learn.lesson import Control, Lesson, Picture
+
+_CSS = """<style>
+.answers { display: grid; grid-template: 3.2em repeat(8, 2.75em) / 20em 4.8em 7em repeat(3, 7.9em);
+  column-gap: 0.2em; align-items: center; justify-content: center; text-align: center; }
+.answers .flower { width: 1.35em; height: 1.35em; }
+.answers h4 .flower { width: 1em; height: 1em; }
+.chain { grid-row: 2 / span 8; width: 20em; height: 22em; }
+.chain path { fill: none; stroke: var(--line); }
+.chain .walked { stroke: var(--bad); }
+.count { display: flex; justify-content: center; align-items: center; gap: 0.3em; }
+.count button { width: 1.7em; height: 1.7em; border-radius: 50%; background: var(--wash);
+  box-shadow: inset 0 0 0 1px var(--line); }
+.count b { width: 1.2em; font-size: 1.15em; }
+.loss { line-height: 2.3; border-radius: 0.4em; color: var(--faint); }
+.loss.rival { color: inherit; background: var(--wash); }
+.loss.best { color: inherit; font-weight: bold; background: #009E7345; }
+.loss small { color: var(--bad); font-weight: 600; }
+</style>"""
+_PLANTS = PLANTS[: SETS.shape[1]]
+_JUDGES = {
+    "hamming": ("Hamming loss", "plants wrong"),
+    "subset": ("Subset loss", "not exactly right"),
+    "example_f1": ("1 − F1", "poor overlap"),
+}
+_MOST_PLOTS = 9
+_ROW, _LEVEL = 41.25, 96
+
+
+def draw(counts: tuple[int, ...], walk: int) -> Picture:
+    decisions = decide(counts) if any(counts) else None
+    questions = (tag("small", "", f"{named(plant)}?", style="flex: 1") for plant in _PLANTS)
+    cells = [div("row", questions, style="gap: 0; margin: 0 -1.4em 0 2.2em"), "<b>Answer</b>"]
+    cells += [
+        div("", f"<b>{title}</b><br>", small(note))
+        for title, note in (("Plots", "that grew just this"), *_JUDGES.values())
+    ]
+    cells.append(_chain(counts, decisions.greedy if decisions else 0, walk if decisions else 0))
+    for answer, count in enumerate(counts):
+        plants = zip(_PLANTS, SETS[answer], strict=True)
+        cells.append(div("", (flower(plant, None if on else 0.1) for plant, on in plants)))
+        cells.append(_counter(answer, count))
+        cells += [_loss(decisions, loss, answer) if decisions else "<i></i>" for loss in LOSSES]
+    if decisions is None:
+        verdict = "There are no plots left. Press + to add one."
+    else:
+        verdict = _walk(counts, decisions, walk) if walk else _verdict(decisions)
+    return Picture(_CSS + div("answers", cells), verdict)
+
+
+def _words(answer: int) -> str:
+    return " + ".join(np.compress(SETS[answer], _PLANTS)) or "nothing"
+
+
+def _counter(answer: int, count: int) -> str:
+    fewer, more = (
+        tag(
+            "button",
+            "",
+            sign,
+            value=count + step,
+            disabled=not 0 <= count + step <= _MOST_PLOTS,
+            **edits("counts", answer, f"{word} plots with {_words(answer)}"),
+        )
+        for sign, step, word in (("−", -1, "fewer"), ("+", 1, "more"))
+    )
+    return div("count", fewer, f"<b>{count}</b>", more)
+
+
+def _loss(decisions: Decisions, loss: str, answer: int) -> str:
+    figure, regret = f"{decisions.expected[loss][answer]:.2f}", decisions.regret(loss, answer)
+    if not regret:
+        return div("loss best", f"{figure} ★ best")
+    if answer in decisions.best.values():
+        return div("loss rival", figure, " ", small(f"+{regret:.2f}"))
+    return div("loss", figure)
+
+
+def _branches(counts: tuple[int, ...], level: int) -> list[int]:
+    """Count the plots down each branch of a level, the first being 0."""
+    return np.reshape(counts, (2 ** (level + 1), -1)).sum(axis=1).tolist()
+
+
+def _chain(counts: tuple[int, ...], greedy: int, walk: int) -> str:
+    """Draw the tree whose leaves are the answers. A branch is as thick as its share of plots."""
+    curves, marks = [], []
+    for level, plant in enumerate(_PLANTS):
+        span = len(SETS) >> level + 1
+        for branch, count in enumerate(_branches(counts, level)):
+            x, y = (level + 1) * _LEVEL, (branch + 0.5) * span * _ROW
+            parent, middle = (branch // 2 * 2 + 1) * span * _ROW, x - _LEVEL * 0.6
+            is_walked = level < walk and greedy // span == branch
+            curve = tag(
+                "path",
+                "walked" * is_walked,
+                d=f"M{x - _LEVEL} {parent}C{middle} {parent} {middle} {y} {x - 24} {y}",
+                stroke_width=1 + 18 * count / max(sum(counts), 1),
+            )
+            curves.append(curve)
+            edge = colour(plant) if branch % 2 else "var(--faint)"
+            box = {"x": x - 38, "y": y - 11, "width": 46, "height": 22, "rx": 11}
+            marks.append(tag("rect", **box, fill="var(--paper)", stroke=edge, stroke_width=1.5))
+            marks.append(tag("text", "", f"{'yes' if branch % 2 else 'no'} {count}", x=x - 15, y=y))
+    label = "The plots, divided by one plant after another"
+    shapes = tag("g", "", curves, marks, font_size=13)
+    return tag("svg", "chain", shapes, viewBox="0 0 300 330", role="img", aria_label=label)
+
+
+def _verdict(decisions: Decisions) -> str:
+    for answer in range(len(SETS)):
+        if not any(decisions.regret(loss, answer) for loss in LOSSES):
+            return f"Here one answer is the best for all three losses: <b>{_words(answer)}</b>."
+    hamming, subset, f1 = (f"<b>{_words(decisions.best[loss])}</b>" for loss in LOSSES)
+    return (
+        f"The same plots, yet Hamming loss asks for {hamming}, subset loss for {subset}, and F1 "
+        f"for {f1}. A figure with + is the <b>regret</b>: what it costs to follow another judge."
+    )
+
+
+def _walk(counts: tuple[int, ...], decisions: Decisions, walk: int) -> str:
+    greedy, mode = decisions.greedy, decisions.best["subset"]
+    if walk < len(_PLANTS):
+        branch, sizes = greedy >> len(_PLANTS) - walk, _branches(counts, walk - 1)
+        return (
+            f"{named(_PLANTS[walk - 1])}? The greedy walker never takes the thinner branch, so it "
+            f"says <b>{'yes' if branch % 2 else 'no'}</b>, by {counted(sizes[branch], 'plot')} to "
+            f"{sizes[branch ^ 1]}. It will not look back."
+        )
+    end = f"The greedy walk ends at <b>{_words(greedy)}</b> ({counted(counts[greedy], 'plot')})."
+    if counts[greedy] == counts[mode]:
+        return f"{end} No answer is more common, so this time greed was good enough."
+    return (
+        f"{end} It <b>missed</b> the commonest answer, {_words(mode)}, which has {counts[mode]}: "
+        "that lay behind a branch that looked no better."
+    )
+
+
+LESSON = Lesson(
+    "losses",
+    "Losses",
+    "The best answer depends on the loss",
+    "These plots look exactly alike, yet different things grew on them. What should you predict "
+    "for the next one?\n\n"
+    "A **loss** is the fine for a wrong answer. The table shows each answer's average fine under "
+    "three judges. Add and remove plots. Then let a **greedy** walker go down the tree, always "
+    "by the thicker branch.",
+    [
+        Control(
+            "counts",
+            "Start from",
+            EXAMPLES,
+            EXAMPLES["Three ways"],
+            [range(_MOST_PLOTS + 1)] * len(SETS),
+        ),
+        Control("walk", "Steps of a greedy walk", {str(own): own for own in range(4)}, 0),
+    ],
+    draw,
+    "In **Three ways**, add plots to the commonest answer. When do Hamming and subset loss agree?",
+    "Two more plots make a tie for Hamming loss, and three settle it. Once an answer has over half "
+    "of the plots, each of its yeses and noes has a majority too. Then both losses ask for it, and "
+    "the greedy walk cannot miss it. They also agree when the plants are **Independent**. "
+    "Otherwise, tell the learner which loss you care about: that is its **Objective**. This "
+    "lesson follows the work of Krzysztof Dembczyński and colleagues.",
+)

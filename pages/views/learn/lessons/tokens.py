@@ -1,0 +1,173 @@
+"""Lesson 5: token competition."""
+
+from mlcore.lessons.garden import SUNFLOWER
+from mlcore.lessons.tokens import BEDS, RARE, THESIS, Champions, Game, play, published_run
+from mlcore.support.messages import counted
+from pages.views.learn.drawing import (
+    colour,
+    div,
+    edits,
+    flower,
+    garden_map,
+    heading,
+    keys,
+    meter,
+    named,
+    player,
+    rectangle,
+    small,
+    tag,
+    tiles,
+    track,
+)
+from pages.views.learn.lesson import LUCK, Control, Lesson, Picture
+
+_CSS = """<style>
+.game { display: grid; grid-template: auto repeat(3, 5em) / 4.5em repeat(4, 5em) 7em 7em 15em;
+  gap: 0.45em; place-items: center; justify-content: center; text-align: center; }
+.game button { width: 100%; height: 100%; border-radius: 0.6em; display: grid; place-items: center;
+  box-shadow: inset 0 0 0 1px var(--line); }
+.game .flower { width: 1.8em; height: 1.8em; }
+.game .figure { font-size: 1.4em; }
+.coin { width: 2.6em; height: 2.6em; border-radius: 50%; align-content: center; color: #5c4000;
+  background: #F5C542; box-shadow: inset 0 0 0 0.22em #C98F00; font-size: 1.1em; }
+</style>"""
+_COVERED = "background: color-mix(in srgb, var(--accent) 28%, transparent)"
+_RULES = "ABC"
+_SIDES = {"with": True, "without": False}
+
+
+def draw(part: str, covers: tuple[int, ...], luck: int) -> Picture:
+    return _game(covers) if part == "game" else _runs(luck)
+
+
+def _game(covers: tuple[int, ...]) -> Picture:
+    game, n_plots = play(covers), THESIS.shape[1]
+    cells = ["<i></i>"]
+    cells += [div("", flower(SUNFLOWER), "<br>", small(f"plot {k + 1}")) for k in range(n_plots)]
+    for title, note in (
+        ("Fitness", "plots covered"),
+        ("× Share", "of the tokens"),
+        ("= New fitness", "decides who breeds"),
+    ):
+        cells.append(div("", f"<b>{title}</b><br>", small(note)))
+    for row, (name, fitness, won, corrected) in enumerate(zip(_RULES, *game, strict=True)):
+        cells.append(f"<b>Rule {name}</b>")
+        for plot in range(n_plots):
+            on = covers[place := row * n_plots + plot]
+            button = tag(
+                "button",
+                "",
+                div("coin", "★") if won[plot] else small("beaten" * on),
+                value=1 - on,
+                style=_COVERED if on else None,
+                aria_pressed="true" if on else "false",
+                **edits("covers", place, f"rule {name} covers plot {plot + 1}"),
+            )
+            cells.append(button)
+        result = div("figure", f"<b>{corrected:g}</b>") + track(corrected / n_plots)
+        cells += [div("figure", str(fitness)), div("figure", f"× {won.sum()}/{n_plots}")]
+        cells.append(div("", result, style="width: 80%"))
+    legend = {
+        "the rule covers the plot (click to change)": _COVERED,
+        "and wins its token": "background: #F5C542; border: 2px solid #C98F00; border-radius: 50%",
+    }
+    return Picture(_CSS + div("game", cells) + "<br>" + keys(legend), _outcome(game))
+
+
+def _outcome(game: Game) -> str:
+    rules = list(zip(_RULES, game.fitness, game.won.sum(axis=1), game.corrected, strict=True))
+    for loser, fitness, n_won, corrected in rules:
+        for winner, less, _, more in rules:
+            if less < fitness and more > corrected:
+                return (
+                    f"<b>{winner} overtakes {loser}.</b> {loser} covers more, but wins "
+                    f"{counted(n_won, 'token')}: others already do its work."
+                )
+    n_left = int((~game.won.any(axis=0)).sum())
+    left = f" No rule covers {counted(n_left, 'plot')}." if n_left else ""
+    return f"No rule overtakes a fitter one here. In a tie, the earlier rule gets the token.{left}"
+
+
+def _runs(seed: int) -> Picture:
+    runs = {side: published_run(competing, seed) for side, competing in _SIDES.items()}
+    beds = "".join(rectangle(box, "bed") for bed in BEDS.values() for box in bed)
+    panels = (
+        div(
+            "stack",
+            heading(f"{side.capitalize()} tokens", "the best rule for each plant; dashed: its bed"),
+            div(
+                "row",
+                garden_map(17, f"The best rules {side} tokens", tag("g", data_slot=side), beds),
+                div("stack", data_slot=f"{side}-figures", style="width: 8em"),
+                style="gap: 0.8em",
+            ),
+        )
+        for side in runs
+    )
+    frames = [{"moment": f"generation {place}"} for place in range(len(runs["with"]))]
+    for side, run in runs.items():
+        for frame, champions in zip(frames, run, strict=True):
+            frame[side], frame[f"{side}-figures"] = _champions(champions)
+    html = div("row", panels, style="gap: 2.4em") + "<br>" + player(len(frames), "Generation")
+    kept, lost = (run[-1].fitness[list(BEDS).index(RARE)] for run in runs.values())
+    verdict = (
+        f"In the end, the best rule for the rare {named(RARE)} has a fitness of <b>{kept:.2f}</b> "
+        f"with tokens and <b>{lost:.2f}</b> without. Both runs are GC-1 with the published "
+        "settings, and start from the same rules."
+    )
+    return Picture(html, verdict, frames)
+
+
+def _champions(champions: Champions) -> tuple[str, str]:
+    covers, fitness, copies = champions
+    figures = [
+        small("Fitness"),
+        *(
+            meter(named(p), own, colour(p), f"{own:.2f}")
+            for p, own in zip(BEDS, fitness, strict=True)
+        ),
+        "<br>",
+        small("Rules that only copy the best sunflower rule"),
+        meter("", copies, "#888"),
+    ]
+    regions = (tiles(cover, colour(plant)) for plant, cover in zip(BEDS, covers, strict=True))
+    return "".join(regions), "".join(figures)
+
+
+_STARTS = {
+    "The thesis's example": tuple(THESIS.ravel().tolist()),
+    "Three copies": (1, 1, 1, 0) * 3,
+    "Teamwork": (1, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1),
+}
+
+LESSON = Lesson(
+    "tokens",
+    "Tokens",
+    "Token competition",
+    "If only the fittest rules breed, soon most are copies of one, and nobody looks after the rare "
+    "plants.\n\n"
+    "So each flower holds one **token**, which goes to the fittest rule that covers it. A rule "
+    "keeps only the share of its fitness that it backs with tokens. Copying earns nothing, and "
+    "doing what nobody else does pays.",
+    [
+        Control("part", "Show", {"One round": "game", "A whole run": "run"}, "game"),
+        Control(
+            "covers",
+            "Start from",
+            _STARTS,
+            _STARTS["The thesis's example"],
+            [(0, 1)] * THESIS.size,
+            help="The first is from J. L. Ávila Jiménez's thesis, which describes this learner.",
+            only_if=("part", "game"),
+        ),
+        LUCK._replace(only_if=("part", "run")),
+    ],
+    draw,
+    "Play **A whole run**. Without tokens, why do the bluebell's rules get *worse*?",
+    "The best sunflower rules are the fittest of all, so they breed most. Their copies soon "
+    "crowd out the bluebell rules that the run began with. That is the published "
+    "algorithm. Our default settings keep good rules in an archive, and aim newcomers at every "
+    "label. They find the bluebell bed exactly, with tokens or without, and on our benchmarks "
+    "tokens add nothing to them.",
+)

@@ -1,0 +1,102 @@
+"""A row's labels, each with the rules behind it."""
+
+from collections.abc import Collection
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from mlcore.decision.f_measure import expected_f1
+from mlcore.rules.explaining import Verdict, explain, formula_values
+from mlcore.rules.expressions import Condition, Test
+from mlcore.rules.printing import constant_text, expression_text
+from mlcore.rules.ruleset import RuleSet
+from mlcore.support.messages import counted
+from pages.ui import rule_html
+
+ABSENT_SHOWN, RULES_SHOWN = 6, 3
+
+
+def show(rules: RuleSet, row: pd.DataFrame, truth: Collection[str] | None) -> None:
+    verdicts = explain(rules, row)
+    given = [verdict for verdict in verdicts if verdict.predicted]
+    absent = sorted(verdicts[len(given) :], key=lambda v: v.label not in (truth or ()))
+    lead = f"<b>Predicted:</b> {_chips(rules, [verdict.label for verdict in given])}"
+    if truth is not None:
+        lead += f"&emsp;<b>True:</b> {_chips(rules, truth)}"
+    st.html(f'<div data-testid="prediction" style="line-height: 1.8">{lead}</div>')
+    if rules.voting == "weighted":
+        st.html(rule_html.note(rules.how_rules_combine + _expectations(rules, verdicts)))
+    if given:
+        st.html("".join(_reasons(rules, verdict, row) for verdict in given))
+    if not absent:
+        return
+    st.markdown("**Why not the other labels?**")
+    if len(absent) > ABSENT_SHOWN:
+        asked = st.selectbox(
+            "Why not",
+            [verdict.label for verdict in absent],
+            None,
+            placeholder=f"{ABSENT_SHOWN} of {len(absent):,} are below. Ask about another",
+            label_visibility="collapsed",
+        )
+        absent.sort(key=lambda verdict: verdict.label != asked)
+    st.html("".join(_reasons(rules, verdict, row) for verdict in absent[:ABSENT_SHOWN]))
+
+
+def _expectations(rules: RuleSet, verdicts: list[Verdict]) -> str:
+    """Set GFM's choice beside one label fewer, and one more."""
+    if rules.decision.by != "gfm":
+        return ""
+    expected = expected_f1(np.array([[verdict.probability for verdict in verdicts]]))[0]
+    best = sum(verdict.predicted for verdict in verdicts)
+    near = range(len(expected))[max(0, best - 1) : best + 2]
+    figures = ", ".join(f"{expected[k]:.3f} with {counted(k, 'label')}" for k in near)
+    return f" This row's expected F1 is {figures}."
+
+
+def _chips(rules: RuleSet, labels: Collection[str]) -> str:
+    return " ".join(rule_html.chip(rules, label) for label in labels) or "no label"
+
+
+def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
+    facts = f"probability {verdict.probability:.0%}"
+    own, points = rules.labels.index(verdict.label), sum(verdict.fired.values())
+    if rules.ranks_labels:
+        start, rank = rules.starts[own], f"place {verdict.rank} of {len(rules.labels):,}"
+        facts = f"starts from {start} and ends with {start + points:g} points, in {rank}; {facts}"
+    elif rules.voting == "weighted":
+        facts = f"has {points:g} points and needs {rules.pass_marks[own]}; {facts}"
+    strongest = sorted(verdict.fired, key=lambda place: -abs(verdict.fired[place]))
+    lines = [rule_html.rule_line(rules, place, verdict.label) for place in strongest]
+    parts = [f"{rule_html.chip(rules, verdict.label)} {facts}", *lines[:RULES_SHOWN]]
+    if rest := lines[RULES_SHOWN:]:
+        more = f"<summary>and {counted(len(rest), 'weaker rule')}</summary>"
+        parts.append(f"<details>{more}{''.join(rest)}</details>")
+    if verdict.nearest:
+        place, failed = verdict.nearest
+        misses = [_miss(test, rules, row) for test in failed]
+        line = rule_html.rule_line(rules, place, verdict.label)
+        parts.append(f'<div style="opacity: 0.7">{line}</div>')
+        cause = escape(" and ".join(misses))
+        parts.append(f"<div>Rule {place + 1} came nearest, but fails on {cause}.</div>")
+    elif not verdict.predicted and verdict.decider is not None:
+        parts.append(rule_html.note(f"Rule {verdict.decider + 1} decides, and leaves it out."))
+    elif not verdict.predicted and not verdict.fired:
+        parts.append(rule_html.note("No rule is in favour of this label."))
+    return f'<div style="margin-bottom: 0.9rem; font-size: 0.92rem">{"".join(parts)}</div>'
+
+
+def _miss(test: Test, rules: RuleSet, row: pd.DataFrame) -> str:
+    if isinstance(test, Condition):
+        return f"{expression_text(test)} (it is {_text(row[test.column].iloc[0])})"
+    value = formula_values(test, rules, row)[0]
+    return f"its formula, which {'meets a gap' if pd.isna(value) else f'comes to {value:.6g}'}"
+
+
+def _text(value: Any) -> str:
+    if value is None:
+        return "missing"
+    return constant_text(value if isinstance(value, str | float) else pd.Timestamp(value))

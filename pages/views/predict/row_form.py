@@ -1,0 +1,78 @@
+"""One row's features, which the visitor may change."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mlcore.data.columns import Column
+from mlcore.rules.expressions import readings
+from mlcore.rules.ruleset import RuleSet
+from pages.ui import style
+
+MOST_FIELDS = 16
+
+
+def show(rules: RuleSet, X: pd.DataFrame | None, row: int) -> tuple[pd.DataFrame, bool]:
+    """Return the row as the form has it, and if it was changed. With no `X` it starts empty."""
+    columns = rules.used_columns
+    given = {c.name: None if X is None else _plain(X[c.name].iloc[row], c) for c in columns}
+    key = f"form_{id(X)}_{row}_{hash(columns)}"
+    changes: dict[str, Any] = st.session_state.setdefault(key, {})
+    shown = list(columns)
+    if len(columns) > MOST_FIELDS:
+        fired = rules.fires(pd.DataFrame([given], dtype=object))[0]
+        read = {
+            c.column
+            for rule, on in zip(rules, fired, strict=True)
+            if on
+            for c in readings(rule.body)
+        }
+        shown = sorted(columns, key=lambda column: column.name not in read)[:MOST_FIELDS]
+        shown[:0] = st.multiselect(
+            "More features",
+            [column for column in columns if column not in shown],
+            format_func=lambda column: column.name,
+            placeholder=f"Change another of the {len(columns):,} features in use",
+            label_visibility="collapsed",
+            key=f"{key}_more",
+        )
+    halves = st.columns(2)
+    for place, column in enumerate(shown):
+        with halves[place % 2]:
+            _field(column, (given | changes)[column.name], changes, key)
+    values = given | changes
+    return pd.DataFrame([values], dtype=object), values != given
+
+
+def _plain(value: Any, column: Column) -> Any:
+    if pd.isna(value):
+        return None
+    return float(value) if column.kind == "number" else value
+
+
+def _field(column: Column, value: Any, changes: dict[str, Any], form: str) -> None:
+    key, label = f"{form}_field_{column.name}", style.literal(column.name)
+    common: dict[str, Any] = {
+        "key": key,
+        "placeholder": "missing",
+        "on_change": lambda: changes.update({column.name: st.session_state[key]}),
+    }
+    # Starting from None lets the visitor clear a field; its value comes from the state.
+    if column.kind == "category":
+        st.session_state[key] = value
+        options = dict.fromkeys([*column.categories, *[value] * (value is not None)])
+        st.selectbox(label, list(options), None, **common)
+    elif column.kind == "number":
+        st.session_state[key] = value
+        st.number_input(label, value=None, step=1.0, format="%g", **common)
+    else:
+        moment = None if value is None else pd.Timestamp(value)
+        limits = pd.Timestamp("1700"), pd.Timestamp("2250")
+        del common["placeholder"]
+        if moment is None or moment == moment.normalize():
+            st.session_state[key] = moment and moment.date()
+            st.date_input(label, None, *limits, format="YYYY-MM-DD", **common)
+        else:
+            st.session_state[key] = moment.to_pydatetime()
+            st.datetime_input(label, None, *limits, format="YYYY-MM-DD", **common)

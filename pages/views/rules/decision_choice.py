@@ -1,0 +1,71 @@
+"""Choosing what turns a weighted model's points into labels."""
+
+import streamlit as st
+
+from mlcore.decision.thresholds import OBJECTIVES
+from mlcore.metrics import METRICS
+from mlcore.rules.ruleset import Decision
+from mlcore.runs.editor import Bench
+from pages.ui import row_table, style
+from pages.views.rules import edit_controls
+
+_HELP = (
+    "A threshold gives every label that is likely enough. GFM gives each row the labels with the "
+    "best expected F1 for that row. Top k gives each row its k likeliest labels."
+)
+
+
+def show(bench: Bench) -> None:
+    tried, draft = bench.current, bench.draft
+    in_force = tried.rules.decision
+    k = in_force.k or draft.best_k(bench.objective)
+    choices = [Decision()] * (draft.learned.decision == Decision())
+    by_label_last = sorted(OBJECTIVES, key="macro_f1".__eq__)
+    choices += [Decision(objective=name) for name in by_label_last]
+    choices += [Decision("gfm"), Decision("top", k=k)]
+    choices = list(dict.fromkeys([*choices, in_force]))
+    key, k_key = edit_controls.key(bench, "decision"), edit_controls.key(bench, "top_k")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            "Decide by",
+            choices,
+            choices.index(in_force),
+            lambda choice: choice.title,
+            key,
+            help=_HELP,
+            on_change=lambda: draft.decide_by(st.session_state[key]),
+            width=320,
+        )
+        if in_force.by == "top":
+            st.number_input(
+                "Labels for each row",
+                1,
+                len(tried.rules.labels),
+                k,
+                key=k_key,
+                on_change=lambda: draft.decide_by(Decision("top", k=st.session_state[k_key])),
+                width=160,
+            )
+        part = row_table.choose_part(tried, "decision_part")
+    models = {choice.title + " ✓" * (choice == in_force): draft.under(choice) for choice in choices}
+    table = tried.decision_table(models, OBJECTIVES, part).round(3)
+    losses = [name for name in OBJECTIVES if METRICS[name].is_loss]
+    gains = [name for name in OBJECTIVES if name not in losses]
+    best = f"background-color: {style.HELD_OUT}33"
+    columns: dict = {"_index": st.column_config.TextColumn("Decision", width=260)}
+    for name in OBJECTIVES:
+        columns[name] = st.column_config.NumberColumn(METRICS[name].title, help=METRICS[name].help)
+    st.dataframe(
+        table.style.format(precision=3)
+        .highlight_max([*gains], props=best)
+        .highlight_min([*losses], props=best),
+        column_config=columns,
+        height="content",
+        row_height=28,
+    )
+    st.caption(
+        "Each column's best is shaded. The surer the rules are, the less the choice matters. "
+        "Thresholds and the suggested k are tuned on training rows alone, and the rules stay as "
+        "they are. Your choice is an edit: the Predict page and the downloads use it."
+        + edit_controls.caution(bench)
+    )

@@ -1,0 +1,120 @@
+"""One rule: its conditions, its rows, its thresholds and its genome."""
+
+import pandas as pd
+import streamlit as st
+
+from mlcore.evaluation.inspection import PART_NAMES
+from mlcore.metrics import METRICS
+from mlcore.rules.expressions import Test, conditions, readings
+from mlcore.runs.editor import Bench
+from mlcore.support.messages import counted
+from pages.ui import row_table, rule_html, style
+from pages.views.rules import edit_controls, genome_picture, rule_charts
+
+MOST_DISTRIBUTIONS = 6
+
+
+def show(bench: Bench) -> None:
+    tried, place = bench.current, bench.selected
+    part = tried.parts[0]
+    score, without = tried.score(bench.metric, part), tried.score_without(place, bench.metric, part)
+    loss = (
+        f"Without it, {METRICS[bench.metric].title} on {PART_NAMES[part]} rows would go from "
+        f"{score:.3f} to {without:.3f}."
+    )
+    text, buttons = st.columns([4, 1], vertical_alignment="center")
+    line = rule_html.rule_line(tried.rules, place)
+    text.html(f'<div data-testid="selected-rule">{line}</div>{rule_html.note(loss)}')
+    with buttons.container(horizontal=True, horizontal_alignment="right"):
+        edit_controls.retype(bench)
+        st.button("Switch off", on_click=bench.draft.switch_off, args=(place,))
+    views = {
+        "Conditions": _conditions,
+        "Rows": _rows,
+        "Distributions": _distributions,
+        "Genome": lambda _: genome_picture.show(tried.rules[place]),
+    }
+    style.tabs("rule_view", views, bench)
+
+
+def _conditions(bench: Bench) -> None:
+    tried, place = bench.current, bench.selected
+    part, tests = tried.parts[0], list(conditions(tried.rules[place].body))
+    if not tests:
+        st.markdown("This rule has no conditions, so every row meets it.")
+    table = tried.condition_table(place, bench.metric, part)
+    for number, (text, dropped) in enumerate(table.iterrows()):
+        name, value, button, effect = st.columns([3, 2, 1, 6], vertical_alignment="center")
+        name.text(str(text))
+        with value:
+            _threshold(bench, number, tests[number])
+        button.button(
+            "Drop", f"drop_{number}", on_click=bench.draft.drop_condition, args=(place, number)
+        )
+        precision = f", precision {dropped.precision:.2f}" if dropped.coverage else ""
+        effect.caption(
+            f"If dropped: {counted(int(dropped.coverage), f'{PART_NAMES[part]} row')}{precision}, "
+            f"and the model's {METRICS[bench.metric].title} is {dropped.score:.3f}."
+        )
+
+
+def _threshold(bench: Bench, number: int, condition: Test) -> None:
+    place, value = bench.selected, condition.value
+    key = edit_controls.key(bench, f"threshold_{place}_{number}")
+
+    def move() -> None:
+        new = st.session_state[key]
+        bench.draft.move_threshold(
+            place, number, new if isinstance(value, float) else pd.Timestamp(new)
+        )
+
+    common: dict = {"key": key, "on_change": move, "label_visibility": "collapsed"}
+    if isinstance(value, float):
+        digits, _, exponent = f"{value!r}".removesuffix(".0").partition("e")
+        step = 10.0 ** (int(exponent or 0) - len(digits.partition(".")[2]))
+        st.number_input("Threshold", value=value, step=step, format="%g", **common)
+    elif isinstance(value, pd.Timestamp):
+        limits = pd.Timestamp.min.date(), pd.Timestamp.max.date()
+        st.date_input("Threshold", min(max(value.date(), limits[0]), limits[1]), *limits, **common)
+
+
+def _rows(bench: Bench) -> None:
+    tried = bench.current
+    with st.container(horizontal=True):
+        part = row_table.choose_part(tried, "rule_part")
+        outcomes = tried.outcomes(bench.selected, part)._asdict()
+        outcome = st.segmented_control(
+            "Outcome",
+            list(outcomes),
+            default="wrong",
+            required=True,
+            format_func=lambda name: f"{name.capitalize()}: {len(outcomes[name]):,}",
+            label_visibility="collapsed",
+            key="outcome",
+        )
+        st.caption(
+            {
+                "right": "These meet the rule, and all that it says is true of them.",
+                "wrong": "These meet the rule, but what it says is not all true of them.",
+                "missed": "What the rule says is true of these, but they do not meet it.",
+            }[outcome]
+        )
+    row_table.show(tried, outcomes[outcome], [tried.rules[bench.selected]])
+
+
+def _distributions(bench: Bench) -> None:
+    tried = bench.current
+    rule = tried.rules[bench.selected]
+    names = list(dict.fromkeys(reading.column for reading in readings(rule.body)))
+    if len(names) > MOST_DISTRIBUTIONS:
+        names = st.multiselect("Features", names, names[:3], max_selections=MOST_DISTRIBUTIONS)
+    labels, _ = tried.rules.claim(rule)
+    chips = " and ".join(rule_html.chip(tried.rules, label) for label in labels)
+    st.html(
+        f"Training rows with {chips} in colour, and the others in grey, each as a share of its "
+        "kind. Dashed lines and ◆ mark what the rule compares with."
+    )
+    columns = st.columns(min(3, max(1, len(names))))
+    for number, name in enumerate(names):
+        with columns[number % len(columns)]:
+            style.chart(rule_charts.distribution(tried, rule, name))

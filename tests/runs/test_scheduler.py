@@ -1,0 +1,110 @@
+import threading
+import time
+
+import pytest
+
+from mlcore import DataError
+from mlcore.evaluation.sweeps import cross_validation
+from mlcore.runs import scheduler as queueing
+from mlcore.runs.batches import Batch
+from mlcore.runs.run import Run
+from mlcore.runs.scheduler import Job, Queue
+from tests.runs.making import DATA, SUBJECT, done, fitted, record, rules_of
+
+
+class Scribe(Job):
+    """Writes its owner's name in each of its turns, once the gate is open."""
+
+    is_leaving = False
+
+    def __init__(self, queue, owner, log, gate, turns=3):
+        super().__init__(queue, owner)
+        self.log, self.gate, self.turns = log, gate, turns
+        self._wake()
+
+    def give_way(self):
+        self.is_leaving = True
+
+    def _work(self):
+        self.gate.wait()
+        for _ in range(self.turns):
+            if not self.is_leaving:
+                self.log.append(self.owner)
+                self._let_others_work()
+
+
+@pytest.fixture
+def line_up(monkeypatch):
+    """Queue a job for each owner, in order. The first holds the only slot until `finish`."""
+    monkeypatch.setattr(queueing, "TURN_SECONDS", -1)
+    queue, log, gate, jobs = Queue(slots=1, most_jobs=5, most_each=3), [], threading.Event(), []
+
+    def add(owners):
+        for owner in owners:
+            jobs.append(job := Scribe(queue, owner, log, gate))
+            while not (job.place if len(jobs) > 1 else job._turn_began):
+                time.sleep(0.001)
+        return jobs
+
+    def finish():
+        gate.set()
+        assert all(job.wait(60) for job in jobs)
+        assert len(queue) == 0
+        return "".join(log)
+
+    add.finish = finish
+    yield add
+    gate.set()
+
+
+def abandon(job):
+    job.watched_at -= 2 * queueing.ABANDONED_SECONDS
+
+
+def test_visitors_take_turns_however_many_jobs_each_has(line_up):
+    jobs = line_up("aaabc")
+    assert [job.place for job in jobs] == [0, 3, 4, 1, 2]
+    assert line_up.finish() == "abcabcabcaaaaaa"
+
+
+def test_an_abandoned_job_gets_only_what_is_left_over(line_up):
+    abandon(line_up("abc")[0])
+    assert line_up.finish() == "abcbcbcaa"
+
+
+def test_the_queue_is_bounded_for_each_and_for_all(line_up):
+    line_up("aaa")
+    with pytest.raises(DataError, match="You have 3 jobs"):
+        line_up("a")
+    line_up("bc")
+    with pytest.raises(DataError, match="server is full"):
+        line_up("d")
+
+
+def test_a_full_queue_gives_an_abandoned_jobs_place_to_a_new_one(line_up):
+    abandon(line_up("abcde")[2])
+    line_up("f")
+    assert set(line_up.finish()) == set("abdef")
+
+
+def test_runs_and_batches_that_share_a_slot_give_their_usual_results(monkeypatch):
+    monkeypatch.setattr(queueing, "TURN_SECONDS", -1)
+    queue, model = Queue(slots=1), fitted(generations=4)
+    runs = [Run(record(generations=4), SUBJECT, queue, owner) for owner in "abc"]
+    batch = Batch(cross_validation(model, DATA, None), queue, "d")
+    for run in runs:
+        run.resume()
+    assert all(job.wait(300) for job in [*runs, batch])
+    assert [rules_of(run) for run in runs] == [model.rules_] * 3
+    assert batch.is_complete
+
+
+def test_a_cancelled_batch_keeps_what_is_done_and_can_do_the_rest(line_up):
+    queue = line_up("a")[0].queue
+    batch = Batch(cross_validation(fitted(generations=1), DATA, None), queue, "b")
+    batch.give_way()
+    line_up("")[0].gate.set()
+    assert batch.wait(300)
+    assert not batch.outcomes
+    assert done(batch).is_complete
+    assert not any(outcome.error for outcome in batch.outcomes.values())

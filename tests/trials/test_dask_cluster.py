@@ -1,0 +1,87 @@
+"""A real Dask cluster on loopback, whose workers are processes."""
+
+import os
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+import pytest
+
+from mlcore import DataError, make_learner
+from mlcore.data.dataset import Dataset
+from mlcore.evaluation.comparison import Comparison
+from mlcore.runs import batches
+from mlcore.runs.scheduler import Queue
+from mlcore.trials import dask_cluster
+from mlcore.trials.runner import Trial, folds, run_trials
+from tests.evaluation.learners import Odd, dataset, fits_in, until
+
+distributed = pytest.importorskip("distributed")
+
+DATA = dataset()
+
+
+@pytest.fixture(scope="module")
+def dask():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as local:
+        yield local
+
+
+def test_a_comparison_equals_the_local_one_and_its_data_is_sent_once(dask, monkeypatch):
+    learners = {name: make_learner(name) for name in ("rakel", "bp-mll")} | {
+        "odd": Odd(habit="raises")
+    }
+    comparison, sent = Comparison({"d": DATA}, learners, n_folds=3), []
+    here = comparison.run()
+    monkeypatch.setattr(
+        Dataset, "__getstate__", lambda data: sent.append(data) or vars(data), False
+    )
+    there = comparison.run(scheduler=dask.scheduler_address)
+    times = ["seconds", "seconds_sd"]
+    pd.testing.assert_frame_equal(
+        there.drop(columns=times), here.drop(columns=times), check_exact=True
+    )
+    assert here["error"].tolist() == ["", "", "No good."]
+    assert sent == [DATA]
+
+
+def test_the_dashboard_s_sweeps_go_there_too(dask, monkeypatch, tmp_path):
+    rules, odd = make_learner("gc-k", generations=2, random_state=0), Odd(log=str(tmp_path / "log"))
+    trials = [Trial(learner, DATA, folds(DATA, 2, 0)[0]) for learner in (rules, odd)]
+    here = dict(run_trials(trials[:1]))[0]
+    monkeypatch.setattr(batches.Batch, "scheduler", None)
+    batches.use_cluster(dask.scheduler_address)
+    batch = batches.Batch(trials, Queue(1))
+    assert batch.wait(240)
+    assert (batch.outcomes[0].scores, str(batch.outcomes[0].rules)) == (
+        here.scores,
+        str(here.rules),
+    )
+    assert int(fits_in(tmp_path / "log")[0]) in {nanny.pid for nanny in dask.workers.values()}
+
+
+def test_workers_that_die_lose_nothing(dask, tmp_path):
+    log = tmp_path / "log"
+    comparison = Comparison({"d": DATA}, {"a": Odd(habit="waits", log=str(log))}, n_folds=4)
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(comparison.run, scheduler=dask.scheduler_address)
+        try:
+            until(lambda: len(fits_in(log)) == 2)
+            # With both goes every copy of the data that a worker had. Their nannies replace them.
+            for nanny in dask.workers.values():
+                os.kill(nanny.pid, signal.SIGKILL)
+        finally:
+            (tmp_path / "log.go").touch()
+        there = running.result(240)
+    assert there["folds"].tolist() == [4]
+    assert there["micro_f1"].tolist() == comparison.run()["micro_f1"].tolist()
+
+
+def test_an_address_where_nothing_answers_is_named(monkeypatch):
+    monkeypatch.setattr(dask_cluster, "PATIENCE_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(DataError, match="No Dask scheduler answers"):
+            dask_cluster.connect(f"tcp://127.0.0.1:{deaf.getsockname()[1]}")

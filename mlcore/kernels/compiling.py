@@ -61,11 +61,11 @@ class _Cache(FunctionCache):
 
 def _fingerprint(kernel: Any) -> str:
     """Digest a kernel's code, and that of all the functions and constants that it reaches."""
-    package, digest, reached = kernel.__module__.partition(".")[0], hashlib.sha256(), [kernel]
+    digest, reached = hashlib.sha256(), [kernel]
     for function in reached:
         for value in map(inspect.unwrap, _ingredients(function.__code__, function.__globals__)):
             if inspect.isfunction(value):
-                if value.__module__.startswith(package) and value not in reached:
+                if _is_own(value.__module__, function.__globals__) and value not in reached:
                     reached.append(value)
             elif isinstance(value, np.ndarray):
                 digest.update(value.tobytes())
@@ -80,7 +80,11 @@ def _ingredients(code: CodeType, names: dict[str, Any]) -> Iterator[Any]:
     for constant in code.co_consts:
         yield from _ingredients(constant, names) if isinstance(constant, CodeType) else [constant]
     for value in (names[name] for name in code.co_names if name in names):
-        if isinstance(value, ModuleType):
-            yield from (vars(value)[name] for name in code.co_names if name in vars(value))
-        else:
+        if not isinstance(value, ModuleType):
             yield value
+        elif _is_own(value.__name__, names):
+            yield from (vars(value)[name] for name in code.co_names if name in vars(value))
+
+
+def _is_own(module: str, names: dict[str, Any]) -> bool:
+    return module.partition(".")[0] == names["__package__"].partition(".")[0]

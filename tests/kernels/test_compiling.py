@@ -8,7 +8,7 @@ import pytest
 import mlcore
 
 KERNEL = """
-from mlcore.compiling import kernel
+from mlcore.kernels.compiling import kernel
 from toy import parts
 
 @kernel
@@ -16,7 +16,7 @@ def answer():
     return parts.double(21)
 """
 PARTS = '''
-from mlcore.compiling import routine
+from mlcore.kernels.compiling import routine
 
 HELP, FACTOR = "Some help", 2
 
@@ -56,3 +56,14 @@ def test_a_truncated_cache_file_is_rebuilt(answer, tmp_path, suffix):
     (file,) = tmp_path.rglob(f"*.{suffix}")
     os.truncate(file, file.stat().st_size // 2)
     assert [answer(), answer()] == [(42, True), (42, False)]
+
+
+def test_the_engines_kernels_have_the_same_keys_in_every_process():
+    script = (
+        "import gc, numba, mlcore.learners.registry;"
+        "from mlcore.kernels.compiling import _fingerprint;"
+        "found = [o for o in gc.get_objects() if type(o) is numba.core.registry.CPUDispatcher];"
+        "print(*sorted(_fingerprint(own.py_func) for own in found))"
+    )
+    first, second = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
+    assert first.split() == second.split() != []

@@ -15,17 +15,17 @@ Values = NDArray[np.float64] | pd.Categorical
 """One feature's values: numbers (a date is its seconds since 1970) with NaN for a gap, or text."""
 
 
-class Table(NamedTuple):
+class EncodedFeatures(NamedTuple):
     """Training features. A category is its place in the column's list, and a gap is NaN."""
 
     columns: tuple[Column, ...]
     matrix: sparse.csc_array
 
-    def rows(self, chosen: NDArray[np.bool_]) -> "Table":
-        return self if chosen.all() else Table(self.columns, self.matrix[chosen])
+    def rows(self, chosen: NDArray[np.bool_]) -> "EncodedFeatures":
+        return self if chosen.all() else EncodedFeatures(self.columns, self.matrix[chosen])
 
 
-def encode_features(X: Any) -> Table:
+def encode_features(X: Any) -> EncodedFeatures:
     """Encode a DataFrame, an array or a sparse matrix. Zeros take no room."""
     X = _two_dimensional(X)
     if 0 in X.shape:
@@ -35,19 +35,19 @@ def encode_features(X: Any) -> Table:
         table = _encode_frame(X)
     else:
         columns = tuple(Column(name, "number") for name in _numbered("x", X.shape[1]))
-        table = Table(columns, _compress(X))
+        table = EncodedFeatures(columns, _compress(X))
     return _finite(table)
 
 
-def encode_like(X: Any, columns: tuple[Column, ...]) -> Table:
+def encode_like(X: Any, columns: tuple[Column, ...]) -> EncodedFeatures:
     """Encode new rows as those of training were. A category that is new becomes -1."""
     X, places = _find(X, columns, [column.name for column in columns])
     if not isinstance(X, pd.DataFrame) and all(column.kind == "number" for column in columns):
-        return _finite(Table(columns, _compress(X)))
+        return _finite(EncodedFeatures(columns, _compress(X)))
     X = pd.DataFrame(X.toarray() if sparse.issparse(X) else X)
     arrays = list(X._iter_column_arrays())
     entries = [_entries_like(arrays[places[column.name]], column) for column in columns]
-    return _finite(Table(columns, _join(entries, len(X))))
+    return _finite(EncodedFeatures(columns, _join(entries, len(X))))
 
 
 def encode_labels(Y: Any) -> tuple[tuple[str, ...], NDArray[np.bool_], NDArray[np.bool_]]:
@@ -106,7 +106,7 @@ def _find(X: Any, columns: Sequence[Column], wanted: Collection[str]) -> tuple[A
     return X, places
 
 
-def _finite(table: Table) -> Table:
+def _finite(table: EncodedFeatures) -> EncodedFeatures:
     infinite = np.isinf(table.matrix.data)
     if infinite.any():
         column = table.columns[np.searchsorted(table.matrix.indptr, infinite.argmax(), "right") - 1]
@@ -160,11 +160,11 @@ def _assemble(values: Any, rows: Any, lengths: Any, n_rows: int) -> sparse.csc_a
     return sparse.csc_array((values, rows, starts), (n_rows, len(lengths)), dtype=np.float64)
 
 
-def _encode_frame(X: pd.DataFrame) -> Table:
+def _encode_frame(X: pd.DataFrame) -> EncodedFeatures:
     names = _names(X.columns, "x")
     if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in X.dtypes):
         columns = [Column(name, "number") for name in names]
-        return Table(tuple(columns), _compress(X.to_numpy(np.float64)))
+        return EncodedFeatures(tuple(columns), _compress(X.to_numpy(np.float64)))
     columns, entries = [], []
     # Making a Series of each column, as X.items() does, takes longer than a fit on wide data.
     for name, array in zip(names, X._iter_column_arrays(), strict=True):  # type: ignore[operator]
@@ -173,7 +173,7 @@ def _encode_frame(X: pd.DataFrame) -> Table:
         )
         columns.append(column)
         entries.append(_entries(numbers))
-    return Table(tuple(columns), _join(entries, len(X)))
+    return EncodedFeatures(tuple(columns), _join(entries, len(X)))
 
 
 def _is_sparse(array: Any) -> bool:

@@ -8,7 +8,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.loading import load_dataset
 from mlcore.support.errors import DataError
 
-__all__ = ["load_sample"]
+__all__ = ["list_samples", "load_sample"]
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _IN_WHEEL = _PACKAGE / "dashboard"

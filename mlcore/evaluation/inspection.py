@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
-from mlcore.rules.cover_cache import Rows
+from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.editing import without_condition
 from mlcore.rules.expressions import NEVER, conditions, readings
 from mlcore.rules.printing import expression_text
@@ -43,7 +43,7 @@ class Inspection:
     """
 
     def __init__(self, rules: RuleSet, data: Dataset, split: Split) -> None:
-        self.data, self.split, self._rows = data, split, Rows(data.X, rules.columns)
+        self.data, self.split, self._rows = data, split, CoverCache(data.X, rules.columns)
         self._baselines: dict[Part, dict[str, float]] = {}
         self._label_places = {label: place for place, label in enumerate(rules.labels)}
         self.truth = data.Y[list(rules.labels)].to_numpy() == 1

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.data.columns import Column
-from mlcore.data.encoding import Table
+from mlcore.data.encoding import EncodedFeatures
 from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints, assign, fill, pack
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.support.memory import check_memory
@@ -58,7 +58,7 @@ class Comparisons(NamedTuple):
     """Each row's bins, without the features' usual ones: short lists for sparse data."""
 
 
-def compare_all(table: Table, quantiles: bool) -> tuple[Vocabulary, Comparisons]:
+def compare_all(table: EncodedFeatures, quantiles: bool) -> tuple[Vocabulary, Comparisons]:
     """Choose the constants, from quantiles or an even grid, and make every comparison."""
     matrix, n_rows = table.matrix, table.matrix.shape[0]
     starts, rows = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
@@ -113,7 +113,7 @@ def _terminals(
 
 
 def _with_all_relations(
-    table: Table, vocabulary: Vocabulary, comparisons: Comparisons
+    table: EncodedFeatures, vocabulary: Vocabulary, comparisons: Comparisons
 ) -> tuple[Vocabulary, Comparisons]:
     """Give each constant of an even grid a true `=` and a strict `<`, as the thesis has them."""
     literal, first = vocabulary.literal, comparisons.first

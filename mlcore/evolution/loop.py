@@ -5,7 +5,7 @@ from contextvars import ContextVar
 
 import numpy as np
 
-from mlcore.data.encoding import Table
+from mlcore.data.encoding import EncodedFeatures
 from mlcore.evolution.genomes.comparisons.local_search import Goals, search_width
 from mlcore.evolution.genomes.kinds import Arithmetic, Logical
 from mlcore.evolution.memory_estimate import run_bytes
@@ -49,7 +49,7 @@ class Evolution:
 
     def __init__(
         self,
-        table: Table,
+        table: EncodedFeatures,
         Y: Flags,
         labels: tuple[str, ...],
         settings: Settings,

@@ -11,14 +11,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from mlcore.data.columns import Column
-from mlcore.data.encoding import Table, encode_features, encode_labels
+from mlcore.data.encoding import EncodedFeatures, encode_features, encode_labels
 from mlcore.support.errors import DataError
 
 
 class Training(NamedTuple):
     """The rows whose labels are all known."""
 
-    table: Table
+    table: EncodedFeatures
     Y: NDArray[np.bool_]
     labels: tuple[str, ...]
     class_values: NDArray[Any] | None

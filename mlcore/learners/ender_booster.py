@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from mlcore.data.encoding import Table
+from mlcore.data.encoding import EncodedFeatures
 from mlcore.decision.thresholds import best_cuts
 from mlcore.evolution.binning import compare_all
 from mlcore.evolution.fitness import Scoring, score_gains
@@ -40,7 +40,7 @@ class Booster:
     """Each step may add a short rule against what the earlier ones still get wrong."""
 
     def __init__(
-        self, table: Table, Y: Flags, labels: tuple[str, ...], plan: Plan, seed: int
+        self, table: EncodedFeatures, Y: Flags, labels: tuple[str, ...], plan: Plan, seed: int
     ) -> None:
         self._plan, self._labels, self._random = plan, labels, np.random.default_rng(seed)
         vocabulary, self._comparisons = compare_all(table, quantiles=True)

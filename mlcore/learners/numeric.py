@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OneHotEncoder, StandardScaler
 
-from mlcore.data.encoding import Table, encode_like
+from mlcore.data.encoding import EncodedFeatures, encode_like
 from mlcore.learners.base import Learner, Training
 
 Matrix: TypeAlias = NDArray[np.float64] | sparse.csr_array
@@ -107,7 +107,7 @@ def model_size(model: Any) -> int:
     return int(model.get_n_leaves() - 1 if hasattr(model, "tree_") else model.coef_.size)
 
 
-def _preprocessor(table: Table) -> ColumnTransformer:
+def _preprocessor(table: EncodedFeatures) -> ColumnTransformer:
     """Standardise numbers, but keep the zeros of a column that is mostly zeros.
 
     A category becomes a 0/1 column. So does a column's being empty, and the mean fills the gap.

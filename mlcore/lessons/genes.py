@@ -12,7 +12,7 @@ from mlcore.evolution.genomes.comparisons.decoding import Decoder
 from mlcore.evolution.genomes.comparisons.genome import AND, GREATER, LESS, NOT, OR, SYMBOLS
 from mlcore.kernels.bitsets import Flags, Ints
 from mlcore.lessons import garden
-from mlcore.rules.cover_cache import Rows
+from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import Condition, Expression, Not, Test
 from mlcore.rules.ruleset import Gene
 
@@ -73,7 +73,7 @@ def as_genome(genes: Sequence[Sequence[int]]) -> Ints:
 def read(genomes: Sequence[Ints]) -> list[Reading]:
     words = vocabulary()[0]
     decoded = list(map(Decoder(words).decode, genomes))
-    covers = Rows(_TILES, words.columns).covers([rule for rule, _ in decoded])
+    covers = CoverCache(_TILES, words.columns).covers([rule for rule, _ in decoded])
     return [Reading(own, rule, cover) for (rule, own), cover in zip(decoded, covers, strict=True)]
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from mlcore import metrics
 from mlcore.learners.gc import GCClassifier
 from mlcore.lessons import garden
-from mlcore.rules.cover_cache import Rows
+from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.ruleset import RuleSet
 
 BED = garden.Box(4, 8.5, 3.5, 8)
@@ -57,7 +57,7 @@ def study(noise: int, budget: int, seed: int) -> Study:
     for other in BUDGETS:
         evolution.change(replace(evolution.settings, max_conditions=other))
         by_budget[other] = evolution.path().recommended
-    exams = [(Rows(X, by_generation[0].columns), Y.to_numpy()) for X, Y in parts]
+    exams = [(CoverCache(X, by_generation[0].columns), Y.to_numpy()) for X, Y in parts]
 
     def judge(rules: RuleSet) -> Fit:
         regions = [box for rule in rules for box in garden.boxes(rule.body)]

@@ -21,7 +21,7 @@ from mlcore.rules.expressions import (
 )
 
 
-class Rows:
+class CoverCache:
     """Remembers where each condition holds, so that trying many similar rule sets is quick."""
 
     def __init__(self, X: Any, columns: Sequence[Column]) -> None:

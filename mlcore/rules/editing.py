@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mlcore.rules import decision_tuning
-from mlcore.rules.cover_cache import Rows
+from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import ALWAYS, Constant, Expression, conditions, rewrite
 from mlcore.rules.parsing import parse_rule
 from mlcore.rules.printing import expression_text
@@ -37,7 +37,7 @@ class Draft:
 
     def __init__(self, learned: RuleSet, X: Any, Y: Any, train: Any = slice(None)) -> None:
         self.learned = learned
-        self._rows, self._train = Rows(X, learned.columns), train
+        self._rows, self._train = CoverCache(X, learned.columns), train
         if isinstance(Y, pd.DataFrame) and set(learned.labels) <= set(Y):
             Y = Y[list(learned.labels)]
         self._truth = np.asarray(Y)[train] == 1

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlcore.data.encoding import read_features
-from mlcore.rules.cover_cache import Rows
+from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import And, Formula, Test, conditions, readings, without_not, work_out
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
@@ -39,7 +39,7 @@ class Verdict(NamedTuple):
 
 def explain(rules: RuleSet, row: Any) -> list[Verdict]:
     """Explain each label of a table with one row: the predicted ones first, then by probability."""
-    rows, bodies = Rows(row, rules.columns), [without_not(rule.body) for rule in rules]
+    rows, bodies = CoverCache(row, rules.columns), [without_not(rule.body) for rule in rules]
     fired = rules.fires(rows)
     if len(fired) != 1:
         raise DataError(f"Give a table with one row to explain, not {len(fired)}.")

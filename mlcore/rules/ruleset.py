@@ -14,7 +14,7 @@ from mlcore.data.columns import Column
 from mlcore.decision.f_measure import gfm_independent
 from mlcore.decision.thresholds import OBJECTIVES, top_k
 from mlcore.metrics import METRICS
-from mlcore.rules.cover_cache import Rows
+from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import Constant, Expression, Term, readings
 from mlcore.rules.printing import expression_text, name_text, votes_text
 from mlcore.support.messages import counted
@@ -222,7 +222,7 @@ class RuleSet:
 
     def fires(self, X: Any) -> NDArray[np.bool_]:
         """Return a rows x rules array: which rules each row meets."""
-        rows = X if isinstance(X, Rows) else Rows(X, self.columns)
+        rows = X if isinstance(X, CoverCache) else CoverCache(X, self.columns)
         return rows.covers([rule.body for rule in self.rules]).T
 
     def heard(self, fired: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -13,7 +13,7 @@ from mlcore.evolution.genomes.formulas import genome as formulas
 from mlcore.evolution.state import State
 from mlcore.kernels.bitsets import unpack
 from mlcore.metrics import score
-from mlcore.rules.cover_cache import Rows
+from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.editing import Draft
 from mlcore.rules.explaining import explain
 from mlcore.rules.exports import export
@@ -112,7 +112,7 @@ def test_every_bred_formula_is_valid_and_covers_the_rows_that_its_text_does(name
         assert evolution._species.are_valid(population.genomes)
         bodies = [decoder.decode(genome)[0] for genome in population.genomes]
         covers = unpack(population.covers[population.phenotype], len(X))
-        assert (Rows(X, decoder.columns).covers(bodies) == covers).all()
+        assert (CoverCache(X, decoder.columns).covers(bodies) == covers).all()
 
 
 def test_a_gene_is_read_level_by_level():

@@ -22,7 +22,7 @@ from mlcore.lessons import (
     regions,
     tokens,
 )
-from mlcore.rules.cover_cache import Rows
+from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import NEVER
 from mlcore.rules.printing import expression_text
 from pages.views.learn.catalogue import LESSONS
@@ -89,7 +89,7 @@ class TestGenes:
     def test_any_gene_is_a_rule_that_simplifying_and_silent_symbols_leave_alone(self, gene, other):
         assert are_valid(genes.as_genome([gene]), genes.HEAD_LENGTH, len(genes.TERMINALS))
         (decoded,), rule, cover = genes.read_gene(gene)
-        rows = Rows(garden.tiles(), genes.vocabulary()[0].columns)
+        rows = CoverCache(garden.tiles(), genes.vocabulary()[0].columns)
         assert (rows.covers([decoded.tree])[0] == cover).all()
         assert genes.read_gene(np.where(genes.silent(decoded), other, gene)).rule == rule
         inside = [box.holds(garden.tiles()) for box in garden.boxes(rule)]

@@ -1,1 +1,1 @@
-"""Parsers. Each turns one format's bytes into a `Table`, and leaves its meaning to the caller."""
+"""Parsers. Each makes a `RawTable` of one format's bytes, and leaves its meaning to others."""

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from mlcore.data.formats.archives import File
 from mlcore.data.formats.arff_header import Attribute, decode, plain_lines, read_header
-from mlcore.data.formats.raw_table import STRINGS, Cells, Dates, Numbers, Table, Text
+from mlcore.data.formats.raw_table import STRINGS, Cells, Dates, Numbers, RawTable, Text
 from mlcore.data.formats.sparse_lines import (
     Entries,
     Line,
@@ -38,7 +38,7 @@ _STRPTIME = (
 )
 
 
-def read_arff(file: File) -> Table:
+def read_arff(file: File) -> RawTable:
     lines = plain_lines(file)
     attributes, label_count = read_header(file.name, lines)
     reader = _Reader(file.name, attributes)
@@ -46,7 +46,7 @@ def read_arff(file: File) -> Table:
         reader.read(block)
     notices = [f"The row weights in {file.name} were ignored."] if reader.weighted else []
     line_numbers = np.array(reader.entries.lines)
-    return Table(file.name, reader.columns(), line_numbers, labels=label_count, notices=notices)
+    return RawTable(file.name, reader.columns(), line_numbers, labels=label_count, notices=notices)
 
 
 class _Reader:

@@ -10,7 +10,7 @@ from mlcore.data.formats.archives import File, is_zip
 from mlcore.data.formats.arff import read_arff
 from mlcore.data.formats.libsvm import looks_like_libsvm, read_libsvm
 from mlcore.data.formats.parquet import read_parquet
-from mlcore.data.formats.raw_table import Table
+from mlcore.data.formats.raw_table import RawTable
 from mlcore.data.formats.workbook import read_sheets
 from mlcore.support.errors import DataError
 from mlcore.support.messages import named, quoted
@@ -24,7 +24,7 @@ class Document:
         self.file = file
         self.format = _format(file)
         self.sheets = read_sheets(file) if self.format == "Excel" else {}
-        self._parsed: tuple[object, Table] | None = None
+        self._parsed: tuple[object, RawTable] | None = None
 
     def sheet(self, chosen: str | None) -> str | None:
         """The chosen sheet or else the largest, if the file has sheets."""
@@ -51,13 +51,13 @@ class Document:
             raise DataError("The header's row is counted from 1. Use 0 if there is no header.")
         return grid.find_header(self.file.name, self.rows(sheet), row)
 
-    def table(self, sheet: str | None, header: grid.Header | None) -> Table:
+    def table(self, sheet: str | None, header: grid.Header | None) -> RawTable:
         parsed = self._parsed
         if parsed is None or parsed[0] != (sheet, header):
             parsed = self._parsed = (sheet, header), self._parse(sheet, header)
         return parsed[1]
 
-    def _parse(self, sheet: str | None, header: grid.Header | None) -> Table:
+    def _parse(self, sheet: str | None, header: grid.Header | None) -> RawTable:
         if header is None:
             return _READERS[self.format](self.file)
         if sheet is None:

@@ -13,7 +13,7 @@ from mlcore.data.formats.raw_table import (
     STRINGS,
     UNNAMED,
     Cells,
-    Table,
+    RawTable,
     check_names,
     tidy,
     typed_in,
@@ -63,7 +63,9 @@ def column_names(header: Header) -> list[str]:
     return [name or UNNAMED.format(place) for place, name in enumerate(header.names, 1)]
 
 
-def gather(name: str, rows: Iterable[Row], header: Header, unit: str, separator: str = "") -> Table:
+def gather(
+    name: str, rows: Iterable[Row], header: Header, unit: str, separator: str = ""
+) -> RawTable:
     names = column_names(header)
     check_names(f"{name}, {unit} {header.row}", names)
     notices = []
@@ -79,7 +81,9 @@ def gather(name: str, rows: Iterable[Row], header: Header, unit: str, separator:
         codes, words = pd.factorize(cells)
         small = codes.astype(np.min_scalar_type(len(words)))
         blocks.append((small.reshape(len(block), -1), words.astype(STRINGS)))
-    return Table(name, _columns(blocks, header), np.array(lines), unit, separator, notices=notices)
+    return RawTable(
+        name, _columns(blocks, header), np.array(lines), unit, separator, notices=notices
+    )
 
 
 def _columns(blocks: list[tuple[NDArray[Any], NDArray[Any]]], header: Header) -> dict[str, Cells]:

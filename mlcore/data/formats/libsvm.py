@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mlcore.data.formats.archives import File
-from mlcore.data.formats.raw_table import Cells, Numbers, Table
+from mlcore.data.formats.raw_table import Cells, Numbers, RawTable
 from mlcore.data.formats.sparse_lines import (
     Entries,
     Line,
@@ -36,7 +36,7 @@ def looks_like_libsvm(file: File) -> bool:
     return any(_LIKELY_LINE.fullmatch(_QUERY.sub("", line)) for line in top)
 
 
-def read_libsvm(file: File) -> Table:
+def read_libsvm(file: File) -> RawTable:
     lines = _lines(file)
     first = list(islice((line for line in lines if line[1]), 1))
     sizes = _SIZES.fullmatch(first[0][1]) if first else None
@@ -102,7 +102,7 @@ class _Reader:
         self.entries.add(rows, columns, values)
         self.entries.end_block(block)
 
-    def table(self) -> Table:
+    def table(self) -> RawTable:
         length = len(self.entries.lines)
         check_size(self.name, length * len(self.label_rows))
         stored = self.entries.columns(self.last + 1)
@@ -116,7 +116,7 @@ class _Reader:
         }
         if not any(self.label_rows.values()):
             labels = {}
-        return Table(
+        return RawTable(
             self.name,
             columns | labels,
             np.array(self.entries.lines),

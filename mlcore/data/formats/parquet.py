@@ -14,7 +14,7 @@ from mlcore.data.formats.raw_table import (
     Cells,
     Dates,
     Numbers,
-    Table,
+    RawTable,
     Text,
     check_names,
     spell,
@@ -27,7 +27,7 @@ from mlcore.support.limits import check_counts, check_size
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
-def read_parquet(file: File) -> Table:
+def read_parquet(file: File) -> RawTable:
     try:
         parquet = pq.ParquetFile(pa.BufferReader(file.content))
         about, stored = parquet.metadata, parquet.schema_arrow.names
@@ -50,7 +50,7 @@ def read_parquet(file: File) -> Table:
         raise DataError(
             f"{file.name} cannot be read as Parquet ({error}). Save it again."
         ) from error
-    return Table(file.name, columns, np.arange(1, about.num_rows + 1), "row")
+    return RawTable(file.name, columns, np.arange(1, about.num_rows + 1), "row")
 
 
 def _cells(array: pa.Array) -> Cells:

@@ -82,7 +82,7 @@ Cells = Numbers | Text | Dates
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     name: str
     columns: dict[str, Cells]
     lines: NDArray[Any]
@@ -180,7 +180,7 @@ def spell(value: object) -> str:
     return value if isinstance(value, str) else str(value).removesuffix(" 00:00:00")
 
 
-def with_test_rows(table: Table, test: Table) -> Table:
+def with_test_rows(table: RawTable, test: RawTable) -> RawTable:
     """Append a test file's rows, so that both files are read by the same choices."""
     names = list(table.columns)
     if table.open_ended and test.open_ended:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlcore.data.columns import Kind
-from mlcore.data.formats.raw_table import Cells, Dates, Numbers, Table, Text, as_text
+from mlcore.data.formats.raw_table import Cells, Dates, Numbers, RawTable, Text, as_text
 from mlcore.data.reading.cell_parsing import (
     GAP_WORDS,
     looks_like_date,
@@ -67,7 +67,7 @@ class _Stray(NamedTuple):
 class Converter:
     """Converts the named columns of a table. They settle each other's 1.234 and 01/02/2024."""
 
-    table: Table
+    table: RawTable
     names: Sequence[str]
     notices: Notices
     decimal: str | None = None

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mlcore.data.formats.raw_table import Cells, Numbers, Table, Text, as_text, fold
+from mlcore.data.formats.raw_table import Cells, Numbers, RawTable, Text, as_text, fold
 from mlcore.data.reading.cell_parsing import (
     GAP_WORDS,
     is_bracketed,
@@ -50,7 +50,7 @@ class Labels(NamedTuple):
         return pd.DataFrame(values.T, columns=self.names, copy=False)
 
 
-def label_columns(table: Table, choice: Choice, asker: str = "") -> list[str]:
+def label_columns(table: RawTable, choice: Choice, asker: str = "") -> list[str]:
     if isinstance(choice, int | np.integer):
         names = list(table.columns)
         if not 0 < abs(choice) < len(names):
@@ -65,7 +65,7 @@ def label_columns(table: Table, choice: Choice, asker: str = "") -> list[str]:
     return list(dict.fromkeys(table.find(str(name), asker) for name in chosen))
 
 
-def read_labels(table: Table, columns: list[str], *, may_list: bool = False) -> Labels:
+def read_labels(table: RawTable, columns: list[str], *, may_list: bool = False) -> Labels:
     """Read a label from each column, or all of them from a lone column that lists them."""
     if len(columns) == 1:
         cells = table.columns[columns[0]]
@@ -74,7 +74,7 @@ def read_labels(table: Table, columns: list[str], *, may_list: bool = False) -> 
     return Labels(columns, read_states(table, columns), columns)
 
 
-def read_states(table: Table, columns: Sequence[str]) -> NDArray[np.uint8]:
+def read_states(table: RawTable, columns: Sequence[str]) -> NDArray[np.uint8]:
     check_counts(table.name, labels=len(columns))
     check_size(table.name, len(columns) * len(table))
     matrix = np.zeros((len(columns), len(table)), np.uint8)
@@ -98,7 +98,7 @@ def read_states(table: Table, columns: Sequence[str]) -> NDArray[np.uint8]:
     return matrix
 
 
-def read_listing(table: Table, column: str) -> Labels:
+def read_listing(table: RawTable, column: str) -> Labels:
     text = as_text(table.columns[column])
     lists = spelt_lists(text.words.tolist())
     names = sorted(set().union(*lists))
@@ -114,7 +114,7 @@ def read_listing(table: Table, column: str) -> Labels:
     return Labels(names, states.take(text.codes, axis=1), [], column)
 
 
-def guess_labels(table: Table, columns: list[str], notices: Notices) -> Labels:
+def guess_labels(table: RawTable, columns: list[str], notices: Notices) -> Labels:
     """Take a run of on/off columns at either end of `columns`, or one column of lists."""
     runs = [_run(table, columns), _run(table, columns[::-1])[::-1]]
     if runs[0] and runs[0] == runs[1]:
@@ -149,7 +149,7 @@ def guess_labels(table: Table, columns: list[str], notices: Notices) -> Labels:
     return labels
 
 
-def find_listing(table: Table, columns: Iterable[str], labels: Sequence[str]) -> str | None:
+def find_listing(table: RawTable, columns: Iterable[str], labels: Sequence[str]) -> str | None:
     """The column, if any, that mostly lists these labels."""
     known, shares = set(labels), {}
     for name in columns:
@@ -180,7 +180,7 @@ def _state(word: str) -> int:
     return _OTHER if unit else _NUMBER_STATES.get(value, _OTHER)
 
 
-def _not_a_label(table: Table, name: str, states: NDArray[np.uint8]) -> DataError:
+def _not_a_label(table: RawTable, name: str, states: NDArray[np.uint8]) -> DataError:
     row = int(states.argmax())
     word = quoted(as_text(table.columns[name]).word(row))
     if states[row] == _MINUS:
@@ -206,7 +206,7 @@ def _is_on_off(cells: Cells) -> bool:
     return not (OFF in states and _MINUS in states)
 
 
-def _run(table: Table, columns: list[str]) -> list[str]:
+def _run(table: RawTable, columns: list[str]) -> list[str]:
     """The leading on/off columns. An empty one is a label only among labels that have blanks."""
     run = takewhile(lambda name: _is_on_off(table.columns[name]), columns)
     words = {name: as_text(table.columns[name]).words for name in run}
@@ -214,7 +214,7 @@ def _run(table: Table, columns: list[str]) -> list[str]:
     return list(words) if any("" in words[name].tolist() for name in filled) else filled
 
 
-def _spelt_otherwise(table: Table, run: list[str]) -> list[str]:
+def _spelt_otherwise(table: RawTable, run: list[str]) -> list[str]:
     """Return the inner columns of a run, if none writes "on" as its outer two or more do."""
     if len(run) < 3:
         return []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlcore.data.columns import Column
-from mlcore.data.formats.raw_table import Cells, Table, Text, fold, spell
+from mlcore.data.formats.raw_table import Cells, RawTable, Text, fold, spell
 from mlcore.data.reading.cell_parsing import plain_numbers
 from mlcore.data.reading.column_kinds import Converter
 from mlcore.data.reading.labels import OFF, UNKNOWN, Labels, find_listing, read_listing, read_states
@@ -33,7 +33,9 @@ def match_features(converter: Converter, columns: Sequence[Column]) -> dict[str,
     return features
 
 
-def match_labels(table: Table, names: Sequence[str], spare: list[str], notices: Notices) -> Labels:
+def match_labels(
+    table: RawTable, names: Sequence[str], spare: list[str], notices: Notices
+) -> Labels:
     """Look among the `spare` columns. A label that the file does not give is unknown."""
     check_size(table.name, len(names) * len(table))
     free = set(spare)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mlcore.data.formats.raw_table import UNNAMED, Cells, Numbers, Table, Text, fold
+from mlcore.data.formats.raw_table import UNNAMED, Cells, Numbers, RawTable, Text, fold
 from mlcore.data.reading.labels import ON, UNKNOWN, Labels
 from mlcore.support.messages import Notices, counted, quoted
 
@@ -20,7 +20,7 @@ _ID_NAME = re.compile(
 )
 
 
-def memorises(table: Table, name: str, cells: Cells) -> str | None:
+def memorises(table: RawTable, name: str, cells: Cells) -> str | None:
     """Why a rule on this column could only pick out single rows, if that is so."""
     length = len(table) - table.test_rows  # a test file may count from 1 again
     unnamed = _INDEX_NAME.fullmatch(name) and UNNAMED.format(2) not in table.columns

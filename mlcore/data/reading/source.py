@@ -14,7 +14,7 @@ from mlcore.data.formats import grid
 from mlcore.data.formats.archives import File, unpack
 from mlcore.data.formats.document import Document
 from mlcore.data.formats.mulan import read_label_names, whole_name
-from mlcore.data.formats.raw_table import Cells, Table, Text, with_test_rows
+from mlcore.data.formats.raw_table import Cells, RawTable, Text, with_test_rows
 from mlcore.data.reading.column_kinds import Converter, kind_of
 from mlcore.data.reading.labels import Choice, Labels, guess_labels, label_columns, read_labels
 from mlcore.data.reading.match_model import match_features, match_labels
@@ -149,7 +149,7 @@ class Source:
 
     def _table(
         self, sheet: str | None, header_row: int | None, test: Document | None
-    ) -> tuple[Table, str | None, int | None, Notices]:
+    ) -> tuple[RawTable, str | None, int | None, Notices]:
         guessed = sheet is None and len(self.sheets) > 1
         sheet = self._document.sheet(sheet)
         header = self._document.header(sheet, header_row)
@@ -166,7 +166,7 @@ class Source:
         return table, sheet, header.row if header else None, notices
 
     def _labels(
-        self, table: Table, choice: Choice | None, drop: set[str], notices: Notices
+        self, table: RawTable, choice: Choice | None, drop: set[str], notices: Notices
     ) -> Labels:
         """The user's choice beats the XML, which beats the file's own word, which beats a guess."""
         claims: list[tuple[str, Choice]] = []
@@ -205,7 +205,7 @@ class Source:
 
     def _assemble(
         self,
-        table: Table,
+        table: RawTable,
         sheet: str | None,
         header_row: int | None,
         columns: dict[str, Cells],
@@ -265,11 +265,11 @@ def _label_list(data: File, files: list[File]) -> File | None:
     return lists.get(stem) or lists.get(whole_name(stem)) or only
 
 
-def _columns(table: Table, names: Collection[str]) -> set[str]:
+def _columns(table: RawTable, names: Collection[str]) -> set[str]:
     return {table.find(name) for name in ([names] if isinstance(names, str) else names)}
 
 
-def _possible_labels(table: Table, drop: set[str]) -> list[str]:
+def _possible_labels(table: RawTable, drop: set[str]) -> list[str]:
     """The columns in use, without an id that stands before the labels."""
     names = [name for name in table.columns if name not in drop]
     if len(names) > 1:

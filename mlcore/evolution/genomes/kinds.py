@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlcore.data.encoding import Table
+from mlcore.data.encoding import EncodedFeatures
 from mlcore.evolution.binning import compare_all
 from mlcore.evolution.fitness import Scoring
 from mlcore.evolution.genomes.comparisons import genome, local_search, operators
@@ -22,7 +22,7 @@ from mlcore.kernels.threads import Workers
 class Logical:
     """GEPCLASS's genome: comparisons under AND, OR and NOT."""
 
-    def __init__(self, table: Table, settings: Settings, workers: Workers) -> None:
+    def __init__(self, table: EncodedFeatures, settings: Settings, workers: Workers) -> None:
         self._head_length, self._workers = settings.head_length, workers
         self._vocabulary, self.comparisons = compare_all(table, settings.quantile_thresholds)
         self.shape = settings.n_genes, genome.gene_length(settings.head_length)
@@ -60,7 +60,7 @@ class Logical:
 class Arithmetic:
     """GEP-MLC's genome: a formula over +, −, × and ÷, which covers a row where it is above 0."""
 
-    def __init__(self, table: Table, settings: Settings, workers: Workers) -> None:
+    def __init__(self, table: EncodedFeatures, settings: Settings, workers: Workers) -> None:
         self._head_length, self._workers, self._columns = (
             settings.head_length,
             workers,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from mlcore.data.encoding import Table
+from mlcore.data.encoding import EncodedFeatures
 from mlcore.evolution.binning import MISSING, Comparisons, Vocabulary
 from mlcore.evolution.genomes.comparisons.decoding import Decoder
 from mlcore.evolution.genomes.formulas.genome import Terminals, number_symbol
@@ -22,7 +22,7 @@ class _Variable(NamedTuple):
 
 
 def find_terminals(
-    table: Table, vocabulary: Vocabulary, comparisons: Comparisons
+    table: EncodedFeatures, vocabulary: Vocabulary, comparisons: Comparisons
 ) -> tuple[tuple[Condition | Reading, ...], Terminals]:
     """Read a number as it is, and a category, a date or a gap as a comparison that is 0 or 1."""
     decoder, n_rows, variables = Decoder(vocabulary), table.matrix.shape[0], []
@@ -50,7 +50,7 @@ def find_terminals(
     return terms, Terminals(n_rows, starts, *listed, constants)
 
 
-def _number(table: Table, place: int) -> _Variable:
+def _number(table: EncodedFeatures, place: int) -> _Variable:
     """Fill a column's gaps with its middle value."""
     matrix, fill = table.matrix, None
     own = slice(matrix.indptr[place], matrix.indptr[place + 1])

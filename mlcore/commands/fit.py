@@ -1,7 +1,6 @@
 """`rulescope fit`: learn rules from a file, and save the model."""
 
 from argparse import Namespace
-from itertools import count
 from typing import Any
 
 import pandas as pd
@@ -12,7 +11,6 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split, hold_out
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
-from mlcore.evolution.loop import BEFORE_STEP
 from mlcore.learners.registry import LEARNERS
 from mlcore.learners.specs import configure, learner_of
 from mlcore.rules.ruleset import RuleSet
@@ -42,15 +40,12 @@ def run(arguments: Namespace) -> None:
 
 
 def _fitted(learner: Any, X: pd.DataFrame, Y: pd.DataFrame) -> Any:
-    steps = count(1)
-    token = BEFORE_STEP.set(
-        lambda: console.show_progress(f"Generation {next(steps)} of {learner.generations}")
-    )
     try:
         console.show_progress("Learning. The first run compiles the engine, which takes a while.")
-        return learner.fit(X, Y)
+        for evolution in learner._fit_in_steps(X, Y):
+            console.show_progress(f"Generation {evolution.generation} of {learner.generations}")
+        return learner
     finally:
-        BEFORE_STEP.reset(token)
         console.show_progress("")
 
 

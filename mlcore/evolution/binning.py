@@ -37,6 +37,33 @@ class Vocabulary(NamedTuple):
     high: Floats
     literal: Ints
     """The literal that a terminal gives under each of the relations =, ≠, > and <."""
+    variables: Ints = np.empty(0, np.int64)
+    """What a formula may read: a terminal's comparison as 0 or 1, or as `-1 - c`, column c."""
+    fills: Floats = np.empty(0)
+    """For each variable, the number that stands for a gap, or NaN."""
+
+    def fits(self, table: EncodedFeatures) -> bool:
+        """Say whether kernels, which check no bounds, can use one that comes from a file."""
+        columns, matrix = table
+        column, test, low, n = self.column, self.test, self.low, len(self.literal)
+        if not (n and len(column) == len(test) == len(low) == len(self.high) >= n):
+            return False
+        n_categories = np.array([len(own.categories) for own in columns]).take(column, mode="clip")
+        is_followed = np.diff(column[:n]) == 0
+        with_gaps = matrix.indptr.searchsorted(np.flatnonzero(np.isnan(matrix.data)), "right") - 1
+        facts = (
+            np.isin(column, column[:n]) & (column >= 0) & (column < len(columns)),
+            np.isin(test, (ABOVE, EQUALS, MISSING)) & np.isfinite(low) & np.isfinite(self.high),
+            (n_categories == 0) | ((low >= 0) & (low < n_categories)),
+            np.diff(column[:n]) >= 0,
+            test[: n - 1][is_followed] != MISSING,
+            np.isin(np.intersect1d(with_gaps, column), column[:n][test[:n] == MISSING]),
+            np.unique_counts(column[:n]).counts < np.iinfo(np.int16).max,
+            self.literal.shape == (n, 4) and len(self.variables) == len(self.fills),
+            (self.literal >= 0) & (self.literal < 2 * len(column)),
+            (self.variables >= -len(columns)) & (self.variables < n),
+        )
+        return all(map(np.all, facts))
 
 
 class Comparisons(NamedTuple):
@@ -58,29 +85,43 @@ class Comparisons(NamedTuple):
     """Each row's bins, without the features' usual ones: short lists for sparse data."""
 
 
-def compare_all(table: EncodedFeatures, quantiles: bool) -> tuple[Vocabulary, Comparisons]:
-    """Choose the constants, from quantiles or an even grid, and make every comparison."""
+def choose_vocabulary(table: EncodedFeatures, quantiles: bool) -> Vocabulary:
+    """Choose the constants, from quantiles or an even grid."""
     matrix, n_rows = table.matrix, table.matrix.shape[0]
-    starts, rows = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
     categorical = np.array([column.kind == "category" for column in table.columns])
-    column, test, low, high = _terminals(matrix.data, starts, n_rows, categorical, quantiles)
-    # An even grid has three comparisons for each constant, and they are copied once.
-    check_memory(len(test) * n_rows // 8 * (1 if quantiles else 6), "Use fewer rows or features.")
+    terminals = _terminals(
+        matrix.data, matrix.indptr.astype(np.int64), n_rows, categorical, quantiles
+    )
+    literal = 2 * np.arange(len(terminals[0]))[:, None] + np.array([0, 1, 0, 1])
+    vocabulary = Vocabulary(table.columns, *terminals, literal)
+    return vocabulary if quantiles else _with_all_relations(table, vocabulary)
+
+
+def compare(table: EncodedFeatures, vocabulary: Vocabulary) -> Comparisons:
+    """Make every comparison of a vocabulary, on every row."""
+    matrix, n_rows, literal = table.matrix, table.matrix.shape[0], vocabulary.literal
+    starts, rows = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
+    column, test, low = (part[: len(literal)] for part in vocabulary[1:4])
+    further = np.arange(len(literal), len(vocabulary.test))
+    copies = 2 if len(further) else 1
+    check_memory(copies * len(vocabulary.test) * n_rows // 8, "Use fewer rows or features.")
     used, feature = np.unique(column, return_inverse=True)
     first = np.searchsorted(feature, np.arange(len(used) + 1))
     all_rows = pack(np.ones((1, n_rows), bool))
     holds, *bins = _bin_rows(matrix.data, rows, starts, n_rows, all_rows[0], used, first, test, low)
+    if len(further):
+        groups = np.split(further, np.flatnonzero(np.diff(vocabulary.column[further])) + 1)
+        holds = np.vstack([holds, *(_holds(table, vocabulary, group) for group in groups)])
     gaps = np.flatnonzero(test == MISSING)
     known = np.vstack([all_rows, all_rows ^ holds[gaps]])
-    known_of_feature = np.zeros(len(used), np.int64)
-    known_of_feature[feature[gaps]] = np.arange(1, len(known))
-    known_of = np.where(test == MISSING, 0, known_of_feature[feature])
-    literal = 2 * np.arange(len(test))[:, None] + np.array([0, 1, 0, 1])
-    vocabulary = Vocabulary(table.columns, column, test, low, high, literal)
-    comparisons = Comparisons(holds, known, known_of, literal, feature, first, test, *bins)
-    if quantiles:
-        return vocabulary, comparisons
-    return _with_all_relations(table, vocabulary, comparisons)
+    known_of_column = np.zeros(len(table.columns), np.int64)
+    known_of_column[column[gaps]] = np.arange(1, len(known))
+    known_of = np.where(vocabulary.test == MISSING, 0, known_of_column[vocabulary.column])
+    return Comparisons(holds, known, known_of, literal, feature, first, test, *bins)
+
+
+def compare_all(table: EncodedFeatures, quantiles: bool) -> tuple[Vocabulary, Comparisons]:
+    return (vocabulary := choose_vocabulary(table, quantiles)), compare(table, vocabulary)
 
 
 @routine
@@ -112,16 +153,11 @@ def _terminals(
     return column, test, low, high
 
 
-def _with_all_relations(
-    table: EncodedFeatures, vocabulary: Vocabulary, comparisons: Comparisons
-) -> tuple[Vocabulary, Comparisons]:
+def _with_all_relations(table: EncodedFeatures, vocabulary: Vocabulary) -> Vocabulary:
     """Give each constant of an even grid a true `=` and a strict `<`, as the thesis has them."""
-    literal, first = vocabulary.literal, comparisons.first
-    parts = [(*vocabulary[1:5], comparisons.holds, comparisons.known_of)]
-    n_comparisons = len(literal)
-    for start in first[:-1][np.diff(first) >= EVEN_GRID]:
-        if vocabulary.test[start] != ABOVE:
-            continue
+    literal, parts, n_comparisons = vocabulary.literal, [vocabulary[1:5]], len(vocabulary.literal)
+    _, starts, counts = np.unique(vocabulary.column, return_index=True, return_counts=True)
+    for start in starts[(counts >= EVEN_GRID) & (vocabulary.test[starts] == ABOVE)]:
         own = slice(start, start + EVEN_GRID)
         values = table.matrix[:, [vocabulary.column[start]]].toarray().ravel()
         distinct = np.unique(values[~np.isnan(values)])
@@ -130,19 +166,22 @@ def _with_all_relations(
         place = np.searchsorted(distinct, grid)
         # A constant that no row equals may give way to a plainer one between the same rows.
         equal_from = np.where(edges[place + 1] == grid, grid, edges[place] / 2 + grid / 2)
-        for test, low, high, holds, relations, flips in (
-            (EQUALS, equal_from, edges[place + 1], values == grid[:, None], [0, 1], [0, 1]),
-            (ABOVE, edges[place], edges[place + 1], values >= grid[:, None], [3], [1]),
+        for test, low, relations, flips in (
+            (EQUALS, equal_from, [0, 1], [0, 1]),
+            (ABOVE, edges[place], [3], [1]),
         ):
-            tests = np.full(EVEN_GRID, test)
-            parts.append(
-                (vocabulary.column[own], tests, low, high, pack(holds), comparisons.known_of[own])
-            )
+            parts.append((vocabulary.column[own], np.full(EVEN_GRID, test), low, edges[place + 1]))
             literal[own, relations] = 2 * (n_comparisons + np.arange(EVEN_GRID))[:, None] + flips
             n_comparisons += EVEN_GRID
-    column, tests, low, high, holds, known_of = map(np.concatenate, zip(*parts, strict=True))
-    vocabulary = Vocabulary(table.columns, column, tests, low, high, literal)
-    return vocabulary, comparisons._replace(holds=holds, known_of=known_of)
+    column, tests, low, high = map(np.concatenate, zip(*parts, strict=True))
+    return Vocabulary(table.columns, column, tests, low, high, literal)
+
+
+def _holds(table: EncodedFeatures, vocabulary: Vocabulary, chosen: Ints) -> Bits:
+    """Make some comparisons of one column that are not the terminals' own."""
+    column, test, low, high = (part[chosen, None] for part in vocabulary[1:5])
+    values = table.matrix[:, column[0]].toarray().ravel()
+    return pack(np.where(test == ABOVE, values > low, (values == low) & (low == high)))
 
 
 def _even_grid(least: float, most: float) -> Floats:
@@ -293,7 +332,10 @@ def _bin_rows(
     n_words = len(all_rows)
     holds = np.empty((len(test), n_words), np.uint64)
     usual_bin = np.empty(len(used), np.int64)
-    members = np.empty((3 * MOST_CUTS + 5, n_words), np.uint64)
+    most = 0
+    for f in range(len(used)):
+        most = max(most, first[f + 1] - first[f])
+    members = np.empty((most + 1, n_words), np.uint64)
     sizes = np.empty(len(members), np.int64)
     bins, column_bins = np.empty(len(values), np.int16), np.empty(n_rows, np.int16)
     zero_bins = np.empty(len(used), np.int64)

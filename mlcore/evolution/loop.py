@@ -1,8 +1,5 @@
 """The evolutionary loop: a step breeds one generation."""
 
-from collections.abc import Callable
-from contextvars import ContextVar
-
 import numpy as np
 
 from mlcore.data.encoding import EncodedFeatures
@@ -27,9 +24,6 @@ NEWCOMER_SHARE, SEARCHED_SHARE = 0.1, 0.05
 NEWCOMER_TRIES, CHILD_TRIES = 5, 2
 LEAST_FOR_A_LABEL = 10
 """The size of a label's own population, however many labels share `population_size`."""
-
-BEFORE_STEP: ContextVar[Callable[[], None]] = ContextVar("before_step", default=lambda: None)
-"""Lets whoever called `fit` on this thread hold it up between generations, or end it."""
 
 _VOTINGS: dict[str, type[AnyVoting | WeightedVoting]] = {
     "any": AnyVoting,
@@ -60,7 +54,11 @@ class Evolution:
         self._workers = Workers(n_jobs)
         first = state.phases.get(0, settings)
         kind = Arithmetic if first.genome == "formulas" else Logical
-        self._species = kind(table, first, self._workers)
+        stored = state.vocabulary and state.vocabulary._replace(columns=table.columns)
+        if stored and not stored.fits(table):
+            raise DataError("The run's comparisons do not fit its data.")
+        self._species = kind(table, first, self._workers, stored)
+        state.vocabulary = self._species.vocabulary
         self._shape = self._species.shape
         self._width = search_width(self._species.comparisons, len(labels))
         self.population: Population | None = None
@@ -90,7 +88,6 @@ class Evolution:
 
     def step(self) -> None:
         """Breed and evaluate the next generation."""
-        BEFORE_STEP.get()()
         state = self.state
         if self.settings.changes_from(self._bred_under):
             self._begin_phase()

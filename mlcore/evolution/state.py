@@ -8,11 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mlcore.evolution.binning import Vocabulary
 from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import Ints
 from mlcore.support.errors import DataError
 
-VERSION = 1
+VERSION = 2
+SEARCH = 1
+"""The edition of the search. Raise it with any change that makes a seed learn other rules."""
+_STORED_AS = dict.fromkeys(Vocabulary._fields[1:], "int64")
+_STORED_AS |= dict.fromkeys(("low", "high", "fills"), "float64")
 
 
 @dataclass
@@ -23,6 +28,8 @@ class State:
     """Each generation's random numbers follow from this and the generation's number."""
     checksum: int
     """Of the training rows."""
+    vocabulary: Vocabulary | None = None
+    """What the genomes' terminals stand for. It is chosen once, when the run begins."""
     phases: dict[int, Settings] = field(default_factory=dict)
     """The settings, by the first generation that was bred under them."""
     genomes: Any = None
@@ -44,6 +51,7 @@ class State:
         return self.phases[max(first for first in self.phases if first <= generation)]
 
     def to_npz(self) -> bytes:
+        assert self.vocabulary is not None
         arrays: dict[str, Any] = {
             "version": VERSION,
             "seed": self.seed,
@@ -57,6 +65,7 @@ class State:
             "kept": np.concatenate(self.kept),
             "kept_ends": np.cumsum([len(signatures) for signatures in self.kept]),
             "history": pd.DataFrame(self.history).to_records(index=False),
+            **{f"vocabulary_{name}": getattr(self.vocabulary, name) for name in _STORED_AS},
         }
         np.savez_compressed(content := io.BytesIO(), **arrays)
         return content.getvalue()
@@ -72,6 +81,9 @@ class State:
             return cls(
                 int(saved["seed"]),
                 int(saved["checksum"]),
+                Vocabulary(
+                    (), *(saved[f"vocabulary_{n}"].astype(t) for n, t in _STORED_AS.items())
+                ),
                 {int(first): Settings(**own).checked() for first, own in phases.items()},
                 saved["genomes"],
                 saved["fitness"],

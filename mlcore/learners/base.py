@@ -1,5 +1,6 @@
 """What every learner takes and gives."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +54,11 @@ class Learner(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "classes_")
         chances = self._chances_for(X)
         return chances if self._class_values is None else chances / chances.sum(1, keepdims=True)
+
+    def _fit_in_steps(self, X: Any, y: Any) -> Iterator[Any]:
+        """Fit, yielding after each generation if it has any. The caller may wait there, or quit."""
+        self.fit(X, y)
+        yield from ()
 
     def _labels_for(self, X: Any) -> NDArray[np.int64]:
         raise NotImplementedError

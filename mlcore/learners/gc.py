@@ -2,6 +2,7 @@
 
 import copy
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -52,16 +53,26 @@ class GCClassifier(Settings, RuleLearner):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Evolve rules that predict the labels `y` from the features `X`."""
-        going_on = self.warm_start and hasattr(self, "_state")
-        if going_on and self.checked().generations < (done := self._state.generation):
+        for _ in self._fit_in_steps(X, y):
+            pass
+        return self
+
+    def _fit_in_steps(self, X: Any, y: Any) -> Iterator[Evolution]:
+        state: State | None = getattr(self, "_state", None) if self.warm_start else None
+        if state and self.checked().generations < (done := state.generation):
             raise ValueError(f"With warm_start, generations is the total, and {done} are done.")
-        evolution = self._start(X, y, copy.deepcopy(self._state) if going_on else None)
+        yield (evolution := self._start(X, y, copy.deepcopy(state)))
         while evolution.generation < self.generations:
             evolution.step()
-        return self._finish(evolution)
+            yield evolution
+        self._state = evolution.state
+        self.history_ = pd.DataFrame(evolution.state.history)
+        self.path_ = evolution.path()
+        self.rules_ = self.path_.recommended
+        self._describe(self.rules_.columns, len(self.rules_.labels), self._class_values)
 
     def _start(self, X: Any, y: Any, state: State | None = None) -> Evolution:
-        """Return a new run, or one that was left. `fit` and background runs both loop over it."""
+        """Return a new run, or one that was left. Whoever holds it steps it."""
         settings, training = self.checked(), Training.of(X, y)
         checksum = _checksum(training)
         if state is None:
@@ -70,14 +81,6 @@ class GCClassifier(Settings, RuleLearner):
             raise DataError("A run can be continued only on the same data, but this data differs.")
         self._class_values = training.class_values
         return Evolution(training.table, training.Y, training.labels, settings, state, self.n_jobs)
-
-    def _finish(self, evolution: Evolution) -> Self:
-        self._state = evolution.state
-        self.history_ = pd.DataFrame(evolution.state.history)
-        self.path_ = evolution.path()
-        self.rules_ = self.path_.recommended
-        self._describe(self.rules_.columns, len(self.rules_.labels), self._class_values)
-        return self
 
     def _recipe(self) -> tuple[str, dict[str, Any]]:
         return self.family, vars(self.checked())

@@ -1,14 +1,12 @@
 """The lessons' world: plots with some sun and some water, and the plants that grow on them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mlcore.evolution.loop import Evolution
-from mlcore.learners.gc import GCClassifier
 from mlcore.rules.expressions import And, Condition, Expression, Or
 
 PLANTS = BLUEBELL, SUNFLOWER, MINT, ROSE = "bluebell", "sunflower", "mint", "rose"
@@ -66,11 +64,3 @@ def boxes(body: Expression) -> list[Box]:
     overlaps = (zip(Box(), *parts, strict=True) for parts in product(*map(boxes, body.terms)))
     found = (Box(max(left), min(right), max(low), min(top)) for left, right, low, top in overlaps)
     return [box for box in found if box.left < box.right and box.bottom < box.top]
-
-
-def generations(learner: GCClassifier, X: pd.DataFrame, Y: pd.DataFrame) -> Iterator[Evolution]:
-    """Yield a run as it stands at each of its generations."""
-    yield (evolution := learner._start(X, Y))
-    while evolution.generation < learner.generations:
-        evolution.step()
-        yield evolution

@@ -51,7 +51,7 @@ def study(noise: int, budget: int, seed: int) -> Study:
         population_size=60, head_length=1, max_conditions=budget, random_state=seed, **_EAGER
     )
     by_generation = []
-    for evolution in garden.generations(learner, *parts[0]):
+    for evolution in learner._fit_in_steps(*parts[0]):
         by_generation.append(evolution.path().recommended)
     by_budget = {}
     for other in BUDGETS:

@@ -55,7 +55,7 @@ def published_run(competing: bool, seed: int) -> list[Champions]:
         consequents="single", token_competition=competing, random_state=seed
     )
     X, found = garden.tiles(ACROSS), []
-    for evolution in garden.generations(learner, X, garden.grown(X, BEDS)):
+    for evolution in learner._fit_in_steps(X, garden.grown(X, BEDS)):
         population = evolution.population
         assert population is not None
         covers = population.covers[population.fitness.argmax(axis=0)]

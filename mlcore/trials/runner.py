@@ -15,7 +15,6 @@ from sklearn.base import clone
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split, stratify
-from mlcore.evolution.loop import BEFORE_STEP
 from mlcore.learners.base import Learner
 from mlcore.rules.ruleset import RuleSet
 from mlcore.trials import dask_cluster, subprocess_pool
@@ -128,11 +127,7 @@ def _run(
     waiting: CheckIn = lambda: None,
 ) -> Outcome:
     if time_limit is None:
-        token = BEFORE_STEP.set(waiting)
-        try:
-            return _measure(learner, data, split, Clock(time.thread_time))
-        finally:
-            BEFORE_STEP.reset(token)
+        return _measure(learner, data, split, Clock(time.thread_time), waiting)
     try:
         return subprocess_pool.call(
             partial(_measure_within, time_limit, learner, data, split), waiting
@@ -149,11 +144,15 @@ def _measure_within(time_limit: float, learner: Learner, data: Dataset, split: S
         return _measure(learner, data, split, clock)._replace(rules=None)
 
 
-def _measure(learner: Learner, data: Dataset, split: Split, clock: Clock) -> Outcome:
+def _measure(
+    learner: Learner, data: Dataset, split: Split, clock: Clock, waiting: CheckIn = lambda: None
+) -> Outcome:
     try:
         training, (X, Y) = ((data.X.iloc[rows], data.Y.iloc[rows]) for rows in split)
         with clock.running():
-            fitted = clone(learner).fit(*training)
+            fitted = clone(learner)
+            for _ in fitted._fit_in_steps(*training):
+                waiting()
             seconds = clock.seconds
             answers = fitted.predict(X), fitted.predict_proba(X)
         scores = metrics.evaluate(Y, *answers)

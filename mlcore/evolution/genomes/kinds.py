@@ -3,7 +3,7 @@
 import numpy as np
 
 from mlcore.data.encoding import EncodedFeatures
-from mlcore.evolution.binning import compare_all
+from mlcore.evolution.binning import Vocabulary, choose_vocabulary, compare
 from mlcore.evolution.fitness import Scoring
 from mlcore.evolution.genomes.comparisons import genome, local_search, operators
 from mlcore.evolution.genomes.comparisons.decoding import Decoder
@@ -13,7 +13,7 @@ from mlcore.evolution.genomes.formulas import genome as formula_genome
 from mlcore.evolution.genomes.formulas import local_search as formula_search
 from mlcore.evolution.genomes.formulas import operators as formula_operators
 from mlcore.evolution.genomes.formulas.decoding import FormulaDecoder
-from mlcore.evolution.genomes.formulas.variables import find_terminals
+from mlcore.evolution.genomes.formulas.variables import find_terminals, with_variables
 from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import Bits, Floats, Ints
 from mlcore.kernels.threads import Workers
@@ -22,14 +22,21 @@ from mlcore.kernels.threads import Workers
 class Logical:
     """GEPCLASS's genome: comparisons under AND, OR and NOT."""
 
-    def __init__(self, table: EncodedFeatures, settings: Settings, workers: Workers) -> None:
+    def __init__(
+        self,
+        table: EncodedFeatures,
+        settings: Settings,
+        workers: Workers,
+        stored: Vocabulary | None,
+    ) -> None:
         self._head_length, self._workers = settings.head_length, workers
-        self._vocabulary, self.comparisons = compare_all(table, settings.quantile_thresholds)
+        self.vocabulary = stored or choose_vocabulary(table, settings.quantile_thresholds)
+        self.comparisons = compare(table, self.vocabulary)
         self.shape = settings.n_genes, genome.gene_length(settings.head_length)
         self.arrays = tuple(self.comparisons)
 
     def decoder(self) -> Decoder:
-        return Decoder(self._vocabulary)
+        return Decoder(self.vocabulary)
 
     def are_valid(self, genomes: Ints) -> bool:
         return genome.are_valid(genomes, self._head_length, len(self.comparisons.literal))
@@ -60,19 +67,23 @@ class Logical:
 class Arithmetic:
     """GEP-MLC's genome: a formula over +, −, × and ÷, which covers a row where it is above 0."""
 
-    def __init__(self, table: EncodedFeatures, settings: Settings, workers: Workers) -> None:
-        self._head_length, self._workers, self._columns = (
-            settings.head_length,
-            workers,
-            table.columns,
-        )
-        vocabulary, self.comparisons = compare_all(table, quantiles=True)
-        self._variables, self._terminals = find_terminals(table, vocabulary, self.comparisons)
+    def __init__(
+        self,
+        table: EncodedFeatures,
+        settings: Settings,
+        workers: Workers,
+        stored: Vocabulary | None,
+    ) -> None:
+        self._head_length, self._workers = settings.head_length, workers
+        vocabulary = stored or choose_vocabulary(table, quantiles=True)
+        self.comparisons = compare(table, vocabulary)
+        self.vocabulary = stored or with_variables(table, vocabulary, self.comparisons)
+        self._variables, self._terminals = find_terminals(table, self.vocabulary, self.comparisons)
         self.shape = settings.n_genes, formula_genome.gene_length(settings.head_length)
         self.arrays = (*self.comparisons, *self._terminals)
 
     def decoder(self) -> FormulaDecoder:
-        return FormulaDecoder(self._columns, self._variables)
+        return FormulaDecoder(self.vocabulary.columns, self._variables)
 
     def are_valid(self, genomes: Ints) -> bool:
         return formula_genome.are_valid(genomes, self._head_length, len(self._variables))

@@ -21,25 +21,37 @@ class _Variable(NamedTuple):
     values: Floats
 
 
-def find_terminals(
+def with_variables(
     table: EncodedFeatures, vocabulary: Vocabulary, comparisons: Comparisons
-) -> tuple[tuple[Condition | Reading, ...], Terminals]:
+) -> Vocabulary:
     """Read a number as it is, and a category, a date or a gap as a comparison that is 0 or 1."""
-    decoder, n_rows, variables = Decoder(vocabulary), table.matrix.shape[0], []
+    variables = []
     for start, stop in zip(comparisons.first[:-1], comparisons.first[1:], strict=True):
         place, has_gaps = vocabulary.column[start], vocabulary.test[stop - 1] == MISSING
         tests, kind = list(range(start, stop - has_gaps)), table.columns[place].kind
         if kind == "number" and tests:
-            variables.append(_number(table, place))
-            tests = []
+            tests = [-1 - place]
         elif kind == "date":
             step = len(tests) // DATE_CUTS + 1
             tests = tests[step // 2 :: step]
         elif len(tests) == 2:  # The rarer of two categories says it all.
             tests = [tests[sizes(comparisons.holds[tests]).argmin()]]
-        for test in tests + [stop - 1] * int(has_gaps):
-            rows = np.flatnonzero(unpack(comparisons.holds[test], n_rows))
-            variables.append(_Variable(decoder.condition(2 * test), rows, np.ones(len(rows))))
+        variables += tests + [stop - 1] * int(has_gaps)
+    fills = [_fill(table, -1 - own) if own < 0 else np.nan for own in variables]
+    return vocabulary._replace(variables=np.array(variables, np.int64), fills=np.array(fills))
+
+
+def find_terminals(
+    table: EncodedFeatures, vocabulary: Vocabulary, comparisons: Comparisons
+) -> tuple[tuple[Condition | Reading, ...], Terminals]:
+    """Return each variable in words, and its values."""
+    decoder, n_rows, variables = Decoder(vocabulary), table.matrix.shape[0], []
+    for own, fill in zip(vocabulary.variables.tolist(), vocabulary.fills.tolist(), strict=True):
+        if own < 0:
+            variables.append(_number(table, -1 - own, fill))
+        else:
+            rows = np.flatnonzero(unpack(comparisons.holds[own], n_rows))
+            variables.append(_Variable(decoder.condition(2 * own), rows, np.ones(len(rows))))
     terms, all_rows, values = zip(*variables, strict=True)
     starts = np.cumsum([0, *map(len, all_rows)], dtype=np.int64)
     listed = np.concatenate(all_rows).astype(np.uint32), np.concatenate(values)
@@ -50,12 +62,16 @@ def find_terminals(
     return terms, Terminals(n_rows, starts, *listed, constants)
 
 
-def _number(table: EncodedFeatures, place: int) -> _Variable:
-    """Fill a column's gaps with its middle value."""
-    matrix, fill = table.matrix, None
+def _fill(table: EncodedFeatures, place: int) -> float:
+    """Return the middle value of a column that has gaps."""
+    matrix = table.matrix
+    if not np.isnan(matrix.data[matrix.indptr[place] : matrix.indptr[place + 1]]).any():
+        return np.nan
+    return float(np.nanquantile(matrix[:, [place]].toarray(), 0.5, method="lower"))
+
+
+def _number(table: EncodedFeatures, place: int, fill: float) -> _Variable:
+    matrix, name = table.matrix, table.columns[place].name
     own = slice(matrix.indptr[place], matrix.indptr[place + 1])
-    values = matrix.data[own]
-    if np.isnan(values).any():
-        fill = float(np.nanquantile(matrix[:, [place]].toarray(), 0.5, method="lower"))
-        values = np.where(np.isnan(values), fill, values)
-    return _Variable(Reading(table.columns[place].name, fill), matrix.indices[own], values)
+    values = np.where(np.isnan(matrix.data[own]), fill, matrix.data[own])
+    return _Variable(Reading(name, None if np.isnan(fill) else fill), matrix.indices[own], values)

@@ -3,13 +3,13 @@
 import streamlit as st
 
 from pages.state import session
-from pages.ui import style
+from pages.ui import safe_text, style
 from pages.views.data import corrections, dependence, held_out, overview, source_picker
 
 
 def show_failure(failed: source_picker.Failure) -> None:
     st.markdown("**That cannot be used as it is.** The current data and run are unchanged.")
-    style.show_error(failed.message)
+    safe_text.show_error(failed.message)
     st.button("Back to the current data", on_click=source_picker.discard_failure)
     corrections.form(failed.origin, None)
 
@@ -20,7 +20,7 @@ def show_data() -> None:
         st.markdown(f"{sample.description} :gray[{sample.credit}]")
     else:
         overview.reading_line(data, [*origin.files.data, *origin.files.test])
-    style.show_notices(data.notices)
+    safe_text.show_notices(data.notices)
     views = {
         "Labels": lambda: overview.labels(data),
         "Label sets": lambda: overview.label_sets(data),

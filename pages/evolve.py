@@ -3,9 +3,9 @@
 import streamlit as st
 
 from mlcore.runs.run import Run
-from pages.state import parameters, run_control, server, session
+from pages.state import run_control, server, session
 from pages.ui import style
-from pages.views.evolve import cross_validating, run_progress, sweeping
+from pages.views.evolve import cross_validating, run_progress, settings_panel, sweeping
 
 LIVE_WAIT_SECONDS = 1.0
 """A try that ends this soon is drawn once, whole."""
@@ -94,7 +94,7 @@ def notes(run: Run | None) -> None:
 
 settings, answer = st.columns([1, 4], gap="medium")
 with settings, st.container(height=600, border=False, gap="xsmall", key="settings-panel"):
-    parameters.panel(session.telling(run_control.set_values))
+    settings_panel.show(session.telling(run_control.set_values))
 session.telling(run_control.follow_live)()
 if (current := session.own_run()) and run_control.is_live() and not server.QUEUE.is_contested:
     current.wait(LIVE_WAIT_SECONDS)

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from mlcore.runs import warmup
-from pages.views.evolve.run_progress import COMPILING
+from pages.ui import lesson_links, style
 from pages.views.learn import board, navigation
 from pages.views.learn.lesson import Control
 
@@ -40,7 +40,7 @@ widget(
 )
 words, stage = st.columns([26, 74], gap="medium")
 with words, st.container(gap="xsmall"):
-    st.markdown(f"##### {lesson.title}\n\n{lesson.intro}", anchors=False)
+    st.markdown(f"##### {lesson_links.TITLES[lesson.key]}\n\n{lesson.intro}", anchors=False)
     st.space("xxsmall")
     for control in lesson.controls:
         if control.is_shown(values):
@@ -53,6 +53,6 @@ with stage, st.container(gap="xsmall"):
         st.markdown(lesson.answer)
 navigation.write_address()
 with place:
-    with st.spinner(COMPILING if warmup.is_compiling() else "Growing the rules…"):
+    with st.spinner(style.COMPILING if warmup.is_compiling() else "Growing the rules…"):
         picture = navigation.picture(lesson.key, values)
     board.show(picture, f"board_{lesson.key}", navigation.take_edit)

@@ -16,7 +16,7 @@ from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from mlcore.support.safe_csv import to_csv
 from pages.state import session, uploaded_model
-from pages.ui import row_table, rule_html, style
+from pages.ui import row_table, rule_html, safe_text, style
 from pages.ui.uploads import Upload, kept_upload
 from pages.views.predict import explanation, row_form
 from pages.views.shared import downloads, score_views
@@ -33,7 +33,7 @@ def choose_model() -> RuleSet | None:
     try:
         opened = uploaded_model.choose()
     except DataError as error:
-        style.show_error(error)
+        safe_text.show_error(error)
         return None
     if opened:
         st.page_link("pages/rules.py", label="Inspect its rules", icon=":material/arrow_back:")
@@ -62,7 +62,7 @@ def choose_rows(rules: RuleSet) -> Dataset | None:
     try:
         return read_rows(upload, rules.used_columns, rules.labels, **layout)
     except DataError as error:
-        style.show_error(error)
+        safe_text.show_error(error)
         return None
 
 
@@ -116,14 +116,14 @@ with main:
     run = session.current_run()
     if model is not None and (saved := st.session_state.get(session.SAVED_MODEL)):
         size = style.size_text(len(model), model.n_conditions)
-        with st.expander(f"Predicting with {style.literal(saved[0])}: {size}"):
+        with st.expander(f"Predicting with {safe_text.literal(saved[0])}: {size}"):
             st.html(rule_html.whole(model, range(len(model)), most=300))
     if model is None:
         st.markdown("There are no rules yet. Evolve some, or upload a saved model.")
         if st.button("Evolve rules", type="primary"):
             st.switch_page("pages/evolve.py")
     elif new_rows is not None:
-        style.show_notices(new_rows.notices)
+        safe_text.show_notices(new_rows.notices)
         style.tabs("predict_view", {"All rows": all_rows, "One row": one_row}, model, new_rows)
     elif run and not uploaded_model.is_chosen():
         one_row(model, run.data, run.split.test)

@@ -8,9 +8,8 @@ from mlcore.rules.model_file import SavedModel
 from mlcore.runs.editor import Bench, Work
 from mlcore.support.errors import DataError
 from pages.state import session, uploaded_model
-from pages.ui import style
-from pages.views.learn import catalogue
-from pages.views.rules import by_label, decision_choice, edit_controls, rule_browser
+from pages.ui import lesson_links, safe_text, style
+from pages.views.rules import by_label, decision_choice, edit_controls, rule_browser, size
 from pages.views.shared import downloads, score_views
 
 
@@ -24,7 +23,7 @@ def headline(work: Work | SavedModel, bench: Bench) -> None:
     meaning = f"{metric.help} The baseline always predicts the commonest labels."
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.markdown(
-            f"{metric.title} on {' · '.join(scores)}", help=meaning + catalogue.link("labels")
+            f"{metric.title} on {' · '.join(scores)}", help=meaning + lesson_links.link("labels")
         )
         st.space("stretch")
         edit_controls.history(bench)
@@ -50,7 +49,7 @@ def show(work: Work | SavedModel, bench: Bench) -> None:
         "Inspect and edit": rule_browser.table,
         "Labels": by_label.show,
         "Overview": rule_browser.overview,
-        "Size": score_views.size,
+        "Size": size.show,
         "Decision": decision_choice.show,
         "All scores": score_views.scores,
     }
@@ -72,7 +71,7 @@ def show_saved() -> None:
         assert opened is not None
         bench = opened.bench()
     except DataError as error:
-        style.show_error(error)
+        safe_text.show_error(error)
     else:
         show(opened.saved, bench)
 

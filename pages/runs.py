@@ -10,7 +10,7 @@ from mlcore.metrics import METRICS
 from mlcore.runs.record import LONGEST_NAME, Record
 from mlcore.runs.store import Entry
 from pages.state import parameters, run_control, server, session, visitors
-from pages.ui import style
+from pages.ui import safe_text, style
 from pages.views.runs import side_by_side
 
 STORE, OWNER = server.STORE, visitors.owner()
@@ -132,7 +132,7 @@ def show(entries: list[Entry]) -> None:
                 st.markdown("Data, rules and edits go too, and links stop working.")
                 st.button("Delete for good", on_click=session.telling(delete), args=(chosen,))
         importer()
-    style.show_notices([entry.fault for entry in chosen if entry.fault])
+    safe_text.show_notices([entry.fault for entry in chosen if entry.fault])
     if sound:
         side_by_side.show(sound, metric)
     if len(sound) < 2:

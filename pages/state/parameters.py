@@ -1,27 +1,20 @@
-"""Widgets for the learner's parameters, made from their declarations."""
+"""The values that a visitor has chosen for the learner's parameters, and their wording."""
 
-from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
 from mlcore.evolution.settings import (
-    ADDITIONS,
     MODEL,
-    OPERATORS,
     PARAMETERS,
     PUBLISHED,
     PUBLISHED_FORMULAS,
     SEED,
-    SHAPING,
     Parameter,
     Settings,
-    usual_budget,
 )
 from mlcore.learners.registry import make_learner
 from mlcore.metrics import METRICS
-from pages.state import session
-from pages.views.learn import catalogue
 
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
     "Recommended": ("gc-k", {}),
@@ -39,9 +32,6 @@ DECLARED = {**PARAMETERS, "seed": SEED, "learner": LEARNER}
 BY_PRESET = ("learner", "genome", "populations")
 MOST_GENERATIONS = int(max(PARAMETERS["generations"].limits or ()))
 
-_IN_VIEW = ("voting", "objective", "max_conditions", "generations")
-_LADDER = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200, 300, 500]
-_LADDER += [1000, 2000, 5000, 10_000]
 _WORDS: dict[Any, str] = {name: metric.title for name, metric in METRICS.items()} | {
     "any": "Any rule gives its labels",
     "weighted": "Weighted: points add up",
@@ -50,19 +40,6 @@ _WORDS: dict[Any, str] = {name: metric.title for name, metric in METRICS.items()
     "combinations": "Combinations (GC-k)",
     "single": "Single labels (GC-1)",
 }
-_LESSONS = {
-    "objective": "losses",
-    "max_conditions": "regions",
-    "consequents": "combinations",
-    "n_genes": "genes",
-    "head_length": "genes",
-    "token_competition": "tokens",
-    OPERATORS: "breeding",
-    ADDITIONS: "additions",
-}
-"""The lesson that explains a parameter, or a group of them."""
-
-OnChange = Callable[[dict[str, Any]], None]
 
 
 def defaults(learner: str | None = None) -> dict[str, Any]:
@@ -107,87 +84,3 @@ def value_text(value: Any) -> str:
 
 def values_text(values: dict[str, Any]) -> str:
     return ", ".join(f"{DECLARED[name].title}: {value_text(own)}" for name, own in values.items())
-
-
-def panel(on_change: OnChange) -> None:
-    presets = {
-        title: defaults(name) | changes | {"seed": chosen()["seed"]}
-        for title, (name, changes) in PRESETS.items()
-    }
-    family = chosen()["learner"]
-    own = f"Your own {'settings' if family == LEARNER.default else family.upper()}"
-    current = next((title for title, values in presets.items() if values == chosen()), own)
-    _show("preset", current)
-    st.selectbox(
-        "Preset",
-        list(dict.fromkeys([*presets, current])),
-        help="The first two are GC-k, and the rest are the other learners of Ávila Jiménez's "
-        "thesis. The published forms predict nearly every label for every row, and are here to "
-        "teach and to compare with. GEP-MLC's first run on a computer waits for the compiler."
-        + catalogue.link("additions"),
-        key="preset",
-        on_change=lambda: on_change(presets.get(st.session_state.preset, {})),
-    )
-    for name in _IN_VIEW:
-        _widget(name, on_change)
-    folded = {name: p for name, p in DECLARED.items() if name not in (*_IN_VIEW, *BY_PRESET)}
-    for group in dict.fromkeys(parameter.group for parameter in folded.values()):
-        with (fold := st.expander(group, key=f"fold_{group}", on_change="rerun", type="compact")):
-            for name, parameter in folded.items():
-                if fold.open and parameter.group == group:
-                    _widget(name, on_change)
-
-
-def _show(key: str, value: Any) -> None:
-    """Set a widget only if it is wrong. Setting it takes it from a hand that is dragging it."""
-    if st.session_state.get(key) != value:
-        st.session_state[key] = value
-
-
-def _widget(name: str, on_change: OnChange) -> None:
-    parameter, key, value = DECLARED[name], f"setting_{name}", chosen()[name]
-    is_fixed = name in SHAPING or name not in PARAMETERS
-    lesson = _LESSONS.get(name) or _LESSONS.get(parameter.group)
-    link = catalogue.link(lesson) if lesson else ""
-    common: dict[str, Any] = {
-        "label": parameter.title,
-        "help": parameter.help + " Changing it takes a new run." * is_fixed + link,
-        "key": key,
-        "disabled": name in settings().idle,
-        "on_change": lambda: on_change({name: st.session_state[key]}),
-    }
-    if name == "max_conditions":
-        _budget_slider(common, on_change)
-        return
-    _show(key, value)
-    if parameter.choices:
-        options = settings().votings if name == "voting" else parameter.choices
-        st.selectbox(options=options, format_func=value_text, **common)
-    elif parameter.limits is None:
-        st.toggle(**common)
-    elif name == "generations":
-        st.select_slider(options=sorted({0, *_LADDER, value}), format_func=value_text, **common)
-    elif parameter.type is float:
-        st.slider(min_value=0.0, max_value=1.0, step=0.05, **common)
-    else:
-        low, high = parameter.limits
-        st.number_input(min_value=low, max_value=high, **common)
-
-
-def _budget_slider(common: dict[str, Any], on_change: OnChange) -> None:
-    """Let the step that an unset budget amounts to stand for it."""
-    is_limited = chosen()["final_selection"] or chosen()["voting"] == "weighted"
-    unset = usual_budget(session.current_data()[0].Y.shape[1]) if is_limited else float("inf")
-    key = common["key"]
-    _show(key, value := chosen()["max_conditions"] or unset)
-
-    def take() -> None:
-        step = st.session_state[key]
-        on_change({"max_conditions": None if step == unset else step})
-
-    common["on_change"] = take
-    st.select_slider(
-        options=sorted({*_LADDER, unset, value}),
-        format_func=lambda step: "No limit" if step == float("inf") else value_text(step),
-        **common,
-    )

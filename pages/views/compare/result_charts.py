@@ -6,7 +6,7 @@ import pandas as pd
 
 from mlcore.evaluation.significance import Ranking
 from mlcore.trials.measures import MEASURES, SPREAD
-from pages.ui import style
+from pages.ui import safe_text, style
 from pages.ui.live_chart import Figure, axis, figure
 
 _SYMBOLS = ("circle", "diamond", "square")
@@ -27,7 +27,7 @@ def score_by_size(rows: pd.DataFrame, measure: str) -> Figure:
         }
         traces.append(
             {"x": [max(row["size"], 1)], "y": [row[measure]], "customdata": [row["size"]]}
-            | {"name": style.tick_text(row["learner"], 28), "mode": "markers", "marker": marker}
+            | {"name": safe_text.tick_text(row["learner"], 28), "mode": "markers", "marker": marker}
             | {"error_y": {"array": [spread], "thickness": 1, "color": style.PALETTE[colour]}}
             | {"hovertemplate": "%{y:.3f} at size %{customdata:,.0f}"}
         )
@@ -63,6 +63,6 @@ def critical_difference(ranking: Ranking) -> Figure:
             | {"fillcolor": "rgba(0, 114, 178, 0.15)"}
         )
     along = axis("Mean rank (1 is the best)", range=[0.8, len(ranks) + 0.6], dtick=1)
-    names = [style.tick_text(name, 28) for name in ranks.index]
+    names = [safe_text.tick_text(name, 28) for name in ranks.index]
     down = axis(tickvals=places, ticktext=names, range=[len(ranks) - 0.5, -0.5])
     return figure([points], 26 * len(ranks) + 60, top=8, xaxis=along, yaxis=down, shapes=shapes)

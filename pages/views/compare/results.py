@@ -18,7 +18,7 @@ from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from mlcore.support.safe_csv import to_csv
 from mlcore.trials.measures import MEASURES
-from pages.ui import live_chart, style
+from pages.ui import live_chart, safe_text, style
 from pages.views.compare import result_charts
 from pages.views.shared import downloads
 
@@ -52,7 +52,7 @@ def show(batch: Batch, comparison: Comparison) -> None:
     style.tabs(f"compare tabs {is_several}", views, comparison, table, measure)
     failed = failures(table)
     more = [f"And {len(failed) - _MOST_FAILURES} more, which the CSV file lists."]
-    style.show_notices(failed[:_MOST_FAILURES] + more * (len(failed) > _MOST_FAILURES))
+    safe_text.show_notices(failed[:_MOST_FAILURES] + more * (len(failed) > _MOST_FAILURES))
     is_partial = len(comparison.finished(table)) < len(table)
     st.caption(
         f"Means over {comparison.n_folds} held-out folds and "
@@ -155,12 +155,12 @@ def _ranks(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
     )
     ranking = _ranking(comparison, table, measure, control)
     with words:
-        style.show_notices(ranking.notices)
+        safe_text.show_notices(ranking.notices)
         for title, text in conclusions(ranking).items():
             st.html(f"<b>{title}.</b> {html.escape(text)}")
     with chart:
         live_chart.show(result_charts.critical_difference(ranking), "compare ranks")
         if ranking.critical_difference is not None:
-            st.caption(f"The band is the critical difference around {style.literal(control)}.")
+            st.caption(f"The band is the critical difference around {safe_text.literal(control)}.")
         pairs = tables.against_control(ranking)
         st.dataframe(pairs.rename_axis(f"{control} against"), height="content")

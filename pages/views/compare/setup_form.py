@@ -24,7 +24,7 @@ from mlcore.runs.record import Record
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from pages.state import parameters, server, session, visitors
-from pages.ui import style
+from pages.ui import safe_text
 
 KIND = "comparison"
 FIRST_LEARNERS = ["gc-k", "br-tree", "br-logistic", "ml-knn", "constant"]
@@ -66,12 +66,12 @@ def show() -> None:
         datasets = {name: sources[name]() for name in names}
         learners = {t: saved[t]() if t in saved else learner_of(t, common) for t in titles}
     except DataError as error:
-        style.show_error(error)
+        safe_text.show_error(error)
         datasets, learners = {}, {}
     if start.button("Compare", type="primary", disabled=not (datasets and learners)):
         with st.spinner("Dealing the folds…"):
             session.telling(_begin)(datasets, learners, n_folds, range(n_seeds), time_limit)
-    style.show_notices(_costs(datasets, learners, n_folds * n_seeds) + _leaks(datasets))
+    safe_text.show_notices(_costs(datasets, learners, n_folds * n_seeds) + _leaks(datasets))
 
 
 def _choose(place: Any, title: str, options: list[str], first: list[str], **more: Any) -> list[str]:

@@ -11,7 +11,7 @@ from mlcore.data.origin import Origin
 from mlcore.data.reading.labels import Choice
 from mlcore.data.reading.source import DROPPED
 from mlcore.support.errors import DataError
-from pages.ui import style
+from pages.ui import safe_text
 from pages.views.data import source_picker
 
 BY_NAME, FIRST, LAST, LISTED = "By name", "First N", "Last N", "Listed in one column"
@@ -47,7 +47,7 @@ def form(origin: Origin, reading: Reading | None) -> None:
         outline = source.outline(**choices)
     except DataError as error:
         if (failed := source_picker.failure()) is None or failed.message != str(error):
-            style.show_error(error)
+            safe_text.show_error(error)
         return
     if source.format not in ("ARFF", "LIBSVM"):
         choices["decimal"] = _pick(layout, "Decimal mark", _DECIMALS, before.get("decimal"))

@@ -8,9 +8,8 @@ from mlcore.data import statistics
 from mlcore.data.dataset import Dataset
 from mlcore.evaluation.dependence import WEAKEST_LINK, Dependence, label_dependence
 from mlcore.support.errors import DataError
-from pages.ui import style
+from pages.ui import lesson_links, safe_text, style
 from pages.views.data import overview
-from pages.views.learn import catalogue
 
 _SHADES = [
     (0, "rgba(230, 130, 0, 0.85)"),
@@ -39,7 +38,7 @@ def show(data: Dataset) -> None:
             st.markdown(str(error))
         else:
             method = _METHOD.format(rows=found.n_rows)
-            st.markdown(found.advice, help=method + catalogue.link("losses"))
+            st.markdown(found.advice, help=method + lesson_links.link("losses"))
             style.chart(_chart(found, labels))
 
 
@@ -53,7 +52,7 @@ def _measured(data: Dataset, labels: list[str]) -> Dependence:
 
 
 def _chart(found: Dependence, labels: list[str]) -> go.Figure:
-    names, figure = [style.chart_text(name) for name in labels], go.Figure()
+    names, figure = [safe_text.chart_text(name) for name in labels], go.Figure()
     for axis, links in (("x", found.overall), ("x2", found.given_features)):
         values = links.correlation.to_numpy()
         figure.add_heatmap(

@@ -6,7 +6,7 @@ import streamlit as st
 
 from mlcore.support.errors import DataError
 from pages.state import session
-from pages.ui import style
+from pages.ui import safe_text
 from pages.views.data import source_picker
 
 RANDOM, GROUP, DATE, FILE = "At random", "By group", "By date", "From a test file"
@@ -65,6 +65,6 @@ def controls() -> None:
         try:
             session.set_data(origin, data, origin.split(data))
         except DataError as error:
-            style.show_error(error)
+            safe_text.show_error(error)
         else:
             st.rerun()

@@ -13,7 +13,7 @@ from mlcore.data import statistics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.support.messages import some
-from pages.ui import row_table, style
+from pages.ui import row_table, safe_text, style
 from pages.views.data import source_picker
 
 CHARTED_LABELS = 10
@@ -67,7 +67,7 @@ def pick_labels(frequencies: pd.DataFrame, key: str) -> list[str]:
 
 def label_axis(labels: list[str]) -> dict[str, Any]:
     """Return the settings of an axis whose values are the labels' `chart_text`."""
-    names, short = ([*map(text, labels)] for text in (style.chart_text, style.tick_text))
+    names, short = ([*map(text, labels)] for text in (safe_text.chart_text, safe_text.tick_text))
     return {"type": "category", "tickvals": names, "ticktext": short, "showgrid": False}
 
 
@@ -123,7 +123,7 @@ def _label_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
     """Bars of frequencies and a grid of pairs, which share a row for each label."""
     chosen = list(frequencies.index)
     pairs = statistics.co_occurrence(replace(data, Y=data.Y[chosen][data.labelled])).to_numpy()
-    names = [style.chart_text(name) for name in chosen]
+    names = [safe_text.chart_text(name) for name in chosen]
     apart = ~np.eye(len(names), dtype=bool)
     down, across = np.nonzero(apart)
     figure = go.Figure()

@@ -9,7 +9,7 @@ from mlcore.evaluation.sweeps import N_FOLDS, cross_validation, fold_table
 from mlcore.metrics import METRICS
 from mlcore.runs.batches import Batch
 from pages.state import parameters, server, session, visitors
-from pages.ui import style
+from pages.ui import safe_text
 from pages.views.shared import batch_progress, score_views
 
 
@@ -47,10 +47,12 @@ def _results(batch: Batch, settings: dict[str, object]) -> None:
     size = sum(own.size for own in done.values()) / len(done)
     st.markdown(
         f"{METRICS[metric].title} is **{mean:.3f}**{f' ± {spread:.3f}' * (len(done) > 1)} over "
-        f"{len(done)} folds of {style.literal(data.name)}, against a baseline of {baseline:.3f}, "
-        f"with {size:,.0f} conditions on average.",
+        f"{len(done)} folds of {safe_text.literal(data.name)}, against a baseline of "
+        f"{baseline:.3f}, with {size:,.0f} conditions on average.",
         help="The figure after ± is the standard deviation over the folds.",
     )
     if settings != parameters.chosen():
-        style.show_notices(["The settings have changed since. Cross-validate again to score them."])
+        safe_text.show_notices(
+            ["The settings have changed since. Cross-validate again to score them."]
+        )
     score_views.show_scores(score_views.described({n: dict(table[n]) for n in table.columns}))

@@ -11,16 +11,11 @@ from mlcore.runs import warmup
 from mlcore.runs.run import Look, Run
 from mlcore.support.messages import counted
 from pages.state import run_control, server, session
-from pages.ui import live_chart, polling, rule_html, style
-from pages.views.learn import catalogue
+from pages.ui import lesson_links, live_chart, polling, rule_html, safe_text, style
 from pages.views.shared import run_charts
 
 HEIGHT = 370
 MOST_LABELS = 16
-COMPILING = (
-    "The engine is being compiled for this computer. That takes about a minute the first time, "
-    "and is then kept."
-)
 _HELP = (
     "**Score**: how well the rule set predicts. Training never sees the held-out rows; the "
     "baseline always predicts the commonest labels.\n\n**Fitness**: how good single rules are. "
@@ -28,7 +23,7 @@ _HELP = (
     "left to explain.\n\n**Diversity**: the share of the population that are different rules."
     "\n\n**Population**: each dot is a rule, judged on the labels that it is fittest for. A token "
     "winner is the fittest rule that covers some row."
-) + catalogue.link("tokens")
+) + lesson_links.link("tokens")
 
 
 def progress() -> None:
@@ -57,15 +52,17 @@ def stance(run: Run | None) -> tuple[bool, bool] | None:
 def _invitation() -> None:
     st.markdown("Press **Start** to breed rules for the current data, and watch them improve.")
     if warmup.is_compiling():
-        st.info(COMPILING)
+        st.info(style.COMPILING)
 
 
 def _tick(run: Run, view: Callable[[Run, Look], None]) -> None:
     run.watch()
     if run.status == "failed":
-        style.show_error(f"The run failed: {run.record.error}")
+        safe_text.show_error(f"The run failed: {run.record.error}")
     elif run.latest is None:
-        waiting = f"{COMPILING} The run then begins." if warmup.is_compiling() else "Preparing…"
+        waiting = (
+            f"{style.COMPILING} The run then begins." if warmup.is_compiling() else "Preparing…"
+        )
         st.info(style.queue_text(run.place) or waiting)
     else:
         key = f"viewed_{run.id}_{run.record.generation}_{run.record.kept}"
@@ -92,7 +89,7 @@ def _headline(run: Run, look: Look) -> str:
     if earlier and (score := earlier.progress[earlier.kept].get(f"{part}_{metric}")) is not None:
         text += f" :gray[and the previous run's {score:.3f}]"
     if not record.generation and run.is_active and warmup.is_compiling():
-        return f"{text}. {COMPILING}"
+        return f"{text}. {style.COMPILING}"
     return f"{text}. {style.queue_text(run.place)}"
 
 

@@ -14,7 +14,7 @@ from mlcore.metrics import METRICS
 from mlcore.runs.batches import Batch
 from mlcore.support.errors import DataError
 from pages.state import parameters, run_control, server, session, visitors
-from pages.ui import live_chart, style
+from pages.ui import live_chart, safe_text, style
 from pages.ui.live_chart import Figure, axis, figure
 from pages.views.shared import batch_progress
 
@@ -98,7 +98,7 @@ def _results(batch: Batch, sweep: Sweep) -> None:
         clicked = live_chart.show(draw(sweep, table, current), "sweep", clickable=True)
         st.caption(
             "Click a result to use its values. Means over seeds on "
-            + style.literal(sweep.data.name)
+            + safe_text.literal(sweep.data.name)
             + ", with one standard deviation." * (draw is _curve)
             + " Other settings have changed since." * _is_stale(sweep)
         )

@@ -65,7 +65,6 @@ class Picture(NamedTuple):
 class Lesson(NamedTuple):
     key: str
     tab: str
-    title: str
     intro: str
     controls: Sequence[Control]
     draw: Callable[..., Picture]

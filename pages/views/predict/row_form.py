@@ -8,7 +8,7 @@ import streamlit as st
 from mlcore.data.columns import Column
 from mlcore.rules.expressions import readings
 from mlcore.rules.ruleset import RuleSet
-from pages.ui import style
+from pages.ui import safe_text
 
 MOST_FIELDS = 16
 
@@ -52,7 +52,7 @@ def _plain(value: Any, column: Column) -> Any:
 
 
 def _field(column: Column, value: Any, changes: dict[str, Any], form: str) -> None:
-    key, label = f"{form}_field_{column.name}", style.literal(column.name)
+    key, label = f"{form}_field_{column.name}", safe_text.literal(column.name)
     common: dict[str, Any] = {
         "key": key,
         "placeholder": "missing",

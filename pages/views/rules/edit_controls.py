@@ -9,7 +9,7 @@ from mlcore.rules.parsing import RuleSyntaxError
 from mlcore.runs.editor import Bench
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
-from pages.ui import style
+from pages.ui import safe_text
 
 SYNTAX = (
     "Conditions: `age > 40`, `18 <= age < 65`, `colour = red`, `colour != red`, "
@@ -72,7 +72,7 @@ def _typed(key: str, text: str, example: str, action: str, apply: Callable[[str]
             try:
                 apply(typed)
             except DataError as error:
-                style.show_error(error)
+                safe_text.show_error(error)
                 if isinstance(error, RuleSyntaxError):
                     st.code(error.excerpt, language=None)
             else:

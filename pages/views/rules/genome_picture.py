@@ -8,7 +8,7 @@ import streamlit as st
 from mlcore.rules.expressions import And, Condition, Expression, Not, Operation, Or, Term
 from mlcore.rules.printing import constant_text, expression_text, name_text, term_text
 from mlcore.rules.ruleset import FormulaGene, Gene, Rule
-from pages.views.learn import catalogue
+from pages.ui import lesson_links
 
 _CSS = """<style>
 .gene { display: flex; flex-wrap: wrap; gap: 2px; margin: 0.3rem 0; font-size: 0.85rem; }
@@ -40,7 +40,7 @@ def show(rule: Rule) -> None:
         return
     genes, tree = st.columns([3, 2], gap="medium")
     is_formula = isinstance(rule.genome[0], FormulaGene)
-    genes.caption(_FORMULA_GENES if is_formula else _GENES + catalogue.link("genes"))
+    genes.caption(_FORMULA_GENES if is_formula else _GENES + lesson_links.link("genes"))
     genes.html(_CSS + "".join(_gene(number, gene) for number, gene in enumerate(rule.genome, 1)))
     link = "+" if is_formula else "AND"
     tree.caption(f"The genes' trees, joined by {link}, before they were simplified into the rule.")

@@ -5,7 +5,7 @@ import streamlit as st
 
 from mlcore.evaluation.inspection import FEW_ROWS, PART_NAMES, find_rules
 from mlcore.runs.editor import Bench
-from pages.ui import rule_html, style
+from pages.ui import rule_html, safe_text, style
 from pages.views.rules import edit_controls, rule_charts, rule_detail
 
 LISTED, CHARTED = 300, 25
@@ -110,7 +110,7 @@ def _columns(bench: Bench) -> tuple[pd.DataFrame, dict]:
     shown = figures[["if", "then"]].assign(note=marks)
     # The grid would cut a long text silently, even in the middle of a number.
     for name, longest in (("if", 38), ("then", 18)):
-        shown[name] = [style.shortened(text, longest) for text in shown[name]]
+        shown[name] = [safe_text.shortened(text, longest) for text in shown[name]]
     settings = {
         "_index": config.NumberColumn("#", width=40),
         "if": config.TextColumn("IF", width=260),

@@ -11,7 +11,7 @@ from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.expressions import Condition, Reading, readings
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
-from pages.ui import style
+from pages.ui import safe_text, style
 
 MOST_FEATURES, MOST_LABELS, MOST_CATEGORIES = 40, 20, 12
 _MARGIN = {"l": 0, "r": 0, "t": 30, "b": 0}
@@ -34,7 +34,7 @@ def matrix(rules: RuleSet, places: Sequence[int]) -> go.Figure:
     figure.add_scatter(
         x=[features.index(condition.column) for _, condition in reads],
         y=[row for row, _ in reads],
-        hovertext=[style.chart_text(_reading_text(reading)) for _, reading in reads],
+        hovertext=[safe_text.chart_text(_reading_text(reading)) for _, reading in reads],
         marker={"symbol": "square", "color": style.BASELINE},
         name="reads the feature",
     )
@@ -43,14 +43,14 @@ def matrix(rules: RuleSet, places: Sequence[int]) -> go.Figure:
         figure.add_scatter(
             x=[first_label + labels.index(label) for _, label, _ in own],
             y=[row for row, _, _ in own],
-            hovertext=[style.chart_text(n) + f" {w:+g}" * weighted for _, n, w in own],
+            hovertext=[safe_text.chart_text(n) + f" {w:+g}" * weighted for _, n, w in own],
             marker_symbol="x" if against else "circle",
             marker_color=[style.label_colour(rules.labels, label) for _, label, _ in own],
             name="votes against the label" if against else "votes for the label",
         )
     figure.update_traces(mode="markers", marker_size=12, hoverinfo="text")
     figure.add_vline(len(features), line={"color": style.BASELINE, "width": 1})
-    names = [style.tick_text(name) for name in (*features, "", *labels)]
+    names = [safe_text.tick_text(name) for name in (*features, "", *labels)]
     return figure.update_layout(
         height=170 + 20 * len(places),
         margin=_MARGIN,
@@ -102,7 +102,9 @@ def distribution(tried: Inspection, rule: Rule, name: str) -> go.Figure:
         shown = list(dict.fromkeys([*constants, *values.value_counts().index[:MOST_CATEGORIES]]))
         counts = [values[rows].value_counts().reindex(shown, fill_value=0) for rows in (has, ~has)]
         middles = np.arange(len(shown))
-        ticks = ["◆ " * (category in constants) + style.tick_text(category) for category in shown]
+        ticks = [
+            "◆ " * (category in constants) + safe_text.tick_text(category) for category in shown
+        ]
         figure.update_xaxes(_ticks(ticks))
     else:
         known = values.dropna()
@@ -131,7 +133,7 @@ def distribution(tried: Inspection, rule: Rule, name: str) -> go.Figure:
         height=230,
         margin=_MARGIN,
         showlegend=False,
-        title={"text": style.tick_text(name, 50), "font_size": 14},
+        title={"text": safe_text.tick_text(name, 50), "font_size": 14},
         yaxis_tickformat=".0%",
     )
 

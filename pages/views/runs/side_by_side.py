@@ -13,7 +13,7 @@ from mlcore.metrics import METRICS
 from mlcore.runs.record import Record
 from mlcore.support.errors import DataError
 from pages.state import parameters, server, visitors
-from pages.ui import live_chart, style
+from pages.ui import live_chart, safe_text, style
 from pages.ui.live_chart import axis, figure, heading
 from pages.views.shared import run_charts
 
@@ -37,7 +37,7 @@ def show(runs: Runs, metric: str) -> None:
         notices.append(
             "These runs learned from different rows, so their scores are not like for like."
         )
-    style.show_notices(notices)
+    safe_text.show_notices(notices)
     if len(runs) == 1:
         _scores(runs, metric)
         return
@@ -60,7 +60,11 @@ def _scores(runs: Runs, metric: str) -> None:
     column, traces = f"{part}_{metric}", []
     for record, name, colour in zip(runs.values(), _names(runs), style.PALETTE, strict=False):
         model = record.progress[record.kept]
-        own = {"name": style.tick_text(name, 30), "legendgroup": colour, "line": {"color": colour}}
+        own = {
+            "name": safe_text.tick_text(name, 30),
+            "legendgroup": colour,
+            "line": {"color": colour},
+        }
         traces += [
             own
             | run_charts.curve(record, column)
@@ -110,7 +114,7 @@ def _rules(runs: Runs) -> None:
     try:
         table = recurring_rules([server.STORE.rules(visitors.owner(), key) for key in runs])
     except DataError as error:
-        style.show_error(error)
+        safe_text.show_error(error)
         return
     n_common = (table["count"] == len(runs)).sum()
     st.markdown(

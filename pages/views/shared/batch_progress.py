@@ -6,7 +6,7 @@ import streamlit as st
 
 from mlcore.runs.batches import Batch
 from pages.state import server, session
-from pages.ui import polling, style
+from pages.ui import polling, safe_text, style
 
 
 def follow(batch: Batch, results: Callable[[], None]) -> None:
@@ -27,10 +27,10 @@ def _tick(batch: Batch, results: Callable[[], None]) -> None:
             st.markdown(f"{ending}, with {done} of {total} done.", width="content")
             st.button("Do the rest", on_click=session.telling(batch.resume))
     if batch.error:
-        style.show_error(batch.error)
+        safe_text.show_error(batch.error)
     results()
 
 
 def show_failures(batch: Batch) -> None:
     errors = dict.fromkeys(own.error for own in batch.outcomes.values() if own.error)
-    style.show_notices([f"Some runs failed: {error}" for error in list(errors)[:3]])
+    safe_text.show_notices([f"Some runs failed: {error}" for error in list(errors)[:3]])

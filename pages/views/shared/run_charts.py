@@ -11,7 +11,7 @@ from mlcore.metrics import METRICS
 from mlcore.runs.record import Record
 from mlcore.runs.run import Run
 from pages.state import parameters
-from pages.ui import style
+from pages.ui import safe_text, style
 from pages.ui.live_chart import Figure, axis, figure, heading
 
 _PARTS = (("test", "held out", style.HELD_OUT), ("train", "training", style.TRAINING))
@@ -134,7 +134,7 @@ def population(run: Run, generation: int, labels: Sequence[str], height: int) ->
     )
     names: dict[str, Any] = {
         "tickvals": list(range(len(labels))),
-        "ticktext": [*map(style.tick_text, labels)],
+        "ticktext": [*map(safe_text.tick_text, labels)],
     }
     return figure(
         traces,

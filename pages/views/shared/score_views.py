@@ -1,4 +1,4 @@
-"""The model as a whole: its size, and all of its scores."""
+"""Tables of all of a model's scores."""
 
 import pandas as pd
 import streamlit as st
@@ -7,37 +7,6 @@ from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.metrics import METRICS
 from mlcore.runs.editor import Bench
 from pages.ui import style
-from pages.views.learn import catalogue
-from pages.views.shared import run_charts
-
-
-def size(bench: Bench) -> None:
-    sizes = bench.sizes
-    if len(sizes) == 1:
-        st.markdown("This run offers one size only: it found no rules, or had no final selection.")
-        return
-
-    def describe(place: int) -> str:
-        text = style.size_text(sizes.rules[place], sizes.conditions[place])
-        return text + " (recommended)" * (place == bench.path.chosen)
-
-    key = f"size_{id(bench)}"
-    st.select_slider(
-        "Size of the rule set",
-        list(sizes.index),
-        bench.size,
-        describe,
-        key,
-        help="One run yields all of these." + catalogue.link("regions"),
-        on_change=lambda: bench.resize(st.session_state[key]),
-    )
-    style.chart(run_charts.score_by_size(sizes, bench.size, bench.objective))
-    st.caption(
-        "The recommended size scores best on the training rows, after a charge for each condition; "
-        "a smaller one may do nearly as well. The other tabs, the downloads and the Predict page "
-        "use the size that you pick, and each size keeps its own edits. Picking by the held-out "
-        "curve makes that score optimistic."
-    )
 
 
 def score_table(tried: Inspection, unedited: Inspection | None = None) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from mlcore.support.messages import counted
 from pages.state import address, run_control, server, session, visitors
-from pages.ui import polling, rule_html, style
+from pages.ui import polling, rule_html, safe_text, style
 
 _STYLE = """
 [data-testid="stMainBlockContainer"] { padding: 3.75rem 2.5rem 3rem; }
@@ -39,14 +39,14 @@ def around(page: Callable[[], None]) -> None:
 
 def _warnings() -> None:
     for message in st.session_state.pop("messages", []):
-        style.show_error(message)
+        safe_text.show_error(message)
     if visitors.will_be_forgotten():
-        style.show_notices(
+        safe_text.show_notices(
             ["Your browser sent no cookie, so a reload will empty your list of runs."]
         )
     if (run := session.own_run()) and run.saving_error:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            style.show_error(
+            safe_text.show_error(
                 f"This run could not be stored: {run.saving_error}. It lasts only while the server "
                 "is up. Export it on the Runs page, or free some space and try again."
             )

@@ -108,7 +108,6 @@ def _verdict(stages: list[Stage]) -> str:
 LESSON = Lesson(
     "additions",
     "Additions",
-    "From the paper to a usable learner",
     "Our learner comes from a doctoral thesis. Here it meets a garden where one record in ten is "
     "wrong, so stray flowers turn up everywhere.\n\n"
     "As we read the thesis, it keeps every rule that wins a token. Even a stray "

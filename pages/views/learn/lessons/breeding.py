@@ -106,7 +106,6 @@ _EQUALITIES = [genes.GLYPHS.index(glyph) for glyph in "=≠"]
 LESSON = Lesson(
     "breeding",
     "Breeding",
-    "The operators",
     "These two parents have two genes each, joined by AND. Sunflowers grow in the dashed bed, and "
     "a rule's **fitness** is how well its plots match it, from 0 to 1.\n\n"
     "An **operator** makes children by a random change, shown with a thick outline.",

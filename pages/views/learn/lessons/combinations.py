@@ -103,7 +103,6 @@ def _verdict(single: Result, combined: Result) -> str:
 LESSON = Lesson(
     "combinations",
     "Combinations",
-    "GC-1 and GC-k",
     "Our learner comes in two kinds. They differ in the part of a rule after THEN, its "
     "**consequent**. In **GC-1** it names one plant. In **GC-k** it may name several.\n\n"
     "Both get the same garden and the same budget. Dots are flowers, and each rectangle is a rule. "

@@ -176,7 +176,6 @@ def _verdict(n_silent: int, written: Expression, rule: Expression, cover: Flags)
 LESSON = Lesson(
     "genes",
     "Genes",
-    "From genome to rule",
     "A rule says which plots suit a plant. To breed rules, we spell them as strings of symbols, "
     "called **genes**. A **genome** is a few of them.\n\n"
     "The **head** fills a tree, level by level. AND and OR need two branches, and NOT needs one. "

@@ -92,7 +92,6 @@ _GUESSES = {caption: tuple(guess.ravel().tolist()) for caption, guess in GUESSES
 LESSON = Lesson(
     "labels",
     "Labels",
-    "Many labels at once",
     "Welcome to the garden. One plot of land can grow several plants, so it has several "
     "**labels**, and a guess about it can be *partly* right.\n\n"
     "How good is partly right? That depends on whom you ask. Plant and pull flowers in your "

@@ -146,7 +146,6 @@ def _walk(counts: tuple[int, ...], decisions: Decisions, walk: int) -> str:
 LESSON = Lesson(
     "losses",
     "Losses",
-    "The best answer depends on the loss",
     "These plots look exactly alike, yet different things grew on them. What should you predict "
     "for the next one?\n\n"
     "A **loss** is the fine for a wrong answer. The table shows each answer's average fine under "

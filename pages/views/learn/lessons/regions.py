@@ -113,7 +113,6 @@ def _verdict(own: Fit, by_budget: dict[int, Fit]) -> str:
 LESSON = Lesson(
     "regions",
     "Regions",
-    "Rules as regions",
     "Each dot is a plot, and each rule is a rectangle. Sunflowers grow in the dashed bed, which "
     "the learner cannot see, and elsewhere by a **fluke**.\n\n"
     "Unlike our default, this learner is eager: it keeps any rule that explains one more dot "

@@ -144,7 +144,6 @@ _STARTS = {
 LESSON = Lesson(
     "tokens",
     "Tokens",
-    "Token competition",
     "If only the fittest rules breed, soon most are copies of one, and nobody looks after the rare "
     "plants.\n\n"
     "So each flower holds one **token**, which goes to the fittest rule that covers it. A rule "

@@ -1,0 +1,48 @@
+"""Showing users' text as text: in Markdown, in charts and in messages."""
+
+import html
+import re
+from collections.abc import Sequence
+
+import streamlit as st
+
+
+def literal(text: object) -> str:
+    """Wrap users' text in a code span, the one place where Markdown leaves it alone."""
+    flat = " ".join(str(text).splitlines())
+    fence = "`" * (1 + max(map(len, re.findall("`+", flat)), default=0))
+    return f"{fence} {flat} {fence}"
+
+
+def chart_text(text: object) -> str:
+    """Escape users' text for plotly. Axes that show it also need `type="category"`."""
+    return html.escape(str(text), quote=False)
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def tick_text(name: object, longest: int = 22) -> str:
+    return chart_text(shortened(str(name), longest))
+
+
+def show_error(message: object) -> None:
+    """Show a message that may hold users' text, as plain text."""
+    _callout([str(message)], "alert", "#D55E00")
+
+
+def show_notices(notices: Sequence[str]) -> None:
+    """Show sentences that may hold users' text, as plain text. An empty list shows nothing."""
+    if notices:
+        _callout(notices, "status", "#E69F00")
+
+
+def _callout(sentences: Sequence[str], role: str, colour: str) -> None:
+    # Streamlit's own alerts render Markdown. The tints suit both themes.
+    lines = "".join(f"<div>{html.escape(sentence)}</div>" for sentence in sentences)
+    st.html(
+        f'<div role="{role}" style="background: {colour}22; border-left: 4px solid {colour}; '
+        "border-radius: 0.4rem; padding: 0.5rem 0.8rem; display: grid; gap: 0.3rem; "
+        f'font-size: 0.9rem; white-space: pre-wrap; overflow-wrap: anywhere">{lines}</div>'
+    )

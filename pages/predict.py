@@ -38,8 +38,8 @@ def choose_model() -> RuleSet | None:
     if opened:
         st.page_link("pages/rules.py", label="Inspect its rules", icon=":material/arrow_back:")
         return opened.rules
-    bench = session.current_bench()
-    return bench.draft.rules if bench else None
+    editor = session.current_editor()
+    return editor.rules if editor else None
 
 
 def choose_rows(rules: RuleSet) -> Dataset | None:
@@ -126,6 +126,6 @@ with main:
         safe_text.show_notices(new_rows.notices)
         style.tabs("predict_view", {"All rows": all_rows, "One row": one_row}, model, new_rows)
     elif run and not uploaded_model.is_chosen():
-        one_row(model, run.data, run.split.test)
+        one_row(model, run.subject.data, run.subject.split.test)
     else:
         one_row(model, None)

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from mlcore.decision.thresholds import OBJECTIVES
+from mlcore.evolution.state import SEARCH
 from mlcore.metrics import METRICS
 from mlcore.runs.record import LONGEST_NAME, Record
 from mlcore.runs.store import Entry
@@ -22,6 +23,8 @@ def go_to_run(run_id: str, replay: bool = False) -> None:
         STORE.replay(OWNER, run, run_control.PACES["Easy to watch"]) if replay else run
     )
     st.session_state.previous = run.record if replay else None
+    if replay and run.record.search != SEARCH:
+        session.tell("The search has changed since the original was made, so the rules may differ.")
     st.switch_page("pages/evolve.py")
 
 
@@ -49,7 +52,7 @@ def importer() -> None:
 def row(entry: Entry, metric: str) -> dict[str, object]:
     if (record := entry.record) is None:
         return {"name": entry.id[:6], "status": entry.status}
-    model = record.progress[record.kept]
+    model = record.figures
     unusual = parameters.unusual(side_by_side.settings_of(record))
     return {
         "name": record.name + " (live try)" * record.is_try,

@@ -1,5 +1,6 @@
 """Where a data set comes from: its files, and the visitor's choices about them."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -7,13 +8,17 @@ from typing import Any
 
 import pandas as pd
 
+from mlcore.data import snapshot
 from mlcore.data.dataset import Dataset
 from mlcore.data.reading.source import Source
 from mlcore.data.samples import Sample, list_samples, load_sample
 from mlcore.data.splits import Split, hold_out
+from mlcore.support.npz import as_array
 
-# A sample that is chosen again is the same object, so a run made on it still belongs to it.
-_load_sample = cache(load_sample)
+
+@cache
+def _load_sample(key: str) -> Dataset:
+    return snapshot.shared(load_sample(key))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +35,22 @@ class Files:
     @cached_property
     def as_found(self) -> Dataset:
         """The reading with no choices, which all who take a file of the server's share."""
-        return self.source.dataset()
+        return snapshot.shared(self.source.dataset())
+
+    @cached_property
+    def digest(self) -> str:
+        return snapshot.digest_of(self.to_arrays())
+
+    def to_arrays(self) -> dict[str, Any]:
+        contents = enumerate([*self.data.values(), *self.test.values()])
+        names = as_array({"data": list(self.data), "test": list(self.test)})
+        return {"names": names} | {f"file {n}": as_array(content) for n, content in contents}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> "Files":
+        names = json.loads(arrays["names"].tobytes())
+        contents = (arrays[f"file {n}"].tobytes() for n in range(len(arrays)))
+        return cls(*({str(n): next(contents) for n in names[part]} for part in ("data", "test")))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +75,7 @@ class Origin:
         if sample and not self.files.test and self.choices == {"labels": sample.labels}:
             return _load_sample(sample.key)
         data = self.files.source.dataset(**self.choices) if self.choices else self.files.as_found
-        return replace(data, name=sample.title) if sample else data
+        return snapshot.shared(replace(data, name=sample.title) if sample else data)
 
     def split(self, data: Dataset) -> Split:
         return hold_out(data, self.share, seed=0, by=column_of(data, self.by))

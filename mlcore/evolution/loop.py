@@ -1,5 +1,7 @@
 """The evolutionary loop: a step breeds one generation."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mlcore.data.encoding import EncodedFeatures
@@ -7,7 +9,7 @@ from mlcore.evolution.genomes.comparisons.local_search import Goals, search_widt
 from mlcore.evolution.genomes.kinds import Arithmetic, Logical
 from mlcore.evolution.memory_estimate import run_bytes
 from mlcore.evolution.population import Census, Population
-from mlcore.evolution.rule_path import RulePath
+from mlcore.evolution.rule_path import RulePath, Sized
 from mlcore.evolution.settings import SHAPING, Settings
 from mlcore.evolution.state import State
 from mlcore.evolution.token_competition import compete
@@ -120,7 +122,9 @@ class Evolution:
             }
         )
 
-    def path(self, generation: int | None = None) -> RulePath:
+    def path(
+        self, generation: int | None = None, select: Callable[..., Sized] | None = None
+    ) -> RulePath:
         """Work out a generation's rule sets as they were, or the latest's under `settings`."""
         settings = self.settings if generation is None else self.state.settings_at(generation)
         generation = self.generation if generation is None else generation
@@ -134,7 +138,15 @@ class Evolution:
         found += [np.zeros(self._shape, np.int32)] * len(voting.default_labels)
         genomes = np.array(found, np.int32).reshape(-1, *self._shape)
         covers, lengths = self._express(genomes, np.arange(len(genomes)))
-        if isinstance(voting, AnyVoting) and self._n_homes > 1:
+        if select:
+            n, own = len(signatures), np.array(signatures, np.int64)
+            homes = own if settings.populations == "per_label" else None
+            n_comparisons = len(self._species.comparisons.holds)
+            sized = select(covers[:n], lengths[:n], homes, self._Y, n_comparisons, settings)
+            genomes = np.concatenate(
+                [genomes[:n], np.zeros((len(self._labels), *self._shape), np.int32)]
+            )
+        elif isinstance(voting, AnyVoting) and self._n_homes > 1:
             homes = (
                 np.array(signatures + [0] * len(voting.default_labels), np.int64) % self._n_homes
             )

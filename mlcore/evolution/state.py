@@ -1,6 +1,5 @@
 """Where a run stands."""
 
-import io
 import json
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +10,7 @@ import pandas as pd
 from mlcore.evolution.binning import Vocabulary
 from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import Ints
-from mlcore.support.errors import DataError
+from mlcore.support.npz import read_npz, write_npz
 
 VERSION = 2
 SEARCH = 1
@@ -53,10 +52,9 @@ class State:
     def to_npz(self) -> bytes:
         assert self.vocabulary is not None
         arrays: dict[str, Any] = {
-            "version": VERSION,
             "seed": self.seed,
             "checksum": self.checksum,
-            "phases": json.dumps({first: vars(own) for first, own in self.phases.items()}),
+            "phases": json.dumps(self.phases, default=vars),
             "genomes": self.genomes,
             "fitness": self.fitness,
             "memory": self.memory,
@@ -67,28 +65,29 @@ class State:
             "history": pd.DataFrame(self.history).to_records(index=False),
             **{f"vocabulary_{name}": getattr(self.vocabulary, name) for name in _STORED_AS},
         }
-        np.savez_compressed(content := io.BytesIO(), **arrays)
-        return content.getvalue()
+        return write_npz(VERSION, arrays)
 
     @classmethod
     def from_npz(cls, content: bytes) -> "State":
         """Read what `to_npz` wrote. `Evolution` checks it against the data."""
-        with np.load(io.BytesIO(content)) as saved:
-            if saved["version"] != VERSION:
-                raise DataError(f"it has format version {saved['version']}. Upgrade rulescope")
-            signatures, history = saved["archive_signatures"].tolist(), saved["history"]
-            phases = json.loads(str(saved["phases"]))
-            return cls(
-                int(saved["seed"]),
-                int(saved["checksum"]),
-                Vocabulary(
-                    (), *(saved[f"vocabulary_{n}"].astype(t) for n, t in _STORED_AS.items())
-                ),
-                {int(first): Settings(**own).checked() for first, own in phases.items()},
-                saved["genomes"],
-                saved["fitness"],
-                saved["memory"],
-                dict(zip(signatures, saved["archive_genomes"], strict=True)),
-                np.split(saved["kept"], saved["kept_ends"][:-1]),
-                [dict(zip(history.dtype.names, row, strict=True)) for row in history.tolist()],
-            )
+        return cls.from_arrays(read_npz(VERSION, content))
+
+    @classmethod
+    def from_arrays(cls, saved: dict[str, Any]) -> "State":
+        signatures, history = saved["archive_signatures"].tolist(), saved["history"]
+        return cls(
+            int(saved["seed"]),
+            int(saved["checksum"]),
+            Vocabulary((), *(saved[f"vocabulary_{n}"].astype(t) for n, t in _STORED_AS.items())),
+            read_phases(json.loads(str(saved["phases"]))),
+            saved["genomes"],
+            saved["fitness"],
+            saved["memory"],
+            dict(zip(signatures, saved["archive_genomes"], strict=True)),
+            np.split(saved["kept"], saved["kept_ends"][:-1]),
+            [dict(zip(history.dtype.names, row, strict=True)) for row in history.tolist()],
+        )
+
+
+def read_phases(saved: dict[str, Any]) -> dict[int, Settings]:
+    return {int(first): Settings(**own).checked() for first, own in saved.items()}

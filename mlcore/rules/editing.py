@@ -42,39 +42,39 @@ class Draft:
             Y = Y[list(learned.labels)]
         self._truth = np.asarray(Y)[train] == 1
         self._tallied: tuple[tuple[Rule, ...], NDArray] | None = None
-        self._versions = [Version(learned)]
+        self.steps = [Version(learned)], 0
+        """Every version from the learned one on, and the place of the one in force."""
 
     @property
     def rules(self) -> RuleSet:
         """The model as it now stands."""
-        return self._versions[-1].rules
+        return self.version.rules
 
     @property
     def switched_off(self) -> list[Rule]:
-        return [rule for _, rule in self._versions[-1].off]
+        return [rule for _, rule in self.version.off]
 
     @property
     def n_edits(self) -> int:
-        return len(self._versions) - 1
+        return self.steps[1]
 
     @property
     def version(self) -> Version:
-        return self._versions[-1]
+        return self.steps[0][self.n_edits]
 
     def restore(self, version: Version) -> None:
         """Make all the edits of a stored version, as one."""
-        self._versions.append(version)
+        self.steps = [*self.steps[0][: self.n_edits + 1], version], self.n_edits + 1
 
     def undo(self) -> None:
-        if self.n_edits:
-            self._versions.pop()
+        self.steps = self.steps[0], max(self.n_edits - 1, 0)
 
     def switch_off(self, rule: int) -> None:
-        self._splice(rule, 1, (), (*self._versions[-1].off, (rule, self.rules[rule])))
+        self._splice(rule, 1, (), (*self.version.off, (rule, self.rules[rule])))
 
     def switch_on(self, which: int) -> None:
         """Bring back one of `switched_off`."""
-        off = list(self._versions[-1].off)
+        off = list(self.version.off)
         place, rule = off.pop(which)
         self._splice(place, 0, (rule,), tuple(off))
 
@@ -106,7 +106,7 @@ class Draft:
     def decide_by(self, decision: Decision) -> None:
         """Switch what turns a weighted model's points into labels."""
         if decision != self.rules.decision:
-            self._versions.append(self.version._replace(rules=self.under(decision)))
+            self.restore(self.version._replace(rules=self.under(decision)))
 
     def under(self, decision: Decision) -> RuleSet:
         """Return the model as `decide_by` would leave it."""
@@ -134,11 +134,11 @@ class Draft:
             covered = self._truth[cover]
             hits = covered[:, [rules.labels.index(label) for label in rule.labels]].sum(axis=0)
             rule = replace(rule, weights=tuple(((hits + 0.5) / (len(covered) + 1)).tolist()))
-        self._splice(place, n_out, (replace(rule, genome=(), edited=True),), self._versions[-1].off)
+        self._splice(place, n_out, (replace(rule, genome=(), edited=True),), self.version.off)
 
     def _splice(
         self, place: int, n_out: int, new: tuple[Rule, ...], off: tuple[tuple[int, Rule], ...]
     ) -> None:
         old = self.rules.rules
         rules = replace(self.rules, rules=(*old[:place], *new, *old[place + n_out :]))
-        self._versions.append(Version(rules, off))
+        self.restore(Version(rules, off))

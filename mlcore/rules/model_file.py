@@ -46,21 +46,9 @@ class SavedModel:
     """The values that the labels stand for, if the target was one column of classes."""
 
     def to_json(self) -> bytes:
-        rules = self.rules
-        document = {
-            "format": FORMAT,
-            "version": VERSION,
-            "learner": self.learner,
-            "settings": self.settings,
-            "classes": self.classes,
-            "voting": rules.voting,
-            "labels": rules.labels,
-            "baselines": rules.baselines,
-            "pass_marks": rules.pass_marks,
-            "decision": rules.decision._asdict(),
-            "rules": [_write_rule(rule) for rule in rules],
-            "columns": [column._asdict() for column in rules.columns],
-        }
+        document: dict[str, Any] = {"format": FORMAT, "version": VERSION, "learner": self.learner}
+        document |= {"settings": self.settings, "classes": self.classes}
+        document |= write_rule_set(self.rules)
         return json.dumps(document, allow_nan=False).encode()
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -76,7 +64,7 @@ class SavedModel:
             _require(document["format"] == FORMAT, "it holds something else")
             version = int(document["version"])
             if version == VERSION:
-                rules, classes = _read_rule_set(document), document["classes"]
+                rules, classes = read_rule_set(document), document["classes"]
                 _require(classes is None or len(classes) == len(rules.labels), "classes differ")
                 return cls(rules, str(document["learner"]), dict(document["settings"]), classes)
         except RecursionError:
@@ -98,6 +86,18 @@ def _check_size(content: bytes, name: str) -> None:
             f"{name} is over the limit of {MAX_MODEL_BYTES >> 20} MiB for a model. "
             "Learn fewer rules, with a lower max_conditions."
         )
+
+
+def write_rule_set(rules: RuleSet) -> dict[str, Any]:
+    return {
+        "voting": rules.voting,
+        "labels": rules.labels,
+        "baselines": rules.baselines,
+        "pass_marks": rules.pass_marks,
+        "decision": rules.decision._asdict(),
+        "rules": [_write_rule(rule) for rule in rules],
+        "columns": [column._asdict() for column in rules.columns],
+    }
 
 
 def _write_rule(rule: Rule) -> dict[str, Any]:
@@ -149,7 +149,7 @@ def _require(fact: bool, fault: str) -> None:
         raise ValueError(fault)
 
 
-def _read_rule_set(document: dict[str, Any]) -> RuleSet:
+def read_rule_set(document: dict[str, Any]) -> RuleSet:
     columns = tuple(
         Column(str(entry["name"]), entry["kind"], tuple(map(str, entry["categories"])))
         for entry in document["columns"]

@@ -1,114 +1,114 @@
-"""A run, with the size and the edits that the visitor chose for its rules."""
+"""One generation's rules, at the size and with the edits that a person chose."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 import pandas as pd
 
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evolution.rule_path import RulePath
-from mlcore.rules.editing import Draft
-from mlcore.runs.run import Edits, Run
+from mlcore.rules.bundle import pack_rules, unpack_rules
+from mlcore.rules.editing import Draft, Version
+from mlcore.rules.ruleset import RuleSet
+
+Sizes = tuple[Sequence[RuleSet], int]
+"""Rule sets from the smallest up, and the recommended one's place."""
+Steps = tuple[Sequence[Version], int]
+"""As `Draft.steps`."""
 
 
-@dataclass
-class Work:
-    run: Run
-    is_own: bool
-    """If not, the visitor came by a link. They may try edits, but nothing of theirs is stored."""
-    _bench: "Bench | None" = None
-    _is_restored: bool = False
+class RuleEditor:
+    """Each size keeps its own edits. None stands for the recommended size."""
 
-    def bench(self) -> "Bench | None":
-        """Return the latest rules, unless the visitor has edited earlier ones."""
-        latest, bench, metric = self.run.latest, self._bench, self.run.record.settings.objective
-        if not self._is_restored and (edits := self.run.edits):
-            self._bench = Bench(*self.run.look(edits.generation), metric)
-            self._bench.restore(edits)
-        elif latest and (bench is None or (self.is_behind and not bench.is_edited)):
-            self._bench = Bench(*latest, metric)
-        self._is_restored = True
-        return self._bench
-
-    @property
-    def is_behind(self) -> bool:
-        bench, latest = self._bench, self.run.latest
-        return bool(bench and latest and bench.path.generation != latest.path.generation)
-
-    def catch_up(self) -> None:
-        self._bench = None
-
-    def save_edits(self) -> None:
-        edits = bench.edits if (bench := self.bench()) else None
-        if self.is_own and edits != self.run.edits:
-            self.run.edits = edits
-            self.run.save(for_good=True)
-
-
-@dataclass
-class Bench:
-    """One generation's rule sets. Each size keeps its own edits."""
-
-    path: RulePath
-    learned: Inspection
-    """The unedited rules of the chosen size."""
-    objective: str
-    """What the rules were learned for."""
-    selected: int = 0
-    """The place of the rule that the visitor is looking at."""
-    _size: int | None = None
-    _drafts: dict[int | None, Draft] = field(default_factory=dict)
-    _current: Inspection | None = None
-    _sizes: pd.DataFrame | None = None
+    def __init__(
+        self,
+        learned: Inspection,
+        objective: str,
+        generation: int = 0,
+        find_sizes: Callable[[], Sizes] | None = None,
+        edits: bytes | None = None,
+    ) -> None:
+        self.learned = self._current = learned
+        """The unedited rules of the chosen size."""
+        self.objective, self.generation = objective, generation
+        self.selected = 0
+        self.size: int | None = None
+        self._find_sizes = find_sizes or (lambda: ([learned.rules], 0))
+        self._drafts: dict[int | None, Draft] = {}
+        if edits:
+            self._restore(edits)
 
     @property
     def metric(self) -> str:
         """What the rules are judged by, which follows a switch of their decision."""
-        return self.draft.rules.decision.serves or self.objective
+        return self.rules.decision.serves or self.objective
 
     @property
-    def size(self) -> int:
-        """The chosen place on the path."""
-        return self.path.chosen if self._size is None else self._size
-
-    def resize(self, place: int) -> None:
-        self._size, self.selected = None if place == self.path.chosen else place, 0
-        kept = self._drafts.get(self._size)
-        self.learned = self.learned.of(kept.learned if kept else self.path[place])
-
-    @property
-    def draft(self) -> Draft:
-        if self._size not in self._drafts:
-            data, train = self.learned.data, self.learned.split.train
-            self._drafts[self._size] = Draft(self.learned.rules, data.X, data.Y, train)
-        return self._drafts[self._size]
+    def rules(self) -> RuleSet:
+        """The rules with their edits."""
+        return self.draft.rules if self.size in self._drafts else self.learned.rules
 
     @property
     def current(self) -> Inspection:
-        """The rules with their edits."""
-        if not self.draft.n_edits:
-            return self.learned
-        self._current = (self._current or self.learned).of(self.draft.rules)
+        """Those rules, tried."""
+        is_as_learned = self.rules is self.learned.rules
+        self._current = self.learned if is_as_learned else self._current.of(self.rules)
         return self._current
 
     @property
-    def is_edited(self) -> bool:
-        return any(draft.n_edits for draft in self._drafts.values())
+    def draft(self) -> Draft:
+        if self.size not in self._drafts:
+            self._drafts[self.size] = self._new_draft(self.learned.rules)
+        return self._drafts[self.size]
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        return self._find_sizes()
 
     @property
-    def edits(self) -> Edits | None:
-        versions = {size: draft.version for size, draft in self._drafts.items() if draft.n_edits}
-        is_as_learned = self._size is None and not versions
-        return None if is_as_learned else Edits(self.path.generation, self._size, versions)
+    def place(self) -> int:
+        """The chosen size's place among `sizes`."""
+        return self.sizes[1] if self.size is None else self.size
 
-    def restore(self, edits: Edits) -> None:
-        for size in [*edits.versions, edits.size]:
-            self.resize(self.path.chosen if size is None else size)
-            if size in edits.versions and not self.draft.n_edits:
-                self.draft.restore(edits.versions[size])
+    @cached_property
+    def size_table(self) -> pd.DataFrame:
+        return pd.DataFrame([self.learned.of(own).summary(self.objective) for own in self.sizes[0]])
+
+    def resize(self, place: int) -> None:
+        rule_sets, recommended = self.sizes
+        self.size, self.selected = None if place == recommended else place, 0
+        kept = self._drafts.get(self.size)
+        self.learned = self.learned.of(kept.learned if kept else rule_sets[place])
 
     @property
-    def sizes(self) -> pd.DataFrame:
-        if self._sizes is None:
-            summaries = [self.learned.of(rules).summary(self.objective) for rules in self.path]
-            self._sizes = pd.DataFrame(summaries)
-        return self._sizes
+    def edits(self) -> bytes | None:
+        """The size and every step, to store or to make another editor from, if there are any."""
+        steps = {size: own.steps for size, own in self._drafts.items() if len(own.steps[0]) > 1}
+        if self.size is None and not steps:
+            return None
+        return pack_edits(self.size, steps | {self.size: self.draft.steps})
+
+    def _restore(self, edits: bytes) -> None:
+        rule_sets, about = unpack_rules(edits, self.learned.rules.columns)
+        sets = iter(rule_sets)
+        for size, places_off, n_done in about["drafts"]:
+            versions = [
+                Version(next(sets), tuple(zip(map(int, places), next(sets), strict=True)))
+                for places in places_off
+            ]
+            self._drafts[size] = draft = self._new_draft(versions[0].rules)
+            draft.steps = versions, range(len(versions))[n_done]
+        self.size = about["size"]
+        self.learned = self.learned.of(self._drafts[self.size].learned)
+
+    def _new_draft(self, rules: RuleSet) -> Draft:
+        return Draft(rules, self.learned.data.X, self.learned.data.Y, self.learned.split.train)
+
+
+def pack_edits(size: int | None, steps: dict[int | None, Steps]) -> bytes:
+    rule_sets, drafts = [], []
+    for own, (versions, n_done) in steps.items():
+        for rules, off in versions:
+            rule_sets += [rules, replace(rules, rules=tuple(rule for _, rule in off))]
+        drafts.append((own, [[place for place, _ in off] for _, off in versions], n_done))
+    return pack_rules(rule_sets, {"size": size, "drafts": drafts})

@@ -4,12 +4,13 @@ from typing import Any
 
 from mlcore.data.origin import Origin, column_of
 from mlcore.learners.registry import make_learner
-from mlcore.runs.editor import Bench, Work
+from mlcore.runs.editor import RuleEditor
+from mlcore.runs.run import Run
 
 
-def write(work: Work, bench: Bench) -> str:
-    origin, record, data = work.run.origin, work.run.record, work.run.data
-    usual, last = make_learner(record.learner).checked(), bench.path.generation
+def write(run: Run, editor: RuleEditor) -> str:
+    origin, record, data = run.subject.origin, run.record, run.subject.data
+    usual, last = make_learner(record.learner).checked(), editor.generation
     changes = {0: record.phases[0].changes_from(usual) | {"random_state": record.seed}}
     changes |= {first: own for first, own in record.changes().items() if first <= last}
     ends = [*(first - 1 for first in list(changes)[1:]), last]
@@ -30,9 +31,9 @@ def write(work: Work, bench: Bench) -> str:
         f"model = make_learner({record.learner!r}, {_arguments(first)})",
         fit,
         *(f"model.set_params(warm_start=True, {_arguments(own)})\n{fit}" for own in later),
-        *[f"model.rules_ = model.path_[{bench.size}]"] * (bench.size != bench.path.chosen),
+        *[f"model.rules_ = model.path_[{editor.size}]"] * (editor.size is not None),
         "print(model.rules_)"
-        + "  # As learned, without your edits or choice of decision." * bool(bench.draft.n_edits),
+        + "  # As learned, without your edits or choice of decision." * bool(editor.draft.n_edits),
     ]
     return "\n".join(lines) + "\n"
 

@@ -7,12 +7,16 @@ from itertools import pairwise
 from typing import Any, Literal, get_args
 
 from mlcore.evolution.settings import Settings
+from mlcore.evolution.state import SEARCH, read_phases
 from mlcore.support.errors import DataError
+from mlcore.support.npz import check_version
 
-FORMAT, VERSION = "rulescope-run", 1
+FORMAT, VERSION = "rulescope-run", 2
 LONGEST_NAME = 80
 
 Status = Literal["running", "paused", "interrupted", "finished", "stopped", "failed"]
+
+_NOT_IN_FORMAT_1: dict[str, Any] = {"chosen": None, "edited": {}, "script": {}, "search": 1}
 
 
 @dataclass
@@ -38,15 +42,28 @@ class Record:
     kept: int = 0
     """The generation whose rules are the run's model."""
     baselines: dict[str, float] = field(default_factory=dict)
+    chosen: int | None = None
+    """The generation that the owner kept or edited. Until then, the model follows the run."""
+    edited: dict[str, float] = field(default_factory=dict)
+    """The model's size and scores, if it was resized or edited."""
+    script: dict[int, Settings] = field(default_factory=dict)
+    """The phases of the run that this one replays."""
+    search: int = SEARCH
+    """The edition of the search that began it."""
+    n_inherited: int = 0
+    """How many of its generations were stored in format 1, and so without their rules."""
 
     @property
     def generation(self) -> int:
         return len(self.progress) - 1
 
     @property
-    def model_settings(self) -> Settings:
-        """Those that the model's generation was bred under."""
-        firsts = [first for first in self.phases if first <= self.kept]
+    def figures(self) -> dict[str, float]:
+        """The model's size and scores."""
+        return self.edited or self.progress[self.kept]
+
+    def settings_at(self, generation: int) -> Settings:
+        firsts = [first for first in self.phases if first <= generation]
         return self.phases[max(firsts)] if firsts else self.settings
 
     def changes(self) -> dict[int, dict[str, Any]]:
@@ -55,20 +72,18 @@ class Record:
         return {now: self.phases[now].changes_from(self.phases[then]) for then, now in pairs}
 
     def to_json(self) -> bytes:
-        plain = {
-            "settings": vars(self.settings),
-            "created": self.created.isoformat(),
-            "phases": {first: vars(settings) for first, settings in self.phases.items()},
-        }
-        return json.dumps({"format": FORMAT, "version": VERSION} | vars(self) | plain).encode()
+        plain = {"format": FORMAT, "version": VERSION, "created": self.created.isoformat()}
+        return json.dumps(vars(self) | plain, default=vars).encode()
 
     @classmethod
     def from_json(cls, content: bytes) -> "Record":
         saved = json.loads(content)
         if saved["format"] != FORMAT or saved["status"] not in get_args(Status)[1:]:
             raise DataError("it holds something else")
-        if saved["version"] != VERSION:
-            raise DataError(f"it has format version {saved['version']}. Upgrade rulescope")
+        if saved["version"] == 1:
+            saved |= _NOT_IN_FORMAT_1 | {"n_inherited": len(saved["progress"])}
+        else:
+            check_version(saved["version"], VERSION)
         record = cls(
             str(saved["name"])[:LONGEST_NAME],
             str(saved["learner"]),
@@ -80,14 +95,23 @@ class Record:
             str(saved["error"]),
             str(saved["data_name"]),
             int(saved["rows_checksum"]),
-            {int(first): Settings(**own).checked() for first, own in saved["phases"].items()},
+            read_phases(saved["phases"]),
             [_numbers(row) | {"generation": n} for n, row in enumerate(saved["progress"])],
             int(saved["kept"]),
             _numbers(saved["baselines"]),
+            None if saved["chosen"] is None else max(0, int(saved["chosen"])),
+            _numbers(saved["edited"]),
+            read_phases(saved["script"]),
+            int(saved["search"]),
+            int(saved["n_inherited"]),
         )
         if not 0 <= record.kept <= record.generation:
             raise DataError("its history ends before its model's generation")
         return record
+
+
+def is_in_format_1(record: bytes) -> bool:
+    return json.loads(record)["version"] == 1
 
 
 def _numbers(row: dict[str, Any]) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Every run on disk: a folder for each owner, and in it one for each run."""
+"""Every run on disk: a folder for each owner, and in it one for each run and one for their data."""
 
 import io
 import re
@@ -11,13 +11,16 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
+from mlcore.evolution.state import SEARCH, State
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs import run_files
-from mlcore.runs.record import Record
-from mlcore.runs.run import Run, Subject
+from mlcore.runs.format_1 import migration
+from mlcore.runs.record import Record, is_in_format_1
+from mlcore.runs.run import Run
 from mlcore.runs.scheduler import Queue
+from mlcore.runs.subject import DATA_FOLDER, Reader, Subject, data_files_in
 from mlcore.support.atomic_write import write_atomically
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_size
@@ -43,6 +46,8 @@ class Store:
         self._open: WeakValueDictionary[str, Run] = WeakValueDictionary()
         self._unsaved: dict[str, Run] = {}
         """Each owner's latest run that the disk refused, which would otherwise be forgotten."""
+        self._written: WeakKeyDictionary[Run, dict[str, object]] = WeakKeyDictionary()
+        """The stamps of each run's files, as the disk has them."""
         self._lock = threading.Lock()
         self._clear_leftovers()
 
@@ -60,15 +65,18 @@ class Store:
         found = self._root.glob(f"*/{run_id}") if _ID.fullmatch(run_id) else iter(())
         if (folder := next(found, None)) is None:
             raise DataError("There is no such run here. It may have been deleted or replaced.")
-        run = run_files.unpack(_reader(folder), "The run", self.queue, folder.parent.name)
+        run, is_old = self._unpack(_reader(folder), "The run", folder.parent.name)
         run.id = run_id
-        return self._adopt(run)
+        if not is_old:
+            self._written[run] = {name: part.stamp for name, part in run_files.pack(run).items()}
+        (run := self._adopt(run)).save()
+        return run
 
     def entries(self, owner: str) -> list[Entry]:
         """List an owner's runs, the latest first."""
         with self._lock:
             own = [run for run in self._open.values() if run.owner == owner]
-        entries = {run.id: Entry(run.id, run.record, run.status) for run in own if run.latest}
+        entries = {run.id: Entry(run.id, run.record, run.status) for run in own if run.model.editor}
         for folder in (self._root / owner).glob("*"):
             if _ID.fullmatch(folder.name) and folder.name not in entries:
                 entries[folder.name] = _entry(folder, _stamp(folder / run_files.RECORD))
@@ -78,8 +86,8 @@ class Store:
 
     def rules(self, owner: str, run_id: str) -> RuleSet:
         """Return a listed run's model without opening its data."""
-        if (run := self._open.get(run_id)) and run.latest:
-            return run.latest.tried.rules
+        if (run := self._open.get(run_id)) and run.model.editor:
+            return run.model.editor.rules
         return run_files.read_model(_reader(self._folder(owner, run_id)), "The run").rules
 
     def delete(self, owner: str, run_id: str) -> None:
@@ -91,16 +99,19 @@ class Store:
             if self._unsaved.get(owner) is run:
                 del self._unsaved[owner]
         _remove(folder)
+        self._remove_unused_data(owner)
 
     def export(self, run_id: str) -> bytes:
         """Return a run as one zip file. It is made from memory, so a full disk does not matter."""
         run = self.open(run_id)
         with (
-            run.lock,
+            run.history.lock,
             zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zipped,
         ):
-            for name, part in run_files.pack(run):
-                zipped.writestr(name, part)
+            for name, write in run.subject.data_files().items():
+                zipped.writestr(name, write())
+            for name, part in run_files.pack(run).items():
+                zipped.writestr(name, part.content())
         return content.getvalue()
 
     def take_in(self, owner: str, name: str, content: bytes) -> Run:
@@ -113,22 +124,33 @@ class Store:
                 f"{name} is not an exported run, or is damaged. Export it again on the Runs page."
             ) from error
         check_size(name, sum(member.file_size for member in zipped.infolist()))
-        run = self._adopt(run_files.unpack(zipped.read, name, self.queue, owner))
-        run.save(for_good=True)
+        run, _ = self._unpack(zipped.read, name, owner)
+        with run_files.blaming(run_files.STATE, name):
+            run.history.engine()
+        self._adopt(run).save(for_good=True)
         return run
 
     def replay(self, owner: str, original: Run, pace: float = 0) -> Run:
         """Run a run again, with each of its changes at the same generation."""
-        old = original.record
-        settings = replace(old.settings, generations=old.generation)
+        old, state = original.record, original.history.state
+        assert state is not None
+        settings = replace(old.phases[0], generations=old.generation)
         record = Record(f"Replay of {old.name}", old.learner, settings, old.seed)
+        record.script, record.chosen = old.phases, old.chosen
         run = self.new(owner, record, original.subject)
-        run.pace = pace
-        run.replay(old.phases)
+        run.history.state, run.pace = State(state.seed, state.checksum, state.vocabulary), pace
+        if old.search == SEARCH:  # Or else they would be edits of rules that it may not find.
+            run.model.edits = original.model.edits.copy()
+        run.resume()
         return run
 
+    def _unpack(self, read: Reader, title: str, owner: str) -> tuple[Run, bool]:
+        with run_files.blaming(run_files.RECORD, title):
+            is_old = is_in_format_1(read(run_files.RECORD))
+        return (migration if is_old else run_files).unpack(read, title, self.queue, owner), is_old
+
     def _adopt(self, run: Run) -> Run:
-        run.keeper = self._write
+        run.saver = self._write
         with self._lock:
             return self._open.setdefault(run.id, run)
 
@@ -144,19 +166,41 @@ class Store:
         target = _draft_of(folder) if is_new else folder
         try:
             target.mkdir(parents=True, exist_ok=True)
-            for name, content in run_files.pack(run, with_data=is_new):
-                write_atomically(target / name, content)
+            written = {} if is_new else self._written.get(run, {})
+            for name, write in run.subject.data_files().items() if not written else ():
+                if not _is_sound(path := folder.parent / name, _stamp(path)):
+                    path.parent.mkdir(exist_ok=True)
+                    write_atomically(path, write())
+            parts = run_files.pack(run)
+            for name, part in parts.items():
+                if name not in written or written[name] != part.stamp:
+                    write_atomically(target / name, part.content())
+            for name in migration.OWN_FILES:
+                (target / name).unlink(missing_ok=True)
             if is_new:
                 target.rename(folder)
         except OSError:
             shutil.rmtree(_draft_of(folder), ignore_errors=True)
-            if run.keeper:
+            if run.saver:
                 self._unsaved[run.owner] = run
             raise
+        self._written[run] = {name: part.stamp for name, part in parts.items()}
         if self._unsaved.get(run.owner) is run:
             del self._unsaved[run.owner]
-        if run.keeper is None:  # It was deleted meanwhile.
+        if run.saver is None:  # It was deleted meanwhile.
             _remove(folder)
+            self._remove_unused_data(run.owner)
+
+    def _remove_unused_data(self, owner: str) -> None:
+        """Nothing goes while some run's subject cannot be read: the data may be that run's."""
+        root = self._root / owner
+        with self._lock, suppress(Exception):
+            own = (run for run in self._open.values() if run.owner == owner)
+            used = {name for run in own for name in run.subject.data_files()}
+            for path in root.glob(f"[!.]*/{run_files.SUBJECT}"):
+                used.update(_data_files(path, _stamp(path)))
+            for path in set(root.glob(f"{DATA_FOLDER}/*.npz")) - {root / name for name in used}:
+                path.unlink()
 
     def _clear_leftovers(self) -> None:
         """Remove what a killed server was writing. A recent draft may be another server's."""
@@ -176,8 +220,8 @@ def _remove(folder: Path) -> None:
         shutil.rmtree(folder.rename(folder.with_name(f".{folder.name}.gone.part")), True)
 
 
-def _reader(folder: Path) -> run_files.Reader:
-    return lambda name: (folder / name).read_bytes()
+def _reader(folder: Path) -> Reader:
+    return lambda name: ((folder.parent if "/" in name else folder) / name).read_bytes()
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
@@ -185,6 +229,18 @@ def _stamp(path: Path) -> tuple[int, int] | None:
         found = path.stat()
         return found.st_mtime_ns, found.st_size
     return None
+
+
+@lru_cache(maxsize=1024)
+def _is_sound(path: Path, _stamp: object) -> bool:
+    with suppress(Exception), zipfile.ZipFile(path) as zipped:
+        return zipped.testzip() is None
+    return False
+
+
+@lru_cache(maxsize=1024)
+def _data_files(subject: Path, _stamp: object) -> list[str]:
+    return data_files_in(subject.read_bytes())
 
 
 @lru_cache(maxsize=1024)

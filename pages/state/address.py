@@ -60,7 +60,10 @@ def _take_sample(key: str, percent: int) -> None:
         raise DataError(f"The link names no known sample. Use one of {', '.join(list_samples())}.")
     origin = replace(Origin.of_sample(key), share=percent / 100)
     run = session.current_run()
-    if run and (run.origin.sample, run.origin.share) == (origin.sample, origin.share):
+    if run and (run.subject.origin.sample, run.subject.origin.share) == (
+        origin.sample,
+        origin.share,
+    ):
         return
     data = origin.read()
     session.set_data(origin, data, origin.split(data))

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from mlcore.evolution.settings import PARAMETERS, SHAPING
@@ -84,8 +83,7 @@ def set_values(values: dict[str, Any]) -> None:
 
 
 def fits_data(run: Run) -> bool:
-    data, split = session.current_data()
-    return run.data is data and np.array_equal(run.split.test, split.test)
+    return run.subject.has_rows_of(session.current_subject())
 
 
 def needing_restart(run: Run) -> list[str]:

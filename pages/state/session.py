@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec
-from weakref import WeakValueDictionary
 
 import streamlit as st
 
@@ -13,8 +12,9 @@ from mlcore.data.origin import Origin
 from mlcore.data.samples import list_samples
 from mlcore.data.splits import Split
 from mlcore.runs.batches import Batch
-from mlcore.runs.editor import Bench, Work
-from mlcore.runs.run import Run, Subject
+from mlcore.runs.editor import RuleEditor
+from mlcore.runs.run import Run
+from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from pages.state import visitors
 
@@ -25,8 +25,6 @@ SAVED_MODEL = "saved_model"
 
 Arguments = ParamSpec("Arguments")
 
-_own_work: WeakValueDictionary[str, Work] = WeakValueDictionary()
-"""By run, so that an owner's tabs agree, and a reload keeps the steps to undo."""
 _batches: dict[tuple[str, str], tuple[Batch, Any]] = {}
 
 
@@ -52,34 +50,27 @@ def set_data(origin: Origin, data: Dataset, split: Split) -> None:
     st.session_state.subject = Subject(origin, data, split)
 
 
-def current_work() -> Work | None:
-    return st.session_state.get("work")
-
-
 def current_run() -> Run | None:
-    work = current_work()
-    return work.run if work else None
+    return st.session_state.get("run")
 
 
 def own_run() -> Run | None:
     """Return the current run, if the visitor may change it."""
-    work = current_work()
-    return work.run if work and work.is_own else None
+    return run if (run := current_run()) and run.owner == visitors.owner() else None
 
 
-def current_bench() -> Bench | None:
-    work = current_work()
-    return work.bench() if work else None
+def current_editor() -> RuleEditor | None:
+    """A visitor who came by a link may try edits, but on a copy."""
+    if (run := current_run()) is None or (editor := run.model.editor) is None or own_run():
+        return run.model.editor if run else None
+    if (copy := st.session_state.get("copy")) is None or copy.generation != editor.generation:
+        st.session_state.copy = run.model.editor_of(editor.generation)
+    return st.session_state.copy
 
 
 def set_run(run: Run | None) -> None:
     st.session_state.pop(SAVED_MODEL, None)
-    if run is None:
-        st.session_state.work = None
-    elif run.owner != visitors.owner():
-        st.session_state.work = Work(run, is_own=False)
-    else:
-        st.session_state.work = _own_work.setdefault(run.id, Work(run, is_own=True))
+    st.session_state.update(run=run, copy=None)
 
 
 def batch(kind: str) -> tuple[Batch, Any] | None:

@@ -1,17 +1,15 @@
 """A model file that the visitor uploaded. The Rules and Predict pages prefer it to the run."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import streamlit as st
 
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evolution.rule_path import RulePath
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.editor import Bench
-from mlcore.runs.run import Subject
+from mlcore.runs.editor import RuleEditor
+from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_MODEL_BYTES
 from mlcore.support.messages import some
@@ -19,33 +17,18 @@ from pages.state import session
 from pages.ui.uploads import Upload, kept_upload
 
 
-class _OneSize(RulePath):
-    def __init__(self, rules: RuleSet) -> None:
-        self.recommended, self.generation = rules, 0
-
-    @property
-    def chosen(self) -> int:
-        return 0
-
-    def __len__(self) -> int:
-        return 1
-
-    def __getitem__(self, place: Any) -> Any:
-        return [self.recommended][place]
-
-
 @dataclass
 class Opened:
     upload: Upload
     saved: SavedModel
-    _tried: tuple[Subject, Bench] | None = None
+    _tried: tuple[Subject, RuleEditor] | None = None
 
     @property
     def rules(self) -> RuleSet:
         """The rules with any edits."""
         return self._tried[1].draft.rules if self._tried else self.saved.rules
 
-    def bench(self) -> Bench:
+    def editor(self) -> RuleEditor:
         """Try the rules on the current data, or say what it lacks. Edits so far are kept."""
         subject, rules = session.current_subject(), self.rules
         if self._tried is None or self._tried[0] is not subject:
@@ -59,7 +42,7 @@ class Opened:
                 )
             objective = self.saved.settings.get("objective")
             metric = str(objective) if objective in OBJECTIVES else OBJECTIVES[0]
-            self._tried = subject, Bench(_OneSize(rules), Inspection(rules, data, split), metric)
+            self._tried = subject, RuleEditor(Inspection(rules, data, split), metric)
         return self._tried[1]
 
 

@@ -4,7 +4,7 @@ from mlcore import GCClassifier
 from mlcore.data.origin import Files, Origin
 from mlcore.evolution.settings import Settings
 from mlcore.runs.record import Record
-from mlcore.runs.run import Subject
+from mlcore.runs.subject import Subject
 from tests.tables import mixed_table
 
 _X, _Y = mixed_table(200)
@@ -31,5 +31,22 @@ def done(run, *actions):
     return run
 
 
+def edited(run, action):
+    action(editor := run.model.editor)
+    run.model.adopt(editor)
+    run.save()
+    return run
+
+
+def change_the_product(monkeypatch):
+    """Bin and guess as no release does."""
+    monkeypatch.setattr("mlcore.evolution.binning.MOST_CUTS", 20)
+    monkeypatch.setattr("mlcore.evolution.genomes.formulas.variables.DATE_CUTS", 3)
+    monkeypatch.setattr("mlcore.data.reading.source.memorises", lambda *_: None)
+    monkeypatch.setattr("mlcore.data.reading.labels.spelt_lists", lambda ws: [{w} for w in ws])
+    monkeypatch.setattr("mlcore.data.reading.column_kinds.Converter._worth_trying", lambda *_: ())
+    monkeypatch.setattr("mlcore.data.formats.grid._likely_header", lambda top: top[-1])
+
+
 def rules_of(run):
-    return run.latest.tried.rules
+    return run.model.editor.rules

@@ -6,6 +6,7 @@ import pytest
 from mlcore import DataError
 from mlcore.evolution.loop import Evolution
 from mlcore.runs import engine_cache
+from mlcore.runs.history import RunHistory
 from mlcore.runs.run import Run
 from mlcore.runs.scheduler import Queue
 from tests.runs.making import SUBJECT, TRAINING, done, fitted, record, rules_of
@@ -68,10 +69,10 @@ def test_a_change_applies_from_the_next_generation_as_with_warm_start():
     run.change(**changes)
     model = fitted(generations=2).set_params(warm_start=True, generations=6, **changes)
     assert done(run).record.changes() == {3: changes}
-    assert run.state.history == model.fit(*TRAINING).history_.to_dict("records")
+    assert run.history.state.history == model.fit(*TRAINING).history_.to_dict("records")
     unchanged = fitted(generations=6).history_.to_dict("records")
-    assert run.state.history[:3] == unchanged[:3]
-    assert run.state.history[3] != unchanged[3]
+    assert run.history.state.history[:3] == unchanged[:3]
+    assert run.history.state.history[3] != unchanged[3]
 
 
 def test_a_change_that_needs_a_restart_is_refused():
@@ -93,18 +94,18 @@ def test_a_run_whose_arrays_were_freed_goes_on_alike(voting, monkeypatch):
 
 def test_a_long_run_keeps_few_pictures_of_its_population():
     run = done(new_run(generations=400, population_size=10))
-    assert {0, 400} <= run.censuses.keys()
-    assert len(run.censuses) < 150
+    assert {0, 400} <= run.history.censuses.keys()
+    assert len(run.history.censuses) < 150
 
 
 def test_a_slow_first_look_does_not_blank_the_next_generations(monkeypatch):
-    attempt = Run._try
+    attempt = RunHistory._try
 
-    def slow_at_first(run, path):
-        time.sleep(0 if run.latest else 0.5)
-        return attempt(run, path)
+    def slow_at_first(history, generation, rules):
+        time.sleep(0 if generation else 0.5)
+        return attempt(history, generation, rules)
 
-    monkeypatch.setattr(Run, "_try", slow_at_first)
+    monkeypatch.setattr(RunHistory, "_try", slow_at_first)
     monkeypatch.setattr("mlcore.runs.run.WATCH_SECONDS", 600)
     assert "test_micro_f1" in done(new_run(generations=3)).record.progress[1]
 

@@ -12,21 +12,26 @@ import numpy as np
 import pytest
 
 from mlcore import DataError
-from mlcore.rules.editing import Version
+from mlcore.evolution.loop import Evolution
 from mlcore.runs import run_files
-from mlcore.runs.run import Edits
 from mlcore.runs.scheduler import Queue
 from mlcore.runs.store import Store
-from tests.runs.making import DATA, SUBJECT, done, fitted, record, rules_of
+from mlcore.runs.subject import Subject
+from tests.runs.making import (
+    DATA,
+    ORIGIN,
+    SUBJECT,
+    change_the_product,
+    done,
+    edited,
+    fitted,
+    record,
+    rules_of,
+)
 
-FILES = [
-    run_files.DATA,
-    run_files.STATE,
-    run_files.VIEWS,
-    run_files.MODEL,
-    run_files.EDITS,
-    run_files.RECORD,
-]
+FILES = [run_files.SUBJECT, run_files.STATE, run_files.SHOWN, run_files.EDITS]
+FILES += [run_files.RECORD, run_files.MODEL]
+DATA_FILES = list(SUBJECT.data_files())
 
 
 def store_at(home):
@@ -64,10 +69,7 @@ def rezipped(content, changes):
 def test_a_run_opens_whole(store, tmp_path, voting, way):
     run = tuned(store, voting=voting)
     run.keep(4)
-    rules = rules_of(run)
-    run.edits = Edits(
-        4, None, {None: Version(replace(rules, rules=rules.rules[1:]), ((0, rules[0]),))}
-    )
+    edited(run, lambda editor: editor.draft.switch_off(0))
     run.rename("  <b>mine</b> ")
     if way == "restart":
         again = store_at(tmp_path).open(run.id)
@@ -75,13 +77,14 @@ def test_a_run_opens_whole(store, tmp_path, voting, way):
         again = store_at(tmp_path / "other").take_in("bo", "run.zip", store.export(run.id))
     assert again.record.progress == run.record.progress
     assert (again.record.name, again.status, again.record.kept) == ("<b>mine</b>", "finished", 4)
-    assert (rules_of(again), again.edits) == (rules, run.edits)
+    assert again.model.editor.draft.steps == run.model.editor.draft.steps
     assert again.record.changes() == run.record.changes()
-    assert again.data.X.equals(DATA.X)
-    assert np.array_equal(again.split.test, SUBJECT.split.test)
-    assert np.array_equal(again.censuses[6], run.censuses[6])
+    assert again.subject.data.X.equals(DATA.X)
+    assert np.array_equal(again.subject.split.test, SUBJECT.split.test)
+    assert np.array_equal(again.history.censuses[6], run.history.censuses[6])
     for own in (run, again):
         own.change(generations=9)
+        own.keep(None)
     assert rules_of(done(again)) == rules_of(done(run))
 
 
@@ -91,7 +94,7 @@ def test_a_replay_makes_the_same_changes_and_finds_the_same_rules(store, tmp_pat
     replay = later.replay("ann", later.open(run.id))
     assert replay.wait(300)
     assert list(replay.record.changes()) == [2, 4]
-    assert replay.state.history == run.state.history
+    assert replay.history.state.history == run.history.state.history
     assert rules_of(replay) == rules_of(run)
 
 
@@ -107,7 +110,7 @@ def test_the_other_learners_runs_are_stored_continued_and_replayed(store, tmp_pa
     for own in (run, again):
         own.change(generations=8)
     assert rules_of(done(again)) == rules_of(done(run))
-    assert again.state.history == run.state.history
+    assert again.history.state.history == run.history.state.history
 
 
 def test_a_kill_at_any_point_of_any_write_loses_no_checkpoint(store, tmp_path, monkeypatch):
@@ -139,15 +142,15 @@ def test_a_kill_at_any_point_of_any_write_loses_no_checkpoint(store, tmp_path, m
 
 
 def test_a_going_run_is_stored_at_checkpoints(store, tmp_path, monkeypatch):
-    monkeypatch.setattr("mlcore.runs.run.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("mlcore.runs.pacing.CHECKPOINT_SECONDS", 0)
     run, stored = store.new("ann", record(generations=3), SUBJECT), []
-    write = run.keeper
+    write = run.saver
 
     def write_and_list(own):
         write(own)
         stored.extend((e.status, e.record.generation) for e in store_at(tmp_path).entries("ann"))
 
-    run.keeper = write_and_list
+    run.saver = write_and_list
     done(run)
     assert (stored[0], stored[-1]) == (("interrupted", 0), ("finished", 3))
 
@@ -187,6 +190,55 @@ def test_a_damaged_file_is_named_and_spoils_no_other_run(store, tmp_path, name):
     assert [entry.id for entry in later.entries("ann")] == [sound.id]
 
 
+def test_data_is_stored_once_for_each_owner_and_goes_with_its_last_run(store, tmp_path):
+    def stored(owner):
+        return len(list(tmp_path.glob(f"runs/{owner}/data/*")))
+
+    reread = Subject.of(replace(ORIGIN, choices={**ORIGIN.choices, "drop": [DATA.X.columns[0]]}))
+    first, second = finished(store).id, finished(store).id
+    third = done(store.new("ann", record(generations=0), reread)).id
+    store.take_in("bo", "run.zip", store.export(first))
+    assert (stored("ann"), stored("bo")) == (3, 2)  # The file once, and each reading of it.
+    left = []
+    for run_id in (first, third, second):
+        assert store_at(tmp_path).open(second).subject.data.X.equals(DATA.X)
+        store_at(tmp_path).delete("ann", run_id)
+        left.append(stored("ann"))
+    assert (left, stored("bo")) == ([3, 2, 0], 2)
+
+
+@pytest.mark.parametrize("name", DATA_FILES)
+def test_damaged_data_is_named_and_the_next_run_on_it_mends_it(store, tmp_path, name):
+    run = finished(store, generations=0)
+    os.truncate(tmp_path / "runs/ann" / name, 100)
+    with pytest.raises(DataError, match=name):
+        store_at(tmp_path).open(run.id)
+    finished(store, generations=0)
+    assert rules_of(store_at(tmp_path).open(run.id)) == rules_of(run)
+
+
+@pytest.mark.parametrize("kind", [{}, {"voting": "weighted"}, {"genome": "formulas"}])
+def test_a_run_shows_what_it_showed_after_the_product_has_changed(
+    store, tmp_path, kind, monkeypatch
+):
+    def shown(run):
+        editor = run.model.editor
+        rules = [run.look(generation).tried.rules for generation in range(4)]
+        return rules, editor.sizes, editor.rules, editor.place, list(map(dict, run.record.progress))
+
+    run = edited(finished(store, **kind), lambda editor: editor.resize(1))
+    before = shown(edited(run, lambda editor: editor.draft.switch_off(0)))
+    change_the_product(monkeypatch)
+    with monkeypatch.context() as patched:
+        patched.delattr(Evolution, "path")
+        again = store_at(tmp_path).open(run.id)
+        assert shown(again) == before
+    for own in (run, again):
+        own.change(generations=6)
+    assert done(again).history.state.history == done(run).history.state.history
+    assert done(store.replay("ann", again)).history.state.history == run.history.state.history
+
+
 def test_only_its_owner_lists_or_deletes_a_run(store, tmp_path):
     run = finished(store)
     assert store.entries("bo") == []
@@ -195,7 +247,7 @@ def test_only_its_owner_lists_or_deletes_a_run(store, tmp_path):
     store.delete("ann", run.id)
     with pytest.raises(DataError, match="no such run"):
         store.open(run.id)
-    assert not list((tmp_path / "runs/ann").iterdir())
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
 @pytest.mark.parametrize("guess", ["*", "?" * 24, "..", "../ann", "", "0" * 24])
@@ -217,7 +269,7 @@ def test_an_import_writes_only_its_own_files(store, tmp_path):
     content = rezipped(store.export(finished(store).id), {"../../outside.txt": b"x"})
     store_at(home := tmp_path / "a/b").take_in("bo", "run.zip", content)
     written = [path for path in (tmp_path / "a").rglob("*") if path.is_file()]
-    assert sorted(path.name for path in written) == sorted(FILES)
+    assert sorted(path.name for path in written) == sorted(Path(n).name for n in FILES + DATA_FILES)
     assert {path.parents[2] for path in written} == {home / "runs"}
 
 
@@ -225,15 +277,18 @@ def test_an_import_that_is_no_sound_run_is_refused(store):
     run = finished(store)
     content = store.export(run.id)
     newer = json.dumps(json.loads(run.record.to_json()) | {"version": 99}).encode()
-    wild = replace(run.state, genomes=run.state.genomes + 10**6).to_npz()
-    np.savez(pickled := io.BytesIO(), about=np.array([print], object))
+    wild = replace(run.history.state, genomes=run.history.state.genomes + 10**6).to_npz()
+    words = run.history.state.vocabulary
+    beyond = replace(run.history.state, vocabulary=words._replace(literal=words.literal + 10**6))
+    np.savez(pickled := io.BytesIO(), version=2, about=np.array([print], object))
     for bad, cause in [
         (b"size,colour\n", "not an exported run"),
         (content[:-200], "not an exported run"),
         (rezipped(content, {run_files.RECORD: newer}), "version 99. Upgrade"),
         (rezipped(content, {run_files.RECORD: b"[" * 200_000}), "run.json is damaged"),
         (rezipped(content, {run_files.STATE: wild}), "does not fit its data"),
-        (rezipped(content, {run_files.DATA: pickled.getvalue()}), "data.npz is damaged"),
+        (rezipped(content, {run_files.STATE: beyond.to_npz()}), "comparisons do not fit"),
+        (rezipped(content, {run_files.SUBJECT: pickled.getvalue()}), "subject.npz is damaged"),
     ]:
         with pytest.raises(DataError, match=cause):
             store.take_in("bo", "run.zip", bad)
@@ -245,7 +300,7 @@ def test_a_run_of_format_version_1_opens_and_goes_on(store):
     run = store.take_in("ann", "run-v1.zip", content)
     assert (run.record.name, run.status, run.record.kept) == ("Kept", "finished", 4)
     assert run.record.changes()[2] == {"mutation_rate": 0.9, "local_search": False}
-    assert len(run.edits.versions[None].rules) == len(rules_of(run)) - 1
-    assert run.latest.tried.score("micro_f1", "test") > 0.8
+    assert len(rules_of(run)) == len(run.model.editor.learned.rules) - 1
+    assert run.model.editor.learned.score("micro_f1", "test") > 0.8
     run.change(generations=8)
     assert (done(run).status, run.record.generation) == ("finished", 8)

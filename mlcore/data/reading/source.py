@@ -91,7 +91,7 @@ class Source:
         day_first: bool | None = None,
     ) -> Dataset:
         """Read the rows to learn from. `load_dataset` describes the choices."""
-        table, sheet, header_row, notices = self._table(sheet, header_row, self._test)
+        table, sheet, header_row, notices = self.table(sheet, header_row)
         kinds = {table.find(name): kind for name, kind in (kinds or {}).items()}
         drop, keep = _columns(table, drop), _columns(table, keep)
         found = self._labels(table, labels, drop, notices)
@@ -104,7 +104,7 @@ class Source:
         for name in names:
             if name in drop:
                 columns[name], left_out[name] = (
-                    _leniently(converter, name, kinds.get(name)),
+                    leniently(converter, name, kinds.get(name)),
                     DROPPED,
                 )
                 continue
@@ -122,7 +122,7 @@ class Source:
             warn_of_spellings(found.listing, found.names, notices)
         features = {name: cells for name, cells in columns.items() if name not in left_out}
         warn_of_labels(found, features, notices)
-        return self._assemble(table, sheet, header_row, columns, left_out, found, notices)
+        return self.assemble(table, sheet, header_row, columns, left_out, found, notices)
 
     def rows(
         self,
@@ -135,7 +135,7 @@ class Source:
         day_first: bool | None = None,
     ) -> Dataset:
         """Read rows to predict. `load_rows` describes the result."""
-        table, sheet, header_row, notices = self._table(sheet, header_row, None)
+        table, sheet, header_row, notices = self.table(sheet, header_row, with_test=False)
         used = {table.match(column.name) for column in columns}
         spare = [name for name in table.columns if name not in used]
         found = match_labels(table, labels, spare, notices)
@@ -145,11 +145,13 @@ class Source:
         features = match_features(converter, columns)
         aside = {name: table.columns[name] for name in spare if name not in taken}
         left_out = dict.fromkeys(aside, _UNUSED)
-        return self._assemble(table, sheet, header_row, features | aside, left_out, found, notices)
+        return self.assemble(table, sheet, header_row, features | aside, left_out, found, notices)
 
-    def _table(
-        self, sheet: str | None, header_row: int | None, test: Document | None
+    def table(
+        self, sheet: str | None, header_row: int | None, with_test: bool = True
     ) -> tuple[RawTable, str | None, int | None, Notices]:
+        """Return every row under the header, and the sheet and the row that were taken."""
+        test = self._test if with_test else None
         guessed = sheet is None and len(self.sheets) > 1
         sheet = self._document.sheet(sheet)
         header = self._document.header(sheet, header_row)
@@ -203,7 +205,7 @@ class Source:
             columns = label_columns(table, [name for name in columns if name not in drop])
         return read_labels(table, columns, may_list=isinstance(choice, str))
 
-    def _assemble(
+    def assemble(
         self,
         table: RawTable,
         sheet: str | None,
@@ -273,14 +275,14 @@ def _possible_labels(table: RawTable, drop: set[str]) -> list[str]:
     """The columns in use, without an id that stands before the labels."""
     names = [name for name in table.columns if name not in drop]
     if len(names) > 1:
-        first = _leniently(Converter(table, [], Notices()), names[0], None)
+        first = leniently(Converter(table, [], Notices()), names[0], None)
         listing = isinstance(first, Text) and any(set(";|[,") & set(w) for w in first.words[:20])
         if memorises(table, names[0], first) and not listing:
             return names[1:]
     return names
 
 
-def _leniently(converter: Converter, name: str, kind: Kind | None) -> Cells:
+def leniently(converter: Converter, name: str, kind: Kind | None) -> Cells:
     """A column that is left out must not stop the reading, or be remarked on."""
     quiet = Converter(
         converter.table, converter.names, Notices(), converter.decimal, converter.day_first

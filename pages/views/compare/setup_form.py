@@ -194,7 +194,7 @@ def _saved_learners() -> dict[str, Callable[[], Any]]:
 
 
 def _like(record: Record) -> Any:
-    settings = replace(record.model_settings, generations=record.kept)
+    settings = replace(record.settings_at(record.kept), generations=record.kept)
     return make_learner(record.learner, **vars(settings))
 
 

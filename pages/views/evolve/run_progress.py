@@ -6,9 +6,11 @@ import numpy as np
 import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES
+from mlcore.evolution.state import SEARCH
 from mlcore.metrics import METRICS
 from mlcore.runs import warmup
-from mlcore.runs.run import Look, Run
+from mlcore.runs.history import Look
+from mlcore.runs.run import Run
 from mlcore.support.messages import counted
 from pages.state import run_control, server, session
 from pages.ui import lesson_links, live_chart, polling, rule_html, safe_text, style
@@ -16,6 +18,10 @@ from pages.views.shared import run_charts
 
 HEIGHT = 370
 MOST_LABELS = 16
+OLDER_SEARCH = (
+    "An earlier release began this run, and the search has changed since. What it showed is kept, "
+    "but Resume, Continue and Replay may find other rules than it would have."
+)
 _HELP = (
     "**Score**: how well the rule set predicts. Training never sees the held-out rows; the "
     "baseline always predicts the commonest labels.\n\n**Fitness**: how good single rules are. "
@@ -66,12 +72,16 @@ def _tick(run: Run, view: Callable[[Run, Look], None]) -> None:
         st.info(style.queue_text(run.place) or waiting)
     else:
         key = f"viewed_{run.id}_{run.record.generation}_{run.record.kept}"
-        viewed = None if run.is_active else st.session_state.get(key)
-        look = run.latest if viewed is None else run.look(viewed)
+        viewed = st.session_state.get(key)
+        look = (
+            run.latest if run.is_active else run.look(run.record.kept if viewed is None else viewed)
+        )
         st.markdown(_headline(run, look), help=_HELP)
         view(run, look)
         if not run.is_active and run.record.generation:
             _timeline(run, key)
+        if run.record.search != SEARCH:
+            st.caption(OLDER_SEARCH)
         if changes := run_charts.changes_text(run.record):
             st.caption(changes)
 
@@ -80,13 +90,13 @@ def _headline(run: Run, look: Look) -> str:
     record, metric, tried = run.record, run.record.settings.objective, look.tried
     total = max(record.settings.generations, record.generation)
     text = f"**{run.status.capitalize()}**, generation {record.generation} of {total}. "
-    if not run.is_active and look.path.generation != record.generation:
-        text += f"In generation {look.path.generation}, "
+    if not run.is_active and look.generation != record.generation:
+        text += f"In generation {look.generation}, "
     part = tried.parts[0]
     text += f"{METRICS[metric].title} is **{tried.score(metric, part):.3f}** on "
     text += f"{PART_NAMES[part]} rows, against a baseline of {record.baselines[metric]:.3f}"
     earlier = None if run.is_active else run_control.previous()
-    if earlier and (score := earlier.progress[earlier.kept].get(f"{part}_{metric}")) is not None:
+    if earlier and (score := earlier.figures.get(f"{part}_{metric}")) is not None:
         text += f" :gray[and the previous run's {score:.3f}]"
     if not record.generation and run.is_active and warmup.is_compiling():
         return f"{text}. {style.COMPILING}"
@@ -119,7 +129,7 @@ def _timeline(run: Run, key: str) -> None:
 
 def _curves_and_rules(run: Run, look: Look) -> None:
     charts, best = st.columns([3, 2])
-    viewed = None if run.is_active else look.path.generation
+    viewed = None if run.is_active else look.generation
     with charts:
         chart = run_charts.progress(run.record, HEIGHT, run_control.previous(), viewed)
         live_chart.show(chart, "progress")
@@ -132,7 +142,9 @@ def _curves_and_rules(run: Run, look: Look) -> None:
 
 
 def _population(run: Run, look: Look) -> None:
-    by_frequency = run.data.Y.columns[np.argsort(-look.tried.truth.sum(axis=0), kind="stable")]
+    by_frequency = run.subject.data.Y.columns[
+        np.argsort(-look.tried.truth.sum(axis=0), kind="stable")
+    ]
     steps = np.linspace(0, len(by_frequency) - 1, min(MOST_LABELS, len(by_frequency)))
     labels, chart = list(by_frequency[steps.round().astype(int)]), st.container()
     if len(by_frequency) > MOST_LABELS:
@@ -145,7 +157,7 @@ def _population(run: Run, look: Look) -> None:
             label_visibility="collapsed",
         )
         labels = picked or labels
-    generation = run.record.generation if run.is_active else look.path.generation
+    generation = run.record.generation if run.is_active else look.generation
     with chart:
         height = HEIGHT - 45 * (len(by_frequency) > MOST_LABELS)
         live_chart.show(run_charts.population(run, generation, labels, height), "population")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mlcore.runs.editor import Bench
+from mlcore.runs.editor import RuleEditor
 from mlcore.support.messages import counted
 from pages.ui import row_table, rule_html, style
 
@@ -16,8 +16,8 @@ _HELP = {
 }
 
 
-def show(bench: Bench) -> None:
-    tried, rules = bench.current, bench.current.rules
+def show(editor: RuleEditor) -> None:
+    tried, rules = editor.current, editor.current.rules
     listing, detail = st.columns([2, 3], gap="medium")
     with listing:
         part = row_table.choose_part(tried, "label_part")

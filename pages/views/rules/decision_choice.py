@@ -5,7 +5,7 @@ import streamlit as st
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.metrics import METRICS
 from mlcore.rules.ruleset import Decision
-from mlcore.runs.editor import Bench
+from mlcore.runs.editor import RuleEditor
 from pages.ui import row_table, style
 from pages.views.rules import edit_controls
 
@@ -15,16 +15,16 @@ _HELP = (
 )
 
 
-def show(bench: Bench) -> None:
-    tried, draft = bench.current, bench.draft
+def show(editor: RuleEditor) -> None:
+    tried, draft = editor.current, editor.draft
     in_force = tried.rules.decision
-    k = in_force.k or draft.best_k(bench.objective)
+    k = in_force.k or draft.best_k(editor.objective)
     choices = [Decision()] * (draft.learned.decision == Decision())
     by_label_last = sorted(OBJECTIVES, key="macro_f1".__eq__)
     choices += [Decision(objective=name) for name in by_label_last]
     choices += [Decision("gfm"), Decision("top", k=k)]
     choices = list(dict.fromkeys([*choices, in_force]))
-    key, k_key = edit_controls.key(bench, "decision"), edit_controls.key(bench, "top_k")
+    key, k_key = edit_controls.key(editor, "decision"), edit_controls.key(editor, "top_k")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
             "Decide by",
@@ -67,5 +67,5 @@ def show(bench: Bench) -> None:
         "Each column's best is shaded. The surer the rules are, the less the choice matters. "
         "Thresholds and the suggested k are tuned on training rows alone, and the rules stay as "
         "they are. Your choice is an edit: the Predict page and the downloads use it."
-        + edit_controls.caution(bench)
+        + edit_controls.caution(editor)
     )

@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from mlcore.rules.parsing import RuleSyntaxError
-from mlcore.runs.editor import Bench
+from mlcore.runs.editor import RuleEditor
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from pages.ui import safe_text
@@ -20,17 +20,17 @@ SYNTAX = (
 )
 
 
-def key(bench: Bench, name: str) -> str:
+def key(editor: RuleEditor, name: str) -> str:
     """Make a widget's key change with the rules, so that it shows what is now in force."""
-    return f"{name}_{id(bench.current.rules)}_{bench.draft.n_edits}"
+    return f"{name}_{id(editor.current.rules)}_{editor.draft.n_edits}"
 
 
-def caution(bench: Bench) -> str:
-    return " Held-out scores grow optimistic as you edit towards them." * bool(bench.draft.n_edits)
+def caution(editor: RuleEditor) -> str:
+    return " Held-out scores grow optimistic as you edit towards them." * bool(editor.draft.n_edits)
 
 
-def history(bench: Bench) -> None:
-    draft = bench.draft
+def history(editor: RuleEditor) -> None:
+    draft = editor.draft
     if not draft.n_edits:
         return
     kept = f"Takes back the last of {counted(draft.n_edits, 'edit')}. The learned rules are kept."
@@ -42,25 +42,25 @@ def history(bench: Bench) -> None:
                 st.button("Switch on", f"on_{which}", on_click=draft.switch_on, args=(which,))
 
 
-def new_rule(bench: Bench) -> None:
+def new_rule(editor: RuleEditor) -> None:
     def add(text: str) -> None:
-        bench.selected = bench.draft.add(text)
+        editor.selected = editor.draft.add(text)
 
-    rules = bench.current.rules
+    rules = editor.current.rules
     example = rules.rule_text(min(rules, key=lambda r: r.n_conditions != 1)) if len(rules) else ""
-    with st.popover("New rule", key=key(bench, "new")), st.container(width=600):
-        _typed(key(bench, "new_text"), "", example or "IF … THEN …", "Add the rule", add)
+    with st.popover("New rule", key=key(editor, "new")), st.container(width=600):
+        _typed(key(editor, "new_text"), "", example or "IF … THEN …", "Add the rule", add)
 
 
-def retype(bench: Bench) -> None:
-    rules, place = bench.current.rules, bench.selected
-    with st.popover("Retype", key=key(bench, "retype")), st.container(width=600):
+def retype(editor: RuleEditor) -> None:
+    rules, place = editor.current.rules, editor.selected
+    with st.popover("Retype", key=key(editor, "retype")), st.container(width=600):
         _typed(
-            key(bench, f"retype_{place}"),
+            key(editor, f"retype_{place}"),
             rules.rule_text(rules[place]),
             "",
             "Change the rule",
-            lambda text: bench.draft.retype(place, text),
+            lambda text: editor.draft.retype(place, text),
         )
 
 

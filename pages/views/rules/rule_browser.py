@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from mlcore.evaluation.inspection import FEW_ROWS, PART_NAMES, find_rules
-from mlcore.runs.editor import Bench
+from mlcore.runs.editor import RuleEditor
 from pages.ui import rule_html, safe_text, style
 from pages.views.rules import edit_controls, rule_charts, rule_detail
 
@@ -19,24 +19,24 @@ _MEANINGS = {
 }
 
 
-def text(bench: Bench) -> None:
-    rules = bench.current.rules
-    if places := _filtered(bench):
+def text(editor: RuleEditor) -> None:
+    rules = editor.current.rules
+    if places := _filtered(editor):
         st.html(rule_html.whole(rules, places, LISTED))
 
 
-def table(bench: Bench) -> None:
-    if not (places := _filtered(bench)):
+def table(editor: RuleEditor) -> None:
+    if not (places := _filtered(editor)):
         return
-    if bench.selected not in places:
-        bench.selected = places[0]
-    shown, settings = _columns(bench)
-    key = edit_controls.key(bench, f"table_{hash(tuple(places))}")
+    if editor.selected not in places:
+        editor.selected = places[0]
+    shown, settings = _columns(editor)
+    key = edit_controls.key(editor, f"table_{hash(tuple(places))}")
 
     def select() -> None:
-        bench.selected = places[st.session_state[key].selection.rows[0]]
+        editor.selected = places[st.session_state[key].selection.rows[0]]
 
-    st.caption("Tick a rule to question it, or to edit it." + edit_controls.caution(bench))
+    st.caption("Tick a rule to question it, or to edit it." + edit_controls.caution(editor))
     st.dataframe(
         shown.iloc[places],
         height=min(38 + 30 * len(places), 190),
@@ -47,27 +47,27 @@ def table(bench: Bench) -> None:
         key=key,
         on_select=select,
         selection_mode="single-row-required",
-        selection_default={"selection": {"rows": [places.index(bench.selected)]}},
+        selection_default={"selection": {"rows": [places.index(editor.selected)]}},
     )
-    rule_detail.show(bench)
+    rule_detail.show(editor)
 
 
-def overview(bench: Bench) -> None:
-    if not (places := _filtered(bench)):
+def overview(editor: RuleEditor) -> None:
+    if not (places := _filtered(editor)):
         return
     if len(places) > CHARTED:
         st.caption(f"The first {CHARTED} of {len(places):,} rules. Filter or sort to see others.")
-    style.chart(rule_charts.matrix(bench.current.rules, places[:CHARTED]))
+    style.chart(rule_charts.matrix(editor.current.rules, places[:CHARTED]))
     st.markdown(
         "**Overlap**: of the training rows that meet the rule on the left, the share that meet the "
         "rule on top too."
     )
-    style.chart(rule_charts.overlap(bench.current, places[:CHARTED]))
+    style.chart(rule_charts.overlap(editor.current, places[:CHARTED]))
 
 
-def _filtered(bench: Bench) -> list[int]:
+def _filtered(editor: RuleEditor) -> list[int]:
     """Show the filters, and return the places of the rules that pass them, in order."""
-    tried, rules = bench.current, bench.current.rules
+    tried, rules = editor.current, editor.current.rules
     features = [column.name for column in rules.used_columns]
     common: dict = {"label_visibility": "collapsed", "persist_state": "session"}
     with st.container(horizontal=True):
@@ -81,7 +81,7 @@ def _filtered(bench: Bench) -> list[int]:
         order = st.selectbox(
             "Order", ORDERS, format_func="Sort by {}".format, key="order", **common
         )
-        edit_controls.new_rule(bench)
+        edit_controls.new_rule(editor)
     places = find_rules(rules, label, feature, words.strip())
     if not places:
         st.markdown(
@@ -100,8 +100,8 @@ def _filtered(bench: Bench) -> list[int]:
     return places
 
 
-def _columns(bench: Bench) -> tuple[pd.DataFrame, dict]:
-    tried, config = bench.current, st.column_config
+def _columns(editor: RuleEditor) -> tuple[pd.DataFrame, dict]:
+    tried, config = editor.current, st.column_config
     figures, first = tried.rule_table, tried.parts[0]
     marks = [
         ", ".join(filter(None, (warning, "edited" * rule.edited)))

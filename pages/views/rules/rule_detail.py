@@ -6,7 +6,7 @@ import streamlit as st
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.metrics import METRICS
 from mlcore.rules.expressions import Test, conditions, readings
-from mlcore.runs.editor import Bench
+from mlcore.runs.editor import RuleEditor
 from mlcore.support.messages import counted
 from pages.ui import row_table, rule_html, style
 from pages.views.rules import edit_controls, genome_picture, rule_charts
@@ -14,57 +14,60 @@ from pages.views.rules import edit_controls, genome_picture, rule_charts
 MOST_DISTRIBUTIONS = 6
 
 
-def show(bench: Bench) -> None:
-    tried, place = bench.current, bench.selected
+def show(editor: RuleEditor) -> None:
+    tried, place = editor.current, editor.selected
     part = tried.parts[0]
-    score, without = tried.score(bench.metric, part), tried.score_without(place, bench.metric, part)
+    score, without = (
+        tried.score(editor.metric, part),
+        tried.score_without(place, editor.metric, part),
+    )
     loss = (
-        f"Without it, {METRICS[bench.metric].title} on {PART_NAMES[part]} rows would go from "
+        f"Without it, {METRICS[editor.metric].title} on {PART_NAMES[part]} rows would go from "
         f"{score:.3f} to {without:.3f}."
     )
     text, buttons = st.columns([4, 1], vertical_alignment="center")
     line = rule_html.rule_line(tried.rules, place)
     text.html(f'<div data-testid="selected-rule">{line}</div>{rule_html.note(loss)}')
     with buttons.container(horizontal=True, horizontal_alignment="right"):
-        edit_controls.retype(bench)
-        st.button("Switch off", on_click=bench.draft.switch_off, args=(place,))
+        edit_controls.retype(editor)
+        st.button("Switch off", on_click=editor.draft.switch_off, args=(place,))
     views = {
         "Conditions": _conditions,
         "Rows": _rows,
         "Distributions": _distributions,
         "Genome": lambda _: genome_picture.show(tried.rules[place]),
     }
-    style.tabs("rule_view", views, bench)
+    style.tabs("rule_view", views, editor)
 
 
-def _conditions(bench: Bench) -> None:
-    tried, place = bench.current, bench.selected
+def _conditions(editor: RuleEditor) -> None:
+    tried, place = editor.current, editor.selected
     part, tests = tried.parts[0], list(conditions(tried.rules[place].body))
     if not tests:
         st.markdown("This rule has no conditions, so every row meets it.")
-    table = tried.condition_table(place, bench.metric, part)
+    table = tried.condition_table(place, editor.metric, part)
     for number, (text, dropped) in enumerate(table.iterrows()):
         name, value, button, effect = st.columns([3, 2, 1, 6], vertical_alignment="center")
         name.text(str(text))
         with value:
-            _threshold(bench, number, tests[number])
+            _threshold(editor, number, tests[number])
         button.button(
-            "Drop", f"drop_{number}", on_click=bench.draft.drop_condition, args=(place, number)
+            "Drop", f"drop_{number}", on_click=editor.draft.drop_condition, args=(place, number)
         )
         precision = f", precision {dropped.precision:.2f}" if dropped.coverage else ""
         effect.caption(
             f"If dropped: {counted(int(dropped.coverage), f'{PART_NAMES[part]} row')}{precision}, "
-            f"and the model's {METRICS[bench.metric].title} is {dropped.score:.3f}."
+            f"and the model's {METRICS[editor.metric].title} is {dropped.score:.3f}."
         )
 
 
-def _threshold(bench: Bench, number: int, condition: Test) -> None:
-    place, value = bench.selected, condition.value
-    key = edit_controls.key(bench, f"threshold_{place}_{number}")
+def _threshold(editor: RuleEditor, number: int, condition: Test) -> None:
+    place, value = editor.selected, condition.value
+    key = edit_controls.key(editor, f"threshold_{place}_{number}")
 
     def move() -> None:
         new = st.session_state[key]
-        bench.draft.move_threshold(
+        editor.draft.move_threshold(
             place, number, new if isinstance(value, float) else pd.Timestamp(new)
         )
 
@@ -78,11 +81,11 @@ def _threshold(bench: Bench, number: int, condition: Test) -> None:
         st.date_input("Threshold", min(max(value.date(), limits[0]), limits[1]), *limits, **common)
 
 
-def _rows(bench: Bench) -> None:
-    tried = bench.current
+def _rows(editor: RuleEditor) -> None:
+    tried = editor.current
     with st.container(horizontal=True):
         part = row_table.choose_part(tried, "rule_part")
-        outcomes = tried.outcomes(bench.selected, part)._asdict()
+        outcomes = tried.outcomes(editor.selected, part)._asdict()
         outcome = st.segmented_control(
             "Outcome",
             list(outcomes),
@@ -99,12 +102,12 @@ def _rows(bench: Bench) -> None:
                 "missed": "What the rule says is true of these, but they do not meet it.",
             }[outcome]
         )
-    row_table.show(tried, outcomes[outcome], [tried.rules[bench.selected]])
+    row_table.show(tried, outcomes[outcome], [tried.rules[editor.selected]])
 
 
-def _distributions(bench: Bench) -> None:
-    tried = bench.current
-    rule = tried.rules[bench.selected]
+def _distributions(editor: RuleEditor) -> None:
+    tried = editor.current
+    rule = tried.rules[editor.selected]
     names = list(dict.fromkeys(reading.column for reading in readings(rule.body)))
     if len(names) > MOST_DISTRIBUTIONS:
         names = st.multiselect("Features", names, names[:3], max_selections=MOST_DISTRIBUTIONS)

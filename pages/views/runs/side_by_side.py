@@ -27,7 +27,7 @@ Runs = Mapping[str, Record]
 def settings_of(record: Record) -> dict[str, Any]:
     """Return the settings of a run's model."""
     own = {"generations": record.kept, "learner": record.learner, "seed": record.seed}
-    return vars(record.model_settings) | own
+    return vars(record.settings_at(record.kept)) | own
 
 
 def show(runs: Runs, metric: str) -> None:
@@ -55,11 +55,11 @@ def _names(runs: Runs) -> list[str]:
 
 
 def _scores(runs: Runs, metric: str) -> None:
-    is_held_out = all(f"test_{metric}" in own.progress[own.kept] for own in runs.values())
+    is_held_out = all(f"test_{metric}" in own.figures for own in runs.values())
     part: Part = "test" if is_held_out else "train"
     column, traces = f"{part}_{metric}", []
     for record, name, colour in zip(runs.values(), _names(runs), style.PALETTE, strict=False):
-        model = record.progress[record.kept]
+        model = record.figures
         own = {
             "name": safe_text.tick_text(name, 30),
             "legendgroup": colour,

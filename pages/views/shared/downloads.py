@@ -9,29 +9,30 @@ import streamlit as st
 from mlcore.rules.exports import export, obstacle
 from mlcore.rules.model_file import SavedModel
 from mlcore.runs import recipe
-from mlcore.runs.editor import Bench, Work
+from mlcore.runs.editor import RuleEditor
+from mlcore.runs.run import Run
 from pages.views.shared import html_report
 
 
-def menu(source: Work | SavedModel, bench: Bench) -> None:
+def menu(source: Run | SavedModel, editor: RuleEditor) -> None:
     """Offer the files. Those that describe a run need one."""
-    work = source if isinstance(source, Work) else None
-    tried, rules = bench.current, bench.current.rules
+    run = source if isinstance(source, Run) else None
+    tried, rules = editor.current, editor.current.rules
     with st.popover("Download", icon=":material/download:"), st.container(width=460):
-        if isinstance(source, Work):
-            saved = source.run.saved_model(rules, bench.path.generation)
+        if isinstance(source, Run):
+            saved = source.history.saved_model(rules, editor.generation)
         else:
             saved = replace(source, rules=rules)
         _offer("Model", "model.json", saved.to_json, "For the Predict page and for scripts.")
-        if work:
-            write = partial(html_report.write, work, bench, tried)
+        if run:
+            write = partial(html_report.write, run, editor, tried)
             _offer("Report", "report.html", write, "One page: data, settings, scores and rules.")
         _offer(
             "Text", "rules.txt", partial(export, rules, "text"), "The rules as they are printed."
         )
         _offer("Table", "rules.csv", partial(export, rules, "csv"), "For a spreadsheet.")
-        if work:
-            write = partial(recipe.write, work, bench)
+        if run:
+            write = partial(recipe.write, run, editor)
             _offer("Recipe", "repeat_run.py", write, "Python that repeats the run, without edits.")
         purpose = "A module that predicts, and needs no packages."
         write = partial(export, rules, "python")

@@ -10,7 +10,8 @@ from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.evolution.settings import PARAMETERS
 from mlcore.metrics import METRICS
 from mlcore.runs import recipe
-from mlcore.runs.editor import Bench, Work
+from mlcore.runs.editor import RuleEditor
+from mlcore.runs.run import Run
 from mlcore.support.messages import counted
 from pages.ui import rule_html, style
 from pages.views.shared import run_charts, score_views
@@ -23,24 +24,29 @@ pre { background: #8881; padding: 1rem; white-space: pre-wrap; }
 """
 
 
-def write(work: Work, bench: Bench, tried: Inspection) -> str:
-    run, rules, part = work.run, tried.rules, tried.parts[0]
-    data, summary, rows = run.data, statistics.summarise(run.data), f"{PART_NAMES[part]} rows"
+def write(run: Run, editor: RuleEditor, tried: Inspection) -> str:
+    rules, part = tried.rules, tried.parts[0]
+    data, summary, rows = (
+        tried.data,
+        statistics.summarise(tried.data),
+        f"{PART_NAMES[part]} rows",
+    )
     title = escape(f"Rules for {data.name}")
     lead = (
         f"{style.size_text(len(rules), rules.n_conditions)}. "
-        f"{METRICS[bench.metric].title} is {tried.score(bench.metric, part):.3f} on {rows}; always "
-        f"predicting the commonest labels gives {tried.baseline_scores(part)[bench.metric]:.3f}."
+        f"{METRICS[editor.metric].title} is {tried.score(editor.metric, part):.3f} on {rows}; always "
+        f"predicting the commonest labels gives {tried.baseline_scores(part)[editor.metric]:.3f}."
     )
-    if bench.draft.n_edits:
+    if editor.draft.n_edits:
         lead += " The rules were edited by hand, so the scores may be optimistic."
+    train, test = tried.split
     facts = (
-        f"{counted(len(data.Y), 'row')}, of which {len(run.split.train):,} were trained on and "
-        f"{len(run.split.test):,} held out. {counted(data.X.shape[1], 'feature')} and "
+        f"{counted(len(data.Y), 'row')}, of which {len(train):,} were trained on and "
+        f"{len(test):,} held out. {counted(data.X.shape[1], 'feature')} and "
         f"{counted(data.Y.shape[1], 'label')}, with {summary.cardinality:.2f} labels in an average "
         f"row, in {counted(summary.distinct_sets, 'combination')}."
     )
-    chosen = run.saved_model(rules, bench.path.generation).settings
+    chosen = run.history.saved_model(rules, editor.generation).settings
     settings = {p.title: chosen[name] for name, p in PARAMETERS.items()} | {
         "Seed": run.record.seed,
         "Changes in mid-run": run_charts.changes_text(run.record) or "none",
@@ -48,13 +54,13 @@ def write(work: Work, bench: Bench, tried: Inspection) -> str:
     figures = tried.rule_table.filter(regex=f"^{part}_|warning")
     charts = (
         go.Figure(run_charts.progress(run.record, 480)).update_layout(template="none"),
-        run_charts.score_by_size(bench.sizes, bench.size, bench.objective).update_layout(
+        run_charts.score_by_size(editor.size_table, editor.place, editor.objective).update_layout(
             template="plotly_white"
         ),
     )
     sections = {
         "Rules": rule_html.whole(rules, range(len(rules))),
-        "Scores": _table(score_views.score_table(tried, bench.learned)),
+        "Scores": _table(score_views.score_table(tried, editor.learned)),
         f"Each label, on {rows}": _table(tried.label_table(part)),
         f"Each rule, on {rows}": rule_html.note("Low and high are the precision's 95% interval.")
         + _table(figures.rename(columns=lambda name: name.removeprefix(f"{part}_"))),
@@ -62,7 +68,7 @@ def write(work: Work, bench: Bench, tried: Inspection) -> str:
         "Score against size": charts[1].to_html(full_html=False, include_plotlyjs=False),
         "Data": "".join(f"<p>{escape(sentence)}</p>" for sentence in (facts, *data.notices)),
         "Settings": _table(pd.DataFrame({"value": {k: str(v) for k, v in settings.items()}})),
-        "To repeat it": f"<pre>{escape(recipe.write(work, bench))}</pre>",
+        "To repeat it": f"<pre>{escape(recipe.write(run, editor))}</pre>",
     }
     body = "".join(f"<h2>{heading}</h2>{content}" for heading, content in sections.items())
     return (

@@ -110,7 +110,7 @@ def changes_text(record: Record) -> str:
 
 def population(run: Run, generation: int, labels: Sequence[str], height: int) -> Figure:
     """Draw a generation's rules by precision and recall, beside some labels' F1 over the run."""
-    censuses, label_f1 = run.censuses.copy(), run.label_f1.copy()
+    censuses, label_f1 = run.history.censuses.copy(), run.history.label_f1.copy()
     shown = max((own for own in censuses if own <= generation), default=None)
     precision, recall, winner = np.zeros((3, 0)) if shown is None else censuses[shown].astype(float)
     keys = (("won no token", style.BASELINE), ("token winners", style.PALETTE[5]))
@@ -124,7 +124,7 @@ def population(run: Run, generation: int, labels: Sequence[str], height: int) ->
         | {"name": name}
         for won, (name, colour) in enumerate(keys)
     ]
-    generations, places = sorted(label_f1), run.data.Y.columns.get_indexer(pd.Index(labels))
+    generations, places = sorted(label_f1), run.subject.data.Y.columns.get_indexer(pd.Index(labels))
     scores = np.array([label_f1[own][places] for own in generations], float).T.round(2)
     traces.append(
         {"type": "heatmap", "x": generations, "z": scores.tolist(), "zmin": 0, "zmax": 1}

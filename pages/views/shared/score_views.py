@@ -5,7 +5,7 @@ import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.metrics import METRICS
-from mlcore.runs.editor import Bench
+from mlcore.runs.editor import RuleEditor
 from pages.ui import style
 
 
@@ -30,5 +30,5 @@ def show_scores(table: pd.DataFrame) -> None:
     st.dataframe(table, column_config=dict.fromkeys(table.columns[:-1], number), placeholder="")
 
 
-def scores(bench: Bench) -> None:
-    show_scores(score_table(bench.current, bench.learned))
+def scores(editor: RuleEditor) -> None:
+    show_scores(score_table(editor.current, editor.learned))

@@ -28,10 +28,14 @@ def around(page: Callable[[], None]) -> None:
     with line.container():
         _status_line()
     page()
-    if work := session.current_work():
-        work.save_edits()
+    if (run := session.own_run()) and (editor := session.current_editor()):
+        if editor.edits != run.model.edits.get(editor.generation):
+            run.model.adopt(editor)
+            run.save(for_good=True)
+        elif not run.is_active:
+            run.save()
     address.write()
-    is_going = work is not None and work.run.is_active
+    is_going = (run := session.current_run()) is not None and run.is_active
     with line.container():
         polling.follow(_status_line, 3 * server.tick_seconds() if is_going else None)
         _warnings()
@@ -67,7 +71,7 @@ def _status_line() -> None:
 
 
 def _run_state() -> str:
-    run, bench = session.current_run(), session.current_bench()
+    run, editor = session.current_run(), session.current_editor()
     if run is None:
         return "<i>Run</i> none yet"
     run.watch()
@@ -75,13 +79,13 @@ def _run_state() -> str:
     parts += ["<mark>someone else's: read only</mark>"] * (run is not session.own_run())
     if run.status != "finished":
         parts.append(f"place {place} in the queue" if (place := run.place) else run.status)
-    if bench is not None:
-        rules = bench.draft.rules
+    if editor is not None:
+        rules = editor.rules
         parts.append(style.size_text(len(rules), rules.n_conditions))
-        parts += ["edited"] * bool(bench.draft.n_edits)
-    if run.data is not (data := session.current_data()[0]):
-        other = "an earlier reading of" if run.data.name == data.name else "other data:"
-        parts.append(f"<mark>made on {other} {html.escape(run.data.name)}</mark>")
+        parts += ["edited"] * bool(editor.draft.n_edits)
+    if run.subject.data is not (data := session.current_data()[0]):
+        other = "an earlier reading of" if run.subject.data.name == data.name else "other data:"
+        parts.append(f"<mark>made on {other} {html.escape(run.subject.data.name)}</mark>")
     elif not run_control.fits_data(run):
         parts.append("<mark>made with other held-out rows</mark>")
     return " · ".join(parts)

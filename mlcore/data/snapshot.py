@@ -1,0 +1,91 @@
+"""A data set as plain arrays, which open without any reader or guess."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mlcore.data.dataset import Dataset, Reading
+from mlcore.data.encoding import encode_features
+from mlcore.data.formats.raw_table import STRINGS, Cells, Dates, Numbers, Text
+from mlcore.data.reading.to_frame import to_frame
+from mlcore.support.limits import check_size
+from mlcore.support.npz import as_array
+
+_digests: WeakKeyDictionary[Dataset, str] = WeakKeyDictionary()
+_in_use: WeakValueDictionary[str, Dataset] = WeakValueDictionary()
+
+
+def to_arrays(data: Dataset) -> dict[str, Any]:
+    about: dict[str, Any] = {"name": data.name, "labels": list(data.Y), "notices": data.notices}
+    about["reading"] = data.reading and vars(data.reading)
+    arrays = {"Y": data.Y.to_numpy()}
+    if data.given_test is not None:
+        arrays["given_test"] = data.given_test
+    for part in ("X", "aside"):
+        if (frame := getattr(data, part)) is not None:
+            about[part], matrix = encode_features(frame)
+            arrays[f"{part} values"] = matrix.data
+            arrays[f"{part} rows"] = matrix.indices.astype(np.int32, copy=False)
+            arrays[f"{part} starts"] = matrix.indptr.astype(np.int64)
+    return {"about": as_array(about), **arrays}
+
+
+def from_arrays(arrays: Mapping[str, Any]) -> Dataset:
+    about, marks = json.loads(arrays["about"].tobytes()), arrays.get("given_test")
+    Y = pd.DataFrame(arrays["Y"], columns=list(map(str, about["labels"])))
+
+    def frame(part: str) -> pd.DataFrame:
+        columns, stored = about[part], (arrays[f"{part} {n}"] for n in ("values", "rows", "starts"))
+        matrix = sparse.csc_array(tuple(stored), (len(Y), len(columns)), np.float64)
+        matrix.check_format()
+        check_size("It", len(Y) * sum(kind != "number" for _, kind, _ in columns))
+        spans = map(slice, matrix.indptr[:-1], matrix.indptr[1:])
+        numbers = (Numbers(matrix.data[own], len(Y), matrix.indices[own]) for own in spans)
+        named = zip(columns, numbers, strict=True)
+        return to_frame({str(name): _cells(own, *kind) for (name, *kind), own in named}, len(Y))
+
+    return Dataset(
+        str(about["name"]),
+        frame("X"),
+        Y,
+        list(map(str, about["notices"])),
+        None if marks is None else marks.astype(bool).reshape(len(Y)),
+        frame("aside") if "aside" in about else None,
+        about["reading"] and Reading(**about["reading"]),
+    )
+
+
+def digest_of(arrays: Mapping[str, Any]) -> str:
+    digest = hashlib.sha256()
+    for name, array in arrays.items():
+        digest.update(f"{name}{array.shape}{array.dtype}".encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()[:32]
+
+
+def digest(data: Dataset) -> str:
+    """Name a data set by its content. It must not be changed afterwards."""
+    if data not in _digests:
+        _digests[data] = digest_of(to_arrays(data))
+    return _digests[data]
+
+
+def shared(data: Dataset) -> Dataset:
+    """Return the one copy in memory of a data set, so that equal ones are the same object."""
+    return _in_use.setdefault(digest(data), data)
+
+
+def _cells(numbers: Numbers, kind: str, categories: list[str]) -> Cells:
+    if kind == "number":
+        return numbers
+    if kind == "date":
+        return Dates((numbers.dense() * 1e6).round().astype("datetime64[us]"))
+    # As an index, a code that no category has raises an error.
+    codes = np.r_[: len(categories), -1][np.nan_to_num(numbers.dense(), nan=-1).astype(int)]
+    return Text(codes, np.array(categories, STRINGS))

@@ -1,0 +1,165 @@
+"""A run's generations: breeding the next, and showing any of them as it was first shown."""
+
+import threading
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlcore.data.columns import Column
+from mlcore.decision.thresholds import OBJECTIVES
+from mlcore.evaluation.inspection import Inspection
+from mlcore.evolution.loop import Evolution
+from mlcore.evolution.population import Census
+from mlcore.evolution.rule_path import RulePath
+from mlcore.evolution.settings import Settings
+from mlcore.evolution.state import State
+from mlcore.kernels.bitsets import Floats
+from mlcore.learners.registry import make_learner
+from mlcore.rules.bundle import pack_rules, unpack_rules
+from mlcore.rules.model_file import SavedModel
+from mlcore.rules.ruleset import RuleSet
+from mlcore.runs.engine_cache import engine_of
+from mlcore.runs.format_1 import selection
+from mlcore.runs.record import Record
+from mlcore.runs.subject import Subject
+from mlcore.support.errors import DataError
+from mlcore.support.npz import as_array
+
+MOST_INDIVIDUALS = 1000
+
+
+class Look(NamedTuple):
+    """A generation's recommended rules, tried."""
+
+    generation: int
+    tried: Inspection
+
+
+class RunHistory:
+    """Rules are worked out when they are first asked for, and from then on are kept."""
+
+    def __init__(self, record: Record, subject: Subject) -> None:
+        self.record, self.subject = record, subject
+        self.state: State | None = None
+        self.columns: tuple[Column, ...] = ()
+        self.rules: dict[int, bytes] = {}
+        self.sizes: dict[int, bytes] = {}
+        self.censuses: dict[int, Floats] = {}
+        """By generation, the rows of a `Census`. Long runs keep only some generations'."""
+        self.label_f1: dict[int, Floats] = {}
+        """By generation, its rule set's F1 for each label on the training rows."""
+        self.lock = threading.RLock()
+        """Held while the state changes or is read."""
+        self._last_look: Look | None = None
+
+    def breed(self) -> None:
+        """Add a generation, under the record's settings or those that its script has next."""
+        record = self.record
+        with self.lock:
+            evolution = self.engine()
+            if record.progress:
+                if scripted := record.script.get(record.generation + 1):
+                    record.settings = replace(scripted, generations=record.settings.generations)
+                evolution.change(record.settings)
+                evolution.step()
+            self._catch_up()
+            census = np.array(evolution.census(), np.float16)
+            winners_first = np.argsort(-census[-1], kind="stable")[:MOST_INDIVIDUALS]
+            _remember(self.censuses, record.generation, census[:, winners_first])
+
+    def take_up(self, state: State) -> None:
+        """Go on from a stored state. It is written first, so it may be ahead of the record."""
+        if state.generation < self.record.generation:
+            raise DataError("it lacks some generations")
+        if state.generation > self.record.generation:
+            self.record.status = "interrupted"
+        self.state = state
+        self._catch_up()
+
+    def shown(self) -> dict[str, Any]:
+        """Return what is kept of the generations, as arrays by name."""
+        kinds = {"rules": self.rules, "sizes": self.sizes}
+        packed = {f"{k} {n}": as_array(own) for k in kinds for n, own in kinds[k].items()}
+        views = {"census": self.censuses, "labels": self.label_f1}
+        return packed | {f"{k} {n}": own for k in views for n, own in views[k].items()}
+
+    def restore(self, name: str, array: Any) -> None:
+        """Take back one of `shown`."""
+        kind, generation = name.split()[0], int(name.split()[1])
+        if kind == "census":
+            self.censuses[generation] = array.astype(np.float16).reshape(len(Census._fields), -1)
+        elif kind == "labels":
+            self.label_f1[generation] = array.astype(np.float16).reshape(
+                self.subject.data.Y.shape[1]
+            )
+        else:
+            {"rules": self.rules, "sizes": self.sizes}[kind][generation] = array.tobytes()
+
+    def look(self, generation: int) -> Look:
+        if (last := self._last_look) and last.generation == generation:
+            return last
+        if packed := self.rules.get(generation):
+            return self._try(generation, unpack_rules(packed, self.columns)[0][0])
+        with self.lock:
+            rules, progress = self._path(generation).recommended, self.record.progress
+            self.columns, look = rules.columns, self._try(generation, rules)
+            progress[generation] = look.tried.summary(*OBJECTIVES) | progress[generation]
+            _remember(self.label_f1, generation, look.tried.label_f1("train").astype(np.float16))
+            self.rules[generation] = pack_rules([rules])
+            return look
+
+    def sizes_of(self, generation: int) -> tuple[list[RuleSet], int]:
+        """Return a generation's rule sets from the smallest up, and the recommended one's place."""
+        if packed := self.sizes.get(generation):
+            return unpack_rules(packed, self.columns)
+        with self.lock:
+            rule_sets = list(path := self._path(generation))
+            rule_sets[path.chosen] = self.look(generation).tried.rules
+            self.sizes[generation] = pack_rules(rule_sets, path.chosen)
+            return rule_sets, path.chosen
+
+    def saved_model(self, rules: RuleSet, generation: int) -> SavedModel:
+        assert self.state is not None
+        settings = replace(self.state.settings_at(generation), generations=generation)
+        return self._learner(settings)._saved(rules)
+
+    def engine(self) -> Evolution:
+        """Return the evolution, as the state has it. Hold the lock."""
+
+        def build() -> Evolution:
+            _, data, split = self.subject
+            X, Y = data.X.iloc[split.train], data.Y.iloc[split.train]
+            evolution = self._learner(self.record.settings)._start(X, Y, self.state)
+            self.state = evolution.state
+            return evolution
+
+        return engine_of(self, build)
+
+    def _catch_up(self) -> None:
+        state, record = self.state, self.record
+        assert state is not None
+        record.phases, record.rows_checksum = dict(state.phases), state.checksum
+        record.progress += [dict(row) for row in state.history[len(record.progress) :]]
+
+    def _path(self, generation: int) -> RulePath:
+        is_inherited = generation < self.record.n_inherited
+        return self.engine().path(generation, selection.select if is_inherited else None)
+
+    def _learner(self, settings: Settings) -> Any:
+        return make_learner(self.record.learner, **vars(settings), random_state=self.record.seed)
+
+    def _try(self, generation: int, rules: RuleSet) -> Look:
+        last, (_, data, split) = self._last_look, self.subject
+        tried = last.tried.of(rules) if last else Inspection(rules, data, split)
+        self.record.baselines = self.record.baselines or tried.baseline_scores(tried.parts[0])
+        self._last_look = look = Look(generation, tried)
+        return look
+
+
+def _remember(views: dict[int, Floats], generation: int, view: Floats) -> None:
+    """Keep the latest generation's view, and ever fewer of those before it."""
+    before = sorted(views)[-2:]
+    if len(before) == 2 and before[1] < generation < before[0] + 2 + generation // 50:
+        del views[before[1]]
+    views[generation] = view

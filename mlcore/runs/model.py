@@ -1,0 +1,44 @@
+"""A run's one model: the kept generation, at the chosen size, with its edits and decision."""
+
+from functools import partial
+
+from mlcore.decision.thresholds import OBJECTIVES
+from mlcore.runs.editor import RuleEditor
+from mlcore.runs.history import RunHistory
+
+
+class RunModel:
+    """It follows the run, until the owner keeps or edits a generation. Each keeps its own edits."""
+
+    def __init__(self, history: RunHistory) -> None:
+        self._history, self._record = history, history.record
+        self.edits: dict[int, bytes] = {}
+        self.editor: RuleEditor | None = None
+
+    def follow(self) -> None:
+        """Take up the latest generation, or the chosen one if the run has reached it."""
+        record = self._record
+        self.show(
+            record.generation if record.chosen is None else min(record.chosen, record.generation)
+        )
+
+    def show(self, generation: int) -> None:
+        if self.editor is None or self.editor.generation != generation:
+            self._take(self.editor_of(generation))
+
+    def adopt(self, editor: RuleEditor) -> None:
+        """Take the rules that the owner has just changed."""
+        self.edits.pop(editor.generation, None)
+        if edits := editor.edits:
+            self.edits[editor.generation], self._record.chosen = edits, editor.generation
+        self._take(editor)
+
+    def editor_of(self, generation: int) -> RuleEditor:
+        """Return a new editor, with the owner's edits so far."""
+        history, objective = self._history, self._record.settings_at(generation).objective
+        tried, sizes = history.look(generation).tried, partial(history.sizes_of, generation)
+        return RuleEditor(tried, objective, generation, sizes, self.edits.get(generation))
+
+    def _take(self, editor: RuleEditor) -> None:
+        figures = editor.current.summary(*OBJECTIVES) if editor.generation in self.edits else {}
+        self.editor, self._record.kept, self._record.edited = editor, editor.generation, figures

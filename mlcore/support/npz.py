@@ -1,0 +1,33 @@
+"""Arrays as versioned .npz files, which hold no pickle."""
+
+import io
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mlcore.support.errors import DataError
+from mlcore.support.limits import check_size
+
+
+def write_npz(version: int, arrays: Mapping[str, Any]) -> bytes:
+    np.savez_compressed(content := io.BytesIO(), version=version, **arrays)
+    return content.getvalue()
+
+
+def read_npz(version: int, content: bytes) -> dict[str, Any]:
+    with np.load(io.BytesIO(content)) as saved:
+        check_size("It", sum(member.file_size for member in saved.zip.infolist()))
+        check_version(saved["version"], version)
+        return {name: saved[name] for name in saved if name != "version"}
+
+
+def check_version(found: Any, known: int) -> None:
+    if found != known:
+        raise DataError(f"it has format version {found}. Upgrade rulescope")
+
+
+def as_array(value: Any) -> Any:
+    """Return bytes as an array, and anything else as an array of its JSON."""
+    return np.frombuffer(value if isinstance(value, bytes) else json.dumps(value).encode(), "u1")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mlcore.data.columns import Column
+from mlcore.data.pandas_internals import column_arrays, sparse_entries
 from mlcore.support.errors import DataError
 
 Values = NDArray[np.float64] | pd.Categorical
@@ -45,7 +46,7 @@ def encode_like(X: Any, columns: tuple[Column, ...]) -> EncodedFeatures:
     if not isinstance(X, pd.DataFrame) and all(column.kind == "number" for column in columns):
         return _finite(EncodedFeatures(columns, _compress(X)))
     X = pd.DataFrame(X.toarray() if sparse.issparse(X) else X)
-    arrays = list(X._iter_column_arrays())
+    arrays = column_arrays(X)
     entries = [_entries_like(arrays[places[column.name]], column) for column in columns]
     return _finite(EncodedFeatures(columns, _join(entries, len(X))))
 
@@ -166,8 +167,7 @@ def _encode_frame(X: pd.DataFrame) -> EncodedFeatures:
         columns = [Column(name, "number") for name in names]
         return EncodedFeatures(tuple(columns), _compress(X.to_numpy(np.float64)))
     columns, entries = [], []
-    # Making a Series of each column, as X.items() does, takes longer than a fit on wide data.
-    for name, array in zip(names, X._iter_column_arrays(), strict=True):  # type: ignore[operator]
+    for name, array in zip(names, column_arrays(X), strict=True):
         column, numbers = (
             (Column(name, "number"), array) if _is_sparse(array) else _encode_array(name, array)
         )
@@ -183,7 +183,7 @@ def _is_sparse(array: Any) -> bool:
 def _entries(numbers: Any) -> tuple[Any, Any]:
     """Return the rows in which a column is not zero, and its values there."""
     if _is_sparse(numbers):
-        return numbers.sp_index.indices, numbers.sp_values
+        return sparse_entries(numbers)
     stored = numbers.nonzero()[0]
     return stored, numbers[stored]
 

@@ -1,25 +1,16 @@
-"""Columns as the DataFrame that users get.
-
-pandas' usual constructors check each column again, which takes longer than parsing a wide file.
-So the frame is put together from finished blocks.
-"""
+"""Columns as the DataFrame that users get."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas._libs.sparse import IntIndex
-from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 
 from mlcore.data.formats.raw_table import Cells, Dates, Numbers, Text
+from mlcore.data.pandas_internals import Block, frame_of, sparse_array
 
 _SPARSE_BELOW = 0.25
-_SPARSE = pd.SparseDtype(np.float64, 0.0)
 _STRING = pd.api.types.pandas_dtype("str")
-
-Block = tuple[Any, Any]
-"""An array, and the places of its columns in the frame."""
 
 
 def to_frame(columns: Mapping[str, Cells], length: int) -> pd.DataFrame:
@@ -27,7 +18,7 @@ def to_frame(columns: Mapping[str, Cells], length: int) -> pd.DataFrame:
     numbers = {at: cells for at, cells in enumerate(columns.values()) if isinstance(cells, Numbers)}
     stored = sum(np.count_nonzero(cells.values) for cells in numbers.values())
     if stored < _SPARSE_BELOW * length * len(numbers):
-        blocks = [(_sparse(cells), np.array([place])) for place, cells in numbers.items()]
+        blocks = [(sparse_array(cells), np.array([place])) for place, cells in numbers.items()]
     else:
         blocks = _dense(numbers, length)
     dtypes: dict[tuple[str, ...], pd.CategoricalDtype] = {}
@@ -43,13 +34,7 @@ def to_frame(columns: Mapping[str, Cells], length: int) -> pd.DataFrame:
         elif isinstance(cells, Dates):
             blocks.append((cells.values[np.newaxis].copy(), np.array([place])))
     names = pd.Index(list(columns), dtype=_STRING)
-    return create_dataframe_from_blocks(blocks, pd.RangeIndex(length), names)
-
-
-def _sparse(numbers: Numbers) -> Any:
-    rows, values = numbers.stored()
-    index = IntIndex(numbers.length, rows, check_integrity=False)  # type: ignore[call-arg]
-    return pd.arrays.SparseArray._simple_new(values, index, _SPARSE)  # type: ignore[attr-defined]
+    return frame_of(blocks, pd.RangeIndex(length), names)
 
 
 def _dense(numbers: dict[int, Numbers], length: int) -> list[Block]:

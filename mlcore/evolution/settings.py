@@ -1,70 +1,13 @@
 """Evolution's parameters, each declared once. Validation, widgets and the docs all read this."""
 
-from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
-from numbers import Integral, Real
-from typing import Any, NamedTuple
-
-import numpy as np
+from dataclasses import dataclass, replace
+from typing import Any
 
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.support.errors import DataError
-from mlcore.support.messages import quoted
+from mlcore.support.parameters import MODEL, SEARCH, Parameter, checked_values, declare, declared
 
-MODEL, SEARCH, OPERATORS, ADDITIONS = "Model", "Search", "Operators", "Additions"
-"""The groups of parameters. With every addition off, the algorithm is the published one."""
-
-_SWITCH = {"true": True, "yes": True, "on": True, "1": True}
-_SWITCH |= {"false": False, "no": False, "off": False, "0": False}
-
-
-class Parameter(NamedTuple):
-    group: str
-    title: str
-    help: str
-    default: Any
-    type: type
-    limits: tuple[float, float] | None = None
-    choices: tuple[str, ...] = ()
-
-    @property
-    def allowed(self) -> str:
-        """Say in words which values it takes."""
-        if self.limits is None:
-            return " or ".join(map(repr, self.choices or (True, False)))
-        number = "a whole number" if self.type is int else "a number"
-        span = f"{number} from {self.limits[0]:,} to {self.limits[1]:,}"
-        return span if self.default is not None else f"{span}, or None"
-
-    def accepts(self, value: object) -> bool:
-        if value is None:
-            return self.default is None
-        if isinstance(value, bool | np.bool_):
-            return self.type is bool
-        if self.limits is None:
-            return isinstance(value, str) and value in self.choices
-        number: Any = value
-        is_number = isinstance(value, Integral if self.type is int else Real)
-        return is_number and self.limits[0] <= number <= self.limits[1]
-
-    def parse(self, name: str, text: str) -> Any:
-        """Read a value as people type it. An error calls the parameter `name`."""
-        value: Any = None if text.lower() == "none" else text
-        with suppress(ValueError, KeyError):
-            value = value and (_SWITCH[text.lower()] if self.type is bool else self.type(text))
-        if not self.accepts(value):
-            raise DataError(f"{name} must be {self.allowed}, not {quoted(text)}.")
-        return value
-
-
-def _declare(group: str, title: str, purpose: str, default: Any, allowed: Any = None) -> Any:
-    if isinstance(default, str):
-        parameter = Parameter(group, title, purpose, default, str, choices=allowed)
-    else:
-        kind = bool if allowed is None else type(allowed[0])
-        parameter = Parameter(group, title, purpose, default, kind, limits=allowed)
-    return field(default=default, metadata={"parameter": parameter})
-
+OPERATORS, ADDITIONS = "Operators", "Additions"
+"""Evolution's own groups. With every addition off, the algorithm is the published one."""
 
 _RATE = (0.0, 1.0)
 
@@ -73,10 +16,10 @@ _RATE = (0.0, 1.0)
 class Settings:
     """The values of the parameters."""
 
-    objective: str = _declare(
+    objective: str = declare(
         MODEL, "Objective", "The score that the rule set is chosen for.", "micro_f1", OBJECTIVES
     )
-    voting: str = _declare(
+    voting: str = declare(
         MODEL,
         "Voting",
         "With 'any', each rule gives its labels by itself. With 'weighted', rules give points that "
@@ -86,14 +29,14 @@ class Settings:
         "any",
         ("any", "weighted", "first"),
     )
-    genome: str = _declare(
+    genome: str = declare(
         MODEL,
         "Genome",
         "A rule's IF part is 'comparisons' under AND, OR and NOT, or one of GEP-MLC's 'formulas'.",
         "comparisons",
         ("comparisons", "formulas"),
     )
-    populations: str = _declare(
+    populations: str = declare(
         MODEL,
         "Populations",
         "All labels have one 'shared' population, or it is split into one 'per_label' (binary "
@@ -101,7 +44,7 @@ class Settings:
         "shared",
         ("shared", "per_label"),
     )
-    max_conditions: int | None = _declare(
+    max_conditions: int | None = declare(
         MODEL,
         "Most conditions",
         "The most comparisons that all rules together may make. Unless set, it is 200, or 4 for "
@@ -110,21 +53,21 @@ class Settings:
         None,
         (1, 100_000),
     )
-    consequents: str = _declare(
+    consequents: str = declare(
         MODEL,
         "Labels in a rule",
         "With 'combinations' (GC-k), a rule may predict several labels. With 'single' (GC-1), one.",
         "combinations",
         ("combinations", "single"),
     )
-    min_coverage: int = _declare(
+    min_coverage: int = declare(
         MODEL,
         "Least rows in a rule",
         "Every rule must cover at least this many training rows.",
         1,
         (1, 1_000_000),
     )
-    min_precision: float = _declare(
+    min_precision: float = declare(
         MODEL,
         "Least precision",
         "Unless voting is weighted, each label of a rule must be right for at least this share of "
@@ -132,20 +75,20 @@ class Settings:
         0.0,
         _RATE,
     )
-    population_size: int = _declare(
+    population_size: int = declare(
         SEARCH, "Population", "How many candidate rules evolve side by side.", 200, (2, 20_000)
     )
-    generations: int = _declare(
+    generations: int = declare(
         SEARCH, "Generations", "How many times the population is bred.", 30, (0, 10_000)
     )
-    n_genes: int = _declare(
+    n_genes: int = declare(
         SEARCH,
         "Genes",
         "How many parts a rule may have, joined by AND or in a formula by +.",
         4,
         (1, 16),
     )
-    head_length: int = _declare(
+    head_length: int = declare(
         SEARCH,
         "Head length",
         "Symbols in a gene's head. A gene makes up to half as many comparisons, rounded up, or in "
@@ -153,34 +96,34 @@ class Settings:
         5,
         (1, 99),
     )
-    tournament_size: int = _declare(
+    tournament_size: int = declare(
         SEARCH,
         "Tournament size",
         "A parent is the fittest of this many random individuals. More is greedier.",
         2,
         (1, 100),
     )
-    crossover_rate: float = _declare(
+    crossover_rate: float = declare(
         OPERATORS,
         "Crossover",
         "The chance that two parents swap the end of one head, or a stretch of formula.",
         0.7,
         _RATE,
     )
-    gene_crossover_rate: float = _declare(
+    gene_crossover_rate: float = declare(
         OPERATORS, "Gene crossover", "The chance that two parents swap a whole gene.", 0.5, _RATE
     )
-    mutation_rate: float = _declare(
+    mutation_rate: float = declare(
         OPERATORS, "Mutation", "The chance that one symbol of a child changes.", 0.2, _RATE
     )
-    constant_mutation_rate: float = _declare(
+    constant_mutation_rate: float = declare(
         OPERATORS,
         "Constant mutation",
         "The chance that one threshold, category or number of a child is drawn anew.",
         0.2,
         _RATE,
     )
-    is_transposition_rate: float = _declare(
+    is_transposition_rate: float = declare(
         OPERATORS,
         "IS transposition",
         "The chance that a piece of a child's tail moves to another place in that tail. In a "
@@ -188,7 +131,7 @@ class Settings:
         0.5,
         _RATE,
     )
-    ris_transposition_rate: float = _declare(
+    ris_transposition_rate: float = declare(
         OPERATORS,
         "RIS transposition",
         "The chance that a piece of a child's tail moves to the start of that tail. In a "
@@ -196,55 +139,55 @@ class Settings:
         0.3,
         _RATE,
     )
-    token_competition: bool = _declare(
+    token_competition: bool = declare(
         SEARCH,
         "Token competition",
         "Each row rewards only the fittest rule that covers it, so that rules spread over all "
         "labels and rows.",
         True,
     )
-    final_selection: bool = _declare(
+    final_selection: bool = declare(
         ADDITIONS,
         "Final selection",
         "Choose the rules that together serve the objective best, instead of keeping every token "
         "winner. Weighted voting always does.",
         True,
     )
-    archive: bool = _declare(
+    archive: bool = declare(
         ADDITIONS, "Archive", "Good rules of any generation stay candidates for the model.", True
     )
-    contains_consequents: bool = _declare(
+    contains_consequents: bool = declare(
         ADDITIONS,
         "Partial label sets",
         "A rule is right about a row that has its labels, even if the row has others too.",
         True,
     )
-    quantile_thresholds: bool = _declare(
+    quantile_thresholds: bool = declare(
         ADDITIONS,
         "Quantile thresholds",
         "Put thresholds where the values lie, instead of on an even grid, and never test a "
         "measurement for equality.",
         True,
     )
-    newcomers: bool = _declare(
+    newcomers: bool = declare(
         ADDITIONS,
         "Newcomers",
         "Each generation, add a few new individuals aimed at rows that are still predicted badly.",
         True,
     )
-    local_search: bool = _declare(
+    local_search: bool = declare(
         ADDITIONS,
         "Local search",
         "Newcomers and some children try changing, adding and dropping conditions.",
         True,
     )
-    precision_fitness: bool = _declare(
+    precision_fitness: bool = declare(
         ADDITIONS,
         "Precision-leaning fitness",
         "Unless voting is weighted, value precision over recall, and charge for each condition.",
         True,
     )
-    short_rules: bool = _declare(
+    short_rules: bool = declare(
         ADDITIONS,
         "Short rules",
         "A gene may be switched off, or be a single comparison.",
@@ -253,12 +196,7 @@ class Settings:
 
     def checked(self) -> "Settings":
         """Return a copy that holds plain Python values, or say which value is not allowed."""
-        values: dict[str, Any] = {}
-        for name, parameter in PARAMETERS.items():
-            value = getattr(self, name)
-            if not parameter.accepts(value):
-                raise ValueError(f"{name} must be {parameter.allowed}, not {value!r}.")
-            values[name] = None if value is None else parameter.type(value)
+        values = checked_values(self)
         if self.voting == "weighted" and self.min_precision:
             raise ValueError("min_precision applies only to voting='any' or 'first'. Set it to 0.")
         if self.voting not in (allowed := self.votings):
@@ -308,7 +246,7 @@ def usual_budget(n_labels: int) -> int:
     return max(200, 4 * n_labels)
 
 
-PARAMETERS: dict[str, Parameter] = {f.name: f.metadata["parameter"] for f in fields(Settings)}
+PARAMETERS = declared(Settings)
 
 SEED = Parameter(
     SEARCH,

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures, encode_features, encode_labels
 from mlcore.support.errors import DataError
+from mlcore.support.parameters import checked_values
 
 
 class Training(NamedTuple):
@@ -59,6 +60,10 @@ class Learner(ClassifierMixin, BaseEstimator):
         """Fit, yielding after each generation if it has any. The caller may wait there, or quit."""
         self.fit(X, y)
         yield from ()
+    def checked(self) -> Any:
+        """Say which parameter's value is not allowed, if any."""
+        checked_values(self)
+        return self
 
     def _labels_for(self, X: Any) -> NDArray[np.int64]:
         raise NotImplementedError

@@ -1,16 +1,17 @@
 """ENDER as a scikit-learn estimator."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evolution.settings import MODEL, SEARCH, _declare, usual_budget
+from mlcore.evolution.settings import usual_budget
 from mlcore.learners.base import Training
 from mlcore.learners.ender_booster import Booster, Plan
 from mlcore.learners.rule_learner import RuleLearner
+from mlcore.support.parameters import MODEL, SEARCH, checked_values, declare
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -23,17 +24,17 @@ class ENDER(RuleLearner):
         The model, under weighted voting.
     """
 
-    objective: str = _declare(
+    objective: str = declare(
         MODEL, "Objective", "The score that the pass marks are set for.", "micro_f1", OBJECTIVES
     )
-    n_rules: int | None = _declare(
+    n_rules: int | None = declare(
         MODEL, "Most rules", "Unless set, 200, or 4 a label if that is more.", None, (1, 100_000)
     )
-    rule_length: int = _declare(MODEL, "Rule length", "The most conditions in a rule.", 4, (1, 16))
-    learning_rate: float = _declare(
+    rule_length: int = declare(MODEL, "Rule length", "The most conditions in a rule.", 4, (1, 16))
+    learning_rate: float = declare(
         SEARCH, "Learning rate", "The share of its best points that a rule gets.", 0.5, (0.05, 1.0)
     )
-    subsample: float = _declare(
+    subsample: float = declare(
         SEARCH, "Subsample", "The share of the rows that a rule is grown on.", 0.5, (0.01, 1.0)
     )
     random_state: int | np.random.RandomState | None = None
@@ -51,15 +52,5 @@ class ENDER(RuleLearner):
         self._describe(table.columns, len(labels), class_values)
         return self
 
-    def checked(self) -> Self:
-        """Say which parameter's value is not allowed, if any."""
-        for name, parameter in _PARAMETERS.items():
-            if not parameter.accepts(value := getattr(self, name)):
-                raise ValueError(f"{name} must be {parameter.allowed}, not {value!r}.")
-        return self
-
     def _recipe(self) -> tuple[str, dict[str, Any]]:
-        return "ender", {name: np.asarray(getattr(self, name)).item() for name in _PARAMETERS}
-
-
-_PARAMETERS = {f.name: f.metadata["parameter"] for f in fields(ENDER) if f.metadata}
+        return "ender", checked_values(self)

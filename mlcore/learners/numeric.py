@@ -1,7 +1,6 @@
 """A base for the learners that want a matrix of numbers, and the binary model that many use."""
 
-from dataclasses import dataclass, field, fields
-from numbers import Integral, Real
+from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -16,16 +15,12 @@ from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OneHotEncod
 
 from mlcore.data.encoding import EncodedFeatures, encode_like
 from mlcore.learners.base import Learner, Training
+from mlcore.support.parameters import ABOVE_ZERO, MODEL, declare
 
 Matrix: TypeAlias = NDArray[np.float64] | sparse.csr_array
 """Rows x features, scaled and without gaps. It is sparse if it is mostly zeros."""
 
 SPARSE_BELOW = 0.3
-
-
-def positive(default: float) -> Any:
-    """Declare a parameter that is above 0, and whole if its default is."""
-    return field(default=default, metadata={"positive": True})
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -41,16 +36,6 @@ class NumericLearner(Learner):
         self._columns, self._preprocessor = table.columns, _preprocessor(table)
         self._fit(_as_matrix(self._preprocessor.fit_transform(table.matrix)), Y)
         self._describe(table.columns, len(labels), class_values)
-        return self
-
-    def checked(self) -> Self:
-        """Say which parameter's value is not allowed, if any."""
-        for declared in fields(self):
-            value, whole = getattr(self, declared.name), isinstance(declared.default, int)
-            is_number = isinstance(value, Integral if whole else Real)
-            if "positive" in declared.metadata and not (is_number and 0 < value < np.inf):
-                number = "a whole number" if whole else "a number"
-                raise ValueError(f"{declared.name} must be {number} above 0, not {value!r}.")
         return self
 
     def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
@@ -94,6 +79,22 @@ class Binary:
     @property
     def size(self) -> int:
         return 0 if self.model is None else model_size(self.model)
+
+
+class PerLabel(NumericLearner):
+    """Its model is a `Binary` for each label."""
+
+    _models: list[Binary]
+
+    def _chances(self, X: Matrix) -> NDArray[np.float64]:
+        return np.column_stack([model.chances(X) for model in self._models])
+
+    def _size(self) -> int:
+        return sum(model.size for model in self._models)
+
+
+def declare_c() -> Any:
+    return declare(MODEL, "C", "A smaller one keeps the weights smaller.", 1.0, ABOVE_ZERO)
 
 
 def logistic(C: float = 1.0) -> LogisticRegression:  # noqa: N803

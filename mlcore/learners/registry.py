@@ -7,7 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from mlcore.evolution.settings import FORMULAS, PUBLISHED_FORMULAS
+from mlcore.evolution.settings import FORMULAS, PUBLISHED, PUBLISHED_FORMULAS
 from mlcore.learners import classic, probabilistic
 from mlcore.learners.ender import ENDER
 from mlcore.learners.gc import GCClassifier
@@ -15,20 +15,46 @@ from mlcore.learners.rule_learner import RuleLearner
 from mlcore.rules.model_file import SavedModel
 from mlcore.support.errors import DataError
 
+_VARIANTS: dict[str, tuple[dict[str, Any], str]] = {
+    "gc-1": ({"consequents": "single"}, "GC-k with one label to a rule."),
+    "gc-k-published": (PUBLISHED, "GC-k as the thesis has it, which predicts nearly every label."),
+    "gep-mlc": (
+        FORMULAS,
+        "Evolves formulas, each of which gives a label when its value is above 0.",
+    ),
+    "gep-mlc-published": (
+        PUBLISHED_FORMULAS,
+        "GEP-MLC as the thesis has it, which predicts nearly every label.",
+    ),
+    "br-gepclass": (
+        {"populations": "per_label", "consequents": "single"},
+        "Evolves rules for each label, in a population of its own.",
+    ),
+    "lp-gepclass": (
+        {"voting": "first"},
+        "Evolves rules for whole label sets. The first rule that fires decides.",
+    ),
+}
+"""Settings of `GCClassifier` that have a name, and what each is."""
+
 LEARNERS: Mapping[str, Callable[..., Any]] = MappingProxyType(
     {
         "gc-k": GCClassifier,
-        "gc-1": partial(GCClassifier, consequents="single"),
-        "gc-k-published": GCClassifier.as_published,
-        "gep-mlc": partial(GCClassifier, **FORMULAS),
-        "gep-mlc-published": partial(GCClassifier, **PUBLISHED_FORMULAS),
-        "br-gepclass": partial(GCClassifier, populations="per_label", consequents="single"),
-        "lp-gepclass": partial(GCClassifier, voting="first"),
+        **{name: partial(GCClassifier, **settings) for name, (settings, _) in _VARIANTS.items()},
         **classic.BY_NAME,
         **probabilistic.BY_NAME,
         "ender": ENDER,
     }
 )
+
+OF_THE_THESIS = ["gc-k", "gc-1", "gep-mlc", "br-gepclass", "lp-gepclass"]
+OF_THE_THESIS += ["br-tree", "lp-tree", "rakel", "ml-knn", "clr", "bp-mll"]
+
+
+def description(name: str) -> str:
+    """Say in a line what one of the `LEARNERS` is."""
+    text = _VARIANTS[name][1] if name in _VARIANTS else LEARNERS[name].__doc__ or ""
+    return text.partition("\n")[0]
 
 
 def make_learner(name: str, **parameters: Any) -> Any:

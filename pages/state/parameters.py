@@ -5,16 +5,15 @@ from typing import Any
 import streamlit as st
 
 from mlcore.evolution.settings import (
-    MODEL,
     PARAMETERS,
     PUBLISHED,
     PUBLISHED_FORMULAS,
     SEED,
-    Parameter,
     Settings,
 )
 from mlcore.learners.registry import make_learner
 from mlcore.metrics import METRICS
+from mlcore.support.parameters import MODEL, Parameter
 
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
     "Recommended": ("gc-k", {}),

@@ -11,7 +11,8 @@ from mlcore.data.dataset import Dataset
 from mlcore.evaluation.comparison import Comparison, failures
 from mlcore.evaluation.scores.tables import by_dataset
 from mlcore.learners.cost_estimates import cost_warnings
-from mlcore.learners.specs import description, learner_of
+from mlcore.learners.registry import description
+from mlcore.learners.specs import learner_of
 from mlcore.runs.batches import Batch
 from mlcore.runs.scheduler import Queue
 from mlcore.trials.checkpoint import Progress

@@ -25,9 +25,6 @@ class Constant(Learner):
         self._describe(table.columns, len(labels), class_values)
         return self
 
-    def checked(self) -> Self:
-        return self
-
     def _labels_for(self, X: Any) -> NDArray[np.int64]:
         return self._for_each_row(X, self._chosen)
 

@@ -6,16 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.neighbors import NearestNeighbors
 
-from mlcore.learners.numeric import Matrix, NumericLearner, positive
+from mlcore.learners.numeric import Matrix, NumericLearner
 from mlcore.support.errors import DataError
+from mlcore.support.parameters import ABOVE_ZERO, MODEL, declare
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class MLkNN(NumericLearner):
     """Bayes's rule on how many of a row's `k` neighbours have a label (Zhang and Zhou 2007)."""
 
-    k: int = positive(10)
-    smoothing: float = positive(1.0)
+    k: int = declare(MODEL, "Neighbours", "How many of the nearest rows count.", 10, ABOVE_ZERO)
+    smoothing: float = declare(MODEL, "Smoothing", "Is added to each count.", 1.0, ABOVE_ZERO)
 
     def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
         if len(Y) < 2:

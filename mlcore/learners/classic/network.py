@@ -9,7 +9,8 @@ from scipy.special import expit
 from sklearn.linear_model import Ridge
 from sklearn.utils import check_random_state, gen_batches
 
-from mlcore.learners.numeric import Matrix, NumericLearner, positive
+from mlcore.learners.numeric import Matrix, NumericLearner
+from mlcore.support.parameters import ABOVE_ZERO, MODEL, SEARCH, declare
 
 LEAST_HIDDEN = 10
 
@@ -46,10 +47,10 @@ class BPMLL(NumericLearner):
     gradient of `batch_size` rows. A row's threshold is a linear function of its outputs.
     """
 
-    hidden_share: float = positive(0.2)
-    learning_rate: float = positive(0.05)
-    epochs: int = positive(100)
-    batch_size: int = positive(32)
+    hidden_share: float = declare(MODEL, "Hidden share", "Units for each input.", 0.2, ABOVE_ZERO)
+    learning_rate: float = declare(SEARCH, "Learning rate", "A step's length.", 0.05, ABOVE_ZERO)
+    epochs: int = declare(SEARCH, "Epochs", "Passes over the rows.", 100, ABOVE_ZERO)
+    batch_size: int = declare(SEARCH, "Batch size", "The rows behind each step.", 32, ABOVE_ZERO)
 
     def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
         random, X = check_random_state(self.random_state), X.astype(np.float32)

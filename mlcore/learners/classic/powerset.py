@@ -10,7 +10,8 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_random_state
 
 from mlcore.learners.classic.trees import TreeLearner
-from mlcore.learners.numeric import Matrix, model_size, positive
+from mlcore.learners.numeric import Matrix, model_size
+from mlcore.support.parameters import ABOVE_ZERO, MODEL, declare
 
 
 class _Powerset:
@@ -51,8 +52,8 @@ class RAkEL(TreeLearner):
     A label's chance is the share of its trees that vote for it.
     """
 
-    subset_size: int = positive(3)
-    models_per_label: int = positive(2)
+    subset_size: int = declare(MODEL, "Subset size", "The labels of one tree.", 3, ABOVE_ZERO)
+    models_per_label: int = declare(MODEL, "Models", "Trees for each label.", 2, ABOVE_ZERO)
 
     def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
         random, n_labels = check_random_state(self.random_state), Y.shape[1]

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 from sklearn.tree import DecisionTreeClassifier
 
-from mlcore.learners.numeric import NumericLearner, positive
+from mlcore.learners.numeric import NumericLearner
+from mlcore.support.parameters import ABOVE_ZERO, MODEL, declare
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class TreeLearner(NumericLearner):
     """Made of entropy trees. They are not pruned, so `min_samples_leaf` holds them back."""
 
-    min_samples_leaf: int = positive(5)
+    min_samples_leaf: int = declare(MODEL, "Leaf size", "The least rows in a leaf.", 5, ABOVE_ZERO)
 
     def _tree(self) -> DecisionTreeClassifier:
         return DecisionTreeClassifier(

@@ -1,9 +1,8 @@
 """What the learners share that first estimate chances, and then decide for an objective."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Real
-from typing import Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +14,18 @@ from mlcore.decision.distributions import Distribution
 from mlcore.decision.f_measure import gfm_independent
 from mlcore.decision.thresholds import OBJECTIVES, best_cuts
 from mlcore.decision.trees import Paths, Tree
-from mlcore.learners.numeric import Matrix, NumericLearner, positive
+from mlcore.learners.numeric import Matrix, NumericLearner, declare_c
+from mlcore.support.parameters import ABOVE_ZERO, MODEL, SEARCH, declare
 
 Flags = NDArray[np.bool_]
 
 N_FOLDS, ENOUGH_HELD_OUT = 4, 1500
 BLOCK_CELLS = 2**22
+SEARCHES = "epsilon", "beam", "greedy"
+
+
+def declare_objective(default: str) -> Any:
+    return declare(MODEL, "Objective", "The score that labels are chosen for.", default, OBJECTIVES)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -29,18 +34,14 @@ class Decider(NumericLearner):
     from its chances alone. For any other, thresholds are tuned on rows held out of training.
     """
 
-    objective: str = "micro_f1"
-    C: float = positive(1.0)
+    objective: str = declare_objective("micro_f1")
+    C: float = declare_c()
 
     def _estimate(self, X: Matrix, Y: Flags) -> None:
         raise NotImplementedError
 
     def _exact_rules(self) -> dict[str, Callable[[Matrix], Flags]]:
         return {}
-
-    def checked(self) -> Self:
-        check_choice("objective", self.objective, OBJECTIVES)
-        return super().checked()
 
     def _fit(self, X: Matrix, Y: Flags) -> None:
         self._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
@@ -81,22 +82,16 @@ class Decider(NumericLearner):
 class JointDecider(Decider):
     """Its model is a tree whose leaves are label sets."""
 
-    search: str = "epsilon"
-    epsilon: float = 0.001
-    beam_width: int = positive(10)
-    n_samples: int = positive(500)
+    search: str = declare(SEARCH, "Search", "How the likeliest set is found.", "epsilon", SEARCHES)
+    epsilon: float = declare(SEARCH, "Epsilon", "Less likely paths are left.", 0.001, (0, 0.5))
+    beam_width: int = declare(SEARCH, "Beam width", "Paths kept at each level.", 10, ABOVE_ZERO)
+    n_samples: int = declare(SEARCH, "Samples", "Label sets drawn for a row.", 500, ABOVE_ZERO)
 
     def _tree(self, X: Matrix) -> Tree:
         raise NotImplementedError
 
     def _sets(self, leaves: Paths) -> Flags:
         raise NotImplementedError
-
-    def checked(self) -> Self:
-        check_choice("search", self.search, ("epsilon", "beam", "greedy"))
-        if not (isinstance(self.epsilon, Real) and 0 <= float(self.epsilon) <= 0.5):
-            raise ValueError(f"epsilon must be a number from 0 to 0.5, not {self.epsilon!r}.")
-        return super().checked()
 
     def _exact_rules(self) -> dict[str, Callable[[Matrix], Flags]]:
         return {"subset": self._mode, "example_f1": self._best_for_f1, "jaccard": self._best_for_f1}
@@ -125,8 +120,3 @@ def in_blocks(work: Callable[[Matrix], NDArray], X: Matrix, cells_a_row: int) ->
     """Work on a block of rows at a time, to bound the memory."""
     step = max(1, BLOCK_CELLS // cells_a_row)
     return np.concatenate([work(X[i : i + step]) for i in range(0, max(1, X.shape[0]), step)])
-
-
-def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")

@@ -1,7 +1,5 @@
 """Probabilistic classifier chains."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -13,7 +11,6 @@ from mlcore.learners.probabilistic.base import Flags, JointDecider
 from mlcore.learners.probabilistic.linear import fit_weights
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class PCC(JointDecider):
     """A logistic regression for each label, which also sees the labels before it.
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +16,11 @@ from mlcore.decision.trees import Hierarchy, Paths
 from mlcore.learners.numeric import Matrix
 from mlcore.learners.probabilistic.base import Decider, Flags, JointDecider, in_blocks
 from mlcore.learners.probabilistic.linear import NodeModels, fit_weights
+from mlcore.support.parameters import ABOVE_ZERO, MODEL, declare, declared
 
 CLUSTERING_ROUNDS = 8
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class ClassifierTree(JointDecider):
     """The label sets seen in training are a tree's leaves, and a model at each fork picks a side.
 
@@ -69,17 +68,13 @@ class PLT(Decider):
     With `top_k`, each row gets that many labels, whatever the objective.
     """
 
-    top_k: int | None = None
+    top_k: int | None = declare(MODEL, "Top k", "The labels that each row gets.", None, ABOVE_ZERO)
 
     def top_labels(self, X: Any, k: int) -> NDArray[np.intp]:
         """Return the places of each row's `k` likeliest labels, the likeliest first."""
         check_is_fitted(self, "classes_")
-        return self._top(self._matrix(X), _count("k", k))
-
-    def checked(self) -> Self:
-        if self.top_k is not None:
-            _count("top_k", self.top_k)
-        return super().checked()
+        k = declared(self)["top_k"]._replace(default=1).check("k", k)
+        return self._top(self._matrix(X), k)
 
     def _needs_tuning(self) -> bool:
         return self.top_k is None and super()._needs_tuning()
@@ -125,12 +120,6 @@ class PLT(Decider):
 
     def _size(self) -> int:
         return self._models.size
-
-
-def _count(name: str, value: Any) -> int:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise ValueError(f"{name} must be a whole number above 0, not {value!r}.")
-    return int(value)
 
 
 def _all_leaves(tree: Hierarchy) -> NDArray:

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.dummy import DummyClassifier
 
 from mlcore.decision.f_measure import gfm
-from mlcore.learners.numeric import Binary, Matrix, logistic, model_size
-from mlcore.learners.probabilistic.base import Decider, Flags, check_choice, in_blocks
+from mlcore.learners.numeric import Binary, Matrix, PerLabel, logistic, model_size
+from mlcore.learners.probabilistic.base import Decider, Flags, declare_objective, in_blocks
+from mlcore.support.parameters import MODEL, declare
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -21,12 +22,8 @@ class GFM(Decider):
     it says only whether it is on, and the labels are taken to be independent given the features.
     """
 
-    objective: str = "example_f1"
-    independent: bool = False
-
-    def checked(self) -> Self:
-        check_choice("independent", self.independent, (True, False))
-        return super().checked()
+    objective: str = declare_objective("example_f1")
+    independent: bool = declare(MODEL, "Independent", "Take the labels to be independent.", False)
 
     def _exact_rules(self) -> dict[str, Callable[[Matrix], Flags]]:
         rule = self._best_if_independent if self.independent else self._best_for_f1
@@ -60,8 +57,7 @@ class GFM(Decider):
         return self._empty.size + sum(map(model_size, fitted))
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class RankBR(Decider):
+class RankBR(Decider, PerLabel):
     """A logistic regression for each label, on rows weighted so that its scores rank labels best.
 
     `predict_proba` gives those scores. The objective only sets the threshold of `predict`.
@@ -76,9 +72,3 @@ class RankBR(Decider):
         # A mean of 1 leaves C its usual meaning. With nothing to rank, all rows count alike.
         weights = weights / weights.mean() if pairs.any() else np.ones(len(Y))
         self._models = [Binary(logistic(self.C), X, y, weights) for y in Y.T]
-
-    def _chances(self, X: Matrix) -> NDArray:
-        return np.column_stack([model.chances(X) for model in self._models])
-
-    def _size(self) -> int:
-        return sum(model.size for model in self._models)

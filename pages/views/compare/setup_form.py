@@ -16,8 +16,8 @@ from mlcore.data.samples import list_samples
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.comparison import Comparison
 from mlcore.learners.cost_estimates import cost_warnings
-from mlcore.learners.registry import LEARNERS, make_learner
-from mlcore.learners.specs import OF_THE_THESIS, description, learner_of
+from mlcore.learners.registry import LEARNERS, OF_THE_THESIS, description, make_learner
+from mlcore.learners.specs import learner_of
 from mlcore.metrics import METRICS
 from mlcore.runs.batches import Batch
 from mlcore.runs.record import Record

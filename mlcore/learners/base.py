@@ -60,6 +60,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         """Fit, yielding after each generation if it has any. The caller may wait there, or quit."""
         self.fit(X, y)
         yield from ()
+
     def checked(self) -> Any:
         """Say which parameter's value is not allowed, if any."""
         checked_values(self)

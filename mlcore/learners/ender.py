@@ -9,7 +9,6 @@ from sklearn.utils import check_random_state
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evolution.settings import usual_budget
 from mlcore.learners.base import Training
-from mlcore.learners.ender_booster import Booster, Plan
 from mlcore.learners.rule_learner import RuleLearner
 from mlcore.support.parameters import MODEL, SEARCH, checked_values, declare
 
@@ -41,6 +40,8 @@ class ENDER(RuleLearner):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn rules that predict the labels `y` from the features `X`."""
+        from mlcore.learners.ender_booster import Booster, Plan  # Only fitting needs numba.
+
         self.checked()
         table, Y, labels, class_values = Training.of(X, y)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))

@@ -4,18 +4,20 @@ import copy
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
 
-from mlcore.evolution.loop import Evolution
 from mlcore.evolution.settings import PUBLISHED, Settings
-from mlcore.evolution.state import State
 from mlcore.learners.base import Training
 from mlcore.learners.rule_learner import RuleLearner
 from mlcore.support.errors import DataError
+
+if TYPE_CHECKING:  # They need numba, and a loaded model predicts without it.
+    from mlcore.evolution.loop import Evolution
+    from mlcore.evolution.state import State
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -57,7 +59,7 @@ class GCClassifier(Settings, RuleLearner):
             pass
         return self
 
-    def _fit_in_steps(self, X: Any, y: Any) -> Iterator[Evolution]:
+    def _fit_in_steps(self, X: Any, y: Any) -> Iterator["Evolution"]:
         state: State | None = getattr(self, "_state", None) if self.warm_start else None
         if state and self.checked().generations < (done := state.generation):
             raise ValueError(f"With warm_start, generations is the total, and {done} are done.")
@@ -71,8 +73,11 @@ class GCClassifier(Settings, RuleLearner):
         self.rules_ = self.path_.recommended
         self._describe(self.rules_.columns, len(self.rules_.labels), self._class_values)
 
-    def _start(self, X: Any, y: Any, state: State | None = None) -> Evolution:
+    def _start(self, X: Any, y: Any, state: "State | None" = None) -> "Evolution":
         """Return a new run, or one that was left. Whoever holds it steps it."""
+        from mlcore.evolution.loop import Evolution
+        from mlcore.evolution.state import State
+
         settings, training = self.checked(), Training.of(X, y)
         checksum = _checksum(training)
         if state is None:

@@ -11,7 +11,7 @@ from mlcore import make_learner, metrics
 from mlcore.decision.thresholds import top_k
 from mlcore.decision.trees import all_sets
 from mlcore.learners.probabilistic import BY_NAME
-from mlcore.learners.probabilistic.linear import NodeModels
+from mlcore.learners.probabilistic.node_models import NodeModels
 from tests.tables import mixed_table
 
 VARIANTS = [

@@ -15,7 +15,7 @@ from mlcore.decision.thresholds import online_thresholds
 from mlcore.decision.trees import Hierarchy, Paths
 from mlcore.learners.numeric import Matrix
 from mlcore.learners.probabilistic.base import Decider, Flags, JointDecider, in_blocks
-from mlcore.learners.probabilistic.linear import NodeModels, fit_weights
+from mlcore.learners.probabilistic.linear import fit_weights
 from mlcore.support.parameters import ABOVE_ZERO, MODEL, declare, declared
 
 CLUSTERING_ROUNDS = 8
@@ -35,7 +35,7 @@ class ClassifierTree(JointDecider):
             fit_weights(X[below[fork]], np.isin(below[fork], below[right]), self.C)
             for fork, (_, right) in enumerate(self._children, len(self._label_sets))
         )
-        self._models = NodeModels(forks, X.shape[1])
+        self._models = _packed(forks, X.shape[1])
 
     def _tree(self, X: Matrix) -> Hierarchy:
         X, places = sparse.csr_array(X), self._children.ravel().argsort()
@@ -92,7 +92,7 @@ class PLT(Decider):
             for rows, own in zip(given, below, strict=True):
                 yield fit_weights(X[rows], np.isin(rows, own), self.C)
 
-        self._models = NodeModels(models(), X.shape[1])
+        self._models = _packed(models(), X.shape[1])
 
     def _tree(self, X: Matrix) -> Hierarchy:
         X = sparse.csr_array(X)
@@ -120,6 +120,13 @@ class PLT(Decider):
 
     def _size(self) -> int:
         return self._models.size
+
+
+def _packed(models: Iterator[tuple[NDArray, float]], n_features: int) -> Any:
+    # It needs numba, which the registry must load without.
+    from mlcore.learners.probabilistic.node_models import NodeModels
+
+    return NodeModels(models, n_features)
 
 
 def _all_leaves(tree: Hierarchy) -> NDArray:

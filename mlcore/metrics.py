@@ -308,6 +308,11 @@ def commonest_labels(Y: ArrayLike) -> NDArray[np.uint8]:
     return row
 
 
+def baseline_scores(trained_on: ArrayLike, truth: NDArray[np.bool_]) -> dict[str, float]:
+    """Score giving every row of `truth` the commonest labels of the training rows."""
+    return evaluate(truth, np.broadcast_to(commonest_labels(trained_on) > 0, truth.shape))
+
+
 def _average(metric: Metric, tally: _Confusion | _Ranking) -> float:
     return _mean(metric._measure(tally)) if tally.n_rows else np.nan
 

@@ -52,6 +52,21 @@ def hold_out(data: Dataset, share: float, seed: int, by: pd.Series | None = None
     return Split(rows[~held], rows[held])
 
 
+def folds(data: Dataset, n_folds: int, seed: int, groups: pd.Series | None = None) -> list[Split]:
+    """Divide the labelled rows into stratified folds, or by size into folds of whole groups."""
+    rows = np.flatnonzero(data.labelled)
+    if groups is None:
+        fold_of = stratify((data.Y.to_numpy() == 1)[rows], [1] * n_folds, seed)
+        return [Split(rows[fold_of != fold], rows[fold_of == fold]) for fold in range(n_folds)]
+    from sklearn.model_selection import GroupKFold  # Reading a file need not wait for this import.
+
+    codes, distinct = pd.factorize(groups.iloc[rows], use_na_sentinel=False)
+    if len(distinct) < n_folds:
+        raise DataError(f"{n_folds} folds need as many groups. {data.name} has {len(distinct)}.")
+    parts = GroupKFold(n_folds).split(rows, groups=codes)
+    return [Split(rows[train], rows[test]) for train, test in parts]
+
+
 def stratify(Y: ArrayLike, shares: Sequence[float], seed: int) -> NDArray[np.intp]:
     """Give each row a part's number, so that each part has its share of every label.
 

@@ -8,33 +8,38 @@ from typing import Any
 import pandas as pd
 from sklearn.base import clone
 
+from mlcore import metrics
 from mlcore.data.dataset import Dataset
-from mlcore.data.splits import Split
+from mlcore.data.splits import Split, folds
 from mlcore.learners.base import Learner
 from mlcore.support.errors import DataError
 from mlcore.trials.measures import MEASURES, SPREAD
-from mlcore.trials.runner import Outcome, Trial, folds, run_trials
+from mlcore.trials.runner import Outcome, Trial, run_trials
 
 __all__ = ["Comparison"]
 
 MOST_TRIALS = 20_000
+N_FOLDS = 5
 
 
 class Comparison:
-    """Each seed deals the folds anew, and seeds the learners. The time limit is for one fold."""
+    """Each seed deals the folds anew, and seeds the learners.
+
+    The time limit is for one fold. With None, the fits run in this process.
+    """
 
     def __init__(
         self,
         datasets: Mapping[str, Dataset],
         learners: Mapping[str, Learner],
-        n_folds: int = 5,
+        n_folds: int = N_FOLDS,
         seeds: Sequence[int] = (0,),
-        time_limit: float = math.inf,
+        time_limit: float | None = math.inf,
         deal: Callable[[Dataset, int, int], list[Split]] = folds,
     ) -> None:
         if n_folds < 2:
             raise DataError(f"Cross-validation needs at least 2 folds, not {n_folds}.")
-        if not time_limit > 0:
+        if time_limit is not None and not time_limit > 0:
             raise DataError(f"The time limit must be above 0 seconds, not {time_limit:g}.")
         if not 0 < (count := len(datasets) * len(learners) * n_folds * len(seeds)) <= MOST_TRIALS:
             raise DataError(
@@ -80,6 +85,34 @@ class Comparison:
         """Keep the data sets on which every learner has ended, and so has the same folds in."""
         has_ended = (table["folds"] == self.n_folds * len(self.seeds)) | (table["error"] != "")
         return table[has_ended.groupby(table["dataset"]).transform("all")]
+
+
+def of_one(learner: Learner, data: Dataset, by: pd.Series | None) -> Comparison:
+    """Cross-validate a learner under its own seed, on folds that are the same for every seed.
+
+    `by` is as for `hold_out`. A group stays in one fold, and dates play no part.
+    """
+    groups = None if by is None or by.dtype.kind == "M" else by
+    most = N_FOLDS if groups is None else groups[data.labelled].nunique(dropna=False)
+    return Comparison(
+        {data.name: data},
+        {"": learner},
+        min(N_FOLDS, most),
+        [learner.random_state],
+        time_limit=None,
+        deal=lambda data, n_folds, _: folds(data, n_folds, 0, groups),
+    )
+
+
+def fold_table(comparison: Comparison, outcomes: Mapping[int, Outcome]) -> pd.DataFrame:
+    """Give one learner's measures a row each: the mean, the spread and the baseline's mean."""
+    row, baselines = comparison.table(outcomes).iloc[0], []
+    for trial in (comparison.trials[place] for place in outcomes):
+        truth = trial.data.Y.to_numpy() == 1
+        baselines.append(metrics.baseline_scores(*(truth[rows] for rows in trial.split)))
+    figures = {name: (row[name], row[name + SPREAD]) for name in MEASURES}
+    table = pd.DataFrame(figures, ["mean", "spread"]).T
+    return table.assign(baseline=pd.DataFrame(baselines).mean())
 
 
 def failures(table: pd.DataFrame) -> list[str]:

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.editing import without_condition
-from mlcore.rules.expressions import NEVER, conditions, readings
+from mlcore.rules.expressions import NEVER, Condition, conditions, readings
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
 
@@ -25,6 +25,7 @@ PART_NAMES: dict[Part, str] = {"train": "training", "test": "held-out"}
 
 FEW_ROWS = 10
 WORSE_BY = 0.15
+MOST_BINS, MOST_CATEGORIES = 30, 12
 
 
 class Outcomes(NamedTuple):
@@ -104,10 +105,18 @@ class Inspection:
     def baseline_scores(self, part: Part) -> dict[str, float]:
         """Return the scores of always predicting the training rows' commonest labels."""
         if part not in self._baselines:
-            truth = self.truth[getattr(self.split, part)]
-            commonest = metrics.commonest_labels(self.truth[self.split.train]) > 0
-            self._baselines[part] = metrics.evaluate(truth, np.broadcast_to(commonest, truth.shape))
+            trained_on, truth = self.truth[self.split.train], self.truth[getattr(self.split, part)]
+            self._baselines[part] = metrics.baseline_scores(trained_on, truth)
         return self._baselines[part]
+
+    def score_table(self, unedited: "Inspection | None" = None) -> pd.DataFrame:
+        """Return every metric on each part, with the baseline's and the unedited rules' beside."""
+        first, *others = self.parts
+        columns = {f"{PART_NAMES[first]} rows": self.scores(first)}
+        if unedited is not None and unedited is not self:
+            columns["unedited"] = unedited.scores(first)
+        columns["baseline"] = self.baseline_scores(first)
+        return pd.DataFrame(columns | {f"{PART_NAMES[p]} rows": self.scores(p) for p in others})
 
     def label_table(self, part: Part) -> pd.DataFrame:
         """Return each label's confusion counts, scores and number of rules."""
@@ -169,6 +178,27 @@ class Inspection:
         shared = fired.T @ fired
         return shared / np.maximum(shared.diagonal(), 1)[:, None]
 
+    def distribution(self, rule: Rule, name: str) -> pd.DataFrame:
+        """Return how a feature's training values spread over rows `with` the labels, and `others`.
+
+        The index holds the bins' middles, or the rule's own categories and then the commonest.
+        """
+        train, (_, present) = self.split.train, self.rules.claim(rule)
+        values = pd.Series(np.asarray(self.data.X[name])[train])
+        has = (self.claim_holds(rule)[train] == present).all(axis=1)
+        if next(c.kind for c in self.rules.columns if c.name == name) == "category":
+            commonest = values.value_counts().index[:MOST_CATEGORIES]
+            middles = pd.Index([*compared_with(rule, name), *commonest]).unique()
+            bins = middles.get_indexer(pd.Index(values))
+        else:
+            middles, bins = _bins(values)
+        shares = {
+            title: np.bincount(bins[rows & (bins >= 0)], minlength=len(middles))
+            / max(1, rows.sum())
+            for title, rows in (("with", has), ("others", ~has))
+        }
+        return pd.DataFrame(shares, middles)
+
     def _judge(self, rules: Sequence[Rule], covers: NDArray[np.bool_], part: Part) -> pd.DataFrame:
         in_part = np.zeros(len(self.truth), bool)
         in_part[getattr(self.split, part)] = True
@@ -212,3 +242,23 @@ def find_rules(
         and (feature is None or any(r.column == feature for r in readings(rule.body)))
         and (not text or text.casefold() in rules.rule_text(rule).casefold())
     ]
+
+
+def compared_with(rule: Rule, name: str) -> list[Any]:
+    """Return the thresholds or categories that a rule compares a feature with."""
+    tests = (c for c in readings(rule.body) if isinstance(c, Condition) and c.column == name)
+    return [test.value for test in tests if test.value is not None]
+
+
+def _bins(values: pd.Series) -> tuple[pd.Index, NDArray[np.intp]]:
+    """Return the bins' middles, and each number's or date's bin. A gap's is -1."""
+    bins, middles = pd.factorize(values, sort=True)
+    if len(middles) > MOST_BINS:
+        # Far outliers join the outermost bins, so that they do not squash the rest.
+        numbers = pd.to_numeric(values.dropna())
+        inner = numbers.clip(*numbers.quantile([0.005, 0.995])).to_numpy(float)
+        edges = np.histogram_bin_edges(inner, MOST_BINS)
+        bins[bins >= 0] = np.searchsorted(edges[1:-1], inner)
+        kind: Any = values.dtype if values.dtype.kind == "M" else float
+        middles = pd.Index(((edges[1:] + edges[:-1]) / 2).astype(kind))
+    return middles, bins

@@ -1,4 +1,4 @@
-"""Sweeping parameters, and cross-validating settings."""
+"""Sweeping parameters."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,25 +10,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.model_selection import GroupKFold
 
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split, hold_out
-from mlcore.evolution.settings import PARAMETERS
+from mlcore.evolution.settings import PARAMETERS, Settings
 from mlcore.learners.base import Learner
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
-from mlcore.trials.runner import Outcome, Trial, folds
+from mlcore.trials.runner import Outcome, Trial
 
 MOST_TRIALS = 400
 VALIDATION_SHARE = 0.25
-N_FOLDS = 5
 
 
-def values_around(name: str, value: Any) -> list[Any]:
+def values_around(settings: Settings, name: str, n_labels: int) -> list[Any]:
     """Suggest the values to sweep a parameter over."""
     parameter = PARAMETERS[name]
+    value = settings.budget(n_labels) // 8 if name == "max_conditions" else getattr(settings, name)
+    if name == "voting":
+        return list(settings.votings)
     if parameter.limits is None:
         return list(parameter.choices or (False, True))
     if parameter.type is float:
@@ -99,26 +100,3 @@ class Sweep:
 
     def _at(self, point: int, outcomes: Mapping[int, Outcome]) -> list[Outcome]:
         return [outcomes[place] for place in sorted(outcomes) if place % len(self.points) == point]
-
-
-def cross_validation(learner: Learner, data: Dataset, groups: pd.Series | None) -> list[Trial]:
-    """Return a trial for each fold of all the labelled rows. A group stays in one fold."""
-    if groups is None:
-        return [Trial(learner, data, split) for split in folds(data, N_FOLDS, seed=0)]
-    rows = np.flatnonzero(data.labelled)
-    codes, distinct = pd.factorize(groups.iloc[rows], use_na_sentinel=False)
-    parts = GroupKFold(min(N_FOLDS, len(distinct))).split(rows, groups=codes)
-    return [Trial(learner, data, Split(rows[train], rows[test])) for train, test in parts]
-
-
-def fold_table(trials: Sequence[Trial], outcomes: Mapping[int, Outcome]) -> pd.DataFrame:
-    """Return each metric's mean and spread over the finished folds, and the baseline's mean."""
-    done = {place: outcome for place, outcome in outcomes.items() if not outcome.error}
-    scores, baselines = pd.DataFrame([outcome.scores for outcome in done.values()]), []
-    for place in done:
-        truth, split = trials[place].data.Y.to_numpy() == 1, trials[place].split
-        commonest = metrics.commonest_labels(truth[split.train]) > 0
-        held = truth[split.test]
-        baselines.append(metrics.evaluate(held, np.broadcast_to(commonest, held.shape)))
-    columns = {"mean": scores.mean(), "spread": scores.std()}
-    return pd.DataFrame(columns).assign(baseline=pd.DataFrame(baselines).mean())

@@ -18,7 +18,7 @@ import mlcore.learners.ender_booster
 import mlcore.learners.probabilistic.node_models  # noqa: F401
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
-from mlcore.data.splits import Split, stratify
+from mlcore.data.splits import Split
 from mlcore.learners.base import Learner
 from mlcore.rules.ruleset import RuleSet
 from mlcore.trials import dask_cluster, subprocess_pool
@@ -52,13 +52,6 @@ class Outcome(NamedTuple):
 
 class _Unwanted(BaseException):
     """Not an Exception, which a trial would report as its learner's failure."""
-
-
-def folds(data: Dataset, n_folds: int, seed: int) -> list[Split]:
-    """Divide the labelled rows into stratified folds."""
-    rows = np.flatnonzero(data.labelled)
-    fold_of = stratify((data.Y.to_numpy() == 1)[rows], [1] * n_folds, seed)
-    return [Split(rows[fold_of != fold], rows[fold_of == fold]) for fold in range(n_folds)]
 
 
 def out_of_time(time_limit: float) -> Outcome:

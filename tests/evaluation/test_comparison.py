@@ -8,6 +8,7 @@ from numba import njit
 
 from mlcore import LEARNERS, DataError, make_learner, metrics
 from mlcore.data.dataset import Dataset
+from mlcore.data.splits import folds
 from mlcore.evaluation.comparison import Comparison, failures
 from mlcore.evaluation.scores.tables import by_dataset
 from mlcore.learners.cost_estimates import cost_warnings
@@ -17,7 +18,6 @@ from mlcore.runs.batches import Batch
 from mlcore.runs.scheduler import Queue
 from mlcore.trials.checkpoint import Progress
 from mlcore.trials.cpu_clock import Clock
-from mlcore.trials.runner import folds
 from tests.evaluation.learners import Odd, dataset, fits_in, until
 
 DATA = dataset()

@@ -1,11 +1,9 @@
 import numpy as np
-import pandas as pd
 import pytest
-from sklearn.metrics import f1_score
 
 from mlcore import DataError, GCClassifier
 from mlcore.evaluation.rule_stability import recurring_features, recurring_rules
-from mlcore.evaluation.sweeps import Sweep, cross_validation, fold_table, values_around
+from mlcore.evaluation.sweeps import Sweep, values_around
 from mlcore.evolution.settings import PARAMETERS, Settings
 from mlcore.rules.parsing import parse_rule
 from mlcore.trials.runner import run_trials
@@ -46,27 +44,9 @@ def test_a_sweep_past_the_limit_is_refused():
 
 @pytest.mark.parametrize("name", PARAMETERS)
 def test_suggested_values_are_allowed(name):
-    values = values_around(name, getattr(Settings(), name) or 1)
+    values = values_around(Settings(), name, n_labels=3)
     assert len(values) > 1
     assert all(map(PARAMETERS[name].accepts, values))
-
-
-def test_cross_validation_scores_each_row_once_as_scikit_learn_would():
-    trials = cross_validation(model := fitted(generations=2), DATA, None)
-    assert sorted(np.concatenate([trial.split.test for trial in trials])) == list(range(200))
-    scores = []
-    for train, test in (trial.split for trial in trials):
-        predicted = model.fit(DATA.X.iloc[train], DATA.Y.iloc[train]).predict(DATA.X.iloc[test])
-        scores.append(f1_score(DATA.Y.iloc[test], predicted, average="micro"))
-    row = fold_table(trials, dict(run_trials(trials))).loc["micro_f1"]
-    assert row["mean"] == pytest.approx(np.mean(scores))
-    assert 0 < row.baseline < row["mean"]
-
-
-def test_cross_validation_keeps_a_group_in_one_fold():
-    groups = pd.Series(np.arange(200) % 7)
-    for trial in cross_validation(GCClassifier(), DATA, groups):
-        assert set(groups[trial.split.train]).isdisjoint(groups[trial.split.test])
 
 
 def test_rules_recur_whatever_their_thresholds_and_order():

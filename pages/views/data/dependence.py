@@ -1,6 +1,5 @@
 """Which labels go together: over the whole set, and given the features."""
 
-import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -8,8 +7,8 @@ from mlcore.data import statistics
 from mlcore.data.dataset import Dataset
 from mlcore.evaluation.dependence import WEAKEST_LINK, Dependence, label_dependence
 from mlcore.support.errors import DataError
-from pages.ui import lesson_links, safe_text, style
-from pages.views.data import overview
+from pages.ui import lesson_links, style
+from pages.views.data import label_grid, overview
 
 _SHADES = [
     (0, "rgba(230, 130, 0, 0.85)"),
@@ -52,50 +51,16 @@ def _measured(data: Dataset, labels: list[str]) -> Dependence:
 
 
 def _chart(found: Dependence, labels: list[str]) -> go.Figure:
-    names, figure = [safe_text.chart_text(name) for name in labels], go.Figure()
-    for axis, links in (("x", found.overall), ("x2", found.given_features)):
-        values = links.correlation.to_numpy()
-        figure.add_heatmap(
-            z=np.where(np.eye(len(names)), np.nan, values),
-            x=names,
-            y=names,
-            xaxis=axis,
-            coloraxis="coloraxis",
-            xgap=2,
-            ygap=2,
-            hoverongaps=False,
-            hovertemplate="%{y} and %{x}: %{z:.2f}<extra></extra>",
-        )
-        down, across = np.nonzero(links.clear.to_numpy())
-        figure.add_scatter(
-            x=[names[place] for place in across],
-            y=[names[place] for place in down],
-            text=[f"{value:.2f}".replace("0.", ".") for value in values[down, across]],
-            xaxis=axis,
-            mode="text",
-            textfont_size=11,
-            hoverinfo="skip",
-        )
-    ticks, last = overview.label_axis(labels), len(names) - 0.5
-    figure.update_layout(
-        height=min(310, 170 + 44 * len(names)),
-        margin={"l": 0, "r": 0, "t": 28, "b": 0},
-        showlegend=False,
-        dragmode=False,
-        coloraxis={
-            "colorscale": _SHADES,
-            "cmin": -1,
-            "cmax": 1,
-            "colorbar": {
-                "thickness": 10,
-                "tickvals": (-0.9, 0, 0.9),
-                "ticktext": ("apart", "no link", "together"),
-            },
-        },
-        xaxis={"domain": (0, 0.48), "range": (-0.5, last), **ticks},
-        xaxis2={"domain": (0.52, 1), "anchor": "y", "range": (-0.5, last), **ticks},
-        yaxis={"range": (last, -0.5), **ticks},
-    )
-    overview.add_title(figure, "Over the whole set", 0)
-    overview.add_title(figure, "Given the features", 0.52)
-    return figure
+    figure, hover = go.Figure(), "%{y} and %{x}: %{z:.2f}<extra></extra>"
+    for axis, (values, clear) in {"x": found.overall, "x2": found.given_features}.items():
+        texts = values.map(lambda value: f"{value:.2f}".replace("0.", ".")).where(clear, "")
+        label_grid.add(figure, axis, values, texts, coloraxis="coloraxis", hovertemplate=hover)
+    figure.update_traces(textfont_size=11, selector={"mode": "text"})
+    bar = {
+        "thickness": 10,
+        "tickvals": (-0.9, 0, 0.9),
+        "ticktext": ("apart", "no link", "together"),
+    }
+    figure.update_coloraxes(colorscale=_SHADES, cmin=-1, cmax=1, colorbar=bar)
+    panels = {"Over the whole set": (0, 0.48), "Given the features": (0.52, 1)}
+    return label_grid.lay_out(figure, labels, panels, 310)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.support.messages import some
 from pages.ui import row_table, safe_text, style
-from pages.views.data import source_picker
+from pages.views.data import label_grid, source_picker
 
 CHARTED_LABELS = 10
 PREVIEW_ROWS = 200
@@ -65,26 +64,6 @@ def pick_labels(frequencies: pd.DataFrame, key: str) -> list[str]:
     return chosen or commonest
 
 
-def label_axis(labels: list[str]) -> dict[str, Any]:
-    """Return the settings of an axis whose values are the labels' `chart_text`."""
-    names, short = ([*map(text, labels)] for text in (safe_text.chart_text, safe_text.tick_text))
-    return {"type": "category", "tickvals": names, "ticktext": short, "showgrid": False}
-
-
-def add_title(figure: go.Figure, title: str, x: float) -> None:
-    """Name the part of a figure that starts at `x` of its width."""
-    figure.add_annotation(
-        text=f"<b>{title}</b>",
-        x=x,
-        y=1,
-        xref="paper",
-        yref="paper",
-        xanchor="left",
-        yanchor="bottom",
-        showarrow=False,
-    )
-
-
 def label_sets(data: Dataset) -> None:
     sets = statistics.label_sets(data, top=100)
     sets["labels"] = [", ".join(names) or "(no label)" for names in sets["labels"]]
@@ -122,14 +101,11 @@ def columns(data: Dataset) -> None:
 def _label_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
     """Bars of frequencies and a grid of pairs, which share a row for each label."""
     chosen = list(frequencies.index)
-    pairs = statistics.co_occurrence(replace(data, Y=data.Y[chosen][data.labelled])).to_numpy()
-    names = [safe_text.chart_text(name) for name in chosen]
-    apart = ~np.eye(len(names), dtype=bool)
-    down, across = np.nonzero(apart)
+    pairs = statistics.co_occurrence(replace(data, Y=data.Y[chosen][data.labelled]))
     figure = go.Figure()
     figure.add_bar(
         x=frequencies["rows"],
-        y=names,
+        y=[safe_text.chart_text(name) for name in chosen],
         orientation="h",
         marker_color=[style.label_colour(list(data.Y.columns), name) for name in chosen],
         customdata=frequencies["share"],
@@ -138,39 +114,17 @@ def _label_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
         cliponaxis=False,
         hovertemplate="%{y}: %{x:,} rows<extra></extra>",
     )
-    figure.add_heatmap(
-        z=np.where(apart, pairs, np.nan),
-        x=names,
-        y=names,
-        xaxis="x2",
+    label_grid.add(
+        figure,
+        "x2",
+        pairs,
+        pairs.astype(str),
         zmin=0,
-        zmax=max(1, pairs[apart].max(initial=0)),
+        zmax=max(1, np.triu(pairs, 1).max()),
         colorscale=style.SHADES,
         showscale=False,
-        xgap=2,
-        ygap=2,
-        hoverongaps=False,
         hovertemplate="%{y} and %{x}: %{z:,} rows<extra></extra>",
     )
-    # Unlike a heatmap's own text, this takes the theme's colour.
-    figure.add_scatter(
-        x=[names[place] for place in across],
-        y=[names[place] for place in down],
-        text=pairs[apart].astype(str),
-        xaxis="x2",
-        mode="text",
-        hoverinfo="skip",
-    )
-    ticks, last = label_axis(chosen), len(names) - 0.5
-    figure.update_layout(
-        height=min(370, 170 + 44 * len(names)),
-        margin={"l": 0, "r": 0, "t": 28, "b": 0},
-        showlegend=False,
-        dragmode=False,
-        xaxis={"domain": (0, 0.3), "visible": False, "range": (0, frequencies["rows"].max() or 1)},
-        xaxis2={"domain": (0.42, 1), "anchor": "y", "range": (-0.5, last), **ticks},
-        yaxis={"range": (last, -0.5), **ticks},
-    )
-    add_title(figure, "Rows with each label", 0)
-    add_title(figure, "Rows with both labels", 0.42)
-    return figure
+    figure.update_layout(xaxis={"visible": False, "range": (0, frequencies["rows"].max() or 1)})
+    panels = {"Rows with each label": (0, 0.3), "Rows with both labels": (0.42, 1)}
+    return label_grid.lay_out(figure, chosen, panels, 370)

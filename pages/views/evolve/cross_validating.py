@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from mlcore.data.origin import column_of
-from mlcore.evaluation.sweeps import N_FOLDS, cross_validation, fold_table
+from mlcore.evaluation.comparison import N_FOLDS, Comparison, fold_table, of_one
 from mlcore.metrics import METRICS
 from mlcore.runs.batches import Batch
 from pages.state import parameters, server, session, visitors
@@ -22,29 +22,23 @@ def show() -> None:
             "random or by your groups, and scores each with rules learned on the others."
         )
     if found is not None:
-        batch_progress.follow(found[0], partial(_results, *found))
+        batch_progress.follow(found[0], partial(_results, found[0], *found[1]))
 
 
 def _begin() -> None:
     origin, data, _ = session.current_subject()
-    by = column_of(data, origin.by)
-    groups = None if by is None or by.dtype.kind == "M" else by
-    trials = cross_validation(parameters.learner(), data, groups)
-    plan = parameters.chosen().copy()
-    session.set_batch("folds", Batch(trials, server.QUEUE, visitors.owner()), plan)
+    comparison = of_one(parameters.learner(), data, column_of(data, origin.by))
+    batch = Batch(comparison.trials, server.QUEUE, visitors.owner())
+    session.set_batch("folds", batch, (comparison, parameters.chosen().copy()))
 
 
-def _results(batch: Batch, settings: dict[str, object]) -> None:
+def _results(batch: Batch, comparison: Comparison, settings: dict[str, object]) -> None:
     batch_progress.show_failures(batch)
     if not (done := {place: own for place, own in batch.outcomes.items() if not own.error}):
         return
-    table, metric, data = (
-        fold_table(batch.trials, done),
-        str(settings["objective"]),
-        batch.trials[0].data,
-    )
+    table, metric = fold_table(comparison, done), str(settings["objective"])
     mean, spread, baseline = table.loc[metric]
-    size = sum(own.size for own in done.values()) / len(done)
+    size, data = table["mean"]["size"], batch.trials[0].data
     st.markdown(
         f"{METRICS[metric].title} is **{mean:.3f}**{f' ± {spread:.3f}' * (len(done) > 1)} over "
         f"{len(done)} folds of {safe_text.literal(data.name)}, against a baseline of "
@@ -55,4 +49,4 @@ def _results(batch: Batch, settings: dict[str, object]) -> None:
         safe_text.show_notices(
             ["The settings have changed since. Cross-validate again to score them."]
         )
-    score_views.show_scores(score_views.described({n: dict(table[n]) for n in table.columns}))
+    score_views.show_scores(score_views.described(table.loc[list(METRICS)]))

@@ -53,9 +53,7 @@ def _axis(title: str, names: list[str], first: str | None) -> dict[str, str]:
     if name is None:
         return {}
     key, n_labels = f"sweep values {name}", session.current_data()[0].Y.shape[1]
-    settings = parameters.settings()
-    around = settings.budget(n_labels) // 8 if name == "max_conditions" else getattr(settings, name)
-    usual = settings.votings if name == "voting" else values_around(name, around)
+    usual = values_around(parameters.settings(), name, n_labels)
     st.session_state.setdefault(key, ", ".join(map(str, usual)).lower())
     hint = f"With commas between. Each is {PARAMETERS[name].allowed}."
     return {name: st.text_input("Values", key=key, help=hint, persist_state="session")}

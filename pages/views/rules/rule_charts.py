@@ -4,16 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
-from mlcore.evaluation.inspection import Inspection
+from mlcore.evaluation.inspection import Inspection, compared_with
 from mlcore.rules.expressions import Condition, Reading, readings
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
 from pages.ui import safe_text, style
 
-MOST_FEATURES, MOST_LABELS, MOST_CATEGORIES = 40, 20, 12
+MOST_FEATURES, MOST_LABELS = 40, 20
 _MARGIN = {"l": 0, "r": 0, "t": 30, "b": 0}
 
 
@@ -91,44 +90,18 @@ def overlap(tried: Inspection, places: Sequence[int]) -> go.Figure:
 
 def distribution(tried: Inspection, rule: Rule, name: str) -> go.Figure:
     """A feature's training values, for the rows with and without the rule's labels."""
-    train, (labels, present) = tried.split.train, tried.rules.claim(rule)
-    values = pd.Series(np.asarray(tried.data.X[name])[train])
-    has = (tried.claim_holds(rule)[train] == present).all(axis=1)
-    tests = [c for c in readings(rule.body) if isinstance(c, Condition) and c.column == name]
-    constants = [test.value for test in tests if test.value is not None]
-    kind = next(column.kind for column in tried.rules.used_columns if column.name == name)
-    figure = go.Figure()
-    if kind == "category":
-        shown = list(dict.fromkeys([*constants, *values.value_counts().index[:MOST_CATEGORIES]]))
-        counts = [values[rows].value_counts().reindex(shown, fill_value=0) for rows in (has, ~has)]
-        middles = np.arange(len(shown))
-        ticks = [
-            "◆ " * (category in constants) + safe_text.tick_text(category) for category in shown
-        ]
+    shares, constants = tried.distribution(rule, name), compared_with(rule, name)
+    figure, places = go.Figure(), shares.index.to_numpy()
+    if next(c.kind for c in tried.rules.used_columns if c.name == name) == "category":
+        ticks = ["◆ " * (own in constants) + safe_text.tick_text(own) for own in shares.index]
         figure.update_xaxes(_ticks(ticks))
+        places = np.arange(len(shares))
     else:
-        known = values.dropna()
-        middles, bins = np.unique(known, return_inverse=True)
-        if len(middles) > 30:
-            # Far outliers join the outermost bars, so that they do not squash the rest.
-            numbers = pd.to_numeric(known)
-            inner = numbers.clip(*numbers.quantile([0.005, 0.995])).to_numpy(float)
-            edges = np.histogram_bin_edges(inner, 30)
-            bins = np.searchsorted(edges[1:-1], inner)
-            middles = ((edges[1:] + edges[:-1]) / 2).astype(
-                known.dtype if kind == "date" else float
-            )
-        counts = [
-            pd.Series(np.bincount(bins, rows[known.index], len(middles))) for rows in (has, ~has)
-        ]
         for constant in constants:
             figure.add_vline(constant, line={"color": style.PALETTE[5], "dash": "dash"})
-    colours = style.label_colour(tried.rules.labels, labels[0]), style.BASELINE
-    for count, rows, colour, title in zip(
-        counts, (has, ~has), colours, ("with", "others"), strict=True
-    ):
-        share = count.to_numpy() / max(1, rows.sum())
-        figure.add_bar(x=middles, y=share, marker_color=colour, name=title)
+    colours = style.label_colour(tried.rules.labels, tried.rules.claim(rule)[0][0]), style.BASELINE
+    for title, colour in zip(shares, colours, strict=True):
+        figure.add_bar(x=places, y=shares[title].to_numpy(), marker_color=colour, name=title)
     return figure.update_layout(
         height=230,
         margin=_MARGIN,

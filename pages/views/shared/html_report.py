@@ -60,7 +60,7 @@ def write(run: Run, editor: RuleEditor, tried: Inspection) -> str:
     )
     sections = {
         "Rules": rule_html.whole(rules, range(len(rules))),
-        "Scores": _table(score_views.score_table(tried, editor.learned)),
+        "Scores": _table(score_views.described(tried.score_table(editor.learned))),
         f"Each label, on {rows}": _table(tried.label_table(part)),
         f"Each rule, on {rows}": rule_html.note("Low and high are the precision's 95% interval.")
         + _table(figures.rename(columns=lambda name: name.removeprefix(f"{part}_"))),

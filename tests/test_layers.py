@@ -1,44 +1,150 @@
+"""What may import what, and what stays importable."""
+
 import ast
-import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
+from importlib import import_module
 from pathlib import Path
 
-import mlcore
+import pytest
 
-LAYERS = ["support", "kernels", "data", "metrics", "decision", "rules", "evolution", "learners"]
-LAYERS += ["trials", "evaluation", "lessons", "runs", "commands", "cli"]
+from mlcore import make_learner
+from tests.tables import mixed_table
+
+ROOT = Path(__file__).parents[1]
+ENGINE = ["support", "kernels", "data", "metrics", "decision", "rules", "evolution", "learners"]
+ENGINE += ["trials", "evaluation", "lessons", "runs", "commands", "cli"]
+LAYERS = [
+    *(f"mlcore.{name}" for name in ENGINE),
+    "mlcore",
+    "pages.ui",
+    "pages.state",
+    "pages.views.shared",
+    "pages.views",
+    "pages",
+    "app",
+]
+WITHOUT_NUMBA = [f"mlcore.{name}" for name in ("support", "data", "metrics", "decision", "rules")]
+RELEASED = {
+    "mlcore": "LEARNERS DataError GCClassifier load_dataset load_model make_learner",
+    "mlcore.metrics": "METRICS alpha_evaluation evaluate precision_at score",
+    "mlcore.data.loading": "load_rows",
+    "mlcore.data.samples": "list_samples load_sample",
+    "mlcore.data.splits": "hold_out",
+    "mlcore.rules.ruleset": "Decision Rule RuleSet",
+    "mlcore.rules.parsing": "parse_rules",
+    "mlcore.rules.editing": "Draft",
+    "mlcore.rules.explaining": "explain",
+    "mlcore.rules.exports": "export",
+    "mlcore.evaluation.inspection": "Inspection",
+    "mlcore.evaluation.dependence": "label_dependence",
+    "mlcore.evaluation.comparison": "Comparison",
+    "mlcore.evaluation.significance": "Ranking",
+}
+NEEDED_BY_USERS = {
+    "mlcore.cli": "main",
+    "mlcore.data.columns": "Column",
+    "mlcore.data.dataset": "Dataset Reading",
+    "mlcore.data.splits": "Split",
+    "mlcore.rules.expressions": "And Condition Formula Not Operation Or",
+}
+FILES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in [ROOT / "app.py", *ROOT.glob("mlcore/**/*.py"), *ROOT.glob("pages/**/*.py")]
+}
+
+
+def imports_of(path):
+    """Yield each module that a file imports, within functions too."""
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import."
+            for name in (f"{node.module}.{alias.name}" for alias in node.names):
+                yield name if name in FILES else node.module
+
+
+IMPORTS = {module: set(imports_of(path)) for module, path in FILES.items()}
+OWN_IMPORTS = [(module, other) for module in FILES for other in IMPORTS[module] & FILES.keys()]
+
+
+def within(module, *packages):
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)
+
+
+def layer(module):
+    return next(place for place, name in enumerate(LAYERS) if within(module, name))
+
+
+def importers(*packages):
+    return {module for module in FILES if any(within(own, *packages) for own in IMPORTS[module])}
+
+
+def test_every_part_of_the_engine_has_its_place_in_the_order():
+    assert {module.split(".")[1] for module in FILES if module.startswith("mlcore.")} == {*ENGINE}
 
 
 def test_imports_run_one_way():
-    package = Path(mlcore.__file__).parent
-    for path in set(package.rglob("*.py")) - {package / "__init__.py"}:
-        own = LAYERS.index(path.relative_to(package).parts[0].removesuffix(".py"))
-        imported = re.findall(
-            r"(?m)^ *from mlcore(?:\.| import )(\w+)", path.read_text(encoding="utf-8")
-        )
-        assert set(imported) <= set(LAYERS[: own + 1]), path
+    assert [pair for pair in OWN_IMPORTS if layer(pair[0]) < layer(pair[1])] == []
+    assert {m for m in importers("mlcore.commands", "mlcore.cli") if within(m, "pages")} == set()
 
 
-def test_no_modules_import_each_other_and_the_engine_imports_no_page():
-    root, imports = Path(__file__).parents[1], {}
-    for path in [*root.glob("mlcore/**/*.py"), *root.glob("pages/**/*.py")]:
-        nodes = ast.walk(ast.parse(path.read_bytes()))
-        imports[".".join(path.relative_to(root).with_suffix("").parts)] = {
-            name
-            for node in nodes
-            if isinstance(node, ast.ImportFrom)
-            for name in (node.module, *(f"{node.module}.{own.name}" for own in node.names))
-        }
-    TopologicalSorter(imports).prepare()  # It raises on a cycle.
-    by_engine = {name for own in imports if own.startswith("mlcore") for name in imports[own]}
-    assert not [name for name in by_engine if name.startswith("pages")]
+def test_one_pages_views_import_no_other_pages():
+    assert [
+        (module, other)
+        for module, other in OWN_IMPORTS
+        if LAYERS[layer(module)] == LAYERS[layer(other)] == "pages.views"
+        and module.split(".")[2] != other.split(".")[2]
+    ] == []
 
 
-def test_the_engine_needs_no_streamlit_and_using_a_model_needs_no_numba():
-    script = (
-        "import sys, mlcore.commands.predict; assert 'numba' not in sys.modules;"
-        "import mlcore.runs.run; assert 'streamlit' not in sys.modules"
-    )
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+def test_no_modules_import_each_other():
+    order = list(TopologicalSorter(IMPORTS).static_order())  # It raises on a cycle.
+    assert order.index("mlcore.support.errors") < order.index("app")
+
+
+def test_the_layers_that_apply_a_model_import_no_numba():
+    compiled = importers("numba", "llvmlite", "mlcore.kernels")
+    assert "mlcore.evolution.loop" in compiled
+    assert {module for module in compiled if within(module, *WITHOUT_NUMBA)} == set()
+
+
+def test_only_the_pages_and_their_launcher_import_streamlit():
+    others = {module for module in importers("streamlit") if not within(module, "pages", "app")}
+    assert others == {"mlcore.commands.serve"}
+
+
+APPLYING = """
+import sys
+sys.modules["numba"] = sys.modules["streamlit"] = None  # Importing either now fails.
+import mlcore, mlcore.commands.export, mlcore.commands.predict
+from tests.tables import mixed_table
+X, Y = mixed_table(60)
+model = mlcore.load_model(sys.argv[1])
+print(type(model), model.predict(X).tolist(), model.predict_proba(X).tolist())
+del sys.modules["numba"]
+print(model.fit(X, Y).predict(X).tolist())
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"), [("gc-k", {"generations": 2}), ("ender", {"n_rules": 5})]
+)
+def test_a_saved_model_predicts_without_numba_and_fits_with_it(name, settings, tmp_path):
+    X, Y = mixed_table(60)
+    model = make_learner(name, random_state=0, **settings).fit(X, Y)
+    model.save(tmp_path / "model.json")
+    command = [sys.executable, "-c", APPLYING, tmp_path / "model.json"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    labels, chances = model.predict(X).tolist(), model.predict_proba(X).tolist()
+    assert done.stdout == f"{type(model)} {labels} {chances}\n{labels}\n", done.stderr
+
+
+@pytest.mark.parametrize("module", RELEASED | NEEDED_BY_USERS)
+def test_released_names_stay_in_their_modules(module):
+    found, public = import_module(module), RELEASED.get(module, "").split()
+    assert set(public) <= set(getattr(found, "__all__", ()))
+    names = [*public, *NEEDED_BY_USERS.get(module, "").split()]
+    assert [name for name in names if not hasattr(found, name)] == []

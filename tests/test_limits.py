@@ -8,12 +8,16 @@ import sys
 import tracemalloc
 import zipfile
 from dataclasses import replace
+from inspect import signature
 from pathlib import Path
 
 import pytest
 
 from benchmarks import synthetic
 from mlcore import DataError, load_dataset, make_learner
+from mlcore.commands.serve import SHARED_UPLOAD_MEGABYTES
+from mlcore.data.formats import archives
+from mlcore.evaluation import comparison, sweeps
 from mlcore.evolution import binning, loop
 from mlcore.learners import ender_booster
 from mlcore.rules import model_file
@@ -22,7 +26,8 @@ from mlcore.rules.exports import export
 from mlcore.rules.expressions import And, Condition, Formula, Not, Operation, Or
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.parsing import parse_rule
-from mlcore.rules.ruleset import Rule
+from mlcore.rules.ruleset import MOST_POINTS, Rule
+from mlcore.runs.scheduler import Queue
 from mlcore.support import limits, memory
 
 ROOT = Path(__file__).parents[1]
@@ -136,13 +141,28 @@ def test_a_change_that_would_not_fit_leaves_the_run_as_it_was(tickets, monkeypat
         patch.setattr(memory, "free_bytes", lambda: 2**25)
         with pytest.raises(DataError, match="more than is free"):
             model.set_params(generations=10_000, population_size=20_000).fit(data.X, data.Y)
-    model.set_params(generations=2, population_size=200).fit(data.X, data.Y)
+    model.set_params(generations=4, population_size=200).fit(data.X, data.Y)
     whole = make_learner("gc-k", generations=4, random_state=0).fit(data.X, data.Y)
+    # The rules alone would not tell: on these rows, most runs end with the same.
+    assert model.history_.equals(whole.history_)
+    assert list(model._state.phases) == [0]
     assert model.rules_ == whole.rules_
 
 
-def test_the_manual_states_the_limits():
-    page = (ROOT / "docs/limits.md").read_text("utf-8")
-    stated = {int(n.replace(",", "")) for n in re.findall(r"\d[\d,]*", page)}
-    sizes = limits.MAX_BYTES >> 30, limits.MAX_MODEL_BYTES >> 20
-    assert {limits.MAX_FEATURES, limits.MAX_LABELS, limits.MAX_DEPTH, *sizes} <= stated
+def test_the_manual_states_each_limit_in_its_own_row():
+    page, queue = (ROOT / "docs/limits.md").read_text("utf-8"), signature(Queue).parameters
+    stated = {
+        what: [int(number.replace(",", "")) for number in re.findall(r"\d[\d,]*", limit)]
+        for what, limit in re.findall(r"(?m)^\| (.*) \| (.*\d.*) \|$", page)
+    }
+    assert stated == {
+        "a data file, or an exported run": [limits.MAX_BYTES / 2**30, archives._DEEPEST],
+        "an upload, with `--host`": [SHARED_UPLOAD_MEGABYTES],
+        "features": [limits.MAX_FEATURES],
+        "labels": [limits.MAX_LABELS, limits.MAX_BYTES / 2**30],
+        "a model file": [limits.MAX_MODEL_BYTES / 2**20],
+        "a rule": [limits.MAX_DEPTH, MOST_POINTS],
+        "a sweep": [sweeps.MOST_TRIALS],
+        "a comparison": [comparison.MOST_TRIALS],
+        "the queue": [queue["most_jobs"].default, queue["most_each"].default],
+    }

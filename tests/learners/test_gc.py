@@ -119,7 +119,7 @@ def another_value(parameter):
 def test_a_change_in_mid_run_equals_a_warm_start_and_leaves_the_past_alone(voting, name):
     change = {name: another_value(PARAMETERS[name])}
     if voting == "weighted" and name == "min_precision":
-        change = {}
+        pytest.skip("Weighted voting takes no least precision.")
     model = fitted(voting=voting, generations=2, warm_start=True)
     before, evolution = model.rules_, model._start(X, Y)
     evolution.step()
@@ -130,7 +130,7 @@ def test_a_change_in_mid_run_equals_a_warm_start_and_leaves_the_past_alone(votin
     assert evolution.path().recommended == model.fit(X, Y).rules_
     assert evolution.state.history == model._state.history
     assert evolution.path(2).recommended == before
-    assert list(evolution.state.phases) == ([0, 3] if change else [0])
+    assert list(evolution.state.phases) == [0, 3]
 
 
 @pytest.mark.parametrize(("place", "value"), [(0, 2), (1, 7), (5, 0), (6, -1), (8, 10**6)])

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from mlcore import DataError
-from mlcore.evaluation.sweeps import cross_validation
+from mlcore.evaluation.comparison import of_one
 from mlcore.runs import scheduler as queueing
 from mlcore.runs.batches import Batch
 from mlcore.runs.run import Run
@@ -91,7 +91,7 @@ def test_runs_and_batches_that_share_a_slot_give_their_usual_results(monkeypatch
     monkeypatch.setattr(queueing, "TURN_SECONDS", -1)
     queue, model = Queue(slots=1), fitted(generations=4)
     runs = [Run(record(generations=4), SUBJECT, queue, owner) for owner in "abc"]
-    batch = Batch(cross_validation(model, DATA, None), queue, "d")
+    batch = Batch(of_one(model, DATA, None).trials, queue, "d")
     for run in runs:
         run.resume()
     assert all(job.wait(300) for job in [*runs, batch])
@@ -101,7 +101,7 @@ def test_runs_and_batches_that_share_a_slot_give_their_usual_results(monkeypatch
 
 def test_a_cancelled_batch_keeps_what_is_done_and_can_do_the_rest(line_up):
     queue = line_up("a")[0].queue
-    batch = Batch(cross_validation(fitted(generations=1), DATA, None), queue, "b")
+    batch = Batch(of_one(fitted(generations=1), DATA, None).trials, queue, "b")
     batch.give_way()
     line_up("")[0].gate.set()
     assert batch.wait(300)

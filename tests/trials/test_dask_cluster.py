@@ -10,11 +10,12 @@ import pytest
 
 from mlcore import DataError, make_learner
 from mlcore.data.dataset import Dataset
+from mlcore.data.splits import folds
 from mlcore.evaluation.comparison import Comparison
 from mlcore.runs import batches
 from mlcore.runs.scheduler import Queue
 from mlcore.trials import dask_cluster
-from mlcore.trials.runner import Trial, folds, run_trials
+from mlcore.trials.runner import Trial, run_trials
 from tests.evaluation.learners import Odd, dataset, fits_in, until
 
 distributed = pytest.importorskip("distributed")

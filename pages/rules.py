@@ -60,7 +60,7 @@ def show(run: Run | SavedModel, editor: RuleEditor) -> None:
     }
     if isinstance(run, SavedModel):
         del views["Size"]
-    if editor.learned.rules.voting != "weighted":
+    if not editor.learned.rules.voting_kind.has_points:
         del views["Decision"]
     style.tabs("rules_view", views, editor)
 

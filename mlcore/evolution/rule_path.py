@@ -11,7 +11,8 @@ from mlcore.evolution.genomes.comparisons.decoding import Decoder
 from mlcore.evolution.genomes.formulas.decoding import FormulaDecoder
 from mlcore.kernels.bitsets import Floats, Ints
 from mlcore.rules.expressions import NEVER, Expression
-from mlcore.rules.ruleset import Genome, Rule, RuleSet, Voting
+from mlcore.rules.ruleset import Genome, Rule, RuleSet
+from mlcore.rules.voting import VotingName
 
 _COMPLETING = threading.Lock()
 
@@ -28,7 +29,7 @@ class Selection(NamedTuple):
     is_ordered: bool = False
 
     @property
-    def voting(self) -> Voting:
+    def voting(self) -> VotingName:
         return "first" if self.is_ordered else "any" if self.pass_marks is None else "weighted"
 
 

@@ -20,7 +20,8 @@ from mlcore.evolution.voting.weighted import boosting_ridge
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, unpack
 from mlcore.rules.decision_tuning import points_needed
 from mlcore.rules.expressions import Expression
-from mlcore.rules.ruleset import POINTS_PER_LOGIT, Rule, RuleSet
+from mlcore.rules.ruleset import Rule, RuleSet
+from mlcore.rules.voting import POINTS_PER_LOGIT
 from mlcore.support.memory import check_memory
 
 N_CANDIDATES = 3

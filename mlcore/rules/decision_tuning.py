@@ -8,7 +8,8 @@ from scipy.special import logit
 
 from mlcore import metrics
 from mlcore.decision.thresholds import best_cuts, top_k
-from mlcore.rules.ruleset import MOST_POINTS, POINTS_PER_LOGIT, Decision, RuleSet
+from mlcore.rules.ruleset import MOST_POINTS, Decision, RuleSet
+from mlcore.rules.voting import POINTS_PER_LOGIT
 from mlcore.support.errors import DataError
 
 _LARGEST_TUNED_K = 20

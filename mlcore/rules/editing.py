@@ -99,7 +99,7 @@ class Draft:
 
     def add(self, text: str) -> int:
         """Add a rule, and return its place: the last, or the first if the order matters."""
-        place = 0 if self.rules.voting == "first" else len(self.rules)
+        place = 0 if self.rules.voting_kind.is_ordered else len(self.rules)
         self._put(place, parse_rule(text, self.learned), n_out=0)
         return place
 
@@ -129,7 +129,7 @@ class Draft:
         rules = self.rules
         if n_out and rules.rule_text(rules[place]) == rules.rule_text(rule):
             return
-        if rules.voting != "weighted":
+        if not rules.voting_kind.has_points:
             cover = self._rows.covers([rule.body])[0, self._train]
             covered = self._truth[cover]
             hits = covered[:, [rules.labels.index(label) for label in rule.labels]].sum(axis=0)

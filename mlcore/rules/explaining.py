@@ -46,7 +46,7 @@ def explain(rules: RuleSet, row: Any) -> list[Verdict]:
     tested = list({condition for body in bodies for condition in conditions(body)})
     holds = dict(zip(tested, rows.covers(tested)[:, 0], strict=True))
     totals, heard = rules.tally(fired), rules.heard(fired)[0]
-    decider = int(heard.argmax()) if rules.voting == "first" and heard.any() else None
+    decider = int(heard.argmax()) if rules.voting_kind.is_ordered and heard.any() else None
     in_time = len(rules) if decider is None else decider
     verdicts = []
     for label, predicted, probability in zip(

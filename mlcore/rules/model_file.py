@@ -26,7 +26,8 @@ from mlcore.rules.expressions import (
     Term,
     depth,
 )
-from mlcore.rules.ruleset import Decision, FormulaGene, Gene, Rule, RuleSet, Voting
+from mlcore.rules.ruleset import Decision, FormulaGene, Gene, Rule, RuleSet
+from mlcore.rules.voting import VOTING_KINDS, VotingKind, VotingName
 from mlcore.support.atomic_write import write_atomically
 from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_DEPTH, MAX_MODEL_BYTES
@@ -156,14 +157,15 @@ def read_rule_set(document: dict[str, Any]) -> RuleSet:
     )
     kinds = {column.name: column.kind for column in columns}
     labels, voting = tuple(map(str, document["labels"])), document["voting"]
+    _require(voting in get_args(VotingName), "its voting is unknown")
+    voting_kind = VOTING_KINDS[voting]
     baselines = tuple(map(float, document["baselines"]))
     marks = tuple(map(int, document["pass_marks"]))
-    rules = tuple(_read_rule(entry, kinds, voting) for entry in document["rules"])
+    rules = tuple(_read_rule(entry, kinds, voting_kind) for entry in document["rules"])
     _require(set(kinds.values()) <= set(get_args(Kind)), "a column has an unknown kind")
-    _require(voting in get_args(Voting), "its voting is unknown")
     _require(len(set(labels)) == len(labels) == len(baselines), "its labels don't add up")
     _require(all(0 <= baseline <= 1 for baseline in baselines), "a baseline is no probability")
-    _require(len(marks) == len(labels) * (voting == "weighted"), "its pass marks don't add up")
+    _require(len(marks) == len(labels) * voting_kind.has_points, "its pass marks don't add up")
     _require({n for rule in rules for n in rule.labels} <= set(labels), "a rule's label is unknown")
     decision = Decision(**document.get("decision", {}))
     model = RuleSet(rules, columns, labels, baselines, voting, marks, decision)
@@ -172,14 +174,12 @@ def read_rule_set(document: dict[str, Any]) -> RuleSet:
     return model
 
 
-def _read_rule(entry: dict[str, Any], kinds: dict[str, Kind], voting: Voting) -> Rule:
+def _read_rule(entry: dict[str, Any], kinds: dict[str, Kind], voting: VotingKind) -> Rule:
     votes = dict(entry["then"])
     weights = tuple(map(float, votes.values()))
-    if voting != "weighted":
-        _require(all(0 < weight <= 1 for weight in weights), "a rule's weight is no probability")
-    else:
-        _require(all(weight.is_integer() for weight in weights), "a rule's points are not whole")
-    _require(bool(votes) or voting == "first", "a rule has no label")
+    for fault in filter(None, map(voting.fault, weights)):
+        raise ValueError(fault)
+    _require(bool(votes) or voting.is_ordered, "a rule has no label")
     genome = tuple(_read_gene(gene, kinds) for gene in entry["genome"])
     body = _read_expression(entry["if"], kinds)
     trees = [body, *(gene.tree for gene in genome if gene.tree is not None)]

@@ -42,15 +42,8 @@ from mlcore.rules.expressions import (
     depth,
 )
 from mlcore.rules.printing import FILLED, KEYWORDS, NO_LABEL, PLAIN_NAME, name_text
-from mlcore.rules.ruleset import (
-    EDITED,
-    FARTHEST_START,
-    MOST_POINTS,
-    POINTS_PER_LOGIT,
-    Decision,
-    Rule,
-    RuleSet,
-)
+from mlcore.rules.ruleset import EDITED, FARTHEST_START, MOST_POINTS, Decision, Rule, RuleSet
+from mlcore.rules.voting import POINTS_PER_LOGIT
 from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_DEPTH
 
@@ -160,7 +153,7 @@ class _Parser:
 
     def label_points(self, most: int) -> tuple[str, int]:
         label = self._name(self._like.labels, "label")
-        if self._like.voting != "weighted":
+        if not self._like.voting_kind.has_points:
             self._fail("Only weighted voting has points that a label needs or starts from.")
         self._take("needs", "starts")
         mark = self._points(most)
@@ -173,16 +166,16 @@ class _Parser:
         self._check_depth(depth(body))
         self._expect("then", "AND, OR or THEN")
         rest = " ".join(token.word for token in self._tokens[self._at : -1])
-        if self._like.voting == "first" and rest == NO_LABEL:
+        if self._like.voting_kind.is_ordered and rest == NO_LABEL:
             return Rule(body, (), (), edited=self._edited)
         votes: dict[str, float] = {}
         while not votes or self._take(","):
             label = self._name(self._like.labels, "label")
             if label in votes:
                 self._fail("This label is named twice.", self._tokens[self._at - 1])
-            if self._like.voting != "weighted" and self._next.kind == "number":
+            if not self._like.voting_kind.has_points and self._next.kind == "number":
                 self._fail("These rules give labels, not points. Leave the number out.")
-            votes[label] = float(self._points() if self._like.voting == "weighted" else 1)
+            votes[label] = float(self._points() if self._like.voting_kind.has_points else 1)
         self._expect("", "a comma, or the end of the rule")
         return Rule(body, tuple(votes), tuple(votes.values()), edited=self._edited)
 

@@ -17,7 +17,7 @@ def prediction_table(rules: RuleSet, data: Dataset) -> pd.DataFrame:
     predicted = rules.decide(rules.tally(fired))
     reasons: list[list[str]] = [[] for _ in fired]
     for label, on in zip(rules.labels, predicted.T, strict=True):
-        votes, name, points = rules.votes[label], name_text(label), rules.voting == "weighted"
+        votes, name, points = rules.votes[label], name_text(label), rules.voting_kind.has_points
         texts = np.array([f"{p + 1} ({w:+g})" if points else str(p + 1) for p, w in votes.items()])
         for row, own in zip(np.flatnonzero(on), fired[:, list(votes)][on], strict=True):
             listed = texts[own].tolist()

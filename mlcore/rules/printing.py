@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Sequence
 from itertools import groupby
 
 import pandas as pd
@@ -69,13 +68,6 @@ def expression_text(expression: Expression) -> str:
     if isinstance(expression, Not):
         return f"NOT ({expression_text(expression.term)})"
     return _joined(expression, _parts(expression))
-
-
-def votes_text(labels: Sequence[str], points: Sequence[float] | None) -> str:
-    """Print the THEN part: the labels, with their points under weighted voting."""
-    if points is None:
-        return ", ".join(map(name_text, labels)) or NO_LABEL
-    return ", ".join(f"{name_text(n)} {p:+g}" for n, p in zip(labels, points, strict=True))
 
 
 def _parts(expression: And | Or) -> list[str]:

@@ -16,15 +16,12 @@ from mlcore.decision.thresholds import OBJECTIVES, top_k
 from mlcore.metrics import METRICS
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import Constant, Expression, Term, readings
-from mlcore.rules.printing import expression_text, name_text, votes_text
+from mlcore.rules.printing import expression_text, name_text
+from mlcore.rules.voting import POINTS_PER_LOGIT, VOTING_KINDS, VotingKind, VotingName
 from mlcore.support.messages import counted
 
 __all__ = ["Decision", "Rule", "RuleSet"]
 
-Voting = Literal["any", "weighted", "first"]
-
-POINTS_PER_LOGIT = 20
-"""Under weighted voting, this many points multiply a label's odds by e."""
 MOST_POINTS = 10_000
 FARTHEST_START = 500
 """Further from 0, a float could not tell a probability from 1."""
@@ -55,7 +52,7 @@ class Decision(NamedTuple):
 
     def fault(self, rules: "RuleSet") -> str | None:
         """Say why the rules cannot decide in this way, if they cannot."""
-        if self != Decision() and rules.voting != "weighted":
+        if self != Decision() and not rules.voting_kind.has_points:
             return "only weighted voting has a choice of decision"
         if self.by not in ("thresholds", "gfm", "top"):
             return f"the decision {self.by!r} is not thresholds, gfm or top"
@@ -118,7 +115,7 @@ class RuleSet:
     labels: tuple[str, ...]
     baselines: tuple[float, ...]
     """Each label's probability when no rule speaks of it."""
-    voting: Voting = "any"
+    voting: VotingName = "any"
     pass_marks: tuple[int, ...] = ()
     """Under weighted voting, the points that each label needs, if thresholds decide."""
     decision: Decision = field(default_factory=Decision)
@@ -138,6 +135,10 @@ class RuleSet:
     def __str__(self) -> str:
         lines = [self.rule_text(rule) + f"  {EDITED}" * rule.edited for rule in self.rules]
         return "\n".join(lines + self.decision_lines)
+
+    @property
+    def voting_kind(self) -> VotingKind:
+        return VOTING_KINDS[self.voting]
 
     @property
     def ranks_labels(self) -> bool:
@@ -186,17 +187,11 @@ class RuleSet:
 
     def claim(self, rule: Rule) -> tuple[tuple[str, ...], bool]:
         """Return the labels that a rule is judged by, and whether it says that they are present."""
-        if self.voting != "weighted":
-            return rule.labels or self.labels, bool(rule.labels)
-        weight, label = max(zip(rule.weights, rule.labels, strict=True), key=lambda v: abs(v[0]))
-        return (label,), weight >= 0
+        labels, are_present = self.voting_kind.claim(rule.labels, rule.weights)
+        return labels or self.labels, are_present
 
     @property
     def how_rules_combine(self) -> str:
-        if self.voting == "any":
-            return "A row gets the labels of every rule that it meets; the order does not matter."
-        if self.voting == "first":
-            return "The first rule that a row meets gives it all of its labels."
         by, objective, k = self.decision
         if by == "top":
             choice = f"the {counted(k, 'label')} with the most points, the earlier one in a tie"
@@ -206,8 +201,7 @@ class RuleSet:
             choice = "the labels that reach the points they need"
             choice += f", which were tuned for {METRICS[objective].title}" if objective else ""
         start = ", from its start," * self.ranks_labels
-        adding = f"Add up each label's points{start} over the rules that a row meets"
-        return f"{adding}: the row gets {choice}."
+        return self.voting_kind.how.format(start=start, gets=choice)
 
     def rule_text(self, rule: Rule) -> str:
         return f"IF {expression_text(rule.body)} THEN {self._votes_text(rule)}"
@@ -227,11 +221,11 @@ class RuleSet:
 
     def heard(self, fired: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Mark, in the result of `fires`, the rules whose votes count."""
-        return fired & (fired.cumsum(1, np.int32) == 1) if self.voting == "first" else fired
+        return self.voting_kind.heard(fired)
 
     def tally(self, fired: NDArray[np.bool_]) -> NDArray[np.float32]:
         """Return, rows x labels, the sum of points, or else the highest weight, or 0."""
-        join, fired = np.add if self.voting == "weighted" else np.maximum, self.heard(fired)
+        join, fired = self.voting_kind.join, self.heard(fired)
         totals = np.zeros((len(self.labels), len(fired)), np.float32)
         for total, votes in zip(totals, self.votes.values(), strict=True):
             for place, weight in votes.items():
@@ -244,16 +238,14 @@ class RuleSet:
             return top_k(totals + self.starts, self.decision.k)
         if self.decision.by == "gfm":
             return gfm_independent(self.probabilities(totals))
-        return totals >= np.array(self.pass_marks) if self.voting == "weighted" else totals > 0
+        return self.voting_kind.passes(totals, self.pass_marks)
 
     def probabilities(self, totals: NDArray[np.float32]) -> NDArray[np.float64]:
         """Turn the result of `tally` into probabilities."""
         exact = totals.astype(np.float64, order="C")
-        if self.voting != "weighted":
-            return np.maximum(exact, self.baselines)
         if self.ranks_labels:  # The printed starts, and no hidden fraction, decide.
             return expit((exact + self.starts) / POINTS_PER_LOGIT)
-        return expit(logit(self.baselines) + exact / POINTS_PER_LOGIT)
+        return self.voting_kind.probabilities(exact, self.baselines)
 
     def predict(self, X: Any) -> NDArray[np.int64]:
         """Return a rows x labels array of 0 and 1."""
@@ -264,4 +256,4 @@ class RuleSet:
         return self.probabilities(self.tally(self.fires(X)))
 
     def _votes_text(self, rule: Rule) -> str:
-        return votes_text(rule.labels, rule.weights if self.voting == "weighted" else None)
+        return self.voting_kind.votes_text(rule.labels, rule.weights)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from mlcore.rules.printing import NO_LABEL, expression_text, name_text, votes_text
+from mlcore.rules.printing import NO_LABEL, expression_text, name_text
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.messages import counted
 from pages.ui import style
@@ -36,10 +36,10 @@ def note(text: str) -> str:
 
 def rule_line(rules: RuleSet, place: int, only: str | None = None) -> str:
     """Show a rule, with all of its votes or `only` the one on a label."""
-    rule, points = rules[place], rules.voting == "weighted"
+    rule = rules[place]
     votes = (
         " ".join(
-            chip(rules, label, votes_text([label], [weight] if points else None))
+            chip(rules, label, rules.voting_kind.votes_text((label,), [weight]))
             for label, weight in zip(rule.labels, rule.weights, strict=True)
             if only in (None, label)
         )

@@ -13,7 +13,7 @@ from mlcore.learners.ender_booster import Booster, Plan
 from mlcore.rules.exports import export
 from mlcore.rules.expressions import conditions
 from mlcore.rules.parsing import parse_rules
-from mlcore.rules.ruleset import POINTS_PER_LOGIT
+from mlcore.rules.voting import POINTS_PER_LOGIT
 from tests.rules.test_exports import iso, python_predictions, sql_predictions
 from tests.tables import mixed_table
 

@@ -13,7 +13,7 @@ from mlcore.evolution.settings import Settings, usual_budget
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, sizes
 from mlcore.kernels.threads import Workers
 from mlcore.rules.decision_tuning import points_needed
-from mlcore.rules.ruleset import POINTS_PER_LOGIT
+from mlcore.rules.voting import POINTS_PER_LOGIT
 
 BOOSTING_RIDGE, SELECTION_RIDGE = 100.0, 400.0
 FAIR_PRICE, PRICE_RATIO = 0.5, 0.6

@@ -74,7 +74,7 @@ def to_python(rules: RuleSet) -> str:
     imports = "\nfrom datetime import datetime, timezone\n" if "date" in kinds else ""
     columns = "".join(f"    {column.name!r}: {column.kind},\n" for column in rules.used_columns)
     tables = f"\nCOLUMNS = {{\n{columns}}}\n"
-    if rules.voting == "weighted":
+    if rules.voting_kind.has_points:
         name, points = rules._label_points
         entries = "".join(
             f"    {n!r}: {own},\n" for n, own in zip(rules.labels, points, strict=True)
@@ -89,7 +89,7 @@ def to_python(rules: RuleSet) -> str:
 
 
 def _statements(rules: RuleSet) -> list[str]:
-    weighted = rules.voting == "weighted"
+    weighted = rules.voting_kind.has_points
     if rules.ranks_labels:
         start = "points = dict(STARTS)"
         chosen = f"set(sorted(points, key=lambda label: -points[label])[:{rules.decision.k}])"
@@ -101,7 +101,7 @@ def _statements(rules: RuleSet) -> list[str]:
     lines = [start]
     for number, rule in enumerate(rules, 1):
         lines.append(f"if {_test(rule.body)}:  # rule {number}{', edited' * rule.edited}")
-        if rules.voting == "first":
+        if rules.voting_kind.is_ordered:
             lines.append(f"    return set({list(rule.labels)!r})")
             continue
         for label, weight in zip(rule.labels, rule.weights, strict=True):

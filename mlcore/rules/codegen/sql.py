@@ -33,7 +33,7 @@ def to_sql(rules: RuleSet, table: str) -> str:
         raise DataError("Name the table that the SQL reads from.")
     tests = [_test(rule.body) for rule in rules]
     source = f"{_quoted(table)} t"
-    if rules.voting != "weighted":
+    if not rules.voting_kind.has_points:
         columns = [_given(rules, label, tests) for label in rules.labels]
     elif rules.ranks_labels:
         starts = enumerate(zip(rules.labels, rules.starts, strict=True))
@@ -68,7 +68,7 @@ def _flag(test: str) -> str:
 
 def _given(rules: RuleSet, label: str, tests: list[str]) -> str:
     votes = rules.votes[label]
-    asked = range(max(votes, default=-1) + 1) if rules.voting == "first" else votes
+    asked = range(max(votes, default=-1) + 1) if rules.voting_kind.is_ordered else votes
     cases = "".join(f"    WHEN {tests[r]} THEN {int(r in votes)} -- rule {r + 1}\n" for r in asked)
     return f"CASE\n{cases}    ELSE 0\n  END" if votes else "0"
 

@@ -27,7 +27,7 @@ def show(rules: RuleSet, row: pd.DataFrame, truth: Collection[str] | None) -> No
     if truth is not None:
         lead += f"&emsp;<b>True:</b> {_chips(rules, truth)}"
     st.html(f'<div data-testid="prediction" style="line-height: 1.8">{lead}</div>')
-    if rules.voting == "weighted":
+    if rules.voting_kind.has_points:
         st.html(rule_html.note(rules.how_rules_combine + _expectations(rules, verdicts)))
     if given:
         st.html("".join(_reasons(rules, verdict, row) for verdict in given))
@@ -67,7 +67,7 @@ def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
     if rules.ranks_labels:
         start, rank = rules.starts[own], f"place {verdict.rank} of {len(rules.labels):,}"
         facts = f"starts from {start} and ends with {start + points:g} points, in {rank}; {facts}"
-    elif rules.voting == "weighted":
+    elif rules.voting_kind.has_points:
         facts = f"has {points:g} points and needs {rules.pass_marks[own]}; {facts}"
     strongest = sorted(verdict.fired, key=lambda place: -abs(verdict.fired[place]))
     lines = [rule_html.rule_line(rules, place, verdict.label) for place in strongest]

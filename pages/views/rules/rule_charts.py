@@ -28,7 +28,7 @@ def matrix(rules: RuleSet, places: Sequence[int]) -> go.Figure:
     labels = [n for n, _ in Counter(label for _, label, _ in votes).most_common(MOST_LABELS)]
     reads = [(row, condition) for row, condition in reads if condition.column in features]
     votes = [vote for vote in votes if vote[1] in labels]
-    weighted, first_label = rules.voting == "weighted", len(features) + 1
+    weighted, first_label = rules.voting_kind.has_points, len(features) + 1
     figure = go.Figure()
     figure.add_scatter(
         x=[features.index(condition.column) for _, condition in reads],

@@ -1,0 +1,78 @@
+"""How a model's votes become labels. Other code asks a kind of voting, and never for its name."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+
+from mlcore.rules.printing import NO_LABEL, name_text
+
+VotingName = Literal["any", "weighted", "first"]
+Labels, Weights = tuple[str, ...], Sequence[float]
+
+POINTS_PER_LOGIT = 20
+"""Under weighted voting, this many points multiply a label's odds by e."""
+
+
+class VotingKind:
+    """Voting by any rule. The other kinds say where they differ."""
+
+    has_points = False
+    """Whether a weight is points, which are typed and exported, or an estimated probability."""
+    is_ordered = False
+    """Whether a rule silences the later ones, and so has a meaning even with no label."""
+    how = "A row gets the labels of every rule that it meets; the order does not matter."
+    join: np.ufunc = np.maximum
+
+    def heard(self, fired: NDArray) -> NDArray:
+        return fired
+
+    def passes(self, totals: NDArray, pass_marks: Sequence[int]) -> NDArray:
+        return totals > 0
+
+    def probabilities(self, totals: NDArray, baselines: Weights) -> NDArray:
+        return np.maximum(totals, baselines)
+
+    def claim(self, labels: Labels, weights: Weights) -> tuple[Labels, bool]:
+        return labels, bool(labels)
+
+    def votes_text(self, labels: Labels, weights: Weights) -> str:
+        return ", ".join(map(name_text, labels)) or NO_LABEL
+
+    def fault(self, weight: float) -> str | None:
+        return None if 0 < weight <= 1 else "a rule's weight is no probability"
+
+
+class _First(VotingKind):
+    is_ordered = True
+    how = "The first rule that a row meets gives it all of its labels."
+
+    def heard(self, fired: NDArray) -> NDArray:
+        return fired & (fired.cumsum(1, np.int32) == 1)
+
+
+class _Weighted(VotingKind):
+    has_points = True
+    how = "Add up each label's points{start} over the rules that a row meets: the row gets {gets}."
+    join = np.add
+
+    def passes(self, totals: NDArray, pass_marks: Sequence[int]) -> NDArray:
+        return totals >= np.array(pass_marks)
+
+    def probabilities(self, totals: NDArray, baselines: Weights) -> NDArray:
+        return expit(logit(baselines) + totals / POINTS_PER_LOGIT)
+
+    def claim(self, labels: Labels, weights: Weights) -> tuple[Labels, bool]:
+        weight, label = max(zip(weights, labels, strict=True), key=lambda vote: abs(vote[0]))
+        return (label,), weight >= 0
+
+    def votes_text(self, labels: Labels, weights: Weights) -> str:
+        return ", ".join(f"{name_text(n)} {p:+g}" for n, p in zip(labels, weights, strict=True))
+
+    def fault(self, weight: float) -> str | None:
+        return None if weight.is_integer() else "a rule's points are not whole"
+
+
+VOTING_KINDS = {"any": VotingKind(), "weighted": _Weighted(), "first": _First()}

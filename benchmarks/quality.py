@@ -16,7 +16,7 @@ from benchmarks.protocol import VOTINGS, Fold, folds, markdown, measure, measure
 from mlcore.data.dataset import Dataset
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evolution import loop
-from mlcore.evolution.genomes.comparisons.operators import Rates
+from mlcore.evolution.genomes.common import Rates
 from mlcore.evolution.settings import PARAMETERS, PUBLISHED
 from pages.ui.style import PALETTE
 

@@ -1,4 +1,8 @@
-"""What a cover is worth: its fitness for each consequent, under either kind of voting."""
+"""What a cover is worth where rules give labels by themselves: an F-score for each consequent.
+
+`FScores` here, and `Gradients` for rules that give points, have the same methods for kernels.
+The local search sums rows into eight lanes, of which each uses the first seven as it likes.
+"""
 
 from typing import Any, NamedTuple
 
@@ -9,78 +13,99 @@ from mlcore.kernels.bitsets import (
     Bits,
     Floats,
     Ints,
+    assign,
     count,
     count_both,
     fill,
-    list_flipped,
     list_rows,
     sizes,
 )
-from mlcore.kernels.compiling import inlined, kernel, routine
-from mlcore.kernels.simd import prefetch
+from mlcore.kernels.compiling import inlined, kernel, method, routine
 
 MOST_LABELS = 3
-"""How many labels a weighted rule gives points for."""
-
-CURVATURE, ROWS = 4, 7
-"""Among a cover's sums, where the labels' curvatures start, and where its rows are counted."""
+"""How many labels a cover is judged for at once, and so a weighted rule gives points for."""
+HITS, ROWS = 0, 7
 
 
-class Scoring(NamedTuple):
-    """Everything that fitness depends on."""
+class Aim(NamedTuple):
+    """What a cover is being judged for, and buffers for that."""
 
-    weighted: bool
+    wanted: Bits
+    labels: Ints
+    terms: Floats
+    """Numbers of the fitness's own choice."""
+    rows: Ints
+    totals: Floats
+
+
+@kernel
+def new_aim(belongs: Bits) -> Aim:
+    return Aim(
+        np.empty(belongs.shape[1], np.uint64),
+        np.empty(MOST_LABELS, np.int64),
+        np.empty(MOST_LABELS, np.float32),
+        np.empty(belongs.shape[1] * 64, np.uint32),
+        np.empty(len(belongs), np.float32),
+    )
+
+
+class FScores(NamedTuple):
+    """Everything that an F-score depends on."""
+
     belongs: Bits
     """The rows that belong to each consequent."""
+    row_starts: Ints
+    row_consequents: Ints
     sizes: Floats
-    caution: Floats
-    """Under `any`, the hits that a condition costs. Else, each label's L2 penalty."""
+    prices: Floats
+    """The hits that a condition costs."""
+    beta_squared: np.float32
+    min_precision: np.float32
     min_coverage: int
-    sample_size: int
+    sample_size: int = 128
     """How many rows with the label, and how many without, a local search looks at first."""
-    # Under `any`:
-    row_starts: Ints = np.empty(0, np.int64)
-    row_consequents: Ints = np.empty(0, np.uint32)
-    beta_squared: np.float32 = np.float32(1)
-    min_precision: np.float32 = np.float32(0)
-    # Under `weighted`:
-    gradients: Floats = np.empty((0, 0), np.float32)
-    """For each row, each label's residual and curvature side by side."""
-    overall: Floats = np.empty(0, np.float32)
-    """The gradients' sums over all rows."""
-    length_factor: Floats = np.empty(0, np.float32)
-    most_labels: int = 0
 
     @staticmethod
-    def for_any(belongs: Bits, prices: Floats, settings: Settings) -> "Scoring":
+    def of(belongs: Bits, prices: Floats, settings: Settings) -> "FScores":
         n_wanted = sizes(belongs)
-        return Scoring(
-            False,
+        return FScores(
             belongs,
+            *_by_row(belongs, n_wanted.sum()),
             n_wanted.astype(np.float32),
             (prices * settings.precision_fitness).astype(np.float32),
+            np.float32(0.25 if settings.precision_fitness else 1),
+            np.float32(settings.min_precision),
             settings.min_coverage,
-            128,
-            *_by_row(belongs, n_wanted.sum()),
-            beta_squared=np.float32(0.25 if settings.precision_fitness else 1),
-            min_precision=np.float32(settings.min_precision),
         )
 
-    @staticmethod
-    def for_weighted(belongs: Bits, n_rows: int, settings: Settings) -> "Scoring":
-        lengths = np.arange(settings.n_genes * settings.head_length + 2)
-        return Scoring(
-            True,
-            belongs,
-            sizes(belongs).astype(np.float32),
-            np.ones(len(belongs) // 2, np.float32),
-            settings.min_coverage,
-            256,
-            gradients=np.zeros((n_rows, len(belongs)), np.float32),
-            overall=np.zeros(len(belongs), np.float32),
-            length_factor=(lengths.clip(1) ** -0.7).astype(np.float32),
-            most_labels=MOST_LABELS if settings.consequents == "combinations" else 1,
-        )
+    @method
+    def score(self, aim: Aim, cover: Bits, covered: int, length: int, fitness: Floats) -> None:
+        count_hits(cover, covered, self, aim.rows, fitness)
+        for c in range(len(fitness)):
+            hits, wanted, price = fitness[c], self.sizes[c], self.prices[c]
+            score = f_score(hits, np.float32(covered), length, wanted, price, self)
+            fitness[c] = max(score, np.float32(0))
+
+    @method
+    def take_aim(self, aim: Aim, consequent: int, in_play: Bits) -> None:
+        assign(aim.wanted, self.belongs[consequent])
+        aim.terms[0], aim.terms[1] = count_both(aim.wanted, in_play), self.prices[consequent]
+
+    @method
+    def widen_aim(self, aim: Aim, cover: Bits) -> None:
+        """A search keeps to its consequent."""
+
+    @method
+    def sum_row(self, aim: Aim, row: int, weight: Any, sums: Floats) -> None:
+        """A row's sums start as its hit and its count, which is all that is needed."""
+
+    @method
+    def sum_cover(self, aim: Aim, cover: Bits, sums: Floats) -> None:
+        sums[HITS], sums[ROWS] = count_both(cover, aim.wanted), count(cover)
+
+    @method
+    def merit_of(self, terms: Floats, sums: Any, length: int) -> Any:
+        return f_score(sums[HITS], sums[ROWS], length, terms[0], terms[1], self)
 
 
 @kernel
@@ -103,7 +128,7 @@ def _by_row(sets: Bits, n_members: int) -> tuple[Ints, Ints]:
 
 
 @inlined
-def f_score(hits: Any, covered: Any, length: int, wanted: Any, price: Any, scoring: Scoring) -> Any:
+def f_score(hits: Any, covered: Any, length: int, wanted: Any, price: Any, scoring: FScores) -> Any:
     score = (
         (np.float32(1) + scoring.beta_squared)
         * (hits - price * np.float32(length))
@@ -117,49 +142,7 @@ def f_score(hits: Any, covered: Any, length: int, wanted: Any, price: Any, scori
 
 
 @routine
-def newton_gain(slope: Any, curvature: Any, penalty: Any) -> Any:
-    return slope * slope / (abs(curvature) + penalty)
-
-
-@routine
-def sum_gradients(cover: Bits, scoring: Scoring, rows: Ints, totals: Floats) -> int:
-    """Sum the covered rows' gradients, and return the number of those rows."""
-    fill(totals, 0)
-    covered, n_rows = count(cover), len(scoring.gradients)
-    # A rule such as "lacks this word" covers nearly every row, so it is quicker to sum the others.
-    broad = 2 * covered > n_rows
-    list_flipped(cover, ~np.uint64(0) if broad else np.uint64(0), rows)
-    n_listed = min(covered, n_rows - covered)
-    for i in range(n_listed):
-        for j in range(0, min(len(totals), 64), 16):  # The first cache lines of a row to come.
-            prefetch(scoring.gradients, rows[min(i + 16, n_listed - 1)], j)
-        own = scoring.gradients[rows[i]]
-        for j in range(len(totals)):
-            totals[j] += own[j]
-    for j in range(len(totals) if broad else 0):
-        totals[j] = scoring.overall[j] - totals[j]
-    return covered
-
-
-@routine
-def best_labels(totals: Floats, scoring: Scoring, labels: Ints, gains: Floats) -> float:
-    """Find the labels whose loss a rule could lower most, and by how much. -1 fills up."""
-    fill(labels, -1)
-    fill(gains, 0)
-    for label in range(len(scoring.caution)):
-        gain = newton_gain(totals[2 * label], totals[2 * label + 1], scoring.caution[label])
-        place = scoring.most_labels
-        while place and gains[place - 1] < gain:
-            if place < scoring.most_labels:
-                gains[place], labels[place] = gains[place - 1], labels[place - 1]
-            place -= 1
-        if place < scoring.most_labels:
-            gains[place], labels[place] = gain, label
-    return gains[0] + gains[1] + gains[2]
-
-
-@routine
-def count_hits(cover: Bits, covered: int, scoring: Scoring, rows: Ints, hits: Floats) -> None:
+def count_hits(cover: Bits, covered: int, scoring: FScores, rows: Ints, hits: Floats) -> None:
     """Count the covered rows that belong to each consequent, in whichever way is cheaper."""
     starts = scoring.row_starts
     cost_of_a_row = 12 + 3 * starts[-1] / (len(starts) - 1)
@@ -179,52 +162,16 @@ def score_covers(
     covers: Bits,
     lengths: Ints,
     chosen: Ints,
-    scoring: Scoring,
+    scoring: Any,
     fitness: Floats,
     part: int,
     n_parts: int,
 ) -> None:
-    """Write the chosen covers' F-scores for each consequent."""
-    n_consequents, n_words = scoring.belongs.shape
-    rows = np.empty(n_words * 64, np.uint32)
-    for job in range(part, len(chosen), n_parts):
-        i = chosen[job]
-        hits, covered = fitness[i], count(covers[i])
-        if covered < scoring.min_coverage:
-            fill(hits, 0)
-            continue
-        count_hits(covers[i], covered, scoring, rows, hits)
-        for c in range(n_consequents):
-            score = f_score(
-                hits[c],
-                np.float32(covered),
-                lengths[i],
-                scoring.sizes[c],
-                scoring.caution[c],
-                scoring,
-            )
-            hits[c] = max(score, np.float32(0))
-
-
-@kernel
-def score_gains(
-    covers: Bits,
-    lengths: Ints,
-    chosen: Ints,
-    scoring: Scoring,
-    fitness: Floats,
-    part: int,
-    n_parts: int,
-) -> None:
-    """Write each cover's gain as its fitness for the labels that it would vote for, or against."""
-    rows = np.empty(covers.shape[1] * 64, np.uint32)
-    totals = np.empty(scoring.gradients.shape[1], np.float32)
-    labels, gains = np.empty(MOST_LABELS, np.int64), np.empty(MOST_LABELS, np.float32)
+    """Write the chosen covers' fitness for each consequent, by either kind of scoring."""
+    aim = new_aim(scoring.belongs)
     for job in range(part, len(chosen), n_parts):
         i = chosen[job]
         fill(fitness[i], 0)
-        if sum_gradients(covers[i], scoring, rows, totals) >= scoring.min_coverage:
-            gain = best_labels(totals, scoring, labels, gains) * scoring.length_factor[lengths[i]]
-            for label in labels:
-                if label >= 0:
-                    fitness[i, 2 * label + (totals[2 * label] < 0)] = gain
+        covered = count(covers[i])
+        if covered >= scoring.min_coverage:
+            scoring.score(aim, covers[i], covered, lengths[i], fitness[i])

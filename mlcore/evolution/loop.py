@@ -1,22 +1,24 @@
 """The evolutionary loop: a step breeds one generation."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from mlcore.data.encoding import EncodedFeatures
-from mlcore.evolution.genomes.comparisons.local_search import Goals, search_width
-from mlcore.evolution.genomes.kinds import Arithmetic, Logical
+from mlcore.evolution.fitness import score_covers
+from mlcore.evolution.genomes.common import Goals, Rates, pick_parents
+from mlcore.evolution.genomes.kinds import GENOMES
 from mlcore.evolution.memory_estimate import run_bytes
 from mlcore.evolution.population import Census, Population
-from mlcore.evolution.rule_path import RulePath, Sized
+from mlcore.evolution.rule_path import RulePath
+from mlcore.evolution.selection.any import select_any
+from mlcore.evolution.selection.first import select_first
+from mlcore.evolution.selection.pool import Pool, Selector
+from mlcore.evolution.selection.weighted import select_weighted
 from mlcore.evolution.settings import SHAPING, Settings
 from mlcore.evolution.state import State
-from mlcore.evolution.token_competition import compete
-from mlcore.evolution.voting.any import AnyVoting, keep_at_home
-from mlcore.evolution.voting.first import FirstVoting
-from mlcore.evolution.voting.weighted import WeightedVoting
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, sizes
+from mlcore.evolution.task import Task
+from mlcore.evolution.token_competition import play
+from mlcore.evolution.voting.kinds import VOTINGS
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, sizes
 from mlcore.kernels.threads import Workers
 from mlcore.support.errors import DataError
 from mlcore.support.memory import check_memory
@@ -27,10 +29,10 @@ NEWCOMER_TRIES, CHILD_TRIES = 5, 2
 LEAST_FOR_A_LABEL = 10
 """The size of a label's own population, however many labels share `population_size`."""
 
-_VOTINGS: dict[str, type[AnyVoting | WeightedVoting]] = {
-    "any": AnyVoting,
-    "weighted": WeightedVoting,
-    "first": FirstVoting,
+_SELECTORS: dict[str, Selector] = {
+    "any": select_any,
+    "weighted": select_weighted,
+    "first": select_first,
 }
 _LESS_MEMORY = "Use fewer rows or labels, a smaller population, fewer generations, or 'any' voting."
 _GOLDEN = 0.6180339887498949
@@ -52,17 +54,16 @@ class Evolution:
         state: State,
         n_jobs: int | None = None,
     ) -> None:
-        self.state, self._Y, self._labels = state, Y, labels
-        self._workers = Workers(n_jobs)
+        self.state, self._labels, self._workers = state, labels, Workers(n_jobs)
         first = state.phases.get(0, settings)
-        kind = Arithmetic if first.genome == "formulas" else Logical
         stored = state.vocabulary and state.vocabulary._replace(columns=table.columns)
         if stored and not stored.fits(table):
             raise DataError("The run's comparisons do not fit its data.")
-        self._species = kind(table, first, self._workers, stored)
-        state.vocabulary = self._species.vocabulary
-        self._shape = self._species.shape
-        self._width = search_width(self._species.comparisons, len(labels))
+        self._kind = kind = GENOMES[first.genome](table, first, stored)
+        state.vocabulary, self._shape = kind.vocabulary, kind.shape
+        all_rows, n_comparisons = kind.comparisons.known[0], len(kind.comparisons.holds)
+        self._task = Task(pack(Y.T), all_rows, len(Y), n_comparisons, first, self._workers)
+        """Its settings are those that the latest generation was bred under."""
         self.population: Population | None = None
         if state.history:
             self._resume()
@@ -79,19 +80,21 @@ class Evolution:
     @property
     def nbytes(self) -> int:
         """About how much memory it holds beyond its state."""
-        parts = (self._Y, *self._species.arrays, *self._voting.scoring, *(self.population or ()))
-        return sum(getattr(part, "nbytes", 0) for part in parts)
+        groups = (self._kind.comparisons, self._kind.terminals, self._task, self._voting.scoring)
+        parts = {id(part): part for group in (*groups, self.population or ()) for part in group}
+        return sum(getattr(part, "nbytes", 0) for part in parts.values())
 
     def change(self, settings: Settings) -> None:
         """Breed and choose rules under other settings from now on."""
-        if fixed := [name for name in settings.changes_from(self._bred_under) if name in SHAPING]:
+        changes = settings.changes_from(self._task.settings)
+        if fixed := [name for name in changes if name in SHAPING]:
             raise ValueError(f"{fixed[0]} cannot change during a run. Start a new one.")
         self.settings = settings
 
     def step(self) -> None:
         """Breed and evaluate the next generation."""
         state = self.state
-        if self.settings.changes_from(self._bred_under):
+        if self.settings.changes_from(self._task.settings):
             self._begin_phase()
         last = self.population
         random = np.random.default_rng([state.seed, len(state.history)])
@@ -122,38 +125,22 @@ class Evolution:
             }
         )
 
-    def path(
-        self, generation: int | None = None, select: Callable[..., Sized] | None = None
-    ) -> RulePath:
-        """Work out a generation's rule sets as they were, or the latest's under `settings`."""
+    def path(self, generation: int | None = None, select: Selector | None = None) -> RulePath:
+        """Work out a generation's rule sets as they were, or the latest's under `settings`.
+
+        `select` stands in for the voting's own final selection.
+        """
         settings = self.settings if generation is None else self.state.settings_at(generation)
         generation = self.generation if generation is None else generation
-        voting = self._voting
-        if settings.changes_from(self._bred_under):
-            voting = self._voting_under(settings)
         kept = self.state.kept[0 if settings.archive else generation : generation + 1]
         signatures = list(dict.fromkeys(np.concatenate(kept).tolist()))
         found = [self.state.archive[signature] for signature in signatures]
-        # With no gene on, a rule is always true.
-        found += [np.zeros(self._shape, np.int32)] * len(voting.default_labels)
         genomes = np.array(found, np.int32).reshape(-1, *self._shape)
-        covers, lengths = self._express(genomes, np.arange(len(genomes)))
-        if select:
-            n, own = len(signatures), np.array(signatures, np.int64)
-            homes = own if settings.populations == "per_label" else None
-            n_comparisons = len(self._species.comparisons.holds)
-            sized = select(covers[:n], lengths[:n], homes, self._Y, n_comparisons, settings)
-            genomes = np.concatenate(
-                [genomes[:n], np.zeros((len(self._labels), *self._shape), np.int32)]
-            )
-        elif isinstance(voting, AnyVoting) and self._n_homes > 1:
-            homes = (
-                np.array(signatures + [0] * len(voting.default_labels), np.int64) % self._n_homes
-            )
-            sized = voting.select(covers, lengths, homes)
-        else:
-            sized = voting.select(covers, lengths)
-        return RulePath(sized, genomes, self._species.decoder(), self._labels, generation)
+        homes = self._homes(np.array(signatures, np.int64))
+        pool = Pool(*self._express(genomes, np.arange(len(genomes))), homes)
+        select = select or _SELECTORS[settings.voting]
+        sized = select(pool, self._task._replace(settings=settings))
+        return RulePath(sized, genomes, self._kind.decoder(), self._labels, generation)
 
     def census(self) -> Census:
         """Judge the latest generation's distinct rules."""
@@ -164,16 +151,15 @@ class Evolution:
         precision, recall = (hits / sizes(rows).clip(1) for rows in (population.covers, wanted))
         return Census(precision, recall, population.corrected.max(axis=0) > 0)
 
-    def _voting_under(self, settings: Settings) -> AnyVoting | WeightedVoting:
-        return _VOTINGS[settings.voting](
-            self._Y, self._species.comparisons, settings, self._workers
-        )
+    def _homes(self, numbers: Ints) -> Ints | None:
+        return numbers % self._n_homes if self._n_homes > 1 else None
 
     def _adopt(self, settings: Settings) -> None:
+        task = self._task._replace(settings=settings)
         least = LEAST_FOR_A_LABEL * len(self._labels) * (settings.populations == "per_label")
-        needed = run_bytes(settings, self._Y, max(settings.population_size, least), self._shape)
+        needed = run_bytes(task, max(settings.population_size, least), self._shape)
         check_memory(needed, _LESS_MEMORY)
-        self._bred_under, self._voting = settings, self._voting_under(settings)
+        self._task, self._voting = task, VOTINGS[settings.voting](task)
         self._n_homes, self._size = 1, settings.population_size
         if settings.populations == "per_label":
             self._n_homes = len(self._voting.scoring.belongs)
@@ -197,7 +183,7 @@ class Evolution:
         changed = {name for own in state.phases.values() for name in own.changes_from(settings)}
         if not (
             {(genome.shape, genome.dtype.name) for genome in genomes} == {(self._shape, "int32")}
-            and self._species.are_valid(np.array(genomes))
+            and self._kind.are_valid(np.array(genomes))
             and (state.memory.shape, state.memory.dtype) == (empty.shape, empty.dtype)
             and set(np.concatenate(state.kept).tolist()) <= state.archive.keys()
             and len(state.kept) == len(state.history)
@@ -237,13 +223,14 @@ class Evolution:
     ) -> tuple[Ints, Ints]:
         """Return children, each of parents from its own population, and the parents' places."""
         children, parents = np.empty((count, *self._shape), np.int32), np.empty(count, np.int64)
-        standing, n = self._standing(last), self._n_homes
+        settings, standing, n = self.settings, self._standing(last), self._n_homes
+        rates = Rates(*(getattr(settings, f"{name}_rate") for name in Rates._fields))
         for home in range(n):
-            own, fitness = (
-                np.ascontiguousarray(part[home::n]) for part in (last.genomes, standing)
-            )
-            bred = self._species.breed(own, fitness, count // n, self.settings, _seed(random))
-            children[home::n], parents[home::n] = bred[0], bred[1] * n + home
+            fitness, size = standing[home::n].copy(), settings.tournament_size
+            picked, streams = pick_parents(fitness, count // n, size, _seed(random))
+            own = last.genomes[picked * n + home]
+            self._kind.vary(own, streams, rates, self._kind.terminals, settings.short_rules)
+            children[home::n], parents[home::n] = own[: count // n], picked[: count // n] * n + home
         return children, parents
 
     def _standing(self, population: Population) -> Floats:
@@ -256,8 +243,8 @@ class Evolution:
 
     def _new_individuals(self, count: int, random: np.random.Generator) -> tuple[Ints, Ints]:
         """Return new genomes, and the consequent that each is aimed at."""
-        genomes = np.empty((count, *self._shape), np.int32)
-        self._species.randomise(genomes, self.settings.short_rules, _seed(random))
+        genomes, kind = np.empty((count, *self._shape), np.int32), self._kind
+        kind.randomise(genomes, kind.terminals, self.settings.short_rules, _seed(random))
         if self._n_homes > 1:
             return genomes, np.arange(count) % self._n_homes
         # Multiples of the golden ratio give every consequent its turn sooner than chance would.
@@ -275,32 +262,28 @@ class Evolution:
         random: np.random.Generator,
     ) -> None:
         """Improve the newcomers for their aims, and then children for what their parents won."""
-        voting = self._voting
+        voting, kind = self._voting, self._kind
         inherited = (last.corrected[:, parents] + 1e-9 * last.fitness[parents].T).argmax(axis=0)
         if self._n_homes > 1:
             inherited = last.signatures[parents] % self._n_homes
-        in_play = (
-            voting.rows_for_newcomers(self.state.memory, aims, random),
-            voting.rows_for_children(last, parents, inherited, random),
-        )
+        every_aim = np.concatenate([aims, inherited])
+        in_play = voting.rows_in_play(self.state.memory, last, parents, every_aim, random)
         tries = np.array([NEWCOMER_TRIES] * len(aims) + [CHILD_TRIES] * len(parents), np.int64)
-        goals = Goals(
-            np.concatenate([aims, inherited]), np.concatenate(in_play), tries, self._width
-        )
+        goals = Goals(every_aim, in_play, tries, kind.search_width(len(self._labels)), len(aims))
         short, seed = self.settings.short_rules, _seed(random)
-        self._species.improve(genomes, len(aims), goals, voting.scoring, short, seed)
+        self._workers.run(kind.improve, genomes, goals, kind.terminals, voting.scoring, short, seed)
 
     def _express(self, genomes: Ints, chosen: Ints) -> tuple[Bits, Ints]:
-        covers = np.empty((len(genomes), self._voting.scoring.belongs.shape[1]), np.uint64)
-        lengths = np.empty(len(genomes), np.int64)
-        self._species.express(genomes, chosen, covers, lengths)
+        covers = np.empty((len(genomes), len(self._task.all_rows)), np.uint64)
+        lengths, kind = np.empty(len(genomes), np.int64), self._kind
+        self._workers.run(kind.express, genomes, chosen, kind.terminals, covers, lengths)
         return covers, lengths
 
     def _evaluate(
         self, genomes: Ints, last: Population | None, as_bred: Floats | None = None
     ) -> Population:
         """Evaluate each distinct rule that the last generation lacked, and play for tokens."""
-        own, n = self._species.signatures(genomes), self._n_homes
+        own, n = self._kind.signatures(genomes), self._n_homes
         own += np.arange(len(own)) % n - own % n
         places: dict[int, int] = {}
         phenotype = np.array([places.setdefault(s, len(places)) for s in own.tolist()])
@@ -316,13 +299,10 @@ class Evolution:
             fitness[old] = last.fitness[source[old]]
         stale = new if self._voting.fitness_is_fixed else np.arange(len(first))
         if as_bred is None:
-            self._voting.score(covers, lengths, stale, fitness)
+            self._workers.run(score_covers, covers, lengths, stale, self._voting.scoring, fitness)
         else:
             fitness[:] = as_bred
-        if n > 1:
-            keep_at_home(fitness, first % n)
-        corrected = np.zeros(fitness.shape[::-1], np.float32)
-        self._workers.run(compete, covers, fitness, belongs, corrected)
+        corrected = play(covers, fitness, belongs, self._homes(first), self._workers)
         return Population(
             genomes, phenotype, own[first], first, covers, lengths, fitness, corrected
         )

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore.evolution.genomes.comparisons.decoding import Decoder
-from mlcore.evolution.genomes.formulas.decoding import FormulaDecoder
+from mlcore.evolution.genomes.kinds import Decoding
 from mlcore.kernels.bitsets import Floats, Ints
 from mlcore.rules.expressions import NEVER, Expression
 from mlcore.rules.ruleset import Genome, Rule, RuleSet
@@ -53,12 +52,14 @@ class RulePath(Sequence[RuleSet]):
         self,
         sized: Sized,
         genomes: Ints,
-        decoder: Decoder | FormulaDecoder,
+        decoder: Decoding,
         labels: tuple[str, ...],
         generation: int,
     ) -> None:
         self.generation = generation
-        self._genomes, self._decoder, self._labels = genomes, decoder, labels
+        # A last genome with no gene on is always true, and stands for every later candidate.
+        self._genomes = np.pad(genomes, ((0, 1), (0, 0), (0, 0)))
+        self._decoder, self._labels = decoder, labels
         self._decoded: dict[int, tuple[Expression, Genome]] = {}
         self._recommended_size, first = next(sized)
         self._by_size = {self._recommended_size: first}
@@ -96,7 +97,8 @@ class RulePath(Sequence[RuleSet]):
         rules = []
         for candidate, own in groupby(votes, lambda vote: vote[0]):
             if candidate not in self._decoded:
-                self._decoded[candidate] = self._decoder.decode(self._genomes[candidate])
+                genome = self._genomes[min(candidate, len(self._genomes) - 1)]
+                self._decoded[candidate] = self._decoder.decode(genome)
             body, genes = self._decoded[candidate]
             given = {self._labels[label]: weight for _, label, weight in own if label >= 0}
             if body != NEVER:

@@ -6,6 +6,18 @@ from mlcore.evolution.population import Population
 from mlcore.kernels.bitsets import Bits, Floats, Ints, assign, popcount
 from mlcore.kernels.compiling import kernel
 from mlcore.kernels.heap import entry, pop, push
+from mlcore.kernels.threads import Workers
+
+
+def play(
+    covers: Bits, fitness: Floats, belongs: Bits, homes: Ints | None, workers: Workers
+) -> Floats:
+    """Return the corrected fitness. `homes` first leaves each individual one consequent's only."""
+    if homes is not None:
+        fitness *= homes[:, None] == np.arange(fitness.shape[1])
+    corrected = np.zeros(fitness.shape[::-1], np.float32)
+    workers.run(compete, covers, fitness, belongs, corrected)
+    return corrected
 
 
 @kernel

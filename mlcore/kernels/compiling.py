@@ -4,15 +4,20 @@ import hashlib
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import wraps
 from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.extending import overload_method
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+_ROUTINE = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_METHOD_NAMES: set[str] = set()
 
 
 def kernel(function: Function) -> Function:
@@ -31,8 +36,7 @@ def routine(function: Function, inline: bool = False) -> Function:
 
     In return it counts no references, which threads sharing an array would contend for.
     """
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(error_model="numpy", forceinline=inline, **options)(function))
+    return cast(Function, numba.njit(error_model="numpy", forceinline=inline, **_ROUTINE)(function))
 
 
 def inlined(function: Function) -> Function:
@@ -40,11 +44,23 @@ def inlined(function: Function) -> Function:
     return routine(function, inline=True)
 
 
+def method(function: Function) -> Function:
+    """Let kernels call a NamedTuple's method, inlined. A kernel is compiled for each class."""
+    if (name := function.__name__) not in _METHOD_NAMES:
+        _METHOD_NAMES.add(name)
+        options = _ROUTINE | {"error_model": "numpy", "forceinline": True}
+        find = wraps(function)(lambda own, *_: getattr(own.instance_class, name))
+        overload_method(numba.types.BaseNamedTuple, name, jit_options=options, strict=False)(find)
+    return function
+
+
 class _Cache(FunctionCache):
     """numba's own cache misses a change to a callee in another file, and trusts its files."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), _fingerprint(self._py_func)
+        classes = [getattr(kind, "instance_class", object) for kind in signature]
+        methods = [f for own in classes for name, f in vars(own).items() if name in _METHOD_NAMES]
+        return super()._index_key(signature, codegen), _fingerprint(self._py_func, *methods)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
@@ -59,9 +75,9 @@ class _Cache(FunctionCache):
             super().save_overload(signature, compiled)
 
 
-def _fingerprint(kernel: Any) -> str:
-    """Digest a kernel's code, and that of all the functions and constants that it reaches."""
-    digest, reached = hashlib.sha256(), [kernel]
+def _fingerprint(*functions: Any) -> str:
+    """Digest some code, and that of all the functions and constants that it reaches."""
+    digest, reached = hashlib.sha256(), list(functions)
     for function in reached:
         for value in map(inspect.unwrap, _ingredients(function.__code__, function.__globals__)):
             if inspect.isfunction(value):

@@ -4,19 +4,27 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.decision.thresholds import best_cuts
 from mlcore.evolution.binning import compare_all
-from mlcore.evolution.fitness import Scoring, score_gains
+from mlcore.evolution.fitness import score_covers
+from mlcore.evolution.genomes.common import Goals, search_width
 from mlcore.evolution.genomes.comparisons.decoding import Decoder
 from mlcore.evolution.genomes.comparisons.genome import express, gene_length
-from mlcore.evolution.genomes.comparisons.local_search import Goals, improve, search_width
-from mlcore.evolution.memory_estimate import WEIGHTED_CELL_BYTES
-from mlcore.evolution.selection.logistic import HIGHEST_ODDS, LONGEST_STEP, Fit, publish
+from mlcore.evolution.genomes.comparisons.local_search import improve
+from mlcore.evolution.gradients import (
+    HIGHEST_ODDS,
+    LONGEST_STEP,
+    Fit,
+    Gradients,
+    boosting_ridge,
+    priors,
+    publish,
+)
 from mlcore.evolution.settings import Settings
-from mlcore.evolution.voting.weighted import boosting_ridge
+from mlcore.evolution.voting.weighted import WEIGHTED_CELL_BYTES
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, unpack
 from mlcore.rules.decision_tuning import points_needed
 from mlcore.rules.expressions import Expression
@@ -50,13 +58,11 @@ class Booster:
         self._width = search_width(self._comparisons, len(labels))
         # A rule is a genome with one comparison in each gene.
         self._shape = plan.rule_length, gene_length(1)
-        self._intercepts = logit((Y.sum(axis=0) + 0.5) / (len(Y) + 1))
-        odds = np.exp(self._intercepts).astype(np.float32)[:, None].repeat(len(Y), axis=1)
-        truth, everyone = np.ascontiguousarray(Y.T, np.uint8), np.arange(len(Y), dtype=np.uint32)
-        self._fit = Fit(truth, odds, everyone, boosting_ridge(len(Y)))
-        sides = pack(np.stack([Y.T, ~Y.T], axis=1).reshape(-1, len(Y)))
+        label_rows = pack(Y.T)
+        self._intercepts, odds = priors(label_rows, len(Y))
+        self._fit = Fit.of(label_rows, odds, boosting_ridge(len(Y)))
         shape = Settings(n_genes=plan.rule_length, head_length=1)
-        self._scoring = Scoring.for_weighted(sides, len(Y), shape)
+        self._scoring = Gradients.of(label_rows, len(Y), shape)
         publish(self._fit, self._scoring, *_ALONE)
         self._points: dict[Expression, Counter[str]] = defaultdict(Counter)
 
@@ -67,7 +73,7 @@ class Booster:
         lengths = np.empty(N_CANDIDATES, np.int64)
         gains = np.empty((N_CANDIDATES, 2 * len(self._labels)), np.float32)
         express(genomes, each, self._comparisons, covers, lengths, *_ALONE)
-        score_gains(covers, lengths, each, self._scoring, gains, *_ALONE)
+        score_covers(covers, lengths, each, self._scoring, gains, *_ALONE)
         gains[(gains < LEAST_GAIN) | (lengths == 0)[:, None]] = 0
         best = gains.max(axis=1).argmax()
         # With its genes in order, a rule that is found again reads the same.
@@ -93,7 +99,7 @@ class Booster:
 
     def _grow(self) -> Ints:
         """Aim each candidate at a label, more often at one that is still in doubt."""
-        random, doubt = self._random, np.sqrt(self._scoring.overall[1::2].clip(1e-9), dtype=float)
+        random, doubt = self._random, np.sqrt(self._scoring.doubt.clip(1e-9), dtype=float)
         aims = 2 * random.choice(len(doubt), N_CANDIDATES, p=doubt / doubt.sum())
         samples = random.random((N_CANDIDATES, len(self._fit.everyone))) < self._plan.subsample
         tries = np.full(N_CANDIDATES, self._plan.rule_length + 1)
@@ -106,12 +112,13 @@ class Booster:
     def _vote(self, cover: Bits, label: int) -> int:
         """Take a shrunken Newton step for the covered rows, in whole points, and return those."""
         scoring, rows = self._scoring, unpack(cover, len(self._fit.everyone))
-        sums = scoring.gradients[rows, 2 * label : 2 * label + 2].sum(axis=0)
-        step = self._plan.learning_rate * _newton(sums, scoring.caution[label])
+        step = self._plan.learning_rate * _newton(
+            scoring.sums(label, rows), scoring.penalties[label]
+        )
         points = round(step * POINTS_PER_LOGIT)
         self._raise(label, rows, points / POINTS_PER_LOGIT)
         # The default score follows, damped for a label that is never or always on.
-        shift = _newton(scoring.overall[2 * label : 2 * label + 2], 0.5)
+        shift = _newton(scoring.sums(label), 0.5)
         self._intercepts[label] += shift
         self._raise(label, slice(None), shift)
         return points

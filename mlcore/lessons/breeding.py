@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore import metrics
-from mlcore.evolution.genomes.comparisons.genome import HEAD
-from mlcore.evolution.genomes.comparisons.operators import Rates, breed
+from mlcore.evolution.genomes.common import HEAD, Rates, pick_parents
+from mlcore.evolution.genomes.comparisons.operators import vary
 from mlcore.kernels.bitsets import Ints
 from mlcore.lessons import garden, genes
 
@@ -51,8 +51,9 @@ class Brood(NamedTuple):
 def brood(operator: str) -> Brood:
     parents = np.array([genes.as_genome(parent) for parent in PARENTS])
     rates = Rates(*(float(name == operator) for name in OPERATORS))
-    equally_fit, comparisons = np.ones(2, np.float32), genes.vocabulary()[1]
-    children, origins = breed(parents, equally_fit, 10 * N_PAIRS, 1, rates, comparisons, False, 0)
+    origins, streams = pick_parents(np.ones(2, np.float32), 10 * N_PAIRS, 1, 0)
+    children = parents[origins]
+    vary(children, streams, rates, genes.vocabulary()[1], False)
     # Tournaments pick parents at random, so about a quarter of the pairs have ours in this order.
     in_order = (origins.reshape(-1, 2) == (0, 1)).all(axis=1)
     pairs = children.reshape(-1, *parents.shape)[in_order][:N_PAIRS]

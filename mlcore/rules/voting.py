@@ -10,7 +10,8 @@ from scipy.special import expit, logit
 from mlcore.rules.printing import NO_LABEL, name_text
 
 VotingName = Literal["any", "weighted", "first"]
-Labels, Weights = tuple[str, ...], Sequence[float]
+Labels = tuple[str, ...]
+Weights = Sequence[float]
 
 POINTS_PER_LOGIT = 20
 """Under weighted voting, this many points multiply a label's odds by e."""

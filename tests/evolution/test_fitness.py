@@ -8,10 +8,11 @@ from mlcore.data.encoding import encode_features
 from mlcore.decision.thresholds import OBJECTIVES, best_cuts
 from mlcore.evolution.binning import compare_all
 from mlcore.evolution.consequents import find_consequents
-from mlcore.evolution.fitness import Scoring, score_covers, score_gains
+from mlcore.evolution.fitness import FScores, score_covers
+from mlcore.evolution.genomes.common import Goals
 from mlcore.evolution.genomes.comparisons.genome import express, gene_length
-from mlcore.evolution.genomes.comparisons.local_search import Goals, improve
-from mlcore.evolution.selection.logistic import Fit, boost, publish
+from mlcore.evolution.genomes.comparisons.local_search import improve
+from mlcore.evolution.gradients import Fit, Gradients, boost, publish
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.token_competition import compete
 from mlcore.kernels.bitsets import pack, unpack
@@ -50,7 +51,7 @@ def test_fitness_is_an_f_score_for_small_and_large_covers(leaning, beta):
     random = np.random.default_rng(0)
     covers = random.random((4, 900)) < [[0.003], [0.01], [0.3], [0.9]]
     belongs = random.random((30, 900)) < 0.1
-    scoring = Scoring.for_any(pack(belongs), np.zeros(30), Settings(precision_fitness=leaning))
+    scoring = FScores.of(pack(belongs), np.zeros(30), Settings(precision_fitness=leaning))
     fitness = np.empty((4, 30), np.float32)
     score_covers(pack(covers), np.ones(4, np.int64), np.arange(4), scoring, fitness, 0, 1)
     for cover, own in zip(covers, fitness, strict=True):
@@ -62,12 +63,12 @@ def test_fitness_is_an_f_score_for_small_and_large_covers(leaning, beta):
 def test_weighted_fitness_is_the_newton_gain_of_the_best_three_labels(share):
     random = np.random.default_rng(0)
     cover = random.random((1, 100)) < share
-    scoring = Scoring.for_weighted(pack(np.ones((10, 100), bool)), 100, Settings())
+    scoring = Gradients.of(pack(np.ones((5, 100), bool)), 100, Settings())
     slopes, curvatures = random.normal(size=(100, 5)), random.random((100, 5))
-    scoring.gradients[:, ::2], scoring.gradients[:, 1::2] = slopes, curvatures
-    scoring.overall[:] = scoring.gradients.sum(axis=0)
+    scoring.table[:, ::2], scoring.table[:, 1::2] = slopes, curvatures
+    scoring.overall[:] = scoring.table.sum(axis=0)
     fitness = np.empty((1, 10), np.float32)
-    score_gains(pack(cover), np.ones(1, np.int64), np.arange(1), scoring, fitness, 0, 1)
+    score_covers(pack(cover), np.ones(1, np.int64), np.arange(1), scoring, fitness, 0, 1)
     slope = slopes[cover[0]].sum(axis=0)
     gains = slope**2 / (curvatures[cover[0]].sum(axis=0) + 1)
     best, expected = np.argsort(-gains)[:3], np.zeros(10)
@@ -79,13 +80,13 @@ def test_boosting_keeps_the_sums_of_gradients_and_fits_the_labels_rates():
     random = np.random.default_rng(0)
     truth = (random.random((3, 203)) < [[0.05], [0.4], [0.9]]).astype(np.uint8)
     fit = Fit(truth, np.ones(truth.shape, np.float32), np.arange(203, dtype=np.uint32), 1.0)
-    scoring = Scoring.for_weighted(pack(np.ones((6, 203), bool)), 203, Settings())
+    scoring = Gradients.of(pack(np.ones((3, 203), bool)), 203, Settings())
     covers = pack(random.random((4, 203)) < [[0.1], [0.4], [0.6], [0.9]])
     for n_steps in (4, 4, 0, 0, 0, 0, 0):
         publish(fit, scoring, 0, 1)
         stepped = boost(fit, covers, np.ones(4, np.int64), np.ones(4, np.float32), scoring, n_steps)
         assert len(stepped) == n_steps
-        assert scoring.overall == pytest.approx(scoring.gradients.sum(axis=0), abs=1e-3)
+        assert scoring.overall == pytest.approx(scoring.table.sum(axis=0), abs=1e-3)
     assert (fit.odds / (1 + fit.odds)).mean(axis=1) == pytest.approx(truth.mean(axis=1), abs=1e-4)
 
 
@@ -100,7 +101,7 @@ def test_local_search_finds_the_condition_that_trying_them_all_finds(seed):
     feature = random.integers(len(comparisons.usual_bin))
     wanted = literals[random.integers(*2 * comparisons.first[feature : feature + 2])]
     wanted = wanted ^ (random.random(len(X)) < 0.1)
-    scoring = Scoring.for_any(pack(wanted[None]), np.zeros(1), Settings(precision_fitness=False))
+    scoring = FScores.of(pack(wanted[None]), np.zeros(1), Settings(precision_fitness=False))
     genomes = np.zeros((1, 1, gene_length(1)), np.int32)
     goals = Goals(np.zeros(1, np.int64), comparisons.known[:1], np.ones(1, np.int64), 99)
     improve(genomes, goals, comparisons, scoring, True, seed, 0, 1)

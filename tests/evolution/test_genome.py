@@ -8,16 +8,16 @@ from hypothesis import strategies as st
 
 from mlcore.data.encoding import encode_features
 from mlcore.evolution.binning import compare_all
-from mlcore.evolution.genomes.comparisons.decoding import Decoder, karva
+from mlcore.evolution.genomes.common import HEAD, Rates, karva, pick_parents
+from mlcore.evolution.genomes.comparisons.decoding import Decoder
 from mlcore.evolution.genomes.comparisons.genome import (
     EQUAL,
-    HEAD,
     SYMBOLS,
     express,
     gene_length,
     signatures,
 )
-from mlcore.evolution.genomes.comparisons.operators import Rates, breed, randomise
+from mlcore.evolution.genomes.comparisons.operators import randomise, vary
 from mlcore.kernels.bitsets import unpack
 from mlcore.rules.expressions import And, Condition, Not
 from tests.tables import mixed_table
@@ -102,10 +102,9 @@ def test_every_operator_keeps_genomes_valid(operator, head, short, seed):
     genomes = random_genomes(head, short, seed)
     rates = Rates(*(float(name == operator) for name in Rates._fields))
     for turn in range(5):
-        before, fitness = genomes, np.ones(len(genomes), np.float32)
-        genomes, parents = breed(
-            genomes, fitness, 20, 1, rates, COMPARED[True][1], short, seed + turn
-        )
+        parents, streams = pick_parents(np.ones(20, np.float32), 20, 1, seed + turn)
+        before, genomes = genomes, genomes[parents]
+        vary(genomes, streams, rates, COMPARED[True][1], short)
         assert_valid(genomes, head, short)
         assert head < 5 or turn or (genomes != before[parents]).any()
         if "transposition" in operator:

@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.metrics import log_loss
 
 from mlcore import load_model, make_learner, metrics
-from mlcore.evolution.voting.weighted import boosting_ridge
+from mlcore.evolution.gradients import boosting_ridge
 from mlcore.learners.base import Training
 from mlcore.learners.ender_booster import Booster, Plan
 from mlcore.rules.exports import export

@@ -8,7 +8,7 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mlcore import DataError, load_model, make_learner
-from mlcore.evolution.genomes.comparisons.genome import HEAD
+from mlcore.evolution.genomes.common import HEAD
 from mlcore.evolution.genomes.formulas import genome as formulas
 from mlcore.evolution.state import State
 from mlcore.kernels.bitsets import unpack
@@ -105,11 +105,11 @@ def test_one_formula_finds_a_slanted_border_that_comparisons_only_approach():
 def test_every_bred_formula_is_valid_and_covers_the_rows_that_its_text_does(name):
     rates = dict.fromkeys(["mutation_rate", "constant_mutation_rate", "ris_transposition_rate"], 1)
     evolution = make_learner(name, **SMALL | rates)._start(X, Y)
-    decoder = evolution._species.decoder()
+    decoder = evolution._kind.decoder()
     for _ in range(4):
         evolution.step()
         population = evolution.population
-        assert evolution._species.are_valid(population.genomes)
+        assert evolution._kind.are_valid(population.genomes)
         bodies = [decoder.decode(genome)[0] for genome in population.genomes]
         covers = unpack(population.covers[population.phenotype], len(X))
         assert (CoverCache(X, decoder.columns).covers(bodies) == covers).all()
@@ -117,7 +117,7 @@ def test_every_bred_formula_is_valid_and_covers_the_rows_that_its_text_does(name
 
 def test_a_gene_is_read_level_by_level():
     table = pd.DataFrame(np.eye(4), columns=list("abcd"))
-    decoder = make_learner("gep-mlc")._start(table, table)._species.decoder()
+    decoder = make_learner("gep-mlc")._start(table, table)._kind.decoder()
     gene = [1, formulas.TIMES, formulas.PLUS, formulas.MINUS, 4, 5, 6, 7]
     offset = [1, *[formulas.number_symbol(-0.2534, 2)] * 7]
     body, _ = decoder.decode(np.array([gene, offset]))

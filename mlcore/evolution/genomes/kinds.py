@@ -1,39 +1,62 @@
 """The kinds of genome, as the loop sees them."""
 
-import numpy as np
+from collections.abc import Callable
+from math import ceil
+from typing import Any, Protocol
 
 from mlcore.data.encoding import EncodedFeatures
-from mlcore.evolution.binning import Vocabulary, choose_vocabulary, compare
-from mlcore.evolution.fitness import Scoring
+from mlcore.evolution.binning import Comparisons, Vocabulary, choose_vocabulary, compare
+from mlcore.evolution.genomes.common import search_width
 from mlcore.evolution.genomes.comparisons import genome, local_search, operators
 from mlcore.evolution.genomes.comparisons.decoding import Decoder
-from mlcore.evolution.genomes.comparisons.local_search import Goals
-from mlcore.evolution.genomes.comparisons.operators import Rates
 from mlcore.evolution.genomes.formulas import genome as formula_genome
 from mlcore.evolution.genomes.formulas import local_search as formula_search
 from mlcore.evolution.genomes.formulas import operators as formula_operators
 from mlcore.evolution.genomes.formulas.decoding import FormulaDecoder
 from mlcore.evolution.genomes.formulas.variables import find_terminals, with_variables
 from mlcore.evolution.settings import Settings
-from mlcore.kernels.bitsets import Bits, Floats, Ints
-from mlcore.kernels.threads import Workers
+from mlcore.kernels.bitsets import Ints
+
+Decoding = Decoder | FormulaDecoder
 
 
-class Logical:
+class Genomes(Protocol):
+    """A kind of genome, on some rows. Each kind's four kernels take the same arguments."""
+
+    vocabulary: Vocabulary
+    comparisons: Comparisons
+    shape: tuple[int, int]
+    terminals: Any
+    """The arrays that its kernels read the rows from."""
+    randomise: Callable[..., None]
+    vary: Callable[..., None]
+    improve: Callable[..., None]
+    express: Callable[..., None]
+
+    def decoder(self) -> Decoding: ...
+
+    def are_valid(self, genomes: Ints) -> bool: ...
+
+    def signatures(self, genomes: Ints) -> Ints: ...
+
+    def search_width(self, n_labels: int) -> int: ...
+
+
+class ComparisonGenomes(Genomes):
     """GEPCLASS's genome: comparisons under AND, OR and NOT."""
 
+    randomise = staticmethod(operators.randomise)
+    vary = staticmethod(operators.vary)
+    improve = staticmethod(local_search.improve)
+    express = staticmethod(genome.express)
+
     def __init__(
-        self,
-        table: EncodedFeatures,
-        settings: Settings,
-        workers: Workers,
-        stored: Vocabulary | None,
+        self, table: EncodedFeatures, settings: Settings, stored: Vocabulary | None
     ) -> None:
-        self._head_length, self._workers = settings.head_length, workers
+        self._head_length = settings.head_length
         self.vocabulary = stored or choose_vocabulary(table, settings.quantile_thresholds)
-        self.comparisons = compare(table, self.vocabulary)
+        self.terminals = self.comparisons = compare(table, self.vocabulary)
         self.shape = settings.n_genes, genome.gene_length(settings.head_length)
-        self.arrays = tuple(self.comparisons)
 
     def decoder(self) -> Decoder:
         return Decoder(self.vocabulary)
@@ -44,43 +67,27 @@ class Logical:
     def signatures(self, genomes: Ints) -> Ints:
         return genome.signatures(genomes, self.comparisons.literal)
 
-    def express(self, genomes: Ints, chosen: Ints, covers: Bits, lengths: Ints) -> None:
-        self._workers.run(genome.express, genomes, chosen, self.comparisons, covers, lengths)
-
-    def randomise(self, genomes: Ints, short: bool, seed: int) -> None:
-        operators.randomise(genomes, self.comparisons, short, seed)
-
-    def breed(
-        self, genomes: Ints, fitness: Floats, count: int, settings: Settings, seed: int
-    ) -> tuple[Ints, Ints]:
-        size, rates, short = settings.tournament_size, _rates(settings), settings.short_rules
-        return operators.breed(genomes, fitness, count, size, rates, self.comparisons, short, seed)
-
-    def improve(
-        self, genomes: Ints, n_new: int, goals: Goals, scoring: Scoring, short: bool, seed: int
-    ) -> None:
-        self._workers.run(
-            local_search.improve, genomes, goals, self.comparisons, scoring, short, seed
-        )
+    def search_width(self, n_labels: int) -> int:
+        return search_width(self.comparisons, n_labels)
 
 
-class Arithmetic:
+class FormulaGenomes(Genomes):
     """GEP-MLC's genome: a formula over +, −, × and ÷, which covers a row where it is above 0."""
 
+    randomise = staticmethod(formula_operators.randomise)
+    vary = staticmethod(formula_operators.vary)
+    improve = staticmethod(formula_search.improve)
+    express = staticmethod(formula_genome.express)
+
     def __init__(
-        self,
-        table: EncodedFeatures,
-        settings: Settings,
-        workers: Workers,
-        stored: Vocabulary | None,
+        self, table: EncodedFeatures, settings: Settings, stored: Vocabulary | None
     ) -> None:
-        self._head_length, self._workers = settings.head_length, workers
+        self._head_length = settings.head_length
         vocabulary = stored or choose_vocabulary(table, quantiles=True)
         self.comparisons = compare(table, vocabulary)
         self.vocabulary = stored or with_variables(table, vocabulary, self.comparisons)
-        self._variables, self._terminals = find_terminals(table, self.vocabulary, self.comparisons)
+        self._variables, self.terminals = find_terminals(table, self.vocabulary, self.comparisons)
         self.shape = settings.n_genes, formula_genome.gene_length(settings.head_length)
-        self.arrays = (*self.comparisons, *self._terminals)
 
     def decoder(self) -> FormulaDecoder:
         return FormulaDecoder(self.vocabulary.columns, self._variables)
@@ -91,29 +98,13 @@ class Arithmetic:
     def signatures(self, genomes: Ints) -> Ints:
         return formula_genome.signatures(genomes)
 
-    def express(self, genomes: Ints, chosen: Ints, covers: Bits, lengths: Ints) -> None:
-        self._workers.run(formula_genome.express, genomes, chosen, self._terminals, covers, lengths)
-
-    def randomise(self, genomes: Ints, short: bool, seed: int) -> None:
-        formula_operators.randomise(genomes, self._terminals, short, seed)
-
-    def breed(
-        self, genomes: Ints, fitness: Floats, count: int, settings: Settings, seed: int
-    ) -> tuple[Ints, Ints]:
-        size, rates, short = settings.tournament_size, _rates(settings), settings.short_rules
-        terminals = self._terminals
-        return formula_operators.breed(genomes, fitness, count, size, rates, terminals, short, seed)
-
-    def improve(
-        self, genomes: Ints, n_new: int, goals: Goals, scoring: Scoring, short: bool, seed: int
-    ) -> None:
-        # A feature may give several variables, and a try should see as many features.
+    def search_width(self, n_labels: int) -> int:
+        """A feature may give several variables, and a try should see as many features."""
         each = len(self._variables) / len(self.comparisons.usual_bin)
-        goals = goals._replace(width=int(np.ceil(goals.width * each)))
-        self._workers.run(
-            formula_search.improve, genomes, n_new, goals, self._terminals, scoring, short, seed
-        )
+        return ceil(search_width(self.comparisons, n_labels) * each)
 
 
-def _rates(settings: Settings) -> Rates:
-    return Rates(*(getattr(settings, f"{name}_rate") for name in Rates._fields))
+GENOMES: dict[str, Callable[..., Genomes]] = {
+    "comparisons": ComparisonGenomes,
+    "formulas": FormulaGenomes,
+}

@@ -1,4 +1,4 @@
-"""The final selection under `any` voting: which candidates to keep, and for which labels.
+"""Covering the labels with rules that give them: which candidates to keep, and for which labels.
 
 A rule must pay a price for each of its conditions. The price rises level by level, and at each
 level rules are added, dropped and swapped. So one run passes from the largest set to the smallest.
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evolution.fitness import Scoring, count_hits
+from mlcore.evolution.fitness import FScores, count_hits
 from mlcore.kernels.bitsets import (
     ONE,
     Bits,
@@ -96,7 +96,7 @@ class Choice(NamedTuple):
 @kernel
 def list_options(
     covers: Bits,
-    labels: Scoring,
+    labels: FScores,
     floor: float,
     options: Ints,
     hits: Ints,

@@ -1,29 +1,15 @@
 """From a genome to an expression in the user's own names."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
-
 from mlcore.evolution.binning import ABOVE, MISSING, Vocabulary
-from mlcore.evolution.genomes.comparisons.genome import AND, EQUAL, HEAD, NOT, OR, SWITCH, SYMBOLS
+from mlcore.evolution.genomes.common import HEAD, SWITCH, karva
+from mlcore.evolution.genomes.comparisons.genome import AND, EQUAL, NOT, OR, SYMBOLS
 from mlcore.kernels.bitsets import Ints
 from mlcore.rules.expressions import And, Condition, Constant, Expression, Not, Or, without_not
 from mlcore.rules.rounding import shortest_date, shortest_decimal
 from mlcore.rules.ruleset import Gene
 from mlcore.rules.simplify import simplify
 
-Symbol = TypeVar("Symbol")
-
 _ARITY = (2, 2, 1, 0, 0, 0, 0)
-
-
-def karva(symbols: Sequence[Symbol], arity: Callable[[Symbol], int]) -> list[range]:
-    """Read symbols breadth-first. Return each expressed symbol's children, as places."""
-    children: list[range] = []
-    n_nodes = 1
-    while len(children) < n_nodes:
-        children.append(range(n_nodes, n_nodes + arity(symbols[len(children)])))
-        n_nodes = children[-1].stop
-    return children
 
 
 class Decoder:

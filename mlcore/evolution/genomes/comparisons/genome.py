@@ -8,13 +8,13 @@ enough terminals for the relations that breadth-first decoding reaches.
 import numpy as np
 
 from mlcore.evolution.binning import Comparisons, literal_rows
+from mlcore.evolution.genomes.common import HEAD, SWITCH
 from mlcore.kernels.bitsets import Bits, Ints, assign, intersect, unite
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import scramble
 
 SYMBOLS = ("AND", "OR", "NOT", "=", "≠", ">", "<")
 AND, OR, NOT, EQUAL, UNEQUAL, GREATER, LESS = range(7)
-SWITCH, HEAD = 0, 1
 
 
 def gene_length(head_length: int) -> int:

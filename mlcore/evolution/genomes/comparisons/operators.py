@@ -1,34 +1,22 @@
 """Making and breeding genomes. Every operator keeps a genome valid."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from mlcore.evolution.binning import Comparisons
+from mlcore.evolution.genomes.common import HEAD, SWITCH, Rates, swap
 from mlcore.evolution.genomes.comparisons.genome import (
     EQUAL,
-    HEAD,
     NOT,
-    SWITCH,
     SYMBOLS,
     logical_places,
     tail_start,
 )
-from mlcore.kernels.bitsets import Bits, Floats, Ints, assign, int64
+from mlcore.kernels.bitsets import Bits, Ints, int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import below, happens, open_stream
 
 IS_LENGTH, RIS_LENGTH = 3, 12
 N_SYMBOLS = len(SYMBOLS)
-
-
-class Rates(NamedTuple):
-    crossover: float
-    gene_crossover: float
-    mutation: float
-    constant_mutation: float
-    is_transposition: float
-    ris_transposition: float
 
 
 @routine
@@ -63,22 +51,6 @@ def randomise(genomes: Ints, comparisons: Comparisons, short: bool, seed: int) -
                 gene[place] = low + below(stream, high - low)
             for place in range(tail_start(gene), len(gene)):
                 gene[place] = _random_terminal(comparisons, stream)
-
-
-@routine
-def tournament(fitness: Floats, size: int, stream: Bits) -> int:
-    best = below(stream, len(fitness))
-    for _ in range(size - 1):
-        rival = below(stream, len(fitness))
-        if fitness[rival] > fitness[best] or (fitness[rival] == fitness[best] and rival < best):
-            best = rival
-    return best
-
-
-@routine
-def swap(first: Ints, second: Ints, start: int, stop: int) -> None:
-    for place in range(start, stop):
-        first[place], second[place] = second[place], first[place]
 
 
 @routine
@@ -117,44 +89,28 @@ def _transpose(tail: Ints, length: int, to_start: bool, stream: Bits) -> None:
 
 
 @kernel
-def breed(
-    population: Ints,
-    fitness: Floats,
-    n_children: int,
-    tournament_size: int,
-    rates: Rates,
-    comparisons: Comparisons,
-    short: bool,
-    seed: int,
-) -> tuple[Ints, Ints]:
-    """Return the children, and the parent that each of them is a changed copy of."""
-    _, n_genes, length = population.shape
-    children = np.empty((n_children + 1, n_genes, length), np.int32)
-    parents, stream = np.empty(n_children + 1, np.int64), np.empty(1, np.uint64)
-    tail = tail_start(population[0, 0])
-    for pair in range(0, n_children, 2):
-        open_stream(stream, seed, pair)
-        for i in range(pair, pair + 2):
-            parents[i] = tournament(fitness, tournament_size, stream)
-            for g in range(n_genes):
-                assign(children[i, g], population[parents[i], g])
+def vary(
+    children: Ints, streams: Bits, rates: Rates, comparisons: Comparisons, short: bool
+) -> None:
+    """Cross, mutate and transpose copies of parents, in place. Each pair has a stream."""
+    _, n_genes, length = children.shape
+    for pair in range(len(streams)):
+        stream, first, second = streams[pair], children[2 * pair], children[2 * pair + 1]
+        tail = tail_start(first[0])
         if happens(stream, rates.crossover):
             g = below(stream, n_genes)
-            swap(children[pair, g], children[pair + 1, g], HEAD + below(stream, tail - HEAD), tail)
+            swap(first[g], second[g], HEAD + below(stream, tail - HEAD), tail)
         if happens(stream, rates.gene_crossover):
             ours, theirs = below(stream, n_genes), below(stream, n_genes)
-            swap(children[pair, ours], children[pair + 1, theirs], int64(0), length)
-        for i in range(pair, pair + 2):
+            swap(first[ours], second[theirs], int64(0), length)
+        for child in (first, second):
             if happens(stream, rates.mutation):
-                _mutate(children[i, below(stream, n_genes)], comparisons, short, stream)
+                _mutate(child[below(stream, n_genes)], comparisons, short, stream)
             if happens(stream, rates.constant_mutation):
-                gene = children[i, below(stream, n_genes)]
+                gene = child[below(stream, n_genes)]
                 place = tail + below(stream, length - tail)
                 gene[place] = _constant_of(comparisons.feature[gene[place]], comparisons, stream)
             for to_start in (False, True):
                 if happens(stream, rates.ris_transposition if to_start else rates.is_transposition):
                     fragment = RIS_LENGTH if to_start else IS_LENGTH
-                    _transpose(
-                        children[i, below(stream, n_genes), tail:], fragment, to_start, stream
-                    )
-    return children[:n_children], parents[:n_children]
+                    _transpose(child[below(stream, n_genes), tail:], fragment, to_start, stream)

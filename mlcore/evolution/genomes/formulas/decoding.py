@@ -4,8 +4,7 @@ from functools import reduce
 from typing import get_args
 
 from mlcore.data.columns import Column
-from mlcore.evolution.genomes.comparisons.decoding import karva
-from mlcore.evolution.genomes.comparisons.genome import HEAD, SWITCH
+from mlcore.evolution.genomes.common import HEAD, SWITCH, karva
 from mlcore.evolution.genomes.formulas.genome import FIRST_VARIABLE, number_of
 from mlcore.kernels.bitsets import Ints
 from mlcore.rules.expressions import (

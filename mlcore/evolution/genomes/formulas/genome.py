@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.evolution.genomes.comparisons.genome import HEAD, SWITCH
+from mlcore.evolution.genomes.common import HEAD, SWITCH
 from mlcore.kernels.bitsets import ONE, Bits, Floats, Ints, assign, fill
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import scramble

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore.evolution.fitness import Scoring, f_score
-from mlcore.evolution.genomes.comparisons.genome import HEAD, SWITCH
-from mlcore.evolution.genomes.comparisons.local_search import Goals
+from mlcore.evolution.fitness import FScores, f_score
+from mlcore.evolution.genomes.common import HEAD, SWITCH, Goals
 from mlcore.evolution.genomes.formulas.genome import (
     FIRST_VARIABLE,
     TIMES,
@@ -40,14 +39,14 @@ class _Aim(NamedTuple):
 
 
 @routine
-def _merit(hits: float, covered: float, length: int, aim: _Aim, scoring: Scoring) -> Any:
+def _merit(hits: float, covered: float, length: int, aim: _Aim, scoring: FScores) -> Any:
     score = f_score(hits, covered, length, aim.n_wanted, aim.price, scoring)
     return score if covered >= scoring.min_coverage else 0.0
 
 
 @routine
 def _best_cut(
-    values: Floats, length: int, aim: _Aim, scoring: Scoring, bins: Floats
+    values: Floats, length: int, aim: _Aim, scoring: FScores, bins: Floats
 ) -> tuple[float, int]:
     """Return the merit of the best cut, and the plainest number whose adding puts that cut at 0."""
     least, most = np.inf, -np.inf
@@ -158,16 +157,15 @@ def _settle(genome: Ints, lengths: Ints, offset: int, short: bool) -> None:
 @kernel
 def improve(
     genomes: Ints,
-    n_new: int,
     goals: Goals,
     terminals: Terminals,
-    scoring: Scoring,
+    scoring: FScores,
     short: bool,
     seed: int,
     part: int,
     n_parts: int,
 ) -> None:
-    """Search around each genome, in place. The first `n_new` start from nothing."""
+    """Search around each genome, in place. Newcomers start from nothing."""
     _, n_genes, gene_length = genomes.shape
     arrays = np.empty((2 + n_genes + gene_length, terminals.n_rows), np.float64)
     wanted, total, genes, nodes = (
@@ -184,14 +182,12 @@ def improve(
         open_stream(stream, seed, i)
         genome, c = genomes[i], goals.consequent[i]
         rows = listed[: list_rows(goals.in_play[i], listed)]
-        aim = _Aim(
-            rows, wanted, _mark(rows, scoring.belongs[c], wanted, by_row), scoring.caution[c]
-        )
+        aim = _Aim(rows, wanted, _mark(rows, scoring.belongs[c], wanted, by_row), scoring.prices[c])
         fill(total, 0.0)
         length, hits, covered = 0, 0.0, 0.0
         for g in range(n_genes):
             lengths[g] = 0
-            if genome[g, SWITCH] and i >= n_new:
+            if genome[g, SWITCH] and i >= goals.n_new:
                 lengths[g] = express_gene(genome[g], terminals, nodes)
                 length += lengths[g]
                 assign(genes[g], nodes[0])

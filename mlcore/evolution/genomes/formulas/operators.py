@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from mlcore.evolution.genomes.comparisons.genome import HEAD, SWITCH
-from mlcore.evolution.genomes.comparisons.operators import Rates, swap, tournament
+from mlcore.evolution.genomes.common import HEAD, SWITCH, Rates, swap
 from mlcore.evolution.genomes.formulas.genome import (
     FIRST_VARIABLE,
     Terminals,
@@ -13,7 +12,7 @@ from mlcore.evolution.genomes.formulas.genome import (
     number_symbol,
     tail_start,
 )
-from mlcore.kernels.bitsets import Bits, Floats, Ints, assign, int64
+from mlcore.kernels.bitsets import Bits, Ints, assign, int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import below, happens, open_stream
 
@@ -93,40 +92,24 @@ def _transpose(genome: Ints, to_root: bool, fragment: Ints, stream: Bits) -> Non
 
 
 @kernel
-def breed(
-    population: Ints,
-    fitness: Floats,
-    n_children: int,
-    tournament_size: int,
-    rates: Rates,
-    terminals: Terminals,
-    short: bool,
-    seed: int,
-) -> tuple[Ints, Ints]:
-    """Return the children, and the parent that each of them is a changed copy of."""
-    _, n_genes, length = population.shape
-    children = np.empty((n_children + 1, n_genes, length), np.int32)
-    parents, stream = np.empty(n_children + 1, np.int64), np.empty(1, np.uint64)
+def vary(children: Ints, streams: Bits, rates: Rates, terminals: Terminals, short: bool) -> None:
+    """Cross, mutate and transpose copies of parents, in place. Each pair has a stream."""
+    _, n_genes, length = children.shape
     fragment, whole = np.empty(RIS_LENGTH, np.int32), n_genes * length
-    for pair in range(0, n_children, 2):
-        open_stream(stream, seed, pair)
-        for i in range(pair, pair + 2):
-            parents[i] = tournament(fitness, tournament_size, stream)
-            for g in range(n_genes):
-                assign(children[i, g], population[parents[i], g])
+    for pair in range(len(streams)):
+        stream, first, second = streams[pair], children[2 * pair], children[2 * pair + 1]
         if happens(stream, rates.crossover):
             one, other = below(stream, whole), below(stream, whole)
             other = whole if happens(stream, 0.5) else other
-            _cross(children[pair], children[pair + 1], min(one, other), max(one, other))
+            _cross(first, second, min(one, other), max(one, other))
         if happens(stream, rates.gene_crossover):
             g = below(stream, n_genes)
-            _cross(children[pair], children[pair + 1], g * length, (g + 1) * length)
-        for i in range(pair, pair + 2):
+            _cross(first, second, g * length, (g + 1) * length)
+        for child in (first, second):
             if happens(stream, rates.mutation):
-                _mutate(children[i, below(stream, n_genes)], terminals, short, stream)
+                _mutate(child[below(stream, n_genes)], terminals, short, stream)
             if happens(stream, rates.constant_mutation):
-                _nudge(children[i, below(stream, n_genes)], stream)
+                _nudge(child[below(stream, n_genes)], stream)
             for to_root in (False, True):
                 if happens(stream, rates.ris_transposition if to_root else rates.is_transposition):
-                    _transpose(children[i], to_root, fragment, stream)
-    return children[:n_children], parents[:n_children]
+                    _transpose(child, to_root, fragment, stream)

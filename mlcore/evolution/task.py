@@ -1,0 +1,57 @@
+"""What rules are sought for. Fitness and the final selection share this, and nothing else."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mlcore.evolution.consequents import Consequents, find_consequents, label_sets
+from mlcore.evolution.settings import Settings
+from mlcore.kernels.bitsets import Bits, Flags, Floats, pack, sizes, unpack
+from mlcore.kernels.threads import Workers
+
+OPTIMISM, LEAST_USEFUL_PRECISION = 0.5, 0.12
+MOST_CLASSES = 256
+
+
+class Task(NamedTuple):
+    label_rows: Bits
+    all_rows: Bits
+    n_rows: int
+    n_comparisons: int
+    settings: Settings
+    workers: Workers
+
+    @property
+    def Y(self) -> Flags:
+        return unpack(self.label_rows, self.n_rows).T
+
+    @property
+    def combines(self) -> bool:
+        """Whether a rule may give several labels."""
+        return self.settings.consequents == "combinations" and self.settings.populations == "shared"
+
+    def consequents(self) -> Consequents:
+        contains = self.settings.contains_consequents
+        return find_consequents(self.Y, self.label_rows, self.combines, contains)
+
+    def optimism(self, wanted: Bits) -> Floats:
+        """Return how many hits a condition is expected to find by chance, for each set of rows.
+
+        Choosing one of m comparisons takes log m of information, and a hit on a label with
+        frequency p gives log 1/p. Where many labels are common, some of them fit any broad rule.
+        """
+        frequency = np.clip(sizes(wanted) / self.n_rows, 0.5 / self.n_rows, 0.3)
+        n_common = np.count_nonzero(sizes(self.label_rows) / self.n_rows >= LEAST_USEFUL_PRECISION)
+        crowding = 1 + 2 * frequency * np.log(max(1.0, float(n_common) / 8))
+        return OPTIMISM * crowding * np.log(2 * self.n_comparisons) / -np.log(frequency)
+
+    def by_label_set(self) -> tuple[Flags, "Task"]:
+        """Return the commonest label sets, and a task that has each of them as a label."""
+        sets, own_set, counts = label_sets(self.Y)
+        classes = np.argsort(-counts, kind="stable")[:MOST_CLASSES]
+        settings = replace(self.settings, consequents="single", objective="micro_f1")
+        if settings.final_selection:  # The usual budget goes by the labels, not by the classes.
+            settings = replace(settings, max_conditions=settings.budget(len(self.label_rows)))
+        class_rows = pack(own_set == classes[:, None])
+        return sets[classes], self._replace(label_rows=class_rows, settings=settings)

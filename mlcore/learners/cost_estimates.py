@@ -14,6 +14,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.learners import classic, probabilistic
 from mlcore.learners.ender import ENDER
 from mlcore.learners.gc import GCClassifier
+from mlcore.rules.voting import VOTING_KINDS
 
 COSTLY_FOLD_SECONDS, COSTLY_TOTAL_SECONDS = 20, 600
 
@@ -82,11 +83,11 @@ def _cost(learner: Any, shape: _Shape) -> tuple[float, str]:
             return 6 * labels * linear, each_label
         case probabilistic.PCC() | probabilistic.PLT() | probabilistic.RankBR():
             return 4 * labels * linear, each_label
-        case GCClassifier(voting="weighted") | ENDER():
-            return 3e-6 * rows * labels, f"points for {labels:,} labels on {rows:,} rows"
-        case GCClassifier():
+        case GCClassifier() if not VOTING_KINDS[learner.voting].has_points:
             bred = learner.generations * learner.population_size
             return bred * (1e-5 + 2e-9 * rows), f"{bred:,} rules to try on {rows:,} rows"
+        case GCClassifier() | ENDER():
+            return 3e-6 * rows * labels, f"points for {labels:,} labels on {rows:,} rows"
     return 0, ""
 
 

@@ -14,9 +14,14 @@ from toy import parts
 @kernel
 def answer():
     return parts.double(21)
+
+@kernel
+def value_of(own):
+    return own.value(1)
 """
 PARTS = '''
-from mlcore.kernels.compiling import routine
+from mlcore.kernels.compiling import method, routine
+from typing import NamedTuple
 
 HELP, FACTOR = "Some help", 2
 
@@ -24,6 +29,20 @@ HELP, FACTOR = "Some help", 2
 def double(value):
     """Twice as much."""
     return FACTOR * value
+
+class Up(NamedTuple):
+    start: int
+
+    @method
+    def value(self, step):
+        return self.start + step
+
+class Down(NamedTuple):
+    start: int
+
+    @method
+    def value(self, step):
+        return self.start - step
 '''
 
 
@@ -32,11 +51,12 @@ def answer(tmp_path):
     """Call a toy kernel in a new process. Return its result, and whether it was compiled anew."""
     (tmp_path / "toy").mkdir()
     (tmp_path / "toy/main.py").write_text(KERNEL)
-    script = "from toy.main import answer as f; print(f(), len(f.stats.cache_misses))"
     paths = os.pathsep.join([str(tmp_path), str(Path(mlcore.__file__).parents[1])])
     places = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONPATH": paths}
 
-    def call(parts=PARTS):
+    def call(parts=PARTS, name="answer", calls="f()"):
+        script = f"from toy.main import parts, {name} as f; "
+        script += f"print({calls}, len(f.stats.cache_misses))"
         (tmp_path / "toy/parts.py").write_text(parts)
         printed = subprocess.check_output([sys.executable, "-Bc", script], env=os.environ | places)
         return tuple(map(int, printed.split()))
@@ -49,6 +69,12 @@ def test_a_kernel_is_compiled_again_only_if_what_it_computes_has_changed(answer)
     assert answer(PARTS.replace("Some help", "Other help").replace("much", "many")) == (42, False)
     assert answer(PARTS.replace(", 2", ", 3")) == (63, True)
     assert answer(PARTS.replace("*", "+")) == (23, True)
+
+
+def test_a_kernel_calls_the_method_of_the_tuple_that_it_is_given_as_that_now_reads(answer):
+    both = "value_of", "f(parts.Up(5)), f(parts.Down(5))"
+    assert [answer(PARTS, *both), answer(PARTS, *both)] == [(6, 4, 2), (6, 4, 0)]
+    assert answer(PARTS.replace("- step", "- 3 * step"), *both) == (6, 2, 1)
 
 
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])

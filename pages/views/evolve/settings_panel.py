@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from mlcore.evolution.settings import ADDITIONS, OPERATORS, PARAMETERS, SHAPING, usual_budget
+from mlcore.evolution.voting.kinds import VOTINGS
 from pages.state import session
 from pages.state.parameters import (
     BY_PRESET,
@@ -104,7 +105,7 @@ def _widget(name: str, on_change: OnChange) -> None:
 
 def _budget_slider(common: dict[str, Any], on_change: OnChange) -> None:
     """Let the step that an unset budget amounts to stand for it."""
-    is_limited = chosen()["final_selection"] or chosen()["voting"] == "weighted"
+    is_limited = chosen()["final_selection"] or VOTINGS[chosen()["voting"]].always_selects
     unset = usual_budget(session.current_data()[0].Y.shape[1]) if is_limited else float("inf")
     key = common["key"]
     _show(key, value := chosen()["max_conditions"] or unset)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from mlcore.evolution.voting.kinds import VOTINGS
 from mlcore.metrics import METRICS
 from mlcore.runs.record import Record
 from mlcore.runs.run import Run
@@ -29,10 +30,10 @@ def progress(
     record: Record, height: int, previous: Record | None = None, viewed: int | None = None
 ) -> Figure:
     """Draw four panels by generation, with the previous run faint, and a line at each change."""
-    metric, is_any = record.settings.objective, record.settings.voting != "weighted"
+    metric, is_fixed = record.settings.objective, VOTINGS[record.settings.voting].fitness_is_fixed
     panels: dict[str, list[tuple[str, ...]]] = {
         f"{METRICS[metric].title} of the rule set": [(f"{p}_{metric}", *own) for p, *own in _PARTS],
-        "Fitness" if is_any else "Fitness: gain left to find": [
+        "Fitness" if is_fixed else "Fitness: gain left to find": [
             ("best_fitness", "best", _GREEN),
             ("mean_fitness", "mean", _PINK),
         ],
@@ -79,7 +80,7 @@ def _reference(record: Record, place: int) -> dict[str, Any] | None:
     """Return what a panel's curves are measured against."""
     if place == 0 and (baseline := record.baselines.get(record.settings.objective)) is not None:
         return {"name": "baseline", "x": [0, record.generation], "y": [round(baseline, 4)] * 2}
-    if place == 1 and record.settings.voting != "weighted":
+    if place == 1 and VOTINGS[record.settings.voting].fitness_is_fixed:
         best = curve(record, "best_fitness")
         return best | {"name": "best so far", "y": np.maximum.accumulate(best["y"]).tolist()}
     return None

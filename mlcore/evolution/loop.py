@@ -152,7 +152,7 @@ class Evolution:
         return Census(precision, recall, population.corrected.max(axis=0) > 0)
 
     def _homes(self, numbers: Ints) -> Ints | None:
-        return numbers % self._n_homes if self._n_homes > 1 else None
+        return numbers % self._n_homes if self._task.settings.populations == "per_label" else None
 
     def _adopt(self, settings: Settings) -> None:
         task = self._task._replace(settings=settings)

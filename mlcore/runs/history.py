@@ -11,9 +11,11 @@ from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.loop import Evolution
 from mlcore.evolution.population import Census
-from mlcore.evolution.rule_path import RulePath
+from mlcore.evolution.rule_path import RulePath, Sized
+from mlcore.evolution.selection.pool import Pool
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.state import State
+from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Floats
 from mlcore.learners.registry import make_learner
 from mlcore.rules.bundle import pack_rules, unpack_rules
@@ -144,7 +146,7 @@ class RunHistory:
 
     def _path(self, generation: int) -> RulePath:
         is_inherited = generation < self.record.n_inherited
-        return self.engine().path(generation, selection.select if is_inherited else None)
+        return self.engine().path(generation, _select_as_inherited if is_inherited else None)
 
     def _learner(self, settings: Settings) -> Any:
         return make_learner(self.record.learner, **vars(settings), random_state=self.record.seed)
@@ -163,3 +165,7 @@ def _remember(views: dict[int, Floats], generation: int, view: Floats) -> None:
     if len(before) == 2 and before[1] < generation < before[0] + 2 + generation // 50:
         del views[before[1]]
     views[generation] = view
+
+
+def _select_as_inherited(pool: Pool, task: Task) -> Sized:
+    return selection.select(*pool, task.Y, task.n_comparisons, task.settings)

@@ -32,10 +32,11 @@ def write(run: Run, editor: RuleEditor, tried: Inspection) -> str:
         f"{PART_NAMES[part]} rows",
     )
     title = escape(f"Rules for {data.name}")
+    baseline = tried.baseline_scores(part)[editor.metric]
     lead = (
         f"{style.size_text(len(rules), rules.n_conditions)}. "
-        f"{METRICS[editor.metric].title} is {tried.score(editor.metric, part):.3f} on {rows}; always "
-        f"predicting the commonest labels gives {tried.baseline_scores(part)[editor.metric]:.3f}."
+        f"{METRICS[editor.metric].title} is {tried.score(editor.metric, part):.3f} on {rows}; "
+        f"always predicting the commonest labels gives {baseline:.3f}."
     )
     if editor.draft.n_edits:
         lead += " The rules were edited by hand, so the scores may be optimistic."

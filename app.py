@@ -26,7 +26,7 @@ def main() -> None:
         ],
         position="top",
     )
-    status_line.around(page.run)
+    status_line.around(page.run, is_lesson=page.url_path == "learn")
 
 
 @asynccontextmanager

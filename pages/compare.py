@@ -5,12 +5,17 @@ from functools import partial
 import streamlit as st
 
 from pages.state import session
+from pages.ui import safe_text
 from pages.views.compare import results, setup_form
 from pages.views.shared import batch_progress
 
-setup_form.show()
-if found := session.batch(setup_form.KIND):
-    batch_progress.follow(found[0], partial(results.show, *found))
+asked = setup_form.show()
+if found := session.studies().latest("comparison"):
+    batch, study = found
+    if asked and not study.is_like(asked):
+        stale = "These results are out of date: other data, learners or folds are chosen above."
+        safe_text.show_notices([f"{stale} Compare again to score them."])
+    batch_progress.follow(batch, partial(results.show, batch, study.plan))
 else:
     st.markdown(
         "Compare trains every learner on the same folds of each data set, and scores it on rows "

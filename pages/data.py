@@ -2,20 +2,25 @@
 
 import streamlit as st
 
-from pages.state import session
+from pages.state import data_choice, session
+from pages.state.visit import Failure
 from pages.ui import safe_text, style
 from pages.views.data import corrections, dependence, held_out, overview, source_picker
 
+visit = session.visit()
 
-def show_failure(failed: source_picker.Failure) -> None:
+
+def show_failure(failed: Failure) -> None:
     st.markdown("**That cannot be used as it is.** The current data and run are unchanged.")
     safe_text.show_error(failed.message)
-    st.button("Back to the current data", on_click=source_picker.discard_failure)
+    st.button(
+        "Back to the current data", on_click=session.doing(data_choice.discard_failure, visit)
+    )
     corrections.form(failed.origin, None)
 
 
 def show_data() -> None:
-    origin, (data, split) = session.current_origin(), session.current_data()
+    origin, data, split = visit.subject
     if sample := origin.sample:
         st.markdown(f"{sample.description} :gray[{sample.credit}]")
     else:
@@ -44,12 +49,13 @@ with controls:
     source_picker.sample_picker()
     source_picker.folder_picker()
     source_picker.data_uploader()
-    if source_picker.failure() is None:
+    source_picker.upload_picker()
+    if visit.failure is None:
         held_out.controls()
         if st.button("Next: evolve rules", type="primary", width="stretch"):
             st.switch_page("pages/evolve.py")
 with answer:
-    if failed := source_picker.failure():
+    if failed := visit.failure:
         show_failure(failed)
     else:
         show_data()

@@ -1,10 +1,14 @@
 """Is it learning, and what does this parameter do?"""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
 from mlcore.runs.run import Run
 from pages.state import run_control, server, session
-from pages.ui import style
+from pages.state.visit import PACES
+from pages.ui import controls, style
 from pages.views.evolve import cross_validating, run_progress, settings_panel, sweeping
 
 LIVE_WAIT_SECONDS = 1.0
@@ -13,43 +17,50 @@ LIVE_HELP = (
     "Each change of a setting makes a new run at once, with the previous one faint behind it. "
     "Only the latest try is kept, unless you press **Keep this try**."
 )
-start = session.telling(run_control.start)
+visit = session.visit()
+
+
+def starting(paused: bool = False) -> Callable[[], None]:
+    return session.doing(run_control.start, visit, visit.run, paused)
 
 
 def run_buttons(run: Run | None) -> None:
     going = run if run and not run.over else None
     # A run on other data than the current gives way to a new one.
-    own = going if going and run_control.fits_data(going) else None
+    own = going if going and run_control.fits_data(visit, going) else None
     if own is None:
-        st.button("Start", "start", type="primary", width=90, on_click=start)
-    elif own.paused:
         st.button(
-            "Resume", "resume", on_click=session.telling(own.resume), type="primary", width=90
+            "Start",
+            f"start {visit.run and visit.run.id}",
+            type="primary",
+            width=90,
+            on_click=starting(),
         )
+    elif own.paused:
+        st.button("Resume", "resume", on_click=session.doing(own.resume), type="primary", width=90)
     else:
-        st.button("Pause", "pause", on_click=session.telling(own.pause), width=90)
+        st.button("Pause", "pause", on_click=session.doing(own.pause), width=90)
     st.button(
         "Step",
+        "step",
         help="Breed one generation, and pause. If no run is going, this begins one.",
-        on_click=session.telling(own.step) if own else lambda: start(paused=True),
+        on_click=session.doing(own.step) if own else starting(paused=True),
     )
     st.button(
         "Stop",
         help="End the run, and keep its rules so far.",
-        on_click=session.telling(going.stop) if going else None,
+        on_click=session.doing(going.stop) if going else None,
         disabled=going is None,
     )
-    st.session_state.setdefault("pace", "Easy to watch")
     st.segmented_control(
         "Pace",
-        list(run_control.PACES),
+        list(PACES),
         required=True,
         label_visibility="collapsed",
-        key="pace",
-        persist_state="session",
+        **controls.showing("pace", visit.pace, partial(setattr, visit, "pace")),
     )
     if going:
-        going.pace = run_control.pace()
+        going.pace = run_control.pace(visit)
 
 
 def live_buttons(run: Run | None) -> None:
@@ -61,46 +72,52 @@ def live_buttons(run: Run | None) -> None:
         disabled=not is_try,
     )
     if run and run.is_active:
-        st.button("Stop", on_click=session.telling(run.stop))
+        st.button("Stop", on_click=session.doing(run.stop))
     elif run and run.paused:
-        st.button("Resume", on_click=session.telling(run.resume))
+        st.button("Resume", on_click=session.doing(run.resume))
     st.caption("Change any setting, and the rules follow.", width="content")
 
 
-def controls(run: Run | None) -> None:
+def top_bar(run: Run | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        (live_buttons if run_control.is_live() else run_buttons)(run)
+        (live_buttons if visit.is_live else run_buttons)(run)
         st.space("stretch")
-        st.toggle("Live", help=LIVE_HELP, key="live", persist_state="session")
-        has_rules = (shown := session.current_run()) and shown.latest and not shown.is_active
+        st.toggle(
+            "Live",
+            help=LIVE_HELP,
+            **controls.showing("live", visit.is_live, partial(setattr, visit, "is_live")),
+        )
+        has_rules = (shown := visit.run) and shown.latest and not shown.is_active
         if st.button("Next: read the rules", type="primary", disabled=not has_rules):
+            visit.model_file = None
             st.switch_page("pages/rules.py")
 
 
 def notes(run: Run | None) -> None:
-    if run is None or run.over or not run_control.fits_data(run):
+    if run is None or run.over or not run_control.fits_data(visit, run):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        if titles := run_control.needing_restart(run):
+        if titles := run_control.needing_restart(visit, run):
             st.markdown(
-                f":orange[Changing {' and '.join(titles)} takes a new run.] Other settings apply "
-                "from the next generation.",
+                f":orange[Changing {' and '.join(titles)} takes a new run.] Until you restart "
+                "or change it back, this run keeps all of its own settings.",
                 width="content",
             )
-            st.button("Restart", on_click=start)
+            st.button("Restart", f"restart {run.id}", on_click=starting())
         elif run.status == "interrupted":
             st.markdown("The server stopped during this run. **Resume** goes on from here.")
 
 
 settings, answer = st.columns([1, 4], gap="medium")
 with settings, st.container(height=600, border=False, gap="xsmall", key="settings-panel"):
-    settings_panel.show(session.telling(run_control.set_values))
-session.telling(run_control.follow_live)()
-if (current := session.own_run()) and run_control.is_live() and not server.QUEUE.is_contested:
+    settings_panel.show(session.doing(run_control.set_values, visit))
+with visit.telling():
+    run_control.follow_live(visit)
+if (current := visit.own_run) and visit.is_live and not server.QUEUE.is_contested:
     current.wait(LIVE_WAIT_SECONDS)
 stance = run_progress.stance(current)
 with answer:
-    controls(current)
+    top_bar(current)
     with st.container():
         notes(current)
     views = {

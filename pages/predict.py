@@ -15,36 +15,34 @@ from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from mlcore.support.safe_csv import to_csv
-from pages.state import session, uploaded_model
+from pages.state import session
 from pages.ui import row_table, rule_html, safe_text, style
-from pages.ui.uploads import Upload, kept_upload
 from pages.views.predict import explanation, row_form
-from pages.views.shared import downloads, score_views
+from pages.views.shared import downloads, file_pickers, score_views
 
 PREVIEW_ROWS = 200
 
+visit = session.visit()
+
 
 @st.cache_resource(max_entries=4, show_spinner="Reading the rows…")
-def read_rows(upload: Upload, columns: tuple, labels: tuple[str, ...], **layout: Any) -> Dataset:
-    return Source(dict([upload])).rows(columns, labels, **layout)
+def read_rows(
+    name: str, content: bytes, columns: tuple, labels: tuple[str, ...], **layout: Any
+) -> Dataset:
+    return Source({name: content}).rows(columns, labels, **layout)
 
 
 def choose_model() -> RuleSet | None:
-    try:
-        opened = uploaded_model.choose()
-    except DataError as error:
-        safe_text.show_error(error)
-        return None
-    if opened:
+    file_pickers.model()
+    if visit.model_file:
         st.page_link("pages/rules.py", label="Inspect its rules", icon=":material/arrow_back:")
-        return opened.rules
-    editor = session.current_editor()
-    return editor.rules if editor else None
+        return visit.model_file.rules
+    return editor.rules if (editor := visit.editor) else None
 
 
 def choose_rows(rules: RuleSet) -> Dataset | None:
-    hint = "Columns are matched by name, in any order. If it has labels, you get scores too."
-    if not (upload := kept_upload("new_rows", "Predict for a file of new rows", hint)):
+    file_pickers.new_rows()
+    if (file := visit.new_rows) is None:
         return None
     with st.expander("How to read it"):
         layout = {
@@ -60,7 +58,7 @@ def choose_rows(rules: RuleSet) -> Dataset | None:
             ),
         }
     try:
-        return read_rows(upload, rules.used_columns, rules.labels, **layout)
+        return read_rows(file.name, file.content, rules.used_columns, rules.labels, **layout)
     except DataError as error:
         safe_text.show_error(error)
         return None
@@ -113,10 +111,9 @@ with files:
     model = choose_model()
     new_rows = None if model is None else choose_rows(model)
 with main:
-    run = session.current_run()
-    if model is not None and (saved := st.session_state.get(session.SAVED_MODEL)):
+    if model is not None and (saved := visit.model_file):
         size = style.size_text(len(model), model.n_conditions)
-        with st.expander(f"Predicting with {safe_text.literal(saved[0])}: {size}"):
+        with st.expander(f"Predicting with {safe_text.literal(saved.name)}: {size}"):
             st.html(rule_html.whole(model, range(len(model)), most=300))
     if model is None:
         st.markdown("There are no rules yet. Evolve some, or upload a saved model.")
@@ -125,7 +122,7 @@ with main:
     elif new_rows is not None:
         safe_text.show_notices(new_rows.notices)
         style.tabs("predict_view", {"All rows": all_rows, "One row": one_row}, model, new_rows)
-    elif run and not uploaded_model.is_chosen():
+    elif (run := visit.run) and not visit.model_file:
         one_row(model, run.subject.data, run.subject.split.test)
     else:
         one_row(model, None)

@@ -1,24 +1,28 @@
 """What did it learn, and can I trust this rule?"""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.metrics import METRICS
-from mlcore.rules.model_file import SavedModel
 from mlcore.runs.editor import RuleEditor
 from mlcore.runs.run import Run
-from mlcore.support.errors import DataError
-from pages.state import session, uploaded_model
-from pages.ui import lesson_links, safe_text, style
+from mlcore.support.messages import some
+from pages.state import session
+from pages.state.kept_files import ModelFile
+from pages.ui import lesson_links, rule_html, safe_text, style
 from pages.views.rules import by_label, decision_choice, edit_controls, rule_browser, size
-from pages.views.shared import downloads, score_views
+from pages.views.shared import downloads, file_pickers, score_views
+
+visit = session.visit()
 
 
-def headline(run: Run | SavedModel, editor: RuleEditor) -> None:
+def headline(source: Run | ModelFile, editor: RuleEditor) -> None:
     tried, metric, scores = editor.current, METRICS[editor.metric], []
     for part in tried.parts:
         scores.append(f"{PART_NAMES[part]} rows **{tried.score(editor.metric, part):.3f}**")
-        if editor.draft.n_edits:
+        if editor.n_edits:
             scores[-1] += f" :gray[(unedited {editor.learned.score(editor.metric, part):.3f})]"
     scores.insert(1, f"baseline **{tried.baseline_scores(tried.parts[0])[editor.metric]:.3f}**")
     meaning = f"{metric.help} The baseline always predicts the commonest labels."
@@ -28,27 +32,33 @@ def headline(run: Run | SavedModel, editor: RuleEditor) -> None:
         )
         st.space("stretch")
         edit_controls.history(editor)
-        downloads.menu(run, editor)
+        if isinstance(source, Run):
+            saved = source.history.saved_model(editor.rules, editor.generation)
+            downloads.menu(saved, (source, editor))
+        else:
+            downloads.menu(replace(source.saved, rules=editor.rules))
 
 
-def progress_note(run: Run) -> None:
-    is_behind = run.record.chosen is not None and run.record.kept < run.record.generation
-    if is_behind or not run.over:
+def progress_note(run: Run, editor: RuleEditor) -> None:
+    is_held = run.record.chosen is not None
+    if not run.over or editor.generation < run.record.generation:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption("These rules are from before the end of the run.", width="content")
-            st.button(
-                "Show the latest",
-                on_click=run.keep if run is session.own_run() else None,
-                args=(None,),
-            )
-        run.watch()
+            why = ", which was kept or edited." if is_held else ", and the run is not over."
+            st.caption(f"These rules are from generation {editor.generation}{why}", width="content")
+            if not is_held:
+                st.button("Show the latest")
+            elif run is visit.own_run:
+                kept = (
+                    "Your edits stay with their generation, which the Evolve page can keep again."
+                )
+                st.button("Use the latest", help=kept, on_click=session.doing(run.keep, None))
 
 
-def show(run: Run | SavedModel, editor: RuleEditor) -> None:
-    headline(run, editor)
+def show(source: Run | ModelFile, editor: RuleEditor) -> None:
+    headline(source, editor)
     with st.container():
-        if isinstance(run, Run):
-            progress_note(run)
+        if isinstance(source, Run):
+            progress_note(source, editor)
     views = {
         "Rules": rule_browser.text,
         "Inspect and edit": rule_browser.table,
@@ -58,36 +68,43 @@ def show(run: Run | SavedModel, editor: RuleEditor) -> None:
         "Decision": decision_choice.show,
         "All scores": score_views.scores,
     }
-    if isinstance(run, SavedModel):
+    if isinstance(source, ModelFile):
         del views["Size"]
     if not editor.learned.rules.voting_kind.has_points:
         del views["Decision"]
     style.tabs("rules_view", views, editor)
 
 
-def show_saved() -> None:
-    try:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            opened = uploaded_model.choose()
+def show_file(file: ModelFile) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        file_pickers.model()
+        if editor := visit.editor:
             st.caption(
                 "Tried on the current data. If it was trained on the held-out rows too, their "
-                "scores flatter it. Download it to keep your edits."
+                "scores flatter it."
             )
-        assert opened is not None
-        editor = opened.editor()
-    except DataError as error:
-        safe_text.show_error(error)
-    else:
-        show(opened.saved, editor)
+        else:
+            st.space("stretch")
+            downloads.menu(replace(file.saved, rules=file.rules))
+    if editor:
+        show(file, editor)
+        return
+    safe_text.show_notices(
+        [
+            f"The current data lacks the model's {some(file.lacking(visit.subject), 6)}. To score "
+            "or edit these rules, load the data that they were made for on the Data page."
+        ]
+    )
+    st.html(rule_html.whole(file.rules, range(len(file.rules)), rule_browser.LISTED))
 
 
-if uploaded_model.is_chosen():
-    show_saved()
-elif (current := session.current_run()) and (latest := session.current_editor()):
-    show(current, latest)
+if visit.model_file:
+    show_file(visit.model_file)
+elif visit.run and (latest := visit.editor):
+    show(visit.run, latest)
 else:
     st.markdown("There are no rules yet.")
     if st.button("Evolve rules", type="primary"):
         st.switch_page("pages/evolve.py")
     with st.container(width=400):
-        uploaded_model.choose()
+        file_pickers.model()

@@ -1,59 +1,55 @@
 """Which of my tries was best, and what differed?"""
 
+import re
+from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evolution.state import SEARCH
 from mlcore.metrics import METRICS
 from mlcore.runs.record import LONGEST_NAME, Record
+from mlcore.runs.run import Run
 from mlcore.runs.store import Entry
-from pages.state import parameters, run_control, server, session, visitors
-from pages.ui import safe_text, style
+from pages.state import parameters, run_control, server, session
+from pages.state.parameters import Chosen
+from pages.state.visit import Visit
+from pages.ui import controls, safe_text, style
 from pages.views.runs import side_by_side
 
-STORE, OWNER = server.STORE, visitors.owner()
+visit = session.visit()
 
 
-def go_to_run(run_id: str, replay: bool = False) -> None:
-    run = STORE.open(run_id)
-    run_control.take_up(
-        STORE.replay(OWNER, run, run_control.PACES["Easy to watch"]) if replay else run
-    )
-    st.session_state.previous = run.record if replay else None
-    if replay and run.record.search != SEARCH:
-        session.tell("The search has changed since the original was made, so the rules may differ.")
-    st.switch_page("pages/evolve.py")
+def go_to_run(run_id: str, action: Callable[[Visit, Run], None]) -> None:
+    with visit.telling():
+        action(visit, visit.store.open(run_id))
+        st.switch_page("pages/evolve.py")
 
 
 def delete(entries: list[Entry]) -> None:
     for entry in entries:
-        STORE.delete(OWNER, entry.id)
-        if (run := session.current_run()) and run.id == entry.id:
-            session.set_run(None)
+        visit.store.delete(visit.owner, entry.id)
+        if visit.run and visit.run.id == entry.id:
+            visit.set_run(None)
 
 
-def take_in(key: str) -> None:
-    st.session_state.imports = st.session_state.get("imports", 0) + 1
-    if file := st.session_state[key]:
-        run_control.take_up(STORE.take_in(OWNER, file.name, file.getvalue()))
+def take_in(files: dict[str, bytes]) -> None:
+    visit.n_uploads += 1
+    for name, content in files.items():
+        run_control.take_up(visit, visit.store.take_in(visit.owner, name, content))
 
 
 def importer() -> None:
-    key = f"import_{st.session_state.get('imports', 0)}"
-    with st.popover("Import", key=f"{key}_popover"):
-        st.file_uploader(
-            "An exported run", key=key, on_change=session.telling(take_in), args=(key,)
-        )
+    with st.popover("Import", key=f"import_{visit.n_uploads}_popover"):
+        controls.uploader("An exported run", f"import_{visit.n_uploads}", session.doing(take_in))
 
 
 def row(entry: Entry, metric: str) -> dict[str, object]:
     if (record := entry.record) is None:
         return {"name": entry.id[:6], "status": entry.status}
     model = record.figures
-    unusual = parameters.unusual(side_by_side.settings_of(record))
+    unusual = Chosen.of_model(record).unusual
     return {
         "name": record.name + " (live try)" * record.is_try,
         "data": record.data_name,
@@ -61,7 +57,9 @@ def row(entry: Entry, metric: str) -> dict[str, object]:
         "training": model.get(f"train_{metric}"),
         "rules": model.get("rules"),
         "conditions": model.get("conditions"),
-        "status": entry.status,
+        "status": entry.status
+        + ", edited" * bool(record.edited)
+        + ", shared" * (record.is_shared and server.is_shared()),
         "started": record.created,
         "settings": parameters.values_text(unusual)
         + ", changed in mid-run" * bool(record.changes()),
@@ -69,7 +67,7 @@ def row(entry: Entry, metric: str) -> dict[str, object]:
 
 
 def choose(entries: list[Entry], metric: str) -> list[Entry]:
-    ids, run = [entry.id for entry in entries], session.current_run()
+    ids, run = [entry.id for entry in entries], visit.run
     score = st.column_config.NumberColumn(format=style.SCORE_FORMAT)
     shown = st.dataframe(
         pd.DataFrame([row(entry, metric) for entry in entries]),
@@ -91,23 +89,46 @@ def choose(entries: list[Entry], metric: str) -> list[Entry]:
     return [entries[place] for place in sorted(shown["selection"]["rows"])]
 
 
+def sharing(run_id: str, record: Record) -> None:
+    with st.popover("Shared" if record.is_shared else "Share", key=f"share_{run_id}"):
+        if record.is_shared:
+            st.markdown(
+                "Anyone with this link can open the run, **and see every row of its data**."
+            )
+            page = (st.context.url or "").rstrip("/").rpartition("/")[0]
+            st.code(f"{page}/evolve?run={run_id}", language=None, wrap_lines=True)
+        else:
+            st.markdown(
+                "Only you can open this run. If you share it, anyone with its link can, and **its "
+                "data goes with it**: they see every row. You can stop sharing at any time."
+            )
+        title, wanted = (
+            "Stop sharing" if record.is_shared else "Share it, with its data",
+            not record.is_shared,
+        )
+        share = session.doing(lambda: visit.store.open(run_id).share(wanted))
+        st.button(title, f"{title}_{run_id}", on_click=share, type="primary")
+
+
 def actions_on_one(run_id: str, record: Record) -> None:
-    if st.button("Open", type="primary"):
-        session.telling(go_to_run)(run_id)
-    if st.button("Replay", help="Run it again from its seed, with each change that it recorded."):
-        session.telling(go_to_run)(run_id, replay=True)
+    if st.button("Open", f"open_{run_id}", type="primary"):
+        go_to_run(run_id, run_control.take_up)
+    replays = "Run it again from its seed, with each change that it recorded."
+    if st.button("Replay", f"replay_{run_id}", help=replays):
+        go_to_run(run_id, run_control.replay)
     with (
         st.popover("Rename", key=f"rename_{run_id}_{record.name}"),
-        st.form("rename", border=False),
+        st.form(f"rename_{run_id}", border=False),
     ):
-        name = st.text_input("Name", record.name, max_chars=LONGEST_NAME, key=f"name_{run_id}")
-        if st.form_submit_button("Save the name", type="primary"):
-            session.telling(lambda: STORE.open(run_id).rename(name))()
-            st.rerun()
+        st.text_input("Name", record.name, max_chars=LONGEST_NAME, key=(key := f"name_{run_id}"))
+        rename = session.doing(lambda: visit.store.open(run_id).rename(st.session_state[key]))
+        st.form_submit_button("Save the name", type="primary", on_click=rename)
+    if server.is_shared():
+        sharing(run_id, record)
     st.download_button(
         "Export",
-        partial(STORE.export, run_id),
-        f"run-{run_id[:6]}.zip",
+        partial(visit.store.export, run_id),
+        (re.sub(r"\W+", "-", record.name).strip("-") or "run") + ".zip",
         help="One file with the run's data, settings, history, rules and edits.",
         on_click="ignore",
     )
@@ -131,9 +152,13 @@ def show(entries: list[Entry]) -> None:
             actions_on_one(*next(iter(sound.items())))
         if chosen:
             title = "Delete" if len(chosen) == 1 else f"Delete {len(chosen)} runs"
-            with st.popover(title, key=f"delete_{hash(tuple(entry.id for entry in chosen))}"):
-                st.markdown("Data, rules and edits go too, and links stop working.")
-                st.button("Delete for good", on_click=session.telling(delete), args=(chosen,))
+            key = f"delete_{hash(tuple(entry.id for entry in chosen))}"
+            with st.popover(title, key=key):
+                st.markdown(
+                    "Rules and edits go too, and links stop working. An upload stays until you "
+                    "remove it on the Data page."
+                )
+                st.button("Delete for good", f"{key}_now", on_click=session.doing(delete, chosen))
         importer()
     safe_text.show_notices([entry.fault for entry in chosen if entry.fault])
     if sound:
@@ -142,7 +167,7 @@ def show(entries: list[Entry]) -> None:
         st.caption("Tick two or more runs to compare them.")
 
 
-if listed := STORE.entries(OWNER):
+if listed := visit.store.entries(visit.owner):
     show(listed)
 else:
     st.markdown("You have no runs yet. Each one that you start is kept here.")

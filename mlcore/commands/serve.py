@@ -2,7 +2,6 @@
 
 import os
 import socket
-import tempfile
 import threading
 import time
 import webbrowser
@@ -11,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mlcore.data.samples import DASHBOARD_ROOT
+from mlcore.runs.home import claim, home_folder
 from mlcore.support.errors import DataError
 
 USUAL_PORT = 8501
@@ -55,14 +55,8 @@ def _offer_folders(home: str | None, data_dir: str | None) -> None:
             raise DataError(f"--data-dir must be a folder, but {data_dir} is none.")
         os.environ["RULESCOPE_DATA_DIR"] = str(Path(data_dir).resolve())
     if home is not None:
-        try:
-            Path(home).mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=home).close()
-        except OSError as error:
-            raise DataError(
-                f"Runs cannot be kept in {home}: {error.strerror}. Choose another --home."
-            ) from error
         os.environ["RULESCOPE_HOME"] = str(Path(home).resolve())
+    claim(home_folder())
 
 
 def _free_port(host: str, port: int) -> int:

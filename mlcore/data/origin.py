@@ -70,9 +70,20 @@ class Origin:
             Files({sample.file: sample.path.read_bytes()}), {"labels": sample.labels}, sample
         )
 
+    @property
+    def about(self) -> dict[str, Any]:
+        """All but the files, as JSON."""
+        sample = self.sample and self.sample.key
+        return {"choices": self.choices, "sample": sample, "share": self.share, "by": self.by}
+
+    @property
+    def is_plain_sample(self) -> bool:
+        """Whether a sample's key and the share say it all."""
+        is_as_listed = self.sample is not None and self.choices == {"labels": self.sample.labels}
+        return is_as_listed and not self.files.test and self.by is None
+
     def read(self) -> Dataset:
-        sample = self.sample
-        if sample and not self.files.test and self.choices == {"labels": sample.labels}:
+        if (sample := self.sample) and self.is_plain_sample:
             return _load_sample(sample.key)
         data = self.files.source.dataset(**self.choices) if self.choices else self.files.as_found
         return snapshot.shared(replace(data, name=sample.title) if sample else data)

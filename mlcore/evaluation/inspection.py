@@ -40,7 +40,8 @@ class Inspection:
     """A rule set tried on a data set. Rules are counted from 0, except in tables' indexes.
 
     A rule's *claim* is that the rows it covers have its labels. Under weighted voting it is its
-    strongest vote alone, which may be that they lack a label. Precision and recall judge that.
+    strongest vote alone, or its vote on `focus`, which may be that they lack a label. Precision and
+    recall judge that.
     """
 
     def __init__(self, rules: RuleSet, data: Dataset, split: Split) -> None:
@@ -48,6 +49,7 @@ class Inspection:
         self._baselines: dict[Part, dict[str, float]] = {}
         self._label_places = {label: place for place, label in enumerate(rules.labels)}
         self.truth = data.Y[list(rules.labels)].to_numpy() == 1
+        self.focus: str | None = None
         self._try(rules)
 
     def _try(self, rules: RuleSet) -> None:
@@ -62,6 +64,19 @@ class Inspection:
         other = copy.copy(self)
         other._try(rules)
         return other
+
+    def about(self, label: str | None) -> "Inspection":
+        """Judge the rules that vote on a label by that vote, if they give points."""
+        if label == self.focus or not self.rules.voting_kind.has_points:
+            return self
+        (other := copy.copy(self)).focus = label
+        vars(other).pop("rule_table", None)
+        return other
+
+    def claim(self, rule: Rule) -> tuple[tuple[str, ...], bool]:
+        if self.focus is not None and self.focus in rule.labels:
+            return (self.focus,), rule.weights[rule.labels.index(self.focus)] >= 0
+        return self.rules.claim(rule)
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -156,7 +171,7 @@ class Inspection:
 
     def claim_holds(self, rule: Rule) -> NDArray[np.bool_]:
         """Mark, rows x claimed labels, where the rule would be right."""
-        labels, present = self.rules.claim(rule)
+        labels, present = self.claim(rule)
         return self.truth[:, [self._label_places[label] for label in labels]] == present
 
     def outcomes(self, place: int, part: Part) -> Outcomes:
@@ -183,7 +198,7 @@ class Inspection:
 
         The index holds the bins' middles, or the rule's own categories and then the commonest.
         """
-        train, (_, present) = self.split.train, self.rules.claim(rule)
+        train, (_, present) = self.split.train, self.claim(rule)
         values = pd.Series(np.asarray(self.data.X[name])[train])
         has = (self.claim_holds(rule)[train] == present).all(axis=1)
         if next(c.kind for c in self.rules.columns if c.name == name) == "category":
@@ -240,7 +255,7 @@ def find_rules(
         for place, rule in enumerate(rules)
         if (label is None or label in rule.labels)
         and (feature is None or any(r.column == feature for r in readings(rule.body)))
-        and (not text or text.casefold() in rules.rule_text(rule).casefold())
+        and (text.strip().casefold() in rules.rule_text(rule).casefold())
     ]
 
 

@@ -1,6 +1,7 @@
 """Sweeping parameters."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +19,7 @@ from mlcore.evolution.settings import PARAMETERS, Settings
 from mlcore.learners.base import Learner
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
+from mlcore.support.messages import quoted
 from mlcore.trials.runner import Outcome, Trial
 
 MOST_TRIALS = 400
@@ -37,6 +39,24 @@ def values_around(settings: Settings, name: str, n_labels: int) -> list[Any]:
     low, high = parameter.limits
     factors = (0.25, 0.5, 1, 2, 4) if value >= 4 else (1 / max(value, 1), 1, 2, 4, 8)
     return sorted({int(np.clip(round(max(value, 1) * factor), low, high)) for factor in factors})
+
+
+def parse_values(name: str, text: str) -> list[Any]:
+    """Read a typed list. Where spaces part the values, a comma inside one marks its thousands."""
+    title, words = PARAMETERS[name].title, [w.strip(",") for w in re.split(r"[\s;]+", text.strip())]
+    if len(words) == 1 and not re.search(r",0\d", text):
+        words = words[0].split(",")
+    values = set()
+    for word in filter(None, words):
+        if "," in word and not re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", word):
+            raise DataError(
+                f"{title}: {quoted(word)} could be one value or several. Put a comma and a space "
+                "between values, and write decimals with a point."
+            )
+        values.add(PARAMETERS[name].parse(title, word.replace(",", "")))
+    if None in values:
+        raise DataError(f"Give {title} as numbers.")
+    return sorted(values)
 
 
 @dataclass(frozen=True, eq=False)

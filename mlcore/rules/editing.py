@@ -69,6 +69,13 @@ class Draft:
     def undo(self) -> None:
         self.steps = self.steps[0], max(self.n_edits - 1, 0)
 
+    @property
+    def n_undone(self) -> int:
+        return len(self.steps[0]) - 1 - self.n_edits
+
+    def redo(self) -> None:
+        self.steps = self.steps[0], self.n_edits + bool(self.n_undone)
+
     def switch_off(self, rule: int) -> None:
         self._splice(rule, 1, (), (*self.version.off, (rule, self.rules[rule])))
 

@@ -1,8 +1,9 @@
 """Many trials in the background: a sweep, a cross-validation or a comparison."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
+from mlcore.runs.pacing import Pacer
 from mlcore.runs.scheduler import Job, Queue
 from mlcore.trials import dask_cluster
 from mlcore.trials.runner import Outcome, Trial, run_trials
@@ -18,12 +19,17 @@ class Batch(Job):
     scheduler: str | None = None
 
     def __init__(
-        self, trials: Sequence[Trial], queue: Queue, owner: str = "", n_jobs: int | None = None
+        self,
+        trials: Sequence[Trial],
+        queue: Queue,
+        owner: str = "",
+        n_jobs: int | None = None,
+        outcomes: Mapping[int, Outcome] = {},
     ) -> None:
         super().__init__(queue, owner)
         self.trials, self.error, self._n_jobs = trials, "", n_jobs
-        self._outcomes: dict[int, Outcome] = {}
-        self.resume()
+        self._outcomes, self._is_cancelled = dict(outcomes), False
+        self.saver: Callable[[dict[int, Outcome]], None] | None = None
 
     @property
     def outcomes(self) -> dict[int, Outcome]:
@@ -49,14 +55,25 @@ class Batch(Job):
     def _work(self) -> None:
         left = [place for place in range(len(self.trials)) if place not in self._outcomes]
         trials = [self.trials[place] for place in left]
+        pacer = Pacer(is_try=False)
         try:
+            pacer.save_if_due(self._save)
             for nth, outcome in run_trials(trials, self._n_jobs, self.scheduler, self._check_in):
                 self._outcomes[left[nth]] = outcome
+                pacer.save_if_due(self._save)
         except _Cancelled:
             pass
         except Exception as error:  # A thread has nobody to raise to, so the page shows it.
             logging.getLogger(__name__).exception("A batch failed")
             self.error = str(error) or type(error).__name__
+        self._save()
+
+    def _save(self) -> None:
+        try:
+            if saver := self.saver:
+                saver(self.outcomes)
+        except OSError as error:
+            self.error = f"These results could not be stored: {error.strerror}."
 
     def _check_in(self) -> None:
         if self._is_cancelled:

@@ -1,24 +1,34 @@
 """One generation's rules, at the size and with the edits that a person chose."""
 
+import itertools
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from mlcore.data.columns import Column
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.rules.editing import Draft, Version
 from mlcore.rules.ruleset import RuleSet
+from mlcore.support.errors import DataError
 
 Sizes = tuple[Sequence[RuleSet], int]
 """Rule sets from the smallest up, and the recommended one's place."""
-Steps = tuple[Sequence[Version], int]
+Steps = tuple[list[Version], int]
 """As `Draft.steps`."""
+
+_serials = itertools.count()
 
 
 class RuleEditor:
-    """Each size keeps its own edits. None stands for the recommended size."""
+    """Each size keeps its own edits. None stands for the recommended size.
+
+    One that a page may be showing is never changed: an `Edit` makes another.
+    """
 
     def __init__(
         self,
@@ -31,12 +41,18 @@ class RuleEditor:
         self.learned = self._current = learned
         """The unedited rules of the chosen size."""
         self.objective, self.generation = objective, generation
-        self.selected = 0
         self.size: int | None = None
         self._find_sizes = find_sizes or (lambda: ([learned.rules], 0))
         self._drafts: dict[int | None, Draft] = {}
         if edits:
-            self._restore(edits)
+            self.size, steps = unpack_edits(edits, learned.rules.columns)
+            for size, own in steps.items():
+                self._drafts[size] = self._new_draft(own[0][0].rules)
+                self._drafts[size].steps = own
+            self.learned = learned.of(self._drafts[self.size].learned)
+        self.serial = next(_serials)
+        self.layout = self.serial, self.rules
+        """The serial and rules of the first editor that had each condition where it is now."""
 
     @property
     def metric(self) -> str:
@@ -47,6 +63,10 @@ class RuleEditor:
     def rules(self) -> RuleSet:
         """The rules with their edits."""
         return self.draft.rules if self.size in self._drafts else self.learned.rules
+
+    @property
+    def n_edits(self) -> int:
+        return self.draft.n_edits if self.size in self._drafts else 0
 
     @property
     def current(self) -> Inspection:
@@ -76,7 +96,7 @@ class RuleEditor:
 
     def resize(self, place: int) -> None:
         rule_sets, recommended = self.sizes
-        self.size, self.selected = None if place == recommended else place, 0
+        self.size = None if place == recommended else place
         kept = self._drafts.get(self.size)
         self.learned = self.learned.of(kept.learned if kept else rule_sets[place])
 
@@ -88,21 +108,50 @@ class RuleEditor:
             return None
         return pack_edits(self.size, steps | {self.size: self.draft.steps})
 
-    def _restore(self, edits: bytes) -> None:
-        rule_sets, about = unpack_rules(edits, self.learned.rules.columns)
-        sets = iter(rule_sets)
-        for size, places_off, n_done in about["drafts"]:
-            versions = [
-                Version(next(sets), tuple(zip(map(int, places), next(sets), strict=True)))
-                for places in places_off
-            ]
-            self._drafts[size] = draft = self._new_draft(versions[0].rules)
-            draft.steps = versions, range(len(versions))[n_done]
-        self.size = about["size"]
-        self.learned = self.learned.of(self._drafts[self.size].learned)
-
     def _new_draft(self, rules: RuleSet) -> Draft:
         return Draft(rules, self.learned.data.X, self.learned.data.Y, self.learned.split.train)
+
+
+class Edit(NamedTuple):
+    """A change to the rules that someone saw."""
+
+    seen: RuleEditor
+    action: Callable[[RuleEditor], object]
+    sets: Literal["value", "size"] | None = None
+    """A threshold, a decision or a size is set outright, so several may be on their way at once."""
+
+    def is_for(self, editor: RuleEditor | None) -> bool:
+        if editor and self.sets == "size":
+            return editor.generation == self.seen.generation
+        return editor.layout is self.seen.layout if editor and self.sets else editor is self.seen
+
+    def applied_to(self, editor: RuleEditor | None) -> RuleEditor:
+        if editor is None or not self.is_for(editor):
+            raise DataError(
+                "The rules have changed since this page showed them, so nothing was done. "
+                "Here they are as they now stand."
+            )
+        edited = copy(editor)
+        edited._drafts = {size: copy(draft) for size, draft in editor._drafts.copy().items()}
+        self.action(edited)
+        edited.serial = next(_serials)
+        if self.sets != "value":
+            edited.layout = edited.serial, edited.rules
+        return edited
+
+
+def unpack_edits(
+    edits: bytes, columns: tuple[Column, ...]
+) -> tuple[int | None, dict[int | None, Steps]]:
+    rule_sets, about = unpack_rules(edits, columns)
+    sets, steps = iter(rule_sets), dict[int | None, Steps]()
+    for size, places_off, n_done in about["drafts"]:
+        versions = [
+            Version(next(sets), tuple(zip(map(int, places), next(sets), strict=True)))
+            for places in places_off
+        ]
+        steps[size] = versions, range(len(versions))[n_done]
+    return about["size"], steps
 
 
 def pack_edits(size: int | None, steps: dict[int | None, Steps]) -> bytes:

@@ -1,9 +1,10 @@
 """A run's one model: the kept generation, at the chosen size, with its edits and decision."""
 
+import threading
 from functools import partial
 
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.runs.editor import RuleEditor
+from mlcore.runs.editor import Edit, RuleEditor
 from mlcore.runs.history import RunHistory
 
 
@@ -14,13 +15,19 @@ class RunModel:
         self._history, self._record = history, history.record
         self.edits: dict[int, bytes] = {}
         self.editor: RuleEditor | None = None
+        self.lock = threading.RLock()
 
     def follow(self) -> None:
         """Take up the latest generation, or the chosen one if the run has reached it."""
-        record = self._record
-        self.show(
-            record.generation if record.chosen is None else min(record.chosen, record.generation)
-        )
+        with self.lock:
+            chosen, latest = self._record.chosen, self._record.generation
+            self.show(latest if chosen is None else min(chosen, latest))
+
+    def apply(self, edit: Edit) -> None:
+        """While the model follows the run, the generation that was on screen can be edited."""
+        with self.lock:
+            has_moved_on = self._record.chosen is None and not edit.is_for(self.editor)
+            self.adopt(edit.applied_to(edit.seen if has_moved_on else self.editor))
 
     def show(self, generation: int) -> None:
         if self.editor is None or self.editor.generation != generation:

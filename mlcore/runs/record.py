@@ -17,6 +17,7 @@ LONGEST_NAME = 80
 Status = Literal["running", "paused", "interrupted", "finished", "stopped", "failed"]
 
 _NOT_IN_FORMAT_1: dict[str, Any] = {"chosen": None, "edited": {}, "script": {}, "search": 1}
+_NOT_IN_FORMAT_1["is_shared"] = True  # Its links have always worked.
 
 
 @dataclass
@@ -52,6 +53,8 @@ class Record:
     """The edition of the search that began it."""
     n_inherited: int = 0
     """How many of its generations were stored in format 1, and so without their rules."""
+    is_shared: bool = False
+    """Whether anyone who has its address may open it."""
 
     @property
     def generation(self) -> int:
@@ -104,6 +107,7 @@ class Record:
             read_phases(saved["script"]),
             int(saved["search"]),
             int(saved["n_inherited"]),
+            bool(saved["is_shared"]),
         )
         if not 0 <= record.kept <= record.generation:
             raise DataError("its history ends before its model's generation")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from mlcore.evolution.settings import SHAPING
+from mlcore.runs.editor import Edit
 from mlcore.runs.history import Look, RunHistory
 from mlcore.runs.model import RunModel
 from mlcore.runs.pacing import SPARE_LOOKING_SECONDS, Pacer
@@ -36,7 +37,7 @@ class Run(Job):
         """Stores the run. It is called with the history's lock held."""
         self.saving_error = ""
         self._pause_at: int | None = 0
-        self._is_stopping = self._is_discarded = False
+        self._is_stopping = self.is_deleted = False
         record.data_name = subject.data.name
 
     @property
@@ -56,6 +57,9 @@ class Run(Job):
     def is_leaving(self) -> bool:
         pausing = self._pause_at is not None and self.record.generation >= self._pause_at
         return self._is_stopping or pausing
+
+    def is_open_to(self, visitor: str) -> bool:
+        return not self.is_deleted and (visitor == self.owner or self.record.is_shared)
 
     def resume(self) -> None:
         """Start, or go on to the number of generations in the settings."""
@@ -97,10 +101,18 @@ class Run(Job):
 
     def keep(self, generation: int | None) -> None:
         """Make a generation's rules the run's model, or with None, whichever is the latest."""
-        with self.history.lock:
+        with self.model.lock:
             self.record.chosen = generation
             self.model.follow()
-            self.save(for_good=True)
+        self.save(for_good=True)
+
+    def edit(self, edit: Edit) -> None:
+        self.model.apply(edit)
+        self.save(for_good=True)
+
+    def share(self, is_shared: bool) -> None:
+        self.record.is_shared = is_shared
+        self.save(for_good=True)
 
     def rename(self, name: str) -> None:
         if not name.strip():
@@ -121,7 +133,7 @@ class Run(Job):
 
     def discard(self) -> None:
         """End the work at once, and store nothing more."""
-        self.saver, self._is_discarded = None, True
+        self.saver, self.is_deleted = None, True
         self.pause()
 
     def _tell(self, pause_at: int | None, stopping: bool = False) -> None:
@@ -135,12 +147,12 @@ class Run(Job):
 
     def _work(self) -> None:
         record = self.record
-        if self._is_discarded:
+        if self.is_deleted:
             return
         try:
             record.status, record.error = "interrupted", ""
             self._evolve()
-            if self._is_discarded:
+            if self.is_deleted:
                 return
             self._look_at_latest()
             is_done = record.generation >= record.settings.generations
@@ -176,6 +188,5 @@ class Run(Job):
         return not self.is_leaving and self.record.generation < self.record.settings.generations
 
     def _look_at_latest(self) -> None:
-        with self.history.lock:
-            self.latest = self.history.look(self.record.generation)
-            self.model.follow()
+        self.latest = self.history.look(self.record.generation)
+        self.model.follow()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mlcore.evolution.state import State
 from mlcore.rules.model_file import SavedModel
@@ -42,14 +42,9 @@ def pack(run: Run) -> dict[str, Part]:
 
 def unpack(read: Reader, title: str, queue: Queue, owner: str) -> Run:
     """Open a run whole, or say which of its files is at fault. Errors call it `title`."""
-
-    def read_data(path: str) -> dict[str, Any]:
-        with blaming(path, title):
-            return read_npz(VERSION, read(path))
-
     record = read_record(read, title)
     with blaming(SUBJECT, title):
-        run = Run(record, Subject.from_npz(read(SUBJECT), read_data), queue, owner)
+        run = Run(record, Subject.from_npz(read(SUBJECT), read), queue, owner)
     history = run.history
     history.columns = read_model(read, title).rules.columns
     with blaming(STATE, title):
@@ -76,18 +71,11 @@ def read_model(read: Reader, title: str) -> SavedModel:
         return SavedModel.from_json(read(MODEL), "it")
 
 
-class _UnreadableError(DataError):
-    """Names its file already."""
-
-
 @contextmanager
 def blaming(name: str, title: str) -> Iterator[None]:
     try:
         yield
-    except _UnreadableError:
-        raise
+    except DataError as error:
+        raise DataError(f"{title} cannot be opened ({name}): {str(error).rstrip('.')}.") from error
     except Exception as error:  # Damage can show as nearly any error of json, zipfile or numpy.
-        cause = f": its {name} is damaged or missing"
-        if isinstance(error, DataError):
-            cause = f" ({name}): {str(error).rstrip('.')}"
-        raise _UnreadableError(f"{title} cannot be opened{cause}.") from error
+        raise DataError(f"{title} cannot be opened: its {name} is damaged or missing.") from error

@@ -1,14 +1,12 @@
-"""Every run on disk: a folder for each owner, and in it one for each run and one for their data."""
+"""Every run on disk: a folder for each owner, and in it one for each run."""
 
 import io
 import re
 import shutil
 import threading
-import time
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
@@ -16,17 +14,18 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 from mlcore.evolution.state import SEARCH, State
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs import run_files
+from mlcore.runs.desk import Desk
 from mlcore.runs.format_1 import migration
-from mlcore.runs.record import Record, is_in_format_1
+from mlcore.runs.record import LONGEST_NAME, Record, is_in_format_1
 from mlcore.runs.run import Run
 from mlcore.runs.scheduler import Queue
-from mlcore.runs.subject import DATA_FOLDER, Reader, Subject, data_files_in
-from mlcore.support.atomic_write import write_atomically
+from mlcore.runs.subject import Reader, Subject
+from mlcore.support.atomic_write import cached_by_stamp, write_atomically
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_size
 
 _ID = re.compile("[0-9a-f]{24}")
-_LEFTOVER_SECONDS = 3600
+_NO_SUCH_RUN = "That run cannot be opened: it was deleted or replaced, or is not shared with you."
 
 
 class Entry(NamedTuple):
@@ -39,47 +38,57 @@ class Entry(NamedTuple):
 
 
 class Store:
-    """Anyone who knows a run's id may open it. Only its owner may list or delete it."""
+    """Only its owner may list or delete a run, or open one that is not shared."""
 
-    def __init__(self, home: Path, queue: Queue) -> None:
-        self.queue, self._root = queue, home / "runs"
+    def __init__(self, home: Path, queue: Queue, quota: int | None = None) -> None:
+        self.queue, self._root, self._quota = queue, home / "runs", quota
+        self._desks: WeakValueDictionary[str, Desk] = WeakValueDictionary()
         self._open: WeakValueDictionary[str, Run] = WeakValueDictionary()
         self._unsaved: dict[str, Run] = {}
         """Each owner's latest run that the disk refused, which would otherwise be forgotten."""
         self._written: WeakKeyDictionary[Run, dict[str, object]] = WeakKeyDictionary()
         """The stamps of each run's files, as the disk has them."""
         self._lock = threading.Lock()
-        self._clear_leftovers()
+        for draft in [*self._root.glob("*/.*.part"), *self._root.glob("*/*/.*.part")]:
+            with suppress(OSError):  # A killed server was writing it.
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+
+    def desk(self, owner: str) -> Desk:
+        with self._lock:
+            return self._desks.setdefault(owner, Desk(self._root / owner, self._quota))
 
     def new(self, owner: str, record: Record, subject: Subject) -> Run:
         """Return a run that has yet to be started. One without a name is given a number."""
+        self.desk(owner).check_room()
         if not record.name:
             names = (entry.record.name for entry in self.entries(owner) if entry.record)
             numbers = (int(name[4:]) for name in names if re.fullmatch(r"Run \d{1,9}", name))
             record.name = f"Run {1 + max(numbers, default=0)}"
         return self._adopt(Run(record, subject, self.queue, owner))
 
-    def open(self, run_id: str) -> Run:
-        if run := self._open.get(run_id):
-            return run
-        found = self._root.glob(f"*/{run_id}") if _ID.fullmatch(run_id) else iter(())
-        if (folder := next(found, None)) is None:
-            raise DataError("There is no such run here. It may have been deleted or replaced.")
-        run, is_old = self._unpack(_reader(folder), "The run", folder.parent.name)
-        run.id = run_id
-        if not is_old:
-            self._written[run] = {name: part.stamp for name, part in run_files.pack(run).items()}
-        (run := self._adopt(run)).save()
+    def open(self, run_id: str, asker: str | None = None) -> Run:
+        if (run := self._open.get(run_id)) is None:
+            found = self._root.glob(f"*/{run_id}") if _ID.fullmatch(run_id) else iter(())
+            if (folder := next(found, None)) is None:
+                raise DataError(_NO_SUCH_RUN)
+            record = _entry(folder / run_files.RECORD).record
+            if asker not in (None, folder.parent.name) and not (record and record.is_shared):
+                raise DataError(_NO_SUCH_RUN)
+            run = self._load(folder)
+        if asker is not None and not run.is_open_to(asker):
+            raise DataError(_NO_SUCH_RUN)
         return run
 
     def entries(self, owner: str) -> list[Entry]:
         """List an owner's runs, the latest first."""
-        with self._lock:
-            own = [run for run in self._open.values() if run.owner == owner]
+        own = self._open_runs(owner)
         entries = {run.id: Entry(run.id, run.record, run.status) for run in own if run.model.editor}
         for folder in (self._root / owner).glob("*"):
             if _ID.fullmatch(folder.name) and folder.name not in entries:
-                entries[folder.name] = _entry(folder, _stamp(folder / run_files.RECORD))
+                if migration.has_edits(folder):  # Its record describes the unedited rules.
+                    with suppress(DataError):
+                        self._load(folder)
+                entries[folder.name] = _entry(folder / run_files.RECORD)
         return sorted(
             entries.values(), key=lambda e: -e.record.created.timestamp() if e.record else 0
         )
@@ -98,8 +107,7 @@ class Store:
                 self._open.pop(run_id, None)
             if self._unsaved.get(owner) is run:
                 del self._unsaved[owner]
-        _remove(folder)
-        self._remove_unused_data(owner)
+        self._remove(folder)
 
     def export(self, run_id: str) -> bytes:
         """Return a run as one zip file. It is made from memory, so a full disk does not matter."""
@@ -124,7 +132,10 @@ class Store:
                 f"{name} is not an exported run, or is damaged. Export it again on the Runs page."
             ) from error
         check_size(name, sum(member.file_size for member in zipped.infolist()))
+        self.desk(owner).check_room(len(content))
         run, _ = self._unpack(zipped.read, name, owner)
+        record = run.record
+        record.name, record.is_shared = f"{record.name[: LONGEST_NAME - 11]} (imported)", False
         with run_files.blaming(run_files.STATE, name):
             run.history.engine()
         self._adopt(run).save(for_good=True)
@@ -144,6 +155,14 @@ class Store:
         run.resume()
         return run
 
+    def _load(self, folder: Path) -> Run:
+        run, is_old = self._unpack(_reader(folder), "The run", folder.parent.name)
+        run.id = folder.name
+        if not is_old:
+            self._written[run] = {name: part.stamp for name, part in run_files.pack(run).items()}
+        (run := self._adopt(run)).save()
+        return run
+
     def _unpack(self, read: Reader, title: str, owner: str) -> tuple[Run, bool]:
         with run_files.blaming(run_files.RECORD, title):
             is_old = is_in_format_1(read(run_files.RECORD))
@@ -160,91 +179,54 @@ class Store:
         return self._root / owner / run_id
 
     def _write(self, run: Run) -> None:
-        folder = self._folder(run.owner, run.id)
-        is_new = not folder.exists()
+        folder, desk = self._folder(run.owner, run.id), self.desk(run.owner)
         # A new folder gets its name only once it is whole.
-        target = _draft_of(folder) if is_new else folder
+        target = folder if folder.exists() else folder.with_name(f".{folder.name}.part")
+        written, parts = self._written.get(run, {}) if target == folder else {}, run_files.pack(run)
         try:
-            target.mkdir(parents=True, exist_ok=True)
-            written = {} if is_new else self._written.get(run, {})
-            for name, write in run.subject.data_files().items() if not written else ():
-                if not _is_sound(path := folder.parent / name, _stamp(path)):
-                    path.parent.mkdir(exist_ok=True)
-                    write_atomically(path, write())
-            parts = run_files.pack(run)
-            for name, part in parts.items():
-                if name not in written or written[name] != part.stamp:
-                    write_atomically(target / name, part.content())
-            for name in migration.OWN_FILES:
-                (target / name).unlink(missing_ok=True)
-            if is_new:
-                target.rename(folder)
+            with desk.data.lock:
+                if not written:
+                    desk.data.add(run.subject)
+                target.mkdir(parents=True, exist_ok=True)
+                for name, part in parts.items():
+                    if name not in written or written[name] != part.stamp:
+                        write_atomically(target / name, part.content())
+                for name in migration.OWN_FILES:
+                    (target / name).unlink(missing_ok=True)
+                if target != folder:
+                    target.rename(folder)
         except OSError:
-            shutil.rmtree(_draft_of(folder), ignore_errors=True)
-            if run.saver:
+            if target != folder:
+                shutil.rmtree(target, ignore_errors=True)
+            if not run.is_deleted:
                 self._unsaved[run.owner] = run
             raise
         self._written[run] = {name: part.stamp for name, part in parts.items()}
         if self._unsaved.get(run.owner) is run:
             del self._unsaved[run.owner]
-        if run.saver is None:  # It was deleted meanwhile.
-            _remove(folder)
-            self._remove_unused_data(run.owner)
+        if run.is_deleted:
+            self._remove(folder)
 
-    def _remove_unused_data(self, owner: str) -> None:
-        """Nothing goes while some run's subject cannot be read: the data may be that run's."""
-        root = self._root / owner
-        with self._lock, suppress(Exception):
-            own = (run for run in self._open.values() if run.owner == owner)
-            used = {name for run in own for name in run.subject.data_files()}
-            for path in root.glob(f"[!.]*/{run_files.SUBJECT}"):
-                used.update(_data_files(path, _stamp(path)))
-            for path in set(root.glob(f"{DATA_FOLDER}/*.npz")) - {root / name for name in used}:
-                path.unlink()
+    def _remove(self, folder: Path) -> None:
+        """Take a run off the list in one step, so that a crash leaves no half of it."""
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder.rename(folder.with_name(f".{folder.name}.gone.part")), True)
+        # The try that replaces this one may not be stored yet, but needs the same data.
+        owner = folder.parent.name
+        self.desk(owner).data.remove_unused([run.subject for run in self._open_runs(owner)])
 
-    def _clear_leftovers(self) -> None:
-        """Remove what a killed server was writing. A recent draft may be another server's."""
-        for draft in [*self._root.glob("*/.*.part"), *self._root.glob("*/*/.*.part")]:
-            with suppress(OSError):
-                if time.time() - draft.stat().st_mtime > _LEFTOVER_SECONDS:
-                    shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
-
-
-def _draft_of(folder: Path) -> Path:
-    return folder.with_name(f".{folder.name}.part")
-
-
-def _remove(folder: Path) -> None:
-    """Take a run off the list in one step, so that a crash leaves no half of it."""
-    with suppress(FileNotFoundError):
-        shutil.rmtree(folder.rename(folder.with_name(f".{folder.name}.gone.part")), True)
+    def _open_runs(self, owner: str) -> list[Run]:
+        with self._lock:
+            return [run for run in self._open.values() if run.owner == owner]
 
 
 def _reader(folder: Path) -> Reader:
     return lambda name: ((folder.parent if "/" in name else folder) / name).read_bytes()
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
-    with suppress(OSError):
-        found = path.stat()
-        return found.st_mtime_ns, found.st_size
-    return None
-
-
-@lru_cache(maxsize=1024)
-def _is_sound(path: Path, _stamp: object) -> bool:
-    with suppress(Exception), zipfile.ZipFile(path) as zipped:
-        return zipped.testzip() is None
-    return False
-
-
-@lru_cache(maxsize=1024)
-def _data_files(subject: Path, _stamp: object) -> list[str]:
-    return data_files_in(subject.read_bytes())
-
-
-@lru_cache(maxsize=1024)
-def _entry(folder: Path, _stamp: object) -> Entry:
+@cached_by_stamp
+def _entry(record_file: Path) -> Entry:
+    folder = record_file.parent
     try:
         record = run_files.read_record(_reader(folder), f"The run {folder.name[:6]}")
     except DataError as error:

@@ -2,9 +2,11 @@
 
 import json
 import re
+import zlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -14,9 +16,12 @@ from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
 from mlcore.data.splits import Split
 from mlcore.runs.record import VERSION
+from mlcore.support.errors import DataError
 from mlcore.support.npz import as_array, read_npz, write_npz
 
 DATA_FOLDER = "data"
+USES = "uses"
+"""The member of a stored file that lists the data files which it needs."""
 
 Reader = Callable[[str], bytes]
 
@@ -42,30 +47,34 @@ class Subject(NamedTuple):
         return {f"{DATA_FOLDER}/{key}.npz": partial(_packed, own) for key, own in parts.items()}
 
     def to_npz(self) -> bytes:
-        origin = self.origin
-        about = {
-            "data_files": list(self.data_files()),
-            "choices": origin.choices,
-            "sample": origin.sample and origin.sample.key,
-            "share": origin.share,
-            "by": origin.by,
-        }
-        return write_npz(VERSION, {"about": as_array(about), **self.split._asdict()})
+        return write_npz(
+            VERSION,
+            {
+                "about": as_array(self.origin.about),
+                USES: as_array(list(self.data_files())),
+                **self.split._asdict(),
+            },
+        )
 
     @classmethod
-    def from_npz(cls, content: bytes, read: Callable[[str], dict[str, Any]]) -> "Subject":
+    def from_npz(cls, content: bytes, read: Reader) -> "Subject":
         saved = read_npz(VERSION, content)
-        files, table = map(read, data_files_in(content))
+        files, table = (_data_file(path, read) for path in json.loads(saved[USES].tobytes()))
         origin = stored_origin(Files.from_arrays(files), json.loads(saved["about"].tobytes()))
         data = snapshot.shared(snapshot.from_arrays(table))
         rows = np.arange(len(data.Y))
         return cls(origin, data, Split(*(rows[saved[part].ravel()] for part in Split._fields)))
 
 
-def data_files_in(content: bytes) -> list[str]:
-    """Return the paths that a stored subject refers to."""
-    paths = json.loads(read_npz(VERSION, content)["about"].tobytes())["data_files"]
-    return [path for path in paths if re.fullmatch(rf"{DATA_FOLDER}/[0-9a-f]+\.npz", path)]
+def _data_file(path: str, read: Reader) -> dict[str, Any]:
+    if not re.fullmatch(rf"{DATA_FOLDER}/[0-9a-f]+\.npz", path):
+        raise ValueError(path)
+    try:
+        return read_npz(VERSION, read(path))
+    except DataError:
+        raise
+    except (OSError, KeyError, ValueError, EOFError, BadZipFile, zlib.error) as error:
+        raise DataError(f"its {path} is damaged or missing") from error
 
 
 def stored_origin(files: Files, about: dict[str, Any]) -> Origin:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import zipfile
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,7 +13,13 @@ from mlcore.support.limits import check_size
 
 
 def write_npz(version: int, arrays: Mapping[str, Any]) -> bytes:
-    np.savez_compressed(content := io.BytesIO(), version=version, **arrays)
+    # numpy's own compression takes several times as long, to gain little.
+    with zipfile.ZipFile(
+        content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as npz:
+        for name, array in {"version": version, **arrays}.items():
+            with npz.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
     return content.getvalue()
 
 

@@ -1,69 +1,113 @@
-"""The page's address holds the sample, the settings and the run, for a reload or a handout."""
+"""The page's address names the data, the settings, the run and any files, for a reload or a link.
 
+An address that names none of them goes on from the owner's latest.
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import streamlit as st
+import numpy as np
 
-from mlcore.data.origin import Origin
+from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
 from mlcore.evolution.settings import PARAMETERS, SEED
+from mlcore.runs.desk import Paper
+from mlcore.runs.subject import Subject, stored_origin
 from mlcore.support.errors import DataError
-from pages.state import parameters, run_control, server, session
+from pages.state import data_choice, kept_files, run_control
+from pages.state.kept_files import KeptFile, ModelFile
+from pages.state.parameters import DECLARED, Chosen
+from pages.state.visit import Visit
 
-_SETTINGS = parameters.DECLARED
-_HELD_OUT = SEED._replace(limits=(0, 50), default=round(100 * Origin.share))
-_LIVE = PARAMETERS["archive"]._replace(default=False)
+_PARSED = DECLARED | {
+    "held_out": SEED._replace(limits=(0, 50), default=round(100 * Origin.share)),
+    "live": PARAMETERS["archive"]._replace(default=False),
+}
+KEYS = {*_PARSED, "sample", "data", "unread", "run", "model", "rows"}
 
 
-def follow() -> None:
-    """Take up what the address names, when a visitor arrives. What is wrong in it is told."""
-    if st.session_state.get("has_arrived"):
-        if not st.query_params:  # A page switch empties it, and the new page may be slow to draw.
-            write()
-        return
-    given = st.query_params.to_dict()
-    if "run" in given:
-        with st.spinner("Opening the run…"):
-            session.telling(lambda: run_control.take_up(server.STORE.open(given["run"])))()
+def arrive(visit: Visit, given: Mapping[str, str]) -> None:
+    """Take up what an address names. What is wrong in it is told."""
+    visit.remembered = query(visit)
+    with suppress(DataError):
+        if latest := visit.desk.get("choices", "address"):
+            visit.remembered = latest.about
+    if KEYS.isdisjoint(given):
+        _follow(visit, visit.remembered)
+        visit.messages.clear()  # Nobody asked for what has gone since.
+    else:
+        _follow(visit, given)
+
+
+def remember(visit: Visit) -> None:
+    if (now := query(visit)) != visit.remembered:
+        visit.remembered = now
+        with suppress(OSError):  # The address itself still has it.
+            visit.desk.put("choices", "address", Paper(now))
+
+
+def query(visit: Visit) -> dict[str, str]:
+    """Settings at their defaults are left out, unless the run would bring others."""
+    origin, run, chosen = visit.subject.origin, visit.run, visit.chosen
+    wanted: dict[str, Any] = {"sample": origin.sample and origin.sample.key}
+    if origin.sample and origin.share != Origin.share:
+        wanted["held_out"] = round(100 * origin.share)
+    if not (run and run.subject.has_rows_of(visit.subject) and run.subject.origin.by == origin.by):
+        if not origin.is_plain_sample:
+            wanted["data"] = data_choice.stored_key(visit.desk, visit.subject)
+        elif run and run.subject.origin.sample == origin.sample:
+            wanted["data"] = wanted["sample"]
+    runs_own = Chosen.of(run.record) if run else chosen
+    named = chosen.unusual or {n: own for n, own in chosen.items() if own != runs_own[n]}
+    wanted |= {name: str(value).lower() for name, value in named.items()}
+    wanted |= {
+        "live": visit.is_live and "true",
+        "unread": visit.failure and data_choice.key_of(visit.failure.origin),
+        "model": visit.model_file and visit.model_file.key,
+        "rows": visit.new_rows and visit.new_rows.key,
+        "run": run and run.id,
+    }
+    return {name: str(own) for name, own in wanted.items() if own is not None and own is not False}
+
+
+def _follow(visit: Visit, given: Mapping[str, str]) -> None:
     values: dict[str, Any] = {}
-    for name, parameter in {**_SETTINGS, "held_out": _HELD_OUT, "live": _LIVE}.items():
+    for name in (name for name in _PARSED if name in given):
         try:
-            values |= {name: parameter.parse(name, given[name])} if name in given else {}
+            values[name] = _PARSED[name].parse(name, given[name])
         except DataError as error:
-            session.tell(f"Part of the link was ignored: {error}")
-    if settings := {name: value for name, value in values.items() if name in _SETTINGS}:
-        parameters.chosen().update(parameters.defaults(values.get("learner")) | settings)
-    st.session_state.live = values.get("live", False)
-    if "sample" in given:
-        session.telling(_take_sample)(given["sample"], values.get("held_out", _HELD_OUT.default))
-    st.session_state.has_arrived = True
-
-
-def write() -> None:
-    """Bring the address up to date. Settings at their defaults are left out."""
-    origin, run = session.current_origin(), session.current_run()
-    unusual = parameters.unusual(parameters.chosen())
-    wanted = {"sample": origin.sample.key if origin.sample else None}
-    is_usual_share = origin.sample is None or origin.share == Origin.share
-    wanted["held_out"] = None if is_usual_share else str(round(100 * origin.share))
-    wanted |= {n: str(unusual[n]).lower() if n in unusual else None for n in _SETTINGS}
-    wanted |= {"live": "true" if run_control.is_live() else None, "run": run.id if run else None}
-    given = st.query_params.to_dict()
-    whole = {name: text for name, text in (given | wanted).items() if text is not None}
-    if whole != given:
-        st.query_params.from_dict(whole)
-
-
-def _take_sample(key: str, percent: int) -> None:
-    if key not in list_samples():
-        raise DataError(f"The link names no known sample. Use one of {', '.join(list_samples())}.")
-    origin = replace(Origin.of_sample(key), share=percent / 100)
-    run = session.current_run()
-    if run and (run.subject.origin.sample, run.subject.origin.share) == (
-        origin.sample,
-        origin.share,
+            visit.messages.append(f"Part of the link was ignored: {error}")
+    for name in (
+        name for name in ("run", "sample", "data", "unread", "model", "rows") if name in given
     ):
-        return
-    data = origin.read()
-    session.set_data(origin, data, origin.split(data))
+        with visit.telling():
+            _take(visit, name, given[name], values.get("held_out", 100 * Origin.share) / 100)
+    if settings := {name: value for name, value in values.items() if name in DECLARED}:
+        visit.chosen = Chosen(values.get("learner")).but(settings)
+    visit.is_live = values.get("live", False)
+
+
+def _take(visit: Visit, name: str, key: str, share: float) -> None:
+    desk, own = visit.desk, visit.subject.origin
+    if name == "run":
+        run_control.take_up(visit, visit.store.open(key, visit.owner))
+    elif name == "model":
+        visit.model_file = ModelFile.stored(desk, key)
+    elif name == "rows":
+        visit.new_rows = KeptFile.stored(desk, key)
+    elif name == "unread":
+        about, _, parts = kept_files.kept(desk, key)
+        if "names" in parts:
+            files = Files.from_arrays({n: np.frombuffer(own, "u1") for n, own in parts.items()})
+            data_choice.attempt(visit, stored_origin(files, about))
+    elif key in list_samples():
+        origin = replace(Origin.of_sample(key), share=share)
+        # A run on that sample brings its own corrections.
+        if name == "data" or (own.sample, own.share) != (origin.sample, share):
+            visit.subject = Subject.of(origin)
+    elif name == "data":
+        visit.subject = data_choice.load(desk, key)
+    else:
+        raise DataError(f"The link names no known sample. Use one of {', '.join(list_samples())}.")

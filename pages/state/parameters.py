@@ -1,8 +1,8 @@
 """The values that a visitor has chosen for the learner's parameters, and their wording."""
 
+from collections.abc import Mapping
+from copy import copy
 from typing import Any
-
-import streamlit as st
 
 from mlcore.evolution.settings import (
     PARAMETERS,
@@ -13,6 +13,8 @@ from mlcore.evolution.settings import (
 )
 from mlcore.learners.registry import make_learner
 from mlcore.metrics import METRICS
+from mlcore.runs.record import Record
+from mlcore.runs.studies import Spec
 from mlcore.support.parameters import MODEL, Parameter
 
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -41,38 +43,46 @@ _WORDS: dict[Any, str] = {name: metric.title for name, metric in METRICS.items()
 }
 
 
-def defaults(learner: str | None = None) -> dict[str, Any]:
-    learner = learner or LEARNER.default
-    return vars(make_learner(learner).checked()) | {"learner": learner, "seed": SEED.default}
+class Chosen(dict[str, Any]):
+    """A value for each of `DECLARED`: at first, a learner's defaults. It is never changed."""
 
+    def __init__(self, learner: str | None = None) -> None:
+        learner = learner or LEARNER.default
+        super().__init__(vars(make_learner(learner).checked()), learner=learner, seed=SEED.default)
 
-def unusual(values: dict[str, Any]) -> dict[str, Any]:
-    """Return the values that are not their learner's defaults, and the learner, unless GC-k."""
-    usual = defaults(values["learner"]) | {"learner": LEARNER.default}
-    return {name: value for name, value in values.items() if value != usual[name]}
+    @classmethod
+    def of(cls, record: Record) -> "Chosen":
+        """Return what a run would go on under."""
+        return cls().but(vars(record.settings) | {"seed": record.seed})
 
+    @classmethod
+    def of_model(cls, record: Record) -> "Chosen":
+        """Return what a run's model was learned under."""
+        return cls.of(record).but(
+            vars(record.settings_at(record.kept)) | {"generations": record.kept}
+        )
 
-def chosen() -> dict[str, Any]:
-    """Return the visitor's value for each of `DECLARED`."""
-    if "settings" not in st.session_state:
-        st.session_state.settings = defaults()
-    values = st.session_state.settings
-    if values["voting"] not in _as_settings(values).votings:  # A link may ask for anything.
-        values["voting"] = "any"
-    values["learner"] = _as_settings(values).family
-    return values
+    def but(self, values: Mapping[str, Any]) -> "Chosen":
+        (other := copy(self)).update(values)
+        settings = Settings(**{name: other[name] for name in PARAMETERS})
+        if settings.voting not in settings.votings:  # A link may ask for anything.
+            settings.voting = other["voting"] = settings.votings[0]
+        other["learner"] = settings.family
+        return other
 
+    @property
+    def settings(self) -> Settings:
+        return Settings(**{name: self[name] for name in PARAMETERS}).applicable()
 
-def _as_settings(values: dict[str, Any]) -> Settings:
-    return Settings(**{name: values[name] for name in PARAMETERS})
+    @property
+    def spec(self) -> Spec:
+        return self["learner"], vars(self.settings) | {"random_state": self["seed"]}
 
-
-def settings() -> Settings:
-    return _as_settings(chosen()).applicable()
-
-
-def learner() -> Any:
-    return make_learner(chosen()["learner"], **vars(settings()), random_state=chosen()["seed"])
+    @property
+    def unusual(self) -> dict[str, Any]:
+        """The values that are not their learner's defaults, and the learner, unless GC-k."""
+        usual = Chosen(self["learner"]) | {"learner": LEARNER.default}
+        return {name: value for name, value in self.items() if value != usual[name]}
 
 
 def value_text(value: Any) -> str:

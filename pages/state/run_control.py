@@ -2,106 +2,110 @@
 
 from typing import Any
 
-import streamlit as st
-
-from mlcore.evolution.settings import PARAMETERS, SHAPING
+from mlcore.evolution.settings import SHAPING
+from mlcore.evolution.state import SEARCH
 from mlcore.runs.record import Record
 from mlcore.runs.run import Run
-from pages.state import parameters, server, session, visitors
+from pages.state.parameters import DECLARED, MOST_GENERATIONS, Chosen
+from pages.state.visit import PACES, USUAL_PACE, Visit
 
-PACES = {"Slow": 1.0, "Easy to watch": 0.15, "Fastest": 0.0}
 MORE_GENERATIONS = 10
 
 
-def is_live() -> bool:
-    return st.session_state.get("live", False)
+def pace(visit: Visit) -> float:
+    return 0.0 if visit.is_live else PACES[visit.pace]
 
 
-def pace() -> float:
-    return 0.0 if is_live() else PACES[st.session_state.get("pace") or "Easy to watch"]
-
-
-def previous() -> Record | None:
+def previous(visit: Visit) -> Record | None:
     """Return the run before the current one, if both learned from the same rows."""
-    earlier, run = st.session_state.get("previous"), session.current_run()
-    is_alike = earlier and run and earlier.rows_checksum == run.record.rows_checksum
-    return earlier if is_alike else None
+    earlier, run = visit.previous, visit.run
+    return (
+        earlier if earlier and run and earlier.rows_checksum == run.record.rows_checksum else None
+    )
 
 
-def take_up(run: Run) -> None:
+def take_up(visit: Visit, run: Run) -> None:
     """Make a run the current one, with its data and its settings."""
-    session.set_run(run)
-    session.set_data(*run.subject)
-    record = run.record
-    parameters.chosen().update(vars(record.settings), learner=record.learner, seed=record.seed)
-    st.session_state.update(previous=None, live=False)
+    visit.set_run(run)
+    visit.subject, visit.chosen = run.subject, Chosen.of(run.record)
+    visit.previous, visit.is_live = None, False
     if not run.over:
-        st.session_state.pace = next(name for name, own in PACES.items() if own == run.pace)
+        visit.pace = next(name for name, own in PACES.items() if own == run.pace)
 
 
-def start(paused: bool = False) -> None:
-    """Begin a run with the chosen settings. It ends the current one, and replaces a live try."""
-    chosen, old, owner = parameters.chosen(), session.own_run(), visitors.owner()
-    replaces = old is not None and old.record.is_try and is_live()
+def replay(visit: Visit, original: Run) -> None:
+    take_up(visit, visit.store.replay(visit.owner, original, PACES[USUAL_PACE]))
+    visit.previous = original.record
+    if original.record.search != SEARCH:
+        visit.messages.append(
+            "The search has changed since the original was made, so the rules may differ."
+        )
+
+
+def start(visit: Visit, after: Run | None, paused: bool = False) -> None:
+    """Begin a run with the chosen settings. It ends the current one, and replaces a live try.
+
+    `after` is the run that was on screen. If another has begun since, this is a second click.
+    """
+    if visit.run is not after and visit.run is not None:
+        return
+    chosen, old = visit.chosen, visit.own_run
+    replaces = old is not None and old.record.is_try and visit.is_live
     name = old.record.name if old and replaces else ""
-    record = Record(name, chosen["learner"], parameters.settings(), chosen["seed"], is_live())
-    run = server.STORE.new(owner, record, session.current_subject())
-    run.pace = pace()
+    record = Record(name, chosen["learner"], chosen.settings, chosen["seed"], visit.is_live)
+    run = visit.store.new(visit.owner, record, visit.subject)
+    run.pace = pace(visit)
     if old and not replaces:
         old.stop()
     elif old:
         old.give_way()
     run.step() if paused else run.resume()
     # A try that was cut short is no fair comparison, so the one before it stays in view.
-    if (shown := session.current_run()) and (shown.status == "finished" or not replaces):
-        st.session_state.previous = shown.record
-    session.set_run(run)
+    if visit.run and (visit.run.status == "finished" or not replaces):
+        visit.previous = visit.run.record
+    visit.set_run(run)
     if old and replaces:
-        server.STORE.delete(owner, old.id)
+        visit.store.delete(visit.owner, old.id)
 
 
-def follow_live() -> None:
+def follow_live(visit: Visit) -> None:
     """In live mode, begin a try unless the current run is the one that the settings ask for."""
-    run = session.current_run()
-    if is_live() and not (
+    run = visit.run
+    if visit.is_live and not (
         run
-        and fits_data(run)
-        and not needing_restart(run)
-        and vars(run.record.settings) == vars(parameters.settings())
+        and fits_data(visit, run)
+        and not needing_restart(visit, run)
+        and vars(run.record.settings) == vars(visit.chosen.settings)
     ):
-        start()
+        start(visit, run)
 
 
-def set_values(values: dict[str, Any]) -> None:
-    """Choose settings. A run that is going takes them from its next generation, if it can."""
-    chosen, run = parameters.chosen(), session.own_run()
-    changed = {name: value for name, value in values.items() if value != chosen[name]}
-    chosen.update(changed)
-    can_follow = changed.keys() <= PARAMETERS.keys() - SHAPING
-    if run and not run.over and fits_data(run) and can_follow and not is_live():
-        run.change(**changed)
+def set_values(visit: Visit, values: dict[str, Any]) -> None:
+    """Choose settings. A run that is going takes all of them, or while it cannot, none."""
+    visit.chosen, run = visit.chosen.but(values), visit.own_run
+    is_going = run and not run.over and not visit.is_live
+    if run and is_going and fits_data(visit, run) and not needing_restart(visit, run):
+        run.change(**vars(visit.chosen.settings))
 
 
-def fits_data(run: Run) -> bool:
-    return run.subject.has_rows_of(session.current_subject())
+def fits_data(visit: Visit, run: Run) -> bool:
+    return run.subject.has_rows_of(visit.subject)
 
 
-def needing_restart(run: Run) -> list[str]:
+def needing_restart(visit: Visit, run: Run) -> list[str]:
     """Return the titles of the chosen settings that a run lacks and cannot take."""
-    record, chosen = run.record, parameters.chosen()
-    fixed = {name: getattr(record.settings, name) for name in SHAPING}
-    fixed |= {"learner": record.learner, "seed": record.seed}
-    return [parameters.DECLARED[name].title for name, own in fixed.items() if own != chosen[name]]
+    own = Chosen.of(run.record)
+    return [DECLARED[n].title for n in (*SHAPING, "learner", "seed") if own[n] != visit.chosen[n]]
 
 
-def continue_to(run: Run) -> int:
+def continue_to(visit: Visit, run: Run) -> int:
     """Return the total that a run which is over would go on to."""
-    wanted, done = parameters.chosen()["generations"], run.record.generation
-    return wanted if wanted > done else min(done + MORE_GENERATIONS, parameters.MOST_GENERATIONS)
+    wanted, done = visit.chosen["generations"], run.record.generation
+    return wanted if wanted > done else min(done + MORE_GENERATIONS, MOST_GENERATIONS)
 
 
-def go_on(run: Run) -> None:
-    parameters.chosen()["generations"] = total = continue_to(run)
-    run.change(**{"generations": total} if needing_restart(run) else vars(parameters.settings()))
-    run.pace = pace()
+def go_on(visit: Visit, run: Run, total: int) -> None:
+    chosen = visit.chosen = visit.chosen.but({"generations": total})
+    run.change(**{"generations": total} if needing_restart(visit, run) else vars(chosen.settings))
+    run.pace = pace(visit)
     run.resume()

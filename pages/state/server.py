@@ -1,20 +1,38 @@
 """What all visitors of one server share: its options, its queue and its store of runs."""
 
 import os
+import threading
 from functools import cache
 from pathlib import Path
 
 import streamlit as st
 from joblib import cpu_count
-from platformdirs import user_data_path
 
+from mlcore.runs import home
 from mlcore.runs.scheduler import Queue
 from mlcore.runs.store import Store
 
-HOME = Path(os.environ.get("RULESCOPE_HOME") or user_data_path("rulescope", appauthor=False))
+SHARED_DISK_MEGABYTES = 500
+
 DATA_DIR = Path(folder) if (folder := os.environ.get("RULESCOPE_DATA_DIR")) else None
 QUEUE = Queue(slots=max(2, cpu_count()))
-STORE = Store(HOME, QUEUE)
+_opening = threading.Lock()
+
+
+def store() -> Store:
+    with _opening:
+        return _store()
+
+
+@cache
+def _store() -> Store:
+    home.claim(folder := home.home_folder())
+    megabytes = float(os.environ.get("RULESCOPE_DISK_MEGABYTES") or SHARED_DISK_MEGABYTES)
+    return Store(folder, QUEUE, int(megabytes * 1e6) if is_shared() else None)
+
+
+def comparison_jobs() -> int:
+    return 1 if is_shared() else max(1, cpu_count() - 1)
 
 
 @cache

@@ -62,6 +62,7 @@ def test_cancelling_ends_a_fit_in_midstream_and_resuming_does_the_rest(tmp_path,
     learners = {"quick": Odd(log=str(quick)), "slow": Odd(habit="waits", log=str(slow))}
     comparison = Comparison({"d": DATA}, learners, n_folds=2)
     batch = Batch(comparison.trials, Queue(1), n_jobs=n_jobs)
+    batch.resume()
     until(lambda: len(fits_in(slow)) == len(batch.outcomes) == n_jobs)
     batch.give_way()
     assert batch.wait(60)

@@ -3,7 +3,7 @@ import pytest
 
 from mlcore import DataError, GCClassifier
 from mlcore.evaluation.rule_stability import recurring_features, recurring_rules
-from mlcore.evaluation.sweeps import Sweep, values_around
+from mlcore.evaluation.sweeps import Sweep, parse_values, values_around
 from mlcore.evolution.settings import PARAMETERS, Settings
 from mlcore.rules.parsing import parse_rule
 from mlcore.trials.runner import run_trials
@@ -63,3 +63,25 @@ def test_rules_recur_whatever_their_thresholds_and_order():
     table = recurring_rules(sets)
     assert table.sets.tolist() == [[0, 1], [0], [1], [2]]
     assert recurring_features(sets).to_numpy().tolist() == [["size", 3], ["colour", 2]]
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("10, 1,000", [10, 1000]),
+        ("1,000", [1000]),
+        ("10,20,300", [10, 20, 300]),
+        ("5; 2,500 7,", [5, 7, 2500]),
+    ],
+)
+def test_typed_values_are_read_as_they_are_meant(text, values):
+    assert parse_values("generations", text) == values
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("generations", "10,1,000"), ("generations", "5, 10,20"), ("mutation_rate", "0,1; 1")],
+)
+def test_a_comma_that_could_mean_two_things_is_refused(name, text):
+    with pytest.raises(DataError, match="could be one value or several"):
+        parse_values(name, text)

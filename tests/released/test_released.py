@@ -115,3 +115,10 @@ def test_a_model_predicts_as_it_did(name):
     rows = load_rows(HERE / "orders.csv", model.rules_.used_columns, model.rules_.labels)
     assert str(model.rules_) == expected["rules"]
     assert ["".join(map(str, row)) for row in model.predict(rows.X)] == expected["predicted"]
+
+
+def test_old_links_still_open_for_anyone_and_the_list_shows_each_runs_model(home):
+    for entry in store_at(home).entries("local"):
+        assert entry.record.figures["rules"] == EXPECTED["runs"][entry.id]["n_rules"]
+    for name in ("any", "edited"):
+        assert store_at(home).open(RUNS[name], "a visitor").record.name == name

@@ -3,6 +3,7 @@
 from mlcore import GCClassifier
 from mlcore.data.origin import Files, Origin
 from mlcore.evolution.settings import Settings
+from mlcore.runs.editor import Edit
 from mlcore.runs.record import Record
 from mlcore.runs.subject import Subject
 from tests.tables import mixed_table
@@ -32,9 +33,7 @@ def done(run, *actions):
 
 
 def edited(run, action):
-    action(editor := run.model.editor)
-    run.model.adopt(editor)
-    run.save()
+    run.edit(Edit(run.model.editor, action))
     return run
 
 

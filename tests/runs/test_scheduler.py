@@ -92,6 +92,7 @@ def test_runs_and_batches_that_share_a_slot_give_their_usual_results(monkeypatch
     queue, model = Queue(slots=1), fitted(generations=4)
     runs = [Run(record(generations=4), SUBJECT, queue, owner) for owner in "abc"]
     batch = Batch(of_one(model, DATA, None).trials, queue, "d")
+    batch.resume()
     for run in runs:
         run.resume()
     assert all(job.wait(300) for job in [*runs, batch])
@@ -102,6 +103,7 @@ def test_runs_and_batches_that_share_a_slot_give_their_usual_results(monkeypatch
 def test_a_cancelled_batch_keeps_what_is_done_and_can_do_the_rest(line_up):
     queue = line_up("a")[0].queue
     batch = Batch(of_one(fitted(generations=1), DATA, None).trials, queue, "b")
+    batch.resume()
     batch.give_way()
     line_up("")[0].gate.set()
     assert batch.wait(300)

@@ -76,7 +76,8 @@ def test_a_run_opens_whole(store, tmp_path, voting, way):
     else:
         again = store_at(tmp_path / "other").take_in("bo", "run.zip", store.export(run.id))
     assert again.record.progress == run.record.progress
-    assert (again.record.name, again.status, again.record.kept) == ("<b>mine</b>", "finished", 4)
+    name = "<b>mine</b>" + " (imported)" * (way == "export")
+    assert (again.record.name, again.status, again.record.kept) == (name, "finished", 4)
     assert again.model.editor.draft.steps == run.model.editor.draft.steps
     assert again.record.changes() == run.record.changes()
     assert again.subject.data.X.equals(DATA.X)
@@ -245,7 +246,7 @@ def test_only_its_owner_lists_or_deletes_a_run(store, tmp_path):
     store.delete("bo", run.id)
     assert store_at(tmp_path).open(run.id).owner == store.open(run.id).owner == "ann"
     store.delete("ann", run.id)
-    with pytest.raises(DataError, match="no such run"):
+    with pytest.raises(DataError, match="cannot be opened: it was deleted"):
         store.open(run.id)
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
@@ -253,7 +254,7 @@ def test_only_its_owner_lists_or_deletes_a_run(store, tmp_path):
 @pytest.mark.parametrize("guess", ["*", "?" * 24, "..", "../ann", "", "0" * 24])
 def test_no_pattern_or_path_stands_for_an_id(store, guess):
     finished(store, generations=0)
-    with pytest.raises(DataError, match="no such run"):
+    with pytest.raises(DataError, match="cannot be opened: it was deleted"):
         store.open(guess)
 
 
@@ -298,7 +299,7 @@ def test_an_import_that_is_no_sound_run_is_refused(store):
 def test_a_run_of_format_version_1_opens_and_goes_on(store):
     content = Path(__file__).with_name("run-v1.zip").read_bytes()
     run = store.take_in("ann", "run-v1.zip", content)
-    assert (run.record.name, run.status, run.record.kept) == ("Kept", "finished", 4)
+    assert (run.record.name, run.status, run.record.kept) == ("Kept (imported)", "finished", 4)
     assert run.record.changes()[2] == {"mutation_rate": 0.9, "local_search": False}
     assert len(rules_of(run)) == len(run.model.editor.learned.rules) - 1
     assert run.model.editor.learned.score("micro_f1", "test") > 0.8

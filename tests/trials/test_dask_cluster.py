@@ -55,6 +55,7 @@ def test_the_dashboard_s_sweeps_go_there_too(dask, monkeypatch, tmp_path):
     monkeypatch.setattr(batches.Batch, "scheduler", None)
     batches.use_cluster(dask.scheduler_address)
     batch = batches.Batch(trials, Queue(1))
+    batch.resume()
     assert batch.wait(240)
     assert (batch.outcomes[0].scores, str(batch.outcomes[0].rules)) == (
         here.scores,

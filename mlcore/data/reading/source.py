@@ -1,5 +1,6 @@
 """Files that are opened once and can then be read under any choices."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -250,7 +251,7 @@ def _data_files(files: list[File], given: Iterable[str]) -> tuple[File, File | N
     # Mulan's archives hold NAME.arff beside the two parts of its split.
     by_stem = {file.stem.lower(): file for file in data}
     for stem, file in by_stem.items():
-        test_stem, whole = "test".join(stem.rsplit("train", 1)), whole_name(stem)
+        test_stem, whole = _test_stem(stem), whole_name(stem)
         paired = test_stem != stem and test_stem in by_stem and len(by_stem) == len(data)
         if paired and by_stem.keys() <= {stem, test_stem, whole}:
             return file, by_stem[test_stem]
@@ -258,6 +259,16 @@ def _data_files(files: list[File], given: Iterable[str]) -> tuple[File, File | N
         f"There are several data files: {named(file.name for file in data)}. Give one at a time, "
         "or name a pair NAME-train and NAME-test."
     )
+
+
+def are_paired(first: str, second: str) -> bool:
+    """Whether two files are named as the training and the test part of one data set."""
+    one, other = (re.sub(r"(\.[a-z]\w*)+$", "", name.lower()) for name in (first, second))
+    return one != other and (_test_stem(one) == other or _test_stem(other) == one)
+
+
+def _test_stem(stem: str) -> str:
+    return "test".join(stem.rsplit("train", 1))
 
 
 def _label_list(data: File, files: list[File]) -> File | None:

@@ -1,6 +1,8 @@
 """From the files of format 1 to a run, which is then stored like any other."""
 
 import json
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,12 @@ from mlcore.support.npz import read_npz
 
 OWN_FILES = DATA, STATE, VIEWS, EDITS = "data.npz", "state.npz", "views.npz", "edits.json"
 """No later format has these names, so they are whole until a later `run.json` is in place."""
+
+
+def has_edits(folder: Path) -> bool:
+    with suppress(OSError):
+        return b"generation" in (folder / EDITS).read_bytes()
+    return False
 
 
 def unpack(read: Reader, title: str, queue: Queue, owner: str) -> Run:

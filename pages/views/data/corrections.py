@@ -11,6 +11,7 @@ from mlcore.data.origin import Origin
 from mlcore.data.reading.labels import Choice
 from mlcore.data.reading.source import DROPPED
 from mlcore.support.errors import DataError
+from pages.state import session
 from pages.ui import safe_text
 from pages.views.data import source_picker
 
@@ -46,7 +47,7 @@ def form(origin: Origin, reading: Reading | None) -> None:
             )
         outline = source.outline(**choices)
     except DataError as error:
-        if (failed := source_picker.failure()) is None or failed.message != str(error):
+        if (failed := session.visit().failure) is None or failed.message != str(error):
             safe_text.show_error(error)
         return
     if source.format not in ("ARFF", "LIBSVM"):
@@ -57,7 +58,7 @@ def form(origin: Origin, reading: Reading | None) -> None:
     choices |= _features(columns, origin, reading)
     if st.button("Apply", type="primary"):
         made = {name: value for name, value in choices.items() if value not in (None, [], {})}
-        source_picker.attempt(replace(origin, choices=made))
+        source_picker.attempting(replace(origin, choices=made))()
         st.rerun()
     if not outline.top.empty:
         st.caption("The top of the file, as it is written")

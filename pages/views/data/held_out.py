@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import streamlit as st
 
+from mlcore.data.origin import Files
+from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
-from pages.state import session
+from pages.state import data_choice, session
 from pages.ui import safe_text
 from pages.views.data import source_picker
 
@@ -13,11 +15,12 @@ RANDOM, GROUP, DATE, FILE = "At random", "By group", "By date", "From a test fil
 
 
 def controls() -> None:
-    origin, (data, split) = session.current_origin(), session.current_data()
+    origin, data, split = session.visit().subject
     if data.given_test is not None:
         st.markdown(f"**Held-out rows:** the {len(split.test):,} of the test file.")
         if origin.files.test:
-            st.button("Remove the test file", on_click=source_picker.remove_test)
+            without = replace(origin, files=Files(origin.files.data))
+            st.button("Remove the test file", on_click=source_picker.attempting(without))
         return
     kinds = data.reading.kinds if data.reading else {}
     ways = [RANDOM, GROUP, DATE, FILE]
@@ -63,7 +66,7 @@ def controls() -> None:
     if (percent / 100, by) != (origin.share, origin.by):
         origin = replace(origin, share=percent / 100, by=by)
         try:
-            session.set_data(origin, data, origin.split(data))
+            data_choice.use(session.visit(), Subject(origin, data, origin.split(data)))
         except DataError as error:
             safe_text.show_error(error)
         else:

@@ -42,7 +42,7 @@ def population() -> None:
 
 def _follow(view: Callable[[Run, Look], None]) -> None:
     """Draw a view of the current run, and keep it up to date while there is news."""
-    if (run := session.current_run()) is None:
+    if (run := session.visit().run) is None:
         polling.follow(_invitation, 1 if warmup.is_compiling() else None, warmup.is_compiling)
         return
     # A paused run may be resumed by its owner, or in another tab.
@@ -72,18 +72,27 @@ def _tick(run: Run, view: Callable[[Run, Look], None]) -> None:
         st.info(style.queue_text(run.place) or waiting)
     else:
         key = f"viewed_{run.id}_{run.record.generation}_{run.record.kept}"
-        viewed = st.session_state.get(key)
-        look = (
-            run.latest if run.is_active else run.look(run.record.kept if viewed is None else viewed)
-        )
+        look = run.latest if run.is_active else _viewed(run, st.session_state.get(key))
         st.markdown(_headline(run, look), help=_HELP)
         view(run, look)
         if not run.is_active and run.record.generation:
             _timeline(run, key)
+        if run.record.chosen is not None and run.record.kept < run.record.generation:
+            st.caption(
+                f"The run's model stays that of generation {run.record.kept}, which was kept or "
+                "edited. To take another, drag to it and press **Keep this one**."
+            )
         if run.record.search != SEARCH:
             st.caption(OLDER_SEARCH)
         if changes := run_charts.changes_text(run.record):
             st.caption(changes)
+
+
+def _viewed(run: Run, generation: int | None) -> Look:
+    """The kept generation is shown as the model has it: at its size, and with its edits."""
+    if (editor := run.model.editor) and generation in (None, editor.generation):
+        return Look(editor.generation, editor.current)
+    return run.look(generation or 0)
 
 
 def _headline(run: Run, look: Look) -> str:
@@ -95,7 +104,7 @@ def _headline(run: Run, look: Look) -> str:
     part = tried.parts[0]
     text += f"{METRICS[metric].title} is **{tried.score(metric, part):.3f}** on "
     text += f"{PART_NAMES[part]} rows, against a baseline of {record.baselines[metric]:.3f}"
-    earlier = None if run.is_active else run_control.previous()
+    earlier = None if run.is_active else run_control.previous(session.visit())
     if earlier and (score := earlier.figures.get(f"{part}_{metric}")) is not None:
         text += f" :gray[and the previous run's {score:.3f}]"
     if not record.generation and run.is_active and warmup.is_compiling():
@@ -104,26 +113,29 @@ def _headline(run: Run, look: Look) -> str:
 
 
 def _timeline(run: Run, key: str) -> None:
-    record = run.record
+    record, visit = run.record, session.visit()
     with st.container(horizontal=True, vertical_alignment="center", gap="medium", wrap=False):
         st.markdown("Drag back to any generation", width="content")
         viewed = st.slider(
             "Generation", 0, record.generation, record.kept, key=key, label_visibility="collapsed"
         )
-        if run is not session.own_run() or not run.over:
+        if run is not visit.own_run:
             return
         if st.button(
             "Keep this one",
             help="Make these the run's rules, for the Rules and Predict pages. Picking by the "
             "held-out score makes that score optimistic.",
-            disabled=viewed == record.kept,
+            disabled=viewed == record.kept and (run.over or record.chosen is not None),
         ):
             run.keep(viewed)
             st.rerun()
-        if (total := run_control.continue_to(run)) > record.generation and st.button(
-            f"Continue to {total:,}", help="Raise **Generations** to go further."
+        total = run_control.continue_to(visit, run)
+        if (
+            run.over
+            and total > record.generation
+            and st.button(f"Continue to {total:,}", help="Raise **Generations** to go further.")
         ):
-            session.telling(run_control.go_on)(run)
+            session.doing(run_control.go_on, visit, run, total)()
             st.rerun()
 
 
@@ -131,10 +143,14 @@ def _curves_and_rules(run: Run, look: Look) -> None:
     charts, best = st.columns([3, 2])
     viewed = None if run.is_active else look.generation
     with charts:
-        chart = run_charts.progress(run.record, HEIGHT, run_control.previous(), viewed)
+        chart = run_charts.progress(
+            run.record, HEIGHT, run_control.previous(session.visit()), viewed
+        )
         live_chart.show(chart, "progress")
     rules = look.tried.rules
     title = style.size_text(len(rules), rules.n_conditions) + ", the best so far" * run.is_active
+    if not run.is_active and look.generation == run.record.kept and run.record.edited:
+        title += ", as on the Rules page"
     listed = rule_html.rule_list(rules, range(len(rules)), most=40)
     if run.over and not len(rules):
         listed = rule_html.note(rule_html.WHY_NONE)

@@ -8,17 +8,8 @@ import streamlit as st
 from mlcore.evolution.settings import ADDITIONS, OPERATORS, PARAMETERS, SHAPING, usual_budget
 from mlcore.evolution.voting.kinds import VOTINGS
 from pages.state import session
-from pages.state.parameters import (
-    BY_PRESET,
-    DECLARED,
-    LEARNER,
-    PRESETS,
-    chosen,
-    defaults,
-    settings,
-    value_text,
-)
-from pages.ui import lesson_links
+from pages.state.parameters import BY_PRESET, DECLARED, LEARNER, PRESETS, Chosen, value_text
+from pages.ui import controls, lesson_links
 
 _IN_VIEW = ("voting", "objective", "max_conditions", "generations")
 _LADDER = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200, 300, 500]
@@ -39,14 +30,14 @@ OnChange = Callable[[dict[str, Any]], None]
 
 
 def show(on_change: OnChange) -> None:
+    chosen = session.visit().chosen
     presets = {
-        title: defaults(name) | changes | {"seed": chosen()["seed"]}
+        title: Chosen(name) | changes | {"seed": chosen["seed"]}
         for title, (name, changes) in PRESETS.items()
     }
-    family = chosen()["learner"]
+    family = chosen["learner"]
     own = f"Your own {'settings' if family == LEARNER.default else family.upper()}"
-    current = next((title for title, values in presets.items() if values == chosen()), own)
-    _show("preset", current)
+    current = next((title for title, values in presets.items() if values == chosen), own)
     st.selectbox(
         "Preset",
         list(dict.fromkeys([*presets, current])),
@@ -54,43 +45,34 @@ def show(on_change: OnChange) -> None:
         "thesis. The published forms predict nearly every label for every row, and are here to "
         "teach and to compare with. GEP-MLC's first run on a computer waits for the compiler."
         + lesson_links.link("additions"),
-        key="preset",
-        on_change=lambda: on_change(presets.get(st.session_state.preset, {})),
+        **controls.showing("preset", current, lambda title: on_change(presets.get(title, {}))),
     )
     for name in _IN_VIEW:
-        _widget(name, on_change)
+        _widget(name, chosen, on_change)
     folded = {name: p for name, p in DECLARED.items() if name not in (*_IN_VIEW, *BY_PRESET)}
     for group in dict.fromkeys(parameter.group for parameter in folded.values()):
         with (fold := st.expander(group, key=f"fold_{group}", on_change="rerun", type="compact")):
             for name, parameter in folded.items():
                 if fold.open and parameter.group == group:
-                    _widget(name, on_change)
+                    _widget(name, chosen, on_change)
 
 
-def _show(key: str, value: Any) -> None:
-    """Set a widget only if it is wrong. Setting it takes it from a hand that is dragging it."""
-    if st.session_state.get(key) != value:
-        st.session_state[key] = value
-
-
-def _widget(name: str, on_change: OnChange) -> None:
-    parameter, key, value = DECLARED[name], f"setting_{name}", chosen()[name]
+def _widget(name: str, chosen: Chosen, on_change: OnChange) -> None:
+    parameter, key, value = DECLARED[name], f"setting_{name}", chosen[name]
     is_fixed = name in SHAPING or name not in PARAMETERS
     lesson = _LESSONS.get(name) or _LESSONS.get(parameter.group)
     link = lesson_links.link(lesson) if lesson else ""
     common: dict[str, Any] = {
         "label": parameter.title,
         "help": parameter.help + " Changing it takes a new run." * is_fixed + link,
-        "key": key,
-        "disabled": name in settings().idle,
-        "on_change": lambda: on_change({name: st.session_state[key]}),
+        "disabled": name in chosen.settings.idle,
     }
     if name == "max_conditions":
-        _budget_slider(common, on_change)
+        _budget_slider(common, chosen, on_change)
         return
-    _show(key, value)
+    common |= controls.showing(key, value, lambda new: on_change({name: new}))
     if parameter.choices:
-        options = settings().votings if name == "voting" else parameter.choices
+        options = chosen.settings.votings if name == "voting" else parameter.choices
         st.selectbox(options=options, format_func=value_text, **common)
     elif parameter.limits is None:
         st.toggle(**common)
@@ -103,18 +85,16 @@ def _widget(name: str, on_change: OnChange) -> None:
         st.number_input(min_value=low, max_value=high, **common)
 
 
-def _budget_slider(common: dict[str, Any], on_change: OnChange) -> None:
+def _budget_slider(common: dict[str, Any], chosen: Chosen, on_change: OnChange) -> None:
     """Let the step that an unset budget amounts to stand for it."""
-    is_limited = chosen()["final_selection"] or VOTINGS[chosen()["voting"]].always_selects
-    unset = usual_budget(session.current_data()[0].Y.shape[1]) if is_limited else float("inf")
-    key = common["key"]
-    _show(key, value := chosen()["max_conditions"] or unset)
+    is_limited = chosen["final_selection"] or VOTINGS[chosen["voting"]].always_selects
+    unset = usual_budget(session.visit().subject.data.Y.shape[1]) if is_limited else float("inf")
+    value = chosen["max_conditions"] or unset
 
-    def take() -> None:
-        step = st.session_state[key]
+    def take(step: float) -> None:
         on_change({"max_conditions": None if step == unset else step})
 
-    common["on_change"] = take
+    common |= controls.showing("setting_max_conditions", value, take)
     st.select_slider(
         options=sorted({*_LADDER, unset, value}),
         format_func=lambda step: "No limit" if step == float("inf") else value_text(step),

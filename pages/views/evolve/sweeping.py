@@ -6,14 +6,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mlcore.data.origin import column_of
 from mlcore.evaluation.rule_stability import recurring_features, recurring_rules
-from mlcore.evaluation.sweeps import Sweep, values_around
-from mlcore.evolution.settings import PARAMETERS, Settings
+from mlcore.evaluation.sweeps import Sweep, parse_values, values_around
+from mlcore.evolution.settings import PARAMETERS
 from mlcore.metrics import METRICS
 from mlcore.runs.batches import Batch
-from mlcore.support.errors import DataError
-from pages.state import parameters, run_control, server, session, visitors
+from mlcore.runs.studies import Study
+from pages.state import parameters, run_control, session
 from pages.ui import live_chart, safe_text, style
 from pages.ui.live_chart import Figure, axis, figure
 from pages.views.shared import batch_progress
@@ -24,12 +23,18 @@ _SWEEPABLE = [name for name in PARAMETERS if name not in ("objective", *paramete
 
 
 def show() -> None:
-    found = session.batch("sweep")
+    found = session.studies().latest("sweep")
+    last: dict[str, Any] = found[1].options if found else {"values": {}, "n_seeds": 5}
+    swept = iter(last["values"])
+    first, second = next(swept, "max_conditions"), next(swept, None)
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        texts = _axis("Parameter", _SWEEPABLE, "max_conditions")
-        texts |= _axis("Second parameter", [name for name in _SWEEPABLE if name not in texts], None)
-        n_seeds = st.number_input("Seeds", 1, 20, 5, key="seeds", width=70, persist_state="session")
-        st.button("Sweep", type="primary", on_click=session.telling(_begin), args=(texts, n_seeds))
+        names = _axis("Parameter", _SWEEPABLE, first, last["values"])
+        others = [name for name in _SWEEPABLE if name not in names]
+        names += _axis("Second parameter", others, second, last["values"])
+        st.number_input(
+            "Seeds", 1, 20, last["n_seeds"], key="seeds", width=70, persist_state="session"
+        )
+        st.button("Sweep", type="primary", on_click=session.doing(_begin, names))
     if found is None:
         st.markdown(
             "A sweep tries each value under several seeds, with the other settings as they are. "
@@ -40,46 +45,43 @@ def show() -> None:
         batch_progress.follow(found[0], partial(_results, *found))
 
 
-def _axis(title: str, names: list[str], first: str | None) -> dict[str, str]:
+def _axis(title: str, names: list[str], first: str | None, last: dict[str, Any]) -> list[str]:
     name = st.selectbox(
         title,
         names,
-        names.index(first) if first else None,
+        names.index(first) if first in names else None,
         lambda name: PARAMETERS[name].title,
         key=f"sweep {title}",
         placeholder="None",
         persist_state="session",
     )
     if name is None:
-        return {}
-    key, n_labels = f"sweep values {name}", session.current_data()[0].Y.shape[1]
-    usual = values_around(parameters.settings(), name, n_labels)
+        return []
+    key, visit = f"sweep values {name}", session.visit()
+    usual = last.get(name) or values_around(
+        visit.chosen.settings, name, visit.subject.data.Y.shape[1]
+    )
     st.session_state.setdefault(key, ", ".join(map(str, usual)).lower())
     hint = f"With commas between. Each is {PARAMETERS[name].allowed}."
-    return {name: st.text_input("Values", key=key, help=hint, persist_state="session")}
+    st.text_input("Values", key=key, help=hint, persist_state="session")
+    return [name]
 
 
-def _begin(texts: dict[str, str], n_seeds: int) -> None:
-    values: dict[str, list[Any]] = {}
-    for name in texts:
-        # A field that is still being typed in has not been returned yet, but is in the state.
-        words = st.session_state[f"sweep values {name}"].replace(",", " ").split()
-        parsed = {PARAMETERS[name].parse(PARAMETERS[name].title, word) for word in words}
-        if None in parsed:
-            raise DataError(f"Give {PARAMETERS[name].title} as numbers.")
-        values[name] = sorted(parsed)
-    origin, data, split = session.current_subject()
-    sweep = Sweep(parameters.learner(), data, split, values, n_seeds, column_of(data, origin.by))
-    session.set_batch("sweep", Batch(sweep.trials(), server.QUEUE, visitors.owner()), sweep)
+def _begin(names: list[str]) -> None:
+    # A field that is still being typed in has not been returned yet, but is in the state.
+    values = {name: parse_values(name, st.session_state[f"sweep values {name}"]) for name in names}
+    visit, options = session.visit(), {"values": values, "n_seeds": st.session_state.seeds}
+    session.studies().begin(Study("sweep", {"": visit.subject}, {"": visit.chosen.spec}, options))
 
 
-def _results(batch: Batch, sweep: Sweep) -> None:
-    outcomes = batch.outcomes
+def _results(batch: Batch, study: Study) -> None:
+    outcomes, sweep = batch.outcomes, study.plan
+    batch_progress.show_if_stale(study, "Sweep", sweep.values)
     table = sweep.table(outcomes)
     batch_progress.show_failures(batch)
     if not table.seeds.any():
         return
-    chosen, best = parameters.chosen(), sweep.best(table)
+    chosen, best = session.visit().chosen, sweep.best(table)
     current = next((n for n, own in enumerate(sweep.points) if own.items() <= chosen.items()), None)
     shown = best if current is None else current
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -98,19 +100,13 @@ def _results(batch: Batch, sweep: Sweep) -> None:
             "Click a result to use its values. Means over seeds on "
             + safe_text.literal(sweep.data.name)
             + ", with one standard deviation." * (draw is _curve)
-            + " Other settings have changed since." * _is_stale(sweep)
         )
     with recurring:
         _recurring(sweep, shown, outcomes)
     point = adopted if clicked is None else clicked
     if isinstance(point, int) and point in range(len(sweep.points)):
-        session.telling(run_control.set_values)(sweep.points[point])
+        session.doing(run_control.set_values, session.visit(), sweep.points[point])()
         st.rerun()
-
-
-def _is_stale(sweep: Sweep) -> bool:
-    now, then = vars(parameters.settings()), vars(Settings.checked(sweep.learner))
-    return any(now[name] != then[name] for name in now.keys() - sweep.values)
 
 
 def _recurring(sweep: Sweep, point: int, outcomes: dict[int, Any]) -> None:

@@ -72,5 +72,5 @@ def _given(control: Control) -> Any:
         if control.name in st.query_params:
             return control.parse(st.query_params[control.name])
     except DataError as error:
-        session.tell(f"Part of the link was ignored: {error}")
+        session.visit().messages.append(f"Part of the link was ignored: {error}")
     return control.default

@@ -4,6 +4,7 @@ import streamlit as st
 
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.metrics import METRICS
+from mlcore.rules.editing import Draft
 from mlcore.rules.ruleset import Decision
 from mlcore.runs.editor import RuleEditor
 from pages.ui import row_table, style
@@ -15,6 +16,10 @@ _HELP = (
 )
 
 
+def _take_top(draft: Draft, k: int) -> None:
+    draft.decide_by(Decision("top", k=k))
+
+
 def show(editor: RuleEditor) -> None:
     tried, draft = editor.current, editor.draft
     in_force = tried.rules.decision
@@ -24,27 +29,22 @@ def show(editor: RuleEditor) -> None:
     choices += [Decision(objective=name) for name in by_label_last]
     choices += [Decision("gfm"), Decision("top", k=k)]
     choices = list(dict.fromkeys([*choices, in_force]))
-    key, k_key = edit_controls.key(editor, "decision"), edit_controls.key(editor, "top_k")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
             "Decide by",
             choices,
-            choices.index(in_force),
-            lambda choice: choice.title,
-            key,
+            format_func=lambda choice: choice.title,
             help=_HELP,
-            on_change=lambda: draft.decide_by(st.session_state[key]),
             width=320,
+            **edit_controls.value(editor, "decision", in_force, Draft.decide_by),
         )
         if in_force.by == "top":
             st.number_input(
                 "Labels for each row",
                 1,
                 len(tried.rules.labels),
-                k,
-                key=k_key,
-                on_change=lambda: draft.decide_by(Decision("top", k=st.session_state[k_key])),
                 width=160,
+                **edit_controls.value(editor, "top_k", k, _take_top),
             )
         part = row_table.choose_part(tried, "decision_part")
     models = {choice.title + " ✓" * (choice == in_force): draft.under(choice) for choice in choices}

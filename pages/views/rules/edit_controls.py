@@ -2,14 +2,19 @@
 
 from collections.abc import Callable
 from html import escape
+from typing import Any
 
 import streamlit as st
 
-from mlcore.rules.parsing import RuleSyntaxError
+from mlcore.evaluation.inspection import find_rules
+from mlcore.rules.editing import Draft
+from mlcore.rules.parsing import RuleSyntaxError, parse_rule
 from mlcore.runs.editor import RuleEditor
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
-from pages.ui import safe_text
+from pages.state import session
+from pages.state.visit import RuleFilter
+from pages.ui import controls, safe_text
 
 SYNTAX = (
     "Conditions: `age > 40`, `18 <= age < 65`, `colour = red`, `colour != red`, "
@@ -21,59 +26,92 @@ SYNTAX = (
 
 
 def key(editor: RuleEditor, name: str) -> str:
-    """Make a widget's key change with the rules, so that it shows what is now in force."""
-    return f"{name}_{id(editor.current.rules)}_{editor.draft.n_edits}"
+    """Make a widget's key change with the rules, so that a late click on the old one is dropped."""
+    return f"{name}_{editor.serial}"
+
+
+def button(
+    editor: RuleEditor, title: str, method: Callable[..., object], *arguments: int, **options: Any
+) -> None:
+    """Show a button that calls a method of `Draft`, on the rules that are on screen."""
+    action = session.editing(editor, lambda own: method(own.draft, *arguments))
+    st.button(title, key(editor, f"{title}_{arguments}"), on_click=action, **options)
+
+
+def value(
+    editor: RuleEditor, name: str, shown: Any, setter: Callable[[Draft, Any], None]
+) -> dict[str, Any]:
+    """Return the options of a widget that sets a value. It stays the same widget as that moves."""
+    action = session.editing(editor, lambda own, new: setter(own.draft, new), sets="value")
+    return controls.showing(f"{name}_{editor.layout[0]}", shown, action)
 
 
 def caution(editor: RuleEditor) -> str:
-    return " Held-out scores grow optimistic as you edit towards them." * bool(editor.draft.n_edits)
+    return " Held-out scores grow optimistic as you edit towards them." * bool(editor.n_edits)
 
 
 def history(editor: RuleEditor) -> None:
     draft = editor.draft
-    if not draft.n_edits:
-        return
-    kept = f"Takes back the last of {counted(draft.n_edits, 'edit')}. The learned rules are kept."
-    st.button("Undo", on_click=draft.undo, help=kept)
+    if draft.n_edits or draft.n_undone:
+        kept = (
+            f"Takes back the last of {counted(draft.n_edits, 'edit')}. The learned rules are kept."
+        )
+        button(editor, "Undo", Draft.undo, help=kept, disabled=not draft.n_edits)
+        button(editor, "Redo", Draft.redo, disabled=not draft.n_undone)
     if draft.switched_off:
         with st.popover(f"{len(draft.switched_off)} switched off"):
             for which, rule in enumerate(draft.switched_off):
                 st.html(escape(draft.rules.rule_text(rule)))
-                st.button("Switch on", f"on_{which}", on_click=draft.switch_on, args=(which,))
+                button(editor, "Switch on", Draft.switch_on, which)
 
 
 def new_rule(editor: RuleEditor) -> None:
-    def add(text: str) -> None:
-        editor.selected = editor.draft.add(text)
+    def add(edited: RuleEditor, text: str) -> None:
+        visit = session.visit()
+        visit.selected = edited.draft.add(text)
+        if visit.selected not in find_rules(edited.rules, **vars(visit.rule_filter)):
+            visit.rule_filter = RuleFilter()
 
-    rules = editor.current.rules
+    rules = editor.rules
     example = rules.rule_text(min(rules, key=lambda r: r.n_conditions != 1)) if len(rules) else ""
     with st.popover("New rule", key=key(editor, "new")), st.container(width=600):
-        _typed(key(editor, "new_text"), "", example or "IF … THEN …", "Add the rule", add)
+        _typed(editor, "new_text", "", example or "IF … THEN …", "Add the rule", add)
 
 
-def retype(editor: RuleEditor) -> None:
-    rules, place = editor.current.rules, editor.selected
+def retype(editor: RuleEditor, place: int) -> None:
+    def change(edited: RuleEditor, text: str) -> None:
+        edited.draft.retype(place, text)
+
     with st.popover("Retype", key=key(editor, "retype")), st.container(width=600):
-        _typed(
-            key(editor, f"retype_{place}"),
-            rules.rule_text(rules[place]),
-            "",
-            "Change the rule",
-            lambda text: editor.draft.retype(place, text),
-        )
+        text = editor.rules.rule_text(editor.rules[place])
+        _typed(editor, f"retype_{place}", text, "", "Change the rule", change)
 
 
-def _typed(key: str, text: str, example: str, action: str, apply: Callable[[str], None]) -> None:
-    with st.form(key, border=False):
-        typed = st.text_input("Rule", text, placeholder=example)
+def _typed(
+    editor: RuleEditor,
+    name: str,
+    text: str,
+    example: str,
+    title: str,
+    action: Callable[[RuleEditor, str], None],
+) -> None:
+    field = key(editor, name)
+
+    def fault() -> DataError | None:
+        try:
+            parse_rule(st.session_state[field], editor.learned.rules)
+        except DataError as error:
+            return error
+        return None
+
+    def submit() -> None:
+        if fault() is None:
+            session.editing(editor, action)(st.session_state[field])
+
+    with st.form(f"{field}_form", border=False):
+        st.text_input("Rule", text, key=field, placeholder=example)
         st.caption(SYNTAX)
-        if st.form_submit_button(action, type="primary"):
-            try:
-                apply(typed)
-            except DataError as error:
-                safe_text.show_error(error)
-                if isinstance(error, RuleSyntaxError):
-                    st.code(error.excerpt, language=None)
-            else:
-                st.rerun()
+        if st.form_submit_button(title, type="primary", on_click=submit) and (error := fault()):
+            safe_text.show_error(error)
+            if isinstance(error, RuleSyntaxError):
+                st.code(error.excerpt, language=None)

@@ -1,11 +1,14 @@
 """The rules as text, as a table and as matrices, behind one set of filters."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
-from mlcore.evaluation.inspection import FEW_ROWS, PART_NAMES, find_rules
+from mlcore.evaluation.inspection import FEW_ROWS, PART_NAMES, Inspection, find_rules
 from mlcore.runs.editor import RuleEditor
-from pages.ui import rule_html, safe_text, style
+from pages.state import session
+from pages.ui import controls, rule_html, safe_text, style
 from pages.views.rules import edit_controls, rule_charts, rule_detail
 
 LISTED, CHARTED = 300, 25
@@ -13,7 +16,7 @@ ORDERS = ("rule number", "coverage", "precision", "lift", "size")
 _MEANINGS = {
     "coverage": "How many of the {} rows meet the rule.",
     "precision": "Of the {} rows that meet the rule, the share that it is right about. A weighted "
-    "rule is judged by its strongest vote.",
+    "rule is judged by its vote on the label that you filter by, or else by its strongest.",
     "recall": "Of the {} rows that the rule's THEN is true of, the share that meet the rule.",
     "lift": "The precision on {} rows, as a multiple of what a guess would have.",
 }
@@ -28,13 +31,14 @@ def text(editor: RuleEditor) -> None:
 def table(editor: RuleEditor) -> None:
     if not (places := _filtered(editor)):
         return
-    if editor.selected not in places:
-        editor.selected = places[0]
-    shown, settings = _columns(editor)
+    visit, tried = session.visit(), _judged(editor)
+    if visit.selected not in places:
+        visit.selected = places[0]
+    shown, settings = _columns(tried)
     key = edit_controls.key(editor, f"table_{hash(tuple(places))}")
 
     def select() -> None:
-        editor.selected = places[st.session_state[key].selection.rows[0]]
+        visit.selected = places[st.session_state[key].selection.rows[0]]
 
     st.caption("Tick a rule to question it, or to edit it." + edit_controls.caution(editor))
     st.dataframe(
@@ -47,9 +51,9 @@ def table(editor: RuleEditor) -> None:
         key=key,
         on_select=select,
         selection_mode="single-row-required",
-        selection_default={"selection": {"rows": [places.index(editor.selected)]}},
+        selection_default={"selection": {"rows": [places.index(visit.selected)]}},
     )
-    rule_detail.show(editor)
+    rule_detail.show(editor, tried, visit.selected)
 
 
 def overview(editor: RuleEditor) -> None:
@@ -67,22 +71,31 @@ def overview(editor: RuleEditor) -> None:
 
 def _filtered(editor: RuleEditor) -> list[int]:
     """Show the filters, and return the places of the rules that pass them, in order."""
-    tried, rules = editor.current, editor.current.rules
+    rules, wanted = editor.rules, session.visit().rule_filter
     features = [column.name for column in rules.used_columns]
-    common: dict = {"label_visibility": "collapsed", "persist_state": "session"}
+    wanted.label = wanted.label if wanted.label in rules.labels else None
+    wanted.feature = wanted.feature if wanted.feature in features else None
+
+    def common(name: str) -> dict:
+        shown = controls.showing(
+            f"find_{name}", getattr(wanted, name), partial(setattr, wanted, name)
+        )
+        return shown | {"label_visibility": "collapsed", "placeholder": f"Any {name}"}
+
     with st.container(horizontal=True):
-        label = st.selectbox(
-            "Label", rules.labels, None, placeholder="Any label", key="find_label", **common
-        )
-        feature = st.selectbox(
-            "Feature", features, None, placeholder="Any feature", key="find_feature", **common
-        )
-        words = st.text_input("Text", placeholder="Any text", key="find_text", **common)
+        st.selectbox("Label", rules.labels, None, **common("label"))
+        st.selectbox("Feature", features, None, **common("feature"))
+        st.text_input("Text", **common("text"))
         order = st.selectbox(
-            "Order", ORDERS, format_func="Sort by {}".format, key="order", **common
+            "Order",
+            ORDERS,
+            format_func="Sort by {}".format,
+            key="order",
+            label_visibility="collapsed",
+            persist_state="session",
         )
         edit_controls.new_rule(editor)
-    places = find_rules(rules, label, feature, words.strip())
+    places, tried = find_rules(rules, **vars(wanted)), _judged(editor)
     if not places:
         st.markdown(
             "No rule passes these filters."
@@ -100,8 +113,12 @@ def _filtered(editor: RuleEditor) -> list[int]:
     return places
 
 
-def _columns(editor: RuleEditor) -> tuple[pd.DataFrame, dict]:
-    tried, config = editor.current, st.column_config
+def _judged(editor: RuleEditor) -> Inspection:
+    return editor.current.about(session.visit().rule_filter.label)
+
+
+def _columns(tried: Inspection) -> tuple[pd.DataFrame, dict]:
+    config = st.column_config
     figures, first = tried.rule_table, tried.parts[0]
     marks = [
         ", ".join(filter(None, (warning, "edited" * rule.edited)))

@@ -99,7 +99,7 @@ def distribution(tried: Inspection, rule: Rule, name: str) -> go.Figure:
     else:
         for constant in constants:
             figure.add_vline(constant, line={"color": style.PALETTE[5], "dash": "dash"})
-    colours = style.label_colour(tried.rules.labels, tried.rules.claim(rule)[0][0]), style.BASELINE
+    colours = style.label_colour(tried.rules.labels, tried.claim(rule)[0][0]), style.BASELINE
     for title, colour in zip(shares, colours, strict=True):
         figure.add_bar(x=places, y=shares[title].to_numpy(), marker_color=colour, name=title)
     return figure.update_layout(

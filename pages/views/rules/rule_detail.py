@@ -1,10 +1,15 @@
 """One rule: its conditions, its rows, its thresholds and its genome."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
-from mlcore.evaluation.inspection import PART_NAMES
+from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.metrics import METRICS
+from mlcore.rules.editing import Draft
 from mlcore.rules.expressions import Test, conditions, readings
 from mlcore.runs.editor import RuleEditor
 from mlcore.support.messages import counted
@@ -14,8 +19,7 @@ from pages.views.rules import edit_controls, genome_picture, rule_charts
 MOST_DISTRIBUTIONS = 6
 
 
-def show(editor: RuleEditor) -> None:
-    tried, place = editor.current, editor.selected
+def show(editor: RuleEditor, tried: Inspection, place: int) -> None:
     part = tried.parts[0]
     score, without = (
         tried.score(editor.metric, part),
@@ -25,23 +29,25 @@ def show(editor: RuleEditor) -> None:
         f"Without it, {METRICS[editor.metric].title} on {PART_NAMES[part]} rows would go from "
         f"{score:.3f} to {without:.3f}."
     )
+    if tried.rules.voting_kind.has_points:
+        (label,), is_for = tried.claim(tried.rules[place])
+        loss += f" Its precision and rows judge its vote {'for' if is_for else 'against'} {label}."
     text, buttons = st.columns([4, 1], vertical_alignment="center")
     line = rule_html.rule_line(tried.rules, place)
     text.html(f'<div data-testid="selected-rule">{line}</div>{rule_html.note(loss)}')
     with buttons.container(horizontal=True, horizontal_alignment="right"):
-        edit_controls.retype(editor)
-        st.button("Switch off", on_click=editor.draft.switch_off, args=(place,))
-    views = {
-        "Conditions": _conditions,
+        edit_controls.retype(editor, place)
+        edit_controls.button(editor, "Switch off", Draft.switch_off, place)
+    views: dict[str, Callable[..., None]] = {
+        "Conditions": partial(_conditions, editor),
         "Rows": _rows,
         "Distributions": _distributions,
-        "Genome": lambda _: genome_picture.show(tried.rules[place]),
+        "Genome": lambda *_: genome_picture.show(tried.rules[place]),
     }
-    style.tabs("rule_view", views, editor)
+    style.tabs("rule_view", views, tried, place)
 
 
-def _conditions(editor: RuleEditor) -> None:
-    tried, place = editor.current, editor.selected
+def _conditions(editor: RuleEditor, tried: Inspection, place: int) -> None:
     part, tests = tried.parts[0], list(conditions(tried.rules[place].body))
     if not tests:
         st.markdown("This rule has no conditions, so every row meets it.")
@@ -50,10 +56,9 @@ def _conditions(editor: RuleEditor) -> None:
         name, value, button, effect = st.columns([3, 2, 1, 6], vertical_alignment="center")
         name.text(str(text))
         with value:
-            _threshold(editor, number, tests[number])
-        button.button(
-            "Drop", f"drop_{number}", on_click=editor.draft.drop_condition, args=(place, number)
-        )
+            _threshold(editor, place, number, tests[number])
+        with button:
+            edit_controls.button(editor, "Drop", Draft.drop_condition, place, number)
         precision = f", precision {dropped.precision:.2f}" if dropped.coverage else ""
         effect.caption(
             f"If dropped: {counted(int(dropped.coverage), f'{PART_NAMES[part]} row')}{precision}, "
@@ -61,31 +66,34 @@ def _conditions(editor: RuleEditor) -> None:
         )
 
 
-def _threshold(editor: RuleEditor, number: int, condition: Test) -> None:
-    place, value = editor.selected, condition.value
-    key = edit_controls.key(editor, f"threshold_{place}_{number}")
+def _threshold(editor: RuleEditor, place: int, number: int, condition: Test) -> None:
+    value = condition.value
 
-    def move() -> None:
-        new = st.session_state[key]
-        editor.draft.move_threshold(
-            place, number, new if isinstance(value, float) else pd.Timestamp(new)
-        )
+    def move(draft: Draft, new: Any) -> None:
+        if new is not None:
+            draft.move_threshold(
+                place, number, new if isinstance(value, float) else pd.Timestamp(new)
+            )
 
-    common: dict = {"key": key, "on_change": move, "label_visibility": "collapsed"}
+    def options(shown: Any) -> dict[str, Any]:
+        name = f"threshold_{place}_{number}"
+        return edit_controls.value(editor, name, shown, move) | {"label_visibility": "collapsed"}
+
     if isinstance(value, float):
-        digits, _, exponent = f"{value!r}".removesuffix(".0").partition("e")
+        first = list(conditions(editor.layout[1][place].body))[number].value
+        digits, _, exponent = f"{first!r}".removesuffix(".0").partition("e")
         step = 10.0 ** (int(exponent or 0) - len(digits.partition(".")[2]))
-        st.number_input("Threshold", value=value, step=step, format="%g", **common)
+        st.number_input("Threshold", step=step, format="%g", **options(value))
     elif isinstance(value, pd.Timestamp):
-        limits = pd.Timestamp.min.date(), pd.Timestamp.max.date()
-        st.date_input("Threshold", min(max(value.date(), limits[0]), limits[1]), *limits, **common)
+        least, most = pd.Timestamp.min.date(), pd.Timestamp.max.date()
+        shown = min(max(value.date(), least), most)
+        st.date_input("Threshold", min_value=least, max_value=most, **options(shown))
 
 
-def _rows(editor: RuleEditor) -> None:
-    tried = editor.current
+def _rows(tried: Inspection, place: int) -> None:
     with st.container(horizontal=True):
         part = row_table.choose_part(tried, "rule_part")
-        outcomes = tried.outcomes(editor.selected, part)._asdict()
+        outcomes = tried.outcomes(place, part)._asdict()
         outcome = st.segmented_control(
             "Outcome",
             list(outcomes),
@@ -102,16 +110,15 @@ def _rows(editor: RuleEditor) -> None:
                 "missed": "What the rule says is true of these, but they do not meet it.",
             }[outcome]
         )
-    row_table.show(tried, outcomes[outcome], [tried.rules[editor.selected]])
+    row_table.show(tried, outcomes[outcome], [tried.rules[place]])
 
 
-def _distributions(editor: RuleEditor) -> None:
-    tried = editor.current
-    rule = tried.rules[editor.selected]
+def _distributions(tried: Inspection, place: int) -> None:
+    rule = tried.rules[place]
     names = list(dict.fromkeys(reading.column for reading in readings(rule.body)))
     if len(names) > MOST_DISTRIBUTIONS:
         names = st.multiselect("Features", names, names[:3], max_selections=MOST_DISTRIBUTIONS)
-    labels, _ = tried.rules.claim(rule)
+    labels, _ = tried.claim(rule)
     chips = " and ".join(rule_html.chip(tried.rules, label) for label in labels)
     st.html(
         f"Training rows with {chips} in colour, and the others in grey, each as a share of its "

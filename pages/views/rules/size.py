@@ -3,7 +3,8 @@
 import streamlit as st
 
 from mlcore.runs.editor import RuleEditor
-from pages.ui import lesson_links, style
+from pages.state import session
+from pages.ui import controls, lesson_links, style
 from pages.views.shared import run_charts
 
 
@@ -17,15 +18,13 @@ def show(editor: RuleEditor) -> None:
         text = style.size_text(sizes.rules[place], sizes.conditions[place])
         return text + " (recommended)" * (place == editor.sizes[1])
 
-    key = f"size_{id(editor)}"
+    resize = session.editing(editor, RuleEditor.resize, sets="size")
     st.select_slider(
         "Size of the rule set",
         list(sizes.index),
-        editor.place,
-        describe,
-        key,
+        format_func=describe,
         help="One run yields all of these." + lesson_links.link("regions"),
-        on_change=lambda: editor.resize(st.session_state[key]),
+        **controls.showing(f"size_{editor.generation}", editor.place, resize),
     )
     style.chart(run_charts.score_by_size(sizes, editor.place, editor.objective))
     st.caption(

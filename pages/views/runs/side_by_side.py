@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -12,7 +11,7 @@ from mlcore.evaluation.rule_stability import recurring_rules
 from mlcore.metrics import METRICS
 from mlcore.runs.record import Record
 from mlcore.support.errors import DataError
-from pages.state import parameters, server, visitors
+from pages.state import parameters, session
 from pages.ui import live_chart, safe_text, style
 from pages.ui.live_chart import axis, figure, heading
 from pages.views.shared import run_charts
@@ -22,12 +21,6 @@ HEIGHT = 270
 
 Runs = Mapping[str, Record]
 """By id."""
-
-
-def settings_of(record: Record) -> dict[str, Any]:
-    """Return the settings of a run's model."""
-    own = {"generations": record.kept, "learner": record.learner, "seed": record.seed}
-    return vars(record.settings_at(record.kept)) | own
 
 
 def show(runs: Runs, metric: str) -> None:
@@ -98,7 +91,7 @@ def _settings(runs: Runs) -> None:
         name: {"Data": record.data_name}
         | {
             parameters.DECLARED[n].title: parameters.value_text(v)
-            for n, v in settings_of(record).items()
+            for n, v in parameters.Chosen.of_model(record).items()
         }
         | {"Changes in mid-run": run_charts.changes_text(record)}
         for name, record in zip(_names(runs), runs.values(), strict=True)
@@ -111,8 +104,9 @@ def _settings(runs: Runs) -> None:
 
 
 def _rules(runs: Runs) -> None:
+    visit = session.visit()
     try:
-        table = recurring_rules([server.STORE.rules(visitors.owner(), key) for key in runs])
+        table = recurring_rules([visit.store.rules(visit.owner, key) for key in runs])
     except DataError as error:
         safe_text.show_error(error)
         return

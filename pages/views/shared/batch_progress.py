@@ -1,10 +1,11 @@
 """Following a batch of trials: its progress, its place in the queue, and cancelling it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import streamlit as st
 
 from mlcore.runs.batches import Batch
+from mlcore.runs.studies import Study
 from pages.state import server, session
 from pages.ui import polling, safe_text, style
 
@@ -25,10 +26,18 @@ def _tick(batch: Batch, results: Callable[[], None]) -> None:
         elif not batch.is_complete:
             ending = "Stopped" if batch.error else "Cancelled"
             st.markdown(f"{ending}, with {done} of {total} done.", width="content")
-            st.button("Do the rest", on_click=session.telling(batch.resume))
+            st.button("Do the rest", on_click=session.doing(batch.resume))
     if batch.error:
         safe_text.show_error(batch.error)
     results()
+
+
+def show_if_stale(study: Study, again: str, swept: Collection[str] = ()) -> None:
+    """Say if a sweep's or a cross-validation's data or settings are no longer the current ones."""
+    visit = session.visit()
+    if changes := study.changes(visit.subject, visit.chosen.spec, swept):
+        sentence = f"These results are out of date: {' and '.join(changes)} changed since."
+        safe_text.show_notices([f"{sentence} {again} again to score the current ones."])
 
 
 def show_failures(batch: Batch) -> None:

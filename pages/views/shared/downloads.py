@@ -1,51 +1,54 @@
 """Taking a model away."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from mlcore.rules.exports import export, obstacle
 from mlcore.rules.model_file import SavedModel
+from mlcore.rules.ruleset import RuleSet
 from mlcore.runs import recipe
 from mlcore.runs.editor import RuleEditor
 from mlcore.runs.run import Run
+from pages.ui import controls
 from pages.views.shared import html_report
 
 
-def menu(source: Run | SavedModel, editor: RuleEditor) -> None:
-    """Offer the files. Those that describe a run need one."""
-    run = source if isinstance(source, Run) else None
-    tried, rules = editor.current, editor.current.rules
+def menu(saved: SavedModel, of_run: tuple[Run, RuleEditor] | None = None) -> None:
+    """Offer a model's files. Those that describe a run need one."""
+    rules = saved.rules
     with st.popover("Download", icon=":material/download:"), st.container(width=460):
-        if isinstance(source, Run):
-            saved = source.history.saved_model(rules, editor.generation)
-        else:
-            saved = replace(source, rules=rules)
         _offer("Model", "model.json", saved.to_json, "For the Predict page and for scripts.")
-        if run:
-            write = partial(html_report.write, run, editor, tried)
+        if of_run:
+            write = partial(html_report.write, *of_run)
             _offer("Report", "report.html", write, "One page: data, settings, scores and rules.")
         _offer(
             "Text", "rules.txt", partial(export, rules, "text"), "The rules as they are printed."
         )
         _offer("Table", "rules.csv", partial(export, rules, "csv"), "For a spreadsheet.")
-        if run:
-            write = partial(recipe.write, run, editor)
+        if of_run:
+            write = partial(recipe.write, *of_run)
             _offer("Recipe", "repeat_run.py", write, "Python that repeats the run, without edits.")
         purpose = "A module that predicts, and needs no packages."
         write = partial(export, rules, "python")
         _offer("Python", "rules.py", write, purpose, obstacle(rules, "python"))
-        sql = st.container()
-        table = st.text_input("The table that the SQL reads", placeholder="data") or "data"
-        with sql:
-            write = partial(export, rules, "sql", table)
-            purpose = (
-                "One SELECT that predicts. Its table must store numbers as numbers, without "
+        _offer_sql(rules)
+
+
+def _offer_sql(rules: RuleSet) -> None:
+    refusal = obstacle(rules, "sql")
+    with st.form("sql", border=False):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            is_wanted = st.form_submit_button("SQL", width=90, disabled=bool(refusal))
+            st.caption(
+                refusal
+                or "One SELECT that predicts. Its table must store numbers as numbers, without "
                 "units, and gaps as NULL."
             )
-            _offer("SQL", "rules.sql", write, purpose, obstacle(rules, "sql"))
+        table = st.text_input("The table that the SQL reads", placeholder="data") or "data"
+        if is_wanted:
+            controls.send("rules.sql", export(rules, "sql", table).encode())
 
 
 def _offer(

@@ -6,7 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mlcore.data import statistics
-from mlcore.evaluation.inspection import PART_NAMES, Inspection
+from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.evolution.settings import PARAMETERS
 from mlcore.metrics import METRICS
 from mlcore.runs import recipe
@@ -24,7 +24,8 @@ pre { background: #8881; padding: 1rem; white-space: pre-wrap; }
 """
 
 
-def write(run: Run, editor: RuleEditor, tried: Inspection) -> str:
+def write(run: Run, editor: RuleEditor) -> str:
+    tried = editor.current
     rules, part = tried.rules, tried.parts[0]
     data, summary, rows = (
         tried.data,

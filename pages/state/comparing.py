@@ -1,0 +1,152 @@
+"""What an owner has chosen on the Compare page, and what there is to choose from."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mlcore.data import data_folder, snapshot
+from mlcore.data.origin import Files, Origin
+from mlcore.data.samples import list_samples
+from mlcore.evaluation.comparison import N_FOLDS
+from mlcore.learners.specs import learner_of
+from mlcore.runs.desk import Paper
+from mlcore.runs.studies import Spec, Study
+from mlcore.runs.subject import Subject
+from mlcore.support.errors import DataError
+from pages.state import data_choice
+from pages.state.parameters import Chosen
+from pages.state.visit import Visit
+
+FIRST_LEARNERS = ("gc-k", "br-tree", "br-logistic", "ml-knn", "constant")
+EVOLVE_PAGE = "Evolve page's settings"
+
+
+@dataclass(frozen=True)
+class Choices:
+    sets: list[str] = field(default_factory=list)
+    """Keys of `sources`."""
+    learners: list[str] = field(default_factory=lambda: list(FIRST_LEARNERS))
+    n_folds: int = N_FOLDS
+    n_seeds: int = 1
+    time_limit: int = 120
+    objective: str | None = None
+    current: str = ""
+    """The data that was current on the last visit to the page."""
+
+
+class DataSource(NamedTuple):
+    title: str
+    load: Callable[[], Subject]
+
+
+def choices(visit: Visit) -> Choices:
+    with suppress(DataError):
+        if paper := visit.desk.get("choices", "compare"):
+            return Choices(**paper.about)
+    return Choices()
+
+
+def choose(visit: Visit, **values: Any) -> None:
+    visit.desk.put("choices", "compare", Paper(asdict(replace(choices(visit), **values))))
+
+
+def follow_data(visit: Visit) -> None:
+    """Choose data that has become the current. It replaces a single choice, and joins several."""
+    key, before = _current_key(visit), choices(visit)
+    is_new, visit.compared = key not in (before.current, visit.compared), key
+    if is_new:
+        earlier = before.sets if len(before.sets) > 1 else []
+        choose(visit, current=key, sets=list(dict.fromkeys([*earlier, key])))
+
+
+def sources(visit: Visit, folder: Path | None) -> dict[str, DataSource]:
+    """Offer the samples, the server's files, the owner's uploads and the current data."""
+    found = {
+        f"sample:{key}": DataSource(sample.title, partial(_sample, key))
+        for key, sample in list_samples().items()
+    }
+    if folder:
+        for name in data_folder.list_files(folder):
+            found[f"file:{name}"] = DataSource(name, partial(_file, folder, name))
+    for key, title in data_choice.uploads(visit.desk).items():
+        found[f"upload:{key}"] = DataSource(title, partial(_upload, visit, key))
+    found.setdefault(
+        _current_key(visit), DataSource(visit.subject.data.name, lambda: visit.subject)
+    )
+    titles: set[str] = set()
+    for key, source in found.items():
+        while found[key].title in titles:
+            found[key] = source._replace(title=f"{found[key].title} (other)")
+        titles.add(found[key].title)
+    return found
+
+
+def take_files(visit: Visit, uploaded: Mapping[str, bytes]) -> None:
+    """Make each file a data set, and choose it."""
+    visit.n_uploads += 1
+    names = [name for name in uploaded if not data_choice.is_xml(name)]
+    if uploaded and not names:
+        raise DataError("Give an XML file together with its ARFF file.")
+    visit.desk.check_room(sum(map(len, uploaded.values())))
+    for name in names:
+        origin = Origin(Files(data_choice.xml_for([name], uploaded) | {name: uploaded[name]}))
+        try:
+            if (key := data_choice.key_of(origin)) not in data_choice.uploads(visit.desk):
+                data_choice.store(visit.desk, Subject.of(origin))
+        except DataError as error:
+            visit.messages.append(f"{error} The Data page has the controls for that.")
+        else:
+            choose(visit, sets=list(dict.fromkeys([*choices(visit).sets, f"upload:{key}"])))
+
+
+def saved_learners(visit: Visit) -> dict[str, Spec]:
+    saved = {EVOLVE_PAGE: visit.chosen.spec}
+    for entry in reversed(visit.store.entries(visit.owner)):
+        if (record := entry.record) and not record.is_try:
+            title = f"{record.name} (saved)"
+            saved[f"{title} {entry.id[:6]}" if title in saved else title] = Chosen.of_model(
+                record
+            ).spec
+    return saved
+
+
+def study_of(chosen: Choices, found: Mapping[str, DataSource], saved: Mapping[str, Spec]) -> Study:
+    def spec(text: str) -> Spec:
+        common = {"objective": chosen.objective} if chosen.objective else {}
+        return text.split(":")[0].strip().lower(), learner_of(text, common).get_params()
+
+    subjects = {found[key].title: found[key].load() for key in chosen.sets if key in found}
+    learners = {title: saved.get(title) or spec(title) for title in chosen.learners}
+    options = {"n_folds": chosen.n_folds, "seeds": list(range(chosen.n_seeds))}
+    return Study("comparison", subjects, learners, options | {"time_limit": chosen.time_limit})
+
+
+def _current_key(visit: Visit) -> str:
+    origin = visit.subject.origin
+    if origin.sample and origin.is_plain_sample:
+        return f"sample:{origin.sample.key}"
+    key = data_choice.stored_key(visit.desk, visit.subject)
+    return f"upload:{key}" if key else f"open:{snapshot.digest(visit.subject.data)}"
+
+
+@cache
+def _sample(key: str) -> Subject:
+    return Subject.of(Origin.of_sample(key))
+
+
+def _file(folder: Path, name: str) -> Subject:
+    return _read_file(folder, name, (folder / name).stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=16)
+def _read_file(folder: Path, name: str, _stamp: int) -> Subject:
+    return Subject.of(data_folder.open_file(folder, name))
+
+
+def _upload(visit: Visit, key: str) -> Subject:
+    if ("upload", key) not in (held := visit.desk.held):
+        held["upload", key] = data_choice.load(visit.desk, key)
+    return held["upload", key]

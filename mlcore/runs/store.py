@@ -7,6 +7,7 @@ import threading
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
@@ -136,6 +137,7 @@ class Store:
         run, _ = self._unpack(zipped.read, name, owner)
         record = run.record
         record.name, record.is_shared = f"{record.name[: LONGEST_NAME - 11]} (imported)", False
+        record.created = datetime.now(UTC)
         with run_files.blaming(run_files.STATE, name):
             run.history.engine()
         self._adopt(run).save(for_good=True)

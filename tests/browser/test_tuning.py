@@ -53,7 +53,10 @@ def test_a_run_is_tuned_rewound_continued_and_replayed(server, page):
     press(page, "Fastest", "radio")
     press(page, "Continue to 14")
     expect(page.get_by_text("Finished, generation 14 of 14")).to_be_visible()
+    expect(status(page)).to_contain_text(first)
     learned = rules(page).text_content()
+    slide(page, "Generation", "End")
+    expect(page.get_by_text("In generation 0")).to_have_count(0)
     press(page, "Population", "tab")
     expect(page.get_by_text("The distinct rules of generation 14")).to_be_visible()
 

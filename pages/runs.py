@@ -90,7 +90,10 @@ def choose(entries: list[Entry], metric: str) -> list[Entry]:
 
 
 def sharing(run_id: str, record: Record) -> None:
-    with st.popover("Shared" if record.is_shared else "Share", key=f"share_{run_id}"):
+    with (
+        st.popover("Shared" if record.is_shared else "Share", key=f"share_{run_id}"),
+        st.container(width=640),
+    ):
         if record.is_shared:
             st.markdown(
                 "Anyone with this link can open the run, **and see every row of its data**."

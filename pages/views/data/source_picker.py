@@ -28,7 +28,7 @@ def sample_picker() -> None:
     st.selectbox(
         "Try a sample",
         list(samples),
-        None,
+        0 if current else None,
         lambda name: samples[name].title,
         placeholder="Choose a sample",
         **controls.showing(fresh("sample"), current, _take_sample),
@@ -66,7 +66,7 @@ def upload_picker() -> None:
         st.selectbox(
             "Your stored data",
             list(titles),
-            None,
+            0 if current else None,
             titles.__getitem__,
             placeholder="Choose earlier data",
             help="Uploads are kept with their corrections, until you remove them here.",

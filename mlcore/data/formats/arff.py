@@ -16,14 +16,7 @@ from numpy.typing import NDArray
 from mlcore.data.formats.archives import File
 from mlcore.data.formats.arff_header import Attribute, decode, plain_lines, read_header
 from mlcore.data.formats.raw_table import STRINGS, Cells, Dates, Numbers, RawTable, Text
-from mlcore.data.formats.sparse_lines import (
-    Entries,
-    Line,
-    cast,
-    check_distinct,
-    in_blocks,
-    split_words,
-)
+from mlcore.data.formats.sparse_lines import BlockReader, Line, cast, check_distinct, split_words
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_size
 from mlcore.support.messages import counted, named, quoted
@@ -42,18 +35,17 @@ def read_arff(file: File) -> RawTable:
     lines = plain_lines(file)
     attributes, label_count = read_header(file.name, lines)
     reader = _Reader(file.name, attributes)
-    for block in in_blocks(lines):
+    for block in reader.blocks(lines):
         reader.read(block)
     notices = [f"The row weights in {file.name} were ignored."] if reader.weighted else []
-    line_numbers = np.array(reader.entries.lines)
+    line_numbers = np.array(reader.lines)
     return RawTable(file.name, reader.columns(), line_numbers, labels=label_count, notices=notices)
 
 
-class _Reader:
+class _Reader(BlockReader):
     def __init__(self, name: str, attributes: list[Attribute]) -> None:
-        self.name = name
+        super().__init__(name)
         self.attributes = attributes
-        self.entries = Entries()
         self.weighted = False
         self.numeric = np.array([attribute.type == "numeric" for attribute in attributes])
         # Attributes that declare the same values share a vocabulary, to look each word up once.
@@ -65,10 +57,8 @@ class _Reader:
             for key in shared
         ]
         self.declared = [isinstance(key, tuple) for key in shared]
-        self.block: list[Line] = []
 
     def read(self, block: list[Line]) -> None:
-        self.block = block
         dense: dict[int, str] = {}
         sparse: dict[int, str] = {}
         for row, (_, whole) in enumerate(block):
@@ -77,22 +67,21 @@ class _Reader:
             line = (whole[:brace] if weighted else whole).replace(",", " ").strip()
             if line.startswith("{"):
                 if not line.endswith("}"):
-                    raise self._error(row, "a sparse row must end with }.")
+                    raise self.error(row, "a sparse row must end with }.")
                 sparse[row] = line[1:-1].strip()
             elif line:
                 dense[row] = line
             else:
-                raise self._error(row, "the row has no values. Write ? for a gap.")
+                raise self.error(row, "the row has no values. Write ? for a gap.")
         for lines, split in ((dense, self._split_dense), (sparse, self._split_sparse)):
             if lines:
                 rows, columns, words = split(np.array(list(lines)), *split_words([*lines.values()]))
-                self.entries.add(rows, columns, self._values(rows, columns, words))
-        self.entries.end_block(block)
+                self.add(rows, columns, self._values(rows, columns, words))
 
     def columns(self) -> dict[str, Cells]:
-        stored = self.entries.columns(len(self.attributes))
+        stored = self.stored(len(self.attributes))
         dense = sum(a.type != "numeric" and a.values != ("0", "1") for a in self.attributes)
-        check_size(self.name, dense * len(self.entries.lines))
+        check_size(self.name, dense * len(self.lines))
         return {
             attribute.name: self._cells(attribute, numbers, self.vocabularies[vocabulary])
             for attribute, numbers, vocabulary in zip(
@@ -103,7 +92,7 @@ class _Reader:
     def _split_dense(self, rows: Any, words: pa.Array, counts: Any) -> tuple[Any, Any, pa.Array]:
         width = len(self.attributes)
         if len(wrong := (counts != width).nonzero()[0]):
-            raise self._error(
+            raise self.error(
                 rows[wrong[0]],
                 f"the row has {counted(counts[wrong[0]], 'value')}, but {width:,} attributes are "
                 "declared. Write ? for a gap, and put quotes around a value that has spaces.",
@@ -112,20 +101,20 @@ class _Reader:
 
     def _split_sparse(self, rows: Any, words: pa.Array, counts: Any) -> tuple[Any, Any, pa.Array]:
         if len(odd := (counts % 2).nonzero()[0]):
-            raise self._error(rows[odd[0]], "a sparse row must be written {index value, ...}.")
+            raise self.error(rows[odd[0]], "a sparse row must be written {index value, ...}.")
         rows = rows.repeat(counts // 2)
         places = np.arange(0, len(words), 2)
         indices, last = words.take(places), len(self.attributes) - 1
 
         def not_index(place: int) -> DataError:
             index = quoted(indices[place].as_py())
-            return self._error(rows[place], f"{index} is not an index from 0 to {last}.")
+            return self.error(rows[place], f"{index} is not an index from 0 to {last}.")
 
         columns = cast(indices, pa.uint32(), not_index)
         if (columns > last).any():
             raise not_index(int((columns > last).argmax()))
         check_distinct(
-            rows, columns, lambda at: self._error(rows[at], f"index {columns[at]} is given twice.")
+            rows, columns, lambda at: self.error(rows[at], f"index {columns[at]} is given twice.")
         )
         return rows, columns, words.take(places + 1)
 
@@ -133,7 +122,7 @@ class _Reader:
         def refusal(place: int) -> DataError:
             attribute = self.attributes[columns[place]]
             allowed = f"one of {named(attribute.values)}" if attribute.values else "a number"
-            return self._error(
+            return self.error(
                 rows[place],
                 f"{quoted(attribute.name)} is {quoted(decode(words[place].as_py()))}, but is "
                 f"declared to be {allowed}. Correct the value or the @attribute line.",
@@ -195,11 +184,8 @@ class _Reader:
         if (wrong := dates.isna() & (text.words != "")).any():
             row = text.first_row(wrong)
             raise DataError(
-                f"{self.name}, line {self.entries.lines[row]}: {quoted(attribute.name)} is "
+                f"{self.name}, line {self.lines[row]}: {quoted(attribute.name)} is "
                 f"{quoted(text.word(row))}, which is not a date in the format {quoted(form)}."
             )
         values = dates.tz_localize(None).to_numpy("datetime64[us]")
         return Dates(np.append(values, np.datetime64("NaT", "us"))[text.codes])
-
-    def _error(self, row: int, problem: str) -> DataError:
-        return DataError(f"{self.name}, line {self.block[row][0]}: {problem}")

@@ -10,14 +10,7 @@ import pyarrow.compute as pc
 
 from mlcore.data.formats.archives import File
 from mlcore.data.formats.raw_table import Cells, Numbers, RawTable
-from mlcore.data.formats.sparse_lines import (
-    Entries,
-    Line,
-    cast,
-    check_distinct,
-    in_blocks,
-    split_words,
-)
+from mlcore.data.formats.sparse_lines import BlockReader, Line, cast, check_distinct, split_words
 from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_FEATURES, check_counts, check_size
 from mlcore.support.messages import counted, quoted
@@ -51,7 +44,7 @@ def read_libsvm(file: File) -> RawTable:
                 f"{len(filled):,}. Is the file complete?"
             )
         filled = body[:promised]
-    for block in in_blocks(filled):
+    for block in reader.blocks(filled):
         reader.read(block)
     return reader.table()
 
@@ -66,23 +59,20 @@ def _lines(file: File) -> Iterator[Line]:
             yield number, content
 
 
-class _Reader:
+class _Reader(BlockReader):
     def __init__(self, name: str, features: int | None = None, labels: int | None = None) -> None:
         check_counts(name, features=features or 0, labels=labels or 0)
-        self.name = name
+        super().__init__(name)
         self.n_features, self.n_labels = features, labels
-        self.entries = Entries()
         self.label_rows: dict[int, list[int]] = {label: [] for label in range(labels or 0)}
         self.first, self.last = (1, 0) if features is None else (0, features - 1)
-        self.block: list[Line] = []
 
     def read(self, block: list[Line]) -> None:
-        self.block = block
         words, counts = split_words([self._take_labels(row) for row in range(len(block))])
         rows = np.arange(len(block)).repeat(counts)
 
         def refusal(place: int, problem: str = "is not index:value") -> DataError:
-            return self._error(rows[place], f"{quoted(words[place].as_py())} {problem}.")
+            return self.error(rows[place], f"{quoted(words[place].as_py())} {problem}.")
 
         pairs = pc.split_pattern(words, ":", max_splits=1)
         if (single := np.diff(pairs.offsets.to_numpy()) != 2).any():
@@ -99,13 +89,12 @@ class _Reader:
             self.first, self.last = min(self.first, int(columns.min())), max(self.last, highest)
         columns = columns.astype(np.int32)
         check_distinct(rows, columns, lambda place: refusal(place, "repeats an index"))
-        self.entries.add(rows, columns, values)
-        self.entries.end_block(block)
+        self.add(rows, columns, values)
 
     def table(self) -> RawTable:
-        length = len(self.entries.lines)
+        length = len(self.lines)
         check_size(self.name, length * len(self.label_rows))
-        stored = self.entries.columns(self.last + 1)
+        stored = self.stored(self.last + 1)
         # Named by the file's own numbers, so that they mean the same in every file of a set.
         columns: dict[str, Cells] = {
             f"feature_{index}": stored[index] for index in range(self.first, len(stored))
@@ -119,7 +108,7 @@ class _Reader:
         return RawTable(
             self.name,
             columns | labels,
-            np.array(self.entries.lines),
+            np.array(self.lines),
             labels=list(labels),
             open_ended=_EITHER if labels else _FEATURES,
         )
@@ -134,17 +123,14 @@ class _Reader:
         labels = set()
         for word in line[:start].replace(",", " ").split():
             if not (match := _LABEL.fullmatch(word)):
-                raise self._error(row, f"the label {quoted(word)} is not a whole number.")
+                raise self.error(row, f"the label {quoted(word)} is not a whole number.")
             labels.add(int(match[1]))
         for label in labels:
             if label not in self.label_rows:
                 if self.n_labels is not None:
-                    raise self._error(
+                    raise self.error(
                         row, f"label {label} is not among the {self.n_labels} of the first line."
                     )
                 check_counts(self.name, labels=len(self.label_rows) + 1)
-            self.label_rows.setdefault(label, []).append(len(self.entries.lines) + row)
+            self.label_rows.setdefault(label, []).append(len(self.lines) + row)
         return line[start:]
-
-    def _error(self, row: int, problem: str) -> DataError:
-        return DataError(f"{self.name}, line {self.block[row][0]}: {problem}")

@@ -20,7 +20,7 @@ Refusal = Callable[[int], DataError]
 _BLOCK_CHARACTERS = 2**20
 
 
-def in_blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
+def _in_blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
     block, size = [], 0
     for line in lines:
         block.append(line)
@@ -61,12 +61,24 @@ def check_distinct(rows: NDArray[Any], columns: NDArray[Any], refusal: Refusal) 
             raise refusal(repeats[0])
 
 
-class Entries:
-    """A matrix that grows by blocks of rows. Zeros take no room."""
+class BlockReader:
+    """Reads lines into a matrix, a block at a time. Zeros take no room."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self.name = name
         self.lines: list[int] = []
+        """The numbers of the lines before `block`."""
+        self.block: list[Line] = []
         self._parts: list[tuple[NDArray[Any], ...]] = []
+
+    def blocks(self, lines: Iterable[Line]) -> Iterator[list[Line]]:
+        for block in _in_blocks(lines):
+            self.block = block
+            yield block
+            self.lines += [number for number, _ in block]
+
+    def error(self, row: int, problem: str) -> DataError:
+        return DataError(f"{self.name}, line {self.block[row][0]}: {problem}")
 
     def add(self, rows: NDArray[Any], columns: NDArray[Any], values: NDArray[Any]) -> None:
         """`rows` are places in the block that is being read."""
@@ -74,10 +86,7 @@ class Entries:
         rows = (rows[kept] + len(self.lines)).astype(np.int32)
         self._parts.append((values[kept], rows, columns[kept].astype(np.int32)))
 
-    def end_block(self, block: list[Line]) -> None:
-        self.lines += [number for number, _ in block]
-
-    def columns(self, width: int) -> list[Numbers]:
+    def stored(self, width: int) -> list[Numbers]:
         if not self._parts:
             return []
         values, rows, columns = map(np.concatenate, zip(*self._parts, strict=True))

@@ -189,11 +189,10 @@ def with_test_rows(table: RawTable, test: RawTable) -> RawTable:
     columns = {}
     for name in names:
         own = table.columns.get(name) or table.implied(name)
-        other = test.columns.get(name) or test.implied(name)
         assert own is not None
-        columns[name] = _joined(
-            own, other or test.columns[test.find(name, f", as {table.name} has")]
-        )
+        other = test.columns.get(name) or test.implied(name)
+        other = other or test.columns[test.find(name, f", as {table.name} has")]
+        columns[name] = _joined(own, other)
     labels = table.labels
     if table.open_ended and isinstance(labels, list) and isinstance(test.labels, list):
         listed = {*labels, *test.labels}
@@ -220,6 +219,5 @@ def _joined(first: Cells, second: Cells) -> Cells:
     first, second = as_text(first), as_text(second)
     shifted = np.where(second.codes < 0, -1, second.codes.astype(np.intp) + len(first.words))
     words = np.concatenate([first.words, second.words])
-    return Text(np.concatenate([first.codes, shifted]), words, first.may_be).reworded(
-        words.tolist()
-    )
+    both = Text(np.concatenate([first.codes, shifted]), words, first.may_be)
+    return both.reworded(words.tolist())

@@ -2,8 +2,6 @@
 
 import io
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from python_calamine import CalamineWorkbook
@@ -27,12 +25,18 @@ class Sheet(NamedTuple):
 def read_sheets(file: File) -> dict[str, Sheet]:
     """Each sheet that has any rows."""
     _check_extent(file)
-    with _reading(file):
+    try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
         sheets = {
             name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
             for name in book.sheet_names
         }
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in the Rust reader is no Exception
+        raise DataError(
+            f"{file.name} cannot be read as an Excel workbook ({error}). Save it again as xlsx."
+        ) from error
     if not any(sheets.values()):
         raise DataError(f"{file.name} is empty: it has no rows.")
     return {name: _sheet(rows) for name, rows in sheets.items() if rows}
@@ -60,15 +64,3 @@ def _check_extent(file: File) -> None:
 def _column_number(letters: int) -> int:
     """From a column's letters read in base 36, where A is 10."""
     return 26 * _column_number(letters // 36) + letters % 36 - 9 if letters else 0
-
-
-@contextmanager
-def _reading(file: File) -> Iterator[None]:
-    try:
-        yield
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # a panic in the Rust reader is no Exception
-        raise DataError(
-            f"{file.name} cannot be read as an Excel workbook ({error}). Save it again as xlsx."
-        ) from error

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import Any, NamedTuple, get_args
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,35 +32,6 @@ def kind_of(cells: Cells) -> Kind:
     if isinstance(cells, Numbers):
         return "number"
     return "category" if isinstance(cells, Text) else "date"
-
-
-class _Stray(NamedTuple):
-    """The first cell of a column that is not of the kind that the column is read as."""
-
-    where: str
-    column: str
-    word: str
-    kind: Kind
-
-    def make_gap(self, notices: Notices, refuse: bool) -> None:
-        if refuse:
-            raise self._error("or leave it empty")
-        notices.add(f"Cells that are not {self.kind}s were read as gaps", self._example())
-
-    def keep_as_text(self, notices: Notices, refuse: bool) -> None:
-        if refuse:
-            choice = f"{self.kind} makes such cells gaps, and category keeps them"
-            raise self._error(f"or set the column's kind: {choice}")
-        notices.add(f"Read as categories, since not every cell is a {self.kind}", self._example())
-
-    def _example(self) -> str:
-        return f"{self.column} ({self.word} in {self.where})"
-
-    def _error(self, advice: str) -> DataError:
-        return DataError(
-            f"{self.where}: {self.column} is {self.word}, which is not a {self.kind}. "
-            f"Correct the cell, {advice}."
-        )
 
 
 @dataclass
@@ -107,18 +78,35 @@ class Converter:
                 n_strays, n_filled = counts[strays].sum(), counts[filled].sum()
                 if kind is None and 2 * n_strays >= n_filled:
                     continue
-                row = text.first_row(strays)
-                stray = _Stray(self.table.where(row), quoted(name), quoted(text.word(row)), attempt)
                 if kind is None:
-                    stray.keep_as_text(self.notices, n_strays <= max(1, _STRAY_SHARE * n_filled))
+                    refuse = n_strays <= max(1, _STRAY_SHARE * n_filled)
+                    self._report_stray(name, text, strays, attempt, refuse, as_gap=False)
                     continue
-                stray.make_gap(self.notices, strict or n_strays == n_filled)
+                refuse = strict or n_strays == n_filled
+                self._report_stray(name, text, strays, attempt, refuse, as_gap=True)
             if unit:
                 self.notices.add("Read as numbers without their unit", f"{quoted(name)} ({unit})")
             if attempt == "date":
                 return Dates(values[text.codes])
             return Numbers(values[text.codes], len(text.codes)).compact()
         return categories(text)
+
+    def _report_stray(
+        self, name: str, text: Text, strays: NDArray[Any], kind: Kind, refuse: bool, *, as_gap: bool
+    ) -> None:
+        """Refuse, or remark on, the first cell that is not of the kind that is being read."""
+        row = text.first_row(strays)
+        where, column, word = self.table.where(row), quoted(name), quoted(text.word(row))
+        if as_gap:
+            topic, cure = f"Cells that are not {kind}s were read as gaps", "leave it empty"
+        else:
+            topic = f"Read as categories, since not every cell is a {kind}"
+            cure = f"set the column's kind: {kind} makes such cells gaps, and category keeps them"
+        if refuse:
+            raise DataError(
+                f"{where}: {column} is {word}, which is not a {kind}. Correct the cell, or {cure}."
+            )
+        self.notices.add(topic, f"{column} ({word} in {where})")
 
     def _worth_trying(self, name: str, text: Text, words: list[str]) -> Sequence[Kind]:
         digits = "number" in text.may_be and all(map(str.isdigit, words))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 
 import numpy as np
@@ -67,9 +67,8 @@ class Source:
         document = self._document
         sheet = document.sheet(sheet)
         header = document.header(sheet, header_row)
-        top = {
-            number: row[:50] for number, row in islice(grid.filled_rows(document.rows(sheet)), 15)
-        }
+        rows = islice(grid.filled_rows(document.rows(sheet)), 15)
+        top = {number: row[:50] for number, row in rows}
         try:
             columns = list(document.table(sheet, header).columns)
         except DataError:
@@ -104,10 +103,8 @@ class Source:
         left_out = {}
         for name in names:
             if name in drop:
-                columns[name], left_out[name] = (
-                    leniently(converter, name, kinds.get(name)),
-                    DROPPED,
-                )
+                columns[name] = leniently(converter, name, kinds.get(name))
+                left_out[name] = DROPPED
                 continue
             cells = columns[name] = converter.convert(name, kinds.get(name))
             if name not in keep and (reason := memorises(table, name, cells)):
@@ -295,9 +292,7 @@ def _possible_labels(table: RawTable, drop: set[str]) -> list[str]:
 
 def leniently(converter: Converter, name: str, kind: Kind | None) -> Cells:
     """A column that is left out must not stop the reading, or be remarked on."""
-    quiet = Converter(
-        converter.table, converter.names, Notices(), converter.decimal, converter.day_first
-    )
+    quiet = replace(converter, notices=Notices())
     try:
         return quiet.convert(name, kind)
     except DataError:

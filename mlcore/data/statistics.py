@@ -22,7 +22,7 @@ class Summary(NamedTuple):
 def summarise(data: Dataset) -> Summary:
     Y = _known(data)
     cardinality = int(Y.sum()) / max(len(Y), 1)
-    return Summary(len(Y), cardinality, cardinality / Y.shape[1], len(_distinct(Y)[0]))
+    return Summary(len(Y), cardinality, cardinality / Y.shape[1], len(distinct_sets(Y)[0]))
 
 
 def label_frequencies(data: Dataset) -> pd.DataFrame:
@@ -44,18 +44,17 @@ def co_occurrence(data: Dataset) -> pd.DataFrame:
 def label_sets(data: Dataset, top: int = 20) -> pd.DataFrame:
     """The `top` commonest label sets, as tuples of names, with their number and share of rows."""
     Y = _known(data)
-    first, rows = _distinct(Y)
+    first, _, rows = distinct_sets(Y)
     order = np.lexsort((first, -rows))[:top]
     sets = [tuple(data.Y.columns[Y[row]]) for row in first[order]]
     return pd.DataFrame({"labels": sets, "rows": rows[order], "share": rows[order] / len(Y)})
 
 
-def _distinct(Y: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Each distinct label set's first row, and its number of rows."""
+def distinct_sets(Y: NDArray[np.bool_]) -> tuple[NDArray[np.intp], ...]:
+    """Each distinct label set's first row, each row's set, and each set's number of rows."""
     packed = np.ascontiguousarray(np.packbits(Y, axis=1))
     keys = packed.view(f"V{packed.shape[1]}").ravel()
-    _, first, rows = np.unique(keys, return_index=True, return_counts=True)
-    return first, rows
+    return np.unique(keys, return_index=True, return_inverse=True, return_counts=True)[1:]
 
 
 def _known(data: Dataset) -> NDArray[np.bool_]:

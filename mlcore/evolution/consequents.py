@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.kernels.bitsets import Bits, Flags, Ints, pack, sizes
+from mlcore.data.statistics import distinct_sets
+from mlcore.kernels.bitsets import Bits, Flags, pack, sizes
 
 MOST_COMBINATIONS, LEAST_ROWS = 16, 5
 
@@ -14,18 +15,6 @@ class Consequents(NamedTuple):
     """Consequents x labels."""
     belongs: Bits
     """The rows that belong to each."""
-
-
-def label_sets(Y: Flags) -> tuple[Flags, Ints, Ints]:
-    """Return the distinct label sets, each row's place among them, and how many rows each has."""
-    octets = np.ascontiguousarray(np.packbits(Y, axis=1))
-    _, examples, own_set, counts = np.unique(
-        octets.view(f"V{octets.shape[1]}").ravel(),
-        return_index=True,
-        return_inverse=True,
-        return_counts=True,
-    )
-    return Y[examples], own_set, counts
 
 
 def find_consequents(Y: Flags, label_rows: Bits, combine: bool, contains: bool) -> Consequents:
@@ -38,7 +27,8 @@ def find_consequents(Y: Flags, label_rows: Bits, combine: bool, contains: bool) 
     singles = Consequents(np.eye(len(occurs), dtype=np.bool_)[occurs], label_rows[occurs])
     if not combine or not Y.any():
         return singles
-    sets, own_set, counts = label_sets(Y)
+    examples, own_set, counts = distinct_sets(Y)
+    sets = Y[examples]
     if not contains:
         kept = np.flatnonzero(sets.any(axis=1))
         return Consequents(sets[kept], np.vstack([pack(own_set[None] == k) for k in kept]))

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.evolution.consequents import Consequents, find_consequents, label_sets
+from mlcore.data.statistics import distinct_sets
+from mlcore.evolution.consequents import Consequents, find_consequents
 from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import Bits, Flags, Floats, pack, sizes, unpack
 from mlcore.kernels.threads import Workers
@@ -48,10 +49,11 @@ class Task(NamedTuple):
 
     def by_label_set(self) -> tuple[Flags, "Task"]:
         """Return the commonest label sets, and a task that has each of them as a label."""
-        sets, own_set, counts = label_sets(self.Y)
+        Y = self.Y
+        examples, own_set, counts = distinct_sets(Y)
         classes = np.argsort(-counts, kind="stable")[:MOST_CLASSES]
         settings = replace(self.settings, consequents="single", objective="micro_f1")
         if settings.final_selection:  # The usual budget goes by the labels, not by the classes.
             settings = replace(settings, max_conditions=settings.budget(len(self.label_rows)))
         class_rows = pack(own_set == classes[:, None])
-        return sets[classes], self._replace(label_rows=class_rows, settings=settings)
+        return Y[examples[classes]], self._replace(label_rows=class_rows, settings=settings)

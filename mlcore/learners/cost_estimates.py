@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mlcore.data.dataset import Dataset
+from mlcore.data.statistics import distinct_sets
 from mlcore.learners import classic, probabilistic
 from mlcore.learners.ender import ENDER
 from mlcore.learners.gc import GCClassifier
@@ -75,10 +76,8 @@ def _cost(learner: Any, shape: _Shape) -> tuple[float, str]:
         case classic.BRLogistic():
             return labels * linear, each_label
         case probabilistic.ClassifierTree():
-            return (
-                0.012 * label_sets + 50 * linear,
-                f"a model for each of {label_sets:,} label sets",
-            )
+            each_set = f"a model for each of {label_sets:,} label sets"
+            return 0.012 * label_sets + 50 * linear, each_set
         case probabilistic.GFM():
             return 6 * labels * linear, each_label
         case probabilistic.PCC() | probabilistic.PLT() | probabilistic.RankBR():
@@ -94,7 +93,7 @@ def _cost(learner: Any, shape: _Shape) -> tuple[float, str]:
 def _shape(data: Dataset) -> _Shape:
     if data not in _shapes:
         values = sum(_n_values(data.X[name].array) for name in data.X)
-        label_sets = len(np.unique(np.packbits(data.Y.to_numpy() == 1, axis=1), axis=0))
+        label_sets = len(distinct_sets(data.Y.to_numpy() == 1)[0])
         _shapes[data] = _Shape(*data.X.shape, data.Y.shape[1], label_sets, values)
     return _shapes[data]
 

@@ -5,7 +5,8 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from mlcore.evolution.consequents import MOST_COMBINATIONS, label_sets
+from mlcore.data.statistics import distinct_sets
+from mlcore.evolution.consequents import MOST_COMBINATIONS
 from mlcore.evolution.fitness import FScores
 from mlcore.evolution.population import Population
 from mlcore.evolution.task import MOST_CLASSES, Task
@@ -36,7 +37,7 @@ class AnyVoting:
     def footprint(task: Task) -> tuple[int, int]:
         n_consequents = len(task.label_rows) + MOST_COMBINATIONS
         if task.settings.consequents == "combinations" and not task.settings.contains_consequents:
-            n_consequents = len(label_sets(task.Y)[0])
+            n_consequents = len(distinct_sets(task.Y)[0])
         return n_consequents, 3 * task.n_rows * len(task.label_rows)
 
     def first_memory(self) -> Bits:
@@ -74,5 +75,5 @@ class FirstVoting(AnyVoting):
 
     @staticmethod
     def footprint(task: Task) -> tuple[int, int]:
-        n_classes = min(len(label_sets(task.Y)[0]), MOST_CLASSES)
+        n_classes = min(len(distinct_sets(task.Y)[0]), MOST_CLASSES)
         return n_classes, 3 * task.n_rows * (len(task.label_rows) + n_classes)

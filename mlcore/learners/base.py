@@ -1,7 +1,7 @@
 """What every learner takes and gives."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -39,9 +39,16 @@ class Training(NamedTuple):
 
 
 class Learner(ClassifierMixin, BaseEstimator):
-    """A multi-label estimator. Its `fit` reads a `Training`, and ends with `_describe`."""
+    """A multi-label estimator. A subclass writes `_learn`, or ends its `fit` with `_describe`."""
 
     _class_values: NDArray[Any] | None = None
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn to predict the labels `y` from the features `X`."""
+        self.checked()
+        self._learn(training := Training.of(X, y))
+        self._describe(training.table.columns, len(training.labels), training.class_values)
+        return self
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return a rows x labels array of 0 and 1."""
@@ -66,6 +73,9 @@ class Learner(ClassifierMixin, BaseEstimator):
         checked_values(self)
         return self
 
+    def _learn(self, training: Training) -> None:
+        raise NotImplementedError
+
     def _labels_for(self, X: Any) -> NDArray[np.int64]:
         raise NotImplementedError
 
@@ -80,7 +90,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         self, columns: tuple[Column, ...], n_labels: int, class_values: NDArray[Any] | None
     ) -> None:
         names = [column.name for column in columns]
-        self.n_features_in_, self._class_values = len(names), class_values
+        self._columns, self.n_features_in_, self._class_values = columns, len(names), class_values
         self.__dict__.pop("feature_names_in_", None)
         if names != [f"x{place}" for place in range(len(names))]:
             self.feature_names_in_ = np.array(names, dtype=object)

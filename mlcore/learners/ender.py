@@ -1,7 +1,7 @@
 """ENDER as a scikit-learn estimator."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -38,20 +38,14 @@ class ENDER(RuleLearner):
     )
     random_state: int | np.random.RandomState | None = None
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn rules that predict the labels `y` from the features `X`."""
-        from mlcore.learners.ender_booster import Booster, Plan  # Only fitting needs numba.
+    def _learn(self, training: Training) -> None:
+        from mlcore.learners.ender_booster import Booster  # Only fitting needs numba.
 
-        self.checked()
-        table, Y, labels, class_values = Training.of(X, y)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        plan = Plan(self.rule_length, self.learning_rate, self.subsample)
-        booster = Booster(table, Y, labels, plan, seed)
-        for _ in range(self.n_rules or usual_budget(len(labels))):
+        booster = Booster(training, self.rule_length, self.learning_rate, self.subsample, seed)
+        for _ in range(self.n_rules or usual_budget(len(training.labels))):
             booster.step()
         self.rules_ = booster.rules(self.objective)
-        self._describe(table.columns, len(labels), class_values)
-        return self
 
     def _recipe(self) -> tuple[str, dict[str, Any]]:
         return "ender", checked_values(self)

@@ -1,12 +1,10 @@
 """ENDER: gradient boosting whose base model is one rule, grown by the local search alone."""
 
 from collections import Counter, defaultdict
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from mlcore.data.encoding import EncodedFeatures
 from mlcore.decision.thresholds import best_cuts
 from mlcore.evolution.binning import compare_all
 from mlcore.evolution.fitness import score_covers
@@ -26,6 +24,7 @@ from mlcore.evolution.gradients import (
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.voting.weighted import WEIGHTED_CELL_BYTES
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, unpack
+from mlcore.learners.base import Training
 from mlcore.rules.decision_tuning import points_needed
 from mlcore.rules.expressions import Expression
 from mlcore.rules.ruleset import Rule, RuleSet
@@ -39,29 +38,23 @@ _ALONE = 0, 1
 """The `part` and `n_parts` of a kernel that shares its work with no other thread."""
 
 
-class Plan(NamedTuple):
-    rule_length: int
-    learning_rate: float
-    subsample: float
-
-
 class Booster:
     """Each step may add a short rule against what the earlier ones still get wrong."""
 
     def __init__(
-        self, table: EncodedFeatures, Y: Flags, labels: tuple[str, ...], plan: Plan, seed: int
+        self, training: Training, length: int, learning_rate: float, subsample: float, seed: int
     ) -> None:
-        self._plan, self._labels, self._random = plan, labels, np.random.default_rng(seed)
+        table, Y, labels, _ = training
+        self._length, self._learning_rate, self._subsample = length, learning_rate, subsample
+        self._labels, self._random = labels, np.random.default_rng(seed)
         vocabulary, self._comparisons = compare_all(table, quantiles=True)
         check_memory(WEIGHTED_CELL_BYTES * Y.size, "Use fewer rows or labels.")
         self._columns, self._decoder = table.columns, Decoder(vocabulary)
         self._width = search_width(self._comparisons, len(labels))
-        # A rule is a genome with one comparison in each gene.
-        self._shape = plan.rule_length, gene_length(1)
         label_rows = pack(Y.T)
         self._intercepts, odds = priors(label_rows, len(Y))
         self._fit = Fit.of(label_rows, odds, boosting_ridge(len(Y)))
-        shape = Settings(n_genes=plan.rule_length, head_length=1)
+        shape = Settings(n_genes=length, head_length=1)
         self._scoring = Gradients.of(label_rows, len(Y), shape)
         publish(self._fit, self._scoring, *_ALONE)
         self._points: dict[Expression, Counter[str]] = defaultdict(Counter)
@@ -101,10 +94,11 @@ class Booster:
         """Aim each candidate at a label, more often at one that is still in doubt."""
         random, doubt = self._random, np.sqrt(self._scoring.doubt.clip(1e-9), dtype=float)
         aims = 2 * random.choice(len(doubt), N_CANDIDATES, p=doubt / doubt.sum())
-        samples = random.random((N_CANDIDATES, len(self._fit.everyone))) < self._plan.subsample
-        tries = np.full(N_CANDIDATES, self._plan.rule_length + 1)
+        samples = random.random((N_CANDIDATES, len(self._fit.everyone))) < self._subsample
+        tries = np.full(N_CANDIDATES, self._length + 1)
         goals = Goals(aims, pack(samples), tries, self._width)
-        genomes = np.zeros((N_CANDIDATES, *self._shape), np.int32)
+        # A rule is a genome with one comparison in each gene.
+        genomes = np.zeros((N_CANDIDATES, self._length, gene_length(1)), np.int32)
         seed = int(random.integers(2**62))
         improve(genomes, goals, self._comparisons, self._scoring, True, seed, *_ALONE)
         return genomes
@@ -112,9 +106,7 @@ class Booster:
     def _vote(self, cover: Bits, label: int) -> int:
         """Take a shrunken Newton step for the covered rows, in whole points, and return those."""
         scoring, rows = self._scoring, unpack(cover, len(self._fit.everyone))
-        step = self._plan.learning_rate * _newton(
-            scoring.sums(label, rows), scoring.penalties[label]
-        )
+        step = self._learning_rate * _newton(scoring.sums(label, rows), scoring.penalties[label])
         points = round(step * POINTS_PER_LOGIT)
         self._raise(label, rows, points / POINTS_PER_LOGIT)
         # The default score follows, damped for a label that is never or always on.

@@ -1,7 +1,7 @@
 """A base for the learners that want a matrix of numbers, and the binary model that many use."""
 
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,14 +29,9 @@ class NumericLearner(Learner):
 
     random_state: int | np.random.RandomState | None = None
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn to predict the labels `y` from the features `X`."""
-        self.checked()
-        table, Y, labels, class_values = Training.of(X, y)
-        self._columns, self._preprocessor = table.columns, _preprocessor(table)
-        self._fit(_as_matrix(self._preprocessor.fit_transform(table.matrix)), Y)
-        self._describe(table.columns, len(labels), class_values)
-        return self
+    def _learn(self, training: Training) -> None:
+        self._preprocessor = _preprocessor(training.table)
+        self._fit(_as_matrix(self._preprocessor.fit_transform(training.table.matrix)), training.Y)
 
     def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
         raise NotImplementedError

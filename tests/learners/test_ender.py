@@ -9,7 +9,7 @@ from sklearn.metrics import log_loss
 from mlcore import load_model, make_learner, metrics
 from mlcore.evolution.gradients import boosting_ridge
 from mlcore.learners.base import Training
-from mlcore.learners.ender_booster import Booster, Plan
+from mlcore.learners.ender_booster import Booster
 from mlcore.rules.exports import export
 from mlcore.rules.expressions import conditions
 from mlcore.rules.parsing import parse_rules
@@ -46,14 +46,14 @@ def test_the_first_rule_s_points_are_a_shrunken_newton_step():
 
 def test_the_printed_rules_are_those_that_were_boosted_and_the_loss_falls():
     X, Y = mixed_table(300)
-    table, truth, labels, _ = Training.of(X, Y)
-    booster, losses = Booster(table, truth, labels, Plan(3, 0.5, 0.5), seed=0), []
+    training = Training.of(X, Y)
+    booster, losses = Booster(training, 3, 0.5, 0.5, seed=0), []
     for _ in range(4):
         for _ in range(8):
             booster.step()
         chances = booster.rules("hamming").predict_proba(X)
         np.testing.assert_allclose(logit(chances), np.log(booster._fit.odds.T), atol=1e-4)
-        losses.append(log_loss(truth.ravel(), chances.ravel()))
+        losses.append(log_loss(training.Y.ravel(), chances.ravel()))
     assert (np.diff(losses) < 0).all()
 
 

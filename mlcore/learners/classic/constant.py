@@ -1,7 +1,7 @@
 """The baseline."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,13 +17,9 @@ class Constant(Learner):
 
     random_state: int | np.random.RandomState | None = None
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Count the labels `y`."""
-        table, Y, labels, class_values = Training.of(X, y)
-        self._columns = table.columns
-        self._chosen, self._shares = commonest_labels(Y).astype(np.int64), Y.mean(axis=0)
-        self._describe(table.columns, len(labels), class_values)
-        return self
+    def _learn(self, training: Training) -> None:
+        self._chosen = commonest_labels(training.Y).astype(np.int64)
+        self._shares = training.Y.mean(axis=0)
 
     def _labels_for(self, X: Any) -> NDArray[np.int64]:
         return self._for_each_row(X, self._chosen)

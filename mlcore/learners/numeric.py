@@ -21,6 +21,8 @@ Matrix: TypeAlias = NDArray[np.float64] | sparse.csr_array
 """Rows x features, scaled and without gaps. It is sparse if it is mostly zeros."""
 
 SPARSE_BELOW = 0.3
+CERTAIN = 30.0
+"""The log odds of a target that never varied in training."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -96,6 +98,19 @@ def logistic(C: float = 1.0) -> LogisticRegression:  # noqa: N803
     model = LogisticRegression(max_iter=1000)
     # scikit-learn 1.10, which Python 3.11 cannot have, replaces C with its inverse.
     return model.set_params(alpha=1 / C) if hasattr(model, "alpha") else model.set_params(C=C)
+
+
+def fit_weights(X: Matrix, y: NDArray[np.bool_], C: float) -> tuple[NDArray, float]:  # noqa: N803
+    """Return a logistic regression's weights and intercept."""
+    weights, used = np.zeros(X.shape[1]), np.arange(X.shape[1])
+    if isinstance(X, sparse.csr_array) and X.nnz:
+        used = np.unique(X.indices)  # The few rows of a deep node use few of the columns.
+        X = X[:, used]
+    binary = Binary(logistic(C), X, y)
+    if binary.model is None:
+        return weights, CERTAIN if binary.constant else -CERTAIN
+    weights[used] = binary.model.coef_[0]
+    return weights, binary.model.intercept_[0]
 
 
 def model_size(model: Any) -> int:

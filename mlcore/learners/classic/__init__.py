@@ -1,8 +1,5 @@
 """The learners that the thesis compares its own with."""
 
-from collections.abc import Callable
-
-from mlcore.learners.base import Learner
 from mlcore.learners.classic.constant import Constant
 from mlcore.learners.classic.neighbours import MLkNN
 from mlcore.learners.classic.network import BPMLL
@@ -10,7 +7,7 @@ from mlcore.learners.classic.pairwise import CLR
 from mlcore.learners.classic.powerset import LPTree, RAkEL
 from mlcore.learners.classic.relevance import BRLogistic, BRTree
 
-BY_NAME: dict[str, Callable[..., Learner]] = {
+BY_NAME: dict[str, type] = {
     "br-tree": BRTree,
     "lp-tree": LPTree,
     "br-logistic": BRLogistic,

@@ -1,13 +1,10 @@
 """Learners that estimate probabilities, and then decide for a loss."""
 
-from collections.abc import Callable
-
-from mlcore.learners.base import Learner
 from mlcore.learners.probabilistic.chains import PCC
 from mlcore.learners.probabilistic.hierarchies import PLT, ClassifierTree
 from mlcore.learners.probabilistic.per_label import GFM, RankBR
 
-BY_NAME: dict[str, Callable[..., Learner]] = {
+BY_NAME: dict[str, type] = {
     "pcc": PCC,
     "classifier-tree": ClassifierTree,
     "gfm": GFM,

@@ -6,9 +6,8 @@ from scipy import sparse
 from scipy.special import expit
 
 from mlcore.decision.trees import Chain, Paths
-from mlcore.learners.numeric import Matrix
+from mlcore.learners.numeric import Matrix, fit_weights
 from mlcore.learners.probabilistic.base import Flags, JointDecider
-from mlcore.learners.probabilistic.linear import fit_weights
 
 
 class PCC(JointDecider):

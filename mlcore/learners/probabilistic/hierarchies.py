@@ -13,9 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from mlcore.decision import search
 from mlcore.decision.thresholds import online_thresholds
 from mlcore.decision.trees import Hierarchy, Paths
-from mlcore.learners.numeric import Matrix
+from mlcore.learners.numeric import Matrix, fit_weights
 from mlcore.learners.probabilistic.base import Decider, Flags, JointDecider, in_blocks
-from mlcore.learners.probabilistic.linear import fit_weights
 from mlcore.support.parameters import ABOVE_ZERO, MODEL, declare, declared
 
 CLUSTERING_ROUNDS = 8
@@ -87,12 +86,11 @@ class PLT(Decider):
         # Each node learns from the rows of its parent, and the root from all rows.
         forks = self._children.ravel().argsort() // 2 + Y.shape[1]
         given = [*(below[fork] for fork in forks), np.arange(len(Y))]
-
-        def models() -> Iterator[tuple[NDArray, float]]:
-            for rows, own in zip(given, below, strict=True):
-                yield fit_weights(X[rows], np.isin(rows, own), self.C)
-
-        self._models = _packed(models(), X.shape[1])
+        models = (
+            fit_weights(X[rows], np.isin(rows, own), self.C)
+            for rows, own in zip(given, below, strict=True)
+        )
+        self._models = _packed(models, X.shape[1])
 
     def _tree(self, X: Matrix) -> Hierarchy:
         X = sparse.csr_array(X)

@@ -87,11 +87,17 @@ class Comparisons(NamedTuple):
 
 def choose_vocabulary(table: EncodedFeatures, quantiles: bool) -> Vocabulary:
     """Choose the constants, from quantiles or an even grid."""
-    matrix, n_rows = table.matrix, table.matrix.shape[0]
+    ordered, starts = table.matrix.data.copy(), table.matrix.indptr.astype(np.int64)
+    unsorted, n_rows = _unsorted_columns(ordered, starts), table.matrix.shape[0]
+    for place in np.flatnonzero(unsorted).tolist():
+        ordered[starts[place] : starts[place + 1]].sort()
     categorical = np.array([column.kind == "category" for column in table.columns])
-    terminals = _terminals(
-        matrix.data, matrix.indptr.astype(np.int64), n_rows, categorical, quantiles
-    )
+    # A table with few numeric columns can afford finer thresholds.
+    n_numeric = max(1, int(np.count_nonzero(unsorted & ~categorical)))
+    n_cuts = min(max(CUTS_IN_ALL // n_numeric, FEWEST_CUTS), MOST_CUTS) if quantiles else EVEN_GRID
+    terminals = _choose_constants(ordered, starts, n_rows, categorical, n_cuts, quantiles)
+    if not len(terminals[0]):  # Every column is constant, but a genome needs some terminal.
+        terminals = np.zeros(1, np.int64), np.full(1, MISSING), np.zeros(1), np.zeros(1)
     literal = 2 * np.arange(len(terminals[0]))[:, None] + np.array([0, 1, 0, 1])
     vocabulary = Vocabulary(table.columns, *terminals, literal)
     return vocabulary if quantiles else _with_all_relations(table, vocabulary)
@@ -135,24 +141,6 @@ def literal_rows(comparisons: Comparisons, literal: int, out: Bits) -> None:
         assign(out, holds)
 
 
-def _terminals(
-    values: Floats, starts: Ints, n_rows: int, categorical: Flags, quantiles: bool
-) -> tuple[Ints, Ints, Floats, Floats]:
-    ordered = values.copy()
-    unsorted = _unsorted_columns(ordered, starts)
-    for place in np.flatnonzero(unsorted).tolist():
-        ordered[starts[place] : starts[place + 1]].sort()
-    # A table with few numeric columns can afford finer thresholds.
-    n_numeric = max(1, int(np.count_nonzero(unsorted & ~categorical)))
-    n_cuts = min(max(CUTS_IN_ALL // n_numeric, FEWEST_CUTS), MOST_CUTS) if quantiles else EVEN_GRID
-    column, test, low, high = _choose_constants(
-        ordered, starts, n_rows, categorical, n_cuts, quantiles
-    )
-    if not len(column):  # Every column is constant, but a genome needs some terminal.
-        return np.zeros(1, np.int64), np.full(1, MISSING), np.zeros(1), np.zeros(1)
-    return column, test, low, high
-
-
 def _with_all_relations(table: EncodedFeatures, vocabulary: Vocabulary) -> Vocabulary:
     """Give each constant of an even grid a true `=` and a strict `<`, as the thesis has them."""
     literal, parts, n_comparisons = vocabulary.literal, [vocabulary[1:5]], len(vocabulary.literal)
@@ -161,7 +149,7 @@ def _with_all_relations(table: EncodedFeatures, vocabulary: Vocabulary) -> Vocab
         own = slice(start, start + EVEN_GRID)
         values = table.matrix[:, [vocabulary.column[start]]].toarray().ravel()
         distinct = np.unique(values[~np.isnan(values)])
-        grid = _even_grid(distinct[0], distinct[-1])
+        grid = np.array([_grid_point(distinct[0], distinct[-1], i) for i in range(EVEN_GRID)])
         edges = np.concatenate([[np.nextafter(distinct[0] - 1, -np.inf)], distinct])
         place = np.searchsorted(distinct, grid)
         # A constant that no row equals may give way to a plainer one between the same rows.
@@ -182,10 +170,6 @@ def _holds(table: EncodedFeatures, vocabulary: Vocabulary, chosen: Ints) -> Bits
     column, test, low, high = (part[chosen, None] for part in vocabulary[1:5])
     values = table.matrix[:, column[0]].toarray().ravel()
     return pack(np.where(test == ABOVE, values > low, (values == low) & (low == high)))
-
-
-def _even_grid(least: float, most: float) -> Floats:
-    return np.array([_grid_point(least, most, place) for place in range(EVEN_GRID)])
 
 
 @kernel

@@ -19,6 +19,7 @@ from mlcore.kernels.bitsets import (
     fill,
     list_rows,
     sizes,
+    unpack,
 )
 from mlcore.kernels.compiling import inlined, kernel, method, routine
 
@@ -67,11 +68,10 @@ class FScores(NamedTuple):
 
     @staticmethod
     def of(belongs: Bits, prices: Floats, settings: Settings) -> "FScores":
-        n_wanted = sizes(belongs)
         return FScores(
             belongs,
-            *_by_row(belongs, n_wanted.sum()),
-            n_wanted.astype(np.float32),
+            *_by_row(belongs),
+            sizes(belongs).astype(np.float32),
             (prices * settings.precision_fitness).astype(np.float32),
             np.float32(0.25 if settings.precision_fitness else 1),
             np.float32(settings.min_precision),
@@ -108,23 +108,12 @@ class FScores(NamedTuple):
         return f_score(sums[HITS], sums[ROWS], length, terms[0], terms[1], self)
 
 
-@kernel
-def _by_row(sets: Bits, n_members: int) -> tuple[Ints, Ints]:
+def _by_row(sets: Bits) -> tuple[Ints, Ints]:
     """List, row after row, the sets that each row is in."""
     n_rows = sets.shape[1] * 64
-    starts, rows = np.empty(n_rows + 2, np.int64), np.empty(n_rows, np.uint32)
-    listed = np.empty(n_members, np.uint32)
-    fill(starts, 0)
-    for s in range(len(sets)):
-        for k in range(list_rows(sets[s], rows)):
-            starts[rows[k] + 2] += 1
-    for row in range(n_rows):
-        starts[row + 2] += starts[row + 1]
-    for s in range(len(sets)):
-        for k in range(list_rows(sets[s], rows)):
-            listed[starts[rows[k] + 1]] = s
-            starts[rows[k] + 1] += 1
-    return starts[:-1], listed
+    rows = np.concatenate([np.flatnonzero(unpack(own, n_rows)) for own in sets])
+    order, listed = rows.argsort(kind="stable"), np.arange(len(sets), dtype=np.uint32)
+    return rows[order].searchsorted(np.arange(n_rows + 1)), listed.repeat(sizes(sets))[order]
 
 
 @inlined

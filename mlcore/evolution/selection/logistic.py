@@ -95,11 +95,8 @@ def add_rules(
     n_queued, spent = 0, 0
     for i in range(len(covers)):
         # Gains mostly fall as the model grows, so a candidate that was far off is not looked at.
-        if (
-            votes.labels[i, 0] < 0
-            and lengths[i] <= room
-            and votes.hopes[i] > 0.3 * price * lengths[i]
-        ):
+        is_hopeful = votes.hopes[i] > 0.3 * price * lengths[i]
+        if votes.labels[i, 0] < 0 and lengths[i] <= room and is_hopeful:
             votes.hopes[i] = _offer(covers[i], gradients, aim)
             if votes.hopes[i] > price * lengths[i]:
                 n_queued = push(queue, n_queued, entry(votes.hopes[i] - price * lengths[i], i))

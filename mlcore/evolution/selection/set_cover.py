@@ -95,13 +95,7 @@ class Choice(NamedTuple):
 
 @kernel
 def list_options(
-    covers: Bits,
-    labels: FScores,
-    floor: float,
-    options: Ints,
-    hits: Ints,
-    part: int,
-    n_parts: int,
+    covers: Bits, labels: FScores, floor: float, options: Ints, hits: Ints, part: int, n_parts: int
 ) -> None:
     """List each cover's most precise labels, and their hits. `labels` has them as consequents."""
     rows = np.empty(covers.shape[1] * 64, np.uint32)
@@ -118,11 +112,6 @@ def list_options(
                     options[i, place], hits[i, place] = options[i, place - 1], hits[i, place - 1]
                     place -= 1
                 options[i, place], hits[i, place] = label, counts[label]
-
-
-@routine
-def _by_rows(objective: int) -> bool:
-    return objective in BY_ROWS
 
 
 @routine
@@ -171,9 +160,8 @@ def _label_gain(problem: Problem, choice: Choice, label: int, hits: int, new: in
         return hits - 0.5 * new
     counts = choice.by_label[label if problem.objective == MACRO_F1 else -1]
     both = max(1, counts[GIVEN] + counts[TRUE])
-    scale = (
-        2 * choice.by_label[-1, TRUE] / (len(choice.given) if problem.objective == MACRO_F1 else 1)
-    )
+    n_averaged = len(choice.given) if problem.objective == MACRO_F1 else 1
+    scale = 2 * choice.by_label[-1, TRUE] / n_averaged
     return scale * ((counts[HITS] + hits) / (both + new) - counts[HITS] / both)
 
 
@@ -193,7 +181,7 @@ def _offer(
         hits, new = _news(cover, choice.given[label], problem.label_rows[label])
         if hits and hits >= terms.precision * new:
             all_hits[option], all_new[option], keys[option] = hits, new, hits / new
-            if not _by_rows(problem.objective):
+            if problem.objective not in BY_ROWS:
                 keys[option] = _label_gain(problem, choice, label, hits, new)
             place = n_useful
             while place and keys[int(order[place - 1])] < keys[option]:
@@ -207,7 +195,7 @@ def _offer(
     for place in range(n_useful):
         option = int(order[place])
         label = options[option]
-        if _by_rows(problem.objective):
+        if problem.objective in BY_ROWS:
             given = choice.given[label]
             net += cardinality * _count_rows(problem, choice, label, cover, given, int64(1))
         elif problem.objective == MICRO_F1:  # Each label raises the bar for the next.
@@ -223,7 +211,7 @@ def _offer(
         head |= 1 << option
         if net > best:
             best, best_head = net, head
-    if _by_rows(problem.objective):
+    if problem.objective in BY_ROWS:
         for place in range(n_useful):
             label = options[int(order[place])]
             _count_rows(problem, choice, label, cover, choice.given[label], int64(-1))
@@ -246,9 +234,8 @@ def _set_head(problem: Problem, choice: Choice, candidate: int, head: int, rows:
         else:
             assign(rows, given)
             fill(given, np.uint64(0))
-            for other in problem.rivals[
-                problem.rival_starts[label] : problem.rival_starts[label + 1]
-            ]:
+            start, stop = problem.rival_starts[label], problem.rival_starts[label + 1]
+            for other in problem.rivals[start:stop]:
                 for its in range(MOST_OPTIONS if choice.heads[other] else 0):
                     if problem.options[other, its] == label and choice.heads[other] >> its & 1:
                         unite(given, problem.covers[other])
@@ -256,7 +243,7 @@ def _set_head(problem: Problem, choice: Choice, candidate: int, head: int, rows:
         for counts in (choice.by_label[label], choice.by_label[-1]):
             counts[HITS] += step * hits
             counts[GIVEN] += step * new
-        if _by_rows(problem.objective):
+        if problem.objective in BY_ROWS:
             _count_rows(problem, choice, label, rows, given, step)
         if head:
             unite(given, rows)
@@ -264,12 +251,7 @@ def _set_head(problem: Problem, choice: Choice, candidate: int, head: int, rows:
 
 @routine
 def _add_greedily(
-    problem: Problem,
-    choice: Choice,
-    pool: Ints,
-    terms: Terms,
-    added: Ints,
-    work: Any,
+    problem: Problem, choice: Choice, pool: Ints, terms: Terms, added: Ints, work: Any
 ) -> tuple[float, int]:
     """Add the pool's best candidates while they pay. List them; return their gain and number."""
     queue, buffer, rows, _ = work
@@ -349,6 +331,7 @@ def settle(problem: Problem, choice: Choice, terms: Terms, swaps: bool) -> None:
     """Drop or swap the rules in use, and then add others, on the given terms."""
     n_candidates = len(problem.covers)
     everyone, added = np.empty(n_candidates, np.int64), np.empty(n_candidates, np.int64)
+    swapped_in = added[:MOST_SWAPPED_IN]
     buffer = np.empty((4, MOST_OPTIONS), np.float64)
     rows = np.empty(problem.covers.shape[1], np.uint64)
     work = (np.empty(n_candidates, np.int64), buffer, rows, np.empty(MOST_HEIRS, np.int64))
@@ -356,13 +339,6 @@ def settle(problem: Problem, choice: Choice, terms: Terms, swaps: bool) -> None:
         everyone[candidate] = candidate
         for option in range(MOST_OPTIONS if swaps else 1):
             if choice.heads[candidate] >> option & (1 if swaps else ALL):
-                _reconsider(
-                    problem,
-                    choice,
-                    candidate,
-                    option if swaps else ALL,
-                    terms,
-                    added[:MOST_SWAPPED_IN],
-                    work,
-                )
+                swapped = option if swaps else ALL
+                _reconsider(problem, choice, candidate, swapped, terms, swapped_in, work)
     _add_greedily(problem, choice, everyone, terms, added, work)

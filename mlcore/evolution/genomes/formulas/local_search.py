@@ -140,17 +140,12 @@ def _mark(rows: Ints, belongs: Bits, wanted: Floats, by_row: Floats) -> float:
 
 
 @routine
-def _silence(gene: Ints, short: bool) -> None:
-    gene[SWITCH], gene[HEAD] = not short, number_symbol(0.0, int64(1))
-
-
-@routine
 def _settle(genome: Ints, lengths: Ints, offset: int, short: bool) -> None:
     """Make the last gene the only one that is a mere number."""
     lengths[-1] = 0
     for g in range(len(genome)):
         if not lengths[g]:
-            _silence(genome[g], short)
+            genome[g, SWITCH], genome[g, HEAD] = not short, number_symbol(0.0, int64(1))
     genome[-1, SWITCH], genome[-1, HEAD] = 1, offset
 
 
@@ -168,12 +163,8 @@ def improve(
     """Search around each genome, in place. Newcomers start from nothing."""
     _, n_genes, gene_length = genomes.shape
     arrays = np.empty((2 + n_genes + gene_length, terminals.n_rows), np.float64)
-    wanted, total, genes, nodes = (
-        arrays[0],
-        arrays[1],
-        arrays[2 : 2 + n_genes],
-        arrays[2 + n_genes :],
-    )
+    wanted, total = arrays[0], arrays[1]
+    genes, nodes = arrays[2 : 2 + n_genes], arrays[2 + n_genes :]
     by_row, bins = np.empty((terminals.n_rows, 3), np.float64), np.empty((N_BINS, 4), np.float64)
     listed = np.empty(goals.in_play.shape[1] * 64, np.uint32)
     lengths, stream = np.empty(n_genes, np.int64), np.empty(1, np.uint64)
@@ -206,10 +197,8 @@ def improve(
                 continue
             assign(tried, genome[g])
             tried[SWITCH], tried[HEAD] = 1, TIMES
-            tried[HEAD + 1], tried[HEAD + 2] = (
-                number_symbol(weight, int64(2)),
-                FIRST_VARIABLE + variable,
-            )
+            tried[HEAD + 1] = number_symbol(weight, int64(2))
+            tried[HEAD + 2] = FIRST_VARIABLE + variable
             express_gene(tried, terminals, nodes)
             add_to(total, nodes[0])
             new_merit, offset = _best_cut(total, length, aim, scoring, bins)

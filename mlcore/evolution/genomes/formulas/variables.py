@@ -1,7 +1,5 @@
 """What a formula may read, and the values of that on the training rows."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
 
@@ -13,12 +11,6 @@ from mlcore.kernels.bitsets import Floats, Ints, sizes, unpack
 from mlcore.rules.expressions import Condition, Reading
 
 N_CONSTANTS, DATE_CUTS = 20, 8
-
-
-class _Variable(NamedTuple):
-    term: Condition | Reading
-    rows: Ints
-    values: Floats
 
 
 def with_variables(
@@ -45,13 +37,16 @@ def find_terminals(
     table: EncodedFeatures, vocabulary: Vocabulary, comparisons: Comparisons
 ) -> tuple[tuple[Condition | Reading, ...], Terminals]:
     """Return each variable in words, and its values."""
-    decoder, n_rows, variables = Decoder(vocabulary), table.matrix.shape[0], []
+    decoder, n_rows = Decoder(vocabulary), table.matrix.shape[0]
+    variables: list[tuple[Condition | Reading, Ints, Floats]] = []
     for own, fill in zip(vocabulary.variables.tolist(), vocabulary.fills.tolist(), strict=True):
         if own < 0:
-            variables.append(_number(table, -1 - own, fill))
+            term = Reading(table.columns[-1 - own].name, None if np.isnan(fill) else fill)
+            rows, numbers = _stored(table, -1 - own)
+            variables.append((term, rows, np.where(np.isnan(numbers), fill, numbers)))
         else:
             rows = np.flatnonzero(unpack(comparisons.holds[own], n_rows))
-            variables.append(_Variable(decoder.condition(2 * own), rows, np.ones(len(rows))))
+            variables.append((decoder.condition(2 * own), rows, np.ones(len(rows))))
     terms, all_rows, values = zip(*variables, strict=True)
     starts = np.cumsum([0, *map(len, all_rows)], dtype=np.int64)
     listed = np.concatenate(all_rows).astype(np.uint32), np.concatenate(values)
@@ -64,14 +59,12 @@ def find_terminals(
 
 def _fill(table: EncodedFeatures, place: int) -> float:
     """Return the middle value of a column that has gaps."""
-    matrix = table.matrix
-    if not np.isnan(matrix.data[matrix.indptr[place] : matrix.indptr[place + 1]]).any():
+    if not np.isnan(_stored(table, place)[1]).any():
         return np.nan
-    return float(np.nanquantile(matrix[:, [place]].toarray(), 0.5, method="lower"))
+    return float(np.nanquantile(table.matrix[:, [place]].toarray(), 0.5, method="lower"))
 
 
-def _number(table: EncodedFeatures, place: int, fill: float) -> _Variable:
-    matrix, name = table.matrix, table.columns[place].name
-    own = slice(matrix.indptr[place], matrix.indptr[place + 1])
-    values = np.where(np.isnan(matrix.data[own]), fill, matrix.data[own])
-    return _Variable(Reading(name, None if np.isnan(fill) else fill), matrix.indices[own], values)
+def _stored(table: EncodedFeatures, place: int) -> tuple[Ints, Floats]:
+    """Return the rows in which a column is not 0, and its values there."""
+    own = slice(table.matrix.indptr[place], table.matrix.indptr[place + 1])
+    return table.matrix.indices[own], table.matrix.data[own]

@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.stats import norm
+from sklearn import preprocessing
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import cross_val_predict
-from sklearn.preprocessing import maxabs_scale
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
@@ -85,7 +85,7 @@ def label_dependence(data: Dataset, labels: Sequence[str] | None = None) -> Depe
         raise DataError(f"Measuring dependence takes 2 labels and {FEWEST_ROWS} labelled rows.")
     rows = np.random.default_rng(0).permutation(rows)[:MOST_ROWS]
     Y = data.Y[names].to_numpy()[rows].astype(float)
-    Y = _standardised(Y)  # So that the forest attends to rare labels too.
+    Y = preprocessing.scale(Y)  # So that the forest attends to rare labels too.
     X = _telling_features(encode_features(data.X.iloc[rows]).matrix, Y)
     guesses = _guesses(X, Y)
     # Both models understate what they know, and the rest would pass for a link.
@@ -94,22 +94,17 @@ def label_dependence(data: Dataset, labels: Sequence[str] | None = None) -> Depe
     return Dependence(_links(Y, names, len(Y) - 1), given, len(Y))
 
 
-def _standardised(values: NDArray) -> NDArray:
-    spread = values.std(axis=0)
-    return (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
-
-
 def _telling_features(X: sparse.csc_array, Y: NDArray) -> NDArray:
     """Of many features, keep those that are best correlated with each label."""
     if X.shape[1] > MOST_FEATURES:
-        filled = maxabs_scale(X)
+        filled = preprocessing.maxabs_scale(X)
         filled.data = np.nan_to_num(filled.data)
         variance = filled.power(2).mean(axis=0) - filled.mean(axis=0) ** 2
         strength = abs(filled.T @ Y) / np.sqrt(variance.clip(1e-12))[:, None]
         best_rank = (-strength).argsort(axis=0).argsort(axis=0).min(axis=1)
         X = X[:, best_rank.argsort(kind="stable")[:MOST_FEATURES]]
     # Ranks tame outliers, and survive the forest's single precision. Gaps rank lowest.
-    return _standardised(pd.DataFrame(X.toarray()).rank(na_option="top").to_numpy())
+    return preprocessing.scale(pd.DataFrame(X.toarray()).rank(na_option="top").to_numpy())
 
 
 def _guesses(X: NDArray, Y: NDArray) -> NDArray:

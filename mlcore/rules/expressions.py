@@ -140,19 +140,19 @@ def readings(part: Expression | Term) -> Iterator[Condition | Reading]:
     """Yield each use of a column, from left to right. Their number is a rule's size."""
     if isinstance(part, Condition | Reading):
         yield part
-    for inner in _inside(part):
+    for inner in children(part):
         yield from readings(inner)
 
 
 def depth(expression: Expression | Term) -> int:
     """Count the levels of AND, OR, NOT and arithmetic, without recursion."""
-    level, n_levels = _inside(expression), 0
+    level, n_levels = children(expression), 0
     while level:
-        level, n_levels = [inner for part in level for inner in _inside(part)], n_levels + 1
+        level, n_levels = [inner for part in level for inner in children(part)], n_levels + 1
     return n_levels
 
 
-def _inside(part: Expression | Term) -> Sequence[Expression | Term]:
+def children(part: Expression | Term) -> Sequence[Expression | Term]:
     if isinstance(part, Operation):
         return part.left, part.right
     if isinstance(part, Formula | Not):

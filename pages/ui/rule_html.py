@@ -37,19 +37,16 @@ def note(text: str) -> str:
 def rule_line(rules: RuleSet, place: int, only: str | None = None) -> str:
     """Show a rule, with all of its votes or `only` the one on a label."""
     rule = rules[place]
-    votes = (
-        " ".join(
-            chip(rules, label, rules.voting_kind.votes_text((label,), [weight]))
-            for label, weight in zip(rule.labels, rule.weights, strict=True)
-            if only in (None, label)
-        )
-        or NO_LABEL
+    votes = " ".join(
+        chip(rules, label, rules.voting_kind.votes_text((label,), [weight]))
+        for label, weight in zip(rule.labels, rule.weights, strict=True)
+        if only in (None, label)
     )
     body = f'<span class="body">{escape(expression_text(rule.body))}</span>'
     mark = " <i>✎ edited</i>" * rule.edited
     return (
         f'<div class="rule"><span>{place + 1}</span>'
-        f"<span><b>IF</b> {body} <b>THEN</b> {votes}{mark}</span></div>"
+        f"<span><b>IF</b> {body} <b>THEN</b> {votes or NO_LABEL}{mark}</span></div>"
     )
 
 

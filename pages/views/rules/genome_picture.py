@@ -5,7 +5,7 @@ from html import escape
 
 import streamlit as st
 
-from mlcore.rules.expressions import And, Condition, Expression, Not, Operation, Or, Term
+from mlcore.rules.expressions import Condition, Expression, Operation, Term, children
 from mlcore.rules.printing import constant_text, expression_text, name_text, term_text
 from mlcore.rules.ruleset import FormulaGene, Gene, Rule
 from pages.ui import lesson_links
@@ -48,18 +48,10 @@ def show(rule: Rule) -> None:
     tree.html(f'<div class="tree">{_branch(link, trees) if trees else "true"}</div>')
 
 
-def _children(node: Node) -> Sequence[Node]:
-    if isinstance(node, Operation):
-        return node.left, node.right
-    if isinstance(node, And | Or):
-        return node.terms
-    return (node.term,) if isinstance(node, Not) else ()
-
-
 def _gene(number: int, gene: Gene | FormulaGene) -> str:
     nodes: list[Node] = [] if gene.tree is None else [gene.tree]
     for node in nodes:
-        nodes.extend(_children(node))
+        nodes.extend(children(node))
     if isinstance(gene, FormulaGene):
         tail, n_read = list(gene.tail), len(nodes) - len(gene.head)
     else:
@@ -79,12 +71,12 @@ def _gene(number: int, gene: Gene | FormulaGene) -> str:
 
 
 def _tree(node: Node) -> str:
-    if children := _children(node):
+    if below := children(node):
         name = node.sign if isinstance(node, Operation) else type(node).__name__.upper()
-        return _branch(name, children)
+        return _branch(name, below)
     return escape(expression_text(node) if isinstance(node, Expression) else term_text(node))
 
 
-def _branch(name: str, children: Sequence[Node]) -> str:
-    branches = "".join(f"<li>{_tree(child)}</li>" for child in children)
+def _branch(name: str, below: Sequence[Node]) -> str:
+    branches = "".join(f"<li>{_tree(child)}</li>" for child in below)
     return f"<b>{name}</b><ul>{branches}</ul>"

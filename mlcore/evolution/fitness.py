@@ -9,18 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlcore.evolution.settings import Settings
-from mlcore.kernels.bitsets import (
-    Bits,
-    Floats,
-    Ints,
-    assign,
-    count,
-    count_both,
-    fill,
-    list_rows,
-    sizes,
-    unpack,
-)
+from mlcore.kernels import bitsets
+from mlcore.kernels.bitsets import Bits, Floats, Ints
 from mlcore.kernels.compiling import inlined, kernel, method, routine
 
 MOST_LABELS = 3
@@ -71,7 +61,7 @@ class FScores(NamedTuple):
         return FScores(
             belongs,
             *_by_row(belongs),
-            sizes(belongs).astype(np.float32),
+            bitsets.sizes(belongs).astype(np.float32),
             (prices * settings.precision_fitness).astype(np.float32),
             np.float32(0.25 if settings.precision_fitness else 1),
             np.float32(settings.min_precision),
@@ -88,8 +78,11 @@ class FScores(NamedTuple):
 
     @method
     def take_aim(self, aim: Aim, consequent: int, in_play: Bits) -> None:
-        assign(aim.wanted, self.belongs[consequent])
-        aim.terms[0], aim.terms[1] = count_both(aim.wanted, in_play), self.prices[consequent]
+        bitsets.assign(aim.wanted, self.belongs[consequent])
+        aim.terms[0], aim.terms[1] = (
+            bitsets.count_both(aim.wanted, in_play),
+            self.prices[consequent],
+        )
 
     @method
     def widen_aim(self, aim: Aim, cover: Bits) -> None:
@@ -101,7 +94,7 @@ class FScores(NamedTuple):
 
     @method
     def sum_cover(self, aim: Aim, cover: Bits, sums: Floats) -> None:
-        sums[HITS], sums[ROWS] = count_both(cover, aim.wanted), count(cover)
+        sums[HITS], sums[ROWS] = bitsets.count_both(cover, aim.wanted), bitsets.count(cover)
 
     @method
     def merit_of(self, terms: Floats, sums: Any, length: int) -> Any:
@@ -111,9 +104,11 @@ class FScores(NamedTuple):
 def _by_row(sets: Bits) -> tuple[Ints, Ints]:
     """List, row after row, the sets that each row is in."""
     n_rows = sets.shape[1] * 64
-    rows = np.concatenate([np.flatnonzero(unpack(own, n_rows)) for own in sets])
+    rows = np.concatenate([np.flatnonzero(bitsets.unpack(own, n_rows)) for own in sets])
     order, listed = rows.argsort(kind="stable"), np.arange(len(sets), dtype=np.uint32)
-    return rows[order].searchsorted(np.arange(n_rows + 1)), listed.repeat(sizes(sets))[order]
+    return rows[order].searchsorted(np.arange(n_rows + 1)), listed.repeat(bitsets.sizes(sets))[
+        order
+    ]
 
 
 @inlined
@@ -136,14 +131,14 @@ def count_hits(cover: Bits, covered: int, scoring: FScores, rows: Ints, hits: Fl
     starts = scoring.row_starts
     cost_of_a_row = 12 + 3 * starts[-1] / (len(starts) - 1)
     if covered * cost_of_a_row < len(hits) * (len(cover) + 8):
-        fill(hits, 0)
-        for k in range(list_rows(cover, rows)):
+        bitsets.fill(hits, 0)
+        for k in range(bitsets.list_rows(cover, rows)):
             own = scoring.row_consequents[starts[rows[k]] : starts[rows[k] + 1]]
             for j in range(len(own)):
                 hits[own[j]] += np.float32(1)
     else:
         for c in range(len(hits)):
-            hits[c] = count_both(cover, scoring.belongs[c])
+            hits[c] = bitsets.count_both(cover, scoring.belongs[c])
 
 
 @kernel
@@ -160,7 +155,7 @@ def score_covers(
     aim = new_aim(scoring.belongs)
     for job in range(part, len(chosen), n_parts):
         i = chosen[job]
-        fill(fitness[i], 0)
-        covered = count(covers[i])
+        bitsets.fill(fitness[i], 0)
+        covered = bitsets.count(covers[i])
         if covered >= scoring.min_coverage:
             scoring.score(aim, covers[i], covered, lengths[i], fitness[i])

@@ -11,22 +11,8 @@ from scipy.special import logit
 
 from mlcore.evolution.fitness import MOST_LABELS, ROWS, Aim, new_aim
 from mlcore.evolution.settings import Settings
-from mlcore.kernels.bitsets import (
-    ONE,
-    Bits,
-    Flags,
-    Floats,
-    Ints,
-    assign,
-    count,
-    fill,
-    int64,
-    list_flipped,
-    list_rows,
-    pack,
-    sizes,
-    unpack,
-)
+from mlcore.kernels import bitsets
+from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints, int64
 from mlcore.kernels.compiling import kernel, method, routine
 from mlcore.kernels.heap import entry, pop, push
 from mlcore.kernels.simd import prefetch
@@ -50,12 +36,12 @@ class Fit(NamedTuple):
     @staticmethod
     def of(label_rows: Bits, odds: Floats, ridge: float) -> "Fit":
         everyone = np.arange(odds.shape[1], dtype=np.uint32)
-        return Fit(unpack(label_rows, len(everyone)).view(np.uint8), odds, everyone, ridge)
+        return Fit(bitsets.unpack(label_rows, len(everyone)).view(np.uint8), odds, everyone, ridge)
 
 
 def priors(label_rows: Bits, n_rows: int) -> tuple[Floats, Floats]:
     """Return the labels' intercepts before any rule, and the odds that those give each row."""
-    intercepts = logit((sizes(label_rows) + 0.5) / (n_rows + 1))
+    intercepts = logit((bitsets.sizes(label_rows) + 0.5) / (n_rows + 1))
     return intercepts, np.exp(intercepts).astype(np.float32)[:, None].repeat(n_rows, axis=1)
 
 
@@ -81,7 +67,9 @@ class Gradients(NamedTuple):
 
     @staticmethod
     def of(label_rows: Bits, n_rows: int, settings: Settings) -> "Gradients":
-        sides = np.stack([label_rows, label_rows ^ pack(np.ones((1, n_rows), bool))], axis=1)
+        sides = np.stack(
+            [label_rows, label_rows ^ bitsets.pack(np.ones((1, n_rows), bool))], axis=1
+        )
         lengths = np.arange(settings.n_genes * settings.head_length + 2)
         return Gradients(
             sides.reshape(-1, sides.shape[2]),
@@ -114,10 +102,10 @@ class Gradients(NamedTuple):
 
     @method
     def take_aim(self, aim: Aim, consequent: int, in_play: Bits) -> None:
-        assign(aim.wanted, self.belongs[consequent & ~1])
-        fill(aim.labels, -1)
+        bitsets.assign(aim.wanted, self.belongs[consequent & ~1])
+        bitsets.fill(aim.labels, -1)
         aim.labels[0] = consequent >> 1
-        fill(aim.terms, self.penalties[consequent >> 1])
+        bitsets.fill(aim.terms, self.penalties[consequent >> 1])
 
     @method
     def widen_aim(self, aim: Aim, cover: Bits) -> None:
@@ -130,7 +118,7 @@ class Gradients(NamedTuple):
 
     @method
     def sum_row(self, aim: Aim, row: int, weight: Any, sums: Floats) -> None:
-        fill(sums[:ROWS], 0)
+        bitsets.fill(sums[:ROWS], 0)
         for j in range(MOST_LABELS):
             if aim.labels[j] >= 0:
                 sums[j] += weight * self.table[row, 2 * aim.labels[j]]
@@ -138,7 +126,7 @@ class Gradients(NamedTuple):
 
     @method
     def sum_cover(self, aim: Aim, cover: Bits, sums: Floats) -> None:
-        sums[ROWS] = n_rows = list_rows(cover, aim.rows)
+        sums[ROWS] = n_rows = bitsets.list_rows(cover, aim.rows)
         for j in range(MOST_LABELS):
             if aim.labels[j] >= 0:
                 slope, curvature = np.float32(0), np.float32(0)
@@ -165,11 +153,11 @@ def newton_gain(slope: Any, curvature: Any, penalty: Any) -> Any:
 def sum_gradients(cover: Bits, gradients: Gradients, aim: Aim) -> None:
     """Sum the covered rows' gradients into `aim.totals`."""
     rows, totals = aim.rows, aim.totals
-    fill(totals, 0)
-    covered, n_rows = count(cover), len(gradients.table)
+    bitsets.fill(totals, 0)
+    covered, n_rows = bitsets.count(cover), len(gradients.table)
     # A rule such as "lacks this word" covers nearly every row, so it is quicker to sum the others.
     broad = 2 * covered > n_rows
-    list_flipped(cover, ~np.uint64(0) if broad else np.uint64(0), rows)
+    bitsets.list_flipped(cover, ~np.uint64(0) if broad else np.uint64(0), rows)
     n_listed = min(covered, n_rows - covered)
     for i in range(n_listed):
         for j in range(0, min(len(totals), 64), 16):  # The first cache lines of a row to come.
@@ -185,8 +173,8 @@ def sum_gradients(cover: Bits, gradients: Gradients, aim: Aim) -> None:
 def best_labels(gradients: Gradients, aim: Aim) -> float:
     """Aim at the labels that gain most by `aim.totals`, with their gains as terms. -1 fills up."""
     totals, labels, gains = aim.totals, aim.labels, aim.terms
-    fill(labels, -1)
-    fill(gains, 0)
+    bitsets.fill(labels, -1)
+    bitsets.fill(gains, 0)
     for label in range(len(gradients.penalties)):
         gain = newton_gain(totals[2 * label], totals[2 * label + 1], gradients.penalties[label])
         place = gradients.most_labels
@@ -278,7 +266,7 @@ def boost(
         if n_queued and entry(gain, i) < queue[0]:
             n_queued = push(queue, n_queued, entry(gain, i))
             continue
-        own = rows[: list_rows(covers[i], rows)]
+        own = rows[: bitsets.list_rows(covers[i], rows)]
         for label in aim.labels:
             if label >= 0:
                 curvature = totals[2 * label + 1] + gradients.penalties[label]

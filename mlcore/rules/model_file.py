@@ -11,21 +11,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from mlcore.data.columns import Column, Kind
-from mlcore.rules.expressions import (
-    OPPOSITE,
-    And,
-    Condition,
-    Constant,
-    Expression,
-    Formula,
-    Not,
-    Operation,
-    Or,
-    Reading,
-    Sign,
-    Term,
-    depth,
-)
+from mlcore.rules import expressions
 from mlcore.rules.ruleset import Decision, FormulaGene, Gene, Rule, RuleSet
 from mlcore.rules.voting import VOTING_KINDS, VotingKind, VotingName
 from mlcore.support.atomic_write import write_atomically
@@ -122,26 +108,26 @@ def _write_gene(gene: Gene | FormulaGene) -> dict[str, Any]:
     }
 
 
-def _write_term(term: Term) -> Any:
-    if isinstance(term, Operation):
+def _write_term(term: expressions.Term) -> Any:
+    if isinstance(term, expressions.Operation):
         return {term.sign: [_write_term(term.left), _write_term(term.right)]}
-    if isinstance(term, Reading):
+    if isinstance(term, expressions.Reading):
         return {"column": term.column, "fill": term.fill}
-    return _write_expression(term) if isinstance(term, Condition) else term
+    return _write_expression(term) if isinstance(term, expressions.Condition) else term
 
 
-def _write_expression(expression: Expression) -> Any:
-    if isinstance(expression, Formula):
+def _write_expression(expression: expressions.Expression) -> Any:
+    if isinstance(expression, expressions.Formula):
         return {"formula": [_write_term(expression.term), expression.operator, expression.value]}
-    if isinstance(expression, Condition):
+    if isinstance(expression, expressions.Condition):
         return [expression.column, expression.operator, _write_constant(expression.value)]
-    if isinstance(expression, Not):
+    if isinstance(expression, expressions.Not):
         return {"not": _write_expression(expression.term)}
     terms = [_write_expression(term) for term in expression.terms]
-    return {"and" if isinstance(expression, And) else "or": terms}
+    return {"and" if isinstance(expression, expressions.And) else "or": terms}
 
 
-def _write_constant(value: Constant) -> Any:
+def _write_constant(value: expressions.Constant) -> Any:
     return value.isoformat() if isinstance(value, pd.Timestamp) else value
 
 
@@ -183,7 +169,7 @@ def _read_rule(entry: dict[str, Any], kinds: dict[str, Kind], voting: VotingKind
     genome = tuple(_read_gene(gene, kinds) for gene in entry["genome"])
     body = _read_expression(entry["if"], kinds)
     trees = [body, *(gene.tree for gene in genome if gene.tree is not None)]
-    _require(max(map(depth, trees)) <= MAX_DEPTH, _TOO_DEEP)
+    _require(max(map(expressions.depth, trees)) <= MAX_DEPTH, _TOO_DEEP)
     return Rule(body, tuple(votes), weights, genome, bool(entry["edited"]))
 
 
@@ -199,7 +185,7 @@ def _read_gene(entry: dict[str, Any], kinds: dict[str, Kind]) -> Gene | FormulaG
     )
 
 
-def _read_term(entry: Any, kinds: dict[str, Kind]) -> Term:
+def _read_term(entry: Any, kinds: dict[str, Kind]) -> expressions.Term:
     if isinstance(entry, list):
         return _read_condition(entry, kinds)
     if not isinstance(entry, dict):
@@ -207,34 +193,34 @@ def _read_term(entry: Any, kinds: dict[str, Kind]) -> Term:
     if "column" in entry:
         _require(kinds[entry["column"]] == "number", "a formula's column holds no numbers")
         fill = entry["fill"]
-        return Reading(entry["column"], None if fill is None else _read_number(fill))
+        return expressions.Reading(entry["column"], None if fill is None else _read_number(fill))
     ((sign, (left, right)),) = entry.items()
-    _require(sign in get_args(Sign), f"the sign {sign!r} is unknown")
-    return Operation(sign, _read_term(left, kinds), _read_term(right, kinds))
+    _require(sign in get_args(expressions.Sign), f"the sign {sign!r} is unknown")
+    return expressions.Operation(sign, _read_term(left, kinds), _read_term(right, kinds))
 
 
-def _read_condition(entry: list[Any], kinds: dict[str, Kind]) -> Condition:
+def _read_condition(entry: list[Any], kinds: dict[str, Kind]) -> expressions.Condition:
     column, operator, value = entry
-    _require(operator in OPPOSITE, f"the operator {operator!r} is unknown")
+    _require(operator in expressions.OPPOSITE, f"the operator {operator!r} is unknown")
     fits = operator not in "<≤>≥" or kinds[column] != "category"
     _require(fits and (value is None) == operator.startswith("is"), f"{entry} makes no sense")
-    return Condition(column, operator, _read_constant(value, kinds[column]))
+    return expressions.Condition(column, operator, _read_constant(value, kinds[column]))
 
 
-def _read_expression(entry: Any, kinds: dict[str, Kind]) -> Expression:
+def _read_expression(entry: Any, kinds: dict[str, Kind]) -> expressions.Expression:
     if isinstance(entry, list):
         return _read_condition(entry, kinds)
     if "formula" in entry:
         term, operator, value = entry["formula"]
         _require(operator in tuple("<≤>≥"), f"a formula cannot be compared by {operator!r}")
-        return Formula(_read_term(term, kinds), operator, _read_number(value))
+        return expressions.Formula(_read_term(term, kinds), operator, _read_number(value))
     if "not" in entry:
-        return Not(_read_expression(entry["not"], kinds))
-    join, terms = (And, entry["and"]) if "and" in entry else (Or, entry["or"])
-    return join(tuple(_read_expression(term, kinds) for term in terms))
+        return expressions.Not(_read_expression(entry["not"], kinds))
+    join, word = (expressions.And, "and") if "and" in entry else (expressions.Or, "or")
+    return join(tuple(_read_expression(term, kinds) for term in entry[word]))
 
 
-def _read_constant(value: Any, kind: Kind) -> Constant:
+def _read_constant(value: Any, kind: Kind) -> expressions.Constant:
     if value is None:
         return None
     if kind == "category":

@@ -7,17 +7,8 @@ the stretches around them, and the gap. A condition is then a set of cells, held
 from collections import defaultdict
 from typing import Any
 
-from mlcore.rules.expressions import (
-    ALWAYS,
-    NEVER,
-    And,
-    Condition,
-    Expression,
-    Formula,
-    Or,
-    readings,
-    without_not,
-)
+from mlcore.rules import expressions
+from mlcore.rules.expressions import ALWAYS, NEVER, And, Condition, Expression, Formula, Or
 
 _GAP = 1
 _ORDER = (">", "≥", "<", "≤", "=", "≠", "is missing", "is known")
@@ -25,7 +16,7 @@ _ORDER = (">", "≥", "<", "≤", "=", "≠", "is missing", "is known")
 
 def simplify(expression: Expression) -> Expression:
     """Push NOTs down, merge bounds, cut dead branches, and put a column's conditions together."""
-    expression = without_not(expression)
+    expression = expressions.without_not(expression)
     cells = _Cells(expression)
     while (shorter := cells.reduce(expression, {})) != expression:
         expression = shorter
@@ -35,7 +26,7 @@ def simplify(expression: Expression) -> Expression:
 class _Cells:
     def __init__(self, expression: Expression) -> None:
         constants: dict[str, set[Any]] = defaultdict(set)
-        for condition in readings(expression):
+        for condition in expressions.readings(expression):
             if isinstance(condition, Condition):
                 constants[condition.column].add(condition.value)
         self.constants = {column: sorted(values - {None}) for column, values in constants.items()}

@@ -7,27 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from mlcore.data.formats import raw_table
 from mlcore.data.formats.archives import File
-from mlcore.data.formats.raw_table import (
-    STRINGS,
-    UNNAMED,
-    Cells,
-    Dates,
-    Numbers,
-    RawTable,
-    Text,
-    check_names,
-    spell,
-    tidy,
-    typed_in,
-)
+from mlcore.data.formats.raw_table import STRINGS, UNNAMED, Cells, Dates, Numbers, Text
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_counts, check_size
 
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
-def read_parquet(file: File) -> RawTable:
+def read_parquet(file: File) -> raw_table.RawTable:
     try:
         parquet = pq.ParquetFile(pa.BufferReader(file.content))
         about, stored = parquet.metadata, parquet.schema_arrow.names
@@ -35,8 +24,10 @@ def read_parquet(file: File) -> RawTable:
         groups = map(about.row_group, range(about.num_row_groups))
         check_size(file.name, sum(group.total_byte_size for group in groups))
         check_size(file.name, about.num_rows * max(8, len(stored)))
-        names = [tidy(name) or UNNAMED.format(place) for place, name in enumerate(stored, 1)]
-        check_names(file.name, names)
+        names = [
+            raw_table.tidy(name) or UNNAMED.format(place) for place, name in enumerate(stored, 1)
+        ]
+        raw_table.check_names(file.name, names)
         columns = {
             name: _cells(parquet.read([own], use_threads=False).column(0).combine_chunks())
             for name, own in zip(names, stored, strict=True)
@@ -50,7 +41,7 @@ def read_parquet(file: File) -> RawTable:
         raise DataError(
             f"{file.name} cannot be read as Parquet ({error}). Save it again."
         ) from error
-    return RawTable(file.name, columns, np.arange(1, about.num_rows + 1), "row")
+    return raw_table.RawTable(file.name, columns, np.arange(1, about.num_rows + 1), "row")
 
 
 def _cells(array: pa.Array) -> Cells:
@@ -68,10 +59,10 @@ def _cells(array: pa.Array) -> Cells:
         lists = [None if v is None else json.dumps(v, default=str) for v in array.to_pylist()]
         array = pa.array(lists, pa.string())
     encoded = array.dictionary_encode()
-    words = np.array([*map(spell, encoded.dictionary.to_pylist()), ""], STRINGS)
+    words = np.array([*map(raw_table.spell, encoded.dictionary.to_pylist()), ""], STRINGS)
     codes = encoded.indices.cast(pa.int64()).fill_null(-1).to_numpy()
     if types.is_boolean(kind) or types.is_integer(kind):
         return Text(codes, words[:-1])
     used, codes = np.unique(np.where(codes < 0, len(words) - 1, codes), return_inverse=True)
     # Digits that were stored as text are meant as text.
-    return typed_in(codes, words[used])._replace(may_be=("date",))
+    return raw_table.typed_in(codes, words[used])._replace(may_be=("date",))

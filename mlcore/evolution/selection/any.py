@@ -6,15 +6,9 @@ from scipy import sparse
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evolution.fitness import FScores, score_covers
 from mlcore.evolution.rule_path import Selection, Sized, reading_order
+from mlcore.evolution.selection import set_cover
 from mlcore.evolution.selection.pool import Pool
-from mlcore.evolution.selection.set_cover import (
-    MOST_OPTIONS,
-    Choice,
-    Problem,
-    Terms,
-    list_options,
-    settle,
-)
+from mlcore.evolution.selection.set_cover import MOST_OPTIONS, Choice, Problem, Terms
 from mlcore.evolution.task import LEAST_USEFUL_PRECISION, Task
 from mlcore.evolution.token_competition import play
 from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes
@@ -40,7 +34,7 @@ def choose(pool: Pool, task: Task, default_labels: Ints) -> Sized:
     budget, unlimited = task.settings.budget(len(task.label_rows)), int(lengths.sum())
 
     def settled(choice: Choice, terms: Terms) -> tuple[int, Selection]:
-        settle(problem, choice, terms, True)
+        set_cover.settle(problem, choice, terms, True)
         in_use = np.flatnonzero(choice.heads)
         users, places = np.nonzero(choice.heads[in_use, None] >> np.arange(MOST_OPTIONS) & 1)
         members = in_use[users]
@@ -54,13 +48,13 @@ def choose(pool: Pool, task: Task, default_labels: Ints) -> Sized:
         )
 
     for precision in FALLING_PRECISION:
-        settle(problem, choice, Terms(0.0, 1.0, precision, unlimited), False)
+        set_cover.settle(problem, choice, Terms(0.0, 1.0, precision, unlimited), False)
     price = affordable = 0.0
     while choice.spent[0] > budget:
         affordable, price = price, _raised(price)
-        settle(problem, choice, Terms(price, 1.0, 0.0, int(choice.spent[0])), False)
+        set_cover.settle(problem, choice, Terms(price, 1.0, 0.0, int(choice.spent[0])), False)
     if price:  # Fill what is left of the budget with the best rules that are still to be had.
-        settle(problem, choice, Terms(affordable, 1.0, 0.0, budget), True)
+        set_cover.settle(problem, choice, Terms(affordable, 1.0, 0.0, budget), True)
     yield settled(choice, Terms(0.0, 1.0, 0.0, budget))
     larger = choice.copy()
     for doubt in () if price else (0.6, 0.3):
@@ -77,7 +71,7 @@ def _problem(pool: Pool, task: Task, default_labels: Ints) -> tuple[Problem, Int
     options = np.empty((len(covers), MOST_OPTIONS), np.int64)
     hits = np.empty_like(options)
     scoring = FScores.of(task.label_rows, np.empty(0), settings)
-    task.workers.run(list_options, covers, scoring, _floor(task), options, hits)
+    task.workers.run(set_cover.list_options, covers, scoring, _floor(task), options, hits)
     if homes is not None:
         own = options == task.consequents().labels.argmax(axis=1)[homes, None]
         options[:, 0], hits[:, 0] = np.where(own, options, -1).max(1), (hits * own).max(1)

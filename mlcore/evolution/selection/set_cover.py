@@ -11,21 +11,8 @@ import numpy as np
 
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evolution.fitness import FScores, count_hits
-from mlcore.kernels.bitsets import (
-    ONE,
-    Bits,
-    Floats,
-    Ints,
-    assign,
-    count,
-    fill,
-    int64,
-    lowest_bit,
-    popcount,
-    sizes,
-    unite,
-    unpack,
-)
+from mlcore.kernels import bitsets
+from mlcore.kernels.bitsets import ONE, Bits, Floats, Ints, int64
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.kernels.heap import entry, pop, push
 
@@ -82,10 +69,10 @@ class Choice(NamedTuple):
     def empty(problem: Problem, n_rows: int) -> "Choice":
         label_rows = problem.label_rows
         by_label = np.zeros((len(label_rows) + 1, 3), np.int64)
-        by_label[:-1, TRUE] = sizes(label_rows)
+        by_label[:-1, TRUE] = bitsets.sizes(label_rows)
         by_label[-1] = by_label.sum(axis=0)
         by_row = np.zeros((n_rows if problem.objective in BY_ROWS else 0, 3), np.int32)
-        by_row[:, TRUE] = unpack(label_rows, len(by_row)).sum(axis=0) if len(by_row) else 0
+        by_row[:, TRUE] = bitsets.unpack(label_rows, len(by_row)).sum(axis=0) if len(by_row) else 0
         heads = np.zeros(len(problem.covers), np.int64)
         return Choice(heads, np.zeros_like(label_rows), by_label, by_row, np.zeros(1, np.int64))
 
@@ -101,10 +88,10 @@ def list_options(
     rows = np.empty(covers.shape[1] * 64, np.uint32)
     counts = np.empty(len(labels.belongs), np.float32)
     for i in range(part, len(covers), n_parts):
-        covered = count(covers[i])
+        covered = bitsets.count(covers[i])
         count_hits(covers[i], covered, labels, rows, counts)
-        fill(options[i], -1)
-        fill(hits[i], 0)
+        bitsets.fill(options[i], -1)
+        bitsets.fill(hits[i], 0)
         for label in range(len(counts) if covered >= labels.min_coverage else 0):
             if counts[label] / covered >= floor and counts[label] > hits[i, -1]:
                 place = MOST_OPTIONS - 1
@@ -133,7 +120,7 @@ def _count_rows(
     for w in range(len(rows)):
         word = rows[w] & ~outside[w]
         while word:
-            bit = lowest_bit(word)
+            bit = bitsets.lowest_bit(word)
             counts = choice.by_row[np.uint64(w * 64) + bit]
             gain -= _row_score(problem.objective, counts)
             counts[GIVEN] += step
@@ -149,8 +136,8 @@ def _news(cover: Bits, given: Bits, true: Bits) -> tuple[int, int]:
     hits, new = 0, 0
     for w in range(len(cover)):
         word = cover[w] & ~given[w]
-        hits += popcount(word & true[w])
-        new += popcount(word)
+        hits += bitsets.popcount(word & true[w])
+        new += bitsets.popcount(word)
     return hits, new
 
 
@@ -230,15 +217,15 @@ def _set_head(problem: Problem, choice: Choice, candidate: int, head: int, rows:
         label = problem.options[candidate, option]
         given = choice.given[label]
         if head:
-            assign(rows, problem.covers[candidate])
+            bitsets.assign(rows, problem.covers[candidate])
         else:
-            assign(rows, given)
-            fill(given, np.uint64(0))
+            bitsets.assign(rows, given)
+            bitsets.fill(given, np.uint64(0))
             start, stop = problem.rival_starts[label], problem.rival_starts[label + 1]
             for other in problem.rivals[start:stop]:
                 for its in range(MOST_OPTIONS if choice.heads[other] else 0):
                     if problem.options[other, its] == label and choice.heads[other] >> its & 1:
-                        unite(given, problem.covers[other])
+                        bitsets.unite(given, problem.covers[other])
         hits, new = _news(rows, given, problem.label_rows[label])
         for counts in (choice.by_label[label], choice.by_label[-1]):
             counts[HITS] += step * hits
@@ -246,7 +233,7 @@ def _set_head(problem: Problem, choice: Choice, candidate: int, head: int, rows:
         if problem.objective in BY_ROWS:
             _count_rows(problem, choice, label, rows, given, step)
         if head:
-            unite(given, rows)
+            bitsets.unite(given, rows)
 
 
 @routine

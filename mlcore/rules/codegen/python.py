@@ -2,18 +2,7 @@
 
 import pandas as pd
 
-from mlcore.rules.expressions import (
-    And,
-    Condition,
-    Expression,
-    Formula,
-    Not,
-    Operation,
-    Reading,
-    Term,
-    conditions,
-    without_not,
-)
+from mlcore.rules import expressions
 from mlcore.rules.ruleset import RuleSet
 
 _SIGNS = {">": ">", "≥": ">=", "<": "<", "≤": "<=", "=": "==", "+": "+", "−": "-", "×": "*"}
@@ -81,7 +70,8 @@ def to_python(rules: RuleSet) -> str:
         )
         tables += f"\n{name} = {{\n{entries}}}\n"
     readers = [source for kind, source in _READERS.items() if kind in kinds]
-    if any(isinstance(test, Formula) for rule in rules for test in conditions(rule.body)):
+    tests = (test for rule in rules for test in expressions.conditions(rule.body))
+    if any(isinstance(test, expressions.Formula) for test in tests):
         readers.append(_ARITHMETIC)
     head = _HEAD.format(how=rules.how_rules_combine.replace(": ", ":\n"), imports=imports)
     body = "".join(f"    {line}\n" for line in _statements(rules))
@@ -110,31 +100,32 @@ def _statements(rules: RuleSet) -> list[str]:
     return [*lines, f"return {chosen}"]
 
 
-def _test(expression: Expression, nested: bool = False) -> str:
-    if isinstance(expression, Condition):
+def _test(expression: expressions.Expression, nested: bool = False) -> str:
+    if isinstance(expression, expressions.Condition):
         return _comparison(expression)
-    if isinstance(expression, Formula):
+    if isinstance(expression, expressions.Formula):
         return f"{_term(expression.term)} {_SIGNS[expression.operator]} {expression.value!r}"
-    if isinstance(expression, Not):
-        return _test(without_not(expression), nested)
-    word, empty = (" and ", "True") if isinstance(expression, And) else (" or ", "False")
+    if isinstance(expression, expressions.Not):
+        return _test(expressions.without_not(expression), nested)
+    is_and = isinstance(expression, expressions.And)
+    word, empty = (" and ", "True") if is_and else (" or ", "False")
     text = word.join(_test(term, nested=True) for term in expression.terms) or empty
     return f"({text})" if nested else text
 
 
-def _term(term: Term) -> str:
-    if isinstance(term, Operation):
+def _term(term: expressions.Term) -> str:
+    if isinstance(term, expressions.Operation):
         left, right = _term(term.left), _term(term.right)
         if term.sign == "÷":
             return f"quotient({left}, {right})"
         return f"({left} {_SIGNS[term.sign]} {right})"
-    if isinstance(term, Reading):
+    if isinstance(term, expressions.Reading):
         cell = f"x[{term.column!r}]"
         return cell if term.fill is None else f"filled({cell}, {term.fill!r})"
-    return f"float({_comparison(term)})" if isinstance(term, Condition) else repr(term)
+    return f"float({_comparison(term)})" if isinstance(term, expressions.Condition) else repr(term)
 
 
-def _comparison(condition: Condition) -> str:
+def _comparison(condition: expressions.Condition) -> str:
     cell, value = f"x[{condition.column!r}]", condition.value
     if value is None:
         return f"{cell} is GAP" if condition.operator == "is missing" else f"{cell} is not GAP"

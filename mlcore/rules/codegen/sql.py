@@ -2,16 +2,7 @@
 
 import pandas as pd
 
-from mlcore.rules.expressions import (
-    And,
-    Condition,
-    Expression,
-    Formula,
-    Not,
-    Operation,
-    Reading,
-    Term,
-)
+from mlcore.rules import expressions
 from mlcore.rules.printing import name_text
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
@@ -103,30 +94,31 @@ def _quoted(text: str, quote: str = '"') -> str:
     return quote + text.replace(quote, 2 * quote) + quote
 
 
-def _test(expression: Expression, nested: bool = False) -> str:
-    if isinstance(expression, Condition):
+def _test(expression: expressions.Expression, nested: bool = False) -> str:
+    if isinstance(expression, expressions.Condition):
         return _comparison(expression)
-    if isinstance(expression, Formula):
+    if isinstance(expression, expressions.Formula):
         sign = _SIGNS.get(expression.operator, expression.operator)
         return f"{_term(expression.term)} {sign} {_term(expression.value)}"
-    if isinstance(expression, Not):
+    if isinstance(expression, expressions.Not):
         return f"NOT ({_test(expression.term)})"
-    word, empty = (" AND ", "1 = 1") if isinstance(expression, And) else (" OR ", "1 = 0")
+    is_and = isinstance(expression, expressions.And)
+    word, empty = (" AND ", "1 = 1") if is_and else (" OR ", "1 = 0")
     text = word.join(_test(term, nested=True) for term in expression.terms) or empty
     return f"({text})" if nested else text
 
 
-def _term(term: Term) -> str:
+def _term(term: expressions.Term) -> str:
     """Write arithmetic in doubles: whole numbers and decimals would round in other ways."""
-    if isinstance(term, Operation):
+    if isinstance(term, expressions.Operation):
         left, right = _term(term.left), _term(term.right)
         if term.sign == "÷":
             return f"COALESCE({left} / NULLIF({right}, 0), 0)"
         return f"({left} {_SIGNS.get(term.sign, term.sign)} {right})"
-    if isinstance(term, Reading):
+    if isinstance(term, expressions.Reading):
         cell = _double(f"t.{_quoted(term.column)}")
         return cell if term.fill is None else f"COALESCE({cell}, {_term(term.fill)})"
-    if isinstance(term, Condition):
+    if isinstance(term, expressions.Condition):
         return _double(_flag(_comparison(term)))
     return _double(repr(term))
 
@@ -135,7 +127,7 @@ def _double(value: str) -> str:
     return f"CAST({value} AS DOUBLE PRECISION)"
 
 
-def _comparison(condition: Condition) -> str:
+def _comparison(condition: expressions.Condition) -> str:
     # Without its table, SQLite would take the name of a column that is not there for text.
     cell, value = f"t.{_quoted(condition.column)}", condition.value
     sign = _SIGNS.get(condition.operator, condition.operator)

@@ -13,18 +13,8 @@ from mlcore.evolution.fitness import HITS, ROWS, Aim, FScores, new_aim
 from mlcore.evolution.genomes.common import SWITCH, Goals
 from mlcore.evolution.genomes.comparisons.genome import express_gene, write_literal
 from mlcore.evolution.gradients import Gradients
-from mlcore.kernels.bitsets import (
-    ONE,
-    Bits,
-    Floats,
-    Ints,
-    assign,
-    count,
-    fill,
-    int64,
-    intersect,
-    list_rows,
-)
+from mlcore.kernels import bitsets
+from mlcore.kernels.bitsets import ONE, Bits, Floats, Ints, int64
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.kernels.rng import below, happens, open_stream, random_word
 from mlcore.kernels.simd import LANES, add_lanes, clear_lanes, lanes_less, load_lanes, store_lanes
@@ -55,7 +45,7 @@ def _merit(sums: Any, length: int, scoring: Scoring, aim: Aim) -> Any:
 
 @routine
 def _measure(cover: Bits, length: int, scoring: Scoring, aim: Aim, sums: Floats) -> Any:
-    fill(sums, 0)
+    bitsets.fill(sums, 0)
     scoring.sum_cover(aim, cover, sums)
     return _merit(sums, length, scoring, aim)
 
@@ -76,16 +66,16 @@ def _fill_bins(
     for wanted in (True, False):  # Sampled apart, so that a rare label keeps all its rows.
         for w in range(len(cover)):
             sample[w] = cover[w] & (aim.wanted[w] if wanted else ~aim.wanted[w])
-        kept = min(64, 1 + 64 * scoring.sample_size // max(1, count(sample)))
+        kept = min(64, 1 + 64 * scoring.sample_size // max(1, bitsets.count(sample)))
         if kept < 64:
             whole, mask = False, (ONE << np.uint64(kept)) - ONE
             for w in range(len(sample)):
                 turn = random_word(search.stream) & np.uint64(63)
                 sample[w] &= mask << turn | mask >> (-turn & np.uint64(63))
         weight = np.float32(64 / kept)
-        fill(row_sums, 0)
+        bitsets.fill(row_sums, 0)
         row_sums[HITS], row_sums[ROWS] = weight * wanted, weight
-        for i in range(list_rows(sample, aim.rows)):
+        for i in range(bitsets.list_rows(sample, aim.rows)):
             row = aim.rows[i]
             scoring.sum_row(aim, row, weight, row_sums)
             lanes = load_lanes(search.sums, 0)
@@ -171,7 +161,7 @@ def _best_literal(
     window = below(search.stream, n_windows)
     features = n_features * window // n_windows, n_features * (window + 1) // n_windows
     whole = _fill_bins(rest, features, comparisons, scoring, search)
-    fill(search.merits, 0)
+    bitsets.fill(search.merits, 0)
     for f in range(features[0], features[1]):
         if comparisons.first[np.uint64(f + 1)] - comparisons.first[np.uint64(f)] == 1:
             _rate_flag(f, length, comparisons, scoring, search)
@@ -181,7 +171,7 @@ def _best_literal(
     for place in range(1 if whole else SHORTLIST):
         if search.merits[place] > 0:
             literal_rows(comparisons, search.shortlist[place], narrowed)
-            intersect(narrowed, rest)
+            bitsets.intersect(narrowed, rest)
             merit = _measure(narrowed, length, scoring, search.aim, search.sums[0])
             if merit > best:
                 best, best_literal = merit, search.shortlist[place]
@@ -191,11 +181,11 @@ def _best_literal(
 @routine
 def _without(gene: int, in_play: Bits, genes: Bits, lengths: Ints, rest: Bits) -> int:
     """Write the cover of all the other genes to `rest`, and return their number of conditions."""
-    assign(rest, in_play)
+    bitsets.assign(rest, in_play)
     length = 0
     for g in range(len(genes)):
         if g != gene and lengths[g]:
-            intersect(rest, genes[g])
+            bitsets.intersect(rest, genes[g])
             length += lengths[g]
     return length
 
@@ -247,7 +237,7 @@ def improve(
             lengths[g] = 0
             if genome[g, SWITCH]:
                 lengths[g] = express_gene(genome[g], comparisons, nodes, negated)
-                assign(genes[g], nodes[0])
+                bitsets.assign(genes[g], nodes[0])
         scoring.take_aim(aim, goals.consequent[i], in_play)
         adding, changed = happens(search.stream, 0.4), True
         for attempt in range(goals.tries[i]):

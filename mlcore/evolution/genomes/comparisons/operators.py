@@ -4,13 +4,8 @@ import numpy as np
 
 from mlcore.evolution.binning import Comparisons
 from mlcore.evolution.genomes.common import HEAD, SWITCH, Rates, swap
-from mlcore.evolution.genomes.comparisons.genome import (
-    EQUAL,
-    NOT,
-    SYMBOLS,
-    logical_places,
-    tail_start,
-)
+from mlcore.evolution.genomes.comparisons import genome
+from mlcore.evolution.genomes.comparisons.genome import EQUAL, NOT, SYMBOLS
 from mlcore.kernels.bitsets import Bits, Ints, int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import below, happens, open_stream
@@ -33,7 +28,7 @@ def _random_terminal(comparisons: Comparisons, stream: Bits) -> int:
 @routine
 def _symbols_at(gene: Ints, node: int, short: bool) -> tuple[int, int]:
     """Return the range of the symbols that may stand at a place in the head."""
-    if node >= logical_places(gene):
+    if node >= genome.logical_places(gene):
         return EQUAL, N_SYMBOLS
     return 0, N_SYMBOLS if node or short else EQUAL
 
@@ -46,10 +41,10 @@ def randomise(genomes: Ints, comparisons: Comparisons, short: bool, seed: int) -
         for g in range(genomes.shape[1]):
             gene = genomes[i, g]
             gene[SWITCH] = not short or g == 0 or happens(stream, 0.3)
-            for place in range(HEAD, tail_start(gene)):
+            for place in range(HEAD, genome.tail_start(gene)):
                 low, high = _symbols_at(gene, place - HEAD, short)
                 gene[place] = low + below(stream, high - low)
-            for place in range(tail_start(gene), len(gene)):
+            for place in range(genome.tail_start(gene), len(gene)):
                 gene[place] = _random_terminal(comparisons, stream)
 
 
@@ -59,7 +54,7 @@ def _mutate(gene: Ints, comparisons: Comparisons, short: bool, stream: Bits) -> 
     place = first + below(stream, len(gene) - first)
     if place == SWITCH:
         gene[SWITCH] ^= 1
-    elif place >= tail_start(gene):
+    elif place >= genome.tail_start(gene):
         gene[place] = _random_terminal(comparisons, stream)
     else:
         low, high = (0, EQUAL) if gene[place] <= NOT else (EQUAL, N_SYMBOLS)
@@ -96,7 +91,7 @@ def vary(
     _, n_genes, length = children.shape
     for pair in range(len(streams)):
         stream, first, second = streams[pair], children[2 * pair], children[2 * pair + 1]
-        tail = tail_start(first[0])
+        tail = genome.tail_start(first[0])
         if happens(stream, rates.crossover):
             g = below(stream, n_genes)
             swap(first[g], second[g], HEAD + below(stream, tail - HEAD), tail)

@@ -7,24 +7,12 @@ from mlcore.data.columns import Column
 from mlcore.evolution.genomes.common import HEAD, SWITCH, karva
 from mlcore.evolution.genomes.formulas.genome import FIRST_VARIABLE, number_of
 from mlcore.kernels.bitsets import Ints
-from mlcore.rules.expressions import (
-    ALWAYS,
-    NEVER,
-    Condition,
-    Expression,
-    Formula,
-    Operation,
-    Operator,
-    Reading,
-    Sign,
-    Term,
-    readings,
-    work_out,
-)
+from mlcore.rules import expressions
+from mlcore.rules.expressions import Condition, Expression, Formula, Operation, Reading, Term
 from mlcore.rules.printing import term_text
 from mlcore.rules.ruleset import FormulaGene, Genome
 
-_SIGNS: dict[int, Sign] = dict(enumerate(get_args(Sign)))
+_SIGNS: dict[int, expressions.Sign] = dict(enumerate(get_args(expressions.Sign)))
 
 
 class FormulaDecoder:
@@ -38,7 +26,7 @@ class FormulaDecoder:
         genes = tuple(self._gene(places) for places in genome.tolist())
         trees = [gene.tree for gene in genes if gene.tree is not None]
         if not trees:
-            return ALWAYS, genes
+            return expressions.ALWAYS, genes
         linked = reduce(lambda left, right: Operation("+", left, right), trees)
         return _above_zero(_tidy(linked)), genes
 
@@ -88,9 +76,9 @@ def _without_minus(term: Term) -> Term | None:
 
 def _above_zero(term: Term) -> Expression:
     """Say that a term is above 0, with its last number on the right, or as a plain condition."""
-    if not any(readings(term)):
-        return ALWAYS if work_out(term, {}) > 0 else NEVER
-    operator: Operator = ">"
+    if not any(expressions.readings(term)):
+        return expressions.ALWAYS if expressions.work_out(term, {}) > 0 else expressions.NEVER
+    operator: expressions.Operator = ">"
     value = 0.0
     match term:
         case Operation("+" | "−" as sign, rest, float(number)):

@@ -1,9 +1,10 @@
 """Learners as people type them: `pcc`, or `gc-k:voting=weighted:generations=50`."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from mlcore.evolution.settings import SEED
+from mlcore.evolution.settings import SEED, Settings
 from mlcore.learners.registry import make_learner
 from mlcore.support.errors import DataError
 from mlcore.support.key_values import pairs
@@ -39,7 +40,11 @@ def configure(learner: Any, texts: Mapping[str, str], name: str) -> Any:
     try:
         for key, text in texts.items():
             called = "The seed" if key == "random_state" else key
-            learner.set_params(**{key: parameters[key].parse(called, text)})
+            value = parameters[key].parse(called, text)
+            if isinstance(value, float) and not isinstance(learner, Settings):
+                with suppress(ValueError):  # Progress files tell C=1 from C=1.0.
+                    value = int(text)
+            learner.set_params(**{key: value})
         learner.checked()
     except ValueError as error:
         raise DataError(f"{name}: {error}") from error

@@ -281,21 +281,10 @@ def _choose_constants(
 
 
 @inlined
-def place_among(ordered: Floats, value: float) -> int:
-    """Count the entries below a value, without the branches that random values would mispredict."""
-    place, span = 0, len(ordered)
-    while span > 1:
-        half = span >> 1
-        place += half * (ordered[np.uint64(place + half - 1)] < value)
-        span -= half
-    return place + (ordered[np.uint64(place)] < value) if span else 0
-
-
-@inlined
 def _bin_of(value: float, constants: Floats, categorical: bool) -> int:
     if np.isnan(value):
         return len(constants) + 1
-    place = place_among(constants, value)
+    place = np.searchsorted(constants, value)
     if categorical and place < len(constants) and constants[place] != value:
         return len(constants)
     return place

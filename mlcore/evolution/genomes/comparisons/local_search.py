@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore.evolution.binning import ABOVE, EQUALS, MISSING, Comparisons, literal_rows, place_among
+from mlcore.evolution.binning import ABOVE, EQUALS, MISSING, Comparisons, literal_rows
 from mlcore.evolution.fitness import HITS, ROWS, Aim, FScores, new_aim
 from mlcore.evolution.genomes.common import SWITCH, Goals
 from mlcore.evolution.genomes.comparisons.genome import express_gene, write_literal
@@ -84,7 +84,7 @@ def _fill_bins(
                 comparisons.row_starts[row] : comparisons.row_starts[row + 1]
             ]
             if search.width < len(comparisons.usual_bin):
-                own = own[place_among(own, low) : place_among(own, high)]
+                own = own[np.searchsorted(own, low) : np.searchsorted(own, high)]
             for j in range(len(own)):
                 add_lanes(search.bins, own[j], lanes)
     return whole

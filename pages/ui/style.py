@@ -1,12 +1,14 @@
 """Colours, number formats and wording, the same on every page."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 import plotly.graph_objects as go
 import streamlit as st
 
 from mlcore.support.messages import counted
 
+CSS = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 # Okabe and Ito's palette without its black and yellow, then some of Paul Tol's muted colours.
 PALETTE = (
     "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9",

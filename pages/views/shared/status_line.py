@@ -11,19 +11,10 @@ from pages.state import address, run_control, server, session, visitors
 from pages.state.visit import Visit
 from pages.ui import controls, polling, rule_html, safe_text, style
 
-_STYLE = """
-[data-testid="stMainBlockContainer"] { padding: 3.75rem 2.5rem 3rem; }
-.st-key-settings-panel { padding: 0 0.75rem 0 0.4rem; }
-.rulescope-status { display: flex; gap: 2rem; font-size: 0.85rem; margin-bottom: -0.4rem; }
-.rulescope-status > span { white-space: nowrap; overflow: hidden; text-overflow: ellipsis; }
-.rulescope-status i { font-style: normal; opacity: 0.65; margin-right: 0.3rem; }
-.rulescope-status mark { background: #E69F0033; color: inherit; padding: 0 0.3rem; }
-"""
-
 
 def around(page: Callable[[], None], is_lesson: bool) -> None:
     """Draw the line before the page, which may stop early, and after it, when it may be stale."""
-    st.html(f"<style>{_STYLE}{rule_html.CSS}</style>")
+    st.html(f"<style>{style.CSS}{rule_html.CSS}</style>")
     try:
         visit = session.visit()
     except DataError as error:

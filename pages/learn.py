@@ -46,7 +46,7 @@ with words, st.container(gap="xsmall"):
         if control.is_shown(values):
             key = f"lesson_{lesson.key}_{control.name}"
             widget(control, key, values[control.name], partial(values.__setitem__, control.name))
-with stage, st.container(gap="xsmall"):
+with stage, st.container(gap="xsmall", key="lesson-stage"):
     place = st.container()
     question = f"**Try this.** {lesson.question} :gray[Open for the answer.]"
     with st.expander(question, key=f"answer_{lesson.key}"):

@@ -32,6 +32,10 @@ class Decisions(NamedTuple):
     def regret(self, loss: str, answer: int) -> float:
         return round(self.expected[loss][answer] - self.expected[loss][self.best[loss]], 9) + 0.0
 
+    def best_for(self, *losses: str) -> list[int]:
+        """Return the answers that cost no regret under any of these losses."""
+        return [own for own in range(len(SETS)) if not any(self.regret(n, own) for n in losses)]
+
 
 def decide(counts: Sequence[int]) -> Decisions:
     """Find the best answer under each loss. There must be a plot."""

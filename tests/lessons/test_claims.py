@@ -1,11 +1,12 @@
 """What each lesson says about its own example, for every seed that a student can pick."""
 
 import re
+from itertools import combinations as subsets
 from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from mlcore import GCClassifier
@@ -300,3 +301,35 @@ class TestLosses:
         counts[favourite] = sum(counts) + 1
         hamming, subset, _, greedy = self.answers(counts)
         assert hamming == subset == greedy == favourite
+
+    @given(st.tuples(*[st.integers(0, 3)] * 8).filter(any))
+    @example(losses.EXAMPLES["Independent"])
+    @example(losses.EXAMPLES["Three ways"])
+    @example(losses.EXAMPLES["A clear favourite"])
+    @example((1, 3, 1, 1, 0, 0, 6, 0))
+    def test_losses_are_said_to_agree_just_when_they_share_a_best_answer(self, counts):
+        expected = losses.decide(counts).expected.values()
+        best = {
+            name: set(np.flatnonzero(np.isclose(own, own.min())))
+            for name, own in zip(("Hamming loss", "subset loss", "F1"), expected, strict=True)
+        }
+
+        def words(answers):
+            plants = " + ".join(np.compress(losses.SETS[min(answers)], garden.PLANTS)) or "nothing"
+            return re.escape(plants) + (r" \(tied" if len(answers) > 1 else "[.,;]")
+
+        said = verdict("losses", counts=counts)
+        if common := set.intersection(*best.values()):
+            assert re.search(f"best for all three losses: {words(common)}", said)
+            return
+        pairs = {(a, b): best[a] & best[b] for a, b in subsets(best, 2) if best[a] & best[b]}
+        assert said.count("agree") == len(pairs)
+        for (one, other), shared in pairs.items():
+            assert re.search(f"{one} and {other} agree: both ask for {words(shared)}", said)
+        for name in best.keys() - {name for pair in pairs for name in pair}:
+            assert re.search(f"{name} (asks )?for {words(best[name])}", said)
+
+    def test_the_walk_says_when_there_is_a_tie(self):
+        assert "It is a tie" in verdict("losses", counts=(1, 0, 0, 0, 1, 0, 0, 0), walk=1)
+        assert "tie" not in verdict("losses", walk=1)
+        assert "missed a commoner" in verdict("losses", counts=(2, 2, 2, 1, 3, 0, 3, 0), walk=3)

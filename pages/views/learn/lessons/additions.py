@@ -29,6 +29,11 @@ _CSS = """<style>
 [aria-checked="true"] .switch { background: var(--accent); }
 [aria-checked="true"] .switch::before { margin-left: 0.9em; }
 .maps { display: grid; grid-template-columns: auto auto; gap: 0.5em 1em; }
+@container (max-width: 620px) {
+  .rung { grid-template-columns: 2.3em 11.5em 1fr 2.6em 4.4em; width: 28.5em; height: 2.7em; }
+  .maps { grid-template-columns: repeat(4, 1fr); column-gap: 0.4em; }
+  .maps .map { font-size: 0.68em; }
+}
 </style>"""
 _DEEDS = {
     "final_selection": "keeps only the rules that help the whole set",

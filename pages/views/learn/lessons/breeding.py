@@ -23,7 +23,7 @@ from pages.views.learn.lessons.genes import symbol_text
 
 _CSS = """<style>
 .family { display: grid; grid-template-columns: 1fr 1fr; gap: 0.35em 0.8em; }
-.family > p { grid-column: span 2; margin: 0; text-align: center; }
+.family > p { grid-column: 1 / -1; margin: 0; text-align: center; }
 .card { display: grid; grid-template-columns: 1fr auto; gap: 0.6em; align-items: center;
   padding: 0.5em 0.6em; border: 1px solid var(--line); border-radius: 0.6em; height: 10.4em; }
 .genome { display: grid; grid-template-columns: repeat(5, 2.2em) repeat(3, 3.75em); gap: 0.2em;
@@ -32,6 +32,11 @@ _CSS = """<style>
 .card .rule { font-size: 0.9em; height: 2.6em; align-content: center; }
 .tally { display: flex; gap: 2px; flex: 1; line-height: 1.7; }
 .tally span { text-align: center; min-width: max-content; padding: 0 0.4em; border-radius: 0.3em; }
+@container (max-width: 620px) {
+  .family { grid-template-columns: 1fr; }
+  .card { height: auto; }
+  .tally { flex-basis: 100%; }
+}
 </style>"""
 _DEEDS = {
     "crossover": "the parents swap the end of one gene's head",
@@ -60,7 +65,7 @@ def draw(operator: str, luck: int) -> Picture:
         if share
     )
     tally = div(
-        "row", small(f"Of {2 * N_PAIRS} such children"), div("tally", shares), style="gap: 0.8em"
+        "row", small(f"Of {2 * N_PAIRS} such children"), div("tally", shares), style="--gap: 0.8em"
     )
     return Picture(_CSS + cards + tally, "<br>".join(_fate(*couple) for couple in couples))
 

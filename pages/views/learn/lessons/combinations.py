@@ -29,6 +29,9 @@ _CSS = """<style>
 .coins { display: grid; grid-template-columns: repeat(4, 1fr); gap: 0.25em; }
 .coins i { height: 1.3em; border-radius: 0.3em; box-shadow: inset 0 0 0 1px var(--line); }
 .coins .spent { background: var(--faint); }
+@container (max-width: 620px) {
+  .side { width: 100%; height: auto; }
+}
 </style>"""
 _LEARNERS = {
     "single": ("GC-1", "a rule names one plant"),
@@ -40,7 +43,7 @@ _OFFSETS = ((0, -0.19), (-0.2, 0.16), (0.2, 0.16))
 def draw(beds: str, budget: int, luck: int) -> Picture:
     results = {kind: learn(beds, kind, budget, luck) for kind in _LEARNERS}
     sides = (_side(*_LEARNERS[kind], result, budget) for kind, result in results.items())
-    return Picture(_CSS + div("row", sides, style="gap: 1em"), _verdict(*results.values()))
+    return Picture(_CSS + div("row", sides, style="--gap: 1em"), _verdict(*results.values()))
 
 
 def _side(name: str, note: str, result: Result, budget: int) -> str:
@@ -61,7 +64,7 @@ def _side(name: str, note: str, result: Result, budget: int) -> str:
     return div(
         "side stack",
         heading(name, note),
-        div("row", plots, figures, style="gap: 1em"),
+        div("row", plots, figures, style="--gap: 1em"),
         (tag("p", "", rule_words(rule.body, rule.labels)) for rule in rules),
     )
 

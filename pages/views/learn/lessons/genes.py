@@ -26,17 +26,26 @@ from pages.views.learn.drawing import (
 from pages.views.learn.lesson import Control, Lesson, Picture
 
 _CSS = """<style>
-.gene { display: grid; gap: 0.2em; grid-template-columns: repeat(9, 3.45em) repeat(5, 4.6em);
-  justify-content: center; }
+.gene { display: grid; gap: 0.2em; grid-template-columns: repeat(9, 3.45em); }
+.gene + .gene { grid-template-columns: repeat(5, 4.6em); }
+.gene h4 { grid-column: 1 / -1; }
 .gene select { height: 2.4em; appearance: none; }
 .gene .under { border-top: 2px solid var(--line); text-align: center; white-space: nowrap; }
 .gene .now { border-color: var(--accent); color: inherit; font-weight: bold; }
+.tree { width: 35em; height: 13.2em; }
 .tree line { stroke: var(--faint); stroke-width: 1.5; }
 .tree rect { stroke-width: 1.5; stroke: #0072B2;
   fill: color-mix(in srgb, #0072B2 22%, var(--paper)); }
 .tree .leaf { stroke: #E69F00; fill: color-mix(in srgb, #E69F00 25%, var(--paper)); }
 .tree .waiting { stroke: var(--faint); stroke-dasharray: 3 3; fill: var(--paper); }
 .texts { display: grid; grid-template-columns: 5.5em 1fr; gap: 0.15em; align-items: baseline; }
+@container (max-width: 620px) {
+  .gene, .gene + .gene { width: 100%; }
+  .gene { grid-template-columns: repeat(9, minmax(0, 1fr)); }
+  .gene + .gene { grid-template-columns: repeat(5, 1fr); }
+  .gene select { height: 2.8em; }
+  .tree { width: 28em; height: 11em; }
+}
 </style>"""
 _WIDTH, _HEIGHT = 520, 200
 
@@ -45,28 +54,25 @@ def draw(gene: tuple[int, ...]) -> Picture:
     (decoded,), rule, cover = genes.read_gene(gene)
     nodes, silent = genes.nodes(decoded), genes.silent(decoded)
     n_levels, written = nodes[-1].level + 1, nodes[0].expression
-    strip = div(
+    symbols = [_symbol(place, own, silent[place]) for place, own in enumerate(gene)]
+    head = div(
         "gene",
-        div("", heading("Head", "click a symbol to change it"), style="grid-column: span 9"),
-        div("", heading("Tail", "what to compare"), style="grid-column: span 5"),
-        (_symbol(place, own, silent[place]) for place, own in enumerate(gene)),
+        heading("Head", "click a symbol to change it"),
+        symbols[:HEAD_LENGTH],
         div("", data_slot="levels", style="display: contents"),
     )
-    tree = tag(
-        "svg",
-        "tree",
-        data_slot="tree",
-        viewBox=f"0 0 {_WIDTH} {_HEIGHT}",
-        style="width: 35em; height: 13.2em",
-    )
+    n_read = _size(written)
+    uses = [("read in turn", n_read, False), ("silent", len(gene) - HEAD_LENGTH - n_read, False)]
+    tail = div("gene", heading("Tail", "what to compare"), symbols[HEAD_LENGTH:], _captions(uses))
+    tree = tag("svg", "tree", data_slot="tree", viewBox=f"0 0 {_WIDTH} {_HEIGHT}")
     plots = garden_map(
         12.4, "The plots that meet the rule", tiles(cover, colour(SUNFLOWER), gap=0.12)
     )
-    html = strip + div(
+    html = div("row", head, tail, style="--gap: 0.2em") + div(
         "row",
         div("stack", tree, player(n_levels, "Level")),
         div("stack", small(f"{cover.sum()} of {len(cover)} plots meet the rule"), plots),
-        style="gap: 4em",
+        style="--gap: 4em",
     )
     html += div(
         "texts",
@@ -102,12 +108,13 @@ def _symbol(place: int, symbol: int, is_silent: bool) -> str:
 
 
 def _levels(nodes: Sequence[Node], now: int) -> str:
-    """Say beneath the gene what each stretch of it is for."""
     sizes = Counter(node.level for node in nodes)
-    n_leaves = sum(isinstance(node.expression, Condition) for node in nodes)
     stretches = [(f"level {level + 1}", size, level == now) for level, size in sizes.items()]
-    stretches += [("silent", HEAD_LENGTH - len(nodes), False), ("read in turn", n_leaves, False)]
-    stretches += [("silent", len(ALLOWED) - HEAD_LENGTH - n_leaves, False)]
+    return _captions([*stretches, ("silent", HEAD_LENGTH - len(nodes), False)])
+
+
+def _captions(stretches: Sequence[tuple[str, int, bool]]) -> str:
+    """Say beneath the gene what each stretch of it is for."""
     return "".join(
         tag("small", "under" + " now" * is_now, text, style=f"grid-column: span {size}")
         for text, size, is_now in stretches

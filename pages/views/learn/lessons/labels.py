@@ -17,7 +17,16 @@ _CSS = """<style>
 .cell { height: 100%; display: grid; place-items: center; border-radius: 0.4em; position: relative;
   background: var(--wash); }
 button.cell { box-shadow: inset 0 0 0 1px var(--line); }
+.stack.judges { width: 16em; gap: 0.5em; }
 .cell sup { position: absolute; top: 0; right: 0.25em; color: var(--bad); font-weight: bold; }
+@container (max-width: 620px) {
+  .plots { gap: 0.15em; grid-template-columns: 2.5em repeat(4, 3em); }
+  .guess .plots { grid-template-columns: 0 repeat(4, 3em); }
+  .guess .plots > :nth-child(5n + 1) { font-size: 0; }
+  .plots > small { font-size: 0.7em; }
+  .stack.judges { width: 100%; display: grid; grid-template-columns: 1fr 1fr; column-gap: 1em; }
+  .judges h4 { grid-column: span 2; }
+}
 </style>"""
 _ALARM, _MISS = "background: #D55E0030", "border: 2px dashed var(--bad); box-shadow: none"
 _MEANINGS = {
@@ -42,13 +51,13 @@ def draw(guess: tuple[int, ...]) -> Picture:
         "row",
         div("stack", heading("What really grows"), _grid(truth), small("&nbsp;")),
         div(
-            "stack",
+            "stack guess",
             heading("Your guess", "click a square"),
             _grid(guessed),
             keys({"✕ false alarm": _ALARM, "missed": _MISS}),
         ),
-        div("stack", heading("Six judges"), meters, style="width: 16em; gap: 0.5em"),
-        style="gap: 1em; align-items: start; justify-content: space-between",
+        div("stack judges", heading("Six judges"), meters),
+        style="--gap: 1em; align-items: start; justify-content: space-between",
     )
     return Picture(_CSS + html, _verdict(int((TRUTH.ravel() != guess).sum()), scores))
 

@@ -1,5 +1,7 @@
 """Lesson 8: the best answer depends on the loss."""
 
+from itertools import combinations
+
 import numpy as np
 
 from mlcore.lessons.garden import PLANTS
@@ -13,6 +15,7 @@ _CSS = """<style>
   column-gap: 0.2em; align-items: center; justify-content: center; text-align: center; }
 .answers .flower { width: 1.35em; height: 1.35em; }
 .answers h4 .flower { width: 1em; height: 1em; }
+.questions { display: grid; grid-template-columns: repeat(3, 1fr); margin: 0 -1.4em 0 2.2em; }
 .chain { grid-row: 2 / span 8; width: 20em; height: 22em; }
 .chain path { fill: none; stroke: var(--line); }
 .chain .walked { stroke: var(--bad); }
@@ -24,6 +27,13 @@ _CSS = """<style>
 .loss.rival { color: inherit; background: var(--wash); }
 .loss.best { color: inherit; font-weight: bold; background: #009E7345; }
 .loss small { color: var(--bad); font-weight: 600; }
+@container (max-width: 620px) {
+  .answers { grid-template: auto auto auto repeat(8, 2.9em) / 4.2em 7.2em repeat(3, 1fr); }
+  .questions, .chain { grid-area: auto / 1 / auto / -1; order: -1; justify-self: center; }
+  .questions { width: 19.2em; margin: 0 0 0 3.6em; }
+  .count button { width: 2.6em; height: 2.6em; }
+  .loss { line-height: 1.1; height: 2.6em; align-content: center; }
+}
 </style>"""
 _PLANTS = PLANTS[: SETS.shape[1]]
 _JUDGES = {
@@ -31,14 +41,15 @@ _JUDGES = {
     "subset": ("Subset loss", "not exactly right"),
     "example_f1": ("1 − F1", "poor overlap"),
 }
+_NAMES = {"hamming": "Hamming loss", "subset": "subset loss", "example_f1": "F1"}
 _MOST_PLOTS = 9
 _ROW, _LEVEL = 41.25, 96
 
 
 def draw(counts: tuple[int, ...], walk: int) -> Picture:
     decisions = decide(counts) if any(counts) else None
-    questions = (tag("small", "", f"{named(plant)}?", style="flex: 1") for plant in _PLANTS)
-    cells = [div("row", questions, style="gap: 0; margin: 0 -1.4em 0 2.2em"), "<b>Answer</b>"]
+    questions = (small(f"{named(plant)}?") for plant in _PLANTS)
+    cells = [div("questions", questions), "<b>Answer</b>"]
     cells += [
         div("", f"<b>{title}</b><br>", small(note))
         for title, note in (("Plots", "that grew just this"), *_JUDGES.values())
@@ -79,8 +90,8 @@ def _loss(decisions: Decisions, loss: str, answer: int) -> str:
     figure, regret = f"{decisions.expected[loss][answer]:.2f}", decisions.regret(loss, answer)
     if not regret:
         return div("loss best", f"{figure} ★ best")
-    if answer in decisions.best.values():
-        return div("loss rival", figure, " ", small(f"+{regret:.2f}"))
+    if any(answer in decisions.best_for(own) for own in LOSSES):
+        return div("loss rival", figure, " ", small(f"+{regret:.{2 if regret > 0.005 else 3}f}"))
     return div("loss", figure)
 
 
@@ -115,30 +126,53 @@ def _chain(counts: tuple[int, ...], greedy: int, walk: int) -> str:
 
 
 def _verdict(decisions: Decisions) -> str:
-    for answer in range(len(SETS)):
-        if not any(decisions.regret(loss, answer) for loss in LOSSES):
-            return f"Here one answer is the best for all three losses: <b>{_words(answer)}</b>."
-    hamming, subset, f1 = (f"<b>{_words(decisions.best[loss])}</b>" for loss in LOSSES)
-    return (
-        f"The same plots, yet Hamming loss asks for {hamming}, subset loss for {subset}, and F1 "
-        f"for {f1}. A figure with + is the <b>regret</b>: what it costs to follow another judge."
+    """Losses agree if some answer is a best one for each. With ties, several pairs may."""
+    if common := decisions.best_for(*LOSSES):
+        return f"Here one answer is the best for all three losses: {_choice(common)}."
+    pairs = {own: best for own in combinations(LOSSES, 2) if (best := decisions.best_for(*own))}
+    agreements = "; ".join(
+        f"{_NAMES[one]} and {_NAMES[other]} agree: both ask for {_choice(best)}"
+        for (one, other), best in pairs.items()
     )
+    alone = [loss for loss in LOSSES if not any(loss in pair for pair in pairs)]
+    if not pairs:
+        hamming, subset, f1 = (_choice(decisions.best_for(loss)) for loss in LOSSES)
+        finding = (
+            f"The same plots, yet Hamming loss asks for {hamming}, subset loss for {subset}, and "
+            f"F1 for {f1}"
+        )
+    elif alone:
+        wish = _choice(decisions.best_for(*alone))
+        finding = f"Here {agreements}. But {_NAMES[alone[0]]} asks for {wish}"
+    else:
+        finding = f"Here {agreements}. No answer suits all three"
+    return (
+        f"{finding}. A figure with + is the <b>regret</b>: what it costs to follow another judge."
+    )
+
+
+def _choice(tied: list[int]) -> str:
+    others = f" (tied with {counted(len(tied) - 1, 'other')})" * (len(tied) > 1)
+    return f"<b>{_words(tied[0])}</b>{others}"
 
 
 def _walk(counts: tuple[int, ...], decisions: Decisions, walk: int) -> str:
     greedy, mode = decisions.greedy, decisions.best["subset"]
     if walk < len(_PLANTS):
         branch, sizes = greedy >> len(_PLANTS) - walk, _branches(counts, walk - 1)
+        reason = "The greedy walker never takes the thinner branch, so it"
+        if sizes[branch] == sizes[branch ^ 1]:
+            reason = "It is a tie, so either branch would do. The greedy walker"
         return (
-            f"{named(_PLANTS[walk - 1])}? The greedy walker never takes the thinner branch, so it "
-            f"says <b>{'yes' if branch % 2 else 'no'}</b>, by {counted(sizes[branch], 'plot')} to "
-            f"{sizes[branch ^ 1]}. It will not look back."
+            f"{named(_PLANTS[walk - 1])}? {reason} says <b>{'yes' if branch % 2 else 'no'}</b>, by "
+            f"{counted(sizes[branch], 'plot')} to {sizes[branch ^ 1]}. It will not look back."
         )
     end = f"The greedy walk ends at <b>{_words(greedy)}</b> ({counted(counts[greedy], 'plot')})."
     if counts[greedy] == counts[mode]:
         return f"{end} No answer is more common, so this time greed was good enough."
+    which = "the commonest" if counts.count(counts[mode]) == 1 else "a commoner"
     return (
-        f"{end} It <b>missed</b> the commonest answer, {_words(mode)}, which has {counts[mode]}: "
+        f"{end} It <b>missed</b> {which} answer, {_words(mode)}, which has {counts[mode]}: "
         "that lay behind a branch that looked no better."
     )
 

@@ -48,7 +48,7 @@ def draw(noise: int, budget: int, luck: int) -> Picture:
             _chart(by_budget, budget),
             style="width: 27em; gap: 0.9em",
         ),
-        style="gap: 3.5em",
+        style="--gap: 3.5em",
     )
     frames = [_frame(generation, fit) for generation, fit in enumerate(by_generation)]
     return Picture(html, _verdict(by_budget[budget], by_budget), frames)

@@ -31,6 +31,11 @@ _CSS = """<style>
 .game .figure { font-size: 1.4em; }
 .coin { width: 2.6em; height: 2.6em; border-radius: 50%; align-content: center; color: #5c4000;
   background: #F5C542; box-shadow: inset 0 0 0 0.22em #C98F00; font-size: 1.1em; }
+@container (max-width: 620px) {
+  .game { grid-template: auto repeat(3, 4em) / 2.4em repeat(4, 3.1em) repeat(3, 1fr); gap: 0.2em; }
+  .game .figure { font-size: 1.15em; }
+  .coin { font-size: 0.95em; }
+}
 </style>"""
 _COVERED = "background: color-mix(in srgb, var(--accent) 28%, transparent)"
 _RULES = "ABC"
@@ -100,7 +105,7 @@ def _runs(seed: int) -> Picture:
                 "row",
                 garden_map(17, f"The best rules {side} tokens", tag("g", data_slot=side), beds),
                 div("stack", data_slot=f"{side}-figures", style="width: 8em"),
-                style="gap: 0.8em",
+                style="--gap: 0.8em",
             ),
         )
         for side in runs
@@ -109,7 +114,7 @@ def _runs(seed: int) -> Picture:
     for side, run in runs.items():
         for frame, champions in zip(frames, run, strict=True):
             frame[side], frame[f"{side}-figures"] = _champions(champions)
-    html = div("row", panels, style="gap: 2.4em") + "<br>" + player(len(frames), "Generation")
+    html = div("row", panels, style="--gap: 2.4em") + "<br>" + player(len(frames), "Generation")
     kept, lost = (run[-1].fitness[list(BEDS).index(RARE)] for run in runs.values())
     verdict = (
         f"In the end, the best rule for the rare {named(RARE)} has a fitness of <b>{kept:.2f}</b> "

@@ -23,7 +23,7 @@ def _plotly_js() -> bytes:
 
 
 ROUTE = Route(
-    f"/{_SCRIPT}",
+    f"/{{base:path}}{_SCRIPT}",  # Streamlit puts no base path before a route of ours.
     lambda _: Response(_plotly_js(), 200, {"Cache-Control": "max-age=31536000"}, "text/javascript"),
 )
 """Serves plotly's script once, so that no tick carries it and no network is needed."""
@@ -36,17 +36,28 @@ _component = st.components.v2.component(
 )
 
 
+def load_script() -> None:
+    """Have the browser fetch plotly's script now, so that a first chart need not wait for it."""
+    _component(data={"script": _SCRIPT}, key="chart-script")
+
+
 def show(chart: Figure, key: str, clickable: bool = False) -> Any:
     """Draw a chart, and return the `customdata` of a point that has just been clicked."""
-    data = {"figure": json.dumps(chart), "script": f"/{_SCRIPT}", "clickable": clickable}
+    data = {"figure": json.dumps(chart), "script": _SCRIPT, "clickable": clickable}
     return _component(data=data, key=key, on_clicked_change=lambda: None).clicked
 
 
-def figure(traces: Sequence[Any], height: int, top: int = 44, **layout: Any) -> Figure:
-    """Return a chart that suits both themes."""
+def figure(
+    traces: Sequence[Any], height: int, top: int = 44, narrow: int = 800, **layout: Any
+) -> Figure:
+    """Return a chart that suits both themes.
+
+    In under `narrow` pixels its panels are stacked, and its legend goes below. For that, the first
+    annotations must be the panels' headings, in order.
+    """
     plain = {"paper_bgcolor": "rgba(0,0,0,0)", "plot_bgcolor": "rgba(0,0,0,0)", "showlegend": False}
     frame = {"height": height, "margin": {"l": 40, "r": 8, "t": top, "b": 40}}
-    return {"data": traces, "layout": plain | frame | layout}
+    return {"data": traces, "layout": plain | frame | {"meta": {"narrow": narrow}} | layout}
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:

@@ -34,7 +34,7 @@ def score_by_size(rows: pd.DataFrame, measure: str) -> Figure:
     along = axis("Size of the model", type="log", dtick=1, tickformat=",")
     height = max(300, 20 * len(rows) + 40)
     up = axis(MEASURES[measure].title)
-    return figure(traces, height, top=8, xaxis=along, yaxis=up, showlegend=True)
+    return figure(traces, height, top=8, narrow=500, xaxis=along, yaxis=up, showlegend=True)
 
 
 def critical_difference(ranking: Ranking) -> Figure:

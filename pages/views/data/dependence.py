@@ -1,11 +1,12 @@
 """Which labels go together: over the whole set, and given the features."""
 
+import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
 from mlcore.data import statistics
 from mlcore.data.dataset import Dataset
-from mlcore.evaluation.dependence import WEAKEST_LINK, Dependence, label_dependence
+from mlcore.evaluation.dependence import WEAKEST_LINK, Dependence, Links, label_dependence
 from mlcore.support.errors import DataError
 from pages.ui import lesson_links, style
 from pages.views.data import label_grid, overview
@@ -17,6 +18,7 @@ _SHADES = [
     (0.55, "rgba(40, 130, 200, 0.1)"),
     (1, "rgba(40, 130, 200, 0.85)"),
 ]
+_KEY = '<span style="color:#2882C8">■</span> together   <span style="color:#E68200">■</span> apart'
 _METHOD = (
     "**Over the whole set** is the correlation of two labels: blue if they come together, orange "
     "if they avoid each other.\n\n**Given the features** is the correlation of their errors under "
@@ -38,7 +40,13 @@ def show(data: Dataset) -> None:
         else:
             method = _METHOD.format(rows=found.n_rows)
             st.markdown(found.advice, help=method + lesson_links.link("losses"))
-            style.chart(_chart(found, labels))
+            charts = {
+                "Over the whole set": found.overall,
+                "Given the features": found.given_features,
+            }
+            for column, (title, links) in zip(st.columns(2), charts.items(), strict=True):
+                with column:
+                    style.chart(_chart(title, links, labels))
 
 
 def _measured(data: Dataset, labels: list[str]) -> Dependence:
@@ -50,17 +58,18 @@ def _measured(data: Dataset, labels: list[str]) -> Dependence:
     return found
 
 
-def _chart(found: Dependence, labels: list[str]) -> go.Figure:
-    figure, hover = go.Figure(), "%{y} and %{x}: %{z:.2f}<extra></extra>"
-    for axis, (values, clear) in {"x": found.overall, "x2": found.given_features}.items():
-        texts = values.map(lambda value: f"{value:.2f}".replace("0.", ".")).where(clear, "")
-        label_grid.add(figure, axis, values, texts, coloraxis="coloraxis", hovertemplate=hover)
-    figure.update_traces(textfont_size=11, selector={"mode": "text"})
-    bar = {
-        "thickness": 10,
-        "tickvals": (-0.9, 0, 0.9),
-        "ticktext": ("apart", "no link", "together"),
-    }
-    figure.update_coloraxes(colorscale=_SHADES, cmin=-1, cmax=1, colorbar=bar)
-    panels = {"Over the whole set": (0, 0.48), "Given the features": (0.52, 1)}
-    return label_grid.lay_out(figure, labels, panels, 310)
+def _chart(title: str, links: Links, labels: list[str]) -> go.Figure:
+    values = links.correlation.to_numpy()
+    texts = np.char.replace(np.char.mod("%.2f", values), "0.", ".")
+    figure = label_grid.rows(title, labels, 310)
+    figure.update_layout(title_subtitle={"text": _KEY, "font_size": 12}, margin_t=54)
+    return label_grid.add_pairs(
+        figure,
+        labels,
+        values,
+        np.where(links.clear, texts, ""),
+        zmin=-1,
+        zmax=1,
+        colorscale=_SHADES,
+        hovertemplate="%{y} and %{x}: %{z:.2f}<extra></extra>",
+    )

@@ -45,7 +45,11 @@ def labels(data: Dataset) -> None:
         ):
             st.markdown(figure, help=meaning, width="content")
         charted = pick_labels(frequencies, "charted")
-    style.chart(_label_chart(data, frequencies.loc[charted]))
+    each, both = st.columns([2, 3])
+    with each:
+        style.chart(_frequency_chart(data, frequencies.loc[charted]))
+    with both:
+        style.chart(_pair_chart(data, charted))
 
 
 def pick_labels(frequencies: pd.DataFrame, key: str) -> list[str]:
@@ -98,12 +102,9 @@ def columns(data: Dataset) -> None:
     label_list.dataframe(statistics.label_frequencies(data), column_config={"share": _SHARE})
 
 
-def _label_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
-    """Bars of frequencies and a grid of pairs, which share a row for each label."""
+def _frequency_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
     chosen = list(frequencies.index)
-    pairs = statistics.co_occurrence(replace(data, Y=data.Y[chosen][data.labelled]))
-    figure = go.Figure()
-    figure.add_bar(
+    figure = label_grid.rows("Rows with each label", chosen, 370).add_bar(
         x=frequencies["rows"],
         y=[safe_text.chart_text(name) for name in chosen],
         orientation="h",
@@ -114,17 +115,19 @@ def _label_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
         cliponaxis=False,
         hovertemplate="%{y}: %{x:,} rows<extra></extra>",
     )
-    label_grid.add(
-        figure,
-        "x2",
+    figure.update_xaxes(visible=False, range=(0, frequencies["rows"].max() or 1))
+    return figure.update_layout(margin_r=85, margin_b=40)  # Room for the bars' texts.
+
+
+def _pair_chart(data: Dataset, chosen: list[str]) -> go.Figure:
+    pairs = statistics.co_occurrence(replace(data, Y=data.Y[chosen][data.labelled])).to_numpy()
+    return label_grid.add_pairs(
+        label_grid.rows("Rows with both labels", chosen, 370),
+        chosen,
         pairs,
         pairs.astype(str),
         zmin=0,
         zmax=max(1, np.triu(pairs, 1).max()),
         colorscale=style.SHADES,
-        showscale=False,
         hovertemplate="%{y} and %{x}: %{z:,} rows<extra></extra>",
     )
-    figure.update_layout(xaxis={"visible": False, "range": (0, frequencies["rows"].max() or 1)})
-    panels = {"Rows with each label": (0, 0.3), "Rows with both labels": (0.42, 1)}
-    return label_grid.lay_out(figure, chosen, panels, 370)

@@ -118,4 +118,5 @@ def _ticks(names: Sequence[str], downwards: bool = False) -> dict:
         "ticktext": names,
         "range": ends[::-1] if downwards else ends,
         "zeroline": False,
+        "ticklabeloverflow": "allow",  # The margin then grows, where a name would be hidden.
     }

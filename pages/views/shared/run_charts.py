@@ -60,7 +60,7 @@ def progress(
             dotted = {"mode": "lines", "line": {"color": style.BASELINE, "dash": "dot"}}
             traces.append(on_axes | dotted | reference)
             keys.append((reference["name"], style.BASELINE))
-        layout["annotations"].append(heading(title, keys, left, bottom + 0.4))
+        layout["annotations"].insert(place, heading(title, keys, left, bottom + 0.4))
         layout[f"xaxis{own}"] = axis(
             "" if bottom else "generation",
             domain=(left, left + 0.45),
@@ -73,7 +73,7 @@ def progress(
             rangemode="tozero" if place else "normal",
         )
         _mark(layout, record, viewed, own)
-    return figure(traces, height, uirevision=record.created.isoformat(), **layout)
+    return figure(traces, height, narrow=470, uirevision=record.created.isoformat(), **layout)
 
 
 def _reference(record: Record, place: int) -> dict[str, Any] | None:

@@ -5,10 +5,11 @@ from contextlib import asynccontextmanager
 
 import streamlit as st
 from starlette.middleware import Middleware
+from streamlit import net_util
 
 from mlcore.runs import warmup
 from pages.state import visitors
-from pages.ui import live_chart
+from pages.ui import browser_history, live_chart
 from pages.views.shared import status_line
 
 
@@ -27,10 +28,14 @@ def main() -> None:
         position="top",
     )
     status_line.around(page.run, is_lesson=page.url_path == "learn")
+    if page.url_path == "evolve":
+        live_chart.load_script()
 
 
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
+    # Given a WebSocket of unknown origin, Streamlit would ask the internet for our own addresses.
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     warmup.start()
     yield
 
@@ -39,5 +44,5 @@ app = st.App(
     main,
     lifespan=lifespan,
     routes=[live_chart.ROUTE],
-    middleware=[Middleware(visitors.give_cookies)],
+    middleware=[Middleware(visitors.give_cookies), Middleware(browser_history.add_script)],
 )

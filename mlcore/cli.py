@@ -53,6 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--port", type=int, metavar="N", help="the dashboard's port (8501, or else a free one)")
     add("--host", metavar="H", help="serve many visitors, each with runs of their own, from here")
+    add("--base-path", metavar="PATH", help="serve under a path, such as /rules, behind a proxy")
     add("--no-browser", action="store_true", help="don't open the dashboard in a browser")
     add("--home", metavar="DIR", help="where runs are kept (your data folder)")
     add("--data-dir", metavar="DIR", help="a folder of data files to offer on the Data page")

@@ -1,6 +1,7 @@
 """Starting the dashboard's server, and a browser on it."""
 
 import os
+import re
 import socket
 import threading
 import time
@@ -12,6 +13,7 @@ from pathlib import Path
 from mlcore.data.samples import DASHBOARD_ROOT
 from mlcore.runs.home import claim, home_folder
 from mlcore.support.errors import DataError
+from mlcore.support.messages import quoted
 
 USUAL_PORT = 8501
 SHARED_UPLOAD_MEGABYTES = 50
@@ -34,11 +36,13 @@ def serve(arguments: Namespace) -> None:
     else:
         os.environ["RULESCOPE_SHARED"] = "1"
         os.environ.setdefault("STREAMLIT_SERVER_MAX_UPLOAD_SIZE", str(SHARED_UPLOAD_MEGABYTES))
-    announcement = local, port, not arguments.no_browser
+    base = _base_path(arguments.base_path)
+    announcement = local, port, base, not arguments.no_browser
     threading.Thread(target=_announce, args=announcement, daemon=True).start()
     options = {
         "server.address": host,
         "server.port": port,
+        "server.baseUrlPath": base,
         "server.headless": True,
         # Streamlit's own welcome may look up this machine's external address.
         "logger.hideWelcomeMessage": True,
@@ -59,6 +63,15 @@ def _offer_folders(home: str | None, data_dir: str | None) -> None:
     claim(home_folder())
 
 
+def _base_path(given: str | None) -> str:
+    """Return a path such as /rules, or nothing for the root."""
+    path = os.environ.get("STREAMLIT_SERVER_BASE_URL_PATH", "") if given is None else given
+    path = f"/{path.strip('/')}".rstrip("/")
+    if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", path, re.ASCII):
+        raise DataError(f"--base-path must be a plain path, such as /rules, not {quoted(path)}.")
+    return path
+
+
 def _free_port(host: str, port: int) -> int:
     """Check that the port can be listened on. For 0, find one that can."""
     if not 0 <= port < 2**16:
@@ -74,12 +87,12 @@ def _free_port(host: str, port: int) -> int:
         ) from error
 
 
-def _announce(host: str, port: int, open_browser: bool) -> None:
+def _announce(host: str, port: int, base: str, open_browser: bool) -> None:
     while True:
         with suppress(OSError), socket.create_connection((host, port)):
             break
         time.sleep(0.1)
-    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    url = f"http://[{host}]:{port}{base}" if ":" in host else f"http://{host}:{port}{base}"
     print(f"rulescope is at {url} (Ctrl+C stops it)", flush=True)
     if open_browser:
         webbrowser.open(url)

@@ -37,7 +37,8 @@ def give_cookies(app: ASGIApp) -> ASGIApp:
     async def respond(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
-                cookie = f"{COOKIE}={_token(request.cookies)}; Max-Age={_LIFETIME}; Path=/"
+                base = st.get_option("server.baseUrlPath").strip("/")
+                cookie = f"{COOKIE}={_token(request.cookies)}; Max-Age={_LIFETIME}; Path=/{base}"
                 flags = "; HttpOnly; SameSite=Lax" + "; Secure" * (scope["scheme"] == "https")
                 MutableHeaders(scope=message).append("set-cookie", cookie + flags)
             await send(message)

@@ -19,8 +19,10 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def running_server(home: Path | str, *flags: str, port: int = 0) -> Iterator[Server]:
-    launch = "import sys, mlcore.cli; sys.exit(mlcore.cli.main())"
+def running_server(
+    home: Path | str, *flags: str, port: int = 0, prelude: str = ""
+) -> Iterator[Server]:
+    launch = f"{prelude}\nimport sys, mlcore.cli; sys.exit(mlcore.cli.main())"
     words = ["--port", str(port), "--no-browser", "--home", str(home), *flags]
     with subprocess.Popen(
         [sys.executable, "-c", launch, *words], cwd=ROOT, stdout=subprocess.PIPE, text=True

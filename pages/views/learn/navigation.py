@@ -6,6 +6,7 @@ import streamlit as st
 
 from mlcore.support.errors import DataError
 from pages.state import session
+from pages.ui import browser_history
 from pages.views.learn.catalogue import LESSONS
 from pages.views.learn.lesson import Control, Lesson, Picture
 
@@ -19,12 +20,16 @@ NAMES = {control.name for lesson in LESSONS.values() for control in lesson.contr
 
 
 def current() -> tuple[Lesson, dict[str, Any]]:
-    """Return the open lesson, and its controls' values. At first, they are those of the address."""
-    if "lesson_values" not in st.session_state:
+    """Return the open lesson, and its controls' values.
+
+    At first, and after Back or Forward, they are those of the address.
+    """
+    if is_first := "lesson_values" not in st.session_state:
         st.session_state.lesson_values = {
             key: {control.name: control.default for control in lesson.controls}
             for key, lesson in LESSONS.items()
         }
+    if is_first or browser_history.has_moved():
         st.session_state.open_lesson = key = _given(CHOICE)
         st.session_state.lesson_values[key] = {c.name: _given(c) for c in LESSONS[key].controls}
     key = st.session_state.open_lesson

@@ -1,0 +1,11 @@
+// Streamlit makes a step of history of each change to the address. Only another page or another
+// lesson deserves one: otherwise Back would have to pass every click on a control.
+{
+  const push = history.pushState.bind(history);
+  history.pushState = (state, title, address) => {
+    const [from, to] = [location.href, address].map((own) => new URL(own, location.href));
+    const [left, opened] = [from, to].map((own) => own.searchParams.get("lesson"));
+    if (from.pathname !== to.pathname || (left && opened && left !== opened)) push(state, title, to);
+    else history.replaceState(state, title, to);
+  };
+}

@@ -1,0 +1,141 @@
+"""Back and Forward, a proxy with a base path, and a server that keeps to itself."""
+
+import http.client
+import os
+import re
+import shutil
+import socket
+import subprocess
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.serving import ROOT, running_server
+from tests.browser.steps import download, listed_runs, press, settle, status, upload
+
+# Streamlit's look-ups of the machine's addresses are replaced, so that they can only leave a note.
+NOTED_LOOK_UPS = """
+from pathlib import Path
+from streamlit import net_util
+net_util.get_external_ip = net_util.get_internal_ip = Path({note!r}).touch
+"""
+
+
+def says(page, text):
+    expect(page.locator(".verdict")).to_contain_text(text, timeout=240_000)
+    settle(page)
+
+
+def test_back_and_forward_move_between_lessons_and_pages(server, page):
+    page.goto(server)
+    expect(page).to_have_url(re.compile("sample=tickets"))
+    press(page, "Learn", "link")
+    says(page, "With 4 wrong squares")
+    press(page, "All but the rose", "radio")
+    says(page, "With 1 wrong square")
+    press(page, "Losses", "radio")
+    says(page, "Hamming loss asks for")
+    for plots in "56":
+        press(page, "more plots with bluebell + sunflower")
+        expect(page).to_have_url(re.compile(f"counts=131100{plots}0"))
+    says(page, "Hamming loss and subset loss agree: both ask for bluebell + sunflower. But F1")
+    press(page, "Evolve", "link")
+    press(page, "Live", "switch")
+    expect(page).to_have_url(re.compile("live=true"))
+
+    page.go_back()
+    says(page, "Hamming loss and subset loss agree")
+    page.go_back()
+    says(page, "With 1 wrong square")
+    expect(page.get_by_role("radio", name="Labels")).to_be_checked()
+    page.go_forward()
+    says(page, "Hamming loss and subset loss agree")
+    page.go_back()
+    says(page, "With 1 wrong square")
+    page.go_back()
+    expect(page.get_by_text("Try a sample")).to_be_visible()
+    settle(page)
+    page.go_back()
+    assert page.url == "about:blank"
+
+
+@pytest.fixture(scope="module")
+def note(tmp_path_factory):
+    return tmp_path_factory.mktemp("look-ups") / "note"
+
+
+@pytest.fixture(scope="module")
+def backend(tmp_path_factory, note):
+    flags, prelude = ("--host", "127.0.0.1", "--base-path", "rules/"), NOTED_LOOK_UPS
+    home = tmp_path_factory.mktemp("home")
+    with running_server(home, *flags, prelude=prelude.format(note=str(note))) as own:
+        yield urlsplit(own.url).netloc
+
+
+@pytest.fixture
+def proxy(backend, tmp_path):
+    """Caddy on loopback, set up as docs/serving.md says, but for the certificate and password."""
+    if shutil.which("caddy") is None:
+        if os.environ.get("RULESCOPE_REQUIRE_BROWSER"):
+            pytest.fail("Browser tests are required, but caddy is not on PATH.")
+        pytest.skip("This test needs caddy on PATH.")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        url = f"http://127.0.0.1:{probe.getsockname()[1]}"
+    site = re.search(
+        r"example.org \{(.*?)```", (ROOT / "docs/serving.md").read_text("utf-8"), re.DOTALL
+    )
+    site = re.sub(r"basicauth \{.*?\}", "", site[1], flags=re.DOTALL).replace(
+        "127.0.0.1:8501", backend
+    )
+    options = "{\nadmin off\nauto_https off\n}"
+    (tmp_path / "Caddyfile").write_text(f"{options}\n{url} {{\nbind 127.0.0.1{site}")
+    folders = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(tmp_path))
+    with subprocess.Popen(
+        ["caddy", "run"], cwd=tmp_path, env=os.environ | folders, stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            assert any("serving initial configuration" in line for line in process.stderr)
+            yield f"{url}/rules"
+        finally:
+            process.kill()
+
+
+def test_the_dashboard_works_behind_a_proxy_under_a_base_path(proxy, page, finish_run):
+    page.goto(proxy)
+    rows = "".join(f"{x}.5,{int(x > 20)},{int(x < 30)}\n" for x in range(60))
+    upload(page, {"proxied.csv": f"x,a,b\n{rows}"})
+    expect(status(page)).to_contain_text("proxied")
+    assert [c["path"] for c in page.context.cookies() if "visitor" in c["name"]] == ["/rules"]
+    finish_run()
+    expect(page.locator(".live-chart .scatterlayer .trace").first).to_be_attached()
+    page.get_by_role("button", name="Help for Objective").hover()
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="The best answer depends on the loss").click()
+    says(opened.value, "Hamming loss asks for")
+
+    press(page, "Next: read the rules")
+    expect(page).to_have_url(re.compile(r"/rules/rules\?.*run="))
+    page.reload()
+    press(page, "Download")
+    assert "SELECT" in download(page, "SQL").read_text("utf-8")
+    assert download(page, "Report").read_text("utf-8").endswith("</html>")
+    page.goto(f"{proxy}/runs")
+    expect(listed_runs(page)).to_have_count(1)
+
+
+def test_the_charts_script_is_loaded_before_any_run(server, page):
+    page.goto(f"{server}/evolve")
+    page.wait_for_function("window.Plotly?.react !== undefined")
+    expect(status(page)).to_contain_text("none yet")
+
+
+@pytest.mark.parametrize(("origin", "answer"), [("http://elsewhere.invalid", 403), (None, 101)])
+def test_no_websocket_makes_the_server_look_up_its_address(backend, note, origin, answer):
+    connection = http.client.HTTPConnection(backend)
+    headers = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+    headers |= {"Sec-WebSocket-Key": "A" * 22 + "==", "Origin": origin or f"http://{backend}"}
+    connection.request("GET", "/rules/_stcore/stream", headers=headers)
+    assert connection.getresponse().status == answer
+    connection.close()
+    assert not note.exists()

@@ -125,6 +125,7 @@ def test_export_prints_the_rules(run):
         ("--port 70000", "65535"),
         ("--data-dir model.json", "must be a folder"),
         ("--home model.json/runs", "another --home"),
+        ("--base-path https://example.org/rules", "a plain path"),
     ],
 )
 def test_a_mistake_gives_one_message_and_status_2(run, words, cause):

@@ -61,7 +61,7 @@ def _measured(data: Dataset, labels: list[str]) -> Dependence:
 def _chart(title: str, links: Links, labels: list[str]) -> go.Figure:
     values = links.correlation.to_numpy()
     texts = np.char.replace(np.char.mod("%.2f", values), "0.", ".")
-    figure = label_grid.rows(title, labels, 310)
+    figure = label_grid.rows(title, labels, 325)
     figure.update_layout(title_subtitle={"text": _KEY, "font_size": 12}, margin_t=54)
     return label_grid.add_pairs(
         figure,

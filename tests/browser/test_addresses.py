@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.serving import ROOT, running_server
-from tests.browser.steps import download, listed_runs, press, settle, status, upload
+from tests.browser.steps import choose, download, listed_runs, press, settle, status, upload
 
 # Streamlit's look-ups of the machine's addresses are replaced, so that they can only leave a note.
 NOTED_LOOK_UPS = """
@@ -41,8 +41,8 @@ def test_back_and_forward_move_between_lessons_and_pages(server, page):
         expect(page).to_have_url(re.compile(f"counts=131100{plots}0"))
     says(page, "Hamming loss and subset loss agree: both ask for bluebell + sunflower. But F1")
     press(page, "Evolve", "link")
-    press(page, "Live", "switch")
-    expect(page).to_have_url(re.compile("live=true"))
+    choose(page, "Objective", "Macro F1")
+    expect(page).to_have_url(re.compile("objective=macro_f1"))
 
     page.go_back()
     says(page, "Hamming loss and subset loss agree")

@@ -54,7 +54,7 @@ def matrix(rules: RuleSet, places: Sequence[int]) -> go.Figure:
         height=170 + 20 * len(places),
         margin=_MARGIN,
         legend={"orientation": "h", "y": 0, "yanchor": "top"},
-        xaxis=_ticks(names) | {"side": "top", "tickangle": -40, "showgrid": True},
+        xaxis=_ticks(names) | {"side": "top", "tickangle": -50, "showgrid": True},
         yaxis=_ticks([f"rule {place + 1}" for place in places], downwards=True),
     )
 

@@ -166,3 +166,9 @@ def test_the_manual_states_each_limit_in_its_own_row():
         "a comparison": [comparison.MOST_TRIALS],
         "the queue": [queue["most_jobs"].default, queue["most_each"].default],
     }
+
+
+@pytest.mark.parametrize(("name", "value"), limits.SharedLimits()._asdict().items())
+def test_the_manual_states_a_shared_servers_limits(name, value):
+    row = f"| {value:,} {'MB' if 'megabytes' in name else 's'} | `RULESCOPE_{name.upper()}` |"
+    assert row in (ROOT / "docs/limits.md").read_text("utf-8")

@@ -13,6 +13,7 @@ from pathlib import Path
 from mlcore.data.samples import DASHBOARD_ROOT
 from mlcore.runs.home import claim, home_folder
 from mlcore.support.errors import DataError
+from mlcore.support.limits import SharedLimits
 from mlcore.support.messages import quoted
 
 USUAL_PORT = 8501
@@ -34,6 +35,7 @@ def serve(arguments: Namespace) -> None:
         # All runs are open to whoever connects, so no web site may pose as this computer.
         os.environ.setdefault("STREAMLIT_SERVER_ALLOWED_HOSTS", "127.0.0.1 localhost")
     else:
+        SharedLimits.from_environment()  # The operator hears of a bad value, not a visitor.
         os.environ["RULESCOPE_SHARED"] = "1"
         os.environ.setdefault("STREAMLIT_SERVER_MAX_UPLOAD_SIZE", str(SHARED_UPLOAD_MEGABYTES))
     base = _base_path(arguments.base_path)

@@ -1,5 +1,7 @@
 """The evolutionary loop: a step breeds one generation."""
 
+from math import prod
+
 import numpy as np
 
 from mlcore.data.encoding import EncodedFeatures
@@ -26,6 +28,8 @@ from mlcore.support.memory import check_memory
 NEWCOMER_SHARE, SEARCHED_SHARE = 0.1, 0.05
 """Shares of the population: made anew in each generation, and children that search."""
 NEWCOMER_TRIES, CHILD_TRIES = 5, 2
+SEARCH_WORK = 20
+"""A search around one genome takes about as long as scoring this many rules."""
 LEAST_FOR_A_LABEL = 10
 """The size of a label's own population, however many labels share `population_size`."""
 
@@ -54,13 +58,14 @@ class Evolution:
         state: State,
         n_jobs: int | None = None,
     ) -> None:
-        self.state, self._labels, self._workers = state, labels, Workers(n_jobs)
+        self.state, self._labels = state, labels
         first = state.phases.get(0, settings)
         stored = state.vocabulary and state.vocabulary._replace(columns=table.columns)
         if stored and not stored.fits(table):
             raise DataError("The run's comparisons do not fit its data.")
         self._kind = kind = GENOMES[first.genome](table, first, stored)
         state.vocabulary, self._shape = kind.vocabulary, kind.shape
+        self._workers = Workers(n_jobs, len(Y) * (len(labels) + prod(kind.shape)))
         all_rows, n_comparisons = kind.comparisons.known[0], len(kind.comparisons.holds)
         self._task = Task(pack(Y.T), all_rows, len(Y), n_comparisons, first, self._workers)
         """Its settings are those that the latest generation was bred under."""
@@ -92,7 +97,7 @@ class Evolution:
         self.settings = settings
 
     def step(self) -> None:
-        """Breed and evaluate the next generation."""
+        """Breed and evaluate the next generation. If a check-in ends that, discard this object."""
         state = self.state
         if self.settings.changes_from(self._task.settings):
             self._begin_phase()
@@ -128,7 +133,7 @@ class Evolution:
     def path(self, generation: int | None = None, select: Selector | None = None) -> RulePath:
         """Work out a generation's rule sets as they were, or the latest's under `settings`.
 
-        `select` stands in for the voting's own final selection.
+        `select` stands in for the voting's own final selection. Another thread may step meanwhile.
         """
         settings = self.settings if generation is None else self.state.settings_at(generation)
         generation = self.generation if generation is None else generation
@@ -170,7 +175,7 @@ class Evolution:
         state = self.state
         earlier = self._voting.scoring.belongs if state.history else None
         self._adopt(self.settings)
-        state.phases[len(state.history)] = self.settings
+        state.phases = state.phases | {len(state.history): self.settings}
         if earlier is None or not np.array_equal(earlier, self._voting.scoring.belongs):
             state.memory = self._voting.first_memory()
         self._recall()
@@ -271,12 +276,15 @@ class Evolution:
         tries = np.array([NEWCOMER_TRIES] * len(aims) + [CHILD_TRIES] * len(parents), np.int64)
         goals = Goals(every_aim, in_play, tries, kind.search_width(len(self._labels)), len(aims))
         short, seed = self.settings.short_rules, _seed(random)
-        self._workers.run(kind.improve, genomes, goals, kind.terminals, voting.scoring, short, seed)
+        arguments = genomes, goals, kind.terminals, voting.scoring, short, seed
+        self._workers.run(kind.improve, *arguments, n_rules=SEARCH_WORK * len(genomes))
 
     def _express(self, genomes: Ints, chosen: Ints) -> tuple[Bits, Ints]:
         covers = np.empty((len(genomes), len(self._task.all_rows)), np.uint64)
         lengths, kind = np.empty(len(genomes), np.int64), self._kind
-        self._workers.run(kind.express, genomes, chosen, kind.terminals, covers, lengths)
+        self._workers.run(
+            kind.express, genomes, chosen, kind.terminals, covers, lengths, n_rules=len(chosen)
+        )
         return covers, lengths
 
     def _evaluate(
@@ -299,7 +307,15 @@ class Evolution:
             fitness[old] = last.fitness[source[old]]
         stale = new if self._voting.fitness_is_fixed else np.arange(len(first))
         if as_bred is None:
-            self._workers.run(score_covers, covers, lengths, stale, self._voting.scoring, fitness)
+            self._workers.run(
+                score_covers,
+                covers,
+                lengths,
+                stale,
+                self._voting.scoring,
+                fitness,
+                n_rules=len(stale),
+            )
         else:
             fitness[:] = as_bred
         corrected = play(covers, fitness, belongs, self._homes(first), self._workers)

@@ -1,12 +1,21 @@
 """Foreseeing the memory that a run needs. A test holds the factors to what runs really take."""
 
+from collections.abc import Sequence
 from math import prod
 
+from mlcore.evolution.settings import Settings
 from mlcore.evolution.task import Task
 from mlcore.evolution.voting.kinds import VOTINGS
 
 KEPT_SHARE = 0.15
 """About how much of each generation is new to the archive."""
+
+
+def genome_bytes(stretches: Sequence[Settings]) -> int:
+    """Return about what a run stores of its population and archive. Each stretch has its length."""
+    genome = 4 * stretches[0].n_genes * 2 * (stretches[0].head_length + 1)
+    bred = sum(own.population_size * (own.generations + 1) for own in stretches)
+    return genome * int(max(own.population_size for own in stretches) + KEPT_SHARE * bred)
 
 
 def run_bytes(task: Task, size: int, genome_shape: tuple[int, ...]) -> int:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -12,8 +13,7 @@ from mlcore.kernels.bitsets import Floats, Ints
 from mlcore.rules.expressions import NEVER, Expression
 from mlcore.rules.ruleset import Genome, Rule, RuleSet
 from mlcore.rules.voting import VotingName
-
-_COMPLETING = threading.Lock()
+from mlcore.support.checking_in import check_in
 
 
 class Selection(NamedTuple):
@@ -64,6 +64,7 @@ class RulePath(Sequence[RuleSet]):
         self._recommended_size, first = next(sized)
         self._by_size = {self._recommended_size: first}
         self._pending: Iterable[tuple[int, Selection]] = sized
+        self._completing: AbstractContextManager[Any] = threading.Lock()
         self.recommended = self._in_words(first)
 
     @property
@@ -82,14 +83,14 @@ class RulePath(Sequence[RuleSet]):
         return self.recommended if is_recommended else self._in_words(self._by_size[size])
 
     def __getstate__(self) -> dict[str, Any]:
-        self._sizes()  # A generator cannot be copied.
+        self._sizes()  # A generator or a lock cannot be copied.
         return vars(self)
 
     def _sizes(self) -> list[int]:
-        with _COMPLETING:
+        with self._completing:
             for size, selection in self._pending:
                 self._by_size.setdefault(size, selection)
-            self._pending = ()
+            self._pending, self._completing = (), nullcontext()
         return sorted(self._by_size)
 
     def _in_words(self, selection: Selection) -> RuleSet:
@@ -97,6 +98,7 @@ class RulePath(Sequence[RuleSet]):
         rules = []
         for candidate, own in groupby(votes, lambda vote: vote[0]):
             if candidate not in self._decoded:
+                check_in()
                 genome = self._genomes[min(candidate, len(self._genomes) - 1)]
                 self._decoded[candidate] = self._decoder.decode(genome)
             body, genes = self._decoded[candidate]

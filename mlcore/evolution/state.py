@@ -1,7 +1,8 @@
 """Where a run stands."""
 
 import json
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from mlcore.evolution.binning import Vocabulary
 from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import Ints
+from mlcore.support.checking_in import check_in
 from mlcore.support.npz import read_npz, write_npz
 
 VERSION = 2
@@ -49,6 +51,11 @@ class State:
     def settings_at(self, generation: int) -> Settings:
         return self.phases[max(first for first in self.phases if first <= generation)]
 
+    def copy(self) -> "State":
+        """Return a state that breeding from this one leaves alone, and the other way round."""
+        changing = "memory", "archive", "kept", "history"
+        return replace(self, **{name: copy(getattr(self, name)) for name in changing})
+
     def to_npz(self) -> bytes:
         assert self.vocabulary is not None
         arrays: dict[str, Any] = {
@@ -65,7 +72,7 @@ class State:
             "history": pd.DataFrame(self.history).to_records(index=False),
             **{f"vocabulary_{name}": getattr(self.vocabulary, name) for name in _STORED_AS},
         }
-        return write_npz(VERSION, arrays)
+        return write_npz(VERSION, arrays, check_in)
 
     @classmethod
     def from_npz(cls, content: bytes) -> "State":

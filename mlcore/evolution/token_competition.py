@@ -16,7 +16,7 @@ def play(
     if homes is not None:
         fitness *= homes[:, None] == np.arange(fitness.shape[1])
     corrected = np.zeros(fitness.shape[::-1], np.float32)
-    workers.run(compete, covers, fitness, belongs, corrected)
+    workers.run(compete, covers, fitness, belongs, corrected, n_rules=len(covers))
     return corrected
 
 

@@ -51,6 +51,10 @@ def cost_warnings(
     return warnings
 
 
+def fit_seconds(learner: Any, data: Dataset) -> float:
+    return _cost(learner, _shape(data))[0]
+
+
 def _cost(learner: Any, shape: _Shape) -> tuple[float, str]:
     """Return the seconds for one fold, and what takes them."""
     rows, features, labels, label_sets, values = shape
@@ -82,10 +86,13 @@ def _cost(learner: Any, shape: _Shape) -> tuple[float, str]:
             return 6 * labels * linear, each_label
         case probabilistic.PCC() | probabilistic.PLT() | probabilistic.RankBR():
             return 4 * labels * linear, each_label
-        case GCClassifier() if not VOTING_KINDS[learner.voting].has_points:
-            bred = learner.generations * learner.population_size
-            return bred * (1e-5 + 2e-9 * rows), f"{bred:,} rules to try on {rows:,} rows"
-        case GCClassifier() | ENDER():
+        case GCClassifier():
+            bred = (learner.generations + 1) * learner.population_size
+            symbol = 2e-8 + rows * (2e-10 if learner.genome == "formulas" else 2e-12)
+            each = 1e-5 + 2e-9 * rows + learner.n_genes * learner.head_length * symbol
+            each += 5e-10 * rows * labels * VOTING_KINDS[learner.voting].has_points
+            return bred * each, f"{bred:,} rules to try on {rows:,} rows and {labels:,} labels"
+        case ENDER():
             return 3e-6 * rows * labels, f"points for {labels:,} labels on {rows:,} rows"
     return 0, ""
 

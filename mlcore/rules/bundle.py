@@ -9,7 +9,7 @@ from typing import Any
 from mlcore.data.columns import Column
 from mlcore.rules.model_file import read_rule_set, write_rule_set
 from mlcore.rules.ruleset import RuleSet
-from mlcore.support.limits import MAX_BYTES
+from mlcore.support.limits import most_bytes
 
 
 def pack_rules(rule_sets: Sequence[RuleSet], about: Any = None) -> bytes:
@@ -26,7 +26,7 @@ def pack_rules(rule_sets: Sequence[RuleSet], about: Any = None) -> bytes:
 
 
 def unpack_rules(content: bytes, columns: tuple[Column, ...]) -> tuple[list[RuleSet], Any]:
-    document = json.loads(zlib.decompressobj().decompress(content, MAX_BYTES))
+    document = json.loads(zlib.decompressobj().decompress(content, most_bytes()))
     pool = read_rule_set(document["pool"] | {"columns": [own._asdict() for own in columns]})
     rule_sets = [
         replace(read_rule_set(own), rules=tuple(pool[n] for n in members), columns=columns)

@@ -5,16 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 
 from mlcore.runs.pacing import Pacer
 from mlcore.runs.scheduler import Job, Queue
+from mlcore.runs.workload import check_trials
+from mlcore.support.checking_in import Interrupted
 from mlcore.trials import dask_cluster
 from mlcore.trials.runner import Outcome, Trial, run_trials
 
 
-class _Cancelled(BaseException):
-    """Not an Exception, which a trial would report as its learner's failure."""
-
-
 class Batch(Job):
-    """Works through trials, and gives up its slot between them and between generations."""
+    """Works through trials, and takes turns with others even within one. Giving way cancels."""
 
     scheduler: str | None = None
 
@@ -28,7 +26,7 @@ class Batch(Job):
     ) -> None:
         super().__init__(queue, owner)
         self.trials, self.error, self._n_jobs = trials, "", n_jobs
-        self._outcomes, self._is_cancelled = dict(outcomes), False
+        self._outcomes = dict(outcomes)
         self.saver: Callable[[dict[int, Outcome]], None] | None = None
 
     @property
@@ -40,17 +38,10 @@ class Batch(Job):
     def is_complete(self) -> bool:
         return len(self._outcomes) == len(self.trials)
 
-    @property
-    def is_leaving(self) -> bool:
-        return self._is_cancelled
-
     def resume(self) -> None:
-        self._is_cancelled, self.error = False, ""
+        check_trials(self.trials)
+        self.is_leaving, self.error = False, ""
         self._wake()
-
-    def give_way(self) -> None:
-        """Cancel what is left."""
-        self._is_cancelled = True
 
     def _work(self) -> None:
         left = [place for place in range(len(self.trials)) if place not in self._outcomes]
@@ -61,7 +52,7 @@ class Batch(Job):
             for nth, outcome in run_trials(trials, self._n_jobs, self.scheduler, self._check_in):
                 self._outcomes[left[nth]] = outcome
                 pacer.save_if_due(self._save)
-        except _Cancelled:
+        except Interrupted:
             pass
         except Exception as error:  # A thread has nobody to raise to, so the page shows it.
             logging.getLogger(__name__).exception("A batch failed")
@@ -76,9 +67,9 @@ class Batch(Job):
             self.error = f"These results could not be stored: {error.strerror}."
 
     def _check_in(self) -> None:
-        if self._is_cancelled:
-            raise _Cancelled
-        self._let_others_work()
+        super()._check_in()
+        if self.is_leaving:
+            raise Interrupted
 
 
 def use_cluster(scheduler: str) -> None:

@@ -1,6 +1,8 @@
 """A run's generations: breeding the next, and showing any of them as it was first shown."""
 
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -21,10 +23,11 @@ from mlcore.learners.registry import make_learner
 from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.engine_cache import engine_of
+from mlcore.runs.engine_cache import drop_engine, engine_of
 from mlcore.runs.format_1 import selection
 from mlcore.runs.record import Record
 from mlcore.runs.subject import Subject
+from mlcore.support.checking_in import is_heard
 from mlcore.support.errors import DataError
 from mlcore.support.npz import as_array
 
@@ -41,9 +44,12 @@ class Look(NamedTuple):
 class RunHistory:
     """Rules are worked out when they are first asked for, and from then on are kept."""
 
-    def __init__(self, record: Record, subject: Subject) -> None:
-        self.record, self.subject = record, subject
+    def __init__(
+        self, record: Record, subject: Subject, errand: Callable[[], AbstractContextManager[None]]
+    ) -> None:
+        self.record, self.subject, self._errand = record, subject, errand
         self.state: State | None = None
+        """As of the last whole generation. The engine breeds from a copy."""
         self.columns: tuple[Column, ...] = ()
         self.rules: dict[int, bytes] = {}
         self.sizes: dict[int, bytes] = {}
@@ -52,22 +58,28 @@ class RunHistory:
         self.label_f1: dict[int, Floats] = {}
         """By generation, its rule set's F1 for each label on the training rows."""
         self.lock = threading.RLock()
-        """Held while the state changes or is read."""
+        """Held while results are entered or stored, and never while they are worked out."""
         self._last_look: Look | None = None
+        self._one_page = threading.Lock()
 
     def breed(self) -> None:
         """Add a generation, under the record's settings or those that its script has next."""
         record = self.record
-        with self.lock:
-            evolution = self.engine()
+        evolution = self.engine()
+        try:
             if record.progress:
                 if scripted := record.script.get(record.generation + 1):
                     record.settings = replace(scripted, generations=record.settings.generations)
                 evolution.change(record.settings)
                 evolution.step()
-            self._catch_up()
             census = np.array(evolution.census(), np.float16)
-            winners_first = np.argsort(-census[-1], kind="stable")[:MOST_INDIVIDUALS]
+        except BaseException:
+            drop_engine(self)  # With it goes the half-bred generation.
+            raise
+        winners_first = np.argsort(-census[-1], kind="stable")[:MOST_INDIVIDUALS]
+        with self.lock:
+            self.state = evolution.state.copy()
+            self._catch_up()
             _remember(self.censuses, record.generation, census[:, winners_first])
 
     def take_up(self, state: State) -> None:
@@ -101,25 +113,26 @@ class RunHistory:
     def look(self, generation: int) -> Look:
         if (last := self._last_look) and last.generation == generation:
             return last
-        if packed := self.rules.get(generation):
-            return self._try(generation, unpack_rules(packed, self.columns)[0][0])
-        with self.lock:
-            rules, progress = self._path(generation).recommended, self.record.progress
-            self.columns, look = rules.columns, self._try(generation, rules)
-            progress[generation] = look.tried.summary(*OBJECTIVES) | progress[generation]
-            _remember(self.label_f1, generation, look.tried.label_f1("train").astype(np.float16))
-            self.rules[generation] = pack_rules([rules])
-            return look
+        if generation not in self.rules:
+            with self._turn():
+                if generation not in self.rules:  # It may have been worked out meanwhile.
+                    return self._work_out(generation)
+        rules = unpack_rules(self.rules[generation], self.columns)[0][0]
+        self._last_look = look = self._try(generation, rules)
+        return look
 
     def sizes_of(self, generation: int) -> tuple[list[RuleSet], int]:
         """Return a generation's rule sets from the smallest up, and the recommended one's place."""
-        if packed := self.sizes.get(generation):
-            return unpack_rules(packed, self.columns)
-        with self.lock:
-            rule_sets = list(path := self._path(generation))
-            rule_sets[path.chosen] = self.look(generation).tried.rules
-            self.sizes[generation] = pack_rules(rule_sets, path.chosen)
-            return rule_sets, path.chosen
+        if generation not in self.sizes:
+            with self._turn():
+                if generation not in self.sizes:
+                    rule_sets = list(path := self._path(generation))
+                    rule_sets[path.chosen] = self.look(generation).tried.rules
+                    packed = pack_rules(rule_sets, path.chosen)
+                    with self.lock:
+                        self.sizes[generation] = packed
+                    return rule_sets, path.chosen
+        return unpack_rules(self.sizes[generation], self.columns)
 
     def saved_model(self, rules: RuleSet, generation: int) -> SavedModel:
         assert self.state is not None
@@ -127,16 +140,35 @@ class RunHistory:
         return self._learner(settings)._saved(rules)
 
     def engine(self) -> Evolution:
-        """Return the evolution, as the state has it. Hold the lock."""
+        """Return the evolution, as the state has it. Only the run's own thread may step it."""
 
         def build() -> Evolution:
             _, data, split = self.subject
             X, Y = data.X.iloc[split.train], data.Y.iloc[split.train]
-            evolution = self._learner(self.record.settings)._start(X, Y, self.state)
-            self.state = evolution.state
-            return evolution
+            state = self.state and self.state.copy()
+            return self._learner(self.record.settings)._start(X, Y, state)
 
-        return engine_of(self, build)
+        with self._turn():
+            return engine_of(self, self.record.generation, build)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Hold a slot. A page that asks for rules which are yet to be worked out waits for one."""
+        if is_heard():
+            yield
+        else:
+            with self._one_page, self._errand():
+                yield
+
+    def _work_out(self, generation: int) -> Look:
+        rules, progress = self._path(generation).recommended, self.record.progress
+        look, packed = self._try(generation, rules), pack_rules([rules])
+        figures, label_f1 = look.tried.summary(*OBJECTIVES), look.tried.label_f1("train")
+        with self.lock:
+            progress[generation] = figures | progress[generation]
+            _remember(self.label_f1, generation, label_f1.astype(np.float16))
+            self.columns, self.rules[generation], self._last_look = rules.columns, packed, look
+        return look
 
     def _catch_up(self) -> None:
         state, record = self.state, self.record
@@ -155,8 +187,7 @@ class RunHistory:
         last, (_, data, split) = self._last_look, self.subject
         tried = last.tried.of(rules) if last else Inspection(rules, data, split)
         self.record.baselines = self.record.baselines or tried.baseline_scores(tried.parts[0])
-        self._last_look = look = Look(generation, tried)
-        return look
+        return Look(generation, tried)
 
 
 def _remember(views: dict[int, Floats], generation: int, view: Floats) -> None:

@@ -19,9 +19,15 @@ class RunModel:
 
     def follow(self) -> None:
         """Take up the latest generation, or the chosen one if the run has reached it."""
+        self._history.look(generation := self._wanted)  # That may take long, so no lock is held.
         with self.lock:
-            chosen, latest = self._record.chosen, self._record.generation
-            self.show(latest if chosen is None else min(chosen, latest))
+            if generation == self._wanted:
+                self.show(generation)
+
+    @property
+    def _wanted(self) -> int:
+        chosen, latest = self._record.chosen, self._record.generation
+        return latest if chosen is None else min(chosen, latest)
 
     def apply(self, edit: Edit) -> None:
         """While the model follows the run, the generation that was on screen can be edited."""

@@ -4,7 +4,9 @@ import logging
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from mlcore.evolution.settings import SHAPING
@@ -13,11 +15,15 @@ from mlcore.runs.history import Look, RunHistory
 from mlcore.runs.model import RunModel
 from mlcore.runs.pacing import SPARE_LOOKING_SECONDS, Pacer
 from mlcore.runs.record import LONGEST_NAME, Record, Status
-from mlcore.runs.scheduler import Job, Queue
+from mlcore.runs.scheduler import Job, Queue, errand
 from mlcore.runs.subject import Subject
+from mlcore.runs.workload import check_run
+from mlcore.support.checking_in import Interrupted, checking_in
 from mlcore.support.errors import DataError
 
 WATCH_SECONDS = 3.0
+GRACE_SECONDS = 1.0
+"""The processor time that a run which must stop or pause gets to finish and score a generation."""
 
 
 class Run(Job):
@@ -27,17 +33,18 @@ class Run(Job):
         super().__init__(queue, owner)
         self.id = secrets.token_hex(12)
         self.record, self.subject = record, subject
-        self.history = RunHistory(record, subject)
+        self.history = RunHistory(record, subject, partial(errand, queue, owner))
         self.model = RunModel(self.history)
         self.pace = 0.0
         """The least number of seconds that a generation takes."""
         self.latest: Look | None = None
         """The last generation that was scored while it went."""
         self.saver: Callable[[Run], None] | None = None
-        """Stores the run. It is called with the history's lock held."""
+        """Stores the run. Several threads may call it at once."""
         self.saving_error = ""
         self._pause_at: int | None = 0
         self._is_stopping = self.is_deleted = False
+        self._grace_ends: float | None = None
         record.data_name = subject.data.name
 
     @property
@@ -53,11 +60,6 @@ class Run(Job):
         """Whether it waits to be resumed, or soon will."""
         return self._pause_at is not None and not self.over
 
-    @property
-    def is_leaving(self) -> bool:
-        pausing = self._pause_at is not None and self.record.generation >= self._pause_at
-        return self._is_stopping or pausing
-
     def is_open_to(self, visitor: str) -> bool:
         return not self.is_deleted and (visitor == self.owner or self.record.is_shared)
 
@@ -72,16 +74,16 @@ class Run(Job):
 
     def give_way(self) -> None:
         """Pause."""
-        self._pause_at = 0
+        self._pause_at, self.is_leaving = 0, True
 
     def pause(self) -> None:
         if self.is_active:
-            self._tell(0)
+            self._tell(0, leaving=True)
 
     def stop(self) -> None:
         """End the run, keeping the rules that it has so far."""
         if not self.over:
-            self._tell(None, stopping=True)
+            self._tell(None, leaving=True)
 
     def change(self, **values: Any) -> None:
         """Breed the next generations under other settings."""
@@ -90,6 +92,7 @@ class Run(Job):
             name for name in settings.changes_from(self.record.settings) if name in SHAPING
         ]:
             raise DataError(f"{fixed[0]} cannot change during a run. Start a new one.")
+        check_run(replace(self.record, settings=settings), self.subject)
         self.record.settings = settings
 
     def look(self, generation: int) -> Look:
@@ -103,7 +106,7 @@ class Run(Job):
         """Make a generation's rules the run's model, or with None, whichever is the latest."""
         with self.model.lock:
             self.record.chosen = generation
-            self.model.follow()
+        self.model.follow()
         self.save(for_good=True)
 
     def edit(self, edit: Edit) -> None:
@@ -122,28 +125,39 @@ class Run(Job):
 
     def save(self, for_good: bool = False) -> None:
         """Store the run as it stands. A live try that is saved `for_good` is a try no more."""
-        with self.history.lock:
-            self.record.is_try &= not for_good
-            try:
-                if self.saver and self.model.editor:
-                    self.saver(self)
-                self.saving_error = ""
-            except OSError as error:
-                self.saving_error = error.strerror or str(error)
+        if for_good:
+            self.record.is_try = False
+        try:
+            if (saver := self.saver) and self.model.editor:
+                saver(self)
+            self.saving_error = ""
+        except OSError as error:
+            self.saving_error = error.strerror or str(error)
 
     def discard(self) -> None:
         """End the work at once, and store nothing more."""
         self.saver, self.is_deleted = None, True
         self.pause()
 
-    def _tell(self, pause_at: int | None, stopping: bool = False) -> None:
-        before = self._pause_at, self._is_stopping
-        self._pause_at, self._is_stopping = pause_at, stopping
+    def _tell(self, pause_at: int | None, leaving: bool = False) -> None:
+        """To leave with nowhere to pause is to stop."""
+        if not leaving:
+            check_run(self.record, self.subject)
+        before = self._pause_at, self._is_stopping, self.is_leaving
+        self._pause_at, self._is_stopping = pause_at, leaving and pause_at is None
+        self.is_leaving, self._grace_ends = leaving, None
         try:
             self._wake()
         except DataError:
-            self._pause_at, self._is_stopping = before
+            self._pause_at, self._is_stopping, self.is_leaving = before
             raise
+
+    def _check_in(self) -> None:
+        super()._check_in()
+        if self.is_leaving:
+            ends = self._grace_ends = self._grace_ends or time.thread_time() + GRACE_SECONDS
+            if self.is_deleted or time.thread_time() >= ends:
+                raise Interrupted
 
     def _work(self) -> None:
         record = self.record
@@ -151,24 +165,26 @@ class Run(Job):
             return
         try:
             record.status, record.error = "interrupted", ""
-            self._evolve()
-            if self.is_deleted:
-                return
-            self._look_at_latest()
+            with suppress(Interrupted):
+                self._evolve()
+                self._look_at_latest()
             is_done = record.generation >= record.settings.generations
+            is_done &= record.generation in self.history.rules
             record.status = "finished" if is_done else "stopped" if self._is_stopping else "paused"
         except Exception as error:  # A thread has nobody to raise to, so the page shows it.
             if not isinstance(error, ValueError):
                 logging.getLogger(__name__).exception("A run failed")
             record.status, record.error = "failed", str(error) or type(error).__name__
-        self.save()
+        with checking_in(super()._check_in):  # It takes turns at this, but may not leave it.
+            self.save()
 
     def _evolve(self) -> None:
         record, pacer = self.record, Pacer(self.record.is_try)
         while not record.progress or self._goes_on:
+            self._check_in()
             began = time.monotonic()
             self.history.breed()
-            if record.generation == 0:  # It may have waited for the compiler, which says nothing.
+            if self.latest is None:  # It may have waited for the compiler, which says nothing.
                 self._look_at_latest()
             else:
                 spare = self.pace + SPARE_LOOKING_SECONDS / max(1, record.settings.generations)
@@ -180,12 +196,14 @@ class Run(Job):
             left = began + self.pace - time.monotonic()
             if left > 0 and self._goes_on and self._pause_at is None:
                 self._rest(left)
-            elif self._goes_on:
-                self._let_others_work()
 
     @property
     def _goes_on(self) -> bool:
-        return not self.is_leaving and self.record.generation < self.record.settings.generations
+        record, pause_at = self.record, self._pause_at
+        is_pausing = pause_at is not None and record.generation >= pause_at
+        return (
+            not (self.is_leaving or is_pausing) and record.generation < record.settings.generations
+        )
 
     def _look_at_latest(self) -> None:
         self.latest = self.history.look(self.record.generation)

@@ -24,7 +24,10 @@ class Part(NamedTuple):
 
 
 def pack(run: Run) -> dict[str, Part]:
-    """Return the files but the data's, in an order that may be cut short. Hold the lock."""
+    """Return the files but the data's, in an order that may be cut short.
+
+    Hold the lock for this. Their contents can be made later, without it.
+    """
     history, editor, edits = run.history, run.model.editor, run.model.edits.copy()
     assert history.state is not None
     assert editor is not None

@@ -3,8 +3,10 @@
 import itertools
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
+from mlcore.support.checking_in import checking_in
 from mlcore.support.errors import DataError
 
 TURN_SECONDS = 0.5
@@ -96,6 +98,8 @@ class Job:
         self.watched_at = time.monotonic()
         self._signal = threading.Condition()
         self._is_active = self._is_wanted = False
+        self.is_leaving = False
+        """Whether it has been told to end its work."""
         self._turn_began = 0.0
 
     @property
@@ -108,11 +112,6 @@ class Job:
         return time.monotonic() - self.watched_at > ABANDONED_SECONDS
 
     @property
-    def is_leaving(self) -> bool:
-        """Whether it has been told to end its work."""
-        raise NotImplementedError
-
-    @property
     def place(self) -> int:
         return self.queue.place(self)
 
@@ -122,7 +121,7 @@ class Job:
 
     def give_way(self) -> None:
         """End the work for now, keeping what is done."""
-        raise NotImplementedError
+        self.is_leaving = True
 
     def wait(self, seconds: float | None = None) -> bool:
         """Wait for the work to end, and say whether it did."""
@@ -146,8 +145,9 @@ class Job:
     def _serve(self) -> None:
         self._take_turn()
         try:
-            while self._is_called_again():
-                self._work()
+            with checking_in(self._check_in):
+                while self._is_called_again():
+                    self._work()
         finally:
             self.queue.release()
 
@@ -163,7 +163,8 @@ class Job:
         self.queue.acquire(self, giving_back)
         self._turn_began = time.monotonic()
 
-    def _let_others_work(self) -> None:
+    def _check_in(self) -> None:
+        """Let others work, if it is their turn."""
         turn_is_over = self.is_abandoned or time.monotonic() - self._turn_began > TURN_SECONDS
         if turn_is_over and self.queue.is_contested:
             self._take_turn(giving_back=True)
@@ -175,3 +176,15 @@ class Job:
             self._signal.wait_for(lambda: self._is_wanted, seconds)
             self._is_wanted = False
         self._take_turn()
+
+
+@contextmanager
+def errand(queue: Queue, owner: str) -> Iterator[None]:
+    """Let a page's own thread compute in its owner's turns."""
+    (job := Job(queue, owner))._take_turn()
+    try:
+        with checking_in(job._check_in):
+            yield
+    finally:
+        queue.release()
+        queue.leave(job)

@@ -1,6 +1,7 @@
 """Every run on disk: a folder for each owner, and in it one for each run."""
 
 import io
+import itertools
 import re
 import shutil
 import threading
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
+from mlcore.data.formats import archives
 from mlcore.evolution.state import SEARCH, State
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs import run_files
@@ -19,8 +21,9 @@ from mlcore.runs.desk import Desk
 from mlcore.runs.format_1 import migration
 from mlcore.runs.record import LONGEST_NAME, Record, is_in_format_1
 from mlcore.runs.run import Run
-from mlcore.runs.scheduler import Queue
+from mlcore.runs.scheduler import Queue, errand
 from mlcore.runs.subject import Reader, Subject
+from mlcore.runs.workload import check_run
 from mlcore.support.atomic_write import cached_by_stamp, write_atomically
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_size
@@ -49,6 +52,7 @@ class Store:
         """Each owner's latest run that the disk refused, which would otherwise be forgotten."""
         self._written: WeakKeyDictionary[Run, dict[str, object]] = WeakKeyDictionary()
         """The stamps of each run's files, as the disk has them."""
+        self._serials, self._last_serial = itertools.count(), WeakKeyDictionary[Run, int]()
         self._lock = threading.Lock()
         for draft in [*self._root.glob("*/.*.part"), *self._root.glob("*/*/.*.part")]:
             with suppress(OSError):  # A killed server was writing it.
@@ -60,6 +64,7 @@ class Store:
 
     def new(self, owner: str, record: Record, subject: Subject) -> Run:
         """Return a run that has yet to be started. One without a name is given a number."""
+        check_run(record, subject)
         self.desk(owner).check_room()
         if not record.name:
             names = (entry.record.name for entry in self.entries(owner) if entry.record)
@@ -113,13 +118,12 @@ class Store:
     def export(self, run_id: str) -> bytes:
         """Return a run as one zip file. It is made from memory, so a full disk does not matter."""
         run = self.open(run_id)
-        with (
-            run.history.lock,
-            zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zipped,
-        ):
+        with run.history.lock:
+            parts = run_files.pack(run)
+        with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zipped:
             for name, write in run.subject.data_files().items():
                 zipped.writestr(name, write())
-            for name, part in run_files.pack(run).items():
+            for name, part in parts.items():
                 zipped.writestr(name, part.content())
         return content.getvalue()
 
@@ -132,14 +136,16 @@ class Store:
             raise DataError(
                 f"{name} is not an exported run, or is damaged. Export it again on the Runs page."
             ) from error
-        check_size(name, sum(member.file_size for member in zipped.infolist()))
         self.desk(owner).check_room(len(content))
-        run, _ = self._unpack(zipped.read, name, owner)
+        with errand(self.queue, owner):
+            check_size(name, archives.stated_size(archives.File(name, content)))
+            run, _ = self._unpack(zipped.read, name, owner)
+            check_run(run.record, run.subject)
+            with run_files.blaming(run_files.STATE, name):
+                run.history.engine()
         record = run.record
         record.name, record.is_shared = f"{record.name[: LONGEST_NAME - 11]} (imported)", False
         record.created = datetime.now(UTC)
-        with run_files.blaming(run_files.STATE, name):
-            run.history.engine()
         self._adopt(run).save(for_good=True)
         return run
 
@@ -171,7 +177,7 @@ class Store:
         return (migration if is_old else run_files).unpack(read, title, self.queue, owner), is_old
 
     def _adopt(self, run: Run) -> Run:
-        run.saver = self._write
+        run.saver = self._save
         with self._lock:
             return self._open.setdefault(run.id, run)
 
@@ -180,11 +186,23 @@ class Store:
             raise DataError("That is not a run's id.")
         return self._root / owner / run_id
 
-    def _write(self, run: Run) -> None:
+    def _save(self, run: Run) -> None:
+        with run.history.lock:
+            parts, serial = run_files.pack(run), next(self._serials)
+        state = parts[run_files.STATE]
+        if self._written.get(run, {}).get(run_files.STATE) != state.stamp:
+            content = state.content()  # This may take long, and a job may wait for its turn in it.
+            parts[run_files.STATE] = state._replace(content=lambda: content)
+        with run.history.lock:
+            if serial >= self._last_serial.get(run, 0):  # Or else a later save has overtaken it.
+                self._write(run, parts)
+                self._last_serial[run] = serial
+
+    def _write(self, run: Run, parts: dict[str, run_files.Part]) -> None:
         folder, desk = self._folder(run.owner, run.id), self.desk(run.owner)
         # A new folder gets its name only once it is whole.
         target = folder if folder.exists() else folder.with_name(f".{folder.name}.part")
-        written, parts = self._written.get(run, {}) if target == folder else {}, run_files.pack(run)
+        written = self._written.get(run, {}) if target == folder else {}
         try:
             with desk.data.lock:
                 if not written:

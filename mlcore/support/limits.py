@@ -1,4 +1,7 @@
-"""How much a file or a rule may hold. docs/limits.md states these."""
+"""How much a file, a rule or a job may hold. docs/limits.md states these."""
+
+import os
+from typing import NamedTuple
 
 from mlcore.support.errors import DataError
 
@@ -10,11 +13,39 @@ MAX_DEPTH = 120
 """The longest genomes stay under this, and Python compiles no more than 200 nested brackets."""
 
 
-def check_size(where: str, size: int) -> None:
-    if size > MAX_BYTES:
+class SharedLimits(NamedTuple):
+    """A shared server's further limits. RULESCOPE_ and a name in capitals sets another value."""
+
+    disk_megabytes: float = 500
+    unpacked_megabytes: float = 200
+    genome_megabytes: float = 100
+    run_seconds: float = 120
+    study_seconds: float = 1800
+
+    @classmethod
+    def from_environment(cls) -> "SharedLimits":
+        values = []
+        for name, usual in cls._field_defaults.items():
+            text = os.environ.get(variable := f"RULESCOPE_{name.upper()}") or str(usual)
+            if not (text.replace(".", "", 1).isdecimal() and float(text) > 0):
+                raise DataError(f"{variable} must be a number above 0, such as {usual}: {text!r}.")
+            values.append(float(text))
+        return cls(*values)
+
+
+shared: SharedLimits | None = None
+"""Set in the process of a shared server, and in no other."""
+
+
+def most_bytes() -> int:
+    return min(MAX_BYTES, int(shared.unpacked_megabytes * 1e6)) if shared else MAX_BYTES
+
+
+def check_size(where: str, size: int, is_stored: bool = False) -> None:
+    if size > (most := MAX_BYTES if is_stored else most_bytes()):
+        limit = f"{most / 2**30:g} GiB" if most == MAX_BYTES else f"{most / 1e6:,g} MB"
         raise DataError(
-            f"{where} is over the limit of {MAX_BYTES / 2**30:g} GiB once unpacked. "
-            "Use fewer rows or columns."
+            f"{where} is over the limit of {limit} once unpacked. Use fewer rows or columns."
         )
 
 

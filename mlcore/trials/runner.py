@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Container, Generator, Hashable, Sequence
+from collections.abc import Container, Generator, Hashable, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -21,11 +21,10 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.learners.base import Learner
 from mlcore.rules.ruleset import RuleSet
+from mlcore.support.checking_in import CheckIn, checking_in
 from mlcore.trials import dask_cluster, subprocess_pool
 from mlcore.trials.cpu_clock import Clock
 from mlcore.trials.measures import TOO_SLOW
-
-CheckIn = Callable[[], None]
 
 
 class Trial(NamedTuple):
@@ -101,8 +100,8 @@ def _run_here(
     def attempt(place: int, trial: Trial) -> tuple[int, Outcome] | None:
         with suppress(_Unwanted):
             waiting(place)
-            limit, data, split = trial.time_limit, trial.data, trial.split
-            return place, _run(trial.learner, limit, data, split, partial(waiting, place))
+            with checking_in(partial(waiting, place)):
+                return place, _run(trial.learner, trial.time_limit, trial.data, trial.split)
         return None
 
     # Threads suffice: they wait for a process, or run kernels that release the GIL.
@@ -116,19 +115,11 @@ def _run_here(
         list(results)
 
 
-def _run(
-    learner: Learner,
-    time_limit: float | None,
-    data: Dataset,
-    split: Split,
-    waiting: CheckIn = lambda: None,
-) -> Outcome:
+def _run(learner: Learner, time_limit: float | None, data: Dataset, split: Split) -> Outcome:
     if time_limit is None:
-        return _measure(learner, data, split, Clock(time.thread_time), waiting)
+        return _measure(learner, data, split, Clock(time.thread_time))
     try:
-        return subprocess_pool.call(
-            partial(_measure_within, time_limit, learner, data, split), waiting
-        )
+        return subprocess_pool.call(partial(_measure_within, time_limit, learner, data, split))
     except subprocess_pool.GaveUpError:
         return out_of_time(time_limit)
     except subprocess_pool.CrashError as error:
@@ -141,15 +132,11 @@ def _measure_within(time_limit: float, learner: Learner, data: Dataset, split: S
         return _measure(learner, data, split, clock)._replace(rules=None)
 
 
-def _measure(
-    learner: Learner, data: Dataset, split: Split, clock: Clock, waiting: CheckIn = lambda: None
-) -> Outcome:
+def _measure(learner: Learner, data: Dataset, split: Split, clock: Clock) -> Outcome:
     try:
         training, (X, Y) = ((data.X.iloc[rows], data.Y.iloc[rows]) for rows in split)
         with clock.running():
-            fitted = clone(learner)
-            for _ in fitted._fit_in_steps(*training):
-                waiting()
+            fitted = clone(learner).fit(*training)
             seconds = clock.seconds
             answers = fitted.predict(X), fitted.predict_proba(X)
         scores = metrics.evaluate(Y, *answers)

@@ -13,7 +13,10 @@ from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
+import psutil
 from joblib import cpu_count
+
+from mlcore.support.checking_in import check_in, is_heard
 
 Result = TypeVar("Result")
 
@@ -37,18 +40,18 @@ class CrashError(Exception):
     """The process ended before it answered."""
 
 
-def call(work: Callable[[], Result], waiting: Callable[[], None]) -> Result:
-    """Return what `work` returns. `waiting` is called meanwhile, and ends the work if it raises.
+def call(work: Callable[[], Result]) -> Result:
+    """Return what `work` returns. A check-in that waits or raises holds it up or ends it.
 
     If the process dies, a new one tries once more.
     """
     question = pickle.dumps(work)
     while not _room.acquire(timeout=TICK_SECONDS):
-        waiting()
+        check_in()
     try:
         with suppress(CrashError):
-            return _ask(_idle_process() or _new_process(), question, waiting)
-        return _ask(_new_process(), question, waiting)
+            return _ask(_idle_process() or _new_process(), question)
+        return _ask(_new_process(), question)
     finally:
         _room.release()
 
@@ -96,7 +99,7 @@ def _close(process: Any) -> None:
         process.kill()
 
 
-def _ask(process: Any, question: bytes, waiting: Callable[[], None]) -> Any:
+def _ask(process: Any, question: bytes) -> Any:
     answers = []
 
     def exchange() -> None:
@@ -108,7 +111,7 @@ def _ask(process: Any, question: bytes, waiting: Callable[[], None]) -> Any:
     try:
         (thread := threading.Thread(target=exchange, daemon=True)).start()
         while thread.is_alive():
-            waiting()
+            _check_in_for(process)
             thread.join(TICK_SECONDS)
     except BaseException:
         _close(process)
@@ -120,6 +123,15 @@ def _ask(process: Any, question: bytes, waiting: Callable[[], None]) -> Any:
     if process.returncode == _GAVE_UP:
         raise GaveUpError
     raise CrashError(f"It crashed with status {process.returncode}. Did memory run out?")
+
+
+def _check_in_for(process: Any) -> None:
+    """A job that waits for its turn must not go on computing in another process."""
+    if is_heard():
+        with suppress(psutil.NoSuchProcess):
+            (own := psutil.Process(process.pid)).suspend()
+            check_in()
+            own.resume()
 
 
 def _serve() -> None:

@@ -11,8 +11,7 @@ from joblib import cpu_count
 from mlcore.runs import home
 from mlcore.runs.scheduler import Queue
 from mlcore.runs.store import Store
-
-SHARED_DISK_MEGABYTES = 500
+from mlcore.support import limits
 
 DATA_DIR = Path(folder) if (folder := os.environ.get("RULESCOPE_DATA_DIR")) else None
 QUEUE = Queue(slots=max(2, cpu_count()))
@@ -27,8 +26,8 @@ def store() -> Store:
 @cache
 def _store() -> Store:
     home.claim(folder := home.home_folder())
-    megabytes = float(os.environ.get("RULESCOPE_DISK_MEGABYTES") or SHARED_DISK_MEGABYTES)
-    return Store(folder, QUEUE, int(megabytes * 1e6) if is_shared() else None)
+    limits.shared = shared = limits.SharedLimits.from_environment() if is_shared() else None
+    return Store(folder, QUEUE, int(shared.disk_megabytes * 1e6) if shared else None)
 
 
 def comparison_jobs() -> int:

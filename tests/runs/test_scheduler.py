@@ -15,22 +15,17 @@ from tests.runs.making import DATA, SUBJECT, done, fitted, record, rules_of
 class Scribe(Job):
     """Writes its owner's name in each of its turns, once the gate is open."""
 
-    is_leaving = False
-
     def __init__(self, queue, owner, log, gate, turns=3):
         super().__init__(queue, owner)
         self.log, self.gate, self.turns = log, gate, turns
         self._wake()
-
-    def give_way(self):
-        self.is_leaving = True
 
     def _work(self):
         self.gate.wait()
         for _ in range(self.turns):
             if not self.is_leaving:
                 self.log.append(self.owner)
-                self._let_others_work()
+                self._check_in()
 
 
 @pytest.fixture

@@ -95,6 +95,19 @@ def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
         yield archive
 
 
+def stated_size(file: File) -> int:
+    """What a zip says that it holds, with the zips in it unpacked too."""
+    size = 0
+    with open_zip(file) as archive:
+        for member in archive.infolist():
+            try:
+                with zipfile.ZipFile(io.BytesIO(archive.read(member))) as inner:
+                    size += sum(own.file_size for own in inner.infolist())
+            except (*_DAMAGE, zipfile.BadZipFile):  # If it is damaged, its reader says so.
+                size += member.file_size
+    return size
+
+
 def _members(file: File) -> list[File] | None:
     with open_zip(file) as archive:
         if "[Content_Types].xml" in archive.namelist():  # a workbook
@@ -120,7 +133,7 @@ def _decompressed(file: File) -> list[File] | None:
         content = stream.read(_UNMEASURED_BYTES)
         if stream.peek(1):
             # Seeking unpacks without keeping, so a file that never ends takes no memory.
-            check_size(file.name, size := stream.seek(limits.MAX_BYTES + 1))
+            check_size(file.name, size := stream.seek(limits.most_bytes() + 1))
             stream.seek(0)
             content = stream.read(size)
     return [File(file.stem if file.suffix in (".gz", ".bz2") else file.name, content)]

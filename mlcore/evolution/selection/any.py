@@ -71,7 +71,9 @@ def _problem(pool: Pool, task: Task, default_labels: Ints) -> tuple[Problem, Int
     options = np.empty((len(covers), MOST_OPTIONS), np.int64)
     hits = np.empty_like(options)
     scoring = FScores.of(task.label_rows, np.empty(0), settings)
-    task.workers.run(set_cover.list_options, covers, scoring, _floor(task), options, hits)
+    task.workers.run(
+        set_cover.list_options, covers, scoring, _floor(task), options, hits, n_rules=len(covers)
+    )
     if homes is not None:
         own = options == task.consequents().labels.argmax(axis=1)[homes, None]
         options[:, 0], hits[:, 0] = np.where(own, options, -1).max(1), (hits * own).max(1)
@@ -94,6 +96,7 @@ def _problem(pool: Pool, task: Task, default_labels: Ints) -> tuple[Problem, Int
         task.optimism(task.label_rows),
         OBJECTIVES.index(settings.objective),
         MOST_OPTIONS if task.combines else 1,
+        task.workers.slice_size,
     )
     return problem, hits
 
@@ -105,7 +108,8 @@ def _token_winners(pool: Pool, task: Task) -> Selection:
     given_labels, belongs = task.consequents()
     scoring = FScores.of(belongs, task.optimism(belongs), settings)
     fitness = np.empty((len(covers), len(belongs)), np.float32)
-    task.workers.run(score_covers, covers, lengths, np.arange(len(covers)), scoring, fitness)
+    everyone = np.arange(len(covers))
+    task.workers.run(score_covers, covers, lengths, everyone, scoring, fitness, n_rules=len(covers))
     corrected = play(covers, fitness, belongs, homes, task.workers)
     order = np.argsort(-corrected.max(axis=0), kind="stable")
     if settings.max_conditions:

@@ -18,8 +18,11 @@ from mlcore.evolution.gradients import (
 from mlcore.kernels.bitsets import Bits, Floats, Ints, assign, int64, list_rows
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.heap import entry, pop, push
+from mlcore.support.checking_in import check_in
 
 FURTHER_LABEL_PRICE = 0.3
+REFIT_WORK = 20
+"""Refitting takes about as long as weighing this many candidates."""
 
 
 class Votes(NamedTuple):
@@ -33,6 +36,8 @@ class Votes(NamedTuple):
     """For each candidate, its gain when it was last looked at."""
     taper: float
     """How fast the penalty eases off as a weight grows, which lets clear-cut rules speak up."""
+    slice_size: int
+    """How many candidates to weigh between check-ins."""
 
 
 @routine
@@ -80,7 +85,6 @@ def _offer(cover: Bits, gradients: Gradients, aim: Aim) -> float:
     return gain
 
 
-@kernel
 def add_rules(
     fit: Fit,
     votes: Votes,
@@ -91,29 +95,55 @@ def add_rules(
     room: int,
 ) -> int:
     """Add the candidates that pay the price for each condition. Return how many they take."""
-    aim, queue = new_aim(gradients.belongs), np.empty(len(covers), np.int64)
-    n_queued, spent = 0, 0
-    for i in range(len(covers)):
+    queue, done, n_queued, spent = np.empty(len(covers), np.int64), 0, 0, 0
+    while done < len(covers) + len(fit.odds):
+        check_in()
+        done, n_queued, spent = _add_slice(
+            fit, votes, covers, lengths, gradients, price, room, queue, (done, n_queued, spent)
+        )
+    return spent
+
+
+@kernel
+def _add_slice(
+    fit: Fit,
+    votes: Votes,
+    covers: Bits,
+    lengths: Ints,
+    gradients: Gradients,
+    price: float,
+    room: int,
+    queue: Ints,
+    so_far: tuple[int, int, int],
+) -> tuple[int, int, int]:
+    """Go on from step `done`: line up each candidate, empty the queue, and refit each label."""
+    aim, left = new_aim(gradients.belongs), votes.slice_size
+    done, n_queued, spent = so_far
+    while left > 0 and done < len(covers):
+        i, done = done, done + 1
         # Gains mostly fall as the model grows, so a candidate that was far off is not looked at.
         is_hopeful = votes.hopes[i] > 0.3 * price * lengths[i]
         if votes.labels[i, 0] < 0 and lengths[i] <= room and is_hopeful:
-            votes.hopes[i] = _offer(covers[i], gradients, aim)
+            votes.hopes[i], left = _offer(covers[i], gradients, aim), left - 1
             if votes.hopes[i] > price * lengths[i]:
                 n_queued = push(queue, n_queued, entry(votes.hopes[i] - price * lengths[i], i))
-    while n_queued:
+    while left > 0 and n_queued:
         i, n_queued = pop(queue, n_queued)
         if spent + lengths[i] > room:
             continue
-        votes.hopes[i] = _offer(covers[i], gradients, aim)
+        votes.hopes[i], left = _offer(covers[i], gradients, aim), left - 1
         net = votes.hopes[i] - price * lengths[i]
         if net > 0 and n_queued and entry(net, i) < queue[0]:
             n_queued = push(queue, n_queued, entry(net, i))
         elif net > 0:
-            spent += lengths[i]
+            spent, left = spent + lengths[i], left - REFIT_WORK
             assign(votes.labels[i], aim.labels)
             for label in aim.labels:
                 if label >= 0:
                     _refit(fit, votes, covers, label, gradients, aim.rows, int64(1))
-    for label in range(len(fit.odds) if spent else 0):
-        _refit(fit, votes, covers, label, gradients, aim.rows, int64(3))
-    return spent
+    while left > 0 and done < len(covers) + len(fit.odds):
+        if spent:
+            _refit(fit, votes, covers, done - len(covers), gradients, aim.rows, int64(3))
+            left -= REFIT_WORK
+        done += 1
+    return done, n_queued, spent

@@ -15,6 +15,7 @@ from mlcore.kernels import bitsets
 from mlcore.kernels.bitsets import ONE, Bits, Floats, Ints, int64
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.kernels.heap import entry, pop, push
+from mlcore.support.checking_in import check_in
 
 MICRO_F1, MACRO_F1, EXAMPLE_F1, JACCARD, HAMMING, SUBSET = range(len(OBJECTIVES))
 BY_ROWS = (EXAMPLE_F1, JACCARD, SUBSET)
@@ -39,6 +40,8 @@ class Problem(NamedTuple):
     """For each label, the hits that a condition is expected to find by chance."""
     objective: int
     most_labels: int
+    slice_size: int
+    """How many candidates to weigh between check-ins."""
 
 
 class Terms(NamedTuple):
@@ -236,28 +239,47 @@ def _set_head(problem: Problem, choice: Choice, candidate: int, head: int, rows:
             bitsets.unite(given, rows)
 
 
-@routine
-def _add_greedily(
-    problem: Problem, choice: Choice, pool: Ints, terms: Terms, added: Ints, work: Any
-) -> tuple[float, int]:
-    """Add the pool's best candidates while they pay. List them; return their gain and number."""
+@inlined
+def _line_up(
+    problem: Problem, choice: Choice, candidate: int, terms: Terms, n_queued: int, work: Any
+) -> int:
+    """Queue a candidate if it would pay, and return the queue's length."""
+    affordable = choice.spent[0] + problem.lengths[candidate] <= terms.budget
+    if affordable and not choice.heads[candidate]:
+        net, _ = _offer(problem, choice, candidate, ALL, terms, work[1])
+        if net > 0:
+            return push(work[0], n_queued, entry(net, candidate))
+    return n_queued
+
+
+@inlined
+def _call_next(
+    problem: Problem, choice: Choice, terms: Terms, n_queued: int, work: Any
+) -> tuple[int, float, int]:
+    """Add the queue's first if it is still the best. Return it, its gain or 0, and the length."""
     queue, buffer, rows, _ = work
-    n_queued, n_added, gain = 0, 0, 0.0
-    for candidate in pool:
-        affordable = choice.spent[0] + problem.lengths[candidate] <= terms.budget
-        if affordable and not choice.heads[candidate]:
-            net, _ = _offer(problem, choice, candidate, ALL, terms, buffer)
-            if net > 0:
-                n_queued = push(queue, n_queued, entry(net, candidate))
-    while n_queued and n_added < len(added):
-        candidate, n_queued = pop(queue, n_queued)
-        if choice.spent[0] + problem.lengths[candidate] > terms.budget:
-            continue
+    candidate, n_queued = pop(queue, n_queued)
+    if choice.spent[0] + problem.lengths[candidate] <= terms.budget:
         net, head = _offer(problem, choice, candidate, ALL, terms, buffer)
         if net > 0 and n_queued and entry(net, candidate) < queue[0]:
             n_queued = push(queue, n_queued, entry(net, candidate))
         elif net > 0:
             _set_head(problem, choice, candidate, head, rows)
+            return candidate, net, n_queued
+    return candidate, 0.0, n_queued
+
+
+@routine
+def _add_greedily(
+    problem: Problem, choice: Choice, pool: Ints, terms: Terms, added: Ints, work: Any
+) -> tuple[float, int]:
+    """Add the pool's best candidates while they pay. List them; return their gain and number."""
+    n_queued, n_added, gain = int64(0), 0, 0.0
+    for candidate in pool:
+        n_queued = _line_up(problem, choice, candidate, terms, n_queued, work)
+    while n_queued and n_added < len(added):
+        candidate, net, n_queued = _call_next(problem, choice, terms, n_queued, work)
+        if net > 0:
             added[n_added] = candidate
             n_added, gain = n_added + 1, gain + net
     return gain, n_added
@@ -313,19 +335,38 @@ def _reconsider(
         _set_head(problem, choice, candidate, whole_head, rows)
 
 
-@kernel
 def settle(problem: Problem, choice: Choice, terms: Terms, swaps: bool) -> None:
     """Drop or swap the rules in use, and then add others, on the given terms."""
-    n_candidates = len(problem.covers)
-    everyone, added = np.empty(n_candidates, np.int64), np.empty(n_candidates, np.int64)
-    swapped_in = added[:MOST_SWAPPED_IN]
-    buffer = np.empty((4, MOST_OPTIONS), np.float64)
+    queue, done, n_queued = np.empty(len(problem.covers), np.int64), 0, 0
+    while done < 2 * len(queue) or n_queued:
+        check_in()
+        done, n_queued = _settle_slice(problem, choice, terms, swaps, queue, done, n_queued)
+
+
+@kernel
+def _settle_slice(
+    problem: Problem,
+    choice: Choice,
+    terms: Terms,
+    swaps: bool,
+    queue: Ints,
+    done: int,
+    n_queued: int,
+) -> tuple[int, int]:
+    """Go on from step `done`: reconsider each candidate, line up each, and empty the queue."""
+    buffer, added = np.empty((4, MOST_OPTIONS), np.float64), np.empty(MOST_SWAPPED_IN, np.int64)
     rows = np.empty(problem.covers.shape[1], np.uint64)
-    work = (np.empty(n_candidates, np.int64), buffer, rows, np.empty(MOST_HEIRS, np.int64))
-    for candidate in range(n_candidates):
-        everyone[candidate] = candidate
+    work = (queue, buffer, rows, np.empty(MOST_HEIRS, np.int64))
+    n_candidates, left = len(queue), problem.slice_size
+    while left > 0 and done < n_candidates:
         for option in range(MOST_OPTIONS if swaps else 1):
-            if choice.heads[candidate] >> option & (1 if swaps else ALL):
-                swapped = option if swaps else ALL
-                _reconsider(problem, choice, candidate, swapped, terms, swapped_in, work)
-    _add_greedily(problem, choice, everyone, terms, added, work)
+            if choice.heads[done] >> option & (1 if swaps else ALL):
+                _reconsider(problem, choice, done, option if swaps else ALL, terms, added, work)
+                left -= MOST_HEIRS
+        done += 1
+    while left > 0 and done < 2 * n_candidates:
+        n_queued = _line_up(problem, choice, done - n_candidates, terms, n_queued, work)
+        done, left = done + 1, left - 1
+    while left > 0 and n_queued:
+        n_queued, left = _call_next(problem, choice, terms, n_queued, work)[2], left - 1
+    return done, n_queued

@@ -54,7 +54,9 @@ def _empty_model(
 ) -> tuple[Fit, Votes, Gradients]:
     intercepts, odds = priors(task.label_rows, task.n_rows)
     shape, hopes = (len(allowed), MOST_LABELS), np.where(allowed, np.inf, 0)
-    votes = Votes(np.full(shape, -1), np.zeros(shape), intercepts, hopes, taper)
+    votes = Votes(
+        np.full(shape, -1), np.zeros(shape), intercepts, hopes, taper, task.workers.slice_size
+    )
     fit = Fit.of(task.label_rows, odds, ridge)
     gradients = Gradients.of(task.label_rows, task.n_rows, task.settings)
     task.workers.run(publish, fit, gradients)

@@ -65,6 +65,8 @@ def _tick(run: Run, view: Callable[[Run, Look], None]) -> None:
     run.watch()
     if run.status == "failed":
         safe_text.show_error(f"The run failed: {run.record.error}")
+    elif run.latest is None and not run.is_active:
+        st.info(f"**{run.status.capitalize()}** before it had any rules, so nothing is stored.")
     elif run.latest is None:
         waiting = (
             f"{style.COMPILING} The run then begins." if warmup.is_compiling() else "Preparing…"
@@ -81,6 +83,11 @@ def _tick(run: Run, view: Callable[[Run, Look], None]) -> None:
             st.caption(
                 f"The run's model stays that of generation {run.record.kept}, which was kept or "
                 "edited. To take another, drag to it and press **Keep this one**."
+            )
+        elif not run.is_active and run.record.kept < run.record.generation:
+            st.caption(
+                f"The run's model is that of generation {run.record.kept}, the last whose rules "
+                "were worked out in time. To take a later one, drag to it and keep it."
             )
         if run.record.search != SEARCH:
             st.caption(OLDER_SEARCH)

@@ -1,0 +1,33 @@
+"""Long work checks in often, so that whoever began it can hold it up or end it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+CheckIn = Callable[[], None]
+
+_listener: ContextVar[CheckIn | None] = ContextVar("listener", default=None)
+
+
+class Interrupted(BaseException):
+    """Ends work from a check-in. Not an Exception, which would be reported as a failure."""
+
+
+@contextmanager
+def checking_in(listener: CheckIn) -> Iterator[None]:
+    """Within this, the thread's work calls `listener`, which may wait or raise."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def is_heard() -> bool:
+    return _listener.get() is not None
+
+
+def check_in() -> None:
+    """Hold no lock that others need: this may wait for long."""
+    if listener := _listener.get():
+        listener()

@@ -281,7 +281,7 @@ def _choose_constants(
 
 
 @inlined
-def _bin_of(value: float, constants: Floats, categorical: bool) -> int:
+def _bin_of(value: float, constants: Floats, categorical: bool) -> int | np.intp:
     if np.isnan(value):
         return len(constants) + 1
     place = np.searchsorted(constants, value)

@@ -30,6 +30,7 @@ def serve(arguments: Namespace) -> None:
             port = _free_port(host, USUAL_PORT)
     port = _free_port(host, port or 0)
     local = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
+    base = _base_path(arguments.base_path)
     _offer_folders(arguments.home, arguments.data_dir)
     if arguments.host is None:
         # All runs are open to whoever connects, so no web site may pose as this computer.
@@ -38,7 +39,6 @@ def serve(arguments: Namespace) -> None:
         SharedLimits.from_environment()  # The operator hears of a bad value, not a visitor.
         os.environ["RULESCOPE_SHARED"] = "1"
         os.environ.setdefault("STREAMLIT_SERVER_MAX_UPLOAD_SIZE", str(SHARED_UPLOAD_MEGABYTES))
-    base = _base_path(arguments.base_path)
     announcement = local, port, base, not arguments.no_browser
     threading.Thread(target=_announce, args=announcement, daemon=True).start()
     options = {

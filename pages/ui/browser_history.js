@@ -5,7 +5,10 @@
   history.pushState = (state, title, address) => {
     const [from, to] = [location.href, address].map((own) => new URL(own, location.href));
     const [left, opened] = [from, to].map((own) => own.searchParams.get("lesson"));
-    if (from.pathname !== to.pathname || (left && opened && left !== opened)) push(state, title, to);
+    if (from.pathname !== to.pathname) return push(state, title, to);
+    // The next page's query can come before its path, and must not spoil the step that is left.
+    if (from.pathname.endsWith("/learn") ? !opened : opened && !left) return;
+    if (left && left !== opened) push(state, title, to);
     else history.replaceState(state, title, to);
   };
 }

@@ -40,7 +40,12 @@ def test_back_and_forward_move_between_lessons_and_pages(server, page):
         press(page, "more plots with bluebell + sunflower")
         expect(page).to_have_url(re.compile(f"counts=131100{plots}0"))
     says(page, "Hamming loss and subset loss agree: both ask for bluebell + sunflower. But F1")
+    # On a slow device, a page's query arrives before its path.
+    device = page.context.new_cdp_session(page)
+    device.send("Emulation.setCPUThrottlingRate", {"rate": 4})
     press(page, "Evolve", "link")
+    expect(page).to_have_url(re.compile("/evolve"))
+    device.send("Emulation.setCPUThrottlingRate", {"rate": 1})
     choose(page, "Objective", "Macro F1")
     expect(page).to_have_url(re.compile("objective=macro_f1"))
 

@@ -153,7 +153,7 @@ def test_the_manual_states_each_limit_in_its_own_row():
     page, queue = (ROOT / "docs/limits.md").read_text("utf-8"), signature(Queue).parameters
     stated = {
         what: [int(number.replace(",", "")) for number in re.findall(r"\d[\d,]*", limit)]
-        for what, limit in re.findall(r"(?m)^\| (.*) \| (.*\d.*) \|$", page)
+        for what, limit in re.findall(r"(?m)^\| ([^|]*) \| ([^|]*\d[^|]*) \|$", page)
     }
     assert stated == {
         "a data file, or an exported run": [limits.MAX_BYTES / 2**30, archives._DEEPEST],
@@ -168,7 +168,8 @@ def test_the_manual_states_each_limit_in_its_own_row():
     }
 
 
-@pytest.mark.parametrize(("name", "value"), limits.SharedLimits()._asdict().items())
-def test_the_manual_states_a_shared_servers_limits(name, value):
-    row = f"| {value:,} {'MB' if 'megabytes' in name else 's'} | `RULESCOPE_{name.upper()}` |"
-    assert row in (ROOT / "docs/limits.md").read_text("utf-8")
+def test_the_manual_states_a_shared_servers_limits_with_their_variables():
+    page = (ROOT / "docs/limits.md").read_text("utf-8")
+    rows = re.findall(r"\| ([\d,]+) (?:MB|s) \| `RULESCOPE_(\w+)` \|", page)
+    stated = {name.lower(): int(number.replace(",", "")) for number, name in rows}
+    assert stated == limits.SharedLimits()._asdict()

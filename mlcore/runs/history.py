@@ -1,8 +1,8 @@
 """A run's generations: breeding the next, and showing any of them as it was first shown."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -27,7 +27,6 @@ from mlcore.runs.engine_cache import drop_engine, engine_of
 from mlcore.runs.format_1 import selection
 from mlcore.runs.record import Record
 from mlcore.runs.subject import Subject
-from mlcore.support.checking_in import is_heard
 from mlcore.support.errors import DataError
 from mlcore.support.npz import as_array
 
@@ -45,9 +44,9 @@ class RunHistory:
     """Rules are worked out when they are first asked for, and from then on are kept."""
 
     def __init__(
-        self, record: Record, subject: Subject, errand: Callable[[], AbstractContextManager[None]]
+        self, record: Record, subject: Subject, turn: Callable[[], AbstractContextManager[None]]
     ) -> None:
-        self.record, self.subject, self._errand = record, subject, errand
+        self.record, self.subject, self._turn = record, subject, turn
         self.state: State | None = None
         """As of the last whole generation. The engine breeds from a copy."""
         self.columns: tuple[Column, ...] = ()
@@ -60,7 +59,6 @@ class RunHistory:
         self.lock = threading.RLock()
         """Held while results are entered or stored, and never while they are worked out."""
         self._last_look: Look | None = None
-        self._one_page = threading.Lock()
 
     def breed(self) -> None:
         """Add a generation, under the record's settings or those that its script has next."""
@@ -150,15 +148,6 @@ class RunHistory:
 
         with self._turn():
             return engine_of(self, self.record.generation, build)
-
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """Hold a slot. A page that asks for rules which are yet to be worked out waits for one."""
-        if is_heard():
-            yield
-        else:
-            with self._one_page, self._errand():
-                yield
 
     def _work_out(self, generation: int) -> Look:
         rules, progress = self._path(generation).recommended, self.record.progress

@@ -2,11 +2,11 @@
 
 import logging
 import secrets
+import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from mlcore.evolution.settings import SHAPING
@@ -18,7 +18,7 @@ from mlcore.runs.record import LONGEST_NAME, Record, Status
 from mlcore.runs.scheduler import Job, Queue, errand
 from mlcore.runs.subject import Subject
 from mlcore.runs.workload import check_run
-from mlcore.support.checking_in import Interrupted, checking_in
+from mlcore.support.checking_in import Interrupted, checking_in, is_heard
 from mlcore.support.errors import DataError
 
 WATCH_SECONDS = 3.0
@@ -33,7 +33,7 @@ class Run(Job):
         super().__init__(queue, owner)
         self.id = secrets.token_hex(12)
         self.record, self.subject = record, subject
-        self.history = RunHistory(record, subject, partial(errand, queue, owner))
+        self.history = RunHistory(record, subject, self._turn)
         self.model = RunModel(self.history)
         self.pace = 0.0
         """The least number of seconds that a generation takes."""
@@ -45,6 +45,7 @@ class Run(Job):
         self._pause_at: int | None = 0
         self._is_stopping = self.is_deleted = False
         self._grace_ends: float | None = None
+        self._one_page = threading.Lock()
         record.data_name = subject.data.name
 
     @property
@@ -151,6 +152,19 @@ class Run(Job):
         except DataError:
             self._pause_at, self._is_stopping, self.is_leaving = before
             raise
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Hold a slot. A page that asks for rules which are yet to be worked out waits for one."""
+        if is_heard():
+            yield
+        else:
+            with self._one_page, errand(self.queue, self.owner, self._check_exists):
+                yield
+
+    def _check_exists(self) -> None:
+        if self.is_deleted:
+            raise DataError(f"{self.record.name} was deleted or replaced.")
 
     def _check_in(self) -> None:
         super()._check_in()

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from mlcore.support.checking_in import checking_in
+from mlcore.support.checking_in import CheckIn, checking_in
 from mlcore.support.errors import DataError
 
 TURN_SECONDS = 0.5
@@ -179,11 +179,16 @@ class Job:
 
 
 @contextmanager
-def errand(queue: Queue, owner: str) -> Iterator[None]:
-    """Let a page's own thread compute in its owner's turns."""
+def errand(queue: Queue, owner: str, check: CheckIn = lambda: None) -> Iterator[None]:
+    """Let a page's own thread compute in its owner's turns. `check` may end that by raising."""
+
+    def check_in() -> None:
+        job._check_in()
+        check()
+
     (job := Job(queue, owner))._take_turn()
     try:
-        with checking_in(job._check_in):
+        with checking_in(check_in):
             yield
     finally:
         queue.release()

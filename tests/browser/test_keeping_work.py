@@ -179,15 +179,3 @@ def test_a_paused_run_says_what_it_takes_and_can_be_kept(server, page):
     expect(page.get_by_text("In generation 0")).to_be_visible()
     press(page, "Keep this one")
     expect(page.get_by_text("model stays that of generation 0")).to_be_visible()
-
-
-def test_too_large_a_run_is_refused_and_a_long_one_stops(server, page):
-    heavy = f"{server}/evolve?sample=care&n_genes=16&head_length=99&tournament_size=100"
-    page.goto(f"{heavy}&population_size=20000&max_conditions=100000")
-    press(page, "Start")
-    expect(page.get_by_role("alert")).to_contain_text("too large for this server")
-    expect(status(page)).to_contain_text("none yet")
-    page.goto(f"{heavy}&population_size=1000&max_conditions=100000")
-    press(page, "Start")
-    press(page, "Stop")
-    expect(page.get_by_text("Stopped").first).to_be_visible(timeout=240_000)

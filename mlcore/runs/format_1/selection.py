@@ -17,6 +17,7 @@ from mlcore.evolution.rule_path import Selection, Sized
 from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints, lowest_bit, pack, sizes, unpack
 from mlcore.kernels.compiling import kernel, routine
+from mlcore.support.checking_in import check_in
 
 _SINGLE = np.float32
 _USEFUL_PRECISION, _POINTS_PER_LOGIT = 0.12, 20
@@ -156,6 +157,7 @@ class _Chooser:
 
     def _settle(self, terms: _Terms, swaps: bool = True) -> None:
         for candidate, options in enumerate(self.options):
+            check_in()
             for label in options if swaps else []:
                 if label in self.heads[candidate]:
                     self._reconsider(candidate, label, terms)
@@ -405,6 +407,7 @@ class _Points:
         lengths, spent = self.lengths, 0
 
         def offer(i: int) -> tuple[float, list[int]]:
+            check_in()
             if spent + lengths[i] > room:
                 return 0.0, []
             self.hopes[i], labels = self._gain(self.covers[i])

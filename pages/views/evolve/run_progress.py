@@ -11,6 +11,7 @@ from mlcore.metrics import METRICS
 from mlcore.runs import warmup
 from mlcore.runs.history import Look
 from mlcore.runs.run import Run
+from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from pages.state import run_control, server, session
 from pages.ui import lesson_links, live_chart, polling, rule_html, safe_text, style
@@ -99,7 +100,12 @@ def _viewed(run: Run, generation: int | None) -> Look:
     """The kept generation is shown as the model has it: at its size, and with its edits."""
     if (editor := run.model.editor) and generation in (None, editor.generation):
         return Look(editor.generation, editor.current)
-    return run.look(generation or 0)
+    try:
+        return run.look(generation or 0)
+    except DataError:
+        if run.is_deleted:  # While its rules were being worked out. The whole page says so.
+            st.rerun()
+        raise
 
 
 def _headline(run: Run, look: Look) -> str:

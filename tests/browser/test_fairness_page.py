@@ -1,0 +1,22 @@
+from playwright.sync_api import expect
+
+from tests.browser.serving import running_server
+from tests.browser.steps import press
+
+HUGE = "sample=care&population_size=20000&n_genes=16&head_length=99&tournament_size=100"
+
+
+def test_a_run_that_is_too_large_is_refused_and_a_long_one_stops(page, tmp_path, monkeypatch):
+    monkeypatch.setenv("RULESCOPE_RUN_SECONDS", "100000")
+    monkeypatch.setenv("RULESCOPE_GENOME_MEGABYTES", "1000")
+    with running_server(tmp_path, "--host", "127.0.0.1") as server:
+        page.goto(f"{server.url}/evolve?{HUGE}")
+        press(page, "Start")
+        expect(page.get_by_role("alert")).to_contain_text("limit is 1,000 MB. Lower Population")
+        # Generation 0 alone is many seconds of arithmetic.
+        page.goto(f"{server.url}/evolve?{HUGE}&genome=formulas&short_rules=false&generations=1")
+        press(page, "Start")
+        expect(page.get_by_role("button", name="Pause")).to_be_visible()
+        press(page, "Stop")
+        expect(page.get_by_text("Stopped before it had any rules")).to_be_visible(timeout=240_000)
+        expect(page.get_by_role("button", name="Start")).to_be_enabled()

@@ -281,10 +281,10 @@ def _choose_constants(
 
 
 @inlined
-def _bin_of(value: float, constants: Floats, categorical: bool) -> int | np.intp:
+def _bin_of(value: float, constants: Floats, categorical: bool) -> int:
     if np.isnan(value):
         return len(constants) + 1
-    place = np.searchsorted(constants, value)
+    place = int(np.searchsorted(constants, value))
     if categorical and place < len(constants) and constants[place] != value:
         return len(constants)
     return place

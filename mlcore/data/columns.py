@@ -2,12 +2,21 @@
 
 from typing import Literal, NamedTuple
 
-Kind = Literal["number", "category", "date"]
+Kind = Literal["number", "category", "date", "text", "list", "ordered"]
 
 
 class Column(NamedTuple):
-    """A feature's name and kind and, for a categorical one, the categories seen in training."""
+    """A feature's name and kind, and the categories or items seen in training, or its order."""
 
     name: str
     kind: Kind
     categories: tuple[str, ...] = ()
+
+    def level(self, name: str) -> "Level":
+        """Return one of an ordered column's answers, which knows its place."""
+        (level := Level(name)).rank = self.categories.index(name)
+        return level
+
+
+class Level(str):
+    rank: int

@@ -9,11 +9,17 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mlcore.data.columns import Column
+from mlcore.data.items import items_of
 from mlcore.data.pandas_internals import column_arrays, sparse_entries
+from mlcore.data.words import spaced
 from mlcore.support.errors import DataError
 
-Values = NDArray[np.float64] | pd.Categorical
-"""One feature's values: numbers (a date is its seconds since 1970) with NaN for a gap, or text."""
+Values = NDArray[Any] | pd.Categorical
+"""One feature's values. They are categories, or else an array with NaN or None for a gap.
+
+A date is its seconds since 1970, an ordered answer its rank, a text its `spaced` words, and a list
+a set. A text with no words, an empty list and an answer outside the order are gaps.
+"""
 
 
 class EncodedFeatures(NamedTuple):
@@ -227,6 +233,21 @@ def _column(X: Any, place: int) -> pd.Series:
 def _read(series: pd.Series, column: Column) -> Values:
     if column.kind == "category":
         return _as_text(series.array)
+    if column.kind == "list":
+        known, is_gap = set(column.categories), series.isna().tolist()
+        cells = zip(series.tolist(), is_gap, strict=True)
+        return np.array(
+            [None if gap else items_of(own, known) or None for own, gap in cells], object
+        )
+    if column.kind in ("text", "ordered"):
+        text = _as_text(series.array)
+        if column.kind == "text":
+            words = (spaced(own) for own in text.categories.tolist())
+            return np.array([*(own if own.strip() else None for own in words), None], object)[
+                text.codes
+            ]
+        ranks = pd.Index(column.categories, dtype=object).get_indexer(text.categories)
+        return np.append(np.where(ranks < 0, np.nan, ranks), np.nan)[text.codes]
     try:
         if column.kind == "number":
             return series.to_numpy(np.float64, na_value=np.nan)

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mlcore.data.columns import Column
-from mlcore.data.encoding import read_features
+from mlcore.data.encoding import Values, read_features
 from mlcore.rules.expressions import (
     And,
     Condition,
@@ -27,6 +28,8 @@ class CoverCache:
     def __init__(self, X: Any, columns: Sequence[Column]) -> None:
         self._X, self._columns = X, columns
         self._holds: dict[Test, NDArray[np.uint8]] = {}
+        self._parsed: dict[str, Values] = {}
+        """Texts and lists, which take long to read."""
 
     def covers(self, bodies: Sequence[Expression]) -> NDArray[np.bool_]:
         """Return a bodies x rows array: where each is true."""
@@ -45,9 +48,12 @@ class CoverCache:
                 by_column[test.column].append(test)
         # Only formulas need several columns at once.
         kept: dict[str, Any] = {r.column: None for formula in formulas for r in readings(formula)}
-        n_rows, features = read_features(self._X, self._columns, {*by_column, *kept})
-        for name, values in features:
+        wanted, parsed = {*by_column, *kept}, self._parsed.copy()
+        n_rows, features = read_features(self._X, self._columns, wanted - parsed.keys())
+        for name, values in chain(features, (own for own in parsed.items() if own[0] in wanted)):
             self._holds.update({c: np.packbits(c.holds(values)) for c in by_column[name]})
+            if values.dtype == object:
+                self._parsed[name] = values
             if name in kept:
                 kept[name] = values
         for formula in formulas:

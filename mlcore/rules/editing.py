@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mlcore.data.columns import Level
 from mlcore.rules import decision_tuning
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import ALWAYS, Constant, Expression, conditions, rewrite
@@ -90,11 +91,14 @@ class Draft:
         self._put(rule, replace(old, body=without_condition(old.body, condition)))
 
     def move_threshold(self, rule: int, condition: int, value: Constant) -> None:
-        """Compare with another number, or date."""
+        """Compare with another number, date or ordered answer."""
         old = self.rules[rule]
         moved: Any = list(conditions(old.body))[condition]
         value = float(value) if isinstance(value, int | float) else value
-        if isinstance(moved.value, str | None) or not isinstance(value, type(moved.value)):
+        if isinstance(moved.value, Level):
+            column = next(own for own in self.learned.columns if own.name == moved.column)
+            value = column.level(str(value)) if value in column.categories else None
+        if type(moved.value) in (str, type(None)) or not isinstance(value, type(moved.value)):
             raise DataError(f"{value!r} cannot be the threshold of {expression_text(moved)}.")
         if isinstance(value, float) and not math.isfinite(value):
             raise DataError("A threshold must be a finite number.")

@@ -4,6 +4,8 @@ import pandas as pd
 
 from mlcore.rules.codegen.python import to_python
 from mlcore.rules.codegen.sql import MOST_RANKED, to_sql
+from mlcore.rules.expressions import FINDING
+from mlcore.rules.printing import name_text
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 from mlcore.support.safe_csv import to_csv
@@ -31,6 +33,13 @@ def export(rules: RuleSet, form: str, table: str = "data") -> str:
 
 def obstacle(rules: RuleSet, form: str) -> str | None:
     """Say why a format could not predict exactly as the rules do, if it could not."""
+    searched = [column for column in rules.used_columns if column.kind in FINDING]
+    if form == "sql" and searched:
+        parts = "words" if searched[0].kind == "text" else "items"
+        return (
+            f"Standard SQL cannot split {name_text(searched[0].name)} into {parts} as the rules do, "
+            "so it would not predict alike. Use the Python module or the model file."
+        )
     advice = "Use the model file, or choose thresholds on the Rules page."
     if rules.decision.by == "gfm" and form in ("python", "sql"):
         return f"{'SQL' if form == 'sql' else 'The Python module'} cannot carry GFM. {advice}"

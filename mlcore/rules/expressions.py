@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mlcore.data.columns import Level
 from mlcore.data.encoding import Values, to_seconds
+from mlcore.data.words import pattern
 
-Operator = Literal[">", "≥", "<", "≤", "=", "≠", "is missing", "is known"]
+Finding = Literal["contains", "does not contain", "has", "does not have"]
+Operator = Literal[">", "≥", "<", "≤", "=", "≠", "is missing", "is known"] | Finding
 Constant = float | str | pd.Timestamp | None
 Sign = Literal["+", "−", "×", "÷"]
 
@@ -23,14 +26,20 @@ OPPOSITE: dict[Operator, Operator] = {
     "≠": "=",
     "is missing": "is known",
     "is known": "is missing",
+    "contains": "does not contain",
+    "does not contain": "contains",
+    "has": "does not have",
+    "does not have": "has",
 }
+FINDING: dict[str, Operator] = {"text": "contains", "list": "has"}
+"""How a text is asked for a term, and a list for an item."""
 _COMPARE = {">": np.greater, "≥": np.greater_equal, "<": np.less, "≤": np.less_equal, "=": np.equal}
 _ARITHMETIC = {"+": np.add, "−": np.subtract, "×": np.multiply, "÷": np.divide}
 
 
 @dataclass(frozen=True, slots=True)
 class Condition:
-    """One comparison of a column with a number, a category or a date, or a test for a gap."""
+    """A comparison with a constant, a search of a text or a list, or a test for a gap."""
 
     column: str
     operator: Operator
@@ -39,8 +48,18 @@ class Condition:
     def opposite(self) -> "Condition":
         return Condition(self.column, OPPOSITE[self.operator], self.value)
 
+    @property
+    def sought(self) -> str | None:
+        """What a search looks for in a column's `Values`. Other conditions have None."""
+        if self.operator in ("contains", "does not contain"):
+            return pattern(str(self.value))
+        return str(self.value) if self.operator in ("has", "does not have") else None
+
     def holds(self, values: Values) -> NDArray[np.bool_]:
-        """Mark the rows where this is true. A comparison with a gap never is."""
+        """Mark the rows where this is true. A comparison with a gap never is. A gap has nothing."""
+        if (sought := self.sought) is not None:
+            found = np.array([own is not None and sought in own for own in values], bool)
+            return found if self.operator in FINDING.values() else ~found
         known = ~pd.isna(values)
         if self.value is None:
             return known if self.operator == "is known" else ~known
@@ -48,7 +67,7 @@ class Condition:
             return known & ~self.opposite().holds(values)
         if isinstance(values, pd.Categorical):
             return np.asarray(values == self.value)
-        constant: Any = self.value
+        constant: Any = self.value.rank if isinstance(self.value, Level) else self.value
         if isinstance(constant, pd.Timestamp):
             constant = to_seconds(constant.to_datetime64())
         return _COMPARE[self.operator](values, constant)

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
@@ -18,7 +19,9 @@ from mlcore.support.atomic_write import write_atomically
 from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_DEPTH, MAX_MODEL_BYTES
 
-FORMAT, VERSION = "rulescope-model", 1
+FORMAT, VERSION = "rulescope-model", 2
+"""Version 2 adds texts, lists and ordered columns to version 1."""
+Columns = dict[str, Column]
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 
 
@@ -50,7 +53,7 @@ class SavedModel:
             document = json.loads(content)
             _require(document["format"] == FORMAT, "it holds something else")
             version = int(document["version"])
-            if version == VERSION:
+            if 1 <= version <= VERSION:
                 rules, classes = read_rule_set(document), document["classes"]
                 _require(classes is None or len(classes) == len(rules.labels), "classes differ")
                 return cls(rules, str(document["learner"]), dict(document["settings"]), classes)
@@ -141,14 +144,16 @@ def read_rule_set(document: dict[str, Any]) -> RuleSet:
         Column(str(entry["name"]), entry["kind"], tuple(map(str, entry["categories"])))
         for entry in document["columns"]
     )
-    kinds = {column.name: column.kind for column in columns}
+    by_name = {column.name: column for column in columns}
     labels, voting = tuple(map(str, document["labels"])), document["voting"]
     _require(voting in get_args(VotingName), "its voting is unknown")
     voting_kind = VOTING_KINDS[voting]
     baselines = tuple(map(float, document["baselines"]))
     marks = tuple(map(int, document["pass_marks"]))
-    rules = tuple(_read_rule(entry, kinds, voting_kind) for entry in document["rules"])
-    _require(set(kinds.values()) <= set(get_args(Kind)), "a column has an unknown kind")
+    rules = tuple(_read_rule(entry, by_name, voting_kind) for entry in document["rules"])
+    _require(
+        {column.kind for column in columns} <= set(get_args(Kind)), "a column has an unknown kind"
+    )
     _require(len(set(labels)) == len(labels) == len(baselines), "its labels don't add up")
     _require(all(0 <= baseline <= 1 for baseline in baselines), "a baseline is no probability")
     _require(len(marks) == len(labels) * voting_kind.has_points, "its pass marks don't add up")
@@ -160,72 +165,80 @@ def read_rule_set(document: dict[str, Any]) -> RuleSet:
     return model
 
 
-def _read_rule(entry: dict[str, Any], kinds: dict[str, Kind], voting: VotingKind) -> Rule:
+def _read_rule(entry: dict[str, Any], columns: Columns, voting: VotingKind) -> Rule:
     votes = dict(entry["then"])
     weights = tuple(map(float, votes.values()))
     for fault in filter(None, map(voting.fault, weights)):
         raise ValueError(fault)
     _require(bool(votes) or voting.is_ordered, "a rule has no label")
-    genome = tuple(_read_gene(gene, kinds) for gene in entry["genome"])
-    body = _read_expression(entry["if"], kinds)
+    genome = tuple(_read_gene(gene, columns) for gene in entry["genome"])
+    body = _read_expression(entry["if"], columns)
     trees = [body, *(gene.tree for gene in genome if gene.tree is not None)]
     _require(max(map(expressions.depth, trees)) <= MAX_DEPTH, _TOO_DEEP)
     return Rule(body, tuple(votes), weights, genome, bool(entry["edited"]))
 
 
-def _read_gene(entry: dict[str, Any], kinds: dict[str, Kind]) -> Gene | FormulaGene:
+def _read_gene(entry: dict[str, Any], columns: Columns) -> Gene | FormulaGene:
     head = tuple(map(str, entry["head"]))
     if "term" in entry:
-        term = None if entry["term"] is None else _read_term(entry["term"], kinds)
+        term = None if entry["term"] is None else _read_term(entry["term"], columns)
         return FormulaGene(head, tuple(map(str, entry["tail"])), term)
     return Gene(
         head,
-        tuple((name, _read_constant(value, kinds[name])) for name, value in entry["tail"]),
-        None if entry["tree"] is None else _read_expression(entry["tree"], kinds),
+        tuple((name, _read_constant(value, columns[name])) for name, value in entry["tail"]),
+        None if entry["tree"] is None else _read_expression(entry["tree"], columns),
     )
 
 
-def _read_term(entry: Any, kinds: dict[str, Kind]) -> expressions.Term:
+def _read_term(entry: Any, columns: Columns) -> expressions.Term:
     if isinstance(entry, list):
-        return _read_condition(entry, kinds)
+        return _read_condition(entry, columns)
     if not isinstance(entry, dict):
         return _read_number(entry)
     if "column" in entry:
-        _require(kinds[entry["column"]] == "number", "a formula's column holds no numbers")
+        _require(columns[entry["column"]].kind == "number", "a formula's column holds no numbers")
         fill = entry["fill"]
         return expressions.Reading(entry["column"], None if fill is None else _read_number(fill))
     ((sign, (left, right)),) = entry.items()
     _require(sign in get_args(expressions.Sign), f"the sign {sign!r} is unknown")
-    return expressions.Operation(sign, _read_term(left, kinds), _read_term(right, kinds))
+    return expressions.Operation(sign, _read_term(left, columns), _read_term(right, columns))
 
 
-def _read_condition(entry: list[Any], kinds: dict[str, Kind]) -> expressions.Condition:
+def _read_condition(entry: list[Any], columns: Columns) -> expressions.Condition:
     column, operator, value = entry
     _require(operator in expressions.OPPOSITE, f"the operator {operator!r} is unknown")
-    fits = operator not in "<≤>≥" or kinds[column] != "category"
-    _require(fits and (value is None) == operator.startswith("is"), f"{entry} makes no sense")
-    return expressions.Condition(column, operator, _read_constant(value, kinds[column]))
+    fits = value is None if operator.startswith("is") else value is not None
+    _require(fits and operator in _operators(columns[column].kind), f"{entry} makes no sense")
+    return expressions.Condition(column, operator, _read_constant(value, columns[column]))
 
 
-def _read_expression(entry: Any, kinds: dict[str, Kind]) -> expressions.Expression:
+def _operators(kind: Kind) -> Collection[str]:
+    if verb := expressions.FINDING.get(kind):
+        return verb, expressions.OPPOSITE[verb], "is missing", "is known"
+    return *("=≠" if kind == "category" else "=≠<≤>≥"), "is missing", "is known"
+
+
+def _read_expression(entry: Any, columns: Columns) -> expressions.Expression:
     if isinstance(entry, list):
-        return _read_condition(entry, kinds)
+        return _read_condition(entry, columns)
     if "formula" in entry:
         term, operator, value = entry["formula"]
         _require(operator in tuple("<≤>≥"), f"a formula cannot be compared by {operator!r}")
-        return expressions.Formula(_read_term(term, kinds), operator, _read_number(value))
+        return expressions.Formula(_read_term(term, columns), operator, _read_number(value))
     if "not" in entry:
-        return expressions.Not(_read_expression(entry["not"], kinds))
+        return expressions.Not(_read_expression(entry["not"], columns))
     join, word = (expressions.And, "and") if "and" in entry else (expressions.Or, "or")
-    return join(tuple(_read_expression(term, kinds) for term in entry[word]))
+    return join(tuple(_read_expression(term, columns) for term in entry[word]))
 
 
-def _read_constant(value: Any, kind: Kind) -> expressions.Constant:
+def _read_constant(value: Any, column: Column) -> expressions.Constant:
     if value is None:
         return None
-    if kind == "category":
+    if column.kind == "ordered":
+        return column.level(value)
+    if column.kind not in ("number", "date"):
         return str(value)
-    if kind == "date":
+    if column.kind == "date":
         _require(bool(re.match(r"\d{4}-", value)), f"the date {value!r} is not written year first")
         date = pd.Timestamp(value)
         _require(isinstance(date, pd.Timestamp) and date.tz is None, f"{value!r} is no date")

@@ -1,6 +1,7 @@
 """Reading rules in the syntax that they are printed in.
 
     IF 1 < x ≤ 2 AND (colour in {red, "pale blue"} OR NOT (y is missing)) THEN a, b
+    IF note contains "cancel*" AND tools has any of {java, go} AND health ≥ fair THEN a
     IF x > 3 THEN a +5, b -2        under weighted voting
     a NEEDS 4                       likewise
     a STARTS -30                    likewise, with a line PREDICT TOP 2 or PREDICT GFM
@@ -24,9 +25,12 @@ import pandas as pd
 from scipy.special import expit
 
 from mlcore.data.columns import Column
+from mlcore.data.words import pattern
 from mlcore.rules.expressions import (
     ALWAYS,
+    FINDING,
     NEVER,
+    OPPOSITE,
     And,
     Condition,
     Constant,
@@ -242,13 +246,17 @@ class _Parser:
             squares += (token.word == "[") - (token.word == "]")
             if squares:
                 is_arithmetic = True
-            elif token.word in (*KEYWORDS, *_MIRRORED, "=", "≠"):
+            elif token.word in (*KEYWORDS, *_MIRRORED, "=", "≠") or self._is_searched(token, after):
                 break
             brackets += (token.word == "(") - (token.word == ")")
             is_arithmetic |= token.word in ("+", "−", "×", "÷")
             is_arithmetic |= (token.word, after.word) == (FILLED, "(")
             is_arithmetic |= after.is_signed and token.word != "("
         return is_arithmetic and brackets <= 0
+
+    def _is_searched(self, token: _Token, after: _Token) -> bool:
+        """These words are no keywords, so that columns may have them as names."""
+        return token.kind in ("word", "quoted") and after.word in ("contains", "has", "does")
 
     def _formula(self) -> Formula:
         term = self._arithmetic("+", "−")
@@ -316,24 +324,87 @@ class _Parser:
         if self._take("is"):
             state = self._take("missing", "known") or self._fail("Expected missing or known here.")
             return Condition(column.name, "is missing" if state == "missing" else "is known")
+        if column.kind in FINDING:
+            return self._search(column)
+        if self._next.word in ("contains", "has", "does"):
+            kinds = "Only text contains words, and only a list has items"
+            self._fail(f"{kinds}. Set the kind of {name_text(column.name)}, or compare it with =.")
         if sign := self._take("=", "≠", *_MIRRORED):
             return self._compare(column, sign)
         negated = self._take("not")
         self._expect("in", "a comparison such as >, ≤, =, in {…} or is missing")
+        return self._set(
+            And if negated else Or, lambda: self._compare(column, "≠" if negated else "=")
+        )
+
+    def _set(self, join: type[And | Or], member: Callable[[], Expression]) -> Expression:
         self._expect("{", "{")
-        terms: list[Expression] = []
-        while not terms or self._take(","):
-            terms.append(self._compare(column, "≠" if negated else "="))
+        terms = [member()]
+        while self._take(","):
+            terms.append(member())
         self._expect("}", "a comma or }")
-        return _joined(And if negated else Or, terms)
+        return _joined(join, terms)
+
+    def _search(self, column: Column) -> Expression:
+        verb = FINDING[column.kind]
+        wanted = f"{verb}, {verb} any of {{…}} or {OPPOSITE[verb]}"
+        if is_negated := bool(self._take("does")):
+            self._expect("not", wanted)
+        self._expect(OPPOSITE[verb].split()[-1] if is_negated else verb, wanted)
+
+        def member() -> Condition:
+            sought = (
+                self._term()
+                if column.kind == "text"
+                else self._name(column.categories, f"listed item of {name_text(column.name)}")
+            )
+            return Condition(column.name, OPPOSITE[verb] if is_negated else verb, sought)
+
+        if (
+            is_negated
+            or self._next.word not in ("any", "none")
+            or not self.has_word(self._at + 1, "of")
+        ):
+            return member()
+        is_negated = self._take("any", "none") == "none"
+        self._take("of")
+        return self._set(And if is_negated else Or, member)
+
+    def _term(self) -> str:
+        """Any words will do, even those that training never saw."""
+        token = self._next
+        if token.kind in ("sign", "end") or token.word in KEYWORDS:
+            self._fail('Expected a word here, or "some words in quotes".')
+        term = self._unquoted(token)
+        self._at += 1
+        if self._next.text == "*" and self._next.start == token.stop:
+            term, self._at = f"{term}*", self._at + 1
+        if not pattern(term).strip():
+            self._fail("There is no word in this. Most punctuation only parts words.", token)
+        if "*" in term[:-1] or (term.endswith("*") and pattern(term) == pattern(f"{term[:-2]}*")):
+            self._fail("A * may only stand for the end of the last word, as in cancel*.", token)
+        return term
+
+    def _unquoted(self, token: _Token) -> str:
+        try:
+            return json.loads(token.text) if token.kind == "quoted" else token.text
+        except ValueError:
+            self._fail("Inside quotes, write a backslash as \\\\.")
 
     def _compare(self, column: Column, sign: str, token: _Token | None = None) -> Condition:
         value: Constant
-        if column.kind == "category":
-            if sign in _MIRRORED:
-                message = f"{name_text(column.name)} holds categories. Compare it with = or ≠."
-                self._fail(message, self._tokens[self._at - 1])
+        if column.kind in FINDING:
+            self._fail(f"Ask what {name_text(column.name)} {FINDING[column.kind]}.", token)
+        if column.kind == "category" and sign in _MIRRORED:
+            message = f"{name_text(column.name)} holds categories. Compare it with = or ≠."
+            self._fail(message, self._tokens[self._at - 1])
+        if column.kind == "ordered" and token:
+            self._fail(
+                f"Put {name_text(column.name)} before the answer it is compared with.", token
+            )
+        if column.kind in ("category", "ordered"):
             value = self._name(column.categories, f"category of {name_text(column.name)}")
+            value = column.level(value) if column.kind == "ordered" else value
         else:
             value = self._quantity(column, token or self._next)
             self._at += token is None
@@ -376,11 +447,7 @@ class _Parser:
                 self._fail(f"Put this {what} in quotes: {name_text(meant)}.")
         if kind in ("sign", "end") or (name.lower() in KEYWORDS and name not in names):
             self._fail(f"Expected a {what} here.")
-        if kind == "quoted":
-            try:
-                name = json.loads(name)
-            except ValueError:
-                self._fail("Inside quotes, write a backslash as \\\\.")
+        name = self._unquoted(self._next)
         if name not in names:
             self._fail(f"{name_text(name)} is not a {what}.{_suggestion(name, names)}")
         self._at += 1

@@ -22,6 +22,14 @@ from mlcore.rules.expressions import (
 PLAIN_NAME = re.compile(r"[^\W\d](?:[\w.\-]*\w)?")
 KEYWORDS = {"if", "then", "and", "or", "not", "in", "is", "true", "false", "needs"}
 NO_LABEL, FILLED = "no label", "ifmissing"
+_SEVERAL: dict[tuple[type, str], str] = {
+    (Or, "="): "in",
+    (And, "≠"): "not in",
+    (Or, "contains"): "contains any of",
+    (And, "does not contain"): "contains none of",
+    (Or, "has"): "has any of",
+    (And, "does not have"): "has none of",
+}
 
 
 def name_text(name: str) -> str:
@@ -72,7 +80,7 @@ def expression_text(expression: Expression) -> str:
 
 def _parts(expression: And | Or) -> list[str]:
     parts = []
-    for column, run in groupby(expression.terms, lambda term: getattr(term, "column", None)):
+    for (column, _), run in groupby(expression.terms, _run_key):
         terms = list(run)
         if column is not None and (short := _shorthand(type(expression), column, terms)):
             parts.append(short)
@@ -86,6 +94,13 @@ def _parts(expression: And | Or) -> list[str]:
     return parts
 
 
+def _run_key(term: Expression) -> tuple[str | None, str | None]:
+    """Neighbours with one key may have a shorthand. Searches have one for each operator."""
+    if not isinstance(term, Condition):
+        return None, None
+    return term.column, term.operator if term.sought is not None else None
+
+
 def _joined(expression: And | Or, parts: list[str]) -> str:
     if isinstance(expression, And):
         return " AND ".join(parts) or "true"
@@ -97,9 +112,19 @@ def _shorthand(join: type, column: str, terms: list[Expression]) -> str | None:
     operators = [term.operator for term in terms if isinstance(term, Condition)]
     values = [constant_text(term.value) for term in terms if isinstance(term, Condition)]
     name = name_text(column)
-    if len(terms) > 1 and set(operators) == {"≠" if join is And else "="}:
-        return f"{name} {'not in' if join is And else 'in'} {{{', '.join(values)}}}"
-    if join is And and len(terms) == 2 and operators[0] in ">≥" and operators[1] in "<≤":
+    if (
+        len(terms) > 1
+        and len(set(operators)) == 1
+        and (words := _SEVERAL.get((join, operators[0])))
+    ):
+        return f"{name} {words} {{{', '.join(values)}}}"
+    if (
+        join is And
+        and len(terms) == 2
+        and not isinstance(getattr(terms[0], "value", 0), str)
+        and operators[0] in ">≥"
+        and operators[1] in "<≤"
+    ):
         return (
             f"{values[0]} {'<' if operators[0] == '>' else '≤'} {name} {operators[1]} {values[1]}"
         )

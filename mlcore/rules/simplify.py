@@ -2,16 +2,18 @@
 
 The constants that an expression compares a column with cut that column into *cells*: each constant,
 the stretches around them, and the gap. A condition is then a set of cells, held as a bit mask.
+Each thing that a text or a list is searched for is like a column of its own, with two cells.
 """
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, get_args
 
 from mlcore.rules import expressions
 from mlcore.rules.expressions import ALWAYS, NEVER, And, Condition, Expression, Formula, Or
 
 _GAP = 1
-_ORDER = (">", "≥", "<", "≤", "=", "≠", "is missing", "is known")
+_ORDER = (">", "≥", "<", "≤", "=", "≠", *get_args(expressions.Finding), "is missing", "is known")
+_FOUND, _NOT_FOUND = 2, 4
 
 
 def simplify(expression: Expression) -> Expression:
@@ -27,15 +29,22 @@ class _Cells:
     def __init__(self, expression: Expression) -> None:
         constants: dict[str, set[Any]] = defaultdict(set)
         for condition in expressions.readings(expression):
-            if isinstance(condition, Condition):
+            if isinstance(condition, Condition) and condition.sought is None:
                 constants[condition.column].add(condition.value)
-        self.constants = {column: sorted(values - {None}) for column, values in constants.items()}
+        self.constants = {
+            column: sorted(values - {None}, key=lambda value: getattr(value, "rank", value))
+            for column, values in constants.items()
+        }
 
-    def every(self, column: str) -> int:
-        return (4 << 2 * len(self.constants[column])) - 1
+    def every(self, condition: Condition) -> int:
+        if condition.sought is not None:
+            return _FOUND | _NOT_FOUND
+        return (4 << 2 * len(self.constants[condition.column])) - 1
 
     def of(self, condition: Condition) -> int:
-        known = self.every(condition.column) - _GAP
+        if condition.sought is not None:
+            return _FOUND if condition.operator in expressions.FINDING.values() else _NOT_FOUND
+        known = self.every(condition) - _GAP
         if condition.value is None:
             return known if condition.operator == "is known" else _GAP
         at = 4 << 2 * self.constants[condition.column].index(condition.value)
@@ -45,10 +54,20 @@ class _Cells:
             return cells[condition.operator]
         return known - cells[condition.opposite().operator]
 
-    def reduce(self, expression: Expression, possible: dict[str, int]) -> Expression:
+    def open_to(self, condition: Condition, possible: dict[Any, int]) -> int:
+        """A text that contains `cancelled` contains `cancel*`, and one that lacks this lacks that."""
+        cells = possible.get((condition.column, sought := condition.sought), self.every(condition))
+        if sought and condition.operator in ("contains", "does not contain"):
+            for (column, other), own in possible.items():
+                is_decisive = other and (sought in other if own == _FOUND else other in sought)
+                if column == condition.column and is_decisive and own in (_FOUND, _NOT_FOUND):
+                    cells &= own
+        return cells
+
+    def reduce(self, expression: Expression, possible: dict[Any, int]) -> Expression:
         """Shorten an expression that only matters where columns lie in their `possible` cells."""
         if isinstance(expression, Condition):
-            open_cells = possible.get(expression.column, self.every(expression.column))
+            open_cells = self.open_to(expression, possible)
             true_cells = self.of(expression) & open_cells
             if true_cells in (0, open_cells):
                 return ALWAYS if true_cells else NEVER
@@ -65,8 +84,7 @@ class _Cells:
             for other in terms[:place] + terms[place + 1 :]:
                 if isinstance(other, Condition):
                     cells = self.of(other) if join is And else ~self.of(other)
-                    before = narrowed.get(other.column, self.every(other.column))
-                    narrowed[other.column] = before & cells
+                    narrowed[other.column, other.sought] = self.open_to(other, narrowed) & cells
             if 0 in narrowed.values():
                 return NEVER if join is And else ALWAYS
             terms[place] = self.reduce(terms[place], narrowed)

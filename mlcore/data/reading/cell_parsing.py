@@ -1,6 +1,5 @@
 """Numbers, dates and lists as people write them."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -9,8 +8,6 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-
-from mlcore.data.formats.raw_table import spell, tidy
 
 GAP_WORDS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing", "<na>", "\\n"}
@@ -44,9 +41,6 @@ _SHORT_DATE = re.compile(
 )
 _SERIAL = re.compile(r"[1-6]\d{4}(?:\.\d+)?", re.ASCII)  # a spreadsheet's count of days
 _SERIAL_ZERO = pd.Timestamp("1899-12-30")
-
-_BRACKETS = ("[]", "()", "{}")
-_ITEM = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([^,;\s][^,;]*)""")
 
 
 def plain_numbers(words: Sequence[str]) -> NDArray[np.float64] | None:
@@ -96,25 +90,3 @@ def spelt_dates(words: Sequence[str], day_first: bool) -> NDArray[np.datetime64]
             found = pd.to_datetime(ordered[left], format=form, utc=True, errors="coerce")
             dates[left] = found.dt.tz_localize(None).to_numpy("datetime64[us]")
     return dates
-
-
-def is_bracketed(word: str) -> bool:
-    return word[:1] + word[-1:] in _BRACKETS
-
-
-def spelt_lists(words: Sequence[str]) -> list[set[str]]:
-    """Each word's items. A column has one separator, so the others may be part of a name."""
-    bracketed = all(is_bracketed(word) or word in ("", "set()") for word in words)
-    separator = next((mark for mark in ";|," if any(mark in word for word in words)), "\n")
-    lists = (_bracketed_items(word) if bracketed else word.split(separator) for word in words)
-    return [{tidy(item) for item in items} - {""} for items in lists]
-
-
-def _bracketed_items(word: str) -> list[str]:
-    if word == "set()":
-        return []
-    with suppress(ValueError, RecursionError):
-        if isinstance(items := json.loads(word), list):
-            return [spell(i).encode(errors="replace").decode() for i in items if i is not None]
-    items = ("".join(groups) for groups in _ITEM.findall(word[1:-1]))
-    return [re.sub(r"""\\([\\'"])""", r"\1", item) for item in items]

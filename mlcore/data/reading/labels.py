@@ -10,8 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mlcore.data.formats.raw_table import Cells, Numbers, RawTable, Text, as_text, fold
+from mlcore.data.items import is_bracketed, spelt_lists
 from mlcore.data.reading import cell_parsing
-from mlcore.data.reading.cell_parsing import GAP_WORDS, spelt_lists, spelt_number
+from mlcore.data.reading.cell_parsing import GAP_WORDS, spelt_number
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_counts, check_size
 from mlcore.support.messages import Notices, counted, named, quoted
@@ -228,7 +229,7 @@ def _is_listing(cells: Cells) -> bool:
     if not isinstance(cells, Text):
         return False
     words = [word for word in cells.words[:_SAMPLE].tolist() if word.lower() not in GAP_WORDS]
-    if words and all(word.startswith("[") and cell_parsing.is_bracketed(word) for word in words):
+    if words and all(word.startswith("[") and is_bracketed(word) for word in words):
         return True
     marked = [word for word in words if ";" in word or "|" in word or "," in word]
     if all(cell_parsing.looks_like_date(w) or _is_number(w) for w in marked):

@@ -1,7 +1,11 @@
 """A rule set as a Python module with no dependencies. Users' text appears only in literals."""
 
+import inspect
+
 import pandas as pd
 
+from mlcore.data import items, words
+from mlcore.data.columns import Column, Level
 from mlcore.rules import expressions
 from mlcore.rules.ruleset import RuleSet
 
@@ -34,6 +38,42 @@ def date(value):
     moment = datetime.fromisoformat(str(value))
     return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
 ''',
+    "text": '''
+def text(value):
+    """A gap has no words, and a text with no words is a gap."""
+    found = "" if is_gap(value) else spaced(category(value))
+    return found if found.strip() else GAP
+''',
+    "list": """
+def listing(*known):
+    def read(value):
+        is_listed = isinstance(value, str) or hasattr(value, "__iter__") or not is_gap(value)
+        return (is_listed and items_of(value, known)) or GAP
+
+    return read
+""",
+    "ordered": '''
+def ordered(*order):
+    """Read an answer as its place in an order. One that has none is a gap."""
+    return lambda value: order.index(category(value)) if category(value) in order else GAP
+''',
+}
+_FINDS = """
+def finds(value, sought):
+    return value is not GAP and sought in value
+"""
+_COPIED = {
+    "text": (words.parted, words.spaced),
+    "list": (items.tidy, items.spell, items.is_bracketed, items.bracketed_items, items.items_of),
+}
+_IMPORTS = {
+    "import json": {"list"},
+    "import re": {"list"},
+    "import unicodedata": {"text", "list"},
+    "from collections.abc import Container": {"list"},
+    "from contextlib import suppress": {"list"},
+    "from datetime import datetime, timezone": {"date"},
+    "from functools import cache": {"text"},
 }
 
 _IS_GAP = """
@@ -59,9 +99,11 @@ def predict(row: dict) -> set[str]:
 
 
 def to_python(rules: RuleSet) -> str:
-    kinds = {column.kind for column in rules.used_columns}
-    imports = "\nfrom datetime import datetime, timezone\n" if "date" in kinds else ""
-    columns = "".join(f"    {column.name!r}: {column.kind},\n" for column in rules.used_columns)
+    kinds: set[str] = {column.kind for column in rules.used_columns}
+    kinds |= {"category"} if kinds & {"text", "ordered"} else set()
+    imports = "".join(f"{line}\n" for line, users in _IMPORTS.items() if users & kinds)
+    imports = imports and f"\n{imports}"
+    columns = "".join(f"    {column.name!r}: {_reader(column)},\n" for column in rules.used_columns)
     tables = f"\nCOLUMNS = {{\n{columns}}}\n"
     if rules.voting_kind.has_points:
         name, points = rules._label_points
@@ -69,13 +111,25 @@ def to_python(rules: RuleSet) -> str:
             f"    {n!r}: {own},\n" for n, own in zip(rules.labels, points, strict=True)
         )
         tables += f"\n{name} = {{\n{entries}}}\n"
-    readers = [source for kind, source in _READERS.items() if kind in kinds]
+    copied = (function for kind in _COPIED if kind in kinds for function in _COPIED[kind])
+    readers = [f"\n{inspect.getsource(function)}" for function in copied]
+    readers += [source for kind, source in _READERS.items() if kind in kinds]
+    readers += [_FINDS] * bool(kinds & _COPIED.keys())
     tests = (test for rule in rules for test in expressions.conditions(rule.body))
     if any(isinstance(test, expressions.Formula) for test in tests):
         readers.append(_ARITHMETIC)
     head = _HEAD.format(how=rules.how_rules_combine.replace(": ", ":\n"), imports=imports)
     body = "".join(f"    {line}\n" for line in _statements(rules))
     return "\n".join([head, _IS_GAP, *readers, tables, _PREDICT + body])
+
+
+def _reader(column: Column) -> str:
+    if column.kind == "list":  # Only an item that could be taken for a list needs to be known.
+        known = [own for own in column.categories if items.items_of(own, ()) != {own}]
+        return f"listing({', '.join(map(repr, known))})"
+    if column.kind == "ordered":
+        return f"ordered({', '.join(map(repr, column.categories))})"
+    return column.kind
 
 
 def _statements(rules: RuleSet) -> list[str]:
@@ -130,6 +184,10 @@ def _comparison(condition: expressions.Condition) -> str:
     if value is None:
         return f"{cell} is GAP" if condition.operator == "is missing" else f"{cell} is not GAP"
     constant = f"date({value.isoformat()!r})" if isinstance(value, pd.Timestamp) else repr(value)
+    if (sought := condition.sought) is not None:
+        return "not " * condition.operator.startswith("does") + f"finds({cell}, {sought!r})"
+    if isinstance(value, Level):
+        constant = f"COLUMNS[{condition.column!r}]({constant})"
     if condition.operator == "≠":
         return f"{cell} not in (GAP, {constant})"
     return f"{cell} {_SIGNS[condition.operator]} {constant}"

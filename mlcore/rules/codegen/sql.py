@@ -1,17 +1,24 @@
 """A rule set as one standard SELECT. Users' text is always quoted, or a plain word."""
 
+from itertools import compress
+
+import numpy as np
 import pandas as pd
 
+from mlcore.data.columns import Column
 from mlcore.rules import expressions
 from mlcore.rules.printing import name_text
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
+
+Orders = dict[str, Column]
 
 _SIGNS = {"≥": ">=", "≤": "<=", "≠": "<>", "is missing": "IS NULL", "is known": "IS NOT NULL"}
 _SIGNS |= {"−": "-", "×": "*"}
 _TYPES = {
     "number": "a number, not text such as '12' or '$1,200'",
     "category": "text, with no spaces around it",
+    "ordered": "text, with no spaces around it",
     "date": "a timestamp, or in SQLite text such as '2024-01-31 08:00:00'",
 }
 _LONGEST_SUM = 200  # Databases limit how deep an expression may be.
@@ -22,7 +29,10 @@ MOST_RANKED = 50
 def to_sql(rules: RuleSet, table: str) -> str:
     if not table:
         raise DataError("Name the table that the SQL reads from.")
-    tests = [_test(rule.body) for rule in rules]
+    orders = {own.name: own for own in rules.used_columns if own.kind == "ordered"}
+    tests = [
+        _test(expressions.without_not(rule.body) if orders else rule.body, orders) for rule in rules
+    ]
     source = f"{_quoted(table)} t"
     if not rules.voting_kind.has_points:
         columns = [_given(rules, label, tests) for label in rules.labels]
@@ -94,32 +104,32 @@ def _quoted(text: str, quote: str = '"') -> str:
     return quote + text.replace(quote, 2 * quote) + quote
 
 
-def _test(expression: expressions.Expression, nested: bool = False) -> str:
+def _test(expression: expressions.Expression, orders: Orders, nested: bool = False) -> str:
     if isinstance(expression, expressions.Condition):
-        return _comparison(expression)
+        return _comparison(expression, orders)
     if isinstance(expression, expressions.Formula):
         sign = _SIGNS.get(expression.operator, expression.operator)
-        return f"{_term(expression.term)} {sign} {_term(expression.value)}"
+        return f"{_term(expression.term, orders)} {sign} {_double(repr(expression.value))}"
     if isinstance(expression, expressions.Not):
-        return f"NOT ({_test(expression.term)})"
+        return f"NOT ({_test(expression.term, orders)})"
     is_and = isinstance(expression, expressions.And)
     word, empty = (" AND ", "1 = 1") if is_and else (" OR ", "1 = 0")
-    text = word.join(_test(term, nested=True) for term in expression.terms) or empty
+    text = word.join(_test(term, orders, nested=True) for term in expression.terms) or empty
     return f"({text})" if nested else text
 
 
-def _term(term: expressions.Term) -> str:
+def _term(term: expressions.Term, orders: Orders) -> str:
     """Write arithmetic in doubles: whole numbers and decimals would round in other ways."""
     if isinstance(term, expressions.Operation):
-        left, right = _term(term.left), _term(term.right)
+        left, right = _term(term.left, orders), _term(term.right, orders)
         if term.sign == "÷":
             return f"COALESCE({left} / NULLIF({right}, 0), 0)"
         return f"({left} {_SIGNS.get(term.sign, term.sign)} {right})"
     if isinstance(term, expressions.Reading):
         cell = _double(f"t.{_quoted(term.column)}")
-        return cell if term.fill is None else f"COALESCE({cell}, {_term(term.fill)})"
+        return cell if term.fill is None else f"COALESCE({cell}, {_double(repr(term.fill))})"
     if isinstance(term, expressions.Condition):
-        return _double(_flag(_comparison(term)))
+        return _double(_flag(_comparison(term, orders)))
     return _double(repr(term))
 
 
@@ -127,10 +137,21 @@ def _double(value: str) -> str:
     return f"CAST({value} AS DOUBLE PRECISION)"
 
 
-def _comparison(condition: expressions.Condition) -> str:
+def _among_answers(cell: str, condition: expressions.Condition, order: tuple[str, ...]) -> str:
+    """List the answers that pass. One that is not in the order counts as a gap."""
+    if condition.operator == "is missing":
+        return f"({cell} IS NULL OR NOT ({_among_answers(cell, condition.opposite(), order)}))"
+    passing = compress(order, condition.holds(np.arange(len(order), dtype=float)))
+    listed = ", ".join(_quoted(answer, "'") for answer in passing)
+    return f"{cell} IN ({listed})" if listed else "1 = 0"
+
+
+def _comparison(condition: expressions.Condition, orders: Orders) -> str:
     # Without its table, SQLite would take the name of a column that is not there for text.
     cell, value = f"t.{_quoted(condition.column)}", condition.value
     sign = _SIGNS.get(condition.operator, condition.operator)
+    if column := orders.get(condition.column):
+        return _among_answers(cell, condition, column.categories)
     if value is None:
         return f"{cell} {sign}"
     if not isinstance(value, pd.Timestamp):

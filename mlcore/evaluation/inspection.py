@@ -14,7 +14,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.editing import without_condition
-from mlcore.rules.expressions import NEVER, Condition, conditions, readings
+from mlcore.rules.expressions import FINDING, NEVER, Condition, conditions, readings
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
 
@@ -196,12 +196,24 @@ class Inspection:
     def distribution(self, rule: Rule, name: str) -> pd.DataFrame:
         """Return how a feature's training values spread over rows `with` the labels, and `others`.
 
-        The index holds the bins' middles, or the rule's own categories and then the commonest.
+        The index holds the bins' middles, the answers in their order, the terms or items that the
+        rule searches for, or the rule's own categories and then the commonest.
         """
         train, (_, present) = self.split.train, self.claim(rule)
         values = pd.Series(np.asarray(self.data.X[name])[train])
         has = (self.claim_holds(rule)[train] == present).all(axis=1)
-        if next(c.kind for c in self.rules.columns if c.name == name) == "category":
+        column = next(own for own in self.rules.columns if own.name == name)
+        if verb := FINDING.get(column.kind):
+            terms = list(dict.fromkeys(compared_with(rule, name)))
+            found = self._rows.covers([Condition(name, verb, term) for term in terms])[:, train]
+            parts = {"with": has, "others": ~has}
+            return pd.DataFrame(
+                {t: found[:, own].sum(1) / max(1, own.sum()) for t, own in parts.items()}, terms
+            )
+        if column.kind == "ordered":
+            middles = pd.Index(column.categories)
+            bins = middles.get_indexer(pd.Index(values))
+        elif column.kind == "category":
             commonest = values.value_counts().index[:MOST_CATEGORIES]
             middles = pd.Index([*compared_with(rule, name), *commonest]).unique()
             bins = middles.get_indexer(pd.Index(values))
@@ -263,6 +275,11 @@ def compared_with(rule: Rule, name: str) -> list[Any]:
     """Return the thresholds or categories that a rule compares a feature with."""
     tests = (c for c in readings(rule.body) if isinstance(c, Condition) and c.column == name)
     return [test.value for test in tests if test.value is not None]
+
+
+def terms_in(rules: Sequence[Rule], name: str) -> list[str]:
+    """Return the terms that some rules search a text for."""
+    return [term for rule in rules for term in compared_with(rule, name)]
 
 
 def _bins(values: pd.Series) -> tuple[pd.Index, NDArray[np.intp]]:

@@ -37,8 +37,8 @@ def obstacle(rules: RuleSet, form: str) -> str | None:
     if form == "sql" and searched:
         parts = "words" if searched[0].kind == "text" else "items"
         return (
-            f"Standard SQL cannot split {name_text(searched[0].name)} into {parts} as the rules do, "
-            "so it would not predict alike. Use the Python module or the model file."
+            f"Standard SQL cannot split {name_text(searched[0].name)} into {parts} as the rules "
+            "do, so it would not predict alike. Use the Python module or the model file."
         )
     advice = "Use the model file, or choose thresholds on the Rules page."
     if rules.decision.by == "gfm" and form in ("python", "sql"):

@@ -26,4 +26,6 @@ def prediction_table(rules: RuleSet, data: Dataset) -> pd.DataFrame:
     labels = pd.DataFrame(predicted.astype(np.uint8), data.X.index, list(rules.labels))
     why = pd.Series(["; ".join(parts) for parts in reasons], data.X.index, name="rules behind them")
     given = data.Y.dropna(axis=1, how="all").astype("Int8")
-    return pd.concat([data.aside, data.X, given, labels.add_prefix("predicted "), why], axis=1)
+    lists = (own.name for own in rules.columns if own.kind == "list" and own.name in data.X)
+    X = data.X.assign(**{name: data.X[name].map("; ".join, na_action="ignore") for name in lists})
+    return pd.concat([data.aside, X, given, labels.add_prefix("predicted "), why], axis=1)

@@ -55,7 +55,7 @@ class _Cells:
         return known - cells[condition.opposite().operator]
 
     def open_to(self, condition: Condition, possible: dict[Any, int]) -> int:
-        """A text that contains `cancelled` contains `cancel*`, and one that lacks this lacks that."""
+        """Return the cells left to it. A text that contains `cancelled` contains `cancel*` too."""
         cells = possible.get((condition.column, sought := condition.sought), self.every(condition))
         if sought and condition.operator in ("contains", "does not contain"):
             for (column, other), own in possible.items():

@@ -1,6 +1,7 @@
 """Some rows of the data, with their true and predicted labels."""
 
 from collections.abc import Mapping, Sequence
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ import streamlit as st
 from numpy.typing import NDArray
 
 from mlcore.data.dataset import Dataset
-from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part
+from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part, terms_in
 from mlcore.rules.expressions import readings
 from mlcore.rules.ruleset import Rule
+from pages.ui import rule_html
 
-MOST_ROWS, MOST_COLUMNS = 500, 30
+MOST_ROWS, MOST_TEXTS, MOST_COLUMNS = 500, 100, 30
 
 
 def choose_part(tried: Inspection, key: str) -> Part:
@@ -48,17 +50,46 @@ def show(tried: Inspection, rows: NDArray[np.intp], rules: Sequence[Rule]) -> No
     if not len(rows):
         st.markdown("There are no such rows.")
         return
-    labels, shown = np.array(tried.rules.labels), rows[:MOST_ROWS]
     read = [reading.column for rule in rules for reading in readings(rule.body)]
+    texts = [
+        own.name
+        for own in tried.rules.columns
+        if own.kind == "text" and (own.name in read or not read)
+    ]
+    labels, shown = np.array(tried.rules.labels), rows[: MOST_TEXTS if texts else MOST_ROWS]
     listed = [[", ".join(labels[on]) for on in Y[shown]] for Y in (tried.truth, tried.predicted)]
     about = {"row": shown + 1, "true labels": listed[0], "predicted": listed[1]}
-    widths = {name: st.column_config.Column(width=170) for name in ("true labels", "predicted")}
-    st.dataframe(
-        preview(tried.data, shown, about, read),
-        column_config=widths,
-        height=min(38 + 30 * len(shown), 280),
-        row_height=30,
-        placeholder="",
+    if texts:
+        names = list(dict.fromkeys(read or texts))[:MOST_COLUMNS]
+        _show_texts(
+            preview(tried.data, shown, about, names)[names],
+            {name: terms_in(rules, name) for name in texts},
+        )
+    else:
+        widths = {name: st.column_config.Column(width=170) for name in ("true labels", "predicted")}
+        st.dataframe(
+            preview(tried.data, shown, about, read),
+            column_config=widths,
+            height=min(38 + 30 * len(shown), 280),
+            row_height=30,
+            placeholder="",
+        )
+    if len(rows) > len(shown):
+        st.caption(f"The first {len(shown)} of {len(rows):,} rows")
+
+
+def _show_texts(table: pd.DataFrame, terms: Mapping[str, list[str]]) -> None:
+    """The grid could neither wrap a text nor mark the words that the rules search for."""
+
+    def cell(name: Any, value: Any) -> str:
+        return rule_html.marked(str(value), terms.get(name, ())) if pd.notna(value) else ""
+
+    number, *labels = map(str, table.index.names)
+    lines = ["".join(f"<th>{escape(name)}</th>" for name in (number, *map(str, table), *labels))]
+    for (row, *listed), *values in table.itertuples(name=None):
+        cells = [row, *map(cell, table, values), *map(escape, listed)]
+        lines.append("".join(f"<td>{own}</td>" for own in cells))
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    st.html(
+        f'<div style="max-height: 320px; overflow: auto"><table class="texts">{body}</table></div>'
     )
-    if len(rows) > MOST_ROWS:
-        st.caption(f"The first {MOST_ROWS} of {len(rows):,} rows")

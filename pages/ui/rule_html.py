@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from html import escape
 
+from mlcore.data.words import matches
 from mlcore.rules.printing import NO_LABEL, expression_text, name_text
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.messages import counted
-from pages.ui import style
+from pages.ui import safe_text, style
 
 CSS = """
 .rule { display: flex; gap: 0.5rem; padding: 0.25rem 0; border-bottom: 1px solid #8883;
@@ -15,8 +16,14 @@ CSS = """
 .rule b { font-size: 0.8em; opacity: 0.7; }
 .rule .body { white-space: pre-wrap; }
 .chip { display: inline-block; padding: 0 0.4rem; border-radius: 0.3rem; border-left: 4px solid; }
+.texts { width: 100%; font-size: 0.88rem; border-collapse: collapse; }
+.texts :is(td, th) { padding: 0.2rem 0.5rem; border-bottom: 1px solid #8883; text-align: left;
+  vertical-align: top; overflow-wrap: break-word; }
+.match { background: #E69F0055; color: inherit; border-radius: 0.2rem; padding: 0; }
 .rulescope-note { opacity: 0.7; font-size: 0.85rem; }
 """
+
+LONGEST_WHOLE, CONTEXT, MOST_MARKS = 400, 80, 20
 
 WHY_NONE = (
     "A rule is kept only if it helps more than chance would. If you expected some, lower the least "
@@ -32,6 +39,21 @@ def chip(rules: RuleSet, label: str, text: str | None = None) -> str:
 
 def note(text: str) -> str:
     return f'<div class="rulescope-note">{escape(text)}</div>'
+
+
+def marked(text: str, terms: Iterable[str]) -> str:
+    """Show a text with the terms marked. Of a long one, show only what is near them."""
+    parts, done, spans = [], 0, matches(text, terms)[:MOST_MARKS]
+    near = CONTEXT if len(text) > LONGEST_WHOLE else len(text)
+    for start, stop in spans:
+        between = text[done:start]
+        if len(between) > 2 * near:
+            between = f"{between[: near * bool(done)]} … {between[-near:]}"
+        parts += [escape(between), f'<mark class="match">{escape(text[start:stop])}</mark>']
+        done = stop
+    return "".join(parts) + escape(
+        safe_text.shortened(text[done:], near + 1 if spans else LONGEST_WHOLE)
+    )
 
 
 def rule_line(rules: RuleSet, place: int, only: str | None = None) -> str:

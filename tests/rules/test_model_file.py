@@ -37,7 +37,7 @@ def test_a_file_of_version_1_opens_and_predicts_as_it_did():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "Upgrade rulescope"),
+        ({"version": 3}, "Upgrade rulescope"),
         ({"format": "other"}, "not a rulescope model"),
         ({"columns": []}, "is missing"),
         ({"pass_marks": [1]}, "pass marks"),

@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from mlcore.decision.f_measure import expected_f1
+from mlcore.evaluation.inspection import terms_in
 from mlcore.rules.explaining import Verdict, explain, formula_values
 from mlcore.rules.expressions import Condition, Test
 from mlcore.rules.printing import constant_text, expression_text
@@ -27,6 +28,10 @@ def show(rules: RuleSet, row: pd.DataFrame, truth: Collection[str] | None) -> No
     if truth is not None:
         lead += f"&emsp;<b>True:</b> {_chips(rules, truth)}"
     st.html(f'<div data-testid="prediction" style="line-height: 1.8">{lead}</div>')
+    behind = [rules[place] for verdict in given for place in verdict.fired]
+    for name in (own.name for own in rules.used_columns if own.kind == "text"):
+        if text := row[name].iloc[0]:
+            st.html(f"“{rule_html.marked(text, terms_in(behind, name))}”")
     if rules.voting_kind.has_points:
         st.html(rule_html.note(rules.how_rules_combine + _expectations(rules, verdicts)))
     if given:
@@ -90,6 +95,8 @@ def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
 
 
 def _miss(test: Test, rules: RuleSet, row: pd.DataFrame) -> str:
+    if isinstance(test, Condition) and test.sought is not None:
+        return expression_text(test)
     if isinstance(test, Condition):
         return f"{expression_text(test)} (it is {_text(row[test.column].iloc[0])})"
     value = formula_values(test, rules, row)[0]
@@ -97,6 +104,8 @@ def _miss(test: Test, rules: RuleSet, row: pd.DataFrame) -> str:
 
 
 def _text(value: Any) -> str:
-    if value is None:
+    if value in (None, "", []):
         return "missing"
+    if isinstance(value, list):
+        return "; ".join(value)
     return constant_text(value if isinstance(value, str | float) else pd.Timestamp(value))

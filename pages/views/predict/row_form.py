@@ -6,9 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from mlcore.data.columns import Column
+from mlcore.data.items import items_of
 from mlcore.rules.expressions import readings
 from mlcore.rules.ruleset import RuleSet
-from pages.ui import safe_text
+from pages.ui import controls, safe_text
 
 MOST_FIELDS = 16
 
@@ -16,7 +17,7 @@ MOST_FIELDS = 16
 def show(rules: RuleSet, X: pd.DataFrame | None, row: int) -> tuple[pd.DataFrame, bool]:
     """Return the row as the form has it, and if it was changed. With no `X` it starts empty."""
     columns = rules.used_columns
-    given = {c.name: None if X is None else _plain(X[c.name].iloc[row], c) for c in columns}
+    given = {c.name: _plain(None if X is None else X[c.name].iloc[row], c) for c in columns}
     key = f"form_{id(X)}_{row}_{hash(columns)}"
     changes: dict[str, Any] = st.session_state.setdefault(key, {})
     shown = list(columns)
@@ -37,8 +38,10 @@ def show(rules: RuleSet, X: pd.DataFrame | None, row: int) -> tuple[pd.DataFrame
             label_visibility="collapsed",
             key=f"{key}_more",
         )
+    for column in (own for own in shown if own.kind == "text"):
+        _field(column, (given | changes)[column.name], changes, key)
     halves = st.columns(2)
-    for place, column in enumerate(shown):
+    for place, column in enumerate(own for own in shown if own.kind != "text"):
         with halves[place % 2]:
             _field(column, (given | changes)[column.name], changes, key)
     values = given | changes
@@ -46,6 +49,10 @@ def show(rules: RuleSet, X: pd.DataFrame | None, row: int) -> tuple[pd.DataFrame
 
 
 def _plain(value: Any, column: Column) -> Any:
+    if column.kind == "list":
+        return [] if pd.isna(value) is True else sorted(items_of(value, column.categories))
+    if column.kind == "text":  # A field of one line would drop a line break, and so join two words.
+        return "" if pd.isna(value) else " ".join(str(value).splitlines())
     if pd.isna(value):
         return None
     return float(value) if column.kind == "number" else value
@@ -53,26 +60,31 @@ def _plain(value: Any, column: Column) -> Any:
 
 def _field(column: Column, value: Any, changes: dict[str, Any], form: str) -> None:
     key, label = f"{form}_field_{column.name}", safe_text.literal(column.name)
-    common: dict[str, Any] = {
-        "key": key,
-        "placeholder": "missing",
-        "on_change": lambda: changes.update({column.name: st.session_state[key]}),
-    }
+
+    def common(shown: Any) -> dict[str, Any]:
+        return controls.showing(key, shown, lambda new: changes.update({column.name: new}))
+
     # Starting from None lets the visitor clear a field; its value comes from the state.
-    if column.kind == "category":
-        st.session_state[key] = value
+    if column.kind == "text":
+        st.text_input(label, live=True, placeholder="Type a text", **common(value))
+    elif column.kind == "list":
+        items = dict.fromkeys([*column.categories, *value])
+        st.multiselect(label, list(items), placeholder="none", **common(value))
+    elif column.kind in ("category", "ordered"):
         options = dict.fromkeys([*column.categories, *[value] * (value is not None)])
-        st.selectbox(label, list(options), None, **common)
+        st.selectbox(label, list(options), None, placeholder="missing", **common(value))
     elif column.kind == "number":
-        st.session_state[key] = value
-        st.number_input(label, value=None, step=1.0, format="%g", **common)
+        st.number_input(
+            label, value=None, step=1.0, format="%g", placeholder="missing", **common(value)
+        )
     else:
         moment = None if value is None else pd.Timestamp(value)
         limits = pd.Timestamp("1700"), pd.Timestamp("2250")
-        del common["placeholder"]
         if moment is None or moment == moment.normalize():
-            st.session_state[key] = moment and moment.date()
-            st.date_input(label, None, *limits, format="YYYY-MM-DD", **common)
+            st.date_input(
+                label, None, *limits, format="YYYY-MM-DD", **common(moment and moment.date())
+            )
         else:
-            st.session_state[key] = moment.to_pydatetime()
-            st.datetime_input(label, None, *limits, format="YYYY-MM-DD", **common)
+            st.datetime_input(
+                label, None, *limits, format="YYYY-MM-DD", **common(moment.to_pydatetime())
+            )

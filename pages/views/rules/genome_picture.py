@@ -36,7 +36,8 @@ Node = Expression | Term
 
 def show(rule: Rule) -> None:
     if not rule.genome:
-        st.markdown("This rule was written or changed by hand, so it has no genome.")
+        cause = "was written or changed by hand" if rule.edited else "joins several evolved ones"
+        st.markdown(f"This rule {cause}, so it has no genome.")
         return
     genes, tree = st.columns([3, 2], gap="medium")
     is_formula = isinstance(rule.genome[0], FormulaGene)

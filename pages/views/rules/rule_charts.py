@@ -92,7 +92,7 @@ def distribution(tried: Inspection, rule: Rule, name: str) -> go.Figure:
     """A feature's training values, for the rows with and without the rule's labels."""
     shares, constants = tried.distribution(rule, name), compared_with(rule, name)
     figure, places = go.Figure(), shares.index.to_numpy()
-    if next(c.kind for c in tried.rules.used_columns if c.name == name) == "category":
+    if next(c.kind for c in tried.rules.used_columns if c.name == name) not in ("number", "date"):
         ticks = ["◆ " * (own in constants) + safe_text.tick_text(own) for own in shares.index]
         figure.update_xaxes(_ticks(ticks))
         places = np.arange(len(shares))

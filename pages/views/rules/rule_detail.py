@@ -7,10 +7,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from mlcore.data.columns import Level
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.metrics import METRICS
 from mlcore.rules.editing import Draft
-from mlcore.rules.expressions import Test, conditions, readings
+from mlcore.rules.expressions import Condition, Test, conditions, readings
 from mlcore.runs.editor import RuleEditor
 from mlcore.support.messages import counted
 from pages.ui import row_table, rule_html, style
@@ -72,7 +73,7 @@ def _threshold(editor: RuleEditor, place: int, number: int, condition: Test) -> 
     def move(draft: Draft, new: Any) -> None:
         if new is not None:
             draft.move_threshold(
-                place, number, new if isinstance(value, float) else pd.Timestamp(new)
+                place, number, pd.Timestamp(new) if isinstance(value, pd.Timestamp) else new
             )
 
     def options(shown: Any) -> dict[str, Any]:
@@ -84,6 +85,9 @@ def _threshold(editor: RuleEditor, place: int, number: int, condition: Test) -> 
         digits, _, exponent = f"{first!r}".removesuffix(".0").partition("e")
         step = 10.0 ** (int(exponent or 0) - len(digits.partition(".")[2]))
         st.number_input("Threshold", step=step, format="%g", **options(value))
+    elif isinstance(condition, Condition) and isinstance(value, Level):
+        order = next(own.categories for own in editor.rules.columns if own.name == condition.column)
+        st.selectbox("Threshold", order, **options(str(value)))
     elif isinstance(value, pd.Timestamp):
         least, most = pd.Timestamp.min.date(), pd.Timestamp.max.date()
         shown = min(max(value.date(), least), most)

@@ -131,7 +131,8 @@ def _add_reading(
         _add_list(group, "--labels", "NAME", labels)
         if not several:
             add("--test", metavar="FILE", help="a second file, held out as the test set")
-        _add_list(group, "--kind", "NAME=KIND", "read a column as number, category or date")
+        kinds = "number, category, date, text, list, ordered, or an order such as poor,fair,good"
+        _add_list(group, "--kind", "NAME=KIND", kinds)
         _add_list(group, "--drop", "NAME", "columns to leave out")
         _add_list(group, "--keep", "NAME", "columns to use although they look like identifiers")
     _add_layout(group)

@@ -27,7 +27,7 @@ def show_data() -> None:
         overview.reading_line(data, [*origin.files.data, *origin.files.test])
     safe_text.show_notices(data.notices)
     views = {
-        "Labels": lambda: overview.labels(data),
+        "Labels": lambda: overview.labels(data, split),
         "Label sets": lambda: overview.label_sets(data),
         "Dependence": lambda: dependence.show(data),
         "Rows": lambda: overview.rows(data, split),

@@ -18,10 +18,9 @@ def layout(arguments: Namespace) -> dict[str, Any]:
 def dataset(arguments: Namespace, file: str, test: str | None = None) -> Dataset:
     source = open_source(file, test)
     columns = set(source.outline(sheet=arguments.sheet, header_row=arguments.header_row).columns)
-    kinds: dict[str, Any] = pairs("--kind", arguments.kind, "zip=category")
     return source.dataset(
         _label_choice(arguments.labels, columns),
-        kinds=kinds,
+        kinds=dict(_kind(word, columns) for word in arguments.kind),
         drop=names(arguments.drop, columns),
         keep=names(arguments.keep, columns),
         **layout(arguments),
@@ -32,6 +31,16 @@ def names(words: Iterable[str], known: Collection[str]) -> list[str]:
     """Split words at commas, unless the comma is part of a known name."""
     parts = (part for word in words for part in ([word] if word in known else word.split(",")))
     return [part.strip() for part in parts if part.strip()]
+
+
+def _kind(word: str, columns: Collection[str]) -> tuple[str, Any]:
+    """An order's answers may hold an equals sign, or commas if ; or | parts them."""
+    ((name, kind),) = pairs("--kind", [word], "zip=category").items()
+    while name not in columns and "=" in name:
+        name, _, start = name.rpartition("=")
+        kind = f"{start}={kind}"
+    mark = next((mark for mark in ";|," if mark in kind), None)
+    return name, kind.split(mark) if mark else kind
 
 
 def _label_choice(words: list[str], columns: Collection[str]) -> Choice | None:

@@ -31,7 +31,9 @@ class Dataset:
     """Features and labels, row by row, with what was noticed while reading them.
 
     A column of `X` is numeric (sparse with fill value 0 where the data is mostly zeros),
-    categorical with text categories, or a date. `Y` holds 0 and 1, and NaN for an unknown label.
+    categorical with text categories (ordered, for ordered answers), or a date. A text has dtype
+    `str` and is named in `X.attrs[MARKED_AS_TEXT]`. A list is a tuple of items, or None for a gap.
+    `Y` holds 0 and 1, and NaN for an unknown label.
     """
 
     name: str

@@ -4,9 +4,10 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from mlcore.data.columns import Column, Kind
+from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset
 from mlcore.data.formats.mulan import whole_name
+from mlcore.data.reading.column_kinds import KindChoice
 from mlcore.data.reading.labels import Choice
 from mlcore.data.reading.source import Source
 from mlcore.support.errors import DataError
@@ -24,7 +25,7 @@ def load_dataset(
     test: FilePath | None = None,
     sheet: str | None = None,
     header_row: int | None = None,
-    kinds: Mapping[str, Kind] | None = None,
+    kinds: Mapping[str, KindChoice] | None = None,
     drop: Collection[str] = (),
     keep: Collection[str] = (),
     decimal: str | None = None,
@@ -39,7 +40,8 @@ def load_dataset(
     test : a second file, whose rows are appended and marked in `given_test`.
     sheet : the workbook's sheet, by name.
     header_row : the row of column names, counted from 1, or 0 if there is none.
-    kinds : "number", "category" or "date", by column.
+    kinds : by column, "number", "category", "date", "text", "list", "ordered" for values that
+        order themselves, or a list of the answers from lowest to highest.
     drop : columns to leave out of `X`. They stay in `aside`.
     keep : columns to use although they look like identifiers.
     decimal : "." or ",", to settle a number such as 1.234.

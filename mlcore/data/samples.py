@@ -27,7 +27,8 @@ class Sample:
     title: str
     description: str
     file: str
-    labels: list[str]
+    labels: list[str] | str
+    """The label columns, or the one column that lists the labels."""
     credit: str
     true_rules: list[str] = field(default_factory=list)
 

@@ -10,10 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from mlcore.data.columns import Column, Kind
 from mlcore.data.dataset import Dataset, Reading
 from mlcore.data.encoding import encode_features
 from mlcore.data.formats.raw_table import STRINGS, Cells, Dates, Numbers, Text
+from mlcore.data.pandas_internals import column_arrays
 from mlcore.data.reading.to_frame import to_frame
+from mlcore.data.string_kinds import MARKED_AS_TEXT
 from mlcore.support.limits import check_size
 from mlcore.support.npz import as_array
 
@@ -29,7 +32,7 @@ def to_arrays(data: Dataset) -> dict[str, Any]:
         arrays["given_test"] = data.given_test
     for part in ("X", "aside"):
         if (frame := getattr(data, part)) is not None:
-            about[part], matrix = encode_features(frame)
+            about[part], matrix = _encoded(frame)
             arrays[f"{part} values"] = matrix.data
             arrays[f"{part} rows"] = matrix.indices.astype(np.int32, copy=False)
             arrays[f"{part} starts"] = matrix.indptr.astype(np.int64)
@@ -81,11 +84,31 @@ def shared(data: Dataset) -> Dataset:
     return _in_use.setdefault(digest(data), data)
 
 
-def _cells(numbers: Numbers, kind: str, categories: list[str]) -> Cells:
+def _encoded(frame: pd.DataFrame) -> tuple[list[Column], sparse.csc_array]:
+    """A text, a list or an ordered answer is stored as a category is: by its place among all."""
+    whole, coded = {}, frame.copy(deep=False)
+    coded.attrs = {}
+    for name, array in zip(frame.columns, column_arrays(frame), strict=True):
+        if isinstance(array, pd.Categorical) and array.ordered:
+            codes, whole[name] = array.codes, Column(name, "ordered", tuple(array.categories))
+        elif name in frame.attrs.get(MARKED_AS_TEXT, ()):
+            codes, texts = pd.factorize(array)
+            whole[name] = Column(name, "text", tuple(texts.tolist()))
+        elif array.dtype == object and all(isinstance(cell, tuple | None) for cell in array):
+            codes, lists = pd.factorize(array)
+            whole[name] = Column(name, "list", tuple(map(json.dumps, lists)))
+        else:
+            continue
+        coded[name] = np.where(codes < 0, np.nan, codes)
+    columns, matrix = encode_features(coded)
+    return [whole.get(column.name, column) for column in columns], matrix
+
+
+def _cells(numbers: Numbers, kind: Kind, categories: list[str]) -> Cells:
     if kind == "number":
         return numbers
     if kind == "date":
         return Dates((numbers.dense() * 1e6).round().astype("datetime64[us]"))
     # As an index, a code that no category has raises an error.
     codes = np.r_[: len(categories), -1][np.nan_to_num(numbers.dense(), nan=-1).astype(int)]
-    return Text(codes, np.array(categories, STRINGS))
+    return Text(codes, np.array(categories, STRINGS), kind=kind)

@@ -9,7 +9,7 @@ SAMPLES = list_samples()
 SYNTHETIC = [key for key, sample in SAMPLES.items() if sample.true_rules]
 
 
-@pytest.mark.parametrize("key", SAMPLES)
+@pytest.mark.parametrize("key", sorted(SAMPLES.keys() - {"banking"}))
 def test_a_sample_loads_with_its_labels_last(key):
     sample, data = SAMPLES[key], load_sample(key)
     header = sample.path.read_text("utf-8").splitlines()[0].split(",")
@@ -22,7 +22,13 @@ def test_a_sample_loads_with_its_labels_last(key):
 
 @pytest.mark.parametrize("key", sorted(SAMPLES.keys() - {"zoo"}))
 def test_a_samples_labels_are_guessed_from_its_file_alone(key):
-    assert list(load_dataset(SAMPLES[key].path).Y) == SAMPLES[key].labels
+    assert list(load_dataset(SAMPLES[key].path).Y) == list(load_sample(key).Y)
+
+
+def test_banking_is_one_text_with_listed_labels():
+    data = load_sample("banking")
+    assert (data.reading.kinds, data.Y.shape) == ({"text": "text"}, (2071, 48))
+    assert data.X["text"][0] == "How long does it usually take to get a new pin?"
 
 
 def test_yes_and_no_stay_words():

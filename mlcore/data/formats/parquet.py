@@ -64,5 +64,7 @@ def _cells(array: pa.Array) -> Cells:
     if types.is_boolean(kind) or types.is_integer(kind):
         return Text(codes, words[:-1])
     used, codes = np.unique(np.where(codes < 0, len(words) - 1, codes), return_inverse=True)
+    is_ordered = types.is_dictionary(kind) and kind.ordered
+    order = dict.fromkeys(filter(None, map(raw_table.tidy, words.tolist()))) if is_ordered else ()
     # Digits that were stored as text are meant as text.
-    return raw_table.typed_in(codes, words[used])._replace(may_be=("date",))
+    return raw_table.typed_in(codes, words[used])._replace(may_be=("date",), order=tuple(order))

@@ -56,12 +56,16 @@ class Text(NamedTuple):
     words: NDArray[Any]
     may_be: tuple[Kind, ...] = ("number", "date")
     """The kinds to try before settling for categories."""
+    order: tuple[str, ...] = ()
+    """The words from lowest to highest, if the file says."""
+    kind: Kind = "category"
+    """Once it is settled. A list's word is then its items in JSON, and ordered words rise."""
 
     def reworded(self, words: Iterable[str | None]) -> "Text":
         """Replace each word, merging those that become equal. None makes a word unknown."""
         codes, distinct = pd.factorize(np.array([*words, None], object))
         recode = codes.astype(np.min_scalar_type(-len(distinct) - 1))
-        return Text(recode[self.codes], distinct.astype(STRINGS), self.may_be)
+        return self._replace(codes=recode[self.codes], words=distinct.astype(STRINGS))
 
     def counts(self) -> NDArray[np.intp]:
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.words))
@@ -219,5 +223,5 @@ def _joined(first: Cells, second: Cells) -> Cells:
     first, second = as_text(first), as_text(second)
     shifted = np.where(second.codes < 0, -1, second.codes.astype(np.intp) + len(first.words))
     words = np.concatenate([first.words, second.words])
-    both = Text(np.concatenate([first.codes, shifted]), words, first.may_be)
+    both = first._replace(codes=np.concatenate([first.codes, shifted]), words=words)
     return both.reworded(words.tolist())

@@ -43,6 +43,11 @@ _SERIAL = re.compile(r"[1-6]\d{4}(?:\.\d+)?", re.ASCII)  # a spreadsheet's count
 _SERIAL_ZERO = pd.Timestamp("1899-12-30")
 
 
+def is_no_answer(word: str) -> bool:
+    """Whether a word is a gap among lists or ordered answers, where None is an answer."""
+    return (folded := word.strip().lower()) in GAP_WORDS and folded != "none"
+
+
 def plain_numbers(words: Sequence[str]) -> NDArray[np.float64] | None:
     """The words' values if a program could have written them all."""
     with suppress(ValueError):

@@ -1,17 +1,18 @@
-"""Reading a column as numbers, dates or categories, and never silently as the wrong one."""
+"""Reading a column as numbers, dates or strings, and never silently as the wrong one."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mlcore.data.columns import Kind
 from mlcore.data.formats.raw_table import Cells, Dates, Numbers, RawTable, Text, as_text
+from mlcore.data.reading import strings
 from mlcore.data.reading.cell_parsing import (
     GAP_WORDS,
     looks_like_date,
@@ -19,8 +20,12 @@ from mlcore.data.reading.cell_parsing import (
     spelt_dates,
     spelt_number,
 )
+from mlcore.data.string_kinds import guess_column
 from mlcore.support.errors import DataError
 from mlcore.support.messages import Notices, quoted
+
+KindChoice = Kind | Sequence[str]
+"""A kind, or an ordered column's answers from lowest to highest."""
 
 _CODE = re.compile(r"0\d+|\d{17,}")  # as a number it would lose a zero or its last digits
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
@@ -31,7 +36,7 @@ _SAMPLE = 200
 def kind_of(cells: Cells) -> Kind:
     if isinstance(cells, Numbers):
         return "number"
-    return "category" if isinstance(cells, Text) else "date"
+    return cells.kind if isinstance(cells, Text) else "date"
 
 
 @dataclass
@@ -43,15 +48,33 @@ class Converter:
     notices: Notices
     decimal: str | None = None
     day_first: bool | None = None
+    guesses_strings: bool = True
+    """Whether strings may be taken for text, lists or ordered answers unasked."""
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise DataError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
 
-    def convert(self, name: str, kind: Kind | None = None, *, strict: bool = False) -> Cells:
+    def convert(self, name: str, kind: KindChoice | None = None, *, strict: bool = False) -> Cells:
         """Where a kind is given, a cell of another kind is a gap or, if `strict`, an error."""
-        if kind is not None and kind not in get_args(Kind):
-            raise DataError(f"The kind of {quoted(name)} must be number, category or date.")
+        if not isinstance(kind, list | tuple | None) and kind not in get_args(Kind):
+            raise DataError(
+                f"The kind of {quoted(name)} must be one of {', '.join(get_args(Kind))}, "
+                "or its answers in order."
+            )
+        raw = self.table.columns[name]
+        if kind is None and self.guesses_strings and isinstance(raw, Text) and raw.order:
+            kind = "ordered"
+        if kind not in (None, "number", "date", "category"):
+            text = categories(as_text(raw))
+            return strings.read_as(strings.chosen(self.table, name, text, kind or ()), text)
+        cells = self._plain(name, cast(Kind | None, kind), strict)
+        # An ARFF file declares its categories, and leaves nothing that they may be.
+        if kind is None and self.guesses_strings and isinstance(cells, Text) and cells.may_be:
+            return strings.read_as(strings.guessed(name, cells, self.notices), cells)
+        return cells
+
+    def _plain(self, name: str, kind: Kind | None, strict: bool) -> Cells:
         cells = self.table.columns[name]
         if kind is not None and kind != kind_of(cells):
             cells = as_text(cells)
@@ -76,7 +99,7 @@ class Converter:
             if (strays := np.isnan(values[:-1]) & filled).any():
                 counts = text.counts()
                 n_strays, n_filled = counts[strays].sum(), counts[filled].sum()
-                if kind is None and 2 * n_strays >= n_filled:
+                if kind is None and (2 * n_strays >= n_filled or self._is_scale(name, text)):
                     continue
                 if kind is None:
                     refuse = n_strays <= max(1, _STRAY_SHARE * n_filled)
@@ -90,6 +113,12 @@ class Converter:
                 return Dates(values[text.codes])
             return Numbers(values[text.codes], len(text.codes)).compact()
         return categories(text)
+
+    def _is_scale(self, name: str, text: Text) -> bool:
+        """Among 0, 1 and 2, the answer 3+ is no stray."""
+        text = categories(text)
+        column = guess_column(name, text.words.tolist(), text.counts())
+        return self.guesses_strings and column.kind == "ordered"
 
     def _report_stray(
         self, name: str, text: Text, strays: NDArray[Any], kind: Kind, refuse: bool, *, as_gap: bool
@@ -209,5 +238,7 @@ class Converter:
 def categories(text: Text) -> Text:
     """Sort the words, and make an empty cell a gap."""
     order = text.words.argsort()
-    ranked = Text(np.append(order.argsort(), -1)[text.codes], text.words[order])
+    ranked = text._replace(
+        codes=np.append(order.argsort(), -1)[text.codes], words=text.words[order]
+    )
     return ranked.reworded(word or None for word in ranked.words.tolist())

@@ -65,7 +65,7 @@ def read_labels(table: RawTable, columns: list[str], *, may_list: bool = False) 
     """Read a label from each column, or all of them from a lone column that lists them."""
     if len(columns) == 1:
         cells = table.columns[columns[0]]
-        if not _is_on_off(cells) and (may_list or _is_listing(cells)):
+        if not is_on_off(cells) and (may_list or _is_listing(cells)):
             return read_listing(table, columns[0])
     return Labels(columns, read_states(table, columns), columns)
 
@@ -149,7 +149,7 @@ def find_listing(table: RawTable, columns: Iterable[str], labels: Sequence[str])
     """The column, if any, that mostly lists these labels."""
     known, shares = set(labels), {}
     for name in columns:
-        if isinstance(text := table.columns[name], Text) and not _is_on_off(text):
+        if isinstance(text := table.columns[name], Text) and not is_on_off(text):
             items = [i for found in spelt_lists(text.words[:_SAMPLE].tolist()) for i in found]
             numbers = all(map(str.isdigit, text.words[:_SAMPLE].tolist()))
             if items and not numbers:
@@ -189,7 +189,7 @@ def _not_a_label(table: RawTable, name: str, states: NDArray[np.uint8]) -> DataE
     return DataError(f"{table.where(row)}: the label {quoted(name)} is {word}, {advice}")
 
 
-def _is_on_off(cells: Cells) -> bool:
+def is_on_off(cells: Cells) -> bool:
     """One stray word is allowed, so that reading names it and the label is not passed over."""
     text = as_text(cells)
     if len(text.words) > _SAMPLE:
@@ -204,7 +204,7 @@ def _is_on_off(cells: Cells) -> bool:
 
 def _run(table: RawTable, columns: list[str]) -> list[str]:
     """The leading on/off columns. An empty one is a label only among labels that have blanks."""
-    run = takewhile(lambda name: _is_on_off(table.columns[name]), columns)
+    run = takewhile(lambda name: is_on_off(table.columns[name]), columns)
     words = {name: as_text(table.columns[name]).words for name in run}
     filled = [name for name in words if words[name].any()]
     return list(words) if any("" in words[name].tolist() for name in filled) else filled

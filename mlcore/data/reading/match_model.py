@@ -1,14 +1,16 @@
 """Finding a model's columns and labels in a file of rows to predict."""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
 
 from mlcore.data.columns import Column
 from mlcore.data.formats.raw_table import Cells, RawTable, Text, fold, spell
-from mlcore.data.reading.cell_parsing import plain_numbers
+from mlcore.data.reading.cell_parsing import is_no_answer, plain_numbers
 from mlcore.data.reading.column_kinds import Converter
 from mlcore.data.reading.labels import OFF, UNKNOWN, Labels, find_listing, read_listing, read_states
+from mlcore.data.reading.strings import read_as
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_size
 from mlcore.support.messages import Notices, named, quoted
@@ -19,8 +21,9 @@ def match_features(converter: Converter, columns: Sequence[Column]) -> dict[str,
     features: dict[str, Cells] = {}
     for column in columns:
         if (name := table.match(column.name)) is not None:
-            cells = converter.convert(name, column.kind, strict=True)
-            if isinstance(cells, Text) and column.categories:
+            kind = column.kind if column.kind in ("number", "date") else "category"
+            cells = converter.convert(name, kind, strict=True)
+            if isinstance(cells, Text):
                 cells = _as_in_training(cells, column, converter.notices)
             features[column.name] = cells
         elif zeros := table.implied(column.name):
@@ -62,6 +65,18 @@ def match_labels(
 
 
 def _as_in_training(text: Text, column: Column, notices: Notices) -> Text:
+    if column.kind in ("category", "ordered") and column.categories:
+        text = _respelt(text, column, notices)
+    text = read_as(column, text)
+    if column.kind == "list":
+        listed = {item for word in text.words.tolist() for item in json.loads(word)}
+        for item in sorted(listed.difference(column.categories)):
+            example = f"{quoted(item)} in {quoted(column.name)}"
+            notices.add("Items that the model has not seen", example)
+    return text
+
+
+def _respelt(text: Text, column: Column, notices: Notices) -> Text:
     """A spreadsheet turns 01 into 1 and true into TRUE, and these are still the same category."""
     known = set(column.categories)
     alike: dict[str, list[str]] = {}
@@ -75,8 +90,10 @@ def _as_in_training(text: Text, column: Column, notices: Notices) -> Text:
             if len(matches := alike.get(_key(word), [])) == 1:
                 words[-1] = matches[0]
                 notices.add("Read as the model spells them", f"{example} as {quoted(words[-1])}")
-            else:
+            elif column.kind == "category":
                 notices.add("Categories that the model has not seen", example)
+            elif not is_no_answer(word):
+                notices.add("Answers outside the model's order were read as gaps", example)
     return text.reworded(words)
 
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from mlcore.data.formats.raw_table import UNNAMED, Cells, Numbers, RawTable, Text, fold
 from mlcore.data.reading.labels import ON, UNKNOWN, Labels
+from mlcore.data.string_kinds import lacks_spaces, listed_items
 from mlcore.support.messages import Notices, counted, quoted
 
-ROW_NUMBER, IDENTIFIER, FREE_TEXT = "a row number", "an identifier", "an identifier or free text"
+ROW_NUMBER, IDENTIFIER, NAME = "a row number", "an identifier", "an identifier or a name"
 
 _ENOUGH_ROWS = 20
 _NEARLY_ALL = 0.9
@@ -31,7 +32,7 @@ def memorises(table: RawTable, name: str, cells: Cells) -> str | None:
             return None
         counts = cells._replace(codes=cells.codes[:length]).counts()
         distinct = np.count_nonzero(counts)
-        return FREE_TEXT if distinct >= max(_NEARLY_ALL * counts.sum(), _ENOUGH_ROWS // 2) else None
+        return NAME if distinct >= max(_NEARLY_ALL * counts.sum(), _ENOUGH_ROWS // 2) else None
     if not isinstance(cells, Numbers) or len(cells.values) < length - 1 or length < 2:
         return None
     values = cells.dense()[:length]
@@ -83,6 +84,18 @@ def warn_of_labels(labels: Labels, features: Mapping[str, Cells], notices: Notic
                 "Features that copy a label, and should be left out unless they are known first",
                 f"{quoted(name)} copies {quoted(label)}",
             )
+
+
+def warn_of_strings(name: str, text: Text, notices: Notices) -> None:
+    if text.kind == "category":
+        warn_of_spellings(name, text.words.tolist(), notices)
+    elif text.kind == "list":
+        warn_of_spellings(name, list(listed_items(text.words.tolist())), notices)
+    elif text.kind == "text" and lacks_spaces(text.words.tolist()):
+        notices.add(
+            "Written without spaces, so rules cannot find single words until you part them",
+            quoted(name),
+        )
 
 
 def warn_of_spellings(name: str, words: list[str], notices: Notices) -> None:

@@ -9,17 +9,30 @@ from itertools import islice, zip_longest
 import numpy as np
 import pandas as pd
 
-from mlcore.data.columns import Column, Kind
+from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset, Reading
 from mlcore.data.formats import grid
 from mlcore.data.formats.archives import File, unpack
 from mlcore.data.formats.document import Document
 from mlcore.data.formats.mulan import read_label_names, whole_name
-from mlcore.data.formats.raw_table import Cells, RawTable, Text, with_test_rows
-from mlcore.data.reading.column_kinds import Converter, kind_of
-from mlcore.data.reading.labels import Choice, Labels, guess_labels, label_columns, read_labels
+from mlcore.data.formats.raw_table import Cells, RawTable, Text, as_text, with_test_rows
+from mlcore.data.reading.cell_parsing import is_no_answer
+from mlcore.data.reading.column_kinds import Converter, KindChoice, kind_of
+from mlcore.data.reading.labels import (
+    Choice,
+    Labels,
+    guess_labels,
+    is_on_off,
+    label_columns,
+    read_labels,
+)
 from mlcore.data.reading.match_model import match_features, match_labels
-from mlcore.data.reading.screening import memorises, warn_of_labels, warn_of_spellings
+from mlcore.data.reading.screening import (
+    memorises,
+    warn_of_labels,
+    warn_of_spellings,
+    warn_of_strings,
+)
 from mlcore.data.reading.to_frame import to_frame
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_counts
@@ -78,13 +91,18 @@ class Source:
         cells = pd.DataFrame(list(zip_longest(*top.values(), fillvalue="")), columns=list(top)).T
         return Outline(sheet, header.row if header else None, columns, cells)
 
+    def answers(self, name: str, sheet: str | None, header_row: int | None) -> list[str]:
+        """Return a column's distinct answers, for a user to put in order."""
+        text = as_text(self.table(sheet, header_row)[0].columns[name])
+        return sorted(word for word in text.words.tolist() if not is_no_answer(word))
+
     def dataset(
         self,
         labels: Choice | None = None,
         *,
         sheet: str | None = None,
         header_row: int | None = None,
-        kinds: Mapping[str, Kind] | None = None,
+        kinds: Mapping[str, KindChoice] | None = None,
         drop: Collection[str] = (),
         keep: Collection[str] = (),
         decimal: str | None = None,
@@ -107,12 +125,14 @@ class Source:
                 left_out[name] = DROPPED
                 continue
             cells = columns[name] = converter.convert(name, kinds.get(name))
-            if name not in keep and (reason := memorises(table, name, cells)):
+            # Words, items and ranks are shared by rows, even if no two cells are alike.
+            is_screened = name not in keep and kind_of(cells) not in ("text", "list", "ordered")
+            if is_screened and (reason := memorises(table, name, cells)):
                 left_out[name] = reason
                 topic = "Left out, since rules on them would only memorise rows"
                 notices.add(topic, f"{quoted(name)} ({reason})")
-            elif isinstance(cells, Text) and self.format != "ARFF":
-                warn_of_spellings(name, cells.words.tolist(), notices)
+            elif isinstance(cells, Text) and (self.format != "ARFF" or cells.kind == "text"):
+                warn_of_strings(name, cells, notices)
         if len(left_out) == len(names):
             advice = f"Keep one of {named(left_out)}, or add" if left_out else "Add"
             raise DataError(f"{table.name} has no features. {advice} columns to learn from.")
@@ -285,12 +305,15 @@ def _possible_labels(table: RawTable, drop: set[str]) -> list[str]:
     if len(names) > 1:
         first = leniently(Converter(table, [], Notices()), names[0], None)
         listing = isinstance(first, Text) and any(set(";|[,") & set(w) for w in first.words[:20])
-        if memorises(table, names[0], first) and not listing:
+        is_only_feature = kind_of(first) == "text" and all(
+            is_on_off(table.columns[name]) for name in names[1:]
+        )
+        if memorises(table, names[0], first) and not listing and not is_only_feature:
             return names[1:]
     return names
 
 
-def leniently(converter: Converter, name: str, kind: Kind | None) -> Cells:
+def leniently(converter: Converter, name: str, kind: KindChoice | None) -> Cells:
     """A column that is left out must not stop the reading, or be remarked on."""
     quiet = replace(converter, notices=Notices())
     try:

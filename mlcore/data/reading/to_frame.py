@@ -1,5 +1,6 @@
 """Columns as the DataFrame that users get."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from mlcore.data.formats.raw_table import Cells, Dates, Numbers, Text
 from mlcore.data.pandas_internals import Block, frame_of, sparse_array
+from mlcore.data.string_kinds import MARKED_AS_TEXT
 
 _SPARSE_BELOW = 0.25
 _STRING = pd.api.types.pandas_dtype("str")
@@ -21,20 +23,29 @@ def to_frame(columns: Mapping[str, Cells], length: int) -> pd.DataFrame:
         blocks = [(sparse_array(cells), np.array([place])) for place, cells in numbers.items()]
     else:
         blocks = _dense(numbers, length)
-    dtypes: dict[tuple[str, ...], pd.CategoricalDtype] = {}
-    for place, cells in enumerate(columns.values()):
-        if isinstance(cells, Text):
-            words = tuple(cells.words.tolist())
-            if words not in dtypes:
-                dtypes[words] = pd.CategoricalDtype(pd.Index(words, dtype=_STRING))
-            array = pd.Categorical.from_codes(
-                cells.codes.copy(), dtype=dtypes[words], validate=False
-            )
+    dtypes: dict[tuple[tuple[str, ...], bool], pd.CategoricalDtype] = {}
+    texts = []
+    for place, (name, cells) in enumerate(columns.items()):
+        if isinstance(cells, Text) and cells.kind == "text":
+            strings = pd.array([*cells.words.tolist(), None], dtype=_STRING)
+            blocks.append((strings[cells.codes], np.array([place])))
+            texts.append(name)
+        elif isinstance(cells, Text) and cells.kind == "list":
+            lists = [*(tuple(json.loads(word)) for word in cells.words.tolist()), None]
+            blocks.append((np.fromiter(lists, object)[np.newaxis, cells.codes], np.array([place])))
+        elif isinstance(cells, Text):
+            words, is_ordered = key = tuple(cells.words.tolist()), cells.kind == "ordered"
+            if key not in dtypes:
+                dtypes[key] = pd.CategoricalDtype(pd.Index(words, dtype=_STRING), is_ordered)
+            array = pd.Categorical.from_codes(cells.codes.copy(), dtype=dtypes[key], validate=False)
             blocks.append((array, np.array([place])))
         elif isinstance(cells, Dates):
             blocks.append((cells.values[np.newaxis].copy(), np.array([place])))
     names = pd.Index(list(columns), dtype=_STRING)
-    return frame_of(blocks, pd.RangeIndex(length), names)
+    frame = frame_of(blocks, pd.RangeIndex(length), names)
+    if texts:
+        frame.attrs[MARKED_AS_TEXT] = texts
+    return frame
 
 
 def _dense(numbers: dict[int, Numbers], length: int) -> list[Block]:

@@ -72,6 +72,7 @@ def _readings(origin: Origin, rules: RuleSet, labelled: Any) -> Iterator[Dataset
             reasons = {n: DROPPED if n in dropped else "an identifier or free text" for n in aside}
             for marks in product(ways("decimal", ".", ","), ways("day_first", True, False)):
                 converter = Converter(table, [*kinds, *aside], Notices(), *marks)
+                converter.guesses_strings = False
                 with suppress(DataError):
                     columns = {name: converter.convert(name, kind) for name, kind in kinds.items()}
                     given = chosen.get("kinds", {})

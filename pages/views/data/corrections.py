@@ -1,6 +1,7 @@
 """The form that corrects how a file is read, with no new upload."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,14 +10,22 @@ import streamlit as st
 from mlcore.data.dataset import Reading
 from mlcore.data.origin import Origin
 from mlcore.data.reading.labels import Choice
-from mlcore.data.reading.source import DROPPED
+from mlcore.data.reading.source import DROPPED, Outline
 from mlcore.support.errors import DataError
 from pages.state import session
 from pages.ui import safe_text
 from pages.views.data import source_picker
 
 BY_NAME, FIRST, LAST, LISTED = "By name", "First N", "Last N", "Listed in one column"
-_KINDS = {"number": "Read as numbers", "category": "Read as categories", "date": "Read as dates"}
+_KINDS = {
+    "number": "Read as numbers",
+    "category": "Read as categories",
+    "date": "Read as dates",
+    "text": "Read as text",
+    "list": "Read as lists",
+    "ordered": "Read in order",
+}
+_MOST_ANSWERS = 200
 _DECIMALS = {None: "Work it out", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 _DATE_ORDERS = {None: "Work it out", True: "Day first: 31/12", False: "Month first: 12/31"}
 
@@ -56,6 +65,7 @@ def form(origin: Origin, reading: Reading | None) -> None:
     columns = _Columns(outline.columns, f"{outline.sheet} {outline.header_row}")
     choices["labels"] = _labels(columns, before.get("labels"), reading)
     choices |= _features(columns, origin, reading)
+    choices["kinds"] = _kinds(columns, origin, outline)
     if st.button("Apply", type="primary"):
         made = {name: value for name, value in choices.items() if value not in (None, [], {})}
         source_picker.attempting(replace(origin, choices=made))()
@@ -123,16 +133,40 @@ def _features(columns: _Columns, origin: Origin, reading: Reading | None) -> dic
         placeholder="None",
         help="Rules will not use these. Remove one from the list to put it back.",
     )
-    kinds: dict[str, str] = {}
-    for place, (kind, title) in zip(st.columns(3), _KINDS.items(), strict=True):
-        with place:
-            chosen = [name for name, own in before.get("kinds", {}).items() if own == kind]
-            kinds |= dict.fromkeys(columns.pick(title, chosen, placeholder="As found"), kind)
     return {
-        "kinds": kinds,
         "drop": [name for name in out if reasons.get(name, DROPPED) == DROPPED],
         "keep": sorted(set(columns.known([*before.get("keep", []), *reasons])) - set(out)),
     }
+
+
+def _kinds(columns: _Columns, origin: Origin, outline: Outline) -> dict[str, Any]:
+    before = origin.choices.get("kinds", {})
+    orders = {name: own for name, own in before.items() if not isinstance(own, str)}
+    before = before | dict.fromkeys(orders, "ordered")
+    kinds: dict[str, Any] = {}
+    for place, (kind, title) in zip([*st.columns(3), *st.columns(3)], _KINDS.items(), strict=True):
+        with place:
+            chosen = [name for name, own in before.items() if own == kind]
+            kinds |= dict.fromkeys(columns.pick(title, chosen, placeholder="As found"), kind)
+    for name in [name for name, kind in kinds.items() if kind == "ordered"]:
+        with suppress(DataError):  # Apply will say why the table cannot be read.
+            answers = origin.files.source.answers(name, outline.sheet, outline.header_row)
+            if len(answers) <= _MOST_ANSWERS:
+                kinds[name] = _order(name, answers, orders.get(name, []), columns) or "ordered"
+    return kinds
+
+
+def _order(name: str, answers: list[str], before: list[str], columns: _Columns) -> list[str]:
+    return st.multiselect(
+        f"Order of {safe_text.literal(name)}, lowest first",
+        answers,
+        [answer for answer in before if answer in answers],
+        placeholder="Pick every answer in turn",
+        help="Numbers, ranges and amounts order themselves, so for them this may stay empty.",
+        select_all=False,
+        wrap=True,
+        **_kept(f"order of {name} {columns.table}"),
+    )
 
 
 def _pick(place: Any, title: str, options: dict[Any, str], chosen: object) -> Any:

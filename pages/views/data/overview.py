@@ -8,16 +8,18 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from mlcore.data import statistics
+from mlcore.data import snapshot, statistics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
+from mlcore.data.string_kinds import MARKED_AS_TEXT
+from mlcore.evaluation.telling_words import telling_words
 from mlcore.support.messages import some
 from pages.ui import row_table, safe_text, style
 from pages.views.data import label_grid, source_picker
 
 CHARTED_LABELS = 10
 PREVIEW_ROWS = 200
-_ADJECTIVES = {"number": "numeric", "category": "categorical", "date": "date"}
+_ADJECTIVES = {"number": "numeric", "category": "categorical"}
 _SHARE = st.column_config.NumberColumn("share", format="percent")
 
 
@@ -30,12 +32,14 @@ def reading_line(data: Dataset, file_names: list[str]) -> None:
     if reading.header_row not in (None, 1):
         facts.append(f"header in row {reading.header_row}" if reading.header_row else "no header")
     kinds = Counter(kind for name, kind in reading.kinds.items() if name not in reading.left_out)
-    features = ", ".join(f"{count:,} {_ADJECTIVES[kind]}" for kind, count in kinds.items())
+    features = ", ".join(
+        f"{count:,} {_ADJECTIVES.get(kind, kind)}" for kind, count in kinds.items()
+    )
     labels = some(list(data.Y.columns), 6)
     st.text(f"{', '.join(facts)}. Features: {features}. Labels: {labels}.")
 
 
-def labels(data: Dataset) -> None:
+def labels(data: Dataset, split: Split) -> None:
     summary, frequencies = statistics.summarise(data), statistics.label_frequencies(data)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         for figure, meaning in (
@@ -50,6 +54,23 @@ def labels(data: Dataset) -> None:
         style.chart(_frequency_chart(data, frequencies.loc[charted]))
     with both:
         style.chart(_pair_chart(data, charted))
+    if texts := data.X.attrs.get(MARKED_AS_TEXT):
+        st.markdown(
+            "**Each label's most telling words**",
+            help="The words that are best correlated with the label in the training rows.",
+        )
+        column = texts[0]
+        if len(texts) > 1:
+            column = st.selectbox("Text column", texts, key=source_picker.fresh("telling"))
+        words = _telling_words(data, column, split.train)
+        table = {"label": frequencies.index, "words": frequencies.index.map(words)}
+        wide = {"words": st.column_config.TextColumn(width="large")}
+        st.dataframe(table, hide_index=True, column_config=wide)
+
+
+@st.cache_data(max_entries=16, show_spinner=False, hash_funcs={Dataset: snapshot.digest})
+def _telling_words(data: Dataset, column: str, rows: np.ndarray) -> dict[str, str]:
+    return {label: ", ".join(own) for label, own in telling_words(data, column, rows).items()}
 
 
 def pick_labels(frequencies: pd.DataFrame, key: str) -> list[str]:
@@ -93,13 +114,26 @@ def rows(data: Dataset, split: Split) -> None:
 
 
 def columns(data: Dataset) -> None:
-    features, label_list = st.columns(2)
+    features, label_list = st.columns([3, 2])
     if (reading := data.reading) is not None:
         table = pd.DataFrame({"column": list(reading.kinds), "kind": list(reading.kinds.values())})
         if reading.left_out:
             table["left out"] = table["column"].map(reading.left_out).fillna("")
+        if answers := _answers(data):
+            table["items or order"] = table["column"].map(answers).fillna("")
         features.dataframe(table, hide_index=True)
     label_list.dataframe(statistics.label_frequencies(data), column_config={"share": _SHARE})
+
+
+def _answers(data: Dataset) -> dict[str, str]:
+    """Return each ordered feature's order, and each list's commonest items."""
+    found = {}
+    for name, kind in data.reading.kinds.items() if data.reading else ():
+        if kind == "ordered" and name in data.X:
+            found[name] = " < ".join(data.X[name].cat.categories)
+        elif kind == "list" and name in data.X:
+            found[name] = some(list(data.X[name].explode().value_counts().index))
+    return found
 
 
 def _frequency_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:

@@ -1,0 +1,40 @@
+"""The words that go with each label."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from mlcore.data.dataset import Dataset
+from mlcore.data.words import spaced
+
+MOST_ROWS = 20_000
+_FEWEST_ROWS = 3
+_SURE = 3  # standard errors
+
+
+def telling_words(
+    data: Dataset, column: str, rows: NDArray[np.intp], most: int = 6
+) -> dict[str, list[str]]:
+    """Return, by label, the words of a text column that are best correlated with it in `rows`.
+
+    A word must be in a few of the label's rows, and in more of them than chance would explain.
+    """
+    rows = rows[:: 1 + (len(rows) - 1) // MOST_ROWS]
+    texts = [set(spaced(text).split()) for text in data.X[column].iloc[rows].fillna("")]
+    places, words = pd.factorize(np.array([w for text in texts for w in text], object), sort=True)
+    starts = np.cumsum([0, *map(len, texts)])
+    has = sparse.csr_array((np.ones(len(places)), places, starts), (len(rows), len(words)))
+    on = sparse.csr_array(data.Y.to_numpy()[rows] == 1, dtype=float)
+    word_shares, together = has.sum(axis=0) / len(rows), (on.T @ has).tocsr()
+    found = {}
+    for place, share in enumerate(on.sum(axis=0) / len(rows)):
+        own = slice(*together.indptr[place : place + 2])
+        seen, counts = together.indices[own], together.data[own]
+        shares = word_shares[seen]
+        spread = np.sqrt(share * (1 - share) * shares * (1 - shares))
+        correlation = (counts / len(rows) - share * shares) / np.maximum(spread, 1e-9)
+        is_sure = (counts >= _FEWEST_ROWS) & (correlation * len(rows) ** 0.5 >= _SURE)
+        best = np.lexsort((seen, -correlation))
+        found[str(data.Y.columns[place])] = words[seen[best[is_sure[best]][:most]]].tolist()
+    return found

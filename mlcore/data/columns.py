@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 Kind = Literal["number", "category", "date", "text", "list", "ordered"]
+SEARCHED = ("text", "list")
 
 
 class Column(NamedTuple):

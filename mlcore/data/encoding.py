@@ -1,5 +1,6 @@
 """Users' tables and arrays as plain numbers, for training and for prediction."""
 
+import zlib
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -8,9 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mlcore.data.columns import Column
+from mlcore.data.columns import SEARCHED, Column
 from mlcore.data.items import items_of
 from mlcore.data.pandas_internals import column_arrays, sparse_entries
+from mlcore.data.string_kinds import MARKED_AS_TEXT, guess_column
 from mlcore.data.words import spaced
 from mlcore.support.errors import DataError
 
@@ -23,7 +25,10 @@ a set. A text with no words, an empty list and an answer outside the order are g
 
 
 class EncodedFeatures(NamedTuple):
-    """Training features. A category is its place in the column's list, and a gap is NaN."""
+    """Training features. A category is its place in the column's list, and a gap is NaN.
+
+    A text or a list is a checksum of its cell, until data/flags.py makes it fit to learn from.
+    """
 
     columns: tuple[Column, ...]
     matrix: sparse.csc_array
@@ -172,11 +177,14 @@ def _encode_frame(X: pd.DataFrame) -> EncodedFeatures:
     if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in X.dtypes):
         columns = [Column(name, "number") for name in names]
         return EncodedFeatures(tuple(columns), _compress(X.to_numpy(np.float64)))
-    columns, entries = [], []
+    columns, entries, marked = [], [], set(X.attrs.get(MARKED_AS_TEXT, ()))
     for name, array in zip(names, column_arrays(X), strict=True):
-        column, numbers = (
-            (Column(name, "number"), array) if _is_sparse(array) else _encode_array(name, array)
-        )
+        if name in marked:
+            column, numbers = _encode_as(Column(name, "text"), array)
+        elif _is_sparse(array):
+            column, numbers = Column(name, "number"), array
+        else:
+            column, numbers = _encode_array(name, array)
         columns.append(column)
         entries.append(_entries(numbers))
     return EncodedFeatures(tuple(columns), _join(entries, len(X)))
@@ -197,7 +205,7 @@ def _entries(numbers: Any) -> tuple[Any, Any]:
 def _entries_like(array: Any, column: Column) -> tuple[Any, Any]:
     if column.kind == "number" and _is_sparse(array):
         return _entries(array)
-    values = _read(pd.Series(array), column)
+    values = _encode_as(column, array)[1]
     if isinstance(values, pd.Categorical):
         codes = pd.Index(column.categories, dtype=object).get_indexer(values.categories)
         values = np.append(codes, np.nan)[values.codes]
@@ -214,14 +222,44 @@ def _encode_array(name: str, array: Any) -> tuple[Column, NDArray[np.float64]]:
     if isinstance(array, np.ndarray) and array.dtype.kind in "biuf":
         return Column(name, "number"), array.astype(np.float64)
     if not isinstance(array, pd.Categorical):
+        if _holds_lists(array):
+            cells = pd.Series(array).dropna().tolist()
+            items = set[str]().union(*(items_of(cell, ()) for cell in cells))
+            return _encode_as(Column(name, "list", tuple(sorted(items))), array)
         series = pd.Series(array).convert_dtypes() if array.dtype == object else pd.Series(array)
         if series.dtype.kind in "biufM":
-            column = Column(name, "date" if series.dtype.kind == "M" else "number")
-            return column, np.asarray(_read(series, column))
+            return _encode_as(
+                Column(name, "date" if series.dtype.kind == "M" else "number"), series
+            )
     text = _as_text(array)
-    codes = text.codes
-    column = Column(name, "category", tuple(text.categories.tolist()))
-    return column, np.where(codes < 0, np.nan, codes)
+    codes, words = text.codes, tuple(text.categories.tolist())
+    column = Column(name, "category", words)
+    if not isinstance(array, pd.Categorical):
+        column = guess_column(name, words, np.bincount(codes[codes >= 0], minlength=len(words)))
+    elif array.ordered:
+        order = dict.fromkeys(map(_category_name, array.categories.tolist()))
+        column = Column(name, "ordered", tuple(order))
+    if column.kind == "category":
+        return column._replace(categories=words), np.where(codes < 0, np.nan, codes)
+    return _encode_as(column, text)
+
+
+def _holds_lists(array: Any) -> bool:
+    if isinstance(array.dtype, pd.StringDtype) or array.dtype.kind != "O":
+        return False
+    return any(isinstance(cell, list | tuple | set | frozenset | np.ndarray) for cell in array)
+
+
+def _encode_as(column: Column, array: Any) -> tuple[Column, Any]:
+    values = _read(pd.Series(array), column)
+    if column.kind in SEARCHED:
+        values = np.array([np.nan if cell is None else _checksum(cell) for cell in values], float)
+    return column, values
+
+
+def _checksum(cell: str | set[str]) -> int:
+    spelt = cell if isinstance(cell, str) else "\n".join(sorted(cell))
+    return zlib.crc32(spelt.encode(errors="replace"))
 
 
 def _column(X: Any, place: int) -> pd.Series:

@@ -15,6 +15,7 @@ from sklearn.model_selection import cross_val_predict
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
+from mlcore.data.flags import with_flags
 from mlcore.data.statistics import label_frequencies
 from mlcore.learners.numeric import logistic
 from mlcore.support.errors import DataError
@@ -85,8 +86,10 @@ def label_dependence(data: Dataset, labels: Sequence[str] | None = None) -> Depe
         raise DataError(f"Measuring dependence takes 2 labels and {FEWEST_ROWS} labelled rows.")
     rows = np.random.default_rng(0).permutation(rows)[:MOST_ROWS]
     Y = data.Y[names].to_numpy()[rows].astype(float)
+    features = data.X.iloc[rows]
+    table = with_flags(encode_features(features), features, Y=Y == 1)
     Y = preprocessing.scale(Y)  # So that the forest attends to rare labels too.
-    X = _telling_features(encode_features(data.X.iloc[rows]).matrix, Y)
+    X = _telling_features(table.matrix, Y)
     guesses = _guesses(X, Y)
     # Both models understate what they know, and the rest would pass for a link.
     weights, _, n_fitted, _ = np.linalg.lstsq(guesses, Y)

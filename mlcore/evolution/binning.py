@@ -49,12 +49,14 @@ class Vocabulary(NamedTuple):
         if not (n and len(column) == len(test) == len(low) == len(self.high) >= n):
             return False
         n_categories = np.array([len(own.categories) for own in columns]).take(column, mode="clip")
+        is_ordered = np.array([own.kind == "ordered" for own in columns]).take(column, mode="clip")
         is_followed = np.diff(column[:n]) == 0
         with_gaps = matrix.indptr.searchsorted(np.flatnonzero(np.isnan(matrix.data)), "right") - 1
         facts = (
             np.isin(column, column[:n]) & (column >= 0) & (column < len(columns)),
             np.isin(test, (ABOVE, EQUALS, MISSING)) & np.isfinite(low) & np.isfinite(self.high),
             (n_categories == 0) | ((low >= 0) & (low < n_categories)),
+            ~is_ordered | ((self.high >= 0) & (self.high < n_categories)),
             np.diff(column[:n]) >= 0,
             test[: n - 1][is_followed] != MISSING,
             np.isin(np.intersect1d(with_gaps, column), column[:n][test[:n] == MISSING]),
@@ -95,7 +97,8 @@ def choose_vocabulary(table: EncodedFeatures, quantiles: bool) -> Vocabulary:
     # A table with few numeric columns can afford finer thresholds.
     n_numeric = max(1, int(np.count_nonzero(unsorted & ~categorical)))
     n_cuts = min(max(CUTS_IN_ALL // n_numeric, FEWEST_CUTS), MOST_CUTS) if quantiles else EVEN_GRID
-    terminals = _choose_constants(ordered, starts, n_rows, categorical, n_cuts, quantiles)
+    on_grid = np.array([not quantiles and column.kind != "ordered" for column in table.columns])
+    terminals = _choose_constants(ordered, starts, n_rows, categorical, n_cuts, on_grid)
     if not len(terminals[0]):  # Every column is constant, but a genome needs some terminal.
         terminals = np.zeros(1, np.int64), np.full(1, MISSING), np.zeros(1), np.zeros(1)
     literal = 2 * np.arange(len(terminals[0]))[:, None] + np.array([0, 1, 0, 1])
@@ -146,6 +149,8 @@ def _with_all_relations(table: EncodedFeatures, vocabulary: Vocabulary) -> Vocab
     literal, parts, n_comparisons = vocabulary.literal, [vocabulary[1:5]], len(vocabulary.literal)
     _, starts, counts = np.unique(vocabulary.column, return_index=True, return_counts=True)
     for start in starts[(counts >= EVEN_GRID) & (vocabulary.test[starts] == ABOVE)]:
+        if table.columns[vocabulary.column[start]].kind == "ordered":
+            continue
         own = slice(start, start + EVEN_GRID)
         values = table.matrix[:, [vocabulary.column[start]]].toarray().ravel()
         distinct = np.unique(values[~np.isnan(values)])
@@ -247,10 +252,10 @@ def _common_places(counts: Ints, places: Ints) -> int:
 
 @kernel
 def _choose_constants(
-    ordered: Floats, starts: Ints, n_rows: int, categorical: Flags, n_cuts: int, quantiles: bool
+    ordered: Floats, starts: Ints, n_rows: int, categorical: Flags, n_cuts: int, on_grid: Flags
 ) -> tuple[Ints, Ints, Floats, Floats]:
     room = len(categorical) * (max(3 * n_cuts + 3, MOST_CATEGORIES) + 1)
-    room = min(room, len(ordered) + len(categorical) * (2 if quantiles else EVEN_GRID + 2))
+    room = min(room, len(ordered) + len(categorical) * (EVEN_GRID + 2 if on_grid.any() else 2))
     column, test = np.empty(room, np.int64), np.empty(room, np.int64)
     low, high = np.empty(room, np.float64), np.empty(room, np.float64)
     distinct, counts = np.empty(n_rows + 1, np.float64), np.empty(n_rows + 1, np.int64)
@@ -261,7 +266,7 @@ def _choose_constants(
             n_places = 0
         elif categorical[c]:
             n_places = _common_places(counts[:n], places)
-        elif quantiles or n == 2:
+        elif not on_grid[c] or n == 2:
             n_places = _quantile_places(counts[:n], n_cuts, places)
         else:
             n_places, place = EVEN_GRID, 0

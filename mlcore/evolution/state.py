@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mlcore.data.flags import Terms
 from mlcore.evolution.binning import Vocabulary
 from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import Ints
 from mlcore.support.checking_in import check_in
-from mlcore.support.npz import read_npz, write_npz
+from mlcore.support.npz import as_array, read_npz, write_npz
 
 VERSION = 2
 SEARCH = 1
@@ -31,6 +32,8 @@ class State:
     """Of the training rows."""
     vocabulary: Vocabulary | None = None
     """What the genomes' terminals stand for. It is chosen once, when the run begins."""
+    terms: Terms = field(default_factory=dict)
+    """What its texts and lists are searched for, which is chosen once too."""
     phases: dict[int, Settings] = field(default_factory=dict)
     """The settings, by the first generation that was bred under them."""
     genomes: Any = None
@@ -61,6 +64,7 @@ class State:
         arrays: dict[str, Any] = {
             "seed": self.seed,
             "checksum": self.checksum,
+            "terms": as_array(self.terms),
             "phases": json.dumps(self.phases, default=vars),
             "genomes": self.genomes,
             "fitness": self.fitness,
@@ -86,6 +90,7 @@ class State:
             int(saved["seed"]),
             int(saved["checksum"]),
             Vocabulary((), *(saved[f"vocabulary_{n}"].astype(t) for n, t in _STORED_AS.items())),
+            _read_terms(json.loads(saved["terms"].tobytes())) if "terms" in saved else {},
             read_phases(json.loads(str(saved["phases"]))),
             saved["genomes"],
             saved["fitness"],
@@ -94,6 +99,10 @@ class State:
             np.split(saved["kept"], saved["kept_ends"][:-1]),
             [dict(zip(history.dtype.names, row, strict=True)) for row in history.tolist()],
         )
+
+
+def _read_terms(saved: Any) -> Terms:
+    return {name: [str(term) for term in own] for name, own in dict(saved).items()}
 
 
 def read_phases(saved: dict[str, Any]) -> dict[int, Settings]:

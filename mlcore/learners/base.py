@@ -1,5 +1,6 @@
 """What every learner takes and gives."""
 
+import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
@@ -13,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures, encode_features, encode_labels
+from mlcore.data.flags import Terms, own_columns, with_flags
 from mlcore.support.errors import DataError
 from mlcore.support.parameters import checked_values
 
@@ -25,9 +27,11 @@ class Training(NamedTuple):
     labels: tuple[str, ...]
     class_values: NDArray[Any] | None
     """What the labels stand for, if the target was one column of classes."""
+    checksum: int
+    """Of the rows as they were given, whatever terms were chosen for them."""
 
     @classmethod
-    def of(cls, X: Any, y: Any) -> "Training":
+    def of(cls, X: Any, y: Any, terms: Terms | None = None) -> "Training":
         table = encode_features(X)
         y, class_values = _as_label_table(y)
         labels, Y, labelled = encode_labels(y)
@@ -35,7 +39,9 @@ class Training(NamedTuple):
             raise DataError(f"X has {table.matrix.shape[0]} rows, but the labels have {len(Y)}.")
         if not labelled.any():
             raise DataError("Every row has an unknown label, so there is nothing to train on.")
-        return cls(table.rows(labelled), Y[labelled], labels, class_values)
+        table, Y = table.rows(labelled), Y[labelled]
+        flagged = with_flags(table, X, labelled, Y, terms)
+        return cls(flagged, Y, labels, class_values, _checksum(table, Y))
 
 
 class Learner(ClassifierMixin, BaseEstimator):
@@ -47,7 +53,8 @@ class Learner(ClassifierMixin, BaseEstimator):
         """Learn to predict the labels `y` from the features `X`."""
         self.checked()
         self._learn(training := Training.of(X, y))
-        self._describe(training.table.columns, len(training.labels), training.class_values)
+        columns = own_columns(training.table.columns)
+        self._describe(columns, len(training.labels), training.class_values)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -101,6 +108,15 @@ class Learner(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         tags.target_tags.multi_output = tags.classifier_tags.multi_label = True
         return tags
+
+
+def _checksum(table: EncodedFeatures, Y: NDArray[np.bool_]) -> int:
+    matrix, checksum = table.matrix, 0
+    # The width of scipy's indices is its own choice, and must not matter to a stored run.
+    places = (part.astype(np.int32, copy=False) for part in (matrix.indices, matrix.indptr))
+    for part in (matrix.data, *places, Y):
+        checksum = zlib.crc32(np.ascontiguousarray(part).data, checksum)
+    return checksum
 
 
 def _as_label_table(y: Any) -> tuple[Any, NDArray[Any] | None]:

@@ -44,12 +44,12 @@ class Booster:
     def __init__(
         self, training: Training, length: int, learning_rate: float, subsample: float, seed: int
     ) -> None:
-        table, Y, labels, _ = training
+        table, Y, labels, *_ = training
         self._length, self._learning_rate, self._subsample = length, learning_rate, subsample
         self._labels, self._random = labels, np.random.default_rng(seed)
         vocabulary, self._comparisons = compare_all(table, quantiles=True)
         check_memory(WEIGHTED_CELL_BYTES * Y.size, "Use fewer rows or labels.")
-        self._columns, self._decoder = table.columns, Decoder(vocabulary)
+        self._decoder = Decoder(vocabulary)
         self._width = search_width(self._comparisons, len(labels))
         label_rows = pack(Y.T)
         self._intercepts, odds = priors(label_rows, len(Y))
@@ -87,7 +87,7 @@ class Booster:
         marks = points_needed(cuts, self._intercepts).tolist()
         baselines = tuple(expit(self._intercepts).tolist())
         return RuleSet(
-            tuple(rules), self._columns, self._labels, baselines, "weighted", tuple(marks)
+            tuple(rules), self._decoder.columns, self._labels, baselines, "weighted", tuple(marks)
         )
 
     def _grow(self) -> Ints:

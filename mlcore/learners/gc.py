@@ -1,7 +1,6 @@
 """The evolutionary learners, as one scikit-learn estimator."""
 
 import copy
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
 
+from mlcore.data.flags import terms_of
 from mlcore.evolution.settings import PUBLISHED, Settings
 from mlcore.learners.base import Training
 from mlcore.learners.rule_learner import RuleLearner
@@ -27,8 +27,9 @@ class GCClassifier(Settings, RuleLearner):
     By default it is GC-k. `genome`, `populations` and `voting` make it GEP-MLC, or GEPCLASS under
     binary relevance or label powerset: `make_learner` has those by name.
 
-    `X` is a DataFrame (numbers, categories, dates, gaps), an array or a sparse matrix. `Y` has a
-    0/1 column for each label; rows with a NaN in it are left out. One column of classes works too.
+    `X` is a DataFrame (numbers, categories, ordered answers, dates, texts, lists, gaps), an array
+    or a sparse matrix. `Y` has a 0/1 column for each label; rows with a NaN in it are left out. One
+    column of classes works too.
 
     `random_state`, `n_jobs` and `warm_start` are as in scikit-learn. With `warm_start`,
     `generations` is the new total. docs/parameters.md lists the other parameters.
@@ -78,23 +79,14 @@ class GCClassifier(Settings, RuleLearner):
         from mlcore.evolution.loop import Evolution
         from mlcore.evolution.state import State
 
-        settings, training = self.checked(), Training.of(X, y)
-        checksum = _checksum(training)
+        settings, training = self.checked(), Training.of(X, y, state.terms if state else None)
         if state is None:
-            state = State(int(check_random_state(self.random_state).randint(2**31 - 1)), checksum)
-        elif checksum != state.checksum:
+            seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+            state = State(seed, training.checksum, terms=terms_of(training.table.columns))
+        elif training.checksum != state.checksum:
             raise DataError("A run can be continued only on the same data, but this data differs.")
         self._class_values = training.class_values
         return Evolution(training.table, training.Y, training.labels, settings, state, self.n_jobs)
 
     def _recipe(self) -> tuple[str, dict[str, Any]]:
         return self.family, vars(self.checked())
-
-
-def _checksum(training: Training) -> int:
-    matrix, checksum = training.table.matrix, 0
-    # The width of scipy's indices is its own choice, and must not matter to a stored run.
-    places = (part.astype(np.int32, copy=False) for part in (matrix.indices, matrix.indptr))
-    for part in (matrix.data, *places, training.Y):
-        checksum = zlib.crc32(np.ascontiguousarray(part).data, checksum)
-    return checksum

@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OneHotEncoder, StandardScaler
 
 from mlcore.data.encoding import EncodedFeatures, encode_like
+from mlcore.data.flags import terms_of, with_flags
 from mlcore.learners.base import Learner, Training
 from mlcore.support.parameters import ABOVE_ZERO, MODEL, declare
 
@@ -32,6 +33,7 @@ class NumericLearner(Learner):
     random_state: int | np.random.RandomState | None = None
 
     def _learn(self, training: Training) -> None:
+        self._terms = terms_of(training.table.columns)
         self._preprocessor = _preprocessor(training.table)
         self._fit(_as_matrix(self._preprocessor.fit_transform(training.table.matrix)), training.Y)
 
@@ -45,7 +47,8 @@ class NumericLearner(Learner):
         return self._chances(X) > 0.5
 
     def _matrix(self, X: Any) -> Matrix:
-        return _as_matrix(self._preprocessor.transform(encode_like(X, self._columns).matrix))
+        table = with_flags(encode_like(X, self._columns), X, terms=self._terms)
+        return _as_matrix(self._preprocessor.transform(table.matrix))
 
     def _labels_for(self, X: Any) -> NDArray[np.int64]:
         return self._labels(self._matrix(X)).astype(np.int64)

@@ -157,7 +157,8 @@ class Store:
         record = Record(f"Replay of {old.name}", old.learner, settings, old.seed)
         record.script, record.chosen = old.phases, old.chosen
         run = self.new(owner, record, original.subject)
-        run.history.state, run.pace = State(state.seed, state.checksum, state.vocabulary), pace
+        run.history.state = State(state.seed, state.checksum, state.vocabulary, state.terms)
+        run.pace = pace
         if old.search == SEARCH:  # Or else they would be edits of rules that it may not find.
             run.model.edits = original.model.edits.copy()
         run.resume()

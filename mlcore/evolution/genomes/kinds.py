@@ -5,6 +5,7 @@ from math import ceil
 from typing import Any, Protocol
 
 from mlcore.data.encoding import EncodedFeatures
+from mlcore.data.flags import own_columns
 from mlcore.evolution.binning import Comparisons, Vocabulary, choose_vocabulary, compare
 from mlcore.evolution.genomes.common import search_width
 from mlcore.evolution.genomes.comparisons import genome, local_search, operators
@@ -90,7 +91,7 @@ class FormulaGenomes(Genomes):
         self.shape = settings.n_genes, formula_genome.gene_length(settings.head_length)
 
     def decoder(self) -> FormulaDecoder:
-        return FormulaDecoder(self.vocabulary.columns, self._variables)
+        return FormulaDecoder(own_columns(self.vocabulary.columns), self._variables)
 
     def are_valid(self, genomes: Ints) -> bool:
         return formula_genome.are_valid(genomes, self._head_length, len(self._variables))

@@ -1,10 +1,21 @@
 """From a genome to an expression in the user's own names."""
 
+from mlcore.data.columns import SEARCHED, Level
+from mlcore.data.flags import own_columns
 from mlcore.evolution.binning import ABOVE, MISSING, Vocabulary
 from mlcore.evolution.genomes.common import HEAD, SWITCH, karva
 from mlcore.evolution.genomes.comparisons.genome import AND, EQUAL, NOT, OR, SYMBOLS
 from mlcore.kernels.bitsets import Ints
-from mlcore.rules.expressions import And, Condition, Constant, Expression, Not, Or, without_not
+from mlcore.rules.expressions import (
+    FINDING,
+    And,
+    Condition,
+    Constant,
+    Expression,
+    Not,
+    Or,
+    without_not,
+)
 from mlcore.rules.rounding import shortest_date, shortest_decimal
 from mlcore.rules.ruleset import Gene
 from mlcore.rules.simplify import simplify
@@ -14,8 +25,8 @@ _ARITY = (2, 2, 1, 0, 0, 0, 0)
 
 class Decoder:
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary, self.columns = vocabulary, vocabulary.columns
-        self._categories = {column.name: column.categories for column in vocabulary.columns}
+        self._vocabulary, self.columns = vocabulary, own_columns(vocabulary.columns)
+        self._named = {column.name: column for column in self.columns}
         self._conditions: dict[int, Condition] = {}
 
     def decode(self, genome: Ints) -> tuple[Expression, tuple[Gene, ...]]:
@@ -25,13 +36,17 @@ class Decoder:
         return simplify(self._affirm(linked)), genes
 
     def _affirm(self, expression: Expression) -> Expression:
-        """Where a column has two categories, say `= no` rather than `≠ yes`."""
+        """Of two categories, say `= no` rather than `≠ yes`. In an order, say `≤`, not `<`."""
         if isinstance(expression, And | Or):
             return type(expression)(tuple(map(self._affirm, expression.terms)))
         if isinstance(expression, Condition) and expression.operator == "≠":
-            pair = self._categories[expression.column]
+            pair = self._named[expression.column].categories
             if len(pair) == 2:
                 return Condition(expression.column, "=", pair[pair[0] == expression.value])
+        if isinstance(expression, Condition) and expression.operator == "<":
+            column, level = self._named[expression.column], expression.value
+            if isinstance(level, Level):
+                return Condition(column.name, "≤", column.level(column.categories[level.rank - 1]))
         return expression
 
     def _gene(self, places: list[int]) -> Gene:
@@ -67,10 +82,15 @@ class Decoder:
 
     def _comparison(self, comparison: int) -> Condition:
         words = self._vocabulary
-        column, test = words.columns[words.column[comparison]], words.test[comparison]
+        place, test = words.column[comparison], words.test[comparison]
+        column = words.columns[place]
         low, high = float(words.low[comparison]), float(words.high[comparison])
-        if test == MISSING:
+        if test == MISSING or (column.kind in SEARCHED and place < len(self.columns)):
             return Condition(column.name, "is missing")
+        if column.kind in SEARCHED:
+            return Condition(column.name, FINDING[column.kind], column.categories[0])
+        if column.kind == "ordered":
+            return Condition(column.name, "≥", column.level(column.categories[int(high)]))
         value: Constant
         if column.kind == "category":
             value = column.categories[int(low)]

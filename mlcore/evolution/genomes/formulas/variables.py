@@ -16,14 +16,14 @@ N_CONSTANTS, DATE_CUTS = 20, 8
 def with_variables(
     table: EncodedFeatures, vocabulary: Vocabulary, comparisons: Comparisons
 ) -> Vocabulary:
-    """Read a number as it is, and a category, a date or a gap as a comparison that is 0 or 1."""
+    """Read a number as it is, and anything else, or a gap, as a comparison that is 0 or 1."""
     variables = []
     for start, stop in zip(comparisons.first[:-1], comparisons.first[1:], strict=True):
         place, has_gaps = vocabulary.column[start], vocabulary.test[stop - 1] == MISSING
         tests, kind = list(range(start, stop - has_gaps)), table.columns[place].kind
         if kind == "number" and tests:
             tests = [-1 - place]
-        elif kind == "date":
+        elif kind in ("date", "ordered"):
             step = len(tests) // DATE_CUTS + 1
             tests = tests[step // 2 :: step]
         elif len(tests) == 2:  # The rarer of two categories says it all.

@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from mlcore import GCClassifier, load_model
+from mlcore.learners.registry import LEARNERS, make_learner
+
+HEALTH = ["Poor", "Fair", "Good", "Vgood", "Excellent"]
+FILLERS = "please the my a today now for it we you help about this that with".split()  # noqa: SIM905
+
+
+def synthetic(n_rows=300, seed=0):
+    random = np.random.default_rng(seed)
+    topics = ["cancel", "cancelled", "cancelling", "refund", "Money back", "can't", "hello", "hi"]
+    said = random.choice(topics, n_rows)
+    texts = [" ".join(random.permutation([own, *random.choice(FILLERS, 5)])) for own in said]
+    tools = [list(random.choice(["C++", "Node.js", "Go", "R"], n % 3)) for n in range(n_rows)]
+    health = pd.Categorical(random.choice(HEALTH, n_rows), HEALTH, ordered=True)
+    X = pd.DataFrame({"text": texts, "tools": tools, "health": health, "n": random.random(n_rows)})
+    X.loc[::15, "text"], X.loc[7::30, "text"], said[::15], said[7::30] = None, " ... ", "", ""
+    Y = {
+        "cancel": np.char.startswith(said, "cancel"),
+        "refund": np.isin(said, ["refund", "Money back"]),
+        "unable": said == "can't",
+        "silent": said == "",
+        "web": ["Node.js" in own for own in tools],
+        "ill": health <= "Fair",
+        "well": health >= "Vgood",
+    }
+    return X, pd.DataFrame(Y).astype(int)
+
+
+X, Y = synthetic()
+NEW_X, NEW_Y = synthetic(seed=1)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_every_learner_learns_from_them(name):
+    model = make_learner(name, random_state=0).fit(X, Y)
+    assert list(model.feature_names_in_) == list(X) and model.n_features_in_ == 4
+    errors = (model.predict(NEW_X) != NEW_Y).to_numpy().mean()
+    assert errors < (0.6 if name == "constant" else 0.8 * NEW_Y.to_numpy().mean())
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        GCClassifier(voting="weighted"),
+        GCClassifier(voting="first"),
+        GCClassifier(genome="formulas"),
+        GCClassifier(quantile_thresholds=False),
+        GCClassifier.as_published(population_size=50, generations=3),
+        make_learner("ender"),
+    ],
+)
+def test_a_saved_model_has_the_users_columns_and_predicts_alike(model, tmp_path):
+    model.set_params(random_state=0).fit(X, Y).save(tmp_path / "model.json")
+    loaded = load_model(tmp_path / "model.json")
+    assert [tuple(column) for column in loaded.rules_.columns] == [
+        ("text", "text", ()),
+        ("tools", "list", ("C++", "Go", "Node.js", "R")),
+        ("health", "ordered", tuple(HEALTH)),
+        ("n", "number", ()),
+    ]
+    assert (loaded.predict(NEW_X) == model.predict(NEW_X)).all()

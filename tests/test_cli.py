@@ -10,6 +10,7 @@ import pytest
 
 from mlcore import load_model
 from mlcore.cli import main
+from mlcore.commands import reading
 
 QUICK = ["--set", "generations=3", "population_size=30"]
 
@@ -146,3 +147,15 @@ def test_help_and_predict_import_nothing_that_they_can_do_without(folder):
     modules = imported_by("predict", folder / "model.json", folder / "test.csv")
     assert "mlcore.commands" in modules
     assert not modules & {"numba", "sklearn", "streamlit"}
+
+
+@pytest.mark.parametrize(
+    ("word", "kind"),
+    [
+        ("pay=text", "text"),
+        ("pay=low,fair,high", ["low", "fair", "high"]),
+        ("pay=<=1,000;more", ["<=1,000", "more"]),
+    ],
+)
+def test_a_kind_may_be_an_order(word, kind):
+    assert reading._kind(word, {"pay"}) == ("pay", kind)

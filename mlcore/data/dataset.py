@@ -32,7 +32,7 @@ class Dataset:
 
     A column of `X` is numeric (sparse with fill value 0 where the data is mostly zeros),
     categorical with text categories (ordered, for ordered answers), or a date. A text has dtype
-    `str` and is named in `X.attrs[MARKED_AS_TEXT]`. A list is a tuple of items, or None for a gap.
+    `str` and is named in `X.attrs[MARKED_AS_TEXT]`. A list is a tuple of items, or else None.
     `Y` holds 0 and 1, and NaN for an unknown label.
     """
 

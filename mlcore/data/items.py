@@ -1,14 +1,33 @@
 """The items that a cell lists, be they labels or a feature's answers.
 
-The Python export copies all but `spelt_lists`, so they use the standard library alone.
+The Python export copies `items_of` and what it calls, so they use the standard library alone.
 """
 
 import json
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 
 from mlcore.data.formats.raw_table import spell, tidy
+
+
+class Items(tuple[str, ...]):
+    """A cell's items. As a string it is the cell as written, which a model may take whole."""
+
+    written: str
+
+    def __str__(self) -> str:
+        return self.written
+
+    @classmethod
+    def from_json(cls, word: str) -> "Items":
+        written, *items = json.loads(word)
+        (cell := cls(items)).written = written
+        return cell
+
+
+def as_json(written: str, items: Iterable[str]) -> str:
+    return json.dumps([written, *sorted(items)])
 
 
 def spelt_lists(words: Sequence[str]) -> list[set[str]]:

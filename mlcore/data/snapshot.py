@@ -14,6 +14,7 @@ from mlcore.data.columns import Column, Kind
 from mlcore.data.dataset import Dataset, Reading
 from mlcore.data.encoding import encode_features
 from mlcore.data.formats.raw_table import STRINGS, Cells, Dates, Numbers, Text
+from mlcore.data.items import as_json
 from mlcore.data.pandas_internals import column_arrays
 from mlcore.data.reading.to_frame import to_frame
 from mlcore.data.string_kinds import MARKED_AS_TEXT
@@ -95,8 +96,9 @@ def _encoded(frame: pd.DataFrame) -> tuple[list[Column], sparse.csc_array]:
             codes, texts = pd.factorize(array)
             whole[name] = Column(name, "text", tuple(texts.tolist()))
         elif array.dtype == object and all(isinstance(cell, tuple | None) for cell in array):
-            codes, lists = pd.factorize(array)
-            whole[name] = Column(name, "list", tuple(map(json.dumps, lists)))
+            cells = [None if cell is None else as_json(str(cell), cell) for cell in array]
+            codes, lists = pd.factorize(np.array(cells, object))
+            whole[name] = Column(name, "list", tuple(lists.tolist()))
         else:
             continue
         coded[name] = np.where(codes < 0, np.nan, codes)

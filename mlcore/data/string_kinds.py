@@ -19,6 +19,7 @@ _FEW = 20
 _MOST_LEVELS = 150
 _SAMPLE = 2000
 _CODE = re.compile(r"[\d@_=\\]|://|\w[./]\w+[./]\w")
+_OBJECT = re.compile(r"""\{\s*(['"]).*?\1\s*:""")
 _DECIMAL_COMMA = re.compile(r"[^\w,]*[\d.]+(?:,\d+|(?:,\d{3})+[.\d]*)?[^\w,]*")
 # Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese.
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
@@ -57,6 +58,8 @@ def _sample(words: Sequence[str]) -> Sequence[str]:
 
 def _are_lists(cells: Sequence[str]) -> bool:
     """Lists share their items, unlike prose, and an item has no fixed place, unlike France."""
+    if any(map(_OBJECT.match, cells)):
+        return False
     bracketed = all(is_bracketed(c) and re.match(r"\[|.['\"]|..$|set", c) for c in cells)
     mark = next((mark for mark in ";|," if any(mark in cell for cell in cells)), None)
     if not bracketed and (mark is None or all(map(_DECIMAL_COMMA.fullmatch, cells))):
@@ -65,6 +68,7 @@ def _are_lists(cells: Sequence[str]) -> bool:
     uses = Counter(item for items in lists for item in items)
     together = [item for items in lists if bracketed or len(items) > 1 for item in items]
     shared = 2 * sum(uses[item] > 1 for item in together) >= len(together) > 0
+    shared &= sum(count > 1 for count in uses.values()) > 1
     if bracketed or not shared:
         return shared or (bracketed and len(cells) <= _FEW)
     rows = [[item.strip() for item in cell.split(mark)] for cell in cells]
@@ -80,12 +84,14 @@ def _is_prose(cells: Sequence[str]) -> bool:
     """Codes have no words. Names have few, about as many in each cell, and capitals."""
     if lacks_spaces(cells):
         return sum(map(len, cells)) >= 8 * len(cells)
+    if all(map(_OBJECT.match, cells)):
+        return False
     texts = [[word for word in cell.split() if _is_word(word)] for cell in cells]
     lengths, words = np.array([*map(len, texts)]), [word for text in texts for word in text]
     mean, spread = lengths.mean(), lengths.std()
     if mean < 1.5 or mean >= 5:
         return bool(mean >= 5)
-    if sum(map(str.islower, words)) >= len(words) / 3:
+    if sum(word == word.lower() for word in words) >= len(words) / 3:
         return bool(mean >= 2.75 or spread > 0.55)
     return bool(spread > 0.9 and sum(map(str.istitle, words)) < len(words) * 2 / 3)
 

@@ -81,7 +81,7 @@ def test_infinity_becomes_a_gap_with_a_notice():
 
 
 def test_a_kind_must_exist_and_fit():
-    assert "number, category or date" in refusal(column, ["1"], kinds={"x": "text"})
+    assert "number, category, date, text" in refusal(column, ["1"], kinds={"x": "prose"})
     assert "not a date" in refusal(column, ["1"], kinds={"x": "date"})
 
 

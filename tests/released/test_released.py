@@ -117,7 +117,10 @@ def test_a_model_predicts_as_it_did(name):
     model, expected = load_model(HERE / f"models/{name}.json"), EXPECTED["models"][name]
     rows = load_rows(HERE / "orders.csv", model.rules_.used_columns, model.rules_.labels)
     assert str(model.rules_) == expected["rules"]
-    assert ["".join(map(str, row)) for row in model.predict(rows.X)] == expected["predicted"]
+    today = load_dataset(HERE / "orders.csv", ["review", "bulk", "holiday"])
+    assert today.reading.kinds["extras"] == "list"
+    for X in (rows.X, today.X):
+        assert ["".join(map(str, row)) for row in model.predict(X)] == expected["predicted"]
 
 
 def test_old_links_still_open_for_anyone_and_the_list_shows_each_runs_model(home):
@@ -130,7 +133,8 @@ def test_old_links_still_open_for_anyone_and_the_list_shows_each_runs_model(home
 def test_every_fold_of_a_progress_file_is_found_again():
     texts = ["br-logistic:C=1", "br-logistic:C=2.0", "pcc:C=3:epsilon=0"]
     texts += ["ender:subsample=1:n_rules=3", "gc-k:min_precision=0:generations=1"]
-    data = load_dataset(HERE / "orders.csv", ["review", "bulk", "holiday"])
+    as_then = {"drop": ["note"], "kinds": {"extras": "category"}}
+    data = load_dataset(HERE / "orders.csv", ["review", "bulk", "holiday"], **as_then)
     comparison = Comparison({"orders": data}, {text: learner_of(text) for text in texts}, 2)
     table = comparison.table(Progress(HERE / "scores.progress", comparison.trials).outcomes)
     assert table["folds"].tolist() == [2] * 5

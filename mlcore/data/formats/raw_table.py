@@ -59,7 +59,7 @@ class Text(NamedTuple):
     order: tuple[str, ...] = ()
     """The words from lowest to highest, if the file says."""
     kind: Kind = "category"
-    """Once it is settled. A list's word is then its items in JSON, and ordered words rise."""
+    """Once it is settled. A list's word is then `items.as_json`, and ordered words rise."""
 
     def reworded(self, words: Iterable[str | None]) -> "Text":
         """Replace each word, merging those that become equal. None makes a word unknown."""

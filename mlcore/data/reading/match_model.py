@@ -1,12 +1,12 @@
 """Finding a model's columns and labels in a file of rows to predict."""
 
-import json
 from collections.abc import Sequence
 
 import numpy as np
 
 from mlcore.data.columns import Column
 from mlcore.data.formats.raw_table import Cells, RawTable, Text, fold, spell
+from mlcore.data.items import Items
 from mlcore.data.reading.cell_parsing import is_no_answer, plain_numbers
 from mlcore.data.reading.column_kinds import Converter
 from mlcore.data.reading.labels import OFF, UNKNOWN, Labels, find_listing, read_listing, read_states
@@ -69,7 +69,7 @@ def _as_in_training(text: Text, column: Column, notices: Notices) -> Text:
         text = _respelt(text, column, notices)
     text = read_as(column, text)
     if column.kind == "list":
-        listed = {item for word in text.words.tolist() for item in json.loads(word)}
+        listed = {item for word in text.words.tolist() for item in Items.from_json(word)}
         for item in sorted(listed.difference(column.categories)):
             example = f"{quoted(item)} in {quoted(column.name)}"
             notices.add("Items that the model has not seen", example)

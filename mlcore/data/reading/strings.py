@@ -1,13 +1,12 @@
 """A column's strings as text, lists or ordered answers, by guess or by choice."""
 
-import json
 from collections.abc import Sequence
 
 import numpy as np
 
 from mlcore.data.columns import Column
 from mlcore.data.formats.raw_table import STRINGS, RawTable, Text, spell, tidy
-from mlcore.data.items import items_of
+from mlcore.data.items import as_json, items_of
 from mlcore.data.ranges import natural_order
 from mlcore.data.reading.cell_parsing import is_no_answer
 from mlcore.data.string_kinds import guess_column, listed_items
@@ -62,7 +61,7 @@ def read_as(column: Column, text: Text) -> Text:
             set() if is_no_answer(word) and word not in known else items_of(word, known)
             for word in words
         )
-        text = text.reworded(json.dumps(sorted(items)) if items else None for items in lists)
+        text = text.reworded(map(as_json, words, lists))
     elif column.kind == "ordered":
         ranks = {answer: rank for rank, answer in enumerate(column.categories)}
         codes = np.array([*(ranks.get(word, -1) for word in words), -1])[text.codes]

@@ -1,6 +1,5 @@
 """Columns as the DataFrame that users get."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlcore.data.formats.raw_table import Cells, Dates, Numbers, Text
+from mlcore.data.items import Items
 from mlcore.data.pandas_internals import Block, frame_of, sparse_array
 from mlcore.data.string_kinds import MARKED_AS_TEXT
 
@@ -27,11 +27,11 @@ def to_frame(columns: Mapping[str, Cells], length: int) -> pd.DataFrame:
     texts = []
     for place, (name, cells) in enumerate(columns.items()):
         if isinstance(cells, Text) and cells.kind == "text":
-            strings = pd.array([*cells.words.tolist(), None], dtype=_STRING)
+            strings = pd.Series([*cells.words.tolist(), None], dtype=_STRING).array
             blocks.append((strings[cells.codes], np.array([place])))
             texts.append(name)
         elif isinstance(cells, Text) and cells.kind == "list":
-            lists = [*(tuple(json.loads(word)) for word in cells.words.tolist()), None]
+            lists = [*map(Items.from_json, cells.words.tolist()), None]
             blocks.append((np.fromiter(lists, object)[np.newaxis, cells.codes], np.array([place])))
         elif isinstance(cells, Text):
             words, is_ordered = key = tuple(cells.words.tolist()), cells.kind == "ordered"

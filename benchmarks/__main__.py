@@ -6,12 +6,22 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import browsing, classroom, launching, loading, losses, protocol, quality, speed
+from benchmarks import (
+    browsing,
+    classroom,
+    launching,
+    loading,
+    losses,
+    protocol,
+    quality,
+    speed,
+    text,
+)
 from mlcore.runs import warmup
 
 HERE = Path(__file__).parent
 PARTS: tuple[str, ...] = ("peers", "objectives", "additions", "threads", "growth", "memory")
-PARTS += ("losses", "label-tree", "workbench", "live", "classroom", "launch", "loading")
+PARTS += ("losses", "label-tree", "workbench", "live", "classroom", "launch", "loading", "text")
 
 
 def peer_environment(python: str) -> Path:
@@ -52,6 +62,7 @@ def main() -> None:
         "workbench": lambda: browsing.workbench(largest),
         "live": lambda: browsing.live([path for path in paths if path.stem == "emotions"]),
         "classroom": classroom.measure,
+        "text": lambda: text.measure_all(options.folder / "tables"),
         "launch": launching.measure,
         "loading": lambda: loading.measure_all(options.folder),
     }

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -42,8 +43,10 @@ def with_flags(
         index = Phrases(cells) if kind == "text" else None
         if terms is not None or Y is None:
             own = (terms or {}).get(name, ())
+        elif index:
+            own = choose_terms(index, _written(X, table, name, rows), Y)
         else:
-            own = choose_terms(index, Y) if index else _common_items(cells)
+            own = _common_items(cells)
         parts.append(index.covers(own) if index else _item_covers(cells, own))
         flags += [Column(name, kind, (term,)) for term in own]
     joined = sparse.hstack([matrix, *parts], "csc", np.float64)
@@ -60,6 +63,12 @@ def terms_of(columns: tuple[Column, ...]) -> Terms:
     for flag in columns[len(own_columns(columns)) :]:
         terms.setdefault(flag.name, []).extend(flag.categories)
     return terms
+
+
+def _written(X: Any, table: EncodedFeatures, name: str, rows: Any) -> list[str]:
+    columns = tuple(column._replace(kind="category") for column in table.columns)
+    ((_, cells),) = read_features(X, columns, [name])[1]
+    return pd.Series(cells[rows]).dropna().tolist()
 
 
 def _common_items(cells: list[set[str] | None]) -> list[str]:

@@ -12,7 +12,7 @@ from scipy import sparse
 from mlcore.data.words import pattern
 
 Ints = NDArray[np.int64]
-_LAST_CHARACTER = chr(0x10FFFF)
+LAST_CHARACTER = chr(0x10FFFF)
 
 
 class Phrases:
@@ -44,6 +44,19 @@ class Phrases:
             self._levels.append(np.unique(keys, return_inverse=True))
         return self._levels[length - 1]
 
+    def recurring(self, length: int, times: int) -> Ints:
+        """Return the phrases of a length that occur so many times, within texts."""
+        phrase = self.of_length(length)[1]
+        within = np.all([np.roll(self.sequence, -place) for place in range(length)], axis=0)
+        return np.flatnonzero(np.bincount(phrase[within]) >= times)
+
+    def spelt(self, length: int, phrases: Ints) -> list[str]:
+        heads, last = np.divmod(self.of_length(length)[0][phrases], max(1, len(self.words)))
+        words = [self.words[word] for word in last.tolist()]
+        if length == 1:
+            return words
+        return [" ".join(pair) for pair in zip(self.spelt(length - 1, heads), words, strict=True)]
+
     def covers(self, terms: Sequence[str]) -> sparse.csc_array:
         """Return rows x terms: 1 where a text contains a term."""
         stretches = np.array([self._stretch(term) for term in terms], np.int64).reshape(-1, 3)
@@ -67,7 +80,7 @@ class Phrases:
         words, start, stop = sought.split(), 0, 0
         for length, word in enumerate(words, 1):
             is_open = length == len(words) and not sought.endswith(" ")
-            ends = word, word + (_LAST_CHARACTER if is_open else " ")
+            ends = word, word + (LAST_CHARACTER if is_open else " ")
             keys = [start * len(self.words) + bisect_left(self.words, end) for end in ends]
             start, stop = self.of_length(length)[0].searchsorted(keys).tolist()
             if start == stop:

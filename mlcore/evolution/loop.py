@@ -145,7 +145,9 @@ class Evolution:
         pool = Pool(*self._express(genomes, np.arange(len(genomes))), homes)
         select = select or _SELECTORS[settings.voting]
         sized = select(pool, self._task._replace(settings=settings))
-        return RulePath(sized, genomes, self._kind.decoder(), self._labels, generation)
+        # Joined rules could fall short of a precision that each of them has.
+        coverages = None if settings.min_precision else sizes(pool.covers)
+        return RulePath(sized, genomes, self._kind.decoder(), self._labels, generation, coverages)
 
     def census(self) -> Census:
         """Judge the latest generation's distinct rules."""

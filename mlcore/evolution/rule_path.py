@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mlcore.evolution.alternatives import join_alternatives
 from mlcore.evolution.genomes.kinds import Decoding
 from mlcore.kernels.bitsets import Floats, Ints
 from mlcore.rules.expressions import NEVER, Expression
@@ -55,8 +56,10 @@ class RulePath(Sequence[RuleSet]):
         decoder: Decoding,
         labels: tuple[str, ...],
         generation: int,
+        coverages: Ints | None = None,
     ) -> None:
-        self.generation = generation
+        """Given how many rows each candidate covers, alternatives are joined under `any`."""
+        self.generation, self._coverages = generation, coverages
         # A last genome with no gene on is always true, and stands for every later candidate.
         self._genomes = np.pad(genomes, ((0, 1), (0, 0), (0, 0)))
         self._decoder, self._labels = decoder, labels
@@ -95,7 +98,7 @@ class RulePath(Sequence[RuleSet]):
 
     def _in_words(self, selection: Selection) -> RuleSet:
         votes = zip(*(part.tolist() for part in selection[:3]), strict=True)
-        rules = []
+        rules, used = [], []
         for candidate, own in groupby(votes, lambda vote: vote[0]):
             if candidate not in self._decoded:
                 check_in()
@@ -105,6 +108,11 @@ class RulePath(Sequence[RuleSet]):
             given = {self._labels[label]: weight for _, label, weight in own if label >= 0}
             if body != NEVER:
                 rules.append(Rule(body, tuple(given), tuple(given.values()), genes))
+                used.append(candidate)
+        if self._coverages is not None and selection.voting == "any":
+            rules = join_alternatives(
+                rules, np.append(self._coverages, 0).take(np.array(used, int), mode="clip").tolist()
+            )
         marks = selection.pass_marks
         return RuleSet(
             tuple(rules),

@@ -3,7 +3,7 @@
 The constants were fitted by eye to the benchmarks' sets. An estimate is good to a factor of a few.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -108,6 +108,9 @@ def _shape(data: Dataset) -> _Shape:
 def _n_values(column: Any) -> int:
     if isinstance(column, pd.Categorical):
         return len(column) - int(np.bincount(column.codes + 1).max())
+    if column.dtype.kind == "O":  # Each word of a text and each item of a list is a value.
+        cells = (cell.split() if isinstance(cell, str) else cell for cell in column)
+        return sum(len(cell) if isinstance(cell, Sized) else 1 for cell in cells)
     return getattr(column, "npoints", len(column))
 
 

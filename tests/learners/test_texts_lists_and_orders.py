@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlcore import GCClassifier, load_model
+from mlcore import DataError, GCClassifier, load_model
+from mlcore.data.samples import load_sample
 from mlcore.learners.registry import LEARNERS, make_learner
 
 HEALTH = ["Poor", "Fair", "Good", "Vgood", "Excellent"]
@@ -63,3 +64,33 @@ def test_a_saved_model_has_the_users_columns_and_predicts_alike(model, tmp_path)
         ("n", "number", ()),
     ]
     assert (loaded.predict(NEW_X) == model.predict(NEW_X)).all()
+
+
+def test_the_rules_are_those_that_a_person_would_write():
+    model = GCClassifier(random_state=0).fit(X, Y)
+    assert set(str(model.rules_).splitlines()) == {
+        'IF text contains "cancel*" THEN cancel',
+        "IF text contains any of {refund, back} THEN refund",
+        'IF text contains "\'t" THEN unable',
+        "IF text is missing THEN silent",
+        "IF tools has Node.js THEN web",
+        "IF health ≤ Fair THEN ill",
+        "IF health ≥ Vgood THEN well",
+    }
+
+
+def test_joining_alternatives_changes_no_prediction():
+    data = load_sample("banking")
+    joined = GCClassifier(random_state=0, generations=5).fit(data.X, data.Y).rules_
+    apart = GCClassifier(random_state=0, generations=5, min_precision=1e-9).fit(data.X, data.Y)
+    assert len(joined) < len(apart.rules_) and joined.n_conditions <= apart.rules_.n_conditions
+    assert (joined.predict(data.X) == apart.predict(data.X)).all()
+
+
+def test_a_continued_run_keeps_its_terms(monkeypatch):
+    whole = GCClassifier(random_state=0, generations=4).fit(X, Y)
+    model = GCClassifier(random_state=0, generations=2, warm_start=True).fit(X, Y)
+    monkeypatch.setattr("mlcore.data.flags.choose_terms", lambda *_: ["hello"])
+    assert str(model.set_params(generations=4).fit(X, Y).rules_) == str(whole.rules_)
+    with pytest.raises(DataError, match="only on the same data"):
+        model.fit(X.assign(text=X["text"][::-1].to_numpy()), Y)

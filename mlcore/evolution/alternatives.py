@@ -1,0 +1,45 @@
+"""Rules that each look for a term in one column, and give the same labels, read as one."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from mlcore.rules.expressions import FINDING, Condition, Expression, Or
+from mlcore.rules.ruleset import Rule
+from mlcore.rules.simplify import simplify
+
+
+def join_alternatives(rules: Sequence[Rule], coverages: Sequence[int]) -> list[Rule]:
+    """Under `any` this changes no prediction. A joined rule stands where its first part stood."""
+    groups: dict[Hashable, list[int]] = {}
+    for place, rule in enumerate(rules):
+        column = _searched_column(rule.body)
+        key = place if column is None else (column, frozenset(rule.labels))
+        groups.setdefault(key, []).append(place)
+    return [
+        _joined([rules[place] for place in own], [coverages[place] for place in own])
+        for own in groups.values()
+    ]
+
+
+def _joined(rules: list[Rule], coverages: list[int]) -> Rule:
+    if len(rules) == 1:
+        return rules[0]
+    labels = rules[0].labels
+    chances = [[rule.weights[rule.labels.index(label)] for label in labels] for rule in rules]
+    weights = np.average(chances, axis=0, weights=coverages).round(4).tolist()
+    parts = (part for rule in rules for part in _parts(rule.body))
+    return Rule(simplify(Or(tuple(parts))), labels, tuple(weights))
+
+
+def _parts(body: Expression) -> tuple[Expression, ...]:
+    return body.terms if isinstance(body, Or) else (body,)
+
+
+def _searched_column(body: Expression) -> str | None:
+    """Return the column, if the body only asks whether it has one of some terms."""
+    columns = {
+        part.column if isinstance(part, Condition) and part.operator in FINDING.values() else None
+        for part in _parts(body)
+    }
+    return columns.pop() if len(columns) == 1 else None

@@ -50,7 +50,7 @@ def choose_terms(phrases: Phrases, texts: Iterable[str], Y: NDArray[np.bool_]) -
 
 def _beginnings(words: list[str]) -> Rivals:
     """Return each beginning at which the sorted words branch, with the terms that it includes."""
-    shared = {commonprefix(pair) for pair in pairwise(words)}
+    shared = {commonprefix(pair) for pair in pairwise(words)}  # noqa: RUF071 (not paths)
     starts = [own for own in shared if len(own) >= SHORTEST_BEGINNING and not own[-1].isdigit()]
     terms = sorted([*words, *(f"{start}*" for start in starts)])
     return {

@@ -21,7 +21,10 @@ window.rulescopeOneClick ??= (document.addEventListener("click", (event) => {
 
 
 def showing(key: str, value: Any, take: Callable[[Any], object]) -> dict[str, Any]:
-    """Return the options of a widget that shows `value`, and hands a new one to `take`."""
+    """Return the options of a widget that shows `value`, and hands a new one to `take`.
+
+    The browser is told the value only once, so in a fold, draw the widget only while that is open.
+    """
     # Setting a widget that is right would take it from a hand that is dragging it.
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value

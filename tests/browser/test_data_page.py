@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import choose, settle, status, upload
+from tests.browser.steps import choose, press, settle, status, upload
 
 ARFF = "\n".join(
     ["@relation pets", "@attribute weight numeric", "@attribute coat {fur,scales}"]
@@ -32,6 +32,8 @@ def test_from_an_upload_to_rules_and_past_a_failed_upload(server, page, finish_r
     expect(status(page)).to_contain_text(re.compile(r"pets · 80 rows.*\d conditions?$"))
 
     page.reload()
+    expect(page.get_by_role("alert")).to_contain_text("broken.xlsx")
+    press(page, "Back to the current data")
     expect(page.get_by_text("Read pets.arff + pets.xml as ARFF")).to_be_visible()
     choose(page, "Try a sample", "Zoo animals")
     expect(status(page)).to_contain_text("made on other data: pets")
@@ -67,7 +69,7 @@ def test_corrections_and_held_out_rows_survive_a_page_switch(server, page):
     expect(status(page)).to_contain_text("(20 held out)")
 
     page.get_by_role("button", name="Next: evolve rules").click()
-    page.wait_for_url("**/evolve")
+    page.wait_for_url(re.compile("/evolve"))
     page.get_by_role("link", name="Data").first.click()
     expect(page.get_by_role("combobox", name="Group column")).to_have_value("shop")
     expect(status(page)).to_contain_text("visits · 40 rows (20 held out), 2 features")

@@ -72,7 +72,7 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
     page.goto(f"{server}/?voting=weighted&generations=3")
     upload(page, {FILE: text})
     expect(status(page)).to_contain_text("~~wobble~~ $x$ · 150 rows")
-    expect(page.locator(".ytick").filter(has_text=LABELS[1])).to_be_visible()
+    expect(page.locator(".ytick").filter(has_text=LABELS[1]).first).to_be_visible()
     visit(page, "Labels", "Label sets", "Dependence", "Rows", "Columns", "Corrections")
 
     finish_run()
@@ -89,7 +89,7 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
     exported = download(page, "Export").read_bytes()
     press(page, "Import")
     upload(page, {"run.zip": exported}, "An exported run")
-    expect(listed_runs(page)).to_have_text([RUN] * 2)
+    expect(listed_runs(page)).to_have_text([f"{RUN} (imported)", RUN])
     page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 18})
     visit(page, "Scores", "Settings that differ", "Rules in common")
 
@@ -122,7 +122,7 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
 
     press(page, "Predict", "link")
     upload(page, {"<u>zigzag.json": model.read_text()}, "Use a saved model")
-    expect(page.get_by_test_id("prediction")).to_be_visible()
+    expect(page.get_by_text("Predicting with")).to_be_visible()
     upload(page, {FILE: text}, "new rows")
     expect(page.get_by_text("on the file's 150 labelled rows")).to_be_visible()
     assert_plain(page)

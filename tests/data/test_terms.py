@@ -40,13 +40,15 @@ def test_evidence_is_half_of_the_g_statistic():
 
 def test_a_beginning_is_offered_where_it_joins_spellings_and_is_as_long_as_they_allow():
     found = offered(["cancel", "cancelled", "cancelling", "refund"], ["candle", "refuse", "hello"])
-    assert found[0] == "cancel*" and "refund" in found
+    assert found[0] == "cancel*"
+    assert "refund" in found
     assert [term for term in found if term.endswith("*")] == ["cancel*", "cancell*"]
 
 
 def test_a_phrase_is_offered_only_where_it_says_more_than_its_words():
     found = offered(["how long is it", "how long was it"], ["how is it", "it was long", "it is"])
-    assert found[0] == "how long" and "how long is" not in found
+    assert found[0] == "how long"
+    assert "how long is" not in found
     assert offered(["my overdraft"], ["my card"]) == ["overdraft"]
 
 

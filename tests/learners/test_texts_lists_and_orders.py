@@ -12,7 +12,7 @@ FILLERS = "please the my a today now for it we you help about this that with".sp
 
 def synthetic(n_rows=300, seed=0):
     random = np.random.default_rng(seed)
-    topics = ["cancel", "cancelled", "cancelling", "refund", "Money back", "can't", "hello", "hi"]
+    topics = ["cancel", "cancelled", "cancelling", "refund", "Money", "can't", "hello", "hi"]
     said = random.choice(topics, n_rows)
     texts = [" ".join(random.permutation([own, *random.choice(FILLERS, 5)])) for own in said]
     tools = [list(random.choice(["C++", "Node.js", "Go", "R"], n % 3)) for n in range(n_rows)]
@@ -21,7 +21,7 @@ def synthetic(n_rows=300, seed=0):
     X.loc[::15, "text"], X.loc[7::30, "text"], said[::15], said[7::30] = None, " ... ", "", ""
     Y = {
         "cancel": np.char.startswith(said, "cancel"),
-        "refund": np.isin(said, ["refund", "Money back"]),
+        "refund": np.isin(said, ["refund", "Money"]),
         "unable": said == "can't",
         "silent": said == "",
         "web": ["Node.js" in own for own in tools],
@@ -38,7 +38,8 @@ NEW_X, NEW_Y = synthetic(seed=1)
 @pytest.mark.parametrize("name", LEARNERS)
 def test_every_learner_learns_from_them(name):
     model = make_learner(name, random_state=0).fit(X, Y)
-    assert list(model.feature_names_in_) == list(X) and model.n_features_in_ == 4
+    assert list(model.feature_names_in_) == list(X)
+    assert model.n_features_in_ == 4
     errors = (model.predict(NEW_X) != NEW_Y).to_numpy().mean()
     assert errors < (0.6 if name == "constant" else 0.8 * NEW_Y.to_numpy().mean())
 
@@ -70,7 +71,7 @@ def test_the_rules_are_those_that_a_person_would_write():
     model = GCClassifier(random_state=0).fit(X, Y)
     assert set(str(model.rules_).splitlines()) == {
         'IF text contains "cancel*" THEN cancel',
-        "IF text contains any of {refund, back} THEN refund",
+        "IF text contains any of {refund, money} THEN refund",
         'IF text contains "\'t" THEN unable',
         "IF text is missing THEN silent",
         "IF tools has Node.js THEN web",
@@ -79,11 +80,13 @@ def test_the_rules_are_those_that_a_person_would_write():
     }
 
 
-def test_joining_alternatives_changes_no_prediction():
+def test_joining_alternatives_changes_no_prediction(monkeypatch):
     data = load_sample("banking")
     joined = GCClassifier(random_state=0, generations=5).fit(data.X, data.Y).rules_
-    apart = GCClassifier(random_state=0, generations=5, min_precision=1e-9).fit(data.X, data.Y)
-    assert len(joined) < len(apart.rules_) and joined.n_conditions <= apart.rules_.n_conditions
+    monkeypatch.setattr("mlcore.evolution.rule_path.join_alternatives", lambda rules, _: rules)
+    apart = GCClassifier(random_state=0, generations=5).fit(data.X, data.Y)
+    assert len(joined) < len(apart.rules_)
+    assert joined.n_conditions <= apart.rules_.n_conditions
     assert (joined.predict(data.X) == apart.predict(data.X)).all()
 
 

@@ -45,8 +45,9 @@ def show() -> Study | None:
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         start = st.container(width="content")
-        with st.popover("Folds and limits"):
-            _options(chosen)
+        with (options := st.popover("Folds and limits", key="compare options", on_change="rerun")):
+            if options.open:
+                _options(chosen)
         _uploader()
         st.button(
             "The thesis's learners",

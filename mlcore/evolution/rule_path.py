@@ -13,7 +13,7 @@ from mlcore.evolution.genomes.kinds import Decoding
 from mlcore.kernels.bitsets import Floats, Ints
 from mlcore.rules.expressions import NEVER, Expression
 from mlcore.rules.ruleset import Genome, Rule, RuleSet
-from mlcore.rules.voting import VotingName
+from mlcore.rules.voting import VOTING_KINDS, VotingName
 from mlcore.support.checking_in import check_in
 
 
@@ -109,10 +109,10 @@ class RulePath(Sequence[RuleSet]):
             if body != NEVER:
                 rules.append(Rule(body, tuple(given), tuple(given.values()), genes))
                 used.append(candidate)
-        if self._coverages is not None and selection.voting == "any":
-            rules = join_alternatives(
-                rules, np.append(self._coverages, 0).take(np.array(used, int), mode="clip").tolist()
-            )
+        voting = VOTING_KINDS[selection.voting]
+        if self._coverages is not None and not (voting.has_points or voting.is_ordered):
+            coverages = np.append(self._coverages, 0).take(np.array(used, int), mode="clip")
+            rules = join_alternatives(rules, coverages.tolist())
         marks = selection.pass_marks
         return RuleSet(
             tuple(rules),

@@ -60,6 +60,7 @@ _TOKEN = re.compile(
     r"|(?P<comment>#.*)|(?P<sign><=|>=|!=|<>|==|\S)"
 )
 _SPELLINGS = {"<=": "≤", ">=": "≥", "!=": "≠", "<>": "≠", "==": "=", "-": "−", "*": "×", "/": "÷"}
+_HOW_MANY = "any", "none"
 _MIRRORED: dict[str, Operator] = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}
 
 
@@ -360,13 +361,9 @@ class _Parser:
             )
             return Condition(column.name, OPPOSITE[verb] if is_negated else verb, sought)
 
-        if (
-            is_negated
-            or self._next.word not in ("any", "none")
-            or not self.has_word(self._at + 1, "of")
-        ):
+        if is_negated or self._next.word not in _HOW_MANY or not self.has_word(self._at + 1, "of"):
             return member()
-        is_negated = self._take("any", "none") == "none"
+        is_negated = self._take(*_HOW_MANY) == "none"
         self._take("of")
         return self._set(And if is_negated else Or, member)
 

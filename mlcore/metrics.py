@@ -1,6 +1,7 @@
 """Scores of predicted label sets, and of rankings of labels.
 
 docs/metrics.md says how ties and 0/0 are scored. No score depends on the order of the columns.
+A true label may be NaN, for unknown, and is then left out with whatever was predicted for it.
 """
 
 from collections.abc import Callable, Sequence
@@ -48,9 +49,11 @@ class _Confusion:
     """Predictions counted by label, by row and in total."""
 
     def __init__(self, Y: ArrayLike, predicted: ArrayLike) -> None:
-        truth, guess = _flags(Y, "true labels"), _flags(predicted, "predictions")
-        _check_shapes(truth, guess)
-        self.n_rows, self.n_labels = truth.shape
+        truth, guess, known = _known_cells(Y, _flags(predicted, "predictions"))
+        self.n_rows, n_labels = truth.shape
+        self.known_rows, self.known_labels = np.full(n_labels, self.n_rows), np.array(n_labels)
+        if known is not None:
+            guess, self.known_rows, self.known_labels = guess & known, known.sum(0), known.sum(1)
         hits = truth & guess
 
         def count(axis: int, empty: float) -> _Counts:
@@ -62,7 +65,11 @@ class _Confusion:
         self.total = _Counts(tp.sum(), fp.sum(), fn.sum(), empty)
 
     def wrong_share(self) -> NDArray:
-        return (self.rows.fp + self.rows.fn) / self.n_labels
+        """Each row's mistakes, scaled so that their mean is the share of wrong decisions."""
+        return (self.rows.fp + self.rows.fn) / self.known_labels.mean()
+
+    def of_known(self, by_label: NDArray) -> NDArray:
+        return by_label[self.known_rows > 0]
 
 
 class _Ranking:
@@ -72,12 +79,14 @@ class _Ranking:
     """
 
     def __init__(self, Y: ArrayLike, scores: ArrayLike) -> None:
-        truth, values = _flags(Y, "true labels"), _dense(scores)
-        _check_shapes(truth, values)
+        truth, values, known = _known_cells(Y, _dense(scores))
         if pd.isna(values).any():
             raise DataError("The scores have gaps. Give every label of every row a score.")
         self.n_rows, self.n_labels = truth.shape
         self.n_true = truth.sum(axis=1)
+        self.n_false = (self.n_labels if known is None else known.sum(axis=1)) - self.n_true
+        if known is not None:  # Below every known label, an unknown one changes nothing.
+            values = np.where(known, np.nan_to_num(values.astype(float)), -np.inf)
         self.row = np.repeat(np.arange(self.n_rows), self.n_true)
         step = max(_BLOCK_CELLS // self.n_labels, 1)
         starts = range(0, max(self.n_rows, 1), step)
@@ -111,7 +120,7 @@ class _Ranking:
 
     def loss(self) -> NDArray:
         wrong = self.above - self.true_above + (self.tied - self.true_tied) / 2
-        return self._sum(wrong) / np.maximum(self.n_true * (self.n_labels - self.n_true), 1)
+        return self._sum(wrong) / np.maximum(self.n_true * self.n_false, 1)
 
     def average_precision(self) -> NDArray:
         total = self._sum((self.true_above + self.true_tied) / (self.above + self.tied))
@@ -151,17 +160,17 @@ METRICS: dict[str, Metric] = {
     "macro_f1": Metric(
         "Macro F1",
         "Each label's F1, averaged, so a rare label counts as much as a common one.",
-        lambda c: c.labels.f1(),
+        lambda c: c.of_known(c.labels.f1()),
     ),
     "macro_precision": Metric(
         "Macro precision",
         "How often a label is true when it is predicted, averaged over labels.",
-        lambda c: c.labels.precision(),
+        lambda c: c.of_known(c.labels.precision()),
     ),
     "macro_recall": Metric(
         "Macro recall",
         "How often a label is predicted when it is true, averaged over labels.",
-        lambda c: c.labels.recall(),
+        lambda c: c.of_known(c.labels.recall()),
     ),
     "label_accuracy": Metric(
         "Label accuracy",
@@ -286,7 +295,7 @@ def label_scores(Y: ArrayLike, predicted: ArrayLike, names: Sequence[str]) -> pd
         "tp": counts.tp,
         "fp": counts.fp,
         "fn": counts.fn,
-        "tn": confusion.n_rows - counts.tp - counts.fp - counts.fn,
+        "tn": confusion.known_rows - counts.tp - counts.fp - counts.fn,
         "precision": counts.precision(),
         "recall": counts.recall(),
         "f1": counts.f1(),
@@ -296,19 +305,19 @@ def label_scores(Y: ArrayLike, predicted: ArrayLike, names: Sequence[str]) -> pd
 
 def commonest_labels(Y: ArrayLike) -> NDArray[np.uint8]:
     """The baseline: the label set with the best micro-F1 when it is predicted for every row."""
-    truth = _flags(Y, "true labels")
+    truth, known = _truth(Y)
     counts = truth.sum(axis=0)
+    n_known = np.full(len(counts), len(truth)) if known is None else known.sum(axis=0)
     row = np.zeros(len(counts), np.uint8)
     if counts.any():
         # Among the sets of one size, the commonest labels score best.
-        order = np.argsort(-counts, kind="stable")
-        n_predicted = len(truth) * np.arange(1, len(counts) + 1)
-        f1 = 2 * counts[order].cumsum() / (counts.sum() + n_predicted)
+        order = np.argsort(-counts / n_known.clip(1), kind="stable")
+        f1 = 2 * counts[order].cumsum() / (counts.sum() + n_known[order].cumsum())
         row[order[: f1.argmax() + 1]] = 1
     return row
 
 
-def baseline_scores(trained_on: ArrayLike, truth: NDArray[np.bool_]) -> dict[str, float]:
+def baseline_scores(trained_on: ArrayLike, truth: NDArray) -> dict[str, float]:
     """Score giving every row of `truth` the commonest labels of the training rows."""
     return evaluate(truth, np.broadcast_to(commonest_labels(trained_on) > 0, truth.shape))
 
@@ -325,6 +334,24 @@ def _dense(matrix: Any) -> NDArray:
     return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
 
 
+def _truth(Y: ArrayLike) -> tuple[NDArray[np.bool_], NDArray[np.bool_] | None]:
+    """Return which labels are on, and which are known, or None if all are."""
+    values = _dense(Y)
+    if values.dtype.kind in "biu" or (known := pd.notna(values)).all():
+        return _flags(values, "true labels"), None
+    return _flags(np.where(known, values, 0), "true labels"), known
+
+
+def _known_cells(Y: ArrayLike, other: NDArray) -> tuple[NDArray, NDArray, NDArray | None]:
+    """Return the truth, `other` and the known cells, of the rows in which some label is known."""
+    truth, known = _truth(Y)
+    _check_shapes(truth, other)
+    if known is None:
+        return truth, other, None
+    rows = known.any(axis=1)
+    return truth[rows], other[rows], known[rows]
+
+
 def _flags(matrix: ArrayLike, what: str) -> NDArray[np.bool_]:
     values = _dense(matrix)
     if values.ndim != 2 or not values.shape[1]:
@@ -333,7 +360,7 @@ def _flags(matrix: ArrayLike, what: str) -> NDArray[np.bool_]:
         return values
     on = values == 1
     if not (on | (values == 0)).all():
-        raise DataError(f"The {what} may hold only 0 and 1, with no gaps.")
+        raise DataError(f"The {what} may hold only 0 and 1. Only a true label may be a gap.")
     return on
 
 

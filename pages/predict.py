@@ -72,8 +72,8 @@ def one_row(rules: RuleSet, data: Dataset | None, held_out: np.ndarray | None = 
             first = int(held_out[0]) if held_out is not None and len(held_out) else 0
             title = f"Row, from 1 to {len(data.Y):,}"
             row = st.number_input(title, 1, len(data.Y), first + 1, key=f"row_{id(data)}") - 1
-            if (labels := data.Y.iloc[row]).notna().all():
-                truth = list(labels.index[labels == 1])
+            if (labels := data.Y.iloc[row]).notna().any():
+                truth = labels
         use = "" if held_out is None else "Held out. " if row in held_out else "Not held out. "
         st.caption(f"{use}Change a value to see what follows. An empty field is a gap.")
         values, changed = row_form.show(rules, None if data is None else data.X, row)
@@ -100,7 +100,7 @@ def all_rows(rules: RuleSet, data: Dataset) -> None:
     }
     shown = row_table.preview(data, np.arange(len(head)), about)
     st.dataframe(shown, height=min(38 + 35 * len(head), 390), placeholder="")
-    if len(labelled := np.flatnonzero(data.labelled)):
+    if len(labelled := np.flatnonzero(data.annotated)):
         st.markdown(f"**Scores** on the file's {counted(len(labelled), 'labelled row')}")
         scores = Inspection(rules, data, Split(labelled[:0], labelled)).scores("test")
         score_views.show_scores(score_views.described({"score": scores}))

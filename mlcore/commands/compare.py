@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from mlcore.commands import console, rank, reading
 from mlcore.data.dataset import Dataset
-from mlcore.evaluation.comparison import Comparison, failures
+from mlcore.evaluation.comparison import Comparison, failures, whole_row_notices
 from mlcore.evaluation.scores import tables
 from mlcore.evaluation.scores.conclusions import leader
 from mlcore.evaluation.significance import Ranking
@@ -47,6 +47,7 @@ def run(arguments: Namespace) -> None:
     progress = Progress(kept, comparison.trials)
     for name, data in datasets.items():
         console.note(data.notices, f"Note on {name}")
+    console.note(whole_row_notices(datasets, learners), "Warning")
     console.note(cost_warnings(datasets, learners, arguments.folds * len(seeds)), "Warning")
     _work(comparison, progress, arguments)
     table = comparison.table(progress.outcomes)

@@ -11,6 +11,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split, hold_out
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
+from mlcore.learners.base import whole_row_notice
 from mlcore.learners.registry import LEARNERS
 from mlcore.learners.specs import configure, learner_of
 from mlcore.rules.ruleset import RuleSet
@@ -33,6 +34,9 @@ def run(arguments: Namespace) -> None:
     data = reading.dataset(arguments, arguments.file, arguments.test)
     split = hold_out(data, share=0, seed=0)
     console.note(data.notices)
+    if learner.needs_whole_rows and data.labelled[split.train].any():
+        console.note(filter(None, [whole_row_notice(arguments.learner, data.Y.iloc[split.train])]))
+        split = split._replace(train=split.train[data.labelled[split.train]])
     rules = _fitted(learner, data.X.iloc[split.train], data.Y.iloc[split.train]).rules_
     learner.save(output)
     size = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"

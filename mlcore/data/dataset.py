@@ -48,5 +48,10 @@ class Dataset:
 
     @property
     def labelled(self) -> NDArray[np.bool_]:
-        """Marks the rows whose labels are all known: only these are trained on and scored."""
+        """Marks the rows whose labels are all known."""
         return self.Y.notna().all(axis=1).to_numpy()
+
+    @property
+    def annotated(self) -> NDArray[np.bool_]:
+        """Marks the rows in which some label is known: these are trained on and scored."""
+        return self.Y.notna().any(axis=1).to_numpy()

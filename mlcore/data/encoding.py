@@ -63,7 +63,7 @@ def encode_like(X: Any, columns: tuple[Column, ...]) -> EncodedFeatures:
 
 
 def encode_labels(Y: Any) -> tuple[tuple[str, ...], NDArray[np.bool_], NDArray[np.bool_]]:
-    """Return the labels' names, which of them are on, and which rows have every label known."""
+    """Return the labels' names, which of them are on, and which of them are known."""
     named = isinstance(Y, pd.DataFrame)
     values = Y.toarray() if sparse.issparse(Y) else np.asarray(Y)
     if values.ndim != 2 or values.shape[1] == 0:
@@ -80,7 +80,7 @@ def encode_labels(Y: Any) -> tuple[tuple[str, ...], NDArray[np.bool_], NDArray[n
             f"Label {names[label]!r} is {values[row].tolist()[label]!r} in row {row + 1}. "
             "A label is 0 or 1, or NaN if it is unknown."
         )
-    return tuple(names), on, np.asarray(~unknown.any(axis=1))
+    return tuple(names), on, np.asarray(~unknown)
 
 
 def read_features(

@@ -22,7 +22,7 @@ class Split(NamedTuple):
 
 
 def hold_out(data: Dataset, share: float, seed: int, by: pd.Series | None = None) -> Split:
-    """Hold out about `share` of the labelled rows, or else the data set's own test rows.
+    """Hold out about `share` of the rows that have a known label, or the data's own test rows.
 
     The rows are stratified by label, unless `by` gives each row a date or a group. With dates the
     latest rows are held out, and undated rows are trained on. With groups whole groups are held
@@ -32,9 +32,9 @@ def hold_out(data: Dataset, share: float, seed: int, by: pd.Series | None = None
         raise DataError(f"The held-out share must be at least 0 and below 1, not {share}.")
     if by is not None and len(by) != len(data.Y):
         raise DataError(f"There are {len(data.Y)} rows, but {len(by)} groups or dates for them.")
-    rows = np.flatnonzero(data.labelled)
+    rows = np.flatnonzero(data.annotated)
     if not len(rows):
-        raise DataError(f"No row of {data.name} has all its labels, so none can be trained on.")
+        raise DataError(f"No row of {data.name} has a known label, so none can be trained on.")
     if data.given_test is not None:
         held = data.given_test[rows]
         if held.all():
@@ -54,7 +54,7 @@ def hold_out(data: Dataset, share: float, seed: int, by: pd.Series | None = None
 
 def folds(data: Dataset, n_folds: int, seed: int, groups: pd.Series | None = None) -> list[Split]:
     """Divide the labelled rows into stratified folds, or by size into folds of whole groups."""
-    rows = np.flatnonzero(data.labelled)
+    rows = np.flatnonzero(data.annotated)
     if groups is None:
         fold_of = stratify((data.Y.to_numpy() == 1)[rows], [1] * n_folds, seed)
         return [Split(rows[fold_of != fold], rows[fold_of == fold]) for fold in range(n_folds)]

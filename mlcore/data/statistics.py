@@ -1,4 +1,4 @@
-"""How a data set's labels are spread. Only rows whose labels are all known count."""
+"""How a data set's labels are spread. Label sets are those of the rows with all labels known."""
 
 from typing import NamedTuple
 
@@ -20,30 +20,32 @@ class Summary(NamedTuple):
 
 
 def summarise(data: Dataset) -> Summary:
-    Y = _known(data)
-    cardinality = int(Y.sum()) / max(len(Y), 1)
-    return Summary(len(Y), cardinality, cardinality / Y.shape[1], len(distinct_sets(Y)[0]))
+    cardinality, n_sets = (
+        float(label_frequencies(data).share.sum()),
+        len(distinct_sets(_whole(data))[0]),
+    )
+    return Summary(int(data.annotated.sum()), cardinality, cardinality / data.Y.shape[1], n_sets)
 
 
 def label_frequencies(data: Dataset) -> pd.DataFrame:
-    """Each label's number and share of rows, indexed by its name, commonest first."""
-    Y = _known(data)
-    rows = Y.sum(axis=0)
+    """Each label's number of rows and their share of those where it is known, commonest first."""
+    Y = data.Y.to_numpy()
+    rows, known = (Y == 1).sum(axis=0), pd.notna(Y).sum(axis=0)
     table = pd.DataFrame(
-        {"rows": rows, "share": rows / max(len(Y), 1)}, index=data.Y.columns.rename("label")
+        {"rows": rows, "share": rows / known.clip(1)}, index=data.Y.columns.rename("label")
     )
     return table.sort_values("rows", ascending=False, kind="stable")
 
 
 def co_occurrence(data: Dataset) -> pd.DataFrame:
     """The number of rows with each pair of labels. The diagonal has each label's own number."""
-    Y = sparse.csr_array(_known(data), dtype=np.int64)
+    Y = sparse.csr_array(data.Y.to_numpy() == 1, dtype=np.int64)
     return pd.DataFrame((Y.T @ Y).toarray(), index=data.Y.columns, columns=data.Y.columns)
 
 
 def label_sets(data: Dataset, top: int = 20) -> pd.DataFrame:
     """The `top` commonest label sets, as tuples of names, with their number and share of rows."""
-    Y = _known(data)
+    Y = _whole(data)
     first, _, rows = distinct_sets(Y)
     order = np.lexsort((first, -rows))[:top]
     sets = [tuple(data.Y.columns[Y[row]]) for row in first[order]]
@@ -57,5 +59,5 @@ def distinct_sets(Y: NDArray[np.bool_]) -> tuple[NDArray[np.intp], ...]:
     return np.unique(keys, return_index=True, return_inverse=True, return_counts=True)[1:]
 
 
-def _known(data: Dataset) -> NDArray[np.bool_]:
+def _whole(data: Dataset) -> NDArray[np.bool_]:
     return (data.Y.to_numpy() == 1)[data.labelled]

@@ -11,8 +11,9 @@ from sklearn.base import clone
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split, folds
-from mlcore.learners.base import Learner
+from mlcore.learners.base import Learner, whole_row_notice
 from mlcore.support.errors import DataError
+from mlcore.support.messages import named
 from mlcore.trials.measures import MEASURES, SPREAD
 from mlcore.trials.runner import Outcome, Trial, run_trials
 
@@ -50,7 +51,7 @@ class Comparison:
         self.n_folds, self.seeds, self.time_limit = n_folds, seeds, time_limit
         self.trials: list[Trial] = []
         for name, data in datasets.items():
-            if (rows := data.labelled.sum()) < n_folds:
+            if (rows := data.annotated.sum()) < n_folds:
                 raise DataError(f"{n_folds} folds need as many labelled rows. {name} has {rows}.")
             for seed in seeds:
                 seeded = [clone(own).set_params(random_state=seed) for own in learners.values()]
@@ -87,13 +88,22 @@ class Comparison:
         return table[has_ended.groupby(table["dataset"]).transform("all")]
 
 
+def whole_row_notices(
+    datasets: Mapping[str, Dataset], learners: Mapping[str, Learner]
+) -> list[str]:
+    if not (titles := [title for title, own in learners.items() if own.needs_whole_rows]):
+        return []
+    notices = {name: whole_row_notice(named(titles), own.Y) for name, own in datasets.items()}
+    return [f"On {name}, {notice}" for name, notice in notices.items() if notice]
+
+
 def of_one(learner: Learner, data: Dataset, by: pd.Series | None) -> Comparison:
     """Cross-validate a learner under its own seed, on folds that are the same for every seed.
 
     `by` is as for `hold_out`. A group stays in one fold, and dates play no part.
     """
     groups = None if by is None or by.dtype.kind == "M" else by
-    most = N_FOLDS if groups is None else groups[data.labelled].nunique(dropna=False)
+    most = N_FOLDS if groups is None else groups[data.annotated].nunique(dropna=False)
     return Comparison(
         {data.name: data},
         {"": learner},
@@ -108,7 +118,7 @@ def fold_table(comparison: Comparison, outcomes: Mapping[int, Outcome]) -> pd.Da
     """Give one learner's measures a row each: the mean, the spread and the baseline's mean."""
     row, baselines = comparison.table(outcomes).iloc[0], []
     for trial in (comparison.trials[place] for place in outcomes):
-        truth = trial.data.Y.to_numpy() == 1
+        truth = trial.data.Y.to_numpy()
         baselines.append(metrics.baseline_scores(*(truth[rows] for rows in trial.split)))
     figures = {name: (row[name], row[name + SPREAD]) for name in MEASURES}
     table = pd.DataFrame(figures, ["mean", "spread"]).T

@@ -81,7 +81,7 @@ def label_dependence(data: Dataset, labels: Sequence[str] | None = None) -> Depe
     What is left of a label is its error under a forest and a linear model that did not see the row.
     """
     names = list(label_frequencies(data).index[:USUAL_LABELS] if labels is None else labels)
-    rows = np.flatnonzero(data.labelled)
+    rows = np.flatnonzero(data.Y[names].notna().all(axis=1))
     if len(names) < 2 or len(rows) < FEWEST_ROWS:
         raise DataError(f"Measuring dependence takes 2 labels and {FEWEST_ROWS} labelled rows.")
     rows = np.random.default_rng(0).permutation(rows)[:MOST_ROWS]

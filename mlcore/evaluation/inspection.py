@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -41,14 +42,16 @@ class Inspection:
 
     A rule's *claim* is that the rows it covers have its labels. Under weighted voting it is its
     strongest vote alone, or its vote on `focus`, which may be that they lack a label. Precision and
-    recall judge that.
+    recall judge that. Every figure leaves out the labels that are not `known`.
     """
 
     def __init__(self, rules: RuleSet, data: Dataset, split: Split) -> None:
         self.data, self.split, self._rows = data, split, CoverCache(data.X, rules.columns)
         self._baselines: dict[Part, dict[str, float]] = {}
         self._label_places = {label: place for place, label in enumerate(rules.labels)}
-        self.truth = data.Y[list(rules.labels)].to_numpy() == 1
+        Y = data.Y[list(rules.labels)].to_numpy()
+        self.truth, self.known = Y == 1, pd.notna(Y)
+        self._Y = self.truth if self.known.all() else Y
         self.focus: str | None = None
         self._try(rules)
 
@@ -85,7 +88,7 @@ class Inspection:
 
     def score(self, metric: str, part: Part) -> float:
         rows = getattr(self.split, part)
-        return metrics.score(metric, self.truth[rows], self.predicted[rows])
+        return metrics.score(metric, self._Y[rows], self.predicted[rows])
 
     def summary(self, *names: str) -> dict[str, float]:
         """Return the size, and some metrics' scores on each part, as `test_micro_f1`, say."""
@@ -93,34 +96,34 @@ class Inspection:
         figures["conditions"] = self.rules.n_conditions
         for part in self.parts:
             rows = getattr(self.split, part)
-            scores = metrics.evaluate(self.truth[rows], self.predicted[rows])
+            scores = metrics.evaluate(self._Y[rows], self.predicted[rows])
             figures |= {f"{part}_{name}": scores[name] for name in names}
         return figures
 
     def label_f1(self, part: Part) -> NDArray[np.float64]:
         rows = getattr(self.split, part)
-        truth, predicted = self.truth[rows], self.predicted[rows]
+        truth, predicted = self.truth[rows], self.predicted[rows] & self.known[rows]
         return 2 * (truth & predicted).sum(0) / (truth.sum(0) + predicted.sum(0)).clip(1)
 
     def scores(self, part: Part) -> dict[str, float]:
         """Return every metric, those of rankings too."""
         rows = getattr(self.split, part)
         chances = self.rules.probabilities(self.rules.tally(self.fired[rows]))
-        return metrics.evaluate(self.truth[rows], self.predicted[rows], chances)
+        return metrics.evaluate(self._Y[rows], self.predicted[rows], chances)
 
     def decision_table(
         self, models: Mapping[str, RuleSet], names: Sequence[str], part: Part
     ) -> pd.DataFrame:
         """Score models that have these very rules, but decide in other ways, by some metrics."""
         rows = getattr(self.split, part)
-        truth, totals = self.truth[rows], self.rules.tally(self.fired[rows])
+        truth, totals = self._Y[rows], self.rules.tally(self.fired[rows])
         scores = [metrics.evaluate(truth, model.decide(totals)) for model in models.values()]
         return pd.DataFrame(scores, list(models))[list(names)]
 
     def baseline_scores(self, part: Part) -> dict[str, float]:
         """Return the scores of always predicting the training rows' commonest labels."""
         if part not in self._baselines:
-            trained_on, truth = self.truth[self.split.train], self.truth[getattr(self.split, part)]
+            trained_on, truth = self._Y[self.split.train], self._Y[getattr(self.split, part)]
             self._baselines[part] = metrics.baseline_scores(trained_on, truth)
         return self._baselines[part]
 
@@ -136,7 +139,7 @@ class Inspection:
     def label_table(self, part: Part) -> pd.DataFrame:
         """Return each label's confusion counts, scores and number of rules."""
         rows = getattr(self.split, part)
-        table = metrics.label_scores(self.truth[rows], self.predicted[rows], self.rules.labels)
+        table = metrics.label_scores(self._Y[rows], self.predicted[rows], self.rules.labels)
         return table.assign(rules=[len(votes) for votes in self.rules.votes.values()])
 
     @cached_property
@@ -172,13 +175,25 @@ class Inspection:
     def claim_holds(self, rule: Rule) -> NDArray[np.bool_]:
         """Mark, rows x claimed labels, where the rule would be right."""
         labels, present = self.claim(rule)
-        return self.truth[:, [self._label_places[label] for label in labels]] == present
+        places = [self._label_places[label] for label in labels]
+        return (self.truth[:, places] == present) & self.known[:, places]
+
+    def _claim_known(self, rule: Rule) -> NDArray[np.bool_]:
+        return self.known[:, [self._label_places[label] for label in self.claim(rule)[0]]]
 
     def outcomes(self, place: int, part: Part) -> Outcomes:
         """Sort the rows by whether the rule covers them, and whether all of its claim holds."""
-        rows = getattr(self.split, part)
-        covered, holds = self.fired[rows, place], self.claim_holds(self.rules[place])[rows].all(1)
+        rows, holds = self._judged_rows(self.rules[place], getattr(self.split, part))
+        covered = self.fired[rows, place]
         return Outcomes(rows[covered & holds], rows[covered & ~holds], rows[~covered & holds])
+
+    def _judged_rows(
+        self, rule: Rule, rows: NDArray[np.intp], holding: bool = True
+    ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """Return the rows where some of a claim is known, and if all of that is `holding`."""
+        known = self._claim_known(rule)[rows]
+        as_said, judged = (self.claim_holds(rule)[rows] == holding) | ~known, known.any(axis=1)
+        return rows[judged], as_said.all(axis=1)[judged]
 
     def uncovered(self, label: str, part: Part) -> NDArray[np.intp]:
         """Return the rows that have a label, but meet no rule in its favour."""
@@ -199,9 +214,8 @@ class Inspection:
         The index holds the bins' middles, the answers in their order, the terms or items that the
         rule searches for, or the rule's own categories and then the commonest.
         """
-        train, (_, present) = self.split.train, self.claim(rule)
+        train, has = self._judged_rows(rule, self.split.train, self.claim(rule)[1])
         values = pd.Series(np.asarray(self.data.X[name])[train])
-        has = (self.claim_holds(rule)[train] == present).all(axis=1)
         column = next(own for own in self.rules.columns if own.name == name)
         if verb := FINDING.get(column.kind):
             terms = list(dict.fromkeys(compared_with(rule, name)))
@@ -229,22 +243,23 @@ class Inspection:
     def _judge(self, rules: Sequence[Rule], covers: NDArray[np.bool_], part: Part) -> pd.DataFrame:
         in_part = np.zeros(len(self.truth), bool)
         in_part[getattr(self.split, part)] = True
-        counts = np.empty((len(rules), 3))
+        counts = np.empty((len(rules), 5))
         for place, (rule, cover) in enumerate(zip(rules, covers, strict=True)):
             holds, own = self.claim_holds(rule).T, cover & in_part
-            hits, wanted = (np.count_nonzero(holds & rows) / len(holds) for rows in (own, in_part))
-            counts[place] = np.count_nonzero(own), hits, wanted
-        table = pd.DataFrame(counts, columns=["coverage", "hits", "wanted"])
-        precision, z = table.hits / table.coverage, 1.959964
+            pairs = product((holds, self._claim_known(rule).T), (own, in_part))
+            counts[place, 0] = np.count_nonzero(own)
+            counts[place, 1:] = [np.count_nonzero(a & b) / len(holds) for a, b in pairs]
+        table = pd.DataFrame(counts, columns=["coverage", "hits", "wanted", "judged", "known"])
+        precision, z = table.hits / table.judged, 1.959964
         spread = z * (table.hits * (1 - precision) + z * z / 4) ** 0.5
         return pd.DataFrame(
             {
                 "coverage": table.coverage.astype(int),
                 "precision": precision,
-                "low": (table.hits + z * z / 2 - spread) / (table.coverage + z * z),
-                "high": (table.hits + z * z / 2 + spread) / (table.coverage + z * z),
+                "low": (table.hits + z * z / 2 - spread) / (table.judged + z * z),
+                "high": (table.hits + z * z / 2 + spread) / (table.judged + z * z),
                 "recall": table.hits / table.wanted,
-                "lift": precision * in_part.sum() / table.wanted,
+                "lift": precision * table.known / table.wanted,
             }
         )
 
@@ -255,7 +270,7 @@ class Inspection:
         fired, predicted = self.fired[rows[changed]], self.predicted[rows]
         fired[:, place] ^= True
         predicted[changed] = self.rules.decide(self.rules.tally(fired))
-        return metrics.score(metric, self.truth[rows], predicted)
+        return metrics.score(metric, self._Y[rows], predicted)
 
 
 def find_rules(

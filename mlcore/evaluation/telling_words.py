@@ -26,15 +26,16 @@ def telling_words(
     starts = np.cumsum([0, *map(len, texts)])
     has = sparse.csr_array((np.ones(len(places)), places, starts), (len(rows), len(words)))
     on = sparse.csr_array(data.Y.to_numpy()[rows] == 1, dtype=float)
-    word_shares, together = has.sum(axis=0) / len(rows), (on.T @ has).tocsr()
-    found = {}
-    for place, share in enumerate(on.sum(axis=0) / len(rows)):
+    unknown = sparse.csr_array(data.Y.isna().to_numpy()[rows].T, dtype=float)
+    word_rows, together, hidden = has.sum(axis=0), (on.T @ has).tocsr(), (unknown @ has).tocsr()
+    found, n_known = {}, (len(rows) - unknown.sum(axis=1)).clip(1)
+    for place, (share, n) in enumerate(zip(on.sum(axis=0) / n_known, n_known, strict=True)):
         own = slice(*together.indptr[place : place + 2])
         seen, counts = together.indices[own], together.data[own]
-        shares = word_shares[seen]
+        shares = (word_rows[seen] - hidden[[place]].toarray()[0, seen]) / n
         spread = np.sqrt(share * (1 - share) * shares * (1 - shares))
-        correlation = (counts / len(rows) - share * shares) / np.maximum(spread, 1e-9)
-        is_sure = (counts >= _FEWEST_ROWS) & (correlation * len(rows) ** 0.5 >= _SURE)
+        correlation = (counts / n - share * shares) / np.maximum(spread, 1e-9)
+        is_sure = (counts >= _FEWEST_ROWS) & (correlation * n**0.5 >= _SURE)
         best = np.lexsort((seen, -correlation))
         found[str(data.Y.columns[place])] = words[seen[best[is_sure[best]][:most]]].tolist()
     return found

@@ -45,6 +45,8 @@ class FScores(NamedTuple):
 
     belongs: Bits
     """The rows that belong to each consequent."""
+    known: Bits
+    """The rows that count for each consequent. It is empty if all rows count for all."""
     row_starts: Ints
     row_consequents: Ints
     sizes: Floats
@@ -57,9 +59,12 @@ class FScores(NamedTuple):
     """How many rows with the label, and how many without, a local search looks at first."""
 
     @staticmethod
-    def of(belongs: Bits, prices: Floats, settings: Settings) -> "FScores":
+    def of(
+        belongs: Bits, known: Bits, all_rows: Bits, prices: Floats, settings: Settings
+    ) -> "FScores":
         return FScores(
             belongs,
+            known[:0] if (known == all_rows).all() else known,
             *_by_row(belongs),
             bitsets.sizes(belongs).astype(np.float32),
             (prices * settings.precision_fitness).astype(np.float32),
@@ -73,7 +78,8 @@ class FScores(NamedTuple):
         count_hits(cover, covered, self, aim.rows, fitness)
         for c in range(len(fitness)):
             hits, wanted, price = fitness[c], self.sizes[c], self.prices[c]
-            score = f_score(hits, np.float32(covered), length, wanted, price, self)
+            judged = judged_rows(cover, covered, c, self) if hits else covered
+            score = f_score(hits, np.float32(judged), length, wanted, price, self)
             fitness[c] = max(score, np.float32(0))
 
     @method
@@ -123,6 +129,12 @@ def f_score(hits: Any, covered: Any, length: int, wanted: Any, price: Any, scori
         shortfall = hits / (scoring.min_precision * covered)
         score *= np.float32(0.5) * shortfall * shortfall * shortfall
     return score
+
+
+@inlined
+def judged_rows(cover: Bits, covered: int, consequent: int, scoring: FScores) -> int:
+    """Count the covered rows of which it is known whether they belong to a consequent."""
+    return bitsets.count_both(cover, scoring.known[consequent]) if len(scoring.known) else covered
 
 
 @routine

@@ -25,29 +25,35 @@ CURVATURE = 4
 
 
 class Fit(NamedTuple):
-    """How far the labels are explained. `truth` and `odds` are labels x rows."""
+    """How far the labels are explained. `truth` and `odds` are labels x rows.
+
+    An unknown label is off, with odds of 0. So it has no gradient, and no step changes that.
+    """
 
     truth: Ints
     odds: Floats
     everyone: Ints
+    n_known: Ints
     ridge: float
     """A label's L2 penalty is worth this many of its average rows: noisy labels shrink most."""
 
     @staticmethod
-    def of(label_rows: Bits, odds: Floats, ridge: float) -> "Fit":
+    def of(label_rows: Bits, known_rows: Bits, odds: Floats, ridge: float) -> "Fit":
         everyone = np.arange(odds.shape[1], dtype=np.uint32)
-        return Fit(bitsets.unpack(label_rows, len(everyone)).view(np.uint8), odds, everyone, ridge)
+        truth = bitsets.unpack(label_rows, len(everyone)).view(np.uint8)
+        return Fit(truth, odds, everyone, bitsets.sizes(known_rows).clip(1), ridge)
 
 
-def priors(label_rows: Bits, n_rows: int) -> tuple[Floats, Floats]:
+def priors(label_rows: Bits, known_rows: Bits, n_rows: int) -> tuple[Floats, Floats]:
     """Return the labels' intercepts before any rule, and the odds that those give each row."""
-    intercepts = logit((bitsets.sizes(label_rows) + 0.5) / (n_rows + 1))
-    return intercepts, np.exp(intercepts).astype(np.float32)[:, None].repeat(n_rows, axis=1)
+    intercepts = logit((bitsets.sizes(label_rows) + 0.5) / (bitsets.sizes(known_rows) + 1))
+    odds = np.exp(intercepts).astype(np.float32)
+    return intercepts, odds[:, None] * bitsets.unpack(known_rows, n_rows)
 
 
-def boosting_ridge(n_rows: int) -> float:
+def boosting_ridge(known_rows: Bits) -> float:
     """The full penalty would silence every rule about a handful of rows."""
-    return BOOSTING_RIDGE * min(1, n_rows / 150)
+    return BOOSTING_RIDGE * min(1, float(bitsets.sizes(known_rows).mean()) / 150)
 
 
 class Gradients(NamedTuple):
@@ -66,10 +72,8 @@ class Gradients(NamedTuple):
     sample_size: int = 256
 
     @staticmethod
-    def of(label_rows: Bits, n_rows: int, settings: Settings) -> "Gradients":
-        sides = np.stack(
-            [label_rows, label_rows ^ bitsets.pack(np.ones((1, n_rows), bool))], axis=1
-        )
+    def of(label_rows: Bits, known_rows: Bits, n_rows: int, settings: Settings) -> "Gradients":
+        sides = np.stack([label_rows, label_rows ^ known_rows], axis=1)
         lengths = np.arange(settings.n_genes * settings.head_length + 2)
         return Gradients(
             sides.reshape(-1, sides.shape[2]),
@@ -218,7 +222,7 @@ def _publish(fit: Fit, label: int, rows: Ints, gradients: Gradients) -> tuple[fl
 def publish_label(fit: Fit, label: int, gradients: Gradients) -> None:
     slope, curvature = _publish(fit, label, fit.everyone, gradients)
     gradients.overall[2 * label], gradients.overall[2 * label + 1] = slope, curvature
-    gradients.penalties[label] = LEAST_PENALTY + fit.ridge * curvature / len(fit.everyone)
+    gradients.penalties[label] = LEAST_PENALTY + fit.ridge * curvature / fit.n_known[label]
 
 
 @kernel

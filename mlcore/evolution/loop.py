@@ -53,6 +53,7 @@ class Evolution:
         self,
         table: EncodedFeatures,
         Y: Flags,
+        known: Flags,
         labels: tuple[str, ...],
         settings: Settings,
         state: State,
@@ -67,7 +68,9 @@ class Evolution:
         state.vocabulary, self._shape = kind.vocabulary, kind.shape
         self._workers = Workers(n_jobs, len(Y) * (len(labels) + prod(kind.shape)))
         all_rows, n_comparisons = kind.comparisons.known[0], len(kind.comparisons.holds)
-        self._task = Task(pack(Y.T), all_rows, len(Y), n_comparisons, first, self._workers)
+        self._task = Task(
+            pack(Y.T), pack(known.T), all_rows, len(Y), n_comparisons, first, self._workers
+        )
         """Its settings are those that the latest generation was bred under."""
         self.population: Population | None = None
         if state.history:
@@ -153,9 +156,12 @@ class Evolution:
         """Judge the latest generation's distinct rules."""
         population = self.population
         assert population is not None
-        wanted = self._voting.scoring.belongs[population.fitness.argmax(axis=1)]
+        fittest_for = population.fitness.argmax(axis=1)
+        wanted, known = self._voting.scoring.belongs[fittest_for], self._voting.known[fittest_for]
         hits = sizes(population.covers & wanted)
-        precision, recall = (hits / sizes(rows).clip(1) for rows in (population.covers, wanted))
+        precision, recall = (
+            hits / sizes(rows).clip(1) for rows in (population.covers & known, wanted)
+        )
         return Census(precision, recall, population.corrected.max(axis=0) > 0)
 
     def _homes(self, numbers: Ints) -> Ints | None:

@@ -221,6 +221,14 @@ class Settings:
         return "lp-gepclass" if self.voting == "first" else "gc-k"
 
     @property
+    def needs_whole_rows(self) -> bool:
+        """Whether rules are judged on whole label sets, so that all labels must be known."""
+        combines = self.consequents == "combinations" and self.populations == "shared"
+        return self.voting == "first" or (
+            self.voting == "any" and combines and not self.contains_consequents
+        )
+
+    @property
     def idle(self) -> set[str]:
         """The parameters that play no part beside the others."""
         idle = {"min_precision"} if self.voting == "weighted" else set()

@@ -17,6 +17,8 @@ MOST_CLASSES = 256
 
 class Task(NamedTuple):
     label_rows: Bits
+    known_rows: Bits
+    """For each label, the rows in which it is known. No others count for or against a rule."""
     all_rows: Bits
     n_rows: int
     n_comparisons: int
@@ -28,22 +30,27 @@ class Task(NamedTuple):
         return unpack(self.label_rows, self.n_rows).T
 
     @property
+    def frequencies(self) -> Floats:
+        return sizes(self.label_rows) / sizes(self.known_rows).clip(1)
+
+    @property
     def combines(self) -> bool:
         """Whether a rule may give several labels."""
         return self.settings.consequents == "combinations" and self.settings.populations == "shared"
 
     def consequents(self) -> Consequents:
         contains = self.settings.contains_consequents
-        return find_consequents(self.Y, self.label_rows, self.combines, contains)
+        return find_consequents(self.Y, self.label_rows, self.known_rows, self.combines, contains)
 
-    def optimism(self, wanted: Bits) -> Floats:
+    def optimism(self, wanted: Bits, known: Bits) -> Floats:
         """Return how many hits a condition is expected to find by chance, for each set of rows.
 
         Choosing one of m comparisons takes log m of information, and a hit on a label with
         frequency p gives log 1/p. Where many labels are common, some of them fit any broad rule.
         """
-        frequency = np.clip(sizes(wanted) / self.n_rows, 0.5 / self.n_rows, 0.3)
-        n_common = np.count_nonzero(sizes(self.label_rows) / self.n_rows >= LEAST_USEFUL_PRECISION)
+        n_known = sizes(known).clip(1)
+        frequency = np.clip(sizes(wanted) / n_known, 0.5 / n_known, 0.3)
+        n_common = np.count_nonzero(self.frequencies >= LEAST_USEFUL_PRECISION)
         crowding = 1 + 2 * frequency * np.log(max(1.0, float(n_common) / 8))
         return OPTIMISM * crowding * np.log(2 * self.n_comparisons) / -np.log(frequency)
 
@@ -56,4 +63,7 @@ class Task(NamedTuple):
         if settings.final_selection:  # The usual budget goes by the labels, not by the classes.
             settings = replace(settings, max_conditions=settings.budget(len(self.label_rows)))
         class_rows = pack(own_set == classes[:, None])
-        return Y[examples[classes]], self._replace(label_rows=class_rows, settings=settings)
+        known = np.tile(self.all_rows, (len(classes), 1))
+        return Y[examples[classes]], self._replace(
+            label_rows=class_rows, known_rows=known, settings=settings
+        )

@@ -1,5 +1,6 @@
 """What every learner takes and gives."""
 
+import warnings
 import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
@@ -16,11 +17,18 @@ from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures, encode_features, encode_labels
 from mlcore.data.flags import Terms, own_columns, with_flags
 from mlcore.support.errors import DataError
+from mlcore.support.messages import counted
 from mlcore.support.parameters import checked_values
+
+_INSTEAD = "By default, GC-k learns from every known label."
+
+
+class RowsLeftOutWarning(UserWarning):
+    """A learner cannot use the rows in which only some labels are known."""
 
 
 class Training(NamedTuple):
-    """The rows whose labels are all known."""
+    """The rows in which some label is known. An unknown label is off in `Y`."""
 
     table: EncodedFeatures
     Y: NDArray[np.bool_]
@@ -29,19 +37,28 @@ class Training(NamedTuple):
     """What the labels stand for, if the target was one column of classes."""
     checksum: int
     """Of the rows as they were given, whatever terms were chosen for them."""
+    known: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, X: Any, y: Any, terms: Terms | None = None) -> "Training":
+    def of(cls, X: Any, y: Any, terms: Terms | None = None, whole: bool = False) -> "Training":
+        """With `whole`, take only the rows whose labels are all known."""
         table = encode_features(X)
         y, class_values = _as_label_table(y)
-        labels, Y, labelled = encode_labels(y)
+        labels, Y, known = encode_labels(y)
         if len(Y) != table.matrix.shape[0]:
             raise DataError(f"X has {table.matrix.shape[0]} rows, but the labels have {len(Y)}.")
+        if not known.any():
+            raise DataError("Every label is unknown, so there is nothing to train on.")
+        labelled = np.asarray(known.all(axis=1) if whole else known.any(axis=1))
         if not labelled.any():
-            raise DataError("Every row has an unknown label, so there is nothing to train on.")
-        table, Y = table.rows(labelled), Y[labelled]
+            raise DataError(
+                f"This learner needs rows whose labels are all known, but there is none. {_INSTEAD}"
+            )
+        if whole and (notice := whole_row_notice("This learner", y)):
+            warnings.warn(notice, RowsLeftOutWarning, stacklevel=3)
+        table, Y, known = table.rows(labelled), Y[labelled], known[labelled]
         flagged = with_flags(table, X, labelled, Y, terms)
-        return cls(flagged, Y, labels, class_values, _checksum(table, Y))
+        return cls(flagged, Y, labels, class_values, _checksum(table, Y, known), known)
 
 
 class Learner(ClassifierMixin, BaseEstimator):
@@ -49,10 +66,15 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     _class_values: NDArray[Any] | None = None
 
+    @property
+    def needs_whole_rows(self) -> bool:
+        """Whether it learns only from the rows whose labels are all known."""
+        return True
+
     def fit(self, X: Any, y: Any) -> Self:
         """Learn to predict the labels `y` from the features `X`."""
         self.checked()
-        self._learn(training := Training.of(X, y))
+        self._learn(training := Training.of(X, y, whole=self.needs_whole_rows))
         columns = own_columns(training.table.columns)
         self._describe(columns, len(training.labels), training.class_values)
         return self
@@ -110,11 +132,23 @@ class Learner(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _checksum(table: EncodedFeatures, Y: NDArray[np.bool_]) -> int:
+def whole_row_notice(who: str, Y: Any) -> str:
+    """Say what a learner that needs whole rows leaves out, if anything."""
+    known = encode_labels(Y)[2]
+    n_rows, n_whole = int(known.any(axis=1).sum()), int(known.all(axis=1).sum())
+    if n_whole == n_rows:
+        return ""
+    return (
+        f"{who} can learn only from rows whose labels are all known, which leaves out "
+        f"{n_rows - n_whole:,} of {counted(n_rows, 'row')}. {_INSTEAD}"
+    )
+
+
+def _checksum(table: EncodedFeatures, Y: NDArray[np.bool_], known: NDArray[np.bool_]) -> int:
     matrix, checksum = table.matrix, 0
     # The width of scipy's indices is its own choice, and must not matter to a stored run.
     places = (part.astype(np.int32, copy=False) for part in (matrix.indices, matrix.indptr))
-    for part in (matrix.data, *places, Y):
+    for part in (matrix.data, *places, Y, np.flatnonzero(~known)):
         checksum = zlib.crc32(np.ascontiguousarray(part).data, checksum)
     return checksum
 

@@ -38,6 +38,10 @@ class ENDER(RuleLearner):
     )
     random_state: int | np.random.RandomState | None = None
 
+    @property
+    def needs_whole_rows(self) -> bool:
+        return False
+
     def _learn(self, training: Training) -> None:
         from mlcore.learners.ender_booster import Booster  # Only fitting needs numba.
 

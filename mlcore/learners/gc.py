@@ -28,8 +28,8 @@ class GCClassifier(Settings, RuleLearner):
     binary relevance or label powerset: `make_learner` has those by name.
 
     `X` is a DataFrame (numbers, categories, ordered answers, dates, texts, lists, gaps), an array
-    or a sparse matrix. `Y` has a 0/1 column for each label; rows with a NaN in it are left out. One
-    column of classes works too.
+    or a sparse matrix. `Y` has a 0/1 column for each label, with NaN where it is unknown. Every
+    known label is learned from, unless `needs_whole_rows`. One column of classes works too.
 
     `random_state`, `n_jobs` and `warm_start` are as in scikit-learn. With `warm_start`,
     `generations` is the new total. docs/parameters.md lists the other parameters.
@@ -79,14 +79,24 @@ class GCClassifier(Settings, RuleLearner):
         from mlcore.evolution.loop import Evolution
         from mlcore.evolution.state import State
 
-        settings, training = self.checked(), Training.of(X, y, state.terms if state else None)
+        settings = self.checked()
+        first = state.phases.get(0, settings) if state else settings
+        training = Training.of(X, y, state.terms if state else None, first.needs_whole_rows)
         if state is None:
             seed = int(check_random_state(self.random_state).randint(2**31 - 1))
             state = State(seed, training.checksum, terms=terms_of(training.table.columns))
         elif training.checksum != state.checksum:
             raise DataError("A run can be continued only on the same data, but this data differs.")
         self._class_values = training.class_values
-        return Evolution(training.table, training.Y, training.labels, settings, state, self.n_jobs)
+        return Evolution(
+            training.table,
+            training.Y,
+            training.known,
+            training.labels,
+            settings,
+            state,
+            self.n_jobs,
+        )
 
     def _recipe(self) -> tuple[str, dict[str, Any]]:
         return self.family, vars(self.checked())

@@ -28,7 +28,7 @@ def switched(rules: RuleSet, decision: Decision, totals: NDArray, truth: NDArray
     if decision.objective:
         intercepts = logit(rules.baselines)
         odds = np.exp((intercepts + totals / POINTS_PER_LOGIT).clip(-50, 50))
-        cuts, _ = best_cuts(odds.T, truth.T, decision.objective)
+        cuts, _ = best_cuts((odds * ~np.isnan(truth)).T, truth.T == 1, decision.objective)
         rules = replace(rules, pass_marks=tuple(points_needed(cuts, intercepts).tolist()))
     return replace(rules, decision=decision)
 
@@ -36,5 +36,5 @@ def switched(rules: RuleSet, decision: Decision, totals: NDArray, truth: NDArray
 def best_k(rules: RuleSet, metric: str, totals: NDArray, truth: NDArray) -> int:
     """Return the number of labels for every row that scores best on these rows."""
     points, sign = totals + rules.starts, -1 if metrics.METRICS[metric].is_loss else 1
-    sizes = range(1, min(truth.sum(axis=1).max(initial=1), _LARGEST_TUNED_K) + 1)
+    sizes = range(1, min((truth == 1).sum(axis=1).max(initial=1), _LARGEST_TUNED_K) + 1)
     return max(sizes, key=lambda k: sign * metrics.score(metric, truth, top_k(points, k)))

@@ -41,7 +41,7 @@ class Draft:
         self._rows, self._train = CoverCache(X, learned.columns), train
         if isinstance(Y, pd.DataFrame) and set(learned.labels) <= set(Y):
             Y = Y[list(learned.labels)]
-        self._truth = np.asarray(Y)[train] == 1
+        self._truth = np.asarray(Y, np.float32)[train]
         self._tallied: tuple[tuple[Rule, ...], NDArray] | None = None
         self.steps = [Version(learned)], 0
         """Every version from the learned one on, and the place of the one in force."""
@@ -142,9 +142,9 @@ class Draft:
             return
         if not rules.voting_kind.has_points:
             cover = self._rows.covers([rule.body])[0, self._train]
-            covered = self._truth[cover]
-            hits = covered[:, [rules.labels.index(label) for label in rule.labels]].sum(axis=0)
-            rule = replace(rule, weights=tuple(((hits + 0.5) / (len(covered) + 1)).tolist()))
+            covered = self._truth[cover][:, [rules.labels.index(label) for label in rule.labels]]
+            hits, known = np.nansum(covered, axis=0, dtype=float), pd.notna(covered).sum(axis=0)
+            rule = replace(rule, weights=tuple(((hits + 0.5) / (known + 1)).tolist()))
         self._splice(place, n_out, (replace(rule, genome=(), edited=True),), self.version.off)
 
     def _splice(

@@ -134,6 +134,8 @@ def _measure_within(time_limit: float, learner: Learner, data: Dataset, split: S
 
 def _measure(learner: Learner, data: Dataset, split: Split, clock: Clock) -> Outcome:
     try:
+        if learner.needs_whole_rows and (whole := data.labelled[split.train]).any():
+            split = split._replace(train=split.train[whole])  # Whoever plans trials says so, once.
         training, (X, Y) = ((data.X.iloc[rows], data.Y.iloc[rows]) for rows in split)
         with clock.running():
             fitted = clone(learner).fit(*training)

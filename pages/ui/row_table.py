@@ -59,6 +59,8 @@ def show(tried: Inspection, rows: NDArray[np.intp], rules: Sequence[Rule]) -> No
     labels, shown = np.array(tried.rules.labels), rows[: MOST_TEXTS if texts else MOST_ROWS]
     listed = [[", ".join(labels[on]) for on in Y[shown]] for Y in (tried.truth, tried.predicted)]
     about = {"row": shown + 1, "true labels": listed[0], "predicted": listed[1]}
+    if not (known := tried.known[shown]).all():
+        about["unknown labels"] = [", ".join(labels[~own]) for own in known]
     if texts:
         names = list(dict.fromkeys(read or texts))[:MOST_COLUMNS]
         _show_texts(

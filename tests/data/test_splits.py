@@ -50,9 +50,9 @@ def test_labels_of_one_row_each_do_not_starve_the_smaller_part():
 
 
 @pytest.mark.parametrize("by", [None, pd.Series(np.arange(40) // 4), dates(np.arange(40))])
-def test_unknown_rows_are_in_neither_part(by):
+def test_only_rows_without_any_known_label_are_in_neither_part(by):
     Y = labels(40).astype(float)
-    Y[[3, 39], 0] = np.nan
+    Y[[3, 39]] = Y[5:20, 0] = np.nan
     train, test = hold_out(dataset(Y), 0.25, 0, by)
     assert sorted([*train, *test]) == [row for row in range(39) if row != 3]
     assert 7 <= len(test) <= 12

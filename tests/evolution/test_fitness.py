@@ -21,6 +21,8 @@ from tests.tables import mixed_table
 
 SEEDS = st.integers(0, 2**31)
 
+ALL_KNOWN = np.ones((1, 1), np.uint64), np.ones(1, np.uint64)
+
 
 def corrected_fitness(covers, fitness, belongs):
     corrected = np.zeros(fitness.shape[::-1], np.float32)
@@ -51,7 +53,9 @@ def test_fitness_is_an_f_score_for_small_and_large_covers(leaning, beta):
     random = np.random.default_rng(0)
     covers = random.random((4, 900)) < [[0.003], [0.01], [0.3], [0.9]]
     belongs = random.random((30, 900)) < 0.1
-    scoring = FScores.of(pack(belongs), np.zeros(30), Settings(precision_fitness=leaning))
+    scoring = FScores.of(
+        pack(belongs), *ALL_KNOWN, np.zeros(30), Settings(precision_fitness=leaning)
+    )
     fitness = np.empty((4, 30), np.float32)
     score_covers(pack(covers), np.ones(4, np.int64), np.arange(4), scoring, fitness, 0, 1)
     for cover, own in zip(covers, fitness, strict=True):
@@ -63,7 +67,7 @@ def test_fitness_is_an_f_score_for_small_and_large_covers(leaning, beta):
 def test_weighted_fitness_is_the_newton_gain_of_the_best_three_labels(share):
     random = np.random.default_rng(0)
     cover = random.random((1, 100)) < share
-    scoring = Gradients.of(pack(np.ones((5, 100), bool)), 100, Settings())
+    scoring = Gradients.of(*[pack(np.ones((5, 100), bool))] * 2, 100, Settings())
     slopes, curvatures = random.normal(size=(100, 5)), random.random((100, 5))
     scoring.table[:, ::2], scoring.table[:, 1::2] = slopes, curvatures
     scoring.overall[:] = scoring.table.sum(axis=0)
@@ -79,7 +83,7 @@ def test_weighted_fitness_is_the_newton_gain_of_the_best_three_labels(share):
 def test_boosting_keeps_the_sums_of_gradients_and_fits_the_labels_rates():
     random = np.random.default_rng(0)
     truth = (random.random((3, 203)) < [[0.05], [0.4], [0.9]]).astype(np.uint8)
-    fit = Fit(truth, np.ones(truth.shape, np.float32), np.arange(203, dtype=np.uint32), 1.0)
+    fit = Fit(truth, np.ones(truth.shape, np.float32), np.arange(203, dtype=np.uint32), np.full(len(truth), 203), 1.0)
     scoring = Gradients.of(pack(np.ones((3, 203), bool)), 203, Settings())
     covers = pack(random.random((4, 203)) < [[0.1], [0.4], [0.6], [0.9]])
     for n_steps in (4, 4, 0, 0, 0, 0, 0):
@@ -101,7 +105,9 @@ def test_local_search_finds_the_condition_that_trying_them_all_finds(seed):
     feature = random.integers(len(comparisons.usual_bin))
     wanted = literals[random.integers(*2 * comparisons.first[feature : feature + 2])]
     wanted = wanted ^ (random.random(len(X)) < 0.1)
-    scoring = FScores.of(pack(wanted[None]), np.zeros(1), Settings(precision_fitness=False))
+    scoring = FScores.of(
+        pack(wanted[None]), *ALL_KNOWN, np.zeros(1), Settings(precision_fitness=False)
+    )
     genomes = np.zeros((1, 1, gene_length(1)), np.int32)
     goals = Goals(np.zeros(1, np.int64), comparisons.known[:1], np.ones(1, np.int64), 99)
     improve(genomes, goals, comparisons, scoring, True, seed, 0, 1)
@@ -116,7 +122,7 @@ def test_a_row_belongs_to_its_own_label_set_or_to_each_that_it_contains():
     Y = np.array([[1, 1, 0]] * 5 + [[1, 0, 0], [1, 1, 1], [0, 0, 0]], bool)
 
     def rows_of_each(combine, contains):
-        labels, belongs = find_consequents(Y, pack(Y.T), combine, contains)
+        labels, belongs, _ = find_consequents(Y, pack(Y.T), pack(Y.T | True), combine, contains)
         names = ["".join(np.array(list("abc"))[own]) for own in labels]
         return dict(zip(names, unpack(belongs, len(Y)).sum(axis=1), strict=True))
 

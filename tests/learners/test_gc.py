@@ -289,9 +289,9 @@ def test_frames_arrays_and_sparse_matrices_give_one_model():
     assert len(texts) == 1
 
 
-def test_rows_with_unknown_labels_are_left_out():
+def test_rows_without_any_known_label_are_left_out():
     gappy = Y.astype(float)
-    gappy.iloc[200:, 0] = np.nan
+    gappy.iloc[200:] = np.nan
     assert str(fitted(X, gappy).rules_) == str(fitted(X[:200], Y[:200]).rules_)
 
 

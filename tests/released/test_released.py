@@ -3,12 +3,14 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from mlcore import load_dataset, load_model
 from mlcore.data.loading import load_rows
+from mlcore.data.splits import folds
 from mlcore.evaluation.comparison import Comparison
 from mlcore.evolution.state import SEARCH
 from mlcore.learners.specs import learner_of
@@ -135,7 +137,13 @@ def test_every_fold_of_a_progress_file_is_found_again():
     texts += ["ender:subsample=1:n_rules=3", "gc-k:min_precision=0:generations=1"]
     as_then = {"drop": ["note"], "kinds": {"extras": "category"}}
     data = load_dataset(HERE / "orders.csv", ["review", "bulk", "holiday"], **as_then)
-    comparison = Comparison({"orders": data}, {text: learner_of(text) for text in texts}, 2)
+
+    def whole_rows(data, n_folds, seed):  # 0.1.0 dealt no others, and its scores are of these.
+        Y = data.Y.copy()
+        Y[~data.labelled] = None
+        return folds(replace(data, Y=Y), n_folds, seed)
+
+    comparison = Comparison({"orders": data}, {text: learner_of(text) for text in texts}, 2, deal=whole_rows)
     table = comparison.table(Progress(HERE / "scores.progress", comparison.trials).outcomes)
     assert table["folds"].tolist() == [2] * 5
     assert table["micro_f1"].round(3).tolist() == [0.776, 0.787, 0.804, 0.587, 0.915]

@@ -49,28 +49,35 @@ def memorises(table: RawTable, name: str, cells: Cells) -> str | None:
 def warn_of_labels(labels: Labels, features: Mapping[str, Cells], notices: Notices) -> None:
     known = labels.states.max(axis=0) != UNKNOWN
     n_known = int(np.count_nonzero(known))
-    if not n_known:
-        notices.say("Every row has an unknown label: the rows can be predicted, not trained on.")
+    n_blank = int(np.count_nonzero(labels.states.min(axis=0) == UNKNOWN))
+    if n_blank == len(known):
+        notices.say("Every label is unknown: the rows can be predicted, not trained on.")
         return
-    if n_known < len(known):
+    if n_blank:
         notices.say(
-            f"Left out of training because a label is unknown: "
-            f"{counted(len(known) - n_known, 'row')}. They can still be predicted."
+            f"Left out of training because every label is unknown: {counted(n_blank, 'row')}. "
+            "They can still be predicted."
+        )
+    if n_partly := len(known) - n_known - n_blank:
+        notices.say(
+            f"Some labels are unknown in {counted(n_partly, 'row')}. "
+            "Only the known ones are learnt from and scored."
         )
     patterns: dict[bytes, str] = {}
     sizes = {n_known}  # the numbers of non-zero rows that a copy can have
     for name, states in zip(labels.names, labels.states, strict=True):
         on = states[known] == ON
-        count = int(np.count_nonzero(on))
-        if count in (0, n_known):
+        count, n_own = int(np.count_nonzero(states == ON)), int(np.count_nonzero(states != UNKNOWN))
+        if count in (0, n_own):
             topic = f"Labels that are {'always' if count else 'never'} on, and cannot be learnt"
             notices.add(topic, quoted(name))
-        elif count < min(_RARE, n_known / _RARE):
+        elif count < min(_RARE, n_own / _RARE):
             notices.add(f"Labels too rare to learn, with under {_RARE} rows", quoted(name))
-        else:
+        elif n_known >= _RARE or n_known == n_own:
+            count = int(np.count_nonzero(on))
             patterns[np.packbits(on ^ on[0]).tobytes()] = name
             sizes |= {count, n_known - count}
-    for name, cells in features.items():
+    for name, cells in features.items() if patterns else ():
         if isinstance(cells, Numbers):
             if n_known == len(known) and np.count_nonzero(cells.values) not in sizes:
                 continue

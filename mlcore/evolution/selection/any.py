@@ -19,7 +19,7 @@ FALLING_PRECISION = (0.8, 0.65, 0.5, 0.4, 0.3, 0.0)
 
 def select_any(pool: Pool, task: Task) -> Sized:
     offered = task.settings.short_rules and task.settings.final_selection
-    common = np.flatnonzero(offered & (sizes(task.label_rows) / task.n_rows >= _floor(task)))
+    common = np.flatnonzero(offered & (task.frequencies >= _floor(task)))
     return choose(pool.with_always_true(len(common), task.all_rows), task, common)
 
 
@@ -30,7 +30,7 @@ def choose(pool: Pool, task: Task, default_labels: Ints) -> Sized:
         return
     covers, lengths, _ = pool
     problem, hits = _problem(pool, task, default_labels)
-    choice, covered = Choice.empty(problem, task.n_rows), sizes(covers)
+    choice = Choice.empty(problem, task.n_rows)
     budget, unlimited = task.settings.budget(len(task.label_rows)), int(lengths.sum())
 
     def settled(choice: Choice, terms: Terms) -> tuple[int, Selection]:
@@ -40,11 +40,11 @@ def choose(pool: Pool, task: Task, default_labels: Ints) -> Sized:
         members = in_use[users]
         labels = problem.options[members, places]
         doubt = problem.optimism[labels] * lengths[members]
-        rule = members
+        rule, covered = members, sizes(covers[members] & task.known_rows[labels])
         if task.combines:  # One always-true rule is enough.
             rule = np.where(lengths[members] > 0, members, len(covers) - 1)
         return int(choice.spent[0]), _selection(
-            task, rule, labels, hits[members, places], covered[members], doubt, choice.given
+            task, rule, labels, hits[members, places], covered, doubt, choice.given
         )
 
     for precision in FALLING_PRECISION:
@@ -70,7 +70,7 @@ def _problem(pool: Pool, task: Task, default_labels: Ints) -> tuple[Problem, Int
     settings = task.settings
     options = np.empty((len(covers), MOST_OPTIONS), np.int64)
     hits = np.empty_like(options)
-    scoring = FScores.of(task.label_rows, np.empty(0), settings)
+    scoring = FScores.of(task.label_rows, task.known_rows, task.all_rows, np.empty(0), settings)
     task.workers.run(
         set_cover.list_options, covers, scoring, _floor(task), options, hits, n_rules=len(covers)
     )
@@ -93,7 +93,8 @@ def _problem(pool: Pool, task: Task, default_labels: Ints) -> tuple[Problem, Int
         labels[by_label].searchsorted(np.arange(len(task.label_rows) + 1)),
         candidates[by_label],
         task.label_rows,
-        task.optimism(task.label_rows),
+        task.all_rows ^ task.known_rows,
+        task.optimism(task.label_rows, task.known_rows),
         OBJECTIVES.index(settings.objective),
         MOST_OPTIONS if task.combines else 1,
         task.workers.slice_size,
@@ -105,8 +106,8 @@ def _token_winners(pool: Pool, task: Task) -> Selection:
     """Return the thesis's classifier: each token winner, with all that it won for."""
     covers, lengths, homes = pool
     settings = task.settings
-    given_labels, belongs = task.consequents()
-    scoring = FScores.of(belongs, task.optimism(belongs), settings)
+    given_labels, belongs, known = task.consequents()
+    scoring = FScores.of(belongs, known, task.all_rows, task.optimism(belongs, known), settings)
     fitness = np.empty((len(covers), len(belongs)), np.float32)
     everyone = np.arange(len(covers))
     task.workers.run(score_covers, covers, lengths, everyone, scoring, fitness, n_rules=len(covers))
@@ -117,7 +118,9 @@ def _token_winners(pool: Pool, task: Task) -> Selection:
     won = sparse.csr_array(corrected.T[order] > 0) @ given_labels
     places, labels = np.nonzero(won)
     members = order[places]
-    hits, covered = sizes(covers[members] & task.label_rows[labels]), sizes(covers)[members]
+    hits, covered = (
+        sizes(covers[members] & own[labels]) for own in (task.label_rows, task.known_rows)
+    )
     kept = hits / covered >= settings.min_precision
     members, labels = members[kept], labels[kept]
     given = np.zeros_like(task.label_rows)
@@ -131,7 +134,7 @@ def _selection(
     task: Task, members: Ints, labels: Ints, hits: Ints, covered: Ints, doubt: Floats, given: Bits
 ) -> Selection:
     """Estimate each vote's probability, and each label's where no rule gives it."""
-    missed, left = sizes(task.label_rows & ~given), task.n_rows - sizes(given)
+    missed, left = sizes(task.label_rows & ~given), sizes(task.known_rows & ~given)
     baselines = (missed + 0.5) / (left + 1)
     confidence = (hits + 0.5 + doubt * baselines[labels]) / (covered + 1 + doubt)
     order = reading_order(members, labels, hits)

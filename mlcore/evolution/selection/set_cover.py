@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evolution.fitness import FScores, count_hits
+from mlcore.evolution.fitness import FScores, count_hits, judged_rows
 from mlcore.kernels import bitsets
 from mlcore.kernels.bitsets import ONE, Bits, Floats, Ints, int64
 from mlcore.kernels.compiling import inlined, kernel, routine
@@ -31,11 +31,12 @@ class Problem(NamedTuple):
     covers: Bits
     lengths: Ints
     options: Ints
-    """For each candidate, the labels that it may give, most precise first, filled up with -1."""
+    """For each candidate, the labels that it may give, by their hits, filled up with -1."""
     rival_starts: Ints
     rivals: Ints
     """For each label, the candidates that have it among their options."""
     label_rows: Bits
+    unknown_rows: Bits
     optimism: Floats
     """For each label, the hits that a condition is expected to find by chance."""
     objective: int
@@ -62,6 +63,7 @@ class Choice(NamedTuple):
     heads: Ints
     """For each candidate, a bit for each of its options that it gives."""
     given: Bits
+    """For each label, the rows that have been given it, or where it is unknown."""
     by_label: Ints
     """HITS, GIVEN and TRUE for each label, and in a last row for all of them."""
     by_row: Ints
@@ -77,7 +79,7 @@ class Choice(NamedTuple):
         by_row = np.zeros((n_rows if problem.objective in BY_ROWS else 0, 3), np.int32)
         by_row[:, TRUE] = bitsets.unpack(label_rows, len(by_row)).sum(axis=0) if len(by_row) else 0
         heads = np.zeros(len(problem.covers), np.int64)
-        return Choice(heads, np.zeros_like(label_rows), by_label, by_row, np.zeros(1, np.int64))
+        return Choice(heads, problem.unknown_rows.copy(), by_label, by_row, np.zeros(1, np.int64))
 
     def copy(self) -> "Choice":
         return Choice(*(array.copy() for array in self))
@@ -87,7 +89,7 @@ class Choice(NamedTuple):
 def list_options(
     covers: Bits, labels: FScores, floor: float, options: Ints, hits: Ints, part: int, n_parts: int
 ) -> None:
-    """List each cover's most precise labels, and their hits. `labels` has them as consequents."""
+    """List each cover's best labels, and their hits. `labels` has them as consequents."""
     rows = np.empty(covers.shape[1] * 64, np.uint32)
     counts = np.empty(len(labels.belongs), np.float32)
     for i in range(part, len(covers), n_parts):
@@ -96,7 +98,9 @@ def list_options(
         bitsets.fill(options[i], -1)
         bitsets.fill(hits[i], 0)
         for label in range(len(counts) if covered >= labels.min_coverage else 0):
-            if counts[label] / covered >= floor and counts[label] > hits[i, -1]:
+            if counts[label] <= hits[i, -1]:
+                continue
+            if counts[label] / judged_rows(covers[i], covered, label, labels) >= floor:
                 place = MOST_OPTIONS - 1
                 while place and hits[i, place - 1] < counts[label]:
                     options[i, place], hits[i, place] = options[i, place - 1], hits[i, place - 1]
@@ -223,7 +227,7 @@ def _set_head(problem: Problem, choice: Choice, candidate: int, head: int, rows:
             bitsets.assign(rows, problem.covers[candidate])
         else:
             bitsets.assign(rows, given)
-            bitsets.fill(given, np.uint64(0))
+            bitsets.assign(given, problem.unknown_rows[label])
             start, stop = problem.rival_starts[label], problem.rival_starts[label + 1]
             for other in problem.rivals[start:stop]:
                 for its in range(MOST_OPTIONS if choice.heads[other] else 0):

@@ -52,13 +52,13 @@ def select_weighted(pool: Pool, task: Task) -> Sized:
 def _empty_model(
     task: Task, allowed: Flags, ridge: float, taper: float
 ) -> tuple[Fit, Votes, Gradients]:
-    intercepts, odds = priors(task.label_rows, task.n_rows)
+    intercepts, odds = priors(task.label_rows, task.known_rows, task.n_rows)
     shape, hopes = (len(allowed), MOST_LABELS), np.where(allowed, np.inf, 0)
     votes = Votes(
         np.full(shape, -1), np.zeros(shape), intercepts, hopes, taper, task.workers.slice_size
     )
-    fit = Fit.of(task.label_rows, odds, ridge)
-    gradients = Gradients.of(task.label_rows, task.n_rows, task.settings)
+    fit = Fit.of(task.label_rows, task.known_rows, odds, ridge)
+    gradients = Gradients.of(task.label_rows, task.known_rows, task.n_rows, task.settings)
     task.workers.run(publish, fit, gradients)
     return fit, votes, gradients
 
@@ -68,7 +68,7 @@ def _selection_ridge(pool: Pool, task: Task, allowed: Flags) -> float:
 
     Under the full penalty, clear-cut rules would be split into many that each say little.
     """
-    n_rows, budget = task.n_rows, usual_budget(len(task.label_rows))
+    n_rows, budget = float(sizes(task.known_rows).mean()), usual_budget(len(task.label_rows))
     if n_rows * CLEAN_SHARE >= SELECTION_RIDGE:
         return SELECTION_RIDGE
     fit, votes, gradients = _empty_model(task, allowed, SLIGHT_RIDGE, 1.0)

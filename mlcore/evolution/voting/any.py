@@ -28,8 +28,9 @@ class AnyVoting:
 
     def __init__(self, task: Task) -> None:
         self._all_rows = task.all_rows
-        labels, belongs = task.consequents()
-        self.scoring = FScores.of(belongs, task.optimism(belongs), task.settings)
+        labels, belongs, self.known = task.consequents()
+        prices = task.optimism(belongs, self.known)
+        self.scoring = FScores.of(belongs, self.known, task.all_rows, prices, task.settings)
         single = labels.sum(axis=1) == 1
         self.needs = np.sqrt(sizes(belongs)) * np.where(single, 1, COMBINATION_SHARE)
 
@@ -51,7 +52,7 @@ class AnyVoting:
     ) -> Bits:
         own, inherited = np.split(aims, [len(aims) - len(parents)])
         unclaimed = unclaimed_rows(last, parents, inherited, self._all_rows)
-        return np.concatenate([self._all_rows ^ memory[own], unclaimed])
+        return np.concatenate([self._all_rows ^ memory[own], unclaimed]) & self.known[aims]
 
     def learn(self, memory: Bits, population: Population, newcomers: Ints, aims: Ints) -> Ints:
         """Set aside the rows of the useful newcomers, and return those newcomers.
@@ -59,7 +60,7 @@ class AnyVoting:
         A consequent for which nothing useful was left to find starts again from all rows.
         """
         covers, belongs = population.covers[newcomers], self.scoring.belongs[aims]
-        new = covers & ~memory[aims]
+        new = covers & ~memory[aims] & self.known[aims]
         useful = sizes(new & belongs) > 0.25 * sizes(new) + self.scoring.prices[aims]
         for consequent, cover in zip(aims[useful].tolist(), covers[useful], strict=True):
             memory[consequent] |= cover

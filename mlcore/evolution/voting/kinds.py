@@ -20,6 +20,8 @@ class Voting(Protocol):
     """Whether its rules are chosen within a budget even if `final_selection` is off."""
     scoring: Any
     """Its fitness, for `score_covers` and the local search: `FScores` or `Gradients`."""
+    known: Bits
+    """For each consequent, the rows of which it is known whether they belong to it."""
     needs: Floats
     """Each consequent's share of the newcomers, in any unit."""
 

@@ -27,7 +27,8 @@ class WeightedVoting:
 
     def __init__(self, task: Task) -> None:
         self._task = task
-        self.scoring = Gradients.of(task.label_rows, task.n_rows, task.settings)
+        self.scoring = Gradients.of(task.label_rows, task.known_rows, task.n_rows, task.settings)
+        self.known = task.known_rows.repeat(2, axis=0)
         self.needs = np.outer(np.sqrt(sizes(task.label_rows)), [1, AGAINST_SHARE]).ravel()
 
     @staticmethod
@@ -35,7 +36,7 @@ class WeightedVoting:
         return 2 * len(task.label_rows), WEIGHTED_CELL_BYTES * task.n_rows * len(task.label_rows)
 
     def first_memory(self) -> Floats:
-        return priors(self._task.label_rows, self._task.n_rows)[1]
+        return priors(self._task.label_rows, self._task.known_rows, self._task.n_rows)[1]
 
     def recall(self, memory: Floats) -> None:
         self._task.workers.run(publish, self._ensemble(memory), self.scoring)
@@ -57,4 +58,5 @@ class WeightedVoting:
         return stepped
 
     def _ensemble(self, odds: Floats) -> Fit:
-        return Fit.of(self._task.label_rows, odds, boosting_ridge(self._task.n_rows))
+        task = self._task
+        return Fit.of(task.label_rows, task.known_rows, odds, boosting_ridge(task.known_rows))

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from mlcore.decision.thresholds import OBJECTIVES
+from mlcore.evaluation.comparison import whole_row_notices
 from mlcore.learners.cost_estimates import cost_warnings
 from mlcore.learners.registry import LEARNERS, OF_THE_THESIS, description
 from mlcore.metrics import METRICS
@@ -69,7 +70,7 @@ def show() -> Study | None:
         with st.spinner("Dealing the folds…"), visit.telling():
             session.studies().begin(study)
     if study:
-        safe_text.show_notices(_costs(study, chosen.n_folds * chosen.n_seeds) + _leaks(study))
+        safe_text.show_notices(_costs(study, chosen.n_folds * chosen.n_seeds) + _caveats(study))
     return study
 
 
@@ -125,8 +126,8 @@ def _costs(study: Study, n_fits: int) -> list[str]:
     return cost_warnings(study.datasets, study.estimators, n_fits)[:4]
 
 
-def _leaks(study: Study) -> list[str]:
-    return [
+def _caveats(study: Study) -> list[str]:
+    return whole_row_notices(study.datasets, study.estimators) + [
         f"The folds take no account of {origin.by}, so scores on {title} may be too good."
         for title, (origin, _, _) in study.subjects.items()
         if origin.by is not None

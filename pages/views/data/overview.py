@@ -154,7 +154,7 @@ def _frequency_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
 
 
 def _pair_chart(data: Dataset, chosen: list[str]) -> go.Figure:
-    pairs = statistics.co_occurrence(replace(data, Y=data.Y[chosen][data.labelled])).to_numpy()
+    pairs = statistics.co_occurrence(replace(data, Y=data.Y[chosen])).to_numpy()
     return label_grid.add_pairs(
         label_grid.rows("Rows with both labels", chosen, 370),
         chosen,

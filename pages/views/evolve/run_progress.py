@@ -7,6 +7,7 @@ import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.evolution.state import SEARCH
+from mlcore.learners.base import whole_row_notice
 from mlcore.metrics import METRICS
 from mlcore.runs import warmup
 from mlcore.runs.history import Look
@@ -90,6 +91,10 @@ def _tick(run: Run, view: Callable[[Run, Look], None]) -> None:
                 f"The run's model is that of generation {run.record.kept}, the last whose rules "
                 "were worked out in time. To take a later one, drag to it and keep it."
             )
+        if run.record.settings_at(0).needs_whole_rows:
+            trained_on = run.subject.data.Y.iloc[run.subject.split.train]
+            if notice := whole_row_notice("This run", trained_on):
+                st.caption(notice)
         if run.record.search != SEARCH:
             st.caption(OLDER_SEARCH)
         if changes := run_charts.changes_text(run.record):

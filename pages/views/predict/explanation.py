@@ -14,19 +14,22 @@ from mlcore.rules.explaining import Verdict, explain, formula_values
 from mlcore.rules.expressions import Condition, Test
 from mlcore.rules.printing import constant_text, expression_text
 from mlcore.rules.ruleset import RuleSet
-from mlcore.support.messages import counted
+from mlcore.support.messages import counted, named
 from pages.ui import rule_html
 
 ABSENT_SHOWN, RULES_SHOWN = 6, 3
 
 
-def show(rules: RuleSet, row: pd.DataFrame, truth: Collection[str] | None) -> None:
+def show(rules: RuleSet, row: pd.DataFrame, truth: pd.Series | None) -> None:
+    on = [] if truth is None else list(truth.index[truth == 1])
     verdicts = explain(rules, row)
     given = [verdict for verdict in verdicts if verdict.predicted]
-    absent = sorted(verdicts[len(given) :], key=lambda v: v.label not in (truth or ()))
+    absent = sorted(verdicts[len(given) :], key=lambda v: v.label not in on)
     lead = f"<b>Predicted:</b> {_chips(rules, [verdict.label for verdict in given])}"
     if truth is not None:
-        lead += f"&emsp;<b>True:</b> {_chips(rules, truth)}"
+        lead += f"&emsp;<b>True:</b> {_chips(rules, on)}"
+        if unknown := list(truth.index[truth.isna()]):
+            lead += f"&emsp;<b>Unknown:</b> {escape(named(unknown))}"
     st.html(f'<div data-testid="prediction" style="line-height: 1.8">{lead}</div>')
     behind = [rules[place] for verdict in given for place in verdict.fired]
     for name in (own.name for own in rules.used_columns if own.kind == "text"):

@@ -2,10 +2,11 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from mlcore.support.errors import DataError
 
@@ -40,6 +41,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._negative_number_matcher = re.compile(r"-\d")  # So -1=unknown is no flag.
+
     def error(self, message: str) -> NoReturn:
         raise DataError(f"{message}. See {self.prog} --help.")
 
@@ -127,8 +132,15 @@ def _add_reading(
     group = parser.add_argument_group("correcting how the file is read")
     add = group.add_argument
     if with_labels:
-        labels = "label columns, one column that lists the labels, N for the first N or -N the last"
+        labels = "label columns, a column of tags or classes, N for the first N or -N the last"
         _add_list(group, "--labels", "NAME", labels)
+        add("--separator", action="append", metavar="MARK", help="what parts a cell's labels")
+        meaning = "what a label's cell means: on, off or unknown, as in blank=off,-1=unknown"
+        _add_list(group, "--label-values", "VALUE=MEANING", meaning)
+        add("--item", metavar="NAME", help="what a row is about, if there is a row for each tag")
+        add("--top-labels", type=int, metavar="N", help="keep only the N commonest labels")
+        _add_list(group, "--drop-labels", "LABEL", "labels to leave out")
+        _add_list(group, "--merge-labels", "NEW=A,B", "replace some labels by one")
         if not several:
             add("--test", metavar="FILE", help="a second file, held out as the test set")
         kinds = "number, category, date, text, list, ordered, or an order such as poor,fair,good"

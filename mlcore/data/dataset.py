@@ -1,6 +1,7 @@
 """A multi-label data set in memory."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,11 +20,18 @@ class Reading:
     """Counted from 1. It is 0 for a table without a header, and None in other formats."""
     label_columns: list[str]
     listing_column: str | None
-    """The one column that lists each row's labels. `label_columns` is then empty."""
+    """The one column of tags, classes or grades. `label_columns` is then empty."""
     kinds: dict[str, Kind]
     """The kind of every column that holds no labels."""
     left_out: dict[str, str]
     """Why each column of `Dataset.aside` is not a feature."""
+    label_options: dict[str, Any] = field(default_factory=dict)
+    """The options that the labels were read by. The `kind` of a listing column is "list",
+    "category" for classes, or its grades in order."""
+    give_aways: list[str] = field(default_factory=list)
+    """The features that give a label away."""
+    repeated_id: str | None = None
+    """The column, if any, that names who or what several rows are about."""
 
 
 @dataclass(frozen=True, eq=False)

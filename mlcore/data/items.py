@@ -1,11 +1,12 @@
-"""The items that a cell lists, be they labels or a feature's answers.
+"""The items that one cell lists, be they labels or a feature's answers.
 
 The Python export copies `items_of` and what it calls, so they use the standard library alone.
 """
 
+import ast
 import json
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable
 from contextlib import suppress
 
 from mlcore.data.formats.raw_table import spell, tidy
@@ -30,35 +31,57 @@ def as_json(written: str, items: Iterable[str]) -> str:
     return json.dumps([written, *sorted(items)])
 
 
-def spelt_lists(words: Sequence[str]) -> list[set[str]]:
-    """Each word's items. A column has one separator, so the others may be part of a name."""
-    bracketed = all(is_bracketed(word) or not word for word in words)
-    separator = next((mark for mark in ";|," if any(mark in word for word in words)), "\n")
-    lists = (bracketed_items(word) if bracketed else word.split(separator) for word in words)
-    return [{tidy(item) for item in items} - {""} for items in lists]
-
-
 def items_of(cell: object, known: Container[str]) -> set[str]:
     """Read one cell by itself. One of the `known` items is never split, whatever it holds."""
     if not isinstance(cell, str) and hasattr(cell, "__iter__"):
-        items = [spell(item) for item in cell if item is not None]
+        items = names_in(cell)
     elif (word := tidy(spell(cell))) in known:
         items = [word]
     elif is_bracketed(word):
         items = bracketed_items(word)
     else:
-        items = word.split(next((mark for mark in ";|," if mark in word), "\n"))
+        items = split_items(word, next((mark for mark in ";|," if mark in word), "\n"), known)
     return {tidy(item) for item in items} - {""}
 
 
+def split_items(word: str, separator: str, known: Container[str]) -> list[str]:
+    """Split at a separator, but not inside round brackets, or at a known item's own commas."""
+    pieces = word.split(separator)
+    if "(" in word:
+        pieces = re.findall(rf"(?s)((?:\([^()]*\)|.)*?)(?:{re.escape(separator)}|\Z)", word)
+    items, start = [], 0
+    while separator == "," and known and start < len(pieces):
+        ends = range(min(start + 12, len(pieces)), start + 1, -1)
+        end = next((n for n in ends if tidy(separator.join(pieces[start:n])) in known), start + 1)
+        items.append(separator.join(pieces[start:end]))
+        start = end
+    return items or pieces
+
+
 def is_bracketed(word: str) -> bool:
-    return word[:1] + word[-1:] in ("[]", "()", "{}") or word == "set()"
+    is_tags = word[:1] == "<" and re.fullmatch(r"(?:<[^<>]+>[\s,;]*)+", word)
+    return word[:1] + word[-1:] in ("[]", "()", "{}") or word == "set()" or bool(is_tags)
 
 
 def bracketed_items(word: str) -> list[str]:
+    if word.startswith("<"):
+        return re.findall("<([^<>]+)>", word)
     with suppress(ValueError, RecursionError):
-        if isinstance(items := json.loads(word), list):
-            return [spell(i).encode(errors="replace").decode() for i in items if i is not None]
+        return names_in(json.loads(word))
+    if re.search(r"\{\s*'[^']*'\s*:", word):
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return names_in(ast.literal_eval(word))
     item = r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([^,;\s][^,;]*)"""
     found = [] if word == "set()" else re.findall(item, word[1:-1])
     return [re.sub(r"""\\([\\'"])""", r"\1", "".join(groups)) for groups in found]
+
+
+def names_in(value: object) -> list[str]:
+    """An object stands for its name, or its first text or list, or else its keys that are on."""
+    if isinstance(value, dict):
+        names = [value[key] for key in value if str(key).lower() in ("name", "label", "tag")]
+        names += [own for own in value.values() if isinstance(own, (str, list))]
+        return names_in(names[0] if names else [key for key in value if value[key]])
+    if not isinstance(value, (str, bytes)) and hasattr(value, "__iter__"):
+        return [name for item in value for name in names_in(item)]
+    return [] if value is None else [spell(value).encode(errors="replace").decode()]

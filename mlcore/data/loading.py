@@ -3,9 +3,10 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from mlcore.data.columns import Column
-from mlcore.data.dataset import Dataset
+from mlcore.data.dataset import Dataset, Reading
 from mlcore.data.formats.mulan import whole_name
 from mlcore.data.reading.column_kinds import KindChoice
 from mlcore.data.reading.labels import Choice
@@ -30,12 +31,18 @@ def load_dataset(
     keep: Collection[str] = (),
     decimal: str | None = None,
     day_first: bool | None = None,
+    separator: str | Sequence[str] | None = None,
+    label_values: Mapping[Any, str] | None = None,
+    item: str | None = None,
+    top_labels: int | None = None,
+    drop_labels: Collection[str] = (),
+    merge_labels: Mapping[str, Collection[str]] | None = None,
 ) -> Dataset:
     """Read a CSV, xlsx, Parquet, ARFF or LIBSVM file. What is not given is worked out.
 
     Parameters
     ----------
-    labels : the label columns' names, the name of one column that lists the labels, or N for
+    labels : the label columns' names, one column of tags, classes or grades, or N for
         the first N columns (the last, if negative).
     test : a second file, whose rows are appended and marked in `given_test`.
     sheet : the workbook's sheet, by name.
@@ -46,6 +53,12 @@ def load_dataset(
     keep : columns to use although they look like identifiers.
     decimal : "." or ",", to settle a number such as 1.234.
     day_first : settles a date such as 01/02/2024.
+    separator : what parts the labels in a cell, or several such marks, or "" for classes.
+    label_values : by a label cell's value, "on", "off" or "unknown". "" is a blank.
+    item : the column that says what a row is about, in a table with a row for each item and tag.
+    top_labels : how many of the commonest labels to keep.
+    drop_labels : labels to leave out.
+    merge_labels : by a label's name, the labels that it replaces.
     """
     return open_source(path, test).dataset(
         labels,
@@ -56,6 +69,12 @@ def load_dataset(
         keep=keep,
         decimal=decimal,
         day_first=day_first,
+        separator=separator,
+        label_values=label_values,
+        item=item,
+        top_labels=top_labels,
+        drop_labels=drop_labels,
+        merge_labels=merge_labels,
     )
 
 
@@ -68,14 +87,22 @@ def load_rows(
     header_row: int | None = None,
     decimal: str | None = None,
     day_first: bool | None = None,
+    like: Reading | None = None,
 ) -> Dataset:
     """Read rows to predict with a model that uses `columns` and predicts `labels`.
 
     `X` has those columns, read as the model's were. `Y` has those labels, NaN where the file does
-    not give them. `aside` has the file's other columns, as they were written.
+    not give them. `aside` has the file's other columns, as they were written. With `like`, the
+    training data's `reading`, the labels are read by the same options as they were there.
     """
     return open_source(path).rows(
-        columns, labels, sheet=sheet, header_row=header_row, decimal=decimal, day_first=day_first
+        columns,
+        labels,
+        sheet=sheet,
+        header_row=header_row,
+        decimal=decimal,
+        day_first=day_first,
+        like=like,
     )
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlcore.data.columns import Column
-from mlcore.data.items import is_bracketed, spelt_lists
+from mlcore.data.items import is_bracketed
+from mlcore.data.listings import bit_vectors, spelt_lists
 from mlcore.data.ranges import natural_order
 from mlcore.data.reading.cell_parsing import is_no_answer, plain_numbers
 
@@ -58,9 +59,9 @@ def _sample(words: Sequence[str]) -> Sequence[str]:
 
 def _are_lists(cells: Sequence[str]) -> bool:
     """Lists share their items, unlike prose, and an item has no fixed place, unlike France."""
-    if any(map(_OBJECT.match, cells)):
+    if any(map(_OBJECT.match, cells)) or bit_vectors(cells):
         return False
-    bracketed = all(is_bracketed(c) and re.match(r"\[|.['\"]|..$|set", c) for c in cells)
+    bracketed = all(is_bracketed(c) and re.match(r"[\[<]|.['\"]|..$|set", c) for c in cells)
     mark = next((mark for mark in ";|," if any(mark in cell for cell in cells)), None)
     if not bracketed and (mark is None or all(map(_DECIMAL_COMMA.fullmatch, cells))):
         return False

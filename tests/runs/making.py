@@ -42,7 +42,7 @@ def change_the_product(monkeypatch):
     monkeypatch.setattr("mlcore.evolution.binning.MOST_CUTS", 20)
     monkeypatch.setattr("mlcore.evolution.genomes.formulas.variables.DATE_CUTS", 3)
     monkeypatch.setattr("mlcore.data.reading.source.memorises", lambda *_: None)
-    monkeypatch.setattr("mlcore.data.reading.labels.spelt_lists", lambda ws: [{w} for w in ws])
+    monkeypatch.setattr("mlcore.data.listings.spelt_lists", lambda ws, *_: [{w} for w in ws])
     monkeypatch.setattr("mlcore.data.reading.column_kinds.Converter._worth_trying", lambda *_: ())
     monkeypatch.setattr("mlcore.data.formats.grid._likely_header", lambda top: top[-1])
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any, cast, get_args
@@ -204,7 +204,7 @@ class Converter:
         word = words[differ.argmax()]
         raise DataError(
             f"{self._where(text, word)}: {quoted(name)} is {quoted(word)}, which may have the day "
-            "or the month first. Say which (day_first), or write dates as 2024-12-31."
+            "or the month first. Set the date order (day_first), or write dates as 2024-12-31."
         )
 
     @cached_property
@@ -233,6 +233,17 @@ class Converter:
 
     def _where(self, text: Text, word: str) -> str:
         return self.table.where(text.first_row(text.words == word))
+
+
+def leniently(converter: Converter, name: str, kind: KindChoice | None) -> Cells:
+    """A column that is left out must not stop the reading, or be remarked on."""
+    quiet = replace(converter, notices=Notices())
+    try:
+        return quiet.convert(name, kind)
+    except DataError:
+        if kind is not None:
+            raise
+        return quiet.convert(name, "category")
 
 
 def categories(text: Text) -> Text:

@@ -1,18 +1,14 @@
-"""Finding a model's columns and labels in a file of rows to predict."""
+"""Finding a model's columns in a file of rows to predict."""
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from mlcore.data.columns import Column
-from mlcore.data.formats.raw_table import Cells, RawTable, Text, fold, spell
+from mlcore.data.formats.raw_table import Cells, Text, fold, spell
 from mlcore.data.items import Items
 from mlcore.data.reading.cell_parsing import is_no_answer, plain_numbers
 from mlcore.data.reading.column_kinds import Converter
-from mlcore.data.reading.labels import OFF, UNKNOWN, Labels, find_listing, read_listing, read_states
 from mlcore.data.reading.strings import read_as
 from mlcore.support.errors import DataError
-from mlcore.support.limits import check_size
 from mlcore.support.messages import Notices, named, quoted
 
 
@@ -34,34 +30,6 @@ def match_features(converter: Converter, columns: Sequence[Column]) -> dict[str,
             f"It has {named(table.columns)}."
         )
     return features
-
-
-def match_labels(
-    table: RawTable, names: Sequence[str], spare: list[str], notices: Notices
-) -> Labels:
-    """Look among the `spare` columns. A label that the file does not give is unknown."""
-    check_size(table.name, len(names) * len(table))
-    free = set(spare)
-    columns = {name: own for name in names if (own := table.match(name)) in free and own}
-    listing = None if len(columns) == len(names) else find_listing(table, spare, names)
-    states = np.full((len(names), len(table)), UNKNOWN, np.uint8)
-    if listing is not None:
-        listed = read_listing(table, listing)
-        found = dict(zip(listed.names, listed.states, strict=True))
-        states[:, listed.states[0] != UNKNOWN] = OFF
-        columns = {}
-        for name in sorted(found.keys() - set(names)):
-            notices.add("Labels that the model does not know were ignored", quoted(name))
-    else:
-        found = dict(zip(columns, read_states(table, list(columns.values())), strict=True))
-    for place, name in enumerate(names):
-        if name in found:
-            states[place] = found[name]
-        elif table.implied(name):
-            states[place] = OFF
-        elif columns:
-            notices.add("Labels that the file lacks are unknown", quoted(name))
-    return Labels(list(names), states, list(columns.values()), listing)
 
 
 def _as_in_training(text: Text, column: Column, notices: Notices) -> Text:

@@ -1,21 +1,22 @@
 """Columns that would make useless rules, and labels that cannot be learnt."""
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
 
-from mlcore.data.formats.raw_table import UNNAMED, Cells, Numbers, RawTable, Text, fold
+from mlcore.data.formats.raw_table import UNNAMED, Cells, Numbers, RawTable, Text, as_text, fold
 from mlcore.data.reading.labels import ON, UNKNOWN, Labels
 from mlcore.data.string_kinds import lacks_spaces, listed_items
 from mlcore.support.messages import Notices, counted, quoted
 
 ROW_NUMBER, IDENTIFIER, NAME = "a row number", "an identifier", "an identifier or a name"
+STRAY = "stray cells with no heading"
 
 _ENOUGH_ROWS = 20
 _NEARLY_ALL = 0.9
 _RARE = 5
 _INDEX_NAME = re.compile(r"column_1|Unnamed: 0(?:\.\d+)?")
+_UNNAMED = re.compile(UNNAMED.format(r"\d+"))
 _ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uid|key|index|idx|row|no|nr|number)\.?$|^id[\W_]|^#$)|[a-z]I[Dd]$"
 )
@@ -46,11 +47,17 @@ def memorises(table: RawTable, name: str, cells: Cells) -> str | None:
     return None
 
 
-def warn_of_labels(labels: Labels, features: Mapping[str, Cells], notices: Notices) -> None:
-    known = labels.states.max(axis=0) != UNKNOWN
-    n_known = int(np.count_nonzero(known))
+def is_stray(table: RawTable, name: str) -> bool:
+    """Whether a column is only a few cells that were typed beside a table, with no heading."""
+    if not _UNNAMED.fullmatch(name) or all(map(_UNNAMED.fullmatch, table.columns)):
+        return False
+    text = as_text(table.columns[name])
+    return bool(text.counts()[text.words != ""].sum() <= max(1, (1 - _NEARLY_ALL) * len(table)))
+
+
+def warn_of_labels(labels: Labels, notices: Notices) -> None:
     n_blank = int(np.count_nonzero(labels.states.min(axis=0) == UNKNOWN))
-    if n_blank == len(known):
+    if n_blank == labels.states.shape[1]:
         notices.say("Every label is unknown: the rows can be predicted, not trained on.")
         return
     if n_blank:
@@ -58,39 +65,31 @@ def warn_of_labels(labels: Labels, features: Mapping[str, Cells], notices: Notic
             f"Left out of training because every label is unknown: {counted(n_blank, 'row')}. "
             "They can still be predicted."
         )
-    if n_partly := len(known) - n_known - n_blank:
+    if n_partly := int(np.count_nonzero(labels.states.max(axis=0) == UNKNOWN)) - n_blank:
         notices.say(
-            f"Some labels are unknown in {counted(n_partly, 'row')}. "
-            "Only the known ones are learnt from and scored."
+            f"A label is unknown in {counted(n_partly, 'row')}. Such a row's other labels are "
+            "still learned from. If a blank means off, say so in the label values."
         )
-    patterns: dict[bytes, str] = {}
-    sizes = {n_known}  # the numbers of non-zero rows that a copy can have
+    n_rare = 0
     for name, states in zip(labels.names, labels.states, strict=True):
-        on = states[known] == ON
-        count, n_own = int(np.count_nonzero(states == ON)), int(np.count_nonzero(states != UNKNOWN))
-        if count in (0, n_own):
+        count, n_known = np.count_nonzero(states == ON), np.count_nonzero(states != UNKNOWN)
+        if count in (0, n_known):
             topic = f"Labels that are {'always' if count else 'never'} on, and cannot be learnt"
             notices.add(topic, quoted(name))
-        elif count < min(_RARE, n_own / _RARE):
+        elif count < min(_RARE, n_known / _RARE):
             notices.add(f"Labels too rare to learn, with under {_RARE} rows", quoted(name))
-        elif n_known >= _RARE or n_known == n_own:
-            count = int(np.count_nonzero(on))
-            patterns[np.packbits(on ^ on[0]).tobytes()] = name
-            sizes |= {count, n_known - count}
-    for name, cells in features.items() if patterns else ():
-        if isinstance(cells, Numbers):
-            if n_known == len(known) and np.count_nonzero(cells.values) not in sizes:
-                continue
-            values = cells.dense()[known]
-        else:
-            values = cells[0][known]
-        other = values != values[0]
-        label = patterns.get(np.packbits(other).tobytes())
-        if label is not None and len(np.unique(values)) == 2:
-            notices.add(
-                "Features that copy a label, and should be left out unless they are known first",
-                f"{quoted(name)} copies {quoted(label)}",
-            )
+            n_rare += 1
+    if _ENOUGH_ROWS <= n_rare < len(labels.names):
+        notices.say(f"Set top labels to {len(labels.names) - n_rare} to leave the rare ones out.")
+
+
+def warn_of_repeats(name: str, labels: Labels, notices: Notices) -> None:
+    notices.say(
+        f"{quoted(name)} looks like an id with several rows each. Rules could memorise it, and "
+        "then score too well on its held-out rows. Leave it out, and hold out rows by it."
+        + " If a row is only one of its tags, make it the item column."
+        * (labels.options.kind == "category")
+    )
 
 
 def warn_of_strings(name: str, text: Text, notices: Notices) -> None:

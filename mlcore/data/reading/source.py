@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,21 +16,22 @@ from mlcore.data.formats import grid
 from mlcore.data.formats.archives import File, unpack
 from mlcore.data.formats.document import Document
 from mlcore.data.formats.mulan import read_label_names, whole_name
-from mlcore.data.formats.raw_table import Cells, RawTable, Text, as_text, with_test_rows
+from mlcore.data.formats.raw_table import Cells, RawTable, Text, as_text, spell, with_test_rows
 from mlcore.data.reading.cell_parsing import is_no_answer
-from mlcore.data.reading.column_kinds import Converter, KindChoice, kind_of
-from mlcore.data.reading.labels import (
-    Choice,
-    Labels,
-    guess_labels,
-    is_on_off,
-    label_columns,
-    read_labels,
-)
-from mlcore.data.reading.match_model import match_features, match_labels
+from mlcore.data.reading.column_kinds import Converter, KindChoice, kind_of, leniently
+from mlcore.data.reading.item_rows import number_items, one_row_each
+from mlcore.data.reading.label_guess import guess_label_columns
+from mlcore.data.reading.labels import Choice, LabelOptions, Labels, label_columns
+from mlcore.data.reading.leaks import give_aways, repeated_id
+from mlcore.data.reading.match_labels import match_labels
+from mlcore.data.reading.match_model import match_features
+from mlcore.data.reading.read_labels import read_labels
 from mlcore.data.reading.screening import (
+    STRAY,
+    is_stray,
     memorises,
     warn_of_labels,
+    warn_of_repeats,
     warn_of_spellings,
     warn_of_strings,
 )
@@ -107,22 +109,46 @@ class Source:
         keep: Collection[str] = (),
         decimal: str | None = None,
         day_first: bool | None = None,
+        **about_labels: Any,
     ) -> Dataset:
         """Read the rows to learn from. `load_dataset` describes the choices."""
         table, sheet, header_row, notices = self.table(sheet, header_row)
         kinds = {table.find(name): kind for name, kind in (kinds or {}).items()}
         drop, keep = _columns(table, drop), _columns(table, keep)
-        found = self._labels(table, labels, drop, notices)
-        taken = {*found.columns, found.listing}
+        options = LabelOptions.checked(**about_labels)
+        if self.format not in ("CSV", "Excel") and "" in (values := options.label_values):
+            options = replace(options, label_values={"?": values[""], **values})  # A null is blank.
+        chosen, is_guess = self._label_columns(table, labels, drop, options, notices)
+        if len(chosen) == 1 and (kind := kinds.get(chosen[0])):
+            options = replace(options, kind=kind if isinstance(kind, str) else [*map(spell, kind)])
+        items, reasons = None, dict.fromkeys(drop, DROPPED)
+        if options.item is not None:
+            options = replace(options, item=(item := table.find(options.item)))
+            items = number_items(table, item, chosen)
+        found = read_labels(table, chosen, options, items, notices)
+        if is_guess:
+            origin = f"those in {quoted(found.listing)}" if found.listing else "the on/off columns"
+            notices.say(
+                f"The labels were taken to be {origin}: {named(found.names)}. "
+                "If that is wrong, choose the label columns."
+            )
+        if items is not None:
+            table, differing = one_row_each(table, items, notices)
+            guessed = dict.fromkeys(differing, "it differs within an item") | {item: "the item"}
+            reasons = {name: own for name, own in guessed.items() if name not in keep} | reasons
+        taken = set(chosen)
         names = [name for name in table.columns if name not in taken]
         check_counts(table.name, features=len(names) - len(drop))
         converter = Converter(table, names, notices, decimal, day_first)
         columns: dict[str, Cells] = {}
         left_out = {}
         for name in names:
-            if name in drop:
-                columns[name] = leniently(converter, name, kinds.get(name))
-                left_out[name] = DROPPED
+            if reason := reasons.get(name) or (
+                name not in keep and is_stray(table, name) and STRAY
+            ):
+                columns[name], left_out[name] = leniently(converter, name, kinds.get(name)), reason
+                if reason != DROPPED and name != options.item:
+                    notices.add("Left out", f"{quoted(name)} ({reason})")
                 continue
             cells = columns[name] = converter.convert(name, kinds.get(name))
             # Words, items and ranks are shared by rows, even if no two cells are alike.
@@ -139,8 +165,14 @@ class Source:
         if found.listing is not None:
             warn_of_spellings(found.listing, found.names, notices)
         features = {name: cells for name, cells in columns.items() if name not in left_out}
-        warn_of_labels(found, features, notices)
-        return self.assemble(table, sheet, header_row, columns, left_out, found, notices)
+        warn_of_labels(found, notices)
+        leaks = give_aways(found, features, notices)
+        # An id that the user left out still has rows on both sides of a split at random.
+        own = {n: cells for n, cells in columns.items() if left_out.get(n, DROPPED) == DROPPED}
+        if (group := repeated_id(found, own)) in features:
+            warn_of_repeats(str(group), found, notices)
+        parts = table, sheet, header_row, columns, left_out, found, notices
+        return self.assemble(*parts, give_aways=leaks, repeated_id=group)
 
     def rows(
         self,
@@ -151,12 +183,13 @@ class Source:
         header_row: int | None = None,
         decimal: str | None = None,
         day_first: bool | None = None,
+        like: Reading | None = None,
     ) -> Dataset:
         """Read rows to predict. `load_rows` describes the result."""
         table, sheet, header_row, notices = self.table(sheet, header_row, with_test=False)
         used = {table.match(column.name) for column in columns}
         spare = [name for name in table.columns if name not in used]
-        found = match_labels(table, labels, spare, notices)
+        found, table = match_labels(table, labels, spare, like, notices)
         taken = {*found.columns, found.listing}
         names = [name for name in table.columns if name not in taken]
         converter = Converter(table, names, notices, decimal, day_first)
@@ -185,10 +218,18 @@ class Source:
             notices.say(f"The {table.test_rows:,} rows of {table.test_name} are the test set.")
         return table, sheet, header.row if header else None, notices
 
-    def _labels(
-        self, table: RawTable, choice: Choice | None, drop: set[str], notices: Notices
-    ) -> Labels:
-        """The user's choice beats the XML, which beats the file's own word, which beats a guess."""
+    def _label_columns(
+        self,
+        table: RawTable,
+        choice: Choice | None,
+        drop: set[str],
+        options: LabelOptions,
+        notices: Notices,
+    ) -> tuple[list[str], bool]:
+        """Return the columns that hold the labels, and whether they are a guess.
+
+        The user's choice beats the XML, which beats the file's own word, which beats a guess.
+        """
         claims: list[tuple[str, Choice]] = []
         if self._xml:
             try:
@@ -213,7 +254,8 @@ class Source:
                 f"{whole_name(self._document.file.stem)}.xml, or choose the label columns."
             )
         else:
-            return guess_labels(table, _possible_labels(table, drop), notices)
+            names = [name for name in table.columns if name not in drop]
+            return guess_label_columns(table, names, options.label_values, notices), True
         for rival, claim in claims:
             with suppress(DataError):
                 if set(label_columns(table, claim)) == set(columns):
@@ -221,7 +263,7 @@ class Source:
             notices.say(f"The labels follow {origin}, although {rival} names others.")
         if choice is None or len(columns) > 1:
             columns = label_columns(table, [name for name in columns if name not in drop])
-        return read_labels(table, columns, may_list=isinstance(choice, str))
+        return columns, False
 
     def assemble(
         self,
@@ -232,6 +274,7 @@ class Source:
         left_out: dict[str, str],
         labels: Labels,
         notices: Notices,
+        **leaks: Any,
     ) -> Dataset:
         length = len(table)
         kinds = {name: kind_of(cells) for name, cells in columns.items()}
@@ -244,7 +287,15 @@ class Source:
             given_test=np.arange(length) >= length - table.test_rows if table.test_rows else None,
             aside=to_frame(aside, length) if aside else None,
             reading=Reading(
-                self.format, sheet, header_row, labels.columns, labels.listing, kinds, left_out
+                self.format,
+                sheet,
+                header_row,
+                labels.columns,
+                labels.listing,
+                kinds,
+                left_out,
+                labels.options.given,
+                **leaks,
             ),
         )
 
@@ -297,28 +348,3 @@ def _label_list(data: File, files: list[File]) -> File | None:
 
 def _columns(table: RawTable, names: Collection[str]) -> set[str]:
     return {table.find(name) for name in ([names] if isinstance(names, str) else names)}
-
-
-def _possible_labels(table: RawTable, drop: set[str]) -> list[str]:
-    """The columns in use, without an id that stands before the labels."""
-    names = [name for name in table.columns if name not in drop]
-    if len(names) > 1:
-        first = leniently(Converter(table, [], Notices()), names[0], None)
-        listing = isinstance(first, Text) and any(set(";|[,") & set(w) for w in first.words[:20])
-        is_only_feature = kind_of(first) == "text" and all(
-            is_on_off(table.columns[name]) for name in names[1:]
-        )
-        if memorises(table, names[0], first) and not listing and not is_only_feature:
-            return names[1:]
-    return names
-
-
-def leniently(converter: Converter, name: str, kind: KindChoice | None) -> Cells:
-    """A column that is left out must not stop the reading, or be remarked on."""
-    quiet = replace(converter, notices=Notices())
-    try:
-        return quiet.convert(name, kind)
-    except DataError:
-        if kind is not None:
-            raise
-        return quiet.convert(name, "category")

@@ -64,9 +64,18 @@ def finds(value, sought):
 """
 _COPIED = {
     "text": (words.parted, words.spaced),
-    "list": (items.tidy, items.spell, items.is_bracketed, items.bracketed_items, items.items_of),
+    "list": (
+        items.tidy,
+        items.spell,
+        items.is_bracketed,
+        items.names_in,
+        items.bracketed_items,
+        items.split_items,
+        items.items_of,
+    ),
 }
 _IMPORTS = {
+    "import ast": {"list"},
     "import json": {"list"},
     "import re": {"list"},
     "import unicodedata": {"text", "list"},

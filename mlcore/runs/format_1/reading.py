@@ -20,9 +20,9 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
 from mlcore.data.formats.raw_table import RawTable, Text, as_text, fold, spell, tidy
 from mlcore.data.origin import Origin
-from mlcore.data.reading.column_kinds import Converter
+from mlcore.data.reading.column_kinds import Converter, leniently
 from mlcore.data.reading.labels import OFF, ON, UNKNOWN, Labels
-from mlcore.data.reading.source import DROPPED, leniently
+from mlcore.data.reading.source import DROPPED
 from mlcore.data.splits import Split
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError

@@ -49,6 +49,16 @@ def check_size(where: str, size: int, is_stored: bool = False) -> None:
         )
 
 
+def check_label_cells(where: str, labels: int, rows: int) -> None:
+    """Each label takes a byte in each row."""
+    check_counts(where, labels=labels)
+    if labels * rows > most_bytes():
+        raise DataError(
+            f"{where}: {labels:,} labels in {rows:,} rows are too many. The limit is "
+            f"{most_bytes():,} label cells. Use fewer labels, such as the commonest, or fewer rows."
+        )
+
+
 def check_counts(where: str, *, features: int = 0, labels: int = 0, columns: int = 0) -> None:
     """`columns` is for a file whose labels are not yet told from its features."""
     for count, limit, what in (

@@ -12,7 +12,7 @@ from mlcore.data.formats.archives import File
 from mlcore.data.formats.raw_table import Cells, Numbers, RawTable
 from mlcore.data.formats.sparse_lines import BlockReader, Line, cast, check_distinct, split_words
 from mlcore.support.errors import DataError
-from mlcore.support.limits import MAX_FEATURES, check_counts, check_size
+from mlcore.support.limits import MAX_FEATURES, check_counts, check_label_cells
 from mlcore.support.messages import counted, quoted
 
 _SIZES = re.compile(r"(\d{1,18})\s+(\d{1,18})\s+(\d{1,18})", re.ASCII)
@@ -93,7 +93,7 @@ class _Reader(BlockReader):
 
     def table(self) -> RawTable:
         length = len(self.lines)
-        check_size(self.name, length * len(self.label_rows))
+        check_label_cells(self.name, len(self.label_rows), length)
         stored = self.stored(self.last + 1)
         # Named by the file's own numbers, so that they mean the same in every file of a set.
         columns: dict[str, Cells] = {

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,29 @@ GAP_WORDS = frozenset(
 )
 """In lower case. They are gaps among numbers and dates, and categories among text."""
 
-_AMOUNT = re.compile(
-    r"(?P<sign>[-+]?)(?P<before>[$€£¥₹]?) ?(?P<late_sign>-?)"
-    r"(?P<digits>[.,]?\d(?:[\d.,' ]{0,40}\d)?[.,]?(?:[eE][-+]?\d+)?)(?P<last_sign>-?)"
-    r"(?P<after> ?[%$€£¥₹]| ?°[CF]?| [^\W\d][\w/]{0,7}|)"
+_CURRENCY = (
+    r"(?:[A-Z]{1,2}\$|[$¢£¥\u0e3f\u20a0-\u20c0]|(?:kr|Kr|Rs|Fr)\.?|Rp|RM|zł|Kč|Ft"
+    r"|USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD|TWD|KRW|INR|PKR|BDT|LKR|IDR|MYR|THB|VND|PHP"
+    r"|SEK|NOK|DKK|ISK|PLN|CZK|HUF|RON|BGN|RSD|UAH|RUB|KZT|TRY|ILS|AED|SAR|QAR|KWD|EGP|MAD|NGN|GHS"
+    r"|KES|ZAR|BRL|MXN|ARS|CLP|COP|PEN|UYU)"
 )
+_MONEY = re.compile(_CURRENCY)
+_CODES_OF_SIGN = {
+    "$": ("USD", "CAD", "AUD", "NZD", "HKD", "SGD", "MXN", "US$"),
+    "€": ("EUR",),
+    "£": ("GBP",),
+    "¥": ("JPY", "CNY", "RMB"),
+    "₹": ("INR", "Rs"),
+}
+# In accounts, brackets mean a loss, and may stand inside or outside the currency.
+_BRACKETED = re.compile(rf"({_CURRENCY}?) ?\( ?([^()]+?) ?\)( ?{_CURRENCY}|)")
+_NOTHING_OWED = re.compile(rf"({_CURRENCY}) ?[-\u2013\u2014]|[-\u2013\u2014] ?({_CURRENCY})")
+_AMOUNT = re.compile(
+    rf"(?P<sign>[-+]?)(?P<before>{_CURRENCY}?) ?(?P<late_sign>[-+]?)"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]{0,40}\d)?[.,]?(?:[eE][-+]?\d+)?)(?P<last_sign>-?)"
+    rf"(?P<after> ?%| ?{_CURRENCY}| ?°[CF]?| [^\W\d][\w/]{{0,7}}|)"
+)
+_PADDING = re.compile("  +")
 _DIGITS = {
     ".": re.compile(r"(?:[1-9]\d{0,2}(?:,\d\d)*(?:[,' ]\d{3})+|\d*)(?:\.\d*)?(?:[eE].+)?"),
     ",": re.compile(r"(?:[1-9]\d{0,2}(?:[.' ]\d{3})+|\d*)(?:,\d*)?(?:[eE].+)?"),
@@ -61,14 +80,33 @@ def spelt_number(word: str, decimal: str) -> tuple[float, str]:
     word = unicodedata.normalize("NFKC", word).replace("\u2212", "-").replace("\u2019", "'")
     if _INFINITY.fullmatch(word):
         return float(word), ""
-    if word.startswith("(") and word.endswith(")"):
-        word = "-" + word[1:-1]
+    word = _PADDING.sub(" ", word)
+    if match := _NOTHING_OWED.fullmatch(word):
+        return 0.0, match[1] or match[2]
+    if match := _BRACKETED.fullmatch(word):
+        word = "-" + "".join(match.groups())
     if (match := _AMOUNT.fullmatch(word)) and _DIGITS[decimal].fullmatch(match["digits"]):
         sign = match["sign"] + match["late_sign"] + match["last_sign"]
+        if match["before"] and match["digits"].endswith(decimal):  # CHF 12.- has no cents.
+            sign = sign.removesuffix(match["last_sign"])
         with suppress(ValueError):
             value = float(sign + match["digits"].translate(_TO_PLAIN[decimal]))
             return value, match["before"] + match["after"].strip()
     return np.nan, ""
+
+
+def shared_unit(units: NDArray[Any]) -> str | None:
+    """The one unit of a column's numbers. Mixed units cannot be compared, so they have none."""
+    given = units[units != ""]
+    distinct = set(given.tolist())
+    for sign, codes in _CODES_OF_SIGN.items():
+        if len(distinct) == 2 and sign in distinct and not distinct.isdisjoint(codes):
+            distinct.remove(sign)
+    if len(distinct) != 1:
+        return None
+    # A rare unit is more likely a remark. Accounts, though, show the currency in a few rows only.
+    (unit,) = distinct
+    return unit if 2 * len(given) >= len(units) or _MONEY.fullmatch(unit) else None
 
 
 def looks_like_date(word: str) -> bool:

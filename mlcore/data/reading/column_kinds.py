@@ -17,6 +17,7 @@ from mlcore.data.reading.cell_parsing import (
     GAP_WORDS,
     looks_like_date,
     plain_numbers,
+    shared_unit,
     spelt_dates,
     spelt_number,
 )
@@ -50,6 +51,9 @@ class Converter:
     day_first: bool | None = None
     guesses_strings: bool = True
     """Whether strings may be taken for text, lists or ordered answers unasked."""
+
+    amount = staticmethod(spelt_number)
+    shared_unit = staticmethod(shared_unit)
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -155,7 +159,7 @@ class Converter:
             doubts = (_MAYBE_THOUSANDS.fullmatch(w) for w in words if "." in w and not exact(w))
             if not (next(doubts, None) and all(doubts)):
                 return plain, ""
-        readings = {m: [spelt_number(w, "." if exact(w) else m) for w in words] for m in ".,"}
+        readings = {m: [self.amount(w, "." if exact(w) else m) for w in words] for m in ".,"}
         values = {mark: np.array([v for v, _ in found]) for mark, found in readings.items()}
         misses = {mark: np.isnan(found).sum() for mark, found in values.items()}
         mark = min(misses, key=misses.__getitem__)
@@ -164,11 +168,9 @@ class Converter:
             mark = self._decimal_mark(name, text, words[differ.argmax()])
         elif mark == "," and self.decimal is None:
             self.notices.add("Read with a decimal comma", quoted(name))
-        units = [unit for _, unit in readings[mark]]
-        unit = next(filter(None, units), "")
-        if set(units) - {"", unit} or 2 * units.count(unit) < len(units):
-            # Mixed units cannot be compared, and a rare one is more likely a remark.
-            return np.where([bool(unit) for unit in units], np.nan, values[mark]), ""
+        units = np.array([unit for _, unit in readings[mark]], object)
+        if (unit := self.shared_unit(units)) is None:
+            return np.where(units != "", np.nan, values[mark]), ""
         return values[mark], unit
 
     def _decimal_mark(self, name: str, text: Text, word: str) -> str:

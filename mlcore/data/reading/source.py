@@ -78,6 +78,11 @@ class Source:
         """CSV, Excel, Parquet, ARFF or LIBSVM."""
         self.sheets = list(self._document.sheets)
 
+    @property
+    def documents(self) -> tuple[Document, Document | None]:
+        """The data file and the test file."""
+        return self._document, self._test
+
     def outline(self, *, sheet: str | None = None, header_row: int | None = None) -> Outline:
         document = self._document
         sheet = document.sheet(sheet)

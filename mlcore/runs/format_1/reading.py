@@ -20,11 +20,13 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
 from mlcore.data.formats.raw_table import RawTable, Text, as_text, fold, spell, tidy
 from mlcore.data.origin import Origin
-from mlcore.data.reading.column_kinds import Converter, leniently
+from mlcore.data.reading.column_kinds import leniently
 from mlcore.data.reading.labels import OFF, ON, UNKNOWN, Labels
 from mlcore.data.reading.source import DROPPED
 from mlcore.data.splits import Split
 from mlcore.rules.ruleset import RuleSet
+from mlcore.runs.format_1.amounts import FrozenConverter
+from mlcore.runs.format_1.tables import Tables
 from mlcore.support.errors import DataError
 from mlcore.support.messages import Notices
 
@@ -57,10 +59,11 @@ def _readings(origin: Origin, rules: RuleSet, labelled: Any) -> Iterator[Dataset
         return [chosen[name]] if chosen.get(name) is not None else [None, *others]
 
     kinds = {column.name: column.kind for column in rules.columns}
-    header_rows = range(_LAST_HEADER_ROW if source.format in ("CSV", "Excel") else 0)
-    for layout in product(ways("sheet", *source.sheets), ways("header_row", *header_rows)):
+    tables = Tables(*source.documents)
+    header_rows = range(_LAST_HEADER_ROW if tables.has_header else 0)
+    for layout in product(ways("sheet", *tables.sheets), ways("header_row", *header_rows)):
         try:
-            table, sheet, header_row, _ = source.table(*layout)
+            table, sheet, header_row = tables.read(*layout)
         except DataError:
             continue
         if not kinds.keys() <= table.columns.keys() or labelled.max() >= len(table):
@@ -71,7 +74,7 @@ def _readings(origin: Origin, rules: RuleSet, labelled: Any) -> Iterator[Dataset
             dropped = {table.match(name) for name in chosen.get("drop", ())}
             reasons = {n: DROPPED if n in dropped else "an identifier or free text" for n in aside}
             for marks in product(ways("decimal", ".", ","), ways("day_first", True, False)):
-                converter = Converter(table, [*kinds, *aside], Notices(), *marks)
+                converter = FrozenConverter(table, [*kinds, *aside], Notices(), *marks)
                 converter.guesses_strings = False
                 with suppress(DataError):
                     columns = {name: converter.convert(name, kind) for name, kind in kinds.items()}

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
+from mlcore.data.formats.endings import FORMAT_NAMES
 from mlcore.support.errors import DataError
 
 
@@ -127,8 +128,7 @@ def _add_rank(parser: argparse.ArgumentParser) -> None:
 def _add_reading(
     parser: argparse.ArgumentParser, *, with_labels: bool, several: bool = False
 ) -> None:
-    formats = "CSV, TSV, xlsx, Parquet, ARFF or LIBSVM"
-    parser.add_argument("file", nargs="+" if several else None, metavar="FILE", help=formats)
+    parser.add_argument("file", nargs="+" if several else None, metavar="FILE", help=FORMAT_NAMES)
     group = parser.add_argument_group("correcting how the file is read")
     add = group.add_argument
     if with_labels:

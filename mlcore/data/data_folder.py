@@ -4,13 +4,12 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
+from mlcore.data.formats.endings import DATA_ENDINGS
 from mlcore.data.loading import read_files, with_xml
 from mlcore.data.origin import Files, Origin
 from mlcore.support.errors import DataError
 
 MOST_FILES = 1000
-_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".arff", ".svm", ".libsvm"}
-_SUFFIXES |= {".gz", ".bz2", ".zip"}
 
 
 def list_files(folder: Path) -> list[str]:
@@ -38,7 +37,8 @@ def _files(paths: tuple[Path, ...], _stamps: tuple[int, ...]) -> Files:
 
 def _is_offered(folder: Path, name: Path) -> bool:
     is_hidden = any(part.startswith(".") for part in name.parts)
-    return name.suffix.lower() in _SUFFIXES and not is_hidden and _is_inside(folder, folder / name)
+    is_data = name.suffix.lower() in DATA_ENDINGS
+    return is_data and not is_hidden and _is_inside(folder, folder / name)
 
 
 def _is_inside(folder: Path, path: Path) -> bool:

@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from mlcore.support.errors import DataError
+from mlcore.support.messages import counted
 
 MAX_BYTES = 2**30
 MAX_FEATURES = 200_000
@@ -49,13 +50,12 @@ def check_size(where: str, size: int, is_stored: bool = False) -> None:
         )
 
 
-def check_label_cells(where: str, labels: int, rows: int) -> None:
+def check_label_cells(where: str, labels: int, rows: int, cure: str) -> None:
     """Each label takes a byte in each row."""
-    check_counts(where, labels=labels)
-    if labels * rows > most_bytes():
+    if labels > (most := min(MAX_LABELS, most_bytes() // max(rows, 1))):
         raise DataError(
-            f"{where}: {labels:,} labels in {rows:,} rows are too many. The limit is "
-            f"{most_bytes():,} label cells. Use fewer labels, such as the commonest, or fewer rows."
+            f"{where}: {labels:,} labels are too many. The limit for {counted(rows, 'row')} is "
+            f"{most:,} labels. {cure}"
         )
 
 

@@ -35,7 +35,7 @@ def test_a_short_table_loses_only_its_index():
 
 def test_copies_of_a_label_are_named():
     frame = table(
-        30, twice=[i % 2 * 2 for i in range(30)], word=["no", "yes"] * 15, c=[5, 6, 7] * 10
+        30, twice=[i % 2 * 2 for i in range(30)], word=["no", "yes"] * 15, c=[5, 6, 7, 8, 9] * 6
     )
     message = said(read(frame.to_csv(index=False), -2))
     assert "'twice' copies 'a', 'word' copies 'a'." in message

@@ -83,7 +83,13 @@ def test_weighted_fitness_is_the_newton_gain_of_the_best_three_labels(share):
 def test_boosting_keeps_the_sums_of_gradients_and_fits_the_labels_rates():
     random = np.random.default_rng(0)
     truth = (random.random((3, 203)) < [[0.05], [0.4], [0.9]]).astype(np.uint8)
-    fit = Fit(truth, np.ones(truth.shape, np.float32), np.arange(203, dtype=np.uint32), np.full(len(truth), 203), 1.0)
+    fit = Fit(
+        truth,
+        np.ones(truth.shape, np.float32),
+        np.arange(203, dtype=np.uint32),
+        np.full(len(truth), 203),
+        1.0,
+    )
     scoring = Gradients.of(pack(np.ones((3, 203), bool)), 203, Settings())
     covers = pack(random.random((4, 203)) < [[0.1], [0.4], [0.6], [0.9]])
     for n_steps in (4, 4, 0, 0, 0, 0, 0):

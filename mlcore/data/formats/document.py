@@ -24,6 +24,8 @@ class Document:
         self.file = file
         self.format = _format(file)
         self.sheets = read_sheets(file) if self.format == "Excel" else {}
+        self.has_header = self.format in ("CSV", "Excel")
+        self.sheet_noun = "table" if self.format == "SQLite" else "sheet"
         self._parsed: tuple[object, RawTable] | None = None
 
     def sheet(self, chosen: str | None) -> str | None:

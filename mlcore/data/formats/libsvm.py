@@ -93,7 +93,7 @@ class _Reader(BlockReader):
 
     def table(self) -> RawTable:
         length = len(self.lines)
-        check_label_cells(self.name, len(self.label_rows), length)
+        check_label_cells(self.name, len(self.label_rows), length, "Use fewer labels or rows.")
         stored = self.stored(self.last + 1)
         # Named by the file's own numbers, so that they mean the same in every file of a set.
         columns: dict[str, Cells] = {

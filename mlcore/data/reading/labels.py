@@ -11,7 +11,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mlcore.data.formats.raw_table import RawTable, spell
-from mlcore.support import limits
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, named, quoted
 
@@ -123,15 +122,6 @@ def label_columns(table: RawTable, choice: Choice, asker: str = "") -> list[str]
     if not len(chosen):
         raise DataError(f"{table.name} has no labels. Choose at least one label column.")
     return list(dict.fromkeys(table.find(str(name), asker) for name in chosen))
-
-
-def check_room(table: RawTable, n_labels: int, cure: str) -> None:
-    if n_labels > limits.MAX_LABELS or n_labels * len(table) > limits.most_bytes():
-        most = min(limits.MAX_LABELS, limits.most_bytes() // len(table))
-        raise DataError(
-            f"{table.name}: {n_labels:,} labels are too many. The limit for "
-            f"{counted(len(table), 'row')} is {most:,} labels. {cure}"
-        )
 
 
 def _words(given: str | Collection[str]) -> list[str]:

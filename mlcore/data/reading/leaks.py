@@ -92,7 +92,7 @@ def _tests(name: str, cells: Cells, step: int) -> Iterator[_Test]:
         rows = cells.rows if step == 1 else cells.rows[cells.rows % step == 0] // step
         yield _Test(name, rows, bool(np.isnan(cells.values).all()))
         return
-    values = (cells.dense() if isinstance(cells, Numbers) else cells[0])[::step]
+    values: Any = (cells.dense() if isinstance(cells, Numbers) else cells[0])[::step]
     gaps = values < 0 if isinstance(cells, Text) else np.isnan(values)
     sides = [(gaps, True)]
     if isinstance(cells, Text) and len(cells.words) <= _MOST_CATEGORIES:
@@ -113,10 +113,10 @@ def _matches(tests: Sequence[_Test], states: NDArray[np.uint8]) -> Iterator[tupl
     """A test must leave little doubt of a label's side, and hold in most of that side's rows."""
     sides = []
     for label, own in enumerate(states):
-        n_known = np.count_nonzero(own != UNKNOWN)
-        for state in (ON, OFF):
-            if _FEWEST_IF_EXACT <= np.count_nonzero(own == state) <= _WIDEST * n_known:
-                sides.append((label, (own == state).nonzero()[0], n_known))
+        n_cells = np.count_nonzero(own != UNKNOWN)
+        both_sides = ((own == state).nonzero()[0] for state in (ON, OFF))
+        fit = (rows for rows in both_sides if _FEWEST_IF_EXACT <= len(rows) <= _WIDEST * n_cells)
+        sides += [(label, rows, n_cells) for rows in fit]
     if not (tests and sides):
         return
     length = states.shape[1]

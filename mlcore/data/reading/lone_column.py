@@ -13,9 +13,10 @@ from mlcore.data.formats.raw_table import RawTable, Text, as_text
 from mlcore.data.ranges import natural_order
 from mlcore.data.reading import strings
 from mlcore.data.reading.cell_parsing import GAP_WORDS, is_no_answer
-from mlcore.data.reading.labels import OFF, ON, UNKNOWN, LabelOptions, Labels, check_room
+from mlcore.data.reading.labels import OFF, ON, UNKNOWN, LabelOptions, Labels
 from mlcore.data.reading.on_off import is_number, meanings, value_key
 from mlcore.support.errors import DataError
+from mlcore.support.limits import check_label_cells
 from mlcore.support.messages import Notices, counted, named, quoted
 
 AT_LEAST = " ≥ "
@@ -69,7 +70,7 @@ def read_lone_column(
     notices: Notices,
 ) -> Labels:
     """`items` says which item each row belongs to, if an item has several."""
-    is_guess = options.separator is options.kind is options.top_labels is None
+    is_guess = options.separator is None and not (options.kind or options.top_labels)
     options = settled(table, column, options, notices)
     listed = read_listed(table, column, options, notices)
     if not listed.names:
@@ -88,7 +89,7 @@ def read_lone_column(
             "several, set top labels to keep the commonest, or choose other label columns."
         )
     names = options.kept(table, counts)
-    check_room(table, len(names), "Set top labels to keep the commonest.")
+    check_label_cells(table.name, len(names), len(table), "Set top labels to keep the commonest.")
     return Labels(names, listed.states(names, options.kind == "category"), [], column, options)
 
 

@@ -11,10 +11,11 @@ from mlcore.data.formats.raw_table import RawTable, as_text
 from mlcore.data.ranges import natural_order
 from mlcore.data.reading.cell_parsing import is_no_answer
 from mlcore.data.reading.item_rows import number_items, one_row_each
-from mlcore.data.reading.labels import OFF, UNKNOWN, LabelOptions, Labels, check_room
+from mlcore.data.reading.labels import OFF, UNKNOWN, LabelOptions, Labels
 from mlcore.data.reading.lone_column import AT_LEAST, read_listed
 from mlcore.data.reading.on_off import is_number, read_states
 from mlcore.data.reading.read_labels import merged
+from mlcore.support.limits import check_label_cells
 from mlcore.support.messages import Notices, quoted
 
 _SAMPLE = 500
@@ -24,7 +25,7 @@ def match_labels(
     table: RawTable, names: Sequence[str], spare: list[str], like: Reading | None, notices: Notices
 ) -> tuple[Labels, RawTable]:
     """Look among the `spare` columns. Also return the table, in which items' rows are joined."""
-    check_room(table, len(names), "Predict fewer rows at a time.")
+    check_label_cells(table.name, len(names), len(table), "Predict fewer rows at a time.")
     options, free = LabelOptions(**like.label_options if like else {}).for_new_rows(), set(spare)
     parts = [part for name in names for part in options.merge_labels.get(name, ())]
     columns = {name: own for name in [*names, *parts] if (own := table.match(name)) in free and own}

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlcore.data.formats.raw_table import RawTable
-from mlcore.data.reading.labels import ON, LabelOptions, Labels, check_room
+from mlcore.data.reading.labels import ON, LabelOptions, Labels
 from mlcore.data.reading.lone_column import read_lone_column
 from mlcore.data.reading.on_off import is_on_off, read_states
 from mlcore.support.errors import DataError
+from mlcore.support.limits import check_label_cells
 from mlcore.support.messages import Notices, named
 
 
@@ -31,7 +32,7 @@ def read_labels(
             f"{table.name}: a separator or an item column needs one label column, which holds "
             f"the labels' names. The label columns are {named(columns)}."
         )
-    check_room(table, len(columns), "Choose fewer label columns.")
+    check_label_cells(table.name, len(columns), len(table), "Choose fewer label columns.")
     options.check_names(table, columns)
     names, states = merged(columns, read_states(table, columns, options.label_values), options)
     if options.top_labels or options.drop_labels:

@@ -15,6 +15,7 @@ from mlcore.data.dataset import Dataset, Reading
 from mlcore.data.formats import grid
 from mlcore.data.formats.archives import File, unpack
 from mlcore.data.formats.document import Document
+from mlcore.data.formats.endings import FORMAT_NAMES
 from mlcore.data.formats.mulan import read_label_names, whole_name
 from mlcore.data.formats.raw_table import Cells, RawTable, Text, as_text, spell, with_test_rows
 from mlcore.data.reading.cell_parsing import is_no_answer
@@ -75,8 +76,11 @@ class Source:
         self._xml = _label_list(data, unpacked) if self._document.format == "ARFF" else None
         self.name = whole_name(data.stem) if test_file else data.stem
         self.format = self._document.format
-        """CSV, Excel, Parquet, ARFF or LIBSVM."""
+        self.has_header = self._document.has_header
+        """Whether `header_row` applies."""
         self.sheets = list(self._document.sheets)
+        """What `sheet` may be: a workbook's sheets, or a database's tables."""
+        self.sheet_noun = self._document.sheet_noun
 
     @property
     def documents(self) -> tuple[Document, Document | None]:
@@ -121,7 +125,7 @@ class Source:
         kinds = {table.find(name): kind for name, kind in (kinds or {}).items()}
         drop, keep = _columns(table, drop), _columns(table, keep)
         options = LabelOptions.checked(**about_labels)
-        if self.format not in ("CSV", "Excel") and "" in (values := options.label_values):
+        if not self.has_header and "" in (values := options.label_values):
             options = replace(options, label_values={"?": values[""], **values})  # A null is blank.
         chosen, is_guess = self._label_columns(table, labels, drop, options, notices)
         if len(chosen) == 1 and (kind := kinds.get(chosen[0])):
@@ -144,13 +148,12 @@ class Source:
         taken = set(chosen)
         names = [name for name in table.columns if name not in taken]
         check_counts(table.name, features=len(names) - len(drop))
+        reasons = {n: STRAY for n in names if n not in keep and is_stray(table, n)} | reasons
         converter = Converter(table, names, notices, decimal, day_first)
         columns: dict[str, Cells] = {}
         left_out = {}
         for name in names:
-            if reason := reasons.get(name) or (
-                name not in keep and is_stray(table, name) and STRAY
-            ):
+            if reason := reasons.get(name):
                 columns[name], left_out[name] = leniently(converter, name, kinds.get(name)), reason
                 if reason != DROPPED and name != options.item:
                     notices.add("Left out", f"{quoted(name)} ({reason})")
@@ -317,7 +320,7 @@ def _data_files(files: list[File], given: Iterable[str]) -> tuple[File, File | N
     if not data:
         raise DataError(
             f"There is no data file in {named(given) or 'what was given'}. "
-            "Add a CSV, xlsx, Parquet, ARFF or LIBSVM file."
+            f"Add a {FORMAT_NAMES} file."
         )
     if len(data) == 1:
         return data[0], None

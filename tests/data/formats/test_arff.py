@@ -54,8 +54,10 @@ def test_faults_are_located(declared, row, words):
     assert words in refusal(arff, declared, row)
 
 
-def test_a_target_with_more_than_two_values_is_not_multi_label():
-    text = "@relation 't: -C 1'\n@attribute c {0,1,2}\n@attribute x real\n@data\n2,5\n"
-    message = refusal(read, text, name="t.arff")
+def test_only_a_lone_target_may_have_more_than_two_values():
+    head = "@attribute c {0,1,2}\n@attribute d {0,1}\n@attribute x real\n@data\n"
+    rows = "2,1,5\n0,0,6\n1,0,7\n"
+    assert list(read("@relation 't: -C 1'\n" + head + rows, name="t.arff").Y) == ["0", "1", "2"]
+    message = refusal(read, "@relation 't: -C 2'\n" + head + rows, name="t.arff")
     assert "'c'" in message
     assert "multi-label" in message

@@ -1,0 +1,10 @@
+"""The formats that are read, and how their files' names end."""
+
+FORMAT_NAMES = "CSV, TSV, xlsx, ods, Parquet, JSON, SQLite, fastText, ARFF or LIBSVM"
+DATA_ENDINGS = (
+    *(".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".ods", ".parquet"),
+    *(".json", ".jsonl", ".ndjson", ".sqlite", ".sqlite3", ".db", ".arff", ".svm", ".libsvm"),
+    *(".gz", ".bz2", ".zip"),
+)
+UPLOAD_ENDINGS = (*DATA_ENDINGS, ".xml")
+"""With the list of labels that goes with an ARFF file."""

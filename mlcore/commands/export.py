@@ -6,8 +6,14 @@ from mlcore.commands import console
 from mlcore.rules import exports
 from mlcore.rules.model_file import SavedModel
 
+_SEVERAL_CLASSES = (
+    "These rules may give a row several classes or none, though the model predicts only the "
+    "likeliest. Fit the model again to get rules that give exactly one."
+)
+
 
 def run(arguments: Namespace) -> None:
     output = console.writable(arguments.output, arguments.model) if arguments.output else None
-    text = exports.export(SavedModel.load(arguments.model).rules, arguments.format, arguments.table)
-    console.write(text, output)
+    saved = SavedModel.load(arguments.model)
+    console.write(exports.export(saved.rules, arguments.format, arguments.table), output)
+    console.note([_SEVERAL_CLASSES] * saved.picks_likeliest)

@@ -17,10 +17,10 @@ def run(arguments: Namespace) -> None:
     saved = SavedModel.load(arguments.model)
     rules = saved.rules
     data = load_rows(arguments.file, rules.used_columns, rules.labels, **reading.layout(arguments))
-    if saved.classes is None:
-        predicted = rules.predict(data.X)
-    else:  # Each row has exactly one class.
+    if saved.picks_likeliest:
         predicted = np.eye(len(rules.labels), dtype=int)[rules.predict_proba(data.X).argmax(axis=1)]
+    else:
+        predicted = rules.predict(data.X)
     table = pd.DataFrame(predicted, columns=list(rules.labels))
     console.write(to_csv(table), output)
     console.note(data.notices)

@@ -42,7 +42,8 @@ class Inspection:
 
     A rule's *claim* is that the rows it covers have its labels. Under weighted voting it is its
     strongest vote alone, or its vote on `focus`, which may be that they lack a label. Precision and
-    recall judge that. Every figure leaves out the labels that are not `known`.
+    recall judge that. Every figure leaves out the labels that are not `known`. Where the first rule
+    that a row meets decides, a rule covers only the rows that reach it.
     """
 
     def __init__(self, rules: RuleSet, data: Dataset, split: Split) -> None:
@@ -58,6 +59,7 @@ class Inspection:
     def _try(self, rules: RuleSet) -> None:
         vars(self).pop("rule_table", None)
         self.rules, self.fired = rules, rules.fires(self._rows)
+        self.heard = rules.heard(self.fired)
         self.predicted = rules.decide(rules.tally(self.fired))
 
     def of(self, rules: RuleSet) -> "Inspection":
@@ -150,7 +152,7 @@ class Inspection:
         """
         table = self.rules.to_frame()
         for part in ("train", "test"):
-            figures = self._judge(self.rules.rules, self.fired.T, part)
+            figures = self._judge(self.rules.rules, self.heard.T, part)
             table = table.join(figures.set_axis(table.index).add_prefix(f"{part}_"))
         worse = (table.test_high < table.train_precision) & (
             table.test_precision < table.train_precision - WORSE_BY
@@ -165,7 +167,8 @@ class Inspection:
         rule = self.rules[place]
         texts = [expression_text(condition) for condition in conditions(rule.body)]
         covers = self._rows.covers([without_condition(rule.body, i) for i in range(len(texts))])
-        table = self._judge([rule] * len(covers), covers, part)
+        is_decided = self.fired[:, : place * self.rules.voting_kind.is_ordered].any(axis=1)
+        table = self._judge([rule] * len(covers), covers & ~is_decided, part)
         table["score"] = [self._score_with(place, cover, metric, part) for cover in covers]
         return table.set_axis(texts)
 
@@ -184,7 +187,7 @@ class Inspection:
     def outcomes(self, place: int, part: Part) -> Outcomes:
         """Sort the rows by whether the rule covers them, and whether all of its claim holds."""
         rows, holds = self._judged_rows(self.rules[place], getattr(self.split, part))
-        covered = self.fired[rows, place]
+        covered = self.heard[rows, place]
         return Outcomes(rows[covered & holds], rows[covered & ~holds], rows[~covered & holds])
 
     def _judged_rows(

@@ -5,16 +5,15 @@ from math import prod
 import numpy as np
 
 from mlcore.data.encoding import EncodedFeatures
+from mlcore.data.outcomes import outcome_of
 from mlcore.evolution.fitness import score_covers
 from mlcore.evolution.genomes.common import Goals, Rates, pick_parents
 from mlcore.evolution.genomes.kinds import GENOMES
 from mlcore.evolution.memory_estimate import run_bytes
 from mlcore.evolution.population import Census, Population
 from mlcore.evolution.rule_path import RulePath
-from mlcore.evolution.selection.any import select_any
-from mlcore.evolution.selection.first import select_first
+from mlcore.evolution.selection.kinds import select_rules
 from mlcore.evolution.selection.pool import Pool, Selector
-from mlcore.evolution.selection.weighted import select_weighted
 from mlcore.evolution.settings import SHAPING, Settings
 from mlcore.evolution.state import State
 from mlcore.evolution.task import Task
@@ -33,11 +32,6 @@ SEARCH_WORK = 20
 LEAST_FOR_A_LABEL = 10
 """The size of a label's own population, however many labels share `population_size`."""
 
-_SELECTORS: dict[str, Selector] = {
-    "any": select_any,
-    "weighted": select_weighted,
-    "first": select_first,
-}
 _LESS_MEMORY = "Use fewer rows or labels, a smaller population, fewer generations, or 'any' voting."
 _GOLDEN = 0.6180339887498949
 
@@ -68,8 +62,9 @@ class Evolution:
         state.vocabulary, self._shape = kind.vocabulary, kind.shape
         self._workers = Workers(n_jobs, len(Y) * (len(labels) + prod(kind.shape)))
         all_rows, n_comparisons = kind.comparisons.known[0], len(kind.comparisons.holds)
+        outcome = outcome_of(labels, Y, known)
         self._task = Task(
-            pack(Y.T), pack(known.T), all_rows, len(Y), n_comparisons, first, self._workers
+            pack(Y.T), pack(known.T), all_rows, len(Y), n_comparisons, first, self._workers, outcome
         )
         """Its settings are those that the latest generation was bred under."""
         self.population: Population | None = None
@@ -146,8 +141,7 @@ class Evolution:
         genomes = np.array(found, np.int32).reshape(-1, *self._shape)
         homes = self._homes(np.array(signatures, np.int64))
         pool = Pool(*self._express(genomes, np.arange(len(genomes))), homes)
-        select = select or _SELECTORS[settings.voting]
-        sized = select(pool, self._task._replace(settings=settings))
+        sized = (select or select_rules)(pool, self._task._replace(settings=settings))
         # Joined rules could fall short of a precision that each of them has.
         coverages = None if settings.min_precision else sizes(pool.covers)
         return RulePath(sized, genomes, self._kind.decoder(), self._labels, generation, coverages)

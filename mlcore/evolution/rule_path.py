@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mlcore.data.outcomes import Outcome
 from mlcore.evolution.alternatives import join_alternatives
 from mlcore.evolution.genomes.kinds import Decoding
 from mlcore.kernels.bitsets import Floats, Ints
@@ -27,10 +28,13 @@ class Selection(NamedTuple):
     baselines: Floats
     pass_marks: Ints | None = None
     is_ordered: bool = False
+    outcome: Outcome = "labels"
 
     @property
     def voting(self) -> VotingName:
-        return "first" if self.is_ordered else "any" if self.pass_marks is None else "weighted"
+        if self.is_ordered:
+            return "class" if self.outcome == "classes" else "first"
+        return "any" if self.pass_marks is None else "weighted"
 
 
 def reading_order(rules: Ints, labels: Ints, strengths: Floats) -> Ints:
@@ -121,4 +125,4 @@ class RulePath(Sequence[RuleSet]):
             tuple(selection.baselines.tolist()),
             selection.voting,
             () if marks is None else tuple(marks.tolist()),
-        )
+        ).suited_to(selection.outcome)

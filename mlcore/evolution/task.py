@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlcore.data.outcomes import Outcome
 from mlcore.data.statistics import distinct_sets
 from mlcore.evolution.consequents import Consequents, find_consequents
 from mlcore.evolution.settings import Settings
@@ -24,6 +25,7 @@ class Task(NamedTuple):
     n_comparisons: int
     settings: Settings
     workers: Workers
+    outcome: Outcome
 
     @property
     def Y(self) -> Flags:

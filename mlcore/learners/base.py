@@ -6,16 +6,15 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures, encode_features, encode_labels
 from mlcore.data.flags import Terms, own_columns, with_flags
+from mlcore.learners.targets import Values, as_label_table, chances_of_grades
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from mlcore.support.parameters import checked_values
@@ -33,8 +32,8 @@ class Training(NamedTuple):
     table: EncodedFeatures
     Y: NDArray[np.bool_]
     labels: tuple[str, ...]
-    class_values: NDArray[Any] | None
-    """What the labels stand for, if the target was one column of classes."""
+    class_values: Values | None
+    """What the labels stand for, if the target was one column."""
     checksum: int
     """Of the rows as they were given, whatever terms were chosen for them."""
     known: NDArray[np.bool_]
@@ -43,7 +42,7 @@ class Training(NamedTuple):
     def of(cls, X: Any, y: Any, terms: Terms | None = None, whole: bool = False) -> "Training":
         """With `whole`, take only the rows whose labels are all known."""
         table = encode_features(X)
-        y, class_values = _as_label_table(y)
+        y, class_values = as_label_table(y)
         labels, Y, known = encode_labels(y)
         if len(Y) != table.matrix.shape[0]:
             raise DataError(f"X has {table.matrix.shape[0]} rows, but the labels have {len(Y)}.")
@@ -64,7 +63,7 @@ class Training(NamedTuple):
 class Learner(ClassifierMixin, BaseEstimator):
     """A multi-label estimator. A subclass writes `_learn`, or ends its `fit` with `_describe`."""
 
-    _class_values: NDArray[Any] | None = None
+    _class_values: Values | None = None
 
     @property
     def needs_whole_rows(self) -> bool:
@@ -76,21 +75,30 @@ class Learner(ClassifierMixin, BaseEstimator):
         self.checked()
         self._learn(training := Training.of(X, y, whole=self.needs_whole_rows))
         columns = own_columns(training.table.columns)
-        self._describe(columns, len(training.labels), training.class_values)
+        self._describe(columns, training.labels, training.class_values)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return a rows x labels array of 0 and 1."""
+        """Return a rows x labels array of 0 and 1, or the values of a `y` that was one column."""
         check_is_fitted(self, "classes_")
         if self._class_values is None:
             return self._labels_for(X)
-        return self._class_values[self.predict_proba(X).argmax(axis=1)]
+        places = self._labels_for(X).sum(axis=1) if self._has_grades else self._classes_for(X)
+        return self._class_values[places]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Return a rows x labels array of probabilities."""
+        """Return a probability for each row and each of `classes_`."""
         check_is_fitted(self, "classes_")
         chances = self._chances_for(X)
-        return chances if self._class_values is None else chances / chances.sum(1, keepdims=True)
+        if self._class_values is None:
+            return chances
+        if self._has_grades:
+            return chances_of_grades(chances)[:, self._class_values.argsort()]
+        return chances / chances.sum(axis=1, keepdims=True)
+
+    @property
+    def _has_grades(self) -> bool:
+        return len(self.classes_) > len(self.label_names_)
 
     def _fit_in_steps(self, X: Any, y: Any) -> Iterator[Any]:
         """Fit, yielding after each generation if it has any. The caller may wait there, or quit."""
@@ -111,19 +119,23 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _chances_for(self, X: Any) -> NDArray[np.float64]:
         raise NotImplementedError
 
+    def _classes_for(self, X: Any) -> NDArray[np.intp]:
+        return self.predict_proba(X).argmax(axis=1)
+
     def _size(self) -> int:
         """Count what the model is made of: conditions, splits, weights or remembered values."""
         raise NotImplementedError
 
     def _describe(
-        self, columns: tuple[Column, ...], n_labels: int, class_values: NDArray[Any] | None
+        self, columns: tuple[Column, ...], labels: tuple[str, ...], class_values: Values | None
     ) -> None:
         names = [column.name for column in columns]
         self._columns, self.n_features_in_, self._class_values = columns, len(names), class_values
         self.__dict__.pop("feature_names_in_", None)
         if names != [f"x{place}" for place in range(len(names))]:
             self.feature_names_in_ = np.array(names, dtype=object)
-        self.classes_ = np.arange(n_labels) if class_values is None else class_values
+        self.label_names_ = np.array(labels, dtype=object)
+        self.classes_ = np.arange(len(labels)) if class_values is None else np.sort(class_values)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -151,14 +163,3 @@ def _checksum(table: EncodedFeatures, Y: NDArray[np.bool_], known: NDArray[np.bo
     for part in (matrix.data, *places, Y, np.flatnonzero(~known)):
         checksum = zlib.crc32(np.ascontiguousarray(part).data, checksum)
     return checksum
-
-
-def _as_label_table(y: Any) -> tuple[Any, NDArray[Any] | None]:
-    """Turn one column of classes into a label for each, and return the classes too."""
-    if y is None:
-        raise DataError("This learner requires y to be passed, but the target y is None.")
-    if len(y.shape if hasattr(y, "shape") else np.asarray(y).shape) != 1:
-        return y, None
-    check_classification_targets(y)
-    classes, own = np.unique(np.asarray(y), return_inverse=True)
-    return pd.DataFrame(own[:, None] == np.arange(len(classes)), columns=classes), classes

@@ -3,9 +3,8 @@
 from collections import Counter, defaultdict
 
 import numpy as np
-from scipy.special import expit
 
-from mlcore.decision.thresholds import best_cuts
+from mlcore.data.outcomes import outcome_of
 from mlcore.evolution.binning import compare_all
 from mlcore.evolution.fitness import score_covers
 from mlcore.evolution.genomes.common import Goals, search_width
@@ -25,7 +24,7 @@ from mlcore.evolution.settings import Settings
 from mlcore.evolution.voting.weighted import WEIGHTED_CELL_BYTES
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, unpack
 from mlcore.learners.base import Training
-from mlcore.rules.decision_tuning import points_needed
+from mlcore.rules.decision_tuning import tuned
 from mlcore.rules.expressions import Expression
 from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.rules.voting import POINTS_PER_LOGIT
@@ -51,6 +50,7 @@ class Booster:
         check_memory(WEIGHTED_CELL_BYTES * Y.size, "Use fewer rows or labels.")
         self._decoder = Decoder(vocabulary)
         self._width = search_width(self._comparisons, len(labels))
+        self._outcome = outcome_of(labels, Y, training.known)
         label_rows, known_rows = pack(Y.T), pack(training.known.T)
         self._intercepts, odds = priors(label_rows, known_rows, len(Y))
         self._fit = Fit.of(label_rows, known_rows, odds, boosting_ridge(known_rows))
@@ -83,12 +83,11 @@ class Booster:
         # Rules with one main label stand together, and the strongest lead.
         places = {label: place for place, label in enumerate(self._labels)}
         rules.sort(key=lambda rule: (places[rule.labels[0]], -abs(rule.weights[0])))
-        cuts, _ = best_cuts(self._fit.odds, self._fit.truth, objective)
-        marks = points_needed(cuts, self._intercepts).tolist()
-        baselines = tuple(expit(self._intercepts).tolist())
-        return RuleSet(
-            tuple(rules), self._decoder.columns, self._labels, baselines, "weighted", tuple(marks)
-        )
+        fit, columns = self._fit, self._decoder.columns
+        terms = tuned(fit.odds, fit.truth, self._intercepts, objective, self._outcome)[:2]
+        baselines, marks = (tuple(own.tolist()) for own in terms)
+        model = RuleSet(tuple(rules), columns, self._labels, baselines, "weighted", marks)
+        return model.suited_to(self._outcome)
 
     def _grow(self) -> Ints:
         """Aim each candidate at a label, more often at one that is still in doubt."""

@@ -29,7 +29,8 @@ class GCClassifier(Settings, RuleLearner):
 
     `X` is a DataFrame (numbers, categories, ordered answers, dates, texts, lists, gaps), an array
     or a sparse matrix. `Y` has a 0/1 column for each label, with NaN where it is unknown. Every
-    known label is learned from, unless `needs_whole_rows`. One column of classes works too.
+    known label is learned from, unless `needs_whole_rows`. `Y` may also be a list of label names
+    for each row, or one column: of yes and no, of classes, or of ordered grades.
 
     `random_state`, `n_jobs` and `warm_start` are as in scikit-learn. With `warm_start`,
     `generations` is the new total. docs/parameters.md lists the other parameters.
@@ -38,6 +39,8 @@ class GCClassifier(Settings, RuleLearner):
     ----------
     rules_ : RuleSet
         The model.
+    label_names_ : array of str
+        The labels, in the order in which they are predicted.
     path_ : sequence of RuleSet
         The rule sets that the run offers, from the smallest to the largest. Assign one of them to
         `rules_` to predict with it.
@@ -72,7 +75,7 @@ class GCClassifier(Settings, RuleLearner):
         self.history_ = pd.DataFrame(evolution.state.history)
         self.path_ = evolution.path()
         self.rules_ = self.path_.recommended
-        self._describe(self.rules_.columns, len(self.rules_.labels), self._class_values)
+        self._describe(self.rules_.columns, self.rules_.labels, self._class_values)
 
     def _start(self, X: Any, y: Any, state: "State | None" = None) -> "Evolution":
         """Return a new run, or one that was left. Whoever holds it steps it."""

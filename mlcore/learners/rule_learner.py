@@ -31,6 +31,11 @@ class RuleLearner(Learner):
     def _chances_for(self, X: Any) -> NDArray[np.float64]:
         return self.rules_.predict_proba(X)
 
+    def _classes_for(self, X: Any) -> NDArray[np.intp]:
+        if self.rules_.gives_one_class:
+            return self.rules_.predict(X).argmax(axis=1)
+        return super()._classes_for(X)
+
     def _size(self) -> int:
         return self.rules_.n_conditions
 
@@ -43,5 +48,5 @@ class RuleLearner(Learner):
     def _restore(self, saved: SavedModel) -> Self:
         self.rules_ = rules = saved.rules
         class_values = None if saved.classes is None else np.array(saved.classes)
-        self._describe(rules.columns, len(rules.labels), class_values)
+        self._describe(rules.columns, rules.labels, class_values)
         return self

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from mlcore import metrics
+from mlcore.data.outcomes import Outcome
+from mlcore.decision.classes import best_tilts
 from mlcore.decision.thresholds import best_cuts, top_k
 from mlcore.rules.ruleset import MOST_POINTS, Decision, RuleSet
 from mlcore.rules.voting import POINTS_PER_LOGIT
@@ -19,6 +21,18 @@ def points_needed(cuts: NDArray, intercepts: NDArray) -> NDArray[np.int64]:
     """Return the whole points that lift each label's log odds from its intercept to its cut."""
     points = np.ceil((cuts - intercepts) * POINTS_PER_LOGIT)
     return points.clip(-MOST_POINTS, MOST_POINTS).astype(np.int64)
+
+
+def tuned(
+    odds: NDArray, truth: NDArray, intercepts: NDArray, objective: str, outcome: Outcome
+) -> tuple[NDArray[np.float64], NDArray[np.int64], float]:
+    """Return a new model's baselines and pass marks, and its score. Arrays are labels x rows."""
+    cuts, score = best_cuts(odds, truth, objective)
+    marks = points_needed(cuts, intercepts)
+    if outcome == "classes":
+        tilts, score = best_tilts(odds, truth, objective)
+        intercepts = intercepts + tilts
+    return expit(intercepts), marks, score
 
 
 def switched(rules: RuleSet, decision: Decision, totals: NDArray, truth: NDArray) -> RuleSet:

@@ -1,6 +1,7 @@
 """Why a row gets a label, or does not."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +36,8 @@ class Verdict(NamedTuple):
     """Where the first rule that a row meets decides, that rule."""
     rank: int = 0
     """Its place among the row's verdicts, from 1."""
+    is_implied: bool = False
+    """Whether it is predicted only because a higher grade is."""
 
 
 def explain(rules: RuleSet, row: Any) -> list[Verdict]:
@@ -49,8 +52,9 @@ def explain(rules: RuleSet, row: Any) -> list[Verdict]:
     decider = int(heard.argmax()) if rules.voting_kind.is_ordered and heard.any() else None
     in_time = len(rules) if decider is None else decider
     verdicts = []
-    for label, predicted, probability in zip(
-        rules.labels, rules.decide(totals)[0], rules.probabilities(totals)[0], strict=True
+    given, earned = (own.decide(totals)[0] for own in (rules, replace(rules, graded=False)))
+    for label, predicted, probability, is_earned in zip(
+        rules.labels, given.tolist(), rules.probabilities(totals)[0].tolist(), earned, strict=True
     ):
         votes = rules.votes[label]
         misses = [
@@ -63,7 +67,8 @@ def explain(rules: RuleSet, row: Any) -> list[Verdict]:
         ]
         nearest = min(misses, key=lambda miss: len(miss.failed), default=None)
         cast = {place: weight for place, weight in votes.items() if heard[place]}
-        verdicts.append(Verdict(label, bool(predicted), float(probability), cast, nearest, decider))
+        verdict = Verdict(label, predicted, probability, cast, nearest, decider)
+        verdicts.append(verdict._replace(is_implied=predicted and not is_earned))
     verdicts.sort(key=lambda verdict: (not verdict.predicted, -verdict.probability))
     return [verdict._replace(rank=rank) for rank, verdict in enumerate(verdicts, 1)]
 

@@ -20,7 +20,7 @@ from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_DEPTH, MAX_MODEL_BYTES
 
 FORMAT, VERSION = "rulescope-model", 2
-"""Version 2 adds texts, lists and ordered columns to version 1."""
+"""Version 2 adds texts, lists, ordered columns, classes and grades to version 1."""
 Columns = dict[str, Column]
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 
@@ -33,7 +33,12 @@ class SavedModel:
     learner: str = "gc-k"
     settings: dict[str, Any] = field(default_factory=dict)
     classes: list[Any] | None = None
-    """The values that the labels stand for, if the target was one column of classes."""
+    """The values that the labels stand for, if the target was one column: see `Values`."""
+
+    @property
+    def picks_likeliest(self) -> bool:
+        """Whether, as in version 1, the rules give any number of classes and the likeliest wins."""
+        return len(self.classes or ()) == len(self.rules.labels) and not self.rules.gives_one_class
 
     def to_json(self) -> bytes:
         document: dict[str, Any] = {"format": FORMAT, "version": VERSION, "learner": self.learner}
@@ -55,7 +60,8 @@ class SavedModel:
             version = int(document["version"])
             if 1 <= version <= VERSION:
                 rules, classes = read_rule_set(document), document["classes"]
-                _require(classes is None or len(classes) == len(rules.labels), "classes differ")
+                fits = classes is None or len(classes) - len(rules.labels) in (0, 1)
+                _require(fits, "classes differ")
                 return cls(rules, str(document["learner"]), dict(document["settings"]), classes)
         except RecursionError:
             raise DataError(f"{name} is not a rulescope model: {_TOO_DEEP}.") from None
@@ -85,6 +91,7 @@ def write_rule_set(rules: RuleSet) -> dict[str, Any]:
         "baselines": rules.baselines,
         "pass_marks": rules.pass_marks,
         "decision": rules.decision._asdict(),
+        "graded": rules.graded,
         "rules": [_write_rule(rule) for rule in rules],
         "columns": [column._asdict() for column in rules.columns],
     }
@@ -159,7 +166,9 @@ def read_rule_set(document: dict[str, Any]) -> RuleSet:
     _require(len(marks) == len(labels) * voting_kind.has_points, "its pass marks don't add up")
     _require({n for rule in rules for n in rule.labels} <= set(labels), "a rule's label is unknown")
     decision = Decision(**document.get("decision", {}))
-    model = RuleSet(rules, columns, labels, baselines, voting, marks, decision)
+    graded = bool(document.get("graded"))
+    _require(not (graded and voting_kind.is_exclusive), "its labels are both classes and grades")
+    model = RuleSet(rules, columns, labels, baselines, voting, marks, decision, graded)
     if fault := decision.fault(model):
         raise ValueError(fault)
     return model
@@ -170,7 +179,7 @@ def _read_rule(entry: dict[str, Any], columns: Columns, voting: VotingKind) -> R
     weights = tuple(map(float, votes.values()))
     for fault in filter(None, map(voting.fault, weights)):
         raise ValueError(fault)
-    _require(bool(votes) or voting.is_ordered, "a rule has no label")
+    _require(voting.fits(len(votes)), f"a rule has {len(votes) or 'no'} labels")
     genome = tuple(_read_gene(gene, columns) for gene in entry["genome"])
     body = _read_expression(entry["if"], columns)
     trees = [body, *(gene.tree for gene in genome if gene.tree is not None)]

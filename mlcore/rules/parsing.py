@@ -7,6 +7,7 @@
     a STARTS -30                    likewise, with a line PREDICT TOP 2 or PREDICT GFM
     IF 2 × x − ifmissing(y, 1) ÷ (z + [colour = red]) > 3 THEN a
     IF x > 3 THEN no label          where the first rule decides
+    OTHERWISE a                     where each row gets exactly one class
 
 Keywords take any case, and `<=`, `>=`, `!=`, `<>`, `-`, `*` and `/` may stand for the signs.
 """
@@ -94,6 +95,9 @@ def parse_rules(text: str, like: RuleSet) -> RuleSet:
             starts.update([parser.label_points(FARTHEST_START)])
         elif parser.has_word(0, "predict"):
             decision = parser.decision()
+        elif parser.has_word(0, "otherwise"):
+            like = _with_last_class(like, parser.last_class())
+            starts = dict(zip(like.labels, like.starts, strict=True))
         elif not parser.is_empty():
             rule = parser.rule()
             rules.append(known.get(like.rule_text(rule), rule))
@@ -109,6 +113,14 @@ def parse_rules(text: str, like: RuleSet) -> RuleSet:
         decision=decision or like.decision,
     )
     return unchanged if read.decision_lines == like.decision_lines else read
+
+
+def _with_last_class(rules: RuleSet, label: str) -> RuleSet:
+    """The highest baseline names the class of a row that meets no rule."""
+    if label == rules.otherwise:
+        return rules
+    own = dict(zip(rules.labels, rules.baselines, strict=True)) | {label: 2.0}
+    return replace(rules, baselines=tuple(share / sum(own.values()) for share in own.values()))
 
 
 class _Token(NamedTuple):
@@ -156,6 +168,14 @@ class _Parser:
         self._expect("", "the end of the line")
         return decision
 
+    def last_class(self) -> str:
+        if not self._like.voting_kind.is_exclusive:
+            self._fail("Only a list of rules for classes ends with OTHERWISE.")
+        self._take("otherwise")
+        label = self._name(self._like.labels, "class")
+        self._expect("", "the end of the line")
+        return label
+
     def label_points(self, most: int) -> tuple[str, int]:
         label = self._name(self._like.labels, "label")
         if not self._like.voting_kind.has_points:
@@ -171,11 +191,15 @@ class _Parser:
         self._check_depth(depth(body))
         self._expect("then", "AND, OR or THEN")
         rest = " ".join(token.word for token in self._tokens[self._at : -1])
-        if self._like.voting_kind.is_ordered and rest == NO_LABEL:
+        if self._like.voting_kind.fits(0) and rest == NO_LABEL:
             return Rule(body, (), (), edited=self._edited)
         votes: dict[str, float] = {}
         while not votes or self._take(","):
             label = self._name(self._like.labels, "label")
+            if not self._like.voting_kind.fits(len(votes) + 1):
+                self._fail(
+                    "A row has exactly one class, so name only one.", self._tokens[self._at - 1]
+                )
             if label in votes:
                 self._fail("This label is named twice.", self._tokens[self._at - 1])
             if not self._like.voting_kind.has_points and self._next.kind == "number":

@@ -16,12 +16,13 @@ def prediction_table(rules: RuleSet, data: Dataset) -> pd.DataFrame:
     fired = rules.heard(rules.fires(data.X))
     predicted = rules.decide(rules.tally(fired))
     reasons: list[list[str]] = [[] for _ in fired]
+    unruled = "a higher grade" if rules.graded and not rules.voting_kind.has_points else "no rule"
     for label, on in zip(rules.labels, predicted.T, strict=True):
         votes, name, points = rules.votes[label], name_text(label), rules.voting_kind.has_points
         texts = np.array([f"{p + 1} ({w:+g})" if points else str(p + 1) for p, w in votes.items()])
         for row, own in zip(np.flatnonzero(on), fired[:, list(votes)][on], strict=True):
             listed = texts[own].tolist()
-            behind = f"rule{'s' * (len(listed) > 1)} {', '.join(listed)}" if listed else "no rule"
+            behind = f"rule{'s' * (len(listed) > 1)} {', '.join(listed)}" if listed else unruled
             reasons[row].append(f"{name}: {behind}")
     labels = pd.DataFrame(predicted.astype(np.uint8), data.X.index, list(rules.labels))
     why = pd.Series(["; ".join(parts) for parts in reasons], data.X.index, name="rules behind them")

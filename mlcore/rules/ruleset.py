@@ -1,7 +1,7 @@
 """A model as plain data: rules, and how their votes become labels."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from mlcore.data.columns import Column
+from mlcore.data.outcomes import Outcome
 from mlcore.decision.f_measure import gfm_independent
 from mlcore.decision.thresholds import OBJECTIVES, top_k
 from mlcore.metrics import METRICS
@@ -18,7 +19,6 @@ from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import Constant, Expression, Term, readings
 from mlcore.rules.printing import expression_text, name_text
 from mlcore.rules.voting import POINTS_PER_LOGIT, VOTING_KINDS, VotingKind, VotingName
-from mlcore.support.messages import counted
 
 __all__ = ["Decision", "Rule", "RuleSet"]
 
@@ -26,6 +26,7 @@ MOST_POINTS = 10_000
 FARTHEST_START = 500
 """Further from 0, a float could not tell a probability from 1."""
 EDITED = "# edited"
+IMPLIED = "A grade implies those below it."
 
 
 class Decision(NamedTuple):
@@ -119,6 +120,8 @@ class RuleSet:
     pass_marks: tuple[int, ...] = ()
     """Under weighted voting, the points that each label needs, if thresholds decide."""
     decision: Decision = field(default_factory=Decision)
+    graded: bool = False
+    """Whether the labels are grades, from the lowest up, so that each implies the earlier ones."""
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -135,6 +138,21 @@ class RuleSet:
     def __str__(self) -> str:
         lines = [self.rule_text(rule) + f"  {EDITED}" * rule.edited for rule in self.rules]
         return "\n".join(lines + self.decision_lines)
+
+    def suited_to(self, outcome: Outcome) -> "RuleSet":
+        """Return new rules, made to give exactly one class or consistent grades if they are to."""
+        if outcome == "classes" and self.voting_kind.has_points:
+            return replace(self, decision=Decision("top", k=1))
+        return replace(self, graded=outcome == "grades")
+
+    @property
+    def gives_one_class(self) -> bool:
+        return self.voting_kind.is_exclusive or self.decision == Decision("top", k=1)
+
+    @property
+    def otherwise(self) -> str | None:
+        """Under voting for one class, that of a row which meets no rule."""
+        return self.labels[np.argmax(self.baselines)] if self.voting_kind.is_exclusive else None
 
     @property
     def voting_kind(self) -> VotingKind:
@@ -158,13 +176,15 @@ class RuleSet:
 
     @property
     def decision_lines(self) -> list[str]:
-        """What turns points into labels: a line for each label, and if they compete, one more."""
+        """What turns votes into labels. With points, it starts with a line for each label."""
+        if self.otherwise is not None:
+            return [f"OTHERWISE {name_text(self.otherwise)}"]
         word, points = self._label_points
         lines = [
             f"{name_text(n)} {word} {own}" for n, own in zip(self.labels, points, strict=False)
         ]
         choice = f"TOP {self.decision.k}" if self.decision.by == "top" else "GFM"
-        return lines + [f"PREDICT {choice}"] * self.ranks_labels
+        return lines + [f"PREDICT {choice}"] * self.ranks_labels + [f"# {IMPLIED}"] * self.graded
 
     @property
     def n_conditions(self) -> int:
@@ -194,7 +214,8 @@ class RuleSet:
     def how_rules_combine(self) -> str:
         by, objective, k = self.decision
         if by == "top":
-            choice = f"the {counted(k, 'label')} with the most points, the earlier one in a tie"
+            many = f"the {k} labels" if k > 1 else "exactly one label, the one"
+            choice = f"{many} with the most points, the earlier one in a tie"
         elif by == "gfm":
             choice = "as many of its likeliest labels as give the best expected F1 (GFM)"
         else:
@@ -235,17 +256,21 @@ class RuleSet:
     def decide(self, totals: NDArray[np.float32]) -> NDArray[np.bool_]:
         """Turn the result of `tally` into labels."""
         if self.decision.by == "top":
-            return top_k(totals + self.starts, self.decision.k)
-        if self.decision.by == "gfm":
-            return gfm_independent(self.probabilities(totals))
-        return self.voting_kind.passes(totals, self.pass_marks)
+            given = top_k(totals + self.starts, self.decision.k)
+        elif self.decision.by == "gfm":
+            given = gfm_independent(self.probabilities(totals))
+        else:
+            given = self.voting_kind.passes(totals, self.pass_marks)
+        if self.voting_kind.is_exclusive:
+            given[~given.any(axis=1), np.argmax(self.baselines)] = True
+        return self._with_implied(given)
 
     def probabilities(self, totals: NDArray[np.float32]) -> NDArray[np.float64]:
         """Turn the result of `tally` into probabilities."""
         exact = totals.astype(np.float64, order="C")
         if self.ranks_labels:  # The printed starts, and no hidden fraction, decide.
-            return expit((exact + self.starts) / POINTS_PER_LOGIT)
-        return self.voting_kind.probabilities(exact, self.baselines)
+            return self._with_implied(expit((exact + self.starts) / POINTS_PER_LOGIT))
+        return self._with_implied(self.voting_kind.probabilities(exact, self.baselines))
 
     def predict(self, X: Any) -> NDArray[np.int64]:
         """Return a rows x labels array of 0 and 1."""
@@ -254,6 +279,9 @@ class RuleSet:
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return a rows x labels array of probabilities."""
         return self.probabilities(self.tally(self.fires(X)))
+
+    def _with_implied(self, values: NDArray) -> NDArray:
+        return np.maximum.accumulate(values[:, ::-1], axis=1)[:, ::-1] if self.graded else values
 
     def _votes_text(self, rule: Rule) -> str:
         return self.voting_kind.votes_text(rule.labels, rule.weights)

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from mlcore.rules.printing import NO_LABEL, name_text
 
-VotingName = Literal["any", "weighted", "first"]
+VotingName = Literal["any", "weighted", "first", "class"]
 Labels = tuple[str, ...]
 Weights = Sequence[float]
 
@@ -23,7 +23,9 @@ class VotingKind:
     has_points = False
     """Whether a weight is points, which are typed and exported, or an estimated probability."""
     is_ordered = False
-    """Whether a rule silences the later ones, and so has a meaning even with no label."""
+    """Whether a rule silences the later ones."""
+    is_exclusive = False
+    """Whether a rule gives one class, and a row that meets none gets the likeliest."""
     how = "A row gets the labels of every rule that it meets; the order does not matter."
     join: np.ufunc = np.maximum
 
@@ -42,6 +44,10 @@ class VotingKind:
     def votes_text(self, labels: Labels, weights: Weights) -> str:
         return ", ".join(map(name_text, labels)) or NO_LABEL
 
+    def fits(self, n_labels: int) -> bool:
+        """Whether a rule may give so many labels."""
+        return n_labels > 0
+
     def fault(self, weight: float) -> str | None:
         return None if 0 < weight <= 1 else "a rule's weight is no probability"
 
@@ -52,6 +58,24 @@ class _First(VotingKind):
 
     def heard(self, fired: NDArray) -> NDArray:
         return fired & (fired.cumsum(1, np.int32) == 1)
+
+    def fits(self, n_labels: int) -> bool:
+        return True
+
+
+class _OneClass(_First):
+    is_exclusive = True
+    how = "A row gets exactly one class: that of the first rule that it meets."
+
+    def probabilities(self, totals: NDArray, baselines: Weights) -> NDArray:
+        """The other classes share what the rule leaves, but none gets as much as its class."""
+        chance, others = totals.max(axis=1, keepdims=True), (totals == 0) * np.array(baselines)
+        others *= (1 - chance) / others.sum(axis=1, keepdims=True).clip(1e-300)
+        shares = totals + np.where(chance > 0, np.minimum(others, 0.99 * chance), others)
+        return shares / shares.sum(axis=1, keepdims=True)
+
+    def fits(self, n_labels: int) -> bool:
+        return n_labels == 1
 
 
 class _Weighted(VotingKind):
@@ -76,4 +100,9 @@ class _Weighted(VotingKind):
         return None if weight.is_integer() else "a rule's points are not whole"
 
 
-VOTING_KINDS = {"any": VotingKind(), "weighted": _Weighted(), "first": _First()}
+VOTING_KINDS = {
+    "any": VotingKind(),
+    "weighted": _Weighted(),
+    "first": _First(),
+    "class": _OneClass(),
+}

@@ -5,7 +5,7 @@ from html import escape
 
 from mlcore.data.words import matches
 from mlcore.rules.printing import NO_LABEL, expression_text, name_text
-from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.ruleset import IMPLIED, RuleSet
 from mlcore.support.messages import counted
 from pages.ui import safe_text, style
 
@@ -91,4 +91,14 @@ def _label_points(rules: RuleSet) -> str:
 
 def whole(rules: RuleSet, places: Iterable[int], most: int | None = None) -> str:
     """Show how rules combine, and then the rules."""
-    return note(rules.how_rules_combine) + _label_points(rules) + rule_list(rules, places, most)
+    how = note(rules.how_rules_combine + f" {IMPLIED}" * rules.graded)
+    points = _label_points(rules) if rules.voting_kind.has_points else ""
+    return how + points + rule_list(rules, places, most) + last_line(rules)
+
+
+def last_line(rules: RuleSet) -> str:
+    """Show the class of a row that meets no rule, if there is one."""
+    if rules.otherwise is None:
+        return ""
+    given = chip(rules, rules.otherwise)
+    return f'<div class="rule"><span></span><span><b>OTHERWISE</b> {given}</span></div>'

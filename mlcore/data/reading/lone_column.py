@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mlcore.data import listings
 from mlcore.data.formats.raw_table import RawTable, Text, as_text
+from mlcore.data.outcomes import AT_LEAST
 from mlcore.data.ranges import natural_order
 from mlcore.data.reading import strings
 from mlcore.data.reading.cell_parsing import GAP_WORDS, is_no_answer
@@ -19,7 +20,6 @@ from mlcore.support.errors import DataError
 from mlcore.support.limits import check_label_cells
 from mlcore.support.messages import Notices, counted, named, quoted
 
-AT_LEAST = " ≥ "
 _MANY = 20
 
 

@@ -30,6 +30,12 @@ def value_key(word: str) -> str:
     return fold(word) if unit or np.isnan(value) else spell(value)
 
 
+def state_of(word: str) -> int | None:
+    """What a word means in a column of yes and no, if anything."""
+    state = _STATES.get(value_key(word))
+    return OFF if state in (_BLANK, _MINUS) else state
+
+
 def meanings(label_values: Mapping[str, str]) -> dict[str, int]:
     return {value_key(value): MEANINGS[meaning] for value, meaning in label_values.items()}
 

@@ -4,9 +4,7 @@ The price of a condition falls, and so the selection passes from the smallest se
 """
 
 import numpy as np
-from scipy.special import expit
 
-from mlcore.decision.thresholds import best_cuts
 from mlcore.evolution.fitness import MOST_LABELS
 from mlcore.evolution.gradients import Fit, Gradients, priors, publish
 from mlcore.evolution.rule_path import Selection, Sized, reading_order
@@ -15,7 +13,7 @@ from mlcore.evolution.selection.pool import Pool
 from mlcore.evolution.settings import usual_budget
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Bits, Flags, Ints, sizes
-from mlcore.rules.decision_tuning import points_needed
+from mlcore.rules.decision_tuning import tuned
 from mlcore.rules.voting import POINTS_PER_LOGIT
 
 SELECTION_RIDGE = 400.0
@@ -29,7 +27,7 @@ WORTHWHILE, ENOUGH_POSITIVES = 0.1, 20_000
 
 def select_weighted(pool: Pool, task: Task) -> Sized:
     covers, lengths, _ = pool
-    budget, objective = task.settings.budget(len(task.label_rows)), task.settings.objective
+    budget = task.settings.budget(len(task.label_rows))
     # A larger budget is best spent on more rules that each say less.
     spread = float(np.clip(budget / usual_budget(len(task.label_rows)), 1, 10)) ** 0.75
     allowed = (sizes(covers) >= task.settings.min_coverage) & (lengths > 0)
@@ -38,11 +36,11 @@ def select_weighted(pool: Pool, task: Task) -> Sized:
     fit, votes, gradients = _empty_model(task, allowed, ridge, spread)
     fair = FAIR_PRICE / spread
     prices = fair * PRICE_RATIO ** np.arange(-40, 3)
-    points = [(0, np.inf, *_selection(fit, votes, objective))]
+    points = [(0, np.inf, *_selection(fit, votes, task))]
     for price in prices[prices <= max(fair, task.n_rows / 8)]:
         spent = points[-1][0]
         if added := add_rules(fit, votes, covers, lengths, gradients, price, budget - spent):
-            points.append((spent + added, price, *_selection(fit, votes, objective)))
+            points.append((spent + added, price, *_selection(fit, votes, task)))
     # Of the sets whose rules all paid a fair price, recommend the best for its size.
     charge = WORTHWHILE / np.clip(sizes(task.label_rows).sum(), 1, ENOUGH_POSITIVES)
     points.sort(key=lambda point: (point[1] < fair, charge * point[0] - point[3]))
@@ -80,21 +78,17 @@ def _selection_ridge(pool: Pool, task: Task, allowed: Flags) -> float:
     return min(SELECTION_RIDGE, n_rows * float(np.clip(noise**2, CLEAN_SHARE, 1)))
 
 
-def _selection(fit: Fit, votes: Votes, objective: str) -> tuple[Selection, float]:
+def _selection(fit: Fit, votes: Votes, task: Task) -> tuple[Selection, float]:
     """Round the points, find how many each label needs, and score that on the training rows."""
     points = np.where(votes.labels >= 0, np.round(votes.weights * POINTS_PER_LOGIT), 0)
     members, places = np.nonzero(points)
     order = reading_order(members, votes.labels[members, places], abs(points[members, places]))
     members, places = members[order], places[order]
-    cuts, score = best_cuts(fit.odds, fit.truth, objective)
-    selection = Selection(
-        members,
-        votes.labels[members, places],
-        points[members, places],
-        expit(votes.intercepts),
-        points_needed(cuts, votes.intercepts),
+    baselines, marks, score = tuned(
+        fit.odds, fit.truth, votes.intercepts, task.settings.objective, task.outcome
     )
-    return selection, score
+    labels = votes.labels[members, places]
+    return Selection(members, labels, points[members, places], baselines, marks), score
 
 
 def _shortest_of_each(covers: Bits, lengths: Ints) -> Flags:

@@ -100,6 +100,11 @@ def quotient(top, bottom):
     return 0.0 if bottom == 0 or is_gap(top / bottom) else top / bottom
 """
 
+_LOWER_GRADES = """
+def with_lower_grades(labels):
+    return set(GRADES[: max(map(GRADES.index, labels), default=-1) + 1])
+"""
+
 _PREDICT = '''
 def predict(row: dict) -> set[str]:
     """Return a row's labels. It needs a value for each of COLUMNS: None or NaN for a gap."""
@@ -127,6 +132,9 @@ def to_python(rules: RuleSet) -> str:
     tests = (test for rule in rules for test in expressions.conditions(rule.body))
     if any(isinstance(test, expressions.Formula) for test in tests):
         readers.append(_ARITHMETIC)
+    if rules.graded:
+        tables += f"\nGRADES = {list(rules.labels)!r}\n"
+        readers.append(_LOWER_GRADES)
     head = _HEAD.format(how=rules.how_rules_combine.replace(": ", ":\n"), imports=imports)
     body = "".join(f"    {line}\n" for line in _statements(rules))
     return "\n".join([head, _IS_GAP, *readers, tables, _PREDICT + body])
@@ -151,16 +159,19 @@ def _statements(rules: RuleSet) -> list[str]:
         chosen = "{label for label in NEEDS if points[label] >= NEEDS[label]}"
     else:
         start, chosen = "labels = set()", "labels"
+    if rules.otherwise is not None:
+        start, chosen = "# The first rule that holds decides.", f"{{{rules.otherwise!r}}}"
+    given = "with_lower_grades({})" if rules.graded else "{}"
     lines = [start]
     for number, rule in enumerate(rules, 1):
         lines.append(f"if {_test(rule.body)}:  # rule {number}{', edited' * rule.edited}")
         if rules.voting_kind.is_ordered:
-            lines.append(f"    return set({list(rule.labels)!r})")
+            lines.append("    return " + given.format(f"set({list(rule.labels)!r})"))
             continue
         for label, weight in zip(rule.labels, rule.weights, strict=True):
             vote = f"points[{label!r}] += {weight:.0f}" if weighted else f"labels.add({label!r})"
             lines.append(f"    {vote}")
-    return [*lines, f"return {chosen}"]
+    return [*lines, f"return {given.format(chosen)}"]
 
 
 def _test(expression: expressions.Expression, nested: bool = False) -> str:

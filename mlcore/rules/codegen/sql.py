@@ -34,7 +34,10 @@ def to_sql(rules: RuleSet, table: str) -> str:
         _test(expressions.without_not(rule.body) if orders else rule.body, orders) for rule in rules
     ]
     source = f"{_quoted(table)} t"
-    if not rules.voting_kind.has_points:
+    if rules.otherwise is not None:
+        source = f"(\n{_select([_class_place(rules, tests)], source)}\n) classes"
+        columns = [_flag(f"place = {place}") for place in range(len(rules.labels))]
+    elif not rules.voting_kind.has_points:
         columns = [_given(rules, label, tests) for label in rules.labels]
     elif rules.ranks_labels:
         starts = enumerate(zip(rules.labels, rules.starts, strict=True))
@@ -44,6 +47,11 @@ def to_sql(rules: RuleSet, table: str) -> str:
     else:
         marks = zip(rules.labels, rules.pass_marks, strict=True)
         columns = [_flag(f"{_points(rules, label, tests)} >= {mark}") for label, mark in marks]
+    if rules.graded:
+        flags = [f"{own} AS g{place}" for place, own in enumerate(columns)]
+        source = f"(\n{_select(flags, source)}\n) grades"
+        names = [f"g{place}" for place in range(len(flags))]
+        columns = [_flag(f"1 IN ({', '.join(names[place:])})") for place in range(len(flags))]
     named = [f"{own} AS {_quoted(n)}" for own, n in zip(columns, rules.labels, strict=True)]
     return _preface(rules) + _select(named, source) + ";\n"
 
@@ -72,6 +80,16 @@ def _given(rules: RuleSet, label: str, tests: list[str]) -> str:
     asked = range(max(votes, default=-1) + 1) if rules.voting_kind.is_ordered else votes
     cases = "".join(f"    WHEN {tests[r]} THEN {int(r in votes)} -- rule {r + 1}\n" for r in asked)
     return f"CASE\n{cases}    ELSE 0\n  END" if votes else "0"
+
+
+def _class_place(rules: RuleSet, tests: list[str]) -> str:
+    """Number each row's class, from 0."""
+    cases = "".join(
+        f"    WHEN {test} THEN {rules.labels.index(rule.labels[0])} -- rule {number}\n"
+        for number, (rule, test) in enumerate(zip(rules, tests, strict=True), 1)
+    )
+    last = rules.labels.index(str(rules.otherwise))
+    return f"CASE\n{cases}    ELSE {last}\n  END AS place" if cases else f"{last} AS place"
 
 
 def _points(rules: RuleSet, label: str, tests: list[str]) -> str:

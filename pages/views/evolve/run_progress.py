@@ -169,7 +169,7 @@ def _curves_and_rules(run: Run, look: Look) -> None:
     title = style.size_text(len(rules), rules.n_conditions) + ", the best so far" * run.is_active
     if not run.is_active and look.generation == run.record.kept and run.record.edited:
         title += ", as on the Rules page"
-    listed = rule_html.rule_list(rules, range(len(rules)), most=40)
+    listed = rule_html.rule_list(rules, range(len(rules)), most=40) + rule_html.last_line(rules)
     if run.over and not len(rules):
         listed = rule_html.note(rule_html.WHY_NONE)
     best.container(height=HEIGHT).html(f'<div data-testid="run-rules"><b>{title}</b>{listed}</div>')

@@ -92,6 +92,10 @@ def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
         parts.append(f"<div>Rule {place + 1} came nearest, but fails on {cause}.</div>")
     elif not verdict.predicted and verdict.decider is not None:
         parts.append(rule_html.note(f"Rule {verdict.decider + 1} decides, and leaves it out."))
+    elif verdict.predicted and not verdict.fired and rules.otherwise is not None:
+        parts += [rule_html.note("The row meets no rule."), rule_html.last_line(rules)]
+    elif verdict.is_implied:
+        parts.append(rule_html.note("The row has a higher grade, which implies this one."))
     elif not verdict.predicted and not verdict.fired:
         parts.append(rule_html.note("No rule is in favour of this label."))
     return f'<div style="margin-bottom: 0.9rem; font-size: 0.92rem">{"".join(parts)}</div>'

@@ -1,0 +1,22 @@
+"""Which final selection suits a run's voting and its labels."""
+
+from mlcore.evolution.rule_path import Sized
+from mlcore.evolution.selection.any import select_any
+from mlcore.evolution.selection.classes import select_classes
+from mlcore.evolution.selection.first import select_first
+from mlcore.evolution.selection.pool import Pool, Selector
+from mlcore.evolution.selection.weighted import select_weighted
+from mlcore.evolution.task import Task
+
+_FOR_LABELS: dict[str, Selector] = {
+    "any": select_any,
+    "weighted": select_weighted,
+    "first": select_first,
+}
+_FOR_CLASSES = _FOR_LABELS | {"any": select_classes, "first": select_classes}
+
+
+def select_rules(pool: Pool, task: Task) -> Sized:
+    select = (_FOR_CLASSES if task.outcome == "classes" else _FOR_LABELS)[task.settings.voting]
+    for size, selection in select(pool, task):
+        yield size, selection._replace(outcome=task.outcome)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks import (
     browsing,
+    classes,
     classroom,
     launching,
     loading,
@@ -21,7 +22,8 @@ from mlcore.runs import warmup
 
 HERE = Path(__file__).parent
 PARTS: tuple[str, ...] = ("peers", "objectives", "additions", "threads", "growth", "memory")
-PARTS += ("losses", "label-tree", "workbench", "live", "classroom", "launch", "loading", "text")
+PARTS += ("losses", "label-tree", "workbench", "live", "classroom", "launch", "loading")
+PARTS += ("text", "classes")
 
 
 def peer_environment(python: str) -> Path:
@@ -63,6 +65,7 @@ def main() -> None:
         "live": lambda: browsing.live([path for path in paths if path.stem == "emotions"]),
         "classroom": classroom.measure,
         "text": lambda: text.measure_all(options.folder / "tables"),
+        "classes": lambda: classes.measure_all(options.folder / "tables"),
         "launch": launching.measure,
         "loading": lambda: loading.measure_all(options.folder),
     }

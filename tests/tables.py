@@ -1,5 +1,7 @@
 """Small tables and random rule sets that tests share."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
@@ -95,13 +97,14 @@ def models_and_rows(draw, decisions=DECISIONS):
     numbers = [float(f"{value:.6g}") for value in (*numbers, 0.1)]
     categories = draw(st.lists(text, min_size=2, max_size=3, unique=True))
     constants = {number: numbers, category: categories, date: DATES}
-    voting = draw(st.sampled_from(["any", "weighted", "first"]))
+    voting = draw(st.sampled_from(["any", "weighted", "first", "class"]))
     weighted = voting == "weighted"
     rules = []
     for body in draw(
         st.lists(expressions(constants, formulas=True) | st.just(And(())), max_size=5)
     ):
-        own = draw(st.lists(st.sampled_from(labels), min_size=int(voting != "first"), unique=True))
+        sizes = {"min_size": int(voting != "first"), "max_size": 1 if voting == "class" else None}
+        own = draw(st.lists(st.sampled_from(labels), unique=True, **sizes))
         weights = [float(draw(st.integers(-9, 9)) if weighted else 1) for _ in own]
         rules.append(Rule(body, tuple(own), tuple(weights), edited=draw(st.booleans())))
     columns = (
@@ -112,6 +115,7 @@ def models_and_rows(draw, decisions=DECISIONS):
     marks = tuple(draw(st.integers(-3, 9)) for _ in labels if weighted)
     decision = draw(st.sampled_from(decisions)) if weighted else Decision()
     model = RuleSet(tuple(rules), columns, tuple(labels), (0.1, 0.12), voting, marks, decision)
+    model = replace(model, graded=voting != "class" and draw(st.booleans()))
     near = [np.nextafter(value, side) for value in numbers for side in (-np.inf, np.inf)]
     cells = (
         [*numbers, *near, None],

@@ -35,10 +35,10 @@ def as_label_table(y: Any) -> tuple[Any, Values | None]:
     name = "y" if column.name is None else str(column.name)
     states = [state_of(spell(value)) for value in values.tolist()]
     if len(values) > 1 and getattr(column.dtype, "ordered", False):
-        values = values[column.cat.categories.get_indexer(values).argsort()]
+        values = values[column.cat.categories.get_indexer(pd.Index(values)).argsort()]
         names = [f"{name}{AT_LEAST}{spell(value)}" for value in values[1:].tolist()]
     elif states in ([OFF, ON], [ON, OFF]):
-        values, names = values[np.argsort(states)], [name]
+        values, names = values[:: 1 if states[0] == OFF else -1], [name]
     else:
         names = list(values)
     places = pd.Index(values).get_indexer(pd.Index(column))[:, None]
@@ -55,7 +55,8 @@ def chances_of_grades(at_least: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def _lists_names(y: Any) -> bool:
     """Rows of numbers that are equally long are a table, and no lists of names."""
-    if not isinstance(y, list | tuple) and (np.ndim(y) != 1 or np.asarray(y).dtype != object):
+    is_column = len(getattr(y, "shape", ())) == 1 and y.dtype == object
+    if not (is_column or isinstance(y, list | tuple)):
         return False
     lists = [row for row in y if _is_list(row)]
     return len(set(map(len, lists))) > 1 or any(

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from mlcore import load_dataset, load_model
+from mlcore.cli import main
 from mlcore.data.loading import load_rows
 from mlcore.data.splits import folds
 from mlcore.evaluation.comparison import Comparison
@@ -24,6 +25,7 @@ EXPECTED, SIZES = (json.loads((HERE / n).read_bytes()) for n in ("expected.json"
 RUNS = {own["name"]: run_id for run_id, own in EXPECTED["runs"].items()}
 
 
+CLASSES = json.loads((HERE / "classes/expected.json").read_bytes())
 EXPORTS = json.loads((HERE / "exports/expected.json").read_bytes())
 
 
@@ -36,7 +38,7 @@ def home(tmp_path):
 def _release(request, monkeypatch):
     if request.param == "later":
         change_the_product(monkeypatch)
-        monkeypatch.setattr("mlcore.evolution.loop._SELECTORS", {}, raising=False)
+        monkeypatch.setattr("mlcore.evolution.loop.select_rules", None)
 
 
 def store_at(home):
@@ -123,6 +125,16 @@ def test_a_model_predicts_as_it_did(name):
     assert today.reading.kinds["extras"] == "list"
     for X in (rows.X, today.X):
         assert ["".join(map(str, row)) for row in model.predict(X)] == expected["predicted"]
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_a_model_of_classes_predicts_as_it_did(name, capsys):
+    model, expected = load_model(path := HERE / f"classes/{name}.json"), CLASSES[name]
+    rows = load_rows(HERE / "orders.csv", model.rules_.used_columns, model.rules_.labels)
+    assert "".join(own[0] for own in model.predict(rows.X)) == expected["predicted"]
+    assert model.predict_proba(rows.X)[:5].round(6).tolist() == expected["chances"]
+    main(["export", str(path), "--format", "python"])
+    assert "may give a row several classes" in capsys.readouterr().err
 
 
 def test_old_links_still_open_for_anyone_and_the_list_shows_each_runs_model(home):

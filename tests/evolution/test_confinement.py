@@ -30,7 +30,7 @@ def branches_on_voting(source):
         if isinstance(node, ast.Compare | ast.MatchValue | ast.MatchClass)
         or (isinstance(node, ast.Call) and getattr(node.func, "id", "") == "isinstance")
         for part in ast.walk(node)
-        if (isinstance(part, ast.Constant) and part.value in NAMES)
+        if (isinstance(part, ast.Constant) and part.value in VOTING_KINDS)
         or (isinstance(part, ast.Name) and part.id in CLASSES)
     ]
 
@@ -55,7 +55,7 @@ def test_code_asks_a_voting_what_it_does_and_never_which_it_is():
 
 
 def test_each_choice_of_voting_and_genome_has_its_class():
-    assert VOTINGS.keys() == VOTING_KINDS.keys() == NAMES
+    assert VOTINGS.keys() == VOTING_KINDS.keys() - {"class"} == NAMES
     assert tuple(GENOMES) == PARAMETERS["genome"].choices
 
 

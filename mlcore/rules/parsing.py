@@ -46,7 +46,7 @@ from mlcore.rules.expressions import (
     Term,
     depth,
 )
-from mlcore.rules.printing import FILLED, KEYWORDS, NO_LABEL, PLAIN_NAME, name_text
+from mlcore.rules.printing import FILLED, HOW_MANY, KEYWORDS, NO_LABEL, PLAIN_NAME, name_text
 from mlcore.rules.ruleset import EDITED, FARTHEST_START, MOST_POINTS, Decision, Rule, RuleSet
 from mlcore.rules.voting import POINTS_PER_LOGIT
 from mlcore.support.errors import DataError
@@ -61,7 +61,6 @@ _TOKEN = re.compile(
     r"|(?P<comment>#.*)|(?P<sign><=|>=|!=|<>|==|\S)"
 )
 _SPELLINGS = {"<=": "≤", ">=": "≥", "!=": "≠", "<>": "≠", "==": "=", "-": "−", "*": "×", "/": "÷"}
-_HOW_MANY = "any", "none"
 _MIRRORED: dict[str, Operator] = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}
 
 
@@ -385,9 +384,9 @@ class _Parser:
             )
             return Condition(column.name, OPPOSITE[verb] if is_negated else verb, sought)
 
-        if is_negated or self._next.word not in _HOW_MANY or not self.has_word(self._at + 1, "of"):
+        if is_negated or self._next.word not in HOW_MANY or not self.has_word(self._at + 1, "of"):
             return member()
-        is_negated = self._take(*_HOW_MANY) == "none"
+        is_negated = self._take(*HOW_MANY) == "none"
         self._take("of")
         return self._set(And if is_negated else Or, member)
 

@@ -21,6 +21,7 @@ from mlcore.rules.expressions import (
 
 PLAIN_NAME = re.compile(r"[^\W\d](?:[\w.\-]*\w)?")
 KEYWORDS = {"if", "then", "and", "or", "not", "in", "is", "true", "false", "needs"}
+HOW_MANY = "any", "none"
 NO_LABEL, FILLED = "no label", "ifmissing"
 _SEVERAL: dict[tuple[type, str], str] = {
     (Or, "="): "in",
@@ -72,6 +73,8 @@ def expression_text(expression: Expression) -> str:
         return f"{term_text(expression.term)} {expression.operator} {value}"
     if isinstance(expression, Condition):
         text = f"{name_text(expression.column)} {expression.operator}"
+        if expression.sought is not None and expression.value in HOW_MANY:
+            return f'{text} "{expression.value}"'  # Unquoted, it would read as part of the verb.
         return text if expression.value is None else f"{text} {constant_text(expression.value)}"
     if isinstance(expression, Not):
         return f"NOT ({expression_text(expression.term)})"

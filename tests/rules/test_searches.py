@@ -188,6 +188,11 @@ def test_a_mistake_is_explained(typed, advice):
         parse_rule(f"IF {typed} THEN a", LIKE)
 
 
+def test_the_word_any_is_quoted_so_that_it_is_no_part_of_the_verb():
+    body = Condition("note", "does not contain", "any")
+    assert expression_text(body) == 'note does not contain "any"'
+
+
 def test_an_ordered_threshold_moves_along_the_order():
     X = pd.DataFrame({"health": HEALTH.categories})
     draft = Draft(parse_rules("IF health >= good THEN a", LIKE), X, [[0], [1], [1], [1]])

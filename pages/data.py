@@ -1,42 +1,47 @@
 """Was my file read right, and what is in it?"""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
-from pages.state import data_choice, session
-from pages.state.visit import Failure
-from pages.ui import safe_text, style
-from pages.views.data import corrections, dependence, held_out, overview, source_picker
+from mlcore.data.dataset import Dataset
+from mlcore.support.errors import DataError
+from pages.state import session
+from pages.state.correcting import Corrector
+from pages.ui import style
+from pages.views.data import dependence, held_out, overview, reading_tabs, source_picker
 
 visit = session.visit()
 
 
-def show_failure(failed: Failure) -> None:
-    st.markdown("**That cannot be used as it is.** The current data and run are unchanged.")
-    safe_text.show_error(failed.message)
-    st.button(
-        "Back to the current data", on_click=session.doing(data_choice.discard_failure, visit)
-    )
-    corrections.form(failed.origin, None)
-
-
 def show_data() -> None:
-    origin, data, split = visit.subject
-    if sample := origin.sample:
+    corrector = Corrector.of(visit)
+    try:
+        _ = corrector.glance
+    except DataError:
+        if not visit.failure:
+            raise
+        reading_tabs.refusal(visit)
+        return
+    if sample := corrector.origin.sample:
         st.markdown(f"{sample.description} :gray[{sample.credit}]")
-    else:
-        overview.reading_line(data, [*origin.files.data, *origin.files.test])
-    safe_text.show_notices(data.notices)
-    views = {
-        "Labels": lambda: overview.labels(data, split),
-        "Label sets": lambda: overview.label_sets(data),
-        "Dependence": lambda: dependence.show(data),
-        "Rows": lambda: overview.rows(data, split),
-        "Columns": lambda: overview.columns(data),
-        "Corrections": lambda: corrections.form(origin, data.reading),
+    views: dict[str, Callable[[], None]] = {
+        "Labels": partial(reading_tabs.labels, corrector),
+        "Columns": partial(reading_tabs.columns, corrector),
+        "Label sets": partial(once_read, overview.label_sets),
+        "Dependence": partial(once_read, dependence.show),
     }
     if sample and sample.true_rules:
-        views["True rules"] = lambda: show_true_rules(sample.true_rules)
-    style.tabs("data_view", views)
+        views["True rules"] = partial(show_true_rules, sample.true_rules)
+    style.tabs(f"data_view {corrector.key}", views)
+
+
+def once_read(view: Callable[[Dataset], None]) -> None:
+    if visit.failure:
+        reading_tabs.refusal(visit)
+    else:
+        view(visit.subject.data)
 
 
 def show_true_rules(rules: list[str]) -> None:
@@ -55,7 +60,4 @@ with controls:
         if st.button("Next: evolve rules", type="primary", width="stretch"):
             st.switch_page("pages/evolve.py")
 with answer:
-    if failed := visit.failure:
-        show_failure(failed)
-    else:
-        show_data()
+    show_data()

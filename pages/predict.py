@@ -15,7 +15,7 @@ from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from mlcore.support.safe_csv import to_csv
-from pages.state import session
+from pages.state import data_choice, session
 from pages.ui import row_table, rule_html, safe_text, style
 from pages.views.predict import explanation, row_form
 from pages.views.shared import downloads, file_pickers, score_views
@@ -57,8 +57,11 @@ def choose_rows(rules: RuleSet) -> Dataset | None:
                 placeholder="Guess",
             ),
         }
+    like = data_choice.training_reading(visit)
     try:
-        return read_rows(file.name, file.content, rules.used_columns, rules.labels, **layout)
+        return read_rows(
+            file.name, file.content, rules.used_columns, rules.labels, like=like, **layout
+        )
     except DataError as error:
         safe_text.show_error(error)
         return None
@@ -101,7 +104,11 @@ def all_rows(rules: RuleSet, data: Dataset) -> None:
     shown = row_table.preview(data, np.arange(len(head)), about)
     st.dataframe(shown, height=min(38 + 35 * len(head), 390), placeholder="")
     if len(labelled := np.flatnonzero(data.annotated)):
-        st.markdown(f"**Scores** on the file's {counted(len(labelled), 'labelled row')}")
+        n_unknown = int(data.Y.iloc[labelled].isna().to_numpy().sum())
+        st.markdown(
+            f"**Scores** on the file's {counted(len(labelled), 'labelled row')}"
+            + f", leaving out {counted(n_unknown, 'unknown label cell')}" * bool(n_unknown)
+        )
         scores = Inspection(rules, data, Split(labelled[:0], labelled)).scores("test")
         score_views.show_scores(score_views.described({"score": scores}))
 

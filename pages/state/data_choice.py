@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from mlcore.data import snapshot
+from mlcore.data.dataset import Reading
 from mlcore.data.origin import Files, Origin, column_of
 from mlcore.data.reading.source import are_paired
 from mlcore.runs.desk import Desk, Paper
@@ -72,6 +73,18 @@ def discard_failure(visit: Visit) -> None:
     visit.failure, visit.n_uploads = None, visit.n_uploads + 1
 
 
+def latest(visit: Visit) -> Origin:
+    """Return the data that the Data page shows: what was refused, or else the current data."""
+    return visit.failure.origin if visit.failure else visit.subject.origin
+
+
+def training_reading(visit: Visit) -> Reading | None:
+    """Return how the model's data was read. A model file's is the current data, if it suits."""
+    if file := visit.model_file:
+        return None if file.lacking(visit.subject) else visit.subject.data.reading
+    return visit.run.subject.data.reading if visit.run else None
+
+
 def attempt(visit: Visit, origin: Origin) -> None:
     """Make this the current data, or else remember why it cannot be."""
     discard_failure(visit)
@@ -92,25 +105,25 @@ def attempt(visit: Visit, origin: Origin) -> None:
 
 def take_upload(visit: Visit, uploaded: Mapping[str, bytes]) -> None:
     """A file may complete the one before it: as its XML, or as the other half of a split."""
-    latest = visit.failure.origin if visit.failure else visit.subject.origin
-    held = latest.files.data
+    before = latest(visit)
+    held = before.files.data
     tables, new_tables = ([n for n in names if not is_xml(n)] for names in (held, uploaded))
     if not new_tables and any(".arff" in n.lower() or ".zip" in n.lower() for n in held):
         kept = {name: held[name] for name in tables}
-        choices = {name: value for name, value in latest.choices.items() if name != "labels"}
+        choices = {name: value for name, value in before.choices.items() if name != "labels"}
         origin = replace(
-            latest, files=Files(kept | dict(uploaded), latest.files.test), choices=choices
+            before, files=Files(kept | dict(uploaded), before.files.test), choices=choices
         )
     elif len(tables) == len(new_tables) == 1 and are_paired(*tables, *new_tables):
-        origin = replace(latest, files=Files({**held, **uploaded}))
+        origin = replace(before, files=Files({**held, **uploaded}))
     else:
         # An XML that came too early waits for the file that it is named after.
         waiting = xml_for(list(uploaded), held) if visit.failure else {}
         origin = Origin(Files(waiting | dict(uploaded)), share=visit.subject.origin.share)
     attempt(visit, origin)
     is_completed = not origin.files.data.keys().isdisjoint(set(tables) - set(uploaded))
-    if is_completed and not visit.failure and key_of(latest) != key_of(origin):
-        visit.desk.remove("upload", key_of(latest))
+    if is_completed and not visit.failure and key_of(before) != key_of(origin):
+        visit.desk.remove("upload", key_of(before))
 
 
 def is_xml(name: str) -> bool:

@@ -41,7 +41,7 @@ def controls() -> None:
     if way != RANDOM:
         names = [name for name, kind in kinds.items() if (kind == "date") == (way == DATE)]
         if not names:
-            st.caption("No column is of that kind, so nothing changed. Set one under Corrections.")
+            st.caption("No column is of that kind, so nothing changed. Set one under Columns.")
             return
         by = st.selectbox(
             "Date column" if way == DATE else "Group column",

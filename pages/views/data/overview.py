@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,52 +21,46 @@ from pages.views.data import label_grid, source_picker
 CHARTED_LABELS = 10
 PREVIEW_ROWS = 200
 _ADJECTIVES = {"number": "numeric", "category": "categorical"}
-_SHARE = st.column_config.NumberColumn("share", format="percent")
 
 
-def reading_line(data: Dataset, file_names: list[str]) -> None:
+def reading_line(data: Dataset, file_names: list[str], sheet_noun: str) -> None:
     if (reading := data.reading) is None:
         return
     facts = [f"Read {' + '.join(file_names)} as {reading.format}"]
     if reading.sheet:
-        facts.append(f"sheet {reading.sheet}")
+        facts.append(f"{sheet_noun} {reading.sheet}")
     if reading.header_row not in (None, 1):
         facts.append(f"header in row {reading.header_row}" if reading.header_row else "no header")
     kinds = Counter(kind for name, kind in reading.kinds.items() if name not in reading.left_out)
     features = ", ".join(
         f"{count:,} {_ADJECTIVES.get(kind, kind)}" for kind, count in kinds.items()
     )
-    labels = some(list(data.Y.columns), 6)
-    st.text(f"{', '.join(facts)}. Features: {features}. Labels: {labels}.")
+    st.text(f"{', '.join(facts)}. Features: {features}.")
 
 
-def labels(data: Dataset, split: Split) -> None:
-    summary, frequencies = statistics.summarise(data), statistics.label_frequencies(data)
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        for figure, meaning in (
-            (f"Cardinality **{summary.cardinality:.3f}**", "The mean number of labels in a row."),
-            (f"Density **{summary.density:.3f}**", "The share of all labels that a row has."),
-            (f"Label sets **{summary.distinct_sets:,}**", "How many combinations of labels occur."),
-        ):
-            st.markdown(figure, help=meaning, width="content")
-        charted = pick_labels(frequencies, "charted")
-    each, both = st.columns([2, 3])
-    with each:
-        style.chart(_frequency_chart(data, frequencies.loc[charted]))
-    with both:
-        style.chart(_pair_chart(data, charted))
-    if texts := data.X.attrs.get(MARKED_AS_TEXT):
-        st.markdown(
-            "**Each label's most telling words**",
-            help="The words that are best correlated with the label in the training rows.",
-        )
-        column = texts[0]
-        if len(texts) > 1:
-            column = st.selectbox("Text column", texts, key=source_picker.fresh("telling"))
-        words = _telling_words(data, column, split.train)
-        table = {"label": frequencies.index, "words": frequencies.index.map(words)}
-        wide = {"words": st.column_config.TextColumn(width="large")}
-        st.dataframe(table, hide_index=True, column_config=wide)
+def label_counts(data: Dataset) -> None:
+    frequencies = statistics.label_frequencies(data)
+    if len(frequencies) <= CHARTED_LABELS:
+        style.chart(_frequency_chart(data, frequencies))
+        return
+    st.caption(f"Rows with each label, for all {len(frequencies):,}")
+    st.dataframe(frequencies, height=280, row_height=26, column_config=_share_bar(frequencies))
+
+
+def words_of_labels(data: Dataset, split: Split) -> None:
+    if not (texts := data.X.attrs.get(MARKED_AS_TEXT)):
+        return
+    st.markdown(
+        "**Each label's most telling words**",
+        help="The words that are best correlated with the label in the training rows.",
+    )
+    column = texts[0]
+    if len(texts) > 1:
+        column = st.selectbox("Text column", texts, key=source_picker.fresh("telling"))
+    labels = statistics.label_frequencies(data).index
+    table = {"label": labels, "words": labels.map(_telling_words(data, column, split.train))}
+    wide = {"words": st.column_config.TextColumn(width="large")}
+    st.dataframe(table, hide_index=True, column_config=wide)
 
 
 @st.cache_data(max_entries=16, show_spinner=False, hash_funcs={Dataset: snapshot.digest})
@@ -90,13 +85,31 @@ def pick_labels(frequencies: pd.DataFrame, key: str) -> list[str]:
 
 
 def label_sets(data: Dataset) -> None:
+    summary = statistics.summarise(data)
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        for figure, meaning in (
+            (f"Cardinality **{summary.cardinality:.3f}**", "The mean number of labels in a row."),
+            (f"Density **{summary.density:.3f}**", "The share of all labels that a row has."),
+            (f"Label sets **{summary.distinct_sets:,}**", "How many combinations of labels occur."),
+        ):
+            st.markdown(figure, help=meaning, width="content")
+        charted = pick_labels(statistics.label_frequencies(data), "charted")
+    commonest, both = st.columns(2)
+    with both:
+        style.chart(_pair_chart(data, charted))
     sets = statistics.label_sets(data, top=100)
+    if sets.empty:
+        commonest.markdown("No row has all of its labels known, so there are no sets to count.")
+        return
     sets["labels"] = [", ".join(names) or "(no label)" for names in sets["labels"]]
-    bar = st.column_config.ProgressColumn(
-        format="percent", max_value=float(sets["share"].max()), color=style.PALETTE[0]
-    )
-    st.caption(f"The {len(sets)} commonest combinations of labels")
-    st.dataframe(sets, hide_index=True, column_config={"share": bar})
+    commonest.caption(f"The {len(sets)} commonest combinations of labels")
+    commonest.dataframe(sets, hide_index=True, column_config=_share_bar(sets))
+
+
+def _share_bar(table: pd.DataFrame) -> dict[str, Any]:
+    most = float(table["share"].max()) or 1.0
+    bar = st.column_config.ProgressColumn(format="percent", max_value=most, color=style.PALETTE[0])
+    return {"share": bar}
 
 
 def rows(data: Dataset, split: Split) -> None:
@@ -107,22 +120,20 @@ def rows(data: Dataset, split: Split) -> None:
     listed = [", ".join(names[row == 1]) for row in data.Y.iloc[shown].to_numpy()]
     table = row_table.preview(data, shown, {"use": use[shown], "labels": listed})
     st.caption(
-        f"The first {len(shown):,} of {len(data.X):,} rows"
+        f"As they were read: the first {len(shown):,} of {len(data.X):,} rows"
         + f", and {row_table.MOST_COLUMNS} of {width:,} features" * (width > row_table.MOST_COLUMNS)
     )
     st.dataframe(table, placeholder="")
 
 
 def columns(data: Dataset) -> None:
-    features, label_list = st.columns([3, 2])
     if (reading := data.reading) is not None:
         table = pd.DataFrame({"column": list(reading.kinds), "kind": list(reading.kinds.values())})
         if reading.left_out:
             table["left out"] = table["column"].map(reading.left_out).fillna("")
         if answers := _answers(data):
             table["items or order"] = table["column"].map(answers).fillna("")
-        features.dataframe(table, hide_index=True)
-    label_list.dataframe(statistics.label_frequencies(data), column_config={"share": _SHARE})
+        st.dataframe(table, hide_index=True, height=min(38 + 35 * len(table), 320))
 
 
 def _answers(data: Dataset) -> dict[str, str]:
@@ -150,7 +161,8 @@ def _frequency_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
         hovertemplate="%{y}: %{x:,} rows<extra></extra>",
     )
     figure.update_xaxes(visible=False, range=(0, frequencies["rows"].max() or 1))
-    return figure.update_layout(margin_r=85, margin_b=40)  # Room for the bars' texts.
+    # The margin is room for the bars' texts.
+    return figure.update_layout(height=50 + 32 * len(chosen), margin_r=85)
 
 
 def _pair_chart(data: Dataset, chosen: list[str]) -> go.Figure:

@@ -7,6 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from mlcore.data import data_folder
+from mlcore.data.formats.endings import FORMAT_NAMES
 from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
 from pages.state import data_choice, server, session
@@ -52,8 +53,8 @@ def data_uploader() -> None:
         fresh("upload"),
         session.doing(data_choice.take_upload, session.visit()),
         accept_multiple_files=True,
-        help="CSV, TSV, xlsx, Parquet, ARFF or LIBSVM, also as .gz, .bz2 or .zip. Add an ARFF "
-        "file's XML with it or after it. A pair NAME-train and NAME-test keeps its split.",
+        help=f"{FORMAT_NAMES}, also as .gz, .bz2 or .zip. Add an ARFF file's XML "
+        "with it or after it. A pair NAME-train and NAME-test keeps its split.",
     )
 
 

@@ -1,0 +1,167 @@
+"""Correcting how data is read. A correction takes away the choices that it makes meaningless."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from mlcore.data.origin import Origin
+from mlcore.data.reading.glance import Glance
+from mlcore.data.reading.on_off import value_key
+from mlcore.data.reading.source import DROPPED
+from mlcore.support.errors import DataError
+from pages.state import data_choice
+from pages.state.visit import Visit
+
+_ABOUT_LABEL_NAMES = dict.fromkeys(["drop_labels", "merge_labels"])
+_ABOUT_LONE_COLUMN = _ABOUT_LABEL_NAMES | dict.fromkeys(["separator", "item", "top_labels"])
+
+_glances: WeakKeyDictionary[Origin, Glance] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Corrector:
+    """Corrects the files that are on screen, from their latest choices: a refusal's, if any."""
+
+    visit: Visit
+    key: str
+
+    @classmethod
+    def of(cls, visit: Visit) -> "Corrector":
+        return cls(visit, data_choice.key_of(data_choice.latest(visit)))
+
+    @property
+    def origin(self) -> Origin:
+        if data_choice.key_of(origin := data_choice.latest(self.visit)) != self.key:
+            raise DataError("That correction was for other data, so it was not made.")
+        return origin
+
+    @property
+    def choices(self) -> Mapping[str, Any]:
+        return self.origin.choices
+
+    @property
+    def glance(self) -> Glance:
+        """Files that cannot be opened at all raise `DataError`."""
+        if (origin := self.origin) not in _glances:
+            reading = None if self.visit.failure else self.visit.subject.data.reading
+            _glances[origin] = Glance(origin.files.source, origin.choices, reading)
+        return _glances[origin]
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """Why each column is left out."""
+        reading = self.glance.reading
+        return reading.left_out if reading else dict.fromkeys(self.choices.get("drop", []), DROPPED)
+
+    def kind_of(self, column: str) -> str | None:
+        """Return the kind that was chosen for a column, or else the one that was found."""
+        kind = self.choices.get("kinds", {}).get(column)
+        if reading := self.glance.reading:
+            kind = reading.kinds.get(column) or reading.label_options.get("kind")
+        return "ordered" if isinstance(kind, list) else kind
+
+    def choose(self, **changes: Any) -> None:
+        """An empty choice is withdrawn, except that no labels are not a wish for a guess."""
+        choices = {
+            name: own
+            for name, own in {**self.choices, **changes}.items()
+            if own not in (None, [], {}) or (name, own) == ("labels", [])
+        }
+        if choices != self.choices:
+            data_choice.attempt(self.visit, replace(self.origin, choices=choices))
+
+    def choose_layout(self, sheet: str | None, header_row: int | None) -> None:
+        layout = {"sheet": sheet, "header_row": header_row}
+        names = set(Glance(self.origin.files.source, layout, None).columns)
+        if not names:  # It will be refused, and the next try may bring the columns back.
+            self.choose(**layout)
+            return
+        before, labels = self.choices, self.choices.get("labels")
+        changes: dict[str, Any] = {
+            option: [name for name in before.get(option, []) if name in names]
+            for option in ("drop", "keep")
+        }
+        changes["kinds"] = {n: own for n, own in before.get("kinds", {}).items() if n in names}
+        needed = [labels] if isinstance(labels, str) else labels
+        if not isinstance(needed, list):
+            needed = self.glance.label_columns
+        if not (needed and names.issuperset([*needed, before.get("item", needed[0])])):
+            changes |= _ABOUT_LONE_COLUMN | {"labels": None, "label_values": None}
+        self.choose(**layout, **changes)
+
+    def choose_labels(self, choice: list[str] | int | None) -> None:
+        """Take these label columns, or the first N (the last, if negative), or else guess."""
+        before, names = self.glance.label_columns, self.glance.columns
+        now = choice or []
+        if isinstance(now, int):
+            now = names[:now] if now > 0 else names[now:]
+        changes: dict[str, Any] = {}
+        if len(before) > 1 and len(now) > 1:
+            merges = self.choices.get("merge_labels", {})
+            merges = {name: parts for name, parts in merges.items() if set(parts) <= set(now)}
+            dropped = [n for n in self.choices.get("drop_labels", []) if n in now or n in merges]
+            changes |= {"merge_labels": merges, "drop_labels": dropped}
+        elif now != before:
+            changes |= _ABOUT_LONE_COLUMN
+        if set(now).isdisjoint(before):
+            changes["label_values"] = None
+        if now != before:
+            changes["kinds"] = self._kinds_with([*before, *now], None)
+        changes["drop"] = [name for name in self.choices.get("drop", []) if name not in now]
+        self.choose(labels=choice, **changes)
+
+    def choose_kind(self, columns: Collection[str], kind: str | list[str] | None) -> None:
+        changes: dict[str, Any] = {}
+        if self.glance.lone_column in columns:
+            changes = _ABOUT_LABEL_NAMES | {"separator": None, "item": None}
+        self.choose(kinds=self._kinds_with(columns, kind), **changes)
+
+    def choose_separator(self, marks: Sequence[str]) -> None:
+        kinds = self._kinds_with(self.glance.label_columns, None)
+        self.choose(separator=list(marks) or "", kinds=kinds, **_ABOUT_LABEL_NAMES)
+
+    def choose_item(self, column: str | None) -> None:
+        self.choose(item=column, kinds=self._kinds_with(self.glance.label_columns, None))
+
+    def choose_meaning(self, value: str, meaning: str | None) -> None:
+        given = self.choices.get("label_values", {})
+        values = {
+            other: own for other, own in given.items() if value_key(other) != value_key(value)
+        }
+        self.choose(label_values=values | ({value: meaning} if meaning else {}))
+
+    def merge(self, labels: Sequence[str], name: str) -> None:
+        if len(labels) < 2:
+            raise DataError("Choose two or more labels to merge.")
+        name, merges = name.strip() or " or ".join(labels), self.choices.get("merge_labels", {})
+        if name not in labels and name in [*self.visit.subject.data.Y, *merges]:
+            raise DataError("Another label has that name. Merge it too, or give another name.")
+        parts = [part for label in labels for part in merges.get(label, [label])]
+        others = {other: own for other, own in merges.items() if other not in labels}
+        self.choose(merge_labels=others | {name: parts})
+
+    def unmerge(self, name: str) -> None:
+        merges, dropped = self.choices.get("merge_labels", {}), self.choices.get("drop_labels", [])
+        self.choose(
+            merge_labels={other: own for other, own in merges.items() if other != name},
+            drop_labels=[other for other in dropped if other != name],
+        )
+
+    def choose_left_out(self, columns: Sequence[str]) -> None:
+        """Leave out just these. One that a guess left out is kept once it is not among them."""
+        guessed = {name for name, reason in self.left_out.items() if reason != DROPPED}
+        self.choose(
+            drop=[name for name in columns if name not in guessed],
+            keep=sorted({*self.choices.get("keep", []), *guessed} - set(columns)),
+        )
+
+    def leave_out(self, columns: Sequence[str]) -> None:
+        self.choose_left_out(list(dict.fromkeys([*self.left_out, *columns])))
+
+    def hold_out_by(self, column: str) -> None:
+        data_choice.attempt(self.visit, replace(self.origin, by=column))
+
+    def _kinds_with(self, columns: Collection[str], kind: object) -> dict[str, Any]:
+        kinds = {**self.choices.get("kinds", {}), **dict.fromkeys(columns, kind)}
+        return {name: own for name, own in kinds.items() if own}

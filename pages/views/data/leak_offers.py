@@ -1,0 +1,37 @@
+"""One click to deal with a column that would make rules look better than they are."""
+
+import streamlit as st
+
+from pages.state import session
+from pages.state.correcting import Corrector
+from pages.ui import safe_text
+from pages.views.data import fields
+
+_MOST_BUTTONS = 4
+
+
+def show(corrector: Corrector) -> None:
+    origin, data, _ = corrector.visit.subject
+    if (reading := data.reading) is None:
+        return
+    group = reading.repeated_id
+    can_hold_out = group not in (None, origin.by) and data.given_test is None and origin.share > 0
+    leaks = list(reading.give_aways[:_MOST_BUTTONS])
+    if group is not None and group in data.X and group not in leaks:
+        leaks.append(group)
+    offers = {
+        f"Leave out {safe_text.literal(name)}": session.doing(corrector.leave_out, [name])
+        for name in leaks
+    }
+    if len(every := reading.give_aways) > _MOST_BUTTONS:
+        title = f"Leave out all {len(every):,} that give a label away"
+        offers[title] = session.doing(corrector.leave_out, every)
+    if can_hold_out:
+        name = safe_text.literal(group)
+        offers[f"Hold out by {name}"] = session.doing(corrector.hold_out_by, group)
+        if group not in data.X:  # The reader then no longer warns of it.
+            st.caption(f"Rows of one {name} are still both trained on and held out.")
+    if offers:
+        with st.container(horizontal=True, gap="xsmall"):
+            for title, take in offers.items():
+                st.button(title, fields.key(corrector, title), on_click=take)

@@ -1,0 +1,166 @@
+"""The tabs that correct a reading: controls on the left, and what they led to on the right.
+
+Each control applies at once, so nothing that may come or go stands above one that is in use.
+"""
+
+import re
+from collections.abc import Callable, Collection
+
+import streamlit as st
+
+from mlcore.data.reading.glance import Glance
+from pages.state import data_choice, session
+from pages.state.correcting import Corrector
+from pages.state.visit import Visit
+from pages.ui import row_table, safe_text
+from pages.views.data import column_controls, fields, label_controls, leak_offers, overview
+
+Control = Callable[[Corrector], None]
+
+CURES: dict[str, Control] = {
+    "header": column_controls.header_row,
+    "label values": label_controls.label_values,
+    "top labels": label_controls.top_labels,
+    "drop fewer labels": label_controls.drop_labels,
+    "decimal mark": column_controls.decimal_mark,
+    "date order": column_controls.date_order,
+    "column's kind|their order|the order of": column_controls.kinds,
+    "keep one of": column_controls.left_out,
+}
+"""Controls that may be out of sight, by the words with which a refusal asks for them."""
+
+_PREVIEW_ROWS, _PREVIEW_LABELS, _FEW_COLUMNS = 50, 10, 12
+_TINT = "background-color: rgba(86, 160, 220, 0.18)"
+
+
+def labels(corrector: Corrector) -> None:
+    visit, glance = corrector.visit, corrector.glance
+    choosing, table = st.columns(2, gap="medium")
+    with choosing:
+        st.subheader("What do you want to predict?", anchor=False)
+        drawn = _label_controls(corrector)
+        if not visit.failure:
+            overview.label_counts(visit.subject.data)
+    with table:
+        outcome = st.container()
+        _preview(glance)
+        if glance.source.has_header:
+            with fields.fold(corrector, "Header row") as is_open:
+                if is_open:
+                    column_controls.header_row(corrector)
+                    _top_of_file(glance)
+                    drawn.append(column_controls.header_row)
+        with outcome:
+            _outcome(corrector, drawn)
+    if not visit.failure:
+        overview.words_of_labels(visit.subject.data, visit.subject.split)
+
+
+def columns(corrector: Corrector) -> None:
+    (_, data, split), glance = corrector.visit.subject, corrector.glance
+    drawn: list[Control] = [column_controls.left_out, column_controls.kinds]
+    if glance.source.format not in ("ARFF", "LIBSVM", "fastText"):
+        kinds = set(glance.reading.kinds.values() if glance.reading else ())
+        if "number" in kinds or "decimal" in corrector.choices:
+            drawn.append(column_controls.decimal_mark)
+        if "date" in kinds or "day_first" in corrector.choices:
+            drawn.append(column_controls.date_order)
+    choosing, table = st.columns(2, gap="medium")
+    with choosing:
+        for control in drawn:
+            control(corrector)
+    with table:
+        _outcome(corrector, drawn)
+        if corrector.visit.failure:
+            _preview(glance)
+            return
+        overview.columns(data)
+    overview.rows(data, split)
+
+
+def refusal(visit: Visit, cures: Callable[[], object] = lambda: None) -> None:
+    assert visit.failure is not None
+    safe_text.show_error(visit.failure.message)
+    cures()
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.caption("Until this is settled, the current data and run stay as they were.")
+        st.button(
+            "Back to the current data", on_click=session.doing(data_choice.discard_failure, visit)
+        )
+
+
+def cures_for(message: str) -> list[Control]:
+    return [control for words, control in CURES.items() if re.search(words, message.lower())]
+
+
+def _label_controls(corrector: Corrector) -> list[Control]:
+    """Draw those that the data has a use for, and return the ones in sight."""
+    glance, given, visit = corrector.glance, corrector.choices, corrector.visit
+    drawn: list[Control] = []
+    if len(glance.source.sheets) > 1:
+        column_controls.sheet(corrector)
+    if not glance.columns:
+        return drawn
+    label_controls.label_columns(corrector)
+    if column := glance.lone_column:
+        label_controls.lone_column(corrector, column)
+        drawn.append(column_controls.kinds)
+    n_labels = 0 if visit.failure else visit.subject.data.Y.shape[1]
+    are_grades = column is not None and corrector.kind_of(column) == "ordered"
+    has_one_each = column and not (are_grades or label_controls.marks(corrector))
+    if has_one_each or "item" in given:
+        label_controls.item_column(corrector)
+    if n_labels > overview.CHARTED_LABELS or "top_labels" in given:
+        label_controls.top_labels(corrector)
+        drawn.append(label_controls.top_labels)
+    folds: dict[str, list[Control]] = {}
+    if (n_labels > 1 and not are_grades) or given.keys() & {"drop_labels", "merge_labels"}:
+        folds["Drop or merge"] = [label_controls.drop_labels, label_controls.merge_labels]
+    if not glance.has_only_bits:
+        folds["Label values"] = [label_controls.label_values]
+    if len(glance.columns) > _FEW_COLUMNS and not column:
+        folds["By position"] = [label_controls.by_position]
+    with st.container(horizontal=True, gap="xsmall"):
+        for title, inside in folds.items():
+            with fields.fold(corrector, title) as is_open:
+                for control in inside if is_open else ():
+                    control(corrector)
+                    drawn.append(control)
+    return drawn
+
+
+def _outcome(corrector: Corrector, drawn: Collection[Control]) -> None:
+    visit = corrector.visit
+    if failure := visit.failure:
+        wanted = [control for control in cures_for(failure.message) if control not in drawn]
+        refusal(visit, lambda: [control(corrector) for control in wanted])
+        return
+    origin, data, _ = visit.subject
+    if not origin.sample:
+        names = [*origin.files.data, *origin.files.test]
+        overview.reading_line(data, names, corrector.glance.source.sheet_noun)
+    safe_text.show_notices(data.notices)
+    leak_offers.show(corrector)
+
+
+def _preview(glance: Glance) -> None:
+    labels, chosen = glance.label_columns[:_PREVIEW_LABELS], set(glance.label_columns)
+    others = [name for name in glance.columns if name not in chosen][: row_table.MOST_COLUMNS]
+    if (rows := glance.first_rows([*labels, *others], _PREVIEW_ROWS)).empty:
+        _top_of_file(glance)
+        return
+    n_columns = len(glance.columns)
+    st.caption(
+        f"The first {len(rows)} rows"
+        + f", and {rows.shape[1]} of {n_columns:,} columns" * (rows.shape[1] < n_columns)
+        + ". Label columns are shaded, and come first." * bool(labels)
+    )
+    shaded = rows.reset_index(drop=True).style.map(lambda _: _TINT, subset=[*labels])
+    st.dataframe(shaded, height=min(30 + 28 * len(rows), 310), row_height=28, hide_index=True)
+
+
+def _top_of_file(glance: Glance) -> None:
+    if not glance.top.empty:
+        st.caption("The top of the file, as it is written")
+        cells = glance.top.rename(columns=lambda place: str(place + 1))
+        st.dataframe(cells, height=220, row_height=28)

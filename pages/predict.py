@@ -21,15 +21,21 @@ from pages.views.predict import explanation, row_form
 from pages.views.shared import downloads, file_pickers, score_views
 
 PREVIEW_ROWS = 200
+LAYOUT = "sheet", "header_row", "decimal", "day_first"
 
 visit = session.visit()
 
 
+@st.cache_resource(max_entries=4, show_spinner="Opening the file…")
+def open_rows(name: str, content: bytes) -> Source:
+    return Source({name: content})
+
+
 @st.cache_resource(max_entries=4, show_spinner="Reading the rows…")
 def read_rows(
-    name: str, content: bytes, columns: tuple, labels: tuple[str, ...], **layout: Any
+    name: str, content: bytes, columns: tuple, labels: tuple[str, ...], **choices: Any
 ) -> Dataset:
-    return Source({name: content}).rows(columns, labels, **layout)
+    return open_rows(name, content).rows(columns, labels, **choices)
 
 
 def choose_model() -> RuleSet | None:
@@ -44,27 +50,33 @@ def choose_rows(rules: RuleSet) -> Dataset | None:
     file_pickers.new_rows()
     if (file := visit.new_rows) is None:
         return None
-    with st.expander("How to read it"):
-        layout = {
-            "sheet": st.text_input("Sheet", placeholder="Guess") or None,
-            "header_row": st.number_input("Header row", 0, value=None, placeholder="Guess"),
-            "decimal": st.selectbox("Decimal mark", (".", ","), None, placeholder="Guess"),
-            "day_first": st.selectbox(
-                "Date order",
-                (True, False),
-                None,
-                lambda first: "Day first: 31/12" if first else "Month first: 12/31",
-                placeholder="Guess",
-            ),
-        }
-    like = data_choice.training_reading(visit)
+    keys = {name: f"{name} of {file.key}" for name in LAYOUT}
+    choices = {name: st.session_state.get(key) for name, key in keys.items()}
+    choices["like"] = data_choice.training_reading(visit)
+    source = rows = None
+    outcome = st.container()
     try:
-        return read_rows(
-            file.name, file.content, rules.used_columns, rules.labels, like=like, **layout
-        )
+        source = open_rows(file.name, file.content)
+        rows = read_rows(file.name, file.content, rules.used_columns, rules.labels, **choices)
     except DataError as error:
-        safe_text.show_error(error)
-        return None
+        with outcome:
+            safe_text.show_error(error)
+    if source is not None:
+        with st.expander("How to read it", expanded=rows is None):
+            layout_controls(source, keys)
+    return rows
+
+
+def layout_controls(source: Source, keys: dict[str, str]) -> None:
+    found: dict[str, Any] = {"placeholder": "As found"}
+    if len(source.sheets) > 1:
+        noun = source.sheet_noun.capitalize()
+        st.selectbox(noun, source.sheets, None, key=keys["sheet"], **found)
+    if source.has_header:
+        st.number_input("Header row", 0, value=None, key=keys["header_row"], **found)
+    marks, orders = style.DECIMAL_MARKS, style.DATE_ORDERS
+    st.selectbox("Decimal mark", list(marks), None, marks.__getitem__, keys["decimal"], **found)
+    st.selectbox("Date order", list(orders), None, orders.__getitem__, keys["day_first"], **found)
 
 
 def one_row(rules: RuleSet, data: Dataset | None, held_out: np.ndarray | None = None) -> None:

@@ -17,6 +17,8 @@ PALETTE = (
 HELD_OUT, TRAINING, BASELINE = "#0072B2", "#E69F00", "#888888"
 SHADES = ["rgba(86, 160, 220, 0.06)", "rgba(40, 130, 200, 0.7)"]
 SCORE_FORMAT = "%.3f"
+DECIMAL_MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
+DATE_ORDERS = {True: "Day first: 31/12", False: "Month first: 12/31"}
 COMPILING = (
     "The engine is being compiled for this computer. That takes about a minute the first time, "
     "and is then kept."

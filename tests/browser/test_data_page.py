@@ -1,9 +1,11 @@
 import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from mlcore.data.formats.endings import FORMAT_NAMES
 from tests.browser.steps import choose, press, settle, status, upload
 
 ARFF = "\n".join(
@@ -16,6 +18,18 @@ VISITS = "visit id,shop,day,spend,coffee,cake\n" + "\n".join(
     f"{n},{'abcd'[n % 4]},2024-01-{1 + n // 2:02},{n % 7},{n % 3 > 0:d},{n % 5 > 1:d}"
     for n in range(40)
 )
+CASES = Path(__file__).parents[1] / "data" / "label_cases"
+
+
+def table(header, rows):
+    return "\n".join([header, *(",".join(map(str, row)) for row in rows)])
+
+
+def enter(page, title, number):
+    expect(field := page.get_by_role("spinbutton", name=title)).to_be_visible()
+    settle(page)
+    field.fill(str(number))
+    field.press("Enter")
 
 
 def test_from_an_upload_to_rules_and_past_a_failed_upload(server, page, finish_run):
@@ -45,9 +59,8 @@ def test_an_arff_asks_for_its_labels_or_its_xml(server, page):
     upload(page, {"pets.arff": ARFF})
     expect(page.get_by_role("alert")).to_contain_text("pets.xml")
     expect(status(page)).to_contain_text("Support tickets")
-    page.get_by_text("Last N").click()
-    page.get_by_label("Number of label columns").fill("1")
-    page.get_by_role("button", name="Apply").click()
+    press(page, "By position")
+    enter(page, "The last N columns", 1)
     expect(status(page)).to_contain_text("3 features, 1 label")
     upload(page, {"pets.xml": XML})
     expect(status(page)).to_contain_text("2 features, 2 labels")
@@ -57,10 +70,10 @@ def test_corrections_and_held_out_rows_survive_a_page_switch(server, page):
     page.goto(server)
     upload(page, {"visits.csv": VISITS})
     expect(page.get_by_role("status").filter(has_text="'visit id' (a row number)")).to_be_visible()
-    page.get_by_role("tab", name="Corrections").click()
+    press(page, "Columns", "tab")
     choose(page, "Columns to leave out", "shop")
-    choose(page, "Read as categories", "spend")
-    page.get_by_role("button", name="Apply").click()
+    choose(page, "Change the kind of", "spend")
+    choose(page, re.compile("^(Selected .*)?Kind$"), "Category")
     expect(page.get_by_text("Features: 1 date, 1 categorical.")).to_be_visible()
     choose(page, "Held-out rows", "By group")
     choose(page, "Group column", "shop")
@@ -88,18 +101,15 @@ def test_a_workbook_is_corrected_with_no_new_upload(server, page, tmp_path):
     page.goto(server)
     page.get_by_test_id("stFileUploader").locator("input").set_input_files(path)
     choose(page, "Sheet", "Cases")
-    page.get_by_role("spinbutton", name="Header row").fill("2")
-    page.get_by_text("Listed in one column").click()
-    choose(page, "The column that lists", "tags")
-    page.get_by_role("button", name="Apply").click()
-    expect(page.get_by_role("alert")).to_contain_text("the day or the month first")
+    press(page, "Header row")
+    enter(page, "Header row", 2)
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("alert")).to_contain_text("Set the date order")
     choose(page, "Date order", "Day first: 31/12")
-    page.get_by_role("button", name="Apply").click()
     expect(status(page)).to_contain_text("1 feature, 3 labels")
 
-    page.get_by_role("tab", name="Corrections").click()
-    page.get_by_role("button", name="Remove id").click()
-    page.get_by_role("button", name="Apply").click()
+    press(page, "Columns", "tab")
+    press(page, "Remove id")
     expect(status(page)).to_contain_text("2 features, 3 labels")
     choose(page, "Held-out rows", "By date")
     choose(page, "Date column", "day")
@@ -112,11 +122,116 @@ def test_many_labels_are_chosen_by_part_of_their_name(server, page):
     rows = [[str((n + row) % 2) for n in range(2000)] for row in range(8)]
     page.goto(server)
     upload(page, {"wide.csv": "\n".join(map(",".join, [names, *rows]))})
+    expect(page.get_by_role("alert")).to_contain_text("Choose the label columns")
+    settle(page)
     page.get_by_role("combobox", name="Label columns").press_sequentially("tag")
     page.get_by_role("option", name="Select 150 matches").click()
-    page.mouse.click(5, 400)
-    page.get_by_role("button", name="Apply").click()
     expect(status(page)).to_contain_text("1,850 features, 150 labels")
+    page.mouse.click(5, 400)
+    enter(page, "Top labels", 12)
+    expect(status(page)).to_contain_text("1,850 features, 12 labels")
+
+
+def test_an_upload_opens_on_its_labels_which_can_be_changed(server, page):
+    page.goto(server)
+    press(page, "Label sets", "tab")
+    expect(page.get_by_text("Cardinality")).to_be_visible()
+    expect(page.get_by_role("tab")).to_have_count(5)
+    upload(page, {"visits.csv": VISITS})
+    expect(page.get_by_role("heading", name="What do you want to predict?")).to_be_in_viewport()
+    expect(page.locator(".bartext")).to_have_text(["26 (65%)", "24 (60%)"])
+    expect(page.locator("[role=columnheader]").first).to_have_text("coffee")
+    for unused in ("Separator", "Item column", "Top labels", "Label values", "Sheet"):
+        expect(page.get_by_text(unused, exact=True)).to_have_count(0)
+
+    press(page, "Clear all")
+    expect(page.get_by_role("alert")).to_contain_text("Choose at least one label column")
+    choose(page, "Label columns", "shop")
+    expect(status(page)).to_contain_text("4 features, 4 labels")
+    expect(page.get_by_role("radio", name="Classes")).to_be_checked()
+    press(page, "Grades", "radio")
+    expect(page.get_by_role("alert")).to_contain_text("Give their order")
+    page.get_by_role("combobox", name="Order of").click()
+    for grade in "dbca":
+        page.get_by_role("option", name=grade, exact=True).click()
+    expect(page.locator(".ytick")).to_have_text(["shop ≥ b", "shop ≥ c", "shop ≥ a"])
+
+
+def test_tags_are_parted_merged_and_dropped_for_good(server, page):
+    cells = ["red~big", "blue", "red", "big~round", "blue~round", "round"]
+    page.goto(server)
+    upload(page, {"toys.csv": table("size,tags", ((n % 7, cells[n % 6]) for n in range(36)))})
+    expect(status(page)).to_contain_text("6 labels")
+    page.get_by_role("combobox", name="Separator").press_sequentially("~")
+    page.get_by_role("option", name="~").click()
+    expect(status(page)).to_contain_text("4 labels")
+    page.mouse.click(5, 400)
+    press(page, "Merge labels")
+    page.get_by_role("combobox", name="Labels to merge").click()
+    for label in ("red", "blue"):
+        page.get_by_role("option", name=label).click()
+    page.keyboard.press("Tab")
+    page.get_by_role("textbox", name="New name").fill("*painted*")
+    page.get_by_role("button", name="Merge", exact=True).dblclick()
+    expect(page.get_by_role("button", name="Unmerge *painted*")).to_be_visible()
+    page.mouse.click(5, 400)
+    press(page, "Drop labels")
+    choose(page, "Labels to drop", "big")
+    expect(page.locator(".ytick")).to_have_text(["*painted*", "round"])
+
+    page.reload()
+    press(page, "Drop labels")
+    press(page, "Remove big")
+    expect(page.locator(".ytick")).to_have_text(["*painted*", "round", "big"])
+
+
+def test_a_row_for_each_tag_is_joined_by_its_item(server, page):
+    page.goto(server)
+    upload(page, {"orders.csv": (CASES / "one-row-per-tag.csv").read_bytes()})
+    choose(page, "Item column", "order")
+    expect(status(page)).to_contain_text("orders · 29 rows")
+    expect(page.get_by_role("radio", name="Tags")).to_be_checked()
+
+
+def test_a_refusal_comes_with_its_cure_and_new_rows_are_read_alike(server, page, finish_run):
+    rows = [(n % 10, ("0", "1")[n % 10 > 4], ("1", "0", "**x**")[n % 3]) for n in range(60)]
+    page.goto(f"{server}/?generations=1")
+    upload(page, {"marks.csv": table("size,a,b", rows)})
+    choose(page, "Label columns", "a")
+    choose(page, "Label columns", "b")
+    expect(page.get_by_role("alert")).to_contain_text("Say in the label values")
+    expect(page.get_by_text("'**x**', in 20 cells")).to_be_visible()
+    meaning = page.get_by_role("radiogroup", name="**x**")
+    meaning.get_by_role("radio", name="On").click()
+    expect(page.locator(".bartext")).to_have_text(["40 (67%)", "30 (50%)"])
+
+    finish_run()
+    press(page, "Predict", "link")
+    new_rows = "size,a,b\n1,0,**x**\n7,,**x**\n8,1,0\n2,0,1\n9,,\n"
+    upload(page, {"new.csv": new_rows}, "new rows")
+    expect(page.get_by_text("4 labelled rows, leaving out 1 unknown label cell")).to_be_visible()
+
+
+def test_a_leak_is_left_out_or_held_out_by_with_one_click(server, page):
+    ill = [number * number % 7 < 2 for number in range(40)]
+    rows = [(n // 4, n % 9, ill[n // 4] * "30", ill[n // 4] + 0, n // 4 % 2) for n in range(160)]
+    page.goto(server)
+    upload(page, {"scans.csv": table("patient id,size,onset,ill,odd", rows)})
+    expect(status(page)).to_contain_text("3 features")
+    settle(page)
+    page.get_by_role("button", name="Leave out onset").dblclick(delay=150)
+    expect(status(page)).to_contain_text("2 features")
+    press(page, "Leave out patient id")
+    expect(status(page)).to_contain_text("1 feature,")
+    press(page, "Hold out by patient id")
+    expect(page.get_by_role("combobox", name="Group column")).to_have_value("patient id")
+    expect(page.get_by_role("button", name=re.compile("(Leave|Hold) out "))).to_have_count(0)
+
+
+def test_the_uploader_names_the_formats(server, page):
+    page.goto(server)
+    page.get_by_test_id("stFileUploader").get_by_test_id("stTooltipHoverTarget").hover()
+    expect(page.get_by_test_id("stTooltipContent")).to_contain_text(FORMAT_NAMES)
 
 
 @pytest.mark.parametrize("path", ["", "evolve", "rules", "predict"])

@@ -24,9 +24,8 @@ def n_rules(page):
 
 def leave_out(page, column):
     press(page, "Data", "link")
-    press(page, "Corrections", "tab")
+    press(page, "Columns", "tab")
     choose(page, "Columns to leave out", column)
-    press(page, "Apply")
 
 
 def test_an_action_applies_once_to_what_was_on_screen(server, page):

@@ -15,6 +15,8 @@ def test_label_dependence_is_shown_both_ways(server, page):
     press(page, "Dependence", "tab")
     expect(page.get_by_text("aim at subset accuracy if the whole set")).to_be_visible()
     upload(page, {"few.csv": "x,a,b\n1.5,0,1\n2.5,1,1\n3.5,1,0\n4.5,0,0\n"})
+    expect(status(page)).to_contain_text("few")
+    press(page, "Dependence", "tab")
     expect(page.get_by_text("takes 2 labels and 50 labelled rows")).to_be_visible()
 
 

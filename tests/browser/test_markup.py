@@ -73,7 +73,7 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
     upload(page, {FILE: text})
     expect(status(page)).to_contain_text("~~wobble~~ $x$ · 150 rows")
     expect(page.locator(".ytick").filter(has_text=LABELS[1]).first).to_be_visible()
-    visit(page, "Labels", "Label sets", "Dependence", "Rows", "Columns", "Corrections")
+    visit(page, "Labels", "Columns", "Label sets", "Dependence")
 
     finish_run()
     visit(page, "Population", "Sweep")

@@ -66,6 +66,8 @@ def is_usable(page, title):
 
 def test_the_pages_are_usable_on_a_phone_and_a_tablet(server, page, finish_run):
     page.goto(f"{server}/?generations=3")
+    is_usable(page, "Rows with each label")
+    press(page, "Label sets", "tab")
     is_usable(page, "Rows with both labels")
     press(page, "Dependence", "tab")
     is_usable(page, "Given the features")

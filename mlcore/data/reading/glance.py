@@ -77,11 +77,10 @@ class Glance:
         return self.label_columns[0] if len(self.label_columns) == 1 and not is_on_off else None
 
     def first_rows(self, names: Sequence[str], n_rows: int) -> pd.DataFrame:
-        """Return some columns' cells as text, indexed by where the rows stand in the file."""
+        """Return some columns' first cells as text."""
         if (table := self._table) is None:
             return pd.DataFrame()
-        cells = {name: _first_cells(table.columns[name], n_rows) for name in names}
-        return pd.DataFrame(cells, table.lines[:n_rows])
+        return pd.DataFrame({name: _first_cells(table.columns[name], n_rows) for name in names})
 
     def answers(self, name: str) -> list[str]:
         """Return a column's distinct answers, for a user to put in order."""

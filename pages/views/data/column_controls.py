@@ -8,7 +8,7 @@ import streamlit as st
 
 from mlcore.support.messages import quoted, some
 from pages.state.correcting import Corrector
-from pages.ui import safe_text
+from pages.ui import safe_text, style
 from pages.views.data import fields
 
 _KINDS = {
@@ -20,8 +20,6 @@ _KINDS = {
     "ordered": "Ordered",
 }
 _MOST_ANSWERS = 200
-_DECIMALS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
-_DATE_ORDERS = {True: "Day first: 31/12", False: "Month first: 12/31"}
 
 
 def sheet(corrector: Corrector) -> None:
@@ -108,11 +106,11 @@ def order(corrector: Corrector, column: str) -> None:
 
 
 def decimal_mark(corrector: Corrector) -> None:
-    _settle(corrector, "Decimal mark", "decimal", _DECIMALS)
+    _settle(corrector, "Decimal mark", "decimal", style.DECIMAL_MARKS)
 
 
 def date_order(corrector: Corrector) -> None:
-    _settle(corrector, "Date order", "day_first", _DATE_ORDERS)
+    _settle(corrector, "Date order", "day_first", style.DATE_ORDERS)
 
 
 def _settle(corrector: Corrector, title: str, name: str, options: Mapping[Any, str]) -> None:

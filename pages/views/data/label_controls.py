@@ -4,6 +4,8 @@ from functools import partial
 
 import streamlit as st
 
+from mlcore.data.reading.labels import MEANINGS
+from mlcore.support.messages import counted, quoted
 from pages.state import session
 from pages.state.correcting import Corrector
 from pages.ui import safe_text
@@ -12,7 +14,11 @@ from pages.views.data import column_controls, fields
 _LONE_KINDS = {"list": "Tags", "category": "Classes", "ordered": "Grades"}
 _MARKS = {",": "comma", ";": "semicolon", "|": "bar", " ": "space", "/": "slash", "+": "plus"}
 _MARKS |= {"&": "ampersand", "\t": "tab", "\n": "new line"}
-_MOST_VALUES, _MOST_CHIPS = 6, 12
+_MOST_VALUES, _MOST_CHIPS = 5, 12
+_MEANINGS = (
+    "**On:** the row has the label. **Off:** it does not. **Unknown:** the cell is neither "
+    "learned from nor scored."
+)
 
 
 def label_columns(corrector: Corrector) -> None:
@@ -110,31 +116,40 @@ def top_labels(corrector: Corrector) -> None:
 
 
 def label_values(corrector: Corrector) -> None:
-    values, given = corrector.glance.label_values, corrector.choices.get("label_values", {})
-    st.caption("What does each of the label values mean? Unknown cells are not learnt or scored.")
+    glance, given = corrector.glance, corrector.choices.get("label_values", {})
+    values = glance.label_values
+    st.caption("Label values: say what each one means.", help=_MEANINGS)
     rows = st.container(gap="xsmall")
-    # A value keeps its place when it is given a meaning.
-    shown = sorted(values, key=lambda own: own.value not in given)[: max(_MOST_VALUES, len(given))]
+    found = [
+        own
+        for own in values
+        if own.value not in given and not (glance.lone_column and own.meaning == "on")
+    ]
+    shown = [own for own in values if own.value in given] + found[:_MOST_VALUES]
     if others := {own.value: own for own in values if own not in shown}:
         key = fields.key(corrector, f"another value {len(given)}")
         other = st.selectbox("Another value", list(others), None, key=key)
         shown += [] if other is None else [others[other]]
+    # In this order, a value keeps its place when it is given a meaning.
     for value, n_cells, meaning in sorted(shown, key=lambda own: (-own.n_cells, own.value)):
-        name = safe_text.literal(safe_text.shortened(value, 40)) if value else "A blank"
-        rows.segmented_control(
-            f"{name} in {n_cells:,} {'cell' if n_cells == 1 else 'cells'}",
-            ["on", "off", "unknown"],
-            format_func=str.capitalize,
-            **fields.showing(
-                corrector, f"value {value}", meaning, partial(corrector.choose_meaning, value)
-            ),
-        )
+        with rows.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.segmented_control(
+                f"Meaning of {safe_text.literal(value) if value else 'a blank'}",
+                list(MEANINGS),
+                format_func=str.capitalize,
+                label_visibility="collapsed",
+                **fields.showing(
+                    corrector, f"value {value}", meaning, partial(corrector.choose_meaning, value)
+                ),
+            )
+            name = quoted(safe_text.shortened(value, 30)) if value else "A blank"
+            st.text(f"{name}, in {counted(n_cells, 'cell')}", width="stretch")
 
 
 def drop_labels(corrector: Corrector) -> None:
     labels = [] if corrector.visit.failure else list(corrector.visit.subject.data.Y.columns)
     st.multiselect(
-        "Drop labels",
+        "Labels to drop",
         sorted({*labels, *corrector.choices.get("drop_labels", [])}),
         placeholder="None",
         help="These are neither predicted nor used by rules.",
@@ -148,14 +163,14 @@ def merge_labels(corrector: Corrector) -> None:
         parts, name = (fields.key(corrector, f"merge {own} {merges}") for own in ("parts", "name"))
         with st.form(fields.key(corrector, "merge"), border=False):
             st.multiselect(
-                "Merge labels",
+                "Labels to merge",
                 sorted(corrector.visit.subject.data.Y.columns),
                 placeholder="Choose two or more",
                 help="A row has the merged label if it has any of these.",
                 key=parts,
             )
             with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-                st.text_input("Name of the merged label", placeholder="Optional", key=name)
+                st.text_input("New name", placeholder="Optional", key=name)
                 st.form_submit_button(
                     "Merge",
                     on_click=session.doing(

@@ -133,7 +133,7 @@ def columns(data: Dataset) -> None:
             table["left out"] = table["column"].map(reading.left_out).fillna("")
         if answers := _answers(data):
             table["items or order"] = table["column"].map(answers).fillna("")
-        st.dataframe(table, hide_index=True, height=min(38 + 35 * len(table), 320))
+        st.dataframe(table, hide_index=True, height=min(38 + 35 * len(table), 400))
 
 
 def _answers(data: Dataset) -> dict[str, str]:

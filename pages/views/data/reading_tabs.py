@@ -29,7 +29,7 @@ CURES: dict[str, Control] = {
 }
 """Controls that may be out of sight, by the words with which a refusal asks for them."""
 
-_PREVIEW_ROWS, _PREVIEW_LABELS, _FEW_COLUMNS = 50, 10, 12
+_PREVIEW_ROWS, _PREVIEW_LABELS, _LONG_CELL = 50, 10, 28
 _TINT = "background-color: rgba(86, 160, 220, 0.18)"
 
 
@@ -37,7 +37,7 @@ def labels(corrector: Corrector) -> None:
     visit, glance = corrector.visit, corrector.glance
     choosing, table = st.columns(2, gap="medium")
     with choosing:
-        st.subheader("What do you want to predict?", anchor=False)
+        st.markdown("#### What do you want to predict?", anchors=False)
         drawn = _label_controls(corrector)
         if not visit.failure:
             overview.label_counts(visit.subject.data)
@@ -69,8 +69,8 @@ def columns(corrector: Corrector) -> None:
     with choosing:
         for control in drawn:
             control(corrector)
-    with table:
         _outcome(corrector, drawn)
+    with table:
         if corrector.visit.failure:
             _preview(glance)
             return
@@ -113,17 +113,21 @@ def _label_controls(corrector: Corrector) -> list[Control]:
     if n_labels > overview.CHARTED_LABELS or "top_labels" in given:
         label_controls.top_labels(corrector)
         drawn.append(label_controls.top_labels)
-    folds: dict[str, list[Control]] = {}
-    if (n_labels > 1 and not are_grades) or given.keys() & {"drop_labels", "merge_labels"}:
-        folds["Drop or merge"] = [label_controls.drop_labels, label_controls.merge_labels]
-    if not glance.has_only_bits:
-        folds["Label values"] = [label_controls.label_values]
-    if len(glance.columns) > _FEW_COLUMNS and not column:
-        folds["By position"] = [label_controls.by_position]
+    folds: dict[str, Control] = {}
+    is_wide = len(glance.columns) > row_table.MOST_COLUMNS and not column
+    if is_wide or not glance.label_columns or isinstance(given.get("labels"), int):
+        folds["By position"] = label_controls.by_position
+    are_several = n_labels > 1 and not are_grades
+    if are_several or "drop_labels" in given:
+        folds["Drop labels"] = label_controls.drop_labels
+    if are_several or "merge_labels" in given:
+        folds["Merge labels"] = label_controls.merge_labels
+    if not glance.has_only_bits or "label_values" in given:
+        folds["Label values"] = label_controls.label_values
     with st.container(horizontal=True, gap="xsmall"):
-        for title, inside in folds.items():
+        for title, control in folds.items():
             with fields.fold(corrector, title) as is_open:
-                for control in inside if is_open else ():
+                if is_open:
                     control(corrector)
                     drawn.append(control)
     return drawn
@@ -155,8 +159,14 @@ def _preview(glance: Glance) -> None:
         + f", and {rows.shape[1]} of {n_columns:,} columns" * (rows.shape[1] < n_columns)
         + ". Label columns are shaded, and come first." * bool(labels)
     )
-    shaded = rows.reset_index(drop=True).style.map(lambda _: _TINT, subset=[*labels])
-    st.dataframe(shaded, height=min(30 + 28 * len(rows), 310), row_height=28, hide_index=True)
+    long = (name for name in rows.columns if rows[name].map(len).max() > _LONG_CELL)
+    st.dataframe(
+        rows.style.map(lambda _: _TINT, subset=[*labels]),
+        height=min(38 + 28 * len(rows), 310),
+        row_height=28,
+        hide_index=True,
+        column_config={name: st.column_config.Column(width=205) for name in long},
+    )
 
 
 def _top_of_file(glance: Glance) -> None:

@@ -50,9 +50,14 @@ class Corrector:
 
     @property
     def left_out(self) -> dict[str, str]:
-        """Why each column is left out."""
-        reading = self.glance.reading
-        return reading.left_out if reading else dict.fromkeys(self.choices.get("drop", []), DROPPED)
+        """Why each column is left out. During a refusal, the last reading's guesses stand."""
+        origin, data, _ = self.visit.subject
+        found = data.reading.left_out if data.reading and origin.files is self.origin.files else {}
+        if not self.visit.failure:
+            return found
+        unkept = set(self.glance.columns) - set(self.choices.get("keep", []))
+        guessed = {name: why for name, why in found.items() if why != DROPPED and name in unkept}
+        return guessed | dict.fromkeys(self.choices.get("drop", []), DROPPED)
 
     def kind_of(self, column: str) -> str | None:
         """Return the kind that was chosen for a column, or else the one that was found."""
@@ -106,8 +111,9 @@ class Corrector:
             changes |= _ABOUT_LONE_COLUMN
         if set(now).isdisjoint(before):
             changes["label_values"] = None
-        if now != before:
-            changes["kinds"] = self._kinds_with([*before, *now], None)
+        kinds = self.choices.get("kinds", {})
+        unfit = [name for name in now if kinds.get(name) in ("number", "date", "text")]
+        changes["kinds"] = self._kinds_with({*before} - {*now} | {*unfit}, None)
         changes["drop"] = [name for name in self.choices.get("drop", []) if name not in now]
         self.choose(labels=choice, **changes)
 

@@ -122,6 +122,14 @@ def test_leaving_out_tells_a_choice_from_a_guess(toys):
     assert list(toys.visit.subject.data.X) == ["id", "a", "b", "c"]
 
 
+def test_a_features_order_is_its_grades_and_a_refusal_forgets_no_guess(toys):
+    toys.choose_kind(["b"], ["0"])
+    assert (column_controls.blamed(toys), list(toys.left_out)) == ("b", ["id"])
+    toys.choose_kind(["b"], ["0", "-1", "1"])
+    toys.choose_labels(["b"])
+    assert counts(toys) == {"b ≥ -1": 24, "b ≥ 1": 12}
+
+
 def test_another_sheet_keeps_only_the_choices_that_fit_it(uploading):
     with pd.ExcelWriter(content := io.BytesIO()) as book:
         TOYS.to_excel(book, sheet_name="all", index=False)
@@ -164,7 +172,7 @@ def rows_of(cell):
         (rows_of(lambda n: "abc"[n % 3]), {"kinds": {"x": "ordered"}}, column_controls.kinds),
         (rows_of(lambda n: "abc"[n % 3]), {"kinds": {"x": ["a"]}}, column_controls.kinds),
         (rows_of(lambda n: n % 7 if n != 9 else "7x"), {}, column_controls.kinds),
-        (rows_of(lambda n: n), {"labels": -2}, column_controls.left_out),
+        (rows_of(lambda n: n), {"labels": -2}, column_controls.kept),
         (rows_of(lambda n: n % 7), {"header_row": 99}, column_controls.header_row),
         (rows_of(lambda n: n % 7), {"labels": 2}, label_controls.label_values),
         (rows_of(lambda n: n % 7), {"drop_labels": ["a", "b"]}, label_controls.drop_labels),
@@ -173,8 +181,8 @@ def rows_of(cell):
     ids=range(10),
 )
 def test_a_refusal_asks_for_the_control_that_cures_it(uploading, content, choices, cure):
-    (corrector := uploading(content)).choose(**choices)
-    assert cures_for(corrector.visit.failure.message) == [cure]
+    (corrector := uploading(content, "header.csv")).choose(**choices)
+    assert cures_for(corrector.visit.failure.message)[0] is cure
 
 
 def test_new_rows_are_read_as_the_models_own_data_was(toys):

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from mlcore.support.messages import quoted, some
+from mlcore.support.messages import quoted
 from pages.state.correcting import Corrector
 from pages.ui import safe_text, style
 from pages.views.data import fields
@@ -56,12 +56,26 @@ def left_out(corrector: Corrector) -> None:
     )
 
 
+def kept(corrector: Corrector) -> None:
+    st.multiselect(
+        "Columns to keep",
+        _features(corrector),
+        help="Rules may use these, although they look like identifiers.",
+        **fields.option(corrector, "keep", []),
+    )
+
+
+def blamed(corrector: Corrector) -> str | None:
+    """Return the feature that a refusal names first, if any."""
+    message = failure.message if (failure := corrector.visit.failure) else ""
+    places = {name: message.find(f" {quoted(name)} ") for name in _features(corrector)}
+    return min((name for name in places if places[name] >= 0), key=places.__getitem__, default=None)
+
+
 def kinds(corrector: Corrector) -> None:
     features, key = _features(corrector), fields.key(corrector, "to change")
-    if failure := corrector.visit.failure:
-        blamed = [name for name in features if f" {quoted(name)} " in failure.message][:1]
-        if not set(blamed) <= set(st.session_state.get(key, [])):
-            st.session_state[key] = blamed
+    if (name := blamed(corrector)) and name not in st.session_state.get(key, []):
+        st.session_state[key] = [name]
     columns = st.multiselect(
         "Change the kind of", features, placeholder="Choose columns", select_all=True, key=key
     )
@@ -92,7 +106,7 @@ def order(corrector: Corrector, column: str) -> None:
     st.multiselect(
         f"Order of {safe_text.literal(column)}, lowest first",
         answers,
-        placeholder=f"Pick each in turn: {some(answers, 3)}",
+        placeholder="Pick every answer in turn",
         help="Numbers, ranges and amounts order themselves, so for them this may stay empty.",
         select_all=False,
         wrap=True,

@@ -108,8 +108,10 @@ def label_sets(data: Dataset) -> None:
 
 def _share_bar(table: pd.DataFrame) -> dict[str, Any]:
     most = float(table["share"].max()) or 1.0
-    bar = st.column_config.ProgressColumn(format="percent", max_value=most, color=style.PALETTE[0])
-    return {"share": bar}
+    bar = st.column_config.ProgressColumn(
+        width=110, format="percent", max_value=most, color=style.PALETTE[0]
+    )
+    return {"rows": st.column_config.NumberColumn(width=55, format="localized"), "share": bar}
 
 
 def rows(data: Dataset, split: Split) -> None:

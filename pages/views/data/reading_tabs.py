@@ -17,15 +17,16 @@ from pages.views.data import column_controls, fields, label_controls, leak_offer
 
 Control = Callable[[Corrector], None]
 
-CURES: dict[str, Control] = {
-    "header": column_controls.header_row,
-    "label values": label_controls.label_values,
-    "top labels": label_controls.top_labels,
-    "drop fewer labels": label_controls.drop_labels,
-    "decimal mark": column_controls.decimal_mark,
-    "date order": column_controls.date_order,
-    "column's kind|their order|the order of": column_controls.kinds,
-    "keep one of": column_controls.left_out,
+CURES: dict[Control, str] = {
+    column_controls.header_row: "header row|the header",
+    label_controls.label_values: "label values",
+    label_controls.top_labels: "top labels",
+    label_controls.drop_labels: "drop fewer labels",
+    column_controls.decimal_mark: "decimal mark",
+    column_controls.date_order: "date order",
+    column_controls.kinds: "column's kind|their order|the order of",
+    column_controls.kept: "keep one of",
+    column_controls.left_out: "keep one of",
 }
 """Controls that may be out of sight, by the words with which a refusal asks for them."""
 
@@ -90,7 +91,7 @@ def refusal(visit: Visit, cures: Callable[[], object] = lambda: None) -> None:
 
 
 def cures_for(message: str) -> list[Control]:
-    return [control for words, control in CURES.items() if re.search(words, message.lower())]
+    return [control for control, words in CURES.items() if re.search(words, message.lower())]
 
 
 def _label_controls(corrector: Corrector) -> list[Control]:
@@ -104,7 +105,8 @@ def _label_controls(corrector: Corrector) -> list[Control]:
     label_controls.label_columns(corrector)
     if column := glance.lone_column:
         label_controls.lone_column(corrector, column)
-        drawn.append(column_controls.kinds)
+        if column_controls.blamed(corrector) is None:  # Or else a feature's kind is at fault.
+            drawn.append(column_controls.kinds)
     n_labels = 0 if visit.failure else visit.subject.data.Y.shape[1]
     are_grades = column is not None and corrector.kind_of(column) == "ordered"
     has_one_each = column and not (are_grades or label_controls.marks(corrector))

@@ -56,8 +56,9 @@ with controls:
     source_picker.data_uploader()
     source_picker.upload_picker()
     if visit.failure is None:
-        held_out.controls()
-        if st.button("Next: evolve rules", type="primary", width="stretch"):
-            st.switch_page("pages/evolve.py")
+        with st.container(key="onward"):
+            held_out.controls()
+            if st.button("Next: evolve rules", type="primary", width="stretch"):
+                st.switch_page("pages/evolve.py")
 with answer:
     show_data()

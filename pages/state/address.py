@@ -56,7 +56,7 @@ def query(visit: Visit) -> dict[str, str]:
         wanted["held_out"] = round(100 * origin.share)
     if not (run and run.subject.has_rows_of(visit.subject) and run.subject.origin.by == origin.by):
         if not origin.is_plain_sample:
-            wanted["data"] = data_choice.stored_key(visit.desk, visit.subject)
+            wanted["data"] = data_choice.upload_key(visit.desk, origin)
         elif run and run.subject.origin.sample == origin.sample:
             wanted["data"] = wanted["sample"]
     runs_own = Chosen.of(run.record) if run else chosen

@@ -74,7 +74,7 @@ class Corrector:
             if own not in (None, [], {}) or (name, own) == ("labels", [])
         }
         if choices != self.choices:
-            data_choice.attempt(self.visit, replace(self.origin, choices=choices))
+            self._attempt(choices=choices)
 
     def choose_layout(self, sheet: str | None, header_row: int | None) -> None:
         layout = {"sheet": sheet, "header_row": header_row}
@@ -166,7 +166,17 @@ class Corrector:
         self.choose_left_out(list(dict.fromkeys([*self.left_out, *columns])))
 
     def hold_out_by(self, column: str) -> None:
-        data_choice.attempt(self.visit, replace(self.origin, by=column))
+        self._attempt(by=column)
+
+    def _attempt(self, **changes: Any) -> None:
+        visit, subject, origin = self.visit, self.visit.subject, self.origin
+        is_runs = visit.run and visit.run.subject.data is subject.data
+        is_upload = data_choice.upload_key(visit.desk, subject.origin) == self.key
+        is_stale = is_upload and not data_choice.stored_key(visit.desk, subject)
+        if is_stale and not (is_runs or subject.origin.is_plain_sample):
+            data_choice.take_stored(visit, self.key)
+            raise DataError("This data was corrected in another tab. Here it is: try again.")
+        data_choice.attempt(visit, replace(origin, **changes))
 
     def _kinds_with(self, columns: Collection[str], kind: object) -> dict[str, Any]:
         kinds = {**self.choices.get("kinds", {}), **dict.fromkeys(columns, kind)}

@@ -24,6 +24,11 @@ def key_of(origin: Origin) -> str:
     return origin.files.digest[:16]
 
 
+def upload_key(desk: Desk, origin: Origin) -> str | None:
+    """Return the key of the upload of these files, which another tab may have corrected since."""
+    return key if (key := key_of(origin)) in uploads(desk) else None
+
+
 def stored_key(desk: Desk, subject: Subject) -> str | None:
     """Return the key of the upload that is this very reading, if one is."""
     about = desk.abouts("upload").get(key := key_of(subject.origin))

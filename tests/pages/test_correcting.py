@@ -7,7 +7,7 @@ import pytest
 
 from mlcore import DataError
 from mlcore.data.origin import Origin
-from pages.state import data_choice
+from pages.state import address, data_choice
 from pages.state.correcting import Corrector
 from pages.state.kept_files import ModelFile
 from pages.views.data import column_controls, label_controls
@@ -158,6 +158,16 @@ def test_a_late_click_does_not_correct_other_data(toys):
     with pytest.raises(DataError, match="other data"):
         toys.choose(top_labels=1)
     assert toys.visit.subject.origin.is_plain_sample
+
+
+def test_a_second_tab_neither_loses_the_data_nor_overwrites_a_correction(server, toys):
+    second = Corrector.of(server.tab(address.query(toys.visit)))
+    second.choose(drop_labels=["red"])
+    assert "red" not in counts(Corrector.of(server.tab(address.query(toys.visit))))
+    with pytest.raises(DataError, match="another tab"):
+        toys.leave_out(["size"])
+    toys.leave_out(["size"])
+    assert (toys.choices["drop"], toys.choices["drop_labels"]) == (["size"], ["red"])
 
 
 def rows_of(cell):

@@ -83,7 +83,7 @@ def _separator(corrector: Corrector) -> None:
         "Separator",
         list(dict.fromkeys([*_MARKS, *(given := marks(corrector))])),
         format_func=lambda mark: _MARKS.get(mark, mark),
-        placeholder="None",
+        placeholder="As found" if corrector.visit.failure else "None",
         help="What stands between the labels in a cell. You can type one that is not listed.",
         accept_new_options=True,
         select_all=False,
@@ -109,7 +109,7 @@ def top_labels(corrector: Corrector) -> None:
         "Top labels",
         1,
         value=None,
-        placeholder="All. Type a number to keep the commonest",
+        placeholder="All. Or keep the commonest N",
         help="Keep only so many labels, the commonest. Rules cannot be learnt for very rare ones.",
         **fields.option(corrector, "top_labels"),
     )
@@ -133,6 +133,8 @@ def label_values(corrector: Corrector) -> None:
     # In this order, a value keeps its place when it is given a meaning.
     for value, n_cells, meaning in sorted(shown, key=lambda own: (-own.n_cells, own.value)):
         with rows.container(horizontal=True, vertical_alignment="center", wrap=False):
+            name = quoted(safe_text.shortened(value, 30)) if value else "A blank"
+            st.text(f"{name}, in {counted(n_cells, 'cell')}", width="stretch")
             st.segmented_control(
                 f"Meaning of {safe_text.literal(value) if value else 'a blank'}",
                 list(MEANINGS),
@@ -142,8 +144,6 @@ def label_values(corrector: Corrector) -> None:
                     corrector, f"value {value}", meaning, partial(corrector.choose_meaning, value)
                 ),
             )
-            name = quoted(safe_text.shortened(value, 30)) if value else "A blank"
-            st.text(f"{name}, in {counted(n_cells, 'cell')}", width="stretch")
 
 
 def drop_labels(corrector: Corrector) -> None:

@@ -44,7 +44,9 @@ def label_counts(data: Dataset) -> None:
         style.chart(_frequency_chart(data, frequencies))
         return
     st.caption(f"Rows with each label, for all {len(frequencies):,}")
-    st.dataframe(frequencies, height=280, row_height=26, column_config=_share_bar(frequencies))
+    widths = {"label": st.column_config.Column(width=175)} | _share_bar(frequencies)
+    table = frequencies.reset_index()
+    st.dataframe(table, height=280, row_height=26, hide_index=True, column_config=widths)
 
 
 def words_of_labels(data: Dataset, split: Split) -> None:

@@ -36,7 +36,7 @@ _TINT = "background-color: rgba(86, 160, 220, 0.18)"
 
 def labels(corrector: Corrector) -> None:
     visit, glance = corrector.visit, corrector.glance
-    choosing, table = st.columns(2, gap="medium")
+    choosing, table = st.container(key="halves").columns(2, gap="medium")
     with choosing:
         st.markdown("#### What do you want to predict?", anchors=False)
         drawn = _label_controls(corrector)
@@ -66,7 +66,7 @@ def columns(corrector: Corrector) -> None:
             drawn.append(column_controls.decimal_mark)
         if "date" in kinds or "day_first" in corrector.choices:
             drawn.append(column_controls.date_order)
-    choosing, table = st.columns(2, gap="medium")
+    choosing, table = st.container(key="halves").columns(2, gap="medium")
     with choosing:
         for control in drawn:
             control(corrector)
@@ -110,7 +110,7 @@ def _label_controls(corrector: Corrector) -> list[Control]:
     n_labels = 0 if visit.failure else visit.subject.data.Y.shape[1]
     are_grades = column is not None and corrector.kind_of(column) == "ordered"
     has_one_each = column and not (are_grades or label_controls.marks(corrector))
-    if has_one_each or "item" in given:
+    if (has_one_each and not visit.failure) or "item" in given:
         label_controls.item_column(corrector)
     if n_labels > overview.CHARTED_LABELS or "top_labels" in given:
         label_controls.top_labels(corrector)

@@ -207,8 +207,10 @@ def test_a_refusal_comes_with_its_cure_and_new_rows_are_read_alike(server, page,
 
     finish_run()
     press(page, "Predict", "link")
-    new_rows = "size,a,b\n1,0,**x**\n7,,**x**\n8,1,0\n2,0,1\n9,,\n"
+    new_rows = "size;a;b\n1.000;0;**x**\n7.000;;**x**\n8.000;1;0\n2.000;0;1\n9.000;;\n"
     upload(page, {"new.csv": new_rows}, "new rows")
+    expect(page.get_by_role("alert")).to_contain_text("Set the decimal mark")
+    choose(page, "Decimal mark", "Point: 1,234.5")
     expect(page.get_by_text("4 labelled rows, leaving out 1 unknown label cell")).to_be_visible()
 
 

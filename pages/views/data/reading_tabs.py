@@ -24,7 +24,7 @@ CURES: dict[Control, str] = {
     label_controls.drop_labels: "drop fewer labels",
     column_controls.decimal_mark: "decimal mark",
     column_controls.date_order: "date order",
-    column_controls.kinds: "column's kind|their order|the order of",
+    column_controls.kinds: "is not a (number|date)|their order|the order of",
     column_controls.kept: "keep one of",
     column_controls.left_out: "keep one of",
 }

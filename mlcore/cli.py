@@ -154,7 +154,7 @@ def _add_reading(
 
 def _add_layout(group: argparse._ActionsContainer) -> None:
     add = group.add_argument
-    add("--sheet", metavar="NAME", help="the workbook's sheet (the largest)")
+    add("--sheet", metavar="NAME", help="a workbook's sheet or a database's table (the largest)")
     add("--header-row", type=int, metavar="N", help="the row of names, from 1; 0 if there is none")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
 

@@ -102,7 +102,7 @@ def test_a_first_row_with_gaps_is_not_taken_for_units():
 def test_choices_can_be_corrected_on_one_source():
     opened = source("p,q,r,s\nx,g,a,b\n5,k,1,0\n6,k,0,1\n")
     assert opened.outline().top.loc[2].tolist() == ["x", "g", "a", "b"]
-    assert "line 2" in refusal(opened.dataset, -2)
+    assert list(opened.dataset(-2).Y) == ["r", "s"]
     assert opened.outline(header_row=2).columns == ["x", "g", "a", "b"]
     data = opened.dataset(-2, header_row=2, kinds={"x": "category"}, drop=["g"])
     assert values(data.X) == {"x": ["5", "6"]}

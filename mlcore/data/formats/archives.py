@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import TextIO
 
 from charset_normalizer import from_bytes
 
@@ -21,6 +22,7 @@ from mlcore.support.limits import check_size
 
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError)
 _DEEPEST = 3
+_ENOUGH_ASCII = 2**16
 _UNMEASURED_BYTES = 2**25
 
 
@@ -37,20 +39,31 @@ class File:
     def stem(self) -> str:
         return PurePosixPath(self.name).stem
 
-    def lines(self) -> Iterator[str]:
-        """The text's lines, each ended by a line feed whatever ended it in the file."""
+    @contextmanager
+    def as_text(self) -> Iterator[TextIO]:
+        """Open the text. Each line is ended by a line feed, whatever ended it in the file."""
         try:
-            lines = io.TextIOWrapper(io.BytesIO(self.content), self._encoding)
-            padded = b"\0" in self.content
-            yield from (line.replace("\0", "") for line in lines) if padded else lines
+            stream = io.TextIOWrapper(io.BytesIO(self.content), self._encoding)
+            if self._is_padded:
+                plain = stream.read().replace("\0", "").encode()
+                stream = io.TextIOWrapper(io.BytesIO(plain), "utf_8")
+            yield stream
         except UnicodeError as error:
             raise self._not_text() from error
+
+    def lines(self) -> Iterator[str]:
+        with self.as_text() as stream:
+            yield from stream
+
+    @cached_property
+    def _is_padded(self) -> bool:
+        return b"\0" in self.content
 
     @cached_property
     def _encoding(self) -> str:
         # Tables look nothing like prose, so any encoding that fits is accepted, and UTF-8 first.
         matches = from_bytes(
-            self.content,
+            self.content[:_ENOUGH_ASCII] if self.content.isascii() else self.content,
             cp_isolation=["utf_8", "utf_16", "cp1252"],
             threshold=math.inf,
             preemptive_behaviour=False,
@@ -62,8 +75,8 @@ class File:
 
     def _not_text(self) -> DataError:
         return DataError(
-            f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252, nor an xlsx or Parquet "
-            "file. Save it as CSV in UTF-8."
+            f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook, Parquet or "
+            "SQLite file. Save it as CSV in UTF-8."
         )
 
 
@@ -88,6 +101,11 @@ def is_zip(file: File) -> bool:
     return file.content.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
+def is_ods(file: File) -> bool:
+    with open_zip(file) as archive:
+        return {"mimetype", "content.xml"} <= set(archive.namelist())
+
+
 @contextmanager
 def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
     with _unpacking(file), zipfile.ZipFile(io.BytesIO(file.content)) as archive:
@@ -110,7 +128,7 @@ def stated_size(file: File) -> int:
 
 def _members(file: File) -> list[File] | None:
     with open_zip(file) as archive:
-        if "[Content_Types].xml" in archive.namelist():  # a workbook
+        if "[Content_Types].xml" in archive.namelist() or is_ods(file):  # a workbook
             return None
         members = []
         for member in archive.infolist():

@@ -20,6 +20,7 @@ _ESCAPED = {"t": "\t", "n": "\n", "r": "\r"}
 _ATTRIBUTE = re.compile(r"@attribute\s+([^\s{]+)\s*(.*)", re.IGNORECASE)
 _LABEL_COUNT = re.compile(r"(?<![^\s:])-[Cc]\s*(-?\d{1,9})\b")
 _WORD = re.compile(r"[^,\s]+", re.ASCII)
+_WEIGHT = re.compile(r"(?<=\S)\s*\{\s*[\d.eE+-]+\s*\}$")
 _EMPTY = "%"
 
 
@@ -66,9 +67,9 @@ def read_header(name: str, lines: Iterator[Line]) -> tuple[list[Attribute], int 
             column, declared = decode(match[1]), match[2]
             if declared not in types:
                 where = f"{name}, line {number}: attribute {quoted(column)}"
-                types[declared] = _type(where, _whole(declared, lines))
+                types[declared] = _type(where, _WEIGHT.sub("", _whole(declared, lines)))
             attributes.append(Attribute(column, *types[declared]))
-            if not declared.endswith("}") and declared.startswith("{"):
+            if "}" not in declared and declared.startswith("{"):
                 del types[declared]
             if len(attributes) % 1000 == 0:
                 check_counts(name, columns=len(attributes))

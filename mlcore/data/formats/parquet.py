@@ -2,8 +2,10 @@
 
 import json
 import re
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -12,13 +14,15 @@ from mlcore.data.formats.archives import File
 from mlcore.data.formats.raw_table import STRINGS, UNNAMED, Cells, Dates, Numbers, Text
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_counts, check_size
+from mlcore.support.messages import Notices, quoted
 
+_PERIOD = b"pandas.period"
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def read_parquet(file: File) -> raw_table.RawTable:
     try:
-        parquet = pq.ParquetFile(pa.BufferReader(file.content))
+        parquet = pq.ParquetFile(pa.BufferReader(file.content), coerce_int96_timestamp_unit="us")
         about, stored = parquet.metadata, parquet.schema_arrow.names
         check_counts(file.name, columns=len(stored))
         groups = map(about.row_group, range(about.num_row_groups))
@@ -28,24 +32,48 @@ def read_parquet(file: File) -> raw_table.RawTable:
             raw_table.tidy(name) or UNNAMED.format(place) for place, name in enumerate(stored, 1)
         ]
         raw_table.check_names(file.name, names)
-        columns = {
-            name: _cells(parquet.read([own], use_threads=False).column(0).combine_chunks())
-            for name, own in zip(names, stored, strict=True)
-            if not _PANDAS_INDEX.fullmatch(name)
-        }
+        # pandas stores its index last, though it shows it first.
+        index = (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        columns, notices = {}, Notices()
+        for name, own in sorted(zip(names, stored, strict=True), key=lambda n: n[1] not in index):
+            if not _PANDAS_INDEX.fullmatch(name):
+                table = parquet.read([own], use_threads=False)
+                columns[name] = _cells(_plain(table.column(0).combine_chunks(), table.field(0)))
+                if pa.types.is_duration(table.field(0).type):
+                    notices.add(raw_table.DURATIONS, quoted(name))
         if any(len(cells[0]) != about.num_rows for cells in columns.values()):
             raise ValueError("its columns differ in length")
     except DataError:
         raise
-    except (pa.ArrowException, OSError, ValueError, OverflowError, IndexError) as error:
+    except (pa.ArrowException, OSError, ValueError, OverflowError, LookupError) as error:
         raise DataError(
             f"{file.name} cannot be read as Parquet ({error}). Save it again."
         ) from error
-    return raw_table.RawTable(file.name, columns, np.arange(1, about.num_rows + 1), "row")
+    rows = np.arange(1, about.num_rows + 1)
+    return raw_table.RawTable(file.name, columns, rows, "row", notices=notices.sentences())
+
+
+def _plain(array: Any, field: pa.Field) -> pa.Array:
+    """Turn durations, periods and UUIDs into numbers, dates and words."""
+    array.validate(full=True)
+    about = field.metadata or {}  # It names an extension that Arrow has not loaded.
+    name, details = about.get(b"ARROW:extension:name"), about.get(b"ARROW:extension:metadata")
+    if isinstance(array.type, pa.UuidType):
+        return pa.array([own and str(own) for own in array.to_pylist()], pa.string())
+    if isinstance(array, pa.ExtensionArray):
+        name = array.type.extension_name.encode()
+        details = array.type.__arrow_ext_serialize__() if name == _PERIOD else None
+        array = array.storage
+    if name == _PERIOD:
+        ordinals = array.fill_null(pd.NaT.value).to_numpy()
+        periods = pd.PeriodIndex.from_ordinals(ordinals, freq=json.loads(details or "")["freq"])
+        return pa.array(periods.to_timestamp())
+    if pa.types.is_duration(array.type):
+        return pa.array(array.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+    return array
 
 
 def _cells(array: pa.Array) -> Cells:
-    array.validate(full=True)
     kind, types = array.type, pa.types
     if types.is_timestamp(kind) or types.is_date(kind):
         return Dates(array.to_numpy(zero_copy_only=False).astype("datetime64[us]"))
@@ -53,7 +81,7 @@ def _cells(array: pa.Array) -> Cells:
         array = array.cast(pa.string())  # so that 0.1 does not become 0.10000000149
     if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind):
         values = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        if not (types.is_integer(kind) and (np.abs(values) >= 2**53).any()):
+        if not (types.is_integer(kind) and (np.abs(values) >= raw_table.MOST_EXACT).any()):
             return Numbers(values, len(values))
     if types.is_nested(kind):
         lists = [None if v is None else json.dumps(v, default=str) for v in array.to_pylist()]

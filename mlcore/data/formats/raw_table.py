@@ -1,16 +1,18 @@
 """A file's columns as they are stored, before labels and kinds are settled."""
 
+import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from mlcore.data.columns import Kind
@@ -19,6 +21,33 @@ from mlcore.support.messages import named, quoted
 
 STRINGS = np.dtypes.StringDType()
 UNNAMED = "column_{}"
+DURATIONS = "Durations were read as seconds"
+MOST_EXACT = 2**53
+"""A whole number from here on may lose digits as a float, so it is kept as a word."""
+Points = Literal["none", "decimal", "doubtful"]
+"""What a column's points are. They are doubtful if all could part thousands, as in 1.234."""
+
+
+@dataclass(frozen=True, eq=False)
+class Written:
+    """How a text file wrote a column of plain numbers. Its cells are read again only if needed."""
+
+    read: Callable[[], "Text"]
+    values: NDArray[np.float64]
+    gap_words: tuple[str, ...]
+    points: Points
+
+    @cached_property
+    def text(self) -> "Text":
+        return self.read()
+
+    @cached_property
+    def by_value(self) -> "Text":
+        if len(self.gap_words) > 1:
+            return self.text
+        codes, values = pd.factorize(self.values, use_na_sentinel=False)
+        words = (self.gap_words[0] if np.isnan(own) else spell(own) for own in values.tolist())
+        return typed_in(codes, np.array(list(words), STRINGS))
 
 
 class Numbers(NamedTuple):
@@ -27,6 +56,7 @@ class Numbers(NamedTuple):
     values: NDArray[np.float64]
     length: int
     rows: NDArray[Any] | None = None
+    written: Written | None = None
 
     def dense(self) -> NDArray[np.float64]:
         if self.rows is None:
@@ -115,6 +145,10 @@ class RawTable:
         name = self.name if row < len(self) - self.test_rows else self.test_name
         return f"{name}, {self.unit} {self.lines[row]}"
 
+    def of_rows(self, rows: NDArray[np.intp]) -> "RawTable":
+        columns = {name: taken(cells, rows) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[rows])
+
     def is_exact(self, word: str) -> bool:
         """Whether a point in this word can only be a decimal point."""
         return "." in word and not self.separator and word not in self.text_cells
@@ -164,6 +198,36 @@ def typed_in(codes: NDArray[Any], words: NDArray[Any]) -> Text:
     return Text(codes, words).reworded([None if word == "?" else word for word in tidied])
 
 
+def typed_in_bulk(cells: pa.StringArray) -> Text:
+    encoded = cells.dictionary_encode()
+    return typed_in(encoded.indices.to_numpy(), encoded.dictionary.to_numpy(zero_copy_only=False))
+
+
+def cells_of(values: Sequence[Any]) -> Cells:
+    """A column of Python's values. None is blank, and a list is written as JSON."""
+    given = [value for value in values if value is not None]
+    if {*map(type, given)} <= {int, float} and not any(abs(own) >= MOST_EXACT for own in given):
+        return Numbers(np.array(values, np.float64), len(values))
+    spelt = (
+        json.dumps(v) if isinstance(v, list) else "" if v is None else spell(v) for v in values
+    )
+    return typed_in_bulk(pa.array((word.encode(errors="replace") for word in spelt), pa.string()))
+
+
+def taken(cells: Cells, rows: NDArray[np.intp]) -> Cells:
+    if isinstance(cells, Text):
+        text = cells._replace(codes=cells.codes[rows])
+        used = zip(text.words.tolist(), text.counts(), strict=True)
+        return text.reworded(word if count else None for word, count in used)
+    if isinstance(cells, Dates):
+        return Dates(cells.values[rows])
+    values = cells.dense()[rows]
+    if not (whole := cells.written):
+        return Numbers(values, len(rows)).compact()
+    written = replace(whole, read=lambda: as_text(taken(whole.text, rows)), values=values)
+    return Numbers(values, len(rows), written=written)
+
+
 def check_names(where: str, names: Sequence[str]) -> None:
     if len(set(names)) < len(names):
         twice = Counter(names).most_common(1)[0][0]
@@ -173,8 +237,24 @@ def check_names(where: str, names: Sequence[str]) -> None:
 def as_text(cells: Cells) -> Text:
     if isinstance(cells, Text):
         return cells
+    if isinstance(cells, Numbers) and cells.written:
+        return cells.written.text
     codes, values = pd.factorize(cells.dense() if isinstance(cells, Numbers) else cells.values)
     return Text(codes, values).reworded(map(spell, values.tolist()))
+
+
+def by_value(cells: Cells) -> Text:
+    """As text, where it does not matter whether 1 was written as 1.0."""
+    return (
+        cells.written.by_value if isinstance(cells, Numbers) and cells.written else as_text(cells)
+    )
+
+
+def n_filled(cells: Cells) -> int:
+    if not isinstance(cells, Text):
+        values = cells.dense() if isinstance(cells, Numbers) else cells.values
+        return int(np.count_nonzero(~np.isnan(values)))
+    return int(cells.counts()[cells.words != ""].sum())
 
 
 def spell(value: object) -> str:
@@ -215,12 +295,29 @@ def with_test_rows(table: RawTable, test: RawTable) -> RawTable:
 
 def _joined(first: Cells, second: Cells) -> Cells:
     if isinstance(first, Numbers) and isinstance(second, Numbers):
+        if first.written or second.written:
+            return _joined_as_written(first, second)
         (rows, values), (more_rows, more) = first.stored(), second.stored()
         rows = np.concatenate([rows, more_rows + first.length])
         return Numbers(np.concatenate([values, more]), first.length + second.length, rows)
     if isinstance(first, Dates) and isinstance(second, Dates):
         return Dates(np.concatenate([first.values, second.values]))
-    first, second = as_text(first), as_text(second)
+    return _joined_texts(as_text(first), as_text(second))
+
+
+def _joined_as_written(first: Numbers, second: Numbers) -> Cells:
+    def read() -> Text:
+        return _joined_texts(as_text(first), as_text(second))
+
+    if not ((one := first.written) and (other := second.written)):
+        return read()
+    values = np.concatenate([one.values, other.values])
+    points = max(one.points, other.points, key=("none", "doubtful", "decimal").index)
+    written = Written(read, values, tuple({*one.gap_words, *other.gap_words}), points)
+    return Numbers(values, len(values), written=written)
+
+
+def _joined_texts(first: Text, second: Text) -> Text:
     shifted = np.where(second.codes < 0, -1, second.codes.astype(np.intp) + len(first.words))
     words = np.concatenate([first.words, second.words])
     both = first._replace(codes=np.concatenate([first.codes, shifted]), words=words)

@@ -95,6 +95,10 @@ def spelt_number(word: str, decimal: str) -> tuple[float, str]:
     return np.nan, ""
 
 
+def is_number(word: str) -> bool:
+    return not all(np.isnan(spelt_number(word, mark)[0]) for mark in ".,")
+
+
 def shared_unit(units: NDArray[Any]) -> str | None:
     """The one unit of a column's numbers. Mixed units cannot be compared, so they have none."""
     given = units[units != ""]

@@ -80,10 +80,14 @@ class Converter:
 
     def _plain(self, name: str, kind: Kind | None, strict: bool) -> Cells:
         cells = self.table.columns[name]
-        if kind is not None and kind != kind_of(cells):
+        written = cells.written if isinstance(cells, Numbers) else None
+        is_doubtful = written and written.points == "doubtful" and self._settled_mark(".") != "."
+        if is_doubtful or (kind is not None and kind != kind_of(cells)):
             cells = as_text(cells)
         if isinstance(cells, Text):
             cells = self._from_text(name, cells, kind, strict)
+        elif written:
+            return Numbers(written.values, len(written.values))
         if isinstance(cells, Numbers) and np.count_nonzero(infinite := np.isinf(cells.values)):
             where = self.table.where(int(np.isinf(cells.dense()).argmax()))
             self.notices.add("Infinite values were read as gaps", f"{quoted(name)} ({where})")
@@ -174,22 +178,22 @@ class Converter:
         return values[mark], unit
 
     def _decimal_mark(self, name: str, text: Text, word: str) -> str:
-        if self.decimal:
-            return self.decimal
-        if len(self._marks_shown) == 1:
-            (mark,) = self._marks_shown
-        elif self.table.separator in (",", "|") or (
-            self.table.separator == "\t" and "," not in word
-        ):
-            mark = "."
-        else:
+        if (mark := self._settled_mark(word)) is None:
             raise DataError(
                 f"{self._where(text, word)}: {quoted(name)} is {quoted(word)}, which may have "
                 "decimals or thousands. Set the decimal mark (decimal) to '.' or ','."
             )
-        if mark not in word:
+        if mark not in word and not self.decimal:
             self.notices.add("Read with a thousands separator", f"{quoted(name)} ({word})")
         return mark
+
+    def _settled_mark(self, word: str) -> str | None:
+        if self.decimal:
+            return self.decimal
+        if len(self._marks_shown) == 1:
+            return min(self._marks_shown)
+        separator = self.table.separator
+        return "." if separator in (",", "|") or (separator == "\t" and "," not in word) else None
 
     def _dates(self, name: str, text: Text, words: list[str]) -> tuple[NDArray[Any], str]:
         if not any(map(looks_like_date, words[:_SAMPLE])):
@@ -212,7 +216,9 @@ class Converter:
     @cached_property
     def _marks_shown(self) -> set[str]:
         """The decimal marks that some column leaves no doubt about."""
-        shown = set()
+        columns = map(self.table.columns.get, self.names)
+        written = (own.written for own in columns if isinstance(own, Numbers) and own.written)
+        shown = {"." for own in written if own.points == "decimal"}
         for words in self._samples():
             fit = [m for m in ".," if not any(np.isnan(spelt_number(w, m)[0]) for w in words)]
             shown.update(fit if len(fit) == 1 else [])

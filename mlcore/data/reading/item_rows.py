@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mlcore.data.formats.raw_table import Cells, Dates, Numbers, RawTable, Text, as_text
+from mlcore.data.formats.raw_table import Cells, Numbers, RawTable, as_text, taken
 from mlcore.support.errors import DataError
 from mlcore.support.messages import Notices, quoted
 
@@ -18,7 +18,7 @@ def number_items(
     """Number each row's item, in order of appearance. A test file's items are its own."""
     if column in label_columns:
         raise DataError(f"{quoted(column)} holds the labels, so it cannot be the item column too.")
-    codes = _filled_codes(table.columns[column])
+    codes = _filled_codes(as_text(table.columns[column]))
     if codes.min() < 0:
         raise DataError(
             f"{table.where(int(codes.argmin()))}: the item column {quoted(column)} is empty. "
@@ -41,22 +41,14 @@ def one_row_each(
         rows[found] = filled[places]
         if (codes[filled] != codes[rows][items[filled]]).any():
             differing.add(name)
-        columns[name] = _taken(cells, rows)
+        columns[name] = taken(cells, rows)
     notices.say(f"The {len(table):,} rows were joined into one for each of {len(firsts):,} items.")
     n_test = int(np.count_nonzero(firsts >= len(table) - table.test_rows))
     return replace(table, columns=columns, lines=table.lines[firsts], test_rows=n_test), differing
 
 
 def _filled_codes(cells: Cells) -> NDArray[np.intp]:
+    if isinstance(cells, Numbers):
+        return pd.factorize(cells.dense())[0]
     text = as_text(cells)
     return np.where(np.append(text.words == "", True)[text.codes], -1, text.codes.astype(np.intp))
-
-
-def _taken(cells: Cells, rows: NDArray[np.intp]) -> Cells:
-    if isinstance(cells, Text):
-        text = cells._replace(codes=cells.codes[rows])
-        used = zip(text.words.tolist(), text.counts(), strict=True)
-        return text.reworded(word if count else None for word, count in used)
-    if isinstance(cells, Numbers):
-        return Numbers(cells.dense()[rows], len(rows)).compact()
-    return Dates(cells.values[rows])

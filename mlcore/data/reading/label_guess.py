@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Mapping
 from itertools import dropwhile, takewhile
 
-from mlcore.data.formats.raw_table import Cells, RawTable, Text, as_text
+from mlcore.data.formats.raw_table import Cells, RawTable, Text, by_value, n_filled
 from mlcore.data.items import is_bracketed
 from mlcore.data.listings import spelt_lists
-from mlcore.data.reading.cell_parsing import GAP_WORDS, looks_like_date
+from mlcore.data.reading.cell_parsing import GAP_WORDS, is_number, looks_like_date
 from mlcore.data.reading.column_kinds import Converter, kind_of, leniently
-from mlcore.data.reading.on_off import is_number, is_on_off, ticks
+from mlcore.data.reading.on_off import is_on_off, ticks
 from mlcore.data.reading.screening import is_stray, memorises
 from mlcore.support.errors import DataError
 from mlcore.support.messages import Notices, named
@@ -77,14 +77,13 @@ def _between_the_margins(
             return may_be_note
         if memorises(table, name, cells):
             return True
-        if not may_be_note or not isinstance(raw, Text) or _is_listing(raw):
+        if not may_be_note or _is_listing(raw):
             return False
-        n_filled = raw.counts()[raw.words != ""].sum()
         if is_on_off(name, raw, values):  # A lone remark looks like a survey's option.
             is_remark = ticks(name, raw, values) == {"its text"}
             before = names[names.index(name) - 1]
             return is_remark and ticks(before, table.columns[before], values) != {"its text"}
-        return bool(2 * n_filled < len(table) or _NOTE_NAME.search(name))
+        return bool(2 * n_filled(raw) < len(table) or _NOTE_NAME.search(name))
 
     names = [name for name in names if not is_stray(table, name)]
     inner = names[1:] if len(names) > 1 and is_margin(names[0], False) else names
@@ -96,7 +95,7 @@ def _between_the_margins(
 def _run(table: RawTable, columns: list[str], values: Mapping[str, str]) -> list[str]:
     """The leading on/off columns. An empty one is a label only among labels that have blanks."""
     run = takewhile(lambda name: is_on_off(name, table.columns[name], values), columns)
-    words = {name: as_text(table.columns[name]).words for name in run}
+    words = {name: by_value(table.columns[name]).words for name in run}
     if len(table) >= _ENOUGH_TO_VARY and all(len(own) < 2 for own in words.values()):
         return []
     filled = [name for name in words if words[name].any()]

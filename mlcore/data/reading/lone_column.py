@@ -13,9 +13,9 @@ from mlcore.data.formats.raw_table import RawTable, Text, as_text
 from mlcore.data.outcomes import AT_LEAST
 from mlcore.data.ranges import natural_order
 from mlcore.data.reading import strings
-from mlcore.data.reading.cell_parsing import GAP_WORDS, is_no_answer
+from mlcore.data.reading.cell_parsing import GAP_WORDS, is_no_answer, is_number
 from mlcore.data.reading.labels import OFF, ON, UNKNOWN, LabelOptions, Labels
-from mlcore.data.reading.on_off import is_number, meanings, value_key
+from mlcore.data.reading.on_off import meanings, value_key
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_label_cells
 from mlcore.support.messages import Notices, counted, named, quoted

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mlcore.data.formats.raw_table import Cells, Numbers, RawTable, as_text, fold, spell
-from mlcore.data.reading.cell_parsing import GAP_WORDS, spelt_number
+from mlcore.data.formats.raw_table import Cells, Numbers, RawTable, as_text, by_value, fold, spell
+from mlcore.data.reading.cell_parsing import GAP_WORDS, is_number, spelt_number
 from mlcore.data.reading.labels import MEANINGS, OFF, ON, UNKNOWN
 from mlcore.support.errors import DataError
 from mlcore.support.messages import Notices, quoted
@@ -20,7 +20,7 @@ _STATES = {
     "": _BLANK,
     "-1": _MINUS,
 }
-_MOST_WORDS = 500
+_MOST_WORDS, _SAMPLE = 500, 10_000
 _MANY_ROWS = 20
 
 
@@ -76,8 +76,9 @@ def read_states(
 
 def is_on_off(name: str, cells: Cells, label_values: Mapping[str, str]) -> bool:
     """One stray cell is allowed, so that reading names it and the label is not passed over."""
-    text = as_text(cells)
-    if len(text.words) > _MOST_WORDS:
+    if isinstance(cells, Numbers) and len(np.unique(cells.values[:_SAMPLE])) > _MOST_WORDS:
+        return False
+    if len((text := by_value(cells)).words) > _MOST_WORDS:
         return False
     states = _word_states(name, text.words.tolist(), meanings(label_values))
     if (strays := states == _OTHER).any():
@@ -90,24 +91,22 @@ def is_on_off(name: str, cells: Cells, label_values: Mapping[str, str]) -> bool:
 
 def ticks(name: str, cells: Cells, label_values: Mapping[str, str]) -> set[str]:
     """Return how a column writes "on". All options' texts count as one way."""
-    words = as_text(cells).words.tolist()
+    words = by_value(cells).words.tolist()
     states = _word_states(name, words, meanings(label_values))
     keys = {value_key(word) for word, state in zip(words, states, strict=True) if state == ON}
     return {key if _STATES.get(key) == ON else "its text" for key in keys}
 
 
-def is_number(word: str) -> bool:
-    return not all(np.isnan(spelt_number(word, mark)[0]) for mark in ".,")
-
-
 def _states(name: str, cells: Cells, given: Mapping[str, int]) -> NDArray[Any]:
     if isinstance(cells, Numbers) and not given:
+        if cells.rows is None and ((is_on := cells.values == 1) | (cells.values == 0)).all():
+            return is_on
         rows, values = cells.stored()
         if (values == 1).all():
             states = np.zeros(cells.length, np.uint8)
             states[rows] = ON
             return states
-    text = as_text(cells)
+    text = by_value(cells)
     states = _word_states(name, text.words.tolist(), given)
     return np.append(states, np.uint8(given.get("?", UNKNOWN)))[text.codes]
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from mlcore.data.formats.raw_table import UNNAMED, Cells, Numbers, RawTable, Text, as_text, fold
+from mlcore.data.formats.raw_table import UNNAMED, Cells, Numbers, RawTable, Text, fold, n_filled
 from mlcore.data.reading.labels import ON, UNKNOWN, Labels
 from mlcore.data.string_kinds import lacks_spaces, listed_items
 from mlcore.support.messages import Notices, counted, quoted
@@ -51,8 +51,7 @@ def is_stray(table: RawTable, name: str) -> bool:
     """Whether a column is only a few cells that were typed beside a table, with no heading."""
     if not _UNNAMED.fullmatch(name) or all(map(_UNNAMED.fullmatch, table.columns)):
         return False
-    text = as_text(table.columns[name])
-    return bool(text.counts()[text.words != ""].sum() <= max(1, (1 - _NEARLY_ALL) * len(table)))
+    return n_filled(table.columns[name]) <= max(1, (1 - _NEARLY_ALL) * len(table))
 
 
 def warn_of_labels(labels: Labels, notices: Notices) -> None:

@@ -12,12 +12,20 @@ import pandas as pd
 
 from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset, Reading
-from mlcore.data.formats import grid
 from mlcore.data.formats.archives import File, unpack
 from mlcore.data.formats.document import Document
 from mlcore.data.formats.endings import FORMAT_NAMES
+from mlcore.data.formats.header import filled_rows
 from mlcore.data.formats.mulan import read_label_names, whole_name
-from mlcore.data.formats.raw_table import Cells, RawTable, Text, as_text, spell, with_test_rows
+from mlcore.data.formats.raw_table import (
+    Cells,
+    Numbers,
+    RawTable,
+    Text,
+    as_text,
+    spell,
+    with_test_rows,
+)
 from mlcore.data.reading.cell_parsing import is_no_answer
 from mlcore.data.reading.column_kinds import Converter, KindChoice, kind_of, leniently
 from mlcore.data.reading.item_rows import number_items, one_row_each
@@ -37,6 +45,7 @@ from mlcore.data.reading.screening import (
     warn_of_strings,
 )
 from mlcore.data.reading.to_frame import to_frame
+from mlcore.support import limits
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_counts
 from mlcore.support.messages import Notices, named, quoted
@@ -91,14 +100,14 @@ class Source:
         document = self._document
         sheet = document.sheet(sheet)
         header = document.header(sheet, header_row)
-        rows = islice(grid.filled_rows(document.rows(sheet)), 15)
+        rows = islice(filled_rows(document.rows(sheet)), 15)
         top = {number: row[:50] for number, row in rows}
         try:
             columns = list(document.table(sheet, header).columns)
         except DataError:
             if header is None:
                 raise
-            columns = grid.column_names(header)  # another header row may be the cure
+            columns = header.columns  # another header row may be the cure
         cells = pd.DataFrame(list(zip_longest(*top.values(), fillvalue="")), columns=list(top)).T
         return Outline(sheet, header.row if header else None, columns, cells)
 
@@ -121,10 +130,11 @@ class Source:
         **about_labels: Any,
     ) -> Dataset:
         """Read the rows to learn from. `load_dataset` describes the choices."""
+        options = LabelOptions.checked(**about_labels)
+        self._check_width(labels, sheet, header_row, drop, options)
         table, sheet, header_row, notices = self.table(sheet, header_row)
         kinds = {table.find(name): kind for name, kind in (kinds or {}).items()}
         drop, keep = _columns(table, drop), _columns(table, keep)
-        options = LabelOptions.checked(**about_labels)
         if not self.has_header and "" in (values := options.label_values):
             options = replace(options, label_values={"?": values[""], **values})  # A null is blank.
         chosen, is_guess = self._label_columns(table, labels, drop, options, notices)
@@ -202,7 +212,7 @@ class Source:
         names = [name for name in table.columns if name not in taken]
         converter = Converter(table, names, notices, decimal, day_first)
         features = match_features(converter, columns)
-        aside = {name: table.columns[name] for name in spare if name not in taken}
+        aside = {name: _as_written(table.columns[name]) for name in spare if name not in taken}
         left_out = dict.fromkeys(aside, _UNUSED)
         return self.assemble(table, sheet, header_row, features | aside, left_out, found, notices)
 
@@ -221,10 +231,25 @@ class Source:
             table = with_test_rows(table, test.table(test_sheet, test_header))
         notices = Notices(table.notices)
         if guessed:
-            notices.say(f"The sheet {quoted(str(sheet))} was read, as the largest of the workbook.")
+            notices.say(f"The {self.sheet_noun} {quoted(str(sheet))} was read, as the largest.")
         if test:
             notices.say(f"The {table.test_rows:,} rows of {table.test_name} are the test set.")
         return table, sheet, header.row if header else None, notices
+
+    def _check_width(
+        self,
+        labels: Choice | None,
+        sheet: str | None,
+        header_row: int | None,
+        drop: Collection[str],
+        options: LabelOptions,
+    ) -> None:
+        """Refuse too many features by the first rows, before the rest is read."""
+        header = self._document.header(sheet := self._document.sheet(sheet), header_row)
+        if header and len(header.names) > limits.MAX_FEATURES:
+            top = self._document.first_rows(sheet, header)
+            chosen, _ = self._label_columns(top, labels, _columns(top, drop), options, Notices())
+            check_counts(top.name, features=len(top.columns) - len({*chosen, *_columns(top, drop)}))
 
     def _label_columns(
         self,
@@ -306,6 +331,10 @@ class Source:
                 **leaks,
             ),
         )
+
+
+def _as_written(cells: Cells) -> Cells:
+    return cells.written.text if isinstance(cells, Numbers) and cells.written else cells
 
 
 def _unpack(files: Mapping[str, bytes]) -> list[File]:

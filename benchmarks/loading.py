@@ -1,9 +1,13 @@
-"""Time ARFF loading against liac-arff, and see how it grows with the file."""
+"""Time loading: ARFF against liac-arff, and CSV against pandas.
+
+`python -m benchmarks.loading` measures only CSV, on synthetic files.
+"""
 
 import re
 import shutil
 import sys
 import tempfile
+import time
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import arff
+import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 
@@ -19,6 +24,21 @@ from benchmarks.speed import fresh_processes, peak_mebibytes
 from mlcore import DataError, load_dataset
 
 SCALES = (1, 10)
+TABLES = (
+    (100_000, 20, "decimals"),
+    (1_000_000, 20, "decimals"),
+    (100_000, 100, "full precision"),
+    (100_000, 200, "0 and 1"),
+    (1_000_000, 20, "mixed"),
+    (200_000, 20, "mixed, with an id and a time"),
+    (500, 20_000, "decimals"),
+    (500, 20_000, "0 and 1"),
+    (500, 20_000, "mixed"),
+)
+CSV_READERS: dict[str, Callable[[Path], object]] = {
+    "rulescope": partial(load_dataset, labels=-4),
+    "pandas": pd.read_csv,
+}
 
 
 def best_time(load: Callable[[], object], repeats: int) -> float:
@@ -89,7 +109,65 @@ def grow(paths: list[Path], repeats: int) -> None:
                 print(f"| {name} | {scale} | {rows:,} | {seconds:.2f} | {memory:.0f} |")
 
 
+def write_table(path: Path, n_rows: int, n_features: int, cells: str) -> None:
+    """A mixed table has decimals, counts, decimals with gaps and categories, a quarter each."""
+    random = np.random.default_rng(0)
+    makers: dict[str, Callable[[], Any]] = {
+        "decimals": lambda: random.normal(size=n_rows).round(4),
+        "counts": lambda: random.poisson(40, n_rows),
+        "gaps": lambda: np.where(random.random(n_rows) < 0.2, np.nan, makers["decimals"]()),
+        "categories": lambda: random.choice(["north", "south", "east", "far west"], n_rows),
+        "full precision": lambda: random.normal(size=n_rows),
+        "0 and 1": lambda: (random.random(n_rows) < 0.3).astype(int),
+    }
+    kinds = [cells] if cells in makers else list(makers)[:4]
+    columns = {}
+    if "an id" in cells:
+        columns["id"] = [f"k{number:08x}" for number in random.permutation(n_rows)]
+        columns["time"] = random.integers(10**9, 2 * 10**9, n_rows).astype("datetime64[s]").tolist()
+    columns |= {f"x{place}": makers[kinds[place % len(kinds)]]() for place in range(n_features)}
+    columns |= {f"y{place}": makers["0 and 1"]() for place in range(4)}
+    pd.DataFrame(columns).to_csv(path, index=False)
+
+
+def cost(reader: str, path: Path, small: Path, repeats: int) -> tuple[float, float]:
+    """Processor seconds, and the memory that reading adds to a process that has warmed up."""
+    read = CSV_READERS[reader]
+    read(small)
+    before = peak_mebibytes()
+    read(path)
+    memory = peak_mebibytes() - before
+    return min(
+        timeit.Timer(partial(read, path), timer=time.process_time).repeat(repeats, 1)
+    ), memory
+
+
+def compare_csv(repeats: int = 3) -> None:
+    print("| rows × features | cells | MB | seconds | × pandas | MiB added | × pandas |")
+    print("| --- | --- | ---: | ---: | ---: | ---: | ---: |")
+    with fresh_processes() as fresh, tempfile.TemporaryDirectory() as folder:
+        path, small = Path(folder, "large.csv"), Path(folder, "small.csv")
+        write_table(small, 100, 8, "mixed")
+        for n_rows, n_features, cells in TABLES:
+            write_table(path, n_rows, n_features, cells)
+            (seconds, memory), (rival_seconds, rival_memory) = (
+                fresh.submit(cost, reader, path, small, repeats).result() for reader in CSV_READERS
+            )
+            print(
+                f"| {n_rows:,} × {n_features:,} | {cells} | {path.stat().st_size / 1e6:.0f} | "
+                f"{seconds:.2f} | {seconds / rival_seconds:.1f} | "
+                f"{memory:.0f} | {memory / rival_memory:.1f} |",
+                flush=True,
+            )
+
+
 def measure_all(folder: Path, repeats: int = 9) -> None:
     compare(sorted(folder.glob("*.arff"), key=lambda path: path.stat().st_size), repeats)
     print()
     grow(data_files(folder), repeats // 3)
+    print()
+    compare_csv(repeats // 3)
+
+
+if __name__ == "__main__":
+    compare_csv()

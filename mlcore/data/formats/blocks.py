@@ -33,7 +33,8 @@ class Block(NamedTuple):
 
     def blank_from(self, place: int) -> NDArray[np.intp]:
         """Return the rows that have nothing in this column or after it."""
-        suspects = self.having(place, "")
+        if not len(suspects := self.having(place, "")):
+            return suspects
         joined = pc.binary_join(pc.list_slice(self.rows.take(suspects), place), "")
         return suspects[_are(joined, "")]
 
@@ -41,7 +42,7 @@ class Block(NamedTuple):
         """Return the rows with this word in a column. A row that is too short has a blank."""
         starts, is_short = self.rows.offsets.to_numpy()[:-1], self.widths <= place
         cells = self.rows.values.take(pa.array(starts + place, mask=is_short))
-        return np.flatnonzero(_are(cells.fill_null(""), word))
+        return np.flatnonzero(_are(cells.fill_null(_word("")), word))
 
     def cells(self, width: int) -> pa.StringArray:
         """Return so many cells of each row, row after row."""
@@ -66,5 +67,9 @@ def blocks_of(rows: Iterable[Row]) -> Iterator[Block]:
     yield block_of(held)
 
 
+def _word(word: str) -> pa.Scalar:
+    return pa.scalar(word, pa.string())  # Arrow is slow to infer a type.
+
+
 def _are(cells: pa.StringArray, word: str) -> NDArray[np.bool_]:
-    return np.asarray(pc.equal(pc.utf8_trim_whitespace(cells), word), bool)
+    return np.asarray(pc.equal(pc.utf8_trim_whitespace(cells), _word(word)), bool)

@@ -1,12 +1,11 @@
 """Finding the names of the columns, and where the data starts, from the top of a table."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, takewhile, zip_longest
+from itertools import accumulate, takewhile
 from typing import NamedTuple
 
-from mlcore.data.formats.likeness import Fit, fits, is_gap
+from mlcore.data.formats.likeness import DIGITS, Fit, fits, is_gap
 from mlcore.data.formats.raw_table import UNNAMED, tidy
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_counts
@@ -18,7 +17,6 @@ Row = tuple[int, list[str]]
 FEWEST_TOP_ROWS, TOP_ROWS = 6, 60
 _TOP_CELLS = 2**16
 _MOST_HEADINGS = 4
-_NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 
 
 class Header(NamedTuple):
@@ -79,7 +77,7 @@ def _likely_header(top: list[Row]) -> int:
     """The fullest row above the first numbers. A title fills few cells."""
     fullness = [sum(map(bool, cells[1:])) + 1 for _, cells in top]  # pandas omits the first name.
     wide = [place for place, own in enumerate(fullness) if 2 * own > max(fullness)]
-    wordy = list(takewhile(lambda place: not any(map(_NUMBER.fullmatch, top[place][1])), wide))
+    wordy = list(takewhile(lambda place: not any(map(DIGITS.fullmatch, top[place][1])), wide))
     return max(wordy, key=fullness.__getitem__) if 0 < len(wordy) < len(wide) else wide[0]
 
 
@@ -124,12 +122,16 @@ def _completes(other: list[str], names: list[str]) -> bool:
     return len(other) == len(names) and sum(map(bool, other)) > 1 and any(lacking)
 
 
+def _or_before(before: str, cell: str) -> str:
+    return cell or before
+
+
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
     """A question spans the columns up to the next. Its options name them, if they can."""
-    questions = list(accumulate(upper, lambda before, cell: cell or before))
+    questions: list[str] = list(accumulate(upper, _or_before))
     spans, options = Counter(questions), Counter(lower)
     names = []
-    for question, option in zip_longest(questions, lower, fillvalue=""):
+    for question, option in zip(questions, lower, strict=True):
         if not (question and option) or spans[question] == 1:
             names.append(question or option)
         else:

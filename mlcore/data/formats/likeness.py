@@ -1,11 +1,13 @@
 """Whether a row is like the rows near it. That tells headings and notes from data."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 
 from mlcore.data.reading.cell_parsing import GAP_WORDS, is_number, looks_like_date
 
+DIGITS = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 _OUTER_COLUMNS = 50
 _ENOUGH_TO_KNOW_ALL = 10
 _PROSE_WORDS = 6
@@ -40,7 +42,7 @@ def is_gap(cell: str) -> bool:
 
 
 def is_figure(cell: str) -> bool:
-    return is_number(cell) or looks_like_date(cell)
+    return bool(DIGITS.fullmatch(cell)) or is_number(cell) or looks_like_date(cell)
 
 
 def _fit(cell: str, column: list[str]) -> Fit:

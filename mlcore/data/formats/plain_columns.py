@@ -86,14 +86,13 @@ class PlainColumns:
 
     def _note_points(self, cells: pa.StringArray, lengths: NDArray[Any], values: Any) -> None:
         """The point of 1.234 may part thousands, unless another cell shows that it cannot."""
-        if not (self._is_plain & ~self._has_decimals).any() or b"." not in _text(cells).tobytes():
-            return
-        places = pc.find_substring(cells, ".").to_numpy().reshape(lengths.shape)
-        sizes = np.abs(values)
-        has_point = (places >= 0) & (sizes >= 0)
-        self._has_point |= _any_by_column(has_point)
-        may_part = (lengths - places == 4) & (sizes >= 1) & (sizes < 1000)
-        self._has_decimals |= _any_by_column(has_point & ~may_part)
+        places = np.flatnonzero((lengths > 1) & self._is_plain & ~self._has_decimals)
+        points = pc.find_substring(cells.take(places), ".").to_numpy()
+        places, points = places[points >= 0], points[points >= 0]
+        sizes, columns = np.abs(values.ravel()[places]), places % len(self._is_plain)
+        may_part = (lengths.ravel()[places] - points == 4) & (sizes >= 1) & (sizes < 1000)
+        self._has_point[columns[sizes >= 0]] = True
+        self._has_decimals[columns[(sizes >= 0) & ~may_part]] = True
 
 
 def _offsets(cells: pa.StringArray) -> NDArray[np.int32]:

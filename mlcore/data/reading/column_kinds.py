@@ -72,7 +72,7 @@ class Converter:
         if kind not in (None, "number", "date", "category"):
             text = categories(as_text(raw))
             return strings.read_as(strings.chosen(self.table, name, text, kind or ()), text)
-        cells = self._plain(name, cast(Kind | None, kind), strict)
+        cells = self._plain(name, cast("Kind | None", kind), strict)
         # An ARFF file declares its categories, and leaves nothing that they may be.
         if kind is None and self.guesses_strings and isinstance(cells, Text) and cells.may_be:
             return strings.read_as(strings.guessed(name, cells, self.notices), cells)

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlcore.data.formats.raw_table import Cells, Dates, Numbers, Text
+from mlcore.data.formats.raw_table import MOST_EXACT, Cells, Dates, Numbers, Text
 from mlcore.data.items import Items
 from mlcore.data.pandas_internals import Block, frame_of, sparse_array
 from mlcore.data.string_kinds import MARKED_AS_TEXT
 
 _SPARSE_BELOW = 0.25
+_GLANCE = 1000
 _STRING = pd.api.types.pandas_dtype("str")
 
 
@@ -52,8 +53,7 @@ def _dense(numbers: dict[int, Numbers], length: int) -> list[Block]:
     """One block of whole numbers and one of the rest."""
     places: dict[type, list[int]] = {}
     for place, cells in numbers.items():
-        values = cells.values
-        whole = (np.rint(values) == values).all() and np.abs(values).max(initial=0) < 2**53
+        whole = _are_whole(cells.values[:_GLANCE]) and _are_whole(cells.values[_GLANCE:])
         places.setdefault(np.int64 if whole else np.float64, []).append(place)
     blocks = []
     for dtype, chosen in places.items():
@@ -62,3 +62,7 @@ def _dense(numbers: dict[int, Numbers], length: int) -> list[Block]:
             block[row] = numbers[place].dense()
         blocks.append((block, np.array(chosen)))
     return blocks
+
+
+def _are_whole(values: Any) -> bool:
+    return not len(values) or ((np.rint(values) == values).all() and abs(values).max() < MOST_EXACT)

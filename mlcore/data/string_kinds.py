@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +29,8 @@ _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 
 def guess_column(name: str, words: Sequence[str], counts: NDArray) -> Column:
     """Guess from a column's distinct strings, which are sorted, and how many rows have each."""
-    is_answer = np.array([not is_no_answer(word) for word in words], bool)
-    answers = [word for word, own in zip(words, is_answer, strict=True) if own]
+    is_answer = ~np.fromiter(map(is_no_answer, words), bool)
+    answers = list(compress(words, is_answer.tolist()))
     # Digits alone that were not read as numbers are codes.
     may_order = 2 < len(answers) <= _MOST_LEVELS and plain_numbers(answers) is None
     if may_order and (order := natural_order(answers)):

@@ -40,9 +40,14 @@ class Block(NamedTuple):
 
     def having(self, place: int, word: str) -> NDArray[np.intp]:
         """Return the rows with this word in a column. A row that is too short has a blank."""
-        starts, is_short = self.rows.offsets.to_numpy()[:-1], self.widths <= place
-        cells = self.rows.values.take(pa.array(starts + place, mask=is_short))
-        return np.flatnonzero(_are(cells.fill_null(_word("")), word))
+        cells, starts = self.rows.values, self.rows.offsets.to_numpy()[:-1] + place
+        begins, ends = (offsets_of(cells).take(at, mode="clip") for at in (starts, starts + 1))
+        # Most rows are ruled out by the cell's first byte, unless that may be padding.
+        first, is_short = bytes_of(cells).take(begins, mode="clip"), self.widths <= place
+        may_be = (first <= ord(" ")) | (first > ord("~")) | (first == f"{word} ".encode()[0])
+        suspects = np.flatnonzero(may_be | is_short | (begins == ends))
+        found = cells.take(pa.array(starts[suspects], mask=is_short[suspects]))
+        return suspects[_are(found.fill_null(_word("")), word)]
 
     def cells(self, width: int) -> pa.StringArray:
         """Return so many cells of each row, row after row."""
@@ -65,6 +70,14 @@ def blocks_of(rows: Iterable[Row]) -> Iterator[Block]:
             yield block_of(held)
             held = []
     yield block_of(held)
+
+
+def offsets_of(cells: pa.StringArray) -> NDArray[np.int32]:
+    return np.frombuffer(cells.buffers()[1], np.int32)[cells.offset :][: len(cells) + 1]
+
+
+def bytes_of(cells: pa.StringArray) -> NDArray[np.uint8]:
+    return np.frombuffer(cells.buffers()[2] or b"\0", np.uint8)
 
 
 def _word(word: str) -> pa.Scalar:

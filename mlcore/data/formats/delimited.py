@@ -21,7 +21,7 @@ from mlcore.support.limits import check_counts
 _SEPARATORS = "\t;,|"
 _DECLARED = re.compile(r'"?sep=([^"\n ])"?[,;\s]*', re.IGNORECASE)
 _LONGEST_CELL = 2**24
-_TOP_CHARACTERS = _BLOCK_CHARACTERS = 2**19
+_TOP_CHARACTERS, _BLOCK_CHARACTERS = 2**19, 2**20
 _MOST_LINES_IN_A_CELL = 100
 _QUOTE, _NEWLINE = b'"\n'
 

@@ -1,10 +1,12 @@
 """Gathering the columns of delimited text or of a sheet."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property, partial
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from mlcore.data.formats.blocks import Block
 from mlcore.data.formats.body import body
@@ -17,62 +19,78 @@ from mlcore.data.formats.raw_table import (
     Text,
     Written,
     check_names,
-    typed_in_bulk,
+    typed_in,
 )
 from mlcore.data.formats.totals import without_totals
+from mlcore.support.errors import DataError
 from mlcore.support.messages import Notices, some
 
 
 def gather(
     name: str, blocks: Callable[[], Iterable[Block]], header: Header, separator: str = ""
 ) -> RawTable:
-    """Go through the blocks for the plain numbers, and then again for the other columns.
-
-    With no separator they are a sheet's, whose numbers are told from its text cell by cell.
-    """
+    """With no separator the blocks are a sheet's, whose numbers are told from text cell by cell."""
     names, unit = header.columns, "line" if separator else "row"
     check_names(f"{name}, {unit} {header.row}", names)
-    notices = Notices(_about(name, header, unit))
-    plain, lines = PlainColumns(len(names)), [np.empty(0, np.intp)]
+    notices, width = Notices(_about(name, header, unit)), len(names)
+    plain, lines, others = PlainColumns(width, separator), [np.empty(0, np.intp)], None
     for block in body(name, blocks(), header, unit, notices):
         lines.append(block.lines)
+        cells = block.cells(width)
         if separator:
-            plain.add(block.cells(len(names)))
+            plain.add(cells)
+        others = others or _Strings(~plain.is_plain | (not separator))
+        others.add(cells)
+    if others is None:
+        raise DataError(f"{name} has no rows of data.")
 
-    def strings(places: Sequence[int]) -> Callable[[int], Text]:
-        rows = (block.cells(len(names)) for block in body(name, blocks(), header, unit, Notices()))
-        return _strings(rows, len(names), places)
+    @cache
+    def the_rest() -> _Strings:
+        rest = _Strings(~is_kept)
+        for block in body(name, blocks(), header, unit, Notices()):
+            rest.add(block.cells(width))
+        return rest
 
-    found = dict(plain.columns())
-    others = strings([place for place in range(len(names)) if place not in found])
-    read_again = cache(partial(strings, list(found)))
+    def read_again(place: int) -> Text:
+        return the_rest().text(place)
 
-    def as_written(place: int) -> Text:
-        return read_again()(place)
-
+    is_kept, numbers = others.is_kept, dict(plain.columns() if separator else ())
     columns: dict[str, Cells] = {}
     for place, column in enumerate(names):
-        if own := found.get(place):
-            written = Written(partial(as_written, place), *own)
+        if own := numbers.get(place):
+            written = Written(partial(read_again, place), *own)
             columns[column] = Numbers(own.values, len(own.values), written=written)
-        elif (text := others(place)).words.any() or header.names[place]:
+            continue
+        text = others.text(place) if is_kept[place] else read_again(place)
+        if header.names[place] or text.words.any():
             columns[column] = text
     table = without_totals(RawTable(name, columns, np.concatenate(lines), unit, separator), notices)
     table.notices.extend(notices.sentences())
     return table
 
 
-def _strings(
-    blocks: Iterator[pa.StringArray], width: int, places: Sequence[int]
-) -> Callable[[int], Text]:
-    """Keep the cells of some columns, and return a function that gives each by its place."""
-    parts = []
-    for cells in blocks if places else ():
-        wanted = np.add.outer(np.arange(0, len(cells), width), places).ravel()
-        parts.append(cells if len(places) == width else cells.take(wanted))
-    kept = pa.concat_arrays([pa.array([], pa.string()), *parts])
-    ranks = {place: rank for rank, place in enumerate(places)}
-    return lambda place: typed_in_bulk(kept.take(np.arange(ranks[place], len(kept), len(ranks))))
+class _Strings:
+    """The cells of some columns, as they are written."""
+
+    def __init__(self, is_kept: NDArray[np.bool_]) -> None:
+        self.is_kept = is_kept
+        self._places = np.flatnonzero(is_kept)
+        self._parts: list[pa.DictionaryArray] = []
+
+    def add(self, cells: pa.StringArray) -> None:
+        starts = np.arange(0, len(cells), len(self.is_kept))
+        places = np.add.outer(starts, self._places).ravel()
+        self._parts.append(cells.take(places).dictionary_encode())
+
+    def text(self, place: int) -> Text:
+        codes, words = self._encoded
+        own, used = pd.factorize(codes[self._places.searchsorted(place) :: len(self._places)])
+        return typed_in(own, words.take(used).to_numpy(zero_copy_only=False), is_distinct=True)
+
+    @cached_property
+    def _encoded(self) -> tuple[NDArray[np.int32], pa.StringArray]:
+        whole, self._parts = pa.concat_arrays(self._parts), []
+        return whole.indices.to_numpy(), whole.dictionary
 
 
 def _about(name: str, header: Header, unit: str) -> Iterator[str]:

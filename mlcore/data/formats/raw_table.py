@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from mlcore.data.columns import Kind
@@ -24,8 +23,8 @@ UNNAMED = "column_{}"
 DURATIONS = "Durations were read as seconds"
 MOST_EXACT = 2**53
 """A whole number from here on may lose digits as a float, so it is kept as a word."""
-Points = Literal["none", "decimal", "doubtful"]
-"""What a column's points are. They are doubtful if all could part thousands, as in 1.234."""
+Mark = Literal["none", "doubtful point", ".", ","]
+"""A column's decimal mark. A point is doubtful if it could always part thousands, as in 1.234."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +34,7 @@ class Written:
     read: Callable[[], "Text"]
     values: NDArray[np.float64]
     gap_words: tuple[str, ...]
-    points: Points
+    mark: Mark
 
     @cached_property
     def text(self) -> "Text":
@@ -191,16 +190,13 @@ def tidy(word: str) -> str:
     return word.strip()
 
 
-def typed_in(codes: NDArray[Any], words: NDArray[Any]) -> Text:
+def typed_in(codes: NDArray[Any], words: NDArray[Any], *, is_distinct: bool = False) -> Text:
     """A column of a table's cells, where padding means nothing and `?` is unknown."""
     cells = words.tolist()
     tidied = map(str.strip if "".join(cells).isascii() else tidy, cells)
-    return Text(codes, words).reworded([None if word == "?" else word for word in tidied])
-
-
-def typed_in_bulk(cells: pa.StringArray) -> Text:
-    encoded = cells.dictionary_encode()
-    return typed_in(encoded.indices.to_numpy(), encoded.dictionary.to_numpy(zero_copy_only=False))
+    if (kept := [None if word == "?" else word for word in tidied]) == cells and is_distinct:
+        return Text(codes.astype(np.min_scalar_type(-len(cells) - 1)), words.astype(STRINGS))
+    return Text(codes, words).reworded(kept)
 
 
 def cells_of(values: Sequence[Any]) -> Cells:
@@ -211,7 +207,8 @@ def cells_of(values: Sequence[Any]) -> Cells:
     spelt = (
         json.dumps(v) if isinstance(v, list) else "" if v is None else spell(v) for v in values
     )
-    return typed_in_bulk(pa.array((word.encode(errors="replace") for word in spelt), pa.string()))
+    words = np.array([word.encode(errors="replace").decode() for word in spelt], object)
+    return typed_in(*pd.factorize(words))
 
 
 def taken(cells: Cells, rows: NDArray[np.intp]) -> Cells:
@@ -311,9 +308,11 @@ def _joined_as_written(first: Numbers, second: Numbers) -> Cells:
 
     if not ((one := first.written) and (other := second.written)):
         return read()
+    lesser, mark = sorted([one.mark, other.mark], key=get_args(Mark).index)
+    if mark == "," and lesser not in ("none", ","):
+        return read()
     values = np.concatenate([one.values, other.values])
-    points = max(one.points, other.points, key=("none", "doubtful", "decimal").index)
-    written = Written(read, values, tuple({*one.gap_words, *other.gap_words}), points)
+    written = Written(read, values, tuple({*one.gap_words, *other.gap_words}), mark)
     return Numbers(values, len(values), written=written)
 
 

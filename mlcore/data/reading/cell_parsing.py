@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 GAP_WORDS = frozenset(
@@ -72,6 +73,15 @@ def plain_numbers(words: Sequence[str]) -> NDArray[np.float64] | None:
     with suppress(ValueError):
         values = np.array(words, np.float64)
         return None if "_" in "".join(words) else values
+    return None
+
+
+def plain_dates(words: Sequence[str]) -> NDArray[np.datetime64] | None:
+    """The words' dates if all are in ISO 8601, and all or none have an offset."""
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            dates = pa.array(words, pa.large_string()).cast(pa.timestamp("us", zone))
+            return dates.to_numpy()
     return None
 
 

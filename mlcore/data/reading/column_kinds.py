@@ -8,6 +8,8 @@ from itertools import compress
 from typing import Any, cast, get_args
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mlcore.data.columns import Kind
@@ -15,7 +17,9 @@ from mlcore.data.formats.raw_table import Cells, Dates, Numbers, RawTable, Text,
 from mlcore.data.reading import strings
 from mlcore.data.reading.cell_parsing import (
     GAP_WORDS,
+    is_number,
     looks_like_date,
+    plain_dates,
     plain_numbers,
     shared_unit,
     spelt_dates,
@@ -30,8 +34,10 @@ KindChoice = Kind | Sequence[str]
 
 _CODE = re.compile(r"0\d+|\d{17,}")  # as a number it would lose a zero or its last digits
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+_DECIMAL_COMMA = "Read with a decimal comma"
 _STRAY_SHARE = 0.05
-_SAMPLE = 200
+_PART_OF_A_FIGURE = re.compile(r"\d|inf|[-\u2013\u2014]", re.IGNORECASE)
+_SAMPLE, _MANY_WORDS = 200, 1000
 
 
 def kind_of(cells: Cells) -> Kind:
@@ -81,12 +87,16 @@ class Converter:
     def _plain(self, name: str, kind: Kind | None, strict: bool) -> Cells:
         cells = self.table.columns[name]
         written = cells.written if isinstance(cells, Numbers) else None
-        is_doubtful = written and written.points == "doubtful" and self._settled_mark(".") != "."
+        is_doubtful = (
+            written and written.mark == "doubtful point" and self._settled_mark(".") != "."
+        )
         if is_doubtful or (kind is not None and kind != kind_of(cells)):
             cells = as_text(cells)
         if isinstance(cells, Text):
             cells = self._from_text(name, cells, kind, strict)
         elif written:
+            if written.mark == "," and self.decimal is None:
+                self.notices.add(_DECIMAL_COMMA, quoted(name))
             return Numbers(written.values, len(written.values))
         if isinstance(cells, Numbers) and np.count_nonzero(infinite := np.isinf(cells.values)):
             where = self.table.where(int(np.isinf(cells.dense()).argmax()))
@@ -154,6 +164,15 @@ class Converter:
             return ()
         if plain_numbers(words[:1]) is not None:  # 20240101 is a date only on request
             return [kind for kind in text.may_be if kind != "date"]
+        if words and not _PART_OF_A_FIGURE.search("".join(words)):
+            return ()
+        if len(words) > _MANY_WORDS:  # Asking each of so many is slow, and a sample is as sure.
+            rows = np.random.default_rng(0).choice(np.flatnonzero(text.codes >= 0), _MANY_WORDS)
+            sample = [
+                w for w in text.words[text.codes[rows]].tolist() if w.lower() not in GAP_WORDS
+            ]
+            if len(sample) >= _SAMPLE and 10 * sum(map(is_number, sample)) < len(sample):
+                return [kind for kind in text.may_be if kind != "number"]
         return text.may_be
 
     def _numbers(self, name: str, text: Text, words: list[str]) -> tuple[NDArray[Any], str]:
@@ -171,7 +190,7 @@ class Converter:
         if misses["."] == misses[","] and differ.any():
             mark = self._decimal_mark(name, text, words[differ.argmax()])
         elif mark == "," and self.decimal is None:
-            self.notices.add("Read with a decimal comma", quoted(name))
+            self.notices.add(_DECIMAL_COMMA, quoted(name))
         units = np.array([unit for _, unit in readings[mark]], object)
         if (unit := self.shared_unit(units)) is None:
             return np.where(units != "", np.nan, values[mark]), ""
@@ -198,6 +217,8 @@ class Converter:
     def _dates(self, name: str, text: Text, words: list[str]) -> tuple[NDArray[Any], str]:
         if not any(map(looks_like_date, words[:_SAMPLE])):
             return np.full(len(words), None, "datetime64[us]"), ""
+        if (plain := plain_dates(words)) is not None:
+            return plain, ""
         dates = {order: spelt_dates(words, order) for order in (True, False)}
         misses = {order: np.isnat(found).sum() for order, found in dates.items()}
         differ = (dates[True] < dates[False]) | (dates[True] > dates[False])
@@ -218,7 +239,7 @@ class Converter:
         """The decimal marks that some column leaves no doubt about."""
         columns = map(self.table.columns.get, self.names)
         written = (own.written for own in columns if isinstance(own, Numbers) and own.written)
-        shown = {"." for own in written if own.points == "decimal"}
+        shown = {".", ","}.intersection(own.mark for own in written)
         for words in self._samples():
             fit = [m for m in ".," if not any(np.isnan(spelt_number(w, m)[0]) for w in words)]
             shown.update(fit if len(fit) == 1 else [])
@@ -256,8 +277,8 @@ def leniently(converter: Converter, name: str, kind: KindChoice | None) -> Cells
 
 def categories(text: Text) -> Text:
     """Sort the words, and make an empty cell a gap."""
-    order = text.words.argsort()
-    ranked = text._replace(
-        codes=np.append(order.argsort(), -1)[text.codes], words=text.words[order]
-    )
-    return ranked.reworded(word or None for word in ranked.words.tolist())
+    order = pc.sort_indices(pa.array(text.words.tolist(), pa.large_string())).to_numpy()
+    order = order[int(len(order) and not text.words[order[0]]) :]
+    ranks = np.full(len(text.words) + 1, -1, np.min_scalar_type(-len(order) - 1))
+    ranks[order] = np.arange(len(order))
+    return text._replace(codes=ranks[text.codes], words=text.words[order])

@@ -134,6 +134,8 @@ def _add_reading(
     if with_labels:
         labels = "label columns, a column of tags or classes, N for the first N or -N the last"
         _add_list(group, "--labels", "NAME", labels)
+        # It was short for --labels before another flag began the same way.
+        add("--label", dest="labels", nargs="+", action="extend", help=argparse.SUPPRESS)
         add("--separator", action="append", metavar="MARK", help="what parts a cell's labels")
         meaning = "what a label's cell means: on, off or unknown, as in blank=off,-1=unknown"
         _add_list(group, "--label-values", "VALUE=MEANING", meaning)

@@ -1,5 +1,7 @@
 """What the readers' tests share."""
 
+import io
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +19,14 @@ def source(content, name="t.csv"):
 
 def read(content, labels=None, name="t.csv", **choices):
     return source(content, name).dataset(labels, **choices)
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
 
 
 def values(frame):

@@ -98,3 +98,36 @@ def test_a_yes_or_no_feature_beside_the_labels_is_told_by_its_spelling(rows, lab
     data = read("\n".join(",".join(row.split(",")[::step]) for row in ["x,a,b,c", *rows]))
     assert sorted(data.Y) == labels
     assert ("unlike the labels: 'a'" in said(data)) == ("a" not in labels)
+
+
+def test_the_user_says_what_any_value_means():
+    text = "x,a,b\n5,agree,2\n6,Disagree,\n7,unsure,1.0\n"
+    assert "Say in the label values" in refusal(read, text, -2)
+    meant = {"agree": "on", "disagree": "off", "unsure": "unknown", 2: "on", 1: "off", "": "off"}
+    for labels in (-2, None):
+        data = read(text, labels, label_values=meant)
+        assert values(data.Y) == {"a": [1, 0, None], "b": [1, 0, 0]}
+
+
+def test_an_options_text_is_on_even_if_every_row_has_it():
+    data = read("x,Why? - Price,Why? - None\n5,Price,\n6,Price,None\n", -2)
+    assert list(values(data.Y).values()) == [[1, 1], [0, 1]]
+
+
+def test_merged_label_columns_are_on_if_any_is():
+    text = "x,a,b,c\n5,1,?,0\n6,0,?,1\n7,0,0,1\n"
+    data = read(text, -3, merge_labels={"z": ["a", "b"]}, drop_labels=["c"])
+    assert values(data.Y) == {"z": [1, None, 0]}
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [("", {6: "21"}), ("remark", {6: "ask Ann"}), ("checked", {3: "by Bo", 6: "twice"})],
+)
+def test_a_stray_cell_or_notes_beside_the_labels_do_not_defeat_the_guess(heading, cells):
+    rows = (f"{5 + n % 7},{n % 2},{n // 2 % 2},{cells.get(n, '')}" for n in range(30))
+    assert list(read("\n".join([f"x,a,b,{heading}", *rows])).Y) == ["a", "b"]
+
+
+def test_a_column_of_ones_is_not_taken_for_the_label():
+    assert "could not be found" in refusal(read, "one,x\n" + "1,5\n1,6\n" * 5)

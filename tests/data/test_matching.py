@@ -54,3 +54,9 @@ def test_what_a_libsvm_file_omits_is_zero():
     assert values(data.X) == {"feature_9": [0, 0], "feature_1": [2, 0]}
     assert values(data.Y) == {"label_0": [1, 0], "label_5": [0, 0]}
     assert not rows("1:2\n2:3\n", columns, labels, "t.svm").labelled.any()
+
+
+def test_labels_that_cannot_be_read_are_ignored_with_a_notice():
+    data = rows("days,code,a,b\n3,x,NONE,1\n4,x,NONE,soon\n")
+    assert values(data.Y) == {"b": [1, None], "a": [None, None]}
+    assert "cannot be read were ignored: 'soon' in 'b', 'NONE' in 'a'" in said(data)

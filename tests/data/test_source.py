@@ -2,7 +2,6 @@ import bz2
 import gzip
 import io
 import tracemalloc
-import zipfile
 
 import openpyxl
 import pandas as pd
@@ -12,19 +11,11 @@ from mlcore import load_dataset
 from mlcore.data.reading.source import DROPPED, Source
 from mlcore.support import limits
 
-from .reading import INPUTS, read, refusal, said, source, values
+from .reading import INPUTS, read, refusal, said, source, values, zipped
 
 CLEAN = (INPUTS / "clean.csv").read_text()
 ARFF = (INPUTS / "labels-scattered.arff").read_bytes()
 XML = (INPUTS / "labels-scattered.xml").read_bytes()
-
-
-def zipped(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 def workbook(**sheets):

@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from mlcore.data.formats.blocks import Block
 from mlcore.data.formats.header import TOP_ROWS, Header, Row
-from mlcore.data.formats.likeness import Fit, fits, is_figure, is_gap
+from mlcore.data.formats.likeness import DIGITS, Fit, fits, is_figure, is_gap
 from mlcore.data.formats.raw_table import tidy
 from mlcore.data.formats.totals import names_a_total
+from mlcore.data.reading.cell_parsing import looks_like_date
 from mlcore.support.errors import DataError
 from mlcore.support.messages import Notices, counted, quoted
 
@@ -95,7 +96,7 @@ def _notes(tail: list[Row], width: int, unit: str) -> list[Row]:
 def _is_sparse(cells: list[str], width: int) -> bool:
     filled = [cell for cell in cells if cell]
     is_short = len(cells) < width or 2 * len(filled) <= width
-    return is_short and bool(filled) and not (is_figure(filled[0]) or is_gap(filled[0]))
+    return is_short and bool(filled) and not (DIGITS.fullmatch(filled[0]) or is_gap(filled[0]))
 
 
 def _is_note(cells: list[str], data: list[list[str]], width: int, is_apart: bool) -> bool:
@@ -104,10 +105,10 @@ def _is_note(cells: list[str], data: list[list[str]], width: int, is_apart: bool
         return False
     if is_apart:
         return True
-    if found[Fit.FIGURE]:
-        return names_a_total(cells[0])
-    if len(cells) < width:
-        return len(cells) == 1 or bool(found[Fit.WORD] or found[Fit.UNSEEN])
+    if len(cells) < width:  # It may be a row that was cut short.
+        is_remark = len(cells) == 1 and " " in cells[0] and not looks_like_date(cells[0])
+        is_unlike = bool(found[Fit.WORD] or found[Fit.UNSEEN]) and not found[Fit.FIGURE]
+        return is_remark or is_unlike or names_a_total(cells[0])
     # Unlike a text whose labels are blank, a note leaves out what every other row has.
     columns = zip(cells, *data, strict=False)
     n_lacking = sum(not own and all(rest) and len(set(rest)) > 2 for own, *rest in columns)

@@ -134,7 +134,7 @@ class RawTable:
     test_rows: int = 0
 
     def __post_init__(self) -> None:
-        if not len(self):
+        if not (len(self) and (self.columns or self.open_ended)):
             raise DataError(f"{self.name} has no rows of data.")
 
     def __len__(self) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mlcore.data.formats.archives import File
-from mlcore.data.formats.raw_table import UNNAMED, RawTable, cells_of, check_names, tidy
+from mlcore.data.formats.raw_table import UNNAMED, RawTable, as_text, cells_of, check_names, tidy
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_counts, check_size
 from mlcore.support.messages import named
@@ -31,7 +31,9 @@ def read_fasttext(file: File) -> RawTable:
         (number, {"text": _LABEL.sub("", line).strip(), "labels": _LABEL.findall(line)})
         for number, line in lines
     )
-    return replace(_table(file.name, records, "line"), labels=["labels"])
+    table = _table(file.name, records, "line")
+    table.columns["text"] = as_text(table.columns["text"])._replace(kind="text")
+    return replace(table, labels=["labels"])
 
 
 def read_json(file: File) -> RawTable:

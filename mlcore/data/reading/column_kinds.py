@@ -73,8 +73,8 @@ class Converter:
                 "or its answers in order."
             )
         raw = self.table.columns[name]
-        if kind is None and self.guesses_strings and isinstance(raw, Text) and raw.order:
-            kind = "ordered"
+        if kind is None and self.guesses_strings and isinstance(raw, Text):
+            kind = "ordered" if raw.order else "text" if raw.kind == "text" else None
         if kind not in (None, "number", "date", "category"):
             text = categories(as_text(raw))
             return strings.read_as(strings.chosen(self.table, name, text, kind or ()), text)

@@ -189,19 +189,20 @@ def _separators(table: RawTable, column: str, words: list[str]) -> list[str]:
     """An unusual separator shows itself by leaving fewer labels than there are different cells."""
     if marks := listings.usual_separators(words):
         return marks
-    for mark in listings.OTHER_SEPARATORS:
-        if len({word.count(mark) for word in words}) > 1:
-            n_items = listings.n_items(words, [mark])
-            if 2 * n_items <= len(words):
-                return [mark]
-            if n_items < len(words):
-                example = max(words, key=lambda word: word.count(mark))
-                raise DataError(
-                    f"{table.name}: in {quoted(column)}, {quoted(example)} may be one label or "
-                    f"several. Set the separator: {mark!r} gives {counted(n_items, 'label')}, "
-                    f"and none ('') gives {len(words):,} classes."
-                )
-    return []
+    others = [m for m in listings.OTHER_SEPARATORS if len({word.count(m) for word in words}) > 1]
+    n_items, mark = min(
+        ((listings.n_items(words, [m]), m) for m in others), default=(len(words), "")
+    )
+    if n_items >= len(words):
+        return []
+    if 2 * n_items > len(words):
+        example = max(words, key=lambda word: word.count(mark))
+        raise DataError(
+            f"{table.name}: in {quoted(column)}, {quoted(example)} may be one label or several. "
+            f"Set the separator: {mark!r} gives {counted(n_items, 'label')}, and none ('') gives "
+            f"{len(words):,} classes."
+        )
+    return [mark]
 
 
 def _tags(

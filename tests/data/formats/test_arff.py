@@ -61,3 +61,10 @@ def test_only_a_lone_target_may_have_more_than_two_values():
     message = refusal(read, "@relation 't: -C 2'\n" + head + rows, name="t.arff")
     assert "'c'" in message
     assert "multi-label" in message
+
+
+def test_an_attribute_may_have_a_weight():
+    head = "@relation 't: -C -1'\n@attribute c {u,v} {0.5}\n@attribute d date {2}\n"
+    data = read(head + "@attribute a {1}\n@data\nv,2024-01-02,1\n", name="t.arff")
+    assert list(data.X["c"].cat.categories) == ["u", "v"]
+    assert data.X["d"][0].day == 2

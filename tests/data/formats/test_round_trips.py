@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import json
 import re
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 from datetime import datetime
 
 import numpy as np
@@ -59,6 +61,12 @@ def as_arff(columns, sparse):
     return "\n".join(lines).encode()
 
 
+def as_sqlite(columns):
+    with closing(sqlite3.connect(":memory:")) as database:
+        pd.DataFrame(columns).to_sql("t", database, index=False)
+        return database.serialize()
+
+
 def with_pandas(method, **options):
     def write(columns):
         buffer = io.BytesIO()
@@ -75,6 +83,11 @@ WRITERS = {
     "t.csv.gz": lambda columns: gzip.compress(with_pandas("to_csv")(columns), mtime=0),
     "t.xlsx": with_pandas("to_excel"),
     "t.parquet": with_pandas("to_parquet"),
+    "t.jsonl": lambda columns: "\n".join(
+        json.dumps(dict(zip(columns, row, strict=True)), default=str)
+        for row in zip(*columns.values(), strict=True)
+    ).encode(),
+    "t.db": as_sqlite,
     "dense.arff": lambda columns: as_arff(columns, sparse=False),
     "sparse.arff": lambda columns: as_arff(columns, sparse=True),
 }

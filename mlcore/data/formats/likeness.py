@@ -60,4 +60,4 @@ def _fit(cell: str, column: list[str]) -> Fit:
 
 
 def _is_prose(cell: str) -> bool:
-    return cell.count(" ") + 1 >= _PROSE_WORDS
+    return sum(word[0].isalpha() for word in cell.split()) >= _PROSE_WORDS

@@ -38,14 +38,14 @@ def load_dataset(
     drop_labels: Collection[str] = (),
     merge_labels: Mapping[str, Collection[str]] | None = None,
 ) -> Dataset:
-    """Read a CSV, xlsx, Parquet, ARFF or LIBSVM file. What is not given is worked out.
+    """Read a data file of any format in docs/data.md. What is not given is worked out.
 
     Parameters
     ----------
     labels : the label columns' names, one column of tags, classes or grades, or N for
         the first N columns (the last, if negative).
     test : a second file, whose rows are appended and marked in `given_test`.
-    sheet : the workbook's sheet, by name.
+    sheet : a workbook's sheet or a SQLite file's table, by name.
     header_row : the row of column names, counted from 1, or 0 if there is none.
     kinds : by column, "number", "category", "date", "text", "list", "ordered" for values that
         order themselves, or a list of the answers from lowest to highest.

@@ -131,3 +131,11 @@ def test_a_stray_cell_or_notes_beside_the_labels_do_not_defeat_the_guess(heading
 
 def test_a_column_of_ones_is_not_taken_for_the_label():
     assert "could not be found" in refusal(read, "one,x\n" + "1,5\n1,6\n" * 5)
+
+
+def test_remarks_that_are_all_alike_are_no_label():
+    assert list(read("x,a,b,Remarks\n5,1,0,checked\n6,0,1,checked\n").Y) == ["a", "b"]
+
+
+def test_an_option_that_nobody_ticked_does_not_part_the_others():
+    assert list(read("x,a,b,c\n5,Price,,\n6,,,Speed\n").Y) == ["a", "b", "c"]

@@ -44,7 +44,7 @@ def change_the_product(monkeypatch):
     monkeypatch.setattr("mlcore.data.reading.source.memorises", lambda *_: None)
     monkeypatch.setattr("mlcore.data.listings.spelt_lists", lambda ws, *_: [{w} for w in ws])
     monkeypatch.setattr("mlcore.data.reading.column_kinds.Converter._worth_trying", lambda *_: ())
-    monkeypatch.setattr("mlcore.data.formats.grid._likely_header", lambda top: top[-1])
+    monkeypatch.setattr("mlcore.data.formats.header._likely_header", lambda top: len(top) - 1)
 
 
 def rules_of(run):

@@ -77,20 +77,27 @@ def _marking_the_last(blocks: Iterable[Block], n_rows: int) -> Iterator[tuple[Bl
 
 def _notes(tail: list[Row], width: int, unit: str) -> list[Row]:
     """Return the last rows, if they fill few cells and are set apart from the table."""
-    start = len(tail)
-    while start > max(1, len(tail) - _MOST_NOTES) and _is_sparse(tail[start - 1][1], width):
+    rows = [cells for _, cells in tail]
+    start = len(rows)
+    while start > max(1, len(rows) - _MOST_NOTES) and (
+        _is_sparse(rows[start - 1], width) or _is_total(rows[start - 1])
+    ):
         start -= 1
     is_spaced = [
         below - above > 1 + (unit == "line") * "".join(cells).count("\n")
         for (above, cells), (below, _) in pairwise(tail)
     ]
-    for place in range(start, len(tail)):
-        data = [cells for _, cells in tail[:place]]
-        follows_a_gap = is_spaced[place - 1] and not any(is_spaced[: place - 1])
-        is_apart = follows_a_gap or any(map(names_a_total, data[-1][:3]))
-        if all(_is_note(cells, data, width, is_apart) for _, cells in tail[place:]):
+    for place in range(start, len(rows)):
+        data, (first, *rest) = rows[:place], rows[place:]
+        is_apart = (is_spaced[place - 1] and not any(is_spaced[: place - 1])) or _is_total(data[-1])
+        others = (cells for cells in rest if not _is_total(cells))
+        if all(_is_note(cells, data, width, is_apart) for cells in (first, *others)):
             return tail[place:]
     return []
+
+
+def _is_total(cells: list[str]) -> bool:
+    return any(map(names_a_total, cells[:3])) and any(map(is_figure, cells))
 
 
 def _is_sparse(cells: list[str], width: int) -> bool:
@@ -100,16 +107,16 @@ def _is_sparse(cells: list[str], width: int) -> bool:
 
 
 def _is_note(cells: list[str], data: list[list[str]], width: int, is_apart: bool) -> bool:
-    found = fits(cells, data)
-    if found[Fit.RECURS] or (found[Fit.FIGURE] and len(cells) >= width):
+    found, columns = fits(cells, data), list(zip(cells, *data, strict=False))
+    recurs = any(own in rest and not (is_gap(own) or is_figure(own)) for own, *rest in columns)
+    if recurs or not _is_sparse(cells, width):
         return False
-    if is_apart:
-        return True
+    n_unlike = found[Fit.WORD] + found[Fit.UNSEEN]
     if len(cells) < width:  # It may be a row that was cut short.
         is_remark = len(cells) == 1 and " " in cells[0] and not looks_like_date(cells[0])
-        is_unlike = bool(found[Fit.WORD] or found[Fit.UNSEEN]) and not found[Fit.FIGURE]
-        return is_remark or is_unlike or names_a_total(cells[0])
+        return is_apart or is_remark or _is_total(cells) or (n_unlike > 0 and not found[Fit.FIGURE])
     # Unlike a text whose labels are blank, a note leaves out what every other row has.
-    columns = zip(cells, *data, strict=False)
     n_lacking = sum(not own and all(rest) and len(set(rest)) > 2 for own, *rest in columns)
-    return found.total() == 1 and n_lacking + found[Fit.WORD] + found[Fit.UNSEEN] > 1
+    if is_apart:
+        return n_lacking > 0 or not found[Fit.FIGURE]
+    return found.total() == 1 and not found[Fit.FIGURE] and n_lacking + n_unlike > 1

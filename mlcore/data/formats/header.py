@@ -111,14 +111,16 @@ def _is_heading(cells: list[str], data: list[list[str]]) -> bool:
     found = fits(cells, data)
     if found[Fit.FIGURE] or found[Fit.RECURS]:
         return False
-    are_units = 0 < found[Fit.WORD] == found.total() and any(map(is_gap, cells))
+    has_units = bool(found[Fit.WORD]) or set(cells) - {""} == {"-"}
+    are_units = has_units and found[Fit.WORD] == found.total() and any(map(is_gap, cells))
     return are_units or found[Fit.WORD] + found[Fit.UNSEEN] > 1
 
 
 def _completes(other: list[str], names: list[str]) -> bool:
     """Whether another row of the header tells columns apart that these names do not."""
     counts = Counter(names)
-    lacking = (own for own, name in zip(other, names, strict=False) if not name or counts[name] > 1)
+    pairs = zip(other[1:], names[1:], strict=False)  # An index has no name, under any title.
+    lacking = (own for own, name in pairs if not name or counts[name] > 1)
     return len(other) == len(names) and sum(map(bool, other)) > 1 and any(lacking)
 
 

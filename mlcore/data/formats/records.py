@@ -38,7 +38,7 @@ def read_fasttext(file: File) -> RawTable:
 
 def read_json(file: File) -> RawTable:
     lines = [(number, line) for number, line in enumerate(file.lines(), 1) if line.strip()]
-    if len(lines) > 1 and all(line.strip()[0] == "{" for _, line in lines[:2]):
+    if len(lines) != 1 and all(line.strip()[0] == "{" for _, line in lines[:2]):
         records = ((number, _parsed(file.name, line.rstrip(), number)) for number, line in lines)
         return _table(file.name, records, "line")
     whole = _parsed(file.name, "".join(file.lines()), 1)

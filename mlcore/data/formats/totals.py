@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 import pandas as pd
@@ -32,17 +32,18 @@ def without_totals(table: RawTable, notices: Notices) -> RawTable:
     if not words or not last:
         return table
     found = pd.Series(words).sort_index()
-    adds_up = pd.Series(_add_up(table, found), found.index)
-    is_total = adds_up.groupby(found).transform("mean") > 0.5
-    is_total |= found.map(_SURELY.fullmatch).notna()
     is_lone = ~found.duplicated(keep=False) & (found != "")
-    for row in range(last, 0, -1):
-        if row not in words or not (
-            is_total[row] or (is_lone[row] and _BARE.fullmatch(words[row]))
-        ):
-            break
+    is_bare = is_lone & found.map(_BARE.fullmatch).notna()
+    is_sum, is_copy, is_mean = (pd.Series(own, found.index) for own in _arithmetic(table, found))
+    # One row may add up by chance, so rows with the same word, or words of their own, vote.
+    voters = found.mask(is_lone, "?")
+    is_total = (is_sum | is_copy).groupby(voters).transform("mean") > 0.5
+    is_total &= is_sum.groupby(voters).transform("any") & (is_sum | is_copy | ~is_lone)
+    is_total |= found.map(_SURELY.fullmatch).notna()
+    may_end = is_total | is_bare | (is_lone & (is_sum | is_mean))
+    for row in takewhile(lambda row: may_end.get(row, False), range(last, 0, -1)):
         is_total[row] = True
-    for row in found.index[is_total | (is_lone & found.map(_BARE.fullmatch).notna())]:
+    for row in found.index[is_total | is_bare]:
         topic = "Skipped as totals" if is_total[row] else "Kept as data, since they do not add up"
         word = f" ({quoted(words[row])})" if words[row] else ""
         notices.add(f"{topic}, in {table.name}", f"{table.unit} {table.lines[row]}{word}")
@@ -72,25 +73,38 @@ def _is_bare_figures(table: RawTable, row: int) -> bool:
     return bool(np.isnan(values).any()) and not any(words)
 
 
-def _add_up(table: RawTable, words: pd.Series) -> NDArray[np.bool_]:
-    """Whether most of a row's numbers sum up a group beside it, or all the rows above."""
-    rows, is_mean = words.index.to_numpy(), words.map(_MEAN.fullmatch).notna().to_numpy()
-    n_telling, n_matched = np.zeros((2, len(rows)), int)
+def _arithmetic(table: RawTable, words: pd.Series) -> tuple[NDArray[np.bool_], ...]:
+    """Return which rows are sums, which repeat a group of one row, and which are means.
+
+    A sum is of the group above or below, or of all the rows above.
+    """
+    rows = words.index.to_numpy()
+    sizes = np.diff(np.r_[-1, rows, len(table)]) - 1
+    n_rows = np.array([sizes[:-1], sizes[1:], sizes.cumsum()[:-1]])
+    n_telling, n_sums, n_copies, n_means = np.zeros((4, len(rows)), int)
     for cells in _first_columns(table):
         own = _values(cells, rows)
         if not (is_telling := np.isfinite(own) & (own != 0) & (own != 1)).any():
             continue
-        values = _values(cells, np.arange(len(table))).copy()
+        values = _values(cells, np.arange(len(table)))
         values[rows] = np.nan
         with np.errstate(all="ignore"):
             running = np.nancumsum(values)
             groups = np.diff(np.r_[0, running[rows], running[-1]])
             sums = np.array([groups[:-1], groups[1:], running[rows]])
-            mean = running[rows] / np.cumsum(~np.isnan(values))[rows]
-            is_sum = np.isclose(own, sums, rtol=1e-4, atol=0).any(axis=0)
-            n_matched += is_telling & np.where(is_mean, np.isclose(own, mean, rtol=0.01), is_sum)
+            matches = is_telling & np.isclose(own, sums, rtol=1e-4, atol=0)
+            means = running[rows] / np.cumsum(~np.isnan(values))[rows]
+            n_means += is_telling & np.isclose(own, means, rtol=0.01)
+        n_sums += (matches & (n_rows > 1)).any(axis=0)
+        n_copies += matches.any(axis=0)
         n_telling += is_telling
-    return (n_matched > 0) & (n_matched >= np.where(words == "", n_telling, n_telling / 2))
+    every = np.maximum(n_telling, 1)
+    is_sum = n_sums >= np.where(words == "", every, every / 2)
+    return (
+        is_sum,
+        n_copies == every,
+        (n_means == every) & words.map(_MEAN.fullmatch).notna().to_numpy(),
+    )
 
 
 def _first_columns(table: RawTable) -> Iterator[Cells]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mlcore.data.dataset import Reading
-from mlcore.data.formats.raw_table import Cells, Numbers, RawTable, Text, as_text, spell
+from mlcore.data.formats.raw_table import Cells, Numbers, RawTable, Text, as_text, by_value, spell
 from mlcore.data.reading.cell_parsing import is_no_answer
 from mlcore.data.reading.label_guess import guess_label_columns
 from mlcore.data.reading.labels import MEANINGS, OFF, ON, UNKNOWN, LabelOptions, label_columns
@@ -121,7 +121,7 @@ class Glance:
             if self.lone_column:
                 text, states = as_text(table.columns[name]), self._listed_states(table, name)
             else:
-                text = as_text(table.columns[name])
+                text = by_value(table.columns[name])
                 states = read_states(table, [name], self._given_values, Notices())[0]
             words = [*text.words.tolist(), "?"]
             for code, row, n_cells in zip(
@@ -141,6 +141,8 @@ class Glance:
 
 
 def _first_cells(cells: Cells, n_rows: int) -> list[str]:
+    if isinstance(cells, Numbers) and cells.written and cells.written.mark == "doubtful point":
+        cells = cells.written.text  # Its value is not settled yet.
     if isinstance(cells, Text):
         return ["?" if code < 0 else str(cells.words[code]) for code in cells.codes[:n_rows]]
     values = cells.dense() if isinstance(cells, Numbers) else cells.values

@@ -81,8 +81,10 @@ def _between_the_margins(
             return False
         if is_on_off(name, raw, values):  # A lone remark looks like a survey's option.
             is_remark = ticks(name, raw, values) == {"its text"}
-            before = names[names.index(name) - 1]
-            return is_remark and ticks(before, table.columns[before], values) != {"its text"}
+            before = (ticks(n, table.columns[n], values) for n in names[: names.index(name)][::-1])
+            if _NOTE_NAME.search(name) and len(by_value(raw).words) == 1:
+                return True
+            return is_remark and next(filter(None, before), None) != {"its text"}
         return bool(2 * n_filled(raw) < len(table) or _NOTE_NAME.search(name))
 
     names = [name for name in names if not is_stray(table, name)]

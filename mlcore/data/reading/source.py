@@ -22,11 +22,9 @@ from mlcore.data.formats.raw_table import (
     Numbers,
     RawTable,
     Text,
-    as_text,
     spell,
     with_test_rows,
 )
-from mlcore.data.reading.cell_parsing import is_no_answer
 from mlcore.data.reading.column_kinds import Converter, KindChoice, kind_of, leniently
 from mlcore.data.reading.item_rows import number_items, one_row_each
 from mlcore.data.reading.label_guess import guess_label_columns
@@ -110,11 +108,6 @@ class Source:
             columns = header.columns  # another header row may be the cure
         cells = pd.DataFrame(list(zip_longest(*top.values(), fillvalue="")), columns=list(top)).T
         return Outline(sheet, header.row if header else None, columns, cells)
-
-    def answers(self, name: str, sheet: str | None, header_row: int | None) -> list[str]:
-        """Return a column's distinct answers, for a user to put in order."""
-        text = as_text(self.table(sheet, header_row)[0].columns[name])
-        return sorted(word for word in text.words.tolist() if not is_no_answer(word))
 
     def dataset(
         self,

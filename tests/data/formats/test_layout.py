@@ -31,6 +31,8 @@ def assert_is_clean(data):
         ["", "Exported,2024-01-01", "By,Ann"],
         [",,,,", "Notes,,,,", "* Amounts are net, of tax,,,"],
         ["(12 rows)"],
+        [",,,,", "Rows,12,,,"],
+        ["Source: the order book,,,,", total("Total", ROWS)],
         ["Total,626"],
         [total("Total", ROWS), "Checked,yes,,,"],
         ["Total,1,1,1,1"],
@@ -64,6 +66,22 @@ def test_totals_of_money_are_skipped():
 @pytest.mark.parametrize("word", ["Total", "total loss", "Average"])
 def test_a_category_that_sounds_like_a_total_is_data(word):
     assert read(lines(HEADER, *ROWS).replace("yard", word)).X["site"].tolist().count(word) == 4
+
+
+@pytest.mark.parametrize("word", ["Total", "Average", "total loss {}"])
+def test_rows_that_match_their_neighbours_by_chance_are_data(word):
+    rows = [f"{word.format(n) if n % 2 else 'Partial'},2024,{n // 2 % 2},1" for n in range(12)]
+    assert len(read(lines("repair,year,a,b", *rows), -2).X) == 12
+
+
+def test_sparse_rows_after_an_empty_one_are_data():
+    rows = [f"visit {n},{'x' * (n % 2)},{'x' * (n % 3 == 0)},," for n in range(14)]
+    assert len(read(lines("note,a,b,c,d", *rows[:12], "", *rows[12:]), -4, keep=["note"]).X) == 14
+
+
+def test_details_above_an_index_do_not_name_it():
+    rows = (f"{n},{row}" for n, row in enumerate(ROWS))
+    assert_is_clean(read(lines("By,Ann,Bo,,,", f",{HEADER}", *rows)))
 
 
 def test_a_lone_total_that_does_not_add_up_is_kept_with_a_notice():
@@ -100,6 +118,7 @@ def test_a_note_inside_the_table_is_refused():
         (["Where?,Paid?,,Faults?,", "Response,now,before,now,before"], "Where? Faults? - now"),
         (["Q1,Q2,Q3,Q4_1,Q4_2", "Where?,Paid?,Many?,Crack?,Leak?", "q1,q2,q3,q4,q5"], "Q1 Q4_1"),
         ([HEADER, ",EUR,m2,,"], "site a"),
+        ([HEADER, ",-,-,-,-"], "site a"),
     ],
 )
 @pytest.mark.parametrize("title", [[], ["A survey"]])

@@ -60,11 +60,12 @@ def test_a_long_whole_number_keeps_its_digits():
         ('{"train": [{"a": 1}], "test": [{"a": 0}]}', "'train', 'test'"),
         ('{"a": {"0": 1}}', "no records"),
         ('[{"a.b": 1, "a": {"b": 2}}]', "two columns are named 'a.b'"),
+        ("", "no rows"),
         ("[]", "no rows"),
         ("[{}]", "no rows"),
         ("[" * 100_000, "nested too deep"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_other_json_is_refused_with_its_place(content, words):
     assert words in refusal(read, content, name="t.json")

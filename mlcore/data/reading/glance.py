@@ -83,8 +83,9 @@ class Glance:
         return pd.DataFrame({name: _first_cells(table.columns[name], n_rows) for name in names})
 
     def answers(self, name: str) -> list[str]:
-        header_row = self.choices.get("header_row")
-        return self.source.answers(name, self.sheet, header_row) if self._table else []
+        """Return a column's distinct answers, for a user to put in order."""
+        words = as_text(self._table.columns[name]).words.tolist() if self._table else []
+        return sorted(word for word in words if not is_no_answer(word))
 
     @cached_property
     def has_only_bits(self) -> bool:

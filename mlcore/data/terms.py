@@ -105,8 +105,10 @@ class _Judge:
         return self._phrases.spelt(length, common[_best(self.evidence(covers)) >= LEAST_EVIDENCE])
 
     def ranked(self, terms: list[str]) -> list[str]:
+        """Of words that always come together, such as "a refund", the longer says more."""
         best = _best(self.evidence(self._phrases.covers(terms)))
-        return [terms[place] for place in np.argsort(-best, kind="stable")]
+        lengths = np.array([len(term) for term in terms])
+        return [terms[place] for place in np.lexsort((-lengths, -best))]
 
     def winners(self, rivals: Rivals) -> list[str]:
         """Return the terms that tell more of their best label than each of their rivals does."""

@@ -77,3 +77,7 @@ def test_terms_come_from_the_rows_that_are_learned_from():
     X.attrs["text_columns"] = ["note"]
     training = Training.of(X, pd.DataFrame({"money": [1, 0, np.nan] * 10}))
     assert terms_of(training.table.columns) == {"note": ["me", "refund"]}
+
+
+def test_of_words_that_always_come_together_the_longer_is_first():
+    assert offered(["a refund"], ["hello"]) == ["refund", "a"]

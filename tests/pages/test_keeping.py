@@ -1,8 +1,10 @@
 """A reload or a restart loses nothing, and gives nothing away."""
 
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -68,6 +70,28 @@ def test_a_model_file_is_kept_with_its_edits_and_needs_no_data(server):
     assert again.model_file.rules.rules == run.model.editor.rules.rules[1:]
     edit(uploaded(again), "undo")
     assert again.editor.rules == run.model.editor.rules
+
+
+def test_a_home_with_a_run_of_format_2_and_a_desk_of_format_1_opens_whole(server):
+    shutil.unpack_archive(Path(__file__).with_name("home-v2.zip"), server.home)
+    server.restart()
+    visit = server.tab()
+    assert (visit.messages, visit.new_rows.name) == ([], "rows.csv")
+    assert list(data_choice.uploads(visit.desk).values()) == ["notes"]
+    assert comparing.choices(visit).learners == ["constant"]
+    batch, _ = Studies(visit.desk, server.store.queue, "ann").latest("sweep")
+    scores = [own.scores["micro_f1"] for own in batch.outcomes.values()]
+    assert scores == pytest.approx([0.8333, 0.8936], abs=1e-4)
+    call, money = str(visit.editor.rules).splitlines()
+    assert call == 'IF amount > 195 AND age ≥ "45-64" THEN call'
+    assert money == "IF note contains please THEN money"
+    edit(visit, "redo")
+    assert str(visit.editor.rules) == call
+    assert visit.editor.learned.score("micro_f1", "test") == 1
+    visit.run.change(generations=5)
+    visit.run.resume()
+    assert visit.run.wait(300)
+    assert visit.run.record.generation == 5
 
 
 def test_an_address_that_names_nothing_goes_on_from_the_owners_latest(server):

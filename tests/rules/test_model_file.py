@@ -35,6 +35,25 @@ def test_a_file_of_version_1_opens_and_predicts_as_it_did():
 
 
 @pytest.mark.parametrize(
+    ("name", "predicted"),
+    [
+        ("model-v2.json", [[1, 0, 0], [0, 1, 1], [0, 0, 0]]),
+        ("classes-v2.json", ["money", "rush", "other"]),
+    ],
+)
+def test_a_file_of_version_2_opens_and_predicts_as_it_did(name, predicted):
+    rows = pd.DataFrame(
+        {
+            "note": ["Please, a refund!", "displeased", None],
+            "extras": ["gift", "gift;express", None],
+            "age": ["25-44", "65+", "65+"],
+            "amount": [300, 196, 195],
+        }
+    )
+    assert load_model(KEPT.with_name(name)).predict(rows).tolist() == predicted
+
+
+@pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"version": 3}, "Upgrade rulescope"),

@@ -76,7 +76,7 @@ def test_terms_come_from_the_rows_that_are_learned_from():
     X = pd.DataFrame({"note": ["refund me", "hello you", "secret word"] * 10})
     X.attrs["text_columns"] = ["note"]
     training = Training.of(X, pd.DataFrame({"money": [1, 0, np.nan] * 10}))
-    assert terms_of(training.table.columns) == {"note": ["me", "refund"]}
+    assert terms_of(training.table.columns) == {"note": ["refund", "me"]}
 
 
 def test_of_words_that_always_come_together_the_longer_is_first():

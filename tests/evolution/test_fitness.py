@@ -90,7 +90,7 @@ def test_boosting_keeps_the_sums_of_gradients_and_fits_the_labels_rates():
         np.full(len(truth), 203),
         1.0,
     )
-    scoring = Gradients.of(pack(np.ones((3, 203), bool)), 203, Settings())
+    scoring = Gradients.of(pack(truth == 1), pack(np.ones((3, 203), bool)), 203, Settings())
     covers = pack(random.random((4, 203)) < [[0.1], [0.4], [0.6], [0.9]])
     for n_steps in (4, 4, 0, 0, 0, 0, 0):
         publish(fit, scoring, 0, 1)

@@ -130,35 +130,31 @@ def write_table(path: Path, n_rows: int, n_features: int, cells: str) -> None:
     pd.DataFrame(columns).to_csv(path, index=False)
 
 
-def cost(reader: str, path: Path, small: Path, repeats: int) -> tuple[float, float]:
-    """Processor seconds, and the memory that reading adds to a process that has warmed up."""
+def cost(reader: str, path: Path, small: Path, repeats: int) -> tuple[float, float, float]:
+    """Seconds, processor seconds, and the memory that reading adds to a warm process."""
     read = CSV_READERS[reader]
     read(small)
     before = peak_mebibytes()
     read(path)
     memory = peak_mebibytes() - before
-    return min(
-        timeit.Timer(partial(read, path), timer=time.process_time).repeat(repeats, 1)
-    ), memory
+    work = min(timeit.Timer(partial(read, path), timer=time.process_time).repeat(repeats, 1))
+    return best_time(partial(read, path), repeats), work, memory
 
 
 def compare_csv(repeats: int = 3) -> None:
-    print("| rows × features | cells | MB | seconds | × pandas | MiB added | × pandas |")
+    print("| rows × features | cells | seconds | MiB | × time | × processor time | × memory |")
     print("| --- | --- | ---: | ---: | ---: | ---: | ---: |")
     with fresh_processes() as fresh, tempfile.TemporaryDirectory() as folder:
         path, small = Path(folder, "large.csv"), Path(folder, "small.csv")
         write_table(small, 100, 8, "mixed")
         for n_rows, n_features, cells in TABLES:
             write_table(path, n_rows, n_features, cells)
-            (seconds, memory), (rival_seconds, rival_memory) = (
+            ours, theirs = (
                 fresh.submit(cost, reader, path, small, repeats).result() for reader in CSV_READERS
             )
-            print(
-                f"| {n_rows:,} × {n_features:,} | {cells} | {path.stat().st_size / 1e6:.0f} | "
-                f"{seconds:.2f} | {seconds / rival_seconds:.1f} | "
-                f"{memory:.0f} | {memory / rival_memory:.1f} |",
-                flush=True,
-            )
+            ratios = " | ".join(f"{ratio:.1f}" for ratio in np.divide(ours, theirs))
+            table = f"{n_rows:,} × {n_features:,} | {cells}"
+            print(f"| {table} | {ours[0]:.2f} | {ours[2]:.0f} | {ratios} |", flush=True)
 
 
 def measure_all(folder: Path, repeats: int = 9) -> None:

@@ -1,6 +1,7 @@
 """Gathering the columns of delimited text or of a sheet."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, partial
 
 import numpy as np
@@ -34,7 +35,7 @@ def gather(
     check_names(f"{name}, {unit} {header.row}", names)
     notices, width = Notices(_about(name, header, unit)), len(names)
     plain, lines, others = PlainColumns(width, separator), [np.empty(0, np.intp)], None
-    for block in body(name, blocks(), header, unit, notices):
+    for block in _read_ahead(body(name, blocks(), header, unit, notices)):
         lines.append(block.lines)
         cells = block.cells(width)
         if separator:
@@ -67,6 +68,15 @@ def gather(
     table = without_totals(RawTable(name, columns, np.concatenate(lines), unit, separator), notices)
     table.notices.extend(notices.sentences())
     return table
+
+
+def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Split the next block on another thread, while the caller converts this one."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = pool.submit(next, blocks, None)
+            yield block
 
 
 class _Strings:

@@ -35,7 +35,8 @@ def run(arguments: Namespace) -> None:
     split = hold_out(data, share=0, seed=0)
     console.note(data.notices)
     if learner.needs_whole_rows and data.labelled[split.train].any():
-        console.note(filter(None, [whole_row_notice(arguments.learner, data.Y.iloc[split.train])]))
+        known = data.Y.iloc[split.train].notna().to_numpy()
+        console.note(filter(None, [whole_row_notice(arguments.learner, known)]))
         split = split._replace(train=split.train[data.labelled[split.train]])
     rules = _fitted(learner, data.X.iloc[split.train], data.Y.iloc[split.train]).rules_
     learner.save(output)

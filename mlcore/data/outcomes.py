@@ -20,3 +20,8 @@ def outcome_of(labels: Sequence[str], Y: NDArray[np.bool_], known: NDArray[np.bo
     if len(stems) == 1 and not (Y[:, 1:] & ~Y[:, :-1] & known[:, :-1]).any():
         return "grades"
     return "classes" if (Y.sum(axis=1) == 1).all() and known.all() else "labels"
+
+
+def with_lower_grades(values: NDArray) -> NDArray:
+    """Raise each grade's flag or probability to that of any higher one. It is rows x grades."""
+    return np.maximum.accumulate(values[:, ::-1], axis=1)[:, ::-1]

@@ -20,10 +20,8 @@ class Summary(NamedTuple):
 
 
 def summarise(data: Dataset) -> Summary:
-    cardinality, n_sets = (
-        float(label_frequencies(data).share.sum()),
-        len(distinct_sets(_whole(data))[0]),
-    )
+    cardinality = float(label_frequencies(data).share.sum())
+    n_sets = len(distinct_sets(_whole(data))[0])
     return Summary(int(data.annotated.sum()), cardinality, cardinality / data.Y.shape[1], n_sets)
 
 

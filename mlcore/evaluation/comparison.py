@@ -93,7 +93,8 @@ def whole_row_notices(
 ) -> list[str]:
     if not (titles := [title for title, own in learners.items() if own.needs_whole_rows]):
         return []
-    notices = {name: whole_row_notice(named(titles), own.Y) for name, own in datasets.items()}
+    known = {name: data.Y.notna().to_numpy() for name, data in datasets.items()}
+    notices = {name: whole_row_notice(named(titles), own) for name, own in known.items()}
     return [f"On {name}, {notice}" for name, notice in notices.items() if notice]
 
 

@@ -221,11 +221,15 @@ class Settings:
         return "lp-gepclass" if self.voting == "first" else "gc-k"
 
     @property
+    def combines(self) -> bool:
+        """Whether a rule may give several labels."""
+        return self.consequents == "combinations" and self.populations == "shared"
+
+    @property
     def needs_whole_rows(self) -> bool:
         """Whether rules are judged on whole label sets, so that all labels must be known."""
-        combines = self.consequents == "combinations" and self.populations == "shared"
         return self.voting == "first" or (
-            self.voting == "any" and combines and not self.contains_consequents
+            self.voting == "any" and self.combines and not self.contains_consequents
         )
 
     @property

@@ -35,14 +35,9 @@ class Task(NamedTuple):
     def frequencies(self) -> Floats:
         return sizes(self.label_rows) / sizes(self.known_rows).clip(1)
 
-    @property
-    def combines(self) -> bool:
-        """Whether a rule may give several labels."""
-        return self.settings.consequents == "combinations" and self.settings.populations == "shared"
-
     def consequents(self) -> Consequents:
-        contains = self.settings.contains_consequents
-        return find_consequents(self.Y, self.label_rows, self.known_rows, self.combines, contains)
+        combines, contains = self.settings.combines, self.settings.contains_consequents
+        return find_consequents(self.Y, self.label_rows, self.known_rows, combines, contains)
 
     def optimism(self, wanted: Bits, known: Bits) -> Floats:
         """Return how many hits a condition is expected to find by chance, for each set of rows.

@@ -53,7 +53,7 @@ class Training(NamedTuple):
             raise DataError(
                 f"This learner needs rows whose labels are all known, but there is none. {_INSTEAD}"
             )
-        if whole and (notice := whole_row_notice("This learner", y)):
+        if whole and (notice := whole_row_notice("This learner", known)):
             warnings.warn(notice, RowsLeftOutWarning, stacklevel=3)
         table, Y, known = table.rows(labelled), Y[labelled], known[labelled]
         flagged = with_flags(table, X, labelled, Y, terms)
@@ -144,9 +144,8 @@ class Learner(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def whole_row_notice(who: str, Y: Any) -> str:
+def whole_row_notice(who: str, known: NDArray[np.bool_]) -> str:
     """Say what a learner that needs whole rows leaves out, if anything."""
-    known = encode_labels(Y)[2]
     n_rows, n_whole = int(known.any(axis=1).sum()), int(known.all(axis=1).sum())
     if n_whole == n_rows:
         return ""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 
 from mlcore.data.formats.raw_table import spell
-from mlcore.data.outcomes import AT_LEAST
+from mlcore.data.outcomes import AT_LEAST, with_lower_grades
 from mlcore.data.reading.labels import OFF, ON
 from mlcore.data.reading.on_off import state_of
 from mlcore.support.errors import DataError
@@ -49,8 +49,7 @@ def as_label_table(y: Any) -> tuple[Any, Values | None]:
 
 def chances_of_grades(at_least: NDArray[np.float64]) -> NDArray[np.float64]:
     """Turn the probabilities of at least each grade into those of just each grade."""
-    falling = np.maximum.accumulate(at_least[:, ::-1], axis=1)[:, ::-1]
-    return 0.0 - np.diff(falling, axis=1, prepend=1, append=0)
+    return 0.0 - np.diff(with_lower_grades(at_least), axis=1, prepend=1, append=0)
 
 
 def _lists_names(y: Any) -> bool:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from mlcore.data.columns import Column
-from mlcore.data.outcomes import Outcome
+from mlcore.data.outcomes import Outcome, with_lower_grades
 from mlcore.decision.f_measure import gfm_independent
 from mlcore.decision.thresholds import OBJECTIVES, top_k
 from mlcore.metrics import METRICS
@@ -281,7 +281,7 @@ class RuleSet:
         return self.probabilities(self.tally(self.fires(X)))
 
     def _with_implied(self, values: NDArray) -> NDArray:
-        return np.maximum.accumulate(values[:, ::-1], axis=1)[:, ::-1] if self.graded else values
+        return with_lower_grades(values) if self.graded else values
 
     def _votes_text(self, rule: Rule) -> str:
         return self.voting_kind.votes_text(rule.labels, rule.weights)

@@ -39,7 +39,7 @@ class Document:
         self.sheets: Mapping[str, Sheet | database.Table] = {}
         self._hidden: set[str] = set()
         if self.format in _WORKBOOKS:
-            self.sheets, self._hidden = read_sheets(file, is_ods(file))
+            self.sheets, self._hidden = read_sheets(file, self.format == "OpenDocument")
         elif self.format == "SQLite":
             self.sheets = database.read_tables(file)
         if self.format not in ("CSV", *_READERS) and not self.sheets:

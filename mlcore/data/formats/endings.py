@@ -6,5 +6,3 @@ DATA_ENDINGS = (
     *(".json", ".jsonl", ".ndjson", ".sqlite", ".sqlite3", ".db", ".arff", ".svm", ".libsvm"),
     *(".gz", ".bz2", ".zip"),
 )
-UPLOAD_ENDINGS = (*DATA_ENDINGS, ".xml")
-"""With the list of labels that goes with an ARFF file."""

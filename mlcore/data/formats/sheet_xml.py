@@ -53,10 +53,8 @@ def _xlsx(name: str, archive: zipfile.ZipFile) -> dict[str, Survey]:
         with archive.open(member) as stream:
             content = stream.read(member.file_size)
         for cell in _CELL.finditer(content):
-            letters, survey.height = (
-                max(letters, int(cell[1], 36)),
-                max(survey.height, int(cell[2])),
-            )
+            letters = max(letters, int(cell[1], 36))
+            survey.height = max(survey.height, int(cell[2]))
             if _ERROR.search(cell[0]):
                 survey.errors.append(_place(cell))
             elif _FORMULA_ALONE.match(content, cell.end()) and not _TEXT_RESULT.search(cell[0]):

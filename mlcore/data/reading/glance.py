@@ -15,7 +15,7 @@ from mlcore.data.reading.cell_parsing import is_no_answer
 from mlcore.data.reading.label_guess import guess_label_columns
 from mlcore.data.reading.labels import MEANINGS, OFF, ON, UNKNOWN, LabelOptions, label_columns
 from mlcore.data.reading.lone_column import read_listed
-from mlcore.data.reading.on_off import read_states, value_key
+from mlcore.data.reading.on_off import meanings, read_states, value_key
 from mlcore.data.reading.source import Source
 from mlcore.support.errors import DataError
 from mlcore.support.messages import Notices
@@ -96,13 +96,13 @@ class Glance:
     @cached_property
     def label_values(self) -> list[LabelValue]:
         """What the label cells hold. Values with no meaning are first, and those for on last."""
-        counts, spellings, meanings = Counter[str](), dict[str, str](), defaultdict(set)
+        counts, spellings, meant = Counter[str](), dict[str, str](), defaultdict(set)
         for word, n_cells, state in self._label_words():
             value = spellings.setdefault(value_key(word), word)
             counts[value] += n_cells
-            meanings[value].add(_MEANING_OF.get(state))
+            meant[value].add(_MEANING_OF.get(state))
         found = [
-            LabelValue(value, n_cells, meanings[value].pop() if len(meanings[value]) == 1 else None)
+            LabelValue(value, n_cells, meant[value].pop() if len(meant[value]) == 1 else None)
             for value, n_cells in counts.most_common()
         ]
         return sorted(found, key=lambda own: (own.meaning is not None, own.meaning == "on"))
@@ -117,7 +117,7 @@ class Glance:
         """Yield each column's words, with their numbers of cells and their states, or -1."""
         if (table := self._table) is None:
             return
-        given = {value_key(value): MEANINGS[own] for value, own in self._given_values.items()}
+        given = meanings(self._given_values)
         for name in self.label_columns:
             if self.lone_column:
                 text, states = as_text(table.columns[name]), self._listed_states(table, name)

@@ -100,9 +100,7 @@ def settled(table: RawTable, column: str, options: LabelOptions, notices: Notice
     answers = [word for word in text.words.tolist() if not is_no_answer(word)]
     if kind is None and (marks or options.item):
         kind = "list"
-    elif (kind is None and text.order) or (
-        kind is None and marks is None and _order_themselves(answers)
-    ):
+    elif kind is None and (text.order or (marks is None and _order_themselves(answers))):
         kind = "ordered"
     if isinstance(kind, list) or kind == "ordered":
         order = strings.chosen(table, column, text, kind).categories

@@ -8,11 +8,12 @@ import numpy as np
 from mlcore.data import listings
 from mlcore.data.dataset import Reading
 from mlcore.data.formats.raw_table import RawTable, as_text
+from mlcore.data.outcomes import AT_LEAST
 from mlcore.data.ranges import natural_order
 from mlcore.data.reading.cell_parsing import is_no_answer, is_number
 from mlcore.data.reading.item_rows import number_items, one_row_each
 from mlcore.data.reading.labels import OFF, UNKNOWN, LabelOptions, Labels
-from mlcore.data.reading.lone_column import AT_LEAST, read_listed
+from mlcore.data.reading.lone_column import read_listed
 from mlcore.data.reading.on_off import read_states
 from mlcore.data.reading.read_labels import merged
 from mlcore.support.limits import check_label_cells

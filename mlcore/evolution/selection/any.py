@@ -41,7 +41,7 @@ def choose(pool: Pool, task: Task, default_labels: Ints) -> Sized:
         labels = problem.options[members, places]
         doubt = problem.optimism[labels] * lengths[members]
         rule, covered = members, sizes(covers[members] & task.known_rows[labels])
-        if task.combines:  # One always-true rule is enough.
+        if task.settings.combines:  # One always-true rule is enough.
             rule = np.where(lengths[members] > 0, members, len(covers) - 1)
         return int(choice.spent[0]), _selection(
             task, rule, labels, hits[members, places], covered, doubt, choice.given
@@ -96,7 +96,7 @@ def _problem(pool: Pool, task: Task, default_labels: Ints) -> tuple[Problem, Int
         task.all_rows ^ task.known_rows,
         task.optimism(task.label_rows, task.known_rows),
         OBJECTIVES.index(settings.objective),
-        MOST_OPTIONS if task.combines else 1,
+        MOST_OPTIONS if task.settings.combines else 1,
         task.workers.slice_size,
     )
     return problem, hits

@@ -72,9 +72,8 @@ class Tables:
         header = grid.find_header(rows(), row)
         cells = (cell for own in self.sheets.get(sheet or "", ()) for cell in own)
         texts = frozenset(tidy(cell) for cell in cells if isinstance(cell, str) and "." in cell)
-        return replace(grid.gather(file.name, rows(), header, separator), text_cells=texts), header[
-            0
-        ]
+        table = grid.gather(file.name, rows(), header, separator)
+        return replace(table, text_cells=texts), header[0]
 
 
 def _sheets(file: File) -> dict[str, list[list[Any]]]:

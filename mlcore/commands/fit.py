@@ -34,10 +34,10 @@ def run(arguments: Namespace) -> None:
     data = reading.dataset(arguments, arguments.file, arguments.test)
     split = hold_out(data, share=0, seed=0)
     console.note(data.notices)
-    if learner.needs_whole_rows and data.labelled[split.train].any():
-        known = data.Y.iloc[split.train].notna().to_numpy()
-        console.note(filter(None, [whole_row_notice(arguments.learner, known)]))
-        split = split._replace(train=split.train[data.labelled[split.train]])
+    if learner.needs_whole_rows and (labelled := data.labelled[split.train]).any():
+        notice = whole_row_notice(arguments.learner, labelled, data.annotated[split.train])
+        console.note(filter(None, [notice]))
+        split = split._replace(train=split.train[labelled])
     rules = _fitted(learner, data.X.iloc[split.train], data.Y.iloc[split.train]).rules_
     learner.save(output)
     size = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"

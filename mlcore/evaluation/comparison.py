@@ -93,9 +93,11 @@ def whole_row_notices(
 ) -> list[str]:
     if not (titles := [title for title, own in learners.items() if own.needs_whole_rows]):
         return []
-    known = {name: data.Y.notna().to_numpy() for name, data in datasets.items()}
-    notices = {name: whole_row_notice(named(titles), own) for name, own in known.items()}
-    return [f"On {name}, {notice}" for name, notice in notices.items() if notice]
+    return [
+        f"On {name}, {notice}"
+        for name, data in datasets.items()
+        if (notice := whole_row_notice(named(titles), data.labelled, data.annotated))
+    ]
 
 
 def of_one(learner: Learner, data: Dataset, by: pd.Series | None) -> Comparison:

@@ -48,12 +48,13 @@ class Training(NamedTuple):
             raise DataError(f"X has {table.matrix.shape[0]} rows, but the labels have {len(Y)}.")
         if not known.any():
             raise DataError("Every label is unknown, so there is nothing to train on.")
-        labelled = np.asarray(known.all(axis=1) if whole else known.any(axis=1))
+        annotated = np.asarray(known.any(axis=1))
+        labelled = np.asarray(known.all(axis=1)) if whole else annotated
         if not labelled.any():
             raise DataError(
                 f"This learner needs rows whose labels are all known, but there is none. {_INSTEAD}"
             )
-        if whole and (notice := whole_row_notice("This learner", known)):
+        if notice := whole_row_notice("This learner", labelled, annotated):
             warnings.warn(notice, RowsLeftOutWarning, stacklevel=3)
         table, Y, known = table.rows(labelled), Y[labelled], known[labelled]
         flagged = with_flags(table, X, labelled, Y, terms)
@@ -144,9 +145,9 @@ class Learner(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def whole_row_notice(who: str, known: NDArray[np.bool_]) -> str:
+def whole_row_notice(who: str, labelled: NDArray[np.bool_], annotated: NDArray[np.bool_]) -> str:
     """Say what a learner that needs whole rows leaves out, if anything."""
-    n_rows, n_whole = int(known.any(axis=1).sum()), int(known.all(axis=1).sum())
+    n_rows, n_whole = int(annotated.sum()), int(labelled.sum())
     if n_whole == n_rows:
         return ""
     return (

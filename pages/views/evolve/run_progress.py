@@ -92,8 +92,8 @@ def _tick(run: Run, view: Callable[[Run, Look], None]) -> None:
                 "were worked out in time. To take a later one, drag to it and keep it."
             )
         if run.record.settings_at(0).needs_whole_rows:
-            known = run.subject.data.Y.iloc[run.subject.split.train].notna().to_numpy()
-            if notice := whole_row_notice("This run", known):
+            data, train = run.subject.data, run.subject.split.train
+            if notice := whole_row_notice("This run", data.labelled[train], data.annotated[train]):
                 st.caption(notice)
         if run.record.search != SEARCH:
             st.caption(OLDER_SEARCH)

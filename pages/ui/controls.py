@@ -23,38 +23,33 @@ window.rulescopeOneClick ??= (document.addEventListener("click", (event) => {
 
 @dataclass
 class _Widget:
-    """The widget that stands under a name now. Each edition has a key of its own."""
-
-    name: str
     value: Any
     edition: int = 0
     was_just_used: bool = False
-
-    @property
-    def key(self) -> str:
-        return f"{self.name} #{self.edition}"
 
 
 def showing(name: str, value: Any, take: Callable[[Any], object]) -> dict[str, Any]:
     """Return the options of a widget that shows `value`, and hands a new one to `take`.
 
     The browser is told the value only once, so in a fold, draw the widget only while that is open.
+    Until it has been told, it repeats its old values with every action. Streamlit takes those for
+    changes, even from a widget that has gone. So each widget hands over only what is new to it, and
+    a value that was changed elsewhere gets a new widget.
     """
     state = st.session_state
-    widget: _Widget = state.setdefault(f"widget {name}", _Widget(name, value))
-    # Until the browser hears of a new value, it sends the old one with every action. From the same
-    # widget that would pass for a choice, so a new one takes over, unless this one is in use.
-    if value not in (widget.value, state.get(widget.key, value)) and not widget.was_just_used:
-        widget.edition += 1
-    key, widget.value, widget.was_just_used = widget.key, value, False
+    widget: _Widget = state.setdefault(f"widget {name}", _Widget(value))
+    if value != widget.value and not widget.was_just_used:
+        widget = state[f"widget {name}"] = _Widget(value, widget.edition + 1)
+    widget.value, widget.was_just_used = value, False
+    key = f"{name} #{widget.edition}"
     # Setting a widget that is right would take it from a hand that is dragging it.
     if key not in state or state[key] != value:
         state[key] = value
 
     def hand_over() -> None:
-        widget.was_just_used = key == widget.key
-        if widget.was_just_used or state.get(key, value) != value:
-            take(state[key])
+        if (new := state.get(key, widget.value)) != widget.value:
+            widget.value, widget.was_just_used = new, True
+            take(new)
 
     # Persisting tells a new edition its value again, if the next action cut off the first telling.
     persist_state = "session" if widget.edition else None

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from mlcore.runs import warmup
-from pages.ui import lesson_links, style
+from pages.ui import controls, lesson_links, style
 from pages.views.learn import board, navigation
 from pages.views.learn.lesson import Control
 
@@ -17,12 +17,9 @@ def widget(
 ) -> None:
     """Show a control. A value that was edited in the picture may match none of its captions."""
     captions = list(control.options)
-    st.session_state[key] = next((c for c in captions if control.options[c] == value), None)
-    options |= {
-        "key": key,
-        "help": control.help,
-        "on_change": lambda: take(control.options.get(st.session_state[key], value)),
-    }
+    shown = next((c for c in captions if control.options[c] == value), None)
+    options |= controls.showing(key, shown, lambda new: take(control.options.get(new, value)))
+    options["help"] = control.help
     if control.places or control.wraps:
         st.pills(control.label, captions, required=True, wrap=True, **options)
     else:

@@ -81,6 +81,8 @@ class Comparisons(NamedTuple):
     first: Ints
     """Feature f has the terminals from `first[f]` up to `first[f + 1]`."""
     test: Ints
+    fineness: Floats
+    """For each threshold, how many halvings of its column it takes to get there, less one."""
     usual_bin: Ints
     row_starts: Ints
     row_bins: Ints
@@ -126,7 +128,17 @@ def compare(table: EncodedFeatures, vocabulary: Vocabulary) -> Comparisons:
     known_of_column = np.zeros(len(table.columns), np.int64)
     known_of_column[column[gaps]] = np.arange(1, len(known))
     known_of = np.where(vocabulary.test == MISSING, 0, known_of_column[vocabulary.column])
-    return Comparisons(holds, known, known_of, literal, feature, first, test, *bins)
+    return Comparisons(holds, known, known_of, literal, feature, first, test, _fineness(first, feature, test), *bins)
+
+
+def _fineness(first: Ints, feature: Ints, test: Ints) -> Floats:
+    n_cuts = np.bincount(feature, test == ABOVE)[feature]
+    place, levels = np.arange(len(test)) - first[feature], np.zeros(len(test), np.float32)
+    low, high, is_open = np.zeros(len(test)), n_cuts, test == ABOVE
+    while (is_open := is_open & (place != (middle := (low + high) // 2))).any():
+        levels += is_open
+        low, high = np.where(place > middle, middle + 1, low), np.where(place < middle, middle, high)
+    return levels
 
 
 def compare_all(table: EncodedFeatures, quantiles: bool) -> tuple[Vocabulary, Comparisons]:

@@ -50,11 +50,16 @@ class FScores(NamedTuple):
     row_starts: Ints
     row_consequents: Ints
     sizes: Floats
+    rates: Floats
+    """The share of the rows that belong to each consequent."""
     prices: Floats
     """The hits that a condition costs."""
+    by_likelihood: bool
     beta_squared: np.float32
     min_precision: np.float32
     min_coverage: int
+    condition_evidence: np.float32 = np.float32(0.5)
+    fineness_price: np.float32 = np.float32(0)
     sample_size: int = 128
     """How many rows with the label, and how many without, a local search looks at first."""
 
@@ -62,12 +67,15 @@ class FScores(NamedTuple):
     def of(
         belongs: Bits, known: Bits, all_rows: Bits, prices: Floats, settings: Settings
     ) -> "FScores":
+        sizes = bitsets.sizes(belongs)
         return FScores(
             belongs,
             known[:0] if (known == all_rows).all() else known,
             *_by_row(belongs),
-            bitsets.sizes(belongs).astype(np.float32),
+            sizes.astype(np.float32),
+            (sizes / bitsets.sizes(known).clip(1)).astype(np.float32),
             (prices * settings.precision_fitness).astype(np.float32),
+            False,
             np.float32(0.25 if settings.precision_fitness else 1),
             np.float32(settings.min_precision),
             settings.min_coverage,
@@ -77,18 +85,18 @@ class FScores(NamedTuple):
     def score(self, aim: Aim, cover: Bits, covered: int, length: int, fitness: Floats) -> None:
         count_hits(cover, covered, self, aim.rows, fitness)
         for c in range(len(fitness)):
-            hits, wanted, price = fitness[c], self.sizes[c], self.prices[c]
-            judged = judged_rows(cover, covered, c, self) if hits else covered
-            score = f_score(hits, np.float32(judged), length, wanted, price, self)
-            fitness[c] = max(score, np.float32(0))
+            hits = fitness[c]
+            if hits > 0:
+                judged = np.float32(judged_rows(cover, covered, c, self))
+                worth = _worth(hits, judged, length, self.sizes[c], self.prices[c], self.rates[c], self)
+                fitness[c] = max(worth, np.float32(0))
 
     @method
     def take_aim(self, aim: Aim, consequent: int, in_play: Bits) -> None:
         bitsets.assign(aim.wanted, self.belongs[consequent])
-        aim.terms[0], aim.terms[1] = (
-            bitsets.count_both(aim.wanted, in_play),
-            self.prices[consequent],
-        )
+        aim.terms[0] = bitsets.count_both(aim.wanted, in_play)
+        aim.terms[1] = self.prices[consequent]
+        aim.terms[2] = aim.terms[0] / max(1, bitsets.count(in_play))
 
     @method
     def widen_aim(self, aim: Aim, cover: Bits) -> None:
@@ -104,7 +112,7 @@ class FScores(NamedTuple):
 
     @method
     def merit_of(self, terms: Floats, sums: Any, length: int) -> Any:
-        return f_score(sums[HITS], sums[ROWS], length, terms[0], terms[1], self)
+        return _worth(sums[HITS], sums[ROWS], length, terms[0], terms[1], terms[2], self)
 
 
 def _by_row(sets: Bits) -> tuple[Ints, Ints]:
@@ -118,12 +126,35 @@ def _by_row(sets: Bits) -> tuple[Ints, Ints]:
 
 
 @inlined
+def evidence(hits: Any, covered: Any, rate: Any) -> Any:
+    """The log-likelihood ratio of some rows' own rate to the usual one, or 0 if it is no higher."""
+    if hits <= rate * covered:
+        return np.float32(0)
+    one = np.float32(1)
+    own = (hits + one) / (covered + np.float32(2))
+    return hits * np.log(own / rate) + (covered - hits) * np.log((one - own) / (one - rate))
+
+
+@inlined
 def f_score(hits: Any, covered: Any, length: int, wanted: Any, price: Any, scoring: FScores) -> Any:
     score = (
         (np.float32(1) + scoring.beta_squared)
         * (hits - price * np.float32(length))
         / (scoring.beta_squared * wanted + covered + np.float32(1e-9))
     )
+    return _if_precise(score, hits, covered, scoring)
+
+
+@inlined
+def _worth(hits: Any, covered: Any, length: int, wanted: Any, price: Any, rate: Any, scoring: FScores) -> Any:
+    if not scoring.by_likelihood:
+        return f_score(hits, covered, length, wanted, price, scoring)
+    score = evidence(hits, covered, rate) - scoring.condition_evidence * np.float32(length)
+    return _if_precise(score, hits, covered, scoring)
+
+
+@inlined
+def _if_precise(score: Any, hits: Any, covered: Any, scoring: FScores) -> Any:
     if scoring.min_precision and hits < scoring.min_precision * covered:
         # A steep slope, not a cliff, leads the search towards the precision that is demanded.
         shortfall = hits / (scoring.min_precision * covered)

@@ -69,6 +69,7 @@ class Gradients(NamedTuple):
     length_factor: Floats
     most_labels: int
     min_coverage: int
+    fineness_price: np.float32 = np.float32(0)
     sample_size: int = 256
 
     @staticmethod

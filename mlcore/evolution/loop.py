@@ -17,7 +17,7 @@ from mlcore.evolution.selection.pool import Pool, Selector
 from mlcore.evolution.settings import SHAPING, Settings
 from mlcore.evolution.state import State
 from mlcore.evolution.task import Task
-from mlcore.evolution.token_competition import play
+from mlcore.evolution.token_competition import play, unclaimed_rows
 from mlcore.evolution.voting.kinds import VOTINGS
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, sizes
 from mlcore.kernels.threads import Workers
@@ -27,6 +27,8 @@ from mlcore.support.memory import check_memory
 NEWCOMER_SHARE, SEARCHED_SHARE = 0.1, 0.05
 """Shares of the population: made anew in each generation, and children that search."""
 NEWCOMER_TRIES, CHILD_TRIES = 5, 2
+ADD, PICK = 0.8, 2
+WIN, LEASTFIT, LEASTC = 0.3, 0.0, 0.0
 SEARCH_WORK = 20
 """A search around one genome takes about as long as scoring this many rules."""
 LEAST_FOR_A_LABEL = 10
@@ -109,7 +111,9 @@ class Evolution:
         self.population = population = self._evaluate(genomes, last)
         state.genomes, state.fitness = genomes, population.fitness
         fresh = population.phenotype[searched]
-        winners = population.corrected.max(axis=0) > 0
+        winners = (population.corrected.T > WIN * self.settings.survival * population.fitness).any(axis=1)
+        if self.settings.survival:
+            winners &= population.corrected.max(axis=0) > LEASTFIT + LEASTC * population.lengths
         kept = winners.copy()
         kept[self._voting.learn(state.memory, population, fresh[: len(aims)], aims)] = True
         kept[fresh] |= self.settings.final_selection
@@ -117,6 +121,8 @@ class Evolution:
         kept_genomes = genomes[population.first[kept]]
         for signature, genome in zip(state.kept[-1].tolist(), kept_genomes, strict=True):
             state.archive.setdefault(signature, genome)
+        if last is None: self.best = np.zeros(len(self._voting.scoring.belongs))
+        self._voting.explain(self.best, population)
         fitness = population.fitness.max(axis=1)[population.phenotype]
         state.history.append(
             {
@@ -124,6 +130,8 @@ class Evolution:
                 "best_fitness": float(fitness.max()),
                 "mean_fitness": float(fitness.mean()),
                 "diversity": len(population.first) / len(genomes),
+                "explained": self.best.sum() / self._voting.entropy.sum(),
+                "blank": self._voting.entropy[self.best < 0.01 * self._voting.entropy].sum() / self._voting.entropy.sum(),
                 "token_winners": int(winners.sum()),
             }
         )
@@ -217,27 +225,46 @@ class Evolution:
         n_new = int(min(max(size * NEWCOMER_SHARE, len(self._labels) / 6), size / 2))
         n_new, n_searched = (-(-count // n) * n for count in (n_new, int(size * SEARCHED_SHARE)))
         new, aims = self._new_individuals(n_new * settings.newcomers, random)
-        children, parents = self._breed(last, size - len(new), random)
-        genomes = np.concatenate([new, children])
+        standing = self._standing(last)
+        alive = np.arange(len(standing))
+        if settings.survival:
+            alive = (np.argsort(-standing.reshape(-1, n), axis=0, kind="stable")[: size // n] * n + np.arange(n)).ravel()
+        children, parents = self._breed(last, alive, standing[alive], size - len(new), random)
+        if PICK and n == 1 and settings.survival:
+            covers, _ = self._express(children, np.arange(len(children)))
+            own = last.phenotype[parents]
+            aim = last.corrected[:, own].argmax(axis=0)
+            free = unclaimed_rows(last, own, aim, self._task.all_rows)
+            fit = last.fitness[own, aim]
+            c = sizes(covers); pc = sizes(last.covers[own])
+            novelty = sizes(covers & free & ~last.covers[own]) / np.maximum(np.maximum(c, pc), 1)
+            key = novelty * fit ** (0.5 * (PICK > 1)) * (random.random(len(fit)) if PICK > 2 else 1)
+            order = np.argsort(-key, kind="stable")
+            half = order[: n_searched // 2]
+            order = np.r_[half, np.setdiff1d(np.arange(len(fit)), half)]
+            children, parents = children[order], parents[order]
+        old = last.genomes[alive[: len(alive) * settings.survival]]
+        genomes = np.concatenate([old, new, children])
         parents = last.phenotype[parents[: n_searched * settings.local_search]]
-        searched = slice(len(new) + len(parents))
+        searched = slice(len(old), len(old) + len(new) + len(parents))
         if settings.local_search:
             self._search(genomes[searched], aims, last, parents, random)
         return genomes, aims, searched
 
     def _breed(
-        self, last: Population, count: int, random: np.random.Generator
+        self, last: Population, alive: Ints, standing: Floats, count: int, random: np.random.Generator
     ) -> tuple[Ints, Ints]:
         """Return children, each of parents from its own population, and the parents' places."""
         children, parents = np.empty((count, *self._shape), np.int32), np.empty(count, np.int64)
-        settings, standing, n = self.settings, self._standing(last), self._n_homes
+        settings, n = self.settings, self._n_homes
         rates = Rates(*(getattr(settings, f"{name}_rate") for name in Rates._fields))
         for home in range(n):
             fitness, size = standing[home::n].copy(), settings.tournament_size
             picked, streams = pick_parents(fitness, count // n, size, _seed(random))
-            own = last.genomes[picked * n + home]
+            picked = alive[picked * n + home]
+            own = last.genomes[picked]
             self._kind.vary(own, streams, rates, self._kind.terminals, settings.short_rules)
-            children[home::n], parents[home::n] = own[: count // n], picked[: count // n] * n + home
+            children[home::n], parents[home::n] = own[: count // n], picked[: count // n]
         return children, parents
 
     def _standing(self, population: Population) -> Floats:
@@ -276,10 +303,11 @@ class Evolution:
         every_aim = np.concatenate([aims, inherited])
         in_play = voting.rows_in_play(self.state.memory, last, parents, every_aim, random)
         tries = np.array([NEWCOMER_TRIES] * len(aims) + [CHILD_TRIES] * len(parents), np.int64)
-        goals = Goals(every_aim, in_play, tries, kind.search_width(len(self._labels)), len(aims))
-        short, seed = self.settings.short_rules, _seed(random)
-        arguments = genomes, goals, kind.terminals, voting.scoring, short, seed
-        self._workers.run(kind.improve, *arguments, n_rules=SEARCH_WORK * len(genomes))
+        width, short = kind.search_width(len(self._labels)), self.settings.short_rules
+        for own, scoring, n_new in ((slice(len(aims)), voting.greed, len(aims)), (slice(len(aims), None), voting.scoring, 0)):
+            goals = Goals(every_aim[own], in_play[own], tries[own], width, n_new, ADD)
+            arguments = genomes[own], goals, kind.terminals, scoring, short, _seed(random)
+            self._workers.run(kind.improve, *arguments, n_rules=SEARCH_WORK * len(goals.tries))
 
     def _express(self, genomes: Ints, chosen: Ints) -> tuple[Bits, Ints]:
         covers = np.empty((len(genomes), len(self._task.all_rows)), np.uint64)
@@ -320,7 +348,7 @@ class Evolution:
             )
         else:
             fitness[:] = as_bred
-        corrected = play(covers, fitness, belongs, self._homes(first), self._workers)
+        corrected = play(covers, fitness, belongs, self._homes(first), self._workers, self._task.settings.survival)
         return Population(
             genomes, phenotype, own[first], first, covers, lengths, fitness, corrected
         )

@@ -153,6 +153,13 @@ class Settings:
         "winner. Weighted voting always does.",
         True,
     )
+    survival: bool = declare(
+        ADDITIONS,
+        "Survival",
+        "Parents compete with their children, and the tokens that a rule wins decide whether it "
+        "lives on. Unless voting is weighted, fitness is then the evidence for a rule.",
+        True,
+    )
     archive: bool = declare(
         ADDITIONS, "Archive", "Good rules of any generation stay candidates for the model.", True
     )

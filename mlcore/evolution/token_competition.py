@@ -10,13 +10,16 @@ from mlcore.kernels.threads import Workers
 
 
 def play(
-    covers: Bits, fitness: Floats, belongs: Bits, homes: Ints | None, workers: Workers
+    covers: Bits, fitness: Floats, belongs: Bits, homes: Ints | None, workers: Workers, shares: bool = False
 ) -> Floats:
     """Return the corrected fitness. `homes` first leaves each individual one consequent's only."""
     if homes is not None:
         fitness *= homes[:, None] == np.arange(fitness.shape[1])
     corrected = np.zeros(fitness.shape[::-1], np.float32)
-    workers.run(compete, covers, fitness, belongs, corrected, n_rules=len(covers))
+    if shares:
+        workers.run(share, covers, fitness, belongs, PAYS, NEAR, corrected, n_rules=len(covers))
+    else:
+        workers.run(compete, covers, fitness, belongs, corrected, n_rules=len(covers))
     return corrected
 
 
@@ -56,6 +59,45 @@ def compete(
 
 
 @kernel
+def share(
+    covers: Bits, fitness: Floats, belongs: Bits, pays: Floats, near: float, corrected: Floats, part: int, n_parts: int
+) -> None:
+    """Write `fitness * mean pay` into `corrected`. A row pays its few fittest coverers."""
+    n_individuals, n_words = covers.shape
+    queue, least = np.empty(n_individuals, np.int64), np.zeros(n_individuals, np.float32)
+    unpaid, places = np.empty((n_words, 4), np.uint64), np.empty(n_words, np.uint64)
+    for i in range(n_individuals):
+        for c in range(len(belongs)):
+            least[i] = max(least[i], near * fitness[i, c])
+    for c in range(part, len(belongs), n_parts):
+        n_used, n_queued = 0, 0
+        for w in range(n_words):
+            places[n_used] = w
+            for rank in range(4):
+                unpaid[n_used, rank] = belongs[c, w]
+            n_used += belongs[c, w] != 0
+        for i in range(n_individuals):
+            if fitness[i, c] > least[i]:
+                n_queued = push(queue, n_queued, entry(fitness[i, c], i))
+        while n_queued:
+            i, n_queued = pop(queue, n_queued)
+            hits, pay = 0, 0.0
+            for w in range(n_used):
+                word = covers[i, places[w]] & belongs[c, places[w]]
+                hits += popcount(word)
+                for rank in range(4):
+                    won = word & unpaid[w, rank]
+                    unpaid[w, rank] ^= won
+                    word ^= won
+                    pay += pays[rank] * popcount(won)
+            corrected[c, i] = fitness[i, c] * pay / max(1, hits)
+
+
+PAYS = np.array([1, 0.3, 0.09, 0.027])
+NEAR = 0.5
+
+
+@kernel
 def unclaimed_rows(population: Population, members: Ints, consequents: Ints, rows: Bits) -> Bits:
     """For each member, return the rows that no fitter token winner covers."""
     covers, fitness = population.covers, population.fitness
@@ -64,7 +106,7 @@ def unclaimed_rows(population: Population, members: Ints, consequents: Ints, row
         c = consequents[job]
         assign(left[job], rows)
         for rival in range(len(covers)):
-            if population.corrected[c, rival] > 0 and fitness[rival, c] > fitness[members[job], c]:
+            if population.corrected[c, rival] > 0.3 * fitness[rival, c] and fitness[rival, c] > fitness[members[job], c]:
                 for w in range(len(rows)):
                     left[job, w] &= ~covers[rival, w]
     return left

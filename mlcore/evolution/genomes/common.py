@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from mlcore.evolution.binning import Comparisons
-from mlcore.kernels.bitsets import Bits, Floats, Ints
+from mlcore.kernels.bitsets import Bits, Floats, Ints, int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import below, open_stream
 
@@ -24,6 +24,10 @@ class Rates(NamedTuple):
     ris_transposition: float
 
 
+CROSSOVER, GENE_CROSSOVER, MUTATION, CONSTANT_MUTATION, TRANSPOSITION = range(5)
+"""Places in `Rates`."""
+
+
 class Goals(NamedTuple):
     """What each search is after."""
 
@@ -35,6 +39,7 @@ class Goals(NamedTuple):
     """How many neighbouring features one try looks at."""
     n_new: int = 0
     """How many of the searches, the first ones, are newcomers'."""
+    adding: float = 0.4
 
 
 def search_width(comparisons: Comparisons, n_labels: int) -> int:
@@ -75,6 +80,13 @@ def _tournament(fitness: Floats, size: int, stream: Bits) -> int:
         if fitness[rival] > fitness[best] or (fitness[rival] == fitness[best] and rival < best):
             best = rival
     return best
+
+
+@routine
+def note(child: int, operator: int, signature: int, before: Ints, changes: Ints) -> None:
+    """Set an operator's bit if it has changed what a child expresses."""
+    changes[child] |= int64(signature != before[child]) << operator
+    before[child] = signature
 
 
 @routine

@@ -9,10 +9,12 @@ from mlcore.data.statistics import distinct_sets
 from mlcore.evolution.consequents import MOST_COMBINATIONS
 from mlcore.evolution.fitness import FScores
 from mlcore.evolution.population import Population
+from mlcore.evolution.progress import explain, entropy
 from mlcore.evolution.task import MOST_CLASSES, Task
 from mlcore.evolution.token_competition import unclaimed_rows
 from mlcore.kernels.bitsets import Bits, Ints, sizes
 
+CE, FP, SS = 0.5, 0.7, 128
 COMBINATION_SHARE = 0.3
 """How many newcomers aim at a combination, for each that aims at an equally common label."""
 
@@ -30,9 +32,16 @@ class AnyVoting:
         self._all_rows = task.all_rows
         labels, belongs, self.known = task.consequents()
         prices = task.optimism(belongs, self.known)
-        self.scoring = FScores.of(belongs, self.known, task.all_rows, prices, task.settings)
+        self.greed = FScores.of(belongs, self.known, task.all_rows, prices, task.settings)
+        self.scoring = self.greed._replace(by_likelihood=task.settings.survival, condition_evidence=np.float32(CE), fineness_price=np.float32(FP), sample_size=SS)
         single = labels.sum(axis=1) == 1
         self.needs = np.sqrt(sizes(belongs)) * np.where(single, 1, COMBINATION_SHARE)
+
+        self.entropy = entropy(belongs, self.known)
+        self.chance = np.log(2 * task.n_comparisons)
+
+    def explain(self, explained, population):
+        explain(population, self.scoring.belongs, self.known, self.chance, explained)
 
     @staticmethod
     def footprint(task: Task) -> tuple[int, int]:

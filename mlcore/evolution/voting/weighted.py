@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from mlcore.evolution.gradients import Fit, Gradients, boost, boosting_ridge, priors, publish
 from mlcore.evolution.population import Population
+from mlcore.evolution.progress import entropy
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes
 
@@ -28,8 +29,17 @@ class WeightedVoting:
     def __init__(self, task: Task) -> None:
         self._task = task
         self.scoring = Gradients.of(task.label_rows, task.known_rows, task.n_rows, task.settings)
+        self.greed = self.scoring
         self.known = task.known_rows.repeat(2, axis=0)
         self.needs = np.outer(np.sqrt(sizes(task.label_rows)), [1, AGAINST_SHARE]).ravel()
+
+        self.entropy = entropy(self.scoring.belongs, self.known) / 2
+        self.chance = np.log(2 * task.n_comparisons)
+
+    def explain(self, explained, population):
+        n = population.lengths[:, None]
+        net = population.fitness / self.scoring.length_factor[n] / 2 - self.chance * n
+        explained += 0.5 * net.max(axis=0).clip(0)
 
     @staticmethod
     def footprint(task: Task) -> tuple[int, int]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from mlcore.evolution.binning import Comparisons, literal_rows
 from mlcore.evolution.genomes.common import HEAD, SWITCH
-from mlcore.kernels.bitsets import Bits, Ints, assign, intersect, unite
+from mlcore.kernels.bitsets import Bits, Ints, assign, int64, intersect, unite
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import scramble
 
@@ -104,25 +104,30 @@ def express(
                 intersect(covers[i], nodes[0])
 
 
+@routine
+def signature(genome: Ints, literal: Ints) -> int:
+    """Hash what a genome expresses, whatever its silent parts and the order of its genes."""
+    total = np.uint64(0)
+    for g in range(len(genome)):
+        gene, word = genome[g], np.uint64(0)
+        if not gene[SWITCH]:
+            continue
+        terminal = tail_start(gene)
+        for node in range(extent(gene)[0]):
+            symbol = np.int64(gene[HEAD + node])
+            if symbol > NOT:
+                symbol = EQUAL + literal[gene[terminal], symbol - EQUAL]
+                terminal += 1
+            word = scramble(word + np.uint64(symbol + 1))
+        total += word
+    return int64(total)
+
+
 @kernel
 def signatures(genomes: Ints, literal: Ints) -> Ints:
-    """Hash what each genome expresses, whatever its silent parts and the order of its genes."""
     hashes = np.empty(len(genomes), np.int64)
     for i in range(len(genomes)):
-        total = np.uint64(0)
-        for g in range(genomes.shape[1]):
-            gene, word = genomes[i, g], np.uint64(0)
-            if not gene[SWITCH]:
-                continue
-            terminal = tail_start(gene)
-            for node in range(extent(gene)[0]):
-                symbol = np.int64(gene[HEAD + node])
-                if symbol > NOT:
-                    symbol = EQUAL + literal[gene[terminal], symbol - EQUAL]
-                    terminal += 1
-                word = scramble(word + np.uint64(symbol + 1))
-            total += word
-        hashes[i] = np.int64(total)
+        hashes[i] = signature(genomes[i], literal)
     return hashes
 
 

@@ -143,8 +143,9 @@ def _rate_feature(
             holds = own
         merit = _merit(holds, length, scoring, search.aim)
         opposite = _merit(lanes_less(known, holds), length, scoring, search.aim)
-        if max(merit, opposite) > best:
-            best, best_literal = max(merit, opposite), 2 * terminal + (opposite > merit)
+        net = max(merit, opposite) - scoring.fineness_price * comparisons.fineness[np.uint64(terminal)]
+        if net > best:
+            best, best_literal = net, 2 * terminal + (opposite > merit)
     if best_literal >= 0:
         _shortlist(best_literal, best, search)
     for b in range(start, stop):
@@ -239,7 +240,7 @@ def improve(
                 lengths[g] = express_gene(genome[g], comparisons, nodes, negated)
                 bitsets.assign(genes[g], nodes[0])
         scoring.take_aim(aim, goals.consequent[i], in_play)
-        adding, changed = happens(search.stream, 0.4), True
+        adding, changed = happens(search.stream, 0.4 if i < goals.n_new else goals.adding), True
         for attempt in range(goals.tries[i]):
             if changed:
                 length = _without(no_gene, in_play, genes, lengths, rest)

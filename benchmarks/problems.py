@@ -19,12 +19,18 @@ class Problem(NamedTuple):
     n_rows: int
     labels: Callable[[Flags], Flags]
 
-    def tables(self, seed: int, form: Form = "bits") -> tuple[pd.DataFrame, Flags, pd.DataFrame, Flags]:
+    def tables(
+        self, seed: int, form: Form = "bits"
+    ) -> tuple[pd.DataFrame, Flags, pd.DataFrame, Flags]:
         """Return training rows, of whose labels some are flipped, and clean held-out rows."""
         random, n = np.random.default_rng(seed), self.n_rows
         values = random.random((n + N_HELD_OUT, self.n_bits))
         bits = values > 0.5
-        cells = {"bits": 1 * bits, "measurements": values, "categories": np.where(bits, "on", "off")}
+        cells = {
+            "bits": 1 * bits,
+            "measurements": values,
+            "categories": np.where(bits, "on", "off"),
+        }
         X, Y = pd.DataFrame(cells[form]).add_prefix("x"), self.labels(bits)
         return X[:n], Y[:n] ^ (random.random(Y[:n].shape) < NOISE), X[n:], Y[n:]
 

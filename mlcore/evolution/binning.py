@@ -128,7 +128,17 @@ def compare(table: EncodedFeatures, vocabulary: Vocabulary) -> Comparisons:
     known_of_column = np.zeros(len(table.columns), np.int64)
     known_of_column[column[gaps]] = np.arange(1, len(known))
     known_of = np.where(vocabulary.test == MISSING, 0, known_of_column[vocabulary.column])
-    return Comparisons(holds, known, known_of, literal, feature, first, test, _fineness(first, feature, test), *bins)
+    return Comparisons(
+        holds,
+        known,
+        known_of,
+        literal,
+        feature,
+        first,
+        test,
+        _fineness(first, feature, test),
+        *bins,
+    )
 
 
 def _fineness(first: Ints, feature: Ints, test: Ints) -> Floats:
@@ -137,7 +147,10 @@ def _fineness(first: Ints, feature: Ints, test: Ints) -> Floats:
     low, high, is_open = np.zeros(len(test)), n_cuts, test == ABOVE
     while (is_open := is_open & (place != (middle := (low + high) // 2))).any():
         levels += is_open
-        low, high = np.where(place > middle, middle + 1, low), np.where(place < middle, middle, high)
+        low, high = (
+            np.where(place > middle, middle + 1, low),
+            np.where(place < middle, middle, high),
+        )
     return levels
 
 

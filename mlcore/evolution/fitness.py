@@ -1,4 +1,4 @@
-"""What a cover is worth where rules give labels by themselves: an F-score for each consequent.
+"""What a cover is worth where rules give labels by themselves: an F-score, or its evidence.
 
 `FScores` here, and `Gradients` for rules that give points, have the same methods for kernels.
 The local search sums rows into eight lanes, of which each uses the first seven as it likes.
@@ -16,6 +16,8 @@ from mlcore.kernels.compiling import inlined, kernel, method, routine
 MOST_LABELS = 3
 """How many labels a cover is judged for at once, and so a weighted rule gives points for."""
 HITS, ROWS = 0, 7
+CONDITION_EVIDENCE, FINENESS_EVIDENCE = np.float32(0.1), np.float32(0.7)
+"""The evidence that a condition costs, and in a search each halving that leads to a threshold."""
 
 
 class Aim(NamedTuple):
@@ -41,7 +43,7 @@ def new_aim(belongs: Bits) -> Aim:
 
 
 class FScores(NamedTuple):
-    """Everything that an F-score depends on."""
+    """Everything that a cover's fitness for each consequent depends on."""
 
     belongs: Bits
     """The rows that belong to each consequent."""
@@ -54,11 +56,11 @@ class FScores(NamedTuple):
     """The share of the rows that belong to each consequent."""
     prices: Floats
     """The hits that a condition costs."""
-    by_likelihood: bool
     beta_squared: np.float32
     min_precision: np.float32
     min_coverage: int
-    condition_evidence: np.float32 = np.float32(0.5)
+    by_likelihood: bool = False
+    """Whether fitness is evidence, and not an F-score."""
     fineness_price: np.float32 = np.float32(0)
     sample_size: int = 128
     """How many rows with the label, and how many without, a local search looks at first."""
@@ -75,11 +77,13 @@ class FScores(NamedTuple):
             sizes.astype(np.float32),
             (sizes / bitsets.sizes(known).clip(1)).astype(np.float32),
             (prices * settings.precision_fitness).astype(np.float32),
-            False,
             np.float32(0.25 if settings.precision_fitness else 1),
             np.float32(settings.min_precision),
             settings.min_coverage,
         )
+
+    def with_likelihood(self) -> "FScores":
+        return self._replace(by_likelihood=True, fineness_price=FINENESS_EVIDENCE)
 
     @method
     def score(self, aim: Aim, cover: Bits, covered: int, length: int, fitness: Floats) -> None:
@@ -88,7 +92,9 @@ class FScores(NamedTuple):
             hits = fitness[c]
             if hits > 0:
                 judged = np.float32(judged_rows(cover, covered, c, self))
-                worth = _worth(hits, judged, length, self.sizes[c], self.prices[c], self.rates[c], self)
+                worth = _worth(
+                    hits, judged, length, self.sizes[c], self.prices[c], self.rates[c], self
+                )
                 fitness[c] = max(worth, np.float32(0))
 
     @method
@@ -146,10 +152,12 @@ def f_score(hits: Any, covered: Any, length: int, wanted: Any, price: Any, scori
 
 
 @inlined
-def _worth(hits: Any, covered: Any, length: int, wanted: Any, price: Any, rate: Any, scoring: FScores) -> Any:
+def _worth(
+    hits: Any, covered: Any, length: int, wanted: Any, price: Any, rate: Any, scoring: FScores
+) -> Any:
     if not scoring.by_likelihood:
         return f_score(hits, covered, length, wanted, price, scoring)
-    score = evidence(hits, covered, rate) - scoring.condition_evidence * np.float32(length)
+    score = evidence(hits, covered, rate) - CONDITION_EVIDENCE * np.float32(length)
     return _if_precise(score, hits, covered, scoring)
 
 

@@ -20,6 +20,8 @@ class Population(NamedTuple):
     """Phenotypes x consequents."""
     corrected: Floats
     """Consequents x phenotypes: fitness after token competition."""
+    wins: Flags
+    """Consequents x phenotypes: the token winners."""
 
 
 class Census(NamedTuple):
@@ -28,4 +30,4 @@ class Census(NamedTuple):
     precision: Floats
     recall: Floats
     winner: Flags
-    """Whether it won any token."""
+    """Whether it is a token winner."""

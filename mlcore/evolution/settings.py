@@ -85,7 +85,7 @@ class Settings:
         SEARCH,
         "Genes",
         "How many parts a rule may have, joined by AND or in a formula by +.",
-        4,
+        8,
         (1, 16),
     )
     head_length: int = declare(
@@ -100,21 +100,21 @@ class Settings:
         SEARCH,
         "Tournament size",
         "A parent is the fittest of this many random individuals. More is greedier.",
-        2,
+        4,
         (1, 100),
     )
     crossover_rate: float = declare(
         OPERATORS,
         "Crossover",
         "The chance that two parents swap the end of one head, or a stretch of formula.",
-        0.7,
+        0.3,
         _RATE,
     )
     gene_crossover_rate: float = declare(
         OPERATORS, "Gene crossover", "The chance that two parents swap a whole gene.", 0.5, _RATE
     )
     mutation_rate: float = declare(
-        OPERATORS, "Mutation", "The chance that one symbol of a child changes.", 0.2, _RATE
+        OPERATORS, "Mutation", "The chance that one symbol of a child changes.", 0.8, _RATE
     )
     constant_mutation_rate: float = declare(
         OPERATORS,
@@ -128,7 +128,7 @@ class Settings:
         "IS transposition",
         "The chance that a piece of a child's tail moves to another place in that tail. In a "
         "formula, a piece is copied into a head.",
-        0.5,
+        0.1,
         _RATE,
     )
     ris_transposition_rate: float = declare(
@@ -136,7 +136,7 @@ class Settings:
         "RIS transposition",
         "The chance that a piece of a child's tail moves to the start of that tail. In a "
         "formula, a piece is copied to the start of a head.",
-        0.3,
+        0.1,
         _RATE,
     )
     token_competition: bool = declare(
@@ -281,7 +281,12 @@ PUBLISHED: dict[str, Any] = {
     "generations": 60,
     "n_genes": 6,
     "head_length": 35,
+    "tournament_size": 2,
+    "crossover_rate": 0.7,
     "gene_crossover_rate": 0.0,
+    "mutation_rate": 0.2,
+    "is_transposition_rate": 0.5,
+    "ris_transposition_rate": 0.3,
     **{name: False for name, parameter in PARAMETERS.items() if parameter.group == ADDITIONS},
 }
 """Where the thesis's settings differ from the defaults."""

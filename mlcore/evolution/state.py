@@ -10,13 +10,14 @@ import pandas as pd
 
 from mlcore.data.flags import Terms
 from mlcore.evolution.binning import Vocabulary
+from mlcore.evolution.lineage import UNKNOWN, new_births
 from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import Ints
 from mlcore.support.checking_in import check_in
 from mlcore.support.npz import as_array, read_npz, write_npz
 
 VERSION = 2
-SEARCH = 1
+SEARCH = 2
 """The edition of the search. Raise it with any change that makes a seed learn other rules."""
 _STORED_AS = dict.fromkeys(Vocabulary._fields[1:], "int64")
 _STORED_AS |= dict.fromkeys(("low", "high", "fills"), "float64")
@@ -37,12 +38,17 @@ class State:
     phases: dict[int, Settings] = field(default_factory=dict)
     """The settings, by the first generation that was bred under them."""
     genomes: Any = None
+    births: Any = None
+    """Of the last generation's individuals, as `lineage` has them."""
     fitness: Any = None
     """Of the last generation's distinct rules, as it was when they were bred."""
     memory: Any = None
     """An array that the kind of voting carries from one generation to the next."""
+    explained: Any = None
+    """For each consequent, as `progress` measures it."""
     archive: dict[int, Ints] = field(default_factory=dict)
     """The genome of every rule that was ever worth keeping, by its signature."""
+    archive_births: dict[int, Ints] = field(default_factory=dict)
     kept: list[Ints] = field(default_factory=list)
     """For each generation, the signatures of the rules that were worth keeping."""
     history: list[dict[str, float]] = field(default_factory=list)
@@ -54,9 +60,17 @@ class State:
     def settings_at(self, generation: int) -> Settings:
         return self.phases[max(first for first in self.phases if first <= generation)]
 
+    def keep(self, signatures: Ints, individuals: Ints) -> None:
+        """Note which of the last generation's rules are worth keeping, and archive the new ones."""
+        self.kept.append(signatures)
+        is_new = np.array([own not in self.archive for own in signatures.tolist()], bool)
+        new, individuals = signatures[is_new].tolist(), individuals[is_new]
+        self.archive.update(zip(new, self.genomes[individuals], strict=True))
+        self.archive_births.update(zip(new, self.births[individuals], strict=True))
+
     def copy(self) -> "State":
         """Return a state that breeding from this one leaves alone, and the other way round."""
-        changing = "memory", "archive", "kept", "history"
+        changing = "memory", "explained", "archive", "archive_births", "kept", "history"
         return replace(self, **{name: copy(getattr(self, name)) for name in changing})
 
     def to_npz(self) -> bytes:
@@ -67,15 +81,19 @@ class State:
             "terms": as_array(self.terms),
             "phases": json.dumps(self.phases, default=vars),
             "genomes": self.genomes,
+            "births": self.births,
             "fitness": self.fitness,
             "memory": self.memory,
             "archive_signatures": np.array(list(self.archive), np.int64),
             "archive_genomes": np.array(list(self.archive.values()), np.int32),
+            "archive_births": np.array(list(self.archive_births.values()), np.int32),
             "kept": np.concatenate(self.kept),
             "kept_ends": np.cumsum([len(signatures) for signatures in self.kept]),
             "history": pd.DataFrame(self.history).to_records(index=False),
             **{f"vocabulary_{name}": getattr(self.vocabulary, name) for name in _STORED_AS},
         }
+        if self.explained is not None:
+            arrays["explained"] = self.explained
         return write_npz(VERSION, arrays, check_in)
 
     @classmethod
@@ -86,16 +104,23 @@ class State:
     @classmethod
     def from_arrays(cls, saved: dict[str, Any]) -> "State":
         signatures, history = saved["archive_signatures"].tolist(), saved["history"]
+        genomes, archived = saved["genomes"], saved["archive_genomes"]
+        unrecorded = new_births(UNKNOWN, np.empty((1, *genomes.shape[1:])))
+        births = saved.get("births", unrecorded.repeat(len(genomes), axis=0))
+        archive_births = saved.get("archive_births", unrecorded.repeat(len(archived), axis=0))
         return cls(
             int(saved["seed"]),
             int(saved["checksum"]),
             Vocabulary((), *(saved[f"vocabulary_{n}"].astype(t) for n, t in _STORED_AS.items())),
             _read_terms(json.loads(saved["terms"].tobytes())) if "terms" in saved else {},
             read_phases(json.loads(str(saved["phases"]))),
-            saved["genomes"],
+            genomes,
+            births.astype(np.int32),
             saved["fitness"],
             saved["memory"],
-            dict(zip(signatures, saved["archive_genomes"], strict=True)),
+            saved["explained"].astype(np.float64) if "explained" in saved else None,
+            dict(zip(signatures, archived, strict=True)),
+            dict(zip(signatures, archive_births.astype(np.int32), strict=True)),
             np.split(saved["kept"], saved["kept_ends"][:-1]),
             [dict(zip(history.dtype.names, row, strict=True)) for row in history.tolist()],
         )

@@ -35,6 +35,11 @@ class Task(NamedTuple):
     def frequencies(self) -> Floats:
         return sizes(self.label_rows) / sizes(self.known_rows).clip(1)
 
+    @property
+    def naming(self) -> float:
+        """The information, in nats, that it takes to name one comparison or its opposite."""
+        return float(np.log(2 * self.n_comparisons))
+
     def consequents(self) -> Consequents:
         combines, contains = self.settings.combines, self.settings.contains_consequents
         return find_consequents(self.Y, self.label_rows, self.known_rows, combines, contains)
@@ -49,7 +54,7 @@ class Task(NamedTuple):
         frequency = np.clip(sizes(wanted) / n_known, 0.5 / n_known, 0.3)
         n_common = np.count_nonzero(self.frequencies >= LEAST_USEFUL_PRECISION)
         crowding = 1 + 2 * frequency * np.log(max(1.0, float(n_common) / 8))
-        return OPTIMISM * crowding * np.log(2 * self.n_comparisons) / -np.log(frequency)
+        return OPTIMISM * crowding * self.naming / -np.log(frequency)
 
     def by_label_set(self) -> tuple[Flags, "Task"]:
         """Return the commonest label sets, and a task that has each of them as a label."""

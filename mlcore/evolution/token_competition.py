@@ -1,26 +1,48 @@
-"""Token competition: a row rewards only the fittest individual that covers it."""
+"""Token competition: a row rewards only the fittest individuals that cover it."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from mlcore.evolution.population import Population
-from mlcore.kernels.bitsets import Bits, Floats, Ints, assign, popcount
-from mlcore.kernels.compiling import kernel
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, assign, count, fill, popcount
+from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.heap import entry, pop, push
 from mlcore.kernels.threads import Workers
 
+PAYS = (1.0, 0.3, 0.09, 0.027)
+"""What a shared token pays its fittest coverers. The runners-up are what breeding builds on."""
+WINNING_PAY = 1 / 3
+"""The mean pay above which an individual has won shared tokens: more than always coming second."""
+NEAR_BEST = 0.5
+"""An individual shares only in consequents for which it has this much of its best fitness."""
+
+_N_PAID = len(PAYS)
+
+
+class Game(NamedTuple):
+    """Both are consequents x individuals."""
+
+    corrected: Floats
+    wins: Flags
+
 
 def play(
-    covers: Bits, fitness: Floats, belongs: Bits, homes: Ints | None, workers: Workers, shares: bool = False
-) -> Floats:
-    """Return the corrected fitness. `homes` first leaves each individual one consequent's only."""
+    covers: Bits,
+    fitness: Floats,
+    belongs: Bits,
+    homes: Ints | None,
+    workers: Workers,
+    shares: bool = False,
+) -> Game:
+    """Compete for tokens, or share them. `homes` first leaves each individual one consequent."""
     if homes is not None:
         fitness *= homes[:, None] == np.arange(fitness.shape[1])
     corrected = np.zeros(fitness.shape[::-1], np.float32)
-    if shares:
-        workers.run(share, covers, fitness, belongs, PAYS, NEAR, corrected, n_rules=len(covers))
-    else:
-        workers.run(compete, covers, fitness, belongs, corrected, n_rules=len(covers))
-    return corrected
+    workers.run(
+        share if shares else compete, covers, fitness, belongs, corrected, n_rules=len(covers)
+    )
+    return Game(corrected, corrected > np.float32(WINNING_PAY * shares) * fitness.T)
 
 
 @kernel
@@ -60,20 +82,20 @@ def compete(
 
 @kernel
 def share(
-    covers: Bits, fitness: Floats, belongs: Bits, pays: Floats, near: float, corrected: Floats, part: int, n_parts: int
+    covers: Bits, fitness: Floats, belongs: Bits, corrected: Floats, part: int, n_parts: int
 ) -> None:
-    """Write `fitness * mean pay` into `corrected`. A row pays its few fittest coverers."""
+    """Write `fitness * mean pay` into `corrected`. The mean is over an individual's hits."""
     n_individuals, n_words = covers.shape
     queue, least = np.empty(n_individuals, np.int64), np.zeros(n_individuals, np.float32)
-    unpaid, places = np.empty((n_words, 4), np.uint64), np.empty(n_words, np.uint64)
+    unpaid, places = np.empty((n_words, _N_PAID), np.uint64), np.empty(n_words, np.uint64)
     for i in range(n_individuals):
         for c in range(len(belongs)):
-            least[i] = max(least[i], near * fitness[i, c])
+            least[i] = max(least[i], NEAR_BEST * fitness[i, c])
     for c in range(part, len(belongs), n_parts):
         n_used, n_queued = 0, 0
         for w in range(n_words):
             places[n_used] = w
-            for rank in range(4):
+            for rank in range(_N_PAID):
                 unpaid[n_used, rank] = belongs[c, w]
             n_used += belongs[c, w] != 0
         for i in range(n_individuals):
@@ -85,28 +107,48 @@ def share(
             for w in range(n_used):
                 word = covers[i, places[w]] & belongs[c, places[w]]
                 hits += popcount(word)
-                for rank in range(4):
+                for rank in range(_N_PAID):
                     won = word & unpaid[w, rank]
                     unpaid[w, rank] ^= won
                     word ^= won
-                    pay += pays[rank] * popcount(won)
+                    pay += PAYS[rank] * popcount(won)
             corrected[c, i] = fitness[i, c] * pay / max(1, hits)
 
 
-PAYS = np.array([1, 0.3, 0.09, 0.027])
-NEAR = 0.5
+@routine
+def _clear_claimed(population: Population, member: int, consequent: int, rows: Bits) -> None:
+    """Clear the rows that a fitter token winner covers."""
+    fitness, wins = population.fitness, population.wins[consequent]
+    for rival in range(len(wins)):
+        if wins[rival] and fitness[rival, consequent] > fitness[member, consequent]:
+            for w in range(len(rows)):
+                rows[w] &= ~population.covers[rival, w]
 
 
 @kernel
 def unclaimed_rows(population: Population, members: Ints, consequents: Ints, rows: Bits) -> Bits:
     """For each member, return the rows that no fitter token winner covers."""
-    covers, fitness = population.covers, population.fitness
     left = np.empty((len(members), len(rows)), np.uint64)
     for job in range(len(members)):
-        c = consequents[job]
         assign(left[job], rows)
-        for rival in range(len(covers)):
-            if population.corrected[c, rival] > 0.3 * fitness[rival, c] and fitness[rival, c] > fitness[members[job], c]:
-                for w in range(len(rows)):
-                    left[job, w] &= ~covers[rival, w]
+        _clear_claimed(population, members[job], consequents[job], left[job])
     return left
+
+
+@kernel
+def novelty(covers: Bits, population: Population, parents: Ints) -> Floats:
+    """Return each cover's share of rows that are new to its parent and unclaimed, times √fitness."""
+    promise, new = np.empty(len(covers), np.float32), np.empty(covers.shape[1], np.uint64)
+    fill(promise, 0)
+    for i in range(len(covers)):
+        parent, aim = parents[i], 0
+        for w in range(len(new)):
+            new[w] = covers[i, w] & ~population.covers[parent, w]
+        if count(new):
+            for c in range(len(population.corrected)):
+                if population.corrected[c, parent] > population.corrected[aim, parent]:
+                    aim = c
+            _clear_claimed(population, parent, aim, new)
+            larger = max(count(covers[i]), count(population.covers[parent]))
+            promise[i] = count(new) / larger * np.sqrt(population.fitness[parent, aim])
+    return promise

@@ -94,8 +94,7 @@ class Booster:
         random, doubt = self._random, np.sqrt(self._scoring.doubt.clip(1e-9), dtype=float)
         aims = 2 * random.choice(len(doubt), N_CANDIDATES, p=doubt / doubt.sum())
         samples = random.random((N_CANDIDATES, len(self._fit.everyone))) < self._subsample
-        tries = np.full(N_CANDIDATES, self._length + 1)
-        goals = Goals(aims, pack(samples), tries, self._width)
+        goals = Goals(aims, pack(samples), self._length + 1, self._width)
         # A rule is a genome with one comparison in each gene.
         genomes = np.zeros((N_CANDIDATES, self._length, gene_length(1)), np.int32)
         seed = int(random.integers(2**62))

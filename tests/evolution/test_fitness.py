@@ -115,7 +115,7 @@ def test_local_search_finds_the_condition_that_trying_them_all_finds(seed):
         pack(wanted[None]), *ALL_KNOWN, np.zeros(1), Settings(precision_fitness=False)
     )
     genomes = np.zeros((1, 1, gene_length(1)), np.int32)
-    goals = Goals(np.zeros(1, np.int64), comparisons.known[:1], np.ones(1, np.int64), 99)
+    goals = Goals(np.zeros(1, np.int64), comparisons.known[:1], 1, 99)
     improve(genomes, goals, comparisons, scoring, True, seed, 0, 1)
     cover = np.empty((1, 2), np.uint64)
     express(genomes, np.arange(1), comparisons, cover, np.empty(1, np.int64), 0, 1)

@@ -34,12 +34,13 @@ class Goals(NamedTuple):
     consequent: Ints
     in_play: Bits
     """The rows that count."""
-    tries: Ints
+    tries: int
     width: int
     """How many neighbouring features one try looks at."""
-    n_new: int = 0
-    """How many of the searches, the first ones, are newcomers'."""
+    is_new: bool = False
+    """Whether the genomes are random ones."""
     adding: float = 0.4
+    """The chance that the first try adds a condition, and doesn't change one."""
 
 
 def search_width(comparisons: Comparisons, n_labels: int) -> int:

@@ -30,7 +30,7 @@ class Genomes(Protocol):
     terminals: Any
     """The arrays that its kernels read the rows from."""
     randomise: Callable[..., None]
-    vary: Callable[..., None]
+    vary: Callable[..., Ints]
     improve: Callable[..., None]
     express: Callable[..., None]
 

@@ -111,7 +111,7 @@ def _token_winners(pool: Pool, task: Task) -> Selection:
     fitness = np.empty((len(covers), len(belongs)), np.float32)
     everyone = np.arange(len(covers))
     task.workers.run(score_covers, covers, lengths, everyone, scoring, fitness, n_rules=len(covers))
-    corrected = play(covers, fitness, belongs, homes, task.workers)
+    corrected = play(covers, fitness, belongs, homes, task.workers).corrected
     order = np.argsort(-corrected.max(axis=0), kind="stable")
     if settings.max_conditions:
         order = order[np.cumsum(lengths[order]) <= settings.max_conditions]

@@ -9,18 +9,17 @@ from mlcore.data.statistics import distinct_sets
 from mlcore.evolution.consequents import MOST_COMBINATIONS
 from mlcore.evolution.fitness import FScores
 from mlcore.evolution.population import Population
-from mlcore.evolution.progress import explain, entropy
+from mlcore.evolution.progress import explain, uncertainty
 from mlcore.evolution.task import MOST_CLASSES, Task
 from mlcore.evolution.token_competition import unclaimed_rows
-from mlcore.kernels.bitsets import Bits, Ints, sizes
+from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes
 
-CE, FP, SS = 0.5, 0.7, 128
 COMBINATION_SHARE = 0.3
 """How many newcomers aim at a combination, for each that aims at an equally common label."""
 
 
 class AnyVoting:
-    """Fitness is an F-score. Newcomers aim at the rows that earlier ones left uncovered.
+    """Newcomers aim, by an F-score, at the rows that earlier ones left uncovered.
 
     The memory holds, for each consequent, the rows that newcomers have dealt with.
     """
@@ -29,19 +28,15 @@ class AnyVoting:
     always_selects: ClassVar[bool] = False
 
     def __init__(self, task: Task) -> None:
-        self._all_rows = task.all_rows
+        self._all_rows, self._naming = task.all_rows, task.naming
         labels, belongs, self.known = task.consequents()
         prices = task.optimism(belongs, self.known)
-        self.greed = FScores.of(belongs, self.known, task.all_rows, prices, task.settings)
-        self.scoring = self.greed._replace(by_likelihood=task.settings.survival, condition_evidence=np.float32(CE), fineness_price=np.float32(FP), sample_size=SS)
+        broad = FScores.of(belongs, self.known, task.all_rows, prices, task.settings)
+        self.newcomer_scoring = broad
+        self.scoring = broad.with_likelihood() if task.settings.survival else broad
+        self.uncertainty = uncertainty(belongs, self.known)
         single = labels.sum(axis=1) == 1
         self.needs = np.sqrt(sizes(belongs)) * np.where(single, 1, COMBINATION_SHARE)
-
-        self.entropy = entropy(belongs, self.known)
-        self.chance = np.log(2 * task.n_comparisons)
-
-    def explain(self, explained, population):
-        explain(population, self.scoring.belongs, self.known, self.chance, explained)
 
     @staticmethod
     def footprint(task: Task) -> tuple[int, int]:
@@ -75,6 +70,9 @@ class AnyVoting:
             memory[consequent] |= cover
         memory[list(set(aims.tolist()) - set(aims[useful].tolist()))] = 0
         return newcomers[useful]
+
+    def explain(self, explained: Floats, population: Population) -> None:
+        explain(population, self.scoring.belongs, self.known, self._naming, explained)
 
 
 class FirstVoting(AnyVoting):

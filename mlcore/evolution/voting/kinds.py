@@ -20,6 +20,10 @@ class Voting(Protocol):
     """Whether its rules are chosen within a budget even if `final_selection` is off."""
     scoring: Any
     """Its fitness, for `score_covers` and the local search: `FScores` or `Gradients`."""
+    newcomer_scoring: Any
+    """What newcomers search by. From a random start, an F-score finds broad rules sooner."""
+    uncertainty: Floats
+    """What there is to explain about each consequent."""
     known: Bits
     """For each consequent, the rows of which it is known whether they belong to it."""
     needs: Floats
@@ -43,6 +47,9 @@ class Voting(Protocol):
 
     def learn(self, memory: Any, population: Population, newcomers: Ints, aims: Ints) -> Ints:
         """Change the memory after a generation, and return the phenotypes that went into it."""
+
+    def explain(self, explained: Floats, population: Population) -> None:
+        """Bring up to date how much of each consequent's uncertainty the run has explained."""
 
 
 VOTINGS: dict[str, type[Voting]] = {

@@ -5,9 +5,17 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from mlcore.evolution.gradients import Fit, Gradients, boost, boosting_ridge, priors, publish
+from mlcore.evolution.gradients import (
+    LEARNING_RATE,
+    Fit,
+    Gradients,
+    boost,
+    boosting_ridge,
+    priors,
+    publish,
+)
 from mlcore.evolution.population import Population
-from mlcore.evolution.progress import entropy
+from mlcore.evolution.progress import uncertainty
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes
 
@@ -29,17 +37,10 @@ class WeightedVoting:
     def __init__(self, task: Task) -> None:
         self._task = task
         self.scoring = Gradients.of(task.label_rows, task.known_rows, task.n_rows, task.settings)
-        self.greed = self.scoring
+        self.newcomer_scoring = self.scoring
         self.known = task.known_rows.repeat(2, axis=0)
         self.needs = np.outer(np.sqrt(sizes(task.label_rows)), [1, AGAINST_SHARE]).ravel()
-
-        self.entropy = entropy(self.scoring.belongs, self.known) / 2
-        self.chance = np.log(2 * task.n_comparisons)
-
-    def explain(self, explained, population):
-        n = population.lengths[:, None]
-        net = population.fitness / self.scoring.length_factor[n] / 2 - self.chance * n
-        explained += 0.5 * net.max(axis=0).clip(0)
+        self.uncertainty = uncertainty(self.scoring.belongs, self.known) / 2
 
     @staticmethod
     def footprint(task: Task) -> tuple[int, int]:
@@ -66,6 +67,13 @@ class WeightedVoting:
         stepped = boost(fit, population.covers, population.lengths, hopes, self.scoring, n_steps)
         self.recall(memory)
         return stepped
+
+    def explain(self, explained: Floats, population: Population) -> None:
+        """Add about what a step of boosting takes from each consequent's fittest rule."""
+        best = population.fitness.argmax(axis=0)
+        gains, lengths = population.fitness[best, np.arange(len(best))], population.lengths[best]
+        nats = gains / self.scoring.length_factor[lengths] / 2
+        explained += LEARNING_RATE * (nats - self._task.naming * lengths).clip(0)
 
     def _ensemble(self, odds: Floats) -> Fit:
         task = self._task

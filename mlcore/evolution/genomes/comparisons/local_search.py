@@ -143,7 +143,10 @@ def _rate_feature(
             holds = own
         merit = _merit(holds, length, scoring, search.aim)
         opposite = _merit(lanes_less(known, holds), length, scoring, search.aim)
-        net = max(merit, opposite) - scoring.fineness_price * comparisons.fineness[np.uint64(terminal)]
+        net = (
+            max(merit, opposite)
+            - scoring.fineness_price * comparisons.fineness[np.uint64(terminal)]
+        )
         if net > best:
             best, best_literal = net, 2 * terminal + (opposite > merit)
     if best_literal >= 0:
@@ -240,8 +243,8 @@ def improve(
                 lengths[g] = express_gene(genome[g], comparisons, nodes, negated)
                 bitsets.assign(genes[g], nodes[0])
         scoring.take_aim(aim, goals.consequent[i], in_play)
-        adding, changed = happens(search.stream, 0.4 if i < goals.n_new else goals.adding), True
-        for attempt in range(goals.tries[i]):
+        adding, changed = happens(search.stream, goals.adding), True
+        for attempt in range(goals.tries):
             if changed:
                 length = _without(no_gene, in_play, genes, lengths, rest)
                 if attempt or adding:

@@ -3,7 +3,18 @@
 import numpy as np
 
 from mlcore.evolution.binning import ABOVE, Comparisons
-from mlcore.evolution.genomes.common import CONSTANT_MUTATION, CROSSOVER, GENE_CROSSOVER, HEAD, MUTATION, SWITCH, TRANSPOSITION, Rates, note, swap
+from mlcore.evolution.genomes.common import (
+    CONSTANT_MUTATION,
+    CROSSOVER,
+    GENE_CROSSOVER,
+    HEAD,
+    MUTATION,
+    SWITCH,
+    TRANSPOSITION,
+    Rates,
+    note,
+    swap,
+)
 from mlcore.evolution.genomes.comparisons import genome
 from mlcore.evolution.genomes.comparisons.genome import EQUAL, NOT, SYMBOLS
 from mlcore.kernels.bitsets import Bits, Ints, int64
@@ -12,13 +23,17 @@ from mlcore.kernels.rng import below, happens, open_stream
 
 IS_LENGTH, RIS_LENGTH = 3, 12
 AGAIN = 0.3
+"""The chance that one change to a short rule is followed by another."""
 N_SYMBOLS = len(SYMBOLS)
 
 
 @routine
 def _constant_of(feature: int, comparisons: Comparisons, short: bool, stream: Bits) -> int:
     """In a short rule, a threshold is likelier to lie near the middle, where it divides most."""
-    first, n = comparisons.first[feature], comparisons.first[feature + 1] - comparisons.first[feature]
+    first, n = (
+        comparisons.first[feature],
+        comparisons.first[feature + 1] - comparisons.first[feature],
+    )
     drawn = below(stream, n)
     if short and comparisons.test[first] == ABOVE:
         drawn = (drawn + below(stream, n) + below(stream, n) + 1) // 3
@@ -45,7 +60,9 @@ def randomise(genomes: Ints, comparisons: Comparisons, short: bool, seed: int) -
         open_stream(stream, seed, i)
         for g in range(genomes.shape[1]):
             gene = genomes[i, g]
-            gene[SWITCH] = not short or g == 0 or happens(stream, 0.9 / max(3, genomes.shape[1] - 1))
+            gene[SWITCH] = (
+                not short or g == 0 or happens(stream, 0.9 / max(3, genomes.shape[1] - 1))
+            )
             for place in range(HEAD, genome.tail_start(gene)):
                 low, high = _symbols_at(gene, place - HEAD, short)
                 gene[place] = low + below(stream, high - low)
@@ -172,11 +189,19 @@ def vary(
             if happens(stream, rates.constant_mutation):
                 gene = child[_some_gene(child, short, stream)]
                 place = tail + below(stream, genome.extent(gene)[1] if short else length - tail)
-                gene[place] = _constant_of(comparisons.feature[gene[place]], comparisons, short, stream)
+                gene[place] = _constant_of(
+                    comparisons.feature[gene[place]], comparisons, short, stream
+                )
                 note(i, CONSTANT_MUTATION, genome.signature(child, literal), before, changes)
             for to_start in (False, True):
                 if happens(stream, rates.ris_transposition if to_start else rates.is_transposition):
                     fragment = RIS_LENGTH if to_start else IS_LENGTH
                     _transpose(child[below(stream, n_genes), tail:], fragment, to_start, stream)
-                    note(i, TRANSPOSITION + to_start, genome.signature(child, literal), before, changes)
+                    note(
+                        i,
+                        TRANSPOSITION + to_start,
+                        genome.signature(child, literal),
+                        before,
+                        changes,
+                    )
     return changes

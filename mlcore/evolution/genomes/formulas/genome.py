@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.evolution.genomes.common import HEAD, SWITCH
-from mlcore.kernels.bitsets import ONE, Bits, Floats, Ints, assign, fill
+from mlcore.kernels.bitsets import ONE, Bits, Floats, Ints, assign, fill, int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import scramble
 
@@ -161,15 +161,20 @@ def express(
             covers[i, w] = word
 
 
+@routine
+def signature(genome: Ints) -> int:
+    """Hash what a genome expresses, whatever its silent parts."""
+    word = np.uint64(0)
+    for g in range(len(genome)):
+        gene = genome[g]
+        for node in range(extent(gene) if gene[SWITCH] else 0):
+            word = scramble(word + np.uint64(gene[HEAD + node] + _N_NUMBERS + 1))
+    return int64(word)
+
+
 @kernel
 def signatures(genomes: Ints) -> Ints:
-    """Hash what each genome expresses, whatever its silent parts."""
     hashes = np.empty(len(genomes), np.int64)
     for i in range(len(genomes)):
-        word = np.uint64(0)
-        for g in range(genomes.shape[1]):
-            gene = genomes[i, g]
-            for node in range(extent(gene) if gene[SWITCH] else 0):
-                word = scramble(word + np.uint64(gene[HEAD + node] + _N_NUMBERS + 1))
-        hashes[i] = np.int64(word)
+        hashes[i] = signature(genomes[i])
     return hashes

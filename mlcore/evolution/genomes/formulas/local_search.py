@@ -178,7 +178,7 @@ def improve(
         length, hits, covered = 0, 0.0, 0.0
         for g in range(n_genes):
             lengths[g] = 0
-            if genome[g, SWITCH] and i >= goals.n_new:
+            if genome[g, SWITCH] and not goals.is_new:
                 lengths[g] = express_gene(genome[g], terminals, nodes)
                 length += lengths[g]
                 assign(genes[g], nodes[0])
@@ -186,7 +186,7 @@ def improve(
         for row in aim.rows:
             hits, covered = hits + wanted[row] * (total[row] > 0), covered + (total[row] > 0)
         merit = _merit(hits, covered, length, aim, scoring) if length else -np.inf
-        for _ in range(goals.tries[i]):
+        for _ in range(goals.tries):
             g = below(stream, n_genes - 1)
             for other in range(n_genes - 2, -1, -1):
                 g = g if lengths[other] else other

@@ -2,7 +2,18 @@
 
 import numpy as np
 
-from mlcore.evolution.genomes.common import HEAD, SWITCH, Rates, swap
+from mlcore.evolution.genomes.common import (
+    CONSTANT_MUTATION,
+    CROSSOVER,
+    GENE_CROSSOVER,
+    HEAD,
+    MUTATION,
+    SWITCH,
+    TRANSPOSITION,
+    Rates,
+    note,
+    swap,
+)
 from mlcore.evolution.genomes.formulas.genome import (
     FIRST_VARIABLE,
     Terminals,
@@ -10,6 +21,8 @@ from mlcore.evolution.genomes.formulas.genome import (
     is_sign,
     number_of,
     number_symbol,
+    signature,
+    signatures,
     tail_start,
 )
 from mlcore.kernels.bitsets import Bits, Ints, assign, int64
@@ -92,24 +105,34 @@ def _transpose(genome: Ints, to_root: bool, fragment: Ints, stream: Bits) -> Non
 
 
 @kernel
-def vary(children: Ints, streams: Bits, rates: Rates, terminals: Terminals, short: bool) -> None:
-    """Cross, mutate and transpose copies of parents, in place. Each pair has a stream."""
+def vary(children: Ints, streams: Bits, rates: Rates, terminals: Terminals, short: bool) -> Ints:
+    """Cross, mutate and transpose copies of parents in place, as for comparisons."""
     _, n_genes, length = children.shape
     fragment, whole = np.empty(RIS_LENGTH, np.int32), n_genes * length
+    changes, before = np.zeros(len(children), np.int64), signatures(children)
     for pair in range(len(streams)):
         stream, first, second = streams[pair], children[2 * pair], children[2 * pair + 1]
         if happens(stream, rates.crossover):
             one, other = below(stream, whole), below(stream, whole)
             other = whole if happens(stream, 0.5) else other
             _cross(first, second, min(one, other), max(one, other))
+            for i in range(2 * pair, 2 * pair + 2):
+                note(i, CROSSOVER, signature(children[i]), before, changes)
         if happens(stream, rates.gene_crossover):
             g = below(stream, n_genes)
             _cross(first, second, g * length, (g + 1) * length)
-        for child in (first, second):
+            for i in range(2 * pair, 2 * pair + 2):
+                note(i, GENE_CROSSOVER, signature(children[i]), before, changes)
+        for i in range(2 * pair, 2 * pair + 2):
+            child = children[i]
             if happens(stream, rates.mutation):
                 _mutate(child[below(stream, n_genes)], terminals, short, stream)
+                note(i, MUTATION, signature(child), before, changes)
             if happens(stream, rates.constant_mutation):
                 _nudge(child[below(stream, n_genes)], stream)
+                note(i, CONSTANT_MUTATION, signature(child), before, changes)
             for to_root in (False, True):
                 if happens(stream, rates.ris_transposition if to_root else rates.is_transposition):
                     _transpose(child, to_root, fragment, stream)
+                    note(i, TRANSPOSITION + to_root, signature(child), before, changes)
+    return changes

@@ -48,7 +48,8 @@ def _fitted(learner: Any, X: pd.DataFrame, Y: pd.DataFrame) -> Any:
     try:
         console.show_progress("Learning. The first run compiles the engine, which takes a while.")
         for evolution in learner._fit_in_steps(X, Y):
-            console.show_progress(f"Generation {evolution.generation} of {learner.generations}")
+            total = "" if learner.generations is None else f" of {learner.generations}"
+            console.show_progress(f"Generation {evolution.generation}{total}")
         return learner
     finally:
         console.show_progress("")

@@ -9,12 +9,14 @@ from mlcore.evolution.voting.kinds import VOTINGS
 
 KEPT_SHARE = 0.15
 """About how much of each generation is new to the archive."""
+WITH_PARENTS = 3
+"""A genome is kept with those of its two parents."""
 
 
 def genome_bytes(stretches: Sequence[Settings]) -> int:
     """Return about what a run stores of its population and archive. Each stretch has its length."""
-    genome = 4 * stretches[0].n_genes * 2 * (stretches[0].head_length + 1)
-    bred = sum(own.population_size * (own.generations + 1) for own in stretches)
+    genome = WITH_PARENTS * 4 * stretches[0].n_genes * 2 * (stretches[0].head_length + 1)
+    bred = sum(own.population_size * (own.expected_generations + 1) for own in stretches)
     return genome * int(max(own.population_size for own in stretches) + KEPT_SHARE * bred)
 
 
@@ -22,8 +24,9 @@ def run_bytes(task: Task, size: int, genome_shape: tuple[int, ...]) -> int:
     """Return about the most that a population of `size` takes, besides the comparisons."""
     settings, voting = task.settings, VOTINGS[task.settings.voting]
     n_consequents, by_cells = voting.footprint(task)
-    cover, genome, fitness = task.n_rows // 8, 4 * prod(genome_shape), 4 * n_consequents
-    n_archived = int(KEPT_SHARE * size * settings.generations)
+    cover, genome, fitness = task.n_rows // 8, WITH_PARENTS * 4 * prod(genome_shape), 4 * n_consequents
+    n_archived = int(KEPT_SHARE * size * settings.expected_generations)
+    size *= 1 + settings.survival
     n_candidates = n_archived * settings.archive + size
     has_selection = settings.final_selection or voting.always_selects
     return (

@@ -1,6 +1,6 @@
 """How much of the labels a run has explained, which tells when it is no longer finding anything.
 
-All is counted in nats. A consequent's *uncertainty* is what it takes to tell its rows from the
+All is counted in nats. A label's *uncertainty* is what it takes to tell its rows from the
 others. A rule explains its evidence, less what it takes to name its conditions.
 """
 
@@ -13,9 +13,9 @@ from mlcore.kernels.bitsets import Bits, Floats, Ints, assign, count, popcount, 
 from mlcore.kernels.compiling import kernel
 from mlcore.kernels.heap import entry, pop, push
 
-BLANK = 0.01
-"""A consequent is blank while less than this share of it is explained."""
-ROOM = 100
+BLANK = 0.002
+"""A label is blank while less than this share of it is explained."""
+ROOM = 50
 """Less uncertainty than it takes to name this many conditions leaves no room for long rules."""
 
 
@@ -26,21 +26,21 @@ def uncertainty(belongs: Bits, known: Bits) -> Floats:
 
 
 def figures(explained: Floats, whole: Floats, naming: float) -> dict[str, float]:
-    """Return the share of the uncertainty that is explained, and that of the blank consequents."""
+    """Return the share of the uncertainty that is explained, and that of the blank labels."""
     blank, total = (explained < BLANK * whole) & (whole > ROOM * naming), whole.sum() or 1.0
     return {"explained": float(explained.sum() / total), "blank": float(whole[blank].sum() / total)}
 
 
 @kernel
 def explain(
-    population: Population, belongs: Bits, known: Bits, naming: float, explained: Floats
+    population: Population, measured: Ints, belongs: Bits, known: Bits, naming: float, explained: Floats
 ) -> None:
-    """Raise `explained` to what the token winners explain, each of the rows that fitter ones left."""
+    """Raise `explained` to what the token winners explain, each in rows that fitter ones left."""
     covers = population.covers
     queue: Ints = np.empty(len(covers), np.int64)
     left = np.empty(covers.shape[1], np.uint64)
-    for c in range(len(belongs)):
-        n_queued, total = 0, 0.0
+    for place in range(len(measured)):
+        c, n_queued, total = measured[place], 0, 0.0
         assign(left, known[c])
         rate = np.float32(count(belongs[c]) / max(1, count(left)))
         for i in range(len(covers)):
@@ -57,4 +57,4 @@ def explain(
                 total += net
                 for w in range(len(left)):
                     left[w] &= ~covers[i, w]
-        explained[c] = max(explained[c], total)
+        explained[place] = max(explained[place], total)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mlcore.decision.thresholds import OBJECTIVES
+from mlcore.evolution.stopping import USUAL
 from mlcore.support.parameters import MODEL, SEARCH, Parameter, checked_values, declare, declared
 
 OPERATORS, ADDITIONS = "Operators", "Additions"
@@ -78,8 +79,13 @@ class Settings:
     population_size: int = declare(
         SEARCH, "Population", "How many candidate rules evolve side by side.", 200, (2, 20_000)
     )
-    generations: int = declare(
-        SEARCH, "Generations", "How many times the population is bred.", 30, (0, 10_000)
+    generations: int | None = declare(
+        SEARCH,
+        "Generations",
+        "How many times the population is bred. Unless set, a run goes on while it is still "
+        "finding things, so easy data is quick and hard data gets its time.",
+        None,
+        (0, 10_000),
     )
     n_genes: int = declare(
         SEARCH,
@@ -256,6 +262,10 @@ class Settings:
         """Return the values that differ, except the run's length."""
         names = (name for name in PARAMETERS if name != "generations")
         return {n: getattr(self, n) for n in names if getattr(self, n) != getattr(earlier, n)}
+
+    @property
+    def expected_generations(self) -> int:
+        return USUAL if self.generations is None else self.generations
 
     def budget(self, n_labels: int) -> int:
         return self.max_conditions or usual_budget(n_labels)

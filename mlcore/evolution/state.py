@@ -45,7 +45,7 @@ class State:
     memory: Any = None
     """An array that the kind of voting carries from one generation to the next."""
     explained: Any = None
-    """For each consequent, as `progress` measures it."""
+    """For each label, as `progress` measures it."""
     archive: dict[int, Ints] = field(default_factory=dict)
     """The genome of every rule that was ever worth keeping, by its signature."""
     archive_births: dict[int, Ints] = field(default_factory=dict)

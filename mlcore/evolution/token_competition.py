@@ -137,7 +137,7 @@ def unclaimed_rows(population: Population, members: Ints, consequents: Ints, row
 
 @kernel
 def novelty(covers: Bits, population: Population, parents: Ints) -> Floats:
-    """Return each cover's share of rows that are new to its parent and unclaimed, times √fitness."""
+    """Return each cover's share of unclaimed rows that its parent lacks, times √fitness."""
     promise, new = np.empty(len(covers), np.float32), np.empty(covers.shape[1], np.uint64)
     fill(promise, 0)
     for i in range(len(covers)):

@@ -87,7 +87,7 @@ def _cost(learner: Any, shape: _Shape) -> tuple[float, str]:
         case probabilistic.PCC() | probabilistic.PLT() | probabilistic.RankBR():
             return 4 * labels * linear, each_label
         case GCClassifier():
-            bred = (learner.generations + 1) * learner.population_size
+            bred = (learner.expected_generations + 1) * learner.population_size
             symbol = 2e-8 + rows * (2e-10 if learner.genome == "formulas" else 2e-12)
             each = 1e-5 + 2e-9 * rows + learner.n_genes * learner.head_length * symbol
             each += 5e-10 * rows * labels * VOTING_KINDS[learner.voting].has_points

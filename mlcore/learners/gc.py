@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 
 from mlcore.data.flags import terms_of
 from mlcore.evolution.settings import PUBLISHED, Settings
+from mlcore.evolution.stopping import ending
 from mlcore.learners.base import Training
 from mlcore.learners.rule_learner import RuleLearner
 from mlcore.support.errors import DataError
@@ -33,7 +34,7 @@ class GCClassifier(Settings, RuleLearner):
     for each row, or one column: of yes and no, of classes, or of ordered grades.
 
     `random_state`, `n_jobs` and `warm_start` are as in scikit-learn. With `warm_start`,
-    `generations` is the new total. docs/parameters.md lists the other parameters.
+    a number of `generations` is the new total. docs/parameters.md lists the other parameters.
 
     Attributes
     ----------
@@ -65,10 +66,11 @@ class GCClassifier(Settings, RuleLearner):
 
     def _fit_in_steps(self, X: Any, y: Any) -> Iterator["Evolution"]:
         state: State | None = getattr(self, "_state", None) if self.warm_start else None
-        if state and self.checked().generations < (done := state.generation):
+        total = self.checked().generations
+        if state and total is not None and total < (done := state.generation):
             raise ValueError(f"With warm_start, generations is the total, and {done} are done.")
         yield (evolution := self._start(X, y, copy.deepcopy(state)))
-        while evolution.generation < self.generations:
+        while not ending(total, evolution.state.history):
             evolution.step()
             yield evolution
         self._state = evolution.state

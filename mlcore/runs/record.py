@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.state import SEARCH, read_phases
+from mlcore.evolution.stopping import Ending, ending
 from mlcore.support.errors import DataError
 from mlcore.support.npz import check_version
 
@@ -59,6 +60,11 @@ class Record:
     @property
     def generation(self) -> int:
         return len(self.progress) - 1
+
+    @property
+    def ending(self) -> Ending | None:
+        """Why it breeds no further generation under its settings, if it doesn't."""
+        return ending(self.settings.generations, self.progress)
 
     @property
     def figures(self) -> dict[str, float]:

@@ -65,7 +65,7 @@ class Run(Job):
         return not self.is_deleted and (visitor == self.owner or self.record.is_shared)
 
     def resume(self) -> None:
-        """Start, or go on to the number of generations in the settings."""
+        """Start, or go on for as long as the settings say."""
         self._tell(None)
 
     def step(self) -> None:
@@ -182,8 +182,7 @@ class Run(Job):
             with suppress(Interrupted):
                 self._evolve()
                 self._look_at_latest()
-            is_done = record.generation >= record.settings.generations
-            is_done &= record.generation in self.history.rules
+            is_done = record.ending and record.generation in self.history.rules
             record.status = "finished" if is_done else "stopped" if self._is_stopping else "paused"
         except Exception as error:  # A thread has nobody to raise to, so the page shows it.
             if not isinstance(error, ValueError):
@@ -196,12 +195,15 @@ class Run(Job):
         record, pacer = self.record, Pacer(self.record.is_try)
         while not record.progress or self._goes_on:
             self._check_in()
+            if record.settings.generations is None:  # How far it will go was not known before.
+                check_run(record, self.subject)
             began = time.monotonic()
             self.history.breed()
             if self.latest is None:  # It may have waited for the compiler, which says nothing.
                 self._look_at_latest()
             else:
-                spare = self.pace + SPARE_LOOKING_SECONDS / max(1, record.settings.generations)
+                length = max(1, record.generation, record.settings.expected_generations)
+                spare = self.pace + SPARE_LOOKING_SECONDS / length
                 earned = time.monotonic() - began + spare * (not self.queue.is_contested)
                 is_watched = time.monotonic() - self.watched_at < WATCH_SECONDS
                 pacer.look_if_affordable(earned, self._look_at_latest if is_watched else None)
@@ -216,7 +218,7 @@ class Run(Job):
         record, pause_at = self.record, self._pause_at
         is_pausing = pause_at is not None and record.generation >= pause_at
         return (
-            not (self.is_leaving or is_pausing) and record.generation < record.settings.generations
+            not (self.is_leaving or is_pausing) and not record.ending
         )
 
     def _look_at_latest(self) -> None:

@@ -21,7 +21,8 @@ def check_run(record: Record, subject: Subject) -> None:
     """Count all its generations, done or to come, each under its own settings."""
     if limits.shared is None:
         return
-    done, last = record.generation, max(record.generation, record.settings.generations)
+    done = record.generation
+    last = max(done, record.settings.expected_generations)
     scripted = {first: own for first, own in record.script.items() if first > done}
     phases = record.phases | {done + 1: record.settings} | scripted
     firsts = sorted(first for first in phases if first <= last)

@@ -34,9 +34,11 @@ class AnyVoting:
         broad = FScores.of(belongs, self.known, task.all_rows, prices, task.settings)
         self.newcomer_scoring = broad
         self.scoring = broad.with_likelihood() if task.settings.survival else broad
-        self.uncertainty = uncertainty(belongs, self.known)
         single = labels.sum(axis=1) == 1
         self.needs = np.sqrt(sizes(belongs)) * np.where(single, 1, COMBINATION_SHARE)
+        # What a combination explains, its labels' own rules do too, unless it is an exact set.
+        self._measured = np.flatnonzero(single | (not task.settings.contains_consequents))
+        self.uncertainty = uncertainty(belongs[self._measured], self.known[self._measured])
 
     @staticmethod
     def footprint(task: Task) -> tuple[int, int]:
@@ -72,7 +74,8 @@ class AnyVoting:
         return newcomers[useful]
 
     def explain(self, explained: Floats, population: Population) -> None:
-        explain(population, self.scoring.belongs, self.known, self._naming, explained)
+        belongs = self.scoring.belongs
+        explain(population, self._measured, belongs, self.known, self._naming, explained)
 
 
 class FirstVoting(AnyVoting):

@@ -23,7 +23,7 @@ class Voting(Protocol):
     newcomer_scoring: Any
     """What newcomers search by. From a random start, an F-score finds broad rules sooner."""
     uncertainty: Floats
-    """What there is to explain about each consequent."""
+    """What there is to explain about each label."""
     known: Bits
     """For each consequent, the rows of which it is known whether they belong to it."""
     needs: Floats
@@ -49,7 +49,7 @@ class Voting(Protocol):
         """Change the memory after a generation, and return the phenotypes that went into it."""
 
     def explain(self, explained: Floats, population: Population) -> None:
-        """Bring up to date how much of each consequent's uncertainty the run has explained."""
+        """Bring up to date how much of each label's uncertainty the run has explained."""
 
 
 VOTINGS: dict[str, type[Voting]] = {

@@ -40,7 +40,7 @@ class WeightedVoting:
         self.newcomer_scoring = self.scoring
         self.known = task.known_rows.repeat(2, axis=0)
         self.needs = np.outer(np.sqrt(sizes(task.label_rows)), [1, AGAINST_SHARE]).ravel()
-        self.uncertainty = uncertainty(self.scoring.belongs, self.known) / 2
+        self.uncertainty = uncertainty(task.label_rows, task.known_rows)
 
     @staticmethod
     def footprint(task: Task) -> tuple[int, int]:
@@ -69,11 +69,11 @@ class WeightedVoting:
         return stepped
 
     def explain(self, explained: Floats, population: Population) -> None:
-        """Add about what a step of boosting takes from each consequent's fittest rule."""
+        """Add about what a step of boosting takes from each label's fittest rule."""
         best = population.fitness.argmax(axis=0)
         gains, lengths = population.fitness[best, np.arange(len(best))], population.lengths[best]
         nats = gains / self.scoring.length_factor[lengths] / 2
-        explained += LEARNING_RATE * (nats - self._task.naming * lengths).clip(0)
+        explained += LEARNING_RATE * (nats - self._task.naming * lengths).clip(0).reshape(-1, 2).max(axis=1)
 
     def _ensemble(self, odds: Floats) -> Fit:
         task = self._task

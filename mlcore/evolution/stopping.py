@@ -1,0 +1,38 @@
+"""When a run ends. That follows from its history alone, so a seed repeats."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+Ending = Literal["asked", "settled", "blank", "longest"]
+
+SHORTEST, LONGEST_HUNT, LONGEST = 20, 300, 1000
+"""Generations of a run that stops by itself: at least, for labels that stay blank, and at most."""
+USUAL = 40
+"""The generations to reckon with, before it is known how many such a run takes."""
+LEAST_GROWTH = 1.05
+"""What is explained must grow by this factor in the second half of a run, for the run to go on."""
+WORTH_HUNTING = 0.2
+"""The share of the labels' uncertainty that must be blank, for a run to go on without growth."""
+
+REASONS: dict[Ending, str] = {
+    "asked": "It bred the generations that were asked for.",
+    "settled": "It stopped by itself, as its second half found little that was new.",
+    "blank": "It stopped by itself. Some labels have no convincing rule, even after a long search.",
+    "longest": f"It was still finding rules, but by itself goes no further than {LONGEST:,}.",
+}
+
+
+def ending(generations: int | None, history: Sequence[Mapping[str, float]]) -> Ending | None:
+    """Say why a run ends with the last generation of a history, or None if it goes on."""
+    done = len(history) - 1
+    if generations is not None:
+        return "asked" if done >= generations else None
+    if done < SHORTEST:
+        return None
+    # A history that was stored by 0.1.0 has no such figures.
+    now, halfway = (history[at].get("explained", 0) for at in (done, done // 2))
+    if now > LEAST_GROWTH * halfway:
+        return "longest" if done >= LONGEST else None
+    if history[done].get("blank", 0) >= WORTH_HUNTING:
+        return "blank" if done >= LONGEST_HUNT else None
+    return "settled"

@@ -77,7 +77,7 @@ def expressions(constants, formulas=False):
         values = st.builds(Reading, st.just(next(iter(constants))), st.none() | numbers)
 
         def steps(inner):
-            return st.builds(Operation, st.sampled_from("+−×÷"), inner, inner)
+            return st.builds(Operation, st.sampled_from([*"+−×÷", "per"]), inner, inner)
 
         operands = values | numbers | leaves
         terms = steps(operands | steps(operands))

@@ -15,7 +15,8 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.editing import without_condition
-from mlcore.rules.expressions import FINDING, NEVER, Condition, conditions, readings
+from mlcore.rules.explaining import term_values
+from mlcore.rules.expressions import Formula, Term, Test, FINDING, NEVER, Condition, conditions, readings
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
 
@@ -211,14 +212,17 @@ class Inspection:
         shared = fired.T @ fired
         return shared / np.maximum(shared.diagonal(), 1)[:, None]
 
-    def distribution(self, rule: Rule, name: str) -> pd.DataFrame:
-        """Return how a feature's training values spread over rows `with` the labels, and `others`.
+    def distribution(self, rule: Rule, subject: str | Term) -> pd.DataFrame:
+        """Return how a column or a term spreads in training rows `with` the labels, and `others`.
 
         The index holds the bins' middles, the answers in their order, the terms or items that the
         rule searches for, or the rule's own categories and then the commonest.
         """
         train, has = self._judged_rows(rule, self.split.train, self.claim(rule)[1])
-        values = pd.Series(np.asarray(self.data.X[name])[train])
+        if not isinstance(subject, str):
+            results = term_values(subject, self.rules, self.data.X)[train]
+            return _shares(*_bins(pd.Series(results).where(np.isfinite(results))), has)
+        name, values = subject, pd.Series(np.asarray(self.data.X[subject])[train])
         column = next(own for own in self.rules.columns if own.name == name)
         if verb := FINDING.get(column.kind):
             terms = list(dict.fromkeys(compared_with(rule, name)))
@@ -236,12 +240,7 @@ class Inspection:
             bins = middles.get_indexer(pd.Index(values))
         else:
             middles, bins = _bins(values)
-        shares = {
-            title: np.bincount(bins[rows & (bins >= 0)], minlength=len(middles))
-            / max(1, rows.sum())
-            for title, rows in (("with", has), ("others", ~has))
-        }
-        return pd.DataFrame(shares, middles)
+        return _shares(middles, bins, has)
 
     def _judge(self, rules: Sequence[Rule], covers: NDArray[np.bool_], part: Part) -> pd.DataFrame:
         in_part = np.zeros(len(self.truth), bool)
@@ -289,15 +288,30 @@ def find_rules(
     ]
 
 
-def compared_with(rule: Rule, name: str) -> list[Any]:
-    """Return the thresholds or categories that a rule compares a feature with."""
-    tests = (c for c in readings(rule.body) if isinstance(c, Condition) and c.column == name)
+def subjects(rule: Rule) -> list[str | Term]:
+    """Return the arithmetic that a rule compares, and then the features that it reads."""
+    terms = [test.term for test in conditions(rule.body) if isinstance(test, Formula)]
+    return list(dict.fromkeys([*terms, *(reading.column for reading in readings(rule.body))]))
+
+
+def compared_with(rule: Rule, subject: str | Term) -> list[Any]:
+    """Return the thresholds or categories that a rule compares a feature or arithmetic with."""
+    parts = readings(rule.body) if isinstance(subject, str) else conditions(rule.body)
+    tests = (part for part in parts if isinstance(part, Test) and part.subject == subject)
     return [test.value for test in tests if test.value is not None]
 
 
 def terms_in(rules: Sequence[Rule], name: str) -> list[str]:
     """Return the terms that some rules search a text for."""
     return [term for rule in rules for term in compared_with(rule, name)]
+
+
+def _shares(middles: pd.Index, bins: NDArray[np.intp], has: NDArray[np.bool_]) -> pd.DataFrame:
+    shares = {
+        title: np.bincount(bins[rows & (bins >= 0)], minlength=len(middles)) / max(1, rows.sum())
+        for title, rows in (("with", has), ("others", ~has))
+    }
+    return pd.DataFrame(shares, middles)
 
 
 def _bins(values: pd.Series) -> tuple[pd.Index, NDArray[np.intp]]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from mlcore.rules.expressions import And, Condition, Expression, Formula, Not, readings, without_not
+from mlcore.rules.expressions import And, Condition, Expression, Formula, Not, depth, readings, without_not
 from mlcore.rules.ruleset import RuleSet
 
 _DIRECTIONS = {">": "above", "≥": "above", "<": "below", "≤": "below"}
@@ -41,6 +41,8 @@ def recurring_features(rule_sets: Sequence[RuleSet]) -> pd.DataFrame:
 def _shape(body: Expression) -> Hashable:
     if isinstance(body, Condition):
         return body.column, _DIRECTIONS.get(body.operator, (body.operator, body.value))
+    if isinstance(body, Formula) and depth(body.term) == 1:
+        return body.term, _DIRECTIONS[body.operator]
     if isinstance(body, Formula):
         return frozenset(reading.column for reading in readings(body))
     assert not isinstance(body, Not)

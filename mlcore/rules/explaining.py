@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mlcore.data.encoding import read_features
 from mlcore.rules.cover_cache import CoverCache
-from mlcore.rules.expressions import And, Formula, Test, conditions, readings, without_not, work_out
+from mlcore.rules.expressions import And, Term, Test, conditions, readings, without_not, work_out
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 
@@ -73,10 +73,10 @@ def explain(rules: RuleSet, row: Any) -> list[Verdict]:
     return [verdict._replace(rank=rank) for rank, verdict in enumerate(verdicts, 1)]
 
 
-def formula_values(formula: Formula, rules: RuleSet, X: Any) -> NDArray[np.float64]:
-    """Return what one of the rules' formulas comes to for each row."""
-    n_rows, features = read_features(X, rules.columns, {r.column for r in readings(formula)})
-    return np.broadcast_to(work_out(formula.term, dict(features)), n_rows)
+def term_values(term: Term, rules: RuleSet, X: Any) -> NDArray[np.float64]:
+    """Return what the arithmetic in one of the rules' formulas comes to for each row."""
+    n_rows, features = read_features(X, rules.columns, {r.column for r in readings(term)})
+    return np.broadcast_to(work_out(term, dict(features)), n_rows)
 
 
 def _failures(expression: Any, holds: Mapping[Test, bool]) -> list[Test]:

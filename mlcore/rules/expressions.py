@@ -15,7 +15,8 @@ from mlcore.data.words import pattern
 Finding = Literal["contains", "does not contain", "has", "does not have"]
 Operator = Literal[">", "≥", "<", "≤", "=", "≠", "is missing", "is known"] | Finding
 Constant = float | str | pd.Timestamp | None
-Sign = Literal["+", "−", "×", "÷"]
+Sign = Literal["+", "−", "×", "÷", "per"]
+"""By 0, or with a gap, `per` gives a gap, as a law needs. GEP-MLC's `÷` gives 0."""
 
 OPPOSITE: dict[Operator, Operator] = {
     ">": "≤",
@@ -34,7 +35,7 @@ OPPOSITE: dict[Operator, Operator] = {
 FINDING: dict[str, Operator] = {"text": "contains", "list": "has"}
 """How a text is asked for a term, and a list for an item."""
 _COMPARE = {">": np.greater, "≥": np.greater_equal, "<": np.less, "≤": np.less_equal, "=": np.equal}
-_ARITHMETIC = {"+": np.add, "−": np.subtract, "×": np.multiply, "÷": np.divide}
+_ARITHMETIC = {"+": np.add, "−": np.subtract, "×": np.multiply, "÷": np.divide, "per": np.divide}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,10 @@ class Condition:
 
     def opposite(self) -> "Condition":
         return Condition(self.column, OPPOSITE[self.operator], self.value)
+
+    @property
+    def subject(self) -> str:
+        return self.column
 
     @property
     def sought(self) -> str | None:
@@ -103,12 +108,21 @@ class Formula:
     def opposite(self) -> "Formula":
         return Formula(self.term, OPPOSITE[self.operator], self.value)
 
+    @property
+    def subject(self) -> Term:
+        """What is compared. Tests of one subject can be merged, or printed as a range."""
+        return self.term
+
+    @property
+    def sought(self) -> None:
+        return None
+
     def holds(self, features: Mapping[str, Values]) -> NDArray[np.bool_]:
         return _COMPARE[self.operator](work_out(self.term, features), self.value)
 
 
 def work_out(term: Term, features: Mapping[str, Values]) -> Any:
-    """Return a term's value for each row. A gap spreads, but a quotient with no value is 0."""
+    """Return a term's value for each row. A gap spreads, except through `÷`."""
     if isinstance(term, Condition):
         return term.holds(features[term.column]).astype(np.float64)
     if isinstance(term, Reading):
@@ -116,10 +130,15 @@ def work_out(term: Term, features: Mapping[str, Values]) -> Any:
         return values if term.fill is None else np.where(np.isnan(values), term.fill, values)
     if not isinstance(term, Operation):
         return term
-    left, right = work_out(term.left, features), work_out(term.right, features)
+    return calculate(term.sign, work_out(term.left, features), work_out(term.right, features))
+
+
+def calculate(sign: Sign, left: Any, right: Any) -> Any:
     with np.errstate(all="ignore"):
-        result = _ARITHMETIC[term.sign](left, right)
-    return np.where((right == 0) | np.isnan(result), 0.0, result) if term.sign == "÷" else result
+        result = _ARITHMETIC[sign](left, right)
+    if sign == "per":
+        return np.where(right == 0, np.nan, result)
+    return np.where((right == 0) | np.isnan(result), 0.0, result) if sign == "÷" else result
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,7 @@ from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_DEPTH, MAX_MODEL_BYTES
 
 FORMAT, VERSION = "rulescope-model", 2
-"""Version 2 adds texts, lists, ordered columns, classes and grades to version 1."""
+"""Version 2 adds texts, lists, ordered columns, classes, grades and laws to version 1."""
 Columns = dict[str, Column]
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 
@@ -113,7 +113,10 @@ def _write_gene(gene: Gene | FormulaGene) -> dict[str, Any]:
         return {"head": gene.head, "tail": gene.tail, "term": term}
     return {
         "head": gene.head,
-        "tail": [[column, _write_constant(value)] for column, value in gene.tail],
+        "tail": [
+            [subject if isinstance(subject, str) else _write_term(subject), _write_constant(value)]
+            for subject, value in gene.tail
+        ],
         "tree": gene.tree and _write_expression(gene.tree),
     }
 
@@ -194,9 +197,19 @@ def _read_gene(entry: dict[str, Any], columns: Columns) -> Gene | FormulaGene:
         return FormulaGene(head, tuple(map(str, entry["tail"])), term)
     return Gene(
         head,
-        tuple((name, _read_constant(value, columns[name])) for name, value in entry["tail"]),
+        tuple(_read_terminal(subject, value, columns) for subject, value in entry["tail"]),
         None if entry["tree"] is None else _read_expression(entry["tree"], columns),
     )
+
+
+def _read_terminal(
+    subject: Any, value: Any, columns: Columns
+) -> tuple[str | expressions.Term, expressions.Constant]:
+    if isinstance(subject, str):
+        return subject, _read_constant(value, columns[subject])
+    law = _read_term(subject, columns)
+    _require(expressions.depth(law) == 1, "a gene holds a formula that is no law")
+    return law, _read_number(value)
 
 
 def _read_term(entry: Any, columns: Columns) -> expressions.Term:

@@ -5,6 +5,7 @@
     IF x > 3 THEN a +5, b -2        under weighted voting
     a NEEDS 4                       likewise
     a STARTS -30                    likewise, with a line PREDICT TOP 2 or PREDICT GFM
+    IF 1 < x × y ≤ 2 AND x per z > 3 THEN a
     IF 2 × x − ifmissing(y, 1) ÷ (z + [colour = red]) > 3 THEN a
     IF x > 3 THEN no label          where the first rule decides
     OTHERWISE a                     where each row gets exactly one class
@@ -274,6 +275,7 @@ class _Parser:
                 break
             brackets += (token.word == "(") - (token.word == ")")
             is_arithmetic |= token.word in ("+", "−", "×", "÷")
+            is_arithmetic |= after.word == "per" and token.word != "("
             is_arithmetic |= (token.word, after.word) == (FILLED, "(")
             is_arithmetic |= after.is_signed and token.word != "("
         return is_arithmetic and brackets <= 0
@@ -290,7 +292,7 @@ class _Parser:
     def _arithmetic(self, *signs: str) -> Term:
         """Read a sum or a product."""
         is_sum = "+" in signs
-        part = partial(self._arithmetic, "×", "÷") if is_sum else self._operand
+        part = partial(self._arithmetic, "×", "÷", "per") if is_sum else self._operand
         term = part()
         # In `x -3`, the sign is part of the number.
         while sign := self._take(*signs) or ("+" if is_sum and self._next.is_signed else None):
@@ -332,13 +334,20 @@ class _Parser:
         return self._finite(self._tokens[self._at - 1])
 
     def _range(self) -> Expression:
-        """Read `1 < x`, or `1 < x ≤ 2`."""
+        """Read `1 < x`, or `1 < x ≤ 2`, where x is a column or arithmetic."""
         bound = self._next
         self._at += 1
         if (sign := self._take(*_MIRRORED)) is None:
             self._fail("Expected a column. Put a name that starts with a digit in quotes.", bound)
+        terms: list[Expression]
+        if bound.kind == "number" and self._starts_formula():
+            term = self._arithmetic("+", "−")
+            terms = [Formula(term, _MIRRORED[sign], self._finite(bound))]
+            if sign := self._take(*_MIRRORED):
+                terms.append(Formula(term, cast(Operator, sign), self._number()))
+            return _joined(And, terms)
         column = self._column()
-        terms: list[Expression] = [self._compare(column, _MIRRORED[sign], bound)]
+        terms = [self._compare(column, _MIRRORED[sign], bound)]
         if sign := self._take(*_MIRRORED):
             terms.append(self._compare(column, sign))
         return _joined(And, terms)

@@ -17,6 +17,7 @@ from mlcore.rules.expressions import (
     Or,
     Reading,
     Term,
+    Test,
 )
 
 PLAIN_NAME = re.compile(r"[^\W\d](?:[\w.\-]*\w)?")
@@ -63,8 +64,13 @@ def term_text(term: Term) -> str:
     return f"{left} {term.sign} {right}"
 
 
+def subject_text(subject: str | Term) -> str:
+    """Print what a test compares: a column, or arithmetic."""
+    return name_text(subject) if isinstance(subject, str) else term_text(subject)
+
+
 def _binding(term: Term) -> int:
-    return (term.sign in "×÷") if isinstance(term, Operation) else 2
+    return (term.sign not in "+−") if isinstance(term, Operation) else 2
 
 
 def expression_text(expression: Expression) -> str:
@@ -83,9 +89,9 @@ def expression_text(expression: Expression) -> str:
 
 def _parts(expression: And | Or) -> list[str]:
     parts = []
-    for (column, _), run in groupby(expression.terms, _run_key):
+    for (subject, _), run in groupby(expression.terms, _run_key):
         terms = list(run)
-        if column is not None and (short := _shorthand(type(expression), column, terms)):
+        if subject is not None and (short := _shorthand(type(expression), subject, terms)):
             parts.append(short)
             continue
         for term in terms:
@@ -97,11 +103,11 @@ def _parts(expression: And | Or) -> list[str]:
     return parts
 
 
-def _run_key(term: Expression) -> tuple[str | None, str | None]:
+def _run_key(term: Expression) -> tuple[str | Term | None, str | None]:
     """Neighbours with one key may have a shorthand. Searches have one for each operator."""
-    if not isinstance(term, Condition):
+    if not isinstance(term, Test):
         return None, None
-    return term.column, term.operator if term.sought is not None else None
+    return term.subject, term.operator if term.sought is not None else None
 
 
 def _joined(expression: And | Or, parts: list[str]) -> str:
@@ -110,11 +116,11 @@ def _joined(expression: And | Or, parts: list[str]) -> str:
     return " OR ".join(parts) or "false"
 
 
-def _shorthand(join: type, column: str, terms: list[Expression]) -> str | None:
-    """Print several conditions on one column as a range or a set, if they form one."""
-    operators = [term.operator for term in terms if isinstance(term, Condition)]
-    values = [constant_text(term.value) for term in terms if isinstance(term, Condition)]
-    name = name_text(column)
+def _shorthand(join: type, subject: str | Term, terms: list[Expression]) -> str | None:
+    """Print several conditions on one subject as a range or a set, if they form one."""
+    operators = [term.operator for term in terms if isinstance(term, Test)]
+    values = [constant_text(term.value) for term in terms if isinstance(term, Test)]
+    name = subject_text(subject)
     if (
         len(terms) > 1
         and len(set(operators)) == 1

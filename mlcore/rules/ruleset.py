@@ -71,8 +71,8 @@ class Gene(NamedTuple):
     """One gene of an evolved rule, silent symbols included."""
 
     head: tuple[str, ...]
-    tail: tuple[tuple[str, Constant], ...]
-    """Terminals: a column and a constant, which is None in a test for a gap."""
+    tail: tuple[tuple[str | Term, Constant], ...]
+    """Terminals: a column or a law, and a constant, which is None in a test for a gap."""
     tree: Expression | None
     """What the gene decodes to, before simplifying. None if it is switched off."""
 

@@ -3,7 +3,7 @@ import pytest
 
 from mlcore.data.columns import Column
 from mlcore.rules.editing import Draft
-from mlcore.rules.explaining import explain, formula_values
+from mlcore.rules.explaining import explain, term_values
 from mlcore.rules.parsing import RuleSyntaxError, parse_rule, parse_rules
 from mlcore.rules.ruleset import RuleSet
 
@@ -25,7 +25,7 @@ X = pd.DataFrame({"a": [6, 6, None], "b": [2, 0, 1], "c": ["red", None, "blue"]}
 def test_a_formula_is_read_printed_and_worked_out(typed, printed, values):
     rule = parse_rule(f"IF ({typed} >= 1 OR b > 9) THEN y", LIKE)
     assert LIKE.rule_text(rule) == f"IF {printed} ≥ 1 OR b > 9 THEN y"
-    assert pd.Series(formula_values(rule.body.terms[0], LIKE, X)).equals(
+    assert pd.Series(term_values(rule.body.terms[0].term, LIKE, X)).equals(
         pd.Series(values, dtype=float)
     )
 

@@ -91,13 +91,19 @@ def is_gap(value):
     return value is None or str(value == value) != "True"
 """
 
-_ARITHMETIC = """
+_FILLED = """
 def filled(value, fill):
     return fill if value is GAP else value
+"""
 
-
+_QUOTIENT = """
 def quotient(top, bottom):
     return 0.0 if bottom == 0 or is_gap(top / bottom) else top / bottom
+"""
+
+_PER = """
+def per(top, bottom):
+    return GAP if bottom == 0 else top / bottom
 """
 
 _LOWER_GRADES = """
@@ -129,15 +135,23 @@ def to_python(rules: RuleSet) -> str:
     readers = [f"\n{inspect.getsource(function)}" for function in copied]
     readers += [source for kind, source in _READERS.items() if kind in kinds]
     readers += [_FINDS] * bool(kinds & _COPIED.keys())
-    tests = (test for rule in rules for test in expressions.conditions(rule.body))
-    if any(isinstance(test, expressions.Formula) for test in tests):
-        readers.append(_ARITHMETIC)
+    readers += _arithmetic(rules)
     if rules.graded:
         tables += f"\nGRADES = {list(rules.labels)!r}\n"
         readers.append(_LOWER_GRADES)
     head = _HEAD.format(how=rules.how_rules_combine.replace(": ", ":\n"), imports=imports)
     body = "".join(f"    {line}\n" for line in _statements(rules))
     return "\n".join([head, _IS_GAP, *readers, tables, _PREDICT + body])
+
+
+def _arithmetic(rules: RuleSet) -> list[str]:
+    """Return the functions that the formulas call."""
+    parts: list[expressions.Expression | expressions.Term] = [rule.body for rule in rules]
+    for part in parts:
+        parts.extend(expressions.children(part))
+    signs = {part.sign for part in parts if isinstance(part, expressions.Operation)}
+    fills = any(isinstance(part, expressions.Reading) and part.fill is not None for part in parts)
+    return [_FILLED] * fills + [_QUOTIENT] * ("÷" in signs) + [_PER] * ("per" in signs)
 
 
 def _reader(column: Column) -> str:
@@ -192,6 +206,8 @@ def _term(term: expressions.Term) -> str:
         left, right = _term(term.left), _term(term.right)
         if term.sign == "÷":
             return f"quotient({left}, {right})"
+        if term.sign == "per":
+            return f"per({left}, {right})"
         return f"({left} {_SIGNS[term.sign]} {right})"
     if isinstance(term, expressions.Reading):
         cell = f"x[{term.column!r}]"

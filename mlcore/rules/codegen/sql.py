@@ -142,6 +142,8 @@ def _term(term: expressions.Term, orders: Orders) -> str:
         left, right = _term(term.left, orders), _term(term.right, orders)
         if term.sign == "÷":
             return f"COALESCE({left} / NULLIF({right}, 0), 0)"
+        if term.sign == "per":
+            return f"({left} / NULLIF({right}, 0))"
         return f"({left} {_SIGNS.get(term.sign, term.sign)} {right})"
     if isinstance(term, expressions.Reading):
         cell = _double(f"t.{_quoted(term.column)}")

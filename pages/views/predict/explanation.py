@@ -10,8 +10,8 @@ import streamlit as st
 
 from mlcore.decision.f_measure import expected_f1
 from mlcore.evaluation.inspection import terms_in
-from mlcore.rules.explaining import Verdict, explain, formula_values
-from mlcore.rules.expressions import Condition, Test
+from mlcore.rules.explaining import Verdict, explain, term_values
+from mlcore.rules.expressions import Condition, Test, depth
 from mlcore.rules.printing import constant_text, expression_text
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.messages import counted, named
@@ -106,8 +106,11 @@ def _miss(test: Test, rules: RuleSet, row: pd.DataFrame) -> str:
         return expression_text(test)
     if isinstance(test, Condition):
         return f"{expression_text(test)} (it is {_text(row[test.column].iloc[0])})"
-    value = formula_values(test, rules, row)[0]
-    return f"its formula, which {'meets a gap' if pd.isna(value) else f'comes to {value:.6g}'}"
+    value = term_values(test.term, rules, row)[0]
+    outcome = "has no value" if pd.isna(value) else f"comes to {value:.6g}"
+    if depth(test.term) == 1:
+        return f"{expression_text(test)} (it {outcome})"
+    return f"its formula, which {outcome}"
 
 
 def _text(value: Any) -> str:

@@ -21,7 +21,8 @@ SYNTAX = (
     "`colour in {red, blue}`, `age is missing`, `note contains refund`, "
     '`note contains "how much"`, `note contains cancel*`, `tools has java`, `health >= fair`. '
     "Join them with AND, OR, NOT and brackets. "
-    "A formula is a condition too: `2 * age - height / 3 + [colour = red] > 10`. "
+    "A formula is a condition too: `price * count > 100`, `debt per income > 0.4`, "
+    "`2 * age - height / 3 + [colour = red] > 10`. "
     'Put a name with spaces in "double quotes". After THEN come labels, with commas between; '
     "under weighted voting each has its points: `THEN refund +20, alert -5`."
 )

@@ -5,8 +5,8 @@ from html import escape
 
 import streamlit as st
 
-from mlcore.rules.expressions import Condition, Expression, Operation, Term, children
-from mlcore.rules.printing import constant_text, expression_text, name_text, term_text
+from mlcore.rules.expressions import Expression, Operation, Term, Test, children
+from mlcore.rules.printing import constant_text, expression_text, subject_text, term_text
 from mlcore.rules.ruleset import FormulaGene, Gene, Rule
 from pages.ui import lesson_links
 
@@ -52,14 +52,14 @@ def show(rule: Rule) -> None:
 def _gene(number: int, gene: Gene | FormulaGene) -> str:
     nodes: list[Node] = [] if gene.tree is None else [gene.tree]
     for node in nodes:
-        nodes.extend(children(node))
+        nodes.extend(_below(node))
     if isinstance(gene, FormulaGene):
         tail, n_read = list(gene.tail), len(nodes) - len(gene.head)
     else:
-        n_read = sum(isinstance(node, Condition) for node in nodes)
+        n_read = sum(isinstance(node, Test) for node in nodes)
         tail = [
-            f"{name_text(column)}, {'gap' if value is None else constant_text(value)}"
-            for column, value in gene.tail
+            f"{subject_text(subject)}, {'gap' if value is None else constant_text(value)}"
+            for subject, value in gene.tail
         ]
     parts = ("", gene.head, len(nodes)), ("terminal", tail, n_read)
     cells = "".join(
@@ -71,8 +71,13 @@ def _gene(number: int, gene: Gene | FormulaGene) -> str:
     return f'<div class="gene"><b>Gene {number}</b>{cells}{off}</div>'
 
 
+def _below(node: Node) -> Sequence[Node]:
+    """In a gene, a law is one comparison."""
+    return () if isinstance(node, Test) else children(node)
+
+
 def _tree(node: Node) -> str:
-    if below := children(node):
+    if below := _below(node):
         name = node.sign if isinstance(node, Operation) else type(node).__name__.upper()
         return _branch(name, below)
     return escape(expression_text(node) if isinstance(node, Expression) else term_text(node))

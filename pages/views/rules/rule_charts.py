@@ -7,8 +7,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from mlcore.evaluation.inspection import Inspection, compared_with
-from mlcore.rules.expressions import Condition, Reading, readings
-from mlcore.rules.printing import expression_text
+from mlcore.rules.expressions import Condition, Reading, Term, readings
+from mlcore.rules.printing import expression_text, term_text
 from mlcore.rules.ruleset import Rule, RuleSet
 from pages.ui import safe_text, style
 
@@ -88,11 +88,12 @@ def overlap(tried: Inspection, places: Sequence[int]) -> go.Figure:
     )
 
 
-def distribution(tried: Inspection, rule: Rule, name: str) -> go.Figure:
-    """A feature's training values, for the rows with and without the rule's labels."""
-    shares, constants = tried.distribution(rule, name), compared_with(rule, name)
+def distribution(tried: Inspection, rule: Rule, subject: str | Term) -> go.Figure:
+    """A feature's or a formula's training values, for rows with and without the rule's labels."""
+    shares, constants = tried.distribution(rule, subject), compared_with(rule, subject)
+    kind = next((c.kind for c in tried.rules.used_columns if c.name == subject), "number")
     figure, places = go.Figure(), shares.index.to_numpy()
-    if next(c.kind for c in tried.rules.used_columns if c.name == name) not in ("number", "date"):
+    if kind not in ("number", "date"):
         ticks = ["◆ " * (own in constants) + safe_text.tick_text(own) for own in shares.index]
         figure.update_xaxes(_ticks(ticks))
         places = np.arange(len(shares))
@@ -106,9 +107,13 @@ def distribution(tried: Inspection, rule: Rule, name: str) -> go.Figure:
         height=230,
         margin=_MARGIN,
         showlegend=False,
-        title={"text": safe_text.tick_text(name, 50), "font_size": 14},
+        title={"text": safe_text.tick_text(title_of(subject), 50), "font_size": 14},
         yaxis_tickformat=".0%",
     )
+
+
+def title_of(subject: str | Term) -> str:
+    return subject if isinstance(subject, str) else term_text(subject)
 
 
 def _ticks(names: Sequence[str], downwards: bool = False) -> dict:

@@ -8,10 +8,10 @@ import pandas as pd
 import streamlit as st
 
 from mlcore.data.columns import Level
-from mlcore.evaluation.inspection import PART_NAMES, Inspection
+from mlcore.evaluation.inspection import PART_NAMES, Inspection, subjects
 from mlcore.metrics import METRICS
 from mlcore.rules.editing import Draft
-from mlcore.rules.expressions import Condition, Test, conditions, readings
+from mlcore.rules.expressions import Condition, Test, conditions
 from mlcore.runs.editor import RuleEditor
 from mlcore.support.messages import counted
 from pages.ui import row_table, rule_html, style
@@ -119,7 +119,8 @@ def _rows(tried: Inspection, place: int) -> None:
 
 def _distributions(tried: Inspection, place: int) -> None:
     rule = tried.rules[place]
-    names = list(dict.fromkeys(reading.column for reading in readings(rule.body)))
+    titled = {rule_charts.title_of(subject): subject for subject in subjects(rule)}
+    names = list(titled)
     if len(names) > MOST_DISTRIBUTIONS:
         names = st.multiselect("Features", names, names[:3], max_selections=MOST_DISTRIBUTIONS)
     labels, _ = tried.claim(rule)
@@ -131,4 +132,4 @@ def _distributions(tried: Inspection, place: int) -> None:
     columns = st.columns(min(3, max(1, len(names))))
     for number, name in enumerate(names):
         with columns[number % len(columns)]:
-            style.chart(rule_charts.distribution(tried, rule, name))
+            style.chart(rule_charts.distribution(tried, rule, titled[name]))

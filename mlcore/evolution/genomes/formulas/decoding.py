@@ -1,5 +1,7 @@
-"""From a genome to a formula in the user's own names. Tidying it never changes a result."""
+"""From a genome to a formula in the user's own names. Tidying changes no more than rounding does."""
 
+from collections.abc import Iterator
+from decimal import Decimal
 from functools import reduce
 from typing import get_args
 
@@ -12,14 +14,14 @@ from mlcore.rules.expressions import Condition, Expression, Formula, Operation, 
 from mlcore.rules.printing import term_text
 from mlcore.rules.ruleset import FormulaGene, Genome
 
-_SIGNS: dict[int, expressions.Sign] = dict(enumerate(get_args(expressions.Sign)))
+_SIGNS: dict[int, expressions.Sign] = dict(enumerate(get_args(expressions.Sign)[:FIRST_VARIABLE]))
 
 
 class FormulaDecoder:
     def __init__(
-        self, columns: tuple[Column, ...], variables: tuple[Condition | Reading, ...]
+        self, columns: tuple[Column, ...], variables: tuple[Condition | Reading, ...], merges: bool
     ) -> None:
-        self.columns, self._variables = columns, variables
+        self.columns, self._variables, self._merges = columns, variables, merges
 
     def decode(self, genome: Ints) -> tuple[Expression, Genome]:
         """Return a genome's tidied formula, and its genes as plain data."""
@@ -28,7 +30,7 @@ class FormulaDecoder:
         if not trees:
             return expressions.ALWAYS, genes
         linked = reduce(lambda left, right: Operation("+", left, right), trees)
-        return _above_zero(_tidy(linked)), genes
+        return _above_zero(_tidy(merge_repeats(linked) if self._merges else linked)), genes
 
     def _gene(self, places: list[int]) -> FormulaGene:
         symbols = places[HEAD:]
@@ -46,6 +48,36 @@ class FormulaDecoder:
 
     def _terminal(self, symbol: int) -> Term:
         return number_of(symbol) if symbol < 0 else self._variables[symbol - FIRST_VARIABLE]
+
+
+def merge_repeats(term: Term) -> Term:
+    """Write `x + y + x` as `2 × x + y`, and leave out `x − x`."""
+    if not isinstance(term, Operation):
+        return term
+    term = Operation(term.sign, merge_repeats(term.left), merge_repeats(term.right))
+    parts = list(_summands(term, Decimal(1)))
+    weights: dict[Term, Decimal] = {}
+    for part, weight in parts:
+        weights[part] = weights.get(part, 0) + weight
+    constant = float(weights.pop(1.0, 0))
+    kept: list[Term] = [Operation("×", float(own), part) for part, own in weights.items() if own]
+    if len(kept) == sum(part != 1.0 for part, _ in parts):
+        return term
+    return _tidy(reduce(lambda left, right: Operation("+", left, right), [*kept, constant]))
+
+
+def _summands(term: Term, weight: Decimal) -> Iterator[tuple[Term, Decimal]]:
+    """Yield the parts of a sum with their weights, in decimals so that these stay short."""
+    match term:
+        case float():
+            yield 1.0, weight * Decimal(repr(term))
+        case Operation("+" | "−" as sign, left, right):
+            yield from _summands(left, weight)
+            yield from _summands(right, weight if sign == "+" else -weight)
+        case Operation("×", float(factor), rest) | Operation("×", rest, float(factor)):
+            yield from _summands(rest, weight * Decimal(repr(factor)))
+        case _:
+            yield term, weight
 
 
 def _tidy(term: Term) -> Term:

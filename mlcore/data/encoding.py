@@ -33,6 +33,12 @@ class EncodedFeatures(NamedTuple):
     columns: tuple[Column, ...]
     matrix: sparse.csc_array
 
+    def values(self, place: int) -> NDArray[np.float64]:
+        matrix = self.matrix
+        own, values = slice(*matrix.indptr[place : place + 2]), np.zeros(matrix.shape[0])
+        values[matrix.indices[own]] = matrix.data[own]
+        return values
+
     def rows(self, chosen: NDArray[np.bool_]) -> "EncodedFeatures":
         return self if chosen.all() else EncodedFeatures(self.columns, self.matrix[chosen])
 

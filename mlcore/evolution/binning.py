@@ -14,6 +14,7 @@ import numpy as np
 
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures
+from mlcore.evolution.laws.columns import LawColumn
 from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints, assign, fill, pack
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.support.memory import check_memory
@@ -22,6 +23,8 @@ ABOVE, EQUALS, MISSING = range(3)
 """The tests that a comparison can make."""
 
 EVEN_GRID = 64
+LEAST_TAIL = 4
+"""Further cuts halve the lowest and the highest bin, until about this many rows are left."""
 FEWEST_CUTS, MOST_CUTS, CUTS_IN_ALL = 16, 128, 2048
 MOST_CATEGORIES = 256
 
@@ -41,6 +44,17 @@ class Vocabulary(NamedTuple):
     """What a formula may read: a terminal's comparison as 0 or 1, or as `-1 - c`, column c."""
     fills: Floats = np.empty(0)
     """For each variable, the number that stands for a gap, or NaN."""
+
+    def with_cuts(self, cuts: list[tuple[int, float, float]]) -> "Vocabulary":
+        """Add terminals to one of quantiles, each a column with its `low` and its `high`."""
+        column, low, high = np.reshape(cuts, (-1, 3)).T
+        return self._replace(
+            column=np.append(self.column, column.astype(int)),
+            test=np.append(self.test, np.full(len(cuts), ABOVE)),
+            low=np.append(self.low, low),
+            high=np.append(self.high, high),
+            literal=np.vstack([self.literal, own_literals(len(self.test) + np.arange(len(cuts)))]),
+        )
 
     def fits(self, table: EncodedFeatures) -> bool:
         """Say whether kernels, which check no bounds, can use one that comes from a file."""
@@ -87,6 +101,8 @@ class Comparisons(NamedTuple):
     row_starts: Ints
     row_bins: Ints
     """Each row's bins, without the features' usual ones: short lists for sparse data."""
+    first_law: int
+    """The terminals from here on belong to laws, and count as two conditions."""
 
 
 def choose_vocabulary(table: EncodedFeatures, quantiles: bool) -> Vocabulary:
@@ -103,9 +119,20 @@ def choose_vocabulary(table: EncodedFeatures, quantiles: bool) -> Vocabulary:
     terminals = _choose_constants(ordered, starts, n_rows, categorical, n_cuts, on_grid)
     if not len(terminals[0]):  # Every column is constant, but a genome needs some terminal.
         terminals = np.zeros(1, np.int64), np.full(1, MISSING), np.zeros(1), np.zeros(1)
-    literal = 2 * np.arange(len(terminals[0]))[:, None] + np.array([0, 1, 0, 1])
+    # No rule can say that a law has no value, so that terminal stands for the cut before it.
+    is_idle = _is_law(table, terminals[0]) & (terminals[1] == MISSING)
+    literal = own_literals(np.arange(len(is_idle)) - is_idle)
     vocabulary = Vocabulary(table.columns, *terminals, literal)
     return vocabulary if quantiles else _with_all_relations(table, vocabulary)
+
+
+def own_literals(comparisons: Ints) -> Ints:
+    """Return the literals of terminals that each make one comparison, or its opposite."""
+    return 2 * comparisons[:, None] + np.array([0, 1, 0, 1])
+
+
+def _is_law(table: EncodedFeatures, places: Ints) -> Flags:
+    return np.array([isinstance(column, LawColumn) for column in table.columns])[places]
 
 
 def compare(table: EncodedFeatures, vocabulary: Vocabulary) -> Comparisons:
@@ -138,6 +165,7 @@ def compare(table: EncodedFeatures, vocabulary: Vocabulary) -> Comparisons:
         test,
         _fineness(first, feature, test),
         *bins,
+        int(np.count_nonzero(~_is_law(table, column))),
     )
 
 
@@ -177,7 +205,7 @@ def _with_all_relations(table: EncodedFeatures, vocabulary: Vocabulary) -> Vocab
         if table.columns[vocabulary.column[start]].kind == "ordered":
             continue
         own = slice(start, start + EVEN_GRID)
-        values = table.matrix[:, [vocabulary.column[start]]].toarray().ravel()
+        values = table.values(vocabulary.column[start])
         distinct = np.unique(values[~np.isnan(values)])
         grid = np.array([_grid_point(distinct[0], distinct[-1], i) for i in range(EVEN_GRID)])
         edges = np.concatenate([[np.nextafter(distinct[0] - 1, -np.inf)], distinct])
@@ -198,7 +226,7 @@ def _with_all_relations(table: EncodedFeatures, vocabulary: Vocabulary) -> Vocab
 def _holds(table: EncodedFeatures, vocabulary: Vocabulary, chosen: Ints) -> Bits:
     """Make some comparisons of one column that are not the terminals' own."""
     column, test, low, high = (part[chosen, None] for part in vocabulary[1:5])
-    values = table.matrix[:, column[0]].toarray().ravel()
+    values = table.values(column[0, 0])
     return pack(np.where(test == ABOVE, values > low, (values == low) & (low == high)))
 
 
@@ -250,10 +278,18 @@ def _quantile_places(counts: Ints, n_cuts: int, places: Ints) -> int:
     cap, mass = total / (n_cuts + 1), 0.0
     for i in range(len(counts)):
         mass += min(counts[i], cap)
-    n, passed = 0, 0.0
+    n, n_even, passed, below = 0, 0, 0.0, 0
+    low_tail = high_tail = cap / 2
+    while low_tail >= 2 * LEAST_TAIL:
+        low_tail /= 2
     for i in range(len(counts) - 1):
-        passed += min(counts[i], cap)
-        due = passed * (n_cuts + 1) >= (n + 1) * mass or max(counts[i], counts[i + 1]) >= cap
+        passed, below = passed + min(counts[i], cap), below + counts[i]
+        due = passed * (n_cuts + 1) >= (n_even + 1) * mass or max(counts[i], counts[i + 1]) >= cap
+        n_even += due
+        while LEAST_TAIL <= low_tail <= min(below, cap / 2):
+            due, low_tail = True, 2 * low_tail
+        while high_tail >= max(total - below, LEAST_TAIL):
+            due, high_tail = True, high_tail / 2
         if due or len(counts) <= n_cuts + 1:
             places[n] = i
             n += 1
@@ -279,7 +315,7 @@ def _common_places(counts: Ints, places: Ints) -> int:
 def _choose_constants(
     ordered: Floats, starts: Ints, n_rows: int, categorical: Flags, n_cuts: int, on_grid: Flags
 ) -> tuple[Ints, Ints, Floats, Floats]:
-    room = len(categorical) * (max(3 * n_cuts + 3, MOST_CATEGORIES) + 1)
+    room = len(categorical) * (max(3 * n_cuts + 3 + 128, MOST_CATEGORIES) + 1)
     room = min(room, len(ordered) + len(categorical) * (EVEN_GRID + 2 if on_grid.any() else 2))
     column, test = np.empty(room, np.int64), np.empty(room, np.int64)
     low, high = np.empty(room, np.float64), np.empty(room, np.float64)

@@ -1,5 +1,6 @@
 """The evolutionary loop: a step breeds one generation."""
 
+from itertools import chain
 from math import prod
 
 import numpy as np
@@ -8,7 +9,11 @@ from mlcore.data.encoding import EncodedFeatures
 from mlcore.data.outcomes import outcome_of
 from mlcore.evolution.breeding import LEAST_FOR_A_LABEL, Breeder
 from mlcore.evolution.fitness import score_covers
+from mlcore.evolution.genomes.comparisons.decoding import Decoder
+from mlcore.evolution.genomes.comparisons.sharpening import sharpen
 from mlcore.evolution.genomes.kinds import GENOMES
+from mlcore.evolution.laws.columns import are_laws, with_laws
+from mlcore.evolution.laws.search import find_laws
 from mlcore.evolution.lineage import birth_length
 from mlcore.evolution.memory_estimate import run_bytes
 from mlcore.evolution.population import Census, Population
@@ -44,11 +49,13 @@ class Evolution:
     ) -> None:
         self.state, self._labels = state, labels
         first = state.phases.get(0, settings)
-        stored = state.vocabulary and state.vocabulary._replace(columns=table.columns)
-        if stored and not stored.fits(table):
-            raise DataError("The run's comparisons do not fit its data.")
-        self._kind = kind = GENOMES[first.genome](table, first, stored)
-        state.vocabulary, self._shape = kind.vocabulary, kind.shape
+        self._adopt_genome(table, first)
+        if not state.history and first.laws and "laws" not in first.idle:
+            state.laws = find_laws(table, self._kind.vocabulary, self._kind.comparisons, Y, known)
+            if len(state.laws):
+                state.vocabulary = None
+                self._adopt_genome(table, first)
+        kind = self._kind
         self._workers = Workers(n_jobs, len(Y) * (len(labels) + prod(kind.shape)))
         all_rows, n_comparisons = kind.comparisons.known[0], len(kind.comparisons.holds)
         outcome = outcome_of(labels, Y, known)
@@ -127,11 +134,21 @@ class Evolution:
         found = [self.state.archive[signature] for signature in signatures]
         genomes = np.array(found, np.int32).reshape(-1, *self._shape)
         homes = self._homes(np.array(signatures, np.int64))
-        pool = Pool(*self._breeder.express(genomes), homes)
-        sized = (select or select_rules)(pool, self._task._replace(settings=settings))
+        pool, task = Pool(*self._breeder.express(genomes), homes), self._task._replace(settings=settings)
+        sized, decoder = (select or select_rules)(pool, task), self._kind.decoder()
+        sources = np.array(signatures, np.int64)
+        if not select and settings.quantile_thresholds and settings.genome == "comparisons":
+            sized = chain([recommended := next(sized)], sized)
+            chosen, *aims = pool.aims(recommended[1], task)
+            kind = self._kind
+            new = sharpen(genomes[chosen], *aims, self._table, kind.vocabulary, kind.comparisons)
+            if len(originals := chosen[new.places]):
+                pool, genomes = pool.with_kin(originals, new.covers), np.vstack([genomes, new.genomes])
+                sized, decoder = select_rules(pool, task), Decoder(new.vocabulary)
+                sources = np.append(sources, sources[originals])
         # Joined rules could fall short of a precision that each of them has.
         coverages = None if settings.min_precision else sizes(pool.covers)
-        return RulePath(sized, genomes, self._kind.decoder(), self._labels, generation, coverages)
+        return RulePath(sized, genomes, decoder, self._labels, generation, coverages)
 
     def census(self) -> Census:
         """Judge the latest generation's distinct rules."""
@@ -148,6 +165,18 @@ class Evolution:
     def _homes(self, numbers: Ints) -> Ints | None:
         has_homes = self._task.settings.populations == "per_label"
         return numbers % self._breeder.n_homes if has_homes else None
+
+    def _adopt_genome(self, table: EncodedFeatures, settings: Settings) -> None:
+        """Make the comparisons that the state has, or choose some."""
+        state, misfit = self.state, DataError("The run's comparisons do not fit its data.")
+        if not are_laws(state.laws, table.columns):
+            raise misfit
+        self._table = table = with_laws(table, state.laws)
+        stored = state.vocabulary and state.vocabulary._replace(columns=table.columns)
+        if stored and not stored.fits(table):
+            raise misfit
+        self._kind = GENOMES[settings.genome](table, settings, stored)
+        state.vocabulary, self._shape = self._kind.vocabulary, self._kind.shape
 
     def _adopt(self, settings: Settings) -> None:
         task = self._task._replace(settings=settings)

@@ -166,6 +166,13 @@ class Settings:
         "lives on. Unless voting is weighted, fitness is then the evidence for a rule.",
         True,
     )
+    laws: bool = declare(
+        ADDITIONS,
+        "Laws",
+        "A condition may be the difference, sum, product or ratio of two columns, where that "
+        "explains a label far better than the columns do by themselves.",
+        True,
+    )
     archive: bool = declare(
         ADDITIONS, "Archive", "Good rules of any generation stay candidates for the model.", True
     )
@@ -177,9 +184,9 @@ class Settings:
     )
     quantile_thresholds: bool = declare(
         ADDITIONS,
-        "Quantile thresholds",
-        "Put thresholds where the values lie, instead of on an even grid, and never test a "
-        "measurement for equality.",
+        "Exact thresholds",
+        "Put thresholds where the values lie, instead of on an even grid, and refine the chosen "
+        "ones on the real values. Never test a measurement for equality.",
         True,
     )
     newcomers: bool = declare(
@@ -251,7 +258,9 @@ class Settings:
         idle = {"min_precision"} if self.voting == "weighted" else set()
         if self.voting == "first" or self.populations == "per_label":
             idle |= {"consequents", "contains_consequents"}
-        return idle | ({"quantile_thresholds"} if self.genome == "formulas" else set())
+        if self.genome == "formulas":
+            idle |= {"quantile_thresholds", "laws"}
+        return idle if self.quantile_thresholds else idle | {"laws"}
 
     def applicable(self) -> "Settings":
         """Return a checked copy, without a value that means nothing beside the others."""
@@ -276,6 +285,14 @@ def usual_budget(n_labels: int) -> int:
 
 
 PARAMETERS = declared(Settings)
+
+NOT_IN_FORMAT_1 = {"survival": False, "laws": False}
+"""What stored settings mean by leaving these out."""
+
+
+def stored_settings(saved: dict[str, Any]) -> Settings:
+    return Settings(**NOT_IN_FORMAT_1 | saved).checked()
+
 
 SEED = Parameter(
     SEARCH,
@@ -313,5 +330,5 @@ PUBLISHED_FORMULAS: dict[str, Any] = FORMULAS | PUBLISHED
 PUBLISHED_FORMULAS |= {"gene_crossover_rate": 0.7, "constant_mutation_rate": 0.0}
 PUBLISHED_FORMULAS |= {"is_transposition_rate": 0.4, "ris_transposition_rate": 0.4}
 
-SHAPING = ("voting", "genome", "populations", "n_genes", "head_length", "quantile_thresholds")
+SHAPING = ("voting", "genome", "populations", "n_genes", "head_length", "quantile_thresholds", "laws")
 """Parameters that give genomes or the run's memory their meaning, so a run cannot change them."""

@@ -10,8 +10,9 @@ import pandas as pd
 
 from mlcore.data.flags import Terms
 from mlcore.evolution.binning import Vocabulary
+from mlcore.evolution.laws.columns import no_laws
 from mlcore.evolution.lineage import UNKNOWN, new_births
-from mlcore.evolution.settings import Settings
+from mlcore.evolution.settings import Settings, stored_settings
 from mlcore.kernels.bitsets import Ints
 from mlcore.support.checking_in import check_in
 from mlcore.support.npz import as_array, read_npz, write_npz
@@ -35,6 +36,8 @@ class State:
     """What the genomes' terminals stand for. It is chosen once, when the run begins."""
     terms: Terms = field(default_factory=dict)
     """What its texts and lists are searched for, which is chosen once too."""
+    laws: Ints = field(default_factory=no_laws)
+    """The formulas that its conditions may use. These too are chosen once."""
     phases: dict[int, Settings] = field(default_factory=dict)
     """The settings, by the first generation that was bred under them."""
     genomes: Any = None
@@ -79,6 +82,7 @@ class State:
             "seed": self.seed,
             "checksum": self.checksum,
             "terms": as_array(self.terms),
+            "laws": self.laws,
             "phases": json.dumps(self.phases, default=vars),
             "genomes": self.genomes,
             "births": self.births,
@@ -89,7 +93,7 @@ class State:
             "archive_births": np.array(list(self.archive_births.values()), np.int32),
             "kept": np.concatenate(self.kept),
             "kept_ends": np.cumsum([len(signatures) for signatures in self.kept]),
-            "history": pd.DataFrame(self.history).to_records(index=False),
+            "history": pd.DataFrame(self.history).fillna(0).to_records(index=False),
             **{f"vocabulary_{name}": getattr(self.vocabulary, name) for name in _STORED_AS},
         }
         if self.explained is not None:
@@ -113,6 +117,7 @@ class State:
             int(saved["checksum"]),
             Vocabulary((), *(saved[f"vocabulary_{n}"].astype(t) for n, t in _STORED_AS.items())),
             _read_terms(json.loads(saved["terms"].tobytes())) if "terms" in saved else {},
+            saved.get("laws", no_laws()).astype(np.int64).reshape(-1, 3),
             read_phases(json.loads(str(saved["phases"]))),
             genomes,
             births.astype(np.int32),
@@ -131,4 +136,4 @@ def _read_terms(saved: Any) -> Terms:
 
 
 def read_phases(saved: dict[str, Any]) -> dict[int, Settings]:
-    return {int(first): Settings(**own).checked() for first, own in saved.items()}
+    return {int(first): stored_settings(own) for first, own in saved.items()}

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Any, Literal, get_args
 
-from mlcore.evolution.settings import Settings
+from mlcore.evolution.settings import Settings, stored_settings
 from mlcore.evolution.state import SEARCH, read_phases
 from mlcore.evolution.stopping import Ending, ending
 from mlcore.support.errors import DataError
@@ -96,7 +96,7 @@ class Record:
         record = cls(
             str(saved["name"])[:LONGEST_NAME],
             str(saved["learner"]),
-            Settings(**saved["settings"]).checked(),
+            stored_settings(saved["settings"]),
             int(saved["seed"]) % 2**32,
             bool(saved["is_try"]),
             datetime.fromisoformat(saved["created"]).astimezone(UTC),

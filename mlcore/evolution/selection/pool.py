@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from mlcore.evolution.rule_path import Sized
+from mlcore.evolution.rule_path import Selection, Sized
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Bits, Ints
 
@@ -19,6 +19,30 @@ class Pool(NamedTuple):
         covers = np.vstack([self.covers, np.tile(all_rows, (count, 1))])
         homes = None if self.homes is None else np.pad(self.homes, (0, count))
         return Pool(covers, np.pad(self.lengths, (0, count)), homes)
+
+    def with_kin(self, originals: Ints, covers: Bits) -> "Pool":
+        """Add candidates that differ from some others only in their covers."""
+        homes = None if self.homes is None else np.append(self.homes, self.homes[originals])
+        lengths = np.append(self.lengths, self.lengths[originals])
+        return Pool(np.vstack([self.covers, covers]), lengths, homes)
+
+    def aims(self, selection: Selection, task: Task) -> tuple[Ints, Bits, Bits]:
+        """Return the chosen candidates, the rows that each is after, and those that it decides.
+
+        A rule is after the rows of its first vote. It does not decide those for which another rule
+        votes likewise, or in a list, those that meet an earlier rule.
+        """
+        is_own = selection.candidates < len(self.covers)
+        members, labels, weights = (part[is_own] for part in selection[:3])
+        covers, sides = self.covers[members], 2 * labels + (weights < 0)
+        votes = np.unique(members, return_index=True)[1]
+        votes = votes[labels[votes] >= 0]
+        wanted, in_play = task.label_rows[labels[votes]], task.known_rows[labels[votes]]
+        wanted[weights[votes] < 0] ^= task.all_rows
+        for rows, vote in zip(in_play, votes, strict=True):
+            is_rival = (sides == sides[vote]) | (selection.is_ordered & (np.arange(len(sides)) < vote))
+            rows &= ~np.bitwise_or.reduce(covers[is_rival & (members != members[vote])])
+        return members[votes], wanted, in_play
 
 
 class Selector(Protocol):

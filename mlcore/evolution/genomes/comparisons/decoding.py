@@ -4,7 +4,8 @@ from mlcore.data.columns import SEARCHED, Level
 from mlcore.data.flags import own_columns
 from mlcore.evolution.binning import ABOVE, MISSING, Vocabulary
 from mlcore.evolution.genomes.common import HEAD, SWITCH, karva
-from mlcore.evolution.genomes.comparisons.genome import AND, EQUAL, NOT, OR, SYMBOLS
+from mlcore.evolution.genomes.comparisons.genome import AND, EQUAL, GREATER, NOT, OR, SYMBOLS
+from mlcore.evolution.laws.columns import LawColumn
 from mlcore.kernels.bitsets import Ints
 from mlcore.rules.expressions import (
     FINDING,
@@ -12,7 +13,9 @@ from mlcore.rules.expressions import (
     Condition,
     Constant,
     Expression,
+    Formula,
     Not,
+    Test,
     Or,
     without_not,
 )
@@ -27,7 +30,7 @@ class Decoder:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary, self.columns = vocabulary, own_columns(vocabulary.columns)
         self._named = {column.name: column for column in self.columns}
-        self._conditions: dict[int, Condition] = {}
+        self._conditions: dict[int, Test] = {}
 
     def decode(self, genome: Ints) -> tuple[Expression, tuple[Gene, ...]]:
         """Return a genome's simplified expression, and its genes as plain data."""
@@ -52,10 +55,10 @@ class Decoder:
     def _gene(self, places: list[int]) -> Gene:
         split = HEAD + 2 * (len(places) - HEAD) // 3
         head, tail = places[HEAD:split], places[split:]
-        terminals = [self.condition(2 * terminal) for terminal in tail]
+        terminals = [self.condition(int(own)) for own in self._vocabulary.literal[tail, GREATER - EQUAL]]
         return Gene(
             tuple(SYMBOLS[symbol] for symbol in head),
-            tuple((terminal.column, terminal.value) for terminal in terminals),
+            tuple((terminal.subject, terminal.value) for terminal in terminals),
             self._tree(head, tail) if places[SWITCH] else None,
         )
 
@@ -74,17 +77,19 @@ class Decoder:
                 trees[node] = And(terms) if head[node] == AND else Or(terms)
         return trees[0]
 
-    def condition(self, literal: int) -> Condition:
+    def condition(self, literal: int) -> Test:
         if literal not in self._conditions:
             condition = self._comparison(literal >> 1)
             self._conditions[literal] = condition.opposite() if literal & 1 else condition
         return self._conditions[literal]
 
-    def _comparison(self, comparison: int) -> Condition:
+    def _comparison(self, comparison: int) -> Test:
         words = self._vocabulary
         place, test = words.column[comparison], words.test[comparison]
         column = words.columns[place]
         low, high = float(words.low[comparison]), float(words.high[comparison])
+        if isinstance(column, LawColumn):
+            return Formula(column.term, ">", shortest_decimal(low, high))
         if test == MISSING or (column.kind in SEARCHED and place < len(self.columns)):
             return Condition(column.name, "is missing")
         if column.kind in SEARCHED:

@@ -54,15 +54,16 @@ def extent(gene: Ints) -> tuple[int, int]:
 @routine
 def express_gene(gene: Ints, comparisons: Comparisons, nodes: Bits, negated: Ints) -> int:
     """Leave the gene's cover in `nodes[0]`, and return its number of conditions."""
-    n_nodes, n_relations, node, tail = 1, 0, 0, tail_start(gene)
+    n_nodes, n_relations, n_laws, node, tail = 1, 0, 0, 0, tail_start(gene)
     negated[0] = 0
     # NOTs are pushed down to the comparisons, which treats gaps as SQL does.
     while node < n_nodes:
         symbol = gene[HEAD + node]
         if symbol > NOT:
-            literal = comparisons.literal[gene[tail + n_relations], symbol - EQUAL]
+            terminal = gene[tail + n_relations]
+            literal = comparisons.literal[terminal, symbol - EQUAL]
             literal_rows(comparisons, literal ^ negated[node], nodes[node])
-            n_relations += 1
+            n_relations, n_laws = n_relations + 1, n_laws + (terminal >= comparisons.first_law)
         else:
             for _ in range(1 if symbol == NOT else 2):
                 negated[n_nodes] = negated[node] ^ (symbol == NOT)
@@ -78,7 +79,7 @@ def express_gene(gene: Ints, comparisons: Comparisons, nodes: Bits, negated: Int
                 intersect(nodes[node], nodes[child + 1])
             elif symbol != NOT:
                 unite(nodes[node], nodes[child + 1])
-    return n_relations
+    return n_relations + n_laws
 
 
 @kernel

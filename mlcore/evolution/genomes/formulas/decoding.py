@@ -19,9 +19,9 @@ _SIGNS: dict[int, expressions.Sign] = dict(enumerate(get_args(expressions.Sign)[
 
 class FormulaDecoder:
     def __init__(
-        self, columns: tuple[Column, ...], variables: tuple[Condition | Reading, ...], merges: bool
+        self, columns: tuple[Column, ...], variables: tuple[Condition | Reading, ...]
     ) -> None:
-        self.columns, self._variables, self._merges = columns, variables, merges
+        self.columns, self._variables = columns, variables
 
     def decode(self, genome: Ints) -> tuple[Expression, Genome]:
         """Return a genome's tidied formula, and its genes as plain data."""
@@ -30,7 +30,7 @@ class FormulaDecoder:
         if not trees:
             return expressions.ALWAYS, genes
         linked = reduce(lambda left, right: Operation("+", left, right), trees)
-        return _above_zero(_tidy(merge_repeats(linked) if self._merges else linked)), genes
+        return _above_zero(_tidy(merge_repeats(linked))), genes
 
     def _gene(self, places: list[int]) -> FormulaGene:
         symbols = places[HEAD:]

@@ -61,7 +61,7 @@ def _fill(table: EncodedFeatures, place: int) -> float:
     """Return the middle value of a column that has gaps."""
     if not np.isnan(_stored(table, place)[1]).any():
         return np.nan
-    return float(np.nanquantile(table.matrix[:, [place]].toarray(), 0.5, method="lower"))
+    return float(np.nanquantile(table.values(place), 0.5, method="lower"))
 
 
 def _stored(table: EncodedFeatures, place: int) -> tuple[Ints, Floats]:

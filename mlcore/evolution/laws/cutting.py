@@ -6,6 +6,9 @@ from scipy.special import xlogy
 from mlcore.kernels.bitsets import Flags, Floats, Ints
 from mlcore.kernels.compiling import inlined, kernel
 
+CUT_PRICE = 2.0
+"""The doubt that a tree is charged for each cut."""
+
 
 def doubt(hits: Ints | int, rows: Ints | int) -> Floats:
     """Return the doubt about some rows, if all that is known is how many have the label."""
@@ -57,7 +60,7 @@ def _grow(
             hits[0] += on[row]
         doubts[tree] = _doubt(hits[0], rows[0], n_log_n)
         for new in range(1, n_cuts + 1):
-            best, best_column, best_leaf, best_value = 0.0, -1, 0, 0.0
+            best, best_column, best_leaf, best_value = CUT_PRICE, -1, 0, 0.0
             for shared in range(n_shared + 1):
                 column = shared if shared < n_shared else n_shared + tree
                 for leaf in range(new):
@@ -77,7 +80,7 @@ def _grow(
                     rows_below[leaf], hits_below[leaf], last[leaf] = n + 1, h + on[row], value
             if best_column < 0:
                 break
-            doubts[tree] -= best
+            doubts[tree] -= best - CUT_PRICE
             rows[new], hits[new] = 0, 0
             for row in range(len(on)):
                 if leaves[row] == best_leaf and values[best_column, row] <= best_value:

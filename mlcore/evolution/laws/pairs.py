@@ -10,9 +10,9 @@ import numpy as np
 
 from mlcore.kernels.bitsets import Flags, Floats
 
-MOST_COLUMNS = 48
-"""A label's pairs are made of this many columns: those that say most about it by themselves."""
-LEAST_HITS, LEAST_SYNERGY = 8, 4.0
+FEWEST_COLUMNS, RATED_IN_ALL = 48, 40_000
+"""Where there are too many pairs to rate, they are made of the columns that say most alone."""
+LEAST_HITS, LEAST_SYNERGY = 8, 2.0
 FEWEST_PAIRS, PAIRS_IN_ALL = 3, 24
 """How many pairs are named for a label at least, and for all labels if they are few."""
 OUTLYING = 4.0
@@ -30,12 +30,13 @@ def telling_pairs(values: Floats, Y: Flags) -> list[Pair]:
     """Return the pairs of the columns of `values`, the most telling first."""
     scores = _standardised(_standardised(values).clip(-OUTLYING, OUTLYING))
     usual, pairs = scores.T @ scores / len(scores), []
+    n_columns = max(FEWEST_COLUMNS, int((RATED_IN_ALL / Y.shape[1]) ** 0.5))
     for label, on in enumerate(Y.T):
         rarer = scores[on if 2 * on.sum() <= len(on) else ~on]
         if len(rarer) >= LEAST_HITS:
             means, spreads = rarer.mean(axis=0), rarer.var(axis=0).clip(1e-6)
             alone = (means**2 + spreads - 1 - np.log(spreads)) / 2
-            best = np.sort(np.argsort(-alone, kind="stable")[:MOST_COLUMNS])
+            best = np.sort(np.argsort(-alone, kind="stable")[:n_columns])
             together = _divergence(rarer[:, best], usual[np.ix_(best, best)])
             synergy = np.triu(together - alone[best] - alone[best, None], 1).ravel() * len(rarer)
             count = max(FEWEST_PAIRS, PAIRS_IN_ALL // Y.shape[1])

@@ -22,8 +22,10 @@ MOST_CELLS, LEAST_ROWS, MOST_COLUMNS = 1_000_000, 1000, 1000
 SMALL_SAMPLE, LARGE_SAMPLE = 400, 4000
 MOST_PAIRS, MOST_FAILURES, MOST_LAWS = 48, 4, 24
 N_RIVALS, N_CUTS = 4, 5
-HOPEFUL_GAIN, LEAST_GAIN, NEAR_TIE = 4.0, 8.0, 4.0
-"""In nats: to go on trial, to pass it, and how much worse an easier sign may be."""
+LEAST_GAIN, NOISE_SHARE, NOISE_GAIN = 6.0, 0.2, 15.0
+"""The nats that a law must gain: some, and up to a limit, a share of the doubt that it leaves."""
+NEAR_TIE = 3.0
+"""A sign that is easier to read may leave this much more doubt."""
 
 
 def find_laws(
@@ -73,7 +75,7 @@ class _Search:
             sample, cutter = self._sample(pair.label, SMALL_SAMPLE)
             own = self._table.values(left)[sample], self._table.values(right)[sample]
             plain, *with_formula = cutter.doubts(np.array([*own, own[0], *_formulas(*own)]), 2, 2)
-            if (gain := plain - min(with_formula)) >= HOPEFUL_GAIN:
+            if (gain := plain - min(with_formula)) > 0:
                 yield gain, pair
 
     def _on_trial(self, pair: Pair) -> Ints | None:
@@ -87,15 +89,14 @@ class _Search:
         plain = np.array([values[sample] for values in (*self._rivals(pair), *earlier, *own)])
         doubts = cutter.doubts(np.array([*plain, *_formulas(*plain[-2:])]), N_CUTS, len(plain))
         (without,) = cutter.doubts(plain, 2 * N_CUTS, len(plain) - 1)
-        self.log.append((self._table.columns[pair.left].name,self._table.columns[pair.right].name,pair.label,round(without),doubts.round().tolist()))
-        if without - doubts.min() < LEAST_GAIN:
+        if without - doubts.min() < LEAST_GAIN + min(NOISE_SHARE * doubts.min(), NOISE_GAIN):
             return None
         sign = int(np.argmax(doubts <= doubts.min() + NEAR_TIE))
-        if SIGNS[sign] != "per":
-            is_negative = SIGNS[sign] == "−" and (own[0] < own[1]).sum() > (own[0] > own[1]).sum()
-            places = places[::-1] if is_negative else places if sign == 0 else sorted(places)
+        if SIGNS[sign] in ("+", "×"):
+            places.sort()
+        elif SIGNS[sign] == "−" and (own[0] < own[1]).sum() > (own[0] > own[1]).sum():
+            places.reverse()
         return np.array([sign, *places])
-    log = []
 
     def _sample(self, label: int, size: int) -> tuple[Ints, Cutter]:
         """Draw rows with the label and rows without, as evenly as there are any."""

@@ -13,6 +13,7 @@ from mlcore.data.encoding import EncodedFeatures
 from mlcore.evolution.binning import ABOVE, Comparisons, Vocabulary, own_literals
 from mlcore.evolution.genomes.common import SWITCH
 from mlcore.evolution.genomes.comparisons import genome
+from mlcore.evolution.laws.cutting import doubt
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, sizes, unpack
 from mlcore.support.checking_in import check_in
 
@@ -94,25 +95,23 @@ class _Rule:
         """Move one threshold if that pays, and say if it did."""
         terminal, holds = self.terminals[slot], self._slots.holds
         now, above = self.cover(), holds[slot].copy()
-        hits, rows = sizes(np.array([now & wanted, wanted, now, in_play]) & in_play).reshape(2, 2)
-        if self._comparisons.test[terminal] != ABOVE or hits[0] < LEAST_PRECISION * rows[0]:
+        n_covered, n_hits = sizes(np.array([now, now & wanted]) & in_play)
+        if self._comparisons.test[terminal] != ABOVE or n_hits < LEAST_PRECISION * n_covered:
             return False
         ends = []
-        for holds[slot] in self._reach(terminal):
+        for rows in self._reach(terminal):
+            holds[slot] = rows
             ends.append(self.cover())
-        holds[slot], n_rows = above, self._table.matrix.shape[0]
-        at_stake, is_wanted, is_covered = unpack(
-            np.array([(ends[0] ^ ends[1]) & in_play, wanted, now]), n_rows
+        holds[slot], (lowest, highest) = above, ends
+        sets = np.array([lowest & highest, ~(lowest | highest), now, ~now]) & in_play
+        inside, outside, *as_now = np.array([sizes(sets & wanted), sizes(sets)]).T
+        at_stake, is_wanted = unpack(
+            np.array([(lowest ^ highest) & in_play, wanted]), self._table.matrix.shape[0]
         )
         values = self._table.values(self._vocabulary.column[terminal])
-        inside = (hits[0] + 0.5) / (rows[0] + 1)
-        outside = (hits[1] - hits[0] + 0.5) / (rows[1] - rows[0] + 1)
-        cut = inside > outside and _best_cut(
-            values[at_stake],
-            is_wanted[at_stake],
-            is_covered[at_stake],
-            (inside, outside) if (ends[0] & ~ends[1]).any() else (outside, inside),
-        )
+        beyond = (outside, inside) if (lowest & ~highest).any() else (inside, outside)
+        before = sum(doubt(*counts) for counts in as_now)
+        cut = _best_cut(values[at_stake], is_wanted[at_stake], *beyond, before)
         if cut:
             self.cuts[slot], holds[slot] = cut, pack(values[None] > cut[0])[0]
         return bool(cut)
@@ -133,16 +132,20 @@ def _expressed_sites(genes: Ints) -> Iterator[tuple[int, int]]:
 
 
 def _best_cut(
-    values: Floats, wanted: Flags, covered: Flags, rates: tuple[float, float]
+    values: Floats, wanted: Flags, lower: Ints, higher: Ints, before: Floats
 ) -> tuple[float, float] | None:
-    """Return the values on either side of the likeliest cut. `rates` hold above it and below."""
+    """Return the values on either side of the cut that leaves least doubt, if it is sure to help.
+
+    `lower` and `higher` count the hits and rows that are on each side wherever the cut is.
+    """
     order = np.argsort(values)
-    values, chances = values[order], np.array(rates)[:, None]
-    above, below = -np.log(np.where(wanted[order], chances, 1 - chances))
-    doubts = np.where(np.diff(values) > 0, above.sum() + np.cumsum(below - above)[:-1], np.inf)
-    if not len(doubts):
+    values, places = values[order], np.flatnonzero(np.diff(values[order]))
+    if not len(places):
         return None
-    before = np.where(covered[order] == (rates[0] > rates[1]), above, below).sum()
-    best = int(doubts.argmin())
-    is_sure = before - doubts[best] > LEAST_GAIN + CHANCE * np.sqrt(max(0, doubts[best]))
-    return (values[best], values[best + 1]) if is_sure else None
+    below = np.array([wanted[order].cumsum()[places], places + 1])
+    above = np.array([[wanted.sum()], [len(wanted)]]) - below
+    doubts = doubt(*(below + lower[:, None])) + doubt(*(above + higher[:, None]))
+    best = doubts.argmin()
+    blur = max(0.0, doubt(*below[:, best]) + doubt(*above[:, best]))
+    is_sure = before - doubts[best] > LEAST_GAIN + CHANCE * np.sqrt(blur)
+    return (values[places[best]], values[places[best] + 1]) if is_sure else None

@@ -9,6 +9,8 @@ from mlcore.evolution.genomes.common import Goals, Rates, pick_parents
 from mlcore.evolution.genomes.kinds import Genomes
 from mlcore.evolution.lineage import CHANGES, SEARCHED, bred_births, new_births
 from mlcore.evolution.population import Population
+from mlcore.evolution.progress import blank_labels
+from mlcore.evolution.state import State
 from mlcore.evolution.task import Task
 from mlcore.evolution.token_competition import novelty
 from mlcore.evolution.voting.kinds import Voting
@@ -19,6 +21,9 @@ NEWCOMER_SHARE, SEARCHED_SHARE = 0.1, 0.05
 NEWCOMER_TRIES, CHILD_TRIES = 5, 2
 CHILD_ADDS = 0.8
 """The chance that a child's search begins by adding a condition, since breeding seldom does."""
+PROBE_SHARE = 0.75
+"""The share of the newcomers that probe for labels which have long stayed blank."""
+FIRST_PROBES = 10
 SEARCH_WORK = 20
 """A search around one genome takes about as long as scoring this many rules."""
 LEAST_FOR_A_LABEL = 10
@@ -57,14 +62,16 @@ class Breeder:
         return Brood(genomes, new_births(0, genomes), np.empty(0, np.int64), slice(0))
 
     def next(
-        self, last: Population, births: Ints, memory: Any, generation: int, random: Generator
+        self, last: Population, state: State, random: Generator
     ) -> Brood:
+        births, memory, generation = state.births, state.memory, len(state.history)
         settings, size, n = self._task.settings, self._size, self.n_homes
         # Where there are hundreds of labels, each still needs a few newcomers in a run.
         n_new = int(min(max(size * NEWCOMER_SHARE, len(self._task.label_rows) / 6), size / 2))
         n_new, n_searched = (-(-count // n) * n for count in (n_new, int(size * SEARCHED_SHARE)))
         new = self._random_genomes(n_new * settings.newcomers, random)
         aims = self._aims(len(new), generation)
+        n_probes = self._add_probes(new, aims, state, random)
         standing = self._standing(last)
         alive = self._ranked(standing)[:size] if settings.survival else np.arange(len(standing))
         children, parents, born = self._children(
@@ -76,7 +83,7 @@ class Breeder:
             children, parents, born = children[order], parents[order], born[order]
         if settings.local_search:
             unsearched, own = children[:n_searched].copy(), last.phenotype[parents[:n_searched]]
-            self._search(new, aims, children[:n_searched], last, own, memory, random)
+            self._search(new, aims, n_probes, children[:n_searched], last, own, memory, random)
             is_changed = (unsearched != children[:n_searched]).any(axis=(1, 2))
             born[:n_searched, CHANGES] |= SEARCHED * is_changed
         copies = born[:, CHANGES] == 0
@@ -171,10 +178,26 @@ class Breeder:
         shares = self._voting.needs.cumsum()
         return shares.searchsorted(turns * shares[-1])
 
+    def _add_probes(self, new: Ints, aims: Ints, state: State, random: Generator) -> int:
+        """Turn the first newcomers into probes, and return how many.
+
+        Where no condition helps by itself, only a lucky guess of all but one of them leads on.
+        """
+        voting, settings = self._voting, self._task.settings
+        is_blank = blank_labels(state.explained, voting.uncertainty, self._task.naming)
+        may_probe = settings.survival and settings.short_rules and self.n_homes == 1
+        if not (may_probe and state.generation >= FIRST_PROBES and is_blank.any()):
+            return 0
+        count = int(PROBE_SHARE * len(new) * min(1, 3 * voting.uncertainty[is_blank].sum() / voting.uncertainty.sum()))
+        aims[:count] = random.choice(voting.measured[is_blank], count)
+        self._kind.make_probes(new[:count], random)
+        return count
+
     def _search(
         self,
         new: Ints,
         aims: Ints,
+        n_probes: int,
         children: Ints,
         last: Population,
         parents: Ints,
@@ -188,10 +211,13 @@ class Breeder:
             inherited = last.signatures[parents] % self.n_homes
         in_play = voting.rows_in_play(memory, last, parents, np.append(aims, inherited), random)
         width, short = kind.search_width(len(task.label_rows)), task.settings.short_rules
-        for_new = Goals(aims, in_play[: len(new)], NEWCOMER_TRIES, width, is_new=True)
-        for_children = Goals(inherited, in_play[len(new) :], CHILD_TRIES, width, adding=CHILD_ADDS)
+        probes, others, n_new = slice(n_probes), slice(n_probes, len(new)), len(new)
+        for_probes = Goals(aims[probes], in_play[probes], CHILD_TRIES, width, adding=1.0)
+        for_new = Goals(aims[others], in_play[others], NEWCOMER_TRIES, width, is_new=True)
+        for_children = Goals(inherited, in_play[n_new:], CHILD_TRIES, width, adding=CHILD_ADDS)
         for genomes, goals, scoring in (
-            (new, for_new, voting.newcomer_scoring),
+            (new[probes], for_probes, voting.scoring),
+            (new[others], for_new, voting.newcomer_scoring),
             (children, for_children, voting.scoring),
         ):
             arguments = genomes, goals, kind.terminals, scoring, short, _seed(random)

@@ -100,7 +100,7 @@ class Evolution:
         if last is None:
             brood = self._breeder.first(random)
         else:
-            brood = self._breeder.next(last, state.births, state.memory, generation, random)
+            brood = self._breeder.next(last, state, random)
         self.population = population = self._evaluate(brood.genomes, last)
         state.genomes, state.births, state.fitness = brood.genomes, brood.births, population.fitness
         voting, fresh = self._voting, population.phenotype[brood.searched]

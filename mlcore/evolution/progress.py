@@ -9,7 +9,7 @@ from scipy.special import entr
 
 from mlcore.evolution.fitness import evidence
 from mlcore.evolution.population import Population
-from mlcore.kernels.bitsets import Bits, Floats, Ints, assign, count, popcount, sizes
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, assign, count, popcount, sizes
 from mlcore.kernels.compiling import kernel
 from mlcore.kernels.heap import entry, pop, push
 
@@ -25,9 +25,13 @@ def uncertainty(belongs: Bits, known: Bits) -> Floats:
     return n_known * (entr(rate) + entr(1 - rate))
 
 
+def blank_labels(explained: Floats, whole: Floats, naming: float) -> Flags:
+    return (explained < BLANK * whole) & (whole > ROOM * naming)
+
+
 def figures(explained: Floats, whole: Floats, naming: float) -> dict[str, float]:
     """Return the share of the uncertainty that is explained, and that of the blank labels."""
-    blank, total = (explained < BLANK * whole) & (whole > ROOM * naming), whole.sum() or 1.0
+    blank, total = blank_labels(explained, whole, naming), whole.sum() or 1.0
     return {"explained": float(explained.sum() / total), "blank": float(whole[blank].sum() / total)}
 
 

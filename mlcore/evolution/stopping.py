@@ -10,13 +10,13 @@ SHORTEST, LONGEST_HUNT, LONGEST = 20, 300, 1000
 USUAL = 40
 """The generations to reckon with, before it is known how many such a run takes."""
 LEAST_GROWTH = 1.05
-"""What is explained must grow by this factor in the second half of a run, for the run to go on."""
+"""What is explained must grow by this factor after a run's early part, for it to go on."""
 WORTH_HUNTING = 0.2
 """The share of the labels' uncertainty that must be blank, for a run to go on without growth."""
 
 REASONS: dict[Ending, str] = {
     "asked": "It bred the generations that were asked for.",
-    "settled": "It stopped by itself, as its second half found little that was new.",
+    "settled": "It stopped by itself, as it had long found little that was new.",
     "blank": "It stopped by itself. Some labels have no convincing rule, even after a long search.",
     "longest": f"It was still finding rules, but by itself goes no further than {LONGEST:,}.",
 }
@@ -29,9 +29,11 @@ def ending(generations: int | None, history: Sequence[Mapping[str, float]]) -> E
         return "asked" if done >= generations else None
     if done < SHORTEST:
         return None
+    # Late finds show that waiting pays, so the early part shrinks from a half to a third.
+    early = (done + SHORTEST // 2) // 3
     # A history that was stored by 0.1.0 has no such figures.
-    now, halfway = (history[at].get("explained", 0) for at in (done, done // 2))
-    if now > LEAST_GROWTH * halfway:
+    now, then = (history[at].get("explained", 0) for at in (done, early))
+    if now > LEAST_GROWTH * then:
         return "longest" if done >= LONGEST else None
     if history[done].get("blank", 0) >= WORTH_HUNTING:
         return "blank" if done >= LONGEST_HUNT else None

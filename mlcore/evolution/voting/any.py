@@ -37,8 +37,8 @@ class AnyVoting:
         single = labels.sum(axis=1) == 1
         self.needs = np.sqrt(sizes(belongs)) * np.where(single, 1, COMBINATION_SHARE)
         # What a combination explains, its labels' own rules do too, unless it is an exact set.
-        self._measured = np.flatnonzero(single | (not task.settings.contains_consequents))
-        self.uncertainty = uncertainty(belongs[self._measured], self.known[self._measured])
+        self.measured = np.flatnonzero(single | (not task.settings.contains_consequents))
+        self.uncertainty = uncertainty(belongs[self.measured], self.known[self.measured])
 
     @staticmethod
     def footprint(task: Task) -> tuple[int, int]:
@@ -75,7 +75,7 @@ class AnyVoting:
 
     def explain(self, explained: Floats, population: Population) -> None:
         belongs = self.scoring.belongs
-        explain(population, self._measured, belongs, self.known, self._naming, explained)
+        explain(population, self.measured, belongs, self.known, self._naming, explained)
 
 
 class FirstVoting(AnyVoting):

@@ -22,8 +22,10 @@ class Voting(Protocol):
     """Its fitness, for `score_covers` and the local search: `FScores` or `Gradients`."""
     newcomer_scoring: Any
     """What newcomers search by. From a random start, an F-score finds broad rules sooner."""
+    measured: Ints
+    """The consequents that progress is measured by: as a rule, one for each label."""
     uncertainty: Floats
-    """What there is to explain about each label."""
+    """What there is to explain about each of them."""
     known: Bits
     """For each consequent, the rows of which it is known whether they belong to it."""
     needs: Floats

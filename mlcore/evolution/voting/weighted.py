@@ -40,6 +40,7 @@ class WeightedVoting:
         self.newcomer_scoring = self.scoring
         self.known = task.known_rows.repeat(2, axis=0)
         self.needs = np.outer(np.sqrt(sizes(task.label_rows)), [1, AGAINST_SHARE]).ravel()
+        self.measured = 2 * np.arange(len(task.label_rows))
         self.uncertainty = uncertainty(task.label_rows, task.known_rows)
 
     @staticmethod

@@ -1,8 +1,9 @@
 """Making and breeding genomes. Every operator keeps a genome valid."""
 
 import numpy as np
+from numpy.random import Generator
 
-from mlcore.evolution.binning import ABOVE, Comparisons
+from mlcore.evolution.binning import ABOVE, MISSING, Comparisons
 from mlcore.evolution.genomes.common import (
     CONSTANT_MUTATION,
     CROSSOVER,
@@ -16,12 +17,13 @@ from mlcore.evolution.genomes.common import (
     swap,
 )
 from mlcore.evolution.genomes.comparisons import genome
-from mlcore.evolution.genomes.comparisons.genome import EQUAL, NOT, SYMBOLS
+from mlcore.evolution.genomes.comparisons.genome import EQUAL, GREATER, LESS, NOT, SYMBOLS
 from mlcore.kernels.bitsets import Bits, Ints, int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import below, happens, open_stream
 
 IS_LENGTH, RIS_LENGTH = 3, 12
+PROBE_LENGTHS = (2, 3, 3, 4)
 AGAIN = 0.3
 """The chance that one change to a short rule is followed by another."""
 N_SYMBOLS = len(SYMBOLS)
@@ -68,6 +70,18 @@ def randomise(genomes: Ints, comparisons: Comparisons, short: bool, seed: int) -
                 gene[place] = low + below(stream, high - low)
             for place in range(genome.tail_start(gene), len(gene)):
                 gene[place] = _random_terminal(comparisons, short, stream)
+
+
+def make_probes(genomes: Ints, comparisons: Comparisons, random: Generator) -> None:
+    """Make each genome a few plain conditions under AND, which cut their columns in the middle."""
+    count, n_genes, length = genomes.shape
+    coarse = np.flatnonzero((comparisons.fineness == 0) & (comparisons.test != MISSING))
+    if len(coarse):
+        odds = 1 / np.bincount(comparisons.feature[coarse])[comparisons.feature[coarse]]
+        tail = genome.tail_start.py_func(range(length))
+        genomes[:, :, SWITCH] = np.arange(n_genes) < random.choice(PROBE_LENGTHS, (count, 1))
+        genomes[:, :, HEAD] = random.choice([GREATER, LESS], (count, n_genes))
+        genomes[:, :, tail] = random.choice(coarse, (count, n_genes), p=odds / odds.sum())
 
 
 @routine

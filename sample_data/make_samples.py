@@ -17,6 +17,26 @@ NOISE = 0.05
 OPERATORS = {">": operator.gt, "≤": operator.le, "=": operator.eq}
 
 
+def rooms(rng: RandomState, n: int = 3000) -> pd.DataFrame:
+    switches = {
+        "audience": ("local", "hybrid"),
+        "source": ("laptop", "desk"),
+        "cable": ("hdmi", "usb"),
+        "slides": ("wide", "square"),
+        "screen": ("wide", "square"),
+        "blinds": ("open", "closed"),
+        "microphone": ("headset", "lectern"),
+        **dict.fromkeys(("door_switch", "desk_switch", "back_switch"), ("up", "down")),
+        **dict.fromkeys(("camera_flip", "app_flip", "stream_flip"), ("on", "off")),
+        **{f"channel_{number}": ("muted", "live") for number in range(1, 5)},
+        **dict.fromkeys(("recording", "captions", "heating", "pointer", "guest"), ("yes", "no")),
+    }
+    table = pd.DataFrame({name: rng.choice(states, n) for name, states in switches.items()})
+    return table.assign(
+        volume=rng.randint(1, 11, n), daylight=rng.randint(0, 101, n), seats=rng.randint(20, 301, n)
+    )
+
+
 def tickets(rng: RandomState, n: int = 1200) -> pd.DataFrame:
     def pick(**shares: float) -> np.ndarray:
         return rng.choice(list(shares), n, p=list(shares.values()))
@@ -68,7 +88,7 @@ def garden(rng: RandomState, n: int = 600) -> pd.DataFrame:
     )
 
 
-SYNTHETIC = {"tickets": tickets, "clinic": clinic, "garden": garden}
+SYNTHETIC = {"rooms": rooms, "tickets": tickets, "clinic": clinic, "garden": garden}
 
 
 def true_labels(key: str, features: pd.DataFrame) -> pd.DataFrame:

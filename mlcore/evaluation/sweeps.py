@@ -29,7 +29,8 @@ VALIDATION_SHARE = 0.25
 def values_around(settings: Settings, name: str, n_labels: int) -> list[Any]:
     """Suggest the values to sweep a parameter over."""
     parameter = PARAMETERS[name]
-    value = settings.budget(n_labels) // 8 if name == "max_conditions" else getattr(settings, name)
+    unset = {"max_conditions": settings.budget(n_labels) // 8}
+    value = (vars(settings) | unset | {"generations": settings.expected_generations})[name]
     if name == "voting":
         return list(settings.votings)
     if parameter.limits is None:

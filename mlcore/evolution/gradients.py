@@ -69,19 +69,19 @@ class Gradients(NamedTuple):
     length_factor: Floats
     most_labels: int
     min_coverage: int
-    fineness_price: np.float32 = np.float32(0)
+    fineness_price: np.float32 = np.float32(0.3)
     sample_size: int = 256
 
     @staticmethod
     def of(label_rows: Bits, known_rows: Bits, n_rows: int, settings: Settings) -> "Gradients":
         sides = np.stack([label_rows, label_rows ^ known_rows], axis=1)
-        lengths = np.arange(settings.n_genes * settings.head_length + 2)
+        lengths = np.arange(settings.n_genes * (settings.head_length + 1) + 2)
         return Gradients(
             sides.reshape(-1, sides.shape[2]),
             np.zeros((n_rows, 2 * len(label_rows)), np.float32),
             np.zeros(2 * len(label_rows), np.float32),
             np.ones(len(label_rows), np.float32),
-            (lengths.clip(1) ** -0.7).astype(np.float32),
+            (1 / lengths.clip(1)).astype(np.float32),
             MOST_LABELS if settings.consequents == "combinations" else 1,
             settings.min_coverage,
         )

@@ -39,6 +39,11 @@ def birth_length(shape: tuple[int, ...]) -> int:
     return PARENTS + 2 * prod(shape)
 
 
+def parents_in(births: Ints, shape: tuple[int, ...]) -> Ints:
+    """Return all the genomes that some births name as parents."""
+    return births[births[:, CHANGES] & NEW == 0, PARENTS:].reshape(-1, *shape)
+
+
 def new_births(generation: int, genomes: Ints) -> Ints:
     """Return the births of random individuals."""
     births = np.zeros((len(genomes), birth_length(genomes.shape[1:])), np.int32)

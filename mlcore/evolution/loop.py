@@ -14,7 +14,7 @@ from mlcore.evolution.genomes.comparisons.sharpening import sharpen
 from mlcore.evolution.genomes.kinds import GENOMES
 from mlcore.evolution.laws.columns import are_laws, with_laws
 from mlcore.evolution.laws.search import find_laws
-from mlcore.evolution.lineage import birth_length
+from mlcore.evolution.lineage import birth_length, parents_in
 from mlcore.evolution.memory_estimate import run_bytes
 from mlcore.evolution.population import Census, Population
 from mlcore.evolution.progress import figures
@@ -136,7 +136,7 @@ class Evolution:
         homes = self._homes(np.array(signatures, np.int64))
         pool, task = Pool(*self._breeder.express(genomes), homes), self._task._replace(settings=settings)
         sized, decoder = (select or select_rules)(pool, task), self._kind.decoder()
-        sources = np.array(signatures, np.int64)
+        births = [self.state.archive_births[signature] for signature in signatures]
         if not select and settings.quantile_thresholds and settings.genome == "comparisons":
             sized = chain([recommended := next(sized)], sized)
             chosen, *aims = pool.aims(recommended[1], task)
@@ -145,10 +145,10 @@ class Evolution:
             if len(originals := chosen[new.places]):
                 pool, genomes = pool.with_kin(originals, new.covers), np.vstack([genomes, new.genomes])
                 sized, decoder = select_rules(pool, task), Decoder(new.vocabulary)
-                sources = np.append(sources, sources[originals])
+                births += [births[original] for original in originals]
         # Joined rules could fall short of a precision that each of them has.
         coverages = None if settings.min_precision else sizes(pool.covers)
-        return RulePath(sized, genomes, decoder, self._labels, generation, coverages)
+        return RulePath(sized, genomes, births, decoder, self._labels, generation, coverages)
 
     def census(self) -> Census:
         """Judge the latest generation's distinct rules."""
@@ -204,6 +204,7 @@ class Evolution:
         if state.explained is None:  # It was stored before progress was measured.
             state.explained = np.zeros_like(self._voting.uncertainty)
         empty, genomes = self._voting.first_memory(), [*state.genomes, *state.archive.values()]
+        births = [*state.births, *state.archive_births.values()]
         changed = {name for own in state.phases.values() for name in own.changes_from(settings)}
         if not (
             {(genome.shape, genome.dtype.name) for genome in genomes} == {(self._shape, "int32")}
@@ -213,7 +214,9 @@ class Evolution:
             and len(state.kept) == len(state.history)
             and len(state.genomes) >= self._breeder.n_homes
             and len(state.genomes) % self._breeder.n_homes == 0
-            and state.births.shape == (len(state.genomes), birth_length(self._shape))
+            and len(state.births) == len(state.genomes)
+            and {birth.shape for birth in births} == {(birth_length(self._shape),)}
+            and self._kind.are_valid(parents_in(np.array(births), self._shape))
             and state.explained.shape == self._voting.uncertainty.shape
             and changed.isdisjoint(SHAPING)
         ):

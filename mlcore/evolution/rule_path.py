@@ -11,8 +11,9 @@ import numpy as np
 from mlcore.data.outcomes import Outcome
 from mlcore.evolution.alternatives import join_alternatives
 from mlcore.evolution.genomes.kinds import Decoding
+from mlcore.evolution.lineage import UNKNOWN, Birth
 from mlcore.kernels.bitsets import Floats, Ints
-from mlcore.rules.expressions import NEVER, Expression
+from mlcore.rules.expressions import NEVER, Expression, Or
 from mlcore.rules.ruleset import Genome, Rule, RuleSet
 from mlcore.rules.voting import VOTING_KINDS, VotingName
 from mlcore.support.checking_in import check_in
@@ -57,6 +58,7 @@ class RulePath(Sequence[RuleSet]):
         self,
         sized: Sized,
         genomes: Ints,
+        births: Sequence[Ints],
         decoder: Decoding,
         labels: tuple[str, ...],
         generation: int,
@@ -66,8 +68,9 @@ class RulePath(Sequence[RuleSet]):
         self.generation, self._coverages = generation, coverages
         # A last genome with no gene on is always true, and stands for every later candidate.
         self._genomes = np.pad(genomes, ((0, 1), (0, 0), (0, 0)))
-        self._decoder, self._labels = decoder, labels
+        self._births, self._decoder, self._labels = births, decoder, labels
         self._decoded: dict[int, tuple[Expression, Genome]] = {}
+        self._candidates: dict[Expression, int] = {}
         self._recommended_size, first = next(sized)
         self._by_size = {self._recommended_size: first}
         self._pending: Iterable[tuple[int, Selection]] = sized
@@ -89,6 +92,20 @@ class RulePath(Sequence[RuleSet]):
         is_recommended = size == self._recommended_size
         return self.recommended if is_recommended else self._in_words(self._by_size[size])
 
+    def birth(self, body: Expression) -> Birth | None:
+        """Say where a rule of these sets came from. Joined rules go by the youngest."""
+        parts = {body, *(body.terms if isinstance(body, Or) else ())}
+        found = [
+            (own == body, Birth.of(self._births[candidate], self._genomes.shape[1:]))
+            for own in parts
+            if (candidate := self._candidates.get(own, len(self._births))) < len(self._births)
+        ]
+        _, birth = max(found, key=lambda own: (own[0], *own[1][:2]), default=(False, None))
+        return birth if birth and birth.generation != UNKNOWN else None
+
+    def body_of(self, genome: Ints) -> Expression:
+        return self._decoder.decode(genome)[0]
+
     def __getstate__(self) -> dict[str, Any]:
         self._sizes()  # A generator or a lock cannot be copied.
         return vars(self)
@@ -108,6 +125,7 @@ class RulePath(Sequence[RuleSet]):
                 check_in()
                 genome = self._genomes[min(candidate, len(self._genomes) - 1)]
                 self._decoded[candidate] = self._decoder.decode(genome)
+                self._candidates.setdefault(self._decoded[candidate][0], candidate)
             body, genes = self._decoded[candidate]
             given = {self._labels[label]: weight for _, label, weight in own if label >= 0}
             if body != NEVER:

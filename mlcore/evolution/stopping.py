@@ -15,7 +15,6 @@ WORTH_HUNTING = 0.2
 """The share of the labels' uncertainty that must be blank, for a run to go on without growth."""
 
 REASONS: dict[Ending, str] = {
-    "asked": "It bred the generations that were asked for.",
     "settled": "It stopped by itself, as it had long found little that was new.",
     "blank": "It stopped by itself. Some labels have no convincing rule, even after a long search.",
     "longest": f"It was still finding rules, but by itself goes no further than {LONGEST:,}.",

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from mlcore.evolution.settings import FORMULAS, PUBLISHED, PUBLISHED_FORMULAS
+from mlcore.evolution.settings import FORMULAS, NOT_IN_FORMAT_1, PUBLISHED, PUBLISHED_FORMULAS
 from mlcore.learners import classic, probabilistic
 from mlcore.learners.ender import ENDER
 from mlcore.learners.gc import GCClassifier
@@ -73,6 +73,8 @@ def load_model(path: str | os.PathLike[str]) -> RuleLearner:
     saved = SavedModel.load(path)
     try:
         learner = make_learner(saved.learner, **saved.settings)
+        if isinstance(learner, GCClassifier):
+            learner.set_params(**NOT_IN_FORMAT_1 | saved.settings)
         if not isinstance(learner, RuleLearner):
             raise ValueError(f"{saved.learner} learns no rules.")
     except (TypeError, ValueError) as error:

@@ -1,6 +1,7 @@
 """A run's generations: breeding the next, and showing any of them as it was first shown."""
 
 import threading
+import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -25,6 +26,7 @@ from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.engine_cache import drop_engine, engine_of
 from mlcore.runs.format_1 import selection
+from mlcore.runs.origins import Origins
 from mlcore.runs.record import Record
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
@@ -52,6 +54,7 @@ class RunHistory:
         self.columns: tuple[Column, ...] = ()
         self.rules: dict[int, bytes] = {}
         self.sizes: dict[int, bytes] = {}
+        self.origins: dict[int, bytes] = {}
         self.censuses: dict[int, Floats] = {}
         """By generation, the rows of a `Census`. Long runs keep only some generations'."""
         self.label_f1: dict[int, Floats] = {}
@@ -91,7 +94,7 @@ class RunHistory:
 
     def shown(self) -> dict[str, Any]:
         """Return what is kept of the generations, as arrays by name."""
-        kinds = {"rules": self.rules, "sizes": self.sizes}
+        kinds = self._packed
         packed = {f"{k} {n}": as_array(own) for k in kinds for n, own in kinds[k].items()}
         views = {"census": self.censuses, "labels": self.label_f1}
         return packed | {f"{k} {n}": own for k in views for n, own in views[k].items()}
@@ -106,7 +109,14 @@ class RunHistory:
                 self.subject.data.Y.shape[1]
             )
         else:
-            {"rules": self.rules, "sizes": self.sizes}[kind][generation] = array.tobytes()
+            self._packed[kind][generation] = array.tobytes()
+
+    def origins_at(self, generation: int) -> Origins:
+        """Say where the rules came from that have been worked out for a generation."""
+        try:
+            return Origins.unpacked(self.origins[generation])
+        except (KeyError, ValueError, TypeError, AttributeError, zlib.error):
+            return Origins()  # They were not recorded, or are damaged. The rules can do without.
 
     def look(self, generation: int) -> Look:
         if (last := self._last_look) and last.generation == generation:
@@ -127,8 +137,9 @@ class RunHistory:
                     rule_sets = list(path := self._path(generation))
                     rule_sets[path.chosen] = self.look(generation).tried.rules
                     packed = pack_rules(rule_sets, path.chosen)
+                    origins = Origins.of_path(path, rule_sets).packed()
                     with self.lock:
-                        self.sizes[generation] = packed
+                        self.sizes[generation], self.origins[generation] = packed, origins
                     return rule_sets, path.chosen
         return unpack_rules(self.sizes[generation], self.columns)
 
@@ -149,13 +160,19 @@ class RunHistory:
         with self._turn():
             return engine_of(self, self.record.generation, build)
 
+    @property
+    def _packed(self) -> dict[str, dict[int, bytes]]:
+        return {"rules": self.rules, "sizes": self.sizes, "origins": self.origins}
+
     def _work_out(self, generation: int) -> Look:
-        rules, progress = self._path(generation).recommended, self.record.progress
+        path, progress = self._path(generation), self.record.progress
+        rules, origins = path.recommended, Origins.of_path(path, [path.recommended]).packed()
         look, packed = self._try(generation, rules), pack_rules([rules])
         figures, label_f1 = look.tried.summary(*OBJECTIVES), look.tried.label_f1("train")
         with self.lock:
             progress[generation] = figures | progress[generation]
             _remember(self.label_f1, generation, label_f1.astype(np.float16))
+            self.origins[generation] = origins
             self.columns, self.rules[generation], self._last_look = rules.columns, packed, look
         return look
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from mlcore.evolution.settings import SHAPING
+from mlcore.evolution.stopping import USUAL
 from mlcore.runs.editor import Edit
 from mlcore.runs.history import Look, RunHistory
 from mlcore.runs.model import RunModel
@@ -21,6 +22,7 @@ from mlcore.runs.workload import check_run
 from mlcore.support.checking_in import Interrupted, checking_in, is_heard
 from mlcore.support.errors import DataError
 
+AT_THE_LIMIT = "It was still searching when it reached this server's limit for one run."
 WATCH_SECONDS = 3.0
 GRACE_SECONDS = 1.0
 """The processor time that a run which must stop or pause gets to finish and score a generation."""
@@ -195,23 +197,35 @@ class Run(Job):
         record, pacer = self.record, Pacer(self.record.is_try)
         while not record.progress or self._goes_on:
             self._check_in()
-            if record.settings.generations is None:  # How far it will go was not known before.
-                check_run(record, self.subject)
-            began = time.monotonic()
+            if record.generation > USUAL and not self._may_go_further():
+                return
+            began, pace = time.monotonic(), self.pace
+            if record.settings.generations is None:  # Nobody would sit through a long hunt.
+                pace *= USUAL / max(USUAL, record.generation)
             self.history.breed()
             if self.latest is None:  # It may have waited for the compiler, which says nothing.
                 self._look_at_latest()
             else:
                 length = max(1, record.generation, record.settings.expected_generations)
-                spare = self.pace + SPARE_LOOKING_SECONDS / length
+                spare = pace + SPARE_LOOKING_SECONDS / length
                 earned = time.monotonic() - began + spare * (not self.queue.is_contested)
                 is_watched = time.monotonic() - self.watched_at < WATCH_SECONDS
                 pacer.look_if_affordable(earned, self._look_at_latest if is_watched else None)
             if self._goes_on:
                 pacer.save_if_due(self.save)
-            left = began + self.pace - time.monotonic()
+            left = began + pace - time.monotonic()
             if left > 0 and self._goes_on and self._pause_at is None:
                 self._rest(left)
+
+    def _may_go_further(self) -> bool:
+        """A shared server could not foresee how far a run would go that stops by itself."""
+        if self.record.settings.generations is None:
+            try:
+                check_run(self.record, self.subject)
+            except DataError:
+                self._is_stopping, self.record.error = True, AT_THE_LIMIT
+                return False
+        return True
 
     @property
     def _goes_on(self) -> bool:

@@ -87,7 +87,7 @@ class Chosen(dict[str, Any]):
 
 def value_text(value: Any) -> str:
     if value is None or isinstance(value, bool):
-        return {None: "usual", True: "on", False: "off"}[value]
+        return {None: "automatic", True: "on", False: "off"}[value]
     return _WORDS.get(value, value) if isinstance(value, str) else f"{value:,.12g}"
 
 

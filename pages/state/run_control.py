@@ -4,6 +4,7 @@ from typing import Any
 
 from mlcore.evolution.settings import SHAPING
 from mlcore.evolution.state import SEARCH
+from mlcore.evolution.stopping import ending
 from mlcore.runs.record import Record
 from mlcore.runs.run import Run
 from pages.state.parameters import DECLARED, MOST_GENERATIONS, Chosen
@@ -98,13 +99,15 @@ def needing_restart(visit: Visit, run: Run) -> list[str]:
     return [DECLARED[n].title for n in (*SHAPING, "learner", "seed") if own[n] != visit.chosen[n]]
 
 
-def continue_to(visit: Visit, run: Run) -> int:
-    """Return the total that a run which is over would go on to."""
+def continue_to(visit: Visit, run: Run) -> int | None:
+    """Return the total that a run which is over would go on to, or None: until it stops itself."""
     wanted, done = visit.chosen["generations"], run.record.generation
-    return wanted if wanted > done else min(done + MORE_GENERATIONS, MOST_GENERATIONS)
+    if ending(wanted, run.record.progress) is None:
+        return wanted
+    return min(done + MORE_GENERATIONS, MOST_GENERATIONS)
 
 
-def go_on(visit: Visit, run: Run, total: int) -> None:
+def go_on(visit: Visit, run: Run, total: int | None) -> None:
     chosen = visit.chosen = visit.chosen.but({"generations": total})
     run.change(**{"generations": total} if needing_restart(visit, run) else vars(chosen.settings))
     run.pace = pace(visit)

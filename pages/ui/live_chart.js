@@ -9,9 +9,9 @@ const loadPlotly = (src) =>
 
 // Puts each panel, with its heading, below the last, and the legend below them all.
 function stack(traces, layout, width) {
-  const panels = ["", "2", "3", "4"].filter((own) => layout[`xaxis${own}`]);
+  const panels = ["", "2"].filter((own) => layout[`xaxis${own}`]);
   if (panels.length > 1) {
-    const [tall, gap] = [panels.length > 2 ? 110 : 240, 90];
+    const [tall, gap] = [Math.min(240, layout.height - 80), 90];
     const whole = panels.length * (tall + gap) - gap;
     layout.height = whole + layout.margin.t + layout.margin.b;
     panels.forEach((own, place) => {
@@ -42,6 +42,10 @@ export default function ({ parentElement, data, setTriggerValue }) {
     width = chart.clientWidth;
     const { data: traces, layout } = JSON.parse(data.figure);
     if (width < layout.meta.narrow) stack(traces, layout, width);
+    if (layout.meta.around) { // It grows with the window, but not into a tower.
+      const room = Math.min(window.innerHeight - layout.meta.around, width);
+      layout.height = Math.max(layout.height, room);
+    }
     chart.style.height = `${layout.height}px`;
     const Plotly = await loadPlotly(data.script);
     const { color, fontFamily } = getComputedStyle(chart);
@@ -50,7 +54,9 @@ export default function ({ parentElement, data, setTriggerValue }) {
     chart.removeAllListeners("plotly_click");
     if (data.clickable) {
       chart.querySelectorAll(".nsewdrag").forEach((area) => (area.style.cursor = "pointer"));
-      chart.on("plotly_click", ({ points }) => setTriggerValue("clicked", points[0].customdata));
+      chart.on("plotly_click", ({ points: [{ customdata }] }) => {
+        if (customdata !== undefined) setTriggerValue("clicked", customdata);
+      });
     }
   };
   draw();

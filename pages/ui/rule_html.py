@@ -1,6 +1,6 @@
 """Rules as HTML, with a colour for each label. All of the users' text is escaped."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 
 from mlcore.data.words import matches
@@ -15,6 +15,10 @@ CSS = """
 .rule > :first-child { opacity: 0.6; min-width: 1.3rem; text-align: right; flex: none; }
 .rule b { font-size: 0.8em; opacity: 0.7; }
 .rule .body { white-space: pre-wrap; }
+.birth { font-size: 0.78rem; color: color-mix(in srgb, currentColor 70%, transparent); }
+.birth summary { cursor: pointer; list-style: none; }
+.birth summary::after { content: "parents"; margin-left: 0.4rem; text-decoration: underline; }
+.birth > div { margin-left: 1rem; white-space: pre-wrap; }
 .chip { display: inline-block; padding: 0 0.4rem; border-radius: 0.3rem; border-left: 4px solid; }
 .texts { width: 100%; font-size: 0.88rem; border-collapse: collapse; }
 .texts :is(td, th) { padding: 0.2rem 0.5rem; border-bottom: 1px solid #8883; text-align: left;
@@ -56,8 +60,8 @@ def marked(text: str, terms: Iterable[str]) -> str:
     )
 
 
-def rule_line(rules: RuleSet, place: int, only: str | None = None) -> str:
-    """Show a rule, with all of its votes or `only` the one on a label."""
+def rule_line(rules: RuleSet, place: int, only: str | None = None, below: str = "") -> str:
+    """Show a rule, with all of its votes or `only` the one on a label, and some HTML `below`."""
     rule = rules[place]
     votes = " ".join(
         chip(rules, label, rules.voting_kind.votes_text((label,), [weight]))
@@ -68,13 +72,13 @@ def rule_line(rules: RuleSet, place: int, only: str | None = None) -> str:
     mark = " <i>✎ edited</i>" * rule.edited
     return (
         f'<div class="rule"><span>{place + 1}</span>'
-        f"<span><b>IF</b> {body} <b>THEN</b> {votes or NO_LABEL}{mark}</span></div>"
+        f"<div><b>IF</b> {body} <b>THEN</b> {votes or NO_LABEL}{mark}{below}</div></div>"
     )
 
 
-def rule_list(rules: RuleSet, places: Iterable[int], most: int | None = None) -> str:
+def rule_list(rules: RuleSet, places: Iterable[int], most: int | None = None, below: Sequence[str] = ()) -> str:
     listed = list(places)
-    lines = "".join(rule_line(rules, place) for place in listed[:most])
+    lines = "".join(rule_line(rules, place, below=below[place] if below else "") for place in listed[:most])
     rest = len(listed) - len(listed[:most])
     more = note(f"and {counted(rest, 'more rule')}") if rest else ""
     return f"<div>{lines}{more}</div>"

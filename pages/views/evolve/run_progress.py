@@ -4,21 +4,28 @@ from collections.abc import Callable
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.evolution.state import SEARCH
+from mlcore.evolution.stopping import REASONS
 from mlcore.learners.base import whole_row_notice
 from mlcore.metrics import METRICS
 from mlcore.runs import warmup
 from mlcore.runs.history import Look
-from mlcore.runs.run import Run
+from mlcore.runs.run import AT_THE_LIMIT, Run
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from pages.state import run_control, server, session
 from pages.ui import lesson_links, live_chart, polling, rule_html, safe_text, style
-from pages.views.shared import run_charts
+from pages.views.shared import births, run_charts
 
-HEIGHT = 370
+View = Callable[[Run, Look, DeltaGenerator], None]
+"""Draws a chart, and perhaps something in the place beside it."""
+
+HEIGHT, AROUND_CHART = 340, 340
+"""The chart's least height, and how much of the window's it leaves for the rest of the page."""
+MOST_RULES = 60
 MOST_LABELS = 16
 OLDER_SEARCH = (
     "An earlier release began this run, and the search has changed since. What it showed is kept, "
@@ -26,11 +33,12 @@ OLDER_SEARCH = (
 )
 _HELP = (
     "**Score**: how well the rule set predicts. Training never sees the held-out rows; the "
-    "baseline always predicts the commonest labels.\n\n**Fitness**: how good single rules are. "
-    "Under weighted voting it is what a rule adds to those already found, so it falls as less is "
-    "left to explain.\n\n**Diversity**: the share of the population that are different rules."
-    "\n\n**Population**: each dot is a rule, judged on the labels that it is fittest for. A token "
-    "winner is the fittest rule that covers some row."
+    "baseline always predicts the commonest labels. A mark shows where one of the listed rules "
+    "was born. Click it to see the parents.\n\n**Fitness**: the evidence that a single rule is no "
+    "accident. Under weighted voting it is what a rule adds to those already found, so it falls as "
+    "less is left to explain.\n\n**Population**: each dot is a rule, judged on the labels that it "
+    "is fittest for. A token winner is the fittest rule for a good part of its rows."
+    "\n\n**Diversity**: the share of the population that are different rules."
 ) + lesson_links.link("tokens")
 
 
@@ -42,7 +50,7 @@ def population() -> None:
     _follow(_population)
 
 
-def _follow(view: Callable[[Run, Look], None]) -> None:
+def _follow(view: View) -> None:
     """Draw a view of the current run, and keep it up to date while there is news."""
     if (run := session.visit().run) is None:
         polling.follow(_invitation, 1 if warmup.is_compiling() else None, warmup.is_compiling)
@@ -63,7 +71,7 @@ def _invitation() -> None:
         st.info(style.COMPILING)
 
 
-def _tick(run: Run, view: Callable[[Run, Look], None]) -> None:
+def _tick(run: Run, view: View) -> None:
     run.watch()
     if run.status == "failed":
         safe_text.show_error(f"The run failed: {run.record.error}")
@@ -77,28 +85,35 @@ def _tick(run: Run, view: Callable[[Run, Look], None]) -> None:
     else:
         key = f"viewed_{run.id}_{run.record.generation}_{run.record.kept}"
         look = run.latest if run.is_active else _viewed(run, st.session_state.get(key))
-        st.markdown(_headline(run, look), help=_HELP)
-        view(run, look)
-        if not run.is_active and run.record.generation:
-            _timeline(run, key)
-        if run.record.chosen is not None and run.record.kept < run.record.generation:
-            st.caption(
-                f"The run's model stays that of generation {run.record.kept}, which was kept or "
-                "edited. To take another, drag to it and press **Keep this one**."
-            )
-        elif not run.is_active and run.record.kept < run.record.generation:
-            st.caption(
-                f"The run's model is that of generation {run.record.kept}, the last whose rules "
-                "were worked out in time. To take a later one, drag to it and keep it."
-            )
-        if run.record.settings_at(0).needs_whole_rows:
-            data, train = run.subject.data, run.subject.split.train
-            if notice := whole_row_notice("This run", data.labelled[train], data.annotated[train]):
-                st.caption(notice)
-        if run.record.search != SEARCH:
-            st.caption(OLDER_SEARCH)
-        if changes := run_charts.changes_text(run.record):
-            st.caption(changes)
+        charts, beside = st.columns([3, 2]) if view is _curves_and_rules else [st.container()] * 2
+        with charts:
+            st.markdown(_headline(run, look), help=_HELP)
+            view(run, look, beside)
+            if not run.is_active and run.record.generation:
+                _timeline(run, key)
+            _captions(run)
+
+
+def _captions(run: Run) -> None:
+    record = run.record
+    if record.chosen is not None and record.kept < record.generation:
+        st.caption(
+            f"The run's model stays that of generation {record.kept}, which was kept or "
+            "edited. To take another, drag to it and press **Keep this one**."
+        )
+    elif not run.is_active and record.kept < record.generation:
+        st.caption(
+            f"The run's model is that of generation {record.kept}, the last whose rules "
+            "were worked out in time. To take a later one, drag to it and keep it."
+        )
+    if record.settings_at(0).needs_whole_rows:
+        data, train = run.subject.data, run.subject.split.train
+        if notice := whole_row_notice("This run", data.labelled[train], data.annotated[train]):
+            st.caption(notice)
+    if record.search != SEARCH:
+        st.caption(OLDER_SEARCH)
+    if changes := run_charts.changes_text(record):
+        st.caption(changes)
 
 
 def _viewed(run: Run, generation: int | None) -> Look:
@@ -115,8 +130,8 @@ def _viewed(run: Run, generation: int | None) -> Look:
 
 def _headline(run: Run, look: Look) -> str:
     record, metric, tried = run.record, run.record.settings.objective, look.tried
-    total = max(record.settings.generations, record.generation)
-    text = f"**{run.status.capitalize()}**, generation {record.generation} of {total}. "
+    text, total = f"**{run.status.capitalize()}**, generation {record.generation}", record.settings.generations
+    text += ". " if total is None else f" of {max(total, record.generation)}. "
     if not run.is_active and look.generation != record.generation:
         text += f"In generation {look.generation}, "
     part = tried.parts[0]
@@ -127,13 +142,17 @@ def _headline(run: Run, look: Look) -> str:
         text += f" :gray[and the previous run's {score:.3f}]"
     if not record.generation and run.is_active and warmup.is_compiling():
         return f"{text}. {style.COMPILING}"
+    if run.status == "finished" and record.ending in REASONS:
+        return f"{text}. :gray[{REASONS[record.ending]}]"
+    if run.status == "stopped" and record.error:
+        return f"{text}. :gray[{AT_THE_LIMIT}]"
     return f"{text}. {style.queue_text(run.place)}"
 
 
 def _timeline(run: Run, key: str) -> None:
     record, visit = run.record, session.visit()
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium", wrap=False):
-        st.markdown("Drag back to any generation", width="content")
+    with st.container(horizontal=True, vertical_alignment="center", key="timeline"):
+        st.markdown("Generation", width="content")
         viewed = st.slider(
             "Generation", 0, record.generation, record.kept, key=key, label_visibility="collapsed"
         )
@@ -148,34 +167,42 @@ def _timeline(run: Run, key: str) -> None:
             run.keep(viewed)
             st.rerun()
         total = run_control.continue_to(visit, run)
+        title = "Continue" if total is None else f"Continue to {total:,}"
         if (
             run.over
-            and total > record.generation
-            and st.button(f"Continue to {total:,}", help="Raise **Generations** to go further.")
+            and total != record.generation
+            and st.button(title, help="Set **Generations** to go further.")
         ):
             session.doing(run_control.go_on, visit, run, total)()
             st.rerun()
 
 
-def _curves_and_rules(run: Run, look: Look) -> None:
-    charts, best = st.columns([3, 2])
-    viewed = None if run.is_active else look.generation
-    with charts:
-        chart = run_charts.progress(
-            run.record, HEIGHT, run_control.previous(session.visit()), viewed
-        )
-        live_chart.show(chart, "progress")
-    rules = look.tried.rules
+def _curves_and_rules(run: Run, look: Look, beside: DeltaGenerator) -> None:
+    rules, known = look.tried.rules, run.history.origins_at(look.generation)
+    origins, viewed = list(map(known.of, rules)), None if run.is_active else look.generation
+    previous = run_control.previous(session.visit())
+    chart = run_charts.progress(run.record, HEIGHT, previous, viewed, origins)
+    chart["layout"]["meta"]["around"] = AROUND_CHART
+    clicked = live_chart.show(chart, "progress", clickable=not run.is_active)
+    places = [n for n, own in enumerate(origins) if own and own.generation == clicked]
     title = style.size_text(len(rules), rules.n_conditions) + ", the best so far" * run.is_active
     if not run.is_active and look.generation == run.record.kept and run.record.edited:
         title += ", as on the Rules page"
-    listed = rule_html.rule_list(rules, range(len(rules)), most=40) + rule_html.last_line(rules)
-    if run.over and not len(rules):
+    below = [births.line(own, bool(places)) for own in origins]
+    listed = rule_html.rule_list(rules, places or range(len(rules)), MOST_RULES, below)
+    if places:
+        title = f"Born in generation {clicked}"
+    elif run.over and not len(rules):
         listed = rule_html.note(rule_html.WHY_NONE)
-    best.container(height=HEIGHT).html(f'<div data-testid="run-rules"><b>{title}</b>{listed}</div>')
+    else:
+        listed += rule_html.last_line(rules)
+    with beside.container(height=HEIGHT, key="run-rules"):
+        st.html(f'<div data-testid="run-rules"><b>{title}</b>{listed}</div>')
+        if places:
+            st.button("Show all rules")  # The next drawing has forgotten the click.
 
 
-def _population(run: Run, look: Look) -> None:
+def _population(run: Run, look: Look, _: DeltaGenerator) -> None:
     by_frequency = run.subject.data.Y.columns[
         np.argsort(-look.tried.truth.sum(axis=0), kind="stable")
     ]
@@ -193,5 +220,6 @@ def _population(run: Run, look: Look) -> None:
         labels = picked or labels
     generation = run.record.generation if run.is_active else look.generation
     with chart:
-        height = HEIGHT - 45 * (len(by_frequency) > MOST_LABELS)
-        live_chart.show(run_charts.population(run, generation, labels, height), "population")
+        live_chart.show(run_charts.population(run, generation, labels, HEIGHT), "population")
+    previous, viewed = run_control.previous(session.visit()), None if run.is_active else generation
+    live_chart.show(run_charts.size_and_diversity(run.record, 200, previous, viewed), "size")

@@ -1,6 +1,7 @@
 """Widgets for the learner's parameters, made from their declarations."""
 
 from collections.abc import Callable
+from math import inf
 from typing import Any
 
 import streamlit as st
@@ -21,6 +22,8 @@ _LESSONS = {
     "n_genes": "genes",
     "head_length": "genes",
     "token_competition": "tokens",
+    "survival": "tokens",
+    "generations": "race",
     OPERATORS: "breeding",
     ADDITIONS: "additions",
 }
@@ -67,8 +70,8 @@ def _widget(name: str, chosen: Chosen, on_change: OnChange) -> None:
         "help": parameter.help + " Changing it takes a new run." * is_fixed + link,
         "disabled": name in chosen.settings.idle,
     }
-    if name == "max_conditions":
-        _budget_slider(common, chosen, on_change)
+    if name in ("max_conditions", "generations"):
+        _ladder(name, common, chosen, on_change)
         return
     common |= controls.showing(key, value, lambda new: on_change({name: new}))
     if parameter.choices:
@@ -76,8 +79,6 @@ def _widget(name: str, chosen: Chosen, on_change: OnChange) -> None:
         st.selectbox(options=options, format_func=value_text, **common)
     elif parameter.limits is None:
         st.toggle(**common)
-    elif name == "generations":
-        st.select_slider(options=sorted({0, *_LADDER, value}), format_func=value_text, **common)
     elif parameter.type is float:
         st.slider(min_value=0.0, max_value=1.0, step=0.05, **common)
     else:
@@ -85,18 +86,20 @@ def _widget(name: str, chosen: Chosen, on_change: OnChange) -> None:
         st.number_input(min_value=low, max_value=high, **common)
 
 
-def _budget_slider(common: dict[str, Any], chosen: Chosen, on_change: OnChange) -> None:
-    """Let the step that an unset budget amounts to stand for it."""
-    is_limited = chosen["final_selection"] or VOTINGS[chosen["voting"]].always_selects
-    unset = usual_budget(session.visit().subject.data.Y.shape[1]) if is_limited else float("inf")
-    value = chosen["max_conditions"] or unset
+def _ladder(name: str, common: dict[str, Any], chosen: Chosen, on_change: OnChange) -> None:
+    """Let a step stand for an unset value: the one that it amounts to, or one past the last."""
+    unset, steps, endless = inf, [0, *_LADDER], "Automatic"
+    if name == "max_conditions":
+        steps, endless = _LADDER, "No limit"
+        if chosen["final_selection"] or VOTINGS[chosen["voting"]].always_selects:
+            unset = usual_budget(session.visit().subject.data.Y.shape[1])
+    value = unset if chosen[name] is None else chosen[name]
 
     def take(step: float) -> None:
-        on_change({"max_conditions": None if step == unset else step})
+        on_change({name: None if step == unset else step})
 
-    common |= controls.showing("setting_max_conditions", value, take)
     st.select_slider(
-        options=sorted({*_LADDER, unset, value}),
-        format_func=lambda step: "No limit" if step == float("inf") else value_text(step),
-        **common,
+        options=sorted({*steps, unset, value}),
+        format_func=lambda step: endless if step == inf else value_text(step),
+        **common | controls.showing(f"setting_{name}", value, take),
     )

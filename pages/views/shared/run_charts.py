@@ -1,5 +1,6 @@
 """Charts of a run. Those that tick are plain dictionaries: plotly's checks are too slow."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,15 +8,20 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from mlcore.evolution.stopping import SHORTEST
 from mlcore.evolution.voting.kinds import VOTINGS
 from mlcore.metrics import METRICS
+from mlcore.runs.origins import Origin
 from mlcore.runs.record import Record
 from mlcore.runs.run import Run
+from mlcore.support.messages import some
 from pages.state import parameters
 from pages.ui import safe_text, style
 from pages.ui.live_chart import Figure, axis, figure, heading
+from pages.views.shared import births
 
 _PARTS = (("test", "held out", style.HELD_OUT), ("train", "training", style.TRAINING))
+MARK_GAP = 12
 _GREEN, _PINK = style.PALETTE[2:4]
 _MARK = {"color": style.BASELINE, "width": 1, "dash": "dash"}
 
@@ -27,63 +33,121 @@ def curve(record: Record, column: str) -> dict[str, list[float]]:
 
 
 def progress(
-    record: Record, height: int, previous: Record | None = None, viewed: int | None = None
+    record: Record,
+    height: int,
+    previous: Record | None = None,
+    viewed: int | None = None,
+    origins: Sequence[Origin | None] = (),
 ) -> Figure:
-    """Draw four panels by generation, with the previous run faint, and a line at each change."""
+    """Draw score above fitness, with the previous run faint, and a mark for each rule's birth."""
     metric, is_fixed = record.settings.objective, VOTINGS[record.settings.voting].fitness_is_fixed
-    panels: dict[str, list[tuple[str, ...]]] = {
-        f"{METRICS[metric].title} of the rule set": [(f"{p}_{metric}", *own) for p, *own in _PARTS],
-        "Fitness" if is_fixed else "Fitness: gain left to find": [
-            ("best_fitness", "best", _GREEN),
-            ("mean_fitness", "mean", _PINK),
-        ],
-        "Size of the rule set": [("conditions", "conditions", _GREEN), ("rules", "rules", _PINK)],
-        "Diversity": [("diversity", "share of distinct rules", _GREEN)],
-    }
-    last = max(1, record.settings.generations, *(r.generation for r in (record, previous) if r))
-    traces: list[dict[str, Any]] = []
-    layout: dict[str, Any] = {"annotations": [], "shapes": [], "hovermode": "x"}
-    for place, (title, lines) in enumerate(panels.items()):
-        own, left, bottom = place + 1 if place else "", place % 2 * 0.55, 0.6 * (place < 2)
-        on_axes, keys = {"xaxis": f"x{own}", "yaxis": f"y{own}"}, []
-        # Fitness under the two kinds of voting has no common scale.
-        alike = previous and (place != 1 or previous.settings.voting == record.settings.voting)
+    scores = [(f"{part}_{metric}", *own) for part, *own in _PARTS]
+    chart = _Panels(record, previous, viewed)
+    chart.add(f"{METRICS[metric].title} of the rule set", scores, (0, 1), (0.42, 1), _baseline(record))
+    # Fitness has no common scale under two kinds of voting, or with and without survival.
+    if previous and _scale(previous) != _scale(record):
+        chart.previous = None
+    title = "Fitness of single rules" if is_fixed else "Fitness: gain left to find"
+    fitnesses = [("best_fitness", "best", _GREEN), ("mean_fitness", "mean", _PINK)]
+    chart.add(title, fitnesses, (0, 1), (0, 0.24))
+    chart.layout["yaxis"]["rangemode"], chart.layout["xaxis2"]["matches"] = "normal", "x"
+    shown = next((own for column, *_ in scores if (own := curve(record, column))["x"]), None)
+    marks = _births(origins, shown) if shown else {}
+    chart.traces += marks.values()
+    if marks:
+        keys = (f'<span style="color:{m.colour}">{m.glyph}</span> {m.name}' for m in marks)
+        chart.layout["annotations"][0]["text"] += f"<br>Born by  {'  '.join(keys)}"
+    return chart.figure(height, top=64, narrow=0, hovermode="closest")
+
+
+def size_and_diversity(record: Record, height: int, previous: Record | None, viewed: int | None) -> Figure:
+    chart = _Panels(record, previous, viewed)
+    sizes = [("conditions", "conditions", _GREEN), ("rules", "rules", _PINK)]
+    chart.add("Size of the rule set", sizes, (0, 0.4), (0, 1))
+    chart.add("Diversity", [("diversity", "share of distinct rules", _GREEN)], (0.58, 1), (0, 1))
+    return chart.figure(height, hovermode="x")
+
+
+class _Panels:
+    """Curves by generation, with a line at each change of the settings."""
+
+    def __init__(self, record: Record, previous: Record | None, viewed: int | None) -> None:
+        self.record, self.previous, self.viewed = record, previous, viewed
+        self.traces: list[dict[str, Any]] = []
+        self.layout: dict[str, Any] = {"annotations": [], "shapes": []}
+        planned = SHORTEST if record.settings.generations is None else record.settings.generations
+        self._last = max(1, planned, *(own.generation for own in (record, previous) if own))
+        self._count = 0
+
+    def add(
+        self,
+        title: str,
+        lines: Sequence[tuple[str, ...]],
+        across: tuple[float, float],
+        up: tuple[float, float],
+        reference: dict[str, Any] | None = None,
+    ) -> None:
+        own, keys = self._count + 1 if self._count else "", []
+        on_axes = {"xaxis": f"x{own}", "yaxis": f"y{own}"}
         for column, name, colour in lines:
-            line = on_axes | {"line": {"color": colour}, "marker": {"size": 4}, "name": name}
-            if previous and alike:
-                faint = {"mode": "lines", "opacity": 0.3, "name": f"{name}, previous run"}
-                traces.append(line | curve(previous, column) | faint)
-            if (points := curve(record, column))["x"]:
-                traces.append(line | points | {"mode": "lines+markers"})
+            line = on_axes | {"line": {"color": colour}, "mode": "lines", "name": name}
+            if self.previous:
+                faint = {"opacity": 0.3, "name": f"{name}, previous run"}
+                self.traces.append(line | curve(self.previous, column) | faint)
+            if (points := curve(self.record, column))["x"]:
+                self.traces.append(line | points | ({} if points["x"][1:] else {"mode": "markers"}))
                 keys.append((name, colour))
-        if reference := _reference(record, place):
+        if reference:
             dotted = {"mode": "lines", "line": {"color": style.BASELINE, "dash": "dot"}}
-            traces.append(on_axes | dotted | reference)
+            self.traces.append(on_axes | dotted | reference)
             keys.append((reference["name"], style.BASELINE))
-        layout["annotations"].insert(place, heading(title, keys, left, bottom + 0.4))
-        layout[f"xaxis{own}"] = axis(
-            "" if bottom else "generation",
-            domain=(left, left + 0.45),
-            anchor=f"y{own}",
-            range=(-0.01 * last, 1.01 * last),
-        )
-        layout[f"yaxis{own}"] = axis(
-            domain=(bottom, bottom + 0.4),
-            anchor=f"x{own}",
-            rangemode="tozero" if place else "normal",
-        )
-        _mark(layout, record, viewed, own)
-    return figure(traces, height, narrow=470, uirevision=record.created.isoformat(), **layout)
+        self.layout["annotations"].insert(self._count, heading(title, keys, across[0], up[1]))
+        span, name = (-0.02 * self._last, 1.02 * self._last), "" if up[0] else "generation"
+        self.layout[f"xaxis{own}"] = axis(name, domain=across, anchor=f"y{own}", range=span)
+        self.layout[f"yaxis{own}"] = axis(domain=up, anchor=f"x{own}", rangemode="tozero")
+        _mark(self.layout, self.record, self.viewed, own)
+        self._count += 1
+
+    def figure(self, height: int, **options: Any) -> Figure:
+        revision = self.record.created.isoformat()
+        return figure(self.traces, height, uirevision=revision, **options, **self.layout)
 
 
-def _reference(record: Record, place: int) -> dict[str, Any] | None:
-    """Return what a panel's curves are measured against."""
-    if place == 0 and (baseline := record.baselines.get(record.settings.objective)) is not None:
-        return {"name": "baseline", "x": [0, record.generation], "y": [round(baseline, 4)] * 2}
-    if place == 1 and VOTINGS[record.settings.voting].fitness_is_fixed:
-        best = curve(record, "best_fitness")
-        return best | {"name": "best so far", "y": np.maximum.accumulate(best["y"]).tolist()}
-    return None
+def _scale(record: Record) -> tuple[str, bool]:
+    return record.settings.voting, record.settings.survival
+
+
+def _baseline(record: Record) -> dict[str, Any] | None:
+    if (baseline := record.baselines.get(record.settings.objective)) is None:
+        return None
+    return {"name": "baseline", "x": [0, record.generation], "y": [round(baseline, 4)] * 2}
+
+
+def _births(
+    origins: Sequence[Origin | None], scores: dict[str, list[float]]
+) -> dict[births.Mark, dict[str, Any]]:
+    """Put a mark on the curve for each generation and operator. Further ones hang below it."""
+    born: dict[births.Mark, dict[int, list[int]]] = {mark: {} for mark in births.MARKS}
+    for number, origin in enumerate(origins, 1):
+        if origin:
+            born[births.mark(origin)].setdefault(origin.generation, []).append(number)
+    traces, taken = {}, Counter[int]()
+    for mark, own in born.items():
+        if own:
+            marker = {"color": mark.colour, "symbol": mark.symbol, "size": 11}
+            traces[mark] = {
+                "x": list(own),
+                "y": np.interp(list(own), scores["x"], scores["y"]).round(4).tolist(),
+                "customdata": list(own),
+                "text": [some([*map(str, numbers)]) for numbers in own.values()],
+                "name": mark.name,
+                "mode": "markers",
+                "cliponaxis": False,
+                "marker": marker | {"standoff": [MARK_GAP * taken[at] for at in own]},
+                "hovertemplate": "Born in generation %{x}: rule %{text}",
+            }
+            taken.update(own.keys())
+    return traces
 
 
 def _mark(layout: dict[str, Any], record: Record, viewed: int | None, own: object) -> None:

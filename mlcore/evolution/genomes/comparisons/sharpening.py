@@ -20,7 +20,7 @@ from mlcore.support.checking_in import check_in
 MOST_ROUNDS = 3
 REACH = 3
 """How many cuts away a threshold may move."""
-LEAST_GAIN, CHANCE = 2.5, 2.0
+LEAST_GAIN, CHANCE = 2.5, 1.0
 """The nats that a move must gain: some, and more for the root of the doubt that it leaves."""
 LEAST_PRECISION = 0.5
 """A rule that is mostly wrong has no sharp edge."""

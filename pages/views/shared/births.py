@@ -1,0 +1,60 @@
+"""How a rule's birth is worded and marked."""
+
+from html import escape
+from typing import NamedTuple
+
+from mlcore.runs.origins import Origin
+from pages.ui import style
+
+
+class Mark(NamedTuple):
+    name: str
+    colour: str
+    glyph: str
+    symbol: str
+    """Plotly's name for the glyph."""
+
+
+MARKS = _NEW, _CROSSED, _MUTATED, _TRANSPOSED, _SEARCHED = (
+    Mark("newcomer", style.BASELINE, "■", "square"),
+    Mark("crossover", style.PALETTE[7], "✖", "x"),
+    Mark("mutation", style.PALETTE[5], "◆", "diamond"),
+    Mark("transposition", style.PALETTE[6], "▼", "triangle-down"),
+    Mark("local search", style.PALETTE[2], "▲", "triangle-up"),
+)
+_CAUSES = {
+    "chance": (_NEW, ""),
+    "crossover": (_CROSSED, "crossover"),
+    "gene_crossover": (_CROSSED, "gene crossover"),
+    "mutation": (_MUTATED, "mutation"),
+    "constant_mutation": (_MUTATED, "constant mutation"),
+    "is_transposition": (_TRANSPOSED, "IS transposition"),
+    "ris_transposition": (_TRANSPOSED, "RIS transposition"),
+    "local_search": (_SEARCHED, "local search"),
+}
+"""In the order in which they act."""
+
+
+def mark(origin: Origin) -> Mark:
+    """Go by whatever acted first."""
+    return next((own for cause, (own, _) in _CAUSES.items() if cause in origin.causes), _NEW)
+
+
+def how(origin: Origin) -> str:
+    steps = [words for cause, (_, words) in _CAUSES.items() if words and cause in origin.causes]
+    if "chance" in origin.causes:
+        return "at random" + ", and improved by local search" * bool(steps)
+    return "by " + ", then ".join(steps)
+
+
+def line(origin: Origin | None, is_open: bool) -> str:
+    """Return the HTML below a rule. Its parents unfold."""
+    if origin is None:
+        return ""
+    own = mark(origin)
+    born = f'<span style="color: {own.colour}">{own.glyph}</span> '
+    born += f"Born in generation {origin.generation} {how(origin)}"
+    if not origin.parents:
+        return f'<div class="birth">{born}</div>'
+    parents = "".join(f"<div><b>PARENT</b> {escape(text)}</div>" for text in origin.parents)
+    return f'<details class="birth"{" open" * is_open}><summary>{born}</summary>{parents}</details>'

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from mlcore.evolution.genomes.common import Goals, Rates, pick_parents
+from mlcore.evolution.genomes.common import SWITCH, Goals, Rates, pick_parents
+from mlcore.evolution.genomes.comparisons.operators import guess
 from mlcore.evolution.genomes.kinds import Genomes
-from mlcore.evolution.lineage import CHANGES, SEARCHED, bred_births, new_births
+from mlcore.evolution.lineage import CHANGES, SEARCHED, bred_births, new_births, probe_births
+from mlcore.evolution.probing import AFRESH, plan_probes
 from mlcore.evolution.population import Population
 from mlcore.evolution.progress import blank_labels
 from mlcore.evolution.state import State
@@ -21,9 +23,10 @@ NEWCOMER_SHARE, SEARCHED_SHARE = 0.1, 0.05
 NEWCOMER_TRIES, CHILD_TRIES = 5, 2
 CHILD_ADDS = 0.8
 """The chance that a child's search begins by adding a condition, since breeding seldom does."""
-PROBE_SHARE = 0.75
-"""The share of the newcomers that probe for labels which have long stayed blank."""
-FIRST_PROBES = 10
+PROBE_SHARE, FIRST_PROBES = 0.1, 2
+"""The most probes, as a share of the population, and the generations that go without."""
+FEW_FEATURES, BLANK_WORTH = 24, 3
+"""There are fewer probes with more features than this, unless many labels are blank."""
 SEARCH_WORK = 20
 """A search around one genome takes about as long as scoring this many rules."""
 LEAST_FOR_A_LABEL = 10
@@ -33,14 +36,14 @@ _GOLDEN = 0.6180339887498949
 
 
 class Brood(NamedTuple):
-    """Any survivors come first, then the newcomers, the children that searched, and the rest."""
+    """Any survivors come first, then the newcomers, probes, the children that searched, and the rest."""
 
     genomes: Ints
     births: Ints
     aims: Ints
     """The consequent that each newcomer was aimed at."""
     searched: slice
-    """The newcomers, and the children that searched."""
+    """The newcomers, the probes and the children that searched."""
 
 
 class Breeder:
@@ -52,6 +55,7 @@ class Breeder:
 
     def __init__(self, kind: Genomes, task: Task, voting: Voting) -> None:
         self._kind, self._task, self._voting = kind, task, voting
+        self._width = kind.search_width(len(task.label_rows))
         self.n_homes, self._size = 1, task.settings.population_size
         if task.settings.populations == "per_label":
             self.n_homes = len(voting.scoring.belongs)
@@ -71,11 +75,11 @@ class Breeder:
         n_new, n_searched = (-(-count // n) * n for count in (n_new, int(size * SEARCHED_SHARE)))
         new = self._random_genomes(n_new * settings.newcomers, random)
         aims = self._aims(len(new), generation)
-        n_probes = self._add_probes(new, aims, state, random)
+        probes, probed = self._probes(last, state, random)
         standing = self._standing(last)
         alive = self._ranked(standing)[:size] if settings.survival else np.arange(len(standing))
         children, parents, born = self._children(
-            last, alive, standing, len(new), generation, random
+            last, alive, standing, len(new) + len(probes), generation, random
         )
         n_searched = min(n_searched * settings.local_search, len(children))
         if settings.survival and n_searched:
@@ -83,7 +87,7 @@ class Breeder:
             children, parents, born = children[order], parents[order], born[order]
         if settings.local_search:
             unsearched, own = children[:n_searched].copy(), last.phenotype[parents[:n_searched]]
-            self._search(new, aims, n_probes, children[:n_searched], last, own, memory, random)
+            self._search(new, aims, children[:n_searched], last, own, memory, random)
             is_changed = (unsearched != children[:n_searched]).any(axis=(1, 2))
             born[:n_searched, CHANGES] |= SEARCHED * is_changed
         copies = born[:, CHANGES] == 0
@@ -92,10 +96,10 @@ class Breeder:
         arrived[:, CHANGES] |= SEARCHED * settings.local_search
         old = alive[: len(alive) * settings.survival]
         return Brood(
-            np.concatenate([last.genomes[old], new, children]),
-            np.concatenate([births[old], arrived, born]),
+            np.concatenate([last.genomes[old], new, probes, children]),
+            np.concatenate([births[old], arrived, probed, born]),
             aims,
-            slice(len(old), len(old) + len(new) + n_searched),
+            slice(len(old), len(old) + len(new) + len(probes) + n_searched),
         )
 
     def express(self, genomes: Ints, chosen: Ints | None = None) -> tuple[Bits, Ints]:
@@ -178,26 +182,28 @@ class Breeder:
         shares = self._voting.needs.cumsum()
         return shares.searchsorted(turns * shares[-1])
 
-    def _add_probes(self, new: Ints, aims: Ints, state: State, random: Generator) -> int:
-        """Turn the first newcomers into probes, and return how many.
-
-        Where no condition helps by itself, only a lucky guess of all but one of them leads on.
-        """
-        voting, settings = self._voting, self._task.settings
-        is_blank = blank_labels(state.explained, voting.uncertainty, self._task.naming)
-        may_probe = settings.survival and settings.short_rules and self.n_homes == 1
-        if not (may_probe and state.generation >= FIRST_PROBES and is_blank.any()):
-            return 0
-        count = int(PROBE_SHARE * len(new) * min(1, 3 * voting.uncertainty[is_blank].sum() / voting.uncertainty.sum()))
-        aims[:count] = random.choice(voting.measured[is_blank], count)
-        self._kind.make_probes(new[:count], random)
-        return count
+    def _probes(self, last: Population, state: State, random: Generator) -> tuple[Ints, Ints]:
+        """Return probes and their births. The more features there are, the rarer is a lucky one."""
+        voting, kind, task = self._voting, self._kind, self._task
+        settings, whole = task.settings, voting.uncertainty
+        blank = whole[blank_labels(state.explained, whole, task.naming)].sum() / (whole.sum() or 1)
+        worth = min(1, FEW_FEATURES / len(kind.comparisons.usual_bin) + BLANK_WORTH * blank)
+        count = int(PROBE_SHARE * self._size * worth) * settings.probes
+        if not (count and state.generation >= FIRST_PROBES):
+            return last.genomes[:0], state.births[:0]
+        plan = plan_probes(count, last, voting, task.naming, random)
+        genomes, is_fresh = last.genomes[last.first[plan.bases]], plan.bases == AFRESH
+        births = probe_births(state.generation + 1, genomes, is_fresh)
+        genomes[is_fresh, :, SWITCH] = 0
+        guess(genomes, plan.n_guesses, kind.comparisons, random)
+        goals = Goals(plan.aims, plan.in_play, CHILD_TRIES, self._width, adding=1.0)
+        self._improve(genomes, goals, voting.scoring, random)
+        return genomes, births
 
     def _search(
         self,
         new: Ints,
         aims: Ints,
-        n_probes: int,
         children: Ints,
         last: Population,
         parents: Ints,
@@ -205,23 +211,21 @@ class Breeder:
         random: Generator,
     ) -> None:
         """Improve the newcomers for their aims, and then children for what their parents won."""
-        voting, kind, task = self._voting, self._kind, self._task
+        voting = self._voting
         inherited = (last.corrected[:, parents] + 1e-9 * last.fitness[parents].T).argmax(axis=0)
         if self.n_homes > 1:
             inherited = last.signatures[parents] % self.n_homes
         in_play = voting.rows_in_play(memory, last, parents, np.append(aims, inherited), random)
-        width, short = kind.search_width(len(task.label_rows)), task.settings.short_rules
-        probes, others, n_new = slice(n_probes), slice(n_probes, len(new)), len(new)
-        for_probes = Goals(aims[probes], in_play[probes], CHILD_TRIES, width, adding=1.0)
-        for_new = Goals(aims[others], in_play[others], NEWCOMER_TRIES, width, is_new=True)
+        width, n_new = self._width, len(new)
+        for_new = Goals(aims, in_play[:n_new], NEWCOMER_TRIES, width, is_new=True)
         for_children = Goals(inherited, in_play[n_new:], CHILD_TRIES, width, adding=CHILD_ADDS)
-        for genomes, goals, scoring in (
-            (new[probes], for_probes, voting.scoring),
-            (new[others], for_new, voting.newcomer_scoring),
-            (children, for_children, voting.scoring),
-        ):
-            arguments = genomes, goals, kind.terminals, scoring, short, _seed(random)
-            task.workers.run(kind.improve, *arguments, n_rules=SEARCH_WORK * len(genomes))
+        self._improve(new, for_new, voting.newcomer_scoring, random)
+        self._improve(children, for_children, voting.scoring, random)
+
+    def _improve(self, genomes: Ints, goals: Goals, scoring: Any, random: Generator) -> None:
+        kind, short = self._kind, self._task.settings.short_rules
+        arguments = genomes, goals, kind.terminals, scoring, short, _seed(random)
+        self._task.workers.run(kind.improve, *arguments, n_rules=SEARCH_WORK * len(genomes))
 
 
 def _seed(random: Generator) -> int:

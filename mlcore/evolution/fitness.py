@@ -7,6 +7,7 @@ The local search sums rows into eight lanes, of which each uses the first seven 
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import xlogy
 
 from mlcore.evolution.settings import Settings
 from mlcore.kernels import bitsets
@@ -129,6 +130,11 @@ def _by_row(sets: Bits) -> tuple[Ints, Ints]:
     return rows[order].searchsorted(np.arange(n_rows + 1)), listed.repeat(bitsets.sizes(sets))[
         order
     ]
+
+
+def doubt(hits: Any, rows: Any) -> Floats:
+    """Return the nats that it takes to say which of some rows are the hits."""
+    return xlogy(rows, rows) - xlogy(hits, hits) - xlogy(rows - hits, rows - hits)
 
 
 @inlined

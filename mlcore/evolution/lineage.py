@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.evolution.genomes.common import Rates
-from mlcore.kernels.bitsets import Ints
+from mlcore.kernels.bitsets import Flags, Ints
 
-CAUSES = (*Rates._fields, "local_search", "chance")
-SEARCHED, NEW = (1 << CAUSES.index(cause) for cause in ("local_search", "chance"))
+CAUSES = (*Rates._fields, "probe", "local_search", "chance")
+PROBED, SEARCHED, NEW = (1 << CAUSES.index(cause) for cause in CAUSES[-3:])
 GENERATION, CHANGES, PARENTS = range(3)
 UNKNOWN = -1
 """The generation of a rule whose birth was not recorded."""
@@ -48,6 +48,13 @@ def new_births(generation: int, genomes: Ints) -> Ints:
     """Return the births of random individuals."""
     births = np.zeros((len(genomes), birth_length(genomes.shape[1:])), np.int32)
     births[:, GENERATION], births[:, CHANGES] = generation, NEW
+    return births
+
+
+def probe_births(generation: int, bases: Ints, is_fresh: Flags) -> Ints:
+    births = new_births(generation, bases)
+    births[:, CHANGES] = np.where(is_fresh, NEW, PROBED) | SEARCHED
+    births[:, PARENTS:] = np.tile(bases.reshape(len(bases), prod(bases.shape[1:])), 2)
     return births
 
 

@@ -4,12 +4,13 @@ All is counted in nats. A label's *uncertainty* is what it takes to tell its row
 others. A rule explains its evidence, less what it takes to name its conditions.
 """
 
-import numpy as np
-from scipy.special import entr
+from typing import NamedTuple
 
-from mlcore.evolution.fitness import evidence
+import numpy as np
+
+from mlcore.evolution.fitness import doubt, evidence
 from mlcore.evolution.population import Population
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, assign, count, popcount, sizes
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count, count_both, popcount, sizes
 from mlcore.kernels.compiling import kernel
 from mlcore.kernels.heap import entry, pop, push
 
@@ -20,9 +21,7 @@ ROOM = 50
 
 
 def uncertainty(belongs: Bits, known: Bits) -> Floats:
-    n_known = sizes(known).clip(1)
-    rate = sizes(belongs) / n_known
-    return n_known * (entr(rate) + entr(1 - rate))
+    return doubt(sizes(belongs), sizes(known))
 
 
 def blank_labels(explained: Floats, whole: Floats, naming: float) -> Flags:
@@ -35,17 +34,35 @@ def figures(explained: Floats, whole: Floats, naming: float) -> dict[str, float]
     return {"explained": float(explained.sum() / total), "blank": float(whole[blank].sum() / total)}
 
 
+class Parts(NamedTuple):
+    """Each label's rows, divided among its token winners. The fitter ones take theirs first."""
+
+    explained: Floats
+    n_rows: Ints
+    """Labels x distinct rules, and in a last column, the rows that no rule takes."""
+    hits: Ints
+    left: Bits
+    """Those last rows."""
+
+    @property
+    def doubts(self) -> Floats:
+        return doubt(self.hits, self.n_rows)
+
+
+def divide(population: Population, measured: Ints, belongs: Bits, known: Bits, naming: float) -> Parts:
+    shape = len(measured), len(population.covers) + 1
+    parts = Parts(np.zeros(len(measured)), np.zeros(shape, int), np.zeros(shape, int), known[measured])
+    _divide(population, measured, belongs, naming, parts)
+    return parts
+
+
 @kernel
-def explain(
-    population: Population, measured: Ints, belongs: Bits, known: Bits, naming: float, explained: Floats
-) -> None:
-    """Raise `explained` to what the token winners explain, each in rows that fitter ones left."""
+def _divide(population: Population, measured: Ints, belongs: Bits, naming: float, parts: Parts) -> None:
+    """A rule takes no rows unless it explains something in those that are left."""
     covers = population.covers
     queue: Ints = np.empty(len(covers), np.int64)
-    left = np.empty(covers.shape[1], np.uint64)
     for place in range(len(measured)):
-        c, n_queued, total = measured[place], 0, 0.0
-        assign(left, known[c])
+        c, n_queued, left = measured[place], 0, parts.left[place]
         rate = np.float32(count(belongs[c]) / max(1, count(left)))
         for i in range(len(covers)):
             if population.wins[c, i]:
@@ -58,7 +75,8 @@ def explain(
                 new += popcount(covers[i, w] & left[w])
             net = evidence(np.float32(hits), np.float32(new), rate) - naming * population.lengths[i]
             if net > 0:
-                total += net
+                parts.explained[place] += net
+                parts.n_rows[place, i], parts.hits[place, i] = new, hits
                 for w in range(len(left)):
                     left[w] &= ~covers[i, w]
-        explained[place] = max(explained[place], total)
+        parts.n_rows[place, -1], parts.hits[place, -1] = count(left), count_both(left, belongs[c])

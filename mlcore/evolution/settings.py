@@ -246,6 +246,12 @@ class Settings:
         return self.consequents == "combinations" and self.populations == "shared"
 
     @property
+    def probes(self) -> bool:
+        """Whether some newcomers guess at interactions, which takes several additions."""
+        needed = self.newcomers, self.local_search, self.survival, self.short_rules
+        return all(needed) and (self.genome, self.populations) == ("comparisons", "shared")
+
+    @property
     def needs_whole_rows(self) -> bool:
         """Whether rules are judged on whole label sets, so that all labels must be known."""
         return self.voting == "first" or (

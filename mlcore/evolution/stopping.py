@@ -9,7 +9,7 @@ SHORTEST, LONGEST_HUNT, LONGEST = 20, 300, 1000
 """Generations of a run that stops by itself: at least, for labels that stay blank, and at most."""
 USUAL = 40
 """The generations to reckon with, before it is known how many such a run takes."""
-LEAST_GROWTH = 1.05
+LEAST_GROWTH = 1.03
 """What is explained must grow by this factor after a run's early part, for it to go on."""
 WORTH_HUNTING = 0.2
 """The share of the labels' uncertainty that must be blank, for a run to go on without growth."""

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from math import ceil
 from typing import Any, Protocol
 
-from numpy.random import Generator
-
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.data.flags import own_columns
 from mlcore.evolution.binning import Comparisons, Vocabulary, choose_vocabulary, compare
@@ -38,9 +36,6 @@ class Genomes(Protocol):
 
     def decoder(self) -> Decoding: ...
 
-    def make_probes(self, genomes: Ints, random: Generator) -> None:
-        """Make random genomes likelier to be one step from an interaction, if the kind can."""
-
     def are_valid(self, genomes: Ints) -> bool: ...
 
     def signatures(self, genomes: Ints) -> Ints: ...
@@ -66,9 +61,6 @@ class ComparisonGenomes(Genomes):
 
     def decoder(self) -> Decoder:
         return Decoder(self.vocabulary)
-
-    def make_probes(self, genomes: Ints, random: Generator) -> None:
-        operators.make_probes(genomes, self.comparisons, random)
 
     def are_valid(self, genomes: Ints) -> bool:
         return genome.are_valid(genomes, self._head_length, len(self.comparisons.literal))

@@ -1,18 +1,12 @@
-"""How much of a label a few exact cuts explain. *Doubt* is negative log-likelihood, in nats."""
+"""How much of a label a few exact cuts explain, as the `doubt` that they leave."""
 
 import numpy as np
-from scipy.special import xlogy
 
 from mlcore.kernels.bitsets import Flags, Floats, Ints
 from mlcore.kernels.compiling import inlined, kernel
 
 CUT_PRICE = 2.0
 """The doubt that a tree is charged for each cut."""
-
-
-def doubt(hits: Ints | int, rows: Ints | int) -> Floats:
-    """Return the doubt about some rows, if all that is known is how many have the label."""
-    return xlogy(rows, rows) - xlogy(hits, hits) - xlogy(rows - hits, rows - hits)
 
 
 class Cutter:

@@ -11,7 +11,8 @@ import numpy as np
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.evolution.binning import ABOVE, Comparisons, Vocabulary
 from mlcore.evolution.laws.columns import SIGNS, law_values, no_laws
-from mlcore.evolution.laws.cutting import Cutter, doubt
+from mlcore.evolution.laws.cutting import Cutter
+from mlcore.evolution.fitness import doubt
 from mlcore.evolution.laws.pairs import Pair, telling_pairs
 from mlcore.kernels.bitsets import Flags, Floats, Ints, pack, sizes, unpack
 from mlcore.rules.expressions import calculate

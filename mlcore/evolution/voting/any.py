@@ -9,7 +9,7 @@ from mlcore.data.statistics import distinct_sets
 from mlcore.evolution.consequents import MOST_COMBINATIONS
 from mlcore.evolution.fitness import FScores
 from mlcore.evolution.population import Population
-from mlcore.evolution.progress import explain, uncertainty
+from mlcore.evolution.progress import divide, uncertainty
 from mlcore.evolution.task import MOST_CLASSES, Task
 from mlcore.evolution.token_competition import unclaimed_rows
 from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes
@@ -74,8 +74,8 @@ class AnyVoting:
         return newcomers[useful]
 
     def explain(self, explained: Floats, population: Population) -> None:
-        belongs = self.scoring.belongs
-        explain(population, self.measured, belongs, self.known, self._naming, explained)
+        parts = divide(population, self.measured, self.scoring.belongs, self.known, self._naming)
+        np.maximum(explained, parts.explained, out=explained)
 
 
 class FirstVoting(AnyVoting):

@@ -24,6 +24,7 @@ MARKS = _NEW, _CROSSED, _MUTATED, _TRANSPOSED, _SEARCHED = (
 )
 _CAUSES = {
     "chance": (_NEW, ""),
+    "probe": (_NEW, "adding random conditions"),
     "crossover": (_CROSSED, "crossover"),
     "gene_crossover": (_CROSSED, "gene crossover"),
     "mutation": (_MUTATED, "mutation"),

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from mlcore.evolution.binning import ABOVE, MISSING, Comparisons
+from mlcore.evolution.binning import ABOVE, Comparisons
 from mlcore.evolution.genomes.common import (
     CONSTANT_MUTATION,
     CROSSOVER,
@@ -23,7 +23,6 @@ from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import below, happens, open_stream
 
 IS_LENGTH, RIS_LENGTH = 3, 12
-PROBE_LENGTHS = (2, 3, 3, 4)
 AGAIN = 0.3
 """The chance that one change to a short rule is followed by another."""
 N_SYMBOLS = len(SYMBOLS)
@@ -72,16 +71,16 @@ def randomise(genomes: Ints, comparisons: Comparisons, short: bool, seed: int) -
                 gene[place] = _random_terminal(comparisons, short, stream)
 
 
-def make_probes(genomes: Ints, comparisons: Comparisons, random: Generator) -> None:
-    """Make each genome a few plain conditions under AND, which cut their columns in the middle."""
-    count, n_genes, length = genomes.shape
-    coarse = np.flatnonzero((comparisons.fineness == 0) & (comparisons.test != MISSING))
-    if len(coarse):
-        odds = 1 / np.bincount(comparisons.feature[coarse])[comparisons.feature[coarse]]
-        tail = genome.tail_start.py_func(range(length))
-        genomes[:, :, SWITCH] = np.arange(n_genes) < random.choice(PROBE_LENGTHS, (count, 1))
-        genomes[:, :, HEAD] = random.choice([GREATER, LESS], (count, n_genes))
-        genomes[:, :, tail] = random.choice(coarse, (count, n_genes), p=odds / odds.sum())
+def guess(genomes: Ints, counts: Ints, comparisons: Comparisons, random: Generator) -> None:
+    """Let some genes that are off each say one condition, which cuts its column in the middle."""
+    coarse = np.flatnonzero(comparisons.fineness == 0)
+    odds = 1 / np.bincount(comparisons.feature[coarse])[comparisons.feature[coarse]]
+    is_off = genomes[:, :, SWITCH] == 0
+    own, genes = np.nonzero(is_off & (is_off.cumsum(axis=1) <= counts[:, None]))
+    tail = genome.tail_start.py_func(range(genomes.shape[2]))
+    genomes[own, genes, SWITCH] = 1
+    genomes[own, genes, HEAD] = random.choice([GREATER, LESS], len(own))
+    genomes[own, genes, tail] = random.choice(coarse, len(own), p=odds / odds.sum())
 
 
 @routine

@@ -1,0 +1,48 @@
+"""Probes: guesses at an interaction, in rows that the best rules leave in doubt.
+
+Where no condition helps by itself, only a lucky guess of all but one of them leads on. A probe
+adds a few coarse conditions to a rule that is often wrong, or starts afresh among the rows that no
+rule holds. A search then looks for the missing condition.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from mlcore.evolution.population import Population
+from mlcore.evolution.progress import ROOM, divide
+from mlcore.evolution.token_competition import unclaimed_rows
+from mlcore.evolution.voting.kinds import Voting
+from mlcore.kernels.bitsets import Bits, Ints
+
+GUESSES, LEAST_ROWS = (2, 3, 3, 4), 40
+"""How many conditions a probe guesses, as long as they leave about this many rows."""
+AFRESH = -1
+
+
+class Probes(NamedTuple):
+    aims: Ints
+    bases: Ints
+    """The distinct rule that each adds to, or `AFRESH`."""
+    n_guesses: Ints
+    in_play: Bits
+
+
+def plan_probes(
+    count: int, last: Population, voting: Voting, naming: float, random: Generator
+) -> Probes:
+    """Plan up to `count` probes. A part with more rows, and more evenly split, gets more."""
+    parts = divide(last, voting.measured, voting.scoring.belongs, voting.known, naming)
+    doubts = parts.doubts * (parts.doubts > ROOM * naming / 2)
+    odds = (doubts**2 / parts.n_rows.clip(1)).ravel()
+    drawn = random.choice(len(odds), count, p=odds / odds.sum()) if odds.any() else np.empty(0, int)
+    places, bases = np.unravel_index(drawn, doubts.shape)
+    aims, in_play = voting.measured[places], parts.left[places]
+    most = np.log2(parts.n_rows[places, bases] / LEAST_ROWS).astype(int).clip(1)
+    has_base = bases < len(last.covers)
+    own, their_aims = bases[has_base], aims[has_base]
+    held = unclaimed_rows(last, own, their_aims, ~np.zeros(in_play.shape[1], np.uint64))
+    in_play[has_base] |= held & last.covers[own] & voting.known[their_aims]
+    n_guesses = np.minimum(random.choice(GUESSES, len(aims)), most)
+    return Probes(aims, np.where(has_base, bases, AFRESH), n_guesses, in_play)

@@ -148,6 +148,10 @@ class Breeder:
                 standing[own], count, settings.tournament_size, _seed(random)
             )
             parents = own[picked]
+            if settings.survival:  # Rules for one consequent have more to offer each other.
+                niches = last.corrected.argmax(axis=0)[last.phenotype[parents]]
+                pairs = parents[np.argsort(niches, kind="stable")].reshape(-1, 2)
+                parents = random.permutation(pairs).ravel()
             children = last.genomes[parents]
             changes = kind.vary(children, streams, rates, kind.terminals, settings.short_rules)
             homes.append(

@@ -149,6 +149,19 @@ def _turn_round(gene: Ints, stream: Bits) -> None:
 
 
 @routine
+def _trade_genes(first: Ints, second: Ints, comparisons: Comparisons, stream: Bits) -> None:
+    """Swap about half of the second's genes: each for the first's on that column, if it has one."""
+    tail = genome.tail_start(first[0])
+    for theirs in range(len(second)):
+        if second[theirs, SWITCH] and happens(stream, 0.5):
+            ours, feature = below(stream, len(first)), comparisons.feature[second[theirs, tail]]
+            for g in range(len(first)):
+                if first[g, SWITCH] and comparisons.feature[first[g, tail]] == feature:
+                    ours = g
+            swap(first[ours], second[theirs], int64(0), first.shape[1])
+
+
+@routine
 def _transpose(tail: Ints, length: int, to_start: bool, stream: Bits) -> None:
     """Move a fragment of the tail to another place in it."""
     length = min(length, len(tail) - 1)
@@ -187,8 +200,11 @@ def vary(
             for i in range(2 * pair, 2 * pair + 2):
                 note(i, CROSSOVER, genome.signature(children[i], literal), before, changes)
         if happens(stream, rates.gene_crossover):
-            ours, theirs = below(stream, n_genes), _some_gene(second, short, stream)
-            swap(first[ours], second[theirs], int64(0), length)
+            if short:
+                _trade_genes(first, second, comparisons, stream)
+            else:
+                ours, theirs = below(stream, n_genes), below(stream, n_genes)
+                swap(first[ours], second[theirs], int64(0), length)
             for i in range(2 * pair, 2 * pair + 2):
                 note(i, GENE_CROSSOVER, genome.signature(children[i], literal), before, changes)
         for i in range(2 * pair, 2 * pair + 2):

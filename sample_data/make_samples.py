@@ -17,24 +17,19 @@ NOISE = 0.05
 OPERATORS = {">": operator.gt, "≤": operator.le, "=": operator.eq}
 
 
-def rooms(rng: RandomState, n: int = 3000) -> pd.DataFrame:
-    switches = {
-        "audience": ("local", "hybrid"),
+def rooms(rng: RandomState, n: int = 4000) -> pd.DataFrame:
+    settings = {
         "source": ("laptop", "desk"),
         "cable": ("hdmi", "usb"),
-        "slides": ("wide", "square"),
-        "screen": ("wide", "square"),
-        "blinds": ("open", "closed"),
+        "seating": ("rows", "tables"),
+        "audience": ("local", "hybrid"),
+        **{f"channel_{number}": ("muted", "live") for number in range(1, 17)},
+        **{f"{place}_switch": ("up", "down") for place in ("door", "desk", "back", "side")},
+        **dict.fromkeys(("slides", "screen"), ("wide", "square")),
         "microphone": ("headset", "lectern"),
-        **dict.fromkeys(("door_switch", "desk_switch", "back_switch"), ("up", "down")),
-        **dict.fromkeys(("camera_flip", "app_flip", "stream_flip"), ("on", "off")),
-        **{f"channel_{number}": ("muted", "live") for number in range(1, 5)},
-        **dict.fromkeys(("recording", "captions", "heating", "pointer", "guest"), ("yes", "no")),
     }
-    table = pd.DataFrame({name: rng.choice(states, n) for name, states in switches.items()})
-    return table.assign(
-        volume=rng.randint(1, 11, n), daylight=rng.randint(0, 101, n), seats=rng.randint(20, 301, n)
-    )
+    table = pd.DataFrame({name: rng.choice(states, n) for name, states in settings.items()})
+    return table.assign(volume=rng.randint(1, 11, n))
 
 
 def tickets(rng: RandomState, n: int = 1200) -> pd.DataFrame:

@@ -16,8 +16,8 @@ from mlcore.evolution.token_competition import unclaimed_rows
 from mlcore.evolution.voting.kinds import Voting
 from mlcore.kernels.bitsets import Bits, Ints
 
-GUESSES, LEAST_ROWS = (2, 3, 3, 4), 40
-"""How many conditions a probe guesses, as long as they leave about this many rows."""
+LEAST_ROWS, MOST_GUESSES, FEWER = 48, 6, (0, 0, 1, 2)
+"""More guesses hold the right ones more often. So a probe makes nearly as many as leave it rows."""
 AFRESH = -1
 
 
@@ -39,10 +39,10 @@ def plan_probes(
     drawn = random.choice(len(odds), count, p=odds / odds.sum()) if odds.any() else np.empty(0, int)
     places, bases = np.unravel_index(drawn, doubts.shape)
     aims, in_play = voting.measured[places], parts.left[places]
-    most = np.log2(parts.n_rows[places, bases] / LEAST_ROWS).astype(int).clip(1)
+    most = np.log2(parts.n_rows[places, bases] / LEAST_ROWS).astype(int).clip(max=MOST_GUESSES)
     has_base = bases < len(last.covers)
     own, their_aims = bases[has_base], aims[has_base]
     held = unclaimed_rows(last, own, their_aims, ~np.zeros(in_play.shape[1], np.uint64))
     in_play[has_base] |= held & last.covers[own] & voting.known[their_aims]
-    n_guesses = np.minimum(random.choice(GUESSES, len(aims)), most)
+    n_guesses = (most - random.choice(FEWER, len(aims))).clip(1)
     return Probes(aims, np.where(has_base, bases, AFRESH), n_guesses, in_play)

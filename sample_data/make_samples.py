@@ -17,15 +17,13 @@ NOISE = 0.05
 OPERATORS = {">": operator.gt, "≤": operator.le, "=": operator.eq}
 
 
-def rooms(rng: RandomState, n: int = 4000) -> pd.DataFrame:
+def rooms(rng: RandomState, n: int = 3000) -> pd.DataFrame:
     settings = {
         "source": ("laptop", "desk"),
         "cable": ("hdmi", "usb"),
-        "seating": ("rows", "tables"),
         "audience": ("local", "hybrid"),
-        **{f"channel_{number}": ("muted", "live") for number in range(1, 17)},
-        **{f"{place}_switch": ("up", "down") for place in ("door", "desk", "back", "side")},
-        **dict.fromkeys(("slides", "screen"), ("wide", "square")),
+        **{f"channel_{number}": ("muted", "live") for number in range(1, 9)},
+        **{f"{place}_switch": ("up", "down") for place in ("door", "desk", "back", "side", "stage")},
         "microphone": ("headset", "lectern"),
     }
     table = pd.DataFrame({name: rng.choice(states, n) for name, states in settings.items()})

@@ -14,8 +14,8 @@ from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count, count_both,
 from mlcore.kernels.compiling import kernel
 from mlcore.kernels.heap import entry, pop, push
 
-BLANK = 0.002
-"""A label is blank while less than this share of it is explained."""
+BLANK, LUCK = 0.002, 3
+"""A label is blank until this share is explained, and more than it takes to name some conditions."""
 ROOM = 50
 """Less uncertainty than it takes to name this many conditions leaves no room for long rules."""
 
@@ -25,7 +25,7 @@ def uncertainty(belongs: Bits, known: Bits) -> Floats:
 
 
 def blank_labels(explained: Floats, whole: Floats, naming: float) -> Flags:
-    return (explained < BLANK * whole) & (whole > ROOM * naming)
+    return (explained < BLANK * whole + LUCK * naming) & (whole > ROOM * naming)
 
 
 def figures(explained: Floats, whole: Floats, naming: float) -> dict[str, float]:

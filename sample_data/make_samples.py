@@ -23,7 +23,9 @@ def rooms(rng: RandomState, n: int = 3000) -> pd.DataFrame:
         "cable": ("hdmi", "usb"),
         "audience": ("local", "hybrid"),
         **{f"channel_{number}": ("muted", "live") for number in range(1, 9)},
-        **{f"{place}_switch": ("up", "down") for place in ("door", "desk", "back", "side", "stage")},
+        **{
+            f"{place}_switch": ("up", "down") for place in ("door", "desk", "back", "side", "stage")
+        },
         "microphone": ("headset", "lectern"),
     }
     table = pd.DataFrame({name: rng.choice(states, n) for name, states in settings.items()})

@@ -16,7 +16,16 @@ from mlcore.data.splits import Split
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.editing import without_condition
 from mlcore.rules.explaining import term_values
-from mlcore.rules.expressions import Formula, Term, Test, FINDING, NEVER, Condition, conditions, readings
+from mlcore.rules.expressions import (
+    FINDING,
+    NEVER,
+    Condition,
+    Formula,
+    Term,
+    Test,
+    conditions,
+    readings,
+)
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
 

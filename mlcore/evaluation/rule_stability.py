@@ -6,7 +6,16 @@ from dataclasses import replace
 
 import pandas as pd
 
-from mlcore.rules.expressions import And, Condition, Expression, Formula, Not, depth, readings, without_not
+from mlcore.rules.expressions import (
+    And,
+    Condition,
+    Expression,
+    Formula,
+    Not,
+    depth,
+    readings,
+    without_not,
+)
 from mlcore.rules.ruleset import RuleSet
 
 _DIRECTIONS = {">": "above", "≥": "above", "<": "below", "≤": "below"}

@@ -9,8 +9,8 @@ from mlcore.evolution.genomes.common import SWITCH, Goals, Rates, pick_parents
 from mlcore.evolution.genomes.comparisons.operators import guess
 from mlcore.evolution.genomes.kinds import Genomes
 from mlcore.evolution.lineage import CHANGES, SEARCHED, bred_births, new_births, probe_births
-from mlcore.evolution.probing import AFRESH, plan_probes
 from mlcore.evolution.population import Population
+from mlcore.evolution.probing import AFRESH, plan_probes
 from mlcore.evolution.progress import blank_labels
 from mlcore.evolution.state import State
 from mlcore.evolution.task import Task
@@ -23,10 +23,10 @@ NEWCOMER_SHARE, SEARCHED_SHARE = 0.1, 0.05
 NEWCOMER_TRIES, CHILD_TRIES = 5, 2
 CHILD_ADDS = 0.8
 """The chance that a child's search begins by adding a condition, since breeding seldom does."""
-PROBE_SHARE, FIRST_PROBES = 0.1, 2
-"""The most probes, as a share of the population, and the generations that go without."""
+PROBE_SHARE, PROBE_GAP = 0.2, 2
+"""The share of the population that probes, and at most in every how many generations."""
 FEW_FEATURES, BLANK_WORTH = 24, 3
-"""There are fewer probes with more features than this, unless many labels are blank."""
+"""Probes come less often with more features than this, unless many labels are blank."""
 SEARCH_WORK = 20
 """A search around one genome takes about as long as scoring this many rules."""
 LEAST_FOR_A_LABEL = 10
@@ -65,9 +65,7 @@ class Breeder:
         genomes = self._random_genomes(self._size, random)
         return Brood(genomes, new_births(0, genomes), np.empty(0, np.int64), slice(0))
 
-    def next(
-        self, last: Population, state: State, random: Generator
-    ) -> Brood:
+    def next(self, last: Population, state: State, random: Generator) -> Brood:
         births, memory, generation = state.births, state.memory, len(state.history)
         settings, size, n = self._task.settings, self._size, self.n_homes
         # Where there are hundreds of labels, each still needs a few newcomers in a run.
@@ -192,8 +190,8 @@ class Breeder:
         settings, whole = task.settings, voting.uncertainty
         blank = whole[blank_labels(state.explained, whole, task.naming)].sum() / (whole.sum() or 1)
         worth = min(1, FEW_FEATURES / len(kind.comparisons.usual_bin) + BLANK_WORTH * blank)
-        count = int(PROBE_SHARE * self._size * worth) * settings.probes
-        if not (count and state.generation >= FIRST_PROBES):
+        is_due = len(state.history) % round(PROBE_GAP / worth) == 0
+        if not (settings.probes and is_due and (count := int(PROBE_SHARE * self._size))):
             return last.genomes[:0], state.births[:0]
         plan = plan_probes(count, last, voting, task.naming, random)
         genomes, is_fresh = last.genomes[last.first[plan.bases]], plan.bases == AFRESH

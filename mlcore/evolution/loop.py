@@ -134,7 +134,10 @@ class Evolution:
         found = [self.state.archive[signature] for signature in signatures]
         genomes = np.array(found, np.int32).reshape(-1, *self._shape)
         homes = self._homes(np.array(signatures, np.int64))
-        pool, task = Pool(*self._breeder.express(genomes), homes), self._task._replace(settings=settings)
+        pool, task = (
+            Pool(*self._breeder.express(genomes), homes),
+            self._task._replace(settings=settings),
+        )
         sized, decoder = (select or select_rules)(pool, task), self._kind.decoder()
         births = [self.state.archive_births[signature] for signature in signatures]
         if not select and settings.quantile_thresholds and settings.genome == "comparisons":
@@ -143,7 +146,10 @@ class Evolution:
             kind = self._kind
             new = sharpen(genomes[chosen], *aims, self._table, kind.vocabulary, kind.comparisons)
             if len(originals := chosen[new.places]):
-                pool, genomes = pool.with_kin(originals, new.covers), np.vstack([genomes, new.genomes])
+                pool, genomes = (
+                    pool.with_kin(originals, new.covers),
+                    np.vstack([genomes, new.genomes]),
+                )
                 sized, decoder = select_rules(pool, task), Decoder(new.vocabulary)
                 births += [births[original] for original in originals]
         # Joined rules could fall short of a precision that each of them has.

@@ -24,7 +24,11 @@ def run_bytes(task: Task, size: int, genome_shape: tuple[int, ...]) -> int:
     """Return about the most that a population of `size` takes, besides the comparisons."""
     settings, voting = task.settings, VOTINGS[task.settings.voting]
     n_consequents, by_cells = voting.footprint(task)
-    cover, genome, fitness = task.n_rows // 8, WITH_PARENTS * 4 * prod(genome_shape), 4 * n_consequents
+    cover, genome, fitness = (
+        task.n_rows // 8,
+        WITH_PARENTS * 4 * prod(genome_shape),
+        4 * n_consequents,
+    )
     n_archived = int(KEPT_SHARE * size * settings.expected_generations)
     size *= 1 + settings.survival
     n_candidates = n_archived * settings.archive + size

@@ -29,9 +29,13 @@ def blank_labels(explained: Floats, whole: Floats, naming: float) -> Flags:
 
 
 def figures(explained: Floats, whole: Floats, naming: float) -> dict[str, float]:
-    """Return the share of the uncertainty that is explained, and that of the blank labels."""
-    blank, total = blank_labels(explained, whole, naming), whole.sum() or 1.0
-    return {"explained": float(explained.sum() / total), "blank": float(whole[blank].sum() / total)}
+    """Return what is explained of a typical label, and the blank labels' share of the uncertainty.
+
+    The mean is geometric, so that the first rules for a hard label count beside easy labels'.
+    """
+    shares, is_blank = whole / (whole.sum() or 1), blank_labels(explained, whole, naming)
+    typical = np.exp(shares @ np.log(explained + LUCK * naming))
+    return {"explained": float(typical), "blank": float(shares[is_blank].sum())}
 
 
 class Parts(NamedTuple):
@@ -49,15 +53,21 @@ class Parts(NamedTuple):
         return doubt(self.hits, self.n_rows)
 
 
-def divide(population: Population, measured: Ints, belongs: Bits, known: Bits, naming: float) -> Parts:
+def divide(
+    population: Population, measured: Ints, belongs: Bits, known: Bits, naming: float
+) -> Parts:
     shape = len(measured), len(population.covers) + 1
-    parts = Parts(np.zeros(len(measured)), np.zeros(shape, int), np.zeros(shape, int), known[measured])
+    parts = Parts(
+        np.zeros(len(measured)), np.zeros(shape, int), np.zeros(shape, int), known[measured]
+    )
     _divide(population, measured, belongs, naming, parts)
     return parts
 
 
 @kernel
-def _divide(population: Population, measured: Ints, belongs: Bits, naming: float, parts: Parts) -> None:
+def _divide(
+    population: Population, measured: Ints, belongs: Bits, naming: float, parts: Parts
+) -> None:
     """A rule takes no rows unless it explains something in those that are left."""
     covers = population.covers
     queue: Ints = np.empty(len(covers), np.int64)

@@ -336,5 +336,13 @@ PUBLISHED_FORMULAS: dict[str, Any] = FORMULAS | PUBLISHED
 PUBLISHED_FORMULAS |= {"gene_crossover_rate": 0.7, "constant_mutation_rate": 0.0}
 PUBLISHED_FORMULAS |= {"is_transposition_rate": 0.4, "ris_transposition_rate": 0.4}
 
-SHAPING = ("voting", "genome", "populations", "n_genes", "head_length", "quantile_thresholds", "laws")
+SHAPING = (
+    "voting",
+    "genome",
+    "populations",
+    "n_genes",
+    "head_length",
+    "quantile_thresholds",
+    "laws",
+)
 """Parameters that give genomes or the run's memory their meaning, so a run cannot change them."""

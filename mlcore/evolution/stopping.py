@@ -5,18 +5,18 @@ from typing import Literal
 
 Ending = Literal["asked", "settled", "blank", "longest"]
 
-SHORTEST, LONGEST_HUNT, LONGEST = 20, 300, 1000
-"""Generations of a run that stops by itself: at least, for labels that stay blank, and at most."""
+SHORTEST, LONGEST_HUNT, LONGEST = 20, 250, 1000
+"""Generations of a run that stops by itself: at least, while all labels are blank, and at most."""
 USUAL = 40
 """The generations to reckon with, before it is known how many such a run takes."""
-LEAST_GROWTH = 1.03
+LEAST_GROWTH = 1.07
 """What is explained must grow by this factor after a run's early part, for it to go on."""
-WORTH_HUNTING = 0.2
-"""The share of the labels' uncertainty that must be blank, for a run to go on without growth."""
+NOTABLE = 0.2
+"""The share of the labels' uncertainty that must be blank, for that to be said."""
 
 REASONS: dict[Ending, str] = {
     "settled": "It stopped by itself, as it had long found little that was new.",
-    "blank": "It stopped by itself. Some labels have no convincing rule, even after a long search.",
+    "blank": "It stopped by itself. For some labels it found no convincing rule, though it searched on.",
     "longest": f"It was still finding rules, but by itself goes no further than {LONGEST:,}.",
 }
 
@@ -34,6 +34,8 @@ def ending(generations: int | None, history: Sequence[Mapping[str, float]]) -> E
     now, then = (history[at].get("explained", 0) for at in (done, early))
     if now > LEAST_GROWTH * then:
         return "longest" if done >= LONGEST else None
-    if history[done].get("blank", 0) >= WORTH_HUNTING:
-        return "blank" if done >= LONGEST_HUNT else None
-    return "settled"
+    blank = history[done].get("blank", 0)
+    # Noisy data mostly has a few blank labels, so those alone get a short hunt.
+    if done < LONGEST_HUNT * blank**1.5:
+        return None
+    return "blank" if blank >= NOTABLE else "settled"

@@ -231,9 +231,7 @@ class Run(Job):
     def _goes_on(self) -> bool:
         record, pause_at = self.record, self._pause_at
         is_pausing = pause_at is not None and record.generation >= pause_at
-        return (
-            not (self.is_leaving or is_pausing) and not record.ending
-        )
+        return not (self.is_leaving or is_pausing) and not record.ending
 
     def _look_at_latest(self) -> None:
         self.latest = self.history.look(self.record.generation)

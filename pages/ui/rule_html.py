@@ -76,9 +76,13 @@ def rule_line(rules: RuleSet, place: int, only: str | None = None, below: str = 
     )
 
 
-def rule_list(rules: RuleSet, places: Iterable[int], most: int | None = None, below: Sequence[str] = ()) -> str:
+def rule_list(
+    rules: RuleSet, places: Iterable[int], most: int | None = None, below: Sequence[str] = ()
+) -> str:
     listed = list(places)
-    lines = "".join(rule_line(rules, place, below=below[place] if below else "") for place in listed[:most])
+    lines = "".join(
+        rule_line(rules, place, below=below[place] if below else "") for place in listed[:most]
+    )
     rest = len(listed) - len(listed[:most])
     more = note(f"and {counted(rest, 'more rule')}") if rest else ""
     return f"<div>{lines}{more}</div>"

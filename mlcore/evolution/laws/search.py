@@ -10,9 +10,9 @@ import numpy as np
 
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.evolution.binning import ABOVE, Comparisons, Vocabulary
+from mlcore.evolution.fitness import doubt
 from mlcore.evolution.laws.columns import SIGNS, law_values, no_laws
 from mlcore.evolution.laws.cutting import Cutter
-from mlcore.evolution.fitness import doubt
 from mlcore.evolution.laws.pairs import Pair, telling_pairs
 from mlcore.kernels.bitsets import Flags, Floats, Ints, pack, sizes, unpack
 from mlcore.rules.expressions import calculate
@@ -21,7 +21,7 @@ from mlcore.support.checking_in import check_in
 MOST_CELLS, LEAST_ROWS, MOST_COLUMNS = 1_000_000, 1000, 1000
 """Pairs are sought in some of the rows of a long table, and the first columns of a wide one."""
 SMALL_SAMPLE, LARGE_SAMPLE = 400, 4000
-MOST_PAIRS, MOST_FAILURES, MOST_LAWS = 48, 4, 24
+MOST_PAIRS, MOST_FAILURES, MOST_LAWS = 36, 3, 24
 N_RIVALS, N_CUTS = 4, 5
 LEAST_GAIN, NOISE_SHARE, NOISE_GAIN = 6.0, 0.2, 15.0
 """The nats that a law must gain: some, and up to a limit, a share of the doubt that it leaves."""

@@ -74,7 +74,9 @@ class WeightedVoting:
         best = population.fitness.argmax(axis=0)
         gains, lengths = population.fitness[best, np.arange(len(best))], population.lengths[best]
         nats = gains / self.scoring.length_factor[lengths] / 2
-        explained += LEARNING_RATE * (nats - self._task.naming * lengths).clip(0).reshape(-1, 2).max(axis=1)
+        explained += LEARNING_RATE * (nats - self._task.naming * lengths).clip(0).reshape(
+            -1, 2
+        ).max(axis=1)
 
     def _ensemble(self, odds: Floats) -> Fit:
         task = self._task

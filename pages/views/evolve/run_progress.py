@@ -130,7 +130,10 @@ def _viewed(run: Run, generation: int | None) -> Look:
 
 def _headline(run: Run, look: Look) -> str:
     record, metric, tried = run.record, run.record.settings.objective, look.tried
-    text, total = f"**{run.status.capitalize()}**, generation {record.generation}", record.settings.generations
+    text, total = (
+        f"**{run.status.capitalize()}**, generation {record.generation}",
+        record.settings.generations,
+    )
     text += ". " if total is None else f" of {max(total, record.generation)}. "
     if not run.is_active and look.generation != record.generation:
         text += f"In generation {look.generation}, "

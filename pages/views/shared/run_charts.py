@@ -43,7 +43,9 @@ def progress(
     metric, is_fixed = record.settings.objective, VOTINGS[record.settings.voting].fitness_is_fixed
     scores = [(f"{part}_{metric}", *own) for part, *own in _PARTS]
     chart = _Panels(record, previous, viewed)
-    chart.add(f"{METRICS[metric].title} of the rule set", scores, (0, 1), (0.42, 1), _baseline(record))
+    chart.add(
+        f"{METRICS[metric].title} of the rule set", scores, (0, 1), (0.42, 1), _baseline(record)
+    )
     # Fitness has no common scale under two kinds of voting, or with and without survival.
     if previous and _scale(previous) != _scale(record):
         chart.previous = None
@@ -60,7 +62,9 @@ def progress(
     return chart.figure(height, top=64, narrow=0, hovermode="closest")
 
 
-def size_and_diversity(record: Record, height: int, previous: Record | None, viewed: int | None) -> Figure:
+def size_and_diversity(
+    record: Record, height: int, previous: Record | None, viewed: int | None
+) -> Figure:
     chart = _Panels(record, previous, viewed)
     sizes = [("conditions", "conditions", _GREEN), ("rules", "rules", _PINK)]
     chart.add("Size of the rule set", sizes, (0, 0.4), (0, 1))

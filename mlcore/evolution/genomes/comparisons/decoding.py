@@ -15,8 +15,8 @@ from mlcore.rules.expressions import (
     Expression,
     Formula,
     Not,
-    Test,
     Or,
+    Test,
     without_not,
 )
 from mlcore.rules.rounding import shortest_date, shortest_decimal
@@ -55,7 +55,9 @@ class Decoder:
     def _gene(self, places: list[int]) -> Gene:
         split = HEAD + 2 * (len(places) - HEAD) // 3
         head, tail = places[HEAD:split], places[split:]
-        terminals = [self.condition(int(own)) for own in self._vocabulary.literal[tail, GREATER - EQUAL]]
+        terminals = [
+            self.condition(int(own)) for own in self._vocabulary.literal[tail, GREATER - EQUAL]
+        ]
         return Gene(
             tuple(SYMBOLS[symbol] for symbol in head),
             tuple((terminal.subject, terminal.value) for terminal in terminals),

@@ -11,9 +11,9 @@ import numpy as np
 
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.evolution.binning import ABOVE, Comparisons, Vocabulary, own_literals
+from mlcore.evolution.fitness import doubt
 from mlcore.evolution.genomes.common import SWITCH
 from mlcore.evolution.genomes.comparisons import genome
-from mlcore.evolution.fitness import doubt
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, sizes, unpack
 from mlcore.support.checking_in import check_in
 

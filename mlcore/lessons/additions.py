@@ -32,8 +32,10 @@ STEPS = (
     "newcomers",
     "precision_fitness",
     "quantile_thresholds",
+    "survival",
+    "laws",
 )
-"""Each is a switch, but for one that takes the default sizes and gene crossover."""
+"""Each is a switch, but for one that takes the default sizes and rates."""
 
 
 class Stage(NamedTuple):

@@ -8,6 +8,7 @@ TITLES = {
     "tokens": "Token competition",
     "combinations": "GC-1 and GC-k",
     "additions": "From the paper to a usable learner",
+    "race": "Greedy search against evolution",
     "losses": "The best answer depends on the loss",
 }
 

@@ -20,6 +20,7 @@ from mlcore.lessons import (
     genes,
     labels,
     losses,
+    race,
     regions,
     tokens,
 )
@@ -263,6 +264,18 @@ class TestAdditions:
     def test_with_every_addition_breeding_adds_nothing(self, seed):
         last = len(additions.STEPS)
         assert additions.stage(last, seed, False).score == additions.stage(last, seed).score > 0.98
+
+
+@each_seed
+class TestRace:
+    def test_one_bed_is_found_at_once_by_both(self, seed):
+        assert [race.run("bed", runner, seed)[2].score for runner in race.RUNNERS] == [1, 1]
+        assert verdict("race", layout="bed", luck=seed).startswith("A draw.")
+
+    def test_the_chessboard_takes_evolution(self, seed):
+        greedy, evolution = (race.run("chessboard", own, seed)[-1].score for own in race.RUNNERS)
+        assert evolution > max(0.95, greedy + 0.1)
+        assert verdict("race", luck=seed).startswith("Evolution wins.")
 
 
 class TestLosses:

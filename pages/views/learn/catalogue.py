@@ -7,11 +7,12 @@ from pages.views.learn.lessons import (
     genes,
     labels,
     losses,
+    race,
     regions,
     tokens,
 )
 
 LESSONS = {
     module.LESSON.key: module.LESSON
-    for module in (labels, genes, breeding, regions, tokens, combinations, additions, losses)
+    for module in (labels, genes, breeding, regions, tokens, combinations, additions, race, losses)
 }

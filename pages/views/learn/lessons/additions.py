@@ -19,7 +19,7 @@ from pages.views.learn.lesson import LUCK, Control, Lesson, Picture
 
 _CSS = """<style>
 .rung { display: grid; grid-template-columns: 2.3em 11.5em 7em 2.6em 5.4em; gap: 0.5em;
-  align-items: center; text-align: left; padding: 0 0.5em; height: 2.35em; border-radius: 0.4em; }
+  align-items: center; text-align: left; padding: 0 0.5em; height: 2em; border-radius: 0.4em; }
 .rung > :nth-child(n + 4) { text-align: right; }
 .rung.now { background: color-mix(in srgb, var(--accent) 14%, transparent); font-weight: 600; }
 .switch { height: 1.2em; width: 2.1em; border-radius: 0.6em; padding: 0.15em;
@@ -37,7 +37,7 @@ _CSS = """<style>
 </style>"""
 _DEEDS = {
     "final_selection": "keeps only the rules that help the whole set",
-    SMALLER: "breeds fewer and shorter genomes for less long, and swaps whole genes too",
+    SMALLER: "breeds fewer and shorter genomes, and stops when it finds nothing new",
     "short_rules": "lets a gene be one condition, or be switched off",
     "archive": "remembers the good rules of every generation",
     "contains_consequents": "counts a rule as right even where other plants grow too",
@@ -45,6 +45,8 @@ _DEEDS = {
     "newcomers": "adds fresh rules, aimed at the flowers that are still missed",
     "precision_fitness": "prefers rules that are short and seldom wrong",
     "quantile_thresholds": "puts a rule's edges where the plots are",
+    "survival": "lets parents live on for as long as they win tokens",
+    "laws": "allows a condition such as sun × water, though no bed here needs one",
 }
 _TITLES = {
     name: PARAMETERS[name].title if name != SMALLER else "A smaller search" for name in STEPS
@@ -127,6 +129,6 @@ LESSON = Lesson(
     "**Final selection**, by far: it more than doubles the score, and drops over nine conditions "
     "in ten. Small steps up or down after it can be luck, so try other seeds. As for breeding: "
     "with every addition on and every operator of lesson 3 off, this garden scores just the same. "
-    "Newcomers and local search do the work. On our ten benchmark sets too, evolution adds almost "
-    "nothing to them.",
+    "Each bed is one plain rectangle, which newcomers and local search find by themselves. The "
+    "next lesson has a garden where they cannot.",
 )

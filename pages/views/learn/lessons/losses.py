@@ -1,4 +1,4 @@
-"""Lesson 8: the best answer depends on the loss."""
+"""Lesson 9: the best answer depends on the loss."""
 
 from itertools import combinations
 

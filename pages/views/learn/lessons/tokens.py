@@ -172,6 +172,7 @@ LESSON = Lesson(
     "The best sunflower rules are the fittest of all, so they breed most. Their copies soon "
     "crowd out the bluebell rules that the run began with. That is the published "
     "algorithm. Our default settings keep good rules in an archive, and aim newcomers at every "
-    "label. They find the bluebell bed exactly, with tokens or without, and on our benchmarks "
-    "tokens add nothing to them.",
+    "label, so they find this bed with tokens or without. But where a label needs many rules that "
+    "are hard to find, tokens keep each one alive to breed the next. To see that, switch them off "
+    "on the Evolve page, with the lecture rooms.",
 )

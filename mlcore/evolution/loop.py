@@ -104,8 +104,7 @@ class Evolution:
         self.population = population = self._evaluate(brood.genomes, last)
         state.genomes, state.births, state.fitness = brood.genomes, brood.births, population.fitness
         voting, fresh = self._voting, population.phenotype[brood.searched]
-        kept = population.wins.any(axis=0)
-        n_winners = int(kept.sum())
+        kept = (winners := population.wins.any(axis=0)).copy()
         kept[voting.learn(state.memory, population, fresh[: len(brood.aims)], brood.aims)] = True
         kept[fresh] |= self.settings.final_selection
         state.keep(population.signatures[kept], population.first[kept])
@@ -116,8 +115,9 @@ class Evolution:
                 "generation": generation,
                 "best_fitness": float(fitness.max()),
                 "mean_fitness": float(fitness.mean()),
+                "winners_fitness": float(population.corrected.max(axis=0)[winners].sum()),
                 "diversity": len(population.first) / len(fitness),
-                "token_winners": n_winners,
+                "token_winners": int(winners.sum()),
                 **figures(state.explained, voting.uncertainty, self._task.naming),
             }
         )

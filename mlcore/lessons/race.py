@@ -31,7 +31,7 @@ RUNNERS: dict[str, dict[str, Any]] = {
 N_IDLE, NOISE = 20, 0.05
 """How many other things are measured on each plot, and the share of wrong records."""
 ACROSS, TRAINING_ACROSS = 20, 40
-MOMENTS = range(0, 61, 3)
+MOMENTS = range(0, 31, 2)
 
 
 class Moment(NamedTuple):

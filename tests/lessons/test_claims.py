@@ -269,7 +269,7 @@ class TestAdditions:
 @each_seed
 class TestRace:
     def test_one_bed_is_found_at_once_by_both(self, seed):
-        assert [race.run("bed", runner, seed)[2].score for runner in race.RUNNERS] == [1, 1]
+        assert [race.run("bed", runner, seed)[3].score for runner in race.RUNNERS] == [1, 1]
         assert verdict("race", layout="bed", luck=seed).startswith("A draw.")
 
     def test_the_chessboard_takes_evolution(self, seed):

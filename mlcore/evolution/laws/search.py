@@ -12,7 +12,7 @@ from mlcore.data.encoding import EncodedFeatures
 from mlcore.evolution.binning import ABOVE, Comparisons, Vocabulary
 from mlcore.evolution.fitness import doubt
 from mlcore.evolution.laws.columns import SIGNS, law_values, no_laws
-from mlcore.evolution.laws.cutting import Cutter
+from mlcore.evolution.laws.cutting import CUT_PRICE, Cutter
 from mlcore.evolution.laws.pairs import Pair, telling_pairs
 from mlcore.kernels.bitsets import Flags, Floats, Ints, pack, sizes, unpack
 from mlcore.rules.expressions import calculate
@@ -22,7 +22,7 @@ MOST_CELLS, LEAST_ROWS, MOST_COLUMNS = 1_000_000, 1000, 1000
 """Pairs are sought in some of the rows of a long table, and the first columns of a wide one."""
 SMALL_SAMPLE, LARGE_SAMPLE = 400, 4000
 MOST_PAIRS, MOST_FAILURES, MOST_LAWS = 36, 3, 24
-N_RIVALS, N_CUTS = 4, 5
+N_RIVALS, N_CUTS, STRIP_CUTS = 4, 5, 3
 LEAST_GAIN, NOISE_SHARE, NOISE_GAIN = 6.0, 0.2, 15.0
 """The nats that a law must gain: some, and up to a limit, a share of the doubt that it leaves."""
 NEAR_TIE = 3.0
@@ -90,7 +90,8 @@ class _Search:
         plain = np.array([values[sample] for values in (*self._rivals(pair), *earlier, *own)])
         doubts = cutter.doubts(np.array([*plain, *_formulas(*plain[-2:])]), N_CUTS, len(plain))
         (without,) = cutter.doubts(plain, 2 * N_CUTS, len(plain) - 1)
-        if without - doubts.min() < LEAST_GAIN + min(NOISE_SHARE * doubts.min(), NOISE_GAIN):
+        bar = doubts.min() + LEAST_GAIN + min(NOISE_SHARE * doubts.min(), NOISE_GAIN)
+        if without < bar or _doubt_in_strips(plain, self._Y[sample, pair.label]) < bar:
             return None
         sign = int(np.argmax(doubts <= doubts.min() + NEAR_TIE))
         if SIGNS[sign] in ("+", "×"):
@@ -120,6 +121,16 @@ class _Search:
                 yield self._table.values(words.column[best])
             else:
                 yield unpack(holds[best], len(self._Y))
+
+
+def _doubt_in_strips(values: Floats, on: Flags) -> float:
+    """Grow a tree in each quarter of the last column. A greedy one finds no chessboard's first cut."""
+    strips = np.nanquantile(values[-1], [0.25, 0.5, 0.75]).searchsorted(values[-1])
+    trees = (
+        Cutter(on[rows]).doubts(values[:, rows].copy(), STRIP_CUTS, len(values) - 1)[0]
+        for rows in strips == np.unique(strips)[:, None]
+    )
+    return sum(own + CUT_PRICE for own in trees)
 
 
 def _formulas(left: Floats, right: Floats) -> list[Floats]:

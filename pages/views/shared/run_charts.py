@@ -49,8 +49,9 @@ def progress(
     # Fitness has no common scale under two kinds of voting, or with and without survival.
     if previous and _scale(previous) != _scale(record):
         chart.previous = None
-    title = "Fitness of single rules" if is_fixed else "Fitness: gain left to find"
-    fitnesses = [("best_fitness", "best", _GREEN), ("mean_fitness", "mean", _PINK)]
+    title = "Fitness" if is_fixed else "Fitness: gain left to find"
+    fitnesses = [("winners_fitness", "token winners together", style.PALETTE[5])]
+    fitnesses += [("best_fitness", "best rule", _GREEN), ("mean_fitness", "mean", _PINK)]
     chart.add(title, fitnesses, (0, 1), (0, 0.24))
     chart.layout["yaxis"]["rangemode"], chart.layout["xaxis2"]["matches"] = "normal", "x"
     shown = next((own for column, *_ in scores if (own := curve(record, column))["x"]), None)

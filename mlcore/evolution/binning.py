@@ -146,7 +146,9 @@ def compare(table: EncodedFeatures, vocabulary: Vocabulary) -> Comparisons:
     used, feature = np.unique(column, return_inverse=True)
     first = np.searchsorted(feature, np.arange(len(used) + 1))
     all_rows = pack(np.ones((1, n_rows), bool))
-    holds, *bins = _bin_rows(matrix.data, rows, starts, n_rows, all_rows[0], used, first, test, low)
+    holds, usual_bin, row_starts, row_bins = _bin_rows(
+        matrix.data, rows, starts, n_rows, all_rows[0], used, first, test, low
+    )
     if len(further):
         groups = np.split(further, np.flatnonzero(np.diff(vocabulary.column[further])) + 1)
         holds = np.vstack([holds, *(_holds(table, vocabulary, group) for group in groups)])
@@ -164,7 +166,9 @@ def compare(table: EncodedFeatures, vocabulary: Vocabulary) -> Comparisons:
         first,
         test,
         _fineness(first, feature, test),
-        *bins,
+        usual_bin,
+        row_starts,
+        row_bins,
         int(np.count_nonzero(~_is_law(table, column))),
     )
 

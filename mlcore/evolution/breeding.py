@@ -36,7 +36,7 @@ _GOLDEN = 0.6180339887498949
 
 
 class Brood(NamedTuple):
-    """Any survivors come first, then the newcomers, probes, the children that searched, and the rest."""
+    """Any survivors come first, then newcomers, probes, children that searched, and the rest."""
 
     genomes: Ints
     births: Ints

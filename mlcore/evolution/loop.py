@@ -81,7 +81,8 @@ class Evolution:
         """About how much memory it holds beyond its state."""
         groups = (self._kind.comparisons, self._kind.terminals, self._task, self._voting.scoring)
         parts = {id(part): part for group in (*groups, self.population or ()) for part in group}
-        return sum(getattr(part, "nbytes", 0) for part in parts.values())
+        values = 12 * self._kind.table.matrix.nnz if self._kind.table else 0
+        return values + sum(getattr(part, "nbytes", 0) for part in parts.values())
 
     def change(self, settings: Settings) -> None:
         """Breed and choose rules under other settings from now on."""
@@ -104,7 +105,7 @@ class Evolution:
         self.population = population = self._evaluate(brood.genomes, last)
         state.genomes, state.births, state.fitness = brood.genomes, brood.births, population.fitness
         voting, fresh = self._voting, population.phenotype[brood.searched]
-        kept = (winners := population.wins.any(axis=0)).copy()
+        kept, winners = population.winners, population.winners
         kept[voting.learn(state.memory, population, fresh[: len(brood.aims)], brood.aims)] = True
         kept[fresh] |= self.settings.final_selection
         state.keep(population.signatures[kept], population.first[kept])
@@ -134,24 +135,21 @@ class Evolution:
         found = [self.state.archive[signature] for signature in signatures]
         genomes = np.array(found, np.int32).reshape(-1, *self._shape)
         homes = self._homes(np.array(signatures, np.int64))
-        pool, task = (
-            Pool(*self._breeder.express(genomes), homes),
-            self._task._replace(settings=settings),
-        )
-        sized, decoder = (select or select_rules)(pool, task), self._kind.decoder()
+        pool = Pool(*self._breeder.express(genomes), homes)
+        task, kind = self._task._replace(settings=settings), self._kind
+        sized, decoder = (select or select_rules)(pool, task), kind.decoder()
         births = [self.state.archive_births[signature] for signature in signatures]
-        if not select and settings.quantile_thresholds and settings.genome == "comparisons":
+        if kind.table and not select:
             sized = chain([recommended := next(sized)], sized)
-            chosen, *aims = pool.aims(recommended[1], task)
-            kind = self._kind
-            new = sharpen(genomes[chosen], *aims, self._table, kind.vocabulary, kind.comparisons)
-            if len(originals := chosen[new.places]):
-                pool, genomes = (
-                    pool.with_kin(originals, new.covers),
-                    np.vstack([genomes, new.genomes]),
-                )
-                sized, decoder = select_rules(pool, task), Decoder(new.vocabulary)
+            chosen, wanted, in_play = pool.aims(recommended[1], task)
+            new = sharpen(
+                genomes[chosen], wanted, in_play, kind.table, kind.vocabulary, kind.comparisons
+            )
+            if len(originals := chosen[new.places]):  # Exact rules may need fewer others to help.
+                pool = pool.with_kin(originals, new.covers)
+                genomes = np.vstack([genomes, new.genomes])
                 births += [births[original] for original in originals]
+                sized, decoder = select_rules(pool, task), Decoder(new.vocabulary)
         # Joined rules could fall short of a precision that each of them has.
         coverages = None if settings.min_precision else sizes(pool.covers)
         return RulePath(sized, genomes, births, decoder, self._labels, generation, coverages)
@@ -166,7 +164,7 @@ class Evolution:
         precision, recall = (
             hits / sizes(rows).clip(1) for rows in (population.covers & known, wanted)
         )
-        return Census(precision, recall, population.wins.any(axis=0))
+        return Census(precision, recall, population.winners)
 
     def _homes(self, numbers: Ints) -> Ints | None:
         has_homes = self._task.settings.populations == "per_label"
@@ -177,7 +175,7 @@ class Evolution:
         state, misfit = self.state, DataError("The run's comparisons do not fit its data.")
         if not are_laws(state.laws, table.columns):
             raise misfit
-        self._table = table = with_laws(table, state.laws)
+        table = with_laws(table, state.laws)
         stored = state.vocabulary and state.vocabulary._replace(columns=table.columns)
         if stored and not stored.fits(table):
             raise misfit

@@ -23,6 +23,11 @@ class Population(NamedTuple):
     wins: Flags
     """Consequents x phenotypes: the token winners."""
 
+    @property
+    def winners(self) -> Flags:
+        """Mark the distinct rules that won tokens for some consequent."""
+        return np.asarray(self.wins.any(axis=0))
+
 
 class Census(NamedTuple):
     """Each distinct rule of a generation, judged on the consequent that it is fittest for."""

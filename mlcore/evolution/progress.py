@@ -15,7 +15,7 @@ from mlcore.kernels.compiling import kernel
 from mlcore.kernels.heap import entry, pop, push
 
 BLANK, LUCK = 0.002, 3
-"""A label is blank until this share is explained, and more than it takes to name some conditions."""
+"""A label is blank until this share is explained, and what it takes to name a few conditions."""
 ROOM = 50
 """Less uncertainty than it takes to name this many conditions leaves no room for long rules."""
 

@@ -117,10 +117,10 @@ class Settings:
         _RATE,
     )
     gene_crossover_rate: float = declare(
-        OPERATORS, "Gene crossover", "The chance that two parents swap a whole gene.", 0.5, _RATE
+        OPERATORS, "Gene crossover", "The chance that two parents swap whole genes.", 0.5, _RATE
     )
     mutation_rate: float = declare(
-        OPERATORS, "Mutation", "The chance that one symbol of a child changes.", 0.8, _RATE
+        OPERATORS, "Mutation", "The chance that a symbol of a child changes.", 0.8, _RATE
     )
     constant_mutation_rate: float = declare(
         OPERATORS,
@@ -148,7 +148,7 @@ class Settings:
     token_competition: bool = declare(
         SEARCH,
         "Token competition",
-        "Each row rewards only the fittest rule that covers it, so that rules spread over all "
+        "Each row rewards only the fittest rules that cover it, so that rules spread over all "
         "labels and rows.",
         True,
     )
@@ -192,7 +192,8 @@ class Settings:
     newcomers: bool = declare(
         ADDITIONS,
         "Newcomers",
-        "Each generation, add a few new individuals aimed at rows that are still predicted badly.",
+        "Each generation, add a few new individuals aimed at rows that are still predicted badly. "
+        "Some of them guess at conditions that matter only together.",
         True,
     )
     local_search: bool = declare(
@@ -292,8 +293,18 @@ def usual_budget(n_labels: int) -> int:
 
 PARAMETERS = declared(Settings)
 
-NOT_IN_FORMAT_1 = {"survival": False, "laws": False}
+NOT_IN_FORMAT_1: dict[str, Any] = {"survival": False, "laws": False}
 """What stored settings mean by leaving these out."""
+FIRST_DEFAULTS: dict[str, Any] = {
+    "generations": 30,
+    "n_genes": 4,
+    "tournament_size": 2,
+    "crossover_rate": 0.7,
+    "mutation_rate": 0.2,
+    "is_transposition_rate": 0.5,
+    "ris_transposition_rate": 0.3,
+}
+"""Where the defaults of 0.1.0 were others."""
 
 
 def stored_settings(saved: dict[str, Any]) -> Settings:

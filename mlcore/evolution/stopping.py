@@ -16,7 +16,7 @@ NOTABLE = 0.2
 
 REASONS: dict[Ending, str] = {
     "settled": "It stopped by itself, as it had long found little that was new.",
-    "blank": "It stopped by itself. For some labels it found no convincing rule, though it searched on.",
+    "blank": "It stopped by itself, having searched in vain for a sure rule for some labels.",
     "longest": f"It was still finding rules, but by itself goes no further than {LONGEST:,}.",
 }
 

@@ -1,4 +1,4 @@
-"""Where a generation's rules came from, in words that can be stored and shown without the engine."""
+"""Where a generation's rules came from, in words that can be shown without the engine."""
 
 import json
 import zlib

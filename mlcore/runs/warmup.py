@@ -9,8 +9,9 @@ from mlcore.learners.gc import GCClassifier
 
 def compile_engine() -> None:
     X = np.random.default_rng(0).random((200, 3))
+    Y = np.column_stack([X > 0.5, X[:, 0] > X[:, 1]])  # A law, so that its kernel is needed too.
     for voting in ("any", "weighted"):
-        GCClassifier(voting=voting, generations=2, random_state=0).fit(X, X > 0.5)
+        GCClassifier(voting=voting, generations=2, random_state=0).fit(X, Y)
 
 
 _thread = threading.Thread(target=compile_engine, daemon=True)

@@ -9,6 +9,7 @@ import joblib
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
+from mlcore.evolution.settings import FIRST_DEFAULTS, NOT_IN_FORMAT_1, PARAMETERS, Settings
 from mlcore.support.atomic_write import write_atomically
 from mlcore.support.errors import DataError
 from mlcore.trials.runner import Outcome, Trial, out_of_time, run_trials
@@ -26,11 +27,14 @@ class Progress:
     def __init__(self, path: Path, trials: Sequence[Trial]) -> None:
         self._path, self._trials = path, trials
         digests = {data: _digest(data) for data in {trial.data for trial in trials}}
-        self._keys = [_key(trial, digests[trial.data]) for trial in trials]
         self._scored: dict[str, Outcome] = {}
         self._too_slow: dict[str, float] = {}
         if path.exists():
             self._read()
+        self._keys = [
+            max(_keys(trial, digests[trial.data]), key=self._scored.__contains__)
+            for trial in trials
+        ]
         self.outcomes: dict[int, Outcome] = {}
         for place, (key, trial) in enumerate(zip(self._keys, trials, strict=True)):
             if key in self._scored:
@@ -82,6 +86,12 @@ def _digest(data: Dataset) -> str:
     return joblib.hash([repr(columns), *parts])
 
 
-def _key(trial: Trial, digest: str) -> str:
-    learner = f"{type(trial.learner).__name__}{trial.learner.get_params()}"
-    return joblib.hash([digest, learner, *trial.split])
+def _keys(trial: Trial, digest: str) -> list[str]:
+    """Return a trial's key, and then those that 0.1.0 may have kept the same request under."""
+    spellings = [trial.learner.get_params()]
+    if isinstance(trial.learner, Settings):
+        own = {name: value for name, value in spellings[0].items() if name not in NOT_IN_FORMAT_1}
+        unset = {n: old for n, old in FIRST_DEFAULTS.items() if own[n] == PARAMETERS[n].default}
+        spellings += [own, own | unset]
+    kind = type(trial.learner).__name__
+    return [joblib.hash([digest, f"{kind}{own}", *trial.split]) for own in spellings]

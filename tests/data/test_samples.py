@@ -55,5 +55,5 @@ def test_the_readme_lists_the_true_rules(key):
 
 
 def test_an_unknown_key_is_refused():
-    with pytest.raises(DataError, match="Choose from tickets"):
+    with pytest.raises(DataError, match="Choose from rooms, machines"):
         load_sample("iris")

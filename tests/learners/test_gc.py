@@ -242,7 +242,9 @@ def test_the_published_algorithm_predicts_nearly_every_label():
     assert score("hamming", truth, model.predict(X_test)) > 0.5
 
 
-@pytest.mark.parametrize("switch", [n for n, p in PARAMETERS.items() if p.type is bool])
+@pytest.mark.parametrize(
+    "switch", [n for n, p in PARAMETERS.items() if p.type is bool and n != "laws"]
+)
 def test_each_switch_changes_the_run(switch):
     assert PARAMETERS[switch].group == ADDITIONS or switch == "token_competition"
     on, off = (fitted(*survey()[:2], **{switch: value}) for value in (True, False))

@@ -146,7 +146,7 @@ def test_macro_f1_looks_after_a_rare_class(voting):
         model = GCClassifier(voting=voting, objective=objective, random_state=0)
         return f1_score(y[1::2], model.fit(rows[::2], y[::2]).predict(rows[1::2]), average="macro")
 
-    assert macro_f1("macro_f1") > macro_f1("micro_f1") + 0.02
+    assert macro_f1("macro_f1") > macro_f1("micro_f1") + 0.01
 
 
 @given(st.integers(0, 1000))

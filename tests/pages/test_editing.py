@@ -21,7 +21,7 @@ def test_an_edit_of_rules_that_have_changed_is_refused(server):
 
 
 def test_several_moves_of_a_threshold_may_be_on_their_way_but_never_reach_another_rule(server):
-    visit = learn(server.tab())
+    visit = learn(server.tab({"sample": "tickets"}))
     edit(visit, "retype", 0, "IF messages > 1 THEN refund")
     seen = visit.editor
     for value in (2.0, 3.0):
@@ -110,5 +110,5 @@ def test_a_run_takes_all_of_the_chosen_settings_or_none(server):
     run_control.set_values(visit, {"mutation_rate": 0.9})
     assert run_control.needing_restart(visit, visit.run) == ["Genes"]
     assert vars(visit.run.record.settings) == vars(server.tab(owner="bo").chosen.settings)
-    run_control.set_values(visit, {"n_genes": 4})
+    run_control.set_values(visit, {"n_genes": 8})
     assert vars(visit.run.record.settings) == vars(visit.chosen.settings)

@@ -10,6 +10,7 @@ from mlcore.evolution.binning import Comparisons, Vocabulary, choose_vocabulary,
 from mlcore.evolution.genomes.common import search_width
 from mlcore.evolution.genomes.comparisons import genome, local_search, operators
 from mlcore.evolution.genomes.comparisons.decoding import Decoder
+from mlcore.evolution.genomes.comparisons.sharpening import movable
 from mlcore.evolution.genomes.formulas import genome as formula_genome
 from mlcore.evolution.genomes.formulas import local_search as formula_search
 from mlcore.evolution.genomes.formulas import operators as formula_operators
@@ -29,6 +30,8 @@ class Genomes(Protocol):
     shape: tuple[int, int]
     terminals: Any
     """The arrays that its kernels read the rows from."""
+    table: EncodedFeatures | None = None
+    """The real values, if its thresholds can be refined on them."""
     randomise: Callable[..., None]
     vary: Callable[..., Ints]
     improve: Callable[..., None]
@@ -57,6 +60,8 @@ class ComparisonGenomes(Genomes):
         self._head_length = settings.head_length
         self.vocabulary = stored or choose_vocabulary(table, settings.quantile_thresholds)
         self.terminals = self.comparisons = compare(table, self.vocabulary)
+        if settings.quantile_thresholds and movable(self.comparisons).any():
+            self.table = table
         self.shape = settings.n_genes, genome.gene_length(settings.head_length)
 
     def decoder(self) -> Decoder:

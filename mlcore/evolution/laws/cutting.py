@@ -49,9 +49,9 @@ def _grow(
     last, before = np.empty(n_cuts, np.float64), np.empty(n_cuts, np.float64)
     for tree in range(len(doubts)):
         rows[0], hits[0] = len(on), 0
-        for row in range(len(on)):
-            leaves[row] = 0
-            hits[0] += on[row]
+        for i in range(len(on)):
+            leaves[i] = 0
+            hits[0] += on[i]
         doubts[tree] = _doubt(hits[0], rows[0], n_log_n)
         for new in range(1, n_cuts + 1):
             best, best_column, best_leaf, best_value = CUT_PRICE, -1, 0, 0.0
@@ -76,10 +76,10 @@ def _grow(
                 break
             doubts[tree] -= best - CUT_PRICE
             rows[new], hits[new] = 0, 0
-            for row in range(len(on)):
-                if leaves[row] == best_leaf and values[best_column, row] <= best_value:
-                    leaves[row] = new
+            for i in range(len(on)):
+                if leaves[i] == best_leaf and values[best_column, i] <= best_value:
+                    leaves[i] = new
                     rows[new] += 1
-                    hits[new] += on[row]
+                    hits[new] += on[i]
             rows[best_leaf] -= rows[new]
             hits[best_leaf] -= hits[new]

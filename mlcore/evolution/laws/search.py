@@ -72,12 +72,11 @@ class _Search:
         values = np.array([self._table.values(place)[rows] for place in measurements]).T
         for pair in telling_pairs(values, self._Y[rows])[:MOST_PAIRS]:
             left, right = measurements[[pair.left, pair.right]].tolist()
-            pair = pair._replace(left=left, right=right)
             sample, cutter = self._sample(pair.label, SMALL_SAMPLE)
             own = self._table.values(left)[sample], self._table.values(right)[sample]
             plain, *with_formula = cutter.doubts(np.array([*own, own[0], *_formulas(*own)]), 2, 2)
             if (gain := plain - min(with_formula)) > 0:
-                yield gain, pair
+                yield gain, pair._replace(left=left, right=right)
 
     def _on_trial(self, pair: Pair) -> Ints | None:
         """Return the pair's law, if it passes."""
@@ -124,7 +123,7 @@ class _Search:
 
 
 def _doubt_in_strips(values: Floats, on: Flags) -> float:
-    """Grow a tree in each quarter of the last column. A greedy one finds no chessboard's first cut."""
+    """Grow a tree in each quarter of the last column, as greed cannot start a chessboard."""
     strips = np.nanquantile(values[-1], [0.25, 0.5, 0.75]).searchsorted(values[-1])
     trees = (
         Cutter(on[rows]).doubts(values[:, rows].copy(), STRIP_CUTS, len(values) - 1)[0]
@@ -142,6 +141,6 @@ def _is_better_divisor(left: Floats, right: Floats) -> bool:
 
     def flaws(values: Floats) -> tuple[int, float]:
         with np.errstate(all="ignore"):
-            return int((values <= 0).sum()), np.nanstd(values) / abs(np.nanmean(values))
+            return int((values <= 0).sum()), float(np.nanstd(values) / abs(np.nanmean(values)))
 
     return flaws(left) < flaws(right)

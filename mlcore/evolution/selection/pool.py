@@ -39,11 +39,11 @@ class Pool(NamedTuple):
         votes = votes[labels[votes] >= 0]
         wanted, in_play = task.label_rows[labels[votes]], task.known_rows[labels[votes]]
         wanted[weights[votes] < 0] ^= task.all_rows
-        for rows, vote in zip(in_play, votes, strict=True):
+        for place, vote in enumerate(votes):
             is_rival = (sides == sides[vote]) | (
                 selection.is_ordered & (np.arange(len(sides)) < vote)
             )
-            rows &= ~np.bitwise_or.reduce(covers[is_rival & (members != members[vote])])
+            in_play[place] &= ~np.bitwise_or.reduce(covers[is_rival & (members != members[vote])])
         return members[votes], wanted, in_play
 
 

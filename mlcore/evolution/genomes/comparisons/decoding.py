@@ -3,8 +3,17 @@
 from mlcore.data.columns import SEARCHED, Level
 from mlcore.data.flags import own_columns
 from mlcore.evolution.binning import ABOVE, MISSING, Vocabulary
-from mlcore.evolution.genomes.common import HEAD, SWITCH, karva
-from mlcore.evolution.genomes.comparisons.genome import AND, EQUAL, GREATER, NOT, OR, SYMBOLS
+from mlcore.evolution.genomes.common import SWITCH, karva
+from mlcore.evolution.genomes.comparisons.genome import (
+    AND,
+    ARITY,
+    EQUAL,
+    GREATER,
+    NOT,
+    OR,
+    SYMBOLS,
+    head_and_tail,
+)
 from mlcore.evolution.laws.columns import LawColumn
 from mlcore.kernels.bitsets import Ints
 from mlcore.rules.expressions import (
@@ -22,8 +31,6 @@ from mlcore.rules.expressions import (
 from mlcore.rules.rounding import shortest_date, shortest_decimal
 from mlcore.rules.ruleset import Gene
 from mlcore.rules.simplify import simplify
-
-_ARITY = (2, 2, 1, 0, 0, 0, 0)
 
 
 class Decoder:
@@ -53,8 +60,7 @@ class Decoder:
         return expression
 
     def _gene(self, places: list[int]) -> Gene:
-        split = HEAD + 2 * (len(places) - HEAD) // 3
-        head, tail = places[HEAD:split], places[split:]
+        head, tail = (places[part] for part in head_and_tail(len(places)))
         terminals = [
             self.condition(int(own)) for own in self._vocabulary.literal[tail, GREATER - EQUAL]
         ]
@@ -65,7 +71,7 @@ class Decoder:
         )
 
     def _tree(self, head: list[int], tail: list[int]) -> Expression:
-        children = karva(head, _ARITY.__getitem__)
+        children = karva(head, ARITY.__getitem__)
         relations = [node for node, below in enumerate(children) if not below]
         trees: dict[int, Expression] = {
             node: self.condition(int(self._vocabulary.literal[terminal, head[node] - EQUAL]))

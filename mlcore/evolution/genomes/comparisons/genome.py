@@ -15,10 +15,17 @@ from mlcore.kernels.rng import scramble
 
 SYMBOLS = ("AND", "OR", "NOT", "=", "≠", ">", "<")
 AND, OR, NOT, EQUAL, UNEQUAL, GREATER, LESS = range(7)
+ARITY = (2, 2, 1, 0, 0, 0, 0)
 
 
 def gene_length(head_length: int) -> int:
     return HEAD + head_length + (head_length + 1) // 2
+
+
+def head_and_tail(length: int) -> tuple[slice, slice]:
+    """Return where they are in a gene of some length. Kernels use `tail_start`."""
+    split = HEAD + 2 * (length - HEAD) // 3
+    return slice(HEAD, split), slice(split, length)
 
 
 def are_valid(genomes: Ints, head_length: int, n_terminals: int) -> bool:

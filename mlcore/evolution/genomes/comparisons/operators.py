@@ -77,7 +77,7 @@ def guess(genomes: Ints, counts: Ints, comparisons: Comparisons, random: Generat
     odds = 1 / np.bincount(comparisons.feature[coarse])[comparisons.feature[coarse]]
     is_off = genomes[:, :, SWITCH] == 0
     own, genes = np.nonzero(is_off & (is_off.cumsum(axis=1) <= counts[:, None]))
-    tail = genome.tail_start.py_func(range(genomes.shape[2]))
+    tail = genome.head_and_tail(genomes.shape[2])[1].start
     genomes[own, genes, SWITCH] = 1
     genomes[own, genes, HEAD] = random.choice([GREATER, LESS], len(own))
     genomes[own, genes, tail] = random.choice(coarse, len(own), p=odds / odds.sum())

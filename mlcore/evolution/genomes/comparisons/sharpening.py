@@ -12,7 +12,7 @@ import numpy as np
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.evolution.binning import ABOVE, Comparisons, Vocabulary, own_literals
 from mlcore.evolution.fitness import doubt
-from mlcore.evolution.genomes.common import SWITCH
+from mlcore.evolution.genomes.common import SWITCH, karva
 from mlcore.evolution.genomes.comparisons import genome
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, sizes, unpack
 from mlcore.support.checking_in import check_in
@@ -35,6 +35,12 @@ class Sharpened(NamedTuple):
     covers: Bits
 
 
+def movable(comparisons: Comparisons) -> Flags:
+    """Mark the terminals that are one of several cuts of their column."""
+    is_cut = comparisons.test == ABOVE
+    return is_cut & (np.bincount(comparisons.feature, is_cut)[comparisons.feature] > 1)
+
+
 def sharpen(
     genomes: Ints,
     wanted: Bits,
@@ -45,11 +51,11 @@ def sharpen(
 ) -> Sharpened:
     """Move each rule's thresholds, so that it parts its wanted rows from the others in play."""
     places, changed, covers, moves = [], [], [], list[tuple[int, float, float]]()
-    n_cuts = np.bincount(comparisons.feature, comparisons.test == ABOVE)[comparisons.feature]
+    can_move = movable(comparisons)
     for place, own in enumerate(genomes):
         check_in()
         rule = _Rule(own, comparisons, table, vocabulary)
-        slots = [slot for slot, terminal in enumerate(rule.terminals) if n_cuts[terminal] > 1]
+        slots = [slot for slot, terminal in enumerate(rule.terminals) if can_move[terminal]]
         for _ in range(MOST_ROUNDS):
             if not sum(rule.move(slot, wanted[place], in_play[place]) for slot in slots):
                 break
@@ -96,7 +102,7 @@ class _Rule:
         terminal, holds = self.terminals[slot], self._slots.holds
         now, above = self.cover(), holds[slot].copy()
         n_covered, n_hits = sizes(np.array([now, now & wanted]) & in_play)
-        if self._comparisons.test[terminal] != ABOVE or n_hits < LEAST_PRECISION * n_covered:
+        if n_hits < LEAST_PRECISION * n_covered:
             return False
         ends = []
         for rows in self._reach(terminal):
@@ -110,8 +116,8 @@ class _Rule:
         )
         values = self._table.values(self._vocabulary.column[terminal])
         beyond = (outside, inside) if (lowest & ~highest).any() else (inside, outside)
-        before = sum(doubt(*counts) for counts in as_now)
-        cut = _best_cut(values[at_stake], is_wanted[at_stake], *beyond, before)
+        before = float(sum(doubt(*counts) for counts in as_now))
+        cut = _best_cut(values[at_stake], is_wanted[at_stake], beyond, before)
         if cut:
             self.cuts[slot], holds[slot] = cut, pack(values[None] > cut[0])[0]
         return bool(cut)
@@ -126,17 +132,18 @@ class _Rule:
 
 
 def _expressed_sites(genes: Ints) -> Iterator[tuple[int, int]]:
+    head, tail = genome.head_and_tail(genes.shape[1])
     for g in np.flatnonzero(genes[:, SWITCH]).tolist():
-        start, n_relations = genome.tail_start.py_func(genes[g]), genome.extent.py_func(genes[g])[1]
-        yield from ((g, place) for place in range(start, start + n_relations))
+        nodes = karva(genes[g, head].tolist(), genome.ARITY.__getitem__)
+        yield from ((g, tail.start + n) for n in range(sum(not below for below in nodes)))
 
 
 def _best_cut(
-    values: Floats, wanted: Flags, lower: Ints, higher: Ints, before: Floats
+    values: Floats, wanted: Flags, beyond: tuple[Ints, Ints], before: float
 ) -> tuple[float, float] | None:
     """Return the values on either side of the cut that leaves least doubt, if it is sure to help.
 
-    `lower` and `higher` count the hits and rows that are on each side wherever the cut is.
+    `beyond` counts the hits and rows that go with the lowest values, and with the highest.
     """
     order = np.argsort(values)
     values, places = values[order], np.flatnonzero(np.diff(values[order]))
@@ -144,8 +151,8 @@ def _best_cut(
         return None
     below = np.array([wanted[order].cumsum()[places], places + 1])
     above = np.array([[wanted.sum()], [len(wanted)]]) - below
-    doubts = doubt(*(below + lower[:, None])) + doubt(*(above + higher[:, None]))
+    doubts = doubt(*(below + beyond[0][:, None])) + doubt(*(above + beyond[1][:, None]))
     best = doubts.argmin()
-    blur = max(0.0, doubt(*below[:, best]) + doubt(*above[:, best]))
+    blur = (doubt(*below[:, best]) + doubt(*above[:, best])).clip(0)
     is_sure = before - doubts[best] > LEAST_GAIN + CHANCE * np.sqrt(blur)
     return (values[places[best]], values[places[best] + 1]) if is_sure else None

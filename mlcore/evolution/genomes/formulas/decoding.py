@@ -1,4 +1,4 @@
-"""From a genome to a formula in the user's own names. Tidying changes no more than rounding does."""
+"""From a genome to a formula in the user's own names. Tidying changes only the rounding."""
 
 from collections.abc import Iterator
 from decimal import Decimal

@@ -46,7 +46,9 @@ def find_terminals(
             variables.append((term, rows, np.where(np.isnan(numbers), fill, numbers)))
         else:
             rows = np.flatnonzero(unpack(comparisons.holds[own], n_rows))
-            variables.append((decoder.condition(2 * own), rows, np.ones(len(rows))))
+            condition = decoder.condition(2 * own)
+            assert isinstance(condition, Condition)
+            variables.append((condition, rows, np.ones(len(rows))))
     terms, all_rows, values = zip(*variables, strict=True)
     starts = np.cumsum([0, *map(len, all_rows)], dtype=np.int64)
     listed = np.concatenate(all_rows).astype(np.uint32), np.concatenate(values)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
 
 

@@ -19,7 +19,7 @@ class SharedLimits(NamedTuple):
 
     disk_megabytes: float = 500
     unpacked_megabytes: float = 200
-    genome_megabytes: float = 100
+    genome_megabytes: float = 300
     run_seconds: float = 120
     study_seconds: float = 1800
 

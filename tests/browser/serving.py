@@ -13,6 +13,14 @@ _BROWSERS = "chromium-headless-shell", "chromium", "chromium-browser"  # The lig
 CHROMIUM = next(filter(None, map(shutil.which, _BROWSERS)), None)
 
 
+ON_TICKETS = """
+from mlcore.data import samples
+every = samples.list_samples()
+samples.list_samples = lambda: {"tickets": every["tickets"]} | every
+"""
+"""A prelude that opens on a sample with gaps, numbers and categories, which is learned at once."""
+
+
 class Server(NamedTuple):
     url: str
     process: subprocess.Popen[str]
@@ -20,9 +28,11 @@ class Server(NamedTuple):
 
 @contextmanager
 def running_server(
-    home: Path | str, *flags: str, port: int = 0, prelude: str = ""
+    home: Path | str, *flags: str, port: int = 0, prelude: str = "", on_tickets: bool = True
 ) -> Iterator[Server]:
-    launch = f"{prelude}\nimport sys, mlcore.cli; sys.exit(mlcore.cli.main())"
+    launch = (
+        f"{ON_TICKETS * on_tickets}{prelude}\nimport sys, mlcore.cli; sys.exit(mlcore.cli.main())"
+    )
     words = ["--port", str(port), "--no-browser", "--home", str(home), *flags]
     with subprocess.Popen(
         [sys.executable, "-c", launch, *words], cwd=ROOT, stdout=subprocess.PIPE, text=True

@@ -142,7 +142,7 @@ def test_a_study_outlives_the_server_and_knows_what_it_was_made_on(server, kind,
     def studies(visit):
         return Studies(visit.desk, server.store.queue, visit.owner)
 
-    visit = server.tab({"generations": "1"})
+    visit = server.tab({"sample": "tickets", "generations": "1"})
     study = Study(kind, {"a": visit.subject}, {"b": visit.chosen.spec}, options)
     studies(visit).begin(study)
     batch, _ = studies(visit).latest(kind)
@@ -166,7 +166,7 @@ def test_a_run_is_private_until_it_is_shared_and_after(server, restarts):
     if restarts:
         server.restart()
     guest = server.tab(link, "bo")
-    assert (guest.run, guest.subject.origin.sample.key) == (None, "tickets")
+    assert (guest.run, guest.subject.origin.sample.key) == (None, "rooms")
     assert (guest.chosen, len(guest.messages)) == (own.chosen, 1)
 
     run = server.store.open(own.run.id)

@@ -46,7 +46,7 @@ def test_teaching_is_left_alone(share, sample):
         for swept in ("population_size", "generations", "n_genes", "head_length"):
             values = {swept: values_around(learner, swept, data.Y.shape[1])}
             check_trials(Sweep(learner, data, split, values, 5).trials())
-    with pytest.raises(DataError, match=r"genomes would take .* limit is 100 MB\. Lower Popul"):
+    with pytest.raises(DataError, match=r"genomes would take .* limit is 300 MB\. Lower Popul"):
         check_run(record(**HUGE), subject)
 
 

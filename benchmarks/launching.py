@@ -23,7 +23,7 @@ def _launch(page: Page) -> dict[str, float]:
     began = time.perf_counter()
     subprocess.check_output([Path(sys.executable).with_name("rulescope"), "--help"])
     seconds, began = {"--help": time.perf_counter() - began}, time.perf_counter()
-    with TemporaryDirectory() as home, running_server(home) as (url, _):
+    with TemporaryDirectory() as home, running_server(home, on_tickets=False) as (url, _):
         page.goto(url)
         page.get_by_text("Rows with each label").wait_for()
         seconds["the first page"] = time.perf_counter() - began

@@ -175,6 +175,6 @@ def test_a_paused_run_says_what_it_takes_and_can_be_kept(server, page):
     choose(page, "Preset", "As published")
     expect(page.get_by_text("this run keeps all of its own settings")).to_be_visible()
     slide(page, "Generation", "Home")
-    expect(page.get_by_text("In generation 0")).to_be_visible()
+    expect(page.get_by_text("In generation 0,")).to_be_visible()
     press(page, "Keep this one")
     expect(page.get_by_text("model stays that of generation 0")).to_be_visible()

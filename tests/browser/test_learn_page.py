@@ -82,8 +82,10 @@ def test_each_lessons_controls_work(server, page):
     open_lesson(page, "Additions", "As published, it paints")
     press(page, "Final selection", "switch")
     says(page, "Final selection keeps only")
-    press(page, "Quantile thresholds", "switch")
+    press(page, "Laws", "switch")
     says(page, "These are now our default settings.")
+
+    open_lesson(page, "Race", "Evolution wins.")
 
     open_lesson(page, "Losses", "Hamming loss asks for sunflower,")
     pick(page, "Steps of a greedy walk", "3")

@@ -39,6 +39,7 @@ def test_each_lesson_fits_a_phone_and_is_played_by_touch(server, browser):
             ("radio", "Combinations", "Sharing pays."),
             ("radio", "Additions", "As published, it paints"),
             ("switch", "Final selection", "Final selection keeps only"),
+            ("radio", "Race", "Evolution wins."),
             ("radio", "Losses", "Hamming loss asks for"),
             ("button", "more plots with mint", "mint (tied with 1 other)"),
         ):
@@ -76,7 +77,7 @@ def test_the_pages_are_usable_on_a_phone_and_a_tablet(server, page, finish_run):
     press(page, "Dependence", "tab")
     is_usable(page, "Given the features")
     finish_run()
-    is_usable(page, "Diversity")
+    is_usable(page, "Born by")
     press(page, "Population", "tab")
     is_usable(page, "How well each label")
     press(page, "Runs", "link")

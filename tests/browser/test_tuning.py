@@ -45,7 +45,7 @@ def test_a_run_is_tuned_rewound_continued_and_replayed(server, page):
     expect(change).to_be_visible()
 
     slide(page, "Generation", "Home")
-    expect(page.get_by_text("In generation 0")).to_be_visible()
+    expect(page.get_by_text("In generation 0,")).to_be_visible()
     first = rules(page).locator("b").first.text_content()
     expect(status(page)).not_to_contain_text(first)
     press(page, "Keep this one")
@@ -56,7 +56,7 @@ def test_a_run_is_tuned_rewound_continued_and_replayed(server, page):
     expect(status(page)).to_contain_text(first)
     learned = rules(page).text_content()
     slide(page, "Generation", "End")
-    expect(page.get_by_text("In generation 0")).to_have_count(0)
+    expect(page.get_by_text("In generation 0,")).to_have_count(0)
     press(page, "Population", "tab")
     expect(page.get_by_text("The distinct rules of generation 14")).to_be_visible()
 
@@ -66,6 +66,24 @@ def test_a_run_is_tuned_rewound_continued_and_replayed(server, page):
     expect(page.get_by_text("Finished, generation 14 of 14")).to_be_visible()
     expect(change).to_be_visible()
     expect(rules(page)).to_have_text(learned)
+
+
+def test_the_first_run_climbs_stops_by_itself_and_shows_where_its_rules_were_born(server, page):
+    page.goto(f"{server}/evolve?sample=rooms")
+    press(page, "Fastest", "radio")
+    press(page, "Start")
+    expect(page.get_by_text("It stopped by itself")).to_be_visible(timeout=240_000)
+    page.reload()
+    parent = rules(page).get_by_text("PARENT", exact=True).first
+    expect(parent).to_be_attached()
+    expect(parent).to_be_hidden()
+    assert page.locator(".st-key-run-rules").bounding_box()["height"] > 450
+    settle(page)
+    page.locator(".live-chart .points").last.locator(".point").first.click(force=True)
+    expect(rules(page).locator("b").first).to_contain_text("Born in generation")
+    expect(parent).to_be_visible()
+    press(page, "Show all rules")
+    expect(rules(page).locator("b").first).to_contain_text("26 rules")
 
 
 def test_a_sweeps_result_is_adopted_and_cross_validated(server, page):

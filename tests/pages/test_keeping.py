@@ -181,7 +181,7 @@ def test_a_run_is_private_until_it_is_shared_and_after(server, restarts):
     assert not server.store.take_in("bo", "run.zip", server.store.export(run.id)).record.is_shared
     run.share(False)
     guest.check_run()
-    assert (guest.run, guest.subject.origin.sample.key) == (None, "tickets")
+    assert (guest.run, guest.subject.origin.sample.key) == (None, "rooms")
 
 
 @pytest.mark.parametrize("name", ["data", "unread", "model", "rows"])

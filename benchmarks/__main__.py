@@ -10,6 +10,7 @@ from benchmarks import (
     browsing,
     classes,
     classroom,
+    interactions,
     launching,
     loading,
     losses,
@@ -23,7 +24,7 @@ from mlcore.runs import warmup
 HERE = Path(__file__).parent
 PARTS: tuple[str, ...] = ("peers", "objectives", "additions", "threads", "growth", "memory")
 PARTS += ("losses", "label-tree", "workbench", "live", "classroom", "launch", "loading")
-PARTS += ("text", "classes")
+PARTS += ("text", "classes", "problems", "parts", "rooms", "problem-peers", "machines")
 
 
 def peer_environment(python: str) -> Path:
@@ -56,6 +57,11 @@ def main() -> None:
         ),
         "objectives": lambda: quality.objectives(sets),
         "additions": lambda: quality.additions(sets),
+        "problems": interactions.problems,
+        "parts": interactions.parts,
+        "rooms": interactions.rooms,
+        "problem-peers": lambda: interactions.against_peers(peer_environment(options.peer_python)),
+        "machines": lambda: interactions.machines(peer_environment(options.peer_python)),
         "threads": lambda: speed.threads(sets),
         "growth": speed.growth,
         "memory": speed.memory,

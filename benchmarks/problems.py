@@ -17,6 +17,8 @@ NOISE, N_HELD_OUT = 0.05, 4000
 class Problem(NamedTuple):
     n_bits: int
     n_rows: int
+    n_conditions: int
+    """Of the true rules."""
     labels: Callable[[Flags], Flags]
 
     def tables(
@@ -48,10 +50,10 @@ def _parities(size: int, bits: Flags) -> Flags:
 
 
 PROBLEMS = {
-    "multiplexer 11": Problem(11, 2000, partial(_multiplexer, 3)),
-    "multiplexer 20": Problem(20, 4000, partial(_multiplexer, 4)),
-    "multiplexer 37": Problem(37, 8000, partial(_multiplexer, 5)),
-    "parities of 3": Problem(30, 2000, partial(_parities, 3)),
-    "parities of 4": Problem(20, 2000, partial(_parities, 4)),
-    "multiplexer 70": Problem(70, 20_000, partial(_multiplexer, 6)),
+    "multiplexer 11": Problem(11, 2000, 64, partial(_multiplexer, 3)),
+    "multiplexer 20": Problem(20, 4000, 160, partial(_multiplexer, 4)),
+    "multiplexer 37": Problem(37, 8000, 384, partial(_multiplexer, 5)),
+    "parities of 3": Problem(30, 2000, 36, partial(_parities, 3)),
+    "parities of 4": Problem(20, 2000, 96, partial(_parities, 4)),
+    "multiplexer 70": Problem(70, 20_000, 896, partial(_multiplexer, 6)),
 }

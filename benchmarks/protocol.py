@@ -60,16 +60,24 @@ def measure(fold: Fold, **settings: Any) -> dict[str, float]:
 
 def measure_peer(fold: Fold, name: str, python: Path) -> dict[str, float]:
     X, nominal = _peer_input(fold)
+    predicted, facts = run_peer(
+        name, python, X[~fold.held], fold.training[1], X[fold.held], nominal
+    )
+    return fold.scores(predicted) | facts
+
+
+def run_peer(
+    name: str, python: Path, X: Any, Y: Any, X_test: Any, nominal: Any = ()
+) -> tuple[Any, dict[str, float]]:
+    """Return a peer's predictions, and its size and time."""
     with tempfile.TemporaryDirectory() as folder:
         given, result = Path(folder, "fold.npz"), Path(folder, "result.npz")
-        Y = fold.training[1].to_numpy(np.uint8)
-        np.savez(given, X=X[~fold.held], Y=Y, X_test=X[fold.held], nominal=nominal)
+        np.savez(given, X=X, Y=np.asarray(Y, np.uint8), X_test=X_test, nominal=nominal)
         subprocess.run(
             [python, Path(__file__).with_name("peers.py"), name, given, result], check=True
         )
         with np.load(result) as found:
-            facts = {key: float(found[key]) for key in ("conditions", "seconds")}
-            return fold.scores(found["predicted"]) | facts
+            return found["predicted"], {key: float(found[key]) for key in ("conditions", "seconds")}
 
 
 def _peer_input(fold: Fold) -> tuple[Any, Any]:

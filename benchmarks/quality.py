@@ -1,22 +1,19 @@
 """Quality, size and time beside the peers, and what each part of the algorithm is worth."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import pandas as pd
 import plotly.graph_objects as go
 from scipy.stats import gmean
 
 from benchmarks.browsing import new_page
+from benchmarks.interactions import NO_BREEDING
 from benchmarks.protocol import VOTINGS, Fold, folds, markdown, measure, measure_peer
 from mlcore.data.dataset import Dataset
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evolution import loop
-from mlcore.evolution.genomes.common import Rates
 from mlcore.evolution.settings import PARAMETERS, PUBLISHED
 from pages.ui.style import PALETTE
 
@@ -91,20 +88,17 @@ def objectives(sets: list[Dataset]) -> None:
 
 
 def additions(sets: list[Dataset]) -> None:
-    """Switch each part off in turn. Greedy growth breeds nothing, and no child searches."""
+    """Switch each part off in turn."""
     changes: dict[str, dict[str, Any]] = {"nothing": {}}
     changes |= {p.title.lower(): {n: False} for n, p in PARAMETERS.items() if p.type is bool}
-    changes["evolution: greedy growth alone"] = {f"{name}_rate": 0.0 for name in Rates._fields}
+    changes["breeding"] = NO_BREEDING
     table = pd.DataFrame(index=pd.Index(changes, name="switched off"))
     for voting in VOTINGS:
         for title, change in changes.items():
-            with ExitStack() as stack:
-                if "greedy" in title:
-                    stack.enter_context(patch.object(loop, "SEARCHED_SHARE", 0))
-                runs = [
-                    _by_set(sets, partial(measure, voting=voting, random_state=seed, **change))
-                    for seed in SEEDS
-                ]
+            runs = [
+                _by_set(sets, partial(measure, voting=voting, random_state=seed, **change))
+                for seed in SEEDS
+            ]
             scores = pd.concat([run.micro_f1 for run in runs], axis=1).mean(axis=1)
             if not change:
                 whole = scores

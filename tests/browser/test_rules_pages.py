@@ -54,7 +54,7 @@ def test_a_rule_is_selected_edited_undone_explained_and_downloaded(server, page,
     press(page, "Drop")
     expect(selected).to_contain_text("IF topic = delivery THEN")
     press(page, "Undo")
-    expect(selected).to_contain_text("days_open > 9 AND topic = delivery")
+    expect(selected).to_contain_text("topic = delivery AND days_open > 9")
     press(page, "Switch off")
     expect(status(page)).to_contain_text("6 rules")
 

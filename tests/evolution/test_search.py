@@ -20,22 +20,28 @@ from mlcore.rules.parsing import parse_rule
 NO_BREEDING = {f"{name}_rate": 0.0 for name in Rates._fields}
 
 
-def accuracy(name, form="bits", **settings):
-    X, Y, new, truth = PROBLEMS[name].tables(0, form)
-    model = GCClassifier(max_conditions=400, random_state=0, **settings).fit(X, Y)
-    return (model.predict(new) == truth).mean()
-
-
 @pytest.mark.parametrize("form", ["bits", "measurements", "categories"])
 @pytest.mark.parametrize("name", ["multiplexer 20", "parities of 4"])
 def test_interactions_are_found(name, form):
-    assert accuracy(name, form) > 0.95
+    X, Y, new, truth = PROBLEMS[name].tables(0, form)
+    model = GCClassifier(max_conditions=400, random_state=0).fit(X, Y)
+    assert (model.predict(new) == truth).mean() > 0.95
 
 
 @pytest.mark.parametrize("without", [NO_BREEDING, {"token_competition": False}])
 def test_breeding_and_tokens_each_count(without):
-    problem = "multiplexer 37", "measurements"
-    assert accuracy(*problem, generations=80, **without) < accuracy(*problem, generations=80) - 0.05
+    data = load_sample("rooms")
+
+    def score(**settings):
+        models = (GCClassifier(generations=40, random_state=seed, **settings) for seed in range(4))
+        return np.mean(
+            [
+                own.fit(data.X[750:], data.Y[750:]).score(data.X[:750], data.Y[:750])
+                for own in models
+            ]
+        )
+
+    assert score(**without) < score() - 0.05
 
 
 def test_an_interaction_is_found_inside_a_broad_rule():

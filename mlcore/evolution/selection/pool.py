@@ -36,9 +36,10 @@ class Pool(NamedTuple):
         members, labels, weights = (part[is_own] for part in selection[:3])
         covers, sides = self.covers[members], 2 * labels + (weights < 0)
         votes = np.unique(members, return_index=True)[1]
-        votes = votes[labels[votes] >= 0]
         wanted, in_play = task.label_rows[labels[votes]], task.known_rows[labels[votes]]
         wanted[weights[votes] < 0] ^= task.all_rows
+        if (is_empty := labels[votes] < 0).any():
+            wanted[is_empty] = task.all_rows ^ np.bitwise_or.reduce(task.label_rows)
         for place, vote in enumerate(votes):
             is_rival = (sides == sides[vote]) | (
                 selection.is_ordered & (np.arange(len(sides)) < vote)

@@ -3,8 +3,11 @@
 python peers.py LEARNER FOLD.npz RESULT.npz
 """
 
+import signal
 import sys
 import time
+from contextlib import redirect_stdout, suppress
+from io import StringIO
 from typing import Any
 
 import numpy as np
@@ -12,9 +15,12 @@ from mlrl.boosting import BoomerClassifier
 from mlrl.common.cython.rule_model import RuleModelVisitor
 from mlrl.seco import SeCoClassifier
 from scipy import sparse
+from skheros.heros import HEROS
 from sklearn.metrics import f1_score
 from sklearn.tree import DecisionTreeRegressor
 
+HEROS_SECONDS = 60
+"""For each label."""
 ONE_THREAD = dict.fromkeys(
     ("parallel_rule_refinement", "parallel_statistic_update", "parallel_prediction"), "false"
 )
@@ -76,13 +82,43 @@ def rule_learner(name: str, X: Any, Y: Any, X_test: Any, nominal: Any) -> tuple[
     )
 
 
+def heros(X: Any, Y: Any, X_test: Any) -> tuple[Any, int, float]:
+    """It learns one label at a time, and has no time limit. So ever longer fits are tried."""
+
+    def time_is_up(*_: Any) -> None:
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, time_is_up)
+    predicted, found = np.zeros((len(X_test), Y.shape[1]), int), np.zeros((Y.shape[1], 2))
+    for label, y in enumerate(Y.T.astype(int)):
+        signal.alarm(HEROS_SECONDS)
+        best = None
+        with suppress(TimeoutError), redirect_stdout(StringIO()):
+            for share in (1 / 100, 1 / 30, 1 / 10, 1 / 3, 1):
+                began = time.perf_counter()
+                model = HEROS(
+                    iterations=int(100_000 * share),
+                    model_iterations=int(500 * share),
+                    random_state=0,
+                )
+                model.fit(X, y, cat_feat_indexes=list(range(X.shape[1])))
+                best = model, time.perf_counter() - began
+        signal.alarm(0)
+        if best:
+            predicted[:, label] = best[0].predict(X_test)
+            found[label] = best[0].get_model_rules()["Condition Indexes"].map(len).sum(), best[1]
+    return predicted, *found.sum(axis=0)
+
+
 def main(name: str, fold_file: str, result_file: str) -> None:
     with np.load(fold_file) as fold:
         X, Y, X_test, nominal = (fold[key] for key in ("X", "Y", "X_test", "nominal"))
-    if np.count_nonzero(X) < X.size / 2:
+    if np.count_nonzero(X) < X.size / 2 and name != "heros":
         X, X_test = sparse.csc_array(X), sparse.csr_array(X_test)
     if name == "tree":
         predicted, conditions, seconds = tree(X, Y, X_test)
+    elif name == "heros":
+        predicted, conditions, seconds = heros(X, Y, X_test)
     else:
         predicted, conditions, seconds = rule_learner(name, X, Y, X_test, nominal)
     np.savez(result_file, predicted=predicted, conditions=conditions, seconds=seconds)

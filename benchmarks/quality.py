@@ -106,5 +106,4 @@ def additions(sets: list[Dataset]) -> None:
             losses = scores - whole
             worst = f"{losses.min():+.3f} {losses.idxmin()}" if losses.any() else ""
             table.loc[title, f"{voting}: largest loss"] = worst
-            table.loc[title, f"{voting}: s"] = f"{gmean(pd.concat(runs).seconds):.2f}"
     print(markdown(table), flush=True)

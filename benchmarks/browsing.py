@@ -16,8 +16,10 @@ from tests.browser.serving import CHROMIUM, running_server
 REPEATS = 5
 _WHEN_CHANGED = """([selector, before]) => document.querySelector(selector)?.textContent != before
     && document.querySelector('[data-test-script-state="notRunning"]')"""
-_WHEN_LEARNED = """(last) => document.body.textContent.includes(`Finished, generation ${last} of`)
-    && document.querySelector('.live-chart')?.data?.some(t => !t.opacity && t.x.at(-1) == last)
+_RUN = "new URLSearchParams(location.search).get('run')"
+_WHEN_LEARNED = f"""(before) => {_RUN} != before
+    && document.querySelector('.live-chart')?.data?.some(t => !t.opacity
+        && document.body.textContent.includes(`Finished, generation ${{t.x.at(-1)}}.`))
     && document.querySelector('[data-test-script-state="notRunning"]')"""
 
 
@@ -79,12 +81,12 @@ def workbench(paths: list[Path]) -> None:
 
 
 def _slide(page: Page, key: str) -> float:
-    """Move the slider of generations a step, and wait for that run's curves and rules."""
-    slider = page.locator('input[type="range"][aria-label="Generations"]')
+    """Move the slider of conditions a step, and wait for that run's curves and rules."""
+    slider = page.locator('input[type="range"][aria-label="Most conditions"]')
     page.wait_for_timeout(700)
-    began = time.perf_counter()
+    before, began = page.evaluate(_RUN), time.perf_counter()
     slider.press(key)
-    page.wait_for_function(_WHEN_LEARNED, arg=int(slider.get_attribute("aria-valuetext") or 0))
+    page.wait_for_function(_WHEN_LEARNED, arg=before)
     return time.perf_counter() - began
 
 

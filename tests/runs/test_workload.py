@@ -12,8 +12,11 @@ from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
 from mlcore.evaluation.comparison import Comparison, of_one
 from mlcore.evaluation.sweeps import Sweep, values_around
+from mlcore.evolution.settings import Settings
+from mlcore.evolution.stopping import USUAL
 from mlcore.runs.batches import Batch
 from mlcore.runs.record import Record
+from mlcore.runs.run import AT_THE_LIMIT
 from mlcore.runs.scheduler import Queue
 from mlcore.runs.store import Store
 from mlcore.runs.subject import Subject
@@ -119,3 +122,11 @@ def test_the_operator_sets_limits_and_hears_of_a_bad_one(monkeypatch, text):
     monkeypatch.setenv("RULESCOPE_RUN_SECONDS", text)
     with pytest.raises(DataError, match="RULESCOPE_RUN_SECONDS must be a number above 0"):
         SharedLimits.from_environment()
+
+
+def test_a_run_that_goes_on_by_itself_is_stopped_at_the_limit_with_its_rules(share, store):
+    share(genome_megabytes=2)
+    rooms = Subject.of(Origin.of_sample("rooms"))
+    run = done(store.new("a", Record("", "gc-k", Settings(), seed=0), rooms))
+    assert (run.status, run.record.error) == ("stopped", AT_THE_LIMIT)
+    assert USUAL < run.record.generation == run.model.editor.generation

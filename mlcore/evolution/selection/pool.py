@@ -29,23 +29,22 @@ class Pool(NamedTuple):
     def aims(self, selection: Selection, task: Task) -> tuple[Ints, Bits, Bits]:
         """Return the chosen candidates, the rows that each is after, and those that it decides.
 
-        A rule is after the rows of its first vote. It does not decide those for which another rule
-        votes likewise, or in a list, those that meet an earlier rule.
+        A rule is after the rows of its first vote. It does not decide those that another rule
+        rightly votes on likewise, or in a list, that an earlier rule gets right.
         """
         is_own = selection.candidates < len(self.covers)
         members, labels, weights = (part[is_own] for part in selection[:3])
-        covers, sides = self.covers[members], 2 * labels + (weights < 0)
-        votes = np.unique(members, return_index=True)[1]
-        wanted, in_play = task.label_rows[labels[votes]], task.known_rows[labels[votes]]
-        wanted[weights[votes] < 0] ^= task.all_rows
-        if (is_empty := labels[votes] < 0).any():
-            wanted[is_empty] = task.all_rows ^ np.bitwise_or.reduce(task.label_rows)
+        wanted, sides = task.label_rows[labels], 2 * labels + (weights < 0)
+        wanted[weights < 0] ^= task.all_rows
+        if (labels < 0).any():
+            wanted[labels < 0] = task.all_rows ^ np.bitwise_or.reduce(task.label_rows)
+        votes, settled = np.unique(members, return_index=True)[1], self.covers[members] & wanted
+        in_play = task.known_rows[labels[votes]]
         for place, vote in enumerate(votes):
-            is_rival = (sides == sides[vote]) | (
-                selection.is_ordered & (np.arange(len(sides)) < vote)
-            )
-            in_play[place] &= ~np.bitwise_or.reduce(covers[is_rival & (members != members[vote])])
-        return members[votes], wanted, in_play
+            is_rival = sides == sides[vote]
+            is_rival[: vote * selection.is_ordered] = True
+            in_play[place] &= ~np.bitwise_or.reduce(settled[is_rival & (members != members[vote])])
+        return members[votes], wanted[votes], in_play
 
 
 class Selector(Protocol):

@@ -30,7 +30,7 @@ class Pool(NamedTuple):
         """Return the chosen candidates, the rows that each is after, and those that it decides.
 
         A rule is after the rows of its first vote. It does not decide those that another rule
-        rightly votes on likewise, or in a list, that an earlier rule gets right.
+        rightly votes on likewise, or among classes, that an earlier rule gets right.
         """
         is_own = selection.candidates < len(self.covers)
         members, labels, weights = (part[is_own] for part in selection[:3])
@@ -42,7 +42,7 @@ class Pool(NamedTuple):
         in_play = task.known_rows[labels[votes]]
         for place, vote in enumerate(votes):
             is_rival = sides == sides[vote]
-            is_rival[: vote * selection.is_ordered] = True
+            is_rival[: vote * (selection.is_ordered and task.outcome == "classes")] = True
             in_play[place] &= ~np.bitwise_or.reduce(settled[is_rival & (members != members[vote])])
         return members[votes], wanted[votes], in_play
 

@@ -191,9 +191,9 @@ class Breeder:
         blank = whole[blank_labels(state.explained, whole, task.naming)].sum() / (whole.sum() or 1)
         worth = min(1, FEW_FEATURES / len(kind.comparisons.usual_bin) + BLANK_WORTH * blank)
         is_due = len(state.history) % round(PROBE_GAP / worth) == 0
-        if not (settings.probes and is_due and (count := int(PROBE_SHARE * self._size))):
+        count = int(PROBE_SHARE * self._size) * (settings.probes and is_due)
+        if not (count and (plan := plan_probes(count, last, voting, task.naming, random))):
             return last.genomes[:0], state.births[:0]
-        plan = plan_probes(count, last, voting, task.naming, random)
         genomes, is_fresh = last.genomes[last.first[plan.bases]], plan.bases == AFRESH
         births = probe_births(state.generation + 1, genomes, is_fresh)
         genomes[is_fresh, :, SWITCH] = 0

@@ -4,6 +4,7 @@ from itertools import chain
 from math import prod
 
 import numpy as np
+import pandas as pd
 
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.data.outcomes import outcome_of
@@ -241,11 +242,9 @@ class Evolution:
         """Evaluate each distinct rule that the last generation lacked, and play for tokens."""
         own, n = self._kind.signatures(genomes), self._breeder.n_homes
         own += np.arange(len(own)) % n - own % n
-        places: dict[int, int] = {}
-        phenotype = np.array([places.setdefault(s, len(places)) for s in own.tolist()])
+        phenotype, signatures = pd.factorize(own)
         first = np.unique(phenotype, return_index=True)[1]
-        before = {} if last is None else {s: i for i, s in enumerate(last.signatures.tolist())}
-        source = np.array([before.get(s, -1) for s in places])
+        source = pd.Index(signatures[:0] if last is None else last.signatures).get_indexer(signatures)
         new, old = np.flatnonzero(source < 0), np.flatnonzero(source >= 0)
         covers, lengths = self._breeder.express(genomes[first], new)
         belongs = self._voting.scoring.belongs
@@ -268,4 +267,4 @@ class Evolution:
             fitness[:] = as_bred
         homes, shares = self._homes(first), self._task.settings.survival
         game = play(covers, fitness, belongs, homes, self._workers, shares)
-        return Population(genomes, phenotype, own[first], first, covers, lengths, fitness, *game)
+        return Population(genomes, phenotype, signatures, first, covers, lengths, fitness, *game)

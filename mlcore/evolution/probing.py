@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from mlcore.evolution.fitness import doubt
 from mlcore.evolution.population import Population
 from mlcore.evolution.progress import ROOM, divide
 from mlcore.evolution.token_competition import unclaimed_rows
@@ -31,13 +32,19 @@ class Probes(NamedTuple):
 
 def plan_probes(
     count: int, last: Population, voting: Voting, naming: float, random: Generator
-) -> Probes:
-    """Plan up to `count` probes. A part with more rows, and more evenly split, gets more."""
+) -> Probes | None:
+    """A part with more rows, and more evenly split, gets more probes. A small one gets none."""
+    least = ROOM * naming / 2
+    if voting.uncertainty.max() <= least:
+        return None
     parts = divide(last, voting.measured, voting.scoring.belongs, voting.known, naming)
-    doubts = parts.doubts * (parts.doubts > ROOM * naming / 2)
-    odds = (doubts**2 / parts.n_rows.clip(1)).ravel()
-    drawn = random.choice(len(odds), count, p=odds / odds.sum()) if odds.any() else np.empty(0, int)
-    places, bases = np.unravel_index(drawn, doubts.shape)
+    used = np.flatnonzero(parts.n_rows)
+    n_rows = parts.n_rows.flat[used]
+    doubts = doubt(parts.hits.flat[used], n_rows)
+    if not (odds := (doubts > least) * doubts**2 / n_rows).any():
+        return None
+    drawn = random.choice(used, count, p=odds / odds.sum())
+    places, bases = np.unravel_index(drawn, parts.n_rows.shape)
     aims, in_play = voting.measured[places], parts.left[places]
     most = np.log2(parts.n_rows[places, bases] / LEAST_ROWS).astype(int).clip(max=MOST_GUESSES)
     has_base = bases < len(last.covers)

@@ -16,6 +16,8 @@ from mlcore.kernels.heap import entry, pop, push
 
 BLANK, LUCK = 0.002, 3
 """A label is blank until this share is explained, and what it takes to name a few conditions."""
+SHORT = 2
+"""Evidence for a rule this short is no luck, so its label is only noisy, and is not blank."""
 ROOM = 50
 """Less uncertainty than it takes to name this many conditions leaves no room for long rules."""
 
@@ -48,10 +50,6 @@ class Parts(NamedTuple):
     left: Bits
     """Those last rows."""
 
-    @property
-    def doubts(self) -> Floats:
-        return doubt(self.hits, self.n_rows)
-
 
 def divide(
     population: Population, measured: Ints, belongs: Bits, known: Bits, naming: float
@@ -72,7 +70,7 @@ def _divide(
     covers = population.covers
     queue: Ints = np.empty(len(covers), np.int64)
     for place in range(len(measured)):
-        c, n_queued, left = measured[place], 0, parts.left[place]
+        c, n_queued, left, has_sure = measured[place], 0, parts.left[place], False
         rate = np.float32(count(belongs[c]) / max(1, count(left)))
         for i in range(len(covers)):
             if population.wins[c, i]:
@@ -85,7 +83,9 @@ def _divide(
                 new += popcount(covers[i, w] & left[w])
             net = evidence(np.float32(hits), np.float32(new), rate) - naming * population.lengths[i]
             if net > 0:
-                parts.explained[place] += net
+                is_sure = population.lengths[i] <= SHORT and net > naming / 2
+                parts.explained[place] += net + (LUCK * naming if is_sure and not has_sure else 0.0)
+                has_sure |= is_sure
                 parts.n_rows[place, i], parts.hits[place, i] = new, hits
                 for w in range(len(left)):
                     left[w] &= ~covers[i, w]

@@ -28,7 +28,9 @@ class Pair(NamedTuple):
 
 def telling_pairs(values: Floats, Y: Flags) -> list[Pair]:
     """Return the pairs of the columns of `values`, the most telling first."""
-    scores = _standardised(_standardised(values).clip(-OUTLYING, OUTLYING))
+    scores = _standardised(values).clip(-OUTLYING, OUTLYING)
+    scores -= scores.mean(axis=0)
+    scores /= scores.std(axis=0).clip(1e-9)
     usual, pairs = scores.T @ scores / len(scores), []
     n_columns = max(FEWEST_COLUMNS, int((RATED_IN_ALL / Y.shape[1]) ** 0.5))
     for label, on in enumerate(Y.T):

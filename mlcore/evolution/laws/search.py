@@ -18,10 +18,11 @@ from mlcore.kernels.bitsets import Flags, Floats, Ints, pack, sizes, unpack
 from mlcore.rules.expressions import calculate
 from mlcore.support.checking_in import check_in
 
-MOST_CELLS, LEAST_ROWS, MOST_COLUMNS = 1_000_000, 1000, 1000
+MOST_CELLS, LEAST_ROWS, MOST_COLUMNS = 300_000, 1000, 1000
 """Pairs are sought in some of the rows of a long table, and the first columns of a wide one."""
 SMALL_SAMPLE, LARGE_SAMPLE = 400, 4000
-MOST_PAIRS, MOST_FAILURES, MOST_LAWS = 36, 3, 24
+BATCH, MOST_FAILURES, MOST_LAWS = 14, 3, 24
+"""Pairs are tried a batch at a time, for as long as a batch holds a law."""
 N_RIVALS, N_CUTS, STRIP_CUTS = 4, 5, 3
 LEAST_GAIN, NOISE_SHARE, NOISE_GAIN = 6.0, 0.2, 15.0
 """The nats that a law must gain: some, and up to a limit, a share of the doubt that it leaves."""
@@ -55,28 +56,36 @@ class _Search:
         self._shuffled = np.random.default_rng(0).permutation(len(Y))
 
     def laws(self, measurements: Ints) -> Ints:
-        n_failures = 0
-        for _, pair in sorted(self._hopeful(measurements), reverse=True):
-            check_in()
-            if n_failures == MOST_FAILURES or len(self._found) == MOST_LAWS:
+        pairs = self._pairs(measurements)
+        for start in range(0, len(pairs), BATCH):
+            n_before, n_failures = len(self._found), 0
+            gains = ((self._first_gain(pair), pair) for pair in pairs[start : start + BATCH])
+            for gain, pair in sorted(gains, reverse=True):
+                check_in()
+                if gain <= 0 or n_failures == MOST_FAILURES or len(self._found) == MOST_LAWS:
+                    break
+                law = self._on_trial(pair)
+                n_failures = (n_failures + 1) * (law is None)
+                if law is not None:
+                    self._found = np.vstack([self._found, law])
+            if len(self._found) == n_before:
                 break
-            law = self._on_trial(pair)
-            n_failures = (n_failures + 1) * (law is None)
-            if law is not None:
-                self._found = np.vstack([self._found, law])
         return self._found
 
-    def _hopeful(self, measurements: Ints) -> Iterator[tuple[float, Pair]]:
-        """Yield the pairs with a formula that beats both columns, each with its gain."""
+    def _pairs(self, measurements: Ints) -> list[Pair]:
         rows = self._shuffled[: max(MOST_CELLS // len(measurements), LEAST_ROWS)]
         values = np.array([self._table.values(place)[rows] for place in measurements]).T
-        for pair in telling_pairs(values, self._Y[rows])[:MOST_PAIRS]:
-            left, right = measurements[[pair.left, pair.right]].tolist()
-            sample, cutter = self._sample(pair.label, SMALL_SAMPLE)
-            own = self._table.values(left)[sample], self._table.values(right)[sample]
-            plain, *with_formula = cutter.doubts(np.array([*own, own[0], *_formulas(*own)]), 2, 2)
-            if (gain := plain - min(with_formula)) > 0:
-                yield gain, pair._replace(left=left, right=right)
+        return [
+            pair._replace(left=measurements[pair.left], right=measurements[pair.right])
+            for pair in telling_pairs(values, self._Y[rows])
+        ]
+
+    def _first_gain(self, pair: Pair) -> float:
+        """Say by how much a pair's best formula beats both of its columns, on a small sample."""
+        sample, cutter = self._sample(pair.label, SMALL_SAMPLE)
+        own = self._table.values(pair.left)[sample], self._table.values(pair.right)[sample]
+        plain, *with_formula = cutter.doubts(np.array([*own, own[0], *_formulas(*own)]), 2, 2)
+        return plain - min(with_formula)
 
     def _on_trial(self, pair: Pair) -> Ints | None:
         """Return the pair's law, if it passes."""

@@ -25,6 +25,7 @@ from mlcore.rules.expressions import (
     Formula,
     Not,
     Or,
+    Term,
     Test,
     without_not,
 )
@@ -38,6 +39,7 @@ class Decoder:
         self._vocabulary, self.columns = vocabulary, own_columns(vocabulary.columns)
         self._named = {column.name: column for column in self.columns}
         self._conditions: dict[int, Test] = {}
+        self._terminals: dict[int, tuple[str | Term, Constant]] = {}
 
     def decode(self, genome: Ints) -> tuple[Expression, tuple[Gene, ...]]:
         """Return a genome's simplified expression, and its genes as plain data."""
@@ -61,14 +63,17 @@ class Decoder:
 
     def _gene(self, places: list[int]) -> Gene:
         head, tail = (places[part] for part in head_and_tail(len(places)))
-        terminals = [
-            self.condition(int(own)) for own in self._vocabulary.literal[tail, GREATER - EQUAL]
-        ]
         return Gene(
-            tuple(SYMBOLS[symbol] for symbol in head),
-            tuple((terminal.subject, terminal.value) for terminal in terminals),
+            tuple(map(SYMBOLS.__getitem__, head)),
+            tuple(map(self._terminal, tail)),
             self._tree(head, tail) if places[SWITCH] else None,
         )
+
+    def _terminal(self, terminal: int) -> tuple[str | Term, Constant]:
+        if terminal not in self._terminals:
+            own = self.condition(int(self._vocabulary.literal[terminal, GREATER - EQUAL]))
+            self._terminals[terminal] = own.subject, own.value
+        return self._terminals[terminal]
 
     def _tree(self, head: list[int], tail: list[int]) -> Expression:
         children = karva(head, ARITY.__getitem__)

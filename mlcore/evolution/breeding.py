@@ -69,7 +69,7 @@ class Breeder:
         births, memory, generation = state.births, state.memory, len(state.history)
         settings, size, n = self._task.settings, self._size, self.n_homes
         # Where there are hundreds of labels, each still needs a few newcomers in a run.
-        n_new = int(min(max(size * NEWCOMER_SHARE, len(self._task.label_rows) / 6), size / 2))
+        n_new = int(min(max(size * NEWCOMER_SHARE, len(self._task.label_rows) / 3), size / 2))
         n_new, n_searched = (-(-count // n) * n for count in (n_new, int(size * SEARCHED_SHARE)))
         new = self._random_genomes(n_new * settings.newcomers, random)
         aims = self._aims(len(new), generation)

@@ -4,7 +4,6 @@ from itertools import chain
 from math import prod
 
 import numpy as np
-import pandas as pd
 
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.data.outcomes import outcome_of
@@ -242,9 +241,10 @@ class Evolution:
         """Evaluate each distinct rule that the last generation lacked, and play for tokens."""
         own, n = self._kind.signatures(genomes), self._breeder.n_homes
         own += np.arange(len(own)) % n - own % n
-        phenotype, signatures = pd.factorize(own)
-        first = np.unique(phenotype, return_index=True)[1]
-        source = pd.Index(signatures[:0] if last is None else last.signatures).get_indexer(signatures)
+        first = np.sort(np.unique(own, return_index=True)[1])
+        signatures = own[first]
+        phenotype = _places(own, signatures)
+        source = np.full(len(first), -1) if last is None else _places(signatures, last.signatures)
         new, old = np.flatnonzero(source < 0), np.flatnonzero(source >= 0)
         covers, lengths = self._breeder.express(genomes[first], new)
         belongs = self._voting.scoring.belongs
@@ -268,3 +268,10 @@ class Evolution:
         homes, shares = self._homes(first), self._task.settings.survival
         game = play(covers, fitness, belongs, homes, self._workers, shares)
         return Population(genomes, phenotype, signatures, first, covers, lengths, fitness, *game)
+
+
+def _places(wanted: Ints, among: Ints) -> Ints:
+    """Return where each value stands among some distinct ones, or -1. pandas is slower at this."""
+    order = among.argsort()
+    places = order.take(among[order].searchsorted(wanted), mode="clip")
+    return np.where(among[places] == wanted, places, -1)

@@ -18,6 +18,8 @@ BLANK, LUCK = 0.002, 3
 """A label is blank until this share is explained, and what it takes to name a few conditions."""
 SHORT = 2
 """Evidence for a rule this short is no luck, so its label is only noisy, and is not blank."""
+NOISY = 0.05
+"""A label that is not blank is noisy until this share is explained."""
 ROOM = 50
 """Less uncertainty than it takes to name this many conditions leaves no room for long rules."""
 
@@ -34,10 +36,15 @@ def figures(explained: Floats, whole: Floats, naming: float) -> dict[str, float]
     """Return what is explained of a typical label, and the blank labels' share of the uncertainty.
 
     The mean is geometric, so that the first rules for a hard label count beside easy labels'.
+    Noisy labels count against blank ones, which beside them are likely to be noise too.
     """
     shares, is_blank = whole / (whole.sum() or 1), blank_labels(explained, whole, naming)
     typical = np.exp(shares @ np.log(explained + LUCK * naming))
-    return {"explained": float(typical), "blank": float(shares[is_blank].sum())}
+    is_noisy = ~is_blank & (explained < NOISY * whole + LUCK * naming) & (whole > ROOM * naming)
+    return {
+        "explained": float(typical),
+        "blank": float(max(0, shares @ is_blank - shares @ is_noisy)),
+    }
 
 
 class Parts(NamedTuple):

@@ -66,7 +66,7 @@ class State:
     def keep(self, signatures: Ints, individuals: Ints) -> None:
         """Note which of the last generation's rules are worth keeping, and archive the new ones."""
         self.kept.append(signatures)
-        is_new = np.array([own not in self.archive for own in signatures.tolist()], bool)
+        is_new = ~np.fromiter(map(self.archive.__contains__, signatures.tolist()), bool)
         new, individuals = signatures[is_new].tolist(), individuals[is_new]
         self.archive.update(zip(new, self.genomes[individuals], strict=True))
         self.archive_births.update(zip(new, self.births[individuals], strict=True))

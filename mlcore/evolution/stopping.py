@@ -35,7 +35,6 @@ def ending(generations: int | None, history: Sequence[Mapping[str, float]]) -> E
     if now > LEAST_GROWTH * then:
         return "longest" if done >= LONGEST else None
     blank = history[done].get("blank", 0)
-    # Noisy data mostly has a few blank labels, so those alone get a short hunt.
     if done < LONGEST_HUNT * blank**1.5:
         return None
     return "blank" if blank >= NOTABLE else "settled"

@@ -12,7 +12,7 @@ from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import Bits, Flags, Floats, pack, sizes, unpack
 from mlcore.kernels.threads import Workers
 
-OPTIMISM, LEAST_USEFUL_PRECISION = 0.58, 0.12
+OPTIMISM, LEAST_USEFUL_PRECISION = 0.54, 0.12
 MOST_CLASSES = 256
 
 

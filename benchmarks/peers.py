@@ -107,7 +107,7 @@ def heros(X: Any, Y: Any, X_test: Any) -> tuple[Any, int, float]:
         if best:
             predicted[:, label] = best[0].predict(X_test)
             found[label] = best[0].get_model_rules()["Condition Indexes"].map(len).sum(), best[1]
-    return predicted, *found.sum(axis=0)
+    return predicted, int(found[:, 0].sum()), found[:, 1].sum()
 
 
 def main(name: str, fold_file: str, result_file: str) -> None:

@@ -9,45 +9,61 @@ from tests.browser.serving import CHROMIUM, running_server
 from tests.browser.steps import press
 
 expect.set_options(timeout=30_000)
+SCREEN = {"width": 1280, "height": 720}
 
 
 @pytest.fixture(scope="session")
-def browser():
+def chromium():
     if CHROMIUM is None:
         if os.environ.get("RULESCOPE_REQUIRE_BROWSER"):
             pytest.fail("Browser tests are required, but chromium is not on PATH.")
         pytest.skip("Browser tests need chromium on PATH.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium
 
 
 @pytest.fixture(scope="session")
-def server(browser, tmp_path_factory):
+def browser(chromium):
+    return chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture(scope="session")
+def profile(chromium, tmp_path_factory):
+    """A browser that keeps the pages' compiled scripts from one test to the next."""
+    folder = tmp_path_factory.mktemp("profile")
+    return chromium.launch_persistent_context(folder, executable_path=CHROMIUM, viewport=SCREEN)
+
+
+@pytest.fixture(scope="session")
+def server(chromium, tmp_path_factory):
     """A shared server, so that no test sees another's runs."""
     with running_server(tmp_path_factory.mktemp("home"), "--host", "127.0.0.1") as own:
         yield own.url
 
 
 @pytest.fixture
-def cold_server(browser, tmp_path):
+def cold_server(chromium, tmp_path):
     with running_server(tmp_path / "home") as own:
         yield own.url
 
 
 @pytest.fixture
-def new_visitor(browser):
+def new_visitor(browser, profile):
     """Opens a browser of its own. The test fails if it shows an exception or asks another host."""
     pages, requested = [], []
 
     def arrive():
-        pages.append(browser.new_context(viewport={"width": 1280, "height": 720}).new_page())
+        pages.append((browser.new_context(viewport=SCREEN) if pages else profile).new_page())
         pages[-1].on("request", lambda request: requested.append(request.url))
         return pages[-1]
 
     yield arrive
     exceptions = sum(page.get_by_test_id("stException").count() for page in pages)
-    for page in pages:
+    for page in pages[1:]:
         page.context.close()
+    for page in profile.pages:
+        page.close()
+    profile.clear_cookies()
     assert not exceptions
     assert not [
         url for url in requested if not url.startswith(("http://127.0.0.1", "blob:", "data:"))

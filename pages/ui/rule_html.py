@@ -16,6 +16,8 @@ CSS = """
 .rule b { font-size: 0.8em; opacity: 0.7; }
 .rule .body { white-space: pre-wrap; }
 .birth { font-size: 0.78rem; color: color-mix(in srgb, currentColor 70%, transparent); }
+.births { font-size: 0.82rem; min-height: 1.3rem; margin: -0.6rem 0 -0.9rem; }
+.births > span { margin-left: 0.4rem; white-space: nowrap; }
 .birth summary { cursor: pointer; list-style: none; }
 .birth summary::after { content: "parents"; margin-left: 0.4rem; text-decoration: underline; }
 .birth > div { margin-left: 1rem; white-space: pre-wrap; }

@@ -77,7 +77,7 @@ def test_the_pages_are_usable_on_a_phone_and_a_tablet(server, page, finish_run):
     press(page, "Dependence", "tab")
     is_usable(page, "Given the features")
     finish_run()
-    is_usable(page, "Born by")
+    is_usable(page, "token winners together")
     press(page, "Population", "tab")
     is_usable(page, "How well each label")
     press(page, "Runs", "link")

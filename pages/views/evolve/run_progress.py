@@ -23,7 +23,7 @@ from pages.views.shared import births, run_charts
 View = Callable[[Run, Look, DeltaGenerator], None]
 """Draws a chart, and perhaps something in the place beside it."""
 
-HEIGHT, AROUND_CHART = 340, 340
+HEIGHT, AROUND_CHART = 340, 365
 """The chart's least height, and how much of the window's it leaves for the rest of the page."""
 MOST_RULES = 60
 MOST_LABELS = 16
@@ -186,6 +186,7 @@ def _curves_and_rules(run: Run, look: Look, beside: DeltaGenerator) -> None:
     previous = run_control.previous(session.visit())
     chart = run_charts.progress(run.record, HEIGHT, previous, viewed, origins)
     chart["layout"]["meta"]["around"] = AROUND_CHART
+    st.html(births.legend(origins))
     clicked = live_chart.show(chart, "progress", clickable=not run.is_active)
     places = [n for n, own in enumerate(origins) if own and own.generation == clicked]
     title = style.size_text(len(rules), rules.n_conditions) + ", the best so far" * run.is_active

@@ -1,5 +1,6 @@
 """How a rule's birth is worded and marked."""
 
+from collections.abc import Iterable
 from html import escape
 from typing import NamedTuple
 
@@ -14,10 +15,14 @@ class Mark(NamedTuple):
     symbol: str
     """Plotly's name for the glyph."""
 
+    @property
+    def html(self) -> str:
+        return f'<span style="color: {self.colour}">{self.glyph}</span>'
+
 
 MARKS = _NEW, _CROSSED, _MUTATED, _TRANSPOSED, _SEARCHED = (
     Mark("newcomer", style.BASELINE, "■", "square"),
-    Mark("crossover", style.PALETTE[7], "✖", "x"),
+    Mark("crossover", style.PALETTE[7], "★", "star"),
     Mark("mutation", style.PALETTE[5], "◆", "diamond"),
     Mark("transposition", style.PALETTE[6], "▼", "triangle-down"),
     Mark("local search", style.PALETTE[2], "▲", "triangle-up"),
@@ -42,19 +47,24 @@ def mark(origin: Origin) -> Mark:
 
 
 def how(origin: Origin) -> str:
-    steps = [words for cause, (_, words) in _CAUSES.items() if words and cause in origin.causes]
     if "chance" in origin.causes:
-        return "at random" + ", and improved by local search" * bool(steps)
-    return "by " + ", then ".join(steps)
+        return "as a newcomer" if origin.generation else "at random"
+    return "by " + ", then ".join(
+        own for cause, (_, own) in _CAUSES.items() if cause in origin.causes
+    )
+
+
+def legend(origins: Iterable[Origin | None]) -> str:
+    used = {mark(origin) for origin in origins if origin}
+    keys = " ".join(f"<span>{own.html} {own.name}</span>" for own in MARKS if own in used)
+    return f'<div class="births">{keys and f"Marks show where rules were born: {keys}"}</div>'
 
 
 def line(origin: Origin | None, is_open: bool) -> str:
     """Return the HTML below a rule. Its parents unfold."""
     if origin is None:
         return ""
-    own = mark(origin)
-    born = f'<span style="color: {own.colour}">{own.glyph}</span> '
-    born += f"Born in generation {origin.generation} {how(origin)}"
+    born = f"{mark(origin).html} Born in generation {origin.generation} {how(origin)}"
     if not origin.parents:
         return f'<div class="birth">{born}</div>'
     parents = "".join(f"<div><b>PARENT</b> {escape(text)}</div>" for text in origin.parents)

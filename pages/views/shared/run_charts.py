@@ -44,7 +44,7 @@ def progress(
     scores = [(f"{part}_{metric}", *own) for part, *own in _PARTS]
     chart = _Panels(record, previous, viewed)
     chart.add(
-        f"{METRICS[metric].title} of the rule set", scores, (0, 1), (0.42, 1), _baseline(record)
+        f"{METRICS[metric].title} of the rule set", scores, (0, 1), (0.43, 1), _baseline(record)
     )
     # Fitness has no common scale under two kinds of voting, or with and without survival.
     if previous and _scale(previous) != _scale(record):
@@ -55,12 +55,9 @@ def progress(
     chart.add(title, fitnesses, (0, 1), (0, 0.24))
     chart.layout["yaxis"]["rangemode"], chart.layout["xaxis2"]["matches"] = "normal", "x"
     shown = next((own for column, *_ in scores if (own := curve(record, column))["x"]), None)
-    marks = _births(origins, shown) if shown else {}
-    chart.traces += marks.values()
-    if marks:
-        keys = (f'<span style="color:{m.colour}">{m.glyph}</span> {m.name}' for m in marks)
-        chart.layout["annotations"][0]["text"] += f"<br>Born by  {'  '.join(keys)}"
-    return chart.figure(height, top=64, narrow=0, hovermode="closest")
+    chart.layout["xaxis"]["showticklabels"] = False
+    chart.traces += _births(origins, shown) if shown else []
+    return chart.figure(height, narrow=0, hovermode="closest")
 
 
 def size_and_diversity(
@@ -130,17 +127,17 @@ def _baseline(record: Record) -> dict[str, Any] | None:
 
 def _births(
     origins: Sequence[Origin | None], scores: dict[str, list[float]]
-) -> dict[births.Mark, dict[str, Any]]:
+) -> list[dict[str, Any]]:
     """Put a mark on the curve for each generation and operator. Further ones hang below it."""
     born: dict[births.Mark, dict[int, list[int]]] = {mark: {} for mark in births.MARKS}
     for number, origin in enumerate(origins, 1):
         if origin:
             born[births.mark(origin)].setdefault(origin.generation, []).append(number)
-    traces, taken = {}, Counter[int]()
+    traces, taken = [], Counter[int]()
     for mark, own in born.items():
         if own:
             marker = {"color": mark.colour, "symbol": mark.symbol, "size": 11}
-            traces[mark] = {
+            trace = {
                 "x": list(own),
                 "y": np.interp(list(own), scores["x"], scores["y"]).round(4).tolist(),
                 "customdata": list(own),
@@ -151,6 +148,7 @@ def _births(
                 "marker": marker | {"standoff": [MARK_GAP * taken[at] for at in own]},
                 "hovertemplate": "Born in generation %{x}: rule %{text}",
             }
+            traces.append(trace)
             taken.update(own.keys())
     return traces
 

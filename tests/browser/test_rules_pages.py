@@ -52,7 +52,7 @@ def test_a_rule_is_selected_edited_undone_explained_and_downloaded(server, page,
     expect(page.get_by_text("(unedited 0.9").first).to_be_visible()
     expect(page.get_by_text("grow optimistic")).to_be_visible()
     press(page, "Drop")
-    expect(selected).to_contain_text("IF topic = delivery THEN")
+    expect(selected).to_contain_text("IF days_open > 9 THEN")
     press(page, "Undo")
     expect(selected).to_contain_text("topic = delivery AND days_open > 9")
     press(page, "Switch off")

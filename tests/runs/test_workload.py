@@ -125,7 +125,7 @@ def test_the_operator_sets_limits_and_hears_of_a_bad_one(monkeypatch, text):
 
 
 def test_a_run_that_goes_on_by_itself_is_stopped_at_the_limit_with_its_rules(share, store):
-    share(genome_megabytes=2)
+    share(genome_megabytes=1.7)
     rooms = Subject.of(Origin.of_sample("rooms"))
     run = done(store.new("a", Record("", "gc-k", Settings(), seed=0), rooms))
     assert (run.status, run.record.error) == ("stopped", AT_THE_LIMIT)

@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import choose, clear_learners, download, press, type_learner, upload
@@ -34,6 +35,7 @@ def test_learners_are_compared_over_several_data_sets(page, server):
     expect(page.get_by_text("Size of the model")).to_be_visible()
 
 
+@pytest.mark.long
 def test_a_saved_run_is_compared_and_a_slow_learner_is_cancelled_then_timed_out(
     page, server, finish_run
 ):

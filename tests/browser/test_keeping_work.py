@@ -3,6 +3,7 @@
 import re
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.serving import running_server
@@ -70,6 +71,7 @@ def test_an_action_applies_once_to_what_was_on_screen(server, page):
     expect(status(second)).to_contain_text("none yet")
 
 
+@pytest.mark.long
 def test_a_run_has_one_model_on_every_page(server, page, finish_run):
     page.goto(f"{server}/?generations=3")
     finish_run()
@@ -102,6 +104,7 @@ def test_a_run_has_one_model_on_every_page(server, page, finish_run):
     expect(page.get_by_text("THEN").first).to_be_visible()
 
 
+@pytest.mark.long
 def test_corrections_choices_and_results_outlive_the_server(page, tmp_path):
     with running_server(tmp_path) as (url, process):
         page.goto(f"{url}/evolve?generations=1")
@@ -132,6 +135,7 @@ def test_corrections_choices_and_results_outlive_the_server(page, tmp_path):
         expect(status(page)).to_contain_text("400 rows (200 held out)")
 
 
+@pytest.mark.long
 def test_a_run_is_private_until_it_is_shared(server, page, finish_run, new_visitor):
     page.goto(f"{server}/?generations=2")
     upload(page, {"private.csv": CSV})

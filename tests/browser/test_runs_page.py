@@ -1,6 +1,7 @@
 import re
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from mlcore import load_model, make_learner
@@ -39,6 +40,7 @@ def test_runs_are_renamed_exported_imported_compared_and_deleted(server, page, f
     expect(page.get_by_text("You have no runs yet")).to_be_visible()
 
 
+@pytest.mark.long
 def test_a_run_outlives_its_tab_and_a_killed_server(page, tmp_path):
     with running_server(tmp_path) as (url, process):
         page.goto(f"{url}/evolve?generations=60")

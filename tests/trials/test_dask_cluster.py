@@ -64,6 +64,7 @@ def test_the_dashboard_s_sweeps_go_there_too(dask, monkeypatch, tmp_path):
     assert int(fits_in(tmp_path / "log")[0]) in {nanny.pid for nanny in dask.workers.values()}
 
 
+@pytest.mark.long
 def test_workers_that_die_lose_nothing(dask, tmp_path):
     log = tmp_path / "log"
     comparison = Comparison({"d": DATA}, {"a": Odd(habit="waits", log=str(log))}, n_folds=4)

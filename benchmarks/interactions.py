@@ -11,10 +11,9 @@ from benchmarks.protocol import Fold, markdown, measure, measure_peer, run_peer,
 from mlcore import metrics
 from mlcore.data.samples import load_sample
 from mlcore.data.splits import hold_out
-from mlcore.evolution.genomes.common import Rates
+from mlcore.evolution.settings import NO_BREEDING
 
 SEEDS = range(5)
-NO_BREEDING = {f"{name}_rate": 0.0 for name in Rates._fields}
 WITHOUT: dict[str, dict[str, Any]] = {
     "nothing": {},
     "breeding": NO_BREEDING,

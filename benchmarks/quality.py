@@ -10,11 +10,10 @@ import plotly.graph_objects as go
 from scipy.stats import gmean
 
 from benchmarks.browsing import new_page
-from benchmarks.interactions import NO_BREEDING
 from benchmarks.protocol import VOTINGS, Fold, folds, markdown, measure, measure_peer
 from mlcore.data.dataset import Dataset
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evolution.settings import PARAMETERS, PUBLISHED
+from mlcore.evolution.settings import NO_BREEDING, PARAMETERS, PUBLISHED
 from pages.ui.style import PALETTE
 
 OURS: dict[str, dict[str, Any]] = {

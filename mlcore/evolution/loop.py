@@ -105,7 +105,8 @@ class Evolution:
         self.population = population = self._evaluate(brood.genomes, last)
         state.genomes, state.births, state.fitness = brood.genomes, brood.births, population.fitness
         voting, fresh = self._voting, population.phenotype[brood.searched]
-        kept, winners = population.winners, population.winners
+        winners = population.winners
+        kept = winners.copy()
         kept[voting.learn(state.memory, population, fresh[: len(brood.aims)], brood.aims)] = True
         kept[fresh] |= self.settings.final_selection
         state.keep(population.signatures[kept], population.first[kept])

@@ -335,6 +335,10 @@ PUBLISHED: dict[str, Any] = {
 }
 """Where the thesis's settings differ from the defaults."""
 
+NO_BREEDING: dict[str, Any] = {
+    name: 0.0 for name, parameter in PARAMETERS.items() if parameter.group == OPERATORS
+}
+
 FORMULAS: dict[str, Any] = {
     "genome": "formulas",
     "consequents": "single",

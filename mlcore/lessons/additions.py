@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlcore import metrics
-from mlcore.evolution.settings import ADDITIONS, PARAMETERS, PUBLISHED
+from mlcore.evolution.settings import ADDITIONS, NO_BREEDING, PARAMETERS, PUBLISHED
 from mlcore.learners.gc import GCClassifier
 from mlcore.lessons import garden
 from mlcore.lessons.garden import Box
@@ -68,9 +68,7 @@ def stage(n_steps: int, seed: int, breeding: bool = True) -> Stage:
     random = np.random.RandomState(0)
     X = garden.scattered(TRAINING_ACROSS, random)
     Y = garden.grown(X, BEDS) ^ (random.rand(len(X), len(BEDS)) < NOISE)
-    idle: dict[str, Any] = {
-        name: 0.0 for name in PARAMETERS if name.endswith("_rate") and not breeding
-    }
+    idle = {} if breeding else NO_BREEDING
     model = GCClassifier(**settings_after(n_steps) | idle, random_state=seed).fit(X, Y)
     predicted = pd.DataFrame(model.predict(garden.tiles(ACROSS)) == 1, columns=list(BEDS))
     score = metrics.score("micro_f1", truth(), predicted)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlcore import metrics
-from mlcore.evolution.genomes.common import Rates
+from mlcore.evolution.settings import NO_BREEDING
 from mlcore.kernels.bitsets import Flags
 from mlcore.learners.gc import GCClassifier
 from mlcore.lessons import garden
@@ -24,7 +24,7 @@ GARDENS = {
     ],
 }
 RUNNERS: dict[str, dict[str, Any]] = {
-    "greedy": {"survival": False} | {f"{name}_rate": 0.0 for name in Rates._fields},
+    "greedy": {"survival": False} | NO_BREEDING,
     "evolution": {},
 }
 """Without survival or operators, all that is new comes from local search."""

@@ -10,14 +10,12 @@ from benchmarks.problems import PROBLEMS
 from mlcore import GCClassifier
 from mlcore.data.samples import list_samples, load_sample
 from mlcore.evolution.fitness import evidence
-from mlcore.evolution.genomes.common import Rates
+from mlcore.evolution.settings import NO_BREEDING
 from mlcore.evolution.stopping import LONGEST, LONGEST_HUNT, SHORTEST, ending
 from mlcore.evolution.token_competition import NEAR_BEST, PAYS, share
 from mlcore.kernels.bitsets import pack
 from mlcore.rules.expressions import conditions
 from mlcore.rules.parsing import parse_rule
-
-NO_BREEDING = {f"{name}_rate": 0.0 for name in Rates._fields}
 
 
 @pytest.mark.parametrize("form", ["bits", "measurements", "categories"])

@@ -14,7 +14,8 @@ import numpy as np
 
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures
-from mlcore.evolution.laws.columns import LawColumn
+from mlcore.evolution.laws.columns import is_law
+from mlcore.evolution.round_cuts import roughness, snap
 from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints, assign, fill, pack
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.support.memory import check_memory
@@ -97,6 +98,8 @@ class Comparisons(NamedTuple):
     test: Ints
     fineness: Floats
     """For each threshold, how many halvings of its column it takes to get there, less one."""
+    roughness: Floats
+    """For each threshold on a number, how far it is from being one of its column's roundest."""
     usual_bin: Ints
     row_starts: Ints
     row_bins: Ints
@@ -120,7 +123,7 @@ def choose_vocabulary(table: EncodedFeatures, quantiles: bool) -> Vocabulary:
     if not len(terminals[0]):  # Every column is constant, but a genome needs some terminal.
         terminals = np.zeros(1, np.int64), np.full(1, MISSING), np.zeros(1), np.zeros(1)
     # No rule can say that a law has no value, so that terminal stands for the cut before it.
-    is_idle = _is_law(table, terminals[0]) & (terminals[1] == MISSING)
+    is_idle = is_law(table.columns)[terminals[0]] & (terminals[1] == MISSING)
     literal = own_literals(np.arange(len(is_idle)) - is_idle)
     vocabulary = Vocabulary(table.columns, *terminals, literal)
     return vocabulary if quantiles else _with_all_relations(table, vocabulary)
@@ -129,10 +132,6 @@ def choose_vocabulary(table: EncodedFeatures, quantiles: bool) -> Vocabulary:
 def own_literals(comparisons: Ints) -> Ints:
     """Return the literals of terminals that each make one comparison, or its opposite."""
     return 2 * comparisons[:, None] + np.array([0, 1, 0, 1])
-
-
-def _is_law(table: EncodedFeatures, places: Ints) -> Flags:
-    return np.array([isinstance(column, LawColumn) for column in table.columns])[places]
 
 
 def compare(table: EncodedFeatures, vocabulary: Vocabulary) -> Comparisons:
@@ -153,6 +152,7 @@ def compare(table: EncodedFeatures, vocabulary: Vocabulary) -> Comparisons:
         groups = np.split(further, np.flatnonzero(np.diff(vocabulary.column[further])) + 1)
         holds = np.vstack([holds, *(_holds(table, vocabulary, group) for group in groups)])
     gaps = np.flatnonzero(test == MISSING)
+    is_number = np.array([own.kind == "number" for own in table.columns])
     known = np.vstack([all_rows, all_rows ^ holds[gaps]])
     known_of_column = np.zeros(len(table.columns), np.int64)
     known_of_column[column[gaps]] = np.arange(1, len(known))
@@ -166,10 +166,11 @@ def compare(table: EncodedFeatures, vocabulary: Vocabulary) -> Comparisons:
         first,
         test,
         _fineness(first, feature, test),
+        roughness(feature, is_number[column] & (test == ABOVE), low, vocabulary.high[: len(low)]),
         usual_bin,
         row_starts,
         row_bins,
-        int(np.count_nonzero(~_is_law(table, column))),
+        int(np.count_nonzero(~is_law(table.columns)[column])),
     )
 
 
@@ -333,6 +334,7 @@ def _choose_constants(
             n_places = _common_places(counts[:n], places)
         elif not on_grid[c] or n == 2:
             n_places = _quantile_places(counts[:n], n_cuts, places)
+            snap(places[:n_places], distinct[:n], counts[:n], n_rows / (n_cuts + 1))
         else:
             n_places, place = EVEN_GRID, 0
             for i in range(EVEN_GRID):

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from mlcore.evolution.genomes.common import SWITCH, Goals, Rates, pick_parents
+from mlcore.evolution.bars import Bars, barred_consequents
+from mlcore.evolution.genomes.common import SWITCH, Goals, Limits, Rates, pick_parents
 from mlcore.evolution.genomes.comparisons.operators import guess
 from mlcore.evolution.genomes.kinds import Genomes
 from mlcore.evolution.lineage import CHANGES, SEARCHED, bred_births, new_births, probe_births
@@ -53,8 +54,9 @@ class Breeder:
     i % n, and so is its signature. One shared population is the case n = 1.
     """
 
-    def __init__(self, kind: Genomes, task: Task, voting: Voting) -> None:
-        self._kind, self._task, self._voting = kind, task, voting
+    def __init__(self, kind: Genomes, task: Task, voting: Voting, bars: Bars) -> None:
+        self._kind, self._task, self._voting, self._bars = kind, task, voting, bars
+        self._barred_kinds = barred_consequents(bars.by_kind, voting.sides).T
         self._width = kind.search_width(len(task.label_rows))
         self.n_homes, self._size = 1, task.settings.population_size
         if task.settings.populations == "per_label":
@@ -198,7 +200,7 @@ class Breeder:
         births = probe_births(state.generation + 1, genomes, is_fresh)
         genomes[is_fresh, :, SWITCH] = 0
         guess(genomes, plan.n_guesses, kind.comparisons, random)
-        goals = Goals(plan.aims, plan.in_play, CHILD_TRIES, self._width, adding=1.0)
+        goals = self._goals(plan.aims, plan.in_play, CHILD_TRIES, adding=1.0)
         self._improve(genomes, goals, voting.scoring, random)
         return genomes, births
 
@@ -218,14 +220,19 @@ class Breeder:
         if self.n_homes > 1:
             inherited = last.signatures[parents] % self.n_homes
         in_play = voting.rows_in_play(memory, last, parents, np.append(aims, inherited), random)
-        width, n_new = self._width, len(new)
-        for_new = Goals(aims, in_play[:n_new], NEWCOMER_TRIES, width, is_new=True)
-        for_children = Goals(inherited, in_play[n_new:], CHILD_TRIES, width, adding=CHILD_ADDS)
+        for_new = self._goals(aims, in_play[: len(new)], NEWCOMER_TRIES, is_new=True)
+        for_children = self._goals(inherited, in_play[len(new) :], CHILD_TRIES, adding=CHILD_ADDS)
         self._improve(new, for_new, voting.newcomer_scoring, random)
         self._improve(children, for_children, voting.scoring, random)
 
+    def _goals(self, aims: Ints, in_play: Bits, tries: int, **more: Any) -> Goals:
+        barred = np.ascontiguousarray(self._barred_kinds[aims])
+        limits = Limits(self._bars.kinds, barred, self._bars.longest)
+        return Goals(aims, in_play, tries, self._width, limits, **more)
+
     def _improve(self, genomes: Ints, goals: Goals, scoring: Any, random: Generator) -> None:
         kind, short = self._kind, self._task.settings.short_rules
+        self._bars.repair(genomes, goals.limits.barred)
         arguments = genomes, goals, kind.terminals, scoring, short, _seed(random)
         self._task.workers.run(kind.improve, *arguments, n_rules=SEARCH_WORK * len(genomes))
 

@@ -11,7 +11,7 @@ from scipy.special import xlogy
 
 from mlcore.evolution.settings import Settings
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Floats, Ints
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
 from mlcore.kernels.compiling import inlined, kernel, method, routine
 
 MOST_LABELS = 3
@@ -37,7 +37,7 @@ def new_aim(belongs: Bits) -> Aim:
     return Aim(
         np.empty(belongs.shape[1], np.uint64),
         np.empty(MOST_LABELS, np.int64),
-        np.empty(MOST_LABELS, np.float32),
+        np.empty(MOST_LABELS + 1, np.float32),
         np.empty(belongs.shape[1] * 64, np.uint32),
         np.empty(len(belongs), np.float32),
     )
@@ -58,7 +58,7 @@ class FScores(NamedTuple):
     prices: Floats
     """The hits that a condition costs."""
     beta_squared: np.float32
-    min_precision: np.float32
+    min_precisions: Floats
     min_coverage: int
     by_likelihood: bool = False
     """Whether fitness is evidence, and not an F-score."""
@@ -79,7 +79,7 @@ class FScores(NamedTuple):
             (sizes / bitsets.sizes(known).clip(1)).astype(np.float32),
             (prices * settings.precision_fitness).astype(np.float32),
             np.float32(0.25 if settings.precision_fitness else 1),
-            np.float32(settings.min_precision),
+            np.full(len(belongs), settings.min_precision, np.float32),
             settings.min_coverage,
         )
 
@@ -87,16 +87,18 @@ class FScores(NamedTuple):
         return self._replace(by_likelihood=True, fineness_price=FINENESS_EVIDENCE)
 
     @method
-    def score(self, aim: Aim, cover: Bits, covered: int, length: int, fitness: Floats) -> None:
+    def score(
+        self, aim: Aim, cover: Bits, covered: int, length: int, barred: Flags, fitness: Floats
+    ) -> None:
         count_hits(cover, covered, self, aim.rows, fitness)
         for c in range(len(fitness)):
             hits = fitness[c]
-            if hits > 0:
+            if len(barred) and barred[c]:
+                fitness[c] = 0
+            elif hits > 0:
                 judged = np.float32(judged_rows(cover, covered, c, self))
-                worth = _worth(
-                    hits, judged, length, self.sizes[c], self.prices[c], self.rates[c], self
-                )
-                fitness[c] = max(worth, np.float32(0))
+                terms = self.sizes[c], self.prices[c], self.rates[c], self.min_precisions[c]
+                fitness[c] = max(_worth(hits, judged, length, terms, self), np.float32(0))
 
     @method
     def take_aim(self, aim: Aim, consequent: int, in_play: Bits) -> None:
@@ -104,6 +106,7 @@ class FScores(NamedTuple):
         aim.terms[0] = bitsets.count_both(aim.wanted, in_play)
         aim.terms[1] = self.prices[consequent]
         aim.terms[2] = aim.terms[0] / max(1, bitsets.count(in_play))
+        aim.terms[3] = self.min_precisions[consequent]
 
     @method
     def widen_aim(self, aim: Aim, cover: Bits) -> None:
@@ -119,7 +122,7 @@ class FScores(NamedTuple):
 
     @method
     def merit_of(self, terms: Floats, sums: Any, length: int) -> Any:
-        return _worth(sums[HITS], sums[ROWS], length, terms[0], terms[1], terms[2], self)
+        return _worth(sums[HITS], sums[ROWS], length, terms, self)
 
 
 def _by_row(sets: Bits) -> tuple[Ints, Ints]:
@@ -149,29 +152,28 @@ def evidence(hits: Any, covered: Any, rate: Any) -> Any:
 
 @inlined
 def f_score(hits: Any, covered: Any, length: int, wanted: Any, price: Any, scoring: FScores) -> Any:
-    score = (
+    return (
         (np.float32(1) + scoring.beta_squared)
         * (hits - price * np.float32(length))
         / (scoring.beta_squared * wanted + covered + np.float32(1e-9))
     )
-    return _if_precise(score, hits, covered, scoring)
 
 
 @inlined
-def _worth(
-    hits: Any, covered: Any, length: int, wanted: Any, price: Any, rate: Any, scoring: FScores
-) -> Any:
-    if not scoring.by_likelihood:
-        return f_score(hits, covered, length, wanted, price, scoring)
-    score = evidence(hits, covered, rate) - CONDITION_EVIDENCE * np.float32(length)
-    return _if_precise(score, hits, covered, scoring)
+def _worth(hits: Any, covered: Any, length: int, terms: Any, scoring: FScores) -> Any:
+    """The terms are the wanted rows, a condition's price, the usual rate and the least precision."""
+    if scoring.by_likelihood:
+        score = evidence(hits, covered, terms[2]) - CONDITION_EVIDENCE * np.float32(length)
+    else:
+        score = f_score(hits, covered, length, terms[0], terms[1], scoring)
+    return if_precise(score, hits, covered, terms[3])
 
 
 @inlined
-def _if_precise(score: Any, hits: Any, covered: Any, scoring: FScores) -> Any:
-    if scoring.min_precision and hits < scoring.min_precision * covered:
+def if_precise(score: Any, hits: Any, covered: Any, least: Any) -> Any:
+    if least and hits < least * covered:
         # A steep slope, not a cliff, leads the search towards the precision that is demanded.
-        shortfall = hits / (scoring.min_precision * covered)
+        shortfall = hits / (least * covered)
         score *= np.float32(0.5) * shortfall * shortfall * shortfall
     return score
 
@@ -202,17 +204,21 @@ def count_hits(cover: Bits, covered: int, scoring: FScores, rows: Ints, hits: Fl
 def score_covers(
     covers: Bits,
     lengths: Ints,
+    barred: Flags,
     chosen: Ints,
     scoring: Any,
     fitness: Floats,
     part: int,
     n_parts: int,
 ) -> None:
-    """Write the chosen covers' fitness for each consequent, by either kind of scoring."""
+    """Write the chosen covers' fitness for each consequent, by either kind of scoring.
+
+    `barred` is covers x consequents, or has no columns if nothing is barred.
+    """
     aim = new_aim(scoring.belongs)
     for job in range(part, len(chosen), n_parts):
         i = chosen[job]
         bitsets.fill(fitness[i], 0)
         covered = bitsets.count(covers[i])
         if covered >= scoring.min_coverage:
-            scoring.score(aim, covers[i], covered, lengths[i], fitness[i])
+            scoring.score(aim, covers[i], covered, lengths[i], barred[i], fitness[i])

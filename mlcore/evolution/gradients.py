@@ -18,10 +18,14 @@ from mlcore.kernels.heap import entry, pop, push
 from mlcore.kernels.simd import prefetch
 
 LONGEST_STEP, LEARNING_RATE = 2.0, 0.4
+SUREST = 20.0
+"""A kept rule's weight counts as at most this, so that odds stay finite."""
 LEAST_PENALTY, BOOSTING_RIDGE = 0.1, 100.0
 HIGHEST_ODDS, GRAINS = np.float32(1e30), np.float32(2**30)
 CURVATURE = 4
 """The lane of a cover's sums where the labels' curvatures start."""
+SIDE = MOST_LABELS
+"""The term of an aim that says if its first label is voted for (1), against (-1) or either way."""
 
 
 class Fit(NamedTuple):
@@ -66,6 +70,8 @@ class Gradients(NamedTuple):
     overall: Floats
     """The table's sums over all rows."""
     penalties: Floats
+    is_guided: Flags
+    """For each label, whether some rules may not vote on it as they like."""
     length_factor: Floats
     most_labels: int
     min_coverage: int
@@ -81,6 +87,7 @@ class Gradients(NamedTuple):
             np.zeros((n_rows, 2 * len(label_rows)), np.float32),
             np.zeros(2 * len(label_rows), np.float32),
             np.ones(len(label_rows), np.float32),
+            np.zeros(len(label_rows), bool),
             (1 / lengths.clip(1)).astype(np.float32),
             MOST_LABELS if settings.consequents == "combinations" else 1,
             settings.min_coverage,
@@ -97,10 +104,11 @@ class Gradients(NamedTuple):
         return self.overall[own] if rows is None else self.table[rows, own].sum(axis=0)
 
     @method
-    def score(self, aim: Aim, cover: Bits, covered: int, length: int, fitness: Floats) -> None:
+    def score(
+        self, aim: Aim, cover: Bits, covered: int, length: int, barred: Flags, fitness: Floats
+    ) -> None:
         """A cover's gain is its fitness for the labels that it would vote for, or against."""
-        sum_gradients(cover, self, aim)
-        gain = best_labels(self, aim) * self.length_factor[length]
+        gain = weigh(cover, barred, self, aim) * self.length_factor[length]
         for label in aim.labels:
             if label >= 0:
                 fitness[2 * label + (aim.totals[2 * label] < 0)] = gain
@@ -111,11 +119,14 @@ class Gradients(NamedTuple):
         bitsets.fill(aim.labels, -1)
         aim.labels[0] = consequent >> 1
         bitsets.fill(aim.terms, self.penalties[consequent >> 1])
+        aim.terms[SIDE] = self.is_guided[consequent >> 1] * (1 - 2 * (consequent & 1))
 
     @method
     def widen_aim(self, aim: Aim, cover: Bits) -> None:
         """Let the labels that the cover says most about join the one that the search began with."""
         sum_gradients(cover, self, aim)
+        for label in range(len(self.is_guided)):
+            aim.totals[2 * label] *= not self.is_guided[label]
         aim.totals[2 * aim.labels[0]] = 1e15
         best_labels(self, aim)
         for j in range(MOST_LABELS):
@@ -146,7 +157,7 @@ class Gradients(NamedTuple):
         gain = np.float32(0)
         for j in range(MOST_LABELS):
             gain += newton_gain(sums[j], sums[CURVATURE + j], terms[j])
-        return gain * self.length_factor[length]
+        return gain * self.length_factor[length] * np.float32(sums[0] * terms[SIDE] >= 0)
 
 
 @routine
@@ -179,7 +190,7 @@ def best_labels(gradients: Gradients, aim: Aim) -> float:
     """Aim at the labels that gain most by `aim.totals`, with their gains as terms. -1 fills up."""
     totals, labels, gains = aim.totals, aim.labels, aim.terms
     bitsets.fill(labels, -1)
-    bitsets.fill(gains, 0)
+    bitsets.fill(gains[:MOST_LABELS], 0)
     for label in range(len(gradients.penalties)):
         gain = newton_gain(totals[2 * label], totals[2 * label + 1], gradients.penalties[label])
         place = gradients.most_labels
@@ -190,6 +201,15 @@ def best_labels(gradients: Gradients, aim: Aim) -> float:
         if place < gradients.most_labels:
             gains[place], labels[place] = gain, label
     return gains[0] + gains[1] + gains[2]
+
+
+@routine
+def weigh(cover: Bits, barred: Flags, gradients: Gradients, aim: Aim) -> float:
+    """Aim at the labels that gain most from a cover, by votes that are not barred."""
+    sum_gradients(cover, gradients, aim)
+    for label in range(len(barred) // 2):
+        aim.totals[2 * label] *= not barred[2 * label + (aim.totals[2 * label] < 0)]
+    return best_labels(gradients, aim)
 
 
 @routine
@@ -254,7 +274,13 @@ def recentre(fit: Fit, label: int) -> float:
 
 @kernel
 def boost(
-    fit: Fit, covers: Bits, lengths: Ints, hopes: Floats, gradients: Gradients, n_steps: int
+    fit: Fit,
+    covers: Bits,
+    lengths: Ints,
+    barred: Flags,
+    hopes: Floats,
+    gradients: Gradients,
+    n_steps: int,
 ) -> Ints:
     """Let the best covers each take a short step against the residuals. Return those that did."""
     queue, stepped = np.empty(len(covers), np.int64), np.empty(n_steps, np.int64)
@@ -266,8 +292,7 @@ def boost(
             n_queued = push(queue, n_queued, entry(hopes[i], i))
     while n_queued and n_stepped < n_steps:
         i, n_queued = pop(queue, n_queued)
-        sum_gradients(covers[i], gradients, aim)
-        gain = best_labels(gradients, aim) * gradients.length_factor[lengths[i]]
+        gain = weigh(covers[i], barred[i], gradients, aim) * gradients.length_factor[lengths[i]]
         if n_queued and entry(gain, i) < queue[0]:
             n_queued = push(queue, n_queued, entry(gain, i))
             continue

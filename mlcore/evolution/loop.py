@@ -1,17 +1,16 @@
 """The evolutionary loop: a step breeds one generation."""
 
-from itertools import chain
 from math import prod
 
 import numpy as np
 
 from mlcore.data.encoding import EncodedFeatures
-from mlcore.data.outcomes import outcome_of
+from mlcore.evolution.bars import Bars, barred_consequents
 from mlcore.evolution.breeding import LEAST_FOR_A_LABEL, Breeder
+from mlcore.evolution.choosing import Chooser
 from mlcore.evolution.fitness import score_covers
-from mlcore.evolution.genomes.comparisons.decoding import Decoder
-from mlcore.evolution.genomes.comparisons.sharpening import sharpen
 from mlcore.evolution.genomes.kinds import GENOMES
+from mlcore.evolution.guide import Guide
 from mlcore.evolution.laws.columns import are_laws, with_laws
 from mlcore.evolution.laws.search import find_laws
 from mlcore.evolution.lineage import birth_length, parents_in
@@ -19,8 +18,7 @@ from mlcore.evolution.memory_estimate import run_bytes
 from mlcore.evolution.population import Census, Population
 from mlcore.evolution.progress import figures
 from mlcore.evolution.rule_path import RulePath
-from mlcore.evolution.selection.kinds import select_rules
-from mlcore.evolution.selection.pool import Pool, Selector
+from mlcore.evolution.selection.pool import Selector
 from mlcore.evolution.settings import SHAPING, Settings
 from mlcore.evolution.state import State
 from mlcore.evolution.task import Task
@@ -42,12 +40,13 @@ class Evolution:
         table: EncodedFeatures,
         Y: Flags,
         known: Flags,
-        labels: tuple[str, ...],
+        guide: Guide,
         settings: Settings,
         state: State,
         n_jobs: int | None = None,
     ) -> None:
-        self.state, self._labels = state, labels
+        self.state, self._labels = state, guide.labels
+        table, Y, known = guide.usable(table), Y[guide.rows], known[guide.rows]
         first = state.phases.get(0, settings)
         self._adopt_genome(table, first)
         if not state.history and first.laws and "laws" not in first.idle:
@@ -56,11 +55,11 @@ class Evolution:
                 state.vocabulary = None
                 self._adopt_genome(table, first)
         kind = self._kind
-        self._workers = Workers(n_jobs, len(Y) * (len(labels) + prod(kind.shape)))
+        self._bars = Bars(guide, kind.vocabulary)
+        self._workers = Workers(n_jobs, len(Y) * (len(guide.labels) + prod(kind.shape)))
         all_rows, n_comparisons = kind.comparisons.known[0], len(kind.comparisons.holds)
-        outcome = outcome_of(labels, Y, known)
         self._task = Task(
-            pack(Y.T), pack(known.T), all_rows, len(Y), n_comparisons, first, self._workers, outcome
+            pack(Y.T), pack(known.T), all_rows, len(Y), n_comparisons, first, self._workers, guide
         )
         """Its settings are those that the latest generation was bred under."""
         self.population: Population | None = None
@@ -136,24 +135,10 @@ class Evolution:
         found = [self.state.archive[signature] for signature in signatures]
         genomes = np.array(found, np.int32).reshape(-1, *self._shape)
         homes = self._homes(np.array(signatures, np.int64))
-        pool = Pool(*self._breeder.express(genomes), homes)
-        task, kind = self._task._replace(settings=settings), self._kind
-        sized, decoder = (select or select_rules)(pool, task), kind.decoder()
         births = [self.state.archive_births[signature] for signature in signatures]
-        if kind.table and not select:
-            sized = chain([recommended := next(sized)], sized)
-            chosen, wanted, in_play = pool.aims(recommended[1], task)
-            new = sharpen(
-                genomes[chosen], wanted, in_play, kind.table, kind.vocabulary, kind.comparisons
-            )
-            if len(originals := chosen[new.places]):  # Exact rules may need fewer others to help.
-                pool = pool.with_kin(originals, new.covers)
-                genomes = np.vstack([genomes, new.genomes])
-                births += [births[original] for original in originals]
-                sized, decoder = select_rules(pool, task), Decoder(new.vocabulary)
-        # Joined rules could fall short of a precision that each of them has.
-        coverages = None if settings.min_precision else sizes(pool.covers)
-        return RulePath(sized, genomes, births, decoder, self._labels, generation, coverages)
+        task = self._task._replace(settings=settings)
+        chooser = Chooser(self._kind, self._breeder, self._bars, task, genomes, births, homes)
+        return chooser.path(generation, select)
 
     def census(self) -> Census:
         """Judge the latest generation's distinct rules."""
@@ -189,7 +174,7 @@ class Evolution:
         needed = run_bytes(task, max(settings.population_size, least), self._shape)
         check_memory(needed, _LESS_MEMORY)
         self._task, self._voting = task, VOTINGS[settings.voting](task)
-        self._breeder = Breeder(self._kind, task, self._voting)
+        self._breeder = Breeder(self._kind, task, self._voting, self._bars)
 
     def _begin_phase(self) -> None:
         """Record the settings that the next generation is the first to be bred under."""
@@ -253,12 +238,14 @@ class Evolution:
         if last is not None:
             covers[old], lengths[old] = last.covers[source[old]], last.lengths[source[old]]
             fitness[old] = last.fitness[source[old]]
+        barred = barred_consequents(self._bars.of(genomes[first], lengths), self._voting.sides)
         stale = new if self._voting.fitness_is_fixed else np.arange(len(first))
         if as_bred is None:
             self._workers.run(
                 score_covers,
                 covers,
                 lengths,
+                barred,
                 stale,
                 self._voting.scoring,
                 fitness,
@@ -268,7 +255,9 @@ class Evolution:
             fitness[:] = as_bred
         homes, shares = self._homes(first), self._task.settings.survival
         game = play(covers, fitness, belongs, homes, self._workers, shares)
-        return Population(genomes, phenotype, signatures, first, covers, lengths, fitness, *game)
+        return Population(
+            genomes, phenotype, signatures, first, covers, lengths, barred, fitness, *game
+        )
 
 
 def _places(wanted: Ints, among: Ints) -> Ints:

@@ -18,6 +18,8 @@ class Population(NamedTuple):
     """Each phenotype's earliest individual."""
     covers: Bits
     lengths: Ints
+    barred: Flags
+    """Phenotypes x consequents, or no columns if nothing is barred."""
     fitness: Floats
     """Phenotypes x consequents."""
     corrected: Floats

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -30,6 +31,9 @@ class Selection(NamedTuple):
     pass_marks: Ints | None = None
     is_ordered: bool = False
     outcome: Outcome = "labels"
+    kept_points: tuple[float, ...] = ()
+    """Under weighted voting, those of each vote of each kept rule."""
+    notices: tuple[str, ...] = ()
 
     @property
     def voting(self) -> VotingName:
@@ -61,11 +65,12 @@ class RulePath(Sequence[RuleSet]):
         births: Sequence[Ints],
         decoder: Decoding,
         labels: tuple[str, ...],
+        kept: tuple[Rule, ...],
         generation: int,
         coverages: Ints | None = None,
     ) -> None:
         """Given how many rows each candidate covers, alternatives are joined under `any`."""
-        self.generation, self._coverages = generation, coverages
+        self.generation, self._coverages, self._kept = generation, coverages, kept
         # A last genome with no gene on is always true, and stands for every later candidate.
         self._genomes = np.pad(genomes, ((0, 1), (0, 0), (0, 0)))
         self._births, self._decoder, self._labels = births, decoder, labels
@@ -135,12 +140,15 @@ class RulePath(Sequence[RuleSet]):
         if self._coverages is not None and not (voting.has_points or voting.is_ordered):
             coverages = np.append(self._coverages, 0).take(np.array(used, int), mode="clip")
             rules = join_alternatives(rules, coverages.tolist())
-        marks = selection.pass_marks
+        marks, kept = selection.pass_marks, self._kept
+        if points := list(selection.kept_points):
+            kept = tuple(replace(r, weights=tuple(points.pop(0) for _ in r.labels)) for r in kept)
         return RuleSet(
-            tuple(rules),
+            (*kept, *rules),
             self._decoder.columns,
             self._labels,
             tuple(selection.baselines.tolist()),
             selection.voting,
             () if marks is None else tuple(marks.tolist()),
+            notices=selection.notices,
         ).suited_to(selection.outcome)

@@ -76,6 +76,14 @@ class Settings:
         0.0,
         _RATE,
     )
+    guidance: str | None = declare(
+        MODEL,
+        "Guidance",
+        "What you know and the data may not, a statement on each line: rules to keep, columns "
+        "never to use, directions, a label's precision or recall, and the longest rule.",
+        None,
+        str,
+    )
     population_size: int = declare(
         SEARCH, "Population", "How many candidate rules evolve side by side.", 200, (2, 20_000)
     )
@@ -253,6 +261,12 @@ class Settings:
         return all(needed) and (self.genome, self.populations) == ("comparisons", "shared")
 
     @property
+    def steadies(self) -> bool:
+        """Whether noisy labels' rules are searched thoroughly, which takes several additions."""
+        needed = self.final_selection, self.local_search, self.quantile_thresholds, self.short_rules
+        return all(needed) and (self.genome, self.populations) == ("comparisons", "shared")
+
+    @property
     def needs_whole_rows(self) -> bool:
         """Whether rules are judged on whole label sets, so that all labels must be known."""
         return self.voting == "first" or (
@@ -359,5 +373,6 @@ SHAPING = (
     "head_length",
     "quantile_thresholds",
     "laws",
+    "guidance",
 )
 """Parameters that give genomes or the run's memory their meaning, so a run cannot change them."""

@@ -8,11 +8,15 @@ import numpy as np
 from mlcore.data.outcomes import Outcome
 from mlcore.data.statistics import distinct_sets
 from mlcore.evolution.consequents import Consequents, find_consequents
+from mlcore.evolution.guide import Guide
 from mlcore.evolution.settings import Settings
-from mlcore.kernels.bitsets import Bits, Flags, Floats, pack, sizes, unpack
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, sizes, unpack
 from mlcore.kernels.threads import Workers
 
 OPTIMISM, LEAST_USEFUL_PRECISION = 0.54, 0.12
+NOISE_SHARE = 0.21
+FEW_ROWS, RARE_SHARE = 0.1, 0.25
+"""A rule covers at least this much of the root of the rows, or else of its label's rows."""
 MOST_CLASSES = 256
 
 
@@ -25,7 +29,22 @@ class Task(NamedTuple):
     n_comparisons: int
     settings: Settings
     workers: Workers
-    outcome: Outcome
+    guide: Guide
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.guide.outcome
+
+    @property
+    def budget(self) -> int:
+        """The conditions that the kept rules leave."""
+        return self.settings.budget(len(self.guide.labels)) - self.guide.n_kept_conditions
+
+    @property
+    def least_rows(self) -> Ints:
+        """For each label, the rows that a chosen rule must cover. Fewer will do for a rare one."""
+        least = np.minimum(FEW_ROWS * self.n_rows**0.5, RARE_SHARE * sizes(self.label_rows))
+        return np.ceil(least).astype(np.int64).clip(self.settings.min_coverage)
 
     @property
     def Y(self) -> Flags:
@@ -56,14 +75,25 @@ class Task(NamedTuple):
         crowding = 1 + 2 * frequency * np.log(max(1.0, float(n_common) / 8))
         return OPTIMISM * crowding * self.naming / -np.log(frequency)
 
+    def noise(self, given: Bits) -> Floats:
+        """Return the hits that a condition must gain, for the gain to recur in other rows.
+
+        It is a share of the standard deviation of each label's hits, were the rows drawn again.
+        """
+        hits, rows = sizes(given & self.label_rows), sizes(given & self.known_rows)
+        return NOISE_SHARE * np.sqrt(hits * (rows - hits) / rows.clip(1))
+
+    def beside_kept(self) -> "Task":
+        """Return the task of giving the labels where no kept rule does."""
+        left = ~self.guide.granted(self.label_rows)
+        return self._replace(label_rows=self.label_rows & left, known_rows=self.known_rows & left)
+
     def by_label_set(self) -> tuple[Flags, "Task"]:
         """Return the commonest label sets, and a task that has each of them as a label."""
         Y = self.Y
         examples, own_set, counts = distinct_sets(Y)
         classes = np.argsort(-counts, kind="stable")[:MOST_CLASSES]
         settings = replace(self.settings, consequents="single", objective="micro_f1")
-        if settings.final_selection:  # The usual budget goes by the labels, not by the classes.
-            settings = replace(settings, max_conditions=settings.budget(len(self.label_rows)))
         class_rows = pack(own_set == classes[:, None])
         known = np.tile(self.all_rows, (len(classes), 1))
         return Y[examples[classes]], self._replace(

@@ -26,6 +26,10 @@ class RowsLeftOutWarning(UserWarning):
     """A learner cannot use the rows in which only some labels are known."""
 
 
+class GuidanceWarning(UserWarning):
+    """A precision or a recall that the guidance asks for cannot be promised."""
+
+
 class Training(NamedTuple):
     """The rows in which some label is known. An unknown label is off in `Y`."""
 
@@ -37,6 +41,8 @@ class Training(NamedTuple):
     checksum: int
     """Of the rows as they were given, whatever terms were chosen for them."""
     known: NDArray[np.bool_]
+    rows: NDArray[np.bool_]
+    """Marks them among those that were given."""
 
     @classmethod
     def of(cls, X: Any, y: Any, terms: Terms | None = None, whole: bool = False) -> "Training":
@@ -58,7 +64,7 @@ class Training(NamedTuple):
             warnings.warn(notice, RowsLeftOutWarning, stacklevel=3)
         table, Y, known = table.rows(labelled), Y[labelled], known[labelled]
         flagged = with_flags(table, X, labelled, Y, terms)
-        return cls(flagged, Y, labels, class_values, _checksum(table, Y, known), known)
+        return cls(flagged, Y, labels, class_values, _checksum(table, Y, known), known, labelled)
 
 
 class Learner(ClassifierMixin, BaseEstimator):

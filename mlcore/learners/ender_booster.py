@@ -7,7 +7,7 @@ import numpy as np
 from mlcore.data.outcomes import outcome_of
 from mlcore.evolution.binning import compare_all
 from mlcore.evolution.fitness import score_covers
-from mlcore.evolution.genomes.common import Goals, search_width
+from mlcore.evolution.genomes.common import Goals, Limits, search_width
 from mlcore.evolution.genomes.comparisons.decoding import Decoder
 from mlcore.evolution.genomes.comparisons.genome import express, gene_length
 from mlcore.evolution.genomes.comparisons.local_search import improve
@@ -66,7 +66,9 @@ class Booster:
         lengths = np.empty(N_CANDIDATES, np.int64)
         gains = np.empty((N_CANDIDATES, 2 * len(self._labels)), np.float32)
         express(genomes, each, self._comparisons, covers, lengths, *_ALONE)
-        score_covers(covers, lengths, each, self._scoring, gains, *_ALONE)
+        score_covers(
+            covers, lengths, np.zeros((N_CANDIDATES, 0), bool), each, self._scoring, gains, *_ALONE
+        )
         gains[(gains < LEAST_GAIN) | (lengths == 0)[:, None]] = 0
         best = gains.max(axis=1).argmax()
         # With its genes in order, a rule that is found again reads the same.
@@ -94,7 +96,8 @@ class Booster:
         random, doubt = self._random, np.sqrt(self._scoring.doubt.clip(1e-9), dtype=float)
         aims = 2 * random.choice(len(doubt), N_CANDIDATES, p=doubt / doubt.sum())
         samples = random.random((N_CANDIDATES, len(self._fit.everyone))) < self._subsample
-        goals = Goals(aims, pack(samples), self._length + 1, self._width)
+        limits = Limits.none(N_CANDIDATES, self._comparisons)
+        goals = Goals(aims, pack(samples), self._length + 1, self._width, limits)
         # A rule is a genome with one comparison in each gene.
         genomes = np.zeros((N_CANDIDATES, self._length, gene_length(1)), np.int32)
         seed = int(random.integers(2**62))

@@ -1,6 +1,7 @@
 """The evolutionary learners, as one scikit-learn estimator."""
 
 import copy
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -12,7 +13,7 @@ from sklearn.utils import check_random_state
 from mlcore.data.flags import terms_of
 from mlcore.evolution.settings import PUBLISHED, Settings
 from mlcore.evolution.stopping import ending
-from mlcore.learners.base import Training
+from mlcore.learners.base import GuidanceWarning, Training
 from mlcore.learners.rule_learner import RuleLearner
 from mlcore.support.errors import DataError
 
@@ -33,6 +34,7 @@ class GCClassifier(Settings, RuleLearner):
     known label is learned from, unless `needs_whole_rows`. `Y` may also be a list of label names
     for each row, or one column: of yes and no, of classes, or of ordered grades.
 
+    `guidance` is text, such as "NEVER height" or "diabetes RISES WITH age": see docs/guidance.md.
     `random_state`, `n_jobs` and `warm_start` are as in scikit-learn. With `warm_start`,
     a number of `generations` is the new total. docs/parameters.md lists the other parameters.
 
@@ -62,6 +64,8 @@ class GCClassifier(Settings, RuleLearner):
         """Evolve rules that predict the labels `y` from the features `X`."""
         for _ in self._fit_in_steps(X, y):
             pass
+        for notice in self.rules_.notices:
+            warnings.warn(notice, GuidanceWarning, stacklevel=2)
         return self
 
     def _fit_in_steps(self, X: Any, y: Any) -> Iterator["Evolution"]:
@@ -81,6 +85,7 @@ class GCClassifier(Settings, RuleLearner):
 
     def _start(self, X: Any, y: Any, state: "State | None" = None) -> "Evolution":
         """Return a new run, or one that was left. Whoever holds it steps it."""
+        from mlcore.evolution.guide import guide_for
         from mlcore.evolution.loop import Evolution
         from mlcore.evolution.state import State
 
@@ -93,15 +98,9 @@ class GCClassifier(Settings, RuleLearner):
         elif training.checksum != state.checksum:
             raise DataError("A run can be continued only on the same data, but this data differs.")
         self._class_values = training.class_values
-        return Evolution(
-            training.table,
-            training.Y,
-            training.known,
-            training.labels,
-            settings,
-            state,
-            self.n_jobs,
-        )
+        table, Y, labels, *_, known, rows = training
+        guide = guide_for(first, table, labels, Y, known, X, rows)
+        return Evolution(table, Y, known, guide, settings, state, self.n_jobs)
 
     def _recipe(self) -> tuple[str, dict[str, Any]]:
         return self.family, vars(self.checked())

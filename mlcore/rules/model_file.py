@@ -20,7 +20,7 @@ from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_DEPTH, MAX_MODEL_BYTES
 
 FORMAT, VERSION = "rulescope-model", 2
-"""Version 2 adds texts, lists, ordered columns, classes, grades and laws to version 1."""
+"""Version 2 adds texts, lists, ordered columns, classes, grades, laws and notices to version 1."""
 Columns = dict[str, Column]
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 
@@ -92,6 +92,7 @@ def write_rule_set(rules: RuleSet) -> dict[str, Any]:
         "pass_marks": rules.pass_marks,
         "decision": rules.decision._asdict(),
         "graded": rules.graded,
+        "notices": rules.notices,
         "rules": [_write_rule(rule) for rule in rules],
         "columns": [column._asdict() for column in rules.columns],
     }
@@ -171,7 +172,8 @@ def read_rule_set(document: dict[str, Any]) -> RuleSet:
     decision = Decision(**document.get("decision", {}))
     graded = bool(document.get("graded"))
     _require(not (graded and voting_kind.is_exclusive), "its labels are both classes and grades")
-    model = RuleSet(rules, columns, labels, baselines, voting, marks, decision, graded)
+    notices = tuple(map(str, document.get("notices", ())))
+    model = RuleSet(rules, columns, labels, baselines, voting, marks, decision, graded, notices)
     if fault := decision.fault(model):
         raise ValueError(fault)
     return model

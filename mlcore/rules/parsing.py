@@ -78,7 +78,7 @@ def parse_rule(text: str, like: RuleSet) -> Rule:
 
     Text does not hold the probabilities of an `any` rule, so they are 1 until they are estimated.
     """
-    return _Parser(re.sub(r"[\r\n\t]", " ", text), like, "").rule()
+    return LineParser(re.sub(r"[\r\n\t]", " ", text), like, "").rule()
 
 
 def parse_rules(text: str, like: RuleSet) -> RuleSet:
@@ -87,7 +87,7 @@ def parse_rules(text: str, like: RuleSet) -> RuleSet:
     rules, marks = [], dict(zip(like.labels, like.pass_marks, strict=False))
     starts, decision = dict(zip(like.labels, like.starts, strict=True)), None
     for number, line in enumerate(text.split("\n"), 1):
-        parser = _Parser(line, like, f"Line {number}: ")
+        parser = LineParser(line, like, f"Line {number}: ")
         if parser.has_word(1, "needs"):
             marks.update([parser.label_points(MOST_POINTS)])
             decision = decision or Decision()
@@ -138,7 +138,7 @@ class _Token(NamedTuple):
         return self.kind == "number" and self.text[0] in "+-"
 
 
-class _Parser:
+class LineParser:
     def __init__(self, line: str, like: RuleSet, where: str) -> None:
         self._line, self._like, self._where = line, like, where
         self._columns = {column.name: column for column in like.columns}
@@ -181,7 +181,7 @@ class _Parser:
         if not self._like.voting_kind.has_points:
             self._fail("Only weighted voting has points that a label needs or starts from.")
         self._take("needs", "starts")
-        mark = self._points(most)
+        mark = int(self._points(most))
         self._expect("", "the end of the line")
         return label, mark
 
@@ -456,7 +456,7 @@ class _Parser:
             self._fail("This number is too large.", token)
         return float(token.text)
 
-    def _points(self, most: int = MOST_POINTS) -> int:
+    def _points(self, most: int = MOST_POINTS) -> float:
         text = self._next.text
         if not re.fullmatch(r"[-+]?\d{1,9}", text) or abs(int(text)) > most:
             self._fail(f"Expected whole points here, such as +5 or -3, up to {most:,}.")

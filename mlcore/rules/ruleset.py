@@ -122,6 +122,8 @@ class RuleSet:
     decision: Decision = field(default_factory=Decision)
     graded: bool = False
     """Whether the labels are grades, from the lowest up, so that each implies the earlier ones."""
+    notices: tuple[str, ...] = ()
+    """What the guidance asked for, and could not be had."""
 
     def __len__(self) -> int:
         return len(self.rules)

@@ -205,4 +205,4 @@ def _remember(views: dict[int, Floats], generation: int, view: Floats) -> None:
 
 
 def _select_as_inherited(pool: Pool, task: Task) -> Sized:
-    return selection.select(*pool, task.Y, task.n_comparisons, task.settings)
+    return selection.select(*pool[:3], task.Y, task.n_comparisons, task.settings)

@@ -10,6 +10,7 @@ MAX_BYTES = 2**30
 MAX_FEATURES = 200_000
 MAX_LABELS = 10_000
 MAX_MODEL_BYTES = 100 * 2**20
+MAX_GUIDANCE_BYTES = 20_000
 MAX_DEPTH = 120
 """The longest genomes stay under this, and Python compiles no more than 200 nested brackets."""
 

@@ -32,8 +32,14 @@ class Parameter(NamedTuple):
     choices: tuple[str, ...] = ()
 
     @property
+    def is_text(self) -> bool:
+        return self.type is str and not self.choices
+
+    @property
     def allowed(self) -> str:
         """Say in words which values it takes."""
+        if self.is_text:
+            return "text, or None"
         if self.limits is None:
             return " or ".join(map(repr, self.choices or (True, False)))
         number = "a whole number" if self.type is int else "a number"
@@ -44,6 +50,8 @@ class Parameter(NamedTuple):
         """As in Python, True and False are 1 and 0."""
         if value is None:
             return self.default is None
+        if self.is_text:
+            return isinstance(value, str)
         if self.limits is None:
             is_single = isinstance(value, str | Real | np.bool_)
             return is_single and value in (self.choices or (True, False))
@@ -69,8 +77,10 @@ class Parameter(NamedTuple):
 
 
 def declare(group: str, title: str, purpose: str, default: Any, allowed: Any = None) -> Any:
-    """Return a dataclass's field. `allowed` is a text's choices, or a number's limits."""
-    if isinstance(default, str):
+    """Return a dataclass's field. `allowed` is `str`, a text's choices, or a number's limits."""
+    if allowed is str:
+        parameter = Parameter(group, title, purpose, default, str)
+    elif isinstance(default, str):
         parameter = Parameter(group, title, purpose, default, str, choices=allowed)
     else:
         kind = type(allowed[0] if default is None else default)

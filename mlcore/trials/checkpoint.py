@@ -89,8 +89,9 @@ def _digest(data: Dataset) -> str:
 def _keys(trial: Trial, digest: str) -> list[str]:
     """Return a trial's key, and then those that 0.1.0 may have kept the same request under."""
     spellings = [trial.learner.get_params()]
-    if isinstance(trial.learner, Settings):
-        own = {name: value for name, value in spellings[0].items() if name not in NOT_IN_FORMAT_1}
+    if isinstance(trial.learner, Settings) and not trial.learner.guidance:
+        later = {*NOT_IN_FORMAT_1, "guidance"}
+        own = {name: value for name, value in spellings[0].items() if name not in later}
         unset = {n: old for n, old in FIRST_DEFAULTS.items() if own[n] == PARAMETERS[n].default}
         spellings += [own, own | unset]
     kind = type(trial.learner).__name__

@@ -9,7 +9,7 @@ from mlcore.decision.thresholds import OBJECTIVES, best_cuts
 from mlcore.evolution.binning import compare_all
 from mlcore.evolution.consequents import find_consequents
 from mlcore.evolution.fitness import FScores, score_covers
-from mlcore.evolution.genomes.common import Goals
+from mlcore.evolution.genomes.common import Goals, Limits
 from mlcore.evolution.genomes.comparisons.genome import express, gene_length
 from mlcore.evolution.genomes.comparisons.local_search import improve
 from mlcore.evolution.gradients import Fit, Gradients, boost, publish
@@ -21,6 +21,7 @@ from tests.tables import mixed_table
 
 SEEDS = st.integers(0, 2**31)
 
+FREE = np.zeros((4, 0), bool)
 ALL_KNOWN = np.ones((1, 1), np.uint64), np.ones(1, np.uint64)
 
 
@@ -57,7 +58,7 @@ def test_fitness_is_an_f_score_for_small_and_large_covers(leaning, beta):
         pack(belongs), *ALL_KNOWN, np.zeros(30), Settings(precision_fitness=leaning)
     )
     fitness = np.empty((4, 30), np.float32)
-    score_covers(pack(covers), np.ones(4, np.int64), np.arange(4), scoring, fitness, 0, 1)
+    score_covers(pack(covers), np.ones(4, np.int64), FREE, np.arange(4), scoring, fitness, 0, 1)
     for cover, own in zip(covers, fitness, strict=True):
         expected = fbeta_score(belongs.T, np.tile(cover, (30, 1)).T, beta=beta, average=None)
         assert own == pytest.approx(expected, abs=1e-6)
@@ -72,7 +73,7 @@ def test_weighted_fitness_is_the_newton_gain_of_the_best_three_labels(share):
     scoring.table[:, ::2], scoring.table[:, 1::2] = slopes, curvatures
     scoring.overall[:] = scoring.table.sum(axis=0)
     fitness = np.empty((1, 10), np.float32)
-    score_covers(pack(cover), np.ones(1, np.int64), np.arange(1), scoring, fitness, 0, 1)
+    score_covers(pack(cover), np.ones(1, np.int64), FREE, np.arange(1), scoring, fitness, 0, 1)
     slope = slopes[cover[0]].sum(axis=0)
     gains = slope**2 / (curvatures[cover[0]].sum(axis=0) + 1)
     best, expected = np.argsort(-gains)[:3], np.zeros(10)
@@ -94,7 +95,9 @@ def test_boosting_keeps_the_sums_of_gradients_and_fits_the_labels_rates():
     covers = pack(random.random((4, 203)) < [[0.1], [0.4], [0.6], [0.9]])
     for n_steps in (4, 4, 0, 0, 0, 0, 0):
         publish(fit, scoring, 0, 1)
-        stepped = boost(fit, covers, np.ones(4, np.int64), np.ones(4, np.float32), scoring, n_steps)
+        stepped = boost(
+            fit, covers, np.ones(4, np.int64), FREE, np.ones(4, np.float32), scoring, n_steps
+        )
         assert len(stepped) == n_steps
         assert scoring.overall == pytest.approx(scoring.table.sum(axis=0), abs=1e-3)
     assert (fit.odds / (1 + fit.odds)).mean(axis=1) == pytest.approx(truth.mean(axis=1), abs=1e-4)
@@ -115,7 +118,7 @@ def test_local_search_finds_the_condition_that_trying_them_all_finds(seed):
         pack(wanted[None]), *ALL_KNOWN, np.zeros(1), Settings(precision_fitness=False)
     )
     genomes = np.zeros((1, 1, gene_length(1)), np.int32)
-    goals = Goals(np.zeros(1, np.int64), comparisons.known[:1], 1, 99)
+    goals = Goals(np.zeros(1, np.int64), comparisons.known[:1], 1, 99, Limits.none(1, comparisons))
     improve(genomes, goals, comparisons, scoring, True, seed, 0, 1)
     cover = np.empty((1, 2), np.uint64)
     express(genomes, np.arange(1), comparisons, cover, np.empty(1, np.int64), 0, 1)

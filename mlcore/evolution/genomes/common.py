@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from mlcore.evolution.binning import Comparisons
-from mlcore.kernels.bitsets import Bits, Floats, Ints, int64
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import below, open_stream
 
@@ -28,6 +28,21 @@ CROSSOVER, GENE_CROSSOVER, MUTATION, CONSTANT_MUTATION, TRANSPOSITION = range(5)
 """Places in `Rates`."""
 
 
+class Limits(NamedTuple):
+    """What searches may not say."""
+
+    kinds: Ints
+    """Of each literal."""
+    barred: Flags
+    """Searches x kinds."""
+    longest: int
+
+    @staticmethod
+    def none(n_searches: int, comparisons: Comparisons) -> "Limits":
+        kinds = np.zeros(2 * len(comparisons.holds), np.int32)
+        return Limits(kinds, np.zeros((n_searches, 1), bool), 10_000)
+
+
 class Goals(NamedTuple):
     """What each search is after."""
 
@@ -37,6 +52,7 @@ class Goals(NamedTuple):
     tries: int
     width: int
     """How many neighbouring features one try looks at."""
+    limits: Limits
     is_new: bool = False
     """Whether the genomes are random ones."""
     adding: float = 0.4

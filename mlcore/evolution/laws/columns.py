@@ -8,7 +8,7 @@ from scipy import sparse
 
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures
-from mlcore.kernels.bitsets import Floats, Ints
+from mlcore.kernels.bitsets import Flags, Floats, Ints
 from mlcore.rules.expressions import Operation, Reading, Sign, calculate
 
 SIGNS: tuple[Sign, ...] = ("−", "+", "×", "per")
@@ -19,6 +19,10 @@ class LawColumn(Column):
     """Like a flag, it has the name of a column that it is made from."""
 
     term: Operation
+
+
+def is_law(columns: tuple[Column, ...]) -> Flags:
+    return np.array([isinstance(column, LawColumn) for column in columns])
 
 
 def no_laws() -> Ints:

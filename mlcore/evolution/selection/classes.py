@@ -16,7 +16,7 @@ from mlcore.evolution.selection.any import choose
 from mlcore.evolution.selection.pool import Pool
 from mlcore.evolution.task import Task
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes, unpack
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, sizes, unpack
 from mlcore.kernels.compiling import kernel
 
 PRICE_RATIO, LARGER_SETS = 0.7, 2
@@ -135,15 +135,15 @@ class _RuleList:
 
     def _add_all(self, prices: Floats) -> bool:
         """Gains mostly fall as the list grows, so only the hopeful are weighed again."""
-        (covers, lengths, _), task = self._pool, self._task
+        (covers, lengths, _, barred), task = self._pool, self._task
         hopes, places = self._hopes, np.empty((len(covers), 2), np.int64)
         chosen, at_first = self._allowed, len(self.members)
         while True:
-            room = task.settings.budget(len(prices)) - self.size
+            room = task.budget - self.size
             chosen, hopes[lengths > room] = chosen[lengths[chosen] <= room], 0
-            terms = self.standing, prices, task.settings.min_precision
+            terms = self.standing, prices, task.settings.min_precision, task.least_rows
             task.workers.run(
-                _weigh, covers, lengths, chosen, *terms, hopes, places, n_rules=len(chosen)
+                _weigh, covers, lengths, barred, chosen, *terms, hopes, places, n_rules=len(chosen)
             )
             if len(chosen) and hopes[best := chosen[hopes[chosen].argmax()]] > 1e-6:
                 self.insert(places[best, 0], best, places[best, 1])
@@ -177,10 +177,12 @@ class _RuleList:
 def _weigh(
     covers: Bits,
     lengths: Ints,
+    barred: Flags,
     chosen: Ints,
     standing: Standing,
     prices: Floats,
     min_precision: float,
+    least_rows: Ints,
     gains: Floats,
     places: Ints,
     part: int,
@@ -207,5 +209,7 @@ def _weigh(
                     taken[given] += counts[place, given]
                     counts[place, given] = 0
                     gain = taken[given] * weights[given] - lost - prices[given] * lengths[i]
-                    if gain > gains[i] and in_all[given] >= min_precision * covered:
+                    is_allowed = in_all[given] >= min_precision * covered
+                    is_allowed &= not (barred.shape[1] and barred[i, 2 * given])
+                    if gain > gains[i] and is_allowed and covered >= least_rows[given]:
                         gains[i], places[i, 0], places[i, 1] = gain, place, given

@@ -13,13 +13,14 @@ def select_first(pool: Pool, task: Task) -> Sized:
     """Choose rules as if each class were a label, and then put them in order."""
     sets, by_class = task.by_label_set()
     pool = pool.with_always_true(1, task.all_rows)
+    pool = pool._replace(barred=pool.barred[:, :0])  # Those that are left are barred from nothing.
     for _, chosen in choose(pool, by_class, np.zeros(1, np.int64)):
         yield _in_order(chosen, sets, pool, task)
 
 
 def _in_order(chosen: Selection, sets: Flags, pool: Pool, task: Task) -> tuple[int, Selection]:
     """List the rules that decide some training row, and last the commonest label set."""
-    covers, lengths, _ = pool
+    covers, lengths, *_ = pool
     classes: dict[int, int] = {}
     for vote in np.argsort(-chosen.weights, kind="stable"):
         if lengths[chosen.candidates[vote]]:

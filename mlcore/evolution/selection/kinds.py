@@ -19,4 +19,4 @@ _FOR_CLASSES = _FOR_LABELS | {"any": select_classes, "first": select_classes}
 def select_rules(pool: Pool, task: Task) -> Sized:
     select = (_FOR_CLASSES if task.outcome == "classes" else _FOR_LABELS)[task.settings.voting]
     for size, selection in select(pool, task):
-        yield size, selection._replace(outcome=task.outcome)
+        yield size + task.guide.n_kept_conditions, selection._replace(outcome=task.outcome)

@@ -8,14 +8,13 @@ from mlcore.evolution.fitness import MOST_LABELS, Aim, new_aim
 from mlcore.evolution.gradients import (
     Fit,
     Gradients,
-    best_labels,
     newton_step,
     publish_label,
     recentre,
     scale_odds,
-    sum_gradients,
+    weigh,
 )
-from mlcore.kernels.bitsets import Bits, Floats, Ints, assign, int64, list_rows
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, assign, int64, list_rows
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.heap import entry, pop, push
 from mlcore.support.checking_in import check_in
@@ -31,6 +30,10 @@ class Votes(NamedTuple):
     labels: Ints
     """For each candidate, the labels that it votes on, filled up with -1."""
     weights: Floats
+    barred: Flags
+    """As in a `Pool`."""
+    limits: Floats
+    """For each candidate, the lowest and the highest weight that it may have."""
     intercepts: Floats
     hopes: Floats
     """For each candidate, its gain when it was last looked at."""
@@ -64,6 +67,11 @@ def _refit(
                     slope, curvature = _slope(fit, label, own)
                     penalty = gradients.penalties[label] / (1 + votes.taper * weight * weight)
                     step = newton_step(slope - penalty * weight, curvature + penalty)
+                    low, high = votes.limits[i, 0], votes.limits[i, 1]
+                    if votes.barred.shape[1]:
+                        low = max(low, 0.0) if votes.barred[i, 2 * label + 1] else low
+                        high = min(high, 0.0) if votes.barred[i, 2 * label] else high
+                    step = min(max(weight + step, low), high) - weight
                     votes.weights[i, j] += step
                     scale_odds(fit.odds[label], own, step)
         votes.intercepts[label] += recentre(fit, label)
@@ -71,10 +79,9 @@ def _refit(
 
 
 @routine
-def _offer(cover: Bits, gradients: Gradients, aim: Aim) -> float:
+def _offer(cover: Bits, barred: Flags, gradients: Gradients, aim: Aim) -> float:
     """Return what a cover would gain, and leave its best labels in `aim`."""
-    sum_gradients(cover, gradients, aim)
-    best_labels(gradients, aim)
+    weigh(cover, barred, gradients, aim)
     labels, gains = aim.labels, aim.terms
     gain = np.float64(gains[0])
     for j in range(1, MOST_LABELS):
@@ -104,6 +111,14 @@ def add_rules(
     return spent
 
 
+def refit(fit: Fit, votes: Votes, covers: Bits, lengths: Ints, gradients: Gradients) -> None:
+    """Fit the weights of votes that were there from the start."""
+    so_far, queue = (len(covers), 0, 1), np.empty(0, np.int64)
+    while so_far[0] < len(covers) + len(fit.odds):
+        check_in()
+        so_far = _add_slice(fit, votes, covers, lengths, gradients, 0.0, 0, queue, so_far)
+
+
 @kernel
 def _add_slice(
     fit: Fit,
@@ -124,14 +139,14 @@ def _add_slice(
         # Gains mostly fall as the model grows, so a candidate that was far off is not looked at.
         is_hopeful = votes.hopes[i] > 0.3 * price * lengths[i]
         if votes.labels[i, 0] < 0 and lengths[i] <= room and is_hopeful:
-            votes.hopes[i], left = _offer(covers[i], gradients, aim), left - 1
+            votes.hopes[i], left = _offer(covers[i], votes.barred[i], gradients, aim), left - 1
             if votes.hopes[i] > price * lengths[i]:
                 n_queued = push(queue, n_queued, entry(votes.hopes[i] - price * lengths[i], i))
     while left > 0 and n_queued:
         i, n_queued = pop(queue, n_queued)
         if spent + lengths[i] > room:
             continue
-        votes.hopes[i], left = _offer(covers[i], gradients, aim), left - 1
+        votes.hopes[i], left = _offer(covers[i], votes.barred[i], gradients, aim), left - 1
         net = votes.hopes[i] - price * lengths[i]
         if net > 0 and n_queued and entry(net, i) < queue[0]:
             n_queued = push(queue, n_queued, entry(net, i))

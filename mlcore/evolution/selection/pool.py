@@ -6,7 +6,7 @@ import numpy as np
 
 from mlcore.evolution.rule_path import Selection, Sized
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Bits, Ints
+from mlcore.kernels.bitsets import Bits, Flags, Ints
 
 
 class Pool(NamedTuple):
@@ -14,17 +14,28 @@ class Pool(NamedTuple):
     lengths: Ints
     homes: Ints | None
     """Where each label has a population, the one consequent that each candidate may serve."""
+    barred: Flags
+    """Candidates x sides, as `bars` has them, or no columns if nothing is barred."""
+
+    def only(self, chosen: Flags | Ints) -> "Pool":
+        homes = None if self.homes is None else self.homes[chosen]
+        return Pool(self.covers[chosen], self.lengths[chosen], homes, self.barred[chosen])
+
+    def joined(self, other: "Pool") -> "Pool":
+        parts = zip(self, other, strict=True)
+        return Pool._make(None if a is None else np.concatenate([a, b]) for a, b in parts)
 
     def with_always_true(self, count: int, all_rows: Bits) -> "Pool":
-        covers = np.vstack([self.covers, np.tile(all_rows, (count, 1))])
-        homes = None if self.homes is None else np.pad(self.homes, (0, count))
-        return Pool(covers, np.pad(self.lengths, (0, count)), homes)
+        zeros, free = np.zeros(count, np.int64), np.zeros((count, self.barred.shape[1]), bool)
+        return self.joined(Pool(np.tile(all_rows, (count, 1)), zeros, zeros, free))
 
     def with_kin(self, originals: Ints, covers: Bits) -> "Pool":
         """Add candidates that differ from some others only in their covers."""
-        homes = None if self.homes is None else np.append(self.homes, self.homes[originals])
-        lengths = np.append(self.lengths, self.lengths[originals])
-        return Pool(np.vstack([self.covers, covers]), lengths, homes)
+        return self.joined(self.only(originals)._replace(covers=covers))
+
+    def barred_for(self, n_labels: int) -> Flags:
+        """Return a copy of `barred` that has all of its columns."""
+        return np.pad(self.barred, ((0, 0), (0, 2 * n_labels - self.barred.shape[1])))
 
     def aims(self, selection: Selection, task: Task) -> tuple[Ints, Bits, Bits]:
         """Return the chosen candidates, the rows that each is after, and those that it decides.

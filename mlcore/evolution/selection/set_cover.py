@@ -12,7 +12,7 @@ import numpy as np
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evolution.fitness import FScores, count_hits, judged_rows
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import ONE, Bits, Floats, Ints, int64
+from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints, int64
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.kernels.heap import entry, pop, push
 from mlcore.support.checking_in import check_in
@@ -36,10 +36,13 @@ class Problem(NamedTuple):
     rivals: Ints
     """For each label, the candidates that have it among their options."""
     label_rows: Bits
-    unknown_rows: Bits
+    closed_rows: Bits
+    """For each label, the rows where it is unknown, or has been granted by other rules."""
     optimism: Floats
     """For each label, the hits that a condition is expected to find by chance."""
     objective: int
+    bar: float
+    """Under HAMMING, the precision at which giving a label begins to pay."""
     most_labels: int
     slice_size: int
     """How many candidates to weigh between check-ins."""
@@ -71,15 +74,16 @@ class Choice(NamedTuple):
     spent: Ints
 
     @staticmethod
-    def empty(problem: Problem, n_rows: int) -> "Choice":
-        label_rows = problem.label_rows
-        by_label = np.zeros((len(label_rows) + 1, 3), np.int64)
-        by_label[:-1, TRUE] = bitsets.sizes(label_rows)
-        by_label[-1] = by_label.sum(axis=0)
+    def beside(granted: Bits, problem: Problem, n_rows: int) -> "Choice":
+        """Begin with no rule, where other rules have granted some known labels."""
+        counted = np.array([granted & problem.label_rows, granted, problem.label_rows])
+        by_label = bitsets.sizes(counted).T
         by_row = np.zeros((n_rows if problem.objective in BY_ROWS else 0, 3), np.int32)
-        by_row[:, TRUE] = bitsets.unpack(label_rows, len(by_row)).sum(axis=0) if len(by_row) else 0
-        heads = np.zeros(len(problem.covers), np.int64)
-        return Choice(heads, problem.unknown_rows.copy(), by_label, by_row, np.zeros(1, np.int64))
+        for count, rows in enumerate(counted if len(by_row) else ()):
+            by_row[:, count] = bitsets.unpack(rows, n_rows).sum(axis=0)
+        heads, spent = np.zeros(len(problem.covers), np.int64), np.zeros(1, np.int64)
+        by_label = np.ascontiguousarray(np.vstack([by_label, by_label.sum(axis=0)]))
+        return Choice(heads, problem.closed_rows.copy(), by_label, by_row, spent)
 
     def copy(self) -> "Choice":
         return Choice(*(array.copy() for array in self))
@@ -87,7 +91,15 @@ class Choice(NamedTuple):
 
 @kernel
 def list_options(
-    covers: Bits, labels: FScores, floor: float, options: Ints, hits: Ints, part: int, n_parts: int
+    covers: Bits,
+    barred: Flags,
+    labels: FScores,
+    floor: float,
+    least_rows: Ints,
+    options: Ints,
+    hits: Ints,
+    part: int,
+    n_parts: int,
 ) -> None:
     """List each cover's best labels, and their hits. `labels` has them as consequents."""
     rows = np.empty(covers.shape[1] * 64, np.uint32)
@@ -97,8 +109,10 @@ def list_options(
         count_hits(covers[i], covered, labels, rows, counts)
         bitsets.fill(options[i], -1)
         bitsets.fill(hits[i], 0)
-        for label in range(len(counts) if covered >= labels.min_coverage else 0):
-            if counts[label] <= hits[i, -1]:
+        for label in range(len(counts)):
+            if counts[label] <= hits[i, -1] or covered < least_rows[label]:
+                continue
+            if barred.shape[1] and barred[i, 2 * label]:
                 continue
             if counts[label] / judged_rows(covers[i], covered, label, labels) >= floor:
                 place = MOST_OPTIONS - 1
@@ -151,7 +165,7 @@ def _news(cover: Bits, given: Bits, true: Bits) -> tuple[int, int]:
 @inlined
 def _label_gain(problem: Problem, choice: Choice, label: int, hits: int, new: int) -> float:
     if problem.objective == HAMMING:
-        return hits - 0.5 * new
+        return hits - problem.bar * new
     counts = choice.by_label[label if problem.objective == MACRO_F1 else -1]
     both = max(1, counts[GIVEN] + counts[TRUE])
     n_averaged = len(choice.given) if problem.objective == MACRO_F1 else 1
@@ -227,7 +241,7 @@ def _set_head(problem: Problem, choice: Choice, candidate: int, head: int, rows:
             bitsets.assign(rows, problem.covers[candidate])
         else:
             bitsets.assign(rows, given)
-            bitsets.assign(given, problem.unknown_rows[label])
+            bitsets.assign(given, problem.closed_rows[label])
             start, stop = problem.rival_starts[label], problem.rival_starts[label + 1]
             for other in problem.rivals[start:stop]:
                 for its in range(MOST_OPTIONS if choice.heads[other] else 0):
@@ -345,6 +359,14 @@ def settle(problem: Problem, choice: Choice, terms: Terms, swaps: bool) -> None:
     while done < 2 * len(queue) or n_queued:
         check_in()
         done, n_queued = _settle_slice(problem, choice, terms, swaps, queue, done, n_queued)
+
+
+def prune(problem: Problem, choice: Choice, terms: Terms) -> None:
+    """Drop the votes that no longer pay, as later ones have taken their rows."""
+    before = None
+    while not np.array_equal(before, counts := choice.heads > 0):  # type: ignore[arg-type]
+        before = counts
+        settle(problem, choice, terms._replace(budget=-1), False)
 
 
 @kernel

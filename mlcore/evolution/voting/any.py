@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mlcore.data.statistics import distinct_sets
+from mlcore.evolution.bars import sides_of
 from mlcore.evolution.consequents import MOST_COMBINATIONS
 from mlcore.evolution.fitness import FScores
 from mlcore.evolution.population import Population
@@ -29,9 +30,14 @@ class AnyVoting:
 
     def __init__(self, task: Task) -> None:
         self._all_rows, self._naming = task.all_rows, task.naming
-        labels, belongs, self.known = task.consequents()
+        labels, belongs, self.known = task.beside_kept().consequents()
+        self.sides = sides_of(labels)
         prices = task.optimism(belongs, self.known)
         broad = FScores.of(belongs, self.known, task.all_rows, prices, task.settings)
+        for promise in task.guide.guidance.promises:
+            if promise.measure == "precision":
+                is_own = labels[:, task.guide.labels.index(promise.label)]
+                broad.min_precisions[is_own] = broad.min_precisions[is_own].clip(promise.share)
         self.newcomer_scoring = broad
         self.scoring = broad.with_likelihood() if task.settings.survival else broad
         single = labels.sum(axis=1) == 1
@@ -83,6 +89,7 @@ class FirstVoting(AnyVoting):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task.by_label_set()[1])
+        self.sides = np.ones((len(self.sides), 2 * len(task.label_rows)), bool)
 
     @staticmethod
     def footprint(task: Task) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from mlcore.evolution.population import Population
 from mlcore.evolution.task import Task
 from mlcore.evolution.voting.any import AnyVoting, FirstVoting
 from mlcore.evolution.voting.weighted import WeightedVoting
-from mlcore.kernels.bitsets import Bits, Floats, Ints
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
 
 
 class Voting(Protocol):
@@ -28,6 +28,8 @@ class Voting(Protocol):
     """What there is to explain about each of them."""
     known: Bits
     """For each consequent, the rows of which it is known whether they belong to it."""
+    sides: Flags
+    """Consequents x sides: the votes that each stands for."""
     needs: Floats
     """Each consequent's share of the newcomers, in any unit."""
 

@@ -4,9 +4,12 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
+from scipy.special import logit
 
 from mlcore.evolution.gradients import (
+    HIGHEST_ODDS,
     LEARNING_RATE,
+    SUREST,
     Fit,
     Gradients,
     boost,
@@ -17,7 +20,8 @@ from mlcore.evolution.gradients import (
 from mlcore.evolution.population import Population
 from mlcore.evolution.progress import uncertainty
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes
+from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes, unpack
+from mlcore.rules.voting import POINTS_PER_LOGIT
 
 AGAINST_SHARE = 0.3
 """How many newcomers look for evidence against a label, for each that looks for evidence for it."""
@@ -37,7 +41,11 @@ class WeightedVoting:
     def __init__(self, task: Task) -> None:
         self._task = task
         self.scoring = Gradients.of(task.label_rows, task.known_rows, task.n_rows, task.settings)
-        self.newcomer_scoring = self.scoring
+        self.scoring.is_guided[:] = task.guide.is_guided
+        self.newcomer_scoring, self.sides = (
+            self.scoring,
+            np.eye(2 * len(task.label_rows), dtype=bool),
+        )
         self.known = task.known_rows.repeat(2, axis=0)
         self.needs = np.outer(np.sqrt(sizes(task.label_rows)), [1, AGAINST_SHARE]).ravel()
         self.measured = 2 * np.arange(len(task.label_rows))
@@ -48,7 +56,21 @@ class WeightedVoting:
         return 2 * len(task.label_rows), WEIGHTED_CELL_BYTES * task.n_rows * len(task.label_rows)
 
     def first_memory(self) -> Floats:
-        return priors(self._task.label_rows, self._task.known_rows, self._task.n_rows)[1]
+        """Begin from the kept rules. One without points has those that it would have alone."""
+        task = self._task
+        intercepts, odds = priors(task.label_rows, task.known_rows, task.n_rows)
+        for cover, label, points in zip(*task.guide.votes, strict=True):
+            hits, rows = (
+                sizes(cover & task.label_rows[label]),
+                sizes(cover & task.known_rows[label]),
+            )
+            alone = max(0, logit((hits + 0.5) / (rows + 1)) - intercepts[label])
+            weight = np.clip(
+                alone if np.isnan(points) else points / POINTS_PER_LOGIT, -SUREST, SUREST
+            )
+            own = unpack(cover, task.n_rows)
+            odds[label, own] = (odds[label, own] * np.exp(weight)).clip(max=HIGHEST_ODDS)
+        return odds
 
     def recall(self, memory: Floats) -> None:
         self._task.workers.run(publish, self._ensemble(memory), self.scoring)
@@ -65,7 +87,8 @@ class WeightedVoting:
         """Boost the ensemble with the generation's best rules, and return them."""
         fit, hopes = self._ensemble(memory), population.fitness.max(axis=1)
         n_steps = 6 + len(memory) // 3
-        stepped = boost(fit, population.covers, population.lengths, hopes, self.scoring, n_steps)
+        rules = population.covers, population.lengths, population.barred
+        stepped = boost(fit, *rules, hopes, self.scoring, n_steps)
         self.recall(memory)
         return stepped
 

@@ -112,6 +112,27 @@ def express(
                 intersect(covers[i], nodes[0])
 
 
+@kernel
+def expressed_literals(genomes: Ints, literal: Ints) -> Ints:
+    """Return individuals x genes x the literals that each says, filled up with -1."""
+    n_genomes, n_genes, length = genomes.shape
+    found = np.full((n_genomes, n_genes, length - HEAD - 2 * (length - HEAD) // 3), -1, np.int64)
+    negated = np.empty(length, np.int64)
+    for i in range(n_genomes):
+        for g in range(n_genes):
+            gene, n_nodes, n_relations, node = genomes[i, g], genomes[i, g, SWITCH] + 0, 0, 0
+            negated[0] = 0
+            while node < n_nodes:
+                symbol = gene[HEAD + node]
+                if symbol > NOT:
+                    own = literal[gene[tail_start(gene) + n_relations], symbol - EQUAL]
+                    found[i, g, n_relations], n_relations = own ^ negated[node], n_relations + 1
+                for _ in range(0 if symbol > NOT else 1 if symbol == NOT else 2):
+                    negated[n_nodes], n_nodes = negated[node] ^ (symbol == NOT), n_nodes + 1
+                node += 1
+    return found
+
+
 @routine
 def signature(genome: Ints, literal: Ints) -> int:
     """Hash what a genome expresses, whatever its silent parts and the order of its genes."""

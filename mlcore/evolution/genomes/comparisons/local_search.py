@@ -14,7 +14,7 @@ from mlcore.evolution.genomes.common import SWITCH, Goals
 from mlcore.evolution.genomes.comparisons.genome import express_gene, write_literal
 from mlcore.evolution.gradients import Gradients
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import ONE, Bits, Floats, Ints, int64
+from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints, int64
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.kernels.rng import below, happens, open_stream, random_word
 from mlcore.kernels.simd import LANES, add_lanes, clear_lanes, lanes_less, load_lanes, store_lanes
@@ -35,6 +35,10 @@ class _Search(NamedTuple):
     merits: Floats
     stream: Bits
     width: int
+    kinds: Ints
+    barred: Flags
+    """The kinds of literal that it may not use."""
+    longest: int
 
 
 @inlined
@@ -100,6 +104,14 @@ def _shortlist(literal: int, merit: float, search: _Search) -> None:
 
 
 @inlined
+def _unless_barred(literal: int, merit: Any, opposite: Any, search: _Search) -> tuple[Any, Any]:
+    return (
+        np.float32(0) if search.barred[search.kinds[literal]] else merit,
+        np.float32(0) if search.barred[search.kinds[literal ^ 1]] else opposite,
+    )
+
+
+@inlined
 def _rate_flag(
     f: int, length: int, comparisons: Comparisons, scoring: Scoring, search: _Search
 ) -> None:
@@ -112,8 +124,10 @@ def _rate_flag(
     opposite = _merit(lanes_less(total, own), length, scoring, search.aim)
     if max(merit, opposite) > search.merits[SHORTLIST - 1] and 0 < own[ROWS] < total[ROWS]:
         holds_if_rare = (rare == terminal + f) == (comparisons.test[terminal] == EQUALS)
-        literal = 2 * terminal + (holds_if_rare != (merit > opposite))
-        _shortlist(literal, max(merit, opposite), search)
+        literal = 2 * terminal + (not holds_if_rare)
+        merit, opposite = _unless_barred(literal, merit, opposite, search)
+        if max(merit, opposite) > search.merits[SHORTLIST - 1]:
+            _shortlist(literal ^ (merit <= opposite), max(merit, opposite), search)
 
 
 @inlined
@@ -143,12 +157,12 @@ def _rate_feature(
             holds = own
         merit = _merit(holds, length, scoring, search.aim)
         opposite = _merit(lanes_less(known, holds), length, scoring, search.aim)
-        net = (
-            max(merit, opposite)
-            - scoring.fineness_price * comparisons.fineness[np.uint64(terminal)]
-        )
-        if net > best:
-            best, best_literal = net, 2 * terminal + (opposite > merit)
+        price = scoring.fineness_price * comparisons.fineness[np.uint64(terminal)]
+        is_too_long = length + (terminal >= comparisons.first_law) > search.longest
+        if max(merit, opposite) - price > best and not is_too_long:
+            merit, opposite = _unless_barred(2 * terminal, merit, opposite, search)
+            if max(merit, opposite) - price > best:
+                best, best_literal = max(merit, opposite) - price, 2 * terminal + (opposite > merit)
     if best_literal >= 0:
         _shortlist(best_literal, best, search)
     for b in range(start, stop):
@@ -230,6 +244,9 @@ def improve(
         np.empty(SHORTLIST, np.float32),
         np.empty(1, np.uint64),
         goals.width,
+        goals.limits.kinds,
+        np.empty(goals.limits.barred.shape[1], np.bool_),
+        goals.limits.longest,
     )
     for b in range(len(search.bins)):
         clear_lanes(search.bins, b)
@@ -237,6 +254,7 @@ def improve(
     for i in range(part, len(genomes), n_parts):
         open_stream(search.stream, seed, i)
         genome, in_play = genomes[i], goals.in_play[i]
+        bitsets.assign(search.barred, goals.limits.barred[i])
         for g in range(n_genes):
             lengths[g] = 0
             if genome[g, SWITCH]:
@@ -254,12 +272,14 @@ def improve(
             if g < 0:
                 g = below(search.stream, n_genes)
             length = _without(g, in_play, genes, lengths, rest) + 1
-            literal, new_merit = _best_literal(rest, length, comparisons, scoring, search)
+            literal, new_merit = no_gene, merit
+            if length <= search.longest:
+                literal, new_merit = _best_literal(rest, length, comparisons, scoring, search)
             changed = literal >= 0 and new_merit > merit
             if changed:
                 write_literal(genome[g], literal, short)
                 literal_rows(comparisons, literal, genes[g])
-                lengths[g], merit = 1, new_merit
+                lengths[g], merit = 1 + (literal >> 1 >= comparisons.first_law), new_merit
             elif not adding and attempt:
                 break
             adding = changed or not adding

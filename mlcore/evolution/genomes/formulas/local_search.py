@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore.evolution.fitness import FScores, f_score
+from mlcore.evolution.fitness import FScores, f_score, if_precise
 from mlcore.evolution.genomes.common import HEAD, SWITCH, Goals
 from mlcore.evolution.genomes.formulas.genome import (
     FIRST_VARIABLE,
@@ -36,11 +36,13 @@ class _Aim(NamedTuple):
     """1 for each row of the consequent, and else 0."""
     n_wanted: float
     price: float
+    min_precision: float
 
 
 @routine
 def _merit(hits: float, covered: float, length: int, aim: _Aim, scoring: FScores) -> Any:
     score = f_score(hits, covered, length, aim.n_wanted, aim.price, scoring)
+    score = if_precise(score, hits, covered, aim.min_precision)
     return score if covered >= scoring.min_coverage else 0.0
 
 
@@ -173,7 +175,8 @@ def improve(
         open_stream(stream, seed, i)
         genome, c = genomes[i], goals.consequent[i]
         rows = listed[: list_rows(goals.in_play[i], listed)]
-        aim = _Aim(rows, wanted, _mark(rows, scoring.belongs[c], wanted, by_row), scoring.prices[c])
+        n_wanted = _mark(rows, scoring.belongs[c], wanted, by_row)
+        aim = _Aim(rows, wanted, n_wanted, scoring.prices[c], scoring.min_precisions[c])
         fill(total, 0.0)
         length, hits, covered = 0, 0.0, 0.0
         for g in range(n_genes):

@@ -1,0 +1,123 @@
+"""From a run's candidates to its rule sets: rounding, choosing, steadying and sharpening."""
+
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from mlcore.evolution.bars import Bars
+from mlcore.evolution.breeding import Breeder
+from mlcore.evolution.fitness import FScores
+from mlcore.evolution.genomes.comparisons.decoding import Decoder
+from mlcore.evolution.genomes.comparisons.rounding import round_thresholds
+from mlcore.evolution.genomes.comparisons.sharpening import sharpen
+from mlcore.evolution.genomes.kinds import Genomes
+from mlcore.evolution.lineage import UNKNOWN, new_births
+from mlcore.evolution.rule_path import RulePath, Selection, Sized
+from mlcore.evolution.selection.kinds import select_rules
+from mlcore.evolution.selection.pool import Pool, Selector
+from mlcore.evolution.steadying import STEADIED_FOR, steady
+from mlcore.evolution.task import Task
+from mlcore.kernels.bitsets import Flags, Ints, sizes
+from mlcore.rules.voting import VOTING_KINDS
+
+FULL = 0.9
+"""Rules that take this share of the budget were chosen for being short, and are not steadied."""
+
+
+@dataclass
+class Chooser:
+    """Works on candidates of its own, and adds to them."""
+
+    kind: Genomes
+    breeder: Breeder
+    bars: Bars
+    task: Task
+    genomes: Ints
+    births: list[Ints]
+    homes: Ints | None
+
+    def path(self, generation: int, select: Selector | None) -> RulePath:
+        """`select` stands in for the voting's own final selection, and gets the candidates as bred."""
+        self._decoder = self.kind.decoder()
+        self._pool = self._expressed(self.genomes, self.homes)
+        if self.bars.is_binding:
+            self._keep_only(~self._pool.barred.all(axis=1))
+        sized = select(self._pool, self.task) if select else self._refined()
+        guide, is_joined = self.task.guide, not self.task.settings.min_precision
+        # Joined rules could fall short of a precision that each of them has, or be too long.
+        coverages = sizes(self._pool.covers) if is_joined and not guide.guidance.longest else None
+        words = self._decoder, guide.labels, guide.kept
+        return RulePath(sized, self.genomes, self.births, *words, generation, coverages)
+
+    def _refined(self) -> Sized:
+        if self.kind.table:
+            self._round()
+        size, chosen = next(sized := select_rules(self._pool, self.task))
+        own = self._steadied(chosen) if self._may_steady(size, chosen) else None
+        if own:
+            size, chosen = next(select_rules(own, self.task))
+        if self.kind.table and len(originals := self._sharpen(chosen)):
+            # Exact rules may need fewer others to help.
+            sized = select_rules(self._pool, self.task)
+            if not own:
+                return sized
+            own = own.with_kin(originals, self._pool.covers[-len(originals) :])
+            size, chosen = next(select_rules(own, self.task))
+        return chain([(size, chosen)], sized)
+
+    def _round(self) -> None:
+        task, covers = self.task, self._pool.covers
+        labels = FScores.of(
+            task.label_rows, task.known_rows, task.all_rows, np.empty(0), task.settings
+        )
+        arguments = self.genomes, covers, self.kind.comparisons, labels
+        task.workers.run(round_thresholds, *arguments, n_rules=len(covers))
+
+    def _may_steady(self, size: int, chosen: Selection) -> bool:
+        settings, voting = self.task.settings, VOTING_KINDS[chosen.voting]
+        return (
+            settings.steadies
+            and settings.objective in STEADIED_FOR
+            and not (voting.has_points or voting.is_ordered)
+            and size < FULL * settings.budget(len(self.task.label_rows))
+        )
+
+    def _steadied(self, chosen: Selection) -> Pool | None:
+        """Add steady rules, and return a pool in which they alone may give their labels."""
+        pool, bars = self._pool, self.bars
+        allowed = ~bars.by_kind[:, ::2].T, bars.kinds
+        labels, new = steady(chosen, pool, self.genomes, self.task, self.kind.comparisons, *allowed)
+        if not labels:
+            return None
+        signatures = self.kind.signatures(self.genomes).tolist()
+        births = dict(zip(signatures, self.births, strict=True))
+        unknown = new_births(UNKNOWN, self.genomes[:1])[0]
+        self.births += [births.get(own, unknown) for own in self.kind.signatures(new).tolist()]
+        self.genomes = np.vstack([self.genomes, new])
+        self._pool = pool.joined(self._expressed(new, None))
+        barred = self._pool.barred_for(len(self.task.label_rows))
+        barred[: len(pool.covers), 2 * np.array(labels)] |= (pool.lengths > 0)[:, None]
+        return self._pool._replace(barred=barred)
+
+    def _sharpen(self, chosen: Selection) -> Ints:
+        """Add exact kin of chosen rules, and return the originals."""
+        kind, (members, wanted, in_play) = self.kind, self._pool.aims(chosen, self.task)
+        assert kind.table
+        new = sharpen(
+            self.genomes[members], wanted, in_play, kind.table, kind.vocabulary, kind.comparisons
+        )
+        if len(originals := members[new.places]):
+            self._pool = self._pool.with_kin(originals, new.covers)
+            self.genomes = np.vstack([self.genomes, new.genomes])
+            self.births += [self.births[original] for original in originals]
+            self._decoder = Decoder(new.vocabulary)
+        return originals
+
+    def _expressed(self, genomes: Ints, homes: Ints | None) -> Pool:
+        covers, lengths = self.breeder.express(genomes)
+        return Pool(covers, lengths, homes, self.bars.of(genomes, lengths))
+
+    def _keep_only(self, kept: Flags) -> None:
+        self.genomes, self._pool = self.genomes[kept], self._pool.only(kept)
+        self.births = [self.births[place] for place in np.flatnonzero(kept)]

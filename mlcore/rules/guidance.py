@@ -1,0 +1,171 @@
+"""What a person has told the learner, and whether a rule agrees with it."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from enum import Flag, auto
+from typing import Literal, NamedTuple
+
+from mlcore.data.columns import Column
+from mlcore.data.reading.labels import OFF, ON
+from mlcore.data.reading.on_off import state_of
+from mlcore.rules.expressions import (
+    Condition,
+    Expression,
+    Formula,
+    Operation,
+    Reading,
+    Term,
+    conditions,
+    readings,
+    without_not,
+)
+from mlcore.rules.ruleset import Rule
+
+Measure = Literal["precision", "recall"]
+
+
+class Use(Flag):
+    """What a column does to a test: more of it may make the test true, or false."""
+
+    UP = auto()
+    DOWN = auto()
+    GAP = auto()
+    """The test asks whether it has a value."""
+    EITHER = UP | DOWN
+    ANY = UP | DOWN | GAP
+
+    def turned(self) -> "Use":
+        return {Use.UP: Use.DOWN, Use.DOWN: Use.UP}.get(self, self)
+
+
+class Ban(NamedTuple):
+    """A use of a column that no rule in favour of some labels may make.
+
+    A rule that votes against them may not make the opposite use.
+    """
+
+    line: int
+    use: Use
+    column: str | None
+    """None is every column."""
+    labels: tuple[str, ...] = ()
+    """None named is every label."""
+
+
+class Keep(NamedTuple):
+    line: int
+    rule: Rule
+    """Its points are NaN where they are left to be learned."""
+
+
+class Promise(NamedTuple):
+    line: int
+    label: str
+    measure: Measure
+    share: float
+
+
+class Longest(NamedTuple):
+    line: int
+    conditions: int
+
+
+Uses = frozenset[tuple[str, Use]]
+
+
+@dataclass
+class Guidance:
+    columns: dict[str, Column] = field(default_factory=dict)
+    signed: Collection[str] = ()
+    """The columns that have a negative value, and so can turn a product round."""
+    keeps: list[Keep] = field(default_factory=list)
+    bans: list[Ban] = field(default_factory=list)
+    promises: list[Promise] = field(default_factory=list)
+    longest: Longest | None = None
+
+    @property
+    def unused(self) -> set[str]:
+        """The columns that no rule may read."""
+        return {b.column for b in self.bans if b.column and b.use == Use.ANY and not b.labels}
+
+    def is_kept(self, rule: Rule) -> bool:
+        return any(
+            own.body == rule.body and set(own.labels) == set(rule.labels) for _, own in self.keeps
+        )
+
+    def broken_line(self, rule: Rule) -> int | None:
+        """Return the number of a line that a rule goes against, if there is one."""
+        if self.longest and rule.n_conditions > self.longest.conditions:
+            return self.longest.line
+        votes = dict(zip(rule.labels, rule.weights, strict=True))
+        for ban, is_for in self.broken_bans(self.uses(rule.body)):
+            if any((votes[n] < 0) != is_for for n in ban.labels or votes if n in votes):
+                return ban.line
+        return None
+
+    def broken_bans(self, uses: Uses) -> Iterator[tuple[Ban, bool]]:
+        """Yield the bans that a vote would break, each with whether that is a vote in favour."""
+        for ban in self.bans:
+            for column, use in uses:
+                if ban.column in (None, column):
+                    yield from [(ban, True)] * bool(use & ban.use)
+                    yield from [(ban, False)] * bool(use.turned() & ban.use)
+
+    def uses(self, body: Expression) -> Uses:
+        found: list[tuple[str, Use]] = []
+        for test in conditions(without_not(body)):
+            if isinstance(test, Formula):
+                found += self._uses_in(test.term, Use.UP if test.operator in ">≥" else Use.DOWN)
+            else:
+                found.append((test.column, self._use(test)))
+        return frozenset(found)
+
+    def _use(self, test: Condition) -> Use:
+        if test.value is None:
+            return Use.GAP
+        if test.operator in (">", "≥", "<", "≤"):
+            return Use.UP if test.operator in ">≥" else Use.DOWN
+        if is_yes_or_no(self.columns[test.column]):
+            return (
+                Use.UP if (state_of(str(test.value)) == ON) == (test.operator == "=") else Use.DOWN
+            )
+        return Use.EITHER
+
+    def _uses_in(self, term: Term, use: Use) -> Iterator[tuple[str, Use]]:
+        """`use` is what more of the whole term does."""
+        match term:
+            case Reading(column):
+                yield column, use
+            case Condition(column):
+                own = self._use(term)
+                yield column, own if own == Use.GAP else _times(own, use)
+            case Operation("+" | "−" as sign, left, right):
+                yield from self._uses_in(left, use)
+                yield from self._uses_in(right, use if sign == "+" else use.turned())
+            case Operation("×", left, right):
+                yield from self._uses_in(left, _times(self._sign(right), use))
+                yield from self._uses_in(right, _times(self._sign(left), use))
+            case Operation(_, left, right):
+                yield from self._uses_in(left, _times(self._sign(right), use))
+                # A ratio jumps where its divisor is 0.
+                yield from self._uses_in(right, Use.EITHER)
+
+    def _sign(self, factor: Term) -> Use:
+        if isinstance(factor, float):
+            return Use.DOWN if factor < 0 else Use.UP
+        is_plain = isinstance(factor, Reading) and (factor.fill or 0) >= 0
+        is_signed = any(own.column in self.signed for own in readings(factor))
+        return Use.UP if is_plain and not is_signed else Use.EITHER
+
+
+def _times(first: Use, second: Use) -> Use:
+    return {Use.UP: second, Use.DOWN: second.turned()}.get(first, Use.EITHER)
+
+
+def is_yes_or_no(column: Column) -> bool:
+    two = column.kind == "category" and len(column.categories) == 2
+    return two and set(map(state_of, column.categories)) == {OFF, ON}
+
+
+def has_direction(column: Column) -> bool:
+    return column.kind in ("number", "date", "ordered") or is_yes_or_no(column)

@@ -1,0 +1,158 @@
+"""Guidance as it is written: a statement on each line, with names and rules as rules have them.
+
+KEEP IF age > 60 AND bmi > 35 THEN diabetes
+NEVER race
+NEVER height, missing FOR diabetes, hypertension
+diabetes RISES WITH age, bmi        or FALLS WITH
+diabetes PRECISION 0.5              or RECALL
+AT MOST 2 CONDITIONS
+"""
+
+import math
+from collections.abc import Callable, Collection
+from typing import TypeVar, cast
+
+from mlcore.rules.guidance import Ban, Guidance, Keep, Longest, Measure, Promise, Use, has_direction
+from mlcore.rules.parsing import LineParser
+from mlcore.rules.printing import name_text
+from mlcore.rules.ruleset import MOST_POINTS, Rule, RuleSet
+from mlcore.support.errors import DataError
+from mlcore.support.limits import MAX_GUIDANCE_BYTES
+
+Item = TypeVar("Item")
+
+_VERBS = "rises", "falls", "precision", "recall"
+
+
+def where(line: int) -> str:
+    return f"Line {line} of the guidance: "
+
+
+def read_guidance(text: str | None, like: RuleSet, signed: Collection[str] = ()) -> Guidance:
+    """Read statements about the columns and labels of `like`, or name the line that is wrong."""
+    if len((text or "").encode(errors="replace")) > MAX_GUIDANCE_BYTES:
+        raise DataError(f"Guidance may take at most {MAX_GUIDANCE_BYTES:,} bytes. Shorten it.")
+    guidance = Guidance({column.name: column for column in like.columns}, signed)
+    for number, line in enumerate((text or "").split("\n"), 1):
+        _StatementParser(line, like, number).add_to(guidance)
+    return guidance
+
+
+def with_lines(text: str | None, *lines: str, in_place_of: Collection[int] = ()) -> str:
+    """Add the lines that some guidance lacks, and take out those with some numbers."""
+    old = enumerate(text.split("\n") if text else (), 1)
+    kept = [line for number, line in old if number not in in_place_of]
+    return "\n".join(kept + [line for line in dict.fromkeys(lines) if line not in kept])
+
+
+def keep_line(rules: RuleSet, rule: Rule) -> str:
+    return f"KEEP {rules.rule_text(rule)}"
+
+
+def never_line(column: str | None, label: str | None = None) -> str:
+    """No column stands for the tests for gaps."""
+    name = "missing" if column is None else name_text(column)
+    name = f'"{column}"' if column and column.lower() == "missing" else name
+    return f"NEVER {name}" + ("" if label is None else f" FOR {name_text(label)}")
+
+
+def direction_line(label: str, column: str, rises: bool) -> str:
+    return f"{name_text(label)} {'RISES' if rises else 'FALLS'} WITH {name_text(column)}"
+
+
+def promise_line(label: str, measure: Measure, share: float) -> str:
+    return f"{name_text(label)} {measure.upper()} {share:g}"
+
+
+class _StatementParser(LineParser):
+    def __init__(self, line: str, like: RuleSet, number: int) -> None:
+        super().__init__(line, like, where(number))
+        self._number_of_line = number
+
+    def add_to(self, guidance: Guidance) -> None:
+        if self.is_empty():
+            return
+        if self._next.text in self._like.labels and self._tokens[1].word in _VERBS:
+            self._about_label(guidance)
+        elif self._take("keep"):
+            self._keep(guidance)
+        elif self._take("never"):
+            self._never(guidance)
+        elif self.has_word(0, "at") and self.has_word(1, "most"):
+            self._longest(guidance)
+        elif any(token.word in _VERBS for token in self._tokens) or (
+            self._next.text in self._like.labels
+        ):
+            self._about_label(guidance)
+        else:
+            self._fail("Begin with KEEP IF, NEVER, AT MOST, or a label's name.")
+        self._expect("", "the end of the line")
+
+    def _keep(self, guidance: Guidance) -> None:
+        rule = self.rule()
+        for number, own in guidance.keeps:
+            is_rival = self._like.voting_kind.is_ordered or set(own.labels) & set(rule.labels)
+            if own.body == rule.body and is_rival:
+                self._fail(f"Line {number} already keeps a rule with this IF.", self._tokens[0])
+        guidance.keeps.append(Keep(self._number_of_line, rule))
+
+    def _points(self, most: int = MOST_POINTS) -> float:
+        return math.nan if self._next.word in ("", ",") else super()._points(most)
+
+    def _never(self, guidance: Guidance) -> None:
+        columns = self._several(lambda: None if self._take("missing") else self._column().name)
+        labels = tuple(self._several(self._label)) if self._take("for") else ()
+        for column in columns:
+            use = Use.GAP if column is None else Use.ANY
+            guidance.bans.append(Ban(self._number_of_line, use, column, labels))
+
+    def _longest(self, guidance: Guidance) -> None:
+        self._at += 2
+        token, most = self._next, self._number()
+        if not (most.is_integer() and most >= 1):
+            self._fail("Expected a whole number from 1 here.", token)
+        if not self._take("conditions", "condition"):
+            self._fail("Expected CONDITIONS here.")
+        if (other := guidance.longest) and other.conditions != most:
+            self._fail(f"Line {other.line} sets another limit. Keep one of them.", token)
+        guidance.longest = Longest(self._number_of_line, int(most))
+
+    def _about_label(self, guidance: Guidance) -> None:
+        label = self._label()
+        verb = self._take(*_VERBS) or self._fail(
+            "Expected RISES WITH, FALLS WITH, PRECISION or RECALL here."
+        )
+        if verb in ("precision", "recall"):
+            self._promise(guidance, label, cast(Measure, verb))
+        else:
+            self._expect("with", "WITH")
+            use = Use.DOWN if verb == "rises" else Use.UP
+            self._several(lambda: self._direction(guidance, label, use))
+
+    def _direction(self, guidance: Guidance, label: str, banned: Use) -> None:
+        token, column = self._next, self._column()
+        if not has_direction(column):
+            advice = "If its values have one, make it an ordered column."
+            self._fail(f"{name_text(column.name)} has no order to follow. {advice}", token)
+        for other in guidance.bans:
+            if other[1:] == (banned.turned(), column.name, (label,)):
+                self._fail(f"Line {other.line} says the opposite. Keep one of them.", token)
+        guidance.bans.append(Ban(self._number_of_line, banned, column.name, (label,)))
+
+    def _promise(self, guidance: Guidance, label: str, measure: Measure) -> None:
+        token, share = self._next, self._number() / (100 if self._take("%") else 1)
+        if not 0 < share <= 1:
+            self._fail("Expected a share above 0 and up to 1 here, such as 0.5.", token)
+        for other in guidance.promises:
+            if (other.label, other.measure) == (label, measure) and other.share != share:
+                self._fail(f"Line {other.line} asks for another. Keep one of them.", token)
+        guidance.promises.append(Promise(self._number_of_line, label, measure, share))
+
+    def _label(self) -> str:
+        return self._name(self._like.labels, "label")
+
+    def _several(self, read: Callable[[], Item]) -> list[Item]:
+        items = [read()]
+        while self._take(","):
+            items.append(read())
+        return items

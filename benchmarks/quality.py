@@ -14,7 +14,7 @@ from benchmarks.protocol import VOTINGS, Fold, folds, markdown, measure, measure
 from mlcore.data.dataset import Dataset
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evolution.settings import NO_BREEDING, PARAMETERS, PUBLISHED
-from pages.ui.style import PALETTE
+from mlcore.support.colours import PALETTE
 
 OURS: dict[str, dict[str, Any]] = {
     "any": {},

@@ -78,6 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     add("-o", "--output", required=True, metavar="MODEL.json", help="where to save the model")
     add("--learner", default="gc-k", metavar="NAME", help="one that gives rules or formulas (gc-k)")
     _add_list(fit, "--set", "KEY=VALUE", "parameters, such as generations=50 voting=weighted")
+    add("--guidance", metavar="FILE", help="statements such as NEVER height, one on each line")
     add("--seed", type=int, default=0, metavar="N", help="one seed gives one model (0)")
     _add_reading(fit, with_labels=True)
 

@@ -10,13 +10,14 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.reading.source import Source
 from mlcore.data.splits import Split
 from mlcore.evaluation.inspection import Inspection
+from mlcore.rules import rule_html
 from mlcore.rules.prediction_table import prediction_table
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from mlcore.support.safe_csv import to_csv
 from pages.state import data_choice, session
-from pages.ui import row_table, rule_html, safe_text, style
+from pages.ui import row_table, safe_text, style
 from pages.views.predict import explanation, row_form
 from pages.views.shared import downloads, file_pickers, score_views
 
@@ -133,7 +134,7 @@ with main:
     if model is not None and (saved := visit.model_file):
         size = style.size_text(len(model), model.n_conditions)
         with st.expander(f"Predicting with {safe_text.literal(saved.name)}: {size}"):
-            st.html(rule_html.whole(model, range(len(model)), most=300))
+            st.html(rule_html.whole(model))
     if model is None:
         st.markdown("There are no rules yet. Evolve some, or upload a saved model.")
         if st.button("Evolve rules", type="primary"):

@@ -1,19 +1,30 @@
 """What did it learn, and can I trust this rule?"""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.metrics import METRICS
+from mlcore.rules import rule_html
 from mlcore.runs.editor import RuleEditor
 from mlcore.runs.run import Run
 from mlcore.support.messages import some
 from pages.state import session
 from pages.state.kept_files import ModelFile
-from pages.ui import lesson_links, rule_html, safe_text, style
-from pages.views.rules import by_label, decision_choice, edit_controls, rule_browser, size
-from pages.views.shared import downloads, file_pickers, score_views
+from pages.ui import lesson_links, safe_text, style
+from pages.views.rules import (
+    all_scores,
+    decision_choice,
+    edit_controls,
+    guidance_box,
+    report,
+    rule_browser,
+    size,
+)
+from pages.views.shared import downloads, file_pickers
 
 visit = session.visit()
 
@@ -59,16 +70,15 @@ def show(source: Run | ModelFile, editor: RuleEditor) -> None:
     with st.container():
         if isinstance(source, Run):
             progress_note(source, editor)
-    views = {
-        "Rules": rule_browser.text,
-        "Inspect and edit": rule_browser.table,
-        "Labels": by_label.show,
-        "Overview": rule_browser.overview,
+    views: dict[str, Callable[[RuleEditor], None]] = {
+        "Rules": rule_browser.show,
         "Size": size.show,
         "Decision": decision_choice.show,
-        "All scores": score_views.scores,
+        "All scores": all_scores.show,
     }
-    if isinstance(source, ModelFile):
+    if isinstance(source, Run):
+        views["Report"] = partial(report.show, source)
+    else:
         del views["Size"]
     if not editor.learned.rules.voting_kind.has_points:
         del views["Decision"]
@@ -95,11 +105,13 @@ def show_file(file: ModelFile) -> None:
             "or edit these rules, load the data that they were made for on the Data page."
         ]
     )
-    st.html(rule_html.whole(file.rules, range(len(file.rules)), rule_browser.LISTED))
+    st.html(rule_html.whole(file.rules))
 
 
 if visit.model_file:
     show_file(visit.model_file)
+elif visit.run and guidance_box.is_learning(visit.run):
+    pass
 elif visit.run and (latest := visit.editor):
     show(visit.run, latest)
 else:

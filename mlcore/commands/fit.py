@@ -1,6 +1,7 @@
 """`rulescope fit`: learn rules from a file, and save the model."""
 
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from mlcore import metrics
 from mlcore.commands import console, reading
 from mlcore.data.dataset import Dataset
+from mlcore.data.formats.archives import File
 from mlcore.data.splits import Split, hold_out
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
@@ -17,11 +19,12 @@ from mlcore.learners.specs import configure, learner_of
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 from mlcore.support.key_values import pairs
+from mlcore.support.limits import check_guidance_size
 from mlcore.support.messages import counted
 
 
 def run(arguments: Namespace) -> None:
-    output = console.writable(arguments.output, arguments.file, arguments.test)
+    output = console.writable(arguments.output, arguments.file, arguments.test, arguments.guidance)
     learner = learner_of(arguments.learner)
     if not hasattr(learner, "save"):
         saveable = (name for name, make in LEARNERS.items() if hasattr(make(), "save"))
@@ -31,6 +34,8 @@ def run(arguments: Namespace) -> None:
         )
     settings = pairs("--set", arguments.set, "generations=50")
     configure(learner, {"random_state": str(arguments.seed)} | settings, arguments.learner)
+    if arguments.guidance:
+        _guide(learner, arguments)
     data = reading.dataset(arguments, arguments.file, arguments.test)
     split = hold_out(data, share=0, seed=0)
     console.note(data.notices)
@@ -40,8 +45,18 @@ def run(arguments: Namespace) -> None:
         split = split._replace(train=split.train[labelled])
     rules = _fitted(learner, data.X.iloc[split.train], data.Y.iloc[split.train]).rules_
     learner.save(output)
+    console.note(rules.notices)
     size = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
     console.write(f"Saved {size} to {arguments.output}.\n\n{_score_table(rules, data, split)}\n")
+
+
+def _guide(learner: Any, arguments: Namespace) -> None:
+    if "guidance" not in learner.get_params():
+        raise DataError(f"{arguments.learner} cannot obey guidance. Use gc-k, or leave it out.")
+    if learner.guidance:
+        raise DataError("Give the guidance once: as a file, or with --set.")
+    check_guidance_size((path := Path(arguments.guidance)).stat().st_size)
+    learner.guidance = "".join(File(path.name, path.read_bytes()).lines()).rstrip() or None
 
 
 def _fitted(learner: Any, X: pd.DataFrame, Y: pd.DataFrame) -> Any:

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import product
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from mlcore.rules.expressions import (
     FINDING,
     NEVER,
     Condition,
+    Expression,
     Formula,
     Term,
     Test,
@@ -37,6 +38,8 @@ PART_NAMES: dict[Part, str] = {"train": "training", "test": "held-out"}
 FEW_ROWS = 10
 WORSE_BY = 0.15
 MOST_BINS, MOST_CATEGORIES = 30, 12
+_COUNTS = [f"{part}_{name}" for part in PART_NAMES for name in ("judged", "hits")]
+Covers = NDArray[np.bool_] | Sequence[NDArray[np.bool_]]
 
 
 class Outcomes(NamedTuple):
@@ -67,7 +70,8 @@ class Inspection:
         self._try(rules)
 
     def _try(self, rules: RuleSet) -> None:
-        vars(self).pop("rule_table", None)
+        for cached in ("rule_table", "votes", "label_counts"):
+            vars(self).pop(cached, None)
         self.rules, self.fired = rules, rules.fires(self._rows)
         self.heard = rules.heard(self.fired)
         self.predicted = rules.decide(rules.tally(self.fired))
@@ -155,15 +159,43 @@ class Inspection:
         return table.assign(rules=[len(votes) for votes in self.rules.votes.values()])
 
     @cached_property
+    def label_counts(self) -> dict[str, list[int]]:
+        """Each label's hits, false alarms and misses, on the fairer rows."""
+        counts = self.label_table(self.parts[0])[["tp", "fp", "fn"]].to_numpy(int).tolist()
+        return dict(zip(self.rules.labels, counts, strict=True))
+
+    @cached_property
     def rule_table(self) -> pd.DataFrame:
         """Each rule's text, its figures on each part (as `test_precision`, say) and a warning.
 
         `low` and `high` bound the precision, as Wilson's 95% interval.
         """
-        table = self.rules.to_frame()
-        for part in ("train", "test"):
-            figures = self._judge(self.rules.rules, self.heard.T, part)
-            table = table.join(figures.set_axis(table.index).add_prefix(f"{part}_"))
+        texts, figures = self.rules.to_frame(), self._figures(self.rules.rules, self.heard.T)
+        return texts.join(figures.drop(columns=_COUNTS).set_axis(texts.index))
+
+    @cached_property
+    def votes(self) -> dict[tuple[int, str | None], dict[str, Any]]:
+        """As `rule_table`'s figures, by place and label, with `judged` rows and `hits` too.
+
+        Where the order matters, a rule is judged as a whole, under the label None.
+        """
+        claims: dict[tuple[int, str | None], Rule] = {}
+        for place, rule in enumerate(self.rules):
+            if self.rules.voting_kind.is_ordered:
+                claims[place, None] = rule
+            else:
+                for label, weight in zip(rule.labels, rule.weights, strict=True):
+                    claims[place, label] = Rule(rule.body, (label,), (weight,))
+        table = self._figures(list(claims.values()), [self.heard[:, place] for place, _ in claims])
+        return dict(zip(claims, cast(Any, table.to_dict("records")), strict=True))
+
+    def covers(self, bodies: Sequence[Expression]) -> NDArray[np.bool_]:
+        """Mark, for each IF part, the rows that meet it."""
+        return self._rows.covers(bodies)
+
+    def _figures(self, rules: Sequence[Rule], covers: Covers) -> pd.DataFrame:
+        judged = [self._judge(rules, covers, part).add_prefix(f"{part}_") for part in PART_NAMES]
+        table = pd.concat(judged, axis=1)
         worse = (table.test_high < table.train_precision) & (
             table.test_precision < table.train_precision - WORSE_BY
         )
@@ -180,7 +212,7 @@ class Inspection:
         is_decided = self.fired[:, : place * self.rules.voting_kind.is_ordered].any(axis=1)
         table = self._judge([rule] * len(covers), covers & ~is_decided, part)
         table["score"] = [self._score_with(place, cover, metric, part) for cover in covers]
-        return table.set_axis(texts)
+        return table.drop(columns=["judged", "hits"]).set_axis(texts)
 
     def score_without(self, place: int, metric: str, part: Part) -> float:
         return self._score_with(place, self._rows.covers([NEVER])[0], metric, part)
@@ -251,7 +283,7 @@ class Inspection:
             middles, bins = _bins(values)
         return _shares(middles, bins, has)
 
-    def _judge(self, rules: Sequence[Rule], covers: NDArray[np.bool_], part: Part) -> pd.DataFrame:
+    def _judge(self, rules: Sequence[Rule], covers: Covers, part: Part) -> pd.DataFrame:
         in_part = np.zeros(len(self.truth), bool)
         in_part[getattr(self.split, part)] = True
         counts = np.empty((len(rules), 5))
@@ -261,16 +293,17 @@ class Inspection:
             counts[place, 0] = np.count_nonzero(own)
             counts[place, 1:] = [np.count_nonzero(a & b) / len(holds) for a, b in pairs]
         table = pd.DataFrame(counts, columns=["coverage", "hits", "wanted", "judged", "known"])
-        precision, z = table.hits / table.judged, 1.959964
-        spread = z * (table.hits * (1 - precision) + z * z / 4) ** 0.5
+        precision, (low, high) = table.hits / table.judged, wilson(table.hits, table.judged)
         return pd.DataFrame(
             {
                 "coverage": table.coverage.astype(int),
                 "precision": precision,
-                "low": (table.hits + z * z / 2 - spread) / (table.judged + z * z),
-                "high": (table.hits + z * z / 2 + spread) / (table.judged + z * z),
+                "low": low,
+                "high": high,
                 "recall": table.hits / table.wanted,
                 "lift": precision * table.known / table.wanted,
+                "judged": table.judged,
+                "hits": table.hits,
             }
         )
 
@@ -284,17 +317,11 @@ class Inspection:
         return metrics.score(metric, self._Y[rows], predicted)
 
 
-def find_rules(
-    rules: RuleSet, label: str | None = None, feature: str | None = None, text: str = ""
-) -> list[int]:
-    """Return the places of the rules that have the label, the feature and the text, if given."""
-    return [
-        place
-        for place, rule in enumerate(rules)
-        if (label is None or label in rule.labels)
-        and (feature is None or any(r.column == feature for r in readings(rule.body)))
-        and (text.strip().casefold() in rules.rule_text(rule).casefold())
-    ]
+def wilson(hits: Any, rows: Any) -> tuple[Any, Any]:
+    """Return the 95% interval of each share."""
+    z = 1.959964
+    middle, spread = hits + z * z / 2, z * (hits * (1 - hits / rows) + z * z / 4) ** 0.5
+    return (middle - spread) / (rows + z * z), (middle + spread) / (rows + z * z)
 
 
 def subjects(rule: Rule) -> list[str | Term]:

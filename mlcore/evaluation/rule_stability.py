@@ -3,9 +3,12 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.expressions import (
     And,
     Condition,
@@ -16,9 +19,59 @@ from mlcore.rules.expressions import (
     readings,
     without_not,
 )
-from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.ruleset import Rule, RuleSet
 
 _DIRECTIONS = {">": "above", "≥": "above", "<": "below", "≤": "below"}
+ALIKE = 0.6
+"""Two rules are alike if this share of the rows that meet either meet both."""
+
+
+class Changes(NamedTuple):
+    """Each rule here has one label. Points may differ without that being a change."""
+
+    came: list[Rule]
+    went: list[Rule]
+    moved: list[tuple[Rule, Rule]]
+    """Before and after, where only thresholds differ."""
+
+
+def changes(before: RuleSet, after: RuleSet) -> Changes:
+    old, new = ({(v.body, _side(v)): v for r in own for v in _votes(r)} for own in (before, after))
+    found = Changes([], [vote for key, vote in old.items() if key not in new], [])
+    kinds = list(map(_kind, found.went))
+    for vote in (vote for key, vote in new.items() if key not in old):
+        if (kind := _kind(vote)) in kinds:
+            found.moved.append((found.went.pop(kinds.index(kind)), vote))
+            kinds.remove(kind)
+        else:
+            found.came.append(vote)
+    return found
+
+
+def times_found(tried: Inspection, rule_sets: Sequence[RuleSet]) -> Counter[tuple[int, str | None]]:
+    """Count, for each of `tried.votes`, the sets that have it or its like.
+
+    Its like votes the same way, and differs only in thresholds or covers much the same rows.
+    """
+    counts, train = Counter[tuple[int, str | None]](), tried.split.train
+    for rules in rule_sets:
+        covers = tried.covers([rule.body for rule in rules])[:, train]
+        kinds, rivals = set(), dict[Hashable, list[int]]()
+        for place, vote in ((p, vote) for p, rule in enumerate(rules) for vote in _votes(rule)):
+            kinds.add(_kind(vote))
+            rivals.setdefault(_side(vote), []).append(place)
+        for place, label in tried.votes:
+            own = tried.fired[train, place]
+            votes = (v for v in _votes(tried.rules[place]) if label in (None, *v.labels))
+            counts[place, label] += all(
+                _kind(vote) in kinds or _has_like(own, covers[rivals.get(_side(vote), [])])
+                for vote in votes
+            )
+    return counts
+
+
+def _has_like(cover: np.ndarray, others: np.ndarray) -> bool:
+    return bool(((others & cover).sum(axis=1) >= ALIKE * (others | cover).sum(axis=1)).any())
 
 
 def recurring_rules(rule_sets: Sequence[RuleSet]) -> pd.DataFrame:
@@ -30,11 +83,9 @@ def recurring_rules(rule_sets: Sequence[RuleSet]) -> pd.DataFrame:
     holders: dict[Hashable, set[int]] = {}
     for place, rules in enumerate(rule_sets):
         for rule in rules:
-            shape = _shape(without_not(rule.body))
-            for label, weight in zip(rule.labels, rule.weights, strict=True):
-                key = shape, label, weight > 0
-                if key not in texts:
-                    texts[key] = rules.rule_text(replace(rule, labels=(label,), weights=(weight,)))
+            for vote in _votes(rule):
+                if (key := _kind(vote)) not in texts:
+                    texts[key] = rules.rule_text(vote)
                 holders.setdefault(key, set()).add(place)
     rows = [(text, len(holders[key]), sorted(holders[key])) for key, text in texts.items()]
     table = pd.DataFrame(rows, columns=["rule", "count", "sets"])
@@ -45,6 +96,19 @@ def recurring_features(rule_sets: Sequence[RuleSet]) -> pd.DataFrame:
     """Return each feature that is used, with the number of sets that use it."""
     counts = Counter(column.name for rules in rule_sets for column in rules.used_columns)
     return pd.DataFrame(counts.most_common(), columns=["feature", "count"])
+
+
+def _votes(rule: Rule) -> list[Rule]:
+    votes = zip(rule.labels, rule.weights, strict=True)
+    return [replace(rule, labels=(label,), weights=(w,)) for label, w in votes] or [rule]
+
+
+def _side(vote: Rule) -> Hashable:
+    return vote.labels, sum(vote.weights) > 0
+
+
+def _kind(vote: Rule) -> Hashable:
+    return _shape(without_not(vote.body)), _side(vote)
 
 
 def _shape(body: Expression) -> Hashable:

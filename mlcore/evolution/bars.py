@@ -29,7 +29,7 @@ class Bars:
         self.kinds = np.zeros(2 * len(vocabulary.test), np.int32)
         found: dict[Uses, int] = {frozenset(): _FREE, frozenset([("", Use.GAP)]): _GAP_TEST}
         if self.is_binding:
-            guided, decoder = {ban.column for ban in guidance.bans}, Decoder(vocabulary)
+            guided, decoder = guidance.guided_columns, Decoder(vocabulary)
             is_guided = np.array([own.name in guided for own in vocabulary.columns])
             is_searched = np.zeros(len(is_guided), bool)  # Its own column marks only its gaps.
             is_searched[: len(decoder.columns)] = [own.kind in SEARCHED for own in decoder.columns]

@@ -38,11 +38,11 @@ class Chooser:
     homes: Ints | None
 
     def path(self, generation: int, select: Selector | None) -> RulePath:
-        """`select` stands in for the voting's own final selection, and gets the candidates as bred."""
+        """`select` stands in for the final selection, and gets the candidates as they were bred."""
         self._decoder = self.kind.decoder()
         self._pool = self._expressed(self.genomes, self.homes)
         if self.bars.is_binding:
-            self._keep_only(~self._pool.barred.all(axis=1))
+            self._keep_only(~np.asarray(self._pool.barred.all(axis=1)))
         sized = select(self._pool, self.task) if select else self._refined()
         guide, is_joined = self.task.guide, not self.task.settings.min_precision
         # Joined rules could fall short of a precision that each of them has, or be too long.

@@ -161,7 +161,7 @@ def f_score(hits: Any, covered: Any, length: int, wanted: Any, price: Any, scori
 
 @inlined
 def _worth(hits: Any, covered: Any, length: int, terms: Any, scoring: FScores) -> Any:
-    """The terms are the wanted rows, a condition's price, the usual rate and the least precision."""
+    """The terms: the wanted rows, a condition's price, the usual rate and the least precision."""
     if scoring.by_likelihood:
         score = evidence(hits, covered, terms[2]) - CONDITION_EVIDENCE * np.float32(length)
     else:

@@ -1,11 +1,13 @@
 """Guidance, tried on the training rows, and checked against what a learner can obey."""
 
+from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy import sparse
 
+from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.data.flags import own_columns
 from mlcore.data.outcomes import Outcome, outcome_of
@@ -15,7 +17,7 @@ from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.guidance import Ban, Guidance, Promise, Use
 from mlcore.rules.guidance_text import read_guidance, where
 from mlcore.rules.ruleset import Rule, RuleSet
-from mlcore.rules.voting import VOTING_KINDS
+from mlcore.rules.voting import VOTING_KINDS, VotingName
 from mlcore.support.errors import DataError
 
 
@@ -77,6 +79,30 @@ class Guide(NamedTuple):
         return table.rows(self.rows)
 
 
+def guidance_for(
+    settings: Settings,
+    columns: tuple[Column, ...],
+    labels: tuple[str, ...],
+    outcome: Outcome,
+    signed: Collection[str] = (),
+) -> Guidance:
+    """Read the settings' guidance, or name the line that is wrong or cannot be obeyed."""
+    like = _no_rules(settings, columns, labels, outcome)
+    guidance = read_guidance(settings.guidance, like, signed)
+    _refuse_what_cannot_be_obeyed(guidance, settings, outcome)
+    guidance.bans += _implied_bans(guidance.bans, labels, outcome)
+    _check_kept(guidance, settings.budget(len(labels)))
+    return guidance
+
+
+def _no_rules(
+    settings: Settings, columns: tuple[Column, ...], labels: tuple[str, ...], outcome: Outcome
+) -> RuleSet:
+    is_list = outcome == "classes" and not VOTING_KINDS[settings.voting].has_points
+    voting = "class" if is_list else cast(VotingName, settings.voting)
+    return RuleSet((), columns, labels, (), voting)
+
+
 def guide_for(
     settings: Settings,
     table: EncodedFeatures,
@@ -88,28 +114,22 @@ def guide_for(
 ) -> Guide:
     """The table and the labels are those of some `rows` of X, which kept rules are tried on."""
     columns, outcome = own_columns(table.columns), outcome_of(labels, Y, known)
-    kind = VOTING_KINDS[settings.voting]
-    is_list = outcome == "classes" and not kind.has_points
-    like = RuleSet((), columns, labels, (), "class" if is_list else settings.voting)  # type: ignore[arg-type]
-    guidance = Guidance()
+    like, guidance = _no_rules(settings, columns, labels, outcome), Guidance()
     if settings.guidance:
-        guidance = read_guidance(settings.guidance, like, _signed(table))
-        _refuse_what_cannot_be_obeyed(guidance, settings, outcome)
-        guidance.bans += _implied_bans(guidance.bans, labels, outcome)
-        _check_kept(guidance, settings.budget(len(labels)))
+        guidance = guidance_for(settings, columns, labels, outcome, _signed(table))
     kept, covers = [rule for _, rule in guidance.keeps], np.zeros((0, len(Y)), bool)
     if kept:
         covers = CoverCache(X, columns).covers([rule.body for rule in kept])[:, rows]
         covers = like.heard(covers.T).T
     places = {label: place for place, label in enumerate(labels)}
-    if not kind.has_points:
+    if not like.voting_kind.has_points:
         for place, (rule, cover) in enumerate(zip(kept, covers, strict=True)):
-            own = np.ix_(cover, [places[label] for label in rule.labels])
+            own = np.ix_(cover, np.array([places[label] for label in rule.labels], int))
             chances = (Y[own].sum(axis=0) + 0.5) / (known[own].sum(axis=0) + 1)
             kept[place] = replace(rule, weights=tuple(chances.round(4).clip(1e-4).tolist()))
     left, voters = np.ones(len(Y), bool), kept
     if like.voting_kind.is_ordered:
-        left, voters = ~covers.any(axis=0), []
+        left[covers.any(axis=0)], voters = False, []
         if not left.any():
             line = where(guidance.keeps[-1].line)
             raise DataError(f"{line}The kept rules decide every row, so nothing is left to learn.")
@@ -135,9 +155,8 @@ def _refuse_what_cannot_be_obeyed(guidance: Guidance, settings: Settings, outcom
     if kind.is_ordered:
         cause = "Where the first rule gives all labels, none can be guided by itself. "
         cause += "Take this out, or use another voting."
-        own_lines = [b.line for b in guidance.bans if b.labels] + [
-            p.line for p in guidance.promises
-        ]
+        own_lines = [ban.line for ban in guidance.bans if ban.labels]
+        own_lines += [promise.line for promise in guidance.promises]
         refusals += [(line, cause) for line in own_lines]
     if outcome != "labels":
         cause = f"These labels are {outcome}, which depend on each other, so none can be promised "
@@ -153,7 +172,7 @@ def _refuse_what_cannot_be_obeyed(guidance: Guidance, settings: Settings, outcom
 
 
 def _implied_bans(bans: list[Ban], labels: tuple[str, ...], outcome: Outcome) -> list[Ban]:
-    """A rule for a higher grade gives the lower ones, and one for another class takes a row away."""
+    """A rule for a higher grade gives the lower ones. One for another class takes a row away."""
     implied = []
     for ban in bans if outcome != "labels" else ():
         for label in ban.labels:

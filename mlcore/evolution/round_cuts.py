@@ -1,4 +1,4 @@
-"""Round thresholds. A number is the rounder, the larger a step of 1, 5, 10, 50 and so on it is on."""
+"""Round thresholds. A rounder number is a multiple of a larger step: 1, 5, 10, 50 and so on."""
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def snap(places: Ints, distinct: Floats, counts: Ints, common: float) -> None:
 
 
 def roughness(feature: Ints, is_cut: Flags, low: Floats, high: Floats) -> Floats:
-    """Return the digits that it takes to pick each cut from those of its feature that are as round."""
+    """Return the digits that it takes to pick each cut from its feature's equally round ones."""
     rough, cuts = np.zeros(len(feature), np.float32), np.flatnonzero(is_cut)
     keys = 4000 * feature[cuts] + 1000 - _ranks(low[cuts], high[cuts])
     ordered = np.sort(keys)

@@ -12,7 +12,12 @@ import numpy as np
 from mlcore.evolution.binning import Comparisons
 from mlcore.evolution.genomes.common import HEAD, SWITCH
 from mlcore.evolution.genomes.comparisons import genome
-from mlcore.evolution.genomes.comparisons.climbing import Climber, Terrain, costs_of, first_conditions
+from mlcore.evolution.genomes.comparisons.climbing import (
+    Climber,
+    Terrain,
+    costs_of,
+    first_conditions,
+)
 from mlcore.evolution.rule_path import Selection
 from mlcore.evolution.selection.pool import Pool
 from mlcore.evolution.task import Task
@@ -55,7 +60,9 @@ def steady(
         literals = genome.expressed_literals(genomes[evolved], own.literal)
         every = np.arange(len(own.usual_bin))
         terms = bars[label], noise[label], task.guide.longest
-        land = Terrain(own, costs_of(own), every, allowed[label, kinds], task.label_rows[label], *terms)
+        land = Terrain(
+            own, costs_of(own), every, allowed[label, kinds], task.label_rows[label], *terms
+        )
         telling = np.argsort(-first_conditions(in_play, land)[1], kind="stable")[:MOST_FEATURES]
         climber = Climber(land._replace(features=telling), in_play, genomes.shape[1])
         starts = [

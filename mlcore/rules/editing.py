@@ -1,6 +1,7 @@
 """Changing a rule set by hand, with undo. The learned rules are never overwritten."""
 
 import math
+from bisect import bisect
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -19,10 +20,12 @@ from mlcore.support.errors import DataError
 
 __all__ = ["Draft"]
 
+Off = tuple[tuple[int, Rule], ...]
+
 
 class Version(NamedTuple):
     rules: RuleSet
-    off: tuple[tuple[int, Rule], ...] = ()
+    off: Off = ()
     """The rules that are switched off, each with the place that it left."""
 
 
@@ -56,6 +59,11 @@ class Draft:
         return [rule for _, rule in self.version.off]
 
     @property
+    def off_numbers(self) -> tuple[int, ...]:
+        """The numbers that `switched_off` had."""
+        return self.rules.skipped[len(self.learned.skipped) :]
+
+    @property
     def n_edits(self) -> int:
         return self.steps[1]
 
@@ -65,6 +73,11 @@ class Draft:
 
     def restore(self, version: Version) -> None:
         """Make all the edits of a stored version, as one."""
+        rules, off = version
+        if off and rules.skipped == self.learned.skipped:  # It has their places alone.
+            free = list(replace(rules, rules=(*rules, *(rule for _, rule in off))).numbers)
+            numbers = [free.pop(min(place, len(free) - 1)) for place, _ in off]
+            version = Version(replace(rules, skipped=(*rules.skipped, *numbers)), off)
         self.steps = [*self.steps[0][: self.n_edits + 1], version], self.n_edits + 1
 
     def undo(self) -> None:
@@ -78,13 +91,17 @@ class Draft:
         self.steps = self.steps[0], self.n_edits + bool(self.n_undone)
 
     def switch_off(self, rule: int) -> None:
-        self._splice(rule, 1, (), (*self.version.off, (rule, self.rules[rule])))
+        rules, off = self.version
+        self._splice(
+            rule, 1, (), (*off, (rule, rules[rule])), (*rules.skipped, rules.numbers[rule])
+        )
 
     def switch_on(self, which: int) -> None:
         """Bring back one of `switched_off`."""
-        off = list(self.version.off)
-        place, rule = off.pop(which)
-        self._splice(place, 0, (rule,), tuple(off))
+        off, number = list(self.version.off), self.off_numbers[which]
+        _, rule = off.pop(which)
+        skipped = tuple(own for own in self.rules.skipped if own != number)
+        self._splice(bisect(self.rules.numbers, number), 0, (rule,), tuple(off), skipped)
 
     def drop_condition(self, rule: int, condition: int) -> None:
         old = self.rules[rule]
@@ -145,11 +162,13 @@ class Draft:
             covered = self._truth[cover][:, [rules.labels.index(label) for label in rule.labels]]
             hits, known = np.nansum(covered, axis=0, dtype=float), pd.notna(covered).sum(axis=0)
             rule = replace(rule, weights=tuple(((hits + 0.5) / (known + 1)).tolist()))
-        self._splice(place, n_out, (replace(rule, genome=(), edited=True),), self.version.off)
+        # A new first rule moves all the others down, those that are switched off too.
+        skipped = tuple(own + (rules.voting_kind.is_ordered and not n_out) for own in rules.skipped)
+        new = replace(rule, genome=(), edited=True)
+        self._splice(place, n_out, (new,), self.version.off, skipped)
 
     def _splice(
-        self, place: int, n_out: int, new: tuple[Rule, ...], off: tuple[tuple[int, Rule], ...]
+        self, place: int, n_out: int, new: tuple[Rule, ...], off: Off, skipped: tuple[int, ...]
     ) -> None:
-        old = self.rules.rules
-        rules = replace(self.rules, rules=(*old[:place], *new, *old[place + n_out :]))
-        self.restore(Version(rules, off))
+        rules = *self.rules.rules[:place], *new, *self.rules.rules[place + n_out :]
+        self.restore(Version(replace(self.rules, rules=rules, skipped=skipped), off))

@@ -22,6 +22,7 @@ def export(rules: RuleSet, form: str, table: str = "data") -> str:
             return f"# {rules.how_rules_combine}\n{rules}\n"
         case "csv":
             frame = rules.to_frame().assign(edited=[int(rule.edited) for rule in rules])
+            frame.index = pd.Index(rules.numbers, name="rule")
             lines = pd.DataFrame({"then": rules.decision_lines}, dtype=object)
             return to_csv(pd.concat([frame.reset_index().astype(str), lines]))
         case "python":

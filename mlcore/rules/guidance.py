@@ -46,7 +46,7 @@ class Ban(NamedTuple):
 
     line: int
     use: Use
-    column: str | None
+    subject: "Subject | None"
     """None is every column."""
     labels: tuple[str, ...] = ()
     """None named is every label."""
@@ -70,7 +70,9 @@ class Longest(NamedTuple):
     conditions: int
 
 
-Uses = frozenset[tuple[str, Use]]
+Subject = str | Condition
+"""A column, or the search for one of its words or items."""
+Uses = frozenset[tuple[Subject, Use]]
 
 
 @dataclass
@@ -86,12 +88,17 @@ class Guidance:
     @property
     def unused(self) -> set[str]:
         """The columns that no rule may read."""
-        return {b.column for b in self.bans if b.column and b.use == Use.ANY and not b.labels}
+        whole = (ban.subject for ban in self.bans if ban.use == Use.ANY and not ban.labels)
+        return {subject for subject in whole if isinstance(subject, str)}
 
-    def is_kept(self, rule: Rule) -> bool:
-        return any(
-            own.body == rule.body and set(own.labels) == set(rule.labels) for _, own in self.keeps
-        )
+    @property
+    def guided_columns(self) -> set[str]:
+        subjects = (ban.subject for ban in self.bans if ban.subject)
+        return {own if isinstance(own, str) else own.column for own in subjects}
+
+    def line_keeping(self, rule: Rule) -> int | None:
+        wanted = rule.body, set(rule.labels)
+        return next((n for n, own in self.keeps if (own.body, set(own.labels)) == wanted), None)
 
     def broken_line(self, rule: Rule) -> int | None:
         """Return the number of a line that a rule goes against, if there is one."""
@@ -106,18 +113,21 @@ class Guidance:
     def broken_bans(self, uses: Uses) -> Iterator[tuple[Ban, bool]]:
         """Yield the bans that a vote would break, each with whether that is a vote in favour."""
         for ban in self.bans:
-            for column, use in uses:
-                if ban.column in (None, column):
+            for subject, use in uses:
+                if ban.subject in (None, subject):
                     yield from [(ban, True)] * bool(use & ban.use)
                     yield from [(ban, False)] * bool(use.turned() & ban.use)
 
     def uses(self, body: Expression) -> Uses:
-        found: list[tuple[str, Use]] = []
+        found: list[tuple[Subject, Use]] = []
         for test in conditions(without_not(body)):
             if isinstance(test, Formula):
                 found += self._uses_in(test.term, Use.UP if test.operator in ">≥" else Use.DOWN)
             else:
                 found.append((test.column, self._use(test)))
+        searches = [own for own in readings(body) if isinstance(own, Condition) and own.sought]
+        for banned in (ban.subject for ban in self.bans if isinstance(ban.subject, Condition)):
+            found += [(banned, Use.EITHER)] * any(_rests_on(own, banned) for own in searches)
         return frozenset(found)
 
     def _use(self, test: Condition) -> Use:
@@ -156,6 +166,14 @@ class Guidance:
         is_plain = isinstance(factor, Reading) and (factor.fill or 0) >= 0
         is_signed = any(own.column in self.signed for own in readings(factor))
         return Use.UP if is_plain and not is_signed else Use.EITHER
+
+
+def _rests_on(search: Condition, banned: Condition) -> bool:
+    """A search for "please help" or for pleas* rests on the word please, too."""
+    own, other = str(search.sought), str(banned.sought)
+    if search.column != banned.column or banned.operator == "has":
+        return (search.column, own) == (banned.column, other)
+    return other in own or (other.startswith(own) and len(other.split()) == len(own.split()))
 
 
 def _times(first: Use, second: Use) -> Use:

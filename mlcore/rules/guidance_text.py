@@ -3,6 +3,7 @@
 KEEP IF age > 60 AND bmi > 35 THEN diabetes
 NEVER race
 NEVER height, missing FOR diabetes, hypertension
+NEVER note contains please
 diabetes RISES WITH age, bmi        or FALLS WITH
 diabetes PRECISION 0.5              or RECALL
 AT MOST 2 CONDITIONS
@@ -12,12 +13,22 @@ import math
 from collections.abc import Callable, Collection
 from typing import TypeVar, cast
 
-from mlcore.rules.guidance import Ban, Guidance, Keep, Longest, Measure, Promise, Use, has_direction
+from mlcore.rules.expressions import FINDING, Condition, conditions
+from mlcore.rules.guidance import (
+    Ban,
+    Guidance,
+    Keep,
+    Longest,
+    Measure,
+    Promise,
+    Subject,
+    Use,
+    has_direction,
+)
 from mlcore.rules.parsing import LineParser
-from mlcore.rules.printing import name_text
+from mlcore.rules.printing import expression_text, name_text
 from mlcore.rules.ruleset import MOST_POINTS, Rule, RuleSet
-from mlcore.support.errors import DataError
-from mlcore.support.limits import MAX_GUIDANCE_BYTES
+from mlcore.support.limits import check_guidance_size
 
 Item = TypeVar("Item")
 
@@ -30,8 +41,7 @@ def where(line: int) -> str:
 
 def read_guidance(text: str | None, like: RuleSet, signed: Collection[str] = ()) -> Guidance:
     """Read statements about the columns and labels of `like`, or name the line that is wrong."""
-    if len((text or "").encode(errors="replace")) > MAX_GUIDANCE_BYTES:
-        raise DataError(f"Guidance may take at most {MAX_GUIDANCE_BYTES:,} bytes. Shorten it.")
+    check_guidance_size(len((text or "").encode(errors="replace")))
     guidance = Guidance({column.name: column for column in like.columns}, signed)
     for number, line in enumerate((text or "").split("\n"), 1):
         _StatementParser(line, like, number).add_to(guidance)
@@ -49,10 +59,13 @@ def keep_line(rules: RuleSet, rule: Rule) -> str:
     return f"KEEP {rules.rule_text(rule)}"
 
 
-def never_line(column: str | None, label: str | None = None) -> str:
-    """No column stands for the tests for gaps."""
+def never_line(subject: Subject | None, label: str | None = None) -> str:
+    """No subject stands for the tests for gaps."""
+    column = subject.column if isinstance(subject, Condition) else subject
     name = "missing" if column is None else name_text(column)
     name = f'"{column}"' if column and column.lower() == "missing" else name
+    if isinstance(subject, Condition):
+        name += expression_text(subject).removeprefix(name_text(subject.column))
     return f"NEVER {name}" + ("" if label is None else f" FOR {name_text(label)}")
 
 
@@ -100,11 +113,18 @@ class _StatementParser(LineParser):
         return math.nan if self._next.word in ("", ",") else super()._points(most)
 
     def _never(self, guidance: Guidance) -> None:
-        columns = self._several(lambda: None if self._take("missing") else self._column().name)
+        banned = [own for several in self._several(self._banned) for own in several]
         labels = tuple(self._several(self._label)) if self._take("for") else ()
-        for column in columns:
-            use = Use.GAP if column is None else Use.ANY
-            guidance.bans.append(Ban(self._number_of_line, use, column, labels))
+        guidance.bans += [Ban(self._number_of_line, *own, labels) for own in banned]
+
+    def _banned(self) -> list[tuple[Use, Subject | None]]:
+        if self._take("missing"):
+            return [(Use.GAP, None)]
+        column = self._column()
+        if column.kind not in FINDING or self._next.word != FINDING[column.kind]:
+            return [(Use.ANY, column.name)]
+        verb, found = FINDING[column.kind], conditions(self._search(column))
+        return [(Use.EITHER, Condition(column.name, verb, own.value)) for own in found]
 
     def _longest(self, guidance: Guidance) -> None:
         self._at += 2

@@ -20,7 +20,7 @@ from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_DEPTH, MAX_MODEL_BYTES
 
 FORMAT, VERSION = "rulescope-model", 2
-"""Version 2 adds texts, lists, ordered columns, classes, grades, laws and notices to version 1."""
+"""Version 2 adds texts, lists, orders, classes, grades, laws, notices and skipped numbers."""
 Columns = dict[str, Column]
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 
@@ -93,6 +93,7 @@ def write_rule_set(rules: RuleSet) -> dict[str, Any]:
         "decision": rules.decision._asdict(),
         "graded": rules.graded,
         "notices": rules.notices,
+        "skipped": rules.skipped,
         "rules": [_write_rule(rule) for rule in rules],
         "columns": [column._asdict() for column in rules.columns],
     }
@@ -173,7 +174,10 @@ def read_rule_set(document: dict[str, Any]) -> RuleSet:
     graded = bool(document.get("graded"))
     _require(not (graded and voting_kind.is_exclusive), "its labels are both classes and grades")
     notices = tuple(map(str, document.get("notices", ())))
-    model = RuleSet(rules, columns, labels, baselines, voting, marks, decision, graded, notices)
+    skipped = tuple(map(int, document.get("skipped", ())))
+    model = RuleSet(
+        rules, columns, labels, baselines, voting, marks, decision, graded, notices, skipped
+    )
     if fault := decision.fault(model):
         raise ValueError(fault)
     return model

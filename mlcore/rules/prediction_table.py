@@ -11,7 +11,7 @@ from mlcore.rules.ruleset import RuleSet
 def prediction_table(rules: RuleSet, data: Dataset) -> pd.DataFrame:
     """Return the rows' own columns, `predicted NAME` for each label, and last the reasons.
 
-    A reason reads `refund: rules 2, 5`, with the rules numbered from 1 as in `RuleSet.to_frame`.
+    A reason reads `refund: rules 2, 5`, by `RuleSet.numbers`.
     """
     fired = rules.heard(rules.fires(data.X))
     predicted = rules.decide(rules.tally(fired))
@@ -19,7 +19,7 @@ def prediction_table(rules: RuleSet, data: Dataset) -> pd.DataFrame:
     unruled = "a higher grade" if rules.graded and not rules.voting_kind.has_points else "no rule"
     for label, on in zip(rules.labels, predicted.T, strict=True):
         votes, name, points = rules.votes[label], name_text(label), rules.voting_kind.has_points
-        texts = np.array([f"{p + 1} ({w:+g})" if points else str(p + 1) for p, w in votes.items()])
+        texts = np.array([f"{rules.numbers[p]}" + f" ({w:+g})" * points for p, w in votes.items()])
         for row, own in zip(np.flatnonzero(on), fired[:, list(votes)][on], strict=True):
             listed = texts[own].tolist()
             behind = f"rule{'s' * (len(listed) > 1)} {', '.join(listed)}" if listed else unruled

@@ -124,6 +124,8 @@ class RuleSet:
     """Whether the labels are grades, from the lowest up, so that each implies the earlier ones."""
     notices: tuple[str, ...] = ()
     """What the guidance asked for, and could not be had."""
+    skipped: tuple[int, ...] = field(default=(), compare=False)
+    """The numbers of rules that were switched off. The others keep theirs."""
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -146,6 +148,12 @@ class RuleSet:
         if outcome == "classes" and self.voting_kind.has_points:
             return replace(self, decision=Decision("top", k=1))
         return replace(self, graded=outcome == "grades")
+
+    @cached_property
+    def numbers(self) -> tuple[int, ...]:
+        """What each rule is called on pages and in downloads."""
+        free = set(range(1, len(self) + len(self.skipped) + 1)) - set(self.skipped)
+        return tuple(sorted(free)[: len(self)])
 
     @property
     def gives_one_class(self) -> bool:

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.loop import Evolution
 from mlcore.evolution.population import Census
 from mlcore.evolution.rule_path import RulePath, Sized
+from mlcore.evolution.selection.any import trade_offs
 from mlcore.evolution.selection.pool import Pool
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.state import State
@@ -62,6 +64,7 @@ class RunHistory:
         self.lock = threading.RLock()
         """Held while results are entered or stored, and never while they are worked out."""
         self._last_look: Look | None = None
+        self._last_trade_offs: dict[tuple[int, str], list[RuleSet]] = {}
 
     def breed(self) -> None:
         """Add a generation, under the record's settings or those that its script has next."""
@@ -142,6 +145,16 @@ class RunHistory:
                         self.sizes[generation], self.origins[generation] = packed, origins
                     return rule_sets, path.chosen
         return unpack_rules(self.sizes[generation], self.columns)
+
+    def trade_offs(self, generation: int, label: str) -> list[RuleSet]:
+        """Return rules for one label, from the most precise to the broadest."""
+        found = self._last_trade_offs
+        if (generation, label) not in found:
+            select = partial(trade_offs, self.subject.data.Y.columns.tolist().index(label))
+            with self._turn():
+                found = {(generation, label): list(self.engine().path(generation, select))}
+            self._last_trade_offs = found
+        return found[generation, label]
 
     def saved_model(self, rules: RuleSet, generation: int) -> SavedModel:
         assert self.state is not None

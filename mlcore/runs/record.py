@@ -56,6 +56,8 @@ class Record:
     """How many of its generations were stored in format 1, and so without their rules."""
     is_shared: bool = False
     """Whether anyone who has its address may open it."""
+    parent: str = ""
+    """The id of the run that it was learned again from, under other guidance."""
 
     @property
     def generation(self) -> int:
@@ -114,6 +116,7 @@ class Record:
             int(saved["search"]),
             int(saved["n_inherited"]),
             bool(saved["is_shared"]),
+            str(saved.get("parent", "")),
         )
         if not 0 <= record.kept <= record.generation:
             raise DataError("its history ends before its model's generation")

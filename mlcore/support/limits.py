@@ -51,6 +51,11 @@ def check_size(where: str, size: int, is_stored: bool = False) -> None:
         )
 
 
+def check_guidance_size(size: int) -> None:
+    if size > MAX_GUIDANCE_BYTES:
+        raise DataError(f"Guidance may take at most {MAX_GUIDANCE_BYTES:,} bytes. Shorten it.")
+
+
 def check_label_cells(where: str, labels: int, rows: int, cure: str) -> None:
     """Each label takes a byte in each row."""
     if labels > (most := min(MAX_LABELS, most_bytes() // max(rows, 1))):

@@ -26,6 +26,8 @@ _PARSED = DECLARED | {
     "live": PARAMETERS["archive"]._replace(default=False),
 }
 KEYS = {*_PARSED, "sample", "data", "unread", "run", "model", "rows"}
+LONGEST_GUIDANCE = 2000
+"""The bytes of guidance that an address holds before a run has it. Proxies refuse long ones."""
 
 
 def arrive(visit: Visit, given: Mapping[str, str]) -> None:
@@ -60,8 +62,12 @@ def query(visit: Visit) -> dict[str, str]:
         elif run and run.subject.origin.sample == origin.sample:
             wanted["data"] = wanted["sample"]
     runs_own = Chosen.of(run.record) if run else chosen
-    named = chosen.unusual or {n: own for n, own in chosen.items() if own != runs_own[n]}
+    changed = {name: own for name, own in chosen.items() if own != runs_own[name]}
+    named = _but_guidance(chosen.unusual) or _but_guidance(changed)
     wanted |= {name: str(value).lower() for name, value in named.items()}
+    guidance = chosen["guidance"] or "none"
+    if chosen["guidance"] != (run and runs_own["guidance"]):
+        wanted["guidance"] = len(guidance.encode()) <= LONGEST_GUIDANCE and guidance
     wanted |= {
         "live": visit.is_live and "true",
         "unread": visit.failure and data_choice.key_of(visit.failure.origin),
@@ -70,6 +76,10 @@ def query(visit: Visit) -> dict[str, str]:
         "run": run and run.id,
     }
     return {name: str(own) for name, own in wanted.items() if own is not None and own is not False}
+
+
+def _but_guidance(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: own for name, own in values.items() if name in DECLARED and name != "guidance"}
 
 
 def _follow(visit: Visit, given: Mapping[str, str]) -> None:
@@ -84,8 +94,11 @@ def _follow(visit: Visit, given: Mapping[str, str]) -> None:
     ):
         with visit.telling():
             _take(visit, name, given[name], values.get("held_out", 100 * Origin.share) / 100)
-    if settings := {name: value for name, value in values.items() if name in DECLARED}:
-        visit.chosen = Chosen(values.get("learner")).but(settings)
+    guidance = {"guidance": values.get("guidance", visit.chosen["guidance"]) or None}
+    settings = _but_guidance(values)
+    visit.chosen = (Chosen(values.get("learner")) if settings else visit.chosen).but(
+        settings | guidance
+    )
     visit.is_live = values.get("live", False)
 
 

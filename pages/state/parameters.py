@@ -85,11 +85,13 @@ class Chosen(dict[str, Any]):
         return {name: value for name, value in self.items() if value != usual[name]}
 
 
-def value_text(value: Any) -> str:
+def value_text(value: Any, name: str = "") -> str:
+    if name == "guidance":
+        return "; ".join(filter(None, (value or "none").split("\n")))
     if value is None or isinstance(value, bool):
         return {None: "automatic", True: "on", False: "off"}[value]
     return _WORDS.get(value, value) if isinstance(value, str) else f"{value:,.12g}"
 
 
 def values_text(values: dict[str, Any]) -> str:
-    return ", ".join(f"{DECLARED[name].title}: {value_text(own)}" for name, own in values.items())
+    return ", ".join(f"{DECLARED[n].title}: {value_text(own, n)}" for n, own in values.items())

@@ -5,6 +5,7 @@ from typing import Any
 from mlcore.evolution.settings import SHAPING
 from mlcore.evolution.state import SEARCH
 from mlcore.evolution.stopping import ending
+from mlcore.runs.guidance_check import checked_guidance
 from mlcore.runs.record import Record
 from mlcore.runs.run import Run
 from pages.state.parameters import DECLARED, MOST_GENERATIONS, Chosen
@@ -43,7 +44,7 @@ def replay(visit: Visit, original: Run) -> None:
         )
 
 
-def start(visit: Visit, after: Run | None, paused: bool = False) -> None:
+def start(visit: Visit, after: Run | None, paused: bool = False, parent: str = "") -> None:
     """Begin a run with the chosen settings. It ends the current one, and replaces a live try.
 
     `after` is the run that was on screen. If another has begun since, this is a second click.
@@ -53,9 +54,12 @@ def start(visit: Visit, after: Run | None, paused: bool = False) -> None:
     chosen, old = visit.chosen, visit.own_run
     replaces = old is not None and old.record.is_try and visit.is_live
     name = old.record.name if old and replaces else ""
-    record = Record(name, chosen["learner"], chosen.settings, chosen["seed"], visit.is_live)
+    checked_guidance(chosen.settings, visit.subject.data)
+    record = Record(
+        name, chosen["learner"], chosen.settings, chosen["seed"], visit.is_live, parent=parent
+    )
     run = visit.store.new(visit.owner, record, visit.subject)
-    run.pace = pace(visit)
+    run.pace = 0.0 if parent else pace(visit)
     if old and not replaces:
         old.stop()
     elif old:

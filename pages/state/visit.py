@@ -27,11 +27,11 @@ class Failure(NamedTuple):
     message: str
 
 
-@dataclass
-class RuleFilter:
+class Pick(NamedTuple):
+    """What is open beside the list: a rule as it stands under a label, or with 0, that label."""
+
+    number: int = 0
     label: str | None = None
-    feature: str | None = None
-    text: str = ""
 
 
 def first_subject() -> Subject:
@@ -56,9 +56,12 @@ class Visit:
     model_file: ModelFile | None = None
     """While there is one, the Rules and Predict pages use it instead of the run."""
     new_rows: KeptFile | None = None
-    rule_filter: RuleFilter = field(default_factory=RuleFilter)
-    selected: int = 0
-    """The place of the rule that is being inspected."""
+    parent: Run | None = None
+    """The run that the current one was learned again from, once it has been opened."""
+    files_guided: str = ""
+    """The digest of the files that the chosen guidance is about."""
+    search: str = ""
+    selected: Pick = field(default_factory=Pick)
     compared: str = ""
     """The current data, as the Compare page last saw it."""
     lesson: str | None = None
@@ -97,7 +100,7 @@ class Visit:
             self._guests_copy = edit.applied_to(self._guests_copy or edit.seen)
 
     def set_run(self, run: Run | None) -> None:
-        self.run, self._guests_copy, self.selected = run, None, 0
+        self.run, self._guests_copy, self.selected = run, None, Pick()
         if run:
             self.model_file = None
 

@@ -13,7 +13,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part, terms_in
 from mlcore.rules.expressions import readings
 from mlcore.rules.ruleset import Rule
-from pages.ui import rule_html
+from pages.ui import safe_text
 
 MOST_ROWS, MOST_TEXTS, MOST_COLUMNS = 500, 100, 30
 
@@ -84,7 +84,7 @@ def _show_texts(table: pd.DataFrame, terms: Mapping[str, list[str]]) -> None:
     """The grid could neither wrap a text nor mark the words that the rules search for."""
 
     def cell(name: Any, value: Any) -> str:
-        return rule_html.marked(str(value), terms.get(name, ())) if pd.notna(value) else ""
+        return safe_text.marked(str(value), terms.get(name, ())) if pd.notna(value) else ""
 
     number, *labels = map(str, table.index.names)
     lines = ["".join(f"<th>{escape(name)}</th>" for name in (number, *map(str, table), *labels))]

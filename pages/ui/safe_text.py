@@ -2,9 +2,13 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import streamlit as st
+
+from mlcore.data.words import matches
+
+LONGEST_WHOLE, CONTEXT, MOST_MARKS = 400, 80, 20
 
 
 def literal(text: object) -> str:
@@ -25,6 +29,24 @@ def shortened(text: str, longest: int) -> str:
 
 def tick_text(name: object, longest: int = 22) -> str:
     return chart_text(shortened(str(name), longest))
+
+
+def marked(text: str, terms: Iterable[str]) -> str:
+    """Show a text with the terms marked. Of a long one, show only what is near them."""
+    parts, done, spans = [], 0, matches(text, terms)[:MOST_MARKS]
+    near = CONTEXT if len(text) > LONGEST_WHOLE else len(text)
+    for start, stop in spans:
+        between = text[done:start]
+        if len(between) > 2 * near:
+            between = f"{between[: near * bool(done)]} … {between[-near:]}"
+        parts += [
+            html.escape(between),
+            f'<mark class="match">{html.escape(text[start:stop])}</mark>',
+        ]
+        done = stop
+    return "".join(parts) + html.escape(
+        shortened(text[done:], near + 1 if spans else LONGEST_WHOLE)
+    )
 
 
 def show_error(message: object) -> None:

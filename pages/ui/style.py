@@ -1,6 +1,6 @@
 """Colours, number formats and wording, the same on every page."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import plotly.graph_objects as go
@@ -9,25 +9,19 @@ import streamlit as st
 from mlcore.support.messages import counted
 
 CSS = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-# Okabe and Ito's palette without its black and yellow, then some of Paul Tol's muted colours.
-PALETTE = (
-    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9",
-    "#D55E00", "#999933", "#AA4499", "#44AA99", "#882255",
-)  # fmt: skip
 HELD_OUT, TRAINING, BASELINE = "#0072B2", "#E69F00", "#888888"
 SHADES = ["rgba(86, 160, 220, 0.06)", "rgba(40, 130, 200, 0.7)"]
 SCORE_FORMAT = "%.3f"
 DECIMAL_MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 DATE_ORDERS = {True: "Day first: 31/12", False: "Month first: 12/31"}
+WHY_NONE = (
+    "A rule is kept only if it helps more than chance would. If you expected some, lower the least "
+    "rows or precision of a rule under Model, or try weighted voting."
+)
 COMPILING = (
     "The engine is being compiled for this computer. That takes about a minute the first time, "
     "and is then kept."
 )
-
-
-def label_colour(labels: Sequence[str], label: str) -> str:
-    """Return a label's colour. Pass all of a data set's labels, in its order."""
-    return PALETTE[labels.index(label) % len(PALETTE)]
 
 
 def size_text(n_rules: int, n_conditions: int) -> str:

@@ -19,7 +19,7 @@ from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes
 FALLING_PRECISION = (0.8, 0.65, 0.5, 0.4, 0.3, 0.0)
 """Precise rules are chosen first: a broad one, chosen early, would leave them nothing to gain."""
 N_BARS = 40
-LUCK = Luck(0.5, 0.5, 0.7)
+LUCK = Luck(0.35, 0.42)
 
 
 def select_any(pool: Pool, task: Task) -> Sized:
@@ -40,11 +40,9 @@ def choose(pool: Pool, task: Task, default_labels: Ints) -> Sized:
     granted = task.guide.granted(task.label_rows)
     np.bitwise_or.at(granted, promised[1], covers[promised[0]])
     if settled_labels := list(task.guide.promised):
-        (barred := pool.barred_for(len(granted)))[:, 2 * np.array(settled_labels)] = True
-        pool, default_labels = (
-            pool._replace(barred=barred),
-            np.setdiff1d(default_labels, settled_labels),
-        )
+        pool = pool._replace(barred=pool.barred_for(len(granted)))
+        pool.barred[:, 2 * np.array(settled_labels)] = True
+        default_labels = np.setdiff1d(default_labels, settled_labels)
     problem = cover_problem(pool, task, default_labels, granted, _floor(task))
     choice = Choice.beside(granted & task.known_rows, problem, task.n_rows)
     taken = int(lengths[np.unique(promised[0])].sum())
@@ -103,15 +101,14 @@ def _keep_promises(pool: Pool, task: Task) -> tuple[Ints, tuple[str, ...]]:
 
 def _rule_sets(pool: Pool, task: Task, label: int, room: int) -> tuple[list[Ints], Offers]:
     """Lower the precision at which a rule pays. The pool's last candidate is always true."""
-    (barred := np.ones((len(pool.covers), 2 * len(task.label_rows)), bool))[:, 2 * label] = (
-        pool.barred[:, 2 * label] if pool.barred.shape[1] else False
-    )
+    barred = np.ones((len(pool.covers), 2 * len(task.label_rows)), bool)
+    barred[:, 2 * label] = pool.barred[:, 2 * label] if pool.barred.shape[1] else False
     granted, floor = task.guide.granted(task.label_rows), task.settings.min_precision
     always = np.array([label] * bool(task.frequencies[label] >= floor), np.int64)
     problem = cover_problem(pool._replace(barred=barred), task, always, granted, floor)
     problem = problem._replace(objective=set_cover.HAMMING)
     choice = Choice.beside(granted & task.known_rows, problem, task.n_rows)
-    found = {(): (*choice.by_label[label, :2], 0)}
+    found: dict[tuple[int, ...], tuple[int, ...]] = {(): (*choice.by_label[label, :2], 0)}
     rate = float(np.clip(task.frequencies[label], 1e-4, 0.5))
     for bar in expit(np.linspace(logit(0.9), logit(rate) - 2, N_BARS)).tolist():
         noise = task.noise(choice.given)

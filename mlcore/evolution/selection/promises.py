@@ -17,14 +17,12 @@ from mlcore.rules.printing import name_text
 
 
 class Luck(NamedTuple):
-    """The hits that training rows owe to chance."""
+    """The hits that training rows owe to chance, as measured on public data, and a little more."""
 
     for_each: float
     """For each condition, as a multiple of the label's optimism."""
     spread: float
     """For the root of the number of conditions, in standard deviations of the hits."""
-    missed: float
-    """How much of both goes from the recall too. The rest comes as more false alarms."""
 
 
 class Offers(NamedTuple):
@@ -40,8 +38,8 @@ def foreseen(task: Task, label: int, offers: Offers, luck: Luck) -> tuple[Floats
     deviation = np.sqrt((hits + 1) * (given - hits + 1) / (given + 2))
     lucky = luck.for_each * task.optimism(*own) * conditions
     lucky += luck.spread * deviation * np.sqrt(conditions)
-    precision = (hits - lucky).clip(0) / given.clip(1)
-    return precision, (hits - luck.missed * lucky).clip(0) / sizes(own[0]).clip(1)
+    expected = (hits - lucky).clip(0)
+    return expected / given.clip(1), expected / sizes(own[0]).clip(1)
 
 
 def best_offer(

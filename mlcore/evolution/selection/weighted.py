@@ -25,7 +25,7 @@ NOISY, CLEAN_SHARE = 0.6, 0.4
 """The doubt that sure rules leave in noisy labels, and the share of the penalty for clean ones."""
 WORTHWHILE, ENOUGH_POSITIVES = 0.1, 20_000
 """A condition must raise the training score by this much, over the number of labels that are on."""
-LUCK = Luck(0.2, 0.3, 0.7)
+LUCK = Luck(0.0, 0.36)
 
 
 def select_weighted(pool: Pool, task: Task) -> Sized:
@@ -67,15 +67,11 @@ def _first_model(
 ) -> tuple[Fit, Votes, Gradients]:
     """Return the model that has only the kept rules."""
     intercepts, odds = priors(task.label_rows, task.known_rows, task.n_rows)
-    labels, limits = (
-        np.full((len(allowed), MOST_LABELS), -1),
-        np.tile([-np.inf, np.inf], (len(allowed), 1)),
-    )
+    labels = np.full((len(allowed), MOST_LABELS), -1)
+    limits = np.tile([-np.inf, np.inf], (len(allowed), 1))
     _, kept_labels, points = task.guide.votes
-    kept, weights = (
-        slice(len(allowed) - len(points), None),
-        (points / POINTS_PER_LOGIT).clip(-SUREST, SUREST),
-    )
+    kept = slice(len(allowed) - len(points), None)
+    weights = (points / POINTS_PER_LOGIT).clip(-SUREST, SUREST)
     labels[kept, 0] = kept_labels
     limits[kept] = np.where(
         np.isnan(weights[:, None]), [1 / POINTS_PER_LOGIT, np.inf], weights[:, None]
@@ -150,7 +146,6 @@ def _shortest_of_each(pool: Pool) -> Flags:
     covers, lengths, _, barred = pool
     longest_first = np.argsort(lengths, kind="stable")[::-1].tolist()
     marked = np.zeros(len(covers), bool)
-    marked[
-        list({(covers[i].tobytes(), barred[i].tobytes()): i for i in longest_first}.values())
-    ] = True
+    shortest = {(covers[i].tobytes(), barred[i].tobytes()): i for i in longest_first}
+    marked[list(shortest.values())] = True
     return marked

@@ -42,10 +42,8 @@ class WeightedVoting:
         self._task = task
         self.scoring = Gradients.of(task.label_rows, task.known_rows, task.n_rows, task.settings)
         self.scoring.is_guided[:] = task.guide.is_guided
-        self.newcomer_scoring, self.sides = (
-            self.scoring,
-            np.eye(2 * len(task.label_rows), dtype=bool),
-        )
+        self.newcomer_scoring = self.scoring
+        self.sides = np.eye(2 * len(task.label_rows), dtype=bool)
         self.known = task.known_rows.repeat(2, axis=0)
         self.needs = np.outer(np.sqrt(sizes(task.label_rows)), [1, AGAINST_SHARE]).ravel()
         self.measured = 2 * np.arange(len(task.label_rows))
@@ -60,10 +58,7 @@ class WeightedVoting:
         task = self._task
         intercepts, odds = priors(task.label_rows, task.known_rows, task.n_rows)
         for cover, label, points in zip(*task.guide.votes, strict=True):
-            hits, rows = (
-                sizes(cover & task.label_rows[label]),
-                sizes(cover & task.known_rows[label]),
-            )
+            hits, rows = sizes(cover & np.array([task.label_rows[label], task.known_rows[label]]))
             alone = max(0, logit((hits + 0.5) / (rows + 1)) - intercepts[label])
             weight = np.clip(
                 alone if np.isnan(points) else points / POINTS_PER_LOGIT, -SUREST, SUREST

@@ -177,7 +177,7 @@ def _statements(rules: RuleSet) -> list[str]:
         start, chosen = "# The first rule that holds decides.", f"{{{rules.otherwise!r}}}"
     given = "with_lower_grades({})" if rules.graded else "{}"
     lines = [start]
-    for number, rule in enumerate(rules, 1):
+    for number, rule in zip(rules.numbers, rules, strict=True):
         lines.append(f"if {_test(rule.body)}:  # rule {number}{', edited' * rule.edited}")
         if rules.voting_kind.is_ordered:
             lines.append("    return " + given.format(f"set({list(rule.labels)!r})"))

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from mlcore.evaluation.significance import Ranking
+from mlcore.support.colours import PALETTE
 from mlcore.trials.measures import MEASURES, SPREAD
 from pages.ui import safe_text, style
 from pages.ui.live_chart import Figure, axis, figure
@@ -18,17 +19,17 @@ def score_by_size(rows: pd.DataFrame, measure: str) -> Figure:
     for place, row in enumerate(rows.to_dict("records")):
         if pd.isna(row[measure]):
             continue
-        lap, colour = divmod(place, len(style.PALETTE))
+        lap, colour = divmod(place, len(PALETTE))
         spread = 0 if pd.isna(row[measure + SPREAD]) else row[measure + SPREAD]
         marker = {
-            "color": style.PALETTE[colour],
+            "color": PALETTE[colour],
             "symbol": _SYMBOLS[lap % len(_SYMBOLS)],
             "size": 11,
         }
         traces.append(
             {"x": [max(row["size"], 1)], "y": [row[measure]], "customdata": [row["size"]]}
             | {"name": safe_text.tick_text(row["learner"], 28), "mode": "markers", "marker": marker}
-            | {"error_y": {"array": [spread], "thickness": 1, "color": style.PALETTE[colour]}}
+            | {"error_y": {"array": [spread], "thickness": 1, "color": PALETTE[colour]}}
             | {"hovertemplate": "%{y:.3f} at size %{customdata:,.0f}"}
         )
     along = axis("Size of the model", type="log", dtick=1, tickformat=",")
@@ -44,7 +45,7 @@ def critical_difference(ranking: Ranking) -> Figure:
     colours = [
         style.HELD_OUT
         if name == ranking.control
-        else style.PALETTE[5]
+        else PALETTE[5]
         if name in gaps
         else style.BASELINE
         for name in ranks.index

@@ -14,6 +14,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.data.string_kinds import MARKED_AS_TEXT
 from mlcore.evaluation.telling_words import telling_words
+from mlcore.support.colours import PALETTE, label_colour
 from mlcore.support.messages import some
 from pages.ui import row_table, safe_text, style
 from pages.views.data import label_grid, source_picker
@@ -111,7 +112,7 @@ def label_sets(data: Dataset) -> None:
 def _share_bar(table: pd.DataFrame) -> dict[str, Any]:
     most = float(table["share"].max()) or 1.0
     bar = st.column_config.ProgressColumn(
-        width=110, format="percent", max_value=most, color=style.PALETTE[0]
+        width=110, format="percent", max_value=most, color=PALETTE[0]
     )
     return {"rows": st.column_config.NumberColumn(width=55, format="localized"), "share": bar}
 
@@ -157,7 +158,7 @@ def _frequency_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
         x=frequencies["rows"],
         y=[safe_text.chart_text(name) for name in chosen],
         orientation="h",
-        marker_color=[style.label_colour(list(data.Y.columns), name) for name in chosen],
+        marker_color=[label_colour(list(data.Y.columns), name) for name in chosen],
         customdata=frequencies["share"],
         texttemplate="%{x:,} (%{customdata:.0%})",
         textposition="outside",

@@ -11,13 +11,14 @@ from mlcore.evolution.state import SEARCH
 from mlcore.evolution.stopping import REASONS
 from mlcore.learners.base import whole_row_notice
 from mlcore.metrics import METRICS
+from mlcore.rules import rule_html
 from mlcore.runs import warmup
 from mlcore.runs.history import Look
 from mlcore.runs.run import AT_THE_LIMIT, Run
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from pages.state import run_control, server, session
-from pages.ui import lesson_links, live_chart, polling, rule_html, safe_text, style
+from pages.ui import lesson_links, live_chart, polling, safe_text, style
 from pages.views.shared import births, run_charts
 
 View = Callable[[Run, Look, DeltaGenerator], None]
@@ -197,7 +198,7 @@ def _curves_and_rules(run: Run, look: Look, beside: DeltaGenerator) -> None:
     if places:
         title = f"Born in generation {clicked}"
     elif run.over and not len(rules):
-        listed = rule_html.note(rule_html.WHY_NONE)
+        listed = rule_html.note(style.WHY_NONE)
     else:
         listed += rule_html.last_line(rules)
     with beside.container(height=HEIGHT, key="run-rules"):

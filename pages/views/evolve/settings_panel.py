@@ -12,6 +12,7 @@ from pages.state import session
 from pages.state.parameters import BY_PRESET, DECLARED, LEARNER, PRESETS, Chosen, value_text
 from pages.ui import controls, lesson_links
 
+GUIDANCE_HEIGHT = 120
 _IN_VIEW = ("voting", "objective", "max_conditions", "generations")
 _LADDER = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200, 300, 500]
 _LADDER += [1000, 2000, 5000, 10_000]
@@ -35,7 +36,7 @@ OnChange = Callable[[dict[str, Any]], None]
 def show(on_change: OnChange) -> None:
     chosen = session.visit().chosen
     presets = {
-        title: Chosen(name) | changes | {"seed": chosen["seed"]}
+        title: Chosen(name) | changes | {own: chosen[own] for own in ("seed", "guidance")}
         for title, (name, changes) in PRESETS.items()
     }
     family = chosen["learner"]
@@ -50,9 +51,10 @@ def show(on_change: OnChange) -> None:
         + lesson_links.link("additions"),
         **controls.showing("preset", current, lambda title: on_change(presets.get(title, {}))),
     )
-    for name in _IN_VIEW:
+    in_view = (*_IN_VIEW, *["guidance"] * bool(chosen["guidance"]))
+    for name in in_view:
         _widget(name, chosen, on_change)
-    folded = {name: p for name, p in DECLARED.items() if name not in (*_IN_VIEW, *BY_PRESET)}
+    folded = {name: p for name, p in DECLARED.items() if name not in (*in_view, *BY_PRESET)}
     for group in dict.fromkeys(parameter.group for parameter in folded.values()):
         with (fold := st.expander(group, key=f"fold_{group}", on_change="rerun", type="compact")):
             for name, parameter in folded.items():
@@ -72,6 +74,12 @@ def _widget(name: str, chosen: Chosen, on_change: OnChange) -> None:
     }
     if name in ("max_conditions", "generations"):
         _ladder(name, common, chosen, on_change)
+        return
+    if parameter.is_text:
+        shown = controls.showing(
+            key, value or "", lambda new: on_change({name: new.rstrip() or None})
+        )
+        st.text_area(height=GUIDANCE_HEIGHT, **common | shown)
         return
     common |= controls.showing(key, value, lambda new: on_change({name: new}))
     if parameter.choices:

@@ -12,14 +12,15 @@ from mlcore.evolution.settings import PARAMETERS
 from mlcore.metrics import METRICS
 from mlcore.runs.batches import Batch
 from mlcore.runs.studies import Study
+from mlcore.support.colours import PALETTE
 from pages.state import parameters, run_control, session
-from pages.ui import live_chart, safe_text, style
+from pages.ui import live_chart, safe_text
 from pages.ui.live_chart import Figure, axis, figure
 from pages.views.shared import batch_progress
 
 HEIGHT = 290
 # Scores under different objectives cannot be compared.
-_SWEEPABLE = [name for name in PARAMETERS if name not in ("objective", *parameters.BY_PRESET)]
+_SWEEPABLE = [n for n in PARAMETERS if n not in ("objective", "guidance", *parameters.BY_PRESET)]
 
 
 def show() -> None:
@@ -142,7 +143,7 @@ def _curve(sweep: Sweep, table: pd.DataFrame, current: int | None) -> Figure:
         | {"y": (known["mean"] + known.spread).tolist()}
         | {"fill": "tonexty", "fillcolor": "rgba(0, 114, 178, 0.2)"},
         {"x": x, "y": known["mean"].tolist(), "customdata": x, "text": known["size"].tolist()}
-        | {"mode": "lines+markers", "line": {"color": style.PALETTE[0]}}
+        | {"mode": "lines+markers", "line": {"color": PALETTE[0]}}
         | {"marker": {"size": [18 if point == current else 10 for point in x]}}
         | {"hovertemplate": "%{y:.3f} with %{text:.0f} conditions<extra></extra>"},
     ]
@@ -169,6 +170,6 @@ def _heat_map(sweep: Sweep, table: pd.DataFrame, current: int | None) -> Figure:
     if current is not None:
         x, y = divmod(current, height)
         corners = {"x0": x - 0.5, "x1": x + 0.5, "y0": y - 0.5, "y1": y + 0.5}
-        outline = [corners | {"type": "rect", "line": {"color": style.PALETTE[5], "width": 3}}]
+        outline = [corners | {"type": "rect", "line": {"color": PALETTE[5], "width": 3}}]
     bare = {"showgrid": False}
     return figure([cells], HEIGHT, top=8, xaxis=along | bare, yaxis=up | bare, shapes=outline)

@@ -10,7 +10,7 @@ import numpy as np
 from mlcore.lessons.garden import PLANTS, SIDE, Box
 from mlcore.rules.expressions import ALWAYS, NEVER, Expression
 from mlcore.rules.printing import expression_text
-from pages.ui import style
+from mlcore.support.colours import label_colour
 
 Content = str | Iterable[str]
 
@@ -54,7 +54,7 @@ def player(n_frames: int, label: str) -> str:
 
 
 def colour(plant: str) -> str:
-    return style.label_colour(PLANTS, plant)
+    return label_colour(PLANTS, plant)
 
 
 def flower(plant: str, opacity: float | None = None) -> str:

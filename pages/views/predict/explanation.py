@@ -10,12 +10,13 @@ import streamlit as st
 
 from mlcore.decision.f_measure import expected_f1
 from mlcore.evaluation.inspection import terms_in
+from mlcore.rules import rule_html
 from mlcore.rules.explaining import Verdict, explain, term_values
 from mlcore.rules.expressions import Condition, Test, depth
 from mlcore.rules.printing import constant_text, expression_text
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.messages import counted, named
-from pages.ui import rule_html
+from pages.ui import safe_text
 
 ABSENT_SHOWN, RULES_SHOWN = 6, 3
 
@@ -34,7 +35,7 @@ def show(rules: RuleSet, row: pd.DataFrame, truth: pd.Series | None) -> None:
     behind = [rules[place] for verdict in given for place in verdict.fired]
     for name in (own.name for own in rules.used_columns if own.kind == "text"):
         if text := row[name].iloc[0]:
-            st.html(f"“{rule_html.marked(text, terms_in(behind, name))}”")
+            st.html(f"“{safe_text.marked(text, terms_in(behind, name))}”")
     if rules.voting_kind.has_points:
         st.html(rule_html.note(rules.how_rules_combine + _expectations(rules, verdicts)))
     if given:
@@ -89,9 +90,10 @@ def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
         line = rule_html.rule_line(rules, place, verdict.label)
         parts.append(f'<div style="opacity: 0.7">{line}</div>')
         cause = escape(" and ".join(misses))
-        parts.append(f"<div>Rule {place + 1} came nearest, but fails on {cause}.</div>")
+        parts.append(f"<div>Rule {rules.numbers[place]} came nearest, but fails on {cause}.</div>")
     elif not verdict.predicted and verdict.decider is not None:
-        parts.append(rule_html.note(f"Rule {verdict.decider + 1} decides, and leaves it out."))
+        number = rules.numbers[verdict.decider]
+        parts.append(rule_html.note(f"Rule {number} decides, and leaves it out."))
     elif verdict.predicted and not verdict.fired and rules.otherwise is not None:
         parts += [rule_html.note("The row meets no rule."), rule_html.last_line(rules)]
     elif verdict.is_implied:

@@ -1,19 +1,17 @@
 """Controls that edit the rules, and undo that."""
 
 from collections.abc import Callable
-from html import escape
 from typing import Any
 
 import streamlit as st
 
-from mlcore.evaluation.inspection import find_rules
 from mlcore.rules.editing import Draft
 from mlcore.rules.parsing import RuleSyntaxError, parse_rule
 from mlcore.runs.editor import RuleEditor
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from pages.state import session
-from pages.state.visit import RuleFilter
+from pages.state.visit import Pick
 from pages.ui import controls, safe_text
 
 SYNTAX = (
@@ -61,19 +59,13 @@ def history(editor: RuleEditor) -> None:
         )
         button(editor, "Undo", Draft.undo, help=kept, disabled=not draft.n_edits)
         button(editor, "Redo", Draft.redo, disabled=not draft.n_undone)
-    if draft.switched_off:
-        with st.popover(f"{len(draft.switched_off)} switched off"):
-            for which, rule in enumerate(draft.switched_off):
-                st.html(escape(draft.rules.rule_text(rule)))
-                button(editor, "Switch on", Draft.switch_on, which)
 
 
 def new_rule(editor: RuleEditor) -> None:
     def add(edited: RuleEditor, text: str) -> None:
         visit = session.visit()
-        visit.selected = edited.draft.add(text)
-        if visit.selected not in find_rules(edited.rules, **vars(visit.rule_filter)):
-            visit.rule_filter = RuleFilter()
+        place = edited.draft.add(text)
+        visit.selected, visit.search = Pick(edited.rules.numbers[place]), ""
 
     rules = editor.rules
     example = rules.rule_text(min(rules, key=lambda r: r.n_conditions != 1)) if len(rules) else ""

@@ -39,14 +39,13 @@ def show(rule: Rule) -> None:
         cause = "was written or changed by hand" if rule.edited else "joins several evolved ones"
         st.markdown(f"This rule {cause}, so it has no genome.")
         return
-    genes, tree = st.columns([3, 2], gap="medium")
     is_formula = isinstance(rule.genome[0], FormulaGene)
-    genes.caption(_FORMULA_GENES if is_formula else _GENES + lesson_links.link("genes"))
-    genes.html(_CSS + "".join(_gene(number, gene) for number, gene in enumerate(rule.genome, 1)))
+    st.caption(_FORMULA_GENES if is_formula else _GENES + lesson_links.link("genes"))
+    st.html(_CSS + "".join(_gene(number, gene) for number, gene in enumerate(rule.genome, 1)))
     link = "+" if is_formula else "AND"
-    tree.caption(f"The genes' trees, joined by {link}, before they were simplified into the rule.")
+    st.caption(f"The genes' trees, joined by {link}, before they were simplified into the rule.")
     trees = [gene.tree for gene in rule.genome if gene.tree is not None]
-    tree.html(f'<div class="tree">{_branch(link, trees) if trees else "true"}</div>')
+    st.html(f'<div class="tree">{_branch(link, trees) if trees else "true"}</div>')
 
 
 def _gene(number: int, gene: Gene | FormulaGene) -> str:

@@ -1,162 +1,128 @@
-"""The rules as text, as a table and as matrices, behind one set of filters."""
+"""The list of rules by label, and beside it the guidance and whatever is picked."""
 
+from collections.abc import Callable
 from functools import partial
 
-import pandas as pd
+import numpy as np
 import streamlit as st
 
-from mlcore.evaluation.inspection import FEW_ROWS, PART_NAMES, Inspection, find_rules
+from mlcore.evaluation.inspection import PART_NAMES
+from mlcore.evaluation.rule_stability import Changes
+from mlcore.rules import rule_html
+from mlcore.rules.guidance import Guidance
+from mlcore.rules.rule_html import Groups, Line, Remarks, tag
+from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editor import RuleEditor
-from pages.state import session
-from pages.ui import controls, rule_html, safe_text, style
-from pages.views.rules import edit_controls, rule_charts, rule_detail
-
-LISTED, CHARTED = 300, 25
-ORDERS = ("rule number", "coverage", "precision", "lift", "size")
-_MEANINGS = {
-    "coverage": "How many of the {} rows meet the rule.",
-    "precision": "Of the {} rows that meet the rule, the share that it is right about. A weighted "
-    "rule is judged by its vote on the label that you filter by, or else by its strongest.",
-    "recall": "Of the {} rows that the rule's THEN is true of, the share that meet the rule.",
-    "lift": "The precision on {} rows, as a multiple of what a guess would have.",
-}
+from pages.state import guiding, session
+from pages.state.visit import Pick
+from pages.ui import controls, rule_picker, style
+from pages.views.rules import edit_controls, guidance_box, label_detail, rule_detail, what_changed
 
 
-def text(editor: RuleEditor) -> None:
-    rules = editor.current.rules
-    if places := _filtered(editor):
-        st.html(rule_html.whole(rules, places, LISTED))
-
-
-def table(editor: RuleEditor) -> None:
-    if not (places := _filtered(editor)):
-        return
-    visit, tried = session.visit(), _judged(editor)
-    if visit.selected not in places:
-        visit.selected = places[0]
-    shown, settings = _columns(tried)
-    key = edit_controls.key(editor, f"table_{hash(tuple(places))}")
-
-    def select() -> None:
-        visit.selected = places[st.session_state[key].selection.rows[0]]
-
-    st.caption("Tick a rule to question it, or to edit it." + edit_controls.caution(editor))
-    st.dataframe(
-        shown.iloc[places],
-        height=min(38 + 30 * len(places), 190),
-        row_height=30,
-        hide_index=False,
-        column_config=settings,
-        placeholder="",
-        key=key,
-        on_select=select,
-        selection_mode="single-row-required",
-        selection_default={"selection": {"rows": [places.index(visit.selected)]}},
-    )
-    rule_detail.show(editor, tried, visit.selected)
-
-
-def overview(editor: RuleEditor) -> None:
-    if not (places := _filtered(editor)):
-        return
-    if len(places) > CHARTED:
-        st.caption(f"The first {CHARTED} of {len(places):,} rules. Filter or sort to see others.")
-    style.chart(rule_charts.matrix(editor.current.rules, places[:CHARTED]))
-    st.markdown(
-        "**Overlap**: of the training rows that meet the rule on the left, the share that meet the "
-        "rule on top too."
-    )
-    style.chart(rule_charts.overlap(editor.current, places[:CHARTED]))
-
-
-def _filtered(editor: RuleEditor) -> list[int]:
-    """Show the filters, and return the places of the rules that pass them, in order."""
-    rules, wanted = editor.rules, session.visit().rule_filter
-    features = [column.name for column in rules.used_columns]
-    wanted.label = wanted.label if wanted.label in rules.labels else None
-    wanted.feature = wanted.feature if wanted.feature in features else None
-
-    def common(name: str) -> dict:
-        shown = controls.showing(
-            f"find_{name}", getattr(wanted, name), partial(setattr, wanted, name)
+def show(editor: RuleEditor) -> None:
+    visit, rules, tried = session.visit(), editor.rules, editor.current
+    notes = guiding.notes(visit)
+    since = notes and what_changed.of(notes.run, editor)
+    listing, beside = st.columns(2, gap="medium")
+    with listing:
+        groups = _found(editor)
+        line = _pick_one(groups)
+        number, label = visit.selected
+        remarks = _remarks(editor, notes.guidance if notes else Guidance(), since and since.changes)
+        rule_picker.show(
+            _heading(editor, groups) + rule_html.listing(rules, groups, remarks),
+            f"{number} {-1 if label is None else rules.labels.index(label)}",
+            partial(_pick, rules),
         )
-        return shown | {"label_visibility": "collapsed", "placeholder": f"Any {name}"}
+    with beside:
+        if notes:
+            guidance_box.show(notes, editor, since)
+        with st.container(key="opened", gap="xsmall"):
+            if line:
+                rule_detail.show(editor, tried.about(label), line, notes)
+            elif label is not None:
+                label_detail.show(editor, label, notes)
 
-    with st.container(horizontal=True):
-        st.selectbox("Label", rules.labels, None, **common("label"))
-        st.selectbox("Feature", features, None, **common("feature"))
-        st.text_input("Text", **common("text"))
-        order = st.selectbox(
-            "Order",
-            ORDERS,
-            format_func="Sort by {}".format,
-            key="order",
+
+def _found(editor: RuleEditor) -> Groups:
+    """Show the search box, and return the lines that pass it, the commonest labels first."""
+    visit, rules, draft = session.visit(), editor.rules, editor.draft
+    with st.container(horizontal=True, wrap=False):
+        st.text_input(
+            "Search",
+            placeholder="Search for a label, a column or a word",
             label_visibility="collapsed",
-            persist_state="session",
+            **controls.showing("search", visit.search, partial(setattr, visit, "search")),
         )
         edit_controls.new_rule(editor)
-    places, tried = find_rules(rules, **vars(wanted)), _judged(editor)
-    if not places:
-        st.markdown(
-            "No rule passes these filters."
-            if len(rules)
-            else f"There are no rules at this size. {rule_html.WHY_NONE}"
+    commonest = np.argsort(-editor.current.truth.sum(axis=0), kind="stable")
+    order = () if rules.graded else [rules.labels[place] for place in commonest]
+    off = dict(zip(draft.off_numbers, draft.switched_off, strict=True))
+    wanted, found = visit.search.strip().casefold(), Groups()
+    for label, lines in rule_html.grouped(rules, off, order).items():
+        if label is not None and wanted in label.casefold():
+            found[label] = lines
+        elif passing := [own for own in lines if wanted in rules.rule_text(own.vote).casefold()]:
+            found[label] = passing
+    return found
+
+
+def _pick(rules: RuleSet, clicked: object) -> None:
+    number, _, place = str(clicked).partition(" ")
+    labels = {str(own): label for own, label in enumerate(rules.labels)}
+    if number.isdecimal():
+        session.visit().selected = Pick(int(number), labels.get(place))
+
+
+def _pick_one(groups: Groups) -> Line | None:
+    """Return the picked line. If what was picked is not listed, pick the first."""
+    visit = session.visit()
+    number, label = visit.selected
+    if not number and label is not None and label in groups:
+        return None
+    lines = [line for own in groups.values() for line in own]
+    line = min(lines, key=lambda own: (own.number != number, own.label != label), default=None)
+    visit.selected = Pick(line.number, line.label) if line else Pick(0, next(iter(groups), None))
+    return line
+
+
+def _heading(editor: RuleEditor, groups: Groups) -> str:
+    if not len(editor.rules):
+        return rule_html.note(f"There are no rules at this size. {style.WHY_NONE}")
+    if not groups:
+        return rule_html.note("No rule or label has that in it.")
+    rows = PART_NAMES[editor.current.parts[0]]
+    return rule_html.note(
+        f"{rule_html.how_they_combine(editor.rules)} Figures are from {rows} rows. Click a rule"
+        + " or a label" * (None not in groups)
+        + " to question it."
+    )
+
+
+def _remarks(
+    editor: RuleEditor, guidance: Guidance, changes: Changes | None
+) -> Callable[[Line | str], Remarks]:
+    tried, part = editor.current, editor.current.parts[0]
+    new = {(vote.body, *vote.labels) for vote in changes.came} if changes else set()
+
+    def remarks(line: Line | str) -> Remarks:
+        if isinstance(line, str):
+            tp, fp, fn = tried.label_counts[line]
+            found = f"finds {tp / (tp + fn):.0%} · " if tp + fn else ""
+            return Remarks(figures=f"{found}{_right(tp, tp + fp)}" * bool(tried.rules.votes[line]))
+        if line.place is None:
+            return Remarks(figures="switched off")
+        figures, is_kept = tried.votes[line.place, line.label], guidance.line_keeping(line.rule)
+        broken, is_new = (
+            guidance.broken_line(line.vote),
+            (line.rule.body, *line.vote.labels[:1]) in new,
         )
-    elif order != ORDERS[0]:
-        column = "conditions" if order == "size" else f"{tried.parts[0]}_{order}"
-        ordered = (
-            tried.rule_table[column]
-            .iloc[places]
-            .sort_values(ascending=order == "size", kind="stable")
-        )
-        places = [number - 1 for number in ordered.index]
-    return places
+        tags = tag("kept" if is_kept else "new" * is_new) + tag(figures["warning"], True)
+        tags += tag(f"against line {broken}", True) if broken else ""
+        return Remarks(tags, _right(figures[f"{part}_hits"], figures[f"{part}_judged"]))
+
+    return remarks
 
 
-def _judged(editor: RuleEditor) -> Inspection:
-    return editor.current.about(session.visit().rule_filter.label)
-
-
-def _columns(tried: Inspection) -> tuple[pd.DataFrame, dict]:
-    config = st.column_config
-    figures, first = tried.rule_table, tried.parts[0]
-    marks = [
-        ", ".join(filter(None, (warning, "edited" * rule.edited)))
-        for warning, rule in zip(figures.warning, tried.rules, strict=True)
-    ]
-    shown = figures[["if", "then"]].assign(note=marks)
-    # The grid would cut a long text silently, even in the middle of a number.
-    for name, longest in (("if", 38), ("then", 18)):
-        shown[name] = [safe_text.shortened(text, longest) for text in shown[name]]
-    settings = {
-        "_index": config.NumberColumn("#", width=40),
-        "if": config.TextColumn("IF", width=260),
-        "then": config.TextColumn("THEN", width=130),
-        "note": config.TextColumn(
-            width=100,
-            help=f"Marks a rule that is edited, rests on under {FEW_ROWS} training rows, or is "
-            "clearly less precise on held-out rows.",
-        ),
-        "interval": config.TextColumn(
-            "95% interval", width=85, help="Where the true precision probably lies."
-        ),
-    }
-    for part in tried.parts:
-        for name, meaning in _MEANINGS.items():
-            if name != "lift" or part == first:
-                shown[f"{part}_{name}"] = figures[f"{part}_{name}"]
-                title = "rows" if name == "coverage" else name
-                settings[f"{part}_{name}"] = config.NumberColumn(
-                    f"{PART_NAMES[part]} {title}"
-                    if name == "coverage"
-                    else f"tr. {title}"
-                    if part != first
-                    else title,
-                    width={"coverage": 90, "precision": 80}.get(name, 55),
-                    help=meaning.format(PART_NAMES[part]),
-                    format={"coverage": "%d", "lift": "%.1f"}.get(name, "%.2f"),
-                )
-            if (part, name) == (first, "precision"):
-                bounds = zip(figures[f"{part}_low"], figures[f"{part}_high"], strict=True)
-                shown["interval"] = [f"{a:.2f}–{b:.2f}" if a < b else "" for a, b in bounds]
-    return shown.drop(columns=[] if any(marks) else "note"), settings
+def _right(hits: float, rows: float) -> str:
+    return f"<b>{hits / rows:.0%}</b> right of {rows:,.0f}" if rows else "no rows"

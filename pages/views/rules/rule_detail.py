@@ -1,7 +1,8 @@
-"""One rule: its conditions, its rows, its thresholds and its genome."""
+"""One rule: how it does, objections to it, its conditions, rows and thresholds, and its genome."""
 
 from collections.abc import Callable
 from functools import partial
+from html import escape
 from typing import Any
 
 import pandas as pd
@@ -10,42 +11,79 @@ import streamlit as st
 from mlcore.data.columns import Level
 from mlcore.evaluation.inspection import PART_NAMES, Inspection, subjects
 from mlcore.metrics import METRICS
+from mlcore.rules import rule_html
 from mlcore.rules.editing import Draft
 from mlcore.rules.expressions import Condition, Test, conditions
+from mlcore.rules.rule_html import Line
 from mlcore.runs.editor import RuleEditor
 from mlcore.support.messages import counted
-from pages.ui import row_table, rule_html, style
-from pages.views.rules import edit_controls, genome_picture, rule_charts
+from pages.state.guiding import Notes
+from pages.ui import row_table, style
+from pages.views.rules import edit_controls, genome_picture, objections, rule_charts
 
 MOST_DISTRIBUTIONS = 6
+MUCH_OVERLAP = 0.5
 
 
-def show(editor: RuleEditor, tried: Inspection, place: int) -> None:
-    part = tried.parts[0]
-    score, without = (
-        tried.score(editor.metric, part),
-        tried.score_without(place, editor.metric, part),
-    )
-    loss = (
-        f"Without it, {METRICS[editor.metric].title} on {PART_NAMES[part]} rows would go from "
-        f"{score:.3f} to {without:.3f}."
-    )
-    if tried.rules.voting_kind.has_points:
-        (label,), is_for = tried.claim(tried.rules[place])
-        loss += f" Its precision and rows judge its vote {'for' if is_for else 'against'} {label}."
-    text, buttons = st.columns([4, 1], vertical_alignment="center")
-    line = rule_html.rule_line(tried.rules, place)
-    text.html(f'<div data-testid="selected-rule">{line}</div>{rule_html.note(loss)}')
-    with buttons.container(horizontal=True, horizontal_alignment="right"):
+def show(editor: RuleEditor, tried: Inspection, line: Line, notes: Notes | None) -> None:
+    text = rule_html.marked_rule(tried.rules, line.rule, line.number)
+    st.html(f'<div data-testid="selected-rule">{text}</div>')
+    if (place := line.place) is None:
+        which = editor.draft.off_numbers.index(line.number)
+        edit_controls.button(editor, "Switch on", Draft.switch_on, which)
+        return
+    st.html(rule_html.note(_verdict(editor, line, place) + edit_controls.caution(editor)))
+    with st.container(horizontal=True, gap="xsmall"):
+        if notes:
+            objections.keep(notes, tried.rules, line)
         edit_controls.retype(editor, place)
         edit_controls.button(editor, "Switch off", Draft.switch_off, place)
+    if notes:
+        objections.show(notes, tried.rules, line)
     views: dict[str, Callable[..., None]] = {
         "Conditions": partial(_conditions, editor),
         "Rows": _rows,
         "Distributions": _distributions,
-        "Genome": lambda *_: genome_picture.show(tried.rules[place]),
     }
-    style.tabs("rule_view", views, tried, place)
+    view = st.segmented_control(
+        "Show",
+        list(views),
+        default="Conditions",
+        required=True,
+        label_visibility="collapsed",
+        key="rule_view",
+        persist_state="session",
+    )
+    views[view](tried, place)
+    with (fold := st.expander("Genome", key="genome", on_change="rerun", type="compact")):
+        if fold.open:
+            genome_picture.show(line.rule)
+
+
+def _verdict(editor: RuleEditor, line: Line, place: int) -> str:
+    tried, part, metric = editor.current, editor.current.parts[0], editor.metric
+    own, rows = tried.votes[place, line.label], f"{PART_NAMES[part]} row"
+    said = "It meets no " + rows + "."
+    if n_judged := round(own[f"{part}_judged"]):
+        hits = own[f"{part}_hits"]
+        said = f"It is right for {hits:,.0f} of the {counted(n_judged, rows)} that meet it"
+        if line.label is not None and (len(line.rule.labels) > 1 or line.vote.weights[0] < 0):
+            said += f", that they {'have' if line.vote.weights[0] > 0 else 'lack'} {line.label}"
+        said += (
+            f": probably {own[f'{part}_low']:.0%} to {own[f'{part}_high']:.0%} of all such rows."
+        )
+        if (lift := own[f"{part}_lift"]) > 0:
+            said += f" A guess would be right for {own[f'{part}_precision'] / lift:.0%}."
+    if part == "test" and own["train_judged"]:
+        said += f" In training it was {own['train_precision']:.0%} of {own['train_judged']:,.0f}."
+    score, without = tried.score(metric, part), tried.score_without(place, metric, part)
+    said += f" Without it, {METRICS[metric].title} would go from {score:.3f} to {without:.3f}."
+    rivals = [own for own in tried.rules.votes.get(line.label or "", ()) if own != place][:50]
+    shares = tried.overlap([place, *rivals])[0, 1:]
+    if len(rivals) and shares.max() >= MUCH_OVERLAP:
+        number = tried.rules.numbers[rivals[shares.argmax()]]
+        said += f" {shares.max():.0%} of its rows meet rule {number} too."
+    return said
 
 
 def _conditions(editor: RuleEditor, tried: Inspection, place: int) -> None:
@@ -54,17 +92,15 @@ def _conditions(editor: RuleEditor, tried: Inspection, place: int) -> None:
         st.markdown("This rule has no conditions, so every row meets it.")
     table = tried.condition_table(place, editor.metric, part)
     for number, (text, dropped) in enumerate(table.iterrows()):
-        name, value, button, effect = st.columns([3, 2, 1, 6], vertical_alignment="center")
-        name.text(str(text))
-        with value:
-            _threshold(editor, place, number, tests[number])
-        with button:
-            edit_controls.button(editor, "Drop", Draft.drop_condition, place, number)
-        precision = f", precision {dropped.precision:.2f}" if dropped.coverage else ""
-        effect.caption(
-            f"If dropped: {counted(int(dropped.coverage), f'{PART_NAMES[part]} row')}{precision}, "
-            f"and the model's {METRICS[editor.metric].title} is {dropped.score:.3f}."
+        right = f", {dropped.precision:.0%} right" if dropped.precision >= 0 else ""
+        effect = (
+            f"If dropped: {counted(int(dropped.coverage), 'row')}{right}, "
+            f"{METRICS[editor.metric].title} {dropped.score:.3f}"
         )
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.html(f"{escape(str(text))}{rule_html.note(effect)}")
+            _threshold(editor, place, number, tests[number])
+            edit_controls.button(editor, "Drop", Draft.drop_condition, place, number)
 
 
 def _threshold(editor: RuleEditor, place: int, number: int, condition: Test) -> None:
@@ -78,7 +114,8 @@ def _threshold(editor: RuleEditor, place: int, number: int, condition: Test) -> 
 
     def options(shown: Any) -> dict[str, Any]:
         name = f"threshold_{place}_{number}"
-        return edit_controls.value(editor, name, shown, move) | {"label_visibility": "collapsed"}
+        look = {"label_visibility": "collapsed", "width": 140}
+        return edit_controls.value(editor, name, shown, move) | look
 
     if isinstance(value, float):
         first = list(conditions(editor.layout[1][place].body))[number].value
@@ -129,7 +166,7 @@ def _distributions(tried: Inspection, place: int) -> None:
         f"Training rows with {chips} in colour, and the others in grey, each as a share of its "
         "kind. Dashed lines and ◆ mark what the rule compares with."
     )
-    columns = st.columns(min(3, max(1, len(names))))
+    columns = st.columns(min(2, max(1, len(names))))
     for number, name in enumerate(names):
         with columns[number % len(columns)]:
             style.chart(rule_charts.distribution(tried, rule, titled[name]))

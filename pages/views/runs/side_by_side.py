@@ -10,13 +10,14 @@ from mlcore.evaluation.inspection import PART_NAMES, Part
 from mlcore.evaluation.rule_stability import recurring_rules
 from mlcore.metrics import METRICS
 from mlcore.runs.record import Record
+from mlcore.support.colours import PALETTE
 from mlcore.support.errors import DataError
 from pages.state import parameters, session
 from pages.ui import live_chart, safe_text, style
 from pages.ui.live_chart import axis, figure, heading
 from pages.views.shared import run_charts
 
-MOST_RUNS = len(style.PALETTE)
+MOST_RUNS = len(PALETTE)
 HEIGHT = 270
 
 Runs = Mapping[str, Record]
@@ -51,7 +52,7 @@ def _scores(runs: Runs, metric: str) -> None:
     is_held_out = all(f"test_{metric}" in own.figures for own in runs.values())
     part: Part = "test" if is_held_out else "train"
     column, traces = f"{part}_{metric}", []
-    for record, name, colour in zip(runs.values(), _names(runs), style.PALETTE, strict=False):
+    for record, name, colour in zip(runs.values(), _names(runs), PALETTE, strict=False):
         model = record.figures
         own = {
             "name": safe_text.tick_text(name, 30),
@@ -90,7 +91,7 @@ def _settings(runs: Runs) -> None:
     columns = {
         name: {"Data": record.data_name}
         | {
-            parameters.DECLARED[n].title: parameters.value_text(v)
+            parameters.DECLARED[n].title: parameters.value_text(v, n)
             for n, v in parameters.Chosen.of_model(record).items()
         }
         | {"Changes in mid-run": run_charts.changes_text(record)}

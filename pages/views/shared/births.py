@@ -5,6 +5,7 @@ from html import escape
 from typing import NamedTuple
 
 from mlcore.runs.origins import Origin
+from mlcore.support.colours import PALETTE
 from pages.ui import style
 
 
@@ -22,10 +23,10 @@ class Mark(NamedTuple):
 
 MARKS = _NEW, _CROSSED, _MUTATED, _TRANSPOSED, _SEARCHED = (
     Mark("newcomer", style.BASELINE, "■", "square"),
-    Mark("crossover", style.PALETTE[7], "★", "star"),
-    Mark("mutation", style.PALETTE[5], "◆", "diamond"),
-    Mark("transposition", style.PALETTE[6], "▼", "triangle-down"),
-    Mark("local search", style.PALETTE[2], "▲", "triangle-up"),
+    Mark("crossover", PALETTE[7], "★", "star"),
+    Mark("mutation", PALETTE[5], "◆", "diamond"),
+    Mark("transposition", PALETTE[6], "▼", "triangle-down"),
+    Mark("local search", PALETTE[2], "▲", "triangle-up"),
 )
 _CAUSES = {
     "chance": (_NEW, ""),

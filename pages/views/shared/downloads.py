@@ -11,6 +11,7 @@ from mlcore.rules.ruleset import RuleSet
 from mlcore.runs import recipe
 from mlcore.runs.editor import RuleEditor
 from mlcore.runs.run import Run
+from pages.state import session
 from pages.ui import controls
 from pages.views.shared import html_report
 
@@ -21,8 +22,8 @@ def menu(saved: SavedModel, of_run: tuple[Run, RuleEditor] | None = None) -> Non
     with st.popover("Download", icon=":material/download:"), st.container(width=460):
         _offer("Model", "model.json", saved.to_json, "For the Predict page and for scripts.")
         if of_run:
-            write = partial(html_report.write, *of_run)
-            _offer("Report", "report.html", write, "One page: data, settings, scores and rules.")
+            write = partial(html_report.write, *of_run, session.visit().owner)
+            _offer("Report", "report.html", write, "To print and sign. It takes a moment to make.")
         _offer(
             "Text", "rules.txt", partial(export, rules, "text"), "The rules as they are printed."
         )

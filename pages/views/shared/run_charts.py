@@ -14,6 +14,7 @@ from mlcore.metrics import METRICS
 from mlcore.runs.origins import Origin
 from mlcore.runs.record import Record
 from mlcore.runs.run import Run
+from mlcore.support.colours import PALETTE
 from mlcore.support.messages import some
 from pages.state import parameters
 from pages.ui import safe_text, style
@@ -22,7 +23,7 @@ from pages.views.shared import births
 
 _PARTS = (("test", "held out", style.HELD_OUT), ("train", "training", style.TRAINING))
 MARK_GAP = 12
-_GREEN, _PINK = style.PALETTE[2:4]
+_GREEN, _PINK = PALETTE[2:4]
 _MARK = {"color": style.BASELINE, "width": 1, "dash": "dash"}
 
 
@@ -50,7 +51,7 @@ def progress(
     if previous and _scale(previous) != _scale(record):
         chart.previous = None
     title = "Fitness" if is_fixed else "Fitness: gain left to find"
-    fitnesses = [("winners_fitness", "token winners together", style.PALETTE[5])]
+    fitnesses = [("winners_fitness", "token winners together", PALETTE[5])]
     fitnesses += [("best_fitness", "best rule", _GREEN), ("mean_fitness", "mean", _PINK)]
     chart.add(title, fitnesses, (0, 1), (0, 0.24))
     chart.layout["yaxis"]["rangemode"], chart.layout["xaxis2"]["matches"] = "normal", "x"
@@ -181,7 +182,7 @@ def population(run: Run, generation: int, labels: Sequence[str], height: int) ->
     censuses, label_f1 = run.history.censuses.copy(), run.history.label_f1.copy()
     shown = max((own for own in censuses if own <= generation), default=None)
     precision, recall, winner = np.zeros((3, 0)) if shown is None else censuses[shown].astype(float)
-    keys = (("won no token", style.BASELINE), ("token winners", style.PALETTE[5]))
+    keys = (("won no token", style.BASELINE), ("token winners", PALETTE[5]))
     traces: list[dict[str, Any]] = [
         {
             "x": recall[winner == won].round(3).tolist(),

@@ -4,7 +4,6 @@ import pandas as pd
 import streamlit as st
 
 from mlcore.metrics import METRICS
-from mlcore.runs.editor import RuleEditor
 from pages.ui import style
 
 
@@ -18,7 +17,3 @@ def described(scores: pd.DataFrame | dict[str, dict[str, float]]) -> pd.DataFram
 def show_scores(table: pd.DataFrame) -> None:
     number = st.column_config.NumberColumn(format=style.SCORE_FORMAT)
     st.dataframe(table, column_config=dict.fromkeys(table.columns[:-1], number), placeholder="")
-
-
-def scores(editor: RuleEditor) -> None:
-    show_scores(described(editor.current.score_table(editor.learned)))

@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from mlcore.rules import rule_html
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
-from pages.state import address, run_control, server, session, visitors
+from pages.state import address, guiding, run_control, server, session, visitors
 from pages.state.visit import Visit
-from pages.ui import controls, polling, rule_html, safe_text, style
+from pages.ui import controls, polling, safe_text, style
 
 
 def around(page: Callable[[], None], is_lesson: bool) -> None:
@@ -27,6 +28,7 @@ def around(page: Callable[[], None], is_lesson: bool) -> None:
     elif not st.query_params:  # A page switch empties it, and the new page may be slow to draw.
         _write_address(visit, is_lesson)
     visit.check_run()
+    guiding.follow_data(visit)
     with line.container():
         _status_line()
     with visit.telling():

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.evolution.binning import Comparisons, literal_rows
+from mlcore.evolution.binning import MISSING, Comparisons, literal_rows
 from mlcore.kernels import bitsets
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, int64
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.support.checking_in import check_in
 
 ROUGH_PRICE, COARSE = 0.4, 0.5
-"""What a unit of roughness adds to a price, and the roughest cuts that are tried in every column."""
+"""What a unit of roughness adds to a price, and the roughest cuts that are always tried."""
 N_STARTS = 3
 """From how many first conditions a new rule is grown."""
 
@@ -43,13 +43,14 @@ def _counts(rows: Bits, rest: Bits, wanted: Bits) -> tuple[int, int]:
 
 
 def costs_of(own: Comparisons) -> Floats:
-    """Return how many prices each terminal costs."""
-    return 1.0 + (np.arange(len(own.test)) >= own.first_law) + ROUGH_PRICE * own.roughness
+    """Return how many prices each terminal costs. A gap seldom means anything, so it is dear."""
+    is_dear = (np.arange(len(own.test)) >= own.first_law) | (own.test == MISSING)
+    return 1.0 + is_dear + ROUGH_PRICE * own.roughness
 
 
 @routine
 def _best_of(f: int, roughest: float, rest: Bits, land: Terrain, rate: float) -> tuple[float, int]:
-    """Return a feature's best literal among some rows: by its worth, or given a rate, its excess."""
+    """Return a feature's best literal in some rows: by its worth, or given a rate, its excess."""
     own, best, best_literal = land.comparisons, -np.inf, -1
     divided, all_hits, all_rows = -1, 0, 0
     for terminal in range(own.first[f], own.first[f + 1]):

@@ -1,0 +1,189 @@
+"""Rules as HTML, with a colour for each label. All of the users' text is escaped."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from html import escape
+from typing import NamedTuple
+
+from mlcore.rules.printing import NO_LABEL, expression_text, name_text
+from mlcore.rules.ruleset import IMPLIED, Rule, RuleSet
+from mlcore.support.colours import label_colour
+from mlcore.support.messages import counted
+
+CSS = """
+.rule { display: flex; gap: 0.5rem; padding: 0.25rem 0; border-bottom: 1px solid #8883;
+  font-size: 0.92rem; overflow-wrap: anywhere; }
+.rule > :first-child { opacity: 0.6; min-width: 1.5rem; text-align: right; flex: none; }
+.rule > div { flex: 1; }
+.rule > div > b { font-size: 0.8em; opacity: 0.7; }
+.rule .body { white-space: pre-wrap; }
+.rule .points { min-width: 2.2rem; text-align: right; flex: none; font-weight: 600; }
+.rule.off > div { text-decoration: line-through; opacity: 0.6; }
+.rule-group { display: flex; flex-wrap: wrap; gap: 0 0.5rem; align-items: baseline;
+  padding: 0.4rem 0 0.25rem 0.3rem; margin-top: 0.4rem; border-bottom: 1px solid #8888; }
+.figures { margin-left: auto; flex: none; font-size: 0.85rem; text-align: right; }
+.chip { display: inline-block; padding: 0 0.4rem; border-radius: 0.3rem; border-left: 4px solid; }
+.rulescope-note { opacity: 0.7; font-size: 0.85rem; }
+.tag { display: inline-block; font-size: 0.78rem; padding: 0 0.35rem; border-radius: 0.3rem;
+  background: #8883; }
+.tag.warning { background: #E69F0055; }
+"""
+
+MOST_LINES = 600
+
+
+class Line(NamedTuple):
+    """A rule, as it stands under one of its labels, or in a list whose order matters."""
+
+    rule: Rule
+    number: int
+    label: str | None
+    place: int | None
+    """None if it is switched off."""
+
+    @property
+    def vote(self) -> Rule:
+        """The rule without its other labels."""
+        if self.label is None:
+            return self.rule
+        weight = self.rule.weights[self.rule.labels.index(self.label)]
+        return replace(self.rule, labels=(self.label,), weights=(weight,))
+
+
+Groups = dict[str | None, list[Line]]
+
+
+class Remarks(NamedTuple):
+    """HTML that goes with a line or a label: after its text, and at the right edge."""
+
+    tags: str = ""
+    figures: str = ""
+
+
+def chip(rules: RuleSet, label: str, text: str | None = None) -> str:
+    colour = label_colour(rules.labels, label)
+    paint = f"border-color: {colour}; background: {colour}26"
+    return f'<span class="chip" style="{paint}">{escape(text or name_text(label))}</span>'
+
+
+def note(text: str) -> str:
+    return f'<div class="rulescope-note">{escape(text)}</div>'
+
+
+def tag(text: str, is_warning: bool = False) -> str:
+    return f' <span class="tag{" warning" * is_warning}">{escape(text)}</span>' * bool(text)
+
+
+def rule_line(rules: RuleSet, place: int, only: str | None = None, below: str = "") -> str:
+    """Show a rule, with all of its votes or `only` the one on a label, and some HTML `below`."""
+    return marked_rule(rules, rules[place], rules.numbers[place], only, below)
+
+
+def marked_rule(
+    rules: RuleSet, rule: Rule, mark: int | str, only: str | None = None, below: str = ""
+) -> str:
+    text = f"{_if_part(rule)} {_then_part(rules, rule, only)}{tag('edited' * rule.edited)}"
+    return f'<div class="rule"><span>{mark}</span><div>{text}{below}</div></div>'
+
+
+def _if_part(rule: Rule) -> str:
+    return f'<b>IF</b> <span class="body">{escape(expression_text(rule.body))}</span>'
+
+
+def _then_part(rules: RuleSet, rule: Rule, only: str | None = None) -> str:
+    votes = " ".join(
+        chip(rules, label, rules.voting_kind.votes_text((label,), [weight]))
+        for label, weight in zip(rule.labels, rule.weights, strict=True)
+        if only in (None, label)
+    )
+    return f"<b>THEN</b> {votes or NO_LABEL}"
+
+
+def rule_list(
+    rules: RuleSet, places: Iterable[int], most: int | None = None, below: Sequence[str] = ()
+) -> str:
+    listed = list(places)
+    lines = "".join(
+        rule_line(rules, place, below=below[place] if below else "") for place in listed[:most]
+    )
+    return f"<div>{lines}{more(len(listed) - len(listed[:most]), 'rule')}</div>"
+
+
+def more(count: int, noun: str) -> str:
+    return note(f"and {counted(count, f'more {noun}')}") * (count > 0)
+
+
+def last_line(rules: RuleSet) -> str:
+    """Show the class of a row that meets no rule, if there is one."""
+    if rules.otherwise is None:
+        return ""
+    given = chip(rules, rules.otherwise)
+    return f'<div class="rule"><span></span><div><b>OTHERWISE</b> {given}</div></div>'
+
+
+def grouped(rules: RuleSet, off: Mapping[int, Rule] = {}, order: Sequence[str] = ()) -> Groups:
+    """Put each rule under each of its labels. Where their order matters, all go under None."""
+    lines = [Line(rule, rules.numbers[place], None, place) for place, rule in enumerate(rules)]
+    lines += [Line(rule, number, None, None) for number, rule in off.items()]
+    lines.sort(key=lambda line: line.number)
+    if rules.voting_kind.is_ordered:
+        return {None: lines}
+    groups: Groups = {label: [] for label in order or rules.labels}
+    for line in lines:
+        for label in line.rule.labels:
+            groups[label].append(line._replace(label=label))
+    for own in groups.values() if rules.voting_kind.has_points else ():
+        own.sort(key=lambda line: -line.vote.weights[0])
+    return groups
+
+
+def how_they_combine(rules: RuleSet) -> str:
+    return rules.how_rules_combine + f" {IMPLIED}" * rules.graded
+
+
+def needs(rules: RuleSet, label: str) -> str:
+    """Say what a label's points are measured against, if it has any."""
+    if not rules.voting_kind.has_points:
+        return ""
+    place = rules.labels.index(label)
+    if rules.ranks_labels:
+        return f"starts from {counted(rules.starts[place], 'point')}"
+    return f"needs {counted(rules.pass_marks[place], 'point')}"
+
+
+def listing(
+    rules: RuleSet, groups: Groups, remarks: Callable[[Line | str], Remarks] = lambda _: Remarks()
+) -> str:
+    """Show the groups. Each `data-pick` has a rule's number or 0, and its label's place or -1."""
+    places, parts = {label: place for place, label in enumerate(rules.labels)}, list[str]()
+    for n_done, (label, lines) in enumerate(groups.items()):
+        if len(parts) >= MOST_LINES:
+            return "".join(parts) + more(len(groups) - n_done, "label")
+        place = -1 if label is None else places[label]
+        if label is not None:
+            tags, figures = remarks(label)
+            about = needs(rules, label) + tag("no rules" * (not rules.votes[label])) + tags
+            parts.append(
+                f'<div class="rule-group" data-pick="0 {place}"><b>{chip(rules, label)}</b>'
+                f'<span>{about}</span><span class="figures">{figures}</span></div>'
+            )
+        parts += [_listed(rules, line, place, remarks(line)) for line in lines[:MOST_LINES]]
+        parts += filter(None, [more(len(lines) - MOST_LINES, "rule")])
+    return "".join(parts) + last_line(rules)
+
+
+def _listed(rules: RuleSet, line: Line, label_place: int, remarks: Remarks) -> str:
+    text, points = _if_part(line.rule), ""
+    if rules.voting_kind.has_points:
+        points = f'<span class="points">{line.vote.weights[0]:+g}</span>'
+    else:
+        text += f" {_then_part(rules, line.rule)}"
+    return (
+        f'<div class="rule{" off" * (line.place is None)}" data-pick="{line.number} {label_place}">'
+        f"<span>{line.number}</span>{points}<div>{text}{tag('edited' * line.rule.edited)}"
+        f'{remarks.tags}</div><span class="figures">{remarks.figures}</span></div>'
+    )
+
+
+def whole(rules: RuleSet) -> str:
+    return note(how_they_combine(rules)) + listing(rules, grouped(rules))

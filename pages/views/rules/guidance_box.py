@@ -1,0 +1,100 @@
+"""Writing guidance, and learning again under it."""
+
+import streamlit as st
+
+from mlcore.rules.parsing import RuleSyntaxError
+from mlcore.runs.editor import RuleEditor
+from mlcore.runs.run import Run
+from mlcore.support.messages import counted
+from pages.state import guiding, server, session
+from pages.state.guiding import Notes
+from pages.ui import controls, polling, safe_text, style
+from pages.views.rules import what_changed
+from pages.views.rules.what_changed import Since
+
+WAIT_SECONDS = 1.5
+"""A run that ends this soon is drawn once, whole."""
+STATEMENTS = """Tell the learner what you know, a statement on each line.
+The buttons below write them for you.
+
+```text
+KEEP IF age > 60 AND bmi > 35 THEN diabetes
+NEVER race
+NEVER height FOR diabetes, hypertension
+NEVER missing
+NEVER note contains please
+diabetes RISES WITH age, bmi
+hypertension FALLS WITH income
+diabetes PRECISION 0.5
+diabetes RECALL 0.8
+AT MOST 2 CONDITIONS
+```"""
+
+
+def show(notes: Notes, editor: RuleEditor, since: Since | None) -> None:
+    visit, run = session.visit(), notes.run
+    typing = controls.showing("guidance", notes.text, session.doing(guiding.write, visit, run))
+    n_edited = len(guiding.edits_to_keep(notes, editor))
+    has_edits = guiding.with_edits(notes, editor) != notes.text
+
+    def learn() -> None:
+        typing["on_change"]()  # What was typed last may arrive with the click.
+        guiding.learn_again(visit, run, editor, has_edits and st.session_state.keep_edits)
+
+    with st.container(border=True, key="guidance", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="top", wrap=False):
+            st.text_area(
+                "Guidance",
+                height="content",
+                placeholder="Object to a rule below, or type a line such as: NEVER missing",
+                help=STATEMENTS,
+                **typing,
+            )
+            st.button(
+                "Learn again",
+                f"learn {run.id}",
+                type="primary" if notes.is_new or has_edits else "secondary",
+                on_click=session.doing(learn),
+            )
+        if has_edits:
+            st.checkbox(
+                f"Keep my {counted(n_edited, 'edited or added rule')}"
+                if n_edited
+                else "Stop keeping the rules that I switched off",
+                True,
+                key="keep_edits",
+                help="The rest is learned around them. Your edits stay in this run either way.",
+            )
+        if notes.fault:
+            safe_text.show_error(notes.fault)
+            if isinstance(notes.fault, RuleSyntaxError):
+                st.code(notes.fault.excerpt, language=None)
+        elif notes.is_new:
+            st.caption("The rules do not follow this until you learn again.")
+        else:
+            safe_text.show_notices(editor.learned.rules.notices)
+            if since:
+                what_changed.show(since, editor)
+
+
+def is_learning(run: Run) -> bool:
+    """Stand in for the page while a run is being learned again. One that fails is given up."""
+    visit = session.visit()
+    if run is not visit.own_run or not (visit.parent and visit.parent.id == run.record.parent):
+        return False
+    if not server.QUEUE.is_contested:
+        run.wait(WAIT_SECONDS)
+    if run.status == "failed" and not run.model.editor:
+        visit.messages.append(run.record.error)
+        guiding.go_back(visit, run)
+    if run is not visit.run or not run.is_active:
+        return False
+
+    def progress() -> None:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            doing = style.queue_text(run.place) or f"Generation {max(0, run.record.generation)}."
+            st.markdown(f"Learning again under your guidance. {doing}", width="content")
+            st.button("Cancel", on_click=session.doing(guiding.go_back, visit, run))
+
+    polling.follow(progress, server.tick_seconds(), lambda: (run.is_active, visit.run))
+    return True

@@ -1,0 +1,79 @@
+"""Buttons that each add a line to the guidance."""
+
+from collections.abc import Iterator
+
+import streamlit as st
+
+from mlcore.rules.expressions import FINDING, Condition, readings
+from mlcore.rules.guidance import Guidance, Subject, Use, has_direction
+from mlcore.rules.guidance_text import direction_line, keep_line, never_line
+from mlcore.rules.printing import constant_text
+from mlcore.rules.rule_html import Line
+from mlcore.rules.ruleset import RuleSet
+from pages.state import guiding, session
+from pages.state.guiding import Notes
+from pages.ui import safe_text
+
+IN_VIEW = 4
+
+
+def keep(notes: Notes, rules: RuleSet, line: Line) -> None:
+    is_kept = bool(notes.guidance.line_keeping(line.rule))
+    _button(notes, "Kept" if is_kept else "Keep this rule", keep_line(rules, line.rule), is_kept)
+
+
+def show(notes: Notes, rules: RuleSet, line: Line) -> None:
+    """Offer, for each column or word of a rule, what the learner could obey."""
+    offers = {
+        name: obeyed
+        for name, own in dict(_offers(rules, line)).items()
+        if (obeyed := {title: text for title, text in own.items() if notes.can_obey(text)})
+    }
+    with st.container(key="objections", gap="xxsmall"):
+        names = list(offers)
+        if len(names) > IN_VIEW:
+            names = [st.selectbox("Object to", names)]
+        for name in names:
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+                st.text(safe_text.shortened(name, 24), width=150)
+                for title, text in offers[name].items():
+                    _button(notes, title, text, text in notes.text.split("\n"))
+
+
+def _offers(rules: RuleSet, line: Line) -> Iterator[tuple[str, dict[str, str]]]:
+    columns = {column.name: column for column in rules.columns}
+    uses, vote = Guidance(columns).uses(line.rule.body), line.vote
+    label = vote.labels[0] if len(vote.labels) == 1 else None
+    for reading in readings(line.rule.body):
+        name = reading.column
+        subject: Subject = name
+        column, offers = columns[name], {}
+        if isinstance(reading, Condition) and reading.sought is not None:
+            subject = Condition(name, FINDING[column.kind], reading.value)
+            name = constant_text(reading.value)
+        offers["Never use it"] = never_line(subject)
+        if label is not None and len(rules.labels) > 1:
+            offers["Not for this label"] = never_line(subject, label)
+        own = [use for used, use in uses if used == column.name]
+        turns = [turn for turn in Use.EITHER if any(turn & use for use in own)]
+        for turn in turns if label is not None and has_direction(column) else ():
+            should_rise = (turn == Use.DOWN) == (vote.weights[0] > 0)
+            title = (
+                "Wrong direction"
+                if len(turns) == 1
+                else f"Only {'rises' if should_rise else 'falls'}"
+            )
+            offers[title] = direction_line(str(label), column.name, should_rise)
+        yield name, offers
+        if Use.GAP in own:
+            yield "is missing, is known", {"Never test for gaps": never_line(None)}
+
+
+def _button(notes: Notes, title: str, text: str, is_said: bool) -> None:
+    st.button(
+        title,
+        f"say {title} {text}",
+        help=f"Adds {safe_text.literal(text)} to the guidance.",
+        on_click=session.doing(guiding.add, session.visit(), notes.run, text),
+        disabled=is_said,
+    )

@@ -1,0 +1,129 @@
+"""The report's account of each label and rule, and of what a reader should beware of."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+
+from mlcore.evaluation.inspection import FEW_ROWS, PART_NAMES, Inspection, wilson
+from mlcore.evaluation.rule_stability import times_found
+from mlcore.rules import rule_html
+from mlcore.rules.guidance import Guidance
+from mlcore.rules.guidance_text import where
+from mlcore.rules.plain_words import in_words
+from mlcore.rules.rule_html import Line, tag
+from mlcore.rules.ruleset import RuleSet
+from mlcore.support.messages import some
+
+SELDOM = "seldom found"
+_WARNINGS = {
+    "no rows": "Rules that no training row meets",
+    "few rows": f"Rules that rest on fewer than {FEW_ROWS} training rows",
+    "worse held out": "Rules that are right clearly less often on held-out rows than in training",
+    SELDOM: "Rules that fewer than half of the resampled runs found, so other data may give others",
+    "against guidance": "Rules that were edited to go against the guidance",
+}
+
+
+@dataclass
+class Account:
+    tried: Inspection
+    guidance: Guidance
+    resampled: list[RuleSet]
+
+    def sections(self) -> str:
+        rules, parts = self.tried.rules, []
+        for label, lines in self._groups.items():
+            table = self._table(lines) if lines else ""
+            parts.append(f"<section>{'' if label is None else self._label(label)}{table}</section>")
+        if None in self._groups:
+            parts += [rule_html.last_line(rules), *map(self._label, rules.labels)]
+        return "".join(parts)
+
+    def warnings(self) -> Iterator[str]:
+        rules = self.tried.rules
+        yield from rules.notices
+        for line, label, measure, share in self.guidance.promises:
+            hits, rows = self._counts(label)[measure]
+            if rows and wilson(hits, rows)[1] < share:
+                yield (
+                    f"{where(line)}The {measure} of {label} is {hits / rows:.2f} on {self._rows}, "
+                    f"clearly under the {share:g} that was asked for."
+                )
+        lines = [line for own in self._groups.values() for line in own]
+        for warning, sentence in _WARNINGS.items():
+            if numbers := sorted({own.number for own in lines if warning in self._faults(own)}):
+                yield f"{sentence}: {some(list(map(str, numbers)), 30)}."
+        if bare := [
+            label for label in rules.labels if not rules.votes[label] and label != rules.otherwise
+        ]:
+            yield f"Labels that have no rule: {some(bare, 30)}."
+
+    @cached_property
+    def _groups(self) -> rule_html.Groups:
+        return rule_html.grouped(self.tried.rules)
+
+    @cached_property
+    def _found(self) -> Counter[tuple[int, str | None]]:
+        return times_found(self.tried, self.resampled)
+
+    @property
+    def _rows(self) -> str:
+        return f"{PART_NAMES[self.tried.parts[0]]} rows"
+
+    def _counts(self, label: str) -> dict[str, tuple[int, int]]:
+        tp, fp, fn = self.tried.label_counts[label]
+        return {"precision": (tp, tp + fp), "recall": (tp, tp + fn)}
+
+    def _label(self, label: str) -> str:
+        rules, counts = self.tried.rules, self._counts(label)
+        given, had = counts["precision"], counts["recall"]
+        text = f"{had[1]:,} {self._rows} have it"
+        text += f", and the rules find {had[0]:,}: {_share(*had)}." if had[1] else "."
+        text += f" They give it to {given[1]:,}"
+        text += f", and are right for {_share(*given)}." if given[1] else "."
+        if needs := rule_html.needs(rules, label):
+            text += f" It {needs}."
+        return f"<h3>{rule_html.chip(rules, label, label)}</h3><p>{text}</p>"
+
+    def _table(self, lines: list[Line]) -> str:
+        kind = self.tried.rules.voting_kind
+        what = "Points, when…" if kind.has_points else "It is given when…"
+        titles = ["Rule", "The first that holds decides" if kind.is_ordered else what]
+        titles += [f"Right, of {self._rows}", "Share (95% interval)"]
+        titles += ["Found again"] * bool(self.resampled)
+        rows = ("".join(f"<td>{cell}</td>" for cell in self._cells(line)) for line in lines)
+        head = "".join(f"<th>{title}</th>" for title in titles)
+        body = "".join(f"<tr>{row}</tr>" for row in rows)
+        return f'<table class="rules"><thead><tr>{head}</tr></thead>{body}</table>'
+
+    def _cells(self, line: Line) -> list[str]:
+        assert line.place is not None
+        rules, part, rule = self.tried.rules, self.tried.parts[0], line.rule
+        own, text = self.tried.votes[line.place, line.label], escape(in_words(rule.body))
+        if rules.voting_kind.has_points:
+            text = f"<b>{line.vote.weights[0]:+g}</b> {text}"
+        elif line.label is None:
+            text += f": <b>{escape(', '.join(rule.labels) or 'no label')}</b>"
+        is_kept = bool(self.guidance.line_keeping(rule))
+        text += tag("edited" * rule.edited) + "".join(tag(t, True) for t in self._faults(line))
+        hits, rows = own[f"{part}_hits"], own[f"{part}_judged"]
+        found = f"{self._found[line.place, line.label]} of {len(self.resampled)}"
+        cells = [str(line.number), text, f"{hits:,.0f} of {rows:,.0f}", _share(hits, rows)]
+        return cells + ["kept" if is_kept else found] * bool(self.resampled)
+
+    def _faults(self, line: Line) -> list[str]:
+        assert line.place is not None
+        vote = line.place, line.label
+        faults = [self.tried.votes[vote]["warning"]]
+        faults += [SELDOM] * (2 * self._found[vote] < len(self.resampled))
+        faults += ["against guidance"] * bool(self.guidance.broken_line(line.vote))
+        return list(filter(None, faults))
+
+
+def _share(hits: float, rows: float) -> str:
+    if not rows:
+        return ""
+    low, high = wilson(hits, rows)
+    return f"{hits / rows:.0%} ({100 * abs(low):.0f}–{high:.0%})"

@@ -66,8 +66,8 @@ def progress_note(run: Run, editor: RuleEditor) -> None:
 
 
 def show(source: Run | ModelFile, editor: RuleEditor) -> None:
-    headline(source, editor)
-    with st.container():
+    with st.container(key="headline", gap="xsmall"):
+        headline(source, editor)
         if isinstance(source, Run):
             progress_note(source, editor)
     views: dict[str, Callable[[RuleEditor], None]] = {

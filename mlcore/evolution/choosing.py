@@ -1,11 +1,13 @@
 """From a run's candidates to its rule sets: rounding, choosing, steadying and sharpening."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
 from mlcore.evolution.bars import Bars
+from mlcore.evolution.binning import Comparisons
 from mlcore.evolution.breeding import Breeder
 from mlcore.evolution.fitness import FScores
 from mlcore.evolution.genomes.comparisons.decoding import Decoder
@@ -16,7 +18,7 @@ from mlcore.evolution.lineage import UNKNOWN, new_births
 from mlcore.evolution.rule_path import RulePath, Selection, Sized
 from mlcore.evolution.selection.kinds import select_rules
 from mlcore.evolution.selection.pool import Pool, Selector
-from mlcore.evolution.steadying import STEADIED_FOR, steady
+from mlcore.evolution.steadying import STEADIED_FOR, at_other_bars, steady
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Flags, Ints, sizes
 from mlcore.rules.voting import VOTING_KINDS
@@ -37,12 +39,16 @@ class Chooser:
     births: list[Ints]
     homes: Ints | None
 
-    def path(self, generation: int, select: Selector | None) -> RulePath:
-        """`select` stands in for the final selection, and gets the candidates as they were bred."""
+    def path(
+        self, generation: int, select: Selector | None, weighed: Sequence[int] = ()
+    ) -> RulePath:
+        """`select` stands in for the final selection. It may trade off the `weighed` labels."""
         self._decoder = self.kind.decoder()
         self._pool = self._expressed(self.genomes, self.homes)
         if self.bars.is_binding:
             self._keep_only(~np.asarray(self._pool.barred.all(axis=1)))
+        if (weighed := weighed or list(self.task.guide.promised)) and self._may_climb:
+            self._add(at_other_bars(weighed, self.genomes, *self._terrain))
         sized = select(self._pool, self.task) if select else self._refined()
         guide, is_joined = self.task.guide, not self.task.settings.min_precision
         # Joined rules could fall short of a precision that each of them has, or be too long.
@@ -74,28 +80,40 @@ class Chooser:
         arguments = self.genomes, covers, self.kind.comparisons, labels
         task.workers.run(round_thresholds, *arguments, n_rules=len(covers))
 
+    @property
+    def _may_climb(self) -> bool:
+        voting = VOTING_KINDS[self.task.settings.voting]
+        return self.task.settings.steadies and not (voting.has_points or voting.is_ordered)
+
     def _may_steady(self, size: int, chosen: Selection) -> bool:
-        settings, voting = self.task.settings, VOTING_KINDS[chosen.voting]
+        settings = self.task.settings
+        is_short = size < FULL * settings.budget(len(self.task.label_rows))
         return (
-            settings.steadies
+            self._may_climb
             and settings.objective in STEADIED_FOR
-            and not (voting.has_points or voting.is_ordered)
-            and size < FULL * settings.budget(len(self.task.label_rows))
+            and is_short
+            and not chosen.is_ordered
         )
+
+    @property
+    def _terrain(self) -> tuple[Task, Comparisons, Flags, Ints]:
+        return self.task, self.kind.comparisons, ~self.bars.by_kind[:, ::2].T, self.bars.kinds
+
+    def _add(self, new: Ints) -> None:
+        signatures = self.kind.signatures(self.genomes).tolist()
+        births = dict(zip(signatures, self.births, strict=True))
+        unknown = new_births(UNKNOWN, np.zeros((1, *new.shape[1:]), new.dtype))[0]
+        self.births += [births.get(own, unknown) for own in self.kind.signatures(new).tolist()]
+        self.genomes = np.vstack([self.genomes, new])
+        self._pool = self._pool.joined(self._expressed(new, None))
 
     def _steadied(self, chosen: Selection) -> Pool | None:
         """Add steady rules, and return a pool in which they alone may give their labels."""
-        pool, bars = self._pool, self.bars
-        allowed = ~bars.by_kind[:, ::2].T, bars.kinds
-        labels, new = steady(chosen, pool, self.genomes, self.task, self.kind.comparisons, *allowed)
+        pool = self._pool
+        labels, new = steady(chosen, pool, self.genomes, *self._terrain)
         if not labels:
             return None
-        signatures = self.kind.signatures(self.genomes).tolist()
-        births = dict(zip(signatures, self.births, strict=True))
-        unknown = new_births(UNKNOWN, self.genomes[:1])[0]
-        self.births += [births.get(own, unknown) for own in self.kind.signatures(new).tolist()]
-        self.genomes = np.vstack([self.genomes, new])
-        self._pool = pool.joined(self._expressed(new, None))
+        self._add(new)
         barred = self._pool.barred_for(len(self.task.label_rows))
         barred[: len(pool.covers), 2 * np.array(labels)] |= (pool.lengths > 0)[:, None]
         return self._pool._replace(barred=barred)

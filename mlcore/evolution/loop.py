@@ -1,5 +1,6 @@
 """The evolutionary loop: a step breeds one generation."""
 
+from functools import partial
 from math import prod
 
 import numpy as np
@@ -18,6 +19,7 @@ from mlcore.evolution.memory_estimate import run_bytes
 from mlcore.evolution.population import Census, Population
 from mlcore.evolution.progress import figures
 from mlcore.evolution.rule_path import RulePath
+from mlcore.evolution.selection.any import trade_offs
 from mlcore.evolution.selection.pool import Selector
 from mlcore.evolution.settings import SHAPING, Settings
 from mlcore.evolution.state import State
@@ -128,6 +130,15 @@ class Evolution:
 
         `select` stands in for the voting's own final selection. Another thread may step meanwhile.
         """
+        latest = self.generation if generation is None else generation
+        return self._chooser(generation).path(latest, select)
+
+    def trade_offs(self, generation: int, label: str) -> RulePath:
+        """Return rules for one label alone, from the most precise to the broadest."""
+        place = self._labels.index(label)
+        return self._chooser(generation).path(generation, partial(trade_offs, place), [place])
+
+    def _chooser(self, generation: int | None) -> Chooser:
         settings = self.settings if generation is None else self.state.settings_at(generation)
         generation = self.generation if generation is None else generation
         kept = self.state.kept[0 if settings.archive else generation : generation + 1]
@@ -137,8 +148,7 @@ class Evolution:
         homes = self._homes(np.array(signatures, np.int64))
         births = [self.state.archive_births[signature] for signature in signatures]
         task = self._task._replace(settings=settings)
-        chooser = Chooser(self._kind, self._breeder, self._bars, task, genomes, births, homes)
-        return chooser.path(generation, select)
+        return Chooser(self._kind, self._breeder, self._bars, task, genomes, births, homes)
 
     def census(self) -> Census:
         """Judge the latest generation's distinct rules."""

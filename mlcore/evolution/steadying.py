@@ -5,6 +5,7 @@ by a thorough search, which also starts from nothing. Rules that it finds by its
 every seed, and are preferred unless the evolved ones are clearly better.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +21,12 @@ from mlcore.evolution.genomes.comparisons.climbing import (
 )
 from mlcore.evolution.rule_path import Selection
 from mlcore.evolution.selection.pool import Pool
-from mlcore.evolution.task import Task
+from mlcore.evolution.task import NOISE_SHARE, Task
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, sizes
 
 MOST_FEATURES = 24
-HEAD_START = 2
+N_BARS, STRICTEST = 8, 0.7
+HEAD_START = 5
 """By how many conditions' prices the evolved rules must be better."""
 STEADIED_FOR = ("micro_f1", "macro_f1", "hamming")
 """The objectives under which a label's rules can be judged by themselves."""
@@ -58,25 +60,49 @@ def steady(
     for label in np.flatnonzero(is_noisy).tolist():
         in_play, evolved = task.known_rows[label] & ~granted[label], members[labels == label]
         literals = genome.expressed_literals(genomes[evolved], own.literal)
-        every = np.arange(len(own.usual_bin))
-        terms = bars[label], noise[label], task.guide.longest
-        land = Terrain(
-            own, costs_of(own), every, allowed[label, kinds], task.label_rows[label], *terms
-        )
-        telling = np.argsort(-first_conditions(in_play, land)[1], kind="stable")[:MOST_FEATURES]
-        climber = Climber(land._replace(features=telling), in_play, genomes.shape[1])
+        terms = bars[label], noise[label], allowed[label, kinds]
+        climber = _climber(task, label, in_play, own, genomes.shape[1], *terms)
         starts = [
             _implied(*rule, climber) for rule in zip(literals, pool.covers[evolved], strict=True)
         ]
         (worth, found), (by_itself, fresh) = climber.settled(starts), climber.settled([])
         as_evolved = climber.worth(given[label], literals)
-        by_itself += HEAD_START * land.price
+        by_itself += HEAD_START * noise[label]
         if max(worth, by_itself) >= as_evolved:
             steadied.append(label)
             rules += fresh if by_itself >= worth else found
-    return Steadied(
-        steadied, _as_genomes(np.array(rules, int).reshape(-1, genomes.shape[1]), genomes)
-    )
+    return Steadied(steadied, _as_genomes(rules, genomes))
+
+
+def at_other_bars(
+    labels: Sequence[int], like: Ints, task: Task, own: Comparisons, allowed: Flags, kinds: Ints
+) -> Ints:
+    """Return stricter and broader rules for some labels than evolution had any use for."""
+    granted, rules = task.guide.granted(task.label_rows), list[Ints]()
+    deviation = np.sqrt(sizes(task.label_rows)) / 2
+    prices = np.maximum(task.optimism(task.label_rows, task.known_rows), NOISE_SHARE * deviation)
+    for label in labels:
+        in_play, rate = task.known_rows[label] & ~granted[label], task.frequencies[label]
+        for bar in np.linspace(min(rate, STRICTEST) / 2, STRICTEST, N_BARS).tolist():
+            terms = bar, prices[label], allowed[label, kinds]
+            rules += _climber(task, label, in_play, own, like.shape[1], *terms).settled([])[1]
+    return _as_genomes(rules, like)
+
+
+def _climber(
+    task: Task,
+    label: int,
+    in_play: Bits,
+    own: Comparisons,
+    n_genes: int,
+    bar: float,
+    price: float,
+    allowed: Flags,
+) -> Climber:
+    every, wanted = np.arange(len(own.usual_bin)), task.label_rows[label]
+    land = Terrain(own, costs_of(own), every, allowed, wanted, bar, price, task.guide.longest)
+    telling = np.argsort(-first_conditions(in_play, land)[1], kind="stable")[:MOST_FEATURES]
+    return Climber(land._replace(features=telling), in_play, n_genes)
 
 
 def _bars(task: Task, given: Bits) -> Floats:
@@ -96,7 +122,8 @@ def _implied(literals: Ints, cover: Bits, climber: Climber) -> Ints:
     return np.array(kept + [-1] * len(literals))[: len(literals)]
 
 
-def _as_genomes(rules: Ints, like: Ints) -> Ints:
+def _as_genomes(literals: list[Ints], like: Ints) -> Ints:
+    rules = np.array(literals, int).reshape(-1, like.shape[1])
     genomes = np.zeros((len(rules), *like.shape[1:]), np.int32)
     head, tail = genome.head_and_tail(like.shape[2])
     genomes[:, :, head] = genome.GREATER

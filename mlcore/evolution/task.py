@@ -14,7 +14,7 @@ from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, sizes, unpac
 from mlcore.kernels.threads import Workers
 
 OPTIMISM, LEAST_USEFUL_PRECISION = 0.54, 0.12
-NOISE_SHARE = 0.21
+NOISE_SHARE = 0.18
 FEW_ROWS, RARE_SHARE = 0.1, 0.25
 """A rule covers at least this much of the root of the rows, or else of its label's rows."""
 MOST_CLASSES = 256

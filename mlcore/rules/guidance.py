@@ -105,7 +105,7 @@ class Guidance:
         if self.longest and rule.n_conditions > self.longest.conditions:
             return self.longest.line
         votes = dict(zip(rule.labels, rule.weights, strict=True))
-        for ban, is_for in self.broken_bans(self.uses(rule.body)):
+        for ban, is_for in self.broken_bans(self.uses(rule.body)) if self.bans else ():
             if any((votes[n] < 0) != is_for for n in ban.labels or votes if n in votes):
                 return ban.line
         return None

@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +15,6 @@ from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.loop import Evolution
 from mlcore.evolution.population import Census
 from mlcore.evolution.rule_path import RulePath, Sized
-from mlcore.evolution.selection.any import trade_offs
 from mlcore.evolution.selection.pool import Pool
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.state import State
@@ -150,9 +148,8 @@ class RunHistory:
         """Return rules for one label, from the most precise to the broadest."""
         found = self._last_trade_offs
         if (generation, label) not in found:
-            select = partial(trade_offs, self.subject.data.Y.columns.tolist().index(label))
             with self._turn():
-                found = {(generation, label): list(self.engine().path(generation, select))}
+                found = {(generation, label): list(self.engine().trade_offs(generation, label))}
             self._last_trade_offs = found
         return found[generation, label]
 

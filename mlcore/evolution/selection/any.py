@@ -1,5 +1,7 @@
 """Choosing rules that each give their labels by themselves."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.special import expit, logit
@@ -108,7 +110,7 @@ def _rule_sets(pool: Pool, task: Task, label: int, room: int) -> tuple[list[Ints
     problem = cover_problem(pool._replace(barred=barred), task, always, granted, floor)
     problem = problem._replace(objective=set_cover.HAMMING)
     choice = Choice.beside(granted & task.known_rows, problem, task.n_rows)
-    found: dict[tuple[int, ...], tuple[int, ...]] = {(): (*choice.by_label[label, :2], 0)}
+    found: dict[tuple[int, ...], tuple[Any, ...]] = {(): (*choice.by_label[label, :2], 0)}
     rate = float(np.clip(task.frequencies[label], 1e-4, 0.5))
     for bar in expit(np.linspace(logit(0.9), logit(rate) - 2, N_BARS)).tolist():
         noise = task.noise(choice.given)

@@ -46,7 +46,7 @@ def show(notes: Notes, editor: RuleEditor, since: Since | None) -> None:
             st.text_area(
                 "Guidance",
                 height="content",
-                placeholder="Object to a rule below, or type a line such as: NEVER missing",
+                placeholder="Object to a rule below, or type: NEVER missing",
                 help=STATEMENTS,
                 **typing,
             )

@@ -47,7 +47,7 @@ def _trade_off(
     else:
         rule_sets = notes.run.history.trade_offs(editor.generation, label)
         curve = trade_offs.by_rules(tried, label, rule_sets)
-    if curve.empty:
+    if len(curve) < 2:
         return
     wishes: list[tuple[Measure, float]] = [
         ("precision", _down(p)) if p > precision > 0 or not recall else ("recall", _down(r))

@@ -38,7 +38,7 @@ h3, p, ul { margin: 0.5em 0; }
 h3 { margin-top: 1.2em; }
 h2, h3, h3 + p:has(+ table) { break-after: avoid; }
 table { border-collapse: collapse; font-size: 9.5pt; width: 100%; }
-tr, .signed, .plotly-graph-div { break-inside: avoid; }
+tr, p, .signed, .plotly-graph-div { break-inside: avoid; }
 th, td { padding: 0.15rem 0.4rem; border-bottom: 1px solid #8885; text-align: left;
   vertical-align: top; overflow-wrap: break-word; }
 .rules :is(th, td):nth-child(2) { width: 100%; overflow-wrap: anywhere; }

@@ -17,6 +17,7 @@ from benchmarks import (
     protocol,
     quality,
     speed,
+    steadiness,
     text,
 )
 from mlcore.runs import warmup
@@ -24,7 +25,16 @@ from mlcore.runs import warmup
 HERE = Path(__file__).parent
 PARTS: tuple[str, ...] = ("peers", "objectives", "additions", "threads", "growth", "memory")
 PARTS += ("losses", "label-tree", "workbench", "live", "classroom", "launch", "loading")
-PARTS += ("text", "classes", "problems", "parts", "rooms", "problem-peers", "machines")
+PARTS += (
+    "text",
+    "classes",
+    "steadiness",
+    "problems",
+    "parts",
+    "rooms",
+    "problem-peers",
+    "machines",
+)
 
 
 def peer_environment(python: str) -> Path:
@@ -72,6 +82,7 @@ def main() -> None:
         "classroom": classroom.measure,
         "text": lambda: text.measure_all(options.folder / "tables"),
         "classes": lambda: classes.measure_all(options.folder / "tables"),
+        "steadiness": lambda: steadiness.measure_all(options.folder / "tables"),
         "launch": launching.measure,
         "loading": lambda: loading.measure_all(options.folder),
     }

@@ -159,3 +159,14 @@ def test_help_and_predict_import_nothing_that_they_can_do_without(folder):
 )
 def test_a_kind_may_be_an_order(word, kind):
     assert reading._kind(word, {"pay"}) == ("pay", kind)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_fit_reads_guidance_from_a_file(run, folder, encoding):
+    (folder / "told.txt").write_bytes("# né\r\nNEVER zip\r\nnorth PRECISION 1\r\n".encode(encoding))
+    words = "fit", "train.csv", "-o", "told.json", "--guidance", "told.txt"
+    status, _, notes = run(*words, *QUICK)
+    model = load_model(folder / "told.json")
+    assert (status, model.guidance) == (0, "# né\nNEVER zip\nnorth PRECISION 1")
+    assert "Line 3 of the guidance: A precision of 1 cannot be promised" in notes
+    assert "ender cannot obey guidance" in run(*words, "--learner", "ender")[2]

@@ -70,6 +70,14 @@ def visit_tabs(page, *names):
         expect(page.get_by_test_id("stException")).to_have_count(0)
 
 
+def pick(page, text):
+    """Click the first rule or label in the list that has some text."""
+    line = page.get_by_test_id("rule-list").get_by_role("button").filter(has_text=text).first
+    expect(line).to_be_visible()
+    settle(page)
+    line.click()
+
+
 def clear_learners(page):
     expect(page.get_by_text(" fits.")).to_be_visible()
     settle(page)

@@ -13,7 +13,6 @@ from tests.pages.acts import CSV
 
 def inspect(page):
     press(page, "Rules", "link")
-    press(page, "Inspect and edit", "tab")
     expect(selected := page.get_by_test_id("selected-rule")).to_be_visible()
     settle(page)
     return selected
@@ -45,9 +44,7 @@ def test_an_action_applies_once_to_what_was_on_screen(server, page):
     expect(second.get_by_role("alert")).to_contain_text("The rules have changed")
     expect(status(second)).to_contain_text(f"{before - 1} rules")
 
-    choose(page, "Label", "engineer")
-    expect(selected).to_contain_text("engineer")
-    expect(page.get_by_text(re.compile("judge its vote (for|against) engineer"))).to_be_visible()
+    expect(page.get_by_role("button", name="Switch on")).to_be_visible()
     press(page, "New rule")
     page.get_by_role("textbox", name="Rule").fill("IF messages > 1 THEN refund +9")
     press(page, "Add the rule")
@@ -66,7 +63,7 @@ def test_an_action_applies_once_to_what_was_on_screen(server, page):
     press(page, "Delete")
     press(page, "Delete for good")
     expect(page.get_by_text("You have no runs yet")).to_be_visible()
-    press(second, "Switch off")
+    press(second, "Switch on")
     expect(second.get_by_role("alert")).to_contain_text("Run 1 was deleted")
     expect(status(second)).to_contain_text("none yet")
 

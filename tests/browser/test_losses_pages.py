@@ -27,7 +27,7 @@ def test_a_saved_ender_model_is_read_edited_exported_and_used(server, page, tmp_
     page.goto(f"{server}/rules")
     upload(page, {"ender.json": (tmp_path / "ender.json").read_text()}, "Use a saved model")
     expect(page.get_by_text("on held-out rows").first).to_be_visible()
-    visit_tabs(page, "Labels", "Overview", "All scores", "Inspect and edit", "Genome")
+    visit_tabs(page, "All scores", "Rules")
     press(page, "Switch off")
     expect(page.get_by_text("unedited").first).to_be_visible()
     press(page, "Download")

@@ -14,10 +14,10 @@ from playwright.sync_api import expect
 
 from mlcore import load_model
 from tests.browser.steps import (
-    choose,
     clear_learners,
     download,
     listed_runs,
+    pick,
     press,
     status,
     type_learner,
@@ -95,10 +95,14 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
 
     press(page, "Rules", "link")
     expect(page.get_by_text('"**days**" >').first).to_be_visible()
-    visit(page, "Rules", "Inspect and edit")
-    for feature in ("when", "=1+1"):
-        choose(page, "Feature", feature)
-    visit(page, "Rows", "Distributions", "Genome", "Labels", "Overview", "Decision", "All scores")
+    for text, view in (("when", "Rows"), ("<b>amount", "Distributions"), ("=1+1", "Conditions")):
+        pick(page, text)
+        expect(page.get_by_test_id("selected-rule")).to_contain_text(text)
+        press(page, view, "radio")
+        visit(page, "Rules")
+    press(page, "Not for this label")
+    pick(page, re.compile(r'^":red'))
+    visit(page, "Rules", "Decision", "All scores")
     press(page, "Download")
     model = download(page, "Model")
     rules = load_model(model).rules_
@@ -109,7 +113,7 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
     visit(page, "Size")
     page.get_by_role("slider").press("Home")
     expect(status(page)).to_contain_text("0 conditions")
-    visit(page, "Rules", "Inspect and edit", "Labels", "Overview")
+    visit(page, "Rules")
 
     press(page, "Compare", "link")
     clear_learners(page)

@@ -7,6 +7,7 @@ from tests.browser.steps import (
     choose,
     download,
     listed_runs,
+    pick,
     press,
     settle,
     status,
@@ -38,12 +39,8 @@ def test_a_rule_is_selected_edited_undone_explained_and_downloaded(server, page,
     page.goto(server)
     finish_run()
     press(page, "Rules", "link")
-    press(page, "Inspect and edit", "tab")
-    choose(page, "Label", "refund")
+    pick(page, "topic = delivery AND days_open > 5")
     selected = page.get_by_test_id("selected-rule")
-    expect(selected).to_contain_text("topic = billing")
-    settle(page)
-    page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 80})
     expect(selected).to_contain_text("topic = delivery AND days_open > 5")
 
     page.get_by_role("spinbutton", name="Threshold").fill("9")
@@ -116,8 +113,42 @@ def test_formulas_are_evolved_read_and_explained(server, page, finish_run):
     finish_run()
     expect(page.get_by_test_id("run-rules")).to_contain_text("× [topic = ")
     press(page, "Rules", "link")
-    visit_tabs(page, "Inspect and edit", "Distributions", "Genome")
+    press(page, "Distributions", "radio")
+    page.get_by_text("Genome").click()
+    expect(page.get_by_text("Gene 1")).to_be_visible()
+    expect(page.get_by_role("button", name="Wrong direction")).to_have_count(0)
     press(page, "Predict", "link")
     expect(page.get_by_text("fails on its formula, which comes to").first).to_be_visible()
     press(page, "Runs", "link")
     expect(page.locator('[role="gridcell"]', has_text="Learner: gep-mlc")).to_be_attached()
+
+
+def test_an_analyst_objects_learns_again_and_reads_the_report(server, page, finish_run):
+    page.goto(server)
+    finish_run()
+    press(page, "Rules", "link")
+    guidance, rules = page.get_by_role("textbox", name="Guidance"), page.get_by_test_id("rule-list")
+    pick(page, "topic = delivery AND days_open > 5")
+    expect(page.get_by_test_id("selected-rule")).to_contain_text("days_open")
+    press(page, "Wrong direction")
+    expect(guidance).to_have_value("refund FALLS WITH days_open")
+    expect(rules).to_contain_text("against line 1")
+    pick(page, re.compile("^engineer"))
+    page.locator(".live-chart .point").first.hover(force=True)
+    expect(page.get_by_text("Ask for")).to_be_visible()
+    page.locator(".live-chart .point").first.click(force=True)
+    expect(guidance).to_have_value(re.compile(r"days_open\nengineer (PRECISION|RECALL) [01]"))
+    page.reload()
+    expect(guidance).to_have_value(re.compile("engineer"))
+    settle(page)
+    guidance.fill("refund FALLS WITH days_open\nNEVER chanel")
+    press(page, "Learn again")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("Line 2.*Did you mean channel"))
+    guidance.fill("refund FALLS WITH days_open")
+    page.get_by_role("button", name="Learn again").dblclick()
+    changed = page.get_by_test_id("what-changed")
+    expect(changed).to_contain_text(re.compile(r"Since Run 1.*\(-0\.0.*−IF topic = delivery"))
+    expect(status(page)).to_contain_text("Run 2")
+    visit_tabs(page, "Report")
+    expect(page.frame_locator("iframe").get_by_text("10 of 10").first).to_be_visible()
+    assert "refund FALLS WITH" in download(page, "Download the report").read_text("utf-8")

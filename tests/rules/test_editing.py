@@ -1,9 +1,14 @@
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mlcore import DataError
+from mlcore.data.columns import Column
 from mlcore.rules.editing import Draft
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.printing import expression_text
+from mlcore.rules.ruleset import RuleSet
 from tests.rules.toy import ANY, BLANK, X, Y
 
 
@@ -36,3 +41,18 @@ def test_a_condition_is_dropped_from_inside_brackets(place, left):
     draft = Draft(parse_rules("IF x > 1 AND (c = p OR x is missing) THEN a", BLANK), X, Y)
     draft.drop_condition(0, place)
     assert expression_text(draft.rules[0].body) == left
+
+
+@given(st.lists(st.integers(-4, 4), max_size=12))
+def test_rules_keep_their_numbers_whichever_are_switched_off_and_on(steps):
+    X = pd.DataFrame({"x": [1.0, 2.0]})
+    like = RuleSet((), (Column("x", "number"),), ("y",), (0.5,))
+    rules = parse_rules("\n".join(f"IF x > {n} THEN y" for n in range(1, 6)), like)
+    draft = Draft(rules, X, [[0], [1]])
+    for step in steps:
+        if step >= 0 and len(draft.rules):
+            draft.switch_off(step % len(draft.rules))
+        elif draft.switched_off:
+            draft.switch_on(step % len(draft.switched_off))
+        assert [rule.body.value for rule in draft.rules] == list(draft.rules.numbers)
+        assert [rule.body.value for rule in draft.switched_off] == list(draft.off_numbers)

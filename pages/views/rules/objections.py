@@ -30,14 +30,14 @@ def show(notes: Notes, rules: RuleSet, line: Line) -> None:
         if (obeyed := {title: text for title, text in own.items() if notes.can_obey(text)})
     }
     with st.container(key="objections", gap="xxsmall"):
-        for name in list(offers)[: 1 if len(offers) > IN_VIEW else None]:
+        for first in list(offers)[: 1 if len(offers) > IN_VIEW else None]:
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 if len(offers) > IN_VIEW:
                     name = st.selectbox(
                         "Object to", offers, label_visibility="collapsed", width=170
                     )
                 else:
-                    st.text(safe_text.shortened(name, 40), width=160)
+                    st.text(safe_text.shortened(name := first, 40), width=160)
                 for title, text in offers[name].items():
                     _button(notes, title, text, text in notes.text.split("\n"))
 

@@ -1,0 +1,98 @@
+"""Reading, objecting and learning again."""
+
+import re
+
+import pytest
+
+from mlcore.rules.guidance_text import keep_line
+from mlcore.runs import recipe
+from mlcore.support.errors import DataError
+from pages.state import address, data_choice, guiding, run_control
+from pages.views.shared import html_report
+from tests.pages.acts import edit, learn
+from tests.runs.making import SUBJECT
+
+
+def again(visit, keeps_edits=True):
+    guiding.learn_again(visit, visit.run, visit.editor, keeps_edits)
+    assert visit.run.wait(300)
+    return visit
+
+
+@pytest.fixture
+def visit(server):
+    return learn(server.tab({"sample": "tickets"}))
+
+
+def test_guidance_survives_a_reload_before_and_after_it_is_learned(server, visit):
+    first, text = visit.run.id, "NEVER topic FOR refund\n# Mixed Case"
+    guiding.write(visit, visit.run, text)
+    visit = server.reload(visit)
+    assert (guiding.notes(visit).text, guiding.notes(visit).is_new) == (text, True)
+    visit = server.reload(again(visit))
+    assert "guidance" not in address.query(visit)
+    assert (guiding.notes(visit).text, guiding.notes(visit).is_new) == (text, False)
+    assert guiding.parent(visit, visit.run).id == first
+    assert repr(text) in recipe.write(visit.run, visit.editor)
+    guiding.write(visit, visit.run, "")
+    assert guiding.notes(server.reload(visit)).text == ""
+
+
+def test_learning_again_changes_the_guidance_alone_and_once(server, visit):
+    first, editor = visit.run, visit.editor
+    with pytest.raises(DataError, match="as it was"):
+        again(visit)
+    run_control.set_values(visit, {"population_size": 20, "guidance": "NEVER topic"})
+    for _ in range(2):
+        guiding.learn_again(visit, first, editor, True)
+        assert visit.run.wait(300)
+    assert visit.run.record.settings.changes_from(first.record.settings) == {
+        "guidance": "NEVER topic"
+    }
+    assert len(server.store.entries("ann")) == 2
+
+
+def test_a_mistake_begins_no_run_and_loses_no_text(visit):
+    first = visit.run
+    guiding.write(visit, first, "NEVER topik")
+    notes = guiding.notes(again(visit))
+    assert (visit.run, notes.text) == (first, "NEVER topik")
+    assert "Did you mean topic" in str(notes.fault)
+    with pytest.raises(DataError, match="Line 1"):
+        run_control.start(visit, first)
+
+
+def test_an_edit_of_a_kept_rule_takes_its_place(visit):
+    edit(visit, "add", "IF messages > 8 THEN refund")
+    rules = again(visit).editor.rules
+    assert (
+        visit.chosen["guidance"] == keep_line(rules, rules[0]) == "KEEP IF messages > 8 THEN refund"
+    )
+    edit(visit, "move_threshold", 0, 0, 9)
+    assert again(visit).chosen["guidance"] == "KEEP IF messages > 9 THEN refund"
+    edit(visit, "switch_off", 0)
+    assert again(visit).chosen["guidance"] is None
+
+
+def test_guidance_stays_with_its_data(visit):
+    guiding.write(visit, visit.run, "NEVER topic")
+    tickets = again(visit).subject
+    data_choice.use(visit, SUBJECT)
+    guiding.follow_data(visit)
+    assert (visit.chosen["guidance"], guiding.notes(visit).text) == (None, "NEVER topic")
+    data_choice.use(visit, tickets)
+    guiding.follow_data(visit)
+    assert visit.chosen["guidance"] == "NEVER topic"
+
+
+def test_the_report_has_words_counts_guidance_and_warnings(visit):
+    guiding.write(visit, visit.run, "NEVER missing\nrefund RISES WITH messages")
+    edit(again(visit), "add", "IF messages < 2 AND channel in {chat, phone} THEN refund")
+    report = html_report.write(visit.run, visit.editor, "ann", with_charts=False)
+    text, data = re.sub("<[^>]+>", " ", report), visit.subject.data
+    held = data.X.join(data.Y).iloc[visit.subject.split.test]
+    met = held[(held.messages < 2) & held.channel.isin(["chat", "phone"])]
+    counts = f"{met.refund.sum()} of {len(met)} .*?0 of 10"
+    assert re.search(f"messages is below 2 and channel is “chat” or “phone”.*?{counts}", text)
+    for said in ("10 of 10", "2  refund RISES WITH messages", "against the guidance", "at random"):
+        assert said in text

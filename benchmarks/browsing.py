@@ -30,13 +30,14 @@ def new_page(width: int, height: int) -> Iterator[Page]:
         yield browser.new_page(viewport={"width": width, "height": height})
 
 
-def _seconds(page: Page, control: Locator, changing: str, y: int = 16) -> float:
+def _seconds(page: Page, control: Locator, changing: str) -> float:
     selector = f'[data-testid="{changing}"]'
+    control.first.scroll_into_view_if_needed()
     page.wait_for_timeout(700)
     before, box = page.locator(selector).first.text_content(), control.first.bounding_box()
     assert box is not None
     began = time.perf_counter()
-    page.mouse.click(box["x"] + 16, box["y"] + y)
+    page.mouse.click(box["x"] + 16, box["y"] + 16)
     page.wait_for_function(_WHEN_CHANGED, arg=[selector, before])
     return time.perf_counter() - began
 
@@ -51,12 +52,11 @@ def _try(page: Page, url: str, path: Path, voting: str) -> pd.Series:
     page.get_by_text("Fastest").click()
     page.get_by_role("button", name="Start").click()
     page.get_by_role("button", name="Next: read the rules").click(timeout=300_000)
-    page.get_by_role("tab", name="Inspect and edit").click()
-    table, rule = page.get_by_test_id("stDataFrame"), "selected-rule"
+    lines, rule = page.locator(".rule[data-pick]"), "selected-rule"
     drop, undo = (page.get_by_role("button", name=name) for name in ("Drop", "Undo"))
     rounds = [
         {
-            "select a rule, s": _seconds(page, table, rule, y=80 + 30 * (turn % 2)),
+            "select a rule, s": _seconds(page, lines.nth(1 + turn % 2), rule),
             "drop a condition, s": _seconds(page, drop, rule),
             "undo, s": _seconds(page, undo, rule),
         }

@@ -27,8 +27,8 @@ def _measure(fold: Fold, **settings: object) -> dict[str, float]:
     models = [timed_fit(*fold.training, random_state=s, **settings)[0] for s in range(N_SEEDS)]
     given = [model.predict(fold.data.X[fold.held]) for model in models]
     truth = fold.data.Y[fold.held]
-    diabetes = pd.DataFrame(
-        metrics.label_scores(truth, own, list(truth)).loc["Diabetes"] for own in given
+    diabetes = pd.concat(
+        metrics.label_scores(truth, own, list(truth.columns)).loc[["Diabetes"]] for own in given
     )
     return {
         "micro-F1": float(np.mean([fold.scores(own)["micro_f1"] for own in given])),

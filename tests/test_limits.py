@@ -29,6 +29,7 @@ from mlcore.rules.parsing import parse_rule
 from mlcore.rules.ruleset import MOST_POINTS, Rule
 from mlcore.runs.scheduler import Queue
 from mlcore.support import limits, memory
+from pages.state import address
 
 ROOT = Path(__file__).parents[1]
 TICKETS = ROOT / "sample_data/tickets.csv"
@@ -162,6 +163,7 @@ def test_the_manual_states_each_limit_in_its_own_row():
         "labels": [limits.MAX_LABELS, limits.MAX_BYTES / 2**30],
         "a model file": [limits.MAX_MODEL_BYTES / 2**20],
         "a rule": [limits.MAX_DEPTH, MOST_POINTS],
+        "guidance": [limits.MAX_GUIDANCE_BYTES, address.LONGEST_GUIDANCE],
         "a sweep": [sweeps.MOST_TRIALS],
         "a comparison": [comparison.MOST_TRIALS],
         "the queue": [queue["most_jobs"].default, queue["most_each"].default],

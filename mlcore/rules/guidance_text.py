@@ -89,6 +89,7 @@ class _StatementParser(LineParser):
             self._about_label(guidance)
         elif self._take("keep"):
             self._keep(guidance)
+            return  # A rule is read to the end of its line.
         elif self._take("never"):
             self._never(guidance)
         elif self.has_word(0, "at") and self.has_word(1, "most"):

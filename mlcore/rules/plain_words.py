@@ -27,7 +27,7 @@ def _clause(expression: Expression, is_inner: bool = False) -> str:
         else:
             parts.append(f"{subject} {link.join(_predicates(terms, link))}")
     text = link.join(parts) or ("always" if isinstance(expression, And) else "never")
-    return f"({text})" if is_inner and len(expression.terms) > 1 else text
+    return f"({text})" if is_inner and len(parts) > 1 else text
 
 
 def _subject(term: Expression) -> str | None:

@@ -6,7 +6,7 @@ from scipy.stats import binomtest
 from mlcore import GCClassifier
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
-from mlcore.evaluation.inspection import Inspection, find_rules
+from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.editing import Draft
 from tests.rules.toy import ALL, ANY, BLANK, DATA, WEIGHTED, X, Y
 from tests.tables import mixed_table
@@ -63,10 +63,13 @@ def test_what_an_edit_would_do_is_what_it_does(voting):
         draft.undo()
 
 
-def test_rules_are_found_by_label_feature_and_text():
-    assert find_rules(WEIGHTED, label="b") == [1, 2]
-    assert find_rules(WEIGHTED, label="b", feature="x") == [2]
-    assert find_rules(WEIGHTED, text="C = P") == [0, 1]
+def test_each_vote_is_judged_by_itself():
+    tried = Inspection(WEIGHTED, DATA, ALL)
+    for (place, label), figures in tried.votes.items():
+        met = Y[label][WEIGHTED.fires(X)[:, place]]
+        is_for = WEIGHTED.votes[label][place] > 0
+        assert (figures["train_hits"], figures["train_judged"]) == ((met == is_for).sum(), len(met))
+    assert len(tried.votes) > len(WEIGHTED)
 
 
 def test_a_features_values_are_shared_out_over_the_rows_with_and_without_the_labels():

@@ -131,15 +131,16 @@ def test_the_other_learners_keep_rules_and_leave_columns_alone(name):
 
 @BOTH_VOTINGS
 def test_a_banned_word_is_in_no_term(voting):
-    data, guidance = load_sample("banking"), 'NEVER text contains any of {card, "balan*"}'
-    words = [
-        " ".join(str(test.value) for rule in model.rules_ for test in conditions(rule.body))
-        for own in (None, guidance)
-        for model in [GCClassifier(voting=voting, guidance=own, generations=3, random_state=0)]
-        if model.fit(data.X, data.Y)
-    ]
-    found = [{"card", "card*", "balance", "balan*", "bala*"} & set(own.split()) for own in words]
-    assert (len(found[0]) > 1, found[1]) == (True, set())
+    data = load_sample("banking")
+
+    def fit(guidance):
+        model = GCClassifier(voting=voting, guidance=guidance, generations=3, random_state=0)
+        return model.fit(data.X, data.Y[["card", "balance", "pin"]])
+
+    texts = pd.DataFrame({"text": ["my card", "my balance", "my", "my pin"]})
+    assert fit(None).predict(texts).sum(axis=1).tolist() == [1, 1, 0, 1]
+    given = fit('NEVER text contains any of {card, "balan*"}').predict(texts)
+    assert given.sum(axis=1).tolist() == [0, 0, 0, 1]
 
 
 def noisy(n, seed):
@@ -154,10 +155,12 @@ def noisy(n, seed):
 def test_a_promise_is_kept_on_new_rows(voting, measure, share):
     model = GCClassifier(voting=voting, guidance=f"ill {measure} {share}", random_state=0)
     features, labels = noisy(50_000, 1)
-    given, ill = model.fit(*noisy(6000, 0)).predict(features)[:, 0] == 1, labels.ill.to_numpy()
-    kept, other = (ill[given].mean(), given[ill].mean())[:: 1 if measure == "PRECISION" else -1]
-    assert share - 0.04 < kept < share + 0.1
-    assert other > 0.15
+    ill = labels.ill.to_numpy()
+    given = [model.fit(*noisy(6000, seed)).predict(features)[:, 0] == 1 for seed in range(2, 8)]
+    figures = np.mean([(ill[own].mean(), own[ill].mean()) for own in given], axis=0)
+    kept, other = figures if measure == "PRECISION" else figures[::-1]
+    assert share - 0.02 < kept < share + 0.06
+    assert other > 0.1
 
 
 @BOTH_VOTINGS

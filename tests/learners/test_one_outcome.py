@@ -158,7 +158,8 @@ def test_a_rules_gain_is_that_of_its_best_place_and_class_in_the_list(seed):
     weights, prices, cover = random.random(3) + 0.5, random.random(3), random.random(70) < 0.5
     gains, places, one = np.zeros(1), np.zeros((1, 2), np.int64), np.ones(1, np.int64)
     standing = Standing(true, deciders, classes, weights)
-    _weigh(pack(cover[None]), 2 * one, one - 1, standing, prices, 0.0, gains, places, 0, 1)
+    rule = pack(cover[None]), 2 * one, np.zeros((1, 0), bool), one - 1
+    _weigh(*rule, standing, prices, 0.0, one.repeat(3), gains, places, 0, 1)
 
     def gain(place, new):
         given = np.where(cover & (deciders >= place), new, classes[deciders])

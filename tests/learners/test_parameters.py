@@ -15,8 +15,9 @@ def test_every_parameter_is_declared_and_is_checked_in_python_and_as_text(name):
     assert declared(make_learner(name)).keys() == usual.keys() - OF_SCIKIT_LEARN
     for key in usual.keys() - OF_SCIKIT_LEARN:
         assert learner_of(f"{name}:{key}={usual[key]}").get_params() == usual
-        with pytest.raises(DataError, match=f"{name}: {key} must be"):
-            learner_of(f"{name}:{key}=-1")
+        if key != "guidance":  # Any text will do, until it is read beside the data.
+            with pytest.raises(DataError, match=f"{name}: {key} must be"):
+                learner_of(f"{name}:{key}=-1")
         with pytest.raises(ValueError, match=f"{key} must be"):
             make_learner(name, **{key: -1}).fit(*mixed_table(10))
 

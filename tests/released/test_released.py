@@ -38,7 +38,7 @@ def home(tmp_path):
 def _release(request, monkeypatch):
     if request.param == "later":
         change_the_product(monkeypatch)
-        monkeypatch.setattr("mlcore.evolution.loop.select_rules", None)
+        monkeypatch.setattr("mlcore.evolution.choosing.select_rules", None)
 
 
 def store_at(home):

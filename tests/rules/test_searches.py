@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pages.ui.rule_html import marked
 
 from mlcore import DataError
 from mlcore.data.columns import Column
@@ -18,6 +17,7 @@ from mlcore.rules.parsing import RuleSyntaxError, parse_rule, parse_rules
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.rules.simplify import simplify
+from pages.ui.safe_text import marked
 from tests.rules.test_exports import python_predictions, sql_predictions
 
 NOTE, TOOLS = Column("note", "text"), Column("has", "list", ("go", "a, b", "C#", "any", "<b>"))

@@ -35,11 +35,13 @@ def foreseen(task: Task, label: int, offers: Offers, luck: Luck) -> tuple[Floats
     """Return each offer's precision and recall on new rows."""
     hits, given, conditions = offers
     own = task.label_rows[[label]], task.known_rows[[label]]
-    deviation = np.sqrt((hits + 1) * (given - hits + 1) / (given + 2))
-    lucky = luck.for_each * task.optimism(*own) * conditions
-    lucky += luck.spread * deviation * np.sqrt(conditions)
-    expected = (hits - lucky).clip(0)
-    return expected / given.clip(1), expected / sizes(own[0]).clip(1)
+    found = hits - luck.for_each * task.optimism(*own) * conditions
+
+    def share_of(rows: Ints) -> Floats:
+        variance = (hits + 1) * (rows - hits + 1) / (rows + 2)
+        return (found - luck.spread * np.sqrt(variance * conditions)).clip(0) / rows.clip(1)
+
+    return share_of(given), share_of(sizes(own[0]))
 
 
 def best_offer(

@@ -159,6 +159,12 @@ class Inspection:
         return table.assign(rules=[len(votes) for votes in self.rules.votes.values()])
 
     @cached_property
+    def label_order(self) -> list[str]:
+        """Grades from the lowest up, and other labels from the commonest."""
+        commonest = np.argsort(-self.truth.sum(axis=0) * (not self.rules.graded), kind="stable")
+        return [self.rules.labels[place] for place in commonest]
+
+    @cached_property
     def label_counts(self) -> dict[str, list[int]]:
         """Each label's hits, false alarms and misses, on the fairer rows."""
         counts = self.label_table(self.parts[0])[["tp", "fp", "fn"]].to_numpy(int).tolist()

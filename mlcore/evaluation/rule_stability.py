@@ -27,7 +27,7 @@ ALIKE = 0.6
 
 
 class Changes(NamedTuple):
-    """Each rule here has one label. Points may differ without that being a change."""
+    """A weighted rule goes by its strongest vote, and its points may differ without a change."""
 
     came: list[Rule]
     went: list[Rule]
@@ -36,15 +36,15 @@ class Changes(NamedTuple):
 
 
 def changes(before: RuleSet, after: RuleSet) -> Changes:
-    old, new = ({(v.body, _side(v)): v for r in own for v in _votes(r)} for own in (before, after))
-    found = Changes([], [vote for key, vote in old.items() if key not in new], [])
-    kinds = list(map(_kind, found.went))
-    for vote in (vote for key, vote in new.items() if key not in old):
-        if (kind := _kind(vote)) in kinds:
-            found.moved.append((found.went.pop(kinds.index(kind)), vote))
+    old, new = ({(rule.body, own.claim(rule)): rule for rule in own} for own in (before, after))
+    found = Changes([], [rule for key, rule in old.items() if key not in new], [])
+    kinds = [(_shape(without_not(rule.body)), before.claim(rule)) for rule in found.went]
+    for rule in (rule for key, rule in new.items() if key not in old):
+        if (kind := (_shape(without_not(rule.body)), after.claim(rule))) in kinds:
+            found.moved.append((found.went.pop(kinds.index(kind)), rule))
             kinds.remove(kind)
         else:
-            found.came.append(vote)
+            found.came.append(rule)
     return found
 
 

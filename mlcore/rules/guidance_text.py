@@ -121,6 +121,8 @@ class _StatementParser(LineParser):
     def _banned(self) -> list[tuple[Use, Subject | None]]:
         if self._take("missing"):
             return [(Use.GAP, None)]
+        if self._next.text in self._like.labels and self._next.text not in self._columns:
+            self._fail("This is a label. Write NEVER, a column, and then FOR and the label.")
         column = self._column()
         if column.kind not in FINDING or self._next.word != FINDING[column.kind]:
             return [(Use.ANY, column.name)]

@@ -141,6 +141,11 @@ def how_they_combine(rules: RuleSet) -> str:
     return rules.how_rules_combine + f" {IMPLIED}" * rules.graded
 
 
+def against(rules: RuleSet) -> str:
+    is_needed = any(weight < 0 for rule in rules for weight in rule.weights)
+    return "A rule with points below 0 is right where a row lacks the label. " * is_needed
+
+
 def needs(rules: RuleSet, label: str) -> str:
     """Say what a label's points are measured against, if it has any."""
     if not rules.voting_kind.has_points:

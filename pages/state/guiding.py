@@ -51,15 +51,16 @@ def notes(visit: Visit) -> Notes | None:
 
 
 def _text(visit: Visit, run: Run) -> str:
-    is_current = run_control.fits_data(visit, run)
-    return (visit.chosen["guidance"] if is_current else run.record.settings.guidance) or ""
+    files, learned = run.subject.origin.files.digest, run.record.settings.guidance
+    is_current = visit.subject.origin.files.digest == files
+    return (visit.chosen["guidance"] if is_current else visit.set_aside.get(files, learned)) or ""
 
 
 def write(visit: Visit, run: Run, text: str) -> None:
     """Guidance is about the run's data, so that becomes the current data again."""
     if run is visit.run:
         visit.subject = run.subject
-        visit.files_guided = run.subject.origin.files.digest
+        follow_data(visit)
         visit.chosen = visit.chosen.but({"guidance": text.rstrip() or None})
 
 
@@ -68,12 +69,11 @@ def add(visit: Visit, run: Run, line: str, in_place_of: Collection[int] = ()) ->
 
 
 def follow_data(visit: Visit) -> None:
-    """Leave the guidance behind when other files are chosen."""
-    files, run = visit.subject.origin.files.digest, visit.run
+    """Set the guidance aside while other files are chosen."""
+    files = visit.subject.origin.files.digest
     if visit.files_guided not in ("", files):
-        is_runs = run and run.subject.origin.files.digest == files
-        own = run.record.settings.guidance if run and is_runs else None
-        visit.chosen = visit.chosen.but({"guidance": own})
+        visit.set_aside[visit.files_guided] = visit.chosen["guidance"]
+        visit.chosen = visit.chosen.but({"guidance": visit.set_aside.pop(files, None)})
     visit.files_guided = files
 
 

@@ -31,6 +31,7 @@ def take_up(visit: Visit, run: Run) -> None:
     visit.set_run(run)
     visit.subject, visit.chosen = run.subject, Chosen.of(run.record)
     visit.previous, visit.is_live = None, False
+    visit.files_guided = run.subject.origin.files.digest
     if not run.over:
         visit.pace = next(name for name, own in PACES.items() if own == run.pace)
 

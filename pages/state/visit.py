@@ -60,6 +60,8 @@ class Visit:
     """The run that the current one was learned again from, once it has been opened."""
     files_guided: str = ""
     """The digest of the files that the chosen guidance is about."""
+    set_aside: dict[str, str | None] = field(default_factory=dict)
+    """The guidance for files that are no longer the current ones, by their digest."""
     search: str = ""
     selected: Pick = field(default_factory=Pick)
     compared: str = ""

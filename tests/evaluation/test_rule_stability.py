@@ -17,13 +17,13 @@ def read():
     return lambda *lines: parse_rules("\n".join(lines), replace(like, rules=()))
 
 
-def test_rules_come_go_and_move_a_label_at_a_time(read):
-    before = read("IF size > 11 THEN big, warm", "IF count > 2 THEN big")
+def test_rules_come_go_and_move(read):
+    before = read("IF size > 11 THEN big", "IF size > 12 THEN warm", "IF count > 2 THEN big")
     after = read("IF size > 11 THEN big", "IF count > 3 THEN big", "IF count < 1 THEN big")
     came, went, moved = changes(before, after)
     assert [before.rule_text(rule) for rule in (*came, *went, *moved[0])] == [
         "IF count < 1 THEN big",
-        "IF size > 11 THEN warm",
+        "IF size > 12 THEN warm",
         "IF count > 2 THEN big",
         "IF count > 3 THEN big",
     ]

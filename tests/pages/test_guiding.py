@@ -76,7 +76,8 @@ def test_an_edit_of_a_kept_rule_takes_its_place(visit):
 
 def test_guidance_stays_with_its_data(visit):
     guiding.write(visit, visit.run, "NEVER topic")
-    tickets = again(visit).subject
+    guiding.follow_data(visit)
+    tickets = visit.subject
     data_choice.use(visit, SUBJECT)
     guiding.follow_data(visit)
     assert (visit.chosen["guidance"], guiding.notes(visit).text) == (None, "NEVER topic")

@@ -19,15 +19,15 @@ The buttons below write them for you.
 
 ```text
 KEEP IF age > 60 AND bmi > 35 THEN diabetes
-NEVER race
-NEVER height FOR diabetes, hypertension
-NEVER missing
+NEVER race                 # a column, for any label
+NEVER height FOR diabetes  # or only for some
+NEVER missing              # no "is missing" tests
 NEVER note contains please
 diabetes RISES WITH age, bmi
 hypertension FALLS WITH income
-diabetes PRECISION 0.5
-diabetes RECALL 0.8
-AT MOST 2 CONDITIONS
+diabetes PRECISION 0.5     # right this often
+diabetes RECALL 0.8        # or finds this many
+AT MOST 2 CONDITIONS       # in a rule
 ```"""
 
 
@@ -42,11 +42,11 @@ def show(notes: Notes, editor: RuleEditor, since: Since | None) -> None:
         guiding.learn_again(visit, run, editor, has_edits and st.session_state.keep_edits)
 
     with st.container(border=True, key="guidance", gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="top", wrap=False):
+        with st.container(horizontal=True, vertical_alignment="top"):
             st.text_area(
                 "Guidance",
                 height="content",
-                placeholder="Object to a rule below, or type: NEVER missing",
+                placeholder="Object to a rule below, or type: AT MOST 2 CONDITIONS",
                 help=STATEMENTS,
                 **typing,
             )

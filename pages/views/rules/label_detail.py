@@ -50,14 +50,19 @@ def _trade_off(
     if len(curve) < 2:
         return
     wishes: list[tuple[Measure, float]] = [
-        ("precision", _down(p)) if p > precision > 0 or not recall else ("recall", _down(r))
-        for p, r in zip(curve.precision, curve.recall, strict=True)
+        # No number of rows could promise to be always right.
+        ("precision", _down(hits / (rows + 1)))
+        if share > precision or not recall
+        else ("recall", _down(found))
+        for hits, rows, share, found in curve.itertuples(index=False)
     ]
+    n_rows = sum(tried.label_counts[label][::2])
     chart = _chart(curve, wishes, precision, recall)
     clicked = live_chart.show(chart, "trade_off", clickable=True)
     st.caption(
         "Being right more often means finding fewer. Click a point to ask for it, and learn again. "
-        f"The points are measured on {PART_NAMES[tried.parts[0]]} rows, so expect a little less."
+        f"Only {counted(n_rows, f'{PART_NAMES[tried.parts[0]]} row')} with this label are behind "
+        "the points, so the result will differ somewhat."
     )
     if isinstance(clicked, int) and clicked in range(len(wishes)):
         others = [own.line for own in notes.guidance.promises if own.label == label]
@@ -82,11 +87,11 @@ def _chart(
     now = (
         {"x": [recall], "y": [precision], "mode": "markers+text", "text": ["now"]}
         | {"marker": {"size": 13, "symbol": "diamond", "color": PALETTE[5]}}
-        | {"textposition": "top right", "hoverinfo": "skip"}
+        | {"textposition": "top right", "hoverinfo": "skip", "cliponaxis": False}
     )
     shares = {"tickformat": ".0%", "range": (0, 1.05), "fixedrange": True}
     return live_chart.figure(
-        [choices, *[now] * bool(recall)],
+        [choices, now],
         HEIGHT,
         top=8,
         narrow=0,

@@ -8,7 +8,7 @@ from mlcore.runs import resampling
 from mlcore.runs.editor import RuleEditor
 from mlcore.runs.run import Run
 from mlcore.support.errors import DataError
-from pages.state import session
+from pages.state import guiding, session
 from pages.ui import safe_text
 from pages.views.shared import batch_progress, downloads, html_report
 
@@ -17,6 +17,8 @@ def show(run: Run, editor: RuleEditor) -> None:
     if run.is_active:
         st.markdown("The report can be made once the run has ended or is paused.")
         return
+    if (notes := guiding.notes(session.visit())) and notes.is_new:
+        safe_text.show_notices(["Your latest guidance is not in this report. Learn again first."])
     try:
         batch = resampling.resampled(run, editor.generation, session.visit().owner)
     except DataError as error:
@@ -42,4 +44,4 @@ def _preview(run: Run, editor: RuleEditor) -> None:
             on_click="ignore",
         )
         st.caption("Open it in a browser, and print it on A4 or to a PDF.")
-    st.iframe(html_report.write(run, editor, owner, with_charts=False), height=900)
+    st.iframe(html_report.write(run, editor, owner, with_charts=False), height="content")

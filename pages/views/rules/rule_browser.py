@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES
@@ -55,11 +54,9 @@ def _found(editor: RuleEditor) -> Groups:
             **controls.showing("search", visit.search, partial(setattr, visit, "search")),
         )
         edit_controls.new_rule(editor)
-    commonest = np.argsort(-editor.current.truth.sum(axis=0), kind="stable")
-    order = () if rules.graded else [rules.labels[place] for place in commonest]
     off = dict(zip(draft.off_numbers, draft.switched_off, strict=True))
     wanted, found = visit.search.strip().casefold(), Groups()
-    for label, lines in rule_html.grouped(rules, off, order).items():
+    for label, lines in rule_html.grouped(rules, off, editor.current.label_order).items():
         if label is not None and wanted in label.casefold():
             found[label] = lines
         elif passing := [own for own in lines if wanted in rules.rule_text(own.vote).casefold()]:
@@ -93,7 +90,8 @@ def _heading(editor: RuleEditor, groups: Groups) -> str:
         return rule_html.note("No rule or label has that in it.")
     rows = PART_NAMES[editor.current.parts[0]]
     return rule_html.note(
-        f"{rule_html.how_they_combine(editor.rules)} Figures are from {rows} rows. Click a rule"
+        f"{rule_html.how_they_combine(editor.rules)} {rule_html.against(editor.rules)}"
+        f"Figures are from {rows} rows. Click a rule"
         + " or a label" * (None not in groups)
         + " to question it."
     )
@@ -103,7 +101,7 @@ def _remarks(
     editor: RuleEditor, guidance: Guidance, changes: Changes | None
 ) -> Callable[[Line | str], Remarks]:
     tried, part = editor.current, editor.current.parts[0]
-    new = {(vote.body, *vote.labels) for vote in changes.came} if changes else set()
+    new = {rule.body for rule in changes.came} if changes else set()
 
     def remarks(line: Line | str) -> Remarks:
         if isinstance(line, str):
@@ -113,11 +111,9 @@ def _remarks(
         if line.place is None:
             return Remarks(figures="switched off")
         figures, is_kept = tried.votes[line.place, line.label], guidance.line_keeping(line.rule)
-        broken, is_new = (
-            guidance.broken_line(line.vote),
-            (line.rule.body, *line.vote.labels[:1]) in new,
-        )
-        tags = tag("kept" if is_kept else "new" * is_new) + tag(figures["warning"], True)
+        broken, warning = guidance.broken_line(line.vote), figures["warning"]
+        tags = tag("kept" if is_kept else "new" * (line.rule.body in new))
+        tags += tag(warning.replace("rows", "training rows"), True)
         tags += tag(f"against line {broken}", True) if broken else ""
         return Remarks(tags, _right(figures[f"{part}_hits"], figures[f"{part}_judged"]))
 

@@ -31,6 +31,9 @@ def show(editor: RuleEditor, tried: Inspection, line: Line, notes: Notes | None)
     if (place := line.place) is None:
         which = editor.draft.off_numbers.index(line.number)
         edit_controls.button(editor, "Switch on", Draft.switch_on, which)
+        if notes:
+            st.caption("Learning again may find it again, unless you object to a part of it.")
+            objections.show(notes, tried.rules, line)
         return
     st.html(rule_html.note(_verdict(editor, line, place) + edit_controls.caution(editor)))
     with st.container(horizontal=True, gap="xsmall"):
@@ -66,18 +69,18 @@ def _verdict(editor: RuleEditor, line: Line, place: int) -> str:
     said = "It meets no " + rows + "."
     if n_judged := round(own[f"{part}_judged"]):
         hits = own[f"{part}_hits"]
-        said = f"It is right for {hits:,.0f} of the {counted(n_judged, rows)} that meet it"
+        said = f"It meets {counted(n_judged, rows)}, and is right for {hits:,.0f}"
         if line.label is not None and (len(line.rule.labels) > 1 or line.vote.weights[0] < 0):
-            said += f", that they {'have' if line.vote.weights[0] > 0 else 'lack'} {line.label}"
-        said += (
-            f": probably {own[f'{part}_low']:.0%} to {own[f'{part}_high']:.0%} of all such rows."
-        )
+            said += f" (those {'with' if line.vote.weights[0] > 0 else 'without'} {line.label})"
+        low, high = abs(own[f"{part}_low"]), own[f"{part}_high"]
+        said += f": probably {low:.0%} to {high:.0%} of all such rows."
         if (lift := own[f"{part}_lift"]) > 0:
             said += f" A guess would be right for {own[f'{part}_precision'] / lift:.0%}."
     if part == "test" and own["train_judged"]:
         said += f" In training it was {own['train_precision']:.0%} of {own['train_judged']:,.0f}."
     score, without = tried.score(metric, part), tried.score_without(place, metric, part)
-    said += f" Without it, {METRICS[metric].title} would go from {score:.3f} to {without:.3f}."
+    change = "stay at" if f"{score:.3f}" == f"{without:.3f}" else f"go from {score:.3f} to"
+    said += f" Without it, {METRICS[metric].title} would {change} {without:.3f}."
     rivals = [own for own in tried.rules.votes.get(line.label or "", ()) if own != place][:50]
     shares = tried.overlap([place, *rivals])[0, 1:]
     if len(rivals) and shares.max() >= MUCH_OVERLAP:

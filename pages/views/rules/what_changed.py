@@ -42,7 +42,8 @@ def show(since: Since, editor: RuleEditor) -> None:
     came, went, moved = since.changes
     score = (
         f"Since {escape(since.earlier.name)}, {METRICS[metric].title} on {PART_NAMES[part]} rows "
-        f"went from {old:.3f} to <b>{new:.3f}</b> ({new - old:+.3f})."
+        f"went from {old:.3f} to <b>{new:.3f}</b> ({new - old:+.3f})"
+        + (", before your edits." if editor.n_edits else ".")
     )
     if (first := _unguided(since.earlier)) and first is not since.earlier:
         score += (

@@ -42,7 +42,7 @@ tr, p, .signed, .plotly-graph-div { break-inside: avoid; }
 th, td { padding: 0.15rem 0.4rem; border-bottom: 1px solid #8885; text-align: left;
   vertical-align: top; overflow-wrap: break-word; }
 .rules :is(th, td):nth-child(2) { width: 100%; overflow-wrap: anywhere; }
-.rules td:nth-child(n + 3) { white-space: nowrap; }
+@media (min-width: 520px) { .rules td:nth-child(n + 3) { white-space: nowrap; } }
 .rules th { font-size: 8pt; font-weight: normal; vertical-align: bottom; }
 pre { background: #8881; padding: 0.6rem; white-space: pre-wrap; font-size: 9pt; }
 .signed { display: flex; gap: 2rem; margin: 4rem 0 2rem; }
@@ -110,11 +110,13 @@ def _lead(run: Run, editor: RuleEditor) -> str:
 def _cautions(editor: RuleEditor, resampled: list[RuleSet]) -> list[str]:
     reading, used = editor.current.data.reading, {own.name for own in editor.rules.used_columns}
     leaks = [name for name in (reading.give_aways if reading else ()) if name in used]
+    off = [str(number) for number in sorted(editor.rules.skipped)]
     cautions = {
         "No rows were held out. All figures are from training rows, which flatter the rules.": (
             "test" not in editor.current.parts
         ),
         "The rules were edited by hand, so the scores may be optimistic.": editor.n_edits,
+        f"Rules that were switched off, and are left out: {some(off, 30)}.": off,
         f"The rules use columns that seem to give a label away: {some(leaks)}.": leaks,
         f"Only {len(resampled)} of the {resampling.N_RESAMPLES} resampled runs were done. "
         "The Report tab waits for all, or says why it cannot.": (
@@ -125,7 +127,6 @@ def _cautions(editor: RuleEditor, resampled: list[RuleSet]) -> list[str]:
 
 
 def _how_to_read(rules: RuleSet, resampled: list[RuleSet]) -> list[str]:
-    against = " A rule with points below 0 is right where a row lacks the label."
     found = (
         f"The rules were learned again {counted(len(resampled), 'time')}, each time on a random "
         f"{1 - VALIDATION_SHARE:.0%} of the training rows. “Found again” says how many of those "

@@ -53,8 +53,9 @@ class Account:
                 )
         lines = [line for own in self._groups.values() for line in own]
         for warning, sentence in _WARNINGS.items():
-            if numbers := sorted({own.number for own in lines if warning in self._faults(own)}):
-                yield f"{sentence}: {some(list(map(str, numbers)), 30)}."
+            faulty = sorted((own for own in lines if warning in self._faults(own)), key=_name)
+            if faulty:
+                yield f"{sentence}: {some([_name(own)[1] for own in faulty], 30)}."
         if bare := [
             label for label in rules.labels if not rules.votes[label] and label != rules.otherwise
         ]:
@@ -62,7 +63,7 @@ class Account:
 
     @cached_property
     def _groups(self) -> rule_html.Groups:
-        return rule_html.grouped(self.tried.rules)
+        return rule_html.grouped(self.tried.rules, order=self.tried.label_order)
 
     @cached_property
     def _found(self) -> Counter[tuple[int, str | None]]:
@@ -83,6 +84,8 @@ class Account:
         text += f", and the rules find {had[0]:,}: {_share(*had)}." if had[1] else "."
         text += f" They give it to {given[1]:,}"
         text += f", and are right for {_share(*given)}." if given[1] else "."
+        for promise in (own for own in self.guidance.promises if own.label == label):
+            text += f" The guidance asks for a {promise.measure} of {promise.share:.0%}."
         if needs := rule_html.needs(rules, label):
             text += f" It {needs}."
         return f"<h3>{rule_html.chip(rules, label, label)}</h3><p>{text}</p>"
@@ -120,6 +123,11 @@ class Account:
         faults += [SELDOM] * (2 * self._found[vote] < len(self.resampled))
         faults += ["against guidance"] * bool(self.guidance.broken_line(line.vote))
         return list(filter(None, faults))
+
+
+def _name(line: Line) -> tuple[int, str]:
+    is_shared = line.label is not None and len(line.rule.labels) > 1
+    return line.number, f"{line.number}" + f" (for {line.label})" * is_shared
 
 
 def _share(hits: float, rows: float) -> str:

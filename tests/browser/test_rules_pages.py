@@ -135,7 +135,7 @@ def test_an_analyst_objects_learns_again_and_reads_the_report(server, page, fini
     expect(rules).to_contain_text("against line 1")
     pick(page, re.compile("^engineer"))
     page.locator(".live-chart .point").first.hover(force=True)
-    expect(page.get_by_text("Ask for")).to_be_visible()
+    expect(page.get_by_text(re.compile("Ask for"))).to_be_visible()
     page.locator(".live-chart .point").first.click(force=True)
     expect(guidance).to_have_value(re.compile(r"days_open\nengineer (PRECISION|RECALL) [01]"))
     page.reload()

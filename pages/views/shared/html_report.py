@@ -135,9 +135,8 @@ def _how_to_read(rules: RuleSet, resampled: list[RuleSet]) -> list[str]:
     )
     return [
         f"{rule_html.how_they_combine(rules)} A comparison with a missing value is never true. "
-        "An interval says where the share probably lies among all such rows."
-        + against
-        * rules.voting_kind.has_points,
+        "An interval says where the share probably lies among all such rows. "
+        + rule_html.against(rules),
         found * bool(resampled),
     ]
 

@@ -7,18 +7,33 @@ if TYPE_CHECKING:
     from mlcore.data.loading import load_dataset
     from mlcore.learners.gc import GCClassifier
     from mlcore.learners.registry import LEARNERS, load_model, make_learner
+    from mlcore.notebook.dashboard import explore
+    from mlcore.notebook.figures import fitness_chart, rule_scores
     from mlcore.support.errors import DataError
 
-__all__ = ["LEARNERS", "DataError", "GCClassifier", "load_dataset", "load_model", "make_learner"]
+__all__ = [
+    "LEARNERS",
+    "DataError",
+    "GCClassifier",
+    "explore",
+    "fitness_chart",
+    "load_dataset",
+    "load_model",
+    "make_learner",
+    "rule_scores",
+]
 
 # Imported on first use, so that the command line starts at once.
 _MODULES = {
     "DataError": "mlcore.support.errors",
     "GCClassifier": "mlcore.learners.gc",
     "LEARNERS": "mlcore.learners.registry",
+    "explore": "mlcore.notebook.dashboard",
+    "fitness_chart": "mlcore.notebook.figures",
     "load_dataset": "mlcore.data.loading",
     "load_model": "mlcore.learners.registry",
     "make_learner": "mlcore.learners.registry",
+    "rule_scores": "mlcore.notebook.figures",
 }
 
 

@@ -80,9 +80,12 @@ def _parser() -> argparse.ArgumentParser:
     _add_list(fit, "--set", "KEY=VALUE", "parameters, such as generations=50 voting=weighted")
     add("--guidance", metavar="FILE", help="statements such as NEVER height, one on each line")
     add("--seed", type=int, default=0, metavar="N", help="one seed gives one model (0)")
+    held = "a share of the rows, such as 0.25, to score the rules on instead of learning from (0)"
+    add("--hold-out", type=float, default=0.0, metavar="SHARE", help=held)
     _add_reading(fit, with_labels=True)
 
     predict = command("predict", "write a 0/1 column for each label, for the rows of a file")
+    _add_list(predict, "--keep", "NAME", "columns to copy into the output, such as an id")
     export = command("export", "write a model's rules as text, a table or code")
     for user in (predict, export):
         user.add_argument("model", metavar="MODEL.json", help="from fit or from the dashboard")
@@ -150,6 +153,7 @@ def _add_reading(
         _add_list(group, "--kind", "NAME=KIND", kinds)
         _add_list(group, "--drop", "NAME", "columns to leave out")
         _add_list(group, "--keep", "NAME", "columns to use although they look like identifiers")
+        add("--weight", metavar="NAME", help="the column that says how much each row counts")
     _add_layout(group)
     add("--day-first", action="store_true", default=None, help="01/02/2024 is 1 February")
     add("--month-first", action="store_false", default=None, dest="day_first", help="or 2 January")

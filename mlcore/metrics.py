@@ -2,6 +2,7 @@
 
 docs/metrics.md says how ties and 0/0 are scored. No score depends on the order of the columns.
 A true label may be NaN, for unknown, and is then left out with whatever was predicted for it.
+With `sample_weight`, a row of weight 2 counts as two rows would.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,6 +15,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from mlcore.data.weights import checked_weights
 from mlcore.support.errors import DataError
 
 __all__ = ["METRICS", "alpha_evaluation", "evaluate", "precision_at", "score"]
@@ -42,34 +44,36 @@ class _Counts(NamedTuple):
         return self._share(self.tp, self.tp + self.fp + self.fn)
 
     def _share(self, part: NDArray, whole: NDArray) -> NDArray:
-        return np.where(self.tp + self.fp + self.fn, part / np.maximum(whole, 1), self.empty)
+        return np.where(self.tp + self.fp + self.fn, part / np.where(whole, whole, 1), self.empty)
 
 
 class _Confusion:
     """Predictions counted by label, by row and in total."""
 
-    def __init__(self, Y: ArrayLike, predicted: ArrayLike) -> None:
-        truth, guess, known = _known_cells(Y, _flags(predicted, "predictions"))
-        self.n_rows, n_labels = truth.shape
-        self.known_rows, self.known_labels = np.full(n_labels, self.n_rows), np.array(n_labels)
+    def __init__(self, Y: ArrayLike, predicted: ArrayLike, weights: Any = None) -> None:
+        truth, guess, known, weights = _known_cells(Y, _flags(predicted, "predictions"), weights)
+        (self.n_rows, n_labels), self.weights = truth.shape, weights
+        self.known_rows, self.known_labels = np.full(n_labels, self.n_rows), np.array([n_labels])
         if known is not None:
-            guess, self.known_rows, self.known_labels = guess & known, known.sum(0), known.sum(1)
+            guess = guess & known
+            self.known_rows, self.known_labels = label_totals(known, weights), known.sum(1)
         hits = truth & guess
 
-        def count(axis: int, empty: float) -> _Counts:
-            tp = hits.sum(axis)
-            return _Counts(tp, guess.sum(axis) - tp, truth.sum(axis) - tp, empty)
+        def count(total: Callable[[NDArray], NDArray], empty: float) -> _Counts:
+            tp = total(hits)
+            return _Counts(tp, total(guess) - tp, total(truth) - tp, empty)
 
-        self.labels, self.rows = count(0, empty=0.0), count(1, empty=1.0)
+        self.labels = count(partial(label_totals, weights=weights), empty=0.0)
+        self.rows = count(partial(np.sum, axis=1), empty=1.0)
         tp, fp, fn, empty = self.labels
         self.total = _Counts(tp.sum(), fp.sum(), fn.sum(), empty)
 
     def wrong_share(self) -> NDArray:
         """Each row's mistakes, scaled so that their mean is the share of wrong decisions."""
-        return (self.rows.fp + self.rows.fn) / self.known_labels.mean()
+        return (self.rows.fp + self.rows.fn) / _mean(self.known_labels, self.weights)
 
     def of_known(self, by_label: NDArray) -> NDArray:
-        return by_label[self.known_rows > 0]
+        return by_label[self.known_rows > 0].mean()
 
 
 class _Ranking:
@@ -78,8 +82,8 @@ class _Ranking:
     Each measure gives a value for each row.
     """
 
-    def __init__(self, Y: ArrayLike, scores: ArrayLike) -> None:
-        truth, values, known = _known_cells(Y, _dense(scores))
+    def __init__(self, Y: ArrayLike, scores: ArrayLike, weights: Any = None) -> None:
+        truth, values, known, self.weights = _known_cells(Y, _dense(scores), weights)
         if pd.isna(values).any():
             raise DataError("The scores have gaps. Give every label of every row a score.")
         self.n_rows, self.n_labels = truth.shape
@@ -137,6 +141,7 @@ class Metric:
     title: str
     help: str
     _measure: Callable[[Any], NDArray] = field(repr=False)
+    """Gives one value, or one for each row."""
     is_loss: bool = False
     needs_scores: bool = False
 
@@ -252,20 +257,21 @@ METRICS: dict[str, Metric] = {
 }
 
 
-def score(name: str, Y: ArrayLike, predicted: ArrayLike) -> float:
+def score(name: str, Y: ArrayLike, predicted: ArrayLike, sample_weight: Any = None) -> float:
     """One of `METRICS`. `predicted` holds 0 and 1, or scores if the metric needs them."""
     if name not in METRICS:
         raise DataError(f"There is no metric {name!r}. Choose from {', '.join(METRICS)}.")
     metric = METRICS[name]
-    return _average(metric, (_Ranking if metric.needs_scores else _Confusion)(Y, predicted))
+    tally = _Ranking if metric.needs_scores else _Confusion
+    return _average(metric, tally(Y, predicted, sample_weight))
 
 
 def evaluate(
-    Y: ArrayLike, predicted: ArrayLike, scores: ArrayLike | None = None
+    Y: ArrayLike, predicted: ArrayLike, scores: ArrayLike | None = None, sample_weight: Any = None
 ) -> dict[str, float]:
     """Every metric of the predictions and, if `scores` is given, of the rankings."""
-    confusion = _Confusion(Y, predicted)
-    ranking = None if scores is None else _Ranking(Y, scores)
+    confusion = _Confusion(Y, predicted, sample_weight)
+    ranking = None if scores is None else _Ranking(Y, scores, sample_weight)
     return {
         name: _average(metric, tally)
         for name, metric in METRICS.items()
@@ -273,23 +279,29 @@ def evaluate(
     }
 
 
-def alpha_evaluation(Y: ArrayLike, predicted: ArrayLike, alpha: float) -> float:
+def alpha_evaluation(
+    Y: ArrayLike, predicted: ArrayLike, alpha: float, sample_weight: Any = None
+) -> float:
     """The mean over rows of the Jaccard score to the power `alpha`."""
     if not alpha > 0:
         raise DataError(f"alpha must be above 0, not {alpha}.")
-    return _mean(_Confusion(Y, predicted).rows.jaccard() ** alpha)
+    confusion = _Confusion(Y, predicted, sample_weight)
+    return _mean(confusion.rows.jaccard() ** alpha, confusion.weights)
 
 
-def precision_at(Y: ArrayLike, scores: ArrayLike, k: int) -> float:
+def precision_at(Y: ArrayLike, scores: ArrayLike, k: int, sample_weight: Any = None) -> float:
     """The mean number of true labels among a row's `k` best scored, divided by `k`."""
     if k < 1:
         raise DataError(f"k must be at least 1, not {k}.")
-    return _mean(_Ranking(Y, scores).precision_at(k))
+    ranking = _Ranking(Y, scores, sample_weight)
+    return _mean(ranking.precision_at(k), ranking.weights)
 
 
-def label_scores(Y: ArrayLike, predicted: ArrayLike, names: Sequence[str]) -> pd.DataFrame:
+def label_scores(
+    Y: ArrayLike, predicted: ArrayLike, names: Sequence[str], weights: Any = None
+) -> pd.DataFrame:
     """Each label's confusion counts, precision, recall and F1, indexed by its name."""
-    confusion = _Confusion(Y, predicted)
+    confusion = _Confusion(Y, predicted, weights)
     counts = confusion.labels
     columns = {
         "tp": counts.tp,
@@ -303,31 +315,42 @@ def label_scores(Y: ArrayLike, predicted: ArrayLike, names: Sequence[str]) -> pd
     return pd.DataFrame(columns, index=pd.Index(names, name="label"))
 
 
-def commonest_labels(Y: ArrayLike) -> NDArray[np.uint8]:
+def label_totals(flags: NDArray[np.bool_], weights: NDArray | None) -> NDArray:
+    """Count the rows that are marked in each column, or sum their weights."""
+    return flags.sum(axis=0) if weights is None else np.einsum("r,rl->l", weights, flags)
+
+
+def commonest_labels(Y: ArrayLike, weights: NDArray | None = None) -> NDArray[np.uint8]:
     """The baseline: the label set with the best micro-F1 when it is predicted for every row."""
     truth, known = _truth(Y)
-    counts = truth.sum(axis=0)
-    n_known = np.full(len(counts), len(truth)) if known is None else known.sum(axis=0)
+    known = np.ones((len(truth), 1), bool) if known is None else known
+    counts, n_known = np.broadcast_arrays(*(label_totals(own, weights) for own in (truth, known)))
     row = np.zeros(len(counts), np.uint8)
     if counts.any():
         # Among the sets of one size, the commonest labels score best.
-        order = np.argsort(-counts / n_known.clip(1), kind="stable")
+        order = np.argsort(-counts / np.where(n_known, n_known, 1), kind="stable")
         f1 = 2 * counts[order].cumsum() / (counts.sum() + n_known[order].cumsum())
         row[order[: f1.argmax() + 1]] = 1
     return row
 
 
-def baseline_scores(trained_on: ArrayLike, truth: NDArray) -> dict[str, float]:
-    """Score giving every row of `truth` the commonest labels of the training rows."""
-    return evaluate(truth, np.broadcast_to(commonest_labels(trained_on) > 0, truth.shape))
+def baseline_scores(
+    Y: NDArray, train: NDArray, scored: NDArray, weights: NDArray | None = None
+) -> dict[str, float]:
+    """Score giving some rows the commonest labels of the training rows."""
+    trained, own = (None if weights is None else weights[rows] for rows in (train, scored))
+    guess = np.broadcast_to(commonest_labels(Y[train], trained) > 0, (len(scored), Y.shape[1]))
+    return evaluate(Y[scored], guess, sample_weight=own)
 
 
 def _average(metric: Metric, tally: _Confusion | _Ranking) -> float:
-    return _mean(metric._measure(tally)) if tally.n_rows else np.nan
+    return _mean(metric._measure(tally), tally.weights) if tally.n_rows else np.nan
 
 
-def _mean(values: NDArray) -> float:
-    return float(values.mean()) if values.size else np.nan
+def _mean(values: NDArray, weights: NDArray | None) -> float:
+    if not values.size:
+        return np.nan
+    return float(np.average(values, weights=weights if values.size > 1 else None))
 
 
 def _dense(matrix: Any) -> NDArray:
@@ -342,14 +365,22 @@ def _truth(Y: ArrayLike) -> tuple[NDArray[np.bool_], NDArray[np.bool_] | None]:
     return _flags(np.where(known, values, 0), "true labels"), known
 
 
-def _known_cells(Y: ArrayLike, other: NDArray) -> tuple[NDArray, NDArray, NDArray | None]:
-    """Return the truth, `other` and the known cells, of the rows in which some label is known."""
+def _known_cells(
+    Y: ArrayLike, other: NDArray, weights: Any
+) -> tuple[NDArray, NDArray, NDArray | None, NDArray | None]:
+    """Return the truth, `other`, the known cells and the weights, of the rows that count.
+
+    Those have a known label, and a weight above 0. The weights are scaled to a mean of 1.
+    """
     truth, known = _truth(Y)
     _check_shapes(truth, other)
-    if known is None:
-        return truth, other, None
-    rows = known.any(axis=1)
-    return truth[rows], other[rows], known[rows]
+    if known is None and weights is None:
+        return truth, other, None, None
+    rows = np.ones(len(truth), bool) if known is None else np.asarray(known.any(axis=1))
+    if weights is not None:
+        rows &= (weights := checked_weights(weights, len(truth))) > 0
+        weights = weights[rows] * (rows.sum() / (weights[rows].sum() or 1))
+    return truth[rows], other[rows], None if known is None else known[rows], weights
 
 
 def _flags(matrix: ArrayLike, what: str) -> NDArray[np.bool_]:

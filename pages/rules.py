@@ -10,10 +10,10 @@ from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.metrics import METRICS
 from mlcore.rules import rule_html
 from mlcore.runs.editor import RuleEditor
+from mlcore.runs.kept_files import ModelFile
 from mlcore.runs.run import Run
 from mlcore.support.messages import some
 from pages.state import session
-from pages.state.kept_files import ModelFile
 from pages.ui import lesson_links, safe_text, style
 from pages.views.rules import (
     all_scores,

@@ -170,3 +170,25 @@ def test_fit_reads_guidance_from_a_file(run, folder, encoding):
     assert (status, model.guidance) == (0, "# né\nNEVER zip\nnorth PRECISION 1")
     assert "Line 3 of the guidance: A precision of 1 cannot be promised" in notes
     assert "ender cannot obey guidance" in run(*words, "--learner", "ender")[2]
+
+
+def test_fit_holds_out_a_share_and_scores_each_label(run):
+    printed = run("fit", "train.csv", "-o", "held.json", "--hold-out", "0.25", *QUICK)[1]
+    assert "15 held-out rows" in printed
+    assert ["1.000", "1.000", "1"] in [
+        own.split()[2:] for own in printed.split("\n") if "north" in own
+    ]
+    assert run("fit", "train.csv", "-o", "held.json", "--hold-out", "25")[0] == 2
+
+
+def test_fit_takes_a_column_of_weights(run):
+    assert run("fit", "train.csv", "-o", "weighed.json", "--weight", "size", *QUICK)[0] == 0
+    assert list(load_model("weighed.json").feature_names_in_) == ["zip"]
+
+
+def test_predictions_carry_columns_as_they_were_written(run):
+    plain = run("predict", "model.json", "test.csv")[1].splitlines()
+    kept = run("predict", "model.json", "test.csv", "--keep", "zip,size")[1].splitlines()
+    given = (own.split(",") for own in Path("test.csv").read_text().splitlines())
+    assert kept == [f"{own[1]},{own[0]},{labels}" for own, labels in zip(given, plain, strict=True)]
+    assert "no column 'id'" in run("predict", "model.json", "test.csv", "--keep", "id")[2]

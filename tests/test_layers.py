@@ -14,7 +14,7 @@ from tests.tables import mixed_table
 
 ROOT = Path(__file__).parents[1]
 ENGINE = ["support", "kernels", "data", "metrics", "decision", "rules", "evolution", "learners"]
-ENGINE += ["trials", "evaluation", "lessons", "runs", "commands", "cli"]
+ENGINE += ["trials", "evaluation", "lessons", "runs", "notebook", "commands", "cli"]
 LAYERS = [
     *(f"mlcore.{name}" for name in ENGINE),
     "mlcore",

@@ -37,13 +37,15 @@ def run(arguments: Namespace) -> None:
     if arguments.guidance:
         _guide(learner, arguments)
     data = reading.dataset(arguments, arguments.file, arguments.test)
-    split = hold_out(data, share=0, seed=0)
+    if arguments.hold_out and data.given_test is not None:
+        raise DataError("There is a test file, whose rows are held out. Leave out --hold-out.")
+    split = hold_out(data, arguments.hold_out, seed=0)
     console.note(data.notices)
     if learner.needs_whole_rows and (labelled := data.labelled[split.train]).any():
         notice = whole_row_notice(arguments.learner, labelled, data.annotated[split.train])
         console.note(filter(None, [notice]))
         split = split._replace(train=split.train[labelled])
-    rules = _fitted(learner, data.X.iloc[split.train], data.Y.iloc[split.train]).rules_
+    rules = _fitted(learner, data, split.train).rules_
     learner.save(output)
     console.note(rules.notices)
     size = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
@@ -59,10 +61,11 @@ def _guide(learner: Any, arguments: Namespace) -> None:
     learner.guidance = "".join(File(path.name, path.read_bytes()).lines()).rstrip() or None
 
 
-def _fitted(learner: Any, X: pd.DataFrame, Y: pd.DataFrame) -> Any:
+def _fitted(learner: Any, data: Dataset, rows: Any) -> Any:
+    X, Y = data.X.iloc[rows], data.Y.iloc[rows]
     try:
         console.show_progress("Learning. The first run compiles the engine, which takes a while.")
-        for evolution in learner._fit_in_steps(X, Y):
+        for evolution in learner._fit_in_steps(X, Y, data.weights_of(rows)):
             total = "" if learner.generations is None else f" of {learner.generations}"
             console.show_progress(f"Generation {evolution.generation}{total}")
         return learner
@@ -77,8 +80,21 @@ def _score_table(rules: RuleSet, data: Dataset, split: Split) -> str:
         columns[rows, "rules"] = [tried.score(key, part) for key in OBJECTIVES]
         columns[rows, "baseline"] = [*map(tried.baseline_scores(part).get, OBJECTIVES)]
     table = pd.DataFrame(columns, index=[metrics.METRICS[key].title for key in OBJECTIVES])
-    lines = [table.to_string(float_format="{:.3f}".format, col_space=10), ""]
+    lines = [table.to_string(float_format="{:.3f}".format, col_space=10), "", *_by_label(tried), ""]
     lines.append("The baseline always predicts the commonest labels.")
     if not len(split.test):
-        lines.append("Scores on training rows flatter the rules. Give --test FILE for fair ones.")
+        lines.append(
+            "Scores on training rows flatter the rules. Give --hold-out 0.25 or --test FILE for "
+            "fair ones."
+        )
     return "\n".join(lines)
+
+
+def _by_label(tried: Inspection) -> list[str]:
+    table = tried.label_table(part := tried.parts[0]).loc[tried.label_order]
+    table = table.assign(rows=(table.tp + table.fn).round().astype(int))
+    shown = table[["rows", "precision", "recall", "rules"]].rename_axis(index=None)
+    return [
+        f"Each label, on the {PART_NAMES[part]} rows:",
+        shown.to_string(float_format="{:.3f}".format, col_space=10),
+    ]

@@ -32,6 +32,7 @@ def dataset(arguments: Namespace, file: str, test: str | None = None) -> Dataset
         top_labels=arguments.top_labels,
         drop_labels=[name for word in arguments.drop_labels for name in _parts(word)],
         merge_labels=dict(map(_merge, arguments.merge_labels)),
+        weight=arguments.weight,
         **layout(arguments),
     )
 

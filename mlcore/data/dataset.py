@@ -32,6 +32,10 @@ class Reading:
     """The features that give a label away."""
     repeated_id: str | None = None
     """The column, if any, that names who or what several rows are about."""
+    weight: str | None = None
+    """The column of `Dataset.aside` that says how much each row counts."""
+    order: list[str] = field(default_factory=list)
+    """In rows to predict, all columns as the file has them, under the model's names."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +57,16 @@ class Dataset:
     aside: pd.DataFrame | None = None
     """The file's columns that are neither features nor labels, such as an id, if it has any."""
     reading: Reading | None = None
+
+    @property
+    def weights(self) -> NDArray[np.float64] | None:
+        """How much each row counts, if a column was chosen to say so."""
+        if self.reading is None or self.reading.weight is None or self.aside is None:
+            return None
+        return np.asarray(self.aside[self.reading.weight], np.float64)
+
+    def weights_of(self, rows: Any) -> NDArray[np.float64] | None:
+        return None if (weights := self.weights) is None else weights[rows]
 
     @property
     def labelled(self) -> NDArray[np.bool_]:

@@ -2,6 +2,8 @@
 
 import zlib
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache, partial
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from mlcore.data.categories import category_name, category_of
 from mlcore.data.columns import SEARCHED, Column
+from mlcore.data.frames import as_decimals, as_pandas, plain
 from mlcore.data.items import items_of
 from mlcore.data.pandas_internals import column_arrays, sparse_entries
 from mlcore.data.string_kinds import MARKED_AS_TEXT, guess_column
@@ -39,8 +43,10 @@ class EncodedFeatures(NamedTuple):
         values[matrix.indices[own]] = matrix.data[own]
         return values
 
-    def rows(self, chosen: NDArray[np.bool_]) -> "EncodedFeatures":
-        return self if chosen.all() else EncodedFeatures(self.columns, self.matrix[chosen])
+    def rows(self, chosen: NDArray[np.intp]) -> "EncodedFeatures":
+        if np.array_equal(chosen, np.arange(self.matrix.shape[0])):
+            return self
+        return EncodedFeatures(self.columns, self.matrix[chosen])
 
 
 def encode_features(X: Any) -> EncodedFeatures:
@@ -133,6 +139,7 @@ def _finite(table: EncodedFeatures) -> EncodedFeatures:
 
 
 def _two_dimensional(X: Any) -> Any:
+    X = as_pandas(X)
     if not isinstance(X, pd.DataFrame) and not sparse.issparse(X):
         array = np.asarray(X)
         # numpy would turn a list's numbers into text if the list holds any.
@@ -165,12 +172,13 @@ def _names(index: pd.Index, prefix: str) -> list[str]:
 
 def _compress(X: Any) -> sparse.csc_array:
     if sparse.issparse(X):
-        matrix = sparse.csc_array(X, dtype=np.float64, copy=X.format == "csc")
+        matrix = sparse.csc_array(X, copy=X.format == "csc")
+        matrix.data = as_decimals(matrix.data).astype(np.float64, copy=False)
         matrix.sum_duplicates()
         return matrix
     stored = np.ascontiguousarray(X.T != 0)
     rows = np.broadcast_to(np.arange(len(X), dtype=np.int32), stored.shape)[stored]
-    return _assemble(X.T[stored], rows, np.count_nonzero(stored, axis=1), len(X))
+    return _assemble(as_decimals(X.T[stored]), rows, np.count_nonzero(stored, axis=1), len(X))
 
 
 def _assemble(values: Any, rows: Any, lengths: Any, n_rows: int) -> sparse.csc_array:
@@ -180,7 +188,7 @@ def _assemble(values: Any, rows: Any, lengths: Any, n_rows: int) -> sparse.csc_a
 
 def _encode_frame(X: pd.DataFrame) -> EncodedFeatures:
     names = _names(X.columns, "x")
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in X.dtypes):
+    if all(isinstance(own, np.dtype) and (own.kind in "biu" or own == "f8") for own in X.dtypes):
         columns = [Column(name, "number") for name in names]
         return EncodedFeatures(tuple(columns), _compress(X.to_numpy(np.float64)))
     columns, entries, marked = [], [], set(X.attrs.get(MARKED_AS_TEXT, ()))
@@ -203,7 +211,8 @@ def _is_sparse(array: Any) -> bool:
 def _entries(numbers: Any) -> tuple[Any, Any]:
     """Return the rows in which a column is not zero, and its values there."""
     if _is_sparse(numbers):
-        return sparse_entries(numbers)
+        stored, values = sparse_entries(numbers)
+        return stored, as_decimals(values)
     stored = numbers.nonzero()[0]
     return stored, numbers[stored]
 
@@ -226,14 +235,15 @@ def _join(entries: list[tuple[Any, Any]], n_rows: int) -> sparse.csc_array:
 
 def _encode_array(name: str, array: Any) -> tuple[Column, NDArray[np.float64]]:
     if isinstance(array, np.ndarray) and array.dtype.kind in "biuf":
-        return Column(name, "number"), array.astype(np.float64)
+        return Column(name, "number"), as_decimals(array).astype(np.float64)
+    if isinstance(array.dtype, pd.ArrowDtype):
+        array = plain(pd.Series(array)).array
     if not isinstance(array, pd.Categorical):
         if _holds_lists(array):
             cells = pd.Series(array).dropna().tolist()
             items = set[str]().union(*(items_of(cell, ()) for cell in cells))
             return _encode_as(Column(name, "list", tuple(sorted(items))), array)
-        series = pd.Series(array).convert_dtypes() if array.dtype == object else pd.Series(array)
-        if series.dtype.kind in "biufM":
+        if (series := plain(pd.Series(array))).dtype.kind in "biufM":
             return _encode_as(
                 Column(name, "date" if series.dtype.kind == "M" else "number"), series
             )
@@ -243,7 +253,7 @@ def _encode_array(name: str, array: Any) -> tuple[Column, NDArray[np.float64]]:
     if not isinstance(array, pd.Categorical):
         column = guess_column(name, words, np.bincount(codes[codes >= 0], minlength=len(words)))
     elif array.ordered:
-        order = dict.fromkeys(map(_category_name, array.categories.tolist()))
+        order = dict.fromkeys(map(category_name, array.categories.tolist()))
         column = Column(name, "ordered", tuple(order))
     if column.kind == "category":
         return column._replace(categories=words), np.where(codes < 0, np.nan, codes)
@@ -276,7 +286,7 @@ def _column(X: Any, place: int) -> pd.Series:
 
 def _read(series: pd.Series, column: Column) -> Values:
     if column.kind == "category":
-        return _as_text(series.array)
+        return _as_text(series.array, column)
     if column.kind == "list":
         known, is_gap = set(column.categories), series.isna().tolist()
         cells = zip(series.tolist(), is_gap, strict=True)
@@ -284,7 +294,7 @@ def _read(series: pd.Series, column: Column) -> Values:
             [None if gap else items_of(own, known) or None for own, gap in cells], object
         )
     if column.kind in ("text", "ordered"):
-        text = _as_text(series.array)
+        text = _as_text(series.array, column)
         if column.kind == "text":
             words = (spaced(own) for own in text.categories.tolist())
             return np.array([*(own if own.strip() else None for own in words), None], object)[
@@ -293,6 +303,7 @@ def _read(series: pd.Series, column: Column) -> Values:
         ranks = pd.Index(column.categories, dtype=object).get_indexer(text.categories)
         return np.append(np.where(ranks < 0, np.nan, ranks), np.nan)[text.codes]
     try:
+        series = plain(series)
         if column.kind == "number":
             return series.to_numpy(np.float64, na_value=np.nan)
         dates = pd.to_datetime(series, utc=True, format="ISO8601").dt.tz_localize(None)
@@ -301,12 +312,21 @@ def _read(series: pd.Series, column: Column) -> Values:
         raise DataError(f"Column {column.name!r} must hold {column.kind}s: {error}") from error
 
 
-def _as_text(array: Any) -> "pd.Categorical[Any]":
+def _as_text(array: Any, column: Column | None = None) -> "pd.Categorical[Any]":
+    """Name the values. Those of new rows are spelt as the column's categories are."""
     if isinstance(array, pd.Categorical) and isinstance(array.categories.dtype, pd.StringDtype):
         return array
-    return pd.Categorical(pd.Series(array, dtype=object).map(_category_name, na_action="ignore"))
+    if isinstance(array.dtype, pd.StringDtype):
+        return pd.Categorical(array.astype("str"))
+    cells = pd.Series(array, dtype=object)
+    if column is None or not column.categories:
+        return pd.Categorical(cells.map(category_name, na_action="ignore"))
+    known: Any = lru_cache(None, typed=True)(partial(category_of, known=column.categories))
 
+    def name(value: object) -> str:
+        return known(value) if isinstance(value, Real | np.bool_) else category_name(value)
 
-def _category_name(value: object) -> str:
-    # One gap turns a column of whole numbers into floats, and 1.0 is still the category 1.
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    try:
+        return pd.Categorical(cells.map(name, na_action="ignore"))
+    except ValueError as error:
+        raise DataError(f"Column {column.name!r}: {error}") from error

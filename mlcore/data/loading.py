@@ -1,4 +1,4 @@
-"""Reading a data set, or rows to predict, from a path."""
+"""Reading a data set, or rows to predict, from a path or a table in memory."""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -7,6 +7,7 @@ from typing import Any
 
 from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset, Reading
+from mlcore.data.formats.frame import as_file
 from mlcore.data.formats.mulan import whole_name
 from mlcore.data.reading.column_kinds import KindChoice
 from mlcore.data.reading.labels import Choice
@@ -16,7 +17,8 @@ from mlcore.support.limits import check_size
 
 __all__ = ["load_rows"]
 
-FilePath = str | os.PathLike[str]
+FilePath = str | os.PathLike[str] | Any
+"""Or a pandas, polars or Arrow table."""
 
 
 def load_dataset(
@@ -37,8 +39,9 @@ def load_dataset(
     top_labels: int | None = None,
     drop_labels: Collection[str] = (),
     merge_labels: Mapping[str, Collection[str]] | None = None,
+    weight: str | None = None,
 ) -> Dataset:
-    """Read a data file of any format in docs/data.md. What is not given is worked out.
+    """Read a file, or a pandas, polars or Arrow table. What is not given is worked out.
 
     Parameters
     ----------
@@ -59,6 +62,7 @@ def load_dataset(
     top_labels : how many of the commonest labels to keep.
     drop_labels : labels to leave out.
     merge_labels : by a label's name, the labels that it replaces.
+    weight : the column that says how much each row counts. It becomes `weights`.
     """
     return open_source(path, test).dataset(
         labels,
@@ -75,6 +79,7 @@ def load_dataset(
         top_labels=top_labels,
         drop_labels=drop_labels,
         merge_labels=merge_labels,
+        weight=weight,
     )
 
 
@@ -107,10 +112,19 @@ def load_rows(
 
 
 def open_source(path: FilePath, test: FilePath | None = None) -> Source:
-    """Open a file, with the XML list of labels that lies beside it."""
-    return Source(
-        read_files(with_xml(Path(path))), None if test is None else read_files([Path(test)])
-    )
+    return Source(*files_of(path, test))
+
+
+def files_of(path: FilePath, test: FilePath | None) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """Return a data file, with the XML list of labels that lies beside it, and its test file."""
+    data = read_files(with_xml(Path(path))) if _is_path(path) else as_file(path, "DataFrame")
+    if test is None:
+        return data, {}
+    return data, read_files([Path(test)]) if _is_path(test) else as_file(test, "test DataFrame")
+
+
+def _is_path(given: object) -> bool:
+    return isinstance(given, str | os.PathLike)
 
 
 def with_xml(path: Path) -> list[Path]:

@@ -121,8 +121,8 @@ def fold_table(comparison: Comparison, outcomes: Mapping[int, Outcome]) -> pd.Da
     """Give one learner's measures a row each: the mean, the spread and the baseline's mean."""
     row, baselines = comparison.table(outcomes).iloc[0], []
     for trial in (comparison.trials[place] for place in outcomes):
-        truth = trial.data.Y.to_numpy()
-        baselines.append(metrics.baseline_scores(*(truth[rows] for rows in trial.split)))
+        truth, weights = trial.data.Y.to_numpy(), trial.data.weights
+        baselines.append(metrics.baseline_scores(truth, *trial.split, weights))
     figures = {name: (row[name], row[name + SPREAD]) for name in MEASURES}
     table = pd.DataFrame(figures, ["mean", "spread"]).T
     return table.assign(baseline=pd.DataFrame(baselines).mean())

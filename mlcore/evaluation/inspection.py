@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any, Literal, NamedTuple, cast
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
+from mlcore.data.weights import design_effect
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.editing import without_condition
 from mlcore.rules.explaining import term_values
@@ -57,6 +58,9 @@ class Inspection:
     strongest vote alone, or its vote on `focus`, which may be that they lack a label. Precision and
     recall judge that. Every figure leaves out the labels that are not `known`. Where the first rule
     that a row meets decides, a rule covers only the rows that reach it.
+
+    If the rows have weights, every figure but a rule's coverage is weighted, and an average row of
+    each part counts as 1.
     """
 
     def __init__(self, rules: RuleSet, data: Dataset, split: Split) -> None:
@@ -66,6 +70,7 @@ class Inspection:
         Y = data.Y[list(rules.labels)].to_numpy()
         self.truth, self.known = Y == 1, pd.notna(Y)
         self._Y = self.truth if self.known.all() else Y
+        self.weights = None if data.weights is None else _scaled(data.weights, split)
         self.focus: str | None = None
         self._try(rules)
 
@@ -104,43 +109,55 @@ class Inspection:
 
     def score(self, metric: str, part: Part) -> float:
         rows = getattr(self.split, part)
-        return metrics.score(metric, self._Y[rows], self.predicted[rows])
+        return metrics.score(metric, self._Y[rows], self.predicted[rows], self.weights_in(part))
+
+    def weights_in(self, part: Part) -> NDArray[np.float64] | None:
+        return None if self.weights is None else self.weights[getattr(self.split, part)]
+
+    def interval(self, hits: Any, rows: Any, part: Part | None = None) -> tuple[Any, Any]:
+        """Return the 95% interval of a share of the fairer rows. Uneven weights widen it."""
+        weights = self.weights_in(part or self.parts[0])
+        effect = 1 if weights is None else design_effect(weights)
+        return wilson(hits / effect, rows / effect)
+
+    def _evaluate(self, part: Part, predicted: Any, chances: Any = None) -> dict[str, float]:
+        truth = self._Y[getattr(self.split, part)]
+        return metrics.evaluate(truth, predicted, chances, self.weights_in(part))
 
     def summary(self, *names: str) -> dict[str, float]:
         """Return the size, and some metrics' scores on each part, as `test_micro_f1`, say."""
         figures: dict[str, float] = {"rules": len(self.rules)}
         figures["conditions"] = self.rules.n_conditions
         for part in self.parts:
-            rows = getattr(self.split, part)
-            scores = metrics.evaluate(self._Y[rows], self.predicted[rows])
+            scores = self._evaluate(part, self.predicted[getattr(self.split, part)])
             figures |= {f"{part}_{name}": scores[name] for name in names}
         return figures
 
     def label_f1(self, part: Part) -> NDArray[np.float64]:
         rows = getattr(self.split, part)
         truth, predicted = self.truth[rows], self.predicted[rows] & self.known[rows]
-        return 2 * (truth & predicted).sum(0) / (truth.sum(0) + predicted.sum(0)).clip(1)
+        total = partial(metrics.label_totals, weights=self.weights_in(part))
+        return 2 * total(truth & predicted) / (total(truth) + total(predicted)).clip(1e-9)
 
     def scores(self, part: Part) -> dict[str, float]:
         """Return every metric, those of rankings too."""
         rows = getattr(self.split, part)
         chances = self.rules.probabilities(self.rules.tally(self.fired[rows]))
-        return metrics.evaluate(self._Y[rows], self.predicted[rows], chances)
+        return self._evaluate(part, self.predicted[rows], chances)
 
     def decision_table(
         self, models: Mapping[str, RuleSet], names: Sequence[str], part: Part
     ) -> pd.DataFrame:
         """Score models that have these very rules, but decide in other ways, by some metrics."""
-        rows = getattr(self.split, part)
-        truth, totals = self._Y[rows], self.rules.tally(self.fired[rows])
-        scores = [metrics.evaluate(truth, model.decide(totals)) for model in models.values()]
+        totals = self.rules.tally(self.fired[getattr(self.split, part)])
+        scores = [self._evaluate(part, model.decide(totals)) for model in models.values()]
         return pd.DataFrame(scores, list(models))[list(names)]
 
     def baseline_scores(self, part: Part) -> dict[str, float]:
         """Return the scores of always predicting the training rows' commonest labels."""
         if part not in self._baselines:
-            trained_on, truth = self._Y[self.split.train], self._Y[getattr(self.split, part)]
-            self._baselines[part] = metrics.baseline_scores(trained_on, truth)
+            rows = self.split.train, getattr(self.split, part)
+            self._baselines[part] = metrics.baseline_scores(self._Y, *rows, self.weights)
         return self._baselines[part]
 
     def score_table(self, unedited: "Inspection | None" = None) -> pd.DataFrame:
@@ -155,7 +172,8 @@ class Inspection:
     def label_table(self, part: Part) -> pd.DataFrame:
         """Return each label's confusion counts, scores and number of rules."""
         rows = getattr(self.split, part)
-        table = metrics.label_scores(self._Y[rows], self.predicted[rows], self.rules.labels)
+        labels, weights = self.rules.labels, self.weights_in(part)
+        table = metrics.label_scores(self._Y[rows], self.predicted[rows], labels, weights)
         return table.assign(rules=[len(votes) for votes in self.rules.votes.values()])
 
     @cached_property
@@ -165,9 +183,9 @@ class Inspection:
         return [self.rules.labels[place] for place in commonest]
 
     @cached_property
-    def label_counts(self) -> dict[str, list[int]]:
+    def label_counts(self) -> dict[str, list[float]]:
         """Each label's hits, false alarms and misses, on the fairer rows."""
-        counts = self.label_table(self.parts[0])[["tp", "fp", "fn"]].to_numpy(int).tolist()
+        counts = self.label_table(self.parts[0])[["tp", "fp", "fn"]].to_numpy().tolist()
         return dict(zip(self.rules.labels, counts, strict=True))
 
     @cached_property
@@ -297,9 +315,10 @@ class Inspection:
             holds, own = self.claim_holds(rule).T, cover & in_part
             pairs = product((holds, self._claim_known(rule).T), (own, in_part))
             counts[place, 0] = np.count_nonzero(own)
-            counts[place, 1:] = [np.count_nonzero(a & b) / len(holds) for a, b in pairs]
+            counts[place, 1:] = [self._total(a & b) / len(holds) for a, b in pairs]
         table = pd.DataFrame(counts, columns=["coverage", "hits", "wanted", "judged", "known"])
-        precision, (low, high) = table.hits / table.judged, wilson(table.hits, table.judged)
+        precision = table.hits / table.judged
+        low, high = self.interval(table.hits, table.judged, part)
         return pd.DataFrame(
             {
                 "coverage": table.coverage.astype(int),
@@ -313,6 +332,12 @@ class Inspection:
             }
         )
 
+    def _total(self, marked: NDArray[np.bool_]) -> float:
+        """Count the cells of a labels x rows array."""
+        if self.weights is None:
+            return float(np.count_nonzero(marked))
+        return float(metrics.label_totals(marked.T, self.weights).sum())
+
     def _score_with(self, place: int, cover: NDArray[np.bool_], metric: str, part: Part) -> float:
         """Score the model as if a rule covered other rows."""
         rows = getattr(self.split, part)
@@ -320,7 +345,14 @@ class Inspection:
         fired, predicted = self.fired[rows[changed]], self.predicted[rows]
         fired[:, place] ^= True
         predicted[changed] = self.rules.decide(self.rules.tally(fired))
-        return metrics.score(metric, self._Y[rows], predicted)
+        return metrics.score(metric, self._Y[rows], predicted, self.weights_in(part))
+
+
+def _scaled(weights: NDArray[np.float64], split: Split) -> NDArray[np.float64]:
+    scaled = weights.copy()
+    for rows in split:
+        scaled[rows] *= np.count_nonzero(weights[rows]) / (weights[rows].sum() or 1)
+    return scaled
 
 
 def wilson(hits: Any, rows: Any) -> tuple[Any, Any]:

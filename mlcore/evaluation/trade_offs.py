@@ -34,7 +34,9 @@ def _curve(tried: Inspection, label: str, choices: list[NDArray[np.bool_]]) -> p
     place, rows = tried.rules.labels.index(label), getattr(tried.split, tried.parts[0])
     rows = rows[tried.known[rows, place]]
     truth = tried.truth[rows, place]
-    counts = {(int(truth[given[rows]].sum()), int(given[rows].sum())) for given in choices}
+    weights = np.ones(len(rows), int) if tried.weights is None else tried.weights[rows]
+    wanted = weights @ truth
+    counts = {(weights @ (truth & given[rows]), weights @ given[rows]) for given in choices}
     table = pd.DataFrame(sorted(counts), columns=["hits", "rows"])
-    table = table[(table.rows >= min(FEW_ROWS, truth.sum() / 4)) & (table.hits > 0)]
-    return table.assign(precision=table.hits / table.rows, recall=table.hits / truth.sum())
+    table = table[(table.rows >= min(FEW_ROWS, wanted / 4)) & (table.hits > 0)]
+    return table.assign(precision=table.hits / table.rows, recall=table.hits / wanted)

@@ -55,9 +55,9 @@ def priors(label_rows: Bits, known_rows: Bits, n_rows: int) -> tuple[Floats, Flo
     return intercepts, odds[:, None] * bitsets.unpack(known_rows, n_rows)
 
 
-def boosting_ridge(known_rows: Bits) -> float:
+def boosting_ridge(known_rows: Bits, copies: float) -> float:
     """The full penalty would silence every rule about a handful of rows."""
-    return BOOSTING_RIDGE * min(1, float(bitsets.sizes(known_rows).mean()) / 150)
+    return BOOSTING_RIDGE * min(copies, float(bitsets.sizes(known_rows).mean()) / 150)
 
 
 class Gradients(NamedTuple):

@@ -76,7 +76,7 @@ class Guide(NamedTuple):
             matrix.data[~is_used.repeat(np.diff(matrix.indptr))] = 0
             matrix.eliminate_zeros()
             table = table._replace(matrix=matrix)
-        return table.rows(self.rows)
+        return table.rows(np.flatnonzero(self.rows))
 
 
 def guidance_for(
@@ -110,7 +110,7 @@ def guide_for(
     Y: Flags,
     known: Flags,
     X: object,
-    rows: Flags,
+    rows: Ints,
 ) -> Guide:
     """The table and the labels are those of some `rows` of X, which kept rules are tried on."""
     columns, outcome = own_columns(table.columns), outcome_of(labels, Y, known)

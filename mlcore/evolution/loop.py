@@ -46,6 +46,7 @@ class Evolution:
         settings: Settings,
         state: State,
         n_jobs: int | None = None,
+        copies: float = 1.0,
     ) -> None:
         self.state, self._labels = state, guide.labels
         table, Y, known = guide.usable(table), Y[guide.rows], known[guide.rows]
@@ -60,9 +61,8 @@ class Evolution:
         self._bars = Bars(guide, kind.vocabulary)
         self._workers = Workers(n_jobs, len(Y) * (len(guide.labels) + prod(kind.shape)))
         all_rows, n_comparisons = kind.comparisons.known[0], len(kind.comparisons.holds)
-        self._task = Task(
-            pack(Y.T), pack(known.T), all_rows, len(Y), n_comparisons, first, self._workers, guide
-        )
+        rows = pack(Y.T), pack(known.T), all_rows, len(Y)
+        self._task = Task(*rows, n_comparisons, first, self._workers, guide, copies)
         """Its settings are those that the latest generation was bred under."""
         self.population: Population | None = None
         if state.history:

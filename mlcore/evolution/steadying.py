@@ -79,7 +79,7 @@ def at_other_bars(
 ) -> Ints:
     """Return stricter and broader rules for some labels than evolution had any use for."""
     granted, rules = task.guide.granted(task.label_rows), list[Ints]()
-    deviation = np.sqrt(sizes(task.label_rows)) / 2
+    deviation = np.sqrt(task.copies * sizes(task.label_rows)) / 2
     prices = np.maximum(task.optimism(task.label_rows, task.known_rows), NOISE_SHARE * deviation)
     for label in labels:
         in_play, rate = task.known_rows[label] & ~granted[label], task.frequencies[label]

@@ -30,6 +30,8 @@ class Task(NamedTuple):
     settings: Settings
     workers: Workers
     guide: Guide
+    copies: float = 1.0
+    """Under weights, how many of the rows are as much evidence as one that is no copy."""
 
     @property
     def outcome(self) -> Outcome:
@@ -43,7 +45,8 @@ class Task(NamedTuple):
     @property
     def least_rows(self) -> Ints:
         """For each label, the rows that a chosen rule must cover. Fewer will do for a rare one."""
-        least = np.minimum(FEW_ROWS * self.n_rows**0.5, RARE_SHARE * sizes(self.label_rows))
+        few = FEW_ROWS * (self.copies * self.n_rows) ** 0.5
+        least = np.minimum(few, RARE_SHARE * sizes(self.label_rows))
         return np.ceil(least).astype(np.int64).clip(self.settings.min_coverage)
 
     @property
@@ -57,7 +60,7 @@ class Task(NamedTuple):
     @property
     def naming(self) -> float:
         """The information, in nats, that it takes to name one comparison or its opposite."""
-        return float(np.log(2 * self.n_comparisons))
+        return self.copies * float(np.log(2 * self.n_comparisons))
 
     def consequents(self) -> Consequents:
         combines, contains = self.settings.combines, self.settings.contains_consequents
@@ -81,7 +84,7 @@ class Task(NamedTuple):
         It is a share of the standard deviation of each label's hits, were the rows drawn again.
         """
         hits, rows = sizes(given & self.label_rows), sizes(given & self.known_rows)
-        return NOISE_SHARE * np.sqrt(hits * (rows - hits) / rows.clip(1))
+        return NOISE_SHARE * np.sqrt(self.copies * hits * (rows - hits) / rows.clip(1))
 
     def beside_kept(self) -> "Task":
         """Return the task of giving the labels where no kept rule does."""

@@ -14,6 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures, encode_features, encode_labels
 from mlcore.data.flags import Terms, own_columns, with_flags
+from mlcore.data.frames import as_pandas
+from mlcore.data.weights import checked_weights, repeated
 from mlcore.learners.targets import Values, as_label_table, chances_of_grades
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
@@ -41,13 +43,17 @@ class Training(NamedTuple):
     checksum: int
     """Of the rows as they were given, whatever terms were chosen for them."""
     known: NDArray[np.bool_]
-    rows: NDArray[np.bool_]
-    """Marks them among those that were given."""
+    rows: NDArray[np.intp]
+    """Their places among those that were given. Under weights, a row may be here many times."""
+    copies: float
+    """How many of them are as much evidence as one row."""
 
     @classmethod
-    def of(cls, X: Any, y: Any, terms: Terms | None = None, whole: bool = False) -> "Training":
+    def of(
+        cls, X: Any, y: Any, weights: Any = None, terms: Terms | None = None, whole: bool = False
+    ) -> "Training":
         """With `whole`, take only the rows whose labels are all known."""
-        table = encode_features(X)
+        table = encode_features(X := as_pandas(X))
         y, class_values = as_label_table(y)
         labels, Y, known = encode_labels(y)
         if len(Y) != table.matrix.shape[0]:
@@ -62,9 +68,11 @@ class Training(NamedTuple):
             )
         if notice := whole_row_notice("This learner", labelled, annotated):
             warnings.warn(notice, RowsLeftOutWarning, stacklevel=3)
-        table, Y, known = table.rows(labelled), Y[labelled], known[labelled]
-        flagged = with_flags(table, X, labelled, Y, terms)
-        return cls(flagged, Y, labels, class_values, _checksum(table, Y, known), known, labelled)
+        weights = None if weights is None else checked_weights(weights, len(Y))
+        rows, copies = repeated(np.flatnonzero(labelled), weights)
+        table, Y, known = table.rows(rows), Y[rows], known[rows]
+        flagged, checksum = with_flags(table, X, rows, Y, terms), _checksum(table, Y, known)
+        return cls(flagged, Y, labels, class_values, checksum, known, rows, copies)
 
 
 class Learner(ClassifierMixin, BaseEstimator):
@@ -77,10 +85,10 @@ class Learner(ClassifierMixin, BaseEstimator):
         """Whether it learns only from the rows whose labels are all known."""
         return True
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn to predict the labels `y` from the features `X`."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn to predict the labels `y` from the features `X`. Rows may have weights."""
         self.checked()
-        self._learn(training := Training.of(X, y, whole=self.needs_whole_rows))
+        self._learn(training := Training.of(X, y, sample_weight, whole=self.needs_whole_rows))
         columns = own_columns(training.table.columns)
         self._describe(columns, training.labels, training.class_values)
         return self
@@ -107,9 +115,9 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _has_grades(self) -> bool:
         return len(self.classes_) > len(self.label_names_)
 
-    def _fit_in_steps(self, X: Any, y: Any) -> Iterator[Any]:
+    def _fit_in_steps(self, X: Any, y: Any, weights: Any = None) -> Iterator[Any]:
         """Fit, yielding after each generation if it has any. The caller may wait there, or quit."""
-        self.fit(X, y)
+        self.fit(X, y, weights)
         yield from ()
 
     def checked(self) -> Any:
@@ -142,7 +150,12 @@ class Learner(ClassifierMixin, BaseEstimator):
         if names != [f"x{place}" for place in range(len(names))]:
             self.feature_names_in_ = np.array(names, dtype=object)
         self.label_names_ = np.array(labels, dtype=object)
-        self.classes_ = np.arange(len(labels)) if class_values is None else np.sort(class_values)
+        if class_values is not None:
+            self.classes_ = np.sort(class_values)
+        elif len(labels) > 2:
+            self.classes_ = np.arange(len(labels))
+        else:  # scikit-learn's scorers would take [0, 1] for the two classes of one column.
+            self.classes_ = np.tile([0, 1], (len(labels), 1))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -53,7 +53,10 @@ class Booster:
         self._outcome = outcome_of(labels, Y, training.known)
         label_rows, known_rows = pack(Y.T), pack(training.known.T)
         self._intercepts, odds = priors(label_rows, known_rows, len(Y))
-        self._fit = Fit.of(label_rows, known_rows, odds, boosting_ridge(known_rows))
+        self._fit = Fit.of(
+            label_rows, known_rows, odds, boosting_ridge(known_rows, training.copies)
+        )
+        self._least_gain = LEAST_GAIN * training.copies
         shape = Settings(n_genes=length, head_length=1)
         self._scoring = Gradients.of(label_rows, known_rows, len(Y), shape)
         publish(self._fit, self._scoring, *_ALONE)
@@ -69,7 +72,7 @@ class Booster:
         score_covers(
             covers, lengths, np.zeros((N_CANDIDATES, 0), bool), each, self._scoring, gains, *_ALONE
         )
-        gains[(gains < LEAST_GAIN) | (lengths == 0)[:, None]] = 0
+        gains[(gains < self._least_gain) | (lengths == 0)[:, None]] = 0
         best = gains.max(axis=1).argmax()
         # With its genes in order, a rule that is found again reads the same.
         points = self._points[self._decoder.decode(np.unique(genomes[best], axis=0))[0]]

@@ -29,10 +29,10 @@ class GCClassifier(Settings, RuleLearner):
     By default it is GC-k. `genome`, `populations` and `voting` make it GEP-MLC, or GEPCLASS under
     binary relevance or label powerset: `make_learner` has those by name.
 
-    `X` is a DataFrame (numbers, categories, ordered answers, dates, texts, lists, gaps), an array
-    or a sparse matrix. `Y` has a 0/1 column for each label, with NaN where it is unknown. Every
-    known label is learned from, unless `needs_whole_rows`. `Y` may also be a list of label names
-    for each row, or one column: of yes and no, of classes, or of ordered grades.
+    `X` is a pandas, polars or Arrow table (numbers, categories, ordered answers, dates, texts,
+    lists, gaps), an array or a sparse matrix. `Y` has a 0/1 column for each label, with NaN where
+    it is unknown. Every known label is learned from, unless `needs_whole_rows`. `Y` may also be a
+    list of label names for each row, or one column: of yes and no, of classes, or of grades.
 
     `guidance` is text, such as "NEVER height" or "diabetes RISES WITH age": see docs/guidance.md.
     `random_state`, `n_jobs` and `warm_start` are as in scikit-learn. With `warm_start`,
@@ -60,20 +60,20 @@ class GCClassifier(Settings, RuleLearner):
         """Return the algorithm as the thesis has it, which predicts nearly every label."""
         return cls(**{**PUBLISHED, **changes})
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Evolve rules that predict the labels `y` from the features `X`."""
-        for _ in self._fit_in_steps(X, y):
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Evolve rules that predict the labels `y` from the features `X`. Rows may have weights."""
+        for _ in self._fit_in_steps(X, y, sample_weight):
             pass
         for notice in self.rules_.notices:
             warnings.warn(notice, GuidanceWarning, stacklevel=2)
         return self
 
-    def _fit_in_steps(self, X: Any, y: Any) -> Iterator["Evolution"]:
+    def _fit_in_steps(self, X: Any, y: Any, weights: Any = None) -> Iterator["Evolution"]:
         state: State | None = getattr(self, "_state", None) if self.warm_start else None
         total = self.checked().generations
         if state and total is not None and total < (done := state.generation):
             raise ValueError(f"With warm_start, generations is the total, and {done} are done.")
-        yield (evolution := self._start(X, y, copy.deepcopy(state)))
+        yield (evolution := self._start(X, y, weights, copy.deepcopy(state)))
         while not ending(total, evolution.state.history):
             evolution.step()
             yield evolution
@@ -83,7 +83,9 @@ class GCClassifier(Settings, RuleLearner):
         self.rules_ = self.path_.recommended
         self._describe(self.rules_.columns, self.rules_.labels, self._class_values)
 
-    def _start(self, X: Any, y: Any, state: "State | None" = None) -> "Evolution":
+    def _start(
+        self, X: Any, y: Any, weights: Any = None, state: "State | None" = None
+    ) -> "Evolution":
         """Return a new run, or one that was left. Whoever holds it steps it."""
         from mlcore.evolution.guide import guide_for
         from mlcore.evolution.loop import Evolution
@@ -91,16 +93,18 @@ class GCClassifier(Settings, RuleLearner):
 
         settings = self.checked()
         first = state.phases.get(0, settings) if state else settings
-        training = Training.of(X, y, state.terms if state else None, first.needs_whole_rows)
+        training = Training.of(
+            X, y, weights, state.terms if state else None, first.needs_whole_rows
+        )
         if state is None:
             seed = int(check_random_state(self.random_state).randint(2**31 - 1))
             state = State(seed, training.checksum, terms=terms_of(training.table.columns))
         elif training.checksum != state.checksum:
             raise DataError("A run can be continued only on the same data, but this data differs.")
         self._class_values = training.class_values
-        table, Y, labels, *_, known, rows = training
+        table, Y, labels, *_, known, rows, copies = training
         guide = guide_for(first, table, labels, Y, known, X, rows)
-        return Evolution(table, Y, known, guide, settings, state, self.n_jobs)
+        return Evolution(table, Y, known, guide, settings, state, self.n_jobs, copies)
 
     def _recipe(self) -> tuple[str, dict[str, Any]]:
         return self.family, vars(self.checked())

@@ -35,7 +35,12 @@ class NumericLearner(Learner):
     def _learn(self, training: Training) -> None:
         self._terms = terms_of(training.table.columns)
         self._preprocessor = _preprocessor(training.table)
-        self._fit(_as_matrix(self._preprocessor.fit_transform(training.table.matrix)), training.Y)
+        X = _as_matrix(self._preprocessor.fit_transform(training.table.matrix))
+        self._fit_copies(X, training.Y, np.unique(training.rows, return_inverse=True)[1])
+
+    def _fit_copies(self, X: Matrix, Y: NDArray[np.bool_], originals: NDArray[np.intp]) -> None:
+        """Under weights, several rows may be copies of one original."""
+        self._fit(X, Y)
 
     def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
         raise NotImplementedError

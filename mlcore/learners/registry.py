@@ -70,7 +70,10 @@ def make_learner(name: str, **parameters: Any) -> Any:
 
 def load_model(path: str | os.PathLike[str]) -> RuleLearner:
     """Return the fitted estimator that a model file holds."""
-    saved = SavedModel.load(path)
+    return restored(SavedModel.load(path), Path(path).name)
+
+
+def restored(saved: SavedModel, name: str) -> RuleLearner:
     try:
         learner = make_learner(saved.learner, **saved.settings)
         if isinstance(learner, GCClassifier):
@@ -78,5 +81,5 @@ def load_model(path: str | os.PathLike[str]) -> RuleLearner:
         if not isinstance(learner, RuleLearner):
             raise ValueError(f"{saved.learner} learns no rules.")
     except (TypeError, ValueError) as error:
-        raise DataError(f"{Path(path).name} cannot be opened: {error}") from error
+        raise DataError(f"{name} cannot be opened: {error}") from error
     return learner._restore(saved)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 
 from mlcore.data.formats.raw_table import spell
+from mlcore.data.frames import as_pandas
 from mlcore.data.outcomes import AT_LEAST, with_lower_grades
 from mlcore.data.reading.labels import OFF, ON
 from mlcore.data.reading.on_off import state_of
@@ -23,7 +24,7 @@ def as_label_table(y: Any) -> tuple[Any, Values | None]:
     """Return the labels, and the values that they stand for if `y` is one column."""
     if y is None:
         raise DataError("This learner requires y to be passed, but the target y is None.")
-    if _lists_names(y):
+    if _lists_names(y := as_pandas(y)):
         return _listed(y), None
     if len(y.shape if hasattr(y, "shape") else np.asarray(y).shape) != 1:
         return y, None
@@ -41,10 +42,14 @@ def as_label_table(y: Any) -> tuple[Any, Values | None]:
         values, names = values[:: 1 if states[0] == OFF else -1], [name]
     else:
         names = list(values)
+    return labels_of_values(column, values, names), values
+
+
+def labels_of_values(column: pd.Series, values: Values, names: list[Any]) -> pd.DataFrame:
     places = pd.Index(values).get_indexer(pd.Index(column))[:, None]
     own = np.arange(len(names))
     on = places > own if len(names) < len(values) else places == own
-    return pd.DataFrame(np.where(places < 0, np.nan, on), columns=names), values
+    return pd.DataFrame(np.where(places < 0, np.nan, on), columns=names)
 
 
 def chances_of_grades(at_least: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mlcore.data.dataset import Dataset
+from mlcore.data.formats.raw_table import MOST_EXACT
 from mlcore.rules.printing import name_text
 from mlcore.rules.ruleset import RuleSet
 
@@ -29,4 +30,14 @@ def prediction_table(rules: RuleSet, data: Dataset) -> pd.DataFrame:
     given = data.Y.dropna(axis=1, how="all").astype("Int8")
     lists = (own.name for own in rules.columns if own.kind == "list" and own.name in data.X)
     X = data.X.assign(**{name: data.X[name].map("; ".join, na_action="ignore") for name in lists})
-    return pd.concat([data.aside, X, given, labels.add_prefix("predicted "), why], axis=1)
+    X = X.assign(**{str(name): _whole_if_it_is(X[name]) for name in X if X[name].dtype.kind == "f"})
+    table = pd.concat([data.aside, X, given], axis=1)
+    places = {name: place for place, name in enumerate(data.reading.order if data.reading else ())}
+    order = np.argsort([places.get(name, len(places)) for name in table.columns], kind="stable")
+    return pd.concat([table.iloc[:, order], labels.add_prefix("predicted "), why], axis=1)
+
+
+def _whole_if_it_is(column: pd.Series) -> pd.Series:
+    """A gap, or many zeros, would otherwise turn 3 into 3.0."""
+    values = pd.Series(np.asarray(column), column.index)
+    return column if (values.abs() >= MOST_EXACT).any() else values.convert_dtypes()

@@ -192,3 +192,8 @@ def _listed(rules: RuleSet, line: Line, label_place: int, remarks: Remarks) -> s
 
 def whole(rules: RuleSet) -> str:
     return note(how_they_combine(rules)) + listing(rules, grouped(rules))
+
+
+def standing_alone(rules: RuleSet) -> str:
+    """Return the list with a style that leaves the rest of a page alone."""
+    return f'<style>.rulescope {{{CSS}}}</style><div class="rulescope">{whole(rules)}</div>'

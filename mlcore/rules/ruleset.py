@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -138,6 +139,10 @@ class RuleSet:
 
     def __repr__(self) -> str:
         return f"<RuleSet of {len(self)} rules and {self.n_conditions} conditions>"
+
+    def _repr_html_(self) -> str:
+        """Show the list in a notebook. The module that draws it is built on this one."""
+        return import_module("mlcore.rules.rule_html").standing_alone(self)
 
     def __str__(self) -> str:
         lines = [self.rule_text(rule) + f"  {EDITED}" * rule.edited for rule in self.rules]

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from mlcore.data.columns import Column
+from mlcore.data.weights import repeated
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.rules.editing import Draft, Version
@@ -109,7 +110,8 @@ class RuleEditor:
         return pack_edits(self.size, steps | {self.size: self.draft.steps})
 
     def _new_draft(self, rules: RuleSet) -> Draft:
-        return Draft(rules, self.learned.data.X, self.learned.data.Y, self.learned.split.train)
+        data, train = self.learned.data, self.learned.split.train
+        return Draft(rules, data.X, data.Y, repeated(train, data.weights)[0])
 
 
 class Edit(NamedTuple):

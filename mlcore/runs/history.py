@@ -165,7 +165,9 @@ class RunHistory:
             _, data, split = self.subject
             X, Y = data.X.iloc[split.train], data.Y.iloc[split.train]
             state = self.state and self.state.copy()
-            return self._learner(self.record.settings)._start(X, Y, state)
+            return self._learner(self.record.settings)._start(
+                X, Y, data.weights_of(split.train), state
+            )
 
         with self._turn():
             return engine_of(self, self.record.generation, build)

@@ -17,7 +17,8 @@ def write(run: Run, editor: RuleEditor) -> str:
     first, *later = (
         own | {"generations": end} for own, end in zip(changes.values(), ends, strict=True)
     )
-    fit = "model.fit(data.X.iloc[train], data.Y.iloc[train])"
+    weights = ", sample_weight=data.weights[train]" * (data.weights is not None)
+    fit = f"model.fit(data.X.iloc[train], data.Y.iloc[train]{weights})"
     frame = "X" if origin.by in data.X else "aside"
     by = "" if column_of(data, origin.by) is None else f", by=data.{frame}[{origin.by!r}]"
     lines = [

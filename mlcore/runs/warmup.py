@@ -12,6 +12,7 @@ def compile_engine() -> None:
     Y = np.column_stack([X > 0.5, X[:, 0] > X[:, 1]])  # A law, so that its kernel is needed too.
     for voting in ("any", "weighted"):
         GCClassifier(voting=voting, generations=2, random_state=0).fit(X, Y)
+    GCClassifier(guidance="y0 PRECISION 0.9\nNEVER x2", generations=2, random_state=0).fit(X, Y)
 
 
 _thread = threading.Thread(target=compile_engine, daemon=True)

@@ -83,7 +83,7 @@ def _numbers(values: dict[str, float]) -> dict[str, float]:
 def _digest(data: Dataset) -> str:
     columns, matrix = encode_features(data.X)
     parts = matrix.data, matrix.indices, matrix.indptr, data.Y.to_numpy()
-    return joblib.hash([repr(columns), *parts])
+    return joblib.hash([repr(columns), *parts, *[data.weights] * (data.weights is not None)])
 
 
 def _keys(trial: Trial, digest: str) -> list[str]:

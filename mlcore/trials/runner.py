@@ -137,11 +137,12 @@ def _measure(learner: Learner, data: Dataset, split: Split, clock: Clock) -> Out
         if learner.needs_whole_rows and (whole := data.labelled[split.train]).any():
             split = split._replace(train=split.train[whole])  # Whoever plans trials says so, once.
         training, (X, Y) = ((data.X.iloc[rows], data.Y.iloc[rows]) for rows in split)
+        weighing = {} if data.weights is None else {"sample_weight": data.weights_of(split.train)}
         with clock.running():
-            fitted = clone(learner).fit(*training)
+            fitted = clone(learner).fit(*training, **weighing)
             seconds = clock.seconds
             answers = fitted.predict(X), fitted.predict_proba(X)
-        scores = metrics.evaluate(Y, *answers)
+        scores = metrics.evaluate(Y, *answers, data.weights_of(split.test))
         return Outcome(scores, fitted._size(), seconds, getattr(fitted, "rules_", None))
     except Exception as error:  # One learner's failure must not stop the others.
         return _failure(error)

@@ -8,6 +8,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
@@ -17,10 +18,10 @@ import psutil
 from joblib import cpu_count
 
 from mlcore.support.checking_in import check_in, is_heard
+from mlcore.support.processes import TICK_SECONDS, end_with
 
 Result = TypeVar("Result")
 
-TICK_SECONDS = 0.1
 IDLE_SECONDS = 120
 """A process that is not called for this long ends, and frees its memory."""
 
@@ -86,7 +87,7 @@ def _idle_process() -> Any:
 
 def _new_process() -> Any:
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
+        [sys.executable, "-P", "-m", __name__, str(os.getpid())],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -134,26 +135,18 @@ def _check_in_for(process: Any) -> None:
             own.resume()
 
 
-def _serve() -> None:
-    questions: SimpleQueue[bytes] = SimpleQueue()
-
-    def listen() -> None:
-        try:
-            while True:
-                questions.put(pickle.load(sys.stdin.buffer))
-        finally:  # Whoever asked has gone, and wants no answer.
-            os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
+def _serve(asker: int) -> None:
+    """Read in this thread alone: on Windows, importing SciPy hangs while another waits on stdin."""
+    ends_at = time.monotonic() + IDLE_SECONDS
+    end_with(asker, lambda: time.monotonic() < ends_at)
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     while True:
-        pickle.dump(pickle.loads(questions.get(timeout=IDLE_SECONDS))(), answers)
+        question, ends_at = pickle.load(sys.stdin.buffer), float("inf")
+        pickle.dump(pickle.loads(question)(), answers)
         answers.flush()
+        ends_at = time.monotonic() + IDLE_SECONDS
 
 
 if __name__ == "__main__":
-    try:
-        _serve()
-    finally:  # An orderly exit would wait for the listener's hold on standard input.
-        os._exit(1)
+    _serve(int(sys.argv[1]))

@@ -13,11 +13,12 @@ import numpy as np
 from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
 from mlcore.evolution.settings import PARAMETERS, SEED
+from mlcore.runs import kept_files, uploads
 from mlcore.runs.desk import Paper
+from mlcore.runs.kept_files import KeptFile, ModelFile
 from mlcore.runs.subject import Subject, stored_origin
 from mlcore.support.errors import DataError
-from pages.state import data_choice, kept_files, run_control
-from pages.state.kept_files import KeptFile, ModelFile
+from pages.state import data_choice, run_control
 from pages.state.parameters import DECLARED, Chosen
 from pages.state.visit import Visit
 
@@ -58,7 +59,7 @@ def query(visit: Visit) -> dict[str, str]:
         wanted["held_out"] = round(100 * origin.share)
     if not (run and run.subject.has_rows_of(visit.subject) and run.subject.origin.by == origin.by):
         if not origin.is_plain_sample:
-            wanted["data"] = data_choice.upload_key(visit.desk, origin)
+            wanted["data"] = uploads.upload_key(visit.desk, origin)
         elif run and run.subject.origin.sample == origin.sample:
             wanted["data"] = wanted["sample"]
     runs_own = Chosen.of(run.record) if run else chosen
@@ -70,7 +71,7 @@ def query(visit: Visit) -> dict[str, str]:
         wanted["guidance"] = len(guidance.encode()) <= LONGEST_GUIDANCE and guidance
     wanted |= {
         "live": visit.is_live and "true",
-        "unread": visit.failure and data_choice.key_of(visit.failure.origin),
+        "unread": visit.failure and uploads.key_of(visit.failure.origin),
         "model": visit.model_file and visit.model_file.key,
         "rows": visit.new_rows and visit.new_rows.key,
         "run": run and run.id,
@@ -121,6 +122,6 @@ def _take(visit: Visit, name: str, key: str, share: float) -> None:
         if name == "data" or (own.sample, own.share) != (origin.sample, share):
             visit.subject = Subject.of(origin)
     elif name == "data":
-        visit.subject = data_choice.load(desk, key)
+        visit.subject = uploads.load(desk, key)
     else:
         raise DataError(f"The link names no known sample. Use one of {', '.join(list_samples())}.")

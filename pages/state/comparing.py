@@ -12,6 +12,7 @@ from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
 from mlcore.evaluation.comparison import N_FOLDS
 from mlcore.learners.specs import learner_of
+from mlcore.runs import uploads
 from mlcore.runs.desk import Paper
 from mlcore.runs.studies import Spec, Study
 from mlcore.runs.subject import Subject
@@ -71,7 +72,7 @@ def sources(visit: Visit, folder: Path | None) -> dict[str, DataSource]:
     if folder:
         for name in data_folder.list_files(folder):
             found[f"file:{name}"] = DataSource(name, partial(_file, folder, name))
-    for key, title in data_choice.uploads(visit.desk).items():
+    for key, title in uploads.titles(visit.desk).items():
         found[f"upload:{key}"] = DataSource(title, partial(_upload, visit, key))
     found.setdefault(
         _current_key(visit), DataSource(visit.subject.data.name, lambda: visit.subject)
@@ -94,8 +95,8 @@ def take_files(visit: Visit, uploaded: Mapping[str, bytes]) -> None:
     for name in names:
         origin = Origin(Files(data_choice.xml_for([name], uploaded) | {name: uploaded[name]}))
         try:
-            if (key := data_choice.key_of(origin)) not in data_choice.uploads(visit.desk):
-                data_choice.store(visit.desk, Subject.of(origin))
+            if (key := uploads.key_of(origin)) not in uploads.titles(visit.desk):
+                uploads.store(visit.desk, Subject.of(origin))
         except DataError as error:
             visit.messages.append(f"{error} The Data page has the controls for that.")
         else:
@@ -128,7 +129,7 @@ def _current_key(visit: Visit) -> str:
     origin = visit.subject.origin
     if origin.sample and origin.is_plain_sample:
         return f"sample:{origin.sample.key}"
-    key = data_choice.stored_key(visit.desk, visit.subject)
+    key = uploads.stored_key(visit.desk, visit.subject)
     return f"upload:{key}" if key else f"open:{snapshot.digest(visit.subject.data)}"
 
 
@@ -148,5 +149,5 @@ def _read_file(folder: Path, name: str, _stamp: int) -> Subject:
 
 def _upload(visit: Visit, key: str) -> Subject:
     if ("upload", key) not in (held := visit.desk.held):
-        held["upload", key] = data_choice.load(visit.desk, key)
+        held["upload", key] = uploads.load(visit.desk, key)
     return held["upload", key]

@@ -9,6 +9,7 @@ from mlcore.data.origin import Origin
 from mlcore.data.reading.glance import Glance
 from mlcore.data.reading.on_off import value_key
 from mlcore.data.reading.source import DROPPED
+from mlcore.runs import uploads
 from mlcore.support.errors import DataError
 from pages.state import data_choice
 from pages.state.visit import Visit
@@ -28,11 +29,11 @@ class Corrector:
 
     @classmethod
     def of(cls, visit: Visit) -> "Corrector":
-        return cls(visit, data_choice.key_of(data_choice.latest(visit)))
+        return cls(visit, uploads.key_of(data_choice.latest(visit)))
 
     @property
     def origin(self) -> Origin:
-        if data_choice.key_of(origin := data_choice.latest(self.visit)) != self.key:
+        if uploads.key_of(origin := data_choice.latest(self.visit)) != self.key:
             raise DataError("That correction was for other data, so it was not made.")
         return origin
 
@@ -88,6 +89,7 @@ class Corrector:
             for option in ("drop", "keep")
         }
         changes["kinds"] = {n: own for n, own in before.get("kinds", {}).items() if n in names}
+        changes["weight"] = before.get("weight") if before.get("weight") in names else None
         needed = [labels] if isinstance(labels, str) else labels
         if not isinstance(needed, list):
             needed = self.glance.label_columns
@@ -115,6 +117,8 @@ class Corrector:
         unfit = [name for name in now if kinds.get(name) in ("number", "date", "text")]
         changes["kinds"] = self._kinds_with({*before} - {*now} | {*unfit}, None)
         changes["drop"] = [name for name in self.choices.get("drop", []) if name not in now]
+        if self.choices.get("weight") in now:
+            changes["weight"] = None
         self.choose(labels=choice, **changes)
 
     def choose_kind(self, columns: Collection[str], kind: str | list[str] | None) -> None:
@@ -157,7 +161,9 @@ class Corrector:
     def choose_left_out(self, columns: Sequence[str]) -> None:
         """Leave out just these. One that a guess left out is kept once it is not among them."""
         guessed = {name for name, reason in self.left_out.items() if reason != DROPPED}
+        weight = self.choices.get("weight")
         self.choose(
+            weight=weight if weight in columns else None,
             drop=[name for name in columns if name not in guessed],
             keep=sorted({*self.choices.get("keep", []), *guessed} - set(columns)),
         )
@@ -171,8 +177,8 @@ class Corrector:
     def _attempt(self, **changes: Any) -> None:
         visit, subject, origin = self.visit, self.visit.subject, self.origin
         is_runs = visit.run and visit.run.subject.data is subject.data
-        is_upload = data_choice.upload_key(visit.desk, subject.origin) == self.key
-        is_stale = is_upload and not data_choice.stored_key(visit.desk, subject)
+        is_upload = uploads.upload_key(visit.desk, subject.origin) == self.key
+        is_stale = is_upload and not uploads.stored_key(visit.desk, subject)
         if is_stale and not (is_runs or subject.origin.is_plain_sample):
             data_choice.take_stored(visit, self.key)
             raise DataError("This data was corrected in another tab. Here it is: try again.")

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from mlcore.data.origin import Origin
 from mlcore.data.samples import list_samples
 from mlcore.runs.editor import Edit, RuleEditor
+from mlcore.runs.kept_files import KeptFile, ModelFile
 from mlcore.runs.record import Record
 from mlcore.runs.run import Run
 from mlcore.runs.store import Store
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
-from pages.state.kept_files import KeptFile, ModelFile
 from pages.state.parameters import Chosen
 
 PACES = {"Slow": 1.0, "Easy to watch": 0.15, "Fastest": 0.0}

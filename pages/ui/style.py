@@ -6,6 +6,7 @@ from pathlib import Path
 import plotly.graph_objects as go
 import streamlit as st
 
+from mlcore.data.dataset import Dataset
 from mlcore.support.messages import counted
 
 CSS = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
@@ -43,3 +44,9 @@ def tabs(key: str, views: Mapping[str, Callable[..., object]], *arguments: objec
         if tab.open:
             with tab:
                 view(*arguments)
+
+
+def weighted_by(data: Dataset) -> str:
+    if not (name := data.reading and data.reading.weight):
+        return ""
+    return f"Scores and counts are weighted by {name}, and an average row counts as 1. "

@@ -7,9 +7,10 @@ import pytest
 
 from mlcore import DataError
 from mlcore.data.origin import Origin
+from mlcore.runs import recipe
+from mlcore.runs.kept_files import ModelFile
 from pages.state import address, data_choice
 from pages.state.correcting import Corrector
-from pages.state.kept_files import ModelFile
 from pages.views.data import column_controls, label_controls
 from pages.views.data.reading_tabs import cures_for
 from tests.pages.acts import learn
@@ -205,3 +206,15 @@ def test_new_rows_are_read_as_the_models_own_data_was(toys):
     assert data_choice.training_reading(visit) is None
     visit.subject = run.subject
     assert data_choice.training_reading(visit) == reading
+
+
+def test_row_weights_stay_with_a_run_until_the_column_is_used_otherwise(toys, server):
+    toys.choose(weight="size")
+    run = learn(toys.visit)
+    assert "sample_weight=data.weights[train]" in recipe.write(run, run.model.editor)
+    stored = server.store.take_in("other", "run.zip", server.store.export(run.id))
+    assert stored.subject.data.weights.tolist() == TOYS["size"].tolist()
+    toys.choose_left_out([])
+    assert toys.visit.subject.data.weights is None
+    toys.choose(weight="a")
+    assert column_controls.weight in cures_for(toys.visit.failure.message)

@@ -10,10 +10,11 @@ import pytest
 
 from mlcore import DataError
 from mlcore.data.origin import Origin
+from mlcore.runs import uploads
 from mlcore.runs.home import claim
+from mlcore.runs.kept_files import KeptFile, ModelFile
 from mlcore.runs.studies import Studies, Study
 from pages.state import address, comparing, data_choice, run_control
-from pages.state.kept_files import KeptFile, ModelFile
 from pages.state.parameters import Chosen
 from tests.pages.acts import CSV, edit, learn
 
@@ -77,7 +78,7 @@ def test_a_home_with_a_run_of_format_2_and_a_desk_of_format_1_opens_whole(server
     server.restart()
     visit = server.tab()
     assert (visit.messages, visit.new_rows.name) == ([], "rows.csv")
-    assert list(data_choice.uploads(visit.desk).values()) == ["notes"]
+    assert list(uploads.titles(visit.desk).values()) == ["notes"]
     assert comparing.choices(visit).learners == ["constant"]
     batch, _ = Studies(visit.desk, server.store.queue, "ann").latest("sweep")
     scores = [own.scores["micro_f1"] for own in batch.outcomes.values()]
@@ -107,13 +108,13 @@ def test_the_halves_of_a_split_pair_up_in_either_order(server, order):
     for name in ["orders-train.csv", "orders-test.csv"][::order]:
         uploaded(visit, name)
     assert (visit.subject.data.name, *map(len, visit.subject.split)) == ("orders", 200, 200)
-    assert list(data_choice.uploads(visit.desk).values()) == ["orders"]
+    assert list(uploads.titles(visit.desk).values()) == ["orders"]
     assert uploaded(visit, "other-test.csv").subject.data.given_test is None
 
 
 def test_a_removed_upload_leaves_the_disk_with_its_last_run(server):
     visit = learn(uploaded(server.tab()))
-    data_choice.remove(visit, *data_choice.uploads(visit.desk))
+    data_choice.remove(visit, *uploads.titles(visit.desk))
     assert server.reload(visit).run.subject.data.name == "mixed"
     server.store.delete("ann", visit.run.id)
     assert not list(server.home.glob("runs/ann/data/*"))
@@ -186,7 +187,7 @@ def test_a_run_is_private_until_it_is_shared_and_after(server, restarts):
 
 @pytest.mark.parametrize("name", ["data", "unread", "model", "rows"])
 def test_an_address_names_nothing_of_another_owners(server, name):
-    (key,) = data_choice.uploads(uploaded(server.tab()).desk)
+    (key,) = uploads.titles(uploaded(server.tab()).desk)
     for given in (key, f"x/../../../ann/desk/upload-{key}", "*", ""):
         guest = server.tab({name: given}, "bo")
         assert (guest.subject.data.name != "mixed", len(guest.messages)) == (True, 1)

@@ -12,9 +12,13 @@ import pyarrow.parquet as pq
 from mlcore.data.formats import raw_table
 from mlcore.data.formats.archives import File
 from mlcore.data.formats.raw_table import STRINGS, UNNAMED, Cells, Dates, Numbers, Text
+from mlcore.data.frames import as_decimals
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_counts, check_size
 from mlcore.support.messages import Notices, quoted
+
+FROM_FRAME = b"rulescope.frame"
+"""Marks a table that was in memory. Its library will have left amounts such as €12 as text."""
 
 _PERIOD = b"pandas.period"
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
@@ -35,10 +39,12 @@ def read_parquet(file: File) -> raw_table.RawTable:
         # pandas stores its index last, though it shows it first.
         index = (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", [])
         columns, notices = {}, Notices()
+        is_frame = FROM_FRAME in (parquet.schema_arrow.metadata or {})
         for name, own in sorted(zip(names, stored, strict=True), key=lambda n: n[1] not in index):
             if not _PANDAS_INDEX.fullmatch(name):
                 table = parquet.read([own], use_threads=False)
-                columns[name] = _cells(_plain(table.column(0).combine_chunks(), table.field(0)))
+                array = _plain(table.column(0).combine_chunks(), table.field(0))
+                columns[name] = _cells(array, is_frame)
                 if pa.types.is_duration(table.field(0).type):
                     notices.add(raw_table.DURATIONS, quoted(name))
         if any(len(cells[0]) != about.num_rows for cells in columns.values()):
@@ -73,12 +79,14 @@ def _plain(array: Any, field: pa.Field) -> pa.Array:
     return array
 
 
-def _cells(array: pa.Array) -> Cells:
+def _cells(array: pa.Array, is_frame: bool) -> Cells:
     kind, types = array.type, pa.types
     if types.is_timestamp(kind) or types.is_date(kind):
         return Dates(array.to_numpy(zero_copy_only=False).astype("datetime64[us]"))
-    if types.is_float32(kind) or types.is_decimal(kind):
-        array = array.cast(pa.string())  # so that 0.1 does not become 0.10000000149
+    if types.is_floating(kind):
+        array = pa.array(as_decimals(array.to_numpy(zero_copy_only=False)))
+    if types.is_decimal(kind):
+        array = array.cast(pa.string())  # Arrow's own cast may miss the nearest float.
     if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind):
         values = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         if not (types.is_integer(kind) and (np.abs(values) >= raw_table.MOST_EXACT).any()):
@@ -94,5 +102,7 @@ def _cells(array: pa.Array) -> Cells:
     used, codes = np.unique(np.where(codes < 0, len(words) - 1, codes), return_inverse=True)
     is_ordered = types.is_dictionary(kind) and kind.ordered
     order = dict.fromkeys(filter(None, map(raw_table.tidy, words.tolist()))) if is_ordered else ()
+    text = raw_table.typed_in(codes, words[used])._replace(order=tuple(order))
     # Digits that were stored as text are meant as text.
-    return raw_table.typed_in(codes, words[used])._replace(may_be=("date",), order=tuple(order))
+    may_be_amounts = is_frame and not all(own.isdigit() for own in text.words.tolist() if own)
+    return text if may_be_amounts else text._replace(may_be=("date",))

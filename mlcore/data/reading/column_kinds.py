@@ -35,6 +35,7 @@ KindChoice = Kind | Sequence[str]
 _CODE = re.compile(r"0\d+|\d{17,}")  # as a number it would lose a zero or its last digits
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _DECIMAL_COMMA = "Read with a decimal comma"
+_TRUTHS = {"false": "0", "true": "1"}
 _STRAY_SHARE = 0.05
 _PART_OF_A_FIGURE = re.compile(r"\d|inf|[-\u2013\u2014]", re.IGNORECASE)
 _SAMPLE, _MANY_WORDS = 200, 1000
@@ -107,6 +108,8 @@ class Converter:
     def _from_text(self, name: str, text: Text, kind: Kind | None, strict: bool) -> Cells:
         if kind == "category" or (kind is None and not text.may_be):
             return categories(text) if text.may_be else text
+        if kind == "number" and len(text.words) < _SAMPLE:  # As a frame's truth values are.
+            text = text.reworded(_TRUTHS.get(own.lower(), own) for own in text.words.tolist())
         words = text.words.tolist()
         filled = ~np.fromiter(map(GAP_WORDS.__contains__, map(str.lower, words)), bool)
         words = list(compress(words, filled.tolist()))

@@ -43,6 +43,7 @@ from mlcore.data.reading.screening import (
     warn_of_strings,
 )
 from mlcore.data.reading.to_frame import to_frame
+from mlcore.data.weights import WHAT_A_WEIGHT_IS, is_weight
 from mlcore.support import limits
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_counts
@@ -50,6 +51,8 @@ from mlcore.support.messages import Notices, named, quoted
 
 DROPPED = "by your choice"
 """The reason in `Reading.left_out` for a column named in `drop`. Any other reason is a guess."""
+
+WEIGHTS = "the row weights"
 
 _UNUSED = "not used by the rules"
 _NOT_DATA = (".xml", ".md", ".pdf", ".html", ".names", ".bib")
@@ -120,6 +123,7 @@ class Source:
         keep: Collection[str] = (),
         decimal: str | None = None,
         day_first: bool | None = None,
+        weight: str | None = None,
         **about_labels: Any,
     ) -> Dataset:
         """Read the rows to learn from. `load_dataset` describes the choices."""
@@ -128,6 +132,8 @@ class Source:
         table, sheet, header_row, notices = self.table(sheet, header_row)
         kinds = {table.find(name): kind for name, kind in (kinds or {}).items()}
         drop, keep = _columns(table, drop), _columns(table, keep)
+        if weight is not None:
+            drop.add(weight := table.find(weight))
         if not self.has_header and "" in (values := options.label_values):
             options = replace(options, label_values={"?": values[""], **values})  # A null is blank.
         chosen, is_guess = self._label_columns(table, labels, drop, options, notices)
@@ -155,7 +161,12 @@ class Source:
         converter = Converter(table, names, notices, decimal, day_first)
         columns: dict[str, Cells] = {}
         left_out = {}
+        if weight is not None and weight not in names:
+            raise DataError(f"{quoted(weight)} holds labels, so it cannot be the row weights.")
         for name in names:
+            if name == weight:
+                columns[name], left_out[name] = _weights(converter, name), WEIGHTS
+                continue
             if reason := reasons.get(name):
                 columns[name], left_out[name] = leniently(converter, name, kinds.get(name)), reason
                 if reason != DROPPED and name != options.item:
@@ -183,7 +194,7 @@ class Source:
         if (group := repeated_id(found, own)) in features:
             warn_of_repeats(str(group), found, notices)
         parts = table, sheet, header_row, columns, left_out, found, notices
-        return self.assemble(*parts, give_aways=leaks, repeated_id=group)
+        return self.assemble(*parts, give_aways=leaks, repeated_id=group, weight=weight)
 
     def rows(
         self,
@@ -207,7 +218,9 @@ class Source:
         features = match_features(converter, columns)
         aside = {name: _as_written(table.columns[name]) for name in spare if name not in taken}
         left_out = dict.fromkeys(aside, _UNUSED)
-        return self.assemble(table, sheet, header_row, features | aside, left_out, found, notices)
+        as_known = {table.match(name): name for name in features}
+        parts = table, sheet, header_row, features | aside, left_out, found, notices
+        return self.assemble(*parts, order=[as_known.get(name, name) for name in table.columns])
 
     def table(
         self, sheet: str | None, header_row: int | None, with_test: bool = True
@@ -300,7 +313,7 @@ class Source:
         left_out: dict[str, str],
         labels: Labels,
         notices: Notices,
-        **leaks: Any,
+        **more: Any,
     ) -> Dataset:
         length = len(table)
         kinds = {name: kind_of(cells) for name, cells in columns.items()}
@@ -321,9 +334,27 @@ class Source:
                 kinds,
                 left_out,
                 labels.options.given,
-                **leaks,
+                **more,
             ),
         )
+
+
+def _weights(converter: Converter, name: str) -> Numbers:
+    try:
+        cells = converter.convert(name, "number", strict=True)
+    except DataError as error:
+        raise DataError(f"{error} Or choose other row weights.") from error
+    assert isinstance(cells, Numbers)
+    if not (fine := is_weight(values := cells.dense())).all():
+        row = int(fine.argmin())
+        found = "empty" if np.isnan(values[row]) else f"{values[row]:g}"
+        raise DataError(
+            f"{converter.table.where(row)}: {quoted(name)} is {found}. {WHAT_A_WEIGHT_IS} "
+            "Correct the cell, or choose other row weights."
+        )
+    if not values.any():
+        raise DataError(f"{quoted(name)} is 0 in every row. Choose other row weights.")
+    return cells
 
 
 def _as_written(cells: Cells) -> Cells:

@@ -38,7 +38,7 @@ def foreseen(task: Task, label: int, offers: Offers, luck: Luck) -> tuple[Floats
     found = hits - luck.for_each * task.optimism(*own) * conditions
 
     def share_of(rows: Ints) -> Floats:
-        variance = (hits + 1) * (rows - hits + 1) / (rows + 2)
+        variance = task.copies * (hits + 1) * (rows - hits + 1) / (rows + 2)
         return (found - luck.spread * np.sqrt(variance * conditions)).clip(0) / rows.clip(1)
 
     return share_of(given), share_of(sizes(own[0]))

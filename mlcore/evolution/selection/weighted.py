@@ -37,7 +37,7 @@ def select_weighted(pool: Pool, task: Task) -> Sized:
     allowed &= _shortest_of_each(pool)
     ridge = _selection_ridge(pool, task, allowed) * spread**0.65
     fit, votes, gradients = _first_model(pool, task, allowed, ridge, spread)
-    fair = FAIR_PRICE / spread
+    fair = FAIR_PRICE * task.copies / spread
     prices = fair * PRICE_RATIO ** np.arange(-40, 3)
     points = [(0, np.inf, *_selection(fit, votes, pool, task))]
     for price in prices[prices <= max(fair, task.n_rows / 8)]:
@@ -45,7 +45,7 @@ def select_weighted(pool: Pool, task: Task) -> Sized:
         if added := add_rules(fit, votes, covers, lengths, gradients, price, budget - spent):
             points.append((spent + added, price, *_selection(fit, votes, pool, task)))
     # Of the sets whose rules all paid a fair price, recommend the best for its size.
-    charge = WORTHWHILE / np.clip(sizes(task.label_rows).sum(), 1, ENOUGH_POSITIVES)
+    charge = WORTHWHILE / np.clip(sizes(task.label_rows).sum() / task.copies, 1, ENOUGH_POSITIVES)
     points.sort(key=lambda point: (point[1] < fair, charge * point[0] - point[3]))
     return iter([(size, selection) for size, _, selection, _ in points])
 
@@ -92,15 +92,15 @@ def _selection_ridge(pool: Pool, task: Task, allowed: Flags) -> float:
     Under the full penalty, clear-cut rules would be split into many that each say little.
     """
     n_rows, budget = float(sizes(task.known_rows).mean()), usual_budget(len(task.label_rows))
-    if n_rows * CLEAN_SHARE >= SELECTION_RIDGE:
-        return SELECTION_RIDGE
+    if n_rows * CLEAN_SHARE >= (full := SELECTION_RIDGE * task.copies):
+        return full
     fit, votes, gradients = _first_model(pool, task, allowed, SLIGHT_RIDGE, 1.0)
     doubt = gradients.doubt
     at_first = doubt.sum()
     for price in (2 * SURE_PRICE, SURE_PRICE):
-        add_rules(fit, votes, pool.covers, pool.lengths, gradients, price, budget)
+        add_rules(fit, votes, pool.covers, pool.lengths, gradients, price * task.copies, budget)
     noise = doubt.sum() / at_first / NOISY
-    return min(SELECTION_RIDGE, n_rows * float(np.clip(noise**2, CLEAN_SHARE, 1)))
+    return min(full, n_rows * float(np.clip(noise**2, CLEAN_SHARE, 1)))
 
 
 def _selection(fit: Fit, votes: Votes, pool: Pool, task: Task) -> tuple[Selection, float]:

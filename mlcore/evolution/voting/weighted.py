@@ -98,4 +98,6 @@ class WeightedVoting:
 
     def _ensemble(self, odds: Floats) -> Fit:
         task = self._task
-        return Fit.of(task.label_rows, task.known_rows, odds, boosting_ridge(task.known_rows))
+        return Fit.of(
+            task.label_rows, task.known_rows, odds, boosting_ridge(task.known_rows, task.copies)
+        )

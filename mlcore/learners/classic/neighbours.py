@@ -18,6 +18,14 @@ class MLkNN(NumericLearner):
     k: int = declare(MODEL, "Neighbours", "How many of the nearest rows count.", 10, ABOVE_ZERO)
     smoothing: float = declare(MODEL, "Smoothing", "Is added to each count.", 1.0, ABOVE_ZERO)
 
+    def _fit_copies(self, X: Matrix, Y: NDArray[np.bool_], originals: NDArray[np.intp]) -> None:
+        if originals[-1] + 1 < len(Y):
+            raise DataError(
+                "ML-kNN counts neighbours, and cannot weigh rows. Leave the weights out, or use "
+                "another learner."
+            )
+        self._fit(X, Y)
+
     def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
         if len(Y) < 2:
             raise DataError("ML-kNN needs neighbours, but there is only 1 sample.")

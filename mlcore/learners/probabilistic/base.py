@@ -43,19 +43,20 @@ class Decider(NumericLearner):
     def _exact_rules(self) -> dict[str, Callable[[Matrix], Flags]]:
         return {}
 
-    def _fit(self, X: Matrix, Y: Flags) -> None:
+    def _fit_copies(self, X: Matrix, Y: Flags, originals: NDArray[np.intp]) -> None:
         self._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         self._thresholds = np.full(Y.shape[1], 0.5)
         if self._needs_tuning() and len(Y) >= N_FOLDS:
-            self._thresholds = self._tuned(*self._held_out(X, Y))
+            self._thresholds = self._tuned(*self._held_out(X, Y, originals))
         self._estimate(X, Y)
 
     def _needs_tuning(self) -> bool:
         return self.objective not in ("hamming", *self._exact_rules())
 
-    def _held_out(self, X: Matrix, Y: Flags) -> tuple[NDArray, Flags]:
-        """Return the chances and labels of some rows, from models that did not see them."""
-        order = np.random.default_rng(self._seed).permutation(len(Y))
+    def _held_out(self, X: Matrix, Y: Flags, originals: NDArray) -> tuple[NDArray, Flags]:
+        """Return the chances and labels of some rows, from models that saw no copy of them."""
+        turns = np.random.default_rng(self._seed).permutation(originals[-1] + 1).argsort()
+        order = turns[originals].argsort(kind="stable")
         folds = np.array_split(order, N_FOLDS)[: -(-ENOUGH_HELD_OUT * N_FOLDS // len(Y))]
         chances = []
         for held in folds:

@@ -4,8 +4,9 @@ import inspect
 
 import pandas as pd
 
-from mlcore.data import items, words
-from mlcore.data.columns import Column, Level
+from mlcore.data import categories, items, words
+from mlcore.data.columns import SEARCHED, Column, Level
+from mlcore.data.reading.cell_parsing import GAP_WORDS
 from mlcore.rules import expressions
 from mlcore.rules.ruleset import RuleSet
 
@@ -20,28 +21,47 @@ GAP = float("nan")  # No comparison with a gap holds.
 '''
 
 _READERS = {
-    "number": """
+    "number": '''
 def number(value):
-    return GAP if is_gap(value) else float(value)
-""",
-    "category": """
-def category(value):
-    if is_gap(value):
+    """A duration is its seconds, and true is 1."""
+    if is_gap(value) or str(value).strip().lower() in GAP_WORDS:
         return GAP
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-""",
+    if hasattr(value, "total_seconds"):
+        return value.total_seconds()
+    # By way of text, a 32-bit 0.1 stays 0.1.
+    return float({"true": 1, "false": 0}.get(word := str(value).strip().lower(), word))
+''',
+    "category": '''
+def category(*known):
+    """pandas reads some words as NaN unless it is told not to. None is always a gap."""
+    lost = [word for word in known if word in NAN_TO_PANDAS]
+
+    def read(value):
+        if lost and value is not None and is_gap(value):
+            raise ValueError(
+                f"NaN may be a gap or the category {lost[0]!r}. Read the file with "
+                "keep_default_na=False, or give None for a gap."
+            )
+        if is_gap(value):
+            return GAP
+        if not isinstance(value, str) or value in known:
+            return category_of(value, known)
+        return GAP if tidy(value) in ("", "?") else tidy(value)
+
+    return read
+''',
     "date": '''
 def date(value):
     """Return the seconds since 1970 of a date or its ISO text, in UTC unless it has a zone."""
-    if is_gap(value):
+    if is_gap(value) or str(value).strip().lower() in GAP_WORDS:
         return GAP
-    moment = datetime.fromisoformat(str(value))
+    moment = datetime.fromisoformat(str(getattr(value, "start_time", value)).strip())
     return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
 ''',
     "text": '''
 def text(value):
     """A gap has no words, and a text with no words is a gap."""
-    found = "" if is_gap(value) else spaced(category(value))
+    found = "" if is_gap(value) else spaced(category_name(value))
     return found if found.strip() else GAP
 ''',
     "list": """
@@ -55,7 +75,8 @@ def listing(*known):
     "ordered": '''
 def ordered(*order):
     """Read an answer as its place in an order. One that has none is a gap."""
-    return lambda value: order.index(category(value)) if category(value) in order else GAP
+    name = category(*order)
+    return lambda value: order.index(name(value)) if name(value) in order else GAP
 ''',
 }
 _FINDS = """
@@ -63,7 +84,13 @@ def finds(value, sought):
     return value is not GAP and sought in value
 """
 _COPIED = {
-    "text": (words.parted, words.spaced),
+    "category": (
+        items.tidy,
+        categories.category_name,
+        categories.spellings,
+        categories.category_of,
+    ),
+    "text": (categories.category_name, words.parted, words.spaced),
     "list": (
         items.tidy,
         items.spell,
@@ -78,12 +105,15 @@ _IMPORTS = {
     "import ast": {"list"},
     "import json": {"list"},
     "import re": {"list"},
-    "import unicodedata": {"text", "list"},
+    "import unicodedata": {"category", "text", "list"},
+    "from collections.abc import Collection": {"category"},
     "from collections.abc import Container": {"list"},
-    "from contextlib import suppress": {"list"},
+    "from contextlib import suppress": {"category", "list"},
     "from datetime import datetime, timezone": {"date"},
     "from functools import cache": {"text"},
+    "from numbers import Real": {"category"},
 }
+_NAN_TO_PANDAS = "#N/A #NA -NaN -nan <NA> N/A NA NULL NaN None n/a nan null"
 
 _IS_GAP = """
 def is_gap(value):
@@ -112,15 +142,22 @@ def with_lower_grades(labels):
 """
 
 _PREDICT = '''
+def cell(row, name):
+    try:
+        return COLUMNS[name](row[name])
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"Column {name!r}: {error}") from error
+
+
 def predict(row: dict) -> set[str]:
-    """Return a row's labels. It needs a value for each of COLUMNS: None or NaN for a gap."""
-    x = {name: read(row[name]) for name, read in COLUMNS.items()}
+    """Return a row's labels. It needs a value for each of COLUMNS: None, NaN or "" for a gap."""
+    x = {name: cell(row, name) for name in COLUMNS}
 '''
 
 
 def to_python(rules: RuleSet) -> str:
     kinds: set[str] = {column.kind for column in rules.used_columns}
-    kinds |= {"category"} if kinds & {"text", "ordered"} else set()
+    kinds |= {"category"} if "ordered" in kinds else set()
     imports = "".join(f"{line}\n" for line, users in _IMPORTS.items() if users & kinds)
     imports = imports and f"\n{imports}"
     columns = "".join(f"    {column.name!r}: {_reader(column)},\n" for column in rules.used_columns)
@@ -131,15 +168,17 @@ def to_python(rules: RuleSet) -> str:
             f"    {n!r}: {own},\n" for n, own in zip(rules.labels, points, strict=True)
         )
         tables += f"\n{name} = {{\n{entries}}}\n"
-    copied = (function for kind in _COPIED if kind in kinds for function in _COPIED[kind])
+    copied = dict.fromkeys(own for kind in _COPIED if kind in kinds for own in _COPIED[kind])
     readers = [f"\n{inspect.getsource(function)}" for function in copied]
     readers += [source for kind, source in _READERS.items() if kind in kinds]
-    readers += [_FINDS] * bool(kinds & _COPIED.keys())
+    readers += [_FINDS] * bool(kinds & {*SEARCHED})
     readers += _arithmetic(rules)
     if rules.graded:
         tables += f"\nGRADES = {list(rules.labels)!r}\n"
         readers.append(_LOWER_GRADES)
     head = _HEAD.format(how=rules.how_rules_combine.replace(": ", ":\n"), imports=imports)
+    head += f"GAP_WORDS = {sorted({*GAP_WORDS, '?'})!r}\n" * bool(kinds & {"number", "date"})
+    head += f"NAN_TO_PANDAS = {_NAN_TO_PANDAS.split()!r}\n" * ("category" in kinds)
     body = "".join(f"    {line}\n" for line in _statements(rules))
     return "\n".join([head, _IS_GAP, *readers, tables, _PREDICT + body])
 
@@ -158,8 +197,8 @@ def _reader(column: Column) -> str:
     if column.kind == "list":  # Only an item that could be taken for a list needs to be known.
         known = [own for own in column.categories if items.items_of(own, ()) != {own}]
         return f"listing({', '.join(map(repr, known))})"
-    if column.kind == "ordered":
-        return f"ordered({', '.join(map(repr, column.categories))})"
+    if column.kind in ("category", "ordered"):
+        return f"{column.kind}({', '.join(map(repr, column.categories))})"
     return column.kind
 
 

@@ -65,6 +65,18 @@ def kept(corrector: Corrector) -> None:
     )
 
 
+def weight(corrector: Corrector) -> None:
+    st.selectbox(
+        "Row weights",
+        _features(corrector),
+        None,
+        placeholder="None: all rows count alike",
+        help="A column that says how much each row counts, as in a survey. Learning and every "
+        "score follow it, and no rule reads it.",
+        **fields.option(corrector, "weight"),
+    )
+
+
 def blamed(corrector: Corrector) -> str | None:
     """Return the feature that a refusal names first, if any."""
     message = failure.message if (failure := corrector.visit.failure) else ""

@@ -27,6 +27,7 @@ CURES: dict[Control, str] = {
     column_controls.kinds: "is not a (number|date)|their order|the order of",
     column_controls.kept: "keep one of",
     column_controls.left_out: "keep one of",
+    column_controls.weight: "row weights",
 }
 """Controls that may be out of sight, by the words with which a refusal asks for them."""
 
@@ -62,6 +63,8 @@ def columns(corrector: Corrector) -> None:
     drawn: list[Control] = [column_controls.left_out, column_controls.kinds]
     if glance.source.format not in ("ARFF", "LIBSVM", "fastText"):
         kinds = set(glance.reading.kinds.values() if glance.reading else ())
+        if "number" in kinds or "weight" in corrector.choices:
+            drawn.append(column_controls.weight)
         if "number" in kinds or "decimal" in corrector.choices:
             drawn.append(column_controls.decimal_mark)
         if "date" in kinds or "day_first" in corrector.choices:

@@ -10,6 +10,7 @@ from mlcore.data import data_folder
 from mlcore.data.formats.endings import FORMAT_NAMES
 from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
+from mlcore.runs import uploads
 from pages.state import data_choice, server, session
 from pages.ui import controls
 
@@ -60,9 +61,9 @@ def data_uploader() -> None:
 
 def upload_picker() -> None:
     visit = session.visit()
-    if not (titles := data_choice.uploads(visit.desk)):
+    if not (titles := uploads.titles(visit.desk)):
         return
-    current = data_choice.stored_key(visit.desk, visit.subject)
+    current = uploads.stored_key(visit.desk, visit.subject)
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False, gap="xsmall"):
         st.selectbox(
             "Your stored data",

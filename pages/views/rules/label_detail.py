@@ -23,7 +23,7 @@ HEIGHT = 240
 
 def show(editor: RuleEditor, label: str, notes: Notes | None) -> None:
     tried, rules, part = editor.current, editor.rules, editor.current.parts[0]
-    tp, fp, fn = tried.label_counts[label]
+    tp, fp, fn = map(round, tried.label_counts[label])
     st.html(
         f'<div data-testid="selected-label">{rule_html.chip(rules, label)} is given to '
         f"{counted(tp + fp, f'{PART_NAMES[part]} row')}: {tp:,} rightly, and {fp:,} wrongly. "
@@ -56,7 +56,7 @@ def _trade_off(
         else ("recall", _down(found))
         for hits, rows, share, found in curve.itertuples(index=False)
     ]
-    n_rows = sum(tried.label_counts[label][::2])
+    n_rows = round(sum(tried.label_counts[label][::2]))
     chart = _chart(curve, wishes, precision, recall)
     clicked = live_chart.show(chart, "trade_off", clickable=True)
     st.caption(

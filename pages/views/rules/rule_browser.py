@@ -91,7 +91,7 @@ def _heading(editor: RuleEditor, groups: Groups) -> str:
     rows = PART_NAMES[editor.current.parts[0]]
     return rule_html.note(
         f"{rule_html.how_they_combine(editor.rules)} {rule_html.against(editor.rules)}"
-        f"Figures are from {rows} rows. Click a rule"
+        f"Figures are from {rows} rows. {style.weighted_by(editor.current.data)}Click a rule"
         + " or a label" * (None not in groups)
         + " to question it."
     )

@@ -158,6 +158,7 @@ def _about_data(run: Run, editor: RuleEditor) -> list[str]:
         f"{counted(data.Y.shape[1], 'label')}, with {summary.cardinality:.2f} labels in an average "
         f"row. {len(train):,} rows were trained on"
         + (f", and {len(test):,} were held out, chosen {how}." if len(test) else "."),
+        style.weighted_by(data),
         f"The rules read {some([own.name for own in editor.rules.used_columns], 60) or 'nothing'}.",
     ]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 
-from mlcore.evaluation.inspection import FEW_ROWS, PART_NAMES, Inspection, wilson
+from mlcore.evaluation.inspection import FEW_ROWS, PART_NAMES, Inspection
 from mlcore.evaluation.rule_stability import times_found
 from mlcore.rules import rule_html
 from mlcore.rules.guidance import Guidance
@@ -46,7 +46,7 @@ class Account:
         yield from rules.notices
         for line, label, measure, share in self.guidance.promises:
             hits, rows = self._counts(label)[measure]
-            if rows and wilson(hits, rows)[1] < share:
+            if rows and self.tried.interval(hits, rows)[1] < share:
                 yield (
                     f"{where(line)}The {measure} of {label} is {hits / rows:.2f} on {self._rows}, "
                     f"clearly under the {share:g} that was asked for."
@@ -73,17 +73,17 @@ class Account:
     def _rows(self) -> str:
         return f"{PART_NAMES[self.tried.parts[0]]} rows"
 
-    def _counts(self, label: str) -> dict[str, tuple[int, int]]:
+    def _counts(self, label: str) -> dict[str, tuple[float, float]]:
         tp, fp, fn = self.tried.label_counts[label]
         return {"precision": (tp, tp + fp), "recall": (tp, tp + fn)}
 
     def _label(self, label: str) -> str:
         rules, counts = self.tried.rules, self._counts(label)
         given, had = counts["precision"], counts["recall"]
-        text = f"{had[1]:,} {self._rows} have it"
-        text += f", and the rules find {had[0]:,}: {_share(*had)}." if had[1] else "."
-        text += f" They give it to {given[1]:,}"
-        text += f", and are right for {_share(*given)}." if given[1] else "."
+        text = f"{had[1]:,.0f} {self._rows} have it"
+        text += f", and the rules find {had[0]:,.0f}: {self._share(*had)}." if had[1] else "."
+        text += f" They give it to {given[1]:,.0f}"
+        text += f", and are right for {self._share(*given)}." if given[1] else "."
         for promise in (own for own in self.guidance.promises if own.label == label):
             text += f" The guidance asks for a {promise.measure} of {promise.share:.0%}."
         if needs := rule_html.needs(rules, label):
@@ -113,8 +113,14 @@ class Account:
         text += tag("edited" * rule.edited) + "".join(tag(t, True) for t in self._faults(line))
         hits, rows = own[f"{part}_hits"], own[f"{part}_judged"]
         found = f"{self._found[line.place, line.label]} of {len(self.resampled)}"
-        cells = [str(line.number), text, f"{hits:,.0f} of {rows:,.0f}", _share(hits, rows)]
+        cells = [str(line.number), text, f"{hits:,.0f} of {rows:,.0f}", self._share(hits, rows)]
         return cells + ["kept" if is_kept else found] * bool(self.resampled)
+
+    def _share(self, hits: float, rows: float) -> str:
+        if not rows:
+            return ""
+        low, high = self.tried.interval(hits, rows)
+        return f"{hits / rows:.0%} ({100 * abs(low):.0f}–{high:.0%})"
 
     def _faults(self, line: Line) -> list[str]:
         assert line.place is not None
@@ -128,10 +134,3 @@ class Account:
 def _name(line: Line) -> tuple[int, str]:
     is_shared = line.label is not None and len(line.rule.labels) > 1
     return line.number, f"{line.number}" + f" (for {line.label})" * is_shared
-
-
-def _share(hits: float, rows: float) -> str:
-    if not rows:
-        return ""
-    low, high = wilson(hits, rows)
-    return f"{hits / rows:.0%} ({100 * abs(low):.0f}–{high:.0%})"

@@ -1,0 +1,1 @@
+"""What a notebook needs: tables and charts of a model, and the dashboard on a frame."""

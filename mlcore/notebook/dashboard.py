@@ -1,0 +1,137 @@
+"""The dashboard on a table in memory. It is served by another process, from a folder of its own."""
+
+import atexit
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import webbrowser
+from contextlib import suppress
+from dataclasses import replace
+from html import escape
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import urlencode
+
+from mlcore.data.loading import files_of
+from mlcore.data.origin import Files, Origin
+from mlcore.learners.registry import load_model, restored
+from mlcore.learners.rule_learner import RuleLearner
+from mlcore.runs import run_files, uploads
+from mlcore.runs.desk import Desk
+from mlcore.runs.kept_files import ModelFile
+from mlcore.runs.subject import Subject
+from mlcore.support.errors import DataError
+from mlcore.support.messages import named
+from mlcore.support.processes import TICK_SECONDS
+
+HOST = "127.0.0.1"
+_SERVE = (
+    "import sys; from mlcore import cli; from mlcore.support.processes import end_with; "
+    "end_with(int(sys.argv[1])); sys.exit(cli.main(sys.argv[2:]))"
+)
+
+
+class Dashboard:
+    """It runs until `close`, or until Python ends. Its runs are then forgotten."""
+
+    def __init__(self, subject: Subject, model: RuleLearner | None) -> None:
+        self._home = tempfile.TemporaryDirectory(prefix="rulescope-", ignore_cleanup_errors=True)
+        self._folder = Path(self._home.name, "runs", "local")
+        self._desk = Desk(self._folder, None)
+        self._first = {"data": uploads.store(self._desk, subject)}
+        if model is not None:
+            file = ModelFile(self._desk, "model.json", model._saved(model.rules_).to_json())
+            if lacking := file.lacking(subject):
+                raise DataError(f"The table lacks the model's {named(lacking)}.")
+            file.store()
+            self._first["model"] = file.key
+        self.url = f"{self._serve()}/{'rules' * (model is not None)}?{urlencode(self._first)}"
+
+    def model(self) -> RuleLearner:
+        """Return the model that the dashboard showed last, with your edits, as an estimator."""
+        latest = self._desk.get("choices", "address")
+        shown = latest.about if latest else self._first
+        if "model" in shown:
+            file = ModelFile.stored(self._desk, shown["model"])
+            return restored(replace(file.saved, rules=file.rules), file.name)
+        if "run" in shown and (path := self._folder / shown["run"] / run_files.MODEL).exists():
+            return load_model(path)
+        raise DataError(f"There are no rules yet. Evolve some at {self.url}, and ask again.")
+
+    def close(self) -> None:
+        """Stop the server. `model` still answers."""
+        self._process.kill()
+        self._process.wait()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<rulescope at {self.url}>"
+
+    def _repr_html_(self) -> str:
+        return f'<a href="{escape(self.url)}" target="_blank">Open rulescope</a>'
+
+    def _serve(self) -> str:
+        with socket.create_server((HOST, 0)) as probe:
+            port = probe.getsockname()[1]
+        flags = ["--no-browser", f"--port={port}", f"--home={self._home.name}", "--base-path="]
+        with (log := Path(self._home.name, "server.log")).open("wb") as output:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _SERVE, str(os.getpid()), *flags],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "RULESCOPE_SHARED": ""},
+                start_new_session=True,  # Interrupting a cell must not stop it.
+            )
+        atexit.register(self.close)
+        while self._process.poll() is None:
+            with suppress(OSError), socket.create_connection((HOST, port)):
+                return f"http://{HOST}:{port}"
+            time.sleep(TICK_SECONDS)
+        raise OSError(f"The dashboard did not start: {log.read_text(errors='replace')[-500:]}")
+
+
+def explore(
+    frame: Any,
+    labels: Any = None,
+    model: Any = None,
+    *,
+    test: Any = None,
+    open_browser: bool = True,
+    **options: Any,
+) -> Dashboard:
+    """Open the dashboard on a pandas, polars or Arrow table, and return while it runs.
+
+    `labels`, `test` and the other options are those of `load_dataset`. With a fitted `model` it
+    opens on that model's rules, and holds out only the rows of `test`, since the model may have
+    seen all others. The result's `model()` fetches back the rules as you have left them.
+    """
+    files, share = Files(*files_of(frame, test)), Origin.share
+    if model is not None:
+        if not isinstance(model, RuleLearner) or not hasattr(model, "rules_"):
+            raise DataError("The model must be a fitted learner of rules, such as GCClassifier.")
+        options, share = _as_model_reads(model, files) | options, 0
+    choices = options if labels is None else options | {"labels": labels}
+    origin = Origin(files, json.loads(json.dumps(choices, default=list)), share=share)
+    dashboard = Dashboard(Subject.of(origin), model)
+    if open_browser:
+        webbrowser.open(dashboard.url)
+    return dashboard
+
+
+def _as_model_reads(model: RuleLearner, files: Files) -> dict[str, Any]:
+    names, rules = set(files.source.outline().columns), model.rules_
+    columns = [column for column in rules.columns if column.name in names]
+    return {
+        "kinds": {c.name: c.categories if c.kind == "ordered" else c.kind for c in columns},
+        "keep": [column.name for column in columns],
+    } | ({"labels": rules.labels} if names.issuperset(rules.labels) else {})

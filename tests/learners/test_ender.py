@@ -40,7 +40,7 @@ def test_the_first_rule_s_points_are_a_shrunken_newton_step():
     rules = ender(n_rules=1, learning_rate=0.3).fit(x, Y).rules_
     covered, prior = rules.fires(x)[:, 0], 90.5 / 401
     assert covered.tolist() in ((x[:, 0] == 3).tolist(), (x[:, 0] < 3).tolist())
-    ridge = boosting_ridge(pack(np.ones((1, 400), bool)))
+    ridge = boosting_ridge(pack(np.ones((1, 400), bool)), 1)
     curvature = (covered.sum() + ridge) * prior * (1 - prior) + 0.1
     step = 0.3 * (Y[covered] - prior).sum() / curvature
     assert rules[0].weights == (round(step * POINTS_PER_LOGIT),)

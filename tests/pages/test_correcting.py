@@ -210,7 +210,7 @@ def test_new_rows_are_read_as_the_models_own_data_was(toys):
 
 def test_row_weights_stay_with_a_run_until_the_column_is_used_otherwise(toys, server):
     toys.choose(weight="size")
-    run = learn(toys.visit)
+    run = learn(toys.visit).run
     assert "sample_weight=data.weights[train]" in recipe.write(run, run.model.editor)
     stored = server.store.take_in("other", "run.zip", server.store.export(run.id))
     assert stored.subject.data.weights.tolist() == TOYS["size"].tolist()

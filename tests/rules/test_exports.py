@@ -76,7 +76,8 @@ def test_learned_rules_survive_every_export(voting):
     assert parse_rules(export(model, "text"), model) == model
     nodes = ast.walk(ast.parse(export(model, "python")))
     imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
-    assert {node.module for node in imports} <= sys.stdlib_module_names
+    modules = (getattr(node, "module", node.names[0].name) for node in imports)
+    assert {module.partition(".")[0] for module in modules} <= sys.stdlib_module_names
     with pytest.raises(sqlite3.OperationalError, match="no such column"):
         sql_predictions(model, X.drop(columns=model.used_columns[0].name))
     many = replace(model, rules=model.rules[:1] * 1500)

@@ -110,7 +110,7 @@ def test_the_final_selection_checks_in_within_each_pass(voting, monkeypatch):
     model, counts = fitted(generations=3, voting=voting), []
     for work in (10**15, 1):
         monkeypatch.setattr(threads, "SLICE_WORK", work)
-        evolution, heard = model._start(*TRAINING, model._state), []
+        evolution, heard = model._start(*TRAINING, state=model._state), []
         with monkeypatch.context() as patch, checking_in(lambda: None):
             module = "set_cover" if voting == "any" else "logistic"
             patch.setattr(f"mlcore.evolution.selection.{module}.check_in", partial(heard.append, 1))

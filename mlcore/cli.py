@@ -90,6 +90,9 @@ def _parser() -> argparse.ArgumentParser:
     _add_reading(predict, with_labels=False)
     export.add_argument("--format", default="text", choices=("text", "csv", "python", "sql"))
     export.add_argument("--table", default="data", metavar="NAME", help="the SQL table (data)")
+    databases = "the SQL's database: duckdb, postgres, mysql or sqlite (standard SQL)"
+    export.add_argument("--dialect", metavar="NAME", help=databases)
+    _add_list(export, "--keep", "NAME", "columns, such as an id, for the SQL to give too")
     _add_compare(command("compare", "cross-validate learners on the same folds of data files"))
     _add_rank(command("rank", "test whether learners differ over several data sets"))
     return parser

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from mlcore.commands import console
+from mlcore.commands.reading import names
 from mlcore.rules import exports
 from mlcore.rules.model_file import SavedModel
 
@@ -15,5 +16,9 @@ _SEVERAL_CLASSES = (
 def run(arguments: Namespace) -> None:
     output = console.writable(arguments.output, arguments.model) if arguments.output else None
     saved = SavedModel.load(arguments.model)
-    console.write(exports.export(saved.rules, arguments.format, arguments.table), output)
+    keep = names(arguments.keep, [column.name for column in saved.rules.columns])
+    text = exports.export(
+        saved.rules, arguments.format, arguments.table, dialect=arguments.dialect, keep=keep
+    )
+    console.write(text, output)
     console.note([_SEVERAL_CLASSES] * saved.picks_likeliest)

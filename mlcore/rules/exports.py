@@ -1,11 +1,12 @@
 """A rule set as text, as a table, or as code that predicts exactly as it does."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from mlcore.rules.codegen.python import to_python
-from mlcore.rules.codegen.sql import MOST_RANKED, to_sql
-from mlcore.rules.expressions import FINDING
-from mlcore.rules.printing import name_text
+from mlcore.rules.codegen.sql.dialects import find_dialect
+from mlcore.rules.codegen.sql.select import MOST_RANKED, dialect_obstacle, to_sql
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 from mlcore.support.safe_csv import to_csv
@@ -13,9 +14,23 @@ from mlcore.support.safe_csv import to_csv
 __all__ = ["export"]
 
 
-def export(rules: RuleSet, form: str, table: str = "data") -> str:
-    """Write the rules as "text", "csv", "python" or "sql". The SQL reads from `table`."""
-    if reason := obstacle(rules, form):
+def export(
+    rules: RuleSet,
+    form: str,
+    table: str = "data",
+    *,
+    dialect: str | None = None,
+    keep: Sequence[str] = (),
+) -> str:
+    """Write the rules as "text", "csv", "python" or "sql".
+
+    The SQL reads from `table`, and gives the columns in `keep` before the labels. Its `dialect` is
+    "duckdb", "postgres", "mysql" or "sqlite". Without one, it is standard SQL.
+    """
+    keep = [keep] if isinstance(keep, str) else list(dict.fromkeys(keep))
+    if form != "sql" and (dialect or keep):
+        raise DataError("Only SQL has a dialect or keeps columns. Choose the format sql.")
+    if reason := obstacle(rules, form, dialect):
         raise DataError(reason)
     match form:
         case "text":
@@ -28,22 +43,15 @@ def export(rules: RuleSet, form: str, table: str = "data") -> str:
         case "python":
             return to_python(rules)
         case "sql":
-            return to_sql(rules, table)
+            return to_sql(rules, table, find_dialect(dialect), keep)
     raise DataError(f"There is no format {form!r}. Choose text, csv, python or sql.")
 
 
-def obstacle(rules: RuleSet, form: str) -> str | None:
+def obstacle(rules: RuleSet, form: str, dialect: str | None = None) -> str | None:
     """Say why a format could not predict exactly as the rules do, if it could not."""
-    searched = [column for column in rules.used_columns if column.kind in FINDING]
-    if form == "sql" and searched:
-        parts = "words" if searched[0].kind == "text" else "items"
-        return (
-            f"Standard SQL cannot split {name_text(searched[0].name)} into {parts} as the rules "
-            "do, so it would not predict alike. Use the Python module or the model file."
-        )
     advice = "Use the model file, or choose thresholds on the Rules page."
     if rules.decision.by == "gfm" and form in ("python", "sql"):
         return f"{'SQL' if form == 'sql' else 'The Python module'} cannot carry GFM. {advice}"
     if rules.decision.by == "top" and form == "sql" and len(rules.labels) > MOST_RANKED:
         return f"SQL cannot carry the top k of more than {MOST_RANKED} labels. {advice}"
-    return None
+    return dialect_obstacle(rules, find_dialect(dialect)) if form == "sql" else None

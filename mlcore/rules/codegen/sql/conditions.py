@@ -1,0 +1,105 @@
+"""The IF part of a rule, as a test of a row of the table `t`."""
+
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+
+from mlcore.data.columns import SEARCHED, Column
+from mlcore.rules import expressions
+from mlcore.rules.codegen.sql.dialects import Database, Standard
+
+_SIGNS = {"≥": ">=", "≤": "<=", "≠": "<>", "is missing": "IS NULL", "is known": "IS NOT NULL"}
+_SIGNS |= {"−": "-", "×": "*"}
+
+
+def flag(test: str) -> str:
+    return f"CASE WHEN {test} THEN 1 ELSE 0 END"
+
+
+class ConditionWriter:
+    """For a `Database`, `t` holds what `read_cell` gives. Otherwise it is the user's table."""
+
+    def __init__(self, columns: Sequence[Column], dialect: Standard) -> None:
+        self._columns, self._dialect = {column.name: column for column in columns}, dialect
+        # An answer that its order lacks is a gap without being NULL, so NOT would hold of it.
+        self._keeps_not = all(column.kind != "ordered" for column in columns)
+
+    def body(self, body: expressions.Expression) -> str:
+        return self._test(body if self._keeps_not else expressions.without_not(body))
+
+    def _test(self, expression: expressions.Expression, nested: bool = False) -> str:
+        if isinstance(expression, expressions.Condition):
+            return self._comparison(expression)
+        if isinstance(expression, expressions.Formula):
+            sign = _SIGNS.get(expression.operator, expression.operator)
+            value = self._dialect.nan_as_gap(self._term(expression.term))
+            return f"{value} {sign} {self._term(expression.value)}"
+        if isinstance(expression, expressions.Not):
+            return f"NOT ({self._test(expression.term)})"
+        is_and = isinstance(expression, expressions.And)
+        word, empty = (" AND ", "1 = 1") if is_and else (" OR ", "1 = 0")
+        text = word.join(self._test(term, nested=True) for term in expression.terms) or empty
+        return f"({text})" if nested else text
+
+    def _term(self, term: expressions.Term) -> str:
+        """Write arithmetic in doubles: whole numbers and decimals would round in other ways."""
+        dialect = self._dialect
+        if isinstance(term, expressions.Operation):
+            left, right = self._term(term.left), self._term(term.right)
+            quotient = f"{left} / NULLIF({right}, 0)"
+            if term.sign == "÷":
+                return f"COALESCE({dialect.nan_as_gap(quotient)}, 0)"
+            if term.sign == "per":
+                return f"({quotient})"
+            return f"({left} {_SIGNS.get(term.sign, term.sign)} {right})"
+        if isinstance(term, expressions.Reading):
+            cell = dialect.double(f"t.{dialect.name(term.column)}")
+            return cell if term.fill is None else f"COALESCE({cell}, {self._term(term.fill)})"
+        if isinstance(term, expressions.Condition):
+            return dialect.double(flag(self._comparison(term)))
+        return dialect.double(dialect.constant(term))
+
+    def _comparison(self, condition: expressions.Condition) -> str:
+        dialect, column, value = self._dialect, self._columns[condition.column], condition.value
+        # Without its table, SQLite would take the name of a column that is not there for text.
+        cell = f"t.{dialect.name(column.name)}"
+        sign = _SIGNS.get(condition.operator, condition.operator)
+        if column.kind == "ordered":
+            return self._among_answers(cell, condition, column.categories)
+        if column.kind in SEARCHED:
+            return self._search(cell, condition, is_text=column.kind == "text")
+        if value is None:
+            return f"{cell} {sign}"
+        if not isinstance(value, pd.Timestamp):
+            constant = dialect.string(value) if isinstance(value, str) else dialect.constant(value)
+            return f"{cell} {sign} {constant}"
+        if isinstance(dialect, Database):
+            moment = np.datetime_as_string(value.to_datetime64(), "us")
+            return f"{cell} {sign} '{moment.replace('T', ' ')}'"
+        # SQLite compares dates as text, in which midnight has a short and a long spelling.
+        long = value.isoformat(" ")
+        short = long.removesuffix(" 00:00:00")
+        if sign in ("=", "<>"):
+            return f"{cell} {'NOT ' * (sign == '<>')}BETWEEN '{short}' AND '{long}'"
+        return f"{cell} {sign} '{short if sign in ('<', '>=') else long}'"
+
+    def _search(self, cell: str, condition: expressions.Condition, *, is_text: bool) -> str:
+        if condition.operator in ("is known", "does not contain", "does not have"):
+            return f"NOT ({self._search(cell, condition.opposite(), is_text=is_text)})"
+        if condition.sought is None:
+            return f"{cell} = ' '" if is_text else f"{cell} <@ ARRAY['']"
+        sought = self._dialect.string(condition.sought)
+        return f"strpos({cell}, {sought}) > 0" if is_text else f"{cell} @> ARRAY[{sought}]"
+
+    def _among_answers(
+        self, cell: str, condition: expressions.Condition, order: tuple[str, ...]
+    ) -> str:
+        """List the answers that pass. One that is not in the order counts as a gap."""
+        if condition.operator == "is missing":
+            known = self._among_answers(cell, condition.opposite(), order)
+            return f"({cell} IS NULL OR NOT ({known}))"
+        passing = compress(order, condition.holds(np.arange(len(order), dtype=float)))
+        listed = ", ".join(map(self._dialect.string, passing))
+        return f"{cell} IN ({listed})" if listed else "1 = 0"

@@ -1,0 +1,275 @@
+"""SQL for a database predicts there as the model does, whatever the columns' types."""
+
+import json
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from mlcore import DataError, load_dataset
+from mlcore.cli import main
+from mlcore.data.columns import Column
+from mlcore.rules.exports import export, obstacle
+from mlcore.rules.expressions import Condition, Formula, Operation, Reading
+from mlcore.rules.model_file import SavedModel
+from mlcore.rules.parsing import parse_rules
+from mlcore.rules.ruleset import Decision, Rule, RuleSet
+from tests.rules import test_searches as searches
+from tests.rules.databases import OPENERS
+from tests.tables import EXPORTABLE, ODD, models_and_rows
+
+SEARCHING = ["duckdb", "postgres"]
+TEXT = {
+    "sqlite": "TEXT COLLATE NOCASE",
+    "duckdb": "VARCHAR COLLATE NOCASE",
+    "postgres": "TEXT",
+    "mysql": "VARCHAR(200)",
+}
+DOUBLE = "DOUBLE PRECISION"
+NAIVE = {"sqlite": "TEXT", "duckdb": "TIMESTAMP", "postgres": "TIMESTAMP", "mysql": "DATETIME(6)"}
+
+
+@pytest.fixture(scope="session")
+def opened():
+    with ExitStack() as stack:
+        yield cache(lambda dialect: stack.enter_context(OPENERS[dialect]()))
+
+
+@pytest.fixture(scope="module", params=OPENERS)
+def database(request, opened):
+    return opened(request.param)
+
+
+@pytest.fixture(scope="module", params=SEARCHING)
+def searching(request, opened):
+    return opened(request.param)
+
+
+def check(database, model, X, types, stored=None):
+    """Compare the model's labels for `X` with the database's, in each of its quoting modes."""
+    rows = X.astype(object).where(X.notna(), None).to_numpy().tolist()
+    rows = [[str(own) if isinstance(own, pd.Timestamp) else own for own in row] for row in rows]
+    database.load(dict(zip(X, types, strict=True)), [[own] for own in stored] if stored else rows)
+    sql = export(model, "sql", dialect=database.dialect, keep=["row id"])
+    expected = [[place, *row] for place, row in enumerate(model.predict(X).tolist())]
+    for mode in database.modes or ["SELECT 1"]:
+        database.run(mode)
+        names, found = database.select(sql)
+        assert names == ["row id", *model.labels]
+        assert sorted(found) == expected
+
+
+def check_column(database, column, tests, cells, sql_type, stored=None):
+    """Give each test a label, so that none hides another."""
+    tests = [Condition(column.name, *own) if isinstance(own, tuple) else own for own in tests]
+    tests += [Condition(column.name, "is missing"), Condition(column.name, "is known")]
+    labels = tuple(f"test {place}" for place in range(len(tests)))
+    rules = tuple(Rule(test, (n,), (1.0,)) for test, n in zip(tests, labels, strict=True))
+    model = RuleSet(rules, (column,), labels, (0.1,) * len(labels))
+    X = pd.DataFrame({column.name: pd.Series([*cells, None], dtype=object)})
+    check(database, model, X, [sql_type], stored and [*stored, None])
+
+
+@settings(max_examples=30)
+@given(case=models_and_rows(EXPORTABLE))
+def test_any_rules_predict_as_the_model_does(database, case):
+    model, X = case
+    assume(not obstacle(replace(LIKE, labels=(*model.labels, *X)), "sql", database.dialect))
+    check(database, model, X, [DOUBLE, TEXT[database.dialect], NAIVE[database.dialect]])
+
+
+def test_odd_text_stays_text(database):
+    categories = (*ODD, "red", "Red", "red ", "ne", "a\\", "\\'", "`", "😀", "", "*/", "\r-- x")
+    column = Column("`a\\'\"\n*/ ? :b", "category", categories)
+    tests = [(sign, own) for own in categories for sign in "=≠"]
+    check_column(database, column, tests, categories, TEXT[database.dialect])
+
+
+@pytest.mark.parametrize(
+    ("sql_type", "cells"),
+    [
+        ("BOOLEAN", [True, False]),
+        ("BIGINT", [0, 1, -3, 2**53 + 1]),
+        ("DECIMAL(30, 10)", [0.1, 1, 1234567.1234567]),
+        ("VARCHAR(20)", ["0.1", "10", "9"]),
+        (DOUBLE, [0.1, 0.1 + 0.2, 1e-150, -1.7e150, 0.10000000149011612, 4.35679e-5, 1e23]),
+    ],
+)
+def test_a_number_of_any_type(database, sql_type, cells):
+    tests = [(sign, float(own)) for own in cells for sign in "=>"]
+    tests.append(Formula(Operation("÷", Reading("x"), 2.0), "≥", 0.5))
+    check_column(database, Column("x", "number"), tests, cells, sql_type)
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres", "mysql"])
+def test_a_32_bit_float_is_its_shortest_decimal(opened, dialect):
+    random = np.random.default_rng(0)
+    values = [0, 0.1, 1 / 3, 16777216, 33554448, 1048576.25, 1e-30, 1e30, 999999.94]
+    values = np.float32([*values, *random.normal(size=80) * 10.0 ** random.integers(-9, 12, 80)])
+    cells = [float(str(own)) for own in values]
+    tests = [("=", own) for own in cells] + [(">", 0.1)]
+    check_column(opened(dialect), Column("x", "number"), tests, cells, "FLOAT4", values.tolist())
+
+
+def test_nan_is_a_gap(searching):
+    nothing = Operation("−", Reading("x"), Reading("x"))
+    tests = [(">", 0.0), Formula(nothing, "≥", 0.0), Formula(Operation("÷", nothing, 1.0), "≤", 0)]
+    cells = [np.nan, np.inf, 1.0]
+    check_column(searching, Column("x", "number"), tests, cells, DOUBLE, ["NaN", "Infinity", "1"])
+
+
+@pytest.mark.parametrize("kind", ["category", "ordered"])
+@pytest.mark.parametrize(
+    ("sql_type", "categories", "cells", "stored"),
+    [
+        ("BOOLEAN", ("False", "True"), [False, True], None),
+        ("BOOLEAN", ("no", "yes"), ["no", "yes"], [False, True]),
+        ("BIGINT", ("1", "02", "x", str(2**60)), [0, 1, 2, 2**60, 2**60 + 1], None),
+        (DOUBLE, ("1", "2.0", "2.5"), [1.0, 2.0, 2.5, 3.0], None),
+        ("DECIMAL(5, 2)", ("10", "2.5"), [10.0, 2.5, 1.0], None),
+        ("CHAR(9)", ("1", "True", "x"), ["1", "1.0", "01", "True", "true", "x"], None),
+    ],
+)
+def test_a_category_of_any_type(database, kind, sql_type, categories, cells, stored):
+    column = Column("x", kind, categories)
+    signs = "=≠" if kind == "category" else "≠≥"
+    tests = [(sign, column.level(own)) for own in categories for sign in signs]
+    if kind == "category":
+        tests = [(sign, str(own)) for sign, own in tests]
+    check_column(database, column, tests, cells, sql_type, stored)
+
+
+def test_a_date_of_any_type_is_read_in_utc(database):
+    moments = ["2024-01-01", "2024-01-01 08:30:00", "2023-12-31 23:59:59.999999"]
+    tests = [(sign, pd.Timestamp(own)) for own in moments for sign in "=>≥"]
+    zoned = ["2024-01-01 05:30:00+05:30", "2024-01-01T08:30:00Z", "2023-12-31 23:30:00-00:30"]
+    zoned += ["2024-01-01T01:59:59.999999+02:00"]
+
+    def agrees(sql_type, cells, stored=None):
+        check_column(database, Column("day", "date"), tests, cells, sql_type, stored)
+
+    agrees("DATE", ["2024-01-01", "2024-01-02"])
+    agrees(NAIVE[database.dialect], moments)
+    agrees(TEXT[database.dialect], [*moments, *zoned, "2024-01-01T08:30:00"])
+    if database.dialect == "mysql":
+        agrees("TIMESTAMP(6) NULL", zoned[:1], ["2024-01-01 05:30:00"])
+    elif database.dialect == "sqlite":
+        agrees("NUMERIC", moments[:1] * 2, [1704067200, 2460310.5])
+    else:
+        agrees("TIMESTAMPTZ", zoned)
+
+
+@settings(max_examples=10)
+@given(
+    terms=st.lists(searches.TERMS, min_size=5, max_size=10),
+    texts=st.lists(searches.TEXTS.filter(lambda own: "\0" not in own), min_size=20, max_size=40),
+)
+def test_a_text_contains_what_it_does_in_the_model(searching, terms, texts):
+    terms += ["strasse", "of*", "οδος", "how much", "ǰ", "k", "한"]
+    texts += [*terms, *map(str.upper, terms), "Straße", "oﬃce", "how 🩷 much", "\u212a", "한"]
+    tests = [(verb, term) for term in terms for verb in ("contains", "does not contain")]
+    check_column(searching, searches.NOTE, tests, texts, TEXT[searching.dialect])
+
+
+ITEMS = ("go", "a, b", "a, b, c", "C#", "f (x; y, z)", "né", "it's", "12", "[x]", "\\")
+LISTS = st.lists(st.sampled_from([*ITEMS, "Go", " go\xa0", "ne\u0301", "a", "c", "(", ""]))
+HAS = [(verb, item) for item in (*ITEMS, "a", "c") for verb in ("has", "does not have")]
+
+
+@settings(max_examples=10)
+@given(lists=st.lists(LISTS, min_size=5, max_size=10))
+def test_a_list_has_what_it_does_in_the_model(searching, lists):
+    cells = [mark.join(own) for own in lists for mark in ("; ", "|", ",", ", ", "\n")]
+    cells = [cell for cell in cells if not cell.strip().startswith(("[", "(")) or cell in ITEMS]
+    cells += [*map(json.dumps, lists), "['go', \"it's\"]", "<go> <C#>", "[12, null]", " ", *ITEMS]
+    check_column(searching, Column("x", "list", ITEMS), HAS, cells, TEXT[searching.dialect])
+
+
+def test_a_list_may_be_an_array_and_a_rare_spelling_stops_the_query(searching):
+    column, lists = Column("x", "list", ITEMS), [["go", "a, b"], [], ["a", None], [None]]
+    stored = ['{go,"a, b"}', "{}", "{a,NULL}", "{NULL}"]
+    if searching.dialect == "duckdb":
+        stored = [f"[{own[1:-1]}]" for own in stored]
+    check_column(searching, column, HAS, lists, "TEXT[]", stored)
+    check_column(searching, column, HAS, lists, "JSON", [*map(json.dumps, lists)])
+    check_column(searching, column, HAS, [[12, 3]], "INTEGER[]", ["12,3".join(stored[1])])
+    with pytest.raises(Exception, match="cannot split this list"):
+        check_column(searching, column, HAS, ['[{"name": "go"}]'], "TEXT")
+
+
+def test_real_texts_get_the_same_labels(searching):
+    data = load_dataset(Path(__file__).parents[2] / "sample_data/banking.csv")
+    like = RuleSet((), (Column("text", "text"),), ("card", "cost", "ask"), (0.1,) * 3)
+    rules = """
+        IF text contains any of {card, "withdraw*"} AND text does not contain credit THEN card
+        IF text contains any of {"how much", "£", "charg*"} THEN cost
+        IF text contains "?" AND text contains any of {"can't", "I'm", why} THEN ask
+    """
+    model = parse_rules(rules, like)
+    assert model.predict(data.X).any(axis=0).all()
+    check(searching, model, data.X, ["TEXT"])
+
+
+LIKE = RuleSet((), (Column("kept0", "number"), searches.NOTE), ("a", "b"), (0.1, 0.1))
+SIMPLE = parse_rules("IF kept0 > 1 THEN a", LIKE)
+
+
+@pytest.mark.parametrize(
+    ("table", "parts"), [("sales.orders", ["sales", "orders"]), ('"a.""b"', ['a."b'])]
+)
+def test_a_table_may_be_in_a_schema_and_a_rules_column_may_be_kept(database, table, parts):
+    database.load({"kept0": "VARCHAR(9)"}, [["02"]], ".".join(map(database.name, parts)))
+    sql = export(SIMPLE, "sql", table, dialect=database.dialect, keep=["row id", "kept0"])
+    assert database.select(sql) == (["row id", "kept0", "a", "b"], [[0, "02", 1, 0]])
+
+
+@settings(max_examples=15)
+@given(models_and_rows(EXPORTABLE))
+def test_standard_sql_keeps_columns_too(opened, case):
+    model, X = case
+    database, name = opened("sqlite"), X.columns[0]
+    database.load(dict.fromkeys(X, ""), [[1.5, "x", "2024-01-01"]])
+    names, rows = database.select(export(model, "sql"))
+    kept = database.select(export(model, "sql", keep=["row id", name]))
+    assert kept == (["row id", name, *names], [[0, 1.5, *rows[0]]])
+
+
+@pytest.mark.parametrize("voting", ["any", "weighted", "first", "class"])
+def test_comments_give_the_rules_own_numbers(voting):
+    rules = replace(SIMPLE, voting=voting, pass_marks=(1, 1), skipped=(1, 2))
+    assert "-- rule 3\n" in export(rules, "sql")
+
+
+@pytest.mark.parametrize(
+    ("rules", "options", "reason"),
+    [
+        (SIMPLE, {"dialect": "oracle"}, "Choose one of duckdb, postgres"),
+        (SIMPLE, {"dialect": "sqlite", "table": "sales."}, "not a table's name"),
+        (SIMPLE, {"keep": ["a"]}, "a label has that name"),
+        (parse_rules("IF note contains x THEN a", LIKE), {"dialect": "mysql"}, "for DuckDB or"),
+        (parse_rules("IF note is missing THEN a", LIKE), {"dialect": "sqlite"}, "for DuckDB or"),
+        (replace(LIKE, labels=("a", "é" * 32)), {"dialect": "postgres"}, "63 bytes. Rename"),
+        (replace(LIKE, labels=("a", "😀")), {"dialect": "mysql"}, "emoji"),
+        (replace(LIKE, labels=tuple(map(str, range(2001)))), {"dialect": "sqlite"}, "over 2,000"),
+        (replace(LIKE, decision=Decision("gfm")), {"dialect": "duckdb"}, "GFM"),
+    ],
+)
+def test_what_cannot_be_exact_is_refused(rules, options, reason):
+    with pytest.raises(DataError, match=reason):
+        export(rules, "sql", **options)
+
+
+def test_the_command_takes_a_dialect_and_columns_to_keep(tmp_path, capsys):
+    (model := tmp_path / "model.json").write_bytes(SavedModel(SIMPLE).to_json())
+    words = ["export", str(model), "--dialect", "mysql", "--keep", "id,day", "--keep", "shop"]
+    assert main([*words, "--format", "sql"]) == 0
+    expected = export(SIMPLE, "sql", dialect="mysql", keep=["id", "day", "shop"])
+    assert capsys.readouterr().out == expected
+    assert main(words) == 2
+    assert "Choose the format sql" in capsys.readouterr().err

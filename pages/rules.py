@@ -45,9 +45,9 @@ def headline(source: Run | ModelFile, editor: RuleEditor) -> None:
         edit_controls.history(editor)
         if isinstance(source, Run):
             saved = source.history.saved_model(editor.rules, editor.generation)
-            downloads.menu(saved, (source, editor))
+            downloads.menu(saved, tried.data, (source, editor))
         else:
-            downloads.menu(replace(source.saved, rules=editor.rules))
+            downloads.menu(replace(source.saved, rules=editor.rules), tried.data)
 
 
 def progress_note(run: Run, editor: RuleEditor) -> None:

@@ -145,6 +145,19 @@ def test_a_category_of_any_type(database, kind, sql_type, categories, cells, sto
     check_column(database, column, tests, cells, sql_type, stored)
 
 
+def test_mysql_tells_bits_from_bytes(opened):
+    column, tests = (
+        Column("x", "category", ("False", "True", "red")),
+        [("=", "False"), ("=", "red")],
+    )
+    check_column(opened("mysql"), column, tests, [True, False], "BIT(1)")
+    check_column(opened("mysql"), column, tests, ["red", "False", "0"], "VARBINARY(9)")
+
+
+def test_a_column_may_be_called_true(database):
+    check_column(database, Column("True", "number"), [(">", 1.0)], [1.0, 2.0], DOUBLE)
+
+
 def test_a_date_of_any_type_is_read_in_utc(database):
     moments = ["2024-01-01", "2024-01-01 08:30:00", "2023-12-31 23:59:59.999999"]
     tests = [(sign, pd.Timestamp(own)) for own in moments for sign in "=>≥"]

@@ -5,18 +5,19 @@ from functools import partial
 
 import streamlit as st
 
+from mlcore.data.dataset import Dataset
 from mlcore.rules.exports import export, obstacle
 from mlcore.rules.model_file import SavedModel
-from mlcore.rules.ruleset import RuleSet
 from mlcore.runs import recipe
 from mlcore.runs.editor import RuleEditor
 from mlcore.runs.run import Run
 from pages.state import session
-from pages.ui import controls
-from pages.views.shared import html_report
+from pages.views.shared import html_report, sql_download
 
 
-def menu(saved: SavedModel, of_run: tuple[Run, RuleEditor] | None = None) -> None:
+def menu(
+    saved: SavedModel, data: Dataset | None = None, of_run: tuple[Run, RuleEditor] | None = None
+) -> None:
     """Offer a model's files. Those that describe a run need one."""
     rules = saved.rules
     with st.popover("Download", icon=":material/download:"), st.container(width=460):
@@ -34,22 +35,7 @@ def menu(saved: SavedModel, of_run: tuple[Run, RuleEditor] | None = None) -> Non
         purpose = "A module that predicts, and needs no packages."
         write = partial(export, rules, "python")
         _offer("Python", "rules.py", write, purpose, obstacle(rules, "python"))
-        _offer_sql(rules)
-
-
-def _offer_sql(rules: RuleSet) -> None:
-    refusal = obstacle(rules, "sql")
-    with st.form("sql", border=False):
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            is_wanted = st.form_submit_button("SQL", width=90, disabled=bool(refusal))
-            st.caption(
-                refusal
-                or "One SELECT that predicts. Its table must store numbers as numbers, without "
-                "units, and gaps as NULL."
-            )
-        table = st.text_input("The table that the SQL reads", placeholder="data") or "data"
-        if is_wanted:
-            controls.send("rules.sql", export(rules, "sql", table).encode())
+        sql_download.offer(rules, data)
 
 
 def _offer(

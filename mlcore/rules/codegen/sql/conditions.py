@@ -55,7 +55,7 @@ class ConditionWriter:
                 return f"({quotient})"
             return f"({left} {_SIGNS.get(term.sign, term.sign)} {right})"
         if isinstance(term, expressions.Reading):
-            cell = dialect.double(f"t.{dialect.name(term.column)}")
+            cell = dialect.double(f"t.{dialect.cell_name(term.column)}")
             return cell if term.fill is None else f"COALESCE({cell}, {self._term(term.fill)})"
         if isinstance(term, expressions.Condition):
             return dialect.double(flag(self._comparison(term)))
@@ -64,7 +64,7 @@ class ConditionWriter:
     def _comparison(self, condition: expressions.Condition) -> str:
         dialect, column, value = self._dialect, self._columns[condition.column], condition.value
         # Without its table, SQLite would take the name of a column that is not there for text.
-        cell = f"t.{dialect.name(column.name)}"
+        cell = f"t.{dialect.cell_name(column.name)}"
         sign = _SIGNS.get(condition.operator, condition.operator)
         if column.kind == "ordered":
             return self._among_answers(cell, condition, column.categories)

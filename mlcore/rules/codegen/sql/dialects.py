@@ -25,6 +25,10 @@ class Standard:
     def name(self, name: str) -> str:
         return _quoted(name, self.name_quote)
 
+    def cell_name(self, name: str) -> str:
+        """What the rules' tests call a column."""
+        return self.name(name)
+
     def name_fault(self, name: str, *, is_label: bool) -> str | None:
         return None
 
@@ -123,6 +127,10 @@ class _SQLite(Database):
     most_columns = 2000
     once = "\nLIMIT -1 OFFSET 0"
 
+    def cell_name(self, name: str) -> str:
+        """SQLite renames a subquery's column that is called true or false."""
+        return self.name(name + " (cell)" * (name.lower() in ("true", "false")))
+
     def constant(self, value: float) -> str:
         """SQLite may misread the last bit of a long decimal, but not of a binary fraction."""
         if abs(value) < 1e11 and round(value, 4) == value:
@@ -182,7 +190,8 @@ class _MySQL(Database):
         )
 
     def holds_number(self, cell: str) -> str:
-        return f"CHARSET({cell}) = 'binary'"
+        """HEX spells a number's value, but a text's bytes."""
+        return f"HEX({cell}) <> HEX(CONCAT({cell}))"
 
     def number(self, cell: str) -> str:
         """A FLOAT prints only 6 digits. Where those are too few, try 7, 8 and 9."""

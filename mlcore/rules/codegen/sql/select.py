@@ -118,7 +118,7 @@ def _cells(rules: RuleSet, database: Database) -> list[str]:
         if isinstance(reading, Condition):
             asked[reading.column].append(reading)
     return [
-        f"{read_cell(column, asked[column.name], database)} AS {database.name(column.name)}"
+        f"{read_cell(column, asked[column.name], database)} AS {database.cell_name(column.name)}"
         for column in rules.used_columns
     ]
 

@@ -22,14 +22,15 @@ def offer(rules: RuleSet, data: Dataset | None) -> None:
     with st.form("sql", border=False):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             is_wanted = st.form_submit_button("SQL", width=90, disabled=not able)
-            kept = f" It keeps {', '.join(map(safe_text.literal, keep))}." if keep else ""
-            st.caption(
-                f"One SELECT that predicts.{kept} Its table must store numbers as numbers, without "
-                "units, and gaps as NULL."
-            )
+            note = st.empty()
         if not able:
-            safe_text.show_notices([str(obstacle(rules, "sql", "duckdb"))])
+            with note:
+                safe_text.show_notices([str(obstacle(rules, "sql", "duckdb"))])
             return
+        does = f"keeps {', '.join(map(safe_text.literal, keep))}" if keep else "predicts"
+        note.caption(
+            f"One SELECT that {does}. Store numbers as numbers, without units, and gaps as NULL."
+        )
         with st.container(horizontal=True):
             titles = list(_DIALECTS)
             dialect = _DIALECTS[st.selectbox("Database", titles, titles.index(able[0]))]
@@ -40,7 +41,8 @@ def offer(rules: RuleSet, data: Dataset | None) -> None:
                     "rules.sql", export(rules, "sql", table, dialect=dialect, keep=keep).encode()
                 )
             except DataError as error:
-                safe_text.show_error(error)
+                with note:
+                    safe_text.show_error(error)
 
 
 def id_columns(data: Dataset | None) -> list[str]:

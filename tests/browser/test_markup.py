@@ -95,9 +95,9 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
 
     press(page, "Rules", "link")
     expect(page.get_by_text('"**days**" >').first).to_be_visible()
-    for text, view in (("when", "Rows"), ("<b>amount", "Distributions"), ("=1+1", "Conditions")):
-        pick(page, text)
-        expect(page.get_by_test_id("selected-rule")).to_contain_text(text)
+    for words, view in (("when", "Rows"), ("<b>amount", "Distributions"), ("=1+1", "Conditions")):
+        pick(page, words)
+        expect(page.get_by_test_id("selected-rule")).to_contain_text(words)
         press(page, view, "radio")
         visit(page, "Rules")
     press(page, "Not for this label")

@@ -79,7 +79,7 @@ def test_the_first_run_climbs_stops_by_itself_and_shows_where_its_rules_were_bor
     expect(parent).to_be_hidden()
     assert page.locator(".st-key-run-rules").bounding_box()["height"] > 450
     settle(page)
-    page.locator(".live-chart .point").first.click(force=True)
+    page.locator(".live-chart .trace:has(.point)").nth(1).locator(".point").last.click(force=True)
     expect(rules(page).locator("b").first).to_contain_text("Born in generation")
     expect(parent).to_be_visible()
     press(page, "Show all rules")

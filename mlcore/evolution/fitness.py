@@ -16,6 +16,8 @@ from mlcore.kernels.compiling import inlined, kernel, method, routine
 
 MOST_LABELS = 3
 """How many labels a cover is judged for at once, and so a weighted rule gives points for."""
+MOST_IN_TABLE, MOST_HOPEFULS = 32, 5
+"""The labels whose gradients are all summed for a cover, and how many others are worked out."""
 HITS, ROWS = 0, 7
 CONDITION_EVIDENCE, FINENESS_EVIDENCE = np.float32(0.1), np.float32(0.7)
 """The evidence that a condition costs, and in a search each halving that leads to a threshold."""
@@ -30,6 +32,9 @@ class Aim(NamedTuple):
     """Numbers of the fitness's own choice."""
     rows: Ints
     totals: Floats
+    common: Floats
+    hopefuls: Ints
+    hopes: Floats
 
 
 @kernel
@@ -40,6 +45,9 @@ def new_aim(belongs: Bits) -> Aim:
         np.empty(MOST_LABELS + 1, np.float32),
         np.empty(belongs.shape[1] * 64, np.uint32),
         np.empty(len(belongs), np.float32),
+        np.empty(2 * MOST_IN_TABLE, np.float32),
+        np.empty(MOST_HOPEFULS, np.int64),
+        np.empty(MOST_HOPEFULS, np.float32),
     )
 
 
@@ -74,7 +82,7 @@ class FScores(NamedTuple):
         return FScores(
             belongs,
             known[:0] if (known == all_rows).all() else known,
-            *_by_row(belongs),
+            *by_row(belongs),
             sizes.astype(np.float32),
             (sizes / bitsets.sizes(known).clip(1)).astype(np.float32),
             (prices * settings.precision_fitness).astype(np.float32),
@@ -125,7 +133,7 @@ class FScores(NamedTuple):
         return _worth(sums[HITS], sums[ROWS], length, terms, self)
 
 
-def _by_row(sets: Bits) -> tuple[Ints, Ints]:
+def by_row(sets: Bits) -> tuple[Ints, Ints]:
     """List, row after row, the sets that each row is in."""
     n_rows = sets.shape[1] * 64
     rows = np.concatenate([np.flatnonzero(bitsets.unpack(own, n_rows)) for own in sets])

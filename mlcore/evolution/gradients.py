@@ -1,7 +1,9 @@
-"""What a cover is worth where rules give points: its gain under logistic loss, and boosting.
+"""What a cover is worth where rules give points: its gain under logistic loss.
 
-Gains are drops in deviance, as a Newton step foresees them. No other module knows how the table
-of gradients is laid out.
+Gains are drops in deviance, as a Newton step foresees them. A cover is judged for all labels at
+once. The commonest labels have a table of gradients for that. For each *rare* one, only the rows
+that have it are listed, and all others count alike, which tells the few that are worth working out.
+No other module knows how this is laid out.
 """
 
 from typing import Any, NamedTuple
@@ -9,43 +11,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from mlcore.evolution.fitness import MOST_LABELS, ROWS, Aim, new_aim
+from mlcore.evolution.fitness import MOST_IN_TABLE, MOST_LABELS, ROWS, Aim, by_row
 from mlcore.evolution.settings import Settings
 from mlcore.kernels import bitsets
 from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints, int64
-from mlcore.kernels.compiling import kernel, method, routine
-from mlcore.kernels.heap import entry, pop, push
+from mlcore.kernels.compiling import inlined, kernel, method, routine
 from mlcore.kernels.simd import prefetch
 
-LONGEST_STEP, LEARNING_RATE = 2.0, 0.4
+LONGEST_STEP = 2.0
 SUREST = 20.0
 """A kept rule's weight counts as at most this, so that odds stay finite."""
-LEAST_PENALTY, BOOSTING_RIDGE = 0.1, 100.0
+LEAST_PENALTY = 0.1
 HIGHEST_ODDS, GRAINS = np.float32(1e30), np.float32(2**30)
 CURVATURE = 4
 """The lane of a cover's sums where the labels' curvatures start."""
 SIDE = MOST_LABELS
 """The term of an aim that says if its first label is voted for (1), against (-1) or either way."""
-
-
-class Fit(NamedTuple):
-    """How far the labels are explained. `truth` and `odds` are labels x rows.
-
-    An unknown label is off, with odds of 0. So it has no gradient, and no step changes that.
-    """
-
-    truth: Ints
-    odds: Floats
-    everyone: Ints
-    n_known: Ints
-    ridge: float
-    """A label's L2 penalty is worth this many of its average rows: noisy labels shrink most."""
-
-    @staticmethod
-    def of(label_rows: Bits, known_rows: Bits, odds: Floats, ridge: float) -> "Fit":
-        everyone = np.arange(odds.shape[1], dtype=np.uint32)
-        truth = bitsets.unpack(label_rows, len(everyone)).view(np.uint8)
-        return Fit(truth, odds, everyone, bitsets.sizes(known_rows).clip(1), ridge)
 
 
 def priors(label_rows: Bits, known_rows: Bits, n_rows: int) -> tuple[Floats, Floats]:
@@ -55,20 +36,43 @@ def priors(label_rows: Bits, known_rows: Bits, n_rows: int) -> tuple[Floats, Flo
     return intercepts, odds[:, None] * bitsets.unpack(known_rows, n_rows)
 
 
-def boosting_ridge(known_rows: Bits, copies: float) -> float:
-    """The full penalty would silence every rule about a handful of rows."""
-    return BOOSTING_RIDGE * min(copies, float(bitsets.sizes(known_rows).mean()) / 150)
+class Rare(NamedTuple):
+    """The cells in which a rare label is on, row after row."""
+
+    row_starts: Ints
+    labels: Ints
+    residuals: Floats
+    label_starts: Ints
+    cells: Ints
+    """For each label, the places of its cells."""
+    totals: Floats
+    """For each label, the sum of its residuals here."""
+
+    @staticmethod
+    def of(label_rows: Bits) -> "Rare":
+        starts, labels = by_row(label_rows)
+        cells = labels.argsort(kind="stable")
+        own_starts = labels[cells].searchsorted(np.arange(len(label_rows) + 1))
+        residuals, totals = (np.zeros(len(own), np.float32) for own in (labels, label_rows))
+        return Rare(starts, labels, residuals, own_starts, cells, totals)
 
 
 class Gradients(NamedTuple):
-    """Everything that a gain depends on. `publish` fills it in."""
+    """How far the labels are explained, and all that follows from it. `publish` fills that in."""
 
     belongs: Bits
     """Consequent 2k votes for label k, and has its rows. 2k + 1 votes against it."""
+    odds: Floats
+    """Labels x rows. An unknown label is off, with odds of 0, so it never has a gradient."""
+    ridges: Floats
+    """A label's L2 penalty is this share of its curvature: noisy labels shrink most."""
+    places: Ints
+    """Each label's place in the table, or -1 for a rare one."""
     table: Floats
-    """For each row, each label's residual and curvature side by side."""
+    """For each row, each common label's residual and curvature side by side."""
+    rare: Rare
     overall: Floats
-    """The table's sums over all rows."""
+    """Each label's residual and curvature over all rows, side by side."""
     penalties: Floats
     is_guided: Flags
     """For each label, whether some rules may not vote on it as they like."""
@@ -79,12 +83,21 @@ class Gradients(NamedTuple):
     sample_size: int = 256
 
     @staticmethod
-    def of(label_rows: Bits, known_rows: Bits, n_rows: int, settings: Settings) -> "Gradients":
+    def of(
+        label_rows: Bits, known_rows: Bits, odds: Floats, ridge: Any, settings: Settings
+    ) -> "Gradients":
+        """A penalty is worth `ridge` of its label's average rows."""
         sides = np.stack([label_rows, label_rows ^ known_rows], axis=1)
         lengths = np.arange(settings.n_genes * (settings.head_length + 1) + 2)
+        places = bitsets.sizes(label_rows).argsort(kind="stable")[::-1].argsort()
+        places[places >= MOST_IN_TABLE] = -1
         return Gradients(
             sides.reshape(-1, sides.shape[2]),
-            np.zeros((n_rows, 2 * len(label_rows)), np.float32),
+            odds,
+            (ridge / bitsets.sizes(known_rows).clip(1)).astype(np.float32),
+            places,
+            np.zeros((odds.shape[1], 2 * (places.max() + 1)), np.float32),
+            Rare.of(label_rows * (places < 0)[:, None]),
             np.zeros(2 * len(label_rows), np.float32),
             np.ones(len(label_rows), np.float32),
             np.zeros(len(label_rows), bool),
@@ -97,11 +110,6 @@ class Gradients(NamedTuple):
     def doubt(self) -> Floats:
         """Each label's curvature over all rows."""
         return self.overall[1::2]
-
-    def sums(self, label: int, rows: Flags | None = None) -> Floats:
-        """Return a label's residual and curvature, over some rows or all."""
-        own = slice(2 * label, 2 * label + 2)
-        return self.overall[own] if rows is None else self.table[rows, own].sum(axis=0)
 
     @method
     def score(
@@ -124,7 +132,7 @@ class Gradients(NamedTuple):
     @method
     def widen_aim(self, aim: Aim, cover: Bits) -> None:
         """Let the labels that the cover says most about join the one that the search began with."""
-        sum_gradients(cover, self, aim)
+        sum_gradients(cover, self.is_guided[:0], self, aim)
         for label in range(len(self.is_guided)):
             aim.totals[2 * label] *= not self.is_guided[label]
         aim.totals[2 * aim.labels[0]] = 1e15
@@ -137,20 +145,17 @@ class Gradients(NamedTuple):
         bitsets.fill(sums[:ROWS], 0)
         for j in range(MOST_LABELS):
             if aim.labels[j] >= 0:
-                sums[j] += weight * self.table[row, 2 * aim.labels[j]]
-                sums[CURVATURE + j] += weight * self.table[row, 2 * aim.labels[j] + 1]
+                slope, curvature = _gradient(self, aim.labels[j], row)
+                sums[j], sums[CURVATURE + j] = weight * slope, weight * curvature
 
     @method
     def sum_cover(self, aim: Aim, cover: Bits, sums: Floats) -> None:
         sums[ROWS] = n_rows = bitsets.list_rows(cover, aim.rows)
         for j in range(MOST_LABELS):
             if aim.labels[j] >= 0:
-                slope, curvature = np.float32(0), np.float32(0)
-                column = np.uint64(2 * aim.labels[j])
-                for i in range(n_rows):
-                    slope += self.table[aim.rows[i], column]
-                    curvature += self.table[aim.rows[i], column + ONE]
-                sums[j], sums[CURVATURE + j] = slope, curvature
+                sums[j], sums[CURVATURE + j] = slope_of(
+                    self, aim.labels[j], cover, aim.rows[:n_rows]
+                )
 
     @method
     def merit_of(self, terms: Floats, sums: Any, length: int) -> Any:
@@ -166,55 +171,140 @@ def newton_gain(slope: Any, curvature: Any, penalty: Any) -> Any:
 
 
 @routine
-def sum_gradients(cover: Bits, gradients: Gradients, aim: Aim) -> None:
-    """Sum the covered rows' gradients into `aim.totals`."""
-    rows, totals = aim.rows, aim.totals
+def newton_step(slope: Any, curvature: Any) -> float:
+    return min(max(slope / curvature, -LONGEST_STEP), LONGEST_STEP)
+
+
+@inlined
+def _gradient(gradients: Gradients, label: int, row: Any) -> tuple[Any, Any]:
+    own, at = np.uint64(label), np.uint64(row)
+    is_on = gradients.belongs[own + own, at >> np.uint64(6)] >> (at & np.uint64(63)) & ONE
+    against = np.float32(1) / (np.float32(1) + gradients.odds[own, at])
+    return np.float32(is_on) - np.float32(1) + against, against * (np.float32(1) - against)
+
+
+@inlined
+def _in_grains(odds: Any) -> tuple[int, int]:
+    """Sums of whole numbers can be taken in any order, so the compiler vectorises their loops."""
+    against = np.float32(1) / (np.float32(1) + odds)
+    chance = np.float32(1) - against
+    return int64(np.int32(GRAINS * chance)), int64(np.int32(GRAINS * chance * against))
+
+
+@routine
+def _expected(odds: Floats, rows: Ints) -> tuple[Any, Any]:
+    """Return how many of some rows are expected to have a label, and the curvature."""
+    expected, curvature = 0, 0
+    for i in range(len(rows)):
+        chance, own = _in_grains(odds[rows[i]])
+        expected, curvature = expected + chance, curvature + own
+    return expected / GRAINS, curvature / GRAINS
+
+
+@routine
+def _expected_in_all(odds: Floats) -> tuple[Any, Any]:
+    expected, curvature = 0, 0
+    for row in range(len(odds)):
+        chance, own = _in_grains(odds[row])
+        expected, curvature = expected + chance, curvature + own
+    return expected / GRAINS, curvature / GRAINS
+
+
+@inlined
+def slope_of(gradients: Gradients, label: int, cover: Bits, rows: Ints) -> tuple[Any, Any]:
+    """Return a label's residual and curvature over a cover, which has these rows."""
+    expected, curvature = _expected(gradients.odds[label], rows)
+    return bitsets.count_both(cover, gradients.belongs[2 * label]) - expected, curvature
+
+
+@routine
+def sum_gradients(cover: Bits, barred: Flags, gradients: Gradients, aim: Aim) -> None:
+    """Sum the covered rows' gradients into `aim.totals`. An unpromising rare label gets 0."""
+    totals, common, table = aim.totals, aim.common[: gradients.table.shape[1]], gradients.table
     bitsets.fill(totals, 0)
-    covered, n_rows = bitsets.count(cover), len(gradients.table)
+    bitsets.fill(common, 0)
+    covered = bitsets.count(cover)
     # A rule such as "lacks this word" covers nearly every row, so it is quicker to sum the others.
-    broad = 2 * covered > n_rows
-    bitsets.list_flipped(cover, ~np.uint64(0) if broad else np.uint64(0), rows)
-    n_listed = min(covered, n_rows - covered)
-    for i in range(n_listed):
-        for j in range(0, min(len(totals), 64), 16):  # The first cache lines of a row to come.
-            prefetch(gradients.table, rows[min(i + 16, n_listed - 1)], j)
-        own = gradients.table[rows[i]]
-        for j in range(len(totals)):
-            totals[j] += own[j]
-    for j in range(len(totals) if broad else 0):
-        totals[j] = gradients.overall[j] - totals[j]
+    broad = 2 * covered > len(table)
+    bitsets.list_flipped(cover, ~np.uint64(0) if broad else np.uint64(0), aim.rows)
+    rows = aim.rows[: min(covered, len(table) - covered)]
+    for i in range(len(rows)):
+        for j in range(0, len(common), 16):  # The cache lines of a row to come.
+            prefetch(table, rows[min(i + 16, len(rows) - 1)], j)
+        own = table[rows[i]]
+        for j in range(len(common)):
+            common[j] += own[j]
+    if len(gradients.rare.labels):
+        _sum_rare(cover, rows, broad, barred, gradients, aim)
+    for label in range(len(gradients.places)):
+        for j in range(2 if gradients.places[label] >= 0 else 0):
+            total = common[2 * gradients.places[label] + j]
+            totals[2 * label + j] = gradients.overall[2 * label + j] - total if broad else total
+
+
+@routine
+def _sum_rare(
+    cover: Bits, rows: Ints, broad: bool, barred: Flags, gradients: Gradients, aim: Aim
+) -> None:
+    """Work out the rare labels that a cover seems to speak for. If `broad`, it lacks the `rows`."""
+    rare, totals, hopefuls, hopes = gradients.rare, aim.totals, aim.hopefuls, aim.hopes
+    for i in range(len(rows)):
+        for cell in range(
+            np.uint64(rare.row_starts[rows[i]]), np.uint64(rare.row_starts[rows[i] + 1])
+        ):
+            totals[2 * rare.labels[cell]] += rare.residuals[cell]
+    bitsets.fill(hopefuls, -1)
+    bitsets.fill(hopes, 0)
+    listed = np.float32(len(rows) / len(gradients.table))
+    share, sign = (1 - listed, -1) if broad else (listed, 1)
+    for label in range(len(rare.totals)):
+        slope, totals[2 * label] = sign * (totals[2 * label] - listed * rare.totals[label]), 0
+        if slope > 0 and not (len(barred) and barred[2 * label]):
+            curvature = share * gradients.overall[2 * label + 1]
+            _rank(label, newton_gain(slope, curvature, gradients.penalties[label]), hopefuls, hopes)
+    for label in hopefuls:
+        if label >= 0:
+            expected, curvature = _expected(gradients.odds[label], rows)
+            on = gradients.belongs[2 * label]
+            if broad:
+                expected = bitsets.count(on) - gradients.overall[2 * label] - expected
+                curvature = gradients.overall[2 * label + 1] - curvature
+            totals[2 * label] = bitsets.count_both(cover, on) - expected
+            totals[2 * label + 1] = curvature
+
+
+@inlined
+def _rank(label: int, gain: Any, labels: Ints, gains: Floats) -> None:
+    """Enter a label in a list of the best few."""
+    place = len(labels)
+    while place and gains[place - 1] < gain:
+        if place < len(labels):
+            gains[place], labels[place] = gains[place - 1], labels[place - 1]
+        place -= 1
+    if place < len(labels):
+        gains[place], labels[place] = gain, label
 
 
 @routine
 def best_labels(gradients: Gradients, aim: Aim) -> float:
     """Aim at the labels that gain most by `aim.totals`, with their gains as terms. -1 fills up."""
-    totals, labels, gains = aim.totals, aim.labels, aim.terms
-    bitsets.fill(labels, -1)
+    totals, labels, gains = aim.totals, aim.labels[: gradients.most_labels], aim.terms
+    bitsets.fill(aim.labels, -1)
     bitsets.fill(gains[:MOST_LABELS], 0)
     for label in range(len(gradients.penalties)):
-        gain = newton_gain(totals[2 * label], totals[2 * label + 1], gradients.penalties[label])
-        place = gradients.most_labels
-        while place and gains[place - 1] < gain:
-            if place < gradients.most_labels:
-                gains[place], labels[place] = gains[place - 1], labels[place - 1]
-            place -= 1
-        if place < gradients.most_labels:
-            gains[place], labels[place] = gain, label
+        if totals[2 * label]:
+            gain = newton_gain(totals[2 * label], totals[2 * label + 1], gradients.penalties[label])
+            _rank(label, gain, labels, gains)
     return gains[0] + gains[1] + gains[2]
 
 
 @routine
 def weigh(cover: Bits, barred: Flags, gradients: Gradients, aim: Aim) -> float:
     """Aim at the labels that gain most from a cover, by votes that are not barred."""
-    sum_gradients(cover, gradients, aim)
+    sum_gradients(cover, barred, gradients, aim)
     for label in range(len(barred) // 2):
         aim.totals[2 * label] *= not barred[2 * label + (aim.totals[2 * label] < 0)]
     return best_labels(gradients, aim)
-
-
-@routine
-def newton_step(slope: Any, curvature: Any) -> float:
-    return min(max(slope / curvature, -LONGEST_STEP), LONGEST_STEP)
 
 
 @routine
@@ -225,88 +315,48 @@ def scale_odds(odds: Floats, rows: Ints, step: float) -> None:
 
 
 @routine
-def _publish(fit: Fit, label: int, rows: Ints, gradients: Gradients) -> tuple[float, float]:
-    """Write some rows' gradients for a label, and return their sums."""
-    odds, truth, slopes, curvatures = fit.odds[label], fit.truth[label], 0.0, 0.0
-    for i in range(len(rows)):
-        row = rows[i]
-        against = np.float32(1) / (np.float32(1) + odds[row])
-        slope = np.float32(truth[row]) - np.float32(1) + against
-        curvature = against * (np.float32(1) - against)
-        gradients.table[row, 2 * label] = slope
-        gradients.table[row, 2 * label + 1] = curvature
-        slopes, curvatures = slopes + slope, curvatures + curvature
-    return slopes, curvatures
-
-
-@routine
-def publish_label(fit: Fit, label: int, gradients: Gradients) -> None:
-    slope, curvature = _publish(fit, label, fit.everyone, gradients)
-    gradients.overall[2 * label], gradients.overall[2 * label + 1] = slope, curvature
-    gradients.penalties[label] = LEAST_PENALTY + fit.ridge * curvature / fit.n_known[label]
-
-
-@kernel
-def publish(fit: Fit, gradients: Gradients, part: int, n_parts: int) -> None:
-    """Bring the table, its sums and the penalties up to date."""
-    n_labels = len(fit.odds)
-    for label in range(n_labels * part // n_parts, n_labels * (part + 1) // n_parts):
-        publish_label(fit, label, gradients)
-
-
-@routine
-def recentre(fit: Fit, label: int) -> float:
+def recentre(gradients: Gradients, label: int) -> float:
     """Move a label's intercept, and return by how much."""
-    odds, truth = fit.odds[label], fit.truth[label]
-    # Sums of whole numbers can be taken in any order, so the compiler vectorises this loop.
-    slope, curvature = 0, 0
-    for row in range(len(odds)):
-        against = np.float32(1) / (np.float32(1) + odds[row])
-        slope += int64(np.int32(GRAINS * (np.float32(truth[row]) - np.float32(1) + against)))
-        curvature += int64(np.int32(GRAINS * against * (np.float32(1) - against)))
+    odds = gradients.odds[label]
+    expected, curvature = _expected_in_all(odds)
     # Damped, for a label that is never or always on.
-    step = newton_step(slope / GRAINS, curvature / GRAINS + 0.5)
+    step = newton_step(bitsets.count(gradients.belongs[2 * label]) - expected, curvature + 0.5)
     factor = np.float32(np.exp(step))
     for row in range(len(odds)):
         odds[row] = min(odds[row] * factor, HIGHEST_ODDS)
     return step
 
 
+@routine
+def publish_label(gradients: Gradients, label: int) -> None:
+    """Bring all that follows from a label's odds up to date."""
+    odds, on, rare = gradients.odds[label], gradients.belongs[2 * label], gradients.rare
+    expected, curvature = _expected_in_all(odds)
+    gradients.overall[2 * label] = bitsets.count(on) - expected
+    gradients.overall[2 * label + 1] = curvature
+    gradients.penalties[label] = LEAST_PENALTY + gradients.ridges[label] * curvature
+    if gradients.places[label] >= 0:
+        column = np.uint64(2 * gradients.places[label])
+        for row in range(len(odds)):
+            slope, own = _gradient(gradients, label, row)
+            gradients.table[row, column], gradients.table[row, column + ONE] = slope, own
+        return
+    cell, total = rare.label_starts[label], np.float32(0)
+    for w in range(len(on)):
+        word = on[w]
+        while word:
+            residual = np.float32(1) / (
+                np.float32(1) + odds[np.uint64(w * 64) + bitsets.lowest_bit(word)]
+            )
+            rare.residuals[rare.cells[cell]] = residual
+            cell, total, word = cell + 1, total + residual, word & (word - ONE)
+    rare.totals[label] = total
+
+
 @kernel
-def boost(
-    fit: Fit,
-    covers: Bits,
-    lengths: Ints,
-    barred: Flags,
-    hopes: Floats,
-    gradients: Gradients,
-    n_steps: int,
-) -> Ints:
-    """Let the best covers each take a short step against the residuals. Return those that did."""
-    queue, stepped = np.empty(len(covers), np.int64), np.empty(n_steps, np.int64)
-    aim = new_aim(gradients.belongs)
-    rows, totals = aim.rows, aim.totals
-    n_queued, n_stepped = 0, 0
-    for i in range(len(covers)):
-        if hopes[i] > 0:
-            n_queued = push(queue, n_queued, entry(hopes[i], i))
-    while n_queued and n_stepped < n_steps:
-        i, n_queued = pop(queue, n_queued)
-        gain = weigh(covers[i], barred[i], gradients, aim) * gradients.length_factor[lengths[i]]
-        if n_queued and entry(gain, i) < queue[0]:
-            n_queued = push(queue, n_queued, entry(gain, i))
-            continue
-        own = rows[: bitsets.list_rows(covers[i], rows)]
-        for label in aim.labels:
-            if label >= 0:
-                curvature = totals[2 * label + 1] + gradients.penalties[label]
-                step = newton_step(LEARNING_RATE * totals[2 * label], curvature)
-                scale_odds(fit.odds[label], own, step)
-                slope, curvature = _publish(fit, label, own, gradients)
-                gradients.overall[2 * label] += slope - totals[2 * label]
-                gradients.overall[2 * label + 1] += curvature - totals[2 * label + 1]
-        stepped[n_stepped] = i
-        n_stepped += 1
-    for label in range(len(fit.odds)):
-        recentre(fit, label)
-    return stepped[:n_stepped]
+def publish(gradients: Gradients, recentres: bool, part: int, n_parts: int) -> None:
+    n_labels = len(gradients.odds)
+    for label in range(n_labels * part // n_parts, n_labels * (part + 1) // n_parts):
+        if recentres:
+            recentre(gradients, label)
+        publish_label(gradients, label)

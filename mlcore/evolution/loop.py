@@ -1,5 +1,7 @@
 """The evolutionary loop: a step breeds one generation."""
 
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from math import prod
 
@@ -65,13 +67,28 @@ class Evolution:
         self._task = Task(*rows, n_comparisons, first, self._workers, guide, copies)
         """Its settings are those that the latest generation was bred under."""
         self.population: Population | None = None
-        if state.history:
+        self._companion: Evolution | None = None
+        if VOTINGS[first.voting].companion and not state.history:
+            state.companion = State(state.seed + 1, state.checksum, state.vocabulary)
+        if state.companion:
+            self._companion = other = copy(self)
+            other.state = state.companion
+            other._task = self._task._replace(settings=self._for_companion(first))
+            other._take_up(self._for_companion(settings))
+        self._take_up(settings)
+
+    def _take_up(self, settings: Settings) -> None:
+        if self.state.history:
             self._resume()
             self.change(settings)
         else:
             self.settings = settings
             self._begin_phase()
-            self.step()
+            self._breed()
+
+    def _for_companion(self, settings: Settings) -> Settings:
+        voting = VOTINGS[settings.voting].companion or settings.voting
+        return replace(settings, voting=voting, contains_consequents=True, final_selection=True)
 
     @property
     def generation(self) -> int:
@@ -91,9 +108,16 @@ class Evolution:
         if fixed := [name for name in changes if name in SHAPING]:
             raise ValueError(f"{fixed[0]} cannot change during a run. Start a new one.")
         self.settings = settings
+        if self._companion:
+            self._companion.change(self._for_companion(settings))
 
     def step(self) -> None:
         """Breed and evaluate the next generation. If a check-in ends that, discard this object."""
+        if self._companion:
+            self._companion.step()
+        self._breed()
+
+    def _breed(self) -> None:
         state = self.state
         if self.settings.changes_from(self._task.settings):
             self._begin_phase()
@@ -113,6 +137,11 @@ class Evolution:
         state.keep(population.signatures[kept], population.first[kept])
         voting.explain(state.explained, population)
         fitness = population.fitness.max(axis=1)[population.phenotype]
+        found = figures(state.explained, voting.uncertainty, self._task.naming)
+        if state.companion:  # It goes on while either population finds things.
+            others = state.companion.history[-1]
+            explained = np.sqrt(found["explained"] * others["explained"])
+            found = {"explained": float(explained), "blank": min(found["blank"], others["blank"])}
         state.history.append(
             {
                 "generation": generation,
@@ -121,7 +150,7 @@ class Evolution:
                 "winners_fitness": float(population.corrected.max(axis=0)[winners].sum()),
                 "diversity": len(population.first) / len(fitness),
                 "token_winners": int(winners.sum()),
-                **figures(state.explained, voting.uncertainty, self._task.naming),
+                **found,
             }
         )
 
@@ -141,12 +170,14 @@ class Evolution:
     def _chooser(self, generation: int | None) -> Chooser:
         settings = self.settings if generation is None else self.state.settings_at(generation)
         generation = self.generation if generation is None else generation
-        kept = self.state.kept[0 if settings.archive else generation : generation + 1]
-        signatures = list(dict.fromkeys(np.concatenate(kept).tolist()))
-        found = [self.state.archive[signature] for signature in signatures]
+        owners: dict[int, State] = {}
+        for state in filter(None, [self.state, self.state.companion]):
+            kept = state.kept[0 if settings.archive else generation : generation + 1]
+            owners = dict.fromkeys(np.concatenate(kept).tolist(), state) | owners
+        found = [state.archive[signature] for signature, state in owners.items()]
         genomes = np.array(found, np.int32).reshape(-1, *self._shape)
-        homes = self._homes(np.array(signatures, np.int64))
-        births = [self.state.archive_births[signature] for signature in signatures]
+        homes = self._homes(np.array(list(owners), np.int64))
+        births = [state.archive_births[signature] for signature, state in owners.items()]
         task = self._task._replace(settings=settings)
         return Chooser(self._kind, self._breeder, self._bars, task, genomes, births, homes)
 

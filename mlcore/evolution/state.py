@@ -20,6 +20,7 @@ from mlcore.support.npz import as_array, read_npz, write_npz
 VERSION = 2
 SEARCH = 2
 """The edition of the search. Raise it with any change that makes a seed learn other rules."""
+_COMPANIONS = "companion_"
 _STORED_AS = dict.fromkeys(Vocabulary._fields[1:], "int64")
 _STORED_AS |= dict.fromkeys(("low", "high", "fills"), "float64")
 
@@ -55,6 +56,8 @@ class State:
     kept: list[Ints] = field(default_factory=list)
     """For each generation, the signatures of the rules that were worth keeping."""
     history: list[dict[str, float]] = field(default_factory=list)
+    companion: "State | None" = None
+    """Of a second population, which the voting may have beside its own."""
 
     @property
     def generation(self) -> int:
@@ -74,9 +77,13 @@ class State:
     def copy(self) -> "State":
         """Return a state that breeding from this one leaves alone, and the other way round."""
         changing = "memory", "explained", "archive", "archive_births", "kept", "history"
-        return replace(self, **{name: copy(getattr(self, name)) for name in changing})
+        copies = {name: copy(getattr(self, name)) for name in changing}
+        return replace(self, **copies, companion=self.companion and self.companion.copy())
 
     def to_npz(self) -> bytes:
+        return write_npz(VERSION, self._arrays(), check_in)
+
+    def _arrays(self) -> dict[str, Any]:
         assert self.vocabulary is not None
         arrays: dict[str, Any] = {
             "seed": self.seed,
@@ -98,7 +105,8 @@ class State:
         }
         if self.explained is not None:
             arrays["explained"] = self.explained
-        return write_npz(VERSION, arrays, check_in)
+        others = self.companion._arrays() if self.companion else {}
+        return arrays | {_COMPANIONS + name: own for name, own in others.items()}
 
     @classmethod
     def from_npz(cls, content: bytes) -> "State":
@@ -112,6 +120,7 @@ class State:
         unrecorded = new_births(UNKNOWN, np.empty((1, *genomes.shape[1:])))
         births = saved.get("births", unrecorded.repeat(len(genomes), axis=0))
         archive_births = saved.get("archive_births", unrecorded.repeat(len(archived), axis=0))
+        others = {n.removeprefix(_COMPANIONS): saved[n] for n in saved if n.startswith(_COMPANIONS)}
         return cls(
             int(saved["seed"]),
             int(saved["checksum"]),
@@ -128,6 +137,7 @@ class State:
             dict(zip(signatures, archive_births.astype(np.int32), strict=True)),
             np.split(saved["kept"], saved["kept_ends"][:-1]),
             [dict(zip(history.dtype.names, row, strict=True)) for row in history.tolist()],
+            cls.from_arrays(others) if others else None,
         )
 
 

@@ -6,20 +6,13 @@ import numpy as np
 
 from mlcore.data.outcomes import outcome_of
 from mlcore.evolution.binning import compare_all
+from mlcore.evolution.boosting import boosting_ridge
 from mlcore.evolution.fitness import score_covers
 from mlcore.evolution.genomes.common import Goals, Limits, search_width
 from mlcore.evolution.genomes.comparisons.decoding import Decoder
 from mlcore.evolution.genomes.comparisons.genome import express, gene_length
 from mlcore.evolution.genomes.comparisons.local_search import improve
-from mlcore.evolution.gradients import (
-    HIGHEST_ODDS,
-    LONGEST_STEP,
-    Fit,
-    Gradients,
-    boosting_ridge,
-    priors,
-    publish,
-)
+from mlcore.evolution.gradients import HIGHEST_ODDS, LONGEST_STEP, Gradients, priors, publish
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.voting.weighted import WEIGHTED_CELL_BYTES
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, unpack
@@ -53,13 +46,13 @@ class Booster:
         self._outcome = outcome_of(labels, Y, training.known)
         label_rows, known_rows = pack(Y.T), pack(training.known.T)
         self._intercepts, odds = priors(label_rows, known_rows, len(Y))
-        self._fit = Fit.of(
-            label_rows, known_rows, odds, boosting_ridge(known_rows, training.copies)
+        self._least_gain, self._truth = LEAST_GAIN * training.copies, Y.T
+        shape, ridge = (
+            Settings(n_genes=length, head_length=1),
+            boosting_ridge(known_rows, training.copies),
         )
-        self._least_gain = LEAST_GAIN * training.copies
-        shape = Settings(n_genes=length, head_length=1)
-        self._scoring = Gradients.of(label_rows, known_rows, len(Y), shape)
-        publish(self._fit, self._scoring, *_ALONE)
+        self._scoring = Gradients.of(label_rows, known_rows, odds, ridge, shape)
+        publish(self._scoring, False, *_ALONE)
         self._points: dict[Expression, Counter[str]] = defaultdict(Counter)
 
     def step(self) -> None:
@@ -88,8 +81,8 @@ class Booster:
         # Rules with one main label stand together, and the strongest lead.
         places = {label: place for place, label in enumerate(self._labels)}
         rules.sort(key=lambda rule: (places[rule.labels[0]], -abs(rule.weights[0])))
-        fit, columns = self._fit, self._decoder.columns
-        terms = tuned(fit.odds, fit.truth, self._intercepts, objective, self._outcome)[:2]
+        odds, columns = self._scoring.odds, self._decoder.columns
+        terms = tuned(odds, self._truth, self._intercepts, objective, self._outcome)[:2]
         baselines, marks = (tuple(own.tolist()) for own in terms)
         model = RuleSet(tuple(rules), columns, self._labels, baselines, "weighted", marks)
         return model.suited_to(self._outcome)
@@ -98,7 +91,7 @@ class Booster:
         """Aim each candidate at a label, more often at one that is still in doubt."""
         random, doubt = self._random, np.sqrt(self._scoring.doubt.clip(1e-9), dtype=float)
         aims = 2 * random.choice(len(doubt), N_CANDIDATES, p=doubt / doubt.sum())
-        samples = random.random((N_CANDIDATES, len(self._fit.everyone))) < self._subsample
+        samples = random.random((N_CANDIDATES, self._truth.shape[1])) < self._subsample
         limits = Limits.none(N_CANDIDATES, self._comparisons)
         goals = Goals(aims, pack(samples), self._length + 1, self._width, limits)
         # A rule is a genome with one comparison in each gene.
@@ -109,20 +102,22 @@ class Booster:
 
     def _vote(self, cover: Bits, label: int) -> int:
         """Take a shrunken Newton step for the covered rows, in whole points, and return those."""
-        scoring, rows = self._scoring, unpack(cover, len(self._fit.everyone))
-        step = self._learning_rate * _newton(scoring.sums(label, rows), scoring.penalties[label])
+        scoring, rows = self._scoring, unpack(cover, self._truth.shape[1])
+        chances = 1 - 1 / (1 + scoring.odds[label, rows])
+        sums = np.array([self._truth[label, rows] - chances, chances * (1 - chances)]).sum(axis=1)
+        step = self._learning_rate * _newton(sums, scoring.penalties[label])
         points = round(step * POINTS_PER_LOGIT)
         self._raise(label, rows, points / POINTS_PER_LOGIT)
         # The default score follows, damped for a label that is never or always on.
-        shift = _newton(scoring.sums(label), 0.5)
+        shift = _newton(scoring.overall[2 * label :], 0.5)
         self._intercepts[label] += shift
         self._raise(label, slice(None), shift)
         return points
 
     def _raise(self, label: int, rows: Flags | slice, step: float) -> None:
-        odds = self._fit.odds[label]
+        odds = self._scoring.odds[label]
         odds[rows] = np.minimum(odds[rows] * np.float32(np.exp(step)), HIGHEST_ODDS)
-        publish(self._fit, self._scoring, label, len(self._labels))  # One part of n is one label.
+        publish(self._scoring, False, label, len(self._labels))  # One part of n is one label.
 
 
 def _newton(sums: Floats, penalty: float) -> float:

@@ -1,25 +1,24 @@
 """Adding weighted rules to a model while they pay, and fitting their weights."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mlcore.evolution.fitness import MOST_LABELS, Aim, new_aim
 from mlcore.evolution.gradients import (
-    Fit,
     Gradients,
     newton_step,
     publish_label,
     recentre,
     scale_odds,
+    slope_of,
     weigh,
 )
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, assign, int64, list_rows
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, int64, list_rows
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.heap import entry, pop, push
 from mlcore.support.checking_in import check_in
 
-FURTHER_LABEL_PRICE = 0.3
 REFIT_WORK = 20
 """Refitting takes about as long as weighing this many candidates."""
 
@@ -30,6 +29,10 @@ class Votes(NamedTuple):
     labels: Ints
     """For each candidate, the labels that it votes on, filled up with -1."""
     weights: Floats
+    latest: Ints
+    """For each label, the last of its votes, or -1. A vote is a flat place in `labels`."""
+    before: Ints
+    """For each vote, the one before it on the same label, or -1."""
     barred: Flags
     """As in a `Pool`."""
     limits: Floats
@@ -39,61 +42,62 @@ class Votes(NamedTuple):
     """For each candidate, its gain when it was last looked at."""
     taper: float
     """How fast the penalty eases off as a weight grows, which lets clear-cut rules speak up."""
+    further_price: float
+    """What a vote on a second or third label must gain."""
     slice_size: int
     """How many candidates to weigh between check-ins."""
 
 
 @routine
-def _slope(fit: Fit, label: int, rows: Ints) -> tuple[Any, Any]:
-    odds, truth = fit.odds[label], fit.truth[label]
-    slope, curvature = np.float32(0), np.float32(0)
-    for i in range(len(rows)):
-        against = np.float32(1) / (np.float32(1) + odds[rows[i]])
-        slope += np.float32(truth[rows[i]]) - np.float32(1) + against
-        curvature += against * (np.float32(1) - against)
-    return slope, curvature
-
-
-@routine
 def _refit(
-    fit: Fit, votes: Votes, covers: Bits, label: int, gradients: Gradients, rows: Ints, sweeps: int
+    votes: Votes, covers: Bits, label: int, gradients: Gradients, rows: Ints, sweeps: int
 ) -> None:
     """Re-estimate a label's weights, one at a time."""
     for _ in range(sweeps):
-        for i in range(len(covers)):
-            for j in range(MOST_LABELS if votes.labels[i, 0] >= 0 else 0):
-                if votes.labels[i, j] == label:
-                    own, weight = rows[: list_rows(covers[i], rows)], votes.weights[i, j]
-                    slope, curvature = _slope(fit, label, own)
-                    penalty = gradients.penalties[label] / (1 + votes.taper * weight * weight)
-                    step = newton_step(slope - penalty * weight, curvature + penalty)
-                    low, high = votes.limits[i, 0], votes.limits[i, 1]
-                    if votes.barred.shape[1]:
-                        low = max(low, 0.0) if votes.barred[i, 2 * label + 1] else low
-                        high = min(high, 0.0) if votes.barred[i, 2 * label] else high
-                    step = min(max(weight + step, low), high) - weight
-                    votes.weights[i, j] += step
-                    scale_odds(fit.odds[label], own, step)
-        votes.intercepts[label] += recentre(fit, label)
-    publish_label(fit, label, gradients)
+        vote = votes.latest[label]
+        while vote >= 0:
+            i, j = vote // MOST_LABELS, vote % MOST_LABELS
+            own, weight = rows[: list_rows(covers[i], rows)], votes.weights[i, j]
+            slope, curvature = slope_of(gradients, label, covers[i], own)
+            penalty = gradients.penalties[label] / (1 + votes.taper * weight * weight)
+            step = newton_step(slope - penalty * weight, curvature + penalty)
+            low, high = votes.limits[i, 0], votes.limits[i, 1]
+            if votes.barred.shape[1]:
+                low = max(low, 0.0) if votes.barred[i, 2 * label + 1] else low
+                high = min(high, 0.0) if votes.barred[i, 2 * label] else high
+            step = min(max(weight + step, low), high) - weight
+            votes.weights[i, j] += step
+            scale_odds(gradients.odds[label], own, step)
+            vote = votes.before[vote]
+        votes.intercepts[label] += recentre(gradients, label)
+    publish_label(gradients, label)
 
 
 @routine
-def _offer(cover: Bits, barred: Flags, gradients: Gradients, aim: Aim) -> float:
+def _offer(
+    cover: Bits, barred: Flags, gradients: Gradients, aim: Aim, further_price: float
+) -> float:
     """Return what a cover would gain, and leave its best labels in `aim`."""
     weigh(cover, barred, gradients, aim)
     labels, gains = aim.labels, aim.terms
     gain = np.float64(gains[0])
     for j in range(1, MOST_LABELS):
-        if gains[j] < FURTHER_LABEL_PRICE:
+        if gains[j] < further_price:
             labels[j] = -1
         else:
-            gain += gains[j] - FURTHER_LABEL_PRICE
+            gain += gains[j] - further_price
     return gain
 
 
+def relink(votes: Votes) -> None:
+    """Chain each label's votes, after `labels` was changed."""
+    votes.latest[:] = -1
+    for vote in np.flatnonzero(votes.labels >= 0).tolist():
+        label = votes.labels.flat[vote]
+        votes.before[vote], votes.latest[label] = votes.latest[label], vote
+
+
 def add_rules(
-    fit: Fit,
     votes: Votes,
     covers: Bits,
     lengths: Ints,
@@ -103,25 +107,24 @@ def add_rules(
 ) -> int:
     """Add the candidates that pay the price for each condition. Return how many they take."""
     queue, done, n_queued, spent = np.empty(len(covers), np.int64), 0, 0, 0
-    while done < len(covers) + len(fit.odds):
+    while done < len(covers) + len(gradients.odds):
         check_in()
         done, n_queued, spent = _add_slice(
-            fit, votes, covers, lengths, gradients, price, room, queue, (done, n_queued, spent)
+            votes, covers, lengths, gradients, price, room, queue, (done, n_queued, spent)
         )
     return spent
 
 
-def refit(fit: Fit, votes: Votes, covers: Bits, lengths: Ints, gradients: Gradients) -> None:
+def refit(votes: Votes, covers: Bits, lengths: Ints, gradients: Gradients) -> None:
     """Fit the weights of votes that were there from the start."""
     so_far, queue = (len(covers), 0, 1), np.empty(0, np.int64)
-    while so_far[0] < len(covers) + len(fit.odds):
+    while so_far[0] < len(covers) + len(gradients.odds):
         check_in()
-        so_far = _add_slice(fit, votes, covers, lengths, gradients, 0.0, 0, queue, so_far)
+        so_far = _add_slice(votes, covers, lengths, gradients, 0.0, 0, queue, so_far)
 
 
 @kernel
 def _add_slice(
-    fit: Fit,
     votes: Votes,
     covers: Bits,
     lengths: Ints,
@@ -139,26 +142,34 @@ def _add_slice(
         # Gains mostly fall as the model grows, so a candidate that was far off is not looked at.
         is_hopeful = votes.hopes[i] > 0.3 * price * lengths[i]
         if votes.labels[i, 0] < 0 and lengths[i] <= room and is_hopeful:
-            votes.hopes[i], left = _offer(covers[i], votes.barred[i], gradients, aim), left - 1
+            votes.hopes[i], left = (
+                _offer(covers[i], votes.barred[i], gradients, aim, votes.further_price),
+                left - 1,
+            )
             if votes.hopes[i] > price * lengths[i]:
                 n_queued = push(queue, n_queued, entry(votes.hopes[i] - price * lengths[i], i))
     while left > 0 and n_queued:
         i, n_queued = pop(queue, n_queued)
         if spent + lengths[i] > room:
             continue
-        votes.hopes[i], left = _offer(covers[i], votes.barred[i], gradients, aim), left - 1
+        votes.hopes[i], left = (
+            _offer(covers[i], votes.barred[i], gradients, aim, votes.further_price),
+            left - 1,
+        )
         net = votes.hopes[i] - price * lengths[i]
         if net > 0 and n_queued and entry(net, i) < queue[0]:
             n_queued = push(queue, n_queued, entry(net, i))
         elif net > 0:
             spent, left = spent + lengths[i], left - REFIT_WORK
-            assign(votes.labels[i], aim.labels)
-            for label in aim.labels:
+            for j in range(MOST_LABELS):
+                label = votes.labels[i, j] = aim.labels[j]
                 if label >= 0:
-                    _refit(fit, votes, covers, label, gradients, aim.rows, int64(1))
-    while left > 0 and done < len(covers) + len(fit.odds):
+                    vote = i * MOST_LABELS + j
+                    votes.before[vote], votes.latest[label] = votes.latest[label], vote
+                    _refit(votes, covers, label, gradients, aim.rows, int64(1))
+    while left > 0 and done < len(covers) + len(gradients.odds):
         if spent:
-            _refit(fit, votes, covers, done - len(covers), gradients, aim.rows, int64(3))
+            _refit(votes, covers, done - len(covers), gradients, aim.rows, int64(3))
             left -= REFIT_WORK
         done += 1
     return done, n_queued, spent

@@ -6,9 +6,9 @@ The price of a condition falls, and so the selection passes from the smallest se
 import numpy as np
 
 from mlcore.evolution.fitness import MOST_LABELS
-from mlcore.evolution.gradients import SUREST, Fit, Gradients, priors, publish
+from mlcore.evolution.gradients import SUREST, Gradients, priors, publish
 from mlcore.evolution.rule_path import Selection, Sized, reading_order
-from mlcore.evolution.selection.logistic import Votes, add_rules, refit
+from mlcore.evolution.selection.logistic import Votes, add_rules, refit, relink
 from mlcore.evolution.selection.pool import Pool
 from mlcore.evolution.selection.promises import Luck, Offers, best_offer, foreseen
 from mlcore.evolution.settings import usual_budget
@@ -20,6 +20,7 @@ from mlcore.rules.voting import POINTS_PER_LOGIT
 
 SELECTION_RIDGE = 400.0
 FAIR_PRICE, PRICE_RATIO = 0.5, 0.6
+FURTHER_LABEL_PRICE = 0.3
 SURE_PRICE, SLIGHT_RIDGE = 10.0, 5.0
 NOISY, CLEAN_SHARE = 0.6, 0.4
 """The doubt that sure rules leave in noisy labels, and the share of the penalty for clean ones."""
@@ -36,14 +37,14 @@ def select_weighted(pool: Pool, task: Task) -> Sized:
     allowed = (sizes(covers) >= task.least_rows.min()) & (lengths > 0)
     allowed &= _shortest_of_each(pool)
     ridge = _selection_ridge(pool, task, allowed) * spread**0.65
-    fit, votes, gradients = _first_model(pool, task, allowed, ridge, spread)
+    votes, gradients = _first_model(pool, task, allowed, ridge, spread)
     fair = FAIR_PRICE * task.copies / spread
     prices = fair * PRICE_RATIO ** np.arange(-40, 3)
-    points = [(0, np.inf, *_selection(fit, votes, pool, task))]
+    points = [(0, np.inf, *_selection(gradients, votes, pool, task))]
     for price in prices[prices <= max(fair, task.n_rows / 8)]:
         spent = points[-1][0]
-        if added := add_rules(fit, votes, covers, lengths, gradients, price, budget - spent):
-            points.append((spent + added, price, *_selection(fit, votes, pool, task)))
+        if added := add_rules(votes, covers, lengths, gradients, price, budget - spent):
+            points.append((spent + added, price, *_selection(gradients, votes, pool, task)))
     # Of the sets whose rules all paid a fair price, recommend the best for its size.
     charge = WORTHWHILE / np.clip(sizes(task.label_rows).sum() / task.copies, 1, ENOUGH_POSITIVES)
     points.sort(key=lambda point: (point[1] < fair, charge * point[0] - point[3]))
@@ -64,7 +65,7 @@ def _with_kept(pool: Pool, task: Task) -> Pool:
 
 def _first_model(
     pool: Pool, task: Task, allowed: Flags, ridge: float, taper: float
-) -> tuple[Fit, Votes, Gradients]:
+) -> tuple[Votes, Gradients]:
     """Return the model that has only the kept rules."""
     intercepts, odds = priors(task.label_rows, task.known_rows, task.n_rows)
     labels = np.full((len(allowed), MOST_LABELS), -1)
@@ -76,14 +77,28 @@ def _first_model(
     limits[kept] = np.where(
         np.isnan(weights[:, None]), [1 / POINTS_PER_LOGIT, np.inf], weights[:, None]
     )
-    terms = intercepts, np.where(allowed, np.inf, 0), taper, task.workers.slice_size
-    votes = Votes(labels, np.zeros(labels.shape), pool.barred, limits, *terms)
-    fit = Fit.of(task.label_rows, task.known_rows, odds, ridge)
-    gradients = Gradients.of(task.label_rows, task.known_rows, task.n_rows, task.settings)
-    task.workers.run(publish, fit, gradients)
+    terms = (
+        intercepts,
+        np.where(allowed, np.inf, 0),
+        taper,
+        FURTHER_LABEL_PRICE * task.copies,
+        task.workers.slice_size,
+    )
+    votes = Votes(
+        labels,
+        np.zeros(labels.shape),
+        np.empty(len(odds), int),
+        np.empty(labels.size, int),
+        pool.barred,
+        limits,
+        *terms,
+    )
+    relink(votes)
+    gradients = Gradients.of(task.label_rows, task.known_rows, odds, ridge, task.settings)
+    task.workers.run(publish, gradients, False)
     if len(points):
-        refit(fit, votes, pool.covers, pool.lengths, gradients)
-    return fit, votes, gradients
+        refit(votes, pool.covers, pool.lengths, gradients)
+    return votes, gradients
 
 
 def _selection_ridge(pool: Pool, task: Task, allowed: Flags) -> float:
@@ -94,22 +109,24 @@ def _selection_ridge(pool: Pool, task: Task, allowed: Flags) -> float:
     n_rows, budget = float(sizes(task.known_rows).mean()), usual_budget(len(task.label_rows))
     if n_rows * CLEAN_SHARE >= (full := SELECTION_RIDGE * task.copies):
         return full
-    fit, votes, gradients = _first_model(pool, task, allowed, SLIGHT_RIDGE, 1.0)
+    votes, gradients = _first_model(pool, task, allowed, SLIGHT_RIDGE, 1.0)
     doubt = gradients.doubt
     at_first = doubt.sum()
     for price in (2 * SURE_PRICE, SURE_PRICE):
-        add_rules(fit, votes, pool.covers, pool.lengths, gradients, price * task.copies, budget)
+        add_rules(votes, pool.covers, pool.lengths, gradients, price * task.copies, budget)
     noise = doubt.sum() / at_first / NOISY
     return min(full, n_rows * float(np.clip(noise**2, CLEAN_SHARE, 1)))
 
 
-def _selection(fit: Fit, votes: Votes, pool: Pool, task: Task) -> tuple[Selection, float]:
+def _selection(
+    gradients: Gradients, votes: Votes, pool: Pool, task: Task
+) -> tuple[Selection, float]:
     """Round the points, find how many each label needs, and score that on the training rows."""
     points = np.where(votes.labels >= 0, np.round(votes.weights * POINTS_PER_LOGIT), 0)
     typed, n_learned = task.guide.votes.points, len(points) - len(task.guide.votes.points)
     points[n_learned:, 0] = np.where(np.isnan(typed), points[n_learned:, 0], typed)
     baselines, marks, score = tuned(
-        fit.odds, fit.truth, votes.intercepts, task.settings.objective, task.outcome
+        gradients.odds, task.Y.T, votes.intercepts, task.settings.objective, task.outcome
     )
     marks, notices = marks.copy(), list[str]()
     for label, promises in task.guide.promised.items():

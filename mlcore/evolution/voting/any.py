@@ -27,6 +27,7 @@ class AnyVoting:
 
     fitness_is_fixed: ClassVar[bool] = True
     always_selects: ClassVar[bool] = False
+    companion: ClassVar[str | None] = None
 
     def __init__(self, task: Task) -> None:
         self._all_rows, self._naming = task.all_rows, task.naming

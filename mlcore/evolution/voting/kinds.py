@@ -18,6 +18,8 @@ class Voting(Protocol):
     """Whether a rule is as fit in one generation as in the next."""
     always_selects: ClassVar[bool]
     """Whether its rules are chosen within a budget even if `final_selection` is off."""
+    companion: ClassVar[str | None]
+    """The voting of a second population, whose rules are candidates too."""
     scoring: Any
     """Its fitness, for `score_covers` and the local search: `FScores` or `Gradients`."""
     newcomer_scoring: Any

@@ -6,17 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import logit
 
-from mlcore.evolution.gradients import (
-    HIGHEST_ODDS,
-    LEARNING_RATE,
-    SUREST,
-    Fit,
-    Gradients,
-    boost,
-    boosting_ridge,
-    priors,
-    publish,
-)
+from mlcore.evolution.boosting import LEARNING_RATE, boost, boosting_ridge
+from mlcore.evolution.gradients import HIGHEST_ODDS, SUREST, Gradients, priors, publish
 from mlcore.evolution.population import Population
 from mlcore.evolution.progress import uncertainty
 from mlcore.evolution.task import Task
@@ -37,10 +28,15 @@ class WeightedVoting:
 
     fitness_is_fixed: ClassVar[bool] = False
     always_selects: ClassVar[bool] = True
+    companion: ClassVar[str | None] = "any"
 
     def __init__(self, task: Task) -> None:
         self._task = task
-        self.scoring = Gradients.of(task.label_rows, task.known_rows, task.n_rows, task.settings)
+        no_odds, ridge = (
+            np.empty((0, task.n_rows), np.float32),
+            boosting_ridge(task.known_rows, task.copies),
+        )
+        self.scoring = Gradients.of(task.label_rows, task.known_rows, no_odds, ridge, task.settings)
         self.scoring.is_guided[:] = task.guide.is_guided
         self.newcomer_scoring = self.scoring
         self.sides = np.eye(2 * len(task.label_rows), dtype=bool)
@@ -68,7 +64,8 @@ class WeightedVoting:
         return odds
 
     def recall(self, memory: Floats) -> None:
-        self._task.workers.run(publish, self._ensemble(memory), self.scoring)
+        self.scoring = self.newcomer_scoring = self.scoring._replace(odds=memory)
+        self._task.workers.run(publish, self.scoring, False)
 
     def rows_in_play(
         self, memory: Floats, last: Population, parents: Ints, aims: Ints, random: Generator
@@ -80,11 +77,10 @@ class WeightedVoting:
 
     def learn(self, memory: Floats, population: Population, newcomers: Ints, aims: Ints) -> Ints:
         """Boost the ensemble with the generation's best rules, and return them."""
-        fit, hopes = self._ensemble(memory), population.fitness.max(axis=1)
-        n_steps = 6 + len(memory) // 3
+        hopes, n_steps = population.fitness.max(axis=1), 6 + len(memory) // 3
         rules = population.covers, population.lengths, population.barred
-        stepped = boost(fit, *rules, hopes, self.scoring, n_steps)
-        self.recall(memory)
+        stepped = boost(*rules, hopes, self.scoring, n_steps, LEARNING_RATE)
+        self._task.workers.run(publish, self.scoring, True)
         return stepped
 
     def explain(self, explained: Floats, population: Population) -> None:
@@ -95,9 +91,3 @@ class WeightedVoting:
         explained += LEARNING_RATE * (nats - self._task.naming * lengths).clip(0).reshape(
             -1, 2
         ).max(axis=1)
-
-    def _ensemble(self, odds: Floats) -> Fit:
-        task = self._task
-        return Fit.of(
-            task.label_rows, task.known_rows, odds, boosting_ridge(task.known_rows, task.copies)
-        )

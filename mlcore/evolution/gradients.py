@@ -360,3 +360,12 @@ def publish(gradients: Gradients, recentres: bool, part: int, n_parts: int) -> N
         if recentres:
             recentre(gradients, label)
         publish_label(gradients, label)
+
+
+@kernel
+def expected_hits(odds: Floats, given: Bits) -> Floats:
+    """Return how many of the rows that are given each label are expected to have it."""
+    hits, rows = np.empty(len(odds)), np.empty(given.shape[1] * 64, np.uint32)
+    for label in range(len(odds)):
+        hits[label] = _expected(odds[label], rows[: bitsets.list_rows(given[label], rows)])[0]
+    return hits

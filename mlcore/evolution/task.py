@@ -54,6 +54,11 @@ class Task(NamedTuple):
         return unpack(self.label_rows, self.n_rows).T
 
     @property
+    def n_positives(self) -> float:
+        """The labels that are on, in all rows together."""
+        return max(1.0, sizes(self.label_rows).sum() / self.copies)
+
+    @property
     def frequencies(self) -> Floats:
         return sizes(self.label_rows) / sizes(self.known_rows).clip(1)
 

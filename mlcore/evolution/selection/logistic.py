@@ -89,11 +89,11 @@ def _offer(
     return gain
 
 
-def relink(votes: Votes) -> None:
-    """Chain each label's votes, after `labels` was changed."""
-    votes.latest[:] = -1
-    for vote in np.flatnonzero(votes.labels >= 0).tolist():
-        label = votes.labels.flat[vote]
+def cast(votes: Votes, candidate: int, label: int) -> None:
+    """Let a candidate vote on one more label, if it has room. `refit` finds the weight."""
+    if (free := votes.labels[candidate] < 0).any():
+        vote = candidate * MOST_LABELS + free.argmax()
+        votes.labels.flat[vote] = label
         votes.before[vote], votes.latest[label] = votes.latest[label], vote
 
 

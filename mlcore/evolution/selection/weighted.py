@@ -1,54 +1,91 @@
 """Choosing rules whose points are added up.
 
-The price of a condition falls, and so the selection passes from the smallest set to the largest.
+Noisy labels are best served by many *mild* rules, whose points a heavy penalty keeps small. Clear
+ones are best served by the few *sure* rules that 'any' voting would choose, under a light penalty.
+Both models are grown as the price of a condition falls, and the training rows decide between them.
 """
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
-from mlcore.evolution.fitness import MOST_LABELS
-from mlcore.evolution.gradients import SUREST, Gradients, priors, publish
-from mlcore.evolution.rule_path import Selection, Sized, reading_order
-from mlcore.evolution.selection.logistic import Votes, add_rules, refit, relink
+from mlcore.evolution.gradients import expected_hits
+from mlcore.evolution.rule_path import Sized
+from mlcore.evolution.selection.any import select_any
 from mlcore.evolution.selection.pool import Pool
-from mlcore.evolution.selection.promises import Luck, Offers, best_offer, foreseen
+from mlcore.evolution.selection.scorecards import Card, Penalty, Scorecard
 from mlcore.evolution.settings import usual_budget
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Flags, Floats, Ints, sizes, unpack
-from mlcore.rules.decision_tuning import tuned
-from mlcore.rules.ruleset import MOST_POINTS
-from mlcore.rules.voting import POINTS_PER_LOGIT
+from mlcore.kernels.bitsets import Flags, Floats, sizes
 
-SELECTION_RIDGE = 400.0
-FAIR_PRICE, PRICE_RATIO = 0.5, 0.6
-FURTHER_LABEL_PRICE = 0.3
+RIDGE, TAPER = 400.0, 0.7
+FAIR_PRICE, FURTHER_LABEL_PRICE, PRICE_RATIO = 0.5, 0.3, 0.7
+SURE_SCALE = 10
+"""Beside sure rules, the penalty is this many times as light, and prices this many times as high."""
 SURE_PRICE, SLIGHT_RIDGE = 10.0, 5.0
 NOISY, CLEAN_SHARE = 0.6, 0.4
 """The doubt that sure rules leave in noisy labels, and the share of the penalty for clean ones."""
-WORTHWHILE, ENOUGH_POSITIVES = 0.1, 20_000
-"""A condition must raise the training score by this much, over the number of labels that are on."""
-LUCK = Luck(0.0, 0.36)
+NEGLIGIBLE = 0.002
+"""A smaller set of mild rules is recommended if it is expected to lose no more F1 than this."""
+LUCK, CLEAR = 0.4, 0.85
+"""The share of a condition's optimism that a score is charged, and the score of clear labels."""
 
 
 def select_weighted(pool: Pool, task: Task) -> Sized:
-    pool, budget = _with_kept(pool, task), task.budget
-    covers, lengths, *_ = pool
-    # A larger budget is best spent on more rules that each say less.
-    spread = float(np.clip(budget / usual_budget(len(task.label_rows)), 1, 10)) ** 0.75
-    allowed = (sizes(covers) >= task.least_rows.min()) & (lengths > 0)
+    n_evolved, pool = len(pool.covers), _with_kept(pool, task)
+    allowed = (sizes(pool.covers) >= task.least_rows.min()) & (pool.lengths > 0)
     allowed &= _shortest_of_each(pool)
-    ridge = _selection_ridge(pool, task, allowed) * spread**0.65
-    votes, gradients = _first_model(pool, task, allowed, ridge, spread)
-    fair = FAIR_PRICE * task.copies / spread
-    prices = fair * PRICE_RATIO ** np.arange(-40, 3)
-    points = [(0, np.inf, *_selection(gradients, votes, pool, task))]
+    # A larger budget is best spent on more rules that each say less.
+    spread = float(np.clip(task.budget / usual_budget(len(task.label_rows)), 1, 10)) ** 0.75
+    ridge, fair = _ridge(pool, task, allowed) * spread**0.65, FAIR_PRICE * task.copies / spread
+    heavy = Penalty(ridge, TAPER * spread, FURTHER_LABEL_PRICE * task.copies)
+    light = Penalty(ridge / SURE_SCALE, TAPER, heavy.further_price * SURE_SCALE)
+    luck = LUCK * task.optimism(task.label_rows, task.known_rows) @ sizes(task.label_rows)
+    luck /= max(1, sizes(task.label_rows).sum()) ** 2
+
+    def foreseen(card: Card) -> float:
+        return card.score - luck * card.size
+
+    mild, best = _mild_cards(Scorecard(pool, task, allowed, heavy), task, fair)
+    as_any = replace(task.settings, voting="any", final_selection=True)
+    starts = select_any(pool.only(np.arange(n_evolved)), task._replace(settings=as_any))
+    models = (Scorecard(pool, task, allowed, light, start) for _, start in starts)
+    sure = list(_grown(next(models), task, fair * SURE_SCALE))
+    surest = max(sure, key=foreseen)
+    # Mild rules owe little to luck, unless sure ones leave them nothing else to find.
+    rival = foreseen(best) if foreseen(surest) >= CLEAR else best.score
+    if foreseen(surest) > rival:
+        cards = chain([surest], sure, (model.card() for model in models))
+    else:
+        cards = chain([best], mild)
+    return ((card.size, card.selection) for card in cards)
+
+
+def _grown(model: Scorecard, task: Task, fair: float) -> Iterator[Card]:
+    yield model.card()
+    prices = fair * PRICE_RATIO ** np.arange(-60, 1)
     for price in prices[prices <= max(fair, task.n_rows / 8)]:
-        spent = points[-1][0]
-        if added := add_rules(votes, covers, lengths, gradients, price, budget - spent):
-            points.append((spent + added, price, *_selection(gradients, votes, pool, task)))
-    # Of the sets whose rules all paid a fair price, recommend the best for its size.
-    charge = WORTHWHILE / np.clip(sizes(task.label_rows).sum() / task.copies, 1, ENOUGH_POSITIVES)
-    points.sort(key=lambda point: (point[1] < fair, charge * point[0] - point[3]))
-    return iter([(size, selection) for size, _, selection, _ in points])
+        if model.grow(price, task.budget):
+            yield model.card()
+
+
+def _mild_cards(model: Scorecard, task: Task, fair: float) -> tuple[list[Card], Card]:
+    """Return each size, and the smallest that does about as well as the largest.
+
+    That is judged by the largest's probabilities, since the labels would favour what it memorised.
+    """
+    cards, odds = list(_grown(model, task, fair)), model.gradients.odds
+    wanted = expected_hits(odds, task.known_rows)
+
+    def expected_f1(card: Card) -> float:
+        hits, both = expected_hits(odds, card.given), sizes(card.given) + wanted
+        by_label: Floats = 2 * hits / both.clip(1)
+        return np.average(by_label, weights=None if task.settings.objective == "macro_f1" else both)
+
+    enough = expected_f1(cards[-1]) - NEGLIGIBLE
+    return cards, next(card for card in cards if expected_f1(card) >= enough)
 
 
 def _with_kept(pool: Pool, task: Task) -> Pool:
@@ -63,99 +100,17 @@ def _with_kept(pool: Pool, task: Task) -> Pool:
     return pool._replace(barred=barred).joined(Pool(covers, 0 * labels, None, free))
 
 
-def _first_model(
-    pool: Pool, task: Task, allowed: Flags, ridge: float, taper: float
-) -> tuple[Votes, Gradients]:
-    """Return the model that has only the kept rules."""
-    intercepts, odds = priors(task.label_rows, task.known_rows, task.n_rows)
-    labels = np.full((len(allowed), MOST_LABELS), -1)
-    limits = np.tile([-np.inf, np.inf], (len(allowed), 1))
-    _, kept_labels, points = task.guide.votes
-    kept = slice(len(allowed) - len(points), None)
-    weights = (points / POINTS_PER_LOGIT).clip(-SUREST, SUREST)
-    labels[kept, 0] = kept_labels
-    limits[kept] = np.where(
-        np.isnan(weights[:, None]), [1 / POINTS_PER_LOGIT, np.inf], weights[:, None]
-    )
-    terms = (
-        intercepts,
-        np.where(allowed, np.inf, 0),
-        taper,
-        FURTHER_LABEL_PRICE * task.copies,
-        task.workers.slice_size,
-    )
-    votes = Votes(
-        labels,
-        np.zeros(labels.shape),
-        np.empty(len(odds), int),
-        np.empty(labels.size, int),
-        pool.barred,
-        limits,
-        *terms,
-    )
-    relink(votes)
-    gradients = Gradients.of(task.label_rows, task.known_rows, odds, ridge, task.settings)
-    task.workers.run(publish, gradients, False)
-    if len(points):
-        refit(votes, pool.covers, pool.lengths, gradients)
-    return votes, gradients
-
-
-def _selection_ridge(pool: Pool, task: Task, allowed: Flags) -> float:
-    """Penalise a small data set by its rows, and less if a few sure rules explain it.
-
-    Under the full penalty, clear-cut rules would be split into many that each say little.
-    """
-    n_rows, budget = float(sizes(task.known_rows).mean()), usual_budget(len(task.label_rows))
-    if n_rows * CLEAN_SHARE >= (full := SELECTION_RIDGE * task.copies):
+def _ridge(pool: Pool, task: Task, allowed: Flags) -> float:
+    """Penalise a small data set by its rows, and less if a few sure rules explain it."""
+    n_rows, full = float(sizes(task.known_rows).mean()), RIDGE * task.copies
+    if n_rows * CLEAN_SHARE >= full:
         return full
-    votes, gradients = _first_model(pool, task, allowed, SLIGHT_RIDGE, 1.0)
-    doubt = gradients.doubt
-    at_first = doubt.sum()
+    model = Scorecard(pool, task, allowed, Penalty(SLIGHT_RIDGE, 1.0, FURTHER_LABEL_PRICE))
+    at_first = model.gradients.doubt.sum()
     for price in (2 * SURE_PRICE, SURE_PRICE):
-        add_rules(votes, pool.covers, pool.lengths, gradients, price * task.copies, budget)
-    noise = doubt.sum() / at_first / NOISY
+        model.grow(price * task.copies, usual_budget(len(task.label_rows)))
+    noise = model.gradients.doubt.sum() / at_first / NOISY
     return min(full, n_rows * float(np.clip(noise**2, CLEAN_SHARE, 1)))
-
-
-def _selection(
-    gradients: Gradients, votes: Votes, pool: Pool, task: Task
-) -> tuple[Selection, float]:
-    """Round the points, find how many each label needs, and score that on the training rows."""
-    points = np.where(votes.labels >= 0, np.round(votes.weights * POINTS_PER_LOGIT), 0)
-    typed, n_learned = task.guide.votes.points, len(points) - len(task.guide.votes.points)
-    points[n_learned:, 0] = np.where(np.isnan(typed), points[n_learned:, 0], typed)
-    baselines, marks, score = tuned(
-        gradients.odds, task.Y.T, votes.intercepts, task.settings.objective, task.outcome
-    )
-    marks, notices = marks.copy(), list[str]()
-    for label, promises in task.guide.promised.items():
-        own_marks, offers = _pass_marks(
-            label, (points * (votes.labels == label)).sum(axis=1), pool, task
-        )
-        best, short = best_offer(promises, *foreseen(task, label, offers, LUCK))
-        marks[label] = own_marks[best]
-        notices += short
-    members, places = np.nonzero(points[:n_learned])
-    order = reading_order(members, votes.labels[members, places], abs(points[members, places]))
-    members, places = members[order], places[order]
-    found = Selection(
-        members, votes.labels[members, places], points[members, places], baselines, marks
-    )
-    kept_points = tuple(points[n_learned:, 0].tolist())
-    return found._replace(kept_points=kept_points, notices=tuple(notices)), score
-
-
-def _pass_marks(label: int, points: Floats, pool: Pool, task: Task) -> tuple[Ints, Offers]:
-    """Return each number of points that a label might need, given each candidate's for it."""
-    totals, voters = np.zeros(task.n_rows), np.flatnonzero(points)
-    for voter in voters:
-        totals += points[voter] * unpack(pool.covers[voter], task.n_rows)
-    on, known = unpack(np.array([task.label_rows[label], task.known_rows[label]]), task.n_rows)
-    lowered, steps = np.unique(-totals[known].clip(-MOST_POINTS, MOST_POINTS), return_inverse=True)
-    hits, given = np.bincount(steps, on[known]).cumsum(), np.bincount(steps).cumsum()
-    conditions = pool.lengths[voters].sum() * (given < known.sum())
-    return -lowered, Offers(hits, given, conditions)
 
 
 def _shortest_of_each(pool: Pool) -> Flags:
@@ -163,6 +118,6 @@ def _shortest_of_each(pool: Pool) -> Flags:
     covers, lengths, _, barred = pool
     longest_first = np.argsort(lengths, kind="stable")[::-1].tolist()
     marked = np.zeros(len(covers), bool)
-    shortest = {(covers[i].tobytes(), barred[i].tobytes()): i for i in longest_first}
+    shortest = {(hash(covers[i].tobytes()), barred[i].tobytes()): i for i in longest_first}
     marked[list(shortest.values())] = True
     return marked

@@ -324,7 +324,12 @@ def commonest_labels(Y: ArrayLike, weights: NDArray | None = None) -> NDArray[np
     """The baseline: the label set with the best micro-F1 when it is predicted for every row."""
     truth, known = _truth(Y)
     known = np.ones((len(truth), 1), bool) if known is None else known
-    counts, n_known = np.broadcast_arrays(*(label_totals(own, weights) for own in (truth, known)))
+    totals = np.broadcast_arrays(*(label_totals(own, weights) for own in (truth, known)))
+    return commonest_of(*totals)
+
+
+def commonest_of(counts: NDArray, n_known: NDArray) -> NDArray[np.uint8]:
+    """The same, from how many rows have each label, and of how many that is known."""
     row = np.zeros(len(counts), np.uint8)
     if counts.any():
         # Among the sets of one size, the commonest labels score best.

@@ -12,6 +12,7 @@ from mlcore.evolution.selection.pool import Pool
 from mlcore.evolution.selection.promises import Luck, Offers, best_offer, foreseen
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, unpack
+from mlcore.metrics import commonest_of
 from mlcore.rules.decision_tuning import tuned
 from mlcore.rules.ruleset import MOST_POINTS
 from mlcore.rules.voting import POINTS_PER_LOGIT
@@ -100,6 +101,8 @@ class Scorecard:
         given = pack(odds > cuts.clip(1e-30, 1e30).astype(np.float32)[:, None])
         excess = np.clip(self.size / task.n_positives - FEW_CONDITIONS, 0, 1)
         marks = marks - round(POINTS_PER_LOGIT * LENIENCY * excess) * objective.endswith("_f1")
+        if objective == "micro_f1" and not points.any():  # Then the best choice is known exactly.
+            marks = 1 - commonest_of(sizes(task.label_rows), sizes(task.known_rows)).astype(int)
         notices = list[str]()
         for label, promises in task.guide.promised.items():
             own_marks, offers = self._offers(label, (points * (votes.labels == label)).sum(axis=1))

@@ -11,6 +11,7 @@ from itertools import chain
 
 import numpy as np
 
+from mlcore.evolution.fitness import FScores, score_covers
 from mlcore.evolution.gradients import expected_hits
 from mlcore.evolution.rule_path import Sized
 from mlcore.evolution.selection.any import select_any
@@ -20,20 +21,26 @@ from mlcore.evolution.settings import usual_budget
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Flags, Floats, sizes
 
-RIDGE, TAPER = 400.0, 0.7
+RIDGE, TAPER = 400.0, 0.5
+COMMON, RARE_RIDGE = 0.15, 0.6
+"""Labels that are rarer than this on average get less of the penalty, down to this share."""
 FAIR_PRICE, FURTHER_LABEL_PRICE, PRICE_RATIO = 0.5, 0.3, 0.7
 SURE_SCALE = 10
-"""Beside sure rules, the penalty is this many times as light, and prices this many times as high."""
+"""Beside sure rules, the penalty is divided by this, and prices are multiplied."""
 SURE_PRICE, SLIGHT_RIDGE = 10.0, 5.0
 NOISY, CLEAN_SHARE = 0.6, 0.4
 """The doubt that sure rules leave in noisy labels, and the share of the penalty for clean ones."""
-NEGLIGIBLE = 0.002
-"""A smaller set of mild rules is recommended if it is expected to lose no more F1 than this."""
+WORTH = 0.007
+"""Half as many mild rules are recommended if they are expected to lose under half this much F1."""
+FAINT = 1.0
+"""By how many nats the best evidence may fall short of what chance gives, for rules to be sought."""
 LUCK, CLEAR = 0.4, 0.85
 """The share of a condition's optimism that a score is charged, and the score of clear labels."""
 
 
 def select_weighted(pool: Pool, task: Task) -> Sized:
+    if _is_blank(pool, task):
+        pool = pool._replace(barred=np.ones((len(pool.covers), 2 * len(task.label_rows)), bool))
     n_evolved, pool = len(pool.covers), _with_kept(pool, task)
     allowed = (sizes(pool.covers) >= task.least_rows.min()) & (pool.lengths > 0)
     allowed &= _shortest_of_each(pool)
@@ -46,7 +53,7 @@ def select_weighted(pool: Pool, task: Task) -> Sized:
     luck /= max(1, sizes(task.label_rows).sum()) ** 2
 
     def foreseen(card: Card) -> float:
-        return card.score - luck * card.size
+        return float(card.score - luck * card.size)
 
     mild, best = _mild_cards(Scorecard(pool, task, allowed, heavy), task, fair)
     as_any = replace(task.settings, voting="any", final_selection=True)
@@ -84,8 +91,23 @@ def _mild_cards(model: Scorecard, task: Task, fair: float) -> tuple[list[Card], 
         by_label: Floats = 2 * hits / both.clip(1)
         return np.average(by_label, weights=None if task.settings.objective == "macro_f1" else both)
 
-    enough = expected_f1(cards[-1]) - NEGLIGIBLE
-    return cards, next(card for card in cards if expected_f1(card) >= enough)
+    return cards, max(
+        cards, key=lambda own: expected_f1(own) - WORTH * own.size / (model.size or 1)
+    )
+
+
+def _is_blank(pool: Pool, task: Task) -> bool:
+    """Say if no candidate tells more about any label than the best of so many would by chance."""
+    rows, n_labels = (task.label_rows, task.known_rows, task.all_rows), len(task.label_rows)
+    scoring = FScores.of(*rows, np.zeros(n_labels), task.settings).with_likelihood()
+    for first in range(0, len(pool.covers), 256):
+        covers, lengths, *_ = pool.only(np.arange(len(pool.covers))[first : first + 256])
+        each, found = np.arange(len(covers)), np.empty((len(covers), n_labels), np.float32)
+        score_covers(covers, lengths, np.zeros((len(covers), 0), bool), each, scoring, found, 0, 1)
+        chance = task.naming * lengths.clip(1) + task.copies * (np.log(n_labels) - FAINT)
+        if (found.max(axis=1) > chance).any():
+            return False
+    return True
 
 
 def _with_kept(pool: Pool, task: Task) -> Pool:
@@ -102,7 +124,8 @@ def _with_kept(pool: Pool, task: Task) -> Pool:
 
 def _ridge(pool: Pool, task: Task, allowed: Flags) -> float:
     """Penalise a small data set by its rows, and less if a few sure rules explain it."""
-    n_rows, full = float(sizes(task.known_rows).mean()), RIDGE * task.copies
+    n_rows = float(sizes(task.known_rows).mean())
+    full = RIDGE * task.copies * float(np.clip(task.frequencies.mean() / COMMON, RARE_RIDGE, 1))
     if n_rows * CLEAN_SHARE >= full:
         return full
     model = Scorecard(pool, task, allowed, Penalty(SLIGHT_RIDGE, 1.0, FURTHER_LABEL_PRICE))

@@ -8,6 +8,9 @@ OBJECTIVES = ("micro_f1", "macro_f1", "example_f1", "jaccard", "hamming", "subse
 
 _STEP = 0.1
 _CUTS = np.arange(-45, 11) * _STEP
+_PASSED = np.exp(_CUTS, dtype="f4").view("u4").searchsorted(np.arange(2**15) << 16 | 2**15)
+"""How many cuts some odds pass, by their first 16 bits: within 0.4%, and far quicker to find."""
+_BLOCK_CELLS = 2**18
 _SMOOTHING = np.array([1.0, 2, 3, 4, 3, 2, 1])
 
 
@@ -17,21 +20,9 @@ def best_cuts(odds: NDArray, truth: NDArray, objective: str) -> tuple[NDArray, f
     `odds` and `truth` are labels x rows. Only macro F1 lets the labels' cuts differ. Scores are
     smoothed over neighbouring cuts, so that a lucky row or two does not decide.
     """
-    labels, rows = np.nonzero(odds > np.exp(_CUTS[0]))
-    passed = np.searchsorted(np.exp(_CUTS[1:]), odds[labels, rows])
-    if objective == "macro_f1":
-        group, true = labels, truth.sum(axis=1, dtype=np.int64)
-    elif objective in ("micro_f1", "hamming"):
-        group, true = np.zeros_like(rows), np.array([np.count_nonzero(truth)])
-    else:
-        group, true = rows, truth.sum(axis=0, dtype=np.int64)
-    cells = group * len(_CUTS) + passed
-
-    def passing(chosen: NDArray) -> NDArray:
-        counts = np.bincount(chosen, minlength=len(true) * len(_CUTS)).reshape(len(true), -1)
-        return counts[:, ::-1].cumsum(axis=1)[:, ::-1]
-
-    hits, both = passing(cells[truth[labels, rows] > 0]), passing(cells) + true[:, None]
+    hits, given = _passing(odds, truth, objective)
+    true, hits, given = hits[:, 0], hits[:, 1:], given[:, 1:]
+    both = given + true[:, None]
     scores = _scores(objective, hits, both, true)
     if objective != "macro_f1":
         scores = scores.mean(axis=0, keepdims=True)
@@ -42,6 +33,25 @@ def best_cuts(odds: NDArray, truth: NDArray, objective: str) -> tuple[NDArray, f
     # New rows meet fewer of the rules than the rows that these were made for.
     cuts = _CUTS[middle] - _STEP * objective.endswith("_f1")
     return np.broadcast_to(cuts, len(odds)), float(scores.max(axis=1).mean())
+
+
+def _passing(odds: NDArray, truth: NDArray, objective: str) -> NDArray:
+    """Count the true cells and all cells, of each group, that pass at least 0, 1, 2… of the cuts."""
+    by_label, by_row = objective == "macro_f1", objective not in ("macro_f1", "micro_f1", "hamming")
+    axis, width, counts = int(by_row), len(_CUTS) + 1, []
+    step = max(1, _BLOCK_CELLS // max(1, odds.shape[1 - axis]))
+    for first in range(0, max(1, odds.shape[axis]), step):
+        block = (slice(None),) * axis + (slice(first, first + step),)
+        passed = _PASSED.take(odds[block].astype(np.float32).view(np.uint32) >> 16, mode="wrap")
+        n_groups = passed.shape[axis] if by_label or by_row else 1
+        if n_groups > 1:
+            passed = passed + np.expand_dims(width * np.arange(n_groups), 1 - axis)
+        cells = passed[truth[block].astype(bool, copy=False)], passed.ravel()
+        counts.append(
+            [np.bincount(own, minlength=n_groups * width).reshape(-1, width) for own in cells]
+        )
+    joined = np.concatenate(counts, axis=1) if by_label or by_row else np.sum(counts, axis=0)
+    return joined[..., ::-1].cumsum(axis=-1)[..., ::-1]
 
 
 def online_thresholds(chances: NDArray, truth: NDArray) -> NDArray:

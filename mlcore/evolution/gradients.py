@@ -22,6 +22,7 @@ LONGEST_STEP = 2.0
 SUREST = 20.0
 """A kept rule's weight counts as at most this, so that odds stay finite."""
 LEAST_PENALTY = 0.1
+SAMPLED_CELLS = 4000
 HIGHEST_ODDS, GRAINS = np.float32(1e30), np.float32(2**30)
 CURVATURE = 4
 """The lane of a cover's sums where the labels' curvatures start."""
@@ -33,7 +34,7 @@ def priors(label_rows: Bits, known_rows: Bits, n_rows: int) -> tuple[Floats, Flo
     """Return the labels' intercepts before any rule, and the odds that those give each row."""
     intercepts = logit((bitsets.sizes(label_rows) + 0.5) / (bitsets.sizes(known_rows) + 1))
     odds = np.exp(intercepts).astype(np.float32)
-    return intercepts, odds[:, None] * bitsets.unpack(known_rows, n_rows)
+    return intercepts, np.where(bitsets.unpack(known_rows, n_rows), odds[:, None], np.float32(0))
 
 
 class Rare(NamedTuple):
@@ -248,7 +249,9 @@ def _sum_rare(
 ) -> None:
     """Work out the rare labels that a cover seems to speak for. If `broad`, it lacks the `rows`."""
     rare, totals, hopefuls, hopes = gradients.rare, aim.totals, aim.hopefuls, aim.hopes
-    for i in range(len(rows)):
+    # A label that gains much from a large cover shows in a sample of it too.
+    stride = 1 + len(rows) * len(rare.labels) // (len(gradients.table) * SAMPLED_CELLS)
+    for i in range(0, len(rows), stride):
         for cell in range(
             np.uint64(rare.row_starts[rows[i]]), np.uint64(rare.row_starts[rows[i] + 1])
         ):
@@ -258,7 +261,10 @@ def _sum_rare(
     listed = np.float32(len(rows) / len(gradients.table))
     share, sign = (1 - listed, -1) if broad else (listed, 1)
     for label in range(len(rare.totals)):
-        slope, totals[2 * label] = sign * (totals[2 * label] - listed * rare.totals[label]), 0
+        slope, totals[2 * label] = (
+            sign * (stride * totals[2 * label] - listed * rare.totals[label]),
+            0,
+        )
         if slope > 0 and not (len(barred) and barred[2 * label]):
             curvature = share * gradients.overall[2 * label + 1]
             _rank(label, newton_gain(slope, curvature, gradients.penalties[label]), hopefuls, hopes)

@@ -11,7 +11,7 @@ from mlcore.evolution.selection.logistic import Votes, add_rules, cast, refit
 from mlcore.evolution.selection.pool import Pool
 from mlcore.evolution.selection.promises import Luck, Offers, best_offer, foreseen
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, unpack
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, sizes, unpack
 from mlcore.metrics import commonest_of
 from mlcore.rules.decision_tuning import tuned
 from mlcore.rules.ruleset import MOST_POINTS
@@ -82,13 +82,11 @@ class Scorecard:
         for _ in range(2 if start or len(points) else 0):
             refit(votes, pool.covers, pool.lengths, self.gradients)
 
-    def grow(self, price: float, budget: int) -> bool:
-        """Add the rules that pay a price for each condition, and say if there were any."""
+    def grow(self, price: float, budget: int) -> None:
+        """Add the rules that pay a price for each condition."""
         covers, lengths, *_ = self._pool
-        room = budget - self.size
-        added = add_rules(self._votes, covers, lengths, self.gradients, price, room) if room else 0
-        self.size += added
-        return added > 0
+        if room := budget - self.size:
+            self.size += add_rules(self._votes, covers, lengths, self.gradients, price, room)
 
     def card(self) -> Card:
         """Round the points, find how many each label needs, and score that."""

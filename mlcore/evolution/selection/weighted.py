@@ -25,6 +25,8 @@ RIDGE, TAPER = 400.0, 0.5
 COMMON, RARE_RIDGE = 0.15, 0.6
 """Labels that are rarer than this on average get less of the penalty, down to this share."""
 FAIR_PRICE, FURTHER_LABEL_PRICE, PRICE_RATIO = 0.5, 0.3, 0.7
+NOTICEABLE = 1.2
+"""A size is offered if it is this many times the one before."""
 SURE_SCALE = 10
 """Beside sure rules, the penalty is divided by this, and prices are multiplied."""
 SURE_PRICE, SLIGHT_RIDGE = 10.0, 5.0
@@ -33,7 +35,7 @@ NOISY, CLEAN_SHARE = 0.6, 0.4
 WORTH = 0.007
 """Half as many mild rules are recommended if they are expected to lose under half this much F1."""
 FAINT = 1.0
-"""By how many nats the best evidence may fall short of what chance gives, for rules to be sought."""
+"""Rules are sought unless the best evidence is this many nats short of what chance gives."""
 LUCK, CLEAR = 0.4, 0.85
 """The share of a condition's optimism that a score is charged, and the score of clear labels."""
 
@@ -71,11 +73,12 @@ def select_weighted(pool: Pool, task: Task) -> Sized:
 
 
 def _grown(model: Scorecard, task: Task, fair: float) -> Iterator[Card]:
-    yield model.card()
+    yield (last := model.card())
     prices = fair * PRICE_RATIO ** np.arange(-60, 1)
     for price in prices[prices <= max(fair, task.n_rows / 8)]:
-        if model.grow(price, task.budget):
-            yield model.card()
+        model.grow(price, task.budget)
+        if model.size > last.size * (1 if price == fair else NOTICEABLE):
+            yield (last := model.card())
 
 
 def _mild_cards(model: Scorecard, task: Task, fair: float) -> tuple[list[Card], Card]:

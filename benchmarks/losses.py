@@ -66,10 +66,8 @@ def _top_labels(n_labels: int) -> dict[str, str]:
     tree = make_learner("plt", top_k=TOP, random_state=0).fit(*training)
     each = make_learner("br-logistic").fit(*training)
     # BR at its quickest: one product with all its weights, and no full sort.
-    fitted = [binary.model for binary in each._models]
-    nothing = np.zeros(each._matrix(new).shape[1])
-    weights = np.column_stack([model.coef_[0] if model else nothing for model in fitted])
-    intercepts = np.array([model.intercept_[0] if model else -np.inf for model in fitted])
+    both = each._weights(each._matrix(new).shape[1])
+    weights, intercepts = both[:-1], both[-1]
 
     def by_relevance() -> NDArray:
         scores = each._matrix(new) @ weights + intercepts
@@ -79,6 +77,9 @@ def _top_labels(n_labels: int) -> dict[str, str]:
     with patch.object(tree._models, "chances", wraps=tree._models.chances) as asked:
         tree.top_labels(new, TOP)
     row = {"PLT, nodes": f"{sum(len(call.args[1]) for call in asked.mock_calls) / N_TEST:.0f}"}
+    each.top_labels(new, TOP)
+    row["BR sorted, labels"] = f"{each._sorted.search(each._matrix(new), TOP)[1] / N_TEST:.0f}"
+    row["BR sorted, µs"] = f"{1e6 * _cpu_seconds(lambda: each.top_labels(new, TOP)) / N_TEST:.0f}"
     for name, predict in (("PLT", lambda: tree.top_labels(new, TOP)), ("BR", by_relevance)):
         row[f"{name}, µs"] = f"{1e6 * _cpu_seconds(predict) / N_TEST:.0f}"
         hits = np.take_along_axis(truth, predict(), axis=1)

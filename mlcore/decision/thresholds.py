@@ -36,7 +36,7 @@ def best_cuts(odds: NDArray, truth: NDArray, objective: str) -> tuple[NDArray, f
 
 
 def _passing(odds: NDArray, truth: NDArray, objective: str) -> NDArray:
-    """Count the true cells and all cells, of each group, that pass at least 0, 1, 2… of the cuts."""
+    """Count each group's true cells, and all its cells, that pass at least 0, 1, 2… cuts."""
     by_label, by_row = objective == "macro_f1", objective not in ("macro_f1", "micro_f1", "hamming")
     axis, width, counts = int(by_row), len(_CUTS) + 1, []
     step = max(1, _BLOCK_CELLS // max(1, odds.shape[1 - axis]))

@@ -12,11 +12,12 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OneHotEncoder, StandardScaler
+from sklearn.utils.validation import check_is_fitted
 
 from mlcore.data.encoding import EncodedFeatures, encode_like
 from mlcore.data.flags import terms_of, with_flags
 from mlcore.learners.base import Learner, Training
-from mlcore.support.parameters import ABOVE_ZERO, MODEL, declare
+from mlcore.support.parameters import ABOVE_ZERO, MODEL, Parameter, declare
 
 Matrix: TypeAlias = NDArray[np.float64] | sparse.csr_array
 """Rows x features, scaled and without gaps. It is sparse if it is mostly zeros."""
@@ -24,6 +25,7 @@ Matrix: TypeAlias = NDArray[np.float64] | sparse.csr_array
 SPARSE_BELOW = 0.3
 CERTAIN = 30.0
 """The log odds of a target that never varied in training."""
+_K = Parameter(MODEL, "k", "How many labels to name for each row.", 1, int, ABOVE_ZERO)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -96,6 +98,43 @@ class PerLabel(NumericLearner):
 
     def _size(self) -> int:
         return sum(model.size for model in self._models)
+
+
+class Ranker(NumericLearner):
+    """Can name a row's best labels without scoring every one. A subclass writes `_top`."""
+
+    def top_labels(self, X: Any, k: int) -> NDArray[np.intp]:
+        """Return the places of each row's `k` likeliest labels, the likeliest first."""
+        check_is_fitted(self, "classes_")
+        return self._top(self._matrix(X), _K.check("k", k))
+
+    def _top(self, X: Matrix, k: int) -> NDArray[np.intp]:
+        raise NotImplementedError
+
+
+class LogisticPerLabel(PerLabel, Ranker):
+    C: float
+
+    def _fit_each(self, X: Matrix, Y: NDArray[np.bool_], weights: NDArray | None = None) -> None:
+        self._models = [Binary(logistic(self.C), X, y, weights) for y in Y.T]
+        self._sorted: Any = None
+
+    def _top(self, X: Matrix, k: int) -> NDArray[np.intp]:
+        # It needs numba, which the registry must load without.
+        from mlcore.learners.sorted_weights import SortedWeights
+
+        self._sorted = self._sorted or SortedWeights(self._weights(X.shape[1]))
+        return self._sorted.search(X, min(k, len(self._models)))[0]
+
+    def _weights(self, n_features: int) -> NDArray[np.float64]:
+        """Return features x labels, with the intercepts as a last row."""
+        weights = np.zeros((n_features + 1, len(self._models)))
+        for label, binary in enumerate(self._models):
+            if binary.model is None:
+                weights[-1, label] = np.inf if binary.constant else -np.inf
+            else:
+                weights[:, label] = np.append(binary.model.coef_, binary.model.intercept_)
+        return weights
 
 
 def declare_c() -> Any:

@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlcore.learners.classic.trees import TreeLearner
-from mlcore.learners.numeric import Binary, Matrix, PerLabel, declare_c, logistic
+from mlcore.learners.numeric import Binary, LogisticPerLabel, Matrix, PerLabel, declare_c
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BRLogistic(PerLabel):
+class BRLogistic(LogisticPerLabel):
     """A logistic regression for each label. A smaller `C` keeps its weights smaller."""
 
     C: float = declare_c()
 
     def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
-        self._models = [Binary(logistic(self.C), X, y) for y in Y.T]
+        self._fit_each(X, Y)
 
 
 class BRTree(PerLabel, TreeLearner):

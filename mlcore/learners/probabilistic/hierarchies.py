@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.preprocessing import normalize
-from sklearn.utils.validation import check_is_fitted
 
 from mlcore.decision import search
 from mlcore.decision.thresholds import online_thresholds
 from mlcore.decision.trees import Hierarchy, Paths
-from mlcore.learners.numeric import Matrix, fit_weights
+from mlcore.learners.numeric import Matrix, Ranker, fit_weights
 from mlcore.learners.probabilistic.base import Decider, Flags, JointDecider, in_blocks
-from mlcore.support.parameters import ABOVE_ZERO, MODEL, declare, declared
+from mlcore.support.parameters import ABOVE_ZERO, MODEL, declare
 
 CLUSTERING_ROUNDS = 8
 
@@ -60,7 +59,7 @@ class ClassifierTree(JointDecider):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class PLT(Decider):
+class PLT(Decider, Ranker):
     """A probabilistic label tree. A node's model says whether some label below it is on.
 
     Prediction passes over unlikely branches, so its time grows slowly with the number of labels.
@@ -68,12 +67,6 @@ class PLT(Decider):
     """
 
     top_k: int | None = declare(MODEL, "Top k", "The labels that each row gets.", None, ABOVE_ZERO)
-
-    def top_labels(self, X: Any, k: int) -> NDArray[np.intp]:
-        """Return the places of each row's `k` likeliest labels, the likeliest first."""
-        check_is_fitted(self, "classes_")
-        k = declared(self)["top_k"]._replace(default=1).check("k", k)
-        return self._top(self._matrix(X), k)
 
     def _needs_tuning(self) -> bool:
         return self.top_k is None and super()._needs_tuning()

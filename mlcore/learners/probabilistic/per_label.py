@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.dummy import DummyClassifier
 
 from mlcore.decision.f_measure import gfm
-from mlcore.learners.numeric import Binary, Matrix, PerLabel, logistic, model_size
+from mlcore.learners.numeric import Binary, LogisticPerLabel, Matrix, logistic, model_size
 from mlcore.learners.probabilistic.base import Decider, Flags, declare_objective, in_blocks
 from mlcore.support.parameters import MODEL, declare
 
@@ -57,7 +57,7 @@ class GFM(Decider):
         return self._empty.size + sum(map(model_size, fitted))
 
 
-class RankBR(Decider, PerLabel):
+class RankBR(Decider, LogisticPerLabel):
     """A logistic regression for each label, on rows weighted so that its scores rank labels best.
 
     `predict_proba` gives those scores. The objective only sets the threshold of `predict`.
@@ -71,4 +71,4 @@ class RankBR(Decider, PerLabel):
         weights = np.divide(1, pairs, out=np.zeros(len(Y)), where=pairs > 0)
         # A mean of 1 leaves C its usual meaning. With nothing to rank, all rows count alike.
         weights = weights / weights.mean() if pairs.any() else np.ones(len(Y))
-        self._models = [Binary(logistic(self.C), X, y, weights) for y in Y.T]
+        self._fit_each(X, Y, weights)

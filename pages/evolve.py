@@ -9,7 +9,13 @@ from mlcore.runs.run import Run
 from pages.state import run_control, server, session
 from pages.state.visit import PACES
 from pages.ui import controls, style
-from pages.views.evolve import cross_validating, run_progress, settings_panel, sweeping
+from pages.views.evolve import (
+    cross_validating,
+    run_progress,
+    settings_panel,
+    sweeping,
+    voting_advice,
+)
 
 LIVE_WAIT_SECONDS = 1.0
 """A try that ends this soon is drawn once, whole."""
@@ -94,6 +100,8 @@ def top_bar(run: Run | None) -> None:
 
 
 def notes(run: Run | None) -> None:
+    if run and run.over:
+        voting_advice.show(run)
     if run is None or run.over or not run_control.fits_data(visit, run):
         return
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -1,6 +1,7 @@
 """Sharing the processor among visitors' jobs."""
 
 import itertools
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -118,6 +119,10 @@ class Job:
     def watch(self) -> None:
         """Say that someone still cares."""
         self.watched_at = time.monotonic()
+
+    def abandon(self) -> None:
+        """Let all watched jobs go first, and take its place if the queue is full."""
+        self.watched_at = -math.inf
 
     def give_way(self) -> None:
         """End the work for now, keeping what is done."""

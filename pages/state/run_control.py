@@ -5,6 +5,7 @@ from typing import Any
 from mlcore.evolution.settings import SHAPING
 from mlcore.evolution.state import SEARCH
 from mlcore.evolution.stopping import ending
+from mlcore.runs import other_voting
 from mlcore.runs.guidance_check import checked_guidance
 from mlcore.runs.record import Record
 from mlcore.runs.run import Run
@@ -61,6 +62,8 @@ def start(visit: Visit, after: Run | None, paused: bool = False, parent: str = "
     )
     run = visit.store.new(visit.owner, record, visit.subject)
     run.pace = 0.0 if parent else pace(visit)
+    if old:
+        other_voting.give_up(old)
     if old and not replaces:
         old.stop()
     elif old:
@@ -116,4 +119,5 @@ def go_on(visit: Visit, run: Run, total: int | None) -> None:
     chosen = visit.chosen = visit.chosen.but({"generations": total})
     run.change(**{"generations": total} if needing_restart(visit, run) else vars(chosen.settings))
     run.pace = pace(visit)
+    other_voting.give_up(run)
     run.resume()

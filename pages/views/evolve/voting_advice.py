@@ -1,0 +1,44 @@
+"""One line after a run, if the other voting would score clearly better."""
+
+from functools import partial
+
+import streamlit as st
+
+from mlcore.metrics import METRICS
+from mlcore.runs import other_voting
+from mlcore.runs.batches import Batch
+from mlcore.runs.run import Run
+from pages.state import run_control, session
+from pages.ui import polling
+
+TICK_SECONDS = 2
+_HELP = (
+    "Both kinds of voting learned from part of the training rows, and were scored on the rest of "
+    "them, several times over. The held-out rows took no part."
+)
+
+
+def show(run: Run) -> None:
+    visit, settings = session.visit(), run.record.settings
+    is_current = run_control.fits_data(visit, run) and settings.voting == visit.chosen["voting"]
+    is_wanted = run.status == "finished" and settings.final_selection and not visit.is_live
+    if is_current and is_wanted and (batch := other_voting.trying(run, visit.owner)):
+        # The page is not redrawn at the end, which would undo a click on the chart.
+        polling.follow(partial(_line, run, batch), TICK_SECONDS if batch.is_active else None)
+
+
+def _line(run: Run, batch: Batch) -> None:
+    if (advice := other_voting.advice(batch)) is None:
+        return
+    visit, metric = session.visit(), METRICS[run.record.settings.objective].title
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"**{advice.voting.capitalize()}** voting does better on this data: {metric} "
+            f"{advice.score:.3f} against {advice.own_score:.3f} in a trial.",
+            help=_HELP,
+            width="content",
+        )
+        if st.button(f"Learn with {advice.voting} voting", f"other voting {run.id}"):
+            visit.chosen = visit.chosen.but({"voting": advice.voting})
+            session.doing(run_control.start, visit, run)()
+            st.rerun()

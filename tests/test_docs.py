@@ -1,15 +1,22 @@
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
+from mlcore import GCClassifier, load_dataset
 from mlcore.cli import main
+from mlcore.data.splits import hold_out
+from mlcore.evaluation.inspection import Inspection
+from mlcore.evaluation.rule_stability import changes
 from mlcore.evolution.settings import PARAMETERS, PUBLISHED
+from mlcore.rules.exports import export
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
 
 
 def parameter_table():
@@ -42,11 +49,50 @@ def among_samples(monkeypatch, tmp_path):
 
 
 @pytest.mark.usefixtures("among_samples")
-@pytest.mark.parametrize("page", [p for p in PAGES if examples(p, "python")], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if examples(p, "python") and p != TUTORIAL], ids=lambda p: p.name
+)
 def test_the_python_examples_run(page, capsys):
     for example in examples(page, "python"):
         exec(example, {})
         assert bool(capsys.readouterr().out) == ("print(" in example)
+
+
+@pytest.mark.usefixtures("among_samples")
+def test_the_tutorial_shows_what_its_reader_gets(capsys, monkeypatch):
+    data = load_dataset("banking.csv")
+    split = hold_out(data, share=0.25, seed=0)
+    rows = data.X.iloc[split.train], data.Y.iloc[split.train]
+    first, second = (
+        Inspection(GCClassifier(guidance=guidance, random_state=0).fit(*rows).rules_, data, split)
+        for guidance in (None, *examples(TUTORIAL, "text"))
+    )
+    page = " ".join(TUTORIAL.read_text("utf-8").split())
+    before, after = (f"{own.score('micro_f1', 'test'):.3f}" for own in (first, second))
+    came, went, _ = changes(first.rules, second.rules)
+    facts = [
+        f"held-out rows is {before}",
+        f"There are {len(first.rules)} rules",
+        f"from {before} to {after}",
+        f"{len(came)} rules came and {len(went)} went",
+    ]
+    assert [fact for fact in facts if fact not in page] == []
+    learned = {
+        f"`{first.rules.rule_text(first.rules[place])}` | "
+        f"{own['test_hits'] / max(1, own['test_judged']):.0%} right of {own['test_judged']:.0f}"
+        for (place, _), own in first.votes.items()
+    }
+    assert set() < set(re.findall(r"`IF [^`]*` \| \d+% right of \d+", page)) <= learned
+
+    Path("rules.py").write_text(export(second.rules, "python"), "utf-8")
+    Path("rules.sql").write_text(export(second.rules, "sql", "messages", dialect="duckdb"), "utf-8")
+    monkeypatch.syspath_prepend(Path.cwd())
+    try:
+        for example in examples(TUTORIAL, "python"):
+            exec(example, {})
+            assert capsys.readouterr().out.splitlines() == re.findall(r"(?m)^# (.*)", example)
+    finally:
+        sys.modules.pop("rules", None)
 
 
 @pytest.mark.usefixtures("among_samples")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -45,6 +46,27 @@ def topics(n_rows: int, n_labels: int) -> tuple[sparse.csr_array, NDArray[np.boo
     X = sparse.csr_array((np.ones(words.size), cells), (n_rows, n_words)).sign()
     Y = np.zeros((n_rows, n_labels), bool)
     np.put_along_axis(Y, labels, True, axis=1)
+    return X, Y
+
+
+def mixed(n_rows: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A business's table of 30 columns, some with gaps. Each of 10 labels has two noisy rules."""
+    random = np.random.default_rng(0)
+    days = np.datetime64("2020-01-01") + random.integers(2000, size=(2, n_rows))
+    X = pd.DataFrame(
+        {f"amount{n}": random.lognormal(3, 1, n_rows).round(2) for n in range(12)}
+        | {f"count{n}": random.poisson(3 + n, n_rows) for n in range(6)}
+        | {f"kind{n}": random.choice(list("abcdefghijkl")[: 3 + n], n_rows) for n in range(8)}
+        | {f"flag{n}": random.random(n_rows) < 0.3 for n in range(2)}
+        | {f"day{n}": own for n, own in enumerate(days)}
+    )
+    Y = pd.DataFrame(index=X.index)
+    for n in range(10):
+        first = (X[f"amount{n}"] > 30 + 10 * n) & (X[f"kind{n % 8}"] == "a")
+        second = (X[f"count{n % 6}"] < 2) & X[f"flag{n % 2}"]
+        Y[f"label{n}"] = 1 * (random.random(n_rows) < np.where(first | second, 0.8, 0.005))
+    for n in range(0, 12, 3):
+        X.loc[random.random(n_rows) < 0.05, f"amount{n}"] = np.nan
     return X, Y
 
 

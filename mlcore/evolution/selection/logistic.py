@@ -140,7 +140,7 @@ def _add_slice(
     while left > 0 and done < len(covers):
         i, done = done, done + 1
         # Gains mostly fall as the model grows, so a candidate that was far off is not looked at.
-        is_hopeful = votes.hopes[i] > 0.3 * price * lengths[i]
+        is_hopeful = votes.hopes[i] > 0.7 * price * lengths[i]
         if votes.labels[i, 0] < 0 and lengths[i] <= room and is_hopeful:
             votes.hopes[i], left = (
                 _offer(covers[i], votes.barred[i], gradients, aim, votes.further_price),

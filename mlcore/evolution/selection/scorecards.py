@@ -18,6 +18,8 @@ from mlcore.rules.ruleset import MOST_POINTS
 from mlcore.rules.voting import POINTS_PER_LOGIT
 
 LUCK = Luck(0.0, 0.36)
+FURTHER_SHARE = 0.02
+"""A further vote pays this share of a condition's price, so that strong rules carry no trifles."""
 LENIENCY, FEW_CONDITIONS = 0.3, 0.2
 """With more conditions than a few for each label that is on, new rows get clearly fewer points than
 the training rows. So for an F1, the log odds that a label needs fall by this much of the excess."""
@@ -85,8 +87,10 @@ class Scorecard:
     def grow(self, price: float, budget: int) -> None:
         """Add the rules that pay a price for each condition."""
         covers, lengths, *_ = self._pool
+        further_price = max(self._votes.further_price, FURTHER_SHARE * price)
+        votes = self._votes._replace(further_price=further_price)
         if room := budget - self.size:
-            self.size += add_rules(self._votes, covers, lengths, self.gradients, price, room)
+            self.size += add_rules(votes, covers, lengths, self.gradients, price, room)
 
     def card(self) -> Card:
         """Round the points, find how many each label needs, and score that."""

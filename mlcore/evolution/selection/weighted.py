@@ -36,14 +36,16 @@ WORTH = 0.007
 """Half as many mild rules are recommended if they are expected to lose under half this much F1."""
 FAINT = 1.0
 """Rules are sought unless the best evidence is this many nats short of what chance gives."""
-LUCK, CLEAR = 0.4, 0.85
-"""The share of a condition's optimism that a score is charged, and the score of clear labels."""
+LUCK = 0.4
+"""The share of a condition's optimism that a score is charged."""
+CLEAR = 0.55, 0.85
+"""Labels go from noisy to clear as sure rules close these shares of the gap to a perfect score."""
 
 
 def select_weighted(pool: Pool, task: Task) -> Sized:
     if _is_blank(pool, task):
         pool = pool._replace(barred=np.ones((len(pool.covers), 2 * len(task.label_rows)), bool))
-    n_evolved, pool = len(pool.covers), _with_kept(pool, task)
+    evolved, pool = pool, _with_kept(pool, task)
     allowed = (sizes(pool.covers) >= task.least_rows.min()) & (pool.lengths > 0)
     allowed &= _shortest_of_each(pool)
     # A larger budget is best spent on more rules that each say less.
@@ -59,13 +61,13 @@ def select_weighted(pool: Pool, task: Task) -> Sized:
 
     mild, best = _mild_cards(Scorecard(pool, task, allowed, heavy), task, fair)
     as_any = replace(task.settings, voting="any", final_selection=True)
-    starts = select_any(pool.only(np.arange(n_evolved)), task._replace(settings=as_any))
+    starts = select_any(evolved, task._replace(settings=as_any))
     models = (Scorecard(pool, task, allowed, light, start) for _, start in starts)
     sure = list(_grown(next(models), task, fair * SURE_SCALE))
     surest = max(sure, key=foreseen)
     # Mild rules owe little to luck, unless sure ones leave them nothing else to find.
-    rival = foreseen(best) if foreseen(surest) >= CLEAR else best.score
-    if foreseen(surest) > rival:
+    skill = (foreseen(surest) - mild[0].score) / max(1 - mild[0].score, 1e-9)
+    if foreseen(surest) > np.interp(skill, CLEAR, [best.score, foreseen(best)]):
         cards = chain([surest], sure, (model.card() for model in models))
     else:
         cards = chain([best], mild)

@@ -22,7 +22,8 @@ LONGEST_STEP = 2.0
 SUREST = 20.0
 """A kept rule's weight counts as at most this, so that odds stay finite."""
 LEAST_PENALTY = 0.1
-SAMPLED_CELLS = 4000
+SAMPLED_CELLS, FAINTEST_HOPE = 2000, 0.2
+"""How many of a cover's rare cells are read, and the share of the best gain worth a look."""
 HIGHEST_ODDS, GRAINS = np.float32(1e30), np.float32(2**30)
 CURVATURE = 4
 """The lane of a cover's sums where the labels' curvatures start."""
@@ -30,11 +31,16 @@ SIDE = MOST_LABELS
 """The term of an aim that says if its first label is voted for (1), against (-1) or either way."""
 
 
+def gradient_bytes(n_rows: int, n_labels: int) -> int:
+    """Foresee the odds and tables of a search and of its selection, with their working copies."""
+    return n_rows * (12 * n_labels + 16 * min(n_labels, MOST_IN_TABLE))
+
+
 def priors(label_rows: Bits, known_rows: Bits, n_rows: int) -> tuple[Floats, Floats]:
     """Return the labels' intercepts before any rule, and the odds that those give each row."""
     intercepts = logit((bitsets.sizes(label_rows) + 0.5) / (bitsets.sizes(known_rows) + 1))
     odds = np.exp(intercepts).astype(np.float32)
-    return intercepts, np.where(bitsets.unpack(known_rows, n_rows), odds[:, None], np.float32(0))
+    return intercepts, bitsets.unpack(known_rows, n_rows) * odds[:, None]
 
 
 class Rare(NamedTuple):
@@ -268,8 +274,10 @@ def _sum_rare(
         if slope > 0 and not (len(barred) and barred[2 * label]):
             curvature = share * gradients.overall[2 * label + 1]
             _rank(label, newton_gain(slope, curvature, gradients.penalties[label]), hopefuls, hopes)
-    for label in hopefuls:
-        if label >= 0:
+    best = 0.0
+    for place in range(len(hopefuls)):
+        label = hopefuls[place]
+        if hopes[place] > FAINTEST_HOPE * best:
             expected, curvature = _expected(gradients.odds[label], rows)
             on = gradients.belongs[2 * label]
             if broad:
@@ -277,6 +285,7 @@ def _sum_rare(
                 curvature = gradients.overall[2 * label + 1] - curvature
             totals[2 * label] = bitsets.count_both(cover, on) - expected
             totals[2 * label + 1] = curvature
+            best = max(best, newton_gain(totals[2 * label], curvature, gradients.penalties[label]))
 
 
 @inlined

@@ -98,7 +98,8 @@ class Evolution:
     def nbytes(self) -> int:
         """About how much memory it holds beyond its state."""
         groups = (self._kind.comparisons, self._kind.terminals, self._task, self._voting.scoring)
-        parts = {id(part): part for group in (*groups, self.population or ()) for part in group}
+        populations = (own.population or () for own in filter(None, [self, self._companion]))
+        parts = {id(part): part for group in (*groups, *populations) for part in group}
         values = 12 * self._kind.table.matrix.nnz if self._kind.table else 0
         return values + sum(getattr(part, "nbytes", 0) for part in parts.values())
 
@@ -250,6 +251,7 @@ class Evolution:
             and self._kind.are_valid(parents_in(np.array(births), self._shape))
             and state.explained.shape == self._voting.uncertainty.shape
             and changed.isdisjoint(SHAPING)
+            and (state.companion or state).generation == state.generation
         ):
             raise DataError("The run's population does not fit its data and settings.")
         self._recall()

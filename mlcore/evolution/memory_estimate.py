@@ -17,7 +17,8 @@ def genome_bytes(stretches: Sequence[Settings]) -> int:
     """Return about what a run stores of its population and archive. Each stretch has its length."""
     genome = WITH_PARENTS * 4 * stretches[0].n_genes * 2 * (stretches[0].head_length + 1)
     bred = sum(own.population_size * (own.expected_generations + 1) for own in stretches)
-    return genome * int(max(own.population_size for own in stretches) + KEPT_SHARE * bred)
+    held = int(max(own.population_size for own in stretches) + KEPT_SHARE * bred)
+    return genome * held * (2 if VOTINGS[stretches[0].voting].companion else 1)
 
 
 def run_bytes(task: Task, size: int, genome_shape: tuple[int, ...]) -> int:
@@ -31,6 +32,8 @@ def run_bytes(task: Task, size: int, genome_shape: tuple[int, ...]) -> int:
     )
     n_archived = int(KEPT_SHARE * size * settings.expected_generations)
     size *= 1 + settings.survival
+    if voting.companion:
+        size, n_archived = 2 * size, 2 * n_archived
     n_candidates = n_archived * settings.archive + size
     has_selection = settings.final_selection or voting.always_selects
     return (

@@ -12,9 +12,15 @@ from mlcore.evolution.genomes.common import Goals, Limits, search_width
 from mlcore.evolution.genomes.comparisons.decoding import Decoder
 from mlcore.evolution.genomes.comparisons.genome import express, gene_length
 from mlcore.evolution.genomes.comparisons.local_search import improve
-from mlcore.evolution.gradients import HIGHEST_ODDS, LONGEST_STEP, Gradients, priors, publish
+from mlcore.evolution.gradients import (
+    HIGHEST_ODDS,
+    LONGEST_STEP,
+    Gradients,
+    gradient_bytes,
+    priors,
+    publish,
+)
 from mlcore.evolution.settings import Settings
-from mlcore.evolution.voting.weighted import WEIGHTED_CELL_BYTES
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, unpack
 from mlcore.learners.base import Training
 from mlcore.rules.decision_tuning import tuned
@@ -40,7 +46,7 @@ class Booster:
         self._length, self._learning_rate, self._subsample = length, learning_rate, subsample
         self._labels, self._random = labels, np.random.default_rng(seed)
         vocabulary, self._comparisons = compare_all(table, quantiles=True)
-        check_memory(WEIGHTED_CELL_BYTES * Y.size, "Use fewer rows or labels.")
+        check_memory(gradient_bytes(*Y.shape), "Use fewer rows or labels.")
         self._decoder = Decoder(vocabulary)
         self._width = search_width(self._comparisons, len(labels))
         self._outcome = outcome_of(labels, Y, training.known)

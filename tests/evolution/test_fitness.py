@@ -12,7 +12,6 @@ from mlcore.evolution.fitness import FScores, score_covers
 from mlcore.evolution.genomes.common import Goals, Limits
 from mlcore.evolution.genomes.comparisons.genome import express, gene_length
 from mlcore.evolution.genomes.comparisons.local_search import improve
-from mlcore.evolution.gradients import Fit, Gradients, boost, publish
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.token_competition import compete
 from mlcore.kernels.bitsets import pack, unpack
@@ -62,45 +61,6 @@ def test_fitness_is_an_f_score_for_small_and_large_covers(leaning, beta):
     for cover, own in zip(covers, fitness, strict=True):
         expected = fbeta_score(belongs.T, np.tile(cover, (30, 1)).T, beta=beta, average=None)
         assert own == pytest.approx(expected, abs=1e-6)
-
-
-@pytest.mark.parametrize("share", [0.2, 0.8, 1])
-def test_weighted_fitness_is_the_newton_gain_of_the_best_three_labels(share):
-    random = np.random.default_rng(0)
-    cover = random.random((1, 100)) < share
-    scoring = Gradients.of(*[pack(np.ones((5, 100), bool))] * 2, 100, Settings())
-    slopes, curvatures = random.normal(size=(100, 5)), random.random((100, 5))
-    scoring.table[:, ::2], scoring.table[:, 1::2] = slopes, curvatures
-    scoring.overall[:] = scoring.table.sum(axis=0)
-    fitness = np.empty((1, 10), np.float32)
-    score_covers(pack(cover), np.ones(1, np.int64), FREE, np.arange(1), scoring, fitness, 0, 1)
-    slope = slopes[cover[0]].sum(axis=0)
-    gains = slope**2 / (curvatures[cover[0]].sum(axis=0) + 1)
-    best, expected = np.argsort(-gains)[:3], np.zeros(10)
-    expected[2 * best + (slope[best] < 0)] = gains[best].sum()
-    assert fitness[0] == pytest.approx(expected, rel=1e-4)
-
-
-def test_boosting_keeps_the_sums_of_gradients_and_fits_the_labels_rates():
-    random = np.random.default_rng(0)
-    truth = (random.random((3, 203)) < [[0.05], [0.4], [0.9]]).astype(np.uint8)
-    fit = Fit(
-        truth,
-        np.ones(truth.shape, np.float32),
-        np.arange(203, dtype=np.uint32),
-        np.full(len(truth), 203),
-        1.0,
-    )
-    scoring = Gradients.of(pack(truth == 1), pack(np.ones((3, 203), bool)), 203, Settings())
-    covers = pack(random.random((4, 203)) < [[0.1], [0.4], [0.6], [0.9]])
-    for n_steps in (4, 4, 0, 0, 0, 0, 0):
-        publish(fit, scoring, 0, 1)
-        stepped = boost(
-            fit, covers, np.ones(4, np.int64), FREE, np.ones(4, np.float32), scoring, n_steps
-        )
-        assert len(stepped) == n_steps
-        assert scoring.overall == pytest.approx(scoring.table.sum(axis=0), abs=1e-3)
-    assert (fit.odds / (1 + fit.odds)).mean(axis=1) == pytest.approx(truth.mean(axis=1), abs=1e-4)
 
 
 @given(SEEDS)

@@ -21,6 +21,8 @@ from mlcore.support.checking_in import check_in
 
 REFIT_WORK = 20
 """Refitting takes about as long as weighing this many candidates."""
+SETTLED = 0.05
+"""A weight that moves by less, which is about a point, needs no more refitting."""
 
 
 class Votes(NamedTuple):
@@ -38,6 +40,8 @@ class Votes(NamedTuple):
     limits: Floats
     """For each candidate, the lowest and the highest weight that it may have."""
     intercepts: Floats
+    is_stale: Flags
+    """For each label, whether its weights were still moving when they were last fitted."""
     hopes: Floats
     """For each candidate, its gain when it was last looked at."""
     taper: float
@@ -53,6 +57,7 @@ def _refit(
     votes: Votes, covers: Bits, label: int, gradients: Gradients, rows: Ints, sweeps: int
 ) -> None:
     """Re-estimate a label's weights, one at a time."""
+    votes.is_stale[label] = sweeps == 1
     for _ in range(sweeps):
         vote = votes.latest[label]
         while vote >= 0:
@@ -67,6 +72,7 @@ def _refit(
                 high = min(high, 0.0) if votes.barred[i, 2 * label] else high
             step = min(max(weight + step, low), high) - weight
             votes.weights[i, j] += step
+            votes.is_stale[label] |= abs(step) > SETTLED
             scale_odds(gradients.odds[label], own, step)
             vote = votes.before[vote]
         votes.intercepts[label] += recentre(gradients, label)
@@ -117,7 +123,8 @@ def add_rules(
 
 def refit(votes: Votes, covers: Bits, lengths: Ints, gradients: Gradients) -> None:
     """Fit the weights of votes that were there from the start."""
-    so_far, queue = (len(covers), 0, 1), np.empty(0, np.int64)
+    so_far, queue = (len(covers), 0, 0), np.empty(0, np.int64)
+    votes.is_stale[:] = votes.latest >= 0
     while so_far[0] < len(covers) + len(gradients.odds):
         check_in()
         so_far = _add_slice(votes, covers, lengths, gradients, 0.0, 0, queue, so_far)
@@ -168,8 +175,9 @@ def _add_slice(
                     votes.before[vote], votes.latest[label] = votes.latest[label], vote
                     _refit(votes, covers, label, gradients, aim.rows, int64(1))
     while left > 0 and done < len(covers) + len(gradients.odds):
-        if spent:
-            _refit(votes, covers, done - len(covers), gradients, aim.rows, int64(3))
+        label = done - len(covers)
+        if votes.is_stale[label]:
+            _refit(votes, covers, label, gradients, aim.rows, int64(3))
             left -= REFIT_WORK
         done += 1
     return done, n_queued, spent

@@ -68,6 +68,7 @@ class Scorecard:
             pool.barred,
             limits,
             intercepts,
+            np.zeros(len(odds), bool),
             np.where(allowed, np.inf, 0),
             *penalty[1:],
             task.workers.slice_size,

@@ -7,7 +7,14 @@ from numpy.random import Generator
 from scipy.special import logit
 
 from mlcore.evolution.boosting import LEARNING_RATE, boost, boosting_ridge
-from mlcore.evolution.gradients import HIGHEST_ODDS, SUREST, Gradients, priors, publish
+from mlcore.evolution.gradients import (
+    HIGHEST_ODDS,
+    SUREST,
+    Gradients,
+    gradient_bytes,
+    priors,
+    publish,
+)
 from mlcore.evolution.population import Population
 from mlcore.evolution.progress import uncertainty
 from mlcore.evolution.task import Task
@@ -16,8 +23,6 @@ from mlcore.rules.voting import POINTS_PER_LOGIT
 
 AGAINST_SHARE = 0.3
 """How many newcomers look for evidence against a label, for each that looks for evidence for it."""
-WEIGHTED_CELL_BYTES = 64
-"""For each label of each row: odds, gradients, and sorting them for the pass marks."""
 
 
 class WeightedVoting:
@@ -47,7 +52,7 @@ class WeightedVoting:
 
     @staticmethod
     def footprint(task: Task) -> tuple[int, int]:
-        return 2 * len(task.label_rows), WEIGHTED_CELL_BYTES * task.n_rows * len(task.label_rows)
+        return 2 * len(task.label_rows), gradient_bytes(task.n_rows, len(task.label_rows))
 
     def first_memory(self) -> Floats:
         """Begin from the kept rules. One without points has those that it would have alone."""

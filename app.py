@@ -7,13 +7,14 @@ import streamlit as st
 from starlette.middleware import Middleware
 from streamlit import net_util
 
-from mlcore.runs import warmup
-from pages.state import visitors
+from pages.state import launch, visitors
 from pages.ui import browser_history, live_chart
-from pages.views.shared import status_line
 
 
 def main() -> None:
+    launch.imported.wait()
+    from pages.views.shared import status_line
+
     st.set_page_config(page_title="rulescope", layout="wide")
     page = st.navigation(
         [
@@ -30,13 +31,14 @@ def main() -> None:
     status_line.around(page.run, is_lesson=page.url_path == "learn")
     if page.url_path == "evolve":
         live_chart.load_script()
+    launch.first_page_drawn.set()
 
 
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
     # Given a WebSocket of unknown origin, Streamlit would ask the internet for our own addresses.
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
-    warmup.start()
+    launch.begin()
     yield
 
 

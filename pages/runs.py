@@ -12,7 +12,7 @@ from mlcore.metrics import METRICS
 from mlcore.runs.record import LONGEST_NAME, Record
 from mlcore.runs.run import Run
 from mlcore.runs.store import Entry
-from pages.state import parameters, run_control, server, session
+from pages.state import parameters, run_control, session, visitors
 from pages.state.parameters import Chosen
 from pages.state.visit import Visit
 from pages.ui import controls, safe_text, style
@@ -59,7 +59,7 @@ def row(entry: Entry, metric: str) -> dict[str, object]:
         "conditions": model.get("conditions"),
         "status": entry.status
         + ", edited" * bool(record.edited)
-        + ", shared" * (record.is_shared and server.is_shared()),
+        + ", shared" * (record.is_shared and visitors.is_shared()),
         "started": record.created,
         "settings": parameters.values_text(unusual)
         + ", changed in mid-run" * bool(record.changes()),
@@ -126,7 +126,7 @@ def actions_on_one(run_id: str, record: Record) -> None:
         st.text_input("Name", record.name, max_chars=LONGEST_NAME, key=(key := f"name_{run_id}"))
         rename = session.doing(lambda: visit.store.open(run_id).rename(st.session_state[key]))
         st.form_submit_button("Save the name", type="primary", on_click=rename)
-    if server.is_shared():
+    if visitors.is_shared():
         sharing(run_id, record)
     st.download_button(
         "Export",

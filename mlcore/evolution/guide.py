@@ -162,7 +162,7 @@ def _refuse_what_cannot_be_obeyed(guidance: Guidance, settings: Settings, outcom
         cause = f"These labels are {outcome}, which depend on each other, so none can be promised "
         refusals += [(p.line, f"{cause}a {p.measure}. Take this out.") for p in guidance.promises]
     if not (settings.final_selection or kind.has_points):
-        cause = "A promise needs the final selection. Switch that on."
+        cause = "PRECISION and RECALL need the final selection. Switch that on."
         refusals += [(own.line, cause) for own in guidance.promises]
     if guidance.unused >= guidance.columns.keys():
         refusals.append((guidance.bans[-1].line, "No column is left to learn from."))

@@ -25,16 +25,16 @@ class Progress:
     """
 
     def __init__(self, path: Path, trials: Sequence[Trial]) -> None:
-        self._path, self._trials = path, trials
+        self.path, self._trials = path, trials
         digests = {data: _digest(data) for data in {trial.data for trial in trials}}
         self._scored: dict[str, Outcome] = {}
         self._too_slow: dict[str, float] = {}
         if path.exists():
             self._read()
-        self._keys = [
-            max(_keys(trial, digests[trial.data]), key=self._scored.__contains__)
-            for trial in trials
-        ]
+        spellings = [_keys(trial, digests[trial.data]) for trial in trials]
+        self._keys = [max(own, key=self._scored.__contains__) for own in spellings]
+        self.n_older = sum(key != own[0] for key, own in zip(self._keys, spellings, strict=True))
+        """How many of the outcomes come from the search of 0.1.0."""
         self.outcomes: dict[int, Outcome] = {}
         for place, (key, trial) in enumerate(zip(self._keys, trials, strict=True)):
             if key in self._scored:
@@ -59,11 +59,11 @@ class Progress:
             self._too_slow[key] = limit
         scored = {key: (own.scores, own.size, own.seconds) for key, own in self._scored.items()}
         kept = {"format": FORMAT, "version": VERSION, "scored": scored, "too_slow": self._too_slow}
-        write_atomically(self._path, json.dumps(kept).encode())
+        write_atomically(self.path, json.dumps(kept).encode())
 
     def _read(self) -> None:
         try:
-            kept = json.loads(self._path.read_bytes())
+            kept = json.loads(self.path.read_bytes())
             if (kept["format"], kept["version"]) != (FORMAT, VERSION):
                 raise ValueError
             for key, (scores, size, seconds) in kept["scored"].items():
@@ -71,7 +71,7 @@ class Progress:
             self._too_slow = _numbers(kept["too_slow"])
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise DataError(
-                f"{self._path} is not a progress file that this version can read. "
+                f"{self.path} is not a progress file that this version can read. "
                 "Move or delete it to start afresh."
             ) from error
 

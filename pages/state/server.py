@@ -5,13 +5,13 @@ import threading
 from functools import cache
 from pathlib import Path
 
-import streamlit as st
 from joblib import cpu_count
 
 from mlcore.runs import home
 from mlcore.runs.scheduler import Queue
 from mlcore.runs.store import Store
 from mlcore.support import limits
+from pages.state.visitors import is_shared
 
 DATA_DIR = Path(folder) if (folder := os.environ.get("RULESCOPE_DATA_DIR")) else None
 QUEUE = Queue(slots=max(2, cpu_count()))
@@ -32,13 +32,6 @@ def _store() -> Store:
 
 def comparison_jobs() -> int:
     return 1 if is_shared() else max(1, cpu_count() - 1)
-
-
-@cache
-def is_shared() -> bool:
-    """Whether each browser is a visitor of its own. If not, all are the computer's one user."""
-    is_private = st.get_option("server.address") in ("127.0.0.1", "::1", "localhost")
-    return bool(os.environ.get("RULESCOPE_SHARED")) or not is_private
 
 
 def tick_seconds() -> float:

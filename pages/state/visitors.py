@@ -1,24 +1,31 @@
 """Who is asking. On a shared server, a token in a cookie owns a visitor's runs."""
 
 import hashlib
+import os
 import re
 import secrets
 from collections.abc import Mapping
+from functools import cache
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pages.state import server
-
 COOKIE = "rulescope_visitor"
 _LIFETIME = 400 * 24 * 3600  # The most that browsers allow.
 
 
+@cache
+def is_shared() -> bool:
+    """Whether each browser is a visitor of its own. If not, all are the computer's one user."""
+    is_private = st.get_option("server.address") in ("127.0.0.1", "::1", "localhost")
+    return bool(os.environ.get("RULESCOPE_SHARED")) or not is_private
+
+
 def owner() -> str:
     """Return the name that the visitor's runs are stored under. It does not reveal the token."""
-    if not server.is_shared():
+    if not is_shared():
         return "local"
     if "owner" not in st.session_state:
         st.session_state.owner = hashlib.sha256(_token(st.context.cookies).encode()).hexdigest()[
@@ -28,7 +35,7 @@ def owner() -> str:
 
 
 def will_be_forgotten() -> bool:
-    return server.is_shared() and COOKIE not in st.context.cookies
+    return is_shared() and COOKIE not in st.context.cookies
 
 
 def give_cookies(app: ASGIApp) -> ASGIApp:
@@ -43,7 +50,7 @@ def give_cookies(app: ASGIApp) -> ASGIApp:
                 MutableHeaders(scope=message).append("set-cookie", cookie + flags)
             await send(message)
 
-        if scope["type"] == "http" and server.is_shared():
+        if scope["type"] == "http" and is_shared():
             request = HTTPConnection(scope)
             if "text/html" in request.headers.get("accept", ""):
                 return await app(scope, receive, send_with_cookie)

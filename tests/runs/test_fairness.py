@@ -146,7 +146,7 @@ def test_pausing_at_any_check_in_changes_no_rule(voting, impatient):
 
 
 @pytest.mark.parametrize(
-    ("owner", "name"), [(Evolution, "step"), (Evolution, "path"), (State, "to_npz")]
+    ("owner", "name"), [(Evolution, "_breed"), (Evolution, "path"), (State, "to_npz")]
 )
 def test_a_run_hands_over_its_slot_within_long_work(store, monkeypatch, owner, name):
     expected, rival = fitted(generations=2), Rival(monkeypatch, store.queue, owner, name, 1)
@@ -158,7 +158,7 @@ def test_a_run_hands_over_its_slot_within_long_work(store, monkeypatch, owner, n
 
 def test_pages_go_on_while_a_run_waits_inside_a_generation_and_stop_drops_it(store, monkeypatch):
     run = done(store.new("a", record(generations=5), SUBJECT), "step", "step")
-    had, rival = rules_of(run), Rival(monkeypatch, store.queue, Evolution, "step", 1)
+    had, rival = rules_of(run), Rival(monkeypatch, store.queue, Evolution, "_breed", 1)
     run.resume()
     rival.arrive()
     run.rename("Renamed")
@@ -194,7 +194,7 @@ def test_a_run_stopped_in_its_last_look_keeps_the_rules_that_it_had(store, monke
     assert rules_of(run) == fitted(generations=1).rules_
 
 
-@pytest.mark.parametrize("name", ["step", "path"])
+@pytest.mark.parametrize("name", ["_breed", "path"])
 def test_a_run_stopped_before_its_first_rules_stores_nothing(store, monkeypatch, name):
     rival = Rival(monkeypatch, store.queue, Evolution, name, 1)
     (run := store.new("a", record(generations=2), SUBJECT)).resume()
@@ -209,7 +209,7 @@ def test_a_run_stopped_before_its_first_rules_stores_nothing(store, monkeypatch,
 def test_deleting_ends_a_generation_without_grace(store, monkeypatch):
     monkeypatch.setattr(running, "GRACE_SECONDS", 1e9)
     run = done(store.new("a", record(), SUBJECT), "step")
-    rival = Rival(monkeypatch, store.queue, Evolution, "step", 1)
+    rival = Rival(monkeypatch, store.queue, Evolution, "_breed", 1)
     run.resume()
     rival.arrive()
     store.delete("a", run.id)

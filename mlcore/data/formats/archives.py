@@ -87,7 +87,7 @@ def unpack(file: File, depth: int = 0) -> Iterator[File]:
     if inner is None:
         yield file
     elif depth == _DEEPEST:
-        raise DataError(f"{file.name} is packed too many times over. Unpack it first.")
+        raise DataError(f"{file.name} is more than {_DEEPEST} archives deep. Unpack it first.")
     else:
         size = 0
         for member in inner:

@@ -1,6 +1,9 @@
 """Finding a model's columns in a file of rows to predict."""
 
+import re
 from collections.abc import Sequence
+
+import pandas as pd
 
 from mlcore.data.columns import Column
 from mlcore.data.formats.raw_table import Cells, Text, fold, spell
@@ -10,6 +13,9 @@ from mlcore.data.reading.column_kinds import Converter
 from mlcore.data.reading.strings import read_as
 from mlcore.support.errors import DataError
 from mlcore.support.messages import Notices, named, quoted
+
+_DURATION = re.compile(r"(-?\d{1,4} days?,? \+?)?\d\d?:[0-5]\d:[0-5]\d(\.\d{1,9})?", re.ASCII)
+"""A model of 0.1.0 has a file's durations as such categories. Readers now give their seconds."""
 
 
 def match_features(converter: Converter, columns: Sequence[Column]) -> dict[str, Cells]:
@@ -66,5 +72,7 @@ def _respelt(text: Text, column: Column, notices: Notices) -> Text:
 
 
 def _key(word: str) -> str:
+    if _DURATION.fullmatch(word):
+        return spell(pd.Timedelta(word).total_seconds())
     number = plain_numbers([word]) if len(word) < 16 else None
     return fold(word) if number is None else spell(float(number[0]))

@@ -13,7 +13,7 @@ from mlcore.metrics import METRICS
 from mlcore.runs.studies import Study
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
-from pages.state import comparing, server, session
+from pages.state import comparing, server, session, visitors
 from pages.ui import controls, safe_text
 
 LONGEST_SHARED_LIMIT = 600
@@ -93,7 +93,7 @@ def _options(chosen: comparing.Choices) -> None:
         "time_limit",
         "Time limit, seconds",
         1,
-        LONGEST_SHARED_LIMIT if server.is_shared() else 86_400,
+        LONGEST_SHARED_LIMIT if visitors.is_shared() else 86_400,
         "Processor time for one learner on one fold. One that passes it gets no score on that "
         "data set, and the others go on.",
     )

@@ -96,7 +96,7 @@ def _model_state(visit: Visit) -> str:
     parts = [f"<b>{html.escape(record.name)}</b>"] + ["live try"] * record.is_try
     if visit.own_run is None:
         parts.append("<mark>someone else's: read only</mark>")
-    elif record.is_shared and server.is_shared():
+    elif record.is_shared and visitors.is_shared():
         parts.append("<mark>shared</mark>")
     if run.status != "finished":
         parts.append(f"place {place} in the queue" if (place := run.place) else run.status)

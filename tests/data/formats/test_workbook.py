@@ -4,6 +4,8 @@ from datetime import timedelta
 import openpyxl
 import pytest
 
+from mlcore.data.columns import Column
+
 from ..reading import read, refusal, said, source, values, zipped
 
 ROWS = [["x", "a", "b"], [5, "x", None], [6, None, "x"], [7, None, None]]
@@ -49,6 +51,15 @@ def test_a_duration_is_a_number_of_seconds():
     data = xlsx(A2=timedelta(hours=30), A3=timedelta(minutes=2), A4=None, B4="x")
     assert values(data.X) == {"x": [108_000, 120, None]}
     assert "seconds: column A" in said(data)
+
+
+@pytest.mark.parametrize("spelt", ["1 day, 6:00:00", "1 days 06:00:00"])
+def test_a_duration_still_matches_a_model_that_has_it_as_a_category(spelt):
+    book = openpyxl.Workbook()
+    for row in (["x", "n"], [timedelta(hours=30), 1], [timedelta(minutes=2), 2]):
+        book.active.append(row)
+    columns = [Column("x", "category", ("0:02:00", spelt))]
+    assert source(saved(book), "t.xlsx").rows(columns, []).X["x"].tolist() == [spelt, "0:02:00"]
 
 
 def test_a_hidden_sheet_is_read_only_on_request():

@@ -6,6 +6,7 @@ import tempfile
 import time
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -29,15 +30,26 @@ def _title(shape: tuple[int, ...]) -> str:
     return " × ".join(f"{size:,}" for size in shape)
 
 
+def _two_processes(X: Any, Y: Any, voting: str) -> float:
+    """Return how many fits two processes get through, while one alone does one."""
+    work, seconds = partial(_seconds, X, Y, 2, voting=voting), []
+    for n_processes in (1, 2):
+        with ProcessPoolExecutor(n_processes, get_context("forkserver")) as pool:
+            seconds.append(
+                max(own.result() for own in [pool.submit(work) for _ in range(n_processes)])
+            )
+    return 2 * seconds[0] / seconds[1]
+
+
 def threads(sets: list[Dataset]) -> None:
+    training = {data.name: next(folds(data)).training for data in sets[-2:]}
+    training |= {_title(shape): synthetic.make(*shape) for shape in HUGE}
     rows = {}
     for voting in VOTINGS:
-        training = {data.name: next(folds(data)).training for data in sets}
-        alone = {name: _seconds(*pair, 5, voting=voting) for name, pair in training.items()}
-        for name in sorted(alone, key=alone.__getitem__)[-3:]:
-            shared = _seconds(*training[name], 5, voting=voting, n_jobs=2)
-            rows[f"{voting}, {name}"] = alone[name], shared, alone[name] / shared
-    columns = ["one thread, s", "two threads, s", "speed-up"]
+        for name, pair in training.items():
+            alone, shared = (_seconds(*pair, 3, voting=voting, n_jobs=n) for n in (1, 2))
+            rows[f"{voting}, {name}"] = alone, shared, alone / shared, _two_processes(*pair, voting)
+    columns = ["one thread, s", "two threads, s", "speed-up", "of two processes"]
     print(markdown(pd.DataFrame(rows, columns).T, "{:.2f}"), flush=True)
 
 
@@ -51,11 +63,14 @@ def _added_mebibytes(X: Any, Y: Any, voting: str) -> int:
 
 def growth() -> None:
     rows = {}
-    for shape in GROWING:
-        X, Y = synthetic.make(*shape)
+    made = {_title(shape): synthetic.make(*shape) for shape in GROWING}
+    made |= {
+        f"{_title((16_000, 5000, n))}, topics": synthetic.topics(16_000, n) for n in (100, 1000)
+    }
+    for title, (X, Y) in made.items():
         seconds = {f"{own}, s": f"{_seconds(X, Y, 3, voting=own):.2f}" for own in VOTINGS}
         added = {f"{own}, MiB": str(_added_mebibytes(X, Y, own)) for own in VOTINGS}
-        rows[_title(shape)] = seconds | added
+        rows[title] = seconds | added
     print(markdown(pd.DataFrame(rows).T.rename_axis("rows × features × labels")), flush=True)
 
 
@@ -79,10 +94,13 @@ def _load_and_fit(path: Path, voting: str) -> tuple[float, float, int]:
 def memory() -> None:
     rows = {}
     with fresh_processes() as fresh, tempfile.TemporaryDirectory() as folder:
-        for shape in HUGE:
-            synthetic.write_arff(path := Path(folder, "huge.arff"), *synthetic.make(*shape))
+        files = {_title(shape): Path(folder, f"{shape[0]}.arff") for shape in HUGE}
+        for shape, path in zip(HUGE, files.values(), strict=True):
+            synthetic.write_arff(path, *synthetic.make(*shape))
+        files[f"{_title((10**6, 30, 10))}, CSV"] = path = Path(folder, "mixed.csv")
+        pd.concat(synthetic.mixed(10**6), axis=1).to_csv(path, index=False)
+        for title, path in files.items():
             for voting in VOTINGS:
-                found = fresh.submit(_load_and_fit, path, voting).result()
-                rows[f"{_title(shape)}, {voting}"] = found
+                rows[f"{title}, {voting}"] = fresh.submit(_load_and_fit, path, voting).result()
     table = pd.DataFrame.from_dict(rows, "index", columns=["load, s", "fit, s", "peak, MiB"])
     print(markdown(table, "{:.1f}"), flush=True)

@@ -42,13 +42,13 @@ def _two_processes(X: Any, Y: Any, voting: str) -> float:
 
 
 def threads(sets: list[Dataset]) -> None:
-    training = {data.name: next(folds(data)).training for data in sets[-2:]}
+    training: dict[str, Any] = {data.name: next(folds(data)).training for data in sets[-2:]}
     training |= {_title(shape): synthetic.make(*shape) for shape in HUGE}
     rows = {}
     for voting in VOTINGS:
-        for name, pair in training.items():
-            alone, shared = (_seconds(*pair, 3, voting=voting, n_jobs=n) for n in (1, 2))
-            rows[f"{voting}, {name}"] = alone, shared, alone / shared, _two_processes(*pair, voting)
+        for name, (X, Y) in training.items():
+            alone, shared = (_seconds(X, Y, 3, voting=voting, n_jobs=n) for n in (1, 2))
+            rows[f"{voting}, {name}"] = alone, shared, alone / shared, _two_processes(X, Y, voting)
     columns = ["one thread, s", "two threads, s", "speed-up", "of two processes"]
     print(markdown(pd.DataFrame(rows, columns).T, "{:.2f}"), flush=True)
 

@@ -2,11 +2,12 @@
 
 import gc
 import threading
+import time
 from importlib import import_module
 
 FIRST_PAGE_NEEDS = "pages.views.shared.status_line", "pages.views.data.reading_tabs"
-PATIENCE_SECONDS = 5
-"""How long compiling waits for the first page, which it would slow down."""
+PATIENCE_SECONDS, FETCHING_SECONDS = 5, 1
+"""Compiling would slow the first page, so it waits for that, and for its chart's script."""
 
 imported, first_page_drawn = threading.Event(), threading.Event()
 
@@ -26,4 +27,5 @@ def _prepare() -> None:
         gc.enable()
         imported.set()
     first_page_drawn.wait(PATIENCE_SECONDS)
+    time.sleep(FETCHING_SECONDS)
     warmup.start()

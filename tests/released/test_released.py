@@ -158,9 +158,8 @@ def test_every_fold_of_a_progress_file_is_found_again():
     comparison = Comparison(
         {"orders": data}, {text: learner_of(text) for text in texts}, 2, deal=whole_rows
     )
-    table = comparison.table(
-        (kept := Progress(HERE / "scores.progress", comparison.trials)).outcomes
-    )
+    kept = Progress(HERE / "scores.progress", comparison.trials)
+    table = comparison.table(kept.outcomes)
     assert kept.n_older == 2 * sum(text.startswith("g") for text in texts)
     assert table["folds"].tolist() == [2] * 5
     assert table["micro_f1"].round(3).tolist() == [0.776, 0.787, 0.804, 0.587, 0.915]

@@ -88,16 +88,19 @@ def parse_rules(text: str, like: RuleSet) -> RuleSet:
     starts, decision = dict(zip(like.labels, like.starts, strict=True)), None
     for number, line in enumerate(text.split("\n"), 1):
         parser = LineParser(line, like, f"Line {number}: ")
-        if parser.has_word(1, "needs"):
+        # A class may be named starts, and a label with points may be named otherwise.
+        if parser.has_word(0, "otherwise") and not (
+            like.voting_kind.has_points and parser.has_word(1, "needs", "starts")
+        ):
+            like = _with_last_class(like, parser.last_class())
+            starts = dict(zip(like.labels, like.starts, strict=True))
+        elif parser.has_word(1, "needs"):
             marks.update([parser.label_points(MOST_POINTS)])
             decision = decision or Decision()
         elif parser.has_word(1, "starts") and not parser.has_word(0, "if"):
             starts.update([parser.label_points(FARTHEST_START)])
         elif parser.has_word(0, "predict"):
             decision = parser.decision()
-        elif parser.has_word(0, "otherwise"):
-            like = _with_last_class(like, parser.last_class())
-            starts = dict(zip(like.labels, like.starts, strict=True))
         elif not parser.is_empty():
             rule = parser.rule()
             rules.append(known.get(like.rule_text(rule), rule))
@@ -152,8 +155,8 @@ class LineParser:
     def is_empty(self) -> bool:
         return len(self._tokens) == 1
 
-    def has_word(self, place: int, word: str) -> bool:
-        return not self.is_empty() and self._tokens[place].word == word
+    def has_word(self, place: int, *words: str) -> bool:
+        return not self.is_empty() and self._tokens[place].word in words
 
     def decision(self) -> Decision:
         self._take("predict")

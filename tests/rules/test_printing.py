@@ -132,3 +132,12 @@ def test_a_name_that_lacks_its_quotes_is_shown_with_them(label):
     like = replace(LIKE, labels=(label,), baselines=(0.5,))
     with pytest.raises(RuleSyntaxError, match=re.escape(f'in quotes: "{label}"')):
         parse_rule(f"IF age > 3 THEN {label}", like)
+
+
+@pytest.mark.parametrize("name", ["starts", "needs", "otherwise", "predict", "top"])
+def test_a_label_may_be_named_as_a_line_of_the_decision_begins(name):
+    like = replace(LIKE, labels=(name, "alert"), baselines=(0.6, 0.4))
+    weighted = replace(like, voting="weighted", pass_marks=(7, 1))
+    for model in (replace(like, voting="class"), weighted, weighted.suited_to("classes")):
+        other = replace(model, baselines=(0.4, 0.6), pass_marks=model.pass_marks[::-1])
+        assert parse_rules(str(model), other).decision_lines == model.decision_lines

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ _MOST_LEVELS = 150
 _SAMPLE = 2000
 _CODE = re.compile(r"[\d@_=\\]|://|\w[./]\w+[./]\w")
 _OBJECT = re.compile(r"""\{\s*(['"]).*?\1\s*:""")
+_QUOTED_LIST = re.compile(r"""(?s)\[\s*(?:['"].*)?\]""")
 _DECIMAL_COMMA = re.compile(r"[^\w,]*[\d.]+(?:,\d+|(?:,\d{3})+[.\d]*)?[^\w,]*")
 # Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese.
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
@@ -45,7 +46,11 @@ def guess_column(name: str, words: Sequence[str], counts: NDArray) -> Column:
 
 
 def listed_items(words: Sequence[str]) -> tuple[str, ...]:
-    return tuple(sorted(set().union(*spelt_lists([w for w in words if not is_no_answer(w)]))))
+    """A cell such as ["a", "b"] is a list even where other cells are written in another way."""
+    answers = [word for word in words if not is_no_answer(word)]
+    lists = spelt_lists([*filter(_QUOTED_LIST.fullmatch, answers)])
+    lists += spelt_lists([*filterfalse(_QUOTED_LIST.fullmatch, answers)])
+    return tuple(sorted(set().union(*lists)))
 
 
 def lacks_spaces(texts: Sequence[str]) -> bool:

@@ -3,7 +3,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from mlcore.data.string_kinds import guess_column, lacks_spaces
+from mlcore.data.string_kinds import guess_column, lacks_spaces, listed_items
 
 FIRST = ["Ann", "José", "Mary Jane", "Li", "Omar", "Grace"]
 LAST = ["Smith", "O'Neil", "García", "van Dam", "Lee", "Grace"]
@@ -97,3 +97,8 @@ def test_multiple_choices_are_a_list(spell):
 )
 def test_ranges_and_amounts_order_themselves(order):
     assert guess([*order, "NA"]) == ("x", "ordered", order)
+
+
+def test_a_quoted_list_is_split_among_cells_that_are_written_otherwise():
+    cells = ['["go", "a, b"]', "['r']", "[]", "c; go", "(other)", "NA"]
+    assert listed_items(cells) == ("(other)", "a, b", "c", "go", "r")

@@ -94,7 +94,10 @@ def one_row(rules: RuleSet, data: Dataset | None, held_out: np.ndarray | None = 
         st.caption(f"{use}Change a value to see what follows. An empty field is a gap.")
         values, changed = row_form.show(rules, None if data is None else data.X, row)
     with answer:
-        explanation.show(rules, values, None if changed else truth)
+        try:
+            explanation.show(rules, values, None if changed else truth)
+        except DataError as error:
+            safe_text.show_error(error)
 
 
 def all_rows(rules: RuleSet, data: Dataset) -> None:

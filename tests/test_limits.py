@@ -11,12 +11,15 @@ from dataclasses import replace
 from inspect import signature
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from benchmarks import synthetic
 from mlcore import DataError, load_dataset, make_learner
+from mlcore.cli import main
 from mlcore.commands.serve import SHARED_UPLOAD_MEGABYTES
 from mlcore.data.formats import archives
+from mlcore.data.loading import load_rows
 from mlcore.evaluation import comparison, sweeps
 from mlcore.evolution import binning, loop
 from mlcore.learners import ender_booster
@@ -107,6 +110,51 @@ def test_the_deepest_rule_works_and_a_deeper_one_is_refused(tickets, kind):
         parse_rule(str(deeper), like)
 
 
+@pytest.mark.parametrize(
+    ("name", "longest", "more", "refusal"),
+    [
+        ("note", "a" * limits.MAX_CHARACTERS, "a", "1,000,001 characters"),
+        ("tools", "a" * limits.MAX_CHARACTERS, "a", "1,000,001 characters"),
+        ("tools", ";".join(f"i{n}" for n in range(limits.MAX_ITEMS)), ";a", "10,001 items"),
+    ],
+    ids=["text", "list", "items"],
+)
+def test_the_longest_cell_works_and_a_longer_one_is_refused(name, longest, more, refusal, tmp_path):
+    notes = [f"please send me the refund of order {n}" for n in range(30)]
+    X = pd.DataFrame({"note": notes, "tools": [["go", "c"], ["c"], ["r", "go"]] * 10}, dtype=object)
+    y, path, kinds = [0, 1] * 15, tmp_path / "t.csv", {"note": "text", "tools": "list"}
+    model = make_learner("gc-k", generations=1, random_state=0)
+    model.set_params(guidance="KEEP IF note contains me AND tools has go THEN y")
+    X.at[2, name] = longest
+    X.assign(y=y).to_csv(path, index=False)
+    rules = model.fit(load_dataset(path, ["y"], kinds=kinds).X, y).rules_
+    assert (rules.predict(X) == rules.predict(load_rows(path, rules.columns, ["y"]).X)).all()
+
+    X.at[2, name] += more
+    X.assign(y=y).to_csv(path, index=False)
+    for where, route in (
+        ("Row 3", lambda: model.predict(X)),
+        ("Row 3", lambda: model.fit(X, y)),
+        ("Row 1", lambda: explain(rules, X[2:3])),
+        ("t.csv, line 4", lambda: load_dataset(path, ["y"], kinds=kinds)),
+        ("t.csv, line 4", lambda: load_rows(path, rules.columns, ["y"])),
+    ):
+        with pytest.raises(DataError, match=f"^{where}: '{name}' has {refusal}.*Shorten it"):
+            route()
+    assert name not in load_dataset(path, ["y"], drop=[name]).X
+
+
+def test_too_much_guidance_is_refused_where_it_passes_the_limit(tickets, tmp_path, capsys):
+    data, most = tickets[0], "NEVER messages #...\n" * (limits.MAX_GUIDANCE_BYTES // 20)
+    model = make_learner("gc-k", generations=1, guidance=most).fit(data.X, data.Y)
+    assert "messages" not in str(model.rules_)
+    with pytest.raises(DataError, match=r"^Line 1001 of the guidance: .* 20,000 bytes"):
+        model.set_params(guidance=2 * most).fit(data.X, data.Y)
+    (path := tmp_path / "told.txt").write_text(2 * most)
+    assert main(["fit", str(TICKETS), "-o", str(tmp_path / "m"), "--guidance", str(path)]) == 2
+    assert "told.txt: Guidance may take at most 20,000 bytes" in capsys.readouterr().err
+
+
 def test_a_model_too_large_to_open_is_not_saved(tickets, tmp_path, monkeypatch):
     monkeypatch.setattr(model_file, "MAX_MODEL_BYTES", 100)
     with pytest.raises(DataError, match="over the limit"):
@@ -163,6 +211,7 @@ def test_the_manual_states_each_limit_in_its_own_row():
         "labels": [limits.MAX_LABELS, limits.MAX_BYTES / 2**30],
         "a model file": [limits.MAX_MODEL_BYTES / 2**20],
         "a rule": [limits.MAX_DEPTH, MOST_POINTS],
+        "a text or a list, in one cell": [limits.MAX_CHARACTERS, limits.MAX_ITEMS],
         "guidance": [limits.MAX_GUIDANCE_BYTES, address.LONGEST_GUIDANCE],
         "a sweep": [sweeps.MOST_TRIALS],
         "a comparison": [comparison.MOST_TRIALS],

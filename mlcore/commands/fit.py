@@ -57,7 +57,8 @@ def _guide(learner: Any, arguments: Namespace) -> None:
         raise DataError(f"{arguments.learner} cannot obey guidance. Use gc-k, or leave it out.")
     if learner.guidance:
         raise DataError("Give the guidance once: as a file, or with --set.")
-    check_guidance_size((path := Path(arguments.guidance)).stat().st_size)
+    path = Path(arguments.guidance)
+    check_guidance_size(f"{path.name}: ", path.stat().st_size)
     learner.guidance = "".join(File(path.name, path.read_bytes()).lines()).rstrip() or None
 
 

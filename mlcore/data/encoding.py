@@ -19,6 +19,7 @@ from mlcore.data.pandas_internals import column_arrays, sparse_entries
 from mlcore.data.string_kinds import MARKED_AS_TEXT, guess_column
 from mlcore.data.words import spaced
 from mlcore.support.errors import DataError
+from mlcore.support.limits import check_cells
 
 Values = NDArray[Any] | pd.Categorical
 """One feature's values. They are categories, or else an array with NaN or None for a gap.
@@ -284,15 +285,22 @@ def _column(X: Any, place: int) -> pd.Series:
     return pd.Series(X[:, [place]].toarray().ravel() if sparse.issparse(X) else X[:, place])
 
 
+def _row(place: int) -> str:
+    return f"Row {place + 1}"
+
+
 def _read(series: pd.Series, column: Column) -> Values:
     if column.kind == "category":
         return _as_text(series.array, column)
+    if column.kind in SEARCHED:
+        lengths = (len(own) if isinstance(own, str) else 0 for own in series.tolist())
+        check_cells(column.name, lengths, "characters", _row)
     if column.kind == "list":
         known, is_gap = set(column.categories), series.isna().tolist()
         cells = zip(series.tolist(), is_gap, strict=True)
-        return np.array(
-            [None if gap else items_of(own, known) or None for own, gap in cells], object
-        )
+        lists = [set() if gap else items_of(own, known) for own, gap in cells]
+        check_cells(column.name, map(len, lists), "items", _row)
+        return np.array([own or None for own in lists], object)
     if column.kind in ("text", "ordered"):
         text = _as_text(series.array, column)
         if column.kind == "text":

@@ -28,7 +28,7 @@ from mlcore.rules.guidance import (
 from mlcore.rules.parsing import LineParser
 from mlcore.rules.printing import expression_text, name_text
 from mlcore.rules.ruleset import MOST_POINTS, Rule, RuleSet
-from mlcore.support.limits import check_guidance_size
+from mlcore.support.limits import MAX_GUIDANCE_BYTES, check_guidance_size
 
 Item = TypeVar("Item")
 
@@ -41,7 +41,8 @@ def where(line: int) -> str:
 
 def read_guidance(text: str | None, like: RuleSet, signed: Collection[str] = ()) -> Guidance:
     """Read statements about the columns and labels of `like`, or name the line that is wrong."""
-    check_guidance_size(len((text or "").encode(errors="replace")))
+    spelt = (text or "").encode(errors="replace")
+    check_guidance_size(where(spelt.count(b"\n", 0, MAX_GUIDANCE_BYTES) + 1), len(spelt))
     guidance = Guidance({column.name: column for column in like.columns}, signed)
     for number, line in enumerate((text or "").split("\n"), 1):
         _StatementParser(line, like, number).add_to(guidance)
@@ -85,7 +86,7 @@ class _StatementParser(LineParser):
     def add_to(self, guidance: Guidance) -> None:
         if self.is_empty():
             return
-        if self._next.text in self._like.labels and self._tokens[1].word in _VERBS:
+        if self._next.text in self._like.labels and self._has_verb():
             self._about_label(guidance)
         elif self._take("keep"):
             self._keep(guidance)
@@ -102,6 +103,12 @@ class _StatementParser(LineParser):
             self._fail("Begin with KEEP IF, NEVER, AT MOST, or a label's name.")
         self._expect("", "the end of the line")
 
+    def _has_verb(self) -> bool:
+        """A label may be named NEVER, and a column falls, so the verb alone does not tell."""
+        return self.has_word(1, *_VERBS) and (
+            self.has_word(2, "with") or self._tokens[2].kind == "number"
+        )
+
     def _keep(self, guidance: Guidance) -> None:
         rule = self.rule()
         for number, own in guidance.keeps:
@@ -114,8 +121,8 @@ class _StatementParser(LineParser):
         return math.nan if self._next.word in ("", ",") else super()._points(most)
 
     def _never(self, guidance: Guidance) -> None:
-        banned = [own for several in self._several(self._banned) for own in several]
-        labels = tuple(self._several(self._label)) if self._take("for") else ()
+        banned = dict.fromkeys(own for several in self._several(self._banned) for own in several)
+        labels = tuple(dict.fromkeys(self._several(self._label))) if self._take("for") else ()
         guidance.bans += [Ban(self._number_of_line, *own, labels) for own in banned]
 
     def _banned(self) -> list[tuple[Use, Subject | None]]:
@@ -157,10 +164,12 @@ class _StatementParser(LineParser):
         if not has_direction(column):
             advice = "If its values have one, make it an ordered column."
             self._fail(f"{name_text(column.name)} has no order to follow. {advice}", token)
-        for other in guidance.bans:
-            if other[1:] == (banned.turned(), column.name, (label,)):
+        ban = Ban(self._number_of_line, banned, column.name, (label,))
+        alike = [own for own in guidance.bans if own.subject == column.name]
+        for other in alike:
+            if (other.use, other.labels) == (banned.turned(), ban.labels):
                 self._fail(f"Line {other.line} says the opposite. Keep one of them.", token)
-        guidance.bans.append(Ban(self._number_of_line, banned, column.name, (label,)))
+        guidance.bans += [ban] * (ban not in alike)
 
     def _promise(self, guidance: Guidance, label: str, measure: Measure) -> None:
         token, share = self._next, self._number() / (100 if self._take("%") else 1)

@@ -1,16 +1,19 @@
 """How much a file, a rule or a job may hold. docs/limits.md states these."""
 
 import os
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from mlcore.support.errors import DataError
-from mlcore.support.messages import counted
+from mlcore.support.messages import counted, quoted
 
 MAX_BYTES = 2**30
 MAX_FEATURES = 200_000
 MAX_LABELS = 10_000
 MAX_MODEL_BYTES = 100 * 2**20
 MAX_GUIDANCE_BYTES = 20_000
+MAX_CHARACTERS = 1_000_000
+MAX_ITEMS = 10_000
 MAX_DEPTH = 120
 """The longest genomes stay under this, and Python compiles no more than 200 nested brackets."""
 
@@ -51,9 +54,23 @@ def check_size(where: str, size: int, is_stored: bool = False) -> None:
         )
 
 
-def check_guidance_size(size: int) -> None:
+def check_guidance_size(where: str, size: int) -> None:
     if size > MAX_GUIDANCE_BYTES:
-        raise DataError(f"Guidance may take at most {MAX_GUIDANCE_BYTES:,} bytes. Shorten it.")
+        raise DataError(
+            f"{where}Guidance may take at most {MAX_GUIDANCE_BYTES:,} bytes, but this takes "
+            f"{size:,}. Shorten it."
+        )
+
+
+def check_cells(name: str, sizes: Iterable[int], unit: str, where: Callable[[int], str]) -> None:
+    """Refuse a text or a list with too many characters or items. `where` takes a size's place."""
+    most = {"characters": MAX_CHARACTERS, "items": MAX_ITEMS}[unit]
+    for place, size in enumerate(sizes):
+        if size > most:
+            raise DataError(
+                f"{where(place)}: {quoted(name)} has {size:,} {unit}, but a cell may have at most "
+                f"{most:,}. Shorten it, or learn without this column."
+            )
 
 
 def check_label_cells(where: str, labels: int, rows: int, cure: str) -> None:

@@ -7,9 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlcore import DataError, GCClassifier, load_model, make_learner
+from mlcore.data.columns import Column
 from mlcore.data.samples import load_sample
 from mlcore.learners.base import GuidanceWarning
 from mlcore.rules.expressions import Condition, Formula, conditions, readings
+from mlcore.rules.guidance import Ban, Use
+from mlcore.rules.guidance_text import read_guidance
+from mlcore.rules.ruleset import RuleSet
 
 BOTH_VOTINGS = pytest.mark.parametrize("voting", ["any", "weighted"])
 LEVELS = pd.CategoricalDtype(["low", "mid", "high"], ordered=True)
@@ -202,6 +206,8 @@ def test_a_mistake_a_contradiction_or_a_refusal_names_its_line(line, changes, me
         fitted(f"# notes\n{line}", **changes)
 
 
-def test_too_much_guidance_is_refused():
-    with pytest.raises(DataError, match="20,000 bytes"):
-        fitted("NEVER a\n" * 3000)
+def test_a_label_may_be_named_never_and_a_column_falls():
+    like = RuleSet((), (Column("falls", "number"),), ("NEVER",), (0.1,))
+    guidance = read_guidance("NEVER falls\nNEVER falls WITH falls, falls\nNEVER RECALL 1", like)
+    assert guidance.bans == [Ban(1, Use.ANY, "falls"), Ban(2, Use.UP, "falls", ("NEVER",))]
+    assert guidance.promises == [(3, "NEVER", "recall", 1)]

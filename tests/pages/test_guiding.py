@@ -38,6 +38,16 @@ def test_guidance_survives_a_reload_before_and_after_it_is_learned(server, visit
     assert guiding.notes(server.reload(visit)).text == ""
 
 
+def test_too_much_guidance_in_a_link_or_the_box_is_refused_and_kept_to_be_shortened(server, visit):
+    text, refusal = "NEVER topic\n" * 2000, "Line 1667 of the guidance: .* 20,000 bytes"
+    with pytest.raises(DataError, match=refusal):
+        learn(server.tab({"sample": "tickets", "guidance": text}, "bo"))
+    guiding.write(visit, first := visit.run, text)
+    assert again(visit).run is first
+    assert re.match(refusal, str(guiding.notes(visit).fault))
+    assert guiding.notes(visit).text == text.rstrip()
+
+
 def test_learning_again_changes_the_guidance_alone_and_once(server, visit):
     first, editor = visit.run, visit.editor
     with pytest.raises(DataError, match="as it was"):

@@ -78,11 +78,12 @@ class Converter:
             kind = "ordered" if raw.order else "text" if raw.kind == "text" else None
         if kind not in (None, "number", "date", "category"):
             text = categories(as_text(raw))
-            return strings.read_as(strings.chosen(self.table, name, text, kind or ()), text)
+            column = strings.chosen(self.table, name, text, kind or ())
+            return strings.read_as(self.table, column, text)
         cells = self._plain(name, cast("Kind | None", kind), strict)
         # An ARFF file declares its categories, and leaves nothing that they may be.
         if kind is None and self.guesses_strings and isinstance(cells, Text) and cells.may_be:
-            return strings.read_as(strings.guessed(name, cells, self.notices), cells)
+            return strings.read_as(self.table, strings.guessed(name, cells, self.notices), cells)
         return cells
 
     def _plain(self, name: str, kind: Kind | None, strict: bool) -> Cells:

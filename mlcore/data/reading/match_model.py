@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mlcore.data.columns import Column
-from mlcore.data.formats.raw_table import Cells, Text, fold, spell
+from mlcore.data.formats.raw_table import Cells, RawTable, Text, fold, spell
 from mlcore.data.items import Items
 from mlcore.data.reading.cell_parsing import is_no_answer, plain_numbers
 from mlcore.data.reading.column_kinds import Converter
@@ -20,7 +20,7 @@ def match_features(converter: Converter, columns: Sequence[Column]) -> dict[str,
             kind = column.kind if column.kind in ("number", "date") else "category"
             cells = converter.convert(name, kind, strict=True)
             if isinstance(cells, Text):
-                cells = _as_in_training(cells, column, converter.notices)
+                cells = _as_in_training(table, cells, column, converter.notices)
             features[column.name] = cells
         elif zeros := table.implied(column.name):
             features[column.name] = zeros
@@ -32,10 +32,10 @@ def match_features(converter: Converter, columns: Sequence[Column]) -> dict[str,
     return features
 
 
-def _as_in_training(text: Text, column: Column, notices: Notices) -> Text:
+def _as_in_training(table: RawTable, text: Text, column: Column, notices: Notices) -> Text:
     if column.kind in ("category", "ordered") and column.categories:
         text = _respelt(text, column, notices)
-    text = read_as(column, text)
+    text = read_as(table, column, text)
     if column.kind == "list":
         listed = {item for word in text.words.tolist() for item in Items.from_json(word)}
         for item in sorted(listed.difference(column.categories)):

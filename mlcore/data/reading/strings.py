@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mlcore.data.columns import Column
+from mlcore.data.columns import SEARCHED, Column
 from mlcore.data.formats.raw_table import STRINGS, RawTable, Text, spell, tidy
 from mlcore.data.items import as_json, items_of
 from mlcore.data.ranges import natural_order
 from mlcore.data.reading.cell_parsing import is_no_answer
 from mlcore.data.string_kinds import guess_column, listed_items
 from mlcore.support.errors import DataError
+from mlcore.support.limits import check_cells
 from mlcore.support.messages import Notices, named, quoted
 
 
@@ -53,14 +54,21 @@ def chosen(table: RawTable, name: str, text: Text, kind: str | Sequence[str]) ->
     return Column(name, "ordered", order)
 
 
-def read_as(column: Column, text: Text) -> Text:
+def read_as(table: RawTable, column: Column, text: Text) -> Text:
     """Read categories as a column of any kind of strings, in training and in predicting alike."""
     words, known = text.words.tolist(), set(column.categories)
+
+    def where(place: int) -> str:
+        return table.where(int((text.codes == place).argmax()))
+
+    if column.kind in SEARCHED:
+        check_cells(column.name, map(len, words), "characters", where)
     if column.kind == "list":
-        lists = (
+        lists = [
             set() if is_no_answer(word) and word not in known else items_of(word, known)
             for word in words
-        )
+        ]
+        check_cells(column.name, map(len, lists), "items", where)
         text = text.reworded(map(as_json, words, lists))
     elif column.kind == "ordered":
         ranks = {answer: rank for rank, answer in enumerate(column.categories)}

@@ -26,7 +26,7 @@ CURES: dict[Control, str] = {
     column_controls.date_order: "date order",
     column_controls.kinds: "is not a (number|date)|their order|the order of",
     column_controls.kept: "keep one of",
-    column_controls.left_out: "keep one of",
+    column_controls.left_out: "keep one of|without this column",
     column_controls.weight: "row weights",
 }
 """Controls that may be out of sight, by the words with which a refusal asks for them."""

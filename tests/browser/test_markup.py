@@ -4,15 +4,16 @@ import csv
 import io
 import json
 import re
-import sqlite3
 import subprocess
 import sys
+from html import escape
 
 import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
 from mlcore import load_model
+from mlcore.support.limits import MAX_CHARACTERS
 from tests.browser.steps import (
     clear_learners,
     download,
@@ -24,11 +25,25 @@ from tests.browser.steps import (
     upload,
     visit_tabs,
 )
+from tests.rules.databases import open_duckdb
 
 FILE, RUN = "~~wobble~~ $x$.csv", "<u>zigzag</u> ![](x)"
 CATEGORIES = ["<i>quill</i>", "`plume` <img src=x>", '@sum\'s "kiosk"']
 LABELS = ['it\'s "on"', ":red[out]age", "a); DROP TABLE t; --"]
 SPELLINGS = "**days", "<b>amount", "<i>quill", "`plume", "~~wobble", "<u>zigzag"
+SPELLINGS += "<s>Tundra", ":red[Fjord", "**Gecko", "<em>Walrus", "<q>Yonder"
+NOTE, TOOLS = "<q>Yonder $n$", "-tools"
+TEXTS = ['=HYPERLINK("x") <s>Tundra</s> \\', "+1 :red[Fjord] $x$ it's <img src=x>", "@ [a](x) `"]
+ITEMS = ["**Gecko**", '+<em>Walrus \\ "q\'s"', "=$x$ ![](x)"]
+GUIDANCE = "\n".join(
+    [
+        "# </pre></textarea><img src=x> $x$ ''' \\",
+        f'KEEP IF "{NOTE}" contains "<s>Tundra</s> \\\\" AND "{TOOLS}" has {json.dumps(ITEMS[1])} '
+        f'THEN "{LABELS[1]}"',
+        f'NEVER "{TOOLS}" has "{ITEMS[2]}"',
+        f'"{LABELS[1]}" PRECISION 1',
+    ]
+)
 
 
 def odd_table():
@@ -43,6 +58,9 @@ def odd_table():
     features["when"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(
         random.integers(90, size=n), "D"
     )
+    features[NOTE] = [f"{TEXTS[row % 3]} please see to order {row} for us" for row in range(n)]
+    # Lists of several lengths could be the labels.
+    features[TOOLS] = [", ".join(random.permutation(ITEMS)[:2]) for _ in range(n)]
     late = features["when"] > "2024-02-01"
     labels = (days > 10) & (kind != 1), (amount > 0) & late, (kind == 0) | (days < 3)
     return pd.DataFrame(features | dict(zip(LABELS, np.array(labels, int), strict=True)))
@@ -102,18 +120,24 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
         visit(page, "Rules")
     press(page, "Not for this label")
     pick(page, re.compile(r'^":red'))
-    visit(page, "Rules", "Decision", "All scores")
+    visit(page, "Rules", "Size")
+    page.get_by_role("slider").press("Home")
+    expect(status(page)).to_contain_text("0 conditions")
+    visit(page, "Rules")
+    guide(page)
+    visit(page, "Decision", "All scores")
     press(page, "Download")
     model = download(page, "Model")
     rules = load_model(model).rules_
+    assert load_model(model).guidance == GUIDANCE
     expected = rules.predict(table)
     files = {name: download(page, name) for name in ("Recipe", "Report", "Table", "Python", "SQL")}
     page.keyboard.press("Escape")
     assert_exports_hold(files, rules, table, tmp_path)
-    visit(page, "Size")
-    page.get_by_role("slider").press("Home")
-    expect(status(page)).to_contain_text("0 conditions")
-    visit(page, "Rules")
+    visit(page, "Report")
+    press(page, "Runs", "link")
+    expect(listed_runs(page)).to_have_count(3)
+    assert_plain(page)
 
     press(page, "Compare", "link")
     clear_learners(page)
@@ -133,7 +157,37 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
     rows = cells(download(page, "Download 150 rows"))
     assert [int(row[f"predicted {LABELS[2]}"]) for row in rows] == expected[:, 2].tolist()
     assert {row["'=1+1"] for row in rows} == {*CATEGORIES[:2], f"'{CATEGORIES[2]}"}
+    assert {row[NOTE][:2] for row in rows} == {"'=", "'+", "'@"}
+    assert {row[f"'{TOOLS}"][:2] for row in rows} == {"**", "'+"}
     visit(page, "One row")
+    typed = page.get_by_placeholder("Type a text")
+    expect(page.get_by_text(f"“{TEXTS[0]}")).to_be_visible()
+    typed.fill(TEXTS[1])
+    expect(page.get_by_text(f"“{TEXTS[1]}”")).to_be_visible()
+    assert_plain(page)
+    typed.fill("a " * (MAX_CHARACTERS // 2 + 1))
+    expect(page.get_by_role("alert")).to_contain_text(f"'{NOTE}' has 1,000,002 characters")
+
+
+def guide(page):
+    """Learn again under guidance on the text and the list, and look at the rule that it keeps."""
+    box = page.get_by_role("textbox", name="Guidance")
+    box.fill(f'NEVER "{TOOLS}" has "{ITEMS[0]} $x$ <img src=x>"')
+    press(page, "Learn again")
+    expect(page.get_by_role("alert")).to_contain_text(f'Did you mean "{ITEMS[0]}"?')
+    assert_plain(page)
+    box.fill(GUIDANCE)
+    press(page, "Learn again")
+    expect(page.get_by_test_id("what-changed")).to_contain_text("<s>Tundra", timeout=240_000)
+    pick(page, "Tundra")
+    expect(page.get_by_test_id("selected-rule")).to_contain_text("<em>Walrus")
+    page.get_by_role("button", name="Never use it").last.hover()
+    expect(page.get_by_test_id("stTooltipContent")).to_contain_text(json.dumps(ITEMS[1]))
+    assert_plain(page)
+    for view, shown in (("Distributions", ".xtick"), ("Rows", "table.texts")):
+        press(page, view, "radio")
+        expect(page.locator(shown).filter(has_text="<em>Walrus").first).to_be_visible()
+        visit(page, "Rules")
 
 
 def cells(path):
@@ -146,11 +200,11 @@ def assert_exports_hold(files, rules, table, folder):
     repeated = subprocess.run(recipe, cwd=folder, capture_output=True, check=True).stdout
     assert repeated.decode().strip() == str(rules)
 
-    report = files["Report"].read_text("utf-8")
-    assert "&lt;b&gt;amount" in report
-    assert not [
-        tag for tag in ("<b>amount", "<i>quill", "<u>zigzag", "<img src=x") if tag in report
-    ]
+    for shown in (files["Report"].read_text("utf-8"), rules._repr_html_()):
+        assert [
+            own for own in ("<b>amount", "<s>Tundra", "<em>Walrus") if escape(own) not in shown
+        ] == []
+        assert [tag for tag in (*SPELLINGS, "<img src=x") if tag[0] == "<" and tag in shown] == []
     assert not [
         c for row in cells(files["Table"]) for c in row.values() if c.startswith(("=", "@"))
     ]
@@ -158,6 +212,6 @@ def assert_exports_hold(files, rules, table, folder):
     exec(files["Python"].read_text("utf-8"), module := {})
     given = map(module["predict"], json.loads(table.to_json(orient="records", date_format="iso")))
     assert [[int(label in own) for label in LABELS] for own in given] == expected
-    table.to_sql("data", database := sqlite3.connect(":memory:"))
-    assert [list(row) for row in database.execute(files["SQL"].read_text("utf-8"))] == expected
-    database.close()
+    with open_duckdb() as database:
+        database.cursor.register("data", table)
+        assert database.select(files["SQL"].read_text("utf-8")) == (LABELS, expected)

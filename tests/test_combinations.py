@@ -31,7 +31,8 @@ from tests.rules.test_exports import python_predictions
 from tests.tables import ODD
 
 N_TRAINING, N_ROWS = 200, 260
-KINDS = "number", "whole", "boolean", "category", "ordered", "date", "text", "list", "law"
+KINDS = "number", "whole", "boolean", "category", "ordered", "date", "text", "list"
+KINDS += ("law",) * 3  # Among so few rows, a law is found one time in five.
 OUTCOMES = "labels", "partly known", "names", "yes or no", "grades", "classes", "classes"
 NAMES = [name for name in ODD if name.strip()] + [":red[x]", "$x$", "@a", "no label", "ifmissing"]
 NAMES += ["KEEP", "NEVER", "for", "per", "has", "at", "predict", "otherwise", "starts", "rises"]

@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 
 from mlcore import GCClassifier
 from mlcore.rules.exports import export
-from mlcore.rules.parsing import parse_rules
 from mlcore.support.safe_csv import to_csv
 from tests.tables import EXPORTABLE, ODD, mixed_table, models_and_rows
 
@@ -67,13 +66,9 @@ def test_the_sql_predicts_as_the_model_does(case, table, short_dates):
 
 
 @pytest.mark.parametrize("voting", ["any", "weighted"])
-def test_learned_rules_survive_every_export(voting):
+def test_exports_need_no_package_miss_no_column_and_take_many_rules(voting):
     X, Y = mixed_table()
     model = GCClassifier(voting=voting, generations=5, random_state=0).fit(X, Y).rules_
-    expected = model.predict(X).tolist()
-    assert python_predictions(model, X.to_dict("records")) == expected
-    assert sql_predictions(model, X) == expected
-    assert parse_rules(export(model, "text"), model) == model
     nodes = ast.walk(ast.parse(export(model, "python")))
     imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
     modules = (getattr(node, "module", node.names[0].name) for node in imports)

@@ -9,6 +9,7 @@ from mlcore import DataError
 from mlcore.data.origin import Origin
 from mlcore.runs import recipe
 from mlcore.runs.kept_files import ModelFile
+from mlcore.support.limits import MAX_CHARACTERS
 from pages.state import address, data_choice
 from pages.state.correcting import Corrector
 from pages.views.data import column_controls, label_controls
@@ -218,3 +219,16 @@ def test_row_weights_stay_with_a_run_until_the_column_is_used_otherwise(toys, se
     assert toys.visit.subject.data.weights is None
     toys.choose(weight="a")
     assert column_controls.weight in cures_for(toys.visit.failure.message)
+
+
+@pytest.mark.parametrize("kind", [None, "text"])
+def test_a_text_that_is_too_long_can_be_left_out(uploading, kind):
+    notes = [f"please send me the refund of order {n}" for n in range(len(TOYS) - 1)]
+    table = TOYS.copy()
+    table.insert(2, "note", [*notes, "so " * MAX_CHARACTERS])
+    toys = uploading(table.to_csv(index=False))
+    toys.choose_kind(["note"], kind)
+    assert column_controls.left_out in cures_for(toys.visit.failure.message)
+    toys.choose_left_out([*toys.left_out, "note"])
+    assert toys.visit.failure is None
+    assert "note" in toys.visit.subject.data.aside

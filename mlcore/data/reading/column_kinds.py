@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mlcore.data.columns import Kind
+from mlcore.data.columns import SEARCHED, Kind
 from mlcore.data.formats.raw_table import Cells, Dates, Numbers, RawTable, Text, as_text
 from mlcore.data.reading import strings
 from mlcore.data.reading.cell_parsing import (
@@ -274,7 +274,7 @@ def leniently(converter: Converter, name: str, kind: KindChoice | None) -> Cells
     try:
         return quiet.convert(name, kind)
     except DataError:
-        if kind is not None:
+        if kind not in (None, *SEARCHED):  # Those fail only by their length.
             raise
         return quiet.convert(name, "category")
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mlcore.data.columns import Kind
+from mlcore.data.columns import SEARCHED, Kind
 from mlcore.data.formats.raw_table import Cells, Dates, Numbers, RawTable, Text, as_text
 from mlcore.data.reading import strings
 from mlcore.data.reading.cell_parsing import (
@@ -78,11 +78,12 @@ class Converter:
             kind = "ordered" if raw.order else "text" if raw.kind == "text" else None
         if kind not in (None, "number", "date", "category"):
             text = categories(as_text(raw))
-            return strings.read_as(strings.chosen(self.table, name, text, kind or ()), text)
+            column = strings.chosen(self.table, name, text, kind or ())
+            return strings.read_as(self.table, column, text)
         cells = self._plain(name, cast("Kind | None", kind), strict)
         # An ARFF file declares its categories, and leaves nothing that they may be.
         if kind is None and self.guesses_strings and isinstance(cells, Text) and cells.may_be:
-            return strings.read_as(strings.guessed(name, cells, self.notices), cells)
+            return strings.read_as(self.table, strings.guessed(name, cells, self.notices), cells)
         return cells
 
     def _plain(self, name: str, kind: Kind | None, strict: bool) -> Cells:
@@ -273,7 +274,7 @@ def leniently(converter: Converter, name: str, kind: KindChoice | None) -> Cells
     try:
         return quiet.convert(name, kind)
     except DataError:
-        if kind is not None:
+        if kind not in (None, *SEARCHED):  # Those fail only by their length.
             raise
         return quiet.convert(name, "category")
 

@@ -21,5 +21,11 @@ def checked_guidance(settings: Settings, data: Dataset) -> Guidance:
     if data not in _outlines:
         labels, Y = tuple(data.Y.columns), data.Y.to_numpy()[data.annotated]
         outcome = outcome_of(labels, Y == 1, pd.notna(Y))
-        _outlines[data] = encode_features(data.X).columns, labels, outcome
+        # Only a list's items are found in the rows. Categories are in a column's type.
+        has_lists = any(map(pd.api.types.is_object_dtype, data.X.dtypes))
+        _outlines[data] = (
+            encode_features(data.X[: None if has_lists else 1]).columns,
+            labels,
+            outcome,
+        )
     return guidance_for(settings, *_outlines[data])

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -33,6 +34,9 @@ from mlcore.support.errors import DataError
 from mlcore.support.npz import as_array
 
 MOST_INDIVIDUALS = 1000
+
+_last_path = WeakKeyDictionary[object, RulePath]()
+"""The server's latest, by its run. Its other sizes are often wanted next."""
 
 
 class Look(NamedTuple):
@@ -135,7 +139,10 @@ class RunHistory:
         if generation not in self.sizes:
             with self._turn():
                 if generation not in self.sizes:
-                    rule_sets = list(path := self._path(generation))
+                    path = _last_path.pop(self, None)
+                    if path is None or path.generation != generation:
+                        path = self._path(generation)
+                    rule_sets = list(path)
                     rule_sets[path.chosen] = self.look(generation).tried.rules
                     packed = pack_rules(rule_sets, path.chosen)
                     origins = Origins.of_path(path, rule_sets).packed()
@@ -186,6 +193,7 @@ class RunHistory:
             _remember(self.label_f1, generation, label_f1.astype(np.float16))
             self.origins[generation] = origins
             self.columns, self.rules[generation], self._last_look = rules.columns, packed, look
+        _last_path[self] = path
         return look
 
     def _catch_up(self) -> None:
@@ -195,6 +203,7 @@ class RunHistory:
         record.progress += [dict(row) for row in state.history[len(record.progress) :]]
 
     def _path(self, generation: int) -> RulePath:
+        _last_path.clear()
         is_inherited = generation < self.record.n_inherited
         return self.engine().path(generation, _select_as_inherited if is_inherited else None)
 

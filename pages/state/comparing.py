@@ -148,6 +148,8 @@ def _read_file(folder: Path, name: str, _stamp: int) -> Subject:
 
 
 def _upload(visit: Visit, key: str) -> Subject:
+    if key == uploads.stored_key(visit.desk, visit.subject):
+        return visit.subject
     if ("upload", key) not in (held := visit.desk.held):
         held["upload", key] = uploads.load(visit.desk, key)
     return held["upload", key]

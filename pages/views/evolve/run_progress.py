@@ -79,9 +79,9 @@ def _tick(run: Run, view: View) -> None:
     elif run.latest is None and not run.is_active:
         st.info(f"**{run.status.capitalize()}** before it had any rules, so nothing is stored.")
     elif run.latest is None:
-        waiting = (
-            f"{style.COMPILING} The run then begins." if warmup.is_compiling() else "Preparing…"
-        )
+        waiting = "Choosing the first rules…" if run.record.progress else "Preparing the data…"
+        if warmup.is_compiling():
+            waiting = f"{style.COMPILING} The run then begins."
         st.info(style.queue_text(run.place) or waiting)
     else:
         key = f"viewed_{run.id}_{run.record.generation}_{run.record.kept}"

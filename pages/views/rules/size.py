@@ -9,7 +9,8 @@ from pages.views.shared import run_charts
 
 
 def show(editor: RuleEditor) -> None:
-    sizes = editor.size_table
+    with st.spinner("Working out the other sizes…"):
+        sizes = editor.size_table
     if len(sizes) == 1:
         st.markdown("This run offers one size only: it found no rules, or had no final selection.")
         return

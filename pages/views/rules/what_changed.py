@@ -23,6 +23,7 @@ class Since(NamedTuple):
     earlier: Record
     before: Inspection
     changes: Changes
+    was_resized: bool
 
 
 def of(run: Run, editor: RuleEditor) -> Since | None:
@@ -33,7 +34,8 @@ def of(run: Run, editor: RuleEditor) -> Since | None:
     before = earlier.learned
     if before.rules.labels != editor.rules.labels:
         return None
-    return Since(parent.record, before, changes(before.rules, editor.learned.rules))
+    found = changes(before.rules, editor.learned.rules)
+    return Since(parent.record, before, found, earlier.size is not None)
 
 
 def show(since: Since, editor: RuleEditor) -> None:
@@ -41,7 +43,8 @@ def show(since: Since, editor: RuleEditor) -> None:
     old, new = (round(own.score(metric, part), 3) for own in (since.before, after))
     came, went, moved = since.changes
     score = (
-        f"Since {escape(since.earlier.name)}, {METRICS[metric].title} on {PART_NAMES[part]} rows "
+        f"Since {escape(since.earlier.name)}{' at the size that you picked' * since.was_resized}, "
+        f"{METRICS[metric].title} on {PART_NAMES[part]} rows "
         f"went from {old:.3f} to <b>{new:.3f}</b> ({new - old:+.3f})"
         + (", before your edits." if editor.n_edits else ".")
     )

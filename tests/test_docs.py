@@ -70,6 +70,8 @@ def test_the_tutorial_shows_what_its_reader_gets(capsys, monkeypatch):
     page = " ".join(TUTORIAL.read_text("utf-8").split())
     before, after = (f"{own.score('micro_f1', 'test'):.3f}" for own in (first, second))
     came, went, _ = changes(first.rules, second.rules)
+    shown = examples(ROOT / "README.md", "text")[0].splitlines()
+    assert set(shown) <= set(str(first.rules).splitlines())
     facts = [
         f"held-out rows is {before}",
         f"There are {len(first.rules)} rules",

@@ -31,7 +31,7 @@ def _line(run: Run, batch: Batch) -> None:
     if (advice := other_voting.advice(batch)) is None:
         return
     visit, metric = session.visit(), METRICS[run.record.settings.objective].title
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="voting-advice"):
         st.markdown(
             f"**{advice.voting.capitalize()}** voting does better on this data: {metric} "
             f"{advice.score:.3f} against {advice.own_score:.3f} in a trial.",

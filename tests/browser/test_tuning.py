@@ -1,8 +1,10 @@
 import re
 
+import numpy as np
+import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.steps import choose, listed_runs, press, settle, slide, status
+from tests.browser.steps import choose, listed_runs, press, settle, slide, status, upload
 
 
 def rules(page):
@@ -28,6 +30,22 @@ def test_live_tries_replace_each_other_until_one_is_kept(server, page):
         expect(page).to_have_url(re.compile(f"max_conditions={budget}"))
     press(page, "Runs", "link")
     expect(listed_runs(page)).to_have_text(["Run 2 (live try)", "Run 1"])
+
+
+def test_the_other_voting_is_offered_where_it_does_better(server, page):
+    marks = pd.DataFrame(np.random.default_rng(0).integers(5, size=(800, 15))).add_prefix("x")
+    marks["label"] = 1 * (marks.sum(axis=1) > 30)
+    page.goto(server)
+    upload(page, {"marks.csv": marks.to_csv(index=False)})
+    expect(status(page)).to_contain_text("15 features, 1 label")
+    press(page, "Evolve", "link")
+    press(page, "Fastest", "radio")
+    press(page, "Start")
+    expect(page.get_by_text("voting does better on this data")).to_be_visible(timeout=240_000)
+    press(page, "Learn with weighted voting")
+    expect(status(page)).to_contain_text("Run 2")
+    expect(rules(page)).to_contain_text(re.compile(r"label\s*\+\d"))
+    expect(page.get_by_text("voting does better on this data")).to_have_count(0)
 
 
 def test_a_run_is_tuned_rewound_continued_and_replayed(server, page):

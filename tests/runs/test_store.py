@@ -296,6 +296,17 @@ def test_an_import_that_is_no_sound_run_is_refused(store):
     assert store.entries("bo") == []
 
 
+def test_a_weighted_and_guided_run_of_format_version_2_opens_and_goes_on(store):
+    content = Path(__file__).with_name("run-v2.zip").read_bytes()
+    run = store.take_in("ann", "run-v2.zip", content)
+    assert (run.status, run.record.settings.guidance) == ("finished", "AT MOST 2 CONDITIONS")
+    assert run.history.state.companion.generation == run.record.generation == 3
+    assert len(rules_of(run)) == len(run.model.editor.learned.rules) - 1
+    assert run.model.editor.learned.score("micro_f1", "test") > 0.8
+    run.change(generations=5)
+    assert (done(run).status, run.history.state.companion.generation) == ("finished", 5)
+
+
 def test_a_run_of_format_version_1_opens_and_goes_on(store):
     content = Path(__file__).with_name("run-v1.zip").read_bytes()
     run = store.take_in("ann", "run-v1.zip", content)

@@ -35,10 +35,12 @@ def run_buttons(run: Run | None) -> None:
     # A run on other data than the current gives way to a new one.
     own = going if going and run_control.fits_data(visit, going) else None
     if own is None:
+        # With rules to read, only the way on stands out.
+        has_result = run and run.latest and run_control.fits_data(visit, run)
         st.button(
             "Start",
             f"start {visit.run and visit.run.id}",
-            type="primary",
+            type="secondary" if has_result else "primary",
             width=90,
             on_click=starting(),
         )

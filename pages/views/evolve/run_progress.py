@@ -24,7 +24,7 @@ from pages.views.shared import births, run_charts
 View = Callable[[Run, Look, DeltaGenerator], None]
 """Draws a chart, and perhaps something in the place beside it."""
 
-HEIGHT, AROUND_CHART = 340, 365
+HEIGHT, AROUND_CHART = 320, 390
 """The chart's least height, and how much of the window's it leaves for the rest of the page."""
 MOST_RULES = 60
 MOST_LABELS = 16

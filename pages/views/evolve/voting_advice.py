@@ -14,7 +14,9 @@ from pages.ui import polling
 TICK_SECONDS = 2
 _HELP = (
     "Both kinds of voting learned from part of the training rows, and were scored on the rest of "
-    "them, several times over. The held-out rows took no part."
+    "them, several times over. The held-out rows took no part, so the gain on them may be smaller."
+    "\n\nUnder **weighted** voting, rules give points that are added up, and there are usually "
+    "more rules to read. This run stays on the Runs page."
 )
 
 
@@ -32,9 +34,10 @@ def _line(run: Run, batch: Batch) -> None:
         return
     visit, metric = session.visit(), METRICS[run.record.settings.objective].title
     with st.container(horizontal=True, vertical_alignment="center", key="voting-advice"):
+        # The trial's own scores are from fewer rows, and would look worse than the run's.
         st.markdown(
             f"**{advice.voting.capitalize()}** voting does better on this data: {metric} "
-            f"{advice.score:.3f} against {advice.own_score:.3f} in a trial.",
+            f"improved by {abs(advice.score - advice.own_score):.3f} in a trial.",
             help=_HELP,
             width="content",
         )

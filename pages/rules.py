@@ -52,13 +52,14 @@ def headline(source: Run | ModelFile, editor: RuleEditor) -> None:
 
 def progress_note(run: Run, editor: RuleEditor) -> None:
     is_held = run.record.chosen is not None
-    if not run.over or editor.generation < run.record.generation:
+    is_behind = editor.generation < run.record.generation
+    if not run.over or is_behind:
         with st.container(horizontal=True, vertical_alignment="center"):
             why = ", which was kept or edited." if is_held else ", and the run is not over."
             st.caption(f"These rules are from generation {editor.generation}{why}", width="content")
-            if not is_held:
+            if not is_held and (is_behind or run.is_active):
                 st.button("Show the latest")
-            elif run is visit.own_run:
+            elif is_held and run is visit.own_run:
                 kept = (
                     "Your edits stay with their generation, which the Evolve page can keep again."
                 )

@@ -152,3 +152,15 @@ def test_an_analyst_objects_learns_again_and_reads_the_report(server, page, fini
     visit_tabs(page, "Report")
     expect(page.frame_locator("iframe").get_by_text("10 of 10").first).to_be_visible()
     assert "refund FALLS WITH" in download(page, "Download the report").read_text("utf-8")
+
+
+def test_a_ban_on_a_star_is_explained(server, page, finish_run):
+    words = ("cancel", "cancelled", "cancelling", "cancels", "thanks", "hello", "order", "late")
+    rows = (f"please {words[n % 8]} it on day {n} if you can,{n % 8 < 4:d}" for n in range(200))
+    page.goto(server)
+    upload(page, {"notes.csv": "\n".join(["note,leaving", *rows])})
+    expect(status(page)).to_contain_text("notes ·")
+    finish_run()
+    page.get_by_role("link", name="Rules").first.click()
+    pick(page, "*")
+    expect(page.get_by_text("a ban covers every word that starts so")).to_be_visible()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import streamlit as st
 
+from mlcore.evaluation.inspection import terms_in
 from mlcore.rules.expressions import FINDING, Condition, readings
 from mlcore.rules.guidance import Guidance, Subject, Use, has_direction
 from mlcore.rules.guidance_text import direction_line, keep_line, never_line
@@ -40,6 +41,13 @@ def show(notes: Notes, rules: RuleSet, line: Line) -> None:
                     st.text(safe_text.shortened(name := first, 40), width=160)
                 for title, text in offers[name].items():
                     _button(notes, title, text, text in notes.text.split("\n"))
+        if _has_star(rules, line):
+            st.caption(r"A \* stands for any ending, so a ban covers every word that starts so.")
+
+
+def _has_star(rules: RuleSet, line: Line) -> bool:
+    texts = (column.name for column in rules.columns if column.kind == "text")
+    return any(term.endswith("*") for name in texts for term in terms_in([line.rule], name))
 
 
 def _offers(rules: RuleSet, line: Line) -> Iterator[tuple[str, dict[str, str]]]:

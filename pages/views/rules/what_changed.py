@@ -53,7 +53,7 @@ def show(since: Since, editor: RuleEditor) -> None:
             f" With no guidance it was {first.progress[first.kept].get(f'{part}_{metric}', 0):.3f}."
         )
     counts = f"{counted(len(came), 'rule')} came and {len(went):,} went"
-    counts += f", and {len(moved):,} got other thresholds" * bool(moved)
+    counts += f", and {len(moved):,} changed a little" * bool(moved)
     lines = [(rule, "+", "") for rule in came] + [(rule, "−", "") for rule in went]
     lines += [(now, "≈", rule_html.note(f"was {expression_text(was.body)}")) for was, now in moved]
     listed = "".join(

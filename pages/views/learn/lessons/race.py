@@ -1,6 +1,6 @@
 """Lesson 8: greedy search against evolution."""
 
-from mlcore.lessons.garden import SUNFLOWER
+from mlcore.lessons.garden import SIDE, SUNFLOWER, Box
 from mlcore.lessons.race import GARDENS, MOMENTS, N_IDLE, RUNNERS, run
 from pages.views.learn.drawing import (
     colour,
@@ -24,7 +24,7 @@ _NEAR = 0.02
 
 def draw(layout: str, luck: int) -> Picture:
     runs = {runner: run(layout, runner, luck) for runner in RUNNERS}
-    beds = "".join(rectangle(box, "bed") for box in GARDENS[layout])
+    beds = "".join(map(_bed, GARDENS[layout]))
     panels = (
         div(
             "stack",
@@ -43,6 +43,12 @@ def draw(layout: str, luck: int) -> Picture:
     return Picture(html, _verdict(runs["greedy"][-1].score, runs["evolution"][-1].score), frames)
 
 
+def _bed(box: Box) -> str:
+    """On a chessboard the gaps have dashes on every side too, so a dot tells a bed from them."""
+    x, y = (box.left + box.right) / 2, SIDE - (box.bottom + box.top) / 2
+    return rectangle(box, "bed") + tag("circle", cx=x, cy=y, r=0.2, fill="currentColor")
+
+
 def _verdict(greedy: float, evolution: float) -> str:
     if abs(evolution - greedy) < _NEAR:
         outcome = "A draw."
@@ -59,8 +65,8 @@ LESSON = Lesson(
     "Race",
     "**Greedy search** builds a rule by adding the condition that helps most right now. "
     "**Evolution** also keeps a population of rules alive, and makes blind changes to them.\n\n"
-    f"Sunflowers grow in the dashed beds. Besides sun and water, each plot has {N_IDLE} "
-    "measurements that mean nothing, and neither runner is told which. Press **Play**.",
+    "Sunflowers grow in the beds, which have a dot. Besides sun and water, each plot has "
+    f"{N_IDLE} measurements that mean nothing, and neither runner is told which. Press **Play**.",
     [
         Control("layout", "Garden", {"One bed": "bed", "Chessboard": "chessboard"}, "chessboard"),
         LUCK,

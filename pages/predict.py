@@ -118,7 +118,7 @@ def all_rows(rules: RuleSet, data: Dataset) -> None:
         str(head.columns[-1]): head.iloc[:, -1],
     }
     shown = row_table.preview(data, np.arange(len(head)), about)
-    st.dataframe(shown, height=min(38 + 35 * len(head), 390), placeholder="")
+    style.tall_table("predictions", shown, placeholder="")
     if len(labelled := np.flatnonzero(data.annotated)):
         n_unknown = int(data.Y.iloc[labelled].isna().to_numpy().sum())
         st.markdown(

@@ -69,9 +69,9 @@ def row(entry: Entry, metric: str) -> dict[str, object]:
 def choose(entries: list[Entry], metric: str) -> list[Entry]:
     ids, run = [entry.id for entry in entries], visit.run
     score = st.column_config.NumberColumn(format=style.SCORE_FORMAT)
-    shown = st.dataframe(
+    shown = style.tall_table(
+        "runs",
         pd.DataFrame([row(entry, metric) for entry in entries]),
-        height=min(38 + 35 * len(entries), 230),
         hide_index=True,
         placeholder="",
         column_config={
@@ -163,6 +163,8 @@ def show(entries: list[Entry]) -> None:
                 )
                 st.button("Delete for good", f"{key}_now", on_click=session.doing(delete, chosen))
         importer()
+        if len(chosen) != 1:
+            st.caption("To open a run, tick it alone.", width="content")
     safe_text.show_notices([entry.fault for entry in chosen if entry.fault])
     if sound:
         side_by_side.show(sound, metric)

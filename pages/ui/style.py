@@ -2,16 +2,22 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
 from mlcore.data.dataset import Dataset
 from mlcore.support.messages import counted
 
+if TYPE_CHECKING:
+    from pandas.io.formats.style import Styler
+
 CSS = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 HELD_OUT, TRAINING, BASELINE = "#0072B2", "#E69F00", "#888888"
 SHADES = ["rgba(86, 160, 220, 0.06)", "rgba(40, 130, 200, 0.7)"]
+ROW_HEIGHT, _MOST_IN_VIEW = 28, 100
 SCORE_FORMAT = "%.3f"
 DECIMAL_MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 DATE_ORDERS = {True: "Day first: 31/12", False: "Month first: 12/31"}
@@ -35,6 +41,13 @@ def queue_text(place: int) -> str:
 
 def chart(figure: go.Figure) -> None:
     st.plotly_chart(figure, config={"displayModeBar": False})
+
+
+def tall_table(name: str, table: "pd.DataFrame | Styler", **options: Any) -> Any:
+    """Show a table as tall as its rows, or as the room that page.css gives it in the window."""
+    height = 40 + ROW_HEIGHT * min(len(table.index), _MOST_IN_VIEW)
+    with st.container(height=height, border=False, key=f"tall-{name}"):
+        return st.dataframe(table, height="stretch", row_height=ROW_HEIGHT, **options)
 
 
 def tabs(key: str, views: Mapping[str, Callable[..., object]], *arguments: object) -> None:

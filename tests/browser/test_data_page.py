@@ -230,6 +230,18 @@ def test_a_leak_is_left_out_or_held_out_by_with_one_click(server, page):
     expect(page.get_by_role("button", name=re.compile("(Leave|Hold) out "))).to_have_count(0)
 
 
+def test_a_table_grows_with_the_window_and_says_why_a_column_is_left_out(server, page):
+    page.goto(server)
+    upload(page, {"visits.csv": VISITS})
+    expect(status(page)).to_contain_text("visits ·")
+    preview = page.locator(".st-key-tall-preview").get_by_test_id("stDataFrameResizable")
+    for window, height in ((720, "288px"), (1080, "600px")):
+        page.set_viewport_size({"width": 1280, "height": window})
+        expect(preview).to_have_css("height", height)
+    press(page, "Columns", "tab")
+    expect(page.locator(".st-key-tall-columns")).to_contain_text("left out: a row number")
+
+
 def test_the_uploader_names_the_formats(server, page):
     page.goto(server)
     page.get_by_test_id("stFileUploader").get_by_test_id("stTooltipHoverTarget").hover()

@@ -33,6 +33,7 @@ def test_runs_are_renamed_exported_imported_compared_and_deleted(server, page, f
 
     settle(page)
     page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 18})
+    expect(page.get_by_text("To open a run, tick it alone")).to_be_visible()
     press(page, "Rules in common", "tab")
     expect(page.get_by_text(re.compile(r"(\d+) of \1 rules are in all"))).to_be_visible()
     press(page, "Delete 2 runs")

@@ -47,7 +47,7 @@ def label_counts(data: Dataset) -> None:
     st.caption(f"Rows with each label, for all {len(frequencies):,}")
     widths = {"label": st.column_config.Column(width=175)} | _share_bar(frequencies)
     table = frequencies.reset_index()
-    st.dataframe(table, height=280, row_height=26, hide_index=True, column_config=widths)
+    style.tall_table("labels", table, hide_index=True, column_config=widths)
 
 
 def words_of_labels(data: Dataset, split: Split) -> None:
@@ -105,8 +105,9 @@ def label_sets(data: Dataset) -> None:
         commonest.markdown("No row has all of its labels known, so there are no sets to count.")
         return
     sets["labels"] = [", ".join(names) or "(no label)" for names in sets["labels"]]
-    commonest.caption(f"The {len(sets)} commonest combinations of labels")
-    commonest.dataframe(sets, hide_index=True, column_config=_share_bar(sets))
+    with commonest:
+        st.caption(f"The {len(sets)} commonest combinations of labels")
+        style.tall_table("sets", sets, hide_index=True, column_config=_share_bar(sets))
 
 
 def _share_bar(table: pd.DataFrame) -> dict[str, Any]:
@@ -133,12 +134,13 @@ def rows(data: Dataset, split: Split) -> None:
 
 def columns(data: Dataset) -> None:
     if (reading := data.reading) is not None:
-        table = pd.DataFrame({"column": list(reading.kinds), "kind": list(reading.kinds.values())})
-        if reading.left_out:
-            table["left out"] = table["column"].map(reading.left_out).fillna("")
-        if answers := _answers(data):
-            table["items or order"] = table["column"].map(answers).fillna("")
-        st.dataframe(table, hide_index=True, height=min(38 + 35 * len(table), 400))
+        read_as = (
+            dict(reading.kinds)
+            | {name: f"{reading.kinds[name]}: {own}" for name, own in _answers(data).items()}
+            | {name: f"left out: {why}" for name, why in reading.left_out.items()}
+        )
+        table = pd.DataFrame({"column": list(read_as), "read as": list(read_as.values())})
+        style.tall_table("columns", table, hide_index=True)
 
 
 def _answers(data: Dataset) -> dict[str, str]:

@@ -12,7 +12,7 @@ from mlcore.data.reading.glance import Glance
 from pages.state import data_choice, session
 from pages.state.correcting import Corrector
 from pages.state.visit import Visit
-from pages.ui import row_table, safe_text
+from pages.ui import row_table, safe_text, style
 from pages.views.data import column_controls, fields, label_controls, leak_offers, overview
 
 Control = Callable[[Corrector], None]
@@ -165,10 +165,9 @@ def _preview(glance: Glance) -> None:
         + ". Label columns are shaded, and come first." * bool(labels)
     )
     long = (name for name in rows.columns if rows[name].map(len).max() > _LONG_CELL)
-    st.dataframe(
+    style.tall_table(
+        "preview",
         rows.style.map(lambda _: _TINT, subset=[*labels]),
-        height=min(38 + 28 * len(rows), 310),
-        row_height=28,
         hide_index=True,
         column_config={name: st.column_config.Column(width=205) for name in long},
     )

@@ -29,4 +29,4 @@ def show(editor: RuleEditor) -> None:
         )
         for name, text in _HELP.items()
     }
-    st.dataframe(table[[*_HELP, "rules"]], column_config=columns)
+    style.tall_table("scores", table[[*_HELP, "rules"]], column_config=columns)

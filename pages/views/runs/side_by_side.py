@@ -18,7 +18,8 @@ from pages.ui.live_chart import axis, figure, heading
 from pages.views.shared import run_charts
 
 MOST_RUNS = len(PALETTE)
-HEIGHT = 270
+HEIGHT, AROUND_CHART = 270, 640
+"""The chart's least height, and how much of the window's it leaves for the rest of the page."""
 
 Runs = Mapping[str, Record]
 """By id."""
@@ -84,6 +85,7 @@ def _scores(runs: Runs, metric: str) -> None:
         xaxis2=axis("conditions", domain=(0.62, 1), anchor="y2", rangemode="tozero"),
         yaxis2=axis(anchor="x2", matches="y", hoverformat=".3f"),
     )
+    chart["layout"]["meta"]["around"] = AROUND_CHART
     live_chart.show(chart, "compared")
 
 
@@ -119,4 +121,4 @@ def _rules(runs: Runs) -> None:
     has = pd.DataFrame(
         [[n in own for n in range(len(runs))] for own in table.sets], None, _names(runs)
     )
-    st.dataframe(has.set_axis(table.rule.rename(None)), height=HEIGHT - 40)
+    style.tall_table("common", has.set_axis(table.rule.rename(None)))

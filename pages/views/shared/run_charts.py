@@ -233,7 +233,7 @@ def score_by_size(sizes: pd.DataFrame, chosen: int, metric: str) -> go.Figure:
             )
     chart.add_vline(sizes.conditions[chosen], line={"color": style.BASELINE, "dash": "dot"})
     return chart.update_layout(
-        height=300,
+        height=380,
         hovermode="x",
         margin={"l": 0, "r": 0, "t": 10, "b": 0},
         xaxis_title="conditions",

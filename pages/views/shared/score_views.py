@@ -16,4 +16,7 @@ def described(scores: pd.DataFrame | dict[str, dict[str, float]]) -> pd.DataFram
 
 def show_scores(table: pd.DataFrame) -> None:
     number = st.column_config.NumberColumn(format=style.SCORE_FORMAT)
-    st.dataframe(table, column_config=dict.fromkeys(table.columns[:-1], number), placeholder="")
+    columns = dict.fromkeys(table.columns[:-1], number)
+    st.dataframe(
+        table, height="content", row_height=style.ROW_HEIGHT, column_config=columns, placeholder=""
+    )

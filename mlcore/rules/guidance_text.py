@@ -121,6 +121,8 @@ class _StatementParser(LineParser):
         return math.nan if self._next.word in ("", ",") else super()._points(most)
 
     def _never(self, guidance: Guidance) -> None:
+        if self._next.text not in self._columns:
+            self._take("use")
         banned = dict.fromkeys(own for several in self._several(self._banned) for own in several)
         labels = tuple(dict.fromkeys(self._several(self._label))) if self._take("for") else ()
         guidance.bans += [Ban(self._number_of_line, *own, labels) for own in banned]

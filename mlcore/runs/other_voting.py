@@ -14,7 +14,7 @@ from mlcore.support.errors import DataError
 
 OTHER = {"any": "weighted", "weighted": "any"}
 MOST_ROWS, FEW_ROWS = 10_000, 2000
-CLEAR_GAIN = 0.015
+CLEAR_GAIN = 0.02
 """The other voting must gain this much on average, and win on every split."""
 
 _begun = WeakKeyDictionary[Run, Batch]()

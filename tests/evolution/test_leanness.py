@@ -38,6 +38,13 @@ def test_every_vote_changes_a_prediction_and_rests_on_enough_rows(seed):
         assert set(np.array(rules.labels)[differs]) == set(rule.labels)
 
 
+def test_the_smallest_size_keeps_its_always_true_rule_when_steady_rules_are_added():
+    path = GCClassifier(random_state=0).fit(X, Y).path_
+    sizes = [rules.n_conditions for rules in path]
+    assert sizes == sorted(sizes)
+    assert sizes[0] == 0
+
+
 def test_seeds_agree_and_their_thresholds_are_round():
     given = [rules_of(seed).predict(X) == 1 for seed in range(3)]
     assert np.mean([(a & b).sum() / (a | b).sum() for a, b in combinations(given, 2)]) > 0.9

@@ -206,6 +206,12 @@ def test_a_mistake_a_contradiction_or_a_refusal_names_its_line(line, changes, me
         fitted(f"# notes\n{line}", **changes)
 
 
+def test_never_may_be_followed_by_use_unless_that_is_a_column():
+    for name, line in (("age", "never use age"), ("use", "never use")):
+        like = RuleSet((), (Column(name, "number"),), ("p",), (0.1,))
+        assert read_guidance(line, like).bans == [Ban(1, Use.ANY, name)]
+
+
 def test_a_label_may_be_named_never_and_a_column_falls():
     like = RuleSet((), (Column("falls", "number"),), ("NEVER",), (0.1,))
     guidance = read_guidance("NEVER falls\nNEVER falls WITH falls, falls\nNEVER RECALL 1", like)

@@ -8,6 +8,9 @@ from mlcore.evolution.selection.pool import Pool, Selector
 from mlcore.evolution.selection.weighted import select_weighted
 from mlcore.evolution.task import Task
 
+FAR_PAST = 2**30
+"""An always-true candidate is past the pool's end, and must stay so if the pool grows later."""
+
 _FOR_LABELS: dict[str, Selector] = {
     "any": select_any,
     "weighted": select_weighted,
@@ -19,4 +22,6 @@ _FOR_CLASSES = _FOR_LABELS | {"any": select_classes, "first": select_classes}
 def select_rules(pool: Pool, task: Task) -> Sized:
     select = (_FOR_CLASSES if task.outcome == "classes" else _FOR_LABELS)[task.settings.voting]
     for size, selection in select(pool, task):
-        yield size + task.guide.n_kept_conditions, selection._replace(outcome=task.outcome)
+        members = selection.candidates + FAR_PAST * (selection.candidates >= len(pool.covers))
+        own = selection._replace(candidates=members, outcome=task.outcome)
+        yield size + task.guide.n_kept_conditions, own

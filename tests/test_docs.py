@@ -89,6 +89,7 @@ def test_the_tutorial_shows_what_its_reader_gets(capsys, monkeypatch):
     Path("rules.py").write_text(export(second.rules, "python"), "utf-8")
     Path("rules.sql").write_text(export(second.rules, "sql", "messages", dialect="duckdb"), "utf-8")
     monkeypatch.syspath_prepend(Path.cwd())
+    monkeypatch.delitem(sys.modules, "rules", raising=False)  # It may be tests/rules.
     try:
         for example in examples(TUTORIAL, "python"):
             exec(example, {})

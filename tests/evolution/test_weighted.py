@@ -54,7 +54,8 @@ def test_a_rare_label_that_a_cover_speaks_for_is_found_with_its_exact_gain(seed,
     rates = np.where(np.arange(n_labels) < MOST_IN_TABLE, 0.2, 0.02)[:, None]
     truth, cover = random.random((n_labels, 2000)) < rates, random.random(2000) < share
     truth[-1] = cover & (random.random(2000) < 0.04 / share)
-    odds = truth.mean(axis=1, keepdims=True) * random.lognormal(0, 0.2, truth.shape)
+    rates = truth.mean(axis=1, keepdims=True)
+    odds = rates / (1 - rates) * random.lognormal(0, 0.2, truth.shape)
     gradients, (_, gains) = gradients_of(truth, odds), naive_gains(truth, odds, cover)
     assert gradients.places[-1] < 0
     fitness = fitness_of(cover, gradients)

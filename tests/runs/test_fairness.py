@@ -223,6 +223,7 @@ def test_deleting_ends_a_generation_without_grace(store, monkeypatch):
 def test_a_pages_own_work_takes_turns(store, monkeypatch, work):
     monkeypatch.setattr(running, "WATCH_SECONDS", -1)
     run = done(store.new("a", record(generations=3), SUBJECT))
+    run.look(1)  # So that the last generation's sizes must be begun anew.
     name, action = {
         "look": ("path", partial(run.look, 2)),
         "sizes": ("path", partial(run.history.sizes_of, 3)),

@@ -39,11 +39,11 @@ def read_cell(column: Column, asked: Sequence[Condition], database: Database) ->
 
 def _spellings(categories: Sequence[str]) -> dict[float, str]:
     """The category that each number is. A boolean is 0 or 1, and may have been loaded from yes."""
-    found = {}
-    for category in categories:
+    found: dict[float, str] = {}
+    for category in dict.fromkeys(categories):
         with suppress(ValueError):
-            if abs(number := float(category)) < MOST_EXACT:
-                found[number] = spell(number)
+            if abs(number := float(category)) < MOST_EXACT and "_" not in category:
+                found[number] = spell(number) if number in found else category
     for number, words in _BOOLEANS.items():
         if fitting := [own for word in words for own in categories if own.lower() == word]:
             found[number] = fitting[0]

@@ -235,6 +235,8 @@ def test_a_table_grows_with_the_window_and_says_why_a_column_is_left_out(server,
     upload(page, {"visits.csv": VISITS})
     expect(status(page)).to_contain_text("visits ·")
     preview = page.locator(".st-key-tall-preview").get_by_test_id("stDataFrameResizable")
+    settle(page)
+    expect(preview).to_have_count(1)  # The last data set's table goes when the page is whole.
     for window, height in ((720, "288px"), (1080, "600px")):
         page.set_viewport_size({"width": 1280, "height": window})
         expect(preview).to_have_css("height", height)

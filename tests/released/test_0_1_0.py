@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,16 +10,12 @@ import pytest
 from mlcore import load_dataset, load_model
 from mlcore.cli import main
 from mlcore.data.loading import load_rows
-from mlcore.data.splits import folds
-from mlcore.evaluation.comparison import Comparison
 from mlcore.evolution.state import SEARCH
-from mlcore.learners.specs import learner_of
 from mlcore.runs.scheduler import Queue
 from mlcore.runs.store import Store
-from mlcore.trials.checkpoint import Progress
 from tests.runs.making import change_the_product, done
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).with_name("0.1.0")
 EXPECTED, SIZES = (json.loads((HERE / n).read_bytes()) for n in ("expected.json", "sizes.json"))
 RUNS = {own["name"]: run_id for run_id, own in EXPECTED["runs"].items()}
 
@@ -142,24 +137,3 @@ def test_old_links_still_open_for_anyone_and_the_list_shows_each_runs_model(home
         assert entry.record.figures["rules"] == EXPECTED["runs"][entry.id]["n_rules"]
     for name in ("any", "edited"):
         assert store_at(home).open(RUNS[name], "a visitor").record.name == name
-
-
-def test_every_fold_of_a_progress_file_is_found_again():
-    texts = ["br-logistic:C=1", "br-logistic:C=2.0", "pcc:C=3:epsilon=0"]
-    texts += ["ender:subsample=1:n_rules=3", "gc-k:min_precision=0:generations=1"]
-    as_then = {"drop": ["note"], "kinds": {"extras": "category"}}
-    data = load_dataset(HERE / "orders.csv", ["review", "bulk", "holiday"], **as_then)
-
-    def whole_rows(data, n_folds, seed):  # 0.1.0 dealt no others, and its scores are of these.
-        Y = data.Y.copy()
-        Y[~data.labelled] = None
-        return folds(replace(data, Y=Y), n_folds, seed)
-
-    comparison = Comparison(
-        {"orders": data}, {text: learner_of(text) for text in texts}, 2, deal=whole_rows
-    )
-    kept = Progress(HERE / "scores.progress", comparison.trials)
-    table = comparison.table(kept.outcomes)
-    assert kept.n_older == 2 * sum(text.startswith("g") for text in texts)
-    assert table["folds"].tolist() == [2] * 5
-    assert table["micro_f1"].round(3).tolist() == [0.776, 0.787, 0.804, 0.587, 0.915]

@@ -1,6 +1,5 @@
 """`rulescope compare`: cross-validate learners on the same folds of data files."""
 
-import os
 from argparse import Namespace
 from typing import Any
 
@@ -51,6 +50,8 @@ def run(arguments: Namespace) -> None:
     console.note(cost_warnings(datasets, learners, arguments.folds * len(seeds)), "Warning")
     _work(comparison, progress, arguments)
     table = comparison.table(progress.outcomes)
+    # Only now that the progress file exists can the disk tell whether the output is that file.
+    console.writable(arguments.output, str(kept))
     console.write(to_csv(table), output)
     if not arguments.progress:
         kept.unlink(missing_ok=True)
@@ -72,8 +73,10 @@ def _learners(titles: list[str], common: dict[str, str]) -> dict[str, Any]:
 
 def _datasets(arguments: Namespace) -> dict[str, Dataset]:
     """Name each after its file, or by its path if several share a name."""
-    files = {os.path.realpath(file): file for file in arguments.file}.values()
-    read = {file: reading.dataset(arguments, file) for file in files}
+    read: dict[str, Dataset] = {}
+    for file in arguments.file:
+        if not any(console.is_same_file(file, earlier) for earlier in read):
+            read[file] = reading.dataset(arguments, file)
     names = [data.name for data in read.values()]
     return {data.name if names.count(data.name) == 1 else file: data for file, data in read.items()}
 

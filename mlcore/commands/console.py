@@ -8,20 +8,33 @@ from pathlib import Path
 
 import pandas as pd
 
+from mlcore.data.loading import with_xml
 from mlcore.support.atomic_write import write_atomically
 from mlcore.support.errors import DataError
 
 
 def writable(name: str, *inputs: str | None) -> Path:
-    """Refuse an output that cannot be written before any work is spent on it."""
+    """Return an output's path, or refuse it before any work is spent on it.
+
+    It may be none of the `inputs`, nor the XML list of labels that is read with one of them.
+    """
     path = Path(os.path.realpath(name))
     if path.exists() and not path.is_file():
         raise DataError(f"{name} is not a regular file. Give a file's name.")
     if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
         raise DataError(f"{name} cannot be written: its folder is missing or read-only.")
-    if path in (Path(os.path.realpath(given)) for given in inputs if given):
-        raise DataError(f"{name} is an input too, and would be lost. Give another name.")
+    for given in filter(None, inputs):
+        if any(is_same_file(path, read) for read in with_xml(Path(given))):
+            raise DataError(f"{name} is an input too, and would be lost. Give another name.")
     return path
+
+
+def is_same_file(first: str | Path, second: str | Path) -> bool:
+    """Whether two paths lead to one file, as data.csv and Data.csv do on some disks."""
+    try:
+        return Path(first).samefile(second)
+    except OSError:  # A file that does not exist yet has only its name to go by.
+        return os.path.realpath(first) == os.path.realpath(second)
 
 
 def write(text: str, path: Path | None = None) -> None:

@@ -87,9 +87,6 @@ def _work(comparison: Comparison, progress: Progress, arguments: Namespace) -> N
 
     if progress.outcomes:
         console.note([f"Resuming, with {done()}."])
-    if progress.n_older:
-        older = f"0.1.0 scored {progress.n_older:,} of them with its own search"
-        console.note([f"{older}. To score them with today's, delete {progress.path}."])
     try:
         console.show_progress(f"{done()}. The first run compiles the engine, which takes a while.")
         for place in progress.run(arguments.jobs, arguments.scheduler):

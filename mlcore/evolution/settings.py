@@ -309,16 +309,6 @@ PARAMETERS = declared(Settings)
 
 NOT_IN_FORMAT_1: dict[str, Any] = {"survival": False, "laws": False}
 """What stored settings mean by leaving these out."""
-FIRST_DEFAULTS: dict[str, Any] = {
-    "generations": 30,
-    "n_genes": 4,
-    "tournament_size": 2,
-    "crossover_rate": 0.7,
-    "mutation_rate": 0.2,
-    "is_transposition_rate": 0.5,
-    "ris_transposition_rate": 0.3,
-}
-"""Where the defaults of 0.1.0 were others."""
 
 
 def stored_settings(saved: dict[str, Any]) -> Settings:

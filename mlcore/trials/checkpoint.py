@@ -9,19 +9,23 @@ import joblib
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
-from mlcore.evolution.settings import FIRST_DEFAULTS, NOT_IN_FORMAT_1, PARAMETERS, Settings
+from mlcore.evolution.settings import Settings
+from mlcore.evolution.state import SEARCH
 from mlcore.support.atomic_write import write_atomically
 from mlcore.support.errors import DataError
 from mlcore.trials.runner import Outcome, Trial, out_of_time, run_trials
 
 FORMAT, VERSION = "rulescope-progress", 1
+# The edition of the search that goes unnamed in a key, since 0.2.0 wrote its keys without one.
+# So did 0.1.0, but its keys of evolutionary learners list fewer parameters, and never match.
+_UNNAMED_SEARCH = 2
 
 
 class Progress:
     """An outcome is found by its data's content, its rows, and its learner's settings.
 
-    A trial that ran out of time is tried again only under a longer limit, and any other failure
-    always.
+    An evolutionary learner's is found only by the edition of the search that scored it. A trial
+    that ran out of time is tried again only under a longer limit, and any other failure always.
     """
 
     def __init__(self, path: Path, trials: Sequence[Trial]) -> None:
@@ -31,10 +35,7 @@ class Progress:
         self._too_slow: dict[str, float] = {}
         if path.exists():
             self._read()
-        spellings = [_keys(trial, digests[trial.data]) for trial in trials]
-        self._keys = [max(own, key=self._scored.__contains__) for own in spellings]
-        self.n_older = sum(key != own[0] for key, own in zip(self._keys, spellings, strict=True))
-        """How many of the outcomes come from the search of 0.1.0."""
+        self._keys = [_key(trial, digests[trial.data]) for trial in trials]
         self.outcomes: dict[int, Outcome] = {}
         for place, (key, trial) in enumerate(zip(self._keys, trials, strict=True)):
             if key in self._scored:
@@ -86,13 +87,9 @@ def _digest(data: Dataset) -> str:
     return joblib.hash([repr(columns), *parts, *[data.weights] * (data.weights is not None)])
 
 
-def _keys(trial: Trial, digest: str) -> list[str]:
-    """Return a trial's key, and then those that 0.1.0 may have kept the same request under."""
-    spellings = [trial.learner.get_params()]
-    if isinstance(trial.learner, Settings) and not trial.learner.guidance:
-        later = {*NOT_IN_FORMAT_1, "guidance"}
-        own = {name: value for name, value in spellings[0].items() if name not in later}
-        unset = {n: old for n, old in FIRST_DEFAULTS.items() if own[n] == PARAMETERS[n].default}
-        spellings += [own, own | unset]
-    kind = type(trial.learner).__name__
-    return [joblib.hash([digest, f"{kind}{own}", *trial.split]) for own in spellings]
+def _key(trial: Trial, digest: str) -> str:
+    """Return the name under which a trial's outcome is kept. `digest` is that of its data."""
+    learner = f"{type(trial.learner).__name__}{trial.learner.get_params()}"
+    if isinstance(trial.learner, Settings) and SEARCH != _UNNAMED_SEARCH:
+        learner += f" search {SEARCH}"
+    return joblib.hash([digest, learner, *trial.split])

@@ -13,7 +13,6 @@ from mlcore.evaluation.scores import tables
 from mlcore.evaluation.scores.conclusions import leader
 from mlcore.evaluation.significance import Ranking
 from mlcore.evolution.settings import SEED
-from mlcore.learners.cost_estimates import cost_warnings
 from mlcore.learners.registry import load_model
 from mlcore.learners.specs import learner_of
 from mlcore.support.errors import DataError
@@ -47,7 +46,6 @@ def run(arguments: Namespace) -> None:
     for name, data in datasets.items():
         console.note(data.notices, f"Note on {name}")
     console.note(whole_row_notices(datasets, learners), "Warning")
-    console.note(cost_warnings(datasets, learners, arguments.folds * len(seeds)), "Warning")
     _work(comparison, progress, arguments)
     table = comparison.table(progress.outcomes)
     # Only now that the progress file exists can the disk tell whether the output is that file.

@@ -2,16 +2,13 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
-import pandas as pd
 import pytest
 from numba import njit
 
 from mlcore import LEARNERS, DataError, make_learner, metrics
-from mlcore.data.dataset import Dataset
 from mlcore.data.splits import folds
 from mlcore.evaluation.comparison import Comparison, failures
 from mlcore.evaluation.scores.tables import by_dataset
-from mlcore.learners.cost_estimates import cost_warnings
 from mlcore.learners.registry import description
 from mlcore.learners.specs import learner_of
 from mlcore.runs.batches import Batch
@@ -121,16 +118,6 @@ def test_the_clock_stands_still_while_numba_compiles():
         now += 2
     assert now > 200
     assert clock.seconds == 3
-
-
-def test_a_costly_choice_is_warned_of():
-    Y = pd.DataFrame(np.eye(159, dtype=int)[np.arange(1000) % 159])
-    wide = Dataset("wide", pd.DataFrame(np.ones((1000, 20))), Y)
-    learners = {name: make_learner(name) for name in LEARNERS}
-    assert cost_warnings({"d": DATA}, learners, 5) == []
-    total, clr = cost_warnings({"d": DATA, "wide": wide}, learners, 20)
-    assert total.startswith("In all")
-    assert clr.startswith("clr is costly on wide, with 12,720 trees for 159 labels")
 
 
 def test_learners_take_settings_as_typed():

@@ -70,6 +70,10 @@ def bracketed_items(word: str) -> list[str]:
         return names_in(json.loads(word))
     if re.search(r"\{\s*'[^']*'\s*:", word):
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            if not word.isascii():
+                # Python normalises the names in what it parses, which takes quadratic time on
+                # stacked accents. A literal has no names, and this raises if the word has such.
+                ast.literal_eval(word.encode("ascii", errors="replace").decode())
             return names_in(ast.literal_eval(word))
     item = r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([^,;\s][^,;]*)"""
     found = [] if word == "set()" else re.findall(item, word[1:-1])

@@ -1,12 +1,14 @@
 """The words of a text, and what a rule may look for among them.
 
-The Python export copies `parted` and `spaced`, so they use the standard library alone.
+The Python export copies `spaced` and what it calls, so they use the standard library alone.
 """
 
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import groupby
+
+from mlcore.support.normal_forms import normalize
 
 
 @cache
@@ -20,8 +22,8 @@ def parted(character: str) -> str:
 
 def spaced(text: str) -> str:
     """Return a text's words, in one case, each between spaces."""
-    apart = "".join(map(parted, unicodedata.normalize("NFC", text)))
-    return " ".join(["", *unicodedata.normalize("NFC", apart.casefold()).split(), ""])
+    apart = "".join(map(parted, normalize("NFC", text)))
+    return " ".join(["", *normalize("NFC", apart.casefold()).split(), ""])
 
 
 def pattern(term: str) -> str:

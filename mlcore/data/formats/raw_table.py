@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 from mlcore.data.columns import Kind
 from mlcore.support.errors import DataError
 from mlcore.support.messages import named, quoted
+from mlcore.support.normal_forms import normalize
 
 STRINGS = np.dtypes.StringDType()
 UNNAMED = "column_{}"
@@ -180,13 +180,13 @@ class RawTable:
 
 
 def fold(name: str) -> str:
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
+    return re.sub(r"[\s_]+", " ", normalize("NFKC", name).casefold()).strip()
 
 
 def tidy(word: str) -> str:
     """Remove the differences that nobody can see."""
     if not word.isascii():
-        word = unicodedata.normalize("NFC", word).replace("\xa0", " ").strip("\u200b\ufeff")
+        word = normalize("NFC", word).replace("\xa0", " ").strip("\u200b\ufeff")
     return word.strip()
 
 

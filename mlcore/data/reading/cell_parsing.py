@@ -1,7 +1,6 @@
 """Numbers, dates and lists as people write them."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -10,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
+
+from mlcore.support.normal_forms import normalize
 
 GAP_WORDS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing", "<na>", "\\n"}
@@ -87,7 +88,7 @@ def plain_dates(words: Sequence[str]) -> NDArray[np.datetime64] | None:
 
 def spelt_number(word: str, decimal: str) -> tuple[float, str]:
     """A number and its unit, as in `(1.234,5)` or `12 %`. NaN if the word is no number."""
-    word = unicodedata.normalize("NFKC", word).replace("\u2212", "-").replace("\u2019", "'")
+    word = normalize("NFKC", word).replace("\u2212", "-").replace("\u2019", "'")
     if _INFINITY.fullmatch(word):
         return float(word), ""
     word = _PADDING.sub(" ", word)

@@ -9,6 +9,7 @@ from mlcore.data.columns import SEARCHED, Column, Level
 from mlcore.data.reading.cell_parsing import GAP_WORDS
 from mlcore.rules import expressions
 from mlcore.rules.ruleset import RuleSet
+from mlcore.support.normal_forms import normalize
 
 _SIGNS = {">": ">", "≥": ">=", "<": "<", "≤": "<=", "=": "==", "+": "+", "−": "-", "×": "*"}
 
@@ -85,13 +86,15 @@ def finds(value, sought):
 """
 _COPIED = {
     "category": (
+        normalize,
         items.tidy,
         categories.category_name,
         categories.spellings,
         categories.category_of,
     ),
-    "text": (categories.category_name, words.parted, words.spaced),
+    "text": (normalize, categories.category_name, words.parted, words.spaced),
     "list": (
+        normalize,
         items.tidy,
         items.spell,
         items.is_bracketed,
@@ -111,7 +114,9 @@ _IMPORTS = {
     "from contextlib import suppress": {"category", "list"},
     "from datetime import datetime, timezone": {"date"},
     "from functools import cache": {"text"},
+    "from itertools import groupby": {"category", "text", "list"},
     "from numbers import Real": {"category"},
+    "from typing import Literal": {"category", "text", "list"},
 }
 _NAN_TO_PANDAS = "#N/A #NA -NaN -nan <NA> N/A NA NULL NaN None n/a nan null"
 

@@ -1,6 +1,5 @@
 """`rulescope compare`: cross-validate learners on the same folds of data files."""
 
-import os
 from argparse import Namespace
 from typing import Any
 
@@ -14,7 +13,6 @@ from mlcore.evaluation.scores import tables
 from mlcore.evaluation.scores.conclusions import leader
 from mlcore.evaluation.significance import Ranking
 from mlcore.evolution.settings import SEED
-from mlcore.learners.cost_estimates import cost_warnings
 from mlcore.learners.registry import load_model
 from mlcore.learners.specs import learner_of
 from mlcore.support.errors import DataError
@@ -48,9 +46,10 @@ def run(arguments: Namespace) -> None:
     for name, data in datasets.items():
         console.note(data.notices, f"Note on {name}")
     console.note(whole_row_notices(datasets, learners), "Warning")
-    console.note(cost_warnings(datasets, learners, arguments.folds * len(seeds)), "Warning")
     _work(comparison, progress, arguments)
     table = comparison.table(progress.outcomes)
+    # Only now that the progress file exists can the disk tell whether the output is that file.
+    console.writable(arguments.output, str(kept))
     console.write(to_csv(table), output)
     if not arguments.progress:
         kept.unlink(missing_ok=True)
@@ -72,8 +71,10 @@ def _learners(titles: list[str], common: dict[str, str]) -> dict[str, Any]:
 
 def _datasets(arguments: Namespace) -> dict[str, Dataset]:
     """Name each after its file, or by its path if several share a name."""
-    files = {os.path.realpath(file): file for file in arguments.file}.values()
-    read = {file: reading.dataset(arguments, file) for file in files}
+    read: dict[str, Dataset] = {}
+    for file in arguments.file:
+        if not any(console.is_same_file(file, earlier) for earlier in read):
+            read[file] = reading.dataset(arguments, file)
     names = [data.name for data in read.values()]
     return {data.name if names.count(data.name) == 1 else file: data for file, data in read.items()}
 
@@ -84,9 +85,6 @@ def _work(comparison: Comparison, progress: Progress, arguments: Namespace) -> N
 
     if progress.outcomes:
         console.note([f"Resuming, with {done()}."])
-    if progress.n_older:
-        older = f"0.1.0 scored {progress.n_older:,} of them with its own search"
-        console.note([f"{older}. To score them with today's, delete {progress.path}."])
     try:
         console.show_progress(f"{done()}. The first run compiles the engine, which takes a while.")
         for place in progress.run(arguments.jobs, arguments.scheduler):

@@ -12,7 +12,7 @@ test: kernels
 
 # Compiled once here, instead of by each process that the tests start.
 kernels: $(VENV)/.installed-dev
-	$(BIN)/python -c 'from mlcore.runs import warmup; warmup.compile_engine()'
+	$(BIN)/python -c 'from mlcore.runs.jobs import warmup; warmup.compile_engine()'
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -20,7 +20,7 @@ from benchmarks import (
     steadiness,
     text,
 )
-from mlcore.runs import warmup
+from mlcore.runs.jobs import warmup
 
 HERE = Path(__file__).parent
 PARTS: tuple[str, ...] = ("peers", "objectives", "additions", "threads", "growth", "memory")

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.protocol import VOTINGS, Fold, folds, markdown, measure, timed_fit
 from mlcore import load_dataset
-from mlcore.runs import warmup
+from mlcore.runs.jobs import warmup
 
 FILES = ("banking.csv", "goemotions.csv.gz")
 

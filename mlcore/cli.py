@@ -20,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             from mlcore.commands.serve import serve
 
             if arguments.scheduler:
-                import_module("mlcore.runs.batches").use_cluster(arguments.scheduler)
+                import_module("mlcore.runs.jobs.batches").use_cluster(arguments.scheduler)
             serve(arguments)
         else:
             import_module(f"mlcore.commands.{arguments.command}").run(arguments)

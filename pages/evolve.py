@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from mlcore.runs.run import Run
+from mlcore.runs.jobs.run import Run
 from pages.state import run_control, server, session
 from pages.state.visit import PACES
 from pages.ui import controls, style

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from mlcore.runs import warmup
+from mlcore.runs.jobs import warmup
 from pages.ui import controls, lesson_links, style
 from pages.views.learn import board, navigation
 from pages.views.learn.lesson import Control

@@ -9,9 +9,9 @@ import streamlit as st
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.metrics import METRICS
 from mlcore.rules import rule_html
-from mlcore.runs.editor import RuleEditor
-from mlcore.runs.kept_files import ModelFile
-from mlcore.runs.run import Run
+from mlcore.runs.editing.editor import RuleEditor
+from mlcore.runs.jobs.run import Run
+from mlcore.runs.storage.kept_files import ModelFile
 from mlcore.support.messages import some
 from pages.state import session
 from pages.ui import lesson_links, safe_text, style

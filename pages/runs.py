@@ -9,9 +9,9 @@ import streamlit as st
 
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.metrics import METRICS
+from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import LONGEST_NAME, Record
-from mlcore.runs.run import Run
-from mlcore.runs.store import Entry
+from mlcore.runs.storage.store import Entry
 from pages.state import parameters, run_control, session, visitors
 from pages.state.parameters import Chosen
 from pages.state.visit import Visit

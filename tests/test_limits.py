@@ -30,7 +30,7 @@ from mlcore.rules.expressions import And, Condition, Formula, Not, Operation, Or
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.parsing import parse_rule
 from mlcore.rules.ruleset import MOST_POINTS, Rule
-from mlcore.runs.scheduler import Queue
+from mlcore.runs.jobs.queue import Queue
 from mlcore.support import limits, memory
 from pages.state import address
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mlcore.data.samples import DASHBOARD_ROOT
-from mlcore.runs.home import claim, home_folder
+from mlcore.runs.storage.home import claim, home_folder
 from mlcore.support.errors import DataError
 from mlcore.support.limits import SharedLimits
 from mlcore.support.messages import quoted

@@ -20,9 +20,9 @@ from mlcore.data.loading import files_of
 from mlcore.data.origin import Files, Origin
 from mlcore.learners.registry import load_model, restored
 from mlcore.learners.rule_learner import RuleLearner
-from mlcore.runs import run_files, uploads
-from mlcore.runs.desk import Desk
-from mlcore.runs.kept_files import ModelFile
+from mlcore.runs.storage import run_files, uploads
+from mlcore.runs.storage.desk import Desk
+from mlcore.runs.storage.kept_files import ModelFile
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from mlcore.support.messages import named

@@ -13,9 +13,9 @@ import numpy as np
 from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
 from mlcore.evolution.settings import PARAMETERS, SEED
-from mlcore.runs import kept_files, uploads
-from mlcore.runs.desk import Paper
-from mlcore.runs.kept_files import KeptFile, ModelFile
+from mlcore.runs.storage import kept_files, uploads
+from mlcore.runs.storage.desk import Paper
+from mlcore.runs.storage.kept_files import KeptFile, ModelFile
 from mlcore.runs.subject import Subject, stored_origin
 from mlcore.support.errors import DataError
 from pages.state import data_choice, run_control

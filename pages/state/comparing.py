@@ -12,9 +12,9 @@ from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
 from mlcore.evaluation.comparison import N_FOLDS
 from mlcore.learners.specs import learner_of
-from mlcore.runs import uploads
-from mlcore.runs.desk import Paper
-from mlcore.runs.studies import Spec, Study
+from mlcore.runs.storage import uploads
+from mlcore.runs.storage.desk import Paper
+from mlcore.runs.storage.studies import Spec, Study
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from pages.state import data_choice

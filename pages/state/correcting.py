@@ -9,7 +9,7 @@ from mlcore.data.origin import Origin
 from mlcore.data.reading.glance import Glance
 from mlcore.data.reading.on_off import value_key
 from mlcore.data.reading.source import DROPPED
-from mlcore.runs import uploads
+from mlcore.runs.storage import uploads
 from mlcore.support.errors import DataError
 from pages.state import data_choice
 from pages.state.visit import Visit

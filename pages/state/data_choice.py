@@ -6,7 +6,7 @@ from dataclasses import replace
 from mlcore.data.dataset import Reading
 from mlcore.data.origin import Files, Origin, column_of
 from mlcore.data.reading.source import are_paired
-from mlcore.runs import kept_files, uploads
+from mlcore.runs.storage import kept_files, uploads
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from pages.state.visit import Failure, Visit, first_subject

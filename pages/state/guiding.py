@@ -8,9 +8,9 @@ from typing import NamedTuple
 from mlcore.rules.guidance import Guidance
 from mlcore.rules.guidance_text import keep_line, with_lines
 from mlcore.rules.ruleset import Rule
-from mlcore.runs.editor import RuleEditor
-from mlcore.runs.guidance_check import checked_guidance
-from mlcore.runs.run import Run
+from mlcore.runs.editing.editor import RuleEditor
+from mlcore.runs.editing.guidance_check import checked_guidance
+from mlcore.runs.jobs.run import Run
 from mlcore.support.errors import DataError
 from pages.state import run_control
 from pages.state.visit import Pick, Visit

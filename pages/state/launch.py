@@ -21,7 +21,7 @@ def _prepare() -> None:
     try:
         for name in FIRST_PAGE_NEEDS:
             import_module(name)
-        warmup = import_module("mlcore.runs.warmup")
+        warmup = import_module("mlcore.runs.jobs.warmup")
     finally:
         gc.freeze()
         gc.enable()

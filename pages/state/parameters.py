@@ -14,7 +14,7 @@ from mlcore.evolution.settings import (
 from mlcore.learners.registry import make_learner
 from mlcore.metrics import METRICS
 from mlcore.runs.record import Record
-from mlcore.runs.studies import Spec
+from mlcore.runs.storage.studies import Spec
 from mlcore.support.parameters import MODEL, Parameter
 
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {

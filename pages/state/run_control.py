@@ -5,10 +5,10 @@ from typing import Any
 from mlcore.evolution.settings import SHAPING
 from mlcore.evolution.state import SEARCH
 from mlcore.evolution.stopping import ending
-from mlcore.runs import other_voting
-from mlcore.runs.guidance_check import checked_guidance
+from mlcore.runs.editing.guidance_check import checked_guidance
+from mlcore.runs.jobs import other_voting
+from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Record
-from mlcore.runs.run import Run
 from pages.state.parameters import DECLARED, MOST_GENERATIONS, Chosen
 from pages.state.visit import PACES, USUAL_PACE, Visit
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from joblib import cpu_count
 
-from mlcore.runs import home
-from mlcore.runs.scheduler import Queue
-from mlcore.runs.store import Store
+from mlcore.runs.jobs.queue import Queue
+from mlcore.runs.storage import home
+from mlcore.runs.storage.store import Store
 from mlcore.support import limits
 from pages.state.visitors import is_shared
 

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from mlcore.runs.editor import Edit, RuleEditor
-from mlcore.runs.studies import Studies
+from mlcore.runs.editing.editor import Edit, RuleEditor
+from mlcore.runs.storage.studies import Studies
 from pages.state import server, visitors
 from pages.state.visit import Visit
 

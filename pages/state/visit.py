@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from mlcore.data.origin import Origin
 from mlcore.data.samples import list_samples
-from mlcore.runs.editor import Edit, RuleEditor
-from mlcore.runs.kept_files import KeptFile, ModelFile
+from mlcore.runs.editing.editor import Edit, RuleEditor
+from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Record
-from mlcore.runs.run import Run
-from mlcore.runs.store import Store
+from mlcore.runs.storage.kept_files import KeptFile, ModelFile
+from mlcore.runs.storage.store import Store
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from pages.state.parameters import Chosen

@@ -11,8 +11,8 @@ from mlcore.evaluation.comparison import Comparison, failures
 from mlcore.evaluation.scores.tables import by_dataset
 from mlcore.learners.registry import description
 from mlcore.learners.specs import learner_of
-from mlcore.runs.batches import Batch
-from mlcore.runs.scheduler import Queue
+from mlcore.runs.jobs.batches import Batch
+from mlcore.runs.jobs.queue import Queue
 from mlcore.trials.checkpoint import Progress
 from mlcore.trials.cpu_clock import Clock
 from tests.evaluation.learners import Odd, dataset, fits_in, until

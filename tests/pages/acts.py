@@ -1,6 +1,6 @@
 """What a visitor does, without a browser."""
 
-from mlcore.runs.editor import Edit
+from mlcore.runs.editing.editor import Edit
 from pages.state import run_control
 from tests.runs.making import ORIGIN
 

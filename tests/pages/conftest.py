@@ -2,8 +2,8 @@
 
 import pytest
 
-from mlcore.runs.scheduler import Queue
-from mlcore.runs.store import Store
+from mlcore.runs.jobs.queue import Queue
+from mlcore.runs.storage.store import Store
 from pages.state import address
 from pages.state.visit import Visit
 

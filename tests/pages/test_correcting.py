@@ -7,8 +7,8 @@ import pytest
 
 from mlcore import DataError
 from mlcore.data.origin import Origin
-from mlcore.runs import recipe
-from mlcore.runs.kept_files import ModelFile
+from mlcore.runs.storage import recipe
+from mlcore.runs.storage.kept_files import ModelFile
 from mlcore.support.limits import MAX_CHARACTERS
 from pages.state import address, data_choice
 from pages.state.correcting import Corrector

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from mlcore.rules.guidance_text import keep_line
-from mlcore.runs import recipe
+from mlcore.runs.storage import recipe
 from mlcore.support.errors import DataError
 from pages.state import address, data_choice, guiding, run_control
 from pages.views.shared import html_report

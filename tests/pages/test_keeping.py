@@ -10,10 +10,10 @@ import pytest
 
 from mlcore import DataError
 from mlcore.data.origin import Origin
-from mlcore.runs import uploads
-from mlcore.runs.home import claim
-from mlcore.runs.kept_files import KeptFile, ModelFile
-from mlcore.runs.studies import Studies, Study
+from mlcore.runs.storage import uploads
+from mlcore.runs.storage.home import claim
+from mlcore.runs.storage.kept_files import KeptFile, ModelFile
+from mlcore.runs.storage.studies import Studies, Study
 from pages.state import address, comparing, data_choice, run_control
 from pages.state.parameters import Chosen
 from tests.pages.acts import CSV, edit, learn

@@ -11,8 +11,8 @@ from mlcore import load_dataset, load_model
 from mlcore.cli import main
 from mlcore.data.loading import load_rows
 from mlcore.evolution.state import SEARCH
-from mlcore.runs.scheduler import Queue
-from mlcore.runs.store import Store
+from mlcore.runs.jobs.queue import Queue
+from mlcore.runs.storage.store import Store
 from tests.runs.making import change_the_product, done
 
 HERE = Path(__file__).with_name("0.1.0")

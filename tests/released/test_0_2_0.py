@@ -8,8 +8,8 @@ import pytest
 
 from mlcore import load_model
 from mlcore.data.loading import load_rows
-from mlcore.runs import uploads
-from mlcore.runs.studies import Studies
+from mlcore.runs.storage import uploads
+from mlcore.runs.storage.studies import Studies
 from pages.state import comparing
 from tests.pages.acts import edit
 from tests.pages.conftest import Server

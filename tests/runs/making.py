@@ -3,7 +3,7 @@
 from mlcore import GCClassifier
 from mlcore.data.origin import Files, Origin
 from mlcore.evolution.settings import Settings
-from mlcore.runs.editor import Edit
+from mlcore.runs.editing.editor import Edit
 from mlcore.runs.record import Record
 from mlcore.runs.subject import Subject
 from tests.tables import mixed_table

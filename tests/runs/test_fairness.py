@@ -14,12 +14,12 @@ from mlcore.evaluation.comparison import of_one
 from mlcore.evolution.loop import Evolution
 from mlcore.evolution.state import State
 from mlcore.kernels import threads
-from mlcore.runs import run as running
-from mlcore.runs import scheduler
-from mlcore.runs.batches import Batch
-from mlcore.runs.run import Run
-from mlcore.runs.scheduler import Queue, errand
-from mlcore.runs.store import Store
+from mlcore.runs.jobs import queue as scheduler
+from mlcore.runs.jobs import run as running
+from mlcore.runs.jobs.batches import Batch
+from mlcore.runs.jobs.queue import Queue, errand
+from mlcore.runs.jobs.run import Run
+from mlcore.runs.storage.store import Store
 from mlcore.support.checking_in import Interrupted, checking_in
 from mlcore.trials import subprocess_pool
 from tests.runs.making import DATA, SUBJECT, TRAINING, done, edited, fitted, record, rules_of

@@ -13,8 +13,8 @@ from scipy import sparse
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.kernels.bitsets import pack
-from mlcore.runs.format_1.binning import variables, vocabulary
-from mlcore.runs.format_1.selection import select
+from mlcore.runs.storage.upgrades.run_1.binning import variables, vocabulary
+from mlcore.runs.storage.upgrades.run_1.selection import select
 
 DEFAULTS = {
     "objective": "micro_f1",

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from mlcore.data.origin import Files, Origin
-from mlcore.runs import other_voting
-from mlcore.runs.scheduler import Queue
-from mlcore.runs.store import Store
+from mlcore.runs.jobs import other_voting
+from mlcore.runs.jobs.queue import Queue
+from mlcore.runs.storage.store import Store
 from mlcore.runs.subject import Subject
 from tests.runs.making import done, record
 

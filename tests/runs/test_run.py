@@ -5,10 +5,10 @@ import pytest
 
 from mlcore import DataError
 from mlcore.evolution.loop import Evolution
-from mlcore.runs import engine_cache
-from mlcore.runs.history import RunHistory
-from mlcore.runs.run import Run
-from mlcore.runs.scheduler import Queue
+from mlcore.runs.jobs import engine_cache
+from mlcore.runs.jobs.history import RunHistory
+from mlcore.runs.jobs.queue import Queue
+from mlcore.runs.jobs.run import Run
 from tests.runs.making import SUBJECT, TRAINING, done, fitted, record, rules_of
 
 VOTINGS = pytest.mark.parametrize("voting", ["any", "weighted"])
@@ -106,7 +106,7 @@ def test_a_slow_first_look_does_not_blank_the_next_generations(monkeypatch):
         return attempt(history, generation, rules)
 
     monkeypatch.setattr(RunHistory, "_try", slow_at_first)
-    monkeypatch.setattr("mlcore.runs.run.WATCH_SECONDS", 600)
+    monkeypatch.setattr("mlcore.runs.jobs.run.WATCH_SECONDS", 600)
     assert "test_micro_f1" in done(new_run(generations=3)).record.progress[1]
 
 

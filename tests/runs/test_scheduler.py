@@ -5,10 +5,10 @@ import pytest
 
 from mlcore import DataError
 from mlcore.evaluation.comparison import of_one
-from mlcore.runs import scheduler as queueing
-from mlcore.runs.batches import Batch
-from mlcore.runs.run import Run
-from mlcore.runs.scheduler import Job, Queue
+from mlcore.runs.jobs import queue as queueing
+from mlcore.runs.jobs.batches import Batch
+from mlcore.runs.jobs.queue import Job, Queue
+from mlcore.runs.jobs.run import Run
 from tests.runs.making import DATA, SUBJECT, done, fitted, record, rules_of
 
 

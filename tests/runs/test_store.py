@@ -13,9 +13,9 @@ import pytest
 
 from mlcore import DataError
 from mlcore.evolution.loop import Evolution
-from mlcore.runs import run_files
-from mlcore.runs.scheduler import Queue
-from mlcore.runs.store import Store
+from mlcore.runs.jobs.queue import Queue
+from mlcore.runs.storage import run_files
+from mlcore.runs.storage.store import Store
 from mlcore.runs.subject import Subject
 from tests.runs.making import (
     DATA,
@@ -143,7 +143,7 @@ def test_a_kill_at_any_point_of_any_write_loses_no_checkpoint(store, tmp_path, m
 
 
 def test_a_going_run_is_stored_at_checkpoints(store, tmp_path, monkeypatch):
-    monkeypatch.setattr("mlcore.runs.pacing.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("mlcore.runs.jobs.pacing.CHECKPOINT_SECONDS", 0)
     run, stored = store.new("ann", record(generations=3), SUBJECT), []
     write = run.saver
 

@@ -14,13 +14,13 @@ from mlcore.evaluation.comparison import Comparison, of_one
 from mlcore.evaluation.sweeps import Sweep, values_around
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.stopping import USUAL
-from mlcore.runs.batches import Batch
+from mlcore.runs.jobs.batches import Batch
+from mlcore.runs.jobs.memory_limit import check_run, check_trials
+from mlcore.runs.jobs.queue import Queue
+from mlcore.runs.jobs.run import AT_THE_LIMIT
 from mlcore.runs.record import Record
-from mlcore.runs.run import AT_THE_LIMIT
-from mlcore.runs.scheduler import Queue
-from mlcore.runs.store import Store
+from mlcore.runs.storage.store import Store
 from mlcore.runs.subject import Subject
-from mlcore.runs.workload import check_run, check_trials
 from mlcore.support import limits
 from mlcore.support.limits import SharedLimits
 from tests.runs.making import DATA, SUBJECT, done, record

@@ -12,8 +12,8 @@ from mlcore import DataError, make_learner
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import folds
 from mlcore.evaluation.comparison import Comparison
-from mlcore.runs import batches
-from mlcore.runs.scheduler import Queue
+from mlcore.runs.jobs import batches
+from mlcore.runs.jobs.queue import Queue
 from mlcore.trials import dask_cluster
 from mlcore.trials.runner import Trial, run_trials
 from tests.evaluation.learners import Odd, dataset, fits_in, until

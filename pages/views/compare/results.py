@@ -13,7 +13,7 @@ from mlcore.evaluation.scores import tables
 from mlcore.evaluation.scores.conclusions import conclusions, leader
 from mlcore.evaluation.scores.tables import Grid
 from mlcore.evaluation.significance import FEWEST_SETS, Ranking
-from mlcore.runs.batches import Batch
+from mlcore.runs.jobs.batches import Batch
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from mlcore.support.safe_csv import to_csv

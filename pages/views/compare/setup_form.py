@@ -10,7 +10,7 @@ from mlcore.evaluation.comparison import whole_row_notices
 from mlcore.learners.cost_estimates import cost_warnings
 from mlcore.learners.registry import LEARNERS, OF_THE_THESIS, description
 from mlcore.metrics import METRICS
-from mlcore.runs.studies import Study
+from mlcore.runs.storage.studies import Study
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from pages.state import comparing, server, session, visitors

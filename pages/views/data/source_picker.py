@@ -10,7 +10,7 @@ from mlcore.data import data_folder
 from mlcore.data.formats.endings import FORMAT_NAMES
 from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
-from mlcore.runs import uploads
+from mlcore.runs.storage import uploads
 from pages.state import data_choice, server, session
 from pages.ui import controls
 

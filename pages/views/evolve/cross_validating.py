@@ -6,8 +6,8 @@ import streamlit as st
 
 from mlcore.evaluation.comparison import N_FOLDS, fold_table
 from mlcore.metrics import METRICS
-from mlcore.runs.batches import Batch
-from mlcore.runs.studies import Study
+from mlcore.runs.jobs.batches import Batch
+from mlcore.runs.storage.studies import Study
 from pages.state import session
 from pages.ui import safe_text
 from pages.views.shared import batch_progress, score_views

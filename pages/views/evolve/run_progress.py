@@ -12,9 +12,9 @@ from mlcore.evolution.stopping import REASONS
 from mlcore.learners.base import whole_row_notice
 from mlcore.metrics import METRICS
 from mlcore.rules import rule_html
-from mlcore.runs import warmup
-from mlcore.runs.history import Look
-from mlcore.runs.run import AT_THE_LIMIT, Run
+from mlcore.runs.jobs import warmup
+from mlcore.runs.jobs.history import Look
+from mlcore.runs.jobs.run import AT_THE_LIMIT, Run
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from pages.state import run_control, server, session

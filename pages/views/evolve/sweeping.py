@@ -10,8 +10,8 @@ from mlcore.evaluation.rule_stability import recurring_features, recurring_rules
 from mlcore.evaluation.sweeps import Sweep, parse_values, values_around
 from mlcore.evolution.settings import PARAMETERS
 from mlcore.metrics import METRICS
-from mlcore.runs.batches import Batch
-from mlcore.runs.studies import Study
+from mlcore.runs.jobs.batches import Batch
+from mlcore.runs.storage.studies import Study
 from mlcore.support.colours import PALETTE
 from pages.state import parameters, run_control, session
 from pages.ui import live_chart, safe_text

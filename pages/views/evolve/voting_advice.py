@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from mlcore.metrics import METRICS
-from mlcore.runs import other_voting
-from mlcore.runs.batches import Batch
-from mlcore.runs.run import Run
+from mlcore.runs.jobs import other_voting
+from mlcore.runs.jobs.batches import Batch
+from mlcore.runs.jobs.run import Run
 from pages.state import run_control, session
 from pages.ui import polling
 

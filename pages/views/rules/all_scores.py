@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES
-from mlcore.runs.editor import RuleEditor
+from mlcore.runs.editing.editor import RuleEditor
 from pages.ui import style
 from pages.views.shared import score_views
 

@@ -6,7 +6,7 @@ from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.metrics import METRICS
 from mlcore.rules.editing import Draft
 from mlcore.rules.ruleset import Decision
-from mlcore.runs.editor import RuleEditor
+from mlcore.runs.editing.editor import RuleEditor
 from pages.ui import row_table, style
 from pages.views.rules import edit_controls
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from mlcore.rules.editing import Draft
 from mlcore.rules.parsing import RuleSyntaxError, parse_rule
-from mlcore.runs.editor import RuleEditor
+from mlcore.runs.editing.editor import RuleEditor
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from pages.state import session

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from mlcore.rules.parsing import RuleSyntaxError
-from mlcore.runs.editor import RuleEditor
-from mlcore.runs.run import Run
+from mlcore.runs.editing.editor import RuleEditor
+from mlcore.runs.jobs.run import Run
 from mlcore.support.messages import counted
 from pages.state import guiding, server, session
 from pages.state.guiding import Notes

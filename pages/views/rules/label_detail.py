@@ -10,7 +10,7 @@ from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.rules import rule_html
 from mlcore.rules.guidance import Measure
 from mlcore.rules.guidance_text import promise_line
-from mlcore.runs.editor import RuleEditor
+from mlcore.runs.editing.editor import RuleEditor
 from mlcore.support.colours import PALETTE
 from mlcore.support.messages import counted
 from pages.state import guiding, session

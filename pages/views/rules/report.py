@@ -4,9 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from mlcore.runs import resampling
-from mlcore.runs.editor import RuleEditor
-from mlcore.runs.run import Run
+from mlcore.runs.editing.editor import RuleEditor
+from mlcore.runs.jobs import resampling
+from mlcore.runs.jobs.run import Run
 from mlcore.support.errors import DataError
 from pages.state import guiding, session
 from pages.ui import safe_text

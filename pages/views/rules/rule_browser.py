@@ -11,7 +11,7 @@ from mlcore.rules import rule_html
 from mlcore.rules.guidance import Guidance
 from mlcore.rules.rule_html import Groups, Line, Remarks, tag
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.editor import RuleEditor
+from mlcore.runs.editing.editor import RuleEditor
 from pages.state import guiding, session
 from pages.state.visit import Pick
 from pages.ui import controls, rule_picker, style

@@ -15,7 +15,7 @@ from mlcore.rules import rule_html
 from mlcore.rules.editing import Draft
 from mlcore.rules.expressions import Condition, Test, conditions
 from mlcore.rules.rule_html import Line
-from mlcore.runs.editor import RuleEditor
+from mlcore.runs.editing.editor import RuleEditor
 from mlcore.support.messages import counted
 from pages.state.guiding import Notes
 from pages.ui import row_table, style

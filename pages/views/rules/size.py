@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mlcore.runs.editor import RuleEditor
+from mlcore.runs.editing.editor import RuleEditor
 from pages.state import session
 from pages.ui import controls, lesson_links, style
 from pages.views.shared import run_charts

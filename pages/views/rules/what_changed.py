@@ -10,9 +10,9 @@ from mlcore.evaluation.rule_stability import Changes, changes
 from mlcore.metrics import METRICS
 from mlcore.rules import rule_html
 from mlcore.rules.printing import expression_text
-from mlcore.runs.editor import RuleEditor
+from mlcore.runs.editing.editor import RuleEditor
+from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Record
-from mlcore.runs.run import Run
 from mlcore.support.messages import counted
 from pages.state import guiding, session
 

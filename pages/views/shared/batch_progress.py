@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection
 
 import streamlit as st
 
-from mlcore.runs.batches import Batch
-from mlcore.runs.studies import Study
+from mlcore.runs.jobs.batches import Batch
+from mlcore.runs.storage.studies import Study
 from pages.state import server, session
 from pages.ui import polling, safe_text, style
 

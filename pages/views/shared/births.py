@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from html import escape
 from typing import NamedTuple
 
-from mlcore.runs.origins import Origin
+from mlcore.runs.jobs.origins import Origin
 from mlcore.support.colours import PALETTE
 from pages.ui import style
 

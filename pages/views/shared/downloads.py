@@ -8,9 +8,9 @@ import streamlit as st
 from mlcore.data.dataset import Dataset
 from mlcore.rules.exports import export, obstacle
 from mlcore.rules.model_file import SavedModel
-from mlcore.runs import recipe
-from mlcore.runs.editor import RuleEditor
-from mlcore.runs.run import Run
+from mlcore.runs.editing.editor import RuleEditor
+from mlcore.runs.jobs.run import Run
+from mlcore.runs.storage import recipe
 from pages.state import session
 from pages.views.shared import html_report, sql_download
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 import streamlit as st
 
-from mlcore.runs.kept_files import KeptFile, ModelFile
+from mlcore.runs.storage.kept_files import KeptFile, ModelFile
 from mlcore.support.limits import MAX_BYTES, MAX_MODEL_BYTES
 from pages.state import session
 from pages.ui import controls

@@ -14,10 +14,11 @@ from mlcore.evaluation.sweeps import VALIDATION_SHARE
 from mlcore.metrics import METRICS
 from mlcore.rules import rule_html
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs import recipe, resampling
-from mlcore.runs.editor import RuleEditor
-from mlcore.runs.guidance_check import checked_guidance
-from mlcore.runs.run import Run
+from mlcore.runs.editing.editor import RuleEditor
+from mlcore.runs.editing.guidance_check import checked_guidance
+from mlcore.runs.jobs import resampling
+from mlcore.runs.jobs.run import Run
+from mlcore.runs.storage import recipe
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, some
 from pages.state import parameters

@@ -11,9 +11,9 @@ import plotly.graph_objects as go
 from mlcore.evolution.stopping import SHORTEST
 from mlcore.evolution.voting.kinds import VOTINGS
 from mlcore.metrics import METRICS
-from mlcore.runs.origins import Origin
+from mlcore.runs.jobs.origins import Origin
+from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Record
-from mlcore.runs.run import Run
 from mlcore.support.colours import PALETTE
 from mlcore.support.messages import some
 from pages.state import parameters

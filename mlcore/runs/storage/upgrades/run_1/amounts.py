@@ -1,7 +1,6 @@
 """The numbers that 0.1.0 could read. To it, any other cell in a column of numbers was a gap."""
 
 import re
-import unicodedata
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from mlcore.data.reading.cell_parsing import spelt_number
 from mlcore.data.reading.column_kinds import Converter
+from mlcore.support.normal_forms import normalize
 
 _AMOUNT = re.compile(
     r"(?P<sign>[-+]?)(?P<before>[$€£¥₹]?) ?"
@@ -21,7 +21,7 @@ _BARE = r"\g<sign>\g<number>\g<endless>"
 class FrozenConverter(Converter):
     @staticmethod
     def amount(word: str, decimal: str) -> tuple[float, str]:
-        plain = unicodedata.normalize("NFKC", word).replace("\u2212", "-").replace("\u2019", "'")
+        plain = normalize("NFKC", word).replace("\u2212", "-").replace("\u2019", "'")
         if plain.startswith("(") and plain.endswith(")"):
             plain = "-" + plain[1:-1]
         match = _AMOUNT.fullmatch(plain)

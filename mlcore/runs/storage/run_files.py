@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from mlcore.evolution.state import State
 from mlcore.rules.model_file import SavedModel
+from mlcore.runs.jobs.queue import Queue
+from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import VERSION, Record
-from mlcore.runs.run import Run
-from mlcore.runs.scheduler import Queue
 from mlcore.runs.subject import Reader, Subject
 from mlcore.support.errors import DataError
 from mlcore.support.npz import as_array, read_npz, write_npz

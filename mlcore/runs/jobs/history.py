@@ -25,10 +25,10 @@ from mlcore.learners.registry import make_learner
 from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.engine_cache import drop_engine, engine_of
-from mlcore.runs.format_1 import selection
-from mlcore.runs.origins import Origins
+from mlcore.runs.jobs.engine_cache import drop_engine, engine_of
+from mlcore.runs.jobs.origins import Origins
 from mlcore.runs.record import Record
+from mlcore.runs.storage.upgrades.run_1 import selection
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from mlcore.support.npz import as_array

@@ -9,8 +9,8 @@ from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.desk import Desk, Paper
-from mlcore.runs.editor import RuleEditor, unpack_edits
+from mlcore.runs.editing.editor import RuleEditor, unpack_edits
+from mlcore.runs.storage.desk import Desk, Paper
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 

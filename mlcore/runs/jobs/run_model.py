@@ -4,8 +4,8 @@ import threading
 from functools import partial
 
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.runs.editor import Edit, RuleEditor
-from mlcore.runs.history import RunHistory
+from mlcore.runs.editing.editor import Edit, RuleEditor
+from mlcore.runs.jobs.history import RunHistory
 
 
 class RunModel:

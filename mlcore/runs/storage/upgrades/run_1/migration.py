@@ -15,11 +15,11 @@ from mlcore.rules.bundle import pack_rules
 from mlcore.rules.editing import Version
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.format_1 import binning, reading
+from mlcore.runs.jobs.queue import Queue
+from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Record
-from mlcore.runs.run import Run
-from mlcore.runs.run_files import blaming, read_model, read_record
-from mlcore.runs.scheduler import Queue
+from mlcore.runs.storage.run_files import blaming, read_model, read_record
+from mlcore.runs.storage.upgrades.run_1 import binning, reading
 from mlcore.runs.subject import Reader, Subject, stored_origin
 from mlcore.support.npz import read_npz
 

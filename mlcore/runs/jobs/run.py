@@ -11,14 +11,14 @@ from typing import Any
 
 from mlcore.evolution.settings import SHAPING
 from mlcore.evolution.stopping import USUAL
-from mlcore.runs.editor import Edit
-from mlcore.runs.history import Look, RunHistory
-from mlcore.runs.model import RunModel
-from mlcore.runs.pacing import SPARE_LOOKING_SECONDS, Pacer
+from mlcore.runs.editing.editor import Edit
+from mlcore.runs.jobs.history import Look, RunHistory
+from mlcore.runs.jobs.memory_limit import check_run
+from mlcore.runs.jobs.pacing import SPARE_LOOKING_SECONDS, Pacer
+from mlcore.runs.jobs.queue import Job, Queue, errand
+from mlcore.runs.jobs.run_model import RunModel
 from mlcore.runs.record import LONGEST_NAME, Record, Status
-from mlcore.runs.scheduler import Job, Queue, errand
 from mlcore.runs.subject import Subject
-from mlcore.runs.workload import check_run
 from mlcore.support.checking_in import Interrupted, checking_in, is_heard
 from mlcore.support.errors import DataError
 

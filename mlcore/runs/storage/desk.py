@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from mlcore.runs.data_store import DataStore
-from mlcore.runs.run_files import blaming
+from mlcore.runs.storage.data_store import DataStore
+from mlcore.runs.storage.run_files import blaming
 from mlcore.runs.subject import USES, Subject
 from mlcore.support.atomic_write import cached_by_stamp, write_atomically
 from mlcore.support.errors import DataError

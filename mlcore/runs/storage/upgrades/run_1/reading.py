@@ -25,8 +25,8 @@ from mlcore.data.reading.labels import OFF, ON, UNKNOWN, Labels
 from mlcore.data.reading.source import DROPPED
 from mlcore.data.splits import Split
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.format_1.amounts import FrozenConverter
-from mlcore.runs.format_1.tables import Tables
+from mlcore.runs.storage.upgrades.run_1.amounts import FrozenConverter
+from mlcore.runs.storage.upgrades.run_1.tables import Tables
 from mlcore.support.errors import DataError
 from mlcore.support.messages import Notices
 

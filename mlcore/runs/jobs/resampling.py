@@ -3,9 +3,9 @@
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
-from mlcore.runs.batches import Batch
-from mlcore.runs.run import Run
-from mlcore.runs.studies import Study
+from mlcore.runs.jobs.batches import Batch
+from mlcore.runs.jobs.run import Run
+from mlcore.runs.storage.studies import Study
 
 N_RESAMPLES = 10
 

@@ -26,7 +26,7 @@ from mlcore.data.formats.raw_table import (
     typed_in,
     with_test_rows,
 )
-from mlcore.runs.format_1 import grid
+from mlcore.runs.storage.upgrades.run_1 import grid
 from mlcore.support.errors import DataError
 
 

@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from mlcore.metrics import METRICS
-from mlcore.runs.batches import Batch
-from mlcore.runs.run import Run
-from mlcore.runs.studies import Study
+from mlcore.runs.jobs.batches import Batch
+from mlcore.runs.jobs.run import Run
+from mlcore.runs.storage.studies import Study
 from mlcore.support.errors import DataError
 
 OTHER = {"any": "weighted", "weighted": "any"}

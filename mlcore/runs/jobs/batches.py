@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 
-from mlcore.runs.pacing import Pacer
-from mlcore.runs.scheduler import Job, Queue
-from mlcore.runs.workload import check_trials
+from mlcore.runs.jobs.memory_limit import check_trials
+from mlcore.runs.jobs.pacing import Pacer
+from mlcore.runs.jobs.queue import Job, Queue
 from mlcore.support.checking_in import Interrupted
 from mlcore.trials import dask_cluster
 from mlcore.trials.runner import Outcome, Trial, run_trials

@@ -4,8 +4,8 @@ from typing import Any
 
 from mlcore.data.origin import Origin, column_of
 from mlcore.learners.registry import make_learner
-from mlcore.runs.editor import RuleEditor
-from mlcore.runs.run import Run
+from mlcore.runs.editing.editor import RuleEditor
+from mlcore.runs.jobs.run import Run
 
 
 def write(run: Run, editor: RuleEditor) -> str:

@@ -4,7 +4,7 @@ from itertools import count
 
 from mlcore.data import snapshot
 from mlcore.data.origin import Origin
-from mlcore.runs.desk import Desk, Paper
+from mlcore.runs.storage.desk import Desk, Paper
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 

@@ -16,14 +16,14 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 from mlcore.data.formats import archives
 from mlcore.evolution.state import SEARCH, State
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs import run_files
-from mlcore.runs.desk import Desk
-from mlcore.runs.format_1 import migration
+from mlcore.runs.jobs.memory_limit import check_run
+from mlcore.runs.jobs.queue import Queue, errand
+from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import LONGEST_NAME, Record, is_in_format_1
-from mlcore.runs.run import Run
-from mlcore.runs.scheduler import Queue, errand
+from mlcore.runs.storage import run_files
+from mlcore.runs.storage.desk import Desk
+from mlcore.runs.storage.upgrades.run_1 import migration
 from mlcore.runs.subject import Reader, Subject
-from mlcore.runs.workload import check_run
 from mlcore.support.atomic_write import cached_by_stamp, write_atomically
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_size

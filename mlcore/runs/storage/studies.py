@@ -12,10 +12,10 @@ from mlcore.evaluation.comparison import Comparison, of_one
 from mlcore.evaluation.sweeps import Sweep
 from mlcore.learners.registry import make_learner
 from mlcore.rules.bundle import pack_rules, unpack_rules
-from mlcore.runs.batches import Batch
-from mlcore.runs.desk import Desk, Paper
-from mlcore.runs.run_files import blaming
-from mlcore.runs.scheduler import Queue
+from mlcore.runs.jobs.batches import Batch
+from mlcore.runs.jobs.queue import Queue
+from mlcore.runs.storage.desk import Desk, Paper
+from mlcore.runs.storage.run_files import blaming
 from mlcore.runs.subject import Subject
 from mlcore.trials.runner import Outcome
 

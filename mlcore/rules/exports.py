@@ -25,7 +25,7 @@ def export(
     """Write the rules as "text", "csv", "python" or "sql".
 
     The SQL reads from `table`, and gives the columns in `keep` before the labels. Its `dialect` is
-    "duckdb", "postgres", "mysql" or "sqlite". Without one, it is standard SQL.
+    "duckdb", "postgres", "mysql" or "sqlite". Without one it is SQLite's, and runs nowhere else.
     """
     keep = [keep] if isinstance(keep, str) else list(dict.fromkeys(keep))
     if form != "sql" and (dialect or keep):

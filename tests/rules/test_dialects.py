@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from mlcore import DataError, load_dataset
 from mlcore.cli import main
 from mlcore.data.columns import Column
+from mlcore.data.reading.cell_parsing import GAP_WORDS
 from mlcore.rules.exports import export, obstacle
 from mlcore.rules.expressions import Condition, Formula, Operation, Reading
 from mlcore.rules.model_file import SavedModel
@@ -162,20 +163,125 @@ def test_a_date_of_any_type_is_read_in_utc(database):
     moments = ["2024-01-01", "2024-01-01 08:30:00", "2023-12-31 23:59:59.999999"]
     tests = [(sign, pd.Timestamp(own)) for own in moments for sign in "=>≥"]
     zoned = ["2024-01-01 05:30:00+05:30", "2024-01-01T08:30:00Z", "2023-12-31 23:30:00-00:30"]
-    zoned += ["2024-01-01T01:59:59.999999+02:00"]
+    zoned += ["2024-01-01T01:59:59.999999+02:00", "2024-01-01 10:30:00+02", "2024-01-01T10:30+02"]
+    zoned += ["2024-01-01 10:30:00+0200", "2023-12-31 23:30:00-0030", "2023-12-31 13:00:00.0-11"]
+    zoned += ["2024-01-01 14:15:00 +05:45", "2024-01-01 03:30:00 -0500", "2024-01-01T08:30Z"]
 
     def agrees(sql_type, cells, stored=None):
         check_column(database, Column("day", "date"), tests, cells, sql_type, stored)
 
     agrees("DATE", ["2024-01-01", "2024-01-02"])
     agrees(NAIVE[database.dialect], moments)
-    agrees(TEXT[database.dialect], [*moments, *zoned, "2024-01-01T08:30:00"])
+    agrees(TEXT[database.dialect], [*moments, *zoned, "2024-01-01T08:30:00", "2024-01-01 08:30"])
+    stored = ["2024-01-01 08:30:00 UTC", " 2024-01-01 ", "2023-12-31 23:59:59.9999999"]
+    agrees(TEXT[database.dialect], [moments[1], moments[0], moments[2]], stored)
     if database.dialect == "mysql":
         agrees("TIMESTAMP(6) NULL", zoned[:1], ["2024-01-01 05:30:00"])
-    elif database.dialect == "sqlite":
-        agrees("NUMERIC", moments[:1] * 2, [1704067200, 2460310.5])
-    else:
-        agrees("TIMESTAMPTZ", zoned)
+    elif database.dialect != "sqlite":
+        agrees("TIMESTAMPTZ", [*zoned[:4], "1890-01-01 00:00:00+00:00"])
+
+
+def assert_stops(database, column, sql_type, stored, message):
+    """One such cell, after a gap, must stop the query with an error that says why."""
+    rule = Rule(Condition(column.name, "is known"), ("a",), (1.0,))
+    sql = export(RuleSet((rule,), (column,), ("a",), (0.1,)), "sql", dialect=database.dialect)
+    for cell in stored:
+        database.load({column.name: sql_type}, [[None], [cell]])
+        with pytest.raises(Exception, match=message):
+            database.select(sql)
+
+
+GAPS = [*GAP_WORDS, "NA", "N/A", "NaN", "#N/A", "?", " ", " NA ", "\t", "\r\n", "\xa0"]
+
+
+def test_gap_words_among_numbers_and_dates_are_gaps(database):
+    text, gaps = TEXT[database.dialect], [None] * len(GAPS)
+    tests = [("=", 0.0), ("=", 1.0), ("=", -25.0), (">", 0.0), ("<", 5.0)]
+    cells, stored = [-25, 1, 0.5, 1, 0, *gaps], [" -2.5e1 ", "+1.", ".5", "True", "false", *GAPS]
+    for sql_type in [text, "REAL"] if database.dialect == "sqlite" else [text]:
+        check_column(database, Column("x", "number"), tests, cells, sql_type, stored)
+    tests = [(sign, pd.Timestamp("2024-01-01")) for sign in "<≥"]
+    check_column(database, Column("x", "date"), tests, gaps, text, GAPS)
+
+
+@pytest.mark.parametrize("kind", ["category", "ordered"])
+def test_a_blank_category_is_a_gap_unless_the_model_knows_it(database, kind):
+    stored = ["", " ", "?", "\r", "NA", "red"]
+    for categories, cells in [
+        (("red", "NA"), [None, None, None, None, "NA", "red"]),
+        (("red", "NA", "?", " "), [None, " ", "?", None, "NA", "red"]),
+    ]:
+        column = Column("x", kind, categories)
+        tests = [("≠", column.level("red") if kind == "ordered" else "red")]
+        check_column(database, column, tests, cells, TEXT[database.dialect], stored)
+
+
+def test_text_that_is_no_number_stops_the_query(database):
+    stored = ["abc", "12 kg", "$1,200", "1,5", "0x10", "1e", "1 2", "<5", "2024-01-01", "+"]
+    message = "column x has a value that is no number"
+    assert_stops(database, Column("x", "number"), TEXT[database.dialect], stored, message)
+
+
+def test_text_that_is_no_date_stops_the_query(database):
+    column, text = Column("x", "date"), TEXT[database.dialect]
+    stored = ["soon", "now", "01/02/2024", "24-01-02", "45000", "08:30:00", "0000-00-00"]
+    stored += [f"2024-01-01 08:30:00{end}" for end in (" EST", " PM", "+2", "+02:0", "+02:00 x")]
+    assert_stops(database, column, text, stored, "column x has a value that is no date")
+    assert_stops(database, column, "INTEGER", [1704067200, 20240101], "is no date")
+    assert_stops(database, column, text, ["2024-02-30"], "is no date|out of range")
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres", "mysql"])
+def test_an_enum_is_its_text_and_a_time_is_no_number(opened, dialect):
+    database, enum = opened(dialect), "ENUM ('30', '1', '2.5', 'NA')"
+    if dialect != "mysql":
+        database.run(f"CREATE TYPE doses AS {enum}")
+        enum = "doses"
+    number, stored = Column("x", "number"), ["30", "1", "2.5", "NA"]
+    check_column(database, number, [("=", 1.0), (">", 2.6)], [30, 1, 2.5, None], enum, stored)
+    check_column(database, Column("x", "category", tuple(stored)), [("=", "1")], stored, enum)
+    for sql_type, cell in [("TIME", "00:01:30"), ("DATE", "2024-01-01")]:
+        assert_stops(database, number, sql_type, [cell], "is no number")
+    assert_stops(database, Column("x", "date"), "TIME", ["10:11:12"], "is no date")
+
+
+def test_a_domain_is_read_as_the_type_that_it_is_made_from(opened):
+    database = opened("postgres")
+    bases = {"flag": "BOOLEAN", "consent": "flag", "code": "INTEGER", "single": "REAL"}
+    bases |= {"document": "JSONB", "instant": "TIMESTAMPTZ"}
+    database.run(*(f"CREATE DOMAIN {name} AS {base}" for name, base in bases.items()))
+    answers, number = Column("x", "category", ("no", "yes", "007")), Column("x", "number")
+    for domain in ("flag", "consent"):
+        check_column(database, answers, [("=", "yes")], ["no", "yes"], domain, [False, True])
+        check_column(database, number, [(">", 0.0)], [False, True], domain)
+    check_column(database, answers, [("=", "007")], [7, 8], "code")
+    check_column(database, number, [("=", 33554450.0)], [33554450.0], "single", [33554448])
+    tests = [("=", pd.Timestamp("2024-01-01"))]
+    check_column(database, Column("x", "date"), tests, ["2024-01-01 02:00:00+02:00"], "instant")
+    assert_stops(database, answers, "document", ['"yes"'], "column x has JSON")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql_type"),
+    [("duckdb", "JSON"), ("postgres", "JSON"), ("postgres", "JSONB"), ("mysql", "JSON")],
+)
+def test_json_stops_the_query_unless_it_is_read_as_a_list(opened, dialect, sql_type):
+    database = opened(dialect)
+    stored = ['"red"', ' "red" ', "null", "1.0", "true", '{"a":1}', '"2024-01-01"']
+    kinds = ["number", "date", "category", "ordered", *(["text"] if dialect in SEARCHING else [])]
+    for kind in kinds:
+        assert_stops(database, Column("x", kind, ("red",)), sql_type, stored, "column x has JSON")
+    if dialect in SEARCHING:
+        cells, stored = ["go; a", None, ["go"]], ['"go; a"', "null", '[ "go" ]']
+        check_column(database, Column("x", "list", ITEMS), HAS, cells, sql_type, stored)
+
+
+def test_bytes_are_not_taken_for_the_digits_that_they_spell(opened):
+    database = opened("mysql")
+    database.run("DROP TABLE IF EXISTS data", "CREATE TABLE data (kept0 BIT(8))")
+    database.run(f"INSERT INTO data VALUES ({ord('1')})")
+    with pytest.raises(Exception, match="has JSON or bytes"):
+        database.select(export(SIMPLE, "sql", dialect="mysql"))
 
 
 @settings(max_examples=10)
@@ -242,15 +348,82 @@ def test_a_table_may_be_in_a_schema_and_a_rules_column_may_be_kept(database, tab
     assert database.select(sql) == (["row id", "kept0", "a", "b"], [[0, "02", 1, 0]])
 
 
-@settings(max_examples=15)
-@given(models_and_rows(EXPORTABLE))
-def test_standard_sql_keeps_columns_too(opened, case):
-    model, X = case
-    database, name = opened("sqlite"), X.columns[0]
-    database.load(dict.fromkeys(X, ""), [[1.5, "x", "2024-01-01"]])
-    names, rows = database.select(export(model, "sql"))
-    kept = database.select(export(model, "sql", keep=["row id", name]))
-    assert kept == (["row id", name, *names], [[0, 1.5, *rows[0]]])
+@pytest.mark.parametrize("rules", [SIMPLE, LIKE], ids=["one rule", "no rules"])
+def test_without_a_dialect_the_sql_runs_in_sqlite_alone(database, rules):
+    database.load({"kept0": DOUBLE}, [[2.0]])
+    sql = export(rules, "sql")
+    assert "runs only in SQLite" in sql
+    for mode in database.modes or ["SELECT 1"]:
+        database.run(mode)
+        if database.dialect == "sqlite":
+            assert database.select(sql) == (["a", "b"], [[len(rules), 0]])
+        else:
+            # Our MariaDB has no mysql.proc, where it looks for a function that it does not know.
+            with pytest.raises(Exception, match=r"(?i)does not exist|mysql\.proc|syntax"):
+                database.select(sql)
+
+
+ALIASES = ["t", "n", "digits", "word", "item", "bound", "clock", "zone", "rest", "kept0", "kept_1"]
+ALIASES += ["place", "classes", "p0", "p1", "points", "g0", "g1", "grades", "data"]
+
+
+@pytest.mark.parametrize("spell", [str.lower, str.upper])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"voting": "class"},
+        {"graded": True},
+        {"voting": "weighted", "pass_marks": (1,) * len(ALIASES), "decision": Decision("top", k=1)},
+    ],
+)
+def test_columns_and_labels_may_have_the_names_that_the_sql_uses_inside(database, spell, options):
+    names = tuple(map(spell, ALIASES))
+    kinds = [("number", ">", 1.0, 2.5, "FLOAT4")]
+    kinds += [("date", ">", pd.Timestamp("2000"), "2024-01-01", "TEXT")]
+    if database.dialect in SEARCHING:
+        kinds += [("list", "has", "go", "['a', 'go']", "TEXT")]
+    for kind, sign, value, cell, sql_type in kinds:
+        rules = tuple(Rule(Condition(name, sign, value), (name,), (1.0,)) for name in names)
+        columns = tuple(Column(name, kind) for name in names)
+        model = RuleSet(rules, columns, names, (0.1,) * len(names), **options)
+        X = pd.DataFrame(np.where(np.eye(len(names)), cell, None), columns=names)
+        check(database, model, X, [sql_type] * len(names))
+
+
+@pytest.mark.parametrize(
+    ("columns", "labels", "keep"),
+    [
+        (["T", "t"], ["a"], []),
+        (["T"], ["t"], []),
+        (["x"], ["t", "T"], []),
+        (["T"], ["a"], ["t"]),
+        (["x"], ["T"], ["t"]),
+        (["x"], ["a"], ["t", "T"]),
+    ],
+)
+def test_names_that_differ_only_in_case_are_told_apart_or_refused(database, columns, labels, keep):
+    rule = Rule(Condition(columns[0], ">", 1.0), (labels[0],), (1.0,))
+    features = tuple(Column(name, "number") for name in columns)
+    model = RuleSet((rule,), features, tuple(labels), (0.1,) * len(labels))
+    if database.dialect == "postgres":
+        database.load(dict.fromkeys(["t", "T", "x"], "INTEGER"), [[0, 2, 3]])
+        names, rows = database.select(export(model, "sql", dialect="postgres", keep=keep))
+        assert names == [*keep, *labels]
+        assert rows == [[*map({"t": 0, "T": 2}.get, keep), 1, 0][: len(names)]]
+    else:
+        with pytest.raises(DataError, match="for the same name"):
+            export(model, "sql", dialect=database.dialect, keep=keep)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "names"), [("mysql", ["é", "É"]), ("postgres", ["x" * 63 + "a", "x" * 63 + "b"])]
+)
+def test_other_names_that_a_database_takes_for_one_are_refused(dialect, names):
+    like = replace(LIKE, columns=tuple(Column(name, "number") for name in names))
+    model = parse_rules(f"IF {names[1]} > 1 THEN a", like)
+    with pytest.raises(DataError, match="for the same name"):
+        export(model, "sql", dialect=dialect)
+    assert export(model, "sql", dialect="duckdb")
 
 
 @pytest.mark.parametrize("voting", ["any", "weighted", "first", "class"])

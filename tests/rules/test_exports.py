@@ -39,7 +39,7 @@ def sql_predictions(model, X, table="data", spell=str):
         database.executemany(
             f"INSERT INTO {quoted(table)} VALUES ({','.join('?' * X.shape[1])})", rows
         )
-        result = database.execute(export(model, "sql", table))
+        result = database.execute(export(model, "sql", quoted(table)))
         assert tuple(column[0] for column in result.description) == model.labels
         return [list(row) for row in result]
 

@@ -1,40 +1,117 @@
-"""A column of the user's table, read as the model reads it."""
+"""A column of the user's table, read as the model reads it. A cell that cannot be stops the query.
 
-from collections.abc import Sequence
+Left to itself, a database makes something of nearly any cell: to SQLite, NA is the number 0.
+"""
+
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from mlcore.data.columns import SEARCHED, Column
-from mlcore.data.formats.raw_table import MOST_EXACT, spell
+from mlcore.data.columns import Column
+from mlcore.data.formats.raw_table import MOST_EXACT, spell, tidy
+from mlcore.data.reading.cell_parsing import GAP_WORDS
 from mlcore.rules.codegen.sql.dialects import Database, Searching
 from mlcore.rules.codegen.sql.searches import listed_items, spaced_words
 from mlcore.rules.expressions import Condition
 
-_BOOLEANS = {0.0: ("0", "false", "f", "no", "n"), 1.0: ("1", "true", "t", "yes", "y")}
+BOOLEANS = {0.0: ("0", "false", "f", "no", "n"), 1.0: ("1", "true", "t", "yes", "y")}
+BLANKS = ("", "?")
+"""A file's reader takes these for a gap in a column of any kind."""
 
 
 def read_cell(column: Column, asked: Sequence[Condition], database: Database) -> str:
+    """Return SQL for a column of the table `t`. `asked` are the rules' conditions on it."""
     cell = f"t.{database.name(column.name)}"
-    if column.kind in SEARCHED:
-        assert isinstance(database, Searching)
-        if column.kind == "list":
-            return listed_items(cell, column.categories, database)
-        return spaced_words(cell, (own.sought or "" for own in asked), database)
     if column.kind == "number":
-        return database.number(cell)
+        return _number(cell, column, database)
     if column.kind == "date":
-        return database.moment(cell)
-    named = [own.value for own in asked if isinstance(own.value, str)]
-    spellings = _spellings([*column.categories, *named])
+        return _date(cell, column, database)
+    if column.kind in ("category", "ordered"):
+        return _category(cell, column, asked, database)
+    assert isinstance(database, Searching)
+    if column.kind == "list":
+        return listed_items(cell, column, database)
+    text = _case(
+        (database.is_encoded(cell), database.text(_stop_at_encoded(cell, column, database))),
+        otherwise=database.text(cell),
+    )
+    return spaced_words(text, (condition.sought or "" for condition in asked), database)
+
+
+def _number(cell: str, column: Column, database: Database) -> str:
+    word = database.word(cell)
+    stop = _stop(cell, column, "a value that is no number. Store numbers, or NULL.", database)
+    return _case(
+        (f"{cell} IS NULL", "NULL"),
+        (database.holds_number(cell), database.number(cell)),
+        (database.is_encoded(cell), _stop_at_encoded(cell, column, database)),
+        (database.spells_number(word), database.double(word)),
+        (_is_among(word, [*BLANKS, *GAP_WORDS], database), "NULL"),
+        (_is_among(word, ["true"], database), "1"),
+        (_is_among(word, ["false"], database), "0"),
+        otherwise=stop,
+    )
+
+
+def _date(cell: str, column: Column, database: Database) -> str:
+    def as_moment(stop: str) -> str:
+        """All the branches of a CASE must have one type."""
+        return f"CASE WHEN {stop} = 0 THEN {database.no_moment} END"
+
+    word = database.word(cell)
+    stop = _stop(cell, column, "a value that is no date. Write it as 2024-01-31.", database)
+    return _case(
+        (f"{cell} IS NULL", "NULL"),
+        (database.holds_number(cell), as_moment(stop)),
+        (database.is_encoded(cell), as_moment(_stop_at_encoded(cell, column, database))),
+        (_is_among(word, [*BLANKS, *GAP_WORDS], database), "NULL"),
+        otherwise=f"COALESCE({database.moment(word)},\n  {as_moment(stop)})",
+    )
+
+
+def _category(cell: str, column: Column, asked: Sequence[Condition], database: Database) -> str:
+    named = [condition.value for condition in asked if isinstance(condition.value, str)]
+    known = [*column.categories, *named]
+    spellings = _spellings(known)
     if column.kind == "category":
         spellings = {number: spellings[number] for number in _spellings(named)}
-    if not spellings:
-        return database.text(cell)
-    whens = "".join(
-        f"  WHEN {database.constant(number)} THEN {database.string(category)}\n"
-        for number, category in spellings.items()
-    )
-    number = f"CASE WHEN {database.holds_number(cell)} THEN {database.number(cell)} END"
-    return database.text(f"CASE {number}\n{whens}  ELSE {database.text(cell)} END")
+    text = of_number = database.text(cell)
+    if spellings:
+        whens = "".join(
+            f"  WHEN {database.constant(number)} THEN {database.string(category)}\n"
+            for number, category in spellings.items()
+        )
+        of_number = f"CASE {database.number(cell)}\n{whens}  ELSE {text} END"
+    branches = [
+        (f"{cell} IS NULL", "NULL"),
+        (database.holds_number(cell), of_number),
+        (database.is_encoded(cell), database.text(_stop_at_encoded(cell, column, database))),
+    ]
+    # A model that learned from a DataFrame may have a blank among its categories.
+    if known_blanks := [category for category in known if tidy(category) in BLANKS]:
+        branches.append((f"{text} IN ({_listed(known_blanks, database)})", text))
+    branches.append((_is_among(database.word(cell), BLANKS, database), "NULL"))
+    return database.text(_case(*branches, otherwise=text))
+
+
+def _case(*branches: tuple[str, str], otherwise: str) -> str:
+    whens = "".join(f"  WHEN {test}\n    THEN {value}\n" for test, value in branches)
+    return f"CASE\n{whens}  ELSE {otherwise} END"
+
+
+def _is_among(word: str, lower_case_words: Iterable[str], database: Database) -> str:
+    return f"{database.text(f'lower({word})')} IN ({_listed(lower_case_words, database)})"
+
+
+def _listed(words: Iterable[str], database: Database) -> str:
+    return ", ".join(map(database.string, sorted(set(words))))
+
+
+def _stop(cell: str, column: Column, fault: str, database: Database) -> str:
+    return database.stop(f"rulescope: the column {column.name} has {fault}", cell)
+
+
+def _stop_at_encoded(cell: str, column: Column, database: Database) -> str:
+    return _stop(cell, column, "JSON or bytes. Convert it to plain values.", database)
 
 
 def _spellings(categories: Sequence[str]) -> dict[float, str]:
@@ -44,7 +121,7 @@ def _spellings(categories: Sequence[str]) -> dict[float, str]:
         with suppress(ValueError):
             if abs(number := float(category)) < MOST_EXACT and "_" not in category:
                 found[number] = spell(number) if number in found else category
-    for number, words in _BOOLEANS.items():
-        if fitting := [own for word in words for own in categories if own.lower() == word]:
+    for number, words in BOOLEANS.items():
+        if fitting := [name for word in words for name in categories if name.lower() == word]:
             found[number] = fitting[0]
     return found

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlcore.data.columns import SEARCHED, Column
 from mlcore.rules import expressions
-from mlcore.rules.codegen.sql.dialects import Database, Standard
+from mlcore.rules.codegen.sql.dialects import Database
 
 _SIGNS = {"≥": ">=", "≤": "<=", "≠": "<>", "is missing": "IS NULL", "is known": "IS NOT NULL"}
 _SIGNS |= {"−": "-", "×": "*"}
@@ -19,9 +19,9 @@ def flag(test: str) -> str:
 
 
 class ConditionWriter:
-    """For a `Database`, `t` holds what `read_cell` gives. Otherwise it is the user's table."""
+    """Writes tests of a table `t` whose columns hold what `read_cell` gives."""
 
-    def __init__(self, columns: Sequence[Column], dialect: Standard) -> None:
+    def __init__(self, columns: Sequence[Column], dialect: Database) -> None:
         self._columns, self._dialect = {column.name: column for column in columns}, dialect
         # An answer that its order lacks is a gap without being NULL, so NOT would hold of it.
         self._keeps_not = all(column.kind != "ordered" for column in columns)
@@ -75,15 +75,8 @@ class ConditionWriter:
         if not isinstance(value, pd.Timestamp):
             constant = dialect.string(value) if isinstance(value, str) else dialect.constant(value)
             return f"{cell} {sign} {constant}"
-        if isinstance(dialect, Database):
-            moment = np.datetime_as_string(value.to_datetime64(), "us")
-            return f"{cell} {sign} '{moment.replace('T', ' ')}'"
-        # SQLite compares dates as text, in which midnight has a short and a long spelling.
-        long = value.isoformat(" ")
-        short = long.removesuffix(" 00:00:00")
-        if sign in ("=", "<>"):
-            return f"{cell} {'NOT ' * (sign == '<>')}BETWEEN '{short}' AND '{long}'"
-        return f"{cell} {sign} '{short if sign in ('<', '>=') else long}'"
+        moment = np.datetime_as_string(value.to_datetime64(), "us")
+        return f"{cell} {sign} '{moment.replace('T', ' ')}'"
 
     def _search(self, cell: str, condition: expressions.Condition, *, is_text: bool) -> str:
         if condition.operator in ("is known", "does not contain", "does not have"):

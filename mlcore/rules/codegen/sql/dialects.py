@@ -9,18 +9,33 @@ from abc import ABC, abstractmethod
 
 from mlcore.support.errors import DataError
 
-_ENDS_IN_ZONE = ":[0-9.]+ ?(Z|[+-][0-9:]+)$"
+DEFAULT_DIALECT = "sqlite"
+
+# The databases' own casts take more than these, such as 0x10, `now`, or 01/02/2024 in whichever
+# order the connection is set to. The patterns keep to what all their regular expressions share.
+_NUMBER = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?$"
+_DAY = "[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
+_CLOCK = "[ T]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?"
+_OFFSET = "[+-][0-9]{2}(:?[0-5][0-9])?"
+_FIRST_GROUP = r"\1"
+
+_BLANK_CODES = (9, 10, 13, 32, 160)  # tab, line feed, carriage return, space, no-break space
 
 
-class Standard:
-    """Standard SQL, which compares the cells as they are."""
+class Database(ABC):
+    """A dialect. Its methods take and return pieces of SQL, but for names and constants."""
 
-    title = "Standard SQL"
+    title: str
     name_quote = '"'
     double_type = "DOUBLE PRECISION"
     most_columns = sys.maxsize
     once = ""
     """Ends a subquery, so that its columns are not worked out again wherever they are used."""
+    guard = ""
+    """Ends the query, so that another database refuses it."""
+    no_moment = "NULL"
+    """NULL, with the type that `moment` gives."""
+    caveats: tuple[str, ...] = ()
 
     def name(self, name: str) -> str:
         return _quoted(name, self.name_quote)
@@ -32,27 +47,9 @@ class Standard:
     def name_fault(self, name: str, *, is_label: bool) -> str | None:
         return None
 
-    def table(self, table: str) -> str:
-        return self.name(table)
-
-    def string(self, text: str) -> str:
-        return _quoted(text, "'")
-
-    def constant(self, value: float) -> str:
-        return repr(value)
-
-    def double(self, value: str) -> str:
-        return f"CAST({value} AS {self.double_type})"
-
-    def nan_as_gap(self, value: str) -> str:
-        return value
-
-    def in_utc(self, select: str) -> str:
-        return select
-
-
-class Database(Standard, ABC):
-    caveats: tuple[str, ...] = ()
+    def name_key(self, name: str) -> bytes:
+        """Names with the same key are one name here. Most ignore the case of A to Z alone."""
+        return name.encode().lower()
 
     def table(self, table: str) -> str:
         """Dots part a schema from its table, except in double quotes."""
@@ -65,30 +62,65 @@ class Database(Standard, ABC):
         names = (bare or quoted.replace('""', '"') for quoted, bare in re.findall(part, table))
         return ".".join(map(self.name, names))
 
+    def string(self, text: str) -> str:
+        return _quoted(text, "'")
+
     def constant(self, value: float) -> str:
         """Without an exponent it would be a decimal."""
-        return repr(value) + "e0" * ("e" not in repr(value))
+        return repr(value) if "e" in repr(value) else f"{value!r}e0"
+
+    def double(self, value: str) -> str:
+        return f"CAST({value} AS {self.double_type})"
+
+    def nan_as_gap(self, value: str) -> str:
+        return value
+
+    def in_utc(self, select: str) -> str:
+        return select
 
     @abstractmethod
     def holds_number(self, cell: str) -> str:
         """Whether the cell is a number or a boolean."""
 
     @abstractmethod
+    def is_encoded(self, cell: str) -> str:
+        """Whether a cell that is no number is JSON or bytes, so that its text is not its value."""
+
+    @abstractmethod
     def number(self, cell: str) -> str:
-        """The cell as a double. A 32-bit float is its shortest decimal, and true is 1."""
+        """A cell that `holds_number`, as a double. A 32-bit float is its shortest decimal."""
 
     @abstractmethod
     def text(self, cell: str) -> str:
         """The cell as text that equals only the very same characters."""
 
     @abstractmethod
-    def moment(self, cell: str) -> str:
-        """The cell in UTC, or as it is if it has no zone. It compares with ISO text."""
+    def word(self, cell: str) -> str:
+        """The cell as text with no blanks around it. A date or a timestamp is spelt year first."""
+
+    @abstractmethod
+    def spells_number(self, word: str) -> str:
+        """Whether the whole of a `word` is a decimal number."""
+
+    @abstractmethod
+    def moment(self, word: str) -> str:
+        """A `word` in UTC, or as it is if it has no zone. It compares with ISO text.
+
+        A word that is no date gives NULL, or stops the query.
+        """
+
+    @abstractmethod
+    def stop(self, message: str, cell: str) -> str:
+        """A number whose working out stops the query, with an error that holds the message.
+
+        It reads the cell, since a database may work out a constant before it sees any row.
+        """
 
 
 class Searching(Database):
     """A database with arrays, regular expressions and Unicode's normal forms."""
 
+    no_moment = "CAST(NULL AS TIMESTAMP)"
     escape: str
     """A character in a regular expression, by its number."""
     composed: str
@@ -103,8 +135,6 @@ class Searching(Database):
     is_match: str
     all_matches: str
     """The array of the first group of each match of a `pattern` in a `text`."""
-    failure: str
-    """An array that stops the query with a message."""
 
     def nan_as_gap(self, value: str) -> str:
         """These databases take NaN for the greatest number."""
@@ -113,12 +143,26 @@ class Searching(Database):
     def matches(self, text: str, pattern: str) -> str:
         return self.is_match.format(text=text, pattern=self.string(pattern))
 
-    def _moment(self, text: str) -> str:
+    def spells_number(self, word: str) -> str:
+        return self.matches(word, _NUMBER)
+
+    def moment(self, word: str) -> str:
+        # Before standard time, a zone's offset had seconds, and a timestamp prints them.
+        zone = f" ?(Z|UTC|{_OFFSET}(:[0-9]{{2}})?)"
+        # PostgreSQL would round to microseconds, where the model cuts.
+        cut = f"regexp_replace({word}, '([.][0-9]{{6}})[0-9]+', {self.string(_FIRST_GROUP)})"
+        # DuckDB takes what follows a space for the name of a zone.
+        zoned = f"replace(replace({cut}, ' +', '+'), ' -', '-')"
         return (
-            f"CASE WHEN {self.matches(text, _ENDS_IN_ZONE)}\n"
-            f"  THEN CAST({text} AS TIMESTAMPTZ) AT TIME ZONE 'UTC'\n"
-            f"  ELSE CAST({text} AS TIMESTAMP) END"
+            f"CASE WHEN {self.matches(word, f'^{_DAY}({_CLOCK})?$')}\n"
+            f"    THEN CAST({cut} AS TIMESTAMP)\n"
+            f"  WHEN {self.matches(word, f'^{_DAY}{_CLOCK}{zone}$')}\n"
+            f"    THEN CAST({zoned} AS TIMESTAMPTZ) AT TIME ZONE 'UTC' END"
         )
+
+    def _trimmed(self, text: str) -> str:
+        blanks = " || ".join(f"chr({code})" for code in _BLANK_CODES)
+        return f"trim({text}, {blanks})"
 
 
 class _SQLite(Database):
@@ -126,6 +170,9 @@ class _SQLite(Database):
     double_type = "REAL"
     most_columns = 2000
     once = "\nLIMIT -1 OFFSET 0"
+    # Other databases would run much of this dialect, and give other labels.
+    guard = "\nWHERE sqlite_version() IS NOT NULL"
+    caveats = ("It runs only in SQLite. For another database, export again and name it.",)
 
     def cell_name(self, name: str) -> str:
         """SQLite renames a subquery's column that is called true or false."""
@@ -144,21 +191,47 @@ class _SQLite(Database):
     def holds_number(self, cell: str) -> str:
         return f"typeof({cell}) IN ('integer', 'real')"
 
+    def is_encoded(self, cell: str) -> str:
+        """SQLite has no type for JSON: it is text, to the model too."""
+        return f"typeof({cell}) = 'blob'"
+
     def number(self, cell: str) -> str:
-        return self.double(f"NULLIF({cell}, '')")
+        return self.double(cell)
 
     def text(self, cell: str) -> str:
         return f"CAST({cell} AS TEXT) COLLATE BINARY"
 
-    def moment(self, cell: str) -> str:
-        """SQLite's functions round to milliseconds, so the fraction goes around them."""
-        rest = f"substr({cell}, 20)"
+    def word(self, cell: str) -> str:
+        return f"trim({cell}, char({', '.join(map(str, _BLANK_CODES))}))"
+
+    def spells_number(self, word: str) -> str:
+        """CAST makes a number of any text. A comparison does so only if all of it is one."""
+        return f"CAST({word} AS NUMERIC) = {word}"
+
+    def moment(self, word: str) -> str:
+        """SQLite's functions take only an offset such as +02:00, and round to milliseconds.
+
+        They also take a number, `now` and 30 February, so the day must come back as it was.
+        """
         return (
-            f"CASE WHEN {self.holds_number(cell)}\n"
-            f"  THEN strftime('%Y-%m-%d %H:%M:%f000', {cell}, 'auto')\n"
-            f"  ELSE datetime(substr({cell}, 1, 19) || ltrim({rest}, '.0123456789'))\n"
-            f"    || substr(printf('%.9f', '0' || {rest}), 2, 7) END"
+            "(SELECT datetime(substr(clock, 1, 19) || CASE\n"
+            "      WHEN zone IN ('', 'Z', 'UTC') THEN ''\n"
+            "      WHEN zone GLOB '[+-]??' THEN zone || ':00'\n"
+            "      WHEN zone GLOB '[+-]????' THEN substr(zone, 1, 3) || ':' || substr(zone, 4)\n"
+            "      WHEN zone GLOB '[+-]??:??' THEN zone END, '+0 days')\n"
+            "    || '.' || substr(substr(clock, 21) || '000000', 1, 6)\n"
+            "  FROM (SELECT substr(word, 1, length(word) - length(rest)) AS clock,"
+            " trim(rest) AS zone\n"
+            "    FROM (SELECT word, ltrim(substr(word, 17), ':.0123456789') AS rest\n"
+            f"      FROM (SELECT {word} AS word)))\n"
+            "  WHERE date(substr(clock, 1, 10), '+0 days') = substr(clock, 1, 10)\n"
+            "    AND (length(clock) = 10 OR substr(clock, 11) GLOB '[ T]??:??*')\n"
+            "    AND datetime(clock) IS NOT NULL)"
         )
+
+    def stop(self, message: str, cell: str) -> str:
+        """RAISE is for triggers alone, but the error about a bad JSON path quotes the path."""
+        return f"json_extract('0', {self.string(message + ' It holds: ')} || quote({cell}))"
 
 
 class _MySQL(Database):
@@ -174,6 +247,9 @@ class _MySQL(Database):
         if name != name.strip(" \t\n\v\f\r") or name[:1] < " " or name[0] == "\x7f":
             return "starts or ends with a blank"
         return "is longer than 255 bytes" if len(name.encode()) > 255 else None
+
+    def name_key(self, name: str) -> bytes:
+        return name.lower().encode()
 
     def string(self, text: str) -> str:
         """The server's mode decides what a backslash means, and whether '' is NULL."""
@@ -193,6 +269,17 @@ class _MySQL(Database):
         """HEX spells a number's value, but a text's bytes."""
         return f"HEX({cell}) <> HEX(CONCAT({cell}))"
 
+    def is_encoded(self, cell: str) -> str:
+        """A JSON array takes JSON as it is, and puts text in quotes.
+
+        Some values of a wide BIT pass for text in `holds_number`. MariaDB's array takes those as
+        they are too, and MySQL's names their type.
+        """
+        return (
+            f"(HEX(JSON_ARRAY({cell})) = HEX(CONCAT('[', {cell}, ']'))\n"
+            f"    OR INSTR(JSON_ARRAY({cell}), 'base64:type16:') = 3)"
+        )
+
     def number(self, cell: str) -> str:
         """A FLOAT prints only 6 digits. Where those are too few, try 7, 8 and 9."""
         exact, size = self.double(cell), f"FLOOR(LOG10(ABS({cell})))"
@@ -202,19 +289,37 @@ class _MySQL(Database):
             for n in (6, 7, 8)
         )
         tries = "".join(
-            f"  WHEN CAST({own} AS FLOAT) = {exact}\n    THEN {own}\n" for own in (printed, *longer)
+            f"  WHEN CAST({digits} AS FLOAT) = {exact}\n    THEN {digits}\n"
+            for digits in (printed, *longer)
         )
         return f"CASE WHEN {printed} = {exact} THEN {exact}\n{tries}  ELSE {exact} END"
 
     def text(self, cell: str) -> str:
         return f"CAST(CONVERT({cell} USING utf8mb4) AS BINARY)"
 
-    def moment(self, cell: str) -> str:
-        text, zone = f"CONVERT({cell} USING utf8mb4)", "[+-][0-9]{2}:[0-9]{2}$"
+    def word(self, cell: str) -> str:
+        """As a number, an ENUM would be its index and a TIME would be HHMMSS. Their text is not."""
+        text = f"CONVERT({cell} USING utf8mb4)"
+        return f"REGEXP_REPLACE({text}, '^[[:space:]]+|[[:space:]]+$', SPACE(0))"
+
+    def spells_number(self, word: str) -> str:
+        return f"{word} REGEXP '{_NUMBER}'"
+
+    def moment(self, word: str) -> str:
+        # 26 characters reach to the microseconds. MySQL would round the rest, where the model cuts.
+        clock = f"LEFT(REGEXP_SUBSTR({word}, '^{_DAY}({_CLOCK})?'), 26)"
+        # The first 16 characters are passed over, since a day ends as an offset does.
+        offset = f"REPLACE(REGEXP_SUBSTR(SUBSTR({word}, 17), '{_OFFSET}$'), ':', SPACE(0))"
+        padded = f"CONCAT(COALESCE({offset}, SPACE(0)), '00000')"
         return (
-            f"CAST(REGEXP_REPLACE({text}, 'Z$|{zone}', ' ') AS DATETIME(6))\n"
-            f"  - INTERVAL IF({text} REGEXP '{zone}', RIGHT({text}, 6), '0') HOUR_MINUTE"
+            f"CASE WHEN {word}\n    REGEXP '^{_DAY}({_CLOCK}( ?(Z|UTC|{_OFFSET}))?)?$'\n"
+            f"  THEN CAST({clock} AS DATETIME(6))\n"
+            f"    - INTERVAL INSERT(LEFT({padded}, 5), 4, 0, ':') HOUR_MINUTE END"
         )
+
+    def stop(self, message: str, cell: str) -> str:
+        """SIGNAL is for stored programs alone, but the error about an overflow quotes the sum."""
+        return f"~0 + LENGTH(CONCAT({self.string(message)}, HEX({cell})))"
 
 
 class _DuckDB(Searching):
@@ -228,11 +333,13 @@ class _DuckDB(Searching):
     from_json = "({} ->> '$[*]')"
     is_match = "regexp_matches({text}, {pattern})"
     all_matches = "regexp_extract_all({text}, {pattern}, 1)"
-    failure = "error({})"
 
     def holds_number(self, cell: str) -> str:
-        types = "^(BOOLEAN|FLOAT|DOUBLE|DECIMAL.*|[A-Z]*INT(EGER)?)$"
+        types = "^(BOOLEAN|FLOAT|DOUBLE|DECIMAL[(][0-9,]+[)]|BIGNUM|[A-Z]*INT(EGER)?)$"
         return self.matches(f"typeof({cell})", types)
+
+    def is_encoded(self, cell: str) -> str:
+        return f"typeof({cell}) IN ('JSON', 'VARIANT', 'BLOB', 'BIT')"
 
     def number(self, cell: str) -> str:
         """A large FLOAT may print more digits than it needs, so look for the fewest."""
@@ -248,8 +355,11 @@ class _DuckDB(Searching):
     def text(self, cell: str) -> str:
         return f'CAST({cell} AS VARCHAR) COLLATE "binary"'
 
-    def moment(self, cell: str) -> str:
-        return self._moment(f"CAST({cell} AS VARCHAR)")
+    def word(self, cell: str) -> str:
+        return self._trimmed(self.text(cell))
+
+    def stop(self, message: str, cell: str) -> str:
+        return f"CAST(error({self.string(message + ' It holds: ')} || {self.text(cell)}) AS INT)"
 
 
 class _PostgreSQL(Searching):
@@ -265,19 +375,27 @@ class _PostgreSQL(Searching):
     from_json = "ARRAY(SELECT json_array_elements_text(CAST({} AS JSON)))"
     is_match = "{text} ~ {pattern}"
     all_matches = "ARRAY(SELECT (regexp_matches({text}, {pattern}, 'g'))[1])"
-    failure = "ARRAY[CAST(CAST({} AS INTEGER) AS TEXT)]"
 
     def name_fault(self, name: str, *, is_label: bool) -> str | None:
         """A column's name is cut short too, but just as it was when its table was made."""
         return "is longer than 63 bytes" if is_label and len(name.encode()) > 63 else None
+
+    def name_key(self, name: str) -> bytes:
+        return name.encode()[:63].decode(errors="ignore").encode()
 
     def string(self, text: str) -> str:
         """Only after an E does a backslash mean the same in every mode."""
         return "E" * ("\\" in text) + super().string(text).replace("\\", "\\\\")
 
     def holds_number(self, cell: str) -> str:
-        types = "'{bool, int2, int4, int8, float4, float8, numeric}'"
-        return f"pg_typeof({cell}) = ANY (CAST({types} AS REGTYPE[]))"
+        return self._has_type(cell, "bool, int2, int4, int8, float4, float8, numeric")
+
+    def is_encoded(self, cell: str) -> str:
+        return self._has_type(cell, "json, jsonb, bytea")
+
+    def _has_type(self, cell: str, types: str) -> str:
+        """COALESCE gives a domain the type that it is made from, however many lie between."""
+        return f"pg_typeof(COALESCE({cell}, NULL)) = ANY (CAST('{{{types}}}' AS REGTYPE[]))"
 
     def number(self, cell: str) -> str:
         """A large REAL may print more digits than it needs, so look for the fewest."""
@@ -285,7 +403,7 @@ class _PostgreSQL(Searching):
         real, printed = f"CAST({text} AS REAL)", self.double(text)
         return self.nan_as_gap(
             f"CASE WHEN {text} = 'true' THEN 1 WHEN {text} = 'false' THEN 0\n"
-            f"  WHEN CAST(pg_typeof({cell}) AS TEXT) = 'real'\n"
+            f"  WHEN {self._has_type(cell, 'float4')}\n"
             f"    AND abs({printed}) BETWEEN 1e7 AND 1e38 THEN (\n"
             f"    SELECT {self.double('digits')} FROM generate_series(5, 8) n,\n"
             f"      to_char({real}, '9.' || repeat('9', n) || 'EEEE') digits\n"
@@ -296,9 +414,13 @@ class _PostgreSQL(Searching):
     def text(self, cell: str) -> str:
         return f'CAST({cell} AS TEXT) COLLATE "C"'
 
-    def moment(self, cell: str) -> str:
+    def word(self, cell: str) -> str:
         """JSON spells dates in one way, whatever the connection's DateStyle."""
-        return self._moment(self.as_json.format(cell))
+        return self._trimmed(self.text(self.as_json.format(cell)))
+
+    def stop(self, message: str, cell: str) -> str:
+        """RAISE is for procedures alone, but the error about a bad number quotes its text."""
+        return f"CAST({self.string(message + ' It holds: ')} || {self.text(cell)} AS INTEGER)"
 
 
 DATABASES: dict[str, Database] = {
@@ -309,10 +431,12 @@ DATABASES: dict[str, Database] = {
 }
 
 
-def find_dialect(name: str | None) -> Standard:
-    if name is not None and name not in DATABASES:
+def find_dialect(name: str | None) -> Database:
+    if name is None:
+        name = DEFAULT_DIALECT
+    if name not in DATABASES:
         raise DataError(f"There is no dialect {name!r}. Choose one of {', '.join(DATABASES)}.")
-    return Standard() if name is None else DATABASES[name]
+    return DATABASES[name]
 
 
 def _quoted(text: str, quote: str) -> str:

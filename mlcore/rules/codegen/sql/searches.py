@@ -3,10 +3,11 @@
 import re
 import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from itertools import groupby
 
+from mlcore.data.columns import Column
 from mlcore.data.items import is_bracketed, split_items
 from mlcore.data.words import parted
 from mlcore.rules.codegen.sql.dialects import Searching
@@ -17,13 +18,12 @@ _JSON_ITEM = r'"(?:[^"\\\t\n\r]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"|0|-?[1-9][0-9
 _QUOTED_ITEM = r"""'[^'\\]*'|"[^"\\]*["]"""
 _TAGS = r"^(?:<[^<>]+>[{blanks},;]*)+$"
 _BRACKETED = r"^(?:\[(?:.|\n)*\]|\((?:.|\n)*\)|\{(?:.|\n)*\}|set\(\))$"
-_UNREADABLE = "rulescope cannot split this list. Store it as an array, or as a; b: "
 
 
-def spaced_words(cell: str, patterns: Iterable[str], database: Searching) -> str:
-    """The cell's words, each between spaces. Only letters that the patterns need change case."""
+def spaced_words(text: str, patterns: Iterable[str], database: Searching) -> str:
+    """The text's words, each between spaces. Only letters that the patterns need change case."""
     letters, alone, folds = _alphabet()
-    text = database.composed.format(f"COALESCE({database.text(cell)}, '')")
+    text = database.composed.format(f"COALESCE({text}, '')")
     for pattern, new in (
         (f"([{_ranges(alone, database)}])", r" \1 "),
         (f"[^{_ranges(letters, database)}]+", " "),
@@ -42,7 +42,7 @@ def spaced_words(cell: str, patterns: Iterable[str], database: Searching) -> str
     return database.composed.format(text)
 
 
-def listed_items(cell: str, known: Sequence[str], database: Searching) -> str:
+def listed_items(cell: str, column: Column, database: Searching) -> str:
     """The cell's items as an array, which may hold ''. A rare spelling stops the query."""
 
     def found(pattern: str) -> str:
@@ -55,11 +55,13 @@ def listed_items(cell: str, known: Sequence[str], database: Searching) -> str:
         return found(rf"({first}(?:\([^()]*\)|[^{mark}])*)(?:[{mark}]|$)")
 
     blanks, unseen = (_ranges(map(ord, own), database) for own in (_BLANKS, _UNSEEN))
-    whole = [item for item in known if is_bracketed(item) or re.search("[;|,\n]", item)]
+    whole = [item for item in column.categories if is_bracketed(item) or re.search("[;|,\n]", item)]
     with_commas = [n for n in whole if split_items(n, ",", ()) != split_items(n, ",", {n}) == [n]]
     spelt = "|".join(_literally(n, database) for n in sorted(with_commas, key=len, reverse=True))
     uncut = spelt and f"[{unseen}]*[{blanks}]*(?:{spelt})[{blanks}]*[{unseen}]*|"
     unquoted = "substr(item, 2, length(item) - 2)"
+    advice = "Store it as an array, or as a; b."
+    stop = database.stop(f"rulescope cannot split this list in {column.name}. {advice}", "word")
     cases = {
         f"word IN ({', '.join(map(database.string, ['', *whole]))})": "ARRAY[word]",
         is_list_of(_JSON_ITEM): database.from_json.format("word"),
@@ -67,7 +69,7 @@ def listed_items(cell: str, known: Sequence[str], database: Searching) -> str:
             body=unquoted, items=found(f"({_QUOTED_ITEM})")
         ),
         database.matches("word", _TAGS.format(blanks=blanks)): found("<([^<>]+)>"),
-        database.matches("word", _BRACKETED): database.failure.format(f"'{_UNREADABLE}' || word"),
+        database.matches("word", _BRACKETED): f"ARRAY[{database.text(stop)}]",
         "strpos(word, ';') > 0": split(";"),
         "strpos(word, '|') > 0": split("|"),
         "strpos(word, ',') > 0": split(",", uncut),

@@ -6,19 +6,13 @@ from collections.abc import Sequence
 from mlcore.data.columns import SEARCHED
 from mlcore.rules.codegen.sql.cells import read_cell
 from mlcore.rules.codegen.sql.conditions import ConditionWriter, flag
-from mlcore.rules.codegen.sql.dialects import Database, Searching, Standard
+from mlcore.rules.codegen.sql.dialects import Database, Searching
 from mlcore.rules.expressions import Condition, readings
 from mlcore.rules.printing import name_text
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 
 _TYPES = {
-    "number": "a number, not text such as '12' or '$1,200'",
-    "category": "text, with no spaces around it",
-    "ordered": "text, with no spaces around it",
-    "date": "a timestamp, or in SQLite text such as '2024-01-31 08:00:00'",
-}
-_DATABASE_TYPES = {
     "number": "a number or a boolean",
     "category": "text with no spaces around it, a number or a boolean",
     "ordered": "text with no spaces around it, a number or a boolean",
@@ -31,7 +25,7 @@ MOST_RANKED = 50
 """Ranking compares every pair of labels, so the SQL grows with the square of their number."""
 
 
-def dialect_obstacle(rules: RuleSet, dialect: Standard) -> str | None:
+def dialect_obstacle(rules: RuleSet, dialect: Database) -> str | None:
     """Say why a dialect could not read the rules' columns or name their labels, if it could not."""
     advice = "the Python module or the model file"
     for column in rules.used_columns:
@@ -47,27 +41,59 @@ def dialect_obstacle(rules: RuleSet, dialect: Standard) -> str | None:
                 f"{dialect.title} cannot name a column {name_text(name)}, which {fault}. "
                 f"Rename it and learn again, or use {advice}."
             )
+    read, columns = ([c.name for c in part] for part in (rules.used_columns, rules.columns))
+    # A table may hold the labels too. Loading it renames the second of two such names, whichever
+    # that is, and both then stand for the first.
+    twins = _twins(read, [*columns, *rules.labels], dialect)
+    if twins := twins or _twins(rules.labels, rules.labels, dialect):
+        first, second = map(name_text, twins)
+        return (
+            f"{dialect.title} takes {first} and {second} for the same name. "
+            f"Rename one and learn again, or use {advice}."
+        )
     if max(len(rules.labels), len(rules.used_columns)) > dialect.most_columns:
         return f"{dialect.title} cannot select over {dialect.most_columns:,} columns. Use {advice}."
     return None
 
 
-def to_sql(rules: RuleSet, table: str, dialect: Standard, keep: Sequence[str]) -> str:
+def _twins(names: Sequence[str], others: Sequence[str], dialect: Database) -> tuple[str, ...]:
+    """Return a name and a different one of the others that the database cannot tell apart."""
+    by_key = defaultdict(list)
+    for other in others:
+        by_key[dialect.name_key(other)].append(other)
+    for name in names:
+        for other in by_key[dialect.name_key(name)]:
+            if other != name:
+                return name, other
+    return ()
+
+
+def _keep_fault(name: str, rules: RuleSet, dialect: Database, keep: Sequence[str]) -> str | None:
+    if not name:
+        return "it has no name. Name one"
+    if name in rules.labels:
+        return "a label has that name. Keep another"
+    others = [*keep, *rules.labels, *(column.name for column in rules.columns)]
+    if twins := _twins([name], others, dialect):
+        return f"{dialect.title} takes {twins[1]!r} for the same name. Keep another, or none"
+    return None
+
+
+def to_sql(rules: RuleSet, table: str, dialect: Database, keep: Sequence[str]) -> str:
     if not table:
         raise DataError("Name the table that the SQL reads from.")
     for name in keep:
-        if not name or name in rules.labels:
-            why = "a label has that name. Keep another" if name else "it has no name. Name one"
-            raise DataError(f"The SQL cannot keep the column {name!r}: {why}.")
+        if fault := _keep_fault(name, rules, dialect, keep):
+            raise DataError(f"The SQL cannot keep the column {name!r}: {fault}.")
     source, kept = f"{dialect.table(table)} t", [f"t.{dialect.name(name)}" for name in keep]
 
     def nest(columns: list[str], alias: str, end: str = "") -> None:
         nonlocal source, kept
         aliases = _free_names(rules, len(kept))
-        carried = [f"{own} AS {name}" for own, name in zip(kept, aliases, strict=True)]
+        carried = [f"{value} AS {name}" for value, name in zip(kept, aliases, strict=True)]
         source, kept = f"(\n{_select(carried + columns, source)}{end}\n) {alias}", aliases
 
-    if isinstance(dialect, Database) and rules.used_columns:
+    if rules.used_columns:
         nest(_cells(rules, dialect), "t", dialect.once)
     writer = ConditionWriter(rules.used_columns, dialect)
     tests = [writer.body(rule.body) for rule in rules]
@@ -86,35 +112,30 @@ def to_sql(rules: RuleSet, table: str, dialect: Standard, keep: Sequence[str]) -
         columns = [flag(f"{_points(rules, label, tests)} >= {mark}") for label, mark in marks]
     if rules.graded:
         names = [f"g{place}" for place in range(len(columns))]
-        flags = [f"{own} AS {name}" for own, name in zip(columns, names, strict=True)]
+        flags = [f"{value} AS {name}" for value, name in zip(columns, names, strict=True)]
         nest(flags, "grades", dialect.once)
         columns = [flag(f"1 IN ({', '.join(names[place:])})") for place in range(len(names))]
     named = zip(kept + columns, [*keep, *rules.labels], strict=True)
-    select = _select([f"{own} AS {dialect.name(name)}" for own, name in named], source)
+    select = _select([f"{value} AS {dialect.name(name)}" for value, name in named], source)
     if any(column.kind == "date" for column in rules.used_columns):
         select = dialect.in_utc(select)
-    return f"{_preface(rules, dialect, keep)}{select};\n"
+    return f"{_preface(rules, dialect)}{select}{dialect.guard};\n"
 
 
-def _preface(rules: RuleSet, dialect: Standard, keep: Sequence[str]) -> str:
-    """A database would compare a number that is stored as text without complaint, and wrongly."""
-    types, target, notes = _TYPES, "", []
-    if isinstance(dialect, Database):
-        types, target, notes = _DATABASE_TYPES, f" for {dialect.title}", [*dialect.caveats]
-    elif not keep:
-        notes = ["To keep a key beside the labels, add its column to each SELECT."]
+def _preface(rules: RuleSet, dialect: Database) -> str:
     lines = [
-        f"Multi-label rules, exported by rulescope{target}. Each label is a column of 0 and 1.",
-        *notes,
+        f"Multi-label rules, exported by rulescope for {dialect.title}. "
+        "Each label is a column of 0 and 1.",
+        *dialect.caveats,
         "The table must hold clean values of these types, with NULL for a gap:",
-        *(f"  {name_text(column.name)}: {types[column.kind]}" for column in rules.used_columns),
+        *(f"  {name_text(column.name)}: {_TYPES[column.kind]}" for column in rules.used_columns),
     ]
     return "".join(f"-- {line}\n" for line in lines)
 
 
 def _cells(rules: RuleSet, database: Database) -> list[str]:
     asked = defaultdict(list)
-    for reading in (own for rule in rules for own in readings(rule.body)):
+    for reading in (found for rule in rules for found in readings(rule.body)):
         if isinstance(reading, Condition):
             asked[reading.column].append(reading)
     return [

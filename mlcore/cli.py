@@ -93,9 +93,11 @@ def _parser() -> argparse.ArgumentParser:
     _add_reading(predict, with_labels=False)
     export.add_argument("--format", default="text", choices=("text", "csv", "python", "sql"))
     export.add_argument("--table", default="data", metavar="NAME", help="the SQL table (data)")
-    databases = "the SQL's database: duckdb, postgres, mysql or sqlite (standard SQL)"
+    databases = "the SQL's database: duckdb, postgres, mysql or sqlite (sqlite)"
     export.add_argument("--dialect", metavar="NAME", help=databases)
-    _add_list(export, "--keep", "NAME", "columns, such as an id, for the SQL to give too")
+    kept = export.add_mutually_exclusive_group()
+    _add_list(kept, "--keep", "NAME", "columns for the SQL to give too (the training file's ids)")
+    kept.add_argument("--keep-none", action="store_true", help="have the SQL give only the labels")
     _add_compare(command("compare", "cross-validate learners on the same folds of data files"))
     _add_rank(command("rank", "test whether learners differ over several data sets"))
     return parser

@@ -1,7 +1,9 @@
 import json
 import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -101,6 +103,29 @@ def test_export_prints_the_rules(run):
     rules = load_model("model.json").rules_
     assert rules.rule_text(rules[0]) in run("export", "model.json", "--format", "text")[1]
     assert "parcels" in run("export", "model.json", "--format", "sql", "--table", "parcels")[1]
+
+
+def test_sql_keeps_the_ids_of_the_training_file_unless_told_otherwise(run):
+    table = pd.read_csv("train.csv").assign(parcel_id=[f"P-{7 * n}" for n in range(60)])
+    table.to_csv("ids.csv", index=False)
+    assert run("fit", "ids.csv", "--labels", "north", "-o", "ids.json", *QUICK)[0] == 0
+    assert "P-7" not in Path("ids.json").read_text()
+    load_model("ids.json").save("again.json")
+    load_model("ids.json").fit(table[["size"]], table[["north"]]).save("refitted.json")
+
+    def exported(model, *words):
+        _, sql, notes = run("export", model, "--format", "sql", *words)
+        with closing(sqlite3.connect(":memory:")) as database:
+            table.to_sql("data", database)
+            return list(pd.read_sql(sql, database)), notes
+
+    names, notes = exported("ids.json")
+    assert names == exported("again.json")[0] == ["parcel_id", "north"]
+    assert "keeps 'parcel_id'" in notes
+    assert "runs only in SQLite" in notes
+    assert exported("ids.json", "--keep", "size", "--dialect", "sqlite") == (["size", "north"], "")
+    assert exported("ids.json", "--keep-none")[0] == exported("refitted.json")[0] == ["north"]
+    assert run("export", "ids.json", "--format", "text")[0] == 0
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ from mlcore.rules.guidance_text import (
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.printing import expression_text, name_text
 from mlcore.rules.ruleset import Decision
+from mlcore.rules.trimming import trimmed
 from tests.rules.databases import open_duckdb, open_sqlite
 from tests.rules.test_exports import python_predictions
 from tests.tables import ODD
@@ -182,7 +183,7 @@ def assert_forms_agree(model, X, databases, folder):
     assert parse_rules(text, blank).predict(X).tolist() == expected
     assert parse_rules(text, rules) == rules
     model.save(folder / "model.json")
-    assert (loaded := load_model(folder / "model.json")).rules_ == rules
+    assert (loaded := load_model(folder / "model.json")).rules_ == trimmed(rules)
     assert loaded.predict(X).tolist() == model.predict(X).tolist()
     records = [dict(zip(X, row, strict=True)) for row in rows_of(X)]
     assert python_predictions(rules, records) == expected

@@ -46,7 +46,7 @@ def run(arguments: Namespace) -> None:
         console.note(filter(None, [notice]))
         split = split._replace(train=split.train[labelled])
     rules = _fitted(learner, data, split.train).rules_
-    learner.save(output)
+    learner._saved(rules).with_ids_of(data).save(output)
     console.note(rules.notices)
     size = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
     console.write(f"Saved {size} to {arguments.output}.\n\n{_score_table(rules, data, split)}\n")

@@ -19,5 +19,14 @@ class Column(NamedTuple):
         return level
 
 
+class TrimmedColumn(Column):
+    """A column of a model file that lists only some of its values: see rules/trimming.py.
+
+    This is a class and not a field, since stored data and its digests hold a column's three fields.
+    """
+
+    __slots__ = ()
+
+
 class Level(str):
     rank: int

@@ -77,6 +77,7 @@ class Inspection:
     def _try(self, rules: RuleSet) -> None:
         for cached in ("rule_table", "votes", "label_counts"):
             vars(self).pop(cached, None)
+        self._rows = self._rows.for_columns(rules.columns)
         self.rules, self.fired = rules, rules.fires(self._rows)
         self.heard = rules.heard(self.fired)
         self.predicted = rules.decide(rules.tally(self.fired))

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from mlcore.data.columns import Column
 from mlcore.learners.base import Learner
+from mlcore.learners.targets import Values
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
 
@@ -15,9 +17,14 @@ from mlcore.rules.ruleset import RuleSet
 class RuleLearner(Learner):
     rules_: RuleSet
     random_state: int | np.random.RandomState | None
+    _id_columns: tuple[str, ...] = ()
+    """Those of the model file that it was loaded from, to be saved again."""
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the rules and the settings as JSON, for `load_model`."""
+        """Write the rules and the settings as JSON, for `load_model`.
+
+        The file holds no value of a column that the rules do not read.
+        """
         check_is_fitted(self, "rules_")
         self._saved(self.rules_).save(path)
 
@@ -43,10 +50,17 @@ class RuleLearner(Learner):
         name, settings = self._recipe()
         seed = int(self.random_state) if isinstance(self.random_state, int | np.integer) else None
         classes = None if self._class_values is None else self._class_values.tolist()
-        return SavedModel(rules, name, settings | {"random_state": seed}, classes)
+        return SavedModel(rules, name, settings | {"random_state": seed}, classes, self._id_columns)
 
     def _restore(self, saved: SavedModel) -> Self:
         self.rules_ = rules = saved.rules
         class_values = None if saved.classes is None else np.array(saved.classes)
         self._describe(rules.columns, rules.labels, class_values)
+        self._id_columns = saved.id_columns
         return self
+
+    def _describe(
+        self, columns: tuple[Column, ...], labels: tuple[str, ...], class_values: Values | None
+    ) -> None:
+        super()._describe(columns, labels, class_values)
+        self._id_columns = ()  # A new fit may be of another table.

@@ -44,7 +44,7 @@ class Dashboard:
         self._desk = Desk(self._folder, None)
         self._first = {"data": uploads.store(self._desk, subject)}
         if model is not None:
-            file = ModelFile(self._desk, "model.json", model._saved(model.rules_).to_json())
+            file = ModelFile(self._desk, "model.json", model._saved(model.rules_).to_whole_json())
             if lacking := file.lacking(subject):
                 raise DataError(f"The table lacks the model's {named(lacking)}.")
             file.store()
@@ -131,7 +131,9 @@ def explore(
 def _as_model_reads(model: RuleLearner, files: Files) -> dict[str, Any]:
     names, rules = set(files.source.outline().columns), model.rules_
     columns = [column for column in rules.columns if column.name in names]
+    kinds = {c.name: c.categories if c.kind == "ordered" else c.kind for c in columns}
     return {
-        "kinds": {c.name: c.categories if c.kind == "ordered" else c.kind for c in columns},
+        # A model file lacks the order of a column that its rules do not read.
+        "kinds": {name: kind for name, kind in kinds.items() if kind},
         "keep": [column.name for column in columns],
     } | ({"labels": rules.labels} if names.issuperset(rules.labels) else {})

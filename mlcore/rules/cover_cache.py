@@ -31,6 +31,10 @@ class CoverCache:
         self._parsed: dict[str, Values] = {}
         """Texts and lists, which take long to read."""
 
+    def for_columns(self, columns: Sequence[Column]) -> "CoverCache":
+        """Return a cache of the same rows for rules whose columns may know other values."""
+        return self if columns == self._columns else CoverCache(self._X, columns)
+
     def covers(self, bodies: Sequence[Expression]) -> NDArray[np.bool_]:
         """Return a bodies x rows array: where each is true."""
         bodies = [without_not(body) for body in bodies]

@@ -3,19 +3,21 @@
 import math
 from bisect import bisect
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mlcore.data.columns import Level
+from mlcore.data.columns import Column, Level, TrimmedColumn
 from mlcore.rules import decision_tuning
 from mlcore.rules.cover_cache import CoverCache
-from mlcore.rules.expressions import ALWAYS, Constant, Expression, conditions, rewrite
-from mlcore.rules.parsing import parse_rule
+from mlcore.rules.expressions import ALWAYS, Constant, Expression, conditions, readings, rewrite
+from mlcore.rules.parsing import parse_rule, with_named_values
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Decision, Rule, RuleSet
+from mlcore.rules.trimming import completed
 from mlcore.support.errors import DataError
 
 __all__ = ["Draft"]
@@ -41,7 +43,7 @@ class Draft:
 
     def __init__(self, learned: RuleSet, X: Any, Y: Any, train: Any = slice(None)) -> None:
         self.learned = learned
-        self._rows, self._train = CoverCache(X, learned.columns), train
+        self._X, self._rows, self._train = X, CoverCache(X, learned.columns), train
         if isinstance(Y, pd.DataFrame) and set(learned.labels) <= set(Y):
             Y = Y[list(learned.labels)]
         self._truth = np.asarray(Y, np.float32)[train]
@@ -113,7 +115,7 @@ class Draft:
         moved: Any = list(conditions(old.body))[condition]
         value = float(value) if isinstance(value, int | float) else value
         if isinstance(moved.value, Level):
-            column = next(own for own in self.learned.columns if own.name == moved.column)
+            column = next(c for c in self.rules.columns if c.name == moved.column)
             value = column.level(str(value)) if value in column.categories else None
         if type(moved.value) in (str, type(None)) or not isinstance(value, type(moved.value)):
             raise DataError(f"{value!r} cannot be the threshold of {expression_text(moved)}.")
@@ -122,13 +124,21 @@ class Draft:
         body = rewrite(old.body, condition, replace(moved, value=value)) or ALWAYS
         self._put(rule, replace(old, body=body))
 
+    def parse(self, text: str) -> Rule:
+        """Read a typed rule. It may name values of `X` that a model file has left out."""
+        return parse_rule(text, replace(self.learned, columns=self._whole_columns))
+
+    @cached_property
+    def _whole_columns(self) -> tuple[Column, ...]:
+        return completed(self.learned.columns, self._X)
+
     def retype(self, rule: int, text: str) -> None:
-        self._put(rule, parse_rule(text, self.learned))
+        self._put(rule, self.parse(text))
 
     def add(self, text: str) -> int:
         """Add a rule, and return its place: the last, or the first if the order matters."""
         place = 0 if self.rules.voting_kind.is_ordered else len(self.rules)
-        self._put(place, parse_rule(text, self.learned), n_out=0)
+        self._put(place, self.parse(text), n_out=0)
         return place
 
     def decide_by(self, decision: Decision) -> None:
@@ -150,6 +160,7 @@ class Draft:
     def _totals(self) -> NDArray:
         rules = self.rules
         if self._tallied is None or self._tallied[0] is not rules.rules:
+            self._rows = self._rows.for_columns(rules.columns)
             self._tallied = rules.rules, rules.tally(rules.fires(self._rows)[self._train])
         return self._tallied[1]
 
@@ -157,7 +168,9 @@ class Draft:
         rules = self.rules
         if n_out and rules.rule_text(rules[place]) == rules.rule_text(rule):
             return
+        columns = self._columns_with(rule)
         if not rules.voting_kind.has_points:
+            self._rows = self._rows.for_columns(columns)
             cover = self._rows.covers([rule.body])[0, self._train]
             covered = self._truth[cover][:, [rules.labels.index(label) for label in rule.labels]]
             hits, known = np.nansum(covered, axis=0, dtype=float), pd.notna(covered).sum(axis=0)
@@ -165,10 +178,26 @@ class Draft:
         # A new first rule moves all the others down, those that are switched off too.
         skipped = tuple(own + (rules.voting_kind.is_ordered and not n_out) for own in rules.skipped)
         new = replace(rule, genome=(), edited=True)
-        self._splice(place, n_out, (new,), self.version.off, skipped)
+        self._splice(place, n_out, (new,), self.version.off, skipped, columns)
+
+    def _columns_with(self, rule: Rule) -> tuple[Column, ...]:
+        """Return the model's columns, with the trimmed ones that a rule reads filled in."""
+        read = {reading.column for reading in readings(rule.body)}
+        columns = list(self.rules.columns)
+        for place, column in enumerate(columns):
+            if isinstance(column, TrimmedColumn) and column.name in read:
+                columns[place] = self._whole_columns[place]
+        return with_named_values(tuple(columns), [rule])
 
     def _splice(
-        self, place: int, n_out: int, new: tuple[Rule, ...], off: Off, skipped: tuple[int, ...]
+        self,
+        place: int,
+        n_out: int,
+        new: tuple[Rule, ...],
+        off: Off,
+        skipped: tuple[int, ...],
+        columns: tuple[Column, ...] | None = None,
     ) -> None:
         rules = *self.rules.rules[:place], *new, *self.rules.rules[place + n_out :]
-        self.restore(Version(replace(self.rules, rules=rules, skipped=skipped), off))
+        edited = replace(self.rules, rules=rules, skipped=skipped)
+        self.restore(Version(replace(edited, columns=columns or edited.columns), off))

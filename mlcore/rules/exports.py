@@ -8,6 +8,7 @@ from mlcore.rules.codegen.python import to_python
 from mlcore.rules.codegen.sql.dialects import find_dialect
 from mlcore.rules.codegen.sql.select import MOST_RANKED, dialect_obstacle, to_sql
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.trimming import trimmed
 from mlcore.support.errors import DataError
 from mlcore.support.safe_csv import to_csv
 
@@ -41,9 +42,9 @@ def export(
             lines = pd.DataFrame({"then": rules.decision_lines}, dtype=object)
             return to_csv(pd.concat([frame.reset_index().astype(str), lines]))
         case "python":
-            return to_python(rules)
+            return to_python(trimmed(rules, most_choices=0))
         case "sql":
-            return to_sql(rules, table, find_dialect(dialect), keep)
+            return to_sql(trimmed(rules, most_choices=0), table, find_dialect(dialect), keep)
     raise DataError(f"There is no format {form!r}. Choose text, csv, python or sql.")
 
 

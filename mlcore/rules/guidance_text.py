@@ -61,13 +61,17 @@ def keep_line(rules: RuleSet, rule: Rule) -> str:
 
 
 def never_line(subject: Subject | None, label: str | None = None) -> str:
+    return f"NEVER {banned_text(subject)}" + ("" if label is None else f" FOR {name_text(label)}")
+
+
+def banned_text(subject: Subject | None) -> str:
     """No subject stands for the tests for gaps."""
     column = subject.column if isinstance(subject, Condition) else subject
     name = "missing" if column is None else name_text(column)
     name = f'"{column}"' if column and column.lower() == "missing" else name
     if isinstance(subject, Condition):
         name += expression_text(subject).removeprefix(name_text(subject.column))
-    return f"NEVER {name}" + ("" if label is None else f" FOR {name_text(label)}")
+    return name
 
 
 def direction_line(label: str, column: str, rises: bool) -> str:

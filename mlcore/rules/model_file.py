@@ -5,22 +5,26 @@ import math
 import os
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
 
 import pandas as pd
 
-from mlcore.data.columns import Column, Kind
+from mlcore.data.columns import Column, Kind, TrimmedColumn
+from mlcore.data.dataset import Dataset
+from mlcore.data.id_columns import id_columns
 from mlcore.rules import expressions
 from mlcore.rules.ruleset import Decision, FormulaGene, Gene, Rule, RuleSet
+from mlcore.rules.trimming import trimmed, trimmed_guidance
 from mlcore.rules.voting import VOTING_KINDS, VotingKind, VotingName
 from mlcore.support.atomic_write import write_atomically
 from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_DEPTH, MAX_MODEL_BYTES
 
-FORMAT, VERSION = "rulescope-model", 2
-"""Version 2 adds texts, lists, orders, classes, grades, laws, notices and skipped numbers."""
+FORMAT, VERSION = "rulescope-model", 3
+"""Version 2 adds texts, lists, orders, classes, grades, laws, notices and skipped numbers.
+Version 3 adds the names of id columns, and columns that list only some of their values."""
 Columns = dict[str, Column]
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 
@@ -34,15 +38,32 @@ class SavedModel:
     settings: dict[str, Any] = field(default_factory=dict)
     classes: list[Any] | None = None
     """The values that the labels stand for, if the target was one column: see `Values`."""
+    id_columns: tuple[str, ...] = ()
+    """The names of the training file's id columns, which SQL keeps beside the labels."""
 
     @property
     def picks_likeliest(self) -> bool:
         """Whether, as in version 1, the rules give any number of classes and the likeliest wins."""
         return len(self.classes or ()) == len(self.rules.labels) and not self.rules.gives_one_class
 
+    def with_ids_of(self, data: Dataset | None) -> "SavedModel":
+        """Remember the data's id columns, unless the model already knows its training file's."""
+        if self.id_columns or data is None:
+            return self
+        return replace(self, id_columns=id_columns(data))
+
     def to_json(self) -> bytes:
+        """Return a file to hand to others. It holds no value of a column that no rule reads."""
+        settings = dict(self.settings)
+        if isinstance(guidance := settings.get("guidance"), str):
+            settings["guidance"] = trimmed_guidance(guidance, self.rules)
+        return replace(self, rules=trimmed(self.rules), settings=settings).to_whole_json()
+
+    def to_whole_json(self) -> bytes:
+        """Return a file with every column's values and whole genomes, to store beside the data."""
         document: dict[str, Any] = {"format": FORMAT, "version": VERSION, "learner": self.learner}
         document |= {"settings": self.settings, "classes": self.classes}
+        document |= {"id_columns": self.id_columns}
         document |= write_rule_set(self.rules)
         return json.dumps(document, allow_nan=False).encode()
 
@@ -62,7 +83,13 @@ class SavedModel:
                 rules, classes = read_rule_set(document), document["classes"]
                 fits = classes is None or len(classes) - len(rules.labels) in (0, 1)
                 _require(fits, "classes differ")
-                return cls(rules, str(document["learner"]), dict(document["settings"]), classes)
+                return cls(
+                    rules=rules,
+                    learner=str(document["learner"]),
+                    settings=dict(document["settings"]),
+                    classes=classes,
+                    id_columns=tuple(map(str, document.get("id_columns", ()))),
+                )
         except RecursionError:
             raise DataError(f"{name} is not a rulescope model: {_TOO_DEEP}.") from None
         except (ValueError, LookupError, TypeError, ArithmeticError) as error:
@@ -95,8 +122,13 @@ def write_rule_set(rules: RuleSet) -> dict[str, Any]:
         "notices": rules.notices,
         "skipped": rules.skipped,
         "rules": [_write_rule(rule) for rule in rules],
-        "columns": [column._asdict() for column in rules.columns],
+        "columns": [write_column(column) for column in rules.columns],
     }
+
+
+def write_column(column: Column) -> dict[str, Any]:
+    entry = column._asdict()
+    return entry | {"trimmed": True} if isinstance(column, TrimmedColumn) else entry
 
 
 def _write_rule(rule: Rule) -> dict[str, Any]:
@@ -151,11 +183,13 @@ def _require(fact: bool, fault: str) -> None:
         raise ValueError(fault)
 
 
+def _read_column(entry: dict[str, Any]) -> Column:
+    fields = str(entry["name"]), entry["kind"], tuple(map(str, entry["categories"]))
+    return TrimmedColumn(*fields) if entry.get("trimmed") else Column(*fields)
+
+
 def read_rule_set(document: dict[str, Any]) -> RuleSet:
-    columns = tuple(
-        Column(str(entry["name"]), entry["kind"], tuple(map(str, entry["categories"])))
-        for entry in document["columns"]
-    )
+    columns = tuple(map(_read_column, document["columns"]))
     by_name = {column.name: column for column in columns}
     labels, voting = tuple(map(str, document["labels"])), document["voting"]
     _require(voting in get_args(VotingName), "its voting is unknown")

@@ -17,7 +17,7 @@ import difflib
 import json
 import math
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -26,7 +26,7 @@ from typing import NamedTuple, NoReturn, cast
 import pandas as pd
 from scipy.special import expit
 
-from mlcore.data.columns import Column
+from mlcore.data.columns import Column, TrimmedColumn
 from mlcore.data.words import pattern
 from mlcore.rules.expressions import (
     ALWAYS,
@@ -46,6 +46,7 @@ from mlcore.rules.expressions import (
     Sign,
     Term,
     depth,
+    readings,
 )
 from mlcore.rules.printing import FILLED, HOW_MANY, KEYWORDS, NO_LABEL, PLAIN_NAME, name_text
 from mlcore.rules.ruleset import EDITED, FARTHEST_START, MOST_POINTS, Decision, Rule, RuleSet
@@ -108,7 +109,7 @@ def parse_rules(text: str, like: RuleSet) -> RuleSet:
         baseline if new == old else float(expit(new / POINTS_PER_LOGIT))
         for baseline, old, new in zip(like.baselines, like.starts, starts.values(), strict=True)
     )
-    unchanged = replace(like, rules=tuple(rules))
+    unchanged = replace(like, rules=tuple(rules), columns=with_named_values(like.columns, rules))
     read = replace(
         unchanged,
         baselines=baselines,
@@ -116,6 +117,20 @@ def parse_rules(text: str, like: RuleSet) -> RuleSet:
         decision=decision or like.decision,
     )
     return unchanged if read.decision_lines == like.decision_lines else read
+
+
+def with_named_values(columns: tuple[Column, ...], rules: Sequence[Rule]) -> tuple[Column, ...]:
+    """Add the values that rules name to trimmed columns, so that 7 still matches `zip = "007"`."""
+    named: dict[str, list[str]] = {}
+    for reading in (found for rule in rules for found in readings(rule.body)):
+        if isinstance(reading, Condition) and isinstance(reading.value, str):
+            named.setdefault(reading.column, []).append(reading.value)
+    found = list(columns)
+    for place, column in enumerate(columns):
+        if isinstance(column, TrimmedColumn) and column.name in named:
+            values = dict.fromkeys([*column.categories, *named[column.name]])
+            found[place] = column._replace(categories=tuple(values))
+    return tuple(found)
 
 
 def _with_last_class(rules: RuleSet, label: str) -> RuleSet:
@@ -357,6 +372,13 @@ class LineParser:
 
     def _test(self) -> Expression:
         column = self._column()
+        if column.kind == "ordered" and isinstance(column, TrimmedColumn):
+            self._fail(
+                f"The model file does not hold the order of {name_text(column.name)}, since no "
+                "rule read it. Add this rule on the Rules page or with Draft, with data in which "
+                "that column is ordered.",
+                self._tokens[self._at - 1],
+            )
         if self._take("is"):
             state = self._take("missing", "known") or self._fail("Expected missing or known here.")
             return Condition(column.name, "is missing" if state == "missing" else "is known")
@@ -389,11 +411,7 @@ class LineParser:
         self._expect(OPPOSITE[verb].split()[-1] if is_negated else verb, wanted)
 
         def member() -> Condition:
-            sought = (
-                self._term()
-                if column.kind == "text"
-                else self._name(column.categories, f"listed item of {name_text(column.name)}")
-            )
+            sought = self._term() if column.kind == "text" else self._value(column, "listed item")
             return Condition(column.name, OPPOSITE[verb] if is_negated else verb, sought)
 
         if is_negated or self._next.word not in HOW_MANY or not self.has_word(self._at + 1, "of"):
@@ -435,7 +453,7 @@ class LineParser:
                 f"Put {name_text(column.name)} before the answer it is compared with.", token
             )
         if column.kind in ("category", "ordered"):
-            value = self._name(column.categories, f"category of {name_text(column.name)}")
+            value = self._value(column, "category")
             value = column.level(value) if column.kind == "ordered" else value
         else:
             value = self._quantity(column, token or self._next)
@@ -468,6 +486,13 @@ class LineParser:
 
     def _column(self) -> Column:
         return self._columns[self._name(self._columns, "column")]
+
+    def _value(self, column: Column, what: str) -> str:
+        """Read a category or an item. A trimmed column cannot say which exist, so any will do."""
+        known = column.categories
+        if isinstance(column, TrimmedColumn) and self._next.word not in KEYWORDS:
+            known = (*known, self._unquoted(self._next))
+        return self._name(known, f"{what} of {name_text(column.name)}")
 
     def _name(self, names: Collection[str], what: str) -> str:
         kind, name = self._next.kind, self._next.text

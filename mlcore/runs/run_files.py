@@ -39,7 +39,7 @@ def pack(run: Run) -> dict[str, Part]:
         SHOWN: Part(shown.keys(), lambda: write_npz(VERSION, shown)),
         EDITS: Part(edits, lambda: write_npz(VERSION, {str(n): as_array(edits[n]) for n in edits})),
         RECORD: Part(record, lambda: record),
-        MODEL: Part(rules, lambda: history.saved_model(rules, editor.generation).to_json()),
+        MODEL: Part(rules, lambda: history.saved_model(rules, editor.generation).to_whole_json()),
     }
 
 

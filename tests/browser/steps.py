@@ -62,6 +62,14 @@ def download(page, name):
     return started.value.path()
 
 
+def download_sql(page, database):
+    """Choose a database in the open Download menu, which a click beside it would close."""
+    settle(page)
+    page.get_by_role("combobox", name="Database").click()
+    page.get_by_role("option", name=database, exact=True).click()
+    return download(page, "SQL")
+
+
 def visit_tabs(page, *names):
     for name in names:
         press(page, name, "tab")

@@ -12,7 +12,16 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.serving import ROOT, running_server
-from tests.browser.steps import choose, download, listed_runs, press, settle, status, upload
+from tests.browser.steps import (
+    choose,
+    download,
+    download_sql,
+    listed_runs,
+    press,
+    settle,
+    status,
+    upload,
+)
 
 # Streamlit's look-ups of the machine's addresses are replaced, so that they can only leave a note.
 NOTED_LOOK_UPS = """
@@ -123,7 +132,7 @@ def test_the_dashboard_works_behind_a_proxy_under_a_base_path(proxy, page, finis
     expect(page).to_have_url(re.compile(r"/rules/rules\?.*run="))
     page.reload()
     press(page, "Download")
-    assert "SELECT" in download(page, "SQL").read_text("utf-8")
+    assert "SELECT" in download_sql(page, "SQLite").read_text("utf-8")
     assert download(page, "Report").read_text("utf-8").endswith("</html>")
     page.goto(f"{proxy}/runs")
     expect(listed_runs(page)).to_have_count(1)

@@ -7,7 +7,17 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.serving import running_server
-from tests.browser.steps import choose, download, listed_runs, press, settle, slide, status, upload
+from tests.browser.steps import (
+    choose,
+    download,
+    download_sql,
+    listed_runs,
+    press,
+    settle,
+    slide,
+    status,
+    upload,
+)
 from tests.pages.acts import CSV
 
 
@@ -56,10 +66,8 @@ def test_an_action_applies_once_to_what_was_on_screen(server, page):
 
     press(page, "Download")
     page.get_by_role("textbox", name="The table that the SQL reads").press_sequentially("orders")
-    assert '"orders"' in download(page, "SQL").read_text("utf-8")
-    choose(page, "Database", "MySQL")
-    press(page, "Download")
-    assert "FROM `orders`" in download(page, "SQL").read_text("utf-8")
+    assert '"orders"' in download_sql(page, "SQLite").read_text("utf-8")
+    assert "FROM `orders`" in download_sql(page, "MySQL").read_text("utf-8")
     page.keyboard.press("Escape")
     press(page, "Runs", "link")
     expect(listed_runs(page)).to_have_text(["Run 1"])

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 from playwright.sync_api import expect
 
 from mlcore import load_model, make_learner
 from mlcore.data.samples import load_sample
-from tests.browser.steps import choose, download, press, status, upload, visit_tabs
+from mlcore.rules.trimming import trimmed
+from tests.browser.steps import choose, download, download_sql, press, status, upload, visit_tabs
 
 
 def test_label_dependence_is_shown_both_ways(server, page):
@@ -32,8 +35,11 @@ def test_a_saved_ender_model_is_read_edited_exported_and_used(server, page, tmp_
     expect(page.get_by_text("unedited").first).to_be_visible()
     press(page, "Download")
     edited = load_model(download(page, "Model"))
-    assert (type(edited), edited.rules_.rules) == (type(model), model.rules_.rules[1:])
-    assert "SELECT" in download(page, "SQL").read_text("utf-8")
+    assert (type(edited), edited.rules_.rules) == (
+        type(model),
+        trimmed(replace(model.rules_, rules=model.rules_.rules[1:])).rules,
+    )
+    assert "SELECT" in download_sql(page, "SQLite").read_text("utf-8")
     page.keyboard.press("Escape")
 
     visit_tabs(page, "Decision")

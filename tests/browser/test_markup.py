@@ -17,6 +17,7 @@ from mlcore.support.limits import MAX_CHARACTERS
 from tests.browser.steps import (
     clear_learners,
     download,
+    download_sql,
     listed_runs,
     pick,
     press,
@@ -131,7 +132,8 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
     rules = load_model(model).rules_
     assert load_model(model).guidance == GUIDANCE
     expected = rules.predict(table)
-    files = {name: download(page, name) for name in ("Recipe", "Report", "Table", "Python", "SQL")}
+    files = {name: download(page, name) for name in ("Recipe", "Report", "Table", "Python")}
+    files["SQL"] = download_sql(page, "DuckDB")
     page.keyboard.press("Escape")
     assert_exports_hold(files, rules, table, tmp_path)
     visit(page, "Report")

@@ -6,6 +6,7 @@ from mlcore import load_model
 from tests.browser.steps import (
     choose,
     download,
+    download_sql,
     listed_runs,
     pick,
     press,
@@ -66,7 +67,9 @@ def test_a_rule_is_selected_edited_undone_explained_and_downloaded(server, page,
     press(page, "Download")
     assert load_model(download(page, "Model")).rules_[-1].edited
     assert "IF messages ≥ 0 THEN refund  # edited" in download(page, "Text").read_text("utf-8")
-    assert 't."messages" >= 0' in download(page, "SQL").read_text("utf-8")
+    press(page, "SQL")
+    expect(page.get_by_text("Choose your database first")).to_be_visible()
+    assert 't."messages" >= 0' in download_sql(page, "DuckDB").read_text("utf-8")
     page.keyboard.press("Escape")
 
     press(page, "Predict", "link")

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from mlcore import load_model, make_learner
 from mlcore.data.origin import Origin
+from mlcore.rules.trimming import trimmed
 from tests.browser.serving import running_server
 from tests.browser.steps import download, listed_runs, press, settle, status, upload
 
@@ -66,4 +67,4 @@ def test_a_run_outlives_its_tab_and_a_killed_server(page, tmp_path):
     origin = Origin.of_sample("tickets")
     train = origin.split(data := origin.read()).train
     whole = make_learner("gc-k", generations=60, random_state=0)
-    assert continued == whole.fit(data.X.iloc[train], data.Y.iloc[train]).rules_
+    assert continued == trimmed(whole.fit(data.X.iloc[train], data.Y.iloc[train]).rules_)

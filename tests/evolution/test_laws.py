@@ -14,6 +14,7 @@ from mlcore.evolution.laws.cutting import CUT_PRICE, Cutter
 from mlcore.rules.parsing import parse_rule
 from mlcore.rules.printing import term_text
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.trimming import trimmed
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(RANDOM.uniform(1, 10, (1000, 4)).round(2), columns=list("abcd"))
@@ -74,7 +75,7 @@ def test_a_gap_or_a_zero_divisor_meets_neither_side_of_a_law(tmp_path):
     assert "a per b" in str(model.rules_)
     for own in (model, load_model(tmp_path / "model.json"), pickle.loads(pickle.dumps(model))):
         assert (own.predict(rows) == Y).all(axis=None)
-        assert own.rules_ == model.rules_
+        assert trimmed(own.rules_) == trimmed(model.rules_)
 
 
 def test_a_run_with_laws_goes_on_as_if_unbroken_and_refuses_laws_that_do_not_fit():

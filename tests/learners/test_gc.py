@@ -19,6 +19,7 @@ from mlcore.evolution.state import State
 from mlcore.kernels.bitsets import unpack
 from mlcore.metrics import METRICS, score
 from mlcore.rules.parsing import parse_rules
+from mlcore.rules.trimming import trimmed
 from tests.tables import mixed_table
 
 X, Y = mixed_table(300)
@@ -275,7 +276,7 @@ def test_awkward_data_fits(features, labels, voting, learner, tmp_path):
     assert np.isfinite(model.predict_proba(features)).all()
     assert len(model.path_)
     model.save(tmp_path / "model.json")
-    assert load_model(tmp_path / "model.json").rules_ == model.rules_
+    assert load_model(tmp_path / "model.json").rules_ == trimmed(model.rules_)
 
 
 @BOTH_VOTINGS

@@ -14,6 +14,7 @@ from mlcore.rules.expressions import Condition, Formula, conditions, readings
 from mlcore.rules.guidance import Ban, Use
 from mlcore.rules.guidance_text import read_guidance
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.trimming import trimmed
 
 BOTH_VOTINGS = pytest.mark.parametrize("voting", ["any", "weighted"])
 LEVELS = pd.CategoricalDtype(["low", "mid", "high"], ordered=True)
@@ -173,7 +174,7 @@ def test_a_promise_that_cannot_be_kept_is_told_and_stored_with_the_best(voting, 
     with pytest.warns(GuidanceWarning, match=r"Line 2 .* 0\.99 cannot .* precision of 0\.[6-9]"):
         model.fit(*noisy(3000, 0)).save(tmp_path / "model.json")
     again = load_model(tmp_path / "model.json")
-    assert (again.guidance, again.rules_) == (model.guidance, model.rules_)
+    assert (again.guidance, again.rules_) == (model.guidance, trimmed(model.rules_))
     assert again.rules_.notices
 
 

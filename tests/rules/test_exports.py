@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlcore import GCClassifier
+from mlcore.rules.codegen.python import NAN_TO_PANDAS
 from mlcore.rules.exports import export
 from mlcore.support.safe_csv import to_csv
 from tests.tables import EXPORTABLE, ODD, mixed_table, models_and_rows
@@ -53,7 +54,9 @@ def iso(date):
 def test_the_python_export_predicts_as_the_model_does(case):
     model, X = case
     with_none = X.astype(object).where(X.notna(), None)
-    for form in (X, with_none):
+    # Where a category is a word such as NULL, the module refuses to guess what NaN stands for.
+    takes_nan = set(NAN_TO_PANDAS).isdisjoint(model.columns[1].categories)
+    for form in (X, with_none) if takes_nan else (with_none,):
         assert python_predictions(model, form.to_dict("records")) == model.predict(X).tolist()
 
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 
 from mlcore import DataError, load_model
+from mlcore.data.columns import TrimmedColumn
 from mlcore.rules.model_file import SavedModel
 from tests.tables import models_and_rows
 
@@ -14,8 +15,8 @@ KEPT = Path(__file__).with_name("model-v1.json")
 
 @given(models_and_rows())
 def test_a_model_is_read_back_whole(case):
-    saved = SavedModel(case[0], "gc-k", {"generations": 3})
-    assert SavedModel.from_json(saved.to_json(), "m.json") == saved
+    saved = SavedModel(case[0], "gc-k", {"generations": 3}, id_columns=("id",))
+    assert SavedModel.from_json(saved.to_whole_json(), "m.json") == saved
 
 
 def test_a_file_of_version_1_opens_and_predicts_as_it_did():
@@ -53,10 +54,19 @@ def test_a_file_of_version_2_opens_and_predicts_as_it_did(name, predicted):
     assert load_model(KEPT.with_name(name)).predict(rows).tolist() == predicted
 
 
+def test_a_file_of_version_3_opens_and_predicts_as_it_did():
+    saved = SavedModel.load(KEPT.with_name("model-v3.json"))
+    rows = pd.DataFrame({"age": [70, 20, 20], "email": ["new", "user7@example.org", None]})
+    assert saved.rules.predict(rows).tolist() == [[1, 0], [0, 1], [0, 0]]
+    assert saved.id_columns == ("order_id",)
+    trimmed = [c.name for c in saved.rules.columns if isinstance(c, TrimmedColumn)]
+    assert trimmed == ["email", "tools", "health", "town"]
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "Upgrade rulescope"),
+        ({"version": 4}, "Upgrade rulescope"),
         ({"format": "other"}, "not a rulescope model"),
         ({"columns": []}, "is missing"),
         ({"pass_marks": [1]}, "pass marks"),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from mlcore.data.columns import Column
+from mlcore.data.columns import Column, TrimmedColumn
 from mlcore.data.formats.raw_table import Cells, RawTable, Text, fold, spell
 from mlcore.data.items import Items
 from mlcore.data.reading.cell_parsing import is_no_answer, plain_numbers
@@ -39,10 +39,12 @@ def match_features(converter: Converter, columns: Sequence[Column]) -> dict[str,
 
 
 def _as_in_training(table: RawTable, text: Text, column: Column, notices: Notices) -> Text:
+    if column.kind == "ordered" and not column.categories:  # It was trimmed, as no rule reads it.
+        return text
     if column.kind in ("category", "ordered") and column.categories:
         text = _respelt(text, column, notices)
     text = read_as(table, column, text)
-    if column.kind == "list":
+    if column.kind == "list" and not isinstance(column, TrimmedColumn):
         listed = {item for word in text.words.tolist() for item in Items.from_json(word)}
         for item in sorted(listed.difference(column.categories)):
             example = f"{quoted(item)} in {quoted(column.name)}"
@@ -55,15 +57,17 @@ def _respelt(text: Text, column: Column, notices: Notices) -> Text:
     known = set(column.categories)
     alike: dict[str, list[str]] = {}
     for category in column.categories:
-        alike.setdefault(_key(category), []).append(category)
+        alike.setdefault(spelling_key(category), []).append(category)
     words = []
     for word, count in zip(text.words.tolist(), text.counts(), strict=True):
         words.append(word)
         if count and word not in known:
             example = f"{quoted(word)} in {quoted(column.name)}"
-            if len(matches := alike.get(_key(word), [])) == 1:
+            if len(matches := alike.get(spelling_key(word), [])) == 1:
                 words[-1] = matches[0]
                 notices.add("Read as the model spells them", f"{example} as {quoted(words[-1])}")
+            elif isinstance(column, TrimmedColumn):
+                continue  # Training may well have seen it.
             elif column.kind == "category":
                 notices.add("Categories that the model has not seen", example)
             elif not is_no_answer(word):
@@ -71,7 +75,8 @@ def _respelt(text: Text, column: Column, notices: Notices) -> Text:
     return text.reworded(words)
 
 
-def _key(word: str) -> str:
+def spelling_key(word: str) -> str:
+    """Words with the same key are spellings of one category, unless the model knows both."""
     if _DURATION.fullmatch(word):
         return spell(pd.Timedelta(word).total_seconds())
     number = plain_numbers([word]) if len(word) < 16 else None

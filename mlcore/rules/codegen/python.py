@@ -113,7 +113,8 @@ _IMPORTS = {
     "from functools import cache": {"text"},
     "from numbers import Real": {"category"},
 }
-_NAN_TO_PANDAS = "#N/A #NA -NaN -nan <NA> N/A NA NULL NaN None n/a nan null"
+NAN_TO_PANDAS = ["#N/A", "#NA", "-NaN", "-nan", "<NA>", "N/A", "NA", "NULL", "NaN", "None"]
+NAN_TO_PANDAS += ["n/a", "nan", "null"]
 
 _IS_GAP = """
 def is_gap(value):
@@ -178,7 +179,7 @@ def to_python(rules: RuleSet) -> str:
         readers.append(_LOWER_GRADES)
     head = _HEAD.format(how=rules.how_rules_combine.replace(": ", ":\n"), imports=imports)
     head += f"GAP_WORDS = {sorted({*GAP_WORDS, '?'})!r}\n" * bool(kinds & {"number", "date"})
-    head += f"NAN_TO_PANDAS = {_NAN_TO_PANDAS.split()!r}\n" * ("category" in kinds)
+    head += f"NAN_TO_PANDAS = {NAN_TO_PANDAS!r}\n" * ("category" in kinds)
     body = "".join(f"    {line}\n" for line in _statements(rules))
     return "\n".join([head, _IS_GAP, *readers, tables, _PREDICT + body])
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mlcore.data.columns import Column
+from mlcore.data.columns import Column, TrimmedColumn
 from mlcore.data.items import items_of
 from mlcore.rules.expressions import readings
 from mlcore.rules.ruleset import RuleSet
@@ -64,15 +64,17 @@ def _field(column: Column, value: Any, changes: dict[str, Any], form: str) -> No
     def common(shown: Any) -> dict[str, Any]:
         return controls.showing(key, shown, lambda new: changes.update({column.name: new}))
 
+    # A model file may list only the values that its rules name, so others must be typed.
+    choosing: dict[str, Any] = {"accept_new_options": isinstance(column, TrimmedColumn)}
     # Starting from None lets the visitor clear a field; its value comes from the state.
     if column.kind == "text":
         st.text_input(label, live=True, placeholder="Type a text", **common(value))
     elif column.kind == "list":
         items = dict.fromkeys([*column.categories, *value])
-        st.multiselect(label, list(items), placeholder="none", **common(value))
+        st.multiselect(label, list(items), placeholder="none", **choosing, **common(value))
     elif column.kind in ("category", "ordered"):
         options = dict.fromkeys([*column.categories, *[value] * (value is not None)])
-        st.selectbox(label, list(options), None, placeholder="missing", **common(value))
+        st.selectbox(label, list(options), None, placeholder="missing", **choosing, **common(value))
     elif column.kind == "number":
         st.number_input(
             label, value=None, step=1.0, format="%g", placeholder="missing", **common(value)

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from mlcore.rules.editing import Draft
-from mlcore.rules.parsing import RuleSyntaxError, parse_rule
+from mlcore.rules.parsing import RuleSyntaxError
 from mlcore.runs.editor import RuleEditor
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
@@ -94,7 +94,7 @@ def _typed(
 
     def fault() -> DataError | None:
         try:
-            parse_rule(st.session_state[field], editor.learned.rules)
+            editor.draft.parse(st.session_state[field])
         except DataError as error:
             return error
         return None

@@ -36,8 +36,13 @@ Node = Expression | Term
 
 def show(rule: Rule) -> None:
     if not rule.genome:
-        cause = "was written or changed by hand" if rule.edited else "joins several evolved ones"
-        st.markdown(f"This rule {cause}, so it has no genome.")
+        if rule.edited:
+            st.markdown("This rule was written or changed by hand, so it has no genome.")
+        else:
+            st.markdown(
+                "This rule has no genome. Either it joins several evolved rules, or its model "
+                "file left the genome out, since that named values which no rule needs."
+            )
         return
     is_formula = isinstance(rule.genome[0], FormulaGene)
     st.caption(_FORMULA_GENES if is_formula else _GENES + lesson_links.link("genes"))

@@ -19,6 +19,7 @@ def menu(
     saved: SavedModel, data: Dataset | None = None, of_run: tuple[Run, RuleEditor] | None = None
 ) -> None:
     """Offer a model's files. Those that describe a run need one."""
+    saved = saved.with_ids_of(data)
     rules = saved.rules
     with st.popover("Download", icon=":material/download:"), st.container(width=460):
         _offer("Model", "model.json", saved.to_json, "For the Predict page and for scripts.")
@@ -35,7 +36,7 @@ def menu(
         purpose = "A module that predicts, and needs no packages."
         write = partial(export, rules, "python")
         _offer("Python", "rules.py", write, purpose, obstacle(rules, "python"))
-        sql_download.offer(rules, data)
+        sql_download.offer(saved)
 
 
 def _offer(

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mlcore.data import statistics
+from mlcore.data.dataset import Dataset
 from mlcore.data.origin import column_of
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.evaluation.rule_stability import ALIKE
@@ -62,7 +63,7 @@ def write(run: Run, editor: RuleEditor, asker: str, with_charts: bool = True) ->
         "Warnings": _list([*_cautions(editor, resampled), *account.warnings()]),
         "Guidance": f"<pre>{escape(guidance)}</pre>" if settings.guidance else "<p>None.</p>",
         "Rules": _paragraphs(_how_to_read(editor.rules, resampled)) + account.sections(),
-        "Data": _paragraphs(_about_data(run, editor)) + _list(tried.data.notices, ""),
+        "Data": _paragraphs(_about_data(run, editor)) + _list(_about_reading(tried.data), ""),
     }
     chosen = parameters.Chosen.of(record).but(vars(settings) | {"generations": editor.generation})
     appendix = {
@@ -161,6 +162,22 @@ def _about_data(run: Run, editor: RuleEditor) -> list[str]:
         style.weighted_by(data),
         f"The rules read {some([own.name for own in editor.rules.used_columns], 60) or 'nothing'}.",
     ]
+
+
+def _about_reading(data: Dataset) -> list[str]:
+    """Say how the file was read. Its notices would, but they quote cells of any column."""
+    facts = []
+    if reading := data.reading:
+        if left_out := [f"{name} ({why})" for name, why in reading.left_out.items()]:
+            facts.append(f"Columns that were left out: {some(left_out, 30)}.")
+        if reading.repeated_id in data.X:
+            facts.append(f"{reading.repeated_id} looks like an id with several rows each.")
+    if n_unknown := int((~data.labelled).sum()):
+        facts.append(f"Some or all labels are unknown in {counted(n_unknown, 'row')}.")
+    if data.notices:
+        notices = counted(len(data.notices), "notice")
+        facts.append(f"The Data page has {notices} on how the file was read.")
+    return facts
 
 
 def _charts(run: Run, editor: RuleEditor) -> dict[str, str]:

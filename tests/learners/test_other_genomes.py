@@ -20,6 +20,7 @@ from mlcore.rules.exports import export
 from mlcore.rules.expressions import ALWAYS
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.printing import expression_text
+from mlcore.rules.trimming import trimmed
 from tests.learners.test_gc import NOT_APPLICABLE
 from tests.rules.test_exports import python_predictions, sql_predictions
 from tests.tables import mixed_table
@@ -59,7 +60,7 @@ def test_a_model_survives_its_file_and_every_export(name, tmp_path):
     model = usual(name) if name in NAMES else fitted(name)
     model.save(tmp_path / "m.json")
     loaded, rules, expected = load_model(tmp_path / "m.json"), model.rules_, model.predict(X)
-    assert (loaded.rules_, loaded.get_params()) == (rules, model.get_params())
+    assert (loaded.rules_, loaded.get_params()) == (trimmed(rules), model.get_params())
     assert parse_rules(export(rules, "text"), rules) == rules
     assert python_predictions(rules, X.to_dict("records")) == expected.tolist()
     assert sql_predictions(rules, X) == expected.tolist()

@@ -10,6 +10,7 @@ import pytest
 
 from mlcore import DataError
 from mlcore.data.origin import Origin
+from mlcore.rules.trimming import trimmed
 from mlcore.runs import uploads
 from mlcore.runs.home import claim
 from mlcore.runs.kept_files import KeptFile, ModelFile
@@ -68,7 +69,7 @@ def test_a_model_file_is_kept_with_its_edits_and_needs_no_data(server):
     data_choice.attempt(visit, Origin.of_sample("garden"))
     again = server.reload(visit)
     assert (again.editor, again.new_rows.content) == (None, CSV)
-    assert again.model_file.rules.rules == run.model.editor.rules.rules[1:]
+    assert again.model_file.rules.rules == trimmed(run.model.editor.rules).rules[1:]
     edit(uploaded(again), "undo")
     assert again.editor.rules == run.model.editor.rules
 

@@ -27,6 +27,11 @@ def upload(page, files, title="Or upload your data"):
 
 
 def choose(page, title, option):
+    _click_option(page, title, option)
+    page.mouse.click(5, 400)  # A list that takes several choices stays open.
+
+
+def _click_option(page, title, option):
     box = page.get_by_role("combobox", name=title)
     entry = page.get_by_role("option", name=option, exact=True)
     for tries_left in reversed(range(4)):
@@ -39,7 +44,6 @@ def choose(page, title, option):
         except PlaywrightTimeout:  # Scrolling, or the page's answer to the last step, closed it.
             if not tries_left:
                 raise
-    page.mouse.click(5, 400)  # A list that takes several choices stays open.
 
 
 def press(page, name, role="button"):
@@ -64,9 +68,7 @@ def download(page, name):
 
 def download_sql(page, database):
     """Choose a database in the open Download menu, which a click beside it would close."""
-    settle(page)
-    page.get_by_role("combobox", name="Database").click()
-    page.get_by_role("option", name=database, exact=True).click()
+    _click_option(page, "Database", database)
     return download(page, "SQL")
 
 

@@ -3,6 +3,10 @@ import re
 from playwright.sync_api import expect
 
 from mlcore import load_model
+from mlcore.data.columns import Column
+from mlcore.rules.model_file import SavedModel
+from mlcore.rules.parsing import parse_rules
+from mlcore.rules.ruleset import RuleSet
 from tests.browser.steps import (
     choose,
     download,
@@ -167,3 +171,17 @@ def test_a_ban_on_a_star_is_explained(server, page, finish_run):
     page.get_by_role("link", name="Rules").first.click()
     pick(page, "*")
     expect(page.get_by_text("a ban covers every word that starts so")).to_be_visible()
+
+
+def test_a_category_that_a_model_file_left_out_can_be_typed(server, page):
+    emails = Column("email", "category", tuple(f"user{number}" for number in range(200)))
+    like = RuleSet((), (emails,), ("other",), (0.1,))
+    content = SavedModel(parse_rules("IF email != user7 THEN other", like)).to_json()
+    page.goto(f"{server}/predict")
+    upload(page, {"model.json": content}, "Use a saved model")
+    box = page.get_by_role("combobox", name="email")
+    expect(box).to_be_visible()
+    settle(page)
+    box.fill("user8")
+    page.get_by_role("option", name="user8").click()
+    expect(page.get_by_test_id("prediction")).to_contain_text("Predicted: other")

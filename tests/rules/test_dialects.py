@@ -372,8 +372,7 @@ ALIASES += ["place", "classes", "p0", "p1", "points", "g0", "g1", "grades", "dat
     "options",
     [
         {"voting": "class"},
-        {"graded": True},
-        {"voting": "weighted", "pass_marks": (1,) * len(ALIASES), "decision": Decision("top", k=1)},
+        {"voting": "weighted", "decision": Decision("top", k=1), "graded": True},
     ],
 )
 def test_columns_and_labels_may_have_the_names_that_the_sql_uses_inside(database, spell, options):

@@ -32,7 +32,7 @@ def offer(saved: SavedModel) -> None:
             return
         try:
             if title is None:
-                raise DataError("Choose your database first. Each needs SQL written for it.")
+                raise DataError("Choose your database first.")
             sql = export(saved.rules, "sql", table, dialect=_DIALECTS[title], keep=keep)
             controls.send("rules.sql", sql.encode())
         except DataError as error:

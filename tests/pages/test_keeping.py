@@ -71,7 +71,7 @@ def test_a_model_file_is_kept_with_its_edits_and_needs_no_data(server):
     assert (again.editor, again.new_rows.content) == (None, CSV)
     assert again.model_file.rules.rules == trimmed(run.model.editor.rules).rules[1:]
     edit(uploaded(again), "undo")
-    assert again.editor.rules == run.model.editor.rules
+    assert again.editor.rules == trimmed(run.model.editor.rules)
 
 
 def test_a_home_with_a_run_of_format_2_and_a_desk_of_format_1_opens_whole(server):

@@ -3,9 +3,14 @@ import re
 from playwright.sync_api import expect
 
 from mlcore import load_model
+from mlcore.data.columns import Column
+from mlcore.rules.model_file import SavedModel
+from mlcore.rules.parsing import parse_rules
+from mlcore.rules.ruleset import RuleSet
 from tests.browser.steps import (
     choose,
     download,
+    download_sql,
     listed_runs,
     pick,
     press,
@@ -66,7 +71,9 @@ def test_a_rule_is_selected_edited_undone_explained_and_downloaded(server, page,
     press(page, "Download")
     assert load_model(download(page, "Model")).rules_[-1].edited
     assert "IF messages ≥ 0 THEN refund  # edited" in download(page, "Text").read_text("utf-8")
-    assert 't."messages" >= 0' in download(page, "SQL").read_text("utf-8")
+    press(page, "SQL")
+    expect(page.get_by_text("Choose your database first")).to_be_visible()
+    assert 't."messages" >= 0' in download_sql(page, "DuckDB").read_text("utf-8")
     page.keyboard.press("Escape")
 
     press(page, "Predict", "link")
@@ -164,3 +171,17 @@ def test_a_ban_on_a_star_is_explained(server, page, finish_run):
     page.get_by_role("link", name="Rules").first.click()
     pick(page, "*")
     expect(page.get_by_text("a ban covers every word that starts so")).to_be_visible()
+
+
+def test_a_category_that_a_model_file_left_out_can_be_typed(server, page):
+    emails = Column("email", "category", tuple(f"user{number}" for number in range(200)))
+    like = RuleSet((), (emails,), ("other",), (0.1,))
+    content = SavedModel(parse_rules("IF email != user7 THEN other", like)).to_json()
+    page.goto(f"{server}/predict")
+    upload(page, {"model.json": content}, "Use a saved model")
+    box = page.get_by_role("combobox", name="email")
+    expect(box).to_be_visible()
+    settle(page)
+    box.fill("user8")
+    page.get_by_role("option", name="user8").click()
+    expect(page.get_by_test_id("prediction")).to_contain_text("Predicted: other")

@@ -28,7 +28,7 @@ def main() -> None:
         ],
         position="top",
     )
-    status_line.around(page.run, is_lesson=page.url_path == "learn")
+    status_line.around(page.run, page.url_path)
     if page.url_path == "evolve":
         live_chart.load_script()
     launch.first_page_drawn.set()
@@ -40,6 +40,7 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     launch.begin()
     yield
+    launch.end()
 
 
 app = st.App(

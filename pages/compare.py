@@ -4,18 +4,18 @@ from functools import partial
 
 import streamlit as st
 
-from pages.state import session
+from pages.state import session, studying
 from pages.ui import safe_text
 from pages.views.compare import results, setup_form
 from pages.views.shared import batch_progress
 
 asked = setup_form.show()
-if found := session.studies().latest("comparison"):
+if found := studying.latest(session.visit(), "comparison"):
     batch, study = found
     if asked and not study.is_like(asked):
         stale = "These results are out of date: other data, learners or folds are chosen above."
         safe_text.show_notices([f"{stale} Compare again to score them."])
-    batch_progress.follow(batch, partial(results.show, batch, study.plan))
+    batch_progress.follow_study(batch, study, partial(results.show, batch, study.plan))
 else:
     st.markdown(
         "Compare trains every learner on the same folds of each data set, and scores it on rows "

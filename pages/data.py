@@ -7,7 +7,7 @@ import streamlit as st
 
 from mlcore.data.dataset import Dataset
 from mlcore.support.errors import DataError
-from pages.state import session
+from pages.state import data_choice, session
 from pages.state.correcting import Corrector
 from pages.ui import style
 from pages.views.data import dependence, held_out, overview, reading_tabs, source_picker
@@ -37,6 +37,37 @@ def show_data() -> None:
     style.tabs(f"data_view {corrector.key}", views)
 
 
+def show_table_alone() -> None:
+    data, split = visit.subject.data, visit.subject.split
+    st.caption(
+        "This table came with a shared or imported run, without its file. You can learn from it, "
+        "but not read it in another way."
+    )
+
+    def columns() -> None:
+        overview.columns(data)
+        overview.rows(data, split)
+
+    views: dict[str, Callable[[], None]] = {
+        "Labels": partial(overview.label_counts, data),
+        "Columns": columns,
+        "Label sets": partial(overview.label_sets, data),
+        "Dependence": partial(dependence.show, data),
+    }
+    style.tabs("table_view", views)
+
+
+def offer_later_reading() -> None:
+    if not visit.failure and (later := data_choice.later_reading(visit)):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(
+                ":orange[This is the data as the run had it.] You have changed it since.",
+                width="content",
+            )
+            take = session.doing(data_choice.take_stored, visit, later.key)
+            st.button("Use the latest", on_click=take)
+
+
 def once_read(view: Callable[[Dataset], None]) -> None:
     if visit.failure:
         reading_tabs.refusal(visit)
@@ -61,4 +92,8 @@ with controls:
             if st.button("Next: evolve rules", type="primary", width="stretch"):
                 st.switch_page("pages/evolve.py")
 with answer:
-    show_data()
+    if visit.failure or visit.subject.has_files:
+        offer_later_reading()
+        show_data()
+    else:
+        show_table_alone()

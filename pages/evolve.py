@@ -12,6 +12,7 @@ from pages.ui import controls, style
 from pages.views.evolve import (
     cross_validating,
     run_progress,
+    settings_link,
     settings_panel,
     sweeping,
     voting_advice,
@@ -30,6 +31,10 @@ def starting(paused: bool = False) -> Callable[[], None]:
     return session.doing(run_control.start, visit, visit.run, paused)
 
 
+def ordering(run: Run, command: Callable[[Run], None]) -> Callable[[], None]:
+    return session.doing(run_control.order, visit, run, command)
+
+
 def run_buttons(run: Run | None) -> None:
     going = run if run and not run.over else None
     # A run on other data than the current gives way to a new one.
@@ -45,19 +50,19 @@ def run_buttons(run: Run | None) -> None:
             on_click=starting(),
         )
     elif own.paused:
-        st.button("Resume", "resume", on_click=session.doing(own.resume), type="primary", width=90)
+        st.button("Resume", "resume", on_click=ordering(own, Run.resume), type="primary", width=90)
     else:
-        st.button("Pause", "pause", on_click=session.doing(own.pause), width=90)
+        st.button("Pause", "pause", on_click=ordering(own, Run.pause), width=90)
     st.button(
         "Step",
         "step",
         help="Breed one generation, and pause. If no run is going, this begins one.",
-        on_click=session.doing(own.step) if own else starting(paused=True),
+        on_click=ordering(own, Run.step) if own else starting(paused=True),
     )
     st.button(
         "Stop",
         help="End the run, and keep its rules so far.",
-        on_click=session.doing(going.stop) if going else None,
+        on_click=ordering(going, Run.stop) if going else None,
         disabled=going is None,
     )
     st.segmented_control(
@@ -76,13 +81,13 @@ def live_buttons(run: Run | None) -> None:
     st.button(
         "Keep this try" if is_try or run is None else "Kept",
         help="Add it to the Runs page for good. Editing its rules does that too.",
-        on_click=(lambda: run.save(for_good=True)) if run else None,
+        on_click=session.doing(run_control.change, visit, run, Run.keep_try) if run else None,
         disabled=not is_try,
     )
     if run and run.is_active:
-        st.button("Stop", on_click=session.doing(run.stop))
+        st.button("Stop", on_click=ordering(run, Run.stop))
     elif run and run.paused:
-        st.button("Resume", on_click=session.doing(run.resume))
+        st.button("Resume", on_click=ordering(run, Run.resume))
     st.caption("Change any setting, and the rules follow.", width="content")
 
 
@@ -121,6 +126,7 @@ def notes(run: Run | None) -> None:
 settings, answer = st.columns([1, 4], gap="medium")
 with settings, st.container(height=600, border=False, gap="xsmall", key="settings-panel"):
     settings_panel.show(session.doing(run_control.set_values, visit))
+    settings_link.show()
 with visit.telling():
     run_control.follow_live(visit)
 if (current := visit.own_run) and visit.is_live and not server.QUEUE.is_contested:

@@ -19,7 +19,7 @@ from mlcore.support.safe_csv import to_csv
 from pages.state import data_choice, session
 from pages.ui import row_table, safe_text, style
 from pages.views.predict import explanation, row_form
-from pages.views.shared import downloads, file_pickers, score_views
+from pages.views.shared import file_pickers, score_views
 
 PREVIEW_ROWS = 200
 LAYOUT = "sheet", "header_row", "decimal", "day_first"
@@ -57,8 +57,8 @@ def choose_rows(rules: RuleSet) -> Dataset | None:
     source = rows = None
     outcome = st.container()
     try:
-        source = open_rows(file.name, file.content)
-        rows = read_rows(file.name, file.content, rules.used_columns, rules.labels, **choices)
+        source = open_rows(file.title, file.content)
+        rows = read_rows(file.title, file.content, rules.used_columns, rules.labels, **choices)
     except DataError as error:
         with outcome:
             safe_text.show_error(error)
@@ -102,13 +102,8 @@ def one_row(rules: RuleSet, data: Dataset | None, held_out: np.ndarray | None = 
 
 def all_rows(rules: RuleSet, data: Dataset) -> None:
     table = prediction_table(rules, data)
-    st.download_button(
-        f"Download {counted(len(table), 'row')} with predictions",
-        partial(downloads.content, "predictions.csv", partial(to_csv, table)),
-        "predictions.csv",
-        type="primary",
-        on_click="ignore",
-    )
+    title = f"Download {counted(len(table), 'row')} with predictions"
+    session.download_button(title, "predictions.csv", partial(to_csv, table), type="primary")
     st.caption(rules.how_rules_combine)
     head = table[:PREVIEW_ROWS]
     given = head.iloc[:, -1 - len(rules.labels) : -1].to_numpy(bool)
@@ -136,7 +131,7 @@ with files:
 with main:
     if model is not None and (saved := visit.model_file):
         size = style.size_text(len(model), model.n_conditions)
-        with st.expander(f"Predicting with {safe_text.literal(saved.name)}: {size}"):
+        with st.expander(f"Predicting with {safe_text.literal(saved.title)}: {size}"):
             st.html(rule_html.whole(model))
     if model is None:
         st.markdown("There are no rules yet. Evolve some, or upload a saved model.")
@@ -146,6 +141,7 @@ with main:
         safe_text.show_notices(new_rows.notices)
         style.tabs("predict_view", {"All rows": all_rows, "One row": one_row}, model, new_rows)
     elif (run := visit.run) and not visit.model_file:
-        one_row(model, run.subject.data, run.subject.split.test)
+        subject = visit.gate.subject_of(run)
+        one_row(model, subject.data, subject.split.test)
     else:
         one_row(model, None)

@@ -13,7 +13,7 @@ from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage.kept_files import ModelFile
 from mlcore.support.messages import some
-from pages.state import session
+from pages.state import run_control, session
 from pages.ui import lesson_links, safe_text, style
 from pages.views.rules import (
     all_scores,
@@ -63,7 +63,8 @@ def progress_note(run: Run, editor: RuleEditor) -> None:
                 kept = (
                     "Your edits stay with their generation, which the Evolve page can keep again."
                 )
-                st.button("Use the latest", help=kept, on_click=session.doing(run.keep, None))
+                use_latest = session.doing(run_control.keep, visit, run, None)
+                st.button("Use the latest", help=kept, on_click=use_latest)
 
 
 def show(source: Run | ModelFile, editor: RuleEditor) -> None:

@@ -2,42 +2,54 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.metrics import METRICS
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import LONGEST_NAME, Record
-from mlcore.runs.storage.store import Entry
-from pages.state import parameters, run_control, session, visitors
-from pages.state.parameters import Chosen
+from mlcore.runs.storage import run_files
+from mlcore.runs.storage.entries import Entry
+from mlcore.runs.stored import DamagedError
+from pages.state import file_choice, run_control, server, session, visitors
+from pages.state.data_choice import Uploaded
 from pages.state.visit import Visit
-from pages.ui import controls, safe_text, style
-from pages.views.runs import side_by_side
+from pages.ui import controls, safe_text
+from pages.views.runs import side_by_side, table
+from pages.views.shared import trash
 
 visit = session.visit()
 
 
-def go_to_run(run_id: str, action: Callable[[Visit, Run], None]) -> None:
+def on_run(action: Callable[..., None], run_id: str, *arguments: Any) -> None:
+    action(visit, visit.gate.open(Run, run_id), *arguments)
+
+
+def go_to_run(entry: Entry, action: Callable[[Visit, Run], None]) -> None:
     with visit.telling():
-        action(visit, visit.store.open(run_id))
+        try:
+            on_run(action, entry.id)
+        except DamagedError as error:
+            visit.messages.append(str(error))
+            rescue(entry)
         st.switch_page("pages/evolve.py")
 
 
-def delete(entries: list[Entry]) -> None:
-    for entry in entries:
-        visit.store.delete(visit.owner, entry.id)
-        if visit.run and visit.run.id == entry.id:
-            visit.set_run(None)
+def rescue(entry: Entry) -> None:
+    """Open the model of a run that cannot be opened, if that is whole."""
+    content = visit.gate.model_of(entry.id).to_whole_json()
+    file_choice.take_model(visit, f"{entry.title}.json", content)
+    visit.notices.append("Its rules are whole. Here they are, as a model file.")
+    st.switch_page("pages/rules.py")
 
 
-def take_in(files: dict[str, bytes]) -> None:
+def take_in(files: Uploaded) -> None:
     visit.n_uploads += 1
-    for name, content in files.items():
-        run_control.take_up(visit, visit.store.take_in(visit.owner, name, content))
+    for name, content in files:
+        run_control.take_in(visit, name, content)
+    visit.ticked = None
 
 
 def importer() -> None:
@@ -45,95 +57,60 @@ def importer() -> None:
         controls.uploader("An exported run", f"import_{visit.n_uploads}", session.doing(take_in))
 
 
-def row(entry: Entry, metric: str) -> dict[str, object]:
-    if (record := entry.record) is None:
-        return {"name": entry.id[:6], "status": entry.status}
-    model = record.figures
-    unusual = Chosen.of_model(record).unusual
-    return {
-        "name": record.name + " (live try)" * record.is_try,
-        "data": record.data_name,
-        "held out": model.get(f"test_{metric}"),
-        "training": model.get(f"train_{metric}"),
-        "rules": model.get("rules"),
-        "conditions": model.get("conditions"),
-        "status": entry.status
-        + ", edited" * bool(record.edited)
-        + ", shared" * (record.is_shared and visitors.is_shared()),
-        "started": record.created,
-        "settings": parameters.values_text(unusual)
-        + ", changed in mid-run" * bool(record.changes()),
-    }
-
-
-def choose(entries: list[Entry], metric: str) -> list[Entry]:
-    ids, run = [entry.id for entry in entries], visit.run
-    score = st.column_config.NumberColumn(format=style.SCORE_FORMAT)
-    shown = style.tall_table(
-        "runs",
-        pd.DataFrame([row(entry, metric) for entry in entries]),
-        hide_index=True,
-        placeholder="",
-        column_config={
-            "held out": score,
-            "training": score,
-            "started": st.column_config.DatetimeColumn(format="distance"),
-        },
-        key=f"runs_{hash(tuple(ids))}",
-        on_select="rerun",
-        selection_mode="multi-row",
-        selection_default={
-            "selection": {"rows": [ids.index(run.id) if run and run.id in ids else 0]}
-        },
-    )
-    return [entries[place] for place in sorted(shown["selection"]["rows"])]
-
-
 def sharing(run_id: str, record: Record) -> None:
     with (
         st.popover("Shared" if record.is_shared else "Share", key=f"share_{run_id}"),
         st.container(width=640),
     ):
-        if record.is_shared:
-            st.markdown(
-                "Anyone with this link can open the run, **and see every row of its data**."
-            )
-            page = (st.context.url or "").rstrip("/").rpartition("/")[0]
-            st.code(f"{page}/evolve?run={run_id}", language=None, wrap_lines=True)
-        else:
-            st.markdown(
-                "Only you can open this run. If you share it, anyone with its link can, and **its "
-                "data goes with it**: they see every row. You can stop sharing at any time."
-            )
-        title, wanted = (
-            "Stop sharing" if record.is_shared else "Share it, with its data",
-            not record.is_shared,
+        gets = (
+            "**They see every row's features and labels**, but not the file, nor the columns that "
+            "you left out."
         )
-        share = session.doing(lambda: visit.store.open(run_id).share(wanted))
+        if record.share_key is None:
+            st.markdown(
+                f"Only you can open this run. If you share it, anyone with its link can. {gets} "
+                "You can stop sharing at any time."
+            )
+        else:
+            st.markdown(f"Anyone with this link can open the run. {gets}")
+            page = (st.context.url or "").rstrip("/").rpartition("/")[0]
+            link = f"{page}/evolve?run={run_id}{record.share_key}"
+            st.code(link, language=None, wrap_lines=True)
+        title = "Stop sharing" if record.is_shared else "Share it, with its data"
+        share = session.doing(on_run, run_control.share, run_id, not record.is_shared)
         st.button(title, f"{title}_{run_id}", on_click=share, type="primary")
 
 
-def actions_on_one(run_id: str, record: Record) -> None:
-    if st.button("Open", f"open_{run_id}", type="primary"):
-        go_to_run(run_id, run_control.take_up)
+def renaming(run_id: str, record: Record) -> None:
+    name = f"rename {run_id} {record.name}"
+
+    def rename() -> None:
+        on_run(run_control.change, run_id, Run.rename, st.session_state[f"{name} field"])
+
+    with st.popover("Rename", key=name), st.form(f"{name} form", border=False):
+        st.text_input("Name", record.name, max_chars=LONGEST_NAME, key=f"{name} field")
+        st.form_submit_button("Save the name", type="primary", on_click=session.doing(rename))
+
+
+def actions_on_one(entry: Entry) -> None:
+    if st.button("Open", f"open_{entry.id}", type="primary"):
+        go_to_run(entry, run_control.take_up)
+    if (record := entry.record) is None:
+        return
     replays = "Run it again from its seed, with each change that it recorded."
-    if st.button("Replay", f"replay_{run_id}", help=replays):
-        go_to_run(run_id, run_control.replay)
-    with (
-        st.popover("Rename", key=f"rename_{run_id}_{record.name}"),
-        st.form(f"rename_{run_id}", border=False),
-    ):
-        st.text_input("Name", record.name, max_chars=LONGEST_NAME, key=(key := f"name_{run_id}"))
-        rename = session.doing(lambda: visit.store.open(run_id).rename(st.session_state[key]))
-        st.form_submit_button("Save the name", type="primary", on_click=rename)
+    if st.button("Replay", f"replay_{entry.id}", help=replays):
+        go_to_run(entry, run_control.replay)
+    renaming(entry.id, record)
     if visitors.is_shared():
-        sharing(run_id, record)
-    st.download_button(
+        sharing(entry.id, record)
+    gate = visit.gate
+    session.download_button(
         "Export",
-        partial(visit.store.export, run_id),
         (re.sub(r"\W+", "-", record.name).strip("-") or "run") + ".zip",
-        help="One file with the run's data, settings, history, rules and edits.",
-        on_click="ignore",
+        lambda: run_files.export(gate.open(Run, entry.id)),
+        key=f"export_{entry.id}",
+        help="One file with the run's settings, history, rules and edits, and its data's features "
+        "and labels. Your own file, and the columns that you left out, stay behind.",
     )
 
 
@@ -148,31 +125,41 @@ def show(entries: list[Entry]) -> None:
         width=230,
     )
     bar.space(140)  # The table's own buttons appear here.
-    chosen = choose(entries, metric)
-    sound = {entry.id: entry.record for entry in chosen if entry.record}
+    chosen = table.show(entries, metric)
     with actions:
-        if len(sound) == len(chosen) == 1:
-            actions_on_one(*next(iter(sound.items())))
+        if len(chosen) == 1:
+            actions_on_one(chosen[0])
         if chosen:
             title = "Delete" if len(chosen) == 1 else f"Delete {len(chosen)} runs"
-            key = f"delete_{hash(tuple(entry.id for entry in chosen))}"
-            with st.popover(title, key=key):
-                st.markdown(
-                    "Rules and edits go too, and links stop working. An upload stays until you "
-                    "remove it on the Data page."
-                )
-                st.button("Delete for good", f"{key}_now", on_click=session.doing(delete, chosen))
+            trash.confirmation("Delete", title, chosen, "Rules and edits go too. Uploads stay.")
         importer()
+        trash.listing()
         if len(chosen) != 1:
             st.caption("To open a run, tick it alone.", width="content")
     safe_text.show_notices([entry.fault for entry in chosen if entry.fault])
+    sound = {entry.id: entry.record for entry in chosen if entry.record}
     if sound:
         side_by_side.show(sound, metric)
     if len(sound) < 2:
         st.caption("Tick two or more runs to compare them.")
 
 
-if listed := visit.store.entries(visit.owner):
+def statuses(entries: list[Entry]) -> dict[str, str]:
+    return {entry.id: entry.status for entry in entries}
+
+
+def redraw_if_changed() -> None:
+    if statuses(visit.gate.entries(Run)) != as_listed:
+        st.rerun()
+
+
+# A run is listed only from its first rules on, so the current one may be yet to come.
+is_awaited = visit.own_run is not None and visit.own_run.is_active
+listed = visit.gate.entries(Run)
+as_listed = statuses(listed)
+for listed_run in listed:
+    visit.gate.see(listed_run)
+if listed:
     show(listed)
 else:
     st.markdown("You have no runs yet. Each one that you start is kept here.")
@@ -180,3 +167,6 @@ else:
         if st.button("Evolve rules", type="primary"):
             st.switch_page("pages/evolve.py")
         importer()
+        trash.listing()
+if "running" in as_listed.values() or is_awaited:
+    session.follow(redraw_if_changed, 3 * server.tick_seconds())

@@ -91,6 +91,33 @@ def test_imports_run_one_way():
     assert {m for m in importers("mlcore.commands", "mlcore.cli") if within(m, "pages")} == set()
 
 
+def test_storage_builds_on_jobs_and_those_on_editing():
+    def level(module):
+        parts = ("editing", "jobs", "storage")
+        return next(
+            (n for n, part in enumerate(parts) if within(module, f"mlcore.runs.{part}")), -1
+        )
+
+    among_runs = [pair for pair in OWN_IMPORTS if within(pair[0], "mlcore.runs")]
+    assert [pair for pair in among_runs if level(pair[0]) < level(pair[1])] == []
+
+
+def test_only_the_store_and_an_import_know_of_older_formats():
+    upgrades = "mlcore.runs.storage.upgrades"
+    outside = {module for module in importers(upgrades) if not within(module, upgrades)}
+    assert outside == {"mlcore.runs.storage.store", "mlcore.runs.storage.importing"}
+
+
+def test_pages_reach_what_is_stored_only_through_the_gate():
+    assert {m for m in importers("mlcore.runs.storage.store") if within(m, "pages")} == {
+        "pages.state.server"
+    }
+    # These run without the page's script, so they are made where the gate is asked first.
+    for call in ("st.download_button(", "st.fragment("):
+        callers = {module for module, path in FILES.items() if call in path.read_text("utf-8")}
+        assert callers == {"pages.state.session"}
+
+
 def test_one_pages_views_import_no_other_pages():
     assert [
         (module, other)

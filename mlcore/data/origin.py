@@ -41,6 +41,16 @@ class Files:
     def digest(self) -> str:
         return snapshot.digest_of(self.to_arrays())
 
+    @cached_property
+    def data_digest(self) -> str:
+        """Equal for the same data files, in any order and with any test file."""
+        if len(self.data) == 1 and not self.test:
+            return self.digest
+        return Files(dict(sorted(self.data.items()))).digest
+
+    def includes(self, other: "Files") -> bool:
+        return other.data.items() <= self.data.items() and other.test.items() <= self.test.items()
+
     def to_arrays(self) -> dict[str, Any]:
         contents = enumerate([*self.data.values(), *self.test.values()])
         names = as_array({"data": list(self.data), "test": list(self.test)})

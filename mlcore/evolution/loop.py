@@ -53,8 +53,9 @@ class Evolution:
         self.state, self._labels = state, guide.labels
         table, Y, known = guide.usable(table), Y[guide.rows], known[guide.rows]
         first = state.phases.get(0, settings)
+        is_new = state.vocabulary is None  # A replay has its vocabulary and its laws already.
         self._adopt_genome(table, first)
-        if not state.history and first.laws and "laws" not in first.idle:
+        if is_new and first.laws and "laws" not in first.idle:
             state.laws = find_laws(table, self._kind.vocabulary, self._kind.comparisons, Y, known)
             if len(state.laws):
                 state.vocabulary = None

@@ -308,12 +308,7 @@ def usual_budget(n_labels: int) -> int:
 PARAMETERS = declared(Settings)
 
 NOT_IN_FORMAT_1: dict[str, Any] = {"survival": False, "laws": False}
-"""What stored settings mean by leaving these out."""
-
-
-def stored_settings(saved: dict[str, Any]) -> Settings:
-    return Settings(**NOT_IN_FORMAT_1 | saved).checked()
-
+"""What the models and runs of 0.1.0 mean by leaving these out."""
 
 SEED = Parameter(
     SEARCH,

@@ -11,8 +11,7 @@ import pandas as pd
 from mlcore.data.flags import Terms
 from mlcore.evolution.binning import Vocabulary
 from mlcore.evolution.laws.columns import no_laws
-from mlcore.evolution.lineage import UNKNOWN, new_births
-from mlcore.evolution.settings import Settings, stored_settings
+from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import Ints
 from mlcore.support.checking_in import check_in
 from mlcore.support.npz import as_array, read_npz, write_npz
@@ -80,6 +79,16 @@ class State:
         copies = {name: copy(getattr(self, name)) for name in changing}
         return replace(self, **copies, companion=self.companion and self.companion.copy())
 
+    def rewound(self) -> "State":
+        """Return the state before generation 0, with all that was chosen once for the whole run."""
+        return State(
+            seed=self.seed,
+            checksum=self.checksum,
+            vocabulary=self.vocabulary,
+            terms=self.terms,
+            laws=self.laws,
+        )
+
     def to_npz(self) -> bytes:
         return write_npz(VERSION, self._arrays(), check_in)
 
@@ -116,28 +125,26 @@ class State:
     @classmethod
     def from_arrays(cls, saved: dict[str, Any]) -> "State":
         signatures, history = saved["archive_signatures"].tolist(), saved["history"]
-        genomes, archived = saved["genomes"], saved["archive_genomes"]
-        unrecorded = new_births(UNKNOWN, np.empty((1, *genomes.shape[1:])))
-        births = saved.get("births", unrecorded.repeat(len(genomes), axis=0))
-        archive_births = saved.get("archive_births", unrecorded.repeat(len(archived), axis=0))
+        vocabulary = (saved[f"vocabulary_{n}"].astype(dtype) for n, dtype in _STORED_AS.items())
+        archive_births = saved["archive_births"].astype(np.int32)
         others = {n.removeprefix(_COMPANIONS): saved[n] for n in saved if n.startswith(_COMPANIONS)}
         return cls(
-            int(saved["seed"]),
-            int(saved["checksum"]),
-            Vocabulary((), *(saved[f"vocabulary_{n}"].astype(t) for n, t in _STORED_AS.items())),
-            _read_terms(json.loads(saved["terms"].tobytes())) if "terms" in saved else {},
-            saved.get("laws", no_laws()).astype(np.int64).reshape(-1, 3),
-            read_phases(json.loads(str(saved["phases"]))),
-            genomes,
-            births.astype(np.int32),
-            saved["fitness"],
-            saved["memory"],
-            saved["explained"].astype(np.float64) if "explained" in saved else None,
-            dict(zip(signatures, archived, strict=True)),
-            dict(zip(signatures, archive_births.astype(np.int32), strict=True)),
-            np.split(saved["kept"], saved["kept_ends"][:-1]),
-            [dict(zip(history.dtype.names, row, strict=True)) for row in history.tolist()],
-            cls.from_arrays(others) if others else None,
+            seed=int(saved["seed"]),
+            checksum=int(saved["checksum"]),
+            vocabulary=Vocabulary((), *vocabulary),
+            terms=_read_terms(json.loads(saved["terms"].tobytes())),
+            laws=saved["laws"].astype(np.int64).reshape(-1, 3),
+            phases=read_phases(json.loads(str(saved["phases"]))),
+            genomes=saved["genomes"],
+            births=saved["births"].astype(np.int32),
+            fitness=saved["fitness"],
+            memory=saved["memory"],
+            explained=saved["explained"].astype(np.float64) if "explained" in saved else None,
+            archive=dict(zip(signatures, saved["archive_genomes"], strict=True)),
+            archive_births=dict(zip(signatures, archive_births, strict=True)),
+            kept=np.split(saved["kept"], saved["kept_ends"][:-1]),
+            history=[dict(zip(history.dtype.names, row, strict=True)) for row in history.tolist()],
+            companion=cls.from_arrays(others) if others else None,
         )
 
 
@@ -146,4 +153,4 @@ def _read_terms(saved: Any) -> Terms:
 
 
 def read_phases(saved: dict[str, Any]) -> dict[int, Settings]:
-    return {int(first): stored_settings(own) for first, own in saved.items()}
+    return {int(first): Settings(**values).checked() for first, values in saved.items()}

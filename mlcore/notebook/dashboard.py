@@ -20,9 +20,15 @@ from mlcore.data.loading import files_of
 from mlcore.data.origin import Files, Origin
 from mlcore.learners.registry import load_model, restored
 from mlcore.learners.rule_learner import RuleLearner
-from mlcore.runs.storage import run_files, uploads
-from mlcore.runs.storage.desk import Desk
+from mlcore.runs.jobs.queue import Queue
+from mlcore.runs.storage import home, run_files
+from mlcore.runs.storage.choices import Choices
+from mlcore.runs.storage.desk import DeskItem, read_item
+from mlcore.runs.storage.home import LOCAL_OWNER
 from mlcore.runs.storage.kept_files import ModelFile
+from mlcore.runs.storage.owner_folder import OwnerFolder
+from mlcore.runs.storage.store import Store
+from mlcore.runs.storage.uploads import Upload
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from mlcore.support.messages import named
@@ -40,26 +46,31 @@ class Dashboard:
 
     def __init__(self, subject: Subject, model: RuleLearner | None) -> None:
         self._home = tempfile.TemporaryDirectory(prefix="rulescope-", ignore_cleanup_errors=True)
-        self._folder = Path(self._home.name, "runs", "local")
-        self._desk = Desk(self._folder, None)
-        self._first = {"data": uploads.store(self._desk, subject)}
+        self._folder = OwnerFolder(Path(self._home.name, home.RUNS, LOCAL_OWNER))
+        items: dict[str, DeskItem] = {"data": Upload.of(LOCAL_OWNER, subject)}
         if model is not None:
-            file = ModelFile(self._desk, "model.json", model._saved(model.rules_).to_whole_json())
+            file = ModelFile(LOCAL_OWNER, "model.json", model._saved(model.rules_).to_whole_json())
             if lacking := file.lacking(subject):
                 raise DataError(f"The table lacks the model's {named(lacking)}.")
-            file.store()
-            self._first["model"] = file.key
+            items["model"] = file
+        store = Store(Path(self._home.name), Queue(slots=1))
+        for item in items.values():
+            store.add(item).save()
+        if causes := store.unsaved.of(LOCAL_OWNER):
+            raise OSError(f"The table could not be stored: {next(iter(causes.values()))}.")
+        self._first = {name: item.key for name, item in items.items()}
         self.url = f"{self._serve()}/{'rules' * (model is not None)}?{urlencode(self._first)}"
 
     def model(self) -> RuleLearner:
         """Return the model that the dashboard showed last, with your edits, as an estimator."""
-        latest = self._desk.get("choices", "address")
-        shown = latest.about if latest else self._first
+        shown, latest = self._first, Choices.id_for("address")
+        if self._folder.place_of(latest).exists():
+            shown = read_item(self._folder, Choices, latest).values
         if "model" in shown:
-            file = ModelFile.stored(self._desk, shown["model"])
-            return restored(replace(file.saved, rules=file.rules), file.name)
-        if "run" in shown and (path := self._folder / shown["run"] / run_files.MODEL).exists():
-            return load_model(path)
+            file = read_item(self._folder, ModelFile, ModelFile.id_for(shown["model"]))
+            return restored(replace(file.saved, rules=file.rules), file.title)
+        if "run" in shown and (run := self._folder.place_of(shown["run"])).exists():
+            return load_model(run / run_files.MODEL)
         raise DataError(f"There are no rules yet. Evolve some at {self.url}, and ask again.")
 
     def close(self) -> None:

@@ -74,12 +74,7 @@ class Draft:
         return self.steps[0][self.n_edits]
 
     def restore(self, version: Version) -> None:
-        """Make all the edits of a stored version, as one."""
-        rules, off = version
-        if off and rules.skipped == self.learned.skipped:  # It has their places alone.
-            free = list(replace(rules, rules=(*rules, *(rule for _, rule in off))).numbers)
-            numbers = [free.pop(min(place, len(free) - 1)) for place, _ in off]
-            version = Version(replace(rules, skipped=(*rules.skipped, *numbers)), off)
+        """Make all the edits of a version, as one step."""
         self.steps = [*self.steps[0][: self.n_edits + 1], version], self.n_edits + 1
 
     def undo(self) -> None:

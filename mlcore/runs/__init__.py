@@ -1,1 +1,1 @@
-"""Runs that go on in the background."""
+"""What the dashboard works on: runs and studies in the background, and all that is kept of them."""

@@ -1,89 +1,120 @@
-"""What a run learns from, and its stored form. Its large parts are named by their content."""
+"""What a run learns from: a table, where it came from, and which of its rows are held out."""
 
-import json
-import re
-import zlib
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
-from zipfile import BadZipFile
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from mlcore.data import snapshot
+from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset
+from mlcore.data.encoding import encode_features
 from mlcore.data.origin import Files, Origin
-from mlcore.data.samples import list_samples
+from mlcore.data.outcomes import Outcome, outcome_of
 from mlcore.data.splits import Split
-from mlcore.runs.record import VERSION
-from mlcore.support.errors import DataError
-from mlcore.support.npz import as_array, read_npz, write_npz
-
-DATA_FOLDER = "data"
-USES = "uses"
-"""The member of a stored file that lists the data files which it needs."""
-
-Reader = Callable[[str], bytes]
+from mlcore.evolution.guide import guidance_for
+from mlcore.evolution.settings import Settings
+from mlcore.rules.guidance import Guidance
 
 
-class Subject(NamedTuple):
+class _Vocabulary(NamedTuple):
+    """What guidance may speak of."""
+
+    columns: tuple[Column, ...]
+    labels: tuple[str, ...]
+    outcome: Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
     origin: Origin
     data: Dataset
     split: Split
 
     @classmethod
     def of(cls, origin: Origin) -> "Subject":
-        return cls(origin, data := origin.read(), origin.split(data))
+        data = origin.read()
+        return cls(origin, data, origin.split(data))
+
+    @property
+    def has_files(self) -> bool:
+        """Whether it can be read again in another way. What came from `for_others` cannot."""
+        return bool(self.origin.files.data)
+
+    @property
+    def source_digest(self) -> str:
+        """Equal for all readings of the same files."""
+        return self.origin.files.digest if self.has_files else snapshot.digest(self.data)
 
     def has_rows_of(self, other: "Subject") -> bool:
         return self.data is other.data and np.array_equal(self.split.test, other.split.test)
 
-    def data_files(self) -> dict[str, Callable[[], bytes]]:
-        """Return the paths of the files as they were given and of their reading, with writers."""
-        parts: dict[str, Callable[[], Any]] = {
-            self.origin.files.digest: self.origin.files.to_arrays,
-            snapshot.digest(self.data): partial(snapshot.to_arrays, self.data),
-        }
-        return {f"{DATA_FOLDER}/{key}.npz": partial(_packed, own) for key, own in parts.items()}
+    def holding_out(self, share: float, by: str | None) -> "Subject":
+        origin = replace(self.origin, share=share, by=by)
+        return Subject(origin, self.data, origin.split(self.data))
 
-    def to_npz(self) -> bytes:
-        return write_npz(
-            VERSION,
-            {
-                "about": as_array(self.origin.about),
-                USES: as_array(list(self.data_files())),
-                **self.split._asdict(),
-            },
-        )
+    def guidance(self, settings: Settings) -> Guidance:
+        """Read the settings' guidance against this data, or say which line does not fit it."""
+        if not settings.guidance:
+            return Guidance()
+        return guidance_for(settings, *self._vocabulary)
 
-    @classmethod
-    def from_npz(cls, content: bytes, read: Reader) -> "Subject":
-        saved = read_npz(VERSION, content)
-        files, table = (_data_file(path, read) for path in json.loads(saved[USES].tobytes()))
-        origin = stored_origin(Files.from_arrays(files), json.loads(saved["about"].tobytes()))
-        data = snapshot.shared(snapshot.from_arrays(table))
-        rows = np.arange(len(data.Y))
-        return cls(origin, data, Split(*(rows[saved[part].ravel()] for part in Split._fields)))
+    @cached_property
+    def for_others(self) -> "Subject":
+        """What a guest or an exported run gets: enough to score the rules and learn others.
 
+        That is the features, the labels and the row weights. The files stay behind, and so do the
+        columns that were left out, the corrections, and the notices, which may quote any cell.
+        """
+        origin, data = self.origin, self.data
+        is_public = origin.sample is not None and not origin.files.test
+        if is_public or not self.has_files:
+            return self
+        bare = snapshot.shared(_without_left_out(data, origin.by))
+        return Subject(Origin(Files({}), share=origin.share, by=origin.by), bare, self.split)
 
-def _data_file(path: str, read: Reader) -> dict[str, Any]:
-    if not re.fullmatch(rf"{DATA_FOLDER}/[0-9a-f]+\.npz", path):
-        raise ValueError(path)
-    try:
-        return read_npz(VERSION, read(path))
-    except DataError:
-        raise
-    except (OSError, KeyError, ValueError, EOFError, BadZipFile, zlib.error) as error:
-        raise DataError(f"its {path} is damaged or missing") from error
+    @cached_property
+    def _vocabulary(self) -> _Vocabulary:
+        X, labels = self.data.X, tuple(self.data.Y.columns)
+        Y = self.data.Y.to_numpy()[self.data.annotated]
+        # Only a list's items are found in the rows. Categories are in a column's type.
+        has_lists = any(map(pd.api.types.is_object_dtype, X.dtypes))
+        columns = encode_features(X if has_lists else X[:1]).columns
+        return _Vocabulary(columns, labels, outcome_of(labels, Y == 1, pd.notna(Y)))
 
 
-def stored_origin(files: Files, about: dict[str, Any]) -> Origin:
-    sample = list_samples().get(about["sample"])
-    if sample and files.data != Origin.of_sample(sample.key).files.data:
-        sample = None  # The run was made on another edition of it.
-    share, by = min(max(float(about["share"]), 0), 0.5), about["by"] and str(about["by"])
-    return Origin(files, dict(about["choices"]), sample, share, by)
+def _without_left_out(data: Dataset, by: str | None) -> Dataset:
+    """Keep of the left-out columns only the weights, and stand-ins for the column `by`."""
+    reading = data.reading
+    assert reading is not None
+    aside = {}
+    kinds = {name: reading.kinds[name] for name in data.X.columns}
+    if data.aside is not None and by is not None and by in data.aside:
+        aside[by] = _stand_ins(data.aside[by])
+        kinds[by] = "date" if reading.kinds[by] == "date" else "number"
+    if data.aside is not None and reading.weight is not None:
+        aside[reading.weight] = data.aside[reading.weight]
+        kinds[reading.weight] = "number"
+    return replace(
+        data,
+        notices=[],
+        aside=pd.DataFrame(aside) if aside else None,
+        reading=replace(
+            reading,
+            sheet=None,
+            header_row=None,
+            kinds=kinds,
+            left_out={name: reading.left_out[name] for name in aside},
+            repeated_id=reading.repeated_id if reading.repeated_id in kinds else None,
+        ),
+    )
 
 
-def _packed(arrays: Callable[[], Any]) -> bytes:
-    return write_npz(VERSION, arrays())
+def _stand_ins(column: pd.Series) -> pd.Series:
+    """Number a column's groups, or rank its dates: all that a split needs to know of them."""
+    are_dates = column.dtype.kind == "M"
+    codes, _ = pd.factorize(column, sort=are_dates)
+    numbers = pd.Series(np.where(codes < 0, np.nan, codes), column.index)
+    return pd.to_datetime(numbers, unit="s").astype("datetime64[us]") if are_dates else numbers

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 CheckIn = Callable[[], None]
 
 _listener: ContextVar[CheckIn | None] = ContextVar("listener", default=None)
+_counter: ContextVar[Callable[[float], None] | None] = ContextVar("counter", default=None)
 
 
 class Interrupted(BaseException):
@@ -21,6 +22,26 @@ def checking_in(listener: CheckIn) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+@contextmanager
+def counting_seconds(counter: Callable[[float], None]) -> Iterator[None]:
+    """Within this, `counter` hears of the processor time that other processes spend on the work."""
+    token = _counter.set(counter)
+    try:
+        yield
+    finally:
+        _counter.reset(token)
+
+
+def count_seconds(seconds: float) -> None:
+    if counter := _counter.get():
+        counter(seconds)
+
+
+def current_listener() -> CheckIn:
+    """Return this thread's listener, for work that goes on in other threads."""
+    return _listener.get() or (lambda: None)
 
 
 def is_heard() -> bool:

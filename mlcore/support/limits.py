@@ -1,5 +1,6 @@
 """How much a file, a rule or a job may hold. docs/limits.md states these."""
 
+import math
 import os
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -40,6 +41,15 @@ class SharedLimits(NamedTuple):
 
 shared: SharedLimits | None = None
 """Set in the process of a shared server, and in no other."""
+
+
+def run_seconds() -> float:
+    """Return the processor time that a run may have."""
+    return shared.run_seconds if shared else math.inf
+
+
+def study_seconds() -> float:
+    return shared.study_seconds if shared else math.inf
 
 
 def most_bytes() -> int:

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 import psutil
 from joblib import cpu_count
 
-from mlcore.support.checking_in import check_in, is_heard
+from mlcore.support.checking_in import check_in, count_seconds, is_heard
 from mlcore.support.processes import TICK_SECONDS, end_with
 
 Result = TypeVar("Result")
@@ -110,10 +110,14 @@ def _ask(process: Any, question: bytes) -> Any:
             answers.append(pickle.load(process.stdout))
 
     try:
+        counted = _processor_seconds(process)
         (thread := threading.Thread(target=exchange, daemon=True)).start()
         while thread.is_alive():
             _check_in_for(process)
             thread.join(TICK_SECONDS)
+            spent = max(counted, _processor_seconds(process))
+            count_seconds(spent - counted)
+            counted = spent
     except BaseException:
         _close(process)
         raise
@@ -124,6 +128,15 @@ def _ask(process: Any, question: bytes) -> Any:
     if process.returncode == _GAVE_UP:
         raise GaveUpError
     raise CrashError(f"It crashed with status {process.returncode}. Did memory run out?")
+
+
+def _processor_seconds(process: Any) -> float:
+    """Return what a process has had so far, or 0 if it has gone."""
+    try:
+        times = psutil.Process(process.pid).cpu_times()
+    except psutil.NoSuchProcess:
+        return 0.0
+    return times.user + times.system
 
 
 def _check_in_for(process: Any) -> None:

@@ -1,6 +1,8 @@
-"""The page's address names the data, the settings, the run and any files, for a reload or a link.
+"""The page's address, which lets a reload find the tab's data, settings, run and files again.
 
-An address that names none of them goes on from the owner's latest.
+An address may be copied and handed on, so it gives nothing away. It names a sample and plain
+settings, and all else by ids that open only for their owner. An address that names none of them
+goes on from the owner's latest.
 """
 
 from collections.abc import Mapping
@@ -8,17 +10,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from mlcore.data.origin import Files, Origin
+from mlcore.data.origin import Origin
 from mlcore.data.samples import list_samples
 from mlcore.evolution.settings import PARAMETERS, SEED
-from mlcore.runs.storage import kept_files, uploads
-from mlcore.runs.storage.desk import Paper
-from mlcore.runs.storage.kept_files import KeptFile, ModelFile
-from mlcore.runs.subject import Subject, stored_origin
+from mlcore.runs.storage.choices import Choices, GuidanceNotes
+from mlcore.runs.storage.kept_files import RowsFile
+from mlcore.runs.stored import GoneError
+from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
-from pages.state import data_choice, run_control
+from pages.state import data_choice, file_choice, run_control
 from pages.state.parameters import DECLARED, Chosen
 from pages.state.visit import Visit
 
@@ -26,102 +26,157 @@ _PARSED = DECLARED | {
     "held_out": SEED._replace(limits=(0, 50), default=round(100 * Origin.share)),
     "live": PARAMETERS["archive"]._replace(default=False),
 }
-KEYS = {*_PARSED, "sample", "data", "unread", "run", "model", "rows"}
-LONGEST_GUIDANCE = 2000
-"""The bytes of guidance that an address holds before a run has it. Proxies refuse long ones."""
+_THINGS = {
+    "run": "a run",
+    "sample": "a sample",
+    "data": "data",
+    "unread": "an upload",
+    "model": "a model file",
+    "rows": "a file to predict",
+    "notes": "guidance",
+}
+"""In the order in which they are taken up: a run brings its data, and data its guidance."""
+KEYS = {*_PARSED, *_THINGS}
 
 
 def arrive(visit: Visit, given: Mapping[str, str]) -> None:
     """Take up what an address names. What is wrong in it is told."""
-    visit.remembered = query(visit)
-    with suppress(DataError):
-        if latest := visit.desk.get("choices", "address"):
-            visit.remembered = latest.about
+    visit.remembered = visit.standing(Choices, "address").values or query(visit)
     if KEYS.isdisjoint(given):
-        _follow(visit, visit.remembered)
-        visit.messages.clear()  # Nobody asked for what has gone since.
-    else:
-        _follow(visit, given)
+        _follow(visit, visit.remembered)  # Nobody asked for what has gone since.
+    elif gone := _follow(visit, given):
+        visit.notices.append(
+            f"This address names {' and '.join(gone)} that was deleted, or is not shared with "
+            "you. You have the rest."
+        )
 
 
 def remember(visit: Visit) -> None:
-    if (now := query(visit)) != visit.remembered:
-        visit.remembered = now
-        with suppress(OSError):  # The address itself still has it.
-            visit.desk.put("choices", "address", Paper(now))
+    """Store the address as the owner's latest, and the guidance that it names."""
+    if (now := query(visit)) == visit.remembered:
+        return
+    if notes := _unused_guidance(visit):
+        file_choice.keep(visit, notes)
+    visit.gate.overwrite(visit.standing(Choices, "address"), dict(now))
+    visit.remembered = now
 
 
 def query(visit: Visit) -> dict[str, str]:
     """Settings at their defaults are left out, unless the run would bring others."""
     origin, run, chosen = visit.subject.origin, visit.run, visit.chosen
-    wanted: dict[str, Any] = {"sample": origin.sample and origin.sample.key}
-    if origin.sample and origin.share != Origin.share:
-        wanted["held_out"] = round(100 * origin.share)
-    if not (run and run.subject.has_rows_of(visit.subject) and run.subject.origin.by == origin.by):
-        if not origin.is_plain_sample:
-            wanted["data"] = uploads.upload_key(visit.desk, origin)
-        elif run and run.subject.origin.sample == origin.sample:
-            wanted["data"] = wanted["sample"]
-    runs_own = Chosen.of(run.record) if run else chosen
-    changed = {name: own for name, own in chosen.items() if own != runs_own[name]}
-    named = _but_guidance(chosen.unusual) or _but_guidance(changed)
-    wanted |= {name: str(value).lower() for name, value in named.items()}
-    guidance = chosen["guidance"] or "none"
-    if chosen["guidance"] != (run and runs_own["guidance"]):
-        wanted["guidance"] = len(guidance.encode()) <= LONGEST_GUIDANCE and guidance
-    wanted |= {
-        "live": visit.is_live and "true",
-        "unread": visit.failure and uploads.key_of(visit.failure.origin),
-        "model": visit.model_file and visit.model_file.key,
-        "rows": visit.new_rows and visit.new_rows.key,
-        "run": run and run.id,
-    }
-    return {name: str(own) for name, own in wanted.items() if own is not None and own is not False}
+    wanted = _sample_values(origin)
+    if visit.upload:
+        wanted["data"] = visit.upload.key
+    elif origin.is_plain_sample and run and _corrects(run.subject.origin, origin):
+        wanted["data"] = wanted["sample"]  # Or else the run's corrections would come back.
+    runs = Chosen.of(run.record) if run else chosen
+    changed = {name: value for name, value in chosen.items() if value != runs[name]}
+    wanted |= _as_text(_but_guidance(chosen.unusual) or _but_guidance(changed))
+    if notes := _unused_guidance(visit):
+        wanted["notes"] = notes.key
+    elif not chosen["guidance"] and runs["guidance"]:
+        wanted["guidance"] = "none"
+    if visit.is_live:
+        wanted["live"] = "true"
+    files = {"unread": visit.failure, "model": visit.model_file, "rows": visit.new_rows}
+    wanted |= {name: file.key for name, file in files.items() if file}
+    if run:
+        wanted["run"] = run.id
+    return wanted
+
+
+def settings_query(visit: Visit) -> dict[str, str]:
+    """Return what a link for others holds: the sample and all its settings, and nothing else.
+
+    On any other data it holds the settings alone, since guidance speaks of the data.
+    """
+    origin, chosen = visit.subject.origin, visit.chosen
+    wanted = _sample_values(origin) | _as_text(_but_guidance(chosen.unusual))
+    if origin.is_plain_sample and chosen["guidance"]:
+        with suppress(DataError):  # What does not fit the sample was written for other data.
+            visit.subject.guidance(chosen.settings)
+            wanted["guidance"] = chosen["guidance"]
+    if visit.is_live:
+        wanted["live"] = "true"
+    # An address with no key would bring back its visitor's own settings.
+    return wanted or {"learner": chosen["learner"]}
+
+
+def _corrects(origin: Origin, plain_sample: Origin) -> bool:
+    return origin.sample == plain_sample.sample and not origin.is_plain_sample
+
+
+def _sample_values(origin: Origin) -> dict[str, str]:
+    if origin.sample is None:
+        return {}
+    values = {"sample": origin.sample.key}
+    if origin.share != Origin.share:
+        values["held_out"] = str(round(100 * origin.share))
+    return values
+
+
+def _unused_guidance(visit: Visit) -> GuidanceNotes | None:
+    """Return the chosen guidance, unless the run would bring the same."""
+    text, run = visit.chosen["guidance"], visit.run
+    comes_with_run = (
+        run is not None
+        and run.record.settings.guidance == text
+        and visit.gate.subject_of(run).source_digest == visit.subject.source_digest
+    )
+    return GuidanceNotes(visit.owner, text) if text and not comes_with_run else None
 
 
 def _but_guidance(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: own for name, own in values.items() if name in DECLARED and name != "guidance"}
+    return {n: value for n, value in values.items() if n in DECLARED and n != "guidance"}
 
 
-def _follow(visit: Visit, given: Mapping[str, str]) -> None:
+def _as_text(values: Mapping[str, Any]) -> dict[str, str]:
+    return {name: str(value).lower() for name, value in values.items()}
+
+
+def _follow(visit: Visit, given: Mapping[str, str]) -> list[str]:
+    """Return what the address names that is not there for this visitor."""
     values: dict[str, Any] = {}
     for name in (name for name in _PARSED if name in given):
         try:
             values[name] = _PARSED[name].parse(name, given[name])
         except DataError as error:
             visit.messages.append(f"Part of the link was ignored: {error}")
-    for name in (
-        name for name in ("run", "sample", "data", "unread", "model", "rows") if name in given
-    ):
+    share = values.get("held_out", 100 * Origin.share) / 100
+    gone = []
+    for name in (name for name in _THINGS if name in given):
         with visit.telling():
-            _take(visit, name, given[name], values.get("held_out", 100 * Origin.share) / 100)
-    guidance = {"guidance": values.get("guidance", visit.chosen["guidance"]) or None}
+            try:
+                _take(visit, name, given[name], share)
+            except GoneError:
+                gone.append(_THINGS[name])
+    guidance = values.get("guidance", visit.chosen["guidance"]) or None
     settings = _but_guidance(values)
-    visit.chosen = (Chosen(values.get("learner")) if settings else visit.chosen).but(
-        settings | guidance
-    )
+    start = Chosen(values.get("learner")) if settings else visit.chosen
+    visit.chosen = start.but(settings | {"guidance": guidance})
     visit.is_live = values.get("live", False)
+    return gone
 
 
 def _take(visit: Visit, name: str, key: str, share: float) -> None:
-    desk, own = visit.desk, visit.subject.origin
+    current = visit.subject.origin
     if name == "run":
-        run_control.take_up(visit, visit.store.open(key, visit.owner))
+        run_control.take_up(visit, visit.gate.open_run(key))
     elif name == "model":
-        visit.model_file = ModelFile.stored(desk, key)
+        file_choice.take_stored_model(visit, key)
     elif name == "rows":
-        visit.new_rows = KeptFile.stored(desk, key)
+        visit.new_rows = visit.gate.open(RowsFile, RowsFile.id_for(key))
     elif name == "unread":
-        about, _, parts = kept_files.kept(desk, key)
-        if "names" in parts:
-            files = Files.from_arrays({n: np.frombuffer(own, "u1") for n, own in parts.items()})
-            data_choice.attempt(visit, stored_origin(files, about))
+        data_choice.take_refused(visit, key)
+    elif name == "notes":
+        notes = visit.gate.open(GuidanceNotes, GuidanceNotes.id_for(key))
+        visit.chosen = visit.chosen.but({"guidance": notes.text})
     elif key in list_samples():
         origin = replace(Origin.of_sample(key), share=share)
-        # A run on that sample brings its own corrections.
-        if name == "data" or (own.sample, own.share) != (origin.sample, share):
-            visit.subject = Subject.of(origin)
-    elif name == "data":
-        visit.subject = uploads.load(desk, key)
-    else:
+        # A run on that sample brings its own corrections, unless `data` names the plain one.
+        if name == "data" or (current.sample, current.share) != (origin.sample, share):
+            visit.use(Subject.of(origin))
+    elif name == "sample":
         raise DataError(f"The link names no known sample. Use one of {', '.join(list_samples())}.")
+    elif not (visit.upload and visit.upload.key == key):
+        data_choice.take_stored(visit, key)

@@ -1,7 +1,6 @@
 """What an owner has chosen on the Compare page, and what there is to choose from."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -12,9 +11,10 @@ from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
 from mlcore.evaluation.comparison import N_FOLDS
 from mlcore.learners.specs import learner_of
-from mlcore.runs.storage import uploads
-from mlcore.runs.storage.desk import Paper
-from mlcore.runs.storage.studies import Spec, Study
+from mlcore.runs.jobs.run import Run
+from mlcore.runs.jobs.studies import Spec, Study
+from mlcore.runs.storage.choices import Choices
+from mlcore.runs.storage.uploads import Upload
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from pages.state import data_choice
@@ -26,7 +26,7 @@ EVOLVE_PAGE = "Evolve page's settings"
 
 
 @dataclass(frozen=True)
-class Choices:
+class Setup:
     sets: list[str] = field(default_factory=list)
     """Keys of `sources`."""
     learners: list[str] = field(default_factory=lambda: list(FIRST_LEARNERS))
@@ -43,15 +43,17 @@ class DataSource(NamedTuple):
     load: Callable[[], Subject]
 
 
-def choices(visit: Visit) -> Choices:
-    with suppress(DataError):
-        if paper := visit.desk.get("choices", "compare"):
-            return Choices(**paper.about)
-    return Choices()
+def choices(visit: Visit) -> Setup:
+    """Return the owner's choices, which the page is about to show."""
+    stored = visit.standing(Choices, "compare")
+    visit.gate.see(stored)
+    return Setup(**stored.values)
 
 
 def choose(visit: Visit, **values: Any) -> None:
-    visit.desk.put("choices", "compare", Paper(asdict(replace(choices(visit), **values))))
+    stored = visit.standing(Choices, "compare")
+    with visit.gate.changing(stored):
+        stored.values = asdict(replace(Setup(**stored.values), **values))
 
 
 def follow_data(visit: Visit) -> None:
@@ -72,8 +74,11 @@ def sources(visit: Visit, folder: Path | None) -> dict[str, DataSource]:
     if folder:
         for name in data_folder.list_files(folder):
             found[f"file:{name}"] = DataSource(name, partial(_file, folder, name))
-    for key, title in uploads.titles(visit.desk).items():
-        found[f"upload:{key}"] = DataSource(title, partial(_upload, visit, key))
+    for entry in visit.gate.entries(Upload):
+        if not entry.fault:  # The Data page tells of it.
+            found[f"upload:{entry.key}"] = DataSource(
+                entry.title, partial(_upload, visit, entry.id)
+            )
     found.setdefault(
         _current_key(visit), DataSource(visit.subject.data.name, lambda: visit.subject)
     )
@@ -85,36 +90,37 @@ def sources(visit: Visit, folder: Path | None) -> dict[str, DataSource]:
     return found
 
 
-def take_files(visit: Visit, uploaded: Mapping[str, bytes]) -> None:
+def take_files(visit: Visit, uploaded: data_choice.Uploaded) -> None:
     """Make each file a data set, and choose it."""
     visit.n_uploads += 1
-    names = [name for name in uploaded if not data_choice.is_xml(name)]
-    if uploaded and not names:
+    tables = [(name, content) for name, content in uploaded if not data_choice.is_xml(name)]
+    xml = data_choice.by_name([file for file in uploaded if data_choice.is_xml(file[0])])
+    if not tables:
         raise DataError("Give an XML file together with its ARFF file.")
-    visit.desk.check_room(sum(map(len, uploaded.values())))
-    for name in names:
-        origin = Origin(Files(data_choice.xml_for([name], uploaded) | {name: uploaded[name]}))
+    visit.gate.check_room(sum(len(content) for _, content in uploaded))
+    for name, content in tables:
+        files = Files(data_choice.xml_for([name], xml) | {name: content})
         try:
-            if (key := uploads.key_of(origin)) not in uploads.titles(visit.desk):
-                uploads.store(visit.desk, Subject.of(origin))
+            upload = data_choice.upload_of(visit, files)
+            upload = upload or data_choice.store(visit, Subject.of(Origin(files)))
         except DataError as error:
             visit.messages.append(f"{error} The Data page has the controls for that.")
         else:
-            choose(visit, sets=list(dict.fromkeys([*choices(visit).sets, f"upload:{key}"])))
+            choose(visit, sets=list(dict.fromkeys([*choices(visit).sets, f"upload:{upload.key}"])))
 
 
 def saved_learners(visit: Visit) -> dict[str, Spec]:
     saved = {EVOLVE_PAGE: visit.chosen.spec}
-    for entry in reversed(visit.store.entries(visit.owner)):
+    for entry in reversed(visit.gate.entries(Run)):
         if (record := entry.record) and not record.is_try:
             title = f"{record.name} (saved)"
-            saved[f"{title} {entry.id[:6]}" if title in saved else title] = Chosen.of_model(
-                record
-            ).spec
+            if title in saved:
+                title += f" {entry.id[:6]}"
+            saved[title] = Chosen.of_model(record).spec
     return saved
 
 
-def study_of(chosen: Choices, found: Mapping[str, DataSource], saved: Mapping[str, Spec]) -> Study:
+def study_of(chosen: Setup, found: Mapping[str, DataSource], saved: Mapping[str, Spec]) -> Study:
     def spec(text: str) -> Spec:
         common = {"objective": chosen.objective} if chosen.objective else {}
         return text.split(":")[0].strip().lower(), learner_of(text, common).get_params()
@@ -129,8 +135,9 @@ def _current_key(visit: Visit) -> str:
     origin = visit.subject.origin
     if origin.sample and origin.is_plain_sample:
         return f"sample:{origin.sample.key}"
-    key = uploads.stored_key(visit.desk, visit.subject)
-    return f"upload:{key}" if key else f"open:{snapshot.digest(visit.subject.data)}"
+    if visit.upload:
+        return f"upload:{visit.upload.key}"
+    return f"open:{snapshot.digest(visit.subject.data)}"
 
 
 @cache
@@ -147,9 +154,8 @@ def _read_file(folder: Path, name: str, _stamp: int) -> Subject:
     return Subject.of(data_folder.open_file(folder, name))
 
 
-def _upload(visit: Visit, key: str) -> Subject:
-    if key == uploads.stored_key(visit.desk, visit.subject):
+def _upload(visit: Visit, stored_id: str) -> Subject:
+    if visit.upload and visit.upload.id == stored_id:
         return visit.subject
-    if ("upload", key) not in (held := visit.desk.held):
-        held["upload", key] = uploads.load(visit.desk, key)
-    return held["upload", key]
+    visit.compared_uploads[stored_id] = upload = visit.gate.open(Upload, stored_id)
+    return upload.subject

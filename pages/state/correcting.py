@@ -9,7 +9,6 @@ from mlcore.data.origin import Origin
 from mlcore.data.reading.glance import Glance
 from mlcore.data.reading.on_off import value_key
 from mlcore.data.reading.source import DROPPED
-from mlcore.runs.storage import uploads
 from mlcore.support.errors import DataError
 from pages.state import data_choice
 from pages.state.visit import Visit
@@ -29,11 +28,12 @@ class Corrector:
 
     @classmethod
     def of(cls, visit: Visit) -> "Corrector":
-        return cls(visit, uploads.key_of(data_choice.latest(visit)))
+        return cls(visit, data_choice.latest(visit).files.digest)
 
     @property
     def origin(self) -> Origin:
-        if uploads.key_of(origin := data_choice.latest(self.visit)) != self.key:
+        origin = data_choice.latest(self.visit)
+        if origin.files.digest != self.key:
             raise DataError("That correction was for other data, so it was not made.")
         return origin
 
@@ -52,7 +52,7 @@ class Corrector:
     @property
     def left_out(self) -> dict[str, str]:
         """Why each column is left out. During a refusal, the last reading's guesses stand."""
-        origin, data, _ = self.visit.subject
+        origin, data = self.visit.subject.origin, self.visit.subject.data
         found = data.reading.left_out if data.reading and origin.files is self.origin.files else {}
         if not self.visit.failure:
             return found
@@ -175,14 +175,7 @@ class Corrector:
         self._attempt(by=column)
 
     def _attempt(self, **changes: Any) -> None:
-        visit, subject, origin = self.visit, self.visit.subject, self.origin
-        is_runs = visit.run and visit.run.subject.data is subject.data
-        is_upload = uploads.upload_key(visit.desk, subject.origin) == self.key
-        is_stale = is_upload and not uploads.stored_key(visit.desk, subject)
-        if is_stale and not (is_runs or subject.origin.is_plain_sample):
-            data_choice.take_stored(visit, self.key)
-            raise DataError("This data was corrected in another tab. Here it is: try again.")
-        data_choice.attempt(visit, replace(origin, **changes))
+        data_choice.correct(self.visit, replace(self.origin, **changes))
 
     def _kinds_with(self, columns: Collection[str], kind: object) -> dict[str, Any]:
         kinds = {**self.choices.get("kinds", {}), **dict.fromkeys(columns, kind)}

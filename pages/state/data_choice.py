@@ -1,40 +1,22 @@
 """Choosing the data. Whatever is not a plain sample is stored at once, with its corrections."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from mlcore.data.dataset import Reading
 from mlcore.data.origin import Files, Origin, column_of
 from mlcore.data.reading.source import are_paired
-from mlcore.runs.storage import kept_files, uploads
+from mlcore.runs.storage.subject_files import stored_origin
+from mlcore.runs.storage.uploads import RefusedUpload, Revision, Upload, describe
+from mlcore.runs.stored import DamagedError, StaleError
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
-from pages.state.visit import Failure, Visit, first_subject
+from mlcore.support.messages import quoted
+from pages.state import file_choice
+from pages.state.visit import Visit
 
-
-def use(visit: Visit, subject: Subject) -> None:
-    visit.subject = subject
-    if not subject.origin.is_plain_sample:
-        uploads.store(visit.desk, subject)
-
-
-def take_stored(visit: Visit, key: str | None) -> None:
-    discard_failure(visit)
-    if key:
-        visit.subject = uploads.load(visit.desk, key)
-
-
-def remove(visit: Visit, key: str) -> None:
-    if uploads.stored_key(visit.desk, visit.subject) == key:
-        visit.subject = first_subject()
-    discard_failure(visit)
-    visit.desk.remove("upload", key)
-
-
-def discard_failure(visit: Visit) -> None:
-    if visit.failure:
-        visit.desk.remove("file", uploads.key_of(visit.failure.origin))
-    visit.failure, visit.n_uploads = None, visit.n_uploads + 1
+Uploaded = Sequence[tuple[str, bytes]]
+"""Files' names and contents. Two may have one name."""
 
 
 def latest(visit: Visit) -> Origin:
@@ -46,48 +28,209 @@ def training_reading(visit: Visit) -> Reading | None:
     """Return how the model's data was read. A model file's is the current data, if it suits."""
     if file := visit.model_file:
         return None if file.lacking(visit.subject) else visit.subject.data.reading
-    return visit.run.subject.data.reading if visit.run else None
+    return visit.gate.subject_of(visit.run).data.reading if visit.run else None
 
 
-def attempt(visit: Visit, origin: Origin) -> None:
-    """Make this the current data, or else remember why it cannot be."""
+# Finding what is stored.
+
+
+def upload_of(visit: Visit, files: Files) -> Upload | None:
+    """Return the latest upload of the same data files, however it reads them."""
+    for entry in visit.gate.entries(Upload):
+        if entry.about.get("files") == files.data_digest:
+            return visit.gate.open(Upload, entry.id)
+    return None
+
+
+def use(visit: Visit, subject: Subject) -> None:
+    """Make a run's data the current, as its upload if that still reads it in just this way."""
+    upload = None
+    if not subject.origin.is_plain_sample:
+        about = describe(subject)
+        ids = [entry.id for entry in visit.gate.entries(Upload) if entry.about == about]
+        upload = visit.gate.open(Upload, ids[0]) if ids else None
+    visit.use(subject, upload)
+
+
+def later_reading(visit: Visit) -> Upload | None:
+    """If the current data is an earlier run's reading of an upload, return that upload."""
+    subject = visit.subject
+    if visit.upload or subject.origin.sample or not subject.has_files:
+        return None
+    return upload_of(visit, subject.origin.files)
+
+
+# Taking other data.
+
+
+def take_stored(visit: Visit, key: str) -> None:
+    upload = visit.gate.open(Upload, Upload.id_for(key))
+    visit.use(upload.subject, upload)
     discard_failure(visit)
-    files = origin.files
-    if not origin.sample and uploads.key_of(origin) not in uploads.titles(visit.desk):
-        visit.desk.check_room(sum(map(len, [*files.data.values(), *files.test.values()])))
+
+
+def take(visit: Visit, origin: Origin) -> None:
+    """Make some files the current data. If they are stored, that is with their corrections."""
+    if origin.sample or not _take_known(visit, origin.files):
+        _attempt(visit, origin, None)
+
+
+def take_upload(visit: Visit, uploaded: Uploaded) -> None:
+    """A file may complete or mend those before it: as an XML file, or as one half of a split."""
+    visit.n_uploads += 1
+    files, before = by_name(uploaded), latest(visit)
+    if (completed := _completed(before, files, is_refused=visit.failure is not None)) is None:
+        # An XML that came too early waits for the file that it is named after.
+        waiting = xml_for(list(files), before.files.data) if visit.failure else {}
+        take(visit, Origin(Files(waiting | files), share=visit.subject.origin.share))
+    elif completed.files.test or not _take_known(visit, completed.files):
+        correct(visit, completed)
+
+
+def take_refused(visit: Visit, key: str) -> None:
+    """Go back to a refused upload, after a reload."""
+    visit.failure = refused = visit.gate.open(RefusedUpload, RefusedUpload.id_for(key))
     try:
-        if column_of(data := origin.read(), origin.by) is None:
+        Subject.of(refused.origin)
+    except DataError as error:
+        refused.message = str(error)
+    else:  # This release reads what an earlier one refused.
+        correct(visit, refused.origin)
+
+
+def discard_failure(visit: Visit) -> None:
+    if visit.failure:
+        visit.gate.erase(visit.failure.id)
+    visit.failure = None
+    visit.n_uploads += 1
+
+
+def store(visit: Visit, subject: Subject) -> Upload:
+    """Keep data as a new upload."""
+    upload = visit.gate.add(Upload.of(visit.owner, subject, _titles(visit)))
+    upload.save()
+    return upload
+
+
+def _titles(visit: Visit) -> list[str]:
+    return [entry.title for entry in visit.gate.entries(Upload)]
+
+
+# Correcting the data on screen.
+
+
+def correct(visit: Visit, origin: Origin) -> None:
+    """Read what the Data page shows in another way, or with more files."""
+    _attempt(visit, origin, _upload_on_screen(visit))
+
+
+def hold_out(visit: Visit, share: float, by: str | None) -> None:
+    upload = _upload_on_screen(visit)
+    _keep(visit, visit.subject.holding_out(share, by), upload)
+
+
+def _upload_on_screen(visit: Visit) -> Upload | None:
+    """Return the upload that a correction would replace, or raise if that is newer than it."""
+    failure, upload = visit.failure, visit.upload
+    if failure and failure.corrects is None:
+        return None
+    if upload is not None:
+        visit.gate.check_seen(upload)
+        if failure and failure.corrects != Revision(upload.id, upload.revision):
+            return None
+    elif later := later_reading(visit):
+        visit.use(later.subject, later)
+        raise StaleError(
+            f"{later.title} has been corrected since that run, so nothing was done. "
+            "This page now shows the latest."
+        )
+    return upload
+
+
+def _attempt(visit: Visit, origin: Origin, upload: Upload | None) -> None:
+    """Make this the current data, or else remember why it cannot be."""
+    files = origin.files
+    if not origin.sample and not latest(visit).files.includes(files):
+        visit.gate.check_room(sum(map(len, [*files.data.values(), *files.test.values()])))
+    try:
+        data = origin.read()
+        if column_of(data, origin.by) is None:
             origin = replace(origin, by=None)
         subject = Subject(origin, data, origin.split(data))
     except DataError as error:
-        visit.failure = Failure(origin, str(error))
-        parts = {name: own.tobytes() for name, own in files.to_arrays().items()}
-        kept_files.keep(visit.desk, uploads.key_of(origin), origin.about, parts)
+        corrects = None if upload is None else Revision(upload.id, upload.revision)
+        discard_failure(visit)
+        visit.failure = file_choice.keep(visit, RefusedUpload(visit.owner, origin, corrects))
+        visit.failure.message = str(error)
     else:
-        use(visit, subject)
+        _keep(visit, subject, upload)
 
 
-def take_upload(visit: Visit, uploaded: Mapping[str, bytes]) -> None:
-    """A file may complete the one before it: as its XML, or as the other half of a split."""
-    before = latest(visit)
-    held = before.files.data
-    tables, new_tables = ([n for n in names if not is_xml(n)] for names in (held, uploaded))
-    if not new_tables and any(".arff" in n.lower() or ".zip" in n.lower() for n in held):
-        kept = {name: held[name] for name in tables}
-        choices = {name: value for name, value in before.choices.items() if name != "labels"}
-        origin = replace(
-            before, files=Files(kept | dict(uploaded), before.files.test), choices=choices
+def _keep(visit: Visit, subject: Subject, upload: Upload | None) -> None:
+    """Store a reading in an upload's place, unless that would lose one of the upload's files."""
+    if subject.origin.is_plain_sample:
+        upload = None
+    elif upload is not None and subject.origin.files.includes(visit.subject.origin.files):
+        with visit.gate.changing(upload):
+            upload.replace(subject, _titles(visit))
+    else:
+        upload = store(visit, subject)
+    visit.use(subject, upload)
+    discard_failure(visit)
+
+
+def _take_known(visit: Visit, files: Files) -> bool:
+    """If these files are stored, take them with their corrections, and return True."""
+    if (upload := upload_of(visit, files)) is None:
+        return False
+    try:
+        subject = upload.subject
+    except DamagedError:  # The files have come again, and mend it.
+        subject = Subject.of(stored_origin(files, upload.about["origin"]))
+        visit.gate.see(upload)
+        with visit.gate.changing(upload):
+            upload.replace(subject)
+    visit.use(subject, upload)
+    discard_failure(visit)
+    if subject.origin.choices or subject.origin.files.test:
+        visit.notices.append(
+            f"You have brought {upload.title} before, so here it is with your corrections. "
+            "To start afresh, remove it first."
         )
-    elif len(tables) == len(new_tables) == 1 and are_paired(*tables, *new_tables):
-        origin = replace(before, files=Files({**held, **uploaded}))
-    else:
-        # An XML that came too early waits for the file that it is named after.
-        waiting = xml_for(list(uploaded), held) if visit.failure else {}
-        origin = Origin(Files(waiting | dict(uploaded)), share=visit.subject.origin.share)
-    attempt(visit, origin)
-    is_completed = not origin.files.data.keys().isdisjoint(set(tables) - set(uploaded))
-    if is_completed and not visit.failure and uploads.key_of(before) != uploads.key_of(origin):
-        visit.desk.remove("upload", uploads.key_of(before))
+    return True
+
+
+# Files that belong together.
+
+
+def _completed(before: Origin, new: dict[str, bytes], is_refused: bool) -> Origin | None:
+    """Return the data on screen with new files among its own, if they belong there."""
+    held, test = dict(before.files.data), dict(before.files.test)
+    tables, new_tables = _tables(held), _tables(new)
+    if not new_tables and any(".arff" in n.lower() or ".zip" in n.lower() for n in held):
+        choices = {name: value for name, value in before.choices.items() if name != "labels"}
+        kept = {name: held[name] for name in tables}
+        return replace(before, files=Files(kept | new, test), choices=choices)
+    if is_refused and len(held) + len(test) > len(new):  # One of several files has been mended.
+        if new.keys() <= test.keys():
+            return replace(before, files=Files(held, test | new))
+        if new.keys() <= held.keys():
+            return replace(before, files=Files(held | new, test))
+    if len(new_tables) == 1 and (halves := [n for n in tables if are_paired(n, *new_tables)]):
+        kept = {name: held[name] for name in held if name in halves or is_xml(name)}
+        return replace(before, files=Files(kept | new))
+    if is_refused and new == held:  # The same again, which keeps the choices made so far.
+        return before
+    return None
+
+
+def by_name(uploaded: Uploaded) -> dict[str, bytes]:
+    """Return files that belong together. They are told apart by name, so that must be possible."""
+    files: dict[str, bytes] = {}
+    for name, content in uploaded:
+        if files.setdefault(name, content) != content:
+            raise DataError(f"Two different files are named {quoted(name)}. Rename one of them.")
+    return files
 
 
 def is_xml(name: str) -> bool:
@@ -101,3 +244,7 @@ def xml_for(names: list[str], files: Mapping[str, bytes]) -> dict[str, bytes]:
         for xml, content in files.items()
         if is_xml(xml) and any(name.startswith(xml[:-4]) for name in names)
     }
+
+
+def _tables(files: Mapping[str, bytes]) -> list[str]:
+    return [name for name in files if not is_xml(name)]

@@ -16,6 +16,11 @@ def begin() -> None:
     threading.Thread(target=_prepare, daemon=True).start()
 
 
+def end() -> None:
+    if imported.is_set():  # Or else no page has been drawn, and there is nothing to store.
+        import_module("pages.state.server").close()
+
+
 def _prepare() -> None:
     gc.disable()  # Imports make many objects and no garbage.
     try:

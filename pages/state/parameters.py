@@ -13,8 +13,8 @@ from mlcore.evolution.settings import (
 )
 from mlcore.learners.registry import make_learner
 from mlcore.metrics import METRICS
+from mlcore.runs.jobs.studies import Spec
 from mlcore.runs.record import Record
-from mlcore.runs.storage.studies import Spec
 from mlcore.support.parameters import MODEL, Parameter
 
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {

@@ -1,18 +1,22 @@
-"""What the settings do to runs: begin one, change one that is going, or replace a live try."""
+"""What a visitor does to runs: open, begin, steer, continue or replay one, or replace a try."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 from mlcore.evolution.settings import SHAPING
 from mlcore.evolution.state import SEARCH
 from mlcore.evolution.stopping import ending
-from mlcore.runs.editing.guidance_check import checked_guidance
 from mlcore.runs.jobs import other_voting
+from mlcore.runs.jobs.memory_limit import check_run
 from mlcore.runs.jobs.run import Run
-from mlcore.runs.record import Record
+from mlcore.runs.record import Inheritance, Record
+from mlcore.runs.storage.importing import read_export
+from pages.state import data_choice
 from pages.state.parameters import DECLARED, MOST_GENERATIONS, Chosen
 from pages.state.visit import PACES, USUAL_PACE, Visit
 
-MORE_GENERATIONS = 10
+MORE_GENERATIONS = 10  # What Continue offers a run that has ended as it was meant to.
 
 
 def pace(visit: Visit) -> float:
@@ -22,89 +26,182 @@ def pace(visit: Visit) -> float:
 def previous(visit: Visit) -> Record | None:
     """Return the run before the current one, if both learned from the same rows."""
     earlier, run = visit.previous, visit.run
-    return (
-        earlier if earlier and run and earlier.rows_checksum == run.record.rows_checksum else None
-    )
+    if earlier and run and earlier.rows_checksum == run.record.rows_checksum:
+        return earlier
+    return None
+
+
+def fits_data(visit: Visit, run: Run) -> bool:
+    return visit.gate.subject_of(run).has_rows_of(visit.subject)
+
+
+def needing_restart(visit: Visit, run: Run) -> list[str]:
+    """Return the titles of the chosen settings that a run lacks and cannot take."""
+    runs = Chosen.of(run.record)
+    fixed = (*SHAPING, "learner", "seed")
+    return [DECLARED[name].title for name in fixed if runs[name] != visit.chosen[name]]
+
+
+# Opening a run.
 
 
 def take_up(visit: Visit, run: Run) -> None:
     """Make a run the current one, with its data and its settings."""
+    data_choice.use(visit, visit.gate.subject_of(run))
     visit.set_run(run)
-    visit.subject, visit.chosen = run.subject, Chosen.of(run.record)
-    visit.previous, visit.is_live = None, False
-    visit.files_guided = run.subject.origin.files.digest
+    visit.chosen, visit.previous, visit.is_live = Chosen.of(run.record), None, False
     if not run.over:
-        visit.pace = next(name for name, own in PACES.items() if own == run.pace)
+        visit.pace = next(name for name, seconds in PACES.items() if seconds == run.pace)
+    if run is visit.own_run:
+        visit.notices += run.repairs
+        run.repairs = []
+
+
+def take_in(visit: Visit, name: str, content: bytes) -> None:
+    """Import an exported run."""
+    visit.gate.check_room(len(content))
+    run = visit.gate.add(read_export(name, content, visit.gate.queue, visit.owner))
+    run.save()
+    take_up(visit, run)
 
 
 def replay(visit: Visit, original: Run) -> None:
-    take_up(visit, visit.store.replay(visit.owner, original, PACES[USUAL_PACE]))
+    run = _admit(visit, original.replay())
+    run.pace = PACES[USUAL_PACE]
+    run.resume()
+    take_up(visit, run)
     visit.previous = original.record
     if original.record.search != SEARCH:
-        visit.messages.append(
+        visit.notices.append(
             "The search has changed since the original was made, so the rules may differ."
         )
 
 
-def start(visit: Visit, after: Run | None, paused: bool = False, parent: str = "") -> None:
+# Beginning a run.
+
+
+def start(
+    visit: Visit,
+    after: Run | None,
+    paused: bool = False,
+    parent: str = "",
+    inheritance: Inheritance | None = None,
+) -> None:
     """Begin a run with the chosen settings. It ends the current one, and replaces a live try.
 
     `after` is the run that was on screen. If another has begun since, this is a second click.
     """
     if visit.run is not after and visit.run is not None:
         return
-    chosen, old = visit.chosen, visit.own_run
-    replaces = old is not None and old.record.is_try and visit.is_live
-    name = old.record.name if old and replaces else ""
-    checked_guidance(chosen.settings, visit.subject.data)
+    chosen, old, subject = visit.chosen, visit.own_run, visit.subject_to_learn_from()
+    subject.guidance(chosen.settings)  # It raises if the guidance does not fit the data.
+    replaced = old if old and old.record.is_try and visit.is_live else None
     record = Record(
-        name, chosen["learner"], chosen.settings, chosen["seed"], visit.is_live, parent=parent
+        name=replaced.record.name if replaced else _next_name(visit),
+        learner=chosen["learner"],
+        settings=chosen.settings,
+        seed=chosen["seed"],
+        is_try=visit.is_live,
+        parent=parent,
+        inheritance=inheritance or Inheritance(),
     )
-    run = visit.store.new(visit.owner, record, visit.subject)
+    run = _admit(visit, Run(record, subject, visit.gate.queue, visit.owner))
     run.pace = 0.0 if parent else pace(visit)
-    if old:
+    if old:  # It leaves first, to make room in the queue.
         other_voting.give_up(old)
-    if old and not replaces:
-        old.stop()
-    elif old:
-        old.give_way()
+        old.pause() if replaced else old.stop()
     run.step() if paused else run.resume()
     # A try that was cut short is no fair comparison, so the one before it stays in view.
-    if visit.run and (visit.run.status == "finished" or not replaces):
+    if visit.run and (visit.run.state == "finished" or not replaced):
         visit.previous = visit.run.record
     visit.set_run(run)
-    if old and replaces:
-        visit.store.delete(visit.owner, old.id)
+    if replaced:
+        visit.gate.erase(replaced.id)
+    if record.is_try:
+        _delete_other_tries(visit, run)
 
 
 def follow_live(visit: Visit) -> None:
     """In live mode, begin a try unless the current run is the one that the settings ask for."""
     run = visit.run
-    if visit.is_live and not (
-        run
+    is_as_asked = (
+        run is not None
         and fits_data(visit, run)
         and not needing_restart(visit, run)
         and vars(run.record.settings) == vars(visit.chosen.settings)
-    ):
+    )
+    if visit.is_live and not is_as_asked:
         start(visit, run)
+
+
+def _admit(visit: Visit, run: Run) -> Run:
+    check_run(run.record)
+    visit.gate.check_room()
+    return visit.gate.add(run)
+
+
+def _next_name(visit: Visit) -> str:
+    """A deleted run may come back, so its number is not given again."""
+    titles = (entry.title for entry in [*visit.gate.entries(Run), *visit.gate.trash()])
+    numbers = (
+        int(match[1]) for title in titles if (match := re.fullmatch(r"Run (\d{1,9})", title))
+    )
+    return f"Run {1 + max(numbers, default=0)}"
+
+
+def _delete_other_tries(visit: Visit, latest: Run) -> None:
+    """An owner has one try. Another tab may be showing an earlier one, so that can be restored."""
+    for entry in visit.gate.entries(Run):
+        if entry.record and entry.record.is_try and entry.id != latest.id:
+            visit.gate.see(entry)
+            visit.gate.delete([entry.id])
+
+
+# Steering a run.
+
+
+def order(visit: Visit, run: Run, command: Callable[[Run], None]) -> None:
+    """Resume, step, pause or stop a run. That replaces nobody's work, so no tab is too old."""
+    visit.gate.check_owner(run)
+    command(run)
+
+
+def change(visit: Visit, run: Run, method: Callable[..., None], *arguments: Any) -> None:
+    """Make one of an owner's changes to a run, by a method of `Run`."""
+    with visit.gate.changing(run):
+        method(run, *arguments)
+
+
+def keep(visit: Visit, run: Run, generation: int | None) -> None:
+    run.look(run.record.generation if generation is None else generation)  # Long, so with no lock.
+    change(visit, run, Run.keep, generation)
+
+
+def share(visit: Visit, run: Run, is_shared: bool) -> None:
+    if not is_shared:  # Closing a run is safe whatever has changed, and must never be refused.
+        visit.gate.see(run)
+    change(visit, run, Run.share, is_shared)
 
 
 def set_values(visit: Visit, values: dict[str, Any]) -> None:
     """Choose settings. A run that is going takes all of them, or while it cannot, none."""
-    visit.chosen, run = visit.chosen.but(values), visit.own_run
-    is_going = run and not run.over and not visit.is_live
-    if run and is_going and fits_data(visit, run) and not needing_restart(visit, run):
-        run.change(**vars(visit.chosen.settings))
+    before = visit.chosen
+    visit.chosen = before.but(values)
+    if run := _steered(visit):
+        settings, visit.chosen = visit.chosen.settings, before  # Until the run has taken them.
+        with visit.gate.changing(run):
+            run.change(**vars(settings))
+        visit.chosen = before.but(values)
 
 
-def fits_data(visit: Visit, run: Run) -> bool:
-    return run.subject.has_rows_of(visit.subject)
-
-
-def needing_restart(visit: Visit, run: Run) -> list[str]:
-    """Return the titles of the chosen settings that a run lacks and cannot take."""
-    own = Chosen.of(run.record)
-    return [DECLARED[n].title for n in (*SHAPING, "learner", "seed") if own[n] != visit.chosen[n]]
+def follow_run(visit: Visit) -> None:
+    """Show in the panel what has changed in the run's settings, as it may have in another tab."""
+    if (run := visit.own_run) is None or visit.run_settings is None:
+        return
+    settings, before = run.record.settings, vars(visit.run_settings)
+    visit.run_settings = settings
+    changes = {name: value for name, value in vars(settings).items() if value != before[name]}
+    visit.chosen = visit.chosen.but(vars(settings) if _steered(visit) else changes)
 
 
 def continue_to(visit: Visit, run: Run) -> int | None:
@@ -116,8 +213,19 @@ def continue_to(visit: Visit, run: Run) -> int | None:
 
 
 def go_on(visit: Visit, run: Run, total: int | None) -> None:
-    chosen = visit.chosen = visit.chosen.but({"generations": total})
-    run.change(**{"generations": total} if needing_restart(visit, run) else vars(chosen.settings))
+    chosen = visit.chosen.but({"generations": total})
+    values = {"generations": total} if needing_restart(visit, run) else vars(chosen.settings)
+    with visit.gate.changing(run):
+        run.change(**values)
+    visit.chosen = chosen
     run.pace = pace(visit)
     other_voting.give_up(run)
     run.resume()
+
+
+def _steered(visit: Visit) -> Run | None:
+    """Return the current run if it is going, and takes the panel's settings as they change."""
+    run = visit.own_run
+    if run is None or run.over or visit.is_live:
+        return None
+    return run if fits_data(visit, run) and not needing_restart(visit, run) else None

@@ -30,8 +30,10 @@ def _store() -> Store:
     return Store(folder, QUEUE, int(shared.disk_megabytes * 1e6) if shared else None)
 
 
-def comparison_jobs() -> int:
-    return 1 if is_shared() else max(1, cpu_count() - 1)
+def close() -> None:
+    """Store all that the disk lacks, as the server ends."""
+    if _store.cache_info().currsize:
+        store().close()
 
 
 def tick_seconds() -> float:

@@ -3,15 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from mlcore.data.origin import Origin
 from mlcore.data.samples import list_samples
+from mlcore.evolution.settings import Settings
 from mlcore.runs.editing.editor import Edit, RuleEditor
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Record
-from mlcore.runs.storage.kept_files import KeptFile, ModelFile
-from mlcore.runs.storage.store import Store
+from mlcore.runs.storage.choices import Choices
+from mlcore.runs.storage.entries import Entry
+from mlcore.runs.storage.gate import Gate
+from mlcore.runs.storage.kept_files import ModelFile, RowsFile
+from mlcore.runs.storage.latest_study import LatestStudy
+from mlcore.runs.storage.uploads import RefusedUpload, Revision, Upload
+from mlcore.runs.stored import DamagedError, GoneError, Stored
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from pages.state.parameters import Chosen
@@ -19,12 +25,7 @@ from pages.state.parameters import Chosen
 PACES = {"Slow": 1.0, "Easy to watch": 0.15, "Fastest": 0.0}
 USUAL_PACE = "Easy to watch"
 
-
-class Failure(NamedTuple):
-    """Data that could not be read, and waits for a correction."""
-
-    origin: Origin
-    message: str
+Standing = TypeVar("Standing", Choices, LatestStudy)
 
 
 class Pick(NamedTuple):
@@ -34,53 +35,110 @@ class Pick(NamedTuple):
     label: str | None = None
 
 
+class Deletion(NamedTuple):
+    """What the tab has just deleted, and offers to bring back."""
+
+    entries: list[Entry]
+    were_in_use: list[Stored]
+
+
+class _GuestsCopy(NamedTuple):
+    """A shared run's rules, tried on what a guest may have of its data."""
+
+    editor: RuleEditor
+    follows: RuleEditor | None
+    """The owner's editor that it mirrors, until the guest tries an edit."""
+
+
 def first_subject() -> Subject:
     return Subject.of(Origin.of_sample(next(iter(list_samples()))))
 
 
 @dataclass(eq=False)
 class Visit:
-    store: Store
-    owner: str
+    gate: Gate
     subject: Subject = field(default_factory=first_subject)
     """What the next run will learn from. The current run keeps the data that it was started on."""
-    failure: Failure | None = None
+    upload: Upload | None = None
+    """Where that is stored. A plain sample has no upload, nor has an earlier run's reading."""
+    failure: RefusedUpload | None = None
     n_uploads: int = 0
     """Counts the tries to take in a file or a correction. Their widgets start afresh with each."""
     chosen: Chosen = field(default_factory=Chosen)
     is_live: bool = False
     pace: str = USUAL_PACE
     run: Run | None = None
+    run_settings: Settings | None = None
+    """The current run's, as the panel last took them over."""
     previous: Record | None = None
     """The run before the current one."""
     model_file: ModelFile | None = None
     """While there is one, the Rules and Predict pages use it instead of the run."""
-    new_rows: KeptFile | None = None
+    new_rows: RowsFile | None = None
     parent: Run | None = None
     """The run that the current one was learned again from, once it has been opened."""
-    files_guided: str = ""
-    """The digest of the files that the chosen guidance is about."""
     set_aside: dict[str, str | None] = field(default_factory=dict)
-    """The guidance for files that are no longer the current ones, by their digest."""
+    """The guidance for data that is no longer the current, by `Subject.source_digest`."""
     search: str = ""
     selected: Pick = field(default_factory=Pick)
+    ticked: list[str] | None = None
+    """The ids of the runs that are ticked on the Runs page, once the visitor has ticked any."""
+    deletion: Deletion | None = None
     compared: str = ""
     """The current data, as the Compare page last saw it."""
+    compared_uploads: dict[str, Upload] = field(default_factory=dict)
+    """By id, those that the Compare page has read. They stay in memory while it is open."""
+    page: str = ""
     lesson: str | None = None
     lesson_values: dict[str, dict[str, Any]] = field(default_factory=dict)
     messages: list[str] = field(default_factory=list)
-    """For the page that is being drawn, or else the next."""
+    """Errors for the page that is being drawn, or else the next."""
+    notices: list[str] = field(default_factory=list)
+    """The same, of what is no error."""
     remembered: dict[str, str] | None = None
     """The address as it was last stored. It is None until the visitor has arrived."""
-    _guests_copy: RuleEditor | None = None
+    _guests_copy: _GuestsCopy | None = None
+    _standing: dict[str, Any] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        self.desk = self.store.desk(self.owner)
+    @property
+    def owner(self) -> str:
+        return self.gate.visitor
+
+    # The data.
+
+    def use(self, subject: Subject, upload: Upload | None = None) -> None:
+        """Make some data the current. Guidance is about its data, so it is swapped too."""
+        before, now = self.subject.source_digest, subject.source_digest
+        if now != before:
+            self.set_aside[before] = self.chosen["guidance"]
+            self.chosen = self.chosen.but({"guidance": self.set_aside.pop(now, None)})
+        self.subject, self.upload = subject, upload
+        self.n_uploads += 1
+        if upload is not None:
+            self.gate.see(upload)
+
+    def subject_to_learn_from(self) -> Subject:
+        """Return the current data, unless another tab has corrected it since this one showed it."""
+        if self.upload is not None:
+            self.gate.check_seen(self.upload)
+        return self.subject
+
+    # The run and the model.
 
     @property
     def own_run(self) -> Run | None:
         """The current run, if the visitor may change it."""
         return self.run if self.run and self.run.owner == self.owner else None
+
+    def set_run(self, run: Run | None) -> None:
+        self.run, self._guests_copy, self.selected = run, None, Pick()
+        if run:
+            self.gate.see(run)
+            self.model_file, self.run_settings = None, run.record.settings
+
+    @property
+    def model_source(self) -> ModelFile | Run | None:
+        return self.model_file or self.run
 
     @property
     def editor(self) -> RuleEditor | None:
@@ -89,33 +147,94 @@ class Visit:
             return self.model_file.editor(self.subject)
         if self.run is None or (owners := self.run.model.editor) is None:
             return None
-        return self._guests_copy or owners
+        if self.own_run:
+            return owners
+        copy = self._guests_copy
+        if copy is None or copy.follows not in (None, owners):
+            copy = _GuestsCopy(owners.on(self.gate.subject_of(self.run)), follows=owners)
+            self._guests_copy = copy
+        return copy.editor
 
-    def edit(self, edit: Edit) -> None:
+    def edit(self, source: ModelFile | Run, edit: Edit) -> None:
         """Apply an edit to the rules that it was made on, or say that they have changed."""
-        self.check_run()
-        if self.model_file:
-            self.model_file.take(edit.applied_to(self.editor))
-        elif self.own_run:
-            self.own_run.edit(edit)
-        elif self.run:  # A guest may try edits, but on a copy that is not stored.
-            self._guests_copy = edit.applied_to(self._guests_copy or edit.seen)
+        if isinstance(source, ModelFile):
+            with self.gate.changing(source):
+                source.edit(edit, self.subject)
+        elif source.owner == self.owner:
+            with self.gate.changing(source):
+                source.edit(edit)
+        else:  # A guest may try edits, but on a copy that is not stored.
+            self.gate.check(source)
+            copy = self._guests_copy
+            editor = copy.editor if copy and copy.follows is None else edit.seen
+            self._guests_copy = _GuestsCopy(edit.applied_to(editor), follows=None)
 
-    def set_run(self, run: Run | None) -> None:
-        self.run, self._guests_copy, self.selected = run, None, Pick()
-        if run:
+    # What is stored.
+
+    def standing(self, kind: type[Standing], key: str) -> Standing:
+        """Return something of which each owner has one, such as the latest sweep. It may be new."""
+        stored_id = kind.id_for(key)
+        if stored_id not in self._standing:
+            try:
+                thing = self.gate.open(kind, stored_id)
+            except (GoneError, DamagedError) as error:
+                if isinstance(error, DamagedError):
+                    self.messages.append(str(error))
+                thing = self.gate.add(kind(self.owner, key))
+            self.gate.see(thing)
+            self._standing[stored_id] = thing
+        return self._standing[stored_id]
+
+    def lost(self) -> dict[Stored, str]:
+        """Return what the tab holds but the gate no longer opens to it, each with the reason."""
+        lost = {}
+        for thing in filter(None, (self.run, self.upload, self.model_file, self.new_rows)):
+            try:
+                self.gate.check(thing)
+            except GoneError as error:
+                lost[thing] = str(error)
+        return lost
+
+    def let_go(self, things: list[Stored]) -> None:
+        """Stop using some things. A shared run takes its data along."""
+        if (run := self.run) in things:
+            is_guests = self.own_run is None and self.upload is None
+            if is_guests and run and self.subject.data is run.subject.for_others.data:
+                self.use(first_subject())
+            self.is_live = False  # Or else two tabs would go on replacing each other's tries.
+            self.set_run(None)
+        if self.upload in things:
+            self.use(first_subject())
+        if self.model_file in things:
             self.model_file = None
+        if self.new_rows in things:
+            self.new_rows = None
 
-    def check_run(self) -> None:
-        """Let go of a run that was deleted, or is no longer shared."""
-        if (run := self.run) is None or run.is_open_to(self.owner):
-            return
-        fate = "was deleted or replaced" if run.is_deleted else "is no longer shared"
-        self.messages.append(f"{run.record.name} {fate}.")
-        if self.own_run is None and self.subject.origin.files is run.subject.origin.files:
-            self.subject = first_subject()
-        self.is_live = False  # Or else two tabs would go on replacing each other's tries.
-        self.set_run(None)
+    def check(self) -> None:
+        """Let go of what was deleted, or is no longer shared. This comes before every action.
+
+        If the data has gone too, raise: the action was meant for that, not for what replaces it.
+        """
+        lost, subject = self.lost(), self.subject
+        self.let_go(list(lost))
+        if self.subject is not subject:
+            raise GoneError(" ".join(lost.values()))
+        self.messages += lost.values()
+
+    def refresh(self, page: str) -> None:
+        """Take up what other tabs have done. This comes before every drawing of a page."""
+        if page != self.page:
+            self.page, self.deletion, self.ticked, self.compared_uploads = page, None, None, {}
+        with self.telling():
+            self.check()
+        for thing in filter(None, (self.run, self.model_file, self.new_rows)):
+            self.gate.see(thing)
+        if (upload := self.upload) and self.gate.see(upload):
+            self.use(upload.subject, upload)
+        if (failure := self.failure) and failure.corrects is not None:
+            now = upload and Revision(upload.id, upload.revision)
+            if failure.corrects != now:  # Its choices began as those of a reading that has gone.
+                self.failure = None
 
     @contextmanager
     def telling(self) -> Iterator[None]:

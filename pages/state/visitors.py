@@ -12,6 +12,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from mlcore.runs.storage.home import LOCAL_OWNER
+
 COOKIE = "rulescope_visitor"
 _LIFETIME = 400 * 24 * 3600  # The most that browsers allow.
 
@@ -26,7 +28,7 @@ def is_shared() -> bool:
 def owner() -> str:
     """Return the name that the visitor's runs are stored under. It does not reveal the token."""
     if not is_shared():
-        return "local"
+        return LOCAL_OWNER
     if "owner" not in st.session_state:
         st.session_state.owner = hashlib.sha256(_token(st.context.cookies).encode()).hexdigest()[
             :32

@@ -56,13 +56,27 @@ def showing(name: str, value: Any, take: Callable[[Any], object]) -> dict[str, A
     return {"key": key, "on_change": hand_over, "persist_state": persist_state}
 
 
-def uploader(title: str, key: str, take: Callable[[dict[str, bytes]], object], **more: Any) -> None:
-    """Hand uploaded files to `take`, by name. Give it another key afterwards, to empty it."""
+def number(title: str, name: str, value: Any, take: Callable[[Any], object], **more: Any) -> None:
+    """Show a number that cannot be left out. If its field is emptied, it comes back."""
+
+    def take_if_given(new: Any) -> None:
+        if new is not None:
+            take(new)
+
+    # A field that starts from a number would, when emptied, hand over that one: 0, or its least.
+    st.number_input(title, value=None, **more, **showing(name, value, take_if_given))
+
+
+def uploader(
+    title: str, key: str, take: Callable[[list[tuple[str, bytes]]], object], **more: Any
+) -> None:
+    """Hand uploaded files to `take`, as names and contents. Another key afterwards empties it."""
 
     def read() -> None:
-        files = st.session_state[key]
-        if files := files if isinstance(files, list) else [files] * bool(files):
-            take({file.name: file.getvalue() for file in files})
+        given = st.session_state[key]
+        files = given if isinstance(given, list) else [given]
+        if uploaded := [(file.name, file.getvalue()) for file in files if file is not None]:
+            take(uploaded)
 
     st.file_uploader(title, key=key, on_change=read, **more)
 

@@ -1,12 +1,13 @@
 """A real server on loopback, and Chromium to drive it."""
 
 import os
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.serving import CHROMIUM, running_server
-from tests.browser.steps import press
+from tests.browser.steps import press, settle
 
 expect.set_options(timeout=30_000)
 SCREEN = {"width": 1280, "height": 720}
@@ -87,3 +88,32 @@ def finish_run(page):
         expect(page.get_by_text("Finished").first).to_be_visible(timeout=240_000)
 
     return finish
+
+
+@pytest.fixture
+def answers_held(page):
+    """Within it, what the server sends is kept back. It arrives afterwards."""
+    held, is_holding = [], False
+
+    def connect(browser):
+        def pass_on(message):
+            if is_holding:
+                held.append((browser, message))
+            else:
+                browser.send(message)
+
+        browser.connect_to_server().on_message(pass_on)
+
+    @contextmanager
+    def holding():
+        nonlocal is_holding
+        settle(page)
+        is_holding = True
+        yield
+        while held:
+            browser, message = held.pop(0)
+            browser.send(message)
+        is_holding = False
+
+    page.route_web_socket("**/_stcore/stream", connect)
+    return holding

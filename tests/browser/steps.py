@@ -101,3 +101,16 @@ def type_learner(page, text):
     box.fill(text)
     page.get_by_role("option", name=text).first.click()
     page.keyboard.press("Escape")
+
+
+def another_tab(page, url=None):
+    (tab := page.context.new_page()).goto(url or page.url)
+    expect(status(tab)).to_be_visible()
+    return tab
+
+
+def tick(page, row):
+    """Tick or untick a row of the table of runs, counted from 0."""
+    expect(listed_runs(page).nth(row)).to_be_attached()
+    settle(page)
+    page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 43 + 28 * row})

@@ -51,7 +51,7 @@ def test_an_action_applies_once_to_what_was_on_screen(server, page):
     page.get_by_role("button", name="Switch off").dblclick(delay=150)
     expect(status(page)).to_contain_text(f"{before - 1} rules")
     press(second, "Switch off")
-    expect(second.get_by_role("alert")).to_contain_text("The rules have changed")
+    expect(second.get_by_role("alert")).to_contain_text("Run 1 changed in another tab")
     expect(status(second)).to_contain_text(f"{before - 1} rules")
 
     expect(page.get_by_role("button", name="Switch on")).to_be_visible()
@@ -72,7 +72,7 @@ def test_an_action_applies_once_to_what_was_on_screen(server, page):
     press(page, "Runs", "link")
     expect(listed_runs(page)).to_have_text(["Run 1"])
     press(page, "Delete")
-    press(page, "Delete for good")
+    press(page, "Yes, delete")
     expect(page.get_by_text("You have no runs yet")).to_be_visible()
     press(second, "Switch on")
     expect(second.get_by_role("alert")).to_contain_text("Run 1 was deleted")
@@ -152,7 +152,8 @@ def test_a_run_is_private_until_it_is_shared(server, page, finish_run, new_visit
     expect(page).to_have_url(re.compile("run="))
     learned = page.get_by_test_id("run-rules").text_content()
     (guest := new_visitor()).goto(page.url)
-    expect(guest.get_by_role("alert")).to_contain_text("not shared with you")
+    expect(guest.get_by_role("status").filter(has_text="not shared with you")).to_be_visible()
+    expect(guest.get_by_role("alert")).to_have_count(0)
     expect(status(guest)).to_contain_text("Support tickets")
     expect(guest).to_have_url(re.compile("generations=2"))
 

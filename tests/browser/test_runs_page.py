@@ -38,7 +38,7 @@ def test_runs_are_renamed_exported_imported_compared_and_deleted(server, page, f
     press(page, "Rules in common", "tab")
     expect(page.get_by_text(re.compile(r"(\d+) of \1 rules are in all"))).to_be_visible()
     press(page, "Delete 2 runs")
-    press(page, "Delete for good")
+    press(page, "Yes, delete")
     expect(page.get_by_text("You have no runs yet")).to_be_visible()
 
 

@@ -1,40 +1,9 @@
 """A visitor acts again before the answer to the last action has arrived."""
 
-from contextlib import contextmanager
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import choose, press, settle, status, upload
-
-
-@pytest.fixture
-def answers_held(page):
-    """Within it, what the server sends is kept back. It arrives afterwards."""
-    held, is_holding = [], False
-
-    def connect(browser):
-        def pass_on(message):
-            if is_holding:
-                held.append((browser, message))
-            else:
-                browser.send(message)
-
-        browser.connect_to_server().on_message(pass_on)
-
-    @contextmanager
-    def holding():
-        nonlocal is_holding
-        settle(page)
-        is_holding = True
-        yield
-        while held:
-            browser, message = held.pop(0)
-            browser.send(message)
-        is_holding = False
-
-    page.route_web_socket("**/_stcore/stream", connect)
-    return holding
+from tests.browser.steps import choose, press, status, upload
 
 
 def set_header_row_and_close_its_fold(page, answers_held):

@@ -61,7 +61,7 @@ def test_cancelling_ends_a_fit_in_midstream_and_resuming_does_the_rest(tmp_path,
     batch = Batch(comparison.trials, Queue(1), n_jobs=n_jobs)
     batch.resume()
     until(lambda: len(fits_in(slow)) == len(batch.outcomes) == n_jobs)
-    batch.give_way()
+    batch.stop()
     assert batch.wait(60)
     assert comparison.finished(comparison.table(batch.outcomes)).empty
     (tmp_path / "slow.go").touch()

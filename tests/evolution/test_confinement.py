@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 NAMES = set(PARAMETERS["voting"].choices)
 CLASSES = {type(kind).__name__ for kind in VOTING_KINDS.values()}
 CLASSES |= {voting.__name__ for voting in VOTINGS.values()}
-MAY_COMPARE = ("mlcore/evolution/settings.py", "mlcore/runs/format_1/")
+MAY_COMPARE = ("mlcore/evolution/settings.py", "mlcore/runs/storage/upgrades/")
 """The parameter's declaration, and the frozen code of an older release."""
 
 

@@ -3,9 +3,11 @@
 import pytest
 
 from mlcore.runs.jobs.queue import Queue
+from mlcore.runs.storage.gate import Gate
 from mlcore.runs.storage.store import Store
 from pages.state import address
 from pages.state.visit import Visit
+from tests.pages.acts import draw
 
 
 class Server:
@@ -17,16 +19,19 @@ class Server:
         self.store = Store(self.home, Queue(slots=2), quota)
 
     def tab(self, query=(), owner="ann"):
-        address.arrive(visit := Visit(self.store, owner), dict(query))
+        address.arrive(visit := Visit(Gate(self.store, owner)), dict(query))
         visit.pace = "Fastest"
-        return visit
+        return draw(visit)
+
+    def duplicate(self, visit):
+        return self.tab(address.query(draw(visit)), visit.owner)
 
     def reload(self, visit):
         """Restart the server too, so that nothing can come from memory."""
-        query = address.query(visit)
+        query = address.query(draw(visit))
         self.restart()
         again = self.tab(query, visit.owner)
-        assert (again.messages, address.query(again)) == ([], query)
+        assert (again.messages, again.notices, address.query(again)) == ([], [], query)
         return again
 
 

@@ -8,13 +8,14 @@ import pytest
 from mlcore import DataError
 from mlcore.data.origin import Origin
 from mlcore.runs.storage import recipe
-from mlcore.runs.storage.kept_files import ModelFile
+from mlcore.runs.storage.run_files import export
 from mlcore.support.limits import MAX_CHARACTERS
-from pages.state import address, data_choice
+from pages.state import address, data_choice, file_choice
 from pages.state.correcting import Corrector
 from pages.views.data import column_controls, label_controls
 from pages.views.data.reading_tabs import cures_for
-from tests.pages.acts import learn
+from tests.pages.acts import draw, learn
+from tests.runs.making import imported
 
 TAGS = ["red;big", "blue", "red", "big;round", "blue;round", "N/A"]
 TOYS = pd.DataFrame(
@@ -34,7 +35,7 @@ def uploading(server):
     def upload(content=None, name="toys.csv"):
         content = TOYS.to_csv(index=False) if content is None else content
         content = content.encode() if isinstance(content, str) else content
-        data_choice.take_upload(visit := server.tab(), {name: content})
+        data_choice.take_upload(visit := server.tab(), [(name, content)])
         return Corrector.of(visit)
 
     return upload
@@ -156,7 +157,7 @@ def test_a_header_row_that_is_refused_loses_no_choice(toys):
 
 
 def test_a_late_click_does_not_correct_other_data(toys):
-    data_choice.attempt(toys.visit, Origin.of_sample("zoo"))
+    data_choice.take(toys.visit, Origin.of_sample("zoo"))
     with pytest.raises(DataError, match="other data"):
         toys.choose(top_labels=1)
     assert toys.visit.subject.origin.is_plain_sample
@@ -168,6 +169,7 @@ def test_a_second_tab_neither_loses_the_data_nor_overwrites_a_correction(server,
     assert "red" not in counts(Corrector.of(server.tab(address.query(toys.visit))))
     with pytest.raises(DataError, match="another tab"):
         toys.leave_out(["size"])
+    draw(toys.visit)
     toys.leave_out(["size"])
     assert (toys.choices["drop"], toys.choices["drop_labels"]) == (["size"], ["red"])
 
@@ -201,19 +203,21 @@ def test_new_rows_are_read_as_the_models_own_data_was(toys):
     visit = learn(toys.visit, generations=1)
     reading, run = visit.subject.data.reading, visit.run
     content = run.history.saved_model(run.model.editor.rules, 1).to_json()
-    data_choice.attempt(visit, Origin.of_sample("zoo"))
+    data_choice.take(visit, Origin.of_sample("zoo"))
     assert data_choice.training_reading(visit) == reading
-    visit.model_file = ModelFile(visit.desk, "model.json", content)
+    file_choice.take_model(visit, "model.json", content)
     assert data_choice.training_reading(visit) is None
-    visit.subject = run.subject
+    visit.use(run.subject)
     assert data_choice.training_reading(visit) == reading
 
 
 def test_row_weights_stay_with_a_run_until_the_column_is_used_otherwise(toys, server):
     toys.choose(weight="size")
     run = learn(toys.visit).run
-    assert "sample_weight=data.weights[train]" in recipe.write(run, run.model.editor)
-    stored = server.store.take_in("other", "run.zip", server.store.export(run.id))
+    assert "sample_weight=data.weights[train]" in recipe.write(
+        run.record, run.subject, run.model.editor
+    )
+    stored = imported(server.store, "other", export(run))
     assert stored.subject.data.weights.tolist() == TOYS["size"].tolist()
     toys.choose_left_out([])
     assert toys.visit.subject.data.weights is None

@@ -3,6 +3,7 @@
 import pytest
 
 from mlcore.rules.expressions import conditions
+from mlcore.runs.storage.gate import Gate
 from pages.state import address, run_control
 from tests.pages.acts import edit, learn
 from tests.runs.making import done
@@ -13,9 +14,9 @@ def test_an_edit_of_rules_that_have_changed_is_refused(server):
     second = server.tab(address.query(first))
     seen, learned = second.editor, second.editor.rules
     edit(first, "switch_off", 0)
-    for tab in (first, second):
+    for tab, said in [(first, "The rules have changed"), (second, "Run 1 changed in another tab")]:
         edit(tab, "switch_off", 0, seen=seen)
-        assert "The rules have changed" in tab.messages.pop()
+        assert said in tab.messages.pop()
         assert tab.editor.rules.rules == learned.rules[1:]
     assert seen.rules is learned
 
@@ -25,11 +26,11 @@ def test_several_moves_of_a_threshold_may_be_on_their_way_but_never_reach_anothe
     edit(visit, "retype", 0, "IF messages > 1 THEN refund")
     seen = visit.editor
     for value in (2.0, 3.0):
-        edit(visit, "move_threshold", 0, 0, value, seen=seen, sets="value")
+        edit(visit, "move_threshold", 0, 0, value, seen=seen)
     assert (next(conditions(visit.editor.rules[0].body)).value, visit.messages) == (3, [])
     edit(visit, "switch_off", 0)
     before = visit.editor.rules
-    edit(visit, "move_threshold", 0, 0, 4.0, seen=seen, sets="value")
+    edit(visit, "move_threshold", 0, 0, 4.0, seen=seen)
     assert (visit.editor.rules, len(visit.messages)) == (before, 1)
 
 
@@ -49,7 +50,7 @@ def test_a_second_click_on_start_begins_no_second_run(server):
     for _ in range(2):
         run_control.start(visit, None)
         assert visit.run.wait(300)
-    assert len(server.store.entries("ann")) == 1
+    assert len(server.store.entries("ann", "run")) == 1
 
 
 def test_a_deleted_run_is_let_go_by_every_tab(server):
@@ -57,19 +58,19 @@ def test_a_deleted_run_is_let_go_by_every_tab(server):
     second = server.tab(address.query(first))
     server.store.delete("ann", first.run.id)
     edit(second, "switch_off", 0)
-    assert (second.run, second.messages) == (None, ["Run 1 was deleted or replaced."])
-    assert server.store.entries("ann") == []
+    assert (second.run, set(second.messages)) == (None, {"Run 1 was deleted or replaced."})
+    assert server.store.entries("ann", "run") == []
 
 
 def test_the_list_has_the_model_at_its_size(server):
     visit = learn(server.tab())
-    edit(visit, "resize", 1, sets="size")
+    edit(visit, "resize", 1)
     editor, again = visit.editor, server.reload(visit)
     server.restart()
-    (entry,) = server.store.entries("ann")
+    (entry,) = server.store.entries("ann", "run")
     assert len(editor.rules) == entry.record.figures["rules"] < len(editor.sizes[0][-1])
     assert entry.record.figures["test_micro_f1"] == editor.current.score("micro_f1", "test")
-    assert server.store.rules("ann", entry.id) == again.editor.rules == editor.rules
+    assert Gate(server.store, "ann").model_of(entry.id).rules == again.editor.rules == editor.rules
 
 
 @pytest.mark.parametrize("way", ["replay", "continue"])

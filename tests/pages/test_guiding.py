@@ -5,9 +5,10 @@ import re
 import pytest
 
 from mlcore.rules.guidance_text import keep_line
+from mlcore.rules.ruleset import Decision
 from mlcore.runs.storage import recipe
 from mlcore.support.errors import DataError
-from pages.state import address, data_choice, guiding, run_control
+from pages.state import address, guiding, run_control
 from pages.views.shared import html_report
 from tests.pages.acts import edit, learn
 from tests.runs.making import SUBJECT
@@ -33,7 +34,7 @@ def test_guidance_survives_a_reload_before_and_after_it_is_learned(server, visit
     assert "guidance" not in address.query(visit)
     assert (guiding.notes(visit).text, guiding.notes(visit).is_new) == (text, False)
     assert guiding.parent(visit, visit.run).id == first
-    assert repr(text) in recipe.write(visit.run, visit.editor)
+    assert repr(text) in recipe.write(visit.run.record, visit.subject, visit.editor)
     guiding.write(visit, visit.run, "")
     assert guiding.notes(server.reload(visit)).text == ""
 
@@ -59,7 +60,7 @@ def test_learning_again_changes_the_guidance_alone_and_once(server, visit):
     assert visit.run.record.settings.changes_from(first.record.settings) == {
         "guidance": "NEVER topic"
     }
-    assert len(server.store.entries("ann")) == 2
+    assert len(server.store.entries("ann", "run")) == 2
 
 
 def test_a_mistake_begins_no_run_and_loses_no_text(visit):
@@ -84,22 +85,38 @@ def test_an_edit_of_a_kept_rule_takes_its_place(visit):
     assert again(visit).chosen["guidance"] is None
 
 
+def test_learning_again_keeps_the_size_and_the_decision(server):
+    visit = learn(server.tab({"sample": "tickets"}), voting="weighted")
+    edit(visit, "resize", 2)
+    edit(visit, "decide_by", Decision("top", k=2))
+    n_conditions = visit.editor.rules.n_conditions
+    guiding.write(visit, visit.run, "NEVER channel")
+    editor = server.reload(again(visit)).editor
+    distances = [abs(rules.n_conditions - n_conditions) for rules in editor.sizes[0]]
+    assert distances[editor.place] == min(distances) < distances[editor.sizes[1]]
+    assert editor.rules.decision == Decision("top", k=2)
+
+
+def test_long_guidance_survives_a_reload_and_stays_out_of_the_address(server, visit):
+    text = "\n".join(f"KEEP IF messages > {n} THEN refund" for n in range(200))
+    guiding.write(visit, visit.run, text)
+    assert guiding.notes(server.reload(visit)).text == text
+    assert "KEEP" not in str(address.query(visit))
+
+
 def test_guidance_stays_with_its_data(visit):
     guiding.write(visit, visit.run, "NEVER topic")
-    guiding.follow_data(visit)
     tickets = visit.subject
-    data_choice.use(visit, SUBJECT)
-    guiding.follow_data(visit)
+    visit.use(SUBJECT)
     assert (visit.chosen["guidance"], guiding.notes(visit).text) == (None, "NEVER topic")
-    data_choice.use(visit, tickets)
-    guiding.follow_data(visit)
+    visit.use(tickets)
     assert visit.chosen["guidance"] == "NEVER topic"
 
 
 def test_the_report_has_words_counts_guidance_and_warnings(visit):
     guiding.write(visit, visit.run, "NEVER missing\nrefund RISES WITH messages")
     edit(again(visit), "add", "IF messages < 2 AND channel in {chat, phone} THEN refund")
-    report = html_report.write(visit.run, visit.editor, "ann", with_charts=False)
+    report = html_report.write(visit.run, visit.editor, visit.gate, with_charts=False)
     text, data = re.sub("<[^>]+>", " ", report), visit.subject.data
     held = data.X.join(data.Y).iloc[visit.subject.split.test]
     met = held[(held.messages < 2) & held.channel.isin(["chat", "phone"])]

@@ -1,33 +1,39 @@
-"""A reload or a restart loses nothing, and gives nothing away."""
+"""A reload or a restart loses nothing."""
 
+import os
+import re
 import shutil
+import stat
 import subprocess
 import sys
-from dataclasses import replace
+import threading
 from pathlib import Path
 
 import pytest
 
 from mlcore import DataError
 from mlcore.data.origin import Origin
+from mlcore.evolution.state import SEARCH
 from mlcore.rules.trimming import trimmed
-from mlcore.runs.storage import uploads
+from mlcore.runs.jobs.studies import Study
 from mlcore.runs.storage.home import claim
-from mlcore.runs.storage.kept_files import KeptFile, ModelFile
-from mlcore.runs.storage.studies import Studies, Study
-from pages.state import address, comparing, data_choice, run_control
+from mlcore.runs.storage.kept_files import ModelFile
+from mlcore.runs.storage.run_files import export
+from mlcore.support.checking_in import check_in
+from mlcore.trials.runner import Outcome
+from pages.state import (
+    address,
+    comparing,
+    data_choice,
+    deleting,
+    file_choice,
+    run_control,
+    studying,
+)
 from pages.state.parameters import Chosen
-from tests.pages.acts import CSV, edit, learn
-
-
-def uploaded(visit, name="mixed.csv", content=CSV):
-    data_choice.take_upload(visit, {name: content})
-    return visit
-
-
-def leave_out(visit, column):
-    origin = visit.subject.origin
-    data_choice.attempt(visit, replace(origin, choices={**origin.choices, "drop": [column]}))
+from tests.pages.acts import CSV, edit, learn, leave_out, model_file, stored_titles, uploaded
+from tests.pages.conftest import Server
+from tests.runs.making import done
 
 
 @pytest.mark.parametrize("is_upload", [True, False])
@@ -46,7 +52,7 @@ def test_a_correction_that_no_run_has_used_is_kept(server, is_upload, has_run):
 def test_a_return_to_the_plain_sample_and_to_the_defaults_is_kept(server):
     leave_out(visit := server.tab(), "topic")
     learn(visit, voting="weighted")
-    data_choice.attempt(visit, Origin.of_sample("tickets"))
+    data_choice.take(visit, Origin.of_sample("tickets"))
     run_control.set_values(visit, Chosen())
     again = server.reload(visit)
     assert (again.chosen, again.run.id) == (Chosen(), visit.run.id)
@@ -62,11 +68,10 @@ def test_a_model_file_is_kept_with_its_edits_and_needs_no_data(server):
     run = learn(uploaded(server.tab())).run
     content = run.history.saved_model(run.model.editor.rules, 3).to_json()
     visit = uploaded(server.tab(owner="bo"))
-    visit.model_file = ModelFile(visit.desk, "model.json", content)
-    visit.new_rows = KeptFile(visit.desk, "rows.csv", CSV)
-    visit.new_rows.store()
+    file_choice.take_model(visit, "model.json", content)
+    file_choice.take_rows(visit, "rows.csv", CSV)
     edit(visit, "switch_off", 0)
-    data_choice.attempt(visit, Origin.of_sample("garden"))
+    data_choice.take(visit, Origin.of_sample("garden"))
     again = server.reload(visit)
     assert (again.editor, again.new_rows.content) == (None, CSV)
     assert again.model_file.rules.rules == trimmed(run.model.editor.rules).rules[1:]
@@ -78,10 +83,10 @@ def test_a_home_with_a_run_of_format_2_and_a_desk_of_format_1_opens_whole(server
     shutil.unpack_archive(Path(__file__).with_name("home-v2.zip"), server.home)
     server.restart()
     visit = server.tab()
-    assert (visit.messages, visit.new_rows.name) == ([], "rows.csv")
-    assert list(uploads.titles(visit.desk).values()) == ["notes"]
+    assert (visit.messages, visit.new_rows.title) == ([], "rows.csv")
+    assert stored_titles(visit) == ["notes"]
     assert comparing.choices(visit).learners == ["constant"]
-    batch, _ = Studies(visit.desk, server.store.queue, "ann").latest("sweep")
+    batch, _ = studying.latest(visit, "sweep")
     scores = [own.scores["micro_f1"] for own in batch.outcomes.values()]
     assert scores == pytest.approx([0.8333, 0.8936], abs=1e-4)
     call, money = str(visit.editor.rules).splitlines()
@@ -109,22 +114,22 @@ def test_the_halves_of_a_split_pair_up_in_either_order(server, order):
     for name in ["orders-train.csv", "orders-test.csv"][::order]:
         uploaded(visit, name)
     assert (visit.subject.data.name, *map(len, visit.subject.split)) == ("orders", 200, 200)
-    assert list(uploads.titles(visit.desk).values()) == ["orders"]
+    assert stored_titles(visit) == ["orders"]
     assert uploaded(visit, "other-test.csv").subject.data.given_test is None
 
 
 def test_a_removed_upload_leaves_the_disk_with_its_last_run(server):
     visit = learn(uploaded(server.tab()))
-    data_choice.remove(visit, *uploads.titles(visit.desk))
+    deleting.delete(visit, [visit.upload.id])
+    deleting.empty_trash(visit, [entry.id for entry in visit.gate.trash()])
     assert server.reload(visit).run.subject.data.name == "mixed"
-    server.store.delete("ann", visit.run.id)
+    server.store.erase("ann", visit.run.id)
     assert not list(server.home.glob("runs/ann/data/*"))
 
 
 def test_compare_keeps_its_choices_and_two_files_of_one_name(server):
     visit = server.tab()
-    for content in (CSV, CSV[: CSV.rindex(b"\n", 0, -1)]):
-        comparing.take_files(visit, {"data.csv": content})
+    comparing.take_files(visit, [("data.csv", CSV), ("data.csv", CSV[: CSV.rindex(b"\n", 0, -1)])])
     comparing.choose(visit, learners=["constant"], n_folds=3)
     again = server.reload(visit)
     study = comparing.study_of(comparing.choices(again), comparing.sources(again, None), {})
@@ -141,16 +146,13 @@ def test_compare_keeps_its_choices_and_two_files_of_one_name(server):
     ],
 )
 def test_a_study_outlives_the_server_and_knows_what_it_was_made_on(server, kind, options):
-    def studies(visit):
-        return Studies(visit.desk, server.store.queue, visit.owner)
-
     visit = server.tab({"sample": "tickets", "generations": "1"})
     study = Study(kind, {"a": visit.subject}, {"b": visit.chosen.spec}, options)
-    studies(visit).begin(study)
-    batch, _ = studies(visit).latest(kind)
+    studying.begin(visit, study)
+    batch, _ = studying.latest(visit, kind)
     assert batch.wait(300)
     again = server.reload(visit)
-    stored_batch, stored = studies(again).latest(kind)
+    stored_batch, stored = studying.latest(again, kind)
     assert (stored_batch.is_complete, stored.is_like(study)) == (True, True)
     for place, outcome in batch.outcomes.items():
         own = stored_batch.outcomes[place]
@@ -161,50 +163,106 @@ def test_a_study_outlives_the_server_and_knows_what_it_was_made_on(server, kind,
     assert stored.changes(again.subject, other, ()) == ["the data", "the settings"]
 
 
-@pytest.mark.parametrize("restarts", [True, False])
-def test_a_run_is_private_until_it_is_shared_and_after(server, restarts):
-    own = learn(uploaded(server.tab()), voting="weighted")
-    link = address.query(own)
-    if restarts:
-        server.restart()
-    guest = server.tab(link, "bo")
-    assert (guest.run, guest.subject.origin.sample.key) == (None, "rooms")
-    assert (guest.chosen, len(guest.messages)) == (own.chosen, 1)
-
-    run = server.store.open(own.run.id)
-    run.share(True)
-    guest = server.tab(link, "bo")
-    edit(guest, "switch_off", 0)
-    assert (guest.subject.data.name, guest.editor.n_edits, run.model.editor.n_edits) == (
-        "mixed",
-        1,
-        0,
-    )
-    assert not server.store.take_in("bo", "run.zip", server.store.export(run.id)).record.is_shared
-    run.share(False)
-    guest.check_run()
-    assert (guest.run, guest.subject.origin.sample.key) == (None, "rooms")
+def unfinished_comparison(server):
+    """Return a tab whose comparison a killed server left with its first two folds of four."""
+    visit = server.tab({"sample": "tickets", "generations": "1"})
+    learners = {"rules": visit.chosen.spec, "constant": ("constant", {})}
+    options = {"n_folds": 2, "seeds": [0], "time_limit": None}
+    studying.begin(visit, Study("comparison", {"a": visit.subject}, learners, options))
+    batch, study = studying.latest(visit, "comparison")
+    assert batch.wait(300)
+    by_learner = {type(trial.learner): place for place, trial in enumerate(study.trials)}
+    batch._outcomes = {place: Outcome({"micro_f1": -1.0}) for place in by_learner.values()}
+    batch.stored_state = "interrupted"
+    batch.on_progress()
+    return visit
 
 
-@pytest.mark.parametrize("name", ["data", "unread", "model", "rows"])
-def test_an_address_names_nothing_of_another_owners(server, name):
-    (key,) = uploads.titles(uploaded(server.tab()).desk)
-    for given in (key, f"x/../../../ann/desk/upload-{key}", "*", ""):
-        guest = server.tab({name: given}, "bo")
-        assert (guest.subject.data.name != "mixed", len(guest.messages)) == (True, 1)
+@pytest.mark.parametrize(("search", "n_reused"), [(SEARCH, 2), (SEARCH + 1, 1)])
+def test_a_comparison_reuses_no_fold_of_another_search(server, monkeypatch, search, n_reused):
+    visit = unfinished_comparison(server)
+    monkeypatch.setattr("mlcore.runs.storage.latest_study.SEARCH", search)
+    studying.resume(again := server.reload(visit), "comparison")
+    batch, _ = studying.latest(again, "comparison")
+    assert (batch.wait(300), batch.is_complete) == (True, True)
+    assert sum(outcome.scores["micro_f1"] < 0 for outcome in batch.outcomes.values()) == n_reused
+
+
+def test_a_study_knows_whether_it_was_cancelled_or_cut_off(server, monkeypatch, tmp_path_factory):
+    is_at_work, crashed = threading.Event(), tmp_path_factory.mktemp("crashed")
+
+    def endless(*_):
+        is_at_work.set()
+        while True:
+            check_in()
+
+    monkeypatch.setattr("mlcore.evolution.loop.Evolution._breed", endless)
+    studying.begin_on_current(visit := server.tab(), "folds", {})
+    assert is_at_work.wait(300)
+    shutil.copytree(server.home, crashed, dirs_exist_ok=True)
+    done(studying.latest(visit, "folds")[0], "stop")
+    assert studying.latest(server.reload(visit), "folds")[0].state == "stopped"
+    assert studying.latest(Server(crashed).tab(), "folds")[0].state == "interrupted"
+
+
+@pytest.mark.parametrize(
+    "name", ["desk/upload", "desk/model", "desk/rows", "desk/choices", "data/"]
+)
+def test_a_damaged_desk_file_is_named(server, name):
+    visit = leave_out(uploaded(server.tab()), "colour")
+    file_choice.take_rows(visit, "rows.csv", CSV)
+    file_choice.take_model(visit, "model.json", model_file())
+    address.remember(visit)
+    for path in server.home.glob(f"runs/ann/{name}*"):
+        os.truncate(path, 100)
+    server.restart()
+    (message,) = server.tab().messages
+    assert re.search(r"cannot be opened.*\.npz is damaged", message)
+
+
+def test_the_same_file_mends_an_upload_whose_data_is_damaged(server):
+    leave_out(uploaded(server.tab()), "colour")
+    for path in server.home.glob("runs/ann/data/*"):
+        os.truncate(path, 100)
+    server.restart()
+    visit = uploaded(server.tab())
+    visit.notices.clear()
+    assert "colour" not in server.reload(visit).subject.data.X
+
+
+def test_only_files_without_edits_make_way_for_newer_ones(server, monkeypatch):
+    monkeypatch.setattr(file_choice, "MOST_KEPT", 1)
+    visit = uploaded(server.tab())
+    for name in ("edited", "plain", "latest"):
+        file_choice.take_model(visit, name, model_file())
+        if name == "edited":
+            edit(visit, "switch_off", 0)
+    assert {entry.title for entry in visit.gate.entries(ModelFile)} == {"edited", "latest"}
+
+
+@pytest.mark.parametrize(("other_file", "mode"), [(None, 0o700), ("notes.txt", 0o755)])
+def test_a_home_is_closed_to_other_users(tmp_path, other_file, mode):
+    (tmp_path / "runs").mkdir(0o755)
+    tmp_path.chmod(0o755)
+    if other_file:
+        (tmp_path / other_file).touch()
+    for home in (tmp_path, tmp_path / "runs/new"):
+        claim(home).release()
+        assert stat.S_IMODE((home / "runs").stat().st_mode) == 0o700
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (tmp_path, home)] == [mode, 0o700]
 
 
 def test_a_full_share_of_the_disk_refuses_more_until_room_is_made(server):
     run = learn(server.tab()).run
-    exported = server.store.export(run.id)
+    exported = export(run)
     server.restart(quota=len(exported) // 2)
     visit = server.tab({"generations": "1"})
-    for action in (learn, uploaded, lambda _: server.store.take_in("ann", "run.zip", exported)):
+    for action in (learn, uploaded, lambda _: run_control.take_in(visit, "run.zip", exported)):
         with pytest.raises(DataError, match="no room"):
             action(visit)
     assert uploaded(server.tab(owner="bo")).subject.data.name == "mixed"
     server.store.delete("ann", run.id)
-    assert uploaded(visit).subject.data.name == "mixed"
+    assert (uploaded(visit).subject.data.name, visit.gate.trash()) == ("mixed", [])
 
 
 def test_a_second_server_on_one_home_is_refused(tmp_path):

@@ -4,9 +4,10 @@ import pandas as pd
 from streamlit.testing.v1 import AppTest
 
 from mlcore.data.origin import Files, Origin
-from mlcore.runs import recipe, uploads
-from mlcore.runs.kept_files import ModelFile
+from mlcore.rules.model_file import SavedModel
+from mlcore.runs.storage import recipe
 from mlcore.runs.subject import Subject
+from pages.state import data_choice, file_choice
 from pages.views.shared import html_report
 from tests.pages.acts import edit, learn
 
@@ -25,7 +26,7 @@ TABLE = pd.DataFrame(
 def learned(server):
     visit = server.tab()
     files = Files({"orders.csv": TABLE.to_csv(index=False).encode()}, {})
-    key = uploads.store(visit.desk, Subject.of(Origin(files, {"labels": ["old"]})))
+    key = data_choice.store(visit, Subject.of(Origin(files, {"labels": ["old"]}))).key
     return learn(server.tab({"data": key}), guidance="NEVER email, tools, income")
 
 
@@ -37,10 +38,10 @@ def model_file(visit):
 def test_the_report_the_recipe_and_the_model_quote_no_unread_cell(server):
     visit = learned(server)
     assert "secret" in " ".join(visit.subject.data.notices)
-    report = html_report.write(visit.run, visit.editor, "ann", with_charts=False)
+    report = html_report.write(visit.run, visit.editor, visit.gate, with_charts=False)
     assert "order_id (a row number)" in report
     model = model_file(visit).to_json().decode()
-    for text in (report, recipe.write(visit.run, visit.editor), model):
+    for text in (report, recipe.write(visit.run.record, visit.subject, visit.editor), model):
         assert "secret" not in text.lower()
         assert "770-779" not in text
     again = server.reload(visit)
@@ -49,8 +50,7 @@ def test_the_report_the_recipe_and_the_model_quote_no_unread_cell(server):
 
 def test_an_edit_of_a_model_file_on_an_unread_order_survives_a_restart(server):
     visit = learned(server)
-    visit.model_file = ModelFile(visit.desk, "model.json", model_file(visit).to_json())
-    visit.model_file.store()
+    file_choice.take_model(visit, "model.json", model_file(visit).to_json())
     edit(visit, "add", 'IF income >= "780-789" THEN old')
     edit(visit, "move_threshold", len(visit.editor.rules) - 1, 0, "790-799")
     again = server.reload(visit)
@@ -71,7 +71,7 @@ def sql_form(saved):
 
 def test_the_page_asks_for_the_database_and_keeps_the_id_unless_told_not_to(server):
     visit = learned(server)
-    opened = ModelFile(visit.desk, "model.json", model_file(visit).to_json()).saved
+    opened = SavedModel.from_json(model_file(visit).to_json(), "model.json")
     page = AppTest.from_function(sql_form, args=(opened,), default_timeout=60).run()
     page.button[0].click().run()
     assert (page.selectbox[0].value, len(page.code), len(page.exception)) == (None, 0, 0)

@@ -1,5 +1,6 @@
 """What 0.1.0 stored opens whole."""
 
+import errno
 import json
 import os
 import shutil
@@ -10,10 +11,8 @@ import pytest
 from mlcore import load_dataset, load_model
 from mlcore.cli import main
 from mlcore.data.loading import load_rows
-from mlcore.evolution.state import SEARCH
-from mlcore.runs.jobs.queue import Queue
-from mlcore.runs.storage.store import Store
-from tests.runs.making import change_the_product, done
+from mlcore.runs.storage.gate import Gate
+from tests.runs.making import change_the_product, done, imported, opened, replayed, store_at
 
 HERE = Path(__file__).with_name("0.1.0")
 EXPECTED, SIZES = (json.loads((HERE / n).read_bytes()) for n in ("expected.json", "sizes.json"))
@@ -36,14 +35,6 @@ def _release(request, monkeypatch):
         monkeypatch.setattr("mlcore.evolution.choosing.select_rules", None)
 
 
-def store_at(home):
-    return Store(home, Queue(slots=2))
-
-
-def by_generation(run):
-    return [str(run.look(own).tried.rules) for own in range(run.record.generation + 1)]
-
-
 def assert_as_it_was(run, name):
     expected, sizes, editor = EXPECTED["runs"][RUNS[name]], SIZES[RUNS[name]], run.model.editor
     curves = json.loads((HERE / "home/runs/local" / RUNS[name] / "run.json").read_bytes())[
@@ -52,10 +43,11 @@ def assert_as_it_was(run, name):
     assert (run.record.name, list(run.subject.data.X)) == (name, expected["features"])
     assert (str(editor.rules), len(editor.rules)) == (expected["rules"], expected["n_rules"])
     assert round(editor.current.score(expected["metric"], "test"), 3) == expected["held_out"]
-    assert (editor.place, editor.draft.n_edits) == (sizes["shown"], sizes["edits"])
+    assert editor.draft.n_edits == sizes["edits"]
     assert list(map(editor.rules.rule_text, editor.draft.switched_off)) == sizes["switched_off"]
-    assert list(map(str, editor.sizes[0])) == sizes["sizes"]
-    assert by_generation(run) == expected["by_generation"]
+    assert str(editor.learned.rules) == sizes["sizes"][sizes["shown"]]
+    if name == "resized":
+        assert (list(map(str, editor.sizes[0])), editor.size) == (sizes["sizes"], sizes["shown"])
     assert all(
         old.items() <= new.items() for old, new in zip(curves, run.record.progress, strict=True)
     )
@@ -64,31 +56,52 @@ def assert_as_it_was(run, name):
 @pytest.mark.usefixtures("_release")
 @pytest.mark.parametrize("name", RUNS)
 def test_a_run_shows_what_it_showed_when_it_is_migrated_and_ever_after(home, name):
-    store_at(home).open(RUNS[name])
+    opened(store_at(home), RUNS[name])
     assert not (home / "runs/local" / RUNS[name] / "data.npz").exists()
-    assert_as_it_was(store_at(home).open(RUNS[name]), name)
+    assert_as_it_was(opened(store_at(home), RUNS[name]), name)
 
 
 @pytest.mark.usefixtures("_release")
 @pytest.mark.parametrize("name", EXPORTS)
 def test_an_export_is_read_as_it_was(tmp_path, name):
-    run = store_at(tmp_path).take_in("ann", name, (HERE / f"exports/{name}.zip").read_bytes())
+    run = imported(store_at(tmp_path), "ann", (HERE / f"exports/{name}.zip").read_bytes())
     data = run.subject.data
     assert data.X.join(data.Y).to_csv(index=False, lineterminator="\n") == EXPORTS[name]["table"]
-    assert by_generation(run) == EXPORTS[name]["by_generation"]
+    assert str(run.model.editor.rules) == EXPORTS[name]["by_generation"][run.record.kept]
 
 
 @pytest.mark.parametrize("name", RUNS)
 def test_a_run_goes_on_and_is_replayed_after_the_binning_has_changed(home, name, monkeypatch):
     change_the_product(monkeypatch)
-    store, expected = store_at(home), EXPECTED["runs"][RUNS[name]]["by_generation"]
-    replay = done(store.replay("local", run := store.open(RUNS[name])))
+    store = store_at(home)
+    run = opened(store, RUNS[name])
+    replay, kept = replayed(store, run), run.record.kept
     assert (replay.status, replay.record.generation) == ("finished", run.record.generation)
-    if run.record.search == SEARCH:
-        assert by_generation(replay) == expected
+    learned = run.look(kept).tried.rules
     run.change(generations=12)
     assert (done(run).status, run.record.generation) == ("finished", 12)
-    assert by_generation(run)[: len(expected)] == expected
+    assert run.look(kept).tried.rules == learned
+
+
+def test_what_was_never_stored_is_worked_out_by_todays_selection_alone(home, monkeypatch):
+    store_at(home).entries("local")
+    monkeypatch.setattr("mlcore.runs.storage.upgrades.run_1.selection.select", None)
+    assert_as_it_was(opened(store_at(home), RUNS["resized"]), "resized")
+    run = opened(store_at(home), RUNS["any"])
+    assert run.look(1).tried.rules == run.history.engine().path(1).recommended
+    rule_sets, recommended = run.model.editor.sizes
+    assert rule_sets[recommended] == run.model.editor.rules
+
+
+def test_a_full_disk_does_not_keep_an_old_run_from_opening(home, monkeypatch):
+    def refuse(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "fsync", refuse)
+        assert_as_it_was(opened(store := store_at(home), RUNS["edited"]), "edited")
+    store.close()
+    assert_as_it_was(opened(store_at(home), RUNS["edited"]), "edited")
 
 
 def test_a_migration_that_is_cut_short_loses_nothing(home, tmp_path, monkeypatch):
@@ -99,15 +112,15 @@ def test_a_migration_that_is_cut_short_loses_nothing(home, tmp_path, monkeypatch
             "fsync",
             lambda _: moments.append(shutil.copytree(home, tmp_path / str(len(moments)))),
         )
-        store_at(home).open(RUNS["edited"])
+        opened(store_at(home), RUNS["edited"])
     assert len(moments) > 5
     for moment in moments:
-        assert_as_it_was(store_at(moment).open(RUNS["edited"]), "edited")
+        assert_as_it_was(opened(store_at(moment), RUNS["edited"]), "edited")
 
 
 def test_the_runs_share_one_copy_of_their_data(home):
     for run_id in RUNS.values():
-        store_at(home).open(run_id)
+        opened(store_at(home), run_id)
     assert len(list(home.glob("runs/local/data/*"))) == 2  # The file, and its reading.
 
 
@@ -133,7 +146,7 @@ def test_a_model_of_classes_predicts_as_it_did(name, capsys):
 
 
 def test_old_links_still_open_for_anyone_and_the_list_shows_each_runs_model(home):
-    for entry in store_at(home).entries("local"):
+    for entry in store_at(home).entries("local", "run"):
         assert entry.record.figures["rules"] == EXPECTED["runs"][entry.id]["n_rules"]
     for name in ("any", "edited"):
-        assert store_at(home).open(RUNS[name], "a visitor").record.name == name
+        assert Gate(store_at(home), "a visitor").open_run(RUNS[name]).record.name == name

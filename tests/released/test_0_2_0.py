@@ -8,12 +8,10 @@ import pytest
 
 from mlcore import load_model
 from mlcore.data.loading import load_rows
-from mlcore.runs.storage import uploads
-from mlcore.runs.storage.studies import Studies
-from pages.state import comparing
-from tests.pages.acts import edit
+from pages.state import comparing, studying
+from tests.pages.acts import edit, stored_titles, uploaded
 from tests.pages.conftest import Server
-from tests.runs.making import change_the_product, done
+from tests.runs.making import change_the_product, done, imported
 
 HERE = Path(__file__).with_name("0.2.0")
 EXPECTED = json.loads((HERE / "expected.json").read_bytes())
@@ -63,9 +61,11 @@ def test_a_run_goes_on(runs, name):
 
 def test_a_corrected_upload_opens(runs):
     visit = runs.tab({"data": "b01cd6419acb968f"}, "local")
-    assert list(uploads.titles(visit.desk).values()) == ["orders"]
+    assert stored_titles(visit) == ["orders"]
     assert list(visit.subject.data.Y) == ["large", "complaint", "gift"]
     assert "route" not in visit.subject.data.X
+    again = uploaded(runs.tab(owner="local"), "orders.csv", (HERE / "orders.csv").read_bytes())
+    assert again.upload is visit.upload
 
 
 @pytest.mark.parametrize("name", EXPECTED["models"])
@@ -101,7 +101,7 @@ def test_an_edited_model_file_keeps_every_step(desk):
 @pytest.mark.parametrize("kind", DESK["studies"])
 def test_a_study_keeps_its_results(desk, kind):
     visit = desk.tab(owner="local")
-    batch, study = Studies(visit.desk, desk.store.queue, "local").latest(kind)
+    batch, study = studying.latest(visit, kind)
     outcomes = [outcome for _, outcome in sorted(batch.outcomes.items())]
     assert batch.is_complete
     assert [
@@ -123,6 +123,6 @@ def test_a_paused_replay_goes_on_with_the_originals_changes(desk):
 
 
 def test_an_exported_run_is_imported(desk):
-    run = desk.store.take_in("bo", "run.zip", (HERE / "desk/run.zip").read_bytes())
+    run = imported(desk.store, "bo", (HERE / "desk/run.zip").read_bytes())
     assert str(run.model.editor.rules) == DESK["run"]["rules"]
     assert list(run.subject.data.X) == DESK["features"]

@@ -4,7 +4,11 @@ from mlcore import GCClassifier
 from mlcore.data.origin import Files, Origin
 from mlcore.evolution.settings import Settings
 from mlcore.runs.editing.editor import Edit
+from mlcore.runs.jobs.queue import Queue
+from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Record
+from mlcore.runs.storage.importing import read_export
+from mlcore.runs.storage.store import Store
 from mlcore.runs.subject import Subject
 from tests.tables import mixed_table
 
@@ -17,7 +21,29 @@ TRAINING = DATA.X.iloc[SUBJECT.split.train], DATA.Y.iloc[SUBJECT.split.train]
 
 
 def record(**settings):
-    return Record("", "gc-k", Settings(**settings), seed=0)
+    return Record("Run 1", "gc-k", Settings(**settings), seed=0)
+
+
+def store_at(home):
+    """A store that remembers nothing, as after a restart."""
+    return Store(home, Queue(slots=2))
+
+
+def added(store, owner, record, subject=SUBJECT):
+    return store.add(Run(record, subject, store.queue, owner))
+
+
+def opened(store, run_id):
+    return store.open(store.owner_of(run_id), Run, run_id)
+
+
+def imported(store, owner, content):
+    (run := store.add(read_export("run.zip", content, store.queue, owner))).save()
+    return run
+
+
+def replayed(store, original):
+    return done(store.add(original.replay()))
 
 
 def fitted(**settings):
@@ -34,6 +60,7 @@ def done(run, *actions):
 
 def edited(run, action):
     run.edit(Edit(run.model.editor, action))
+    run.save()
     return run
 
 

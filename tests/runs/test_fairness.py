@@ -19,10 +19,24 @@ from mlcore.runs.jobs import run as running
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.queue import Queue, errand
 from mlcore.runs.jobs.run import Run
+from mlcore.runs.storage.run_files import export
 from mlcore.runs.storage.store import Store
 from mlcore.support.checking_in import Interrupted, checking_in
 from mlcore.trials import subprocess_pool
-from tests.runs.making import DATA, SUBJECT, TRAINING, done, edited, fitted, record, rules_of
+from tests.runs.making import (
+    DATA,
+    SUBJECT,
+    TRAINING,
+    added,
+    done,
+    edited,
+    fitted,
+    imported,
+    opened,
+    record,
+    rules_of,
+    store_at,
+)
 
 KINDS = [{}, {"voting": "weighted"}, {"voting": "first"}, {"final_selection": False}]
 KINDS += [{"genome": "formulas"}, {"populations": "per_label"}]
@@ -123,14 +137,14 @@ def test_the_final_selection_checks_in_within_each_pass(voting, monkeypatch):
 def test_pausing_at_any_check_in_changes_no_rule(voting, impatient):
     """Each stretch gets a few check-ins further than the last, and the settings change midway."""
     usual, run = (Run(record(generations=2, voting=voting), SUBJECT, Queue(1)) for _ in "ab")
-    check_in, n_pauses = run._check_in, 0
+    check_in, n_pauses = run._obey, 0
 
     def pausing():
         if next(calls) == n_pauses:
-            run.give_way()
+            run.pause()
         check_in()
 
-    run._check_in = pausing
+    run._obey = pausing
     for values in ({}, {"generations": 4, "mutation_rate": 0.9}):
         for own in (usual, run):
             own.change(**values)
@@ -150,21 +164,21 @@ def test_pausing_at_any_check_in_changes_no_rule(voting, impatient):
 )
 def test_a_run_hands_over_its_slot_within_long_work(store, monkeypatch, owner, name):
     expected, rival = fitted(generations=2), Rival(monkeypatch, store.queue, owner, name, 1)
-    (run := store.new("a", record(generations=2), SUBJECT)).step()
+    (run := added(store, "a", record(generations=2), SUBJECT)).step()
     rival.arrive()
     rival.leave()
     assert rules_of(done(run)) == expected.rules_
 
 
 def test_pages_go_on_while_a_run_waits_inside_a_generation_and_stop_drops_it(store, monkeypatch):
-    run = done(store.new("a", record(generations=5), SUBJECT), "step", "step")
+    run = done(added(store, "a", record(generations=5), SUBJECT), "step", "step")
     had, rival = rules_of(run), Rival(monkeypatch, store.queue, Evolution, "_breed", 1)
     run.resume()
     rival.arrive()
     run.rename("Renamed")
     run.share(True)
     edited(run, lambda editor: editor.draft.switch_off(0))
-    assert store.export(run.id)
+    assert export(run)
     assert run.look(0).generation == 0
     assert rival.is_inside
     assert run.place == 1
@@ -172,7 +186,7 @@ def test_pages_go_on_while_a_run_waits_inside_a_generation_and_stop_drops_it(sto
     rival.leave()
     assert run.wait(300)
     assert rival.is_inside
-    stored = Store(store._root.parent, Queue(1)).open(run.id)
+    stored = opened(store_at(store._root.parent), run.id)
     assert (stored.status, stored.record.generation, stored.record.name) == (
         "stopped",
         1,
@@ -182,7 +196,7 @@ def test_pages_go_on_while_a_run_waits_inside_a_generation_and_stop_drops_it(sto
 
 
 def test_a_run_stopped_in_its_last_look_keeps_the_rules_that_it_had(store, monkeypatch):
-    run = done(store.new("a", record(generations=1), SUBJECT), "step")
+    run = done(added(store, "a", record(generations=1), SUBJECT), "step")
     had, rival = rules_of(run), Rival(monkeypatch, store.queue, Evolution, "path", 1)
     run.resume()
     rival.arrive()
@@ -197,18 +211,18 @@ def test_a_run_stopped_in_its_last_look_keeps_the_rules_that_it_had(store, monke
 @pytest.mark.parametrize("name", ["_breed", "path"])
 def test_a_run_stopped_before_its_first_rules_stores_nothing(store, monkeypatch, name):
     rival = Rival(monkeypatch, store.queue, Evolution, name, 1)
-    (run := store.new("a", record(generations=2), SUBJECT)).resume()
+    (run := added(store, "a", record(generations=2), SUBJECT)).resume()
     rival.arrive()
     run.stop()
     rival.leave()
     assert run.wait(300)
-    assert (run.status, run.latest, store.entries("a")) == ("stopped", None, [])
+    assert (run.status, run.latest, store.entries("a", "run")) == ("stopped", None, [])
     assert rules_of(done(run)) == fitted(generations=2).rules_
 
 
 def test_deleting_ends_a_generation_without_grace(store, monkeypatch):
     monkeypatch.setattr(running, "GRACE_SECONDS", 1e9)
-    run = done(store.new("a", record(), SUBJECT), "step")
+    run = done(added(store, "a", record(), SUBJECT), "step")
     rival = Rival(monkeypatch, store.queue, Evolution, "_breed", 1)
     run.resume()
     rival.arrive()
@@ -216,18 +230,18 @@ def test_deleting_ends_a_generation_without_grace(store, monkeypatch):
     rival.leave()
     assert run.wait(300)
     assert rival.is_inside
-    assert store.entries("a") == []
+    assert store.entries("a", "run") == []
 
 
 @pytest.mark.parametrize("work", ["look", "sizes", "import"])
 def test_a_pages_own_work_takes_turns(store, monkeypatch, work):
     monkeypatch.setattr(running, "WATCH_SECONDS", -1)
-    run = done(store.new("a", record(generations=3), SUBJECT))
+    run = done(added(store, "a", record(generations=3), SUBJECT))
     run.look(1)  # So that the last generation's sizes must be begun anew.
     name, action = {
         "look": ("path", partial(run.look, 2)),
         "sizes": ("path", partial(run.history.sizes_of, 3)),
-        "import": ("_resume", partial(store.take_in, "b", "run.zip", store.export(run.id))),
+        "import": ("_resume", partial(imported, store, "b", export(run))),
     }[work]
     rival = Rival(monkeypatch, store.queue, Evolution, name, 1)
     with ThreadPoolExecutor() as page:
@@ -245,7 +259,7 @@ def test_a_batch_hands_over_its_slot_and_is_cancelled_within_a_trial(impatient, 
     rival = Rival(monkeypatch, batch.queue, Evolution, "path", 2)
     batch.resume()
     rival.arrive()
-    batch.give_way()
+    batch.stop()
     rival.leave()
     assert batch.wait(300)
     assert rival.is_inside

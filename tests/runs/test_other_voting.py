@@ -4,10 +4,8 @@ import pytest
 
 from mlcore.data.origin import Files, Origin
 from mlcore.runs.jobs import other_voting
-from mlcore.runs.jobs.queue import Queue
-from mlcore.runs.storage.store import Store
 from mlcore.runs.subject import Subject
-from tests.runs.making import done, record
+from tests.runs.making import added, done, record, store_at
 
 X = pd.DataFrame(np.random.default_rng(0).integers(2, size=(1200, 15))).add_prefix("x")
 MAJORITY, PAIR = X.sum(axis=1) > 7, (X.x0 & X.x1) == 1
@@ -16,7 +14,7 @@ MAJORITY, PAIR = X.sum(axis=1) > 7, (X.x0 & X.x1) == 1
 def trials_after(tmp_path, label, **settings):
     content = X.assign(y=label * 1).to_csv(index=False).encode()
     subject = Subject.of(Origin(Files({"bits.csv": content}), {"labels": ["y"]}))
-    run = done(Store(tmp_path, Queue(slots=2)).new("ann", record(**settings), subject))
+    run = done(added(store_at(tmp_path), "ann", record(**settings), subject))
     batch = other_voting.trying(run, "ann")
     assert batch is None or batch.wait(300)
     return run, batch
@@ -26,7 +24,7 @@ def test_weighted_voting_is_advised_where_small_signs_add_up(tmp_path):
     run, batch = trials_after(tmp_path, MAJORITY)
     advice = other_voting.advice(batch)
     assert advice.voting == "weighted"
-    assert advice.score > advice.own_score + 0.1
+    assert advice.gain > 0.1
     used = np.concatenate([rows for trial in batch.trials for rows in trial.split])
     assert set(used) == set(run.subject.split.train)
     assert batch.is_abandoned

@@ -85,10 +85,11 @@ def test_a_change_that_needs_a_restart_is_refused():
 @VOTINGS
 def test_a_run_whose_arrays_were_freed_goes_on_alike(voting, monkeypatch):
     monkeypatch.setattr(engine_cache, "MOST_BYTES", 0)
-    runs = [new_run(voting=voting, generations=3) for _ in range(engine_cache.ALWAYS_KEPT + 1)]
+    queue, n_runs = Queue(slots=1), engine_cache.ALWAYS_KEPT + 1
+    runs = [Run(record(voting=voting, generations=3), SUBJECT, queue) for _ in range(n_runs)]
     for run in runs * 4:
         done(run, "step")
-    assert len(engine_cache._kept) == engine_cache.ALWAYS_KEPT
+    assert len(queue.engines) == engine_cache.ALWAYS_KEPT
     assert rules_of(runs[0]) == fitted(voting=voting, generations=3).rules_
 
 
@@ -114,3 +115,30 @@ def test_a_watched_run_chooses_each_generations_rules_once():
     with patch.object(Evolution, "path", autospec=True, side_effect=Evolution.path) as path:
         done(new_run(), "step", "step", "stop")
     assert path.call_count == 2
+
+
+@pytest.mark.parametrize(
+    ("orders", "status", "generation"),
+    [
+        (["step", "pause"], "paused", 0),
+        (["step", "abort"], "paused", 0),
+        (["step", "stop", "pause"], "stopped", 0),
+        (["step", "stop", "step"], "paused", 1),
+        (["resume", "stop"], "finished", 2),
+        (["resume", "step"], "finished", 2),
+    ],
+)
+def test_each_order_leads_to_its_state(orders, status, generation):
+    run = done(new_run(generations=2), *orders)
+    assert (run.state, run.record.status, run.record.generation) == (status, status, generation)
+
+
+def test_an_order_that_comes_while_a_run_is_being_stored_is_not_lost():
+    run, orders = new_run(generations=2), ["resume"]
+
+    def order_once(_):
+        if run.record.status == "paused" and orders:
+            getattr(run, orders.pop())()
+
+    run.saver = order_once
+    assert (done(run, "step").status, orders) == ("finished", [])

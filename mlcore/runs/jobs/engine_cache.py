@@ -5,31 +5,55 @@ from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 from mlcore.evolution.loop import Evolution
+from mlcore.evolution.rule_path import RulePath
 
-MOST_BYTES, ALWAYS_KEPT = 256 * 2**20, 2
-
-_lock = threading.Lock()
-_kept: WeakKeyDictionary[object, tuple[Evolution, int]] = WeakKeyDictionary()
-
-
-def engine_of(run: object, generation: int, build: Callable[[], Evolution]) -> Evolution:
-    """Return a run's engine, which has reached a generation. Two threads may each build one."""
-    with _lock:
-        if (found := _kept.pop(run, None)) and found[0].generation >= generation:
-            _kept[run] = found
-            return found[0]
-    evolution = build()
-    with _lock:
-        _kept[run] = evolution, evolution.nbytes
-        oldest_first = list(_kept.items())
-        excess = sum(size for _, (_, size) in oldest_first) - MOST_BYTES
-        for other, (_, size) in oldest_first[:-ALWAYS_KEPT]:
-            if excess > 0:
-                del _kept[other]
-                excess -= size
-    return evolution
+# Enough for a class of thirty on the samples.
+MOST_BYTES = 256 * 2**20
+# One run for each slot of a small machine, however large, or they would rebuild at every turn.
+ALWAYS_KEPT = 2
 
 
-def drop_engine(run: object) -> None:
-    with _lock:
-        _kept.pop(run, None)
+class EngineCache:
+    """Each thing is kept by the run's history, and goes when that does."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._engines: WeakKeyDictionary[object, tuple[Evolution, int]] = WeakKeyDictionary()
+        """Each with its size in bytes, the least recently used first."""
+        self._latest_path: WeakKeyDictionary[object, RulePath] = WeakKeyDictionary()
+
+    def __len__(self) -> int:
+        return len(self._engines)
+
+    def engine(self, history: object, generation: int, build: Callable[[], Evolution]) -> Evolution:
+        """Return a run's engine, which has reached a generation. Two threads may each build one."""
+        with self._lock:
+            if (found := self._engines.pop(history, None)) and found[0].generation >= generation:
+                self._engines[history] = found
+                return found[0]
+        evolution = build()
+        with self._lock:
+            self._engines[history] = evolution, evolution.nbytes
+            oldest_first = list(self._engines.items())
+            excess = sum(size for _, (_, size) in oldest_first) - MOST_BYTES
+            for other, (_, size) in oldest_first[:-ALWAYS_KEPT]:
+                if excess > 0:
+                    del self._engines[other]
+                    excess -= size
+        return evolution
+
+    def drop_engine(self, history: object) -> None:
+        with self._lock:
+            self._engines.pop(history, None)
+
+    def keep_path(self, history: object, path: RulePath) -> None:
+        """Keep the latest path of any run, whose other sizes are often wanted next."""
+        with self._lock:
+            self._latest_path = WeakKeyDictionary({history: path})
+
+    def take_path(self, history: object, generation: int) -> RulePath | None:
+        """Return the latest path if it is that generation's. Either way, free its memory."""
+        with self._lock:
+            path = self._latest_path.get(history)
+            self._latest_path.clear()
+        return path if path is not None and path.generation == generation else None

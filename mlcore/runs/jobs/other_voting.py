@@ -1,60 +1,72 @@
 """Finding out, inside a run's training rows, whether the other voting would score better."""
 
-from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from mlcore.metrics import METRICS
+from mlcore.runs.jobs import side_studies
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.run import Run
-from mlcore.runs.storage.studies import Study
+from mlcore.runs.jobs.studies import Study
 from mlcore.support.errors import DataError
 
+PURPOSE = "other voting"
 OTHER = {"any": "weighted", "weighted": "any"}
-MOST_ROWS, FEW_ROWS = 10_000, 2000
+# Nobody asked for these trials, so they use no more rows than take a few seconds.
+MOST_ROWS = 10_000
+# With fewer rows one split's score is noisy, so there are five splits, and not two.
+FEW_ROWS = 2000
+# The other voting must gain this much on average, and win on every split.
 CLEAR_GAIN = 0.02
-"""The other voting must gain this much on average, and win on every split."""
-
-_begun = WeakKeyDictionary[Run, Batch]()
 
 
 class Advice(NamedTuple):
     voting: str
-    score: float
-    own_score: float
+    gain: float
+    """By how much it beat the run's own voting, on the run's objective."""
 
 
 def trying(run: Run, asker: str) -> Batch | None:
     """Return the trials of both votings, which are begun if need be. They use only spare time."""
-    settings, split = run.record.settings, run.subject.split
-    if run not in _begun and OTHER.get(settings.voting) in settings.votings:
-        rows = np.sort(np.random.default_rng(0).permutation(split.train)[:MOST_ROWS])
-        subject = run.subject._replace(split=split._replace(train=rows))
-        values = {"voting": [settings.voting, OTHER[settings.voting]]}
-        options = {"values": values, "n_seeds": 5 if len(rows) < FEW_ROWS else 2}
-        study = Study("sweep", {"": subject}, {"": (run.record.learner, vars(settings))}, options)
-        with suppress(DataError):  # Too few rows, or a busy server. Nobody asked for this.
-            batch = Batch(study.plan.trials(), run.queue, asker)
-            batch.resume()
-            batch.abandon()
-            _begun[run] = batch
-    return _begun.get(run)
+    settings = run.record.settings
+    if OTHER.get(settings.voting) not in settings.votings:
+        return None
+    try:
+        batch = side_studies.side_study(run, PURPOSE, None, partial(_both_votings, run), asker)
+    except DataError:  # Too few rows, or a busy server.
+        return None
+    batch.abandon()
+    return batch
 
 
 def give_up(run: Run) -> None:
-    if batch := _begun.pop(run, None):
-        batch.give_way()
+    side_studies.give_up(run, PURPOSE)
 
 
 def advice(batch: Batch) -> Advice | None:
-    outcomes = [own for _, own in sorted(batch.outcomes.items())]
-    if not batch.is_complete or any(own.error for own in outcomes):
+    outcomes = [outcome for _, outcome in sorted(batch.outcomes.items())]
+    if not batch.is_complete or any(outcome.error for outcome in outcomes):
         return None
     other = batch.trials[1].learner
-    scores = np.reshape([own.scores[other.objective] for own in outcomes], (-1, 2))
-    gains = (scores[:, 1] - scores[:, 0]) * (-1 if METRICS[other.objective].is_loss else 1)
+    # A row for each split: the score of the run's own voting, and then of the other.
+    scores = np.reshape([outcome.scores[other.objective] for outcome in outcomes], (-1, 2))
+    gains = scores[:, 1] - scores[:, 0]
+    if METRICS[other.objective].is_loss:
+        gains = -gains
     if gains.min() > 0 and gains.mean() >= CLEAR_GAIN:
-        return Advice(other.get_params()["voting"], *scores.mean(axis=0)[::-1].tolist())
+        return Advice(other.get_params()["voting"], float(gains.mean()))
     return None
+
+
+def _both_votings(run: Run) -> Study:
+    settings, split = run.record.settings, run.subject.split
+    rows = np.sort(np.random.default_rng(0).permutation(split.train)[:MOST_ROWS])
+    subject = replace(run.subject, split=split._replace(train=rows))
+    options = {
+        "values": {"voting": [settings.voting, OTHER[settings.voting]]},
+        "n_seeds": 5 if len(rows) < FEW_ROWS else 2,
+    }
+    return Study("sweep", {"": subject}, {"": (run.record.learner, vars(settings))}, options)

@@ -1,159 +1,259 @@
 """A run on a thread of its own, which can be watched, tuned, paused, stopped and continued."""
 
-import logging
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from mlcore.evolution.settings import SHAPING
+from mlcore.evolution.state import SEARCH
 from mlcore.evolution.stopping import USUAL
 from mlcore.runs.editing.editor import Edit
+from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.history import Look, RunHistory
+from mlcore.runs.jobs.job import Job
 from mlcore.runs.jobs.memory_limit import check_run
 from mlcore.runs.jobs.pacing import SPARE_LOOKING_SECONDS, Pacer
-from mlcore.runs.jobs.queue import Job, Queue, errand
+from mlcore.runs.jobs.queue import Queue, errand
 from mlcore.runs.jobs.run_model import RunModel
-from mlcore.runs.record import LONGEST_NAME, Record, Status
+from mlcore.runs.jobs.states import LEAVING
+from mlcore.runs.record import LONGEST_NAME, Record, Resting
+from mlcore.runs.stored import GoneError, Stored
 from mlcore.runs.subject import Subject
-from mlcore.support.checking_in import Interrupted, checking_in, is_heard
+from mlcore.support import limits
+from mlcore.support.checking_in import check_in, is_heard
 from mlcore.support.errors import DataError
 
-AT_THE_LIMIT = "It was still searching when it reached this server's limit for one run."
+# A page that shows a run asks for news at least every two seconds.
 WATCH_SECONDS = 3.0
+# What a run that must stop or pause gets to finish and score a generation: enough on the samples,
+# and short enough that the button seems to work at once.
 GRACE_SECONDS = 1.0
-"""The processor time that a run which must stop or pause gets to finish and score a generation."""
+# Choosing rules gets slower as the archive grows, so the next time may take this many times longer.
+CHOOSING_MARGIN = 2
 
 
-class Run(Job):
-    """Evolves rules on the training rows of a split. Watching never changes the result."""
+class Run(Job, Stored):
+    """Evolves rules on the training rows of a split. Watching never changes the result.
+
+    A visitor calls the methods that change it inside `Gate.changing`, which then stores it.
+    """
+
+    kind = "run"
 
     def __init__(self, record: Record, subject: Subject, queue: Queue, owner: str = "") -> None:
-        super().__init__(queue, owner)
-        self.id = secrets.token_hex(12)
+        Job.__init__(self, queue, owner, record.status)
+        Stored.__init__(self, owner, secrets.token_hex(12))
         self.record, self.subject = record, subject
-        self.history = RunHistory(record, subject, self._turn)
+        self.error, self.seconds = record.error, record.seconds
+        self.history = RunHistory(record, subject, queue.engines, self._turn)
         self.model = RunModel(self.history)
         self.pace = 0.0
         """The least number of seconds that a generation takes."""
         self.latest: Look | None = None
         """The last generation that was scored while it went."""
-        self.saver: Callable[[Run], None] | None = None
-        """Stores the run. Several threads may call it at once."""
-        self.saving_error = ""
-        self._pause_at: int | None = 0
-        self._is_stopping = self.is_deleted = False
-        self._grace_ends: float | None = None
-        self._one_page = threading.Lock()
+        self.side_studies: dict[str, tuple[Hashable, Batch]] = {}
+        """Trials about this run, by purpose: see `side_studies.py`."""
+        self.repairs: list[str] = []
+        """What was found damaged when it was opened, and how it was made good."""
+        self._last_step = 0
+        """While it is stepping, the generation to pause at."""
+        self._choosing_seconds = 0.0
+        """The longest that choosing and scoring a generation's rules has taken."""
+        self._one_page_at_a_time = threading.Lock()
         record.data_name = subject.data.name
 
     @property
-    def status(self) -> Status:
-        return "running" if self.is_active else self.record.status
+    def title(self) -> str:
+        return self.record.name
 
     @property
-    def over(self) -> bool:
-        return self.status in ("finished", "stopped", "failed")
+    def revision(self) -> int:
+        return self.record.revision
+
+    @revision.setter
+    def revision(self, revision: int) -> None:
+        self.record.revision = revision
+
+    @property
+    def is_at_work(self) -> bool:
+        return self.is_active
+
+    @property
+    def status(self) -> str:
+        """The state, as a page words it."""
+        return "running" if self.is_active else self.state
 
     @property
     def paused(self) -> bool:
         """Whether it waits to be resumed, or soon will."""
-        return self._pause_at is not None and not self.over
+        return self.state not in ("running", "stopping") and not self.over
 
-    def is_open_to(self, visitor: str) -> bool:
-        return not self.is_deleted and (visitor == self.owner or self.record.is_shared)
+    @property
+    def seconds_allowed(self) -> float:
+        return limits.run_seconds()
+
+    @property
+    def link(self) -> str | None:
+        """What opens the run for a guest, while it is shared."""
+        key = self.record.share_key
+        return None if key is None else self.id + key
 
     def resume(self) -> None:
-        """Start, or go on for as long as the settings say."""
-        self._tell(None)
+        check_run(self.record)
+        super().resume()
 
     def step(self) -> None:
-        """Breed one more generation, and pause."""
-        ordered = self._pause_at if self.is_active else None
-        self._tell(1 + max(self.record.generation, -1 if ordered is None else ordered))
-
-    def give_way(self) -> None:
-        """Pause."""
-        self._pause_at, self.is_leaving = 0, True
-
-    def pause(self) -> None:
-        if self.is_active:
-            self._tell(0, leaving=True)
-
-    def stop(self) -> None:
-        """End the run, keeping the rules that it has so far."""
-        if not self.over:
-            self._tell(None, leaving=True)
-
-    def change(self, **values: Any) -> None:
-        """Breed the next generations under other settings."""
-        settings = replace(self.record.settings, **values).applicable()
-        if fixed := [
-            name for name in settings.changes_from(self.record.settings) if name in SHAPING
-        ]:
-            raise DataError(f"{fixed[0]} cannot change during a run. Start a new one.")
-        check_run(replace(self.record, settings=settings), self.subject)
-        self.record.settings = settings
+        """Breed one more generation, and pause. Steps that come quickly add up."""
+        check_run(self.record)
+        ordered = self._last_step if self.state == "stepping" else -1
+        self._last_step = 1 + max(self.record.generation, ordered)
+        self._order("step")
 
     def look(self, generation: int) -> Look:
         """Return the rules of any generation so far."""
-        is_new, look = generation not in self.history.rules, self.history.look(generation)
+        is_new = generation not in self.history.rules
+        look = self.history.look(generation)
         if is_new:
             self.save()
         return look
 
+    def replay(self) -> "Run":
+        """Return a new run that will repeat this one, with each change at the same generation."""
+        original, state = self.record, self.history.state
+        record = Record(
+            name=f"Replay of {original.name}"[:LONGEST_NAME],
+            learner=original.learner,
+            settings=original.settings,
+            seed=original.seed,
+            script=original.phases,
+            script_end=original.generation,
+            chosen=original.chosen,
+        )
+        replay = Run(record, self.subject, self.queue, self.owner)
+        replay.history.state = state and state.rewound()
+        if original.search == SEARCH:  # Or else they would be edits of rules that it may not find.
+            replay.model.edits = self.model.edits.copy()
+        return replay
+
+    # The owner's changes. All but new settings turn a live try into a run that stays.
+
+    def change(self, **values: Any) -> None:
+        """Breed the next generations under other settings. A replay leaves its script."""
+        settings = replace(self.record.settings, **values).applicable()
+        for name in settings.changes_from(self.record.settings):
+            if name in SHAPING:
+                raise DataError(f"{name} cannot change during a run. Start a new one.")
+        check_run(replace(self.record, settings=settings, script={}))
+        self.record.settings, self.record.script = settings, {}
+
+    def keep_try(self) -> None:
+        self.record.is_try = False
+
     def keep(self, generation: int | None) -> None:
         """Make a generation's rules the run's model, or with None, whichever is the latest."""
-        with self.model.lock:
-            self.record.chosen = generation
-        self.model.follow()
-        self.save(for_good=True)
+        self.model.keep(generation)
+        self.keep_try()
 
     def edit(self, edit: Edit) -> None:
         self.model.apply(edit)
-        self.save(for_good=True)
+        self.keep_try()
 
     def share(self, is_shared: bool) -> None:
-        self.record.is_shared = is_shared
-        self.save(for_good=True)
+        """Each sharing has a new link, so one that was stopped stays closed."""
+        if is_shared != self.record.is_shared:
+            self.record.share_key = secrets.token_hex(12) if is_shared else None
+        self.keep_try()
 
     def rename(self, name: str) -> None:
         if not name.strip():
             raise DataError("A run needs a name.")
         self.record.name = " ".join(name.split())[:LONGEST_NAME]
-        self.save(for_good=True)
+        self.keep_try()
 
-    def save(self, for_good: bool = False) -> None:
-        """Store the run as it stands. A live try that is saved `for_good` is a try no more."""
-        if for_good:
-            self.record.is_try = False
-        try:
-            if (saver := self.saver) and self.model.editor:
-                saver(self)
-            self.saving_error = ""
-        except OSError as error:
-            self.saving_error = error.strerror or str(error)
+    # The work on its own thread.
 
-    def discard(self) -> None:
-        """End the work at once, and store nothing more."""
-        self.saver, self.is_deleted = None, True
-        self.pause()
+    @property
+    def _grace_seconds(self) -> float:
+        if self.error:  # It stopped itself at a limit, and set this time aside.
+            return max(GRACE_SECONDS, CHOOSING_MARGIN * self._choosing_seconds)
+        return GRACE_SECONDS
 
-    def _tell(self, pause_at: int | None, leaving: bool = False) -> None:
-        """To leave with nowhere to pause is to stop."""
-        if not leaving:
-            check_run(self.record, self.subject)
-        before = self._pause_at, self._is_stopping, self.is_leaving
-        self._pause_at, self._is_stopping = pause_at, leaving and pause_at is None
-        self.is_leaving, self._grace_ends = leaving, None
-        try:
-            self._wake()
-        except DataError:
-            self._pause_at, self._is_stopping, self.is_leaving = before
-            raise
+    def _work(self) -> None:
+        self.record.status, self.record.error = "interrupted", ""
+        self._evolve()
+        self._look_at_latest()
+        if self.record.ending:
+            self.model.inherit()
+
+    def _resting_state(self) -> Resting | None:
+        record, state = self.record, self.state
+        if record.ending and record.generation in self.history.rules:
+            return "finished"
+        if state == "stepping" and record.generation >= self._last_step:
+            return "paused"
+        return LEAVING.get(state)
+
+    def _put_away(self, state: Resting) -> None:
+        self.record.status, self.record.error = state, self.error
+        self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        self.record.seconds = self.seconds
+        self.save()
+
+    def _evolve(self) -> None:
+        record, pacer = self.record, Pacer(self.record.is_try)
+        while not record.progress or self._breeds_on:
+            check_in()
+            began, pace = time.monotonic(), self.pace
+            if record.planned_generations is None:  # Nobody would sit through a long hunt.
+                pace *= USUAL / max(USUAL, record.generation)
+            self.history.breed()
+            if self.latest is None:  # It may have waited for the compiler, which says nothing.
+                self._look_at_latest()
+            else:
+                self._look_if_affordable(pacer, time.monotonic() - began, pace)
+            self._check_limits()
+            if self._breeds_on:
+                pacer.save_if_due(self._checkpoint)
+            left = began + pace - time.monotonic()
+            if left > 0 and self._breeds_on and self.state == "running":
+                self._idle(left)
+
+    @property
+    def _breeds_on(self) -> bool:
+        has_stepped = self.state == "stepping" and self.record.generation >= self._last_step
+        return not (self.is_leaving or has_stepped or self.record.ending)
+
+    def _check_limits(self) -> None:
+        """Stop at a shared server's limits, early enough to choose the last generation's rules."""
+        if not self._breeds_on:
+            return
+        if self.seconds + CHOOSING_MARGIN * self._choosing_seconds >= self.seconds_allowed:
+            self._stop_because(self._limit_reached)
+        elif self.record.planned_generations is None and self.record.generation > USUAL:
+            try:  # Nobody could foresee how far a run would go that stops by itself.
+                check_run(self.record)
+            except DataError:
+                self._stop_because("It reached this server's limit on a run's memory.")
+
+    def _look_if_affordable(self, pacer: Pacer, breeding_seconds: float, pace: float) -> None:
+        earned = breeding_seconds
+        if not self.queue.is_contested:
+            length = max(1, self.record.generation, self.record.settings.expected_generations)
+            earned += pace + SPARE_LOOKING_SECONDS / length
+        is_watched = time.monotonic() - self.watched_at < WATCH_SECONDS
+        pacer.look_if_affordable(earned, self._look_at_latest if is_watched else None)
+
+    def _look_at_latest(self) -> None:
+        before = self.seconds
+        self.latest = self.history.look(self.record.generation)
+        self.model.follow()
+        self._choosing_seconds = max(self._choosing_seconds, self.seconds - before)
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -161,78 +261,9 @@ class Run(Job):
         if is_heard():
             yield
         else:
-            with self._one_page, errand(self.queue, self.owner, self._check_exists):
+            with self._one_page_at_a_time, errand(self.queue, self.owner, self._check_exists):
                 yield
 
     def _check_exists(self) -> None:
         if self.is_deleted:
-            raise DataError(f"{self.record.name} was deleted or replaced.")
-
-    def _check_in(self) -> None:
-        super()._check_in()
-        if self.is_leaving:
-            ends = self._grace_ends = self._grace_ends or time.thread_time() + GRACE_SECONDS
-            if self.is_deleted or time.thread_time() >= ends:
-                raise Interrupted
-
-    def _work(self) -> None:
-        record = self.record
-        if self.is_deleted:
-            return
-        try:
-            record.status, record.error = "interrupted", ""
-            with suppress(Interrupted):
-                self._evolve()
-                self._look_at_latest()
-            is_done = record.ending and record.generation in self.history.rules
-            record.status = "finished" if is_done else "stopped" if self._is_stopping else "paused"
-        except Exception as error:  # A thread has nobody to raise to, so the page shows it.
-            if not isinstance(error, ValueError):
-                logging.getLogger(__name__).exception("A run failed")
-            record.status, record.error = "failed", str(error) or type(error).__name__
-        with checking_in(super()._check_in):  # It takes turns at this, but may not leave it.
-            self.save()
-
-    def _evolve(self) -> None:
-        record, pacer = self.record, Pacer(self.record.is_try)
-        while not record.progress or self._goes_on:
-            self._check_in()
-            if record.generation > USUAL and not self._may_go_further():
-                return
-            began, pace = time.monotonic(), self.pace
-            if record.settings.generations is None:  # Nobody would sit through a long hunt.
-                pace *= USUAL / max(USUAL, record.generation)
-            self.history.breed()
-            if self.latest is None:  # It may have waited for the compiler, which says nothing.
-                self._look_at_latest()
-            else:
-                length = max(1, record.generation, record.settings.expected_generations)
-                spare = pace + SPARE_LOOKING_SECONDS / length
-                earned = time.monotonic() - began + spare * (not self.queue.is_contested)
-                is_watched = time.monotonic() - self.watched_at < WATCH_SECONDS
-                pacer.look_if_affordable(earned, self._look_at_latest if is_watched else None)
-            if self._goes_on:
-                pacer.save_if_due(self.save)
-            left = began + pace - time.monotonic()
-            if left > 0 and self._goes_on and self._pause_at is None:
-                self._rest(left)
-
-    def _may_go_further(self) -> bool:
-        """A shared server could not foresee how far a run would go that stops by itself."""
-        if self.record.settings.generations is None:
-            try:
-                check_run(self.record, self.subject)
-            except DataError:
-                self._is_stopping, self.record.error = True, AT_THE_LIMIT
-                return False
-        return True
-
-    @property
-    def _goes_on(self) -> bool:
-        record, pause_at = self.record, self._pause_at
-        is_pausing = pause_at is not None and record.generation >= pause_at
-        return not (self.is_leaving or is_pausing) and not record.ending
-
-    def _look_at_latest(self) -> None:
-        self.latest = self.history.look(self.record.generation)
-        self.model.follow()
+            raise GoneError(f"{self.title} was deleted or replaced.")

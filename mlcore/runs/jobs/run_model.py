@@ -6,6 +6,7 @@ from functools import partial
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.runs.editing.editor import Edit, RuleEditor
 from mlcore.runs.jobs.history import RunHistory
+from mlcore.runs.record import Inheritance
 
 
 class RunModel:
@@ -14,26 +15,44 @@ class RunModel:
     def __init__(self, history: RunHistory) -> None:
         self._history, self._record = history, history.record
         self.edits: dict[int, bytes] = {}
+        """By generation, as `RuleEditor.edits`."""
         self.editor: RuleEditor | None = None
-        self.lock = threading.RLock()
+        """None until the run has its first rules."""
+        self._lock = threading.RLock()
+
+    def keep(self, generation: int | None) -> None:
+        """Stay with a generation's rules, or with None, follow the run again."""
+        with self._lock:
+            self._record.chosen = generation
+        self.follow()
 
     def follow(self) -> None:
         """Take up the latest generation, or the chosen one if the run has reached it."""
-        self._history.look(generation := self._wanted)  # That may take long, so no lock is held.
-        with self.lock:
+        generation = self._wanted
+        self._history.look(generation)  # That may take long, so no lock is held.
+        with self._lock:
             if generation == self._wanted:
                 self.show(generation)
 
-    @property
-    def _wanted(self) -> int:
-        chosen, latest = self._record.chosen, self._record.generation
-        return latest if chosen is None else min(chosen, latest)
-
     def apply(self, edit: Edit) -> None:
         """While the model follows the run, the generation that was on screen can be edited."""
-        with self.lock:
-            has_moved_on = self._record.chosen is None and not edit.is_for(self.editor)
-            self.adopt(edit.applied_to(edit.seen if has_moved_on else self.editor))
+        with self._lock:
+            editor = self.editor
+            assert editor is not None
+            if self._record.chosen is None and editor.generation != edit.seen.generation:
+                editor = edit.seen
+            self.adopt(edit.applied_to(editor))
+
+    def inherit(self) -> None:
+        """Take over the size and the decision of the run that this one was learned again from."""
+        inheritance, editor = self._record.inheritance, self.editor
+        if editor is None or inheritance == Inheritance():
+            return
+        inherited = editor.changed(lambda new: new.inherit(inheritance))  # Long, so with no lock.
+        with self._lock:
+            if self.editor is editor and not editor.edits:  # The owner's new choices come first.
+                self.adopt(inherited)
+            self._record.inheritance = Inheritance()
 
     def show(self, generation: int) -> None:
         if self.editor is None or self.editor.generation != generation:
@@ -48,9 +67,18 @@ class RunModel:
 
     def editor_of(self, generation: int) -> RuleEditor:
         """Return a new editor, with the owner's edits so far."""
-        history, objective = self._history, self._record.settings_at(generation).objective
-        tried, sizes = history.look(generation).tried, partial(history.sizes_of, generation)
-        return RuleEditor(tried, objective, generation, sizes, self.edits.get(generation))
+        return RuleEditor(
+            learned=self._history.look(generation).tried,
+            objective=self._record.settings_at(generation).objective,
+            generation=generation,
+            find_sizes=partial(self._history.sizes_of, generation),
+            edits=self.edits.get(generation),
+        )
+
+    @property
+    def _wanted(self) -> int:
+        chosen, latest = self._record.chosen, self._record.generation
+        return latest if chosen is None else min(chosen, latest)
 
     def _take(self, editor: RuleEditor) -> None:
         figures = editor.current.summary(*OBJECTIVES) if editor.generation in self.edits else {}

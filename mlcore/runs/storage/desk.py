@@ -1,105 +1,143 @@
-"""What an owner has besides runs: uploads, files in use, studies, and the latest choices."""
+"""What an owner keeps besides runs. Each item is one file, which docs/runs.md describes."""
 
 import json
-import re
+import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from mlcore.runs.storage.data_store import DataStore
-from mlcore.runs.storage.run_files import blaming
-from mlcore.runs.subject import USES, Subject
-from mlcore.support.atomic_write import cached_by_stamp, write_atomically
-from mlcore.support.errors import DataError
-from mlcore.support.npz import as_array, read_npz, write_npz
+from mlcore.runs.storage.owner_folder import OwnerFolder
+from mlcore.runs.storage.subject_files import (
+    USES,
+    Reader,
+    blaming,
+    data_files,
+    read_subject,
+    write_subject,
+)
+from mlcore.runs.stored import Stored
+from mlcore.runs.subject import Subject
+from mlcore.support.npz import as_array, check_version, read_npz, write_npz
 
-VERSION = 1
+VERSION = 2
 
-Kind = Literal["upload", "file", "study", "choices"]
+Item = TypeVar("Item", bound="DeskItem")
 
 
-class Paper(NamedTuple):
-    about: Any
+class Heading(NamedTuple):
+    """The small part of an item's file, which a list reads without the rest."""
+
+    title: str
+    revision: int
+    about: dict[str, Any]
+
+
+class Contents(NamedTuple):
+    """What a kind of item stores."""
+
+    about: dict[str, Any]
     """Any JSON."""
     subjects: Sequence[Subject] = ()
     parts: Mapping[str, bytes] = {}
 
 
-class Desk:
-    """Each thing is one file, named by its kind and a key."""
+class DeskItem(Stored):
+    """Its id is its kind and a key. A kind says what it stores, and how it is made from that."""
 
-    def __init__(self, folder: Path, quota: int | None) -> None:
-        self.data, self._folder, self._quota = DataStore(folder), folder, quota
-        self.held: dict[tuple[Kind, str], Any] = {}
-        """What has been made of some papers, which all of the owner's tabs share."""
+    def __init__(self, owner: str, title: str, key: str | None = None) -> None:
+        self.key = key or secrets.token_hex(8)
+        """What an address calls it. Unless given, it is random, and so tells nothing."""
+        super().__init__(owner, self.id_for(self.key))
+        self._title = title
 
-    def check_room(self, incoming: int = 0) -> None:
-        """Refuse to take more once the owner's runs and uploads fill their share of the disk."""
-        if self._quota is None:
+    @classmethod
+    def id_for(cls, key: str) -> str:
+        return f"{cls.kind}-{key}"
+
+    @property
+    def title(self) -> str:
+        return self._title
+
+    def contents(self) -> Contents:
+        raise NotImplementedError
+
+    @classmethod
+    def from_contents(cls, owner: str, title: str, key: str, contents: Contents) -> Self:
+        raise NotImplementedError
+
+
+def to_npz(title: str, revision: int, contents: Contents) -> bytes:
+    members = {
+        "heading": Heading(title, revision, contents.about)._asdict(),
+        USES: [name for subject in contents.subjects for name in data_files(subject)],
+        **{f"subject {n}": write_subject(subject) for n, subject in enumerate(contents.subjects)},
+        **{f"part {name}": content for name, content in contents.parts.items()},
+    }
+    return write_npz(VERSION, {name: as_array(member) for name, member in members.items()})
+
+
+def write_item(folder: OwnerFolder, item: DeskItem) -> None:
+    with folder.lock:  # Packing is inside it too, so that no older state is written last.
+        if item.saver is None:  # It was erased while this save waited.
             return
-        used = sum(map(_size, self._folder.rglob("*.*")))
-        if used + incoming > self._quota:
-            raise DataError(
-                f"There is no room for that: you have used {used / 1e6:,.1f} of the "
-                f"{self._quota / 1e6:,g} MB that this server keeps for each visitor. Export and "
-                "delete runs on the Runs page, or remove uploads on the Data page."
-            )
-
-    def put(self, kind: Kind, key: str, paper: Paper) -> None:
-        arrays = {"about": paper.about, USES: [n for s in paper.subjects for n in s.data_files()]}
-        arrays |= {f"subject {n}": own.to_npz() for n, own in enumerate(paper.subjects)}
-        arrays |= {f"part {name}": content for name, content in paper.parts.items()}
-        content = write_npz(VERSION, {name: as_array(own) for name, own in arrays.items()})
-        with self.data.lock:
-            for subject in paper.subjects:
-                self.data.add(subject)
-            (path := self._path(kind, key)).parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, content)
-        if paper.subjects:  # It may have replaced the last user of some.
-            self.data.remove_unused()
-
-    def get(self, kind: Kind, key: str) -> Paper | None:
-        if not (path := self._path(kind, key)).exists():
-            return None
-        with blaming(path.name, f"Your stored {kind}"):
-            saved = {n: own.tobytes() for n, own in read_npz(VERSION, path.read_bytes()).items()}
-            subjects = [
-                Subject.from_npz(own, lambda name: (self._folder / name).read_bytes())
-                for name, own in saved.items()
-                if name.startswith("subject ")
-            ]
-            parts = {name[5:]: own for name, own in saved.items() if name.startswith("part ")}
-            return Paper(json.loads(saved["about"]), subjects, parts)
-
-    def abouts(self, kind: Kind) -> dict[str, Any]:
-        """Return what is said about each of a kind, by its key, the latest first."""
-        found = ((path, _about(path)) for path in self._folder.glob(f"desk/{kind}-*.npz"))
-        sound = sorted(((*own, path.stem) for path, own in found if own), key=lambda own: -own[0])
-        return {stem.partition("-")[2]: about for _, about, stem in sound}
-
-    def remove(self, kind: Kind, key: str) -> None:
-        self.held.pop((kind, key), None)
-        self._path(kind, key).unlink(missing_ok=True)
-        self.data.remove_unused()
-
-    def _path(self, kind: Kind, key: str) -> Path:
-        """A key may come from an address, so only its plain start counts."""
-        return self._folder / "desk" / f"{kind}-{re.split('[^0-9a-z]', key)[0][:32]}.npz"
+        revision, contents = item.revision, item.contents()
+        for subject in contents.subjects:
+            folder.add_data(subject)
+        place = folder.place_of(item.id, item.is_deleted)
+        folder.write(place, to_npz(item.title, revision, contents))
+    if contents.subjects:  # It may have replaced the last user of some.
+        folder.remove_unused_data()
 
 
-@cached_by_stamp
-def _about(path: Path) -> tuple[float, Any] | None:
-    try:
-        with np.load(path) as saved:
-            return path.stat().st_mtime, json.loads(saved["about"].tobytes())
-    except Exception:  # Damage can show as nearly any error. `get` tells of it.
-        return None
+def read_item(folder: OwnerFolder, kind: type[Item], stored_id: str) -> Item:
+    path = folder.place_of(stored_id)
+    with blaming(path.name, called(kind.kind)):
+        arrays = read_npz(VERSION, path.read_bytes())
+        members = {name: array.tobytes() for name, array in arrays.items()}
+        title, revision, about = _heading(members["heading"])
+        subjects = [content for name, content in members.items() if name.startswith("subject ")]
+        parts = {
+            name.removeprefix("part "): content
+            for name, content in members.items()
+            if name.startswith("part ")
+        }
+        contents = Contents(about, _StoredSubjects(subjects, folder.read_data, title), parts)
+        key = stored_id.removeprefix(kind.id_for(""))
+        item = kind.from_contents(folder.path.name, title, key, contents)
+    item.revision = revision
+    return item
 
 
-def _size(path: Path) -> int:
-    try:
-        return path.stat().st_size
-    except FileNotFoundError:  # A draft has just got its name.
-        return 0
+def read_heading(path: Path, kind: str) -> Heading:
+    with blaming(path.name, called(kind)), np.load(path) as saved:
+        check_version(saved["version"], VERSION)
+        return _heading(saved["heading"].tobytes())
+
+
+def called(kind: str) -> str:
+    """Return what a message calls an item whose title cannot be read."""
+    nouns = {"upload": "data", "model": "model file", "rows": "file to predict"}
+    nouns |= {"refused": "upload", "study": "results", "choices": "choices", "notes": "guidance"}
+    return f"Your stored {nouns[kind]}"
+
+
+def _heading(content: bytes) -> Heading:
+    saved = json.loads(content)
+    return Heading(str(saved["title"]), int(saved["revision"]), dict(saved["about"]))
+
+
+class _StoredSubjects(Sequence[Subject]):
+    """Reads a subject only when it is asked for, since its data may be large."""
+
+    def __init__(self, contents: list[bytes], read_data: Reader, title: str) -> None:
+        self._contents, self._read_data, self._title = contents, read_data, title
+
+    def __len__(self) -> int:
+        return len(self._contents)
+
+    def __getitem__(self, place: Any) -> Any:
+        content = self._contents[place]
+        with blaming("data", self._title):
+            return read_subject(content, self._read_data)

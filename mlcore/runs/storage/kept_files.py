@@ -1,68 +1,68 @@
-"""Single files that a visitor is using, which an address can name: a model, or rows to predict."""
+"""Single files that a visitor is using: a model with its edits, or rows to predict."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Self
 
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.editing.editor import RuleEditor, unpack_edits
-from mlcore.runs.storage.desk import Desk, Paper
+from mlcore.runs.editing.editor import Edit, RuleEditor, unpack_edits
+from mlcore.runs.storage.desk import Contents, DeskItem
+from mlcore.runs.stored import StaleError
 from mlcore.runs.subject import Subject
-from mlcore.support.errors import DataError
-
-MOST_KEPT = 10
 
 
-def keep(desk: Desk, key: str, about: Any, parts: Mapping[str, bytes]) -> None:
-    desk.put("file", key, Paper(about, parts=parts))
-    for old in list(desk.abouts("file"))[MOST_KEPT:]:
-        desk.remove("file", old)
+class KeptFile(DeskItem):
+    """Its title is the file's name."""
 
+    def __init__(
+        self,
+        owner: str,
+        name: str,
+        content: bytes,
+        edits: bytes | None = None,
+        key: str | None = None,
+    ) -> None:
+        super().__init__(owner, name, key)
+        self.content, self.edits = content, edits
+        self.digest = hashlib.sha256(content).hexdigest()
 
-def kept(desk: Desk, key: str) -> Paper:
-    if (paper := desk.get("file", key)) is None:
-        raise DataError("The link names a file that was removed, or is someone else's.")
-    return paper
-
-
-@dataclass(eq=False)
-class KeptFile:
-    desk: Desk
-    name: str
-    content: bytes
-    edits: bytes | None = None
-
-    def __post_init__(self) -> None:
-        self.key = hashlib.sha256(self.name.encode(errors="replace") + self.content).hexdigest()[
-            :16
-        ]
+    def contents(self) -> Contents:
+        edits = self.edits
+        about = {"digest": self.digest, "is_edited": edits is not None}
+        return Contents(about, parts={"content": self.content, "edits": edits or b""})
 
     @classmethod
-    def stored(cls, desk: Desk, key: str) -> Any:
-        name, _, parts = kept(desk, key)
-        if "content" not in parts:
-            raise DataError("The link names another kind of file.")
-        return cls(desk, str(name), parts["content"], parts.get("edits") or None)
+    def from_contents(cls, owner: str, title: str, key: str, contents: Contents) -> Self:
+        return cls(owner, title, contents.parts["content"], contents.parts["edits"] or None, key)
 
-    def store(self) -> None:
-        keep(self.desk, self.key, self.name, {"content": self.content, "edits": self.edits or b""})
+
+class RowsFile(KeptFile):
+    kind = "rows"
 
 
 class ModelFile(KeptFile):
     """A file that is no model raises `DataError`."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.saved = SavedModel.from_json(self.content, self.name)
+    kind = "model"
+
+    def __init__(
+        self,
+        owner: str,
+        name: str,
+        content: bytes,
+        edits: bytes | None = None,
+        key: str | None = None,
+    ) -> None:
+        super().__init__(owner, name, content, edits, key)
+        self.saved = SavedModel.from_json(content, name)
         self.rules: RuleSet = self.saved.rules
         """With any edits."""
-        if self.edits:
-            versions, n_edits = unpack_edits(self.edits, self.rules.columns)[1][None]
-            self.rules = versions[n_edits].rules
+        if edits:
+            _, steps_by_size = unpack_edits(edits, self.rules.columns)
+            versions, n_done = steps_by_size[None]
+            self.rules = versions[n_done].rules
         self._tried: tuple[Subject, RuleEditor] | None = None
 
     def lacking(self, subject: Subject) -> list[str]:
@@ -78,16 +78,19 @@ class ModelFile(KeptFile):
         ]
 
     def editor(self, subject: Subject) -> RuleEditor | None:
-        if self._tried is None or self._tried[0] is not subject:
-            if self.lacking(subject):
-                return None
-            objective = self.saved.settings.get("objective")
-            metric = str(objective) if objective in OBJECTIVES else OBJECTIVES[0]
-            tried = Inspection(self.saved.rules, subject.data, subject.split)
-            self._tried = subject, RuleEditor(tried, metric, edits=self.edits)
-        return self._tried[1]
+        """Return the rules as they are edited, tried on some data, unless that lacks a column."""
+        with self.lock:
+            if self._tried is None or self._tried[0] is not subject:
+                if self.lacking(subject):
+                    return None
+                objective = self.saved.settings.get("objective")
+                metric = str(objective) if objective in OBJECTIVES else OBJECTIVES[0]
+                tried = Inspection(self.saved.rules, subject.data, subject.split)
+                self._tried = subject, RuleEditor(tried, metric, edits=self.edits)
+            return self._tried[1]
 
-    def take(self, edited: RuleEditor) -> None:
-        assert self._tried is not None
-        self._tried, self.rules, self.edits = (self._tried[0], edited), edited.rules, edited.edits
-        self.store()
+    def edit(self, edit: Edit, subject: Subject) -> None:
+        if (editor := self.editor(subject)) is None:
+            raise StaleError("The data has changed since this page showed the rules.")
+        edited = edit.applied_to(editor)
+        self._tried, self.rules, self.edits = (subject, edited), edited.rules, edited.edits

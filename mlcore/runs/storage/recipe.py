@@ -5,38 +5,49 @@ from typing import Any
 from mlcore.data.origin import Origin, column_of
 from mlcore.learners.registry import make_learner
 from mlcore.runs.editing.editor import RuleEditor
-from mlcore.runs.jobs.run import Run
+from mlcore.runs.record import Record
+from mlcore.runs.subject import Subject
 
 
-def write(run: Run, editor: RuleEditor) -> str:
-    origin, record, data = run.subject.origin, run.record, run.subject.data
-    usual, last = make_learner(record.learner).checked(), editor.generation
-    changes = {0: record.phases[0].changes_from(usual) | {"random_state": record.seed}}
-    changes |= {first: own for first, own in record.changes().items() if first <= last}
-    ends = [*(first - 1 for first in list(changes)[1:]), last]
-    first, *later = (
-        own | {"generations": end} for own, end in zip(changes.values(), ends, strict=True)
-    )
-    weights = ", sample_weight=data.weights[train]" * (data.weights is not None)
+def write(record: Record, subject: Subject, editor: RuleEditor) -> str:
+    """Return a script that learns the editor's rules again. The subject must have its files."""
+    origin, data = subject.origin, subject.data
+    lines = ["from mlcore import load_dataset, make_learner"]
+    if origin.sample:
+        lines.append("from mlcore.data.samples import list_samples")
+    lines += ["from mlcore.data.splits import hold_out", ""]
+    if not origin.sample:
+        lines.append("# Run this in the folder that holds the files.")
+
+    by = ""
+    if column_of(data, origin.by) is not None:
+        by = f", by=data.{'X' if origin.by in data.X else 'aside'}[{origin.by!r}]"
+    lines.append(f"data = load_dataset({_reading(origin)})")
+    lines.append(f"train, test = hold_out(data, share={origin.share!r}, seed=0{by})")
+
+    weights = "" if data.weights is None else ", sample_weight=data.weights[train]"
     fit = f"model.fit(data.X.iloc[train], data.Y.iloc[train]{weights})"
-    frame = "X" if origin.by in data.X else "aside"
-    by = "" if column_of(data, origin.by) is None else f", by=data.{frame}[{origin.by!r}]"
-    lines = [
-        "from mlcore import load_dataset, make_learner",
-        *["from mlcore.data.samples import list_samples"] * (origin.sample is not None),
-        "from mlcore.data.splits import hold_out",
-        "",
-        *["# Run this in the folder that holds the files."] * (origin.sample is None),
-        f"data = load_dataset({_reading(origin)})",
-        f"train, test = hold_out(data, share={origin.share!r}, seed=0{by})",
-        f"model = make_learner({record.learner!r}, {_arguments(first)})",
-        fit,
-        *(f"model.set_params(warm_start=True, {_arguments(own)})\n{fit}" for own in later),
-        *[f"model.rules_ = model.path_[{editor.size}]"] * (editor.size is not None),
-        "print(model.rules_)"
-        + "  # As learned, without your edits or choice of decision." * bool(editor.draft.n_edits),
-    ]
+    first, *later = _stretches(record, editor.generation)
+    lines += [f"model = make_learner({record.learner!r}, {_arguments(first)})", fit]
+    for changes in later:
+        lines += [f"model.set_params(warm_start=True, {_arguments(changes)})", fit]
+
+    if editor.size is not None:
+        lines.append(f"model.rules_ = model.path_[{editor.size}]")
+    remark = "  # As learned, without your edits or choice of decision." if editor.n_edits else ""
+    lines.append(f"print(model.rules_){remark}")
     return "\n".join(lines) + "\n"
+
+
+def _stretches(record: Record, last: int) -> list[dict[str, Any]]:
+    """Return, for each stretch of the run up to a generation, what to set and how far to go."""
+    usual = make_learner(record.learner).checked()
+    changes = {0: record.phases[0].changes_from(usual) | {"random_state": record.seed}}
+    changes |= {first: values for first, values in record.changes().items() if first <= last}
+    ends = [*(first - 1 for first in list(changes)[1:]), last]
+    return [
+        values | {"generations": end} for values, end in zip(changes.values(), ends, strict=True)
+    ]
 
 
 def _reading(origin: Origin) -> str:

@@ -1,20 +1,38 @@
 """A run as files, and back. docs/runs.md describes the format."""
 
+import io
+import itertools
+import shutil
+import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from mlcore.evolution.state import State
+from mlcore.rules.bundle import pack_rules
+from mlcore.rules.editing import Version
 from mlcore.rules.model_file import SavedModel
+from mlcore.rules.ruleset import RuleSet
+from mlcore.runs.editing.editor import unpack_edits
 from mlcore.runs.jobs.queue import Queue
 from mlcore.runs.jobs.run import Run
-from mlcore.runs.record import VERSION, Record
-from mlcore.runs.subject import Reader, Subject
-from mlcore.support.errors import DataError
+from mlcore.runs.record import ARRAYS_VERSION, Record
+from mlcore.runs.storage.owner_folder import OwnerFolder
+from mlcore.runs.storage.subject_files import (
+    Reader,
+    blaming,
+    data_files,
+    read_subject,
+    write_subject,
+)
+from mlcore.runs.stored import DamagedError
 from mlcore.support.npz import as_array, read_npz, write_npz
 
 SUBJECT, STATE, SHOWN, EDITS = "subject.npz", "evolution.npz", "shown.npz", "edits.npz"
 RECORD, MODEL = "run.json", "model.json"
+NAMES = SUBJECT, STATE, SHOWN, EDITS, RECORD, MODEL
+"""In the order in which they are written. Wherever a crash cuts that short, the run opens."""
 
 
 class Part(NamedTuple):
@@ -24,43 +42,135 @@ class Part(NamedTuple):
 
 
 def pack(run: Run) -> dict[str, Part]:
-    """Return the files but the data's, in an order that may be cut short.
-
-    Hold the lock for this. Their contents can be made later, without it.
-    """
-    history, editor, edits = run.history, run.model.editor, run.model.edits.copy()
-    assert history.state is not None
+    """Return a run's own files as they stand. Their contents are made only when asked for."""
+    history = run.history
+    with history.lock:
+        editor, edits, record = run.model.editor, run.model.edits.copy(), run.record.to_json()
+        state, shown = history.state, history.shown()
     assert editor is not None
-    generation, rules, record = history.state.generation, editor.rules, run.record.to_json()
-    shown = history.shown()
-    return {
-        SUBJECT: Part(None, run.subject.to_npz),
-        STATE: Part(generation, history.state.to_npz),
-        SHOWN: Part(shown.keys(), lambda: write_npz(VERSION, shown)),
-        EDITS: Part(edits, lambda: write_npz(VERSION, {str(n): as_array(edits[n]) for n in edits})),
+
+    def write_edits() -> bytes:
+        return write_npz(ARRAYS_VERSION, {str(n): as_array(packed) for n, packed in edits.items()})
+
+    def write_model() -> bytes:
+        return history.saved_model(editor.rules, editor.generation).to_whole_json()
+
+    parts = {
+        SUBJECT: Part(None, lambda: write_subject(run.subject)),
+        SHOWN: Part(shown.keys(), lambda: write_npz(ARRAYS_VERSION, shown)),
+        EDITS: Part(edits, write_edits),
         RECORD: Part(record, lambda: record),
-        MODEL: Part(rules, lambda: history.saved_model(rules, editor.generation).to_whole_json()),
+        MODEL: Part(editor.rules, write_model),
     }
+    if state is not None:  # Or else it was damaged, and has not been needed since.
+        parts[STATE] = Part(state.generation, state.to_npz)
+    return {name: parts[name] for name in NAMES if name in parts}
+
+
+def export(run: Run) -> bytes:
+    """Return a run as one zip file, with no more of its data than `Subject.for_others`.
+
+    It is made from memory, so a full disk does not matter.
+    """
+    subject = run.subject.for_others
+    with run.history.lock:
+        writers = {name: part.content for name, part in pack(run).items()}
+        record = replace(run.record, share_key=None, parent="", revision=0).to_json()
+    writers |= {SUBJECT: lambda: write_subject(subject), RECORD: lambda: record}
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zipped:
+        for name, write in (data_files(subject) | writers).items():
+            zipped.writestr(name, write())
+    return content.getvalue()
+
+
+class RunWriter:
+    """Keeps one run's folder up to date, and writes only the files that have changed."""
+
+    def __init__(self, folder: OwnerFolder, as_on_disk: Run | None = None) -> None:
+        self._folder = folder
+        self._stamps = _stamps(pack(as_on_disk)) if as_on_disk else {}
+        """Of the files as the disk has them."""
+        self._serials, self._last_serial = itertools.count(), 0
+
+    def __call__(self, run: Run) -> None:
+        if run.model.editor is None:  # A run is stored from its first rules on.
+            return
+        with run.history.lock:
+            parts, serial = pack(run), next(self._serials)
+        if STATE in parts and self._stamps.get(STATE) != parts[STATE].stamp:
+            # This may take long, and a job may wait for its turn in it, so no lock is held.
+            content = parts[STATE].content()
+            parts[STATE] = parts[STATE]._replace(content=lambda: content)
+        with self._folder.lock:
+            is_overtaken, is_erased = serial < self._last_serial, run.saver is None
+            if not (is_overtaken or is_erased):
+                self._write(run, parts)
+                self._last_serial = serial
+
+    def _write(self, run: Run, parts: dict[str, Part]) -> None:
+        place = self._folder.place_of(run.id, run.is_deleted)
+        is_new = not place.exists()
+        # A new folder gets its name only once it is whole.
+        target = place.with_name(f".{place.name}.part") if is_new else place
+        written = {} if is_new else self._stamps
+        try:
+            if not written:
+                self._folder.add_data(run.subject)
+            for name, part in parts.items():
+                if name not in written or written[name] != part.stamp:
+                    self._folder.write(target / name, part.content())
+                    written[name] = part.stamp
+            if is_new:
+                target.rename(place)
+        except OSError:
+            if is_new:
+                shutil.rmtree(target, ignore_errors=True)
+            raise
+        self._stamps = written
+
+
+def _stamps(parts: dict[str, Part]) -> dict[str, object]:
+    return {name: part.stamp for name, part in parts.items()}
 
 
 def unpack(read: Reader, title: str, queue: Queue, owner: str) -> Run:
-    """Open a run whole, or say which of its files is at fault. Errors call it `title`."""
+    """Open a run, or say which of its files is at fault. Errors call it `title`.
+
+    It needs its record and its data. Any other file that is damaged is made good from the rest, as
+    far as that goes, and `Run.repairs` says so.
+    """
     record = read_record(read, title)
     with blaming(SUBJECT, title):
-        run = Run(record, Subject.from_npz(read(SUBJECT), read), queue, owner)
-    history = run.history
-    history.columns = read_model(read, title).rules.columns
-    with blaming(STATE, title):
+        run = Run(record, read_subject(read(SUBJECT), read), queue, owner)
+    history, kept, is_edited = run.history, record.kept, bool(record.edited)
+
+    with _repairing(run, STATE, "Its population will be bred again when it is needed."):
         history.take_up(State.from_npz(read(STATE)))
-    with blaming(SHOWN, title):
-        for name, view in read_npz(VERSION, read(SHOWN)).items():
+    run.state = record.status
+
+    model: RuleSet | None = None
+    with _repairing(run, MODEL, "It was written again from the other files."):
+        model = read_model(read, title).rules
+    with blaming(MODEL, title):
+        history.columns = (history.engine().path(0).recommended if model is None else model).columns
+
+    shown_is_lost = "Its model is whole. Other generations' rules will be worked out again."
+    with _repairing(run, SHOWN, shown_is_lost):
+        for name, view in read_npz(ARRAYS_VERSION, read(SHOWN)).items():
             history.restore(name, view)
-        run.latest = history.look(record.kept)
+    if kept not in history.rules and model is not None and not is_edited:
+        history.rules[kept] = pack_rules([model])
+    with blaming(SHOWN, title):
+        run.latest = history.look(kept)
+
+    edits = None
+    with _repairing(run, EDITS, "Its model is whole, but its edits can be undone only as one."):
+        edits = _read_edits(read(EDITS), run)
     with blaming(EDITS, title):
-        run.model.edits = {
-            int(n): own.tobytes() for n, own in read_npz(VERSION, read(EDITS)).items()
-        }
-        run.model.show(record.kept)
+        run.model.edits = edits or {}
+        run.model.show(kept)
+        if edits is None and model is not None and is_edited:
+            _take_as_edited(run, model)
     return run
 
 
@@ -74,11 +184,28 @@ def read_model(read: Reader, title: str) -> SavedModel:
         return SavedModel.from_json(read(MODEL), "it")
 
 
+def _read_edits(content: bytes, run: Run) -> dict[int, bytes]:
+    edits = {int(n): packed.tobytes() for n, packed in read_npz(ARRAYS_VERSION, content).items()}
+    for packed in edits.values():
+        unpack_edits(packed, run.history.columns)  # It raises if they are damaged.
+    return edits
+
+
+def _take_as_edited(run: Run, model: RuleSet) -> None:
+    editor = run.model.editor
+    assert editor is not None
+    version = Version(replace(model, skipped=()))
+    run.model.adopt(editor.changed(lambda edited: edited.draft.restore(version)))
+
+
 @contextmanager
-def blaming(name: str, title: str) -> Iterator[None]:
+def _repairing(run: Run, name: str, remedy: str) -> Iterator[None]:
+    """If reading a file fails, note that and go on."""
     try:
-        yield
-    except DataError as error:
-        raise DataError(f"{title} cannot be opened ({name}): {str(error).rstrip('.')}.") from error
-    except Exception as error:  # Damage can show as nearly any error of json, zipfile or numpy.
-        raise DataError(f"{title} cannot be opened: its {name} is damaged or missing.") from error
+        with blaming(name, run.title):
+            yield
+    except DamagedError as error:
+        cause = error.__cause__
+        if isinstance(cause, OSError | MemoryError) and not isinstance(cause, FileNotFoundError):
+            raise  # The file may be sound, and a repair would overwrite it.
+        run.repairs.append(f"The {name} of {run.title} was damaged. {remedy}")

@@ -1,255 +1,211 @@
-"""Every run on disk: a folder for each owner, and in it one for each run."""
+"""Everything that a server keeps: opening, listing, saving and deleting it.
 
-import io
-import itertools
-import re
-import shutil
+The store asks nobody's rights. Visitors reach it only through a `Gate`.
+"""
+
 import threading
-import zipfile
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
-from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
-from mlcore.data.formats import archives
-from mlcore.evolution.state import SEARCH, State
-from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.jobs.memory_limit import check_run
 from mlcore.runs.jobs.queue import Queue, errand
 from mlcore.runs.jobs.run import Run
-from mlcore.runs.record import LONGEST_NAME, Record, is_in_format_1
-from mlcore.runs.storage import run_files
-from mlcore.runs.storage.desk import Desk
-from mlcore.runs.storage.upgrades.run_1 import migration
-from mlcore.runs.subject import Reader, Subject
-from mlcore.support.atomic_write import cached_by_stamp, write_atomically
+from mlcore.runs.storage import desk, run_files, upgrades
+from mlcore.runs.storage.desk import DeskItem
+from mlcore.runs.storage.entries import Entry, entry_of, kind_of, read_entry
+from mlcore.runs.storage.home import RUNS
+from mlcore.runs.storage.owner_folder import RUN_ID, OwnerFolder
+from mlcore.runs.storage.subject_files import Reader
+from mlcore.runs.storage.unsaved import Unsaved
+from mlcore.runs.stored import GoneError, Stored
+from mlcore.support.atomic_write import cached_by_stamp
 from mlcore.support.errors import DataError
-from mlcore.support.limits import check_size
 
-_ID = re.compile("[0-9a-f]{24}")
-_NO_SUCH_RUN = "That run cannot be opened: it was deleted or replaced, or is not shared with you."
+Thing = TypeVar("Thing", bound=Stored)
 
-
-class Entry(NamedTuple):
-    """A line of the list of runs. A damaged one has no record, and says why."""
-
-    id: str
-    record: Record | None
-    status: str
-    fault: str = ""
+# While the disk is full, each of an owner's runs stays in memory. This many is an afternoon's work.
+MOST_UNSAVED = 20
+GONE = "It was deleted or replaced, or is someone else's."
 
 
 class Store:
-    """Only its owner may list or delete a run, or open one that is not shared."""
-
     def __init__(self, home: Path, queue: Queue, quota: int | None = None) -> None:
-        self.queue, self._root, self._quota = queue, home / "runs", quota
-        self._desks: WeakValueDictionary[str, Desk] = WeakValueDictionary()
-        self._open: WeakValueDictionary[str, Run] = WeakValueDictionary()
-        self._unsaved: dict[str, Run] = {}
-        """Each owner's latest run that the disk refused, which would otherwise be forgotten."""
-        self._written: WeakKeyDictionary[Run, dict[str, object]] = WeakKeyDictionary()
-        """The stamps of each run's files, as the disk has them."""
-        self._serials, self._last_serial = itertools.count(), WeakKeyDictionary[Run, int]()
+        """`quota` is the bytes that each owner may fill."""
+        self.queue, self._root, self._quota = queue, home / RUNS, quota
+        self.unsaved = Unsaved()
         self._lock = threading.Lock()
-        for draft in [*self._root.glob("*/.*.part"), *self._root.glob("*/*/.*.part")]:
-            with suppress(OSError):  # A killed server was writing it.
-                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+        self._folders: WeakValueDictionary[str, OwnerFolder] = WeakValueDictionary()
+        self._open: WeakValueDictionary[tuple[str, str], Stored] = WeakValueDictionary()
+        """The one object in memory of each thing that is in use, by its owner and its id."""
+        self._entry_in = cached_by_stamp(self._read_entry)
+        for path in self._root.glob("*/"):
+            with suppress(OSError):
+                self._folder(path.name).remove_drafts()
+                self._erase_expired(path.name)
 
-    def desk(self, owner: str) -> Desk:
+    def add(self, thing: Thing) -> Thing:
+        """Keep a new thing from its first `save` on. If its id is taken, return what has it."""
+        folder = self._folder(thing.owner)
+        if isinstance(thing, Run):
+            return self._adopt(thing, run_files.RunWriter(folder))
+        return self._adopt(thing, partial(desk.write_item, folder))
+
+    def open(self, owner: str, kind: type[Thing], stored_id: str) -> Thing:
+        thing = self.in_use(owner, stored_id)
+        if thing is None and kind_of(stored_id) == kind.kind:
+            thing = self._load(owner, kind, stored_id)
+        if not isinstance(thing, kind) or thing.is_deleted:
+            raise GoneError(GONE)
+        return thing
+
+    def in_use(self, owner: str, stored_id: str) -> Stored | None:
+        """Return a thing if it is in memory."""
         with self._lock:
-            return self._desks.setdefault(owner, Desk(self._root / owner, self._quota))
+            return self._open.get((owner, stored_id))
 
-    def new(self, owner: str, record: Record, subject: Subject) -> Run:
-        """Return a run that has yet to be started. One without a name is given a number."""
-        check_run(record, subject)
-        self.desk(owner).check_room()
-        if not record.name:
-            names = (entry.record.name for entry in self.entries(owner) if entry.record)
-            numbers = (int(name[4:]) for name in names if re.fullmatch(r"Run \d{1,9}", name))
-            record.name = f"Run {1 + max(numbers, default=0)}"
-        return self._adopt(Run(record, subject, self.queue, owner))
+    def owner_of(self, run_id: str) -> str:
+        with self._lock:
+            owners = [owner for owner, stored_id in self._open if stored_id == run_id]
+        if not owners and RUN_ID.fullmatch(run_id):
+            owners = [path.parent.name for path in self._root.glob(f"*/{run_id}")]
+        if not owners:
+            raise GoneError(GONE)
+        return owners[0]
 
-    def open(self, run_id: str, asker: str | None = None) -> Run:
-        if (run := self._open.get(run_id)) is None:
-            found = self._root.glob(f"*/{run_id}") if _ID.fullmatch(run_id) else iter(())
-            if (folder := next(found, None)) is None:
-                raise DataError(_NO_SUCH_RUN)
-            record = _entry(folder / run_files.RECORD).record
-            if asker not in (None, folder.parent.name) and not (record and record.is_shared):
-                raise DataError(_NO_SUCH_RUN)
-            run = self._load(folder)
-        if asker is not None and not run.is_open_to(asker):
-            raise DataError(_NO_SUCH_RUN)
-        return run
+    def run_reader(self, owner: str, run_id: str) -> Reader:
+        """Return a reader of a run's files as the disk has them."""
+        folder = self._folder(owner)
+        return folder.reader(folder.place_of(run_id))
 
-    def entries(self, owner: str) -> list[Entry]:
-        """List an owner's runs, the latest first."""
-        own = self._open_runs(owner)
-        entries = {run.id: Entry(run.id, run.record, run.status) for run in own if run.model.editor}
-        for folder in (self._root / owner).glob("*"):
-            if _ID.fullmatch(folder.name) and folder.name not in entries:
-                if migration.has_edits(folder):  # Its record describes the unedited rules.
-                    with suppress(DataError):
-                        self._load(folder)
-                entries[folder.name] = _entry(folder / run_files.RECORD)
-        return sorted(
-            entries.values(), key=lambda e: -e.record.created.timestamp() if e.record else 0
-        )
+    def entries(self, owner: str, kind: str | None = None, is_deleted: bool = False) -> list[Entry]:
+        """List an owner's things of a kind, or of any, without opening them: the latest first."""
+        if is_deleted:
+            self._erase_expired(owner)
+        in_memory = (thing.id for thing in self._things_in_memory(owner))
+        ids = {*self._folder(owner).ids(is_deleted), *in_memory}
+        wanted = (stored_id for stored_id in ids if kind in (None, kind_of(stored_id)))
+        found = (self.entry(owner, stored_id, is_deleted) for stored_id in wanted)
+        return sorted(filter(None, found), key=lambda entry: (-entry.time, entry.id))
 
-    def rules(self, owner: str, run_id: str) -> RuleSet:
-        """Return a listed run's model without opening its data."""
-        if (run := self._open.get(run_id)) and run.model.editor:
-            return run.model.editor.rules
-        return run_files.read_model(_reader(self._folder(owner, run_id)), "The run").rules
+    def entry(self, owner: str, stored_id: str, is_deleted: bool = False) -> Entry | None:
+        thing = self.in_use(owner, stored_id)
+        if isinstance(thing, Run) or (thing is not None and thing in self.unsaved):
+            return entry_of(thing) if thing.is_deleted == is_deleted else None
+        place = self._folder(owner).place_of(stored_id, is_deleted)
+        if not place.exists():
+            return None
+        return self._entry_in(place / run_files.RECORD if place.is_dir() else place)
 
-    def delete(self, owner: str, run_id: str) -> None:
-        folder, run = self._folder(owner, run_id), self._open.get(run_id)
-        if run is not None and run.owner == owner:
-            run.discard()
+    def delete(self, owner: str, stored_id: str) -> None:
+        """Move a thing to the trash. A run that is at work ends at once."""
+        self._move(owner, stored_id, to_trash=True)
+
+    def restore(self, owner: str, stored_id: str) -> None:
+        self._move(owner, stored_id, to_trash=False)
+
+    def erase(self, owner: str, stored_id: str) -> None:
+        """Delete a thing for good, with any data that only it used."""
+        folder = self._folder(owner)
+        with folder.lock:
             with self._lock:
-                self._open.pop(run_id, None)
-            if self._unsaved.get(owner) is run:
-                del self._unsaved[owner]
-        self._remove(folder)
-
-    def export(self, run_id: str) -> bytes:
-        """Return a run as one zip file. It is made from memory, so a full disk does not matter."""
-        run = self.open(run_id)
-        with run.history.lock:
-            parts = run_files.pack(run)
-        with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zipped:
-            for name, write in run.subject.data_files().items():
-                zipped.writestr(name, write())
-            for name, part in parts.items():
-                zipped.writestr(name, part.content())
-        return content.getvalue()
-
-    def take_in(self, owner: str, name: str, content: bytes) -> Run:
-        """Add an exported run, under an id of its own. No name in the file is used as a path."""
-        try:
-            zipped = zipfile.ZipFile(io.BytesIO(content))
-            zipped.getinfo(run_files.RECORD)
-        except (zipfile.BadZipFile, KeyError, ValueError, NotImplementedError) as error:
-            raise DataError(
-                f"{name} is not an exported run, or is damaged. Export it again on the Runs page."
-            ) from error
-        self.desk(owner).check_room(len(content))
-        with errand(self.queue, owner):
-            check_size(name, archives.stated_size(archives.File(name, content)))
-            run, _ = self._unpack(zipped.read, name, owner)
-            check_run(run.record, run.subject)
-            with run_files.blaming(run_files.STATE, name):
-                run.history.engine()
-        record = run.record
-        record.name, record.is_shared = f"{record.name[: LONGEST_NAME - 11]} (imported)", False
-        record.created = datetime.now(UTC)
-        self._adopt(run).save(for_good=True)
-        return run
-
-    def replay(self, owner: str, original: Run, pace: float = 0) -> Run:
-        """Run a run again, with each of its changes at the same generation."""
-        old, state = original.record, original.history.state
-        assert state is not None
-        settings = replace(old.phases[0], generations=old.generation)
-        record = Record(f"Replay of {old.name}", old.learner, settings, old.seed)
-        record.script, record.chosen = old.phases, old.chosen
-        run = self.new(owner, record, original.subject)
-        run.history.state = State(state.seed, state.checksum, state.vocabulary, state.terms)
-        run.pace = pace
-        if old.search == SEARCH:  # Or else they would be edits of rules that it may not find.
-            run.model.edits = original.model.edits.copy()
-        run.resume()
-        return run
-
-    def _load(self, folder: Path) -> Run:
-        run, is_old = self._unpack(_reader(folder), "The run", folder.parent.name)
-        run.id = folder.name
-        if not is_old:
-            self._written[run] = {name: part.stamp for name, part in run_files.pack(run).items()}
-        (run := self._adopt(run)).save()
-        return run
-
-    def _unpack(self, read: Reader, title: str, owner: str) -> tuple[Run, bool]:
-        with run_files.blaming(run_files.RECORD, title):
-            is_old = is_in_format_1(read(run_files.RECORD))
-        return (migration if is_old else run_files).unpack(read, title, self.queue, owner), is_old
-
-    def _adopt(self, run: Run) -> Run:
-        run.saver = self._save
-        with self._lock:
-            return self._open.setdefault(run.id, run)
-
-    def _folder(self, owner: str, run_id: str) -> Path:
-        if not _ID.fullmatch(run_id):
-            raise DataError("That is not a run's id.")
-        return self._root / owner / run_id
-
-    def _save(self, run: Run) -> None:
-        with run.history.lock:
-            parts, serial = run_files.pack(run), next(self._serials)
-        state = parts[run_files.STATE]
-        if self._written.get(run, {}).get(run_files.STATE) != state.stamp:
-            content = state.content()  # This may take long, and a job may wait for its turn in it.
-            parts[run_files.STATE] = state._replace(content=lambda: content)
-        with run.history.lock:
-            if serial >= self._last_serial.get(run, 0):  # Or else a later save has overtaken it.
-                self._write(run, parts)
-                self._last_serial[run] = serial
-
-    def _write(self, run: Run, parts: dict[str, run_files.Part]) -> None:
-        folder, desk = self._folder(run.owner, run.id), self.desk(run.owner)
-        # A new folder gets its name only once it is whole.
-        target = folder if folder.exists() else folder.with_name(f".{folder.name}.part")
-        written = self._written.get(run, {}) if target == folder else {}
-        try:
-            with desk.data.lock:
-                if not written:
-                    desk.data.add(run.subject)
-                target.mkdir(parents=True, exist_ok=True)
-                for name, part in parts.items():
-                    if name not in written or written[name] != part.stamp:
-                        write_atomically(target / name, part.content())
-                for name in migration.OWN_FILES:
-                    (target / name).unlink(missing_ok=True)
-                if target != folder:
-                    target.rename(folder)
-        except OSError:
-            if target != folder:
-                shutil.rmtree(target, ignore_errors=True)
-            if not run.is_deleted:
-                self._unsaved[run.owner] = run
-            raise
-        self._written[run] = {name: part.stamp for name, part in parts.items()}
-        if self._unsaved.get(run.owner) is run:
-            del self._unsaved[run.owner]
-        if run.is_deleted:
-            self._remove(folder)
-
-    def _remove(self, folder: Path) -> None:
-        """Take a run off the list in one step, so that a crash leaves no half of it."""
-        with suppress(FileNotFoundError):
-            shutil.rmtree(folder.rename(folder.with_name(f".{folder.name}.gone.part")), True)
+                thing = self._open.pop((owner, stored_id), None)
+            if thing is not None:
+                thing.saver, thing.is_deleted = None, True
+                self.unsaved.forget(thing)
+            folder.erase(stored_id)
+        if isinstance(thing, Run):
+            thing.abort()
         # The try that replaces this one may not be stored yet, but needs the same data.
-        owner = folder.parent.name
-        self.desk(owner).data.remove_unused([run.subject for run in self._open_runs(owner)])
+        runs = (other for other in self._things_in_memory(owner) if isinstance(other, Run))
+        folder.remove_unused_data([run.subject for run in runs])
 
-    def _open_runs(self, owner: str) -> list[Run]:
+    def check_room(self, owner: str, incoming: int = 0) -> None:
+        """Refuse to take more bytes than fit. The trash makes room first, the oldest first."""
+        if len(self.unsaved.of(owner)) >= MOST_UNSAVED:
+            raise DataError("The disk has refused too much of your work. Free some space first.")
+        if self._quota is None:
+            return
+        folder = self._folder(owner)
+        while (used := folder.size()) + incoming > self._quota:
+            trash = self.entries(owner, is_deleted=True) if incoming <= self._quota else []
+            if not trash:
+                raise DataError(
+                    f"There is no room for that: you have used {used / 1e6:,.1f} of the "
+                    f"{self._quota / 1e6:,g} MB that this server keeps for each visitor. Export "
+                    "and delete runs on the Runs page, or remove uploads on the Data page."
+                )
+            self.erase(owner, trash[-1].id)
+
+    def close(self) -> None:
+        """Store all that the disk lacks, as the server ends. A job at work stays "interrupted"."""
+        self.unsaved.try_again()
         with self._lock:
-            return [run for run in self._open.values() if run.owner == owner]
+            things = list(self._open.values())
+        for thing in things:
+            if thing.is_at_work:
+                thing.save()
 
+    def _folder(self, owner: str) -> OwnerFolder:
+        with self._lock:
+            is_new = owner not in self._folders
+            folder = self._folders.setdefault(owner, OwnerFolder(self._root / owner))
+            if is_new:  # Under the lock, so that nobody meets the desk half converted.
+                upgrades.upgrade_desk(folder)
+        return folder
 
-def _reader(folder: Path) -> Reader:
-    return lambda name: ((folder.parent if "/" in name else folder) / name).read_bytes()
+    def _things_in_memory(self, owner: str) -> list[Stored]:
+        with self._lock:
+            return [thing for thing in self._open.values() if thing.owner == owner]
 
+    def _adopt(self, thing: Thing, write: Callable[[Any], None]) -> Thing:
+        thing.saver = partial(self.unsaved.attempt, write)
+        with self._lock:
+            return self._open.setdefault((thing.owner, thing.id), thing)  # type: ignore[return-value]
 
-@cached_by_stamp
-def _entry(record_file: Path) -> Entry:
-    folder = record_file.parent
-    try:
-        record = run_files.read_record(_reader(folder), f"The run {folder.name[:6]}")
-    except DataError as error:
-        return Entry(folder.name, None, "damaged", str(error))
-    return Entry(folder.name, record, record.status)
+    def _load(self, owner: str, kind: type[Stored], stored_id: str) -> Stored:
+        folder = self._folder(owner)
+        place = folder.place_of(stored_id)
+        if not place.exists():
+            raise GoneError(GONE)
+        thing: Stored
+        write: Callable[[Any], None]
+        if issubclass(kind, DeskItem):
+            thing, write = desk.read_item(folder, kind, stored_id), partial(desk.write_item, folder)
+        else:
+            read, is_on_disk = self._upgraded(folder, place)
+            thing = run = run_files.unpack(read, "The run", self.queue, owner)
+            run.id = stored_id
+            write = run_files.RunWriter(folder, run if is_on_disk and not run.repairs else None)
+        with folder.lock:
+            if not place.exists():  # It was deleted while it was being read.
+                raise GoneError(GONE)
+            thing = self._adopt(thing, write)
+        if isinstance(thing, Run):
+            thing.save()  # It may have been repaired.
+        return thing
+
+    def _upgraded(self, folder: OwnerFolder, place: Path) -> tuple[Reader, bool]:
+        """Return a reader of a run in today's format, and whether the disk has it so."""
+        turn = partial(errand, self.queue, folder.path.name)
+        return upgrades.upgrade_run(folder, place, turn)
+
+    def _read_entry(self, path: Path) -> Entry:
+        """`path` is a desk item's file, or a run's record."""
+        owner = path.relative_to(self._root).parts[0]
+        return read_entry(path, lambda: self._upgraded(self._folder(owner), path.parent)[0])
+
+    def _move(self, owner: str, stored_id: str, to_trash: bool) -> None:
+        folder = self._folder(owner)
+        with folder.lock:
+            folder.move(stored_id, to_trash)
+            if thing := self.in_use(owner, stored_id):
+                thing.is_deleted = to_trash
+        if isinstance(thing, Run) and to_trash:
+            thing.abort()
+
+    def _erase_expired(self, owner: str) -> None:
+        for stored_id in self._folder(owner).expired():
+            self.erase(owner, stored_id)

@@ -18,9 +18,9 @@ from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from mlcore.support.safe_csv import to_csv
 from mlcore.trials.measures import MEASURES
+from pages.state import session
 from pages.ui import live_chart, safe_text, style
 from pages.views.compare import result_charts
-from pages.views.shared import downloads
 
 _BEST = "background-color: rgba(0, 114, 178, 0.18); font-weight: 600"
 _MOST_FAILURES = 5
@@ -69,10 +69,7 @@ def _downloads(table: pd.DataFrame, measure: str, is_several: bool) -> None:
         "LaTeX": ("scores.tex", lambda: grid().latex(), "The table of this metric."),
     }
     for title, (name, build, purpose) in files.items():
-        content = partial(downloads.content, name, build)
-        st.download_button(
-            title, content, name, help=purpose, on_click="ignore", icon=":material/download:"
-        )
+        session.download_button(title, name, build, help=purpose, icon=":material/download:")
 
 
 def _grid_of_sets(table: pd.DataFrame, measure: str) -> Grid:

@@ -1,5 +1,6 @@
 """Choosing a comparison's data sets, learners, folds and seeds, and starting it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -7,13 +8,12 @@ import streamlit as st
 
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.comparison import whole_row_notices
-from mlcore.learners.cost_estimates import cost_warnings
 from mlcore.learners.registry import LEARNERS, OF_THE_THESIS, description
 from mlcore.metrics import METRICS
-from mlcore.runs.storage.studies import Study
+from mlcore.runs.jobs.studies import Study
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
-from pages.state import comparing, server, session, visitors
+from pages.state import comparing, server, session, studying, visitors
 from pages.ui import controls, safe_text
 
 LONGEST_SHARED_LIMIT = 600
@@ -68,22 +68,25 @@ def show() -> Study | None:
         study = None
     if start.button("Compare", type="primary", disabled=study is None) and study:
         with st.spinner("Dealing the folds…"), visit.telling():
-            session.studies().begin(study)
+            studying.begin(visit, study)
     if study:
-        safe_text.show_notices(_costs(study, chosen.n_folds * chosen.n_seeds) + _caveats(study))
+        safe_text.show_notices(_caveats(study))
     return study
 
 
+def _choosing(name: str) -> Callable[[Any], None]:
+    visit = session.visit()
+    return session.doing(lambda new: comparing.choose(visit, **{name: new}))
+
+
 def _showing(name: str, value: Any) -> dict[str, Any]:
-    choose = session.doing(lambda new: comparing.choose(session.visit(), **{name: new}))
-    return controls.showing(f"compare {name}", value, choose)
+    return controls.showing(f"compare {name}", value, _choosing(name))
 
 
-def _options(chosen: comparing.Choices) -> None:
+def _options(chosen: comparing.Setup) -> None:
     def number(name: str, title: str, low: int, high: int, purpose: str) -> None:
-        st.number_input(
-            title, low, high, help=purpose, **_showing(name, min(getattr(chosen, name), high))
-        )
+        value, bounds = min(getattr(chosen, name), high), {"min_value": low, "max_value": high}
+        controls.number(title, f"compare {name}", value, _choosing(name), help=purpose, **bounds)
 
     number(
         "n_folds", "Folds", 2, 20, "Each fold has its share of every label, and is held out once."
@@ -119,16 +122,9 @@ def _uploader() -> None:
         )
 
 
-def _costs(study: Study, n_fits: int) -> list[str]:
-    """Warn until this very choice has been started. Then its results need the room."""
-    if (found := session.studies().latest("comparison")) and found[1].is_like(study):
-        return []
-    return cost_warnings(study.datasets, study.estimators, n_fits)[:4]
-
-
 def _caveats(study: Study) -> list[str]:
     return whole_row_notices(study.datasets, study.estimators) + [
-        f"The folds take no account of {origin.by}, so scores on {title} may be too good."
-        for title, (origin, _, _) in study.subjects.items()
-        if origin.by is not None
+        f"These folds ignore the column {subject.origin.by}, so scores on {title} may be too good."
+        for title, subject in study.subjects.items()
+        if subject.origin.by is not None
     ]

@@ -11,7 +11,7 @@ _MOST_BUTTONS = 4
 
 
 def show(corrector: Corrector) -> None:
-    origin, data, _ = corrector.visit.subject
+    origin, data = corrector.visit.subject.origin, corrector.visit.subject.data
     if (reading := data.reading) is None:
         return
     group = reading.repeated_id

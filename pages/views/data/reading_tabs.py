@@ -59,7 +59,7 @@ def labels(corrector: Corrector) -> None:
 
 
 def columns(corrector: Corrector) -> None:
-    (_, data, split), glance = corrector.visit.subject, corrector.glance
+    subject, glance = corrector.visit.subject, corrector.glance
     drawn: list[Control] = [column_controls.left_out, column_controls.kinds]
     if glance.source.format not in ("ARFF", "LIBSVM", "fastText"):
         kinds = set(glance.reading.kinds.values() if glance.reading else ())
@@ -78,8 +78,8 @@ def columns(corrector: Corrector) -> None:
         if corrector.visit.failure:
             _preview(glance)
             return
-        overview.columns(data)
-    overview.rows(data, split)
+        overview.columns(subject.data)
+    overview.rows(subject.data, subject.split)
 
 
 def refusal(visit: Visit, cures: Callable[[], object] = lambda: None) -> None:
@@ -144,7 +144,7 @@ def _outcome(corrector: Corrector, drawn: Collection[Control]) -> None:
         wanted = [control for control in cures_for(failure.message) if control not in drawn]
         refusal(visit, lambda: [control(corrector) for control in wanted])
         return
-    origin, data, _ = visit.subject
+    origin, data = visit.subject.origin, visit.subject.data
     if not origin.sample:
         names = [*origin.files.data, *origin.files.test]
         overview.reading_line(data, names, corrector.glance.source.sheet_noun)

@@ -1,6 +1,5 @@
 """Picking a sample, a file of the server's or an earlier upload, or uploading one."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,9 +9,10 @@ from mlcore.data import data_folder
 from mlcore.data.formats.endings import FORMAT_NAMES
 from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
-from mlcore.runs.storage import uploads
+from mlcore.runs.storage.uploads import Upload
 from pages.state import data_choice, server, session
-from pages.ui import controls
+from pages.ui import controls, safe_text
+from pages.views.shared import trash
 
 
 def fresh(key: str) -> str:
@@ -20,12 +20,8 @@ def fresh(key: str) -> str:
     return f"{key}_{session.visit().n_uploads}"
 
 
-def attempting(origin: Origin) -> Callable[[], None]:
-    return session.doing(data_choice.attempt, session.visit(), origin)
-
-
 def sample_picker() -> None:
-    samples, origin = list_samples(), session.visit().subject.origin
+    samples, origin = list_samples(), data_choice.latest(session.visit())
     current = origin.sample.key if origin.sample and origin.is_plain_sample else None
     st.selectbox(
         "Try a sample",
@@ -33,7 +29,7 @@ def sample_picker() -> None:
         0 if current else None,
         lambda name: samples[name].title,
         placeholder="Choose a sample",
-        **controls.showing(fresh("sample"), current, _take_sample),
+        **controls.showing(fresh("sample"), current, session.doing(_take_sample)),
     )
 
 
@@ -61,40 +57,42 @@ def data_uploader() -> None:
 
 def upload_picker() -> None:
     visit = session.visit()
-    if not (titles := uploads.titles(visit.desk)):
-        return
-    current = uploads.stored_key(visit.desk, visit.subject)
-    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False, gap="xsmall"):
-        st.selectbox(
-            "Your stored data",
-            list(titles),
-            0 if current else None,
-            titles.__getitem__,
-            placeholder="Choose earlier data",
-            help="Uploads are kept with their corrections, until you remove them here.",
-            **controls.showing(
-                fresh("stored"), current, session.doing(data_choice.take_stored, visit)
-            ),
-        )
-        with st.popover("Remove", key=fresh("remove"), disabled=current is None):
-            st.markdown("Runs and results that were made on it keep their copy.")
-            st.button(
-                "Remove this data", on_click=session.doing(data_choice.remove, visit, current)
+    entries = visit.gate.entries(Upload)
+    # While a refused upload is on screen, the current one is not, so it is not offered for removal.
+    shown = None if visit.failure else visit.upload
+    if titles := {entry.key: entry.title for entry in entries if not entry.fault}:
+        current = shown.key if shown and shown.key in titles else None
+        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False, gap="xsmall"):
+            st.selectbox(
+                "Your stored data",
+                list(titles),
+                0 if current else None,
+                titles.__getitem__,
+                placeholder="Choose earlier data",
+                help="Uploads are kept with their corrections, until you remove them here.",
+                **controls.showing(fresh("stored"), current, session.doing(_take_stored)),
             )
+            stays = "Its corrections go too. Runs that were made on it keep their copy."
+            trash.confirmation("Remove", "Remove", [shown] if shown else [], stays)
+    if damaged := [entry for entry in entries if entry.fault]:
+        safe_text.show_notices([f"{entry.fault} Upload it again." for entry in damaged])
+        for entry in damaged:
+            visit.gate.see(entry)
+        trash.confirmation("Remove", "Remove what is damaged", damaged, "")
 
 
 def test_uploader() -> None:
-    origin = session.visit().subject.origin
     controls.uploader(
         "Test file",
         fresh("test_upload"),
-        lambda test: attempting(replace(origin, files=Files(origin.files.data, test)))(),
+        session.doing(_take_test_file),
         help="A second file with the same columns. All of its rows are held out.",
     )
 
 
 def _take(origin: Origin) -> None:
-    attempting(replace(origin, share=session.visit().subject.origin.share))()
+    visit = session.visit()
+    data_choice.take(visit, replace(origin, share=visit.subject.origin.share))
 
 
 def _take_sample(key: str | None) -> None:
@@ -105,3 +103,14 @@ def _take_sample(key: str | None) -> None:
 def _take_file(folder: Path, name: str | None) -> None:
     if name:
         _take(data_folder.open_file(folder, name))
+
+
+def _take_stored(key: str | None) -> None:
+    if key:
+        data_choice.take_stored(session.visit(), key)
+
+
+def _take_test_file(test: data_choice.Uploaded) -> None:
+    visit = session.visit()
+    origin = visit.subject.origin
+    data_choice.correct(visit, replace(origin, files=Files(origin.files.data, dict(test))))

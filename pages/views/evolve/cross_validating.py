@@ -7,27 +7,24 @@ import streamlit as st
 from mlcore.evaluation.comparison import N_FOLDS, fold_table
 from mlcore.metrics import METRICS
 from mlcore.runs.jobs.batches import Batch
-from mlcore.runs.storage.studies import Study
-from pages.state import session
+from mlcore.runs.jobs.studies import Study
+from pages.state import session, studying
 from pages.ui import safe_text
 from pages.views.shared import batch_progress, score_views
 
 
 def show() -> None:
-    found = session.studies().latest("folds")
+    visit = session.visit()
+    found = studying.latest(visit, "folds")
+    begin = session.doing(studying.begin_on_current, visit, "folds", {})
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.button("Cross-validate", type="primary", on_click=session.doing(_begin))
+        st.button("Cross-validate", type="primary", on_click=begin)
         st.caption(
             f"One held-out part is noisy. This deals all labelled rows into {N_FOLDS} folds, at "
             "random or by your groups, and scores each with rules learned on the others."
         )
     if found is not None:
-        batch_progress.follow(found[0], partial(_results, *found))
-
-
-def _begin() -> None:
-    visit = session.visit()
-    session.studies().begin(Study("folds", {"": visit.subject}, {"": visit.chosen.spec}, {}))
+        batch_progress.follow_study(*found, partial(_results, *found))
 
 
 def _results(batch: Batch, study: Study) -> None:

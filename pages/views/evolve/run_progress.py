@@ -14,11 +14,11 @@ from mlcore.metrics import METRICS
 from mlcore.rules import rule_html
 from mlcore.runs.jobs import warmup
 from mlcore.runs.jobs.history import Look
-from mlcore.runs.jobs.run import AT_THE_LIMIT, Run
+from mlcore.runs.jobs.run import Run
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from pages.state import run_control, server, session
-from pages.ui import lesson_links, live_chart, polling, safe_text, style
+from pages.ui import lesson_links, live_chart, safe_text, style
 from pages.views.shared import births, run_charts
 
 View = Callable[[Run, Look, DeltaGenerator], None]
@@ -54,11 +54,11 @@ def population() -> None:
 def _follow(view: View) -> None:
     """Draw a view of the current run, and keep it up to date while there is news."""
     if (run := session.visit().run) is None:
-        polling.follow(_invitation, 1 if warmup.is_compiling() else None, warmup.is_compiling)
+        session.follow(_invitation, 1 if warmup.is_compiling() else None, warmup.is_compiling)
         return
     # A paused run may be resumed by its owner, or in another tab.
     seconds = server.tick_seconds() if run.is_active else 3 if run.paused else None
-    polling.follow(lambda: _tick(run, view), seconds, lambda: stance(run))
+    session.follow(lambda: _tick(run, view), seconds, lambda: stance(run))
 
 
 def stance(run: Run | None) -> tuple[bool, bool] | None:
@@ -75,9 +75,10 @@ def _invitation() -> None:
 def _tick(run: Run, view: View) -> None:
     run.watch()
     if run.status == "failed":
-        safe_text.show_error(f"The run failed: {run.record.error}")
+        safe_text.show_error(f"The run failed: {run.error}")
     elif run.latest is None and not run.is_active:
-        st.info(f"**{run.status.capitalize()}** before it had any rules, so nothing is stored.")
+        ended = f"**{run.status.capitalize()}** before it had any rules, so nothing is stored."
+        st.info(f"{ended} {run.error} Use fewer rows or labels." if run.error else ended)
     elif run.latest is None:
         waiting = "Choosing the first rules…" if run.record.progress else "Preparing the data…"
         if warmup.is_compiling():
@@ -133,7 +134,7 @@ def _headline(run: Run, look: Look) -> str:
     record, metric, tried = run.record, run.record.settings.objective, look.tried
     text, total = (
         f"**{run.status.capitalize()}**, generation {record.generation}",
-        record.settings.generations,
+        record.planned_generations,
     )
     text += ". " if total is None else f" of {max(total, record.generation)}. "
     if not run.is_active and look.generation != record.generation:
@@ -148,8 +149,8 @@ def _headline(run: Run, look: Look) -> str:
         return f"{text}. {style.COMPILING}"
     if run.status == "finished" and record.ending in REASONS:
         return f"{text}. :gray[{REASONS[record.ending]}]"
-    if run.status == "stopped" and record.error:
-        return f"{text}. :gray[{AT_THE_LIMIT}]"
+    if run.status == "stopped" and run.error:
+        return f"{text}. :gray[It was stopped at this server's limit for one run.]"
     return f"{text}. {style.queue_text(run.place)}"
 
 
@@ -168,7 +169,7 @@ def _timeline(run: Run, key: str) -> None:
             "held-out score makes that score optimistic.",
             disabled=viewed == record.kept and (run.over or record.chosen is not None),
         ):
-            run.keep(viewed)
+            session.doing(run_control.keep, visit, run, viewed)()
             st.rerun()
         total = run_control.continue_to(visit, run)
         title = "Continue" if total is None else f"Continue to {total:,}"

@@ -81,17 +81,23 @@ def _widget(name: str, chosen: Chosen, on_change: OnChange) -> None:
         )
         st.text_area(height=GUIDANCE_HEIGHT, **common | shown)
         return
-    common |= controls.showing(key, value, lambda new: on_change({name: new}))
+
+    def take(new: Any) -> None:
+        on_change({name: new})
+
+    if parameter.limits is not None and parameter.type is not float and not parameter.choices:
+        low, high = parameter.limits
+        title = common.pop("label")
+        controls.number(title, key, value, take, min_value=low, max_value=high, **common)
+        return
+    common |= controls.showing(key, value, take)
     if parameter.choices:
         options = chosen.settings.votings if name == "voting" else parameter.choices
         st.selectbox(options=options, format_func=value_text, **common)
     elif parameter.limits is None:
         st.toggle(**common)
-    elif parameter.type is float:
-        st.slider(min_value=0.0, max_value=1.0, step=0.05, **common)
     else:
-        low, high = parameter.limits
-        st.number_input(min_value=low, max_value=high, **common)
+        st.slider(min_value=0.0, max_value=1.0, step=0.05, **common)
 
 
 def _ladder(name: str, common: dict[str, Any], chosen: Chosen, on_change: OnChange) -> None:

@@ -11,9 +11,9 @@ from mlcore.evaluation.sweeps import Sweep, parse_values, values_around
 from mlcore.evolution.settings import PARAMETERS
 from mlcore.metrics import METRICS
 from mlcore.runs.jobs.batches import Batch
-from mlcore.runs.storage.studies import Study
+from mlcore.runs.jobs.studies import Study
 from mlcore.support.colours import PALETTE
-from pages.state import parameters, run_control, session
+from pages.state import parameters, run_control, session, studying
 from pages.ui import live_chart, safe_text
 from pages.ui.live_chart import Figure, axis, figure
 from pages.views.shared import batch_progress
@@ -24,7 +24,7 @@ _SWEEPABLE = [n for n in PARAMETERS if n not in ("objective", "guidance", *param
 
 
 def show() -> None:
-    found = session.studies().latest("sweep")
+    found = studying.latest(session.visit(), "sweep")
     last: dict[str, Any] = found[1].options if found else {"values": {}, "n_seeds": 5}
     swept = iter(last["values"])
     first, second = next(swept, "max_conditions"), next(swept, None)
@@ -43,7 +43,7 @@ def show() -> None:
             "stays fair."
         )
     else:
-        batch_progress.follow(found[0], partial(_results, *found))
+        batch_progress.follow_study(*found, partial(_results, *found))
 
 
 def _axis(title: str, names: list[str], first: str | None, last: dict[str, Any]) -> list[str]:
@@ -71,8 +71,8 @@ def _axis(title: str, names: list[str], first: str | None, last: dict[str, Any])
 def _begin(names: list[str]) -> None:
     # A field that is still being typed in has not been returned yet, but is in the state.
     values = {name: parse_values(name, st.session_state[f"sweep values {name}"]) for name in names}
-    visit, options = session.visit(), {"values": values, "n_seeds": st.session_state.seeds}
-    session.studies().begin(Study("sweep", {"": visit.subject}, {"": visit.chosen.spec}, options))
+    options = {"values": values, "n_seeds": st.session_state.seeds}
+    studying.begin_on_current(session.visit(), "sweep", options)
 
 
 def _results(batch: Batch, study: Study) -> None:

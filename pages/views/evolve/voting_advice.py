@@ -9,7 +9,6 @@ from mlcore.runs.jobs import other_voting
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.run import Run
 from pages.state import run_control, session
-from pages.ui import polling
 
 TICK_SECONDS = 2
 _HELP = (
@@ -26,7 +25,7 @@ def show(run: Run) -> None:
     is_wanted = run.status == "finished" and settings.final_selection and not visit.is_live
     if is_current and is_wanted and (batch := other_voting.trying(run, visit.owner)):
         # The page is not redrawn at the end, which would undo a click on the chart.
-        polling.follow(partial(_line, run, batch), TICK_SECONDS if batch.is_active else None)
+        session.follow(partial(_line, run, batch), TICK_SECONDS if batch.is_active else None)
 
 
 def _line(run: Run, batch: Batch) -> None:
@@ -34,10 +33,9 @@ def _line(run: Run, batch: Batch) -> None:
         return
     visit, metric = session.visit(), METRICS[run.record.settings.objective].title
     with st.container(horizontal=True, vertical_alignment="center", key="voting-advice"):
-        # The trial's own scores are from fewer rows, and would look worse than the run's.
         st.markdown(
             f"**{advice.voting.capitalize()}** voting does better on this data: {metric} "
-            f"improved by {abs(advice.score - advice.own_score):.3f} in a trial.",
+            f"improved by {advice.gain:.3f} in a trial.",
             help=_HELP,
             width="content",
         )

@@ -7,7 +7,7 @@ from mlcore.metrics import METRICS
 from mlcore.rules.editing import Draft
 from mlcore.rules.ruleset import Decision
 from mlcore.runs.editing.editor import RuleEditor
-from pages.ui import row_table, style
+from pages.ui import controls, row_table, style
 from pages.views.rules import edit_controls
 
 _HELP = (
@@ -39,12 +39,14 @@ def show(editor: RuleEditor) -> None:
             **edit_controls.value(editor, "decision", in_force, Draft.decide_by),
         )
         if in_force.by == "top":
-            st.number_input(
+            controls.number(
                 "Labels for each row",
-                1,
-                len(tried.rules.labels),
+                edit_controls.key(editor, "top_k"),
+                k,
+                edit_controls.setting(editor, _take_top),
+                min_value=1,
+                max_value=len(tried.rules.labels),
                 width=160,
-                **edit_controls.value(editor, "top_k", k, _take_top),
             )
         part = row_table.choose_part(tried, "decision_part")
     models = {choice.title + " ✓" * (choice == in_force): draft.under(choice) for choice in choices}

@@ -12,7 +12,8 @@ from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from pages.state import session
 from pages.state.visit import Pick
-from pages.ui import controls, safe_text
+from pages.ui import controls, counting_buttons, safe_text
+from pages.ui.counting_buttons import Button
 
 SYNTAX = (
     "Conditions: `age > 40`, `18 <= age < 65`, `colour = red`, `colour != red`, "
@@ -27,24 +28,31 @@ SYNTAX = (
 
 
 def key(editor: RuleEditor, name: str) -> str:
-    """Make a widget's key change with the rules, so that a late click on the old one is dropped."""
-    return f"{name}_{editor.serial}"
+    """Name a widget by what stands where, so that a late click never reaches another rule.
+
+    It stays the same widget while a threshold moves, so a click that follows typing one counts.
+    """
+    return f"{name}_{hash(editor.layout)}"
 
 
 def button(
-    editor: RuleEditor, title: str, method: Callable[..., object], *arguments: int, **options: Any
+    editor: RuleEditor, title: str, method: Callable[..., object], *places: int, **options: Any
 ) -> None:
     """Show a button that calls a method of `Draft`, on the rules that are on screen."""
-    action = session.editing(editor, lambda own: method(own.draft, *arguments))
-    st.button(title, key(editor, f"{title}_{arguments}"), on_click=action, **options)
+    action = session.editing(editor, lambda edited: method(edited.draft, *places))
+    st.button(title, key(editor, f"{title}_{places}"), on_click=action, **options)
+
+
+def setting(editor: RuleEditor, setter: Callable[[Draft, Any], None]) -> Callable[[Any], None]:
+    """Return what a widget hands a new value to."""
+    return session.editing(editor, lambda edited, new: setter(edited.draft, new))
 
 
 def value(
     editor: RuleEditor, name: str, shown: Any, setter: Callable[[Draft, Any], None]
 ) -> dict[str, Any]:
-    """Return the options of a widget that sets a value. It stays the same widget as that moves."""
-    action = session.editing(editor, lambda own, new: setter(own.draft, new), sets="value")
-    return controls.showing(f"{name}_{editor.layout[0]}", shown, action)
+    """Return the options of a widget that sets a value."""
+    return controls.showing(key(editor, name), shown, setting(editor, setter))
 
 
 def caution(editor: RuleEditor) -> str:
@@ -52,13 +60,19 @@ def caution(editor: RuleEditor) -> str:
 
 
 def history(editor: RuleEditor) -> None:
+    def travel(edited: RuleEditor, clicks: list[str]) -> None:
+        for title in clicks:
+            edited.draft.undo() if title == "Undo" else edited.draft.redo()
+
     draft = editor.draft
     if draft.n_edits or draft.n_undone:
-        kept = (
-            f"Takes back the last of {counted(draft.n_edits, 'edit')}. The learned rules are kept."
-        )
-        button(editor, "Undo", Draft.undo, help=kept, disabled=not draft.n_edits)
-        button(editor, "Redo", Draft.redo, disabled=not draft.n_undone)
+        edits = counted(draft.n_edits, "edit")
+        undoes = f"Takes back the last of {edits}. The learned rules are kept."
+        buttons = [
+            Button("Undo", undoes, disabled=not draft.n_edits),
+            Button("Redo", disabled=not draft.n_undone),
+        ]
+        counting_buttons.show("history", buttons, session.editing(editor, travel, by_place=False))
 
 
 def new_rule(editor: RuleEditor) -> None:
@@ -79,7 +93,7 @@ def retype(editor: RuleEditor, place: int) -> None:
 
     with st.popover("Retype", key=key(editor, "retype")), st.container(width=600):
         text = editor.rules.rule_text(editor.rules[place])
-        _typed(editor, f"retype_{place}", text, "", "Change the rule", change)
+        _typed(editor, f"retype_{place}_{hash(text)}", text, "", "Change the rule", change)
 
 
 def _typed(
@@ -90,7 +104,7 @@ def _typed(
     title: str,
     action: Callable[[RuleEditor, str], None],
 ) -> None:
-    field = key(editor, name)
+    field, take = key(editor, name), session.editing(editor, action)
 
     def fault() -> DataError | None:
         try:
@@ -101,7 +115,7 @@ def _typed(
 
     def submit() -> None:
         if fault() is None:
-            session.editing(editor, action)(st.session_state[field])
+            take(st.session_state[field])
 
     with st.form(f"{field}_form", border=False):
         st.text_input("Rule", text, key=field, placeholder=example)

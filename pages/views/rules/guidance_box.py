@@ -8,7 +8,7 @@ from mlcore.runs.jobs.run import Run
 from mlcore.support.messages import counted
 from pages.state import guiding, server, session
 from pages.state.guiding import Notes
-from pages.ui import controls, polling, safe_text, style
+from pages.ui import controls, safe_text, style
 from pages.views.rules import what_changed
 from pages.views.rules.what_changed import Since
 
@@ -85,7 +85,7 @@ def is_learning(run: Run) -> bool:
     if not server.QUEUE.is_contested:
         run.wait(WAIT_SECONDS)
     if run.status == "failed" and not run.model.editor:
-        visit.messages.append(run.record.error)
+        visit.messages.append(run.error)
         guiding.go_back(visit, run)
     if run is not visit.run or not run.is_active:
         return False
@@ -96,5 +96,5 @@ def is_learning(run: Run) -> bool:
             st.markdown(f"Learning again under your guidance. {doing}", width="content")
             st.button("Cancel", on_click=session.doing(guiding.go_back, visit, run))
 
-    polling.follow(progress, server.tick_seconds(), lambda: (run.is_active, visit.run))
+    session.follow(progress, server.tick_seconds(), lambda: (run.is_active, visit.run))
     return True

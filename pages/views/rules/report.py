@@ -10,7 +10,7 @@ from mlcore.runs.jobs.run import Run
 from mlcore.support.errors import DataError
 from pages.state import guiding, session
 from pages.ui import safe_text
-from pages.views.shared import batch_progress, downloads, html_report
+from pages.views.shared import batch_progress, html_report
 
 
 def show(run: Run, editor: RuleEditor) -> None:
@@ -25,7 +25,8 @@ def show(run: Run, editor: RuleEditor) -> None:
         safe_text.show_notices([f"The resampled runs are left out. {error}"])
         _preview(run, editor)
         return
-    batch_progress.follow(batch, _waiting if batch.is_active else partial(_preview, run, editor))
+    results = _waiting if batch.is_active else partial(_preview, run, editor)
+    batch_progress.follow(batch, results, batch.resume)
 
 
 def _waiting() -> None:
@@ -33,15 +34,8 @@ def _waiting() -> None:
 
 
 def _preview(run: Run, editor: RuleEditor) -> None:
-    owner = session.visit().owner
-    write = partial(html_report.write, run, editor, owner)
+    write = partial(html_report.write, run, editor, session.visit().gate)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
-            "Download the report",
-            partial(downloads.content, "report.html", write),
-            "report.html",
-            type="primary",
-            on_click="ignore",
-        )
+        session.download_button("Download the report", "report.html", write, type="primary")
         st.caption("Open it in a browser, and print it on A4 or to a PDF.")
-    st.iframe(html_report.write(run, editor, owner, with_charts=False), height="content")
+    st.iframe(write(with_charts=False), height="content")

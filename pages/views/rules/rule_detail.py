@@ -18,7 +18,7 @@ from mlcore.rules.rule_html import Line
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.support.messages import counted
 from pages.state.guiding import Notes
-from pages.ui import row_table, style
+from pages.ui import controls, row_table, style
 from pages.views.rules import edit_controls, genome_picture, objections, rule_charts
 
 MOST_DISTRIBUTIONS = 6
@@ -115,23 +115,31 @@ def _threshold(editor: RuleEditor, place: int, number: int, condition: Test) -> 
                 place, number, pd.Timestamp(new) if isinstance(value, pd.Timestamp) else new
             )
 
+    name = f"threshold_{place}_{number}"
+    look: dict[str, Any] = {"label_visibility": "collapsed", "width": 150}
+
     def options(shown: Any) -> dict[str, Any]:
-        name = f"threshold_{place}_{number}"
-        look = {"label_visibility": "collapsed", "width": 140}
         return edit_controls.value(editor, name, shown, move) | look
 
     if isinstance(value, float):
-        first = list(conditions(editor.layout[1][place].body))[number].value
-        digits, _, exponent = f"{first!r}".removesuffix(".0").partition("e")
-        step = 10.0 ** (int(exponent or 0) - len(digits.partition(".")[2]))
-        st.number_input("Threshold", step=step, format="%g", **options(value))
+        key, take = edit_controls.key(editor, name), edit_controls.setting(editor, move)
+        # The step follows the first value, or going from 0.9 to 1 would make it ten times as long.
+        step = st.session_state.setdefault(f"step of {key}", _last_digit(value))
+        controls.number("Threshold", key, value, take, step=step, format="%g", **look)
     elif isinstance(condition, Condition) and isinstance(value, Level):
         order = next(own.categories for own in editor.rules.columns if own.name == condition.column)
         st.selectbox("Threshold", order, **options(str(value)))
     elif isinstance(value, pd.Timestamp):
         least, most = pd.Timestamp.min.date(), pd.Timestamp.max.date()
         shown = min(max(value.date(), least), most)
-        st.date_input("Threshold", min_value=least, max_value=most, **options(shown))
+        # Starting from None, an emptied field hands over None, and not today's date.
+        st.date_input("Threshold", None, min_value=least, max_value=most, **options(shown))
+
+
+def _last_digit(value: float) -> float:
+    """Return what a number's last digit is worth: 0.01 for 2.75, and 1 for 40."""
+    digits, _, exponent = f"{value!r}".removesuffix(".0").partition("e")
+    return 10.0 ** (int(exponent or 0) - len(digits.partition(".")[2]))
 
 
 def _rows(tried: Inspection, place: int) -> None:

@@ -19,7 +19,7 @@ def show(editor: RuleEditor) -> None:
         text = style.size_text(sizes.rules[place], sizes.conditions[place])
         return text + " (recommended)" * (place == editor.sizes[1])
 
-    resize = session.editing(editor, RuleEditor.resize, sets="size")
+    resize = session.editing(editor, RuleEditor.resize, by_place=False)
     st.select_slider(
         "Size of the rule set",
         list(sizes.index),
@@ -31,6 +31,6 @@ def show(editor: RuleEditor) -> None:
     st.caption(
         "The recommended size scores best on the training rows, after a charge for each condition; "
         "a smaller one may do nearly as well. The other tabs, the downloads and the Predict page "
-        "use the size that you pick, and each size keeps its own edits. Picking by the held-out "
+        "use the size that you pick, and your edits go along. Picking by the held-out "
         "curve makes that score optimistic."
     )

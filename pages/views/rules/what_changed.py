@@ -12,7 +12,7 @@ from mlcore.rules import rule_html
 from mlcore.rules.printing import expression_text
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
-from mlcore.runs.record import Record
+from mlcore.runs.record import Inheritance, Record
 from mlcore.support.messages import counted
 from pages.state import guiding, session
 
@@ -23,7 +23,7 @@ class Since(NamedTuple):
     earlier: Record
     before: Inspection
     changes: Changes
-    was_resized: bool
+    inheritance: Inheritance
 
 
 def of(run: Run, editor: RuleEditor) -> Since | None:
@@ -35,7 +35,7 @@ def of(run: Run, editor: RuleEditor) -> Since | None:
     if before.rules.labels != editor.rules.labels:
         return None
     found = changes(before.rules, editor.learned.rules)
-    return Since(parent.record, before, found, earlier.size is not None)
+    return Since(parent.record, before, found, earlier.inheritance)
 
 
 def show(since: Since, editor: RuleEditor) -> None:
@@ -43,11 +43,15 @@ def show(since: Since, editor: RuleEditor) -> None:
     old, new = (round(own.score(metric, part), 3) for own in (since.before, after))
     came, went, moved = since.changes
     score = (
-        f"Since {escape(since.earlier.name)}{' at the size that you picked' * since.was_resized}, "
+        f"Since {escape(since.earlier.name)}, "
         f"{METRICS[metric].title} on {PART_NAMES[part]} rows "
         f"went from {old:.3f} to <b>{new:.3f}</b> ({new - old:+.3f})"
         + (", before your edits." if editor.n_edits else ".")
     )
+    if since.inheritance.n_conditions is not None and editor.size is not None:
+        score += " Both are at the size nearest to the one that you picked."
+    if since.inheritance.decision == editor.rules.decision:
+        score += f" Your decision was kept: {editor.rules.decision.title}."
     if (first := _unguided(since.earlier)) and first is not since.earlier:
         score += (
             f" With no guidance it was {first.progress[first.kept].get(f'{part}_{metric}', 0):.3f}."
@@ -69,7 +73,7 @@ def show(since: Since, editor: RuleEditor) -> None:
 def _unguided(record: Record) -> Record | None:
     """Go back along the runs that were learned again, to one without guidance."""
     visit = session.visit()
-    records = {entry.id: entry.record for entry in visit.store.entries(visit.owner)}
+    records = {entry.id: entry.record for entry in visit.gate.entries(Run)}
     found: Record | None = record
     while found and found.settings.guidance:
         found = records.pop(found.parent, None)

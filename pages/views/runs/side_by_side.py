@@ -109,7 +109,7 @@ def _settings(runs: Runs) -> None:
 def _rules(runs: Runs) -> None:
     visit = session.visit()
     try:
-        table = recurring_rules([visit.store.rules(visit.owner, key) for key in runs])
+        table = recurring_rules([visit.gate.model_of(key).rules for key in runs])
     except DataError as error:
         safe_text.show_error(error)
         return

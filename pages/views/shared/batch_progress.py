@@ -1,35 +1,49 @@
 """Following a batch of trials: its progress, its place in the queue, and cancelling it."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 
 import streamlit as st
 
 from mlcore.runs.jobs.batches import Batch
-from mlcore.runs.storage.studies import Study
-from pages.state import server, session
-from pages.ui import polling, safe_text, style
+from mlcore.runs.jobs.studies import Study
+from pages.state import server, session, studying
+from pages.ui import safe_text, style
 
 
-def follow(batch: Batch, results: Callable[[], None]) -> None:
+def follow(batch: Batch, results: Callable[[], None], resume: Callable[[], None]) -> None:
     """Show a batch's progress above its results, and redraw both while it works."""
     seconds = max(0.7, server.tick_seconds()) if batch.is_active else None
-    polling.follow(lambda: _tick(batch, results), seconds, lambda: batch.is_active)
+    session.follow(lambda: _tick(batch, results, resume), seconds, lambda: batch.is_active)
 
 
-def _tick(batch: Batch, results: Callable[[], None]) -> None:
+def follow_study(batch: Batch, study: Study, results: Callable[[], None]) -> None:
+    follow(batch, results, partial(studying.resume, session.visit(), study.kind))
+
+
+def _tick(batch: Batch, results: Callable[[], None], resume: Callable[[], None]) -> None:
     batch.watch()
     done, total = len(batch.outcomes), len(batch.trials)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if batch.is_active:
             st.progress(done / total, f"{done} of {total} done. {style.queue_text(batch.place)}")
-            st.button("Cancel", on_click=batch.give_way, disabled=batch.is_leaving)
+            st.button("Cancel", on_click=session.doing(batch.stop), disabled=batch.is_leaving)
         elif not batch.is_complete:
-            ending = "Stopped" if batch.error else "Cancelled"
-            st.markdown(f"{ending}, with {done} of {total} done.", width="content")
-            st.button("Do the rest", on_click=session.doing(batch.resume))
-    if batch.error:
+            st.markdown(f"{_ending(batch)}, with {done} of {total} done.", width="content")
+            if batch.seconds < batch.seconds_allowed and st.button("Do the rest"):
+                session.doing(resume)()
+                st.rerun()
+    if batch.error and not batch.is_complete:
         safe_text.show_error(batch.error)
     results()
+
+
+def _ending(batch: Batch) -> str:
+    if batch.error:
+        return "Stopped"
+    if batch.state == "interrupted":
+        return "Interrupted"
+    return "Cancelled" if batch.state == "stopped" else "Paused"
 
 
 def show_if_stale(study: Study, again: str, swept: Collection[str] = ()) -> None:

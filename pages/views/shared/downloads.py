@@ -24,14 +24,14 @@ def menu(
     with st.popover("Download", icon=":material/download:"), st.container(width=460):
         _offer("Model", "model.json", saved.to_json, "For the Predict page and for scripts.")
         if of_run:
-            write = partial(html_report.write, *of_run, session.visit().owner)
+            write = partial(html_report.write, *of_run, session.visit().gate)
             _offer("Report", "report.html", write, "To print and sign. It takes a moment to make.")
         _offer(
             "Text", "rules.txt", partial(export, rules, "text"), "The rules as they are printed."
         )
         _offer("Table", "rules.csv", partial(export, rules, "csv"), "For a spreadsheet.")
-        if of_run:
-            write = partial(recipe.write, *of_run)
+        if of_run and (subject := session.visit().gate.subject_of(of_run[0])).has_files:
+            write = partial(recipe.write, of_run[0].record, subject, of_run[1])
             _offer("Recipe", "repeat_run.py", write, "Python that repeats the run, without edits.")
         purpose = "A module that predicts, and needs no packages."
         write = partial(export, rules, "python")
@@ -47,18 +47,5 @@ def _offer(
     refusal: str | None = None,
 ) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.download_button(
-            title,
-            partial(content, name, build),
-            name,
-            on_click="ignore",
-            width=90,
-            disabled=bool(refusal),
-        )
+        session.download_button(title, name, build, width=90, disabled=bool(refusal))
         st.caption(refusal or purpose)
-
-
-def content(name: str, build: Callable[[], str | bytes]) -> bytes:
-    """Build a file. Excel reads a CSV as UTF-8 only if it starts with a byte order mark."""
-    built, encoding = build(), "utf-8-sig" if name.endswith(".csv") else "utf-8"
-    return built if isinstance(built, bytes) else built.encode(encoding)

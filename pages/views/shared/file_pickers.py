@@ -1,47 +1,61 @@
 """Uploading a model file, or rows to predict. The file stays with the visitor."""
 
-from typing import Literal
+from collections.abc import Callable
 
 import streamlit as st
 
-from mlcore.runs.storage.kept_files import KeptFile, ModelFile
+from mlcore.runs.storage.kept_files import KeptFile
 from mlcore.support.limits import MAX_BYTES, MAX_MODEL_BYTES
-from pages.state import session
+from pages.state import deleting, file_choice, session
+from pages.state.visit import Visit
 from pages.ui import controls
+from pages.views.shared import trash
 
 
 def model() -> None:
+    visit = session.visit()
+    if visit.model_file:
+        _in_use(visit.model_file)
+        return
     hint = "A model.json from the Rules page or from `rulescope fit`."
-    _picker("model_file", ModelFile, "Use a saved model", hint, MAX_MODEL_BYTES)
+    _uploader("Use a saved model", hint, MAX_MODEL_BYTES, file_choice.take_model)
+    if titles := {entry.key: entry.title for entry in file_choice.edited_models(visit)}:
+        take = session.doing(file_choice.take_stored_model, visit)
+        st.selectbox(
+            "Or one that you have edited",
+            list(titles),
+            None,
+            titles.__getitem__,
+            placeholder="Choose a model file",
+            **controls.showing("edited model", None, take),
+        )
 
 
 def new_rows() -> None:
+    if file := session.visit().new_rows:
+        _in_use(file)
+        return
     hint = "Columns are matched by name, in any order. If it has labels, you get scores too."
-    _picker("new_rows", KeptFile, "Predict for a file of new rows", hint, MAX_BYTES)
+    _uploader("Predict for a file of new rows", hint, MAX_BYTES, file_choice.take_rows)
 
 
-def _picker(
-    field: Literal["model_file", "new_rows"], kind: type[KeptFile], title: str, hint: str, most: int
+def _uploader(
+    title: str, hint: str, most_bytes: int, take: Callable[[Visit, str, bytes], None]
 ) -> None:
     visit = session.visit()
+    controls.uploader(
+        title,
+        f"{title} {visit.n_uploads}",
+        session.doing(lambda files: take(visit, *files[0])),
+        help=hint,
+        max_upload_size=min(most_bytes >> 20, st.get_option("server.maxUploadSize")),
+    )
 
-    def take(files: dict[str, bytes]) -> None:
-        ((name, content),) = files.items()
-        visit.n_uploads += 1
-        visit.desk.check_room(len(content))
-        setattr(visit, field, file := kind(visit.desk, name, content))
-        file.store()
 
-    def remove(file: KeptFile) -> None:
-        setattr(visit, field, None)
-        visit.desk.remove("file", file.key)
-
-    if (file := getattr(visit, field)) is None:
-        megabytes = min(most >> 20, st.get_option("server.maxUploadSize"))
-        key = f"{field}_{visit.n_uploads}"
-        controls.uploader(title, key, session.doing(take), help=hint, max_upload_size=megabytes)
+def _in_use(file: KeptFile) -> None:
+    st.text(file.title)
+    if file.edits:
+        trash.confirmation("Remove", "Remove this file", [file], "Your edits go with it.")
     else:
-        st.text(file.name)
-        st.button(
-            "Remove this file", f"remove_{file.key}_{field}", on_click=session.doing(remove, file)
-        )
+        remove = session.doing(deleting.delete, session.visit(), [file.id])
+        st.button("Remove this file", f"remove {file.id}", on_click=remove)

@@ -16,10 +16,11 @@ from mlcore.metrics import METRICS
 from mlcore.rules import rule_html
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import RuleEditor
-from mlcore.runs.editing.guidance_check import checked_guidance
 from mlcore.runs.jobs import resampling
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage import recipe
+from mlcore.runs.storage.gate import Gate
+from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, some
 from pages.state import parameters
@@ -53,10 +54,11 @@ pre { background: #8881; padding: 0.6rem; white-space: pre-wrap; font-size: 9pt;
 """
 
 
-def write(run: Run, editor: RuleEditor, asker: str, with_charts: bool = True) -> str:
-    tried, record = editor.current, run.record
-    settings, resampled = record.settings_at(editor.generation), _resampled(run, editor, asker)
-    account = Account(tried, checked_guidance(settings, tried.data), resampled)
+def write(run: Run, editor: RuleEditor, gate: Gate, with_charts: bool = True) -> str:
+    tried, record, subject = editor.current, run.record, gate.subject_of(run)
+    settings = record.settings_at(editor.generation)
+    resampled = _resampled(run, editor, gate.visitor)
+    account = Account(tried, subject.guidance(settings), resampled)
     title = escape(f"Rules for {tried.data.name}")
     lines = enumerate((settings.guidance or "").split("\n"), 1)
     guidance = "\n".join(f"{number:>2}  {line}" for number, line in lines)
@@ -64,7 +66,7 @@ def write(run: Run, editor: RuleEditor, asker: str, with_charts: bool = True) ->
         "Warnings": _list([*_cautions(editor, resampled), *account.warnings()]),
         "Guidance": f"<pre>{escape(guidance)}</pre>" if settings.guidance else "<p>None.</p>",
         "Rules": _paragraphs(_how_to_read(editor.rules, resampled)) + account.sections(),
-        "Data": _paragraphs(_about_data(run, editor)) + _list(_about_reading(tried.data), ""),
+        "Data": _paragraphs(_about_data(subject, editor)) + _list(_about_reading(tried.data), ""),
     }
     chosen = parameters.Chosen.of(record).but(vars(settings) | {"generations": editor.generation})
     appendix = {
@@ -76,8 +78,9 @@ def write(run: Run, editor: RuleEditor, asker: str, with_charts: bool = True) ->
                 run_charts.changes_text(record),
             ]
         ),
-        "To repeat it": f"<pre>{escape(recipe.write(run, editor))}</pre>",
     }
+    if subject.has_files:
+        appendix["To repeat it"] = f"<pre>{escape(recipe.write(record, subject, editor))}</pre>"
     signed = "<div>Name</div><div>Date</div><div>Signature</div>"
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>'
@@ -143,8 +146,8 @@ def _how_to_read(rules: RuleSet, resampled: list[RuleSet]) -> list[str]:
     ]
 
 
-def _about_data(run: Run, editor: RuleEditor) -> list[str]:
-    origin, data, (train, test) = run.subject
+def _about_data(subject: Subject, editor: RuleEditor) -> list[str]:
+    origin, data, (train, test) = subject.origin, subject.data, subject.split
     summary, how = statistics.summarise(data), "at random"
     if data.given_test is not None:
         how = "as the test file has them"
@@ -154,7 +157,7 @@ def _about_data(run: Run, editor: RuleEditor) -> list[str]:
             if by.dtype.kind == "M"
             else f"in whole groups by {origin.by}"
         )
-    files = some([*origin.files.data, *origin.files.test])
+    files = some([*origin.files.data, *origin.files.test]) or data.name
     return [
         f"{files}: {counted(len(data.Y), 'row')}, {counted(data.X.shape[1], 'feature')} and "
         f"{counted(data.Y.shape[1], 'label')}, with {summary.cardinality:.2f} labels in an average "

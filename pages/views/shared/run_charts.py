@@ -78,7 +78,7 @@ class _Panels:
         self.record, self.previous, self.viewed = record, previous, viewed
         self.traces: list[dict[str, Any]] = []
         self.layout: dict[str, Any] = {"annotations": [], "shapes": []}
-        planned = SHORTEST if record.settings.generations is None else record.settings.generations
+        planned = SHORTEST if record.planned_generations is None else record.planned_generations
         self._last = max(1, planned, *(own.generation for own in (record, previous) if own))
         self._count = 0
 

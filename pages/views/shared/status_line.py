@@ -6,14 +6,18 @@ from collections.abc import Callable
 import streamlit as st
 
 from mlcore.rules import rule_html
+from mlcore.runs.stored import GoneError
 from mlcore.support.errors import DataError
-from mlcore.support.messages import counted
-from pages.state import address, guiding, run_control, server, session, visitors
+from mlcore.support.messages import counted, some
+from pages.state import address, run_control, server, session, visitors
 from pages.state.visit import Visit
-from pages.ui import controls, polling, safe_text, style
+from pages.ui import controls, safe_text, style
+from pages.views.shared import trash
+
+LESSONS = "learn"
 
 
-def around(page: Callable[[], None], is_lesson: bool) -> None:
+def around(page: Callable[[], None], path: str) -> None:
     """Draw the line before the page, which may stop early, and after it, when it may be stale."""
     st.html(f"<style>{style.CSS}{rule_html.CSS}</style>")
     try:
@@ -22,24 +26,32 @@ def around(page: Callable[[], None], is_lesson: bool) -> None:
         safe_text.show_error(error)
         return
     line = st.empty()
-    if visit.remembered is None:
+    is_new = visit.remembered is None
+    if is_new:
         with line.container(), st.spinner("Opening your work…"):
             address.arrive(visit, st.query_params.to_dict())
-    elif not st.query_params:  # A page switch empties it, and the new page may be slow to draw.
-        _write_address(visit, is_lesson)
-    visit.check_run()
-    guiding.follow_data(visit)
+    with visit.telling():
+        visit.refresh(path)
+        run_control.follow_run(visit)
+        # A page switch empties the address, and the new page may be slow to draw.
+        if not (is_new or st.query_params):
+            _write_address(visit, path == LESSONS)
     with line.container():
         _status_line()
     with visit.telling():
         page()
-    if (run := visit.run) and not run.is_active and not run.saving_error:
+    with visit.telling():
+        visit.check()  # Drawing takes a while.
+    if (run := visit.run) and not run.is_active and run not in visit.gate.unsaved():
         run.save()  # The page may have worked out its sizes.
-    _write_address(visit, is_lesson)
+    with visit.telling():
+        _write_address(visit, path == LESSONS)
     with line.container():
-        seconds = 3 * server.tick_seconds() if run and run.is_active else None
-        polling.follow(_status_line, seconds, lambda: run and run.is_open_to(visit.owner))
+        has_news = (run and run.is_active) or visit.gate.unsaved()
+        seconds = 3 * server.tick_seconds() if has_news else None
+        session.follow(_status_line, seconds, lambda: len(visit.gate.unsaved()))
         _warnings(visit)
+        trash.undo_line()
     with st.container(key="unseen"):
         controls.ignore_double_clicks()
 
@@ -57,36 +69,43 @@ def _write_address(visit: Visit, is_lesson: bool) -> None:
 def _warnings(visit: Visit) -> None:
     for message in dict.fromkeys(visit.messages):
         safe_text.show_error(message)
-    visit.messages.clear()
+    notices = list(dict.fromkeys(visit.notices))
     if visitors.will_be_forgotten():
-        safe_text.show_notices(
-            ["Your browser sent no cookie, so a reload will empty your list of runs."]
-        )
-    if (run := visit.own_run) and run.saving_error:
+        notices.append("Your browser sent no cookie, so a reload will empty your list of runs.")
+    safe_text.show_notices(notices)
+    visit.messages.clear()
+    visit.notices.clear()
+    if unsaved := visit.gate.unsaved():
+        titles, cause = some([thing.title for thing in unsaved]), next(iter(unsaved.values()))
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             safe_text.show_error(
-                f"This run could not be stored: {run.saving_error}. It lasts only while the server "
-                "is up. Export it on the Runs page, or free some space and try again."
+                f"This could not be stored: {titles}. {cause}. It lasts while the server is up, "
+                "and is stored as soon as the disk takes it. Free some space, or export your runs."
             )
-            st.button("Try again", on_click=run.save)
+            st.button("Try again", on_click=visit.gate.try_saving_again)
 
 
 def _status_line() -> None:
-    _, data, split = (visit := session.visit()).subject
+    visit = session.visit()
+    data, split = visit.subject.data, visit.subject.split
     sizes = (
         f"{counted(len(data.Y), 'row')} ({len(split.test):,} held out), "
         f"{counted(data.X.shape[1], 'feature')}, {counted(data.Y.shape[1], 'label')}"
     )
+    try:
+        model = _model_state(visit)
+    except GoneError:  # It has gone in this instant, and the next drawing will say so.
+        model = ""
     st.html(
         f'<div class="rulescope-status" data-testid="status-line">'
         f"<span><i>Data</i> <b>{html.escape(data.name)}</b> · {sizes}</span>"
-        f"<span>{_model_state(visit)}</span></div>"
+        f"<span>{model}</span></div>"
     )
 
 
 def _model_state(visit: Visit) -> str:
     if file := visit.model_file:
-        parts = [f"<i>Model file</i> <b>{html.escape(file.name)}</b>"]
+        parts = [f"<i>Model file</i> <b>{html.escape(file.title)}</b>"]
         parts.append(style.size_text(len(file.rules), file.rules.n_conditions))
         return " · ".join(parts + ["edited"] * (file.rules != file.saved.rules))
     if (run := visit.run) is None:
@@ -103,9 +122,9 @@ def _model_state(visit: Visit) -> str:
     if editor := visit.editor:
         parts.append(style.size_text(len(editor.rules), editor.rules.n_conditions))
         parts += ["edited"] * bool(editor.n_edits)
-    if run.subject.data is not data:
-        other = "an earlier reading of" if run.subject.data.name == data.name else "other data:"
-        parts.append(f"<mark>made on {other} {html.escape(run.subject.data.name)}</mark>")
+    if (made_on := visit.gate.subject_of(run).data) is not data:
+        other = "an earlier reading of" if made_on.name == data.name else "other data:"
+        parts.append(f"<mark>made on {other} {html.escape(made_on.name)}</mark>")
     elif not run_control.fits_data(visit, run):
         parts.append("<mark>made with other held-out rows</mark>")
     return " · ".join(parts)

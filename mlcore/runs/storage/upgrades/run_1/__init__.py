@@ -1,5 +1,5 @@
-"""Opening the runs of release 0.1.0. Nothing here follows later changes to the product.
+"""Converting the runs of release 0.1.0. Nothing here follows later changes to the product.
 
 Such a run holds raw files, and genomes that are indexes. So what 0.1.0 worked out again on opening
-is frozen here: the reading, the binning and the final selection.
+is frozen here: the reading, the binning, and for a chosen size the final selection.
 """

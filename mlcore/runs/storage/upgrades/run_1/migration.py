@@ -1,8 +1,11 @@
-"""From the files of format 1 to a run, which is then stored like any other."""
+"""From the files of format 1 to today's.
+
+0.1.0 stored the rules of one generation, and the place of a chosen size. That size is worked out
+here, once, as 0.1.0 did it. Generations that were never stored use today's selection.
+"""
 
 import json
-from contextlib import suppress
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,50 +13,73 @@ import numpy as np
 from mlcore.data.encoding import encode_features
 from mlcore.data.origin import Files
 from mlcore.data.splits import Split
+from mlcore.evolution.laws.columns import no_laws
+from mlcore.evolution.lineage import UNKNOWN, new_births
+from mlcore.evolution.rule_path import Sized
+from mlcore.evolution.selection.pool import Pool
+from mlcore.evolution.settings import NOT_IN_FORMAT_1
 from mlcore.evolution.state import State
+from mlcore.evolution.task import Task
 from mlcore.rules.bundle import pack_rules
 from mlcore.rules.editing import Version
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
+from mlcore.runs.editing.editor import Steps, pack_edits
 from mlcore.runs.jobs.queue import Queue
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Record
-from mlcore.runs.storage.run_files import blaming, read_model, read_record
-from mlcore.runs.storage.upgrades.run_1 import binning, reading
-from mlcore.runs.subject import Reader, Subject, stored_origin
-from mlcore.support.npz import read_npz
+from mlcore.runs.storage import run_files
+from mlcore.runs.storage.subject_files import Reader, blaming, data_files, stored_origin
+from mlcore.runs.storage.upgrades import run_2
+from mlcore.runs.storage.upgrades.run_1 import binning, reading, selection
+from mlcore.runs.subject import Subject
+from mlcore.support.npz import as_array, read_npz
 
-OWN_FILES = DATA, STATE, VIEWS, EDITS = "data.npz", "state.npz", "views.npz", "edits.json"
+OLD_FILES = DATA, STATE, VIEWS, EDITS = "data.npz", "state.npz", "views.npz", "edits.json"
 """No later format has these names, so they are whole until a later `run.json` is in place."""
 
 
-def has_edits(folder: Path) -> bool:
-    with suppress(OSError):
-        return b"generation" in (folder / EDITS).read_bytes()
-    return False
-
-
-def unpack(read: Reader, title: str, queue: Queue, owner: str) -> Run:
-    record, model = read_record(read, title), read_model(read, title)
+def converted(read: Reader, title: str) -> dict[str, bytes]:
+    with blaming(run_files.RECORD, title):
+        record = _record(json.loads(read(run_files.RECORD)))
+    model = run_files.read_model(read, title)
     with blaming(DATA, title):
-        run = Run(record, _subject(read_npz(1, read(DATA)), model.rules, record), queue, owner)
+        subject = _subject(read_npz(1, read(DATA)), model.rules, record)
+    run = Run(record, subject, Queue(slots=1))
     history = run.history
     history.columns = model.rules.columns
     with blaming(STATE, title):
-        history.take_up(_state(read_npz(1, read(STATE)), run.subject, record))
-        record.n_inherited = len(record.progress)
-        kept = range(record.n_inherited)[model.settings["generations"]]
+        history.take_up(_state(read_npz(1, read(STATE)), subject, record))
+        kept = range(len(record.progress))[model.settings["generations"]]
         history.rules[kept] = pack_rules([model.rules])
-        run.latest = history.look(kept)
-        run.model.show(kept)
         record.chosen = kept if run.over and kept < record.generation else None
     with blaming(VIEWS, title):
         for name, view in read_npz(1, read(VIEWS)).items():
             history.restore(name, view)
     with blaming(EDITS, title):
         if "generation" in (edits := json.loads(read(EDITS))):
-            _edit(run, edits)
-    return run
+            kept = range(len(record.progress))[edits["generation"]]
+            _take_edits(run, kept, edits)
+        run.model.show(kept)
+    writers = data_files(subject) | {n: part.content for n, part in run_files.pack(run).items()}
+    return {name: write() for name, write in writers.items()}
+
+
+def _record(saved: dict[str, Any]) -> Record:
+    in_format_2 = saved | {
+        "settings": NOT_IN_FORMAT_1 | saved["settings"],
+        "phases": _phases(saved["phases"]),
+        "chosen": None,
+        "edited": {},
+        "script": {},
+        "search": 1,
+        "is_shared": True,  # Its links have always worked.
+    }
+    return Record.from_json(json.dumps(run_2.upgraded(in_format_2)).encode())
+
+
+def _phases(saved: dict[str, Any]) -> dict[str, Any]:
+    return {first: NOT_IN_FORMAT_1 | settings for first, settings in saved.items()}
 
 
 def _subject(saved: dict[str, Any], rules: RuleSet, record: Record) -> Subject:
@@ -71,24 +97,56 @@ def _state(saved: dict[str, Any], subject: Subject, record: Record) -> State:
     if settings.genome == "formulas":
         variables, fills = binning.variables(features, vocabulary)
         vocabulary = vocabulary._replace(variables=variables, fills=fills)
-    named = {f"vocabulary_{name}": part for name, part in vocabulary._asdict().items()}
-    return State.from_arrays(saved | named)
+    unrecorded = new_births(UNKNOWN, np.empty((1, *saved["genomes"].shape[1:])))
+    added = {
+        "phases": json.dumps(_phases(json.loads(str(saved["phases"])))),
+        "terms": as_array({}),
+        "laws": no_laws(),
+        "births": unrecorded.repeat(len(saved["genomes"]), axis=0),
+        "archive_births": unrecorded.repeat(len(saved["archive_genomes"]), axis=0),
+        **{f"vocabulary_{name}": part for name, part in vocabulary._asdict().items()},
+    }
+    return State.from_arrays(saved | added)
 
 
-def _edit(run: Run, edits: dict[str, Any]) -> None:
-    def rules(model: Any) -> RuleSet:
-        return SavedModel.from_json(json.dumps(model).encode(), "it").rules
+def _take_edits(run: Run, generation: int, edits: dict[str, Any]) -> None:
+    """0.1.0 kept each size's edited rules, and no steps. They become one step."""
+    history = run.history
+    places = [edits["size"], *(edited["size"] for edited in edits["edited"])]
+    has_sizes = any(place is not None for place in places)
+    if has_sizes or generation not in history.rules:
+        path = history.engine().path(generation, _select)
+        history.rules.setdefault(generation, pack_rules([path.recommended]))
+        rule_sets, recommended = history.keep_sizes(path)
+    else:
+        rule_sets, recommended = [history.look(generation).tried.rules], 0
 
-    editor = run.model.editor_of(range(run.record.n_inherited)[edits["generation"]])
+    def size_at(place: int | None) -> tuple[int | None, RuleSet]:
+        place = recommended if place is None else min(max(place, 0), len(rule_sets) - 1)
+        return None if place == recommended else place, rule_sets[place]
 
-    def resize(size: int | None) -> None:
-        if size is not None or editor.size is not None:
-            rule_sets, recommended = editor.sizes
-            editor.resize(recommended if size is None else min(max(size, 0), len(rule_sets) - 1))
+    steps_by_size: dict[int | None, Steps] = {}
+    for edited in edits["edited"]:
+        size, learned = size_at(edited["size"])
+        steps_by_size[size] = [Version(learned), _version(edited)], 1
+    chosen_size, learned = size_at(edits["size"])
+    if steps_by_size or chosen_size is not None:
+        steps_by_size[chosen_size] = steps_by_size.pop(chosen_size, ([Version(learned)], 0))
+        run.model.edits[generation] = pack_edits(chosen_size, steps_by_size)
+        run.record.chosen = generation
 
-    for own in edits["edited"]:
-        resize(own["size"])
-        off = tuple(zip(map(int, own["places"]), rules(own["off"]), strict=True))
-        editor.draft.restore(Version(rules(own["model"]), off))
-    resize(edits["size"])
-    run.model.adopt(editor)
+
+def _version(edited: dict[str, Any]) -> Version:
+    """Rules had no lasting numbers, so those that are off get the numbers of their places."""
+    rules, off = (
+        SavedModel.from_json(json.dumps(edited[name]).encode(), "it").rules
+        for name in ("model", "off")
+    )
+    places = [int(place) for place in edited["places"]]
+    free = list(range(1, len(rules) + len(off) + 1))
+    skipped = tuple(free.pop(min(place, len(free) - 1)) for place in places)
+    return Version(replace(rules, skipped=skipped), tuple(zip(places, off, strict=True)))
+
+
+def _select(pool: Pool, task: Task) -> Sized:
+    return selection.select(*pool[:3], task.Y, task.n_comparisons, task.settings)

@@ -1,3 +1,4 @@
+import math
 import threading
 import time
 
@@ -7,25 +8,32 @@ from mlcore import DataError
 from mlcore.evaluation.comparison import of_one
 from mlcore.runs.jobs import queue as queueing
 from mlcore.runs.jobs.batches import Batch
-from mlcore.runs.jobs.queue import Job, Queue
+from mlcore.runs.jobs.job import Job
+from mlcore.runs.jobs.queue import Queue
 from mlcore.runs.jobs.run import Run
+from mlcore.support.checking_in import check_in
 from tests.runs.making import DATA, SUBJECT, done, fitted, record, rules_of
 
 
 class Scribe(Job):
     """Writes its owner's name in each of its turns, once the gate is open."""
 
+    seconds_allowed = math.inf
+
     def __init__(self, queue, owner, log, gate, turns=3):
         super().__init__(queue, owner)
         self.log, self.gate, self.turns = log, gate, turns
-        self._wake()
+        self.resume()
 
     def _work(self):
         self.gate.wait()
         for _ in range(self.turns):
             if not self.is_leaving:
                 self.log.append(self.owner)
-                self._check_in()
+                check_in()
+
+    def _resting_state(self):
+        return "finished"
 
 
 @pytest.fixture
@@ -99,7 +107,7 @@ def test_a_cancelled_batch_keeps_what_is_done_and_can_do_the_rest(line_up):
     queue = line_up("a")[0].queue
     batch = Batch(of_one(fitted(generations=1), DATA, None).trials, queue, "b")
     batch.resume()
-    batch.give_way()
+    batch.stop()
     line_up("")[0].gate.set()
     assert batch.wait(300)
     assert not batch.outcomes

@@ -1,0 +1,109 @@
+"""Carrying edits from one size of a rule set to another."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from typing import NamedTuple
+
+from mlcore.rules.editing import Draft, Version
+from mlcore.rules.expressions import Expression, Or
+from mlcore.rules.ruleset import Rule, RuleSet
+
+
+class _Line(NamedTuple):
+    """A rule in the list, as it now stands."""
+
+    rule: Rule
+    is_off: bool = False
+
+
+class _Fate(NamedTuple):
+    """What became of a learned rule."""
+
+    learned: Rule
+    now: _Line
+
+
+def carry_edits(sources: Sequence[Draft], target: Draft) -> None:
+    """Make in `target`, as one step, the edits that were made at other sizes, the latest last.
+
+    A learned rule becomes what it became in the latest source that has it. So a rule stays switched
+    off even if the sizes that were chosen in between lack it. Added rules and the decision come
+    from the latest source.
+    """
+    learned, latest = target.learned, sources[-1]
+    fates = [fate for source in reversed(sources) for fate in _fates(source)]
+    lines = [_carried(rule, fates, learned.voting_kind.has_points) for rule in learned]
+    _, added = _learned_and_added(latest)
+    lines = added + lines if learned.voting_kind.is_ordered else lines + added
+
+    trial = copy(target)
+    trial.restore(_version_of(lines, learned))
+    trial.decide_by(latest.rules.decision)
+    if (_lines(trial), trial.rules.decision) != (_lines(target), target.rules.decision):
+        target.restore(trial.version)
+
+
+def _carried(rule: Rule, fates: Sequence[_Fate], has_points: bool) -> _Line:
+    """Return what a learned rule becomes. The first of `fates` that is about it decides."""
+    related = [fate for fate in fates if _share_a_label(fate.learned, rule)]
+    same = next((fate for fate in related if fate.learned.body == rule.body), None)
+    if same is None:
+        # Searches for words are joined into one rule, and each size joins other ones.
+        parts = _alternatives(rule.body)
+        is_off = any(f.now.is_off and parts & _alternatives(f.learned.body) for f in related)
+        return _Line(rule, is_off)
+    edited = same.now.rule
+    if edited == same.learned:
+        return same.now._replace(rule=rule)
+    if has_points and _votes(edited) == _votes(same.learned):
+        # Only its IF was changed. Points are fitted to the other rules, so this size's stay.
+        return same.now._replace(rule=replace(edited, labels=rule.labels, weights=rule.weights))
+    return same.now
+
+
+def _fates(draft: Draft) -> list[_Fate]:
+    lines, _ = _learned_and_added(draft)
+    return [_Fate(rule, line) for rule, line in zip(draft.learned, lines, strict=True)]
+
+
+def _learned_and_added(draft: Draft) -> tuple[list[_Line], list[_Line]]:
+    """A new rule is put last, or first if the order matters: see `Draft.add`."""
+    lines, n_learned = _lines(draft), len(draft.learned)
+    if draft.learned.voting_kind.is_ordered:
+        n_added = len(lines) - n_learned
+        return lines[n_added:], lines[:n_added]
+    return lines[:n_learned], lines[n_learned:]
+
+
+def _lines(draft: Draft) -> list[_Line]:
+    """Return all of a draft's rules, on or off, in the order of their numbers."""
+    by_number = dict(zip(draft.rules.numbers, map(_Line, draft.rules), strict=True))
+    for number, rule in zip(draft.off_numbers, draft.switched_off, strict=True):
+        by_number[number] = _Line(rule, is_off=True)
+    return [by_number[number] for number in sorted(by_number)]
+
+
+def _version_of(lines: Sequence[_Line], learned: RuleSet) -> Version:
+    on: list[Rule] = []
+    off, skipped = [], []
+    for number, (rule, is_off) in enumerate(lines, 1):
+        if is_off:
+            off.append((len(on), rule))
+            skipped.append(number)
+        else:
+            on.append(rule)
+    return Version(replace(learned, rules=tuple(on), skipped=tuple(skipped)), tuple(off))
+
+
+def _share_a_label(one: Rule, other: Rule) -> bool:
+    """Two rules that give no label count as sharing one."""
+    return one.labels == other.labels or not set(one.labels).isdisjoint(other.labels)
+
+
+def _votes(rule: Rule) -> dict[str, float]:
+    return dict(zip(rule.labels, rule.weights, strict=True))
+
+
+def _alternatives(body: Expression) -> set[Expression]:
+    return set(body.terms) if isinstance(body, Or) else {body}

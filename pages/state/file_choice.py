@@ -1,0 +1,56 @@
+"""Taking a model file, or rows to predict."""
+
+from typing import TypeVar
+
+from mlcore.runs.storage.desk import DeskItem
+from mlcore.runs.storage.entries import Entry
+from mlcore.runs.storage.kept_files import KeptFile, ModelFile, RowsFile
+from pages.state.visit import Visit
+
+Item = TypeVar("Item", bound=DeskItem)
+File = TypeVar("File", bound=KeptFile)
+
+# Of each kind that is kept only so that a reload finds it. That is more tabs than anyone has open.
+MOST_KEPT = 20
+
+
+def take_model(visit: Visit, name: str, content: bytes) -> None:
+    visit.model_file = file = _take(visit, ModelFile, name, content)
+    if file.edits:
+        visit.notices.append(f"You have edited {name} before, so here it is with those edits.")
+
+
+def take_stored_model(visit: Visit, key: str) -> None:
+    visit.model_file = visit.gate.open(ModelFile, ModelFile.id_for(key))
+    visit.gate.see(visit.model_file)
+
+
+def take_rows(visit: Visit, name: str, content: bytes) -> None:
+    visit.new_rows = _take(visit, RowsFile, name, content)
+
+
+def edited_models(visit: Visit) -> list[Entry]:
+    return [entry for entry in visit.gate.entries(ModelFile) if entry.about.get("is_edited")]
+
+
+def keep(visit: Visit, item: Item) -> Item:
+    """Store an item, and erase the oldest of its kind, unless they hold someone's edits."""
+    item = visit.gate.add(item)
+    item.save()
+    for entry in visit.gate.entries(type(item))[MOST_KEPT:]:
+        if not (entry.about.get("is_edited") or entry.fault):
+            visit.gate.erase(entry.id)
+    return item
+
+
+def _take(visit: Visit, kind: type[File], name: str, content: bytes) -> File:
+    """Return the stored file with this name and content, or else store it."""
+    visit.n_uploads += 1
+    new = kind(visit.owner, name, content)
+    for entry in visit.gate.entries(kind):
+        if (entry.title, entry.about.get("digest")) == (name, new.digest):
+            known = visit.gate.open(kind, entry.id)
+            visit.gate.see(known)
+            return known
+    visit.gate.check_room(len(content))
+    return keep(visit, new)

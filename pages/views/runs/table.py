@@ -1,0 +1,72 @@
+"""The table of runs. A tick belongs to a run, wherever that now stands in the table."""
+
+import pandas as pd
+import streamlit as st
+
+from mlcore.runs.storage.entries import Entry
+from pages.state import parameters, session, visitors
+from pages.state.parameters import Chosen
+from pages.ui import style
+
+ROWS_IN_VIEW = 6  # At its least height, which page.css sets.
+
+
+def show(entries: list[Entry], metric: str) -> list[Entry]:
+    """Return the ticked runs."""
+    visit, ids = session.visit(), [entry.id for entry in entries]
+    ticked = _first_ticks(ids) if visit.ticked is None else visit.ticked
+    # The browser knows rows only by their places, so another list must be another widget.
+    key = f"runs_{hash(tuple(ids))}"
+
+    def tick() -> None:
+        visit.ticked = [ids[place] for place in st.session_state[key]["selection"]["rows"]]
+
+    score = st.column_config.NumberColumn(format=style.SCORE_FORMAT)
+    places = [place for place, run_id in enumerate(ids) if run_id in ticked]
+    shown = style.tall_table(
+        "runs",
+        pd.DataFrame([_row(entry, metric) for entry in entries]),
+        hide_index=True,
+        placeholder="",
+        column_config={
+            "held out": score,
+            "training": score,
+            "started": st.column_config.DatetimeColumn(format="distance"),
+        },
+        key=key,
+        on_select=tick,
+        selection_mode="multi-row",
+        selection_default={"selection": {"rows": places}},
+    )
+    chosen = [entries[place] for place in sorted(shown["selection"]["rows"])]
+    visit.ticked = [entry.id for entry in chosen]
+    return chosen
+
+
+def _first_ticks(ids: list[str]) -> list[str]:
+    """Tick the current run, or else the latest, but never one that is out of view."""
+    run = session.visit().run
+    wanted = run.id if run and run.id in ids else ids[0]
+    return [wanted] if wanted in ids[:ROWS_IN_VIEW] else []
+
+
+def _row(entry: Entry, metric: str) -> dict[str, object]:
+    if (record := entry.record) is None:
+        return {"name": entry.title, "status": entry.status}
+    status = [entry.status]
+    if record.edited:
+        status.append("edited")
+    if record.is_shared and visitors.is_shared():
+        status.append("shared")
+    settings = parameters.values_text(Chosen.of_model(record).unusual)
+    return {
+        "name": f"{record.name} (live try)" if record.is_try else record.name,
+        "data": record.data_name,
+        "held out": record.figures.get(f"test_{metric}"),
+        "training": record.figures.get(f"train_{metric}"),
+        "rules": record.figures.get("rules"),
+        "conditions": record.figures.get("conditions"),
+        "status": ", ".join(status),
+        "started": record.created,
+        "settings": f"{settings}, changed in mid-run" if record.changes() else settings,
+    }

@@ -1,0 +1,60 @@
+"""Deleting something after a confirmation that names it, and bringing it back."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from mlcore.runs.storage.entries import Entry
+from mlcore.runs.storage.owner_folder import TRASH_DAYS
+from mlcore.runs.stored import Stored
+from mlcore.support.messages import counted, some
+from pages.state import deleting, session
+from pages.ui import safe_text
+
+MOST_NAMED = 20  # More would push the button out of the window.
+_KINDS = {"run": "run", "upload": "data", "model": "model file", "rows": "file to predict"}
+
+
+def confirmation(verb: str, title: str, things: Sequence[Entry | Stored], consequence: str) -> None:
+    """`title` opens the confirmation, which asks whether to `verb` some things."""
+    ids = [thing.id for thing in things]
+    key = f"delete {hash(tuple(ids))}"
+    with st.popover(title, key=key, disabled=not things), st.container(width=420):
+        if things:
+            st.text(f"{verb} {some([thing.title for thing in things], MOST_NAMED)}?")
+            st.caption(f"{consequence} For {TRASH_DAYS} days, the Runs page can bring it back.")
+            on_click = session.doing(deleting.delete, session.visit(), ids)
+            st.button(f"Yes, {verb.lower()}", f"{key} now", type="primary", on_click=on_click)
+
+
+def undo_line() -> None:
+    visit = session.visit()
+    if deletion := visit.deletion:
+        with st.container(horizontal=True, vertical_alignment="center", key="deleted"):
+            st.text(f"Deleted {some([entry.title for entry in deletion.entries])}.")
+            st.button("Undo delete", on_click=session.doing(deleting.undo, visit, deletion))
+
+
+def listing() -> None:
+    """List what was deleted lately, if anything was."""
+    visit = session.visit()
+    if not (entries := visit.gate.trash()):
+        return
+    with st.popover("Recently deleted", key="trash"), st.container(width=460):
+        st.caption(f"These go for good {TRASH_DAYS} days after they were deleted.")
+        with st.container(
+            height=300 if len(entries) > 6 else "content", border=False, gap="xsmall"
+        ):
+            for entry in entries:
+                with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                    name = safe_text.literal(safe_text.shortened(entry.title, 60))
+                    st.markdown(f"{name} :gray[{_KINDS.get(entry.kind, entry.kind)}]")
+                    restore = session.doing(deleting.restore, visit, entry.id)
+                    st.button("Restore", f"restore {entry.id}", on_click=restore)
+        ids = [entry.id for entry in entries]
+        st.button(
+            f"Delete {counted(len(ids), 'item')} for good",
+            f"empty {hash(tuple(ids))}",
+            help="This cannot be undone.",
+            on_click=session.doing(deleting.empty_trash, visit, ids),
+        )

@@ -1,0 +1,72 @@
+"""Edits go along when the size changes."""
+
+import pytest
+
+from mlcore.evaluation.inspection import Inspection
+from mlcore.rules.parsing import parse_rules
+from mlcore.rules.ruleset import Decision
+from mlcore.runs.editing.editor import RuleEditor
+from tests.runs.making import SUBJECT, fitted
+
+A, B, C = (f"IF size > {n} THEN big" for n in (1, 2, 3))
+
+
+def editor_of(*texts, voting="any", edits=None):
+    """Each text is one size's rules. The last is the recommended one."""
+    like = fitted(generations=0, voting=voting).rules_
+    sizes = [parse_rules(text.replace("big", like.labels[0]), like) for text in texts]
+    tried = Inspection(sizes[-1], SUBJECT.data, SUBJECT.split)
+    return RuleEditor(tried, "micro_f1", 0, lambda: (sizes, len(sizes) - 1), edits)
+
+
+def lines(editor):
+    rules = editor.rules
+    return [rules.rule_text(rule).replace(rules.labels[0], "big") for rule in rules]
+
+
+def test_a_rule_stays_off_even_past_a_size_that_lacks_it_and_a_restart():
+    texts = A, f"{A}\n{B}", f"{A}\n{B}\n{C}"
+    editor = editor_of(*texts)
+    editor.draft.switch_off(1)
+    editor.resize(0)
+    editor = editor_of(*texts, edits=editor.edits)
+    editor.resize(1)
+    assert (lines(editor), editor.draft.off_numbers) == ([A], (2,))
+    editor.draft.switch_on(0)
+    editor.resize(2)
+    assert lines(editor) == [A, B, C]
+
+
+def test_what_was_carried_is_one_step_and_going_back_adds_none():
+    editor = editor_of(f"{A}\n{B}", f"{A}\n{B}\n{C}")
+    editor.draft.switch_off(0)
+    editor.draft.move_threshold(0, 0, 9)
+    editor.resize(0)
+    assert (lines(editor), editor.n_edits) == (["IF size > 9 THEN big"], 1)
+    editor.resize(1)
+    assert (lines(editor), editor.n_edits) == (["IF size > 9 THEN big", C], 2)
+
+
+@pytest.mark.parametrize(("voting", "place"), [("any", -1), ("first", 0)])
+def test_an_added_rule_goes_along_to_its_place(voting, place):
+    editor = editor_of(f"{A}\n{B}", f"{A}\n{B}\n{C}", voting=voting)
+    editor.draft.switch_off(0)
+    editor.draft.add(f"IF size > 7 THEN {editor.rules.labels[0]}")
+    editor.resize(0)
+    others = lines(editor)
+    assert (others.pop(place), others) == ("IF size > 7 THEN big", [B])
+
+
+def test_a_moved_threshold_takes_the_new_sizes_points_and_the_decision_stays():
+    editor = editor_of(f"{A} +30", f"{A} +10\n{B} +10", voting="weighted")
+    editor.draft.move_threshold(0, 0, 5)
+    editor.draft.decide_by(Decision("top", k=1))
+    editor.resize(0)
+    assert (lines(editor), editor.rules.decision.by) == (["IF size > 5 THEN big +30"], "top")
+
+
+def test_a_part_of_a_joined_rule_that_is_off_stays_off():
+    editor = editor_of(f"{A}\n{C}", f"IF size > 1 OR colour = red THEN big\n{C}")
+    editor.draft.switch_off(0)
+    editor.resize(0)
+    assert lines(editor) == [C]

@@ -114,3 +114,10 @@ def tick(page, row):
     expect(listed_runs(page).nth(row)).to_be_attached()
     settle(page)
     page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 43 + 28 * row})
+
+
+def open_ticked(page):
+    """A select box's arrow is named Open too."""
+    expect(button := page.locator('[class*="st-key-open_"] button')).to_be_visible()
+    settle(page)
+    button.click()

@@ -6,7 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.serving import running_server
-from tests.browser.steps import listed_runs, press, status, tick
+from tests.browser.steps import listed_runs, open_ticked, press, status, tick
 
 # The disk is full while a file exists. Nothing is tried again before the server stops.
 FULL_DISK = """
@@ -40,8 +40,8 @@ def test_runs_outlive_a_full_disk_a_stop_and_damage(page, tmp_path):
         expect(listed_runs(page)).to_have_text(["Run 2", "Run 1"])
         expect(page.get_by_text("The shown.npz of Run 2 was damaged")).to_be_visible()
         tick(page, 0)
+        expect(page.get_by_role("button", name="Rename")).to_have_count(0)
         tick(page, 1)
-        expect(page.get_by_role("button", name="Delete 2 runs")).to_have_count(0)
-        press(page, "Open")
+        open_ticked(page)
         expect(page.get_by_role("alert")).to_contain_text("subject.npz is damaged")
         expect(status(page)).to_contain_text("Model file Run 1.json")

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import press, settle, slide, status, upload
+from tests.browser.steps import pick, press, settle, slide, status, upload
 from tests.pages.acts import CSV
 
 
@@ -31,6 +31,7 @@ def test_no_open_tab_of_a_guests_gets_anything_once_sharing_has_stopped(
     starting, stepping, learning, reading = map(tab_on, ["/evolve"] * 2 + ["/rules"] * 2)
     correcting = tab_on("/")
     expect(correcting.get_by_text("without its file")).to_be_visible()
+    pick(learning, "size >")
     press(learning, "Never use it")
     expect(learning.get_by_role("textbox", name="Guidance")).to_have_value(re.compile("NEVER"))
     press(reading, "Download")

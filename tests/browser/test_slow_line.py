@@ -1,6 +1,5 @@
 """A visitor acts again before the answer to the last action has arrived."""
 
-
 from playwright.sync_api import expect
 
 from tests.browser.steps import choose, press, status, upload

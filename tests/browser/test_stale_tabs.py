@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.browser.steps import (
     another_tab,
     choose,
+    open_ticked,
     pick,
     press,
     settle,
@@ -38,7 +39,7 @@ def test_corrections_outlive_an_older_tab_an_earlier_run_and_the_same_file(
     expect(status(older)).to_contain_text(corrected)
 
     press(page, "Runs", "link")
-    press(page, "Open")
+    open_ticked(page)
     expect(status(page)).to_contain_text(f"{n_features} features")
     press(page, "Data", "link")
     expect(page.get_by_text("This is the data as the run had it")).to_be_visible()

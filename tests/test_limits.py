@@ -32,7 +32,7 @@ from mlcore.rules.parsing import parse_rule
 from mlcore.rules.ruleset import MOST_POINTS, Rule
 from mlcore.runs.jobs.queue import Queue
 from mlcore.support import limits, memory
-from pages.state import address
+from pages.views.evolve import settings_link
 
 ROOT = Path(__file__).parents[1]
 TICKETS = ROOT / "sample_data/tickets.csv"
@@ -212,7 +212,7 @@ def test_the_manual_states_each_limit_in_its_own_row():
         "a model file": [limits.MAX_MODEL_BYTES / 2**20],
         "a rule": [limits.MAX_DEPTH, MOST_POINTS],
         "a text or a list, in one cell": [limits.MAX_CHARACTERS, limits.MAX_ITEMS],
-        "guidance": [limits.MAX_GUIDANCE_BYTES, address.LONGEST_GUIDANCE],
+        "guidance": [limits.MAX_GUIDANCE_BYTES, settings_link.LONGEST_QUERY],
         "a sweep": [sweeps.MOST_TRIALS],
         "a comparison": [comparison.MOST_TRIALS],
         "the queue": [queue["most_jobs"].default, queue["most_each"].default],

@@ -12,7 +12,6 @@ from pages.ui import controls, style
 from pages.views.evolve import (
     cross_validating,
     run_progress,
-    settings_link,
     settings_panel,
     sweeping,
     voting_advice,
@@ -112,7 +111,7 @@ def notes(run: Run | None) -> None:
     if run is None or run.over or not run_control.fits_data(visit, run):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        if titles := run_control.needing_restart(visit, run):
+        if titles := run_control.needing_restart(visit.chosen, run):
             st.markdown(
                 f":orange[Changing {' and '.join(titles)} takes a new run.] Until you restart "
                 "or change it back, this run keeps all of its own settings.",
@@ -126,7 +125,6 @@ def notes(run: Run | None) -> None:
 settings, answer = st.columns([1, 4], gap="medium")
 with settings, st.container(height=600, border=False, gap="xsmall", key="settings-panel"):
     settings_panel.show(session.doing(run_control.set_values, visit))
-    settings_link.show()
 with visit.telling():
     run_control.follow_live(visit)
 if (current := visit.own_run) and visit.is_live and not server.QUEUE.is_contested:

@@ -46,15 +46,17 @@ def rescue(entry: Entry) -> None:
 
 
 def take_in(files: Uploaded) -> None:
-    visit.n_uploads += 1
+    visit.widget_edition += 1
     for name, content in files:
         run_control.take_in(visit, name, content)
     visit.ticked = None
 
 
 def importer() -> None:
-    with st.popover("Import", key=f"import_{visit.n_uploads}_popover"):
-        controls.uploader("An exported run", f"import_{visit.n_uploads}", session.doing(take_in))
+    with st.popover("Import", key=f"import_{visit.widget_edition}_popover"):
+        controls.uploader(
+            "An exported run", f"import_{visit.widget_edition}", session.doing(take_in)
+        )
 
 
 def sharing(run_id: str, record: Record) -> None:
@@ -63,8 +65,8 @@ def sharing(run_id: str, record: Record) -> None:
         st.container(width=640),
     ):
         gets = (
-            "**They see every row's features and labels**, but not the file, nor the columns that "
-            "you left out."
+            "**They see every row's features and labels, and can keep a copy.** They get neither "
+            "the file nor the columns that you left out."
         )
         if record.share_key is None:
             st.markdown(
@@ -131,7 +133,7 @@ def show(entries: list[Entry]) -> None:
             actions_on_one(chosen[0])
         if chosen:
             title = "Delete" if len(chosen) == 1 else f"Delete {len(chosen)} runs"
-            trash.confirmation("Delete", title, chosen, "Rules and edits go too. Uploads stay.")
+            trash.confirmation("Delete", title, chosen, "Rules, edits and any shared link go too.")
         importer()
         trash.listing()
         if len(chosen) != 1:

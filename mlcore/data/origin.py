@@ -42,11 +42,11 @@ class Files:
         return snapshot.digest_of(self.to_arrays())
 
     @cached_property
-    def data_digest(self) -> str:
-        """Equal for the same data files, in any order and with any test file."""
+    def data_digests(self) -> list[str]:
+        """The digest that each data file would have alone, in order."""
         if len(self.data) == 1 and not self.test:
-            return self.digest
-        return Files(dict(sorted(self.data.items()))).digest
+            return [self.digest]
+        return sorted(Files({name: content}).digest for name, content in self.data.items())
 
     def includes(self, other: "Files") -> bool:
         return other.data.items() <= self.data.items() and other.test.items() <= self.test.items()

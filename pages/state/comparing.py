@@ -17,7 +17,7 @@ from mlcore.runs.storage.choices import Choices
 from mlcore.runs.storage.uploads import Upload
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
-from pages.state import data_choice
+from pages.state import data_choice, studying
 from pages.state.parameters import Chosen
 from pages.state.visit import Visit
 
@@ -56,6 +56,12 @@ def choose(visit: Visit, **values: Any) -> None:
         stored.values = asdict(replace(Setup(**stored.values), **values))
 
 
+def begin(visit: Visit, study: Study) -> None:
+    """Begin the comparison that the page showed, unless another tab has chosen otherwise since."""
+    visit.gate.check_seen(visit.standing(Choices, "compare"))
+    studying.begin(visit, study)
+
+
 def follow_data(visit: Visit) -> None:
     """Choose data that has become the current. It replaces a single choice, and joins several."""
     key, before = _current_key(visit), choices(visit)
@@ -92,7 +98,7 @@ def sources(visit: Visit, folder: Path | None) -> dict[str, DataSource]:
 
 def take_files(visit: Visit, uploaded: data_choice.Uploaded) -> None:
     """Make each file a data set, and choose it."""
-    visit.n_uploads += 1
+    visit.widget_edition += 1
     tables = [(name, content) for name, content in uploaded if not data_choice.is_xml(name)]
     xml = data_choice.by_name([file for file in uploaded if data_choice.is_xml(file[0])])
     if not tables:

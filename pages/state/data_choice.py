@@ -34,12 +34,16 @@ def training_reading(visit: Visit) -> Reading | None:
 # Finding what is stored.
 
 
-def upload_of(visit: Visit, files: Files) -> Upload | None:
-    """Return the latest upload of the same data files, however it reads them."""
-    for entry in visit.gate.entries(Upload):
-        if entry.about.get("files") == files.data_digest:
-            return visit.gate.open(Upload, entry.id)
-    return None
+def upload_of(visit: Visit, files: Files, or_part: bool = False) -> Upload | None:
+    """Return the latest upload of the same data files, however it reads them.
+
+    Failing that, `or_part` takes one that has others too, such as the other half of a pair.
+    """
+    entries, wanted = visit.gate.entries(Upload), files.data_digests
+    found = [entry for entry in entries if entry.about.get("files") == wanted]
+    if or_part and not found:
+        found = [entry for entry in entries if set(wanted) <= set(entry.about.get("files", ()))]
+    return visit.gate.open(Upload, found[0].id) if found else None
 
 
 def use(visit: Visit, subject: Subject) -> None:
@@ -57,7 +61,7 @@ def later_reading(visit: Visit) -> Upload | None:
     subject = visit.subject
     if visit.upload or subject.origin.sample or not subject.has_files:
         return None
-    return upload_of(visit, subject.origin.files)
+    return upload_of(visit, subject.origin.files, or_part=True)
 
 
 # Taking other data.
@@ -65,25 +69,30 @@ def later_reading(visit: Visit) -> Upload | None:
 
 def take_stored(visit: Visit, key: str) -> None:
     upload = visit.gate.open(Upload, Upload.id_for(key))
-    visit.use(upload.subject, upload)
+    try:
+        subject = upload.subject
+    except DamagedError:
+        visit.damaged_uploads.add(upload.id)
+        raise
+    visit.use(subject, upload)
     discard_failure(visit)
 
 
 def take(visit: Visit, origin: Origin) -> None:
     """Make some files the current data. If they are stored, that is with their corrections."""
-    if origin.sample or not _take_known(visit, origin.files):
-        _attempt(visit, origin, None)
+    if origin.sample or not _take_if_stored(visit, origin.files):
+        _read_or_refuse(visit, origin, None)
 
 
 def take_upload(visit: Visit, uploaded: Uploaded) -> None:
     """A file may complete or mend those before it: as an XML file, or as one half of a split."""
-    visit.n_uploads += 1
+    visit.widget_edition += 1
     files, before = by_name(uploaded), latest(visit)
     if (completed := _completed(before, files, is_refused=visit.failure is not None)) is None:
         # An XML that came too early waits for the file that it is named after.
         waiting = xml_for(list(files), before.files.data) if visit.failure else {}
         take(visit, Origin(Files(waiting | files), share=visit.subject.origin.share))
-    elif completed.files.test or not _take_known(visit, completed.files):
+    elif completed.files.test or not _take_if_stored(visit, completed.files):
         correct(visit, completed)
 
 
@@ -102,7 +111,7 @@ def discard_failure(visit: Visit) -> None:
     if visit.failure:
         visit.gate.erase(visit.failure.id)
     visit.failure = None
-    visit.n_uploads += 1
+    visit.widget_edition += 1
 
 
 def store(visit: Visit, subject: Subject) -> Upload:
@@ -121,12 +130,12 @@ def _titles(visit: Visit) -> list[str]:
 
 def correct(visit: Visit, origin: Origin) -> None:
     """Read what the Data page shows in another way, or with more files."""
-    _attempt(visit, origin, _upload_on_screen(visit))
+    _read_or_refuse(visit, origin, _upload_on_screen(visit))
 
 
 def hold_out(visit: Visit, share: float, by: str | None) -> None:
     upload = _upload_on_screen(visit)
-    _keep(visit, visit.subject.holding_out(share, by), upload)
+    _make_current(visit, visit.subject.holding_out(share, by), upload)
 
 
 def _upload_on_screen(visit: Visit) -> Upload | None:
@@ -141,13 +150,13 @@ def _upload_on_screen(visit: Visit) -> Upload | None:
     elif later := later_reading(visit):
         visit.use(later.subject, later)
         raise StaleError(
-            f"{later.title} has been corrected since that run, so nothing was done. "
+            f"{later.title} has been changed since that run, so nothing was done. "
             "This page now shows the latest."
         )
     return upload
 
 
-def _attempt(visit: Visit, origin: Origin, upload: Upload | None) -> None:
+def _read_or_refuse(visit: Visit, origin: Origin, upload: Upload | None) -> None:
     """Make this the current data, or else remember why it cannot be."""
     files = origin.files
     if not origin.sample and not latest(visit).files.includes(files):
@@ -163,12 +172,14 @@ def _attempt(visit: Visit, origin: Origin, upload: Upload | None) -> None:
         visit.failure = file_choice.keep(visit, RefusedUpload(visit.owner, origin, corrects))
         visit.failure.message = str(error)
     else:
-        _keep(visit, subject, upload)
+        _make_current(visit, subject, upload)
 
 
-def _keep(visit: Visit, subject: Subject, upload: Upload | None) -> None:
+def _make_current(visit: Visit, subject: Subject, upload: Upload | None) -> None:
     """Store a reading in an upload's place, unless that would lose one of the upload's files."""
     if subject.origin.is_plain_sample:
+        if upload is not None:  # Its last correction has been taken back.
+            visit.gate.delete([upload.id])
         upload = None
     elif upload is not None and subject.origin.files.includes(visit.subject.origin.files):
         with visit.gate.changing(upload):
@@ -179,20 +190,23 @@ def _keep(visit: Visit, subject: Subject, upload: Upload | None) -> None:
     discard_failure(visit)
 
 
-def _take_known(visit: Visit, files: Files) -> bool:
+def _take_if_stored(visit: Visit, files: Files) -> bool:
     """If these files are stored, take them with their corrections, and return True."""
-    if (upload := upload_of(visit, files)) is None:
+    if (upload := upload_of(visit, files, or_part=True)) is None:
         return False
     try:
         subject = upload.subject
-    except DamagedError:  # The files have come again, and mend it.
-        subject = Subject.of(stored_origin(files, upload.about["origin"]))
-        visit.gate.see(upload)
-        with visit.gate.changing(upload):
+    except DamagedError as error:
+        if upload.about["files"] != files.data_digests or upload.about["has_test_file"]:
+            visit.messages.append(f"{error} This file is read afresh, without your corrections.")
+            return False
+        subject = Subject.of(stored_origin(files, upload.about["origin"]))  # The files mend it.
+        with visit.gate.changing(upload, regardless=True):
             upload.replace(subject)
+        visit.damaged_uploads.discard(upload.id)
     visit.use(subject, upload)
     discard_failure(visit)
-    if subject.origin.choices or subject.origin.files.test:
+    if subject.origin.choices or not files.includes(subject.origin.files):
         visit.notices.append(
             f"You have brought {upload.title} before, so here it is with your corrections. "
             "To start afresh, remove it first."
@@ -205,23 +219,42 @@ def _take_known(visit: Visit, files: Files) -> bool:
 
 def _completed(before: Origin, new: dict[str, bytes], is_refused: bool) -> Origin | None:
     """Return the data on screen with new files among its own, if they belong there."""
-    held, test = dict(before.files.data), dict(before.files.test)
-    tables, new_tables = _tables(held), _tables(new)
-    if not new_tables and any(".arff" in n.lower() or ".zip" in n.lower() for n in held):
-        choices = {name: value for name, value in before.choices.items() if name != "labels"}
-        kept = {name: held[name] for name in tables}
-        return replace(before, files=Files(kept | new, test), choices=choices)
-    if is_refused and len(held) + len(test) > len(new):  # One of several files has been mended.
-        if new.keys() <= test.keys():
-            return replace(before, files=Files(held, test | new))
-        if new.keys() <= held.keys():
-            return replace(before, files=Files(held | new, test))
-    if len(new_tables) == 1 and (halves := [n for n in tables if are_paired(n, *new_tables)]):
-        kept = {name: held[name] for name in held if name in halves or is_xml(name)}
-        return replace(before, files=Files(kept | new))
-    if is_refused and new == held:  # The same again, which keeps the choices made so far.
-        return before
+    mended = _mended(before, new) if is_refused else None
+    return _with_xml(before, new) or mended or _paired(before, new)
+
+
+def _with_xml(before: Origin, new: dict[str, bytes]) -> Origin | None:
+    """An XML file that comes alone names the labels of the ARFF file on screen."""
+    held = before.files.data
+    may_be_arff = any(".arff" in name.lower() or ".zip" in name.lower() for name in held)
+    if _tables(new) or not may_be_arff:
+        return None
+    choices = {name: value for name, value in before.choices.items() if name != "labels"}
+    tables = {name: held[name] for name in _tables(held)}
+    return replace(before, files=Files(tables | new, before.files.test), choices=choices)
+
+
+def _mended(refused: Origin, new: dict[str, bytes]) -> Origin | None:
+    """A file with the name of one of several refused files takes that one's place."""
+    held, test = dict(refused.files.data), dict(refused.files.test)
+    if new == held:  # The same again, which keeps the choices made so far.
+        return refused
+    if new.keys() <= test.keys():
+        return replace(refused, files=Files(held, test | new))
+    if new.keys() <= held.keys() and len(new) < len(held) + len(test):
+        return replace(refused, files=Files(held | new, test))
     return None
+
+
+def _paired(before: Origin, new: dict[str, bytes]) -> Origin | None:
+    """NAME-test joins the NAME-train on screen, or the other way round, in any old one's place."""
+    held, new_tables = before.files.data, _tables(new)
+    if len(new_tables) != 1:
+        return None
+    if not (halves := [name for name in _tables(held) if are_paired(name, *new_tables)]):
+        return None
+    kept = {name: content for name, content in held.items() if name in halves or is_xml(name)}
+    return replace(before, files=Files(kept | new))
 
 
 def by_name(uploaded: Uploaded) -> dict[str, bytes]:

@@ -19,7 +19,7 @@ def undo(visit: Visit, deletion: Deletion) -> None:
     """Bring back what was deleted, and use again what was in use."""
     if visit.deletion is not deletion:  # A second click.
         return
-    visit.deletion = None
+    visit.deletion = visit.ticked = None
     for entry in deletion.entries:
         visit.gate.restore(entry.id)
     for thing in deletion.were_in_use:

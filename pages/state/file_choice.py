@@ -45,7 +45,7 @@ def keep(visit: Visit, item: Item) -> Item:
 
 def _take(visit: Visit, kind: type[File], name: str, content: bytes) -> File:
     """Return the stored file with this name and content, or else store it."""
-    visit.n_uploads += 1
+    visit.widget_edition += 1
     new = kind(visit.owner, name, content)
     for entry in visit.gate.entries(kind):
         if (entry.title, entry.about.get("digest")) == (name, new.digest):

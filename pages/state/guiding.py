@@ -9,6 +9,7 @@ from mlcore.rules.guidance_text import keep_line, with_lines
 from mlcore.rules.ruleset import Rule
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
+from mlcore.runs.record import Inheritance
 from mlcore.support.errors import DataError
 from pages.state import data_choice, run_control
 from pages.state.visit import Pick, Visit
@@ -109,8 +110,11 @@ def learn_again(visit: Visit, run: Run, editor: RuleEditor, keeps_edits: bool) -
             run_control.change(visit, run, Run.keep_try)
     run_control.take_up(visit, run)
     write(visit, run, written.text)
-    run_control.start(visit, run, parent=run.id, inheritance=editor.inheritance)
-    visit.parent, visit.selected = run, Pick(label=label)
+    inheritance = editor.inheritance
+    if inheritance == Inheritance():  # It may have been stopped before it could take its own over.
+        inheritance = run.record.inheritance
+    run_control.start(visit, run, parent=run.id, inheritance=inheritance)
+    visit.parent, visit.relearning, visit.selected = run, visit.run, Pick(label=label)
 
 
 def parent(visit: Visit, run: Run) -> Run | None:
@@ -129,7 +133,7 @@ def parent(visit: Visit, run: Run) -> Run | None:
 def go_back(visit: Visit, run: Run) -> None:
     """Give up a run that is being learned again, but not its guidance."""
     if run is visit.own_run and (earlier := parent(visit, run)):
-        visit.gate.check_seen(run)
+        if not visit.gate.delete([run.id]):  # It has no rules yet, so there is nothing to restore.
+            visit.gate.erase(run.id)
         run_control.take_up(visit, earlier)
         write(visit, earlier, run.record.settings.guidance or "")
-        visit.gate.erase(run.id)

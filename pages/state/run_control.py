@@ -35,11 +35,11 @@ def fits_data(visit: Visit, run: Run) -> bool:
     return visit.gate.subject_of(run).has_rows_of(visit.subject)
 
 
-def needing_restart(visit: Visit, run: Run) -> list[str]:
+def needing_restart(chosen: Chosen, run: Run) -> list[str]:
     """Return the titles of the chosen settings that a run lacks and cannot take."""
     runs = Chosen.of(run.record)
     fixed = (*SHAPING, "learner", "seed")
-    return [DECLARED[name].title for name in fixed if runs[name] != visit.chosen[name]]
+    return [DECLARED[name].title for name in fixed if runs[name] != chosen[name]]
 
 
 # Opening a run.
@@ -109,8 +109,14 @@ def start(
     run.pace = 0.0 if parent else pace(visit)
     if old:  # It leaves first, to make room in the queue.
         other_voting.give_up(old)
-        old.pause() if replaced else old.stop()
-    run.step() if paused else run.resume()
+        if replaced:
+            old.pause()
+        else:
+            old.stop()
+    if paused:
+        run.step()
+    else:
+        run.resume()
     # A try that was cut short is no fair comparison, so the one before it stays in view.
     if visit.run and (visit.run.state == "finished" or not replaced):
         visit.previous = visit.run.record
@@ -127,7 +133,7 @@ def follow_live(visit: Visit) -> None:
     is_as_asked = (
         run is not None
         and fits_data(visit, run)
-        and not needing_restart(visit, run)
+        and not needing_restart(visit.chosen, run)
         and vars(run.record.settings) == vars(visit.chosen.settings)
     )
     if visit.is_live and not is_as_asked:
@@ -153,8 +159,7 @@ def _delete_other_tries(visit: Visit, latest: Run) -> None:
     """An owner has one try. Another tab may be showing an earlier one, so that can be restored."""
     for entry in visit.gate.entries(Run):
         if entry.record and entry.record.is_try and entry.id != latest.id:
-            visit.gate.see(entry)
-            visit.gate.delete([entry.id])
+            visit.gate.delete([entry.id], regardless=True)
 
 
 # Steering a run.
@@ -178,20 +183,18 @@ def keep(visit: Visit, run: Run, generation: int | None) -> None:
 
 
 def share(visit: Visit, run: Run, is_shared: bool) -> None:
-    if not is_shared:  # Closing a run is safe whatever has changed, and must never be refused.
-        visit.gate.see(run)
-    change(visit, run, Run.share, is_shared)
+    # Closing a run is safe whatever has changed, and must never be refused.
+    with visit.gate.changing(run, regardless=not is_shared):
+        run.share(is_shared)
 
 
 def set_values(visit: Visit, values: dict[str, Any]) -> None:
     """Choose settings. A run that is going takes all of them, or while it cannot, none."""
-    before = visit.chosen
-    visit.chosen = before.but(values)
-    if run := _steered(visit):
-        settings, visit.chosen = visit.chosen.settings, before  # Until the run has taken them.
+    chosen = visit.chosen.but(values)
+    if run := _steered(visit, chosen):
         with visit.gate.changing(run):
-            run.change(**vars(settings))
-        visit.chosen = before.but(values)
+            run.change(**vars(chosen.settings))
+    visit.chosen = chosen
 
 
 def follow_run(visit: Visit) -> None:
@@ -201,7 +204,7 @@ def follow_run(visit: Visit) -> None:
     settings, before = run.record.settings, vars(visit.run_settings)
     visit.run_settings = settings
     changes = {name: value for name, value in vars(settings).items() if value != before[name]}
-    visit.chosen = visit.chosen.but(vars(settings) if _steered(visit) else changes)
+    visit.chosen = visit.chosen.but(vars(settings) if _steered(visit, visit.chosen) else changes)
 
 
 def continue_to(visit: Visit, run: Run) -> int | None:
@@ -214,18 +217,18 @@ def continue_to(visit: Visit, run: Run) -> int | None:
 
 def go_on(visit: Visit, run: Run, total: int | None) -> None:
     chosen = visit.chosen.but({"generations": total})
-    values = {"generations": total} if needing_restart(visit, run) else vars(chosen.settings)
+    values = {"generations": total} if needing_restart(visit.chosen, run) else vars(chosen.settings)
     with visit.gate.changing(run):
         run.change(**values)
-    visit.chosen = chosen
+    visit.chosen, visit.relearning = chosen, None
     run.pace = pace(visit)
     other_voting.give_up(run)
     run.resume()
 
 
-def _steered(visit: Visit) -> Run | None:
-    """Return the current run if it is going, and takes the panel's settings as they change."""
+def _steered(visit: Visit, chosen: Chosen) -> Run | None:
+    """Return the current run if it is going, and can take some settings as it goes."""
     run = visit.own_run
     if run is None or run.over or visit.is_live:
         return None
-    return run if fits_data(visit, run) and not needing_restart(visit, run) else None
+    return run if fits_data(visit, run) and not needing_restart(chosen, run) else None

@@ -62,8 +62,10 @@ class Visit:
     upload: Upload | None = None
     """Where that is stored. A plain sample has no upload, nor has an earlier run's reading."""
     failure: RefusedUpload | None = None
-    n_uploads: int = 0
-    """Counts the tries to take in a file or a correction. Their widgets start afresh with each."""
+    damaged_uploads: set[str] = field(default_factory=set)
+    """The ids of those whose data has turned out to be damaged, which a list cannot tell."""
+    widget_edition: int = 0
+    """Part of the keys of uploaders and pickers of data. Raising it makes them start afresh."""
     chosen: Chosen = field(default_factory=Chosen)
     is_live: bool = False
     pace: str = USUAL_PACE
@@ -77,6 +79,8 @@ class Visit:
     new_rows: RowsFile | None = None
     parent: Run | None = None
     """The run that the current one was learned again from, once it has been opened."""
+    relearning: Run | None = None
+    """A run that this tab has just begun with Learn again, until it first rests."""
     set_aside: dict[str, str | None] = field(default_factory=dict)
     """The guidance for data that is no longer the current, by `Subject.source_digest`."""
     search: str = ""
@@ -113,7 +117,7 @@ class Visit:
             self.set_aside[before] = self.chosen["guidance"]
             self.chosen = self.chosen.but({"guidance": self.set_aside.pop(now, None)})
         self.subject, self.upload = subject, upload
-        self.n_uploads += 1
+        self.widget_edition += 1
         if upload is not None:
             self.gate.see(upload)
 

@@ -64,7 +64,7 @@ def number(title: str, name: str, value: Any, take: Callable[[Any], object], **m
             take(new)
 
     # A field that starts from a number would, when emptied, hand over that one: 0, or its least.
-    st.number_input(title, value=None, **more, **showing(name, value, take_if_given))
+    st.number_input(title, value=None, **more, **showing(f"required {name}", value, take_if_given))
 
 
 def uploader(

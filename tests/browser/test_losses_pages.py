@@ -57,4 +57,5 @@ def test_a_saved_ender_model_is_read_edited_exported_and_used(server, page, tmp_
     press(page, "Rules", "link")
     expect(page.get_by_text("The current data lacks the model's escalated")).to_be_visible()
     press(page, "Remove this file")
+    press(page, "Yes, remove")
     expect(page.get_by_text("There are no rules yet.")).to_be_visible()

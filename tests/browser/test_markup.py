@@ -19,9 +19,11 @@ from tests.browser.steps import (
     download,
     download_sql,
     listed_runs,
+    open_ticked,
     pick,
     press,
     status,
+    tick,
     type_learner,
     upload,
     visit_tabs,
@@ -111,6 +113,20 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
     expect(listed_runs(page)).to_have_text([f"{RUN} (imported)", RUN])
     page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 18})
     visit(page, "Scores", "Settings that differ", "Rules in common")
+    press(page, "Delete 2 runs")
+    press(page, "Yes, delete")
+    press(page, "Recently deleted")
+    expect(page.get_by_role("button", name="Restore")).to_have_count(2)
+    expect(page.get_by_text(f"{RUN} (imported)", exact=True).last).to_be_visible()
+    expect(page.get_by_text(f"Deleted {RUN} (imported), {RUN}.")).to_be_visible()
+    page.keyboard.press("Escape")
+    press(page, "Undo delete")
+    expect(page.get_by_role("button", name="Rename")).to_be_visible()
+    tick(page, 0)
+    expect(page.get_by_role("button", name="Rename")).to_have_count(0)
+    tick(page, 1)
+    open_ticked(page)  # The original, which has its file and so a recipe.
+    expect(page.get_by_role("button", name="Step")).to_be_visible()
 
     press(page, "Rules", "link")
     expect(page.get_by_text('"**days**" >').first).to_be_visible()

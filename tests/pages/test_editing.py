@@ -109,7 +109,7 @@ def test_a_run_takes_all_of_the_chosen_settings_or_none(server):
     run_control.start(visit, None, paused=True)
     run_control.set_values(visit, {"n_genes": 2, "population_size": 50})
     run_control.set_values(visit, {"mutation_rate": 0.9})
-    assert run_control.needing_restart(visit, visit.run) == ["Genes"]
+    assert run_control.needing_restart(visit.chosen, visit.run) == ["Genes"]
     assert vars(visit.run.record.settings) == vars(server.tab(owner="bo").chosen.settings)
     run_control.set_values(visit, {"n_genes": 8})
     assert vars(visit.run.record.settings) == vars(visit.chosen.settings)

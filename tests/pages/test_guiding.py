@@ -97,6 +97,22 @@ def test_learning_again_keeps_the_size_and_the_decision(server):
     assert editor.rules.decision == Decision("top", k=2)
 
 
+def test_a_run_that_is_stopped_takes_the_size_over_too(visit, monkeypatch):
+    monkeypatch.setattr("mlcore.runs.jobs.run.GRACE_SECONDS", 10**6)
+    monkeypatch.setattr("mlcore.runs.jobs.run.Run._check_limits", lambda run: run.stop())
+    edit(visit, "resize", 0)
+    guiding.write(visit, visit.run, "NEVER channel")
+    assert (again(visit).run.status, visit.editor.size) == ("stopped", 0)
+
+
+def test_a_run_that_is_given_up_can_be_restored(visit):
+    first = visit.run
+    guiding.write(visit, first, "NEVER channel")
+    guiding.go_back(again(visit), visit.run)
+    assert (visit.run, visit.chosen["guidance"]) == (first, "NEVER channel")
+    assert [entry.title for entry in visit.gate.trash()] == ["Run 2"]
+
+
 def test_long_guidance_survives_a_reload_and_stays_out_of_the_address(server, visit):
     text = "\n".join(f"KEEP IF messages > {n} THEN refund" for n in range(200))
     guiding.write(visit, visit.run, text)

@@ -262,6 +262,9 @@ def test_a_full_share_of_the_disk_refuses_more_until_room_is_made(server):
             action(visit)
     assert uploaded(server.tab(owner="bo")).subject.data.name == "mixed"
     server.store.delete("ann", run.id)
+    with pytest.raises(DataError, match="no room"):
+        uploaded(visit, content=CSV * 1000)
+    assert len(visit.gate.trash()) == 1
     assert (uploaded(visit).subject.data.name, visit.gate.trash()) == ("mixed", [])
 
 

@@ -14,7 +14,7 @@ from mlcore.data.splits import hold_out
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage.run_files import export
 from mlcore.runs.stored import GoneError
-from pages.state import address, data_choice, guiding, run_control
+from pages.state import address, data_choice, deleting, guiding, run_control
 from pages.state.correcting import Corrector
 from pages.views.shared import html_report
 from tests.pages.acts import draw, edit, learn, leave_out, uploaded
@@ -128,6 +128,13 @@ def test_only_the_link_opens_a_shared_run_and_only_while_it_is_shared(server, ow
         guest.check()
     assert (guest.run, guest.subject.origin.is_plain_sample) == (None, True)
     assert server.tab(link, "bo").run is server.tab({"run": run_id}, "bo").run is None
+
+
+def test_a_run_that_is_deleted_and_restored_is_shared_no_longer(server, owner):
+    link = shared(owner)
+    deleting.delete(owner, [owner.run.id])
+    deleting.undo(owner, owner.deletion)
+    assert (owner.run.title, server.tab(link, "bo").run) == ("Run 1", None)
 
 
 def test_an_older_tab_can_always_stop_the_sharing(server, owner):

@@ -38,6 +38,21 @@ def test_the_same_file_again_keeps_its_corrections(server):
     assert stored_titles(visit) == ["mixed"]
 
 
+@pytest.mark.parametrize("half", ["shop-train.csv", "shop-test.csv"])
+def test_a_half_of_a_pair_again_brings_the_pair_with_its_corrections(server, half):
+    leave_out(uploaded(visit := server.tab(), "shop-train.csv"), "colour")
+    uploaded(visit, "shop-test.csv", b"".join(CSV.splitlines(keepends=True)[:51]))
+    content = visit.subject.origin.files.data[half]
+    again = uploaded(server.tab({"sample": "zoo"}), half, content)
+    assert (again.upload, len(again.notices)) == (visit.upload, 1)
+
+
+def test_a_sample_whose_correction_is_taken_back_is_stored_no_longer(server):
+    visit = leave_out(server.tab({"sample": "tickets"}), "topic")
+    Corrector.of(visit).choose(drop=None)
+    assert (visit.subject.origin.is_plain_sample, stored_titles(visit)) == (True, [])
+
+
 def test_correcting_a_sample_afresh_keeps_its_earlier_corrections(server):
     visit = leave_out(server.tab({"sample": "tickets"}), "topic")
     first = visit.upload.key
@@ -69,7 +84,7 @@ def test_an_earlier_runs_reading_does_not_replace_a_later_one(server):
     run_control.take_up(leave_out(visit, "colour"), visit.run)
     visit = server.reload(visit)
     assert "colour" in features(visit)
-    with pytest.raises(StaleError, match="corrected since that run"):
+    with pytest.raises(StaleError, match="changed since that run"):
         data_choice.hold_out(visit, 0.4, None)
     data_choice.hold_out(visit, 0.4, None)
     again = server.reload(visit)
@@ -157,6 +172,8 @@ def test_an_older_tab_replaces_neither_a_newer_study_nor_newer_choices(server):
         studying.begin_on_current(older, "folds", {})
     with pytest.raises(StaleError):
         comparing.choose(older, learners=[])
+    with pytest.raises(StaleError, match="Your choices"):
+        comparing.begin(older, studying.latest(newer, "folds")[1])
     assert studying.latest(older, "folds") == studying.latest(newer, "folds")
     assert studying.latest(older, "folds")[0].wait(300)
 

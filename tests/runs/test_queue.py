@@ -113,3 +113,10 @@ def test_a_cancelled_batch_keeps_what_is_done_and_can_do_the_rest(line_up):
     assert not batch.outcomes
     assert done(batch).is_complete
     assert not any(outcome.error for outcome in batch.outcomes.values())
+
+
+def test_a_paused_run_can_be_stopped_though_its_owners_places_are_taken(line_up):
+    queue = line_up("aaa")[0].queue
+    (run := Run(record(generations=1), SUBJECT, queue, "a")).stop()
+    line_up.finish()
+    assert (run.wait(300), run.status) == (True, "stopped")

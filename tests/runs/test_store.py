@@ -234,6 +234,16 @@ def test_a_full_disk_can_be_emptied_and_takes_only_so_much_more(store, full_disk
     store.check_room("ann")
 
 
+def test_a_run_that_cannot_be_packed_comes_to_rest_and_is_held(store, monkeypatch):
+    def lack_memory(_):
+        raise MemoryError
+
+    monkeypatch.setattr("mlcore.runs.storage.unsaved.RETRY_SECONDS", 10**6)
+    monkeypatch.setattr(run_files, "pack", lack_memory)
+    run = finished(store)
+    assert (run.status, store.unsaved.of("ann")) == ("finished", {run: "MemoryError"})
+
+
 def test_a_clean_stop_stores_a_run_that_is_at_work(store, tmp_path, monkeypatch):
     monkeypatch.setattr("mlcore.runs.jobs.pacing.CHECKPOINT_SECONDS", 10**6)
     run, is_waiting = added(store, "ann", record(generations=50)), threading.Event()

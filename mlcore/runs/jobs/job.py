@@ -14,7 +14,7 @@ from mlcore.support.errors import DataError
 class Job(Worker):
     """A run or a batch of trials. `states.py` says what each order does.
 
-    Only two things change `state`: an order, and the job's own thread as it comes to rest.
+    Once it is open, only two things change `state`: an order, and its thread as it comes to rest.
     """
 
     def __init__(self, queue: Queue, owner: str, state: Resting = "interrupted") -> None:
@@ -87,14 +87,13 @@ class Job(Worker):
             state = after(self.state, order)
             if state not in WORKING or (state == self.state and self.is_leaving):
                 return
-            if state not in LEAVING and self.seconds >= self.seconds_allowed:
-                raise DataError(f"{self._limit_reached} Start a new one.")
             needs_thread = not self.is_active
-            if needs_thread:
-                self.queue.join(self)
-            if state not in LEAVING:
-                self.error = ""
+            if state not in LEAVING:  # One that only has to stop is refused for nothing.
+                if self.seconds >= self.seconds_allowed:
+                    raise DataError(f"{self._limit_reached} Start a new one.")
                 self.watch()
+                self.queue.join(self)
+                self.error = ""
             self.state, self._seconds_at_order = state, self.seconds
             self._state_changed.notify_all()
             if needs_thread:

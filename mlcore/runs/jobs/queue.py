@@ -43,6 +43,8 @@ class Queue:
     def join(self, job: "Worker") -> None:
         """Admit a job, if need be in the place of an abandoned one."""
         with self._lock:
+            if job in self._jobs:
+                return
             staying = [other for other in self._jobs if not other.is_leaving]
             same_owners = [other for other in staying if other.owner == job.owner]
             if len(same_owners) >= self._most_each:

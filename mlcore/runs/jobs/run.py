@@ -1,5 +1,6 @@
 """A run on a thread of its own, which can be watched, tuned, paused, stopped and continued."""
 
+import math
 import secrets
 import threading
 import time
@@ -33,7 +34,7 @@ WATCH_SECONDS = 3.0
 # and short enough that the button seems to work at once.
 GRACE_SECONDS = 1.0
 # Choosing rules gets slower as the archive grows, so the next time may take this many times longer.
-CHOOSING_MARGIN = 2
+CHOOSING_MARGIN = 1.5
 
 
 class Run(Job, Stored):
@@ -178,15 +179,15 @@ class Run(Job, Stored):
 
     @property
     def _grace_seconds(self) -> float:
-        if self.error:  # It stopped itself at a limit, and set this time aside.
-            return max(GRACE_SECONDS, CHOOSING_MARGIN * self._choosing_seconds)
+        if self.error:  # It stopped itself at a limit, and may use the time that it has left.
+            return GRACE_SECONDS + max(0.0, self.seconds_allowed - self._seconds_at_order)
         return GRACE_SECONDS
 
     def _work(self) -> None:
         self.record.status, self.record.error = "interrupted", ""
         self._evolve()
         self._look_at_latest()
-        if self.record.ending:
+        if self.record.ending or self.state == "stopping":
             self.model.inherit()
 
     def _resting_state(self) -> Resting | None:
@@ -247,7 +248,11 @@ class Run(Job, Stored):
             length = max(1, self.record.generation, self.record.settings.expected_generations)
             earned += pace + SPARE_LOOKING_SECONDS / length
         is_watched = time.monotonic() - self.watched_at < WATCH_SECONDS
-        pacer.look_if_affordable(earned, self._look_at_latest if is_watched else None)
+        # Choosing from a large archive may take longer than a limit leaves. So under one, a run
+        # chooses rules as it goes even if nobody watches, and has recent ones when it is stopped.
+        has_limit = math.isfinite(self.seconds_allowed)
+        look = self._look_at_latest if is_watched or has_limit else None
+        pacer.look_if_affordable(earned, look)
 
     def _look_at_latest(self) -> None:
         before = self.seconds

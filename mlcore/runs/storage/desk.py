@@ -22,6 +22,15 @@ from mlcore.runs.subject import Subject
 from mlcore.support.npz import as_array, check_version, read_npz, write_npz
 
 VERSION = 2
+NOUNS = {
+    "upload": "data",
+    "refused": "upload",
+    "model": "model file",
+    "rows": "file to predict",
+    "study": "results",
+    "notes": "guidance",
+}
+"""What people call a kind, where that is not its name."""
 
 Item = TypeVar("Item", bound="DeskItem")
 
@@ -93,7 +102,7 @@ def write_item(folder: OwnerFolder, item: DeskItem) -> None:
 
 def read_item(folder: OwnerFolder, kind: type[Item], stored_id: str) -> Item:
     path = folder.place_of(stored_id)
-    with blaming(path.name, called(kind.kind)):
+    with blaming(path.name, _called(kind.kind)):
         arrays = read_npz(VERSION, path.read_bytes())
         members = {name: array.tobytes() for name, array in arrays.items()}
         title, revision, about = _heading(members["heading"])
@@ -111,16 +120,14 @@ def read_item(folder: OwnerFolder, kind: type[Item], stored_id: str) -> Item:
 
 
 def read_heading(path: Path, kind: str) -> Heading:
-    with blaming(path.name, called(kind)), np.load(path) as saved:
+    with blaming(path.name, _called(kind)), np.load(path) as saved:
         check_version(saved["version"], VERSION)
         return _heading(saved["heading"].tobytes())
 
 
-def called(kind: str) -> str:
+def _called(kind: str) -> str:
     """Return what a message calls an item whose title cannot be read."""
-    nouns = {"upload": "data", "model": "model file", "rows": "file to predict"}
-    nouns |= {"refused": "upload", "study": "results", "choices": "choices", "notes": "guidance"}
-    return f"Your stored {nouns[kind]}"
+    return f"Your stored {NOUNS.get(kind, kind)}"
 
 
 def _heading(content: bytes) -> Heading:

@@ -68,7 +68,14 @@ def read_entry(path: Path, run_reader: Callable[[], Reader]) -> Entry:
 
 
 def _of_run(run_id: str, record: Record, status: str) -> Entry:
-    return Entry(run_id, record.name, record.revision, record.created.timestamp(), record, status)
+    return Entry(
+        id=run_id,
+        title=record.name,
+        revision=record.revision,
+        time=record.created.timestamp(),
+        record=record,
+        status=status,
+    )
 
 
 def _changed_at(path: Path) -> float:

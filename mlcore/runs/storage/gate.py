@@ -132,11 +132,15 @@ class Gate:
         self._store.check_room(self.visitor, incoming)
 
     @contextmanager
-    def changing(self, thing: Stored) -> Iterator[None]:
-        """Let the owner change a thing that the tab has shown as it is. Then it is stored."""
+    def changing(self, thing: Stored, regardless: bool = False) -> Iterator[None]:
+        """Let the owner change a thing that the tab has shown as it is. Then it is stored.
+
+        A change that can replace nobody's work may be made `regardless` of what the tab has shown.
+        """
         with thing.lock:
             self.check_owner(thing)
-            self.check_seen(thing)
+            if not regardless:
+                self.check_seen(thing)
             yield
             thing.revision += 1
             self.see(thing)
@@ -144,19 +148,22 @@ class Gate:
 
     def overwrite(self, choices: Choices, values: dict[str, object]) -> None:
         """Store values that only say where the visitor was last, so that the last tab wins."""
-        with choices.lock:
-            if values != choices.values:
-                self.see(choices)
-                with self.changing(choices):
-                    choices.values = values
+        if values != choices.values:
+            with self.changing(choices, regardless=True):
+                choices.values = values
 
-    def delete(self, ids: Sequence[str]) -> list[Entry]:
+    def delete(self, ids: Sequence[str], regardless: bool = False) -> list[Entry]:
         """Move things to the trash: all of them, or if one has changed, none. Return them."""
         found = (self._store.entry(self.visitor, stored_id) for stored_id in ids)
         entries = [entry for entry in found if entry is not None]
+        if not regardless:
+            for entry in entries:
+                self.check_seen(entry)
         for entry in entries:
-            self.check_seen(entry)
-        for entry in entries:
+            if entry.record and entry.record.is_shared:
+                # Its owner may be deleting it for that very reason, so restoring must not share it.
+                with suppress(DamagedError), self.changing(run := self.open(Run, entry.id), True):
+                    run.share(False)
             self._store.delete(self.visitor, entry.id)
         return entries
 

@@ -115,7 +115,9 @@ class LatestStudy(DeskItem):
         learners: dict[str, Any] = {name: tuple(spec) for name, spec in about["learners"].items()}
         titled = dict(zip(about["titles"], subjects, strict=True))
         study = Study(cast(StudyKind, key), titled, learners, about["options"])
-        progress = _Progress(outcomes, about["state"], about["error"], about["seconds"])
+        progress = _Progress(
+            outcomes, **{name: about[name] for name in ("state", "error", "seconds")}
+        )
         latest = cls(owner, key)
         latest._as_stored = study, progress, about["search"]
         return latest

@@ -29,6 +29,9 @@ DESK_ID = re.compile("[a-z]+-[0-9a-z]{1,32}")
 """A kind and a key."""
 DESK, TRASH = "desk", "trash"
 TRASH_DAYS = 7  # A deletion on Friday can be noticed and undone in the next week.
+# The files that may name data files: each run's subject, and each item of the desk.
+_USERS = "[!.]*/subject.npz", f"{DESK}/*.npz"
+_TRASHED_USERS = f"{TRASH}/[!.]*/subject.npz", f"{TRASH}/*.npz"
 
 
 class OwnerFolder:
@@ -70,11 +73,16 @@ class OwnerFolder:
 
     def size(self) -> int:
         """Return the bytes that all of it takes."""
-        total = 0
-        for path in self.path.rglob("*.*"):
-            with suppress(FileNotFoundError):  # A draft has just got its name.
-                total += path.stat().st_size
-        return total
+        return _size(self.path.rglob("*.*"))
+
+    def size_without_trash(self) -> int:
+        """Return the bytes that it would take once the trash is emptied."""
+        try:
+            only_trashed = self._data_used_by(_TRASHED_USERS) - self._data_used_by(_USERS)
+        except Exception:  # As in `remove_unused_data`, no data would go.
+            only_trashed = set()
+        freed = [*self.path.glob(f"{TRASH}/**/*.*"), *(self.path / name for name in only_trashed)]
+        return self.size() - _size(freed)
 
     def move(self, stored_id: str, to_trash: bool) -> None:
         """Move a thing into the trash or out of it, if it is on the disk."""
@@ -106,11 +114,9 @@ class OwnerFolder:
 
     def remove_unused_data(self, in_memory: Iterable[Subject] = ()) -> None:
         """Nothing goes while some user's file cannot be read: the data may be that one's."""
-        users = "[!.]*/subject.npz", f"{TRASH}/[!.]*/subject.npz", f"{DESK}/*.npz", f"{TRASH}/*.npz"
         with self.lock, suppress(Exception):
-            used = {name for subject in in_memory for name in data_files(subject)}
-            for pattern in users:
-                used.update(name for path in self.path.glob(pattern) for name in _uses(path))
+            used = self._data_used_by(_USERS + _TRASHED_USERS)
+            used.update(name for subject in in_memory for name in data_files(subject))
             for path in self.path.glob(f"{DATA_FOLDER}/*.npz"):
                 if f"{DATA_FOLDER}/{path.name}" not in used:
                     path.unlink()
@@ -123,6 +129,18 @@ class OwnerFolder:
             else:
                 with suppress(OSError):
                     draft.unlink()
+
+    def _data_used_by(self, patterns: Iterable[str]) -> set[str]:
+        users = (path for pattern in patterns for path in self.path.glob(pattern))
+        return {name for path in users for name in _uses(path)}
+
+
+def _size(paths: Iterable[Path]) -> int:
+    total = 0
+    for path in paths:
+        with suppress(FileNotFoundError):  # A draft has just got its name.
+            total += path.stat().st_size
+    return total
 
 
 @cached_by_stamp

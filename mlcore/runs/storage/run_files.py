@@ -88,7 +88,8 @@ class RunWriter:
 
     def __init__(self, folder: OwnerFolder, as_on_disk: Run | None = None) -> None:
         self._folder = folder
-        self._stamps = _stamps(pack(as_on_disk)) if as_on_disk else {}
+        parts = pack(as_on_disk) if as_on_disk else {}
+        self._stamps = {name: part.stamp for name, part in parts.items()}
         """Of the files as the disk has them."""
         self._serials, self._last_serial = itertools.count(), 0
 
@@ -129,10 +130,6 @@ class RunWriter:
         self._stamps = written
 
 
-def _stamps(parts: dict[str, Part]) -> dict[str, object]:
-    return {name: part.stamp for name, part in parts.items()}
-
-
 def unpack(read: Reader, title: str, queue: Queue, owner: str) -> Run:
     """Open a run, or say which of its files is at fault. Errors call it `title`.
 
@@ -146,7 +143,7 @@ def unpack(read: Reader, title: str, queue: Queue, owner: str) -> Run:
 
     with _repairing(run, STATE, "Its population will be bred again when it is needed."):
         history.take_up(State.from_npz(read(STATE)))
-    run.state = record.status
+    run.state = record.status  # The state may have shown that it was interrupted.
 
     model: RuleSet | None = None
     with _repairing(run, MODEL, "It was written again from the other files."):

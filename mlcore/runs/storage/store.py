@@ -49,6 +49,7 @@ class Store:
     def add(self, thing: Thing) -> Thing:
         """Keep a new thing from its first `save` on. If its id is taken, return what has it."""
         folder = self._folder(thing.owner)
+        self._trim_trash(thing.owner)
         if isinstance(thing, Run):
             return self._adopt(thing, run_files.RunWriter(folder))
         return self._adopt(thing, partial(desk.write_item, folder))
@@ -123,21 +124,17 @@ class Store:
         folder.remove_unused_data([run.subject for run in runs])
 
     def check_room(self, owner: str, incoming: int = 0) -> None:
-        """Refuse to take more bytes than fit. The trash makes room first, the oldest first."""
+        """Refuse to take more bytes than fit. The trash does not count: it makes way."""
         if len(self.unsaved.of(owner)) >= MOST_UNSAVED:
             raise DataError("The disk has refused too much of your work. Free some space first.")
         if self._quota is None:
             return
-        folder = self._folder(owner)
-        while (used := folder.size()) + incoming > self._quota:
-            trash = self.entries(owner, is_deleted=True) if incoming <= self._quota else []
-            if not trash:
-                raise DataError(
-                    f"There is no room for that: you have used {used / 1e6:,.1f} of the "
-                    f"{self._quota / 1e6:,g} MB that this server keeps for each visitor. Export "
-                    "and delete runs on the Runs page, or remove uploads on the Data page."
-                )
-            self.erase(owner, trash[-1].id)
+        if (used := self._folder(owner).size_without_trash()) + incoming > self._quota:
+            raise DataError(
+                f"There is no room for that: you have used {used / 1e6:,.1f} of the "
+                f"{self._quota / 1e6:,g} MB that this server keeps for each visitor. Export and "
+                "delete runs on the Runs page, or remove uploads on the Data page."
+            )
 
     def close(self) -> None:
         """Store all that the disk lacks, as the server ends. A job at work stays "interrupted"."""
@@ -205,6 +202,16 @@ class Store:
                 thing.is_deleted = to_trash
         if isinstance(thing, Run) and to_trash:
             thing.abort()
+
+    def _trim_trash(self, owner: str) -> None:
+        """While an owner is over the quota, erase what is oldest in the trash."""
+        if self._quota is None:
+            return
+        folder = self._folder(owner)
+        for entry in reversed(self.entries(owner, is_deleted=True)):
+            if folder.size() <= self._quota:
+                return
+            self.erase(owner, entry.id)
 
     def _erase_expired(self, owner: str) -> None:
         for stored_id in self._folder(owner).expired():

@@ -1,5 +1,6 @@
 """Holding on to whatever the disk has refused, until it takes it."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -30,9 +31,12 @@ class Unsaved:
     def attempt(self, write: Callable[[Stored], None], thing: Stored) -> None:
         try:
             write(thing)
-        except OSError as error:
+        except Exception as error:  # Such as a lack of memory. It must not end a job's thread.
+            if not isinstance(error, OSError):
+                logging.getLogger(__name__).exception("Storing failed")
             with self._lock:
-                self._causes[thing] = error.strerror or str(error)
+                cause = error.strerror if isinstance(error, OSError) else None
+                self._causes[thing] = cause or str(error) or type(error).__name__
                 if not self._is_retrying:
                     self._is_retrying = True
                     threading.Thread(target=self._keep_trying, daemon=True).start()

@@ -70,7 +70,8 @@ def describe(subject: Subject) -> dict[str, Any]:
     """Return what tells one upload from another without reading its data, as JSON."""
     origin = subject.origin
     return {
-        "files": origin.files.data_digest,
+        "files": origin.files.data_digests,
+        "has_test_file": bool(origin.files.test),
         "table": snapshot.digest(subject.data),
         "origin": json.loads(json.dumps(origin.about)),
     }

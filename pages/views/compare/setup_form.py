@@ -13,7 +13,7 @@ from mlcore.metrics import METRICS
 from mlcore.runs.jobs.studies import Study
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
-from pages.state import comparing, server, session, studying, visitors
+from pages.state import comparing, server, session, visitors
 from pages.ui import controls, safe_text
 
 LONGEST_SHARED_LIMIT = 600
@@ -66,9 +66,8 @@ def show() -> Study | None:
     except DataError as error:
         safe_text.show_error(error)
         study = None
-    if start.button("Compare", type="primary", disabled=study is None) and study:
-        with st.spinner("Dealing the folds…"), visit.telling():
-            studying.begin(visit, study)
+    begin = session.doing(comparing.begin, visit, study)
+    start.button("Compare", type="primary", disabled=study is None, on_click=begin)
     if study:
         safe_text.show_notices(_caveats(study))
     return study
@@ -113,7 +112,7 @@ def _options(chosen: comparing.Setup) -> None:
 
 def _uploader() -> None:
     visit = session.visit()
-    key, take = f"compare upload {visit.n_uploads}", session.doing(comparing.take_files, visit)
+    key, take = f"compare upload {visit.widget_edition}", session.doing(comparing.take_files, visit)
     with st.popover("Add data files", key=f"{key} popover"):
         controls.uploader("Each file is one data set", key, take, accept_multiple_files=True)
         st.caption(

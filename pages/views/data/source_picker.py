@@ -10,6 +10,7 @@ from mlcore.data.formats.endings import FORMAT_NAMES
 from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
 from mlcore.runs.storage.uploads import Upload
+from mlcore.support.messages import some
 from pages.state import data_choice, server, session
 from pages.ui import controls, safe_text
 from pages.views.shared import trash
@@ -17,7 +18,7 @@ from pages.views.shared import trash
 
 def fresh(key: str) -> str:
     """Make a widget's key change with each attempt, so that it shows what is now in force."""
-    return f"{key}_{session.visit().n_uploads}"
+    return f"{key}_{session.visit().widget_edition}"
 
 
 def sample_picker() -> None:
@@ -74,8 +75,9 @@ def upload_picker() -> None:
             )
             stays = "Its corrections go too. Runs that were made on it keep their copy."
             trash.confirmation("Remove", "Remove", [shown] if shown else [], stays)
-    if damaged := [entry for entry in entries if entry.fault]:
-        safe_text.show_notices([f"{entry.fault} Upload it again." for entry in damaged])
+    if damaged := [entry for entry in entries if entry.fault or entry.id in visit.damaged_uploads]:
+        names = some([entry.title for entry in damaged])
+        safe_text.show_notices([f"Stored data is damaged: {names}. Upload it again."])
         for entry in damaged:
             visit.gate.see(entry)
         trash.confirmation("Remove", "Remove what is damaged", damaged, "")

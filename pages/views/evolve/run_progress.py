@@ -150,7 +150,7 @@ def _headline(run: Run, look: Look) -> str:
     if run.status == "finished" and record.ending in REASONS:
         return f"{text}. :gray[{REASONS[record.ending]}]"
     if run.status == "stopped" and run.error:
-        return f"{text}. :gray[It was stopped at this server's limit for one run.]"
+        return f"{text}. :gray[It was stopped to stay within this server's limits for one run.]"
     return f"{text}. {style.queue_text(run.place)}"
 
 

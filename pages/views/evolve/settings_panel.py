@@ -11,6 +11,7 @@ from mlcore.evolution.voting.kinds import VOTINGS
 from pages.state import session
 from pages.state.parameters import BY_PRESET, DECLARED, LEARNER, PRESETS, Chosen, value_text
 from pages.ui import controls, lesson_links
+from pages.views.evolve import settings_link
 
 GUIDANCE_HEIGHT = 120
 _IN_VIEW = ("voting", "objective", "max_conditions", "generations")
@@ -54,6 +55,7 @@ def show(on_change: OnChange) -> None:
     in_view = (*_IN_VIEW, *["guidance"] * bool(chosen["guidance"]))
     for name in in_view:
         _widget(name, chosen, on_change)
+    settings_link.show()
     folded = {name: p for name, p in DECLARED.items() if name not in (*in_view, *BY_PRESET)}
     for group in dict.fromkeys(parameter.group for parameter in folded.values()):
         with (fold := st.expander(group, key=f"fold_{group}", on_change="rerun", type="compact")):

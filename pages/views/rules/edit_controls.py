@@ -62,7 +62,10 @@ def caution(editor: RuleEditor) -> str:
 def history(editor: RuleEditor) -> None:
     def travel(edited: RuleEditor, clicks: list[str]) -> None:
         for title in clicks:
-            edited.draft.undo() if title == "Undo" else edited.draft.redo()
+            if title == "Undo":
+                edited.draft.undo()
+            else:
+                edited.draft.redo()
 
     draft = editor.draft
     if draft.n_edits or draft.n_undone:

@@ -5,6 +5,7 @@ import streamlit as st
 from mlcore.rules.parsing import RuleSyntaxError
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
+from mlcore.runs.record import Inheritance
 from mlcore.support.messages import counted
 from pages.state import guiding, server, session
 from pages.state.guiding import Notes
@@ -14,6 +15,10 @@ from pages.views.rules.what_changed import Since
 
 WAIT_SECONDS = 1.5
 """A run that ends this soon is drawn once, whole."""
+NOT_INHERITED = (
+    "This run ended early, so it lacks the size or the decision that you had chosen. It takes "
+    "them over if you let it finish."
+)
 STATEMENTS = """Tell the learner what you know, a statement on each line.
 The buttons below write them for you.
 
@@ -73,6 +78,8 @@ def show(notes: Notes, editor: RuleEditor, since: Since | None) -> None:
             st.caption("The rules do not follow this until you learn again.")
         else:
             safe_text.show_notices(editor.learned.rules.notices)
+            if run.record.inheritance != Inheritance() and not run.is_active:
+                safe_text.show_notices([NOT_INHERITED])
             if since:
                 what_changed.show(since, editor)
 
@@ -80,7 +87,7 @@ def show(notes: Notes, editor: RuleEditor, since: Since | None) -> None:
 def is_learning(run: Run) -> bool:
     """Stand in for the page while a run is being learned again. One that fails is given up."""
     visit = session.visit()
-    if run is not visit.own_run or not (visit.parent and visit.parent.id == run.record.parent):
+    if run is not visit.relearning:
         return False
     if not server.QUEUE.is_contested:
         run.wait(WAIT_SECONDS)
@@ -88,6 +95,7 @@ def is_learning(run: Run) -> bool:
         visit.messages.append(run.error)
         guiding.go_back(visit, run)
     if run is not visit.run or not run.is_active:
+        visit.relearning = None
         return False
 
     def progress() -> None:

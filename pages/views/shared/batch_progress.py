@@ -55,5 +55,5 @@ def show_if_stale(study: Study, again: str, swept: Collection[str] = ()) -> None
 
 
 def show_failures(batch: Batch) -> None:
-    errors = dict.fromkeys(own.error for own in batch.outcomes.values() if own.error)
+    errors = dict.fromkeys(done.error for done in batch.outcomes.values() if done.error)
     safe_text.show_notices([f"Some runs failed: {error}" for error in list(errors)[:3]])

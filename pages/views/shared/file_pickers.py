@@ -45,7 +45,7 @@ def _uploader(
     visit = session.visit()
     controls.uploader(
         title,
-        f"{title} {visit.n_uploads}",
+        f"{title} {visit.widget_edition}",
         session.doing(lambda files: take(visit, *files[0])),
         help=hint,
         max_upload_size=min(most_bytes >> 20, st.get_option("server.maxUploadSize")),

@@ -107,12 +107,16 @@ def _model_state(visit: Visit) -> str:
     if file := visit.model_file:
         parts = [f"<i>Model file</i> <b>{html.escape(file.title)}</b>"]
         parts.append(style.size_text(len(file.rules), file.rules.n_conditions))
-        return " · ".join(parts + ["edited"] * (file.rules != file.saved.rules))
+        if file.rules != file.saved.rules:
+            parts.append("edited")
+        return " · ".join(parts)
     if (run := visit.run) is None:
         return "<i>Run</i> none yet"
     run.watch()
     record, data = run.record, visit.subject.data
-    parts = [f"<b>{html.escape(record.name)}</b>"] + ["live try"] * record.is_try
+    parts = [f"<b>{html.escape(record.name)}</b>"]
+    if record.is_try:
+        parts.append("live try")
     if visit.own_run is None:
         parts.append("<mark>someone else's: read only</mark>")
     elif record.is_shared and visitors.is_shared():
@@ -121,7 +125,8 @@ def _model_state(visit: Visit) -> str:
         parts.append(f"place {place} in the queue" if (place := run.place) else run.status)
     if editor := visit.editor:
         parts.append(style.size_text(len(editor.rules), editor.rules.n_conditions))
-        parts += ["edited"] * bool(editor.n_edits)
+        if editor.n_edits:
+            parts.append("edited")
     if (made_on := visit.gate.subject_of(run).data) is not data:
         other = "an earlier reading of" if made_on.name == data.name else "other data:"
         parts.append(f"<mark>made on {other} {html.escape(made_on.name)}</mark>")

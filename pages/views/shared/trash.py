@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from mlcore.runs.storage.desk import NOUNS
 from mlcore.runs.storage.entries import Entry
 from mlcore.runs.storage.owner_folder import TRASH_DAYS
 from mlcore.runs.stored import Stored
@@ -12,7 +13,6 @@ from pages.state import deleting, session
 from pages.ui import safe_text
 
 MOST_NAMED = 20  # More would push the button out of the window.
-_KINDS = {"run": "run", "upload": "data", "model": "model file", "rows": "file to predict"}
 
 
 def confirmation(verb: str, title: str, things: Sequence[Entry | Stored], consequence: str) -> None:
@@ -48,7 +48,7 @@ def listing() -> None:
             for entry in entries:
                 with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                     name = safe_text.literal(safe_text.shortened(entry.title, 60))
-                    st.markdown(f"{name} :gray[{_KINDS.get(entry.kind, entry.kind)}]")
+                    st.markdown(f"{name} :gray[{NOUNS.get(entry.kind, entry.kind)}]")
                     restore = session.doing(deleting.restore, visit, entry.id)
                     st.button("Restore", f"restore {entry.id}", on_click=restore)
         ids = [entry.id for entry in entries]

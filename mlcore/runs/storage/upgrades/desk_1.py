@@ -61,11 +61,15 @@ def _upload(folder: OwnerFolder, members: dict[str, Any], about: Any) -> dict[st
     files_path, _ = json.loads(subject["uses"].tobytes())
     try:
         files = Files.from_arrays(read_npz(_DATA_VERSION, folder.read_data(files_path)))
-        digest = files.data_digest
-    except Exception:  # It is damaged. Its name is the same digest, if it was a single file.
-        digest = Path(files_path).stem
-    origin = json.loads(subject["about"].tobytes())
-    return {"files": digest, "table": about["reading"], "origin": origin}
+        digests, has_test_file = files.data_digests, bool(files.test)
+    except Exception:  # It is damaged. If it was a single file, its name is that file's digest.
+        digests, has_test_file = [Path(files_path).stem], False
+    return {
+        "files": digests,
+        "has_test_file": has_test_file,
+        "table": about["reading"],
+        "origin": json.loads(subject["about"].tobytes()),
+    }
 
 
 def _is_model(content: bytes) -> bool:

@@ -22,6 +22,7 @@ from tests.browser.steps import (
     open_ticked,
     pick,
     press,
+    slide,
     status,
     tick,
     type_learner,
@@ -139,7 +140,9 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
     pick(page, re.compile(r'^":red'))
     visit(page, "Rules", "Size")
     page.get_by_role("slider").press("Home")
-    expect(status(page)).to_contain_text("0 conditions")
+    expect(status(page)).to_contain_text(" 0 conditions")
+    slide(page, "Size of the rule set", "End")  # Learning again keeps the size.
+    expect(status(page)).not_to_contain_text(" 0 conditions")
     visit(page, "Rules")
     guide(page)
     visit(page, "Decision", "All scores")

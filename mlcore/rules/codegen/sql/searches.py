@@ -2,7 +2,6 @@
 
 import re
 import sys
-import unicodedata
 from collections.abc import Iterable
 from functools import cache
 from itertools import groupby
@@ -11,6 +10,7 @@ from mlcore.data.columns import Column
 from mlcore.data.items import is_bracketed, split_items
 from mlcore.data.words import parted
 from mlcore.rules.codegen.sql.dialects import Searching
+from mlcore.support.normal_forms import normalize
 
 _BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))
 _UNSEEN = "\u200b\ufeff"
@@ -32,8 +32,8 @@ def spaced_words(text: str, patterns: Iterable[str], database: Searching) -> str
             f"regexp_replace(' ' || {text} || ' ',\n"
             f"  {database.string(pattern)},\n  {database.string(new)}, 'g')"
         )
-    needed = set(unicodedata.normalize("NFD", "".join(patterns)))
-    folds = {a: b for a, b in folds.items() if needed >= set(unicodedata.normalize("NFD", b[0]))}
+    needed = set(normalize("NFD", "".join(patterns)))
+    folds = {a: b for a, b in folds.items() if needed >= set(normalize("NFD", b[0]))}
     simple = {old: new for old, new in folds.items() if len(new) == 1}
     olds, news = (database.string("".join(own)) for own in (simple, simple.values()))
     text = f"translate({text}, {olds}, {news})"

@@ -72,8 +72,9 @@ class Subject:
         is_public = origin.sample is not None and not origin.files.test
         if is_public or not self.has_files:
             return self
-        bare = snapshot.shared(_without_left_out(data, origin.by))
-        return Subject(Origin(Files({}), share=origin.share, by=origin.by), bare, self.split)
+        bare, by = _without_left_out(data, origin.by)
+        bare_origin = Origin(Files({}), share=origin.share, by=by)
+        return Subject(bare_origin, snapshot.shared(bare), self.split)
 
     @cached_property
     def _vocabulary(self) -> _Vocabulary:
@@ -85,31 +86,32 @@ class Subject:
         return _Vocabulary(columns, labels, outcome_of(labels, Y == 1, pd.notna(Y)))
 
 
-def _without_left_out(data: Dataset, by: str | None) -> Dataset:
-    """Keep of the left-out columns only the weights, and stand-ins for the column `by`."""
+def _without_left_out(data: Dataset, by: str | None) -> tuple[Dataset, str | None]:
+    """Keep of the left-out columns only the weights, and stand-ins for the column `by`.
+
+    Return the table, and the column that its rows are now held out by.
+    """
     reading = data.reading
     assert reading is not None
-    aside = {}
+    aside, reasons = {}, {}
     kinds = {name: reading.kinds[name] for name in data.X.columns}
     if data.aside is not None and by is not None and by in data.aside:
-        aside[by] = _stand_ins(data.aside[by])
-        kinds[by] = "date" if reading.kinds[by] == "date" else "number"
-    if data.aside is not None and reading.weight is not None:
-        aside[reading.weight] = data.aside[reading.weight]
-        kinds[reading.weight] = "number"
-    return replace(
-        data,
-        notices=[],
-        aside=pd.DataFrame(aside) if aside else None,
-        reading=replace(
-            reading,
-            sheet=None,
-            header_row=None,
-            kinds=kinds,
-            left_out={name: reading.left_out[name] for name in aside},
-            repeated_id=reading.repeated_id if reading.repeated_id in kinds else None,
-        ),
+        column, by = data.aside[by], f"{by} (stand-ins)"
+        aside[by], reasons[by] = _stand_ins(column), "it only says how rows are held out"
+        kinds[by] = "date" if column.dtype.kind == "M" else "number"
+    if data.aside is not None and (weight := reading.weight) is not None:
+        aside[weight], reasons[weight] = data.aside[weight], reading.left_out[weight]
+        kinds[weight] = "number"
+    reading = replace(
+        reading,
+        sheet=None,
+        header_row=None,
+        kinds=kinds,
+        left_out=reasons,
+        repeated_id=reading.repeated_id if reading.repeated_id in data.X else None,
     )
+    frame = pd.DataFrame(aside) if aside else None
+    return replace(data, notices=[], aside=frame, reading=reading), by
 
 
 def _stand_ins(column: pd.Series) -> pd.Series:

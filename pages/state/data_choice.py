@@ -176,16 +176,17 @@ def _read_or_refuse(visit: Visit, origin: Origin, upload: Upload | None) -> None
 
 
 def _make_current(visit: Visit, subject: Subject, upload: Upload | None) -> None:
-    """Store a reading in an upload's place, unless that would lose one of the upload's files."""
-    if subject.origin.is_plain_sample:
-        if upload is not None:  # Its last correction has been taken back.
-            visit.gate.delete([upload.id])
-        upload = None
-    elif upload is not None and subject.origin.files.includes(visit.subject.origin.files):
+    """Store a reading in an upload's place. No file of the upload's is lost that way."""
+    files, files_before = subject.origin.files, visit.subject.origin.files
+    is_plain_sample = subject.origin.is_plain_sample
+    if upload is not None and files.includes(files_before) and not is_plain_sample:
         with visit.gate.changing(upload):
             upload.replace(subject, _titles(visit))
     else:
-        upload = store(visit, subject)
+        if upload is not None and files.data == files_before.data:
+            # Its test file or a sample's last correction was taken away. The trash still has it.
+            visit.gate.delete([upload.id])
+        upload = None if is_plain_sample else store(visit, subject)
     visit.use(subject, upload)
     discard_failure(visit)
 

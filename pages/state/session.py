@@ -11,8 +11,10 @@ import streamlit as st
 
 from mlcore.runs.editing.editor import Edit, RuleEditor
 from mlcore.runs.storage.gate import Gate
+from mlcore.support.errors import DataError
 from pages.state import server, visitors
 from pages.state.visit import Visit
+from pages.ui import safe_text
 
 
 def visit() -> Visit:
@@ -75,7 +77,10 @@ def follow(
     def ticking() -> None:
         if current.lost() or stance() != first:
             st.rerun()
-        view()
+        try:
+            view()
+        except DataError as error:  # In a fragment, the page's own handler is not around it.
+            safe_text.show_error(error)
 
     # A fragment is known by its function. If a late tick still found its fragment, Streamlit
     # could start on it at once, and drop what it had yet to send of the whole page.

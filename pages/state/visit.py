@@ -115,7 +115,10 @@ class Visit:
         before, now = self.subject.source_digest, subject.source_digest
         if now != before:
             self.set_aside[before] = self.chosen["guidance"]
-            self.chosen = self.chosen.but({"guidance": self.set_aside.pop(now, None)})
+            # With a test file more or less, or as half of a pair, it is still the same table.
+            files = set(self.subject.origin.files.data_digests)
+            if files.isdisjoint(subject.origin.files.data_digests):
+                self.chosen = self.chosen.but({"guidance": self.set_aside.pop(now, None)})
         self.subject, self.upload = subject, upload
         self.widget_edition += 1
         if upload is not None:

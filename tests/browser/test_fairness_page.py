@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.serving import running_server
-from tests.browser.steps import press
+from tests.browser.steps import press, slide
 
 HUGE = "sample=care&population_size=20000&n_genes=16&head_length=99&tournament_size=100"
 
@@ -20,3 +20,22 @@ def test_a_run_that_is_too_large_is_refused_and_a_long_one_stops(page, tmp_path,
         press(page, "Stop")
         expect(page.get_by_text("Stopped before it had any rules")).to_be_visible(timeout=240_000)
         expect(page.get_by_role("button", name="Start")).to_be_enabled()
+
+
+# No generation's rules but the last are worked out during a run, and afterwards there is no time.
+OUT_OF_TIME = """
+from mlcore.runs.jobs import pacing, queue
+from types import SimpleNamespace
+pacing.Pacer.look_if_affordable = lambda *_: None
+queue.limits = SimpleNamespace(run_seconds=lambda: -1)
+"""
+
+
+def test_a_generation_that_would_take_too_long_to_show_says_so(page, tmp_path):
+    with running_server(tmp_path, prelude=OUT_OF_TIME) as server:
+        page.goto(f"{server.url}/evolve?generations=3")
+        press(page, "Start")
+        expect(page.get_by_text("Finished")).to_be_visible(timeout=240_000)
+        slide(page, "Generation", "ArrowLeft")
+        expect(page.get_by_role("alert")).to_contain_text("passed this server's limit")
+        expect(page.locator('input[type="range"][aria-label="Generation"]')).to_have_value("3")

@@ -66,12 +66,14 @@ def test_a_link_to_the_settings_brings_a_class_the_sample_and_its_guidance(
     expect(page).to_have_url(re.compile("run="))
     assert "topic" not in page.url
     page.context.grant_permissions(["clipboard-read"])
+    page.get_by_role("textbox", name="Guidance").fill("NEVER channel")
     press(page, "Copy a link to these settings")
+    expect(page.get_by_role("textbox", name="Link")).to_have_value(re.compile("channel"))
     link = page.evaluate("navigator.clipboard.readText()")
-    assert link == f"{server}/evolve?sample=tickets&generations=2&guidance=NEVER+topic"
+    assert link == f"{server}/evolve?sample=tickets&generations=2&guidance=NEVER+channel"
 
     (pupil := new_visitor()).goto(link)
-    expect(pupil.get_by_role("textbox", name="Guidance")).to_have_value("NEVER topic")
+    expect(pupil.get_by_role("textbox", name="Guidance")).to_have_value("NEVER channel")
     expect(status(pupil)).to_contain_text(re.compile("Support tickets.*none yet"))
     settle(pupil)
     expect(pupil.get_by_role("alert")).to_have_count(0)

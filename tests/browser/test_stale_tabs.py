@@ -106,6 +106,19 @@ def test_quick_clicks_all_count(page, rule, answers_held):
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
+def test_a_click_that_follows_typing_gets_what_was_typed(page, rule):
+    threshold = page.get_by_role("spinbutton", name="Threshold")
+    guidance = page.get_by_role("textbox", name="Guidance")
+    threshold.fill("8")
+    page.get_by_role("button", name="Keep this rule").click()
+    expect(guidance).to_have_value(re.compile("days_open > 8"))
+    settle(page)
+    threshold.fill("9")
+    page.get_by_role("button", name="Learn again").click()
+    expect(status(page)).to_contain_text("Run 2")
+    expect(guidance).to_have_value(re.compile("days_open > 9"))
+
+
 def test_an_emptied_threshold_comes_back(page, rule):
     threshold = page.get_by_role("spinbutton", name="Threshold")
     threshold.fill("")

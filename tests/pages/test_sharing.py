@@ -74,8 +74,9 @@ def test_an_export_holds_no_other_table_and_no_left_out_column(server, owner, by
     subject = (other := server.reload(other)).subject
     assert (other.editor.rules, other.run.record.is_shared) == (owner.editor.rules, False)
     if by:
-        assert not set(subject.data.aside[by]) & set(owner.subject.data.aside[by])
-        again = hold_out(subject.data, 0.25, 0, subject.data.aside[by])
+        stand_ins = subject.data.aside[subject.origin.by]
+        assert not set(stand_ins) & set(owner.subject.data.aside[by])
+        again = hold_out(subject.data, 0.25, 0, stand_ins)
         assert np.array_equal(again.test, owner.subject.split.test)
     for run in (other.run, owner.run):
         run.change(generations=5)

@@ -117,6 +117,16 @@ def test_a_mended_test_file_takes_the_refused_ones_place(server):
     assert [*map(len, uploaded(visit, "new.csv").subject.split)] == [200, 200]
 
 
+def test_a_test_file_comes_and_goes_with_one_upload_and_the_same_guidance(server):
+    visit = learn(uploaded(server.tab()), guidance="NEVER colour")
+    origin = visit.subject.origin
+    for test in ({"new.csv": CSV}, {}):
+        data_choice.correct(visit, replace(origin, files=Files(origin.files.data, test)))
+        visit = server.reload(visit)
+        assert (visit.chosen["guidance"], stored_titles(visit)) == ("NEVER colour", ["mixed"])
+    assert len(visit.gate.trash()) == 1
+
+
 def test_a_new_half_of_a_pair_leaves_the_old_pair_stored(server):
     visit = uploaded(uploaded(server.tab(), "shop-train.csv"), "shop-test.csv")
     uploaded(visit, "shop-test.csv", b"".join(CSV.splitlines(keepends=True)[:51]))

@@ -87,7 +87,11 @@ def refusal(visit: Visit, cures: Callable[[], object] = lambda: None) -> None:
     safe_text.show_error(visit.failure.message)
     cures()
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.caption("Until this is settled, the current data and run stay as they were.")
+        files = visit.failure.origin.files
+        said = "Until this is settled, the current data and run stay as they were."
+        if len(files.data) + len(files.test) > 1:
+            said += " If you mend one of the files, upload it alone, under the same name."
+        st.caption(said)
         st.button(
             "Back to the current data", on_click=session.doing(data_choice.discard_failure, visit)
         )

@@ -77,7 +77,7 @@ def upload_picker() -> None:
             trash.confirmation("Remove", "Remove", [shown] if shown else [], stays)
     if damaged := [entry for entry in entries if entry.fault or entry.id in visit.damaged_uploads]:
         names = some([entry.title for entry in damaged])
-        safe_text.show_notices([f"Stored data is damaged: {names}. Upload it again."])
+        safe_text.show_notices([f"Stored data is damaged: {names}. Remove it, then upload it."])
         for entry in damaged:
             visit.gate.see(entry)
         trash.confirmation("Remove", "Remove what is damaged", damaged, "")

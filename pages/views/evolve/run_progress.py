@@ -76,17 +76,17 @@ def _tick(run: Run, view: View) -> None:
     run.watch()
     if run.status == "failed":
         safe_text.show_error(f"The run failed: {run.error}")
-    elif run.latest is None and not run.is_active:
+    elif run.model.editor is None and not run.is_active:
         ended = f"**{run.status.capitalize()}** before it had any rules, so nothing is stored."
         st.info(f"{ended} {run.error} Use fewer rows or labels." if run.error else ended)
-    elif run.latest is None:
+    elif run.latest is None or run.model.editor is None:
         waiting = "Choosing the first rules…" if run.record.progress else "Preparing the data…"
         if warmup.is_compiling():
             waiting = f"{style.COMPILING} The run then begins."
         st.info(style.queue_text(run.place) or waiting)
     else:
         key = f"viewed_{run.id}_{run.record.generation}_{run.record.kept}"
-        look = run.latest if run.is_active else _viewed(run, st.session_state.get(key))
+        look = run.latest if run.is_active else _viewed(run, key)
         charts, beside = st.columns([3, 2]) if view is _curves_and_rules else [st.container()] * 2
         with charts:
             st.markdown(_headline(run, look), help=_HELP)
@@ -118,16 +118,22 @@ def _captions(run: Run) -> None:
         st.caption(changes)
 
 
-def _viewed(run: Run, generation: int | None) -> Look:
-    """The kept generation is shown as the model has it: at its size, and with its edits."""
-    if (editor := run.model.editor) and generation in (None, editor.generation):
-        return Look(editor.generation, editor.current)
-    try:
-        return run.look(generation or 0)
-    except DataError:
-        if run.is_deleted:  # While its rules were being worked out. The whole page says so.
-            st.rerun()
-        raise
+def _viewed(run: Run, key: str) -> Look:
+    """Return the generation that the slider `key` is at.
+
+    The kept one is shown as the model has it: at its size, and with its edits.
+    """
+    editor, generation = run.model.editor, st.session_state.get(key)
+    assert editor is not None
+    if generation not in (None, editor.generation):
+        try:
+            return run.look(generation)
+        except DataError as error:
+            if run.is_deleted:  # While its rules were being worked out. The whole page says so.
+                st.rerun()
+            safe_text.show_error(error)
+            st.session_state[key] = editor.generation  # Or else each drawing would try again.
+    return Look(editor.generation, editor.current)
 
 
 def _headline(run: Run, look: Look) -> str:
@@ -158,8 +164,9 @@ def _timeline(run: Run, key: str) -> None:
     record, visit = run.record, session.visit()
     with st.container(horizontal=True, vertical_alignment="center", key="timeline"):
         st.markdown("Generation", width="content")
+        st.session_state.setdefault(key, record.kept)
         viewed = st.slider(
-            "Generation", 0, record.generation, record.kept, key=key, label_visibility="collapsed"
+            "Generation", 0, record.generation, key=key, label_visibility="collapsed"
         )
         if run is not visit.own_run:
             return
@@ -176,6 +183,7 @@ def _timeline(run: Run, key: str) -> None:
         if (
             run.over
             and total != record.generation
+            and run.seconds < run.seconds_allowed
             and st.button(title, help="Set **Generations** to go further.")
         ):
             session.doing(run_control.go_on, visit, run, total)()

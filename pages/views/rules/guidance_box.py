@@ -44,7 +44,9 @@ def show(notes: Notes, editor: RuleEditor, since: Since | None) -> None:
 
     def learn() -> None:
         typing["on_change"]()  # What was typed last may arrive with the click.
-        guiding.learn_again(visit, run, editor, has_edits and st.session_state.keep_edits)
+        # So may a threshold, and with it the first edit, for which no box was shown.
+        keeps_edits = st.session_state.get("keep_edits", True)
+        guiding.learn_again(visit, run, visit.editor or editor, keeps_edits)
 
     with st.container(border=True, key="guidance", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="top"):

@@ -11,16 +11,33 @@ from mlcore.rules.guidance_text import direction_line, keep_line, never_line
 from mlcore.rules.printing import constant_text
 from mlcore.rules.rule_html import Line
 from mlcore.rules.ruleset import RuleSet
+from mlcore.runs.editing.editor import RuleEditor
 from pages.state import guiding, session
 from pages.state.guiding import Notes
 from pages.ui import safe_text
+from pages.views.rules import edit_controls
 
 IN_VIEW = 4
 
 
-def keep(notes: Notes, rules: RuleSet, line: Line) -> None:
-    is_kept = bool(notes.guidance.line_keeping(line.rule))
-    _button(notes, "Kept" if is_kept else "Keep this rule", keep_line(rules, line.rule), is_kept)
+def keep(notes: Notes, editor: RuleEditor, place: int) -> None:
+    visit = session.visit()
+
+    def keep_as_it_stands() -> None:
+        """A threshold that was being typed arrives just before the click."""
+        now = visit.editor
+        rules = now.rules if now and now.layout == editor.layout else editor.rules
+        guiding.add(visit, notes.run, keep_line(rules, rules[place]))
+
+    is_kept = bool(notes.guidance.line_keeping(editor.rules[place]))
+    line = keep_line(editor.rules, editor.rules[place])
+    st.button(
+        "Kept" if is_kept else "Keep this rule",
+        edit_controls.key(editor, f"keep_{place}"),
+        help=f"Adds {safe_text.literal(line)} to the guidance.",
+        on_click=session.doing(keep_as_it_stands),
+        disabled=is_kept,
+    )
 
 
 def show(notes: Notes, rules: RuleSet, line: Line) -> None:

@@ -38,7 +38,7 @@ def show(editor: RuleEditor, tried: Inspection, line: Line, notes: Notes | None)
     st.html(rule_html.note(_verdict(editor, line, place) + edit_controls.caution(editor)))
     with st.container(horizontal=True, gap="xsmall"):
         if notes:
-            objections.keep(notes, tried.rules, line)
+            objections.keep(notes, editor, place)
         edit_controls.retype(editor, place)
         edit_controls.button(editor, "Switch off", Draft.switch_off, place)
     if notes:
@@ -133,7 +133,8 @@ def _threshold(editor: RuleEditor, place: int, number: int, condition: Test) -> 
         least, most = pd.Timestamp.min.date(), pd.Timestamp.max.date()
         shown = min(max(value.date(), least), most)
         # Starting from None, an emptied field hands over None, and not today's date.
-        st.date_input("Threshold", None, min_value=least, max_value=most, **options(shown))
+        look["width"] = 175  # It has a button to clear it.
+        st.date_input("Threshold", None, least, most, **options(shown))
 
 
 def _last_digit(value: float) -> float:

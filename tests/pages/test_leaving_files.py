@@ -1,5 +1,7 @@
 """What is downloaded holds no value of a column that the rules do not read."""
 
+import sys
+
 import pandas as pd
 from streamlit.testing.v1 import AppTest
 
@@ -69,7 +71,9 @@ def sql_form(saved):
         sql_download.offer(saved)
 
 
-def test_the_page_asks_for_the_database_and_keeps_the_id_unless_told_not_to(server):
+def test_the_page_asks_for_the_database_and_keeps_the_id_unless_told_not_to(server, monkeypatch):
+    # AppTest leaves its script as __main__, which a later test's new processes would run again.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     visit = learned(server)
     opened = SavedModel.from_json(model_file(visit).to_json(), "model.json")
     page = AppTest.from_function(sql_form, args=(opened,), default_timeout=60).run()

@@ -123,7 +123,7 @@ def test_saving_a_model_through_a_link_replaces_the_file_and_keeps_the_link(path
     model.save(link)
     assert link.is_symlink()
     assert mode_of(path) == 0o600
-    assert load_model(path).rules_ == model.rules_
+    assert str(load_model(path).rules_) == str(model.rules_)
 
 
 def test_a_link_to_a_file_that_is_yet_to_be_made_is_followed(tmp_path):

@@ -43,7 +43,7 @@ class Files:
 
     @cached_property
     def data_digests(self) -> list[str]:
-        """The digest that each data file would have alone, in order."""
+        """The digest that each data file would have alone. They are sorted, to compare as lists."""
         if len(self.data) == 1 and not self.test:
             return [self.digest]
         return sorted(Files({name: content}).digest for name, content in self.data.items())

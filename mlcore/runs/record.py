@@ -29,6 +29,10 @@ class Inheritance(NamedTuple):
     """Of the chosen size. None stands for the recommended one."""
     decision: Decision | None = None
 
+    @property
+    def is_empty(self) -> bool:
+        return self.n_conditions is None and self.decision is None
+
 
 @dataclass
 class Record:

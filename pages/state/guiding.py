@@ -9,7 +9,6 @@ from mlcore.rules.guidance_text import keep_line, with_lines
 from mlcore.rules.ruleset import Rule
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
-from mlcore.runs.record import Inheritance
 from mlcore.support.errors import DataError
 from pages.state import data_choice, run_control
 from pages.state.visit import Pick, Visit
@@ -111,7 +110,7 @@ def learn_again(visit: Visit, run: Run, editor: RuleEditor, keeps_edits: bool) -
     run_control.take_up(visit, run)
     write(visit, run, written.text)
     inheritance = editor.inheritance
-    if inheritance == Inheritance():  # It may have been stopped before it could take its own over.
+    if inheritance.is_empty:  # The run may have ended before it could apply what it inherited.
         inheritance = run.record.inheritance
     run_control.start(visit, run, parent=run.id, inheritance=inheritance)
     visit.parent, visit.relearning, visit.selected = run, visit.run, Pick(label=label)

@@ -88,8 +88,8 @@ class Job(Worker):
             if state not in WORKING or (state == self.state and self.is_leaving):
                 return
             needs_thread = not self.is_active
-            if state not in LEAVING:  # One that only has to stop is refused for nothing.
-                if self.seconds >= self.seconds_allowed:
+            if state not in LEAVING:  # An order to leave is never refused.
+                if not self.has_time_left:
                     raise DataError(f"{self._limit_reached} Start a new one.")
                 self.watch()
                 self.queue.join(self)
@@ -131,7 +131,7 @@ class Job(Worker):
 
     def _obey(self) -> None:
         """At each check-in, end the work if an order or the limit says so."""
-        if self.seconds >= self.seconds_allowed:
+        if not self.has_time_left:
             self._stop_because(self._limit_reached)
         grace = 0.0 if self.state == "aborting" else self._grace_seconds
         if self.is_leaving and self.seconds - self._seconds_at_order >= grace:
@@ -141,6 +141,10 @@ class Job(Worker):
         if not self.is_leaving:
             self.error = reason
             self.stop()
+
+    @property
+    def has_time_left(self) -> bool:
+        return self.seconds < self.seconds_allowed
 
     @property
     def _limit_reached(self) -> str:

@@ -46,7 +46,7 @@ class RunModel:
     def inherit(self) -> None:
         """Take over the size and the decision of the run that this one was learned again from."""
         inheritance, editor = self._record.inheritance, self.editor
-        if editor is None or inheritance == Inheritance():
+        if editor is None or inheritance.is_empty:
             return
         inherited = editor.changed(lambda new: new.inherit(inheritance))  # Long, so with no lock.
         with self._lock:

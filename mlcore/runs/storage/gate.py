@@ -161,11 +161,16 @@ class Gate:
                 self.check_seen(entry)
         for entry in entries:
             if entry.record and entry.record.is_shared:
-                # Its owner may be deleting it for that very reason, so restoring must not share it.
-                with suppress(DamagedError), self.changing(run := self.open(Run, entry.id), True):
-                    run.share(False)
+                self._stop_sharing(entry.id)
             self._store.delete(self.visitor, entry.id)
         return entries
+
+    def _stop_sharing(self, run_id: str) -> None:
+        """A run may be deleted just to end its sharing, so restoring it must not share it again."""
+        with suppress(DamagedError):  # A run that cannot be opened must still be deletable.
+            run = self.open(Run, run_id)
+            with self.changing(run, regardless=True):
+                run.share(False)
 
     def restore(self, stored_id: str) -> None:
         if not any(self._store.entry(self.visitor, stored_id, gone) for gone in (True, False)):

@@ -116,7 +116,7 @@ class LatestStudy(DeskItem):
         titled = dict(zip(about["titles"], subjects, strict=True))
         study = Study(cast(StudyKind, key), titled, learners, about["options"])
         progress = _Progress(
-            outcomes, **{name: about[name] for name in ("state", "error", "seconds")}
+            outcomes, state=about["state"], error=about["error"], seconds=about["seconds"]
         )
         latest = cls(owner, key)
         latest._as_stored = study, progress, about["search"]

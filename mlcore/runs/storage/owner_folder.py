@@ -30,8 +30,8 @@ DESK_ID = re.compile("[a-z]+-[0-9a-z]{1,32}")
 DESK, TRASH = "desk", "trash"
 TRASH_DAYS = 7  # A deletion on Friday can be noticed and undone in the next week.
 # The files that may name data files: each run's subject, and each item of the desk.
-_USERS = "[!.]*/subject.npz", f"{DESK}/*.npz"
-_TRASHED_USERS = f"{TRASH}/[!.]*/subject.npz", f"{TRASH}/*.npz"
+_LIVE_FILES = "[!.]*/subject.npz", f"{DESK}/*.npz"
+_TRASHED_FILES = f"{TRASH}/[!.]*/subject.npz", f"{TRASH}/*.npz"
 
 
 class OwnerFolder:
@@ -78,7 +78,7 @@ class OwnerFolder:
     def size_without_trash(self) -> int:
         """Return the bytes that it would take once the trash is emptied."""
         try:
-            only_trashed = self._data_used_by(_TRASHED_USERS) - self._data_used_by(_USERS)
+            only_trashed = self._data_used_by(_TRASHED_FILES) - self._data_used_by(_LIVE_FILES)
         except Exception:  # As in `remove_unused_data`, no data would go.
             only_trashed = set()
         freed = [*self.path.glob(f"{TRASH}/**/*.*"), *(self.path / name for name in only_trashed)]
@@ -113,9 +113,9 @@ class OwnerFolder:
                 self.write(self.path / name, write())
 
     def remove_unused_data(self, in_memory: Iterable[Subject] = ()) -> None:
-        """Nothing goes while some user's file cannot be read: the data may be that one's."""
+        """Nothing goes while a file that may name data cannot be read: it may need any of it."""
         with self.lock, suppress(Exception):
-            used = self._data_used_by(_USERS + _TRASHED_USERS)
+            used = self._data_used_by(_LIVE_FILES + _TRASHED_FILES)
             used.update(name for subject in in_memory for name in data_files(subject))
             for path in self.path.glob(f"{DATA_FOLDER}/*.npz"):
                 if f"{DATA_FOLDER}/{path.name}" not in used:
@@ -131,8 +131,8 @@ class OwnerFolder:
                     draft.unlink()
 
     def _data_used_by(self, patterns: Iterable[str]) -> set[str]:
-        users = (path for pattern in patterns for path in self.path.glob(pattern))
-        return {name for path in users for name in _uses(path)}
+        paths = (path for pattern in patterns for path in self.path.glob(pattern))
+        return {name for path in paths for name in _uses(path)}
 
 
 def _size(paths: Iterable[Path]) -> int:

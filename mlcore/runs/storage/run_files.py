@@ -143,7 +143,8 @@ def unpack(read: Reader, title: str, queue: Queue, owner: str) -> Run:
 
     with _repairing(run, STATE, "Its population will be bred again when it is needed."):
         history.take_up(State.from_npz(read(STATE)))
-    run.state = record.status  # The state may have shown that it was interrupted.
+    # `take_up` marks the record as interrupted if the stored population is ahead of it.
+    run.state = record.status
 
     model: RuleSet | None = None
     with _repairing(run, MODEL, "It was written again from the other files."):

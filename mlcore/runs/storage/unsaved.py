@@ -32,11 +32,13 @@ class Unsaved:
         try:
             write(thing)
         except Exception as error:  # Such as a lack of memory. It must not end a job's thread.
-            if not isinstance(error, OSError):
+            cause = str(error) or type(error).__name__
+            if isinstance(error, OSError):
+                cause = error.strerror or cause
+            else:
                 logging.getLogger(__name__).exception("Storing failed")
             with self._lock:
-                cause = error.strerror if isinstance(error, OSError) else None
-                self._causes[thing] = cause or str(error) or type(error).__name__
+                self._causes[thing] = cause
                 if not self._is_retrying:
                     self._is_retrying = True
                     threading.Thread(target=self._keep_trying, daemon=True).start()

@@ -183,7 +183,7 @@ def _timeline(run: Run, key: str) -> None:
         if (
             run.over
             and total != record.generation
-            and run.seconds < run.seconds_allowed
+            and run.has_time_left
             and st.button(title, help="Set **Generations** to go further.")
         ):
             session.doing(run_control.go_on, visit, run, total)()

@@ -5,7 +5,6 @@ import streamlit as st
 from mlcore.rules.parsing import RuleSyntaxError
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
-from mlcore.runs.record import Inheritance
 from mlcore.support.messages import counted
 from pages.state import guiding, server, session
 from pages.state.guiding import Notes
@@ -80,7 +79,7 @@ def show(notes: Notes, editor: RuleEditor, since: Since | None) -> None:
             st.caption("The rules do not follow this until you learn again.")
         else:
             safe_text.show_notices(editor.learned.rules.notices)
-            if run.record.inheritance != Inheritance() and not run.is_active:
+            if not run.record.inheritance.is_empty and not run.is_active:
                 safe_text.show_notices([NOT_INHERITED])
             if since:
                 what_changed.show(since, editor)

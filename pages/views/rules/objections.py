@@ -1,6 +1,6 @@
 """Buttons that each add a line to the guidance."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import streamlit as st
 
@@ -30,13 +30,12 @@ def keep(notes: Notes, editor: RuleEditor, place: int) -> None:
         guiding.add(visit, notes.run, keep_line(rules, rules[place]))
 
     is_kept = bool(notes.guidance.line_keeping(editor.rules[place]))
-    line = keep_line(editor.rules, editor.rules[place])
-    st.button(
+    _button(
         "Kept" if is_kept else "Keep this rule",
-        edit_controls.key(editor, f"keep_{place}"),
-        help=f"Adds {safe_text.literal(line)} to the guidance.",
-        on_click=session.doing(keep_as_it_stands),
-        disabled=is_kept,
+        key=edit_controls.key(editor, f"keep_{place}"),
+        text=keep_line(editor.rules, editor.rules[place]),
+        add=session.doing(keep_as_it_stands),
+        is_said=is_kept,
     )
 
 
@@ -57,7 +56,13 @@ def show(notes: Notes, rules: RuleSet, line: Line) -> None:
                 else:
                     st.text(safe_text.shortened(name := first, 40), width=160)
                 for title, text in offers[name].items():
-                    _button(notes, title, text, text in notes.text.split("\n"))
+                    _button(
+                        title,
+                        key=f"say {title} {text}",
+                        text=text,
+                        add=session.doing(guiding.add, session.visit(), notes.run, text),
+                        is_said=text in notes.text.split("\n"),
+                    )
         if _has_star(rules, line):
             st.caption(r"A \* stands for any ending, so a ban covers every word that starts so.")
 
@@ -96,11 +101,6 @@ def _offers(rules: RuleSet, line: Line) -> Iterator[tuple[str, dict[str, str]]]:
             yield "is missing, is known", {"Never test for gaps": never_line(None)}
 
 
-def _button(notes: Notes, title: str, text: str, is_said: bool) -> None:
-    st.button(
-        title,
-        f"say {title} {text}",
-        help=f"Adds {safe_text.literal(text)} to the guidance.",
-        on_click=session.doing(guiding.add, session.visit(), notes.run, text),
-        disabled=is_said,
-    )
+def _button(title: str, key: str, text: str, add: Callable[[], None], is_said: bool) -> None:
+    hint = f"Adds {safe_text.literal(text)} to the guidance."
+    st.button(title, key, help=hint, on_click=add, disabled=is_said)

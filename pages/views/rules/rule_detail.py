@@ -132,9 +132,9 @@ def _threshold(editor: RuleEditor, place: int, number: int, condition: Test) -> 
     elif isinstance(value, pd.Timestamp):
         least, most = pd.Timestamp.min.date(), pd.Timestamp.max.date()
         shown = min(max(value.date(), least), most)
+        wider: dict[str, Any] = options(shown) | {"width": 175}  # It has a button to clear it.
         # Starting from None, an emptied field hands over None, and not today's date.
-        look["width"] = 175  # It has a button to clear it.
-        st.date_input("Threshold", None, least, most, **options(shown))
+        st.date_input("Threshold", value=None, min_value=least, max_value=most, **wider)
 
 
 def _last_digit(value: float) -> float:

@@ -30,7 +30,7 @@ def _tick(batch: Batch, results: Callable[[], None], resume: Callable[[], None])
             st.button("Cancel", on_click=session.doing(batch.stop), disabled=batch.is_leaving)
         elif not batch.is_complete:
             st.markdown(f"{_ending(batch)}, with {done} of {total} done.", width="content")
-            if batch.seconds < batch.seconds_allowed and st.button("Do the rest"):
+            if batch.has_time_left and st.button("Do the rest"):
                 session.doing(resume)()
                 st.rerun()
     if batch.error and not batch.is_complete:

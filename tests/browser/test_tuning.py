@@ -96,12 +96,21 @@ def test_the_first_run_climbs_stops_by_itself_and_shows_where_its_rules_were_bor
     expect(parent).to_be_attached()
     expect(parent).to_be_hidden()
     assert page.locator(".st-key-run-rules").bounding_box()["height"] > 450
-    settle(page)
-    page.locator(".live-chart .trace:has(.point)").nth(1).locator(".point").last.click(force=True)
-    expect(rules(page).locator("b").first).to_contain_text("Born in generation")
-    expect(parent).to_be_visible()
-    press(page, "Show all rules")
-    expect(rules(page).locator("b").first).to_contain_text("26 rules")
+
+    # Some marks cover a point of the curve, and some hang below another mark.
+    title = rules(page).locator("b").first
+    marks = page.locator('.live-chart .point[style^="opacity: 1"]')
+    expect(marks.first).to_be_visible()
+    generations = marks.evaluate_all("marks => marks.map(mark => mark.__data__.x)")
+    assert len(generations) > len(set(generations)) > 10
+    for place, generation in enumerate(generations):
+        settle(page)
+        marks.nth(place).click(force=True)
+        expect(title).to_have_text(f"Born in generation {generation}")
+        if generation == max(generations):
+            expect(parent).to_be_visible()
+        press(page, "Show all rules")
+        expect(title).to_contain_text("26 rules")
 
 
 def test_a_sweeps_result_is_adopted_and_cross_validated(server, page):

@@ -22,7 +22,12 @@ from pages.ui.live_chart import Figure, axis, figure, heading
 from pages.views.shared import births
 
 _PARTS = (("test", "held out", style.HELD_OUT), ("train", "training", style.TRAINING))
-MARK_GAP = 12
+MARK_SIZE = 11
+# The step between marks of one generation, as a share of the range of the scores. It is about one
+# mark's height in the smallest chart.
+MARK_GAP = 0.11
+# Keeps marks apart where the scores hardly vary, as when nothing beats the baseline.
+LEAST_SCORE_RANGE = 0.01
 _GREEN, _PINK = PALETTE[2:4]
 _MARK = {"color": style.BASELINE, "width": 1, "dash": "dash"}
 
@@ -57,7 +62,12 @@ def progress(
     chart.layout["yaxis"]["rangemode"], chart.layout["xaxis2"]["matches"] = "normal", "x"
     shown = next((own for column, *_ in scores if (own := curve(record, column))["x"]), None)
     chart.layout["xaxis"]["showticklabels"] = False
-    chart.traces += _births(origins, shown) if shown else []
+    if shown and any(origins):
+        score_traces = [trace for trace in chart.traces if trace["yaxis"] == "y"]
+        _yield_to_marks(score_traces)
+        score_range = np.ptp([score for trace in score_traces for score in trace["y"]])
+        gap = MARK_GAP * max(float(score_range), LEAST_SCORE_RANGE)
+        chart.traces += _births(origins, shown, gap)
     return chart.figure(height, narrow=0, hovermode="closest")
 
 
@@ -126,10 +136,28 @@ def _baseline(record: Record) -> dict[str, Any] | None:
     return {"name": "baseline", "x": [0, record.generation], "y": [round(baseline, 4)] * 2}
 
 
+def _yield_to_marks(curves: Sequence[dict[str, Any]]) -> None:
+    """Change curves in place, so that a mark gets the pointer wherever it covers their points.
+
+    Of two points under the pointer, plotly takes the smaller, and a bare line's are the smallest.
+    So the curves get unseen points that are larger than a mark.
+    """
+    for trace in curves:
+        if trace["mode"] == "lines":
+            trace["mode"] = "lines+markers"
+            trace["marker"] = {"size": MARK_SIZE + 1, "opacity": 0}
+        else:  # A curve of one point has no line, so that point stays in sight.
+            trace["marker"] = {"size": MARK_SIZE + 1}
+
+
 def _births(
-    origins: Sequence[Origin | None], scores: dict[str, list[float]]
+    origins: Sequence[Origin | None], scores: dict[str, list[float]], gap: float
 ) -> list[dict[str, Any]]:
-    """Put a mark on the curve for each generation and operator. Further ones hang below it."""
+    """Put a mark on the curve for each generation and operator. Further ones hang below it.
+
+    `gap` is the step between those, in units of the score. An offset in pixels would move only
+    what is drawn, and not the place that answers to the pointer.
+    """
     born: dict[births.Mark, dict[int, list[int]]] = {mark: {} for mark in births.MARKS}
     for number, origin in enumerate(origins, 1):
         if origin:
@@ -137,16 +165,17 @@ def _births(
     traces, taken = [], Counter[int]()
     for mark, own in born.items():
         if own:
-            marker = {"color": mark.colour, "symbol": mark.symbol, "size": 11}
+            on_curve = np.interp(list(own), scores["x"], scores["y"])
+            marks_above = np.array([taken[generation] for generation in own])
             trace = {
                 "x": list(own),
-                "y": np.interp(list(own), scores["x"], scores["y"]).round(4).tolist(),
+                "y": (on_curve - gap * marks_above).round(4).tolist(),
                 "customdata": list(own),
                 "text": [some([*map(str, numbers)]) for numbers in own.values()],
                 "name": mark.name,
                 "mode": "markers",
                 "cliponaxis": False,
-                "marker": marker | {"standoff": [MARK_GAP * taken[at] for at in own]},
+                "marker": {"color": mark.colour, "symbol": mark.symbol, "size": MARK_SIZE},
                 "hovertemplate": "Born in generation %{x}: rule %{text}",
             }
             traces.append(trace)

@@ -50,7 +50,8 @@ export default function ({ parentElement, data, setTriggerValue }) {
     const Plotly = await loadPlotly(data.script);
     const { color, fontFamily } = getComputedStyle(chart);
     Object.assign(layout, { width, font: { color, family: fontFamily, size: 13 } });
-    Plotly.react(chart, traces, layout, { displayModeBar: false });
+    // By default a double click also fits the axes to the data, so that it hits another point.
+    Plotly.react(chart, traces, layout, { displayModeBar: false, doubleClick: "reset" });
     chart.removeAllListeners("plotly_click");
     if (data.clickable) {
       chart.querySelectorAll(".nsewdrag").forEach((area) => (area.style.cursor = "pointer"));

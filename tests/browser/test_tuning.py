@@ -112,6 +112,15 @@ def test_the_first_run_climbs_stops_by_itself_and_shows_where_its_rules_were_bor
         press(page, "Show all rules")
         expect(title).to_contain_text("26 rules")
 
+    # The axes must not move under the second click of two.
+    mark = marks.nth(generations.index(4))
+    place_before = mark.bounding_box()
+    settle(page)
+    mark.dblclick(force=True)
+    expect(title).to_contain_text("Born in generation")
+    assert mark.bounding_box() == place_before
+    expect(title).to_have_text("Born in generation 4")
+
 
 def test_a_sweeps_result_is_adopted_and_cross_validated(server, page):
     page.goto(f"{server}/evolve?generations=2")

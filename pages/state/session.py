@@ -76,6 +76,7 @@ def follow(
 
     def ticking() -> None:
         if current.lost() or stance() != first:
+            current.tell_again()
             st.rerun()
         try:
             view()

@@ -42,6 +42,13 @@ class Deletion(NamedTuple):
     were_in_use: list[Stored]
 
 
+class Told(NamedTuple):
+    """The errors and the notices that are on screen."""
+
+    messages: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
 class _GuestsCopy(NamedTuple):
     """A shared run's rules, tried on what a guest may have of its data."""
 
@@ -99,6 +106,7 @@ class Visit:
     """Errors for the page that is being drawn, or else the next."""
     notices: list[str] = field(default_factory=list)
     """The same, of what is no error."""
+    told: Told = field(default_factory=Told)
     remembered: dict[str, str] | None = None
     """The address as it was last stored. It is None until the visitor has arrived."""
     _guests_copy: _GuestsCopy | None = None
@@ -230,6 +238,7 @@ class Visit:
 
     def refresh(self, page: str) -> None:
         """Take up what other tabs have done. This comes before every drawing of a page."""
+        self.told = Told()
         if page != self.page:
             self.page, self.deletion, self.ticked, self.compared_uploads = page, None, None, {}
         with self.telling():
@@ -242,6 +251,22 @@ class Visit:
             now = upload and Revision(upload.id, upload.revision)
             if failure.corrects != now:  # Its choices began as those of a reading that has gone.
                 self.failure = None
+
+    # What the visitor is told.
+
+    def tell(self) -> Told:
+        """Hand over the errors and notices that are waiting, each once, to be shown."""
+        self.told = Told(
+            messages=tuple(dict.fromkeys(self.messages)), notices=tuple(dict.fromkeys(self.notices))
+        )
+        self.messages.clear()
+        self.notices.clear()
+        return self.told
+
+    def tell_again(self) -> None:
+        """Keep what is on screen for the next drawing, if the visitor did not ask for that one."""
+        self.messages[:0] = self.told.messages
+        self.notices[:0] = self.told.notices
 
     @contextmanager
     def telling(self) -> Iterator[None]:

@@ -1,7 +1,8 @@
 from playwright.sync_api import expect
 
+from pages.ui import style
 from tests.browser.serving import running_server
-from tests.browser.steps import press, slide
+from tests.browser.steps import press, settle, slide
 
 HUGE = "sample=care&population_size=20000&n_genes=16&head_length=99&tournament_size=100"
 
@@ -39,3 +40,26 @@ def test_a_generation_that_would_take_too_long_to_show_says_so(page, tmp_path):
         slide(page, "Generation", "ArrowLeft")
         expect(page.get_by_role("alert")).to_contain_text("passed this server's limit")
         expect(page.locator('input[type="range"][aria-label="Generation"]')).to_have_value("3")
+
+
+COMPILING_UNTIL_FILE_EXISTS = """
+import os
+from mlcore.runs.jobs import warmup
+warmup.is_compiling = lambda: not os.path.exists({path!r})
+"""
+
+
+def test_a_refusal_stays_when_the_page_redraws_itself(page, tmp_path):
+    compiled = tmp_path / "compiled"
+    prelude = COMPILING_UNTIL_FILE_EXISTS.format(path=str(compiled))
+    with running_server(tmp_path / "home", "--host", "127.0.0.1", prelude=prelude) as server:
+        page.goto(f"{server.url}/evolve?{HUGE}")
+        press(page, "Start")
+        expect(refusal := page.get_by_text("Lower Population")).to_be_visible()
+        expect(compiling := page.get_by_text(style.COMPILING)).to_be_visible()
+        compiled.touch()
+        expect(compiling).to_be_hidden()
+        settle(page)
+        expect(refusal).to_be_visible()
+        press(page, "Fastest", "radio")
+        expect(refusal).to_be_hidden()

@@ -67,14 +67,13 @@ def _write_address(visit: Visit, is_lesson: bool) -> None:
 
 
 def _warnings(visit: Visit) -> None:
-    for message in dict.fromkeys(visit.messages):
+    told = visit.tell()
+    for message in told.messages:
         safe_text.show_error(message)
-    notices = list(dict.fromkeys(visit.notices))
+    notices = list(told.notices)
     if visitors.will_be_forgotten():
         notices.append("Your browser sent no cookie, so a reload will empty your list of runs.")
     safe_text.show_notices(notices)
-    visit.messages.clear()
-    visit.notices.clear()
     if unsaved := visit.gate.unsaved():
         titles, cause = some([thing.title for thing in unsaved]), next(iter(unsaved.values()))
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):

@@ -238,7 +238,7 @@ class Visit:
 
     def refresh(self, page: str) -> None:
         """Take up what other tabs have done. This comes before every drawing of a page."""
-        self.told = Told()
+        self.told = Told()  # Or else a rerun in mid-drawing would bring back the last ones.
         if page != self.page:
             self.page, self.deletion, self.ticked, self.compared_uploads = page, None, None, {}
         with self.telling():

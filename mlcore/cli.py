@@ -141,7 +141,9 @@ def _add_reading(
     group = parser.add_argument_group("correcting how the file is read")
     add = group.add_argument
     if with_labels:
-        labels = "label columns, a column of tags or classes, N for the first N or -N the last"
+        labels = (
+            "label columns, columns of tags or one of classes, N for the first N or -N the last"
+        )
         _add_list(group, "--labels", "NAME", labels)
         # It was short for --labels before another flag began the same way.
         add("--label", dest="labels", nargs="+", action="extend", help=argparse.SUPPRESS)
@@ -159,6 +161,8 @@ def _add_reading(
         _add_list(group, "--drop", "NAME", "columns to leave out")
         _add_list(group, "--keep", "NAME", "columns to use although they look like identifiers")
         add("--weight", metavar="NAME", help="the column that says how much each row counts")
+    gaps = "values that mean no answer, as in months=-9,-8; with no name, in all columns"
+    _add_list(group, "--gaps", "NAME=A,B", gaps)
     _add_layout(group)
     add("--day-first", action="store_true", default=None, help="01/02/2024 is 1 February")
     add("--month-first", action="store_false", default=None, dest="day_first", help="or 2 January")
@@ -166,8 +170,12 @@ def _add_reading(
 
 def _add_layout(group: argparse._ActionsContainer) -> None:
     add = group.add_argument
+    add("--encoding", metavar="NAME", help="a text file's, such as utf-8, cp1251 or gbk")
+    add("--delimiter", metavar="MARK", help="what parts a row's cells, such as ';' or tab")
+    add("--quote", metavar="MARK", help='what stands around a cell ("), or none')
     add("--sheet", metavar="NAME", help="a workbook's sheet or a database's table (the largest)")
     add("--header-row", type=int, metavar="N", help="the row of names, from 1; 0 if there is none")
+    add("--every-row", action="store_true", help="skip no row as a total, a note or a heading")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
 
 

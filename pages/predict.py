@@ -7,11 +7,13 @@ import numpy as np
 import streamlit as st
 
 from mlcore.data.dataset import Dataset
+from mlcore.data.notices import Notices
+from mlcore.data.options import ReadOptions
 from mlcore.data.reading.source import Source
 from mlcore.data.splits import Split
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules import rule_html
-from mlcore.rules.prediction_table import prediction_table
+from mlcore.rules.prediction_table import prediction_table, warn_of_changed_cells
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
@@ -19,10 +21,10 @@ from mlcore.support.safe_csv import to_csv
 from pages.state import data_choice, session
 from pages.ui import row_table, safe_text, style
 from pages.views.predict import explanation, row_form
-from pages.views.shared import file_pickers, score_views
+from pages.views.shared import file_fields, file_pickers, score_views
 
 PREVIEW_ROWS = 200
-LAYOUT = "sheet", "header_row", "decimal", "day_first"
+LAYOUT = "encoding", "delimiter", "quote", "sheet", "header_row", "decimal", "day_first"
 
 visit = session.visit()
 
@@ -34,9 +36,9 @@ def open_rows(name: str, content: bytes) -> Source:
 
 @st.cache_resource(max_entries=4, show_spinner="Reading the rows…")
 def read_rows(
-    name: str, content: bytes, columns: tuple, labels: tuple[str, ...], **choices: Any
+    name: str, content: bytes, columns: tuple, labels: tuple[str, ...], like: Any, **choices: Any
 ) -> Dataset:
-    return open_rows(name, content).rows(columns, labels, **choices)
+    return open_rows(name, content).rows(columns, labels, ReadOptions.of(**choices), like)
 
 
 def choose_model() -> RuleSet | None:
@@ -70,10 +72,13 @@ def choose_rows(rules: RuleSet) -> Dataset | None:
 
 def layout_controls(source: Source, keys: dict[str, str]) -> None:
     found: dict[str, Any] = {"placeholder": "As found"}
-    if len(source.sheets) > 1:
-        noun = source.sheet_noun.capitalize()
-        st.selectbox(noun, source.sheets, None, key=keys["sheet"], **found)
-    if source.has_header:
+    document = source.document
+    if len(document.sheets) > 1:
+        noun = document.sheet_noun.capitalize()
+        st.selectbox(noun, list(document.sheets), None, key=keys["sheet"], **found)
+    for option in file_fields.suited_to(document):
+        st.selectbox(**file_fields.arguments(option), key=keys[option], **found)
+    if document.has_header:
         st.number_input("Header row", 0, value=None, key=keys["header_row"], **found)
     marks, orders = style.DECIMAL_MARKS, style.DATE_ORDERS
     st.selectbox("Decimal mark", list(marks), None, marks.__getitem__, keys["decimal"], **found)
@@ -104,6 +109,9 @@ def all_rows(rules: RuleSet, data: Dataset) -> None:
     table = prediction_table(rules, data)
     title = f"Download {counted(len(table), 'row')} with predictions"
     session.download_button(title, "predictions.csv", partial(to_csv, table), type="primary")
+    if data.aside is not None:
+        warn_of_changed_cells(data.aside, changed := Notices())
+        safe_text.show_notices(changed.sentences())
     st.caption(rules.how_rules_combine)
     head = table[:PREVIEW_ROWS]
     given = head.iloc[:, -1 - len(rules.labels) : -1].to_numpy(bool)
@@ -138,7 +146,8 @@ with main:
         if st.button("Evolve rules", type="primary"):
             st.switch_page("pages/evolve.py")
     elif new_rows is not None:
-        safe_text.show_notices(new_rows.notices)
+        safe_text.show_dangers(new_rows.notices)
+        safe_text.show_facts(new_rows.notices)
         style.tabs("predict_view", {"All rows": all_rows, "One row": one_row}, model, new_rows)
     elif (run := visit.run) and not visit.model_file:
         subject = visit.gate.subject_of(run)

@@ -12,6 +12,8 @@ from mlcore.data.loading import with_xml
 from mlcore.support.atomic_write import write_atomically
 from mlcore.support.errors import DataError
 
+_BAR_CHARACTERS = 40
+
 
 def writable(name: str, *inputs: str | None) -> Path:
     """Return an output's path, or refuse it before any work is spent on it.
@@ -38,9 +40,14 @@ def is_same_file(first: str | Path, second: str | Path) -> bool:
 
 
 def write(text: str, path: Path | None = None) -> None:
-    content = text.encode(errors="replace")
+    write_parts([text], path)
+
+
+def write_parts(parts: Iterable[str], path: Path | None = None) -> None:
+    """Write to a file, which appears only once it is whole, or else to standard output."""
+    content = (part.encode(errors="replace") for part in parts)
     if path is None:
-        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.writelines(content)
     else:
         write_atomically(path, content)
 
@@ -53,6 +60,12 @@ def note(sentences: Iterable[str], kind: str = "Note") -> None:
 def show_progress(text: str) -> None:
     if sys.stderr.isatty():
         print(f"\r{text[:78]:<78}\r", end="", file=sys.stderr, flush=True)
+
+
+def show_bar(share: float, text: str) -> None:
+    """Show how much of some work is done, from 0 to 1."""
+    n_done = round(share * _BAR_CHARACTERS)
+    show_progress(f"[{'#' * n_done:<{_BAR_CHARACTERS}}] {share:4.0%}  {text}")
 
 
 def aligned(table: pd.DataFrame) -> str:

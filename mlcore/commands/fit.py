@@ -9,7 +9,8 @@ import pandas as pd
 from mlcore import metrics
 from mlcore.commands import console, reading
 from mlcore.data.dataset import Dataset
-from mlcore.data.formats.archives import File
+from mlcore.data.formats.files import File
+from mlcore.data.formats.text import TextFile
 from mlcore.data.splits import Split, hold_out
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
@@ -59,7 +60,9 @@ def _guide(learner: Any, arguments: Namespace) -> None:
         raise DataError("Give the guidance once: as a file, or with --set.")
     path = Path(arguments.guidance)
     check_guidance_size(f"{path.name}: ", path.stat().st_size)
-    learner.guidance = "".join(File(path.name, path.read_bytes()).lines()).rstrip() or None
+    text = TextFile(File(path.name, path.read_bytes()))
+    console.note(text.notices())
+    learner.guidance = "".join(text.lines()).rstrip() or None
 
 
 def _fitted(learner: Any, data: Dataset, rows: Any) -> Any:

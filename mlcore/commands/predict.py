@@ -1,43 +1,77 @@
-"""`rulescope predict`: a 0/1 column for each label."""
+"""`rulescope predict`: a 0/1 column for each label, and exactly one row for each row."""
 
+import sys
 from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from mlcore.commands import console, reading
-from mlcore.data.formats.raw_table import as_text
+from mlcore.data.formats.files import DiskFile
 from mlcore.data.loading import open_source
-from mlcore.data.reading.source import Source
-from mlcore.data.reading.to_frame import to_frame
+from mlcore.data.notices import Notices
+from mlcore.data.options import ReadOptions
+from mlcore.data.reading.document import Document, open_for_batches
+from mlcore.data.reading.new_rows import read_in_batches
 from mlcore.rules.model_file import SavedModel
+from mlcore.rules.prediction_table import warn_of_changed_cells
 from mlcore.support.errors import DataError
-from mlcore.support.messages import quoted
+from mlcore.support.messages import in_full
 from mlcore.support.safe_csv import to_csv
 
 
 def run(arguments: Namespace) -> None:
     inputs = arguments.model, arguments.file
     output = console.writable(arguments.output, *inputs) if arguments.output else None
-    saved = SavedModel.load(arguments.model)
+    saved, notices = SavedModel.load(arguments.model), Notices()
+    options = reading.file_options(arguments)
+    path = Path(arguments.file)
+    document = open_for_batches(path, options) or open_source(path).document
+    tables = _predictions(saved, document, options, arguments, notices)
+    try:
+        console.write_parts(_as_csv(tables, document, output), output)
+    finally:
+        console.show_progress("")
+    console.note(notices.sentences())
+
+
+def _predictions(
+    saved: SavedModel,
+    document: Document,
+    options: ReadOptions,
+    arguments: Namespace,
+    notices: Notices,
+) -> Iterator[pd.DataFrame]:
     rules = saved.rules
-    source = open_source(arguments.file)
-    data = source.rows(rules.used_columns, rules.labels, **reading.layout(arguments))
-    if saved.picks_likeliest:
-        predicted = np.eye(len(rules.labels), dtype=int)[rules.predict_proba(data.X).argmax(axis=1)]
-    else:
-        predicted = rules.predict(data.X)
-    table = pd.DataFrame(predicted, columns=list(rules.labels))
-    if arguments.keep:
-        table = pd.concat([_kept(source, arguments, rules.labels), table], axis=1)
-    console.write(to_csv(table), output)
-    console.note(data.notices)
+    layout = document.layout(options, rules.used_columns)
+    batches = layout.batches()
+    first = next(batches)
+    kept = reading.names(arguments.keep, first.columns)
+    if clashing := [name for name in kept if (first.match(name) or name) in rules.labels]:
+        raise DataError(f"{in_full(clashing[0])} is a label, which the output has. Keep others.")
+    options = replace(options, gaps=reading.gaps(arguments.gaps, first.columns))
+    for X, ids in read_in_batches(
+        chain([first], batches), rules.used_columns, kept, options, notices
+    ):
+        if saved.picks_likeliest:
+            predicted = np.eye(len(rules.labels), dtype=int)[rules.predict_proba(X).argmax(axis=1)]
+        else:
+            predicted = rules.predict(X)
+        warn_of_changed_cells(ids, notices)
+        yield pd.concat([ids, pd.DataFrame(predicted, columns=list(rules.labels))], axis=1)
 
 
-def _kept(source: Source, arguments: Namespace, labels: tuple[str, ...]) -> pd.DataFrame:
-    """Return some columns as they were written, so that 007 is still 007."""
-    table = source.table(arguments.sheet, arguments.header_row)[0]
-    names = [table.find(name) for name in reading.names(arguments.keep, table.columns)]
-    if clashing := [name for name in names if name in labels]:
-        raise DataError(f"{quoted(clashing[0])} is a label, which the output has. Keep others.")
-    return to_frame({name: as_text(table.columns[name]) for name in names}, len(table))
+def _as_csv(
+    tables: Iterable[pd.DataFrame], document: Document, output: Path | None
+) -> Iterator[str]:
+    has_room_for_bar = output is not None or not sys.stdout.isatty()
+    n_rows = 0
+    for table in tables:
+        yield to_csv(table, with_header=n_rows == 0)
+        n_rows += len(table)
+        if has_room_for_bar and isinstance(document.file, DiskFile):
+            console.show_bar(document.file.share_read, f"{n_rows:,} rows")

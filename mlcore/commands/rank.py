@@ -19,8 +19,7 @@ from mlcore.trials import measures
 
 def run(arguments: Namespace) -> None:
     metric = arguments.metric
-    layout = {key: vars(arguments)[key] for key in ("sheet", "header_row", "decimal")}
-    table, notices = read_scores(Path(arguments.file), metric, **layout)
+    table, notices = read_scores(Path(arguments.file), metric, reading.file_options(arguments))
     is_loss = arguments.better == "lower" if arguments.better else measures.is_loss(metric)
     if is_loss is None:
         raise DataError(

@@ -3,27 +3,40 @@
 import re
 from argparse import Namespace
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.loading import open_source
-from mlcore.data.reading.labels import Choice
+from mlcore.data.options import Gaps, LabelChoice, ReadOptions
 from mlcore.support.errors import DataError
 from mlcore.support.key_values import pairs
 
-_MARKS = {"space": " ", "tab": "\t", "newline": "\n", "none": ""}
+_MARKS = {"space": " ", "tab": "\t", "\\t": "\t", "newline": "\n", "none": ""}
 
 
-def layout(arguments: Namespace) -> dict[str, Any]:
-    return {key: vars(arguments)[key] for key in ("sheet", "header_row", "decimal", "day_first")}
+def file_options(arguments: Namespace) -> ReadOptions:
+    """Return the options that name no column, which every command that reads a file has."""
+    return ReadOptions.of(
+        encoding=arguments.encoding,
+        delimiter=_MARKS.get(arguments.delimiter, arguments.delimiter),
+        quote=_MARKS.get(arguments.quote, arguments.quote),
+        sheet=arguments.sheet,
+        header_row=arguments.header_row,
+        every_row=arguments.every_row,
+        decimal=arguments.decimal,
+        day_first=vars(arguments).get("day_first"),
+    )
 
 
 def dataset(arguments: Namespace, file: str, test: str | None = None) -> Dataset:
-    source = open_source(file, test)
-    columns = set(source.outline(sheet=arguments.sheet, header_row=arguments.header_row).columns)
-    return source.dataset(
-        _label_choice(arguments.labels, columns),
+    source, options = open_source(file, test), file_options(arguments)
+    columns = set(source.column_names(options))
+    options = replace(
+        options,
+        labels=_label_choice(arguments.labels, columns),
         kinds=dict(_kind(word, columns) for word in arguments.kind),
+        gaps=gaps(arguments.gaps, columns),
         drop=names(arguments.drop, columns),
         keep=names(arguments.keep, columns),
         separator=arguments.separator and [_MARKS.get(m, m) for m in arguments.separator],
@@ -33,8 +46,20 @@ def dataset(arguments: Namespace, file: str, test: str | None = None) -> Dataset
         drop_labels=[name for word in arguments.drop_labels for name in _parts(word)],
         merge_labels=dict(map(_merge, arguments.merge_labels)),
         weight=arguments.weight,
-        **layout(arguments),
     )
+    return source.dataset(options)
+
+
+def gaps(words: list[str], columns: Collection[str]) -> Gaps:
+    """Read words such as months=-9,-8. One that names no column is for all."""
+    for_all = [value for word in words if "=" not in word for value in _parts(word)]
+    by_column: dict[str, list[str]] = {}
+    for name, values in (_pair("--gaps", word, columns) for word in words if "=" in word):
+        by_column.setdefault(name, []).extend(_parts(values))
+    if not by_column:
+        return for_all
+    names = [*columns, *by_column] if for_all else by_column
+    return {name: by_column.get(name, []) + for_all for name in names}
 
 
 def names(words: Iterable[str], known: Collection[str]) -> list[str]:
@@ -43,12 +68,17 @@ def names(words: Iterable[str], known: Collection[str]) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def _kind(word: str, columns: Collection[str]) -> tuple[str, Any]:
-    """An order's answers may hold an equals sign, or commas if ; or | parts them."""
-    ((name, kind),) = pairs("--kind", [word], "zip=category").items()
+def _pair(flag: str, word: str, columns: Collection[str]) -> tuple[str, str]:
+    """Split NAME=VALUE, where either may hold an equals sign."""
+    ((name, value),) = pairs(flag, [word], "zip=category" if flag == "--kind" else "age=-9").items()
     while name not in columns and "=" in name:
         name, _, start = name.rpartition("=")
-        kind = f"{start}={kind}"
+        value = f"{start}={value}"
+    return name, value
+
+
+def _kind(word: str, columns: Collection[str]) -> tuple[str, Any]:
+    name, kind = _pair("--kind", word, columns)
     return name, kind if (order := _parts(kind)) == [kind] else order
 
 
@@ -74,7 +104,7 @@ def _label_values(words: list[str]) -> dict[str, str]:
     return values
 
 
-def _label_choice(words: list[str], columns: Collection[str]) -> Choice | None:
+def _label_choice(words: list[str], columns: Collection[str]) -> LabelChoice | None:
     if len(words) != 1:
         return names(words, columns) if words else None
     if re.fullmatch(r"[-+]?\d{1,18}", words[0]):

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from mlcore.data.notation import Notation
+
 Kind = Literal["number", "category", "date", "text", "list", "ordered"]
 SEARCHED = ("text", "list")
 
@@ -12,6 +14,7 @@ class Column(NamedTuple):
     name: str
     kind: Kind
     categories: tuple[str, ...] = ()
+    notation: Notation = Notation()
 
     def level(self, name: str) -> "Level":
         """Return one of an ordered column's answers, which knows its place."""
@@ -20,10 +23,7 @@ class Column(NamedTuple):
 
 
 class TrimmedColumn(Column):
-    """A column of a model file that lists only some of its values: see rules/trimming.py.
-
-    This is a class and not a field, since stored data and its digests hold a column's three fields.
-    """
+    """A column of a model file that lists only some of its values: see rules/trimming.py."""
 
     __slots__ = ()
 

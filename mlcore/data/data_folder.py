@@ -4,6 +4,7 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
+from mlcore.data.formats.database import log_of
 from mlcore.data.formats.endings import DATA_ENDINGS
 from mlcore.data.loading import read_files, with_xml
 from mlcore.data.origin import Files, Origin
@@ -25,7 +26,8 @@ def open_file(folder: Path, name: str) -> Origin:
         raise DataError(f"The server's data folder has no file {name}.")
     paths = tuple(path for path in with_xml(folder / name) if _is_inside(folder, path))
     try:
-        return Origin(_files(paths, tuple(path.stat().st_mtime_ns for path in paths)))
+        changing = [*paths, *filter(Path.exists, map(log_of, paths))]
+        return Origin(_files(paths, tuple(path.stat().st_mtime_ns for path in changing)))
     except OSError as error:
         raise DataError(f"{name} cannot be read: {error.strerror}.") from error
 

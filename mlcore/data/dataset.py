@@ -19,6 +19,7 @@ class Reading:
     header_row: int | None
     """Counted from 1. It is 0 for a table without a header, and None in other formats."""
     label_columns: list[str]
+    """Those that each hold a label, or whose tags were pooled."""
     listing_column: str | None
     """The one column of tags, classes or grades. `label_columns` is then empty."""
     kinds: dict[str, Kind]
@@ -37,6 +38,13 @@ class Reading:
     order: list[str] = field(default_factory=list)
     """In rows to predict, all columns as the file has them, under the model's names."""
 
+    @property
+    def listing_columns(self) -> list[str]:
+        """The columns whose cells name labels: the listing column, or those that were pooled."""
+        if self.listing_column is not None:
+            return [self.listing_column]
+        return self.label_columns if "kind" in self.label_options else []
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -45,13 +53,15 @@ class Dataset:
     A column of `X` is numeric (sparse with fill value 0 where the data is mostly zeros),
     categorical with text categories (ordered, for ordered answers), or a date. A text has dtype
     `str` and is named in `X.attrs[MARKED_AS_TEXT]`. A list is a tuple of items, or else None.
-    `Y` holds 0 and 1, and NaN for an unknown label.
+    `Y` holds 0 and 1, and NaN for an unknown label. `X.attrs` also says how the columns were
+    written: see notation.py.
     """
 
     name: str
     X: pd.DataFrame
     Y: pd.DataFrame
     notices: list[str] = field(default_factory=list)
+    """Those of a reading are `Notice`s, which also say what they are about."""
     given_test: NDArray[np.bool_] | None = None
     """Marks the rows that came from a separate test file."""
     aside: pd.DataFrame | None = None

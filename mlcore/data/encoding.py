@@ -13,10 +13,14 @@ from scipy import sparse
 
 from mlcore.data.categories import category_name, category_of
 from mlcore.data.columns import SEARCHED, Column
+from mlcore.data.frame_strings import figures_among, read_figures
 from mlcore.data.frames import as_decimals, as_pandas, plain
 from mlcore.data.items import items_of
-from mlcore.data.pandas_internals import column_arrays, sparse_entries
-from mlcore.data.string_kinds import MARKED_AS_TEXT, guess_column
+from mlcore.data.kinds.gaps import value_key
+from mlcore.data.kinds.numbers import as_fractions
+from mlcore.data.kinds.string_kinds import MARKED_AS_TEXT, guess_column
+from mlcore.data.notation import Notation, notation_of, notations_of, was_read
+from mlcore.data.spelling import spell, tidy
 from mlcore.data.words import spaced
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_cells
@@ -27,6 +31,10 @@ Values = NDArray[Any] | pd.Categorical
 A date is its seconds since 1970, an ordered answer its rank, a text its `spaced` words, and a list
 a set. A text with no words, an empty list and an answer outside the order are gaps.
 """
+
+_TEXT = "text"
+"""The name of a column of texts that comes without one."""
+_GAPS = dict.fromkeys(["", "?"])
 
 
 class EncodedFeatures(NamedTuple):
@@ -67,11 +75,12 @@ def encode_features(X: Any) -> EncodedFeatures:
 def encode_like(X: Any, columns: tuple[Column, ...]) -> EncodedFeatures:
     """Encode new rows as those of training were. A category that is new becomes -1."""
     X, places = _find(X, columns, [column.name for column in columns])
-    if not isinstance(X, pd.DataFrame) and all(column.kind == "number" for column in columns):
+    are_plain = all(column.kind == "number" and not column.notation.gaps for column in columns)
+    if are_plain and not isinstance(X, pd.DataFrame):
         return _finite(EncodedFeatures(columns, _compress(X)))
     X = pd.DataFrame(X.toarray() if sparse.issparse(X) else X)
-    arrays = column_arrays(X)
-    entries = [_entries_like(arrays[places[column.name]], column) for column in columns]
+    series = [cells for _, cells in X.items()]
+    entries = [_entries_like(series[places[column.name]], column) for column in columns]
     return _finite(EncodedFeatures(columns, _join(entries, len(X))))
 
 
@@ -113,9 +122,9 @@ def to_seconds(dates: Any) -> Any:
 
 def _find(X: Any, columns: Sequence[Column], wanted: Collection[str]) -> tuple[Any, dict[str, int]]:
     """Find a DataFrame's columns by name, and an array's by position."""
-    X = _two_dimensional(X)
     names = [column.name for column in columns]
-    if isinstance(X, pd.DataFrame) and not isinstance(X.columns, pd.RangeIndex):
+    X = _two_dimensional(X, only_name=names[0] if len(names) == 1 else None)
+    if isinstance(X, pd.DataFrame) and not _are_places(X.columns):
         given = _names(X.columns, "x")
         # A model that was trained on an array knows no names to look for.
         if names != _numbered("x", X.shape[1]) or set(wanted) <= set(given):
@@ -139,8 +148,14 @@ def _finite(table: EncodedFeatures) -> EncodedFeatures:
     return table
 
 
-def _two_dimensional(X: Any) -> Any:
+def _two_dimensional(X: Any, only_name: str | None = None) -> Any:
+    """One column of texts becomes a table. `only_name` is that of a model with a lone column."""
     X = as_pandas(X)
+    if _is_column_of_texts(X):
+        name = only_name or str(getattr(X, "name", None) or _TEXT)
+        frame = pd.DataFrame({name: list(X)})
+        frame.attrs[MARKED_AS_TEXT] = [name]
+        return frame
     if not isinstance(X, pd.DataFrame) and not sparse.issparse(X):
         array = np.asarray(X)
         # numpy would turn a list's numbers into text if the list holds any.
@@ -157,12 +172,24 @@ def _two_dimensional(X: Any) -> Any:
     return X if X.dtype.kind in "biuf" else pd.DataFrame(X)
 
 
+def _is_column_of_texts(X: Any) -> bool:
+    is_flat = isinstance(X, list | tuple | pd.Series) or getattr(X, "ndim", None) == 1
+    if not is_flat or sparse.issparse(X):
+        return False
+    return pd.api.types.infer_dtype(pd.Series(list(X), dtype=object).dropna()) == "string"
+
+
+def _are_places(index: pd.Index) -> bool:
+    """pandas also makes a RangeIndex of names such as 2022, 2023 and 2024."""
+    return isinstance(index, pd.RangeIndex) and index.equals(pd.RangeIndex(len(index)))
+
+
 def _numbered(prefix: str, count: int) -> list[str]:
     return [f"{prefix}{place}" for place in range(count)]
 
 
 def _names(index: pd.Index, prefix: str) -> list[str]:
-    if isinstance(index, pd.RangeIndex):
+    if _are_places(index):
         return _numbered(prefix, len(index))
     names = [str(name) for name in index.tolist()]
     if len(set(names)) < len(names):
@@ -188,21 +215,42 @@ def _assemble(values: Any, rows: Any, lengths: Any, n_rows: int) -> sparse.csc_a
 
 
 def _encode_frame(X: pd.DataFrame) -> EncodedFeatures:
-    names = _names(X.columns, "x")
-    if all(isinstance(own, np.dtype) and (own.kind in "biu" or own == "f8") for own in X.dtypes):
-        columns = [Column(name, "number") for name in names]
+    names, notations = _names(X.columns, "x"), notations_of(X)
+    if all(
+        isinstance(kind, np.dtype) and (kind.kind in "biu" or kind == "f8") for kind in X.dtypes
+    ):
+        columns = [Column(name, "number", (), notations.get(name, Notation())) for name in names]
         return EncodedFeatures(tuple(columns), _compress(X.to_numpy(np.float64)))
-    columns, entries, marked = [], [], set(X.attrs.get(MARKED_AS_TEXT, ()))
-    for name, array in zip(names, column_arrays(X), strict=True):
+    arrays = dict(zip(names, _arrays(X), strict=True))
+    marked = set(X.attrs.get(MARKED_AS_TEXT, ()))
+    strings = {n: array for n, array in arrays.items() if n not in marked and _holds_strings(array)}
+    for name, (values, notation) in figures_among(strings, len(X)).items():
+        arrays[name], notations[name] = values, notation
+    columns, entries = [], []
+    for name, array in arrays.items():
         if name in marked:
             column, numbers = _encode_as(Column(name, "text"), array)
         elif _is_sparse(array):
             column, numbers = Column(name, "number"), array
         else:
-            column, numbers = _encode_array(name, array)
-        columns.append(column)
+            column, numbers = _encode_array(name, array, is_read=was_read(X))
+        columns.append(column._replace(notation=notations[name]) if name in notations else column)
         entries.append(_entries(numbers))
     return EncodedFeatures(tuple(columns), _join(entries, len(X)))
+
+
+def _arrays(X: pd.DataFrame) -> Iterator[Any]:
+    bare = X.copy(deep=False)
+    bare.attrs = {}  # pandas would copy them for each column.
+    for _, given in bare.items():  # noqa: PERF102 (A frame's `values` are no columns.)
+        series = plain(given) if isinstance(given.dtype, pd.ArrowDtype) else given
+        yield series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+
+
+def _holds_strings(array: Any) -> bool:
+    if isinstance(array, pd.Categorical) or array.dtype.kind != "O" or _holds_lists(array):
+        return False
+    return isinstance(array.dtype, pd.StringDtype) or any(isinstance(cell, str) for cell in array)
 
 
 def _is_sparse(array: Any) -> bool:
@@ -212,16 +260,16 @@ def _is_sparse(array: Any) -> bool:
 def _entries(numbers: Any) -> tuple[Any, Any]:
     """Return the rows in which a column is not zero, and its values there."""
     if _is_sparse(numbers):
-        stored, values = sparse_entries(numbers)
-        return stored, as_decimals(values)
+        return numbers.sp_index.indices, as_decimals(numbers.sp_values)
     stored = numbers.nonzero()[0]
     return stored, numbers[stored]
 
 
-def _entries_like(array: Any, column: Column) -> tuple[Any, Any]:
-    if column.kind == "number" and _is_sparse(array):
-        return _entries(array)
-    values = _encode_as(column, array)[1]
+def _entries_like(series: pd.Series, column: Column) -> tuple[Any, Any]:
+    needs_no_reading = not column.notation.gaps and not _are_fractions_to_it(series, column)
+    if column.kind == "number" and _is_sparse(series.array) and needs_no_reading:
+        return _entries(series.array)
+    values = _encode_as(column, series)[1]
     if isinstance(values, pd.Categorical):
         codes = pd.Index(column.categories, dtype=object).get_indexer(values.categories)
         values = np.append(codes, np.nan)[values.codes]
@@ -234,11 +282,10 @@ def _join(entries: list[tuple[Any, Any]], n_rows: int) -> sparse.csc_array:
     return _assemble(np.concatenate(values), np.concatenate(rows, dtype=np.int32), lengths, n_rows)
 
 
-def _encode_array(name: str, array: Any) -> tuple[Column, NDArray[np.float64]]:
+def _encode_array(name: str, array: Any, is_read: bool) -> tuple[Column, NDArray[np.float64]]:
+    """`is_read` says that it came from our reader, whose categories are final: ARFF's may be ?."""
     if isinstance(array, np.ndarray) and array.dtype.kind in "biuf":
         return Column(name, "number"), as_decimals(array).astype(np.float64)
-    if isinstance(array.dtype, pd.ArrowDtype):
-        array = plain(pd.Series(array)).array
     if not isinstance(array, pd.Categorical):
         if _holds_lists(array):
             cells = pd.Series(array).dropna().tolist()
@@ -249,13 +296,16 @@ def _encode_array(name: str, array: Any) -> tuple[Column, NDArray[np.float64]]:
                 Column(name, "date" if series.dtype.kind == "M" else "number"), series
             )
     text = _as_text(array)
+    is_final = is_read and isinstance(array, pd.Categorical)
+    text = text if is_final else _tidied(text)
     codes, words = text.codes, tuple(text.categories.tolist())
     column = Column(name, "category", words)
     if not isinstance(array, pd.Categorical):
         column = guess_column(name, words, np.bincount(codes[codes >= 0], minlength=len(words)))
     elif array.ordered:
-        order = dict.fromkeys(map(category_name, array.categories.tolist()))
-        column = Column(name, "ordered", tuple(order))
+        answers = [*map(category_name, array.categories.tolist())]
+        order = answers if is_final else [tidy(a) for a in answers if tidy(a) not in _GAPS]
+        column = Column(name, "ordered", tuple(dict.fromkeys(order)))
     if column.kind == "category":
         return column._replace(categories=words), np.where(codes < 0, np.nan, codes)
     return _encode_as(column, text)
@@ -268,7 +318,7 @@ def _holds_lists(array: Any) -> bool:
 
 
 def _encode_as(column: Column, array: Any) -> tuple[Column, Any]:
-    values = _read(pd.Series(array), column)
+    values = _read(array if isinstance(array, pd.Series) else pd.Series(array), column)
     if column.kind in SEARCHED:
         values = np.array([np.nan if cell is None else _checksum(cell) for cell in values], float)
     return column, values
@@ -290,8 +340,12 @@ def _row(place: int) -> str:
 
 
 def _read(series: pd.Series, column: Column) -> Values:
+    if column.notation.gaps:
+        series = _with_gaps(series, column.notation.gaps)
+    if column.kind in ("number", "date"):
+        return _figures(series, column)
     if column.kind == "category":
-        return _as_text(series.array, column)
+        return _tidied(_as_text(series.array, column), column.categories)
     if column.kind in SEARCHED:
         lengths = (len(own) if isinstance(own, str) else 0 for own in series.tolist())
         check_cells(column.name, lengths, "characters", _row)
@@ -301,23 +355,56 @@ def _read(series: pd.Series, column: Column) -> Values:
         lists = [set() if gap else items_of(own, known) for own, gap in cells]
         check_cells(column.name, map(len, lists), "items", _row)
         return np.array([own or None for own in lists], object)
-    if column.kind in ("text", "ordered"):
-        text = _as_text(series.array, column)
-        if column.kind == "text":
-            words = (spaced(own) for own in text.categories.tolist())
-            return np.array([*(own if own.strip() else None for own in words), None], object)[
-                text.codes
-            ]
-        ranks = pd.Index(column.categories, dtype=object).get_indexer(text.categories)
-        return np.append(np.where(ranks < 0, np.nan, ranks), np.nan)[text.codes]
+    if column.kind == "text":
+        text = _as_text(series.array)
+        words = map(spaced, text.categories.tolist())
+        return np.array([*(word if word.strip() else None for word in words), None], object)[
+            text.codes
+        ]
+    text = _tidied(_as_text(series.array, column), column.categories)
+    ranks = pd.Index(column.categories, dtype=object).get_indexer(text.categories)
+    return np.append(np.where(ranks < 0, np.nan, ranks), np.nan)[text.codes]
+
+
+def _with_gaps(series: pd.Series, values: Collection[str]) -> pd.Series:
+    keys = set(map(value_key, values))
+    codes, words = pd.factorize(series.astype(object).map(spell, na_action="ignore"))
+    is_named = np.array([*(value_key(word) in keys for word in words), False])[codes]
+    return series.astype(object).mask(is_named, None) if is_named.any() else series
+
+
+def _are_fractions_to_it(series: pd.Series, column: Column) -> bool:
+    """Whether a workbook's 45% was read as 45, for a model that knows the column as 0.45."""
+    return column.notation.unit != "%" and notation_of(series).is_fraction
+
+
+def _figures(series: pd.Series, column: Column) -> NDArray[np.float64]:
+    """Return numbers, or dates as their seconds. Shape (n_rows,)."""
+    are_fractions = _are_fractions_to_it(series, column)
     try:
         series = plain(series)
+        if series.dtype.kind == "O" and len(series):
+            series = pd.Series(read_figures(series.array, column))
         if column.kind == "number":
-            return series.to_numpy(np.float64, na_value=np.nan)
+            numbers = series.to_numpy(np.float64, na_value=np.nan)
+            return as_fractions(numbers) if are_fractions else numbers
         dates = pd.to_datetime(series, utc=True, format="ISO8601").dt.tz_localize(None)
         return np.where(dates.isna(), np.nan, to_seconds(dates))
     except (TypeError, ValueError) as error:
-        raise DataError(f"Column {column.name!r} must hold {column.kind}s: {error}") from error
+        message = f"Column {column.name!r} must hold {column.kind}s: {error}"
+        raise DataError(message, column=column.name, line=getattr(error, "line", None)) from error
+
+
+def _tidied(text: "pd.Categorical[Any]", known: Collection[str] = ()) -> "pd.Categorical[Any]":
+    """As in a file, padding means nothing and a blank or ? is a gap. A `known` category stays."""
+    words, kept = text.categories.tolist(), set(known)
+    tidied = [word if word in kept else _GAPS.get(tidy(word), tidy(word)) for word in words]
+    if tidied == words:
+        return text
+    if text.ordered:
+        order = list(dict.fromkeys(word for word in tidied if word is not None))
+        return pd.Categorical(np.array([*tidied, None], object)[text.codes], order, ordered=True)
+    return pd.Categorical(np.array([*tidied, None], object)[text.codes])
 
 
 def _as_text(array: Any, column: Column | None = None) -> "pd.Categorical[Any]":

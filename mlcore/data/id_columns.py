@@ -3,7 +3,7 @@
 import re
 
 from mlcore.data.dataset import Dataset
-from mlcore.data.reading.screening import IDENTIFIER, NAME, ROW_NUMBER
+from mlcore.data.layout.identifiers import IDENTIFIER, NAME, ROW_NUMBER
 
 _NO_HEADING = re.compile(r"column_\d+|Unnamed: .*")
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Container, Iterable
 from contextlib import suppress
 
-from mlcore.data.formats.raw_table import spell, tidy
+from mlcore.data.spelling import spell, tidy
 
 
 class Items(tuple[str, ...]):
@@ -75,6 +75,8 @@ def bracketed_items(word: str) -> list[str]:
                 # stacked accents. A literal has no names, and this raises if the word has such.
                 ast.literal_eval(word.encode("ascii", errors="replace").decode())
             return names_in(ast.literal_eval(word))
+    if re.fullmatch(r"\[\s*\d+\.?(?:\s+\d+\.?)*\s*\]", word):  # NumPy prints [ 3 11].
+        return re.findall(r"\d+", word)
     item = r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([^,;\s][^,;]*)"""
     found = [] if word == "set()" else re.findall(item, word[1:-1])
     return [re.sub(r"""\\([\\'"])""", r"\1", "".join(groups)) for groups in found]
@@ -83,7 +85,8 @@ def bracketed_items(word: str) -> list[str]:
 def names_in(value: object) -> list[str]:
     """An object stands for its name, or its first text or list, or else its keys that are on."""
     if isinstance(value, dict):
-        names = [value[key] for key in value if str(key).lower() in ("name", "label", "tag")]
+        naming_keys = "name", "label", "tag", "labels", "choices"
+        names = [value[key] for key in value if str(key).lower() in naming_keys]
         names += [own for own in value.values() if isinstance(own, (str, list))]
         return names_in(names[0] if names else [key for key in value if value[key]])
     if not isinstance(value, (str, bytes)) and hasattr(value, "__iter__"):

@@ -7,10 +7,10 @@ from typing import Any
 
 from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset, Reading
-from mlcore.data.formats.frame import as_file
+from mlcore.data.formats import database
+from mlcore.data.formats.frame import read_frame
 from mlcore.data.formats.mulan import whole_name
-from mlcore.data.reading.column_kinds import KindChoice
-from mlcore.data.reading.labels import Choice
+from mlcore.data.options import Gaps, KindChoice, LabelChoice, ReadOptions
 from mlcore.data.reading.source import Source
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_size
@@ -23,12 +23,17 @@ FilePath = str | os.PathLike[str] | Any
 
 def load_dataset(
     path: FilePath,
-    labels: Choice | None = None,
+    labels: LabelChoice | None = None,
     *,
     test: FilePath | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    quote: str | None = None,
     sheet: str | None = None,
     header_row: int | None = None,
+    every_row: bool = False,
     kinds: Mapping[str, KindChoice] | None = None,
+    gaps: Gaps = (),
     drop: Collection[str] = (),
     keep: Collection[str] = (),
     decimal: str | None = None,
@@ -46,29 +51,39 @@ def load_dataset(
     Parameters
     ----------
     labels : the label columns' names, one column of tags, classes or grades, or N for
-        the first N columns (the last, if negative).
+        the first N columns (the last, if negative). Several columns of tags are pooled.
     test : a second file, whose rows are appended and marked in `given_test`.
+    encoding : that of a text file, such as "cp1251".
+    delimiter : the character between a CSV file's cells.
+    quote : the character around a cell that holds the delimiter, or "" if there is none.
     sheet : a workbook's sheet or a SQLite file's table, by name.
     header_row : the row of column names, counted from 1, or 0 if there is none.
+    every_row : take all rows under the header for data, even what looks like a total or a note.
     kinds : by column, "number", "category", "date", "text", "list", "ordered" for values that
         order themselves, or a list of the answers from lowest to highest.
+    gaps : by column, the values that mean no answer, such as "Don't know". A list is for all.
     drop : columns to leave out of `X`. They stay in `aside`.
     keep : columns to use although they look like identifiers.
     decimal : "." or ",", to settle a number such as 1.234.
     day_first : settles a date such as 01/02/2024.
     separator : what parts the labels in a cell, or several such marks, or "" for classes.
-    label_values : by a label cell's value, "on", "off" or "unknown". "" is a blank.
+    label_values : by a label cell's value or a tag, "on", "off" or "unknown". "" is a blank.
     item : the column that says what a row is about, in a table with a row for each item and tag.
     top_labels : how many of the commonest labels to keep.
     drop_labels : labels to leave out.
     merge_labels : by a label's name, the labels that it replaces.
     weight : the column that says how much each row counts. It becomes `weights`.
     """
-    return open_source(path, test).dataset(
-        labels,
+    options = ReadOptions.of(
+        labels=labels,
+        encoding=encoding,
+        delimiter=delimiter,
+        quote=quote,
         sheet=sheet,
         header_row=header_row,
+        every_row=every_row,
         kinds=kinds,
+        gaps=gaps,
         drop=drop,
         keep=keep,
         decimal=decimal,
@@ -81,6 +96,7 @@ def load_dataset(
         merge_labels=merge_labels,
         weight=weight,
     )
+    return open_source(path, test).dataset(options)
 
 
 def load_rows(
@@ -88,42 +104,48 @@ def load_rows(
     columns: Sequence[Column],
     labels: Sequence[str],
     *,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    quote: str | None = None,
     sheet: str | None = None,
     header_row: int | None = None,
+    every_row: bool = False,
+    gaps: Gaps = (),
     decimal: str | None = None,
     day_first: bool | None = None,
     like: Reading | None = None,
 ) -> Dataset:
     """Read rows to predict with a model that uses `columns` and predicts `labels`.
 
-    `X` has those columns, read as the model's were. `Y` has those labels, NaN where the file does
-    not give them. `aside` has the file's other columns, as they were written. With `like`, the
-    training data's `reading`, the labels are read by the same options as they were there.
+    `X` has those columns, read as the model's were, and a row for each row of the file. `Y` has
+    those labels, NaN where the file does not give them. `aside` has the file's other columns, as
+    they were written. With `like`, the training data's `reading`, the labels are read by the same
+    options as they were there. The other options are those of `load_dataset`.
     """
-    return open_source(path).rows(
-        columns,
-        labels,
+    options = ReadOptions.of(
+        encoding=encoding,
+        delimiter=delimiter,
+        quote=quote,
         sheet=sheet,
         header_row=header_row,
+        every_row=every_row,
+        gaps=gaps,
         decimal=decimal,
         day_first=day_first,
-        like=like,
     )
+    return open_source(path).rows(columns, labels, options, like)
 
 
 def open_source(path: FilePath, test: FilePath | None = None) -> Source:
-    return Source(*files_of(path, test))
-
-
-def files_of(path: FilePath, test: FilePath | None) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    """Return a data file, with the XML list of labels that lies beside it, and its test file."""
-    data = read_files(with_xml(Path(path))) if _is_path(path) else as_file(path, "DataFrame")
+    data = read_files(with_xml(Path(path))) if is_path(path) else read_frame(path, "DataFrame")
     if test is None:
-        return data, {}
-    return data, read_files([Path(test)]) if _is_path(test) else as_file(test, "test DataFrame")
+        return Source(data)
+    return Source(
+        data, read_files([Path(test)]) if is_path(test) else read_frame(test, "test DataFrame")
+    )
 
 
-def _is_path(given: object) -> bool:
+def is_path(given: object) -> bool:
     return isinstance(given, str | os.PathLike)
 
 
@@ -139,7 +161,9 @@ def read_files(paths: Sequence[Path]) -> dict[str, bytes]:
     for path in paths:
         try:
             check_size(path.name, path.stat().st_size)
-            files[path.name] = path.read_bytes()
+            content = path.read_bytes()
+            is_database = content.startswith(database.SIGNATURE)
+            files[path.name] = database.with_log(path, content) if is_database else content
         except OSError as error:
             raise DataError(f"{path} cannot be read: {error.strerror}.") from error
     return files

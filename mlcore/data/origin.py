@@ -10,6 +10,7 @@ import pandas as pd
 
 from mlcore.data import snapshot
 from mlcore.data.dataset import Dataset
+from mlcore.data.options import ReadOptions
 from mlcore.data.reading.source import Source
 from mlcore.data.samples import Sample, list_samples, load_sample
 from mlcore.data.splits import Split, hold_out
@@ -35,7 +36,7 @@ class Files:
     @cached_property
     def as_found(self) -> Dataset:
         """The reading with no choices, which all who take a file of the server's share."""
-        return snapshot.shared(self.source.dataset())
+        return snapshot.shared(self.source.dataset(ReadOptions()))
 
     @cached_property
     def digest(self) -> str:
@@ -67,7 +68,7 @@ class Files:
 class Origin:
     files: Files
     choices: Mapping[str, Any] = field(default_factory=dict)
-    """Arguments of `Source.dataset`."""
+    """The `options` that were given, as JSON."""
     sample: Sample | None = None
     share: float = 0.25
     by: str | None = None
@@ -79,6 +80,10 @@ class Origin:
         return cls(
             Files({sample.file: sample.path.read_bytes()}), {"labels": sample.labels}, sample
         )
+
+    @property
+    def options(self) -> ReadOptions:
+        return ReadOptions.of(**self.choices)
 
     @property
     def about(self) -> dict[str, Any]:
@@ -95,7 +100,7 @@ class Origin:
     def read(self) -> Dataset:
         if (sample := self.sample) and self.is_plain_sample:
             return _load_sample(sample.key)
-        data = self.files.source.dataset(**self.choices) if self.choices else self.files.as_found
+        data = self.files.source.dataset(self.options) if self.choices else self.files.as_found
         return snapshot.shared(replace(data, name=sample.title) if sample else data)
 
     def split(self, data: Dataset) -> Split:

@@ -6,17 +6,19 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from mlcore import metrics
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures, encode_features, encode_labels
 from mlcore.data.flags import Terms, own_columns, with_flags
 from mlcore.data.frames import as_pandas
 from mlcore.data.weights import checked_weights, repeated
-from mlcore.learners.targets import Values, as_label_table, chances_of_grades
+from mlcore.learners.targets import Values, as_label_table, chances_of_grades, labels_by_name
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from mlcore.support.parameters import checked_values
@@ -110,6 +112,22 @@ class Learner(ClassifierMixin, BaseEstimator):
         if self._has_grades:
             return chances_of_grades(chances)[:, self._class_values.argsort()]
         return chances / chances.sum(axis=1, keepdims=True)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of rows whose known labels are all predicted right.
+
+        `y` may have any form that `fit` takes. Its labels are matched to the model's by name.
+        """
+        predicted = self.predict(X)
+        if self._class_values is None:
+            truth = labels_by_name(y, self.label_names_.tolist())
+        else:
+            given = pd.Series(np.asarray(as_pandas(y), object).ravel())
+            if len(given) != len(predicted):
+                raise DataError(f"X has {len(predicted)} rows, but y has {len(given)} values.")
+            truth = np.where(given.isna(), np.nan, given.fillna("") == predicted)[:, np.newaxis]
+            predicted = np.ones(truth.shape, int)
+        return metrics.score("subset", truth, predicted, sample_weight)
 
     @property
     def _has_grades(self) -> bool:

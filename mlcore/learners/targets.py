@@ -8,12 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 
-from mlcore.data.formats.raw_table import spell
+from mlcore.data.encoding import encode_labels
 from mlcore.data.frames import as_pandas
+from mlcore.data.labels.on_off import state_of
+from mlcore.data.labels.states import OFF, ON
 from mlcore.data.outcomes import AT_LEAST, with_lower_grades
-from mlcore.data.reading.labels import OFF, ON
-from mlcore.data.reading.on_off import state_of
+from mlcore.data.spelling import spell
 from mlcore.support.errors import DataError
+from mlcore.support.messages import named
 
 Values = NDArray[Any]
 """One column's values. Classes have a label each. Grades, and so yes and no, go from the lowest
@@ -45,6 +47,26 @@ def as_label_table(y: Any) -> tuple[Any, Values | None]:
     return labels_of_values(column, values, names), values
 
 
+def labels_by_name(y: Any, names: list[str]) -> NDArray[np.float64]:
+    """Return some labels of a `y` that is a table or lists of tags. Shape (n_rows, n_names).
+
+    A label that no list has is off. A table with no names has the labels in their order.
+    """
+    if _lists_names(y := as_pandas(y)) or _are_empty_lists(y):
+        table = _listed(y, names)
+    else:
+        table = as_label_table(y)[0]
+    found, is_on, is_known = encode_labels(table)
+    values = np.where(is_known, is_on, np.nan)
+    if set(names) <= set(found):
+        return values[:, [found.index(name) for name in names]]
+    unnamed = [f"y{place}" for place in range(len(names))]
+    if len(found) == len(names) and unnamed in (names, list(found)):
+        return values
+    lacking = [name for name in names if name not in found]
+    raise DataError(f"y lacks labels that the model has: {named(lacking)}. It has {named(found)}.")
+
+
 def labels_of_values(column: pd.Series, values: Values, names: list[Any]) -> pd.DataFrame:
     places = pd.Index(values).get_indexer(pd.Index(column))[:, None]
     own = np.arange(len(names))
@@ -73,8 +95,13 @@ def _is_list(row: Any) -> bool:
     return isinstance(row, Collection) and not isinstance(row, str | bytes)
 
 
-def _listed(y: Any) -> pd.DataFrame:
-    names = sorted({spell(name) for row in y if _is_list(row) for name in row})
+def _are_empty_lists(y: Any) -> bool:
+    is_flat = isinstance(y, list | tuple | pd.Series)
+    return is_flat and any(map(_is_list, y)) and not any(len(row) for row in y if _is_list(row))
+
+
+def _listed(y: Any, more_names: Collection[str] = ()) -> pd.DataFrame:
+    names = sorted({spell(name) for row in y if _is_list(row) for name in row}.union(more_names))
     places = {name: place for place, name in enumerate(names)}
     Y = np.zeros((len(y), len(names)), np.float32)
     for number, (states, row) in enumerate(zip(Y, y, strict=True), 1):

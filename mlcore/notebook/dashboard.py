@@ -16,7 +16,9 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlencode
 
-from mlcore.data.loading import files_of
+from mlcore.data.formats.frame import as_parquet
+from mlcore.data.loading import is_path, read_files, with_xml
+from mlcore.data.options import ReadOptions
 from mlcore.data.origin import Files, Origin
 from mlcore.learners.registry import load_model, restored
 from mlcore.learners.rule_learner import RuleLearner
@@ -126,7 +128,8 @@ def explore(
     opens on that model's rules, and holds out only the rows of `test`, since the model may have
     seen all others. The result's `model()` fetches back the rules as you have left them.
     """
-    files, share = Files(*files_of(frame, test)), Origin.share
+    test_files = {} if test is None else _files_of(test, "test DataFrame")
+    files, share = Files(_files_of(frame, "DataFrame"), test_files), Origin.share
     if model is not None:
         if not isinstance(model, RuleLearner) or not hasattr(model, "rules_"):
             raise DataError("The model must be a fitted learner of rules, such as GCClassifier.")
@@ -139,12 +142,18 @@ def explore(
     return dashboard
 
 
+def _files_of(table: Any, name: str) -> dict[str, bytes]:
+    """The server is another process, and stores its data, so it needs a table as a file."""
+    return read_files(with_xml(Path(table))) if is_path(table) else {name: as_parquet(table, name)}
+
+
 def _as_model_reads(model: RuleLearner, files: Files) -> dict[str, Any]:
-    names, rules = set(files.source.outline().columns), model.rules_
+    names, rules = set(files.source.column_names(ReadOptions())), model.rules_
     columns = [column for column in rules.columns if column.name in names]
     kinds = {c.name: c.categories if c.kind == "ordered" else c.kind for c in columns}
     return {
         # A model file lacks the order of a column that its rules do not read.
         "kinds": {name: kind for name, kind in kinds.items() if kind},
+        "gaps": {column.name: column.notation.gaps for column in columns if column.notation.gaps},
         "keep": [column.name for column in columns],
     } | ({"labels": rules.labels} if names.issuperset(rules.labels) else {})

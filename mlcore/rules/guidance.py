@@ -6,8 +6,8 @@ from enum import Flag, auto
 from typing import Literal, NamedTuple
 
 from mlcore.data.columns import Column
-from mlcore.data.reading.labels import OFF, ON
-from mlcore.data.reading.on_off import state_of
+from mlcore.data.labels.on_off import state_of
+from mlcore.data.labels.states import OFF, ON
 from mlcore.rules.expressions import (
     Condition,
     Expression,

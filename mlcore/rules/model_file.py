@@ -14,6 +14,7 @@ import pandas as pd
 from mlcore.data.columns import Column, Kind, TrimmedColumn
 from mlcore.data.dataset import Dataset
 from mlcore.data.id_columns import id_columns
+from mlcore.data.notation import Notation
 from mlcore.rules import expressions
 from mlcore.rules.ruleset import Decision, FormulaGene, Gene, Rule, RuleSet
 from mlcore.rules.trimming import trimmed, trimmed_guidance
@@ -24,7 +25,8 @@ from mlcore.support.limits import MAX_DEPTH, MAX_MODEL_BYTES
 
 FORMAT, VERSION = "rulescope-model", 3
 """Version 2 adds texts, lists, orders, classes, grades, laws, notices and skipped numbers.
-Version 3 adds the names of id columns, and columns that list only some of their values."""
+Version 3 adds the names of id columns, columns that list only some of their values, and how
+each column was written."""
 Columns = dict[str, Column]
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 
@@ -127,7 +129,13 @@ def write_rule_set(rules: RuleSet) -> dict[str, Any]:
 
 
 def write_column(column: Column) -> dict[str, Any]:
-    entry = column._asdict()
+    entry: dict[str, Any] = {
+        "name": column.name,
+        "kind": column.kind,
+        "categories": column.categories,
+    }
+    if notation := column.notation.to_json():
+        entry["notation"] = notation
     return entry | {"trimmed": True} if isinstance(column, TrimmedColumn) else entry
 
 
@@ -184,8 +192,12 @@ def _require(fact: bool, fault: str) -> None:
 
 
 def _read_column(entry: dict[str, Any]) -> Column:
-    fields = str(entry["name"]), entry["kind"], tuple(map(str, entry["categories"]))
-    return TrimmedColumn(*fields) if entry.get("trimmed") else Column(*fields)
+    return (TrimmedColumn if entry.get("trimmed") else Column)(
+        name=str(entry["name"]),
+        kind=entry["kind"],
+        categories=tuple(map(str, entry["categories"])),
+        notation=Notation.from_json(entry.get("notation", {})),
+    )
 
 
 def read_rule_set(document: dict[str, Any]) -> RuleSet:

@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from mlcore.data.cells import MOST_EXACT
 from mlcore.data.dataset import Dataset
-from mlcore.data.formats.raw_table import MOST_EXACT
+from mlcore.data.notices import Notices
 from mlcore.rules.printing import name_text
 from mlcore.rules.ruleset import RuleSet
+from mlcore.support.messages import in_full, quoted
+from mlcore.support.safe_csv import is_like_formula
 
 
 def prediction_table(rules: RuleSet, data: Dataset) -> pd.DataFrame:
@@ -35,6 +38,19 @@ def prediction_table(rules: RuleSet, data: Dataset) -> pd.DataFrame:
     places = {name: place for place, name in enumerate(data.reading.order if data.reading else ())}
     order = np.argsort([places.get(name, len(places)) for name in table.columns], kind="stable")
     return pd.concat([table.iloc[:, order], labels.add_prefix("predicted "), why], axis=1)
+
+
+def warn_of_changed_cells(copied: pd.DataFrame, notices: Notices) -> None:
+    """An id such as -x1 cannot both stay as it is and be safe to open in a spreadsheet."""
+    for name, column in copied.items():
+        for cell in filter(is_like_formula, column.unique() if column.dtype.kind == "O" else ()):
+            notices.add(
+                "Written with an apostrophe in front, so that no spreadsheet runs them as "
+                "formulas. Take it off before you join on them",
+                f"{quoted(cell)} in {in_full(str(name))}",
+                column=str(name),
+                is_danger=True,
+            )
 
 
 def _whole_if_it_is(column: pd.Series) -> pd.Series:

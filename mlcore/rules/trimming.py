@@ -15,11 +15,11 @@ import pandas as pd
 
 from mlcore.data.columns import Column, TrimmedColumn
 from mlcore.data.encoding import encode_features, read_features
-from mlcore.data.formats.raw_table import tidy
 from mlcore.data.frames import as_pandas
 from mlcore.data.items import items_of, split_items
-from mlcore.data.reading.cell_parsing import GAP_WORDS, is_no_answer
+from mlcore.data.kinds.gaps import GAP_WORDS, is_no_answer
 from mlcore.data.reading.match_model import spelling_key
+from mlcore.data.spelling import tidy
 from mlcore.rules import guidance_text
 from mlcore.rules.codegen.python import NAN_TO_PANDAS
 from mlcore.rules.codegen.sql.cells import BLANKS, BOOLEANS
@@ -86,7 +86,7 @@ def completed(columns: tuple[Column, ...], X: Any) -> tuple[Column, ...]:
             with suppress(DataError):
                 if values := _values_in(X, columns, column):
                     categories = tuple(dict.fromkeys([*column.categories, *values]))
-                    found[place] = Column(column.name, column.kind, categories)
+                    found[place] = Column(column.name, column.kind, categories, column.notation)
     return tuple(found)
 
 
@@ -127,7 +127,9 @@ def _trimmed_column(column: Column, named: set[str] | None, most_choices: int) -
     else:
         needed = _needed_categories(column.categories, named)
     kept = tuple(value for value in column.categories if value in needed)
-    return column if kept == column.categories else TrimmedColumn(column.name, column.kind, kept)
+    if kept == column.categories:
+        return column
+    return TrimmedColumn(column.name, column.kind, kept, column.notation)
 
 
 def _needed_categories(categories: tuple[str, ...], named: set[str]) -> set[str]:

@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
@@ -19,18 +19,19 @@ _NEW_FILE_MODE = 0o666
 _ACCESS_LIST = "system.posix_acl_access"
 
 
-def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
+def write_atomically(path: str | os.PathLike[str], content: bytes | Iterable[bytes]) -> None:
     """Write a draft beside a file, and then put it in the file's place.
 
     As with `open`, a symbolic link is followed, and a file that exists keeps its permissions.
+    The content may come in parts. If making one of them fails, the file stays as it was.
     """
     try:
-        _replace(Path(path), content)
+        _replace(Path(path), [content] if isinstance(content, bytes) else content)
     except OSError as error:  # It may name the draft, which means nothing to the caller.
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
-def _replace(path: Path, content: bytes) -> None:
+def _replace(path: Path, parts: Iterable[bytes]) -> None:
     replaces_file = path.is_file()
     if replaces_file:
         # Whoever opens the draft can go on reading after its mode changes, so it starts private.
@@ -45,7 +46,7 @@ def _replace(path: Path, content: bytes) -> None:
         with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
             if replaces_file:
                 _copy_permissions(target, file.fileno())
-            file.write(content)
+            file.writelines(parts)
             file.flush()
             os.fsync(file.fileno())  # Some file systems report a full disk only now.
         draft.replace(target)

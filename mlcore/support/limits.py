@@ -79,7 +79,9 @@ def check_cells(name: str, sizes: Iterable[int], unit: str, where: Callable[[int
         if size > most:
             raise DataError(
                 f"{where(place)}: {quoted(name)} has {size:,} {unit}, but a cell may have at most "
-                f"{most:,}. Shorten it, or learn without this column."
+                f"{most:,}. Shorten it, or learn without this column.",
+                option="drop",
+                column=name,
             )
 
 
@@ -88,7 +90,8 @@ def check_label_cells(where: str, labels: int, rows: int, cure: str) -> None:
     if labels > (most := min(MAX_LABELS, most_bytes() // max(rows, 1))):
         raise DataError(
             f"{where}: {labels:,} labels are too many. The limit for {counted(rows, 'row')} is "
-            f"{most:,} labels. {cure}"
+            f"{most:,} labels. {cure}",
+            option="top_labels",
         )
 
 

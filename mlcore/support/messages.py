@@ -1,36 +1,29 @@
-"""Messages that stay short however many columns they concern."""
+"""Quoting and listing users' words in messages."""
 
 from collections.abc import Iterable, Sequence
 
-
-class Notices:
-    """Gathers one sentence for each topic."""
-
-    def __init__(self, sentences: Iterable[str] = ()) -> None:
-        self._topics: dict[str, list[str]] = {sentence: [] for sentence in sentences}
-
-    def say(self, sentence: str) -> None:
-        self._topics[sentence] = []
-
-    def add(self, topic: str, item: str) -> None:
-        self._topics.setdefault(topic, []).append(item)
-
-    def sentences(self) -> list[str]:
-        return [
-            f"{topic}: {some(items)}." if items else topic for topic, items in self._topics.items()
-        ]
+# Enough of a cell to find it by, and short enough for a message to stay on a line or two.
+_LONGEST_VALUE = 60
+# A survey's questions may differ only in their last words. Past this, a heading is a misread file.
+_LONGEST_NAME = 500
+MOST_SHOWN = 6
 
 
-def quoted(value: str) -> str:
-    return repr(value if len(value) <= 60 else value[:57] + "...")
+def quoted(value: str, longest: int = _LONGEST_VALUE) -> str:
+    return repr(value if len(value) <= longest else value[: longest - 3] + "...")
 
 
-def some(items: Sequence[str], shown: int = 6) -> str:
+def in_full(*names: str) -> str:
+    """List columns' names, whole and all of them, so that they can be copied into an option."""
+    return ", ".join(quoted(name, _LONGEST_NAME) for name in names)
+
+
+def some(items: Sequence[str], shown: int = MOST_SHOWN) -> str:
     rest = f" and {len(items) - shown:,} more" if len(items) > shown else ""
     return ", ".join(items[:shown]) + rest
 
 
-def named(names: Iterable[str], shown: int = 6) -> str:
+def named(names: Iterable[str], shown: int = MOST_SHOWN) -> str:
     return some([quoted(name) for name in names], shown)
 
 

@@ -7,14 +7,19 @@ import pandas as pd
 _FORMULA = re.compile(r"(?![-+]?[\d.,]*\d(?:[eE][-+]?\d+)?\Z)(?:\s*[-+=@]|[\t\r])")
 
 
-def to_csv(table: pd.DataFrame) -> str:
+def to_csv(table: pd.DataFrame, with_header: bool = True) -> str:
     """Put an apostrophe before any text that a spreadsheet would run as a formula."""
     safe = table.set_axis(range(table.shape[1]), axis=1)
     for place, dtype in enumerate(table.dtypes):
         if dtype.kind == "O":
             safe[place] = safe[place].astype(object).map(_as_text)
-    return safe.to_csv(index=False, header=[*map(_as_text, table.columns)], lineterminator="\n")
+    header = with_header and [*map(_as_text, table.columns)]
+    return safe.to_csv(index=False, header=header, lineterminator="\n")
+
+
+def is_like_formula(cell: object) -> bool:
+    return isinstance(cell, str) and bool(_FORMULA.match(cell))
 
 
 def _as_text(cell: str) -> str:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    return f"'{cell}" if is_like_formula(cell) else cell

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from mlcore.data.kinds.gaps import gap_words, value_key
+from mlcore.data.options import ReadOptions
 from mlcore.data.origin import Origin
 from mlcore.data.reading.glance import Glance
-from mlcore.data.reading.on_off import value_key
-from mlcore.data.reading.source import DROPPED
+from mlcore.data.reading.training_rows import DROPPED
 from mlcore.support.errors import DataError
 from pages.state import data_choice
 from pages.state.visit import Visit
@@ -46,7 +47,7 @@ class Corrector:
         """Files that cannot be opened at all raise `DataError`."""
         if (origin := self.origin) not in _glances:
             reading = None if self.visit.failure else self.visit.subject.data.reading
-            _glances[origin] = Glance(origin.files.source, origin.choices, reading)
+            _glances[origin] = Glance(origin.files.source.document, origin.options, reading)
         return _glances[origin]
 
     @property
@@ -59,6 +60,13 @@ class Corrector:
         unkept = set(self.glance.columns) - set(self.choices.get("keep", []))
         guessed = {name: why for name, why in found.items() if why != DROPPED and name in unkept}
         return guessed | dict.fromkeys(self.choices.get("drop", []), DROPPED)
+
+    @property
+    def gaps(self) -> dict[str, list[str]]:
+        """By column, the values that were said to mean no answer."""
+        given = self.choices.get("gaps", {})
+        by_column = given if isinstance(given, dict) else dict.fromkeys(self.glance.columns, given)
+        return {name: list(gap_words(values)) for name, values in by_column.items()}
 
     def kind_of(self, column: str) -> str | None:
         """Return the kind that was chosen for a column, or else the one that was found."""
@@ -74,12 +82,14 @@ class Corrector:
             for name, own in {**self.choices, **changes}.items()
             if own not in (None, [], {}) or (name, own) == ("labels", [])
         }
+        ReadOptions.of(**choices)  # One that fits no file is not kept, even as a refusal.
         if choices != self.choices:
             self._attempt(choices=choices)
 
-    def choose_layout(self, sheet: str | None, header_row: int | None) -> None:
-        layout = {"sheet": sheet, "header_row": header_row}
-        names = set(Glance(self.origin.files.source, layout, None).columns)
+    def choose_layout(self, **layout: Any) -> None:
+        """Change options on which the columns' names depend, such as the sheet or the encoding."""
+        options = ReadOptions.of(**{**self.choices, **layout})
+        names = set(Glance(self.origin.files.source.document, options, None).columns)
         if not names:  # It will be refused, and the next try may bring the columns back.
             self.choose(**layout)
             return
@@ -89,6 +99,7 @@ class Corrector:
             for option in ("drop", "keep")
         }
         changes["kinds"] = {n: own for n, own in before.get("kinds", {}).items() if n in names}
+        changes["gaps"] = {name: gaps for name, gaps in self.gaps.items() if name in names}
         changes["weight"] = before.get("weight") if before.get("weight") in names else None
         needed = [labels] if isinstance(labels, str) else labels
         if not isinstance(needed, list):
@@ -134,12 +145,19 @@ class Corrector:
     def choose_item(self, column: str | None) -> None:
         self.choose(item=column, kinds=self._kinds_with(self.glance.label_columns, None))
 
-    def choose_meaning(self, value: str, meaning: str | None) -> None:
-        given = self.choices.get("label_values", {})
-        values = {
-            other: own for other, own in given.items() if value_key(other) != value_key(value)
-        }
-        self.choose(label_values=values | ({value: meaning} if meaning else {}))
+    def choose_meaning(self, values: Collection[str], meaning: str | None) -> None:
+        given, keys = self.choices.get("label_values", {}), set(map(value_key, values))
+        others = {value: meant for value, meant in given.items() if value_key(value) not in keys}
+        self.choose(label_values=others | dict.fromkeys(values if meaning else (), meaning))
+
+    def choose_gaps(self, columns: Collection[str], values: list[str]) -> None:
+        """A value that becomes a gap leaves the order that its column was given."""
+        gaps = self.gaps | dict.fromkeys(columns, values)
+        kinds = dict(self.choices.get("kinds", {}))
+        for name in columns:
+            if isinstance(order := kinds.get(name), list):
+                kinds[name] = [answer for answer in order if answer not in values] or "ordered"
+        self.choose(gaps={name: named for name, named in gaps.items() if named}, kinds=kinds)
 
     def merge(self, labels: Sequence[str], name: str) -> None:
         if len(labels) < 2:

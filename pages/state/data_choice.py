@@ -1,6 +1,7 @@
 """Choosing the data. Whatever is not a plain sample is stored at once, with its corrections."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 
 from mlcore.data.dataset import Reading
@@ -102,7 +103,7 @@ def take_refused(visit: Visit, key: str) -> None:
     try:
         Subject.of(refused.origin)
     except DataError as error:
-        refused.message = str(error)
+        refused.error = _bare(error)
     else:  # This release reads what an earlier one refused.
         correct(visit, refused.origin)
 
@@ -170,9 +171,14 @@ def _read_or_refuse(visit: Visit, origin: Origin, upload: Upload | None) -> None
         corrects = None if upload is None else Revision(upload.id, upload.revision)
         discard_failure(visit)
         visit.failure = file_choice.keep(visit, RefusedUpload(visit.owner, origin, corrects))
-        visit.failure.message = str(error)
+        visit.failure.error = _bare(error)
     else:
         _make_current(visit, subject, upload)
+
+
+def _bare(error: DataError) -> DataError:
+    """Return a copy with no traceback, whose frames would keep the half-read table in memory."""
+    return copy(error)
 
 
 def _make_current(visit: Visit, subject: Subject, upload: Upload | None) -> None:

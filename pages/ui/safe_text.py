@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import streamlit as st
 
+from mlcore.data.notices import is_routine
 from mlcore.data.words import matches
 
 LONGEST_WHOLE, CONTEXT, MOST_MARKS = 400, 80, 20
@@ -58,6 +59,17 @@ def show_notices(notices: Sequence[str]) -> None:
     """Show sentences that may hold users' text, as plain text. An empty list shows nothing."""
     if notices:
         _callout(notices, "status", "#E69F00")
+
+
+def show_dangers(notices: Sequence[str]) -> None:
+    """Show those of a reading's notices that may make the rules wrong."""
+    show_notices([notice for notice in notices if not is_routine(notice)])
+
+
+def show_facts(notices: Sequence[str]) -> None:
+    """Show a reading's other notices, quietly, so that they do not drown the dangers."""
+    if facts := list(filter(is_routine, notices)):
+        _callout(facts, "note", "#8C8C8C")
 
 
 def _callout(sentences: Sequence[str], role: str, colour: str) -> None:

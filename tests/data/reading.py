@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 from mlcore import DataError
+from mlcore.data.options import ReadOptions
+from mlcore.data.reading.glance import Glance
 from mlcore.data.reading.source import Source
 
 INPUTS = Path(__file__).parent / "inputs"
@@ -18,7 +20,19 @@ def source(content, name="t.csv"):
 
 
 def read(content, labels=None, name="t.csv", **choices):
-    return source(content, name).dataset(labels, **choices)
+    return source(content, name).dataset(options(labels, **choices))
+
+
+def options(labels=None, **choices):
+    return ReadOptions.of(labels=labels, **choices)
+
+
+def glance(opened, **choices):
+    return Glance(opened.document, options(**choices), None)
+
+
+def new_rows(content, columns, labels=(), name="t.csv", like=None, **choices):
+    return source(content, name).rows(columns, labels, options(**choices), like)
 
 
 def zipped(files):

@@ -4,7 +4,7 @@ import pytest
 
 from mlcore.data.columns import Column
 
-from .reading import read, refusal, said, source, values
+from .reading import options, read, refusal, said, source, values
 
 
 def table(cells):
@@ -125,8 +125,8 @@ def test_a_label_for_each_row_smells_wrong():
 def test_too_many_label_cells_are_refused_by_that_name(monkeypatch):
     opened = source(table([";".join("abcdefghij")] * 10))
     monkeypatch.setattr("mlcore.support.limits.MAX_BYTES", 50)
-    assert "10 labels are too many. The limit for 10 rows is 5" in refusal(opened.dataset, "t")
-    assert opened.dataset("t", top_labels=5).Y.shape == (10, 5)
+    assert "10 labels are too many. The limit for 10 rows is 5" in refusal(opened.dataset, options("t"))
+    assert opened.dataset(options("t", top_labels=5)).Y.shape == (10, 5)
 
 
 def test_a_blank_class_is_unknown_and_so_is_one_that_was_left_out():
@@ -154,7 +154,9 @@ def test_an_items_rows_are_joined():
 
 def test_rows_to_predict_are_read_as_the_training_rows_were():
     like = read(ORDERS, "tag", item="order", merge_labels={"z": ["a"]}).reading
-    data = source(ORDERS + "o3,7,2,new\n").rows([Column("paid", "number")], ["z", "b"], like=like)
+    data = source(ORDERS + "o3,7,2,new\n").rows(
+        [Column("paid", "number")], ["z", "b"], options(), like
+    )
     assert listed(data) == [{"z", "b"}, set(), {"b"}]
     assert "does not know were ignored: 'new'" in said(data)
 
@@ -168,4 +170,4 @@ def test_rows_to_predict_are_read_as_the_training_rows_were():
     ],
 )
 def test_a_model_alone_finds_its_listed_labels(cells, names, expected):
-    assert listed(source(table(cells)).rows([], names)) == expected
+    assert listed(source(table(cells)).rows([], names, options())) == expected

@@ -1,14 +1,14 @@
 from mlcore.data.columns import Column
 from mlcore.data.loading import load_rows
 
-from .reading import INPUTS, refusal, said, source, values
+from .reading import INPUTS, options, refusal, said, source, values
 
 COLUMNS = [Column("days", "number"), Column("code", "category", ("01", "7", "x"))]
 LABELS = ["b", "a"]
 
 
 def rows(text, columns=COLUMNS, labels=LABELS, name="t.csv"):
-    return source(text, name).rows(columns, labels)
+    return source(text, name).rows(columns, labels, options())
 
 
 def test_columns_are_found_by_name_and_the_rest_kept_as_written():

@@ -8,10 +8,11 @@ import pandas as pd
 import pytest
 
 from mlcore import load_dataset
-from mlcore.data.reading.source import DROPPED, Source
+from mlcore.data.reading.source import Source
+from mlcore.data.reading.training_rows import DROPPED
 from mlcore.support import limits
 
-from .reading import INPUTS, read, refusal, said, source, values, zipped
+from .reading import INPUTS, glance, options, read, refusal, said, source, values, zipped
 
 CLEAN = (INPUTS / "clean.csv").read_text()
 ARFF = (INPUTS / "labels-scattered.arff").read_bytes()
@@ -63,7 +64,6 @@ def test_a_table_saved_another_way_reads_the_same(form):
         ('x,a,b\n"p,1,0\nq,1,0\n', "line 2: a quote"),
         ('x,a,b\np,1,0\n"q,1,0\n"r",1,0\n', "line 3: a quote"),
         ('x,a,b\n"two\nlines",1,0\nq,1,7\n', "line 4"),
-        ("x,x,a,b\n5,6,1,0\n", "two columns are named 'x'"),
         ("", "empty"),
     ],
 )
@@ -92,26 +92,30 @@ def test_a_first_row_with_gaps_is_not_taken_for_units():
 
 def test_choices_can_be_corrected_on_one_source():
     opened = source("p,q,r,s\nx,g,a,b\n5,k,1,0\n6,k,0,1\n")
-    assert opened.outline().top.loc[2].tolist() == ["x", "g", "a", "b"]
-    assert list(opened.dataset(-2).Y) == ["r", "s"]
-    assert opened.outline(header_row=2).columns == ["x", "g", "a", "b"]
-    data = opened.dataset(-2, header_row=2, kinds={"x": "category"}, drop=["g"])
+    assert glance(
+        opened,
+    ).top.loc[2].tolist() == ["x", "g", "a", "b"]
+    assert list(opened.dataset(options(-2)).Y) == ["r", "s"]
+    assert glance(opened, header_row=2).columns == ["x", "g", "a", "b"]
+    data = opened.dataset(options(-2, header_row=2, kinds={"x": "category"}, drop=["g"]))
     assert values(data.X) == {"x": ["5", "6"]}
     assert values(data.aside) == {"g": ["k", "k"]}
     assert data.reading.left_out == {"g": DROPPED}
     assert data.reading.label_columns == ["a", "b"]
-    assert "row 9" in refusal(opened.dataset, header_row=9)
+    assert "row 9" in refusal(opened.dataset, options(header_row=9))
 
 
 def test_an_arff_without_its_xml_asks_for_it_or_for_labels():
     opened = source(ARFF, "t-train.arff")
-    assert "t.xml" in refusal(opened.dataset)
-    assert opened.outline().columns[:2] == ["billing", "days"]
-    assert list(opened.dataset(["refund", "billing"]).Y) == ["refund", "billing"]
+    assert "t.xml" in refusal(opened.dataset, options())
+    assert glance(
+        opened,
+    ).columns[:2] == ["billing", "days"]
+    assert list(opened.dataset(options(["refund", "billing"])).Y) == ["refund", "billing"]
 
 
 def test_the_users_labels_beat_the_xml_with_a_notice():
-    data = Source({"t.arff": ARFF, "t.xml": XML}).dataset(["billing", "refund"])
+    data = Source({"t.arff": ARFF, "t.xml": XML}).dataset(options(["billing", "refund"]))
     assert list(data.Y) == ["billing", "refund"]
     assert "t.xml" in said(data)
 
@@ -129,7 +133,7 @@ def test_a_split_is_found_on_disk_and_in_an_archive(tmp_path):
 
 def test_a_test_file_is_read_like_the_training_file():
     def both(train, test, name="csv"):
-        return Source({f"t.{name}": train}, {f"u.{name}": test}).dataset()
+        return Source({f"t.{name}": train}, {f"u.{name}": test}).dataset(options())
 
     data = both(b"c,t\n01,p;q\nx,q\ny,q\n", b"t,c\nr,01\n")
     assert values(data.X) == {"c": ["01", "x", "y", "01"]}
@@ -137,7 +141,7 @@ def test_a_test_file_is_read_like_the_training_file():
     data = both(b"2 1:5\n", b"10 0:6\n", "svm")
     assert values(data.X) == {"feature_0": [0, 6], "feature_1": [5, 0]}
     assert values(data.Y) == {"label_2": [1, 0], "label_10": [0, 1]}
-    assert "u.csv has no column 'days'" in refusal(both, CLEAN.encode(), b"x,y\n1,2\n")
+    assert "u.csv lacks columns that t.csv has: 'days', 'amount'" in refusal(both, CLEAN.encode(), b"x,y\n1,2\n")
     assert "u.csv, line 3" in refusal(both, CLEAN.encode(), CLEAN.replace("240", "x").encode())
 
 
@@ -145,12 +149,12 @@ def test_the_largest_sheet_is_read_unless_one_is_chosen():
     small = {"A1": "y", "B1": "a", "A2": 7, "B2": 1}
     large = {"A1": "Title", "B3": "x", "C3": "a", "D3": "b", "B4": 1.234, "C4": True, "D4": 0}
     opened = source(workbook(small=small, large=large), "t.xlsx")
-    data = opened.dataset()
-    assert opened.sheets == ["small", "large"]
+    data = opened.dataset(options())
+    assert list(opened.document.sheets) == ["small", "large"]
     assert (data.reading.sheet, data.reading.header_row) == ("large", 3)
     assert values(data.X) == {"x": [1.234]}
-    assert values(opened.dataset(sheet="small").X) == {"y": [7]}
-    assert "'small', 'large'" in refusal(opened.dataset, sheet="other")
+    assert values(opened.dataset(options(sheet="small")).X) == {"y": [7]}
+    assert "'small', 'large'" in refusal(opened.dataset, options(sheet="other"))
 
 
 def test_only_a_sheets_text_can_have_thousands_points():
@@ -163,7 +167,9 @@ def test_only_a_sheets_text_can_have_thousands_points():
 
 @pytest.mark.filterwarnings("error")
 def test_the_outline_shows_ragged_rows():
-    top = source("Title\nx,a\n5,1\n").outline().top
+    top = glance(
+        source("Title\nx,a\n5,1\n"),
+    ).top
     assert top.to_numpy().tolist() == [["Title", ""], ["x", "a"], ["5", "1"]]
 
 

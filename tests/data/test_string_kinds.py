@@ -3,7 +3,8 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from mlcore.data.string_kinds import guess_column, lacks_spaces, listed_items
+from mlcore.data.columns import Column
+from mlcore.data.kinds.string_kinds import guess_column, lacks_spaces, listed_items
 
 FIRST = ["Ann", "José", "Mary Jane", "Li", "Omar", "Grace"]
 LAST = ["Smith", "O'Neil", "García", "van Dam", "Lee", "Grace"]
@@ -69,7 +70,7 @@ def test_prose_without_spaces_is_text_too():
     ],
 )
 def test_other_strings_stay_categories(words):
-    assert guess(words) == ("x", "category", tuple(sorted(set(words))))
+    assert guess(words) == Column("x", "category", tuple(sorted(set(words))))
 
 
 def test_a_few_long_options_stay_categories():
@@ -80,7 +81,7 @@ def test_a_few_long_options_stay_categories():
 @pytest.mark.parametrize("spell", [";".join, " | ".join, ", ".join, lambda own: str(list(own))])
 def test_multiple_choices_are_a_list(spell):
     cells = [spell(own) for size in (1, 2, 3) for own in combinations(TOOLS, size)]
-    assert guess(cells) == ("x", "list", tuple(TOOLS))
+    assert guess(cells) == Column("x", "list", tuple(TOOLS))
 
 
 @pytest.mark.parametrize(
@@ -96,7 +97,7 @@ def test_multiple_choices_are_a_list(spell):
     ],
 )
 def test_ranges_and_amounts_order_themselves(order):
-    assert guess([*order, "NA"]) == ("x", "ordered", order)
+    assert guess([*order, "NA"]) == Column("x", "ordered", order)
 
 
 def test_a_quoted_list_is_split_among_cells_that_are_written_otherwise():

@@ -13,7 +13,7 @@ from mlcore.data.encoding import encode_features
 from mlcore.data.samples import load_sample
 from mlcore.evaluation.telling_words import telling_words
 
-from .reading import column, read, refusal, said, source, values
+from .reading import column, options, read, refusal, said, source, values
 
 NOTES = [f"parcel {n} came late and the box was torn" for n in range(30)]
 TOOLS = ["Go;C", "C; Go", "Rust;C", "Go", "Rust", "NA", ""]
@@ -95,7 +95,7 @@ def test_rows_to_predict_are_read_by_the_models_kinds():
         Column("whole", "category", ("a;b", "b")),
     ]
     text = 'note,tools,health,whole\n007,"C, C++",Good,a;b\nhi,Go;Zig,great,b\n'
-    data = source(text).rows(columns, ["a"])
+    data = source(text).rows(columns, ["a"], options())
     assert data.X["note"].tolist() == ["007", "hi"]
     assert data.X["tools"].tolist() == [("C, C++",), ("Go", "Zig")]
     assert data.X["health"].cat.codes.tolist() == [2, -1]

@@ -12,8 +12,8 @@ from mlcore.runs.storage.run_files import export
 from mlcore.support.limits import MAX_CHARACTERS
 from pages.state import address, data_choice, file_choice
 from pages.state.correcting import Corrector
-from pages.views.data import column_controls, label_controls
-from pages.views.data.reading_tabs import cures_for
+from pages.views.data import column_controls, file_controls, label_controls
+from pages.views.data.reading_tabs import CURES
 from tests.pages.acts import draw, learn
 from tests.runs.making import imported
 
@@ -73,7 +73,7 @@ def test_a_doubtful_merge_is_refused(toys, labels, name):
 def test_other_label_columns_start_without_the_last_ones_options(toys):
     toys.choose_separator([";"])
     toys.choose(drop_labels=["red"], top_labels=1, drop=["a"])
-    toys.choose_meaning("N/A", "unknown")
+    toys.choose_meaning(["N/A"], "unknown")
     toys.choose_labels(["a", "c"])
     assert toys.choices == {"labels": ["a", "c"]}
     assert counts(toys) == {"a": 18, "c": 18}
@@ -81,7 +81,7 @@ def test_other_label_columns_start_without_the_last_ones_options(toys):
 
 def test_one_more_label_column_keeps_what_was_said_of_the_others(toys):
     toys.choose_labels(["a", "b"])
-    toys.choose_meaning("-1", "on")
+    toys.choose_meaning(["-1"], "on")
     toys.choose(drop_labels=["a"])
     toys.choose_labels(-3)
     assert counts(toys) == {"b": 24, "c": 18}
@@ -113,7 +113,7 @@ def test_label_values_are_listed_with_their_meanings_even_after_a_refusal(toys):
         "x": (18, "on"),
         "": (18, "off"),
     }
-    toys.choose_meaning("-1", "unknown")
+    toys.choose_meaning(["-1"], "unknown")
     assert ("-1", 12, "unknown") in toys.glance.label_values
     assert toys.visit.subject.data.Y["b"].isna().sum() == 12
 
@@ -141,18 +141,18 @@ def test_another_sheet_keeps_only_the_choices_that_fit_it(uploading):
     book = uploading(content.getvalue(), "toys.xlsx")
     book.choose_labels(["tags"])
     book.choose(drop=["b", "c"], drop_labels=["red"])
-    book.choose_layout("tags", None)
+    book.choose_layout(sheet="tags", header_row=None)
     assert (book.choices["drop"], list(counts(book))) == (["b"], ["big", "blue", "round"])
-    book.choose_layout("marks", None)
+    book.choose_layout(sheet="marks", header_row=None)
     assert (book.choices, list(counts(book))) == ({"sheet": "marks"}, ["a", "c"])
 
 
 def test_a_header_row_that_is_refused_loses_no_choice(toys):
     toys.choose(drop=["size"])
-    toys.choose_layout(None, 99)
+    toys.choose_layout(sheet=None, header_row=99)
     assert toys.visit.failure
     assert list(toys.glance.top.iloc[0]) == list(TOYS)
-    toys.choose_layout(None, 1)
+    toys.choose_layout(sheet=None, header_row=1)
     assert toys.choices == {"labels": ["tags"], "drop": ["size"], "header_row": 1}
 
 
@@ -187,7 +187,7 @@ def rows_of(cell):
         (rows_of(lambda n: "abc"[n % 3]), {"kinds": {"x": ["a"]}}, column_controls.kinds),
         (rows_of(lambda n: n % 7 if n != 9 else "7x"), {}, column_controls.kinds),
         (rows_of(lambda n: n), {"labels": -2}, column_controls.kept),
-        (rows_of(lambda n: n % 7), {"header_row": 99}, column_controls.header_row),
+        (rows_of(lambda n: n % 7), {"header_row": 99}, file_controls.header_row),
         (rows_of(lambda n: n % 7), {"labels": 2}, label_controls.label_values),
         (rows_of(lambda n: n % 7), {"drop_labels": ["a", "b"]}, label_controls.drop_labels),
         (rows_of(lambda n: f"t{n}"), {"labels": "x"}, label_controls.top_labels),
@@ -196,7 +196,7 @@ def rows_of(cell):
 )
 def test_a_refusal_asks_for_the_control_that_cures_it(uploading, content, choices, cure):
     (corrector := uploading(content, "header.csv")).choose(**choices)
-    assert cures_for(corrector.visit.failure.message)[0] is cure
+    assert CURES[corrector.visit.failure.error.option][0] is cure
 
 
 def test_new_rows_are_read_as_the_models_own_data_was(toys):
@@ -222,7 +222,7 @@ def test_row_weights_stay_with_a_run_until_the_column_is_used_otherwise(toys, se
     toys.choose_left_out([])
     assert toys.visit.subject.data.weights is None
     toys.choose(weight="a")
-    assert column_controls.weight in cures_for(toys.visit.failure.message)
+    assert column_controls.weight in CURES[toys.visit.failure.error.option]
 
 
 @pytest.mark.parametrize("kind", [None, "text"])
@@ -232,7 +232,7 @@ def test_a_text_that_is_too_long_can_be_left_out(uploading, kind):
     table.insert(2, "note", [*notes, "so " * MAX_CHARACTERS])
     toys = uploading(table.to_csv(index=False))
     toys.choose_kind(["note"], kind)
-    assert column_controls.left_out in cures_for(toys.visit.failure.message)
+    assert column_controls.left_out in CURES[toys.visit.failure.error.option]
     toys.choose_left_out([*toys.left_out, "note"])
     assert toys.visit.failure is None
     assert "note" in toys.visit.subject.data.aside

@@ -61,7 +61,7 @@ def test_a_return_to_the_plain_sample_and_to_the_defaults_is_kept(server):
 
 def test_an_upload_that_waits_for_a_correction_is_kept(server):
     visit = uploaded(server.tab(), content=b"a,b\n1.5,red\n2.5,blue\n")
-    assert server.reload(visit).failure.message == visit.failure.message
+    assert str(server.reload(visit).failure.error) == str(visit.failure.error)
 
 
 def test_a_model_file_is_kept_with_its_edits_and_needs_no_data(server):

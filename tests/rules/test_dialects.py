@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from mlcore import DataError, load_dataset
 from mlcore.cli import main
 from mlcore.data.columns import Column
-from mlcore.data.reading.cell_parsing import GAP_WORDS
+from mlcore.data.kinds.gaps import GAP_WORDS
 from mlcore.rules.exports import export, obstacle
 from mlcore.rules.expressions import Condition, Formula, Operation, Reading
 from mlcore.rules.model_file import SavedModel

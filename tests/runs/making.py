@@ -68,10 +68,10 @@ def change_the_product(monkeypatch):
     """Bin and guess as no release does."""
     monkeypatch.setattr("mlcore.evolution.binning.MOST_CUTS", 20)
     monkeypatch.setattr("mlcore.evolution.genomes.formulas.variables.DATE_CUTS", 3)
-    monkeypatch.setattr("mlcore.data.reading.source.memorises", lambda *_: None)
-    monkeypatch.setattr("mlcore.data.listings.spelt_lists", lambda ws, *_: [{w} for w in ws])
-    monkeypatch.setattr("mlcore.data.reading.column_kinds.Converter._worth_trying", lambda *_: ())
-    monkeypatch.setattr("mlcore.data.formats.header._likely_header", lambda top: len(top) - 1)
+    monkeypatch.setattr("mlcore.data.reading.training_rows.memorises", lambda *_: None)
+    monkeypatch.setattr("mlcore.data.kinds.listings.spelt_lists", lambda ws, *_: [{w} for w in ws])
+    monkeypatch.setattr("mlcore.data.kinds.column_reader.ColumnReader._worth_trying", lambda *_: ())
+    monkeypatch.setattr("mlcore.data.layout.header._likely_header", lambda top: len(top) - 1)
 
 
 def rules_of(run):

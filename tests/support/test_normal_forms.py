@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from mlcore import load_dataset
 from mlcore.data.columns import Column
 from mlcore.data.items import items_of
+from mlcore.data.kinds.numbers import is_number
 from mlcore.data.loading import load_rows
-from mlcore.data.reading.cell_parsing import is_number
 from mlcore.rules.exports import export
 from mlcore.rules.guidance_text import read_guidance
 from mlcore.rules.parsing import parse_rules

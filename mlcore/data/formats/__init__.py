@@ -1,1 +1,1 @@
-"""Parsers. Each makes a `RawTable` of one format's bytes, and leaves its meaning to others."""
+"""Stage 1 of reading, from bytes to cells. Each format has its library, and no cell is judged."""

@@ -13,10 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mlcore.data.formats.archives import File
+from mlcore.data.cells import STRINGS, Cells, Dates, Numbers, Text
 from mlcore.data.formats.arff_header import Attribute, decode, plain_lines, read_header
-from mlcore.data.formats.raw_table import STRINGS, Cells, Dates, Numbers, RawTable, Text
 from mlcore.data.formats.sparse_lines import BlockReader, Line, cast, check_distinct, split_words
+from mlcore.data.formats.text import TextFile
+from mlcore.data.notices import Notice
+from mlcore.data.raw_table import RawTable
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_size
 from mlcore.support.messages import counted, named, quoted
@@ -31,13 +33,13 @@ _STRPTIME = (
 )
 
 
-def read_arff(file: File) -> RawTable:
+def read_arff(file: TextFile) -> RawTable:
     lines = plain_lines(file)
     attributes, label_count = read_header(file.name, lines)
     reader = _Reader(file.name, attributes)
     for block in reader.blocks(lines):
         reader.read(block)
-    notices = [f"The row weights in {file.name} were ignored."] if reader.weighted else []
+    notices = [Notice(f"The row weights in {file.name} were ignored.")] if reader.weighted else []
     line_numbers = np.array(reader.lines)
     return RawTable(file.name, reader.columns(), line_numbers, labels=label_count, notices=notices)
 
@@ -185,7 +187,9 @@ class _Reader(BlockReader):
             row = text.first_row(wrong)
             raise DataError(
                 f"{self.name}, line {self.lines[row]}: {quoted(attribute.name)} is "
-                f"{quoted(text.word(row))}, which is not a date in the format {quoted(form)}."
+                f"{quoted(text.word(row))}, which is not a date in the format {quoted(form)}.",
+                column=attribute.name,
+                line=self.lines[row],
             )
         values = dates.tz_localize(None).to_numpy("datetime64[us]")
         return Dates(np.append(values, np.datetime64("NaT", "us"))[text.codes])

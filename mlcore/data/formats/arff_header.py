@@ -1,13 +1,13 @@
 """ARFF's quoting, and the declarations above its data."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from mlcore.data.formats.archives import File
-from mlcore.data.formats.raw_table import check_names
 from mlcore.data.formats.sparse_lines import Line
+from mlcore.data.formats.text import TextFile
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_counts
 from mlcore.support.messages import quoted
@@ -32,7 +32,7 @@ class Attribute(NamedTuple):
     """A nominal attribute's values, or a date's format."""
 
 
-def plain_lines(file: File) -> Iterator[Line]:
+def plain_lines(file: TextFile) -> Iterator[Line]:
     """The lines that say something, without comments or quotes.
 
     What was quoted is percent-encoded, so it can be split like any other word. A `%` cannot
@@ -41,7 +41,8 @@ def plain_lines(file: File) -> Iterator[Line]:
 
     def encode(match: re.Match[str]) -> str:
         if match[3]:
-            raise DataError(f"{file.name}, line {number}: a quote is opened and never closed.")
+            message = f"{file.name}, line {number}: a quote is opened and never closed."
+            raise DataError(message, line=number)
         if match.lastindex is None:
             return ""
         word = _ESCAPE.sub(lambda e: _ESCAPED.get(e[1], e[1]), match[match.lastindex])
@@ -77,12 +78,16 @@ def read_header(name: str, lines: Iterator[Line]) -> tuple[list[Attribute], int 
             option = _LABEL_COUNT.search(decode(line))
             label_count = int(option[1]) or None if option else None
         elif line.lower() == "@data" and attributes:
-            check_names(name, [attribute.name for attribute in attributes])
+            column, n_uses = Counter(attribute.name for attribute in attributes).most_common(1)[0]
+            if n_uses > 1:
+                message = f"{name}: two columns are named {quoted(column)}. Rename one of them."
+                raise DataError(message, column=column)
             return attributes, label_count
         else:
             raise DataError(
                 f"{name}, line {number}: expected @attribute NAME TYPE"
-                f"{' or @data' if attributes else ''}, but found {quoted(decode(line))}."
+                f"{' or @data' if attributes else ''}, but found {quoted(decode(line))}.",
+                line=number,
             )
     raise DataError(f"{name} has no @data line, and so no rows. Is the file complete?")
 

@@ -3,12 +3,15 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.data.formats.archives import File
-from mlcore.data.formats.raw_table import UNNAMED, RawTable, cells_of, check_names, tidy
+from mlcore.data.cells import cells_of
+from mlcore.data.formats.files import File
+from mlcore.data.notices import Notice
+from mlcore.data.raw_table import RawTable, column_names
 from mlcore.support import limits
 from mlcore.support.errors import DataError
 
@@ -18,12 +21,15 @@ _TABLES = """
     WHERE type = 'table' AND rootpage > 0 AND name NOT LIKE 'sqlite!_%' ESCAPE '!'
 """
 _CELL_BYTES = 8
+# Two bytes of the file's header are 2 if it keeps new rows in a write-ahead log, and 1 if not.
+_JOURNAL, _WITH_LOG, _WITHOUT_LOG = slice(18, 20), b"\2\2", b"\1\1"
 
 
 class Table(NamedTuple):
     file: File
     name: str
     size: int
+    is_hidden: bool = False
 
     def read(self) -> RawTable:
         limits.check_size(self.file.name, self.size * _CELL_BYTES)
@@ -31,10 +37,46 @@ class Table(NamedTuple):
             stored = _columns(database, self.name)
             query = f"SELECT {', '.join(map(_quoted, stored))} FROM {_quoted(self.name)}"
             rows = database.execute(query).fetchall()
-        names = [tidy(name) or UNNAMED.format(place) for place, name in enumerate(stored, 1)]
-        check_names(self.file.name, names)
-        columns = dict(zip(names, map(cells_of, zip(*rows, strict=True)), strict=True))
-        return RawTable(self.file.name, columns, np.arange(1, len(rows) + 1), "row")
+        cells = map(cells_of, zip(*rows, strict=True))
+        columns = dict(zip(column_names(stored), cells, strict=True))
+        notices = []
+        if lack := lacking_log(self.file):
+            notices.append(Notice.of(lack, is_danger=True))
+        return RawTable(
+            self.file.name, columns, np.arange(1, len(rows) + 1), "row", notices=notices
+        )
+
+
+def log_of(path: Path) -> Path:
+    """Return where a database in use keeps its latest rows."""
+    return Path(f"{path.resolve()}-wal")
+
+
+def with_log(path: Path, content: bytes) -> bytes:
+    """Return a database on the disk as one whole file. `content` is what its main file holds."""
+    if content[_JOURNAL] != _WITH_LOG:
+        return content
+    if log_of(path).exists():  # Opening it otherwise would leave new files beside it.
+        address = f"{path.resolve().as_uri()}?mode=ro"
+        with _refusing(path.name), closing(sqlite3.connect(address, uri=True)) as database:
+            limits.check_size(path.name, len(content) + log_of(path).stat().st_size)
+            content = database.serialize()
+    return _without_log(content)
+
+
+def lacking_log(file: File) -> str:
+    """Say what a database may lack, if it came as bytes alone and keeps a log."""
+    if file.content[_JOURNAL] != _WITH_LOG:
+        return ""
+    return (
+        f"While a program has {file.name} open, its latest rows are in {file.name}-wal, which "
+        "cannot be read from an upload or an archive. If rows are missing, close that program "
+        "and bring the file again."
+    )
+
+
+def _without_log(content: bytes) -> bytes:
+    return content[: _JOURNAL.start] + _WITHOUT_LOG + content[_JOURNAL.stop :]
 
 
 def read_tables(file: File) -> dict[str, Table]:
@@ -54,16 +96,18 @@ def _columns(database: sqlite3.Connection, table: str) -> list[str]:
 
 @contextmanager
 def _opened(file: File) -> Iterator[sqlite3.Connection]:
+    with _refusing(file.name), closing(sqlite3.connect(":memory:")) as database:
+        database.deserialize(_without_log(file.content))  # A database in memory can have no log.
+        database.text_factory = lambda text: text.decode(errors="replace")
+        yield database
+
+
+@contextmanager
+def _refusing(name: str) -> Iterator[None]:
     try:
-        with closing(sqlite3.connect(":memory:")) as database:
-            # Bytes 18 and 19 may ask for a write-ahead log, which a database in memory cannot have.
-            database.deserialize(file.content[:18] + b"\1\1" + file.content[20:])
-            database.text_factory = lambda text: text.decode(errors="replace")
-            yield database
+        yield
     except (sqlite3.Error, UnicodeError, TypeError) as error:
-        raise DataError(
-            f"{file.name} cannot be read as SQLite ({error}). Save it again."
-        ) from error
+        raise DataError(f"{name} cannot be read as SQLite ({error}). Save it again.") from error
 
 
 def _quoted(name: str) -> str:

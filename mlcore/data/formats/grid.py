@@ -1,112 +1,74 @@
-"""Gathering the columns of delimited text or of a sheet."""
+"""Rows of cells as they are written in a CSV file or a sheet, with no header yet."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property, partial
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mlcore.data.formats.blocks import Block
-from mlcore.data.formats.body import body
-from mlcore.data.formats.header import Header
-from mlcore.data.formats.plain_columns import PlainColumns
-from mlcore.data.formats.raw_table import (
-    Cells,
-    Numbers,
-    RawTable,
-    Text,
-    Written,
-    check_names,
-    typed_in,
-)
-from mlcore.data.formats.totals import without_totals
-from mlcore.support.errors import DataError
-from mlcore.support.messages import Notices, some
+Row = tuple[int, list[str]]
+"""A row's number in its file, and its cells."""
 
 
-def gather(
-    name: str, blocks: Callable[[], Iterable[Block]], header: Header, separator: str = ""
-) -> RawTable:
-    """With no separator the blocks are a sheet's, whose numbers are told from text cell by cell."""
-    names, unit = header.columns, "line" if separator else "row"
-    check_names(f"{name}, {unit} {header.row}", names)
-    notices, width = Notices(_about(name, header, unit)), len(names)
-    plain, lines, others = PlainColumns(width, separator), [np.empty(0, np.intp)], None
-    for block in _read_ahead(body(name, blocks(), header, unit, notices)):
-        lines.append(block.lines)
-        cells = block.cells(width)
-        if separator:
-            plain.add(cells)
-        others = others or _Strings(~plain.is_plain | (not separator))
-        others.add(cells)
-    if others is None:
-        raise DataError(f"{name} has no rows of data.")
+class Grid(NamedTuple):
+    """Rows that were cut or filled up to one width. They stay in Arrow, for speed."""
 
-    @cache
-    def the_rest() -> _Strings:
-        rest = _Strings(~is_kept)
-        for block in body(name, blocks(), header, unit, Notices()):
-            rest.add(block.cells(width))
-        return rest
+    cells: pa.Table
+    """Of strings. The columns are named as Arrow names them, so that grids can be joined."""
+    lines: NDArray[np.intp]
+    """Each row's number in its file. Shape (n_rows,)."""
+    widths: NDArray[np.intp]
+    """How many cells each row had, without blank ones past the grid's width. An empty line has 0.
+    Shape (n_rows,)."""
 
-    def read_again(place: int) -> Text:
-        return the_rest().text(place)
+    @classmethod
+    def of_rows(cls, rows: Sequence[Row], width: int) -> "Grid":
+        fitted = [cells[:width] + [""] * (width - len(cells)) for _, cells in rows]
+        columns = zip(*fitted, strict=True) if rows else [()] * width
+        return cls(
+            cells=arrow_table([pa.array(column, pa.string()) for column in columns]),
+            lines=np.array([number for number, _ in rows], np.intp),
+            widths=np.array([_width(cells, width) for _, cells in rows], np.intp),
+        )
 
-    is_kept, numbers = others.is_kept, dict(plain.columns() if separator else ())
-    columns: dict[str, Cells] = {}
-    for place, column in enumerate(names):
-        if own := numbers.get(place):
-            written = Written(partial(read_again, place), *own)
-            columns[column] = Numbers(own.values, len(own.values), written=written)
-            continue
-        text = others.text(place) if is_kept[place] else read_again(place)
-        if header.names[place] or text.words.any():
-            columns[column] = text
-    table = without_totals(RawTable(name, columns, np.concatenate(lines), unit, separator), notices)
-    table.notices.extend(notices.sentences())
-    return table
+    @classmethod
+    def joined(cls, grids: Sequence["Grid"]) -> "Grid":
+        if len(grids) == 1:
+            return grids[0]
+        return cls(
+            cells=pa.concat_tables([grid.cells for grid in grids]),
+            lines=np.concatenate([grid.lines for grid in grids]),
+            widths=np.concatenate([grid.widths for grid in grids]),
+        )
 
+    @property
+    def n_rows(self) -> int:
+        return len(self.lines)
 
-def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
-    """Split the next block on another thread, while the caller converts this one."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, blocks, None)
-        while (block := coming.result()) is not None:
-            coming = pool.submit(next, blocks, None)
-            yield block
+    def only(self, is_kept: NDArray[np.bool_]) -> "Grid":
+        """Keep the marked rows. The marks have shape (n_rows,)."""
+        if is_kept.all():
+            return self
+        n_kept = np.count_nonzero(is_kept)
+        # Mostly the last rows go, and a slice copies nothing.
+        cells = self.cells[:n_kept] if is_kept[:n_kept].all() else self.cells.filter(is_kept)
+        return Grid(cells, self.lines[is_kept], self.widths[is_kept])
 
-
-class _Strings:
-    """The cells of some columns, as they are written."""
-
-    def __init__(self, is_kept: NDArray[np.bool_]) -> None:
-        self.is_kept = is_kept
-        self._places = np.flatnonzero(is_kept)
-        self._parts: list[pa.DictionaryArray] = []
-
-    def add(self, cells: pa.StringArray) -> None:
-        starts = np.arange(0, len(cells), len(self.is_kept))
-        places = np.add.outer(starts, self._places).ravel()
-        self._parts.append(cells.take(places).dictionary_encode())
-
-    def text(self, place: int) -> Text:
-        codes, words = self._encoded
-        own, used = pd.factorize(codes[self._places.searchsorted(place) :: len(self._places)])
-        return typed_in(own, words.take(used).to_numpy(zero_copy_only=False), is_distinct=True)
-
-    @cached_property
-    def _encoded(self) -> tuple[NDArray[np.int32], pa.StringArray]:
-        whole, self._parts = pa.concat_arrays(self._parts), []
-        return whole.indices.to_numpy(), whole.dictionary
+    def rows(self, places: NDArray[np.intp]) -> list[Row]:
+        """Return a few rows, with no more cells than they had."""
+        columns = [column.to_pylist() for column in self.cells.take(places).columns]
+        return [
+            (int(self.lines[place]), list(cells[: self.widths[place]]))
+            for place, cells in zip(places, zip(*columns, strict=True), strict=True)
+        ]
 
 
-def _about(name: str, header: Header, unit: str) -> Iterator[str]:
-    if not header.row:
-        yield f"{name} has no header row, so its columns are numbered."
-    if header.has_title:
-        yield f"The header of {name} is {unit} {header.row}. What is above it was skipped."
-    if more := [f"{unit} {number}" for number, _ in header.headings[1:]]:
-        yield f"Taken for more of the header of {name}, such as units or questions: {some(more)}."
+def arrow_table(columns: Sequence[pa.Array | pa.ChunkedArray]) -> pa.Table:
+    return pa.table(columns, names=[f"f{place}" for place in range(len(columns))])
+
+
+def _width(cells: list[str], grid_width: int) -> int:
+    if len(cells) == 1 and not cells[0].strip():
+        return 0
+    return len(cells) if "".join(cells[grid_width:]).strip() else min(len(cells), grid_width)

@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlcore.data.formats.archives import File
-from mlcore.data.formats.raw_table import Cells, Numbers, RawTable
+from mlcore.data.cells import Cells, Numbers
 from mlcore.data.formats.sparse_lines import BlockReader, Line, cast, check_distinct, split_words
+from mlcore.data.formats.text import TextFile
+from mlcore.data.raw_table import RawTable
 from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_FEATURES, check_counts, check_label_cells
 from mlcore.support.messages import counted, quoted
@@ -22,14 +23,14 @@ _QUERY = re.compile(r"\bqid:\S*")
 _FEATURES, _EITHER = re.compile(r"feature_\d+"), re.compile(r"feature_\d+|label_-?\d+")
 
 
-def looks_like_libsvm(file: File) -> bool:
+def looks_like_libsvm(file: TextFile) -> bool:
     top = [line for _, line in islice(_lines(file), 20) if line]
     if not top or re.search("[a-df-zA-DF-Z]", top[0].replace("qid", "")):
         return False
     return any(_LIKELY_LINE.fullmatch(_QUERY.sub("", line)) for line in top)
 
 
-def read_libsvm(file: File) -> RawTable:
+def read_libsvm(file: TextFile) -> RawTable:
     lines = _lines(file)
     first = list(islice((line for line in lines if line[1]), 1))
     sizes = _SIZES.fullmatch(first[0][1]) if first else None
@@ -49,7 +50,7 @@ def read_libsvm(file: File) -> RawTable:
     return reader.table()
 
 
-def _lines(file: File) -> Iterator[Line]:
+def _lines(file: TextFile) -> Iterator[Line]:
     for number, line in enumerate(file.lines(), 1):
         content, comment, _ = line.partition("#")
         content = content.strip()

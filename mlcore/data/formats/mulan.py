@@ -3,7 +3,8 @@
 import re
 from xml.etree import ElementTree
 
-from mlcore.data.formats.archives import File
+from mlcore.data.formats.files import File
+from mlcore.data.formats.text import TextFile
 from mlcore.support.errors import DataError
 
 _PART = re.compile(r"[-_.](?:train|test)\d*$", re.IGNORECASE)
@@ -16,7 +17,7 @@ def whole_name(stem: str) -> str:
 
 def read_label_names(file: File) -> list[str]:
     try:
-        root = ElementTree.fromstring("".join(file.lines()).lstrip())
+        root = ElementTree.fromstring("".join(TextFile(file).lines()).lstrip())
     except ElementTree.ParseError as error:
         raise DataError(f"{file.name} is not well-formed XML: {error}.") from error
     names = [label.get("name", "") for label in root.iterfind(".//{*}label")]

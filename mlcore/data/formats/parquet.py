@@ -1,108 +1,133 @@
-"""Parquet files."""
+"""Parquet files, whole or a batch of rows at a time."""
 
-import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mlcore.data.formats import raw_table
-from mlcore.data.formats.archives import File
-from mlcore.data.formats.raw_table import STRINGS, UNNAMED, Cells, Dates, Numbers, Text
-from mlcore.data.frames import as_decimals
+from mlcore.data.cells import Cells, Text
+from mlcore.data.formats.files import File
+from mlcore.data.formats.typed_columns import typed_cells
+from mlcore.data.notices import Notices
+from mlcore.data.raw_table import RawTable, column_names
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_counts, check_size
-from mlcore.support.messages import Notices, quoted
+from mlcore.support.messages import in_full
 
 FROM_FRAME = b"rulescope.frame"
 """Marks a table that was in memory. Its library will have left amounts such as €12 as text."""
 
-_PERIOD = b"pandas.period"
-_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+# A batch is some megabytes, and has enough rows for the cost of each column not to matter.
+_BATCH_CELLS, _FEWEST_BATCH_ROWS = 2**19, 500
+# Without a buffer, Arrow reads a column's whole group of rows at once.
+_BUFFER_BYTES = 2**16
+_CELL_BYTES = 8
 
 
-def read_parquet(file: File) -> raw_table.RawTable:
-    try:
-        parquet = pq.ParquetFile(pa.BufferReader(file.content), coerce_int96_timestamp_unit="us")
-        about, stored = parquet.metadata, parquet.schema_arrow.names
-        check_counts(file.name, columns=len(stored))
+def read_parquet(file: File) -> RawTable:
+    with _opened(file) as parquet:
+        about = parquet.metadata
         groups = map(about.row_group, range(about.num_row_groups))
         check_size(file.name, sum(group.total_byte_size for group in groups))
-        check_size(file.name, about.num_rows * max(8, len(stored)))
-        names = [
-            raw_table.tidy(name) or UNNAMED.format(place) for place, name in enumerate(stored, 1)
-        ]
-        raw_table.check_names(file.name, names)
-        # pandas stores its index last, though it shows it first.
-        index = (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-        columns, notices = {}, Notices()
-        is_frame = FROM_FRAME in (parquet.schema_arrow.metadata or {})
-        for name, own in sorted(zip(names, stored, strict=True), key=lambda n: n[1] not in index):
-            if not _PANDAS_INDEX.fullmatch(name):
-                table = parquet.read([own], use_threads=False)
-                array = _plain(table.column(0).combine_chunks(), table.field(0))
-                columns[name] = _cells(array, is_frame)
-                if pa.types.is_duration(table.field(0).type):
-                    notices.add(raw_table.DURATIONS, quoted(name))
-        if any(len(cells[0]) != about.num_rows for cells in columns.values()):
+        check_size(file.name, about.num_rows * max(_CELL_BYTES, len(parquet.schema_arrow)))
+        stored = parquet.read(use_threads=False)
+        if stored.num_rows != about.num_rows:
             raise ValueError("its columns differ in length")
+        return _table(file.name, parquet, stored, 0)
+
+
+def parquet_batches(file: File) -> Iterator[RawTable]:
+    with _opened(file) as parquet:
+        n_rows = max(_FEWEST_BATCH_ROWS, _BATCH_CELLS // max(1, len(parquet.schema_arrow)))
+        start = 0
+        for batch in parquet.iter_batches(n_rows, use_threads=False):
+            yield _table(file.name, parquet, pa.table(batch), start)
+            start += batch.num_rows
+
+
+@contextmanager
+def _opened(file: File) -> Iterator[pq.ParquetFile]:
+    try:
+        with file.open() as stream:
+            parquet = pq.ParquetFile(
+                stream,
+                coerce_int96_timestamp_unit="us",
+                pre_buffer=False,
+                buffer_size=_BUFFER_BYTES,
+            )
+            check_counts(file.name, columns=len(parquet.schema_arrow))
+            yield parquet
     except DataError:
         raise
-    except (pa.ArrowException, OSError, ValueError, OverflowError, LookupError) as error:
-        raise DataError(
-            f"{file.name} cannot be read as Parquet ({error}). Save it again."
-        ) from error
-    rows = np.arange(1, about.num_rows + 1)
-    return raw_table.RawTable(file.name, columns, rows, "row", notices=notices.sentences())
+    except (pa.ArrowException, OSError, ValueError, OverflowError, LookupError, TypeError) as error:
+        message = f"{file.name} cannot be read as Parquet ({error}). Save it again."
+        raise DataError(message) from error
 
 
-def _plain(array: Any, field: pa.Field) -> pa.Array:
-    """Turn durations, periods and UUIDs into numbers, dates and words."""
-    array.validate(full=True)
-    about = field.metadata or {}  # It names an extension that Arrow has not loaded.
-    name, details = about.get(b"ARROW:extension:name"), about.get(b"ARROW:extension:metadata")
-    if isinstance(array.type, pa.UuidType):
-        return pa.array([own and str(own) for own in array.to_pylist()], pa.string())
-    if isinstance(array, pa.ExtensionArray):
-        name = array.type.extension_name.encode()
-        details = array.type.__arrow_ext_serialize__() if name == _PERIOD else None
-        array = array.storage
-    if name == _PERIOD:
-        ordinals = array.fill_null(pd.NaT.value).to_numpy()
-        periods = pd.PeriodIndex.from_ordinals(ordinals, freq=json.loads(details or "")["freq"])
-        return pa.array(periods.to_timestamp())
-    if pa.types.is_duration(array.type):
-        return pa.array(array.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
-    return array
+def _table(name: str, parquet: pq.ParquetFile, stored: pa.Table, start: int) -> RawTable:
+    """`stored` holds the file's rows from the place `start` on."""
+    schema = parquet.schema_arrow
+    rows = np.arange(start, start + stored.num_rows)
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    fields = [*_ranges(index, rows, parquet.metadata.num_rows)]
+    # pandas stores its index last, though it shows it first.
+    fields += sorted(zip(schema, stored.columns, strict=True), key=lambda f: f[0].name not in index)
+    fields = [pair for pair in fields if not _UNNAMED_INDEX.fullmatch(pair[0].name)]
+    is_frame, unordered = FROM_FRAME in (schema.metadata or {}), _without_dictionary(parquet)
+    columns: dict[str, Cells] = {}
+    notices = Notices()
+    for column, (field, chunks) in zip(
+        column_names(f.name for f, _ in fields), fields, strict=True
+    ):
+        array = chunks.combine_chunks()
+        cells = typed_cells(column, array, field, notices, may_hold_amounts=is_frame)
+        if isinstance(cells, Text) and cells.order and field.name in unordered:
+            cells = _with_stated_order(column, cells, field, notices)
+        columns[column] = cells
+    return RawTable(name, columns, rows + 1, "row", notices=notices.sentences())
 
 
-def _cells(array: pa.Array, is_frame: bool) -> Cells:
-    kind, types = array.type, pa.types
-    if types.is_timestamp(kind) or types.is_date(kind):
-        return Dates(array.to_numpy(zero_copy_only=False).astype("datetime64[us]"))
-    if types.is_floating(kind):
-        array = pa.array(as_decimals(array.to_numpy(zero_copy_only=False)))
-    if types.is_decimal(kind):
-        array = array.cast(pa.string())  # Arrow's own cast may miss the nearest float.
-    if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind):
-        values = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        if not (types.is_integer(kind) and (np.abs(values) >= raw_table.MOST_EXACT).any()):
-            return Numbers(values, len(values))
-    if types.is_nested(kind):
-        lists = [None if v is None else json.dumps(v, default=str) for v in array.to_pylist()]
-        array = pa.array(lists, pa.string())
-    encoded = array.dictionary_encode()
-    words = np.array([*map(raw_table.spell, encoded.dictionary.to_pylist()), ""], STRINGS)
-    codes = encoded.indices.cast(pa.int64()).fill_null(-1).to_numpy()
-    if types.is_boolean(kind) or types.is_integer(kind):
-        return Text(codes, words[:-1])
-    used, codes = np.unique(np.where(codes < 0, len(words) - 1, codes), return_inverse=True)
-    is_ordered = types.is_dictionary(kind) and kind.ordered
-    order = dict.fromkeys(filter(None, map(raw_table.tidy, words.tolist()))) if is_ordered else ()
-    text = raw_table.typed_in(codes, words[used])._replace(order=tuple(order))
-    # Digits that were stored as text are meant as text.
-    may_be_amounts = is_frame and not all(own.isdigit() for own in text.words.tolist() if own)
-    return text if may_be_amounts else text._replace(may_be=("date",))
+def _ranges(index: list[Any], rows: Any, n_rows: int) -> Iterator[tuple[pa.Field, pa.ChunkedArray]]:
+    """Yield a named index of evenly spaced numbers, which pandas keeps in the metadata alone."""
+    for level in index:
+        if not isinstance(level, dict) or level.get("name") is None:
+            continue
+        # A tool that filters rows may leave the metadata as it was.
+        if len(range(level["start"], level["stop"], level["step"])) == n_rows:
+            values = pa.chunked_array([level["start"] + level["step"] * rows])
+            yield pa.field(str(level["name"]), values.type), values
+
+
+def _without_dictionary(parquet: pq.ParquetFile) -> set[str]:
+    if not parquet.metadata.num_row_groups:
+        return set()
+    group = parquet.metadata.row_group(0)
+    chunks = map(group.column, range(group.num_columns))
+    return {chunk.path_in_schema for chunk in chunks if not chunk.has_dictionary_page}
+
+
+def _with_stated_order(column: str, text: Text, field: pa.Field, notices: Notices) -> Text:
+    """With no dictionary in the file, Arrow makes up an order: that in which the answers occur.
+
+    polars states the true one in the field's metadata, as 3;low4;high. pandas does not.
+    """
+    stated = (field.metadata or {}).get(b"_PL_ENUM_VALUES2", b"")
+    order = []
+    while stated:
+        length, _, stated = stated.partition(b";")
+        order.append(stated[: int(length)].decode())
+        stated = stated[int(length) :]
+    if not order:
+        notices.add(
+            "Stored as ordered, but without their order, so give it as the column's kind",
+            in_full(column),
+            option="kinds",
+            column=column,
+            is_danger=True,
+        )
+    return text._replace(order=tuple(order))

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mlcore.data.formats.raw_table import Numbers
+from mlcore.data.cells import Numbers
 from mlcore.support.errors import DataError
 
 Line = tuple[int, str]
@@ -78,7 +78,8 @@ class BlockReader:
             self.lines += [number for number, _ in block]
 
     def error(self, row: int, problem: str) -> DataError:
-        return DataError(f"{self.name}, line {self.block[row][0]}: {problem}")
+        line = self.block[row][0]
+        return DataError(f"{self.name}, line {line}: {problem}", line=line)
 
     def add(self, rows: NDArray[Any], columns: NDArray[Any], values: NDArray[Any]) -> None:
         """`rows` are places in the block that is being read."""

@@ -1,1 +1,1 @@
-"""From a file's cells to a data set: the guesses, and the choices that overrule them."""
+"""The three stages of reading put together, for rows to learn from and for rows to predict."""

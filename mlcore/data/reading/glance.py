@@ -1,26 +1,36 @@
 """A table as it is written, for a user who is choosing how to read it. It may be a refused one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
+from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from mlcore.data.cells import Cells, Numbers, Text, as_text, taken
 from mlcore.data.dataset import Reading
-from mlcore.data.formats.raw_table import Cells, Numbers, RawTable, Text, as_text, by_value, spell
-from mlcore.data.reading.cell_parsing import is_no_answer
-from mlcore.data.reading.label_guess import guess_label_columns
-from mlcore.data.reading.labels import MEANINGS, OFF, ON, UNKNOWN, LabelOptions, label_columns
-from mlcore.data.reading.lone_column import read_listed
-from mlcore.data.reading.on_off import meanings, read_states, value_key
-from mlcore.data.reading.source import Source
+from mlcore.data.kinds.gaps import is_no_answer, value_key
+from mlcore.data.labels.listed import OTHERS_UNKNOWN, read_cells
+from mlcore.data.labels.on_off import meanings, read_states
+from mlcore.data.labels.pooling import pooled
+from mlcore.data.labels.states import MEANINGS, OFF, ON, UNKNOWN, LabelOptions
+from mlcore.data.layout.header import filled_rows
+from mlcore.data.layout.label_columns import chosen_columns
+from mlcore.data.layout.label_guess import guess_label_columns
+from mlcore.data.notices import Notices
+from mlcore.data.options import ReadOptions
+from mlcore.data.raw_table import RawTable
+from mlcore.data.reading.document import Document, Layout
+from mlcore.data.spelling import spell
 from mlcore.support.errors import DataError
-from mlcore.support.messages import Notices
 
 _MEANING_OF = {state: meaning for meaning, state in MEANINGS.items()}
+# Enough to see a title, a header and some data, and to scroll across without waiting.
+_TOP_ROWS, _TOP_COLUMNS = 15, 50
 
 
 class LabelValue(NamedTuple):
@@ -31,42 +41,58 @@ class LabelValue(NamedTuple):
     """None if it cannot be read, or if it differs between the columns."""
 
 
-class Glance:
-    """`reading` is what the choices led to, if anything. What cannot be found is left empty."""
+class Untagged(NamedTuple):
+    """The rows that have no tag, unless it is a dropped one."""
 
-    def __init__(self, source: Source, choices: Mapping[str, Any], reading: Reading | None) -> None:
-        self.source, self.choices, self.reading = source, choices, reading
-        self.sheet: str | None = choices.get("sheet")
-        self.header_row: int | None = choices.get("header_row")
+    n_rows: int
+    values: list[str]
+    """What their cells hold, as `label_values` names it."""
+
+
+class Glance:
+    """`reading` is what the options led to, if anything. What cannot be found is left empty."""
+
+    def __init__(self, document: Document, options: ReadOptions, reading: Reading | None) -> None:
+        self.document, self.options, self.reading = document, options, reading
+        self.sheet, self.header_row = options.sheet, options.header_row
+        self.encoding, self.delimiter = options.encoding, options.delimiter
         self.columns: list[str] = []
         self.top = pd.DataFrame()
-        """As in `Outline`."""
+        """A CSV file's or sheet's first cells as text, indexed by row number."""
         self._table: RawTable | None = None
-        try:
-            outline = source.outline(sheet=self.sheet, header_row=self.header_row)
-        except DataError:
-            with suppress(DataError):
-                outline = source.outline(sheet=self.sheet, header_row=0)
-                self.sheet, self.top = outline.sheet, outline.top
-            return
-        self.sheet, self.header_row = outline.sheet, outline.header_row
-        self.columns, self.top = outline.columns, outline.top
-        with suppress(DataError):
-            self._table = source.table(self.sheet, choices.get("header_row"))[0]
+        with suppress(DataError):  # Each step that succeeds leaves its finding.
+            self._look(document.layout(options))
+
+    def _look(self, layout: Layout) -> None:
+        self.sheet = layout.sheet
+        if self.document.is_text:
+            self.encoding = layout.text.encoding
+        if self.document.format == "CSV":
+            self.delimiter = layout.dialect.delimiter
+        if self.document.has_header:
+            top = {
+                n: row[:_TOP_COLUMNS] for n, row in islice(filled_rows(layout.rows()), _TOP_ROWS)
+            }
+            self.top = pd.DataFrame(
+                list(zip_longest(*top.values(), fillvalue="")), columns=list(top)
+            ).T
+            self.header_row, self.columns = layout.header.row, layout.header.columns
+        self._table = layout.table
+        self.columns = list(layout.table.columns)
 
     @cached_property
     def label_columns(self) -> list[str]:
         """Those that were chosen, or else those that the file or a guess names."""
         if (table := self._table) is None:
             return []
-        choice = self.choices.get("labels", table.labels)
         if self.reading:
-            choice = self.reading.listing_column or self.reading.label_columns
+            return self.reading.listing_columns or self.reading.label_columns
+        choice = table.labels if self.options.labels is None else self.options.labels
         with suppress(DataError):
             if choice is not None:
-                return label_columns(table, choice)
-            if self.source.format != "ARFF":
-                names = [name for name in table.columns if name not in self.choices.get("drop", ())]
+                return chosen_columns(table, choice)
+            if table.format != "ARFF":
+                names = [name for name in table.columns if name not in self.options.drop]
                 return guess_label_columns(table, names, self._given_values, Notices())
         return []
 
@@ -80,10 +106,11 @@ class Glance:
         """Return some columns' first cells as text."""
         if (table := self._table) is None:
             return pd.DataFrame()
-        return pd.DataFrame({name: _first_cells(table.columns[name], n_rows) for name in names})
+        rows = np.arange(min(n_rows, len(table)))
+        return pd.DataFrame({name: _spelt(table.columns[name], rows) for name in names})
 
     def answers(self, name: str) -> list[str]:
-        """Return a column's distinct answers, for a user to put in order."""
+        """Return a column's distinct answers, for a user to put in order or to call gaps."""
         words = as_text(self._table.columns[name]).words.tolist() if self._table else []
         return sorted(word for word in words if not is_no_answer(word))
 
@@ -97,57 +124,89 @@ class Glance:
     def label_values(self) -> list[LabelValue]:
         """What the label cells hold. Values with no meaning are first, and those for on last."""
         counts, spellings, meant = Counter[str](), dict[str, str](), defaultdict(set)
-        for word, n_cells, state in self._label_words():
-            value = spellings.setdefault(value_key(word), word)
+        given = meanings(self._given_values)
+        for word, n_cells, state in (
+            self._listed_words() if self._are_listed else self._on_off_words()
+        ):
+            value = spellings.setdefault(key := value_key(word), word)
             counts[value] += n_cells
-            meant[value].add(_MEANING_OF.get(state))
+            meant[value].add(_MEANING_OF.get(given.get(key, state)))
         found = [
             LabelValue(value, n_cells, meant[value].pop() if len(meant[value]) == 1 else None)
             for value, n_cells in counts.most_common()
         ]
-        return sorted(found, key=lambda own: (own.meaning is not None, own.meaning == "on"))
+        return sorted(found, key=lambda value: (value.meaning is not None, value.meaning == "on"))
+
+    @cached_property
+    def untagged(self) -> Untagged:
+        if (
+            not self.reading
+            or self.reading.label_options.get("kind") != "list"
+            or self.options.item
+        ):
+            return Untagged(0, [])
+        text, rows = self._listing_cells()
+        dropped = set(self.options.drop_labels)
+        options = LabelOptions(kind="list", separator=self.reading.label_options.get("separator"))
+        listed = read_cells(text, self.label_columns[0], options, Notices())
+        is_bare = np.array([names is not None and names <= dropped for names in listed.lists])
+        n_tagged = len(np.unique(rows[~is_bare[listed.codes]]))
+        used = np.unique(listed.codes[is_bare[listed.codes]])
+        return Untagged(int(rows.max()) + 1 - n_tagged, text.words[used].tolist())
+
+    @property
+    def _are_listed(self) -> bool:
+        return bool(self.reading.listing_columns if self.reading else self.lone_column)
 
     @property
     def _given_values(self) -> dict[str, str]:
-        return (self.reading.label_options if self.reading else self.choices).get(
-            "label_values", {}
-        )
+        if self.reading:
+            return dict(self.reading.label_options.get("label_values", {}))
+        return dict(self.options.label_values)
 
-    def _label_words(self) -> Iterator[tuple[str, int, int]]:
-        """Yield each column's words, with their numbers of cells and their states, or -1."""
+    def _listing_cells(self) -> tuple[Text, Any]:
+        assert self._table is not None
+        return pooled(self._table, self.label_columns)
+
+    def _listed_words(self) -> Iterator[tuple[str, int, int]]:
+        """Yield each tag, and each cell that names none, with its count and its state, or -1."""
+        text, _ = self._listing_cells()
+        words = [*text.words.tolist(), "?"]
+        counts = [*text.counts().tolist(), int(np.count_nonzero(text.codes < 0))]
+        if self.reading is None:
+            yield from ((word, n, -1) for word, n in zip(words, counts, strict=True) if n)
+            return
+        options = replace(LabelOptions(**self.reading.label_options), label_values={})
+        lists = read_cells(text, self.label_columns[0], options, Notices()).lists
+        for word, n_cells, names in zip(words, counts, lists, strict=True):
+            if n_cells and names and options.kind == "list":
+                yield from ((name, n_cells, ON) for name in sorted(names - {OTHERS_UNKNOWN}))
+            elif n_cells:
+                yield word, n_cells, UNKNOWN if names is None else ON if names else OFF
+
+    def _on_off_words(self) -> Iterator[tuple[str, int, int]]:
+        """Yield each column's words, with their counts and their states, or -1."""
         if (table := self._table) is None:
             return
-        given = meanings(self._given_values)
         for name in self.label_columns:
-            if self.lone_column:
-                text, states = as_text(table.columns[name]), self._listed_states(table, name)
-            else:
-                text = by_value(table.columns[name])
-                states = read_states(table, [name], self._given_values, Notices())[0]
+            text = as_text(table.columns[name])
+            states = read_states(table, [name], self._given_values, Notices())[0]
             words = [*text.words.tolist(), "?"]
-            for code, row, n_cells in zip(
-                *np.unique(text.codes, return_index=True, return_counts=True), strict=True
-            ):
+            distinct = np.unique(text.codes, return_index=True, return_counts=True)
+            for code, row, n_cells in zip(*distinct, strict=True):
                 word, state = words[code], int(states[row])
                 if state == UNKNOWN and code >= 0 and not is_no_answer(word):
                     state = -1  # Reading it leniently only passed over it.
-                yield word, int(n_cells), given.get(value_key(word), state)
-
-    def _listed_states(self, table: RawTable, name: str) -> Any:
-        if self.reading is None:
-            return np.full(len(table), -1)
-        listed = read_listed(table, name, LabelOptions(**self.reading.label_options), Notices())
-        states = [UNKNOWN if own is None else ON if own else OFF for own in listed.lists]
-        return np.array(states)[listed.codes]
+                yield word, int(n_cells), state
 
 
-def _first_cells(cells: Cells, n_rows: int) -> list[str]:
-    if isinstance(cells, Numbers) and cells.written and cells.written.mark == "doubtful point":
-        cells = cells.written.text  # Its value is not settled yet.
+def _spelt(cells: Cells, rows: Any) -> list[str]:
+    if isinstance(cells, Numbers) and cells.written:
+        cells = as_text(taken(cells, rows))
     if isinstance(cells, Text):
-        return ["?" if code < 0 else str(cells.words[code]) for code in cells.codes[:n_rows]]
+        return ["?" if code < 0 else str(cells.words[code]) for code in cells.codes[rows]]
     values = cells.dense() if isinstance(cells, Numbers) else cells.values
-    return ["" if pd.isna(value) else spell(value) for value in pd.Series(values[:n_rows])]
+    return ["" if pd.isna(value) else spell(value) for value in pd.Series(values[rows])]
 
 
 def _are_bits(cells: Cells) -> bool:

@@ -9,16 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mlcore.data.formats.raw_table import Cells, Dates, Numbers, Text
-from mlcore.data.reading.labels import OFF, ON, UNKNOWN, Labels
-from mlcore.support.messages import Notices, quoted
+from mlcore.data.cells import Cells, Dates, Numbers, Text
+from mlcore.data.items import Items
+from mlcore.data.labels.states import OFF, ON, UNKNOWN, Labels
+from mlcore.data.notices import Notices
+from mlcore.support.messages import in_full, quoted
 
 MOST_ROWS = 10_000
 _SORTED_COLUMNS = 100
 """The checks that need a column's order look only at so many."""
 _FEWEST_ROWS, _FEWEST_IF_EXACT = 10, 5
-_MOST_CATEGORIES = 20
+_MOST_CATEGORIES, _MOST_ITEMS = 20, 500
+"""Each category or item is a test of its own, so these bound the time."""
 _WIDEST = 0.75
+"""A test, or a side of a label, that holds in a larger share of the rows tells little."""
+_COLUMNS_AT_A_TIME = 200
+"""So many columns of MOST_ROWS numbers take 16 MB."""
 _DOUBT_LEFT = 0.1
 _FEWEST_IDS, _LARGEST_GROUP = 20, 30
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])u?id$|^id[\W_])|[a-z]I[Dd]$")
@@ -31,10 +37,10 @@ class _Test(NamedTuple):
 
 
 def give_aways(labels: Labels, features: Mapping[str, Cells], notices: Notices) -> list[str]:
-    """Return the features of which one value, one threshold or being known settles a label."""
+    """Return the features that settle a label: by one value, item or threshold, or by a gap."""
     step = 1 + (labels.states.shape[1] - 1) // MOST_ROWS
     states = labels.states[:, ::step]
-    tests = [test for name, cells in features.items() for test in _tests(name, cells, step)]
+    tests = list(_all_tests(features, step))
     found: dict[str, str] = {}
     for test, label in _matches(tests, states):
         how = "being known gives away" if test.is_about_gaps else "copies"
@@ -47,7 +53,10 @@ def give_aways(labels: Labels, features: Mapping[str, Cells], notices: Notices) 
     for name in names:
         notices.add(
             "Features that give a label away, and should be left out unless they are known first",
-            f"{quoted(name)} {found[name]}",
+            f"{in_full(name)} {found[name]}",
+            option="drop",
+            column=name,
+            is_danger=True,
         )
     return names
 
@@ -87,26 +96,59 @@ def _ids(cells: Cells) -> NDArray[np.float64] | None:
     return None
 
 
-def _tests(name: str, cells: Cells, step: int) -> Iterator[_Test]:
-    if isinstance(cells, Numbers) and cells.rows is not None and 4 * len(cells.rows) < cells.length:
-        rows = cells.rows if step == 1 else cells.rows[cells.rows % step == 0] // step
-        yield _Test(name, rows, bool(np.isnan(cells.values).all()))
-        return
-    values: Any = (cells.dense() if isinstance(cells, Numbers) else cells[0])[::step]
-    gaps = values < 0 if isinstance(cells, Text) else np.isnan(values)
-    sides = [(gaps, True)]
-    if isinstance(cells, Text) and len(cells.words) <= _MOST_CATEGORIES:
+def _all_tests(features: Mapping[str, Cells], step: int) -> Iterator[_Test]:
+    """Test every `step`th row. Dense numbers are tested many columns at a time, for speed."""
+    dense = []
+    for name, cells in features.items():
+        if not isinstance(cells, Numbers):
+            yield from _word_tests(name, cells, step)
+        elif cells.rows is not None and len(cells.rows) < (1 - _WIDEST) * cells.length:
+            rows = cells.rows if step == 1 else cells.rows[cells.rows % step == 0] // step
+            yield _Test(name, rows, bool(np.isnan(cells.values).all()))
+        else:
+            dense.append((name, cells))
+    for start in range(0, len(dense), _COLUMNS_AT_A_TIME):
+        names, columns = zip(*dense[start : start + _COLUMNS_AT_A_TIME], strict=True)
+        values = np.array([cells.dense()[::step] for cells in columns])
+        yield from _both_sides(names, np.isnan(values), is_about_gaps=True)
+        is_lowest = values == np.fmin.reduce(values, axis=1, keepdims=True)
+        yield from _both_sides(names, is_lowest, is_about_gaps=False)
+
+
+def _word_tests(name: str, cells: Text | Dates, step: int) -> Iterator[_Test]:
+    values = cells[0][::step]
+    gaps = np.isnat(values) if isinstance(cells, Dates) else values < 0
+    if gaps.any():
+        yield from _both_sides([name], gaps[np.newaxis], is_about_gaps=True)
+    if isinstance(cells, Text) and cells.kind == "list":
+        marks = np.array([*_item_rows(cells, values)], bool).reshape(-1, len(values))
+    elif isinstance(cells, Text) and len(cells.words) <= _MOST_CATEGORIES:
         n_tested = 1 if len(cells.words) == 2 else len(cells.words)
-        sides += [(values == code, False) for code in range(n_tested)]
-    elif not isinstance(cells, Text | Dates):
-        sides.append((values == np.fmin.reduce(values), False))
-    for side, is_about_gaps in sides:
-        count = np.count_nonzero(side)
-        if min(count, len(side) - count) >= _FEWEST_IF_EXACT:
-            if count <= _WIDEST * len(side):
-                yield _Test(name, side.nonzero()[0], is_about_gaps)
-            if count >= (1 - _WIDEST) * len(side):
-                yield _Test(name, (~side).nonzero()[0], is_about_gaps)
+        marks = values == np.arange(n_tested)[:, np.newaxis]
+    else:
+        return
+    yield from _both_sides([name] * len(marks), marks, is_about_gaps=False)
+
+
+def _both_sides(names: Sequence[str], marks: Any, is_about_gaps: bool) -> Iterator[_Test]:
+    """Make tests of the marked rows, and of the others. `marks` has shape (n_names, n_rows)."""
+    n_rows = marks.shape[1]
+    for place, count in enumerate(marks.sum(axis=1).tolist()):
+        if min(count, n_rows - count) >= _FEWEST_IF_EXACT:
+            if count <= _WIDEST * n_rows:
+                yield _Test(names[place], marks[place].nonzero()[0], is_about_gaps)
+            if count >= (1 - _WIDEST) * n_rows:
+                yield _Test(names[place], (~marks[place]).nonzero()[0], is_about_gaps)
+
+
+def _item_rows(text: Text, codes: NDArray[Any]) -> Iterator[NDArray[np.bool_]]:
+    """Mark, for each of a list's commonest items, those of some rows' `codes` that have it."""
+    with_item: dict[str, list[int]] = {}
+    for code in np.unique(codes[codes >= 0]).tolist():
+        for item in Items.from_json(text.words[code]):
+            with_item.setdefault(item, []).append(code)
+    for item_codes in sorted(with_item.values(), key=len, reverse=True)[:_MOST_ITEMS]:
+        yield np.isin(codes, item_codes)
 
 
 def _matches(tests: Sequence[_Test], states: NDArray[np.uint8]) -> Iterator[tuple[_Test, int]]:

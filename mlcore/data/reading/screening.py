@@ -1,94 +1,61 @@
-"""Columns that would make useless rules, and labels that cannot be learnt."""
-
-import re
+"""Warnings of labels that cannot be learnt, and of features that make poor rules."""
 
 import numpy as np
 
-from mlcore.data.formats.raw_table import UNNAMED, Cells, Numbers, RawTable, Text, fold, n_filled
-from mlcore.data.reading.labels import ON, UNKNOWN, Labels
-from mlcore.data.string_kinds import lacks_spaces, listed_items
-from mlcore.support.messages import Notices, counted, quoted
+from mlcore.data.cells import Text
+from mlcore.data.kinds.string_kinds import lacks_spaces, listed_items
+from mlcore.data.labels.states import ON, UNKNOWN, Labels
+from mlcore.data.notices import Notices
+from mlcore.data.spelling import fold
+from mlcore.support.messages import counted, in_full, quoted
 
-ROW_NUMBER, IDENTIFIER, NAME = "a row number", "an identifier", "an identifier or a name"
-STRAY = "stray cells with no heading"
-
-_ENOUGH_ROWS = 20
-_NEARLY_ALL = 0.9
+# With fewer rows, a label has no rule that could be told from chance.
 _RARE = 5
-_INDEX_NAME = re.compile(r"column_1|Unnamed: 0(?:\.\d+)?")
-_UNNAMED = re.compile(UNNAMED.format(r"\d+"))
-_ID_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|uid|key|index|idx|row|no|nr|number)\.?$|^id[\W_]|^#$)|[a-z]I[Dd]$"
-)
-
-
-def memorises(table: RawTable, name: str, cells: Cells) -> str | None:
-    """Why a rule on this column could only pick out single rows, if that is so."""
-    length = len(table) - table.test_rows  # a test file may count from 1 again
-    unnamed = _INDEX_NAME.fullmatch(name) and UNNAMED.format(2) not in table.columns
-    if length < _ENOUGH_ROWS and not unnamed:
-        return None
-    if isinstance(cells, Text):
-        if length < _ENOUGH_ROWS or len(cells.words) < _ENOUGH_ROWS // 2:
-            return None
-        counts = cells._replace(codes=cells.codes[:length]).counts()
-        distinct = np.count_nonzero(counts)
-        return NAME if distinct >= max(_NEARLY_ALL * counts.sum(), _ENOUGH_ROWS // 2) else None
-    if not isinstance(cells, Numbers) or len(cells.values) < length - 1 or length < 2:
-        return None
-    values = cells.dense()[:length]
-    if values[0] % 1:
-        return None
-    if values[-1] - values[0] == length - 1 and (np.diff(values) == 1).all():
-        return ROW_NUMBER
-    # A lone unnamed column is pandas' index, even after rows were filtered or shuffled.
-    if (unnamed or _ID_NAME.search(name)) and not (values % 1).any():
-        return IDENTIFIER if len(np.unique(values)) == length else None
-    return None
-
-
-def is_stray(table: RawTable, name: str) -> bool:
-    """Whether a column is only a few cells that were typed beside a table, with no heading."""
-    if not _UNNAMED.fullmatch(name) or all(map(_UNNAMED.fullmatch, table.columns)):
-        return False
-    return n_filled(table.columns[name]) <= max(1, (1 - _NEARLY_ALL) * len(table))
+# So many rare labels are more easily left out all at once.
+_MANY_RARE = 20
 
 
 def warn_of_labels(labels: Labels, notices: Notices) -> None:
     n_blank = int(np.count_nonzero(labels.states.min(axis=0) == UNKNOWN))
     if n_blank == labels.states.shape[1]:
-        notices.say("Every label is unknown: the rows can be predicted, not trained on.")
+        sentence = "Every label is unknown: the rows can be predicted, not trained on."
+        notices.say(sentence, option="label_values", is_danger=True)
         return
     if n_blank:
         notices.say(
             f"Left out of training because every label is unknown: {counted(n_blank, 'row')}. "
-            "They can still be predicted."
+            "They can still be predicted.",
+            option="label_values",
         )
     if n_partly := int(np.count_nonzero(labels.states.max(axis=0) == UNKNOWN)) - n_blank:
         notices.say(
             f"A label is unknown in {counted(n_partly, 'row')}. Such a row's other labels are "
-            "still learned from. If a blank means off, say so in the label values."
+            "still learned from. If a blank means off, say so in the label values.",
+            option="label_values",
         )
     n_rare = 0
     for name, states in zip(labels.names, labels.states, strict=True):
         count, n_known = np.count_nonzero(states == ON), np.count_nonzero(states != UNKNOWN)
         if count in (0, n_known):
             topic = f"Labels that are {'always' if count else 'never'} on, and cannot be learnt"
-            notices.add(topic, quoted(name))
+            notices.add(topic, quoted(name), option="drop_labels", is_danger=True)
         elif count < min(_RARE, n_known / _RARE):
-            notices.add(f"Labels too rare to learn, with under {_RARE} rows", quoted(name))
+            topic = f"Labels too rare to learn, with under {_RARE} rows"
+            notices.add(topic, quoted(name), option="drop_labels")
             n_rare += 1
-    if _ENOUGH_ROWS <= n_rare < len(labels.names):
-        notices.say(f"Set top labels to {len(labels.names) - n_rare} to leave the rare ones out.")
+    if _MANY_RARE <= n_rare < len(labels.names):
+        sentence = f"Set top labels to {len(labels.names) - n_rare} to leave the rare ones out."
+        notices.say(sentence, option="top_labels")
 
 
 def warn_of_repeats(name: str, labels: Labels, notices: Notices) -> None:
-    notices.say(
-        f"{quoted(name)} looks like an id with several rows each. Rules could memorise it, and "
+    sentence = (
+        f"{in_full(name)} looks like an id with several rows each. Rules could memorise it, and "
         "then score too well on its held-out rows. Leave it out, and hold out rows by it."
-        + " If a row is only one of its tags, make it the item column."
-        * (labels.options.kind == "category")
     )
+    if labels.options.kind == "category":
+        sentence += " If a row is only one of its tags, make it the item column."
+    notices.say(sentence, option="drop", column=name, is_danger=True)
 
 
 def warn_of_strings(name: str, text: Text, notices: Notices) -> None:
@@ -99,7 +66,9 @@ def warn_of_strings(name: str, text: Text, notices: Notices) -> None:
     elif text.kind == "text" and lacks_spaces(text.words.tolist()):
         notices.add(
             "Written without spaces, so rules cannot find single words until you part them",
-            quoted(name),
+            in_full(name),
+            column=name,
+            is_danger=True,
         )
 
 
@@ -110,6 +79,8 @@ def warn_of_spellings(name: str, words: list[str], notices: Notices) -> None:
         if (first := seen.setdefault(fold(word).rstrip("."), word)) != word:
             notices.add(
                 "Spellings that were kept apart, though they may mean the same",
-                f"{quoted(first)} and {quoted(word)} in {quoted(name)}",
+                f"{quoted(first)} and {quoted(word)} in {in_full(name)}",
+                column=name,
+                is_danger=True,
             )
             return

@@ -5,37 +5,30 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mlcore.data.formats.archives import File, unpack
-from mlcore.data.formats.document import Document
-from mlcore.data.formats.raw_table import Numbers, Text
+from mlcore.data.cells import Numbers, Text
+from mlcore.data.formats.archives import unpack
+from mlcore.data.formats.files import File
+from mlcore.data.kinds.column_reader import ColumnReader
 from mlcore.data.loading import read_files
-from mlcore.data.reading.column_kinds import Converter
+from mlcore.data.notices import Notices
+from mlcore.data.options import ReadOptions
+from mlcore.data.reading.document import Document
 from mlcore.data.reading.screening import warn_of_spellings
 from mlcore.support.errors import DataError
-from mlcore.support.messages import Notices
 from mlcore.trials.measures import SPREAD
 
 
-def read_scores(
-    path: Path,
-    metric: str,
-    *,
-    sheet: str | None = None,
-    header_row: int | None = None,
-    decimal: str | None = None,
-) -> tuple[pd.DataFrame, list[str]]:
+def read_scores(path: Path, metric: str, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
     """Return `dataset`, `learner`, the metric and its spread if that is there, and any notices."""
     files = list(unpack(File(path.name, read_files([path])[path.name])))
     if len(files) != 1:
         raise DataError(f"{path.name} holds {len(files)} files. Give one table of scores.")
-    document = Document(files[0])
-    sheet = document.sheet(sheet)
-    table = document.table(sheet, document.header(sheet, header_row))
+    table = Document(files[0]).table(options)
     notices = Notices(table.notices)
-    converter = Converter(table, list(table.columns), notices, decimal)
+    reader = ColumnReader(table, list(table.columns), notices, options.decimal)
 
     def names(column: str) -> np.ndarray:
-        cells = converter.convert(table.find(column), "category")
+        cells = reader.read(table.find(column), "category")
         assert isinstance(cells, Text)
         if (cells.codes < 0).any():
             raise DataError(f"{table.where(int(cells.codes.argmin()))} names no {column}. Add one.")
@@ -43,7 +36,7 @@ def read_scores(
         return cells.words.astype(object)[cells.codes]
 
     def numbers(column: str) -> np.ndarray:
-        cells = converter.convert(table.find(column), "number", strict=True)
+        cells = reader.read(table.find(column), "number", strict=True)
         assert isinstance(cells, Numbers)
         return cells.dense()
 
@@ -53,4 +46,4 @@ def read_scores(
     columns[metric] = numbers(metric)
     if table.match(metric + SPREAD):
         columns[metric + SPREAD] = numbers(metric + SPREAD)
-    return pd.DataFrame(columns), notices.sentences()
+    return pd.DataFrame(columns), list(notices.sentences())

@@ -4,9 +4,9 @@ import inspect
 
 import pandas as pd
 
-from mlcore.data import categories, items, words
+from mlcore.data import categories, items, spelling, words
 from mlcore.data.columns import SEARCHED, Column, Level
-from mlcore.data.reading.cell_parsing import GAP_WORDS
+from mlcore.data.kinds.gaps import GAP_WORDS
 from mlcore.rules import expressions
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.normal_forms import normalize
@@ -80,6 +80,26 @@ def ordered(*order):
     return lambda value: order.index(name(value)) if name(value) in order else GAP
 ''',
 }
+_WITH_GAPS = '''
+def with_gaps(read, *gaps):
+    """Some values mean no answer, however they are spelt."""
+
+    def key(value):
+        word = str(value).strip().removesuffix(" 00:00:00").replace("\\u2212", "-")
+        try:
+            return float(word)
+        except ValueError:
+            return " ".join(word.replace("_", " ").replace("\\u2019", "'").casefold().split())
+
+    keys = set(map(key, gaps))
+    return lambda value: GAP if key(value) in keys else read(value)
+'''
+_WRITTEN = '''
+def written(thousands, decimal):
+    """Read text such as 1.234,5 as the training file wrote it."""
+    marks = str.maketrans(decimal, ".", thousands)
+    return lambda value: number(value.translate(marks) if isinstance(value, str) else value)
+'''
 _FINDS = """
 def finds(value, sought):
     return value is not GAP and sought in value
@@ -87,7 +107,7 @@ def finds(value, sought):
 _COPIED = {
     "category": (
         normalize,
-        items.tidy,
+        spelling.tidy,
         categories.category_name,
         categories.spellings,
         categories.category_of,
@@ -95,8 +115,8 @@ _COPIED = {
     "text": (normalize, categories.category_name, words.parted, words.spaced),
     "list": (
         normalize,
-        items.tidy,
-        items.spell,
+        spelling.tidy,
+        spelling.spell,
         items.is_bracketed,
         items.names_in,
         items.bracketed_items,
@@ -177,6 +197,9 @@ def to_python(rules: RuleSet) -> str:
     copied = dict.fromkeys(own for kind in _COPIED if kind in kinds for own in _COPIED[kind])
     readers = [f"\n{inspect.getsource(function)}" for function in copied]
     readers += [source for kind, source in _READERS.items() if kind in kinds]
+    notations = [column.notation for column in rules.used_columns]
+    readers += [_WITH_GAPS] * any(notation.gaps for notation in notations)
+    readers += [_WRITTEN] * any(map(_has_other_marks, rules.used_columns))
     readers += [_FINDS] * bool(kinds & {*SEARCHED})
     readers += _arithmetic(rules)
     if rules.graded:
@@ -199,7 +222,21 @@ def _arithmetic(rules: RuleSet) -> list[str]:
     return [_FILLED] * fills + [_QUOTIENT] * ("÷" in signs) + [_PER] * ("per" in signs)
 
 
+def _has_other_marks(column: Column) -> bool:
+    notation = column.notation
+    return column.kind == "number" and (notation.decimal == "," or bool(notation.thousands))
+
+
 def _reader(column: Column) -> str:
+    if gaps := column.notation.gaps:
+        return f"with_gaps({_plain_reader(column)}, {', '.join(map(repr, gaps))})"
+    return _plain_reader(column)
+
+
+def _plain_reader(column: Column) -> str:
+    if _has_other_marks(column):
+        thousands = column.notation.thousands
+        return f"written({thousands!r}, {'.' if thousands == ',' else ','!r})"
     if column.kind == "list":  # Only an item that could be taken for a list needs to be known.
         known = [own for own in column.categories if items.items_of(own, ()) != {own}]
         return f"listing({', '.join(map(repr, known))})"

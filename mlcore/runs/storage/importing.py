@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from datetime import UTC, datetime
 
 from mlcore.data.formats import archives
+from mlcore.data.formats.files import File
 from mlcore.runs.jobs.memory_limit import check_run
 from mlcore.runs.jobs.queue import Queue, errand
 from mlcore.runs.jobs.run import Run
@@ -28,7 +29,7 @@ def read_export(name: str, content: bytes, queue: Queue, owner: str) -> Run:
             f"{name} is not an exported run, or is damaged. Export it again on the Runs page."
         ) from error
     with errand(queue, owner):
-        check_size(name, archives.stated_size(archives.File(name, content)))
+        check_size(name, archives.stated_size(File(name, content)))
         converted = upgrades.converted_run(zipped.read, name, nullcontext)
         read = upgrades.overlaid(zipped.read, converted)
         check_run(run_files.read_record(read, name))

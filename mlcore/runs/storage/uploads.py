@@ -12,6 +12,7 @@ from mlcore.data.origin import Files, Origin
 from mlcore.runs.storage.desk import Contents, DeskItem
 from mlcore.runs.storage.subject_files import stored_origin
 from mlcore.runs.subject import Subject
+from mlcore.support.errors import DataError
 
 
 class Upload(DeskItem):
@@ -96,7 +97,7 @@ class RefusedUpload(DeskItem):
         self.origin = origin
         self.corrects = corrects
         """The upload that these choices would have replaced, if they began as its own."""
-        self.message = ""
+        self.error = DataError()
         """Why it was refused. That is not stored, since a later release may read it."""
 
     def contents(self) -> Contents:

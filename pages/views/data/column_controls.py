@@ -1,12 +1,12 @@
-"""The controls that say which table of a file is read, and how its features are."""
+"""The controls that say how a table's features are read."""
 
 from collections.abc import Mapping
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import streamlit as st
 
-from mlcore.support.messages import quoted
 from pages.state.correcting import Corrector
 from pages.ui import safe_text, style
 from pages.views.data import fields
@@ -20,29 +20,6 @@ _KINDS = {
     "ordered": "Ordered",
 }
 _MOST_ANSWERS = 200
-
-
-def sheet(corrector: Corrector) -> None:
-    source, take = corrector.glance.source, partial(corrector.choose_layout, header_row=None)
-    st.selectbox(
-        source.sheet_noun.capitalize(),
-        source.sheets,
-        **fields.showing(corrector, "sheet", corrector.glance.sheet, take),
-    )
-
-
-def header_row(corrector: Corrector) -> None:
-    found, given = corrector.glance.header_row, corrector.choices
-    take = partial(corrector.choose_layout, given.get("sheet"))
-    st.number_input(
-        "Header row",
-        0,
-        value=None,
-        placeholder="Not found" if found is None else f"Found: {found}",
-        help="The row of column names, counted from 1. Use 0 if there is none. Rows of questions, "
-        "options or units under it are found by themselves.",
-        **fields.showing(corrector, "header_row", given.get("header_row"), take),
-    )
 
 
 def left_out(corrector: Corrector) -> None:
@@ -77,19 +54,18 @@ def weight(corrector: Corrector) -> None:
     )
 
 
-def blamed(corrector: Corrector) -> str | None:
-    """Return the feature that a refusal names first, if any."""
-    message = failure.message if (failure := corrector.visit.failure) else ""
-    places = {name: message.find(f" {quoted(name)} ") for name in _features(corrector)}
-    return min((name for name in places if places[name] >= 0), key=places.__getitem__, default=None)
-
-
 def kinds(corrector: Corrector) -> None:
+    """Choose some columns, and then their kind, their order and their gaps."""
     features, key = _features(corrector), fields.key(corrector, "to change")
-    if (name := blamed(corrector)) and name not in st.session_state.get(key, []):
-        st.session_state[key] = [name]
+    at_fault = blamed(corrector)
+    if at_fault and set(at_fault).isdisjoint(st.session_state.get(key, [])):
+        st.session_state[key] = at_fault
     columns = st.multiselect(
-        "Change the kind of", features, placeholder="Choose columns", select_all=True, key=key
+        "Change the kind or the gaps of",
+        features,
+        placeholder="Choose columns",
+        select_all=True,
+        key=key,
     )
     if not columns:
         return
@@ -108,10 +84,40 @@ def kinds(corrector: Corrector) -> None:
     if kind == "ordered":
         for name in columns:
             order(corrector, name)
+    gaps(corrector, columns)
+
+
+def blamed(corrector: Corrector) -> list[str]:
+    """Return the features whose kind a refusal is about."""
+    if (failure := corrector.visit.failure) is None or failure.error.option != "kinds":
+        return []
+    features = set(_features(corrector))
+    return [name for name in failure.error.columns if name in features]
+
+
+def gaps(corrector: Corrector, columns: list[str]) -> None:
+    given = [corrector.gaps.get(name, []) for name in columns]
+    shared = [value for value in given[0] if all(value in values for values in given)]
+    answers = dict.fromkeys(
+        a for name in columns[:_MOST_ANSWERS] for a in corrector.glance.answers(name)
+    )
+    st.multiselect(
+        "Values that mean no answer",
+        list(dict.fromkeys([*shared, *islice(answers, _MOST_ANSWERS)])),
+        placeholder="None. Such as Don't know, or -9",
+        help="These become gaps, here and in rows to predict. You can type one that is not listed.",
+        accept_new_options=True,
+        select_all=False,
+        **fields.showing(
+            corrector, f"gaps of {columns}", shared, partial(corrector.choose_gaps, columns)
+        ),
+    )
 
 
 def order(corrector: Corrector, column: str) -> None:
-    if len(answers := corrector.glance.answers(column)) > _MOST_ANSWERS:
+    unanswered = corrector.gaps.get(column, [])
+    answers = [answer for answer in corrector.glance.answers(column) if answer not in unanswered]
+    if len(answers) > _MOST_ANSWERS:
         return
     given = corrector.choices.get("kinds", {}).get(column)
     chosen = [answer for answer in given if answer in answers] if isinstance(given, list) else []

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from mlcore.data.reading.labels import MEANINGS
+from mlcore.data.labels.states import MEANINGS
 from mlcore.support.messages import counted, quoted
 from pages.state import session
 from pages.state.correcting import Corrector
@@ -12,9 +12,20 @@ from pages.ui import safe_text
 from pages.views.data import column_controls, fields
 
 _LONE_KINDS = {"list": "Tags", "category": "Classes", "ordered": "Grades"}
-_MARKS = {",": "comma", ";": "semicolon", "|": "bar", " ": "space", "/": "slash", "+": "plus"}
-_MARKS |= {"&": "ampersand", "\t": "tab", "\n": "new line"}
+_MARKS = {
+    ",": "comma",
+    ", ": "comma and space",
+    ";": "semicolon",
+    "|": "bar",
+    " ": "space",
+    "/": "slash",
+    "+": "plus",
+}
+_MARKS |= {"&": "ampersand", "#": "hash", "\t": "tab", "\n": "new line"}
 _MOST_VALUES, _MOST_CHIPS = 5, 12
+_UNTAGGED = {"off": "They have none", "unknown": "Not tagged yet"}
+# From this share of the rows on, taking untagged ones for negatives can hide a label's best rule.
+_MANY_UNTAGGED = 0.1
 _MEANINGS = (
     "**On:** the row has the label. **Off:** it does not. **Unknown:** the cell is neither "
     "learned from nor scored."
@@ -28,7 +39,7 @@ def label_columns(corrector: Corrector) -> None:
         glance.columns,
         placeholder="Choose, or type part of a name",
         help="Either a yes/no column for each label, or one column that holds tags, classes or "
-        "grades. Rules predict these from the other columns.",
+        "grades, or several that hold a tag each. Rules predict these from the other columns.",
         select_all=True,
         wrap=len(glance.label_columns) <= _MOST_CHIPS,
         **fields.showing(corrector, "labels", glance.label_columns, corrector.choose_labels),
@@ -71,6 +82,29 @@ def lone_column(corrector: Corrector, column: str) -> None:
             _separator(corrector)
     if kind == "ordered":
         column_controls.order(corrector, column)
+        column_controls.gaps(corrector, [column])
+
+
+def untagged_question(corrector: Corrector) -> None:
+    """Where many rows have no tag, only the user can know whether they have none."""
+    untagged, visit = corrector.glance.untagged, corrector.visit
+    if visit.failure or untagged.n_rows < _MANY_UNTAGGED * len(visit.subject.data.Y):
+        return
+    given = corrector.choices.get("label_values", {})
+    meant = {given.get(value) for value in untagged.values}
+    st.segmented_control(
+        f"{counted(untagged.n_rows, 'row')} have no tag. What does that mean?",
+        list(_UNTAGGED),
+        format_func=_UNTAGGED.__getitem__,
+        help="**They have none:** rules learn that no label fits such rows. This holds until you "
+        "choose.\n\n**Not tagged yet:** those rows are neither learned from nor scored.",
+        **fields.showing(
+            corrector,
+            "untagged",
+            meant.pop() if len(meant) == 1 and meant <= _UNTAGGED.keys() else None,
+            partial(corrector.choose_meaning, untagged.values),
+        ),
+    )
 
 
 def marks(corrector: Corrector) -> list[str]:
@@ -120,15 +154,14 @@ def label_values(corrector: Corrector) -> None:
     values = glance.label_values
     st.caption("Label values: say what each one means.", help=_MEANINGS)
     rows = st.container(gap="xsmall")
-    found = [
-        own
-        for own in values
-        if own.value not in given and not (glance.lone_column and own.meaning == "on")
-    ]
+    are_names = bool(glance.lone_column or (glance.reading and glance.reading.listing_columns))
+    found = [v for v in values if v.value not in given and not (are_names and v.meaning == "on")]
     shown = [own for own in values if own.value in given] + found[:_MOST_VALUES]
     if others := {own.value: own for own in values if own not in shown}:
         key = fields.key(corrector, f"another value {len(given)}")
-        other = st.selectbox("Another value", list(others), None, key=key)
+        other = st.selectbox(
+            "Another value or tag" if are_names else "Another value", list(others), None, key=key
+        )
         shown += [] if other is None else [others[other]]
     # In this order, a value keeps its place when it is given a meaning.
     for value, n_cells, meaning in sorted(shown, key=lambda own: (-own.n_cells, own.value)):
@@ -141,7 +174,7 @@ def label_values(corrector: Corrector) -> None:
                 format_func=str.capitalize,
                 label_visibility="collapsed",
                 **fields.showing(
-                    corrector, f"value {value}", meaning, partial(corrector.choose_meaning, value)
+                    corrector, f"value {value}", meaning, partial(corrector.choose_meaning, [value])
                 ),
             )
 

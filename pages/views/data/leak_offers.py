@@ -1,7 +1,8 @@
-"""One click to deal with a column that would make rules look better than they are."""
+"""One click to deal with a column that would flatter the rules, or rows that would mislead them."""
 
 import streamlit as st
 
+from mlcore.data.notices import Notice
 from pages.state import session
 from pages.state.correcting import Corrector
 from pages.ui import safe_text
@@ -31,6 +32,10 @@ def show(corrector: Corrector) -> None:
         offers[f"Hold out by {name}"] = session.doing(corrector.hold_out_by, group)
         if group not in data.X:  # The reader then no longer warns of it.
             st.caption(f"Rows of one {name} are still both trained on and held out.")
+    for notice in data.notices:
+        if isinstance(notice, Notice) and notice.option == "item" and notice.column is not None:
+            title = f"Join the rows of each {safe_text.literal(notice.column)}"
+            offers[title] = session.doing(corrector.choose_item, notice.column)
     if offers:
         with st.container(horizontal=True, gap="xsmall"):
             for title, take in offers.items():

@@ -11,8 +11,8 @@ import streamlit as st
 
 from mlcore.data import snapshot, statistics
 from mlcore.data.dataset import Dataset
+from mlcore.data.kinds.string_kinds import MARKED_AS_TEXT
 from mlcore.data.splits import Split
-from mlcore.data.string_kinds import MARKED_AS_TEXT
 from mlcore.evaluation.telling_words import telling_words
 from mlcore.support.colours import PALETTE, label_colour
 from mlcore.support.messages import some

@@ -3,7 +3,6 @@
 Each control applies at once, so nothing that may come or go stands above one that is in use.
 """
 
-import re
 from collections.abc import Callable, Collection
 
 import streamlit as st
@@ -13,23 +12,34 @@ from pages.state import data_choice, session
 from pages.state.correcting import Corrector
 from pages.state.visit import Visit
 from pages.ui import row_table, safe_text, style
-from pages.views.data import column_controls, fields, label_controls, leak_offers, overview
+from pages.views.data import (
+    column_controls,
+    fields,
+    file_controls,
+    label_controls,
+    leak_offers,
+    overview,
+)
 
 Control = Callable[[Corrector], None]
 
-CURES: dict[Control, str] = {
-    column_controls.header_row: "header row|the header",
-    label_controls.label_values: "label values",
-    label_controls.top_labels: "top labels",
-    label_controls.drop_labels: "drop fewer labels",
-    column_controls.decimal_mark: "decimal mark",
-    column_controls.date_order: "date order",
-    column_controls.kinds: "is not a (number|date)|their order|the order of",
-    column_controls.kept: "keep one of",
-    column_controls.left_out: "keep one of|without this column",
-    column_controls.weight: "row weights",
+CURES: dict[str | None, list[Control]] = {
+    "encoding": [file_controls.encoding],
+    "delimiter": [file_controls.delimiter, file_controls.quote],
+    "quote": [file_controls.quote, file_controls.delimiter],
+    "header_row": [file_controls.header_row],
+    "label_values": [label_controls.label_values],
+    "top_labels": [label_controls.top_labels],
+    "drop_labels": [label_controls.drop_labels],
+    "item": [label_controls.item_column],
+    "decimal": [column_controls.decimal_mark],
+    "day_first": [column_controls.date_order],
+    "kinds": [column_controls.kinds],
+    "keep": [column_controls.kept, column_controls.left_out],
+    "drop": [column_controls.left_out],
+    "weight": [column_controls.weight],
 }
-"""Controls that may be out of sight, by the words with which a refusal asks for them."""
+"""Controls that may be out of sight, by the option that a refusal asks for."""
 
 _PREVIEW_ROWS, _PREVIEW_LABELS, _LONG_CELL = 50, 10, 28
 _TINT = "background-color: rgba(86, 160, 220, 0.18)"
@@ -46,12 +56,12 @@ def labels(corrector: Corrector) -> None:
     with table:
         outcome = st.container()
         _preview(glance)
-        if glance.source.has_header:
-            with fields.fold(corrector, "Header row") as is_open:
+        if about_file := file_controls.suited_to(glance):
+            with fields.fold(corrector, "How the file is read") as is_open:
                 if is_open:
-                    column_controls.header_row(corrector)
+                    file_controls.show(corrector, about_file)
                     _top_of_file(glance)
-                    drawn.append(column_controls.header_row)
+                    drawn += about_file
         with outcome:
             _outcome(corrector, drawn)
     if not visit.failure:
@@ -61,7 +71,7 @@ def labels(corrector: Corrector) -> None:
 def columns(corrector: Corrector) -> None:
     subject, glance = corrector.visit.subject, corrector.glance
     drawn: list[Control] = [column_controls.left_out, column_controls.kinds]
-    if glance.source.format not in ("ARFF", "LIBSVM", "fastText"):
+    if glance.document.format not in ("ARFF", "LIBSVM", "fastText"):
         kinds = set(glance.reading.kinds.values() if glance.reading else ())
         if "number" in kinds or "weight" in corrector.choices:
             drawn.append(column_controls.weight)
@@ -84,7 +94,7 @@ def columns(corrector: Corrector) -> None:
 
 def refusal(visit: Visit, cures: Callable[[], object] = lambda: None) -> None:
     assert visit.failure is not None
-    safe_text.show_error(visit.failure.message)
+    safe_text.show_error(visit.failure.error)
     cures()
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         files = visit.failure.origin.files
@@ -97,28 +107,26 @@ def refusal(visit: Visit, cures: Callable[[], object] = lambda: None) -> None:
         )
 
 
-def cures_for(message: str) -> list[Control]:
-    return [control for control, words in CURES.items() if re.search(words, message.lower())]
-
-
 def _label_controls(corrector: Corrector) -> list[Control]:
     """Draw those that the data has a use for, and return the ones in sight."""
     glance, given, visit = corrector.glance, corrector.choices, corrector.visit
     drawn: list[Control] = []
-    if len(glance.source.sheets) > 1:
-        column_controls.sheet(corrector)
+    if len(glance.document.sheets) > 1:
+        file_controls.sheet(corrector)
     if not glance.columns:
         return drawn
     label_controls.label_columns(corrector)
     if column := glance.lone_column:
         label_controls.lone_column(corrector, column)
-        if column_controls.blamed(corrector) is None:  # Or else a feature's kind is at fault.
+        if not column_controls.blamed(corrector):  # Or else a feature's kind is at fault.
             drawn.append(column_controls.kinds)
     n_labels = 0 if visit.failure else visit.subject.data.Y.shape[1]
     are_grades = column is not None and corrector.kind_of(column) == "ordered"
     has_one_each = column and not (are_grades or label_controls.marks(corrector))
     if (has_one_each and not visit.failure) or "item" in given:
         label_controls.item_column(corrector)
+        drawn.append(label_controls.item_column)
+    label_controls.untagged_question(corrector)
     if n_labels > overview.CHARTED_LABELS or "top_labels" in given:
         label_controls.top_labels(corrector)
         drawn.append(label_controls.top_labels)
@@ -145,15 +153,18 @@ def _label_controls(corrector: Corrector) -> list[Control]:
 def _outcome(corrector: Corrector, drawn: Collection[Control]) -> None:
     visit = corrector.visit
     if failure := visit.failure:
-        wanted = [control for control in cures_for(failure.message) if control not in drawn]
+        wanted = [
+            control for control in CURES.get(failure.error.option, []) if control not in drawn
+        ]
         refusal(visit, lambda: [control(corrector) for control in wanted])
         return
     origin, data = visit.subject.origin, visit.subject.data
     if not origin.sample:
         names = [*origin.files.data, *origin.files.test]
-        overview.reading_line(data, names, corrector.glance.source.sheet_noun)
-    safe_text.show_notices(data.notices)
+        overview.reading_line(data, names, corrector.glance.document.sheet_noun)
+    safe_text.show_dangers(data.notices)
     leak_offers.show(corrector)
+    safe_text.show_facts(data.notices)
 
 
 def _preview(glance: Glance) -> None:

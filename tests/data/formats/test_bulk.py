@@ -3,18 +3,22 @@
 from dataclasses import asdict
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlcore import DataError
+from mlcore.data.cells import Numbers
 from mlcore.data.columns import Column
-from mlcore.data.formats import delimited, raw_table
-from mlcore.data.formats.archives import File
-from mlcore.data.formats.plain_columns import PlainColumns
+from mlcore.data.formats import delimited
+from mlcore.data.formats.files import File
+from mlcore.data.formats.text import TextFile
+from mlcore.data.layout import body
+from mlcore.data.notation import notations_of
 from mlcore.data.reading.source import Source
 
-from ..reading import read, refusal, said, source, values
+from ..reading import options, read, refusal, said, source, values
 
 MANY = settings(max_examples=300, deadline=None, derandomize=True, database=None)
 FAMILIES = [
@@ -44,13 +48,17 @@ def tables(draw):
     return "\n".join(map(separator.join, ["xyab", *quoted])).encode()
 
 
+def blocks_of(size):
+    return patch.multiple(delimited, _BLOCK_CHARACTERS=size, _CHARACTERS_PER_COLUMN=0)
+
+
 def outcome(reader):
     try:
         data = reader()
     except DataError as error:
         return str(error)
     frames = [values(frame) for frame in (data.X, data.Y, data.aside) if frame is not None]
-    return frames, data.notices, asdict(data.reading)
+    return frames, data.notices, asdict(data.reading), notations_of(data.X)
 
 
 @pytest.mark.parametrize(
@@ -59,17 +67,17 @@ def outcome(reader):
         read,
         lambda text: read(text, -2, decimal=","),
         lambda text: read(text, "y", kinds={"x": "category"}),
-        lambda text: source(text).rows([Column("x", "number")], ["a", "b"]),
-        lambda text: Source({"t.csv": text}, {"u.csv": b"x;y;a;b\n0,5;2;1;0"}).dataset(-2),
+        lambda text: source(text).rows([Column("x", "number")], ["a", "b"], options()),
+        lambda text: Source({"t.csv": text}, {"u.csv": b"x;y;a;b\n0,5;2;1;0"}).dataset(options(-2)),
     ],
     ids=["guessed", "decimal comma", "as written", "to predict", "with a test file"],
 )
 @settings(MANY, max_examples=100)
 @given(tables(), st.integers(1, 200))
 def test_plain_numbers_are_read_as_words_would_be(reader, text, block_size):
-    with patch.object(delimited, "_BLOCK_CHARACTERS", block_size):
+    with blocks_of(block_size):
         in_bulk = outcome(lambda: reader(text))
-    with patch.object(PlainColumns, "columns", lambda _: ()):
+    with patch.object(body, "plain_numbers", lambda columns, _: [None] * len(columns)):
         assert in_bulk == outcome(lambda: reader(text))
 
 
@@ -79,11 +87,15 @@ def test_plain_numbers_are_read_as_words_would_be(reader, text, block_size):
     st.integers(1, 30),
 )
 def test_blocks_hold_the_rows_and_lines_that_the_csv_module_finds(pieces, block_size):
-    file = File("t.csv", "".join(pieces).encode())
+    text, dialect, width = (
+        TextFile(File("t.csv", "".join(pieces).encode())),
+        delimited.Dialect(),
+        26,
+    )
 
     def in_blocks():
-        for block in delimited.read_blocks(file, ",", 1):
-            yield from zip(block.lines.tolist(), block.rows.to_pylist(), strict=True)
+        for grid in delimited.read_grids(text, dialect, 1, width):
+            yield from grid.rows(np.arange(grid.n_rows))
 
     def found(rows):
         try:
@@ -91,8 +103,8 @@ def test_blocks_hold_the_rows_and_lines_that_the_csv_module_finds(pieces, block_
         except DataError as error:
             return str(error)
 
-    with patch.object(delimited, "_BLOCK_CHARACTERS", block_size):
-        assert found(in_blocks()) == found(delimited.read_rows(file, ","))
+    with blocks_of(block_size):
+        assert found(in_blocks()) == found(delimited.read_rows(text, dialect))
 
 
 LONG = 'x,note,a,b\n0.5,"two\nlines",1,0\n\n' + "".join(
@@ -101,8 +113,9 @@ LONG = 'x,note,a,b\n0.5,"two\nlines",1,0\n\n' + "".join(
 
 
 @pytest.fixture
-def small_blocks(monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 1000)
+def small_blocks():
+    with blocks_of(1000):
+        yield
 
 
 @pytest.mark.usefixtures("small_blocks")
@@ -130,11 +143,11 @@ def test_a_code_far_down_keeps_its_zeros():
 @pytest.mark.parametrize("marks", [",.", ";,"])
 def test_a_table_of_numbers_is_split_once_and_makes_no_strings(marks):
     text = LONG.translate(str.maketrans(",.", marks))
-    with patch.object(delimited, "read_blocks", wraps=delimited.read_blocks) as reading:
+    with patch.object(delimited, "read_grids", wraps=delimited.read_grids) as reading:
         opened = source(text)
-        data = opened.dataset()
+        data = opened.dataset(options())
     assert reading.call_count == 1
-    assert isinstance(opened.table(None, None)[0].columns["x"], raw_table.Numbers)
+    assert isinstance(opened.table(options()).columns["x"], Numbers)
     assert data.X["x"].tolist()[:3] == [0.5, 0.25, 1.25]
 
 
@@ -143,7 +156,7 @@ def test_too_many_features_are_refused_before_the_body_is_read(labels, monkeypat
     monkeypatch.setattr("mlcore.support.limits.MAX_FEATURES", 3)
     text = "p,q,r,s,a,b\n" + "5,6,7,8,1,0\n5,6,7,8,0,1\n" * 100
     assert read(text, labels, drop=["p"]).X.shape == (200, 3)
-    monkeypatch.delattr(delimited, "read_blocks")
+    monkeypatch.delattr(delimited, "read_grids")
     assert "4 features are too many" in refusal(read, text, labels)
 
 

@@ -11,7 +11,7 @@ from mlcore import load_dataset
 from mlcore.data.columns import Column
 from mlcore.data.loading import open_source
 
-from ..reading import read, refusal, said, source, values
+from ..reading import options, read, refusal, said, source, values
 
 RECORDS = [
     {"age": 3, "site": {"name": "quay"}, "tags": ["p", "q, r"]},
@@ -77,7 +77,7 @@ def test_fasttext_labels_may_stand_anywhere_in_a_line():
     assert values(data.X) == {"text": ["one; two", "three, four", "five"]}
     assert values(data.Y) == {"a": [1, 0, 0], "b": [1, 1, 0]}
     assert data.reading.kinds == {"text": "text"}
-    assert source(text, "t.txt").rows([Column("text", "text")], ["b"]).Y["b"].sum() == 2
+    assert source(text, "t.txt").rows([Column("text", "text")], ["b"], options()).Y["b"].sum() == 2
 
 
 @pytest.fixture(params=["delete", "wal"])
@@ -97,7 +97,10 @@ def shop(request, tmp_path):
 
 def test_the_largest_table_is_read_unless_one_is_chosen(shop):
     opened, data = open_source(shop), load_dataset(shop)
-    assert (opened.sheets, opened.sheet_noun) == (["old `orders`", "orders"], "table")
+    assert (list(opened.document.sheets), opened.document.sheet_noun) == (
+        ["old `orders`", "orders"],
+        "table",
+    )
     assert data.reading.kinds == {"paid": "number", "day": "date"}
     assert values(data.X)["paid"] == [1.234, None]
     assert values(data.Y) == {"a": [1, 0], "b": [0, None]}

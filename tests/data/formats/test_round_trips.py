@@ -18,7 +18,7 @@ from sklearn.datasets import dump_svmlight_file
 from mlcore import DataError
 from mlcore.data.columns import Column
 
-from ..reading import INPUTS, read, source, values
+from ..reading import INPUTS, options, read, source, values
 
 QUICK = settings(max_examples=40, deadline=None, derandomize=True, database=None)
 WORDS = st.text("ab,;|'\"%{}?\\ \t\néß字", max_size=5).map("w{}w".format)
@@ -144,4 +144,6 @@ def test_mangled_files_raise_only_data_errors(name, edits):
         assert len(data.X) == len(data.Y) > 0
         assert not np.isinf(data.X.select_dtypes("number").to_numpy(float)).any()
     with suppress(DataError):
-        assert list(source(content, name).rows([Column("x", "number")], ["a"]).X) == ["x"]
+        assert list(source(content, name).rows([Column("x", "number")], ["a"], options()).X) == [
+            "x"
+        ]

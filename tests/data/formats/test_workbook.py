@@ -6,7 +6,7 @@ import pytest
 
 from mlcore.data.columns import Column
 
-from ..reading import read, refusal, said, source, values, zipped
+from ..reading import options, read, refusal, said, source, values, zipped
 
 ROWS = [["x", "a", "b"], [5, "x", None], [6, None, "x"], [7, None, None]]
 
@@ -50,7 +50,7 @@ def test_a_merged_title_or_note_is_not_spread():
 def test_a_duration_is_a_number_of_seconds():
     data = xlsx(A2=timedelta(hours=30), A3=timedelta(minutes=2), A4=None, B4="x")
     assert values(data.X) == {"x": [108_000, 120, None]}
-    assert "seconds: column A" in said(data)
+    assert "seconds: 'x'" in said(data)
 
 
 @pytest.mark.parametrize("spelt", ["1 day, 6:00:00", "1 days 06:00:00"])
@@ -59,7 +59,10 @@ def test_a_duration_still_matches_a_model_that_has_it_as_a_category(spelt):
     for row in (["x", "n"], [timedelta(hours=30), 1], [timedelta(minutes=2), 2]):
         book.active.append(row)
     columns = [Column("x", "category", ("0:02:00", spelt))]
-    assert source(saved(book), "t.xlsx").rows(columns, []).X["x"].tolist() == [spelt, "0:02:00"]
+    assert source(saved(book), "t.xlsx").rows(columns, [], options()).X["x"].tolist() == [
+        spelt,
+        "0:02:00",
+    ]
 
 
 def test_a_hidden_sheet_is_read_only_on_request():
@@ -70,7 +73,10 @@ def test_a_hidden_sheet_is_read_only_on_request():
         for row in rows:
             sheet.append(row)
     opened = source(saved(book), "t.xlsx")
-    assert (len(opened.dataset().X), len(opened.dataset(sheet="lookup").X)) == (3, 6)
+    assert (len(opened.dataset(options()).X), len(opened.dataset(options(sheet="lookup")).X)) == (
+        3,
+        6,
+    )
 
 
 def ods(*rows):

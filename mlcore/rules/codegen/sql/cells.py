@@ -3,12 +3,15 @@
 Left to itself, a database makes something of nearly any cell: to SQLite, NA is the number 0.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from mlcore.data.columns import Column
-from mlcore.data.formats.raw_table import MOST_EXACT, spell, tidy
-from mlcore.data.reading.cell_parsing import GAP_WORDS
+from mlcore.data.cells import MOST_EXACT
+from mlcore.data.columns import SEARCHED, Column
+from mlcore.data.kinds.gaps import GAP_WORDS, value_key
+from mlcore.data.kinds.numbers import plain_values
+from mlcore.data.spelling import spell, tidy
 from mlcore.rules.codegen.sql.dialects import Database, Searching
 from mlcore.rules.codegen.sql.searches import listed_items, spaced_words
 from mlcore.rules.expressions import Condition
@@ -21,6 +24,39 @@ BLANKS = ("", "?")
 def read_cell(column: Column, asked: Sequence[Condition], database: Database) -> str:
     """Return SQL for a column of the table `t`. `asked` are the rules' conditions on it."""
     cell = f"t.{database.name(column.name)}"
+    read = _read_as_its_kind(cell, column, asked, database)
+    if not column.notation.gaps:
+        return read
+    # A text with no words is a gap, and so is a list with no items. Other gaps are NULL.
+    gap = (
+        _read_as_its_kind(database.string(""), column, asked, database)
+        if column.kind in SEARCHED
+        else "NULL"
+    )
+    return _case((_is_named_gap(cell, column.notation.gaps, database), gap), otherwise=read)
+
+
+def _is_named_gap(cell: str, gaps: Sequence[str], database: Database) -> str:
+    """A number may be spelt with decimals, and a word with either apostrophe."""
+    words = {gap.strip().lower() for gap in gaps} | set(map(value_key, gaps))
+    words |= {word.replace("'", "\u2019") for word in words}
+    word = database.word(cell)
+    as_given = f"{database.text(word)} IN ({_listed(gaps, database)})"
+    test = f"{_is_among(word, words, database)} OR {as_given}"
+    numbers = [found[0] for word in sorted(words) if (found := plain_values([word])) is not None]
+    if finite := [database.constant(float(number)) for number in numbers if math.isfinite(number)]:
+        value = _case(
+            (database.holds_number(cell), database.number(cell)),
+            (database.spells_number(word), database.double(word)),
+            otherwise="NULL",
+        )
+        test += f" OR {value} IN ({', '.join(finite)})"
+    return test
+
+
+def _read_as_its_kind(
+    cell: str, column: Column, asked: Sequence[Condition], database: Database
+) -> str:
     if column.kind == "number":
         return _number(cell, column, database)
     if column.kind == "date":
@@ -39,12 +75,15 @@ def read_cell(column: Column, asked: Sequence[Condition], database: Database) ->
 
 def _number(cell: str, column: Column, database: Database) -> str:
     word = database.word(cell)
+    is_plain = database.spells_number(word)
+    if column.notation.thousands == ".":  # To the model, the text 1.234 is over a thousand.
+        is_plain += f" AND {word} NOT LIKE '%.%'"
     stop = _stop(cell, column, "a value that is no number. Store numbers, or NULL.", database)
     return _case(
         (f"{cell} IS NULL", "NULL"),
         (database.holds_number(cell), database.number(cell)),
         (database.is_encoded(cell), _stop_at_encoded(cell, column, database)),
-        (database.spells_number(word), database.double(word)),
+        (is_plain, database.double(word)),
         (_is_among(word, [*BLANKS, *GAP_WORDS], database), "NULL"),
         (_is_among(word, ["true"], database), "1"),
         (_is_among(word, ["false"], database), "0"),
@@ -86,11 +125,12 @@ def _category(cell: str, column: Column, asked: Sequence[Condition], database: D
         (database.holds_number(cell), of_number),
         (database.is_encoded(cell), database.text(_stop_at_encoded(cell, column, database))),
     ]
-    # A model that learned from a DataFrame may have a blank among its categories.
-    if known_blanks := [category for category in known if tidy(category) in BLANKS]:
-        branches.append((f"{text} IN ({_listed(known_blanks, database)})", text))
-    branches.append((_is_among(database.word(cell), BLANKS, database), "NULL"))
-    return database.text(_case(*branches, otherwise=text))
+    # An ARFF file may declare a category that is blank or padded.
+    if untidy := [c for c in known if tidy(c) in BLANKS or tidy(c) != c]:
+        branches.append((f"{text} IN ({_listed(untidy, database)})", text))
+    word = database.word(cell)
+    branches.append((_is_among(word, BLANKS, database), "NULL"))
+    return database.text(_case(*branches, otherwise=database.text(word)))
 
 
 def _case(*branches: tuple[str, str], otherwise: str) -> str:

@@ -1,13 +1,14 @@
 """The numbers that 0.1.0 could read. To it, any other cell in a column of numbers was a gap."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mlcore.data.reading.cell_parsing import spelt_number
-from mlcore.data.reading.column_kinds import Converter
+from mlcore.data.kinds.column_reader import ColumnReader
+from mlcore.data.kinds.numbers import spelt_number
 from mlcore.support.normal_forms import normalize
 
 _AMOUNT = re.compile(
@@ -18,9 +19,9 @@ _AMOUNT = re.compile(
 _BARE = r"\g<sign>\g<number>\g<endless>"
 
 
-class FrozenConverter(Converter):
+class FrozenReader(ColumnReader):
     @staticmethod
-    def amount(word: str, decimal: str) -> tuple[float, str]:
+    def _amount(word: str, decimal: str) -> tuple[float, str]:
         plain = normalize("NFKC", word).replace("\u2212", "-").replace("\u2019", "'")
         if plain.startswith("(") and plain.endswith(")"):
             plain = "-" + plain[1:-1]
@@ -30,6 +31,9 @@ class FrozenConverter(Converter):
         return value, (match["before"] or "") + (match["after"] or "").strip()
 
     @staticmethod
-    def shared_unit(units: NDArray[Any]) -> str | None:
-        given = units[units != ""]
-        return given[0] if 2 * len(given) >= len(units) and len(set(given)) == 1 else None
+    def _main_unit(units: Sequence[str], counts: NDArray[np.intp]) -> str:
+        given = list(filter(None, units))
+        return given[0] if 2 * len(given) >= len(units) and len(set(given)) == 1 else ""
+
+    def _times(self, *_: Any) -> None:
+        return None

@@ -7,7 +7,9 @@ from itertools import islice, takewhile
 import numpy as np
 import pandas as pd
 
-from mlcore.data.formats.raw_table import STRINGS, Cells, RawTable, tidy, typed_in
+from mlcore.data.cells import Cells, typed_in
+from mlcore.data.raw_table import RawTable
+from mlcore.data.spelling import tidy
 from mlcore.support.errors import DataError
 
 Row = tuple[int, list[str]]
@@ -38,11 +40,11 @@ def gather(name: str, rows: Iterable[Row], header: Row, separator: str) -> RawTa
     body, columns = list(_body(rows, header)), dict[str, Cells]()
     for place, given in enumerate(header[1]):
         codes, words = pd.factorize(np.array([cells[place] for _, cells in body], object))
-        text = typed_in(codes, words.astype(STRINGS))
+        text = typed_in(codes, words.tolist())
         if given or text.words.any():
             columns[given or f"column_{place + 1}"] = text
     lines = np.array([number for number, _ in body])
-    return RawTable(name, columns, lines, "line" if separator else "row", separator)
+    return RawTable(name, columns, lines, "line" if separator else "row", delimiter=separator)
 
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:

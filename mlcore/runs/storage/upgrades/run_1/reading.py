@@ -16,19 +16,22 @@ from typing import Any
 import numpy as np
 
 from mlcore.data import snapshot
+from mlcore.data.cells import Text, as_text
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
-from mlcore.data.formats.raw_table import RawTable, Text, as_text, fold, spell, tidy
+from mlcore.data.labels.states import OFF, ON, UNKNOWN, Labels
+from mlcore.data.notices import Notices
 from mlcore.data.origin import Origin
-from mlcore.data.reading.column_kinds import leniently
-from mlcore.data.reading.labels import OFF, ON, UNKNOWN, Labels
-from mlcore.data.reading.source import DROPPED
+from mlcore.data.raw_table import RawTable
+from mlcore.data.reading.assembly import assemble
+from mlcore.data.reading.document import Document
+from mlcore.data.reading.training_rows import DROPPED
+from mlcore.data.spelling import fold, spell, tidy
 from mlcore.data.splits import Split
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.storage.upgrades.run_1.amounts import FrozenConverter
+from mlcore.runs.storage.upgrades.run_1.amounts import FrozenReader
 from mlcore.runs.storage.upgrades.run_1.tables import Tables
 from mlcore.support.errors import DataError
-from mlcore.support.messages import Notices
 
 _LAST_HEADER_ROW = 100
 _ON = re.compile(r"true|yes|[ytx✓✔]|\+?0*1([.,]0*)?(e[-+]?0+)?")
@@ -45,7 +48,8 @@ def dataset(origin: Origin, rules: RuleSet, split: Split, checksum: int) -> Data
         if (columns, found) == (rules.columns, checksum):
             with suppress(DataError):  # If today's reading is the same, it has the notices too.
                 if (today := origin.read()).X.equals(data.X) and today.Y.equals(data.Y):
-                    return today
+                    # The run's rules know of no notations, so its table must have none.
+                    return snapshot.shared(replace(today, X=data.X))
             return snapshot.shared(
                 replace(data, name=origin.sample.title) if origin.sample else data
             )
@@ -59,11 +63,11 @@ def _readings(origin: Origin, rules: RuleSet, labelled: Any) -> Iterator[Dataset
         return [chosen[name]] if chosen.get(name) is not None else [None, *others]
 
     kinds = {column.name: column.kind for column in rules.columns}
-    tables = Tables(*source.documents)
+    tables = Tables(source.document, source.test if isinstance(source.test, Document) else None)
     header_rows = range(_LAST_HEADER_ROW if tables.has_header else 0)
     for layout in product(ways("sheet", *tables.sheets), ways("header_row", *header_rows)):
         try:
-            table, sheet, header_row = tables.read(*layout)
+            table = tables.read(*layout)
         except DataError:
             continue
         if not kinds.keys() <= table.columns.keys() or labelled.max() >= len(table):
@@ -74,15 +78,15 @@ def _readings(origin: Origin, rules: RuleSet, labelled: Any) -> Iterator[Dataset
             dropped = {table.match(name) for name in chosen.get("drop", ())}
             reasons = {n: DROPPED if n in dropped else "an identifier or free text" for n in aside}
             for marks in product(ways("decimal", ".", ","), ways("day_first", True, False)):
-                converter = FrozenConverter(table, [*kinds, *aside], Notices(), *marks)
-                converter.guesses_strings = False
+                reader = FrozenReader(table, [*kinds, *aside], Notices(), *marks)
+                reader.guesses_strings = False
                 with suppress(DataError):
-                    columns = {name: converter.convert(name, kind) for name, kind in kinds.items()}
+                    columns = {name: reader.read(name, kind) for name, kind in kinds.items()}
                     given = chosen.get("kinds", {})
-                    columns |= {name: leniently(converter, name, given.get(name)) for name in aside}
-                    yield source.assemble(
-                        table, sheet, header_row, columns, reasons, labels, Notices()
-                    )
+                    columns |= {
+                        name: reader.read_leniently(name, given.get(name)) for name in aside
+                    }
+                    yield assemble(source.name, table, columns, reasons, labels, Notices(), {})
 
 
 def _labels(table: RawTable, spare: list[str], names: list[str], labelled: Any) -> Iterator[Labels]:

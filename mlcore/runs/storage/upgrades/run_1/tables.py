@@ -1,5 +1,6 @@
 """A run's files as the tables that 0.1.0 made of them, with its totals, gaps and overflows."""
 
+import codecs
 import io
 import json
 from collections.abc import Iterable
@@ -11,21 +12,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from python_calamine import CalamineWorkbook
 
-from mlcore.data.formats import delimited
-from mlcore.data.formats.archives import File
-from mlcore.data.formats.document import Document
-from mlcore.data.formats.raw_table import (
-    STRINGS,
-    Cells,
-    Dates,
-    Numbers,
-    RawTable,
-    Text,
-    spell,
-    tidy,
-    typed_in,
-    with_test_rows,
-)
+from mlcore.data.cells import STRINGS, Cells, Dates, Numbers, Text, typed_in
+from mlcore.data.formats.files import File
+from mlcore.data.options import ReadOptions
+from mlcore.data.raw_table import RawTable, with_test_rows
+from mlcore.data.reading.document import Document
+from mlcore.data.spelling import spell, tidy
 from mlcore.runs.storage.upgrades.run_1 import grid
 from mlcore.support.errors import DataError
 
@@ -35,20 +27,19 @@ class Tables:
 
     def __init__(self, document: Document, test: Document | None = None) -> None:
         self._document, self._test = document, test and Tables(test)
+        self._options = ReadOptions(encoding=_encoding(document.file))
         self.sheets = _sheets(document.file) if document.format == "Excel" else {}
         self.has_header = document.format not in ("ARFF", "LIBSVM", "Parquet")
 
-    def read(self, sheet: str | None, row: int | None) -> tuple[RawTable, str | None, int | None]:
-        """Return the table, and the sheet and the header's row that were taken."""
+    def read(self, sheet: str | None, row: int | None) -> RawTable:
         chosen = sheet if sheet is not None or len(self.sheets) > 1 else self._largest()
         if self.sheets and (sheet := sheet or self._largest()) not in self.sheets:
             raise DataError("The sheet is not there.")
         table, found = self._table(sheet if self.sheets else None, row)
         if test := self._test:
-            table = with_test_rows(
-                table, test.read(chosen if chosen in test.sheets else None, row)[0]
-            )
-        return table, sheet if self.sheets else None, found
+            table = with_test_rows(table, test.read(chosen if chosen in test.sheets else None, row))
+        sheet = sheet if self.sheets else None
+        return replace(table, format=self._document.format, sheet=sheet, header_row=found)
 
     def _largest(self) -> str | None:
         def n_filled(name: str) -> int:
@@ -61,19 +52,31 @@ class Tables:
         if self._document.format == "Parquet":
             return _parquet(file), None
         if not self.has_header:
-            return self._document.table(None, None), None
-        separator = "" if sheet else delimited.find_separator(file)
+            return self._document.table(self._options), None
+        layout = self._document.layout(self._options)
+        separator = "" if sheet else layout.dialect.delimiter
 
         def rows() -> Iterable[grid.Row]:
             if sheet:
                 return enumerate(([*map(spell, cells)] for cells in self.sheets[sheet]), 1)
-            return delimited.read_rows(file, separator)
+            return layout.rows()
 
         header = grid.find_header(rows(), row)
         cells = (cell for own in self.sheets.get(sheet or "", ()) for cell in own)
-        texts = frozenset(tidy(cell) for cell in cells if isinstance(cell, str) and "." in cell)
+        texts = frozenset(tidy(cell) for cell in cells if isinstance(cell, str))
         table = grid.gather(file.name, rows(), header, separator)
         return replace(table, text_cells=texts), header[0]
+
+
+def _encoding(file: File) -> str:
+    """Text with no mark of UTF-16 was UTF-8 if all of it could be, and else Windows-1252."""
+    if file.content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    try:
+        file.content.decode()
+    except UnicodeError:
+        return "cp1252"
+    return "utf-8"
 
 
 def _sheets(file: File) -> dict[str, list[list[Any]]]:
@@ -115,4 +118,4 @@ def _cells(array: pa.Array) -> Cells:
     if types.is_boolean(kind) or types.is_integer(kind):
         return Text(codes, words[:-1])
     used, codes = np.unique(np.where(codes < 0, len(words) - 1, codes), return_inverse=True)
-    return typed_in(codes, words[used])._replace(may_be=("date",))
+    return typed_in(codes, words[used].tolist())._replace(may_be=("date",))

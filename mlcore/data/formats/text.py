@@ -1,0 +1,136 @@
+"""A file's bytes as text. chardet names the encoding, unless the user does."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TextIO
+
+import chardet
+
+from mlcore.data.formats.files import File
+from mlcore.data.notices import Notice
+from mlcore.support.errors import DataError
+from mlcore.support.messages import quoted
+
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "utf-16-le": "UTF-16 LE",
+    "utf-16-be": "UTF-16 BE",
+    "utf-32": "UTF-32",
+    "cp1252": "Windows-1252 (Western European)",
+    "cp1251": "Windows-1251 (Cyrillic)",
+    "cp1253": "Windows-1253 (Greek)",
+    "cp1255": "Windows-1255 (Hebrew)",
+    "cp1256": "Windows-1256 (Arabic)",
+    "gb18030": "GBK (simplified Chinese)",
+    "big5hkscs": "Big5 (traditional Chinese)",
+    "cp932": "Shift JIS (Japanese)",
+    "cp949": "Windows-949 (Korean)",
+}
+"""chardet chooses among these. Given a second Latin one, it misses the commonest: cp1252."""
+
+_LOST = "\ufffd"
+_MARKS_OF_BYTE_ORDER = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# chardet looks at this much by default.
+_SAMPLE_BYTES = 200_000
+# Legacy text seldom passes for UTF-8, so with this many good letters for each bad byte it is UTF-8.
+_GOOD_FOR_EACH_BAD = 3
+_CELL_ENDS = re.compile(rb"[,;\t\r\n]")
+_WORDS = re.compile(r"[^\s,;|\"']+")
+
+
+class TextFile:
+    """`encoding` is the user's word. `usual` replaces chardet's, unless that is Unicode."""
+
+    def __init__(self, file: File, encoding: str | None = None, usual: str = "") -> None:
+        self.file = file
+        self.name = file.name
+        self._sample = _telling_bytes(file)
+        self._is_guess = encoding is None
+        self.encoding = codecs.lookup(encoding or _detected(self._sample, usual)).name
+        if _is_garbled(self._sample, self.encoding):
+            what = f"not text in {encoding}" if encoding else "neither text nor a table's file"
+            message = f"{self.name} is {what}. Set its encoding, or save it as CSV in UTF-8."
+            raise DataError(message, option="encoding")
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        """Each line is ended by a line feed, whatever ended it in the file."""
+        with self.file.open() as content:
+            encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+            try:
+                yield io.TextIOWrapper(content, encoding, errors="replace")
+            except UnicodeError as error:  # UTF-16 needs its mark, whatever `errors` says.
+                message = f"{self.name} is not text in {self.encoding}. Set another encoding."
+                raise DataError(message, option="encoding") from error
+
+    def lines(self) -> Iterator[str]:
+        with self.open() as stream:
+            yield from map(without_padding, stream)
+
+    def notices(self) -> list[Notice]:
+        """Name a guessed encoding with a word to check it by, and a line that is damaged."""
+        words = _WORDS.findall(self._sample.decode(self.encoding, "replace").lstrip("\ufeff"))
+        foreign = [word for word in words if not word.isascii()]
+        notices = []
+        if self._is_guess and self.encoding != "utf-8" and words:
+            sentence = (
+                f"{self.name} was read as {ENCODINGS.get(self.encoding, self.encoding)}, which "
+                f"gives words such as {quoted((foreign or words)[0])}. If that looks wrong, set "
+                "the encoding."
+            )
+            is_sure = self.encoding.startswith("utf")
+            notices.append(Notice.of(sentence, option="encoding", is_danger=not is_sure))
+        lost = (number for number, line in enumerate(self.lines(), 1) if _LOST in line)
+        if foreign and (number := next(lost, None)):
+            sentence = (
+                f"{self.name}, line {number}: a character is damaged, and was read as {_LOST}. "
+                "Correct it, or set the encoding."
+            )
+            notices.append(Notice.of(sentence, option="encoding", line=number, is_danger=True))
+        return notices
+
+
+def without_padding(text: str) -> str:
+    """Some programs fill up cells, or the end of a file, with zero bytes."""
+    return text.replace("\0", "") if "\0" in text else text  # Looking is quicker than replacing.
+
+
+def _telling_bytes(file: File) -> bytes:
+    """Return what shows the encoding: the distinct cells that are not ASCII, wherever they are.
+
+    chardet expects prose. Given a whole table, it is swayed by the digits and the repeats.
+    """
+    cells: dict[bytes, None] = {}
+    with file.open() as stream:
+        top = stream.read(_SAMPLE_BYTES)
+        if top.startswith(_MARKS_OF_BYTE_ORDER) or b"\0" in top.rstrip(b"\0"):
+            return top  # In UTF-16, a comma's byte may be half of a letter.
+        stream.seek(0)
+        for block in iter(partial(stream.read, _SAMPLE_BYTES), b""):
+            if not block.isascii():
+                lines = block + stream.readline(_SAMPLE_BYTES)  # A block may end within a letter.
+                cells.update((cell, None) for cell in _CELL_ENDS.split(lines) if not cell.isascii())
+                if sum(map(len, cells)) >= _SAMPLE_BYTES:
+                    break
+    return b"".join(cell + b" " for cell in cells)  # At the very end, half a letter would pass.
+
+
+def _detected(sample: bytes, usual: str) -> str:
+    # To chardet, one stray byte rules UTF-8 out, and then every other letter would be garbled.
+    if b"\0" not in sample and not _is_garbled(sample, "utf-8"):
+        return "utf-8"
+    found = chardet.detect(sample, include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    found = found or "utf-8"  # It names none for zero bytes among plain text.
+    return usual if usual and not found.startswith("utf") else found
+
+
+def _is_garbled(sample: bytes, encoding: str) -> bool:
+    text = sample.decode(encoding, "replace")
+    n_bad = len(text) - len(sample.decode(encoding, "ignore"))
+    n_good = len(text) - len(text.encode("ascii", "ignore")) - n_bad
+    return n_good < _GOOD_FOR_EACH_BAD * n_bad

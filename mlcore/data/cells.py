@@ -69,7 +69,7 @@ class Text(NamedTuple):
     codes: NDArray[Any]
     words: NDArray[Any]
     may_be: tuple[Kind, ...] = ("number", "date")
-    """The kinds to try before settling for categories."""
+    """The kinds to try before settling for categories. A text or a list is the file's own word."""
     order: tuple[str, ...] = ()
     """The words from lowest to highest, if the file says."""
     kind: Kind = "category"

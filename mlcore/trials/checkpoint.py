@@ -84,7 +84,12 @@ def _numbers(values: dict[str, float]) -> dict[str, float]:
 def _digest(data: Dataset) -> str:
     columns, matrix = encode_features(data.X)
     parts = matrix.data, matrix.indices, matrix.indptr, data.Y.to_numpy()
-    return joblib.hash([repr(columns), *parts, *[data.weights] * (data.weights is not None)])
+    # How a column was written changes no score, so it is left out of what names the data.
+    spelt = [
+        f"Column(name={c.name!r}, kind={c.kind!r}, categories={c.categories!r})" for c in columns
+    ]
+    described = f"({', '.join(spelt)}{',' if len(spelt) == 1 else ''})"
+    return joblib.hash([described, *parts, *[data.weights] * (data.weights is not None)])
 
 
 def _key(trial: Trial, digest: str) -> str:

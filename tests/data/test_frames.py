@@ -180,3 +180,45 @@ def test_a_download_keeps_the_files_order_and_whole_numbers(tmp_path):
     rules = written('IF size > 1 AND zip = "01234" THEN a', *COLUMNS)
     table = prediction_table(rules, load_rows(path, rules.used_columns, rules.labels))
     assert to_csv(table.iloc[:, :4]).split() == path.read_text().split()
+
+
+@pytest.mark.parametrize("dtype", [object, "str"])
+def test_fit_and_load_dataset_agree_on_dates_amounts_and_spaces(dtype):
+    frame = pd.DataFrame(
+        {
+            "day": [f"{1 + day % 28}/{1 + day // 28}/2024" for day in DAYS],
+            "month": [f"1/{1 + day % 12}/2024" for day in DAYS],
+            "price": [f"€{day},50" for day in DAYS],
+            "zip": ["1234", "5678"] * 100,
+            "site": ["north", "north ", " ", "?"] * 50,
+        },
+        dtype=dtype,
+    )
+    data = load_dataset(frame.join(LATE), "late")
+    direct, loaded = fitted(frame, LATE), fitted(data.X, data.Y)
+    assert direct.rules_.columns == loaded.rules_.columns
+    assert [c.kind for c in direct.rules_.columns] == [
+        "date",
+        "date",
+        "number",
+        "category",
+        "category",
+    ]
+    assert (
+        direct.predict(frame).tolist()
+        == loaded.predict(frame).tolist()
+        == direct.predict(data.X).tolist()
+    )
+
+
+def test_fit_says_what_it_cannot_settle_about_a_column_of_strings():
+    with pytest.raises(DataError, match="day or the month first"):
+        fitted(pd.DataFrame({"x": ["01/02/2024", "03/02/2024"] * 100}), LATE)
+    with pytest.warns(UserWarning, match="row 200: 'x' is 'soon'"):
+        model = fitted(pd.DataFrame({"x": ["1.5"] * 199 + ["soon"]}), LATE)
+    assert model.rules_.columns[0].kind == "category"
+
+
+def test_a_frame_is_read_without_a_file(monkeypatch):
+    monkeypatch.delattr("pyarrow.parquet.write_table")
+    assert load_dataset(LATE.assign(days=DAYS), "late").reading.format == "DataFrame"

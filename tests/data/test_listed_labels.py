@@ -125,7 +125,9 @@ def test_a_label_for_each_row_smells_wrong():
 def test_too_many_label_cells_are_refused_by_that_name(monkeypatch):
     opened = source(table([";".join("abcdefghij")] * 10))
     monkeypatch.setattr("mlcore.support.limits.MAX_BYTES", 50)
-    assert "10 labels are too many. The limit for 10 rows is 5" in refusal(opened.dataset, options("t"))
+    assert "10 labels are too many. The limit for 10 rows is 5" in refusal(
+        opened.dataset, options("t")
+    )
     assert opened.dataset(options("t", top_labels=5)).Y.shape == (10, 5)
 
 

@@ -141,7 +141,9 @@ def test_a_test_file_is_read_like_the_training_file():
     data = both(b"2 1:5\n", b"10 0:6\n", "svm")
     assert values(data.X) == {"feature_0": [0, 6], "feature_1": [5, 0]}
     assert values(data.Y) == {"label_2": [1, 0], "label_10": [0, 1]}
-    assert "u.csv lacks columns that t.csv has: 'days', 'amount'" in refusal(both, CLEAN.encode(), b"x,y\n1,2\n")
+    assert "u.csv lacks columns that t.csv has: 'days', 'amount'" in refusal(
+        both, CLEAN.encode(), b"x,y\n1,2\n"
+    )
     assert "u.csv, line 3" in refusal(both, CLEAN.encode(), CLEAN.replace("240", "x").encode())
 
 

@@ -58,7 +58,7 @@ def test_every_learner_learns_from_them(name):
 def test_a_saved_model_has_the_users_columns_and_predicts_alike(model, tmp_path):
     model.set_params(random_state=0).fit(X, Y).save(tmp_path / "model.json")
     loaded = load_model(tmp_path / "model.json")
-    assert [tuple(column) for column in loaded.rules_.columns] == [
+    assert [column[:3] for column in loaded.rules_.columns] == [
         ("text", "text", ()),
         ("tools", "list", ("C++", "Go", "Node.js", "R")),
         ("health", "ordered", tuple(HEALTH)),

@@ -109,8 +109,16 @@ def test_a_column_of_weights_is_no_feature_and_weighs_every_figure():
     assert figures["test_precision"] == pytest.approx(
         np.average(truth[meets, 0], weights=own[meets])
     )
-    with pytest.raises(DataError, match="row 3: 'w' is empty"):
-        load_dataset(X.assign(w=[1, 2, None] * 200).join(Y), list(Y), weight="w")
+    with pytest.raises(DataError, match="row 3: 'w' is -1"):
+        load_dataset(X.assign(w=[1, 2, -1] * 200).join(Y), list(Y), weight="w")
+
+
+def test_a_row_with_no_weight_counts_for_nothing_with_a_notice():
+    table = pd.DataFrame({"x": [5, 7, 5, 9], "w": [2, None, 1, None], "y": [0, 1, 1, 0]})
+    data = load_dataset(table, "y", weight="w")
+    assert data.weights.tolist() == [2, 0, 1, 0]
+    (notice,) = (notice for notice in data.notices if notice.option == "weight")
+    assert (notice.line, notice.is_danger, "2 rows" in notice) == (2, True, True)
 
 
 @pytest.mark.filterwarnings("ignore:The y_prob values do not sum")

@@ -127,7 +127,7 @@ def test_leaving_out_tells_a_choice_from_a_guess(toys):
 
 def test_a_features_order_is_its_grades_and_a_refusal_forgets_no_guess(toys):
     toys.choose_kind(["b"], ["0"])
-    assert (column_controls.blamed(toys), list(toys.left_out)) == ("b", ["id"])
+    assert (column_controls.blamed(toys), list(toys.left_out)) == (["b"], ["id"])
     toys.choose_kind(["b"], ["0", "-1", "1"])
     toys.choose_labels(["b"])
     assert counts(toys) == {"b ≥ -1": 24, "b ≥ 1": 12}

@@ -16,6 +16,7 @@ from mlcore import DataError, load_dataset
 from mlcore.cli import main
 from mlcore.data.columns import Column
 from mlcore.data.kinds.gaps import GAP_WORDS
+from mlcore.data.notation import Notation
 from mlcore.rules.exports import export, obstacle
 from mlcore.rules.expressions import Condition, Formula, Operation, Reading
 from mlcore.rules.model_file import SavedModel
@@ -214,6 +215,22 @@ def test_a_blank_category_is_a_gap_unless_the_model_knows_it(database, kind):
         column = Column("x", kind, categories)
         tests = [("≠", column.level("red") if kind == "ordered" else "red")]
         check_column(database, column, tests, cells, TEXT[database.dialect], stored)
+
+
+def test_the_values_that_were_named_as_gaps_are_gaps(database):
+    notation, text = Notation(gaps=("-9", "Don't know")), TEXT[database.dialect]
+    number = Column("x", "number", notation=notation)
+    check_column(database, number, [("<", 5.0)], [-9.0, 3.0, None], DOUBLE)
+    check_column(database, number, [("<", 5.0)], ["-9.0", "3", "don't know "], text)
+    category = Column("x", "category", ("north", "south"), notation)
+    check_column(database, category, [("=", "north")], ["north ", "Don’t know", "-9", "x"], text)
+
+
+@pytest.mark.parametrize(("kind", "test"), [("text", "contains"), ("list", "has")])
+def test_a_text_or_a_list_may_be_named_as_a_gap(searching, kind, test):
+    column = Column("x", kind, notation=Notation(gaps=("no idea",)))
+    cells = ["No idea", "idea", None]
+    check_column(searching, column, [(test, "idea")], cells, TEXT[searching.dialect])
 
 
 def test_text_that_is_no_number_stops_the_query(database):

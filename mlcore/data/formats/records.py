@@ -49,7 +49,7 @@ def read_fasttext(text: TextFile) -> RawTable:
         for number, line in _filled_lines(text)
     )
     table = _table(text.name, records, "line", ())
-    table.columns["text"] = as_text(table.columns["text"])._replace(kind="text")
+    table.columns["text"] = as_text(table.columns["text"])._replace(may_be=("text",))
     return replace(table, labels=["labels"])
 
 
@@ -132,11 +132,13 @@ def _table(
         export = simplified(records(), notices)
         values = _by_key(name, export.records)
         _join_objects(values)
-        _list_rare_keys(values, len(lines), expected, notices)
+        listing = _list_rare_keys(values, len(lines), expected, notices)
         check_size(name, len(lines) * len(values) * _CELL_BYTES)
         columns = dict(zip(column_names(values), _columns(values, len(lines)), strict=True))
     except RecursionError as error:
         raise _too_deep(name) from error
+    for column in listing:
+        columns[column] = as_text(columns[column])._replace(may_be=("list",))
     return RawTable(
         name,
         columns,
@@ -153,7 +155,9 @@ def _by_key(name: str, records: Iterable[Record]) -> dict[str, Values]:
     for place, record in enumerate(records):
         for key, value in _flat(record):
             if place in values[key]:
-                raise DataError(f"{name}: two columns are named {in_full(key)}. Rename one of them.")
+                raise DataError(
+                    f"{name}: two columns are named {in_full(key)}. Rename one of them."
+                )
             values[key][place] = value
         check_counts(name, columns=len(values))
     return dict(values)
@@ -179,12 +183,13 @@ def _join_objects(values: dict[str, Values]) -> None:
 
 def _list_rare_keys(
     values: dict[str, Values], n_records: int, expected: Collection[str], notices: Notices
-) -> None:
+) -> list[str]:
     """Replace, in place, a host of rare keys by a column that lists those which each record has.
 
-    An object whose keys are mostly rare is listed whole, under its own name.
+    An object whose keys are mostly rare is listed whole, under its own name. Return the names of
+    the new columns.
     """
-    has_many = len(values) > _MOST_KEYS
+    made, has_many = [], len(values) > _MOST_KEYS
     by_object: dict[str, list[str]] = defaultdict(list)
     for key in values:
         if key not in expected:
@@ -200,12 +205,14 @@ def _list_rare_keys(
                 if value:
                     lists[place].append(key.removeprefix(f"{column}."))
         values[column] = dict(lists)
+        made.append(column)
         notices.add(
             "Too many different keys for a column each, so they were listed without their values",
             f"{len(listed):,} in {in_full(column)}",
             column=column,
             is_danger=column not in expected,
         )
+    return made
 
 
 def _columns(values: dict[str, Values], n_records: int) -> Iterator[Cells]:

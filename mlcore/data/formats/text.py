@@ -40,6 +40,8 @@ _SAMPLE_BYTES = 200_000
 # Legacy text seldom passes for UTF-8, so with this many good letters for each bad byte it is UTF-8.
 _GOOD_FOR_EACH_BAD = 3
 _CELL_ENDS = re.compile(rb"[,;\t\r\n]")
+_FOREIGN_WORD = re.compile(rb"[\x80-\xff]{3,}|(?<!\S)(?:[\x80-\xff][@-\xff])+(?!\S)")
+"""Letters of one byte each, or of two, of which the second may be ASCII."""
 _WORDS = re.compile(r"[^\s,;|\"']+")
 
 
@@ -124,9 +126,19 @@ def _detected(sample: bytes, usual: str) -> str:
     # To chardet, one stray byte rules UTF-8 out, and then every other letter would be garbled.
     if b"\0" not in sample and not _is_garbled(sample, "utf-8"):
         return "utf-8"
-    found = chardet.detect(sample, include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    candidates = ENCODINGS if b"\0" in sample or _has_another_script(sample) else ["cp1252"]
+    found = chardet.detect(sample, include_encodings=candidates, compat_names=False)["encoding"]
     found = found or "utf-8"  # It names none for zero bytes among plain text.
     return usual if usual and not found.startswith("utf") else found
+
+
+def _has_another_script(sample: bytes) -> bool:
+    """Whether the bytes past ASCII make whole words, and are no accents within Latin ones.
+
+    Left to itself, chardet took a fifth of small Western tables for Cyrillic or Greek.
+    """
+    n_in_words = sum(map(len, _FOREIGN_WORD.findall(sample)))
+    return n_in_words > 2 and 2 * n_in_words > sum(byte > 127 for byte in sample)
 
 
 def _is_garbled(sample: bytes, encoding: str) -> bool:

@@ -100,7 +100,7 @@ class ColumnReader:
             )
         raw = self.table.columns[name]
         if kind is None and self.guesses_strings and isinstance(raw, Text):
-            kind = "ordered" if raw.order else "text" if raw.kind == "text" else None
+            kind = "ordered" if raw.order else next((k for k in raw.may_be if k in SEARCHED), None)
         if kind not in (None, "number", "date", "category"):
             text = strings.as_categories(as_text(raw))
             column = strings.chosen(self.table, name, text, kind or ())

@@ -149,3 +149,16 @@ def test_a_first_row_of_prose_is_data_or_is_asked_about():
     assert len(read(unclear, "column_2", header_row=0).X) == 12
     question = "What did you find on your visit"
     assert list(read(lines(f"{question}\tTags", *recurring)).X) == [question]
+
+
+def test_subtotal_may_be_a_category():
+    assert (
+        read(lines(HEADER, *ROWS).replace("yard", "Subtotal")).X["site"].tolist().count("Subtotal")
+        == 4
+    )
+
+
+def test_every_row_keeps_what_looks_like_a_total():
+    text = lines(HEADER, *ROWS, total("Subtotal", ROWS))
+    assert [notice.option for notice in read(text).notices if notice.line == 14] == ["every_row"]
+    assert read(text, -2, every_row=True).X["site"].tolist()[-1] == "Subtotal"

@@ -1,8 +1,10 @@
 import io
-from datetime import timedelta
+from datetime import date, timedelta
 
 import openpyxl
 import pytest
+import xlsxwriter
+import xlwt
 
 from mlcore.data.columns import Column
 
@@ -124,3 +126,29 @@ def test_an_ods_file_that_is_vast_or_damaged_is_refused():
     vast = ods_row(ods_cell(1, 'table:number-columns-repeated="16000"'), repeated=1_000_000)
     assert "once unpacked" in refusal(read, ods(vast), name="t.ods")
     assert "Save it again" in refusal(read, ods("<table:table-row>"), name="t.ods")
+
+
+@pytest.mark.parametrize(("value", "expected"), [(0, [None, None]), (3, [0, 3])])
+def test_formulas_that_were_never_worked_out_are_unknown(value, expected):
+    with xlsxwriter.Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for row, cells in enumerate([["x", "n", "a"], ["=B2-B2", 5, 1], [None, 3, 0]]):
+            sheet.write_row(row, 0, cells)
+        sheet.write_formula("A3", "=B3", None, value)
+    assert values(read(content.getvalue(), "a", "t.xlsx").X)["x"] == expected
+
+
+def test_an_old_workbook_is_read_with_its_percentages_dates_and_errors():
+    sheet = (book := xlwt.Workbook()).add_sheet("s")
+    for column, name in enumerate(["rate", "day", "a"]):
+        sheet.write(0, column, name)
+    for row in (1, 2):
+        sheet.write(row, 0, 0.07, xlwt.easyxf(num_format_str="0.0%"))
+        sheet.write(row, 1, date(2024, 1, row), xlwt.easyxf(num_format_str="yyyy-mm-dd"))
+    sheet.write(1, 2, "x")
+    sheet.row(2).set_cell_error(2, "#N/A!")
+    book.save(content := io.BytesIO())
+    data = read(content.getvalue(), "a", "t.xls")
+    assert (data.X["rate"].tolist(), data.X["day"].dt.day.tolist()) == ([7, 7], [1, 2])
+    assert values(data.Y) == {"a": [1, None]}
+    assert "not a whole workbook" in refusal(read, content.getvalue()[:600], name="t.xls")

@@ -28,11 +28,9 @@ def read_cell(column: Column, asked: Sequence[Condition], database: Database) ->
     if not column.notation.gaps:
         return read
     # A text with no words is a gap, and so is a list with no items. Other gaps are NULL.
-    gap = (
-        _read_as_its_kind(database.string(""), column, asked, database)
-        if column.kind in SEARCHED
-        else "NULL"
-    )
+    gap = "NULL"
+    if column.kind in SEARCHED:
+        gap = _read_as_its_kind(f"({database.text(database.string(''))})", column, asked, database)
     return _case((_is_named_gap(cell, column.notation.gaps, database), gap), otherwise=read)
 
 

@@ -63,18 +63,21 @@ def show_notices(notices: Sequence[str]) -> None:
 
 def show_dangers(notices: Sequence[str]) -> None:
     """Show those of a reading's notices that may make the rules wrong."""
-    show_notices([notice for notice in notices if not is_routine(notice)])
+    if dangers := [notice for notice in notices if not is_routine(notice)]:
+        _callout(dangers, "status", "#E69F00", "Check this")
 
 
 def show_facts(notices: Sequence[str]) -> None:
     """Show a reading's other notices, quietly, so that they do not drown the dangers."""
     if facts := list(filter(is_routine, notices)):
-        _callout(facts, "note", "#8C8C8C")
+        _callout(facts, "status", "#8C8C8C")
 
 
-def _callout(sentences: Sequence[str], role: str, colour: str) -> None:
+def _callout(sentences: Sequence[str], role: str, colour: str, title: str = "") -> None:
     # Streamlit's own alerts render Markdown. The tints suit both themes.
     lines = "".join(f"<div>{html.escape(sentence)}</div>" for sentence in sentences)
+    if title:
+        lines = f"<strong>{title}</strong>{lines}"
     st.html(
         f'<div role="{role}" style="background: {colour}22; border-left: 4px solid {colour}; '
         "border-radius: 0.4rem; padding: 0.5rem 0.8rem; display: grid; gap: 0.3rem; "

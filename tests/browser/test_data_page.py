@@ -72,7 +72,7 @@ def test_corrections_and_held_out_rows_survive_a_page_switch(server, page):
     expect(page.get_by_role("status").filter(has_text="'visit id' (a row number)")).to_be_visible()
     press(page, "Columns", "tab")
     choose(page, "Columns to leave out", "shop")
-    choose(page, "Change the kind of", "spend")
+    choose(page, "Change the kind or the gaps of", "spend")
     choose(page, re.compile("^(Selected .*)?Kind$"), "Category")
     expect(page.get_by_text("Features: 1 date, 1 categorical.")).to_be_visible()
     choose(page, "Held-out rows", "By group")
@@ -161,7 +161,7 @@ def test_tags_are_parted_merged_and_dropped_for_good(server, page):
     cells = ["red~big", "blue", "red", "big~round", "blue~round", "round"]
     page.goto(server)
     upload(page, {"toys.csv": table("size,tags", ((n % 7, cells[n % 6]) for n in range(36)))})
-    expect(status(page)).to_contain_text("6 labels")
+    expect(page.get_by_role("alert")).to_contain_text("may be one label or several")
     page.get_by_role("combobox", name="Separator").press_sequentially("~")
     page.get_by_role("option", name="~").click()
     expect(status(page)).to_contain_text("4 labels")
@@ -258,3 +258,29 @@ def test_each_page_opens_from_a_cold_link(cold_server, page, path):
     expect(page.get_by_role("link", name=path or "Data").first).to_have_attribute(
         "aria-current", "page"
     )
+
+
+def test_a_refusal_offers_the_quote_and_a_fold_the_encoding(server, page):
+    rows = [f"'{['Łódź; east', 'Gdańsk'][n % 2]}';{n % 7};{n % 3 > 0:d}" for n in range(30)]
+    page.goto(server)
+    upload(page, {"towns.csv": "\n".join(["town;size;late", *rows]).encode("cp1250")})
+    expect(page.get_by_role("alert")).to_contain_text("set the delimiter or the quote")
+    choose(page, "Quote", "single: 'a, b'")
+    expect(danger := page.get_by_role("status").filter(has_text="Check this")).to_contain_text(
+        "£ód"
+    )
+    press(page, "delimiter and encoding")
+    choose(page, "Encoding", "Windows-1250 (Central European)")
+    expect(danger).to_have_count(0)
+    expect(status(page)).to_contain_text("2 features, 1 label")
+
+
+def test_the_page_asks_what_a_row_without_tags_means(server, page):
+    cells = ["bug;docs", "bug", "", "docs"]
+    page.goto(server)
+    upload(page, {"issues.csv": table("size,tags", ((n % 7, cells[n % 4]) for n in range(40)))})
+    expect(page.get_by_text("10 rows have no tag")).to_be_visible()
+    press(page, "Not tagged yet", "radio")
+    expect(page.get_by_text("every label is unknown: 10 rows")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("radio", name="Not tagged yet")).to_be_checked()

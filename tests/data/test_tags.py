@@ -43,6 +43,10 @@ def test_the_parts_of_class_names_are_no_tags(mark):
     assert list(tagged([*names, "greet"] * 2).Y) == sorted([*names, "greet"])
 
 
+def test_a_mark_at_the_end_of_a_class_parts_nothing():
+    assert list(tagged(["C", "C#", "C++", "Go"] * 3).Y) == ["C", "C#", "C++", "Go"]
+
+
 def test_numpys_arrays_are_lists_among_labels_and_features():
     cells = ["[ 3 11]", "[3]", "[]", "[ 0  3\n 11]"] * 2
     assert sets_of(tagged(cells))[:4] == [("11", "3"), ("3",), (), ("0", "11", "3")]

@@ -1,11 +1,15 @@
 """A correction applies to the latest reading, and takes stale choices away with it."""
 
 import io
+from dataclasses import fields
 
 import pandas as pd
 import pytest
 
 from mlcore import DataError
+from mlcore.data import snapshot
+from mlcore.data.notation import notations_of
+from mlcore.data.options import ReadOptions
 from mlcore.data.origin import Origin
 from mlcore.runs.storage import recipe
 from mlcore.runs.storage.run_files import export
@@ -236,3 +240,37 @@ def test_a_text_that_is_too_long_can_be_left_out(uploading, kind):
     toys.choose_left_out([*toys.left_out, "note"])
     assert toys.visit.failure is None
     assert "note" in toys.visit.subject.data.aside
+
+
+def test_every_option_that_a_refusal_can_ask_for_is_one():
+    assert set(CURES) <= {option.name for option in fields(ReadOptions)}
+
+
+def test_a_value_that_becomes_a_gap_completes_an_order(uploading):
+    survey = uploading(rows_of(lambda n: ["poor", "good", "Don't know"][n % 3]))
+    survey.choose_kind(["x"], ["poor", "good"])
+    assert column_controls.blamed(survey) == ["x"]
+    survey.choose_gaps(["x"], ["Don't know"])
+    assert list(survey.visit.subject.data.X["x"].cat.categories) == ["poor", "good"]
+    survey.choose_gaps(["x"], [])
+    assert "gaps" not in survey.choices
+
+
+def test_rows_whose_only_tag_was_dropped_count_as_untagged(uploading):
+    cells = ["bug;docs", "Needs Triage", "", "bug;Needs Triage"]
+    issues = uploading("\n".join(["size,tags", *(f"{n % 7},{cells[n % 4]}" for n in range(40))]))
+    assert issues.glance.untagged == (10, [""])
+    issues.choose(drop_labels=["Needs Triage"])
+    assert issues.glance.untagged == (20, ["Needs Triage", ""])
+    issues.choose_meaning(issues.glance.untagged.values, "unknown")
+    assert issues.visit.subject.data.annotated.sum() == 20
+
+
+def test_notices_and_notations_are_stored_with_an_upload(uploading):
+    before = uploading(rows_of(lambda n: f"${n % 7}")).visit
+    data = snapshot.from_arrays(snapshot.to_arrays(before.subject.data))
+    assert [vars(notice) for notice in data.notices] == [
+        vars(n) for n in before.subject.data.notices
+    ]
+    assert notations_of(data.X)["x"].unit == "$"
+    assert snapshot.digest(data) == snapshot.digest(before.subject.data)

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -165,11 +166,17 @@ def _by_key(name: str, records: Iterable[Record]) -> dict[str, Values]:
 
 def _flat(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
-        name = prefix + tidy(key).encode(errors="replace").decode()
+        name = prefix + _tidy_key(key)
         if isinstance(value, dict):
             yield from _flat(value, f"{name}.")
         else:
             yield name, value
+
+
+@lru_cache(maxsize=_MOST_KEYS)  # Nearly every record has the same keys.
+def _tidy_key(key: str) -> str:
+    """JSON can hold half of a surrogate pair, which no file that we write can."""
+    return tidy(key).encode(errors="replace").decode()
 
 
 def _join_objects(values: dict[str, Values]) -> None:

@@ -124,6 +124,7 @@ def read_dates(words: Sequence[str]) -> DateReadings:
     strings = pa.array(words, pa.large_string())
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):  # Arrow reads ISO 8601, if all or none have an offset.
+            strings[:1].cast(pa.timestamp("us", zone))  # It is slow to fail at many cells.
             dates = strings.cast(pa.timestamp("us", zone)).to_numpy()
             return DateReadings(dates, dates, frozenset())
     parts = pc.extract_regex(strings, _DAY_AND_TIME)

@@ -42,14 +42,18 @@ def find_separators(file_name: str, column: str, words: Sequence[str]) -> list[s
 
 
 def other_marks(words: Sequence[str]) -> list[str]:
-    """Return the unusual marks worth trying: those that some cells have more of than others."""
+    """Return the unusual marks worth trying: those that part some cells more often than others.
+
+    The # of C# parts nothing.
+    """
     marks = [
         character
         for character, _ in Counter("".join(words)).most_common()
         if unicodedata.category(character)[0] not in "LMN"
         and character not in listings.USUAL_SEPARATORS + _BRACKETS_AND_QUOTES
     ]
-    return [mark for mark in marks[:_MOST_TRIED] if len({word.count(mark) for word in words}) > 1]
+    marks = marks[:_MOST_TRIED]
+    return [mark for mark in marks if len({word.strip(mark).count(mark) for word in words}) > 1]
 
 
 def _stand_alone(words: Sequence[str], mark: str) -> bool:

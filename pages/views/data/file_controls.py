@@ -18,6 +18,13 @@ def suited_to(glance: Glance) -> list[Control]:
     return [*(by_option[option] for option in file_fields.suited_to(glance.document)), *about_rows]
 
 
+def title_of(glance: Glance) -> str:
+    """Name the fold that holds the controls after what is in it."""
+    if glance.document.format == "CSV":
+        return "Header row, delimiter and encoding"
+    return "Header row" if glance.document.has_header else "Encoding"
+
+
 def show(corrector: Corrector, controls: list[Control]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for control in controls:

@@ -57,7 +57,7 @@ def labels(corrector: Corrector) -> None:
         outcome = st.container()
         _preview(glance)
         if about_file := file_controls.suited_to(glance):
-            with fields.fold(corrector, "How the file is read") as is_open:
+            with fields.fold(corrector, file_controls.title_of(glance)) as is_open:
                 if is_open:
                     file_controls.show(corrector, about_file)
                     _top_of_file(glance)

@@ -29,8 +29,12 @@ def read_cell(column: Column, asked: Sequence[Condition], database: Database) ->
         return read
     # A text with no words is a gap, and so is a list with no items. Other gaps are NULL.
     gap = "NULL"
-    if column.kind in SEARCHED:
-        gap = _read_as_its_kind(f"({database.text(database.string(''))})", column, asked, database)
+    if isinstance(database, Searching) and column.kind in SEARCHED:
+        empty = f"({database.text(database.string(''))})"
+        is_text = column.kind == "text"
+        gap = (
+            spaced_words(empty, (), database) if is_text else listed_items(empty, column, database)
+        )
     return _case((_is_named_gap(cell, column.notation.gaps, database), gap), otherwise=read)
 
 

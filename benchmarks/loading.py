@@ -29,6 +29,7 @@ TABLES = (
     (1_000_000, 20, "decimals"),
     (100_000, 100, "full precision"),
     (100_000, 200, "0 and 1"),
+    (300_000, 20, "mixed"),
     (1_000_000, 20, "mixed"),
     (200_000, 20, "mixed, with an id and a time"),
     (500, 20_000, "decimals"),

@@ -265,14 +265,12 @@ def test_a_refusal_offers_the_quote_and_a_fold_the_encoding(server, page):
     page.goto(server)
     upload(page, {"towns.csv": "\n".join(["town;size;late", *rows]).encode("cp1250")})
     expect(page.get_by_role("alert")).to_contain_text("set the delimiter or the quote")
-    choose(page, "Quote", "single: 'a, b'")
-    expect(danger := page.get_by_role("status").filter(has_text="Check this")).to_contain_text(
-        "£ód"
-    )
+    choose(page, "Quote", "single (')")
+    expect(page.get_by_role("status").filter(has_text="Check this")).to_contain_text("£ód")
     press(page, "delimiter and encoding")
     choose(page, "Encoding", "Windows-1250 (Central European)")
-    expect(danger).to_have_count(0)
-    expect(status(page)).to_contain_text("2 features, 1 label")
+    expect(page.locator(".ytick").filter(has_text="Łódź")).to_be_visible()
+    expect(page.get_by_text("£ód")).to_have_count(0)
 
 
 def test_the_page_asks_what_a_row_without_tags_means(server, page):

@@ -73,8 +73,8 @@ def read_training_rows(
             f"{table.name} has no features. {advice} columns to learn from.", option="keep"
         )
 
-    if labels.listing is not None:
-        screening.warn_of_spellings(labels.listing, labels.names, notices)
+    if labels.options.kind is not None:
+        screening.warn_of_spellings(labels.listing or labels.columns[0], labels.names, notices)
     screening.warn_of_labels(labels, notices)
     leaks = give_aways(labels, features, notices)
     # An id that the user left out still has rows on both sides of a split at random.

@@ -32,8 +32,8 @@ _FIELDS = {
     ),
     "quote": _Field(
         "Quote",
-        "What stands around a cell that holds the delimiter.",
-        {'"': 'double: "a, b"', "'": "single: 'a, b'", "": "none: quotes are just text"},
+        "What stands around a cell that holds the delimiter. With none, quotes are just text.",
+        {'"': 'double (")', "'": "single (')", "": "none"},
     ),
 }
 

@@ -17,7 +17,7 @@ from mlcore.data.frame_strings import figures_among, read_figures
 from mlcore.data.frames import as_decimals, as_pandas, plain
 from mlcore.data.items import items_of
 from mlcore.data.kinds.gaps import value_key
-from mlcore.data.kinds.numbers import as_fractions
+from mlcore.data.kinds.numbers import as_fractions, check_no_fractions
 from mlcore.data.kinds.string_kinds import MARKED_AS_TEXT, guess_column
 from mlcore.data.notation import Notation, notation_of, notations_of, was_read
 from mlcore.data.spelling import spell, tidy
@@ -381,6 +381,10 @@ def _are_fractions_to_it(series: pd.Series, column: Column) -> bool:
 def _figures(series: pd.Series, column: Column) -> NDArray[np.float64]:
     """Return numbers, or dates as their seconds. Shape (n_rows,)."""
     are_fractions = _are_fractions_to_it(series, column)
+    if column.notation.exceeds_one and series.dtype.kind == "f" and not notation_of(series).unit:
+        check_no_fractions(
+            column.name, series.to_numpy(np.float64, na_value=np.nan), column.notation
+        )
     try:
         series = plain(series)
         if series.dtype.kind == "O" and len(series):

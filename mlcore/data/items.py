@@ -60,7 +60,9 @@ def split_items(word: str, separator: str, known: Container[str]) -> list[str]:
 
 def is_bracketed(word: str) -> bool:
     is_tags = word[:1] == "<" and re.fullmatch(r"(?:<[^<>]+>[\s,;]*)+", word)
-    return word[:1] + word[-1:] in ("[]", "()", "{}") or word == "set()" or bool(is_tags)
+    is_from_r = word.startswith('c("') and word.endswith('")')
+    is_empty = word in ("set()", "character(0)")
+    return word[:1] + word[-1:] in ("[]", "()", "{}") or is_from_r or is_empty or bool(is_tags)
 
 
 def bracketed_items(word: str) -> list[str]:
@@ -78,7 +80,9 @@ def bracketed_items(word: str) -> list[str]:
     if re.fullmatch(r"\[\s*\d+\.?(?:\s+\d+\.?)*\s*\]", word):  # NumPy prints [ 3 11].
         return re.findall(r"\d+", word)
     item = r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([^,;\s][^,;]*)"""
-    found = [] if word == "set()" else re.findall(item, word[1:-1])
+    found = (
+        [] if word in ("set()", "character(0)") else re.findall(item, word.removeprefix("c")[1:-1])
+    )
     return [re.sub(r"""\\([\\'"])""", r"\1", "".join(groups)) for groups in found]
 
 

@@ -21,13 +21,15 @@ class Notation(NamedTuple):
     """Such as $, kg or %. For times it is their form, such as h:mm."""
     is_fraction: bool = False
     """Whether percentages were stored as a workbook stores them, with 45% as 0.45."""
+    exceeds_one: bool = False
+    """Whether most percentages were over 1, so that a column of 0.45s would be fractions."""
     day_first: bool | None = None
     gaps: tuple[str, ...] = ()
     """The values that mean no answer."""
     encoding: str = ""
     delimiter: str = ""
     quote: str = ""
-    """These three are the file's, if the user had to give them. `quote` goes with `delimiter`."""
+    """The file's encoding, unless it is Unicode, and its two marks, if either was given."""
 
     def to_json(self) -> dict[str, Any]:
         defaults = self._field_defaults
@@ -39,7 +41,11 @@ class Notation(NamedTuple):
         notation = notation._replace(gaps=tuple(map(str, notation.gaps)))
         words = notation.unit, notation.encoding, notation.delimiter, notation.quote
         are_marks = {notation.decimal, notation.thousands} <= {"", ".", ","}
-        are_flags = {notation.is_fraction, notation.day_first} <= {True, False, None}
+        are_flags = {notation.is_fraction, notation.exceeds_one, notation.day_first} <= {
+            True,
+            False,
+            None,
+        }
         if not (are_marks and are_flags and all(isinstance(word, str) for word in words)):
             raise ValueError("a column's notation makes no sense")
         if notation.encoding or notation.delimiter:  # These are refused as the options would be.

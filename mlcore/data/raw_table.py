@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlcore.data.cells import Cells, Numbers, stacked, taken
+from mlcore.data.formats.endings import WORKBOOKS
 from mlcore.data.notices import Notice
 from mlcore.data.spelling import fold, tidy
 from mlcore.support.errors import DataError
@@ -34,6 +35,8 @@ class RawTable:
     format: str = ""
     sheet: str | None = None
     header_row: int | None = None
+    encoding: str = ""
+    """Of a text file."""
     delimiter: str = ""
     """Of a CSV file. It hints at the decimal mark."""
     text_cells: frozenset[str] = frozenset()
@@ -73,10 +76,9 @@ class RawTable:
         return replace(self, columns=columns, lines=self.lines[rows])
 
     def is_typed(self, word: str) -> bool:
-        """Whether a word may be our own spelling of a stored number, and so follows no locale."""
-        if self.format in ("CSV", "DataFrame"):
-            return False
-        return ("." in word or word.endswith("%")) and word not in self.text_cells
+        """Whether a word may be our spelling of a sheet's number, and so follows no locale."""
+        is_figure = "." in word or word.endswith("%")
+        return is_figure and self.format in WORKBOOKS and word not in self.text_cells
 
     def match(self, name: str) -> str | None:
         """The column of this name, or the only one that differs from it in case and spacing."""

@@ -11,7 +11,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from mlcore import load_dataset, load_model, make_learner
+from mlcore import DataError, load_dataset, load_model, make_learner
 from mlcore.cli import main
 from mlcore.data.columns import Column
 from mlcore.data.formats import delimited, parquet, records
@@ -126,6 +126,37 @@ def test_the_encoding_and_the_quote_that_were_given_are_remembered(predict, tmp_
     path = fitted(content, tmp_path, encoding="cp1250", quote="'", kinds={"x": "category"})
     assert flags_of(predict(path, content)[0]) == BIG
     assert flags_of(predict(path, 'n,x\n1,"Łódź; east"\n2,Gdańsk\n')[0]) == [1, 0]
+
+
+@pytest.mark.parametrize(("encoding", "words"), [("cp1251", ["нет", "да"]), ("gbk", ["女", "男"])])
+def test_one_short_word_is_read_in_the_training_files_encoding(encoding, words, predict, tmp_path):
+    path = fitted(table_of([words[big] for big in BIG]).encode(encoding), tmp_path)
+    assert flags_of(predict(path, f"x\n{words[1]}\n".encode(encoding))[0]) == [1]
+
+
+@pytest.mark.parametrize("learned_as", ["cp1251", "cp1252"])
+def test_a_models_own_words_show_the_encoding_even_if_they_are_garbled(learned_as, predict):
+    content = "x\nМосква\nОмск\n".encode("cp1251")  # noqa: RUF001
+    towns = tuple(content.decode(learned_as).split()[1:])
+    rules = typed(f'IF x = "{towns[0]}" THEN big', Column("x", "category", towns))
+    assert flags_of(predict(rules, content)[0]) == [1, 0]
+
+
+def test_amounts_are_read_alike_where_other_formats_hold_them_as_text(predict, tmp_path):
+    rows = pd.DataFrame({"x": [f"{size}.000 €" for size in SIZES]})
+    path = fitted(table_of(rows["x"]), tmp_path, decimal=",")
+    files = {"t.jsonl": rows.to_json(orient="records", lines=True), "t.parquet": rows.to_parquet()}
+    assert [flags_of(predict(path, new, name=name)[0]) for name, new in files.items()] == [BIG] * 2
+
+
+def test_fractions_are_refused_where_a_model_knows_percentages(predict, tmp_path):
+    model = load_model(path := fitted(workbook(), tmp_path, "t.xlsx"))
+    with pytest.raises(DataError, match="'x' holds fractions"):
+        model.predict(pd.read_excel(io.BytesIO(workbook())))
+    assert "'x' holds fractions" in predict(path, "x\n0.9\n0.1\n")[1]
+    for cells in ("0.9%\n0.1%\n90%", "0.9\n0.1\n90"):
+        assert flags_of(predict(path, f"x\n{cells}\n")[0]) == [0, 0, 1]
+    assert flags_of(predict(path, "x\n0.9%\n0.1%\n")[0]) == [0, 0]
 
 
 def workbook():

@@ -26,7 +26,9 @@ def sets_of(data):
     return [tuple(data.Y.columns[row == 1]) for row in data.Y.to_numpy()]
 
 
-@pytest.mark.parametrize("mark", ["#", "\uff0c", "、", " / ", "::", "~", " • ", "^", "\\", " - "])
+@pytest.mark.parametrize(
+    "mark", ["#", "\uff0c", "、", " / ", "::", "~", " • ", "^", "\\", " - ", " > ", ";#"]
+)
 def test_any_mark_that_leaves_far_fewer_pieces_is_the_separator(mark):
     assert sets_of(tagged([mark.join(chosen) for chosen in SETS])) == SETS
 
@@ -45,6 +47,23 @@ def test_the_parts_of_class_names_are_no_tags(mark):
 
 def test_a_mark_at_the_end_of_a_class_parts_nothing():
     assert list(tagged(["C", "C#", "C++", "Go"] * 3).Y) == ["C", "C#", "C++", "Go"]
+
+
+def test_a_mark_inside_tags_may_also_part_them_between_spaces():
+    data = tagged([" / ".join(chosen).replace("belt", "CI/CD") for chosen in SETS])
+    assert list(data.Y) == ["CI/CD", *TAGS[1:]]
+
+
+def test_vectors_as_r_prints_them_are_lists():
+    cells = ['c("bug", "cloud, private")', "bug", "character(0)", "cloud, private"]
+    assert sets_of(tagged(cells)) == [("bug", "cloud, private"), ("bug",), (), ("cloud, private",)]
+
+
+def test_a_label_value_that_no_cell_has_is_a_danger():
+    data = tagged(
+        ["bug; docs", "Needs Triage"], label_values={"Needs Triag": "unknown", "docs": "off"}
+    )
+    assert "in no cell: 'Needs Triag'." in said(data)
 
 
 def test_numpys_arrays_are_lists_among_labels_and_features():
@@ -137,12 +156,13 @@ def test_yes_and_no_are_read_in_other_languages(words):
 
 
 @pytest.mark.parametrize(
-    "cell", ["north &amp; south", '<span style="color:red;top:0">north</span>']
+    "cell", ["north; south", "north &amp; south", '<span style="color:red;top:0">north</span>']
 )
-def test_one_cell_of_html_does_not_defeat_the_guess(cell):
+def test_one_odd_cell_does_not_defeat_the_guess(cell):
     sites = [cell, *["north", "south"] * 10]
     data = read(csv(site=sites, a=[0, 1, 1] * 7, b=[0, 0, 1] * 7))
-    assert (list(data.Y), data.reading.kinds) == (["a", "b"], {"site": "category"})
+    assert list(data.Y) == ["a", "b"]
+    assert data.reading.kinds == {"site": "list" if cell == "north; south" else "category"}
 
 
 def test_rows_without_tags_that_are_whole_get_no_notice_of_continuing():

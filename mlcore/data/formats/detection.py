@@ -11,7 +11,6 @@ from mlcore.data.formats.records import looks_like_fasttext
 from mlcore.data.formats.text import TextFile
 from mlcore.support.errors import DataError
 
-WORKBOOKS = ("Excel", "OpenDocument")
 TEXT_FORMATS = ("CSV", "JSON", "ARFF", "LIBSVM", "fastText")
 
 _BY_SUFFIX = {

@@ -3,7 +3,8 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TextIO
@@ -46,15 +47,22 @@ _WORDS = re.compile(r"[^\s,;|\"']+")
 
 
 class TextFile:
-    """`encoding` is the user's word. `usual` replaces chardet's, unless that is Unicode."""
+    """`encoding` is the user's word.
 
-    def __init__(self, file: File, encoding: str | None = None, usual: str = "") -> None:
+    A few rows to predict tell chardet little. So for those, an encoding that gives some of the
+    model's `known` names and categories comes first, and then its training file's `usual` one.
+    """
+
+    def __init__(
+        self, file: File, encoding: str | None = None, usual: str = "", known: Collection[str] = ()
+    ) -> None:
         self.file = file
         self.name = file.name
-        self._sample = _telling_bytes(file)
+        cells = _telling_cells(file)
+        self._sample = b"".join(cells)
         self._is_guess = encoding is None
-        self.encoding = codecs.lookup(encoding or _detected(self._sample, usual)).name
-        if _is_garbled(self._sample, self.encoding):
+        self.encoding = codecs.lookup(encoding or _detected(cells, usual, known)).name
+        if _is_garbled(cells, self.encoding):
             what = f"not text in {encoding}" if encoding else "neither text nor a table's file"
             message = f"{self.name} is {what}. Set its encoding, or save it as CSV in UTF-8."
             raise DataError(message, option="encoding")
@@ -102,47 +110,59 @@ def without_padding(text: str) -> str:
     return text.replace("\0", "") if "\0" in text else text  # Looking is quicker than replacing.
 
 
-def _telling_bytes(file: File) -> bytes:
-    """Return what shows the encoding: the distinct cells that are not ASCII, wherever they are.
+def _telling_cells(file: File) -> Counter[bytes]:
+    """Count what shows the encoding: the cells that are not ASCII, wherever they are.
 
-    chardet expects prose. Given a whole table, it is swayed by the digits and the repeats.
+    chardet expects prose. Given a whole table, it is swayed by the digits and the repeats. Each
+    cell gets a space after it, since at the very end half a letter would pass.
     """
-    cells: dict[bytes, None] = {}
+    cells = Counter[bytes]()
     with file.open() as stream:
         top = stream.read(_SAMPLE_BYTES)
         if top.startswith(_MARKS_OF_BYTE_ORDER) or b"\0" in top.rstrip(b"\0"):
-            return top  # In UTF-16, a comma's byte may be half of a letter.
+            return Counter([top])  # In UTF-16, a comma's byte may be half of a letter.
         stream.seek(0)
         for block in iter(partial(stream.read, _SAMPLE_BYTES), b""):
             if not block.isascii():
                 lines = block + stream.readline(_SAMPLE_BYTES)  # A block may end within a letter.
-                cells.update((cell, None) for cell in _CELL_ENDS.split(lines) if not cell.isascii())
+                cells.update(cell + b" " for cell in _CELL_ENDS.split(lines) if not cell.isascii())
                 if sum(map(len, cells)) >= _SAMPLE_BYTES:
                     break
-    return b"".join(cell + b" " for cell in cells)  # At the very end, half a letter would pass.
+    return cells
 
 
-def _detected(sample: bytes, usual: str) -> str:
+def _detected(cells: Counter[bytes], usual: str, known: Collection[str]) -> str:
+    sample = b"".join(cells)
     # To chardet, one stray byte rules UTF-8 out, and then every other letter would be garbled.
-    if b"\0" not in sample and not _is_garbled(sample, "utf-8"):
+    if b"\0" not in sample and not _is_garbled(cells, "utf-8"):
         return "utf-8"
     candidates = ENCODINGS if b"\0" in sample or _has_another_script(sample) else ["cp1252"]
     found = chardet.detect(sample, include_encodings=candidates, compat_names=False)["encoding"]
-    found = found or "utf-8"  # It names none for zero bytes among plain text.
-    return usual if usual and not found.startswith("utf") else found
+    if found is None or found.startswith("utf"):
+        return found or "utf-8"  # It names none for zero bytes among plain text.
+    known_words = {word for word in _WORDS.findall(" ".join(known)) if not word.isascii()}
+    if not (usual or known_words):
+        return found
+    fitting = [name for name in (usual, found, *ENCODINGS) if name and not name.startswith("utf")]
+    return max(
+        (name for name in fitting if name == found or not _is_garbled(cells, name)),
+        key=lambda name: len(known_words & set(_WORDS.findall(sample.decode(name, "replace")))),
+    )
 
 
 def _has_another_script(sample: bytes) -> bool:
-    """Whether the bytes past ASCII make whole words, and are no accents within Latin ones.
+    """Whether the bytes past ASCII make whole words, and are no accents within Latin ones, or £££.
 
     Left to itself, chardet took a fifth of small Western tables for Cyrillic or Greek.
     """
-    n_in_words = sum(map(len, _FOREIGN_WORD.findall(sample)))
+    n_in_words = sum(len(word) for word in _FOREIGN_WORD.findall(sample) if len(set(word)) > 1)
     return n_in_words > 2 and 2 * n_in_words > sum(byte > 127 for byte in sample)
 
 
-def _is_garbled(sample: bytes, encoding: str) -> bool:
-    text = sample.decode(encoding, "replace")
-    n_bad = len(text) - len(sample.decode(encoding, "ignore"))
-    n_good = len(text) - len(text.encode("ascii", "ignore")) - n_bad
+def _is_garbled(cells: Counter[bytes], encoding: str) -> bool:
+    n_good = n_bad = 0
+    for cell, n_times in cells.items():
+        whole = cell.decode(encoding, "ignore")
+        n_bad += n_times * (len(cell.decode(encoding, "replace")) - len(whole))
+        n_good += n_times * (len(whole) - len(whole.encode("ascii", "ignore")))
     return n_good < _GOOD_FOR_EACH_BAD * n_bad

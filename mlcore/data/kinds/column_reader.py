@@ -283,7 +283,10 @@ class ColumnReader:
             found == "%" and self.table.is_typed(w) for w, found in zip(words, units, strict=True)
         ]
         notation = notation._replace(unit=unit if any(units) else "", is_fraction=any(is_stored))
-        if self.known is not None and unit == "%" != known.unit:
+        if self.known is None and unit == "%":
+            n_over_one = column.counts[np.abs(values) > 1].sum()
+            notation = notation._replace(exceeds_one=bool(2 * n_over_one > column.counts.sum()))
+        elif unit == "%" and known.unit != "%":
             # The model knows the column as plain numbers, and a sheet's plain number is 0.45.
             values[is_stored] = as_fractions(values[is_stored])
             notation = notation._replace(unit="", is_fraction=False)

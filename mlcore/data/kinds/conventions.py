@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from mlcore.data.cells import Numbers, Text
+from mlcore.data.formats.endings import WORKBOOKS
 from mlcore.data.kinds.dates import looks_like_date, read_dates
 from mlcore.data.kinds.gaps import GAP_WORDS
 from mlcore.data.kinds.numbers import spelt_number
@@ -43,7 +44,7 @@ class Conventions:
         # Where the comma is the decimal mark, files are split by semicolons, or else by tabs.
         if self.table.delimiter in (",", "|"):
             return "."
-        may_be_either = self.table.delimiter == "\t" or self.table.format == "DataFrame"
+        may_be_either = self.table.delimiter == "\t" or self.table.format not in ("CSV", *WORKBOOKS)
         return "." if may_be_either and sign == "." else None
 
     def is_day_first(self, marks: frozenset[str], known: Notation) -> bool | None:

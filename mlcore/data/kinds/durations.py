@@ -14,9 +14,10 @@ _CLOCK = re.compile(
     r"(?::(?P<third>[0-5]\d))?(?P<fraction>[.,]\d{1,9})?\s?(?:(?P<half>[ap])\.?m\.?)?",
     re.IGNORECASE,
 )
-_SECONDS_IN = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
+_SECONDS_IN = {"w": 7 * 86_400, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 _PART = re.compile(
-    r"(\d{1,9}(?:\.\d{1,9})?) ?(d(?:ays?)?|h(?:(?:ou)?rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)"
+    r"(\d{1,9}(?:\.\d{1,9})?) ?"
+    r"(w(?:eeks?)?|d(?:ays?)?|h(?:(?:ou)?rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)"
     r"(?![a-z])[ ,]{0,2}",
     re.IGNORECASE,
 )
@@ -35,13 +36,18 @@ def looks_like_time(word: str) -> bool:
 def read_times(words: Sequence[str], unit: str = "") -> tuple[NDArray[np.float64], str]:
     """Return the words' seconds, of shape (n_words,) with NaN for no time, and their unit.
 
-    Unless `unit` says, 12:30 is minutes and seconds only among times such as 1:12:30.
+    Unless `unit` says, 12:30 is minutes and seconds among times such as 1:12:30, 12:30.5 or
+    45:30, and else hours and minutes.
     """
     clocks = [_CLOCK.fullmatch(word) for word in words]
     if unit not in (HOURS_FIRST, MINUTES_FIRST):
         has_seconds = {bool(clock["third"]) for clock in clocks if clock and not clock["half"]}
-        has_fractions = any(clock and clock["fraction"] and not clock["third"] for clock in clocks)
-        unit = MINUTES_FIRST if len(has_seconds) == 2 or has_fractions else HOURS_FIRST
+        short = [clock for clock in clocks if clock and not clock["third"]]
+        has_fractions = any(clock["fraction"] for clock in short)
+        are_minutes = 24 < max((int(clock["first"]) for clock in short), default=0) < 60
+        unit = (
+            MINUTES_FIRST if len(has_seconds) == 2 or has_fractions or are_minutes else HOURS_FIRST
+        )
     seconds = [
         _clock_seconds(clock, unit) if clock else _spelt_seconds(word)
         for word, clock in zip(words, clocks, strict=True)

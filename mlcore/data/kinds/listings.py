@@ -12,7 +12,7 @@ USUAL_SEPARATORS = ";|,\n"
 """These stand between names more often than inside them, so one cell with one is evidence."""
 
 _BIT = re.compile(r"([01])(?:\.0*)?")
-_QUOTED_INSIDE = re.compile(r"""[\[{]\s*['"{]""")
+_QUOTED_INSIDE = re.compile(r"""[\[{]\s*['"{]|c\(["]""")
 _MARKUP = re.compile(r"</?[a-z][^<>]{0,200}>|&#?\w{1,10};", re.IGNORECASE)
 # Two pieces that follow each other fewer times than this may do so by chance.
 _TOGETHER = 3
@@ -45,7 +45,9 @@ def are_bracketed(words: Sequence[str]) -> bool:
 
 def is_packed(word: str) -> bool:
     """Whether a cell is a list or an object that a program wrote, even among bare words."""
-    return word == "[]" or (bool(_QUOTED_INSIDE.match(word)) and is_bracketed(word))
+    return word in ("[]", "character(0)") or (
+        bool(_QUOTED_INSIDE.match(word)) and is_bracketed(word)
+    )
 
 
 def bare_words(words: Sequence[str]) -> list[str]:

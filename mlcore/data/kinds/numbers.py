@@ -9,6 +9,9 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import NDArray
 
+from mlcore.data.notation import Notation
+from mlcore.support.errors import DataError
+from mlcore.support.messages import in_full
 from mlcore.support.normal_forms import normalize
 
 _CURRENCY = (
@@ -105,3 +108,18 @@ def as_fractions(percentages: NDArray[np.float64]) -> NDArray[np.float64]:
     """Move the decimal point. Dividing by 100 would make 0.07 a little more than 0.07."""
     distinct, places = np.unique(percentages, return_inverse=True)
     return np.array([float(Decimal(repr(value)).scaleb(-2)) for value in distinct.tolist()])[places]
+
+
+def check_no_fractions(name: str, values: NDArray[np.float64], known: Notation) -> None:
+    """Refuse plain numbers such as 0.45 for a column that a model knows as 45, from 45%.
+
+    pandas reads a workbook's percentages so. One value alone may well be half a percent.
+    """
+    if not known.exceeds_one or (np.abs(values) > 1).any():
+        return
+    if len(fractions := np.unique(values[values % 1 > 0])) > 1:
+        raise DataError(
+            f"{in_full(name)} holds fractions, such as {fractions[-1]:g}, but the model knows it "
+            "as percentages, such as 45 for 45%. Multiply it by 100, or write each with %.",
+            column=name,
+        )

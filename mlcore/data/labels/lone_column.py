@@ -46,6 +46,7 @@ def read_lone_column(
         raise DataError(message, option="labels", column=column)
     if "," in (options.separator or ()):
         _warn_of_commas(column, listed.names, notices)
+    _warn_of_absent_values(table, columns, options, notices)
     options.check_names(table, listed.names)
     listed = listed.merged(options.new_names)
     listed = listed if items is None else listed.by_item(items)
@@ -135,6 +136,23 @@ def _without_meant(text: Text, options: LabelOptions) -> Text:
 def _order_themselves(answers: list[str]) -> bool:
     """Bare numbers may be classes, or lists of them."""
     return len(answers) > 2 and not all(map(is_number, answers)) and bool(natural_order(answers))
+
+
+def _warn_of_absent_values(
+    table: RawTable, columns: Sequence[str], options: LabelOptions, notices: Notices
+) -> None:
+    """A misspelt tag would leave its rows as they are, in silence."""
+    if not (values := [value for value in options.label_values if value not in ("", "?")]):
+        return
+    cells = {word for name in columns for word in as_text(table.columns[name]).words.tolist()}
+    as_tags = replace(options, label_values={}, kind="list")
+    found = set(map(value_key, cells.union(read_listed(table, columns, as_tags, Notices()).names)))
+    for value in values:
+        if value_key(value) not in found:
+            topic = "Named in the label values, but in no cell"
+            notices.add(
+                topic, quoted(value), option="label_values", column=columns[0], is_danger=True
+            )
 
 
 def _warn_of_commas(column: str, names: list[str], notices: Notices) -> None:

@@ -12,7 +12,7 @@ from mlcore.data.kinds import listings
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, in_full, quoted
 
-_BRACKETS_AND_QUOTES = "()[]{}<>\"'"
+_BRACKETS_AND_QUOTES = "()[]{}\"'"
 _IN_NAMES = "_-.:\u2019"
 """These join the words of one name, as in card_lost, far more often than they part two."""
 # A separator is among a column's commonest marks, and trying each takes a pass over its cells.
@@ -24,8 +24,10 @@ def find_separators(file_name: str, column: str, words: Sequence[str]) -> list[s
     usual = listings.usual_separators(words)
     words = listings.bare_words(words)
     n_unsplit = listings.n_items(words, usual)
-    tried = [(listings.n_items(words, [mark]), mark) for mark in other_marks(words)]
-    for n_pieces, mark in sorted(tried):
+    n_left = {mark: listings.n_items(words, [mark]) for mark in other_marks(words)}
+    tried = sorted(n_left, key=lambda mark: (n_left[mark], len(mark), mark))
+    for mark in tried:
+        n_pieces = n_left[mark]
         are_far_fewer = 2 * n_pieces <= n_unsplit
         if are_far_fewer and (mark not in _IN_NAMES or _stand_alone(words, mark)):
             return [mark]
@@ -38,6 +40,12 @@ def find_separators(file_name: str, column: str, words: Sequence[str]) -> list[s
                 option="separator",
                 column=column,
             )
+    # SharePoint writes a;#b. A second mark is one if each piece that it leaves is a tag already.
+    tags = set[str]().union(*listings.spelt_lists(words, usual))
+    for mark in tried if usual else ():
+        pieces = set[str]().union(*listings.spelt_lists(words, [*usual, mark]))
+        if pieces <= tags and 3 * len(pieces) <= 2 * len(tags):
+            return [*usual, mark]
     return usual
 
 
@@ -53,7 +61,12 @@ def other_marks(words: Sequence[str]) -> list[str]:
         and character not in listings.USUAL_SEPARATORS + _BRACKETS_AND_QUOTES
     ]
     marks = marks[:_MOST_TRIED]
-    return [mark for mark in marks if len({word.strip(mark).count(mark) for word in words}) > 1]
+    marks += [f" {mark} " for mark in marks if not mark.isspace()]  # As in CI/CD / ui.
+    return [
+        mark
+        for mark in marks
+        if len({word.strip(mark.strip() or mark).count(mark) for word in words}) > 1
+    ]
 
 
 def _stand_alone(words: Sequence[str], mark: str) -> bool:

@@ -84,7 +84,8 @@ class Body:
             notices.say(sentence, option="header_row", line=header.row)
         if more := [f"{self._unit} {number}" for number, _ in header.headings[1:]]:
             topic = f"Taken for more of the header of {name}, such as units or questions"
-            notices.add(topic, some(more), option="every_row", line=header.headings[1][0])
+            line, shifts_rows = header.headings[1][0], self.expected is not None
+            notices.add(topic, some(more), option="every_row", line=line, is_danger=shifts_rows)
         for heading, column in zip(header.names, header.columns, strict=True):
             if heading and heading != column:
                 notices.add("Numbered, since their headings repeat", quoted(column), column=column)

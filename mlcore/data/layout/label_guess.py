@@ -47,6 +47,9 @@ def guess_label_columns(
     texts = (name for name in names if isinstance(table.columns[name], Text))
     listings = [[n] for n in texts if _is_listing(table.columns[n]) and not _is_constant(table, n)]
     called = _called_labels(table, names, values)
+    # One odd cell makes no column of tags, unless nothing else could hold the labels.
+    doubtful = [[n] for (n,) in listings if [n] not in called and _lists_in_one_row(table, n)]
+    listings = [columns for columns in listings if columns not in doubtful]
     pools = [columns for columns in called if len(columns) > 1]
     candidates = (
         pools
@@ -55,6 +58,7 @@ def guess_label_columns(
         or listings
         or called
         or [run for run in runs if run]
+        or doubtful
     )
     if not candidates:
         marks = [name for name in marks if _run(table, [name], values)]
@@ -219,6 +223,14 @@ def _spelt_otherwise(table: RawTable, run: list[str], values: Mapping[str, str])
     return run[n_alike:] if is_apart else []
 
 
+def _lists_in_one_row(table: RawTable, name: str) -> bool:
+    text = as_text(table.columns[name])
+    if len(table) < _FEW or len(text.words) > _SAMPLE:
+        return False
+    is_list = [bool(first_mark([word])) or is_bracketed(word) for word in text.words.tolist()]
+    return bool(text.counts()[is_list].sum() == 1)
+
+
 def _is_listing(cells: Cells) -> bool:
     """Lists differ in length and share their items, unlike `1,5`, `Paris, France` and prose."""
     if not isinstance(cells, Text):
@@ -226,7 +238,7 @@ def _is_listing(cells: Cells) -> bool:
     words = [word for word in cells.words[:_SAMPLE].tolist() if word.lower() not in GAP_WORDS]
     if words and all(word[0] in "[<" and is_bracketed(word) for word in words):
         return True
-    if any(word.startswith('{"choices"') for word in words):
+    if any(word.startswith(('{"choices"', 'c("')) for word in words):
         return True
     marked = [word for word in words if first_mark([word])]
     if all(looks_like_date(word) or is_number(word) for word in marked):

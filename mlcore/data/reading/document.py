@@ -12,7 +12,8 @@ from mlcore.data.formats import database, delimited, records
 from mlcore.data.formats.archives import is_zip
 from mlcore.data.formats.arff import read_arff
 from mlcore.data.formats.delimited import Dialect
-from mlcore.data.formats.detection import TEXT_FORMATS, WORKBOOKS, format_of
+from mlcore.data.formats.detection import TEXT_FORMATS, format_of
+from mlcore.data.formats.endings import WORKBOOKS
 from mlcore.data.formats.files import DiskFile, File, opener_for
 from mlcore.data.formats.grid import Grid, Row
 from mlcore.data.formats.libsvm import read_libsvm
@@ -123,12 +124,14 @@ class Layout:
         self._file, self._format, self._sheets = document.file, document.format, document.sheets
         self._sheet_noun, self._options = document.sheet_noun, options
         self._names = None if expected is None else {column.name for column in expected}
+        self._expected = expected or ()
         self._usual = expected[0].notation if expected else Notation()
         self.sheet = document.sheet(options.sheet)
 
     @cached_property
     def text(self) -> TextFile:
-        return TextFile(self._file, self._options.encoding, self._usual.encoding)
+        known = [word for column in self._expected for word in (column.name, *column.categories)]
+        return TextFile(self._file, self._options.encoding, self._usual.encoding, known)
 
     @cached_property
     def dialect(self) -> Dialect:
@@ -215,7 +218,10 @@ class Layout:
 
     def _described(self, table: RawTable) -> RawTable:
         notices = self._file_notices + table.notices
-        return replace(table, format=self._format, sheet=self.sheet, notices=notices)
+        encoding = self.text.encoding if self._format in TEXT_FORMATS else ""
+        return replace(
+            table, format=self._format, sheet=self.sheet, encoding=encoding, notices=notices
+        )
 
     @cached_property
     def _file_notices(self) -> list[Notice]:

@@ -116,7 +116,7 @@ def _all_tests(features: Mapping[str, Cells], step: int) -> Iterator[_Test]:
 
 
 def _word_tests(name: str, cells: Text | Dates, step: int) -> Iterator[_Test]:
-    values = cells[0][::step]
+    values: Any = cells[0][::step]
     gaps = np.isnat(values) if isinstance(cells, Dates) else values < 0
     if gaps.any():
         yield from _both_sides([name], gaps[np.newaxis], is_about_gaps=True)

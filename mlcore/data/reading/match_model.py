@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlcore.data.cells import Cells, Text
+from mlcore.data.cells import Cells, Numbers, Text
 from mlcore.data.columns import Column, TrimmedColumn
 from mlcore.data.items import Items
 from mlcore.data.kinds.column_reader import ColumnReader
 from mlcore.data.kinds.durations import read_times
 from mlcore.data.kinds.gaps import gaps_by_column, is_no_answer, with_gaps
-from mlcore.data.kinds.numbers import as_fractions, plain_values
+from mlcore.data.kinds.numbers import as_fractions, check_no_fractions, plain_values
 from mlcore.data.kinds.strings import read_as
 from mlcore.data.notation import Notation
 from mlcore.data.notices import Notices, Refusals
@@ -69,22 +69,26 @@ def _read(reader: ColumnReader, name: str | None, column: Column) -> Cells:
         zeros = table.implied(column.name)
         assert zeros is not None
         return zeros
-    text = reader.read(
+    cells = reader.read(
         name, column.kind if column.kind in ("number", "date") else "category", strict=True
     )
-    if not isinstance(text, Text):
-        return text
+    written = reader.notations.get(name, Notation())
+    if isinstance(cells, Numbers) and column.notation.unit == "%" and not written.unit:
+        check_no_fractions(column.name, cells.values, column.notation)
+        reader.notations[name] = written._replace(unit="%")
+    if not isinstance(cells, Text):
+        return cells
     if column.kind == "ordered" and not column.categories:  # It was trimmed, as no rule reads it.
-        return text
+        return cells
     if column.kind in ("category", "ordered") and column.categories:
-        text = _respelt(text, column, notices)
-    text = read_as(table, column, text)
+        cells = _respelt(cells, column, notices)
+    cells = read_as(table, column, cells)
     if column.kind == "list" and not isinstance(column, TrimmedColumn):
-        listed = {item for word in text.words.tolist() for item in Items.from_json(word)}
+        listed = {item for word in cells.words.tolist() for item in Items.from_json(word)}
         for item in sorted(listed.difference(column.categories)):
             example = f"{quoted(item)} in {in_full(column.name)}"
             notices.add("Items that the model has not seen", example, column=column.name)
-    return text
+    return cells
 
 
 def _respelt(text: Text, column: Column, notices: Notices) -> Text:

@@ -82,7 +82,7 @@ def read_in_batches(
             shown[name] = shown[name].updated(marks)
         found = (table.find(name) for name in copied)
         ids: dict[str, Cells] = {name: as_written(table.columns[name]) for name in found}
-        yield to_frame(features, len(table)), to_frame(ids, len(table))
+        yield to_frame(features, len(table), notations), to_frame(ids, len(table))
     if missing := [name for name in unseen if name in shown]:
         raise lacking(batch, missing)
     for name in unseen:

@@ -211,8 +211,9 @@ def _notations(
     gaps: dict[str, tuple[str, ...]],
     options: ReadOptions,
 ) -> dict[str, Notation]:
-    """Add to what the cells showed what only the user could say."""
-    said = Notation(encoding=options.encoding or "")
+    """Add to what the cells showed what new rows might not show again."""
+    encoding = reader.table.encoding
+    said = Notation(encoding="" if encoding.startswith("utf") else encoding)
     if reader.table.delimiter and (options.delimiter or options.quote is not None):
         quote = '"' if options.quote is None else options.quote
         said = said._replace(delimiter=reader.table.delimiter, quote=quote)

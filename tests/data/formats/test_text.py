@@ -20,6 +20,7 @@ def table(words, encoding, padding=0):
     [
         *(("cp1252", [word]) for word in ("café", "£x", "città", "ÉTÉ", "don’t", "AÇÃO", "Ü")),
         ("cp1252", ["Zoë", "José", "Größe", "«\xa0oui\xa0»"]),
+        ("cp1252", ["£", "££", "£££"]),
         ("cp1251", ["Москва", "Казань"]),
         ("cp1253", ["Αθήνα", "Πάτρα"]),
         ("gbk", ["北京", "上海"]),
@@ -50,6 +51,10 @@ def test_one_stray_byte_spoils_only_its_own_cell(encoding):
     data = read(content, -2, encoding=encoding)
     assert set(data.X["site"]) == {"café", "Zürich", "São Paulo", "caf\ufffd"}
     assert [(n.line, n.is_danger) for n in data.notices if n.option == "encoding"] == [(26, True)]
+
+
+def test_a_word_that_is_often_right_outweighs_a_stray_byte():
+    assert "Zürich" in set(read(table(["Zürich"], "utf-8") + b"caf\xe9,1,0\n", -2).X["site"])
 
 
 def test_the_encoding_overrules_the_guess_unless_it_cannot_be_followed():

@@ -17,7 +17,10 @@ _UNSEEN = "\u200b\ufeff"
 _JSON_ITEM = r'"(?:[^"\\\t\n\r]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"|0|-?[1-9][0-9]*|null'
 _QUOTED_ITEM = r"""'[^'\\]*'|"[^"\\]*["]"""
 _TAGS = r"^(?:<[^<>]+>[{blanks},;]*)+$"
-_BRACKETED = r"^(?:\[(?:.|\n)*\]|\((?:.|\n)*\)|\{(?:.|\n)*\}|set\(\))$"
+_BRACKETED = (
+    r"^(?:\[(?:.|\n)*\]|\((?:.|\n)*\)|\{(?:.|\n)*\}"
+    r'|c\("(?:(?:.|\n)*")?\)|set\(\)|character\(0\))$'
+)
 
 
 def spaced_words(text: str, patterns: Iterable[str], database: Searching) -> str:

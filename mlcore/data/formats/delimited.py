@@ -33,9 +33,17 @@ DECLARATION = re.compile(r'"?sep=([^"\n ])"?[,;\s]*', re.IGNORECASE)
 _LONGEST_CELL = 2**24
 # A block of this size stays in the processor's cache. Arrow also spends some microseconds on each
 # column of each block, so a wide file gets blocks of a few hundred rows.
-_BLOCK_CHARACTERS, _CHARACTERS_PER_COLUMN = 2**20, 2**12
+_BLOCK_CHARACTERS, _CHARACTERS_PER_COLUMN = 2**21, 2**12
 # A block that ends within a cell is made longer by up to this much. If that fails, it is just slow.
 _MOST_LINES_IN_A_CELL = 100
+# Arrow would index its words for null, true and false anew for each column of each block.
+_AS_STRINGS = pyarrow.csv.ConvertOptions(
+    default_column_type=pa.string(),
+    check_utf8=False,
+    null_values=[],
+    true_values=[],
+    false_values=[],
+)
 
 
 @dataclass(frozen=True)
@@ -117,7 +125,7 @@ def _split_by_arrow(
                 newlines_in_values=has_quotes,
                 ignore_empty_lines=False,
             ),
-            pyarrow.csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False),
+            _AS_STRINGS,
         )
     except pa.ArrowInvalid:
         return None

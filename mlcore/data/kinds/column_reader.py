@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, NamedTuple, cast, get_args
+from typing import cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +15,11 @@ from mlcore.data.columns import SEARCHED, Kind
 from mlcore.data.formats.typed_columns import TIMES_AS_SECONDS
 from mlcore.data.kinds import durations, strings
 from mlcore.data.kinds.conventions import OTHER_MARK, Conventions
-from mlcore.data.kinds.dates import looks_like_date, read_dates
+from mlcore.data.kinds.figures import FigureParser, Parsed, Words
 from mlcore.data.kinds.gaps import GAP_WORDS
 from mlcore.data.kinds.numbers import (
-    as_fractions,
     is_number,
-    is_same_unit,
-    main_unit,
     plain_values,
-    spelt_number,
 )
 from mlcore.data.kinds.string_kinds import guess_column
 from mlcore.data.notation import Notation
@@ -33,7 +29,6 @@ from mlcore.data.raw_table import RawTable
 from mlcore.support.errors import DataError
 from mlcore.support.messages import in_full, quoted
 
-_MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _PART_OF_A_FIGURE = re.compile(r"\d|inf|[-\u2013\u2014]", re.IGNORECASE)
 _TRUTHS = {"false": "0", "true": "1"}
 _PLAIN_NOTATIONS = {
@@ -42,7 +37,6 @@ _PLAIN_NOTATIONS = {
     ".": Notation(decimal="."),
     ",": Notation(decimal=","),
 }
-_ORDERS = {True: "the day first", False: "the month first"}
 # Up to this share of a column's rows, odd cells are taken for slips. More are a pattern.
 _STRAY_SHARE = 0.05
 # So many words tell a column's kind as surely as all of them, and far sooner.
@@ -51,26 +45,6 @@ _SAMPLE, _MANY_WORDS = 200, 1000
 _TOO_MANY_DIGITS = 17
 # 007 is padded on purpose, while a lone 07 may be a slip.
 _SHORTEST_CODE = 3
-
-
-class _Words(NamedTuple):
-    """A column's distinct words that are no gap, and how many rows have each."""
-
-    name: str
-    text: Text
-    words: list[str]
-    counts: NDArray[np.intp]
-
-    def row_of(self, place: int) -> int:
-        return self.text.first_row(self.text.words == self.words[place])
-
-
-class _Parsed(NamedTuple):
-    values: NDArray[Any]
-    """Shape (n_words,). NaN or NaT marks a stray: a word that is not of the kind."""
-    notation: Notation = Notation()
-    has_other_unit: NDArray[np.bool_] | None = None
-    """Marks the strays that are numbers, but not in the column's unit. Shape (n_words,)."""
 
 
 @dataclass
@@ -88,6 +62,7 @@ class ColumnReader:
     """Whether strings may be taken for text, lists or ordered answers unasked."""
     notations: dict[str, Notation] = field(default_factory=dict)
     """How the numbers and dates that have been read were written."""
+    parser_class: type[FigureParser] = FigureParser
 
     def read(self, name: str, kind: KindChoice | None = None, *, strict: bool = False) -> Cells:
         """Where a kind is given, a cell of another kind is a gap or, if `strict`, an error."""
@@ -122,18 +97,15 @@ class ColumnReader:
             return quiet.read(name, "category")
 
     @cached_property
-    def _conventions(self) -> Conventions:
-        return Conventions(self.table, self.names, self.decimal, self.day_first)
-
-    def _known(self, name: str) -> Notation:
-        return (self.known and self.known.get(name)) or Notation()
+    def _parser(self) -> FigureParser:
+        conventions = Conventions(self.table, self.names, self.decimal, self.day_first)
+        return self.parser_class(conventions, self.notices, self.known)
 
     def _figures_or_categories(self, name: str, kind: Kind | None, strict: bool) -> Cells:
         cells = self.table.columns[name]
         mark = cells.written.mark if isinstance(cells, Numbers) and cells.written else None
         if kind not in (None, kind_of(cells)) or (
-            mark == "doubtful point"
-            and self._conventions.decimal_mark(".", self._known(name)) != "."
+            mark == "doubtful point" and not self._parser.has_decimal_points(name)
         ):
             cells = as_text(cells)
         if isinstance(cells, Text):
@@ -159,9 +131,9 @@ class ColumnReader:
         words = list(compress(every_word, is_filled.tolist()))
         if kind is None and words and not _PART_OF_A_FIGURE.search("".join(words)):
             return strings.as_categories(text)
-        column = _Words(name, text, words, text.counts()[is_filled])
+        column = Words(name, text, words, text.counts()[is_filled])
         for attempt in (kind,) if kind else self._worth_trying(column):
-            parsed = self._numbers(column) if attempt == "number" else self._dates(column)
+            parsed = (self._parser.numbers if attempt == "number" else self._parser.dates)(column)
             if np.isnan(parsed.values).any():
                 if kind is None:
                     self._refuse_or_remark(column, parsed, attempt)
@@ -175,7 +147,7 @@ class ColumnReader:
             return Numbers(values[text.codes], len(text.codes)).compact()
         return strings.as_categories(text)
 
-    def _worth_trying(self, column: _Words) -> Sequence[Kind]:
+    def _worth_trying(self, column: Words) -> Sequence[Kind]:
         name, text, words, counts = column
         if "number" in text.may_be and _are_codes(words, counts):
             topic = "Read as categories, since they look like codes"
@@ -213,7 +185,7 @@ class ColumnReader:
 
     # Strays.
 
-    def _refuse_or_remark(self, column: _Words, parsed: _Parsed, kind: Kind) -> None:
+    def _refuse_or_remark(self, column: Words, parsed: Parsed, kind: Kind) -> None:
         """With no kind given, a few strays are the user's to settle, and more make categories."""
         n_strays, n_filled = column.counts[np.isnan(parsed.values)].sum(), column.counts.sum()
         if 2 * n_strays >= n_filled or self._is_scale(column):
@@ -223,9 +195,7 @@ class ColumnReader:
             raise self._stray_error(column, parsed, kind, cure)
         self._remark(column, parsed, f"Read as categories, since not every cell is a {kind}")
 
-    def _refuse_or_make_gaps(
-        self, column: _Words, parsed: _Parsed, kind: Kind, strict: bool
-    ) -> None:
+    def _refuse_or_make_gaps(self, column: Words, parsed: Parsed, kind: Kind, strict: bool) -> None:
         if strict or np.isnan(parsed.values).all():
             raise self._stray_error(column, parsed, kind, "leave it empty")
         if parsed.has_other_unit is not None and parsed.notation.unit:
@@ -235,13 +205,13 @@ class ColumnReader:
                 raise self._stray_error(column, others, kind, "give the whole column one unit")
         self._remark(column, parsed, f"Cells that are not {kind}s were read as gaps")
 
-    def _is_scale(self, column: _Words) -> bool:
+    def _is_scale(self, column: Words) -> bool:
         """Among 0, 1 and 2, the answer 3+ is no stray."""
         text = strings.as_categories(column.text)
         guess = guess_column(column.name, text.words.tolist(), text.counts())
         return self.guesses_strings and guess.kind == "ordered"
 
-    def _stray_error(self, column: _Words, parsed: _Parsed, kind: Kind, cure: str) -> DataError:
+    def _stray_error(self, column: Words, parsed: Parsed, kind: Kind, cure: str) -> DataError:
         place, row = _first_stray(column, parsed)
         fault = f"which is not a {kind}"
         if (
@@ -255,7 +225,7 @@ class ColumnReader:
             row, column.name, f"{problem} Correct the cell, or {cure}.", "kinds"
         )
 
-    def _remark(self, column: _Words, parsed: _Parsed, topic: str) -> None:
+    def _remark(self, column: Words, parsed: Parsed, topic: str) -> None:
         place, row = _first_stray(column, parsed)
         example = (
             f"{in_full(column.name)} ({quoted(column.words[place])} in {self.table.where(row)})"
@@ -265,114 +235,8 @@ class ColumnReader:
             topic, example, option="kinds", column=column.name, line=line, is_danger=True
         )
 
-    # Numbers.
 
-    def _numbers(self, column: _Words) -> _Parsed:
-        words, known = column.words, self._known(column.name)
-        if (plain := plain_values(words)) is not None:
-            with_point = [word for word in words if "." in word and not self.table.is_typed(word)]
-            if not (with_point and all(map(_MAY_BE_THOUSANDS.fullmatch, with_point))):
-                return _Parsed(plain, Notation(decimal="." if with_point else ""))
-        if times := self._times(column, known):
-            return times
-        values, units, notation = self._amounts(column, known)
-        unit = known.unit or self._main_unit(units, column.counts)
-        has_other_unit = np.array([bool(u) and not is_same_unit(u, unit) for u in units], bool)
-        values[has_other_unit] = np.nan
-        is_stored = [
-            found == "%" and self.table.is_typed(w) for w, found in zip(words, units, strict=True)
-        ]
-        notation = notation._replace(unit=unit if any(units) else "", is_fraction=any(is_stored))
-        if self.known is None and unit == "%":
-            n_over_one = column.counts[np.abs(values) > 1].sum()
-            notation = notation._replace(exceeds_one=bool(2 * n_over_one > column.counts.sum()))
-        elif unit == "%" and known.unit != "%":
-            # The model knows the column as plain numbers, and a sheet's plain number is 0.45.
-            values[is_stored] = as_fractions(values[is_stored])
-            notation = notation._replace(unit="", is_fraction=False)
-            topic = "Written as percentages, which the training data was not"
-            example = f"{in_full(column.name)} ({words[0]} was read as {values[0]:g})"
-            self.notices.add(topic, example, column=column.name, is_danger=True)
-        return _Parsed(values, notation, has_other_unit)
-
-    def _times(self, column: _Words, known: Notation) -> _Parsed | None:
-        were_times = known.unit in (durations.HOURS_FIRST, durations.MINUTES_FIRST)
-        if not (were_times or any(map(durations.looks_like_time, column.words[:_SAMPLE]))):
-            return None
-        seconds, unit = durations.read_times(column.words, known.unit)
-        if not were_times and 2 * column.counts[np.isnan(seconds)].sum() >= column.counts.sum():
-            return None
-        return _Parsed(seconds, Notation(unit=unit))
-
-    def _amounts(self, column: _Words, known: Notation) -> tuple[Any, list[str], Notation]:
-        """Return the words' values and units, under the decimal mark that fits more of them."""
-        words, is_typed = column.words, self.table.is_typed
-        amounts = {m: [self._amount(w, "." if is_typed(w) else m) for w in words] for m in ".,"}
-        values = {mark: np.array([value for value, _ in found]) for mark, found in amounts.items()}
-        misses = {mark: np.isnan(found).sum() for mark, found in values.items()}
-        mark = min(misses, key=misses.__getitem__)
-        differ = (values["."] < values[","]) | (values["."] > values[","])
-        if misses["."] == misses[","] and differ.any():
-            mark = self._decimal_mark(column, int(differ.argmax()), known)
-        # The marks matter only in the words that the other decimal mark would read otherwise.
-        telling = "".join(compress(words, ~np.isnan(values[mark]) & (values["."] != values[","])))
-        notation = Notation(
-            decimal=mark if mark in telling else "",
-            thousands=OTHER_MARK[mark] if OTHER_MARK[mark] in telling else "",
-        )
-        return values[mark], [unit for _, unit in amounts[mark]], notation
-
-    _amount = staticmethod(spelt_number)
-    _main_unit = staticmethod(main_unit)
-
-    def _decimal_mark(self, column: _Words, place: int, known: Notation) -> str:
-        """Settle the word at a place, such as 1.234, or refuse it."""
-        name, word = column.name, column.words[place]
-        sign = "," if "," in word else "."
-        if (mark := self._conventions.decimal_mark(sign, known)) is None:
-            problem = (
-                f"{in_full(name)} is {quoted(word)}, which may have decimals or thousands. "
-                "Set the decimal mark (decimal) to '.' or ','."
-            )
-            raise self.table.refusal(column.row_of(place), name, problem, "decimal")
-        if mark != sign and not self.decimal and sign != known.thousands:
-            topic, example = "Read with a thousands separator", f"{in_full(name)} ({word})"
-            self.notices.add(topic, example, option="decimal", column=name)
-        return mark
-
-    # Dates.
-
-    def _dates(self, column: _Words) -> _Parsed:
-        name, words = column.name, column.words
-        if not any(map(looks_like_date, words[:_SAMPLE])):
-            return _Parsed(np.full(len(words), None, "datetime64[us]"))
-        dates = read_dates(words)
-        day_first = dates.shown_order
-        if day_first is None:
-            day_first = self._conventions.is_day_first(dates.marks, self._known(name))
-        elif self.day_first not in (None, day_first) and dates.marks != {"."}:
-            place = int(
-                (
-                    np.isnat(dates.in_order(not day_first)) > np.isnat(dates.in_order(day_first))
-                ).argmax()
-            )
-            problem = (
-                f"{in_full(name)} is {quoted(words[place])}, which cannot have "
-                f"{_ORDERS[not day_first]}. Set the date order (day_first) the other way."
-            )
-            raise self.table.refusal(column.row_of(place), name, problem, "day_first")
-        if day_first is None and dates.differ.any():
-            place = int(dates.differ.argmax())
-            problem = (
-                f"{in_full(name)} is {quoted(words[place])}, which may have the day or the month "
-                "first. Set the date order (day_first), or write dates as 2024-12-31."
-            )
-            raise self.table.refusal(column.row_of(place), name, problem, "day_first")
-        notation = Notation(day_first=day_first if dates.marks else None)
-        return _Parsed(dates.in_order(bool(day_first)), notation)
-
-
-def _first_stray(column: _Words, parsed: _Parsed) -> tuple[int, int]:
+def _first_stray(column: Words, parsed: Parsed) -> tuple[int, int]:
     """Return the place among the words of the stray that stands highest, and its row."""
     strays = list(compress(column.words, np.isnan(parsed.values)))
     is_stray = np.fromiter(map(set(strays).__contains__, column.text.words.tolist()), bool)

@@ -55,9 +55,10 @@ class _Group:
             return iter([(None, None)] * self.shape[0])
         if _SPACE in self.content:
             self._hold(pc.ascii_trim(self.cells, " "))
-        last_digits = self.bytes.take(self.offsets[1:] - 1).reshape(self.shape) - _ZERO
-        is_number = (last_digits < 10) & (self.lengths > 0)
-        self._rule_out_words(np.flatnonzero(~is_number & (self.lengths > 0)))
+        last_digits = self._bytes_at(self.offsets[1:] - 1) - _ZERO
+        is_filled = self.lengths > 0
+        is_number = is_filled & (last_digits < 10)
+        self._rule_out_words(np.flatnonzero(is_filled & ~is_number))
         has_point, has_comma = self._have(_POINT), self._have(_COMMA)
         self.is_plain &= ~(has_comma & (has_point | (delimiter == ",")))
         self._rule_out_codes(~has_point & ~has_comma)
@@ -65,9 +66,8 @@ class _Group:
             values = np.where(is_number, last_digits, np.nan)
         else:
             values = self._values(is_number, has_comma)
-        # NaN, for a column of gaps alone, is not below the limit either.
         largest = np.fmax(np.fmax.reduce(values, axis=1), -np.fmin.reduce(values, axis=1))
-        self.is_plain &= largest < MOST_EXACT
+        self.is_plain &= largest < MOST_EXACT  # NaN, for a column of gaps alone, is not below it.
         is_decimal = self._show_decimals((has_point | has_comma) & self.is_plain)
         marks = np.select(
             [~self.is_plain, has_comma & is_decimal, has_comma, has_point & is_decimal, has_point],
@@ -83,6 +83,10 @@ class _Group:
         self.lengths = np.diff(self.offsets).reshape(self.shape)
         self.content = bytes(cells.buffers()[2] or b"")[: self.offsets[-1]] or b"\0"
         self.bytes = np.frombuffer(self.content, np.uint8)
+
+    def _bytes_at(self, places: NDArray[np.int32]) -> NDArray[np.uint8]:
+        """Return a byte for each cell. That of an empty cell means nothing."""
+        return self.bytes.take(places, mode="clip").reshape(self.shape)
 
     def _places(self, is_chosen: NDArray[np.bool_], n_rows: int) -> NDArray[np.intp]:
         """Return the places of the first cells of some columns."""
@@ -109,7 +113,7 @@ class _Group:
     def _rule_out_codes(self, is_whole: NDArray[np.bool_]) -> None:
         """Give up each column of whole numbers in which one has a leading zero."""
         if (is_whole & self.is_plain).any() and (is_long := self.lengths > 1).any():
-            first = self.bytes.take(self.offsets[:-1], mode="clip").reshape(self.shape)
+            first = self._bytes_at(self.offsets[:-1])
             self.is_plain &= ~(is_whole & ((first == _ZERO) & is_long).any(axis=1))
 
     def _values(self, is_number: NDArray[np.bool_], has_comma: NDArray[np.bool_]) -> Any:

@@ -192,8 +192,11 @@ class Body:
 
 
 def _are(cells: pa.ChunkedArray, word: str) -> NDArray[np.bool_]:
-    is_word = pc.equal(pc.ascii_trim_whitespace(cells), pa.scalar(word, pa.string()))
-    return np.asarray(is_word, bool)
+    """Mark the cells that hold a word, perhaps padded. Shape (n_rows,)."""
+    content = (bytes(chunk.buffers()[2] or b"") for chunk in cells.chunks)
+    if any(b" " in part or b"\t" in part for part in content):  # Looking is quicker than trimming.
+        cells = pc.ascii_trim_whitespace(cells)
+    return np.asarray(pc.equal(cells, pa.scalar(word, pa.string())), bool)
 
 
 def _are_blank(grid: Grid) -> NDArray[np.bool_]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mlcore.data.kinds.column_reader import ColumnReader
+from mlcore.data.kinds.figures import FigureParser
 from mlcore.data.kinds.numbers import spelt_number
 from mlcore.support.normal_forms import normalize
 
@@ -19,7 +19,7 @@ _AMOUNT = re.compile(
 _BARE = r"\g<sign>\g<number>\g<endless>"
 
 
-class FrozenReader(ColumnReader):
+class FrozenParser(FigureParser):
     @staticmethod
     def _amount(word: str, decimal: str) -> tuple[float, str]:
         plain = normalize("NFKC", word).replace("\u2212", "-").replace("\u2019", "'")

@@ -19,6 +19,7 @@ from mlcore.data import snapshot
 from mlcore.data.cells import Text, as_text
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
+from mlcore.data.kinds.column_reader import ColumnReader
 from mlcore.data.labels.states import OFF, ON, UNKNOWN, Labels
 from mlcore.data.notices import Notices
 from mlcore.data.origin import Origin
@@ -29,7 +30,7 @@ from mlcore.data.reading.training_rows import DROPPED
 from mlcore.data.spelling import fold, spell, tidy
 from mlcore.data.splits import Split
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.storage.upgrades.run_1.amounts import FrozenReader
+from mlcore.runs.storage.upgrades.run_1.amounts import FrozenParser
 from mlcore.runs.storage.upgrades.run_1.tables import Tables
 from mlcore.support.errors import DataError
 
@@ -78,8 +79,8 @@ def _readings(origin: Origin, rules: RuleSet, labelled: Any) -> Iterator[Dataset
             dropped = {table.match(name) for name in chosen.get("drop", ())}
             reasons = {n: DROPPED if n in dropped else "an identifier or free text" for n in aside}
             for marks in product(ways("decimal", ".", ","), ways("day_first", True, False)):
-                reader = FrozenReader(table, [*kinds, *aside], Notices(), *marks)
-                reader.guesses_strings = False
+                reader = ColumnReader(table, [*kinds, *aside], Notices(), *marks)
+                reader.guesses_strings, reader.parser_class = False, FrozenParser
                 with suppress(DataError):
                     columns = {name: reader.read(name, kind) for name, kind in kinds.items()}
                     given = chosen.get("kinds", {})

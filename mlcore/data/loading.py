@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset, Reading
 from mlcore.data.formats import database
@@ -96,7 +98,9 @@ def load_dataset(
         merge_labels=merge_labels,
         weight=weight,
     )
-    return open_source(path, test).dataset(options)
+    data = open_source(path, test).dataset(options)
+    pa.default_memory_pool().release_unused()  # Arrow would keep the room of the file's cells.
+    return data
 
 
 def load_rows(

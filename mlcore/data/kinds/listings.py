@@ -34,7 +34,7 @@ def spelt_lists(
     for mark in separators:
         whole = {item for item in known if "," in item}
         if mark == ",":
-            whole |= options_with_commas([part for parts in lists for part in parts])
+            whole |= _options_with_commas([part for parts in lists for part in parts])
         lists = [[i for part in parts for i in split_items(part, mark, whole)] for parts in lists]
     return [{tidy(item) for item in items} - {""} for items in lists]
 
@@ -93,7 +93,7 @@ def bit_vectors(words: Sequence[str]) -> list[str] | None:
     return vectors
 
 
-def options_with_commas(words: Sequence[str]) -> set[str]:
+def _options_with_commas(words: Sequence[str]) -> set[str]:
     """A form joins its options with commas, even those that hold one, such as "Yes, often".
 
     A piece goes on with an option if it only ever follows one piece, and either that piece

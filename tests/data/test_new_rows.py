@@ -152,7 +152,7 @@ def test_amounts_are_read_alike_where_other_formats_hold_them_as_text(predict, t
 def test_fractions_are_refused_where_a_model_knows_percentages(predict, tmp_path):
     model = load_model(path := fitted(workbook(), tmp_path, "t.xlsx"))
     with pytest.raises(DataError, match="'x' holds fractions"):
-        model.predict(pd.read_excel(io.BytesIO(workbook())))
+        model.predict(pd.read_excel(io.BytesIO(workbook()), engine="openpyxl"))
     assert "'x' holds fractions" in predict(path, "x\n0.9\n0.1\n")[1]
     for cells in ("0.9%\n0.1%\n90%", "0.9\n0.1\n90"):
         assert flags_of(predict(path, f"x\n{cells}\n")[0]) == [0, 0, 1]

@@ -6,6 +6,7 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
+from mlcore.data.formats.archives import is_ods, is_zip
 from mlcore.data.formats.files import File
 from mlcore.data.formats.grid import Row
 from mlcore.data.formats.sheet_survey import Place, Survey, survey_sheets
@@ -68,11 +69,15 @@ class Sheet:
 def read_sheets(file: File) -> dict[str, Sheet]:
     """Return each sheet that has any rows."""
     surveys, values = survey_sheets(file), {}
+    # calamine knows no merged cells in OpenDocument. There, the survey has found them.
+    asks_for_merged = not (is_zip(file) and is_ods(file))
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
         for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
-            surveys.setdefault(name, Survey()).merged += sheet.merged_cell_ranges or []
+            sheet = book.get_sheet_by_name(name, load_merged_cells=asks_for_merged)
+            survey = surveys.setdefault(name, Survey())
+            if asks_for_merged:
+                survey.merged += sheet.merged_cell_ranges or []
             values[name] = sheet.to_python(skip_empty_area=False)
     except (KeyboardInterrupt, SystemExit):
         raise

@@ -10,8 +10,8 @@ HOURS_FIRST, MINUTES_FIRST = "h:mm", "m:ss"
 """The units of a column of times, by what 12:30 means in it."""
 
 _CLOCK = re.compile(
-    r"(?:(?P<days>-?\d{1,6}) days?,? \+?)?(?P<minus>-?)(?P<first>\d{1,4}):(?P<second>[0-5]\d)"
-    r"(?::(?P<third>[0-5]\d))?(?P<fraction>[.,]\d{1,9})?\s?(?:(?P<half>[ap])\.?m\.?)?",
+    r"(?:(?P<days>-?\d{1,6}) days?,? \+?)?(?P<minus>-?)(?P<left>\d{1,4}):(?P<middle>[0-5]\d)"
+    r"(?::(?P<right>[0-5]\d))?(?P<fraction>[.,]\d{1,9})?\s?(?:(?P<half>[ap])\.?m\.?)?",
     re.IGNORECASE,
 )
 _SECONDS_IN = {"w": 7 * 86_400, "d": 86_400, "h": 3600, "m": 60, "s": 1}
@@ -41,10 +41,10 @@ def read_times(words: Sequence[str], unit: str = "") -> tuple[NDArray[np.float64
     """
     clocks = [_CLOCK.fullmatch(word) for word in words]
     if unit not in (HOURS_FIRST, MINUTES_FIRST):
-        has_seconds = {bool(clock["third"]) for clock in clocks if clock and not clock["half"]}
-        short = [clock for clock in clocks if clock and not clock["third"]]
+        has_seconds = {bool(clock["right"]) for clock in clocks if clock and not clock["half"]}
+        short = [clock for clock in clocks if clock and not clock["right"]]
         has_fractions = any(clock["fraction"] for clock in short)
-        are_minutes = 24 < max((int(clock["first"]) for clock in short), default=0) < 60
+        are_minutes = 24 < max((int(clock["left"]) for clock in short), default=0) < 60
         unit = (
             MINUTES_FIRST if len(has_seconds) == 2 or has_fractions or are_minutes else HOURS_FIRST
         )
@@ -56,10 +56,10 @@ def read_times(words: Sequence[str], unit: str = "") -> tuple[NDArray[np.float64
 
 
 def _clock_seconds(clock: re.Match[str], unit: str) -> float:
-    hours, minutes, seconds = int(clock["first"]), int(clock["second"]), int(clock["third"] or 0)
+    hours, minutes, seconds = int(clock["left"]), int(clock["middle"]), int(clock["right"] or 0)
     if clock["half"]:
         hours = hours % 12 + (12 if clock["half"].lower() == "p" else 0)
-    elif not clock["third"] and (unit == MINUTES_FIRST or clock["fraction"]):
+    elif not clock["right"] and (unit == MINUTES_FIRST or clock["fraction"]):
         hours, minutes, seconds = 0, hours, minutes
     whole = (hours * 60 + minutes) * 60 + seconds
     total = float(f"{clock['minus']}{whole}{(clock['fraction'] or '').replace(',', '.')}")

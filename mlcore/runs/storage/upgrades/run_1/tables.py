@@ -81,7 +81,7 @@ def _encoding(file: File) -> str:
 
 def _sheets(file: File) -> dict[str, list[list[Any]]]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
-    sheets = (book.get_sheet_by_name(name) for name in book.sheet_names)
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
     return {own.name: rows for own in sheets if (rows := own.to_python(skip_empty_area=False))}
 
 

@@ -2,6 +2,7 @@
 
 from mlcore import GCClassifier
 from mlcore.data.origin import Files, Origin
+from mlcore.data.samples import list_samples
 from mlcore.evolution.settings import Settings
 from mlcore.runs.editing.editor import Edit
 from mlcore.runs.jobs.queue import Queue
@@ -68,6 +69,8 @@ def change_the_product(monkeypatch):
     """Bin and guess as no release does."""
     monkeypatch.setattr("mlcore.evolution.binning.MOST_CUTS", 20)
     monkeypatch.setattr("mlcore.evolution.genomes.formulas.variables.DATE_CUTS", 3)
+    # A new tab opens on the first sample, which is read once, and must be read before the change.
+    Origin.of_sample(next(iter(list_samples()))).read()
     monkeypatch.setattr("mlcore.data.reading.training_rows.memorises", lambda *_: None)
     monkeypatch.setattr("mlcore.data.kinds.listings.spelt_lists", lambda ws, *_: [{w} for w in ws])
     monkeypatch.setattr("mlcore.data.kinds.column_reader.ColumnReader._worth_trying", lambda *_: ())

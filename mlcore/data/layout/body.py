@@ -194,8 +194,9 @@ class Body:
 def _are(cells: pa.ChunkedArray, word: str) -> NDArray[np.bool_]:
     """Mark the cells that hold a word, perhaps padded. Shape (n_rows,)."""
     content = (bytes(chunk.buffers()[2] or b"") for chunk in cells.chunks)
-    if any(b" " in part or b"\t" in part for part in content):  # Looking is quicker than trimming.
-        cells = pc.ascii_trim_whitespace(cells)
+    # Looking for padding is quicker than trimming. A no-break space is padding too.
+    if any(not part.isascii() or any(blank in part for blank in b" \t\n") for part in content):
+        cells = pc.utf8_trim_whitespace(cells)
     return np.asarray(pc.equal(cells, pa.scalar(word, pa.string())), bool)
 
 

@@ -162,3 +162,7 @@ def test_every_row_keeps_what_looks_like_a_total():
     text = lines(HEADER, *ROWS, total("Subtotal", ROWS))
     assert [notice.option for notice in read(text).notices if notice.line == 14] == ["every_row"]
     assert read(text, -2, every_row=True).X["site"].tolist()[-1] == "Subtotal"
+
+
+def test_a_row_of_no_break_spaces_is_empty():
+    assert_is_clean(read(lines(HEADER, *ROWS[:6], ",".join("\xa0" * 5), *ROWS[6:])))

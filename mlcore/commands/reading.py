@@ -54,7 +54,7 @@ def gaps(words: list[str], columns: Collection[str]) -> Gaps:
     """Read words such as months=-9,-8. One that names no column is for all."""
     for_all = [value for word in words if "=" not in word for value in _parts(word)]
     by_column: dict[str, list[str]] = {}
-    for name, values in (_pair("--gaps", word, columns) for word in words if "=" in word):
+    for name, values in (_pair("--gaps", word, columns, "age=-9") for word in words if "=" in word):
         by_column.setdefault(name, []).extend(_parts(values))
     if not by_column:
         return for_all
@@ -68,9 +68,9 @@ def names(words: Iterable[str], known: Collection[str]) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def _pair(flag: str, word: str, columns: Collection[str]) -> tuple[str, str]:
+def _pair(flag: str, word: str, columns: Collection[str], example: str) -> tuple[str, str]:
     """Split NAME=VALUE, where either may hold an equals sign."""
-    ((name, value),) = pairs(flag, [word], "zip=category" if flag == "--kind" else "age=-9").items()
+    ((name, value),) = pairs(flag, [word], example).items()
     while name not in columns and "=" in name:
         name, _, start = name.rpartition("=")
         value = f"{start}={value}"
@@ -78,7 +78,7 @@ def _pair(flag: str, word: str, columns: Collection[str]) -> tuple[str, str]:
 
 
 def _kind(word: str, columns: Collection[str]) -> tuple[str, Any]:
-    name, kind = _pair("--kind", word, columns)
+    name, kind = _pair("--kind", word, columns, "zip=category")
     return name, kind if (order := _parts(kind)) == [kind] else order
 
 

@@ -34,7 +34,8 @@ a set. A text with no words, an empty list and an answer outside the order are g
 
 _TEXT = "text"
 """The name of a column of texts that comes without one."""
-_GAPS = dict.fromkeys(["", "?"])
+_BLANKS = ("", "?")
+"""In a file, these are gaps in a column of any kind."""
 
 
 class EncodedFeatures(NamedTuple):
@@ -304,7 +305,7 @@ def _encode_array(name: str, array: Any, is_read: bool) -> tuple[Column, NDArray
         column = guess_column(name, words, np.bincount(codes[codes >= 0], minlength=len(words)))
     elif array.ordered:
         answers = [*map(category_name, array.categories.tolist())]
-        order = answers if is_final else [tidy(a) for a in answers if tidy(a) not in _GAPS]
+        order = answers if is_final else [tidy(a) for a in answers if tidy(a) not in _BLANKS]
         column = Column(name, "ordered", tuple(dict.fromkeys(order)))
     if column.kind == "category":
         return column._replace(categories=words), np.where(codes < 0, np.nan, codes)
@@ -402,12 +403,14 @@ def _figures(series: pd.Series, column: Column) -> NDArray[np.float64]:
 def _tidied(text: "pd.Categorical[Any]", known: Collection[str] = ()) -> "pd.Categorical[Any]":
     """As in a file, padding means nothing and a blank or ? is a gap. A `known` category stays."""
     words, kept = text.categories.tolist(), set(known)
-    tidied = [word if word in kept else _GAPS.get(tidy(word), tidy(word)) for word in words]
-    if tidied == words:
+
+    def as_in_a_file(word: str) -> str | None:
+        if word in kept:
+            return word
+        return None if tidy(word) in _BLANKS else tidy(word)
+
+    if (tidied := list(map(as_in_a_file, words))) == words:
         return text
-    if text.ordered:
-        order = list(dict.fromkeys(word for word in tidied if word is not None))
-        return pd.Categorical(np.array([*tidied, None], object)[text.codes], order, ordered=True)
     return pd.Categorical(np.array([*tidied, None], object)[text.codes])
 
 

@@ -77,7 +77,11 @@ def usual_separators(words: Sequence[str]) -> list[str]:
 
 
 def n_items(words: Sequence[str], separators: Sequence[str]) -> int:
-    return len(set().union(*spelt_lists(words, separators)))
+    return len(distinct_items(words, separators))
+
+
+def distinct_items(words: Sequence[str], separators: Sequence[str]) -> set[str]:
+    return set().union(*spelt_lists(words, separators))
 
 
 def bit_vectors(words: Sequence[str]) -> list[str] | None:

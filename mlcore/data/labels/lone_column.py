@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mlcore.data.cells import Text, as_text, stacked_texts
+from mlcore.data.cells import Text, as_text
 from mlcore.data.kinds import listings, strings
 from mlcore.data.kinds.gaps import GAP_WORDS, is_no_answer, value_key
 from mlcore.data.kinds.numbers import is_number
 from mlcore.data.kinds.ranges import natural_order
 from mlcore.data.labels.listed import Listed, read_listed
 from mlcore.data.labels.on_off import meanings
+from mlcore.data.labels.pooling import all_cells
 from mlcore.data.labels.separators import find_separators
 from mlcore.data.labels.states import ON, LabelOptions, Labels
 from mlcore.data.notices import Notices
@@ -65,9 +66,7 @@ def read_lone_column(
     if options.kind == "list":
         _warn_of_emptied_rows(column, listed, options.drop_labels, notices)
     states = listed.states(names, are_classes=options.kind == "category")
-    if len(columns) > 1:
-        return Labels(names, states, columns=list(columns), options=options)
-    return Labels(names, states, columns=[], listing=column, options=options)
+    return Labels.listed_in(columns, names, states, options)
 
 
 def _settled(table: RawTable, column: str, options: LabelOptions, notices: Notices) -> LabelOptions:
@@ -94,15 +93,17 @@ def _settled(table: RawTable, column: str, options: LabelOptions, notices: Notic
         )
         raise DataError(message, option="kinds", column=column)
     words = [word for word in answers if word.lower() not in GAP_WORDS]
-    is_packed = bool(listings.are_bracketed(words) or listings.bit_vectors(words))
+    needs_no_separator = bool(listings.are_bracketed(words) or listings.bit_vectors(words))
     if marks is None:
         marks = (
-            [] if kind == "category" or is_packed else find_separators(table.name, column, words)
+            []
+            if kind == "category" or needs_no_separator
+            else find_separators(table.name, column, words)
         )
         if len(marks) > 1 or not set(marks) <= set(listings.USUAL_SEPARATORS):
             sentence = f"The separator of {in_full(column)} was taken to be {named(marks)}."
             notices.say(sentence, option="separator", column=column)
-    if kind is None and not (marks or is_packed or any(map(listings.is_packed, words))):
+    if kind is None and not (marks or needs_no_separator or any(map(listings.is_packed, words))):
         kind = "category"
         notices.say(
             f"{in_full(column)} was read as classes: a row has exactly one, and a blank is "
@@ -120,7 +121,7 @@ def _settled_for_pooling(
     notices.say(f"The tags in {named(columns)} were pooled.", option="labels", column=columns[0])
     if (marks := options.separator) is None:
         # Each cell is meant to be one tag, so a comma in it is likelier a part of its name.
-        words = stacked_texts([as_text(table.columns[name]) for name in columns]).words.tolist()
+        words = all_cells(table, columns).words.tolist()
         marks = [mark for mark in listings.usual_separators(words) if mark != ","]
     return replace(options, kind="list", separator=marks)
 
@@ -144,7 +145,7 @@ def _warn_of_absent_values(
     """A misspelt tag would leave its rows as they are, in silence."""
     if not (values := [value for value in options.label_values if value not in ("", "?")]):
         return
-    cells = {word for name in columns for word in as_text(table.columns[name]).words.tolist()}
+    cells = set(all_cells(table, columns).words.tolist())
     as_tags = replace(options, label_values={}, kind="list")
     found = set(map(value_key, cells.union(read_listed(table, columns, as_tags, Notices()).names)))
     for value in values:

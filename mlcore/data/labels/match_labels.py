@@ -75,9 +75,7 @@ def _from_listing(
     states = listed.states(names, are_classes=options.kind == "category")
     if not any(counts[name] for name in names) and options.kind == "list":
         states[:] = UNKNOWN  # The column is only there to be filled in.
-    if len(columns) > 1:
-        return Labels(list(names), states, columns, options=options), table
-    return Labels(list(names), states, columns=[], listing=columns[0], options=options), table
+    return Labels.listed_in(columns, names, states, options), table
 
 
 def _from_columns(
@@ -137,6 +135,7 @@ def _listing(
             set(words) != known and all(is_number(word) and "," not in word for word in words)
         ):
             continue
+        # The blank has no mark, so one is tried even if every cell has it equally often.
         others = [[mark] for mark in other_marks(["", *words])]
         for marks in ([], listings.usual_separators(words), *others):
             items = [item for cell in listings.spelt_lists(words, marks, known) for item in cell]

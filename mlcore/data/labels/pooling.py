@@ -22,6 +22,11 @@ def stem_of(name: str) -> str:
     return _NUMBER_AT_THE_END.sub("", name)
 
 
+def all_cells(table: RawTable, columns: Sequence[str]) -> Text:
+    """Return some columns' cells, one column under another."""
+    return stacked_texts([as_text(table.columns[name]) for name in columns])
+
+
 def are_pooled(table: RawTable, columns: Sequence[str], label_values: Mapping[str, str]) -> bool:
     """Whether some columns hold tags, and not each a label's on and off or a question's answers.
 
@@ -29,7 +34,7 @@ def are_pooled(table: RawTable, columns: Sequence[str], label_values: Mapping[st
     """
     if all(is_on_off(name, table.columns[name], label_values) for name in columns):
         return False
-    text = stacked_texts([as_text(table.columns[name]) for name in columns])
+    text = all_cells(table, columns)
     words = text.words.tolist()
     is_tag = np.array([not is_no_answer(word) for word in words] + [False])
     is_state = np.array([state_of(word) is not None for word in words] + [False]) & is_tag
@@ -38,10 +43,8 @@ def are_pooled(table: RawTable, columns: Sequence[str], label_values: Mapping[st
     if 2 * np.count_nonzero(is_state[text.codes]) >= n_tags:
         return False
     in_order = np.sort(codes, axis=0)
-    if (
-        np.count_nonzero((np.diff(in_order, axis=0) == 0) & (in_order[1:] >= 0))
-        > _MOST_REPEATS * n_tags
-    ):
+    n_repeats = np.count_nonzero((np.diff(in_order, axis=0) == 0) & (in_order[1:] >= 0))
+    if n_repeats > _MOST_REPEATS * n_tags:
         return False
     if len(set(map(stem_of, columns))) == 1:
         # Measurements under headings such as x1 and x2 fill every cell, and seldom recur.
@@ -57,7 +60,7 @@ def pooled(table: RawTable, columns: Sequence[str]) -> tuple[Text, NDArray[np.in
 
     A blank counts only in the first column, where it means that the row has no tag.
     """
-    text = stacked_texts([as_text(table.columns[name]) for name in columns])
+    text = all_cells(table, columns)
     is_kept = is_filled(text)
     is_kept[: len(table)] = True
     places = np.flatnonzero(is_kept)

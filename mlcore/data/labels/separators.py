@@ -41,9 +41,10 @@ def find_separators(file_name: str, column: str, words: Sequence[str]) -> list[s
                 column=column,
             )
     # SharePoint writes a;#b. A second mark is one if each piece that it leaves is a tag already.
-    tags = set[str]().union(*listings.spelt_lists(words, usual))
+    # It must also save a third of the tags, so that one C# beside C is not enough.
+    tags = listings.distinct_items(words, usual)
     for mark in tried if usual else ():
-        pieces = set[str]().union(*listings.spelt_lists(words, [*usual, mark]))
+        pieces = listings.distinct_items(words, [*usual, mark])
         if pieces <= tags and 3 * len(pieces) <= 2 * len(tags):
             return [*usual, mark]
     return usual
@@ -71,5 +72,5 @@ def other_marks(words: Sequence[str]) -> list[str]:
 
 def _stand_alone(words: Sequence[str], mark: str) -> bool:
     """Whether most of the pieces are whole cells too."""
-    pieces = set[str]().union(*listings.spelt_lists(words, [mark]))
+    pieces = listings.distinct_items(words, [mark])
     return 2 * len(pieces.intersection(words)) >= len(pieces)

@@ -1,6 +1,6 @@
 """A table's labels, and the options by which they were read."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any, NamedTuple
@@ -101,6 +101,19 @@ class Labels(NamedTuple):
     """The lone column that gave several labels."""
     options: LabelOptions = LabelOptions()
     """With what was guessed filled in."""
+
+    @classmethod
+    def listed_in(
+        cls,
+        columns: Sequence[str],
+        names: Sequence[str],
+        states: NDArray[np.uint8],
+        options: LabelOptions,
+    ) -> "Labels":
+        """Make the labels that a lone column names, or that several do whose tags were pooled."""
+        if len(columns) > 1:
+            return cls(list(names), states, columns=list(columns), options=options)
+        return cls(list(names), states, columns=[], listing=columns[0], options=options)
 
     def frame(self) -> pd.DataFrame:
         values: NDArray[Any] = self.states

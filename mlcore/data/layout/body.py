@@ -21,7 +21,7 @@ from mlcore.data.spelling import tidy
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, quoted, some
 
-# A note or a repeated header shows itself in a table's first columns.
+# A note shows itself in a table's first columns.
 _FIRST_COLUMNS = 100
 
 

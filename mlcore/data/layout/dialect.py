@@ -13,6 +13,7 @@ from mlcore.support.limits import check_counts
 
 # The rarer a delimiter is inside cells, the earlier it stands, and the earlier wins a tie.
 _DELIMITERS = "\t;,|"
+# A cell takes about eight characters, so this is as much as the search for the header looks at.
 _TOP_CHARACTERS = 8 * TOP_CELLS
 
 

@@ -31,10 +31,10 @@ class _Widget:
 def showing(name: str, value: Any, take: Callable[[Any], object]) -> dict[str, Any]:
     """Return the options of a widget that shows `value`, and hands a new one to `take`.
 
-    The browser is told the value only once, so in a fold, draw the widget only while that is open.
-    Until it has been told, it repeats its old values with every action. Streamlit takes those for
-    changes, even from a widget that has gone. So each widget hands over only what is new to it, and
-    a value that was changed elsewhere gets a new widget.
+    In a fold, draw the widget only while that is open, or it will miss a change of its value.
+    Until the browser has heard of a change, it repeats its old values with every action. Streamlit
+    takes those for changes, even from a widget that has gone. So each widget hands over only what
+    is new to it, and a value that was changed elsewhere gets a new widget.
     """
     state = st.session_state
     widget: _Widget = state.setdefault(f"widget {name}", _Widget(value))
@@ -51,9 +51,9 @@ def showing(name: str, value: Any, take: Callable[[Any], object]) -> dict[str, A
             widget.value, widget.was_just_used = new, True
             take(new)
 
-    # Persisting tells a new edition its value again, if the next action cut off the first telling.
-    persist_state = "session" if widget.edition else None
-    return {"key": key, "on_change": hand_over, "persist_state": persist_state}
+    # The next drawing may replace this one before the browser has shown the widget, which would
+    # then start from Streamlit's default. Persisting repeats the value until the browser has it.
+    return {"key": key, "on_change": hand_over, "persist_state": "session"}
 
 
 def number(title: str, name: str, value: Any, take: Callable[[Any], object], **more: Any) -> None:

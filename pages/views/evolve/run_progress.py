@@ -166,7 +166,12 @@ def _timeline(run: Run, key: str) -> None:
         st.markdown("Generation", width="content")
         st.session_state.setdefault(key, record.kept)
         viewed = st.slider(
-            "Generation", 0, record.generation, key=key, label_visibility="collapsed"
+            "Generation",
+            0,
+            record.generation,
+            key=key,
+            label_visibility="collapsed",
+            persist_state="session",  # Or else it shows 0 if the browser missed its first drawing.
         )
         if run is not visit.own_run:
             return

@@ -125,8 +125,7 @@ def notes(run: Run | None) -> None:
 settings, answer = st.columns([1, 4], gap="medium")
 with settings, st.container(height=600, border=False, gap="xsmall", key="settings-panel"):
     settings_panel.show(session.doing(run_control.set_values, visit))
-with visit.telling():
-    run_control.follow_live(visit)
+session.doing(run_control.follow_live, visit)()
 if (current := visit.own_run) and visit.is_live and not server.QUEUE.is_contested:
     current.wait(LIVE_WAIT_SECONDS)
 stance = run_progress.stance(current)

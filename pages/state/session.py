@@ -29,7 +29,7 @@ def doing(action: Callable[..., object], *arguments: Any) -> Callable[..., None]
     current = visit()
 
     def attempt(*more: Any) -> None:
-        with current.telling():
+        with current.lock.held(), current.telling():
             current.check()
             action(*arguments, *more)
 

@@ -20,6 +20,7 @@ from mlcore.runs.storage.uploads import RefusedUpload, Revision, Upload
 from mlcore.runs.stored import DamagedError, GoneError, Stored
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
+from pages.state.fair_lock import FairLock
 from pages.state.parameters import Chosen
 
 PACES = {"Slow": 1.0, "Easy to watch": 0.15, "Fastest": 0.0}
@@ -109,6 +110,12 @@ class Visit:
     told: Told = field(default_factory=Told)
     remembered: dict[str, str] | None = None
     """The address as it was last stored. It is None until the visitor has arrived."""
+    lock: FairLock = field(default_factory=FairLock)
+    """Held by each action, and waited for by each drawing.
+
+    Each click gets a thread of its own, even while the last one's is still reading a large file.
+    Without the lock, the page would be drawn from a half-made change, and stay so.
+    """
     _guests_copy: _GuestsCopy | None = None
     _standing: dict[str, Any] = field(default_factory=dict)
 

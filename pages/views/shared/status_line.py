@@ -26,11 +26,11 @@ def around(page: Callable[[], None], path: str) -> None:
         safe_text.show_error(error)
         return
     line = st.empty()
-    is_new = visit.remembered is None
-    if is_new:
-        with line.container(), st.spinner("Opening your work…"):
-            address.arrive(visit, st.query_params.to_dict())
-    with visit.telling():
+    with visit.lock.held(), visit.telling():
+        is_new = visit.remembered is None
+        if is_new:
+            with line.container(), st.spinner("Opening your work…"):
+                address.arrive(visit, st.query_params.to_dict())
         visit.refresh(path)
         run_control.follow_run(visit)
         # A page switch empties the address, and the new page may be slow to draw.

@@ -17,10 +17,7 @@ from mlcore.data.kinds import durations, strings
 from mlcore.data.kinds.conventions import OTHER_MARK, Conventions
 from mlcore.data.kinds.figures import FigureParser, Parsed, Words
 from mlcore.data.kinds.gaps import GAP_WORDS
-from mlcore.data.kinds.numbers import (
-    is_number,
-    plain_values,
-)
+from mlcore.data.kinds.numbers import is_number, plain_values
 from mlcore.data.kinds.string_kinds import guess_column
 from mlcore.data.notation import Notation
 from mlcore.data.notices import Notices
@@ -177,7 +174,7 @@ class ColumnReader:
             self.notices.add(
                 "Read with a decimal comma", in_full(name), option="decimal", column=name
             )
-        if notation.unit in (durations.HOURS_FIRST, durations.MINUTES_FIRST):
+        if notation.unit in durations.UNITS:
             self.notices.add(TIMES_AS_SECONDS, f"{in_full(name)} ({notation.unit})", column=name)
         elif notation.unit:
             example = f"{in_full(name)} ({notation.unit})"
@@ -207,9 +204,11 @@ class ColumnReader:
 
     def _is_scale(self, column: Words) -> bool:
         """Among 0, 1 and 2, the answer 3+ is no stray."""
+        if not self.guesses_strings:
+            return False
         text = strings.as_categories(column.text)
         guess = guess_column(column.name, text.words.tolist(), text.counts())
-        return self.guesses_strings and guess.kind == "ordered"
+        return guess.kind == "ordered"
 
     def _stray_error(self, column: Words, parsed: Parsed, kind: Kind, cure: str) -> DataError:
         place, row = _first_stray(column, parsed)

@@ -15,6 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from mlcore.data.kinds.durations import hour_of_day
+
 Moments = NDArray[np.datetime64]
 
 # Python and Arrow both read this pattern.
@@ -169,7 +171,7 @@ def _time(word: str) -> int | None:
     if not (time := _TIME.fullmatch(word)) or (hours := int(time["hours"])) > 23:
         return None
     if time["half"] and hours <= 12:
-        hours = hours % 12 + (12 if time["half"].lower() == "p" else 0)
+        hours = hour_of_day(hours, time["half"])
     if time["sign"]:
         ahead = int(time["zone_hours"]) + int(time["zone_minutes"] or 0) / 60
         ahead = ahead if time["sign"] == "+" else -ahead

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 HOURS_FIRST, MINUTES_FIRST = "h:mm", "m:ss"
+UNITS = (HOURS_FIRST, MINUTES_FIRST)
 """The units of a column of times, by what 12:30 means in it."""
 
 _CLOCK = re.compile(
@@ -40,7 +41,7 @@ def read_times(words: Sequence[str], unit: str = "") -> tuple[NDArray[np.float64
     45:30, and else hours and minutes.
     """
     clocks = [_CLOCK.fullmatch(word) for word in words]
-    if unit not in (HOURS_FIRST, MINUTES_FIRST):
+    if unit not in UNITS:
         has_seconds = {bool(clock["right"]) for clock in clocks if clock and not clock["half"]}
         short = [clock for clock in clocks if clock and not clock["right"]]
         has_fractions = any(clock["fraction"] for clock in short)
@@ -55,10 +56,15 @@ def read_times(words: Sequence[str], unit: str = "") -> tuple[NDArray[np.float64
     return np.array(seconds, np.float64), unit
 
 
+def hour_of_day(hour: int, half: str) -> int:
+    """Turn an hour of the 12-hour clock into one from 0 to 23. `half` is a for AM, or p for PM."""
+    return hour % 12 + (12 if half.lower() == "p" else 0)
+
+
 def _clock_seconds(clock: re.Match[str], unit: str) -> float:
     hours, minutes, seconds = int(clock["left"]), int(clock["middle"]), int(clock["right"] or 0)
     if clock["half"]:
-        hours = hours % 12 + (12 if clock["half"].lower() == "p" else 0)
+        hours = hour_of_day(hours, clock["half"])
     elif not clock["right"] and (unit == MINUTES_FIRST or clock["fraction"]):
         hours, minutes, seconds = 0, hours, minutes
     whole = (hours * 60 + minutes) * 60 + seconds

@@ -14,6 +14,7 @@ from mlcore.data.kinds import durations
 from mlcore.data.kinds.conventions import OTHER_MARK, Conventions
 from mlcore.data.kinds.dates import looks_like_date, read_dates
 from mlcore.data.kinds.numbers import (
+    MAY_BE_THOUSANDS,
     as_fractions,
     is_same_unit,
     main_unit,
@@ -25,7 +26,7 @@ from mlcore.data.notices import Notices
 from mlcore.data.raw_table import RawTable
 from mlcore.support.messages import in_full, quoted
 
-_MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+_MAY_BE_THOUSANDS = re.compile(MAY_BE_THOUSANDS)
 _ORDERS = {True: "the day first", False: "the month first"}
 # If none of so many words is a date or a time, the column is not of that kind.
 _SAMPLE = 200
@@ -100,7 +101,7 @@ class FigureParser:
         return Parsed(values, notation, has_other_unit)
 
     def _times(self, column: Words, known: Notation) -> Parsed | None:
-        were_times = known.unit in (durations.HOURS_FIRST, durations.MINUTES_FIRST)
+        were_times = known.unit in durations.UNITS
         if not (were_times or any(map(durations.looks_like_time, column.words[:_SAMPLE]))):
             return None
         seconds, unit = durations.read_times(column.words, known.unit)
@@ -126,6 +127,7 @@ class FigureParser:
         )
         return values[mark], [unit for _, unit in amounts[mark]], notation
 
+    # A subclass replaces these two to read amounts by other rules.
     _amount = staticmethod(spelt_number)
     _main_unit = staticmethod(main_unit)
 
@@ -153,11 +155,9 @@ class FigureParser:
         if day_first is None:
             day_first = self.conventions.is_day_first(dates.marks, self._known(name))
         elif self.conventions.day_first not in (None, day_first) and dates.marks != {"."}:
-            place = int(
-                (
-                    np.isnat(dates.in_order(not day_first)) > np.isnat(dates.in_order(day_first))
-                ).argmax()
-            )
+            fits_shown_order = ~np.isnat(dates.in_order(day_first))
+            fits_chosen_order = ~np.isnat(dates.in_order(not day_first))
+            place = int((fits_shown_order & ~fits_chosen_order).argmax())
             problem = (
                 f"{in_full(name)} is {quoted(words[place])}, which cannot have "
                 f"{_ORDERS[not day_first]}. Set the date order (day_first) the other way."

@@ -104,7 +104,7 @@ def _options_with_commas(words: Sequence[str]) -> set[str]:
     needs it too, or it lacks the capital that every cell starts with. Single words in a column
     with no capitals are tags, though, and two tags may well come only together.
     """
-    rows = [[own for own in split_items(word, ", ", ()) if own] for word in words]
+    rows = [[piece for piece in split_items(word, ", ", ()) if piece] for word in words]
     before, after = defaultdict(set), defaultdict(set)
     pairs = Counter(pair for row in rows for pair in pairwise(["", *row, ""]))
     for first, second in pairs:
@@ -117,8 +117,8 @@ def _options_with_commas(words: Sequence[str]) -> set[str]:
         is_bound = len(after[first]) == 1 and pairs[first, second] >= _TOGETHER
         is_bound &= has_capitals or " " in first + second
         is_small = has_capitals and second.split(" ")[0].islower()
-        is_own = len(before[second]) > 1 or second.casefold() in starts
-        return bool(first) and not is_own and (is_bound or is_small)
+        stands_alone = len(before[second]) > 1 or second.casefold() in starts
+        return bool(first) and not stands_alone and (is_bound or is_small)
 
     options = set()
     for row in rows:

@@ -14,6 +14,9 @@ from mlcore.support.errors import DataError
 from mlcore.support.messages import in_full
 from mlcore.support.normal_forms import normalize
 
+MAY_BE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+"""A number such as 1.234 or 1,234, whose mark has two meanings. Python and Arrow both read this."""
+
 _CURRENCY = (
     r"(?:[A-Z]{1,2}\$|[$¢£¥\u0e3f\u20a0-\u20c0]|(?:kr|Kr|Rs|Fr)\.?|Rp|RM|zł|Kč|Ft"
     r"|USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD|TWD|KRW|INR|PKR|BDT|LKR|IDR|MYR|THB|VND|PHP"

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from mlcore.data.cells import MOST_EXACT, Mark, Numbers, Written
 from mlcore.data.kinds.gaps import GAP_WORDS
+from mlcore.data.kinds.numbers import MAY_BE_THOUSANDS
 
 # Each call to Arrow or numpy costs some microseconds, so short columns are read many at a time.
 _GROUP_CELLS = 2**17
@@ -22,7 +23,6 @@ _GROUP_CELLS = 2**17
 _FIRST_ROWS, _MORE_ROWS = 4, 1000
 _GAPS = pa.array(sorted({*GAP_WORDS, "?"}))
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_MAY_BE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _SPACE, _ZERO, _POINT, _COMMA = b" 0.,"
 
 
@@ -145,7 +145,7 @@ class _Group:
                 cells = self.cells.take(self._places(is_open, n_rows))
                 shows = pc.and_not(
                     pc.match_substring_regex(cells, r"[.,]\d|\d[.,]"),
-                    pc.match_substring_regex(cells, _MAY_BE_THOUSANDS),
+                    pc.match_substring_regex(cells, MAY_BE_THOUSANDS),
                 )
                 is_decimal[is_open] = np.asarray(shows).reshape(is_open.sum(), -1).any(axis=1)
         return is_decimal

@@ -40,14 +40,16 @@ def natural_order(answers: Sequence[str]) -> tuple[str, ...] | None:
     order = sorted(spans, key=spans.__getitem__)
     ranked = [spans[answer] for answer in order]
     # Zero needs no unit, and an open end often goes without.
-    units = {own.unit for own in ranked if own.unit or not (own.side or own.high == 0)}
-    has_ranges = any(own.low < own.high for own in ranked)
+    units = {span.unit for span in ranked if span.unit or not (span.side or span.high == 0)}
+    has_ranges = any(span.low < span.high for span in ranked)
     if len(units) > 1 or len(set(_CURRENCY.findall(joined))) > 1:
         return None
-    if not has_ranges and any(own.is_named for own in ranked):
+    if not has_ranges and any(span.is_named for span in ranked):
         return None
     for lower, upper in pairwise(ranked):
-        if lower.high > upper.low or lower[:3] == upper[:3] or lower.side > 0 or upper.side < 0:
+        are_same = (lower.low, lower.high, lower.side) == (upper.low, upper.high, upper.side)
+        overlap = lower.high > upper.low or lower.side > 0 or upper.side < 0
+        if are_same or overlap:
             return None
     return tuple(order)
 

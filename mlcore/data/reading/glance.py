@@ -29,6 +29,8 @@ from mlcore.data.spelling import spell
 from mlcore.support.errors import DataError
 
 _MEANING_OF = {state: meaning for meaning, state in MEANINGS.items()}
+_UNREAD = -1
+"""The state of a value that is neither on, off nor unknown."""
 # Enough to see a title, a header and some data, and to scroll across without waiting.
 _TOP_ROWS, _TOP_COLUMNS = 15, 50
 
@@ -70,12 +72,10 @@ class Glance:
         if self.document.format == "CSV":
             self.delimiter = layout.dialect.delimiter
         if self.document.has_header:
-            top = {
-                n: row[:_TOP_COLUMNS] for n, row in islice(filled_rows(layout.rows()), _TOP_ROWS)
-            }
-            self.top = pd.DataFrame(
-                list(zip_longest(*top.values(), fillvalue="")), columns=list(top)
-            ).T
+            rows = islice(filled_rows(layout.rows()), _TOP_ROWS)
+            top = {number: cells[:_TOP_COLUMNS] for number, cells in rows}
+            columns = list(zip_longest(*top.values(), fillvalue=""))
+            self.top = pd.DataFrame(columns, columns=list(top)).T
             self.header_row, self.columns = layout.header.row, layout.header.columns
         self._table = layout.table
         self.columns = list(layout.table.columns)
@@ -169,12 +169,12 @@ class Glance:
         return pooled(self._table, self.label_columns)
 
     def _listed_words(self) -> Iterator[tuple[str, int, int]]:
-        """Yield each tag, and each cell that names none, with its count and its state, or -1."""
+        """Yield each tag, and each cell that names none, with its count and its state."""
         text, _ = self._listing_cells()
         words = [*text.words.tolist(), "?"]
         counts = [*text.counts().tolist(), int(np.count_nonzero(text.codes < 0))]
         if self.reading is None:
-            yield from ((word, n, -1) for word, n in zip(words, counts, strict=True) if n)
+            yield from ((word, n, _UNREAD) for word, n in zip(words, counts, strict=True) if n)
             return
         options = replace(LabelOptions(**self.reading.label_options), label_values={})
         lists = read_cells(text, self.label_columns[0], options, Notices()).lists
@@ -185,7 +185,7 @@ class Glance:
                 yield word, n_cells, UNKNOWN if names is None else ON if names else OFF
 
     def _on_off_words(self) -> Iterator[tuple[str, int, int]]:
-        """Yield each column's words, with their counts and their states, or -1."""
+        """Yield each column's words, with their counts and their states."""
         if (table := self._table) is None:
             return
         for name in self.label_columns:
@@ -196,7 +196,7 @@ class Glance:
             for code, row, n_cells in zip(*distinct, strict=True):
                 word, state = words[code], int(states[row])
                 if state == UNKNOWN and code >= 0 and not is_no_answer(word):
-                    state = -1  # Reading it leniently only passed over it.
+                    state = _UNREAD  # Reading it leniently only passed over it.
                 yield word, int(n_cells), state
 
 

@@ -49,12 +49,13 @@ class Source:
                 self.test = Document(test_file)
             if self.data.format == "ARFF":
                 self._xml = _label_list(file, unpacked)
-        if test:
-            self.test = (
-                test
-                if isinstance(test, RawTable)
-                else Document(_data_files(_unpack(test), test)[0])
-            )
+        if not test:
+            return
+        if isinstance(test, RawTable):
+            self.test = test
+        else:
+            test_file, _ = _data_files(_unpack(test), test)
+            self.test = Document(test_file)
 
     @property
     def document(self) -> Document:

@@ -13,7 +13,8 @@ from mlcore import make_learner
 from tests.tables import mixed_table
 
 ROOT = Path(__file__).parents[1]
-ENGINE = ["support", "kernels", "data", "metrics", "decision", "rules", "evolution", "learners"]
+ENGINE = ["support", "kernels", "data", "metrics", "decision", "rules", "chance"]
+ENGINE += ["features", "evolution", "selection", "learners"]
 ENGINE += ["trials", "evaluation", "lessons", "runs", "notebook", "commands", "cli"]
 LAYERS = [
     *(f"mlcore.{name}" for name in ENGINE),
@@ -134,7 +135,7 @@ def test_no_modules_import_each_other():
 
 def test_the_layers_that_apply_a_model_import_no_numba():
     compiled = importers("numba", "llvmlite", "mlcore.kernels")
-    assert "mlcore.evolution.loop" in compiled
+    assert "mlcore.learners.gc_trainer" in compiled
     assert {module for module in compiled if within(module, *WITHOUT_NUMBA)} == set()
 
 

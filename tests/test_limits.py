@@ -21,8 +21,8 @@ from mlcore.commands.serve import SHARED_UPLOAD_MEGABYTES
 from mlcore.data.formats import archives
 from mlcore.data.loading import load_rows
 from mlcore.evaluation import comparison, sweeps
-from mlcore.evolution import binning, loop
-from mlcore.learners import ender_booster
+from mlcore.features import comparisons
+from mlcore.learners import ender_booster, gc_trainer
 from mlcore.rules import model_file
 from mlcore.rules.explaining import explain
 from mlcore.rules.exports import export
@@ -174,7 +174,7 @@ def test_the_memory_of_a_run_is_foreseen(learner, settings, monkeypatch):
     X, Y = synthetic.make(10_000, 60, 30)
     model, foreseen = make_learner(learner, random_state=0, **settings), []
     model.fit(X[:200], Y[:200])  # Loading the kernels takes memory too.
-    for module in (loop, ender_booster, binning):
+    for module in (gc_trainer, ender_booster, comparisons):
         monkeypatch.setattr(module, "check_memory", lambda n_bytes, _: foreseen.append(n_bytes))
     tracemalloc.start()
     model.fit(X, Y)

@@ -15,8 +15,8 @@ from sklearn.model_selection import cross_val_predict
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
-from mlcore.data.flags import with_flags
 from mlcore.data.statistics import label_frequencies
+from mlcore.features.flags import with_flags
 from mlcore.learners.numeric import logistic
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.evolution.fitness import doubt, evidence
+from mlcore.chance import doubt
+from mlcore.evolution.fitness.f_scores import evidence
 from mlcore.evolution.population import Population
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count, count_both, popcount, sizes
 from mlcore.kernels.compiling import kernel

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlcore.data.flags import Terms
-from mlcore.evolution.binning import Vocabulary
-from mlcore.evolution.laws.columns import no_laws
 from mlcore.evolution.settings import Settings
+from mlcore.features.comparisons import Vocabulary
+from mlcore.features.flags import Terms
+from mlcore.features.laws.columns import no_laws
 from mlcore.kernels.bitsets import Ints
 from mlcore.support.checking_in import check_in
 from mlcore.support.npz import as_array, read_npz, write_npz

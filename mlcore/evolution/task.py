@@ -8,7 +8,7 @@ import numpy as np
 from mlcore.data.outcomes import Outcome
 from mlcore.data.statistics import distinct_sets
 from mlcore.evolution.consequents import Consequents, find_consequents
-from mlcore.evolution.guide import Guide
+from mlcore.evolution.guidance.guide import Guide
 from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, sizes, unpack
 from mlcore.kernels.threads import Workers

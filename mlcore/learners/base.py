@@ -15,9 +15,9 @@ from sklearn.utils.validation import check_is_fitted
 from mlcore import metrics
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures, encode_features, encode_labels
-from mlcore.data.flags import Terms, own_columns, with_flags
 from mlcore.data.frames import as_pandas
 from mlcore.data.weights import checked_weights, repeated
+from mlcore.features.flags import Terms, own_columns, with_flags
 from mlcore.learners.targets import Values, as_label_table, chances_of_grades, labels_by_name
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted

@@ -5,14 +5,9 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from mlcore.data.outcomes import outcome_of
-from mlcore.evolution.binning import compare_all
-from mlcore.evolution.boosting import boosting_ridge
-from mlcore.evolution.fitness import score_covers
-from mlcore.evolution.genomes.common import Goals, Limits, search_width
-from mlcore.evolution.genomes.comparisons.decoding import Decoder
-from mlcore.evolution.genomes.comparisons.genome import express, gene_length
-from mlcore.evolution.genomes.comparisons.local_search import improve
-from mlcore.evolution.gradients import (
+from mlcore.evolution.fitness.boosting import boosting_ridge
+from mlcore.evolution.fitness.f_scores import score_covers
+from mlcore.evolution.fitness.gradients import (
     HIGHEST_ODDS,
     LONGEST_STEP,
     Gradients,
@@ -20,7 +15,12 @@ from mlcore.evolution.gradients import (
     priors,
     publish,
 )
+from mlcore.evolution.genomes.common import Goals, Limits, search_width
+from mlcore.evolution.genomes.comparisons.decoding import Decoder
+from mlcore.evolution.genomes.comparisons.genome import express, gene_length
+from mlcore.evolution.genomes.comparisons.local_search import improve
 from mlcore.evolution.settings import Settings
+from mlcore.features.comparisons import compare_all
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, unpack
 from mlcore.learners.base import Training
 from mlcore.rules.decision_tuning import tuned

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
 
-from mlcore.data.flags import terms_of
 from mlcore.evolution.settings import PUBLISHED, Settings
 from mlcore.evolution.stopping import ending
+from mlcore.features.flags import terms_of
 from mlcore.learners.base import GuidanceWarning, Training
 from mlcore.learners.rule_learner import RuleLearner
 from mlcore.support.errors import DataError
 
 if TYPE_CHECKING:  # They need numba, and a loaded model predicts without it.
-    from mlcore.evolution.loop import Evolution
     from mlcore.evolution.state import State
+    from mlcore.learners.gc_trainer import Evolution
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -87,9 +87,9 @@ class GCClassifier(Settings, RuleLearner):
         self, X: Any, y: Any, weights: Any = None, state: "State | None" = None
     ) -> "Evolution":
         """Return a new run, or one that was left. Whoever holds it steps it."""
-        from mlcore.evolution.guide import guide_for
-        from mlcore.evolution.loop import Evolution
+        from mlcore.evolution.guidance.guide import guide_for
         from mlcore.evolution.state import State
+        from mlcore.learners.gc_trainer import Evolution
 
         settings = self.checked()
         first = state.phases.get(0, settings) if state else settings

@@ -15,7 +15,7 @@ from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OneHotEncod
 from sklearn.utils.validation import check_is_fitted
 
 from mlcore.data.encoding import EncodedFeatures, encode_like
-from mlcore.data.flags import terms_of, with_flags
+from mlcore.features.flags import terms_of, with_flags
 from mlcore.learners.base import Learner, Training
 from mlcore.support.parameters import ABOVE_ZERO, MODEL, Parameter, declare
 

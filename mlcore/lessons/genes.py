@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.data.encoding import encode_features
-from mlcore.evolution.binning import Comparisons, Vocabulary, compare_all
 from mlcore.evolution.genomes.comparisons.decoding import Decoder
 from mlcore.evolution.genomes.comparisons.genome import AND, GREATER, LESS, NOT, OR, SYMBOLS
+from mlcore.features.comparisons import Comparisons, Vocabulary, compare_all
 from mlcore.kernels.bitsets import Flags, Ints
 from mlcore.lessons import garden
 from mlcore.rules.cover_cache import CoverCache

@@ -12,9 +12,10 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import clone
 
-# A learner imports its kernels at its first fit, and that must not count as its time.
-import mlcore.evolution.loop
 import mlcore.learners.ender_booster
+
+# A learner imports its kernels at its first fit, and that must not count as its time.
+import mlcore.learners.gc_trainer
 import mlcore.learners.probabilistic.node_models  # noqa: F401
 from mlcore import metrics
 from mlcore.data.dataset import Dataset

@@ -6,12 +6,12 @@ import pytest
 
 from mlcore import make_learner
 from mlcore.evolution.genomes.kinds import GENOMES
-from mlcore.evolution.rule_path import Selection
 from mlcore.evolution.settings import PARAMETERS
 from mlcore.evolution.voting.kinds import VOTINGS
 from mlcore.kernels.bitsets import unpack
 from mlcore.rules.expressions import ALWAYS
 from mlcore.rules.voting import VOTING_KINDS
+from mlcore.selection.rule_path import Selection
 from tests.tables import mixed_table
 
 ROOT = Path(__file__).parents[2]

@@ -6,14 +6,14 @@ from sklearn.metrics import fbeta_score
 
 from mlcore.data.encoding import encode_features
 from mlcore.decision.thresholds import OBJECTIVES, best_cuts
-from mlcore.evolution.binning import compare_all
 from mlcore.evolution.consequents import find_consequents
-from mlcore.evolution.fitness import FScores, score_covers
+from mlcore.evolution.fitness.f_scores import FScores, score_covers
 from mlcore.evolution.genomes.common import Goals, Limits
 from mlcore.evolution.genomes.comparisons.genome import express, gene_length
 from mlcore.evolution.genomes.comparisons.local_search import improve
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.token_competition import compete
+from mlcore.features.comparisons import compare_all
 from mlcore.kernels.bitsets import pack, unpack
 from mlcore.metrics import METRICS, score
 from tests.tables import mixed_table

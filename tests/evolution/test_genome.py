@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlcore.data.encoding import encode_features
-from mlcore.evolution.binning import compare_all
 from mlcore.evolution.genomes.common import HEAD, Rates, karva, pick_parents
 from mlcore.evolution.genomes.comparisons.decoding import Decoder
 from mlcore.evolution.genomes.comparisons.genome import (
@@ -18,6 +17,7 @@ from mlcore.evolution.genomes.comparisons.genome import (
     signatures,
 )
 from mlcore.evolution.genomes.comparisons.operators import randomise, vary
+from mlcore.features.comparisons import compare_all
 from mlcore.kernels.bitsets import unpack
 from mlcore.rules.expressions import And, Condition, Not
 from tests.tables import mixed_table

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from benchmarks.problems import PROBLEMS
 from mlcore import GCClassifier
 from mlcore.data.samples import list_samples, load_sample
-from mlcore.evolution.fitness import evidence
+from mlcore.evolution.fitness.f_scores import evidence
 from mlcore.evolution.settings import NO_BREEDING
 from mlcore.evolution.stopping import LONGEST, LONGEST_HUNT, SHORTEST, ending
 from mlcore.evolution.token_competition import NEAR_BEST, PAYS, share

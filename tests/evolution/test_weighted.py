@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from benchmarks import synthetic
 from mlcore import GCClassifier, make_learner
-from mlcore.evolution.boosting import boost
-from mlcore.evolution.fitness import MOST_IN_TABLE, score_covers
-from mlcore.evolution.gradients import Gradients, publish
+from mlcore.evolution.fitness.boosting import boost
+from mlcore.evolution.fitness.f_scores import MOST_IN_TABLE, score_covers
+from mlcore.evolution.fitness.gradients import Gradients, publish
 from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import pack
 from mlcore.metrics import score

@@ -86,7 +86,7 @@ def test_a_truncated_cache_file_is_rebuilt(answer, tmp_path, suffix):
 
 def test_the_engines_kernels_have_the_same_keys_in_every_process():
     script = (
-        "import gc, numba, mlcore.evolution.loop, mlcore.learners.probabilistic.node_models;"
+        "import gc, numba, mlcore.learners.gc_trainer, mlcore.learners.probabilistic.node_models;"
         "from mlcore.kernels.compiling import _fingerprint;"
         "found = [o for o in gc.get_objects() if type(o) is numba.core.registry.CPUDispatcher];"
         "print(*sorted(_fingerprint(own.py_func) for own in found))"

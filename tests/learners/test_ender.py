@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.metrics import log_loss
 
 from mlcore import load_model, make_learner, metrics
-from mlcore.evolution.boosting import boosting_ridge
+from mlcore.evolution.fitness.boosting import boosting_ridge
 from mlcore.kernels.bitsets import pack
 from mlcore.learners.base import Training
 from mlcore.learners.ender_booster import Booster

@@ -8,11 +8,11 @@ from sklearn.metrics import f1_score
 from sklearn.tree import DecisionTreeClassifier
 
 from mlcore import DataError, GCClassifier, load_model, make_learner
-from mlcore.evolution.selection.classes import Standing, _weigh
 from mlcore.kernels.bitsets import pack
 from mlcore.rules.editing import Draft
 from mlcore.rules.explaining import explain
 from mlcore.rules.parsing import parse_rules
+from mlcore.selection.selectors.rule_list import Standing, _weigh
 from tests.rules.test_exports import python_predictions, sql_predictions
 from tests.tables import mixed_table
 

@@ -83,7 +83,7 @@ def test_the_rules_are_those_that_a_person_would_write():
 def test_joining_alternatives_changes_no_prediction(monkeypatch):
     data = load_sample("banking")
     joined = GCClassifier(random_state=0, generations=5).fit(data.X, data.Y).rules_
-    monkeypatch.setattr("mlcore.evolution.rule_path.join_alternatives", lambda rules, _: rules)
+    monkeypatch.setattr("mlcore.selection.rule_path.join_alternatives", lambda rules, _: rules)
     apart = GCClassifier(random_state=0, generations=5).fit(data.X, data.Y)
     assert len(joined) < len(apart.rules_)
     assert joined.n_conditions <= apart.rules_.n_conditions
@@ -93,7 +93,7 @@ def test_joining_alternatives_changes_no_prediction(monkeypatch):
 def test_a_continued_run_keeps_its_terms(monkeypatch):
     whole = GCClassifier(random_state=0, generations=4).fit(X, Y)
     model = GCClassifier(random_state=0, generations=2, warm_start=True).fit(X, Y)
-    monkeypatch.setattr("mlcore.data.flags.choose_terms", lambda *_: ["hello"])
+    monkeypatch.setattr("mlcore.features.flags.choose_terms", lambda *_: ["hello"])
     assert str(model.set_params(generations=4).fit(X, Y).rules_) == str(whole.rules_)
     with pytest.raises(DataError, match="only on the same data"):
         model.fit(X.assign(text=X["text"][::-1].to_numpy()), Y)

@@ -212,7 +212,7 @@ def test_a_study_knows_whether_it_was_cancelled_or_cut_off(server, monkeypatch, 
         while True:
             check_in()
 
-    monkeypatch.setattr("mlcore.evolution.loop.Evolution._breed", endless)
+    monkeypatch.setattr("mlcore.learners.gc_trainer.Evolution._breed", endless)
     studying.begin_on_current(visit := server.tab(), "folds", {})
     assert is_at_work.wait(300)
     shutil.copytree(server.home, crashed, dirs_exist_ok=True)

@@ -67,7 +67,7 @@ def edited(run, action):
 
 def change_the_product(monkeypatch):
     """Bin and guess as no release does."""
-    monkeypatch.setattr("mlcore.evolution.binning.MOST_CUTS", 20)
+    monkeypatch.setattr("mlcore.features.comparisons.MOST_CUTS", 20)
     monkeypatch.setattr("mlcore.evolution.genomes.formulas.variables.DATE_CUTS", 3)
     # A new tab opens on the first sample, which is read once, and must be read before the change.
     Origin.of_sample(next(iter(list_samples()))).read()

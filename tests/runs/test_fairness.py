@@ -11,9 +11,9 @@ import pytest
 
 from mlcore import DataError
 from mlcore.evaluation.comparison import of_one
-from mlcore.evolution.loop import Evolution
 from mlcore.evolution.state import State
 from mlcore.kernels import threads
+from mlcore.learners.gc_trainer import Evolution
 from mlcore.runs.jobs import queue as scheduler
 from mlcore.runs.jobs import run as running
 from mlcore.runs.jobs.batches import Batch
@@ -127,7 +127,7 @@ def test_the_final_selection_checks_in_within_each_pass(voting, monkeypatch):
         evolution, heard = model._start(*TRAINING, state=model._state), []
         with monkeypatch.context() as patch, checking_in(lambda: None):
             module = "set_cover" if voting == "any" else "logistic"
-            patch.setattr(f"mlcore.evolution.selection.{module}.check_in", partial(heard.append, 1))
+            patch.setattr(f"mlcore.selection.selectors.{module}.check_in", partial(heard.append, 1))
             evolution.path()
         counts.append(len(heard))
     assert counts[1] > 10 * counts[0] > 0

@@ -4,7 +4,7 @@ from unittest.mock import patch
 import pytest
 
 from mlcore import DataError
-from mlcore.evolution.loop import Evolution
+from mlcore.learners.gc_trainer import Evolution
 from mlcore.runs.jobs import engine_cache
 from mlcore.runs.jobs.history import RunHistory
 from mlcore.runs.jobs.queue import Queue

@@ -15,9 +15,9 @@ from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
 from mlcore.evaluation.comparison import Comparison, of_one
 from mlcore.evaluation.sweeps import Sweep, values_around
-from mlcore.evolution.loop import Evolution
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.stopping import USUAL
+from mlcore.learners.gc_trainer import Evolution
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.memory_limit import check_run, check_trials
 from mlcore.runs.jobs.queue import Queue

@@ -15,7 +15,7 @@ import pytest
 
 from mlcore import DataError
 from mlcore.data.origin import Origin
-from mlcore.evolution.loop import Evolution
+from mlcore.learners.gc_trainer import Evolution
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage import run_files
 from mlcore.runs.storage.gate import Gate

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from mlcore.evolution.binning import Comparisons
+from mlcore.features.comparisons import Comparisons
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import below, open_stream

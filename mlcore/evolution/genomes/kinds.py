@@ -5,18 +5,17 @@ from math import ceil
 from typing import Any, Protocol
 
 from mlcore.data.encoding import EncodedFeatures
-from mlcore.data.flags import own_columns
-from mlcore.evolution.binning import Comparisons, Vocabulary, choose_vocabulary, compare
 from mlcore.evolution.genomes.common import search_width
 from mlcore.evolution.genomes.comparisons import genome, local_search, operators
 from mlcore.evolution.genomes.comparisons.decoding import Decoder
-from mlcore.evolution.genomes.comparisons.sharpening import movable
 from mlcore.evolution.genomes.formulas import genome as formula_genome
 from mlcore.evolution.genomes.formulas import local_search as formula_search
 from mlcore.evolution.genomes.formulas import operators as formula_operators
 from mlcore.evolution.genomes.formulas.decoding import FormulaDecoder
 from mlcore.evolution.genomes.formulas.variables import find_terminals, with_variables
 from mlcore.evolution.settings import Settings
+from mlcore.features.comparisons import Comparisons, Vocabulary, choose_vocabulary, compare, movable
+from mlcore.features.flags import own_columns
 from mlcore.kernels.bitsets import Ints
 
 Decoding = Decoder | FormulaDecoder

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from mlcore.data.statistics import distinct_sets
-from mlcore.evolution.bars import sides_of
 from mlcore.evolution.consequents import MOST_COMBINATIONS
-from mlcore.evolution.fitness import FScores
+from mlcore.evolution.fitness.f_scores import FScores
+from mlcore.evolution.guidance.forbidden import sides_of
 from mlcore.evolution.population import Population
 from mlcore.evolution.progress import divide, uncertainty
 from mlcore.evolution.task import MOST_CLASSES, Task

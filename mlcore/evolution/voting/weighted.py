@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import logit
 
-from mlcore.evolution.boosting import LEARNING_RATE, boost, boosting_ridge
-from mlcore.evolution.gradients import (
+from mlcore.evolution.fitness.boosting import LEARNING_RATE, boost, boosting_ridge
+from mlcore.evolution.fitness.gradients import (
     HIGHEST_ODDS,
     SUREST,
     Gradients,

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
-from mlcore.evolution.loop import Evolution
-from mlcore.evolution.rule_path import RulePath
+from mlcore.learners.gc_trainer import Evolution
+from mlcore.selection.rule_path import RulePath
 
 # Enough for a class of thirty on the samples.
 MOST_BYTES = 256 * 2**20

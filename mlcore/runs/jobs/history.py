@@ -12,12 +12,11 @@ import numpy as np
 from mlcore.data.columns import Column
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evolution.loop import Evolution
 from mlcore.evolution.population import Census
-from mlcore.evolution.rule_path import RulePath
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.state import State
 from mlcore.kernels.bitsets import Floats
+from mlcore.learners.gc_trainer import Evolution
 from mlcore.learners.registry import make_learner
 from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.rules.model_file import SavedModel
@@ -27,6 +26,7 @@ from mlcore.runs.jobs.engine_cache import EngineCache
 from mlcore.runs.jobs.origins import Origins
 from mlcore.runs.record import Record
 from mlcore.runs.subject import Subject
+from mlcore.selection.rule_path import RulePath
 from mlcore.support.errors import DataError
 from mlcore.support.npz import as_array
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from mlcore.evolution.memory_estimate import genome_bytes
 from mlcore.evolution.settings import Settings
+from mlcore.learners.gc_memory import genome_bytes
 from mlcore.runs.record import Record
 from mlcore.support import limits
 from mlcore.support.errors import DataError

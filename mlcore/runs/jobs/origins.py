@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mlcore.evolution.lineage import CAUSES
-from mlcore.evolution.rule_path import RulePath
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
+from mlcore.selection.rule_path import RulePath
 from mlcore.support.limits import most_bytes
 
 

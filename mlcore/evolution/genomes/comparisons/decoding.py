@@ -1,8 +1,6 @@
 """From a genome to an expression in the user's own names."""
 
 from mlcore.data.columns import SEARCHED, Level
-from mlcore.data.flags import own_columns
-from mlcore.evolution.binning import ABOVE, MISSING, Vocabulary
 from mlcore.evolution.genomes.common import SWITCH, karva
 from mlcore.evolution.genomes.comparisons.genome import (
     AND,
@@ -14,7 +12,9 @@ from mlcore.evolution.genomes.comparisons.genome import (
     SYMBOLS,
     head_and_tail,
 )
-from mlcore.evolution.laws.columns import LawColumn
+from mlcore.features.comparisons import ABOVE, MISSING, Vocabulary
+from mlcore.features.flags import own_columns
+from mlcore.features.laws.columns import LawColumn
 from mlcore.kernels.bitsets import Ints
 from mlcore.rules.expressions import (
     FINDING,

@@ -7,8 +7,8 @@ enough terminals for the relations that breadth-first decoding reaches.
 
 import numpy as np
 
-from mlcore.evolution.binning import Comparisons, literal_rows
 from mlcore.evolution.genomes.common import HEAD, SWITCH
+from mlcore.features.comparisons import Comparisons, literal_rows
 from mlcore.kernels.bitsets import Bits, Ints, assign, int64, intersect, unite
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import scramble

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore.evolution.binning import ABOVE, EQUALS, MISSING, Comparisons, literal_rows
-from mlcore.evolution.fitness import HITS, ROWS, Aim, FScores, new_aim
+from mlcore.evolution.fitness.f_scores import HITS, ROWS, Aim, FScores, new_aim
+from mlcore.evolution.fitness.gradients import Gradients
 from mlcore.evolution.genomes.common import SWITCH, Goals
 from mlcore.evolution.genomes.comparisons.genome import express_gene, write_literal
-from mlcore.evolution.gradients import Gradients
+from mlcore.features.comparisons import ABOVE, EQUALS, MISSING, Comparisons, literal_rows
 from mlcore.kernels import bitsets
 from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints, int64
 from mlcore.kernels.compiling import inlined, kernel, routine

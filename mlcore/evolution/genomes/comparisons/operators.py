@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.random import Generator
 
-from mlcore.evolution.binning import ABOVE, Comparisons
 from mlcore.evolution.genomes.common import (
     CONSTANT_MUTATION,
     CROSSOVER,
@@ -18,6 +17,7 @@ from mlcore.evolution.genomes.common import (
 )
 from mlcore.evolution.genomes.comparisons import genome
 from mlcore.evolution.genomes.comparisons.genome import EQUAL, GREATER, LESS, NOT, SYMBOLS
+from mlcore.features.comparisons import ABOVE, Comparisons
 from mlcore.kernels.bitsets import Bits, Ints, int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import below, happens, open_stream

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mlcore.evolution.binning import ABOVE, Comparisons
-from mlcore.evolution.fitness import FScores, count_hits, judged_rows
+from mlcore.evolution.fitness.f_scores import FScores, count_hits, judged_rows
 from mlcore.evolution.genomes.common import SWITCH
 from mlcore.evolution.genomes.comparisons.genome import express_gene, extent, tail_start
+from mlcore.features.comparisons import ABOVE, Comparisons
 from mlcore.kernels import bitsets
 from mlcore.kernels.bitsets import Bits, Floats, Ints
 from mlcore.kernels.compiling import inlined, kernel, routine

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore.evolution.fitness import FScores, f_score, if_precise
+from mlcore.evolution.fitness.f_scores import FScores, f_score, if_precise
 from mlcore.evolution.genomes.common import HEAD, SWITCH, Goals
 from mlcore.evolution.genomes.formulas.genome import (
     FIRST_VARIABLE,

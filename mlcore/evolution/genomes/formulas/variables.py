@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from mlcore.data.encoding import EncodedFeatures
-from mlcore.evolution.binning import MISSING, Comparisons, Vocabulary
 from mlcore.evolution.genomes.comparisons.decoding import Decoder
 from mlcore.evolution.genomes.formulas.genome import Terminals, number_symbol
+from mlcore.features.comparisons import MISSING, Comparisons, Vocabulary
 from mlcore.kernels.bitsets import Floats, Ints, sizes, unpack
 from mlcore.rules.expressions import Condition, Reading
 

@@ -5,8 +5,8 @@ from itertools import groupby
 import numpy as np
 
 from mlcore.data.encoding import EncodedFeatures
-from mlcore.evolution.binning import ABOVE, EQUALS, MISSING, Vocabulary
 from mlcore.evolution.settings import Settings
+from mlcore.features.comparisons import ABOVE, EQUALS, MISSING, Vocabulary
 from mlcore.kernels.bitsets import Floats, Ints
 
 _SHARES = np.arange(64) / 63

@@ -13,13 +13,11 @@ import numpy as np
 from mlcore.data.encoding import encode_features
 from mlcore.data.origin import Files
 from mlcore.data.splits import Split
-from mlcore.evolution.laws.columns import no_laws
 from mlcore.evolution.lineage import UNKNOWN, new_births
-from mlcore.evolution.rule_path import Sized
-from mlcore.evolution.selection.pool import Pool
 from mlcore.evolution.settings import NOT_IN_FORMAT_1
 from mlcore.evolution.state import State
 from mlcore.evolution.task import Task
+from mlcore.features.laws.columns import no_laws
 from mlcore.rules.bundle import pack_rules
 from mlcore.rules.editing import Version
 from mlcore.rules.model_file import SavedModel
@@ -33,6 +31,8 @@ from mlcore.runs.storage.subject_files import Reader, blaming, data_files, store
 from mlcore.runs.storage.upgrades import run_2
 from mlcore.runs.storage.upgrades.run_1 import binning, reading, selection
 from mlcore.runs.subject import Subject
+from mlcore.selection.pool import Pool
+from mlcore.selection.rule_path import Sized
 from mlcore.support.npz import as_array, read_npz
 
 OLD_FILES = DATA, STATE, VIEWS, EDITS = "data.npz", "state.npz", "views.npz", "edits.json"

@@ -13,10 +13,10 @@ import numpy as np
 from scipy.ndimage import convolve1d
 from scipy.special import expit, logit
 
-from mlcore.evolution.rule_path import Selection, Sized
 from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints, lowest_bit, pack, sizes, unpack
 from mlcore.kernels.compiling import kernel, routine
+from mlcore.selection.rule_path import Selection, Sized
 from mlcore.support.checking_in import check_in
 
 _SINGLE = np.float32

@@ -1,0 +1,1 @@
+"""What a rule is worth for each consequent. See `scoring`."""

@@ -1,0 +1,1 @@
+"""Where a generation's individuals come from. See `breeding`."""

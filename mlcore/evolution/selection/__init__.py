@@ -1,1 +1,0 @@
-"""Choosing a model's rules from those that evolution found."""

@@ -1,0 +1,1 @@
+"""The learner's third stage: from an archive of rules to a model of each size. See `choose`."""

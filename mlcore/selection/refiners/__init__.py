@@ -1,0 +1,1 @@
+"""Steps that improve the candidates before the final choice. `choose` lists them in order."""

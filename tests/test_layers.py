@@ -27,6 +27,7 @@ LAYERS = [
     "app",
 ]
 WITHOUT_NUMBA = [f"mlcore.{name}" for name in ("support", "data", "metrics", "decision", "rules")]
+WITHOUT_NUMBA += ["mlcore.chance"]
 RELEASED = {
     "mlcore": "LEARNERS DataError GCClassifier load_dataset load_model make_learner",
     "mlcore.metrics": "METRICS alpha_evaluation evaluate precision_at score",
@@ -54,20 +55,27 @@ FILES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in [ROOT / "app.py", *ROOT.glob("mlcore/**/*.py"), *ROOT.glob("pages/**/*.py")]
 }
+TREES = {module: ast.parse(path.read_bytes()) for module, path in FILES.items()}
+# These only look private: those of named tuples, and os._exit.
+NOT_PRIVATE = "_asdict", "_field_defaults", "_fields", "_make", "_replace", "_exit"
 
 
-def imports_of(path):
-    """Yield each module that a file imports, within functions too."""
-    for node in ast.walk(ast.parse(path.read_bytes())):
+def names_in(tree):
+    return {getattr(node, "id", None) or getattr(node, "attr", None) for node in ast.walk(tree)}
+
+
+def imports_of(module):
+    """Yield each module that one imports, within functions too."""
+    for node in ast.walk(TREES[module]):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            assert not node.level, f"{path} has a relative import."
+            assert not node.level, f"{module} has a relative import."
             for name in (f"{node.module}.{alias.name}" for alias in node.names):
                 yield name if name in FILES else node.module
 
 
-IMPORTS = {module: set(imports_of(path)) for module, path in FILES.items()}
+IMPORTS = {module: set(imports_of(module)) for module in FILES}
 OWN_IMPORTS = [(module, other) for module in FILES for other in IMPORTS[module] & FILES.keys()]
 
 
@@ -131,6 +139,80 @@ def test_one_pages_views_import_no_other_pages():
 def test_no_modules_import_each_other():
     order = list(TopologicalSorter(IMPORTS).static_order())  # It raises on a cycle.
     assert order.index("mlcore.support.errors") < order.index("app")
+
+
+def test_only_the_entry_points_import_by_name():
+    """Anywhere else, that could hide a cycle or an import upwards from the tests above."""
+    by_name = {module for module in FILES if "import_module" in names_in(TREES[module])}
+    by_name |= {module for module in FILES if "__import__" in names_in(TREES[module])}
+    assert by_name == {"mlcore", "mlcore.cli", "pages.state.launch"}
+
+
+def foreign_privates(tree):
+    """Return the private names that a module imports, or uses on objects that it doesn't define."""
+    defined, used, imported = set(NOT_PRIVATE), set(), set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef):
+            defined.add(node.name)
+        elif isinstance(node, ast.AnnAssign):
+            defined.add(ast.unparse(node.target))
+        elif isinstance(node, ast.ImportFrom):
+            imported |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.Attribute):
+            if ast.unparse(node.value) not in ("self", "cls", "super()"):
+                used.add(node.attr)
+            elif isinstance(node.ctx, ast.Store):
+                defined.add(node.attr)
+    names = imported | (used - defined)
+    return {name for name in names if name.startswith("_") and not name.endswith("__")}
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("self._learner(settings)._start(X, Y)", {"_start"}),
+        ("from mlcore.cli import _parser", {"_parser"}),
+        ("class A:\n def _half(self): return other._half() + super()._size() + A.__name__", set()),
+    ],
+)
+def test_a_private_name_of_another_module_is_noticed(source, expected):
+    assert foreign_privates(ast.parse(source)) == expected
+
+
+def test_no_module_uses_anothers_private_names():
+    found = {module: foreign_privates(tree) for module, tree in TREES.items()}
+    assert {module: names for module, names in found.items() if names} == {
+        "mlcore.cli": {"_ActionsContainer"},  # argparse's, in an annotation.
+        "mlcore.kernels.compiling": {"_cache", "_locator_classes"},  # numba's.
+    }
+
+
+def test_genomes_are_reached_only_through_their_kind():
+    genomes = "mlcore.evolution.genomes"
+    for kind, others in [("comparisons", {"mlcore.lessons.genes"}), ("formulas", set())]:
+        package = f"{genomes}.{kind}"
+        outside = {module for module in importers(package) if not within(module, package)}
+        assert outside == {f"{genomes}.kinds", *others}  # That lesson teaches the genome's symbols.
+
+
+@pytest.mark.parametrize(
+    ("names", "within_packages", "expected"),
+    [
+        ("survival", "mlcore.evolution mlcore.selection mlcore.learners", "parts"),
+        ("quantile_thresholds", "mlcore.evolution mlcore.selection", "parts settings"),
+        ("final_selection objective max_conditions", "mlcore.evolution", "parts reading settings"),
+    ],
+    ids=["survival", "exact thresholds", "the final selection"],
+)
+def test_the_search_asks_for_a_part_and_not_for_its_switch(names, within_packages, expected):
+    readers = {
+        module.rpartition(".")[2]
+        for module, tree in TREES.items()
+        if within(module, *within_packages.split())
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and node.attr in names.split()
+    }
+    assert readers == set(expected.split())
 
 
 def test_the_layers_that_apply_a_model_import_no_numba():

@@ -21,8 +21,8 @@ from mlcore.commands.serve import SHARED_UPLOAD_MEGABYTES
 from mlcore.data.formats import archives
 from mlcore.data.loading import load_rows
 from mlcore.evaluation import comparison, sweeps
-from mlcore.features import comparisons
-from mlcore.learners import ender_booster, gc_trainer
+from mlcore.features import binning
+from mlcore.learners import ender_booster, gc_memory
 from mlcore.rules import model_file
 from mlcore.rules.explaining import explain
 from mlcore.rules.exports import export
@@ -174,7 +174,7 @@ def test_the_memory_of_a_run_is_foreseen(learner, settings, monkeypatch):
     X, Y = synthetic.make(10_000, 60, 30)
     model, foreseen = make_learner(learner, random_state=0, **settings), []
     model.fit(X[:200], Y[:200])  # Loading the kernels takes memory too.
-    for module in (gc_trainer, ender_booster, comparisons):
+    for module in (gc_memory, ender_booster, binning):
         monkeypatch.setattr(module, "check_memory", lambda n_bytes, _: foreseen.append(n_bytes))
     tracemalloc.start()
     model.fit(X, Y)
@@ -194,7 +194,7 @@ def test_a_change_that_would_not_fit_leaves_the_run_as_it_was(tickets, monkeypat
     whole = make_learner("gc-k", generations=4, random_state=0).fit(data.X, data.Y)
     # The rules alone would not tell: on these rows, most runs end with the same.
     assert model.history_.equals(whole.history_)
-    assert list(model._state.phases) == [0]
+    assert list(model._state.main.phases) == [0]
     assert model.rules_ == whole.rules_
 
 

@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> None:
         console.note(filter(None, [notice]))
         split = split._replace(train=split.train[labelled])
     rules = _fitted(learner, data, split.train).rules_
-    learner._saved(rules).with_ids_of(data).save(output)
+    learner.saved_model(rules).with_ids_of(data).save(output)
     console.note(rules.notices)
     size = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
     console.write(f"Saved {size} to {arguments.output}.\n\n{_score_table(rules, data, split)}\n")
@@ -69,9 +69,9 @@ def _fitted(learner: Any, data: Dataset, rows: Any) -> Any:
     X, Y = data.X.iloc[rows], data.Y.iloc[rows]
     try:
         console.show_progress("Learning. The first run compiles the engine, which takes a while.")
-        for evolution in learner._fit_in_steps(X, Y, data.weights_of(rows)):
+        for trainer in learner.fit_in_steps(X, Y, data.weights_of(rows)):
             total = "" if learner.generations is None else f" of {learner.generations}"
-            console.show_progress(f"Generation {evolution.generation}{total}")
+            console.show_progress(f"Generation {trainer.generation}{total}")
         return learner
     finally:
         console.show_progress("")

@@ -41,17 +41,27 @@ _BLANKS = ("", "?")
 class EncodedFeatures(NamedTuple):
     """Training features. A category is its place in the column's list, and a gap is NaN.
 
-    A text or a list is a checksum of its cell, until data/flags.py makes it fit to learn from.
+    A text or a list is a checksum of its cell, until features/flags.py gives it its flags.
     """
 
     columns: tuple[Column, ...]
     matrix: sparse.csc_array
 
     def values(self, place: int) -> NDArray[np.float64]:
-        matrix = self.matrix
-        own, values = slice(*matrix.indptr[place : place + 2]), np.zeros(matrix.shape[0])
-        values[matrix.indices[own]] = matrix.data[own]
+        """Return one column. Shape (n_rows,)."""
+        rows, stored_values = self.stored(place)
+        values = np.zeros(self.matrix.shape[0])
+        values[rows] = stored_values
         return values
+
+    def stored(self, place: int) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """Return the rows in which a column is not 0, and its values there."""
+        in_column = slice(self.matrix.indptr[place], self.matrix.indptr[place + 1])
+        return self.matrix.indices[in_column], self.matrix.data[in_column]
+
+    def columns_where(self, is_marked: NDArray[np.bool_]) -> NDArray[np.intp]:
+        """Return the places of the columns that have a marked one of `matrix.data`."""
+        return np.unique(self.matrix.indptr.searchsorted(np.flatnonzero(is_marked), "right") - 1)
 
     def rows(self, chosen: NDArray[np.intp]) -> "EncodedFeatures":
         if np.array_equal(chosen, np.arange(self.matrix.shape[0])):
@@ -144,7 +154,7 @@ def _find(X: Any, columns: Sequence[Column], wanted: Collection[str]) -> tuple[A
 def _finite(table: EncodedFeatures) -> EncodedFeatures:
     infinite = np.isinf(table.matrix.data)
     if infinite.any():
-        column = table.columns[np.searchsorted(table.matrix.indptr, infinite.argmax(), "right") - 1]
+        column = table.columns[table.columns_where(infinite)[0]]
         raise DataError(f"Column {column.name!r} holds infinity. Use a number, or NaN for a gap.")
     return table
 

@@ -1,1 +1,1 @@
-"""Gene expression programming over row bitsets, one generation a call."""
+"""The learner's second stage: from a feature space to an archive of good rules. See `evolution`."""

@@ -1,4 +1,7 @@
-"""The label combinations that rules compete to predict."""
+"""Consequents: the THEN parts that rules compete to predict. Each is a label or a set of labels.
+
+A genome is only an IF part. It has a fitness for every consequent.
+"""
 
 from typing import NamedTuple
 
@@ -7,41 +10,53 @@ import numpy as np
 from mlcore.data.statistics import distinct_sets
 from mlcore.kernels.bitsets import Bits, Flags, pack, sizes
 
-MOST_COMBINATIONS, LEAST_ROWS = 16, 5
+# Each consequent costs time in every generation. A rule for a rarer set is still found for one of
+# its labels, and the final selection can give it the others.
+MOST_SETS = 16
+# A set with fewer rows is too rare to tell its own rule from luck.
+LEAST_ROWS_OF_A_SET = 5
 
 
 class Consequents(NamedTuple):
     labels: Flags
-    """Consequents x labels."""
-    belongs: Bits
-    """The rows that belong to each."""
+    """The labels that each gives. Shape (n_consequents, n_labels)."""
+    positives: Bits
+    """The rows for which each is right. Shape (n_consequents, n_words)."""
     known: Bits
-    """The rows in which all the labels that decide this are known."""
+    """The rows in which it is known whether each is right. Shape (n_consequents, n_words)."""
 
 
-def find_consequents(
-    Y: Flags, label_rows: Bits, known_rows: Bits, combine: bool, contains: bool
-) -> Consequents:
-    """List single labels, the label sets that occur, or with `contains` both, if common.
-
-    A row belongs to a combination if it has just those labels, or with `contains` all of them.
-    """
+def single_labels(label_rows: Bits, known_rows: Bits) -> Consequents:
+    """Return a consequent for each label that occurs, as in GC-1."""
     occurs = sizes(label_rows) > 0
-    occurs[0] |= not occurs.any()  # Evolution needs some consequent, even with nothing to learn.
-    each = np.eye(len(occurs), dtype=np.bool_)[occurs]
-    singles = Consequents(each, label_rows[occurs], known_rows[occurs])
-    if not combine or not Y.any():
-        return singles
-    examples, own_set, counts = distinct_sets(Y)
-    sets = Y[examples]
-    if not contains:
-        kept, whole = np.flatnonzero(sets.any(axis=1)), np.bitwise_and.reduce(known_rows)
-        belongs = np.vstack([pack(own_set[None] == k) for k in kept]) & whole
-        return Consequents(sets[kept], belongs, np.tile(whole, (len(kept), 1)))
-    common = np.flatnonzero((sets.sum(axis=1) > 1) & (counts >= LEAST_ROWS))
-    sets = sets[common[np.argsort(-counts[common], kind="stable")[:MOST_COMBINATIONS]]]
-    belongs, known = (
-        np.vstack([rows[occurs], *(np.bitwise_and.reduce(rows[labels]) for labels in sets)])
-        for rows in (label_rows, known_rows)
+    if not occurs.any():  # Evolution needs some consequent, even with nothing to learn.
+        occurs[0] = True
+    each_alone = np.eye(len(occurs), dtype=bool)
+    return Consequents(each_alone[occurs], label_rows[occurs], known_rows[occurs])
+
+
+def exact_sets(Y: Flags, known_rows: Bits) -> Consequents:
+    """Return the thesis's GC-k: each label set that occurs, right where a row has just that set."""
+    example_rows, set_of_row, _ = distinct_sets(Y)
+    sets = Y[example_rows]
+    with_a_label = np.flatnonzero(sets.any(axis=1))
+    all_known = np.bitwise_and.reduce(known_rows)
+    positives = np.vstack([pack(set_of_row[None] == place) for place in with_a_label]) & all_known
+    return Consequents(sets[with_a_label], positives, np.tile(all_known, (len(positives), 1)))
+
+
+def labels_and_common_sets(Y: Flags, label_rows: Bits, known_rows: Bits) -> Consequents:
+    """Return each label and the commonest sets, right where a row has at least those labels."""
+    singles = single_labels(label_rows, known_rows)
+    example_rows, _, counts = distinct_sets(Y)
+    sets = Y[example_rows]
+    eligible = np.flatnonzero((sets.sum(axis=1) > 1) & (counts >= LEAST_ROWS_OF_A_SET))
+    commonest_first = eligible[np.argsort(-counts[eligible], kind="stable")]
+    sets = sets[commonest_first[:MOST_SETS]]
+    positives = [np.bitwise_and.reduce(label_rows[labels]) for labels in sets]
+    known = [np.bitwise_and.reduce(known_rows[labels]) for labels in sets]
+    return Consequents(
+        labels=np.vstack([singles.labels, sets]),
+        positives=np.vstack([singles.positives, *positives]),
+        known=np.vstack([singles.known, *known]),
     )
-    return Consequents(np.vstack([each, sets]), belongs, known)

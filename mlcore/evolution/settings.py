@@ -1,4 +1,7 @@
-"""Evolution's parameters, each declared once. Validation, widgets and the docs all read this."""
+"""The learner's parameters, each declared once. Validation, widgets and the docs all read this.
+
+`parts.py` names the parts of the algorithm behind those switches that stand for several.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -255,18 +258,6 @@ class Settings:
         return self.consequents == "combinations" and self.populations == "shared"
 
     @property
-    def probes(self) -> bool:
-        """Whether some newcomers guess at interactions, which takes several additions."""
-        needed = self.newcomers, self.local_search, self.survival, self.short_rules
-        return all(needed) and (self.genome, self.populations) == ("comparisons", "shared")
-
-    @property
-    def steadies(self) -> bool:
-        """Whether noisy labels' rules are searched thoroughly, which takes several additions."""
-        needed = self.final_selection, self.local_search, self.quantile_thresholds, self.short_rules
-        return all(needed) and (self.genome, self.populations) == ("comparisons", "shared")
-
-    @property
     def needs_whole_rows(self) -> bool:
         """Whether rules are judged on whole label sets, so that all labels must be known."""
         return self.voting == "first" or (
@@ -285,23 +276,28 @@ class Settings:
 
     def applicable(self) -> "Settings":
         """Return a checked copy, without a value that means nothing beside the others."""
-        least = self.min_precision * (self.voting != "weighted")
-        return replace(self, min_precision=least).checked()
+        min_precision = 0.0 if "min_precision" in self.idle else self.min_precision
+        return replace(self, min_precision=min_precision).checked()
 
     def changes_from(self, earlier: "Settings") -> dict[str, Any]:
         """Return the values that differ, except the run's length."""
-        names = (name for name in PARAMETERS if name != "generations")
-        return {n: getattr(self, n) for n in names if getattr(self, n) != getattr(earlier, n)}
+        return {
+            name: getattr(self, name)
+            for name in PARAMETERS
+            if name != "generations" and getattr(self, name) != getattr(earlier, name)
+        }
 
     @property
     def expected_generations(self) -> int:
         return USUAL if self.generations is None else self.generations
 
     def budget(self, n_labels: int) -> int:
+        """Return the most conditions that a model may have."""
         return self.max_conditions or usual_budget(n_labels)
 
 
 def usual_budget(n_labels: int) -> int:
+    """A person can still read 200 conditions. With many labels, each needs a rule or two."""
     return max(200, 4 * n_labels)
 
 
@@ -346,9 +342,15 @@ FORMULAS: dict[str, Any] = {
 }
 """Where GEP-MLC's settings differ from GC-k's."""
 
-PUBLISHED_FORMULAS: dict[str, Any] = FORMULAS | PUBLISHED
-PUBLISHED_FORMULAS |= {"gene_crossover_rate": 0.7, "constant_mutation_rate": 0.0}
-PUBLISHED_FORMULAS |= {"is_transposition_rate": 0.4, "ris_transposition_rate": 0.4}
+PUBLISHED_FORMULAS: dict[str, Any] = {
+    **FORMULAS,
+    **PUBLISHED,
+    "gene_crossover_rate": 0.7,
+    "constant_mutation_rate": 0.0,
+    "is_transposition_rate": 0.4,
+    "ris_transposition_rate": 0.4,
+}
+"""The thesis's settings for GEP-MLC."""
 
 SHAPING = (
     "voting",

@@ -1,37 +1,61 @@
-"""What rules are sought for. Fitness and the final selection share this, and nothing else."""
+"""What rules are sought for: the labels, the settings and the guidance.
 
-from dataclasses import replace
-from typing import NamedTuple
+The search and the final selection share this, and no other state.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from mlcore import chance
 from mlcore.data.outcomes import Outcome
 from mlcore.data.statistics import distinct_sets
-from mlcore.evolution.consequents import Consequents, find_consequents
+from mlcore.evolution import consequents
+from mlcore.evolution.consequents import Consequents
+from mlcore.evolution.fitness.counting import HitCounter
 from mlcore.evolution.guidance.guide import Guide
+from mlcore.evolution.parts import Parts
 from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, sizes, unpack
 from mlcore.kernels.threads import Workers
 
-OPTIMISM, LEAST_USEFUL_PRECISION = 0.54, 0.12
-NOISE_SHARE = 0.18
-FEW_ROWS, RARE_SHARE = 0.1, 0.25
-"""A rule covers at least this much of the root of the rows, or else of its label's rows."""
-MOST_CLASSES = 256
+# Under label powerset, each label set costs as much as a label. The rarer ones have too few rows
+# to learn a rule from.
+MOST_LABEL_SETS = 256
 
 
-class Task(NamedTuple):
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Task:
+    """Its arrays of numbers have shape (n_labels,)."""
+
     label_rows: Bits
+    """The rows that have each label. Shape (n_labels, n_words)."""
     known_rows: Bits
-    """For each label, the rows in which it is known. No others count for or against a rule."""
+    """The rows in which each label is known. No others count for or against a rule."""
     all_rows: Bits
     n_rows: int
-    n_comparisons: int
-    settings: Settings
-    workers: Workers
-    guide: Guide
-    copies: float = 1.0
+    copies: float
     """Under weights, how many of the rows are as much evidence as one that is no copy."""
+    n_comparisons: int
+    """How many a rule could choose from. The more there are, the luckier is the best."""
+    settings: Settings
+    left_out_parts: frozenset[str]
+    guide: Guide
+    workers: Workers
+
+    @cached_property
+    def parts(self) -> Parts:
+        return Parts.of(self.settings, self.left_out_parts)
+
+    @property
+    def n_labels(self) -> int:
+        return len(self.label_rows)
+
+    @property
+    def Y(self) -> Flags:
+        """Shape (n_rows, n_labels)."""
+        return unpack(self.label_rows, self.n_rows).T
 
     @property
     def outcome(self) -> Outcome:
@@ -39,71 +63,86 @@ class Task(NamedTuple):
 
     @property
     def budget(self) -> int:
-        """The conditions that the kept rules leave."""
+        """The conditions that the kept rules leave for learned ones."""
         return self.settings.budget(len(self.guide.labels)) - self.guide.n_kept_conditions
 
-    @property
-    def least_rows(self) -> Ints:
-        """For each label, the rows that a chosen rule must cover. Fewer will do for a rare one."""
-        few = FEW_ROWS * (self.copies * self.n_rows) ** 0.5
-        least = np.minimum(few, RARE_SHARE * sizes(self.label_rows))
-        return np.ceil(least).astype(np.int64).clip(self.settings.min_coverage)
+    @cached_property
+    def n_positive(self) -> Ints:
+        return sizes(self.label_rows)
 
-    @property
-    def Y(self) -> Flags:
-        return unpack(self.label_rows, self.n_rows).T
+    @cached_property
+    def n_known(self) -> Ints:
+        return sizes(self.known_rows)
 
-    @property
-    def n_positives(self) -> float:
-        """The labels that are on, in all rows together."""
-        return max(1.0, sizes(self.label_rows).sum() / self.copies)
-
-    @property
+    @cached_property
     def frequencies(self) -> Floats:
-        return sizes(self.label_rows) / sizes(self.known_rows).clip(1)
+        return self.n_positive / self.n_known.clip(1)
 
-    @property
-    def naming(self) -> float:
-        """The information, in nats, that it takes to name one comparison or its opposite."""
-        return self.copies * float(np.log(2 * self.n_comparisons))
+    @cached_property
+    def hit_counter(self) -> HitCounter:
+        """Counts a cover's hits for each label."""
+        return HitCounter.of(self.label_rows, self.known_rows, self.all_rows)
+
+    def granted_rows(self) -> Bits:
+        """Return the rows that kept rules give each label to. Shape (n_labels, n_words)."""
+        granted = np.zeros_like(self.label_rows)
+        np.bitwise_or.at(granted, self.guide.kept_votes.labels, self.guide.kept_votes.covers)
+        return granted
+
+    # The answers of `chance`, for these rows.
+
+    @cached_property
+    def condition_nats(self) -> float:
+        return chance.condition_nats(self.n_comparisons, self.copies)
+
+    @cached_property
+    def optimism(self) -> Floats:
+        return self.optimism_of(self.label_rows, self.known_rows)
+
+    def optimism_of(self, positives: Bits, known: Bits) -> Floats:
+        """The same for any sets of rows, such as those of consequents."""
+        n_positive, n_known = sizes(positives), sizes(known)
+        return chance.optimism(n_positive, n_known, self.frequencies, self.condition_nats)
+
+    def resampling_noise(self, given: Bits) -> Floats:
+        """`given` has the rows that are given each label. Shape (n_labels, n_words)."""
+        hits, n_given = sizes(given & self.label_rows), sizes(given & self.known_rows)
+        return chance.resampling_noise(hits, n_given, self.copies)
+
+    @cached_property
+    def least_rows(self) -> Ints:
+        """The rows that a chosen rule must cover, to give each label."""
+        by_chance = chance.least_rows(self.n_rows, self.n_positive, self.copies)
+        return by_chance.clip(self.settings.min_coverage)
+
+    # Other tasks that follow from this one.
+
+    def under(self, settings: Settings) -> "Task":
+        return replace(self, settings=settings)
 
     def consequents(self) -> Consequents:
-        combines, contains = self.settings.combines, self.settings.contains_consequents
-        return find_consequents(self.Y, self.label_rows, self.known_rows, combines, contains)
-
-    def optimism(self, wanted: Bits, known: Bits) -> Floats:
-        """Return how many hits a condition is expected to find by chance, for each set of rows.
-
-        Choosing one of m comparisons takes log m of information, and a hit on a label with
-        frequency p gives log 1/p. Where many labels are common, some of them fit any broad rule.
-        """
-        n_known = sizes(known).clip(1)
-        frequency = np.clip(sizes(wanted) / n_known, 0.5 / n_known, 0.3)
-        n_common = np.count_nonzero(self.frequencies >= LEAST_USEFUL_PRECISION)
-        crowding = 1 + 2 * frequency * np.log(max(1.0, float(n_common) / 8))
-        return OPTIMISM * crowding * self.naming / -np.log(frequency)
-
-    def noise(self, given: Bits) -> Floats:
-        """Return the hits that a condition must gain, for the gain to recur in other rows.
-
-        It is a share of the standard deviation of each label's hits, were the rows drawn again.
-        """
-        hits, rows = sizes(given & self.label_rows), sizes(given & self.known_rows)
-        return NOISE_SHARE * np.sqrt(self.copies * hits * (rows - hits) / rows.clip(1))
-
-    def beside_kept(self) -> "Task":
-        """Return the task of giving the labels where no kept rule does."""
-        left = ~self.guide.granted(self.label_rows)
-        return self._replace(label_rows=self.label_rows & left, known_rows=self.known_rows & left)
+        """Return what rules compete to predict, in the rows where no kept rule does already."""
+        is_open = ~self.granted_rows()
+        positives, known = self.label_rows & is_open, self.known_rows & is_open
+        if not (self.settings.combines and positives.any()):
+            return consequents.single_labels(positives, known)
+        Y = unpack(positives, self.n_rows).T
+        if self.settings.contains_consequents:
+            return consequents.labels_and_common_sets(Y, positives, known)
+        return consequents.exact_sets(Y, known)
 
     def by_label_set(self) -> tuple[Flags, "Task"]:
-        """Return the commonest label sets, and a task that has each of them as a label."""
+        """Return the commonest label sets, and a task that has each of them as a label.
+
+        The sets have shape (n_sets, n_labels), and the commonest is the first.
+        """
         Y = self.Y
-        examples, own_set, counts = distinct_sets(Y)
-        classes = np.argsort(-counts, kind="stable")[:MOST_CLASSES]
-        settings = replace(self.settings, consequents="single", objective="micro_f1")
-        class_rows = pack(own_set == classes[:, None])
-        known = np.tile(self.all_rows, (len(classes), 1))
-        return Y[examples[classes]], self._replace(
-            label_rows=class_rows, known_rows=known, settings=settings
+        example_rows, set_of_row, counts = distinct_sets(Y)
+        commonest = np.argsort(-counts, kind="stable")[:MOST_LABEL_SETS]
+        task = replace(
+            self,
+            label_rows=pack(set_of_row == commonest[:, None]),
+            known_rows=np.tile(self.all_rows, (len(commonest), 1)),
+            settings=replace(self.settings, consequents="single", objective="micro_f1"),
         )
+        return Y[example_rows[commonest]], task

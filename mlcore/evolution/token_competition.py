@@ -1,154 +1,167 @@
-"""Token competition: a row rewards only the fittest individuals that cover it."""
+"""Token competition: a row rewards only the fittest rules that cover it.
+
+Without it, a population fills up with variants of the one fittest rule. With it, a variant earns
+little, since a fitter rule has taken its rows. A weaker rule about other rows keeps its fitness.
+
+Each consequent has a game of its own. Its tokens are its positive rows. The rules take their turns
+from the fittest down, and the result is each rule's *corrected* fitness. There are two games:
+
+- `_take_tokens` is the thesis's. A token goes to the first rule that covers it, and
+
+      corrected = fitness × tokens won / all the consequent's tokens.
+
+- `_share_tokens` is the default. A token pays its first four rules, each less than the last, and
+
+      corrected = fitness × the mean pay of the tokens that the rule covers.
+
+  So a small rule that has its rows to itself keeps all its fitness, and near misses keep some.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from mlcore.evolution.population import Population
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, assign, count, fill, popcount
+from mlcore.kernels import bitsets
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, popcount
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.heap import entry, pop, push
 from mlcore.kernels.threads import Workers
 
+# What a shared token pays its fittest rules, in turn. The runners-up are what breeding builds on.
+# Chosen on the multiplexers and the parities.
 PAYS = (1.0, 0.3, 0.09, 0.027)
-"""What a shared token pays its fittest coverers. The runners-up are what breeding builds on."""
+# A rule is a token winner if its mean pay is above this, which is more than always coming second.
 WINNING_PAY = 1 / 3
-"""The mean pay above which an individual has won shared tokens: more than always coming second."""
+# A rule shares only in the consequents for which it has more than this much of its best fitness.
+# Otherwise a strong rule for one label would take the tokens of every label that goes with it.
 NEAR_BEST = 0.5
-"""An individual shares only in consequents for which it has this much of its best fitness."""
 
 _N_PAID = len(PAYS)
 
 
-class Game(NamedTuple):
-    """Both are consequents x individuals."""
+class Result(NamedTuple):
+    """Both have shape (n_consequents, n_rules)."""
 
     corrected: Floats
     wins: Flags
 
 
-def play(
-    covers: Bits,
-    fitness: Floats,
-    belongs: Bits,
-    homes: Ints | None,
-    workers: Workers,
-    shares: bool = False,
-) -> Game:
-    """Compete for tokens, or share them. `homes` first leaves each individual one consequent."""
-    if homes is not None:
-        fitness *= homes[:, None] == np.arange(fitness.shape[1])
-    corrected = np.zeros(fitness.shape[::-1], np.float32)
-    workers.run(
-        share if shares else compete, covers, fitness, belongs, corrected, n_rules=len(covers)
-    )
-    return Game(corrected, corrected > np.float32(WINNING_PAY * shares) * fitness.T)
-
-
-@kernel
 def compete(
-    covers: Bits, fitness: Floats, belongs: Bits, corrected: Floats, part: int, n_parts: int
-) -> None:
-    """Write `fitness * tokens won / tokens in play` into `corrected`, which starts at 0.
+    covers: Bits, fitness: Floats, positives: Bits, workers: Workers, *, shared: bool
+) -> Result:
+    """Play each consequent's game. Of two equally fit rules, the earlier goes first.
 
-    `fitness` is individuals x consequents, and `corrected` is consequents x individuals.
+    `covers` has shape (n_rules, n_words), `fitness` (n_rules, n_consequents) and `positives`
+    (n_consequents, n_words).
     """
-    n_individuals, n_words = covers.shape
-    queue = np.empty(n_individuals, np.int64)
-    # The tokens that are left, as the words that still hold any: few, for a rare consequent.
-    left, places = np.empty(n_words, np.uint64), np.empty(n_words, np.uint64)
-    for c in range(part, len(belongs), n_parts):
-        n_tokens = 0
-        for w in range(n_words):
-            left[w], places[w] = belongs[c, w], w
-            n_tokens += popcount(left[w])
-        n_left, n_queued = n_words, 0
-        for i in range(n_individuals):
-            if fitness[i, c] > 0:
-                n_queued = push(queue, n_queued, entry(fitness[i, c], i))
-        while n_queued and n_left:
-            i, n_queued = pop(queue, n_queued)
-            cover, won = covers[i], 0
-            for w in range(n_left):
-                won += popcount(left[w] & cover[places[w]])
-            if won:
-                corrected[c, i] = fitness[i, c] * won / n_tokens
-                kept = 0
-                for w in range(n_left):
-                    left[kept], places[kept] = left[w] & ~cover[places[w]], places[w]
-                    kept += left[kept] != 0
-                n_left = kept
-
-
-@kernel
-def share(
-    covers: Bits, fitness: Floats, belongs: Bits, corrected: Floats, part: int, n_parts: int
-) -> None:
-    """Write `fitness * mean pay` into `corrected`. The mean is over an individual's hits."""
-    n_individuals, n_words = covers.shape
-    queue, least = np.empty(n_individuals, np.int64), np.zeros(n_individuals, np.float32)
-    unpaid, places = np.empty((n_words, _N_PAID), np.uint64), np.empty(n_words, np.uint64)
-    for i in range(n_individuals):
-        for c in range(len(belongs)):
-            least[i] = max(least[i], NEAR_BEST * fitness[i, c])
-    for c in range(part, len(belongs), n_parts):
-        n_used, n_queued = 0, 0
-        for w in range(n_words):
-            places[n_used] = w
-            for rank in range(_N_PAID):
-                unpaid[n_used, rank] = belongs[c, w]
-            n_used += belongs[c, w] != 0
-        for i in range(n_individuals):
-            if fitness[i, c] > least[i]:
-                n_queued = push(queue, n_queued, entry(fitness[i, c], i))
-        while n_queued:
-            i, n_queued = pop(queue, n_queued)
-            hits, pay = 0, 0.0
-            for w in range(n_used):
-                word = covers[i, places[w]] & belongs[c, places[w]]
-                hits += popcount(word)
-                for rank in range(_N_PAID):
-                    won = word & unpaid[w, rank]
-                    unpaid[w, rank] ^= won
-                    word ^= won
-                    pay += PAYS[rank] * popcount(won)
-            corrected[c, i] = fitness[i, c] * pay / max(1, hits)
+    corrected = np.zeros((len(positives), len(covers)), np.float32)
+    game = _share_tokens if shared else _take_tokens
+    workers.run(game, covers, fitness, positives, corrected, n_rules=len(covers))
+    to_win = np.float32(WINNING_PAY) * fitness.T if shared else 0
+    return Result(corrected, wins=corrected > to_win)
 
 
 @routine
-def _clear_claimed(population: Population, member: int, consequent: int, rows: Bits) -> None:
-    """Clear the rows that a fitter token winner covers."""
-    fitness, wins = population.fitness, population.wins[consequent]
-    for rival in range(len(wins)):
-        if wins[rival] and fitness[rival, consequent] > fitness[member, consequent]:
-            for w in range(len(rows)):
-                rows[w] &= ~population.covers[rival, w]
+def _list_words_with_tokens(positives: Bits, words: Ints) -> int:
+    """List the words that hold any token, and return how many. A rare consequent has few."""
+    n_words = 0
+    for w in range(len(positives)):
+        if positives[w]:
+            words[n_words] = w
+            n_words += 1
+    return n_words
 
 
 @kernel
-def unclaimed_rows(population: Population, members: Ints, consequents: Ints, rows: Bits) -> Bits:
-    """For each member, return the rows that no fitter token winner covers."""
-    left = np.empty((len(members), len(rows)), np.uint64)
-    for job in range(len(members)):
-        assign(left[job], rows)
-        _clear_claimed(population, members[job], consequents[job], left[job])
-    return left
+def _take_tokens(
+    covers: Bits, fitness: Floats, positives: Bits, corrected: Floats, part: int, n_parts: int
+) -> None:
+    """Fill in `corrected`, which starts at 0."""
+    queue = np.empty(len(covers), np.int64)
+    # The tokens that nobody has won yet: `left[k]` is those in word `words[k]` of a set of rows.
+    words = np.empty(covers.shape[1], np.uint64)
+    left = np.empty(covers.shape[1], np.uint64)
+    for consequent in range(part, len(positives), n_parts):
+        n_tokens = bitsets.count(positives[consequent])
+        n_words = _list_words_with_tokens(positives[consequent], words)
+        for k in range(n_words):
+            left[k] = positives[consequent, words[k]]
+        n_queued = 0
+        for rule in range(len(covers)):
+            if fitness[rule, consequent] > 0:
+                n_queued = push(queue, n_queued, entry(fitness[rule, consequent], rule))
+
+        while n_queued and n_words:
+            rule, n_queued = pop(queue, n_queued)
+            n_won = 0
+            for k in range(n_words):
+                n_won += popcount(left[k] & covers[rule, words[k]])
+            if not n_won:
+                continue
+            corrected[consequent, rule] = fitness[rule, consequent] * n_won / n_tokens
+            # Take the tokens, and drop the words that have none left.
+            n_still_listed = 0
+            for k in range(n_words):
+                left[n_still_listed] = left[k] & ~covers[rule, words[k]]
+                words[n_still_listed] = words[k]
+                n_still_listed += left[n_still_listed] != 0
+            n_words = n_still_listed
 
 
 @kernel
-def novelty(covers: Bits, population: Population, parents: Ints) -> Floats:
-    """Return each cover's share of unclaimed rows that its parent lacks, times √fitness."""
-    promise, new = np.empty(len(covers), np.float32), np.empty(covers.shape[1], np.uint64)
-    fill(promise, 0)
-    for i in range(len(covers)):
-        parent, aim = parents[i], 0
-        for w in range(len(new)):
-            new[w] = covers[i, w] & ~population.covers[parent, w]
-        if count(new):
-            for c in range(len(population.corrected)):
-                if population.corrected[c, parent] > population.corrected[aim, parent]:
-                    aim = c
-            _clear_claimed(population, parent, aim, new)
-            larger = max(count(covers[i]), count(population.covers[parent]))
-            promise[i] = count(new) / larger * np.sqrt(population.fitness[parent, aim])
-    return promise
+def _share_tokens(
+    covers: Bits, fitness: Floats, positives: Bits, corrected: Floats, part: int, n_parts: int
+) -> None:
+    """Fill in `corrected`, which starts at 0."""
+    queue = np.empty(len(covers), np.int64)
+    words = np.empty(covers.shape[1], np.uint64)
+    # `unpaid[k, rank]` is the tokens in word `words[k]` that have yet to give out PAYS[rank].
+    unpaid = np.empty((covers.shape[1], _N_PAID), np.uint64)
+    least_fitness = np.zeros(len(covers), np.float32)
+    for rule in range(len(covers)):
+        for consequent in range(len(positives)):
+            least_fitness[rule] = max(least_fitness[rule], NEAR_BEST * fitness[rule, consequent])
+
+    for consequent in range(part, len(positives), n_parts):
+        tokens = positives[consequent]
+        n_words = _list_words_with_tokens(tokens, words)
+        for k in range(n_words):
+            bitsets.fill(unpaid[k], tokens[words[k]])
+        n_queued = 0
+        for rule in range(len(covers)):
+            if fitness[rule, consequent] > least_fitness[rule]:
+                n_queued = push(queue, n_queued, entry(fitness[rule, consequent], rule))
+
+        while n_queued:
+            rule, n_queued = pop(queue, n_queued)
+            n_covered, pay = 0, 0.0
+            for k in range(n_words):
+                to_collect = covers[rule, words[k]] & tokens[words[k]]
+                n_covered += popcount(to_collect)
+                # Each token gives the rule the best pay that it still has.
+                for rank in range(_N_PAID):
+                    paying = to_collect & unpaid[k, rank]
+                    unpaid[k, rank] ^= paying
+                    to_collect ^= paying
+                    pay += PAYS[rank] * popcount(paying)
+            corrected[consequent, rule] = fitness[rule, consequent] * pay / max(1, n_covered)
+
+
+@routine
+def remove_claimed(population: Population, rule: int, consequent: int, rows: Bits) -> None:
+    """Take out of `rows` those that are *claimed*: a fitter token winner covers them."""
+    fitness = population.fitness[:, consequent]
+    for rival in range(len(fitness)):
+        if population.wins[consequent, rival] and fitness[rival] > fitness[rule]:
+            bitsets.subtract(rows, population.covers[rival])
+
+
+@kernel
+def unclaimed_rows(population: Population, rules: Ints, consequents: Ints, among: Bits) -> Bits:
+    """For each rule and its consequent, return the rows `among` some that are not claimed."""
+    unclaimed = np.empty((len(rules), len(among)), np.uint64)
+    for i in range(len(rules)):
+        bitsets.assign(unclaimed[i], among)
+        remove_claimed(population, rules[i], consequents[i], unclaimed[i])
+    return unclaimed

@@ -7,32 +7,50 @@ from itertools import pairwise
 
 from mlcore.data.words import spaced
 
-_JOINED = re.compile(r"\b(\w++)['’](?=(\w+))")
+_AROUND_AN_APOSTROPHE = re.compile(r"\b(\w++)['’](?=(\w+))")
+# A word is half of a contraction if this share of its uses is beside an apostrophe. `don` is,
+# though some people are called that, and `can` is not.
 _NEARLY_ALWAYS = 0.8
+# The letters of 'll. In French the part after the apostrophe is longer, and a word in its own
+# right.
+_LONGEST_ENDING = 2
 
 
 class Contractions:
-    def __init__(self, texts: Iterable[str], uses: dict[str, int]) -> None:
-        """`uses` counts each word in the texts."""
-        self._pairs, before, after = set[tuple[str, ...]](), Counter[str](), Counter[str]()
-        for pair, times in Counter(_JOINED.findall("\n".join(texts))).items():
-            if len(words := spaced(" ".join(pair)).split()) == 2:
+    """The pairs of words that some texts join with an apostrophe."""
+
+    def __init__(self, texts: Iterable[str], word_counts: dict[str, int]) -> None:
+        self._pairs: set[tuple[str, ...]] = set()
+        times_before: Counter[str] = Counter()
+        times_after: Counter[str] = Counter()
+        for pair, times in Counter(_AROUND_AN_APOSTROPHE.findall("\n".join(texts))).items():
+            words = spaced(" ".join(pair)).split()
+            if len(words) == 2:
                 self._pairs.add(tuple(words))
-                before[words[0]] += times
-                after[words[1]] += times
-        self._heads, self._tails = (
-            {word for word, times in own.items() if times >= _NEARLY_ALWAYS * uses.get(word, 0)}
-            for own in (before, after)
-        )
-        # In French the short part comes first, and the long one is a word in its own right.
-        self._tails = {word for word in self._tails if len(word) <= 2}
+                times_before[words[0]] += times
+                times_after[words[1]] += times
+
+        def nearly_always(times_there: Counter[str]) -> set[str]:
+            return {
+                word
+                for word, times in times_there.items()
+                if times >= _NEARLY_ALWAYS * word_counts.get(word, 0)
+            }
+
+        self._stems = nearly_always(times_before)
+        self._endings = {
+            word for word in nearly_always(times_after) if len(word) <= _LONGEST_ENDING
+        }
 
     def cuts_a_word(self, term: str) -> bool:
         """Whether a term is like `don` or `t know`. A lone `'t` serves for every negation."""
-        first, *rest = words = term.split()
-        return words[-1] in self._heads or (bool(rest) and first in self._tails)
+        words = term.split()
+        return words[-1] in self._stems or (len(words) > 1 and words[0] in self._endings)
 
     def spelt(self, term: str) -> str:
+        """Put back a term's apostrophes."""
         words = term.split()
-        marks = ["'" if pair in self._pairs else " " for pair in pairwise(words)]
-        return "".join(map(str.__add__, ["'" * (words[0] in self._tails), *marks], words))
+        text = f"'{words[0]}" if words[0] in self._endings else words[0]
+        for pair in pairwise(words):
+            text += ("'" if pair in self._pairs else " ") + pair[1]
+        return text

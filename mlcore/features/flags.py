@@ -1,8 +1,7 @@
 """Texts and lists as sparse 0/1 columns, which is how every learner sees them.
 
-A *flag* marks the rows that contain one term, or have one item. It is a `Column` with the name and
-kind of the text or list, and that term as its only category. Flags come after the user's own
-columns, in which a text or a list is left with a 1 for each gap.
+A *flag* marks the rows that contain one term, or have one item. The text's or list's own column
+is left with a 1 for each gap.
 """
 
 from collections import Counter
@@ -16,11 +15,20 @@ from scipy import sparse
 
 from mlcore.data.columns import SEARCHED, Column
 from mlcore.data.encoding import EncodedFeatures, read_features
+from mlcore.features.derived import DerivedColumn
 from mlcore.features.phrases import Phrases
 from mlcore.features.terms import MOST_TERMS, choose_terms
+from mlcore.rules.expressions import FINDING, Condition
 
 Terms = Mapping[str, Sequence[str]]
-"""What each text or list is searched for."""
+"""What each text or list is searched for, by its name."""
+
+
+class Flag(DerivedColumn):
+    """It has the name and the kind of its text or list, and its term as its only category."""
+
+    def condition(self, low: float, high: float) -> Condition:
+        return Condition(self.name, FINDING[self.kind], self.categories[0])
 
 
 def with_flags(
@@ -30,54 +38,72 @@ def with_flags(
     Y: NDArray[np.bool_] | None = None,
     terms: Terms | None = None,
 ) -> EncodedFeatures:
-    """Add flags to the table of some rows of X: for the given terms, or those that suit Y."""
-    searched = {column.name: column for column in table.columns if column.kind in SEARCHED}
-    if not searched:
+    """Add flags to a table, which encodes some `rows` of X.
+
+    They are those of the given `terms`, or else of the terms that tell most about Y, which has
+    shape (n_rows, n_labels).
+    """
+    kinds = {column.name: column.kind for column in table.columns if column.kind in SEARCHED}
+    if not kinds:
         return table
-    matrix, flags, parts = table.matrix.copy(), list[Column](), []
-    is_searched = np.repeat([c.name in searched for c in table.columns], np.diff(matrix.indptr))
-    matrix.data[is_searched] = np.isnan(matrix.data[is_searched])
-    matrix.eliminate_zeros()
-    for name, values in read_features(X, table.columns, searched)[1]:
-        cells, kind = values[rows].tolist(), searched[name].kind
-        index = Phrases(cells) if kind == "text" else None
+    flags: list[Column] = []
+    blocks = [_with_only_the_gaps_of(kinds, table)]
+    _, searched_columns = read_features(X, table.columns, kinds)
+    for name, values in searched_columns:
+        cells = values[rows].tolist()
+        phrases = Phrases(cells) if kinds[name] == "text" else None
         if terms is not None or Y is None:
-            own = (terms or {}).get(name, ())
-        elif index:
-            own = choose_terms(index, _written(X, table, name, rows), Y)
+            sought = (terms or {}).get(name, ())
+        elif phrases:
+            sought = choose_terms(phrases, _as_written(X, table, name, rows), Y)
         else:
-            own = _common_items(cells)
-        parts.append(index.covers(own) if index else _item_covers(cells, own))
-        flags += [Column(name, kind, (term,)) for term in own]
-    joined = sparse.hstack([matrix, *parts], "csc", np.float64)
-    return EncodedFeatures((*table.columns, *flags), joined)
-
-
-def own_columns(columns: tuple[Column, ...]) -> tuple[Column, ...]:
-    """Leave out the flags."""
-    return columns[: len({column.name for column in columns})]
+            sought = _commonest_items(cells)
+        blocks.append(phrases.covers(sought) if phrases else _item_covers(cells, sought))
+        flags += [Flag(name, kinds[name], (term,)) for term in sought]
+    return EncodedFeatures((*table.columns, *flags), sparse.hstack(blocks, "csc", np.float64))
 
 
 def terms_of(columns: tuple[Column, ...]) -> Terms:
+    """Return the terms that make the flags among some columns again."""
     terms: dict[str, list[str]] = {}
-    for flag in columns[len(own_columns(columns)) :]:
-        terms.setdefault(flag.name, []).extend(flag.categories)
+    for column in columns:
+        if isinstance(column, Flag):
+            terms.setdefault(column.name, []).extend(column.categories)
     return terms
 
 
-def _written(X: Any, table: EncodedFeatures, name: str, rows: Any) -> list[str]:
-    columns = tuple(column._replace(kind="category") for column in table.columns)
-    ((_, cells),) = read_features(X, columns, [name])[1]
-    return pd.Series(cells[rows]).dropna().tolist()
+def _with_only_the_gaps_of(names: Mapping[str, Any], table: EncodedFeatures) -> sparse.csc_array:
+    """Return the table's matrix, in which the named columns are 1 for a gap and otherwise 0."""
+    matrix = table.matrix.copy()
+    is_named = [column.name in names for column in table.columns]
+    in_named_column = np.repeat(is_named, np.diff(matrix.indptr))
+    matrix.data[in_named_column] = np.isnan(matrix.data[in_named_column])
+    matrix.eliminate_zeros()
+    return matrix
 
 
-def _common_items(cells: list[set[str] | None]) -> list[str]:
+def _as_written(X: Any, table: EncodedFeatures, name: str, rows: Any) -> list[str]:
+    """Return a column's texts with their capitals and apostrophes, which a category keeps."""
+    as_categories = tuple(column._replace(kind="category") for column in table.columns)
+    _, columns = read_features(X, as_categories, [name])
+    _, texts = next(columns)
+    return pd.Series(texts[rows]).dropna().tolist()
+
+
+def _commonest_items(cells: list[set[str] | None]) -> list[str]:
     counts = Counter(item for cell in cells for item in cell or ())
-    return sorted(sorted(counts, key=lambda item: (-counts[item], item))[:MOST_TERMS])
+    commonest_first = sorted(counts, key=lambda item: (-counts[item], item))
+    return sorted(commonest_first[:MOST_TERMS])
 
 
 def _item_covers(cells: list[set[str] | None], items: Sequence[str]) -> sparse.csc_array:
+    """Return 1 where a row's list has an item. Shape (n_rows, n_items)."""
     places = {item: place for place, item in enumerate(items)}
-    found = [(row, places[i]) for row, cell in enumerate(cells) for i in cell or () if i in places]
-    marks = np.ones(len(found)), tuple(np.array(found, np.int64).reshape(-1, 2).T)
-    return sparse.csc_array(marks, (len(cells), len(items)))
+    found = [
+        (row, places[item])
+        for row, cell in enumerate(cells)
+        for item in cell or ()
+        if item in places
+    ]
+    rows, columns = np.array(found, np.int64).reshape(-1, 2).T
+    return sparse.csc_array((np.ones(len(found)), (rows, columns)), (len(cells), len(items)))

@@ -1,54 +1,78 @@
-"""Round thresholds. A rounder number is a multiple of a larger step: 1, 5, 10, 50 and so on."""
+"""Which thresholds are round. A rounder number is a multiple of a larger step: 1, 5, 10, 50, …
+
+A step's *rank* is twice its power of ten, plus 1 for a step of five.
+"""
 
 import numpy as np
 
 from mlcore.kernels.bitsets import Flags, Floats, Ints
 from mlcore.kernels.compiling import kernel, routine
 
+# So many of a column's roundest cuts count as not rough at all, such as 20, 25, 30 and 35.
 FEW_CUTS = 4
-"""So many of a column's roundest cuts are not rough at all."""
-_N_STEPS, _SLACK = 24, 1e-9
+
+# 0 is a multiple of every step. A float's other ranks lie within ±620.
+_RANK_OF_ZERO = 1000
+# Twelve digits. Numbers that agree in more have no round one between them.
+_RANKS_TRIED = 24
+# In steps. It keeps 0.3 a multiple of 0.1, though their floats are not.
+_SLACK = 1e-9
+# The steps that are tried below a smaller number would underflow.
+_SMALLEST = 1e-290
 
 
 @routine
 def roundest(low: float, high: float) -> tuple[float, int]:
-    """Return the roundest number from `low` to under `high`, and the rank of its step."""
+    """Return the roundest number from `low` to just under `high`, and the rank of its step."""
     if low <= 0 < high:
-        return 0.0, 1000
-    top = 2 * int(np.floor(np.log10(max(abs(low), abs(high), 1e-290)))) + 1
-    for rank in range(top, top - _N_STEPS, -1):
-        step = 10.0 ** (rank >> 1) * (5 if rank & 1 else 1)
+        return 0.0, _RANK_OF_ZERO
+    top_power = int(np.floor(np.log10(max(abs(low), abs(high), _SMALLEST))))
+    top_rank = 2 * top_power + 1
+    for rank in range(top_rank, top_rank - _RANKS_TRIED, -1):
+        step = 10.0 ** (rank // 2) * (5 if rank % 2 else 1)
         multiple = np.ceil(low / step - _SLACK)
         if multiple < high / step - _SLACK:
             return (multiple + _SLACK) * step, rank
-    return low, top - _N_STEPS
+    return low, top_rank - _RANKS_TRIED
 
 
 @routine
-def snap(places: Ints, distinct: Floats, counts: Ints, common: float) -> None:
-    """Move each cut to the roundest number that is nearer to it than to its neighbours.
+def snap_to_round_numbers(places: Ints, distinct: Floats, counts: Ints, bin_rows: float) -> None:
+    """Move each cut, in place, to the roundest number that is nearer to it than to its neighbours.
 
-    A cut is made after the distinct value at its place. One beside a common value stays.
+    A cut is made after the distinct value at its place. One beside a value that fills a bin stays,
+    since it sets that value apart.
     """
-    before = -1
+    previous = -1
     for i in range(len(places)):
-        place, after = places[i], places[i + 1] if i + 1 < len(places) else len(distinct) - 1
-        first, last, before = (before + place) // 2 + 1, (place + after) // 2, place
-        if first < last and max(counts[place], counts[place + 1]) < common:
-            cut = roundest(distinct[first], distinct[last + 1])[0]
-            while first < last and distinct[first + 1] <= cut:
-                first += 1
-            places[i] = first
+        place = places[i]
+        following = places[i + 1] if i + 1 < len(places) else len(distinct) - 1
+        lowest = (previous + place) // 2 + 1
+        highest = (place + following) // 2
+        previous = place
+        if lowest < highest and max(counts[place], counts[place + 1]) < bin_rows:
+            cut, _ = roundest(distinct[lowest], distinct[highest + 1])
+            place = lowest
+            while place < highest and distinct[place + 1] <= cut:
+                place += 1
+            places[i] = place
 
 
 def roughness(feature: Ints, is_cut: Flags, low: Floats, high: Floats) -> Floats:
-    """Return the digits that it takes to pick each cut from its feature's equally round ones."""
-    rough, cuts = np.zeros(len(feature), np.float32), np.flatnonzero(is_cut)
-    keys = 4000 * feature[cuts] + 1000 - _ranks(low[cuts], high[cuts])
-    ordered = np.sort(keys)
-    n_as_round = ordered.searchsorted(keys, "right") - ordered.searchsorted(4000 * feature[cuts])
-    rough[cuts] = np.log10(n_as_round / FEW_CUTS).clip(0)
-    return rough
+    """Return how far each cut is from being one of its feature's roundest. Other terminals get 0.
+
+    That is log₁₀(n / FEW_CUTS), where the feature has n cuts that are at least as round. All
+    arrays have shape (n_terminals,).
+    """
+    cuts = np.flatnonzero(is_cut)
+    # One key sorts the cuts by feature, and within that from the roundest.
+    feature_key = 4 * _RANK_OF_ZERO * feature[cuts]
+    keys = feature_key + _RANK_OF_ZERO - _ranks(low[cuts], high[cuts])
+    sorted_keys = np.sort(keys)
+    n_as_round = sorted_keys.searchsorted(keys, "right") - sorted_keys.searchsorted(feature_key)
+    result = np.zeros(len(feature), np.float32)
+    result[cuts] = np.log10(n_as_round / FEW_CUTS).clip(0)
+    return result
 
 
 @kernel

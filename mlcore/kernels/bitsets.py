@@ -1,4 +1,7 @@
-"""Sets of rows as arrays of 64-bit words. Bits past the last row are always 0."""
+"""Sets of rows as arrays of 64-bit words. Bits past the last row are always 0.
+
+One set has shape (n_words,), and several (n_sets, n_words). A loop's `w` is the place of a word.
+"""
 
 from typing import Any
 
@@ -7,7 +10,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from mlcore.kernels.compiling import routine
+from mlcore.kernels.compiling import inlined, kernel, routine
 
 Bits = NDArray[np.uint64]
 Ints = NDArray[Any]
@@ -31,6 +34,10 @@ def unpack(bits: Bits, n_rows: int) -> Flags:
     return np.unpackbits(bits.view(np.uint8), axis=-1, count=n_rows, bitorder="little").view(bool)
 
 
+def all_rows(n_rows: int) -> Bits:
+    return pack(np.ones((1, n_rows), bool))[0]
+
+
 def sizes(bits: Bits) -> Ints:
     """Count the rows of each set."""
     return np.bitwise_count(bits).sum(axis=-1, dtype=np.int64)
@@ -49,6 +56,13 @@ def lowest_bit(_context: Any, _word: Any) -> Any:
     return types.uint64(types.uint64), emit
 
 
+@inlined
+def bit(rows: Bits, row: Any) -> Any:
+    """Return 1 if a set has a row, and otherwise 0."""
+    place = np.uint64(row)
+    return rows[place >> np.uint64(6)] >> (place & np.uint64(63)) & ONE
+
+
 @routine
 def count(rows: Bits) -> int:
     total = 0
@@ -65,6 +79,26 @@ def count_both(first: Bits, second: Bits) -> int:
     return total
 
 
+@inlined
+def count_hits_within(cover: Bits, among: Bits, positives: Bits) -> tuple[int, int]:
+    """Count a cover's positive rows, and all its rows, among some rows."""
+    hits = n_rows = 0
+    for w in range(len(among)):
+        word = cover[w] & among[w]
+        hits += popcount(word & positives[w])
+        n_rows += popcount(word)
+    return hits, n_rows
+
+
+@kernel
+def sizes_within(sets: Bits, rows: Bits) -> Ints:
+    """Return `sizes(sets & rows)`, without making a copy of the sets."""
+    counts = np.empty(len(sets), np.int64)
+    for i in range(len(sets)):
+        counts[i] = count_both(sets[i], rows)
+    return counts
+
+
 @routine
 def intersect(target: Bits, other: Bits) -> None:
     for w in range(len(target)):
@@ -75,6 +109,12 @@ def intersect(target: Bits, other: Bits) -> None:
 def unite(target: Bits, other: Bits) -> None:
     for w in range(len(target)):
         target[w] |= other[w]
+
+
+@routine
+def subtract(target: Bits, other: Bits) -> None:
+    for w in range(len(target)):
+        target[w] &= ~other[w]
 
 
 @routine
@@ -107,3 +147,25 @@ def list_flipped(rows: Bits, flip: np.uint64, out: Ints) -> int:
             word &= word - ONE
             n += 1
     return n
+
+
+@kernel
+def sets_by_row(sets: Bits) -> tuple[Ints, Ints]:
+    """List, row after row, the sets that each row is in.
+
+    Return where each row's list starts, of shape (64 * n_words + 1,), and all the lists.
+    """
+    rows = np.empty(sets.shape[1] * 64, np.uint32)
+    starts = np.zeros(len(rows) + 1, np.int64)
+    for each in sets:
+        for row in rows[: list_rows(each, rows)]:
+            starts[row + 1] += 1
+    for row in range(len(rows)):
+        starts[row + 1] += starts[row]
+    next_place = starts.copy()
+    listed = np.empty(starts[-1], np.uint32)
+    for number in range(len(sets)):
+        for row in rows[: list_rows(sets[number], rows)]:
+            listed[next_place[row]] = number
+            next_place[row] += 1
+    return starts, listed

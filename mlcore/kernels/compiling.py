@@ -1,16 +1,21 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled and cached.
+
+The cache builds on numba's private classes. That is why requirements.txt allows only the minor
+version of numba that tests/kernels/test_compiling.py has passed with.
+"""
 
 import hashlib
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import wraps
+from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCacheLocator
 from numba.extending import overload_method
 from platformdirs import user_cache_path
 
@@ -23,11 +28,8 @@ _METHOD_NAMES: set[str] = set()
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    chosen = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = chosen or str(user_cache_path("rulescope"))
     with suppress(RuntimeError):  # No folder is writable: compile in every process.
         compiled._cache = _Cache(function)
-    numba.config.CACHE_DIR = chosen
     return cast(Function, compiled)
 
 
@@ -54,8 +56,26 @@ def method(function: Function) -> Function:
     return function
 
 
+class _Folder(InTreeCacheLocator):
+    """Where a module's kernels are cached: under NUMBA_CACHE_DIR, or in the user's cache."""
+
+    def get_cache_path(self) -> str:
+        root = numba.config.CACHE_DIR or user_cache_path("rulescope")
+        return str(Path(root, self.get_suitable_cache_subpath(self._py_file)))
+
+    def ensure_cache_path(self) -> None:
+        """numba would also insist on writing here, and pass over a container's read-only cache."""
+        Path(self.get_cache_path()).mkdir(parents=True, exist_ok=True)
+
+
+class _Files(CompileResultCacheImpl):
+    _locator_classes = (_Folder, *CompileResultCacheImpl._locator_classes)
+
+
 class _Cache(FunctionCache):
     """numba's own cache misses a change to a callee in another file, and trusts its files."""
+
+    _impl_class = _Files
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         classes = [getattr(kind, "instance_class", object) for kind in signature]

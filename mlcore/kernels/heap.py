@@ -1,11 +1,15 @@
-"""A priority queue for kernels. An entry is one integer: a positive priority, then an item."""
+"""Priority queues for kernels.
+
+A heap is an array and its size. An entry is one integer: a positive priority, and then an item. The
+first entry is `heap[0]`.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from mlcore.kernels.bitsets import Ints
-from mlcore.kernels.compiling import routine
+from mlcore.kernels.bitsets import Floats, Ints
+from mlcore.kernels.compiling import inlined, routine
 
 _ITEM = 0x7FFFFFFF
 
@@ -41,3 +45,17 @@ def pop(heap: Ints, size: int) -> tuple[int, int]:
         place = child
     heap[place] = last
     return item, size
+
+
+@inlined
+def enter_among_best(item: int, merit: Any, items: Ints, merits: Floats) -> None:
+    """Put an item in its place in a short list that has the best first, if it is good enough."""
+    place = len(items)
+    while place and merits[place - 1] < merit:
+        if place < len(items):
+            items[place] = items[place - 1]
+            merits[place] = merits[place - 1]
+        place -= 1
+    if place < len(items):
+        items[place] = item
+        merits[place] = merit

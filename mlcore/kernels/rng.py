@@ -6,11 +6,18 @@ Each piece of work opens a stream of its own, so no result depends on how thread
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from mlcore.kernels.bitsets import Bits, int64
 from mlcore.kernels.compiling import routine
 
+# This and the numbers in `scramble` are SplitMix64's own (Steele, Lea and Flood, 2014).
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
+
+
+def kernel_seed(random: Generator) -> int:
+    """Draw a seed for one call of a kernel. It fits a signed integer."""
+    return int(random.bit_generator.random_raw()) >> 1
 
 
 @routine
@@ -33,6 +40,7 @@ def random_word(stream: Bits) -> np.uint64:
 
 @routine
 def below(stream: Bits, limit: int) -> int:
+    """Return a random whole number from 0 to `limit - 1`."""
     return int64(((random_word(stream) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
 
 

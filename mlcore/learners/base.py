@@ -17,7 +17,8 @@ from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures, encode_features, encode_labels
 from mlcore.data.frames import as_pandas
 from mlcore.data.weights import checked_weights, repeated
-from mlcore.features.flags import Terms, own_columns, with_flags
+from mlcore.features.derived import own_columns
+from mlcore.features.flags import Terms, with_flags
 from mlcore.learners.targets import Values, as_label_table, chances_of_grades, labels_by_name
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
@@ -133,9 +134,9 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _has_grades(self) -> bool:
         return len(self.classes_) > len(self.label_names_)
 
-    def _fit_in_steps(self, X: Any, y: Any, weights: Any = None) -> Iterator[Any]:
+    def fit_in_steps(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[Any]:
         """Fit, yielding after each generation if it has any. The caller may wait there, or quit."""
-        self.fit(X, y, weights)
+        self.fit(X, y, sample_weight)
         yield from ()
 
     def checked(self) -> Any:
@@ -155,7 +156,7 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _classes_for(self, X: Any) -> NDArray[np.intp]:
         return self.predict_proba(X).argmax(axis=1)
 
-    def _size(self) -> int:
+    def model_size(self) -> int:
         """Count what the model is made of: conditions, splits, weights or remembered values."""
         raise NotImplementedError
 

@@ -1,8 +1,7 @@
 """The evolutionary learners, as one scikit-learn estimator."""
 
-import copy
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,15 +10,13 @@ import pandas as pd
 from sklearn.utils import check_random_state
 
 from mlcore.evolution.settings import PUBLISHED, Settings
-from mlcore.evolution.stopping import ending
-from mlcore.features.flags import terms_of
 from mlcore.learners.base import GuidanceWarning, Training
 from mlcore.learners.rule_learner import RuleLearner
 from mlcore.support.errors import DataError
 
 if TYPE_CHECKING:  # They need numba, and a loaded model predicts without it.
     from mlcore.evolution.state import State
-    from mlcore.learners.gc_trainer import Evolution
+    from mlcore.learners.gc_trainer import Trainer
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -62,49 +59,60 @@ class GCClassifier(Settings, RuleLearner):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Evolve rules that predict the labels `y` from the features `X`. Rows may have weights."""
-        for _ in self._fit_in_steps(X, y, sample_weight):
+        for _ in self.fit_in_steps(X, y, sample_weight):
             pass
         for notice in self.rules_.notices:
             warnings.warn(notice, GuidanceWarning, stacklevel=2)
         return self
 
-    def _fit_in_steps(self, X: Any, y: Any, weights: Any = None) -> Iterator["Evolution"]:
+    def fit_in_steps(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator["Trainer"]:
+        """Fit, and yield the run after each generation. The model is there once that has ended."""
         state: State | None = getattr(self, "_state", None) if self.warm_start else None
         total = self.checked().generations
-        if state and total is not None and total < (done := state.generation):
-            raise ValueError(f"With warm_start, generations is the total, and {done} are done.")
-        yield (evolution := self._start(X, y, weights, copy.deepcopy(state)))
-        while not ending(total, evolution.state.history):
-            evolution.step()
-            yield evolution
-        self._state = evolution.state
-        self.history_ = pd.DataFrame(evolution.state.history)
-        self.path_ = evolution.path()
+        if state and total is not None and total < state.generation:
+            raise ValueError(
+                f"With warm_start, generations is the total, and {state.generation} are done."
+            )
+        # From a copy, so that a fit which fails or is left leaves the last one whole.
+        trainer = self.start(X, y, sample_weight, state=state and state.copy())
+        yield trainer
+        while not trainer.ending:
+            trainer.step()
+            yield trainer
+        self._state = trainer.state
+        self.history_ = pd.DataFrame(trainer.state.history)
+        self.path_ = trainer.path()
         self.rules_ = self.path_.recommended
         self._describe(self.rules_.columns, self.rules_.labels, self._class_values)
 
-    def _start(
-        self, X: Any, y: Any, weights: Any = None, state: "State | None" = None
-    ) -> "Evolution":
-        """Return a new run, or one that was left. Whoever holds it steps it."""
+    def start(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        state: "State | None" = None,
+        without: Collection[str] = (),
+    ) -> "Trainer":
+        """Return a run for the caller to step: at generation 0, or where a `state` was left.
+
+        `without` names parts of the algorithm to leave out, as `evolution/parts.py` lists them.
+        """
         from mlcore.evolution.guidance.guide import guide_for
-        from mlcore.evolution.state import State
-        from mlcore.learners.gc_trainer import Evolution
+        from mlcore.learners.gc_trainer import Trainer
 
         settings = self.checked()
-        first = state.phases.get(0, settings) if state else settings
-        training = Training.of(
-            X, y, weights, state.terms if state else None, first.needs_whole_rows
-        )
-        if state is None:
-            seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-            state = State(seed, training.checksum, terms=terms_of(training.table.columns))
-        elif training.checksum != state.checksum:
+        first = state.main.phases.get(0, settings) if state else settings
+        terms = state.features.terms if state else None
+        training = Training.of(X, y, sample_weight, terms, whole=first.needs_whole_rows)
+        if state and training.checksum != state.checksum:
             raise DataError("A run can be continued only on the same data, but this data differs.")
         self._class_values = training.class_values
-        table, Y, labels, *_, known, rows, copies = training
-        guide = guide_for(first, table, labels, Y, known, X, rows)
-        return Evolution(table, Y, known, guide, settings, state, self.n_jobs, copies)
+        guide = guide_for(
+            first, training.table, training.labels, training.Y, training.known, X, training.rows
+        )
+        origin = state or int(check_random_state(self.random_state).randint(2**31 - 1))
+        return Trainer(training, guide, settings, origin, self.n_jobs, left_out_parts=without)
 
     def _recipe(self) -> tuple[str, dict[str, Any]]:
         return self.family, vars(self.checked())

@@ -96,7 +96,7 @@ class PerLabel(NumericLearner):
     def _chances(self, X: Matrix) -> NDArray[np.float64]:
         return np.column_stack([model.chances(X) for model in self._models])
 
-    def _size(self) -> int:
+    def model_size(self) -> int:
         return sum(model.size for model in self._models)
 
 

@@ -82,4 +82,4 @@ def restored(saved: SavedModel, name: str) -> RuleLearner:
             raise ValueError(f"{saved.learner} learns no rules.")
     except (TypeError, ValueError) as error:
         raise DataError(f"{name} cannot be opened: {error}") from error
-    return learner._restore(saved)
+    return learner.restore(saved)

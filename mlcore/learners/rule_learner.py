@@ -26,7 +26,7 @@ class RuleLearner(Learner):
         The file holds no value of a column that the rules do not read.
         """
         check_is_fitted(self, "rules_")
-        self._saved(self.rules_).save(path)
+        self.saved_model(self.rules_).save(path)
 
     def _recipe(self) -> tuple[str, dict[str, Any]]:
         """Return a name in `LEARNERS`, and plain values for all parameters but the seed."""
@@ -43,16 +43,18 @@ class RuleLearner(Learner):
             return self.rules_.predict(X).argmax(axis=1)
         return super()._classes_for(X)
 
-    def _size(self) -> int:
+    def model_size(self) -> int:
         return self.rules_.n_conditions
 
-    def _saved(self, rules: RuleSet) -> SavedModel:
+    def saved_model(self, rules: RuleSet) -> SavedModel:
+        """Return what a model file holds for some rules that it has learned."""
         name, settings = self._recipe()
         seed = int(self.random_state) if isinstance(self.random_state, int | np.integer) else None
         classes = None if self._class_values is None else self._class_values.tolist()
         return SavedModel(rules, name, settings | {"random_state": seed}, classes, self._id_columns)
 
-    def _restore(self, saved: SavedModel) -> Self:
+    def restore(self, saved: SavedModel) -> Self:
+        """Become fitted with a model file's rules."""
         self.rules_ = rules = saved.rules
         class_values = None if saved.classes is None else np.array(saved.classes)
         self._describe(rules.columns, rules.labels, class_values)

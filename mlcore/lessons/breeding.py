@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore import metrics
-from mlcore.evolution.genomes.common import HEAD, Rates, pick_parents
-from mlcore.evolution.genomes.comparisons.operators import vary
+from mlcore.evolution.genomes.common import HEAD, Rates
+from mlcore.evolution.tournament import pick_parents
 from mlcore.kernels.bitsets import Ints
 from mlcore.lessons import garden, genes
 
@@ -53,7 +53,7 @@ def brood(operator: str) -> Brood:
     rates = Rates(*(float(name == operator) for name in OPERATORS))
     origins, streams = pick_parents(np.ones(2, np.float32), 10 * N_PAIRS, 1, 0)
     children = parents[origins]
-    vary(children, streams, rates, genes.vocabulary()[1], False)
+    genes.genome_kind().vary(children, streams, rates, short=False)
     # Tournaments pick parents at random, so about a quarter of the pairs have ours in this order.
     in_order = (origins.reshape(-1, 2) == (0, 1)).all(axis=1)
     pairs = children.reshape(-1, *parents.shape)[in_order][:N_PAIRS]

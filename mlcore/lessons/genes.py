@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.data.encoding import encode_features
-from mlcore.evolution.genomes.comparisons.decoding import Decoder
 from mlcore.evolution.genomes.comparisons.genome import AND, GREATER, LESS, NOT, OR, SYMBOLS
-from mlcore.features.comparisons import Comparisons, Vocabulary, compare_all
+from mlcore.evolution.genomes.comparisons.kind import ComparisonGenomes
+from mlcore.features.space import build_space
 from mlcore.kernels.bitsets import Flags, Ints
+from mlcore.kernels.threads import Workers
 from mlcore.lessons import garden
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import Condition, Expression, Not, Test
-from mlcore.rules.ruleset import Gene
+from mlcore.rules.rule import Gene
 
 TERMINALS = [(column, cut) for column in ("sun", "water") for cut in range(1, garden.SIDE)]
 """Those that the engine finds in a garden of tiles, in its order."""
@@ -61,8 +62,10 @@ EXAMPLES = {
 
 
 @cache
-def vocabulary() -> tuple[Vocabulary, Comparisons]:
-    return compare_all(encode_features(_TILES), quantiles=True)
+def genome_kind() -> ComparisonGenomes:
+    """Its shape is that of the lesson's one gene, but it decodes and breeds any."""
+    workers = Workers()
+    return ComparisonGenomes(build_space(encode_features(_TILES), workers), 1, HEAD_LENGTH, workers)
 
 
 def as_genome(genes: Sequence[Sequence[int]]) -> Ints:
@@ -71,9 +74,9 @@ def as_genome(genes: Sequence[Sequence[int]]) -> Ints:
 
 
 def read(genomes: Sequence[Ints]) -> list[Reading]:
-    words = vocabulary()[0]
-    decoded = list(map(Decoder(words).decode, genomes))
-    covers = CoverCache(_TILES, words.columns).covers([rule for rule, _ in decoded])
+    decoder = genome_kind().decoder(genome_kind().space.vocabulary)
+    decoded = list(map(decoder.decode, genomes))
+    covers = CoverCache(_TILES, decoder.columns).covers([rule for rule, _ in decoded])
     return [Reading(own, rule, cover) for (rule, own), cover in zip(decoded, covers, strict=True)]
 
 

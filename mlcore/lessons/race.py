@@ -50,9 +50,9 @@ def run(layout: str, runner: str, seed: int) -> list[Moment]:
         **RUNNERS[runner], objective="hamming", generations=MOMENTS[-1], random_state=seed
     )
     truth, moments = garden.grown(new, beds), []
-    for evolution in learner._fit_in_steps(X, Y):
-        if evolution.generation in MOMENTS:
-            predicted = evolution.path().recommended.predict(new)
+    for trainer in learner.fit_in_steps(X, Y):
+        if trainer.generation in MOMENTS:
+            predicted = trainer.path().recommended.predict(new)
             score = metrics.score("label_accuracy", truth, predicted)
             moments.append(Moment(predicted[:, 0] == 1, score))
     return moments

@@ -51,12 +51,12 @@ def study(noise: int, budget: int, seed: int) -> Study:
         population_size=60, head_length=1, max_conditions=budget, random_state=seed, **_EAGER
     )
     by_generation = []
-    for evolution in learner._fit_in_steps(*parts[0]):
-        by_generation.append(evolution.path().recommended)
+    for trainer in learner.fit_in_steps(*parts[0]):
+        by_generation.append(trainer.path().recommended)
     by_budget = {}
     for other in BUDGETS:
-        evolution.change(replace(evolution.settings, max_conditions=other))
-        by_budget[other] = evolution.path().recommended
+        trainer.change(replace(trainer.settings, max_conditions=other))
+        by_budget[other] = trainer.path().recommended
     exams = [(CoverCache(X, by_generation[0].columns), Y.to_numpy()) for X, Y in parts]
 
     def judge(rules: RuleSet) -> Fit:

@@ -8,6 +8,7 @@ import numpy as np
 
 from mlcore.evolution.token_competition import compete
 from mlcore.kernels.bitsets import Flags, Floats, pack, unpack
+from mlcore.kernels.threads import Workers
 from mlcore.learners.gc import GCClassifier
 from mlcore.lessons import garden
 
@@ -42,9 +43,8 @@ def play(covers: Sequence[int]) -> Game:
     fitness, n_plots = flags.sum(axis=1), THESIS.shape[1]
     # A game for each single plot tells who wins it, and a last one is for them all.
     games = np.vstack([np.eye(n_plots, dtype=bool), np.ones(n_plots, bool)])
-    corrected = np.zeros((len(games), len(flags)), np.float32)
     in_each = fitness[:, None].repeat(len(games), axis=1).astype(np.float32)
-    compete(pack(flags), in_each, pack(games), corrected, 0, 1)
+    corrected, _ = compete(pack(flags), in_each, pack(games), Workers(), shared=False)
     return Game(fitness, corrected[:-1].T > 0, corrected[-1])
 
 
@@ -55,10 +55,9 @@ def published_run(competing: bool, seed: int) -> list[Champions]:
         consequents="single", token_competition=competing, random_state=seed
     )
     X, found = garden.tiles(ACROSS), []
-    for evolution in learner._fit_in_steps(X, garden.grown(X, BEDS)):
-        population = evolution.population
-        assert population is not None
+    for trainer in learner.fit_in_steps(X, garden.grown(X, BEDS)):
+        population = trainer.population
         covers = population.covers[population.fitness.argmax(axis=0)]
-        copies = (population.covers == covers[0]).all(axis=1)[population.phenotype].mean()
+        copies = (population.covers == covers[0]).all(axis=1)[population.rule_of].mean()
         found.append(Champions(unpack(covers, len(X)), population.fitness.max(axis=0), copies))
     return found

@@ -51,7 +51,9 @@ class Dashboard:
         self._folder = OwnerFolder(Path(self._home.name, home.RUNS, LOCAL_OWNER))
         items: dict[str, DeskItem] = {"data": Upload.of(LOCAL_OWNER, subject)}
         if model is not None:
-            file = ModelFile(LOCAL_OWNER, "model.json", model._saved(model.rules_).to_whole_json())
+            file = ModelFile(
+                LOCAL_OWNER, "model.json", model.saved_model(model.rules_).to_whole_json()
+            )
             if lacking := file.lacking(subject):
                 raise DataError(f"The table lacks the model's {named(lacking)}.")
             items["model"] = file

@@ -16,7 +16,8 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.id_columns import id_columns
 from mlcore.data.notation import Notation
 from mlcore.rules import expressions
-from mlcore.rules.ruleset import Decision, FormulaGene, Gene, Rule, RuleSet
+from mlcore.rules.rule import FormulaGene, Gene
+from mlcore.rules.ruleset import Decision, Rule, RuleSet
 from mlcore.rules.trimming import trimmed, trimmed_guidance
 from mlcore.rules.voting import VOTING_KINDS, VotingKind, VotingName
 from mlcore.support.atomic_write import write_atomically

@@ -1,12 +1,13 @@
 """Rules as HTML, with a colour for each label. All of the users' text is escaped."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from html import escape
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from mlcore.rules.printing import NO_LABEL, expression_text, name_text
-from mlcore.rules.ruleset import IMPLIED, Rule, RuleSet
+from mlcore.rules.rule import Rule
+from mlcore.rules.voting import IMPLIED, VotingKind
 from mlcore.support.colours import label_colour
 from mlcore.support.messages import counted
 
@@ -30,6 +31,33 @@ CSS = """
 """
 
 MOST_LINES = 600
+
+
+class Model(Protocol):
+    """What is drawn of a `RuleSet`, which imports this module to show itself in a notebook."""
+
+    def __iter__(self) -> Iterator[Rule]: ...
+    def __getitem__(self, place: int) -> Rule: ...
+    @property
+    def labels(self) -> tuple[str, ...]: ...
+    @property
+    def numbers(self) -> tuple[int, ...]: ...
+    @property
+    def votes(self) -> dict[str, dict[int, float]]: ...
+    @property
+    def voting_kind(self) -> VotingKind: ...
+    @property
+    def how_rules_combine(self) -> str: ...
+    @property
+    def otherwise(self) -> str | None: ...
+    @property
+    def graded(self) -> bool: ...
+    @property
+    def ranks_labels(self) -> bool: ...
+    @property
+    def starts(self) -> tuple[int, ...]: ...
+    @property
+    def pass_marks(self) -> tuple[int, ...]: ...
 
 
 class Line(NamedTuple):
@@ -60,7 +88,7 @@ class Remarks(NamedTuple):
     figures: str = ""
 
 
-def chip(rules: RuleSet, label: str, text: str | None = None) -> str:
+def chip(rules: Model, label: str, text: str | None = None) -> str:
     colour = label_colour(rules.labels, label)
     paint = f"border-color: {colour}; background: {colour}26"
     return f'<span class="chip" style="{paint}">{escape(text or name_text(label))}</span>'
@@ -74,13 +102,13 @@ def tag(text: str, is_warning: bool = False) -> str:
     return f' <span class="tag{" warning" * is_warning}">{escape(text)}</span>' * bool(text)
 
 
-def rule_line(rules: RuleSet, place: int, only: str | None = None, below: str = "") -> str:
+def rule_line(rules: Model, place: int, only: str | None = None, below: str = "") -> str:
     """Show a rule, with all of its votes or `only` the one on a label, and some HTML `below`."""
     return marked_rule(rules, rules[place], rules.numbers[place], only, below)
 
 
 def marked_rule(
-    rules: RuleSet, rule: Rule, mark: int | str, only: str | None = None, below: str = ""
+    rules: Model, rule: Rule, mark: int | str, only: str | None = None, below: str = ""
 ) -> str:
     text = f"{_if_part(rule)} {_then_part(rules, rule, only)}{tag('edited' * rule.edited)}"
     return f'<div class="rule"><span>{mark}</span><div>{text}{below}</div></div>'
@@ -90,7 +118,7 @@ def _if_part(rule: Rule) -> str:
     return f'<b>IF</b> <span class="body">{escape(expression_text(rule.body))}</span>'
 
 
-def _then_part(rules: RuleSet, rule: Rule, only: str | None = None) -> str:
+def _then_part(rules: Model, rule: Rule, only: str | None = None) -> str:
     votes = " ".join(
         chip(rules, label, rules.voting_kind.votes_text((label,), [weight]))
         for label, weight in zip(rule.labels, rule.weights, strict=True)
@@ -100,7 +128,7 @@ def _then_part(rules: RuleSet, rule: Rule, only: str | None = None) -> str:
 
 
 def rule_list(
-    rules: RuleSet, places: Iterable[int], most: int | None = None, below: Sequence[str] = ()
+    rules: Model, places: Iterable[int], most: int | None = None, below: Sequence[str] = ()
 ) -> str:
     listed = list(places)
     lines = "".join(
@@ -113,7 +141,7 @@ def more(count: int, noun: str) -> str:
     return note(f"and {counted(count, f'more {noun}')}") * (count > 0)
 
 
-def last_line(rules: RuleSet) -> str:
+def last_line(rules: Model) -> str:
     """Show the class of a row that meets no rule, if there is one."""
     if rules.otherwise is None:
         return ""
@@ -121,7 +149,7 @@ def last_line(rules: RuleSet) -> str:
     return f'<div class="rule"><span></span><div><b>OTHERWISE</b> {given}</div></div>'
 
 
-def grouped(rules: RuleSet, off: Mapping[int, Rule] = {}, order: Sequence[str] = ()) -> Groups:
+def grouped(rules: Model, off: Mapping[int, Rule] = {}, order: Sequence[str] = ()) -> Groups:
     """Put each rule under each of its labels. Where their order matters, all go under None."""
     lines = [Line(rule, rules.numbers[place], None, place) for place, rule in enumerate(rules)]
     lines += [Line(rule, number, None, None) for number, rule in off.items()]
@@ -137,16 +165,16 @@ def grouped(rules: RuleSet, off: Mapping[int, Rule] = {}, order: Sequence[str] =
     return groups
 
 
-def how_they_combine(rules: RuleSet) -> str:
+def how_they_combine(rules: Model) -> str:
     return rules.how_rules_combine + f" {IMPLIED}" * rules.graded
 
 
-def against(rules: RuleSet) -> str:
+def against(rules: Model) -> str:
     is_needed = any(weight < 0 for rule in rules for weight in rule.weights)
     return "A rule with points below 0 is right where a row lacks the label. " * is_needed
 
 
-def needs(rules: RuleSet, label: str) -> str:
+def needs(rules: Model, label: str) -> str:
     """Say what a label's points are measured against, if it has any."""
     if not rules.voting_kind.has_points:
         return ""
@@ -157,7 +185,7 @@ def needs(rules: RuleSet, label: str) -> str:
 
 
 def listing(
-    rules: RuleSet, groups: Groups, remarks: Callable[[Line | str], Remarks] = lambda _: Remarks()
+    rules: Model, groups: Groups, remarks: Callable[[Line | str], Remarks] = lambda _: Remarks()
 ) -> str:
     """Show the groups. Each `data-pick` has a rule's number or 0, and its label's place or -1."""
     places, parts = {label: place for place, label in enumerate(rules.labels)}, list[str]()
@@ -177,7 +205,7 @@ def listing(
     return "".join(parts) + last_line(rules)
 
 
-def _listed(rules: RuleSet, line: Line, label_place: int, remarks: Remarks) -> str:
+def _listed(rules: Model, line: Line, label_place: int, remarks: Remarks) -> str:
     text, points = _if_part(line.rule), ""
     if rules.voting_kind.has_points:
         points = f'<span class="points">{line.vote.weights[0]:+g}</span>'
@@ -190,10 +218,10 @@ def _listed(rules: RuleSet, line: Line, label_place: int, remarks: Remarks) -> s
     )
 
 
-def whole(rules: RuleSet) -> str:
+def whole(rules: Model) -> str:
     return note(how_they_combine(rules)) + listing(rules, grouped(rules))
 
 
-def standing_alone(rules: RuleSet) -> str:
+def standing_alone(rules: Model) -> str:
     """Return the list with a style that leaves the rest of a page alone."""
     return f'<style>.rulescope {{{CSS}}}</style><div class="rulescope">{whole(rules)}</div>'

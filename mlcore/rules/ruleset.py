@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -17,9 +16,11 @@ from mlcore.decision.f_measure import gfm_independent
 from mlcore.decision.thresholds import OBJECTIVES, top_k
 from mlcore.metrics import METRICS
 from mlcore.rules.cover_cache import CoverCache
-from mlcore.rules.expressions import Constant, Expression, Term, readings
+from mlcore.rules.expressions import readings
 from mlcore.rules.printing import expression_text, name_text
-from mlcore.rules.voting import POINTS_PER_LOGIT, VOTING_KINDS, VotingKind, VotingName
+from mlcore.rules.rule import Rule
+from mlcore.rules.rule_html import standing_alone
+from mlcore.rules.voting import IMPLIED, POINTS_PER_LOGIT, VOTING_KINDS, VotingKind, VotingName
 
 __all__ = ["Decision", "Rule", "RuleSet"]
 
@@ -27,7 +28,6 @@ MOST_POINTS = 10_000
 FARTHEST_START = 500
 """Further from 0, a float could not tell a probability from 1."""
 EDITED = "# edited"
-IMPLIED = "A grade implies those below it."
 
 
 class Decision(NamedTuple):
@@ -68,45 +68,6 @@ class Decision(NamedTuple):
         return None if fits else f"k must be a whole number from 1 to {len(rules.labels)}"
 
 
-class Gene(NamedTuple):
-    """One gene of an evolved rule, silent symbols included."""
-
-    head: tuple[str, ...]
-    tail: tuple[tuple[str | Term, Constant], ...]
-    """Terminals: a column or a law, and a constant, which is None in a test for a gap."""
-    tree: Expression | None
-    """What the gene decodes to, before simplifying. None if it is switched off."""
-
-
-class FormulaGene(NamedTuple):
-    """One gene of an evolved formula, with its symbols as they print."""
-
-    head: tuple[str, ...]
-    tail: tuple[str, ...]
-    tree: Term | None
-
-
-Genome = tuple[Gene | FormulaGene, ...]
-
-
-@dataclass(frozen=True)
-class Rule:
-    """IF `body` THEN `labels`."""
-
-    body: Expression
-    labels: tuple[str, ...]
-    weights: tuple[float, ...]
-    """For each label: its points under weighted voting, or else its probability when this fires."""
-    genome: Genome = field(default=(), repr=False)
-    edited: bool = False
-    """Whether a person changed or wrote it."""
-
-    @property
-    def n_conditions(self) -> int:
-        """Its comparisons. A formula counts once for each time that it reads a column."""
-        return sum(1 for _ in readings(self.body))
-
-
 @dataclass(frozen=True, repr=False)
 class RuleSet:
     """Rules that predict and explain with no trainer at hand."""
@@ -141,8 +102,8 @@ class RuleSet:
         return f"<RuleSet of {len(self)} rules and {self.n_conditions} conditions>"
 
     def _repr_html_(self) -> str:
-        """Show the list in a notebook. The module that draws it is built on this one."""
-        return import_module("mlcore.rules.rule_html").standing_alone(self)
+        """Show the list in a notebook."""
+        return standing_alone(self)
 
     def __str__(self) -> str:
         lines = [self.rule_text(rule) + f"  {EDITED}" * rule.edited for rule in self.rules]
@@ -185,7 +146,7 @@ class RuleSet:
         return tuple(map(round, points.tolist()))
 
     @property
-    def _label_points(self) -> tuple[str, tuple[int, ...]]:
+    def label_points(self) -> tuple[str, tuple[int, ...]]:
         """The word for each label's own points under this decision, and those points."""
         return ("STARTS", self.starts) if self.ranks_labels else ("NEEDS", self.pass_marks)
 
@@ -194,7 +155,7 @@ class RuleSet:
         """What turns votes into labels. With points, it starts with a line for each label."""
         if self.otherwise is not None:
             return [f"OTHERWISE {name_text(self.otherwise)}"]
-        word, points = self._label_points
+        word, points = self.label_points
         lines = [
             f"{name_text(n)} {word} {own}" for n, own in zip(self.labels, points, strict=False)
         ]

@@ -26,7 +26,8 @@ from mlcore.rules.codegen.sql.cells import BLANKS, BOOLEANS
 from mlcore.rules.expressions import Condition, Reading, children, conditions, readings
 from mlcore.rules.guidance import Ban
 from mlcore.rules.printing import name_text
-from mlcore.rules.ruleset import FormulaGene, Gene, Genome, RuleSet
+from mlcore.rules.rule import FormulaGene, Gene, Genome
+from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 
 # A model file lists this many values of a column that the rules read, so that the Predict page can

@@ -1,7 +1,7 @@
 """How a model's votes become labels. Other code asks a kind of voting, and never for its name."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,17 @@ Weights = Sequence[float]
 
 POINTS_PER_LOGIT = 20
 """Under weighted voting, this many points multiply a label's odds by e."""
+IMPLIED = "A grade implies those below it."
+
+
+def estimated_rate(hits: Any, rows: Any) -> Any:
+    """Return (h + ½) / (n + 1), Jeffreys's estimate of a probability. It is never 0 or 1."""
+    return (hits + 0.5) / (rows + 1)
+
+
+def as_weights(probabilities: NDArray) -> NDArray:
+    """Round a rule's probabilities as they are stored. A weight of 0 would not give its label."""
+    return probabilities.round(4).clip(1e-4)
 
 
 class VotingKind:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple, get_args
 
 from mlcore.evolution.settings import Settings
-from mlcore.evolution.state import SEARCH, read_phases
+from mlcore.evolution.state import EDITION, read_phases
 from mlcore.evolution.stopping import Ending, ending
 from mlcore.rules.ruleset import Decision
 from mlcore.support.errors import DataError
@@ -68,7 +68,7 @@ class Record:
     """The phases of the run that this one replays."""
     script_end: int = 0
     """The last generation of that run."""
-    search: int = SEARCH
+    search: int = EDITION
     """The edition of the search that began it."""
     share_key: str | None = None
     """While the run is shared, the secret that its link holds besides its id."""

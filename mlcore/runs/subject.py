@@ -14,7 +14,7 @@ from mlcore.data.encoding import encode_features
 from mlcore.data.origin import Files, Origin
 from mlcore.data.outcomes import Outcome, outcome_of
 from mlcore.data.splits import Split
-from mlcore.evolution.guidance.guide import guidance_for
+from mlcore.evolution.guidance.reading import guidance_for
 from mlcore.evolution.settings import Settings
 from mlcore.rules.guidance import Guidance
 

@@ -7,18 +7,22 @@ import numpy as np
 from mlcore.rules.expressions import FINDING, Condition, Expression, Or
 from mlcore.rules.ruleset import Rule
 from mlcore.rules.simplify import simplify
+from mlcore.rules.voting import as_weights
 
 
 def join_alternatives(rules: Sequence[Rule], coverages: Sequence[int]) -> list[Rule]:
-    """Under `any` this changes no prediction. A joined rule stands where its first part stood."""
+    """Under `any` this changes no prediction. A joined rule stands where its first part stood.
+
+    Its probabilities are the mean of its parts', weighted by the rows that each covers.
+    """
     groups: dict[Hashable, list[int]] = {}
     for place, rule in enumerate(rules):
         column = _searched_column(rule.body)
         key = place if column is None else (column, frozenset(rule.labels))
         groups.setdefault(key, []).append(place)
     return [
-        _joined([rules[place] for place in own], [coverages[place] for place in own])
-        for own in groups.values()
+        _joined([rules[place] for place in group], [coverages[place] for place in group])
+        for group in groups.values()
     ]
 
 
@@ -26,20 +30,21 @@ def _joined(rules: list[Rule], coverages: list[int]) -> Rule:
     if len(rules) == 1:
         return rules[0]
     labels = rules[0].labels
-    chances = [[rule.weights[rule.labels.index(label)] for label in labels] for rule in rules]
-    weights = np.average(chances, axis=0, weights=coverages).round(4).tolist()
-    parts = (part for rule in rules for part in _parts(rule.body))
-    return Rule(simplify(Or(tuple(parts))), labels, tuple(weights))
+    probabilities = [[rule.weights[rule.labels.index(label)] for label in labels] for rule in rules]
+    weights = as_weights(np.average(probabilities, axis=0, weights=coverages))
+    alternatives = tuple(part for rule in rules for part in _alternatives_in(rule.body))
+    return Rule(simplify(Or(alternatives)), labels, tuple(weights.tolist()))
 
 
-def _parts(body: Expression) -> tuple[Expression, ...]:
+def _alternatives_in(body: Expression) -> tuple[Expression, ...]:
     return body.terms if isinstance(body, Or) else (body,)
 
 
 def _searched_column(body: Expression) -> str | None:
     """Return the column, if the body only asks whether it has one of some terms."""
-    columns = {
-        part.column if isinstance(part, Condition) and part.operator in FINDING.values() else None
-        for part in _parts(body)
-    }
+    columns = set()
+    for part in _alternatives_in(body):
+        if not (isinstance(part, Condition) and part.operator in FINDING.values()):
+            return None
+        columns.add(part.column)
     return columns.pop() if len(columns) == 1 else None

@@ -1,66 +1,59 @@
-"""Keeping a promise of precision or recall on new rows.
+"""Keeping the guidance's promise of a precision or a recall on new rows.
 
-A label has *offers*: sets of its rules, or points that it might need. What each would do on new
-rows is foreseen from the training rows, less the hits that its conditions owe to chance.
+A selector makes a label several *offers*: sets of its rules, or points that it might need. What
+each would do on new rows is foreseen from the training rows, less the hits that it owes to luck.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from mlcore import chance
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Floats, Ints, sizes
-from mlcore.rules.guidance import Promise
+from mlcore.kernels.bitsets import Ints
 from mlcore.rules.guidance_text import where
 from mlcore.rules.printing import name_text
 
-
-class Luck(NamedTuple):
-    """The hits that training rows owe to chance, as measured on public data, and a little more."""
-
-    for_each: float
-    """For each condition, as a multiple of the label's optimism."""
-    spread: float
-    """For the root of the number of conditions, in standard deviations of the hits."""
+# Figures that agree to so many decimals differ only by rounding.
+_DECIMALS = 9
+_TINY = 10.0**-_DECIMALS
 
 
 class Offers(NamedTuple):
+    """What each offer does on the training rows. All have shape (n_offers,)."""
+
     hits: Ints
-    given: Ints
-    conditions: Ints
+    n_given: Ints
+    n_conditions: Ints
 
 
-def foreseen(task: Task, label: int, offers: Offers, luck: Luck) -> tuple[Floats, Floats]:
-    """Return each offer's precision and recall on new rows."""
-    hits, given, conditions = offers
-    own = task.label_rows[[label]], task.known_rows[[label]]
-    found = hits - luck.for_each * task.optimism(*own) * conditions
+def best_offer(task: Task, label: int, offers: Offers, luck: chance.Luck) -> tuple[int, list[str]]:
+    """Return the offer with the best F1 that keeps a label's promises, or else the nearest.
 
-    def share_of(rows: Ints) -> Floats:
-        variance = task.copies * (hits + 1) * (rows - hits + 1) / (rows + 2)
-        return (found - luck.spread * np.sqrt(variance * conditions)).clip(0) / rows.clip(1)
-
-    return share_of(given), share_of(sizes(own[0]))
-
-
-def best_offer(
-    promises: Sequence[Promise], precision: Floats, recall: Floats
-) -> tuple[int, tuple[str, ...]]:
-    """Return the offer with the best F1 that keeps the promises, or else the nearest and why."""
-    figures = {"precision": precision, "recall": recall}
-    shortfall = sum((own.share - figures[own.measure]).clip(0) for own in promises)
-    f1 = precision * recall / (precision + recall + 1e-9)
-    best = int(np.lexsort((-f1, np.round(shortfall, 9)))[0])
+    Return too a notice for each promise that it does not keep.
+    """
+    precision, recall = (
+        chance.share_on_new_rows(
+            offers.hits, rows, offers.n_conditions, task.optimism[label], luck, task.copies
+        )
+        for rows in (offers.n_given, task.n_positive[label])
+    )
+    foreseen = {"precision": precision, "recall": recall}
+    promises = task.guide.promises[label]
+    shortfall = sum((promise.share - foreseen[promise.measure]).clip(0) for promise in promises)
+    half_f1 = precision * recall / (precision + recall + _TINY)
+    best = int(np.lexsort((-half_f1, np.round(shortfall, _DECIMALS)))[0])
     notices = [
-        f"{where(own.line)}A {own.measure} of {own.share:g} cannot be promised for "
-        f"{name_text(own.label)}. The rules have the nearest that can be expected on new rows: a "
-        f"precision of {_down(precision[best])} with a recall of {_down(recall[best])}."
-        for own in promises
-        if figures[own.measure][best] < own.share - 1e-9
+        f"{where(promise.line)}A {promise.measure} of {promise.share:g} cannot be promised for "
+        f"{name_text(promise.label)}. The rules have the nearest that can be expected on new rows: "
+        f"a precision of {_rounded_down(precision[best])} with a recall of "
+        f"{_rounded_down(recall[best])}."
+        for promise in promises
+        if foreseen[promise.measure][best] < promise.share - _TINY
     ]
-    return best, tuple(notices)
+    return best, notices
 
 
-def _down(share: float) -> str:
-    return f"{np.floor(100 * share + 1e-7) / 100:.2f}"
+def _rounded_down(share: float) -> str:
+    """Rounded up, a figure that falls short could read as the very one that was asked for."""
+    return f"{np.floor(100 * (share + _TINY)) / 100:.2f}"

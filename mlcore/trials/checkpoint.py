@@ -10,7 +10,7 @@ import joblib
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
 from mlcore.evolution.settings import Settings
-from mlcore.evolution.state import SEARCH
+from mlcore.evolution.state import EDITION
 from mlcore.support.atomic_write import write_atomically
 from mlcore.support.errors import DataError
 from mlcore.trials.runner import Outcome, Trial, out_of_time, run_trials
@@ -95,6 +95,6 @@ def _digest(data: Dataset) -> str:
 def _key(trial: Trial, digest: str) -> str:
     """Return the name under which a trial's outcome is kept. `digest` is that of its data."""
     learner = f"{type(trial.learner).__name__}{trial.learner.get_params()}"
-    if isinstance(trial.learner, Settings) and SEARCH != _UNNAMED_SEARCH:
-        learner += f" search {SEARCH}"
+    if isinstance(trial.learner, Settings) and EDITION != _UNNAMED_SEARCH:
+        learner += f" search {EDITION}"
     return joblib.hash([digest, learner, *trial.split])

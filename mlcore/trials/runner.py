@@ -144,7 +144,7 @@ def _measure(learner: Learner, data: Dataset, split: Split, clock: Clock) -> Out
             seconds = clock.seconds
             answers = fitted.predict(X), fitted.predict_proba(X)
         scores = metrics.evaluate(Y, *answers, data.weights_of(split.test))
-        return Outcome(scores, fitted._size(), seconds, getattr(fitted, "rules_", None))
+        return Outcome(scores, fitted.model_size(), seconds, getattr(fitted, "rules_", None))
     except Exception as error:  # One learner's failure must not stop the others.
         return _failure(error)
 

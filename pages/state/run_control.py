@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mlcore.evolution.settings import SHAPING
-from mlcore.evolution.state import SEARCH
+from mlcore.evolution.state import EDITION
 from mlcore.evolution.stopping import ending
 from mlcore.runs.jobs import other_voting
 from mlcore.runs.jobs.memory_limit import check_run
@@ -71,7 +71,7 @@ def replay(visit: Visit, original: Run) -> None:
     run.resume()
     take_up(visit, run)
     visit.previous = original.record
-    if original.record.search != SEARCH:
+    if original.record.search != EDITION:
         visit.notices.append(
             "The search has changed since the original was made, so the rules may differ."
         )

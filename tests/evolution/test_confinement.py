@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from mlcore import make_learner
-from mlcore.evolution.genomes.kinds import GENOMES
+from mlcore.evolution.genomes.kinds import GENOME_KINDS
 from mlcore.evolution.settings import PARAMETERS
 from mlcore.evolution.voting.kinds import VOTINGS
 from mlcore.kernels.bitsets import unpack
 from mlcore.rules.expressions import ALWAYS
 from mlcore.rules.voting import VOTING_KINDS
-from mlcore.selection.rule_path import Selection
+from mlcore.selection.sizes import Selection
 from tests.tables import mixed_table
 
 ROOT = Path(__file__).parents[2]
@@ -56,13 +56,13 @@ def test_code_asks_a_voting_what_it_does_and_never_which_it_is():
 
 def test_each_choice_of_voting_and_genome_has_its_class():
     assert VOTINGS.keys() == VOTING_KINDS.keys() - {"class"} == NAMES
-    assert tuple(GENOMES) == PARAMETERS["genome"].choices
+    assert tuple(GENOME_KINDS) == PARAMETERS["genome"].choices
 
 
 @pytest.mark.parametrize("name", ["gc-k", "gep-mlc", "br-gepclass"])
 def test_a_path_can_be_chosen_by_another_selector(name):
     X, Y = mixed_table(100)
-    evolution, given = make_learner(name, random_state=0)._start(X, Y), []
+    trainer, given = make_learner(name, random_state=0).start(X, Y), []
 
     def longest_and_always_true(pool, task):
         given.extend([pool, task])
@@ -70,9 +70,9 @@ def test_a_path_can_be_chosen_by_another_selector(name):
         baselines = np.zeros(Y.shape[1])
         yield 1, Selection(candidates, np.arange(2), np.ones(2), baselines)
 
-    rules = evolution.path(0, longest_and_always_true).recommended
+    rules = trainer.path(0, longest_and_always_true).recommended
     pool, task = given
     assert (rules.fires(X)[:, 0] == unpack(pool.covers[pool.lengths.argmax()], len(X))).all()
     assert rules[1].body == ALWAYS
     assert np.array_equal(task.Y, Y)
-    assert (pool.homes is not None) == (name == "br-gepclass")
+    assert (pool.only_consequents is not None) == (name == "br-gepclass")

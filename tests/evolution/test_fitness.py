@@ -6,28 +6,33 @@ from sklearn.metrics import fbeta_score
 
 from mlcore.data.encoding import encode_features
 from mlcore.decision.thresholds import OBJECTIVES, best_cuts
-from mlcore.evolution.consequents import find_consequents
-from mlcore.evolution.fitness.f_scores import FScores, score_covers
-from mlcore.evolution.genomes.common import Goals, Limits
-from mlcore.evolution.genomes.comparisons.genome import express, gene_length
-from mlcore.evolution.genomes.comparisons.local_search import improve
+from mlcore.evolution import consequents
+from mlcore.evolution.fitness.counting import HitCounter
+from mlcore.evolution.fitness.hits import HitScoring
+from mlcore.evolution.fitness.scoring import score_covers
+from mlcore.evolution.genomes.common import SearchPlan
+from mlcore.evolution.genomes.comparisons.kind import ComparisonGenomes
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.token_competition import compete
-from mlcore.features.comparisons import compare_all
-from mlcore.kernels.bitsets import pack, unpack
+from mlcore.features.space import build_space
+from mlcore.kernels.bitsets import all_rows, pack, unpack
+from mlcore.kernels.threads import Workers
 from mlcore.metrics import METRICS, score
 from tests.tables import mixed_table
 
 SEEDS = st.integers(0, 2**31)
-
-FREE = np.zeros((4, 0), bool)
-ALL_KNOWN = np.ones((1, 1), np.uint64), np.ones(1, np.uint64)
+WORKERS = Workers()
 
 
-def corrected_fitness(covers, fitness, belongs):
-    corrected = np.zeros(fitness.shape[::-1], np.float32)
-    compete(pack(covers), fitness, pack(belongs), corrected, 0, 1)
-    return corrected
+def corrected_fitness(covers, fitness, positives):
+    return compete(pack(covers), fitness, pack(positives), WORKERS, shared=False).corrected
+
+
+def f_scores(positives, leaning):
+    counter = HitCounter.of(pack(positives), pack(positives | True), all_rows(positives.shape[1]))
+    return HitScoring.f_scores(
+        counter, np.zeros(len(positives)), Settings(precision_fitness=leaning)
+    )
 
 
 def test_token_competition_gives_the_worked_values():
@@ -53,11 +58,7 @@ def test_fitness_is_an_f_score_for_small_and_large_covers(leaning, beta):
     random = np.random.default_rng(0)
     covers = random.random((4, 900)) < [[0.003], [0.01], [0.3], [0.9]]
     belongs = random.random((30, 900)) < 0.1
-    scoring = FScores.of(
-        pack(belongs), *ALL_KNOWN, np.zeros(30), Settings(precision_fitness=leaning)
-    )
-    fitness = np.empty((4, 30), np.float32)
-    score_covers(pack(covers), np.ones(4, np.int64), FREE, np.arange(4), scoring, fitness, 0, 1)
+    fitness = score_covers(pack(covers), np.ones(4, np.int64), f_scores(belongs, leaning), WORKERS)
     for cover, own in zip(covers, fitness, strict=True):
         expected = fbeta_score(belongs.T, np.tile(cover, (30, 1)).T, beta=beta, average=None)
         assert own == pytest.approx(expected, abs=1e-6)
@@ -66,22 +67,29 @@ def test_fitness_is_an_f_score_for_small_and_large_covers(leaning, beta):
 @given(SEEDS)
 def test_local_search_finds_the_condition_that_trying_them_all_finds(seed):
     X, _ = mixed_table(100, seed)
-    _, comparisons = compare_all(encode_features(X), quantiles=True)
+    space = build_space(encode_features(X), WORKERS)
+    comparisons, kind = space.comparisons, ComparisonGenomes(space, 1, 1, WORKERS)
     opposites = comparisons.known[comparisons.known_of] ^ comparisons.holds
     literals = unpack(np.stack([comparisons.holds, opposites], axis=1).reshape(-1, 2), len(X))
     random = np.random.default_rng(seed)
     # Choosing the column first gives those with one terminal their turn.
     feature = random.integers(len(comparisons.usual_bin))
-    wanted = literals[random.integers(*2 * comparisons.first[feature : feature + 2])]
+    wanted = literals[random.integers(*2 * comparisons.first_terminal[feature : feature + 2])]
     wanted = wanted ^ (random.random(len(X)) < 0.1)
-    scoring = FScores.of(
-        pack(wanted[None]), *ALL_KNOWN, np.zeros(1), Settings(precision_fitness=False)
+    plan = SearchPlan(
+        aims=np.zeros(1, np.int64),
+        in_play=comparisons.known[:1],
+        tries=1,
+        chance_of_adding=0.4,
+        is_random_start=False,
+        width=99,
+        group_of_literal=np.zeros(len(literals), np.int32),
+        forbidden_groups=np.zeros((1, 1), bool),
+        longest=1,
     )
-    genomes = np.zeros((1, 1, gene_length(1)), np.int32)
-    goals = Goals(np.zeros(1, np.int64), comparisons.known[:1], 1, 99, Limits.none(1, comparisons))
-    improve(genomes, goals, comparisons, scoring, True, seed, 0, 1)
-    cover = np.empty((1, 2), np.uint64)
-    express(genomes, np.arange(1), comparisons, cover, np.empty(1, np.int64), 0, 1)
+    genomes = np.zeros((1, *kind.shape), np.int32)
+    kind.improve(genomes, plan, f_scores(wanted[None], leaning=False), True, seed)
+    cover, _ = kind.express(genomes)
     covers = np.vstack([unpack(cover, len(X)), literals, np.ones(len(X), bool)])
     f1 = 2 * (covers & wanted).sum(axis=1) / (covers.sum(axis=1) + wanted.sum())
     assert f1[0] == pytest.approx(f1.max())
@@ -90,14 +98,17 @@ def test_local_search_finds_the_condition_that_trying_them_all_finds(seed):
 def test_a_row_belongs_to_its_own_label_set_or_to_each_that_it_contains():
     Y = np.array([[1, 1, 0]] * 5 + [[1, 0, 0], [1, 1, 1], [0, 0, 0]], bool)
 
-    def rows_of_each(combine, contains):
-        labels, belongs, _ = find_consequents(Y, pack(Y.T), pack(Y.T | True), combine, contains)
+    label_rows, known = pack(Y.T), pack(Y.T | True)
+
+    def rows_of_each(found):
+        labels, belongs, _ = found
         names = ["".join(np.array(list("abc"))[own]) for own in labels]
         return dict(zip(names, unpack(belongs, len(Y)).sum(axis=1), strict=True))
 
-    assert rows_of_each(True, False) == {"a": 1, "ab": 5, "abc": 1}
-    assert rows_of_each(True, True) == {"a": 7, "b": 6, "c": 1, "ab": 6}
-    assert rows_of_each(False, False) == {"a": 7, "b": 6, "c": 1}
+    assert rows_of_each(consequents.exact_sets(Y, known)) == {"a": 1, "ab": 5, "abc": 1}
+    with_sets = consequents.labels_and_common_sets(Y, label_rows, known)
+    assert rows_of_each(with_sets) == {"a": 7, "b": 6, "c": 1, "ab": 6}
+    assert rows_of_each(consequents.single_labels(label_rows, known)) == {"a": 7, "b": 6, "c": 1}
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES)

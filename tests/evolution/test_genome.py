@@ -7,36 +7,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlcore.data.encoding import encode_features
-from mlcore.evolution.genomes.common import HEAD, Rates, karva, pick_parents
-from mlcore.evolution.genomes.comparisons.decoding import Decoder
-from mlcore.evolution.genomes.comparisons.genome import (
-    EQUAL,
-    SYMBOLS,
-    express,
-    gene_length,
-    signatures,
-)
-from mlcore.evolution.genomes.comparisons.operators import randomise, vary
-from mlcore.features.comparisons import compare_all
+from mlcore.evolution.genomes.common import HEAD, Rates, read_level_by_level
+from mlcore.evolution.genomes.comparisons.genome import EQUAL, SYMBOLS, gene_length
+from mlcore.evolution.genomes.comparisons.kind import ComparisonGenomes
+from mlcore.evolution.tournament import pick_parents
+from mlcore.features.space import build_space
 from mlcore.kernels.bitsets import unpack
+from mlcore.kernels.threads import Workers
 from mlcore.rules.expressions import And, Condition, Not
 from tests.tables import mixed_table
 
 X, _ = mixed_table(70)
-COMPARED = {quantiles: compare_all(encode_features(X), quantiles) for quantiles in (True, False)}
+SPACES = {
+    grid: build_space(encode_features(X), Workers(), even_grid=grid) for grid in (True, False)
+}
 SEEDS = st.integers(0, 2**31)
 
 
-def random_genomes(head, short, seed, quantiles=True, count=20):
-    genomes = np.empty((count, 3, gene_length(head)), np.int32)
-    randomise(genomes, COMPARED[quantiles][1], short, seed)
-    return genomes
+def kind_of(head, even_grid=False):
+    return ComparisonGenomes(SPACES[even_grid], 3, head, Workers())
 
 
-def covers_of(genomes, quantiles=True):
-    covers, lengths = np.empty((len(genomes), 2), np.uint64), np.empty(len(genomes), np.int64)
-    express(genomes, np.arange(len(genomes)), COMPARED[quantiles][1], covers, lengths, 0, 1)
-    return unpack(covers, len(X))
+def covers_of(genomes, kind):
+    return unpack(kind.express(genomes)[0], len(X))
 
 
 def assert_valid(genomes, head, short):
@@ -45,7 +38,7 @@ def assert_valid(genomes, head, short):
     assert ((symbols >= 0) & (symbols < len(SYMBOLS))).all()
     assert (symbols[..., (head - 1) // 2 :] >= EQUAL).all()
     assert short or head < 3 or (symbols[..., 0] < EQUAL).all()
-    assert ((tails >= 0) & (tails < len(COMPARED[True][1].test))).all()
+    assert ((tails >= 0) & (tails < SPACES[False].vocabulary.n_terminals)).all()
 
 
 def naive_truth(expression, row):
@@ -70,7 +63,7 @@ def naive_truth(expression, row):
 
 def test_karva_reads_the_worked_example_breadth_first():
     symbols = "Q*+-abcdab"
-    children = karva(symbols, lambda s: 1 if s == "Q" else 2 if s in "*+-" else 0)
+    children = read_level_by_level(symbols, lambda s: 1 if s == "Q" else 2 if s in "*+-" else 0)
     functions = {"Q": math.sqrt, "*": np.multiply, "+": np.add, "-": np.subtract}
 
     def value(node):
@@ -87,10 +80,11 @@ def test_a_head_of_35_has_a_tail_of_18():
 
 
 @given(st.sampled_from([1, 2, 5, 8, 35]), st.booleans(), st.booleans(), SEEDS)
-def test_the_kernel_and_the_printed_rule_agree_with_a_naive_evaluator(head, short, quantiles, seed):
-    genomes = random_genomes(head, short, seed, quantiles, count=3)
-    decoder, rows = Decoder(COMPARED[quantiles][0]), X.to_dict("records")
-    for genome, cover in zip(genomes, covers_of(genomes, quantiles), strict=True):
+def test_the_kernel_and_the_printed_rule_agree_with_a_naive_evaluator(head, short, even_grid, seed):
+    kind = kind_of(head, even_grid)
+    genomes = kind.random(3, short, seed)
+    decoder, rows = kind.decoder(kind.space.vocabulary), X.to_dict("records")
+    for genome, cover in zip(genomes, covers_of(genomes, kind), strict=True):
         simplified, genes = decoder.decode(genome)
         for expression in (And(tuple(gene.tree for gene in genes if gene.tree)), simplified):
             assert [naive_truth(expression, row) is True for row in rows] == cover.tolist()
@@ -99,12 +93,13 @@ def test_the_kernel_and_the_printed_rule_agree_with_a_naive_evaluator(head, shor
 @pytest.mark.parametrize("operator", Rates._fields)
 @given(st.sampled_from([1, 2, 5, 8, 35]), st.booleans(), SEEDS)
 def test_every_operator_keeps_genomes_valid(operator, head, short, seed):
-    genomes = random_genomes(head, short, seed)
+    kind = kind_of(head)
+    genomes = kind.random(20, short, seed)
     rates = Rates(*(float(name == operator) for name in Rates._fields))
     for turn in range(5):
         parents, streams = pick_parents(np.ones(20, np.float32), 20, 1, seed + turn)
         before, genomes = genomes, genomes[parents]
-        vary(genomes, streams, rates, COMPARED[True][1], short)
+        kind.vary(genomes, streams, rates, short)
         assert_valid(genomes, head, short)
         assert head < 5 or turn or (genomes != before[parents]).any()
         if "transposition" in operator:
@@ -112,9 +107,10 @@ def test_every_operator_keeps_genomes_valid(operator, head, short, seed):
 
 
 def test_silent_symbols_change_nothing_that_is_expressed():
-    genomes = random_genomes(5, True, seed=1, count=2)
+    kind = kind_of(5)
+    genomes = kind.random(2, True, seed=1)
     genomes[:, :, 0] = [1, 0, 0]
     genomes[:, 0, HEAD], genomes[:, 0, HEAD + 5] = SYMBOLS.index(">"), 3
     assert (genomes[0] != genomes[1]).any()
-    assert len(set(signatures(genomes, COMPARED[True][1].literal))) == 1
-    assert np.array_equal(*covers_of(genomes))
+    assert len(set(kind.signatures(genomes))) == 1
+    assert np.array_equal(*covers_of(genomes, kind))

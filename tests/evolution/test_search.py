@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from benchmarks.problems import PROBLEMS
 from mlcore import GCClassifier
 from mlcore.data.samples import list_samples, load_sample
-from mlcore.evolution.fitness.f_scores import evidence
+from mlcore.evolution.fitness.hits import evidence
 from mlcore.evolution.settings import NO_BREEDING
 from mlcore.evolution.stopping import LONGEST, LONGEST_HUNT, SHORTEST, ending
-from mlcore.evolution.token_competition import NEAR_BEST, PAYS, share
+from mlcore.evolution.token_competition import NEAR_BEST, PAYS, compete
 from mlcore.kernels.bitsets import pack
+from mlcore.kernels.threads import Workers
 from mlcore.rules.expressions import conditions
 from mlcore.rules.parsing import parse_rule
 
@@ -63,7 +64,7 @@ def test_the_lecture_rooms_true_rules_evolve_over_tens_of_generations():
 def test_a_rules_parents_lived_in_the_generation_before_its_birth():
     X, Y, *_ = PROBLEMS["multiplexer 11"].tables(0)
     model = GCClassifier(generations=12, random_state=0)
-    alive = [{own.tobytes() for own in run.state.genomes} for run in model._fit_in_steps(X, Y)]
+    alive = [{own.tobytes() for own in run.state.main.genomes} for run in model.fit_in_steps(X, Y)]
     births = [model.path_.birth(rule.body) for rule in model.rules_]
     assert {len(birth.parents) for birth in births} == {0, 1, 2}
     for generation, _, parents in births:
@@ -113,6 +114,5 @@ def test_tokens_are_shared_as_row_by_row(seed):
             PAYS, (i for i in np.argsort(-fitness[:, c]) if is_in[i]), strict=False
         ):
             pay[c, i] += amount
-    corrected = np.zeros((3, 12), np.float32)
-    share(pack(covers), fitness, pack(belongs), corrected, 0, 1)
+    corrected, _ = compete(pack(covers), fitness, pack(belongs), Workers(), shared=True)
     assert corrected == pytest.approx(fitness.T * pay / (1 * belongs @ covers.T), rel=1e-5)

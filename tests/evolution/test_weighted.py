@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 
 from benchmarks import synthetic
 from mlcore import GCClassifier, make_learner
+from mlcore.evolution.fitness.aim import MOST_COMMON_LABELS
 from mlcore.evolution.fitness.boosting import boost
-from mlcore.evolution.fitness.f_scores import MOST_IN_TABLE, score_covers
-from mlcore.evolution.fitness.gradients import Gradients, publish
+from mlcore.evolution.fitness.gradients import Gradients, refresh
+from mlcore.evolution.fitness.scoring import score_covers
 from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import pack
+from mlcore.kernels.threads import Workers
 from mlcore.metrics import score
 
 FREE = np.zeros((4, 0), bool)
@@ -20,7 +22,7 @@ FREE = np.zeros((4, 0), bool)
 def gradients_of(truth, odds):
     known = pack(np.ones(truth.shape, bool))
     own = Gradients.of(pack(truth), known, odds.astype(np.float32), 10.0, Settings())
-    publish(own, False, 0, 1)
+    refresh(own, Workers())
     return own
 
 
@@ -33,9 +35,7 @@ def naive_gains(truth, odds, cover):
 
 
 def fitness_of(cover, gradients):
-    fitness, one = np.empty((1, len(gradients.belongs)), np.float32), np.ones(1, np.int64)
-    score_covers(pack(cover[None]), one, FREE, np.arange(1), gradients, fitness, 0, 1)
-    return fitness[0]
+    return score_covers(pack(cover[None]), np.ones(1, np.int64), gradients, Workers())[0]
 
 
 @pytest.mark.parametrize("share", [0.2, 0.8, 1])
@@ -50,14 +50,14 @@ def test_fitness_is_the_newton_gain_of_the_best_three_labels(share):
 
 @given(st.integers(0, 2**31), st.sampled_from([0.05, 0.3, 0.6]))
 def test_a_rare_label_that_a_cover_speaks_for_is_found_with_its_exact_gain(seed, share):
-    random, n_labels = np.random.default_rng(seed), 3 * MOST_IN_TABLE
-    rates = np.where(np.arange(n_labels) < MOST_IN_TABLE, 0.2, 0.02)[:, None]
+    random, n_labels = np.random.default_rng(seed), 3 * MOST_COMMON_LABELS
+    rates = np.where(np.arange(n_labels) < MOST_COMMON_LABELS, 0.2, 0.02)[:, None]
     truth, cover = random.random((n_labels, 2000)) < rates, random.random(2000) < share
     truth[-1] = cover & (random.random(2000) < 0.04 / share)
     rates = truth.mean(axis=1, keepdims=True)
     odds = rates / (1 - rates) * random.lognormal(0, 0.2, truth.shape)
     gradients, (_, gains) = gradients_of(truth, odds), naive_gains(truth, odds, cover)
-    assert gradients.places[-1] < 0
+    assert gradients.place_in_table[-1] < 0
     fitness = fitness_of(cover, gradients)
     voted = np.flatnonzero(fitness) // 2
     assert voted[-1] == n_labels - 1
@@ -73,10 +73,10 @@ def test_boosting_keeps_the_sums_of_gradients_and_fits_the_labels_rates():
         stepped = boost(covers, np.ones(4, np.int64), FREE, np.ones(4, "f4"), own, n_steps, 0.4)
         assert len(stepped) == n_steps
         residuals = truth - own.odds / (1 + own.odds)
-        assert pytest.approx(residuals, abs=1e-5) == own.table[:, 2 * own.places].T
-        assert own.overall[::2] == pytest.approx(residuals.sum(axis=1), abs=1e-3)
-        publish(own, True, 0, 1)
-    assert own.overall[::2] == pytest.approx(0, abs=0.02)
+        assert pytest.approx(residuals, abs=1e-5) == own.table[:, 2 * own.place_in_table].T
+        assert own.total_residuals == pytest.approx(residuals.sum(axis=1), abs=1e-3)
+        refresh(own, Workers(), refit_intercepts=True)
+    assert own.total_residuals == pytest.approx(0, abs=0.02)
 
 
 def held_out(learner, X, Y, n_training):

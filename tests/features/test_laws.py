@@ -9,8 +9,8 @@ from sklearn.tree import DecisionTreeClassifier
 from mlcore import DataError, GCClassifier, load_model, metrics
 from mlcore.data.columns import Column
 from mlcore.data.samples import load_sample
-from mlcore.evolution.genomes.formulas.decoding import merge_repeats
-from mlcore.features.laws.cutting import CUT_PRICE, Cutter
+from mlcore.evolution.genomes.formulas.tidying import merge_repeats
+from mlcore.features.laws.trees import CUT_PRICE, Trees
 from mlcore.rules.parsing import parse_rule
 from mlcore.rules.printing import term_text
 from mlcore.rules.ruleset import RuleSet
@@ -55,7 +55,7 @@ def test_a_law_is_found_among_other_conditions(y, words, size):
     ids=["boxes", "chessboard", "blurred"],
 )
 def test_no_law_stands_where_plain_conditions_do_nearly_as_well(y):
-    assert not len(fitted(y, generations=0)._state.laws)
+    assert not len(fitted(y, generations=0)._state.features.laws)
 
 
 def test_the_switch_and_the_budget_are_kept():
@@ -83,7 +83,9 @@ def test_a_run_with_laws_goes_on_as_if_unbroken_and_refuses_laws_that_do_not_fit
     model = fitted(Y.y, generations=2, warm_start=True)
     model._state = type(model._state).from_npz(model._state.to_npz())
     assert model.set_params(generations=5).fit(X, Y).rules_ == fitted(Y.y, generations=5).rules_
-    model._state.laws[0, 1] = list(X).index("kind")
+    features = model._state.features
+    on_a_category = features.laws[0]._replace(left=list(X).index("kind"))
+    model._state.features = features._replace(laws=(on_a_category,))
     with pytest.raises(DataError, match="do not fit"):
         model.fit(X, Y)
 
@@ -97,12 +99,12 @@ def test_the_machines_laws_are_learned():
     assert metrics.score("micro_f1", data.Y[:2000], model.predict(data.X[:2000])) > 0.86
 
 
-def test_a_small_tree_leaves_the_doubt_that_scikit_learns_does():
+def test_a_small_tree_leaves_the_entropy_that_scikit_learns_does():
     values = X[["a", "b", "c"]].to_numpy()
     on = ((X.a > 4) & (X.b < 6) | (X.c > 8)).to_numpy() ^ (np.arange(len(X)) % 10 == 0)
     tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=5).fit(values, on)
     expected = log_loss(on, tree.predict_proba(values), normalize=False) + 4 * CUT_PRICE
-    assert Cutter(on).doubts(values.T.copy(), 4, 2) == pytest.approx([expected])
+    assert Trees(on).entropy(values.T, 4) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

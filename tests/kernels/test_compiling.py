@@ -54,8 +54,8 @@ def answer(tmp_path):
     paths = os.pathsep.join([str(tmp_path), str(Path(mlcore.__file__).parents[1])])
     places = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONPATH": paths}
 
-    def call(parts=PARTS, name="answer", calls="f()"):
-        script = f"from toy.main import parts, {name} as f; "
+    def call(parts=PARTS, name="answer", calls="f()", before=""):
+        script = f"{before}\nfrom toy.main import parts, {name} as f; "
         script += f"print({calls}, len(f.stats.cache_misses))"
         (tmp_path / "toy/parts.py").write_text(parts)
         printed = subprocess.check_output([sys.executable, "-Bc", script], env=os.environ | places)
@@ -82,6 +82,24 @@ def test_a_truncated_cache_file_is_rebuilt(answer, tmp_path, suffix):
     (file,) = tmp_path.rglob(f"*.{suffix}")
     os.truncate(file, file.stat().st_size // 2)
     assert [answer(), answer()] == [(42, True), (42, False)]
+
+
+# Permissions would not stop root, which containers often run as.
+READ_ONLY = """
+import os, sys
+
+def refuse_writing(event, arguments):
+    if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
+        raise PermissionError("Read-only file system")
+
+sys.addaudithook(refuse_writing)
+"""
+
+
+def test_a_read_only_cache_is_used_and_what_it_lacks_is_compiled(answer):
+    assert answer(before=READ_ONLY) == (42, False)
+    changed = PARTS.replace(", 2", ", 3")
+    assert [answer(changed, before=READ_ONLY) for _ in range(2)] == [(63, True)] * 2
 
 
 def test_the_engines_kernels_have_the_same_keys_in_every_process():

@@ -27,7 +27,7 @@ def test_it_learns_a_mixed_table_and_a_seed_repeats(name):
     assert ((chances >= 0) & (chances <= 1)).all()
     least = 0.4 if name == "constant" else 0.65
     assert metrics.score("micro_f1", Y[300:], first.predict(X[300:])) > least
-    assert (first._size() > 0) == (name != "constant")
+    assert (first.model_size() > 0) == (name != "constant")
 
 
 @pytest.mark.parametrize("name", BY_NAME)

@@ -122,43 +122,43 @@ def test_a_change_in_mid_run_equals_a_warm_start_and_leaves_the_past_alone(votin
     if voting == "weighted" and name == "min_precision":
         pytest.skip("Weighted voting takes no least precision.")
     model = fitted(voting=voting, generations=2, warm_start=True)
-    before, evolution = model.rules_, model._start(X, Y)
-    evolution.step()
-    evolution.step()
-    evolution.change(model.set_params(generations=4, **change).checked())
-    evolution.step()
-    evolution.step()
-    assert evolution.path().recommended == model.fit(X, Y).rules_
-    assert evolution.state.history == model._state.history
-    assert evolution.path(2).recommended == before
-    assert list(evolution.state.phases) == [0, 3]
+    before, trainer = model.rules_, model.start(X, Y)
+    trainer.step()
+    trainer.step()
+    trainer.change(model.set_params(generations=4, **change).checked())
+    trainer.step()
+    trainer.step()
+    assert trainer.path().recommended == model.fit(X, Y).rules_
+    assert trainer.state.history == model._state.history
+    assert trainer.path(2).recommended == before
+    assert list(trainer.state.main.phases) == [0, 3]
 
 
 @pytest.mark.parametrize(("place", "value"), [(0, 2), (1, 7), (5, 0), (6, -1), (8, 10**6)])
 def test_a_state_with_an_impossible_genome_is_refused(place, value):
     model = fitted(generations=1, warm_start=True)
-    model._state.genomes[0, 0, place] = value
+    model._state.main.genomes[0, 0, place] = value
     with pytest.raises(DataError, match="does not fit"):
         model.fit(X, Y)
 
 
 def test_the_census_judges_each_rule_on_its_best_label():
-    evolution = GCClassifier(consequents="single", random_state=0)._start(X, Y)
-    census, population = evolution.census(), evolution.population
+    trainer = GCClassifier(consequents="single", random_state=0).start(X, Y)
+    census, population = trainer.census(), trainer.population
     covered, wanted = unpack(population.covers, len(X)), Y.to_numpy().T == 1
     for place, label in enumerate(population.fitness.argmax(axis=1)[:30]):
         hits = (covered[place] & wanted[label]).sum()
         assert census.precision[place] == hits / max(1, covered[place].sum())
         assert census.recall[place] == hits / wanted[label].sum()
-    assert census.winner.sum() == evolution.state.history[-1]["token_winners"]
+    assert census.winner.sum() == trainer.state.history[-1]["token_winners"]
 
 
 @BOTH_VOTINGS
 def test_an_earlier_generation_can_be_recalled(voting):
-    evolution = GCClassifier(voting=voting, random_state=0)._start(X, Y)
+    trainer = GCClassifier(voting=voting, random_state=0).start(X, Y)
     for _ in range(6):
-        evolution.step()
-    assert evolution.path(3).recommended == fitted(voting=voting, generations=3).rules_
+        trainer.step()
+    assert trainer.path(3).recommended == fitted(voting=voting, generations=3).rules_
 
 
 @BOTH_VOTINGS

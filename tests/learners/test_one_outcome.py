@@ -1,18 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.datasets import load_digits, load_wine
 from sklearn.metrics import f1_score
 from sklearn.tree import DecisionTreeClassifier
 
 from mlcore import DataError, GCClassifier, load_model, make_learner
-from mlcore.kernels.bitsets import pack
 from mlcore.rules.editing import Draft
 from mlcore.rules.explaining import explain
 from mlcore.rules.parsing import parse_rules
-from mlcore.selection.selectors.rule_list import Standing, _weigh
 from tests.rules.test_exports import python_predictions, sql_predictions
 from tests.tables import mixed_table
 
@@ -147,24 +143,3 @@ def test_macro_f1_looks_after_a_rare_class(voting):
         return f1_score(y[1::2], model.fit(rows[::2], y[::2]).predict(rows[1::2]), average="macro")
 
     assert macro_f1("macro_f1") > macro_f1("micro_f1") + 0.01
-
-
-@given(st.integers(0, 1000))
-def test_a_rules_gain_is_that_of_its_best_place_and_class_in_the_list(seed):
-    random = np.random.default_rng(seed)
-    true, deciders, classes = (
-        random.integers(0, n, size) for n, size in ((3, 70), (4, 70), (3, 4))
-    )
-    weights, prices, cover = random.random(3) + 0.5, random.random(3), random.random(70) < 0.5
-    gains, places, one = np.zeros(1), np.zeros((1, 2), np.int64), np.ones(1, np.int64)
-    standing = Standing(true, deciders, classes, weights)
-    rule = pack(cover[None]), 2 * one, np.zeros((1, 0), bool), one - 1
-    _weigh(*rule, standing, prices, 0.0, one.repeat(3), gains, places, 0, 1)
-
-    def gain(place, new):
-        given = np.where(cover & (deciders >= place), new, classes[deciders])
-        return weights[true] @ (1 * (given == true) - (classes[deciders] == true)) - 2 * prices[new]
-
-    best = max(gain(place, new) for place in range(4) for new in range(3))
-    assert gains[0] == pytest.approx(max(best, 0))
-    assert best <= 0 or gain(*places[0]) == pytest.approx(best)

@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from mlcore import DataError, load_model, make_learner
 from mlcore.evolution.genomes.common import HEAD
 from mlcore.evolution.genomes.formulas import genome as formulas
+from mlcore.evolution.genomes.formulas.numbers import number_symbol
 from mlcore.evolution.state import State
 from mlcore.kernels.bitsets import unpack
 from mlcore.metrics import score
@@ -105,22 +106,23 @@ def test_one_formula_finds_a_slanted_border_that_comparisons_only_approach():
 @pytest.mark.parametrize("name", ["gep-mlc", "gep-mlc-published"])
 def test_every_bred_formula_is_valid_and_covers_the_rows_that_its_text_does(name):
     rates = dict.fromkeys(["mutation_rate", "constant_mutation_rate", "ris_transposition_rate"], 1)
-    evolution = make_learner(name, **SMALL | rates)._start(X, Y)
-    decoder = evolution._kind.decoder()
+    trainer = make_learner(name, **SMALL | rates).start(X, Y)
+    decoder = trainer.genome_kind.decoder(trainer.state.features.vocabulary)
     for _ in range(4):
-        evolution.step()
-        population = evolution.population
-        assert evolution._kind.are_valid(population.genomes)
+        trainer.step()
+        population = trainer.population
+        assert trainer.genome_kind.are_valid(population.genomes)
         bodies = [decoder.decode(genome)[0] for genome in population.genomes]
-        covers = unpack(population.covers[population.phenotype], len(X))
+        covers = unpack(population.covers[population.rule_of], len(X))
         assert (CoverCache(X, decoder.columns).covers(bodies) == covers).all()
 
 
 def test_a_gene_is_read_level_by_level():
     table = pd.DataFrame(np.eye(4), columns=list("abcd"))
-    decoder = make_learner("gep-mlc")._start(table, table)._kind.decoder()
+    trainer = make_learner("gep-mlc").start(table, table)
+    decoder = trainer.genome_kind.decoder(trainer.state.features.vocabulary)
     gene = [1, formulas.TIMES, formulas.PLUS, formulas.MINUS, 4, 5, 6, 7]
-    offset = [1, *[formulas.number_symbol(-0.2534, 2)] * 7]
+    offset = [1, *[number_symbol(-0.2534, 2)] * 7]
     body, _ = decoder.decode(np.array([gene, offset]))
     assert expression_text(body) == "(a + b) × (c − d) > 0.25"
 
@@ -128,7 +130,7 @@ def test_a_gene_is_read_level_by_level():
 @pytest.mark.parametrize("symbol", [formulas.PLUS, 10**6, -(2**31)])
 def test_a_stored_formula_with_an_impossible_symbol_is_refused(symbol):
     model = fitted("gep-mlc", warm_start=True)
-    model._state.genomes[0, 0, HEAD + model.head_length] = symbol
+    model._state.main.genomes[0, 0, HEAD + model.head_length] = symbol
     with pytest.raises(DataError, match="does not fit"):
         model.fit(X, Y)
 
@@ -141,7 +143,7 @@ def test_as_published_formulas_predict_too_much():
 
 def test_under_binary_relevance_one_label_has_no_say_in_how_another_evolves():
     shuffled = Y.assign(late=Y.late.to_numpy()[::-1])
-    one, other = (fitted("br-gepclass", Y=own)._state.genomes for own in (Y, shuffled))
+    one, other = (fitted("br-gepclass", Y=own)._state.main.genomes for own in (Y, shuffled))
     assert (one[0::3] == other[0::3]).all()
     assert (one[2::3] != other[2::3]).any()
     assert all(len(rule.labels) == 1 for rule in usual("br-gepclass").rules_)

@@ -44,7 +44,7 @@ def test_it_learns_a_mixed_table_and_a_seed_repeats(name, settings):
     np.testing.assert_array_equal(predicted[50:], second.predict(X[350:]))
     assert ((chances >= 0) & (chances <= 1)).all()
     assert metrics.score("micro_f1", Y[300:], predicted) > 0.7
-    assert first._size() > 0
+    assert first.model_size() > 0
 
 
 @every_variant

@@ -83,7 +83,7 @@ def test_the_rules_are_those_that_a_person_would_write():
 def test_joining_alternatives_changes_no_prediction(monkeypatch):
     data = load_sample("banking")
     joined = GCClassifier(random_state=0, generations=5).fit(data.X, data.Y).rules_
-    monkeypatch.setattr("mlcore.selection.rule_path.join_alternatives", lambda rules, _: rules)
+    monkeypatch.setattr("mlcore.selection.writing.join_alternatives", lambda rules, _: rules)
     apart = GCClassifier(random_state=0, generations=5).fit(data.X, data.Y)
     assert len(joined) < len(apart.rules_)
     assert joined.n_conditions <= apart.rules_.n_conditions

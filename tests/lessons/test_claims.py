@@ -91,7 +91,7 @@ class TestGenes:
     def test_any_gene_is_a_rule_that_simplifying_and_silent_symbols_leave_alone(self, gene, other):
         assert are_valid(genes.as_genome([gene]), genes.HEAD_LENGTH, len(genes.TERMINALS))
         (decoded,), rule, cover = genes.read_gene(gene)
-        rows = CoverCache(garden.tiles(), genes.vocabulary()[0].columns)
+        rows = CoverCache(garden.tiles(), genes.genome_kind().space.vocabulary.columns)
         assert (rows.covers([decoded.tree])[0] == cover).all()
         assert genes.read_gene(np.where(genes.silent(decoded), other, gene)).rule == rule
         inside = [box.holds(garden.tiles()) for box in garden.boxes(rule)]

@@ -18,7 +18,7 @@ def model_file():
     """A model of `CSV`, as an upload reads it."""
     data = ORIGIN.files.as_found
     model = GCClassifier(generations=3, random_state=0).fit(data.X, data.Y)
-    return model._saved(model.rules_).to_json()
+    return model.saved_model(model.rules_).to_json()
 
 
 def draw(visit):

@@ -13,7 +13,7 @@ import pytest
 
 from mlcore import DataError
 from mlcore.data.origin import Origin
-from mlcore.evolution.state import SEARCH
+from mlcore.evolution.state import EDITION
 from mlcore.rules.trimming import trimmed
 from mlcore.runs.jobs.studies import Study
 from mlcore.runs.storage.home import claim
@@ -194,10 +194,10 @@ def unfinished_comparison(server):
     return visit
 
 
-@pytest.mark.parametrize(("search", "n_reused"), [(SEARCH, 2), (SEARCH + 1, 1)])
+@pytest.mark.parametrize(("search", "n_reused"), [(EDITION, 2), (EDITION + 1, 1)])
 def test_a_comparison_reuses_no_fold_of_another_search(server, monkeypatch, search, n_reused):
     visit = unfinished_comparison(server)
-    monkeypatch.setattr("mlcore.runs.storage.latest_study.SEARCH", search)
+    monkeypatch.setattr("mlcore.runs.storage.latest_study.EDITION", search)
     studying.resume(again := server.reload(visit), "comparison")
     batch, _ = studying.latest(again, "comparison")
     assert (batch.wait(300), batch.is_complete) == (True, True)
@@ -212,7 +212,7 @@ def test_a_study_knows_whether_it_was_cancelled_or_cut_off(server, monkeypatch, 
         while True:
             check_in()
 
-    monkeypatch.setattr("mlcore.learners.gc_trainer.Evolution._breed", endless)
+    monkeypatch.setattr("mlcore.learners.gc_trainer.Trainer.step", endless)
     studying.begin_on_current(visit := server.tab(), "folds", {})
     assert is_at_work.wait(300)
     shutil.copytree(server.home, crashed, dirs_exist_ok=True)

@@ -32,7 +32,7 @@ def home(tmp_path):
 def _release(request, monkeypatch):
     if request.param == "later":
         change_the_product(monkeypatch)
-        monkeypatch.setattr("mlcore.selection.choose.select_rules", None)
+        monkeypatch.setattr("mlcore.selection.selectors.kinds._FOR_LABELS", None)
 
 
 def assert_as_it_was(run, name):

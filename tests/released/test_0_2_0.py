@@ -33,7 +33,7 @@ def desk(tmp_path):
 def _release(request, monkeypatch):
     if request.param == "later":
         change_the_product(monkeypatch)
-        monkeypatch.setattr("mlcore.selection.choose.select_rules", None)
+        monkeypatch.setattr("mlcore.selection.selectors.kinds._FOR_LABELS", None)
 
 
 @pytest.mark.usefixtures("_release")

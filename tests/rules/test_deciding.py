@@ -78,7 +78,7 @@ def test_gfm_gives_the_set_with_the_best_expected_f1():
 def test_a_decision_is_saved_and_each_export_carries_it_or_refuses(decision, tmp_path):
     rules = draft_of().under(decision)
     expected = rules.predict(X).tolist()
-    learner()._saved(rules).save(tmp_path / "m.json")
+    learner().saved_model(rules).save(tmp_path / "m.json")
     loaded = load_model(tmp_path / "m.json")
     assert (loaded.rules_, loaded.predict(X).tolist()) == (rules, expected)
     text = export(rules, "text")

@@ -23,7 +23,8 @@ from mlcore.rules.expressions import Condition, Or
 from mlcore.rules.guidance_text import read_guidance
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
-from mlcore.rules.ruleset import Gene, Rule, RuleSet
+from mlcore.rules.rule import Gene
+from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.rules.trimming import trimmed
 from tests.rules.test_exports import python_predictions
 
@@ -61,7 +62,7 @@ def test_a_learned_models_file_holds_no_value_of_a_column_that_it_does_not_read(
     assert [column.name for column in model.rules_.used_columns] == ["age"]
     model.save(path := tmp_path / "model.json")
     assert values_in(path.read_text()) == set()
-    assert len(values_in(model._saved(model.rules_).to_whole_json().decode())) > 200
+    assert len(values_in(model.saved_model(model.rules_).to_whole_json().decode())) > 200
     loaded = load_model(path)
     assert any(r.genome for r in loaded.rules_) == any(r.genome for r in model.rules_)
     for rows in (X, X[["age"]], X.to_numpy()):

@@ -67,8 +67,8 @@ def edited(run, action):
 
 def change_the_product(monkeypatch):
     """Bin and guess as no release does."""
-    monkeypatch.setattr("mlcore.features.comparisons.MOST_CUTS", 20)
-    monkeypatch.setattr("mlcore.evolution.genomes.formulas.variables.DATE_CUTS", 3)
+    monkeypatch.setattr("mlcore.features.cuts.MOST_CUTS", 20)
+    monkeypatch.setattr("mlcore.features.variables.MOST_CUTS_READ", 3)
     # A new tab opens on the first sample, which is read once, and must be read before the change.
     Origin.of_sample(next(iter(list_samples()))).read()
     monkeypatch.setattr("mlcore.data.reading.training_rows.memorises", lambda *_: None)

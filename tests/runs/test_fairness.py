@@ -13,7 +13,7 @@ from mlcore import DataError
 from mlcore.evaluation.comparison import of_one
 from mlcore.evolution.state import State
 from mlcore.kernels import threads
-from mlcore.learners.gc_trainer import Evolution
+from mlcore.learners.gc_trainer import Trainer
 from mlcore.runs.jobs import queue as scheduler
 from mlcore.runs.jobs import run as running
 from mlcore.runs.jobs.batches import Batch
@@ -124,11 +124,9 @@ def test_the_final_selection_checks_in_within_each_pass(voting, monkeypatch):
     model, counts = fitted(generations=3, voting=voting), []
     for work in (10**15, 1):
         monkeypatch.setattr(threads, "SLICE_WORK", work)
-        evolution, heard = model._start(*TRAINING, state=model._state), []
-        with monkeypatch.context() as patch, checking_in(lambda: None):
-            module = "set_cover" if voting == "any" else "logistic"
-            patch.setattr(f"mlcore.selection.selectors.{module}.check_in", partial(heard.append, 1))
-            evolution.path()
+        trainer, heard = model.start(*TRAINING, state=model._state), []
+        with checking_in(partial(heard.append, 1)):
+            trainer.path()
         counts.append(len(heard))
     assert counts[1] > 10 * counts[0] > 0
 
@@ -160,7 +158,7 @@ def test_pausing_at_any_check_in_changes_no_rule(voting, impatient):
 
 
 @pytest.mark.parametrize(
-    ("owner", "name"), [(Evolution, "_breed"), (Evolution, "path"), (State, "to_npz")]
+    ("owner", "name"), [(Trainer, "step"), (Trainer, "path"), (State, "to_npz")]
 )
 def test_a_run_hands_over_its_slot_within_long_work(store, monkeypatch, owner, name):
     expected, rival = fitted(generations=2), Rival(monkeypatch, store.queue, owner, name, 1)
@@ -172,7 +170,7 @@ def test_a_run_hands_over_its_slot_within_long_work(store, monkeypatch, owner, n
 
 def test_pages_go_on_while_a_run_waits_inside_a_generation_and_stop_drops_it(store, monkeypatch):
     run = done(added(store, "a", record(generations=5), SUBJECT), "step", "step")
-    had, rival = rules_of(run), Rival(monkeypatch, store.queue, Evolution, "_breed", 1)
+    had, rival = rules_of(run), Rival(monkeypatch, store.queue, Trainer, "step", 1)
     run.resume()
     rival.arrive()
     run.rename("Renamed")
@@ -197,7 +195,7 @@ def test_pages_go_on_while_a_run_waits_inside_a_generation_and_stop_drops_it(sto
 
 def test_a_run_stopped_in_its_last_look_keeps_the_rules_that_it_had(store, monkeypatch):
     run = done(added(store, "a", record(generations=1), SUBJECT), "step")
-    had, rival = rules_of(run), Rival(monkeypatch, store.queue, Evolution, "path", 1)
+    had, rival = rules_of(run), Rival(monkeypatch, store.queue, Trainer, "path", 1)
     run.resume()
     rival.arrive()
     run.stop()
@@ -208,9 +206,9 @@ def test_a_run_stopped_in_its_last_look_keeps_the_rules_that_it_had(store, monke
     assert rules_of(run) == fitted(generations=1).rules_
 
 
-@pytest.mark.parametrize("name", ["_breed", "path"])
+@pytest.mark.parametrize("name", ["step", "path"])
 def test_a_run_stopped_before_its_first_rules_stores_nothing(store, monkeypatch, name):
-    rival = Rival(monkeypatch, store.queue, Evolution, name, 1)
+    rival = Rival(monkeypatch, store.queue, Trainer, name, 1)
     (run := added(store, "a", record(generations=2), SUBJECT)).resume()
     rival.arrive()
     run.stop()
@@ -223,7 +221,7 @@ def test_a_run_stopped_before_its_first_rules_stores_nothing(store, monkeypatch,
 def test_deleting_ends_a_generation_without_grace(store, monkeypatch):
     monkeypatch.setattr(running, "GRACE_SECONDS", 1e9)
     run = done(added(store, "a", record(), SUBJECT), "step")
-    rival = Rival(monkeypatch, store.queue, Evolution, "_breed", 1)
+    rival = Rival(monkeypatch, store.queue, Trainer, "step", 1)
     run.resume()
     rival.arrive()
     store.delete("a", run.id)
@@ -241,9 +239,9 @@ def test_a_pages_own_work_takes_turns(store, monkeypatch, work):
     name, action = {
         "look": ("path", partial(run.look, 2)),
         "sizes": ("path", partial(run.history.sizes_of, 3)),
-        "import": ("_resume", partial(imported, store, "b", export(run))),
+        "import": ("__init__", partial(imported, store, "b", export(run))),
     }[work]
-    rival = Rival(monkeypatch, store.queue, Evolution, name, 1)
+    rival = Rival(monkeypatch, store.queue, Trainer, name, 1)
     with ThreadPoolExecutor() as page:
         answer = page.submit(action)
         rival.arrive()
@@ -256,7 +254,7 @@ def test_a_pages_own_work_takes_turns(store, monkeypatch, work):
 
 def test_a_batch_hands_over_its_slot_and_is_cancelled_within_a_trial(impatient, monkeypatch):
     batch = Batch(of_one(fitted(generations=1), DATA, None).trials, Queue(1))
-    rival = Rival(monkeypatch, batch.queue, Evolution, "path", 2)
+    rival = Rival(monkeypatch, batch.queue, Trainer, "path", 2)
     batch.resume()
     rival.arrive()
     batch.stop()

@@ -4,7 +4,7 @@ from unittest.mock import patch
 import pytest
 
 from mlcore import DataError
-from mlcore.learners.gc_trainer import Evolution
+from mlcore.learners.gc_trainer import Trainer
 from mlcore.runs.jobs import engine_cache
 from mlcore.runs.jobs.history import RunHistory
 from mlcore.runs.jobs.queue import Queue
@@ -112,7 +112,7 @@ def test_a_slow_first_look_does_not_blank_the_next_generations(monkeypatch):
 
 
 def test_a_watched_run_chooses_each_generations_rules_once():
-    with patch.object(Evolution, "path", autospec=True, side_effect=Evolution.path) as path:
+    with patch.object(Trainer, "path", autospec=True, side_effect=Trainer.path) as path:
         done(new_run(), "step", "step", "stop")
     assert path.call_count == 2
 

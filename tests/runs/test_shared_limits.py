@@ -17,7 +17,7 @@ from mlcore.evaluation.comparison import Comparison, of_one
 from mlcore.evaluation.sweeps import Sweep, values_around
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.stopping import USUAL
-from mlcore.learners.gc_trainer import Evolution
+from mlcore.learners.gc_trainer import Trainer
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.memory_limit import check_run, check_trials
 from mlcore.runs.jobs.queue import Queue
@@ -139,7 +139,7 @@ def test_a_generation_that_outlasts_the_limit_is_ended_within_it(share, store, m
             check_in()
 
     share(run_seconds=5)
-    monkeypatch.setattr(Evolution, "_breed", endless)
+    monkeypatch.setattr(Trainer, "step", endless)
     run = done(added(store, "a", record()))
     assert (run.status, run.latest) == ("stopped", None)
     assert run.seconds == pytest.approx(5 + GRACE_SECONDS, abs=0.05)

@@ -15,7 +15,7 @@ import pytest
 
 from mlcore import DataError
 from mlcore.data.origin import Origin
-from mlcore.learners.gc_trainer import Evolution
+from mlcore.learners.gc_trainer import Trainer
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage import run_files
 from mlcore.runs.storage.gate import Gate
@@ -125,7 +125,7 @@ def test_the_other_learners_runs_are_stored_continued_and_replayed(store, tmp_pa
 def test_a_run_that_found_a_law_is_replayed(store, tmp_path, voting):
     machines = Subject.of(Origin.of_sample("machines"))
     run = done(added(store, "ann", record(generations=2, voting=voting), machines))
-    assert len(run.history.state.laws)
+    assert len(run.history.state.features.laws)
     replay = replayed(later := store_at(tmp_path), opened(later, run.id))
     assert (replay.status, rules_of(replay)) == ("finished", rules_of(run))
 
@@ -302,7 +302,7 @@ def test_a_model_outlives_damage_to_the_shown_rules_and_a_change_of_the_selectio
 ):
     run = finished(store)
     os.truncate(tmp_path / "runs/ann" / run.id / run_files.SHOWN, 100)
-    monkeypatch.delattr(Evolution, "path")
+    monkeypatch.delattr(Trainer, "path")
     assert rules_of(opened(store_at(tmp_path), run.id)) == rules_of(run)
 
 
@@ -361,7 +361,7 @@ def test_a_run_shows_what_it_showed_after_the_product_has_changed(
     before = shown(edited(run, lambda editor: editor.draft.switch_off(0)))
     change_the_product(monkeypatch)
     with monkeypatch.context() as patched:
-        patched.delattr(Evolution, "path")
+        patched.delattr(Trainer, "path")
         again = opened(store_at(tmp_path), run.id)
         assert shown(again) == before
     for own in (run, again):
@@ -427,9 +427,12 @@ def test_an_import_that_is_no_sound_run_is_refused(store):
     run = finished(store)
     content = export(run)
     newer = json.dumps(json.loads(run.record.to_json()) | {"version": 99}).encode()
-    wild = replace(run.history.state, genomes=run.history.state.genomes + 10**6).to_npz()
-    words = run.history.state.vocabulary
-    beyond = replace(run.history.state, vocabulary=words._replace(literal=words.literal + 10**6))
+    state, words = run.history.state, run.history.state.features.vocabulary
+    wild = replace(
+        state, searches=[replace(state.main, genomes=state.main.genomes + 10**6)]
+    ).to_npz()
+    words = words._replace(literal=words.literal + 10**6)
+    beyond = replace(state, features=state.features._replace(vocabulary=words))
     np.savez(pickled := io.BytesIO(), version=2, about=np.array([print], object))
     for bad, cause in [
         (b"size,colour\n", "not an exported run"),
@@ -449,11 +452,11 @@ def test_a_weighted_and_guided_run_of_format_version_2_opens_and_goes_on(store):
     content = Path(__file__).with_name("run-v2.zip").read_bytes()
     run = imported(store, "ann", content)
     assert (run.status, run.record.settings.guidance) == ("finished", "AT MOST 2 CONDITIONS")
-    assert run.history.state.companion.generation == run.record.generation == 3
+    assert run.history.state.searches[1].generation == run.record.generation == 3
     assert len(rules_of(run)) == len(run.model.editor.learned.rules) - 1
     assert run.model.editor.learned.score("micro_f1", "test") > 0.8
     run.change(generations=5)
-    assert (done(run).status, run.history.state.companion.generation) == ("finished", 5)
+    assert (done(run).status, run.history.state.searches[1].generation) == ("finished", 5)
 
 
 def test_a_run_of_format_version_1_opens_and_goes_on(store):

@@ -13,7 +13,7 @@ import pytest
 from mlcore import load_dataset
 from mlcore.data.splits import folds
 from mlcore.evaluation.comparison import Comparison
-from mlcore.evolution.state import SEARCH
+from mlcore.evolution.state import EDITION
 from mlcore.learners.specs import learner_of
 from mlcore.trials import checkpoint
 from mlcore.trials.checkpoint import Progress
@@ -56,7 +56,7 @@ def test_every_fold_of_0_1_0_is_found_again_but_those_of_its_search():
     assert table["micro_f1"][:4].round(3).tolist() == [0.776, 0.787, 0.804, 0.587]
 
 
-@pytest.mark.skipif(SEARCH != 2, reason="0.2.0 had search 2.")
+@pytest.mark.skipif(EDITION != 2, reason="0.2.0 had search 2.")
 def test_every_fold_of_0_2_0_is_found_again_while_the_search_is_the_same():
     table = table_from(FILES / "scores-0.2.0.progress", comparison_of(LEARNERS_OF_0_2_0))
     assert table["folds"].tolist() == [2, 2, 2, 2]
@@ -64,7 +64,7 @@ def test_every_fold_of_0_2_0_is_found_again_while_the_search_is_the_same():
 
 
 def test_a_later_search_scores_only_the_evolutionary_folds_of_0_2_0_anew(tmp_path, monkeypatch):
-    monkeypatch.setattr(checkpoint, "SEARCH", SEARCH + 1)
+    monkeypatch.setattr(checkpoint, "EDITION", EDITION + 1)
     end_every_trial_with(Outcome({"micro_f1": 0.25}, 1, 1), monkeypatch)
     path = Path(shutil.copy(FILES / "scores-0.2.0.progress", tmp_path))
     comparison = comparison_of(LEARNERS_OF_0_2_0)
@@ -78,10 +78,10 @@ def test_each_edition_of_the_search_finds_only_its_outcomes(outcome, tmp_path, m
     trials = comparison_of(["constant", "gc-k", "gep-mlc"], time_limit=5).trials
 
     def learners_run_by(search):
-        monkeypatch.setattr(checkpoint, "SEARCH", search)
+        monkeypatch.setattr(checkpoint, "EDITION", search)
         return {trials[place].cell[1] for place in Progress(tmp_path / "kept", trials).run()}
 
-    assert learners_run_by(SEARCH) == {"constant", "gc-k", "gep-mlc"}
-    for later in (SEARCH + 1, SEARCH + 2):
+    assert learners_run_by(EDITION) == {"constant", "gc-k", "gep-mlc"}
+    for later in (EDITION + 1, EDITION + 2):
         assert learners_run_by(later) == {"gc-k", "gep-mlc"}
         assert learners_run_by(later) == set()

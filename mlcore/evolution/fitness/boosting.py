@@ -2,55 +2,62 @@
 
 import numpy as np
 
-from mlcore.evolution.fitness.f_scores import new_aim
-from mlcore.evolution.fitness.gradients import (
-    Gradients,
-    newton_step,
-    publish_label,
-    scale_odds,
-    weigh,
-)
+from mlcore.evolution.fitness.aim import NO_LABEL, new_aim
+from mlcore.evolution.fitness.gradients import Gradients, aim_at_best_labels, refresh_label
+from mlcore.evolution.fitness.logistic import add_weight, newton_step
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, list_rows, sizes
 from mlcore.kernels.compiling import kernel
 from mlcore.kernels.heap import entry, pop, push
 
-LEARNING_RATE, BOOSTING_RIDGE = 0.4, 100.0
+# In average rows. A rule that covers this many gets half of the weight that they call for, so
+# boosting prefers broad rules to lucky small ones.
+RIDGE = 100.0
+# In a table with fewer rows the ridge shrinks with them, or it would silence every rule.
+FEW_ROWS = 150
 
 
 def boosting_ridge(known_rows: Bits, copies: float) -> float:
-    """The full penalty would silence every rule about a handful of rows."""
-    return BOOSTING_RIDGE * min(copies, float(sizes(known_rows).mean()) / 150)
+    return RIDGE * min(copies, float(sizes(known_rows).mean()) / FEW_ROWS)
 
 
 @kernel
 def boost(
     covers: Bits,
     lengths: Ints,
-    barred: Flags,
-    hopes: Floats,
+    forbidden: Flags,
+    last_fitness: Floats,
     gradients: Gradients,
     n_steps: int,
-    rate: float,
+    learning_rate: float,
 ) -> Ints:
-    """Let the best covers each take a short step against the residuals. Return those that did."""
-    queue, stepped = np.empty(len(covers), np.int64), np.empty(n_steps, np.int64)
-    aim, n_queued, n_stepped = new_aim(gradients.belongs), 0, 0
-    for i in range(len(covers)):
-        if hopes[i] > 0:
-            n_queued = push(queue, n_queued, entry(hopes[i], i))
+    """Let the best rules each take a short step against the residuals, and return those that did.
+
+    A step mostly lowers the others' fitness. So a rule is scored again only when it leads the
+    queue, which starts from `last_fitness`, of shape (n_rules,).
+    """
+    aim = new_aim(gradients.positives)
+    queue = np.empty(len(covers), np.int64)
+    n_queued = 0
+    for rule in range(len(covers)):
+        if last_fitness[rule] > 0:
+            n_queued = push(queue, n_queued, entry(last_fitness[rule], rule))
+
+    stepped = np.empty(n_steps, np.int64)
+    n_stepped = 0
     while n_queued and n_stepped < n_steps:
-        i, n_queued = pop(queue, n_queued)
-        gain = weigh(covers[i], barred[i], gradients, aim) * gradients.length_factor[lengths[i]]
-        if n_queued and entry(gain, i) < queue[0]:
-            n_queued = push(queue, n_queued, entry(gain, i))
+        rule, n_queued = pop(queue, n_queued)
+        gain = aim_at_best_labels(gradients, covers[rule], forbidden[rule], aim)
+        fitness = gain * gradients.per_condition[lengths[rule]]
+        if n_queued and entry(fitness, rule) < queue[0]:
+            n_queued = push(queue, n_queued, entry(fitness, rule))
             continue
-        rows = aim.rows[: list_rows(covers[i], aim.rows)]
+        rows = aim.rows[: list_rows(covers[rule], aim.rows)]
         for label in aim.labels:
-            if label >= 0:
-                curvature = aim.totals[2 * label + 1] + gradients.penalties[label]
-                step = newton_step(rate * aim.totals[2 * label], curvature)
-                scale_odds(gradients.odds[label], rows, step)
-                publish_label(gradients, label)
-        stepped[n_stepped] = i
+            if label != NO_LABEL:
+                hessian = aim.hessians[label] + gradients.penalties[label]
+                step = newton_step(learning_rate * aim.residuals[label], hessian)
+                add_weight(gradients.odds[label], rows, step)
+                refresh_label(gradients, label)
+        stepped[n_stepped] = rule
         n_stepped += 1
     return stepped[:n_stepped]

@@ -1,386 +1,396 @@
-"""What a cover is worth where rules give points: its gain under logistic loss.
+"""Fitness where rules give points: the gain of a Newton step, on a rule's best three labels.
 
-Gains are drops in deviance, as a Newton step foresees them. A cover is judged for all labels at
-once. The commonest labels have a table of gradients for that. For each *rare* one, only the rows
-that have it are listed, and all others count alike, which tells the few that are worth working out.
+That takes the sums of a cover's residuals and Hessians, for all labels at once. The *common* labels
+have a table of them. For each *rare* label only its positive rows are listed, and all other rows
+count alike. That gives an estimate, which tells the few rare labels that are worth working out.
 No other module knows how this is laid out.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import logit
 
-from mlcore.evolution.fitness.f_scores import MOST_IN_TABLE, MOST_LABELS, ROWS, Aim, by_row
+from mlcore.evolution.fitness.aim import MOST_COMMON_LABELS, MOST_LABELS, NO_LABEL, ROWS, Aim
+from mlcore.evolution.fitness.logistic import (
+    expected_in,
+    expected_in_all_rows,
+    newton_gain,
+    refit_intercept,
+)
 from mlcore.evolution.settings import Settings
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints, int64
+from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints
 from mlcore.kernels.compiling import inlined, kernel, method, routine
+from mlcore.kernels.heap import enter_among_best
 from mlcore.kernels.simd import prefetch
+from mlcore.kernels.threads import Workers
 
-LONGEST_STEP = 2.0
-SUREST = 20.0
-"""A kept rule's weight counts as at most this, so that odds stay finite."""
+# A label that is fully explained has a Hessian of 0, and gains would divide by that.
 LEAST_PENALTY = 0.1
-SAMPLED_CELLS, FAINTEST_HOPE = 2000, 0.2
-"""How many of a cover's rare cells are read, and the share of the best gain worth a look."""
-HIGHEST_ODDS, GRAINS = np.float32(1e30), np.float32(2**30)
-CURVATURE = 4
-"""The lane of a cover's sums where the labels' curvatures start."""
-SIDE = MOST_LABELS
-"""The term of an aim that says if its first label is voted for (1), against (-1) or either way."""
+# The estimates of rare labels read about this many of a cover's entries. A label that gains much
+# from a large cover shows in a sample of it too.
+RARE_ENTRIES_READ = 2000
+# A rare label whose estimate is under this share of the best gain so far is not worked out.
+LEAST_ESTIMATE = 0.2
+# As for `HitScoring`. Gains are shrunk by a penalty, and residuals vary more than hits do.
+FINENESS_PRICE = np.float32(0.3)
+SAMPLE_SIZE = 256
+
+# The lanes of a sum have the labels' residuals from 0, and their Hessians from here.
+HESSIAN_LANES = 4
+# `Aim.parameters` has each label's penalty, and here the sign that the first label's weight must
+# have, or 0 if it may have either.
+REQUIRED_SIGN = MOST_LABELS
+
+_FLOATS_IN_A_CACHE_LINE = 16
+# Rows of the table are fetched this far ahead, so that they have arrived when they are added.
+_ROWS_AHEAD = 16
+# Greater than any real sum of residuals.
+_UNBEATABLE = 1e15
 
 
 def gradient_bytes(n_rows: int, n_labels: int) -> int:
-    """Foresee the odds and tables of a search and of its selection, with their working copies."""
-    return n_rows * (12 * n_labels + 16 * min(n_labels, MOST_IN_TABLE))
+    """Foresee the memory of a search's and its selection's odds and tables.
+
+    That is three arrays of odds, and two tables with two floats for each common label.
+    """
+    return 4 * n_rows * (3 * n_labels + 4 * min(n_labels, MOST_COMMON_LABELS))
 
 
-def priors(label_rows: Bits, known_rows: Bits, n_rows: int) -> tuple[Floats, Floats]:
-    """Return the labels' intercepts before any rule, and the odds that those give each row."""
-    intercepts = logit((bitsets.sizes(label_rows) + 0.5) / (bitsets.sizes(known_rows) + 1))
-    odds = np.exp(intercepts).astype(np.float32)
-    return intercepts, bitsets.unpack(known_rows, n_rows) * odds[:, None]
-
-
-class Rare(NamedTuple):
-    """The cells in which a rare label is on, row after row."""
+class RareLabels(NamedTuple):
+    """An *entry* is a row in which a rare label is on. They are listed row after row."""
 
     row_starts: Ints
+    """Row r has the entries from `row_starts[r]` up to `row_starts[r + 1]`."""
     labels: Ints
+    """Shape (n_entries,), as have the next two."""
     residuals: Floats
+    by_label: Ints
+    """The entries again, label after label."""
     label_starts: Ints
-    cells: Ints
-    """For each label, the places of its cells."""
-    totals: Floats
-    """For each label, the sum of its residuals here."""
+    """Where each label begins in `by_label`. Shape (n_labels + 1,)."""
+    total_residuals: Floats
+    """The sum over each label's entries. Shape (n_labels,)."""
 
     @staticmethod
-    def of(label_rows: Bits) -> "Rare":
-        starts, labels = by_row(label_rows)
-        cells = labels.argsort(kind="stable")
-        own_starts = labels[cells].searchsorted(np.arange(len(label_rows) + 1))
-        residuals, totals = (np.zeros(len(own), np.float32) for own in (labels, label_rows))
-        return Rare(starts, labels, residuals, own_starts, cells, totals)
+    def of(label_rows: Bits) -> "RareLabels":
+        row_starts, labels = bitsets.sets_by_row(label_rows)
+        by_label = labels.argsort(kind="stable")
+        return RareLabels(
+            row_starts=row_starts,
+            labels=labels,
+            residuals=np.zeros(len(labels), np.float32),
+            by_label=by_label,
+            label_starts=labels[by_label].searchsorted(np.arange(len(label_rows) + 1)),
+            total_residuals=np.zeros(len(label_rows), np.float32),
+        )
 
 
 class Gradients(NamedTuple):
-    """How far the labels are explained, and all that follows from it. `publish` fills that in."""
+    """A model's odds, and all that follows from them. After changing the odds, `refresh` the rest.
 
-    belongs: Bits
-    """Consequent 2k votes for label k, and has its rows. 2k + 1 votes against it."""
+    Arrays have shape (n_labels,), unless they say otherwise. `scoring.py` explains the methods.
+    """
+
+    positives: Bits
+    """The rows with label k at 2k, and those without it at 2k + 1. Shape (n_sides, n_words)."""
     odds: Floats
-    """Labels x rows. An unknown label is off, with odds of 0, so it never has a gradient."""
-    ridges: Floats
-    """A label's L2 penalty is this share of its curvature: noisy labels shrink most."""
-    places: Ints
-    """Each label's place in the table, or -1 for a rare one."""
+    """Shape (n_labels, n_rows)."""
+    place_in_table: Ints
+    """-1 for a rare label."""
     table: Floats
-    """For each row, each common label's residual and curvature side by side."""
-    rare: Rare
-    overall: Floats
-    """Each label's residual and curvature over all rows, side by side."""
+    """Each common label's residual and Hessian, side by side. Shape (n_rows, 2 * n_common)."""
+    rare: RareLabels
+    total_residuals: Floats
+    total_hessians: Floats
+    penalty_shares: Floats
     penalties: Floats
-    is_guided: Flags
-    """For each label, whether some rules may not vote on it as they like."""
-    length_factor: Floats
+    """The L2 penalty on weights: a share of the total Hessian, so noisy labels shrink most."""
+    has_own_bans: Flags
+    """Whether the guidance forbids some rules to vote on a label as they like."""
+    per_condition: Floats
+    """For each length of a rule, 1 / length. Fitness is the gain for each condition."""
     most_labels: int
     min_coverage: int
-    fineness_price: np.float32 = np.float32(0.3)
-    sample_size: int = 256
+    fineness_price: np.float32 = FINENESS_PRICE
+    sample_size: int = SAMPLE_SIZE
 
     @staticmethod
     def of(
-        label_rows: Bits, known_rows: Bits, odds: Floats, ridge: Any, settings: Settings
+        label_rows: Bits, known_rows: Bits, odds: Floats, ridge: float, settings: Settings
     ) -> "Gradients":
-        """A penalty is worth `ridge` of its label's average rows."""
-        sides = np.stack([label_rows, label_rows ^ known_rows], axis=1)
+        """A label's penalty is the Hessian of `ridge` of its average rows. It is not yet fresh."""
+        n_labels, n_words = label_rows.shape
+        sides = np.stack([label_rows, known_rows ^ label_rows], axis=1)
+        commonest_first = bitsets.sizes(label_rows).argsort(kind="stable")[::-1]
+        common = commonest_first[:MOST_COMMON_LABELS]
+        place_in_table = np.full(n_labels, -1)
+        place_in_table[common] = np.arange(len(common))
+        rare_label_rows = label_rows.copy()
+        rare_label_rows[common] = 0
+        # A gene has up to (head_length + 1) / 2 comparisons, and a law counts twice.
         lengths = np.arange(settings.n_genes * (settings.head_length + 1) + 2)
-        places = bitsets.sizes(label_rows).argsort(kind="stable")[::-1].argsort()
-        places[places >= MOST_IN_TABLE] = -1
         return Gradients(
-            sides.reshape(-1, sides.shape[2]),
-            odds,
-            (ridge / bitsets.sizes(known_rows).clip(1)).astype(np.float32),
-            places,
-            np.zeros((odds.shape[1], 2 * (places.max() + 1)), np.float32),
-            Rare.of(label_rows * (places < 0)[:, None]),
-            np.zeros(2 * len(label_rows), np.float32),
-            np.ones(len(label_rows), np.float32),
-            np.zeros(len(label_rows), bool),
-            (1 / lengths.clip(1)).astype(np.float32),
-            MOST_LABELS if settings.consequents == "combinations" else 1,
-            settings.min_coverage,
+            positives=sides.reshape(2 * n_labels, n_words),
+            odds=odds,
+            place_in_table=place_in_table,
+            table=np.zeros((odds.shape[1], 2 * len(common)), np.float32),
+            rare=RareLabels.of(rare_label_rows),
+            total_residuals=np.zeros(n_labels, np.float32),
+            total_hessians=np.zeros(n_labels, np.float32),
+            penalty_shares=(ridge / bitsets.sizes(known_rows).clip(1)).astype(np.float32),
+            penalties=np.ones(n_labels, np.float32),
+            has_own_bans=np.zeros(n_labels, bool),
+            per_condition=(1 / lengths.clip(1)).astype(np.float32),
+            most_labels=MOST_LABELS if settings.consequents == "combinations" else 1,
+            min_coverage=settings.min_coverage,
         )
-
-    @property
-    def doubt(self) -> Floats:
-        """Each label's curvature over all rows."""
-        return self.overall[1::2]
 
     @method
     def score(
-        self, aim: Aim, cover: Bits, covered: int, length: int, barred: Flags, fitness: Floats
+        self, aim: Aim, cover: Bits, n_covered: int, length: int, forbidden: Flags, fitness: Floats
     ) -> None:
-        """A cover's gain is its fitness for the labels that it would vote for, or against."""
-        gain = weigh(cover, barred, self, aim) * self.length_factor[length]
+        """A cover's whole gain is its fitness for each side that it would vote on."""
+        gain = aim_at_best_labels(self, cover, forbidden, aim)
         for label in aim.labels:
-            if label >= 0:
-                fitness[2 * label + (aim.totals[2 * label] < 0)] = gain
+            if label != NO_LABEL:
+                fitness[_side(label, aim.residuals[label])] = gain * self.per_condition[length]
 
     @method
     def take_aim(self, aim: Aim, consequent: int, in_play: Bits) -> None:
-        bitsets.assign(aim.wanted, self.belongs[consequent & ~1])
-        bitsets.fill(aim.labels, -1)
-        aim.labels[0] = consequent >> 1
-        bitsets.fill(aim.terms, self.penalties[consequent >> 1])
-        aim.terms[SIDE] = self.is_guided[consequent >> 1] * (1 - 2 * (consequent & 1))
+        label = consequent // 2
+        bitsets.assign(aim.positives, self.positives[2 * label])
+        bitsets.fill(aim.labels, NO_LABEL)
+        aim.labels[0] = label
+        bitsets.fill(aim.parameters, self.penalties[label])
+        aim.parameters[REQUIRED_SIGN] = 0
+        if self.has_own_bans[label]:  # The search may use only what is allowed on this side.
+            aim.parameters[REQUIRED_SIGN] = -1 if consequent % 2 else 1
 
     @method
     def widen_aim(self, aim: Aim, cover: Bits) -> None:
         """Let the labels that the cover says most about join the one that the search began with."""
-        sum_gradients(cover, self.is_guided[:0], self, aim)
-        for label in range(len(self.is_guided)):
-            aim.totals[2 * label] *= not self.is_guided[label]
-        aim.totals[2 * aim.labels[0]] = 1e15
-        best_labels(self, aim)
+        nothing_forbidden = self.has_own_bans[:0]
+        _sum_gradients(self, cover, nothing_forbidden, aim)
+        for label in range(len(self.has_own_bans)):
+            if self.has_own_bans[label]:
+                aim.residuals[label] = 0
+        aim.residuals[aim.labels[0]] = _UNBEATABLE
+        _rank_labels(self, aim)
         for j in range(MOST_LABELS):
-            aim.terms[j] = self.penalties[aim.labels[j]]
+            aim.parameters[j] = self.penalties[aim.labels[j]]
 
     @method
-    def sum_row(self, aim: Aim, row: int, weight: Any, sums: Floats) -> None:
-        bitsets.fill(sums[:ROWS], 0)
+    def sum_row(self, aim: Aim, row: int, weight: Any, lanes: Floats) -> None:
+        bitsets.fill(lanes[:ROWS], 0)
         for j in range(MOST_LABELS):
-            if aim.labels[j] >= 0:
-                slope, curvature = _gradient(self, aim.labels[j], row)
-                sums[j], sums[CURVATURE + j] = weight * slope, weight * curvature
+            if aim.labels[j] != NO_LABEL:
+                residual, hessian = _gradient_of_row(self, aim.labels[j], row)
+                lanes[j] = weight * residual
+                lanes[HESSIAN_LANES + j] = weight * hessian
 
     @method
-    def sum_cover(self, aim: Aim, cover: Bits, sums: Floats) -> None:
-        sums[ROWS] = n_rows = bitsets.list_rows(cover, aim.rows)
+    def sum_cover(self, aim: Aim, cover: Bits, lanes: Floats) -> None:
+        rows = aim.rows[: bitsets.list_rows(cover, aim.rows)]
+        lanes[ROWS] = len(rows)
         for j in range(MOST_LABELS):
-            if aim.labels[j] >= 0:
-                sums[j], sums[CURVATURE + j] = slope_of(
-                    self, aim.labels[j], cover, aim.rows[:n_rows]
-                )
+            if aim.labels[j] != NO_LABEL:
+                lanes[j], lanes[HESSIAN_LANES + j] = gradient_of(self, aim.labels[j], cover, rows)
 
     @method
-    def merit_of(self, terms: Floats, sums: Any, length: int) -> Any:
+    def merit(self, parameters: Floats, lanes: Any, length: int) -> Any:
         gain = np.float32(0)
         for j in range(MOST_LABELS):
-            gain += newton_gain(sums[j], sums[CURVATURE + j], terms[j])
-        return gain * self.length_factor[length] * np.float32(sums[0] * terms[SIDE] >= 0)
-
-
-@routine
-def newton_gain(slope: Any, curvature: Any, penalty: Any) -> Any:
-    return slope * slope / (abs(curvature) + penalty)
-
-
-@routine
-def newton_step(slope: Any, curvature: Any) -> float:
-    return min(max(slope / curvature, -LONGEST_STEP), LONGEST_STEP)
+            gain += newton_gain(lanes[j], lanes[HESSIAN_LANES + j], parameters[j])
+        # A product and no branch, since this is the innermost step of the local search.
+        has_required_sign = np.float32(lanes[0] * parameters[REQUIRED_SIGN] >= 0)
+        return gain * self.per_condition[length] * has_required_sign
 
 
 @inlined
-def _gradient(gradients: Gradients, label: int, row: Any) -> tuple[Any, Any]:
-    own, at = np.uint64(label), np.uint64(row)
-    is_on = gradients.belongs[own + own, at >> np.uint64(6)] >> (at & np.uint64(63)) & ONE
-    against = np.float32(1) / (np.float32(1) + gradients.odds[own, at])
-    return np.float32(is_on) - np.float32(1) + against, against * (np.float32(1) - against)
+def _side(label: int, residual: Any) -> int:
+    """Return the side that rows with such a residual call for."""
+    return 2 * label + 1 if residual < 0 else 2 * label
 
 
 @inlined
-def _in_grains(odds: Any) -> tuple[int, int]:
-    """Sums of whole numbers can be taken in any order, so the compiler vectorises their loops."""
-    against = np.float32(1) / (np.float32(1) + odds)
-    chance = np.float32(1) - against
-    return int64(np.int32(GRAINS * chance)), int64(np.int32(GRAINS * chance * against))
-
-
-@routine
-def _expected(odds: Floats, rows: Ints) -> tuple[Any, Any]:
-    """Return how many of some rows are expected to have a label, and the curvature."""
-    expected, curvature = 0, 0
-    for i in range(len(rows)):
-        chance, own = _in_grains(odds[rows[i]])
-        expected, curvature = expected + chance, curvature + own
-    return expected / GRAINS, curvature / GRAINS
-
-
-@routine
-def _expected_in_all(odds: Floats) -> tuple[Any, Any]:
-    expected, curvature = 0, 0
-    for row in range(len(odds)):
-        chance, own = _in_grains(odds[row])
-        expected, curvature = expected + chance, curvature + own
-    return expected / GRAINS, curvature / GRAINS
+def _gradient_of_row(gradients: Gradients, label: int, row: Any) -> tuple[Any, Any]:
+    """Return a residual and a Hessian. Unsigned indices spare numba's test for negative ones."""
+    is_on = bitsets.bit(gradients.positives[np.uint64(2 * label)], row)
+    one = np.float32(1)
+    against = one / (one + gradients.odds[np.uint64(label), np.uint64(row)])
+    return np.float32(is_on) - one + against, against * (one - against)
 
 
 @inlined
-def slope_of(gradients: Gradients, label: int, cover: Bits, rows: Ints) -> tuple[Any, Any]:
-    """Return a label's residual and curvature over a cover, which has these rows."""
-    expected, curvature = _expected(gradients.odds[label], rows)
-    return bitsets.count_both(cover, gradients.belongs[2 * label]) - expected, curvature
+def gradient_of(gradients: Gradients, label: int, cover: Bits, rows: Ints) -> tuple[Any, Any]:
+    """Return one label's sums of residuals and of Hessians over a cover, which has these rows."""
+    expected, hessian = expected_in(gradients.odds[label], rows)
+    return bitsets.count_both(cover, gradients.positives[2 * label]) - expected, hessian
+
+
+# Finding a cover's best labels.
 
 
 @routine
-def sum_gradients(cover: Bits, barred: Flags, gradients: Gradients, aim: Aim) -> None:
-    """Sum the covered rows' gradients into `aim.totals`. An unpromising rare label gets 0."""
-    totals, common, table = aim.totals, aim.common[: gradients.table.shape[1]], gradients.table
-    bitsets.fill(totals, 0)
-    bitsets.fill(common, 0)
-    covered = bitsets.count(cover)
-    # A rule such as "lacks this word" covers nearly every row, so it is quicker to sum the others.
-    broad = 2 * covered > len(table)
-    bitsets.list_flipped(cover, ~np.uint64(0) if broad else np.uint64(0), aim.rows)
-    rows = aim.rows[: min(covered, len(table) - covered)]
-    for i in range(len(rows)):
-        for j in range(0, len(common), 16):  # The cache lines of a row to come.
-            prefetch(table, rows[min(i + 16, len(rows) - 1)], j)
-        own = table[rows[i]]
-        for j in range(len(common)):
-            common[j] += own[j]
-    if len(gradients.rare.labels):
-        _sum_rare(cover, rows, broad, barred, gradients, aim)
-    for label in range(len(gradients.places)):
-        for j in range(2 if gradients.places[label] >= 0 else 0):
-            total = common[2 * gradients.places[label] + j]
-            totals[2 * label + j] = gradients.overall[2 * label + j] - total if broad else total
+def aim_at_best_labels(gradients: Gradients, cover: Bits, forbidden: Flags, aim: Aim) -> float:
+    """Fill in the aim's labels, gains and sums for a cover, and return the sum of the gains.
+
+    `forbidden` has shape (n_sides,), or (0,).
+    """
+    _sum_gradients(gradients, cover, forbidden, aim)
+    for label in range(len(forbidden) // 2):
+        if forbidden[_side(label, aim.residuals[label])]:
+            aim.residuals[label] = 0
+    _rank_labels(gradients, aim)
+    return aim.gains[0] + aim.gains[1] + aim.gains[2]
 
 
 @routine
-def _sum_rare(
-    cover: Bits, rows: Ints, broad: bool, barred: Flags, gradients: Gradients, aim: Aim
-) -> None:
-    """Work out the rare labels that a cover seems to speak for. If `broad`, it lacks the `rows`."""
-    rare, totals, hopefuls, hopes = gradients.rare, aim.totals, aim.hopefuls, aim.hopes
-    # A label that gains much from a large cover shows in a sample of it too.
-    stride = 1 + len(rows) * len(rare.labels) // (len(gradients.table) * SAMPLED_CELLS)
-    for i in range(0, len(rows), stride):
-        for cell in range(
-            np.uint64(rare.row_starts[rows[i]]), np.uint64(rare.row_starts[rows[i] + 1])
-        ):
-            totals[2 * rare.labels[cell]] += rare.residuals[cell]
-    bitsets.fill(hopefuls, -1)
-    bitsets.fill(hopes, 0)
-    listed = np.float32(len(rows) / len(gradients.table))
-    share, sign = (1 - listed, -1) if broad else (listed, 1)
-    for label in range(len(rare.totals)):
-        slope, totals[2 * label] = (
-            sign * (stride * totals[2 * label] - listed * rare.totals[label]),
-            0,
-        )
-        if slope > 0 and not (len(barred) and barred[2 * label]):
-            curvature = share * gradients.overall[2 * label + 1]
-            _rank(label, newton_gain(slope, curvature, gradients.penalties[label]), hopefuls, hopes)
-    best = 0.0
-    for place in range(len(hopefuls)):
-        label = hopefuls[place]
-        if hopes[place] > FAINTEST_HOPE * best:
-            expected, curvature = _expected(gradients.odds[label], rows)
-            on = gradients.belongs[2 * label]
-            if broad:
-                expected = bitsets.count(on) - gradients.overall[2 * label] - expected
-                curvature = gradients.overall[2 * label + 1] - curvature
-            totals[2 * label] = bitsets.count_both(cover, on) - expected
-            totals[2 * label + 1] = curvature
-            best = max(best, newton_gain(totals[2 * label], curvature, gradients.penalties[label]))
-
-
-@inlined
-def _rank(label: int, gain: Any, labels: Ints, gains: Floats) -> None:
-    """Enter a label in a list of the best few."""
-    place = len(labels)
-    while place and gains[place - 1] < gain:
-        if place < len(labels):
-            gains[place], labels[place] = gains[place - 1], labels[place - 1]
-        place -= 1
-    if place < len(labels):
-        gains[place], labels[place] = gain, label
-
-
-@routine
-def best_labels(gradients: Gradients, aim: Aim) -> float:
-    """Aim at the labels that gain most by `aim.totals`, with their gains as terms. -1 fills up."""
-    totals, labels, gains = aim.totals, aim.labels[: gradients.most_labels], aim.terms
-    bitsets.fill(aim.labels, -1)
-    bitsets.fill(gains[:MOST_LABELS], 0)
+def _rank_labels(gradients: Gradients, aim: Aim) -> None:
+    """Fill in the aim's labels and gains, from its sums."""
+    bitsets.fill(aim.labels, NO_LABEL)
+    bitsets.fill(aim.gains, 0)
     for label in range(len(gradients.penalties)):
-        if totals[2 * label]:
-            gain = newton_gain(totals[2 * label], totals[2 * label + 1], gradients.penalties[label])
-            _rank(label, gain, labels, gains)
-    return gains[0] + gains[1] + gains[2]
+        residual = aim.residuals[label]
+        if residual:
+            gain = newton_gain(residual, aim.hessians[label], gradients.penalties[label])
+            enter_among_best(label, gain, aim.labels[: gradients.most_labels], aim.gains)
 
 
 @routine
-def weigh(cover: Bits, barred: Flags, gradients: Gradients, aim: Aim) -> float:
-    """Aim at the labels that gain most from a cover, by votes that are not barred."""
-    sum_gradients(cover, barred, gradients, aim)
-    for label in range(len(barred) // 2):
-        aim.totals[2 * label] *= not barred[2 * label + (aim.totals[2 * label] < 0)]
-    return best_labels(gradients, aim)
+def _sum_gradients(gradients: Gradients, cover: Bits, forbidden: Flags, aim: Aim) -> None:
+    """Fill in the aim's sums for a cover. A rare label that is not worked out gets 0."""
+    table = gradients.table
+    bitsets.fill(aim.residuals, 0)
+    bitsets.fill(aim.hessians, 0)
+    # A rule such as "lacks this word" covers nearly every row, so it is quicker to sum the others.
+    n_covered = bitsets.count(cover)
+    is_broad = 2 * n_covered > len(table)
+    bitsets.list_flipped(cover, ~np.uint64(0) if is_broad else np.uint64(0), aim.rows)
+    rows = aim.rows[: min(n_covered, len(table) - n_covered)]
 
-
-@routine
-def scale_odds(odds: Floats, rows: Ints, step: float) -> None:
-    factor = np.float32(np.exp(step))
+    sums = aim.table_sums[: table.shape[1]]
+    bitsets.fill(sums, 0)
     for i in range(len(rows)):
-        odds[rows[i]] = min(odds[rows[i]] * factor, HIGHEST_ODDS)
+        for j in range(0, len(sums), _FLOATS_IN_A_CACHE_LINE):
+            prefetch(table, rows[min(i + _ROWS_AHEAD, len(rows) - 1)], j)
+        gradients_of_row = table[rows[i]]
+        for j in range(len(sums)):
+            sums[j] += gradients_of_row[j]
+
+    if len(gradients.rare.labels):
+        _estimate_rare_labels(gradients, rows, is_broad, forbidden, aim)
+        _work_out_rare_labels(gradients, cover, rows, is_broad, aim)
+    for label in range(len(gradients.place_in_table)):
+        place = gradients.place_in_table[label]
+        if place < 0:
+            continue
+        residual, hessian = sums[2 * place], sums[2 * place + 1]
+        aim.residuals[label] = gradients.total_residuals[label] - residual if is_broad else residual
+        aim.hessians[label] = gradients.total_hessians[label] - hessian if is_broad else hessian
 
 
 @routine
-def recentre(gradients: Gradients, label: int) -> float:
-    """Move a label's intercept, and return by how much."""
-    odds = gradients.odds[label]
-    expected, curvature = _expected_in_all(odds)
-    # Damped, for a label that is never or always on.
-    step = newton_step(bitsets.count(gradients.belongs[2 * label]) - expected, curvature + 0.5)
-    factor = np.float32(np.exp(step))
-    for row in range(len(odds)):
-        odds[row] = min(odds[row] * factor, HIGHEST_ODDS)
-    return step
+def _estimate_rare_labels(
+    gradients: Gradients, rows: Ints, is_broad: bool, forbidden: Flags, aim: Aim
+) -> None:
+    """Fill in the aim's rare labels: those that a cover seems to speak for most.
+
+    The cover has the `rows`, or if it `is_broad`, all the others.
+    """
+    rare, n_rows = gradients.rare, len(gradients.table)
+    sampled = aim.residuals  # It serves as a buffer, and is 0 again at the end.
+    stride = 1 + len(rows) * len(rare.labels) // (n_rows * RARE_ENTRIES_READ)
+    for i in range(0, len(rows), stride):
+        start, stop = rare.row_starts[rows[i]], rare.row_starts[rows[i] + 1]
+        for entry in range(np.uint64(start), np.uint64(stop)):
+            sampled[rare.labels[entry]] += rare.residuals[entry]
+
+    bitsets.fill(aim.rare_labels, NO_LABEL)
+    bitsets.fill(aim.rare_gains, 0)
+    listed_share = np.float32(len(rows) / n_rows)
+    covered_share = 1 - listed_share if is_broad else listed_share
+    for label in range(len(sampled)):
+        # A label's residuals add up to about 0. So if its negative rows are spread evenly, those
+        # that are listed take away their share of what its positive rows add.
+        residual = stride * sampled[label] - listed_share * rare.total_residuals[label]
+        if is_broad:
+            residual = -residual
+        sampled[label] = 0
+        if residual > 0 and not (len(forbidden) and forbidden[2 * label]):
+            hessian = covered_share * gradients.total_hessians[label]
+            gain = newton_gain(residual, hessian, gradients.penalties[label])
+            enter_among_best(label, gain, aim.rare_labels, aim.rare_gains)
 
 
 @routine
-def publish_label(gradients: Gradients, label: int) -> None:
-    """Bring all that follows from a label's odds up to date."""
-    odds, on, rare = gradients.odds[label], gradients.belongs[2 * label], gradients.rare
-    expected, curvature = _expected_in_all(odds)
-    gradients.overall[2 * label] = bitsets.count(on) - expected
-    gradients.overall[2 * label + 1] = curvature
-    gradients.penalties[label] = LEAST_PENALTY + gradients.ridges[label] * curvature
-    if gradients.places[label] >= 0:
-        column = np.uint64(2 * gradients.places[label])
-        for row in range(len(odds)):
-            slope, own = _gradient(gradients, label, row)
-            gradients.table[row, column], gradients.table[row, column + ONE] = slope, own
-        return
-    cell, total = rare.label_starts[label], np.float32(0)
-    for w in range(len(on)):
-        word = on[w]
-        while word:
-            residual = np.float32(1) / (
-                np.float32(1) + odds[np.uint64(w * 64) + bitsets.lowest_bit(word)]
-            )
-            rare.residuals[rare.cells[cell]] = residual
-            cell, total, word = cell + 1, total + residual, word & (word - ONE)
-    rare.totals[label] = total
+def _work_out_rare_labels(
+    gradients: Gradients, cover: Bits, rows: Ints, is_broad: bool, aim: Aim
+) -> None:
+    """Fill in the exact sums of the aim's rare labels, as far as they may still be the best."""
+    best_gain = 0.0
+    for place in range(len(aim.rare_labels)):
+        if aim.rare_gains[place] <= LEAST_ESTIMATE * best_gain:
+            return
+        label = aim.rare_labels[place]
+        positives = gradients.positives[2 * label]
+        expected, hessian = expected_in(gradients.odds[label], rows)
+        if is_broad:
+            expected = bitsets.count(positives) - gradients.total_residuals[label] - expected
+            hessian = gradients.total_hessians[label] - hessian
+        aim.residuals[label] = bitsets.count_both(cover, positives) - expected
+        aim.hessians[label] = hessian
+        gain = newton_gain(aim.residuals[label], hessian, gradients.penalties[label])
+        best_gain = max(best_gain, gain)
+
+
+# Following the odds.
+
+
+def refresh(gradients: Gradients, workers: Workers, refit_intercepts: bool = False) -> None:
+    """Bring all that follows from the odds up to date."""
+    workers.run(refresh_part, gradients, refit_intercepts)
 
 
 @kernel
-def publish(gradients: Gradients, recentres: bool, part: int, n_parts: int) -> None:
+def refresh_part(gradients: Gradients, refit_intercepts: bool, part: int, n_parts: int) -> None:
+    """Refresh one stretch of the labels. With as many parts as labels, that is label `part`."""
     n_labels = len(gradients.odds)
     for label in range(n_labels * part // n_parts, n_labels * (part + 1) // n_parts):
-        if recentres:
-            recentre(gradients, label)
-        publish_label(gradients, label)
+        if refit_intercepts:
+            refit_intercept(gradients.odds[label], gradients.positives[2 * label])
+        refresh_label(gradients, label)
 
 
-@kernel
-def expected_hits(odds: Floats, given: Bits) -> Floats:
-    """Return how many of the rows that are given each label are expected to have it."""
-    hits, rows = np.empty(len(odds)), np.empty(given.shape[1] * 64, np.uint32)
-    for label in range(len(odds)):
-        hits[label] = _expected(odds[label], rows[: bitsets.list_rows(given[label], rows)])[0]
-    return hits
+@routine
+def refresh_label(gradients: Gradients, label: int) -> None:
+    odds, positives = gradients.odds[label], gradients.positives[2 * label]
+    expected, hessian = expected_in_all_rows(odds)
+    gradients.total_residuals[label] = bitsets.count(positives) - expected
+    gradients.total_hessians[label] = hessian
+    gradients.penalties[label] = LEAST_PENALTY + gradients.penalty_shares[label] * hessian
+    if gradients.place_in_table[label] < 0:
+        _refresh_entries(gradients.rare, label, odds, positives)
+        return
+    column = np.uint64(2 * gradients.place_in_table[label])
+    for row in range(len(odds)):
+        residual, row_hessian = _gradient_of_row(gradients, label, row)
+        gradients.table[row, column] = residual
+        gradients.table[row, column + ONE] = row_hessian
+
+
+@routine
+def _refresh_entries(rare: RareLabels, label: int, odds: Floats, positives: Bits) -> None:
+    place = rare.label_starts[label]
+    total = np.float32(0)
+    for w in range(len(positives)):
+        word = positives[w]
+        while word:
+            row = np.uint64(w * 64) + bitsets.lowest_bit(word)
+            residual = np.float32(1) / (np.float32(1) + odds[row])
+            rare.residuals[rare.by_label[place]] = residual
+            total += residual
+            place += 1
+            word &= word - ONE
+    rare.total_residuals[label] = total

@@ -1,1 +1,1 @@
-"""The kinds of genome."""
+"""The kinds of genome. Other code reaches them only through `kind`, and finds them in `kinds`."""

@@ -1,14 +1,17 @@
-"""What all genomes share. Each is a genes x places array, and a gene starts with its switch."""
+"""What all genomes share.
+
+A genome is an array of shape (n_genes, gene_length). A gene starts with its SWITCH, which is 0 if
+it is off. Then come its HEAD, which may hold functions, and its tail, which holds only terminals.
+It is read into a tree level by level. Symbols that the tree does not reach are *silent*: they are
+inherited and mutated, but not *expressed*. A genome with no gene on is always true.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
-from mlcore.features.comparisons import Comparisons
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, int64
-from mlcore.kernels.compiling import kernel, routine
-from mlcore.kernels.rng import below, open_stream
+from mlcore.evolution.settings import Settings
+from mlcore.kernels.bitsets import Bits, Flags, Ints
+from mlcore.kernels.compiling import routine
 
 Symbol = TypeVar("Symbol")
 
@@ -16,6 +19,8 @@ SWITCH, HEAD = 0, 1
 
 
 class Rates(NamedTuple):
+    """The chance of each operator. The settings explain them."""
+
     crossover: float
     gene_crossover: float
     mutation: float
@@ -23,87 +28,57 @@ class Rates(NamedTuple):
     is_transposition: float
     ris_transposition: float
 
-
-CROSSOVER, GENE_CROSSOVER, MUTATION, CONSTANT_MUTATION, TRANSPOSITION = range(5)
-"""Places in `Rates`."""
-
-
-class Limits(NamedTuple):
-    """What searches may not say."""
-
-    kinds: Ints
-    """Of each literal."""
-    barred: Flags
-    """Searches x kinds."""
-    longest: int
-
     @staticmethod
-    def none(n_searches: int, comparisons: Comparisons) -> "Limits":
-        kinds = np.zeros(2 * len(comparisons.holds), np.int32)
-        return Limits(kinds, np.zeros((n_searches, 1), bool), 10_000)
+    def of(settings: Settings) -> "Rates":
+        return Rates._make(getattr(settings, f"{name}_rate") for name in Rates._fields)
 
 
-class Goals(NamedTuple):
-    """What each search is after."""
+# The operators, by their places in `Rates`.
+CROSSOVER, GENE_CROSSOVER, MUTATION, CONSTANT_MUTATION, IS_TRANSPOSITION, RIS_TRANSPOSITION = range(
+    6
+)
 
-    consequent: Ints
+
+class SearchPlan(NamedTuple):
+    """Some local searches, one around each of some genomes."""
+
+    aims: Ints
+    """The consequent that each is after. Shape (n_searches,)."""
     in_play: Bits
-    """The rows that count."""
+    """The rows that count for each. Shape (n_searches, n_words)."""
     tries: int
+    """How many times each looks for a better condition."""
+    chance_of_adding: float
+    """That the first try adds a condition, and does not change one."""
+    is_random_start: bool
+    """Whether the genomes are random ones, with nothing in them worth keeping."""
     width: int
     """How many neighbouring features one try looks at."""
-    limits: Limits
-    is_new: bool = False
-    """Whether the genomes are random ones."""
-    adding: float = 0.4
-    """The chance that the first try adds a condition, and doesn't change one."""
+    group_of_literal: Ints
+    """As in `guidance/forbidden.py`. Shape (n_literals,)."""
+    forbidden_groups: Flags
+    """Shape (n_searches, n_groups)."""
+    longest: int
+    """The most conditions that a rule may have."""
 
 
-def search_width(comparisons: Comparisons, n_labels: int) -> int:
-    """Narrow a try to some of many dense features, unless each label gets only a few tries."""
-    n_features, n_rows = len(comparisons.usual_bin), len(comparisons.row_starts) - 1
-    if 2 * len(comparisons.row_bins) < n_rows * n_features:
-        return n_features
-    return int(max(5 * n_features**0.5, n_features * n_labels / 50))
-
-
-def karva(symbols: Sequence[Symbol], arity: Callable[[Symbol], int]) -> list[range]:
-    """Read symbols breadth-first. Return each expressed symbol's children, as places."""
+def read_level_by_level(symbols: Sequence[Symbol], arity: Callable[[Symbol], int]) -> list[range]:
+    """Return the places of each expressed symbol's children. GEP calls this Karva notation."""
     children: list[range] = []
     n_nodes = 1
     while len(children) < n_nodes:
-        children.append(range(n_nodes, n_nodes + arity(symbols[len(children)])))
-        n_nodes = children[-1].stop
+        symbol = symbols[len(children)]
+        children.append(range(n_nodes, n_nodes + arity(symbol)))
+        n_nodes += arity(symbol)
     return children
 
 
-@kernel
-def pick_parents(fitness: Floats, count: int, tournament_size: int, seed: int) -> tuple[Ints, Bits]:
-    """Hold tournaments for whole pairs. Return the winners, and a stream for each pair."""
-    n_pairs = (count + 1) // 2
-    parents, streams = np.empty(2 * n_pairs, np.int64), np.empty((n_pairs, 1), np.uint64)
-    for pair in range(n_pairs):
-        open_stream(streams[pair], seed, 2 * pair)
-        for i in range(2 * pair, 2 * pair + 2):
-            parents[i] = _tournament(fitness, tournament_size, streams[pair])
-    return parents, streams
-
-
 @routine
-def _tournament(fitness: Floats, size: int, stream: Bits) -> int:
-    best = below(stream, len(fitness))
-    for _ in range(size - 1):
-        rival = below(stream, len(fitness))
-        if fitness[rival] > fitness[best] or (fitness[rival] == fitness[best] and rival < best):
-            best = rival
-    return best
-
-
-@routine
-def note(child: int, operator: int, signature: int, before: Ints, changes: Ints) -> None:
-    """Set an operator's bit if it has changed what a child expresses."""
-    changes[child] |= int64(signature != before[child]) << operator
-    before[child] = signature
+def note_change(child: int, operator: int, signature: int, signatures: Ints, changes: Ints) -> None:
+    """Set an operator's bit in a child's `changes`, if its signature is no longer what it was."""
+    if signature != signatures[child]:
+        changes[child] |= 1 << operator
+        signatures[child] = signature
 
 
 @routine

@@ -1,89 +1,126 @@
-"""Which votes the guidance bars an individual from.
+"""The guidance as a set of forbidden votes, which the fitness and the final selection both obey.
 
-Votes go by *sides*: side 2k is a vote for label k, and 2k + 1 one against it. Literals that make
-the same uses of guided columns are of one *kind*, and kind 0 is barred from nothing.
+A *side* is a label with a direction: side 2k is a vote for label k, and side 2k + 1 one against it.
+
+Literals that make the same uses of guided columns form a *group*. What each group may not vote for
+is worked out once. A rule is then forbidden whatever any of its literals is.
 """
 
 import numpy as np
 from scipy import sparse
 
-from mlcore.data.columns import SEARCHED
 from mlcore.evolution.genomes.common import SWITCH
-from mlcore.evolution.genomes.comparisons.decoding import Decoder
-from mlcore.evolution.genomes.comparisons.genome import expressed_literals
+from mlcore.evolution.genomes.kind import GenomeKind
 from mlcore.evolution.guidance.guide import Guide
-from mlcore.features.comparisons import EQUALS, MISSING, Vocabulary
-from mlcore.features.laws.columns import is_law
+from mlcore.features.conditions import Conditions
+from mlcore.features.vocabulary import EQUALS, NO_LITERAL
 from mlcore.kernels.bitsets import Flags, Ints
 from mlcore.rules.guidance import Use, Uses
 
+# The groups of the literals on columns that no ban names. `NEVER missing` reaches the second.
 _FREE, _GAP_TEST = 0, 1
 
 
-class Bars:
-    def __init__(self, guide: Guide, vocabulary: Vocabulary) -> None:
-        guidance, self._vocabulary, self.longest = guide.guidance, vocabulary, guide.longest
-        # A formula reads no column that has been emptied, and can be told nothing else.
-        self.is_binding = bool(guidance.bans or guidance.longest) and not len(vocabulary.variables)
-        self._is_law = is_law(vocabulary.columns)[vocabulary.column]
-        self.kinds = np.zeros(2 * len(vocabulary.test), np.int32)
-        found: dict[Uses, int] = {frozenset(): _FREE, frozenset([("", Use.GAP)]): _GAP_TEST}
-        if self.is_binding:
-            guided, decoder = guidance.guided_columns, Decoder(vocabulary)
-            is_guided = np.array([own.name in guided for own in vocabulary.columns])
-            is_searched = np.zeros(len(is_guided), bool)  # Its own column marks only its gaps.
-            is_searched[: len(decoder.columns)] = [own.kind in SEARCHED for own in decoder.columns]
-            is_gap = (vocabulary.test == MISSING) | is_searched[vocabulary.column]
-            self.kinds[is_gap.repeat(2)] = _GAP_TEST
-            told_apart = is_guided[vocabulary.column] | self._is_law
-            for literal in np.flatnonzero(told_apart.repeat(2)).tolist():
-                uses = guidance.uses(decoder.condition(literal))
-                self.kinds[literal] = found.setdefault(uses, len(found))
-        self.by_kind = np.zeros((len(found), 2 * len(guide.labels)), bool)
+class ForbiddenVotes:
+    def __init__(self, guide: Guide, genome_kind: GenomeKind) -> None:
+        guidance = guide.guidance
+        self._vocabulary = genome_kind.space.vocabulary
+        self._lengths = genome_kind.space.comparisons.length
+        # A formula has no editor. It can only be told to leave a column alone, which is then empty.
+        self._editor = genome_kind.editor if guidance.bans or guidance.longest else None
+        self.longest = guide.longest
+        """The most conditions that a rule may have."""
+        self.group_of_literal = np.full(2 * len(self._vocabulary.test), _FREE, np.int32)
+        """Shape (n_literals,)."""
+        groups: dict[Uses, int] = {frozenset(): _FREE, frozenset([("", Use.GAP)]): _GAP_TEST}
+        if self._editor:
+            self._group_literals(guide, groups)
+
+        self.by_group = np.zeros((len(groups), 2 * len(guide.labels)), bool)
+        """The sides that each group may not vote on. Shape (n_groups, n_sides)."""
         places = {label: place for place, label in enumerate(guide.labels)}
-        for uses, kind in found.items():
-            for ban, is_for in guidance.broken_bans(uses):
-                own = np.array([places[label] for label in ban.labels or places])
-                self.by_kind[kind, 2 * own + (not is_for)] = True
+        for uses, group in groups.items():
+            for ban, is_in_favour in guidance.broken_bans(uses):
+                labels = np.array([places[label] for label in ban.labels or guide.labels])
+                self.by_group[group, 2 * labels if is_in_favour else 2 * labels + 1] = True
 
     def of(self, genomes: Ints, lengths: Ints) -> Flags:
-        """Return individuals x sides, or no sides at all if nothing can be barred."""
-        if not self.is_binding:
-            return np.zeros((len(genomes), 0), bool)
-        kinds = self._kinds_in(expressed_literals(genomes, self._vocabulary.literal))
-        kinds = kinds.reshape(len(genomes), kinds.shape[1] * kinds.shape[2])
-        own, places = np.nonzero(kinds)
-        shape = len(genomes), len(self.by_kind)
-        has = sparse.csr_array((np.ones(len(own), bool), (own, kinds[own, places])), shape)
-        return (has @ self.by_kind) | (lengths > self.longest)[:, None]
+        """Return each rule's forbidden sides. Shape (n_rules, n_sides).
 
-    def repair(self, genomes: Ints, barred_kinds: Flags) -> None:
-        """Switch off each genome's genes that have one of its barred kinds, or find no room."""
-        if self.is_binding:
-            literals = expressed_literals(genomes, self._vocabulary.literal)
-            each = np.arange(len(genomes))[:, None, None]
-            is_barred = barred_kinds[each, self._kinds_in(literals)].any(axis=2)
-            lengths = ((literals >= 0) * (1 + self._is_law[literals >> 1])).sum(axis=2)
-            is_late = (lengths * ~is_barred).cumsum(axis=1) > self.longest
-            genomes[is_barred | is_late, SWITCH] = 0
-
-    def _kinds_in(self, literals: Ints) -> Ints:
-        """A gene that reads a column twice may come to a test for a gap, as `x > 1 OR x ≤ 2` does.
-
-        A set of categories never does.
+        If the guidance forbids nothing, the shape is (n_rules, 0), which costs no time or memory.
         """
-        words, is_there = self._vocabulary, literals >= 0
-        is_member = (words.test[literals >> 1] == EQUALS) & (literals % 2 == 0)
-        keys = np.sort(np.where(is_there, 2 * words.column[literals >> 1] + ~is_member, -2), axis=2)
-        twice = ((np.diff(keys >> 1, axis=2) == 0) & (keys[..., 1:] & 1 == 1)).any(axis=2)
-        return np.dstack([np.where(is_there, self.kinds[literals], _FREE), twice * _GAP_TEST])
+        if not self._editor:
+            return np.zeros((len(genomes), 0), bool)
+        groups = self._groups_in(self._editor.literals(genomes))
+        rules, genes, places = np.nonzero(groups != _FREE)
+        entries = np.ones(len(rules), bool), (rules, groups[rules, genes, places])
+        has_group = sparse.csr_array(entries, (len(genomes), len(self.by_group)))
+        is_too_long = lengths > self.longest
+        return (has_group @ self.by_group) | is_too_long[:, None]
+
+    def allowed_literals(self, label: int) -> Flags:
+        """Mark the literals that a rule in favour of a label may use. Shape (n_literals,)."""
+        return ~self.by_group[self.group_of_literal, 2 * label]
+
+    def repair(self, genomes: Ints, forbidden_groups: Flags) -> None:
+        """Switch off the genes that have a forbidden literal, or that make a rule too long.
+
+        `forbidden_groups` has shape (n_genomes, n_groups).
+        """
+        if not self._editor:
+            return
+        literals = self._editor.literals(genomes)
+        each_genome = np.arange(len(genomes))[:, None, None]
+        is_forbidden = forbidden_groups[each_genome, self._groups_in(literals)].any(axis=2)
+        gene_lengths = np.where(literals == NO_LITERAL, 0, self._lengths[literals >> 1]).sum(axis=2)
+        gene_lengths[is_forbidden] = 0
+        has_no_room = gene_lengths.cumsum(axis=1) > self.longest
+        genomes[is_forbidden | has_no_room, SWITCH] = 0
+
+    def _group_literals(self, guide: Guide, groups: dict[Uses, int]) -> None:
+        """Fill in `group_of_literal`, and add to `groups` each new set of uses."""
+        vocabulary, conditions = self._vocabulary, Conditions(self._vocabulary)
+        self.group_of_literal[conditions.is_about_gaps.repeat(2)] = _GAP_TEST
+        guided = guide.guidance.guided_columns
+        is_guided = np.array([column.name in guided for column in vocabulary.columns])
+        # A comparison that reads several columns has the name of only one of them.
+        may_be_guided = is_guided[vocabulary.column] | (self._lengths > 1)
+        for literal in np.flatnonzero(may_be_guided.repeat(2)).tolist():
+            uses = guide.guidance.uses(conditions[literal])
+            self.group_of_literal[literal] = groups.setdefault(uses, len(groups))
+
+    def _groups_in(self, literals: Ints) -> Ints:
+        """Return the group of each literal of each gene, and last that of the gene as a whole.
+
+        `literals` has shape (n_genomes, n_genes, n), and the result (n_genomes, n_genes, n + 1).
+        """
+        of_literals = np.where(literals == NO_LITERAL, _FREE, self.group_of_literal[literals])
+        of_genes = np.where(self._may_test_for_a_gap(literals), _GAP_TEST, _FREE)
+        return np.dstack([of_literals, of_genes])
+
+    def _may_test_for_a_gap(self, literals: Ints) -> Flags:
+        """Mark the genes that read a column twice, as `x > 1 OR x ≤ 2` does: it says `x is known`.
+
+        A gene that only lists a column's categories never comes to that.
+        """
+        comparisons = literals >> 1
+        names_a_category = (self._vocabulary.test[comparisons] == EQUALS) & (literals % 2 == 0)
+        # Sorted by these keys, a column's literals stand together, with its categories first.
+        keys = 2 * self._vocabulary.column[comparisons] + np.where(names_a_category, 0, 1)
+        keys = np.sort(np.where(literals == NO_LITERAL, -2, keys), axis=2)
+        repeats_a_column = np.diff(keys // 2, axis=2) == 0
+        return np.asarray((repeats_a_column & (keys[..., 1:] % 2 == 1)).any(axis=2))
 
 
-def sides_of(labels: Flags) -> Flags:
-    """Turn consequents x labels into consequents x sides."""
-    return np.dstack([labels, np.zeros_like(labels)]).reshape(len(labels), -1)
+def sides_in_favour(labels: Flags) -> Flags:
+    """Turn consequents' labels, of shape (n, n_labels), into their sides, of shape (n, n_sides)."""
+    sides = np.zeros((len(labels), 2 * labels.shape[1]), bool)
+    sides[:, ::2] = labels
+    return sides
 
 
-def barred_consequents(barred: Flags, sides: Flags) -> Flags:
-    """Turn the barred sides into barred consequents, given consequents x sides."""
-    return np.ascontiguousarray(barred @ sparse.csc_array(sides.T)) if barred.shape[1] else barred
+def forbidden_consequents(forbidden_sides: Flags, sides_of_consequents: Flags) -> Flags:
+    """Mark the consequents that have a forbidden side. Shape (n, n_consequents), or (n, 0)."""
+    if not forbidden_sides.shape[1]:
+        return forbidden_sides
+    return np.ascontiguousarray(forbidden_sides @ sparse.csc_array(sides_of_consequents.T))

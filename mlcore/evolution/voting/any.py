@@ -1,98 +1,130 @@
-"""Learning rules that each give their labels by themselves."""
+"""Searching for rules that each give their labels by themselves."""
 
 from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
+from mlcore import chance
 from mlcore.data.statistics import distinct_sets
-from mlcore.evolution.consequents import MOST_COMBINATIONS
-from mlcore.evolution.fitness.f_scores import FScores
-from mlcore.evolution.guidance.forbidden import sides_of
+from mlcore.evolution.consequents import MOST_SETS
+from mlcore.evolution.fitness.counting import HitCounter
+from mlcore.evolution.fitness.hits import HitScoring
+from mlcore.evolution.guidance.forbidden import sides_in_favour
+from mlcore.evolution.partition import partition
 from mlcore.evolution.population import Population
-from mlcore.evolution.progress import divide, uncertainty
-from mlcore.evolution.task import MOST_CLASSES, Task
+from mlcore.evolution.task import MOST_LABEL_SETS, Task
 from mlcore.evolution.token_competition import unclaimed_rows
 from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes
 
-COMBINATION_SHARE = 0.3
-"""How many newcomers aim at a combination, for each that aims at an equally common label."""
+# How many newcomers aim at a set of labels, for each that aims at an equally common label. Most of
+# a set's rules are also found for its labels.
+SHARE_FOR_A_SET = 0.3
+# A newcomer is useful if it is this precise on new rows, after paying for one condition. It is
+# about where a rule begins to raise an F1.
+USEFUL_PRECISION = 0.25
+# The labels are unpacked to a byte a cell, and sorted into sets, which takes about three copies.
+BYTES_PER_CELL = 3
 
 
 class AnyVoting:
-    """Newcomers aim, by an F-score, at the rows that earlier ones left uncovered.
+    """As in sequential covering, newcomers aim at the rows that earlier ones left uncovered.
 
-    The memory holds, for each consequent, the rows that newcomers have dealt with.
+    The memory has those covered rows. Shape (n_consequents, n_words).
     """
 
     fitness_is_fixed: ClassVar[bool] = True
-    always_selects: ClassVar[bool] = False
     companion: ClassVar[str | None] = None
 
     def __init__(self, task: Task) -> None:
-        self._all_rows, self._naming = task.all_rows, task.naming
-        labels, belongs, self.known = task.beside_kept().consequents()
-        self.sides = sides_of(labels)
-        prices = task.optimism(belongs, self.known)
-        broad = FScores.of(belongs, self.known, task.all_rows, prices, task.settings)
+        self._task = task
+        labels, self.positives, self.known = task.consequents()
+        self.sides = sides_in_favour(labels)
+
+        counter = HitCounter.of(self.positives, self.known, task.all_rows)
+        optimism = task.optimism_of(self.positives, self.known)
+        f_scores = HitScoring.f_scores(counter, optimism, task.settings)
         for promise in task.guide.guidance.promises:
             if promise.measure == "precision":
-                is_own = labels[:, task.guide.labels.index(promise.label)]
-                broad.min_precisions[is_own] = broad.min_precisions[is_own].clip(promise.share)
-        self.newcomer_scoring = broad
-        self.scoring = broad.with_likelihood() if task.settings.survival else broad
-        single = labels.sum(axis=1) == 1
-        self.needs = np.sqrt(sizes(belongs)) * np.where(single, 1, COMBINATION_SHARE)
-        # What a combination explains, its labels' own rules do too, unless it is an exact set.
-        self.measured = np.flatnonzero(single | (not task.settings.contains_consequents))
-        self.uncertainty = uncertainty(belongs[self.measured], self.known[self.measured])
+                has_label = labels[:, task.guide.labels.index(promise.label)]
+                least = f_scores.min_precisions
+                least[has_label] = least[has_label].clip(min=promise.share)
+        self.scoring = f_scores.by_evidence() if task.parts.evidence_fitness else f_scores
+        # From a random start, an F-score finds broad rules sooner.
+        self.scoring_from_random_start = f_scores
+
+        is_one_label = labels.sum(axis=1) == 1
+        # The root favours common labels, without starving rare ones.
+        shares = np.sqrt(sizes(self.positives))
+        self.newcomer_shares = shares * np.where(is_one_label, 1, SHARE_FOR_A_SET)
+        if task.settings.contains_consequents:  # What a set explains, its labels' rules do too.
+            self.tracked = np.flatnonzero(is_one_label)
+        else:
+            self.tracked = np.arange(len(labels))
+        n_positive, n_known = sizes(self.positives[self.tracked]), sizes(self.known[self.tracked])
+        self.entropy = chance.entropy(n_positive, n_known)
 
     @staticmethod
     def footprint(task: Task) -> tuple[int, int]:
-        n_consequents = len(task.label_rows) + MOST_COMBINATIONS
-        if task.settings.consequents == "combinations" and not task.settings.contains_consequents:
-            n_consequents = len(distinct_sets(task.Y)[0])
-        return n_consequents, 3 * task.n_rows * len(task.label_rows)
+        n_consequents = task.n_labels + MOST_SETS
+        if task.settings.combines and not task.settings.contains_consequents:
+            n_consequents = _n_label_sets(task)
+        return n_consequents, BYTES_PER_CELL * task.n_rows * task.n_labels
 
     def first_memory(self) -> Bits:
-        return np.zeros_like(self.scoring.belongs)
+        return np.zeros_like(self.positives)
 
-    def recall(self, memory: Bits) -> None:
-        memory &= self._all_rows  # One that comes from a file may name rows that are not there.
+    def use_memory(self, memory: Bits) -> None:
+        memory &= (
+            self._task.all_rows
+        )  # One that comes from a file may name rows that are not there.
+        self._covered = memory
 
     def rows_in_play(
-        self, memory: Bits, last: Population, parents: Ints, aims: Ints, random: Generator
+        self, aims: Ints, parent_rules: Ints | None, last: Population, random: Generator
     ) -> Bits:
-        own, inherited = np.split(aims, [len(aims) - len(parents)])
-        unclaimed = unclaimed_rows(last, parents, inherited, self._all_rows)
-        return np.concatenate([self._all_rows ^ memory[own], unclaimed]) & self.known[aims]
+        """A newcomer has the uncovered rows, and a child those that its parent could still win."""
+        if parent_rules is None:
+            return ~self._covered[aims] & self.known[aims]
+        return unclaimed_rows(last, parent_rules, aims, self._task.all_rows) & self.known[aims]
 
-    def learn(self, memory: Bits, population: Population, newcomers: Ints, aims: Ints) -> Ints:
+    def learn(self, population: Population, newcomers: Ints, aims: Ints) -> Ints:
         """Set aside the rows of the useful newcomers, and return those newcomers.
 
-        A consequent for which nothing useful was left to find starts again from all rows.
+        A consequent for which none was useful starts again from all rows.
         """
-        covers, belongs = population.covers[newcomers], self.scoring.belongs[aims]
-        new = covers & ~memory[aims] & self.known[aims]
-        useful = sizes(new & belongs) > 0.25 * sizes(new) + self.scoring.prices[aims]
-        for consequent, cover in zip(aims[useful].tolist(), covers[useful], strict=True):
-            memory[consequent] |= cover
-        memory[list(set(aims.tolist()) - set(aims[useful].tolist()))] = 0
-        return newcomers[useful]
+        covers = population.covers[newcomers]
+        new_rows = covers & ~self._covered[aims] & self.known[aims]
+        new_hits = sizes(new_rows & self.positives[aims])
+        is_useful = new_hits > USEFUL_PRECISION * sizes(new_rows) + self.scoring.prices[aims]
+        for consequent, cover in zip(aims[is_useful].tolist(), covers[is_useful], strict=True):
+            self._covered[consequent] |= cover
+        exhausted = set(aims.tolist()) - set(aims[is_useful].tolist())
+        self._covered[list(exhausted)] = 0
+        return newcomers[is_useful]
 
-    def explain(self, explained: Floats, population: Population) -> None:
-        parts = divide(population, self.measured, self.scoring.belongs, self.known, self._naming)
-        np.maximum(explained, parts.explained, out=explained)
+    def note_explained(self, population: Population, explained: Floats) -> None:
+        """Keep the most that any generation's token winners have explained together."""
+        nats = self._task.condition_nats
+        now = partition(population, self.tracked, self.positives, self.known, nats).explained
+        np.maximum(explained, now, out=explained)
 
 
 class FirstVoting(AnyVoting):
-    """Label powerset: evolves rules as if each label set were a label."""
+    """Label powerset: it searches as if each label set were a label."""
 
     def __init__(self, task: Task) -> None:
-        super().__init__(task.by_label_set()[1])
-        self.sides = np.ones((len(self.sides), 2 * len(task.label_rows)), bool)
+        _, by_label_set = task.by_label_set()
+        super().__init__(by_label_set)
+        # The rule that decides a row decides all its labels, so any ban applies to it.
+        self.sides = np.ones((len(self.positives), 2 * task.n_labels), bool)
 
     @staticmethod
     def footprint(task: Task) -> tuple[int, int]:
-        n_classes = min(len(distinct_sets(task.Y)[0]), MOST_CLASSES)
-        return n_classes, 3 * task.n_rows * (len(task.label_rows) + n_classes)
+        n_sets = min(_n_label_sets(task), MOST_LABEL_SETS)
+        return n_sets, BYTES_PER_CELL * task.n_rows * (task.n_labels + n_sets)
+
+
+def _n_label_sets(task: Task) -> int:
+    example_rows, _, _ = distinct_sets(task.Y)
+    return len(example_rows)

@@ -1,9 +1,10 @@
-"""The kinds of voting, as the loop sees them."""
+"""The kinds of voting, as a search sees them. `rules/voting.py` has what each does to a model."""
 
 from typing import Any, ClassVar, Protocol
 
 from numpy.random import Generator
 
+from mlcore.evolution.fitness.scoring import Scoring
 from mlcore.evolution.population import Population
 from mlcore.evolution.task import Task
 from mlcore.evolution.voting.any import AnyVoting, FirstVoting
@@ -12,30 +13,39 @@ from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
 
 
 class Voting(Protocol):
-    """What evolution looks for. Its memory is an array that the run's state keeps for it."""
+    """What a search looks for.
+
+    It has a *memory* of what earlier rules have dealt with, so that later ones look elsewhere.
+    That is one array, which the search's state stores, and the voting changes in place.
+    """
 
     fitness_is_fixed: ClassVar[bool]
     """Whether a rule is as fit in one generation as in the next."""
-    always_selects: ClassVar[bool]
-    """Whether its rules are chosen within a budget even if `final_selection` is off."""
     companion: ClassVar[str | None]
-    """The voting of a second population, whose rules are candidates too."""
-    scoring: Any
-    """Its fitness, for `score_covers` and the local search: `FScores` or `Gradients`."""
-    newcomer_scoring: Any
-    """What newcomers search by. From a random start, an F-score finds broad rules sooner."""
-    measured: Ints
-    """The consequents that progress is measured by: as a rule, one for each label."""
-    uncertainty: Floats
-    """What there is to explain about each of them."""
+    """The voting of a second search, which runs beside it and fills an archive of its own."""
+
+    positives: Bits
+    """The rows for which each consequent is right. Shape (n_consequents, n_words)."""
     known: Bits
-    """For each consequent, the rows of which it is known whether they belong to it."""
+    """The rows in which that is known. Shape (n_consequents, n_words)."""
     sides: Flags
-    """Consequents x sides: the votes that each stands for."""
-    needs: Floats
-    """Each consequent's share of the newcomers, in any unit."""
+    """The votes that each consequent stands for. Shape (n_consequents, n_sides)."""
+    newcomer_shares: Floats
+    """Each consequent's share of the newcomers, in any unit. Shape (n_consequents,)."""
+    tracked: Ints
+    """The consequents that progress is measured by. As a rule there is one for each label."""
+    entropy: Floats
+    """What there is to explain about each of those."""
 
     def __init__(self, task: Task) -> None: ...
+
+    @property
+    def scoring(self) -> Scoring:
+        """Its fitness."""
+
+    @property
+    def scoring_from_random_start(self) -> Scoring:
+        """What a newcomer's local search goes by."""
 
     @staticmethod
     def footprint(task: Task) -> tuple[int, int]:
@@ -43,19 +53,25 @@ class Voting(Protocol):
 
     def first_memory(self) -> Any: ...
 
-    def recall(self, memory: Any) -> None:
-        """Take up a memory, which may come from a file."""
+    def use_memory(self, memory: Any) -> None:
+        """Take up a memory, which may come from a file. Call this before any method below."""
 
     def rows_in_play(
-        self, memory: Any, last: Population, parents: Ints, aims: Ints, random: Generator
+        self, aims: Ints, parent_rules: Ints | None, last: Population, random: Generator
     ) -> Bits:
-        """Return the rows that count for each aim. The last aims are of the parents' children."""
+        """Return the rows that count in searches around newcomers, or some rules' children.
 
-    def learn(self, memory: Any, population: Population, newcomers: Ints, aims: Ints) -> Ints:
-        """Change the memory after a generation, and return the phenotypes that went into it."""
+        The result has shape (n_aims, n_words).
+        """
 
-    def explain(self, explained: Floats, population: Population) -> None:
-        """Bring up to date how much of each label's uncertainty the run has explained."""
+    def learn(self, population: Population, newcomers: Ints, aims: Ints) -> Ints:
+        """Update the memory after a generation, and return the rules that went into it.
+
+        `newcomers` has the newcomers' rules, and `aims` the consequent that each was made for.
+        """
+
+    def note_explained(self, population: Population, explained: Floats) -> None:
+        """Update, in place, the nats that the search has explained of each tracked consequent."""
 
 
 VOTINGS: dict[str, type[Voting]] = {

@@ -1,4 +1,4 @@
-"""Learning rules whose points are added up."""
+"""Searching for rules whose points are added up."""
 
 from typing import ClassVar
 
@@ -6,93 +6,111 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import logit
 
-from mlcore.evolution.fitness.boosting import LEARNING_RATE, boost, boosting_ridge
-from mlcore.evolution.fitness.gradients import (
-    HIGHEST_ODDS,
-    SUREST,
-    Gradients,
-    gradient_bytes,
-    priors,
-    publish,
-)
+from mlcore import chance
+from mlcore.evolution.fitness.boosting import boost, boosting_ridge
+from mlcore.evolution.fitness.gradients import Gradients, gradient_bytes, refresh
+from mlcore.evolution.fitness.logistic import HIGHEST_ODDS, LARGEST_WEIGHT, priors
 from mlcore.evolution.population import Population
-from mlcore.evolution.progress import uncertainty
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes, unpack
-from mlcore.rules.voting import POINTS_PER_LOGIT
+from mlcore.rules.voting import POINTS_PER_LOGIT, estimated_rate
 
-AGAINST_SHARE = 0.3
-"""How many newcomers look for evidence against a label, for each that looks for evidence for it."""
+# How many newcomers look for evidence against a label, for each that looks for evidence for it.
+# Most labels are mostly off, so there is less to gain that way.
+SHARE_AGAINST = 0.3
+# The share of its best weight that a rule gets in the working model. Short steps leave something
+# for similar rules to gain, so the archive gets a choice of them.
+LEARNING_RATE = 0.4
+# The rules that join the working model in each generation: a few, and one for every so many labels.
+# Each label then has several within the shortest run.
+LEAST_STEPS = 6
+LABELS_PER_STEP = 3
 
 
 class WeightedVoting:
-    """Fitness is the gain on what a boosted ensemble of earlier rules still gets wrong.
+    """It keeps a *working model*, to which each generation's best rules are added by boosting.
 
-    The memory is the ensemble's odds.
+    A rule's fitness is its gain on what that model still gets wrong. The memory is the model's
+    odds, of shape (n_labels, n_rows). The consequents are the sides: for each label, and against.
     """
 
     fitness_is_fixed: ClassVar[bool] = False
-    always_selects: ClassVar[bool] = True
     companion: ClassVar[str | None] = "any"
 
     def __init__(self, task: Task) -> None:
         self._task = task
-        no_odds, ridge = (
-            np.empty((0, task.n_rows), np.float32),
-            boosting_ridge(task.known_rows, task.copies),
+        self.scoring = Gradients.of(
+            task.label_rows,
+            task.known_rows,
+            odds=np.empty((0, task.n_rows), np.float32),  # Until `use_memory` brings them.
+            ridge=boosting_ridge(task.known_rows, task.copies),
+            settings=task.settings,
         )
-        self.scoring = Gradients.of(task.label_rows, task.known_rows, no_odds, ridge, task.settings)
-        self.scoring.is_guided[:] = task.guide.is_guided
-        self.newcomer_scoring = self.scoring
-        self.sides = np.eye(2 * len(task.label_rows), dtype=bool)
+        self.scoring.has_own_bans[:] = task.guide.has_own_bans
+        self.positives = self.scoring.positives
         self.known = task.known_rows.repeat(2, axis=0)
-        self.needs = np.outer(np.sqrt(sizes(task.label_rows)), [1, AGAINST_SHARE]).ravel()
-        self.measured = 2 * np.arange(len(task.label_rows))
-        self.uncertainty = uncertainty(task.label_rows, task.known_rows)
+        self.sides = np.eye(2 * task.n_labels, dtype=bool)
+        self.newcomer_shares = np.outer(np.sqrt(task.n_positive), [1, SHARE_AGAINST]).ravel()
+        self.tracked = 2 * np.arange(task.n_labels)
+        self.entropy = chance.entropy(task.n_positive, task.n_known)
+
+    @property
+    def scoring_from_random_start(self) -> Gradients:
+        return self.scoring
 
     @staticmethod
     def footprint(task: Task) -> tuple[int, int]:
-        return 2 * len(task.label_rows), gradient_bytes(task.n_rows, len(task.label_rows))
+        return 2 * task.n_labels, gradient_bytes(task.n_rows, task.n_labels)
 
     def first_memory(self) -> Floats:
         """Begin from the kept rules. One without points has those that it would have alone."""
         task = self._task
         intercepts, odds = priors(task.label_rows, task.known_rows, task.n_rows)
-        for cover, label, points in zip(*task.guide.votes, strict=True):
-            hits, rows = sizes(cover & np.array([task.label_rows[label], task.known_rows[label]]))
-            alone = max(0, logit((hits + 0.5) / (rows + 1)) - intercepts[label])
-            weight = np.clip(
-                alone if np.isnan(points) else points / POINTS_PER_LOGIT, -SUREST, SUREST
-            )
-            own = unpack(cover, task.n_rows)
-            odds[label, own] = (odds[label, own] * np.exp(weight)).clip(max=HIGHEST_ODDS)
+        for cover, label, points in zip(*task.guide.kept_votes, strict=True):
+            if np.isnan(points):
+                hits = sizes(cover & task.label_rows[label])
+                rate = estimated_rate(hits, sizes(cover & task.known_rows[label]))
+                weight = max(0, logit(rate) - intercepts[label])
+            else:
+                weight = points / POINTS_PER_LOGIT
+            factor = np.exp(np.clip(weight, -LARGEST_WEIGHT, LARGEST_WEIGHT))
+            rows = unpack(cover, task.n_rows)
+            odds[label, rows] = (odds[label, rows] * factor).clip(max=HIGHEST_ODDS)
         return odds
 
-    def recall(self, memory: Floats) -> None:
-        self.scoring = self.newcomer_scoring = self.scoring._replace(odds=memory)
-        self._task.workers.run(publish, self.scoring, False)
+    def use_memory(self, memory: Floats) -> None:
+        self.scoring = self.scoring._replace(odds=memory)
+        refresh(self.scoring, self._task.workers)
 
     def rows_in_play(
-        self, memory: Floats, last: Population, parents: Ints, aims: Ints, random: Generator
+        self, aims: Ints, parent_rules: Ints | None, last: Population, random: Generator
     ) -> Bits:
-        """Draw sets of about three quarters of the rows, so that searches find different rules."""
-        rows, counts = self._task.all_rows, (len(aims) - len(parents), len(parents))
-        halves = np.hstack([random.bit_generator.random_raw((2, n, len(rows))) for n in counts])
-        return rows & (halves[0] | halves[1])
+        """Draw about three quarters of the rows for each, so that searches find different rules."""
+        all_rows = self._task.all_rows
+        one_half, another_half = random.bit_generator.random_raw((2, len(aims), len(all_rows)))
+        return all_rows & (one_half | another_half)
 
-    def learn(self, memory: Floats, population: Population, newcomers: Ints, aims: Ints) -> Ints:
-        """Boost the ensemble with the generation's best rules, and return them."""
-        hopes, n_steps = population.fitness.max(axis=1), 6 + len(memory) // 3
-        rules = population.covers, population.lengths, population.barred
-        stepped = boost(*rules, hopes, self.scoring, n_steps, LEARNING_RATE)
-        self._task.workers.run(publish, self.scoring, True)
-        return stepped
+    def learn(self, population: Population, newcomers: Ints, aims: Ints) -> Ints:
+        """Add the generation's best rules to the working model, and return them."""
+        added = boost(
+            population.covers,
+            population.lengths,
+            population.forbidden,
+            population.fitness.max(axis=1),
+            self.scoring,
+            LEAST_STEPS + self._task.n_labels // LABELS_PER_STEP,
+            LEARNING_RATE,
+        )
+        refresh(self.scoring, self._task.workers, refit_intercepts=True)
+        return added
 
-    def explain(self, explained: Floats, population: Population) -> None:
-        """Add about what a step of boosting takes from each label's fittest rule."""
-        best = population.fitness.argmax(axis=0)
-        gains, lengths = population.fitness[best, np.arange(len(best))], population.lengths[best]
-        nats = gains / self.scoring.length_factor[lengths] / 2
-        explained += LEARNING_RATE * (nats - self._task.naming * lengths).clip(0).reshape(
-            -1, 2
-        ).max(axis=1)
+    def note_explained(self, population: Population, explained: Floats) -> None:
+        """Add about what one step of boosting takes from each label's fittest rule."""
+        fittest = population.fitness.argmax(axis=0)
+        fitness = population.fitness[fittest, np.arange(len(fittest))]
+        lengths = population.lengths[fittest]
+        # Fitness is a drop in deviance for each condition, and deviance is twice the nats.
+        nats = fitness / self.scoring.per_condition[lengths] / 2
+        beyond_luck = (nats - self._task.condition_nats * lengths).clip(0)
+        on_the_better_side = beyond_luck.reshape(-1, 2).max(axis=1)
+        explained += LEARNING_RATE * on_the_better_side

@@ -1,53 +1,58 @@
-"""A law is three numbers: its place in `SIGNS`, and its two columns.
+"""A law as one more numeric column of the table."""
 
-To the search it is one more numeric column, after all the others.
-"""
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures
-from mlcore.kernels.bitsets import Flags, Floats, Ints
-from mlcore.rules.expressions import Operation, Reading, Sign, calculate
+from mlcore.features.derived import DerivedColumn
+from mlcore.kernels.bitsets import Floats
+from mlcore.rules.expressions import Formula, Operation, Reading, Sign, calculate
+from mlcore.rules.rounding import shortest_decimal
 
+# From the easiest to read. Stored runs name a sign by its place here.
 SIGNS: tuple[Sign, ...] = ("−", "+", "×", "per")
-"""From the easiest to read."""
 
 
-class LawColumn(Column):
-    """Like a flag, it has the name of a column that it is made from."""
+class Law(NamedTuple):
+    """The places of a sign in SIGNS, and of two columns in the table."""
 
+    sign: int
+    left: int
+    right: int
+
+    def values(self, table: EncodedFeatures) -> Floats:
+        """Return its value in each row, or NaN. Shape (n_rows,)."""
+        values = calculate(SIGNS[self.sign], table.values(self.left), table.values(self.right))
+        return np.nan_to_num(values, nan=np.nan)  # An overflow becomes the largest float.
+
+
+class LawColumn(DerivedColumn):
+    n_conditions = 2
     term: Operation
 
-
-def is_law(columns: tuple[Column, ...]) -> Flags:
-    return np.array([isinstance(column, LawColumn) for column in columns])
-
-
-def no_laws() -> Ints:
-    return np.empty((0, 3), np.int64)
+    def condition(self, low: float, high: float) -> Formula:
+        return Formula(self.term, ">", shortest_decimal(low, high))
 
 
-def law_values(table: EncodedFeatures, law: Ints) -> Floats:
-    sign, left, right = law
-    values = calculate(SIGNS[sign], table.values(left), table.values(right))
-    return np.nan_to_num(values, nan=np.nan)
-
-
-def with_laws(table: EncodedFeatures, laws: Ints) -> EncodedFeatures:
-    if not len(laws):
+def with_laws(table: EncodedFeatures, laws: Sequence[Law]) -> EncodedFeatures:
+    """Add a column for each law."""
+    if not laws:
         return table
     columns = []
-    for sign, *places in laws:
-        left, right = (Reading(table.columns[place].name) for place in places)
-        columns.append(column := LawColumn(left.column, "number"))
-        column.term = Operation(SIGNS[sign], left, right)
-    values = sparse.csc_array(np.column_stack([law_values(table, law) for law in laws]))
+    for law in laws:
+        left, right = table.columns[law.left].name, table.columns[law.right].name
+        column = LawColumn(left, "number")
+        column.term = Operation(SIGNS[law.sign], Reading(left), Reading(right))
+        columns.append(column)
+    values = sparse.csc_array(np.column_stack([law.values(table) for law in laws]))
     return EncodedFeatures((*table.columns, *columns), sparse.hstack([table.matrix, values], "csc"))
 
 
-def are_laws(laws: Ints, columns: tuple[Column, ...]) -> bool:
-    """Check an array that comes from a file."""
-    numeric = [place for place, column in enumerate(columns) if column.kind == "number"]
-    return bool(np.isin(laws[:, 0], range(len(SIGNS))).all() & np.isin(laws[:, 1:], numeric).all())
+def are_laws(laws: Sequence[Law], columns: tuple[Column, ...]) -> bool:
+    """Say whether laws from a file name signs and numeric columns."""
+    numeric = {place for place, column in enumerate(columns) if column.kind == "number"}
+    return all(0 <= law.sign < len(SIGNS) and {law.left, law.right} <= numeric for law in laws)

@@ -1,155 +1,208 @@
 """Finding the laws that a run may use, before it begins.
 
-Of the telling pairs of columns, those whose formula looks good on a small sample go on trial. A
-small tree with the formula must then beat a tree of twice as many cuts without it.
+A quick test names the telling pairs of columns. Those whose formula looks good on a small sample
+go on trial. There a small tree with the formula must beat a tree of twice as many cuts without it.
 """
 
-from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
-from mlcore.chance import doubt
+from mlcore import chance
 from mlcore.data.encoding import EncodedFeatures
-from mlcore.features.comparisons import ABOVE, Comparisons, Vocabulary
-from mlcore.features.laws.columns import SIGNS, law_values, no_laws
-from mlcore.features.laws.cutting import CUT_PRICE, Cutter
+from mlcore.features.laws.columns import SIGNS, Law
 from mlcore.features.laws.pairs import Pair, telling_pairs
-from mlcore.kernels.bitsets import Flags, Floats, Ints, pack, sizes, unpack
+from mlcore.features.laws.trees import CUT_PRICE, Trees
+from mlcore.features.vocabulary import ABOVE, Vocabulary
+from mlcore.kernels import bitsets
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
+from mlcore.kernels.threads import Workers
 from mlcore.rules.expressions import calculate
 from mlcore.support.checking_in import check_in
 
-MOST_CELLS, LEAST_ROWS, MOST_COLUMNS = 300_000, 1000, 1000
-"""Pairs are sought in some of the rows of a long table, and the first columns of a wide one."""
-SMALL_SAMPLE, LARGE_SAMPLE = 400, 4000
-BATCH, MOST_FAILURES, MOST_LAWS = 14, 3, 24
-"""Pairs are tried a batch at a time, for as long as a batch holds a law."""
-N_RIVALS, N_CUTS, STRIP_CUTS = 4, 5, 3
-LEAST_GAIN, NOISE_SHARE, NOISE_GAIN = 6.0, 0.2, 15.0
-"""The nats that a law must gain: some, and up to a limit, a share of the doubt that it leaves."""
+# These limits keep the search a small part of a fit. Pairs are named from the first columns of a
+# wide table, and from as many rows of a long one as make MOST_CELLS, but at least LEAST_ROWS.
+MOST_COLUMNS = 1000
+MOST_CELLS = 300_000
+LEAST_ROWS = 1000
+# Each law is one more column for every local search.
+MOST_LAWS = 24
+# Most tables have no law, and should find that out quickly. So pairs are tried a batch at a time,
+# while a batch holds a law, and a batch ends at this many failures in a row.
+BATCH = 14
+MOST_FAILURES = 3
+
+# The first look at a pair. Two cuts are enough for a band, such as |a − b| < 1.
+FIRST_LOOK_ROWS = 400
+FIRST_LOOK_CUTS = 2
+# The trial. Its trees also have the other columns that say most, since a law is often one of
+# several conditions, and they have enough cuts for a rule or two.
+TRIAL_ROWS = 4000
+TRIAL_CUTS = 5
+N_OTHER_COLUMNS = 4
+# The cuts in each quarter of a column, which a chessboard of four by four needs.
+STRIP_CUTS = 3
+# A sign that is easier to read is preferred, if it leaves at most this many nats more.
 NEAR_TIE = 3.0
-"""A sign that is easier to read may leave this much more doubt."""
 
 
 def find_laws(
-    table: EncodedFeatures, vocabulary: Vocabulary, comparisons: Comparisons, Y: Flags, known: Flags
-) -> Ints:
-    """Return the laws that explain some label far better than plain columns do."""
+    table: EncodedFeatures,
+    vocabulary: Vocabulary,
+    holds: Bits,
+    Y: Flags,
+    known: Flags,
+    workers: Workers,
+) -> tuple[Law, ...]:
+    """Return the laws that explain some label far better than plain columns do.
+
+    `holds` has the rows of each terminal. Y and `known` have shape (n_rows, n_labels).
+    """
     n_cuts = np.bincount(vocabulary.column, vocabulary.test == ABOVE, len(table.columns))
-    is_number = [column.kind == "number" for column in table.columns]
-    measurements = np.flatnonzero((n_cuts > 1) & is_number)[:MOST_COLUMNS]
+    is_number = np.array([column.kind == "number" for column in table.columns])
+    measurements = np.flatnonzero(is_number & (n_cuts > 1))[:MOST_COLUMNS]
     if len(measurements) < 2:
-        return no_laws()
-    return _Search(table, vocabulary, comparisons, Y, known).laws(measurements)
+        return ()
+    court = _Court(table, vocabulary, holds, Y, known)
+    pairs = court.telling_pairs(measurements)
 
-
-class _Search:
-    def __init__(
-        self,
-        table: EncodedFeatures,
-        vocabulary: Vocabulary,
-        comparisons: Comparisons,
-        Y: Flags,
-        known: Flags,
-    ) -> None:
-        self._table, self._vocabulary, self._comparisons = table, vocabulary, comparisons
-        self._Y, self._known, self._found = Y, known, no_laws()
-        self._shuffled = np.random.default_rng(0).permutation(len(Y))
-
-    def laws(self, measurements: Ints) -> Ints:
-        pairs = self._pairs(measurements)
-        for start in range(0, len(pairs), BATCH):
-            n_before, n_failures = len(self._found), 0
-            gains = ((self._first_gain(pair), pair) for pair in pairs[start : start + BATCH])
-            for gain, pair in sorted(gains, reverse=True):
-                check_in()
-                if gain <= 0 or n_failures == MOST_FAILURES or len(self._found) == MOST_LAWS:
-                    break
-                law = self._on_trial(pair)
-                n_failures = (n_failures + 1) * (law is None)
-                if law is not None:
-                    self._found = np.vstack([self._found, law])
-            if len(self._found) == n_before:
+    laws: list[Law] = []
+    for start in range(0, len(pairs), BATCH):
+        batch = pairs[start : start + BATCH]
+        gains = workers.map(court.first_look, batch)
+        n_before, n_failures = len(laws), 0
+        for gain, pair in sorted(zip(gains, batch, strict=True), reverse=True):
+            check_in()
+            if gain <= 0 or n_failures == MOST_FAILURES or len(laws) == MOST_LAWS:
                 break
-        return self._found
+            if law := court.trial(pair, earlier_laws=laws):
+                laws.append(law)
+                n_failures = 0
+            else:
+                n_failures += 1
+        if len(laws) == n_before:
+            break
+    return tuple(laws)
 
-    def _pairs(self, measurements: Ints) -> list[Pair]:
-        rows = self._shuffled[: max(MOST_CELLS // len(measurements), LEAST_ROWS)]
-        values = np.array([self._table.values(place)[rows] for place in measurements]).T
+
+class _Court:
+    """Tries pairs of columns on samples of one table's rows."""
+
+    def __init__(
+        self, table: EncodedFeatures, vocabulary: Vocabulary, holds: Bits, Y: Flags, known: Flags
+    ) -> None:
+        self._table = table
+        self._vocabulary = vocabulary
+        self._holds = holds
+        self._Y = Y
+        self._known = known
+        # Every seed gets the same samples, and so the same laws.
+        self._shuffled_rows = np.random.default_rng(0).permutation(len(Y))
+        self._best_terminals: dict[int, Ints] = {}
+
+    def telling_pairs(self, columns: Ints) -> list[Pair]:
+        rows = self._shuffled_rows[: max(MOST_CELLS // len(columns), LEAST_ROWS)]
+        values = np.array([self._table.values(column)[rows] for column in columns]).T
         return [
-            pair._replace(left=measurements[pair.left], right=measurements[pair.right])
+            pair._replace(left=int(columns[pair.left]), right=int(columns[pair.right]))
             for pair in telling_pairs(values, self._Y[rows])
         ]
 
-    def _first_gain(self, pair: Pair) -> float:
-        """Say by how much a pair's best formula beats both of its columns, on a small sample."""
-        sample, cutter = self._sample(pair.label, SMALL_SAMPLE)
-        own = self._table.values(pair.left)[sample], self._table.values(pair.right)[sample]
-        plain, *with_formula = cutter.doubts(np.array([*own, own[0], *_formulas(*own)]), 2, 2)
-        return plain - min(with_formula)
+    def first_look(self, pair: Pair) -> float:
+        """Return the nats by which a pair's best formula beats its two columns."""
+        rows = self._sample(pair.label, FIRST_LOOK_ROWS)
+        left = self._table.values(pair.left)[rows]
+        right = self._table.values(pair.right)[rows]
+        # The first tree's third column is one that it has anyway.
+        third_columns = np.array([left, *_formulas(left, right)])
+        trees = Trees(self._Y[rows, pair.label])
+        plain, *by_sign = trees.entropies(np.array([left, right]), third_columns, FIRST_LOOK_CUTS)
+        return plain - min(by_sign)
 
-    def _on_trial(self, pair: Pair) -> Ints | None:
-        """Return the pair's law, if it passes."""
-        sample, cutter = self._sample(pair.label, LARGE_SAMPLE)
-        own = self._table.values(pair.left), self._table.values(pair.right)
-        places = [pair.left, pair.right]
-        if _is_better_divisor(*own):
-            own, places = own[::-1], places[::-1]
-        earlier = (law_values(self._table, law) for law in self._found)
-        plain = np.array([values[sample] for values in (*self._rivals(pair), *earlier, *own)])
-        doubts = cutter.doubts(np.array([*plain, *_formulas(*plain[-2:])]), N_CUTS, len(plain))
-        (without,) = cutter.doubts(plain, 2 * N_CUTS, len(plain) - 1)
-        bar = doubts.min() + LEAST_GAIN + min(NOISE_SHARE * doubts.min(), NOISE_GAIN)
-        if without < bar or _doubt_in_strips(plain, self._Y[sample, pair.label]) < bar:
+    def trial(self, pair: Pair, earlier_laws: list[Law]) -> Law | None:
+        """Return the pair's law, if no tree without it does nearly as well."""
+        left, right = pair.left, pair.right
+        values = {column: self._table.values(column) for column in (left, right)}
+        if _flaws_as_divisor(values[left]) < _flaws_as_divisor(values[right]):
+            left, right = right, left
+
+        rows = self._sample(pair.label, TRIAL_ROWS)
+        y = self._Y[rows, pair.label]
+        earlier = [law.values(self._table) for law in earlier_laws]
+        columns = *self._other_columns(pair), *earlier, values[left], values[right]
+        plain = np.array([column[rows] for column in columns])
+        formulas = np.array(_formulas(values[left][rows], values[right][rows]))
+        trees = Trees(y)
+        by_sign = trees.entropies(plain, formulas, TRIAL_CUTS)
+        as_good = chance.entropy_to_beat_a_law(by_sign.min())
+        if trees.entropy(plain, 2 * TRIAL_CUTS) < as_good or _entropy_in_strips(plain, y) < as_good:
             return None
-        sign = int(np.argmax(doubts <= doubts.min() + NEAR_TIE))
+
+        sign = int(np.argmax(by_sign <= by_sign.min() + NEAR_TIE))
         if SIGNS[sign] in ("+", "×"):
-            places.sort()
-        elif SIGNS[sign] == "−" and (own[0] < own[1]).sum() > (own[0] > own[1]).sum():
-            places.reverse()
-        return np.array([sign, *places])
+            left, right = sorted((left, right))
+        elif SIGNS[sign] == "−" and _is_mostly_less(values[left], values[right]):
+            left, right = right, left
+        return Law(sign, left, right)
 
-    def _sample(self, label: int, size: int) -> tuple[Ints, Cutter]:
+    def _sample(self, label: int, size: int) -> Ints:
         """Draw rows with the label and rows without, as evenly as there are any."""
-        rows = self._shuffled[self._known[self._shuffled, label]]
-        on = self._Y[rows, label]
-        rarer, commoner = sorted((rows[on], rows[~on]), key=len)
-        sample = np.concatenate([rarer[: size // 2], commoner])[:size]
-        return sample, Cutter(self._Y[sample, label])
+        rows = self._shuffled_rows[self._known[self._shuffled_rows, label]]
+        y = self._Y[rows, label]
+        rarer, commoner = sorted((rows[y], rows[~y]), key=len)
+        return np.concatenate([rarer[: size // 2], commoner])[:size]
 
-    def _rivals(self, pair: Pair) -> Iterator[Floats]:
-        """Yield the other columns that say most about the label. A category is one of its own."""
-        on, known = pack(np.array([self._Y[:, pair.label], self._known[:, pair.label]]))
-        holds, words = self._comparisons.holds, self._vocabulary
-        hits, rows = sizes(holds & on), sizes(holds & known)
-        best_first = np.argsort(doubt(hits, rows) + doubt(sizes(on) - hits, sizes(known) - rows))
-        best_first = best_first[~np.isin(words.column[best_first], (pair.left, pair.right))]
-        firsts = np.sort(np.unique(words.column[best_first], return_index=True)[1])
-        for best in best_first[firsts[:N_RIVALS]]:
-            if words.test[best] == ABOVE:
-                yield self._table.values(words.column[best])
-            else:
-                yield unpack(holds[best], len(self._Y))
+    def _other_columns(self, pair: Pair) -> list[Floats]:
+        """Return the values of the columns outside a pair that say most about its label."""
+        column, test = self._vocabulary.column, self._vocabulary.test
+        terminals = self._best_terminal_of_each_column(pair.label)
+        outside = (t for t in terminals if column[t] not in (pair.left, pair.right))
+        return [
+            # A category's place in its list is no amount, so it serves as a flag.
+            self._table.values(column[terminal])
+            if test[terminal] == ABOVE
+            else bitsets.unpack(self._holds[terminal], len(self._Y))
+            for terminal in islice(outside, N_OTHER_COLUMNS)
+        ]
 
-
-def _doubt_in_strips(values: Floats, on: Flags) -> float:
-    """Grow a tree in each quarter of the last column, as greed cannot start a chessboard."""
-    strips = np.nanquantile(values[-1], [0.25, 0.5, 0.75]).searchsorted(values[-1])
-    trees = (
-        Cutter(on[rows]).doubts(values[:, rows].copy(), STRIP_CUTS, len(values) - 1)[0]
-        for rows in strips == np.unique(strips)[:, None]
-    )
-    return sum(own + CUT_PRICE for own in trees)
+    def _best_terminal_of_each_column(self, label: int) -> Ints:
+        """Return them from the one that leaves the least entropy."""
+        if label not in self._best_terminals:
+            positives, known = bitsets.pack(np.array([self._Y[:, label], self._known[:, label]]))
+            hits = bitsets.sizes_within(self._holds, positives)
+            rows = bitsets.sizes_within(self._holds, known)
+            outside = chance.entropy(bitsets.sizes(positives) - hits, bitsets.sizes(known) - rows)
+            best_first = np.argsort(chance.entropy(hits, rows) + outside)
+            _, firsts = np.unique(self._vocabulary.column[best_first], return_index=True)
+            self._best_terminals[label] = best_first[np.sort(firsts)]
+        return self._best_terminals[label]
 
 
 def _formulas(left: Floats, right: Floats) -> list[Floats]:
     return [calculate(sign, left, right) for sign in SIGNS]
 
 
-def _is_better_divisor(left: Floats, right: Floats) -> bool:
-    """Prefer a divisor that is never 0 or below, and then one that varies less, as a size does."""
+def _entropy_in_strips(columns: Floats, y: Flags) -> float:
+    """Grow a tree in each quarter of the last column, and return the entropy that they leave.
 
-    def flaws(values: Floats) -> tuple[int, float]:
-        with np.errstate(all="ignore"):
-            return int((values <= 0).sum()), float(np.nanstd(values) / abs(np.nanmean(values)))
+    On a chessboard no first cut gains anything, so a greedy tree fails, and a diagonal would pass
+    for a law.
+    """
+    quartiles = np.nanquantile(columns[-1], [0.25, 0.5, 0.75])
+    strip_of_row = quartiles.searchsorted(columns[-1])
+    total = 0.0
+    for strip in np.unique(strip_of_row):
+        rows = strip_of_row == strip
+        total += Trees(y[rows]).entropy(columns[:, rows], STRIP_CUTS) + CUT_PRICE
+    return total
 
-    return flaws(left) < flaws(right)
+
+def _flaws_as_divisor(values: Floats) -> tuple[int, float]:
+    """A good divisor is never 0 or below, and failing that varies little, as a size does."""
+    with np.errstate(all="ignore"):
+        return int((values <= 0).sum()), float(np.nanstd(values) / abs(np.nanmean(values)))
+
+
+def _is_mostly_less(left: Floats, right: Floats) -> bool:
+    """Then the difference reads better the other way round, as `end − start` does."""
+    return bool((left < right).sum() > (left > right).sum())

@@ -30,5 +30,5 @@ class Constant(Learner):
     def _for_each_row(self, X: Any, answer: NDArray[Any]) -> NDArray[Any]:
         return np.tile(answer, (read_features(X, self._columns, ())[0], 1))
 
-    def _size(self) -> int:
+    def model_size(self) -> int:
         return 0

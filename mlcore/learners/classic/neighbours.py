@@ -53,5 +53,5 @@ class MLkNN(NumericLearner):
     def _chances(self, X: Matrix) -> NDArray[np.float64]:
         return np.take_along_axis(self._posterior, self._counts(X), axis=0)
 
-    def _size(self) -> int:
+    def model_size(self) -> int:
         return int(self._stored)

@@ -73,7 +73,7 @@ class BPMLL(NumericLearner):
         outputs = self._network.forward(X)[1]
         return expit(4 * (outputs - self._threshold.predict(outputs)[:, None]))
 
-    def _size(self) -> int:
+    def model_size(self) -> int:
         return sum(part.size for part in self._network)
 
 

@@ -35,5 +35,5 @@ class CLR(TreeLearner):
             balance[second] -= result
         return 0.5 + (balance[:-1] - balance[-1] + 0.5).T / (4 * n_labels + 2)
 
-    def _size(self) -> int:
+    def model_size(self) -> int:
         return sum(model.size for model in self._duels.values())

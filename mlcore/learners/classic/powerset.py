@@ -41,7 +41,7 @@ class LPTree(TreeLearner):
     def _chances(self, X: Matrix) -> NDArray[np.float64]:
         return self._model.chances(X)
 
-    def _size(self) -> int:
+    def model_size(self) -> int:
         return model_size(self._model.tree)
 
 
@@ -71,5 +71,5 @@ class RAkEL(TreeLearner):
             votes[:, subset] += model.labels(X)
         return votes / np.maximum(self._voters, 1)
 
-    def _size(self) -> int:
+    def model_size(self) -> int:
         return sum(model_size(model.tree) for model in self._models)

@@ -50,5 +50,5 @@ class PCC(JointDecider):
 
         return self._in_blocks(marginals, X)
 
-    def _size(self) -> int:
+    def model_size(self) -> int:
         return int(np.count_nonzero(self._on_features) + np.count_nonzero(self._on_labels))

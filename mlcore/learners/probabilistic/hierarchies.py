@@ -54,7 +54,7 @@ class ClassifierTree(JointDecider):
         chances = in_blocks(lambda rows: _all_leaves(self._tree(rows)) @ sets, X, sets.shape[0])
         return chances.clip(0, 1)
 
-    def _size(self) -> int:
+    def model_size(self) -> int:
         return self._models.size
 
 
@@ -109,7 +109,7 @@ class PLT(Decider, Ranker):
 
         return in_blocks(find, X, 1000 * k)
 
-    def _size(self) -> int:
+    def model_size(self) -> int:
         return self._models.size
 
 

@@ -52,7 +52,7 @@ class GFM(Decider):
         on = [model.predict_proba(X) @ (model.classes_ > 0) for model in self._models]
         return np.column_stack(on).clip(0, 1)
 
-    def _size(self) -> int:
+    def model_size(self) -> int:
         fitted = (model for model in self._models if len(model.classes_) > 1)
         return self._empty.size + sum(map(model_size, fitted))
 

@@ -189,7 +189,7 @@ def to_python(rules: RuleSet) -> str:
     columns = "".join(f"    {column.name!r}: {_reader(column)},\n" for column in rules.used_columns)
     tables = f"\nCOLUMNS = {{\n{columns}}}\n"
     if rules.voting_kind.has_points:
-        name, points = rules._label_points
+        name, points = rules.label_points
         entries = "".join(
             f"    {n!r}: {own},\n" for n, own in zip(rules.labels, points, strict=True)
         )

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
-from mlcore.learners.gc_trainer import Evolution
+from mlcore.learners.gc_trainer import Trainer
 from mlcore.selection.rule_path import RulePath
 
 # Enough for a class of thirty on the samples.
@@ -18,29 +18,29 @@ class EngineCache:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._engines: WeakKeyDictionary[object, tuple[Evolution, int]] = WeakKeyDictionary()
+        self._engines: WeakKeyDictionary[object, tuple[Trainer, int]] = WeakKeyDictionary()
         """Each with its size in bytes, the least recently used first."""
         self._latest_path: WeakKeyDictionary[object, RulePath] = WeakKeyDictionary()
 
     def __len__(self) -> int:
         return len(self._engines)
 
-    def engine(self, history: object, generation: int, build: Callable[[], Evolution]) -> Evolution:
+    def engine(self, history: object, generation: int, build: Callable[[], Trainer]) -> Trainer:
         """Return a run's engine, which has reached a generation. Two threads may each build one."""
         with self._lock:
             if (found := self._engines.pop(history, None)) and found[0].generation >= generation:
                 self._engines[history] = found
                 return found[0]
-        evolution = build()
+        trainer = build()
         with self._lock:
-            self._engines[history] = evolution, evolution.nbytes
+            self._engines[history] = trainer, trainer.nbytes
             oldest_first = list(self._engines.items())
             excess = sum(size for _, (_, size) in oldest_first) - MOST_BYTES
             for other, (_, size) in oldest_first[:-ALWAYS_KEPT]:
                 if excess > 0:
                     del self._engines[other]
                     excess -= size
-        return evolution
+        return trainer
 
     def drop_engine(self, history: object) -> None:
         with self._lock:

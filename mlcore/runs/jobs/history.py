@@ -16,7 +16,7 @@ from mlcore.evolution.population import Census
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.state import State
 from mlcore.kernels.bitsets import Floats
-from mlcore.learners.gc_trainer import Evolution
+from mlcore.learners.gc_trainer import Trainer
 from mlcore.learners.registry import make_learner
 from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.rules.model_file import SavedModel
@@ -72,18 +72,18 @@ class RunHistory:
     def breed(self) -> None:
         """Add a generation."""
         record = self.record
-        evolution = self.engine()
+        trainer = self.engine()
         try:
             if record.progress:  # Or else the new engine has just bred generation 0.
-                evolution.change(record.next_settings)
-                evolution.step()
-            census = np.array(evolution.census(), np.float16)
+                trainer.change(record.next_settings)
+                trainer.step()
+            census = np.array(trainer.census(), np.float16)
         except BaseException:
             self._engines.drop_engine(self)  # With it goes the half-bred generation.
             raise
         winners_first = np.argsort(-census[-1], kind="stable")[:MOST_INDIVIDUALS]
         with self.lock:
-            self.state = evolution.state.copy()
+            self.state = trainer.state.copy()
             self._catch_up()
             _remember(self.censuses, record.generation, census[:, winners_first])
 
@@ -163,10 +163,10 @@ class RunHistory:
 
     def saved_model(self, rules: RuleSet, generation: int) -> SavedModel:
         settings = replace(self.record.settings_at(generation), generations=generation)
-        return self._learner(settings)._saved(rules)
+        return self._learner(settings).saved_model(rules)
 
-    def engine(self) -> Evolution:
-        """Return the evolution, as the state has it. Only the run's own thread may step it."""
+    def engine(self) -> Trainer:
+        """Return the trainer, as the state has it. Only the run's own thread may step it."""
         with self._turn():
             return self._engines.engine(self, self.record.generation, self._build_engine)
 
@@ -174,23 +174,23 @@ class RunHistory:
     def _packed(self) -> dict[str, dict[int, bytes]]:
         return {"rules": self.rules, "sizes": self.sizes, "origins": self.origins}
 
-    def _build_engine(self) -> Evolution:
+    def _build_engine(self) -> Trainer:
         record = self.record
         if self.state is not None or not record.progress:
             return self._start(record.next_settings, self.state and self.state.copy())
         # The state's file was damaged. The seed and the settings breed the same population again.
-        evolution = self._start(record.settings_at(0), None)
-        while evolution.generation < record.generation:
-            evolution.change(record.settings_at(evolution.generation + 1))
-            evolution.step()
+        trainer = self._start(record.settings_at(0), None)
+        while trainer.generation < record.generation:
+            trainer.change(record.settings_at(trainer.generation + 1))
+            trainer.step()
         with self.lock:
-            self.state = self.state or evolution.state.copy()
-        return evolution
+            self.state = self.state or trainer.state.copy()
+        return trainer
 
-    def _start(self, settings: Settings, state: State | None) -> Evolution:
+    def _start(self, settings: Settings, state: State | None) -> Trainer:
         data, train = self.subject.data, self.subject.split.train
         X, Y = data.X.iloc[train], data.Y.iloc[train]
-        return self._learner(settings)._start(X, Y, data.weights_of(train), state)
+        return self._learner(settings).start(X, Y, data.weights_of(train), state=state)
 
     def _work_out(self, generation: int) -> Look:
         path, progress = self._path(generation), self.record.progress
@@ -209,7 +209,7 @@ class RunHistory:
     def _catch_up(self) -> None:
         state, record = self.state, self.record
         assert state is not None
-        record.phases, record.rows_checksum = dict(state.phases), state.checksum
+        record.phases, record.rows_checksum = dict(state.main.phases), state.checksum
         record.progress += [dict(row) for row in state.history[len(record.progress) :]]
 
     def _path(self, generation: int) -> RulePath:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from mlcore.evolution.settings import SHAPING
-from mlcore.evolution.state import SEARCH
+from mlcore.evolution.state import EDITION
 from mlcore.evolution.stopping import USUAL
 from mlcore.runs.editing.editor import Edit
 from mlcore.runs.jobs.batches import Batch
@@ -136,7 +136,7 @@ class Run(Job, Stored):
         )
         replay = Run(record, self.subject, self.queue, self.owner)
         replay.history.state = state and state.rewound()
-        if original.search == SEARCH:  # Or else they would be edits of rules that it may not find.
+        if original.search == EDITION:  # Or else they would be edits of rules that it may not find.
             replay.model.edits = self.model.edits.copy()
         return replay
 

@@ -7,7 +7,7 @@ from joblib import cpu_count
 
 from mlcore.data.encoding import encode_features
 from mlcore.evolution.settings import Settings
-from mlcore.evolution.state import SEARCH
+from mlcore.evolution.state import EDITION
 from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.queue import Queue
@@ -73,7 +73,7 @@ class LatestStudy(DeskItem):
             return
         batch, study = found
         assert self._work is not None
-        if self._work.search == SEARCH:
+        if self._work.search == EDITION:
             batch.resume()
             return
         outcomes = {
@@ -126,7 +126,7 @@ class LatestStudy(DeskItem):
         earlier, batch = self._work, self._batch(study, progress, queue)
         with self.lock:
             batch.resume()
-            self._work, self._as_stored = _Work(study, batch, SEARCH), None
+            self._work, self._as_stored = _Work(study, batch, EDITION), None
         if earlier is not None:
             earlier.batch.abort()
 

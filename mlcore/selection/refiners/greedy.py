@@ -1,183 +1,256 @@
-"""A thorough search for one label's rules, in which nothing is left to chance.
+"""A second, greedy rule learner: sequential covering with hill climbing, for one label.
 
-A rule is a list of literals. It is worth its hits, less a `bar` for each row that it newly gives
-the label to, and less a price for each condition, which is higher for a rough threshold.
+It draws no random numbers, so it finds the same rules under every seed. Two refiners use it to add
+candidates that evolution lacks. It cannot find conditions that matter only together.
+
+Here a rule is an array of literals that are joined by AND, in which NO_LITERAL is a free place.
+Rules are worth
+
+    hits − break_even × rows newly given the label − price × the costs of their conditions.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.features.comparisons import MISSING, Comparisons, literal_rows
+from mlcore.features.comparisons import ALL_ROWS, Comparisons, literal_rows
+from mlcore.features.vocabulary import MISSING, NO_LITERAL
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, int64
-from mlcore.kernels.compiling import inlined, kernel, routine
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count_hits_within, int64
+from mlcore.kernels.compiling import kernel, routine
+from mlcore.rules.voting import VOTING_KINDS
+from mlcore.selection.draft import Draft
 from mlcore.support.checking_in import check_in
 
-ROUGH_PRICE, COARSE = 0.4, 0.5
-"""What a unit of roughness adds to a price, and the roughest cuts that are always tried."""
+# Every step tries every feature on all rows, so only those that say most about the label are used.
+MOST_FEATURES = 24
+# What a unit of roughness adds to a condition's cost of 1, so that round thresholds are preferred.
+ROUGHNESS_COST = 0.4
+# Cuts up to this roughness, about a column's twelve roundest, are tried in every feature. The
+# others are tried only in the feature that then looks best, and in that of the literal being
+# replaced.
+COARSE = 0.5
+# A new rule is grown from each of so many first conditions, as the best first is not always best.
 N_STARTS = 3
-"""From how many first conditions a new rule is grown."""
+# A smaller gain is rounding, and could make the climb go round for ever.
+_LEAST_GAIN = 1e-6
+
+_NO_PLACE = int64(-1)
 
 
-class Terrain(NamedTuple):
+class Goal(NamedTuple):
+    """What the kernels climb towards."""
+
     comparisons: Comparisons
-    costs: Floats
     features: Ints
     """Those that are searched."""
     allowed: Flags
-    """For each literal."""
-    wanted: Bits
-    bar: float
+    """Shape (n_literals,)."""
+    positives: Bits
+    break_even: float
+    """The precision from which giving the label to more rows pays."""
     price: float
+    costs: Floats
+    """How many prices each terminal costs."""
     longest: int
 
 
-@inlined
-def _counts(rows: Bits, rest: Bits, wanted: Bits) -> tuple[int, int]:
-    hits, covered = 0, 0
-    for w in range(len(rest)):
-        word = rows[w] & rest[w]
-        hits, covered = hits + bitsets.popcount(word & wanted[w]), covered + bitsets.popcount(word)
-    return hits, covered
+def may_learn_greedily(draft: Draft) -> bool:
+    """Its rules are judged label by label, which fits only where each gives its label by itself."""
+    voting = VOTING_KINDS[draft.task.settings.voting]
+    return draft.task.parts.greedy_rules and not (voting.has_points or voting.is_ordered)
 
 
-def costs_of(own: Comparisons) -> Floats:
-    """Return how many prices each terminal costs. A gap seldom means anything, so it is dear."""
-    is_dear = (np.arange(len(own.test)) >= own.first_law) | (own.test == MISSING)
-    return 1.0 + is_dear + ROUGH_PRICE * own.roughness
-
-
-@routine
-def _best_of(f: int, roughest: float, rest: Bits, land: Terrain, rate: float) -> tuple[float, int]:
-    """Return a feature's best literal in some rows: by its worth, or given a rate, its excess."""
-    own, best, best_literal = land.comparisons, -np.inf, -1
-    divided, all_hits, all_rows = -1, 0, 0
-    for terminal in range(own.first[f], own.first[f + 1]):
-        if own.roughness[terminal] > roughest:
-            continue
-        if own.known_of[terminal] != divided:
-            divided = own.known_of[terminal]
-            all_hits, all_rows = _counts(own.known[divided], rest, land.wanted)
-        hits, rows = _counts(own.holds[terminal], rest, land.wanted)
-        for literal in range(2 * terminal, 2 * terminal + 2):
-            worth = hits - land.bar * rows - land.price * land.costs[terminal]
-            if rate >= 0:
-                worth = (hits - rate * rows) / np.sqrt(rows + 1)
-            if worth > best and land.allowed[literal]:
-                best, best_literal = worth, literal
-            hits, rows = all_hits - hits, all_rows - rows
-    return best, best_literal
-
-
-@routine
-def _without(
-    rule: Ints, place: int, in_play: Bits, land: Terrain, rest: Bits, spare: Bits
-) -> float:
-    """Write the rows of all the other literals to `rest`, and return what those cost."""
-    bitsets.assign(rest, in_play)
-    spent = 0.0
-    for other in range(len(rule)):
-        if other != place and rule[other] >= 0:
-            literal_rows(land.comparisons, rule[other], spare)
-            bitsets.intersect(rest, spare)
-            spent += land.price * land.costs[rule[other] >> 1]
-    return spent
-
-
-@kernel
-def climb(rule: Ints, in_play: Bits, land: Terrain) -> float:
-    """Change, add or drop the literal that gains most, while any does. -1 is a free place."""
-    own, rest, spare = land.comparisons, np.empty_like(in_play), np.empty_like(in_play)
-    spent = _without(rule, int64(-1), in_play, land, rest, spare)
-    hits, rows = _counts(rest, rest, land.wanted)
-    worth, changed = hits - land.bar * rows - spent, -1
-    while True:
-        best_place, best_literal, length, has_added = -1, -1, 0, False
-        for literal in rule:
-            length += (literal >= 0) + (literal >> 1 >= own.first_law)
-        for place in range(len(rule)):
-            old = rule[place]
-            if (old < 0 and has_added) or (old >= 0 and place == changed):
-                continue
-            has_added |= old < 0
-            spent = _without(rule, place, in_play, land, rest, spare)
-            hits, rows = _counts(rest, rest, land.wanted)
-            best, new = hits - land.bar * rows, -1
-            room = land.longest - length + (old >= 0) + (old >> 1 >= own.first_law)
-            most, most_hopeful = -np.inf, -1
-            for f in land.features:
-                if room > (own.first[f] >= own.first_law):
-                    is_own = old >= 0 and f == own.feature[old >> 1]
-                    found, literal = _best_of(f, np.inf if is_own else COARSE, rest, land, -1.0)
-                    best, new = (found, literal) if found > best else (best, new)
-                    if found > most and not is_own:
-                        most, most_hopeful = found, f
-            if most_hopeful >= 0:
-                found, literal = _best_of(most_hopeful, np.inf, rest, land, -1.0)
-                best, new = (found, literal) if found > best else (best, new)
-            if best - spent > worth + 1e-6:
-                worth, best_place, best_literal = best - spent, place, new
-        if best_place < 0:
-            return worth
-        rule[best_place], changed = best_literal, best_place
-
-
-@kernel
-def first_conditions(in_play: Bits, land: Terrain) -> tuple[Ints, Ints]:
-    """Return each feature's literal that has the surest excess of hits, with that excess."""
-    hits, rows = _counts(in_play, in_play, land.wanted)
-    literals, excesses = np.empty(len(land.features), np.int64), np.empty(len(land.features))
-    for place in range(len(literals)):
-        excesses[place], literals[place] = _best_of(
-            land.features[place], COARSE, in_play, land, hits / max(rows, 1)
+class GreedyLearner:
+    def __init__(self, draft: Draft, label: int, break_even: float, price: float) -> None:
+        task, comparisons = draft.task, draft.genome_kind.space.comparisons
+        self.n_places, _ = draft.genome_kind.shape
+        self._in_play = task.known_rows[label] & ~task.granted_rows()[label]
+        # A law reads two columns. A gap seldom means anything, so a test for one costs double too.
+        costs_double = (comparisons.length > 1) | (comparisons.test == MISSING)
+        goal = Goal(
+            comparisons=comparisons,
+            features=np.arange(draft.genome_kind.space.n_features),
+            allowed=draft.forbidden.allowed_literals(label),
+            positives=task.label_rows[label],
+            break_even=break_even,
+            price=price,
+            costs=np.where(costs_double, 2.0, 1.0) + ROUGHNESS_COST * comparisons.roughness,
+            longest=task.guide.longest,
         )
-    return literals, excesses
+        _, z_scores = _first_conditions(self._in_play, goal)
+        self._goal = goal._replace(features=np.argsort(-z_scores, kind="stable")[:MOST_FEATURES])
 
-
-class Climber:
-    """Improves a set of rules, each a row of `n_places` literals."""
-
-    def __init__(self, land: Terrain, in_play: Bits, n_places: int) -> None:
-        self._land, self._in_play, self._n_places = land, in_play, n_places
+    def learn(self, start: list[Ints]) -> tuple[float, list[Ints]]:
+        """Improve some rules, or start from none, until nothing gains. Return their worth too."""
+        rules = [rule.copy() for rule in start]
+        covers = list(map(self.cover, rules))
+        best_worth = -np.inf
+        while True:
+            # Each rule in turn climbs in the rows that the others leave, and stays if it pays.
+            for _ in range(len(rules)):
+                rule = rules.pop(0)
+                covers.pop(0)
+                if _climb(rule, self._rows_left_by(covers), self._goal) > 0:
+                    rules.append(rule)
+                    covers.append(self.cover(rule))
+            while (new_rule := self._grow(self._rows_left_by(covers))) is not None:
+                rules.append(new_rule)
+                covers.append(self.cover(new_rule))
+            worth = self.worth(~self._rows_left_by(covers), np.array(rules, np.int64))
+            if worth <= best_worth + _LEAST_GAIN:
+                return worth, rules
+            best_worth = worth
 
     def cover(self, rule: Ints) -> Bits:
-        own, literals = self._land.comparisons, rule[rule >= 0]
-        flips = own.known[own.known_of[literals >> 1]] * (literals[:, None] & 1).astype(np.uint64)
-        return own.known[0] & np.bitwise_and.reduce(own.holds[literals >> 1] ^ flips)
+        comparisons = self._goal.comparisons
+        cover = comparisons.known[ALL_ROWS].copy()
+        for literal in rule[rule != NO_LITERAL].tolist():
+            holds = comparisons.holds[literal >> 1]
+            known = comparisons.known[comparisons.known_of[literal >> 1]]
+            cover &= known ^ holds if literal & 1 else holds
+        return cover
 
     def worth(self, given: Bits, literals: Ints) -> float:
-        land = self._land
-        costs = land.costs[literals[literals >= 0] >> 1].sum()
-        hits, rows = bitsets.sizes(np.array([given & land.wanted, given]) & self._in_play)
-        return float(hits - land.bar * rows - land.price * costs)
+        """Return that of rules with these literals in all, which give the label to some rows."""
+        goal = self._goal
+        cost = goal.costs[literals[literals != NO_LITERAL] >> 1].sum()
+        n_given = bitsets.sizes(given & self._in_play)
+        hits = bitsets.sizes(given & self._in_play & goal.positives)
+        return float(hits - goal.break_even * n_given - goal.price * cost)
 
-    def settled(self, start: list[Ints]) -> tuple[float, list[Ints]]:
-        """Climb with each rule in the rows that the others leave, and add new ones that pay."""
-        rules, best = [(rule.copy(), self.cover(rule)) for rule in start], -np.inf
-        while True:
-            for _ in range(len(rules)):
-                rule, _ = rules.pop(0)
-                if climb(rule, self._left(rules), self._land) > 0:
-                    rules.append((rule, self.cover(rule)))
-            while (new := self._grown(self._left(rules))) is not None:
-                rules.append((new, self.cover(new)))
-            literals = np.array([rule for rule, _ in rules], np.int64)
-            if (worth := self.worth(~self._left(rules), literals)) <= best + 1e-6:
-                return worth, [rule for rule, _ in rules]
-            best = worth
-
-    def _left(self, rules: list[tuple[Ints, Bits]]) -> Bits:
+    def _rows_left_by(self, covers: list[Bits]) -> Bits:
         left = self._in_play.copy()
-        for _, cover in rules:
+        for cover in covers:
             left &= ~cover
         return left
 
-    def _grown(self, in_play: Bits) -> Ints | None:
+    def _grow(self, rows: Bits) -> Ints | None:
+        """Return the best new rule for some rows, if it pays."""
         check_in()
-        literals, excesses = first_conditions(in_play, self._land)
-        starts = literals[np.argsort(-excesses, kind="stable")[:N_STARTS]]
-        rules = np.full((len(starts), self._n_places), -1)
-        rules[:, 0] = starts
-        worths = [climb(rule, in_play, self._land) for rule in rules]
+        literals, z_scores = _first_conditions(rows, self._goal)
+        best_literals = literals[np.argsort(-z_scores, kind="stable")[:N_STARTS]]
+        rules = np.full((len(best_literals), self.n_places), NO_LITERAL)
+        rules[:, 0] = best_literals
+        worths = [_climb(rule, rows, self._goal) for rule in rules]
         return rules[np.argmax(worths)] if max(worths, default=0) > 0 else None
+
+
+@routine
+def _best_in_feature(
+    feature: int, roughest: float, rows: Bits, goal: Goal, by_z_score: np.bool_
+) -> tuple[float, int]:
+    """Return the merit of a feature's best literal among some rows, and that literal.
+
+    The merit is its worth, or how surely it has more hits than the rows' rate would give it.
+    """
+    comparisons = goal.comparisons
+    all_hits, all_rows = count_hits_within(rows, rows, goal.positives)
+    rate = all_hits / max(all_rows, 1)
+    # The hits and rows that a comparison and its opposite divide.
+    known_set, known_hits, known_rows = int64(ALL_ROWS), all_hits, all_rows
+    best_merit, best = -np.inf, NO_LITERAL
+    start, stop = comparisons.first_terminal[feature], comparisons.first_terminal[feature + 1]
+    for terminal in range(start, stop):
+        if comparisons.roughness[terminal] > roughest:
+            continue
+        if comparisons.known_of[terminal] != known_set:
+            known_set = comparisons.known_of[terminal]
+            known = comparisons.known[known_set]
+            known_hits, known_rows = count_hits_within(known, rows, goal.positives)
+        hits, n_rows = count_hits_within(comparisons.holds[terminal], rows, goal.positives)
+        for literal in (2 * terminal, 2 * terminal + 1):
+            if by_z_score:
+                merit = (hits - rate * n_rows) / np.sqrt(n_rows + 1)
+            else:
+                merit = hits - goal.break_even * n_rows - goal.price * goal.costs[terminal]
+            if merit > best_merit and goal.allowed[literal]:
+                best_merit, best = merit, literal
+            hits, n_rows = known_hits - hits, known_rows - n_rows
+    return best_merit, best
+
+
+@kernel
+def _first_conditions(rows: Bits, goal: Goal) -> tuple[Ints, Floats]:
+    """Return each feature's literal with the surest excess of hits, and how sure that is."""
+    literals = np.empty(len(goal.features), np.int64)
+    z_scores = np.empty(len(goal.features), np.float64)
+    for i in range(len(goal.features)):
+        z_scores[i], literals[i] = _best_in_feature(goal.features[i], COARSE, rows, goal, np.True_)
+    return literals, z_scores
+
+
+@routine
+def _cover_without(
+    place: int, rule: Ints, rows: Bits, goal: Goal, rest: Bits, spare: Bits
+) -> float:
+    """Write the rows that meet all the other literals to `rest`, and return their price."""
+    bitsets.assign(rest, rows)
+    price = 0.0
+    for other in range(len(rule)):
+        if other != place and rule[other] != NO_LITERAL:
+            literal_rows(goal.comparisons, rule[other], spare)
+            bitsets.intersect(rest, spare)
+            price += goal.price * goal.costs[rule[other] >> 1]
+    return price
+
+
+@routine
+def _best_for_place(old: int, room: int, rest: Bits, goal: Goal) -> tuple[float, int]:
+    """Return the worth of the best literal to put for an `old` one, or of none, and that literal.
+
+    The other literals leave the rows `rest`, and `room` for so many conditions.
+    """
+    comparisons = goal.comparisons
+    hits, n_rows = count_hits_within(rest, rest, goal.positives)
+    best_worth, best = hits - goal.break_even * n_rows, int64(NO_LITERAL)
+    runner_up_worth, runner_up_feature = -np.inf, -1
+    for feature in goal.features:
+        if comparisons.length[comparisons.first_terminal[feature]] > room:
+            continue
+        is_old_feature = old != NO_LITERAL and feature == comparisons.feature[old >> 1]
+        roughest = np.inf if is_old_feature else COARSE
+        worth, literal = _best_in_feature(feature, roughest, rest, goal, np.False_)
+        if worth > best_worth:
+            best_worth, best = worth, literal
+        if worth > runner_up_worth and not is_old_feature:
+            runner_up_worth, runner_up_feature = worth, feature
+    if runner_up_feature >= 0:
+        worth, literal = _best_in_feature(runner_up_feature, np.inf, rest, goal, np.False_)
+        if worth > best_worth:
+            best_worth, best = worth, literal
+    return best_worth, best
+
+
+@kernel
+def _climb(rule: Ints, rows: Bits, goal: Goal) -> float:
+    """Replace, add or drop a rule's literal that gains most, while any does. Return its worth."""
+    lengths = goal.comparisons.length
+    rest, spare = np.empty_like(rows), np.empty_like(rows)
+    price = _cover_without(_NO_PLACE, rule, rows, goal, rest, spare)
+    hits, n_rows = count_hits_within(rest, rest, goal.positives)
+    worth = hits - goal.break_even * n_rows - price
+    just_changed = _NO_PLACE
+    while True:
+        room = goal.longest
+        for literal in rule:
+            room -= 0 if literal == NO_LITERAL else lengths[literal >> 1]
+        best_place, best_literal = _NO_PLACE, int64(NO_LITERAL)
+        has_tried_a_free_place = False
+        for place in range(len(rule)):
+            old = rule[place]
+            if old == NO_LITERAL:
+                if has_tried_a_free_place:
+                    continue
+                has_tried_a_free_place = True
+            elif place == just_changed:
+                continue
+            price = _cover_without(place, rule, rows, goal, rest, spare)
+            freed = 0 if old == NO_LITERAL else lengths[old >> 1]
+            new_worth, literal = _best_for_place(old, room + freed, rest, goal)
+            if new_worth - price > worth + _LEAST_GAIN:
+                worth, best_place, best_literal = new_worth - price, place, literal
+        if best_place == _NO_PLACE:
+            return worth
+        rule[best_place] = best_literal
+        just_changed = best_place

@@ -1,152 +1,204 @@
-"""Exact thresholds: moving those of chosen rules to where the real values part best.
+"""The refiner that makes the chosen rules' thresholds exact.
 
-The search knows only some cuts of each column. Here a threshold may move to anywhere among the
-neighbouring cuts, if the label changes so sharply there that it cannot be chance.
+The search knows only some cuts of each column. Here a threshold may move to any value among the
+neighbouring cuts, if the label changes so sharply there that it cannot be chance. The exact rules
+join the candidates, and the choice is made again, since they may need fewer others to patch them.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.chance import doubt
-from mlcore.data.encoding import EncodedFeatures
-from mlcore.evolution.genomes.common import SWITCH, karva
-from mlcore.evolution.genomes.comparisons import genome
-from mlcore.features.comparisons import ABOVE, Comparisons, Vocabulary, movable, own_literals
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, sizes, unpack
+from mlcore import chance
+from mlcore.evolution.genomes.kind import AdjustableRule
+from mlcore.evolution.task import Task
+from mlcore.features.comparisons import Comparisons
+from mlcore.features.space import FeatureSpace
+from mlcore.features.vocabulary import ABOVE, Cut
+from mlcore.kernels.bitsets import Bits, Flags, Floats, pack, sizes, unpack
+from mlcore.selection.draft import Candidates, Draft
+from mlcore.selection.pool import Pool
+from mlcore.selection.sizes import Selection, Sizes
 from mlcore.support.checking_in import check_in
 
-MOST_ROUNDS = 3
+# How many cuts away a threshold may move. Rounding may have taken it a few from the edge.
 REACH = 3
-"""How many cuts away a threshold may move."""
-LEAST_GAIN, CHANCE = 2.5, 1.0
-"""The nats that a move must gain: some, and more for the root of the doubt that it leaves."""
+# Moving one threshold can reveal the edge of another, so a rule's are gone through so many times.
+MOST_ROUNDS = 3
+# A rule that is mostly wrong has no sharp edge.
 LEAST_PRECISION = 0.5
-"""A rule that is mostly wrong has no sharp edge."""
 
 
-class Sharpened(NamedTuple):
-    vocabulary: Vocabulary
-    """It has the new thresholds as further terminals, and serves only for decoding."""
-    places: Ints
-    """Which of the rules changed."""
-    genomes: Ints
-    covers: Bits
+class _Target(NamedTuple):
+    """A chosen rule should part its positive rows from the other rows in play."""
+
+    candidate: int
+    positives: Bits
+    in_play: Bits
 
 
-def sharpen(
-    genomes: Ints,
-    wanted: Bits,
-    in_play: Bits,
-    table: EncodedFeatures,
-    vocabulary: Vocabulary,
-    comparisons: Comparisons,
-) -> Sharpened:
-    """Move each rule's thresholds, so that it parts its wanted rows from the others in play."""
-    places, changed, covers, moves = [], [], [], list[tuple[int, float, float]]()
-    can_move = movable(comparisons)
-    for place, own in enumerate(genomes):
+class _Counts(NamedTuple):
+    """Of some rows, or as arrays, of several sets of rows."""
+
+    hits: chance.Numbers
+    rows: chance.Numbers
+
+    def plus(self, other: "_Counts") -> "_Counts":
+        return _Counts(self.hits + other.hits, self.rows + other.rows)
+
+
+def sharpen_thresholds(draft: Draft) -> Draft:
+    editor, space, old = draft.genome_kind.editor, draft.genome_kind.space, draft.candidates
+    is_movable = _movable(space.comparisons)
+    if not (draft.task.parts.exact_thresholds and editor and is_movable.any()):
+        return draft
+    _, chosen = draft.sizes.recommended()
+    originals, genomes, covers = [], [], []
+    new_cuts: list[Cut] = []
+    for target in _targets(chosen, old.pool, draft.task):
         check_in()
-        rule = _Rule(own, comparisons, table, vocabulary)
-        slots = [slot for slot, terminal in enumerate(rule.terminals) if can_move[terminal]]
-        for _ in range(MOST_ROUNDS):
-            if not sum(rule.move(slot, wanted[place], in_play[place]) for slot in slots):
-                break
-        if rule.cuts:
-            new = own.copy()
-            for slot, cut in rule.cuts.items():
-                new[rule.sites[slot]] = len(vocabulary.literal) + len(moves)
-                moves.append((vocabulary.column[rule.terminals[slot]], *cut))
-            places.append(place)
-            changed.append(new)
+        rule = editor.adjustable(old.genomes[target.candidate])
+        if moved := _move_thresholds(rule, target, is_movable, space):
+            first_terminal = old.vocabulary.n_terminals + len(new_cuts)
+            new_terminals = {slot: first_terminal + n for n, slot in enumerate(moved)}
+            new_cuts += moved.values()
+            originals.append(target.candidate)
+            genomes.append(rule.genome_with(new_terminals))
             covers.append(rule.cover())
-    return Sharpened(
-        vocabulary.with_cuts(moves), np.array(places, int), np.array(changed), np.array(covers)
+    if not originals:
+        return draft
+
+    variants = np.array(originals), np.array(covers)
+    candidates = Candidates(
+        pool=old.pool.with_variants(*variants),
+        genomes=np.vstack([old.genomes, genomes]),
+        births=[*old.births, *(old.births[original] for original in originals)],
+        vocabulary=old.vocabulary.with_cuts(new_cuts),
+    )
+    if draft.preferred is None:
+        return replace(draft, candidates=candidates)
+    return replace(
+        draft,
+        candidates=candidates,
+        preferred=draft.preferred.with_variants(*variants),
+        other_sizes=Sizes(draft.selector, candidates.pool, draft.task).all,
     )
 
 
-class _Rule:
-    """A genome in which each expressed terminal has a *slot*, with rows that can be replaced."""
-
-    def __init__(
-        self, genes: Ints, comparisons: Comparisons, table: EncodedFeatures, vocabulary: Vocabulary
-    ) -> None:
-        self._comparisons, self._table, self._vocabulary = comparisons, table, vocabulary
-        self.sites = list(_expressed_sites(genes))
-        self.terminals = [comparisons.literal[genes[site], 0] // 2 for site in self.sites]
-        self.cuts: dict[int, tuple[float, float]] = {}
-        """For a slot that has moved, the values on either side of its threshold."""
-        self._genomes = genes[None].copy()
-        for slot, site in enumerate(self.sites):
-            self._genomes[0][site] = slot
-        self._slots = comparisons._replace(
-            holds=comparisons.holds[self.terminals],
-            known_of=comparisons.known_of[self.terminals],
-            literal=own_literals(np.arange(len(self.sites))),
-        )
-
-    def cover(self) -> Bits:
-        covers, first = np.empty_like(self._slots.known[:1]), np.zeros(1, np.int64)
-        genome.express(self._genomes, first, self._slots, covers, first.copy(), 0, 1)
-        return covers[0]
-
-    def move(self, slot: int, wanted: Bits, in_play: Bits) -> bool:
-        """Move one threshold if that pays, and say if it did."""
-        terminal, holds = self.terminals[slot], self._slots.holds
-        now, above = self.cover(), holds[slot].copy()
-        n_covered, n_hits = sizes(np.array([now, now & wanted]) & in_play)
-        if n_hits < LEAST_PRECISION * n_covered:
-            return False
-        ends = []
-        for rows in self._reach(terminal):
-            holds[slot] = rows
-            ends.append(self.cover())
-        holds[slot], (lowest, highest) = above, ends
-        sets = np.array([lowest & highest, ~(lowest | highest), now, ~now]) & in_play
-        inside, outside, *as_now = np.array([sizes(sets & wanted), sizes(sets)]).T
-        at_stake, is_wanted = unpack(
-            np.array([(lowest ^ highest) & in_play, wanted]), self._table.matrix.shape[0]
-        )
-        values = self._table.values(self._vocabulary.column[terminal])
-        beyond = (outside, inside) if (lowest & ~highest).any() else (inside, outside)
-        before = float(sum(doubt(*counts) for counts in as_now))
-        cut = _best_cut(values[at_stake], is_wanted[at_stake], beyond, before)
-        if cut:
-            self.cuts[slot], holds[slot] = cut, pack(values[None] > cut[0])[0]
-        return bool(cut)
-
-    def _reach(self, terminal: int) -> tuple[Bits, Bits]:
-        """Return the rows above the lowest threshold within reach, and above the highest."""
-        own = self._comparisons
-        first, stop = own.first[own.feature[terminal] :][:2]
-        low, high, known = terminal - REACH, terminal + REACH, own.known[own.known_of[terminal]]
-        is_cut = high < stop and own.test[high] == ABOVE
-        return own.holds[low] if low >= first else known, own.holds[high] if is_cut else 0 * known
+def _movable(comparisons: Comparisons) -> Flags:
+    """Mark the terminals that are one of several cuts of their column."""
+    is_cut = comparisons.test == ABOVE
+    return is_cut & (np.bincount(comparisons.feature, is_cut)[comparisons.feature] > 1)
 
 
-def _expressed_sites(genes: Ints) -> Iterator[tuple[int, int]]:
-    head, tail = genome.head_and_tail(genes.shape[1])
-    for g in np.flatnonzero(genes[:, SWITCH]).tolist():
-        nodes = karva(genes[g, head].tolist(), genome.ARITY.__getitem__)
-        yield from ((g, tail.start + n) for n in range(sum(not below for below in nodes)))
+def _targets(chosen: Selection, pool: Pool, task: Task) -> Iterator[_Target]:
+    """A rule is after the rows for which its first vote is right.
+
+    Rows are out of play for it where another rule rightly casts the same vote, or in a list of
+    classes, where an earlier rule is right.
+    """
+    has_conditions = chosen.candidates >= 0
+    voters, labels = chosen.candidates[has_conditions], chosen.labels[has_conditions]
+    is_against = chosen.weights[has_conditions] < 0
+    positives = task.label_rows[labels]
+    positives[is_against] ^= task.all_rows
+    positives[labels < 0] = task.all_rows ^ np.bitwise_or.reduce(task.label_rows)
+    right_rows = pool.covers[voters] & positives
+    sides = 2 * labels + is_against
+
+    _, first_votes = np.unique(voters, return_index=True)
+    for vote in first_votes:
+        settles_rows = sides == sides[vote]
+        if chosen.is_ordered and task.outcome == "classes":
+            settles_rows[:vote] = True
+        settled = np.bitwise_or.reduce(right_rows[settles_rows & (voters != voters[vote])])
+        yield _Target(voters[vote], positives[vote], task.known_rows[labels[vote]] & ~settled)
+
+
+def _move_thresholds(
+    rule: AdjustableRule, target: _Target, is_movable: Flags, space: FeatureSpace
+) -> dict[int, Cut]:
+    """Move a rule's thresholds while that pays, and return the new cut of each slot that moved."""
+    slots = [slot for slot, terminal in enumerate(rule.comparisons) if is_movable[terminal]]
+    moved: dict[int, Cut] = {}
+    for _ in range(MOST_ROUNDS):
+        in_this_round = {slot: cut for slot in slots if (cut := _move(rule, slot, target, space))}
+        if not in_this_round:
+            break
+        moved |= in_this_round
+    return moved
+
+
+def _move(rule: AdjustableRule, slot: int, target: _Target, space: FeatureSpace) -> Cut | None:
+    """Move one threshold, if that is sure to help, and return its new cut."""
+
+    def count(rows: Bits) -> _Counts:
+        in_play = rows & target.in_play
+        return _Counts(*sizes(np.array([in_play & target.positives, in_play])))
+
+    cover = rule.cover()
+    covered = count(cover)
+    if covered.hits < LEAST_PRECISION * covered.rows:
+        return None
+    entropy_now = chance.entropy(*covered) + chance.entropy(*count(~cover))
+
+    terminal, as_it_was = rule.comparisons[slot], rule.holds[slot].copy()
+    above_lowest, above_highest = _ends_of_reach(terminal, space.comparisons)
+    rule.holds[slot] = above_lowest
+    at_lowest = rule.cover()
+    rule.holds[slot] = above_highest
+    at_highest = rule.cover()
+    rule.holds[slot] = as_it_was
+
+    # Only the rows on which those two differ are at stake. The others are in or out either way.
+    always_in, always_out = count(at_lowest & at_highest), count(~(at_lowest | at_highest))
+    covers_high_values = (at_lowest & ~at_highest).any()
+    below, above = (always_out, always_in) if covers_high_values else (always_in, always_out)
+    at_stake = unpack((at_lowest ^ at_highest) & target.in_play, space.n_rows)
+    y = unpack(target.positives, space.n_rows)[at_stake]
+    column = space.vocabulary.column[terminal]
+    values = space.table.values(column)
+    between = _best_cut(values[at_stake], y, below, above, entropy_now)
+    if between is None:
+        return None
+    low, high = between
+    (rule.holds[slot],) = pack(values[None] > low)
+    return Cut(column, low, high)
+
+
+def _ends_of_reach(terminal: int, comparisons: Comparisons) -> tuple[Bits, Bits]:
+    """Return the rows above the lowest threshold within reach, and those above the highest."""
+    feature = comparisons.feature[terminal]
+    start, stop = comparisons.first_terminal[feature : feature + 2]
+    known = comparisons.known[comparisons.known_of[terminal]]
+    lowest, highest = terminal - REACH, terminal + REACH
+    has_highest = highest < stop and comparisons.test[highest] == ABOVE
+    above_lowest = comparisons.holds[lowest] if lowest >= start else known
+    above_highest = comparisons.holds[highest] if has_highest else np.zeros_like(known)
+    return above_lowest, above_highest
 
 
 def _best_cut(
-    values: Floats, wanted: Flags, beyond: tuple[Ints, Ints], before: float
+    values: Floats, y: Flags, always_below: _Counts, always_above: _Counts, entropy_now: float
 ) -> tuple[float, float] | None:
-    """Return the values on either side of the cut that leaves least doubt, if it is sure to help.
+    """Return the values on either side of the cut that leaves least entropy, if it is sure to help.
 
-    `beyond` counts the hits and rows that go with the lowest values, and with the highest.
+    `values` and `y` are those of the rows at stake. Other rows always go with one side.
     """
     order = np.argsort(values)
-    values, places = values[order], np.flatnonzero(np.diff(values[order]))
+    values = values[order]
+    places = np.flatnonzero(np.diff(values))
     if not len(places):
         return None
-    below = np.array([wanted[order].cumsum()[places], places + 1])
-    above = np.array([[wanted.sum()], [len(wanted)]]) - below
-    doubts = doubt(*(below + beyond[0][:, None])) + doubt(*(above + beyond[1][:, None]))
-    best = doubts.argmin()
-    blur = (doubt(*below[:, best]) + doubt(*above[:, best])).clip(0)
-    is_sure = before - doubts[best] > LEAST_GAIN + CHANCE * np.sqrt(blur)
-    return (values[places[best]], values[places[best] + 1]) if is_sure else None
+    below = _Counts(y[order].cumsum()[places], places + 1)
+    above = _Counts(y.sum() - below.hits, len(y) - below.rows)
+    entropies = chance.entropy(*below.plus(always_below)) + chance.entropy(
+        *above.plus(always_above)
+    )
+    best = entropies.argmin()
+    nearby = sum(chance.entropy(side.hits[best], side.rows[best]) for side in (below, above))
+    if entropy_now - entropies[best] <= chance.least_gain_of_a_move(max(nearby, 0)):
+        return None
+    return values[places[best]], values[places[best] + 1]

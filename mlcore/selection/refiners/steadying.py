@@ -1,133 +1,105 @@
-"""Steady rules for noisy labels.
+"""The refiner that gives noisy labels steady rules.
 
-Where many rules are about as good, each seed finds others. So a label's evolved rules are improved
-by a thorough search, which also starts from nothing. Rules that it finds by itself are the same for
-every seed, and are preferred unless the evolved ones are clearly better.
+Where many rule sets are about as good, each seed finds another. So the greedy learner improves a
+noisy label's chosen rules, and also learns that label from nothing. What it learns by itself is the
+same for every seed, and is preferred unless the evolved rules are clearly better.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
-from mlcore.evolution.genomes.common import HEAD, SWITCH
-from mlcore.evolution.genomes.comparisons import genome
-from mlcore.evolution.task import NOISE_SHARE, Task
-from mlcore.features.comparisons import Comparisons
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, sizes
-from mlcore.selection.pool import Pool
-from mlcore.selection.refiners.greedy import (
-    Climber,
-    Terrain,
-    costs_of,
-    first_conditions,
-)
-from mlcore.selection.rule_path import Selection
+from mlcore.evolution.task import Task
+from mlcore.features.vocabulary import NO_LITERAL
+from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes
+from mlcore.selection.draft import Draft
+from mlcore.selection.refiners.greedy import GreedyLearner, may_learn_greedily
 
-MOST_FEATURES = 24
-N_BARS, STRICTEST = 8, 0.7
+# The objectives under which a label's rules can be judged without those of the other labels.
+LABEL_WISE_OBJECTIVES = ("micro_f1", "macro_f1", "hamming")
+# Rules that take this share of the budget were chosen for being short, which the greedy learner
+# knows nothing of.
+NEARLY_FULL = 0.9
+# The evolved rules must be better by the price of this many conditions. A lucky seed gains less,
+# and an interaction far more.
 HEAD_START = 5
-"""By how many conditions' prices the evolved rules must be better."""
-STEADIED_FOR = ("micro_f1", "macro_f1", "hamming")
-"""The objectives under which a label's rules can be judged by themselves."""
 
 
-class Steadied(NamedTuple):
-    labels: list[int]
-    genomes: Ints
+def steady_noisy_labels(draft: Draft) -> Draft:
+    task, editor = draft.task, draft.genome_kind.editor
+    is_label_wise = task.settings.objective in LABEL_WISE_OBJECTIVES
+    if not (editor and may_learn_greedily(draft) and is_label_wise):
+        return draft
+    size, chosen = draft.sizes.recommended()
+    if chosen.is_ordered or size >= NEARLY_FULL * task.settings.budget(task.n_labels):
+        return draft
 
+    pool = draft.candidates.pool
+    is_always_true = chosen.candidates < 0
+    voters, voted_labels = chosen.candidates[~is_always_true], chosen.labels[~is_always_true]
+    given = task.granted_rows()
+    np.bitwise_or.at(given, voted_labels, pool.covers[voters])
+    given[chosen.labels[is_always_true]] = task.all_rows
+    noise = task.resampling_noise(given)
+    break_even = _break_even_precisions(task, given)
+    is_noisy = noise > task.optimism
+    is_noisy[[*task.guide.promises, *chosen.labels[is_always_true]]] = False
 
-def steady(
-    chosen: Selection,
-    pool: Pool,
-    genomes: Ints,
-    task: Task,
-    own: Comparisons,
-    allowed: Flags,
-    kinds: Ints,
-) -> Steadied:
-    """Return the labels that have got new rules, and those. `allowed` is labels x kinds."""
-    is_own = chosen.candidates < len(pool.covers)
-    members, labels = chosen.candidates[is_own], chosen.labels[is_own]
-    granted = task.guide.granted(task.label_rows)
-    given = granted.copy()
-    np.bitwise_or.at(given, labels, pool.covers[members])
-    given[chosen.labels[~is_own]] = task.all_rows
-    noise, bars = task.noise(given), _bars(task, given)
-    is_noisy = noise > task.optimism(task.label_rows, task.known_rows)
-    is_noisy[[*task.guide.promised, *chosen.labels[~is_own]]] = False
-    steadied, rules = [], list[Ints]()
-    for label in np.flatnonzero(is_noisy).tolist():
-        in_play, evolved = task.known_rows[label] & ~granted[label], members[labels == label]
-        literals = genome.expressed_literals(genomes[evolved], own.literal)
-        terms = bars[label], noise[label], allowed[label, kinds]
-        climber = _climber(task, label, in_play, own, genomes.shape[1], *terms)
-        starts = [
-            _implied(*rule, climber) for rule in zip(literals, pool.covers[evolved], strict=True)
+    def steady_rules(label: int) -> list[Ints] | None:
+        evolved = voters[voted_labels == label]
+        literals = editor.literals(draft.candidates.genomes[evolved])
+        learner = GreedyLearner(draft, label, break_even[label], price=noise[label])
+        start = [
+            _as_conjunction(its_literals, cover, learner)
+            for its_literals, cover in zip(literals, pool.covers[evolved], strict=True)
         ]
-        (worth, found), (by_itself, fresh) = climber.settled(starts), climber.settled([])
-        as_evolved = climber.worth(given[label], literals)
-        by_itself += HEAD_START * noise[label]
-        if max(worth, by_itself) >= as_evolved:
-            steadied.append(label)
-            rules += fresh if by_itself >= worth else found
-    return Steadied(steadied, _as_genomes(rules, genomes))
+        improved_worth, improved = learner.learn(start)
+        fresh_worth, fresh = learner.learn([])
+        fresh_worth += HEAD_START * noise[label]
+        if max(improved_worth, fresh_worth) < learner.worth(given[label], literals):
+            return None
+        return fresh if fresh_worth >= improved_worth else improved
+
+    noisy_labels = np.flatnonzero(is_noisy).tolist()
+    found = zip(noisy_labels, task.workers.map(steady_rules, noisy_labels), strict=True)
+    steadied = {label: rules for label, rules in found if rules is not None}
+    if not steadied:
+        return draft
+    new_genomes = editor.conjunctions([rule for rules in steadied.values() for rule in rules])
+    return _preferring(new_genomes, list(steadied), draft)
 
 
-def at_other_bars(
-    labels: Sequence[int], like: Ints, task: Task, own: Comparisons, allowed: Flags, kinds: Ints
-) -> Ints:
-    """Return stricter and broader rules for some labels than evolution had any use for."""
-    granted, rules = task.guide.granted(task.label_rows), list[Ints]()
-    deviation = np.sqrt(task.copies * sizes(task.label_rows)) / 2
-    prices = np.maximum(task.optimism(task.label_rows, task.known_rows), NOISE_SHARE * deviation)
-    for label in labels:
-        in_play, rate = task.known_rows[label] & ~granted[label], task.frequencies[label]
-        for bar in np.linspace(min(rate, STRICTEST) / 2, STRICTEST, N_BARS).tolist():
-            terms = bar, prices[label], allowed[label, kinds]
-            rules += _climber(task, label, in_play, own, like.shape[1], *terms).settled([])[1]
-    return _as_genomes(rules, like)
+def _preferring(genomes: Ints, labels: list[int], draft: Draft) -> Draft:
+    """Add rules, and let them alone give some labels in the recommended model."""
+    old_pool = draft.candidates.pool
+    enlarged = draft.with_new_rules(genomes)
+    pool = enlarged.candidates.pool
+    superseded = np.zeros((pool.size, 2 * draft.task.n_labels), bool)
+    superseded[np.ix_(np.flatnonzero(old_pool.lengths), 2 * np.array(labels))] = True
+    # The steady rules are made for one size. For the others, the evolved ones offer more choice.
+    return replace(enlarged, preferred=pool.forbidding(superseded), other_sizes=draft.sizes.others)
 
 
-def _climber(
-    task: Task,
-    label: int,
-    in_play: Bits,
-    own: Comparisons,
-    n_genes: int,
-    bar: float,
-    price: float,
-    allowed: Flags,
-) -> Climber:
-    every, wanted = np.arange(len(own.usual_bin)), task.label_rows[label]
-    land = Terrain(own, costs_of(own), every, allowed, wanted, bar, price, task.guide.longest)
-    telling = np.argsort(-first_conditions(in_play, land)[1], kind="stable")[:MOST_FEATURES]
-    return Climber(land._replace(features=telling), in_play, n_genes)
+def _break_even_precisions(task: Task, given: Bits) -> Floats:
+    """Return the precision from which giving each label to more rows pays. Shape (n_labels,).
 
-
-def _bars(task: Task, given: Bits) -> Floats:
-    """Return the precision at which giving a label to more rows begins to pay: half of the F1."""
+    For an F1 that is half of the F1, and for the Hamming loss it is one half.
+    """
     hits = sizes(given & task.label_rows)
-    both = sizes(given & task.known_rows) + sizes(task.label_rows)
+    given_and_positive = sizes(given & task.known_rows) + task.n_positive
     if task.settings.objective == "macro_f1":
-        return hits / both.clip(1)
-    return np.full(
-        len(hits), 0.5 if task.settings.objective == "hamming" else hits.sum() / max(1, both.sum())
-    )
+        return hits / given_and_positive.clip(1)
+    if task.settings.objective == "micro_f1":
+        return np.full(task.n_labels, hits.sum() / max(1, given_and_positive.sum()))
+    return np.full(task.n_labels, 0.5)
 
 
-def _implied(literals: Ints, cover: Bits, climber: Climber) -> Ints:
-    """Return as a plain list the literals that all of a rule's rows meet."""
-    kept = [n for n in literals[literals >= 0] if not (cover & ~climber.cover(np.array([n]))).any()]
-    return np.array(kept + [-1] * len(literals))[: len(literals)]
-
-
-def _as_genomes(literals: list[Ints], like: Ints) -> Ints:
-    rules = np.array(literals, int).reshape(-1, like.shape[1])
-    genomes = np.zeros((len(rules), *like.shape[1:]), np.int32)
-    head, tail = genome.head_and_tail(like.shape[2])
-    genomes[:, :, head] = genome.GREATER
-    genomes[:, :, SWITCH] = rules >= 0
-    genomes[:, :, HEAD] = np.where(rules & 1, genome.LESS, genome.GREATER)
-    genomes[:, :, tail.start] = rules.clip(0) >> 1
-    return genomes
+def _as_conjunction(literals: Ints, cover: Bits, learner: GreedyLearner) -> Ints:
+    """Return those of a rule's literals that all its rows meet. That drops the ones under an OR."""
+    implied = [
+        literal
+        for literal in literals[literals != NO_LITERAL]
+        if not (cover & ~learner.cover(np.array([literal]))).any()
+    ]
+    padded = implied + [NO_LITERAL] * learner.n_places
+    return np.array(padded[: learner.n_places])

@@ -1,47 +1,67 @@
 """Label powerset: each label set is a class, and the most precise rule that fires decides."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Flags, sizes
+from mlcore.rules.voting import as_weights, estimated_rate
 from mlcore.selection.pool import Pool
-from mlcore.selection.rule_path import Selection, Sized
-from mlcore.selection.selectors.cover import choose
+from mlcore.selection.selectors.cover.select import cover_labels
+from mlcore.selection.sizes import Selection, Sized
+
+# `Task.by_label_set` puts this set first. A row that meets no rule gets it.
+COMMONEST = 0
 
 
-def select_first(pool: Pool, task: Task) -> Sized:
-    """Choose rules as if each class were a label, and then put them in order."""
-    sets, by_class = task.by_label_set()
-    pool = pool.with_always_true(1, task.all_rows)
-    pool = pool._replace(barred=pool.barred[:, :0])  # Those that are left are barred from nothing.
-    for _, chosen in choose(pool, by_class, np.zeros(1, np.int64)):
-        yield _in_order(chosen, sets, pool, task)
+def select_label_sets(pool: Pool, task: Task) -> Iterator[Sized]:
+    """Choose rules as if each set were a label, and then put them in order."""
+    sets, by_set = task.by_label_set()
+    # Here a ban is on all labels, so the candidates that broke one are gone, and the rest are free.
+    pool = pool._replace(forbidden=pool.forbidden[:, :0]).with_always_true(1, task.all_rows)
+    for _, chosen in cover_labels(pool, by_set, default_labels=np.array([COMMONEST])):
+        yield _as_selection(_in_order(chosen, sets, pool), sets, pool, task)
 
 
-def _in_order(chosen: Selection, sets: Flags, pool: Pool, task: Task) -> tuple[int, Selection]:
-    """List the rules that decide some training row, and last the commonest label set."""
-    covers, lengths, *_ = pool
-    classes: dict[int, int] = {}
+def _in_order(chosen: Selection, sets: Flags, pool: Pool) -> list[tuple[int, int]]:
+    """List each chosen candidate with its best set, from the most precise, and last the default."""
+    best_set: dict[int, int] = {}
     for vote in np.argsort(-chosen.weights, kind="stable"):
-        if lengths[chosen.candidates[vote]]:
-            classes.setdefault(chosen.candidates[vote], chosen.labels[vote])
-    listed = list(classes.items())
-    while listed and listed[-1][1] == 0:
-        listed.pop()
-    if sets[0].any():
-        listed.append((len(covers) - 1, 0))
-    left, given, size = task.all_rows.copy(), np.zeros_like(task.label_rows), 0
-    votes: list[tuple[int, int, float]] = []
-    for candidate, own_class in listed:
-        decided, labels = covers[candidate] & left, np.flatnonzero(sets[own_class])
-        if decided.any() or not lengths[candidate]:
-            left, size = left ^ decided, size + int(lengths[candidate])
-            given[labels] |= decided
-            chances = (sizes(task.label_rows[labels] & decided) + 0.5) / (sizes(decided) + 1)
-            own = zip(labels.tolist(), chances.round(4).clip(1e-4).tolist(), strict=True)
-            votes += [(candidate, *vote) for vote in own] or [(candidate, -1, 1.0)]
-    candidates, labels, weights = np.reshape(votes, (-1, 3)).T
-    baselines = (sizes(task.label_rows & ~given) + 0.5) / (task.n_rows - sizes(given) + 1)
+        candidate = chosen.candidates[vote]
+        if pool.lengths[candidate]:
+            best_set.setdefault(candidate, chosen.labels[vote])
+    rules = list(best_set.items())
+    while rules and rules[-1][1] == COMMONEST:  # Its rows would get that set anyway.
+        rules.pop()
+    if sets[COMMONEST].any():
+        always_true = pool.size - 1
+        rules.append((always_true, COMMONEST))
+    return rules
+
+
+def _as_selection(rules: list[tuple[int, int]], sets: Flags, pool: Pool, task: Task) -> Sized:
+    """Leave out the rules that decide no training row, and estimate the others' probabilities."""
+    undecided = task.all_rows.copy()
+    given = np.zeros_like(task.label_rows)
+    candidates, labels, weights = list[int](), list[int](), list[float]()
+    size = 0
+    for candidate, label_set in rules:
+        decided = pool.covers[candidate] & undecided
+        if pool.lengths[candidate] and not decided.any():
+            continue
+        its_labels = np.flatnonzero(sets[label_set])
+        undecided ^= decided
+        given[its_labels] |= decided
+        size += int(pool.lengths[candidate])
+        rates = estimated_rate(sizes(task.label_rows[its_labels] & decided), sizes(decided))
+        candidates += [candidate] * max(1, len(its_labels))
+        labels += its_labels.tolist() or [-1]
+        weights += as_weights(rates).tolist() or [1.0]
     return size, Selection(
-        candidates.astype(int), labels.astype(int), weights, baselines, is_ordered=True
+        candidates=np.array(candidates, int),
+        labels=np.array(labels, int),
+        weights=np.array(weights),
+        baselines=estimated_rate(sizes(task.label_rows & ~given), task.n_rows - sizes(given)),
+        is_ordered=True,
     )

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlcore.evaluation.inspection import PART_NAMES
-from mlcore.evolution.state import SEARCH
+from mlcore.evolution.state import EDITION
 from mlcore.evolution.stopping import REASONS
 from mlcore.learners.base import whole_row_notice
 from mlcore.metrics import METRICS
@@ -112,7 +112,7 @@ def _captions(run: Run) -> None:
         data, train = run.subject.data, run.subject.split.train
         if notice := whole_row_notice("This run", data.labelled[train], data.annotated[train]):
             st.caption(notice)
-    if record.search != SEARCH:
+    if record.search != EDITION:
         st.caption(OLDER_SEARCH)
     if changes := run_charts.changes_text(record):
         st.caption(changes)

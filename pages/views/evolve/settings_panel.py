@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from mlcore.evolution.settings import ADDITIONS, OPERATORS, PARAMETERS, SHAPING, usual_budget
-from mlcore.evolution.voting.kinds import VOTINGS
+from mlcore.rules.voting import VOTING_KINDS
 from pages.state import session
 from pages.state.parameters import BY_PRESET, DECLARED, LEARNER, PRESETS, Chosen, value_text
 from pages.ui import controls, lesson_links
@@ -107,7 +107,7 @@ def _ladder(name: str, common: dict[str, Any], chosen: Chosen, on_change: OnChan
     unset, steps, endless = inf, [0, *_LADDER], "Automatic"
     if name == "max_conditions":
         steps, endless = _LADDER, "No limit"
-        if chosen["final_selection"] or VOTINGS[chosen["voting"]].always_selects:
+        if chosen["final_selection"] or VOTING_KINDS[chosen["voting"]].has_points:
             unset = usual_budget(session.visit().subject.data.Y.shape[1])
     value = unset if chosen[name] is None else chosen[name]
 

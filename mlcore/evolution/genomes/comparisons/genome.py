@@ -1,20 +1,28 @@
-"""The GEPCLASS genome, and the rows that it covers.
+"""The layout of GEPCLASS's genome, and the rows that it covers.
 
-A genome is a genes x places array. A gene's places are its on/off switch, a head of functions and a
-tail of terminals. Only the head's first half may hold logical functions, so the tail always has
-enough terminals for the relations that breadth-first decoding reaches.
+The genes are joined by AND. A gene's head holds the logical functions AND, OR and NOT, and the
+*relations* =, ≠, > and <. Those are the leaves of its tree, and each takes the tail's next
+terminal.
+
+Only the head's first half may hold logical functions. So a head of h symbols always completes its
+tree, with at most (h + 1) // 2 relations, which is the length of the tail.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from mlcore.evolution.genomes.common import HEAD, SWITCH
-from mlcore.features.comparisons import Comparisons, literal_rows
+from mlcore.features.comparisons import ALL_ROWS, Comparisons, literal_rows
+from mlcore.features.vocabulary import NO_LITERAL
 from mlcore.kernels.bitsets import Bits, Ints, assign, int64, intersect, unite
-from mlcore.kernels.compiling import kernel, routine
+from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.kernels.rng import scramble
 
+# The relations stand in the vocabulary's order, so `symbol - EQUAL` indexes its `literal`.
 SYMBOLS = ("AND", "OR", "NOT", "=", "≠", ">", "<")
-AND, OR, NOT, EQUAL, UNEQUAL, GREATER, LESS = range(7)
+N_SYMBOLS = len(SYMBOLS)
+AND, OR, NOT, EQUAL, UNEQUAL, GREATER, LESS = range(N_SYMBOLS)
 ARITY = (2, 2, 1, 0, 0, 0, 0)
 
 
@@ -22,149 +30,187 @@ def gene_length(head_length: int) -> int:
     return HEAD + head_length + (head_length + 1) // 2
 
 
-def head_and_tail(length: int) -> tuple[slice, slice]:
-    """Return where they are in a gene of some length. Kernels use `tail_start`."""
-    split = HEAD + 2 * (length - HEAD) // 3
-    return slice(HEAD, split), slice(split, length)
+@kernel
+def tail_start(gene_length: int) -> int:
+    """Return where the tail begins. The head is two thirds of the symbols."""
+    return HEAD + 2 * (gene_length - HEAD) // 3
+
+
+@routine
+def n_logical_places(gene: Ints) -> int:
+    """Return how many of the head's first places may hold AND, OR or NOT."""
+    head_length = tail_start(len(gene)) - HEAD
+    return (head_length - 1) // 2
 
 
 def are_valid(genomes: Ints, head_length: int, n_terminals: int) -> bool:
-    """Say whether kernels, which check no bounds, can express genomes that come from a file."""
-    places = np.arange(gene_length(head_length)) - HEAD
-    least = EQUAL * ((places >= (head_length - 1) // 2) & (places < head_length))
-    beyond = np.select([places < 0, places < head_length], [2, len(SYMBOLS)], n_terminals)
-    return bool(((least <= genomes) & (genomes < beyond)).all())
+    switches = genomes[..., SWITCH]
+    heads = genomes[..., HEAD : HEAD + head_length]
+    tails = genomes[..., HEAD + head_length :]
+    return bool(
+        np.isin(switches, (0, 1)).all()
+        and ((heads >= 0) & (heads < N_SYMBOLS)).all()
+        and (heads[..., (head_length - 1) // 2 :] >= EQUAL).all()
+        and ((tails >= 0) & (tails < n_terminals)).all()
+    )
+
+
+@inlined
+def _arity(symbol: int) -> int:
+    if symbol >= EQUAL:
+        return 0
+    return 1 if symbol == NOT else 2
 
 
 @routine
-def tail_start(gene: Ints) -> int:
-    return HEAD + 2 * (len(gene) - HEAD) // 3
-
-
-@routine
-def logical_places(gene: Ints) -> int:
-    return (tail_start(gene) - HEAD - 1) // 2
-
-
-@routine
-def extent(gene: Ints) -> tuple[int, int]:
+def count_expressed(gene: Ints) -> tuple[int, int]:
     """Return how many symbols of the head are expressed, and how many of those are relations."""
     n_nodes, n_relations, node = 1, 0, 0
     while node < n_nodes:
         symbol = gene[HEAD + node]
-        n_nodes += 2 if symbol < NOT else 1 if symbol == NOT else 0
-        n_relations += symbol > NOT
+        n_nodes += _arity(symbol)
+        n_relations += symbol >= EQUAL
         node += 1
     return n_nodes, n_relations
 
 
-@routine
-def express_gene(gene: Ints, comparisons: Comparisons, nodes: Bits, negated: Ints) -> int:
-    """Leave the gene's cover in `nodes[0]`, and return its number of conditions."""
-    n_nodes, n_relations, n_laws, node, tail = 1, 0, 0, 0, tail_start(gene)
-    negated[0] = 0
-    # NOTs are pushed down to the comparisons, which treats gaps as SQL does.
+class Tree(NamedTuple):
+    """Buffers for one gene's tree, with an entry for each node in the order of the head."""
+
+    is_negated: Ints
+    """1 under an odd number of NOTs."""
+    literals: Ints
+    """What each relation says, once its NOTs are counted in. Others have NO_LITERAL."""
+    covers: Bits
+
+
+@kernel
+def new_tree(gene_length: int, n_words: int) -> Tree:
+    return Tree(
+        is_negated=np.empty(gene_length, np.int64),
+        literals=np.empty(gene_length, np.int64),
+        covers=np.empty((gene_length, n_words), np.uint64),
+    )
+
+
+@inlined
+def _read_tree(gene: Ints, literal_of: Ints, tree: Tree) -> int:
+    """Fill in a tree's `is_negated` and `literals`, and return its number of nodes.
+
+    Pushing each NOT down to the comparisons treats gaps as SQL does.
+    """
+    next_terminal = tail_start(len(gene))
+    tree.is_negated[0] = 0
+    n_nodes, node = 1, 0
     while node < n_nodes:
         symbol = gene[HEAD + node]
-        if symbol > NOT:
-            terminal = gene[tail + n_relations]
-            literal = comparisons.literal[terminal, symbol - EQUAL]
-            literal_rows(comparisons, literal ^ negated[node], nodes[node])
-            n_relations, n_laws = n_relations + 1, n_laws + (terminal >= comparisons.first_law)
-        else:
-            for _ in range(1 if symbol == NOT else 2):
-                negated[n_nodes] = negated[node] ^ (symbol == NOT)
-                n_nodes += 1
+        tree.literals[node] = NO_LITERAL
+        if symbol >= EQUAL:
+            literal = literal_of[gene[next_terminal], symbol - EQUAL]
+            tree.literals[node] = literal ^ tree.is_negated[node]
+            next_terminal += 1
+        for _ in range(_arity(symbol)):
+            tree.is_negated[n_nodes] = tree.is_negated[node] ^ (symbol == NOT)
+            n_nodes += 1
         node += 1
-    child = n_nodes
+    return n_nodes
+
+
+@routine
+def express_gene(gene: Ints, comparisons: Comparisons, tree: Tree) -> int:
+    """Leave the gene's cover in `tree.covers[0]`, and return its number of conditions."""
+    n_nodes = _read_tree(gene, comparisons.literal, tree)
+    length = 0
+    # From the last node back, each function's children are the last ones not yet used.
+    first_child = n_nodes
     for node in range(n_nodes - 1, -1, -1):
-        symbol = gene[HEAD + node]
-        if symbol <= NOT:
-            child -= 1 if symbol == NOT else 2
-            assign(nodes[node], nodes[child])
-            if symbol ^ negated[node] == AND:
-                intersect(nodes[node], nodes[child + 1])
-            elif symbol != NOT:
-                unite(nodes[node], nodes[child + 1])
-    return n_relations + n_laws
+        symbol, cover = gene[HEAD + node], tree.covers[node]
+        if symbol >= EQUAL:
+            literal_rows(comparisons, tree.literals[node], cover)
+            length += comparisons.length[tree.literals[node] >> 1]
+            continue
+        first_child -= _arity(symbol)
+        assign(cover, tree.covers[first_child])
+        if symbol == NOT:
+            continue
+        # Under a NOT, AND and OR change places (De Morgan).
+        if (symbol == AND) != (tree.is_negated[node] == 1):
+            intersect(cover, tree.covers[first_child + 1])
+        else:
+            unite(cover, tree.covers[first_child + 1])
+    return length
 
 
 @kernel
 def express(
-    genomes: Ints,
-    chosen: Ints,
-    comparisons: Comparisons,
-    covers: Bits,
-    lengths: Ints,
-    part: int,
-    n_parts: int,
+    genomes: Ints, comparisons: Comparisons, covers: Bits, lengths: Ints, part: int, n_parts: int
 ) -> None:
-    """Write the chosen genomes' covers and their numbers of conditions."""
-    nodes = np.empty((genomes.shape[2], covers.shape[1]), np.uint64)
-    negated = np.empty(genomes.shape[2], np.int64)
-    for job in range(part, len(chosen), n_parts):
-        i = chosen[job]
-        assign(covers[i], comparisons.known[0])
+    """Write each genome's cover and its number of conditions."""
+    tree = new_tree(genomes.shape[2], covers.shape[1])
+    for i in range(part, len(genomes), n_parts):
+        assign(covers[i], comparisons.known[ALL_ROWS])
         lengths[i] = 0
         for g in range(genomes.shape[1]):
             if genomes[i, g, SWITCH]:
-                lengths[i] += express_gene(genomes[i, g], comparisons, nodes, negated)
-                intersect(covers[i], nodes[0])
+                lengths[i] += express_gene(genomes[i, g], comparisons, tree)
+                intersect(covers[i], tree.covers[0])
 
 
 @kernel
-def expressed_literals(genomes: Ints, literal: Ints) -> Ints:
-    """Return individuals x genes x the literals that each says, filled up with -1."""
+def expressed_literals(genomes: Ints, literal_of: Ints) -> Ints:
+    """Return what each gene says, filled up with NO_LITERAL. Shape (n_genomes, n_genes, tail)."""
     n_genomes, n_genes, length = genomes.shape
-    found = np.full((n_genomes, n_genes, length - HEAD - 2 * (length - HEAD) // 3), -1, np.int64)
-    negated = np.empty(length, np.int64)
+    found = np.full((n_genomes, n_genes, length - tail_start(length)), NO_LITERAL, np.int64)
+    tree = new_tree(length, int64(0))
     for i in range(n_genomes):
         for g in range(n_genes):
-            gene, n_nodes, n_relations, node = genomes[i, g], genomes[i, g, SWITCH] + 0, 0, 0
-            negated[0] = 0
-            while node < n_nodes:
-                symbol = gene[HEAD + node]
-                if symbol > NOT:
-                    own = literal[gene[tail_start(gene) + n_relations], symbol - EQUAL]
-                    found[i, g, n_relations], n_relations = own ^ negated[node], n_relations + 1
-                for _ in range(0 if symbol > NOT else 1 if symbol == NOT else 2):
-                    negated[n_nodes], n_nodes = negated[node] ^ (symbol == NOT), n_nodes + 1
-                node += 1
+            if not genomes[i, g, SWITCH]:
+                continue
+            n_found = 0
+            for literal in tree.literals[: _read_tree(genomes[i, g], literal_of, tree)]:
+                if literal != NO_LITERAL:
+                    found[i, g, n_found] = literal
+                    n_found += 1
     return found
 
 
 @routine
-def signature(genome: Ints, literal: Ints) -> int:
-    """Hash what a genome expresses, whatever its silent parts and the order of its genes."""
+def signature(genome: Ints, literal_of: Ints) -> int:
+    """Hash what a genome expresses. The genes' hashes are added, so their order does not matter."""
     total = np.uint64(0)
     for g in range(len(genome)):
-        gene, word = genome[g], np.uint64(0)
+        gene = genome[g]
         if not gene[SWITCH]:
             continue
-        terminal = tail_start(gene)
-        for node in range(extent(gene)[0]):
-            symbol = np.int64(gene[HEAD + node])
-            if symbol > NOT:
-                symbol = EQUAL + literal[gene[terminal], symbol - EQUAL]
-                terminal += 1
-            word = scramble(word + np.uint64(symbol + 1))
-        total += word
+        gene_hash = np.uint64(0)
+        next_terminal = tail_start(len(gene))
+        n_nodes, _ = count_expressed(gene)
+        for node in range(n_nodes):
+            code = np.int64(gene[HEAD + node])
+            if code >= EQUAL:  # Two relations that give the same literal are the same.
+                code = EQUAL + literal_of[gene[next_terminal], code - EQUAL]
+                next_terminal += 1
+            gene_hash = scramble(gene_hash + np.uint64(code + 1))
+        total += gene_hash
     return int64(total)
 
 
 @kernel
-def signatures(genomes: Ints, literal: Ints) -> Ints:
+def signatures(genomes: Ints, literal_of: Ints) -> Ints:
     hashes = np.empty(len(genomes), np.int64)
     for i in range(len(genomes)):
-        hashes[i] = signature(genomes[i], literal)
+        hashes[i] = signature(genomes[i], literal_of)
     return hashes
 
 
 @routine
 def write_literal(gene: Ints, literal: int, short: bool) -> None:
     """Make a gene say one literal. Its other symbols fall silent."""
-    # Unless short rules are allowed, the root must be logical: NOT of the opposite says the same.
-    wrap = int(not short and logical_places(gene) > 0)
-    gene[SWITCH], gene[HEAD] = 1, NOT
-    gene[HEAD + wrap] = LESS if (literal & 1) ^ wrap else GREATER
-    gene[tail_start(gene)] = literal >> 1
+    gene[SWITCH] = 1
+    gene[tail_start(len(gene))] = literal >> 1
+    is_opposite = literal & 1
+    if short or not n_logical_places(gene):
+        gene[HEAD] = LESS if is_opposite else GREATER
+    else:  # As published, the root must be logical. NOT of the opposite says the same.
+        gene[HEAD] = NOT
+        gene[HEAD + 1] = GREATER if is_opposite else LESS

@@ -1,116 +1,112 @@
-"""Making and breeding genomes. Every operator keeps a genome valid."""
+"""Making and breeding genomes of comparisons. Every operator keeps a genome valid.
+
+Without `short` rules, the operators are the thesis's. With them most of a genome is silent, so
+they aim at the symbols that count.
+"""
 
 import numpy as np
-from numpy.random import Generator
 
 from mlcore.evolution.genomes.common import (
     CONSTANT_MUTATION,
     CROSSOVER,
     GENE_CROSSOVER,
     HEAD,
+    IS_TRANSPOSITION,
     MUTATION,
+    RIS_TRANSPOSITION,
     SWITCH,
-    TRANSPOSITION,
     Rates,
-    note,
+    note_change,
     swap,
 )
-from mlcore.evolution.genomes.comparisons import genome
-from mlcore.evolution.genomes.comparisons.genome import EQUAL, GREATER, LESS, NOT, SYMBOLS
-from mlcore.features.comparisons import ABOVE, Comparisons
+from mlcore.evolution.genomes.comparisons.genome import (
+    EQUAL,
+    N_SYMBOLS,
+    count_expressed,
+    n_logical_places,
+    signature,
+    signatures,
+    tail_start,
+    write_literal,
+)
+from mlcore.features.comparisons import Comparisons
+from mlcore.features.vocabulary import ABOVE
 from mlcore.kernels.bitsets import Bits, Ints, int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import below, happens, open_stream
 
-IS_LENGTH, RIS_LENGTH = 3, 12
-AGAIN = 0.3
-"""The chance that one change to a short rule is followed by another."""
-N_SYMBOLS = len(SYMBOLS)
+# The terminals that an IS and an RIS transposition move, as in the thesis.
+IS_LENGTH = 3
+RIS_LENGTH = 12
+# A random short rule has its first gene on, and on average this many more, so that it still covers
+# some rows. No further gene is on more often than among so many.
+FURTHER_GENES_ON = 0.9
+FEWEST_FURTHER_GENES = 3
+# The ways to mutate a short rule, drawn evenly from this list. In an interaction, the next rule is
+# often a known one with a condition turned round, so that comes most often.
+TURN_ROUND, DROP_GENE, ADD_GENE, NEW_TERMINAL, ANY_SYMBOL = range(5)
+MUTATIONS = (*[TURN_ROUND] * 4, DROP_GENE, *[ADD_GENE] * 2, *[NEW_TERMINAL] * 2, ANY_SYMBOL)
+# The chance that one such change is followed by another, since neighbouring rules often differ in
+# two.
+MUTATE_AGAIN = 0.3
+
+_OFF, _ON = int64(0), int64(1)
+
+
+# Random symbols.
 
 
 @routine
-def _constant_of(feature: int, comparisons: Comparisons, short: bool, stream: Bits) -> int:
-    """In a short rule, a threshold is likelier to lie near the middle, where it divides most."""
-    first, n = (
-        comparisons.first[feature],
-        comparisons.first[feature + 1] - comparisons.first[feature],
-    )
+def _random_terminal_of(feature: int, comparisons: Comparisons, short: bool, stream: Bits) -> int:
+    first = comparisons.first_terminal[feature]
+    n = comparisons.first_terminal[feature + 1] - first
     drawn = below(stream, n)
     if short and comparisons.test[first] == ABOVE:
+        # The mean of three draws mostly lies near the middle, where a cut divides most.
         drawn = (drawn + below(stream, n) + below(stream, n) + 1) // 3
     return first + drawn
 
 
 @routine
 def _random_terminal(comparisons: Comparisons, short: bool, stream: Bits) -> int:
-    return _constant_of(below(stream, len(comparisons.first) - 1), comparisons, short, stream)
+    """Every feature is as likely, however many terminals it has."""
+    feature = below(stream, len(comparisons.usual_bin))
+    return _random_terminal_of(feature, comparisons, short, stream)
 
 
 @routine
-def _symbols_at(gene: Ints, node: int, short: bool) -> tuple[int, int]:
-    """Return the range of the symbols that may stand at a place in the head."""
-    if node >= genome.logical_places(gene):
+def _symbols_allowed(gene: Ints, node: int, short: bool) -> tuple[int, int]:
+    """Return the start and the stop of the symbols that may stand at a place in the head."""
+    if node >= n_logical_places(gene):
         return EQUAL, N_SYMBOLS
-    return 0, N_SYMBOLS if node or short else EQUAL
+    if node == 0 and not short:
+        return 0, EQUAL
+    return 0, N_SYMBOLS
 
 
 @kernel
 def randomise(genomes: Ints, comparisons: Comparisons, short: bool, seed: int) -> None:
+    n_genomes, n_genes, length = genomes.shape
+    chance_of_being_on = FURTHER_GENES_ON / max(FEWEST_FURTHER_GENES, n_genes - 1)
     stream = np.empty(1, np.uint64)
-    for i in range(len(genomes)):
+    for i in range(n_genomes):
         open_stream(stream, seed, i)
-        for g in range(genomes.shape[1]):
+        for g in range(n_genes):
             gene = genomes[i, g]
-            gene[SWITCH] = (
-                not short or g == 0 or happens(stream, 0.9 / max(3, genomes.shape[1] - 1))
-            )
-            for place in range(HEAD, genome.tail_start(gene)):
-                low, high = _symbols_at(gene, place - HEAD, short)
-                gene[place] = low + below(stream, high - low)
-            for place in range(genome.tail_start(gene), len(gene)):
+            gene[SWITCH] = not short or g == 0 or happens(stream, chance_of_being_on)
+            for place in range(HEAD, tail_start(length)):
+                start, stop = _symbols_allowed(gene, place - HEAD, short)
+                gene[place] = start + below(stream, stop - start)
+            for place in range(tail_start(length), length):
                 gene[place] = _random_terminal(comparisons, short, stream)
 
 
-def guess(genomes: Ints, counts: Ints, comparisons: Comparisons, random: Generator) -> None:
-    """Let some genes that are off each say one condition, which cuts its column in the middle."""
-    coarse = np.flatnonzero(comparisons.fineness == 0)
-    odds = 1 / np.bincount(comparisons.feature[coarse])[comparisons.feature[coarse]]
-    is_off = genomes[:, :, SWITCH] == 0
-    own, genes = np.nonzero(is_off & (is_off.cumsum(axis=1) <= counts[:, None]))
-    tail = genome.head_and_tail(genomes.shape[2])[1].start
-    genomes[own, genes, SWITCH] = 1
-    genomes[own, genes, HEAD] = random.choice([GREATER, LESS], len(own))
-    genomes[own, genes, tail] = random.choice(coarse, len(own), p=odds / odds.sum())
-
-
 @routine
-def _mutate(gene: Ints, comparisons: Comparisons, short: bool, stream: Bits) -> None:
-    first = SWITCH if short else HEAD
-    place = first + below(stream, len(gene) - first)
-    if place == SWITCH:
-        gene[SWITCH] ^= 1
-    elif place >= genome.tail_start(gene):
-        gene[place] = _random_terminal(comparisons, short, stream)
-    else:
-        low, high = (0, EQUAL) if gene[place] <= NOT else (EQUAL, N_SYMBOLS)
-        if short:
-            low, high = _symbols_at(gene, place - HEAD, short)
-        other = low + below(stream, high - low - 1)
-        gene[place] = other + (other >= gene[place])
-
-
-@routine
-def _some_gene(child: Ints, short: bool, stream: Bits) -> int:
-    """Where genes may be off, pick one that is on, if there is one."""
-    gene = _nth_gene(child, int64(1), stream) if short else -1
-    return below(stream, len(child)) if gene < 0 else gene
-
-
-@routine
-def _nth_gene(child: Ints, switch: int, stream: Bits) -> int:
+def _random_gene_with(switch: int, genome: Ints, stream: Bits) -> int:
+    """Pick a gene that is on, or off, by reservoir sampling. Return -1 if there is none."""
     chosen, n_seen = -1, 0
-    for g in range(len(child)):
-        if child[g, SWITCH] == switch:
+    for g in range(len(genome)):
+        if genome[g, SWITCH] == switch:
             n_seen += 1
             if below(stream, n_seen) == 0:
                 chosen = g
@@ -118,119 +114,182 @@ def _nth_gene(child: Ints, switch: int, stream: Bits) -> int:
 
 
 @routine
-def _mutate_rule(child: Ints, comparisons: Comparisons, stream: Bits) -> None:
-    """Change a symbol that counts, and perhaps more. Most of a short rule's genome is silent."""
-    while True:
-        gene, way = child[_some_gene(child, True, stream)], below(stream, 10)
-        if way < 4:
-            _turn_round(gene, stream)
-        elif way < 5:
-            gene[SWITCH] = 0
-        elif way < 7:
-            spare = _nth_gene(child, int64(0), stream)
-            literal = 2 * _random_terminal(comparisons, True, stream) + below(stream, 2)
-            genome.write_literal(gene if spare < 0 else child[spare], literal, True)
-        elif way < 9:
-            place = genome.tail_start(gene) + below(stream, genome.extent(gene)[1])
-            gene[place] = _random_terminal(comparisons, True, stream)
+def _random_gene(genome: Ints, short: bool, stream: Bits) -> int:
+    """Where genes may be off, pick one that is on, if there is one."""
+    g = _random_gene_with(_ON, genome, stream) if short else -1
+    return below(stream, len(genome)) if g < 0 else g
+
+
+# Mutation.
+
+
+@routine
+def _mutate_symbol(gene: Ints, comparisons: Comparisons, short: bool, stream: Bits) -> None:
+    """Change one random place of a gene, whether it is expressed or not."""
+    first = SWITCH if short else HEAD
+    place = first + below(stream, len(gene) - first)
+    if place == SWITCH:
+        gene[SWITCH] ^= 1
+    elif place >= tail_start(len(gene)):
+        gene[place] = _random_terminal(comparisons, short, stream)
+    else:
+        if short:
+            start, stop = _symbols_allowed(gene, place - HEAD, short)
+        elif gene[place] >= EQUAL:  # As published, a symbol stays of its kind.
+            start, stop = EQUAL, N_SYMBOLS
         else:
-            _mutate(gene, comparisons, True, stream)
-        if not happens(stream, AGAIN):
-            return
+            start, stop = 0, EQUAL
+        other = start + below(stream, stop - start - 1)
+        gene[place] = other + 1 if other >= gene[place] else other
+
+
+@routine
+def _random_expressed_terminal(gene: Ints, stream: Bits) -> int:
+    """Return its place in the gene."""
+    _, n_relations = count_expressed(gene)
+    return tail_start(len(gene)) + below(stream, n_relations)
 
 
 @routine
 def _turn_round(gene: Ints, stream: Bits) -> None:
-    """Replace an expressed relation by its opposite."""
-    n_nodes = genome.extent(gene)[0]
+    """Swap an expressed = with ≠, or > with <."""
+    n_nodes, _ = count_expressed(gene)
     place = HEAD + below(stream, n_nodes)
-    place = place if gene[place] > NOT else HEAD + n_nodes - 1
+    if gene[place] < EQUAL:
+        place = HEAD + n_nodes - 1  # The last node is always a relation.
     gene[place] = EQUAL + ((gene[place] - EQUAL) ^ 1)
 
 
 @routine
-def _trade_genes(first: Ints, second: Ints, comparisons: Comparisons, stream: Bits) -> None:
-    """Swap about half of the second's genes: each for the first's on that column, if it has one."""
-    tail = genome.tail_start(first[0])
-    for theirs in range(len(second)):
-        if second[theirs, SWITCH] and happens(stream, 0.5):
-            ours, feature = below(stream, len(first)), comparisons.feature[second[theirs, tail]]
-            for g in range(len(first)):
-                if first[g, SWITCH] and comparisons.feature[first[g, tail]] == feature:
-                    ours = g
-            swap(first[ours], second[theirs], int64(0), first.shape[1])
+def _mutate_short_rule(genome: Ints, comparisons: Comparisons, stream: Bits) -> None:
+    while True:
+        gene = genome[_random_gene(genome, True, stream)]
+        mutation = MUTATIONS[below(stream, len(MUTATIONS))]
+        if mutation == TURN_ROUND:
+            _turn_round(gene, stream)
+        elif mutation == DROP_GENE:
+            gene[SWITCH] = 0
+        elif mutation == ADD_GENE:
+            spare = _random_gene_with(_OFF, genome, stream)
+            terminal = _random_terminal(comparisons, True, stream)
+            literal = 2 * terminal + below(stream, 2)
+            write_literal(gene if spare < 0 else genome[spare], literal, True)
+        elif mutation == NEW_TERMINAL:
+            place = _random_expressed_terminal(gene, stream)
+            gene[place] = _random_terminal(comparisons, True, stream)
+        else:
+            _mutate_symbol(gene, comparisons, True, stream)
+        if not happens(stream, MUTATE_AGAIN):
+            return
 
 
 @routine
-def _transpose(tail: Ints, length: int, to_start: bool, stream: Bits) -> None:
-    """Move a fragment of the tail to another place in it."""
-    length = min(length, len(tail) - 1)
+def _mutate(genome: Ints, comparisons: Comparisons, short: bool, stream: Bits) -> None:
+    if short:
+        _mutate_short_rule(genome, comparisons, stream)
+    else:
+        _mutate_symbol(genome[below(stream, len(genome))], comparisons, short, stream)
+
+
+@routine
+def _mutate_constant(genome: Ints, comparisons: Comparisons, short: bool, stream: Bits) -> None:
+    """Give one terminal another constant of its column."""
+    gene = genome[_random_gene(genome, short, stream)]
+    if short:
+        place = _random_expressed_terminal(gene, stream)
+    else:
+        tail = tail_start(len(gene))
+        place = tail + below(stream, len(gene) - tail)
+    gene[place] = _random_terminal_of(comparisons.feature[gene[place]], comparisons, short, stream)
+
+
+# Crossover and transposition.
+
+
+@routine
+def _cross_heads(first: Ints, second: Ints, stream: Bits) -> None:
+    """In one gene, swap the heads from a random place to their end."""
+    g, tail = below(stream, len(first)), tail_start(first.shape[1])
+    swap(first[g], second[g], HEAD + below(stream, tail - HEAD), tail)
+
+
+@routine
+def _cross_genes(
+    first: Ints, second: Ints, comparisons: Comparisons, short: bool, stream: Bits
+) -> None:
+    """Swap one gene of each. Short rules trade about half of their genes, column by column."""
+    n_genes, length = first.shape
+    if not short:
+        ours = below(stream, n_genes)
+        theirs = below(stream, n_genes)
+        swap(first[ours], second[theirs], int64(0), length)
+        return
+    tail = tail_start(length)
+    for theirs in range(n_genes):
+        if not (second[theirs, SWITCH] and happens(stream, 0.5)):
+            continue
+        # Two conditions on one column would often contradict each other, so one replaces the other.
+        ours = below(stream, n_genes)
+        feature = comparisons.feature[second[theirs, tail]]
+        for g in range(n_genes):
+            if first[g, SWITCH] and comparisons.feature[first[g, tail]] == feature:
+                ours = g
+        swap(first[ours], second[theirs], int64(0), length)
+
+
+@routine
+def _transpose(genome: Ints, to_start: bool, stream: Bits) -> None:
+    """Move a fragment of one gene's tail to its start, or to another place in it."""
+    tail = genome[below(stream, len(genome)), tail_start(genome.shape[1]) :]
+    length = min(RIS_LENGTH if to_start else IS_LENGTH, len(tail) - 1)
     n_places = len(tail) - length + 1
     target = 0 if to_start else below(stream, n_places)
     source = below(stream, n_places - 1)
-    source += source >= target
-    while length and source != target:
-        if source > target:
-            for place in range(source - 1, source + length - 1):
-                tail[place], tail[place + 1] = tail[place + 1], tail[place]
-            source -= 1
-        else:
-            for place in range(source + length - 1, source - 1, -1):
-                tail[place], tail[place + 1] = tail[place + 1], tail[place]
-            source += 1
+    if source >= target:
+        source += 1
+    # It moves a place at a time, as its neighbour is passed through it to the other side.
+    while length and source > target:
+        for place in range(source - 1, source + length - 1):
+            tail[place], tail[place + 1] = tail[place + 1], tail[place]
+        source -= 1
+    while length and source < target:
+        for place in range(source + length - 1, source - 1, -1):
+            tail[place], tail[place + 1] = tail[place + 1], tail[place]
+        source += 1
 
 
 @kernel
 def vary(
     children: Ints, streams: Bits, rates: Rates, comparisons: Comparisons, short: bool
 ) -> Ints:
-    """Cross, mutate and transpose copies of parents, in place. Each pair has a stream.
+    """See `GenomeKind.vary`."""
+    literal_of = comparisons.literal
+    current = signatures(children, literal_of)
+    changes = np.zeros(len(children), np.int64)
 
-    Return for each child a bit for each of the `Rates` whose operator changed its rule.
-    """
-    _, n_genes, length = children.shape
-    changes, literal = np.zeros(len(children), np.int64), comparisons.literal
-    before = genome.signatures(children, literal)
+    def note(child: int, operator: int) -> None:
+        now = signature(children[child], literal_of)
+        note_change(child, int64(operator), now, current, changes)
+
     for pair in range(len(streams)):
-        stream, first, second = streams[pair], children[2 * pair], children[2 * pair + 1]
-        tail = genome.tail_start(first[0])
+        stream, first, second = streams[pair], 2 * pair, 2 * pair + 1
         if happens(stream, rates.crossover):
-            g = below(stream, n_genes)
-            swap(first[g], second[g], HEAD + below(stream, tail - HEAD), tail)
-            for i in range(2 * pair, 2 * pair + 2):
-                note(i, CROSSOVER, genome.signature(children[i], literal), before, changes)
+            _cross_heads(children[first], children[second], stream)
+            note(first, CROSSOVER)
+            note(second, CROSSOVER)
         if happens(stream, rates.gene_crossover):
-            if short:
-                _trade_genes(first, second, comparisons, stream)
-            else:
-                ours, theirs = below(stream, n_genes), below(stream, n_genes)
-                swap(first[ours], second[theirs], int64(0), length)
-            for i in range(2 * pair, 2 * pair + 2):
-                note(i, GENE_CROSSOVER, genome.signature(children[i], literal), before, changes)
-        for i in range(2 * pair, 2 * pair + 2):
-            child = children[i]
+            _cross_genes(children[first], children[second], comparisons, short, stream)
+            note(first, GENE_CROSSOVER)
+            note(second, GENE_CROSSOVER)
+        for child in (first, second):
             if happens(stream, rates.mutation):
-                if short:
-                    _mutate_rule(child, comparisons, stream)
-                else:
-                    _mutate(child[below(stream, n_genes)], comparisons, short, stream)
-                note(i, MUTATION, genome.signature(child, literal), before, changes)
+                _mutate(children[child], comparisons, short, stream)
+                note(child, MUTATION)
             if happens(stream, rates.constant_mutation):
-                gene = child[_some_gene(child, short, stream)]
-                place = tail + below(stream, genome.extent(gene)[1] if short else length - tail)
-                gene[place] = _constant_of(
-                    comparisons.feature[gene[place]], comparisons, short, stream
-                )
-                note(i, CONSTANT_MUTATION, genome.signature(child, literal), before, changes)
+                _mutate_constant(children[child], comparisons, short, stream)
+                note(child, CONSTANT_MUTATION)
             for to_start in (False, True):
                 if happens(stream, rates.ris_transposition if to_start else rates.is_transposition):
-                    fragment = RIS_LENGTH if to_start else IS_LENGTH
-                    _transpose(child[below(stream, n_genes), tail:], fragment, to_start, stream)
-                    note(
-                        i,
-                        TRANSPOSITION + to_start,
-                        genome.signature(child, literal),
-                        before,
-                        changes,
-                    )
+                    _transpose(children[child], to_start, stream)
+                    note(child, RIS_TRANSPOSITION if to_start else IS_TRANSPOSITION)
     return changes

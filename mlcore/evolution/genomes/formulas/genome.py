@@ -1,38 +1,34 @@
-"""The genome of a formula, and the rows that it covers.
+"""The layout of a formula's genome, and the rows that it covers.
 
-A genome is a genes x places array. A gene's places are its on/off switch, a head of any symbols and
-a tail of terminals, one longer. The genes are added up, and cover the rows where that is above 0.
+A gene's head holds any symbols, and its tail, which is one longer, only terminals. The genes are
+added up, and cover the rows where the sum is above 0.
 
-The symbols are the four signs, and then the variables. A negative symbol is a decimal number.
+The symbols are the four signs, and then the variables. A negative symbol is a number.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from mlcore.evolution.genomes.common import HEAD, SWITCH
+from mlcore.evolution.genomes.formulas.numbers import N_NUMBERS, number_of
 from mlcore.kernels.bitsets import ONE, Bits, Floats, Ints, assign, fill, int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import scramble
 
 PLUS, MINUS, TIMES, OVER, FIRST_VARIABLE = range(5)
 
-# Both parts of a number are exact, so their product is the very number that is printed.
-_MOST_DIGITS, _MOST_POWER = 7, 22
-_SPAN = 10**_MOST_DIGITS
-_POWERS = np.array([float(10**power) for power in range(_MOST_POWER + 1)])
-_N_NUMBERS = (2 * _MOST_POWER + 1) * 2 * _SPAN
-
 
 class Terminals(NamedTuple):
-    """The variables, as the columns of a sparse matrix, and the constants that chance draws."""
+    """The variables, as the columns of a sparse matrix, and the numbers that chance draws."""
 
     n_rows: int
     starts: Ints
+    """Variable v has the `rows` and `values` from entry v up to entry v + 1."""
     rows: Ints
     values: Floats
     constants: Ints
+    """As symbols."""
 
 
 def gene_length(head_length: int) -> int:
@@ -40,29 +36,10 @@ def gene_length(head_length: int) -> int:
 
 
 def are_valid(genomes: Ints, head_length: int, n_variables: int) -> bool:
-    """Say whether kernels, which check no bounds, can express genomes that come from a file."""
-    symbols, tails = genomes[..., HEAD:], genomes[..., HEAD + head_length :]
-    known = (symbols >= -_N_NUMBERS) & (symbols < FIRST_VARIABLE + n_variables)
-    return bool(known.all() and not np.isin(tails, range(FIRST_VARIABLE)).any())
-
-
-@kernel
-def number_symbol(value: float, digits: int) -> int:
-    """Return the symbol of a number, rounded to some significant digits."""
-    if value == 0 or not np.isfinite(value):
-        value, digits = 0.0, 1
-    power = math.floor(math.log10(abs(value))) + 1 - min(digits, _MOST_DIGITS - 1) if value else 0
-    power = min(max(power, -_MOST_POWER), _MOST_POWER)
-    scaled = value / _POWERS[power] if power >= 0 else value * _POWERS[-power]
-    whole = round(min(max(scaled, 1.0 - _SPAN), _SPAN - 1.0))
-    return -1 - ((power + _MOST_POWER) * 2 * _SPAN + whole + _SPAN)
-
-
-@kernel
-def number_of(symbol: int) -> float:
-    code = -1 - symbol
-    power, whole = code // (2 * _SPAN) - _MOST_POWER, code % (2 * _SPAN) - _SPAN
-    return whole * _POWERS[power] if power >= 0 else whole / _POWERS[-power]
+    symbols = genomes[..., HEAD:]
+    tails = genomes[..., HEAD + head_length :]
+    are_known = (symbols >= -N_NUMBERS) & (symbols < FIRST_VARIABLE + n_variables)
+    return bool(are_known.all() and not np.isin(tails, range(FIRST_VARIABLE)).any())
 
 
 @routine
@@ -76,20 +53,32 @@ def tail_start(gene: Ints) -> int:
 
 
 @routine
-def extent(gene: Ints) -> int:
-    """Count the symbols that are expressed."""
+def count_expressed(gene: Ints) -> int:
     n_nodes, node = 1, 0
     while node < n_nodes:
-        n_nodes += 2 * is_sign(gene[HEAD + node])
+        if is_sign(gene[HEAD + node]):
+            n_nodes += 2
         node += 1
     return n_nodes
 
 
 @routine
+def stored_values(terminals: Terminals, variable: int) -> tuple[Ints, Floats]:
+    """Return the rows in which a variable is not 0, and its values there."""
+    start, stop = terminals.starts[variable], terminals.starts[variable + 1]
+    return terminals.rows[start:stop], terminals.values[start:stop]
+
+
+@routine
 def express_gene(gene: Ints, terminals: Terminals, nodes: Floats) -> int:
-    """Leave the gene's value for each row in `nodes[0]`, and return how many variables it reads."""
-    child = n_nodes = extent(gene)
+    """Leave the gene's value for each row in `nodes[0]`, and return how many variables it reads.
+
+    `nodes` is a buffer of shape (gene_length, n_rows).
+    """
+    n_nodes = count_expressed(gene)
     n_read = 0
+    # From the last node back, each sign's operands are the last two nodes not yet used.
+    first_child = n_nodes
     for node in range(n_nodes - 1, -1, -1):
         symbol, out = gene[HEAD + node], nodes[node]
         if symbol < 0:
@@ -97,30 +86,31 @@ def express_gene(gene: Ints, terminals: Terminals, nodes: Floats) -> int:
         elif symbol >= FIRST_VARIABLE:
             n_read += 1
             fill(out, 0.0)
-            variable = symbol - FIRST_VARIABLE
-            start, stop = terminals.starts[variable], terminals.starts[variable + 1]
-            rows, values = terminals.rows[start:stop], terminals.values[start:stop]
+            rows, values = stored_values(terminals, symbol - FIRST_VARIABLE)
             for i in range(len(rows)):
                 out[rows[i]] = values[i]
         else:
-            child -= 2
-            _combine(symbol, nodes[child], nodes[child + 1], out)
+            first_child -= 2
+            _calculate(symbol, nodes[first_child], nodes[first_child + 1], out)
     return n_read
 
 
 @routine
-def _combine(sign: int, left: Floats, right: Floats, out: Floats) -> None:
-    if sign == TIMES:
+def _calculate(sign: int, left: Floats, right: Floats, out: Floats) -> None:
+    """As in `rules/expressions.py`, a division by 0 gives 0."""
+    if sign == PLUS:
+        for row in range(len(out)):
+            out[row] = left[row] + right[row]
+    elif sign == MINUS:
+        for row in range(len(out)):
+            out[row] = left[row] - right[row]
+    elif sign == TIMES:
         for row in range(len(out)):
             out[row] = left[row] * right[row]
-    elif sign == OVER:
+    else:
         for row in range(len(out)):
             quotient = left[row] / right[row]
             out[row] = 0.0 if (right[row] == 0) | np.isnan(quotient) else quotient
-    else:
-        factor = 1.0 if sign == PLUS else -1.0
-        for row in range(len(out)):
-            out[row] = left[row] + factor * right[row]
 
 
 @routine
@@ -129,46 +119,48 @@ def add_to(total: Floats, values: Floats) -> None:
         total[row] += values[row]
 
 
+@routine
+def _mark_above_zero(values: Floats, cover: Bits) -> None:
+    for w in range(len(cover)):
+        in_word = values[64 * w : 64 * w + 64]
+        word = np.uint64(0)
+        for bit in range(len(in_word)):
+            word |= (ONE if in_word[bit] > 0 else np.uint64(0)) << np.uint64(bit)
+        cover[w] = word
+
+
 @kernel
 def express(
-    genomes: Ints,
-    chosen: Ints,
-    terminals: Terminals,
-    covers: Bits,
-    lengths: Ints,
-    part: int,
-    n_parts: int,
+    genomes: Ints, terminals: Terminals, covers: Bits, lengths: Ints, part: int, n_parts: int
 ) -> None:
-    """Write the chosen genomes' covers, and how many variables each reads."""
+    """Write each genome's cover, and how many variables it reads."""
     nodes = np.empty((genomes.shape[2], terminals.n_rows), np.float64)
-    total = nodes[-1]
-    for job in range(part, len(chosen), n_parts):
-        i, n_on = chosen[job], 0
+    total = np.empty(terminals.n_rows, np.float64)
+    for i in range(part, len(genomes), n_parts):
         fill(total, 1.0)  # With no gene on, a rule is always true.
         lengths[i] = 0
+        is_first = True
         for g in range(genomes.shape[1]):
-            if genomes[i, g, SWITCH]:
-                lengths[i] += express_gene(genomes[i, g], terminals, nodes)
-                if n_on:
-                    add_to(total, nodes[0])
-                else:
-                    assign(total, nodes[0])
-                n_on += 1
-        for w in range(covers.shape[1]):
-            word, own = np.uint64(0), total[64 * w : 64 * w + 64]
-            for bit in range(len(own)):
-                word |= (ONE if own[bit] > 0 else np.uint64(0)) << np.uint64(bit)
-            covers[i, w] = word
+            if not genomes[i, g, SWITCH]:
+                continue
+            lengths[i] += express_gene(genomes[i, g], terminals, nodes)
+            if is_first:
+                assign(total, nodes[0])
+            else:
+                add_to(total, nodes[0])
+            is_first = False
+        _mark_above_zero(total, covers[i])
 
 
 @routine
 def signature(genome: Ints) -> int:
-    """Hash what a genome expresses, whatever its silent parts."""
+    """Hash what a genome expresses, whatever its silent symbols."""
     word = np.uint64(0)
     for g in range(len(genome)):
         gene = genome[g]
-        for node in range(extent(gene) if gene[SWITCH] else 0):
-            word = scramble(word + np.uint64(gene[HEAD + node] + _N_NUMBERS + 1))
+        if gene[SWITCH]:
+            for node in range(count_expressed(gene)):
+                word = scramble(word + np.uint64(gene[HEAD + node] + N_NUMBERS + 1))
     return int64(word)
 
 

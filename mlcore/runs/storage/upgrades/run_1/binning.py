@@ -6,7 +6,7 @@ import numpy as np
 
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.evolution.settings import Settings
-from mlcore.features.comparisons import ABOVE, EQUALS, MISSING, Vocabulary
+from mlcore.features.vocabulary import ABOVE, EQUALS, MISSING, Vocabulary
 from mlcore.kernels.bitsets import Floats, Ints
 
 _SHARES = np.arange(64) / 63

@@ -5,6 +5,7 @@ here, once, as 0.1.0 did it. Generations that were never stored use today's sele
 """
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,11 +14,11 @@ import numpy as np
 from mlcore.data.encoding import encode_features
 from mlcore.data.origin import Files
 from mlcore.data.splits import Split
-from mlcore.evolution.lineage import UNKNOWN, new_births
+from mlcore.evolution.lineage import UNKNOWN, random_births
 from mlcore.evolution.settings import NOT_IN_FORMAT_1
 from mlcore.evolution.state import State
 from mlcore.evolution.task import Task
-from mlcore.features.laws.columns import no_laws
+from mlcore.features.space import Blueprint
 from mlcore.rules.bundle import pack_rules
 from mlcore.rules.editing import Version
 from mlcore.rules.model_file import SavedModel
@@ -32,8 +33,8 @@ from mlcore.runs.storage.upgrades import run_2
 from mlcore.runs.storage.upgrades.run_1 import binning, reading, selection
 from mlcore.runs.subject import Subject
 from mlcore.selection.pool import Pool
-from mlcore.selection.rule_path import Sized
-from mlcore.support.npz import as_array, read_npz
+from mlcore.selection.sizes import Sized
+from mlcore.support.npz import read_npz
 
 OLD_FILES = DATA, STATE, VIEWS, EDITS = "data.npz", "state.npz", "views.npz", "edits.json"
 """No later format has these names, so they are whole until a later `run.json` is in place."""
@@ -97,14 +98,12 @@ def _state(saved: dict[str, Any], subject: Subject, record: Record) -> State:
     if settings.genome == "formulas":
         variables, fills = binning.variables(features, vocabulary)
         vocabulary = vocabulary._replace(variables=variables, fills=fills)
-    unrecorded = new_births(UNKNOWN, np.empty((1, *saved["genomes"].shape[1:])))
+    shape = saved["genomes"].shape[1:]
     added = {
         "phases": json.dumps(_phases(json.loads(str(saved["phases"])))),
-        "terms": as_array({}),
-        "laws": no_laws(),
-        "births": unrecorded.repeat(len(saved["genomes"]), axis=0),
-        "archive_births": unrecorded.repeat(len(saved["archive_genomes"]), axis=0),
-        **{f"vocabulary_{name}": part for name, part in vocabulary._asdict().items()},
+        "births": random_births(UNKNOWN, len(saved["genomes"]), shape),
+        "archive_births": random_births(UNKNOWN, len(saved["archive_genomes"]), shape),
+        **Blueprint(terms={}, laws=(), vocabulary=vocabulary).to_arrays(),
     }
     return State.from_arrays(saved | added)
 
@@ -148,5 +147,7 @@ def _version(edited: dict[str, Any]) -> Version:
     return Version(replace(rules, skipped=skipped), tuple(zip(places, off, strict=True)))
 
 
-def _select(pool: Pool, task: Task) -> Sized:
-    return selection.select(*pool[:3], task.Y, task.n_comparisons, task.settings)
+def _select(pool: Pool, task: Task) -> Iterator[Sized]:
+    return selection.select(
+        pool.covers, pool.lengths, pool.only_consequents, task.Y, task.n_comparisons, task.settings
+    )

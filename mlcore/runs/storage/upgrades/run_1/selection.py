@@ -16,7 +16,7 @@ from scipy.special import expit, logit
 from mlcore.evolution.settings import Settings
 from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints, lowest_bit, pack, sizes, unpack
 from mlcore.kernels.compiling import kernel, routine
-from mlcore.selection.rule_path import Selection, Sized
+from mlcore.selection.sizes import Selection, Sized
 from mlcore.support.checking_in import check_in
 
 _SINGLE = np.float32
@@ -31,7 +31,7 @@ def select(
     Y: Flags,
     n_comparisons: int,
     settings: Settings,
-) -> Sized:
+) -> Iterator[Sized]:
     """Yield the sets, the recommended one first. A candidate past `covers` is always true."""
     budget = settings.max_conditions or max(200, 4 * Y.shape[1])
     if settings.voting == "weighted":
@@ -50,7 +50,7 @@ def select(
     combine = settings.consequents == "combinations" and not ordered and homes is None
     objective = "micro_f1" if ordered else settings.objective
     task = _Task(covers, lengths, homes, targets, pack(targets.T), n_comparisons, combine, settings)
-    sized: Sized = (
+    sized: Iterator[Sized] = (
         _Chooser(task, defaults, objective).sets(budget)
         if settings.final_selection
         else iter([(0, _token_winners(task))])
@@ -117,7 +117,7 @@ class _Chooser:
         self.hits, self.both = [0] * (len(self.true) + 1), [*task.Y.sum(0).tolist(), self.n_true]
         self.by_row = np.outer(task.Y.sum(axis=1), [0, 1]).astype(np.int32)
 
-    def sets(self, budget: int) -> Sized:
+    def sets(self, budget: int) -> Iterator[Sized]:
         for precision in (0.8, 0.65, 0.5, 0.4, 0.3, 0.0):
             self._settle(_Terms(0.0, sum(self.lengths), precision=precision), swaps=False)
         price = affordable = 0.0
@@ -352,7 +352,9 @@ def _in_order(task: _Task, chosen: Selection, Y: Flags, sets: Flags) -> tuple[in
     return size, Selection(rules.astype(int), labels.astype(int), weights, baselines, None, True)
 
 
-def _weighted_sets(covers: Bits, lengths: Ints, Y: Flags, budget: int, settings: Settings) -> Sized:
+def _weighted_sets(
+    covers: Bits, lengths: Ints, Y: Flags, budget: int, settings: Settings
+) -> Iterator[Sized]:
     usual = max(200, 4 * Y.shape[1])
     spread = float(np.clip(budget / usual, 1, 10)) ** 0.75
     shortest = {covers[i].tobytes(): i for i in np.argsort(lengths, kind="stable")[::-1].tolist()}

@@ -1,0 +1,134 @@
+"""The feature space: all the conditions that one run's rules may use, and the rows of each."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlcore.data.encoding import EncodedFeatures
+from mlcore.features.binning import bin_columns
+from mlcore.features.comparisons import ALL_ROWS, Comparisons, compare
+from mlcore.features.cuts import cuts_per_column, grid_vocabulary, quantile_vocabulary
+from mlcore.features.flags import Terms, terms_of
+from mlcore.features.laws.columns import Law, are_laws, with_laws
+from mlcore.features.laws.search import find_laws
+from mlcore.features.variables import with_variables
+from mlcore.features.vocabulary import Vocabulary
+from mlcore.kernels.bitsets import Bits, Flags
+from mlcore.kernels.threads import Workers
+from mlcore.support.errors import DataError
+from mlcore.support.npz import as_array
+
+_VOCABULARY_TYPES = {
+    "column": np.int64,
+    "test": np.int64,
+    "low": np.float64,
+    "high": np.float64,
+    "literal": np.int64,
+    "variables": np.int64,
+    "fills": np.float64,
+}
+
+
+class Blueprint(NamedTuple):
+    """All that was chosen for a feature space. With the same rows, it gives the same space again.
+
+    A run stores this, so its genomes keep their meaning when the way of choosing changes.
+    """
+
+    terms: Terms
+    laws: tuple[Law, ...]
+    vocabulary: Vocabulary
+
+    def to_arrays(self) -> dict[str, Any]:
+        return {
+            "terms": as_array(self.terms),
+            "laws": np.array(self.laws, np.int64).reshape(-1, len(Law._fields)),
+            **{f"vocabulary_{name}": getattr(self.vocabulary, name) for name in _VOCABULARY_TYPES},
+        }
+
+    @classmethod
+    def from_arrays(cls, saved: Mapping[str, Any]) -> "Blueprint":
+        """Read what `to_arrays` gave. `restore_space` checks it, and adds the table's columns."""
+        terms = dict(json.loads(saved["terms"].tobytes()))
+        laws = saved["laws"].astype(np.int64).reshape(-1, len(Law._fields))
+        arrays = {
+            name: saved[f"vocabulary_{name}"].astype(dtype)
+            for name, dtype in _VOCABULARY_TYPES.items()
+        }
+        return cls(
+            terms={name: list(map(str, sought)) for name, sought in terms.items()},
+            laws=tuple(map(Law._make, laws.tolist())),
+            vocabulary=Vocabulary(columns=(), **arrays),
+        )
+
+
+@dataclass(frozen=True)
+class FeatureSpace:
+    blueprint: Blueprint
+    table: EncodedFeatures
+    """The real values: the user's columns, and then the derived ones."""
+    comparisons: Comparisons
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.blueprint.vocabulary
+
+    @property
+    def n_rows(self) -> int:
+        return self.table.matrix.shape[0]
+
+    @property
+    def n_features(self) -> int:
+        return len(self.comparisons.usual_bin)
+
+    @property
+    def all_rows(self) -> Bits:
+        return self.comparisons.known[ALL_ROWS]
+
+
+def build_space(
+    table: EncodedFeatures,
+    workers: Workers,
+    *,
+    even_grid: bool = False,
+    laws_for: tuple[Flags, Flags] | None = None,
+    for_formulas: bool = False,
+) -> FeatureSpace:
+    """Cut each column, look for laws, and make every comparison on every row.
+
+    The table already has its flags, since every learner needs those. Laws are sought only if
+    `laws_for` gives the labels, and which of them are known, each of shape (n_rows, n_labels).
+    """
+    vocabulary = (grid_vocabulary if even_grid else quantile_vocabulary)(table, workers)
+    binned = bin_columns(table, vocabulary, workers)
+
+    laws = find_laws(table, vocabulary, binned.holds, *laws_for, workers) if laws_for else ()
+    if laws:
+        n_cuts = cuts_per_column(table)
+        table = with_laws(table, laws)
+        # The numeric columns share their cuts with the laws. If that leaves each as many as it
+        # had, only the laws remain to be done.
+        cuts_stay = cuts_per_column(table) == n_cuts
+        vocabulary = quantile_vocabulary(table, workers, vocabulary if cuts_stay else None)
+        binned = bin_columns(table, vocabulary, workers, binned if cuts_stay else None)
+
+    comparisons = compare(table, vocabulary, binned, workers)
+    if for_formulas:
+        vocabulary = with_variables(table, vocabulary, comparisons)
+    return FeatureSpace(Blueprint(terms_of(table.columns), laws, vocabulary), table, comparisons)
+
+
+def restore_space(table: EncodedFeatures, blueprint: Blueprint, workers: Workers) -> FeatureSpace:
+    """Make a stored space again, from a table with the flags of its terms."""
+    misfit = DataError("The run's comparisons do not fit its data.")
+    if not are_laws(blueprint.laws, table.columns):
+        raise misfit
+    table = with_laws(table, blueprint.laws)
+    vocabulary = blueprint.vocabulary._replace(columns=table.columns)
+    if not vocabulary.fits(table):
+        raise misfit
+    comparisons = compare(table, vocabulary, bin_columns(table, vocabulary, workers), workers)
+    return FeatureSpace(blueprint._replace(vocabulary=vocabulary), table, comparisons)

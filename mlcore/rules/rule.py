@@ -1,0 +1,45 @@
+"""One rule as plain data, with the genes that it was evolved from."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mlcore.rules.expressions import Constant, Expression, Term, readings
+
+
+class Gene(NamedTuple):
+    """One gene of an evolved rule, silent symbols included."""
+
+    head: tuple[str, ...]
+    tail: tuple[tuple[str | Term, Constant], ...]
+    """Terminals: a column or a law, and a constant, which is None in a test for a gap."""
+    tree: Expression | None
+    """What the gene decodes to, before simplifying. None if it is switched off."""
+
+
+class FormulaGene(NamedTuple):
+    """One gene of an evolved formula, with its symbols as they print."""
+
+    head: tuple[str, ...]
+    tail: tuple[str, ...]
+    tree: Term | None
+
+
+Genome = tuple[Gene | FormulaGene, ...]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """IF `body` THEN `labels`."""
+
+    body: Expression
+    labels: tuple[str, ...]
+    weights: tuple[float, ...]
+    """For each label: its points under weighted voting, or else its probability when this fires."""
+    genome: Genome = field(default=(), repr=False)
+    edited: bool = False
+    """Whether a person changed or wrote it."""
+
+    @property
+    def n_conditions(self) -> int:
+        """Its comparisons. A formula counts once for each time that it reads a column."""
+        return sum(1 for _ in readings(self.body))

@@ -1,0 +1,47 @@
+"""The refiner that adds stricter and broader rules for a label than evolution had any use for.
+
+A promise of precision or recall needs those, and so does the curve of a label's trade-offs.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mlcore import chance
+from mlcore.kernels.bitsets import Ints
+from mlcore.selection.draft import Draft
+from mlcore.selection.refiners.greedy import GreedyLearner, may_learn_greedily
+
+# The greedy learner runs at so many break-even precisions, from half of the label's rate up to the
+# strictest. Evolution's own rules are precise enough beyond that.
+N_PRECISIONS = 8
+STRICTEST = 0.7
+
+
+def add_rules_for_promises(draft: Draft) -> Draft:
+    return add_rules_of_all_precisions(list(draft.task.guide.promises), draft)
+
+
+def add_rules_of_all_precisions(labels: Sequence[int], draft: Draft) -> Draft:
+    task, editor = draft.task, draft.genome_kind.editor
+    if not (labels and editor and may_learn_greedily(draft)):
+        return draft
+    noise = chance.foreseen_resampling_noise(task.n_positive, task.copies)
+    prices = np.maximum(task.optimism, noise)
+
+    def learn(job: tuple[int, float]) -> list[Ints]:
+        label, break_even = job
+        _, rules = GreedyLearner(draft, label, break_even, prices[label]).learn([])
+        return rules
+
+    jobs = [
+        (label, break_even)
+        for label in labels
+        for break_even in _precisions(task.frequencies[label])
+    ]
+    rules = [rule for found in task.workers.map(learn, jobs) for rule in found]
+    return draft.with_new_rules(editor.conjunctions(rules))
+
+
+def _precisions(rate: float) -> list[float]:
+    return np.linspace(min(rate, STRICTEST) / 2, STRICTEST, N_PRECISIONS).tolist()

@@ -1,0 +1,1 @@
+"""Choosing rules that each give their labels by themselves: a set cover. See `select`."""

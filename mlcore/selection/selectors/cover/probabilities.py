@@ -1,0 +1,50 @@
+"""From a cover's votes to a model, in which each vote and each label has its probability."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mlcore.evolution.task import Task
+from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes
+from mlcore.rules.voting import as_weights, estimated_rate
+from mlcore.selection.pool import Pool
+from mlcore.selection.sizes import Selection, reading_order
+
+
+class Votes(NamedTuple):
+    """Which candidate gives which label. Both have shape (n_votes,)."""
+
+    candidates: Ints
+    labels: Ints
+
+    def joined(self, other: "Votes") -> "Votes":
+        return Votes._make(map(np.concatenate, zip(self, other, strict=True)))
+
+    def n_conditions(self, pool: Pool) -> int:
+        return int(pool.lengths[np.unique(self.candidates)].sum())
+
+    def hits_and_rows(self, pool: Pool, task: Task) -> tuple[Ints, Ints]:
+        """Count each vote's hits, and its rows in which the label is known."""
+        covers = pool.covers[self.candidates]
+        hits = sizes(covers & task.label_rows[self.labels])
+        return hits, sizes(covers & task.known_rows[self.labels])
+
+
+def with_probabilities(
+    votes: Votes, lucky_hits: Floats, given: Bits, pool: Pool, task: Task
+) -> Selection:
+    """`given` has the rows that the model gives each label to. Shape (n_labels, n_words).
+
+    A vote's precision flatters it by its `lucky_hits`. So it is estimated as if the vote covered
+    so many more rows, in which the label has its baseline.
+    """
+    baselines = estimated_rate(sizes(task.label_rows & ~given), sizes(task.known_rows & ~given))
+    hits, n_rows = votes.hits_and_rows(pool, task)
+    rates = estimated_rate(hits + lucky_hits * baselines[votes.labels], n_rows + lucky_hits)
+    order = reading_order(votes.candidates, votes.labels, hits)
+    return Selection(
+        candidates=votes.candidates[order],
+        labels=votes.labels[order],
+        weights=as_weights(rates[order]),
+        baselines=baselines,
+    )

@@ -1,0 +1,115 @@
+"""Choosing a few candidates, and the labels that each gives, which together serve the objective.
+
+Each condition is charged the hits that it would find by luck. If the rules that still pay exceed
+the budget, a further price is raised until they fit. Other sizes come from a lower charge for luck,
+and from still higher prices.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mlcore.chance import LEAST_USEFUL_PRECISION
+from mlcore.evolution.task import Task
+from mlcore.kernels.bitsets import Ints
+from mlcore.selection.pool import Pool
+from mlcore.selection.selectors.cover.one_label import keep_promises
+from mlcore.selection.selectors.cover.probabilities import Votes, with_probabilities
+from mlcore.selection.selectors.cover.problem import Terms, cover_problem
+from mlcore.selection.selectors.cover.search import Cover
+from mlcore.selection.selectors.cover.token_winners import token_winners
+from mlcore.selection.sizes import Sized
+
+# Precise rules are chosen first. A broad one, chosen early, would leave them nothing to gain.
+FALLING_PRECISIONS = (0.8, 0.65, 0.5, 0.4, 0.3, 0.0)
+# The shares of the charge for luck that give the two sizes above the recommended one.
+LOWER_LUCK_SHARES = (0.6, 0.3)
+# A price starts at a quarter of a hit, and then grows by about half, so that a few dozen steps
+# reach any price and each still drops only some rules.
+PRICE_STEP = 0.25
+PRICE_GROWTH = 1.5
+
+
+def select_cover(pool: Pool, task: Task) -> Iterator[Sized]:
+    may_go_to_all = task.parts.always_true_rule & (task.frequencies >= _least_precision(task))
+    default_labels = np.flatnonzero(may_go_to_all)
+    # A promise of recall may need an always-true rule too.
+    n_always_true = len(default_labels) + (1 if task.guide.promises else 0)
+    return cover_labels(pool.with_always_true(n_always_true, task.all_rows), task, default_labels)
+
+
+def cover_labels(pool: Pool, task: Task, default_labels: Ints) -> Iterator[Sized]:
+    """The pool ends with an always-true candidate for each label that may go to every row."""
+    if not task.settings.final_selection:
+        yield 0, token_winners(pool, task)  # There is no other size to tell it from.
+        return
+    promised, notices = keep_promises(pool, task)
+    cover = _empty_cover(pool, task, default_labels, promised)
+    budget = task.budget - promised.n_conditions(pool)
+
+    def finished(cover: Cover, terms: Terms) -> Sized:
+        cover.settle(terms, swaps=True)
+        cover.prune(terms)
+        votes = promised.joined(cover.votes())
+        size = votes.n_conditions(pool)
+        lucky_hits = cover.problem.luck[votes.labels] * pool.lengths[votes.candidates]
+        if task.settings.combines:  # Then one always-true rule can give all their labels.
+            is_always_true = pool.lengths[votes.candidates] == 0
+            votes.candidates[is_always_true] = pool.size - 1
+        selection = with_probabilities(votes, lucky_hits, cover.choice.given, pool, task)
+        return size, selection._replace(notices=notices)
+
+    _choose_without_a_budget(cover, pool, task)
+    price = _raise_price_to_fit(cover, budget)
+    yield finished(cover, Terms(budget))
+
+    if not price:  # The budget has room for more.
+        larger = cover.copy()
+        for luck_share in LOWER_LUCK_SHARES:
+            yield finished(larger, Terms(budget, luck_share=luck_share))
+    while cover.n_conditions:
+        price = _raised(price)
+        yield finished(cover, Terms(cover.n_conditions, price=price))
+
+
+def _empty_cover(pool: Pool, task: Task, default_labels: Ints, promised: Votes) -> Cover:
+    """Begin beside the kept rules. A label with a promise has its rules, and gets no others."""
+    granted = task.granted_rows()
+    np.bitwise_or.at(granted, promised.labels, pool.covers[promised.candidates])
+    if settled_labels := list(task.guide.promises):
+        is_settled = np.zeros(2 * task.n_labels, bool)
+        is_settled[2 * np.array(settled_labels)] = True
+        pool = pool.forbidding(is_settled)
+        default_labels = np.setdiff1d(default_labels, settled_labels)
+    problem = cover_problem(pool, task, default_labels, granted, _least_precision(task))
+    return Cover.empty(problem, granted, task)
+
+
+def _choose_without_a_budget(cover: Cover, pool: Pool, task: Task) -> None:
+    unlimited = int(pool.lengths.sum())
+    for precision in FALLING_PRECISIONS:
+        cover.settle(Terms(unlimited, min_precision=precision))
+    # Only now is it known how noisy each label is.
+    noise = task.resampling_noise(cover.choice.given)
+    if (noise > task.optimism).any():
+        cover.problem = cover.problem._replace(luck=np.maximum(task.optimism, noise))
+        cover.settle(Terms(unlimited))
+
+
+def _raise_price_to_fit(cover: Cover, budget: int) -> float:
+    """Drop rules until the rest fit the budget. Return the price that it took, or 0."""
+    previous_price = price = 0.0
+    while cover.n_conditions > budget:
+        previous_price, price = price, _raised(price)
+        cover.settle(Terms(cover.n_conditions, price=price))
+    if price:  # The last step dropped more than it had to. Fill up with the best that is left.
+        cover.settle(Terms(budget, price=previous_price), swaps=True)
+    return price
+
+
+def _raised(price: float) -> float:
+    return PRICE_GROWTH * price + PRICE_STEP
+
+
+def _least_precision(task: Task) -> float:
+    return max(task.settings.min_precision, LEAST_USEFUL_PRECISION)

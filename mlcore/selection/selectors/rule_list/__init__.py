@@ -1,0 +1,1 @@
+"""Choosing rules for classes: a list, in which the first rule that a row meets decides."""

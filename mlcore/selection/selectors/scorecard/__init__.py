@@ -1,0 +1,1 @@
+"""Choosing rules whose points are added up: a scorecard. See `select`."""

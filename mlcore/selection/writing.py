@@ -1,0 +1,98 @@
+"""From a selection's numbers to a rule set in the user's own names."""
+
+from dataclasses import replace
+from itertools import groupby, islice
+from operator import itemgetter
+
+import numpy as np
+
+from mlcore.evolution.genomes.kind import GenomeKind
+from mlcore.evolution.lineage import UNKNOWN, Birth
+from mlcore.evolution.task import Task
+from mlcore.kernels.bitsets import Ints, sizes
+from mlcore.rules.expressions import NEVER, Expression, Or
+from mlcore.rules.rule import Genome, Rule
+from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.voting import VOTING_KINDS
+from mlcore.selection.alternatives import join_alternatives
+from mlcore.selection.draft import Candidates
+from mlcore.selection.sizes import Selection
+from mlcore.support.checking_in import check_in
+
+
+class RuleWriter:
+    """It decodes each candidate once. A fitted model keeps it, so it holds nothing of the rows."""
+
+    def __init__(self, candidates: Candidates, genome_kind: GenomeKind, task: Task) -> None:
+        self._genomes = candidates.genomes
+        self._births = candidates.births
+        self._genome_shape = genome_kind.shape
+        self._decoder = genome_kind.decoder(candidates.vocabulary)
+        self._labels = task.guide.labels
+        self._kept_rules = task.guide.kept_rules
+        # A joined rule could fall short of a precision that each of its parts has, or be too long.
+        self._may_join = not (task.settings.min_precision or task.guide.guidance.longest)
+        self._coverages = sizes(candidates.pool.covers)
+        self._decoded: dict[int, tuple[Expression, Genome]] = {}
+        self._candidate_of: dict[Expression, int] = {}
+
+    def rule_set(self, selection: Selection) -> RuleSet:
+        rules, coverages = [], []
+        arrays = selection.candidates, selection.labels, selection.weights
+        votes = zip(*(array.tolist() for array in arrays), strict=True)
+        for candidate, its_votes in groupby(votes, itemgetter(0)):
+            body, genes = self._decode(candidate)
+            weights = {self._labels[label]: weight for _, label, weight in its_votes if label >= 0}
+            if body != NEVER:
+                rules.append(Rule(body, tuple(weights), tuple(weights.values()), genes))
+                coverages.append(int(self._coverages[candidate]) if candidate >= 0 else 0)
+        voting = VOTING_KINDS[selection.voting]
+        if self._may_join and not (voting.has_points or voting.is_ordered):
+            rules = join_alternatives(rules, coverages)
+        pass_marks = selection.pass_marks
+        return RuleSet(
+            rules=(*self._kept_rules_with(selection.kept_points), *rules),
+            columns=self._decoder.columns,
+            labels=self._labels,
+            baselines=tuple(selection.baselines.tolist()),
+            voting=selection.voting,
+            pass_marks=() if pass_marks is None else tuple(pass_marks.tolist()),
+            notices=selection.notices,
+        ).suited_to(selection.outcome)
+
+    def birth(self, body: Expression) -> Birth | None:
+        """A rule that was joined from alternatives goes by the youngest of them."""
+        births = self._births_of([body])
+        if not births and isinstance(body, Or):
+            births = self._births_of(list(body.terms))
+        youngest = max(births, key=lambda birth: (birth.generation, birth.causes), default=None)
+        return youngest if youngest and youngest.generation != UNKNOWN else None
+
+    def body_of(self, genome: Ints) -> Expression:
+        body, _ = self._decoder.decode(genome)
+        return body
+
+    def _decode(self, candidate: int) -> tuple[Expression, Genome]:
+        if candidate not in self._decoded:
+            check_in()
+            always_true = np.zeros(self._genome_shape, np.int32)
+            body, genes = self._decoder.decode(
+                self._genomes[candidate] if candidate >= 0 else always_true
+            )
+            self._decoded[candidate] = body, genes
+            self._candidate_of.setdefault(body, candidate)
+        return self._decoded[candidate]
+
+    def _births_of(self, bodies: list[Expression]) -> list[Birth]:
+        candidates = [self._candidate_of.get(body, -1) for body in bodies]
+        return [Birth.of(self._births[c], self._genome_shape) for c in candidates if c >= 0]
+
+    def _kept_rules_with(self, points: tuple[float, ...]) -> tuple[Rule, ...]:
+        """Hand out the points, if there are any, to the kept rules' votes in turn."""
+        if not points:
+            return self._kept_rules
+        remaining = iter(points)
+        return tuple(
+            replace(rule, weights=tuple(islice(remaining, len(rule.labels))))
+            for rule in self._kept_rules
+        )

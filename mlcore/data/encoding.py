@@ -2,8 +2,6 @@
 
 import zlib
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache, partial
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mlcore.data.categories import category_name, category_of
+from mlcore.data.categories import category_name
 from mlcore.data.columns import SEARCHED, Column
 from mlcore.data.frame_strings import figures_among, read_figures
 from mlcore.data.frames import as_decimals, as_pandas, plain
@@ -19,8 +17,9 @@ from mlcore.data.items import items_of
 from mlcore.data.kinds.gaps import value_key
 from mlcore.data.kinds.numbers import as_fractions, check_no_fractions
 from mlcore.data.kinds.string_kinds import MARKED_AS_TEXT, guess_column
+from mlcore.data.naming import CategoricalNamer, as_in_a_file, as_text, tidied
 from mlcore.data.notation import Notation, notation_of, notations_of, was_read
-from mlcore.data.spelling import spell, tidy
+from mlcore.data.spelling import spell
 from mlcore.data.words import spaced
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_cells
@@ -34,8 +33,6 @@ a set. A text with no words, an empty list and an answer outside the order are g
 
 _TEXT = "text"
 """The name of a column of texts that comes without one."""
-_BLANKS = ("", "?")
-"""In a file, these are gaps in a column of any kind."""
 
 
 class EncodedFeatures(NamedTuple):
@@ -238,13 +235,18 @@ def _encode_frame(X: pd.DataFrame) -> EncodedFeatures:
     for name, (values, notation) in figures_among(strings, len(X)).items():
         arrays[name], notations[name] = values, notation
     columns, entries = [], []
+    is_read = was_read(X)
+    namer = CategoricalNamer(is_read)
     for name, array in arrays.items():
         if name in marked:
             column, numbers = _encode_as(Column(name, "text"), array)
         elif _is_sparse(array):
             column, numbers = Column(name, "number"), array
+        elif isinstance(array, pd.Categorical) and not array.ordered:
+            words, codes = namer.words_and_codes(array)
+            column, numbers = Column(name, "category", words), _codes_as_numbers(codes)
         else:
-            column, numbers = _encode_array(name, array, is_read=was_read(X))
+            column, numbers = _encode_array(name, array, is_read)
         columns.append(column._replace(notation=notations[name]) if name in notations else column)
         entries.append(_entries(numbers))
     return EncodedFeatures(tuple(columns), _join(entries, len(X)))
@@ -272,7 +274,7 @@ def _entries(numbers: Any) -> tuple[Any, Any]:
     """Return the rows in which a column is not zero, and its values there."""
     if _is_sparse(numbers):
         return numbers.sp_index.indices, as_decimals(numbers.sp_values)
-    stored = numbers.nonzero()[0]
+    (stored,) = (numbers != 0).nonzero()  # That is quicker on flags than on floats.
     return stored, numbers[stored]
 
 
@@ -294,7 +296,7 @@ def _join(entries: list[tuple[Any, Any]], n_rows: int) -> sparse.csc_array:
 
 
 def _encode_array(name: str, array: Any, is_read: bool) -> tuple[Column, NDArray[np.float64]]:
-    """`is_read` says that it came from our reader, whose categories are final: ARFF's may be ?."""
+    """Encode anything but plain categories. `is_read` says that it came from our reader."""
     if isinstance(array, np.ndarray) and array.dtype.kind in "biuf":
         return Column(name, "number"), as_decimals(array).astype(np.float64)
     if not isinstance(array, pd.Categorical):
@@ -306,20 +308,25 @@ def _encode_array(name: str, array: Any, is_read: bool) -> tuple[Column, NDArray
             return _encode_as(
                 Column(name, "date" if series.dtype.kind == "M" else "number"), series
             )
-    text = _as_text(array)
+    text = as_text(array)
     is_final = is_read and isinstance(array, pd.Categorical)
-    text = text if is_final else _tidied(text)
+    text = text if is_final else tidied(text)
     codes, words = text.codes, tuple(text.categories.tolist())
-    column = Column(name, "category", words)
     if not isinstance(array, pd.Categorical):
         column = guess_column(name, words, np.bincount(codes[codes >= 0], minlength=len(words)))
-    elif array.ordered:
+    else:
         answers = [*map(category_name, array.categories.tolist())]
-        order = answers if is_final else [tidy(a) for a in answers if tidy(a) not in _BLANKS]
+        order = answers if is_final else filter(None, map(as_in_a_file, answers))
         column = Column(name, "ordered", tuple(dict.fromkeys(order)))
     if column.kind == "category":
-        return column._replace(categories=words), np.where(codes < 0, np.nan, codes)
+        return column._replace(categories=words), _codes_as_numbers(codes)
     return _encode_as(column, text)
+
+
+def _codes_as_numbers(codes: NDArray[Any]) -> NDArray[np.float64]:
+    numbers = codes.astype(np.float64)
+    numbers[codes < 0] = np.nan
+    return numbers
 
 
 def _holds_lists(array: Any) -> bool:
@@ -356,7 +363,7 @@ def _read(series: pd.Series, column: Column) -> Values:
     if column.kind in ("number", "date"):
         return _figures(series, column)
     if column.kind == "category":
-        return _tidied(_as_text(series.array, column), column.categories)
+        return tidied(as_text(series.array, column), column.categories)
     if column.kind in SEARCHED:
         lengths = (len(own) if isinstance(own, str) else 0 for own in series.tolist())
         check_cells(column.name, lengths, "characters", _row)
@@ -367,12 +374,12 @@ def _read(series: pd.Series, column: Column) -> Values:
         check_cells(column.name, map(len, lists), "items", _row)
         return np.array([own or None for own in lists], object)
     if column.kind == "text":
-        text = _as_text(series.array)
+        text = as_text(series.array)
         words = map(spaced, text.categories.tolist())
         return np.array([*(word if word.strip() else None for word in words), None], object)[
             text.codes
         ]
-    text = _tidied(_as_text(series.array, column), column.categories)
+    text = tidied(as_text(series.array, column), column.categories)
     ranks = pd.Index(column.categories, dtype=object).get_indexer(text.categories)
     return np.append(np.where(ranks < 0, np.nan, ranks), np.nan)[text.codes]
 
@@ -408,37 +415,3 @@ def _figures(series: pd.Series, column: Column) -> NDArray[np.float64]:
     except (TypeError, ValueError) as error:
         message = f"Column {column.name!r} must hold {column.kind}s: {error}"
         raise DataError(message, column=column.name, line=getattr(error, "line", None)) from error
-
-
-def _tidied(text: "pd.Categorical[Any]", known: Collection[str] = ()) -> "pd.Categorical[Any]":
-    """As in a file, padding means nothing and a blank or ? is a gap. A `known` category stays."""
-    words, kept = text.categories.tolist(), set(known)
-
-    def as_in_a_file(word: str) -> str | None:
-        if word in kept:
-            return word
-        return None if tidy(word) in _BLANKS else tidy(word)
-
-    if (tidied := list(map(as_in_a_file, words))) == words:
-        return text
-    return pd.Categorical(np.array([*tidied, None], object)[text.codes])
-
-
-def _as_text(array: Any, column: Column | None = None) -> "pd.Categorical[Any]":
-    """Name the values. Those of new rows are spelt as the column's categories are."""
-    if isinstance(array, pd.Categorical) and isinstance(array.categories.dtype, pd.StringDtype):
-        return array
-    if isinstance(array.dtype, pd.StringDtype):
-        return pd.Categorical(array.astype("str"))
-    cells = pd.Series(array, dtype=object)
-    if column is None or not column.categories:
-        return pd.Categorical(cells.map(category_name, na_action="ignore"))
-    known: Any = lru_cache(None, typed=True)(partial(category_of, known=column.categories))
-
-    def name(value: object) -> str:
-        return known(value) if isinstance(value, Real | np.bool_) else category_name(value)
-
-    try:
-        return pd.Categorical(cells.map(name, na_action="ignore"))
-    except ValueError as error:
-        raise DataError(f"Column {column.name!r}: {error}") from error

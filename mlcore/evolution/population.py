@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
+from mlcore.kernels.compiling import kernel, routine
 
 
 class Population(NamedTuple):
@@ -36,10 +37,10 @@ class Population(NamedTuple):
     wins: Flags
     """Whether a rule is a token winner for a consequent. Shape (n_consequents, n_rules)."""
 
-    @property
-    def winners(self) -> Flags:
-        """Mark the rules that are token winners for some consequent. Shape (n_rules,)."""
-        return np.asarray(self.wins.any(axis=0))
+    is_winner: Flags
+    """These three are for each rule's best consequent. Shape (n_rules,)."""
+    best_fitness: Floats
+    best_corrected: Floats
 
 
 class Census(NamedTuple):
@@ -49,3 +50,43 @@ class Census(NamedTuple):
     recall: Floats
     winner: Flags
     """Whether it is a token winner."""
+
+
+@kernel
+def number_rules(signatures: Ints, last_signatures: Ints) -> tuple[Ints, Ints, Ints]:
+    """Number the individuals' distinct signatures in the order in which they first occur.
+
+    Return each individual's rule, each rule's first individual, and each rule's place among the
+    distinct `last_signatures`, or -1.
+    """
+    # A hash table that is at most half full. Signatures are hashes already.
+    n_slots = 2 * (len(signatures) + len(last_signatures)) + 1
+    keys, is_taken = np.empty(n_slots, np.int64), np.zeros(n_slots, np.bool_)
+    rule_in_slot, last_in_slot = np.full(n_slots, -1), np.full(n_slots, -1)
+    for place in range(len(last_signatures)):
+        last_in_slot[_slot_of(last_signatures[place], keys, is_taken)] = place
+
+    rule_of = np.empty(len(signatures), np.int64)
+    first_individual = np.empty(len(signatures), np.int64)
+    place_in_last = np.empty(len(signatures), np.int64)
+    n_rules = 0
+    for individual in range(len(signatures)):
+        slot = _slot_of(signatures[individual], keys, is_taken)
+        if rule_in_slot[slot] < 0:
+            rule_in_slot[slot] = n_rules
+            first_individual[n_rules] = individual
+            place_in_last[n_rules] = last_in_slot[slot]
+            n_rules += 1
+        rule_of[individual] = rule_in_slot[slot]
+    return rule_of, first_individual[:n_rules], place_in_last[:n_rules]
+
+
+@routine
+def _slot_of(key: int, keys: Ints, is_taken: Flags) -> int:
+    """Find a key in the table, or give it the next free slot."""
+    slot = key % len(keys)
+    while is_taken[slot] and keys[slot] != key:
+        slot = (slot + 1) % len(keys)
+    keys[slot] = key
+    is_taken[slot] = True
+    return slot

@@ -7,7 +7,7 @@ from mlcore.evolution.fitness.scoring import keep_only, score_covers
 from mlcore.evolution.genomes.kind import GenomeKind
 from mlcore.evolution.guidance.forbidden import ForbiddenVotes, forbidden_consequents
 from mlcore.evolution.lineage import birth_length, parents_in
-from mlcore.evolution.population import Census, Population
+from mlcore.evolution.population import Census, Population, number_rules
 from mlcore.evolution.proposers.breeding import Brood, breed, first_brood
 from mlcore.evolution.proposers.local_search import LocalSearch
 from mlcore.evolution.proposers.proposal import Turn
@@ -68,7 +68,9 @@ class Search:
         positives = self.voting.positives[fittest_for]
         hits = sizes(population.covers & positives)
         n_covered = sizes(population.covers & self.voting.known[fittest_for])
-        return Census(hits / n_covered.clip(1), hits / sizes(positives).clip(1), population.winners)
+        return Census(
+            hits / n_covered.clip(1), hits / sizes(positives).clip(1), population.is_winner
+        )
 
     # The steps of a generation.
 
@@ -99,11 +101,10 @@ class Search:
         Then play for tokens. What the `last` generation knows of a rule is not worked out again.
         """
         signature_of_each = self.subpopulations.separated(self._genome_kind.signatures(genomes))
-        first_individual = np.sort(np.unique(signature_of_each, return_index=True)[1])
-        signatures = signature_of_each[first_individual]
-        distinct = genomes[first_individual]
+        of_last = last.signatures if last else signature_of_each[:0]
+        rule_of, first_individual, place_in_last = number_rules(signature_of_each, of_last)
+        signatures, distinct = signature_of_each[first_individual], genomes[first_individual]
 
-        place_in_last = _places(signatures, last.signatures if last else signatures[:0])
         is_new = place_in_last < 0
         covers, lengths = self._genome_kind.express(distinct[is_new])
         if last:
@@ -124,7 +125,7 @@ class Search:
         tokens = compete(covers, fitness, self.voting.positives, self.task.workers, shared=shared)
         return Population(
             genomes=genomes,
-            rule_of=_places(signature_of_each, signatures),
+            rule_of=rule_of,
             signatures=signatures,
             first_individual=first_individual,
             lengths=lengths,
@@ -133,6 +134,9 @@ class Search:
             fitness=fitness,
             corrected=tokens.corrected,
             wins=tokens.wins,
+            is_winner=np.asarray(tokens.wins.any(axis=0)),
+            best_fitness=_row_maxima(fitness),
+            best_corrected=tokens.corrected.max(axis=0),
         )
 
     def _score(self, covers: Bits, lengths: Ints, forbidden: Flags) -> Floats:
@@ -140,7 +144,7 @@ class Search:
 
     def _archive(self, brood: Brood, population: Population, useful: Ints) -> None:
         """Archive the token winners, the rules that the voting found useful, and searched ones."""
-        is_archived = population.winners
+        is_archived = population.is_winner.copy()
         is_archived[useful] = True
         if self.task.parts.archive_searched:
             is_archived[population.rule_of[brood.searched]] = True
@@ -149,16 +153,15 @@ class Search:
         self.state.archive.add_generation(signatures, individuals, brood.genomes, brood.births)
 
     def _figures(self, population: Population) -> dict[str, float]:
-        fitness = population.fitness.max(axis=1)[population.rule_of]
-        winners = population.winners
+        fitness = population.best_fitness[population.rule_of]
         made = progress.measure(self.state.explained, self.voting.entropy, self.task.condition_nats)
         return {
             "generation": self.state.generation + 1,
             "best_fitness": float(fitness.max()),
             "mean_fitness": float(fitness.mean()),
-            "winners_fitness": float(population.corrected.max(axis=0)[winners].sum()),
+            "winners_fitness": float(population.best_corrected[population.is_winner].sum()),
             "diversity": len(population.signatures) / len(population.genomes),
-            "token_winners": int(winners.sum()),
+            "token_winners": int(np.count_nonzero(population.is_winner)),
             **made._asdict(),
         }
 
@@ -223,13 +226,9 @@ class Search:
         )
 
 
-def _places(wanted: Ints, among: Ints) -> Ints:
-    """Return where each value stands among some distinct ones, or -1. pandas is slower at this."""
-    if not len(among):
-        return np.full(len(wanted), -1)
-    order = among.argsort()
-    places = order.take(among[order].searchsorted(wanted), mode="clip")
-    return np.where(among[places] == wanted, places, -1)
+def _row_maxima(values: Floats) -> Floats:
+    """numpy finds the maxima of many short rows several times faster this way than with `max`."""
+    return values[np.arange(len(values)), values.argmax(axis=1)]
 
 
 def _merged(of_new_rules: Floats, of_last_rules: Floats, place_in_last: Ints) -> Floats:

@@ -281,6 +281,8 @@ class Settings:
 
     def changes_from(self, earlier: "Settings") -> dict[str, Any]:
         """Return the values that differ, except the run's length."""
+        if self is earlier:  # Each generation asks, and mostly this is all that it takes.
+            return {}
         return {
             name: getattr(self, name)
             for name in PARAMETERS

@@ -10,7 +10,7 @@ from mlcore.features.round_numbers import roughness
 from mlcore.features.vocabulary import ABOVE, MISSING, Vocabulary
 from mlcore.kernels import bitsets
 from mlcore.kernels.bitsets import Bits, Floats, Ints
-from mlcore.kernels.compiling import routine
+from mlcore.kernels.compiling import inlined
 from mlcore.kernels.threads import Workers
 
 # The first of `Comparisons.known`.
@@ -87,7 +87,7 @@ def compare(
     )
 
 
-@routine
+@inlined
 def literal_rows(comparisons: Comparisons, literal: int, out: Bits) -> None:
     """Write the rows in which a literal is true."""
     comparison = literal >> 1

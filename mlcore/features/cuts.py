@@ -25,6 +25,8 @@ MOST_CUTS = 128
 LEAST_TAIL_ROWS = 4
 # A column with more categories is like an id, and its rarest ones have too few rows for a rule.
 MOST_CATEGORIES = 256
+# Columns differ much in their stored values, so smaller blocks keep all threads busy to the end.
+_BLOCKS_PER_THREAD = 4
 
 
 class _Terminals(NamedTuple):
@@ -75,7 +77,7 @@ def _is_category(table: EncodedFeatures) -> Flags:
 def _cut_columns(
     table: EncodedFeatures, first_column: int, n_cuts: int, on_grid: Flags, workers: Workers
 ) -> list[_Terminals]:
-    """Choose the terminals of the columns from `first_column` on, a block of them to a thread."""
+    """Choose the terminals of the columns from `first_column` on, block by block."""
     matrix, is_category = table.matrix, _is_category(table)
 
     def cut_block(columns: Ints) -> _Terminals:
@@ -90,7 +92,8 @@ def _cut_columns(
         return terminals._replace(column=columns[terminals.column])
 
     columns = np.arange(first_column, len(table.columns))
-    return workers.map(cut_block, np.array_split(columns, min(workers.n_threads, len(columns))))
+    n_blocks = min(_BLOCKS_PER_THREAD * workers.n_threads, len(columns))
+    return workers.map(cut_block, np.array_split(columns, n_blocks))
 
 
 def _vocabulary_of(table: EncodedFeatures, blocks: list[_Terminals]) -> Vocabulary:

@@ -1,20 +1,63 @@
 """Instructions that numba does not emit by itself: adding eight floats at once, and prefetching.
 
-Kernels hold the eight lanes as a tuple, and keep them in the rows of an n x 8 float32 array.
+Kernels hold eight *lanes* in one vector register. They can add and subtract such values, and read a
+lane as `lanes[i]`. They keep them in the rows of a float32 array of shape (n, LANES).
 """
 
+import operator
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, models, overload, register_model
 
 from mlcore.kernels.compiling import routine
 
+# The floats in a register of AVX, which nearly every x86 processor has. Others use two registers.
 LANES = 8
-_TUPLE = types.UniTuple(types.float32, LANES)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+class _LanesType(types.Type):
+    """A tuple would do as well, but in a loop LLVM takes it apart and rebuilds it at each step."""
+
+
+_LANES = _LanesType("lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+@intrinsic
+def _lane(_context: Any, _lanes: Any, _place: Any) -> Any:
+    return types.float32(_LANES, types.intp), lambda _c, builder, _s, args: builder.extract_element(
+        *args
+    )
+
+
+@overload(operator.getitem, jit_options={"forceinline": True})
+def _read_a_lane(lanes, place):  # type: ignore[no-untyped-def]
+    """It has no annotations, since numba wants its signature to equal that of the lambda."""
+    return (lambda lanes, place: _lane(lanes, place)) if lanes == _LANES else None  # noqa: PLW0108
+
+
+@intrinsic
+def lanes_plus(_context: Any, _first: Any, _second: Any) -> Any:
+    return _LANES(_LANES, _LANES), lambda _c, builder, _s, args: builder.fadd(*args)
+
+
+@intrinsic
+def lanes_less(_context: Any, _first: Any, _second: Any) -> Any:
+    return _LANES(_LANES, _LANES), lambda _c, builder, _s, args: builder.fsub(*args)
+
+
+@intrinsic
+def zero_lanes(_context: Any) -> Any:
+    return _LANES(), lambda *_: ir.Constant(_VECTOR, None)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -23,63 +66,30 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row], source_etype=_VECTOR)
 
 
-def _to_vector(builder: Any, lanes: Any) -> Any:
-    vector = ir.Constant(_VECTOR, ir.Undefined)
-    for lane in range(LANES):
-        value = builder.extract_value(lanes, lane)
-        vector = builder.insert_element(vector, value, ir.IntType(32)(lane))
-    return vector
-
-
-def _to_tuple(context: Any, builder: Any, vector: Any) -> Any:
-    values = [builder.extract_element(vector, ir.IntType(32)(lane)) for lane in range(LANES)]
-    return context.make_tuple(builder, _TUPLE, values)
-
-
 @intrinsic
 def load_lanes(_context: Any, array: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
-        return _to_tuple(context, builder, builder.load(address, align=4, typ=_VECTOR))
+        return builder.load(_address(context, builder, signature, arguments), align=4, typ=_VECTOR)
 
-    return _TUPLE(array, row), emit
+    return _LANES(array, row), emit
 
 
 @intrinsic
 def store_lanes(_context: Any, array: Any, row: Any, _lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
-        builder.store(_to_vector(builder, arguments[2]), address, align=4)
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
-    return types.void(array, row, _TUPLE), emit
-
-
-def _lane_by_lane(instruction: str) -> Any:
-    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        vectors = [_to_vector(builder, lanes) for lanes in arguments]
-        return _to_tuple(context, builder, getattr(builder, instruction)(*vectors))
-
-    return _TUPLE(_TUPLE, _TUPLE), emit
-
-
-@intrinsic
-def sum_lanes(_context: Any, _first: Any, _second: Any) -> Any:
-    return _lane_by_lane("fadd")
-
-
-@intrinsic
-def lanes_less(_context: Any, _first: Any, _second: Any) -> Any:
-    return _lane_by_lane("fsub")
+    return types.void(array, row, _LANES), emit
 
 
 @routine
 def add_lanes(array: Any, row: int, lanes: Any) -> None:
-    store_lanes(array, row, sum_lanes(load_lanes(array, row), lanes))
+    store_lanes(array, row, lanes_plus(load_lanes(array, row), lanes))
 
 
 @routine
 def clear_lanes(array: Any, row: int) -> None:
-    store_lanes(array, row, (0, 0, 0, 0, 0, 0, 0, 0))
+    store_lanes(array, row, zero_lanes())
 
 
 @intrinsic

@@ -1,10 +1,12 @@
 """The plainest constant that splits the training rows in a given place."""
 
 import math
+from functools import lru_cache
 
 import pandas as pd
 
 
+@lru_cache  # All of a text's thousands of flags ask for the same.
 def shortest_decimal(low: float, high: float) -> float:
     """Return the number with the fewest digits from `low` up to, but not including, `high`."""
     if low <= 0 < high:

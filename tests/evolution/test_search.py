@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from benchmarks.problems import PROBLEMS
 from mlcore import GCClassifier
 from mlcore.data.samples import list_samples, load_sample
-from mlcore.evolution.fitness.hits import evidence
+from mlcore.evolution.fitness.hits import _has_less_evidence, evidence
+from mlcore.evolution.population import number_rules
 from mlcore.evolution.settings import NO_BREEDING
 from mlcore.evolution.stopping import LONGEST, LONGEST_HUNT, SHORTEST, ending
 from mlcore.evolution.token_competition import NEAR_BEST, PAYS, compete
@@ -116,3 +117,20 @@ def test_tokens_are_shared_as_row_by_row(seed):
             pay[c, i] += amount
     corrected, _ = compete(pack(covers), fitness, pack(belongs), Workers(), shared=True)
     assert corrected == pytest.approx(fitness.T * pay / (1 * belongs @ covers.T), rel=1e-5)
+
+
+@given(st.lists(st.integers(-9, 9), max_size=30), st.lists(st.integers(-9, 9), unique=True))
+def test_rules_are_numbered_as_they_first_occur(signatures, last):
+    distinct = list(dict.fromkeys(signatures))
+    found = number_rules(np.array(signatures, np.int64), np.array(last, np.int64))
+    assert [part.tolist() for part in found] == [
+        [distinct.index(signature) for signature in signatures],
+        [signatures.index(signature) for signature in distinct],
+        [last.index(signature) if signature in last else -1 for signature in distinct],
+    ]
+
+
+@given(st.integers(0, 5000), st.floats(0, 1), st.floats(0.001, 0.999))
+def test_the_bound_that_spares_the_logarithms_never_rules_out_a_better_rule(rows, share, rate):
+    hits = round(share * rows)
+    assert not _has_less_evidence.py_func(hits, rows, rate, evidence.py_func(hits, rows, rate))

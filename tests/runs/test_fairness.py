@@ -11,6 +11,7 @@ import pytest
 
 from mlcore import DataError
 from mlcore.evaluation.comparison import of_one
+from mlcore.evolution.evolution import Evolution
 from mlcore.evolution.state import State
 from mlcore.kernels import threads
 from mlcore.learners.gc_trainer import Trainer
@@ -236,12 +237,12 @@ def test_a_pages_own_work_takes_turns(store, monkeypatch, work):
     monkeypatch.setattr(running, "WATCH_SECONDS", -1)
     run = done(added(store, "a", record(generations=3), SUBJECT))
     run.look(1)  # So that the last generation's sizes must be begun anew.
-    name, action = {
-        "look": ("path", partial(run.look, 2)),
-        "sizes": ("path", partial(run.history.sizes_of, 3)),
-        "import": ("__init__", partial(imported, store, "b", export(run))),
+    owner, name, action = {
+        "look": (Trainer, "path", partial(run.look, 2)),
+        "sizes": (Trainer, "path", partial(run.history.sizes_of, 3)),
+        "import": (Evolution, "__init__", partial(imported, store, "b", export(run))),
     }[work]
-    rival = Rival(monkeypatch, store.queue, Trainer, name, 1)
+    rival = Rival(monkeypatch, store.queue, owner, name, 1)
     with ThreadPoolExecutor() as page:
         answer = page.submit(action)
         rival.arrive()

@@ -8,12 +8,12 @@ from mlcore.data.samples import load_sample
 from mlcore.support.checking_in import checking_in
 from tests.tables import mixed_table
 
-CARE, ROOMS = load_sample("care"), load_sample("rooms")
+CARE, GARDEN = load_sample("care"), load_sample("garden")
 X, Y = mixed_table(900)
 CASES = {
     "cover": ((X, Y), {}),
     "steadied": ((CARE.X, CARE.Y), {}),
-    "scorecard": ((ROOMS.X, ROOMS.Y), {"voting": "weighted"}),
+    "scorecard": ((GARDEN.X, GARDEN.Y), {"voting": "weighted"}),
     "label sets": ((X, Y), {"voting": "first"}),
     "classes": ((X, Y.big + 2 * Y.warm), {}),
 }

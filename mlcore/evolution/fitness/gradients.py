@@ -198,7 +198,7 @@ class Gradients(NamedTuple):
                 lanes[j], lanes[HESSIAN_LANES + j] = gradient_of(self, aim.labels[j], cover, rows)
 
     @method
-    def merit(self, parameters: Floats, lanes: Any, length: int) -> Any:
+    def merit(self, parameters: Floats, lanes: Any, length: int, to_beat: Any) -> Any:
         gain = np.float32(0)
         for j in range(MOST_LABELS):
             gain += newton_gain(lanes[j], lanes[HESSIAN_LANES + j], parameters[j])

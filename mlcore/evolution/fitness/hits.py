@@ -107,8 +107,11 @@ class HitScoring(NamedTuple):
         lanes[ROWS] = bitsets.count(cover)
 
     @method
-    def merit(self, parameters: Floats, lanes: Any, length: int) -> Any:
-        return _fitness(self, parameters, lanes[HITS], lanes[ROWS], length)
+    def merit(self, parameters: Floats, lanes: Any, length: int, to_beat: Any) -> Any:
+        hits, n_covered = lanes[HITS], lanes[ROWS]
+        if self.is_evidence and _has_less_evidence(hits, n_covered, parameters[RATE], to_beat):
+            return np.float32(0)
+        return _fitness(self, parameters, hits, n_covered, length)
 
 
 @inlined
@@ -124,6 +127,17 @@ def evidence(hits: Any, n_covered: Any, usual_rate: Any) -> Any:
     rate = (hits + one) / (n_covered + np.float32(2))
     from_hits = hits * np.log(rate / usual_rate)
     return from_hits + (n_covered - hits) * np.log((one - rate) / (one - usual_rate))
+
+
+@inlined
+def _has_less_evidence(hits: Any, n_covered: Any, usual_rate: Any, limit: Any) -> Any:
+    """Rule out most covers without a logarithm.
+
+    Evidence is at most Pearson's χ², which is (h − n p₀)² / (n p₀ (1 − p₀)).
+    """
+    expected = usual_rate * n_covered
+    excess = max(hits - expected, np.float32(0))
+    return excess * excess < limit * expected * (np.float32(1) - usual_rate)
 
 
 @inlined

@@ -8,7 +8,7 @@ points. Each is a tuple of arrays with the same compiled methods, so one kernel 
     widen_aim   let that search also serve other labels
     sum_row     one row's lanes, which the search adds up in bins
     sum_cover   the lanes of a whole cover
-    merit       the fitness for the aim, from such lanes
+    merit       the fitness for the aim, from such lanes, or 0 if it cannot reach `to_beat`
 """
 
 import numpy as np

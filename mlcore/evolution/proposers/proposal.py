@@ -39,7 +39,7 @@ class Turn:
     def standing(self) -> Floats:
         """The fitness by which the last individuals live on and breed. Shape (n_individuals,)."""
         last, has_tokens = self.last, self.task.settings.token_competition
-        of_rules = last.corrected.max(axis=0) if has_tokens else last.fitness.max(axis=1)
+        of_rules = last.best_corrected if has_tokens else last.best_fitness
         if not (has_tokens or self.task.parts.survivors):
             return of_rules[last.rule_of]
         # A copy would win no token, and among survivors, copies of the best would crowd out all.

@@ -96,7 +96,7 @@ class WeightedVoting:
             population.covers,
             population.lengths,
             population.forbidden,
-            population.fitness.max(axis=1),
+            population.best_fitness,
             self.scoring,
             LEAST_STEPS + self._task.n_labels // LABELS_PER_STEP,
             LEARNING_RATE,

@@ -107,14 +107,14 @@ def measure(cover: Bits, length: int, scoring: Scoring, aim: Aim, sums: Floats) 
     lanes = sums[_SPARE]
     bitsets.fill(lanes, 0)
     scoring.sum_cover(aim, cover, lanes)
-    return _merit(lanes, length, scoring, aim)
+    return _merit(lanes, length, np.float32(0), scoring, aim)
 
 
 @inlined
-def _merit(lanes: Any, length: int, scoring: Scoring, aim: Aim) -> Any:
+def _merit(lanes: Any, length: int, to_beat: Any, scoring: Scoring, aim: Aim) -> Any:
     # A sample's count is no whole number. A product is quicker here than a branch.
     has_enough_rows = np.float32(lanes[ROWS] > np.float32(scoring.min_coverage - 0.5))
-    return has_enough_rows * scoring.merit(aim.parameters, lanes, length)
+    return has_enough_rows * scoring.merit(aim.parameters, lanes, length, to_beat)
 
 
 @routine
@@ -165,10 +165,23 @@ def _fill_bins(
                 comparisons.row_starts[row] : comparisons.row_starts[row + 1]
             ]
             if is_narrowed:
-                bins = bins[np.searchsorted(bins, first_bin) : np.searchsorted(bins, end_bin)]
+                bins = bins[_n_below(bins, first_bin, start) : _n_below(bins, end_bin, stop)]
             for j in range(len(bins)):
                 add_lanes(finder.bins, bins[j], lanes)
     return was_sampled
+
+
+@inlined
+def _n_below(bins: Ints, first_bin: int, feature: int) -> int:
+    """Count a row's bins that come before a feature's first.
+
+    It lists at most one for each feature, and in dense data nearly one. So it is quickest to count
+    down from there.
+    """
+    n = min(feature, len(bins))
+    while n and bins[np.uint64(n - 1)] >= first_bin:
+        n -= 1
+    return n
 
 
 @inlined
@@ -199,9 +212,9 @@ def _rate_flag(
     total = load_lanes(finder.sums, _TOTAL)
     unusual = load_lanes(finder.bins, unusual_bin)
     clear_lanes(finder.bins, unusual_bin)
-    unusual_merit = _merit(unusual, length, scoring, finder.aim)
-    usual_merit = _merit(lanes_less(total, unusual), length, scoring, finder.aim)
     to_beat = finder.shortlist_merits[SHORTLIST - 1]
+    unusual_merit = _merit(unusual, length, to_beat, scoring, finder.aim)
+    usual_merit = _merit(lanes_less(total, unusual), length, to_beat, scoring, finder.aim)
     if max(unusual_merit, usual_merit) > to_beat and 0 < unusual[ROWS] < total[ROWS]:
         # An equality holds in the first bin, and any other test in the second.
         holds_if_unusual = (unusual_bin == first_bin) == (comparisons.test[terminal] == EQUALS)
@@ -242,9 +255,10 @@ def _rate_feature(
             known = total
         else:
             holds = in_bin
-        merit = _merit(holds, length, scoring, finder.aim)
-        opposite_merit = _merit(lanes_less(known, holds), length, scoring, finder.aim)
         price = scoring.fineness_price * comparisons.fineness[np.uint64(terminal)]
+        to_beat = best_merit + price
+        merit = _merit(holds, length, to_beat, scoring, finder.aim)
+        opposite_merit = _merit(lanes_less(known, holds), length, to_beat, scoring, finder.aim)
         if max(merit, opposite_merit) - price > best_merit:
             literal, merit = _better_allowed(2 * terminal, merit, opposite_merit, finder)
             if merit - price > best_merit:

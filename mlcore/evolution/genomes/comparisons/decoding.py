@@ -36,6 +36,7 @@ class ComparisonDecoder:
         self._conditions = Conditions(vocabulary)
         self.columns = self._conditions.columns
         self._columns_by_name = {column.name: column for column in self.columns}
+        self._terminals: dict[int, tuple[str | Term, Constant]] = {}
 
     def decode(self, genome: Ints) -> tuple[Expression, tuple[Gene, ...]]:
         tail = tail_start(genome.shape[1])
@@ -57,8 +58,10 @@ class ComparisonDecoder:
         return self._conditions[self._literal_of.item(terminal, relation - EQUAL)]
 
     def _column_and_constant(self, terminal: int) -> tuple[str | Term, Constant]:
-        condition = self._condition(GREATER, terminal)
-        return condition.subject, condition.value
+        if terminal not in self._terminals:
+            condition = self._condition(GREATER, terminal)
+            self._terminals[terminal] = condition.subject, condition.value
+        return self._terminals[terminal]
 
     def _tree(self, head: list[int], tail: list[int]) -> Expression:
         children = read_level_by_level(head, ARITY.__getitem__)

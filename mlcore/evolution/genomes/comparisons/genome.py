@@ -116,7 +116,7 @@ def _read_tree(gene: Ints, literal_of: Ints, tree: Tree) -> int:
     return n_nodes
 
 
-@routine
+@inlined
 def express_gene(gene: Ints, comparisons: Comparisons, tree: Tree) -> int:
     """Leave the gene's cover in `tree.covers[0]`, and return its number of conditions."""
     n_nodes = _read_tree(gene, comparisons.literal, tree)

@@ -11,7 +11,7 @@ import numpy as np
 
 from mlcore.evolution.fitness.counting import HitCounter, count_hits
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, int64
 from mlcore.kernels.compiling import inlined, kernel
 
 # A bound is summed in another order than the gain that it bounds, so it gets this much slack.
@@ -54,15 +54,21 @@ class Insertions(NamedTuple):
 
 
 class _Tally(NamedTuple):
-    """Buffers for one candidate. Its rows are kept in a linked list for each deciding place."""
+    """Buffers for one candidate."""
 
     rows: Ints
-    first_at_place: Ints
-    """A place in `rows`, or _END. Shape (n_places,)."""
-    next_at_place: Ints
-    covered: Ints
-    """Its rows of each class. Shape (n_classes,), as has the next."""
-    taken_over: Ints
+    """Its wrong rows, which the next two link into a list for each class."""
+    first_of_class: Ints
+    """A place in `rows`, or _END. Shape (n_classes,), as has the next."""
+    n_wrong_of_class: Ints
+    next_of_class: Ints
+    right_rows: Ints
+    n_right: Ints
+    """Its right rows that are decided at each place. Shape (n_places,), as have the next two."""
+    lost: Floats
+    """The weight of its right rows that are decided at each place or below."""
+    n_wrong: Ints
+    """Its wrong rows of one class that are decided at each place. All 0 between uses."""
 
 
 @kernel
@@ -93,87 +99,126 @@ def best_insertions(
 ) -> None:
     """Write the best insertion of each of some candidates."""
     n_rows, n_classes = covers.shape[1] * 64, len(standing.class_weights)
+    n_places = len(standing.classes)
     tally = _Tally(
         rows=np.empty(n_rows, np.uint32),
-        first_at_place=np.empty(len(standing.classes), np.int64),
-        next_at_place=np.empty(n_rows, np.int64),
-        covered=np.empty(n_classes, np.int64),
-        taken_over=np.empty(n_classes, np.int64),
+        first_of_class=np.empty(n_classes, np.int32),
+        n_wrong_of_class=np.empty(n_classes, np.int32),
+        next_of_class=np.empty(n_rows, np.int32),
+        right_rows=np.empty(n_rows, np.uint32),
+        n_right=np.empty(n_places, np.int32),
+        lost=np.empty(n_places, np.float64),
+        n_wrong=np.zeros(n_places, np.int32),
     )
-    wrong_rows = np.empty(covers.shape[1], np.uint64)
+    spare = np.empty(covers.shape[1], np.uint64)
     lowest_price = terms.prices.min()
     for i in range(part, len(candidates), n_parts):
         candidate = candidates[i]
-        cover, length = covers[candidate], lengths[candidate]
+        length = lengths[candidate]
         best.gains[candidate] = 0.0
-        # Most candidates cannot pay, which two bounds show far sooner than weighing them would.
-        if most_worth[candidate] + _SLACK < lowest_price * length:
-            continue
-        bitsets.assign(wrong_rows, cover)
-        bitsets.intersect(wrong_rows, standing.wrong_rows)
-        if _could_correct_enough(wrong_rows, length, standing, terms, tally):
-            gain, place, given = _weigh(cover, length, forbidden[candidate], standing, terms, tally)
+        if most_worth[candidate] + _SLACK >= lowest_price * length:
+            cover, its_forbidden = covers[candidate], forbidden[candidate]
+            gain, place, given = _weigh(cover, length, its_forbidden, standing, terms, tally, spare)
             best.gains[candidate] = gain
             best.places[candidate] = place
             best.classes[candidate] = given
 
 
 @inlined
-def _could_correct_enough(
-    wrong_rows: Bits, length: int, standing: Standing, terms: Terms, tally: _Tally
-) -> bool:
-    """Say whether a rule would pay if it corrected its wrong rows of a class, and spoilt none."""
-    corrected = tally.taken_over
-    bitsets.fill(corrected, 0)
-    for row in tally.rows[: bitsets.list_rows(wrong_rows, tally.rows)]:
-        c = np.uint64(standing.true_classes[row])
-        corrected[c] += 1
-        if corrected[c] * standing.class_weights[c] + _SLACK >= terms.prices[c] * length:
-            return True
-    return False
+def _weigh(
+    cover: Bits,
+    length: int,
+    forbidden: Flags,
+    standing: Standing,
+    terms: Terms,
+    tally: _Tally,
+    spare: Bits,
+) -> tuple[float, int, int]:
+    """Return a rule's best gain, place and class. Ties go to the last place and first class."""
+    bitsets.assign(spare, cover)
+    bitsets.intersect(spare, standing.wrong_rows)
+    _tally_wrong_rows(spare, standing, tally)
+    n_covered = bitsets.count(cover)
+    has_right_rows_tallied = False
+    best_gain, best_place, best_class = 0.0, -1, -1
+    for c in range(len(standing.class_weights)):
+        # At best it corrects all its wrong rows of the class, and spoils none. Few classes pass.
+        price = terms.prices[c] * length
+        if tally.n_wrong_of_class[c] * standing.class_weights[c] - price + _SLACK < best_gain:
+            continue
+        if n_covered < terms.least_rows[c] or (len(forbidden) and forbidden[2 * c]):
+            continue
+        if not has_right_rows_tallied:
+            bitsets.assign(spare, cover)
+            bitsets.subtract(spare, standing.wrong_rows)
+            _tally_right_rows(spare, standing, tally)
+            has_right_rows_tallied = True
+        gain, place = _best_place(c, price, best_gain, standing, tally)
+        is_better = gain > best_gain or (gain == best_gain > 0 and place > best_place)
+        if is_better and _all_hits(c, standing, tally) >= terms.min_precision * n_covered:
+            best_gain, best_place, best_class = gain, place, c
+    return best_gain, best_place, best_class
 
 
 @inlined
-def _weigh(
-    cover: Bits, length: int, forbidden: Flags, standing: Standing, terms: Terms, tally: _Tally
-) -> tuple[float, int, int]:
-    """Return a rule's best gain, place and class. Ties go to the last place and first class."""
-    true_classes, weights = standing.true_classes, standing.class_weights
-    n_covered = bitsets.list_rows(cover, tally.rows)
-    bitsets.fill(tally.first_at_place, _END)
-    bitsets.fill(tally.covered, 0)
-    bitsets.fill(tally.taken_over, 0)
-    for i in range(n_covered):
-        place = standing.deciding_place[tally.rows[i]]
-        tally.next_at_place[i] = tally.first_at_place[place]
-        tally.first_at_place[place] = i
-        tally.covered[true_classes[tally.rows[i]]] += 1
+def _tally_wrong_rows(wrong_rows: Bits, standing: Standing, tally: _Tally) -> None:
+    bitsets.fill(tally.first_of_class, _END)
+    bitsets.fill(tally.n_wrong_of_class, 0)
+    for i in range(bitsets.list_rows(wrong_rows, tally.rows)):
+        c = np.uint64(standing.true_classes[tally.rows[i]])
+        tally.next_of_class[i] = tally.first_of_class[c]
+        tally.first_of_class[c] = i
+        tally.n_wrong_of_class[c] += 1
 
-    # Move the rule up the list. At each place it takes over the rows that were decided there.
-    best_gain, best_place, best_class = 0.0, -1, -1
+
+@inlined
+def _tally_right_rows(right_rows: Bits, standing: Standing, tally: _Tally) -> None:
+    bitsets.fill(tally.n_right, 0)
+    for i in range(bitsets.list_rows(right_rows, tally.right_rows)):
+        tally.n_right[np.uint64(standing.deciding_place[tally.right_rows[i]])] += 1
     lost = 0.0
     for place in range(len(standing.classes) - 1, -1, -1):
-        old_class = standing.classes[place]
-        n_were_right = 0
-        i = tally.first_at_place[place]
-        while i != _END:
-            c = true_classes[tally.rows[i]]
-            tally.taken_over[c] += 1
-            n_were_right += c == old_class
-            i = tally.next_at_place[i]
-        lost += n_were_right * weights[old_class]
+        if tally.n_right[place]:
+            lost += tally.n_right[place] * standing.class_weights[standing.classes[place]]
+        tally.lost[place] = lost
 
-        # Only a class that has just got more rows can be better than at the place below.
-        i = tally.first_at_place[place]
-        while i != _END:
-            c = true_classes[tally.rows[i]]
-            i = tally.next_at_place[i]
-            gain = tally.taken_over[c] * weights[c] - lost - terms.prices[c] * length
-            wins_a_tie = gain == best_gain and place == best_place and c < best_class
-            if not (gain > best_gain or wins_a_tie):
-                continue
-            is_precise = tally.covered[c] >= terms.min_precision * n_covered
-            is_forbidden = len(forbidden) > 0 and forbidden[2 * c]
-            if is_precise and n_covered >= terms.least_rows[c] and not is_forbidden:
-                best_gain, best_place, best_class = gain, place, c
-    return best_gain, best_place, best_class
+
+@inlined
+def _best_place(
+    c: int, price: float, to_beat: float, standing: Standing, tally: _Tally
+) -> tuple[float, int]:
+    """Move a rule for class c up the list, while it may still beat a gain. Return its best."""
+    weight = standing.class_weights[c]
+    _count_by_place(c, int64(1), standing, tally)
+    best_gain, best_place = -np.inf, -1
+    hits, n_to_correct = 0, tally.n_wrong_of_class[c]
+    for place in range(len(standing.classes) - 1, -1, -1):
+        # The rows of its class that it takes over here were all right, or all wrong.
+        new_hits = tally.n_right[place] if standing.classes[place] == c else tally.n_wrong[place]
+        hits += new_hits
+        n_to_correct -= tally.n_wrong[place]
+        gain = hits * weight - tally.lost[place] - price
+        if new_hits and gain > best_gain:
+            best_gain, best_place = gain, place
+        if not n_to_correct or gain + n_to_correct * weight + _SLACK < to_beat:
+            break
+    _count_by_place(c, int64(-1), standing, tally)
+    return best_gain, best_place
+
+
+@inlined
+def _count_by_place(c: int, step: int, standing: Standing, tally: _Tally) -> None:
+    """Count a class's wrong rows into `n_wrong`, or with a step of -1 out again."""
+    i = tally.first_of_class[c]
+    while i != _END:
+        tally.n_wrong[standing.deciding_place[tally.rows[i]]] += step
+        i = tally.next_of_class[i]
+
+
+@inlined
+def _all_hits(c: int, standing: Standing, tally: _Tally) -> int:
+    hits = int64(tally.n_wrong_of_class[c])
+    for place in range(len(standing.classes)):
+        if standing.classes[place] == c:
+            hits += tally.n_right[place]
+    return hits

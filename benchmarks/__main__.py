@@ -14,6 +14,7 @@ from benchmarks import (
     launching,
     loading,
     losses,
+    named_parts,
     protocol,
     quality,
     speed,
@@ -34,6 +35,9 @@ PARTS += (
     "rooms",
     "problem-peers",
     "machines",
+    "named-parts",
+    "boomer",
+    "many-classes",
 )
 
 
@@ -73,6 +77,9 @@ def main() -> None:
         "problem-peers": lambda: interactions.against_peers(peer_environment(options.peer_python)),
         "machines": lambda: interactions.machines(peer_environment(options.peer_python)),
         "threads": lambda: speed.threads(sets),
+        "named-parts": lambda: named_parts.measure_all(sets),
+        "boomer": lambda: speed.beside_boomer(sets, peer_environment(options.peer_python)),
+        "many-classes": speed.many_classes,
         "growth": speed.growth,
         "memory": speed.memory,
         "losses": lambda: losses.objectives(sets),

@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from scipy.stats import gmean
 
 from benchmarks import synthetic
-from benchmarks.protocol import VOTINGS, folds, markdown, timed_fit
+from benchmarks.protocol import VOTINGS, folds, markdown, measure_peer, timed_fit
 from mlcore import load_dataset
 from mlcore.data.dataset import Dataset
 
@@ -30,6 +31,32 @@ def _title(shape: tuple[int, ...]) -> str:
     return " × ".join(f"{size:,}" for size in shape)
 
 
+def beside_boomer(sets: list[Dataset], peer_python: Path) -> None:
+    """Time both on each set's first fold, by turns, so that a busy machine slows both alike."""
+    rows = {}
+    for data in sets:
+        fold = next(folds(data))
+        turns = [
+            (_seconds(*fold.training, 3), measure_peer(fold, "boomer", peer_python)["seconds"])
+            for _ in range(3)
+        ]
+        ours, boomers = map(min, zip(*turns, strict=True))
+        rows[data.name] = ours, boomers, boomers / ours
+    table = pd.DataFrame(rows, ["any, s", "BOOMER, s", "times as fast"]).T
+    table.loc["geometric mean"] = gmean(table)
+    print(markdown(table, "{:.2f}"), flush=True)
+
+
+def many_classes() -> None:
+    rows = {}
+    for n_classes in (30, 300, 1000):
+        X, y = synthetic.classes(10_000, n_classes)
+        model, seconds = min((timed_fit(X, y) for _ in range(3)), key=lambda fit: fit[1])
+        rows[n_classes] = f"{seconds:.1f}", len(model.history_) - 1, model.rules_.n_conditions
+    table = pd.DataFrame(rows, ["seconds", "generations", "conditions"]).T
+    print(markdown(table.rename_axis("classes")), flush=True)
+
+
 def _two_processes(X: Any, Y: Any, voting: str) -> float:
     """Return how many fits two processes get through, while one alone does one."""
     work, seconds = partial(_seconds, X, Y, 2, voting=voting), []
@@ -43,7 +70,8 @@ def _two_processes(X: Any, Y: Any, voting: str) -> float:
 
 def threads(sets: list[Dataset]) -> None:
     training: dict[str, Any] = {data.name: next(folds(data)).training for data in sets[-2:]}
-    training |= {_title(shape): synthetic.make(*shape) for shape in HUGE}
+    training |= {_title(shape): synthetic.make(*shape) for shape in (GROWING[1], *HUGE)}
+    training[f"{_title((100_000, 30, 10))}, mixed"] = synthetic.mixed(100_000)
     rows = {}
     for voting in VOTINGS:
         for name, (X, Y) in training.items():

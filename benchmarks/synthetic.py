@@ -70,6 +70,15 @@ def mixed(n_rows: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     return X, Y
 
 
+def classes(n_rows: int, n_classes: int) -> tuple[pd.DataFrame, pd.Series]:
+    """Each class is a normal cloud in 20 columns. The centres spread twice as far as a cloud."""
+    random = np.random.default_rng(0)
+    codes = random.integers(n_classes, size=n_rows)
+    centres = 2 * random.normal(size=(n_classes, 20))
+    X = pd.DataFrame(centres[codes] + random.normal(size=(n_rows, 20))).add_prefix("x")
+    return X.round(3), pd.Series(codes).map("c{}".format)
+
+
 def write_arff(path: Path, X: sparse.csr_array, Y: NDArray[np.bool_]) -> None:
     """Write a sparse ARFF file with the labels first, as MEKA has them."""
     table = sparse.hstack([sparse.csr_array(Y), X], format="csr")

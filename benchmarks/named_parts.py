@@ -1,9 +1,9 @@
 """What each part behind a switch is worth by itself: see mlcore/evolution/parts.py."""
 
 from dataclasses import fields
+from statistics import fmean
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from benchmarks.problems import PROBLEMS, Form
@@ -23,7 +23,7 @@ INTERACTIONS: list[tuple[str, Form, int]] = [
 def measure_all(sets: list[Dataset]) -> None:
     rows = {}
     for without in [(), *((field.name,) for field in fields(Parts))]:
-        row = {"ten sets": np.mean([_micro_f1(data, without) for data in sets])}
+        row = {"ten sets": fmean(_micro_f1(data, without) for data in sets)}
         for name, form, generations in INTERACTIONS:
             row[f"{name}, {form}, {generations}"] = _accuracy(name, form, generations, without)
         rows[without[0] if without else "nothing"] = row
@@ -37,19 +37,19 @@ def _rules(X: Any, Y: Any, without: tuple[str, ...], **settings: Any) -> RuleSet
     return trainer.path().recommended
 
 
-def _micro_f1(data: Dataset, without: tuple[str, ...]) -> np.float64:
+def _micro_f1(data: Dataset, without: tuple[str, ...]) -> float:
     scores = []
     for fold in folds(data):
         for seed in SEEDS:
             rules = _rules(*fold.training, without, random_state=seed)
             scores.append(fold.scores(rules.predict(data.X[fold.held]))["micro_f1"])
-    return np.mean(scores)
+    return fmean(scores)
 
 
-def _accuracy(name: str, form: Form, generations: int, without: tuple[str, ...]) -> np.float64:
+def _accuracy(name: str, form: Form, generations: int, without: tuple[str, ...]) -> float:
     accuracies = []
     for seed in SEEDS:
         X, Y, new, truth = PROBLEMS[name].tables(seed, form)
         settings = {"generations": generations, "max_conditions": 400, "random_state": seed}
         accuracies.append((_rules(X, Y, without, **settings).predict(new) == truth).mean(axis=None))
-    return np.mean(accuracies)
+    return fmean(accuracies)

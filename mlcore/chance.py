@@ -18,7 +18,8 @@ that may accept a gain asks here how much luck would have brought.
 
 Information is counted in nats. A *hit* is a row that is given a label and has it. Row weights are
 carried out by repeating rows, and `copies` is how many of those rows are as much evidence as one
-row that is no copy. Every function takes arrays as well as numbers, unless it says `float`.
+row that is no copy. The formulas are written for `copies` = 1. Counts are numpy's, as numbers or
+as arrays.
 """
 
 from typing import Any, NamedTuple
@@ -91,8 +92,8 @@ def condition_nats(n_comparisons: int, copies: float) -> float:
 OPTIMISM_SHARE = 0.54
 # A hit on a common label gives hardly any information, and the formula would grow without bound.
 HIGHEST_FREQUENCY = 0.3
-# A label is common if giving it to every row would be this precise. Below this precision, no vote
-# is worth considering at all.
+# A label is common if giving it to every row would be this precise. A covering considers no vote
+# that is less precise.
 LEAST_USEFUL_PRECISION = 0.12
 # With more common labels than this, some of them fit any broad rule.
 FEW_COMMON_LABELS = 8

@@ -21,7 +21,7 @@ class ArchivedRules(NamedTuple):
 
 @dataclass
 class Archive:
-    """It only grows, so one thread may read earlier generations while another adds the next."""
+    """One search's rules. It only grows, so one thread may read it while another adds."""
 
     genomes: dict[int, Ints] = field(default_factory=dict)
     """By a rule's signature, the genome that it was first archived with."""

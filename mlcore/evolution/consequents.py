@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.data.statistics import distinct_sets
-from mlcore.kernels.bitsets import Bits, Flags, pack, sizes
+from mlcore.kernels.bitsets import Bits, Flags, count_rows, pack
 
 # Each consequent costs time in every generation. A rule for a rarer set is still found for one of
 # its labels, and the final selection can give it the others.
@@ -28,7 +28,7 @@ class Consequents(NamedTuple):
 
 def single_labels(label_rows: Bits, known_rows: Bits) -> Consequents:
     """Return a consequent for each label that occurs, as in GC-1."""
-    occurs = sizes(label_rows) > 0
+    occurs = count_rows(label_rows) > 0
     if not occurs.any():  # Evolution needs some consequent, even with nothing to learn.
         occurs[0] = True
     each_alone = np.eye(len(occurs), dtype=bool)

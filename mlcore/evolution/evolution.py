@@ -23,6 +23,8 @@ from mlcore.support.errors import DataError
 
 
 class Evolution:
+    """A run's searches, which breed their generations in step."""
+
     def __init__(
         self, genome_kind: GenomeKind, forbidden: ForbiddenVotes, task: Task, state: State
     ) -> None:
@@ -75,7 +77,8 @@ def _settings_of_each_search(settings: Settings) -> list[Settings]:
     companion_voting = VOTINGS[settings.voting].companion
     if companion_voting is None:
         return [settings]
-    # The main voting ignores these two switches, so they must not cripple its companion.
+    # A scorecard is always selected, and judges labels one by one. So its companion must search
+    # for that, whatever these two switches say.
     companion = replace(
         settings, voting=companion_voting, contains_consequents=True, final_selection=True
     )

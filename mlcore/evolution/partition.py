@@ -17,13 +17,15 @@ from mlcore.kernels.heap import entry, pop, push
 
 # Few rules are this short, so clear evidence for one of them is no luck.
 SHORT_RULE = 2
+# Evidence is clear if it exceeds the naming of the rule's conditions by this many more conditions.
+CLEAR_MARGIN = 0.5
 
 
 class Partition(NamedTuple):
     """Each rule has a *share* of each label's rows. A last share has the rows that none takes."""
 
     explained: Floats
-    """The nats that the rules explain of each label. Shape (n_labels,)."""
+    """The nats that the rules explain of each label, with a bonus for a short, clear rule."""
     n_rows: Ints
     """The size of each share. Shape (n_labels, n_rules + 1), as has the next."""
     hits: Ints
@@ -68,7 +70,7 @@ def _divide(
             if population.wins[consequent, rule]:
                 n_queued = push(queue, n_queued, entry(population.fitness[rule, consequent], rule))
 
-        has_a_sure_rule = False
+        has_a_clear_rule = False
         while n_queued:
             rule, n_queued = pop(queue, n_queued)
             hits, n_rows = bitsets.count_hits_within(covers[rule], left, positives[consequent])
@@ -76,11 +78,11 @@ def _divide(
             explained -= condition_nats * lengths[rule]
             if explained <= 0:
                 continue
-            is_sure = lengths[rule] <= SHORT_RULE and explained > condition_nats / 2
-            if is_sure and not has_a_sure_rule:
+            is_clear = lengths[rule] <= SHORT_RULE and explained > CLEAR_MARGIN * condition_nats
+            if is_clear and not has_a_clear_rule:
                 # That lifts the label over the allowance for luck, so it is no longer blank.
                 explained += LUCKY_CONDITIONS * condition_nats
-                has_a_sure_rule = True
+                has_a_clear_rule = True
             result.explained[label] += explained
             result.n_rows[label, rule] = n_rows
             result.hits[label, rule] = hits

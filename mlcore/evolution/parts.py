@@ -1,8 +1,8 @@
 """The parts of the algorithm that share a switch.
 
-Four switches each stand for several parts, which were designed to work together. The code asks
-for a part by its name here, and never for such a switch. So each part can be left out alone, to
-measure what it is worth: `GCClassifier.start(X, y, without={"shared_tokens"})`.
+What a switch's name says, the code reads from the settings. Whatever else goes with it is a *part*,
+and is named here. So each part can be left out alone, to measure what it is worth:
+`GCClassifier().start(X, y, without={"shared_tokens"})`.
 """
 
 from collections.abc import Collection

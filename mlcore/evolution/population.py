@@ -38,8 +38,9 @@ class Population(NamedTuple):
     """Whether a rule is a token winner for a consequent. Shape (n_consequents, n_rules)."""
 
     is_winner: Flags
-    """These three are for each rule's best consequent. Shape (n_rules,)."""
+    """Whether each rule is a token winner for any consequent. Shape (n_rules,)."""
     best_fitness: Floats
+    """Each rule's highest, over the consequents. So is the next."""
     best_corrected: Floats
 
 

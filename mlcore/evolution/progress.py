@@ -2,7 +2,9 @@
 
 All is counted in nats. A label's *entropy* is what it takes to tell its rows from the others. What
 the rules have *explained* of that is their evidence, less what it takes to name their conditions.
-Each voting measures it in its `note_explained`. By that, a large enough label is one of these:
+Each voting measures it in its `note_explained`: `any` as the most that one generation's token
+winners have explained, and `weighted` as the sum of its boosting steps. By that, a large enough
+label is one of these:
 
     blank      nothing is explained beyond luck. Its rule may be hard to find, or there is none.
     noisy      a little is explained.
@@ -32,13 +34,13 @@ class Progress(NamedTuple):
     """A row of a run's history has these fields."""
 
     explained: float
-    """The nats that are explained of a typical label."""
+    """The nats that are explained of a typical label, plus the allowance for luck, so never 0."""
     blank: float
     """The blank labels' share of all entropy, less the noisy ones' share. From 0 to 1."""
 
 
 def blank_labels(explained: Floats, entropy: Floats, condition_nats: float) -> Flags:
-    """All three arrays have shape (n_labels,)."""
+    """All arrays have shape (n_labels,)."""
     return _large_and_explained_under(BLANK_SHARE, explained, entropy, condition_nats)
 
 
@@ -56,7 +58,10 @@ def measure(explained: Floats, entropy: Floats, condition_nats: float) -> Progre
 
 
 def joint(first: Progress, second: Progress) -> Progress:
-    """Return the progress of a run with two searches, which goes on while either finds things."""
+    """Return the progress of a run with two searches.
+
+    Either's growth counts, for half. The run hunts only as long as both have blank labels.
+    """
     explained = np.sqrt(first.explained * second.explained)
     return Progress(float(explained), min(first.blank, second.blank))
 

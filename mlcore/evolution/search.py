@@ -17,14 +17,17 @@ from mlcore.evolution.subpopulations import Subpopulations
 from mlcore.evolution.task import Task
 from mlcore.evolution.token_competition import compete
 from mlcore.evolution.voting.kinds import VOTINGS
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, sizes
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count_rows
 from mlcore.support.errors import DataError
 
 MISFIT = "The run's population does not fit its data and settings."
 
 
 class Search:
-    """It changes its `state` in place. A stretch of generations under one setting is a *phase*."""
+    """One population and its archive, which it keeps in its `state`.
+
+    A stretch of generations under the same settings is a *phase*.
+    """
 
     def __init__(
         self, genome_kind: GenomeKind, forbidden: ForbiddenVotes, task: Task, state: SearchState
@@ -66,10 +69,10 @@ class Search:
         assert population is not None
         fittest_for = population.fitness.argmax(axis=1)
         positives = self.voting.positives[fittest_for]
-        hits = sizes(population.covers & positives)
-        n_covered = sizes(population.covers & self.voting.known[fittest_for])
+        hits = count_rows(population.covers & positives)
+        n_covered = count_rows(population.covers & self.voting.known[fittest_for])
         return Census(
-            hits / n_covered.clip(1), hits / sizes(positives).clip(1), population.is_winner
+            hits / n_covered.clip(1), hits / count_rows(positives).clip(1), population.is_winner
         )
 
     # The steps of a generation.
@@ -176,7 +179,8 @@ class Search:
     def _begin_phase(self, settings: Settings) -> None:
         earlier_positives = self.voting.positives
         self._set_up(self.task.under(settings))
-        self.state.phases[self.state.generation + 1] = settings
+        # A new dict, since another thread may be reading the old one.
+        self.state.phases = self.state.phases | {self.state.generation + 1: settings}
         if not np.array_equal(earlier_positives, self.voting.positives):
             self._forget()  # What it remembers is about other consequents.
         self._recall()

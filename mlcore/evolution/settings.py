@@ -174,7 +174,8 @@ class Settings:
         ADDITIONS,
         "Survival",
         "Parents compete with their children, and the tokens that a rule wins decide whether it "
-        "lives on. Unless voting is weighted, fitness is then the evidence for a rule.",
+        "lives on. With it come shared tokens, mating by label, probes and, unless voting is "
+        "weighted, evidence as the fitness.",
         True,
     )
     laws: bool = declare(
@@ -197,7 +198,8 @@ class Settings:
         ADDITIONS,
         "Exact thresholds",
         "Put thresholds where the values lie, instead of on an even grid, and refine the chosen "
-        "ones on the real values. Never test a measurement for equality.",
+        "ones on the real values. Never test a measurement for equality. Laws, round thresholds "
+        "and steady rules need this.",
         True,
     )
     newcomers: bool = declare(
@@ -216,7 +218,8 @@ class Settings:
     precision_fitness: bool = declare(
         ADDITIONS,
         "Precision-leaning fitness",
-        "Unless voting is weighted, value precision over recall, and charge for each condition.",
+        "Where fitness is an F-score, as it is for newcomers and without survival, value precision "
+        "over recall, and charge for each condition.",
         True,
     )
     short_rules: bool = declare(

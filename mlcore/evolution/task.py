@@ -17,7 +17,7 @@ from mlcore.evolution.fitness.counting import HitCounter
 from mlcore.evolution.guidance.guide import Guide
 from mlcore.evolution.parts import Parts
 from mlcore.evolution.settings import Settings
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, sizes, unpack
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count_rows, pack, unpack
 from mlcore.kernels.threads import Workers
 
 # Under label powerset, each label set costs as much as a label. The rarer ones have too few rows
@@ -27,7 +27,7 @@ MOST_LABEL_SETS = 256
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Task:
-    """Its arrays of numbers have shape (n_labels,)."""
+    """The labels to learn, and on what terms. Its arrays of numbers have shape (n_labels,)."""
 
     label_rows: Bits
     """The rows that have each label. Shape (n_labels, n_words)."""
@@ -68,11 +68,11 @@ class Task:
 
     @cached_property
     def n_positive(self) -> Ints:
-        return sizes(self.label_rows)
+        return count_rows(self.label_rows)
 
     @cached_property
     def n_known(self) -> Ints:
-        return sizes(self.known_rows)
+        return count_rows(self.known_rows)
 
     @cached_property
     def frequencies(self) -> Floats:
@@ -101,17 +101,17 @@ class Task:
 
     def optimism_of(self, positives: Bits, known: Bits) -> Floats:
         """The same for any sets of rows, such as those of consequents."""
-        n_positive, n_known = sizes(positives), sizes(known)
+        n_positive, n_known = count_rows(positives), count_rows(known)
         return chance.optimism(n_positive, n_known, self.frequencies, self.condition_nats)
 
     def resampling_noise(self, given: Bits) -> Floats:
         """`given` has the rows that are given each label. Shape (n_labels, n_words)."""
-        hits, n_given = sizes(given & self.label_rows), sizes(given & self.known_rows)
+        hits, n_given = count_rows(given & self.label_rows), count_rows(given & self.known_rows)
         return chance.resampling_noise(hits, n_given, self.copies)
 
     @cached_property
     def least_rows(self) -> Ints:
-        """The rows that a chosen rule must cover, to give each label."""
+        """The rows that a rule must cover to give each label. A scorecard asks for the fewest."""
         by_chance = chance.least_rows(self.n_rows, self.n_positive, self.copies)
         return by_chance.clip(self.settings.min_coverage)
 

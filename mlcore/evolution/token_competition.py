@@ -14,7 +14,12 @@ from the fittest down, and the result is each rule's *corrected* fitness. There 
 
       corrected = fitness × the mean pay of the tokens that the rule covers.
 
-  So a small rule that has its rows to itself keeps all its fitness, and near misses keep some.
+  So a small rule that has its rows to itself keeps all its fitness, and near misses keep some. A
+  rule plays only for the consequents that it is nearly best for (NEAR_BEST).
+
+The corrected fitness decides who survives and who breeds, unless the setting `token_competition` is
+off: see `Turn.standing`. A *token winner* took a token, or in the second game mostly came first
+(WINNING_PAY). Under any setting, the winners are archived, and show where to search next.
 """
 
 from typing import NamedTuple

@@ -94,7 +94,7 @@ def _bin_of(value: float, constants: Floats, is_category: bool) -> int:
 
 @routine
 def _usual_bin(bin_sizes: Ints, zero_bin: int) -> int:
-    """Return about the fullest bin. That of 0 is preferred, as its rows are not stored."""
+    """Return about the fullest bin. That of 0 need be only half as full, as it is not stored."""
     usual = zero_bin
     for b in range(len(bin_sizes)):
         if bin_sizes[b] > 2 * bin_sizes[usual]:

@@ -50,6 +50,7 @@ class Comparisons(NamedTuple):
     row_starts: Ints
     """Row r has the `row_bins` from entry r up to entry r + 1. Shape (n_rows + 1,)."""
     row_bins: Ints
+    """Each row's bins, rising. Shape (n_listed,)."""
 
 
 def compare(

@@ -16,7 +16,7 @@ from mlcore.kernels.threads import Workers
 # Each cut is a bitset, and a step of every local search. So the numeric columns share this many,
 # and a table with few of them can afford finer thresholds.
 CUTS_IN_ALL = 2048
-# However many columns there are. Coarser cuts than these begin to cost accuracy.
+# However many columns there are, so that a threshold can still set a sixteenth of the rows apart.
 FEWEST_CUTS = 16
 # However few there are. Finer ones are not needed, since chosen thresholds are later made exact.
 MOST_CUTS = 128
@@ -41,7 +41,8 @@ class _Terminals(NamedTuple):
 def cuts_per_column(table: EncodedFeatures) -> int:
     """Share CUTS_IN_ALL among the numeric columns. Flags need only one, and do not count."""
     matrix = table.matrix
-    # A flag's stored values are all alike. Being out of order is a quick sign of anything else.
+    # A flag's stored values are all alike, so a column whose values are out of order is none. This
+    # quick test also misses a column that the table is sorted by, which only leaves more cuts.
     is_varied = _unsorted_columns(matrix.data, matrix.indptr.astype(np.int64))
     n_numeric = max(1, int(np.count_nonzero(is_varied & ~_is_category(table))))
     return min(max(CUTS_IN_ALL // n_numeric, FEWEST_CUTS), MOST_CUTS)
@@ -98,13 +99,16 @@ def _cut_columns(
 
 def _vocabulary_of(table: EncodedFeatures, blocks: list[_Terminals]) -> Vocabulary:
     column, test, low, high = map(np.concatenate, zip(*blocks, strict=True))
+    # No rule can say that a derived column has no value. So one with no cut has no use, and in any
+    # other that terminal, which binning needs, stands to a genome for the cut before it.
+    is_derived = np.array([isinstance(each, DerivedColumn) for each in table.columns])
+    is_first_of_its_column = np.diff(column, prepend=-1) != 0
+    is_useful = ~(is_derived[column] & (test == MISSING) & is_first_of_its_column)
+    column, test, low, high = (array[is_useful] for array in (column, test, low, high))
     if not len(column):  # Every column is constant, but a genome needs some terminal.
         column, test, low, high = np.zeros(1, int), np.full(1, MISSING), np.zeros(1), np.zeros(1)
-    # No rule can say that a derived column has no value. Binning needs that terminal, but to a
-    # genome it stands for the cut before it.
-    is_derived = np.array([isinstance(each, DerivedColumn) for each in table.columns])[column]
     comparisons = np.arange(len(column))
-    comparisons[is_derived & (test == MISSING)] -= 1
+    comparisons[is_derived[column] & (test == MISSING)] -= 1
     return Vocabulary(table.columns, column, test, low, high, plain_literals(comparisons))
 
 
@@ -159,8 +163,9 @@ def _quantile_places(counts: Ints, n_cuts: int, places: Ints) -> int:
     n_rows = 0
     for i in range(len(counts)):
         n_rows += counts[i]
-    # A very common value fills one bin, and leaves the other cuts to the other values. So no value
-    # weighs more than a bin.
+    # Three things call for a cut: a bin is full, a very common value stands beside it, or it halves
+    # a tail. A very common value fills one bin, and leaves the other cuts to the other values, so
+    # no value weighs more than a bin.
     bin_rows = n_rows / n_bins
     total_weight = 0.0
     for i in range(len(counts)):

@@ -1,8 +1,9 @@
 """The feature space: all the conditions that one run's rules may use, and the rows of each."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +12,10 @@ from mlcore.data.encoding import EncodedFeatures
 from mlcore.features.binning import bin_columns
 from mlcore.features.comparisons import ALL_ROWS, Comparisons, compare
 from mlcore.features.cuts import cuts_per_column, grid_vocabulary, quantile_vocabulary
+from mlcore.features.derivations import DERIVATIONS, with_derived_columns
+from mlcore.features.derived import Recipe
 from mlcore.features.flags import Terms, terms_of
-from mlcore.features.laws.columns import Law, are_laws, with_laws
-from mlcore.features.laws.search import find_laws
+from mlcore.features.plain import PlainSpace
 from mlcore.features.variables import with_variables
 from mlcore.features.vocabulary import Vocabulary
 from mlcore.kernels.bitsets import Bits, Flags
@@ -39,28 +41,35 @@ class Blueprint(NamedTuple):
     """
 
     terms: Terms
-    laws: tuple[Law, ...]
+    recipes: Mapping[str, Sequence[Recipe]]
+    """Of the derived columns, by the name of their kind in DERIVATIONS."""
     vocabulary: Vocabulary
 
     def to_arrays(self) -> dict[str, Any]:
-        return {
-            "terms": as_array(self.terms),
-            "laws": np.array(self.laws, np.int64).reshape(-1, len(Law._fields)),
-            **{f"vocabulary_{name}": getattr(self.vocabulary, name) for name in _VOCABULARY_TYPES},
-        }
+        arrays = {"terms": as_array(self.terms)}
+        for name, derivation in DERIVATIONS.items():
+            n_fields = len(derivation.recipe_type._fields)
+            arrays[name] = np.array(self.recipes.get(name, []), np.int64).reshape(-1, n_fields)
+        for name in _VOCABULARY_TYPES:
+            arrays[f"vocabulary_{name}"] = getattr(self.vocabulary, name)
+        return arrays
 
     @classmethod
     def from_arrays(cls, saved: Mapping[str, Any]) -> "Blueprint":
         """Read what `to_arrays` gave. `restore_space` checks it, and adds the table's columns."""
         terms = dict(json.loads(saved["terms"].tobytes()))
-        laws = saved["laws"].astype(np.int64).reshape(-1, len(Law._fields))
+        recipes = {
+            name: list(map(derivation.recipe_type._make, saved[name].astype(np.int64).tolist()))
+            for name, derivation in DERIVATIONS.items()
+            if name in saved
+        }
         arrays = {
             name: saved[f"vocabulary_{name}"].astype(dtype)
             for name, dtype in _VOCABULARY_TYPES.items()
         }
         return cls(
             terms={name: list(map(str, sought)) for name, sought in terms.items()},
-            laws=tuple(map(Law._make, laws.tolist())),
+            recipes=recipes,
             vocabulary=Vocabulary(columns=(), **arrays),
         )
 
@@ -94,23 +103,29 @@ def build_space(
     workers: Workers,
     *,
     even_grid: bool = False,
-    laws_for: tuple[Flags, Flags] | None = None,
     for_formulas: bool = False,
+    labels: tuple[Flags, Flags] | None = None,
+    left_out: Collection[str] = (),
 ) -> FeatureSpace:
-    """Cut each column, look for laws, and make every comparison on every row.
+    """Cut each column, look for derived ones such as laws, and make every comparison on every row.
 
-    The table already has its flags, since every learner needs those. Laws are sought only if
-    `laws_for` gives the labels, and which of them are known, each of shape (n_rows, n_labels).
+    Derived columns are sought only if `labels` gives Y and which of its cells are known, each of
+    shape (n_rows, n_labels). `left_out` names kinds of them not to seek.
     """
     vocabulary = (grid_vocabulary if even_grid else quantile_vocabulary)(table, workers)
     binned = bin_columns(table, vocabulary, workers)
 
-    laws = find_laws(table, vocabulary, binned.holds, *laws_for, workers) if laws_for else ()
-    if laws:
+    recipes = {}
+    if labels and not (even_grid or for_formulas):
+        plain = PlainSpace(table, vocabulary, binned.holds, *labels, workers)
+        recipes = {
+            name: kind.find(plain) for name, kind in DERIVATIONS.items() if name not in left_out
+        }
+    if any(recipes.values()):
         n_cuts = cuts_per_column(table)
-        table = with_laws(table, laws)
-        # The numeric columns share their cuts with the laws. If that leaves each as many as it
-        # had, only the laws remain to be done.
+        table = with_derived_columns(table, chain(*recipes.values()))
+        # The numeric columns share their cuts with the new ones. If that leaves each as many as it
+        # had, only the new ones remain to be done.
         cuts_stay = cuts_per_column(table) == n_cuts
         vocabulary = quantile_vocabulary(table, workers, vocabulary if cuts_stay else None)
         binned = bin_columns(table, vocabulary, workers, binned if cuts_stay else None)
@@ -118,15 +133,16 @@ def build_space(
     comparisons = compare(table, vocabulary, binned, workers)
     if for_formulas:
         vocabulary = with_variables(table, vocabulary, comparisons)
-    return FeatureSpace(Blueprint(terms_of(table.columns), laws, vocabulary), table, comparisons)
+    return FeatureSpace(Blueprint(terms_of(table.columns), recipes, vocabulary), table, comparisons)
 
 
 def restore_space(table: EncodedFeatures, blueprint: Blueprint, workers: Workers) -> FeatureSpace:
     """Make a stored space again, from a table with the flags of its terms."""
     misfit = DataError("The run's comparisons do not fit its data.")
-    if not are_laws(blueprint.laws, table.columns):
+    recipes = list(chain(*blueprint.recipes.values()))
+    if not all(recipe.fits(table.columns) for recipe in recipes):
         raise misfit
-    table = with_laws(table, blueprint.laws)
+    table = with_derived_columns(table, recipes)
     vocabulary = blueprint.vocabulary._replace(columns=table.columns)
     if not vocabulary.fits(table):
         raise misfit

@@ -12,7 +12,7 @@ from mlcore.data.encoding import EncodedFeatures
 from mlcore.features.comparisons import Comparisons
 from mlcore.features.conditions import Conditions
 from mlcore.features.vocabulary import MISSING, Vocabulary
-from mlcore.kernels.bitsets import Floats, Ints, sizes, unpack
+from mlcore.kernels.bitsets import Floats, Ints, count_rows, unpack
 from mlcore.rules.expressions import Condition, Reading
 
 # A date or an ordered answer is no amount to calculate with, so a formula reads up to this many of
@@ -45,7 +45,7 @@ def with_variables(
             step = len(constants) // MOST_CUTS_READ + 1
             variables += constants[step // 2 :: step]
         elif len(constants) == 2:  # The rarer of two categories says it all.
-            variables.append(constants[sizes(comparisons.holds[constants]).argmin()])
+            variables.append(constants[count_rows(comparisons.holds[constants]).argmin()])
         else:
             variables += constants
         variables += terminals[is_gap_test].tolist()

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from mlcore.kernels.compiling import inlined, kernel, routine
 
 Bits = NDArray[np.uint64]
+# These two tell a reader what an array holds. Their widths vary, so the type checker is not told.
 Ints = NDArray[Any]
 Floats = NDArray[Any]
 Flags = NDArray[np.bool_]
@@ -38,7 +39,7 @@ def all_rows(n_rows: int) -> Bits:
     return pack(np.ones((1, n_rows), bool))[0]
 
 
-def sizes(bits: Bits) -> Ints:
+def count_rows(bits: Bits) -> Ints:
     """Count the rows of each set."""
     return np.bitwise_count(bits).sum(axis=-1, dtype=np.int64)
 
@@ -91,8 +92,8 @@ def count_hits_within(cover: Bits, among: Bits, positives: Bits) -> tuple[int, i
 
 
 @kernel
-def sizes_within(sets: Bits, rows: Bits) -> Ints:
-    """Return `sizes(sets & rows)`, without making a copy of the sets."""
+def count_rows_within(sets: Bits, rows: Bits) -> Ints:
+    """Return `count_rows(sets & rows)`, without making a copy of the sets."""
     counts = np.empty(len(sets), np.int64)
     for i in range(len(sets)):
         counts[i] = count_both(sets[i], rows)
@@ -138,7 +139,11 @@ def list_rows(rows: Bits, out: Ints) -> int:
 
 @routine
 def list_flipped(rows: Bits, flip: np.uint64, out: Ints) -> int:
-    """List a set's rows, or with every bit in `flip` the others, and then the padding."""
+    """List a set's rows, and return how many.
+
+    If `flip` is all ones, list the other rows, and after them the padding, for the caller to cut
+    off.
+    """
     n = 0
     for w in range(len(rows)):
         word = rows[w] ^ flip

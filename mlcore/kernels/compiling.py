@@ -26,7 +26,7 @@ _METHOD_NAMES: set[str] = set()
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
+    """Compile a function that Python calls, or that allocates. It frees the GIL, and is cached."""
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # No folder is writable: compile in every process.
         compiled._cache = _Cache(function)

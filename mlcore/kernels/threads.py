@@ -14,8 +14,8 @@ from mlcore.support.checking_in import Interrupted, check_in, checking_in, is_he
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# The work between two check-ins, in the unit of `rule_work`. It takes about a tenth of a second,
-# so that Stop acts at once.
+# So that Stop acts at once. The second is about as much work, in the unit of `rule_work`.
+_SECONDS_BETWEEN_CHECK_INS = 0.1
 SLICE_WORK = 2 * 10**8
 
 
@@ -92,9 +92,11 @@ class Workers:
         try:
             work()
             # A helper that is still busy elsewhere would find nothing left to do.
+            helping = [future for future in helping if not future.cancel()]
+            while wait(helping, _SECONDS_BETWEEN_CHECK_INS).not_done:
+                check_in()
             for future in helping:
-                if not future.cancel():
-                    future.result()
+                future.result()
         except BaseException:
             is_abandoned.set()
             wait([future for future in helping if not future.cancel()])

@@ -79,11 +79,11 @@ class GCClassifier(Settings, RuleLearner):
         while not trainer.ending:
             trainer.step()
             yield trainer
+        self.path_ = trainer.path()
         self._state = trainer.state
         self.history_ = pd.DataFrame(trainer.state.history)
-        self.path_ = trainer.path()
         self.rules_ = self.path_.recommended
-        self._describe(self.rules_.columns, self.rules_.labels, self._class_values)
+        self._describe(self.rules_.columns, self.rules_.labels, trainer.class_values)
 
     def start(
         self,
@@ -107,7 +107,6 @@ class GCClassifier(Settings, RuleLearner):
         training = Training.of(X, y, sample_weight, terms, whole=first.needs_whole_rows)
         if state and training.checksum != state.checksum:
             raise DataError("A run can be continued only on the same data, but this data differs.")
-        self._class_values = training.class_values
         guide = guide_for(
             first, training.table, training.labels, training.Y, training.known, X, training.rows
         )

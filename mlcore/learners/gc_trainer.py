@@ -3,6 +3,19 @@
 features/    the table becomes a feature space, once
 evolution/   each `step` breeds a generation, and archives its good rules
 selection/   `path` chooses a model of each size from the archive, at any generation
+
+GC-k is the gene expression programming (GEP) learner of Ávila Jiménez's doctoral thesis, which the
+code calls *the thesis*. Its genome is that of an earlier learner, GEPCLASS. Words used throughout:
+
+    rule         an IF part. Which labels it gives is decided apart from it
+    cover        the rows that meet a rule, as a bitset
+    length       a rule's number of conditions. A model's *size* is the sum of its rules' lengths
+    hit          a covered row for which the rule is right
+    consequent   a label, or a set of labels, that rules compete to predict
+    vote         one label of one rule. Its *side* is that label and a direction: for or against
+    voting       how votes become labels: by `any` rule, by `weighted` points, or by the `first`
+    rule guidance     what the user knows. Its *kept rules* are always in the model check-in     a
+    moment in long work at which the caller may hold it up or end it
 """
 
 from collections.abc import Collection
@@ -33,10 +46,11 @@ from mlcore.selection.sizes import Selector
 
 
 class Trainer:
-    """`GCClassifier.start` makes one, and whoever holds it steps it.
+    """A run in progress. `GCClassifier.start` makes one, and whoever holds it steps it.
 
     Once made, it stands at generation 0, or where its state was left. Asking for rules changes
-    nothing, so watching a run cannot alter it, and another thread may step it meanwhile.
+    nothing, so watching a run cannot alter it, and one thread may ask for the rules of a past
+    generation while another steps.
     """
 
     def __init__(
@@ -55,6 +69,9 @@ class Trainer:
         if stored and stored.history:
             self.settings = stored.main.settings_at(stored.generation)
 
+        self.class_values = training.class_values
+        """What the labels stand for, if the target was one column."""
+
         table = guide.usable_part(training.table)
         Y, known = training.Y[guide.rows], training.known[guide.rows]
         kind = GENOME_KINDS[self.settings.genome]
@@ -69,7 +86,8 @@ class Trainer:
                 table,
                 workers,
                 even_grid=not (settings.quantile_thresholds or kind.reads_variables),
-                laws_for=(Y, known) if Parts.of(settings, left_out_parts).laws else None,
+                labels=(Y, known),
+                left_out=[] if Parts.of(settings, left_out_parts).laws else ["laws"],
                 for_formulas=kind.reads_variables,
             )
             searches = [SearchState(seed=origin)]

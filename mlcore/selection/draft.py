@@ -17,7 +17,10 @@ from mlcore.selection.sizes import Selector, Sized, Sizes
 
 
 class Candidates(NamedTuple):
-    """A refiner may add to the end, but moves none, so earlier selections keep their meaning."""
+    """The rules that a model may be made of.
+
+    A refiner may add to the end, but moves none, so earlier selections keep their meaning.
+    """
 
     pool: Pool
     genomes: Ints
@@ -29,9 +32,10 @@ class Candidates(NamedTuple):
 
 @dataclass(kw_only=True)
 class Draft:
-    """A refiner with nothing to add returns the draft that it was given, and any other a new one.
+    """The candidates so far, and the models that the selector would make of them.
 
-    So the selector runs once for each draft that somebody asks about, and not for each refiner.
+    A refiner with nothing to add returns the draft that it was given, and any other a new one. So
+    the selector runs once for each draft that somebody asks about, and not for each refiner.
     """
 
     task: Task

@@ -44,7 +44,7 @@ class Selection(NamedTuple):
 
 
 Sized = tuple[int, Selection]
-"""A selection, after its number of conditions."""
+"""A selection, after the number that orders it in a path: as a rule, its conditions."""
 
 Selector = Callable[[Pool, Task], Iterator[Sized]]
 """It yields the selection that it recommends, and then those of other sizes. It changes neither

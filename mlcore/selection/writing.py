@@ -9,7 +9,7 @@ import numpy as np
 from mlcore.evolution.genomes.kind import GenomeKind
 from mlcore.evolution.lineage import UNKNOWN, Birth
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Ints, sizes
+from mlcore.kernels.bitsets import Ints, count_rows
 from mlcore.rules.expressions import NEVER, Expression, Or
 from mlcore.rules.rule import Genome, Rule
 from mlcore.rules.ruleset import RuleSet
@@ -21,7 +21,7 @@ from mlcore.support.checking_in import check_in
 
 
 class RuleWriter:
-    """It decodes each candidate once. A fitted model keeps it, so it holds nothing of the rows."""
+    """Writes out selections of some candidates. A fitted model keeps it, so it holds no rows."""
 
     def __init__(self, candidates: Candidates, genome_kind: GenomeKind, task: Task) -> None:
         self._genomes = candidates.genomes
@@ -32,7 +32,7 @@ class RuleWriter:
         self._kept_rules = task.guide.kept_rules
         # A joined rule could fall short of a precision that each of its parts has, or be too long.
         self._may_join = not (task.settings.min_precision or task.guide.guidance.longest)
-        self._coverages = sizes(candidates.pool.covers)
+        self._coverages = count_rows(candidates.pool.covers)
         self._decoded: dict[int, tuple[Expression, Genome]] = {}
         self._candidate_of: dict[Expression, int] = {}
 

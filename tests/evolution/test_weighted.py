@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from benchmarks import synthetic
 from mlcore import GCClassifier, make_learner
-from mlcore.evolution.fitness.aim import MOST_COMMON_LABELS
+from mlcore.evolution.fitness.aim import MOST_TABLED_LABELS
 from mlcore.evolution.fitness.boosting import boost
 from mlcore.evolution.fitness.gradients import Gradients, refresh
 from mlcore.evolution.fitness.scoring import score_covers
@@ -50,8 +50,8 @@ def test_fitness_is_the_newton_gain_of_the_best_three_labels(share):
 
 @given(st.integers(0, 2**31), st.sampled_from([0.05, 0.3, 0.6]))
 def test_a_rare_label_that_a_cover_speaks_for_is_found_with_its_exact_gain(seed, share):
-    random, n_labels = np.random.default_rng(seed), 3 * MOST_COMMON_LABELS
-    rates = np.where(np.arange(n_labels) < MOST_COMMON_LABELS, 0.2, 0.02)[:, None]
+    random, n_labels = np.random.default_rng(seed), 3 * MOST_TABLED_LABELS
+    rates = np.where(np.arange(n_labels) < MOST_TABLED_LABELS, 0.2, 0.02)[:, None]
     truth, cover = random.random((n_labels, 2000)) < rates, random.random(2000) < share
     truth[-1] = cover & (random.random(2000) < 0.04 / share)
     rates = truth.mean(axis=1, keepdims=True)

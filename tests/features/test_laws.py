@@ -55,7 +55,7 @@ def test_a_law_is_found_among_other_conditions(y, words, size):
     ids=["boxes", "chessboard", "blurred"],
 )
 def test_no_law_stands_where_plain_conditions_do_nearly_as_well(y):
-    assert not len(fitted(y, generations=0)._state.features.laws)
+    assert not len(fitted(y, generations=0)._state.features.recipes["laws"])
 
 
 def test_the_switch_and_the_budget_are_kept():
@@ -84,8 +84,8 @@ def test_a_run_with_laws_goes_on_as_if_unbroken_and_refuses_laws_that_do_not_fit
     model._state = type(model._state).from_npz(model._state.to_npz())
     assert model.set_params(generations=5).fit(X, Y).rules_ == fitted(Y.y, generations=5).rules_
     features = model._state.features
-    on_a_category = features.laws[0]._replace(left=list(X).index("kind"))
-    model._state.features = features._replace(laws=(on_a_category,))
+    on_a_category = features.recipes["laws"][0]._replace(left=list(X).index("kind"))
+    model._state.features = features._replace(recipes={"laws": [on_a_category]})
     with pytest.raises(DataError, match="do not fit"):
         model.fit(X, Y)
 

@@ -1,21 +1,22 @@
 """The feature space's bitsets and bins, against the conditions that it would print."""
 
-from typing import ClassVar
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from mlcore import GCClassifier
-from mlcore.data.encoding import EncodedFeatures, encode_features
+from mlcore.data.encoding import encode_features
+from mlcore.evolution.state import State
 from mlcore.features import binning, space
 from mlcore.features.conditions import Conditions
+from mlcore.features.derivations import DERIVATIONS, Derivation
 from mlcore.features.derived import DerivedColumn
 from mlcore.features.space import Blueprint, build_space, restore_space
 from mlcore.features.vocabulary import ABOVE, EQUALS
 from mlcore.kernels.bitsets import unpack
 from mlcore.kernels.threads import Workers
-from mlcore.learners import gc_trainer
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import Formula, Operation, Reading
 from mlcore.rules.rounding import shortest_decimal
@@ -65,33 +66,50 @@ def test_a_law_is_binned_alone_unless_it_changes_the_others_cuts(n_columns, n_bi
         return bin_columns(table, vocabulary, workers, extending)
 
     monkeypatch.setattr(space, "bin_columns", counting)
-    built = build_space(table, Workers(), laws_for=(Y, Y | True))
+    built = build_space(table, Workers(), labels=(Y, Y | True))
     assert found == n_binned
     stored = Blueprint.from_arrays(built.blueprint.to_arrays())
     restored = restore_space(table, stored, Workers())
     assert all(map(np.array_equal, built.comparisons, restored.comparisons))
 
 
-class Square(DerivedColumn):
-    n_conditions: ClassVar[int] = 2
+class SquareColumn(DerivedColumn):
+    n_conditions = 2
 
     def condition(self, low, high):
         square = Operation("×", Reading(self.name), Reading(self.name))
         return Formula(square, ">", shortest_decimal(low, high))
 
 
-@pytest.mark.parametrize("voting", ["any", "weighted"])
-def test_a_new_kind_of_condition_needs_only_its_column(voting, monkeypatch):
-    def with_a_square(table, workers, **options):
-        values = table.values(0)
-        matrix = encode_features(np.column_stack([table.matrix.toarray(), values**2])).matrix
-        columns = *table.columns, Square("x", "number")
-        return build_space(EncodedFeatures(columns, matrix), workers, **options)
+class Square(NamedTuple):
+    of: int
 
-    monkeypatch.setattr(gc_trainer, "build_space", with_a_square)
-    X = pd.DataFrame({"x": np.random.default_rng(0).normal(size=2000).round(2)})
-    y = (X.x.abs() > 1).to_frame("far")
-    model = GCClassifier(voting=voting, laws=False, n_genes=1, head_length=1, max_conditions=2)
-    model.set_params(random_state=0).fit(X, y)
+    def fits(self, columns):
+        return 0 <= self.of < len(columns)
+
+    def column(self, columns):
+        return SquareColumn(columns[self.of].name, "number")
+
+    def values(self, table):
+        return table.values(self.of) ** 2
+
+
+@pytest.mark.parametrize("voting", ["any", "weighted"])
+def test_a_new_kind_of_condition_is_learned_guided_and_stored_once_it_is_listed(
+    voting, monkeypatch
+):
+    squares = Derivation(Square, lambda plain: [*map(Square, range(len(plain.table.columns)))])
+    monkeypatch.setitem(DERIVATIONS, "squares", squares)
+    random = np.random.default_rng(0)
+    # The square of `sign` has one value and gaps, so no condition can be made of it.
+    X = pd.DataFrame({"sign": random.choice([-1, 1, np.nan], 2000), "x": random.normal(size=2000)})
+    y = (X.x.round(2).abs() > 1).to_frame("far")
+    model = GCClassifier(voting=voting, n_genes=1, head_length=1, max_conditions=2, random_state=0)
+    model.set_params(generations=2, warm_start=True).fit(X := X.round(2), y)
+    model._state = State.from_npz(model._state.to_npz())
+    model.set_params(generations=4).fit(X, y)
     assert str(model.rules_).startswith("IF x × x ")
     assert model.score(X, y) == 1
+    assert len(X.columns) not in model._state.features.vocabulary.column
+    guided = model.set_params(guidance="far RISES WITH x", warm_start=False).fit(X, y)
+    assert "×" not in str(guided.rules_)

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from mlcore.kernels.threads import Workers
-from mlcore.support.checking_in import check_in
+from mlcore.support.checking_in import Interrupted, check_in, checking_in
 
 PATIENCE = 60
 
@@ -46,3 +46,21 @@ def test_a_failure_reaches_the_caller_and_leaves_no_helper_at_work(fails_in_the_
     with pytest.raises(KeyboardInterrupt):
         Workers(2).map(work, range(2))
     assert len(ended) == 2
+
+
+def test_the_caller_checks_in_while_it_waits_for_a_helper():
+    caller, both_at_work = threading.current_thread(), threading.Barrier(2, timeout=PATIENCE)
+    has_done_its_item = threading.Event()
+
+    def work(_):
+        both_at_work.wait()
+        while threading.current_thread() is not caller:
+            check_in()
+        has_done_its_item.set()
+
+    def stop():
+        if has_done_its_item.is_set():
+            raise Interrupted
+
+    with checking_in(stop), pytest.raises(Interrupted):
+        Workers(2).map(work, range(2))

@@ -143,3 +143,10 @@ def test_macro_f1_looks_after_a_rare_class(voting):
         return f1_score(y[1::2], model.fit(rows[::2], y[::2]).predict(rows[1::2]), average="macro")
 
     assert macro_f1("macro_f1") > macro_f1("micro_f1") + 0.01
+
+
+def test_a_fit_that_is_left_half_way_leaves_the_last_model_whole():
+    model = GCClassifier(generations=2, random_state=0).fit(X, HEALTH)
+    before = model.predict(X)
+    next(model.fit_in_steps(X, Y.big.map({0: "no", 1: "yes"})))
+    assert (model.predict(X) == before).all()

@@ -125,7 +125,7 @@ def test_the_other_learners_runs_are_stored_continued_and_replayed(store, tmp_pa
 def test_a_run_that_found_a_law_is_replayed(store, tmp_path, voting):
     machines = Subject.of(Origin.of_sample("machines"))
     run = done(added(store, "ann", record(generations=2, voting=voting), machines))
-    assert len(run.history.state.features.laws)
+    assert len(run.history.state.features.recipes["laws"])
     replay = replayed(later := store_at(tmp_path), opened(later, run.id))
     assert (replay.status, rules_of(replay)) == ("finished", rules_of(run))
 

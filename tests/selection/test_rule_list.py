@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from mlcore.evolution.fitness.counting import HitCounter
 from mlcore.kernels.bitsets import all_rows, pack
 from mlcore.selection.selectors.rule_list.insertion import (
+    Demands,
     Insertions,
     Standing,
-    Terms,
     best_insertions,
     most_worth,
 )
@@ -30,9 +30,9 @@ def test_a_rules_gain_is_that_of_its_best_place_and_class_in_the_list(seed, pric
     class_rows = pack(true == np.arange(N_CLASSES)[:, None])
     counter = HitCounter.of(class_rows, np.tile(everyone, (N_CLASSES, 1)), everyone)
     standing = Standing(true, deciding, pack(~was_right[None])[0], classes, weights)
-    terms, best = Terms(prices, 0.0, np.ones(N_CLASSES, np.int64)), Insertions.empty(1)
+    demands, best = Demands(prices, 0.0, np.ones(N_CLASSES, np.int64)), Insertions.empty(1)
     pool = covers, np.array([LENGTH]), np.zeros((1, 0), bool), most_worth(covers, counter, weights)
-    best_insertions(np.arange(1), *pool, standing, terms, best, 0, 1)
+    best_insertions(np.arange(1), *pool, standing, demands, best, 0, 1)
 
     def gain(place, new):
         is_right = np.where(cover & (deciding >= place), new == true, was_right)

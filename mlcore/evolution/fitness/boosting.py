@@ -5,7 +5,7 @@ import numpy as np
 from mlcore.evolution.fitness.aim import NO_LABEL, new_aim
 from mlcore.evolution.fitness.gradients import Gradients, aim_at_best_labels, refresh_label
 from mlcore.evolution.fitness.logistic import add_weight, newton_step
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, list_rows, sizes
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count_rows, list_rows
 from mlcore.kernels.compiling import kernel
 from mlcore.kernels.heap import entry, pop, push
 
@@ -17,7 +17,7 @@ FEW_ROWS = 150
 
 
 def boosting_ridge(known_rows: Bits, copies: float) -> float:
-    return RIDGE * min(copies, float(sizes(known_rows).mean()) / FEW_ROWS)
+    return RIDGE * min(copies, float(count_rows(known_rows).mean()) / FEW_ROWS)
 
 
 @kernel

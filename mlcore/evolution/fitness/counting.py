@@ -32,7 +32,7 @@ class HitCounter(NamedTuple):
 
     @staticmethod
     def of(positives: Bits, known: Bits, all_rows: Bits) -> "HitCounter":
-        n_positive = bitsets.sizes(positives)
+        n_positive = bitsets.count_rows(positives)
         row_starts, row_consequents = bitsets.sets_by_row(positives)
         return HitCounter(
             positives=positives,
@@ -40,7 +40,7 @@ class HitCounter(NamedTuple):
             row_starts=row_starts,
             row_consequents=row_consequents,
             n_positive=n_positive.astype(np.float32),
-            rates=(n_positive / bitsets.sizes(known).clip(1)).astype(np.float32),
+            rates=(n_positive / bitsets.count_rows(known).clip(1)).astype(np.float32),
         )
 
 

@@ -1,16 +1,16 @@
 """Fitness where rules give points: the gain of a Newton step, on a rule's best three labels.
 
-That takes the sums of a cover's residuals and Hessians, for all labels at once. The *common* labels
-have a table of them. For each *rare* label only its positive rows are listed, and all other rows
-count alike. That gives an estimate, which tells the few rare labels that are worth working out.
-No other module knows how this is laid out.
+That takes the sums of a cover's residuals and Hessians, for all labels at once. The commonest
+labels are *tabled*: a table has them for every row. For each other, *rare* label only its positive
+rows are listed, and all other rows count alike. That gives an estimate, which tells the few rare
+labels that are worth working out. No other module knows how this is laid out.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore.evolution.fitness.aim import MOST_COMMON_LABELS, MOST_LABELS, NO_LABEL, ROWS, Aim
+from mlcore.evolution.fitness.aim import MOST_LABELS, MOST_TABLED_LABELS, NO_LABEL, ROWS, Aim
 from mlcore.evolution.fitness.logistic import (
     expected_in,
     expected_in_all_rows,
@@ -18,6 +18,7 @@ from mlcore.evolution.fitness.logistic import (
     refit_intercept,
 )
 from mlcore.evolution.settings import Settings
+from mlcore.features.derived import MOST_CONDITIONS
 from mlcore.kernels import bitsets
 from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints
 from mlcore.kernels.compiling import inlined, kernel, method, routine
@@ -37,7 +38,7 @@ FINENESS_PRICE = np.float32(0.3)
 SAMPLE_SIZE = 256
 
 # The lanes of a sum have the labels' residuals from 0, and their Hessians from here.
-HESSIAN_LANES = 4
+HESSIAN_LANES = MOST_LABELS
 # `Aim.parameters` has each label's penalty, and here the sign that the first label's weight must
 # have, or 0 if it may have either.
 REQUIRED_SIGN = MOST_LABELS
@@ -52,9 +53,9 @@ _UNBEATABLE = 1e15
 def gradient_bytes(n_rows: int, n_labels: int) -> int:
     """Foresee the memory of a search's and its selection's odds and tables.
 
-    That is three arrays of odds, and two tables with two floats for each common label.
+    That is three arrays of odds, and two tables with two floats for each tabled label.
     """
-    return 4 * n_rows * (3 * n_labels + 4 * min(n_labels, MOST_COMMON_LABELS))
+    return 4 * n_rows * (3 * n_labels + 4 * min(n_labels, MOST_TABLED_LABELS))
 
 
 class RareLabels(NamedTuple):
@@ -99,7 +100,7 @@ class Gradients(NamedTuple):
     place_in_table: Ints
     """-1 for a rare label."""
     table: Floats
-    """Each common label's residual and Hessian, side by side. Shape (n_rows, 2 * n_common)."""
+    """Each tabled label's residual and Hessian, side by side. Shape (n_rows, 2 * n_tabled)."""
     rare: RareLabels
     total_residuals: Floats
     total_hessians: Floats
@@ -122,23 +123,23 @@ class Gradients(NamedTuple):
         """A label's penalty is the Hessian of `ridge` of its average rows. It is not yet fresh."""
         n_labels, n_words = label_rows.shape
         sides = np.stack([label_rows, known_rows ^ label_rows], axis=1)
-        commonest_first = bitsets.sizes(label_rows).argsort(kind="stable")[::-1]
-        common = commonest_first[:MOST_COMMON_LABELS]
+        commonest_first = bitsets.count_rows(label_rows).argsort(kind="stable")[::-1]
+        tabled = commonest_first[:MOST_TABLED_LABELS]
         place_in_table = np.full(n_labels, -1)
-        place_in_table[common] = np.arange(len(common))
+        place_in_table[tabled] = np.arange(len(tabled))
         rare_label_rows = label_rows.copy()
-        rare_label_rows[common] = 0
-        # A gene has up to (head_length + 1) / 2 comparisons, and a law counts twice.
-        lengths = np.arange(settings.n_genes * (settings.head_length + 1) + 2)
+        rare_label_rows[tabled] = 0
+        most_comparisons = settings.n_genes * ((settings.head_length + 1) // 2)
+        lengths = np.arange(MOST_CONDITIONS * most_comparisons + 2)  # A search rates one more.
         return Gradients(
             positives=sides.reshape(2 * n_labels, n_words),
             odds=odds,
             place_in_table=place_in_table,
-            table=np.zeros((odds.shape[1], 2 * len(common)), np.float32),
+            table=np.zeros((odds.shape[1], 2 * len(tabled)), np.float32),
             rare=RareLabels.of(rare_label_rows),
             total_residuals=np.zeros(n_labels, np.float32),
             total_hessians=np.zeros(n_labels, np.float32),
-            penalty_shares=(ridge / bitsets.sizes(known_rows).clip(1)).astype(np.float32),
+            penalty_shares=(ridge / bitsets.count_rows(known_rows).clip(1)).astype(np.float32),
             penalties=np.ones(n_labels, np.float32),
             has_own_bans=np.zeros(n_labels, bool),
             per_condition=(1 / lengths.clip(1)).astype(np.float32),
@@ -233,7 +234,7 @@ def gradient_of(gradients: Gradients, label: int, cover: Bits, rows: Ints) -> tu
 
 
 @routine
-def aim_at_best_labels(gradients: Gradients, cover: Bits, forbidden: Flags, aim: Aim) -> float:
+def aim_at_best_labels(gradients: Gradients, cover: Bits, forbidden: Flags, aim: Aim) -> np.float32:
     """Fill in the aim's labels, gains and sums for a cover, and return the sum of the gains.
 
     `forbidden` has shape (n_sides,), or (0,).
@@ -243,7 +244,10 @@ def aim_at_best_labels(gradients: Gradients, cover: Bits, forbidden: Flags, aim:
         if forbidden[_side(label, aim.residuals[label])]:
             aim.residuals[label] = 0
     _rank_labels(gradients, aim)
-    return aim.gains[0] + aim.gains[1] + aim.gains[2]
+    total = np.float32(0)
+    for gain in aim.gains:
+        total += gain
+    return total
 
 
 @routine

@@ -153,7 +153,8 @@ def f_score(hits: Any, n_covered: Any, n_positive: Any, beta_squared: Any) -> An
 def held_to_precision(fitness: Any, hits: Any, n_covered: Any, min_precision: Any) -> Any:
     """Cut the fitness of a rule that is not precise enough.
 
-    A steep slope, and not a cliff, leads the search towards the precision that is demanded.
+    It is halved, so that a precise rule wins, and then falls with the cube of the shortfall. That
+    steep slope, unlike a cliff, leads the search towards the precision that is demanded.
     """
     if min_precision and hits < min_precision * n_covered:
         share_reached = hits / (min_precision * n_covered)

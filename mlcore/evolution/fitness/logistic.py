@@ -32,7 +32,9 @@ def priors(label_rows: Bits, known_rows: Bits, n_rows: int) -> tuple[Floats, Flo
 
     Where a label is unknown it is off, with odds of 0, so it never has a residual there.
     """
-    intercepts = logit(estimated_rate(bitsets.sizes(label_rows), bitsets.sizes(known_rows)))
+    intercepts = logit(
+        estimated_rate(bitsets.count_rows(label_rows), bitsets.count_rows(known_rows))
+    )
     odds = np.exp(intercepts).astype(np.float32)
     return intercepts, bitsets.unpack(known_rows, n_rows) * odds[:, None]
 

@@ -8,7 +8,7 @@ from mlcore.evolution.proposers.proposal import Proposal, SearchRequest, Turn
 from mlcore.kernels.bitsets import Ints
 from mlcore.kernels.rng import kernel_seed
 
-# Of the population. Their searches take most of a generation's time.
+# Of the population. Each costs a local search, and takes the place of a child.
 SHARE = 0.1
 # Where there are hundreds of labels, each still needs a few newcomers in a run. So there is one
 # for every so many labels, up to half of the population.

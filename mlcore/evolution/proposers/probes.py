@@ -78,6 +78,7 @@ def _are_due(turn: Turn) -> bool:
 def _plan(turn: Turn, count: int) -> _Plan | None:
     """Draw for each probe a share of some label's rows, if any is unsure enough to hide a rule."""
     last, voting, condition_nats = turn.last, turn.voting, turn.task.condition_nats
+    # A label's rows are split among shares, so one may be half the size of a large label.
     least_entropy = LARGE_LABEL_CONDITIONS * condition_nats / 2
     if voting.entropy.max() <= least_entropy:
         return None

@@ -15,7 +15,7 @@ from mlcore.evolution.partition import partition
 from mlcore.evolution.population import Population
 from mlcore.evolution.task import MOST_LABEL_SETS, Task
 from mlcore.evolution.token_competition import unclaimed_rows
-from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes
+from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
 
 # How many newcomers aim at a set of labels, for each that aims at an equally common label. Most of
 # a set's rules are also found for its labels.
@@ -55,13 +55,16 @@ class AnyVoting:
 
         is_one_label = labels.sum(axis=1) == 1
         # The root favours common labels, without starving rare ones.
-        shares = np.sqrt(sizes(self.positives))
+        shares = np.sqrt(count_rows(self.positives))
         self.newcomer_shares = shares * np.where(is_one_label, 1, SHARE_FOR_A_SET)
         if task.settings.contains_consequents:  # What a set explains, its labels' rules do too.
             self.tracked = np.flatnonzero(is_one_label)
         else:
             self.tracked = np.arange(len(labels))
-        n_positive, n_known = sizes(self.positives[self.tracked]), sizes(self.known[self.tracked])
+        n_positive, n_known = (
+            count_rows(self.positives[self.tracked]),
+            count_rows(self.known[self.tracked]),
+        )
         self.entropy = chance.entropy(n_positive, n_known)
 
     @staticmethod
@@ -95,8 +98,8 @@ class AnyVoting:
         """
         covers = population.covers[newcomers]
         new_rows = covers & ~self._covered[aims] & self.known[aims]
-        new_hits = sizes(new_rows & self.positives[aims])
-        is_useful = new_hits > USEFUL_PRECISION * sizes(new_rows) + self.scoring.prices[aims]
+        new_hits = count_rows(new_rows & self.positives[aims])
+        is_useful = new_hits > USEFUL_PRECISION * count_rows(new_rows) + self.scoring.prices[aims]
         for consequent, cover in zip(aims[is_useful].tolist(), covers[is_useful], strict=True):
             self._covered[consequent] |= cover
         exhausted = set(aims.tolist()) - set(aims[is_useful].tolist())

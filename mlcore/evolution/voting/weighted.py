@@ -12,7 +12,7 @@ from mlcore.evolution.fitness.gradients import Gradients, gradient_bytes, refres
 from mlcore.evolution.fitness.logistic import HIGHEST_ODDS, LARGEST_WEIGHT, priors
 from mlcore.evolution.population import Population
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes, unpack
+from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows, unpack
 from mlcore.rules.voting import POINTS_PER_LOGIT, estimated_rate
 
 # How many newcomers look for evidence against a label, for each that looks for evidence for it.
@@ -68,8 +68,8 @@ class WeightedVoting:
         intercepts, odds = priors(task.label_rows, task.known_rows, task.n_rows)
         for cover, label, points in zip(*task.guide.kept_votes, strict=True):
             if np.isnan(points):
-                hits = sizes(cover & task.label_rows[label])
-                rate = estimated_rate(hits, sizes(cover & task.known_rows[label]))
+                hits = count_rows(cover & task.label_rows[label])
+                rate = estimated_rate(hits, count_rows(cover & task.known_rows[label]))
                 weight = max(0, logit(rate) - intercepts[label])
             else:
                 weight = points / POINTS_PER_LOGIT

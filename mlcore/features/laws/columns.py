@@ -1,10 +1,8 @@
 """A law as one more numeric column of the table."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures
@@ -17,19 +15,6 @@ from mlcore.rules.rounding import shortest_decimal
 SIGNS: tuple[Sign, ...] = ("−", "+", "×", "per")
 
 
-class Law(NamedTuple):
-    """The places of a sign in SIGNS, and of two columns in the table."""
-
-    sign: int
-    left: int
-    right: int
-
-    def values(self, table: EncodedFeatures) -> Floats:
-        """Return its value in each row, or NaN. Shape (n_rows,)."""
-        values = calculate(SIGNS[self.sign], table.values(self.left), table.values(self.right))
-        return np.nan_to_num(values, nan=np.nan)  # An overflow becomes the largest float.
-
-
 class LawColumn(DerivedColumn):
     n_conditions = 2
     term: Operation
@@ -38,21 +23,23 @@ class LawColumn(DerivedColumn):
         return Formula(self.term, ">", shortest_decimal(low, high))
 
 
-def with_laws(table: EncodedFeatures, laws: Sequence[Law]) -> EncodedFeatures:
-    """Add a column for each law."""
-    if not laws:
-        return table
-    columns = []
-    for law in laws:
-        left, right = table.columns[law.left].name, table.columns[law.right].name
+class Law(NamedTuple):
+    """A `Recipe`: the places of a sign in SIGNS, and of two columns in the table."""
+
+    sign: int
+    left: int
+    right: int
+
+    def fits(self, columns: tuple[Column, ...]) -> bool:
+        numeric = {place for place, column in enumerate(columns) if column.kind == "number"}
+        return 0 <= self.sign < len(SIGNS) and {self.left, self.right} <= numeric
+
+    def column(self, columns: tuple[Column, ...]) -> LawColumn:
+        left, right = columns[self.left].name, columns[self.right].name
         column = LawColumn(left, "number")
-        column.term = Operation(SIGNS[law.sign], Reading(left), Reading(right))
-        columns.append(column)
-    values = sparse.csc_array(np.column_stack([law.values(table) for law in laws]))
-    return EncodedFeatures((*table.columns, *columns), sparse.hstack([table.matrix, values], "csc"))
+        column.term = Operation(SIGNS[self.sign], Reading(left), Reading(right))
+        return column
 
-
-def are_laws(laws: Sequence[Law], columns: tuple[Column, ...]) -> bool:
-    """Say whether laws from a file name signs and numeric columns."""
-    numeric = {place for place, column in enumerate(columns) if column.kind == "number"}
-    return all(0 <= law.sign < len(SIGNS) and {law.left, law.right} <= numeric for law in laws)
+    def values(self, table: EncodedFeatures) -> Floats:
+        values = calculate(SIGNS[self.sign], table.values(self.left), table.values(self.right))
+        return np.nan_to_num(values, nan=np.nan)  # An overflow becomes the largest float.

@@ -9,14 +9,13 @@ from itertools import islice
 import numpy as np
 
 from mlcore import chance
-from mlcore.data.encoding import EncodedFeatures
 from mlcore.features.laws.columns import SIGNS, Law
 from mlcore.features.laws.pairs import Pair, telling_pairs
 from mlcore.features.laws.trees import CUT_PRICE, Trees
-from mlcore.features.vocabulary import ABOVE, Vocabulary
+from mlcore.features.plain import PlainSpace
+from mlcore.features.vocabulary import ABOVE
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
-from mlcore.kernels.threads import Workers
+from mlcore.kernels.bitsets import Flags, Floats, Ints
 from mlcore.rules.expressions import calculate
 from mlcore.support.checking_in import check_in
 
@@ -46,30 +45,21 @@ STRIP_CUTS = 3
 NEAR_TIE = 3.0
 
 
-def find_laws(
-    table: EncodedFeatures,
-    vocabulary: Vocabulary,
-    holds: Bits,
-    Y: Flags,
-    known: Flags,
-    workers: Workers,
-) -> tuple[Law, ...]:
-    """Return the laws that explain some label far better than plain columns do.
-
-    `holds` has the rows of each terminal. Y and `known` have shape (n_rows, n_labels).
-    """
+def find_laws(plain: PlainSpace) -> list[Law]:
+    """Return the laws that explain some label far better than plain columns do."""
+    table, vocabulary = plain.table, plain.vocabulary
     n_cuts = np.bincount(vocabulary.column, vocabulary.test == ABOVE, len(table.columns))
     is_number = np.array([column.kind == "number" for column in table.columns])
     measurements = np.flatnonzero(is_number & (n_cuts > 1))[:MOST_COLUMNS]
     if len(measurements) < 2:
-        return ()
-    court = _Court(table, vocabulary, holds, Y, known)
+        return []
+    court = _Court(plain)
     pairs = court.telling_pairs(measurements)
 
     laws: list[Law] = []
     for start in range(0, len(pairs), BATCH):
         batch = pairs[start : start + BATCH]
-        gains = workers.map(court.first_look, batch)
+        gains = plain.workers.map(court.first_look, batch)
         n_before, n_failures = len(laws), 0
         for gain, pair in sorted(zip(gains, batch, strict=True), reverse=True):
             check_in()
@@ -82,22 +72,20 @@ def find_laws(
                 n_failures += 1
         if len(laws) == n_before:
             break
-    return tuple(laws)
+    return laws
 
 
 class _Court:
     """Tries pairs of columns on samples of one table's rows."""
 
-    def __init__(
-        self, table: EncodedFeatures, vocabulary: Vocabulary, holds: Bits, Y: Flags, known: Flags
-    ) -> None:
-        self._table = table
-        self._vocabulary = vocabulary
-        self._holds = holds
-        self._Y = Y
-        self._known = known
+    def __init__(self, plain: PlainSpace) -> None:
+        self._table = plain.table
+        self._vocabulary = plain.vocabulary
+        self._holds = plain.holds
+        self._Y = plain.Y
+        self._known = plain.known
         # Every seed gets the same samples, and so the same laws.
-        self._shuffled_rows = np.random.default_rng(0).permutation(len(Y))
+        self._shuffled_rows = np.random.default_rng(0).permutation(len(plain.Y))
         self._best_terminals: dict[int, Ints] = {}
 
     def telling_pairs(self, columns: Ints) -> list[Pair]:
@@ -169,9 +157,11 @@ class _Court:
         """Return them from the one that leaves the least entropy."""
         if label not in self._best_terminals:
             positives, known = bitsets.pack(np.array([self._Y[:, label], self._known[:, label]]))
-            hits = bitsets.sizes_within(self._holds, positives)
-            rows = bitsets.sizes_within(self._holds, known)
-            outside = chance.entropy(bitsets.sizes(positives) - hits, bitsets.sizes(known) - rows)
+            hits = bitsets.count_rows_within(self._holds, positives)
+            rows = bitsets.count_rows_within(self._holds, known)
+            outside = chance.entropy(
+                bitsets.count_rows(positives) - hits, bitsets.count_rows(known) - rows
+            )
             best_first = np.argsort(chance.entropy(hits, rows) + outside)
             _, firsts = np.unique(self._vocabulary.column[best_first], return_index=True)
             self._best_terminals[label] = best_first[np.sort(firsts)]

@@ -1,7 +1,7 @@
 """A second, greedy rule learner: sequential covering with hill climbing, for one label.
 
-It draws no random numbers, so it finds the same rules under every seed. Two refiners use it to add
-candidates that evolution lacks. It cannot find conditions that matter only together.
+It draws no random numbers, so the same prices always give the same rules. Two refiners use it to
+add candidates that evolution lacks. It cannot find conditions that matter only together.
 
 Here a rule is an array of literals that are joined by AND, in which NO_LITERAL is a free place.
 Rules are worth
@@ -24,7 +24,9 @@ from mlcore.support.checking_in import check_in
 
 # Every step tries every feature on all rows, so only those that say most about the label are used.
 MOST_FEATURES = 24
-# What a unit of roughness adds to a condition's cost of 1, so that round thresholds are preferred.
+# In conditions. A gap seldom means anything, so a test for one is dear.
+GAP_TEST_COST = 2.0
+# What a unit of roughness adds to a condition's cost, so that round thresholds are preferred.
 ROUGHNESS_COST = 0.4
 # Cuts up to this roughness, about a column's twelve roundest, are tried in every feature. The
 # others are tried only in the feature that then looks best, and in that of the literal being
@@ -66,8 +68,7 @@ class GreedyLearner:
         task, comparisons = draft.task, draft.genome_kind.space.comparisons
         self.n_places, _ = draft.genome_kind.shape
         self._in_play = task.known_rows[label] & ~task.granted_rows()[label]
-        # A law reads two columns. A gap seldom means anything, so a test for one costs double too.
-        costs_double = (comparisons.length > 1) | (comparisons.test == MISSING)
+        costs = np.where(comparisons.test == MISSING, GAP_TEST_COST, comparisons.length)
         goal = Goal(
             comparisons=comparisons,
             features=np.arange(draft.genome_kind.space.n_features),
@@ -75,7 +76,7 @@ class GreedyLearner:
             positives=task.label_rows[label],
             break_even=break_even,
             price=price,
-            costs=np.where(costs_double, 2.0, 1.0) + ROUGHNESS_COST * comparisons.roughness,
+            costs=costs + ROUGHNESS_COST * comparisons.roughness,
             longest=task.guide.longest,
         )
         _, z_scores = _first_conditions(self._in_play, goal)
@@ -115,8 +116,8 @@ class GreedyLearner:
         """Return that of rules with these literals in all, which give the label to some rows."""
         goal = self._goal
         cost = goal.costs[literals[literals != NO_LITERAL] >> 1].sum()
-        n_given = bitsets.sizes(given & self._in_play)
-        hits = bitsets.sizes(given & self._in_play & goal.positives)
+        n_given = bitsets.count_rows(given & self._in_play)
+        hits = bitsets.count_rows(given & self._in_play & goal.positives)
         return float(hits - goal.break_even * n_given - goal.price * cost)
 
     def _rows_left_by(self, covers: list[Bits]) -> Bits:
@@ -204,7 +205,7 @@ def _best_for_place(old: int, room: int, rest: Bits, goal: Goal) -> tuple[float,
     comparisons = goal.comparisons
     hits, n_rows = count_hits_within(rest, rest, goal.positives)
     best_worth, best = hits - goal.break_even * n_rows, int64(NO_LITERAL)
-    runner_up_worth, runner_up_feature = -np.inf, -1
+    best_other_worth, best_other_feature = -np.inf, -1
     for feature in goal.features:
         if comparisons.length[comparisons.first_terminal[feature]] > room:
             continue
@@ -213,10 +214,10 @@ def _best_for_place(old: int, room: int, rest: Bits, goal: Goal) -> tuple[float,
         worth, literal = _best_in_feature(feature, roughest, rest, goal, np.False_)
         if worth > best_worth:
             best_worth, best = worth, literal
-        if worth > runner_up_worth and not is_old_feature:
-            runner_up_worth, runner_up_feature = worth, feature
-    if runner_up_feature >= 0:
-        worth, literal = _best_in_feature(runner_up_feature, np.inf, rest, goal, np.False_)
+        if worth > best_other_worth and not is_old_feature:
+            best_other_worth, best_other_feature = worth, feature
+    if best_other_feature >= 0:
+        worth, literal = _best_in_feature(best_other_feature, np.inf, rest, goal, np.False_)
         if worth > best_worth:
             best_worth, best = worth, literal
     return best_worth, best

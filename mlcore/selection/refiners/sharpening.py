@@ -17,7 +17,7 @@ from mlcore.evolution.task import Task
 from mlcore.features.comparisons import Comparisons
 from mlcore.features.space import FeatureSpace
 from mlcore.features.vocabulary import ABOVE, Cut
-from mlcore.kernels.bitsets import Bits, Flags, Floats, pack, sizes, unpack
+from mlcore.kernels.bitsets import Bits, Flags, Floats, count_rows, pack, unpack
 from mlcore.selection.draft import Candidates, Draft
 from mlcore.selection.pool import Pool
 from mlcore.selection.sizes import Selection, Sizes
@@ -136,7 +136,7 @@ def _move(rule: AdjustableRule, slot: int, target: _Target, space: FeatureSpace)
 
     def count(rows: Bits) -> _Counts:
         in_play = rows & target.in_play
-        return _Counts(*sizes(np.array([in_play & target.positives, in_play])))
+        return _Counts(*count_rows(np.array([in_play & target.positives, in_play])))
 
     cover = rule.cover()
     covered = count(cover)

@@ -1,8 +1,9 @@
 """The refiner that gives noisy labels steady rules.
 
 Where many rule sets are about as good, each seed finds another. So the greedy learner improves a
-noisy label's chosen rules, and also learns that label from nothing. What it learns by itself is the
-same for every seed, and is preferred unless the evolved rules are clearly better.
+noisy label's chosen rules, and also learns that label from nothing. What it learns by itself
+depends on the seed only through its price and its break-even precision, which hardly vary. So that
+is preferred, unless the evolved rules are clearly better.
 """
 
 from dataclasses import replace
@@ -11,7 +12,7 @@ import numpy as np
 
 from mlcore.evolution.task import Task
 from mlcore.features.vocabulary import NO_LITERAL
-from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes
+from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
 from mlcore.selection.draft import Draft
 from mlcore.selection.refiners.greedy import GreedyLearner, may_learn_greedily
 
@@ -20,8 +21,8 @@ LABEL_WISE_OBJECTIVES = ("micro_f1", "macro_f1", "hamming")
 # Rules that take this share of the budget were chosen for being short, which the greedy learner
 # knows nothing of.
 NEARLY_FULL = 0.9
-# The evolved rules must be better by the price of this many conditions. A lucky seed gains less,
-# and an interaction far more.
+# The evolved rules must be better by the price of this many conditions. That is meant to be more
+# than a lucky seed gains, and far less than an interaction does.
 HEAD_START = 5
 
 
@@ -85,8 +86,8 @@ def _break_even_precisions(task: Task, given: Bits) -> Floats:
 
     For an F1 that is half of the F1, and for the Hamming loss it is one half.
     """
-    hits = sizes(given & task.label_rows)
-    given_and_positive = sizes(given & task.known_rows) + task.n_positive
+    hits = count_rows(given & task.label_rows)
+    given_and_positive = count_rows(given & task.known_rows) + task.n_positive
     if task.settings.objective == "macro_f1":
         return hits / given_and_positive.clip(1)
     if task.settings.objective == "micro_f1":

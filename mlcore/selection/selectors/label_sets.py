@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Flags, sizes
+from mlcore.kernels.bitsets import Flags, count_rows
 from mlcore.rules.voting import as_weights, estimated_rate
 from mlcore.selection.pool import Pool
 from mlcore.selection.selectors.cover.select import cover_labels
@@ -54,7 +54,9 @@ def _as_selection(rules: list[tuple[int, int]], sets: Flags, pool: Pool, task: T
         undecided ^= decided
         given[its_labels] |= decided
         size += int(pool.lengths[candidate])
-        rates = estimated_rate(sizes(task.label_rows[its_labels] & decided), sizes(decided))
+        rates = estimated_rate(
+            count_rows(task.label_rows[its_labels] & decided), count_rows(decided)
+        )
         candidates += [candidate] * max(1, len(its_labels))
         labels += its_labels.tolist() or [-1]
         weights += as_weights(rates).tolist() or [1.0]
@@ -62,6 +64,8 @@ def _as_selection(rules: list[tuple[int, int]], sets: Flags, pool: Pool, task: T
         candidates=np.array(candidates, int),
         labels=np.array(labels, int),
         weights=np.array(weights),
-        baselines=estimated_rate(sizes(task.label_rows & ~given), task.n_rows - sizes(given)),
+        baselines=estimated_rate(
+            count_rows(task.label_rows & ~given), task.n_rows - count_rows(given)
+        ),
         is_ordered=True,
     )

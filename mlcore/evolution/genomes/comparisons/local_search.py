@@ -83,7 +83,9 @@ def _add_and_replace(
 ) -> Any:
     """Try the best literal in one gene after another, and return the rule's merit at the end.
 
-    After a success it adds, in a gene that is off. After a failure it does the other thing.
+    A try either adds, in a gene that is off, or replaces a gene that is on. After a success it
+    adds. After failing to add it replaces, and failing to replace ends the search, unless it came
+    first.
     """
     is_adding = happens(finder.stream, plan.chance_of_adding)
     has_changed, merit = True, np.float32(0)
@@ -106,7 +108,7 @@ def _add_and_replace(
                 rule.lengths[g] = comparisons.length[literal >> 1]
                 has_changed, merit = True, new_merit
 
-        if attempt > 0 and not (has_changed or is_adding):  # Adding has failed, and now replacing.
+        if attempt > 0 and not (has_changed or is_adding):
             break
         is_adding = has_changed or not is_adding
     return merit

@@ -38,8 +38,8 @@ from mlcore.kernels.rng import below, happens, open_stream
 # The terminals that an IS and an RIS transposition move, as in the thesis.
 IS_LENGTH = 3
 RIS_LENGTH = 12
-# A random short rule has its first gene on, and on average this many more, so that it still covers
-# some rows. No further gene is on more often than among so many.
+# A random short rule has its first gene on, and each further one with a chance of 0.9 / max(3,
+# n_genes - 1). That is about two in all, so that it still covers some rows.
 FURTHER_GENES_ON = 0.9
 FEWEST_FURTHER_GENES = 3
 # The ways to mutate a short rule, drawn evenly from this list. In an interaction, the next rule is

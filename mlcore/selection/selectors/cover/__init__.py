@@ -1,1 +1,1 @@
-"""Choosing rules that each give their labels by themselves: a set cover. See `select`."""
+"""The selector for `any` voting. It picks a *covering*: rules that together cover the labels."""

@@ -18,7 +18,7 @@ from mlcore.selection.selectors.cover.objective import (
     count_new,
     label_wise_gain,
 )
-from mlcore.selection.selectors.cover.problem import MICRO_F1, MOST_OPTIONS, Problem, Terms
+from mlcore.selection.selectors.cover.problem import MICRO_F1, MOST_OPTIONS, Demands, Problem
 
 # In conditions. An always-true rule has none, but is still one more line to read.
 LEAST_LENGTH = 0.25
@@ -56,14 +56,19 @@ def new_options() -> Options:
 
 @routine
 def best_votes(
-    problem: Problem, choice: Choice, candidate: int, allowed: int, terms: Terms, options: Options
+    problem: Problem,
+    choice: Choice,
+    candidate: int,
+    allowed: int,
+    demands: Demands,
+    options: Options,
 ) -> tuple[float, int]:
     """Return an unused candidate's net gain, or -inf, and a bit for each of its best votes.
 
     `allowed` has a bit for each option to consider. The best is tried alone, then with the next,
     and so on.
     """
-    n_useful = _rank_options(problem, choice, candidate, allowed, terms, options)
+    n_useful = _rank_options(problem, choice, candidate, allowed, demands, options)
     tried = options.ranked[: min(n_useful, problem.most_labels)]
     cover, length = problem.covers[candidate], max(problem.lengths[candidate], LEAST_LENGTH)
     # One label changes a row's score by about 1 / its labels, so this scales that to a hit.
@@ -85,8 +90,8 @@ def best_votes(
             gain += options.merits[rank]
         is_further = rank > 0
         lucky_conditions = min(length, FURTHER_LABEL_LUCK) if is_further else length
-        gain -= terms.luck_share * problem.luck[label] * lucky_conditions
-        gain -= terms.price * (FURTHER_LABEL_PRICE if is_further else length)
+        gain -= demands.luck_share * problem.luck[label] * lucky_conditions
+        gain -= demands.price * (FURTHER_LABEL_PRICE if is_further else length)
         votes |= 1 << option
         if gain > top_gain:
             top_gain, top_votes = gain, votes
@@ -99,7 +104,12 @@ def best_votes(
 
 @inlined
 def _rank_options(
-    problem: Problem, choice: Choice, candidate: int, allowed: int, terms: Terms, options: Options
+    problem: Problem,
+    choice: Choice,
+    candidate: int,
+    allowed: int,
+    demands: Demands,
+    options: Options,
 ) -> int:
     """Fill in `options`, and return how many are useful: precise enough, and with some new hit."""
     bitsets.fill(options.merits, -np.inf)
@@ -112,7 +122,7 @@ def _rank_options(
             continue
         cover = problem.covers[candidate]
         hits, n_new = count_new(cover, choice.given[label], problem.label_rows[label])
-        if not hits or hits < terms.min_precision * n_new:
+        if not hits or hits < demands.min_precision * n_new:
             continue
         options.hits[option] = hits
         options.n_new[option] = n_new

@@ -45,7 +45,7 @@ class Choice(NamedTuple):
     def empty(problem: Problem, granted: Bits, n_rows: int) -> "Choice":
         """Begin with no rule, where other rules have `granted` some known labels."""
         counted_rows = np.array([granted & problem.label_rows, granted, problem.label_rows])
-        by_label = bitsets.sizes(counted_rows).T
+        by_label = bitsets.count_rows(counted_rows).T
         by_row = np.zeros((0, 3), np.int32)
         if problem.objective in ROW_WISE:
             counts = [bitsets.unpack(rows, n_rows).sum(axis=0) for rows in counted_rows]

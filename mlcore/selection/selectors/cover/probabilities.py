@@ -1,11 +1,11 @@
-"""From a cover's votes to a model, in which each vote and each label has its probability."""
+"""From a covering's votes to a model, in which each vote and each label has its probability."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Bits, Floats, Ints, sizes
+from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
 from mlcore.rules.voting import as_weights, estimated_rate
 from mlcore.selection.pool import Pool
 from mlcore.selection.sizes import Selection, reading_order
@@ -26,8 +26,8 @@ class Votes(NamedTuple):
     def hits_and_rows(self, pool: Pool, task: Task) -> tuple[Ints, Ints]:
         """Count each vote's hits, and its rows in which the label is known."""
         covers = pool.covers[self.candidates]
-        hits = sizes(covers & task.label_rows[self.labels])
-        return hits, sizes(covers & task.known_rows[self.labels])
+        hits = count_rows(covers & task.label_rows[self.labels])
+        return hits, count_rows(covers & task.known_rows[self.labels])
 
 
 def with_probabilities(
@@ -38,7 +38,9 @@ def with_probabilities(
     A vote's precision flatters it by its `lucky_hits`. So it is estimated as if the vote covered
     so many more rows, in which the label has its baseline.
     """
-    baselines = estimated_rate(sizes(task.label_rows & ~given), sizes(task.known_rows & ~given))
+    baselines = estimated_rate(
+        count_rows(task.label_rows & ~given), count_rows(task.known_rows & ~given)
+    )
     hits, n_rows = votes.hits_and_rows(pool, task)
     rates = estimated_rate(hits + lucky_hits * baselines[votes.labels], n_rows + lucky_hits)
     order = reading_order(votes.candidates, votes.labels, hits)

@@ -24,6 +24,7 @@ MOST_OPTIONS = 12
 class Problem(NamedTuple):
     covers: Bits
     lengths: Ints
+    """These two are the pool's."""
     options: Ints
     """The labels that each candidate may give, filled up with NO_LABEL.
 
@@ -34,8 +35,9 @@ class Problem(NamedTuple):
     givers: Ints
     """Label after label, the candidates that have it among their options."""
     label_rows: Bits
+    """Shape (n_labels, n_words), as has the next."""
     closed_rows: Bits
-    """For each label, the rows where it is unknown, or where rules outside the cover give it."""
+    """For each label, the rows where it is unknown, or where rules outside the covering give it."""
     luck: Floats
     """For each label, the hits that a condition is charged for what it may owe to luck."""
     objective: int
@@ -45,7 +47,7 @@ class Problem(NamedTuple):
     """That one rule may give."""
 
 
-class Terms(NamedTuple):
+class Demands(NamedTuple):
     """What a rule must do to be chosen."""
 
     budget: int

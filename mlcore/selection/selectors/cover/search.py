@@ -1,4 +1,4 @@
-"""Improving a cover on given terms, by dropping, swapping and adding rules.
+"""Improving a covering under given demands, by dropping, swapping and adding rules.
 
 Adding is lazy greedy. A rule that joins mostly lowers the others' gains. So candidates wait in a
 queue by their last gain, and only the first is weighed again before it is added.
@@ -28,7 +28,7 @@ from mlcore.selection.selectors.cover.objective import (
     remove_rule,
 )
 from mlcore.selection.selectors.cover.probabilities import Votes
-from mlcore.selection.selectors.cover.problem import MOST_OPTIONS, Problem, Terms
+from mlcore.selection.selectors.cover.problem import MOST_OPTIONS, Demands, Problem
 from mlcore.support.checking_in import check_in
 
 # To swap out one vote, so many of its label's other candidates are tried, and up to so many taken.
@@ -42,7 +42,7 @@ _NO_OPTION = int64(-1)
 
 
 @dataclass
-class Cover:
+class Covering:
     """Some chosen votes. Its problem may be replaced by one with the same options."""
 
     problem: Problem
@@ -50,11 +50,11 @@ class Cover:
     workers: Workers
 
     @staticmethod
-    def empty(problem: Problem, granted: Bits, task: Task) -> "Cover":
+    def empty(problem: Problem, granted: Bits, task: Task) -> "Covering":
         choice = Choice.empty(problem, granted & task.known_rows, task.n_rows)
-        return Cover(problem, choice, task.workers)
+        return Covering(problem, choice, task.workers)
 
-    def copy(self) -> "Cover":
+    def copy(self) -> "Covering":
         return replace(self, choice=Choice._make(array.copy() for array in self.choice))
 
     @property
@@ -66,33 +66,35 @@ class Cover:
         rules, options = np.nonzero(self.choice.votes[in_use, None] >> np.arange(MOST_OPTIONS) & 1)
         return Votes(in_use[rules], self.problem.options[in_use[rules], options])
 
-    def settle(self, terms: Terms, swaps: bool = False) -> None:
+    def settle(self, demands: Demands, swaps: bool = False) -> None:
         """Drop, or with `swaps` replace, the votes that do not pay. Then add the rules that do."""
         problem, choice = self.problem, self.choice
         n_candidates = len(problem.covers)
         queue = np.empty(n_candidates, np.int64)
-        self._reconsider_all(terms, swaps)
+        self._reconsider_all(demands, swaps)
         n_queued = 0
         for start, stop in self.workers.slices(n_candidates):
-            n_queued = _line_up(problem, choice, np.arange(start, stop), terms, queue, n_queued)
+            n_queued = _line_up(problem, choice, np.arange(start, stop), demands, queue, n_queued)
         while n_queued:
             check_in()
-            n_queued = _add_slice(problem, choice, terms, queue, n_queued, self.workers.slice_size)
+            n_queued = _add_slice(
+                problem, choice, demands, queue, n_queued, self.workers.slice_size
+            )
 
-    def prune(self, terms: Terms) -> None:
+    def prune(self, demands: Demands) -> None:
         """Drop the votes that no longer pay, as later ones have taken their rows."""
         while True:
             were_in_use = self.choice.votes > 0
-            self._reconsider_all(terms, swaps=False)
+            self._reconsider_all(demands, swaps=False)
             if np.array_equal(were_in_use, self.choice.votes > 0):
                 return
 
-    def _reconsider_all(self, terms: Terms, swaps: bool) -> None:
+    def _reconsider_all(self, demands: Demands, swaps: bool) -> None:
         start = 0
         while start < len(self.problem.covers):
             check_in()
             most_work = self.workers.slice_size
-            start = _reconsider_slice(self.problem, self.choice, terms, swaps, start, most_work)
+            start = _reconsider_slice(self.problem, self.choice, demands, swaps, start, most_work)
 
 
 class _Buffers(NamedTuple):
@@ -107,15 +109,15 @@ def _queue_if_it_pays(
     problem: Problem,
     choice: Choice,
     candidate: int,
-    terms: Terms,
+    demands: Demands,
     queue: Ints,
     n_queued: int,
     options: Options,
 ) -> int:
     """Return the queue's new length."""
-    is_affordable = choice.n_conditions[0] + problem.lengths[candidate] <= terms.budget
+    is_affordable = choice.n_conditions[0] + problem.lengths[candidate] <= demands.budget
     if is_affordable and not choice.votes[candidate]:
-        gain, _ = best_votes(problem, choice, candidate, ANY_OPTIONS, terms, options)
+        gain, _ = best_votes(problem, choice, candidate, ANY_OPTIONS, demands, options)
         if gain > 0:
             return push(queue, n_queued, entry(gain, candidate))
     return n_queued
@@ -123,16 +125,16 @@ def _queue_if_it_pays(
 
 @routine
 def _add_first_if_best(
-    problem: Problem, choice: Choice, terms: Terms, queue: Ints, n_queued: int, options: Options
+    problem: Problem, choice: Choice, demands: Demands, queue: Ints, n_queued: int, options: Options
 ) -> tuple[int, float, int]:
     """Weigh the queue's first again, and add it, put it back or drop it.
 
     Return it, its gain if it was added and otherwise 0, and the queue's new length.
     """
     candidate, n_queued = pop(queue, n_queued)
-    if choice.n_conditions[0] + problem.lengths[candidate] > terms.budget:
+    if choice.n_conditions[0] + problem.lengths[candidate] > demands.budget:
         return candidate, 0.0, n_queued
-    gain, votes = best_votes(problem, choice, candidate, ANY_OPTIONS, terms, options)
+    gain, votes = best_votes(problem, choice, candidate, ANY_OPTIONS, demands, options)
     if gain <= 0:
         return candidate, 0.0, n_queued
     if n_queued and entry(gain, candidate) < queue[0]:
@@ -143,28 +145,28 @@ def _add_first_if_best(
 
 @kernel
 def _line_up(
-    problem: Problem, choice: Choice, candidates: Ints, terms: Terms, queue: Ints, n_queued: int
+    problem: Problem, choice: Choice, candidates: Ints, demands: Demands, queue: Ints, n_queued: int
 ) -> int:
     options = new_options()
     for candidate in candidates:
-        n_queued = _queue_if_it_pays(problem, choice, candidate, terms, queue, n_queued, options)
+        n_queued = _queue_if_it_pays(problem, choice, candidate, demands, queue, n_queued, options)
     return n_queued
 
 
 @kernel
 def _add_slice(
-    problem: Problem, choice: Choice, terms: Terms, queue: Ints, n_queued: int, most_work: int
+    problem: Problem, choice: Choice, demands: Demands, queue: Ints, n_queued: int, most_work: int
 ) -> int:
     options = new_options()
     while n_queued and most_work:
-        _, _, n_queued = _add_first_if_best(problem, choice, terms, queue, n_queued, options)
+        _, _, n_queued = _add_first_if_best(problem, choice, demands, queue, n_queued, options)
         most_work -= 1
     return n_queued
 
 
 @kernel
 def _reconsider_slice(
-    problem: Problem, choice: Choice, terms: Terms, swaps: bool, start: int, most_work: int
+    problem: Problem, choice: Choice, demands: Demands, swaps: bool, start: int, most_work: int
 ) -> int:
     """Reconsider the rules in use from a candidate on, and return the candidate to go on from."""
     n_candidates = len(problem.covers)
@@ -181,25 +183,30 @@ def _reconsider_slice(
             continue
         most_work -= N_REPLACEMENTS_TRIED
         if not swaps:
-            _reconsider(problem, choice, candidate, _NO_OPTION, terms, buffers)
+            _reconsider(problem, choice, candidate, _NO_OPTION, demands, buffers)
             continue
         for option in range(MOST_OPTIONS):
             if choice.votes[candidate] >> option & 1:
-                _reconsider(problem, choice, candidate, option, terms, buffers)
+                _reconsider(problem, choice, candidate, option, demands, buffers)
     return n_candidates
 
 
 @routine
 def _reconsider(
-    problem: Problem, choice: Choice, candidate: int, option: int, terms: Terms, buffers: _Buffers
+    problem: Problem,
+    choice: Choice,
+    candidate: int,
+    option: int,
+    demands: Demands,
+    buffers: _Buffers,
 ) -> None:
     """Choose a rule's labels afresh, and see if other rules would give one `option` better."""
     remove_rule(problem, choice, candidate)
-    gain, votes = best_votes(problem, choice, candidate, ANY_OPTIONS, terms, buffers.options)
+    gain, votes = best_votes(problem, choice, candidate, ANY_OPTIONS, demands, buffers.options)
     if gain <= 0:
         return
     may_swap = option != _NO_OPTION and votes >> option & 1
-    if may_swap and _swap_out(problem, choice, candidate, option, votes, gain, terms, buffers):
+    if may_swap and _swap_out(problem, choice, candidate, option, votes, gain, demands, buffers):
         return
     add_rule(problem, choice, candidate, votes)
 
@@ -212,12 +219,14 @@ def _swap_out(
     option: int,
     votes: int,
     gain_to_beat: float,
-    terms: Terms,
+    demands: Demands,
     buffers: _Buffers,
 ) -> bool:
     """Add a rule without one of its `votes`, and others for that label, if that gains more."""
     options, queue = buffers.options, buffers.queue
-    gain, fewer_votes = best_votes(problem, choice, candidate, votes ^ 1 << option, terms, options)
+    gain, fewer_votes = best_votes(
+        problem, choice, candidate, votes ^ 1 << option, demands, options
+    )
     is_kept = gain > 0
     if is_kept:
         add_rule(problem, choice, candidate, fewer_votes)
@@ -225,11 +234,11 @@ def _swap_out(
     n_queued = int64(0)
     label = problem.options[candidate, option]
     for other in buffers.tried[: _list_replacements(problem, choice, candidate, label, buffers)]:
-        n_queued = _queue_if_it_pays(problem, choice, other, terms, queue, n_queued, options)
+        n_queued = _queue_if_it_pays(problem, choice, other, demands, queue, n_queued, options)
     n_added, added_gain = 0, 0.0
     while n_queued and n_added < MOST_REPLACEMENTS:
         other, its_gain, n_queued = _add_first_if_best(
-            problem, choice, terms, queue, n_queued, options
+            problem, choice, demands, queue, n_queued, options
         )
         if its_gain > 0:
             buffers.added[n_added] = other

@@ -15,8 +15,8 @@ from mlcore.kernels.bitsets import Ints
 from mlcore.selection.pool import Pool
 from mlcore.selection.selectors.cover.one_label import keep_promises
 from mlcore.selection.selectors.cover.probabilities import Votes, with_probabilities
-from mlcore.selection.selectors.cover.problem import Terms, cover_problem
-from mlcore.selection.selectors.cover.search import Cover
+from mlcore.selection.selectors.cover.problem import Demands, cover_problem
+from mlcore.selection.selectors.cover.search import Covering
 from mlcore.selection.selectors.cover.token_winners import token_winners
 from mlcore.selection.sizes import Sized
 
@@ -44,35 +44,36 @@ def cover_labels(pool: Pool, task: Task, default_labels: Ints) -> Iterator[Sized
         yield 0, token_winners(pool, task)  # There is no other size to tell it from.
         return
     promised, notices = keep_promises(pool, task)
-    cover = _empty_cover(pool, task, default_labels, promised)
+    covering = _empty_covering(pool, task, default_labels, promised)
     budget = task.budget - promised.n_conditions(pool)
 
-    def finished(cover: Cover, terms: Terms) -> Sized:
-        cover.settle(terms, swaps=True)
-        cover.prune(terms)
-        votes = promised.joined(cover.votes())
+    def finished(covering: Covering, demands: Demands) -> Sized:
+        """Settle a covering under the demands, in place, so that the next size goes on from it."""
+        covering.settle(demands, swaps=True)
+        covering.prune(demands)
+        votes = promised.joined(covering.votes())
         size = votes.n_conditions(pool)
-        lucky_hits = cover.problem.luck[votes.labels] * pool.lengths[votes.candidates]
+        lucky_hits = covering.problem.luck[votes.labels] * pool.lengths[votes.candidates]
         if task.settings.combines:  # Then one always-true rule can give all their labels.
             is_always_true = pool.lengths[votes.candidates] == 0
             votes.candidates[is_always_true] = pool.size - 1
-        selection = with_probabilities(votes, lucky_hits, cover.choice.given, pool, task)
+        selection = with_probabilities(votes, lucky_hits, covering.choice.given, pool, task)
         return size, selection._replace(notices=notices)
 
-    _choose_without_a_budget(cover, pool, task)
-    price = _raise_price_to_fit(cover, budget)
-    yield finished(cover, Terms(budget))
+    _choose_without_a_budget(covering, pool, task)
+    price = _raise_price_to_fit(covering, budget)
+    yield finished(covering, Demands(budget))
 
     if not price:  # The budget has room for more.
-        larger = cover.copy()
+        larger = covering.copy()
         for luck_share in LOWER_LUCK_SHARES:
-            yield finished(larger, Terms(budget, luck_share=luck_share))
-    while cover.n_conditions:
+            yield finished(larger, Demands(budget, luck_share=luck_share))
+    while covering.n_conditions:
         price = _raised(price)
-        yield finished(cover, Terms(cover.n_conditions, price=price))
+        yield finished(covering, Demands(covering.n_conditions, price=price))
 
 
-def _empty_cover(pool: Pool, task: Task, default_labels: Ints, promised: Votes) -> Cover:
+def _empty_covering(pool: Pool, task: Task, default_labels: Ints, promised: Votes) -> Covering:
     """Begin beside the kept rules. A label with a promise has its rules, and gets no others."""
     granted = task.granted_rows()
     np.bitwise_or.at(granted, promised.labels, pool.covers[promised.candidates])
@@ -82,28 +83,28 @@ def _empty_cover(pool: Pool, task: Task, default_labels: Ints, promised: Votes) 
         pool = pool.forbidding(is_settled)
         default_labels = np.setdiff1d(default_labels, settled_labels)
     problem = cover_problem(pool, task, default_labels, granted, _least_precision(task))
-    return Cover.empty(problem, granted, task)
+    return Covering.empty(problem, granted, task)
 
 
-def _choose_without_a_budget(cover: Cover, pool: Pool, task: Task) -> None:
+def _choose_without_a_budget(covering: Covering, pool: Pool, task: Task) -> None:
     unlimited = int(pool.lengths.sum())
     for precision in FALLING_PRECISIONS:
-        cover.settle(Terms(unlimited, min_precision=precision))
+        covering.settle(Demands(unlimited, min_precision=precision))
     # Only now is it known how noisy each label is.
-    noise = task.resampling_noise(cover.choice.given)
+    noise = task.resampling_noise(covering.choice.given)
     if (noise > task.optimism).any():
-        cover.problem = cover.problem._replace(luck=np.maximum(task.optimism, noise))
-        cover.settle(Terms(unlimited))
+        covering.problem = covering.problem._replace(luck=np.maximum(task.optimism, noise))
+        covering.settle(Demands(unlimited))
 
 
-def _raise_price_to_fit(cover: Cover, budget: int) -> float:
+def _raise_price_to_fit(covering: Covering, budget: int) -> float:
     """Drop rules until the rest fit the budget. Return the price that it took, or 0."""
     previous_price = price = 0.0
-    while cover.n_conditions > budget:
+    while covering.n_conditions > budget:
         previous_price, price = price, _raised(price)
-        cover.settle(Terms(cover.n_conditions, price=price))
+        covering.settle(Demands(covering.n_conditions, price=price))
     if price:  # The last step dropped more than it had to. Fill up with the best that is left.
-        cover.settle(Terms(budget, price=previous_price), swaps=True)
+        covering.settle(Demands(budget, price=previous_price), swaps=True)
     return price
 
 

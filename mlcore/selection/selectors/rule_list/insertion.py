@@ -32,7 +32,7 @@ class Standing(NamedTuple):
     class_weights: Floats
 
 
-class Terms(NamedTuple):
+class Demands(NamedTuple):
     """What a rule must do to be added. The arrays have shape (n_classes,)."""
 
     prices: Floats
@@ -92,7 +92,7 @@ def best_insertions(
     forbidden: Flags,
     most_worth: Floats,
     standing: Standing,
-    terms: Terms,
+    demands: Demands,
     best: Insertions,
     part: int,
     n_parts: int,
@@ -111,14 +111,16 @@ def best_insertions(
         n_wrong=np.zeros(n_places, np.int32),
     )
     spare = np.empty(covers.shape[1], np.uint64)
-    lowest_price = terms.prices.min()
+    lowest_price = demands.prices.min()
     for i in range(part, len(candidates), n_parts):
         candidate = candidates[i]
         length = lengths[candidate]
         best.gains[candidate] = 0.0
         if most_worth[candidate] + _SLACK >= lowest_price * length:
             cover, its_forbidden = covers[candidate], forbidden[candidate]
-            gain, place, given = _weigh(cover, length, its_forbidden, standing, terms, tally, spare)
+            gain, place, given = _weigh(
+                cover, length, its_forbidden, standing, demands, tally, spare
+            )
             best.gains[candidate] = gain
             best.places[candidate] = place
             best.classes[candidate] = given
@@ -130,7 +132,7 @@ def _weigh(
     length: int,
     forbidden: Flags,
     standing: Standing,
-    terms: Terms,
+    demands: Demands,
     tally: _Tally,
     spare: Bits,
 ) -> tuple[float, int, int]:
@@ -143,10 +145,10 @@ def _weigh(
     best_gain, best_place, best_class = 0.0, -1, -1
     for c in range(len(standing.class_weights)):
         # At best it corrects all its wrong rows of the class, and spoils none. Few classes pass.
-        price = terms.prices[c] * length
+        price = demands.prices[c] * length
         if tally.n_wrong_of_class[c] * standing.class_weights[c] - price + _SLACK < best_gain:
             continue
-        if n_covered < terms.least_rows[c] or (len(forbidden) and forbidden[2 * c]):
+        if n_covered < demands.least_rows[c] or (len(forbidden) and forbidden[2 * c]):
             continue
         if not has_right_rows_tallied:
             bitsets.assign(spare, cover)
@@ -155,7 +157,7 @@ def _weigh(
             has_right_rows_tallied = True
         gain, place = _best_place(c, price, best_gain, standing, tally)
         is_better = gain > best_gain or (gain == best_gain > 0 and place > best_place)
-        if is_better and _all_hits(c, standing, tally) >= terms.min_precision * n_covered:
+        if is_better and _all_hits(c, standing, tally) >= demands.min_precision * n_covered:
             best_gain, best_place, best_class = gain, place, c
     return best_gain, best_place, best_class
 

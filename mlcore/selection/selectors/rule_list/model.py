@@ -4,20 +4,20 @@ import numpy as np
 
 from mlcore.decision.classes import class_score
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Floats, Ints, pack, sizes, unpack
+from mlcore.kernels.bitsets import Floats, Ints, count_rows, pack, unpack
 from mlcore.rules.voting import as_weights, estimated_rate
 from mlcore.selection.pool import Pool
 from mlcore.selection.selectors.rule_list.insertion import (
+    Demands,
     Insertions,
     Standing,
-    Terms,
     best_insertions,
     most_worth,
 )
 from mlcore.selection.sizes import Selection, Sized
 
-# Before a rule is added, so many of the most promising candidates are weighed again. The best is
-# nearly always among them, and weighing all would take far longer.
+# Before a rule is added, so many of the most promising candidates are weighed again. Weighing all
+# would take far longer, and one that is missed gets another turn.
 BATCH = 32
 # A smaller gain is rounding, and could make two changes undo each other for ever.
 _LEAST_GAIN = 1e-6
@@ -40,7 +40,7 @@ class RuleList:
         """What each place gives. Shape (n_rules + 1,)."""
         self._deciding_place = np.zeros(task.n_rows, np.int64)
         self._rows_of_candidate: dict[int, Ints] = {}
-        is_allowed = (pool.lengths > 0) & (sizes(pool.covers) >= task.settings.min_coverage)
+        is_allowed = (pool.lengths > 0) & (count_rows(pool.covers) >= task.settings.min_coverage)
         self._allowed = np.flatnonzero(is_allowed)
         self._most_worth = most_worth(pool.covers, task.hit_counter, class_weights)
         self.choose_default_class()
@@ -112,14 +112,14 @@ class RuleList:
         only a batch of those that looked best.
         """
         task, lengths, n_at_first = self._task, self._pool.lengths, len(self._rules)
-        terms = Terms(prices, task.settings.min_precision, task.least_rows)
+        demands = Demands(prices, task.settings.min_precision, task.least_rows)
         best = Insertions.empty(self._pool.size)
         promising = batch = self._allowed
         while len(promising):
             room = task.budget - self.size
             best.gains[promising[lengths[promising] > room]] = 0
             batch = batch[lengths[batch] <= room]
-            self._weigh(batch, terms, best)
+            self._weigh(batch, demands, best)
             if len(batch) and best.gains[batch].max() > _LEAST_GAIN:
                 winner = batch[best.gains[batch].argmax()]
                 self._insert(best.places[winner], winner, best.classes[winner])
@@ -127,7 +127,7 @@ class RuleList:
             batch = promising[np.argsort(-best.gains[promising], kind="stable")[:BATCH]]
         return len(self._rules) > n_at_first
 
-    def _weigh(self, candidates: Ints, terms: Terms, best: Insertions) -> None:
+    def _weigh(self, candidates: Ints, demands: Demands, best: Insertions) -> None:
         is_wrong = self._classes[self._deciding_place] != self._true_classes
         standing = Standing(
             true_classes=self._true_classes,
@@ -137,7 +137,7 @@ class RuleList:
             class_weights=self.class_weights,
         )
         pool = self._pool
-        arguments = pool.covers, pool.lengths, pool.forbidden, self._most_worth, standing, terms
+        arguments = pool.covers, pool.lengths, pool.forbidden, self._most_worth, standing, demands
         self._task.workers.run(
             best_insertions, candidates, *arguments, best, n_rules=len(candidates)
         )

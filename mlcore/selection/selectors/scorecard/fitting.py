@@ -62,6 +62,7 @@ class Model(NamedTuple):
     newest_vote: Ints
     """With the next, a linked list of each label's votes. Shape (n_labels,)."""
     older_vote: Ints
+    """Shape (n_candidates * MOST_LABELS,)."""
     is_unsettled: Flags
     """Whether a label's weights were still moving when they were last fitted."""
 
@@ -91,25 +92,25 @@ class Model(NamedTuple):
         )
 
 
-class Terms(NamedTuple):
+class Prices(NamedTuple):
     """The deviance that a rule must gain for each condition, and for each label after its first."""
 
-    price: float
-    further_label_price: float
+    condition: float
+    further_label: float
 
 
-def add_rules(model: Model, terms: Terms, room: int, workers: Workers) -> None:
+def add_rules(model: Model, prices: Prices, room: int, workers: Workers) -> None:
     """Add the candidates that pay, up to `room` conditions, and refit the weights."""
     is_unused = model.labels[:, 0] == NO_LABEL
-    is_in_reach = model.last_gains > WITHIN_REACH * terms.price * model.lengths
+    is_in_reach = model.last_gains > WITHIN_REACH * prices.condition * model.lengths
     candidates = np.flatnonzero(is_unused & is_in_reach & (model.lengths <= room))
-    workers.run(_weigh_all, model, candidates, terms, n_rules=len(candidates))
+    workers.run(_weigh_all, model, candidates, prices, n_rules=len(candidates))
 
-    net_gains = model.last_gains[candidates] - terms.price * model.lengths[candidates]
+    net_gains = model.last_gains[candidates] - prices.condition * model.lengths[candidates]
     queue, n_queued = _queue_of(candidates, net_gains)
     while n_queued:
         check_in()
-        n_queued, room = _add_slice(model, terms, queue, n_queued, room, workers.slice_size)
+        n_queued, room = _add_slice(model, prices, queue, n_queued, room, workers.slice_size)
     _refit_labels(model, np.flatnonzero(model.is_unsettled), workers)
 
 
@@ -144,23 +145,23 @@ def expected_hits(odds: Floats, given: Bits) -> Floats:
 
 
 @routine
-def _weigh(model: Model, candidate: int, terms: Terms, aim: Aim) -> None:
+def _weigh(model: Model, candidate: int, prices: Prices, aim: Aim) -> None:
     """Update a candidate's last gain, and leave in `aim.labels` those that it would vote on."""
     aim_at_best_labels(model.gradients, model.covers[candidate], model.forbidden[candidate], aim)
     gain = np.float64(aim.gains[0])
     for j in range(1, MOST_LABELS):
-        if aim.gains[j] < terms.further_label_price:
+        if aim.gains[j] < prices.further_label:
             aim.labels[j] = NO_LABEL
         else:
-            gain += aim.gains[j] - terms.further_label_price
+            gain += aim.gains[j] - prices.further_label
     model.last_gains[candidate] = gain
 
 
 @kernel
-def _weigh_all(model: Model, candidates: Ints, terms: Terms, part: int, n_parts: int) -> None:
+def _weigh_all(model: Model, candidates: Ints, prices: Prices, part: int, n_parts: int) -> None:
     aim = new_aim(model.gradients.positives)
     for i in range(part, len(candidates), n_parts):
-        _weigh(model, candidates[i], terms, aim)
+        _weigh(model, candidates[i], prices, aim)
 
 
 @kernel
@@ -174,7 +175,7 @@ def _queue_of(candidates: Ints, net_gains: Floats) -> tuple[Ints, int]:
 
 @kernel
 def _add_slice(
-    model: Model, terms: Terms, queue: Ints, n_queued: int, room: int, most_work: int
+    model: Model, prices: Prices, queue: Ints, n_queued: int, room: int, most_work: int
 ) -> tuple[int, int]:
     """Add rules from the queue for a while. Return its length, and the room that is left."""
     aim = new_aim(model.gradients.positives)
@@ -183,9 +184,9 @@ def _add_slice(
         length = model.lengths[candidate]
         if length > room:
             continue
-        _weigh(model, candidate, terms, aim)
+        _weigh(model, candidate, prices, aim)
         most_work -= 1
-        net_gain = model.last_gains[candidate] - terms.price * length
+        net_gain = model.last_gains[candidate] - prices.condition * length
         if net_gain <= 0:
             continue
         if n_queued and entry(net_gain, candidate) < queue[0]:

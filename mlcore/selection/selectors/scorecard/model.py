@@ -9,7 +9,7 @@ from mlcore.evolution.fitness.aim import NO_LABEL
 from mlcore.evolution.fitness.gradients import Gradients, refresh
 from mlcore.evolution.fitness.logistic import HIGHEST_ODDS, LARGEST_WEIGHT, priors
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack, sizes, unpack
+from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count_rows, pack, unpack
 from mlcore.metrics import commonest_of
 from mlcore.rules.decision_tuning import tuned
 from mlcore.rules.ruleset import MOST_POINTS
@@ -28,7 +28,7 @@ FIRST_REFITS = 2
 
 class Penalty(NamedTuple):
     ridge: float
-    """The L2 penalty, in average rows. A rule with so many gets half of their best weight."""
+    """The L2 penalty, in average rows. A rule that covers so many gets half its free weight."""
     taper: float
     """The penalty on a weight w is divided by 1 + taper × w², so clear-cut rules can speak up."""
     fair_price: float
@@ -53,7 +53,7 @@ class Card(NamedTuple):
 
 
 class Scorecard:
-    """The pool ends with a candidate for each kept vote, and the model always has those."""
+    """A logistic model that grows. The pool ends with the kept votes, which it always has."""
 
     def __init__(
         self,
@@ -99,20 +99,23 @@ class Scorecard:
         """Add the rules that pay a price for each condition, and refit the weights."""
         further_label_price = max(self.penalty.further_label_price, FURTHER_LABEL_SHARE * price)
         if room := budget - self.size:
-            terms = fitting.Terms(price, further_label_price)
-            fitting.add_rules(self._model, terms, room, self._task.workers)
+            prices = fitting.Prices(price, further_label_price)
+            fitting.add_rules(self._model, prices, room, self._task.workers)
 
     def expected_f1(self, given: Bits) -> float:
         """Return the F1 of giving each label to some rows, by the model's probabilities."""
         odds, task = self._model.gradients.odds, self._task
         hits = fitting.expected_hits(odds, given)
-        given_and_positive = sizes(given) + fitting.expected_hits(odds, task.known_rows)
+        given_and_positive = count_rows(given) + fitting.expected_hits(odds, task.known_rows)
         by_label = 2 * hits / given_and_positive.clip(1)
         is_macro = task.settings.objective == "macro_f1"
         return np.average(by_label, weights=None if is_macro else given_and_positive)
 
     def card(self) -> Card:
-        """Round the weights to whole points, find how many each label needs, and score that."""
+        """Round the weights to whole points, and find how many each label needs.
+
+        The card's score and rows are those of the weights before rounding, at the tuned thresholds.
+        """
         model, task = self._model, self._task
         odds, objective = model.gradients.odds, task.settings.objective
         points = self._whole_points()

@@ -30,7 +30,8 @@ QUICK = Penalty(ridge=5.0, taper=1.0, fair_price=10.0, further_label_price=0.3)
 LEFT_IN_NOISY_LABELS = 0.6
 
 # A budget above the usual one is best spent on more rules that each say less. So with up to this
-# many times the budget, prices fall and the ridge rises, by these powers.
+# many times the budget, that ratio to PRICE_POWER divides the price and multiplies the taper, and
+# the result to RIDGE_POWER multiplies the ridge.
 MOST_BUDGET_RATIO = 10
 PRICE_POWER = 0.75
 RIDGE_POWER = 0.65
@@ -60,6 +61,7 @@ def _ridge(pool: Pool, task: Task, eligible: Flags) -> float:
     n_rows = float(task.n_known.mean())
     if n_rows * CLEAN_RIDGE_SHARE >= full_ridge:  # Then it does not matter how clean the table is.
         return full_ridge
+    # Squared, so that a table which is only fairly clean gets much of the relief.
     share = np.clip(_noisiness(pool, task, eligible) ** 2, CLEAN_RIDGE_SHARE, 1)
     return min(full_ridge, n_rows * float(share))
 

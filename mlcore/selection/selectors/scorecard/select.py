@@ -8,12 +8,15 @@ as the price of a condition falls, and the training rows decide between them:
 - The *sure* model starts from the rules that `any` voting would choose, under a light penalty. It
   suits rare or clear-cut labels, which a heavy penalty would silence.
 
+If no candidate says more about any label than luck would, neither gets any rule.
+
 `penalties.py` sets the penalties and the fair prices, and `model.py` grows one model.
 """
 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +24,7 @@ from mlcore import chance
 from mlcore.evolution.fitness.hits import HitScoring
 from mlcore.evolution.fitness.scoring import score_covers
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Flags, sizes
+from mlcore.kernels.bitsets import Flags, count_rows
 from mlcore.selection.pool import Pool
 from mlcore.selection.selectors.cover.select import select_cover
 from mlcore.selection.selectors.scorecard.model import Card, Scorecard
@@ -37,14 +40,20 @@ HIGHEST_PRICE_PER_ROW = 1 / 8
 MOST_PRICES = 60
 # A size is offered if it has this many times the conditions of the one before.
 NOTICEABLY_LARGER = 1.2
-# The F1 that all the mild model's conditions together must be worth. So half of them are
-# recommended if they are expected to lose under half of this, about what another seed makes.
+# The F1 that the largest mild model is charged for its conditions. A smaller one pays its share. So
+# half of the conditions are recommended if they lose under 0.0035, which nobody would notice.
 WORTH_OF_ALL_CONDITIONS = 0.007
 # Labels count as noisy, and as clear, where sure rules close these shares of the gap between having
 # no rules and a perfect score.
 NOISY_SKILL, CLEAR_SKILL = 0.55, 0.85
 # Candidates are tested for evidence so many at a time, since the first few usually have some.
 _BATCH = 256
+
+
+class _Grown(NamedTuple):
+    best: Card
+    cards: list[Card]
+    """Each notable size, from the model as it began."""
 
 
 def select_scorecard(evolved: Pool, task: Task) -> Iterator[Sized]:
@@ -54,28 +63,26 @@ def select_scorecard(evolved: Pool, task: Task) -> Iterator[Sized]:
     eligible = _eligible(pool, task)
     mild_penalty, sure_penalty = mild_and_sure_penalties(pool, task, eligible)
     as_any = task.under(replace(task.settings, voting="any", final_selection=True))
-    # One for each size that `any` offers, from the recommended one.
-    sure_models = (
-        Scorecard(pool, task, eligible, sure_penalty, start=cover)
-        for _, cover in select_cover(evolved, as_any)
-    )
+    coverings = select_cover(evolved, as_any)
 
-    def grow_mild() -> list[Card]:
+    def grow_mild() -> _Grown:
         model = Scorecard(pool, task, eligible, mild_penalty)
         cards = _grow(model, task)
-        return [_smallest_as_good(cards, model), *cards]
+        return _Grown(_best_for_its_size(cards, model), cards)
 
-    def grow_sure() -> list[Card]:
-        cards = _grow(next(sure_models), task)
-        return [max(cards, key=partial(_score_less_luck, task=task)), *cards]
+    def grow_sure() -> _Grown:
+        _, recommended_covering = next(coverings)
+        cards = _grow(Scorecard(pool, task, eligible, sure_penalty, recommended_covering), task)
+        return _Grown(max(cards, key=partial(_score_less_luck, task=task)), cards)
 
-    mild_cards, sure_cards = task.workers.map(lambda grow: grow(), [grow_mild, grow_sure])
-    best_mild, without_rules, *_ = mild_cards
-    if not _is_sure_better(sure_cards[0], best_mild, without_rules, task):
-        yield from (card.sized for card in mild_cards)
-        return
-    yield from (card.sized for card in sure_cards)
-    yield from (model.card().sized for model in sure_models)
+    mild, sure = task.workers.map(lambda grow: grow(), [grow_mild, grow_sure])
+    sure_wins = _is_sure_better(sure.best, mild.best, without_rules=mild.cards[0], task=task)
+    winner = sure if sure_wins else mild
+    yield winner.best.sized
+    yield from (card.sized for card in winner.cards)
+    if sure_wins:  # It began large, so its smaller sizes come from the other sizes of `any`.
+        for _, covering in coverings:
+            yield Scorecard(pool, task, eligible, sure_penalty, covering).card().sized
 
 
 def _grow(model: Scorecard, task: Task) -> list[Card]:
@@ -92,10 +99,11 @@ def _grow(model: Scorecard, task: Task) -> list[Card]:
     return cards
 
 
-def _smallest_as_good(cards: list[Card], largest: Scorecard) -> Card:
-    """Return the size that is best for its conditions.
+def _best_for_its_size(cards: list[Card], largest: Scorecard) -> Card:
+    """Return the card with the best F1, after a charge for its conditions, under any objective.
 
-    It is judged by the largest's probabilities, since the labels would favour what that memorised.
+    The F1 is expected from the largest model's probabilities, since the training labels would
+    favour what that has memorised.
     """
 
     def worth(card: Card) -> float:
@@ -159,4 +167,4 @@ def _eligible(pool: Pool, task: Task) -> Flags:
         shortest.setdefault(key, candidate)
     is_shortest = np.zeros(pool.size, bool)
     is_shortest[list(shortest.values())] = True
-    return is_shortest & (pool.lengths > 0) & (sizes(pool.covers) >= task.least_rows.min())
+    return is_shortest & (pool.lengths > 0) & (count_rows(pool.covers) >= task.least_rows.min())

@@ -103,7 +103,7 @@ def _state(saved: dict[str, Any], subject: Subject, record: Record) -> State:
         "phases": json.dumps(_phases(json.loads(str(saved["phases"])))),
         "births": random_births(UNKNOWN, len(saved["genomes"]), shape),
         "archive_births": random_births(UNKNOWN, len(saved["archive_genomes"]), shape),
-        **Blueprint(terms={}, laws=(), vocabulary=vocabulary).to_arrays(),
+        **Blueprint(terms={}, recipes={}, vocabulary=vocabulary).to_arrays(),
     }
     return State.from_arrays(saved | added)
 

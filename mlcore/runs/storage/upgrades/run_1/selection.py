@@ -14,7 +14,17 @@ from scipy.ndimage import convolve1d
 from scipy.special import expit, logit
 
 from mlcore.evolution.settings import Settings
-from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints, lowest_bit, pack, sizes, unpack
+from mlcore.kernels.bitsets import (
+    ONE,
+    Bits,
+    Flags,
+    Floats,
+    Ints,
+    count_rows,
+    lowest_bit,
+    pack,
+    unpack,
+)
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.selection.sizes import Selection, Sized
 from mlcore.support.checking_in import check_in
@@ -72,7 +82,7 @@ class _Task(NamedTuple):
 
     def optimism(self, wanted: Bits) -> Floats:
         """Return the hits that a condition finds by chance, for each set of rows."""
-        frequency = np.clip(sizes(wanted) / len(self.Y), 0.5 / len(self.Y), 0.3)
+        frequency = np.clip(count_rows(wanted) / len(self.Y), 0.5 / len(self.Y), 0.3)
         n_common = np.count_nonzero(self.Y.mean(axis=0) >= _USEFUL_PRECISION)
         crowding = 1 + 2 * frequency * np.log(max(1.0, float(n_common) / 8))
         return 0.5 * crowding * np.log(2 * self.n_comparisons) / -np.log(frequency)
@@ -82,8 +92,8 @@ class _Task(NamedTuple):
         covers, given = self.covers[rules], np.zeros_like(self.label_rows)
         np.bitwise_or.at(given, labels, covers)
         baselines = _baselines(self.label_rows, given, len(self.Y))
-        hits = sizes(covers & self.label_rows[labels])
-        chances = (hits + 0.5 + doubt * baselines[labels]) / (sizes(covers) + 1 + doubt)
+        hits = count_rows(covers & self.label_rows[labels])
+        chances = (hits + 0.5 + doubt * baselines[labels]) / (count_rows(covers) + 1 + doubt)
         order = _reading_order(rules, labels, hits)
         return Selection(rules[order], labels[order], chances[order].round(4).clip(1e-4), baselines)
 
@@ -141,7 +151,7 @@ class _Chooser:
         task, covered = self.task, self.covers[candidate].bit_count()
         if covered < task.settings.min_coverage or not self.lengths[candidate]:
             return []
-        hits = sizes(task.covers[candidate] & task.label_rows)
+        hits = count_rows(task.covers[candidate] & task.label_rows)
         best = np.argsort(-hits, kind="stable")[:12]
         best = best[hits[best] / covered >= max(task.settings.min_precision, _USEFUL_PRECISION)]
         return (best if task.homes is None else best[best == task.homes[candidate]]).tolist()
@@ -288,11 +298,14 @@ def _token_winners(task: _Task) -> Selection:
     heads, belongs = _consequents(task)
     prices = (task.optimism(belongs) * settings.precision_fitness).astype(_SINGLE)
     beta_squared = _SINGLE(0.25 if settings.precision_fitness else 1)
-    covered, sets = sizes(covers).astype(_SINGLE), _as_integers(covers)
+    covered, sets = count_rows(covers).astype(_SINGLE), _as_integers(covers)
     demanded = _SINGLE(settings.min_precision) * covered
     standing, won = np.zeros(len(covers), _SINGLE), np.zeros((len(covers), heads.shape[1]), bool)
     for head, rows, price in zip(heads, belongs, prices, strict=True):
-        hits, left = sizes(covers & rows).astype(_SINGLE), int.from_bytes(rows.tobytes(), "little")
+        hits, left = (
+            count_rows(covers & rows).astype(_SINGLE),
+            int.from_bytes(rows.tobytes(), "little"),
+        )
         n_tokens = left.bit_count()
         fitness = (1 + beta_squared) * (hits - price * lengths.astype(_SINGLE))
         fitness /= beta_squared * n_tokens + covered + 1e-9
@@ -308,7 +321,7 @@ def _token_winners(task: _Task) -> Selection:
     order = order[np.cumsum(lengths[order]) <= (settings.max_conditions or np.inf)]
     places, labels = np.nonzero(won[order])
     rules = order[places]
-    precision = sizes(covers[rules] & task.label_rows[labels]) / sizes(covers[rules])
+    precision = count_rows(covers[rules] & task.label_rows[labels]) / count_rows(covers[rules])
     kept = precision >= settings.min_precision
     return task.selection(rules[kept], labels[kept], np.zeros(kept.sum()))
 
@@ -344,7 +357,7 @@ def _in_order(task: _Task, chosen: Selection, Y: Flags, sets: Flags) -> tuple[in
         if decided.any() or not task.lengths[candidate]:
             left, size = left ^ decided, size + int(task.lengths[candidate])
             given[labels] |= decided
-            chances = (sizes(true[labels] & decided) + 0.5) / (sizes(decided) + 1)
+            chances = (count_rows(true[labels] & decided) + 0.5) / (count_rows(decided) + 1)
             own = zip(labels.tolist(), chances.round(4).clip(1e-4).tolist(), strict=True)
             votes += [(candidate, *vote) for vote in own] or [(candidate, -1, 1.0)]
     rules, labels, weights = np.reshape(votes, (-1, 3)).T
@@ -358,7 +371,7 @@ def _weighted_sets(
     usual = max(200, 4 * Y.shape[1])
     spread = float(np.clip(budget / usual, 1, 10)) ** 0.75
     shortest = {covers[i].tobytes(): i for i in np.argsort(lengths, kind="stable")[::-1].tolist()}
-    usable = (sizes(covers) >= settings.min_coverage) & (lengths > 0)
+    usable = (count_rows(covers) >= settings.min_coverage) & (lengths > 0)
     allowed, ridge = [i for i in shortest.values() if usable[i]], 400.0
     most_labels = 3 if settings.consequents == "combinations" else 1
     if len(Y) < 1000:  # Few rows get a lighter penalty, above all if sure rules explain them.
@@ -442,7 +455,7 @@ class _Points:
         return Selection(rules, labels, whole.astype(float), baselines, marks.astype(int)), score
 
     def _gain(self, cover: Bits) -> tuple[float, list[int]]:
-        broad, by_row = 2 * sizes(cover) > len(self.everyone), self.gradients
+        broad, by_row = 2 * count_rows(cover) > len(self.everyone), self.gradients
         rows = np.flatnonzero(unpack(cover, len(by_row)) ^ broad)
         sums = _add_up(by_row.reshape(len(by_row), -1), rows).reshape(-1, 2)
         slopes, curvatures = (self.overall - sums if broad else sums).T
@@ -553,7 +566,7 @@ def _label_sets(Y: Flags) -> tuple[Flags, Ints, Ints]:
 
 
 def _baselines(true: Bits, given: Bits, n_rows: int) -> Floats:
-    return (sizes(true & ~given) + 0.5) / (n_rows - sizes(given) + 1)
+    return (count_rows(true & ~given) + 0.5) / (n_rows - count_rows(given) + 1)
 
 
 def _as_integers(sets: Bits) -> list[int]:

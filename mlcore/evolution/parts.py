@@ -32,7 +32,7 @@ class Parts:
     """A condition may be a formula of two columns."""
     round_thresholds: bool
     """Each candidate's thresholds move to round numbers, where the rows cannot tell."""
-    exact_thresholds: bool
+    sharp_edges: bool
     """The chosen rules' thresholds move to the exact value of a sharp edge."""
     greedy_rules: bool
     """A greedy learner adds candidates for noisy labels, and for those with a promise."""
@@ -62,7 +62,7 @@ class Parts:
             probes=settings.survival and settings.newcomers and may_search_anywhere,
             laws=settings.laws and "laws" not in settings.idle,
             round_thresholds=has_quantile_cuts,
-            exact_thresholds=has_quantile_cuts,
+            sharp_edges=has_quantile_cuts,
             greedy_rules=has_quantile_cuts and settings.final_selection and may_search_anywhere,
             archive_searched=settings.final_selection,
             always_true_rule=settings.short_rules and settings.final_selection,

@@ -52,7 +52,7 @@ class _Counts(NamedTuple):
 def sharpen_thresholds(draft: Draft) -> Draft:
     editor, space, old = draft.genome_kind.editor, draft.genome_kind.space, draft.candidates
     is_movable = _movable(space.comparisons)
-    if not (draft.task.parts.exact_thresholds and editor and is_movable.any()):
+    if not (draft.task.parts.sharp_edges and editor and is_movable.any()):
         return draft
     _, chosen = draft.sizes.recommended()
     originals, genomes, covers = [], [], []

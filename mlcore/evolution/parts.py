@@ -6,7 +6,7 @@ and is named here. So each part can be left out alone, to measure what it is wor
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 from mlcore.evolution.settings import Settings
 
@@ -48,6 +48,9 @@ class Parts:
     @staticmethod
     def of(settings: Settings, without: Collection[str] = ()) -> "Parts":
         """Return the parts that some settings ask for, less those that are named."""
+        names = [field.name for field in fields(Parts)]
+        if not set(without) <= set(names):
+            raise ValueError(f"without must be a list of these parts: {', '.join(names)}.")
         # Probes and greedy rules are short rules that a search has found, for any label.
         may_search_anywhere = (
             settings.local_search and settings.short_rules and settings.populations == "shared"

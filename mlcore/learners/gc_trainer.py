@@ -13,9 +13,9 @@ code calls *the thesis*. Its genome is that of an earlier learner, GEPCLASS. Wor
     hit          a covered row for which the rule is right
     consequent   a label, or a set of labels, that rules compete to predict
     vote         one label of one rule. Its *side* is that label and a direction: for or against
-    voting       how votes become labels: by `any` rule, by `weighted` points, or by the `first`
-    rule guidance     what the user knows. Its *kept rules* are always in the model check-in     a
-    moment in long work at which the caller may hold it up or end it
+    voting       how votes become labels: by `any` rule, `weighted` points, or the `first` rule
+    guidance     what the user knows. Its *kept rules* are always in the model
+    check-in     a moment in long work at which the caller may hold it up or end it
 """
 
 from collections.abc import Collection

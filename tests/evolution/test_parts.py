@@ -48,3 +48,9 @@ def test_each_part_can_be_left_out_alone_and_that_changes_the_run(name):
 
 def test_the_survival_switch_is_its_parts_and_nothing_more():
     assert learned(*UNDER_SURVIVAL) == learned(survival=False)
+
+
+@pytest.mark.parametrize("without", [["probe"], "probes"])
+def test_a_name_that_is_no_part_is_refused_with_the_names_of_the_parts(without):
+    with pytest.raises(ValueError, match="a list of these parts: survivors, evidence_fitness"):
+        GCClassifier().start(X, Y, without=without)

@@ -116,6 +116,8 @@ def models_and_rows(draw, decisions=DECISIONS):
     decision = draw(st.sampled_from(decisions)) if weighted else Decision()
     model = RuleSet(tuple(rules), columns, tuple(labels), (0.1, 0.12), voting, marks, decision)
     model = replace(model, graded=voting != "class" and draw(st.booleans()))
+    if weighted:
+        model = replace(model, points_per_logit=draw(st.sampled_from([20, 2.37])))
     near = [np.nextafter(value, side) for value in numbers for side in (-np.inf, np.inf)]
     cells = (
         [*numbers, *near, None],

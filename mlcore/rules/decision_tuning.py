@@ -17,16 +17,21 @@ from mlcore.support.errors import DataError
 _LARGEST_TUNED_K = 20
 
 
-def points_needed(cuts: NDArray, intercepts: NDArray) -> NDArray[np.int64]:
+def points_needed(
+    cuts: NDArray, intercepts: NDArray, points_per_logit: float = POINTS_PER_LOGIT
+) -> NDArray[np.int64]:
     """Return the whole points that lift each label's log odds from its intercept to its cut."""
-    points = np.ceil((cuts - intercepts) * POINTS_PER_LOGIT)
+    points = np.ceil((cuts - intercepts) * points_per_logit)
     return points.clip(-MOST_POINTS, MOST_POINTS).astype(np.int64)
 
 
 def tuned(
     odds: NDArray, truth: NDArray, intercepts: NDArray, objective: str, outcome: Outcome
 ) -> tuple[NDArray[np.float64], NDArray[np.int64], float]:
-    """Return a new model's baselines and pass marks, and its score. Arrays are labels x rows."""
+    """Return a new model's baselines and pass marks, and its score.
+
+    `odds` and `truth` have shape (n_labels, n_rows). The marks are on the usual scale.
+    """
     cuts, score = best_cuts(odds, truth, objective)
     marks = points_needed(cuts, intercepts)
     if outcome == "classes":
@@ -41,9 +46,10 @@ def switched(rules: RuleSet, decision: Decision, totals: NDArray, truth: NDArray
         raise DataError(f"These rules cannot decide in that way: {fault}.")
     if decision.objective:
         intercepts = logit(rules.baselines)
-        odds = np.exp((intercepts + totals / POINTS_PER_LOGIT).clip(-50, 50))
+        odds = np.exp((intercepts + totals / rules.points_per_logit).clip(-50, 50))
         cuts, _ = best_cuts((odds * ~np.isnan(truth)).T, truth.T == 1, decision.objective)
-        rules = replace(rules, pass_marks=tuple(points_needed(cuts, intercepts).tolist()))
+        marks = points_needed(cuts, intercepts, rules.points_per_logit)
+        rules = replace(rules, pass_marks=tuple(marks.tolist()))
     return replace(rules, decision=decision)
 
 

@@ -28,6 +28,7 @@ from mlcore.rules.guidance import (
 from mlcore.rules.parsing import LineParser
 from mlcore.rules.printing import expression_text, name_text
 from mlcore.rules.ruleset import MOST_POINTS, Rule, RuleSet
+from mlcore.rules.voting import POINTS_PER_LOGIT
 from mlcore.support.limits import MAX_GUIDANCE_BYTES, check_guidance_size
 
 Item = TypeVar("Item")
@@ -57,7 +58,8 @@ def with_lines(text: str | None, *lines: str, in_place_of: Collection[int] = ())
 
 
 def keep_line(rules: RuleSet, rule: Rule) -> str:
-    return f"KEEP {rules.rule_text(rule)}"
+    """Guidance outlives the model, so its points are on the usual scale and not the model's."""
+    return f"KEEP {rules.rule_text(rules.rescaled(rule, POINTS_PER_LOGIT))}"
 
 
 def never_line(subject: Subject | None, label: str | None = None) -> str:

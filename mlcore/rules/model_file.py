@@ -17,17 +17,17 @@ from mlcore.data.id_columns import id_columns
 from mlcore.data.notation import Notation
 from mlcore.rules import expressions
 from mlcore.rules.rule import FormulaGene, Gene
-from mlcore.rules.ruleset import Decision, Rule, RuleSet
+from mlcore.rules.ruleset import MOST_POINTS, Decision, Rule, RuleSet
 from mlcore.rules.trimming import trimmed, trimmed_guidance
-from mlcore.rules.voting import VOTING_KINDS, VotingKind, VotingName
+from mlcore.rules.voting import POINTS_PER_LOGIT, VOTING_KINDS, VotingKind, VotingName
 from mlcore.support.atomic_write import write_atomically
 from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_DEPTH, MAX_MODEL_BYTES
 
 FORMAT, VERSION = "rulescope-model", 3
 """Version 2 adds texts, lists, orders, classes, grades, laws, notices and skipped numbers.
-Version 3 adds the names of id columns, columns that list only some of their values, and how
-each column was written."""
+Version 3 adds the names of id columns, columns that list only some of their values, how
+each column was written, the scale of the points, and why labels have no rules."""
 Columns = dict[str, Column]
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 
@@ -124,6 +124,8 @@ def write_rule_set(rules: RuleSet) -> dict[str, Any]:
         "graded": rules.graded,
         "notices": rules.notices,
         "skipped": rules.skipped,
+        "points_per_logit": rules.points_per_logit,
+        "unlearned": dict(rules.unlearned),
         "rules": [_write_rule(rule) for rule in rules],
         "columns": [write_column(column) for column in rules.columns],
     }
@@ -220,14 +222,38 @@ def read_rule_set(document: dict[str, Any]) -> RuleSet:
     decision = Decision(**document.get("decision", {}))
     graded = bool(document.get("graded"))
     _require(not (graded and voting_kind.is_exclusive), "its labels are both classes and grades")
-    notices = tuple(map(str, document.get("notices", ())))
-    skipped = tuple(map(int, document.get("skipped", ())))
     model = RuleSet(
-        rules, columns, labels, baselines, voting, marks, decision, graded, notices, skipped
+        rules=rules,
+        columns=columns,
+        labels=labels,
+        baselines=baselines,
+        voting=voting,
+        pass_marks=marks,
+        decision=decision,
+        graded=graded,
+        notices=tuple(map(str, document.get("notices", ()))),
+        skipped=tuple(map(int, document.get("skipped", ()))),
+        points_per_logit=_read_scale(document.get("points_per_logit", POINTS_PER_LOGIT)),
+        unlearned=_read_unlearned(document.get("unlearned", {}), labels),
     )
     if fault := decision.fault(model):
         raise ValueError(fault)
     return model
+
+
+def _read_scale(value: Any) -> float:
+    # Far wider than any learner's scale, and narrow enough that no sum of points overflows.
+    least, most = 1 / MOST_POINTS, MOST_POINTS
+    fits = type(value) in (int, float) and least <= value <= most
+    _require(fits, f"its points_per_logit is not a number from {least:g} to {most:,}")
+    return float(value)
+
+
+def _read_unlearned(reasons: Any, labels: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    fits = isinstance(reasons, dict) and all(isinstance(text, str) for text in reasons.values())
+    _require(fits, "its unlearned labels do not each have a reason in words")
+    _require(set(reasons) <= set(labels), "an unlearned label is unknown")
+    return tuple(reasons.items())
 
 
 def _read_rule(entry: dict[str, Any], columns: Columns, voting: VotingKind) -> Rule:

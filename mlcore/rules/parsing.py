@@ -49,8 +49,7 @@ from mlcore.rules.expressions import (
     readings,
 )
 from mlcore.rules.printing import FILLED, HOW_MANY, KEYWORDS, NO_LABEL, PLAIN_NAME, name_text
-from mlcore.rules.ruleset import EDITED, FARTHEST_START, MOST_POINTS, Decision, Rule, RuleSet
-from mlcore.rules.voting import POINTS_PER_LOGIT
+from mlcore.rules.ruleset import EDITED, MOST_POINTS, Decision, Rule, RuleSet
 from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_DEPTH
 
@@ -99,14 +98,14 @@ def parse_rules(text: str, like: RuleSet) -> RuleSet:
             marks.update([parser.label_points(MOST_POINTS)])
             decision = decision or Decision()
         elif parser.has_word(1, "starts") and not parser.has_word(0, "if"):
-            starts.update([parser.label_points(FARTHEST_START)])
+            starts.update([parser.label_points(like.farthest_start)])
         elif parser.has_word(0, "predict"):
             decision = parser.decision()
         elif not parser.is_empty():
             rule = parser.rule()
             rules.append(known.get(like.rule_text(rule), rule))
     baselines = tuple(
-        baseline if new == old else float(expit(new / POINTS_PER_LOGIT))
+        baseline if new == old else float(expit(new / like.points_per_logit))
         for baseline, old, new in zip(like.baselines, like.starts, starts.values(), strict=True)
     )
     unchanged = replace(like, rules=tuple(rules), columns=with_named_values(like.columns, rules))

@@ -25,8 +25,8 @@ from mlcore.rules.voting import IMPLIED, POINTS_PER_LOGIT, VOTING_KINDS, VotingK
 __all__ = ["Decision", "Rule", "RuleSet"]
 
 MOST_POINTS = 10_000
-FARTHEST_START = 500
-"""Further from 0, a float could not tell a probability from 1."""
+_FARTHEST_LOGIT = 25
+"""Much further from 0, a float could not tell a probability from 1."""
 EDITED = "# edited"
 
 
@@ -88,6 +88,10 @@ class RuleSet:
     """What the guidance asked for, and could not be had."""
     skipped: tuple[int, ...] = field(default=(), compare=False)
     """The numbers of rules that were switched off. The others keep theirs."""
+    points_per_logit: float = POINTS_PER_LOGIT
+    """Under weighted voting, how many points multiply a label's odds by e."""
+    unlearned: tuple[tuple[str, str], ...] = ()
+    """Each label that the learner gave no rules, with the reason in a short phrase."""
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -142,8 +146,24 @@ class RuleSet:
     @cached_property
     def starts(self) -> tuple[int, ...]:
         """The baselines as whole points, which labels start from where they compete."""
-        points = (logit(self.baselines) * POINTS_PER_LOGIT).clip(-FARTHEST_START, FARTHEST_START)
-        return tuple(map(round, points.tolist()))
+        points = logit(self.baselines) * self.points_per_logit
+        return tuple(map(round, points.clip(-self.farthest_start, self.farthest_start).tolist()))
+
+    @property
+    def farthest_start(self) -> int:
+        """The most points, either side of 0, that a label can start from."""
+        return round(_FARTHEST_LOGIT * self.points_per_logit)
+
+    def rescaled(self, rule: Rule, points_per_logit: float) -> Rule:
+        """Return a rule with the whole points that say on another scale what its own say here.
+
+        A vote is never rounded away to 0. Without points, the rule is returned as it is.
+        """
+        if not self.voting_kind.has_points or points_per_logit == self.points_per_logit:
+            return rule
+        sizes = np.abs(rule.weights) * points_per_logit / self.points_per_logit
+        points = np.sign(rule.weights) * sizes.round().clip(1, MOST_POINTS)
+        return replace(rule, weights=tuple(points.tolist()))
 
     @property
     def label_points(self) -> tuple[str, tuple[int, ...]]:
@@ -245,8 +265,10 @@ class RuleSet:
         """Turn the result of `tally` into probabilities."""
         exact = totals.astype(np.float64, order="C")
         if self.ranks_labels:  # The printed starts, and no hidden fraction, decide.
-            return self._with_implied(expit((exact + self.starts) / POINTS_PER_LOGIT))
-        return self._with_implied(self.voting_kind.probabilities(exact, self.baselines))
+            chances = expit((exact + self.starts) / self.points_per_logit)
+        else:
+            chances = self.voting_kind.probabilities(exact, self.baselines, self.points_per_logit)
+        return self._with_implied(chances)
 
     def predict(self, X: Any) -> NDArray[np.int64]:
         """Return a rows x labels array of 0 and 1."""

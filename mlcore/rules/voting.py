@@ -14,7 +14,10 @@ Labels = tuple[str, ...]
 Weights = Sequence[float]
 
 POINTS_PER_LOGIT = 20
-"""Under weighted voting, this many points multiply a label's odds by e."""
+"""The usual scale of weighted voting: this many points multiply a label's odds by e.
+
+Points that are typed in guidance are always on this scale. A model has its own.
+"""
 IMPLIED = "A grade implies those below it."
 
 
@@ -46,7 +49,9 @@ class VotingKind:
     def passes(self, totals: NDArray, pass_marks: Sequence[int]) -> NDArray:
         return totals > 0
 
-    def probabilities(self, totals: NDArray, baselines: Weights) -> NDArray:
+    def probabilities(
+        self, totals: NDArray, baselines: Weights, points_per_logit: float
+    ) -> NDArray:
         return np.maximum(totals, baselines)
 
     def claim(self, labels: Labels, weights: Weights) -> tuple[Labels, bool]:
@@ -78,7 +83,9 @@ class _OneClass(_First):
     is_exclusive = True
     how = "A row gets exactly one class: that of the first rule that it meets."
 
-    def probabilities(self, totals: NDArray, baselines: Weights) -> NDArray:
+    def probabilities(
+        self, totals: NDArray, baselines: Weights, points_per_logit: float
+    ) -> NDArray:
         """The other classes share what the rule leaves, but none gets as much as its class."""
         chance, others = totals.max(axis=1, keepdims=True), (totals == 0) * np.array(baselines)
         others *= (1 - chance) / others.sum(axis=1, keepdims=True).clip(1e-300)
@@ -97,8 +104,10 @@ class _Weighted(VotingKind):
     def passes(self, totals: NDArray, pass_marks: Sequence[int]) -> NDArray:
         return totals >= np.array(pass_marks)
 
-    def probabilities(self, totals: NDArray, baselines: Weights) -> NDArray:
-        return expit(logit(baselines) + totals / POINTS_PER_LOGIT)
+    def probabilities(
+        self, totals: NDArray, baselines: Weights, points_per_logit: float
+    ) -> NDArray:
+        return expit(logit(baselines) + totals / points_per_logit)
 
     def claim(self, labels: Labels, weights: Weights) -> tuple[Labels, bool]:
         weight, label = max(zip(weights, labels, strict=True), key=lambda vote: abs(vote[0]))

@@ -33,6 +33,7 @@ def test_a_file_of_version_1_opens_and_predicts_as_it_did():
     assert model.predict(rows).tolist() == [[1, 0, 0], [0, 1, 1], [0, 0, 0]]
     assert (model.voting, model.max_conditions) == ("weighted", 12)
     assert all(rule.genome for rule in model.rules_)
+    assert (model.rules_.points_per_logit, model.rules_.unlearned) == (20, ())
 
 
 @pytest.mark.parametrize(
@@ -73,6 +74,11 @@ def test_a_file_of_version_3_opens_and_predicts_as_it_did():
         ({"decision": {"by": "top", "k": 4}}, "from 1 to 3"),
         ({"decision": {"objective": ["hamming"]}}, "objective"),
         ({"decision": "gfm"}, "damaged"),
+        ({"points_per_logit": 0}, "points_per_logit is not a number from"),
+        ({"points_per_logit": float("nan")}, "points_per_logit is not a number from"),
+        ({"points_per_logit": "20"}, "points_per_logit is not a number from"),
+        ({"unlearned": ["ab"]}, "a reason in words"),
+        ({"unlearned": {"no such label": "too rare"}}, "unlearned label is unknown"),
         ({"learner": "constant", "settings": {}}, "constant learns no rules"),
         ({"settings": {"colour": 1}}, "no parameter 'colour'"),
     ],

@@ -1,5 +1,7 @@
 """Edits go along when the size changes."""
 
+from dataclasses import replace
+
 import pytest
 
 from mlcore.evaluation.inspection import Inspection
@@ -11,10 +13,11 @@ from tests.runs.making import SUBJECT, fitted
 A, B, C = (f"IF size > {n} THEN big" for n in (1, 2, 3))
 
 
-def editor_of(*texts, voting="any", edits=None):
+def editor_of(*texts, voting="any", edits=None, first_scale=20):
     """Each text is one size's rules. The last is the recommended one."""
     like = fitted(generations=0, voting=voting).rules_
     sizes = [parse_rules(text.replace("big", like.labels[0]), like) for text in texts]
+    sizes[0] = replace(sizes[0], points_per_logit=first_scale)
     tried = Inspection(sizes[-1], SUBJECT.data, SUBJECT.split)
     return RuleEditor(tried, "micro_f1", 0, lambda: (sizes, len(sizes) - 1), edits)
 
@@ -63,6 +66,15 @@ def test_a_moved_threshold_takes_the_new_sizes_points_and_the_decision_stays():
     editor.draft.decide_by(Decision("top", k=1))
     editor.resize(0)
     assert (lines(editor), editor.rules.decision.by) == (["IF size > 5 THEN big +30"], "top")
+
+
+def test_typed_points_keep_their_meaning_at_a_size_with_another_scale():
+    editor = editor_of(f"{A} +3", f"{A} +10\n{B} +10", voting="weighted", first_scale=2)
+    label = editor.rules.labels[0]
+    editor.draft.retype(0, f"IF size > 1 THEN {label} +50")
+    editor.draft.add(f"IF size > 3 THEN {label} -2")
+    editor.resize(0)
+    assert (lines(editor), editor.rules.points_per_logit) == ([f"{A} +5", f"{C} -1"], 2)
 
 
 def test_a_part_of_a_joined_rule_that_is_off_stays_off():

@@ -22,6 +22,8 @@ class _Fate(NamedTuple):
 
     learned: Rule
     now: _Line
+    source: RuleSet
+    """The size that it was learned at, whose scale its points are on."""
 
 
 def carry_edits(sources: Sequence[Draft], target: Draft) -> None:
@@ -29,12 +31,13 @@ def carry_edits(sources: Sequence[Draft], target: Draft) -> None:
 
     A learned rule becomes what it became in the latest source that has it. So a rule stays switched
     off even if the sizes that were chosen in between lack it. Added rules and the decision come
-    from the latest source.
+    from the latest source. Each size may have its own scale, so typed points are converted.
     """
     learned, latest = target.learned, sources[-1]
     fates = [fate for source in reversed(sources) for fate in _fates(source)]
-    lines = [_carried(rule, fates, learned.voting_kind.has_points) for rule in learned]
+    lines = [_carried(rule, fates, learned) for rule in learned]
     _, added = _learned_and_added(latest)
+    added = [_rescaled(line, latest.learned, learned) for line in added]
     lines = added + lines if learned.voting_kind.is_ordered else lines + added
 
     trial = copy(target)
@@ -44,8 +47,8 @@ def carry_edits(sources: Sequence[Draft], target: Draft) -> None:
         target.restore(trial.version)
 
 
-def _carried(rule: Rule, fates: Sequence[_Fate], has_points: bool) -> _Line:
-    """Return what a learned rule becomes. The first of `fates` that is about it decides."""
+def _carried(rule: Rule, fates: Sequence[_Fate], target: RuleSet) -> _Line:
+    """Return what a rule of `target` becomes. The first of `fates` that is about it decides."""
     related = [fate for fate in fates if _share_a_label(fate.learned, rule)]
     same = next((fate for fate in related if fate.learned.body == rule.body), None)
     if same is None:
@@ -56,15 +59,20 @@ def _carried(rule: Rule, fates: Sequence[_Fate], has_points: bool) -> _Line:
     edited = same.now.rule
     if edited == same.learned:
         return same.now._replace(rule=rule)
-    if has_points and _votes(edited) == _votes(same.learned):
+    if target.voting_kind.has_points and _votes(edited) == _votes(same.learned):
         # Only its IF was changed. Points are fitted to the other rules, so this size's stay.
         return same.now._replace(rule=replace(edited, labels=rule.labels, weights=rule.weights))
-    return same.now
+    return _rescaled(same.now, same.source, target)
+
+
+def _rescaled(line: _Line, source: RuleSet, target: RuleSet) -> _Line:
+    return line._replace(rule=source.rescaled(line.rule, target.points_per_logit))
 
 
 def _fates(draft: Draft) -> list[_Fate]:
     lines, _ = _learned_and_added(draft)
-    return [_Fate(rule, line) for rule, line in zip(draft.learned, lines, strict=True)]
+    pairs = zip(draft.learned, lines, strict=True)
+    return [_Fate(learned=rule, now=line, source=draft.learned) for rule, line in pairs]
 
 
 def _learned_and_added(draft: Draft) -> tuple[list[_Line], list[_Line]]:

@@ -11,8 +11,9 @@ from mlcore.commands import console, reading
 from mlcore.data.dataset import Dataset
 from mlcore.data.formats.files import File
 from mlcore.data.formats.text import TextFile
-from mlcore.data.splits import Split, hold_out
+from mlcore.data.splits import hold_out
 from mlcore.decision.thresholds import OBJECTIVES
+from mlcore.evaluation import past_dates
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.learners.base import whole_row_notice
 from mlcore.learners.registry import LEARNERS
@@ -49,8 +50,10 @@ def run(arguments: Namespace) -> None:
     rules = _fitted(learner, data, split.train).rules_
     learner.saved_model(rules).with_ids_of(data).save(output)
     console.note(rules.notices)
+    tried = Inspection(rules, data, split)
+    console.note(past_dates.warnings(tried), "Warning")
     size = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
-    console.write(f"Saved {size} to {arguments.output}.\n\n{_score_table(rules, data, split)}\n")
+    console.write(f"Saved {size} to {arguments.output}.\n\n{_score_table(tried)}\n")
 
 
 def _guide(learner: Any, arguments: Namespace) -> None:
@@ -77,8 +80,8 @@ def _fitted(learner: Any, data: Dataset, rows: Any) -> Any:
         console.show_progress("")
 
 
-def _score_table(rules: RuleSet, data: Dataset, split: Split) -> str:
-    tried, columns = Inspection(rules, data, split), dict[tuple[str, str], Any]()
+def _score_table(tried: Inspection) -> str:
+    split, columns = tried.split, dict[tuple[str, str], Any]()
     for part in tried.parts:
         rows = counted(len(getattr(split, part)), f"{PART_NAMES[part]} row")
         columns[rows, "rules"] = [tried.score(key, part) for key in OBJECTIVES]

@@ -72,7 +72,7 @@ class Origin:
     sample: Sample | None = None
     share: float = 0.25
     by: str | None = None
-    """The column of groups or dates that rows are held out by."""
+    """The column of groups or dates that rows are held out by. It is no feature unless kept."""
 
     @classmethod
     def of_sample(cls, key: str) -> "Origin":
@@ -100,7 +100,10 @@ class Origin:
     def read(self) -> Dataset:
         if (sample := self.sample) and self.is_plain_sample:
             return _load_sample(sample.key)
-        data = self.files.source.dataset(self.options) if self.choices else self.files.as_found
+        if self.choices or self.by is not None:
+            data = self.files.source.dataset(self.options, held_out_by=self.by)
+        else:
+            data = self.files.as_found
         return snapshot.shared(replace(data, name=sample.title) if sample else data)
 
     def split(self, data: Dataset) -> Split:

@@ -53,6 +53,8 @@ class Subject:
 
     def holding_out(self, share: float, by: str | None) -> "Subject":
         origin = replace(self.origin, share=share, by=by)
+        if by != self.origin.by and self.has_files:  # That changes which columns are features.
+            return Subject.of(origin)
         return Subject(origin, self.data, origin.split(self.data))
 
     def guidance(self, settings: Settings) -> Guidance:

@@ -114,7 +114,7 @@ def test_a_workbook_is_corrected_with_no_new_upload(server, page, tmp_path):
     choose(page, "Held-out rows", "By date")
     choose(page, "Date column", "day")
     page.get_by_role("slider").press("End")
-    expect(status(page)).to_contain_text("(15 held out)")
+    expect(status(page)).to_contain_text("(15 held out), 1 feature,")
 
 
 def test_many_labels_are_chosen_by_part_of_their_name(server, page):

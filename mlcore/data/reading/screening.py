@@ -51,7 +51,7 @@ def warn_of_labels(labels: Labels, notices: Notices) -> None:
 def warn_of_repeats(name: str, labels: Labels, notices: Notices) -> None:
     sentence = (
         f"{in_full(name)} looks like an id with several rows each. Rules could memorise it, and "
-        "then score too well on its held-out rows. Leave it out, and hold out rows by it."
+        "then score too well on its held-out rows. Hold out rows by it, which leaves it out."
     )
     if labels.options.kind == "category":
         sentence += " If a row is only one of its tags, make it the item column."

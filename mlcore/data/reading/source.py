@@ -63,15 +63,15 @@ class Source:
         assert isinstance(self.data, Document)
         return self.data
 
-    def dataset(self, options: ReadOptions) -> Dataset:
-        """Read the rows to learn from."""
+    def dataset(self, options: ReadOptions, held_out_by: str | None = None) -> Dataset:
+        """Read the rows to learn from. The column `held_out_by` is no feature unless it is kept."""
         self._check_width(options)
         table = self.table(options)
         if self.test is not None:
             table = with_test_rows(table, self._test_table(self.test, options))
             sentence = f"The {table.test_rows:,} rows of {table.test_name} are the test set."
             table = replace(table, notices=[*table.notices, Notice(sentence)])
-        return read_training_rows(self.name, table, options, self._xml)
+        return read_training_rows(self.name, table, options, self._xml, held_out_by)
 
     def rows(
         self,

@@ -31,13 +31,22 @@ from mlcore.support.messages import counted, in_full, named
 DROPPED = "by your choice"
 """The reason in `Reading.left_out` for a column named in `drop`. Any other reason is a guess."""
 WEIGHTS, ITEM = "the row weights", "the item"
+HELD_OUT_BY = "rows are held out by it"
 _BOOKKEEPING = "the annotation tool's own record"
 
 
 def read_training_rows(
-    name: str, table: RawTable, options: ReadOptions, xml: File | None = None
+    name: str,
+    table: RawTable,
+    options: ReadOptions,
+    xml: File | None = None,
+    held_out_by: str | None = None,
 ) -> Dataset:
-    """`name` is the data set's, and `xml` is Mulan's list of labels."""
+    """`name` is the data set's, and `xml` is Mulan's list of labels.
+
+    The column `held_out_by` is no feature unless it is kept: new rows will have other dates or
+    groups than those that a rule could name.
+    """
     notices = Notices(table.notices)
     gaps = gaps_by_column(table, options.gaps)
     table = replace(table, columns=columns_with_gaps(table, gaps, notices))
@@ -65,6 +74,11 @@ def read_training_rows(
 
     reader = ColumnReader(table, names, notices, options.decimal, options.day_first)
     columns = _read_columns(reader, kinds, keep, left_out)
+    # The rows of a test file are held out instead of those that the column would pick.
+    if held_out_by in columns.keys() - keep - left_out.keys() and not table.test_rows:
+        left_out[held_out_by] = HELD_OUT_BY
+        example = f"{in_full(held_out_by)} ({HELD_OUT_BY})"
+        notices.add("Left out", example, option="keep", column=held_out_by)
     left_out = {column: left_out[column] for column in names if column in left_out}
     features = {column: cells for column, cells in columns.items() if column not in left_out}
     if not features:
@@ -78,7 +92,8 @@ def read_training_rows(
     screening.warn_of_labels(labels, notices)
     leaks = give_aways(labels, features, notices)
     # An id that the user left out still has rows on both sides of a split at random.
-    unscreened = {n: cells for n, cells in columns.items() if left_out.get(n, DROPPED) == DROPPED}
+    screened_out = {n for n, reason in left_out.items() if reason not in (DROPPED, HELD_OUT_BY)}
+    unscreened = {n: cells for n, cells in columns.items() if n not in screened_out}
     if (group := repeated_id(labels, unscreened)) in features:
         screening.warn_of_repeats(str(group), labels, notices)
     notations = _notations(reader, features, gaps, options)

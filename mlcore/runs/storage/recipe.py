@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from mlcore.data.origin import Origin, column_of
+from mlcore.data.origin import column_of
+from mlcore.data.reading.training_rows import HELD_OUT_BY
 from mlcore.learners.registry import make_learner
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.record import Record
@@ -22,7 +23,7 @@ def write(record: Record, subject: Subject, editor: RuleEditor) -> str:
     by = ""
     if column_of(data, origin.by) is not None:
         by = f", by=data.{'X' if origin.by in data.X else 'aside'}[{origin.by!r}]"
-    lines.append(f"data = load_dataset({_reading(origin)})")
+    lines.append(f"data = load_dataset({_reading(subject)})")
     lines.append(f"train, test = hold_out(data, share={origin.share!r}, seed=0{by})")
 
     weights = "" if data.weights is None else ", sample_weight=data.weights[train]"
@@ -50,7 +51,8 @@ def _stretches(record: Record, last: int) -> list[dict[str, Any]]:
     ]
 
 
-def _reading(origin: Origin) -> str:
+def _reading(subject: Subject) -> str:
+    origin, reading = subject.origin, subject.data.reading
     # Of a pair of files, and perhaps their whole, training goes first and test last.
     names = sorted(
         (name for name in origin.files.data if not name.lower().endswith(".xml")),
@@ -59,6 +61,8 @@ def _reading(origin: Origin) -> str:
     path = f"list_samples()[{origin.sample.key!r}].path" if origin.sample else repr(names[0])
     test = next(iter(origin.files.test), names[-1] if len(names) > 1 else None)
     choices = {k: v for k, v in {**origin.choices, "test": test}.items() if v not in (None, [], {})}
+    if reading and origin.by is not None and reading.left_out.get(origin.by) == HELD_OUT_BY:
+        choices["drop"] = [*choices.get("drop", []), origin.by]
     return ", ".join(filter(None, [path, _arguments(choices)]))
 
 

@@ -37,7 +37,7 @@ def kept(corrector: Corrector) -> None:
     st.multiselect(
         "Columns to keep",
         _features(corrector),
-        help="Rules may use these, although they look like identifiers.",
+        help="Rules may use these, even if they look like identifiers or rows are held out by them.",
         **fields.option(corrector, "keep", []),
     )
 

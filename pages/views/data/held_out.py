@@ -72,8 +72,8 @@ def _choose_column(way: str, names: list[str]) -> bool:
     if not names:
         st.caption("No column is of that kind, so nothing changed. Set one under Columns.")
         return False
-    by = session.visit().subject.origin.by
-    chosen = by if by in names else None
+    subject = session.visit().subject
+    chosen = subject.origin.by if subject.origin.by in names else None
     st.selectbox(
         "Date column" if way == DATE else "Group column",
         names,
@@ -83,6 +83,10 @@ def _choose_column(way: str, names: list[str]) -> bool:
     )
     if chosen is None:
         st.caption("Until you choose one, the held-out rows stay as they were.")
+    elif chosen in subject.data.X:
+        st.caption("Rules may use this column, though new rows will have other values in it.")
+    elif subject.has_files:
+        st.caption("Rules don't use this column. **Columns to leave out** can give it back.")
     return chosen is not None
 
 

@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES
+from mlcore.evaluation.past_dates import PAST_DATES, past_columns
 from mlcore.evaluation.rule_stability import Changes
 from mlcore.rules import rule_html
 from mlcore.rules.guidance import Guidance
@@ -116,6 +117,7 @@ def _remarks(
         broken, warning = guidance.broken_line(line.vote), figures["warning"]
         tags = tag("kept" if is_kept else "new" * (line.rule.body in new))
         tags += tag(warning.replace("rows", "training rows"), True)
+        tags += tag(PAST_DATES, True) if past_columns(tried, line.rule.body) else ""
         tags += tag(f"against line {broken}", True) if broken else ""
         return Remarks(tags, _right(figures[f"{part}_hits"], figures[f"{part}_judged"]))
 

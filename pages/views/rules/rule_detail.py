@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from mlcore.data.columns import Level
+from mlcore.evaluation import past_dates
 from mlcore.evaluation.inspection import PART_NAMES, Inspection, subjects
 from mlcore.metrics import METRICS
 from mlcore.rules import rule_html
@@ -18,7 +19,7 @@ from mlcore.rules.rule_html import Line
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.support.messages import counted
 from pages.state.guiding import Notes
-from pages.ui import controls, row_table, style
+from pages.ui import controls, row_table, safe_text, style
 from pages.views.rules import edit_controls, genome_picture, objections, rule_charts
 
 MOST_DISTRIBUTIONS = 6
@@ -35,6 +36,7 @@ def show(editor: RuleEditor, tried: Inspection, line: Line, notes: Notes | None)
             st.caption("Learning again may find it again, unless you object to a part of it.")
             objections.show(notes, tried.rules, line)
         return
+    safe_text.show_notices(past_dates.warnings(tried, [place]))
     st.html(rule_html.note(_verdict(editor, line, place) + edit_controls.caution(editor)))
     with st.container(horizontal=True, gap="xsmall"):
         if notes:

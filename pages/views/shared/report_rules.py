@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 
+from mlcore.evaluation import past_dates
 from mlcore.evaluation.inspection import FEW_ROWS, PART_NAMES, Inspection
 from mlcore.evaluation.rule_stability import times_found
 from mlcore.rules import rule_html
@@ -51,6 +52,7 @@ class Account:
                     f"{where(line)}The {measure} of {label} is {hits / rows:.2f} on {self._rows}, "
                     f"clearly under the {share:g} that was asked for."
                 )
+        yield from past_dates.warnings(self.tried)
         lines = [line for own in self._groups.values() for line in own]
         for warning, sentence in _WARNINGS.items():
             faulty = sorted((own for own in lines if warning in self._faults(own)), key=_name)
@@ -126,6 +128,8 @@ class Account:
         assert line.place is not None
         vote = line.place, line.label
         faults = [self.tried.votes[vote]["warning"]]
+        if past_dates.past_columns(self.tried, line.rule.body):
+            faults.append(past_dates.PAST_DATES)
         faults += [SELDOM] * (2 * self._found[vote] < len(self.resampled))
         faults += ["against guidance"] * bool(self.guidance.broken_line(line.vote))
         return list(filter(None, faults))

@@ -48,7 +48,8 @@ def dataset(origin: Origin, rules: RuleSet, split: Split, checksum: int) -> Data
         found = zlib.crc32(b"".join(part.tobytes() for part in (*parts, truth)))
         if (columns, found) == (rules.columns, checksum):
             with suppress(DataError):  # If today's reading is the same, it has the notices too.
-                if (today := origin.read()).X.equals(data.X) and today.Y.equals(data.Y):
+                today = replace(origin, by=None).read()  # That column was a feature then.
+                if today.X.equals(data.X) and today.Y.equals(data.Y):
                     # The run's rules know of no notations, so its table must have none.
                     return snapshot.shared(replace(today, X=data.X))
             return snapshot.shared(

@@ -24,7 +24,7 @@ from pages.views.rules import (
     rule_browser,
     size,
 )
-from pages.views.shared import downloads, file_pickers
+from pages.views.shared import downloads, file_pickers, risk_table
 
 visit = session.visit()
 
@@ -107,7 +107,7 @@ def show_file(file: ModelFile) -> None:
             "or edit these rules, load the data that they were made for on the Data page."
         ]
     )
-    st.html(rule_html.whole(file.rules))
+    st.html(rule_html.whole(file.rules) + risk_table.html(file.rules))
 
 
 if visit.model_file:

@@ -217,3 +217,16 @@ def test_predictions_carry_columns_as_they_were_written(run):
     given = (own.split(",") for own in Path("test.csv").read_text().splitlines())
     assert kept == [f"{own[1]},{own[0]},{labels}" for own, labels in zip(given, plain, strict=True)]
     assert "no column 'id'" in run("predict", "model.json", "test.csv", "--keep", "id")[2]
+
+
+def test_fit_lists_labels_without_rules_once_and_warns_of_past_dates(run, folder):
+    table = pd.DataFrame({"when": pd.date_range("1994-01-01", periods=20).repeat(4)})
+    table["fraud"] = (table.when < "1994-01-08").astype(int)
+    table["rare"] = (table.index == 50).astype(int)
+    table.to_csv(folder / "claims.csv", index=False)
+    status, out, err = run("fit", "claims.csv", "--labels", "-2", "-o", "claims.json", *QUICK)
+    assert status == 0
+    assert "Warning: Only past dates in 'when' can meet rule 1, which" in err
+    (reason,) = load_model("claims.json").rules_.labels_without_rules
+    assert f"1 label has no rules:\n  {reason}: 'rare'\n" in out
+    assert (out + err).count("rare") == 1

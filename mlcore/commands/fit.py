@@ -11,6 +11,7 @@ from mlcore.commands import console, reading
 from mlcore.data.dataset import Dataset
 from mlcore.data.formats.files import File
 from mlcore.data.formats.text import TextFile
+from mlcore.data.notices import Notice
 from mlcore.data.splits import hold_out
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation import past_dates
@@ -18,11 +19,12 @@ from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.learners.base import whole_row_notice
 from mlcore.learners.registry import LEARNERS
 from mlcore.learners.specs import configure, learner_of
+from mlcore.rules.rule_html import without_rules_title
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 from mlcore.support.key_values import pairs
 from mlcore.support.limits import check_guidance_size
-from mlcore.support.messages import counted
+from mlcore.support.messages import counted, named
 
 
 def run(arguments: Namespace) -> None:
@@ -42,7 +44,7 @@ def run(arguments: Namespace) -> None:
     if arguments.hold_out and data.given_test is not None:
         raise DataError("There is a test file, whose rows are held out. Leave out --hold-out.")
     split = hold_out(data, arguments.hold_out, seed=0)
-    console.note(data.notices)
+    console.note(notice for notice in data.notices if not _is_about_rare_labels(notice))
     if learner.needs_whole_rows and (labelled := data.labelled[split.train]).any():
         notice = whole_row_notice(arguments.learner, labelled, data.annotated[split.train])
         console.note(filter(None, [notice]))
@@ -54,6 +56,11 @@ def run(arguments: Namespace) -> None:
     console.note(past_dates.warnings(tried), "Warning")
     size = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
     console.write(f"Saved {size} to {arguments.output}.\n\n{_score_table(tried)}\n")
+
+
+def _is_about_rare_labels(notice: str) -> bool:
+    """The reader foresees which labels will get no rules, and `_without_rules` lists them."""
+    return isinstance(notice, Notice) and notice.option == "drop_labels" and not notice.is_danger
 
 
 def _guide(learner: Any, arguments: Namespace) -> None:
@@ -87,7 +94,8 @@ def _score_table(tried: Inspection) -> str:
         columns[rows, "rules"] = [tried.score(key, part) for key in OBJECTIVES]
         columns[rows, "baseline"] = [*map(tried.baseline_scores(part).get, OBJECTIVES)]
     table = pd.DataFrame(columns, index=[metrics.METRICS[key].title for key in OBJECTIVES])
-    lines = [table.to_string(float_format="{:.3f}".format, col_space=10), "", *_by_label(tried), ""]
+    lines = [table.to_string(float_format="{:.3f}".format, col_space=10), ""]
+    lines += _by_label(tried) + _without_rules(tried.rules)
     lines.append("The baseline always predicts the commonest labels.")
     if not len(split.test):
         lines.append(
@@ -98,10 +106,19 @@ def _score_table(tried: Inspection) -> str:
 
 
 def _by_label(tried: Inspection) -> list[str]:
-    table = tried.label_table(part := tried.parts[0]).loc[tried.label_order]
+    labels = [label for label in tried.label_order if label not in tried.rules.idle_labels]
+    if not labels:
+        return []
+    table = tried.label_table(part := tried.parts[0]).loc[labels]
     table = table.assign(rows=(table.tp + table.fn).round().astype(int))
     shown = table[["rows", "precision", "recall", "rules"]].rename_axis(index=None)
     return [
         f"Each label, on the {PART_NAMES[part]} rows:",
         shown.to_string(float_format="{:.3f}".format, col_space=10),
+        "",
     ]
+
+
+def _without_rules(rules: RuleSet) -> list[str]:
+    reasons = [f"  {why}: {named(labels)}" for why, labels in rules.labels_without_rules.items()]
+    return [f"{without_rules_title(rules)}:", *reasons, ""] if reasons else []

@@ -28,6 +28,16 @@ CSS = """
 .tag { display: inline-block; font-size: 0.78rem; padding: 0 0.35rem; border-radius: 0.3rem;
   background: #8883; }
 .tag.warning { background: #E69F0055; }
+.without-rules { font-size: 0.88rem; margin: 0.4rem 0; overflow-wrap: anywhere; }
+.without-rules > summary { cursor: pointer; }
+.without-rules li { margin: 0.2rem 0; }
+@media screen { .without-rules > ul { max-height: 14rem; overflow: auto; } }
+@media print { .without-rules::details-content { content-visibility: visible; } }
+.risks { border-collapse: collapse; width: 100%; font-size: 0.88rem; margin-top: 0.6rem;
+  break-inside: avoid; }
+.risks caption { caption-side: top; text-align: left; padding: 0.3rem 0; overflow-wrap: anywhere; }
+.risks :is(th, td) { padding: 0.1rem 0.4rem; border-bottom: 1px solid #8883; text-align: right; }
+.risks .given { background: #8882; font-weight: 600; }
 """
 
 MOST_LINES = 600
@@ -58,6 +68,10 @@ class Model(Protocol):
     def starts(self) -> tuple[int, ...]: ...
     @property
     def pass_marks(self) -> tuple[int, ...]: ...
+    @property
+    def labels_without_rules(self) -> dict[str, list[str]]: ...
+    @property
+    def idle_labels(self) -> frozenset[str]: ...
 
 
 class Line(NamedTuple):
@@ -149,8 +163,35 @@ def last_line(rules: Model) -> str:
     return f'<div class="rule"><span></span><div><b>OTHERWISE</b> {given}</div></div>'
 
 
-def grouped(rules: Model, off: Mapping[int, Rule] = {}, order: Sequence[str] = ()) -> Groups:
-    """Put each rule under each of its labels. Where their order matters, all go under None."""
+def without_rules_title(rules: Model) -> str:
+    n_labels = sum(map(len, rules.labels_without_rules.values()))
+    return f"{counted(n_labels, 'label')} {'has' if n_labels == 1 else 'have'} no rules"
+
+
+def without_rules(rules: Model) -> str:
+    """Show the labels that have no rules, if any, in a folded list with a line for each reason."""
+
+    def named(label: str) -> str:
+        # Where labels compete, one with no rules can still win by its start.
+        return name_text(label) + (f" ({needs(rules, label)})" if rules.ranks_labels else "")
+
+    items = "".join(
+        f"<li><b>{escape(reason)}:</b> {escape(', '.join(map(named, labels)))}</li>"
+        for reason, labels in rules.labels_without_rules.items()
+    )
+    if not items:
+        return ""
+    summary = f"<summary>{without_rules_title(rules)}</summary>"
+    return f'<details class="without-rules">{summary}<ul>{items}</ul></details>'
+
+
+def grouped(
+    rules: Model, off: Mapping[int, Rule] = {}, order: Sequence[str] = (), with_idle: bool = False
+) -> Groups:
+    """Put each rule under each of its labels. Where their order matters, all go under None.
+
+    An idle label gets no empty group unless `with_idle`, since `without_rules` accounts for it.
+    """
     lines = [Line(rule, rules.numbers[place], None, place) for place, rule in enumerate(rules)]
     lines += [Line(rule, number, None, None) for number, rule in off.items()]
     lines.sort(key=lambda line: line.number)
@@ -162,7 +203,8 @@ def grouped(rules: Model, off: Mapping[int, Rule] = {}, order: Sequence[str] = (
             groups[label].append(line._replace(label=label))
     for own in groups.values() if rules.voting_kind.has_points else ():
         own.sort(key=lambda line: -line.vote.weights[0])
-    return groups
+    hidden = () if with_idle else rules.idle_labels
+    return {label: lines for label, lines in groups.items() if lines or label not in hidden}
 
 
 def how_they_combine(rules: Model) -> str:
@@ -195,7 +237,7 @@ def listing(
         place = -1 if label is None else places[label]
         if label is not None:
             tags, figures = remarks(label)
-            about = needs(rules, label) + tag("no rules" * (not rules.votes[label])) + tags
+            about = needs(rules, label) + tags
             parts.append(
                 f'<div class="rule-group" data-pick="0 {place}"><b>{chip(rules, label)}</b>'
                 f'<span>{about}</span><span class="figures">{figures}</span></div>'
@@ -219,7 +261,7 @@ def _listed(rules: Model, line: Line, label_place: int, remarks: Remarks) -> str
 
 
 def whole(rules: Model) -> str:
-    return note(how_they_combine(rules)) + listing(rules, grouped(rules))
+    return note(how_they_combine(rules)) + without_rules(rules) + listing(rules, grouped(rules))
 
 
 def standing_alone(rules: Model) -> str:

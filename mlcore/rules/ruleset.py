@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,12 +16,14 @@ from mlcore.data.outcomes import Outcome, with_lower_grades
 from mlcore.decision.f_measure import gfm_independent
 from mlcore.decision.thresholds import OBJECTIVES, top_k
 from mlcore.metrics import METRICS
+from mlcore.rules import risk_table
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import readings
 from mlcore.rules.printing import expression_text, name_text
 from mlcore.rules.rule import Rule
 from mlcore.rules.rule_html import standing_alone
 from mlcore.rules.voting import IMPLIED, POINTS_PER_LOGIT, VOTING_KINDS, VotingKind, VotingName
+from mlcore.support.errors import DataError
 
 __all__ = ["Decision", "Rule", "RuleSet"]
 
@@ -201,6 +204,26 @@ class RuleSet:
                 votes[label][place] = weight
         return votes
 
+    @cached_property
+    def labels_without_rules(self) -> dict[str, list[str]]:
+        """The labels that no rule now speaks of, by reason. The class of OTHERWISE is not one."""
+        reasons = dict(self.unlearned)
+        is_edited = self.skipped or any(rule.edited for rule in self.rules)
+        usual = "no rule was chosen, or none is left" if is_edited else "no rule was chosen"
+        by_reason: dict[str, list[str]] = {}
+        for label, votes in self.votes.items():
+            if not votes and label != self.otherwise:
+                by_reason.setdefault(reasons.get(label, usual), []).append(label)
+        return by_reason
+
+    @cached_property
+    def idle_labels(self) -> frozenset[str]:
+        """The labels without rules, except those that are given by default or by a higher grade."""
+        by_default = self.decide(np.zeros((1, len(self.labels)), np.float32))
+        has_rules = np.array([[bool(votes) for votes in self.votes.values()]])
+        is_active = self._with_implied(by_default | has_rules)[0]
+        return frozenset(compress(self.labels, ~is_active))
+
     def claim(self, rule: Rule) -> tuple[tuple[str, ...], bool]:
         """Return the labels that a rule is judged by, and whether it says that they are present."""
         labels, are_present = self.voting_kind.claim(rule.labels, rule.weights)
@@ -230,6 +253,29 @@ class RuleSet:
             columns=["if", "then", "conditions"],
             index=pd.RangeIndex(1, len(self) + 1, name="rule"),
         )
+
+    @property
+    def is_pocket_scorecard(self) -> bool:
+        """Whether the rules give points for one label, and are few enough to add up by hand."""
+        is_small = self.n_conditions <= risk_table.MOST_CONDITIONS
+        return self.voting_kind.has_points and len(self.labels) == 1 and is_small
+
+    def risk_table(self) -> pd.DataFrame:
+        """Return a pocket scorecard's table from total points to risk, the lowest total first.
+
+        A row is one total, or a band of them where there are many or the risk is near 0 or 1. Its
+        totals run `from_points` `to_points`, and the label's probability `from_risk` `to_risk`.
+        `given` says whether they get the label. The index names the row, as in "−3 or less".
+        """
+        if not self.is_pocket_scorecard:
+            raise DataError(
+                "Only a model with weighted voting, one label and at most "
+                f"{risk_table.MOST_CONDITIONS} conditions has a table of risks."
+            )
+        totals = risk_table.possible_totals(self.rules)
+        tally = totals[:, None].astype(np.float32)
+        risks, given = self.probabilities(tally)[:, 0], self.decide(tally)[:, 0]
+        return risk_table.tabulate(totals, risks, given)
 
     def fires(self, X: Any) -> NDArray[np.bool_]:
         """Return a rows x rules array: which rules each row meets."""

@@ -37,7 +37,7 @@ def kept(corrector: Corrector) -> None:
     st.multiselect(
         "Columns to keep",
         _features(corrector),
-        help="Rules may use these, even if they look like identifiers or rows are held out by them.",
+        help="Rules may use these, even an identifier or the column that rows are held out by.",
         **fields.option(corrector, "keep", []),
     )
 

@@ -17,6 +17,7 @@ from pages.state import guiding, session
 from pages.state.visit import Pick
 from pages.ui import controls, rule_picker, style
 from pages.views.rules import edit_controls, guidance_box, label_detail, rule_detail, what_changed
+from pages.views.shared import risk_table
 
 
 def show(editor: RuleEditor) -> None:
@@ -29,11 +30,14 @@ def show(editor: RuleEditor) -> None:
         line = _pick_one(groups)
         number, label = visit.selected
         remarks = _remarks(editor, notes.guidance if notes else Guidance(), since and since.changes)
+        heading = _heading(editor, groups) + rule_html.without_rules(rules)
         rule_picker.show(
-            _heading(editor, groups) + rule_html.listing(rules, groups, remarks),
+            heading + rule_html.listing(rules, groups, remarks),
             f"{number} {-1 if label is None else rules.labels.index(label)}",
             partial(_pick, rules),
         )
+        if risks := risk_table.html(rules, tried):
+            st.html(risks)
     with beside:
         if notes:
             guidance_box.show(notes, editor, since)
@@ -57,7 +61,9 @@ def _found(editor: RuleEditor) -> Groups:
         edit_controls.new_rule(editor)
     off = dict(zip(draft.off_numbers, draft.switched_off, strict=True))
     wanted, found = visit.search.strip().casefold(), Groups()
-    for label, lines in rule_html.grouped(rules, off, editor.current.label_order).items():
+    # A label with no rules can still be searched for, to see its rows or to ask for a recall.
+    groups = rule_html.grouped(rules, off, editor.current.label_order, with_idle=bool(wanted))
+    for label, lines in groups.items():
         if label is not None and wanted in label.casefold():
             found[label] = lines
         elif passing := [own for own in lines if wanted in rules.rule_text(own.vote).casefold()]:

@@ -16,6 +16,7 @@ from mlcore.rules.plain_words import in_words
 from mlcore.rules.rule_html import Line, tag
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.messages import some
+from pages.views.shared import risk_table
 
 SELDOM = "seldom found"
 _WARNINGS = {
@@ -34,13 +35,15 @@ class Account:
     resampled: list[RuleSet]
 
     def sections(self) -> str:
-        rules, parts = self.tried.rules, []
+        rules = self.tried.rules
+        parts = [rule_html.without_rules(rules)]
         for label, lines in self._groups.items():
             table = self._table(lines) if lines else ""
             parts.append(f"<section>{'' if label is None else self._label(label)}{table}</section>")
         if None in self._groups:
-            parts += [rule_html.last_line(rules), *map(self._label, rules.labels)]
-        return "".join(parts)
+            parts.append(rule_html.last_line(rules))
+            parts += [self._label(name) for name in rules.labels if name not in rules.idle_labels]
+        return "".join(parts) + risk_table.html(rules, self.tried)
 
     def warnings(self) -> Iterator[str]:
         rules = self.tried.rules
@@ -58,10 +61,6 @@ class Account:
             faulty = sorted((own for own in lines if warning in self._faults(own)), key=_name)
             if faulty:
                 yield f"{sentence}: {some([_name(own)[1] for own in faulty], 30)}."
-        if bare := [
-            label for label in rules.labels if not rules.votes[label] and label != rules.otherwise
-        ]:
-            yield f"Labels that have no rule: {some(bare, 30)}."
 
     @cached_property
     def _groups(self) -> rule_html.Groups:

@@ -1,0 +1,23 @@
+"""A scorecard's risks beside what became of the rows that had each total."""
+
+import numpy as np
+import pandas as pd
+
+from mlcore.evaluation.inspection import Inspection
+
+
+def observed_risk(tried: Inspection) -> pd.DataFrame:
+    """Return the rules' `risk_table`, with the `rows` that have such a total and their `share`.
+
+    The share is of those that have the label, and is NaN where there are none. The rows are the
+    fairer ones whose label is known, and count by their weights.
+    """
+    table = tried.rules.risk_table()
+    rows = getattr(tried.split, tried.parts[0])
+    rows = rows[tried.known[rows, 0]]
+    weights = np.ones(len(rows)) if tried.weights is None else tried.weights[rows]
+    totals = tried.rules.tally(tried.fired[rows])[:, 0]
+    bands = np.searchsorted(table.to_points, totals)
+    table["rows"] = np.bincount(bands, weights, minlength=len(table))
+    with_label = np.bincount(bands, weights * tried.truth[rows, 0], minlength=len(table))
+    return table.assign(share=with_label / table.rows)

@@ -1,0 +1,51 @@
+"""A scorecard's table from total points to risk, as HTML for the Rules page and the report."""
+
+from typing import Any
+
+import pandas as pd
+
+from mlcore.evaluation.inspection import PART_NAMES, Inspection
+from mlcore.evaluation.observed_risk import observed_risk
+from mlcore.rules import rule_html
+from mlcore.rules.ruleset import RuleSet
+
+
+def html(rules: RuleSet, tried: Inspection | None = None) -> str:
+    """Return "" unless the rules are a pocket scorecard. `tried` adds what its rows show."""
+    if not (rules.is_pocket_scorecard and len(rules)):
+        return ""
+    table = rules.risk_table() if tried is None else observed_risk(tried)
+    titles = ["Total points", "Risk", "Label given"]
+    if tried is not None:
+        titles += [f"{PART_NAMES[tried.parts[0]].capitalize()} rows", "Had the label"]
+    head = "".join(f"<th>{title}</th>" for title in titles)
+    body = "".join(_row(band, tried is not None) for band in table.itertuples())
+    label = rule_html.chip(rules, rules.labels[0])
+    return (
+        f'<table class="risks" data-testid="risk-table"><caption><b>From total points to the risk '
+        f"of</b> {label}</caption><thead><tr>{head}</tr></thead>{body}</table>"
+    )
+
+
+def _row(band: Any, has_rows: bool) -> str:
+    cells = [band.Index, _risk_text(band.from_risk, band.to_risk), "yes" if band.given else "no"]
+    if has_rows:
+        cells += [f"{band.rows:,.0f}", "" if pd.isna(band.share) else f"{band.share:.0%}"]
+    opening = '<tr class="given">' if band.given else "<tr>"
+    return opening + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>"
+
+
+def _risk_text(lowest: float, highest: float) -> str:
+    """No risk is shown as 0% or 100%, since the model is never certain."""
+    low, high = _percent(lowest), _percent(highest)
+    if low == high:
+        return {"0": "under 0.1%", "100": "over 99.9%"}.get(low, f"{low}%")
+    if low == "0":
+        return f"up to {high}%"
+    return f"{low}% or more" if high == "100" else f"{low}–{high}%"
+
+
+def _percent(risk: float) -> str:
+    """Near either end, whole percentages would hide a doubling of the odds."""
+    n_decimals = 0 if 0.02 <= risk <= 0.98 else 1
+    return f"{round(100 * risk, n_decimals):g}"

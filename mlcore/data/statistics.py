@@ -9,6 +9,9 @@ from scipy import sparse
 
 from mlcore.data.dataset import Dataset
 
+# With fewer rows, a rule for a label may be right, but nobody could check it.
+LEAST_LABEL_ROWS = 5
+
 
 class Summary(NamedTuple):
     """Cardinality is the mean number of labels in a row, and density its share of all labels."""
@@ -33,6 +36,11 @@ def label_frequencies(data: Dataset) -> pd.DataFrame:
         {"rows": rows, "share": rows / known.clip(1)}, index=data.Y.columns.rename("label")
     )
     return table.sort_values("rows", ascending=False, kind="stable")
+
+
+def is_too_rare(n_positive: int, n_known: int) -> bool:
+    """Say whether a label has too few rows to learn. In a tiny table, a fifth of them will do."""
+    return n_positive < min(LEAST_LABEL_ROWS, n_known / LEAST_LABEL_ROWS)
 
 
 def co_occurrence(data: Dataset) -> pd.DataFrame:

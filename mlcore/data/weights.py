@@ -35,16 +35,14 @@ def design_effect(weights: NDArray[Any]) -> float:
     return max(1.0, float(len(shares) * (shares @ shares)))
 
 
-def repeated(
-    rows: NDArray[np.intp], weights: NDArray[np.float64] | None
-) -> tuple[NDArray[np.intp], float]:
-    """List each of some rows as often as its weight says, and say how many copies are worth a row.
+def repeated(rows: NDArray[np.intp], weights: NDArray[np.float64] | None) -> NDArray[np.intp]:
+    """List each of some rows as often as its weight says.
 
-    Small multiples of the least weight are taken for counts, and then each copy is a row. Other
-    weights are shared out in whole copies, whose total up to any row is off by less than one.
+    Small multiples of the least weight are kept exactly. Other weights are shared out in whole
+    copies, whose total up to any row is off by less than one.
     """
     if weights is None:
-        return rows, 1.0
+        return rows
     if not len(rows := rows[weights[rows] > 0]):
         raise DataError("Every labelled row has a weight of zero, so there is nothing to train on.")
     shares = weights[rows] / weights[rows].max()
@@ -52,7 +50,14 @@ def repeated(
     if shares.sum() <= max(total, FEW_COPIES) * shares.min():
         counts = shares / shares.min()
         if np.allclose(counts, counts.round(), rtol=1e-6):
-            return rows.repeat(counts.round().astype(int)), 1.0
+            return rows.repeat(counts.round().astype(int))
     ends = (total * shares.cumsum() / shares.sum()).round(6).round()
-    copies = np.diff(ends, prepend=0).astype(int)
-    return rows.repeat(copies), float(copies @ copies / total)
+    return rows.repeat(np.diff(ends, prepend=0).astype(int))
+
+
+def copies_of_each(repeated_rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Return how often each of the listed rows is in the list. Shape (n_listed,).
+
+    The mean over some of them is Σw² / Σw: how many are as much evidence as one row (Kish, 1965).
+    """
+    return np.bincount(repeated_rows)[repeated_rows]

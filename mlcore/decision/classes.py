@@ -22,11 +22,11 @@ def class_score(true: NDArray, given: NDArray, n_classes: int, objective: str) -
     return float(np.mean(2 * hits / both.clip(1)))
 
 
-def best_tilts(odds: NDArray, truth: NDArray, objective: str) -> tuple[NDArray, float]:
-    """Return what to add to each class's log odds, and the score. Both are classes x rows."""
+def best_tilts(odds: NDArray, truth: NDArray, objective: str) -> NDArray:
+    """Return what to add to each class's log odds. Both arrays are classes x rows."""
     true, tried = truth.argmax(axis=0), class_weights(truth.sum(axis=1, dtype=int), objective)
     scores = [
         class_score(true, (odds * weights[:, None]).argmax(axis=0), len(odds), objective)
         for weights in tried
     ]
-    return np.log(tried[np.argmax(scores)]), max(scores)
+    return np.log(tried[np.argmax(scores)])

@@ -35,7 +35,7 @@ class Parts:
     sharp_edges: bool
     """The chosen rules' thresholds move to the exact value of a sharp edge."""
     greedy_rules: bool
-    """A greedy learner adds candidates for noisy labels, and for those with a promise."""
+    """Candidates that need no evolution are added: a greedy learner's, or every single condition."""
 
     # Under `final_selection`, which can pass over rules that it has no use for.
     archive_searched: bool

@@ -3,7 +3,8 @@
 The search and the final selection share this, and no other state.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +15,7 @@ from mlcore.data.statistics import distinct_sets
 from mlcore.evolution import consequents
 from mlcore.evolution.consequents import Consequents
 from mlcore.evolution.fitness.counting import HitCounter
+from mlcore.evolution.fitness.vote_test import VoteTest
 from mlcore.evolution.guidance.guide import Guide
 from mlcore.evolution.parts import Parts
 from mlcore.evolution.settings import Settings
@@ -35,14 +37,16 @@ class Task:
     """The rows in which each label is known. No others count for or against a rule."""
     all_rows: Bits
     n_rows: int
-    copies: float
-    """Under weights, how many of the rows are as much evidence as one that is no copy."""
+    copies_of_row: Ints
+    """How many times each row is there, because of its weight. Shape (n_rows,)."""
     n_comparisons: int
     """How many a rule could choose from. The more there are, the luckier is the best."""
     settings: Settings
     left_out_parts: frozenset[str]
     guide: Guide
     workers: Workers
+    unlearnable: Mapping[int, str] = field(default_factory=dict)
+    """The labels that no rule may vote on, each with the reason. The final selection finds them."""
 
     @cached_property
     def parts(self) -> Parts:
@@ -60,6 +64,11 @@ class Task:
     @property
     def outcome(self) -> Outcome:
         return self.guide.outcome
+
+    @property
+    def selects_rules(self) -> bool:
+        """Otherwise the model is the thesis's: every token winner, untested."""
+        return self.settings.final_selection or self.settings.voting == "weighted"
 
     @property
     def budget(self) -> int:
@@ -92,28 +101,38 @@ class Task:
     # The answers of `chance`, for these rows.
 
     @cached_property
+    def copies(self) -> float:
+        """How many of all the rows are as much evidence as one."""
+        return float(self.copies_of_row.mean())
+
+    def originals(self, rows: Bits) -> Ints:
+        """Count the rows of some sets without their copies. `rows` has shape (n_sets, n_words)."""
+        if self.copies == 1:
+            return count_rows(rows)
+        return np.array([round((1 / self.copies_of_row) @ unpack(r, self.n_rows)) for r in rows])
+
+    @cached_property
+    def vote_test(self) -> VoteTest:
+        is_learnable = ~np.isin(np.arange(self.n_labels), list(self.unlearnable))
+        return VoteTest.of(
+            self.hit_counter, self.known_rows, is_learnable, self.copies_of_row, self.n_comparisons
+        )
+
+    @cached_property
     def condition_nats(self) -> float:
-        return chance.condition_nats(self.n_comparisons, self.copies)
+        """The evidence that one condition needs, as the rows count it with their copies."""
+        return self.copies * self.vote_test.condition_bar
 
     @cached_property
-    def optimism(self) -> Floats:
-        return self.optimism_of(self.label_rows, self.known_rows)
+    def lucky_hits(self) -> Floats:
+        return self.lucky_hits_of(self.label_rows, self.known_rows)
 
-    def optimism_of(self, positives: Bits, known: Bits) -> Floats:
-        """The same for any sets of rows, such as those of consequents."""
-        n_positive, n_known = count_rows(positives), count_rows(known)
-        return chance.optimism(n_positive, n_known, self.frequencies, self.condition_nats)
-
-    def resampling_noise(self, given: Bits) -> Floats:
-        """`given` has the rows that are given each label. Shape (n_labels, n_words)."""
-        hits, n_given = count_rows(given & self.label_rows), count_rows(given & self.known_rows)
-        return chance.resampling_noise(hits, n_given, self.copies)
-
-    @cached_property
-    def least_rows(self) -> Ints:
-        """The rows that a rule must cover to give each label. A scorecard asks for the fewest."""
-        by_chance = chance.least_rows(self.n_rows, self.n_positive, self.copies)
-        return by_chance.clip(self.settings.min_coverage)
+    def lucky_hits_of(self, positives: Bits, known: Bits) -> Floats:
+        """Return the hits that a condition is charged, for any sets of rows."""
+        import os
+        n = count_rows(known).clip(1)
+        p = np.clip(count_rows(positives) / n, .5 / n, float(os.environ.get("CAP", .3)))
+        return float(os.environ.get("FA", .54)) * self.condition_nats / -np.log(p) + float(os.environ.get("FB", 0)) * self.copies
 
     # Other tasks that follow from this one.
 
@@ -144,5 +163,6 @@ class Task:
             label_rows=pack(set_of_row == commonest[:, None]),
             known_rows=np.tile(self.all_rows, (len(commonest), 1)),
             settings=replace(self.settings, consequents="single", objective="micro_f1"),
+            unlearnable={},
         )
         return Y[example_rows[commonest]], task

@@ -16,7 +16,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCacheLocator
-from numba.extending import overload_method
+from numba.extending import overload_method, register_jitable
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -44,6 +44,11 @@ def routine(function: Function, inline: bool = False) -> Function:
 def inlined(function: Function) -> Function:
     """Compile a routine into its callers: passing it a tuple of arrays costs more than its work."""
     return routine(function, inline=True)
+
+
+def formula(function: Function) -> Function:
+    """Let kernels call a function of numbers. From Python it is not compiled, and takes arrays."""
+    return cast(Function, register_jitable(error_model="numpy", **_ROUTINE)(function))
 
 
 def method(function: Function) -> Function:

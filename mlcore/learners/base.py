@@ -16,7 +16,7 @@ from mlcore import metrics
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures, encode_features, encode_labels
 from mlcore.data.frames import as_pandas
-from mlcore.data.weights import checked_weights, repeated
+from mlcore.data.weights import checked_weights, copies_of_each, repeated
 from mlcore.features.derived import own_columns
 from mlcore.features.flags import Terms, with_flags
 from mlcore.learners.targets import Values, as_label_table, chances_of_grades, labels_by_name
@@ -48,8 +48,6 @@ class Training(NamedTuple):
     known: NDArray[np.bool_]
     rows: NDArray[np.intp]
     """Their places among those that were given. Under weights, a row may be here many times."""
-    copies: float
-    """How many of them are as much evidence as one row."""
 
     @classmethod
     def of(
@@ -72,10 +70,15 @@ class Training(NamedTuple):
         if notice := whole_row_notice("This learner", labelled, annotated):
             warnings.warn(notice, RowsLeftOutWarning, stacklevel=3)
         weights = None if weights is None else checked_weights(weights, len(Y))
-        rows, copies = repeated(np.flatnonzero(labelled), weights)
+        rows = repeated(np.flatnonzero(labelled), weights)
         table, Y, known = table.rows(rows), Y[rows], known[rows]
         flagged, checksum = with_flags(table, X, rows, Y, terms), _checksum(table, Y, known)
-        return cls(flagged, Y, labels, class_values, checksum, known, rows, copies)
+        return cls(flagged, Y, labels, class_values, checksum, known, rows)
+
+    @property
+    def copies(self) -> float:
+        """How many of the rows are as much evidence as one."""
+        return float(copies_of_each(self.rows).mean())
 
 
 class Learner(ClassifierMixin, BaseEstimator):

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from mlcore.chance import LEAST_BOOSTING_GAIN
 from mlcore.data.outcomes import outcome_of
 from mlcore.evolution.fitness.boosting import boosting_ridge
 from mlcore.evolution.fitness.gradients import Gradients, gradient_bytes, refresh, refresh_part
@@ -29,6 +28,8 @@ from mlcore.support.memory import check_memory
 N_CANDIDATES = 3
 # As for GC-k's newcomers. A rule starts empty, so its first try adds a condition either way.
 CHANCE_OF_ADDING = 0.4
+# The drop in deviance that a rule must bring: what Akaike's criterion charges for one parameter.
+LEAST_BOOSTING_GAIN = 2.0
 # It leaves a label that is fully explained some chance of being drawn, as all may be.
 _LEAST_HESSIAN = 1e-9
 
@@ -86,7 +87,7 @@ class Booster:
         places = {label: place for place, label in enumerate(labels)}
         rules.sort(key=lambda rule: (places[rule.labels[0]], -abs(rule.weights[0])))
         outcome = outcome_of(labels, Y, self._training.known)
-        baselines, marks, _ = tuned(self._gradients.odds, Y.T, self._intercepts, objective, outcome)
+        baselines, marks = tuned(self._gradients.odds, Y.T, self._intercepts, objective, outcome)
         return RuleSet(
             rules=tuple(rules),
             columns=self._decoder.columns,

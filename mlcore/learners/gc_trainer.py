@@ -22,6 +22,7 @@ from collections.abc import Collection
 from functools import partial
 from typing import Any
 
+from mlcore.data.weights import copies_of_each
 from mlcore.evolution.evolution import Evolution
 from mlcore.evolution.genomes.kind import GenomeKind
 from mlcore.evolution.genomes.kinds import GENOME_KINDS
@@ -102,7 +103,7 @@ class Trainer:
             known_rows=pack(known.T),
             all_rows=space.all_rows,
             n_rows=space.n_rows,
-            copies=training.copies,
+            copies_of_row=copies_of_each(training.rows)[guide.rows],
             n_comparisons=len(space.comparisons.holds),
             settings=self.settings,
             left_out_parts=frozenset(left_out_parts),

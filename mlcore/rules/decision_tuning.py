@@ -17,27 +17,29 @@ from mlcore.support.errors import DataError
 _LARGEST_TUNED_K = 20
 
 
-def points_needed(
-    cuts: NDArray, intercepts: NDArray, points_per_logit: float = POINTS_PER_LOGIT
-) -> NDArray[np.int64]:
+def points_needed(cuts: NDArray, intercepts: NDArray, points_per_logit: float) -> NDArray[np.int64]:
     """Return the whole points that lift each label's log odds from its intercept to its cut."""
     points = np.ceil((cuts - intercepts) * points_per_logit)
     return points.clip(-MOST_POINTS, MOST_POINTS).astype(np.int64)
 
 
 def tuned(
-    odds: NDArray, truth: NDArray, intercepts: NDArray, objective: str, outcome: Outcome
-) -> tuple[NDArray[np.float64], NDArray[np.int64], float]:
-    """Return a new model's baselines and pass marks, and its score.
+    odds: NDArray,
+    truth: NDArray,
+    intercepts: NDArray,
+    objective: str,
+    outcome: Outcome,
+    points_per_logit: float = POINTS_PER_LOGIT,
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """Return a new model's baselines and pass marks.
 
-    `odds` and `truth` have shape (n_labels, n_rows). The marks are on the usual scale.
+    `odds` and `truth` have shape (n_labels, n_rows).
     """
-    cuts, score = best_cuts(odds, truth, objective)
-    marks = points_needed(cuts, intercepts)
+    cuts, _ = best_cuts(odds, truth, objective)
+    marks = points_needed(cuts, intercepts, points_per_logit)
     if outcome == "classes":
-        tilts, score = best_tilts(odds, truth, objective)
-        intercepts = intercepts + tilts
-    return expit(intercepts), marks, score
+        intercepts = intercepts + best_tilts(odds, truth, objective)
+    return expit(intercepts), marks
 
 
 def switched(rules: RuleSet, decision: Decision, totals: NDArray, truth: NDArray) -> RuleSet:

@@ -11,18 +11,24 @@ from mlcore.evolution.task import Task
 from mlcore.selection.draft import Candidates, Draft, Refiner
 from mlcore.selection.pool import Pool
 from mlcore.selection.refiners.precision_range import add_rules_for_promises
+from mlcore.selection.refiners.pruning import prune_conditions
 from mlcore.selection.refiners.rounding import round_thresholds
 from mlcore.selection.refiners.sharpening import sharpen_thresholds
+from mlcore.selection.refiners.single_conditions import add_single_conditions
 from mlcore.selection.refiners.steadying import steady_noisy_labels
+from mlcore.selection.refiners.unlearnable import set_aside_unlearnable_labels
 from mlcore.selection.rule_path import RulePath
 from mlcore.selection.selectors.kinds import select_rules
 from mlcore.selection.sizes import Selector
 from mlcore.selection.writing import RuleWriter
 
-# The first two work on all candidates. The last two ask what would be chosen, and improve that.
+# The first five work on all candidates. The last two ask what would be chosen, and improve that.
 REFINERS: tuple[Refiner, ...] = (
     add_rules_for_promises,
+    prune_conditions,
+    add_single_conditions,
     round_thresholds,
+    set_aside_unlearnable_labels,
     steady_noisy_labels,
     sharpen_thresholds,
 )
@@ -49,7 +55,7 @@ def choose_rules(
     return RulePath(
         recommended=draft.sizes.recommended(),
         other_sizes=draft.other_sizes or draft.sizes.others,
-        writer=RuleWriter(draft.candidates, genome_kind, task),
+        writer=RuleWriter(draft.candidates, genome_kind, draft.task),
         generation=generation,
     )
 

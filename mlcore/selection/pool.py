@@ -6,6 +6,9 @@ import numpy as np
 
 from mlcore.kernels.bitsets import Bits, Flags, Ints
 
+# In conditions. A rule's second or third label adds only a word to read.
+FURTHER_LABEL_PRICE = 0.1
+
 
 class Pool(NamedTuple):
     """A *candidate* is a rule's IF part. Which labels it gives is for the selector to say."""

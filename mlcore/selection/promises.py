@@ -10,7 +10,7 @@ import numpy as np
 
 from mlcore import chance
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Ints
+from mlcore.kernels.bitsets import Floats, Ints
 from mlcore.rules.guidance_text import where
 from mlcore.rules.printing import name_text
 
@@ -25,19 +25,17 @@ class Offers(NamedTuple):
     hits: Ints
     n_given: Ints
     n_conditions: Ints
+    copies: Floats
+    """How many of the rows that are given the label are as much evidence as one."""
 
 
-def best_offer(task: Task, label: int, offers: Offers, luck: chance.Luck) -> tuple[int, list[str]]:
+def best_offer(task: Task, label: int, offers: Offers) -> tuple[int, list[str]]:
     """Return the offer with the best F1 that keeps a label's promises, or else the nearest.
 
     Return too a notice for each promise that it does not keep.
     """
-    precision, recall = (
-        chance.share_on_new_rows(
-            offers.hits, rows, offers.n_conditions, task.optimism[label], luck, task.copies
-        )
-        for rows in (offers.n_given, task.n_positive[label])
-    )
+    precision = _share_on_new_rows(offers, offers.n_given)
+    recall = _share_on_new_rows(offers, task.n_positive[label])
     foreseen = {"precision": precision, "recall": recall}
     promises = task.guide.promises[label]
     shortfall = sum((promise.share - foreseen[promise.measure]).clip(0) for promise in promises)
@@ -52,6 +50,17 @@ def best_offer(task: Task, label: int, offers: Offers, luck: chance.Luck) -> tup
         if foreseen[promise.measure][best] < promise.share - _TINY
     ]
     return best, notices
+
+
+def _share_on_new_rows(offers: Offers, n_rows: chance.Numbers) -> Floats:
+    """Return the share of some rows that the hits are, without their luck.
+
+    The conditions have each passed their test, so they are real, and only their fit flatters. By
+    Akaike's reckoning that is one nat for each.
+    """
+    variance = offers.copies * chance.variance_of_hits(offers.hits, n_rows)
+    lasting_hits = offers.hits - chance.luck(variance, offers.n_conditions)
+    return lasting_hits.clip(0) / np.maximum(n_rows, 1)
 
 
 def _rounded_down(share: float) -> str:

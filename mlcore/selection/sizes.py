@@ -8,8 +8,12 @@ import numpy as np
 from mlcore.data.outcomes import Outcome
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Floats, Ints
-from mlcore.rules.voting import VotingName
+from mlcore.rules.voting import POINTS_PER_LOGIT, VotingName
 from mlcore.selection.pool import Pool
+
+# A model grows as the price of a condition falls, each time to this share of the last. So the most
+# useful rules join first. Smaller steps would take longer, and give sizes too alike.
+PRICE_RATIO = 0.7
 
 
 class Selection(NamedTuple):
@@ -28,6 +32,7 @@ class Selection(NamedTuple):
     """Each label's probability where no rule speaks of it."""
     pass_marks: Ints | None = None
     """Under weighted voting, the points that each label needs."""
+    points_per_logit: float = POINTS_PER_LOGIT
     is_ordered: bool = False
     """Whether the first rule that fires decides."""
     outcome: Outcome = "labels"

@@ -19,6 +19,8 @@ from mlcore.selection.draft import Candidates
 from mlcore.selection.sizes import Selection
 from mlcore.support.checking_in import check_in
 
+NOT_WORTH_IT = "no rule for it gains enough to be in a model of this size"
+
 
 class RuleWriter:
     """Writes out selections of some candidates. A fitted model keeps it, so it holds no rows."""
@@ -30,6 +32,8 @@ class RuleWriter:
         self._decoder = genome_kind.decoder(candidates.vocabulary)
         self._labels = task.guide.labels
         self._kept_rules = task.guide.kept_rules
+        self._unlearnable = {self._labels[place]: why for place, why in task.unlearnable.items()}
+        self._selects_rules = task.selects_rules
         # A joined rule could fall short of a precision that each of its parts has, or be too long.
         self._may_join = not (task.settings.min_precision or task.guide.guidance.longest)
         self._coverages = count_rows(candidates.pool.covers)
@@ -57,7 +61,9 @@ class RuleWriter:
             baselines=tuple(selection.baselines.tolist()),
             voting=selection.voting,
             pass_marks=() if pass_marks is None else tuple(pass_marks.tolist()),
+            points_per_logit=selection.points_per_logit,
             notices=selection.notices,
+            unlearned=self._unlearned(rules),
         ).suited_to(selection.outcome)
 
     def birth(self, body: Expression) -> Birth | None:
@@ -71,6 +77,18 @@ class RuleWriter:
     def body_of(self, genome: Ints) -> Expression:
         body, _ = self._decoder.decode(genome)
         return body
+
+    def _unlearned(self, learned: list[Rule]) -> tuple[tuple[str, str], ...]:
+        """Return the labels that no rule with conditions speaks of, each with the reason."""
+        if not self._selects_rules:
+            return ()
+        telling = [*self._kept_rules, *(rule for rule in learned if rule.n_conditions)]
+        with_rules = {label for rule in telling for label in rule.labels}
+        return tuple(
+            (label, self._unlearnable.get(label, NOT_WORTH_IT))
+            for label in self._labels
+            if label not in with_rules
+        )
 
     def _decode(self, candidate: int) -> tuple[Expression, Genome]:
         if candidate not in self._decoded:

@@ -7,10 +7,9 @@ from mlcore.data.kinds.string_kinds import lacks_spaces, listed_items
 from mlcore.data.labels.states import ON, UNKNOWN, Labels
 from mlcore.data.notices import Notices
 from mlcore.data.spelling import fold
+from mlcore.data.statistics import LEAST_LABEL_ROWS, is_too_rare
 from mlcore.support.messages import counted, in_full, quoted
 
-# With fewer rows, a label has no rule that could be told from chance.
-_RARE = 5
 # So many rare labels are more easily left out all at once.
 _MANY_RARE = 20
 
@@ -39,8 +38,8 @@ def warn_of_labels(labels: Labels, notices: Notices) -> None:
         if count in (0, n_known):
             topic = f"Labels that are {'always' if count else 'never'} on, and cannot be learnt"
             notices.add(topic, quoted(name), option="drop_labels", is_danger=True)
-        elif count < min(_RARE, n_known / _RARE):
-            topic = f"Labels too rare to learn, with under {_RARE} rows"
+        elif is_too_rare(count, n_known):
+            topic = f"Labels too rare to learn, with under {LEAST_LABEL_ROWS} rows"
             notices.add(topic, quoted(name), option="drop_labels")
             n_rare += 1
     if _MANY_RARE <= n_rare < len(labels.names):

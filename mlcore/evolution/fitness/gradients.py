@@ -172,7 +172,7 @@ class Gradients(NamedTuple):
     def widen_aim(self, aim: Aim, cover: Bits) -> None:
         """Let the labels that the cover says most about join the one that the search began with."""
         nothing_forbidden = self.has_own_bans[:0]
-        _sum_gradients(self, cover, nothing_forbidden, aim)
+        sum_gradients(self, cover, nothing_forbidden, aim)
         for label in range(len(self.has_own_bans)):
             if self.has_own_bans[label]:
                 aim.residuals[label] = 0
@@ -239,7 +239,7 @@ def aim_at_best_labels(gradients: Gradients, cover: Bits, forbidden: Flags, aim:
 
     `forbidden` has shape (n_sides,), or (0,).
     """
-    _sum_gradients(gradients, cover, forbidden, aim)
+    sum_gradients(gradients, cover, forbidden, aim)
     for label in range(len(forbidden) // 2):
         if forbidden[_side(label, aim.residuals[label])]:
             aim.residuals[label] = 0
@@ -263,7 +263,7 @@ def _rank_labels(gradients: Gradients, aim: Aim) -> None:
 
 
 @routine
-def _sum_gradients(gradients: Gradients, cover: Bits, forbidden: Flags, aim: Aim) -> None:
+def sum_gradients(gradients: Gradients, cover: Bits, forbidden: Flags, aim: Aim) -> None:
     """Fill in the aim's sums for a cover. A rare label that is not worked out gets 0."""
     table = gradients.table
     bitsets.fill(aim.residuals, 0)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from mlcore.data.columns import Column
-from mlcore.evolution.fitness.counting import HitCounter
 from mlcore.evolution.fitness.scoring import Scoring
+from mlcore.evolution.fitness.vote_test import VoteTest
 from mlcore.evolution.genomes.common import Rates, SearchPlan
 from mlcore.features.space import FeatureSpace
 from mlcore.features.vocabulary import Vocabulary
@@ -62,7 +62,10 @@ class Editor(Protocol):
     def add_guesses(self, genomes: Ints, counts: Ints, random: Generator) -> None:
         """Let so many of each genome's genes that are off say a random, coarse condition."""
 
-    def round_thresholds(self, genomes: Ints, covers: Bits, labels: HitCounter) -> None:
+    def prune(self, genomes: Ints, covers: Bits, lengths: Ints, test: VoteTest) -> None:
+        """Switch off the genes that chance can explain. All three arrays change in place."""
+
+    def round_thresholds(self, genomes: Ints, covers: Bits, test: VoteTest) -> None:
         """Move thresholds to the roundest cuts that the labels cannot tell from them, in place."""
 
     def adjustable(self, genome: Ints) -> AdjustableRule: ...

@@ -42,7 +42,7 @@ class AnyVoting:
         self.sides = sides_in_favour(labels)
 
         counter = HitCounter.of(self.positives, self.known, task.all_rows)
-        optimism = task.optimism_of(self.positives, self.known)
+        optimism = task.lucky_hits_of(self.positives, self.known)
         f_scores = HitScoring.f_scores(counter, optimism, task.settings)
         for promise in task.guide.guidance.promises:
             if promise.measure == "precision":

@@ -9,6 +9,7 @@ from itertools import islice
 import numpy as np
 
 from mlcore import chance
+from mlcore.features.cuts import MOST_CUTS
 from mlcore.features.laws.columns import SIGNS, Law
 from mlcore.features.laws.pairs import Pair, telling_pairs
 from mlcore.features.laws.trees import CUT_PRICE, Trees
@@ -53,7 +54,7 @@ def find_laws(plain: PlainSpace) -> list[Law]:
     measurements = np.flatnonzero(is_number & (n_cuts > 1))[:MOST_COLUMNS]
     if len(measurements) < 2:
         return []
-    court = _Court(plain)
+    court = _Court(plain, len(measurements))
     pairs = court.telling_pairs(measurements)
 
     laws: list[Law] = []
@@ -78,7 +79,10 @@ def find_laws(plain: PlainSpace) -> list[Law]:
 class _Court:
     """Tries pairs of columns on samples of one table's rows."""
 
-    def __init__(self, plain: PlainSpace) -> None:
+    def __init__(self, plain: PlainSpace, n_measurements: int) -> None:
+        # A law is the best of all pairs with all signs, and its threshold the best of its cuts.
+        n_pairs = n_measurements * (n_measurements - 1) // 2
+        self._bar = chance.bar(n_pairs * len(SIGNS) * 2 * MOST_CUTS)
         self._table = plain.table
         self._vocabulary = plain.vocabulary
         self._holds = plain.holds
@@ -122,7 +126,7 @@ class _Court:
         formulas = np.array(_formulas(values[left][rows], values[right][rows]))
         trees = Trees(y)
         by_sign = trees.entropies(plain, formulas, TRIAL_CUTS)
-        as_good = chance.entropy_to_beat_a_law(by_sign.min())
+        as_good = by_sign.min() + self._bar
         if trees.entropy(plain, 2 * TRIAL_CUTS) < as_good or _entropy_in_strips(plain, y) < as_good:
             return None
 

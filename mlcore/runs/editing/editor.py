@@ -161,7 +161,7 @@ class RuleEditor:
 
     def _new_draft(self, rules: RuleSet) -> Draft:
         data, train = self.learned.data, self.learned.split.train
-        return Draft(rules, data.X, data.Y, repeated(train, data.weights)[0])
+        return Draft(rules, data.X, data.Y, repeated(train, data.weights))
 
 
 class Edit(NamedTuple):

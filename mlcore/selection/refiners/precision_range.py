@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mlcore import chance
 from mlcore.kernels.bitsets import Ints
 from mlcore.selection.draft import Draft
 from mlcore.selection.refiners.greedy import GreedyLearner, may_learn_greedily
@@ -26,8 +25,7 @@ def add_rules_of_all_precisions(labels: Sequence[int], draft: Draft) -> Draft:
     task, editor = draft.task, draft.genome_kind.editor
     if not (labels and editor and may_learn_greedily(draft)):
         return draft
-    noise = chance.foreseen_resampling_noise(task.n_positive, task.copies)
-    prices = np.maximum(task.optimism, noise)
+    prices = task.lucky_hits
 
     def learn(job: tuple[int, float]) -> list[Ints]:
         label, break_even = job

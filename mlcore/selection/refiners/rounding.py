@@ -10,5 +10,5 @@ def round_thresholds(draft: Draft) -> Draft:
     editor, candidates = draft.genome_kind.editor, draft.candidates
     if not (draft.task.parts.round_thresholds and editor):
         return draft
-    editor.round_thresholds(candidates.genomes, candidates.pool.covers, draft.task.hit_counter)
+    editor.round_thresholds(candidates.genomes, candidates.pool.covers, draft.task.vote_test)
     return replace(draft)  # A new draft, since anything chosen from the old one is out of date.

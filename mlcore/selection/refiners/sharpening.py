@@ -37,6 +37,7 @@ class _Target(NamedTuple):
     candidate: int
     positives: Bits
     in_play: Bits
+    copies: float
 
 
 class _Counts(NamedTuple):
@@ -114,7 +115,9 @@ def _targets(chosen: Selection, pool: Pool, task: Task) -> Iterator[_Target]:
         if chosen.is_ordered and task.outcome == "classes":
             settles_rows[:vote] = True
         settled = np.bitwise_or.reduce(right_rows[settles_rows & (voters != voters[vote])])
-        yield _Target(voters[vote], positives[vote], task.known_rows[labels[vote]] & ~settled)
+        in_play = task.known_rows[labels[vote]] & ~settled
+        copies = task.vote_test.label_copies[labels[vote]]
+        yield _Target(voters[vote], positives[vote], in_play, copies)
 
 
 def _move_thresholds(
@@ -160,7 +163,7 @@ def _move(rule: AdjustableRule, slot: int, target: _Target, space: FeatureSpace)
     y = unpack(target.positives, space.n_rows)[at_stake]
     column = space.vocabulary.column[terminal]
     values = space.table.values(column)
-    between = _best_cut(values[at_stake], y, below, above, entropy_now)
+    between = _best_cut(values[at_stake], y, below, above, entropy_now, target.copies)
     if between is None:
         return None
     low, high = between
@@ -181,7 +184,7 @@ def _ends_of_reach(terminal: int, comparisons: Comparisons) -> tuple[Bits, Bits]
 
 
 def _best_cut(
-    values: Floats, y: Flags, always_below: _Counts, always_above: _Counts, entropy_now: float
+    values: Floats, y: Flags, always_below: _Counts, always_above: _Counts, entropy_now: float, copies: float
 ) -> tuple[float, float] | None:
     """Return the values on either side of the cut that leaves least entropy, if it is sure to help.
 
@@ -198,7 +201,6 @@ def _best_cut(
         *above.plus(always_above)
     )
     best = entropies.argmin()
-    nearby = sum(chance.entropy(side.hits[best], side.rows[best]) for side in (below, above))
-    if entropy_now - entropies[best] <= chance.least_gain_of_a_move(max(nearby, 0)):
+    if entropy_now - entropies[best] <= copies * chance.bar(len(places)):
         return None
     return values[places[best]], values[places[best] + 1]

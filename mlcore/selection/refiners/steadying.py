@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlcore import chance
 from mlcore.evolution.task import Task
 from mlcore.features.vocabulary import NO_LITERAL
 from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
@@ -41,9 +42,10 @@ def steady_noisy_labels(draft: Draft) -> Draft:
     given = task.granted_rows()
     np.bitwise_or.at(given, voted_labels, pool.covers[voters])
     given[chosen.labels[is_always_true]] = task.all_rows
-    noise = task.resampling_noise(given)
+    import os
+    noise = float(os.environ.get('ST',.18)) * np.sqrt(task.copies * chance.variance_of_hits(count_rows(given & task.label_rows), count_rows(given & task.known_rows)))
     break_even = _break_even_precisions(task, given)
-    is_noisy = noise > task.optimism
+    is_noisy = noise > task.lucky_hits
     is_noisy[[*task.guide.promises, *chosen.labels[is_always_true]]] = False
 
     def steady_rules(label: int) -> list[Ints] | None:

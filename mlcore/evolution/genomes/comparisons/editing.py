@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from mlcore.evolution.fitness.counting import HitCounter
+from mlcore.evolution.fitness.vote_test import VoteTest
 from mlcore.evolution.genomes.common import HEAD, SWITCH
-from mlcore.evolution.genomes.comparisons import rounding
+from mlcore.evolution.genomes.comparisons import pruning, rounding
 from mlcore.evolution.genomes.comparisons.genome import (
     GREATER,
     LESS,
@@ -52,8 +52,13 @@ class ComparisonEditor:
         genomes[is_guessed, HEAD] = random.choice([GREATER, LESS], n)
         genomes[is_guessed, self._tail] = random.choice(coarse_terminals, n, p=odds / odds.sum())
 
-    def round_thresholds(self, genomes: Ints, covers: Bits, labels: HitCounter) -> None:
-        arguments = genomes, covers, self._comparisons, labels
+    def prune(self, genomes: Ints, covers: Bits, lengths: Ints, test: VoteTest) -> None:
+        import os
+        arguments = genomes, covers, lengths, self._comparisons, test, float(os.environ.get("PR", .5))
+        self._workers.run(pruning.prune, *arguments, n_rules=len(genomes))
+
+    def round_thresholds(self, genomes: Ints, covers: Bits, test: VoteTest) -> None:
+        arguments = genomes, covers, self._comparisons, test
         self._workers.run(rounding.round_thresholds, *arguments, n_rules=len(genomes))
 
     def adjustable(self, genome: Ints) -> "AdjustableGenome":

@@ -5,8 +5,8 @@ So a gradual risk gives `BMI > 37`, and a sharp edge stays where it is.
 
 import numpy as np
 
-from mlcore.chance import NOTICEABLE_NATS
-from mlcore.evolution.fitness.counting import HitCounter, count_hits, count_known
+from mlcore import chance
+from mlcore.evolution.fitness.vote_test import VoteTest, main_label
 from mlcore.evolution.genomes.common import SWITCH
 from mlcore.evolution.genomes.comparisons.genome import (
     Tree,
@@ -18,7 +18,7 @@ from mlcore.evolution.genomes.comparisons.genome import (
 from mlcore.features.comparisons import ALL_ROWS, Comparisons
 from mlcore.features.vocabulary import ABOVE
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Floats, Ints
+from mlcore.kernels.bitsets import Bits, Ints
 from mlcore.kernels.compiling import inlined, kernel, routine
 
 # The share of a rule's rows that may come or go. Beyond that it is another rule, however little
@@ -31,11 +31,12 @@ def round_thresholds(
     genomes: Ints,
     covers: Bits,
     comparisons: Comparisons,
-    labels: HitCounter,
+    test: VoteTest,
     part: int,
     n_parts: int,
 ) -> None:
     """Change the genomes and their covers in place, one threshold after another."""
+    labels = test.labels
     n_genomes, n_genes, gene_length = genomes.shape
     n_words, tail = covers.shape[1], tail_start(gene_length)
     tree = new_tree(gene_length, n_words)
@@ -53,7 +54,7 @@ def round_thresholds(
                 if not comparisons.roughness[gene[place]]:
                     continue
                 if label < 0:
-                    label = _main_label(cover, labels, rows, hits)
+                    label, _ = main_label(test, cover, rows, hits)
                     _express_genes(genome, comparisons, tree, gene_covers)
                 # The threshold matters only in the rows that the other genes cover.
                 bitsets.assign(cover, comparisons.known[ALL_ROWS])
@@ -63,7 +64,8 @@ def round_thresholds(
                 bitsets.assign(in_play, cover)
                 if len(labels.known):
                     bitsets.intersect(in_play, labels.known[label])
-                _round_one(gene, place, in_play, labels.positives[label], comparisons, tree)
+                positives, copies = labels.positives[label], test.label_copies[label]
+                _round_one(gene, place, in_play, positives, copies, comparisons, tree)
                 express_gene(gene, comparisons, tree)
                 bitsets.assign(gene_covers[g], tree.covers[0])
                 bitsets.intersect(cover, gene_covers[g])
@@ -79,7 +81,7 @@ def _express_genes(genome: Ints, comparisons: Comparisons, tree: Tree, gene_cove
 
 @routine
 def _round_one(
-    gene: Ints, place: int, in_play: Bits, positives: Bits, comparisons: Comparisons, tree: Tree
+    gene: Ints, place: int, in_play: Bits, positives: Bits, copies: float, comparisons: Comparisons, tree: Tree
 ) -> None:
     """Walk outwards either way, and try each cut that is rounder than all before it."""
     roughness = comparisons.roughness
@@ -98,7 +100,7 @@ def _round_one(
                 entropy, n_rows = _judge(gene, in_play, positives, comparisons, tree)
                 if abs(n_rows - original_rows) > MOST_ROWS_MOVED * original_rows:
                     break
-                is_unnoticed = entropy < original_entropy + NOTICEABLE_NATS
+                is_unnoticed = entropy < original_entropy + chance.ONE_TRY * copies
                 if is_unnoticed and (least_roughness, entropy) < (roughness[best], best_entropy):
                     best, best_entropy = terminal, entropy
             terminal += step
@@ -113,30 +115,7 @@ def _judge(
     express_gene(gene, comparisons, tree)
     hits, n_rows = bitsets.count_hits_within(tree.covers[0], in_play, positives)
     all_hits, all_rows = bitsets.count_hits_within(in_play, in_play, positives)
-    return _entropy(hits, n_rows) + _entropy(all_hits - hits, all_rows - n_rows), n_rows
+    outside = chance.entropy(all_hits - hits, all_rows - n_rows)
+    return chance.entropy(hits, n_rows) + outside, n_rows
 
 
-@routine
-def _main_label(cover: Bits, labels: HitCounter, rows: Ints, hits: Floats) -> int:
-    """Return the label that a cover says most about, for or against. The last two are buffers."""
-    n_covered = bitsets.count(cover)
-    count_hits(labels, cover, n_covered, rows, hits)
-    best, best_evidence = 0, 0.0
-    for label in range(len(hits)):
-        rate = labels.rates[label]
-        if not 0 < rate < 1:
-            continue
-        n_known = count_known(labels, cover, n_covered, label)
-        at_usual_rate = -hits[label] * np.log(rate) - (n_known - hits[label]) * np.log(1 - rate)
-        evidence = at_usual_rate - _entropy(hits[label], n_known)
-        if evidence > best_evidence:
-            best, best_evidence = label, evidence
-    return best
-
-
-@inlined
-def _entropy(hits: float, rows: float) -> float:
-    """`chance.entropy`, for kernels."""
-    if not 0 < hits < rows:
-        return 0.0
-    return -hits * np.log(hits / rows) - (rows - hits) * np.log(1 - hits / rows)

@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlcore import chance
 from mlcore.evolution.fitness.aim import NO_LABEL
+from mlcore.evolution.fitness.vote_test import copies_for
 from mlcore.kernels import bitsets
 from mlcore.kernels.bitsets import Floats, Ints, int64
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.kernels.heap import enter_among_best
+from mlcore.selection.pool import FURTHER_LABEL_PRICE
 from mlcore.selection.selectors.cover.objective import (
     ALL_LABELS,
     POSITIVE,
@@ -22,11 +25,6 @@ from mlcore.selection.selectors.cover.problem import MICRO_F1, MOST_OPTIONS, Dem
 
 # In conditions. An always-true rule has none, but is still one more line to read.
 LEAST_LENGTH = 0.25
-# The search chose a rule's conditions for one label. A further label was picked only once, from
-# few, so it is charged the luck of half a condition. It adds a word to the rule, so it pays a
-# tenth.
-FURTHER_LABEL_LUCK = 0.5
-FURTHER_LABEL_PRICE = 0.1
 
 # A bit for every option.
 ANY_OPTIONS = int64(-1)
@@ -74,6 +72,7 @@ def best_votes(
     # One label changes a row's score by about 1 / its labels, so this scales that to a hit.
     labels_per_row = max(1.0, choice.by_label[ALL_LABELS, POSITIVE] / max(1, len(choice.by_row)))
 
+    test = problem.test
     top_gain, top_votes = -np.inf, 0
     gain, votes, hits, n_new = 0.0, 0, 0, 0
     for rank in range(len(tried)):
@@ -89,8 +88,18 @@ def best_votes(
         else:
             gain += options.merits[rank]
         is_further = rank > 0
-        lucky_conditions = min(length, FURTHER_LABEL_LUCK) if is_further else length
-        gain -= demands.luck_share * problem.luck[label] * lucky_conditions
+        its_bar = test.condition_bar * problem.lengths[candidate]
+        if is_further:
+            its_bar = min(its_bar, test.further_label_bar)
+        variance = chance.variance_of_hits(options.hits[option], options.n_new[option])
+        copies = copies_for(test, label, problem.copies[candidate])
+        gain -= demands.luck_share * problem.knobs[1] * chance.luck(variance * copies, its_bar)
+        gain -= demands.luck_share * problem.knobs[0] * problem.luck[label] * (min(length,.5) if is_further else length)
+        gain -= problem.knobs[4] * choice.by_label[ALL_LABELS, POSITIVE] / len(choice.given) * (.1 if is_further else length)
+        if problem.knobs[2] and its_bar:
+            c = choice.by_label[label]
+            if chance.evidence(options.hits[option], options.n_new[option], c[2] - c[0], test.n_known[label] - c[1]) < problem.knobs[2] * its_bar * copies:
+                break
         gain -= demands.price * (FURTHER_LABEL_PRICE if is_further else length)
         votes |= 1 << option
         if gain > top_gain:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import expit, logit
 
-from mlcore import chance
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Ints
+from mlcore.kernels.bitsets import Ints, unpack
 from mlcore.selection.pool import Pool
 from mlcore.selection.promises import Offers, best_offer
 from mlcore.selection.selectors.cover.objective import GIVEN, HITS
@@ -46,7 +45,7 @@ def keep_promises(pool: Pool, task: Task) -> tuple[Votes, tuple[str, ...]]:
     notices = []
     for label in promises:
         coverings, offers = _coverings_of(label, pool, task, task.budget // n_shares)
-        best, shortfalls = best_offer(task, label, offers, chance.COVER_LUCK)
+        best, shortfalls = best_offer(task, label, offers)
         votes = votes.joined(Votes(coverings[best], np.full(len(coverings[best]), label)))
         notices += shortfalls
     return votes, tuple(notices)
@@ -62,27 +61,25 @@ def _coverings_of(label: int, pool: Pool, task: Task, budget: int) -> tuple[list
     problem = problem._replace(objective=HAMMING)
     covering = Covering.empty(problem, granted, task)
 
-    figures: dict[tuple[int, ...], tuple[int, int, int]] = {}
+    figures: dict[tuple[int, ...], tuple[int, int, int, float]] = {}
 
     def note_covering() -> None:
         counts = covering.choice.by_label[label]
-        figures[tuple(covering.votes().candidates)] = (
-            counts[HITS],
-            counts[GIVEN],
-            covering.n_conditions,
-        )
+        is_given = unpack(covering.choice.given[label] & task.known_rows[label], task.n_rows)
+        copies = task.copies_of_row[is_given].mean() if is_given.any() else 1.0
+        candidates = tuple(covering.votes().candidates)
+        figures[candidates] = counts[HITS], counts[GIVEN], covering.n_conditions, copies
 
     note_covering()
     rate = float(np.clip(task.frequencies[label], LOWEST_RATE, HIGHEST_RATE))
     log_odds = np.linspace(logit(STRICTEST), logit(rate) - UNDER_THE_RATE, N_STEPS)
     for break_even in expit(log_odds).tolist():
-        luck = np.maximum(task.optimism, task.resampling_noise(covering.choice.given))
-        covering.problem = problem._replace(break_even=break_even, luck=luck)
+        covering.problem = problem._replace(break_even=break_even)
         demands = Demands(budget, luck_share=min(1.0, LUCK_PER_PRECISION * break_even))
         covering.settle(demands, swaps=True)
         covering.prune(demands)
         note_covering()
     if may_go_to_all:
-        figures[(pool.size - 1,)] = task.n_positive[label], task.n_known[label], 0
+        figures[(pool.size - 1,)] = task.n_positive[label], task.n_known[label], 0, task.copies
     coverings = [np.array(candidates, np.int64) for candidates in figures]
     return coverings, Offers(*np.array(list(figures.values())).T)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlcore import chance
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
+from mlcore.kernels.bitsets import Bits, Ints, count_rows
 from mlcore.rules.voting import as_weights, estimated_rate
 from mlcore.selection.pool import Pool
 from mlcore.selection.sizes import Selection, reading_order
@@ -30,19 +31,21 @@ class Votes(NamedTuple):
         return hits, count_rows(covers & task.known_rows[self.labels])
 
 
-def with_probabilities(
-    votes: Votes, lucky_hits: Floats, given: Bits, pool: Pool, task: Task
-) -> Selection:
+def with_probabilities(votes: Votes, given: Bits, pool: Pool, task: Task) -> Selection:
     """`given` has the rows that the model gives each label to. Shape (n_labels, n_words).
 
-    A vote's precision flatters it by its `lucky_hits`. So it is estimated as if the vote covered
-    so many more rows, in which the label has its baseline.
+    The final selection picks votes for their hits, so their luck is taken off.
     """
     baselines = estimated_rate(
         count_rows(task.label_rows & ~given), count_rows(task.known_rows & ~given)
     )
     hits, n_rows = votes.hits_and_rows(pool, task)
-    rates = estimated_rate(hits + lucky_hits * baselines[votes.labels], n_rows + lucky_hits)
+    rates = estimated_rate(hits, n_rows)
+    if task.selects_rules:
+        bars = task.vote_test.condition_bar * pool.lengths[votes.candidates]
+        variances = task.vote_test.label_copies[votes.labels] * n_rows * rates * (1 - rates)
+        lasting_rates = estimated_rate(hits - chance.luck(variances, bars), n_rows)
+        rates = np.maximum(lasting_rates, np.minimum(rates, baselines[votes.labels]))
     order = reading_order(votes.candidates, votes.labels, hits)
     return Selection(
         candidates=votes.candidates[order],

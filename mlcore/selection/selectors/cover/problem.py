@@ -6,7 +6,8 @@ import numpy as np
 
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evolution.fitness.aim import NO_LABEL
-from mlcore.evolution.fitness.counting import HitCounter, count_hits, count_known
+from mlcore.evolution.fitness.counting import count_hits, count_known
+from mlcore.evolution.fitness.vote_test import VoteTest, copies_in, evidence_of
 from mlcore.evolution.task import Task
 from mlcore.kernels import bitsets
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
@@ -38,8 +39,11 @@ class Problem(NamedTuple):
     """Shape (n_labels, n_words), as has the next."""
     closed_rows: Bits
     """For each label, the rows where it is unknown, or where rules outside the covering give it."""
+    test: VoteTest
+    copies: Floats
+    """How many of each candidate's rows are as much evidence as one."""
     luck: Floats
-    """For each label, the hits that a condition is charged for what it may owe to luck."""
+    knobs: Floats
     objective: int
     break_even: float
     """Under HAMMING, the precision from which giving a label pays."""
@@ -68,8 +72,12 @@ def cover_problem(
     `granted` has the rows that other rules give each label to. Shape (n_labels, n_words).
     """
     options = np.full((pool.size, MOST_OPTIONS), NO_LABEL, np.int64)
-    arguments = pool.covers, pool.forbidden, task.hit_counter, float(min_precision), task.least_rows
-    task.workers.run(_list_options, *arguments, options, n_rules=pool.size)
+    copies = np.ones(pool.size)
+    import os
+    knobs = np.array([float(os.environ.get(k, v)) for k, v in dict(A=0, B=1, C=0, M=1, E=0).items()])
+    terms = task.vote_test, float(min_precision), task.settings.min_coverage, knobs
+    arguments = pool.covers, pool.lengths, pool.forbidden, *terms, options, copies
+    task.workers.run(_list_options, *arguments, n_rules=pool.size)
     if pool.only_consequents is not None:
         only_labels = task.consequents().labels.argmax(axis=1)[pool.only_consequents]
         is_an_option = (options == only_labels[:, None]).any(axis=1)
@@ -90,7 +98,10 @@ def cover_problem(
         givers=candidates[by_label],
         label_rows=task.label_rows,
         closed_rows=(task.all_rows ^ task.known_rows) | granted,
-        luck=task.optimism,
+        test=task.vote_test,
+        copies=copies,
+        luck=task.condition_nats / -np.log(task.frequencies.clip(1e-6,.3)),
+        knobs=knobs,
         objective=OBJECTIVES.index(task.settings.objective),
         break_even=0.5,
         most_labels=MOST_OPTIONS if task.settings.combines else 1,
@@ -100,27 +111,41 @@ def cover_problem(
 @kernel
 def _list_options(
     covers: Bits,
+    lengths: Ints,
     forbidden: Flags,
-    labels: HitCounter,
+    test: VoteTest,
     min_precision: float,
-    least_rows: Ints,
+    min_coverage: int,
+    knobs: Floats,
     options: Ints,
+    copies: Floats,
     part: int,
     n_parts: int,
 ) -> None:
-    """Write for each candidate the labels with the most hits, of those that it may give."""
+    """Write for each candidate the labels with the most hits, of those that it may give.
+
+    Write its `copies` too.
+    """
+    labels = test.labels
     rows = np.empty(covers.shape[1] * 64, np.uint32)
     hits = np.empty(len(labels.positives), np.float32)
     best_hits = np.empty(MOST_OPTIONS, np.float32)
     for candidate in range(part, len(covers), n_parts):
         cover = covers[candidate]
         n_covered = bitsets.count(cover)
+        if n_covered < min_coverage:
+            continue
+        copies[candidate] = copies_in(test, cover, n_covered)
         count_hits(labels, cover, n_covered, rows, hits)
         bitsets.fill(best_hits, 0)
         for label in range(len(hits)):
-            if hits[label] <= best_hits[-1] or n_covered < least_rows[label]:
+            if hits[label] <= best_hits[-1] or not test.is_learnable[label]:
                 continue
             if forbidden.shape[1] and forbidden[candidate, 2 * label]:
                 continue
-            if hits[label] / count_known(labels, cover, n_covered, label) >= min_precision:
+            n_known = count_known(labels, cover, n_covered, label)
+            if hits[label] / n_known < min_precision:
+                continue
+            evidence = evidence_of(test, label, hits[label], n_known, copies[candidate])
+            if evidence > knobs[3] * test.condition_bar * lengths[candidate]:
                 enter_among_best(label, hits[label], options[candidate], best_hits)

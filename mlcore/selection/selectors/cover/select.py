@@ -9,7 +9,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlcore.chance import LEAST_USEFUL_PRECISION
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Ints
 from mlcore.selection.pool import Pool
@@ -20,6 +19,8 @@ from mlcore.selection.selectors.cover.search import Covering
 from mlcore.selection.selectors.cover.token_winners import token_winners
 from mlcore.selection.sizes import Sized
 
+# A vote that is less precise pays under no objective, unless the F1 is under twice this.
+LEAST_USEFUL_PRECISION = 0.12
 # Precise rules are chosen first. A broad one, chosen early, would leave them nothing to gain.
 FALLING_PRECISIONS = (0.8, 0.65, 0.5, 0.4, 0.3, 0.0)
 # The shares of the charge for luck that give the two sizes above the recommended one.
@@ -53,14 +54,13 @@ def cover_labels(pool: Pool, task: Task, default_labels: Ints) -> Iterator[Sized
         covering.prune(demands)
         votes = promised.joined(covering.votes())
         size = votes.n_conditions(pool)
-        lucky_hits = covering.problem.luck[votes.labels] * pool.lengths[votes.candidates]
         if task.settings.combines:  # Then one always-true rule can give all their labels.
             is_always_true = pool.lengths[votes.candidates] == 0
             votes.candidates[is_always_true] = pool.size - 1
-        selection = with_probabilities(votes, lucky_hits, covering.choice.given, pool, task)
+        selection = with_probabilities(votes, covering.choice.given, pool, task)
         return size, selection._replace(notices=notices)
 
-    _choose_without_a_budget(covering, pool, task)
+    _choose_without_a_budget(covering, pool)
     price = _raise_price_to_fit(covering, budget)
     yield finished(covering, Demands(budget))
 
@@ -86,15 +86,10 @@ def _empty_covering(pool: Pool, task: Task, default_labels: Ints, promised: Vote
     return Covering.empty(problem, granted, task)
 
 
-def _choose_without_a_budget(covering: Covering, pool: Pool, task: Task) -> None:
+def _choose_without_a_budget(covering: Covering, pool: Pool) -> None:
     unlimited = int(pool.lengths.sum())
     for precision in FALLING_PRECISIONS:
         covering.settle(Demands(unlimited, min_precision=precision))
-    # Only now is it known how noisy each label is.
-    noise = task.resampling_noise(covering.choice.given)
-    if (noise > task.optimism).any():
-        covering.problem = covering.problem._replace(luck=np.maximum(task.optimism, noise))
-        covering.settle(Demands(unlimited))
 
 
 def _raise_price_to_fit(covering: Covering, budget: int) -> float:

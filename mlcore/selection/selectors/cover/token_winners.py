@@ -18,7 +18,7 @@ def token_winners(pool: Pool, task: Task) -> Selection:
     """All candidates play the thesis's game once more. A budget keeps the fittest winners."""
     consequent_labels, positives, known = task.consequents()
     counter = HitCounter.of(positives, known, task.all_rows)
-    scoring = HitScoring.f_scores(counter, task.optimism_of(positives, known), task.settings)
+    scoring = HitScoring.f_scores(counter, task.lucky_hits_of(positives, known), task.settings)
     forbidden = forbidden_consequents(pool.forbidden, sides_in_favour(consequent_labels))
     fitness = score_covers(pool.covers, pool.lengths, scoring, task.workers, forbidden)
     fitness = keep_only(pool.only_consequents, fitness)
@@ -36,4 +36,4 @@ def token_winners(pool: Pool, task: Task) -> Selection:
     votes = Votes(votes.candidates[is_precise], votes.labels[is_precise])
     given = task.granted_rows()
     np.bitwise_or.at(given, votes.labels, pool.covers[votes.candidates])
-    return with_probabilities(votes, np.zeros(len(votes.labels)), given, pool, task)
+    return with_probabilities(votes, given, pool, task)

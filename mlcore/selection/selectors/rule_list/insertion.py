@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlcore import chance
 from mlcore.evolution.fitness.counting import HitCounter, count_hits
+from mlcore.evolution.fitness.vote_test import VoteTest, copies_for, copies_in
 from mlcore.kernels import bitsets
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, int64
 from mlcore.kernels.compiling import inlined, kernel
@@ -33,11 +35,12 @@ class Standing(NamedTuple):
 
 
 class Demands(NamedTuple):
-    """What a rule must do to be added. The arrays have shape (n_classes,)."""
+    """What a rule must do to be added."""
 
     prices: Floats
+    """Of a condition in each class. Shape (n_classes,)."""
     min_precision: float
-    least_rows: Ints
+    test: VoteTest
 
 
 class Insertions(NamedTuple):
@@ -140,7 +143,7 @@ def _weigh(
     bitsets.assign(spare, cover)
     bitsets.intersect(spare, standing.wrong_rows)
     _tally_wrong_rows(spare, standing, tally)
-    n_covered = bitsets.count(cover)
+    test, n_covered = demands.test, bitsets.count(cover)
     has_right_rows_tallied = False
     best_gain, best_place, best_class = 0.0, -1, -1
     for c in range(len(standing.class_weights)):
@@ -148,7 +151,7 @@ def _weigh(
         price = demands.prices[c] * length
         if tally.n_wrong_of_class[c] * standing.class_weights[c] - price + _SLACK < best_gain:
             continue
-        if n_covered < demands.least_rows[c] or (len(forbidden) and forbidden[2 * c]):
+        if not test.is_learnable[c] or (len(forbidden) and forbidden[2 * c]):
             continue
         if not has_right_rows_tallied:
             bitsets.assign(spare, cover)
@@ -157,9 +160,28 @@ def _weigh(
             has_right_rows_tallied = True
         gain, place = _best_place(c, price, best_gain, standing, tally)
         is_better = gain > best_gain or (gain == best_gain > 0 and place > best_place)
-        if is_better and _all_hits(c, standing, tally) >= demands.min_precision * n_covered:
+        if not is_better:
+            continue
+        hits = _all_hits(c, standing, tally)
+        if hits >= demands.min_precision * n_covered and _passes(test, cover, length, c, place, standing, tally):
             best_gain, best_place, best_class = gain, place, c
     return best_gain, best_place, best_class
+
+
+@inlined
+def _passes(test: VoteTest, cover: Bits, length: int, c: int, place: int, standing: Standing, tally: _Tally) -> bool:
+    """Test a rule for class c on the rows that get as far as its place. No others ever meet it."""
+    hits = n_rows = all_hits = all_rows = 0
+    for row in range(len(standing.true_classes)):
+        reaches = int64(standing.deciding_place[row] >= place)
+        has_class = reaches & int64(standing.true_classes[row] == c)
+        is_covered = int64(bitsets.bit(cover, row))
+        all_rows += reaches
+        all_hits += has_class
+        n_rows += reaches & is_covered
+        hits += has_class & is_covered
+    copies = copies_for(test, c, copies_in(test, cover, bitsets.count(cover)))
+    return chance.evidence(hits, n_rows, all_hits, all_rows) > copies * test.condition_bar * length
 
 
 @inlined

@@ -112,7 +112,7 @@ class RuleList:
         only a batch of those that looked best.
         """
         task, lengths, n_at_first = self._task, self._pool.lengths, len(self._rules)
-        demands = Demands(prices, task.settings.min_precision, task.least_rows)
+        demands = Demands(prices, task.settings.min_precision, task.vote_test)
         best = Insertions.empty(self._pool.size)
         promising = batch = self._allowed
         while len(promising):

@@ -15,10 +15,8 @@ from mlcore.kernels.bitsets import Floats
 from mlcore.selection.pool import Pool
 from mlcore.selection.selectors.cover.token_winners import token_winners
 from mlcore.selection.selectors.rule_list.model import RuleList
-from mlcore.selection.sizes import Sized
+from mlcore.selection.sizes import PRICE_RATIO, Sized
 
-# Each price is this share of the last. Smaller steps would take longer, and give sizes too alike.
-PRICE_RATIO = 0.7
 # The prices below the fair one. Their lists are offered, but have rules that may be luck.
 N_LOWER_PRICES = 2
 
@@ -40,10 +38,10 @@ def select_rule_list(pool: Pool, task: Task) -> Iterator[Sized]:
 
 def _grow(rule_list: RuleList, task: Task) -> tuple[RuleList, list[Sized]]:
     """Lower the prices from about all the rows to the fair ones. Return the list at each too."""
-    fair_prices, highest_optimism = _fair_prices(rule_list, task), task.optimism.max()
-    n_steps = int(np.log(max(1, task.n_rows / highest_optimism)) / -np.log(PRICE_RATIO))
+    fair_prices, highest_luck = _fair_prices(rule_list, task), task.lucky_hits.max()
+    n_steps = int(np.log(max(1, task.n_rows / highest_luck)) / -np.log(PRICE_RATIO))
     # While prices are high, they are the same for all classes, so the largest gains come first.
-    higher = [highest_optimism * PRICE_RATIO**step for step in range(-n_steps, 0)]
+    higher = [highest_luck * PRICE_RATIO**step for step in range(-n_steps, 0)]
     sizes = []
     for price in [*higher, 0]:
         rule_list.settle(np.maximum(price, fair_prices))
@@ -52,7 +50,7 @@ def _grow(rule_list: RuleList, task: Task) -> tuple[RuleList, list[Sized]]:
 
 
 def _fair_prices(rule_list: RuleList, task: Task) -> Floats:
-    return task.optimism * rule_list.class_weights
+    return task.lucky_hits * rule_list.class_weights
 
 
 def _list_of_token_winners(pool: Pool, task: Task) -> RuleList:

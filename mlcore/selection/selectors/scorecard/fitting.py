@@ -1,41 +1,43 @@
-"""Adding rules to a scorecard while they pay, and fitting their weights.
+"""The kernels that weigh a scorecard's candidates, add them, and fit their weights.
 
-A candidate's gain is the drop in deviance that a Newton step foresees, on its best three labels.
-Adding is lazy greedy: a rule that joins mostly lowers the others' gains, so candidates wait in a
-queue by their last gain, and only the first is weighed again. Weights are fitted by coordinate
-descent, one Newton step at a time.
+Take a vote whose rows have the sums G of residuals and H of Hessians. G is the hits that the model
+fails to expect there, and H is its variance. So `chance.luck` is taken off G, and with a penalty λ
+
+    weight = (|G| − luck) / (H + λ)        gain in deviance = (|G| − luck)² / (H + λ).
+
+That is an elastic net, whose lasso part is the luck. A fitted vote leaves just its luck
+unexplained, so a near copy of it has nothing to gain. Weights are fitted by coordinate descent.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from mlcore import chance
 from mlcore.evolution.fitness.aim import MOST_LABELS, NO_LABEL, Aim, new_aim
-from mlcore.evolution.fitness.gradients import (
-    Gradients,
-    aim_at_best_labels,
-    gradient_of,
-    refresh_label,
-)
-from mlcore.evolution.fitness.logistic import add_weight, expected_in, newton_step, refit_intercept
+from mlcore.evolution.fitness.counting import count_known
+from mlcore.evolution.fitness.gradients import Gradients, gradient_of, refresh_label, sum_gradients
+from mlcore.evolution.fitness.logistic import add_weight, newton_step, refit_intercept
+from mlcore.evolution.fitness.vote_test import VoteTest, copies_for, copies_in, evidence_of
+from mlcore.kernels import bitsets
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, int64, list_rows
-from mlcore.kernels.compiling import kernel, routine
-from mlcore.kernels.heap import entry, pop, push
-from mlcore.kernels.threads import Workers
-from mlcore.selection.pool import Pool
-from mlcore.support.checking_in import check_in
+from mlcore.kernels.compiling import inlined, kernel, routine
+from mlcore.kernels.heap import enter_among_best, entry, pop, push
+from mlcore.selection.pool import FURTHER_LABEL_PRICE
 
-# A candidate whose last gain was under this share of its price is not weighed again at that price.
-# Gains seldom rise by more.
-WITHIN_REACH = 0.7
-# A new rule's labels get one sweep over their weights. At the end of a price they get this many.
-FULL_SWEEPS = int64(3)
-# A weight that moves by less, which is one point, needs no more refitting.
-SETTLED = 0.05
+# The penalty's least part: a prior with a standard deviation of 0.7 in log odds. Like Cauchy's, it
+# is divided by 1 + weight², so a clear-cut rule gets its full weight and needs no copies.
+PRIOR_PENALTY = 2.0
+# The sweeps over a label's weights after each new vote.
+QUICK_SWEEPS = int64(2)
+# Where a cover holds nearly all the Hessian, its weight and the intercept are hard to tell apart,
+# and a full step would overshoot. At least this share of its Hessian counts.
+LEAST_OWN_SHARE = 0.3
 # Refitting a label takes about as long as weighing this many candidates.
 REFIT_WORK = 20
 
-_NO_VOTE = -1
+NO_VOTE = -1
+NO_CANDIDATE = -1
 
 
 class Model(NamedTuple):
@@ -46,15 +48,17 @@ class Model(NamedTuple):
     forbidden: Flags
     """These three are the pool's."""
     last_gains: Floats
-    """What each candidate gained when it was last weighed. 0 keeps it out for good."""
+    """What each candidate gained for each condition, when it was last weighed."""
     weight_limits: Floats
     """Each candidate's lowest and highest weight. Shape (n_candidates, 2)."""
-    taper: float
+    test: VoteTest
 
     labels: Ints
-    """Those that each votes on, filled up with NO_LABEL. Shape (n_candidates, MOST_LABELS)."""
+    """Those that each votes on, and NO_LABEL in free places. Shape (n_candidates, MOST_LABELS)."""
     weights: Floats
-    """In log odds. The same shape."""
+    """In log odds. The same shape, as has the next."""
+    bars: Floats
+    """The bar that each vote had to pass, times its `copies`."""
     intercepts: Floats
     gradients: Gradients
     """They follow the weights."""
@@ -63,175 +67,226 @@ class Model(NamedTuple):
     """With the next, a linked list of each label's votes. Shape (n_labels,)."""
     older_vote: Ints
     """Shape (n_candidates * MOST_LABELS,)."""
-    is_unsettled: Flags
-    """Whether a label's weights were still moving when they were last fitted."""
-
-    @staticmethod
-    def without_rules(
-        pool: Pool,
-        gradients: Gradients,
-        intercepts: Floats,
-        eligible: Flags,
-        weight_limits: Floats,
-        taper: float,
-    ) -> "Model":
-        return Model(
-            covers=pool.covers,
-            lengths=pool.lengths,
-            forbidden=pool.forbidden,
-            last_gains=np.where(eligible, np.inf, 0),
-            weight_limits=weight_limits,
-            taper=taper,
-            labels=np.full((pool.size, MOST_LABELS), NO_LABEL),
-            weights=np.zeros((pool.size, MOST_LABELS)),
-            intercepts=intercepts,
-            gradients=gradients,
-            newest_vote=np.full(len(intercepts), _NO_VOTE),
-            older_vote=np.full(pool.size * MOST_LABELS, _NO_VOTE),
-            is_unsettled=np.zeros(len(intercepts), bool),
-        )
-
-
-class Prices(NamedTuple):
-    """The deviance that a rule must gain for each condition, and for each label after its first."""
-
-    condition: float
-    further_label: float
-
-
-def add_rules(model: Model, prices: Prices, room: int, workers: Workers) -> None:
-    """Add the candidates that pay, up to `room` conditions, and refit the weights."""
-    is_unused = model.labels[:, 0] == NO_LABEL
-    is_in_reach = model.last_gains > WITHIN_REACH * prices.condition * model.lengths
-    candidates = np.flatnonzero(is_unused & is_in_reach & (model.lengths <= room))
-    workers.run(_weigh_all, model, candidates, prices, n_rules=len(candidates))
-
-    net_gains = model.last_gains[candidates] - prices.condition * model.lengths[candidates]
-    queue, n_queued = _queue_of(candidates, net_gains)
-    while n_queued:
-        check_in()
-        n_queued, room = _add_slice(model, prices, queue, n_queued, room, workers.slice_size)
-    _refit_labels(model, np.flatnonzero(model.is_unsettled), workers)
-
-
-def refit_all(model: Model, workers: Workers) -> None:
-    _refit_labels(model, np.flatnonzero(model.newest_vote != _NO_VOTE), workers)
-
-
-def _refit_labels(model: Model, labels: Ints, workers: Workers) -> None:
-    workers.run(_refit_part, model, labels, n_rules=REFIT_WORK * len(labels))
 
 
 @kernel
-def add_vote(model: Model, candidate: int, label: int) -> None:
-    """Let a candidate vote on one more label, if it has room. Its weight is 0 until a refit."""
+def add_vote(model: Model, candidate: int, label: int, its_bar: float) -> None:
+    """Let a candidate vote on one more label. Its weight is 0 until a refit."""
     for place in range(MOST_LABELS):
         if model.labels[candidate, place] == NO_LABEL:
             vote = candidate * MOST_LABELS + place
             model.labels[candidate, place] = label
+            model.bars[candidate, place] = its_bar
             model.older_vote[vote] = model.newest_vote[label]
             model.newest_vote[label] = vote
             return
 
 
 @kernel
-def expected_hits(odds: Floats, given: Bits) -> Floats:
-    """Return how many of the rows that are given each label are expected to have it."""
-    hits = np.empty(len(odds), np.float64)
-    rows = np.empty(given.shape[1] * 64, np.uint32)
-    for label in range(len(odds)):
-        hits[label], _ = expected_in(odds[label], rows[: list_rows(given[label], rows)])
-    return hits
+def remove_vote(model: Model, candidate: int, place: int) -> None:
+    """Take away a vote whose weight is 0."""
+    label, vote = model.labels[candidate, place], candidate * MOST_LABELS + place
+    model.labels[candidate, place] = NO_LABEL
+    if model.newest_vote[label] == vote:
+        model.newest_vote[label] = model.older_vote[vote]
+        return
+    newer = model.newest_vote[label]
+    while model.older_vote[newer] != vote:
+        newer = model.older_vote[newer]
+    model.older_vote[newer] = model.older_vote[vote]
+
+
+# Weighing candidates.
+
+
+@inlined
+def _own_hessian(gradients: Gradients, label: int, hessian: float) -> float:
+    """Return the part of a cover's Hessian that is left once the intercept has followed it."""
+    return max(0.0, hessian * (1 - hessian / max(gradients.total_hessians[label], 1e-9)))
+
+
+@inlined
+def _penalty(model: Model, label: int) -> float:
+    return model.gradients.penalties[label] + PRIOR_PENALTY * model.test.label_copies[label]
+
+
+@inlined
+def _gain(model: Model, label: int, aim: Aim, its_bar: float) -> float:
+    hessian = _own_hessian(model.gradients, label, aim.hessians[label])
+    excess = max(0.0, abs(aim.residuals[label]) - chance.luck(hessian, its_bar))
+    return excess * excess / (hessian + _penalty(model, label))
+
+
+@inlined
+def _n_votes(model: Model, candidate: int) -> int:
+    n_votes = 0
+    for label in model.labels[candidate]:
+        n_votes += label != NO_LABEL
+    return n_votes
 
 
 @routine
-def _weigh(model: Model, candidate: int, prices: Prices, aim: Aim) -> None:
-    """Update a candidate's last gain, and leave in `aim.labels` those that it would vote on."""
-    aim_at_best_labels(model.gradients, model.covers[candidate], model.forbidden[candidate], aim)
-    gain = np.float64(aim.gains[0])
-    for j in range(1, MOST_LABELS):
-        if aim.gains[j] < prices.further_label:
-            aim.labels[j] = NO_LABEL
+def _weigh(model: Model, candidate: int, price: float, aim: Aim) -> None:
+    """Update a candidate's last gain, and leave in `aim.labels` those that it would newly vote on.
+
+    A candidate that is not yet in use needs a first label, which must pass the bar of its
+    conditions. One that is in use has paid for those, and may only take further labels.
+    """
+    test, cover = model.test, model.covers[candidate]
+    sum_gradients(model.gradients, cover, model.forbidden[candidate], aim)
+    for label in model.labels[candidate]:
+        if label != NO_LABEL:
+            aim.residuals[label] = 0
+    n_covered, n_votes = bitsets.count(cover), _n_votes(model, candidate)
+    cover_copies = copies_in(test, cover, n_covered)
+    rule_bar = test.condition_bar * model.lengths[candidate]
+    label_price = FURTHER_LABEL_PRICE * price
+
+    first, first_gain = NO_LABEL, 0.0
+    bitsets.fill(aim.labels, NO_LABEL)
+    bitsets.fill(aim.gains, 0)
+    for label in range(len(aim.residuals)):
+        if not (aim.residuals[label] and test.is_learnable[label]):
+            continue
+        copies = copies_for(test, label, cover_copies)
+        as_further = _gain(model, label, aim, test.further_label_bar * copies) - label_price
+        as_first = 0.0 if n_votes else _gain(model, label, aim, rule_bar * copies)
+        if as_further <= aim.gains[-1] and as_first <= first_gain:
+            continue
+        hits = bitsets.count_both(cover, test.labels.positives[label])
+        n_known = count_known(test.labels, cover, n_covered, label)
+        evidence = evidence_of(test, label, np.float64(hits), n_known, cover_copies)
+        evidence *= np.sign(aim.residuals[label])  # It must be on the side of the vote.
+        if evidence > test.further_label_bar:
+            enter_among_best(label, np.float32(as_further), aim.labels, aim.gains)
+        if evidence > rule_bar and as_first > first_gain:
+            first, first_gain = label, as_first
+
+    if first != NO_LABEL:
+        _put_first(first, first_gain, aim)
+    elif not n_votes:
+        bitsets.fill(aim.gains, 0)
+    gain = 0.0
+    for place in range(MOST_LABELS):
+        if place < model.gradients.most_labels - n_votes and aim.gains[place] > 0:
+            gain += aim.gains[place]
         else:
-            gain += aim.gains[j] - prices.further_label
-    model.last_gains[candidate] = gain
+            aim.labels[place] = NO_LABEL
+    if n_votes:  # Further labels have paid their own price, so they go ahead at this one.
+        model.last_gains[candidate] = price + gain if gain else 0.0
+    else:
+        model.last_gains[candidate] = gain / model.lengths[candidate]
+
+
+@inlined
+def _put_first(label: int, gain: float, aim: Aim) -> None:
+    """Move a label to the front of the aim's, or put it there and drop the last."""
+    place = MOST_LABELS - 1
+    for other in range(MOST_LABELS):
+        if aim.labels[other] == label:
+            place = other
+    while place:
+        aim.labels[place], aim.gains[place] = aim.labels[place - 1], aim.gains[place - 1]
+        place -= 1
+    aim.labels[0], aim.gains[0] = label, gain
 
 
 @kernel
-def _weigh_all(model: Model, candidates: Ints, prices: Prices, part: int, n_parts: int) -> None:
+def weigh_all(model: Model, candidates: Ints, price: float, part: int, n_parts: int) -> None:
     aim = new_aim(model.gradients.positives)
     for i in range(part, len(candidates), n_parts):
-        _weigh(model, candidates[i], prices, aim)
+        _weigh(model, candidates[i], price, aim)
+
+
+# Adding them. That is lazy greedy: a rule that joins mostly lowers the others' gains, so candidates
+# wait in a queue by their last gain, and only the first is weighed again.
 
 
 @kernel
-def _queue_of(candidates: Ints, net_gains: Floats) -> tuple[Ints, int]:
+def queue_of(model: Model, candidates: Ints, price: float) -> tuple[Ints, int]:
+    """Return a queue of those that gained more than the price, and its length."""
     queue, n_queued = np.empty(len(candidates), np.int64), int64(0)
-    for i in range(len(candidates)):
-        if net_gains[i] > 0:
-            n_queued = push(queue, n_queued, entry(net_gains[i], candidates[i]))
+    for candidate in candidates:
+        if model.last_gains[candidate] > price:
+            n_queued = push(queue, n_queued, entry(model.last_gains[candidate], candidate))
     return queue, n_queued
 
 
 @kernel
-def _add_slice(
-    model: Model, prices: Prices, queue: Ints, n_queued: int, room: int, most_work: int
+def add_best(
+    model: Model, price: float, queue: Ints, n_queued: int, room: int, most_work: int
 ) -> tuple[int, int]:
-    """Add rules from the queue for a while. Return its length, and the room that is left."""
-    aim = new_aim(model.gradients.positives)
-    while n_queued and most_work > 0:
+    """Add the queue's best candidate, if that is found soon enough, and refit its labels.
+
+    Return the queue's new length, and the conditions that were added.
+    """
+    aim, test = new_aim(model.gradients.positives), model.test
+    while n_queued and most_work:
+        most_work -= 1
         candidate, n_queued = pop(queue, n_queued)
-        length = model.lengths[candidate]
+        length = 0 if _n_votes(model, candidate) else model.lengths[candidate]
         if length > room:
             continue
-        _weigh(model, candidate, prices, aim)
-        most_work -= 1
-        net_gain = model.last_gains[candidate] - prices.condition * length
-        if net_gain <= 0:
+        _weigh(model, candidate, price, aim)
+        gain = model.last_gains[candidate]
+        if gain <= price:
             continue
-        if n_queued and entry(net_gain, candidate) < queue[0]:
-            n_queued = push(queue, n_queued, entry(net_gain, candidate))
+        if n_queued and entry(gain, candidate) < queue[0]:
+            n_queued = push(queue, n_queued, entry(gain, candidate))
             continue
-        room -= length
-        most_work -= REFIT_WORK
-        for label in aim.labels:
+        cover = model.covers[candidate]
+        cover_copies = copies_in(test, cover, bitsets.count(cover))
+        for place in range(MOST_LABELS):
+            label = aim.labels[place]
             if label != NO_LABEL:
-                add_vote(model, candidate, label)
-                _refit_label(model, label, int64(1), aim.rows)
-                model.is_unsettled[label] = True
-    return n_queued, room
+                is_first = length > 0 and place == 0
+                its_bar = test.condition_bar * length if is_first else test.further_label_bar
+                add_vote(model, candidate, label, its_bar * copies_for(test, label, cover_copies))
+                _refit_label(model, label, QUICK_SWEEPS, aim.rows)
+        return n_queued, length
+    return n_queued, 0
+
+
+# Fitting the weights.
 
 
 @kernel
-def _refit_part(model: Model, labels: Ints, part: int, n_parts: int) -> None:
+def refit(model: Model, labels: Ints, n_sweeps: int, part: int, n_parts: int) -> None:
     rows = np.empty(model.covers.shape[1] * 64, np.uint32)
     for i in range(part, len(labels), n_parts):
-        model.is_unsettled[labels[i]] = _refit_label(model, labels[i], FULL_SWEEPS, rows) > SETTLED
+        _refit_label(model, labels[i], n_sweeps, rows)
 
 
 @routine
-def _refit_label(model: Model, label: int, n_sweeps: int, row_buffer: Ints) -> float:
-    """Sweep over a label's weights, newest first, and its intercept. Return the longest step."""
+def _refit_label(model: Model, label: int, n_sweeps: int, row_buffer: Ints) -> None:
+    """Sweep over a label's weights, newest first, and then its intercept.
+
+    The intercept is moved only once a sweep, since that takes all rows. Until then, each step
+    allows for the residual that is left for it.
+    """
     gradients = model.gradients
-    odds = gradients.odds[label]
-    longest_step = 0.0
+    odds, positives = gradients.odds[label], gradients.positives[2 * label]
     for _ in range(n_sweeps):
+        left_for_intercept = np.float64(gradients.total_residuals[label])
         vote = model.newest_vote[label]
-        while vote != _NO_VOTE:
+        while vote != NO_VOTE:
             candidate, place = divmod(vote, MOST_LABELS)
             cover, weight = model.covers[candidate], model.weights[candidate, place]
             rows = row_buffer[: list_rows(cover, row_buffer)]
             residual, hessian = gradient_of(gradients, label, cover, rows)
-            penalty = gradients.penalties[label] / (1 + model.taper * weight * weight)
-            step = newton_step(residual - penalty * weight, hessian + penalty)
+            share = min(1.0, hessian / max(gradients.total_hessians[label], 1e-9))
+            own_hessian = max(1 - share, LEAST_OWN_SHARE) * hessian
+            unexplained = residual - share * left_for_intercept + own_hessian * weight
+            excess = abs(unexplained) - chance.luck(own_hessian, model.bars[candidate, place])
+            curvature = own_hessian + _penalty(model, label) / (1 + weight * weight)
+            step = newton_step(np.sign(unexplained) * max(0.0, excess) / curvature - weight, 1.0)
             step = _within_limits(model, candidate, label, weight + step) - weight
             model.weights[candidate, place] += step
             add_weight(odds, rows, step)
-            longest_step = max(longest_step, abs(step))
+            left_for_intercept -= hessian * step
             vote = model.older_vote[vote]
-        model.intercepts[label] += refit_intercept(odds, gradients.positives[2 * label])
-    refresh_label(gradients, label)
-    return longest_step
+        model.intercepts[label] += refit_intercept(odds, positives)
+        refresh_label(gradients, label)
 
 
 @routine

@@ -1,0 +1,26 @@
+"""The refiner that offers a scorecard every single condition.
+
+A small scorecard is mostly made of those, and evolution keeps only the few that won tokens.
+"""
+
+import numpy as np
+
+from mlcore.features.vocabulary import NO_LITERAL
+from mlcore.kernels.bitsets import count_rows
+from mlcore.rules.voting import VOTING_KINDS
+from mlcore.selection.draft import Draft
+
+
+def add_single_conditions(draft: Draft) -> Draft:
+    task, kind = draft.task, draft.genome_kind
+    has_points = VOTING_KINDS[task.settings.voting].has_points
+    if not (task.parts.greedy_rules and has_points and kind.editor):
+        return draft
+    comparisons = kind.space.comparisons
+    terminals = np.arange(len(comparisons.literal))
+    # Points may be for or against, so one side of each comparison is enough: the smaller.
+    n_holding = count_rows(comparisons.holds)
+    n_known = count_rows(comparisons.known)[comparisons.known_of]
+    rules = np.full((len(terminals), kind.shape[0]), NO_LITERAL)
+    rules[:, 0] = 2 * terminals + (2 * n_holding > n_known)
+    return draft.with_new_rules(kind.editor.conjunctions(list(rules)))

@@ -124,7 +124,7 @@ def write_rule_set(rules: RuleSet) -> dict[str, Any]:
         "graded": rules.graded,
         "notices": rules.notices,
         "skipped": rules.skipped,
-        "points_per_logit": rules.points_per_logit,
+        "points_per_logit": float(rules.points_per_logit),
         "unlearned": dict(rules.unlearned),
         "rules": [_write_rule(rule) for rule in rules],
         "columns": [write_column(column) for column in rules.columns],

@@ -37,6 +37,7 @@ CSS = """
   break-inside: avoid; }
 .risks caption { caption-side: top; text-align: left; padding: 0.3rem 0; overflow-wrap: anywhere; }
 .risks :is(th, td) { padding: 0.1rem 0.4rem; border-bottom: 1px solid #8883; text-align: right; }
+.risks td { white-space: nowrap; }
 .risks .given { background: #8882; font-weight: 600; }
 """
 

@@ -185,3 +185,19 @@ def test_a_category_that_a_model_file_left_out_can_be_typed(server, page):
     box.fill("user8")
     page.get_by_role("option", name="user8").click()
     expect(page.get_by_test_id("prediction")).to_contain_text("Predicted: other")
+
+
+def test_a_label_without_rules_is_folded_away_and_can_be_searched_for(server, page, finish_run):
+    rows = [f"{n % 10},{int(n % 10 > 5)},{int(n == 7)}" for n in range(120)]
+    page.goto(server)
+    upload(page, {"sizes.csv": "\n".join(["size,big,*rare*", *rows])})
+    expect(status(page)).to_contain_text("2 labels")
+    finish_run()
+    press(page, "Rules", "link")
+    listed = page.get_by_test_id("rule-list")
+    listed.get_by_text("1 label has no rules").click()
+    expect(listed.get_by_text("*rare*")).to_be_visible()
+    expect(listed.get_by_role("button").filter(has_text="*rare*")).to_have_count(0)
+    page.get_by_role("textbox", name="Search").fill("rare")
+    page.keyboard.press("Enter")
+    expect(page.get_by_test_id("selected-label")).to_contain_text("*rare*")

@@ -86,7 +86,7 @@ def _choose_column(way: str, names: list[str]) -> bool:
     elif chosen in subject.data.X:
         st.caption("Rules may use this column, though new rows will have other values in it.")
     elif subject.has_files:
-        st.caption("Rules don't use this column. **Columns to leave out** can give it back.")
+        st.caption("No rule uses it, unless you remove it from **Columns to leave out**.")
     return chosen is not None
 
 

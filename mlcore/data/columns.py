@@ -18,7 +18,8 @@ class Column(NamedTuple):
 
     def level(self, name: str) -> "Level":
         """Return one of an ordered column's answers, which knows its place."""
-        (level := Level(name)).rank = self.categories.index(name)
+        level = Level(name)
+        level.rank, level.column = self.categories.index(name), self
         return level
 
 
@@ -30,3 +31,4 @@ class TrimmedColumn(Column):
 
 class Level(str):
     rank: int
+    column: Column

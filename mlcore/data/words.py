@@ -3,10 +3,10 @@
 The Python export copies `spaced` and what it calls, so they use the standard library alone.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import groupby
 
 from mlcore.support.normal_forms import normalize
 
@@ -27,21 +27,38 @@ def spaced(text: str) -> str:
 
 
 def pattern(term: str) -> str:
-    """Return what a spaced text holds if it contains a term. A final * is any end of a word."""
-    return spaced(term).removesuffix(" ") if term.endswith("*") else spaced(term)
+    """Return what a spaced text holds if it contains a term.
+
+    A first * is any start of a word, and a final * any end. With both, a term may stand anywhere.
+    """
+    sought = spaced(term)
+    if term.startswith("*"):
+        sought = sought.removeprefix(" ")
+    return sought.removesuffix(" ") if term.endswith("*") else sought
 
 
 def matches(text: str, terms: Iterable[str]) -> list[tuple[int, int]]:
-    """Return where in a text the terms are, as whole words, in order and without overlaps."""
+    """Return the start and the stop of each stretch of a text that the terms cover, in order.
+
+    Words are covered whole, except by a term that may stand anywhere inside them.
+    """
     spans = list(_spans(text))
-    words, marked = [spaced(text[start:stop]) for start, stop in spans], set[int]()
+    words = [spaced(text[start:stop]) for start, stop in spans]
+    marked: set[int] = set()
     for wanted in filter(str.strip, map(pattern, terms)):
         length = len(wanted.split())
+        # A pattern that starts or ends with a space is never found here. Nor is one that the text
+        # spells in another way, as with ß for ss, and then too the whole words are marked.
+        exactly = re.compile(re.escape(wanted), re.IGNORECASE)
         for first in range(len(words) - length + 1):
-            if spaced("".join(words[first : first + length])).startswith(wanted):
-                marked.update(range(spans[first][0], spans[first + length - 1][1]))
-    runs = groupby(enumerate(sorted(marked)), lambda own: own[1] - own[0])
-    return [(own[0][1], own[-1][1] + 1) for own in (list(run) for _, run in runs)]
+            if wanted in spaced("".join(words[first : first + length])):
+                whole = spans[first][0], spans[first + length - 1][1]
+                parts = [found.span() for found in exactly.finditer(text, *whole)]
+                for start, stop in parts or [whole]:
+                    marked.update(range(start, stop))
+    starts = sorted(place for place in marked if place - 1 not in marked)
+    stops = sorted(place + 1 for place in marked if place + 1 not in marked)
+    return list(zip(starts, stops, strict=True))
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:

@@ -1,12 +1,15 @@
 """The words that go with each label."""
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
 from mlcore.data.dataset import Dataset
+from mlcore.data.markup import without_markup
+from mlcore.data.unspaced import UNSPACED
 from mlcore.data.words import spaced
+from mlcore.features.phrases import Phrases
+from mlcore.features.terms import unspaced_terms
 
 MOST_ROWS = 20_000
 _FEWEST_ROWS = 3
@@ -21,11 +24,14 @@ def telling_words(
     A word must be in a few of the label's rows, and in more of them than chance would explain.
     """
     rows = rows[:: 1 + (len(rows) - 1) // MOST_ROWS]
-    texts = [set(spaced(text).split()) for text in data.X[column].iloc[rows].fillna("")]
-    places, words = pd.factorize(np.array([w for text in texts for w in text], object), sort=True)
-    starts = np.cumsum([0, *map(len, texts)])
-    has = sparse.csr_array((np.ones(len(places)), places, starts), (len(rows), len(words)))
-    on = sparse.csr_array(data.Y.to_numpy()[rows] == 1, dtype=float)
+    texts = data.X[column].iloc[rows].fillna("")
+    phrases = Phrases([spaced(without_markup(text)) for text in texts])
+    Y = data.Y.to_numpy()[rows] == 1
+    terms = [word for word in phrases.words if word and not UNSPACED.search(word)]
+    terms += unspaced_terms(phrases, Y)
+    words = np.array([term.strip("*") for term in terms], object)
+    has = sparse.csr_array(phrases.covers(terms), dtype=float)
+    on = sparse.csr_array(Y, dtype=float)
     unknown = sparse.csr_array(data.Y.isna().to_numpy()[rows].T, dtype=float)
     word_rows, together, hidden = has.sum(axis=0), (on.T @ has).tocsr(), (unknown @ has).tocsr()
     found, n_known = {}, (len(rows) - unknown.sum(axis=1)).clip(1)

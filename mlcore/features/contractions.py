@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from mlcore.data.words import spaced
 
@@ -14,6 +14,8 @@ _NEARLY_ALWAYS = 0.8
 # The letters of 'll. In French the part after the apostrophe is longer, and a word in its own
 # right.
 _LONGEST_ENDING = 2
+# Fewer contractions that end alike are better named one by one.
+_SMALLEST_FAMILY = 3
 
 
 class Contractions:
@@ -41,16 +43,26 @@ class Contractions:
         self._endings = {
             word for word in nearly_always(times_after) if len(word) <= _LONGEST_ENDING
         }
+        self.families = sorted(chain.from_iterable(map(self._family, self._endings)))
+        """Terms for the contractions that end alike, such as `*n t` for every negation."""
+
+    def _family(self, ending: str) -> list[str]:
+        """Return a term for an ending, if nearly all the words before it end in one letter."""
+        last_letters = Counter(stem[-1] for stem, after in self._pairs if after == ending)
+        enough = max(_SMALLEST_FAMILY, _NEARLY_ALWAYS * last_letters.total())
+        return [f"*{letter} {ending}" for letter, n in last_letters.items() if n >= enough]
 
     def cuts_a_word(self, term: str) -> bool:
-        """Whether a term is like `don` or `t know`. A lone `'t` serves for every negation."""
+        """Whether a term is like `don`, `t` or `t know`."""
         words = term.split()
-        return words[-1] in self._stems or (len(words) > 1 and words[0] in self._endings)
+        return words[-1] in self._stems or words[0] in self._endings
 
     def spelt(self, term: str) -> str:
         """Put back a term's apostrophes."""
         words = term.split()
-        text = f"'{words[0]}" if words[0] in self._endings else words[0]
+        if term in self.families:
+            return "'".join(words)
+        text = words[0]
         for pair in pairwise(words):
             text += ("'" if pair in self._pairs else " ") + pair[1]
         return text

@@ -83,11 +83,14 @@ def _with_only_the_gaps_of(names: Mapping[str, Any], table: EncodedFeatures) -> 
 
 
 def _as_written(X: Any, table: EncodedFeatures, name: str, rows: Any) -> list[str]:
-    """Return a column's texts with their capitals and apostrophes, which a category keeps."""
+    """Return a column's texts with their capitals and apostrophes, which a category keeps.
+
+    A gap is an empty text.
+    """
     as_categories = tuple(column._replace(kind="category") for column in table.columns)
     _, columns = read_features(X, as_categories, [name])
     _, texts = next(columns)
-    return pd.Series(texts[rows]).dropna().tolist()
+    return pd.Series(texts[rows]).astype(object).fillna("").tolist()
 
 
 def _commonest_items(cells: list[set[str] | None]) -> list[str]:

@@ -1,5 +1,6 @@
-"""An index of some texts, which finds the rows that contain a word, a beginning or a phrase."""
+"""An index of some texts, which finds the rows that contain a term."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import chain
@@ -32,7 +33,7 @@ class Phrases:
     """A word is known by its place in the sorted `words`. Word 0 is the end of a text.
 
     The runs of each number of words are sorted too, so those that begin alike stand together, and
-    every term is one range of runs.
+    a word, a beginning or a phrase is one range of runs.
     """
 
     def __init__(self, texts: Sequence[str | None]) -> None:
@@ -45,7 +46,7 @@ class Phrases:
         self.sequence: Ints = np.argsort(order)[codes]
         """All the texts' words, one text after another. Shape (n_places,)."""
         self._row_at: Ints = np.arange(len(texts)).repeat(list(map(len, words_of_each)))
-        self._n_rows = len(texts)
+        self.texts = texts
         self._runs_by_length = [_Runs(np.arange(len(self.words)), self.sequence)]
 
     def recurring(self, length: int, times: int) -> Ints:
@@ -66,16 +67,22 @@ class Phrases:
 
     def covers(self, terms: Sequence[str]) -> sparse.csc_array:
         """Mark where a text contains a term. Shape (n_rows, n_terms)."""
-        ranges = np.array([self._range_of(term) for term in terms], np.int64).reshape(-1, 3)
-        return self.covers_of(*ranges.T)
+        # A term that starts with * is no range of runs. It gets an empty one, and is added after.
+        ranges = [(1, 0, 0) if term.startswith("*") else self._range_of(term) for term in terms]
+        covers = self.covers_of(*np.array(ranges, np.int64).reshape(-1, 3).T)
+        starred = {place: pattern(term) for place, term in enumerate(terms) if term.startswith("*")}
+        if starred:
+            covers += _marks(*_search(self.texts, starred), covers.shape)
+            covers.sort_indices()
+        return covers
 
     def covers_of(self, lengths: Ints, starts: Ints, stops: Ints) -> sparse.csc_array:
         """The same for terms that are each a range of the runs of some length."""
         n_terms = len(lengths)
-        covers = sparse.csc_array((self._n_rows, n_terms), dtype=bool)
+        covers = sparse.csc_array((len(self.texts), n_terms), dtype=bool)
         for length in np.unique(lengths).tolist():
             keys, starting_at = self._runs(length)
-            runs_in_rows = _marks(self._row_at, starting_at, (self._n_rows, len(keys)))
+            runs_in_rows = _marks(self._row_at, starting_at, (len(self.texts), len(keys)))
             # One entry for each run of each term that has this length.
             n_runs = np.where(lengths == length, stops - starts, 0)
             term = np.arange(n_terms).repeat(n_runs)
@@ -106,6 +113,29 @@ class Phrases:
             if start == stop:
                 break
         return max(1, len(words)), start, stop
+
+
+def _search(texts: Sequence[str | None], patterns: dict[int, str]) -> tuple[Ints, Ints]:
+    """Return the row and the pattern's number, for each text that holds one of the patterns."""
+    # Every start of a pattern is a key, so that a match is given up as soon as it leaves them all.
+    ending_at: dict[str, list[int]] = {}
+    for number, sought in patterns.items():
+        for length in range(1, len(sought) + 1):
+            ending_at.setdefault(sought[:length], [])
+        ending_at[sought].append(number)
+    first_characters = "".join(key for key in ending_at if len(key) == 1)
+    may_start = re.compile(f"[{re.escape(first_characters)}]")
+    found_in_each = []
+    for text in (text or "" for text in texts):
+        found: set[int] = set()
+        for first in may_start.finditer(text):
+            start, stop = first.span()
+            while stop <= len(text) and (part := text[start:stop]) in ending_at:
+                found.update(ending_at[part])
+                stop += 1
+        found_in_each.append(np.fromiter(found, np.int64))
+    rows = np.arange(len(texts)).repeat(list(map(len, found_in_each)))
+    return rows, np.concatenate([np.empty(0, np.int64), *found_in_each])
 
 
 def _marks(rows: Ints, columns: Ints, shape: tuple[int, int]) -> sparse.csc_array:

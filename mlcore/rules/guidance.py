@@ -169,11 +169,13 @@ class Guidance:
 
 
 def _rests_on(search: Condition, banned: Condition) -> bool:
-    """A search for "please help" or for pleas* rests on the word please, too."""
+    """A search for "please help", pleas* or *lease* rests on the word please, too."""
     own, other = str(search.sought), str(banned.sought)
     if search.column != banned.column or banned.operator == "has":
         return (search.column, own) == (banned.column, other)
-    return other in own or (other.startswith(own) and len(other.split()) == len(own.split()))
+    if not own.startswith(" "):  # It looks inside words, so *好吃* and *很好吃* both rest on 好吃.
+        other = other.strip()
+    return other in own or (own in other and len(other.split()) == len(own.split()))
 
 
 def _times(first: Use, second: Use) -> Use:

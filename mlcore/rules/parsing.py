@@ -422,17 +422,26 @@ class LineParser:
 
     def _term(self) -> str:
         """Any words will do, even those that training never saw."""
+        first_star = ""
+        if self._next.text == "*" and self._tokens[self._at + 1].start == self._next.stop:
+            first_star, self._at = "*", self._at + 1
         token = self._next
         if token.kind in ("sign", "end") or token.word in KEYWORDS:
             self._fail('Expected a word here, or "some words in quotes".')
-        term = self._unquoted(token)
+        term = first_star + self._unquoted(token)
         self._at += 1
         if self._next.text == "*" and self._next.start == token.stop:
             term, self._at = f"{term}*", self._at + 1
         if not pattern(term).strip():
             self._fail("There is no word in this. Most punctuation only parts words.", token)
-        if "*" in term[:-1] or (term.endswith("*") and pattern(term) == pattern(f"{term[:-2]}*")):
-            self._fail("A * may only stand for the end of the last word, as in cancel*.", token)
+        starts_badly = term.startswith("*") and not term[1].isalnum()
+        ends_badly = term.endswith("*") and pattern(term) == pattern(f"{term[:-2]}*")
+        if starts_badly or ends_badly or "*" in term[1:-1]:
+            self._fail(
+                "A * may only stand for the start of the first word or the end of the last word, "
+                "as in cancel* or *phone*.",
+                token,
+            )
         return term
 
     def _unquoted(self, token: _Token) -> str:

@@ -9,6 +9,9 @@ So is a formula's arithmetic, with as many cells as a number.
 from collections import defaultdict
 from typing import Any, get_args
 
+import numpy as np
+
+from mlcore.data.columns import Column, Level
 from mlcore.rules import expressions
 from mlcore.rules.expressions import ALWAYS, NEVER, And, Condition, Expression, Or, Test
 
@@ -23,7 +26,32 @@ def simplify(expression: Expression) -> Expression:
     cells = _Cells(expression)
     while (shorter := cells.reduce(expression, {})) != expression:
         expression = shorter
-    return expression
+    named = _with_lone_answers(expression)
+    return expression if named == expression else simplify(named)
+
+
+def _with_lone_answers(expression: Expression) -> Expression:
+    """Say `x = fair` for two bounds on an ordered column that leave no other answer.
+
+    Cells cannot tell, since they do not know what lies between two constants.
+    """
+    if not isinstance(expression, And | Or):
+        return expression
+    terms = [_with_lone_answers(term) for term in expression.terms]
+    if isinstance(expression, Or):
+        return Or(tuple(terms))
+    tests_of: dict[Column, list[Condition]] = defaultdict(list)
+    for term in terms:
+        if isinstance(term, Condition) and isinstance(term.value, Level):
+            tests_of[term.value.column].append(term)
+    for column, tests in tests_of.items():
+        ranks = np.arange(len(column.categories), dtype=float)
+        passing = np.flatnonzero(np.all([test.holds(ranks) for test in tests], axis=0))
+        if len(tests) > 1 and len(passing) == 1:
+            answer = Condition(column.name, "=", column.level(column.categories[passing[0]]))
+            terms = [answer if term in tests else term for term in terms]
+    # The answer now stands there more than once, which the next round of `simplify` mends.
+    return And(tuple(terms))
 
 
 class _Cells:

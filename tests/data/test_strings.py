@@ -32,9 +32,22 @@ def test_prose_is_a_feature_and_a_reference_is_not():
     assert "Read as text" in said(data)
 
 
-def test_a_script_without_spaces_is_remarked_on():
-    assert "without spaces" in said(column([f"我想取消昨天的第{n}个订单" for n in range(30)]))
-    assert "without spaces" not in said(column(NOTES))
+@pytest.mark.parametrize(
+    "frame", ["我想取消昨天的第{}个订单", "我的iPhone{}充电很慢", "สั่งไป{}วันแล้วยังไม่มา"]
+)
+def test_a_script_without_spaces_is_text(frame):
+    assert kinds_in_training(column([frame.format(n) for n in range(30)]))["x"] == "text"
+
+
+def test_telling_words_are_found_without_spaces_and_not_in_markup():
+    rows = [
+        f"<b>第{n}次点的菜很{'好吃' if n % 2 else '咸'}</b>{'<br>' * (n % 2)},{n % 2}"
+        for n in range(40)
+    ]
+    data = read("\n".join(["review,good", *rows]))
+    found = telling_words(data, "review", np.arange(40))["good"]
+    assert "好吃" in found
+    assert "br" not in found
 
 
 def test_a_list_is_its_items_and_prints_as_it_was_written():

@@ -72,7 +72,7 @@ def test_the_rules_are_those_that_a_person_would_write():
     assert set(str(model.rules_).splitlines()) == {
         'IF text contains "cancel*" THEN cancel',
         "IF text contains any of {refund, money} THEN refund",
-        'IF text contains "\'t" THEN unable',
+        'IF text contains "can\'t" THEN unable',
         "IF text is missing THEN silent",
         "IF tools has Node.js THEN web",
         "IF health ≤ Fair THEN ill",
@@ -97,3 +97,26 @@ def test_a_continued_run_keeps_its_terms(monkeypatch):
     assert str(model.set_params(generations=4).fit(X, Y).rules_) == str(whole.rules_)
     with pytest.raises(DataError, match="only on the same data"):
         model.fit(X.assign(text=X["text"][::-1].to_numpy()), Y)
+
+
+def reviews(n_rows=200):
+    random = np.random.default_rng(0)
+    parts = (
+        ["这家的饭", "昨晚的汤", "今天的面"],
+        ["非常", "有点"],
+        ["好吃", "难吃", "好咸"],
+        "啊呢了",
+    )
+    texts = pd.Series(["".join(random.choice([*part]) for part in parts) for _ in range(n_rows)])
+    return pd.DataFrame({"review": texts}), pd.DataFrame({"good": texts.str.contains("好吃")})
+
+
+def test_a_word_is_learned_from_a_text_without_spaces():
+    model = GCClassifier(random_state=0).fit(*reviews())
+    assert str(model.rules_) == 'IF review contains "*好吃*" THEN good'
+
+
+@pytest.mark.parametrize("banned", ["好吃", "*好吃*"])
+def test_a_banned_word_does_not_come_back_inside_a_run_of_characters(banned):
+    model = GCClassifier(random_state=0, guidance=f"NEVER review contains {banned}")
+    assert "好" not in str(model.fit(*reviews()).rules_).replace("好咸", "")

@@ -309,7 +309,14 @@ def test_bytes_are_not_taken_for_the_digits_that_they_spell(opened):
 def test_a_text_contains_what_it_does_in_the_model(searching, terms, texts):
     terms += ["strasse", "of*", "οδος", "how much", "ǰ", "k", "한"]
     texts += [*terms, *map(str.upper, terms), "Straße", "oﬃce", "how 🩷 much", "\u212a", "한"]
+    terms += ["*好吃*", "*อร่อย*", "*n't"]
+    texts += ["菜很好吃啊", "好。吃", "อาหารอร่อยมาก", "DON’T"]
     tests = [(verb, term) for term in terms for verb in ("contains", "does not contain")]
+    check_column(searching, searches.NOTE, tests, texts, TEXT[searching.dialect])
+
+
+def test_a_term_may_start_inside_what_a_letter_folds_to(searching):
+    tests, texts = [("contains", "*ice*")], ["oﬃce", "RICE", "ace"]
     check_column(searching, searches.NOTE, tests, texts, TEXT[searching.dialect])
 
 

@@ -40,13 +40,15 @@ PIECES = [
     "any",
 ]
 PIECES += ["of", "and", "😀", "❤️", "किताब", "%", "_", "'", '"', "\\", "?", "$", "\n", " ", " ", "-"]
+PIECES += ["好", "吃", "อร่อย"]
 TEXTS = st.lists(
     st.sampled_from(PIECES) | st.characters(exclude_categories=["Cs"]), max_size=6
 ).map("".join)
 TERMS = st.builds(
-    lambda pieces, is_start: "".join(pieces) + "can*" * is_start,
+    lambda first, pieces, last: first + "".join(pieces) + last,
+    st.sampled_from(["", "", "*an", "*好"]),
     st.lists(st.sampled_from(PIECES), max_size=3),
-    st.booleans(),
+    st.sampled_from(["", "", "can*", "吃*"]),
 ).filter(lambda term: pattern(term).strip())
 ITEMS = st.lists(st.sampled_from([*TOOLS.categories, "new", ""]), max_size=3)
 CELLS = st.one_of(
@@ -133,6 +135,10 @@ def test_sql_refuses_a_search_and_says_why(condition):
         ("straße", ["STRASSE"], ["strase"]),
         ('"😀"', ["fun😀😀"], ["😁"]),
         ('"किताब"', ["मेरी किताब।"], ["कतब"]),
+        ("*好吃*", ["很好吃啊", "好吃", "pizza好吃"], ["好。吃", "好 吃"]),
+        ("好吃", ["快。好吃。"], ["很好吃啊"]),
+        ('"*อร่อย*"', ["อาหารอร่อยมาก"], ["อรอย"]),
+        ('"*n\'t"', ["I don’t", "CAN'T go"], ["in time", "it't"]),
         ("50", ["50%", "$50"], ["500"]),
     ],
 )
@@ -164,6 +170,13 @@ def test_what_a_cell_lists_and_how_answers_compare():
         ("note contains cancelled AND NOT note contains cancel*", "false"),
         ("NOT (has has go OR has has any)", "has has none of {go, any}"),
         ("health >= poor AND health >= good", "health ≥ good"),
+        ("note contains *好* AND note contains *好吃*", 'note contains "*好吃*"'),
+        ('health >= "25000-34999" AND health <= "25000-34999"', 'health = "25000-34999"'),
+        (
+            'has has go OR (health > poor AND contains > 1 AND health < "25000-34999")',
+            'has has go OR (health = "it\'s fair" AND contains > 1)',
+        ),
+        ("health > poor AND health < good", "health > poor AND health < good"),
         ("contains > 1 AND contains > 2", "contains > 2"),
     ],
 )
@@ -175,7 +188,8 @@ def test_what_is_implied_is_left_out(typed, short):
     ("typed", "advice"),
     [
         ('note contains "%"', "no word in this"),
-        ('note contains "*ing"', "end of the last word"),
+        ('note contains "s*ng"', "end of the last word"),
+        ('note contains "* a"', "start of the first word"),
         ('note contains "a *"', "end of the last word"),
         ("note = x", "Expected contains"),
         ("has has og", "Did you mean go"),
@@ -206,6 +220,11 @@ def test_an_ordered_threshold_moves_along_the_order():
 def test_a_text_is_marked_if_it_contains_the_term(text, term):
     contained = model_of(Condition("note", "contains", term)).predict(frame([(text, None, None)]))
     assert bool(matches(text, [term])) == contained[0, 0]
+
+
+def test_a_term_that_may_stand_anywhere_is_marked_alone():
+    assert matches("菜很好吃。iPhone也好吃", ["*好吃*", "*phone*"]) == [(2, 4), (6, 11), (12, 14)]
+    assert matches("die Straße", ["*ss*"]) == [(4, 10)]
 
 
 def test_marks_cover_whole_words_and_leave_markup_as_text():

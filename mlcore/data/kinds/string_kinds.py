@@ -14,6 +14,7 @@ from mlcore.data.kinds.gaps import is_no_answer
 from mlcore.data.kinds.listings import bit_vectors, first_mark, spelt_lists
 from mlcore.data.kinds.numbers import plain_values
 from mlcore.data.kinds.ranges import natural_order
+from mlcore.data.unspaced import UNSPACED
 
 MARKED_AS_TEXT = "text_columns"
 """The key in a frame's `attrs` that lists the columns which are text, whatever they look like."""
@@ -25,8 +26,8 @@ _CODE = re.compile(r"[\d@_=\\]|://|\w[./]\w+[./]\w")
 _OBJECT = re.compile(r"""\{\s*(['"]).*?\1\s*:""")
 _QUOTED_LIST = re.compile(r"""(?s)\[\s*(?:['"].*)?\]""")
 _DECIMAL_COMMA = re.compile(r"[^\w,]*[\d.]+(?:,\d+|(?:,\d{3})+[.\d]*)?[^\w,]*")
-# Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese.
-_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+# Tibetan parts its syllables by a dot, which is enough to find terms, but has no spaces either.
+_UNSPACED = re.compile(f"{UNSPACED.pattern}|[\u0f00-\u0fff]")
 
 
 def guess_column(name: str, words: Sequence[str], counts: NDArray) -> Column:
@@ -54,10 +55,13 @@ def listed_items(words: Sequence[str]) -> tuple[str, ...]:
     return tuple(sorted(set().union(*lists)))
 
 
-def lacks_spaces(texts: Sequence[str]) -> bool:
-    """Whether texts are mostly in a script that does not part its words."""
-    joined = "".join(_sample(texts))
-    return 2 * len(_UNSPACED.findall(joined)) > sum(map(str.isalpha, joined))
+def _lacks_spaces(cells: Sequence[str]) -> bool:
+    """Whether much of what some cells say is in a script that does not part its words.
+
+    A quarter of the letters will do, since one Latin name has as many as a Chinese clause.
+    """
+    joined = "".join(cells)
+    return 4 * len(_UNSPACED.findall(joined)) > sum(map(str.isalpha, joined))
 
 
 def _sample(words: Sequence[str]) -> Sequence[str]:
@@ -90,7 +94,7 @@ def _are_lists(cells: Sequence[str]) -> bool:
 
 def _is_prose(cells: Sequence[str]) -> bool:
     """Codes have no words. Names have few, about as many in each cell, and capitals."""
-    if lacks_spaces(cells):
+    if _lacks_spaces(cells):
         return sum(map(len, cells)) >= 8 * len(cells)
     if all(map(_OBJECT.match, cells)):
         return False

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mlcore.data.cells import Text
-from mlcore.data.kinds.string_kinds import lacks_spaces, listed_items
+from mlcore.data.kinds.string_kinds import listed_items
 from mlcore.data.labels.states import ON, UNKNOWN, Labels
 from mlcore.data.notices import Notices
 from mlcore.data.spelling import fold
@@ -63,13 +63,6 @@ def warn_of_strings(name: str, text: Text, notices: Notices) -> None:
         warn_of_spellings(name, text.words.tolist(), notices)
     elif text.kind == "list":
         warn_of_spellings(name, list(listed_items(text.words.tolist())), notices)
-    elif text.kind == "text" and lacks_spaces(text.words.tolist()):
-        notices.add(
-            "Written without spaces, so rules cannot find single words until you part them",
-            in_full(name),
-            column=name,
-            is_danger=True,
-        )
 
 
 def warn_of_spellings(name: str, words: list[str], notices: Notices) -> None:

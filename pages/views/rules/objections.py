@@ -64,7 +64,7 @@ def show(notes: Notes, rules: RuleSet, line: Line) -> None:
                         is_said=text in notes.text.split("\n"),
                     )
         if _has_star(rules, line):
-            st.caption(r"A \* stands for any ending, so a ban covers every word that starts so.")
+            st.caption(r"A \* stands for any letters, so a ban covers every word that fits.")
 
 
 def _has_star(rules: RuleSet, line: Line) -> bool:

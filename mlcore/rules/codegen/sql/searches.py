@@ -36,7 +36,12 @@ def spaced_words(text: str, patterns: Iterable[str], database: Searching) -> str
             f"  {database.string(pattern)},\n  {database.string(new)}, 'g')"
         )
     needed = set(normalize("NFD", "".join(patterns)))
-    folds = {a: b for a, b in folds.items() if needed >= set(normalize("NFD", b[0]))}
+    # A term may start in the middle of what a letter folds to, such as at the i of the ligature ﬁ.
+    folds = {
+        old: new
+        for old, new in folds.items()
+        if any(needed >= set(normalize("NFD", letter)) for letter in new)
+    }
     simple = {old: new for old, new in folds.items() if len(new) == 1}
     olds, news = (database.string("".join(own)) for own in (simple, simple.values()))
     text = f"translate({text}, {olds}, {news})"

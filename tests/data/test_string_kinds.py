@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mlcore.data.columns import Column
-from mlcore.data.kinds.string_kinds import guess_column, lacks_spaces, listed_items
+from mlcore.data.kinds.string_kinds import guess_column, listed_items
 
 FIRST = ["Ann", "José", "Mary Jane", "Li", "Omar", "Grace"]
 LAST = ["Smith", "O'Neil", "García", "van Dam", "Lee", "Grace"]
@@ -31,13 +31,11 @@ def joined(*parts, by=" "):
 )
 def test_prose_is_text_however_short_or_repeated(parts, rows_each):
     assert guess(joined(*parts), rows_each).kind == "text"
-    assert not lacks_spaces(joined(*parts))
 
 
 def test_prose_without_spaces_is_text_too():
     texts = joined(["我想取消", "请帮我查询", "为什么没有"], ["我的银行卡", "昨天的订单"], by="")
     assert guess(texts).kind == "text"
-    assert lacks_spaces(texts)
 
 
 @pytest.mark.parametrize(

@@ -136,7 +136,7 @@ def test_a_word_is_found_whole_in_a_script_without_spaces(word, other, frames):
 
 def test_a_run_of_characters_has_at_most_three_and_stops_at_punctuation():
     assert offered(["送货很快"], [""]) in (["*送货很*"], ["*货很快*"])
-    assert offered(["好。快"], ["好", "快"]) == []
+    assert set(offered(["好。快"], ["好", "快"])) == {"*好*", "*快*"}
 
 
 def test_a_piece_is_a_character_with_its_marks():

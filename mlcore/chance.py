@@ -29,7 +29,7 @@ ONE_TRY = 1.92
 # The share of the bar's standard deviations that is taken off an estimate. The whole would be right
 # for a finding that only just passed, and nothing for an overwhelming one. On public data, held-out
 # scores hardly differ from 0.3 to 0.5.
-LUCKY_SHARE = 1 / 3
+LUCKY_SHARE = 0.28
 
 # Keeps the logarithm of a count of 0 finite. It is then multiplied by that 0.
 _TINY = 1e-300
@@ -77,6 +77,3 @@ def variance_of_hits(hits: Numbers, rows: Numbers) -> Numbers:
 @formula
 def _x_log_x(count: Numbers) -> Numbers:
     return count * np.log(np.maximum(np.float64(count), _TINY))
-LEAST_TERM_EVIDENCE = 3.0
-def term_margin(term, plainer_terms):
-    return 6.0 if " " in term else 0.0 if term.removesuffix("*") in plainer_terms else 4.0

@@ -129,10 +129,7 @@ class Task:
 
     def lucky_hits_of(self, positives: Bits, known: Bits) -> Floats:
         """Return the hits that a condition is charged, for any sets of rows."""
-        import os
-        n = count_rows(known).clip(1)
-        p = np.clip(count_rows(positives) / n, .5 / n, float(os.environ.get("CAP", .3)))
-        return float(os.environ.get("FA", .54)) * self.condition_nats / -np.log(p) + float(os.environ.get("FB", 0)) * self.copies
+        return np.full(len(positives), chance.luck(self.copies, self.condition_nats))
 
     # Other tasks that follow from this one.
 

@@ -110,29 +110,28 @@ def _may_have_evidence(test: VoteTest, label: int, hits: float, n_rows: int, lea
 
 
 @kernel
-def mark_supported_labels(
-    test: VoteTest, covers: Bits, lengths: Ints, forbidden: Flags, is_supported: Flags
+def raise_margins(
+    test: VoteTest, covers: Bits, lengths: Ints, forbidden: Flags, enough: float, margins: Floats
 ) -> None:
-    """Mark the learnable labels that could be the first label of some rule. Shape (n_labels,)."""
+    """Raise each label's margin to the most evidence that a rule has for it beyond its bar.
+
+    A margin that is `enough` stays as it is. `margins` has shape (n_labels,), and none is below 0.
+    """
     rows = np.empty(covers.shape[1] * 64, np.uint32)
-    hits = np.empty(len(is_supported), np.float32)
-    n_left = np.count_nonzero(test.is_learnable & ~is_supported)
+    hits = np.empty(len(margins), np.float32)
     for rule in range(len(covers)):
-        if not n_left:
-            return
         cover = covers[rule]
         n_covered = bitsets.count(cover)
         copies = copies_in(test, cover, n_covered)
         its_bar = test.condition_bar * max(lengths[rule], 1)
         count_hits(test.labels, cover, n_covered, rows, hits)
         for label in range(len(hits)):
-            if is_supported[label] or not test.is_learnable[label]:
+            if margins[label] >= enough or not test.is_learnable[label]:
                 continue
             n_rows = count_known(test.labels, cover, n_covered, label)
-            if not _may_have_evidence(test, label, hits[label], n_rows, its_bar):
+            if not _may_have_evidence(test, label, hits[label], n_rows, its_bar + margins[label]):
                 continue
             evidence = evidence_of(test, label, hits[label], n_rows, copies)
             side = 2 * label + (evidence < 0)
-            if abs(evidence) > its_bar and not (forbidden.shape[1] and forbidden[rule, side]):
-                is_supported[label] = True
-                n_left -= 1
+            if not (forbidden.shape[1] and forbidden[rule, side]):
+                margins[label] = max(margins[label], abs(evidence) - its_bar)

@@ -5,11 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from mlcore.data.statistics import is_too_rare
-from mlcore.evolution.fitness.vote_test import mark_supported_labels
+from mlcore.evolution.fitness.vote_test import raise_margins
 from mlcore.evolution.task import Task
+from mlcore.kernels.bitsets import Ints
 from mlcore.selection.draft import Draft
+from mlcore.selection.pool import Pool
+from mlcore.support.checking_in import check_in
 
 BY_CHANCE = "no rule for it does better than chance"
+# Candidates are tried so many at a time, since the first few often settle every label.
+_BATCH = 256
 
 
 def set_aside_unlearnable_labels(draft: Draft) -> Draft:
@@ -17,14 +22,29 @@ def set_aside_unlearnable_labels(draft: Draft) -> Draft:
     if not task.selects_rules:
         return draft
     task = replace(task, unlearnable=_lacking_rows(task))
-    is_supported = ~task.vote_test.is_learnable
-    for start, stop in task.workers.slices(pool.size):
-        some = pool.only(slice(start, stop))
-        mark_supported_labels(
-            task.vote_test, some.covers, some.lengths, some.forbidden, is_supported
-        )
-    by_chance = dict.fromkeys(np.flatnonzero(~is_supported).tolist(), BY_CHANCE)
+    by_chance = dict.fromkeys(_like_chance(pool, task).tolist(), BY_CHANCE)
     return replace(draft, task=replace(task, unlearnable={**task.unlearnable, **by_chance}))
+
+
+def _like_chance(pool: Pool, task: Task) -> Ints:
+    """Return the labels whose best rule chance can explain, given how many labels were tried.
+
+    That is Benjamini and Hochberg's procedure: of k labels, the r-th best needs ln(k / r) more.
+    """
+    import os
+    labels = np.flatnonzero(task.vote_test.is_learnable)
+    needed = np.log(len(labels) / np.arange(1, len(labels) + 1)) + float(os.environ.get("G", 1))
+    enough = needed.max(initial=0)
+    margins = np.zeros(task.n_labels)
+    for start in range(0, pool.size, _BATCH):
+        if (margins[labels] >= enough).all():
+            break
+        check_in()
+        some = pool.only(slice(start, start + _BATCH))
+        raise_margins(task.vote_test, some.covers, some.lengths, some.forbidden, enough, margins)
+    best_first = labels[np.argsort(-margins[labels], kind="stable")]
+    passing = np.flatnonzero(margins[best_first] >= needed)
+    return best_first[passing.max(initial=-1) + 1 :]
 
 
 def _lacking_rows(task: Task) -> dict[int, str]:

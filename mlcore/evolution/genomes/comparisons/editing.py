@@ -54,7 +54,7 @@ class ComparisonEditor:
 
     def prune(self, genomes: Ints, covers: Bits, lengths: Ints, test: VoteTest) -> None:
         import os
-        arguments = genomes, covers, lengths, self._comparisons, test, float(os.environ.get("PR", .5))
+        arguments = genomes, covers, lengths, self._comparisons, test, float(os.environ.get("PR", 1))
         self._workers.run(pruning.prune, *arguments, n_rules=len(genomes))
 
     def round_thresholds(self, genomes: Ints, covers: Bits, test: VoteTest) -> None:

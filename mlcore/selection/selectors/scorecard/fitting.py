@@ -52,6 +52,7 @@ class Model(NamedTuple):
     weight_limits: Floats
     """Each candidate's lowest and highest weight. Shape (n_candidates, 2)."""
     test: VoteTest
+    knobs: Floats
 
     labels: Ints
     """Those that each votes on, and NO_LABEL in free places. Shape (n_candidates, MOST_LABELS)."""
@@ -111,10 +112,43 @@ def _penalty(model: Model, label: int) -> float:
 
 
 @inlined
-def _gain(model: Model, label: int, aim: Aim, its_bar: float) -> float:
-    hessian = _own_hessian(model.gradients, label, aim.hessians[label])
-    excess = max(0.0, abs(aim.residuals[label]) - chance.luck(hessian, its_bar))
-    return excess * excess / (hessian + _penalty(model, label))
+def _gain(model: Model, label: int, excess: float, hessian: float, its_bar: float) -> float:
+    """`excess` is the sum of the residuals, which counts in the direction of the vote."""
+    excess -= chance.luck(hessian, its_bar)
+    weight = excess / (hessian + _penalty(model, label))
+    return excess * weight if weight > model.knobs[0] else 0.0
+
+
+@routine
+def _beyond_its_kin(
+    model: Model, cover: Bits, label: int, its_bar: float, aim: Aim, both: Bits
+) -> float:
+    """Return the least that a vote gains beyond any one of its label's votes that it is nested with.
+
+    A penalty leaves some of a vote's hits unexplained, which a near copy would seem to explain. So
+    the part of the sums that goes with the other vote is taken out. `both` is a buffer.
+    """
+    gradients, n_covered = model.gradients, bitsets.count(cover)
+    residual, hessian = aim.residuals[label], aim.hessians[label]
+    total = max(gradients.total_hessians[label], 1e-9)
+    least_gain = np.inf
+    vote = model.newest_vote[label]
+    while vote != NO_VOTE:
+        other = model.covers[vote // MOST_LABELS]
+        vote = model.older_vote[vote]
+        if bitsets.count_both(cover, other) < model.knobs[1] * min(n_covered, bitsets.count(other)):
+            continue
+        bitsets.assign(both, cover)
+        bitsets.intersect(both, other)
+        _, shared = gradient_of(gradients, label, both, aim.rows[: list_rows(both, aim.rows)])
+        rows = aim.rows[: list_rows(other, aim.rows)]
+        its_residual, its_hessian = gradient_of(gradients, label, other, rows)
+        covariance = shared - hessian * its_hessian / total
+        slope = covariance / max(_own_hessian(gradients, label, its_hessian), 1e-9)
+        excess = np.sign(residual) * (residual - slope * its_residual)
+        variance = max(0.0, _own_hessian(gradients, label, hessian) - slope * covariance)
+        least_gain = min(least_gain, _gain(model, label, excess, variance, its_bar * model.knobs[3]))
+    return least_gain
 
 
 @inlined
@@ -126,11 +160,12 @@ def _n_votes(model: Model, candidate: int) -> int:
 
 
 @routine
-def _weigh(model: Model, candidate: int, price: float, aim: Aim) -> None:
+def _weigh(model: Model, candidate: int, price: float, aim: Aim, spare: Bits) -> None:
     """Update a candidate's last gain, and leave in `aim.labels` those that it would newly vote on.
 
     A candidate that is not yet in use needs a first label, which must pass the bar of its
-    conditions. One that is in use has paid for those, and may only take further labels.
+    conditions. One that is in use has paid for those, and may only take further labels. Without a
+    `spare` bitset it is a quick estimate, which may be too high for a near copy.
     """
     test, cover = model.test, model.covers[candidate]
     sum_gradients(model.gradients, cover, model.forbidden[candidate], aim)
@@ -140,7 +175,7 @@ def _weigh(model: Model, candidate: int, price: float, aim: Aim) -> None:
     n_covered, n_votes = bitsets.count(cover), _n_votes(model, candidate)
     cover_copies = copies_in(test, cover, n_covered)
     rule_bar = test.condition_bar * model.lengths[candidate]
-    label_price = FURTHER_LABEL_PRICE * price
+    label_price = max(FURTHER_LABEL_PRICE * price, model.knobs[2])
 
     first, first_gain = NO_LABEL, 0.0
     bitsets.fill(aim.labels, NO_LABEL)
@@ -149,14 +184,21 @@ def _weigh(model: Model, candidate: int, price: float, aim: Aim) -> None:
         if not (aim.residuals[label] and test.is_learnable[label]):
             continue
         copies = copies_for(test, label, cover_copies)
-        as_further = _gain(model, label, aim, test.further_label_bar * copies) - label_price
-        as_first = 0.0 if n_votes else _gain(model, label, aim, rule_bar * copies)
+        further_bar, first_bar = test.further_label_bar * copies, rule_bar * copies
+        excess = abs(aim.residuals[label])
+        hessian = _own_hessian(model.gradients, label, aim.hessians[label])
+        as_further = _gain(model, label, excess, hessian, further_bar) - label_price
+        as_first = 0.0 if n_votes else _gain(model, label, excess, hessian, first_bar)
         if as_further <= aim.gains[-1] and as_first <= first_gain:
             continue
         hits = bitsets.count_both(cover, test.labels.positives[label])
         n_known = count_known(test.labels, cover, n_covered, label)
         evidence = evidence_of(test, label, np.float64(hits), n_known, cover_copies)
         evidence *= np.sign(aim.residuals[label])  # It must be on the side of the vote.
+        if len(spare) and evidence > min(test.further_label_bar, rule_bar):
+            as_further = min(as_further, _beyond_its_kin(model, cover, label, further_bar, aim, spare) - label_price)
+            if as_first > first_gain:
+                as_first = min(as_first, _beyond_its_kin(model, cover, label, first_bar, aim, spare))
         if evidence > test.further_label_bar:
             enter_among_best(label, np.float32(as_further), aim.labels, aim.gains)
         if evidence > rule_bar and as_first > first_gain:
@@ -195,7 +237,7 @@ def _put_first(label: int, gain: float, aim: Aim) -> None:
 def weigh_all(model: Model, candidates: Ints, price: float, part: int, n_parts: int) -> None:
     aim = new_aim(model.gradients.positives)
     for i in range(part, len(candidates), n_parts):
-        _weigh(model, candidates[i], price, aim)
+        _weigh(model, candidates[i], price, aim, aim.positives[:0])
 
 
 # Adding them. That is lazy greedy: a rule that joins mostly lowers the others' gains, so candidates
@@ -227,7 +269,7 @@ def add_best(
         length = 0 if _n_votes(model, candidate) else model.lengths[candidate]
         if length > room:
             continue
-        _weigh(model, candidate, price, aim)
+        _weigh(model, candidate, price, aim, aim.positives)
         gain = model.last_gains[candidate]
         if gain <= price:
             continue
@@ -279,7 +321,10 @@ def _refit_label(model: Model, label: int, n_sweeps: int, row_buffer: Ints) -> N
             unexplained = residual - share * left_for_intercept + own_hessian * weight
             excess = abs(unexplained) - chance.luck(own_hessian, model.bars[candidate, place])
             curvature = own_hessian + _penalty(model, label) / (1 + weight * weight)
-            step = newton_step(np.sign(unexplained) * max(0.0, excess) / curvature - weight, 1.0)
+            best_weight = np.sign(unexplained) * excess / curvature
+            if excess < .5 * model.knobs[0] * curvature:
+                best_weight = 0.0
+            step = newton_step(best_weight - weight, 1.0)
             step = _within_limits(model, candidate, label, weight + step) - weight
             model.weights[candidate, place] += step
             add_weight(odds, rows, step)

@@ -1,5 +1,6 @@
 """A scorecard while it grows: a logistic regression for each label, on the rules chosen so far."""
 
+import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -34,7 +35,7 @@ class Scorecard:
         self.first_kept = pool.size - len(task.guide.kept_votes.labels)
         self._is_eligible = _eligible(pool, task)
         intercepts, odds = priors(task.label_rows, task.known_rows, task.n_rows)
-        ridge = RIDGE_ROWS * task.copies
+        ridge = float(os.environ.get('RR',30)) * task.copies
         gradients = Gradients.of(task.label_rows, task.known_rows, odds, ridge, task.settings)
         refresh(gradients, task.workers)
         self.model = fitting.Model(
@@ -44,6 +45,7 @@ class Scorecard:
             last_gains=np.full(pool.size, np.inf),
             weight_limits=self._weight_limits(),
             test=task.vote_test,
+            knobs=np.array([float(os.environ.get(k, v)) for k, v in dict(LW=.1, NE=.8, FP=.3, KB=1).items()]),
             labels=np.full((pool.size, MOST_LABELS), NO_LABEL),
             weights=np.zeros((pool.size, MOST_LABELS)),
             bars=np.zeros((pool.size, MOST_LABELS)),

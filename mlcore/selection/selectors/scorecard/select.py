@@ -7,6 +7,7 @@ a good one of its size. Each vote must pass the test of `vote_test.py`, and lose
 `model.py` grows the model with the kernels of `fitting.py`, and `card.py` rounds it to points.
 """
 
+import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -31,7 +32,7 @@ NOTICEABLY_LARGER = 1.2
 def select_scorecard(evolved: Pool, task: Task) -> Iterator[Sized]:
     pool = _with_kept_votes(evolved, task)
     deviances = 2 * chance.entropy(task.n_positive, task.n_known)
-    least_price = LEAST_PRICE * task.copies
+    least_price = float(os.environ.get('LP',.7)) * task.copies
     fair_price = max(least_price, LEAST_SHARE_OF_DEVIANCE * deviances.mean())
 
     scorecard = Scorecard(pool, task)

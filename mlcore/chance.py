@@ -28,8 +28,8 @@ ONE_TRY = 1.92
 
 # The share of the bar's standard deviations that is taken off an estimate. The whole would be right
 # for a finding that only just passed, and nothing for an overwhelming one. On public data, held-out
-# scores hardly differ from 0.3 to 0.5.
-LUCKY_SHARE = 0.28
+# scores hardly differ from 0.25 to 0.4.
+LUCKY_SHARE = 0.3
 
 # Keeps the logarithm of a count of 0 finite. It is then multiplied by that 0.
 _TINY = 1e-300

@@ -124,12 +124,9 @@ class Task:
         return self.copies * self.vote_test.condition_bar
 
     @cached_property
-    def lucky_hits(self) -> Floats:
-        return self.lucky_hits_of(self.label_rows, self.known_rows)
-
-    def lucky_hits_of(self, positives: Bits, known: Bits) -> Floats:
-        """Return the hits that a condition is charged, for any sets of rows."""
-        return np.full(len(positives), chance.luck(self.copies, self.condition_nats))
+    def lucky_hits(self) -> float:
+        """The least that a condition owes to luck: what it would in a rule that is never wrong."""
+        return float(chance.luck(self.copies, self.condition_nats))
 
     # Other tasks that follow from this one.
 

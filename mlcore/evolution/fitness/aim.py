@@ -20,7 +20,7 @@ MOST_RARE_LABELS_TRIED = 5
 # A local search sums rows into eight lanes. The last counts the rows. The first starts as 1 for a
 # positive row, and a scoring may put what it likes there and in the others.
 HITS, ROWS = 0, LANES - 1
-# A scoring's numbers for one aim: four for hits, or a penalty for each label and a sign.
+# A scoring's numbers for one aim: three for hits, or a penalty for each label and a sign.
 N_PARAMETERS = 4
 assert 2 * MOST_LABELS < LANES
 assert MOST_LABELS < N_PARAMETERS

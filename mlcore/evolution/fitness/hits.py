@@ -28,7 +28,7 @@ FINENESS_EVIDENCE = np.float32(0.7)
 SAMPLE_SIZE = 128
 
 # The places of `Aim.parameters`.
-N_POSITIVE, PRICE, RATE, MIN_PRECISION = range(4)
+N_POSITIVE, RATE, MIN_PRECISION = range(3)
 
 
 class HitScoring(NamedTuple):
@@ -39,24 +39,25 @@ class HitScoring(NamedTuple):
     is_evidence: bool
     """Whether fitness is evidence, and not an F-score."""
     beta_squared: np.float32
-    prices: Floats
-    """The hits that a condition costs in an F-score. Shape (n_consequents,), as has the next."""
+    price: np.float32
+    """The hits that a condition costs in an F-score."""
     min_precisions: Floats
+    """Shape (n_consequents,)."""
     min_coverage: int
     fineness_price: np.float32
     sample_size: int
 
     @staticmethod
-    def f_scores(counter: HitCounter, optimism: Floats, settings: Settings) -> "HitScoring":
-        """The thesis's F1, or with `precision_fitness`, F½ less `optimism` hits a condition."""
+    def f_scores(counter: HitCounter, lucky_hits: float, settings: Settings) -> "HitScoring":
+        """The thesis's F1, or with `precision_fitness`, F½ less `lucky_hits` a condition."""
         is_leaning = settings.precision_fitness
         return HitScoring(
             positives=counter.positives,
             counter=counter,
             is_evidence=False,
             beta_squared=np.float32(LEANING_BETA_SQUARED if is_leaning else 1),
-            prices=(optimism if is_leaning else np.zeros_like(optimism)).astype(np.float32),
-            min_precisions=np.full(len(optimism), settings.min_precision, np.float32),
+            price=np.float32(lucky_hits if is_leaning else 0),
+            min_precisions=np.full(len(counter.positives), settings.min_precision, np.float32),
             min_coverage=settings.min_coverage,
             fineness_price=np.float32(0),
             sample_size=SAMPLE_SIZE,
@@ -77,19 +78,13 @@ class HitScoring(NamedTuple):
                 fitness[c] = 0
             elif hits > 0:
                 n_known = np.float32(count_known(counter, cover, n_covered, c))
-                parameters = (
-                    counter.n_positive[c],
-                    self.prices[c],
-                    counter.rates[c],
-                    self.min_precisions[c],
-                )
+                parameters = (counter.n_positive[c], counter.rates[c], self.min_precisions[c])
                 fitness[c] = max(_fitness(self, parameters, hits, n_known, length), np.float32(0))
 
     @method
     def take_aim(self, aim: Aim, consequent: int, in_play: Bits) -> None:
         bitsets.assign(aim.positives, self.positives[consequent])
         aim.parameters[N_POSITIVE] = bitsets.count_both(aim.positives, in_play)
-        aim.parameters[PRICE] = self.prices[consequent]
         aim.parameters[RATE] = aim.parameters[N_POSITIVE] / max(1, bitsets.count(in_play))
         aim.parameters[MIN_PRECISION] = self.min_precisions[consequent]
 
@@ -168,6 +163,6 @@ def _fitness(scoring: HitScoring, parameters: Any, hits: Any, n_covered: Any, le
     if scoring.is_evidence:
         fitness = evidence(hits, n_covered, parameters[RATE]) - CONDITION_EVIDENCE * n_conditions
     else:
-        net_hits = hits - parameters[PRICE] * n_conditions
+        net_hits = hits - scoring.price * n_conditions
         fitness = f_score(net_hits, n_covered, parameters[N_POSITIVE], scoring.beta_squared)
     return held_to_precision(fitness, hits, n_covered, parameters[MIN_PRECISION])

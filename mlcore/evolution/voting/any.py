@@ -42,8 +42,7 @@ class AnyVoting:
         self.sides = sides_in_favour(labels)
 
         counter = HitCounter.of(self.positives, self.known, task.all_rows)
-        optimism = task.lucky_hits_of(self.positives, self.known)
-        f_scores = HitScoring.f_scores(counter, optimism, task.settings)
+        f_scores = HitScoring.f_scores(counter, task.lucky_hits, task.settings)
         for promise in task.guide.guidance.promises:
             if promise.measure == "precision":
                 has_label = labels[:, task.guide.labels.index(promise.label)]
@@ -99,7 +98,7 @@ class AnyVoting:
         covers = population.covers[newcomers]
         new_rows = covers & ~self._covered[aims] & self.known[aims]
         new_hits = count_rows(new_rows & self.positives[aims])
-        is_useful = new_hits > USEFUL_PRECISION * count_rows(new_rows) + self.scoring.prices[aims]
+        is_useful = new_hits > USEFUL_PRECISION * count_rows(new_rows) + self.scoring.price
         for consequent, cover in zip(aims[is_useful].tolist(), covers[is_useful], strict=True):
             self._covered[consequent] |= cover
         exhausted = set(aims.tolist()) - set(aims[is_useful].tolist())

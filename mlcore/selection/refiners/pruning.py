@@ -10,5 +10,7 @@ def prune_conditions(draft: Draft) -> Draft:
     task, editor, candidates = draft.task, draft.genome_kind.editor, draft.candidates
     if not (task.selects_rules and task.settings.short_rules and editor):
         return draft
-    editor.prune(candidates.genomes, candidates.pool.covers, candidates.pool.lengths, task.vote_test)
+    editor.prune(
+        candidates.genomes, candidates.pool.covers, candidates.pool.lengths, task.vote_test
+    )
     return replace(draft)  # A new draft, since anything chosen from the old one is out of date.

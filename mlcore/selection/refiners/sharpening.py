@@ -184,7 +184,12 @@ def _ends_of_reach(terminal: int, comparisons: Comparisons) -> tuple[Bits, Bits]
 
 
 def _best_cut(
-    values: Floats, y: Flags, always_below: _Counts, always_above: _Counts, entropy_now: float, copies: float
+    values: Floats,
+    y: Flags,
+    always_below: _Counts,
+    always_above: _Counts,
+    entropy_now: float,
+    copies: float,
 ) -> tuple[float, float] | None:
     """Return the values on either side of the cut that leaves least entropy, if it is sure to help.
 

@@ -10,15 +10,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlcore import chance
 from mlcore.evolution.task import Task
 from mlcore.features.vocabulary import NO_LITERAL
 from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
 from mlcore.selection.draft import Draft
-from mlcore.selection.refiners.greedy import GreedyLearner, may_learn_greedily
+from mlcore.selection.refiners.greedy import GreedyLearner, greedy_price, may_learn_greedily
 
 # The objectives under which a label's rules can be judged without those of the other labels.
 LABEL_WISE_OBJECTIVES = ("micro_f1", "macro_f1", "hamming")
+# A label is noisy if a condition's price is this many times the least. That takes some hundreds of
+# hits and as many misses. With fewer, the greedy learner costs time and gains nothing.
+NOISY_PRICE = 1.5
 # Rules that take this share of the budget were chosen for being short, which the greedy learner
 # knows nothing of.
 NEARLY_FULL = 0.9
@@ -42,23 +44,23 @@ def steady_noisy_labels(draft: Draft) -> Draft:
     given = task.granted_rows()
     np.bitwise_or.at(given, voted_labels, pool.covers[voters])
     given[chosen.labels[is_always_true]] = task.all_rows
-    import os
-    noise = float(os.environ.get('ST',.18)) * np.sqrt(task.copies * chance.variance_of_hits(count_rows(given & task.label_rows), count_rows(given & task.known_rows)))
+    hits, n_given = count_rows(given & task.label_rows), count_rows(given & task.known_rows)
+    prices = greedy_price(task, hits, n_given)
     break_even = _break_even_precisions(task, given)
-    is_noisy = noise > task.lucky_hits
+    is_noisy = prices > NOISY_PRICE * task.lucky_hits
     is_noisy[[*task.guide.promises, *chosen.labels[is_always_true]]] = False
 
     def steady_rules(label: int) -> list[Ints] | None:
         evolved = voters[voted_labels == label]
         literals = editor.literals(draft.candidates.genomes[evolved])
-        learner = GreedyLearner(draft, label, break_even[label], price=noise[label])
+        learner = GreedyLearner(draft, label, break_even[label], price=prices[label])
         start = [
             _as_conjunction(its_literals, cover, learner)
             for its_literals, cover in zip(literals, pool.covers[evolved], strict=True)
         ]
         improved_worth, improved = learner.learn(start)
         fresh_worth, fresh = learner.learn([])
-        fresh_worth += HEAD_START * noise[label]
+        fresh_worth += HEAD_START * prices[label]
         if max(improved_worth, fresh_worth) < learner.worth(given[label], literals):
             return None
         return fresh if fresh_worth >= improved_worth else improved

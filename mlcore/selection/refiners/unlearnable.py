@@ -13,6 +13,9 @@ from mlcore.selection.pool import Pool
 from mlcore.support.checking_in import check_in
 
 BY_CHANCE = "no rule for it does better than chance"
+# Some rule passes its bar for about one in eight labels of pure noise. With this much more evidence
+# it is one in twenty.
+LABEL_MARGIN = 1.0
 # Candidates are tried so many at a time, since the first few often settle every label.
 _BATCH = 256
 
@@ -31,9 +34,8 @@ def _like_chance(pool: Pool, task: Task) -> Ints:
 
     That is Benjamini and Hochberg's procedure: of k labels, the r-th best needs ln(k / r) more.
     """
-    import os
     labels = np.flatnonzero(task.vote_test.is_learnable)
-    needed = np.log(len(labels) / np.arange(1, len(labels) + 1)) + float(os.environ.get("G", 1))
+    needed = np.log(len(labels) / np.arange(1, len(labels) + 1)) + LABEL_MARGIN
     enough = needed.max(initial=0)
     margins = np.zeros(task.n_labels)
     for start in range(0, pool.size, _BATCH):

@@ -53,8 +53,7 @@ class ComparisonEditor:
         genomes[is_guessed, self._tail] = random.choice(coarse_terminals, n, p=odds / odds.sum())
 
     def prune(self, genomes: Ints, covers: Bits, lengths: Ints, test: VoteTest) -> None:
-        import os
-        arguments = genomes, covers, lengths, self._comparisons, test, float(os.environ.get("PR", 1))
+        arguments = genomes, covers, lengths, self._comparisons, test
         self._workers.run(pruning.prune, *arguments, n_rules=len(genomes))
 
     def round_thresholds(self, genomes: Ints, covers: Bits, test: VoteTest) -> None:

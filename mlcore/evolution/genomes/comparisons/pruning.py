@@ -25,7 +25,6 @@ def prune(
     lengths: Ints,
     comparisons: Comparisons,
     test: VoteTest,
-    share: float,
     part: int,
     n_parts: int,
 ) -> None:
@@ -60,7 +59,7 @@ def prune(
                 its_hits, n_rows = bitsets.count_hits_within(gene_covers[g], in_play, positives)
                 all_hits, n_in_play = bitsets.count_hits_within(in_play, in_play, positives)
                 evidence = direction * chance.evidence(its_hits, n_rows, all_hits, n_in_play)
-                margin = evidence / test.label_copies[label] - share * test.condition_bar * gene_lengths[g]
+                margin = evidence / test.label_copies[label] - test.condition_bar * gene_lengths[g]
                 if margin <= least_margin:
                     weakest, least_margin = g, margin
             if weakest == _NO_GENE:

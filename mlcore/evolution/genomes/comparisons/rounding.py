@@ -81,7 +81,13 @@ def _express_genes(genome: Ints, comparisons: Comparisons, tree: Tree, gene_cove
 
 @routine
 def _round_one(
-    gene: Ints, place: int, in_play: Bits, positives: Bits, copies: float, comparisons: Comparisons, tree: Tree
+    gene: Ints,
+    place: int,
+    in_play: Bits,
+    positives: Bits,
+    copies: float,
+    comparisons: Comparisons,
+    tree: Tree,
 ) -> None:
     """Walk outwards either way, and try each cut that is rounder than all before it."""
     roughness = comparisons.roughness
@@ -117,5 +123,3 @@ def _judge(
     all_hits, all_rows = bitsets.count_hits_within(in_play, in_play, positives)
     outside = chance.entropy(all_hits - hits, all_rows - n_rows)
     return chance.entropy(hits, n_rows) + outside, n_rows
-
-

@@ -78,7 +78,7 @@ def improve(
             y=y,
             n_positive=_mark_rows(rows, scoring.positives[consequent], y, by_row),
             beta_squared=scoring.beta_squared,
-            price=scoring.prices[consequent],
+            price=scoring.price,
             min_precision=scoring.min_precisions[consequent],
             min_coverage=scoring.min_coverage,
             by_row=by_row,

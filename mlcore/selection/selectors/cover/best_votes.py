@@ -93,13 +93,7 @@ def best_votes(
             its_bar = min(its_bar, test.further_label_bar)
         variance = chance.variance_of_hits(options.hits[option], options.n_new[option])
         copies = copies_for(test, label, problem.copies[candidate])
-        gain -= demands.luck_share * problem.knobs[1] * chance.luck(variance * copies, its_bar)
-        gain -= demands.luck_share * problem.knobs[0] * problem.luck[label] * (min(length,.5) if is_further else length)
-        gain -= problem.knobs[4] * choice.by_label[ALL_LABELS, POSITIVE] / len(choice.given) * (.1 if is_further else length)
-        if problem.knobs[2] and its_bar:
-            c = choice.by_label[label]
-            if chance.evidence(options.hits[option], options.n_new[option], c[2] - c[0], test.n_known[label] - c[1]) < problem.knobs[2] * its_bar * copies:
-                break
+        gain -= demands.luck_share * chance.luck(variance * copies, its_bar)
         gain -= demands.price * (FURTHER_LABEL_PRICE if is_further else length)
         votes |= 1 << option
         if gain > top_gain:

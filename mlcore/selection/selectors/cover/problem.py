@@ -42,8 +42,6 @@ class Problem(NamedTuple):
     test: VoteTest
     copies: Floats
     """How many of each candidate's rows are as much evidence as one."""
-    luck: Floats
-    knobs: Floats
     objective: int
     break_even: float
     """Under HAMMING, the precision from which giving a label pays."""
@@ -73,9 +71,7 @@ def cover_problem(
     """
     options = np.full((pool.size, MOST_OPTIONS), NO_LABEL, np.int64)
     copies = np.ones(pool.size)
-    import os
-    knobs = np.array([float(os.environ.get(k, v)) for k, v in dict(A=0, B=1, C=0, M=1, E=0).items()])
-    terms = task.vote_test, float(min_precision), task.settings.min_coverage, knobs
+    terms = task.vote_test, float(min_precision), task.settings.min_coverage
     arguments = pool.covers, pool.lengths, pool.forbidden, *terms, options, copies
     task.workers.run(_list_options, *arguments, n_rules=pool.size)
     if pool.only_consequents is not None:
@@ -100,8 +96,6 @@ def cover_problem(
         closed_rows=(task.all_rows ^ task.known_rows) | granted,
         test=task.vote_test,
         copies=copies,
-        luck=task.condition_nats / -np.log(task.frequencies.clip(1e-6,.3)),
-        knobs=knobs,
         objective=OBJECTIVES.index(task.settings.objective),
         break_even=0.5,
         most_labels=MOST_OPTIONS if task.settings.combines else 1,
@@ -116,7 +110,6 @@ def _list_options(
     test: VoteTest,
     min_precision: float,
     min_coverage: int,
-    knobs: Floats,
     options: Ints,
     copies: Floats,
     part: int,
@@ -147,5 +140,5 @@ def _list_options(
             if hits[label] / n_known < min_precision:
                 continue
             evidence = evidence_of(test, label, hits[label], n_known, copies[candidate])
-            if evidence > knobs[3] * test.condition_bar * lengths[candidate]:
+            if evidence > test.condition_bar * lengths[candidate]:
                 enter_among_best(label, hits[label], options[candidate], best_hits)

@@ -18,7 +18,7 @@ def token_winners(pool: Pool, task: Task) -> Selection:
     """All candidates play the thesis's game once more. A budget keeps the fittest winners."""
     consequent_labels, positives, known = task.consequents()
     counter = HitCounter.of(positives, known, task.all_rows)
-    scoring = HitScoring.f_scores(counter, task.lucky_hits_of(positives, known), task.settings)
+    scoring = HitScoring.f_scores(counter, task.lucky_hits, task.settings)
     forbidden = forbidden_consequents(pool.forbidden, sides_in_favour(consequent_labels))
     fitness = score_covers(pool.covers, pool.lengths, scoring, task.workers, forbidden)
     fitness = keep_only(pool.only_consequents, fitness)

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore import chance
 from mlcore.evolution.fitness.counting import HitCounter, count_hits
-from mlcore.evolution.fitness.vote_test import VoteTest, copies_for, copies_in
+from mlcore.evolution.fitness.vote_test import VoteTest, copies_in, evidence_of
 from mlcore.kernels import bitsets
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, int64
 from mlcore.kernels.compiling import inlined, kernel
@@ -163,25 +162,12 @@ def _weigh(
         if not is_better:
             continue
         hits = _all_hits(c, standing, tally)
-        if hits >= demands.min_precision * n_covered and _passes(test, cover, length, c, place, standing, tally):
+        evidence = evidence_of(
+            test, c, np.float64(hits), n_covered, copies_in(test, cover, n_covered)
+        )
+        if hits >= demands.min_precision * n_covered and evidence > test.condition_bar * length:
             best_gain, best_place, best_class = gain, place, c
     return best_gain, best_place, best_class
-
-
-@inlined
-def _passes(test: VoteTest, cover: Bits, length: int, c: int, place: int, standing: Standing, tally: _Tally) -> bool:
-    """Test a rule for class c on the rows that get as far as its place. No others ever meet it."""
-    hits = n_rows = all_hits = all_rows = 0
-    for row in range(len(standing.true_classes)):
-        reaches = int64(standing.deciding_place[row] >= place)
-        has_class = reaches & int64(standing.true_classes[row] == c)
-        is_covered = int64(bitsets.bit(cover, row))
-        all_rows += reaches
-        all_hits += has_class
-        n_rows += reaches & is_covered
-        hits += has_class & is_covered
-    copies = copies_for(test, c, copies_in(test, cover, bitsets.count(cover)))
-    return chance.evidence(hits, n_rows, all_hits, all_rows) > copies * test.condition_bar * length
 
 
 @inlined

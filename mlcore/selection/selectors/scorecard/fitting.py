@@ -5,8 +5,7 @@ fails to expect there, and H is its variance. So `chance.luck` is taken off G, a
 
     weight = (|G| − luck) / (H + λ)        gain in deviance = (|G| − luck)² / (H + λ).
 
-That is an elastic net, whose lasso part is the luck. A fitted vote leaves just its luck
-unexplained, so a near copy of it has nothing to gain. Weights are fitted by coordinate descent.
+That is an elastic net, whose lasso part is the luck. Weights are fitted by coordinate descent.
 """
 
 from typing import NamedTuple
@@ -28,16 +27,26 @@ from mlcore.selection.pool import FURTHER_LABEL_PRICE
 # The penalty's least part: a prior with a standard deviation of 0.7 in log odds. Like Cauchy's, it
 # is divided by 1 + weight², so a clear-cut rule gets its full weight and needs no copies.
 PRIOR_PENALTY = 2.0
-# The sweeps over a label's weights after each new vote.
-QUICK_SWEEPS = int64(2)
+# In log odds, which is two points. A smaller vote is not worth reading. One that is already there
+# stays until it has half of this, or it would come and go.
+LEAST_WEIGHT = 0.1
+# Two rules are nested if this share of the smaller one's rows are in the other.
+NESTED_SHARE = 0.8
+# A label's weights are refitted until none moves by more than this: roughly after each new vote,
+# and to one point at the end of a price.
+ROUGHLY_SETTLED, SETTLED = 0.5, 0.05
+# A step has a limited length. So many are enough for the largest weight that can be typed.
+MOST_SWEEPS = 12
+# Moving the intercept takes all rows. So it follows at once only a vote that has this share of its
+# label's Hessian, and the others at the end of a sweep.
+BROAD_SHARE = 0.05
 # Where a cover holds nearly all the Hessian, its weight and the intercept are hard to tell apart,
 # and a full step would overshoot. At least this share of its Hessian counts.
-LEAST_OWN_SHARE = 0.3
+LEAST_OWN_SHARE = 0.5
 # Refitting a label takes about as long as weighing this many candidates.
 REFIT_WORK = 20
 
 NO_VOTE = -1
-NO_CANDIDATE = -1
 
 
 class Model(NamedTuple):
@@ -48,11 +57,10 @@ class Model(NamedTuple):
     forbidden: Flags
     """These three are the pool's."""
     last_gains: Floats
-    """What each candidate gained for each condition, when it was last weighed."""
+    """What each candidate gained when it was last weighed."""
     weight_limits: Floats
     """Each candidate's lowest and highest weight. Shape (n_candidates, 2)."""
     test: VoteTest
-    knobs: Floats
 
     labels: Ints
     """Those that each votes on, and NO_LABEL in free places. Shape (n_candidates, MOST_LABELS)."""
@@ -116,14 +124,14 @@ def _gain(model: Model, label: int, excess: float, hessian: float, its_bar: floa
     """`excess` is the sum of the residuals, which counts in the direction of the vote."""
     excess -= chance.luck(hessian, its_bar)
     weight = excess / (hessian + _penalty(model, label))
-    return excess * weight if weight > model.knobs[0] else 0.0
+    return excess * weight if weight > LEAST_WEIGHT else 0.0
 
 
 @routine
-def _beyond_its_kin(
+def _beyond_nested_votes(
     model: Model, cover: Bits, label: int, its_bar: float, aim: Aim, both: Bits
-) -> float:
-    """Return the least that a vote gains beyond any one of its label's votes that it is nested with.
+) -> tuple[float, float]:
+    """Return a vote's excess and Hessian, beyond the nested vote that leaves it least to gain.
 
     A penalty leaves some of a vote's hits unexplained, which a near copy would seem to explain. So
     the part of the sums that goes with the other vote is taken out. `both` is a buffer.
@@ -131,12 +139,14 @@ def _beyond_its_kin(
     gradients, n_covered = model.gradients, bitsets.count(cover)
     residual, hessian = aim.residuals[label], aim.hessians[label]
     total = max(gradients.total_hessians[label], 1e-9)
-    least_gain = np.inf
+    own_hessian = _own_hessian(gradients, label, hessian)
+    least = np.float64(abs(residual)), own_hessian
+    least_gain = _gain(model, label, least[0], own_hessian, its_bar)
     vote = model.newest_vote[label]
     while vote != NO_VOTE:
         other = model.covers[vote // MOST_LABELS]
         vote = model.older_vote[vote]
-        if bitsets.count_both(cover, other) < model.knobs[1] * min(n_covered, bitsets.count(other)):
+        if bitsets.count_both(cover, other) < NESTED_SHARE * min(n_covered, bitsets.count(other)):
             continue
         bitsets.assign(both, cover)
         bitsets.intersect(both, other)
@@ -146,9 +156,11 @@ def _beyond_its_kin(
         covariance = shared - hessian * its_hessian / total
         slope = covariance / max(_own_hessian(gradients, label, its_hessian), 1e-9)
         excess = np.sign(residual) * (residual - slope * its_residual)
-        variance = max(0.0, _own_hessian(gradients, label, hessian) - slope * covariance)
-        least_gain = min(least_gain, _gain(model, label, excess, variance, its_bar * model.knobs[3]))
-    return least_gain
+        hessian_left = max(0.0, own_hessian - slope * covariance)
+        gain = _gain(model, label, excess, hessian_left, its_bar)
+        if gain < least_gain:
+            least_gain, least = gain, (excess, hessian_left)
+    return least
 
 
 @inlined
@@ -160,7 +172,7 @@ def _n_votes(model: Model, candidate: int) -> int:
 
 
 @routine
-def _weigh(model: Model, candidate: int, price: float, aim: Aim, spare: Bits) -> None:
+def _weigh(model: Model, candidate: int, prices: Floats, aim: Aim, spare: Bits) -> None:
     """Update a candidate's last gain, and leave in `aim.labels` those that it would newly vote on.
 
     A candidate that is not yet in use needs a first label, which must pass the bar of its
@@ -175,7 +187,7 @@ def _weigh(model: Model, candidate: int, price: float, aim: Aim, spare: Bits) ->
     n_covered, n_votes = bitsets.count(cover), _n_votes(model, candidate)
     cover_copies = copies_in(test, cover, n_covered)
     rule_bar = test.condition_bar * model.lengths[candidate]
-    label_price = max(FURTHER_LABEL_PRICE * price, model.knobs[2])
+    label_price = FURTHER_LABEL_PRICE * prices[1]
 
     first, first_gain = NO_LABEL, 0.0
     bitsets.fill(aim.labels, NO_LABEL)
@@ -195,10 +207,10 @@ def _weigh(model: Model, candidate: int, price: float, aim: Aim, spare: Bits) ->
         n_known = count_known(test.labels, cover, n_covered, label)
         evidence = evidence_of(test, label, np.float64(hits), n_known, cover_copies)
         evidence *= np.sign(aim.residuals[label])  # It must be on the side of the vote.
-        if len(spare) and evidence > min(test.further_label_bar, rule_bar):
-            as_further = min(as_further, _beyond_its_kin(model, cover, label, further_bar, aim, spare) - label_price)
-            if as_first > first_gain:
-                as_first = min(as_first, _beyond_its_kin(model, cover, label, first_bar, aim, spare))
+        if len(spare) and evidence > chance.ONE_TRY:
+            excess, hessian = _beyond_nested_votes(model, cover, label, further_bar, aim, spare)
+            as_further = _gain(model, label, excess, hessian, further_bar) - label_price
+            as_first = min(as_first, _gain(model, label, excess, hessian, first_bar))
         if evidence > test.further_label_bar:
             enter_among_best(label, np.float32(as_further), aim.labels, aim.gains)
         if evidence > rule_bar and as_first > first_gain:
@@ -214,10 +226,7 @@ def _weigh(model: Model, candidate: int, price: float, aim: Aim, spare: Bits) ->
             gain += aim.gains[place]
         else:
             aim.labels[place] = NO_LABEL
-    if n_votes:  # Further labels have paid their own price, so they go ahead at this one.
-        model.last_gains[candidate] = price + gain if gain else 0.0
-    else:
-        model.last_gains[candidate] = gain / model.lengths[candidate]
+    model.last_gains[candidate] = gain
 
 
 @inlined
@@ -234,47 +243,59 @@ def _put_first(label: int, gain: float, aim: Aim) -> None:
 
 
 @kernel
-def weigh_all(model: Model, candidates: Ints, price: float, part: int, n_parts: int) -> None:
-    aim = new_aim(model.gradients.positives)
+def weigh_all(model: Model, candidates: Ints, prices: Floats, part: int, n_parts: int) -> None:
+    aim, no_spare = new_aim(model.gradients.positives), np.empty(0, np.uint64)
     for i in range(part, len(candidates), n_parts):
-        _weigh(model, candidates[i], price, aim, aim.positives[:0])
+        _weigh(model, candidates[i], prices, aim, no_spare)
 
 
 # Adding them. That is lazy greedy: a rule that joins mostly lowers the others' gains, so candidates
-# wait in a queue by their last gain, and only the first is weighed again.
+# wait in a queue by their last gain, and only the first is weighed again. `prices` has what a rule
+# of each length must gain.
+
+
+@inlined
+def _worth(model: Model, candidate: int, prices: Floats) -> float:
+    """Return a candidate's last gain, as a multiple of its price."""
+    gain = model.last_gains[candidate]
+    if _n_votes(model, candidate):  # Its further labels have paid their own price.
+        return 1 + gain / prices[1]
+    return gain / prices[model.lengths[candidate]]
 
 
 @kernel
-def queue_of(model: Model, candidates: Ints, price: float) -> tuple[Ints, int]:
-    """Return a queue of those that gained more than the price, and its length."""
+def queue_of(model: Model, candidates: Ints, prices: Floats) -> tuple[Ints, int]:
+    """Return a queue of those that gained more than their price, and its length."""
     queue, n_queued = np.empty(len(candidates), np.int64), int64(0)
     for candidate in candidates:
-        if model.last_gains[candidate] > price:
-            n_queued = push(queue, n_queued, entry(model.last_gains[candidate], candidate))
+        worth = _worth(model, candidate, prices)
+        if worth > 1:
+            n_queued = push(queue, n_queued, entry(worth, candidate))
     return queue, n_queued
 
 
 @kernel
 def add_best(
-    model: Model, price: float, queue: Ints, n_queued: int, room: int, most_work: int
+    model: Model, prices: Floats, queue: Ints, n_queued: int, room: int, most_work: int
 ) -> tuple[int, int]:
     """Add the queue's best candidate, if that is found soon enough, and refit its labels.
 
     Return the queue's new length, and the conditions that were added.
     """
     aim, test = new_aim(model.gradients.positives), model.test
+    spare = np.empty(model.covers.shape[1], np.uint64)
     while n_queued and most_work:
         most_work -= 1
         candidate, n_queued = pop(queue, n_queued)
         length = 0 if _n_votes(model, candidate) else model.lengths[candidate]
         if length > room:
             continue
-        _weigh(model, candidate, price, aim, aim.positives)
-        gain = model.last_gains[candidate]
-        if gain <= price:
+        _weigh(model, candidate, prices, aim, spare)
+        worth = _worth(model, candidate, prices)
+        if worth <= 1:
             continue
-        if n_queued and entry(gain, candidate) < queue[0]:
-            n_queued = push(queue, n_queued, entry(gain, candidate))
+        if n_queued and entry(worth, candidate) < queue[0]:
+            n_queued = push(queue, n_queued, entry(worth, candidate))
             continue
         cover = model.covers[candidate]
         cover_copies = copies_in(test, cover, bitsets.count(cover))
@@ -284,7 +305,7 @@ def add_best(
                 is_first = length > 0 and place == 0
                 its_bar = test.condition_bar * length if is_first else test.further_label_bar
                 add_vote(model, candidate, label, its_bar * copies_for(test, label, cover_copies))
-                _refit_label(model, label, QUICK_SWEEPS, aim.rows)
+                _refit_label(model, label, ROUGHLY_SETTLED, aim.rows)
         return n_queued, length
     return n_queued, 0
 
@@ -293,45 +314,57 @@ def add_best(
 
 
 @kernel
-def refit(model: Model, labels: Ints, n_sweeps: int, part: int, n_parts: int) -> None:
+def refit(model: Model, labels: Ints, part: int, n_parts: int) -> None:
     rows = np.empty(model.covers.shape[1] * 64, np.uint32)
     for i in range(part, len(labels), n_parts):
-        _refit_label(model, labels[i], n_sweeps, rows)
+        _refit_label(model, labels[i], SETTLED, rows)
 
 
 @routine
-def _refit_label(model: Model, label: int, n_sweeps: int, row_buffer: Ints) -> None:
-    """Sweep over a label's weights, newest first, and then its intercept.
-
-    The intercept is moved only once a sweep, since that takes all rows. Until then, each step
-    allows for the residual that is left for it.
-    """
-    gradients = model.gradients
-    odds, positives = gradients.odds[label], gradients.positives[2 * label]
-    for _ in range(n_sweeps):
-        left_for_intercept = np.float64(gradients.total_residuals[label])
+def _refit_label(model: Model, label: int, tolerance: float, rows: Ints) -> None:
+    """Sweep over a label's weights, newest first, until none moves by more than the tolerance."""
+    for _ in range(MOST_SWEEPS):
+        longest_step = 0.0
         vote = model.newest_vote[label]
         while vote != NO_VOTE:
-            candidate, place = divmod(vote, MOST_LABELS)
-            cover, weight = model.covers[candidate], model.weights[candidate, place]
-            rows = row_buffer[: list_rows(cover, row_buffer)]
-            residual, hessian = gradient_of(gradients, label, cover, rows)
-            share = min(1.0, hessian / max(gradients.total_hessians[label], 1e-9))
-            own_hessian = max(1 - share, LEAST_OWN_SHARE) * hessian
-            unexplained = residual - share * left_for_intercept + own_hessian * weight
-            excess = abs(unexplained) - chance.luck(own_hessian, model.bars[candidate, place])
-            curvature = own_hessian + _penalty(model, label) / (1 + weight * weight)
-            best_weight = np.sign(unexplained) * excess / curvature
-            if excess < .5 * model.knobs[0] * curvature:
-                best_weight = 0.0
-            step = newton_step(best_weight - weight, 1.0)
-            step = _within_limits(model, candidate, label, weight + step) - weight
-            model.weights[candidate, place] += step
-            add_weight(odds, rows, step)
-            left_for_intercept -= hessian * step
+            longest_step = max(longest_step, abs(_refit_vote(model, label, vote, rows)))
             vote = model.older_vote[vote]
-        model.intercepts[label] += refit_intercept(odds, positives)
-        refresh_label(gradients, label)
+        _refit_intercept(model, label)
+        refresh_label(model.gradients, label)
+        if longest_step <= tolerance:
+            return
+
+
+@inlined
+def _refit_vote(model: Model, label: int, vote: int, row_buffer: Ints) -> float:
+    """Take a Newton step on one vote's weight, and return the step."""
+    gradients = model.gradients
+    candidate, place = divmod(vote, MOST_LABELS)
+    cover, weight = model.covers[candidate], model.weights[candidate, place]
+    rows = row_buffer[: list_rows(cover, row_buffer)]
+    residual, hessian = gradient_of(gradients, label, cover, rows)
+    own_hessian = _own_hessian(gradients, label, hessian)
+    luck = chance.luck(own_hessian, model.bars[candidate, place])
+    own_hessian = max(own_hessian, LEAST_OWN_SHARE * hessian)
+    unexplained = residual + own_hessian * weight
+    curvature = own_hessian + _penalty(model, label) / (1 + weight * weight)
+    size = (abs(unexplained) - luck) / curvature
+    best_weight = np.sign(unexplained) * size if size > LEAST_WEIGHT / 2 else 0.0
+    step = _within_limits(model, candidate, label, weight + newton_step(best_weight - weight, 1.0))
+    step -= weight
+    model.weights[candidate, place] += step
+    add_weight(gradients.odds[label], rows, step)
+    if step and hessian > BROAD_SHARE * gradients.total_hessians[label]:
+        _refit_intercept(model, label)
+    return step
+
+
+@inlined
+def _refit_intercept(model: Model, label: int) -> None:
+    gradients = model.gradients
+    model.intercepts[label] += refit_intercept(
+        gradients.odds[label], gradients.positives[2 * label]
+    )
 
 
 @routine

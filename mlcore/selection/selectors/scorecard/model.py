@@ -1,6 +1,5 @@
 """A scorecard while it grows: a logistic regression for each label, on the rules chosen so far."""
 
-import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,12 +16,10 @@ from mlcore.support.checking_in import check_in
 
 # The part of the penalty that follows a label's noise: the Hessian of so many of its average rows.
 # It lets rules that say much the same share their points, which is steadier than picking one.
-RIDGE_ROWS = 30.0
-# A candidate whose last gain was under this share of the price is not weighed again at that price.
+RIDGE_ROWS = 10.0
+# A candidate whose last gain was under this share of its price is not weighed again at that price.
 # Gains seldom rise by more.
 WITHIN_REACH = 0.5
-# The sweeps over a label's weights at the end of a price. More change them by under a point.
-FULL_SWEEPS = 3
 
 
 class Scorecard:
@@ -35,7 +32,7 @@ class Scorecard:
         self.first_kept = pool.size - len(task.guide.kept_votes.labels)
         self._is_eligible = _eligible(pool, task)
         intercepts, odds = priors(task.label_rows, task.known_rows, task.n_rows)
-        ridge = float(os.environ.get('RR',30)) * task.copies
+        ridge = RIDGE_ROWS * task.copies
         gradients = Gradients.of(task.label_rows, task.known_rows, odds, ridge, task.settings)
         refresh(gradients, task.workers)
         self.model = fitting.Model(
@@ -45,7 +42,6 @@ class Scorecard:
             last_gains=np.full(pool.size, np.inf),
             weight_limits=self._weight_limits(),
             test=task.vote_test,
-            knobs=np.array([float(os.environ.get(k, v)) for k, v in dict(LW=.1, NE=.8, FP=.3, KB=1).items()]),
             labels=np.full((pool.size, MOST_LABELS), NO_LABEL),
             weights=np.zeros((pool.size, MOST_LABELS)),
             bars=np.zeros((pool.size, MOST_LABELS)),
@@ -56,41 +52,51 @@ class Scorecard:
         )
         kept_labels = task.guide.kept_votes.labels
         for candidate, label in enumerate(kept_labels.tolist(), self.first_kept):
-            fitting.add_vote(self.model, candidate, label, 0.0)  # No search found it: it has no luck.
-        # A Newton step has a limited length, and typed points may be far from 0.
-        self._refit(np.unique(kept_labels), n_sweeps=int(LARGEST_WEIGHT))
+            fitting.add_vote(
+                self.model, candidate, label, 0.0
+            )  # No search found it: it has no luck.
+        self._refit(np.unique(kept_labels))
 
-    def add_rules(self, price: float) -> Iterator[None]:
-        """Add the rules that gain a price for each condition, best first. Yield after each."""
+    def add_rules(self, prices: Floats) -> Iterator[None]:
+        """Add the rules that gain their price, best first, and yield after each.
+
+        `prices` has that of a rule of each length, from 0.
+        """
         model, workers = self.model, self.task.workers
         is_in_use = self._is_in_use()
-        is_in_reach = model.last_gains > WITHIN_REACH * price
+        is_in_reach = model.last_gains > WITHIN_REACH * prices[model.lengths]
         has_room = model.lengths <= self.task.budget - self.size
         has_free_place = (model.labels == NO_LABEL).any(axis=1)
         may_gain = np.where(is_in_use, has_free_place, is_in_reach & has_room)
         candidates = np.flatnonzero(self._is_eligible & may_gain)
-        workers.run(fitting.weigh_all, model, candidates, price, n_rules=len(candidates))
+        workers.run(fitting.weigh_all, model, candidates, prices, n_rules=len(candidates))
 
         newest_before = model.newest_vote.copy()
-        queue, n_queued = fitting.queue_of(model, candidates, price)
+        queue, n_queued = fitting.queue_of(model, candidates, prices)
         while n_queued:
             check_in()
             room = self.task.budget - self.size
             n_queued, n_added = fitting.add_best(
-                model, price, queue, n_queued, room, workers.slice_size
+                model, prices, queue, n_queued, room, workers.slice_size
             )
             self.size += n_added
             if n_added:
                 yield
-        self._refit(np.flatnonzero(model.newest_vote != newest_before), FULL_SWEEPS)
+        self._refit(np.flatnonzero(model.newest_vote != newest_before))
         self._drop_silent_votes()
+
+    def deviance(self) -> float:
+        """Return twice the logistic loss on the training rows."""
+        odds = self.model.gradients.odds
+        of_hits = np.log(odds[self.task.Y.T].clip(np.finfo(odds.dtype).tiny))
+        return 2 * float(np.log1p(odds).sum(dtype=float) - of_hits.sum(dtype=float))
 
     def _is_in_use(self) -> Flags:
         return np.asarray((self.model.labels != NO_LABEL).any(axis=1))
 
-    def _refit(self, labels: Ints, n_sweeps: int) -> None:
+    def _refit(self, labels: Ints) -> None:
         work = fitting.REFIT_WORK * len(labels)
-        self.task.workers.run(fitting.refit, self.model, labels, n_sweeps, n_rules=work)
+        self.task.workers.run(fitting.refit, self.model, labels, n_rules=work)
 
     def _drop_silent_votes(self) -> None:
         """Later rules may have left a vote no more than its luck. That frees its conditions."""

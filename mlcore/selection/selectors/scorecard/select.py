@@ -1,18 +1,17 @@
 """Choosing a scorecard: rules with points, and the points that each label needs.
 
 It is a logistic regression for each label, grown one rule at a time as the price of a condition
-falls. The rule that gains most for each of its conditions comes first, so every model on the way is
-a good one of its size. Each vote must pass the test of `vote_test.py`, and loses its luck.
+falls. Each vote must pass the test of `vote_test.py`, and loses its luck.
 
 `model.py` grows the model with the kernels of `fitting.py`, and `card.py` rounds it to points.
 """
 
-import os
 from collections.abc import Iterator
 
 import numpy as np
 
 from mlcore import chance
+from mlcore.evolution.settings import usual_budget
 from mlcore.evolution.task import Task
 from mlcore.selection.pool import Pool
 from mlcore.selection.selectors.scorecard.card import card_of
@@ -21,44 +20,63 @@ from mlcore.selection.sizes import PRICE_RATIO, Sized
 
 # The deviance that a condition must gain, beyond its luck. With less, held-out scores stay the same
 # and models grow; with more, small noisy tables lose.
-LEAST_PRICE = 0.7
+LEAST_PRICE = 0.5
 # In a large table, many conditions are real and yet not worth reading. So one must also gain this
-# share of an average label's deviance, which is about 0.0001 of AUC.
+# share of an average label's deviance, which comes to about 0.0001 of AUC.
 LEAST_SHARE_OF_DEVIANCE = 1 / 3500
 # A size is offered if it has this many times the conditions of the one before.
 NOTICEABLY_LARGER = 1.2
 
+# Rules join in the order of their gain ÷ their length to one of these powers. Where conditions are
+# scarce, each must gain most. Otherwise a whole law should go ahead of the single conditions that
+# come near it, or those would take its place and need patches.
+THRIFTY, GENEROUS = 1.0, 0.5
+
 
 def select_scorecard(evolved: Pool, task: Task) -> Iterator[Sized]:
     pool = _with_kept_votes(evolved, task)
-    deviances = 2 * chance.entropy(task.n_positive, task.n_known)
-    least_price = float(os.environ.get('LP',.7)) * task.copies
-    fair_price = max(least_price, LEAST_SHARE_OF_DEVIANCE * deviances.mean())
+    least_price = LEAST_PRICE * task.copies
+    fair_price = max(least_price, LEAST_SHARE_OF_DEVIANCE * _deviances(task).mean())
 
-    scorecard = Scorecard(pool, task)
-    for _ in _grow(scorecard, deviances.max(), fair_price):
-        pass
+    scorecard = _grown(Scorecard(pool, task), fair_price, GENEROUS)
+    is_nearly_full = scorecard.size + 1 >= task.budget
+    if is_nearly_full and task.budget < usual_budget(task.n_labels):
+        thrifty = _grown(Scorecard(pool, task), fair_price, THRIFTY)
+        scorecard = min(scorecard, thrifty, key=Scorecard.deviance)
     yield card_of(scorecard)
 
+    recommended_size = scorecard.size
+    yield card_of(_grown(scorecard, least_price, GENEROUS))
     # A card takes as long as many rules, so the smaller ones are made only now, by growing again.
-    for _ in _grow(scorecard, fair_price, least_price):
-        pass
-    largest = card_of(scorecard)
-    scorecard = Scorecard(pool, task)
+    scorecard, last_size = Scorecard(pool, task), 0
     yield card_of(scorecard)
-    last_size = 0
-    for _ in _grow(scorecard, deviances.max(), fair_price):
+    for _ in _grow(scorecard, fair_price, THRIFTY):
+        if scorecard.size >= recommended_size:
+            return
         if scorecard.size >= NOTICEABLY_LARGER * last_size:
             last_size = scorecard.size
             yield card_of(scorecard)
-    yield largest
 
 
-def _grow(scorecard: Scorecard, highest_price: float, lowest_price: float) -> Iterator[None]:
-    """Lower the price step by step, and yield after each new rule."""
-    n_steps = int(np.log(max(1.0, highest_price / lowest_price)) / -np.log(PRICE_RATIO))
+def _deviances(task: Task) -> chance.Numbers:
+    """Return each label's deviance without rules. No vote can gain more. Shape (n_labels,)."""
+    return 2 * chance.entropy(task.n_positive, task.n_known)
+
+
+def _grow(scorecard: Scorecard, lowest_price: float, power: float) -> Iterator[None]:
+    """Lower the price of a condition step by step, and yield after each new rule."""
+    lengths = np.arange(scorecard.pool.lengths.max(initial=1) + 1).clip(1)
+    highest_price = max(lowest_price, _deviances(scorecard.task).max())
+    n_steps = int(np.log(highest_price / lowest_price) / -np.log(PRICE_RATIO))
     for step in range(-n_steps, 1):
-        yield from scorecard.add_rules(lowest_price * PRICE_RATIO**step)
+        price = lowest_price * PRICE_RATIO**step
+        yield from scorecard.add_rules(np.maximum(price * lengths**power, lowest_price * lengths))
+
+
+def _grown(scorecard: Scorecard, lowest_price: float, power: float) -> Scorecard:
+    for _ in _grow(scorecard, lowest_price, power):
+        pass
+    return scorecard
 
 
 def _with_kept_votes(pool: Pool, task: Task) -> Pool:

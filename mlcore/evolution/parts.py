@@ -35,7 +35,7 @@ class Parts:
     sharp_edges: bool
     """The chosen rules' thresholds move to the exact value of a sharp edge."""
     greedy_rules: bool
-    """Candidates that need no evolution are added: a greedy learner's, or every single condition."""
+    """Some candidates need no evolution: a greedy learner's, or every single condition."""
 
     # Under `final_selection`, which can pass over rules that it has no use for.
     archive_searched: bool

@@ -25,6 +25,8 @@ from mlcore.kernels.threads import Workers
 # Under label powerset, each label set costs as much as a label. The rarer ones have too few rows
 # to learn a rule from.
 MOST_LABEL_SETS = 256
+# About how many a noisy label has in all its rules, in the benchmarks.
+USUAL_CONDITIONS = 6
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,8 +41,8 @@ class Task:
     n_rows: int
     copies_of_row: Ints
     """How many times each row is there, because of its weight. Shape (n_rows,)."""
-    n_comparisons: int
-    """How many a rule could choose from. The more there are, the luckier is the best."""
+    n_tries: float
+    """The independent comparisons on offer. The more there are, the luckier is the best."""
     settings: Settings
     left_out_parts: frozenset[str]
     guide: Guide
@@ -115,7 +117,7 @@ class Task:
     def vote_test(self) -> VoteTest:
         is_learnable = ~np.isin(np.arange(self.n_labels), list(self.unlearnable))
         return VoteTest.of(
-            self.hit_counter, self.known_rows, is_learnable, self.copies_of_row, self.n_comparisons
+            self.hit_counter, self.known_rows, is_learnable, self.copies_of_row, self.n_tries
         )
 
     @cached_property
@@ -127,6 +129,21 @@ class Task:
     def lucky_hits(self) -> float:
         """The least that a condition owes to luck: what it would in a rule that is never wrong."""
         return float(chance.luck(self.copies, self.condition_nats))
+
+    def condition_prices(self, hits: Floats, n_given: Floats) -> Floats:
+        """Return the hits that a condition must gain, where all of a label's must have one price.
+
+        That is one condition's share of the luck that a promise allows for, if each label is given
+        to `n_given` rows with so many `hits`.
+        """
+        variance = self.vote_test.label_copies * chance.variance_of_hits(hits, n_given)
+        shared_luck = chance.luck(variance, USUAL_CONDITIONS) / USUAL_CONDITIONS
+        return np.maximum(self.lucky_hits, shared_luck)
+
+    @cached_property
+    def foreseen_prices(self) -> Floats:
+        """The same before any rule: as if a label were given as often as it is on, half rightly."""
+        return self.condition_prices(self.n_positive / 2, self.n_positive)
 
     # Other tasks that follow from this one.
 

@@ -17,7 +17,7 @@ from mlcore.features.derived import Recipe
 from mlcore.features.flags import Terms, terms_of
 from mlcore.features.plain import PlainSpace
 from mlcore.features.variables import with_variables
-from mlcore.features.vocabulary import Vocabulary
+from mlcore.features.vocabulary import ABOVE, Vocabulary
 from mlcore.kernels.bitsets import Bits, Flags
 from mlcore.kernels.threads import Workers
 from mlcore.support.errors import DataError
@@ -92,6 +92,17 @@ class FeatureSpace:
     @property
     def n_features(self) -> int:
         return len(self.comparisons.usual_bin)
+
+    @property
+    def n_tries(self) -> float:
+        """How many independent comparisons its own are worth, to a search for the luckiest.
+
+        Neighbouring cuts are nearly the same try. In simulated noise, 16 count as 10, and 128 as
+        24: about twice the root of their number.
+        """
+        is_cut = self.comparisons.test == ABOVE
+        n_cuts = np.bincount(self.comparisons.feature, is_cut)
+        return float(np.minimum(n_cuts, 2 * np.sqrt(n_cuts)).sum() + np.count_nonzero(~is_cut))
 
     @property
     def all_rows(self) -> Bits:

@@ -104,7 +104,7 @@ class Trainer:
             all_rows=space.all_rows,
             n_rows=space.n_rows,
             copies_of_row=copies_of_each(training.rows)[guide.rows],
-            n_comparisons=len(space.comparisons.holds),
+            n_tries=space.n_tries,
             settings=self.settings,
             left_out_parts=frozenset(left_out_parts),
             guide=guide,

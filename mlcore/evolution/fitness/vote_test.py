@@ -1,7 +1,7 @@
 """The test that every learned vote must pass: `chance.py`, applied to the rows of one cover.
 
-A search can make about (2m)^L rules of L conditions from m comparisons and their opposites. So a
-rule's first label needs L × ln 2m nats of evidence. Once the rule is there, a further label is only
+A search can make about (2m)^L rules of L conditions from m independent comparisons and their
+opposites. So a rule's first label needs L × ln 2m nats of evidence. Once the rule is there, a further label is only
 one try among the labels, for or against.
 """
 
@@ -39,7 +39,7 @@ class VoteTest(NamedTuple):
         known_rows: Bits,
         is_learnable: Flags,
         copies_of_row: Ints,
-        n_comparisons: int,
+        n_tries: float,
     ) -> "VoteTest":
         extra = copies_of_row - 1
         digits = np.arange(int(extra.max()).bit_length())
@@ -51,7 +51,7 @@ class VoteTest(NamedTuple):
             labels=labels,
             n_known=count_rows(known_rows),
             is_learnable=is_learnable,
-            condition_bar=float(chance.bar(2 * n_comparisons)),
+            condition_bar=float(chance.bar(2 * n_tries)),
             further_label_bar=float(chance.bar(2 * len(known_rows))),
             extra_copies=extra_copies,
             label_copies=1 + (extra_in_sides / count_rows(sides).clip(1)).max(axis=0),
@@ -75,7 +75,7 @@ def copies_for(test: VoteTest, label: int, cover_copies: float) -> float:
 
 @routine
 def evidence_of(test: VoteTest, label: int, hits: float, n_rows: int, cover_copies: float) -> float:
-    """Return the evidence for a label, or below 0 against it, of a cover's rows where it is known."""
+    """Return a cover's evidence for a label, or below 0 against it. Only known rows count."""
     n_positive, n_known = np.float64(test.labels.n_positive[label]), np.float64(test.n_known[label])
     evidence = chance.evidence(np.float64(hits), np.float64(n_rows), n_positive, n_known)
     return evidence / copies_for(test, label, cover_copies)

@@ -13,8 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore import chance
-from mlcore.evolution.task import Task
 from mlcore.features.comparisons import ALL_ROWS, Comparisons, literal_rows
 from mlcore.features.vocabulary import MISSING, NO_LITERAL
 from mlcore.kernels import bitsets
@@ -36,8 +34,6 @@ ROUGHNESS_COST = 0.4
 COARSE = 0.5
 # A new rule is grown from each of so many first conditions, as the best first is not always best.
 N_STARTS = 3
-# About how many a noisy label has in all its rules.
-USUAL_CONDITIONS = 6
 # A smaller gain is rounding, and could make the climb go round for ever.
 _LEAST_GAIN = 1e-6
 
@@ -65,16 +61,6 @@ def may_learn_greedily(draft: Draft) -> bool:
     """Its rules are judged label by label, which fits only where each gives its label by itself."""
     voting = VOTING_KINDS[draft.task.settings.voting]
     return draft.task.parts.greedy_rules and not (voting.has_points or voting.is_ordered)
-
-
-def greedy_price(task: Task, hits: Floats, n_given: Floats) -> Floats:
-    """Return the hits that a condition must gain, where each label is given to some rows.
-
-    It is one condition's share of the luck that a promise allows for. Unlike the luck of a single
-    rule, it is the same for every seed. All arrays have shape (n_labels,).
-    """
-    variance = task.vote_test.label_copies * chance.variance_of_hits(hits, n_given)
-    return chance.luck(variance, USUAL_CONDITIONS) / USUAL_CONDITIONS
 
 
 class GreedyLearner:

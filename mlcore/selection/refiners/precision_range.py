@@ -9,7 +9,7 @@ import numpy as np
 
 from mlcore.kernels.bitsets import Ints
 from mlcore.selection.draft import Draft
-from mlcore.selection.refiners.greedy import GreedyLearner, greedy_price, may_learn_greedily
+from mlcore.selection.refiners.greedy import GreedyLearner, may_learn_greedily
 
 # The greedy learner runs at so many break-even precisions, from half of the label's rate up to the
 # strictest. Evolution's own rules are precise enough beyond that.
@@ -26,12 +26,9 @@ def add_rules_of_all_precisions(labels: Sequence[int], draft: Draft) -> Draft:
     if not (labels and editor and may_learn_greedily(draft)):
         return draft
 
-    # As if as many rows were given the label as have it, half of them rightly, by a few rules.
-    prices = np.maximum(task.lucky_hits, greedy_price(task, task.n_positive / 2, task.n_positive))
-
     def learn(job: tuple[int, float]) -> list[Ints]:
         label, break_even = job
-        _, rules = GreedyLearner(draft, label, break_even, prices[label]).learn([])
+        _, rules = GreedyLearner(draft, label, break_even, task.foreseen_prices[label]).learn([])
         return rules
 
     jobs = [

@@ -14,7 +14,7 @@ from mlcore.evolution.task import Task
 from mlcore.features.vocabulary import NO_LITERAL
 from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
 from mlcore.selection.draft import Draft
-from mlcore.selection.refiners.greedy import GreedyLearner, greedy_price, may_learn_greedily
+from mlcore.selection.refiners.greedy import GreedyLearner, may_learn_greedily
 
 # The objectives under which a label's rules can be judged without those of the other labels.
 LABEL_WISE_OBJECTIVES = ("micro_f1", "macro_f1", "hamming")
@@ -45,7 +45,7 @@ def steady_noisy_labels(draft: Draft) -> Draft:
     np.bitwise_or.at(given, voted_labels, pool.covers[voters])
     given[chosen.labels[is_always_true]] = task.all_rows
     hits, n_given = count_rows(given & task.label_rows), count_rows(given & task.known_rows)
-    prices = greedy_price(task, hits, n_given)
+    prices = task.condition_prices(hits, n_given)
     break_even = _break_even_precisions(task, given)
     is_noisy = prices > NOISY_PRICE * task.lucky_hits
     is_noisy[[*task.guide.promises, *chosen.labels[is_always_true]]] = False

@@ -34,18 +34,22 @@ class Votes(NamedTuple):
 def with_probabilities(votes: Votes, given: Bits, pool: Pool, task: Task) -> Selection:
     """`given` has the rows that the model gives each label to. Shape (n_labels, n_words).
 
-    The final selection picks votes for their hits, so their luck is taken off.
+    The final selection picks votes for their hits. On new rows, the lucky ones among those hits
+    fall outside the rule, so they are moved to the label's baseline.
     """
-    baselines = estimated_rate(
-        count_rows(task.label_rows & ~given), count_rows(task.known_rows & ~given)
-    )
     hits, n_rows = votes.hits_and_rows(pool, task)
-    rates = estimated_rate(hits, n_rows)
+    lucky_hits = np.zeros(len(hits))
     if task.selects_rules:
-        bars = task.vote_test.condition_bar * pool.lengths[votes.candidates]
-        variances = task.vote_test.label_copies[votes.labels] * n_rows * rates * (1 - rates)
-        lasting_rates = estimated_rate(hits - chance.luck(variances, bars), n_rows)
-        rates = np.maximum(lasting_rates, np.minimum(rates, baselines[votes.labels]))
+        test = task.vote_test
+        variances = test.label_copies[votes.labels] * chance.variance_of_hits(hits, n_rows)
+        lucky_hits = chance.luck(variances, test.condition_bar * pool.lengths[votes.candidates])
+        # Under weights, the luck of a few heavy rows could exceed all that they add.
+        lucky_hits = lucky_hits.clip(0, (hits - task.frequencies[votes.labels] * n_rows).clip(0))
+    rates = estimated_rate(hits - lucky_hits, n_rows)
+    # The rules' luck is independent, so it adds up as standard deviations do.
+    moved = np.sqrt(np.bincount(votes.labels, lucky_hits**2, task.n_labels))
+    missed = count_rows(task.label_rows & ~given) + moved
+    baselines = estimated_rate(missed, count_rows(task.known_rows & ~given) + moved)
     order = reading_order(votes.candidates, votes.labels, hits)
     return Selection(
         candidates=votes.candidates[order],

@@ -38,10 +38,10 @@ def select_rule_list(pool: Pool, task: Task) -> Iterator[Sized]:
 
 def _grow(rule_list: RuleList, task: Task) -> tuple[RuleList, list[Sized]]:
     """Lower the prices from about all the rows to the fair ones. Return the list at each too."""
-    fair_prices, highest_luck = _fair_prices(rule_list, task), task.lucky_hits
-    n_steps = int(np.log(max(1, task.n_rows / highest_luck)) / -np.log(PRICE_RATIO))
+    fair_prices, highest_price = _fair_prices(rule_list, task), task.foreseen_prices.max()
+    n_steps = int(np.log(max(1, task.n_rows / highest_price)) / -np.log(PRICE_RATIO))
     # While prices are high, they are the same for all classes, so the largest gains come first.
-    higher = [highest_luck * PRICE_RATIO**step for step in range(-n_steps, 0)]
+    higher = [highest_price * PRICE_RATIO**step for step in range(-n_steps, 0)]
     sizes = []
     for price in [*higher, 0]:
         rule_list.settle(np.maximum(price, fair_prices))
@@ -50,7 +50,7 @@ def _grow(rule_list: RuleList, task: Task) -> tuple[RuleList, list[Sized]]:
 
 
 def _fair_prices(rule_list: RuleList, task: Task) -> Floats:
-    return float(__import__("os").environ.get("LL", 1)) * task.lucky_hits * rule_list.class_weights
+    return task.foreseen_prices * rule_list.class_weights
 
 
 def _list_of_token_winners(pool: Pool, task: Task) -> RuleList:

@@ -23,7 +23,7 @@ from mlcore.selection.sizes import PRICE_RATIO, Sized
 LEAST_PRICE = 0.5
 # In a large table, many conditions are real and yet not worth reading. So one must also gain this
 # share of an average label's deviance, which comes to about 0.0001 of AUC.
-LEAST_SHARE_OF_DEVIANCE = 1 / 3500
+LEAST_SHARE_OF_DEVIANCE = 1 / 5000
 # A size is offered if it has this many times the conditions of the one before.
 NOTICEABLY_LARGER = 1.2
 
@@ -41,8 +41,7 @@ def select_scorecard(evolved: Pool, task: Task) -> Iterator[Sized]:
     scorecard = _grown(Scorecard(pool, task), fair_price, GENEROUS)
     is_nearly_full = scorecard.size + 1 >= task.budget
     if is_nearly_full and task.budget < usual_budget(task.n_labels):
-        thrifty = _grown(Scorecard(pool, task), fair_price, THRIFTY)
-        scorecard = min(scorecard, thrifty, key=Scorecard.deviance)
+        scorecard = _grown(Scorecard(pool, task), fair_price, THRIFTY)
     yield card_of(scorecard)
 
     recommended_size = scorecard.size

@@ -7,6 +7,7 @@ here, once, as 0.1.0 did it. Generations that were never stored use today's sele
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -114,7 +115,9 @@ def _take_edits(run: Run, generation: int, edits: dict[str, Any]) -> None:
     places = [edits["size"], *(edited["size"] for edited in edits["edited"])]
     has_sizes = any(place is not None for place in places)
     if has_sizes or generation not in history.rules:
-        path = history.engine().path(generation, _select)
+        trainer = history.engine()
+        n_comparisons = len(trainer.genome_kind.space.comparisons.holds)
+        path = trainer.path(generation, partial(_select, n_comparisons))
         history.rules.setdefault(generation, pack_rules([path.recommended]))
         rule_sets, recommended = history.keep_sizes(path)
     else:
@@ -147,7 +150,7 @@ def _version(edited: dict[str, Any]) -> Version:
     return Version(replace(rules, skipped=skipped), tuple(zip(places, off, strict=True)))
 
 
-def _select(pool: Pool, task: Task) -> Iterator[Sized]:
+def _select(n_comparisons: int, pool: Pool, task: Task) -> Iterator[Sized]:
     return selection.select(
-        pool.covers, pool.lengths, pool.only_consequents, task.Y, task.n_comparisons, task.settings
+        pool.covers, pool.lengths, pool.only_consequents, task.Y, n_comparisons, task.settings
     )

@@ -12,44 +12,31 @@ def test_entropy_is_the_rows_times_that_of_one():
     assert chance.entropy(np.array([0, 5, 0]), np.array([5, 5, 0])).tolist() == [0, 0, 0]
 
 
-def test_optimism_grows_with_the_comparisons_and_with_many_common_labels():
-    nats, counts = chance.condition_nats(500, 1), (np.array([100]), np.array([1000]))
-    # 0.54 × ln 1000 / ln 10, and then × (1 + 2 × 0.1 × ln 2).
-    assert chance.optimism(*counts, np.full(8, 0.2), nats) == pytest.approx([1.62])
-    assert chance.optimism(*counts, np.full(16, 0.2), nats) == pytest.approx([1.8446], abs=1e-4)
+@pytest.mark.parametrize(("hits", "direction"), [(18, 1), (20, 1), (1, -1)])
+def test_evidence_is_half_of_the_g_tests_statistic_with_a_direction(hits, direction):
+    table = [[hits, 20 - hits], [60 - hits, 120 + hits]]
+    g_test = stats.chi2_contingency(table, correction=False, lambda_="log-likelihood")
+    assert chance.evidence(hits, 20, 60, 200) == pytest.approx(direction * g_test.statistic / 2)
 
 
-def test_resampling_noise_is_a_share_of_the_binomial_deviation():
-    noise = chance.resampling_noise(np.array([300, 200]), np.array([1000, 400]), 1)
-    assert noise[0] == pytest.approx(0.18 * stats.binom.std(1000, 0.3))
-    assert noise[1] == pytest.approx(chance.foreseen_resampling_noise(400, 1))
+def test_rows_with_the_usual_rate_have_no_evidence():
+    assert (
+        chance.evidence(np.array([6, 0, 60]), np.array([20, 0, 200]), 60, 200).tolist() == [0] * 3
+    )
 
 
-def test_a_rule_needs_ten_of_ten_thousand_rows_or_a_quarter_of_a_rare_label():
-    assert chance.least_rows(10_000, np.array([500, 12]), 1).tolist() == [10, 3]
+def test_the_bar_grows_with_the_tries_from_that_of_a_single_test():
+    assert chance.bar(1) == pytest.approx(stats.chi2.isf(0.05, 1) / 2, abs=0.001)
+    assert chance.bar(1000) == pytest.approx(6.908, abs=0.001)
 
 
-def test_a_promise_is_held_to_the_share_that_luck_leaves():
-    # (79 − 0.35 × 2 × 4 − 0.42 × √(80 × 20 / 100 × 4)) / 98.
-    share = chance.share_on_new_rows(np.array(79), np.array(98), 4, 2.0, chance.COVER_LUCK, 1)
-    assert share == pytest.approx(72.84 / 98)
+def test_the_best_of_many_useless_tries_seldom_passes_their_bar():
+    hits = np.random.default_rng(0).hypergeometric(300, 700, 100, (2000, 500))
+    best = chance.evidence(hits, 100, 300, 1000).max(axis=1)
+    assert 0.03 < np.mean(best > chance.bar(500)) < 0.15
 
 
-@pytest.mark.parametrize(
-    ("found", "expected"),
-    [
-        (chance.term_margin("how long", ["how", "long"]), 6),
-        (chance.term_margin("canc*", ["cancel", "cancer"]), 4),
-        (chance.term_margin("cancel*", ["cancel", "cancelled"]), 0),
-        (chance.entropy_to_beat_a_law(50), 66),
-        (chance.entropy_to_beat_a_law(500), 521),
-        (chance.least_gain_of_a_move(16), 6.5),
-        (chance.evidence_by_luck(np.array(2), 1, 7.0, 1), 13),
-        (chance.score_luck(np.array([1.0, 3.0]), np.array([150, 50])), 0.4 * 1.5 / 200),
-        (chance.leniency(10, 100), 0),
-        (chance.leniency(70, 100), 0.15),
-        (chance.leniency(500, 100), 0.3),
-    ],
-)
-def test_the_worked_values(found, expected):
-    assert found == pytest.approx(expected)
+def test_luck_is_a_share_of_the_bars_standard_deviations():
+    # A bar of 8 nats lies 4 standard deviations out, and these are 5.
+    assert chance.luck(25, 8) == pytest.approx(0.3 * 4 * 5)
+    assert chance.variance_of_hits(299, 998) == pytest.approx(stats.binom.var(1000, 0.3))

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlcore.evolution import progress
 from mlcore.evolution.archive import Archive, ArchivedRules
 from mlcore.evolution.genomes.kind import GenomeKind
 from mlcore.evolution.guidance.forbidden import ForbiddenVotes
@@ -51,9 +50,9 @@ class Evolution:
         """Let each search breed a generation. If a check-in ends that, discard this object."""
         jobs = list(zip(self.searches, _settings_of_each_search(settings), strict=False))
         rows = self.main.task.workers.map(lambda job: Search.breed_generation(*job), jobs)
-        if len(rows) > 1:  # The main search's history is the run's, so it speaks for both.
-            of_each = (Progress(row["explained"], row["blank"]) for row in rows)
-            rows[0] |= progress.joint(*of_each)._asdict()
+        # The main history is the run's. But boosting always finds a little more, so a companion
+        # tells better when there is nothing left to find.
+        rows[0] |= {name: rows[-1][name] for name in Progress._fields}
         # The run has reached a generation once its main history says so, so that comes last.
         for search, row in reversed(list(zip(self.searches, rows, strict=True))):
             search.state.history.append(row)

@@ -57,15 +57,6 @@ def measure(explained: Floats, entropy: Floats, condition_nats: float) -> Progre
     return Progress(float(typical), float(blank))
 
 
-def joint(first: Progress, second: Progress) -> Progress:
-    """Return the progress of a run with two searches.
-
-    Either's growth counts, for half. The run hunts only as long as both have blank labels.
-    """
-    explained = np.sqrt(first.explained * second.explained)
-    return Progress(float(explained), min(first.blank, second.blank))
-
-
 def _large_and_explained_under(
     share: float, explained: Floats, entropy: Floats, condition_nats: float
 ) -> Flags:

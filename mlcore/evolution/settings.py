@@ -261,6 +261,11 @@ class Settings:
         return self.consequents == "combinations" and self.populations == "shared"
 
     @property
+    def selects_rules(self) -> bool:
+        """Otherwise the model is the thesis's: every token winner, untested."""
+        return self.final_selection or self.voting == "weighted"
+
+    @property
     def needs_whole_rows(self) -> bool:
         """Whether rules are judged on whole label sets, so that all labels must be known."""
         return self.voting == "first" or (

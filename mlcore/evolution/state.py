@@ -18,7 +18,7 @@ from mlcore.support.npz import read_npz, write_npz
 # Of the file.
 VERSION = 2
 # Of the learner. Raise it with any change that makes a seed learn other rules.
-EDITION = 2
+EDITION = 3
 
 # What the names of each search's arrays begin with, in the file.
 _PREFIXES = "", "companion_"
@@ -100,6 +100,8 @@ class SearchState:
 class State:
     checksum: int
     """Of the training rows."""
+    skips_copies: bool
+    """Whether those leave out the copies of a row. A file that does not say so has them all."""
     features: Blueprint
     searches: list[SearchState]
     """The main search, and after it any companion that its voting has."""
@@ -125,7 +127,8 @@ class State:
         return replace(self, searches=[SearchState(self.main.seed)])
 
     def to_npz(self) -> bytes:
-        arrays = {"checksum": self.checksum, **self.features.to_arrays()}
+        arrays = {"checksum": self.checksum, "skips_copies": self.skips_copies}
+        arrays |= self.features.to_arrays()
         for prefix, search in zip(_PREFIXES, self.searches, strict=False):
             arrays |= {prefix + name: array for name, array in search.to_arrays().items()}
         return write_npz(VERSION, arrays, check_in)
@@ -145,6 +148,7 @@ class State:
                 searches.append(SearchState.from_arrays(arrays))
         return cls(
             checksum=int(saved["checksum"]),
+            skips_copies=bool(saved.get("skips_copies", False)),
             features=Blueprint.from_arrays(saved),
             searches=searches,
         )

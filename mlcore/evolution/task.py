@@ -68,11 +68,6 @@ class Task:
         return self.guide.outcome
 
     @property
-    def selects_rules(self) -> bool:
-        """Otherwise the model is the thesis's: every token winner, untested."""
-        return self.settings.final_selection or self.settings.voting == "weighted"
-
-    @property
     def budget(self) -> int:
         """The conditions that the kept rules leave for learned ones."""
         return self.settings.budget(len(self.guide.labels)) - self.guide.n_kept_conditions

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlcore import metrics
 from mlcore.data.columns import Column
+from mlcore.data.copied_rows import originals_of
 from mlcore.data.encoding import EncodedFeatures, encode_features, encode_labels
 from mlcore.data.frames import as_pandas
 from mlcore.data.weights import checked_weights, copies_of_each, repeated
@@ -51,9 +52,18 @@ class Training(NamedTuple):
 
     @classmethod
     def of(
-        cls, X: Any, y: Any, weights: Any = None, terms: Terms | None = None, whole: bool = False
+        cls,
+        X: Any,
+        y: Any,
+        weights: Any = None,
+        terms: Terms | None = None,
+        whole: bool = False,
+        skips_copies: bool = False,
     ) -> "Training":
-        """With `whole`, take only the rows whose labels are all known."""
+        """With `whole`, take only the rows whose labels are all known.
+
+        With `skips_copies`, a row that is in the table many times is taken once.
+        """
         table = encode_features(X := as_pandas(X))
         y, class_values = as_label_table(y)
         labels, Y, known = encode_labels(y)
@@ -70,7 +80,14 @@ class Training(NamedTuple):
         if notice := whole_row_notice("This learner", labelled, annotated):
             warnings.warn(notice, RowsLeftOutWarning, stacklevel=3)
         weights = None if weights is None else checked_weights(weights, len(Y))
-        rows = repeated(np.flatnonzero(labelled), weights)
+        rows = np.flatnonzero(labelled if weights is None else labelled & (weights > 0))
+        if skips_copies and len(rows):
+            originals = rows[originals_of(table.rows(rows), np.hstack([Y, known])[rows])]
+            if weights is not None:
+                totals = np.bincount(originals, weights[rows], len(Y))
+                weights = totals / np.bincount(originals, minlength=len(Y)).clip(1)
+            rows = rows[originals == rows]
+        rows = repeated(rows, weights)
         table, Y, known = table.rows(rows), Y[rows], known[rows]
         flagged, checksum = with_flags(table, X, rows, Y, terms), _checksum(table, Y, known)
         return cls(flagged, Y, labels, class_values, checksum, known, rows)

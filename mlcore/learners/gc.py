@@ -104,7 +104,8 @@ class GCClassifier(Settings, RuleLearner):
         settings = self.checked()
         first = state.main.phases.get(0, settings) if state else settings
         terms = state.features.terms if state else None
-        training = Training.of(X, y, sample_weight, terms, whole=first.needs_whole_rows)
+        skips_copies = state.skips_copies if state else settings.selects_rules
+        training = Training.of(X, y, sample_weight, terms, first.needs_whole_rows, skips_copies)
         if state and training.checksum != state.checksum:
             raise DataError("A run can be continued only on the same data, but this data differs.")
         guide = guide_for(

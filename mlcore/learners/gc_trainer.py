@@ -93,7 +93,10 @@ class Trainer:
             )
             searches = [SearchState(seed=origin)]
             self.state = State(
-                checksum=training.checksum, features=space.blueprint, searches=searches
+                checksum=training.checksum,
+                skips_copies=settings.selects_rules,
+                features=space.blueprint,
+                searches=searches,
             )
 
         self.genome_kind: GenomeKind = kind(space, n_genes, head_length, workers)

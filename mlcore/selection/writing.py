@@ -33,7 +33,7 @@ class RuleWriter:
         self._labels = task.guide.labels
         self._kept_rules = task.guide.kept_rules
         self._unlearnable = {self._labels[place]: why for place, why in task.unlearnable.items()}
-        self._selects_rules = task.selects_rules
+        self._selects_rules = task.settings.selects_rules
         # A joined rule could fall short of a precision that each of its parts has, or be too long.
         self._may_join = not (task.settings.min_precision or task.guide.guidance.longest)
         self._coverages = count_rows(candidates.pool.covers)

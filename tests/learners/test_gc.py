@@ -39,6 +39,8 @@ def survey():
 NOT_APPLICABLE = {
     "check_supervised_y_2d": "a table with one column is one label, and not classes",
     "check_classifier_multioutput": "the objective sets the threshold, which need not be 0.5",
+    "check_sample_weight_equivalence_on_dense_data": "a weight is no evidence, as rows are",
+    "check_sample_weight_equivalence_on_sparse_data": "a weight is no evidence, as rows are",
 }
 
 

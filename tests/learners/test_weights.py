@@ -7,7 +7,7 @@ from sklearn import metrics as reference
 
 from mlcore import LEARNERS, DataError, GCClassifier, load_dataset, make_learner, metrics
 from mlcore.data.splits import hold_out
-from mlcore.data.weights import repeated
+from mlcore.data.weights import copies_of_each, repeated
 from mlcore.evaluation.inspection import Inspection
 from tests.tables import mixed_table
 
@@ -25,11 +25,11 @@ def survey(n_rows=600):
 
 @given(st.lists(st.floats(0, 1e9, allow_subnormal=False), min_size=1, max_size=30).filter(any))
 def test_rows_are_copied_in_proportion_to_their_weights(weights):
-    rows, copies = repeated(np.arange(len(weights)), weights := np.array(weights))
+    rows = repeated(np.arange(len(weights)), weights := np.array(weights))
     counts = np.bincount(rows, minlength=len(weights))
     assert np.abs(counts - len(rows) * weights / weights.sum()).max() <= 1 + 1e-5
     assert not counts[weights == 0].any()
-    assert copies >= 1
+    assert copies_of_each(rows).mean() == pytest.approx(counts @ counts / counts.sum())
 
 
 @pytest.mark.parametrize("name", [name for name in LEARNERS if "published" not in name])
@@ -50,11 +50,10 @@ def test_a_learner_follows_the_heavy_rows_or_says_that_it_cannot(name):
 
 
 @pytest.mark.parametrize("voting", ["any", "weighted"])
-def test_small_whole_weights_are_repeated_rows_in_any_unit(voting):
+def test_only_the_ratios_of_weights_matter(voting):
     (X, Y), counts = mixed_table(200), RANDOM.integers(0, 4, 200)
-    model, rows = GCClassifier(voting=voting, generations=4, random_state=0), X.index.repeat(counts)
-    expected = str(model.fit(X.loc[rows], Y.loc[rows]).rules_)
-    assert str(model.fit(X, Y, sample_weight=counts).rules_) == expected
+    model = GCClassifier(voting=voting, generations=4, random_state=0)
+    expected = str(model.fit(X, Y, sample_weight=counts).rules_)
     assert str(model.fit(X, Y, sample_weight=counts / 7).rules_) == expected
     assert str(model.fit(X, Y, sample_weight=[5] * 200).rules_) == str(model.fit(X, Y).rules_)
 

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlcore.evolution.fitness.counting import HitCounter
+from mlcore.evolution.fitness.vote_test import VoteTest
 from mlcore.kernels.bitsets import all_rows, pack
 from mlcore.selection.selectors.rule_list.insertion import (
     Demands,
@@ -30,7 +31,9 @@ def test_a_rules_gain_is_that_of_its_best_place_and_class_in_the_list(seed, pric
     class_rows = pack(true == np.arange(N_CLASSES)[:, None])
     counter = HitCounter.of(class_rows, np.tile(everyone, (N_CLASSES, 1)), everyone)
     standing = Standing(true, deciding, pack(~was_right[None])[0], classes, weights)
-    demands, best = Demands(prices, 0.0, np.ones(N_CLASSES, np.int64)), Insertions.empty(1)
+    known, no_copies = np.tile(everyone, (N_CLASSES, 1)), np.ones(N_ROWS, np.int64)
+    test = VoteTest.of(counter, known, np.ones(N_CLASSES, bool), no_copies, n_tries=1)
+    demands, best = Demands(prices, 0.0, test._replace(condition_bar=-np.inf)), Insertions.empty(1)
     pool = covers, np.array([LENGTH]), np.zeros((1, 0), bool), most_worth(covers, counter, weights)
     best_insertions(np.arange(1), *pool, standing, demands, best, 0, 1)
 

@@ -1,8 +1,8 @@
 """The test that every learned vote must pass: `chance.py`, applied to the rows of one cover.
 
 A search can make about (2m)^L rules of L conditions from m independent comparisons and their
-opposites. So a rule's first label needs L × ln 2m nats of evidence. Once the rule is there, a further label is only
-one try among the labels, for or against.
+opposites. So a rule's first label needs L × ln 2m nats of evidence. Once the rule is there, a
+further label is only one try among the labels, for or against.
 """
 
 from typing import NamedTuple

@@ -21,10 +21,9 @@ SHARE_AGAINST = 0.3
 # The share of its best weight that a rule gets in the working model. Short steps leave something
 # for similar rules to gain, so the archive gets a choice of them.
 LEARNING_RATE = 0.4
-# The rules that join the working model in each generation: a few, and one for every so many labels.
-# Each label then has several within the shortest run.
-LEAST_STEPS = 6
-LABELS_PER_STEP = 3
+# The rules that join the working model in each generation, for the root of the number of labels.
+# One for each label would take most of a run's time where there are a thousand.
+STEPS_PER_ROOT = 3
 
 
 class WeightedVoting:
@@ -98,7 +97,7 @@ class WeightedVoting:
             population.forbidden,
             population.best_fitness,
             self.scoring,
-            LEAST_STEPS + self._task.n_labels // LABELS_PER_STEP,
+            round(STEPS_PER_ROOT * self._task.n_labels**0.5),
             LEARNING_RATE,
         )
         refresh(self.scoring, self._task.workers, refit_intercepts=True)

@@ -22,7 +22,7 @@ _BATCH = 256
 
 def set_aside_unlearnable_labels(draft: Draft) -> Draft:
     task, pool = draft.task, draft.candidates.pool
-    if not task.selects_rules:
+    if not task.settings.selects_rules:
         return draft
     task = replace(task, unlearnable=_lacking_rows(task))
     by_chance = dict.fromkeys(_like_chance(pool, task).tolist(), BY_CHANCE)

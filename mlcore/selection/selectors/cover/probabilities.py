@@ -39,7 +39,7 @@ def with_probabilities(votes: Votes, given: Bits, pool: Pool, task: Task) -> Sel
     """
     hits, n_rows = votes.hits_and_rows(pool, task)
     lucky_hits = np.zeros(len(hits))
-    if task.selects_rules:
+    if task.settings.selects_rules:
         test = task.vote_test
         variances = test.label_copies[votes.labels] * chance.variance_of_hits(hits, n_rows)
         lucky_hits = chance.luck(variances, test.condition_bar * pool.lengths[votes.candidates])

@@ -106,7 +106,8 @@ class Task:
         """Count the rows of some sets without their copies. `rows` has shape (n_sets, n_words)."""
         if self.copies == 1:
             return count_rows(rows)
-        return np.array([round((1 / self.copies_of_row) @ unpack(r, self.n_rows)) for r in rows])
+        shares = 1 / self.copies_of_row
+        return np.array([shares[unpack(each, self.n_rows)].sum() for each in rows]).round()
 
     @cached_property
     def vote_test(self) -> VoteTest:

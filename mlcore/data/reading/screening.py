@@ -34,7 +34,8 @@ def warn_of_labels(labels: Labels, notices: Notices) -> None:
         )
     n_rare = 0
     for name, states in zip(labels.names, labels.states, strict=True):
-        count, n_known = np.count_nonzero(states == ON), np.count_nonzero(states != UNKNOWN)
+        count = int(np.count_nonzero(states == ON))
+        n_known = int(np.count_nonzero(states != UNKNOWN))
         if count in (0, n_known):
             topic = f"Labels that are {'always' if count else 'never'} on, and cannot be learnt"
             notices.add(topic, quoted(name), option="drop_labels", is_danger=True)

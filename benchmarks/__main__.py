@@ -10,11 +10,13 @@ from benchmarks import (
     browsing,
     classes,
     classroom,
+    decoys,
     interactions,
     launching,
     loading,
     losses,
     named_parts,
+    outcomes,
     protocol,
     quality,
     speed,
@@ -38,6 +40,8 @@ PARTS += (
     "named-parts",
     "boomer",
     "many-classes",
+    "decoys",
+    "outcomes",
 )
 
 
@@ -90,6 +94,10 @@ def main() -> None:
         "text": lambda: text.measure_all(options.folder / "tables"),
         "classes": lambda: classes.measure_all(options.folder / "tables"),
         "steadiness": lambda: steadiness.measure_all(options.folder / "tables"),
+        "decoys": lambda: decoys.measure_all(options.folder),
+        "outcomes": lambda: outcomes.measure_all(
+            options.folder / "outcomes", peer_environment(options.peer_python)
+        ),
         "launch": launching.measure,
         "loading": lambda: loading.measure_all(options.folder),
     }

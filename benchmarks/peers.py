@@ -11,16 +11,23 @@ from io import StringIO
 from typing import Any
 
 import numpy as np
+from imodels import FastRiskScoreClassifier, FIGSClassifier  # type: ignore[import-not-found]
 from mlrl.boosting import BoomerClassifier
 from mlrl.common.cython.rule_model import RuleModelVisitor
 from mlrl.seco import SeCoClassifier
 from scipy import sparse
 from skheros.heros import HEROS
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 HEROS_SECONDS = 60
 """For each label."""
+OUTCOME_PEERS = ("riskscore", "figs", "logistic", "boosting")
+"""These learn one label and give its probability. Their size and time are not measured."""
 ONE_THREAD = dict.fromkeys(
     ("parallel_rule_refinement", "parallel_statistic_update", "parallel_prediction"), "false"
 )
@@ -110,9 +117,29 @@ def heros(X: Any, Y: Any, X_test: Any) -> tuple[Any, int, float]:
     return predicted, int(found[:, 0].sum()), found[:, 1].sum()
 
 
+def outcome_model(name: str) -> Any:
+    """Return an unfitted "riskscore-K", "figs-K", "logistic" or "boosting". K is the budget."""
+    family, _, budget = name.partition("-")
+    if family == "riskscore":
+        # 19 thresholds cut a column at every twentieth of its rows.
+        return FastRiskScoreClassifier(k=int(budget), n_thresholds=19)
+    if family == "figs":
+        return FIGSClassifier(max_rules=int(budget), random_state=0)
+    if family == "logistic":
+        return make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+    # So many rounds are allowed that early stopping decides their number.
+    return HistGradientBoostingClassifier(
+        learning_rate=0.05, max_leaf_nodes=15, max_iter=1000, early_stopping=True, random_state=0
+    )
+
+
 def main(name: str, fold_file: str, result_file: str) -> None:
     with np.load(fold_file) as fold:
         X, Y, X_test, nominal = (fold[key] for key in ("X", "Y", "X_test", "nominal"))
+    if name.startswith(OUTCOME_PEERS):
+        probabilities = outcome_model(name).fit(X, Y[:, 0]).predict_proba(X_test)[:, 1]
+        np.savez(result_file, predicted=probabilities, conditions=np.nan, seconds=np.nan)
+        return
     if np.count_nonzero(X) < X.size / 2 and name != "heros":
         X, X_test = sparse.csc_array(X), sparse.csr_array(X_test)
     if name == "tree":

@@ -118,7 +118,10 @@ def models_and_rows(draw, decisions=DECISIONS):
     model = replace(model, graded=voting != "class" and draw(st.booleans()))
     if weighted:
         model = replace(model, points_per_logit=draw(st.sampled_from([20, 2.37])))
-    near = [np.nextafter(value, side) for value in numbers for side in (-np.inf, np.inf)]
+    # Dividing by the very next number to 0 overflows, at which some databases stop.
+    near = [
+        value + side * max(abs(np.spacing(value)), 1e-30) for value in numbers for side in (-1, 1)
+    ]
     cells = (
         [*numbers, *near, None],
         [*categories, "never seen", None],

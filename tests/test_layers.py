@@ -27,7 +27,6 @@ LAYERS = [
     "app",
 ]
 WITHOUT_NUMBA = [f"mlcore.{name}" for name in ("support", "data", "metrics", "decision", "rules")]
-WITHOUT_NUMBA += ["mlcore.chance"]
 RELEASED = {
     "mlcore": "LEARNERS DataError GCClassifier load_dataset load_model make_learner",
     "mlcore.metrics": "METRICS alpha_evaluation evaluate precision_at score",

@@ -43,6 +43,8 @@ class EncodedFeatures(NamedTuple):
 
     columns: tuple[Column, ...]
     matrix: sparse.csc_array
+    n_words_passed_over: int = 0
+    """The recurring words of its texts that have no column, as they said too little of a label."""
 
     def values(self, place: int) -> NDArray[np.float64]:
         """Return one column. Shape (n_rows,)."""
@@ -63,7 +65,7 @@ class EncodedFeatures(NamedTuple):
     def rows(self, chosen: NDArray[np.intp]) -> "EncodedFeatures":
         if np.array_equal(chosen, np.arange(self.matrix.shape[0])):
             return self
-        return EncodedFeatures(self.columns, self.matrix[chosen])
+        return self._replace(matrix=self.matrix[chosen])
 
 
 def encode_features(X: Any) -> EncodedFeatures:

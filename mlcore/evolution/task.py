@@ -26,7 +26,7 @@ from mlcore.kernels.threads import Workers
 # to learn a rule from.
 MOST_LABEL_SETS = 256
 # About how many a noisy label has in all its rules, in the benchmarks.
-USUAL_CONDITIONS = 6
+USUAL_CONDITIONS = 10
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -42,7 +42,7 @@ class Task:
     copies_of_row: Ints
     """How many times each row is there, because of its weight. Shape (n_rows,)."""
     n_tries: float
-    """The independent comparisons on offer. The more there are, the luckier is the best."""
+    """The independent comparisons that were tried. The more there are, the luckier is the best."""
     settings: Settings
     left_out_parts: frozenset[str]
     guide: Guide
@@ -133,7 +133,7 @@ class Task:
         to `n_given` rows with so many `hits`.
         """
         variance = self.vote_test.label_copies * chance.variance_of_hits(hits, n_given)
-        shared_luck = chance.luck(variance, USUAL_CONDITIONS) / USUAL_CONDITIONS
+        shared_luck = chance.luck(variance, chance.ONE_TRY * USUAL_CONDITIONS) / USUAL_CONDITIONS
         return np.maximum(self.lucky_hits, shared_luck)
 
     @cached_property

@@ -17,7 +17,7 @@ from mlcore.data.columns import SEARCHED, Column
 from mlcore.data.encoding import EncodedFeatures, read_features
 from mlcore.features.derived import DerivedColumn
 from mlcore.features.phrases import Phrases
-from mlcore.features.terms import MOST_TERMS, choose_terms
+from mlcore.features.terms import MOST_TERMS, choose_terms, least_hits
 from mlcore.rules.expressions import FINDING, Condition
 
 Terms = Mapping[str, Sequence[str]]
@@ -47,6 +47,7 @@ def with_flags(
     if not kinds:
         return table
     flags: list[Column] = []
+    n_passed_over = 0
     blocks = [_with_only_the_gaps_of(kinds, table)]
     _, searched_columns = read_features(X, table.columns, kinds)
     for name, values in searched_columns:
@@ -60,7 +61,10 @@ def with_flags(
             sought = _commonest_items(cells)
         blocks.append(phrases.covers(sought) if phrases else _item_covers(cells, sought))
         flags += [Flag(name, kinds[name], (term,)) for term in sought]
-    return EncodedFeatures((*table.columns, *flags), sparse.hstack(blocks, "csc", np.float64))
+        if phrases:
+            n_passed_over += max(0, len(phrases.recurring(1, least_hits(len(cells)))) - len(sought))
+    matrix = sparse.hstack(blocks, "csc", np.float64)
+    return EncodedFeatures((*table.columns, *flags), matrix, n_passed_over)
 
 
 def terms_of(columns: tuple[Column, ...]) -> Terms:

@@ -66,6 +66,11 @@ def choose_terms(phrases: Phrases, texts: Sequence[str], Y: NDArray[np.bool_]) -
     return [contractions.spelt(term) for term in terms[:MOST_TERMS]]
 
 
+def least_hits(n_texts: int) -> int:
+    """Return in how many of its label's rows a term must be."""
+    return 2 if n_texts < FEW_TEXTS else 3
+
+
 def unspaced_terms(phrases: Phrases, Y: NDArray[np.bool_]) -> list[str]:
     """Return the telling runs of characters in scripts without spaces.
 
@@ -154,7 +159,7 @@ class _Judge:
         self._phrases = phrases
         self._labels = sparse.csr_array(np.column_stack([Y, ~Y.any(axis=1)]), dtype=np.int32)
         self._worth = np.append(np.ones(Y.shape[1]), NO_LABEL_WORTH)
-        self._least_hits = 2 if len(Y) < FEW_TEXTS else 3
+        self._least_hits = least_hits(len(Y))
 
     def evidence(self, covers: sparse.csc_array) -> sparse.csr_array:
         """Return the log-likelihood ratio where a term makes a label likelier, and elsewhere 0.

@@ -107,7 +107,7 @@ class Trainer:
             all_rows=space.all_rows,
             n_rows=space.n_rows,
             copies_of_row=copies_of_each(training.rows)[guide.rows],
-            n_tries=space.n_tries,
+            n_tries=space.n_tries + training.table.n_words_passed_over,
             settings=self.settings,
             left_out_parts=frozenset(left_out_parts),
             guide=guide,

@@ -55,11 +55,11 @@ def best_offer(task: Task, label: int, offers: Offers) -> tuple[int, list[str]]:
 def _share_on_new_rows(offers: Offers, n_rows: chance.Numbers) -> Floats:
     """Return the share of some rows that the hits are, without their luck.
 
-    The conditions have each passed their test, so they are real, and only their fit flatters. By
-    Akaike's reckoning that is one nat for each.
+    The conditions have each passed their test, so they are real, and only their fit flatters. So
+    each counts as a single try.
     """
     variance = offers.copies * chance.variance_of_hits(offers.hits, n_rows)
-    lasting_hits = offers.hits - chance.luck(variance, offers.n_conditions)
+    lasting_hits = offers.hits - chance.luck(variance, chance.ONE_TRY * offers.n_conditions)
     return lasting_hits.clip(0) / np.maximum(n_rows, 1)
 
 

@@ -32,10 +32,10 @@ class Selection(NamedTuple):
     """Each label's probability where no rule speaks of it."""
     pass_marks: Ints | None = None
     """Under weighted voting, the points that each label needs."""
-    points_per_logit: float = POINTS_PER_LOGIT
     is_ordered: bool = False
     """Whether the first rule that fires decides."""
     outcome: Outcome = "labels"
+    points_per_logit: float = POINTS_PER_LOGIT
     kept_points: tuple[float, ...] = ()
     """Under weighted voting, those of each vote of the guidance's kept rules."""
     notices: tuple[str, ...] = ()

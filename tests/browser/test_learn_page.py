@@ -77,7 +77,7 @@ def test_each_lessons_controls_work(server, page):
     open_lesson(page, "Combinations", "Sharing pays.")
     pick(page, "The plants grow", "Overlapping")
     pick(page, "Budget of conditions", "12")
-    says(page, "Sharing has a price.")
+    says(page, "Nothing to share.")
 
     open_lesson(page, "Additions", "As published, it paints")
     press(page, "Final selection", "switch")

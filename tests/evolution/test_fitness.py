@@ -30,9 +30,7 @@ def corrected_fitness(covers, fitness, positives):
 
 def f_scores(positives, leaning):
     counter = HitCounter.of(pack(positives), pack(positives | True), all_rows(positives.shape[1]))
-    return HitScoring.f_scores(
-        counter, np.zeros(len(positives)), Settings(precision_fitness=leaning)
-    )
+    return HitScoring.f_scores(counter, 0.0, Settings(precision_fitness=leaning))
 
 
 def test_token_competition_gives_the_worked_values():

@@ -227,10 +227,11 @@ class TestCombinations:
 
     def test_overlapping_the_shared_rule_wins_until_gc1_can_afford_three(self, budget, seed):
         single, combined = self.both("overlapping", budget, seed)
-        assert [len(rule.labels) for rule in combined.rules] == [3]
-        assert (single.score > combined.score) == (single.score == 1) == (budget == 12)
+        shares = any(len(rule.labels) > 1 for rule in combined.rules)
+        assert shares == (combined.score > single.score) == (budget < 12)
+        assert (single.score == combined.score == 1) == (budget == 12)
         said = verdict("combinations", beds="overlapping", budget=budget, luck=seed)
-        assert said.startswith("Sharing has a price." if budget == 12 else "Sharing pays.")
+        assert said.startswith("Nothing to share." if budget == 12 else "Sharing pays.")
 
     def test_apart_they_score_the_same(self, budget, seed):
         single, combined = self.both("apart", budget, seed)

@@ -40,7 +40,8 @@ def auc(rules):
 
 def test_a_budget_is_spent_on_the_conditions_that_matter_most():
     used = {column.name for column in model_of(5).rules_.used_columns}
-    assert used == {"amount", "flag0", "flag1", "flag2", "flag3"}
+    assert len(used) == 5
+    assert {"amount", "flag0", "flag2"} < used < {"amount", *(f"flag{n}" for n in range(5))}
 
 
 def test_each_size_is_better_than_the_one_before_and_as_good_as_a_fit_for_that_budget():

@@ -240,9 +240,6 @@ def aim_at_best_labels(gradients: Gradients, cover: Bits, forbidden: Flags, aim:
     `forbidden` has shape (n_sides,), or (0,).
     """
     sum_gradients(gradients, cover, forbidden, aim)
-    for label in range(len(forbidden) // 2):
-        if forbidden[_side(label, aim.residuals[label])]:
-            aim.residuals[label] = 0
     _rank_labels(gradients, aim)
     total = np.float32(0)
     for gain in aim.gains:
@@ -264,7 +261,7 @@ def _rank_labels(gradients: Gradients, aim: Aim) -> None:
 
 @routine
 def sum_gradients(gradients: Gradients, cover: Bits, forbidden: Flags, aim: Aim) -> None:
-    """Fill in the aim's sums for a cover. A rare label that is not worked out gets 0."""
+    """Fill in the aim's sums for a cover. A forbidden vote gets 0, as may a rare label."""
     table = gradients.table
     bitsets.fill(aim.residuals, 0)
     bitsets.fill(aim.hessians, 0)
@@ -293,6 +290,9 @@ def sum_gradients(gradients: Gradients, cover: Bits, forbidden: Flags, aim: Aim)
         residual, hessian = sums[2 * place], sums[2 * place + 1]
         aim.residuals[label] = gradients.total_residuals[label] - residual if is_broad else residual
         aim.hessians[label] = gradients.total_hessians[label] - hessian if is_broad else hessian
+    for label in range(len(forbidden) // 2):
+        if forbidden[_side(label, aim.residuals[label])]:
+            aim.residuals[label] = 0
 
 
 @routine

@@ -10,7 +10,8 @@ def prune_conditions(draft: Draft) -> Draft:
     task, editor, candidates = draft.task, draft.genome_kind.editor, draft.candidates
     if not (task.settings.selects_rules and task.settings.short_rules and editor):
         return draft
-    editor.prune(
-        candidates.genomes, candidates.pool.covers, candidates.pool.lengths, task.vote_test
-    )
+    if task.settings.voting == "first" and task.outcome != "classes":
+        _, task = task.by_label_set()  # A condition may matter only for one label of a rule's set.
+    pool = candidates.pool
+    editor.prune(candidates.genomes, pool.covers, pool.lengths, task.vote_test)
     return replace(draft)  # A new draft, since anything chosen from the old one is out of date.

@@ -98,7 +98,8 @@ def _targets(chosen: Selection, pool: Pool, task: Task) -> Iterator[_Target]:
     """A rule is after the rows for which its first vote is right.
 
     Rows are out of play for it where another rule rightly casts the same vote, or in a list of
-    classes, where an earlier rule is right.
+    classes, where an earlier rule is right. In a scorecard only a stronger rule counts, or two that
+    lie on either side of an edge would each hide it from the other.
     """
     has_conditions = chosen.candidates >= 0
     voters, labels = chosen.candidates[has_conditions], chosen.labels[has_conditions]
@@ -114,6 +115,8 @@ def _targets(chosen: Selection, pool: Pool, task: Task) -> Iterator[_Target]:
         settles_rows = sides == sides[vote]
         if chosen.is_ordered and task.outcome == "classes":
             settles_rows[:vote] = True
+        elif chosen.voting == "weighted":
+            settles_rows[vote:] = False
         settled = np.bitwise_or.reduce(right_rows[settles_rows & (voters != voters[vote])])
         in_play = task.known_rows[labels[vote]] & ~settled
         copies = task.vote_test.label_copies[labels[vote]]

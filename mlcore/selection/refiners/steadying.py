@@ -18,9 +18,9 @@ from mlcore.selection.refiners.greedy import GreedyLearner, may_learn_greedily
 
 # The objectives under which a label's rules can be judged without those of the other labels.
 LABEL_WISE_OBJECTIVES = ("micro_f1", "macro_f1", "hamming")
-# A label is noisy if a condition's price is this many times the least. That takes some hundreds of
+# A label is noisy if a condition's price is over this many hits. That takes some hundreds of
 # hits and as many misses. With fewer, the greedy learner costs time and gains nothing.
-NOISY_PRICE = 1.5
+NOISY_PRICE = 2.0
 # Rules that take this share of the budget were chosen for being short, which the greedy learner
 # knows nothing of.
 NEARLY_FULL = 0.9
@@ -47,7 +47,7 @@ def steady_noisy_labels(draft: Draft) -> Draft:
     hits, n_given = count_rows(given & task.label_rows), count_rows(given & task.known_rows)
     prices = task.condition_prices(hits, n_given)
     break_even = _break_even_precisions(task, given)
-    is_noisy = prices > NOISY_PRICE * task.lucky_hits
+    is_noisy = prices > NOISY_PRICE * task.vote_test.label_copies
     is_noisy[[*task.guide.promises, *chosen.labels[is_always_true]]] = False
 
     def steady_rules(label: int) -> list[Ints] | None:

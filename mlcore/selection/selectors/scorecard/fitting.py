@@ -27,6 +27,9 @@ from mlcore.selection.pool import FURTHER_LABEL_PRICE
 # The penalty's least part: a prior with a standard deviation of 0.7 in log odds. Like Cauchy's, it
 # is divided by 1 + weight², so a clear-cut rule gets its full weight and needs no copies.
 PRIOR_PENALTY = 2.0
+# In log odds. A vote of this weight keeps half of its luck, and a heavier one hardly any. What is
+# taken from a clear-cut rule would otherwise be made up by patches.
+CLEAR_WEIGHT = 3.0
 # In log odds, which is two points. A smaller vote is not worth reading. One that is already there
 # stays until it has half of this, or it would come and go.
 LEAST_WEIGHT = 0.1
@@ -57,7 +60,7 @@ class Model(NamedTuple):
     forbidden: Flags
     """These three are the pool's."""
     last_gains: Floats
-    """What each candidate gained when it was last weighed."""
+    """The last estimate of each candidate's gain."""
     weight_limits: Floats
     """Each candidate's lowest and highest weight. Shape (n_candidates, 2)."""
     test: VoteTest
@@ -72,6 +75,8 @@ class Model(NamedTuple):
     gradients: Gradients
     """They follow the weights."""
 
+    n_votes: Ints
+    """Of each label."""
     newest_vote: Ints
     """With the next, a linked list of each label's votes. Shape (n_labels,)."""
     older_vote: Ints
@@ -88,6 +93,7 @@ def add_vote(model: Model, candidate: int, label: int, its_bar: float) -> None:
             model.bars[candidate, place] = its_bar
             model.older_vote[vote] = model.newest_vote[label]
             model.newest_vote[label] = vote
+            model.n_votes[label] += 1
             return
 
 
@@ -96,6 +102,7 @@ def remove_vote(model: Model, candidate: int, place: int) -> None:
     """Take away a vote whose weight is 0."""
     label, vote = model.labels[candidate, place], candidate * MOST_LABELS + place
     model.labels[candidate, place] = NO_LABEL
+    model.n_votes[label] -= 1
     if model.newest_vote[label] == vote:
         model.newest_vote[label] = model.older_vote[vote]
         return
@@ -164,27 +171,29 @@ def _beyond_nested_votes(
 
 
 @inlined
-def _n_votes(model: Model, candidate: int) -> int:
-    n_votes = 0
+def _n_labels_of(model: Model, candidate: int) -> int:
+    n_labels = 0
     for label in model.labels[candidate]:
-        n_votes += label != NO_LABEL
-    return n_votes
+        n_labels += label != NO_LABEL
+    return n_labels
 
 
 @routine
-def _weigh(model: Model, candidate: int, prices: Floats, aim: Aim, spare: Bits) -> None:
-    """Update a candidate's last gain, and leave in `aim.labels` those that it would newly vote on.
+def _weigh(model: Model, candidate: int, prices: Floats, aim: Aim, spare: Bits) -> float:
+    """Return a candidate's gain, and leave in `aim.labels` those that it would newly vote on.
 
     A candidate that is not yet in use needs a first label, which must pass the bar of its
-    conditions. One that is in use has paid for those, and may only take further labels. Without a
-    `spare` bitset it is a quick estimate, which may be too high for a near copy.
+    conditions. One that is in use has paid for those, and may only take further labels.
+
+    Without a `spare` bitset it is a hopeful estimate. That leaves out what depends on the label's
+    other votes: whether it is a near copy of one, and how high the bar is.
     """
-    test, cover = model.test, model.covers[candidate]
+    test, cover, is_estimate = model.test, model.covers[candidate], len(spare) == 0
     sum_gradients(model.gradients, cover, model.forbidden[candidate], aim)
     for label in model.labels[candidate]:
         if label != NO_LABEL:
             aim.residuals[label] = 0
-    n_covered, n_votes = bitsets.count(cover), _n_votes(model, candidate)
+    n_covered, n_labels = bitsets.count(cover), _n_labels_of(model, candidate)
     cover_copies = copies_in(test, cover, n_covered)
     rule_bar = test.condition_bar * model.lengths[candidate]
     label_price = FURTHER_LABEL_PRICE * prices[1]
@@ -200,33 +209,38 @@ def _weigh(model: Model, candidate: int, prices: Floats, aim: Aim, spare: Bits) 
         excess = abs(aim.residuals[label])
         hessian = _own_hessian(model.gradients, label, aim.hessians[label])
         as_further = _gain(model, label, excess, hessian, further_bar) - label_price
-        as_first = 0.0 if n_votes else _gain(model, label, excess, hessian, first_bar)
+        as_first = 0.0 if n_labels else _gain(model, label, excess, hessian, first_bar)
         if as_further <= aim.gains[-1] and as_first <= first_gain:
             continue
+
         hits = bitsets.count_both(cover, test.labels.positives[label])
         n_known = count_known(test.labels, cover, n_covered, label)
         evidence = evidence_of(test, label, np.float64(hits), n_known, cover_copies)
         evidence *= np.sign(aim.residuals[label])  # It must be on the side of the vote.
-        if len(spare) and evidence > chance.ONE_TRY:
+        if evidence <= chance.ONE_TRY:
+            continue
+        if not is_estimate:
             excess, hessian = _beyond_nested_votes(model, cover, label, further_bar, aim, spare)
             as_further = _gain(model, label, excess, hessian, further_bar) - label_price
             as_first = min(as_first, _gain(model, label, excess, hessian, first_bar))
         if evidence > test.further_label_bar:
             enter_among_best(label, np.float32(as_further), aim.labels, aim.gains)
-        if evidence > rule_bar and as_first > first_gain:
+        # The more rules a label has, the likelier is the next to be real (Benjamini and Hochberg).
+        passes = is_estimate or evidence > rule_bar - np.log(1 + model.n_votes[label])
+        if passes and as_first > first_gain:
             first, first_gain = label, as_first
 
     if first != NO_LABEL:
         _put_first(first, first_gain, aim)
-    elif not n_votes:
+    elif not n_labels:
         bitsets.fill(aim.gains, 0)
     gain = 0.0
     for place in range(MOST_LABELS):
-        if place < model.gradients.most_labels - n_votes and aim.gains[place] > 0:
+        if place < model.gradients.most_labels - n_labels and aim.gains[place] > 0:
             gain += aim.gains[place]
         else:
             aim.labels[place] = NO_LABEL
-    model.last_gains[candidate] = gain
+    return gain
 
 
 @inlined
@@ -246,7 +260,7 @@ def _put_first(label: int, gain: float, aim: Aim) -> None:
 def weigh_all(model: Model, candidates: Ints, prices: Floats, part: int, n_parts: int) -> None:
     aim, no_spare = new_aim(model.gradients.positives), np.empty(0, np.uint64)
     for i in range(part, len(candidates), n_parts):
-        _weigh(model, candidates[i], prices, aim, no_spare)
+        model.last_gains[candidates[i]] = _weigh(model, candidates[i], prices, aim, no_spare)
 
 
 # Adding them. That is lazy greedy: a rule that joins mostly lowers the others' gains, so candidates
@@ -255,10 +269,9 @@ def weigh_all(model: Model, candidates: Ints, prices: Floats, part: int, n_parts
 
 
 @inlined
-def _worth(model: Model, candidate: int, prices: Floats) -> float:
-    """Return a candidate's last gain, as a multiple of its price."""
-    gain = model.last_gains[candidate]
-    if _n_votes(model, candidate):  # Its further labels have paid their own price.
+def _worth(model: Model, candidate: int, gain: float, prices: Floats) -> float:
+    """Return a candidate's gain as a multiple of its price."""
+    if _n_labels_of(model, candidate):  # Its further labels have paid their own price.
         return 1 + gain / prices[1]
     return gain / prices[model.lengths[candidate]]
 
@@ -268,7 +281,7 @@ def queue_of(model: Model, candidates: Ints, prices: Floats) -> tuple[Ints, int]
     """Return a queue of those that gained more than their price, and its length."""
     queue, n_queued = np.empty(len(candidates), np.int64), int64(0)
     for candidate in candidates:
-        worth = _worth(model, candidate, prices)
+        worth = _worth(model, candidate, model.last_gains[candidate], prices)
         if worth > 1:
             n_queued = push(queue, n_queued, entry(worth, candidate))
     return queue, n_queued
@@ -287,11 +300,10 @@ def add_best(
     while n_queued and most_work:
         most_work -= 1
         candidate, n_queued = pop(queue, n_queued)
-        length = 0 if _n_votes(model, candidate) else model.lengths[candidate]
+        length = 0 if _n_labels_of(model, candidate) else model.lengths[candidate]
         if length > room:
             continue
-        _weigh(model, candidate, prices, aim, spare)
-        worth = _worth(model, candidate, prices)
+        worth = _worth(model, candidate, _weigh(model, candidate, prices, aim, spare), prices)
         if worth <= 1:
             continue
         if n_queued and entry(worth, candidate) < queue[0]:
@@ -345,6 +357,7 @@ def _refit_vote(model: Model, label: int, vote: int, row_buffer: Ints) -> float:
     residual, hessian = gradient_of(gradients, label, cover, rows)
     own_hessian = _own_hessian(gradients, label, hessian)
     luck = chance.luck(own_hessian, model.bars[candidate, place])
+    luck /= 1 + (weight / CLEAR_WEIGHT) ** 2
     own_hessian = max(own_hessian, LEAST_OWN_SHARE * hessian)
     unexplained = residual + own_hessian * weight
     curvature = own_hessian + _penalty(model, label) / (1 + weight * weight)

@@ -47,6 +47,7 @@ class Scorecard:
             bars=np.zeros((pool.size, MOST_LABELS)),
             intercepts=intercepts,
             gradients=gradients,
+            n_votes=np.zeros(task.n_labels, int),
             newest_vote=np.full(task.n_labels, fitting.NO_VOTE),
             older_vote=np.full(pool.size * MOST_LABELS, fitting.NO_VOTE),
         )

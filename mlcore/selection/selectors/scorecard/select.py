@@ -28,9 +28,9 @@ LEAST_SHARE_OF_DEVIANCE = 1 / 5000
 NOTICEABLY_LARGER = 1.2
 
 # Rules join in the order of their gain ÷ their length to one of these powers. Where conditions are
-# scarce, each must gain most. Otherwise a whole law should go ahead of the single conditions that
+# scarce, each must gain most, and a long rule's gain is the more flattered. Otherwise a whole law should go ahead of the single conditions that
 # come near it, or those would take its place and need patches.
-THRIFTY, GENEROUS = 1.0, 0.5
+THRIFTY, GENEROUS = 1.5, 0.5
 
 
 def select_scorecard(evolved: Pool, task: Task) -> Iterator[Sized]:

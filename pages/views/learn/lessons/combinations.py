@@ -92,11 +92,6 @@ def _verdict(single: Result, combined: Result) -> str:
     sizes = [style.size_text(len(r.rules), r.rules.n_conditions) for r in (single, combined)]
     if all(len(rule.labels) == 1 for rule in combined.rules):
         return "<b>Nothing to share.</b> GC-k too gives each of its rules a single plant."
-    if single.score > combined.score:
-        return (
-            f"<b>Sharing has a price.</b> GC-k settles for a compromise, and scores "
-            f"{combined.score:.0%}. GC-1 pays for separate rules, and scores {single.score:.0%}."
-        )
     return (
         f"<b>Sharing pays.</b> GC-k scores {combined.score:.0%} with {sizes[1]}. "
         f"GC-1 scores {single.score:.0%} with {sizes[0]}."
@@ -116,9 +111,8 @@ LESSON = Lesson(
         LUCK,
     ],
     draw,
-    "Can you find a garden and a budget in which GC-1 wins?",
-    "**Overlapping**, with a budget of 12. GC-k finds one rule that nearly suits all three plants, "
-    "and stays with it, while GC-1 can afford an exact rule for each. With a smaller budget, the "
-    "shared rule wins. When the plants grow **together**, one rule does the work of three. When "
+    "When the beds overlap, what budget does GC-1 need to catch up?",
+    "A budget of **12**, which buys an exact rule for each plant. GC-k then stops sharing too. With "
+    "less, it lets one rule stand for plants that it nearly suits, and wins. When the plants grow **together**, one rule does the work of three. When "
     "they grow **apart**, the two learners score the same.",
 )

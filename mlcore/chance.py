@@ -63,6 +63,16 @@ def bar(n_tries: Numbers) -> Numbers:
 
 
 @formula
+def margin(n_searches: Numbers, rank: Numbers) -> Numbers:
+    """Return the evidence beyond its bar that the r-th best finding of k searches needs.
+
+    1 + ln(k / r): the more has been found, the likelier is the next to be real (Benjamini and
+    Hochberg). One search in eight passes its bar by chance, and the 1 makes that one in twenty.
+    """
+    return 1 + np.log(n_searches / rank)
+
+
+@formula
 def luck(variance: Numbers, its_bar: Numbers) -> Numbers:
     """Return what to take off a count with some variance, that was chosen under some bar."""
     return LUCKY_SHARE * np.sqrt(2 * its_bar * variance)

@@ -36,6 +36,10 @@ def test_the_best_of_many_useless_tries_seldom_passes_their_bar():
     assert 0.03 < np.mean(best > chance.bar(500)) < 0.15
 
 
+def test_a_finding_among_many_needs_less_than_one_that_stands_alone():
+    assert chance.margin(100, np.array([1, 100])) == pytest.approx([5.605, 1], abs=0.001)
+
+
 def test_luck_is_a_share_of_the_bars_standard_deviations():
     # A bar of 8 nats lies 4 standard deviations out, and these are 5.
     assert chance.luck(25, 8) == pytest.approx(0.3 * 4 * 5)

@@ -37,6 +37,10 @@ class Parts:
     greedy_rules: bool
     """Some candidates need no evolution: a greedy learner's, or every single condition."""
 
+    # Under `final_selection`, which can pass over rules that it has no use for.
+    archive_searched: bool
+    """Newcomers and searched rules are archived even if they win no token."""
+
     # Under `short_rules`.
     always_true_rule: bool
     """A common label may be given to every row."""
@@ -63,6 +67,7 @@ class Parts:
             round_thresholds=has_quantile_cuts,
             sharp_edges=has_quantile_cuts,
             greedy_rules=has_quantile_cuts and settings.final_selection and may_search_anywhere,
+            archive_searched=settings.final_selection,
             always_true_rule=settings.short_rules and settings.final_selection,
         )
         return replace(parts, **dict.fromkeys(without, False))

@@ -146,9 +146,11 @@ class Search:
         return score_covers(covers, lengths, self.voting.scoring, self.task.workers, forbidden)
 
     def _archive(self, brood: Brood, population: Population, useful: Ints) -> None:
-        """Archive the token winners, and the rules that the voting found useful."""
+        """Archive the token winners, the rules that the voting found useful, and searched ones."""
         is_archived = population.is_winner.copy()
         is_archived[useful] = True
+        if self.task.parts.archive_searched:
+            is_archived[population.rule_of[brood.searched]] = True
         signatures = population.signatures[is_archived]
         individuals = population.first_individual[is_archived]
         self.state.archive.add_generation(signatures, individuals, brood.genomes, brood.births)

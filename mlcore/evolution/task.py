@@ -129,8 +129,8 @@ class Task:
     def condition_prices(self, hits: Floats, n_given: Floats) -> Floats:
         """Return the hits that a condition must gain, where all of a label's must have one price.
 
-        That is one condition's share of the luck that a promise allows for, if each label is given
-        to `n_given` rows with so many `hits`.
+        That is one condition's share of the luck of fitting them all, if each label is given to
+        `n_given` rows with so many `hits`.
         """
         variance = self.vote_test.label_copies * chance.variance_of_hits(hits, n_given)
         shared_luck = chance.luck(variance, chance.ONE_TRY * USUAL_CONDITIONS) / USUAL_CONDITIONS

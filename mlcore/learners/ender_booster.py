@@ -138,7 +138,7 @@ class Booster:
     def _add_weight(self, label: int, rows: Flags | slice, weight: float) -> None:
         odds = self._gradients.odds[label]
         odds[rows] = np.minimum(odds[rows] * np.float32(np.exp(weight)), HIGHEST_ODDS)
-        refresh_part(self._gradients, False, label, len(self._intercepts))
+        refresh_part(self._gradients, label, len(self._intercepts))
 
 
 def _newton_step(residual: float, hessian: float) -> float:

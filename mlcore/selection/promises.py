@@ -24,7 +24,8 @@ class Offers(NamedTuple):
 
     hits: Ints
     n_given: Ints
-    n_conditions: Ints
+    bars: Floats
+    """What its luck goes by: the sum of its conditions' bars."""
     copies: Floats
     """How many of the rows that are given the label are as much evidence as one."""
 
@@ -53,13 +54,9 @@ def best_offer(task: Task, label: int, offers: Offers) -> tuple[int, list[str]]:
 
 
 def _share_on_new_rows(offers: Offers, n_rows: chance.Numbers) -> Floats:
-    """Return the share of some rows that the hits are, without their luck.
-
-    The conditions have each passed their test, so they are real, and only their fit flatters. So
-    each counts as a single try.
-    """
+    """Return the share of some rows that the hits are, without their luck."""
     variance = offers.copies * chance.variance_of_hits(offers.hits, n_rows)
-    lasting_hits = offers.hits - chance.luck(variance, chance.ONE_TRY * offers.n_conditions)
+    lasting_hits = offers.hits - chance.luck(variance, offers.bars)
     return lasting_hits.clip(0) / np.maximum(n_rows, 1)
 
 

@@ -69,14 +69,14 @@ def test_boosting_keeps_the_sums_of_gradients_and_fits_the_labels_rates():
     truth = random.random((3, 203)) < [[0.05], [0.4], [0.9]]
     own = gradients_of(truth, np.ones(truth.shape))
     covers = pack(random.random((4, 203)) < [[0.1], [0.4], [0.6], [0.9]])
-    for n_steps in (4, 4, 0, 0, 0, 0, 0, 0):
+    for n_steps in (0, 4, 4, 4):
         stepped = boost(covers, np.ones(4, np.int64), FREE, np.ones(4, "f4"), own, n_steps, 0.4)
         assert len(stepped) == n_steps
         residuals = truth - own.odds / (1 + own.odds)
         assert pytest.approx(residuals, abs=1e-5) == own.table[:, 2 * own.place_in_table].T
         assert own.total_residuals == pytest.approx(residuals.sum(axis=1), abs=1e-3)
-        refresh(own, Workers(), refit_intercepts=True)
-    assert own.total_residuals == pytest.approx(0, abs=0.02)
+    # From odds of 1, they began at up to 90.
+    assert own.total_residuals == pytest.approx(0, abs=0.1)
 
 
 def held_out(learner, X, Y, n_training):

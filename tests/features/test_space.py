@@ -104,7 +104,7 @@ def test_a_new_kind_of_condition_is_learned_guided_and_stored_once_it_is_listed(
     # The square of `sign` has one value and gaps, so no condition can be made of it.
     X = pd.DataFrame({"sign": random.choice([-1, 1, np.nan], 2000), "x": random.normal(size=2000)})
     y = (X.x.round(2).abs() > 1).to_frame("far")
-    model = GCClassifier(voting=voting, n_genes=1, head_length=1, max_conditions=2, random_state=0)
+    model = GCClassifier(voting=voting, n_genes=1, head_length=1, max_conditions=4, random_state=0)
     model.set_params(generations=2, warm_start=True).fit(X := X.round(2), y)
     model._state = State.from_npz(model._state.to_npz())
     model.set_params(generations=4).fit(X, y)

@@ -65,10 +65,13 @@ def test_a_shuffled_copy_of_the_labels_gets_hardly_any_votes(sample, voting):
 
 @VOTINGS
 def test_no_rule_hangs_on_a_column_of_noise(voting):
-    X, random = noise(1500, 30)
+    X, random = noise(1500, 30, seed=1)
     Y = pd.DataFrame({"a": (X.x0 > 0.6) & (X.x1 > 0.3), "b": X.x2 < 0.3})
     rules = learn(X, Y ^ (random.random(Y.shape) < 0.15), voting)
-    assert {test.column for rule in rules for test in conditions(rule.body)} == {"x0", "x1", "x2"}
+    read = [{test.column for test in conditions(rule.body)} for rule in rules]
+    assert {"x0", "x1"} in read
+    assert {"x2"} in read
+    assert all(columns <= {"x0", "x1", "x2"} for columns in read)
 
 
 @VOTINGS

@@ -4,7 +4,7 @@ import numpy as np
 
 from mlcore.evolution.fitness.aim import NO_LABEL, new_aim
 from mlcore.evolution.fitness.gradients import Gradients, aim_at_best_labels, refresh_label
-from mlcore.evolution.fitness.logistic import add_weight, newton_step
+from mlcore.evolution.fitness.logistic import add_weight, newton_step, refit_intercept
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count_rows, list_rows
 from mlcore.kernels.compiling import kernel
 from mlcore.kernels.heap import entry, pop, push
@@ -57,6 +57,7 @@ def boost(
                 hessian = aim.hessians[label] + gradients.penalties[label]
                 step = newton_step(learning_rate * aim.residuals[label], hessian)
                 add_weight(gradients.odds[label], rows, step)
+                refit_intercept(gradients.odds[label], gradients.positives[2 * label])
                 refresh_label(gradients, label)
         stepped[n_stepped] = rule
         n_stepped += 1

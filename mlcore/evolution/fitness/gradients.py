@@ -15,7 +15,6 @@ from mlcore.evolution.fitness.logistic import (
     expected_in,
     expected_in_all_rows,
     newton_gain,
-    refit_intercept,
 )
 from mlcore.evolution.settings import Settings
 from mlcore.features.derived import MOST_CONDITIONS
@@ -352,18 +351,16 @@ def _work_out_rare_labels(
 # Following the odds.
 
 
-def refresh(gradients: Gradients, workers: Workers, refit_intercepts: bool = False) -> None:
+def refresh(gradients: Gradients, workers: Workers) -> None:
     """Bring all that follows from the odds up to date."""
-    workers.run(refresh_part, gradients, refit_intercepts)
+    workers.run(refresh_part, gradients)
 
 
 @kernel
-def refresh_part(gradients: Gradients, refit_intercepts: bool, part: int, n_parts: int) -> None:
+def refresh_part(gradients: Gradients, part: int, n_parts: int) -> None:
     """Refresh one stretch of the labels. With as many parts as labels, that is label `part`."""
     n_labels = len(gradients.odds)
     for label in range(n_labels * part // n_parts, n_labels * (part + 1) // n_parts):
-        if refit_intercepts:
-            refit_intercept(gradients.odds[label], gradients.positives[2 * label])
         refresh_label(gradients, label)
 
 

@@ -28,6 +28,8 @@ class Brood(NamedTuple):
 
     genomes: Ints
     births: Ints
+    searched: Ints = _NOBODY
+    """The individuals that were made for a purpose, and not by blind breeding alone."""
     newcomers: Ints = _NOBODY
     aims: Ints = _NOBODY
     """The consequent that each of the newcomers was made for."""
@@ -68,9 +70,10 @@ def _search(turn: Turn, requests: list[tuple[Proposal, SearchRequest]]) -> None:
 
 
 def _joined(proposals: list[Proposal]) -> Brood:
-    aimed, aims = [_NOBODY], [_NOBODY]
+    searched, aimed, aims = [_NOBODY], [_NOBODY], [_NOBODY]
     start = 0
     for proposal in proposals:
+        searched.append(np.arange(start, start + proposal.n_searched))
         if proposal.aims is not None:
             aimed.append(np.arange(start, start + len(proposal.aims)))
             aims.append(proposal.aims)
@@ -78,6 +81,7 @@ def _joined(proposals: list[Proposal]) -> Brood:
     return Brood(
         genomes=np.concatenate([proposal.genomes for proposal in proposals]),
         births=np.concatenate([proposal.births for proposal in proposals]),
+        searched=np.concatenate(searched),
         newcomers=np.concatenate(aimed),
         aims=np.concatenate(aims),
     )

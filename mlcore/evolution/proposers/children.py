@@ -44,7 +44,7 @@ def children(turn: Turn, room: int) -> Proposal:
     ]
     litter = _interleaved(litters)
 
-    search = None
+    n_searched, search = 0, None
     if turn.task.settings.local_search:
         wanted = subpopulations.rounded_up(int(subpopulations.total_size * SEARCHED_SHARE))
         n_searched = min(wanted, len(litter.genomes))
@@ -55,7 +55,7 @@ def children(turn: Turn, room: int) -> Proposal:
     # A child that says just what its parent says is the same rule, and keeps that rule's birth.
     is_unchanged = litter.births[:, CHANGES] == 0
     litter.births[is_unchanged] = turn.last_births[litter.parents[is_unchanged]]
-    return Proposal(litter.genomes, litter.births, search=search)
+    return Proposal(litter.genomes, litter.births, n_searched=n_searched, search=search)
 
 
 def _litter(turn: Turn, eligible: Ints, count: int) -> _Litter:

@@ -29,7 +29,7 @@ def newcomers(turn: Turn, room: int) -> Proposal:
     if settings.local_search:
         births[:, CHANGES] |= SEARCHED
         search = SearchRequest(aims, EFFORT, parent_rules=None, births_if_changed=births)
-    return Proposal(genomes, births, search=search, aims=aims)
+    return Proposal(genomes, births, n_searched=count, search=search, aims=aims)
 
 
 def _count(turn: Turn) -> int:

@@ -64,7 +64,7 @@ def probes(turn: Turn, room: int) -> Proposal:
     genomes[~plan.has_base, :, SWITCH] = 0
     editor.add_guesses(genomes, plan.n_guesses, turn.random)
     turn.local_search.improve(genomes, plan.aims, plan.in_play, EFFORT, turn.random)
-    return Proposal(genomes, births)
+    return Proposal(genomes, births, n_searched=count)
 
 
 def _are_due(turn: Turn) -> bool:

@@ -72,6 +72,8 @@ class Proposal(NamedTuple):
     births: Ints
     takes_room: bool = True
     """Whether they count towards the population's size, as all but survivors do."""
+    n_searched: int = 0
+    """So many of the first were made for a purpose, and are worth archiving for that alone."""
     search: SearchRequest | None = None
     aims: Ints | None = None
     """For newcomers, the consequent that each was made for. The voting learns from how they do."""

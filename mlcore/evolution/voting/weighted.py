@@ -15,9 +15,6 @@ from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows, unpack
 from mlcore.rules.voting import POINTS_PER_LOGIT, estimated_rate
 
-# How many newcomers look for evidence against a label, for each that looks for evidence for it.
-# Most labels are mostly off, so there is less to gain that way.
-SHARE_AGAINST = 0.3
 # The share of its best weight that a rule gets in the working model. Short steps leave something
 # for similar rules to gain, so the archive gets a choice of them.
 LEARNING_RATE = 0.4
@@ -49,7 +46,7 @@ class WeightedVoting:
         self.positives = self.scoring.positives
         self.known = task.known_rows.repeat(2, axis=0)
         self.sides = np.eye(2 * task.n_labels, dtype=bool)
-        self.newcomer_shares = np.outer(np.sqrt(task.n_positive), [1, SHARE_AGAINST]).ravel()
+        self.newcomer_shares = np.sqrt(task.n_positive).repeat(2)
         self.tracked = 2 * np.arange(task.n_labels)
         self.entropy = chance.entropy(task.n_positive, task.n_known)
 
@@ -91,7 +88,7 @@ class WeightedVoting:
 
     def learn(self, population: Population, newcomers: Ints, aims: Ints) -> Ints:
         """Add the generation's best rules to the working model, and return them."""
-        added = boost(
+        return boost(
             population.covers,
             population.lengths,
             population.forbidden,
@@ -100,8 +97,6 @@ class WeightedVoting:
             round(STEPS_PER_ROOT * self._task.n_labels**0.5),
             LEARNING_RATE,
         )
-        refresh(self.scoring, self._task.workers, refit_intercepts=True)
-        return added
 
     def note_explained(self, population: Population, explained: Floats) -> None:
         """Add about what one step of boosting takes from each label's fittest rule."""

@@ -32,8 +32,6 @@ ROUGHNESS_COST = 0.4
 # others are tried only in the feature that then looks best, and in that of the literal being
 # replaced.
 COARSE = 0.5
-# A new rule is grown from each of so many first conditions, as the best first is not always best.
-N_STARTS = 3
 # A smaller gain is rounding, and could make the climb go round for ever.
 _LEAST_GAIN = 1e-6
 
@@ -130,11 +128,9 @@ class GreedyLearner:
         """Return the best new rule for some rows, if it pays."""
         check_in()
         literals, z_scores = _first_conditions(rows, self._goal)
-        best_literals = literals[np.argsort(-z_scores, kind="stable")[:N_STARTS]]
-        rules = np.full((len(best_literals), self.n_places), NO_LITERAL)
-        rules[:, 0] = best_literals
-        worths = [_climb(rule, rows, self._goal) for rule in rules]
-        return rules[np.argmax(worths)] if max(worths, default=0) > 0 else None
+        rule = np.full(self.n_places, NO_LITERAL)
+        rule[0] = literals[z_scores.argmax()]
+        return rule if _climb(rule, rows, self._goal) > 0 else None
 
 
 @routine

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlcore import chance
 from mlcore.data.statistics import is_too_rare
 from mlcore.evolution.fitness.vote_test import raise_margins
 from mlcore.evolution.task import Task
@@ -13,9 +14,6 @@ from mlcore.selection.pool import Pool
 from mlcore.support.checking_in import check_in
 
 BY_CHANCE = "no rule for it does better than chance"
-# Some rule passes its bar for about one in eight labels of pure noise. With this much more evidence
-# it is one in twenty.
-LABEL_MARGIN = 1.0
 # Candidates are tried so many at a time, since the first few often settle every label.
 _BATCH = 256
 
@@ -30,12 +28,9 @@ def set_aside_unlearnable_labels(draft: Draft) -> Draft:
 
 
 def _like_chance(pool: Pool, task: Task) -> Ints:
-    """Return the labels whose best rule chance can explain, given how many labels were tried.
-
-    That is Benjamini and Hochberg's procedure: of k labels, the r-th best needs ln(k / r) more.
-    """
+    """Return the labels whose best rule chance can explain, given how many labels were tried."""
     labels = np.flatnonzero(task.vote_test.is_learnable)
-    needed = np.log(len(labels) / np.arange(1, len(labels) + 1)) + LABEL_MARGIN
+    needed = chance.margin(len(labels), np.arange(1, len(labels) + 1))
     enough = needed.max(initial=0)
     margins = np.zeros(task.n_labels)
     for start in range(0, pool.size, _BATCH):

@@ -61,14 +61,15 @@ def _coverings_of(label: int, pool: Pool, task: Task, budget: int) -> tuple[list
     problem = problem._replace(objective=HAMMING)
     covering = Covering.empty(problem, granted, task)
 
-    figures: dict[tuple[int, ...], tuple[int, int, int, float]] = {}
+    figures: dict[tuple[int, ...], tuple[int, int, float, float]] = {}
 
     def note_covering() -> None:
         counts = covering.choice.by_label[label]
         is_given = unpack(covering.choice.given[label] & task.known_rows[label], task.n_rows)
         copies = task.copies_of_row[is_given].mean() if is_given.any() else 1.0
+        bar = task.vote_test.condition_bar * covering.n_conditions
         candidates = tuple(covering.votes().candidates)
-        figures[candidates] = counts[HITS], counts[GIVEN], covering.n_conditions, copies
+        figures[candidates] = counts[HITS], counts[GIVEN], bar, copies
 
     note_covering()
     rate = float(np.clip(task.frequencies[label], LOWEST_RATE, HIGHEST_RATE))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlcore import chance
 from mlcore.evolution.fitness.logistic import LARGEST_WEIGHT
 from mlcore.kernels.bitsets import Floats, Ints, unpack
 from mlcore.metrics import commonest_of
@@ -109,4 +110,5 @@ def _offers(scorecard: Scorecard, label: int, points: Floats) -> tuple[Ints, Off
     copies = np.bincount(rank_of_row, task.copies_of_row[is_known]).cumsum() / n_given
     # The lowest mark gives the label to every row, which owes nothing to any condition.
     n_conditions = np.where(n_given < len(y), pool.lengths[voters].sum(), 0)
-    return -negated_marks, Offers(hits, n_given, n_conditions, copies)
+    # The points have lost their luck already, so only fitting them flatters, as one try each would.
+    return -negated_marks, Offers(hits, n_given, chance.ONE_TRY * n_conditions, copies)

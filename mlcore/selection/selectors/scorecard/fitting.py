@@ -225,8 +225,7 @@ def _weigh(model: Model, candidate: int, prices: Floats, aim: Aim, spare: Bits) 
             as_first = min(as_first, _gain(model, label, excess, hessian, first_bar))
         if evidence > test.further_label_bar:
             enter_among_best(label, np.float32(as_further), aim.labels, aim.gains)
-        # The more rules a label has, the likelier is the next to be real (Benjamini and Hochberg).
-        passes = is_estimate or evidence > rule_bar - np.log(1 + model.n_votes[label])
+        passes = is_estimate or evidence > rule_bar + chance.margin(1, 1 + model.n_votes[label])
         if passes and as_first > first_gain:
             first, first_gain = label, as_first
 

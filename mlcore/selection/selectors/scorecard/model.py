@@ -58,17 +58,18 @@ class Scorecard:
             )  # No search found it: it has no luck.
         self._refit(np.unique(kept_labels))
 
-    def add_rules(self, prices: Floats) -> Iterator[None]:
+    def add_rules(self, prices: Floats, is_last_price: bool) -> Iterator[None]:
         """Add the rules that gain their price, best first, and yield after each.
 
-        `prices` has that of a rule of each length, from 0.
+        `prices` has that of a rule of each length, from 0. At the last price, the rules in use may
+        take further labels.
         """
         model, workers = self.model, self.task.workers
-        is_in_use = self._is_in_use()
         is_in_reach = model.last_gains > WITHIN_REACH * prices[model.lengths]
         has_room = model.lengths <= self.task.budget - self.size
         has_free_place = (model.labels == NO_LABEL).any(axis=1)
-        may_gain = np.where(is_in_use, has_free_place, is_in_reach & has_room)
+        may_take_a_label = has_free_place & is_last_price
+        may_gain = np.where(self._is_in_use(), may_take_a_label, is_in_reach & has_room)
         candidates = np.flatnonzero(self._is_eligible & may_gain)
         workers.run(fitting.weigh_all, model, candidates, prices, n_rules=len(candidates))
 

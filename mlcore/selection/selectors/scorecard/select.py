@@ -28,8 +28,9 @@ LEAST_SHARE_OF_DEVIANCE = 1 / 5000
 NOTICEABLY_LARGER = 1.2
 
 # Rules join in the order of their gain ÷ their length to one of these powers. Where conditions are
-# scarce, each must gain most, and a long rule's gain is the more flattered. Otherwise a whole law should go ahead of the single conditions that
-# come near it, or those would take its place and need patches.
+# scarce, each must gain most, and a long rule's gain is the more flattered. Otherwise a whole law
+# should go ahead of the single conditions that come near it, or those would take its place and need
+# patches.
 THRIFTY, GENEROUS = 1.5, 0.5
 
 
@@ -69,7 +70,8 @@ def _grow(scorecard: Scorecard, lowest_price: float, power: float) -> Iterator[N
     n_steps = int(np.log(highest_price / lowest_price) / -np.log(PRICE_RATIO))
     for step in range(-n_steps, 1):
         price = lowest_price * PRICE_RATIO**step
-        yield from scorecard.add_rules(np.maximum(price * lengths**power, lowest_price * lengths))
+        prices = np.maximum(price * lengths**power, lowest_price * lengths)
+        yield from scorecard.add_rules(prices, is_last_price=step == 0)
 
 
 def _grown(scorecard: Scorecard, lowest_price: float, power: float) -> Scorecard:

@@ -112,7 +112,8 @@ LESSON = Lesson(
     ],
     draw,
     "When the beds overlap, what budget does GC-1 need to catch up?",
-    "A budget of **12**, which buys an exact rule for each plant. GC-k then stops sharing too. With "
-    "less, it lets one rule stand for plants that it nearly suits, and wins. When the plants grow **together**, one rule does the work of three. When "
-    "they grow **apart**, the two learners score the same.",
+    "A budget of **12**, which buys an exact rule for each plant. GC-k then stops sharing too. "
+    "With less, it lets one rule stand for plants that it nearly suits, and wins. When the plants "
+    "grow **together**, one rule does the work of three. When they grow **apart**, the two "
+    "learners score the same.",
 )

@@ -131,7 +131,7 @@ def _encoded(frame: pd.DataFrame) -> tuple[list[Any], sparse.csc_array]:
         else:
             continue
         coded[name] = np.where(codes < 0, np.nan, codes)
-    columns, matrix = encode_features(coded)
+    columns, matrix, _ = encode_features(coded)
     return [whole.get(column.name, column)[:3] for column in columns], matrix
 
 

@@ -48,7 +48,7 @@ def study(noise: int, budget: int, seed: int) -> Study:
     random = np.random.RandomState(seed)
     parts = [_plots(across, noise, random) for across in (ACROSS, NEW_ACROSS)]
     learner = GCClassifier(
-        population_size=60, head_length=1, max_conditions=budget, random_state=seed, **_EAGER
+        population_size=70, head_length=1, max_conditions=budget, random_state=seed, **_EAGER
     )
     by_generation = []
     for trainer in learner.fit_in_steps(*parts[0]):

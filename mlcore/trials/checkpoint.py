@@ -82,7 +82,7 @@ def _numbers(values: dict[str, float]) -> dict[str, float]:
 
 
 def _digest(data: Dataset) -> str:
-    columns, matrix = encode_features(data.X)
+    columns, matrix, _ = encode_features(data.X)
     parts = matrix.data, matrix.indices, matrix.indptr, data.Y.to_numpy()
     # How a column was written changes no score, so it is left out of what names the data.
     spelt = [

@@ -33,7 +33,7 @@ def test_breeding_and_tokens_each_count(without):
     data = load_sample("rooms")
 
     def score(**settings):
-        models = (GCClassifier(generations=40, random_state=seed, **settings) for seed in range(4))
+        models = (GCClassifier(generations=40, random_state=seed, **settings) for seed in range(8))
         return np.mean(
             [
                 own.fit(data.X[750:], data.Y[750:]).score(data.X[:750], data.Y[:750])

@@ -1,5 +1,7 @@
 """No rule, condition or label is in a model by chance, and the labels left out say why."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,13 +67,14 @@ def test_a_shuffled_copy_of_the_labels_gets_hardly_any_votes(sample, voting):
 
 @VOTINGS
 def test_no_rule_hangs_on_a_column_of_noise(voting):
-    X, random = noise(1500, 30, seed=1)
+    X, random = noise(1500, 30)
     Y = pd.DataFrame({"a": (X.x0 > 0.6) & (X.x1 > 0.3), "b": X.x2 < 0.3})
     rules = learn(X, Y ^ (random.random(Y.shape) < 0.15), voting)
     read = [{test.column for test in conditions(rule.body)} for rule in rules]
-    assert {"x0", "x1"} in read
-    assert {"x2"} in read
-    assert all(columns <= {"x0", "x1", "x2"} for columns in read)
+    # One label in twenty may get a vote by chance, but a scorecard gives that few points.
+    is_strong = [voting == "any" or max(map(abs, rule.weights)) > 15 for rule in rules]
+    assert sorted(compress(read, is_strong), key=len) == [{"x2"}, {"x0", "x1"}]
+    assert len(read) <= 4
 
 
 @VOTINGS

@@ -15,7 +15,7 @@ CASES = {
     "steadied": ((CARE.X, CARE.Y), {}),
     "scorecard": ((GARDEN.X, GARDEN.Y), {"voting": "weighted"}),
     "label sets": ((X, Y), {"voting": "first"}),
-    "classes": ((X, Y.big + 2 * Y.warm + 4 * Y.late), {}),
+    "classes": ((CARE.X, CARE.Y.iloc[:, 0] + 2 * CARE.Y.iloc[:, 1]), {}),
 }
 
 

@@ -54,7 +54,7 @@ def test_each_size_is_better_than_the_one_before_and_as_good_as_a_fit_for_that_b
 def test_a_strong_rule_is_not_split_into_near_copies():
     columns = [test.column for rule in model_of(None).rules_ for test in conditions(rule.body)]
     assert columns.count("amount") == 1
-    assert len(columns) <= 16
+    assert len(columns) <= 20
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,9 @@ def select_label_sets(pool: Pool, task: Task) -> Iterator[Sized]:
     sets, by_set = task.by_label_set()
     # Here a ban is on all labels, so the candidates that broke one are gone, and the rest are free.
     pool = pool._replace(forbidden=pool.forbidden[:, :0]).with_always_true(1, task.all_rows)
-    for _, chosen in cover_labels(pool, by_set, default_labels=np.array([COMMONEST])):
+    # A rule that has passed its test beats the commonest set, which its rows would get otherwise.
+    # So it is not charged its luck.
+    for _, chosen in cover_labels(pool, by_set, np.array([COMMONEST]), luck_share=0.0):
         yield _as_selection(_in_order(chosen, sets, pool), sets, pool, task)
 
 

@@ -6,6 +6,7 @@ and from still higher prices.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -39,11 +40,17 @@ def select_cover(pool: Pool, task: Task) -> Iterator[Sized]:
     return cover_labels(pool.with_always_true(n_always_true, task.all_rows), task, default_labels)
 
 
-def cover_labels(pool: Pool, task: Task, default_labels: Ints) -> Iterator[Sized]:
-    """The pool ends with an always-true candidate for each label that may go to every row."""
+def cover_labels(
+    pool: Pool, task: Task, default_labels: Ints, luck_share: float = 1.0
+) -> Iterator[Sized]:
+    """The pool ends with an always-true candidate for each label that may go to every row.
+
+    A vote is charged `luck_share` of its luck.
+    """
     if not task.settings.final_selection:
         yield 0, token_winners(pool, task)  # There is no other size to tell it from.
         return
+    demanding = partial(Demands, luck_share=luck_share)
     promised, notices = keep_promises(pool, task)
     covering = _empty_covering(pool, task, default_labels, promised)
     budget = task.budget - promised.n_conditions(pool)
@@ -60,17 +67,17 @@ def cover_labels(pool: Pool, task: Task, default_labels: Ints) -> Iterator[Sized
         selection = with_probabilities(votes, covering.choice.given, pool, task)
         return size, selection._replace(notices=notices)
 
-    _choose_without_a_budget(covering, pool)
-    price = _raise_price_to_fit(covering, budget)
-    yield finished(covering, Demands(budget))
+    _choose_without_a_budget(covering, demanding(int(pool.lengths.sum())))
+    price = _raise_price_to_fit(covering, demanding(budget))
+    yield finished(covering, demanding(budget))
 
     if not price:  # The budget has room for more.
         larger = covering.copy()
-        for luck_share in LOWER_LUCK_SHARES:
-            yield finished(larger, Demands(budget, luck_share=luck_share))
+        for lower in LOWER_LUCK_SHARES:
+            yield finished(larger, Demands(budget, luck_share=lower * luck_share))
     while covering.n_conditions:
         price = _raised(price)
-        yield finished(covering, Demands(covering.n_conditions, price=price))
+        yield finished(covering, demanding(covering.n_conditions, price=price))
 
 
 def _empty_covering(pool: Pool, task: Task, default_labels: Ints, promised: Votes) -> Covering:
@@ -86,20 +93,19 @@ def _empty_covering(pool: Pool, task: Task, default_labels: Ints, promised: Vote
     return Covering.empty(problem, granted, task)
 
 
-def _choose_without_a_budget(covering: Covering, pool: Pool) -> None:
-    unlimited = int(pool.lengths.sum())
+def _choose_without_a_budget(covering: Covering, demands: Demands) -> None:
     for precision in FALLING_PRECISIONS:
-        covering.settle(Demands(unlimited, min_precision=precision))
+        covering.settle(demands._replace(min_precision=precision))
 
 
-def _raise_price_to_fit(covering: Covering, budget: int) -> float:
+def _raise_price_to_fit(covering: Covering, demands: Demands) -> float:
     """Drop rules until the rest fit the budget. Return the price that it took, or 0."""
     previous_price = price = 0.0
-    while covering.n_conditions > budget:
+    while covering.n_conditions > demands.budget:
         previous_price, price = price, _raised(price)
-        covering.settle(Demands(covering.n_conditions, price=price))
+        covering.settle(demands._replace(budget=covering.n_conditions, price=price))
     if price:  # The last step dropped more than it had to. Fill up with the best that is left.
-        covering.settle(Demands(budget, price=previous_price), swaps=True)
+        covering.settle(demands._replace(price=previous_price), swaps=True)
     return price
 
 

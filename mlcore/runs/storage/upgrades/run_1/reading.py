@@ -42,7 +42,7 @@ _ITEM = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([^,;\s][^,;]*)
 
 def dataset(origin: Origin, rules: RuleSet, split: Split, checksum: int) -> Dataset:
     for data in _readings(origin, rules, np.concatenate(split)):
-        columns, matrix = encode_features(data.X.iloc[split.train])
+        columns, matrix, _ = encode_features(data.X.iloc[split.train])
         parts = matrix.data, matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
         truth = data.Y.to_numpy()[split.train] == 1
         found = zlib.crc32(b"".join(part.tobytes() for part in (*parts, truth)))

@@ -15,11 +15,11 @@ CASES = {
     "steadied": ((CARE.X, CARE.Y), {}),
     "scorecard": ((GARDEN.X, GARDEN.Y), {"voting": "weighted"}),
     "label sets": ((X, Y), {"voting": "first"}),
-    "classes": ((CARE.X, CARE.Y.iloc[:, 0] + 2 * CARE.Y.iloc[:, 1]), {}),
+    "classes": ((X, Y.big + 2 * Y.warm), {}),
 }
 
 
-@pytest.mark.parametrize("nth", [1, 3])
+@pytest.mark.parametrize("nth", [1, 2])
 @pytest.mark.parametrize("case", CASES)
 def test_an_interrupt_while_the_other_sizes_are_worked_out_loses_none(case, nth):
     data, settings = CASES[case]

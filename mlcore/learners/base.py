@@ -83,7 +83,7 @@ class Training(NamedTuple):
         rows = np.flatnonzero(labelled if weights is None else labelled & (weights > 0))
         if skips_copies and len(rows):
             originals = rows[originals_of(table.rows(rows), np.hstack([Y, known])[rows])]
-            if weights is not None:
+            if weights is not None:  # An original gets the mean weight of its copies.
                 totals = np.bincount(originals, weights[rows], len(Y))
                 weights = totals / np.bincount(originals, minlength=len(Y)).clip(1)
             rows = rows[originals == rows]

@@ -15,6 +15,7 @@ code calls *the thesis*. Its genome is that of an earlier learner, GEPCLASS. Wor
     vote         one label of one rule. Its *side* is that label and a direction: for or against
     voting       how votes become labels: by `any` rule, `weighted` points, or the `first` rule
     guidance     what the user knows. Its *kept rules* are always in the model
+    luck         the hits that a rule owes to having been picked from many: see `chance.py`
     check-in     a moment in long work at which the caller may hold it up or end it
 """
 

@@ -1,8 +1,8 @@
 """Choosing a few candidates, and the labels that each gives, which together serve the objective.
 
-Each condition is charged the hits that it would find by luck. If the rules that still pay exceed
-the budget, a further price is raised until they fit. Other sizes come from a lower charge for luck,
-and from still higher prices.
+Each vote must pass the test of `vote_test.py`, and is charged its luck. If the rules that still pay
+exceed the budget, a price for each condition is raised until they fit. Other sizes come from a
+lower charge for luck, and from still higher prices.
 """
 
 from collections.abc import Iterator

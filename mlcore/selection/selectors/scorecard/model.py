@@ -11,7 +11,7 @@ from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Flags, Floats, Ints, count_rows
 from mlcore.rules.voting import POINTS_PER_LOGIT
 from mlcore.selection.pool import Pool
-from mlcore.selection.selectors.scorecard import fitting
+from mlcore.selection.selectors.scorecard import adding, fitting, votes, weighing
 from mlcore.support.checking_in import check_in
 
 # The part of the penalty that follows a label's noise: the Hessian of so many of its average rows.
@@ -35,7 +35,7 @@ class Scorecard:
         ridge = RIDGE_ROWS * task.copies
         gradients = Gradients.of(task.label_rows, task.known_rows, odds, ridge, task.settings)
         refresh(gradients, task.workers)
-        self.model = fitting.Model(
+        self.model = votes.Model(
             covers=pool.covers,
             lengths=pool.lengths,
             forbidden=pool.forbidden,
@@ -48,14 +48,12 @@ class Scorecard:
             intercepts=intercepts,
             gradients=gradients,
             n_votes=np.zeros(task.n_labels, int),
-            newest_vote=np.full(task.n_labels, fitting.NO_VOTE),
-            older_vote=np.full(pool.size * MOST_LABELS, fitting.NO_VOTE),
+            newest_vote=np.full(task.n_labels, votes.NO_VOTE),
+            older_vote=np.full(pool.size * MOST_LABELS, votes.NO_VOTE),
         )
         kept_labels = task.guide.kept_votes.labels
         for candidate, label in enumerate(kept_labels.tolist(), self.first_kept):
-            fitting.add_vote(
-                self.model, candidate, label, 0.0
-            )  # No search found it: it has no luck.
+            votes.add_vote(self.model, candidate, label, 0.0)  # No search found it, so no luck.
         self._refit(np.unique(kept_labels))
 
     def add_rules(self, prices: Floats, is_last_price: bool) -> Iterator[None]:
@@ -71,14 +69,14 @@ class Scorecard:
         may_take_a_label = has_free_place & is_last_price
         may_gain = np.where(self._is_in_use(), may_take_a_label, is_in_reach & has_room)
         candidates = np.flatnonzero(self._is_eligible & may_gain)
-        workers.run(fitting.weigh_all, model, candidates, prices, n_rules=len(candidates))
+        workers.run(weighing.weigh_all, model, candidates, prices, n_rules=len(candidates))
 
         newest_before = model.newest_vote.copy()
-        queue, n_queued = fitting.queue_of(model, candidates, prices)
+        queue, n_queued = adding.queue_of(model, candidates, prices)
         while n_queued:
             check_in()
             room = self.task.budget - self.size
-            n_queued, n_added = fitting.add_best(
+            n_queued, n_added = adding.add_best(
                 model, prices, queue, n_queued, room, workers.slice_size
             )
             self.size += n_added
@@ -98,7 +96,7 @@ class Scorecard:
         """Later rules may have left a vote no more than its luck. That frees its conditions."""
         is_silent = (self.model.labels != NO_LABEL) & (self.model.weights == 0)
         for candidate, place in np.argwhere(is_silent[: self.first_kept]).tolist():
-            fitting.remove_vote(self.model, candidate, place)
+            votes.remove_vote(self.model, candidate, place)
         self.size = int(self.pool.lengths[self._is_in_use()].sum())
 
     def _weight_limits(self) -> Floats:

@@ -3,7 +3,8 @@
 It is a logistic regression for each label, grown one rule at a time as the price of a condition
 falls. Each vote must pass the test of `vote_test.py`, and loses its luck.
 
-`model.py` grows the model with the kernels of `fitting.py`, and `card.py` rounds it to points.
+`model.py` grows the model, with the kernels of `weighing.py`, `adding.py` and `fitting.py`. Then
+`card.py` rounds it to points.
 """
 
 from collections.abc import Iterator

@@ -170,7 +170,7 @@ def test_a_ban_on_a_star_is_explained(server, page, finish_run):
     finish_run()
     page.get_by_role("link", name="Rules").first.click()
     pick(page, "*")
-    expect(page.get_by_text("a ban covers every word that starts so")).to_be_visible()
+    expect(page.get_by_text("a ban covers every word that fits")).to_be_visible()
 
 
 def test_a_category_that_a_model_file_left_out_can_be_typed(server, page):

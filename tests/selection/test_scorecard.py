@@ -51,6 +51,14 @@ def test_each_size_is_better_than_the_one_before_and_as_good_as_a_fit_for_that_b
         assert by_size[budget] == pytest.approx(auc(model_of(budget).rules_), abs=0.002)
 
 
+def test_a_small_scorecard_keeps_whole_rules_where_conditions_matter_together():
+    bits = np.random.default_rng(0).random((3000, 12)) < 0.4
+    label = bits[:, :6].reshape(-1, 3, 2).all(axis=2).any(axis=1)
+    model = GCClassifier(voting="weighted", max_conditions=6, random_state=0).fit(1 * bits, label)
+    assert model.score(1 * bits, label) == 1
+    assert [rule.n_conditions for rule in model.path_[-2]] == [2, 2]
+
+
 def test_a_strong_rule_is_not_split_into_near_copies():
     columns = [test.column for rule in model_of(None).rules_ for test in conditions(rule.body)]
     assert columns.count("amount") == 1

@@ -85,6 +85,12 @@ class Scorecard:
         self._refit(np.flatnonzero(model.newest_vote != newest_before))
         self._drop_silent_votes()
 
+    def deviance(self) -> float:
+        """Return twice the logistic loss on the training rows."""
+        odds = self.model.gradients.odds
+        of_hits = np.log(odds[self.task.Y.T].clip(np.finfo(odds.dtype).tiny))
+        return 2 * float(np.log1p(odds).sum(dtype=float) - of_hits.sum(dtype=float))
+
     def _is_in_use(self) -> Flags:
         return np.asarray((self.model.labels != NO_LABEL).any(axis=1))
 

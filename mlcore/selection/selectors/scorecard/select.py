@@ -33,6 +33,9 @@ NOTICEABLY_LARGER = 1.2
 # should go ahead of the single conditions that come near it, or those would take its place and need
 # patches.
 THRIFTY, GENEROUS = 1.5, 0.5
+# A small model is grown in both ways. Long rules flatter the generous one, so only this share of
+# what it explains counts. It then wins just where conditions matter together.
+CREDIT = {THRIFTY: 1.0, GENEROUS: 0.9}
 
 
 def select_scorecard(evolved: Pool, task: Task) -> Iterator[Sized]:
@@ -43,20 +46,43 @@ def select_scorecard(evolved: Pool, task: Task) -> Iterator[Sized]:
     scorecard = _grown(Scorecard(pool, task), fair_price, GENEROUS)
     is_nearly_full = scorecard.size + 1 >= task.budget
     if is_nearly_full and task.budget < usual_budget(task.n_labels):
-        scorecard = _grown(Scorecard(pool, task), fair_price, THRIFTY)
+        thrifty = _grown(Scorecard(pool, task), fair_price, THRIFTY)
+        if _merit(thrifty, THRIFTY) >= _merit(scorecard, GENEROUS):
+            scorecard = thrifty
     yield card_of(scorecard)
 
     recommended_size = scorecard.size
     yield card_of(_grown(scorecard, least_price, GENEROUS))
+    yield card_of(Scorecard(pool, task))
     # A card takes as long as many rules, so the smaller ones are made only now, by growing again.
-    scorecard, last_size = Scorecard(pool, task), 0
-    yield card_of(scorecard)
-    for _ in _grow(scorecard, fair_price, THRIFTY):
-        if scorecard.size >= recommended_size:
+    smaller = [
+        offer
+        for power in (THRIFTY, GENEROUS)
+        for offer in _sizes_under(recommended_size, Scorecard(pool, task), fair_price, power)
+    ]
+    merit_to_beat = -np.inf
+    for merit, card in sorted(smaller, key=lambda offer: (offer[1][0], -offer[0])):
+        if merit > merit_to_beat:
+            merit_to_beat = merit
+            yield card
+
+
+def _sizes_under(
+    limit: int, scorecard: Scorecard, lowest_price: float, power: float
+) -> Iterator[tuple[float, Sized]]:
+    """Grow a scorecard, and yield its merit and its card at each notable size under a limit."""
+    last_size = 0
+    for _ in _grow(scorecard, lowest_price, power):
+        if scorecard.size >= limit:
             return
         if scorecard.size >= NOTICEABLY_LARGER * last_size:
             last_size = scorecard.size
-            yield card_of(scorecard)
+            yield _merit(scorecard, power), card_of(scorecard)
+
+
+def _merit(scorecard: Scorecard, power: float) -> float:
+    """Return the deviance that it explains, as far as its way of growing is given credit."""
+    return CREDIT[power] * float(_deviances(scorecard.task).sum() - scorecard.deviance())
 
 
 def _deviances(task: Task) -> chance.Numbers:

@@ -71,7 +71,7 @@ def test_the_rules_are_those_that_a_person_would_write():
     model = GCClassifier(random_state=0).fit(X, Y)
     assert set(str(model.rules_).splitlines()) == {
         'IF text contains "cancel*" THEN cancel',
-        "IF text contains any of {refund, money} THEN refund",
+        "IF text contains any of {money, refund} THEN refund",
         'IF text contains "can\'t" THEN unable',
         "IF text is missing THEN silent",
         "IF tools has Node.js THEN web",

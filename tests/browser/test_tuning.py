@@ -103,10 +103,18 @@ def test_the_first_run_climbs_stops_by_itself_and_shows_where_its_rules_were_bor
     expect(marks.first).to_be_visible()
     generations = marks.evaluate_all("marks => marks.map(mark => mark.__data__.x)")
     assert len(generations) > len(set(generations)) > 10
+    boxes = [mark.bounding_box() for mark in marks.all()]
     for place, generation in enumerate(generations):
+        # In a long run, the marks of neighbouring generations overlap, and either may get a click.
+        box = boxes[place]
+        here = [
+            str(other)
+            for other, near in zip(generations, boxes, strict=True)
+            if max(abs(near["x"] - box["x"]), abs(near["y"] - box["y"])) < box["width"]
+        ]
         settle(page)
         marks.nth(place).click(force=True)
-        expect(title).to_have_text(f"Born in generation {generation}")
+        expect(title).to_have_text(re.compile(f"^Born in generation ({'|'.join(here)})$"))
         if generation == max(generations):
             expect(parent).to_be_visible()
         press(page, "Show all rules")

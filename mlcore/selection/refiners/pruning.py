@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from mlcore.rules.voting import VOTING_KINDS
 from mlcore.selection.draft import Draft
 
 
@@ -10,7 +11,7 @@ def prune_conditions(draft: Draft) -> Draft:
     task, editor, candidates = draft.task, draft.genome_kind.editor, draft.candidates
     if not (task.settings.selects_rules and task.settings.short_rules and editor):
         return draft
-    if task.settings.voting == "first" and task.outcome != "classes":
+    if VOTING_KINDS[task.settings.voting].is_ordered and task.outcome != "classes":
         _, task = task.by_label_set()  # A condition may matter only for one label of a rule's set.
     pool = candidates.pool
     editor.prune(candidates.genomes, pool.covers, pool.lengths, task.vote_test)

@@ -18,6 +18,7 @@ from mlcore.features.comparisons import Comparisons
 from mlcore.features.space import FeatureSpace
 from mlcore.features.vocabulary import ABOVE, Cut
 from mlcore.kernels.bitsets import Bits, Flags, Floats, count_rows, pack, unpack
+from mlcore.rules.voting import VOTING_KINDS
 from mlcore.selection.draft import Candidates, Draft
 from mlcore.selection.pool import Pool
 from mlcore.selection.sizes import Selection, Sizes
@@ -115,7 +116,7 @@ def _targets(chosen: Selection, pool: Pool, task: Task) -> Iterator[_Target]:
         settles_rows = sides == sides[vote]
         if chosen.is_ordered and task.outcome == "classes":
             settles_rows[:vote] = True
-        elif chosen.voting == "weighted":
+        elif VOTING_KINDS[chosen.voting].has_points:
             settles_rows[vote:] = False
         settled = np.bitwise_or.reduce(right_rows[settles_rows & (voters != voters[vote])])
         in_play = task.known_rows[labels[vote]] & ~settled

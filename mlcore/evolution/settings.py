@@ -262,7 +262,7 @@ class Settings:
 
     @property
     def selects_rules(self) -> bool:
-        """Otherwise the model is the thesis's: every token winner, untested."""
+        """Whether the rules are tested and chosen. The thesis keeps every token winner instead."""
         return self.final_selection or self.voting == "weighted"
 
     @property

@@ -25,7 +25,7 @@ from mlcore.kernels.threads import Workers
 # Under label powerset, each label set costs as much as a label. The rarer ones have too few rows
 # to learn a rule from.
 MOST_LABEL_SETS = 256
-# About how many a noisy label has in all its rules, in the benchmarks.
+# About how many conditions a noisy label has in all its rules, in the benchmarks.
 USUAL_CONDITIONS = 10
 
 
@@ -127,10 +127,11 @@ class Task:
         return float(chance.luck(self.copies, self.condition_nats))
 
     def condition_prices(self, hits: Floats, n_given: Floats) -> Floats:
-        """Return the hits that a condition must gain, where all of a label's must have one price.
+        """Return for each label the hits that any one of its conditions must gain.
 
-        That is one condition's share of the luck of fitting them all, if each label is given to
-        `n_given` rows with so many `hits`.
+        The greedy learner and rule lists need such a flat price. It is the luck of fitting a usual
+        number of conditions, shared among them, if the label is given to `n_given` rows with so
+        many `hits`.
         """
         variance = self.vote_test.label_copies * chance.variance_of_hits(hits, n_given)
         shared_luck = chance.luck(variance, chance.ONE_TRY * USUAL_CONDITIONS) / USUAL_CONDITIONS

@@ -22,9 +22,11 @@ def set_aside_unlearnable_labels(draft: Draft) -> Draft:
     task, pool = draft.task, draft.candidates.pool
     if not task.settings.selects_rules:
         return draft
-    task = replace(task, unlearnable=_lacking_rows(task))
-    by_chance = dict.fromkeys(_like_chance(pool, task).tolist(), BY_CHANCE)
-    return replace(draft, task=replace(task, unlearnable={**task.unlearnable, **by_chance}))
+    lacking_rows = _lacking_rows(task)
+    # Those are not tested, so they do not raise the bar for the others.
+    like_chance = _like_chance(pool, replace(task, unlearnable=lacking_rows))
+    reasons = lacking_rows | dict.fromkeys(like_chance.tolist(), BY_CHANCE)
+    return replace(draft, task=replace(task, unlearnable=reasons))
 
 
 def _like_chance(pool: Pool, task: Task) -> Ints:

@@ -8,6 +8,7 @@ falls. Each vote must pass the test of `vote_test.py`, and loses its luck.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from mlcore.evolution.task import Task
 from mlcore.selection.pool import Pool
 from mlcore.selection.selectors.scorecard.card import card_of
 from mlcore.selection.selectors.scorecard.model import Scorecard
-from mlcore.selection.sizes import PRICE_RATIO, Sized
+from mlcore.selection.sizes import PRICE_RATIO, Selection, Sized
 
 # The deviance that a condition must gain, beyond its luck. With less, held-out scores stay the same
 # and models grow; with more, small noisy tables lose.
@@ -38,6 +39,12 @@ THRIFTY, GENEROUS = 1.5, 0.5
 CREDIT = {THRIFTY: 1.0, GENEROUS: 0.9}
 
 
+class _RatedCard(NamedTuple):
+    size: int
+    selection: Selection
+    merit: float
+
+
 def select_scorecard(evolved: Pool, task: Task) -> Iterator[Sized]:
     pool = _with_kept_votes(evolved, task)
     least_price = LEAST_PRICE * task.copies
@@ -55,29 +62,29 @@ def select_scorecard(evolved: Pool, task: Task) -> Iterator[Sized]:
     yield card_of(_grown(scorecard, least_price, GENEROUS))
     yield card_of(Scorecard(pool, task))
     # A card takes as long as many rules, so the smaller ones are made only now, by growing again.
-    smaller = [
-        offer
-        for power in (THRIFTY, GENEROUS)
-        for offer in _sizes_under(recommended_size, Scorecard(pool, task), fair_price, power)
-    ]
+    smaller: list[_RatedCard] = []
+    for power in (THRIFTY, GENEROUS):
+        smaller += _sizes_under(recommended_size, Scorecard(pool, task), fair_price, power)
+    # A card is offered only if it beats all the smaller ones.
     merit_to_beat = -np.inf
-    for merit, card in sorted(smaller, key=lambda offer: (offer[1][0], -offer[0])):
-        if merit > merit_to_beat:
-            merit_to_beat = merit
-            yield card
+    for card in sorted(smaller, key=lambda card: (card.size, -card.merit)):
+        if card.merit > merit_to_beat:
+            merit_to_beat = card.merit
+            yield card.size, card.selection
 
 
 def _sizes_under(
     limit: int, scorecard: Scorecard, lowest_price: float, power: float
-) -> Iterator[tuple[float, Sized]]:
-    """Grow a scorecard, and yield its merit and its card at each notable size under a limit."""
+) -> Iterator[_RatedCard]:
+    """Grow a scorecard, and yield its card at each notable size under a limit."""
     last_size = 0
     for _ in _grow(scorecard, lowest_price, power):
         if scorecard.size >= limit:
             return
         if scorecard.size >= NOTICEABLY_LARGER * last_size:
             last_size = scorecard.size
-            yield _merit(scorecard, power), card_of(scorecard)
+            size, selection = card_of(scorecard)
+            yield _RatedCard(size=size, selection=selection, merit=_merit(scorecard, power))
 
 
 def _merit(scorecard: Scorecard, power: float) -> float:

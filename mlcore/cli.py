@@ -82,6 +82,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--seed", type=int, default=0, metavar="N", help="one seed gives one model (0)")
     held = "a share of the rows, such as 0.25, to score the rules on instead of learning from (0)"
     add("--hold-out", type=float, default=0.0, metavar="SHARE", help=held)
+    by = "a column of groups, which are held out whole, or of dates or years, whose latest are"
+    add("--hold-out-by", metavar="NAME", help=by)
     _add_reading(fit, with_labels=True)
 
     predict = command("predict", "write a 0/1 column for each label, for the rows of a file")
@@ -90,6 +92,8 @@ def _parser() -> argparse.ArgumentParser:
     for user in (predict, export):
         user.add_argument("model", metavar="MODEL.json", help="from fit or from the dashboard")
         user.add_argument("-o", "--output", metavar="OUT", help="a file (standard output)")
+        also = "give each label's probability too"
+        user.add_argument("--probabilities", action="store_true", help=also)
     _add_reading(predict, with_labels=False)
     export.add_argument("--format", default="text", choices=("text", "csv", "python", "sql"))
     export.add_argument("--table", default="data", metavar="NAME", help="the SQL table (data)")
@@ -111,6 +115,8 @@ def _add_compare(parser: argparse.ArgumentParser) -> None:
     _add_list(parser, "--set", "KEY=VALUE", "parameters, for all the learners that have them")
     add("--folds", type=int, default=5, metavar="K", help="stratified folds (5)")
     add("--seed", type=int, default=0, metavar="N", help="for the folds and the learners (0)")
+    by = "a column of groups, which stay in one fold, or of dates or years, which folds follow"
+    add("--hold-out-by", metavar="NAME", help=by)
     add("--seeds", type=int, default=1, metavar="N", help="repeat with this many seeds (1)")
     limit = "processor time for one learner on one fold (no limit)"
     add("--time-limit", type=float, default=float("inf"), metavar="SECONDS", help=limit)

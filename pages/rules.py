@@ -6,48 +6,17 @@ from functools import partial
 
 import streamlit as st
 
-from mlcore.evaluation.inspection import PART_NAMES
-from mlcore.metrics import METRICS
 from mlcore.rules import rule_html
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage.kept_files import ModelFile
 from mlcore.support.messages import some
 from pages.state import run_control, session
-from pages.ui import lesson_links, safe_text, style
-from pages.views.rules import (
-    all_scores,
-    decision_choice,
-    edit_controls,
-    guidance_box,
-    report,
-    rule_browser,
-    size,
-)
+from pages.ui import safe_text, style
+from pages.views.rules import decision, guidance_box, headline, report, rule_browser, scores, size
 from pages.views.shared import downloads, file_pickers, risk_table
 
 visit = session.visit()
-
-
-def headline(source: Run | ModelFile, editor: RuleEditor) -> None:
-    tried, metric, scores = editor.current, METRICS[editor.metric], []
-    for part in tried.parts:
-        scores.append(f"{PART_NAMES[part]} rows **{tried.score(editor.metric, part):.3f}**")
-        if editor.n_edits:
-            scores[-1] += f" :gray[(unedited {editor.learned.score(editor.metric, part):.3f})]"
-    scores.insert(1, f"baseline **{tried.baseline_scores(tried.parts[0])[editor.metric]:.3f}**")
-    meaning = f"{metric.help} The baseline always predicts the commonest labels."
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.markdown(
-            f"{metric.title} on {' · '.join(scores)}", help=meaning + lesson_links.link("labels")
-        )
-        st.space("stretch")
-        edit_controls.history(editor)
-        if isinstance(source, Run):
-            saved = source.history.saved_model(editor.rules, editor.generation)
-            downloads.menu(saved, tried.data, (source, editor))
-        else:
-            downloads.menu(replace(source.saved, rules=editor.rules), tried.data)
 
 
 def progress_note(run: Run, editor: RuleEditor) -> None:
@@ -69,20 +38,20 @@ def progress_note(run: Run, editor: RuleEditor) -> None:
 
 def show(source: Run | ModelFile, editor: RuleEditor) -> None:
     with st.container(key="headline", gap="xsmall"):
-        headline(source, editor)
+        headline.show(source, editor)
         if isinstance(source, Run):
             progress_note(source, editor)
     views: dict[str, Callable[[RuleEditor], None]] = {
         "Rules": rule_browser.show,
         "Size": size.show,
-        "Decision": decision_choice.show,
-        "All scores": all_scores.show,
+        "Decision": decision.show,
+        "Scores": scores.show,
     }
     if isinstance(source, Run):
         views["Report"] = partial(report.show, source)
     else:
         del views["Size"]
-    if not editor.learned.rules.voting_kind.has_points:
+    if editor.learned.rules.voting_kind.is_ordered:
         del views["Decision"]
     style.tabs("rules_view", views, editor)
 

@@ -1,7 +1,7 @@
 """What a rule set, and each of its rules, does on training and held-out rows."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from itertools import product
 from typing import Any, Literal, NamedTuple, cast
@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
-from mlcore.data.weights import design_effect
+from mlcore.evaluation.row_counts import RowCounts
+from mlcore.evaluation.uncertainty import ScoredRows
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.editing import without_condition
 from mlcore.rules.explaining import term_values
@@ -60,10 +61,13 @@ class Inspection:
     that a row meets decides, a rule covers only the rows that reach it.
 
     If the rows have weights, every figure but a rule's coverage is weighted, and an average row of
-    each part counts as 1.
+    each part counts as 1. `groups` gives the same number to rows that are not independent, such as
+    one patient's, and has shape (n_rows,). Intervals allow for both.
     """
 
-    def __init__(self, rules: RuleSet, data: Dataset, split: Split) -> None:
+    def __init__(
+        self, rules: RuleSet, data: Dataset, split: Split, groups: NDArray[np.intp] | None = None
+    ) -> None:
         self.data, self.split, self._rows = data, split, CoverCache(data.X, rules.columns)
         self._baselines: dict[Part, dict[str, float]] = {}
         self._label_places = {label: place for place, label in enumerate(rules.labels)}
@@ -71,16 +75,30 @@ class Inspection:
         self.truth, self.known = Y == 1, pd.notna(Y)
         self._Y = self.truth if self.known.all() else Y
         self.weights = None if data.weights is None else _scaled(data.weights, split)
+        weights = np.ones(len(Y)) if self.weights is None else self.weights
+        self._every_row = ScoredRows(weights, groups)
+        self._scored = {part: self._every_row.only(getattr(split, part)) for part in PART_NAMES}
         self.focus: str | None = None
         self._try(rules)
 
     def _try(self, rules: RuleSet) -> None:
-        for cached in ("rule_table", "votes", "label_counts"):
-            vars(self).pop(cached, None)
+        self._forget_figures()
         self._rows = self._rows.for_columns(rules.columns)
         self.rules, self.fired = rules, rules.fires(self._rows)
         self.heard = rules.heard(self.fired)
         self.predicted = rules.decide(rules.tally(self.fired))
+
+    def _forget_figures(self) -> None:
+        for cached in ("rule_table", "votes", "label_counts"):
+            vars(self).pop(cached, None)
+
+    def on_rows(self, rows: NDArray[np.intp]) -> "Inspection":
+        """Take only some of the held-out rows, which keep the weights that they have among all."""
+        other = copy.copy(self)
+        other._forget_figures()
+        other.split, other._baselines = self.split._replace(test=rows), {}
+        other._scored = self._scored | {"test": self._every_row.only(rows)}
+        return other
 
     def of(self, rules: RuleSet) -> "Inspection":
         """Try other rules on the same rows, which is quicker than starting afresh."""
@@ -115,11 +133,27 @@ class Inspection:
     def weights_in(self, part: Part) -> NDArray[np.float64] | None:
         return None if self.weights is None else self.weights[getattr(self.split, part)]
 
-    def interval(self, hits: Any, rows: Any, part: Part | None = None) -> tuple[Any, Any]:
-        """Return the 95% interval of a share of the fairer rows. Uneven weights widen it."""
-        weights = self.weights_in(part or self.parts[0])
-        effect = 1 if weights is None else design_effect(weights)
-        return wilson(hits / effect, rows / effect)
+    def scored(self, part: Part) -> ScoredRows:
+        """Return a part's rows as evidence, which gives a figure its interval."""
+        return self._scored[part]
+
+    def counts(self, part: Part, label: str | None = None) -> RowCounts:
+        """Count what is right in each of a part's rows, of one label or of all."""
+        rows = getattr(self.split, part)
+        place = None if label is None else self._label_places[label]
+        labels = slice(None) if place is None else slice(place, place + 1)
+        cells = (table[rows, labels] for table in (self.truth, self.predicted, self.known))
+        return RowCounts.of(self.scored(part), *cells)
+
+    def probabilities(self, part: Part) -> NDArray[np.float64]:
+        """Return each label's probability in a part's rows. Shape (n_rows, n_labels)."""
+        return self.rules.probabilities(self.rules.tally(self.fired[getattr(self.split, part)]))
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether each row has one label and is given one, so that recall is precision."""
+        is_single = self.truth[getattr(self.split, self.parts[0])].sum(axis=1) == 1
+        return self.rules.gives_one_class and bool(is_single.all())
 
     def _evaluate(self, part: Part, predicted: Any, chances: Any = None) -> dict[str, float]:
         truth = self._Y[getattr(self.split, part)]
@@ -145,14 +179,6 @@ class Inspection:
         rows = getattr(self.split, part)
         chances = self.rules.probabilities(self.rules.tally(self.fired[rows]))
         return self._evaluate(part, self.predicted[rows], chances)
-
-    def decision_table(
-        self, models: Mapping[str, RuleSet], names: Sequence[str], part: Part
-    ) -> pd.DataFrame:
-        """Score models that have these very rules, but decide in other ways, by some metrics."""
-        totals = self.rules.tally(self.fired[getattr(self.split, part)])
-        scores = [self._evaluate(part, model.decide(totals)) for model in models.values()]
-        return pd.DataFrame(scores, list(models))[list(names)]
 
     def baseline_scores(self, part: Part) -> dict[str, float]:
         """Return the scores of always predicting the training rows' commonest labels."""
@@ -354,13 +380,6 @@ def _scaled(weights: NDArray[np.float64], split: Split) -> NDArray[np.float64]:
     for rows in split:
         scaled[rows] *= np.count_nonzero(weights[rows]) / (weights[rows].sum() or 1)
     return scaled
-
-
-def wilson(hits: Any, rows: Any) -> tuple[Any, Any]:
-    """Return the 95% interval of each share."""
-    z = 1.959964
-    middle, spread = hits + z * z / 2, z * (hits * (1 - hits / rows) + z * z / 4) ** 0.5
-    return (middle - spread) / (rows + z * z), (middle + spread) / (rows + z * z)
 
 
 def subjects(rule: Rule) -> list[str | Term]:

@@ -13,6 +13,7 @@ from mlcore.data.frames import as_pandas
 from mlcore.data.splits import Split
 from mlcore.data.weights import checked_weights
 from mlcore.evaluation.inspection import Inspection
+from mlcore.evaluation.segments import segments_of
 from mlcore.learners.targets import as_label_table, labels_of_values
 from mlcore.rules import rule_html
 from mlcore.rules.printing import expression_text
@@ -30,13 +31,18 @@ _FITNESSES = {
 }
 
 
-def rule_scores(model: Any, X: Any, Y: Any, sample_weight: Any = None) -> pd.DataFrame:
+def rule_scores(
+    model: Any, X: Any, Y: Any, sample_weight: Any = None, by: Any = None
+) -> pd.DataFrame:
     """Score each label and each rule on some rows, which should be ones that `model` never saw.
 
     The index is the label and the rule's number, or "all" for the label's rules together. `rows`
     is how many rows it speaks of, `precision` the share of them that it is right about, and
     `low` to `high` that share's 95% interval. `recall` is the share of the label's rows that it
     finds. A rule with `points` below 0 is judged on the rows that lack the label.
+
+    `by` has a value for each row, such as its region. The index then begins with a level `group`.
+    Dates are grouped by period, and numbers of more than 24 values by band.
     """
     rules = _rules_of(model)
     X, Y = as_pandas(X), _label_table(Y, rules, getattr(model, "_class_values", None))
@@ -48,6 +54,22 @@ def rule_scores(model: Any, X: Any, Y: Any, sample_weight: Any = None) -> pd.Dat
         reading = Reading("", None, None, [], None, {}, {}, weight="weight")
         data = Dataset("", X, Y, aside=aside, reading=reading)
     tried = Inspection(rules, data, Split(rows[:0], rows))
+    if by is None:
+        return _scores_of(tried)
+    segments = segments_of(_column(by, len(Y)))
+    tables = [_scores_of(tried.on_rows(segment.rows)) for segment in segments]
+    return pd.concat(tables, keys=[segment.name for segment in segments], names=["group"])
+
+
+def _column(by: Any, n_rows: int) -> pd.Series:
+    values = as_pandas(by)
+    if np.ndim(values) != 1 or len(values) != n_rows:
+        raise DataError(f"`by` needs a value for each of the {n_rows} rows, as in by=X.region.")
+    return pd.Series(values)
+
+
+def _scores_of(tried: Inspection) -> pd.DataFrame:
+    rules = tried.rules
     lines = [line for own in rule_html.grouped(rules).values() for line in own]
     found = [(label, WHOLE_LABEL, *_of_label(tried, label)) for label in rules.labels]
     found += [_of_line(tried, line) for line in lines]
@@ -97,10 +119,9 @@ def _label_table(Y: Any, rules: RuleSet, class_values: Any) -> pd.DataFrame:
 
 
 def _of_label(tried: Inspection, label: str) -> tuple[Any, ...]:
-    tp, fp, fn = np.array(tried.label_counts[label], float)
-    with np.errstate(invalid="ignore"):
-        shares = tp / (tp + fp), *tried.interval(tp, tp + fp), tp / (tp + fn)
-    return rule_html.needs(tried.rules, label), np.nan, round(tp + fp), *shares
+    counts = tried.counts("test", label)
+    shares = *counts.precision.estimate, counts.recall.value
+    return rule_html.needs(tried.rules, label), np.nan, round(counts.precision.tries), *shares
 
 
 def _of_line(tried: Inspection, line: rule_html.Line) -> tuple[Any, ...]:

@@ -1,4 +1,4 @@
-"""Switching what turns a weighted model's points into labels. Its rules stay as they are."""
+"""Switching what turns a model's votes into labels. Its rules stay as they are."""
 
 from dataclasses import replace
 
@@ -51,6 +51,10 @@ def switched(rules: RuleSet, decision: Decision, totals: NDArray, truth: NDArray
         odds = np.exp((intercepts + totals / rules.points_per_logit).clip(-50, 50))
         cuts, _ = best_cuts((odds * ~np.isnan(truth)).T, truth.T == 1, decision.objective)
         marks = points_needed(cuts, intercepts, rules.points_per_logit)
+        rules = replace(rules, pass_marks=tuple(marks.tolist()))
+    elif decision.cut_off is not None and rules.voting_kind.has_points:
+        cut = logit(decision.cut_off)
+        marks = points_needed(cut, logit(rules.baselines), rules.points_per_logit)
         rules = replace(rules, pass_marks=tuple(marks.tolist()))
     return replace(rules, decision=decision)
 

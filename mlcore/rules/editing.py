@@ -137,7 +137,7 @@ class Draft:
         return place
 
     def decide_by(self, decision: Decision) -> None:
-        """Switch what turns a weighted model's points into labels."""
+        """Switch what turns the votes into labels."""
         if decision != self.rules.decision:
             self.restore(self.version._replace(rules=self.under(decision)))
 

@@ -34,13 +34,15 @@ EDITED = "# edited"
 
 
 class Decision(NamedTuple):
-    """What turns a weighted model's points into labels. By default, the learned thresholds."""
+    """What turns a model's votes into labels. By default it is as the model was learned."""
 
     by: Literal["thresholds", "gfm", "top"] = "thresholds"
     objective: str | None = None
     """The metric that thresholds were tuned for after the learning, if they were."""
     k: int = 0
     """Under "top", how many labels each row gets."""
+    cut_off: float | None = None
+    """The probability from which any label is given, if a person has chosen one."""
 
     @property
     def serves(self) -> str | None:
@@ -50,6 +52,8 @@ class Decision(NamedTuple):
     def title(self) -> str:
         if self.by != "thresholds":
             return f"Top {self.k}" if self.by == "top" else "GFM, for Example F1"
+        if self.cut_off is not None:
+            return f"A cut-off of {100 * self.cut_off:g}%"
         if self.objective is None:
             return "Thresholds as learned"
         kind = "Per-label thresholds" if self.objective == "macro_f1" else "One threshold"
@@ -57,6 +61,8 @@ class Decision(NamedTuple):
 
     def fault(self, rules: "RuleSet") -> str | None:
         """Say why the rules cannot decide in this way, if they cannot."""
+        if self.cut_off is not None:
+            return self._fault_of_cut_off(rules)
         if self != Decision() and not rules.voting_kind.has_points:
             return "only weighted voting has a choice of decision"
         if self.by not in ("thresholds", "gfm", "top"):
@@ -69,6 +75,14 @@ class Decision(NamedTuple):
             return "only top takes a k" if self.k else None
         fits = type(self.k) is int and 1 <= self.k <= len(rules.labels)
         return None if fits else f"k must be a whole number from 1 to {len(rules.labels)}"
+
+    def _fault_of_cut_off(self, rules: "RuleSet") -> str | None:
+        if rules.voting_kind.is_ordered:
+            return "where the first rule that a row meets decides, there is no cut-off"
+        if self != Decision(cut_off=self.cut_off):
+            return "a cut-off goes with no other choice"
+        is_probability = isinstance(self.cut_off, float) and 0 < self.cut_off < 1
+        return None if is_probability else "a cut-off is a probability, above 0 and below 1"
 
 
 @dataclass(frozen=True, repr=False)
@@ -113,7 +127,7 @@ class RuleSet:
         return standing_alone(self)
 
     def __str__(self) -> str:
-        lines = [self.rule_text(rule) + f"  {EDITED}" * rule.edited for rule in self.rules]
+        lines = [self.rule_text(rule) + f"  {EDITED}" * rule.edited for rule in self.unmuted]
         return "\n".join(lines + self.decision_lines)
 
     def suited_to(self, outcome: Outcome) -> "RuleSet":
@@ -140,6 +154,30 @@ class RuleSet:
     @property
     def voting_kind(self) -> VotingKind:
         return VOTING_KINDS[self.voting]
+
+    def is_muted(self, weight: float) -> bool:
+        """Whether a vote is under the cut-off, so that it gives its probability but not its label.
+
+        That is how a cut-off acts where each rule stands alone. Points get pass marks instead.
+        """
+        cut_off = self.decision.cut_off
+        if cut_off is None or self.voting_kind.has_points:
+            return False
+        return bool(np.float32(weight) < np.float32(cut_off))  # As precise as a tally.
+
+    @property
+    def unmuted(self) -> "RuleSet":
+        """The votes that give labels, as a model that predicts alike and needs no cut-off."""
+        if self.decision.cut_off is None or self.voting_kind.has_points:
+            return self
+        rules, skipped = [], list(self.skipped)
+        for number, rule in zip(self.numbers, self.rules, strict=True):
+            pairs = zip(rule.labels, rule.weights, strict=True)
+            if votes := {label: weight for label, weight in pairs if not self.is_muted(weight)}:
+                rules.append(replace(rule, labels=tuple(votes), weights=tuple(votes.values())))
+            else:
+                skipped.append(number)
+        return replace(self, rules=tuple(rules), skipped=tuple(skipped), decision=Decision())
 
     @property
     def ranks_labels(self) -> bool:
@@ -231,7 +269,12 @@ class RuleSet:
 
     @property
     def how_rules_combine(self) -> str:
-        by, objective, k = self.decision
+        by, objective, k, cut_off = self.decision
+        if cut_off is not None and not self.voting_kind.has_points:
+            return (
+                f"{self.voting_kind.how} A rule gives a label only if it is expected to be right "
+                f"at least {100 * cut_off:g}% of the time."
+            )
         if by == "top":
             many = f"the {k} labels" if k > 1 else "exactly one label, the one"
             choice = f"{many} with the most points, the earlier one in a tie"
@@ -240,6 +283,7 @@ class RuleSet:
         else:
             choice = "the labels that reach the points they need"
             choice += f", which were tuned for {METRICS[objective].title}" if objective else ""
+            choice += f", for a probability of {100 * cut_off:g}%" if cut_off else ""
         start = ", from its start," * self.ranks_labels
         return self.voting_kind.how.format(start=start, gets=choice)
 
@@ -302,7 +346,7 @@ class RuleSet:
         elif self.decision.by == "gfm":
             given = gfm_independent(self.probabilities(totals))
         else:
-            given = self.voting_kind.passes(totals, self.pass_marks)
+            given = self.voting_kind.passes(totals, self.pass_marks, self.decision.cut_off)
         if self.voting_kind.is_exclusive:
             given[~given.any(axis=1), np.argmax(self.baselines)] = True
         return self._with_implied(given)

@@ -46,8 +46,8 @@ class VotingKind:
     def heard(self, fired: NDArray) -> NDArray:
         return fired
 
-    def passes(self, totals: NDArray, pass_marks: Sequence[int]) -> NDArray:
-        return totals > 0
+    def passes(self, totals: NDArray, pass_marks: Sequence[int], cut_off: float | None) -> NDArray:
+        return totals > 0 if cut_off is None else totals >= np.float32(cut_off)
 
     def probabilities(
         self, totals: NDArray, baselines: Weights, points_per_logit: float
@@ -101,7 +101,8 @@ class _Weighted(VotingKind):
     how = "Add up each label's points{start} over the rules that a row meets: the row gets {gets}."
     join = np.add
 
-    def passes(self, totals: NDArray, pass_marks: Sequence[int]) -> NDArray:
+    def passes(self, totals: NDArray, pass_marks: Sequence[int], cut_off: float | None) -> NDArray:
+        """The pass marks already say what a cut-off does."""
         return totals >= np.array(pass_marks)
 
     def probabilities(

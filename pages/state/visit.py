@@ -93,6 +93,10 @@ class Visit:
     """The guidance for data that is no longer the current, by `Subject.source_digest`."""
     search: str = ""
     selected: Pick = field(default_factory=Pick)
+    breakdown_by: str | None = None
+    """The column that the Scores tab and the report divide the rows by, once one is chosen."""
+    miss_cost: float | None = None
+    """How many false alarms a miss is worth on the Decision tab, once that has been typed."""
     ticked: list[str] | None = None
     """The ids of the runs that are ticked on the Runs page, once the visitor has ticked any."""
     deletion: Deletion | None = None

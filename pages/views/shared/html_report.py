@@ -8,28 +8,29 @@ import plotly.graph_objects as go
 
 from mlcore.data import statistics
 from mlcore.data.dataset import Dataset
-from mlcore.data.origin import column_of
-from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.evaluation.rule_stability import ALIKE
 from mlcore.evaluation.sweeps import VALIDATION_SHARE
-from mlcore.metrics import METRICS
 from mlcore.rules import rule_html
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import RuleEditor
-from mlcore.runs.jobs import resampling
+from mlcore.runs.jobs import resampling, rival
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage import recipe
-from mlcore.runs.storage.gate import Gate
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, some
 from pages.state import parameters
-from pages.ui import style
-from pages.views.shared import run_charts, score_views
+from pages.state.visit import Visit
+from pages.views.shared import group_table, report_opening, run_charts, score_views, verdict_view
 from pages.views.shared.report_rules import Account
 
-WAIT_SECONDS = 45
+# A download waits this long for the rival, and as long again for the resampled runs. That is enough
+# on a few thousand rows.
+WAIT_SECONDS = 10
 CHART_WIDTH = 670
+_NOT_RESAMPLED = (
+    "How often each rule recurs on other samples is not known yet. The Report tab works it out."
+)
 _CSS = """
 @page { size: A4; margin: 16mm;
   @bottom-right { content: counter(page) " of " counter(pages); font: 9pt sans-serif; } }
@@ -50,28 +51,37 @@ th, td { padding: 0.15rem 0.4rem; border-bottom: 1px solid #8885; text-align: le
 pre { background: #8881; padding: 0.6rem; white-space: pre-wrap; font-size: 9pt; }
 .signed { display: flex; gap: 2rem; margin: 4rem 0 2rem; }
 .signed > * { flex: 1; border-top: 1px solid; font-size: 9pt; }
+dl { display: grid; grid-template-columns: max-content 1fr; gap: 0.3em 1em; }
+dt { font-weight: 600; }
+dd { margin: 0; }
+.groups { margin-top: 0.8em; }
 .appendix { break-before: page; }
 """
 
 
-def write(run: Run, editor: RuleEditor, gate: Gate, with_charts: bool = True) -> str:
-    tried, record, subject = editor.current, run.record, gate.subject_of(run)
+def write(run: Run, editor: RuleEditor, visit: Visit, is_preview: bool = False) -> str:
+    """A preview has no charts, and takes the rival and the resampled runs only if they are done."""
+    tried, record, subject = editor.current, run.record, visit.gate.subject_of(run)
     settings = record.settings_at(editor.generation)
-    resampled = _resampled(run, editor, gate.visitor)
-    account = Account(tried, subject.guidance(settings), resampled)
-    title = escape(f"Rules for {tried.data.name}")
+    guidance, seconds = subject.guidance(settings), 0 if is_preview else WAIT_SECONDS
+    if rivals_fit := rival.trying(run, visit.owner):
+        rivals_fit.wait(seconds)
+    resampled = _resampled(run, editor, visit.owner, seconds)
+    account = Account(tried, guidance, resampled)
     lines = enumerate((settings.guidance or "").split("\n"), 1)
-    guidance = "\n".join(f"{number:>2}  {line}" for number, line in lines)
+    numbered = "\n".join(f"{number:>2}  {line}" for number, line in lines)
     main = {
-        "Warnings": _list([*_cautions(editor, resampled), *account.warnings()]),
-        "Guidance": f"<pre>{escape(guidance)}</pre>" if settings.guidance else "<p>None.</p>",
+        "Verdict": report_opening.verdict_section(subject, editor, guidance, rivals_fit),
+        "For whom it fails": report_opening.groups_section(tried, subject, visit.breakdown_by),
+        "Warnings": _list([*_cautions(run, editor), *account.warnings()]),
+        **({"Guidance": f"<pre>{escape(numbered)}</pre>"} if settings.guidance else {}),
         "Rules": _paragraphs(_how_to_read(editor.rules, resampled)) + account.sections(),
-        "Data": _paragraphs(_about_data(subject, editor)) + _list(_about_reading(tried.data), ""),
     }
     chosen = parameters.Chosen.of(record).but(vars(settings) | {"generations": editor.generation})
     appendix = {
+        "Data": _paragraphs(_about_data(subject, editor)) + _list(_about_reading(tried.data), ""),
         "All scores": _table(score_views.described(tried.score_table(editor.learned))),
-        **(_charts(run, editor) if with_charts else {}),
+        **({} if is_preview else _charts(run, editor)),
         "Settings": _paragraphs(
             [
                 parameters.values_text({n: own for n, own in chosen.items() if n != "guidance"}),
@@ -81,54 +91,38 @@ def write(run: Run, editor: RuleEditor, gate: Gate, with_charts: bool = True) ->
     }
     if subject.has_files:
         appendix["To repeat it"] = f"<pre>{escape(recipe.write(record, subject, editor))}</pre>"
+    title = escape(f"Rules for {tried.data.name}")
+    begun = _paragraphs([f"{record.name}, begun on {record.created:%Y-%m-%d}."])
     signed = "<div>Name</div><div>Date</div><div>Signature</div>"
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>'
         '<meta name="viewport" content="width=device-width">'
-        f"<style>{rule_html.CSS}{_CSS}</style><h1>{title}</h1>{_paragraphs([_lead(run, editor)])}"
-        f'{_sections(main)}<div class="signed">{signed}</div>'
-        f'<div class="appendix">{_sections(appendix)}</div></html>'
+        f"<style>{_CSS}{rule_html.CSS}{verdict_view.CSS}{group_table.CSS}</style>"
+        f'<h1>{title}</h1>{begun}{_sections(main)}<div class="signed">{signed}</div>'
+        f'<div class="appendix"><h1>Appendix</h1>{_sections(appendix)}</div></html>'
     )
 
 
-def _resampled(run: Run, editor: RuleEditor, asker: str) -> list[RuleSet]:
-    """Return the rules of those resampled runs that are done within a short wait."""
+def _resampled(run: Run, editor: RuleEditor, asker: str, seconds: float) -> list[RuleSet]:
+    """Return the rules of the resampled runs, if they end within so many seconds."""
     try:
         batch = resampling.resampled(run, editor.generation, asker)
     except DataError:
         return []
     batch.watch()
-    batch.wait(WAIT_SECONDS)
-    return [own.rules for own in batch.outcomes.values() if own.rules is not None]
+    batch.wait(seconds)
+    outcomes = () if batch.is_active else batch.outcomes.values()
+    return [outcome.rules for outcome in outcomes if outcome.rules is not None]
 
 
-def _lead(run: Run, editor: RuleEditor) -> str:
-    tried, part, metric = editor.current, editor.current.parts[0], editor.metric
-    return (
-        f"{run.record.name}, begun on {run.record.created:%Y-%m-%d}: "
-        f"{style.size_text(len(tried.rules), tried.rules.n_conditions)}. "
-        f"{METRICS[metric].title} is {tried.score(metric, part):.3f} on {PART_NAMES[part]} rows; "
-        f"always predicting the commonest labels gives {tried.baseline_scores(part)[metric]:.3f}."
-    )
-
-
-def _cautions(editor: RuleEditor, resampled: list[RuleSet]) -> list[str]:
+def _cautions(run: Run, editor: RuleEditor) -> list[str]:
     reading, used = editor.current.data.reading, {own.name for own in editor.rules.used_columns}
-    leaks = [name for name in (reading.give_aways if reading else ()) if name in used]
-    off = [str(number) for number in sorted(editor.rules.skipped)]
-    cautions = {
-        "No rows were held out. All figures are from training rows, which flatter the rules.": (
-            "test" not in editor.current.parts
-        ),
-        "The rules were edited by hand, so the scores may be optimistic.": editor.n_edits,
-        f"Rules that were switched off, and are left out: {some(off, 30)}.": off,
-        f"The rules use columns that seem to give a label away: {some(leaks)}.": leaks,
-        f"Only {len(resampled)} of the {resampling.N_RESAMPLES} resampled runs were done. "
-        "The Report tab waits for all, or says why it cannot.": (
-            len(resampled) < resampling.N_RESAMPLES
-        ),
-    }
-    return [sentence for sentence, applies in cautions.items() if applies]
+    cautions = [verdict_view.optimism(editor, run)]
+    if off := [str(number) for number in sorted(editor.rules.skipped)]:
+        cautions.append(f"Rules that were switched off, and are left out: {some(off, 30)}.")
+    if leaks := [name for name in (reading.give_aways if reading else ()) if name in used]:
+        cautions.append(f"The rules use columns that seem to give a label away: {some(leaks)}.")
+    return list(filter(None, cautions))
 
 
 def _how_to_read(rules: RuleSet, resampled: list[RuleSet]) -> list[str]:
@@ -142,28 +136,17 @@ def _how_to_read(rules: RuleSet, resampled: list[RuleSet]) -> list[str]:
         f"{rule_html.how_they_combine(rules)} A comparison with a missing value is never true. "
         "An interval says where the share probably lies among all such rows. "
         + rule_html.against(rules),
-        found * bool(resampled),
+        found if resampled else _NOT_RESAMPLED,
     ]
 
 
 def _about_data(subject: Subject, editor: RuleEditor) -> list[str]:
-    origin, data, (train, test) = subject.origin, subject.data, subject.split
-    summary, how = statistics.summarise(data), "at random"
-    if data.given_test is not None:
-        how = "as the test file has them"
-    elif (by := column_of(data, origin.by)) is not None:
-        how = (
-            f"as the latest by {origin.by}"
-            if by.dtype.kind == "M"
-            else f"in whole groups by {origin.by}"
-        )
+    origin, data = subject.origin, subject.data
     files = some([*origin.files.data, *origin.files.test]) or data.name
     return [
         f"{files}: {counted(len(data.Y), 'row')}, {counted(data.X.shape[1], 'feature')} and "
-        f"{counted(data.Y.shape[1], 'label')}, with {summary.cardinality:.2f} labels in an average "
-        f"row. {len(train):,} rows were trained on"
-        + (f", and {len(test):,} were held out, chosen {how}." if len(test) else "."),
-        style.weighted_by(data),
+        f"{counted(data.Y.shape[1], 'label')}, with "
+        f"{statistics.summarise(data).cardinality:.2f} labels in an average row.",
         f"The rules read {some([own.name for own in editor.rules.used_columns], 60) or 'nothing'}.",
     ]
 

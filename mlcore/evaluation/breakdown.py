@@ -1,0 +1,166 @@
+"""For whom a model fails: its figures in each segment of the rows, and the segments that do worse."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlcore import chance
+from mlcore.data.dataset import Dataset
+from mlcore.data.id_columns import id_columns
+from mlcore.data.kinds.string_kinds import MARKED_AS_TEXT
+from mlcore.data.origin import column_of
+from mlcore.evaluation.inspection import FEW_ROWS, Inspection
+from mlcore.evaluation.row_counts import RowCounts
+from mlcore.evaluation.segments import OTHERS, Segment, commonest, segments_of
+from mlcore.evaluation.uncertainty import ScoredRows, Share
+from mlcore.evaluation.verdict import counts_text, percent
+from mlcore.support.remembering import remembered
+
+Measure = Literal["recall", "precision"]
+
+# So many columns are searched unasked, which takes about a second on 25,000 rows.
+MOST_COLUMNS = 100
+# More findings than this would not be read.
+MOST_FINDINGS = 3
+# With many rows any gap is beyond chance. One of under ten percentage points is not pointed out.
+LEAST_GAP = 0.1
+# A larger segment is the usual case. What stands out there is that the other rows do better.
+LARGEST_SHARE = 2 / 3
+# A segment adds nothing if it has so large a share of its rows in common with one that is reported.
+SAME_ROWS = 0.7
+
+
+class Finding(NamedTuple):
+    """A segment in which the model does clearly worse than in the other rows."""
+
+    column: str
+    segment: Segment
+    measure: Measure
+    inside: Share
+    outside: Share
+
+    def sentence(self, tried: Inspection) -> str:
+        verb = "catch" if len(tried.rules.labels) == 1 else "find"
+        if self.measure == "precision" or tried.has_classes:
+            verb = "are right for"
+        return (
+            f"Where {self.column} is {self.segment.title}, the rules {verb} "
+            f"{counts_text(self.inside)} ({percent(self.inside.value)}), against "
+            f"{percent(self.outside.value)} elsewhere."
+        )
+
+
+class Search(NamedTuple):
+    findings: list[Finding]
+    n_segments: int
+    n_columns: int
+
+
+def columns_of(data: Dataset) -> list[str]:
+    """Return the columns that rows can be divided by: the left-out ones, and then the features."""
+    left_out = [] if data.aside is None else list(data.aside.columns)
+    return [*left_out, *data.X.columns]
+
+
+def by_column(tried: Inspection, name: str, label: str | None = None) -> list[tuple[str, RowCounts]]:
+    """Return each segment's title, and the counts of its fairer rows, of one label or of all."""
+    counts = tried.counts(tried.parts[0], label)
+    return [(segment.title, _within(counts, segment)) for segment in _segments(tried, name)]
+
+
+@remembered
+def search(tried: Inspection) -> Search:
+    """Look through the columns for the few segments that do worse than chance could explain.
+
+    Where no segment truly differs, this finds one about one time in twenty, or less often.
+    """
+    counts = tried.counts(tried.parts[0])
+    measures: list[Measure] = ["recall"] if tried.has_classes else ["recall", "precision"]
+    names = _searched_columns(tried)
+    segments = [
+        (name, segment)
+        for name in names
+        for segment in _segments(tried, name)
+        if segment.name != OTHERS and len(segment.rows) <= LARGEST_SHARE * len(counts.hits)
+    ]
+    bar = chance.bar(max(1, len(segments) * len(measures))) + chance.margin(1, 1)
+    candidates = [found for measure in measures for found in _lower(counts, measure, segments)]
+    findings: list[Finding] = []
+    for candidate in sorted(candidates, key=_evidence, reverse=True):
+        if _evidence(candidate) < bar or len(findings) == MOST_FINDINGS:
+            break
+        if not any(_says_the_same(candidate, earlier) for earlier in findings):
+            findings.append(candidate)
+    return Search(findings, len(segments), len(names))
+
+
+def _searched_columns(tried: Inspection) -> list[str]:
+    """Of too many, take first what is left out, then what names kinds of row, and then numbers."""
+    data, ids = tried.data, id_columns(tried.data)
+    numbers = set(data.X.select_dtypes("number").columns)
+    names = [name for name in columns_of(data) if name not in ids]
+    return sorted(names, key=numbers.__contains__)[:MOST_COLUMNS]
+
+
+def _segments(tried: Inspection, name: str) -> list[Segment]:
+    """A value that few rows share is never named. It could say little, and might name a person."""
+    known = _known_segments(tried.scored(tried.parts[0]))
+    if name not in known:
+        column = column_of(tried.data, name)
+        assert column is not None
+        is_text = name in tried.data.X.attrs.get(MARKED_AS_TEXT, ())
+        rows = getattr(tried.split, tried.parts[0])
+        known[name] = commonest(segments_of(column.iloc[rows], is_text), FEW_ROWS)
+    return known[name]
+
+
+@remembered
+def _known_segments(_: ScoredRows) -> dict[str, list[Segment]]:
+    """Segments by column. They depend on the rows alone, so they outlast an edit of the rules."""
+    return {}
+
+
+def _within(counts: RowCounts, segment: Segment) -> RowCounts:
+    """A segment that is one group, such as one hospital, is a sample of that group's own rows."""
+    inside = counts.only(segment.rows)
+    is_one_group = not inside.scored.groups.any()
+    return inside._replace(scored=ScoredRows(inside.scored.weights)) if is_one_group else inside
+
+
+def _lower(
+    counts: RowCounts, measure: Measure, segments: list[tuple[str, Segment]]
+) -> Iterator[Finding]:
+    """Yield the segments whose share is at least `LEAST_GAP` under that of the other rows."""
+    tries = counts.present if measure == "recall" else counts.given
+    weighted = counts.scored.weights * np.array([counts.hits, tries])
+    all_hits, all_tries = weighted.sum(axis=1)
+    for name, segment in segments:
+        n_hits, n_tries = weighted[:, segment.rows].sum(axis=1)
+        other_hits, other_tries = all_hits - n_hits, all_tries - n_tries
+        if n_tries and other_tries > 0 and n_hits / n_tries <= other_hits / other_tries - LEAST_GAP:
+            is_inside = _marked(segment.rows, len(tries))
+            inside = counts.scored.share(counts.hits, tries * is_inside)
+            outside = counts.scored.share(counts.hits, tries * ~is_inside)
+            if outside.tries:  # The subtraction above may have left a rounding error.
+                yield Finding(name, segment, measure, inside, outside)
+
+
+def _evidence(finding: Finding) -> float:
+    """Count each share as the independent tries that it is worth."""
+    inside, outside = finding.inside, finding.outside
+    hits, other_hits = inside.value * inside.worth, outside.value * outside.worth
+    return -chance.evidence(hits, inside.worth, hits + other_hits, inside.worth + outside.worth)
+
+
+def _says_the_same(finding: Finding, earlier: Finding) -> bool:
+    rows = finding.segment.rows
+    n_shared = np.isin(rows, earlier.segment.rows).sum()
+    return finding.column == earlier.column or n_shared >= SAME_ROWS * len(rows)
+
+
+def _marked(rows: NDArray[np.intp], n_rows: int) -> NDArray[np.bool_]:
+    marks = np.zeros(n_rows, bool)
+    marks[rows] = True
+    return marks

@@ -1,0 +1,110 @@
+"""What each cut-off on a model's probabilities would give, and how true those probabilities are."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mlcore.data.outcomes import with_lower_grades
+from mlcore.evaluation.inspection import Inspection, Part
+from mlcore.evaluation.uncertainty import Floats, Share, ratio
+from mlcore.rules.ruleset import Decision
+from mlcore.support.remembering import remembered
+
+# Whole percents, and three more for an outcome that is rarer than one in a hundred.
+CUT_OFFS = (0.001, 0.002, 0.005, *(percent / 100 for percent in range(1, 100)))
+# These part the bands of a calibration chart. They are closer at the low end, where most rows are.
+_BAND_EDGES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+
+
+class Band(NamedTuple):
+    """The labels of rows that were given about the same probability."""
+
+    predicted: float
+    """Their mean probability."""
+    observed: Share
+
+
+@remembered
+def curve(tried: Inspection, part: Part) -> pd.DataFrame:
+    """Return what the model would do under each of `CUT_OFFS`, which are the index.
+
+    The columns are `precision`, `recall`, the share of rows `flagged` with some label, and the
+    weighted counts of labels `given`, `false_alarms` and `misses`.
+    """
+    rows, weights = getattr(tried.split, part), tried.scored(part).weights
+    truth, n_passed = tried.truth[rows], _cut_offs_passed(tried, rows) * tried.known[rows]
+
+    def passing(cells: NDArray[np.uint8]) -> Floats:
+        """Total the weights, for each cut-off, of the cells that pass it."""
+        row, label = np.nonzero(cells)
+        exactly = np.bincount(cells[row, label], weights[row], len(CUT_OFFS) + 1)
+        return exactly[::-1].cumsum()[::-1][1:]
+
+    hits, given = passing(n_passed * truth), passing(n_passed)
+    n_present = np.full(len(CUT_OFFS), weights @ truth.sum(axis=1))
+    columns = {
+        "precision": ratio(hits, given),
+        "recall": ratio(hits, n_present),
+        "flagged": passing(n_passed.max(axis=1, keepdims=True)) / (weights.sum() or 1),
+        "given": given,
+        "false_alarms": given - hits,
+        "misses": n_present - hits,
+    }
+    return pd.DataFrame(columns, pd.Index(CUT_OFFS, name="cut_off"))
+
+
+def costs(tried: Inspection, part: Part, miss_cost: float) -> pd.Series:
+    """Return each cut-off's cost, counted in false alarms."""
+    table = curve(tried, part)
+    return table.false_alarms + miss_cost * table.misses
+
+
+def cheapest(tried: Inspection, miss_cost: float) -> float:
+    """Return the cut-off that costs least on the training rows.
+
+    Of several, it is the one nearest to 1 / (1 + cost), which is best for true probabilities.
+    """
+    return _nearest_of_least(costs(tried, "train", miss_cost), 1 / (1 + miss_cost))
+
+
+def in_force(tried: Inspection) -> float:
+    """Return the model's cut-off, or else the one that gives about as many labels as it does."""
+    if (chosen := tried.rules.decision.cut_off) is not None:
+        return min(CUT_OFFS, key=lambda cut_off: abs(cut_off - chosen))
+    n_given = tried.counts("train").precision.tries
+    return _nearest_of_least((curve(tried, "train").given - n_given).abs(), 0.5)
+
+
+@remembered
+def calibration(tried: Inspection, part: Part) -> list[Band]:
+    """Return the bands that have rows, from the least likely up. All labels are pooled."""
+    rows, scored = getattr(tried.split, part), tried.scored(part)
+    probabilities, truth, known = tried.probabilities(part), tried.truth[rows], tried.known[rows]
+    band_of_cell = np.searchsorted(_BAND_EDGES, probabilities, "right").astype(np.uint8)
+    bands = []
+    for band in range(len(_BAND_EDGES) + 1):
+        cells = (band_of_cell == band) & known
+        observed = scored.share((cells & truth).sum(axis=1), cells.sum(axis=1))
+        if observed.tries:
+            predicted = scored.weights @ probabilities.sum(axis=1, where=cells) / observed.tries
+            bands.append(Band(float(predicted), observed))
+    return bands
+
+
+def _cut_offs_passed(tried: Inspection, rows: NDArray[np.intp]) -> NDArray[np.uint8]:
+    """Count the cut-offs under which each row would get each label. Shape (n_rows, n_labels)."""
+    rules = replace(tried.rules, decision=Decision())
+    totals = rules.tally(tried.fired[rows])
+    if rules.voting_kind.has_points:
+        return np.searchsorted(CUT_OFFS, rules.probabilities(totals), "right").astype(np.uint8)
+    # Only a rule can give a label, however low the cut-off, so the baselines play no part.
+    best_votes = with_lower_grades(totals) if rules.graded else totals
+    return np.searchsorted(np.array(CUT_OFFS, np.float32), best_votes, "right").astype(np.uint8)
+
+
+def _nearest_of_least(by_cut_off: pd.Series, wanted: float) -> float:
+    least = by_cut_off.index[np.isclose(by_cut_off, by_cut_off.min())]
+    return float(min(least, key=lambda cut_off: abs(cut_off - wanted)))

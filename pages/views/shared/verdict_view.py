@@ -1,0 +1,99 @@
+"""The verdict on a model, as the Rules page and the report both give it."""
+
+from html import escape
+
+from mlcore.evaluation import breakdown, readability_cost, resampled_scores, verdict
+from mlcore.evaluation.inspection import PART_NAMES, Inspection
+from mlcore.evaluation.uncertainty import Estimate
+from mlcore.metrics import METRICS
+from mlcore.runs.editing.editor import RuleEditor
+from mlcore.runs.jobs import rival
+from mlcore.runs.jobs.batches import Batch
+from mlcore.runs.jobs.run import Run
+from mlcore.support.remembering import remembered
+
+CSS = """
+.key-figures { display: flex; flex-wrap: wrap; gap: 0.3rem 1.6rem; }
+.key-figures > div { font-size: 0.8rem; line-height: 1.25; white-space: nowrap; }
+.key-figures b { font-size: 1.55rem; font-weight: 600; margin-right: 0.2rem; }
+.key-figures small { font-size: inherit; opacity: 0.75; }
+"""
+INTERVALS = (
+    "Beside a figure is its 95% interval: where it probably lies among all rows like these."
+)
+
+
+def key_figures(tried: Inspection) -> str:
+    tiles = "".join(
+        f'<div title="{escape(figure.meaning)}">{figure.title}<br><b>{figure.value}</b> '
+        f"<small>{figure.interval}<br>{figure.detail}</small></div>"
+        for figure in verdict.key_figures(tried)
+    )
+    return f'<div class="key-figures" data-testid="key-figures">{tiles}</div>'
+
+
+def score_sentence(editor: RuleEditor) -> str:
+    """Give the score that the rules were chosen for, between the baseline's and training's."""
+    tried, metric = editor.current, editor.metric
+    first, *others = tried.parts
+    remarks = list(filter(None, [verdict.interval_text(_estimate(tried, metric), ".3f")]))
+    if editor.n_edits:
+        remarks.append(f"unedited {editor.learned.score(metric, first):.3f}")
+    text = f"{METRICS[metric].title} on {PART_NAMES[first]} rows is {tried.score(metric, first):.3f}"
+    text += f" ({'; '.join(remarks)})" if remarks else ""
+    text += f", against {tried.baseline_scores(first)[metric]:.3f} for the best constant answer"
+    return text + "".join(f" and {tried.score(metric, p):.3f} on training rows" for p in others) + "."
+
+
+def rival_sentence(editor: RuleEditor, batch: Batch | None) -> str:
+    """Say how the opaque rival does, or why that is not known. `batch` is from `rival.trying`."""
+    if batch is None:
+        return ""
+    if rival.answers(batch) is None:
+        if rival.has_failed(batch):
+            return "The opaque rival, which shows what readability costs, could not be fitted."
+        return "An opaque rival is still being fitted, to see what readability costs."
+    return _against_rival(editor.current, editor.metric, batch)
+
+
+def worse_groups(tried: Inspection) -> list[str]:
+    return [finding.sentence(tried) for finding in breakdown.search(tried).findings]
+
+
+def optimism(editor: RuleEditor, run: Run | None) -> str:
+    """Name the choices that a person may have made with the held-out figures in view."""
+    if "test" not in editor.current.parts:
+        return "No rows were held out. All figures are from training rows, which flatter the rules."
+    rules, learned = editor.rules, editor.learned.rules
+    choices: dict[str, object] = {
+        "rules were edited by hand": rules.rules != learned.rules,
+        "the size was picked by eye": editor.size is not None,
+        "the decision was set by hand": rules.decision != learned.decision,
+    }
+    if run is not None:
+        record = run.record
+        guidance = run.subject.guidance(record.settings_at(editor.generation))
+        choices["the guidance keeps rules that a person chose"] = guidance.keeps
+        choices["the guidance was changed after an earlier run"] = record.parent
+        choices["an earlier generation was picked"] = editor.generation < record.generation and (
+            record.chosen is not None
+        )
+    if made := [choice for choice, was_made in choices.items() if was_made]:
+        return f"These figures may be optimistic: {'; '.join(made)}. Check them on new rows."
+    return ""
+
+
+@remembered
+def _estimate(tried: Inspection, metric: str) -> Estimate:
+    part = tried.parts[0]
+    predicted = tried.predicted[getattr(tried.split, part)]
+    return tried.scored(part).estimate(resampled_scores.objective(metric, tried, part, predicted))
+
+
+@remembered
+def _against_rival(tried: Inspection, metric: str, batch: Batch) -> str:
+    answers = rival.answers(batch)
+    assert answers is not None
+    return readability_cost.sentence(
+        tried, metric, answers.method, answers.predicted, answers.probabilities
+    )

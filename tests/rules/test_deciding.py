@@ -38,9 +38,12 @@ def draft_of(labels=Y):
     return Draft(learner().rules_, X, labels, SPLIT.train)
 
 
-def test_each_objectives_threshold_serves_it_and_the_table_says_what_a_switch_does():
+def test_each_objectives_threshold_serves_it_and_a_switch_does_what_was_foreseen():
     draft, tried = draft_of(), Inspection(learner().rules_, Dataset("noisy", X, Y), SPLIT)
-    table = tried.decision_table({c.title: draft.under(c) for c in CHOICES}, OBJECTIVES, "train")
+    models = {choice.title: tried.of(draft.under(choice)) for choice in CHOICES}
+    table = pd.DataFrame(
+        {name: {t: model.score(name, "train") for t, model in models.items()} for name in OBJECTIVES}
+    )
     for name in OBJECTIVES:
         gains = table[name] * (-1 if METRICS[name].is_loss else 1)
         assert gains[Decision(objective=name).title] > gains.filter(like="One").max() - 0.02

@@ -32,8 +32,11 @@ def verdict_section(
 
 
 def groups_section(tried: Inspection, subject: Subject, chosen_column: str | None) -> str:
-    """Give the groups that do worse, and tables by the worst one's column, by period and by choice."""
-    worst = [finding.column for finding in breakdown.search(tried).findings[:1]]
+    """Give the groups that do worse, and tables by the worst one's column, by period and by choice.
+
+    A left-out column may be private, so its other values are listed only if someone chose it.
+    """
+    worst = [own.column for own in breakdown.search(tried).findings[:1] if own.column in tried.data.X]
     by_period = subject.origin.by if subject.dates is not None else None
     columns = dict.fromkeys([*worst, by_period, chosen_column])
     usable = breakdown.columns_of(tried.data)

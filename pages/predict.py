@@ -1,29 +1,25 @@
 """Which labels does this row get, and why?"""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from mlcore.data.dataset import Dataset
-from mlcore.data.notices import Notices
 from mlcore.data.options import ReadOptions
 from mlcore.data.reading.source import Source
 from mlcore.data.splits import Split
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules import rule_html
-from mlcore.rules.prediction_table import prediction_table, warn_of_changed_cells
+from mlcore.rules.like_rows import TrainingRows
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
-from mlcore.support.safe_csv import to_csv
 from pages.state import data_choice, session
-from pages.ui import row_table, safe_text, style
-from pages.views.predict import explanation, row_form
+from pages.ui import safe_text, style
+from pages.views.predict import all_rows, explanation, row_form
 from pages.views.shared import file_fields, file_pickers, score_views
 
-PREVIEW_ROWS = 200
 LAYOUT = "encoding", "delimiter", "quote", "sheet", "header_row", "decimal", "day_first"
 
 visit = session.visit()
@@ -85,6 +81,21 @@ def layout_controls(source: Source, keys: dict[str, str]) -> None:
     st.selectbox("Date order", list(orders), None, orders.__getitem__, keys["day_first"], **found)
 
 
+def training_rows(rules: RuleSet) -> TrainingRows | None:
+    """A model file has none: the current data may suit it, and yet not be what it learned from."""
+    if visit.model_file or (editor := visit.editor) is None:
+        return None
+    tried = editor.current.of(rules)
+    rows = tried.split.train
+    return TrainingRows(
+        rules=rules,
+        heard=tried.heard[rows],
+        has_label=tried.truth[rows],
+        is_known=tried.known[rows],
+        weights=tried.data.weights_of(rows),
+    )
+
+
 def one_row(rules: RuleSet, data: Dataset | None, held_out: np.ndarray | None = None) -> None:
     form, answer = st.columns([2, 3], gap="medium")
     with form:
@@ -100,28 +111,13 @@ def one_row(rules: RuleSet, data: Dataset | None, held_out: np.ndarray | None = 
         values, changed = row_form.show(rules, None if data is None else data.X, row)
     with answer:
         try:
-            explanation.show(rules, values, None if changed else truth)
+            explanation.show(rules, values, None if changed else truth, training_rows(rules))
         except DataError as error:
             safe_text.show_error(error)
 
 
-def all_rows(rules: RuleSet, data: Dataset) -> None:
-    table = prediction_table(rules, data)
-    title = f"Download {counted(len(table), 'row')} with predictions"
-    session.download_button(title, "predictions.csv", partial(to_csv, table), type="primary")
-    if data.aside is not None:
-        warn_of_changed_cells(data.aside, changed := Notices())
-        safe_text.show_notices(changed.sentences())
-    st.caption(rules.how_rules_combine)
-    head = table[:PREVIEW_ROWS]
-    given = head.iloc[:, -1 - len(rules.labels) : -1].to_numpy(bool)
-    about = {
-        "row": range(1, len(head) + 1),
-        "predicted": [", ".join(np.array(rules.labels)[on]) for on in given],
-        str(head.columns[-1]): head.iloc[:, -1],
-    }
-    shown = row_table.preview(data, np.arange(len(head)), about)
-    style.tall_table("predictions", shown, placeholder="")
+def whole_file(rules: RuleSet, data: Dataset) -> None:
+    all_rows.show(rules, data)
     if len(labelled := np.flatnonzero(data.annotated)):
         n_unknown = int(data.Y.iloc[labelled].isna().to_numpy().sum())
         st.markdown(
@@ -148,7 +144,7 @@ with main:
     elif new_rows is not None:
         safe_text.show_dangers(new_rows.notices)
         safe_text.show_facts(new_rows.notices)
-        style.tabs("predict_view", {"All rows": all_rows, "One row": one_row}, model, new_rows)
+        style.tabs("predict_view", {"All rows": whole_file, "One row": one_row}, model, new_rows)
     elif (run := visit.run) and not visit.model_file:
         subject = visit.gate.subject_of(run)
         one_row(model, subject.data, subject.split.test)

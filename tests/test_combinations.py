@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 
 from mlcore import DataError, GCClassifier, load_dataset, load_model
 from mlcore.data.columns import SEARCHED
@@ -24,11 +25,12 @@ from mlcore.rules.guidance_text import (
     with_lines,
 )
 from mlcore.rules.parsing import parse_rules
+from mlcore.rules.prediction_table import Predictions
 from mlcore.rules.printing import expression_text, name_text
 from mlcore.rules.ruleset import Decision
 from mlcore.rules.trimming import trimmed
 from tests.rules.databases import open_duckdb, open_sqlite
-from tests.rules.test_exports import python_predictions
+from tests.rules.test_exports import python_predictions, python_probabilities
 from tests.tables import ODD
 
 N_TRAINING, N_ROWS = 200, 260
@@ -166,19 +168,21 @@ def from_file(X, kinds, folder):
     return load_dataset(path, ["on"], header_row=1, kinds=read, keep=list(X)).X
 
 
-def in_database(database, rules, X):
+def in_database(database, rules, X, probabilities=False):
     kinds = {"number": "DOUBLE", "date": "TIMESTAMP"}
     types = {own.name: kinds.get(own.kind, "TEXT") for own in rules.columns}
     types |= {name: "BOOLEAN" for name in X if X[name].dtype == "boolean"}
     database.load(types, rows_of(X, stored))
-    names, rows = database.select(export(rules, "sql", dialect=database.dialect, keep="row id"))
-    assert names == ["row id", *rules.labels]
+    sql = export(rules, "sql", dialect=database.dialect, keep="row id", probabilities=probabilities)
+    names, rows = database.select(sql)
+    more = [f"probability {label}" for label in rules.labels if probabilities]
+    assert names == ["row id", *rules.labels, *more]
     return [row[1:] for row in sorted(rows)]
 
 
 def assert_forms_agree(model, X, databases, folder):
     rules, text = model.rules_, export(model.rules_, "text")
-    expected = rules.predict(X).tolist()
+    expected, probabilities = rules.predict(X).tolist(), rules.predict_proba(X)
     blank = replace(rules, rules=(), pass_marks=(0,) * len(rules.pass_marks), decision=Decision())
     assert parse_rules(text, blank).predict(X).tolist() == expected
     assert parse_rules(text, rules) == rules
@@ -187,14 +191,19 @@ def assert_forms_agree(model, X, databases, folder):
     assert loaded.predict(X).tolist() == model.predict(X).tolist()
     records = [dict(zip(X, row, strict=True)) for row in rows_of(X)]
     assert python_predictions(rules, records) == expected
+    assert_allclose(python_probabilities(rules, records), probabilities, rtol=1e-9)
     read = load_rows(written(X, folder / "rows.csv"), rules.columns, rules.labels, header_row=1)
     assert rules.predict(read.X).tolist() == expected
+    table = Predictions(rules, read).table(rules.labels)
+    assert_allclose(table[[f"probability {label}" for label in rules.labels]], probabilities)
     for database in databases:
         if database.dialect == "sqlite" and any(c.kind in SEARCHED for c in rules.used_columns):
             with pytest.raises(DataError, match="SQLite cannot split"):
                 in_database(database, rules, X)
         else:
             assert in_database(database, rules, X) == expected
+            both = in_database(database, rules, X, probabilities=True)
+            assert_allclose(both, np.hstack([expected, probabilities]), rtol=1e-9)
     for row in range(0, N_ROWS, 19):
         verdicts = {own.label: own.predicted for own in explain(rules, X[row : row + 1])}
         assert [verdicts[label] for label in rules.labels] == expected[row]

@@ -29,7 +29,12 @@ def run(arguments: Namespace) -> None:
         keep = list(saved.id_columns)
         notes.append(f"The SQL keeps {named(keep)}. To change that, give --keep or --keep-none.")
     text = exports.export(
-        saved.rules, arguments.format, arguments.table, dialect=arguments.dialect, keep=keep
+        saved.rules,
+        arguments.format,
+        arguments.table,
+        dialect=arguments.dialect,
+        keep=keep,
+        probabilities=arguments.probabilities,
     )
     console.write(text, output)
     console.note(notes)

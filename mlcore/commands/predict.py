@@ -19,6 +19,7 @@ from mlcore.data.reading.document import Document, open_for_batches
 from mlcore.data.reading.new_rows import read_in_batches
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.prediction_table import warn_of_changed_cells
+from mlcore.rules.probability_names import name_clash, probability_name
 from mlcore.support.errors import DataError
 from mlcore.support.messages import in_full
 from mlcore.support.safe_csv import to_csv
@@ -47,22 +48,32 @@ def _predictions(
     notices: Notices,
 ) -> Iterator[pd.DataFrame]:
     rules = saved.rules
+    if arguments.probabilities and (clash := name_clash(rules.labels)):
+        raise DataError(clash)
+    probability_names = [*map(probability_name, rules.labels)] if arguments.probabilities else []
     layout = document.layout(options, rules.used_columns)
     batches = layout.batches()
     first = next(batches)
     kept = reading.names(arguments.keep, first.columns)
-    if clashing := [name for name in kept if (first.match(name) or name) in rules.labels]:
-        raise DataError(f"{in_full(clashing[0])} is a label, which the output has. Keep others.")
+    for name in kept:
+        if (found := first.match(name) or name) in (*rules.labels, *probability_names):
+            what = "a label" if found in rules.labels else "a label's probability"
+            raise DataError(f"{in_full(name)} is {what}, which the output has. Keep others.")
     options = replace(options, gaps=reading.gaps(arguments.gaps, first.columns))
     for X, ids in read_in_batches(
         chain([first], batches), rules.used_columns, kept, options, notices
     ):
+        totals = rules.tally(rules.fires(X))
         if saved.picks_likeliest:
-            predicted = np.eye(len(rules.labels), dtype=int)[rules.predict_proba(X).argmax(axis=1)]
+            likeliest = rules.probabilities(totals).argmax(axis=1)
+            predicted = np.eye(len(rules.labels), dtype=int)[likeliest]
         else:
-            predicted = rules.predict(X)
+            predicted = rules.decide(totals).astype(int)
         warn_of_changed_cells(ids, notices)
-        yield pd.concat([ids, pd.DataFrame(predicted, columns=list(rules.labels))], axis=1)
+        parts = [ids, pd.DataFrame(predicted, columns=list(rules.labels))]
+        if arguments.probabilities:
+            parts.append(pd.DataFrame(rules.probabilities(totals), columns=probability_names))
+        yield pd.concat(parts, axis=1)
 
 
 def _as_csv(

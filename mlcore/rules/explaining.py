@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from mlcore.data.encoding import read_features
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import And, Term, Test, conditions, readings, without_not, work_out
+from mlcore.rules.giving import giving_rules
+from mlcore.rules.like_rows import Doubt, TrainingRows, doubt_about
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 
-__all__ = ["explain"]
+__all__ = ["TrainingRows", "explain"]
 
 
 class NearMiss(NamedTuple):
@@ -38,10 +40,17 @@ class Verdict(NamedTuple):
     """Its place among the row's verdicts, from 1."""
     is_implied: bool = False
     """Whether it is predicted only because a higher grade is."""
+    doubt: Doubt | None = None
+    """Why the answer is unsure, if it is, and if the training rows were given."""
 
 
-def explain(rules: RuleSet, row: Any) -> list[Verdict]:
-    """Explain each label of a table with one row: the predicted ones first, then by probability."""
+def explain(rules: RuleSet, row: Any, training: TrainingRows | None = None) -> list[Verdict]:
+    """Explain each label of a table with one row: the predicted ones first, then by probability.
+
+    Give `TrainingRows.of(rules, X, Y)` to learn also why an answer is unsure.
+    """
+    if training is not None and training.rules != rules:
+        raise DataError("These training rows are for other rules. Call TrainingRows.of again.")
     rows, bodies = CoverCache(row, rules.columns), [without_not(rule.body) for rule in rules]
     fired = rules.fires(rows)
     if len(fired) != 1:
@@ -53,22 +62,22 @@ def explain(rules: RuleSet, row: Any) -> list[Verdict]:
     in_time = len(rules) if decider is None else decider
     verdicts = []
     given, earned = (own.decide(totals)[0] for own in (rules, replace(rules, graded=False)))
-    for label, predicted, probability, is_earned in zip(
-        rules.labels, given.tolist(), rules.probabilities(totals)[0].tolist(), earned, strict=True
-    ):
+    probabilities = rules.probabilities(totals)[0].tolist()
+    for column, label in enumerate(rules.labels):
+        predicted, probability = bool(given[column]), probabilities[column]
         votes = rules.votes[label]
         misses = [
             NearMiss(place, failed)
-            for place in sorted(votes, key=votes.__getitem__, reverse=True)
-            if votes[place] > 0
-            and not predicted
-            and place < in_time
-            and (failed := _failures(bodies[place], holds))
+            for place in sorted(giving_rules(rules, label), key=votes.__getitem__, reverse=True)
+            if not predicted and place < in_time and (failed := _failures(bodies[place], holds))
         ]
         nearest = min(misses, key=lambda miss: len(miss.failed), default=None)
         cast = {place: weight for place, weight in votes.items() if heard[place]}
         verdict = Verdict(label, predicted, probability, cast, nearest, decider)
-        verdicts.append(verdict._replace(is_implied=predicted and not is_earned))
+        if training is not None:
+            doubt = doubt_about(training, heard, column, predicted, probability)
+            verdict = verdict._replace(doubt=doubt)
+        verdicts.append(verdict._replace(is_implied=predicted and not earned[column]))
     verdicts.sort(key=lambda verdict: (not verdict.predicted, -verdict.probability))
     return [verdict._replace(rank=rank) for rank, verdict in enumerate(verdicts, 1)]
 

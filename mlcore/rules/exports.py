@@ -6,7 +6,12 @@ import pandas as pd
 
 from mlcore.rules.codegen.python import to_python
 from mlcore.rules.codegen.sql.dialects import find_dialect
-from mlcore.rules.codegen.sql.select import MOST_RANKED, dialect_obstacle, to_sql
+from mlcore.rules.codegen.sql.select import (
+    MOST_RANKED,
+    dialect_obstacle,
+    probability_obstacle,
+    to_sql,
+)
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.trimming import trimmed
 from mlcore.support.errors import DataError
@@ -22,16 +27,20 @@ def export(
     *,
     dialect: str | None = None,
     keep: Sequence[str] = (),
+    probabilities: bool = False,
 ) -> str:
     """Write the rules as "text", "csv", "python" or "sql".
 
     The SQL reads from `table`, and gives the columns in `keep` before the labels. Its `dialect` is
     "duckdb", "postgres", "mysql" or "sqlite". Without one it is SQLite's, and runs nowhere else.
+
+    With `probabilities`, the Python module gains `predict_proba(row)`, and the SQL a column
+    `probability NAME` for each label. Both agree with `rules.predict_proba`.
     """
     keep = [keep] if isinstance(keep, str) else list(dict.fromkeys(keep))
     if form != "sql" and (dialect or keep):
         raise DataError("Only SQL has a dialect or keeps columns. Choose the format sql.")
-    if reason := obstacle(rules, form, dialect):
+    if reason := obstacle(rules, form, dialect, probabilities):
         raise DataError(reason)
     match form:
         case "text":
@@ -42,17 +51,30 @@ def export(
             lines = pd.DataFrame({"then": rules.decision_lines}, dtype=object)
             return to_csv(pd.concat([frame.reset_index().astype(str), lines]))
         case "python":
-            return to_python(trimmed(rules, most_choices=0))
+            return to_python(trimmed(rules, most_choices=0), probabilities)
         case "sql":
-            return to_sql(trimmed(rules, most_choices=0), table, find_dialect(dialect), keep)
+            database = find_dialect(dialect)
+            return to_sql(trimmed(rules, most_choices=0), table, database, keep, probabilities)
     raise DataError(f"There is no format {form!r}. Choose text, csv, python or sql.")
 
 
-def obstacle(rules: RuleSet, form: str, dialect: str | None = None) -> str | None:
+def obstacle(
+    rules: RuleSet, form: str, dialect: str | None = None, probabilities: bool = False
+) -> str | None:
     """Say why a format could not predict exactly as the rules do, if it could not."""
+    if probabilities and form in ("text", "csv"):
+        return (
+            f"The format {form} only lists the rules, and cannot carry probabilities. "
+            "Choose python or sql."
+        )
     advice = "Use the model file, or choose thresholds on the Rules page."
     if rules.decision.by == "gfm" and form in ("python", "sql"):
         return f"{'SQL' if form == 'sql' else 'The Python module'} cannot carry GFM. {advice}"
     if rules.decision.by == "top" and form == "sql" and len(rules.labels) > MOST_RANKED:
         return f"SQL cannot carry the top k of more than {MOST_RANKED} labels. {advice}"
-    return dialect_obstacle(rules, find_dialect(dialect)) if form == "sql" else None
+    if form != "sql":
+        return None
+    database = find_dialect(dialect)
+    if reason := dialect_obstacle(rules, database):
+        return reason
+    return probability_obstacle(rules, database) if probabilities else None

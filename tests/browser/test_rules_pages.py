@@ -74,6 +74,9 @@ def test_a_rule_is_selected_edited_undone_explained_and_downloaded(server, page,
     press(page, "SQL")
     expect(page.get_by_text("Choose your database first")).to_be_visible()
     assert 't."messages" >= 0' in download_sql(page, "DuckDB").read_text("utf-8")
+    page.get_by_text("Python and SQL give probabilities too").click()
+    assert '"probability refund"' in download_sql(page, "SQLite").read_text("utf-8")
+    assert "def predict_proba" in download(page, "Python").read_text("utf-8")
     page.keyboard.press("Escape")
 
     press(page, "Predict", "link")

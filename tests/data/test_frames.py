@@ -16,7 +16,7 @@ from mlcore.data.columns import Column
 from mlcore.data.loading import load_rows
 from mlcore.data.samples import list_samples
 from mlcore.rules.parsing import parse_rules
-from mlcore.rules.prediction_table import prediction_table
+from mlcore.rules.prediction_table import Predictions
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.safe_csv import to_csv
 from tests.rules.test_exports import python_predictions
@@ -178,7 +178,7 @@ def test_a_model_of_truth_values_reads_them_from_a_file(tmp_path):
 def test_a_download_keeps_the_files_order_and_whole_numbers(tmp_path):
     (path := tmp_path / "rows.csv").write_text("size,a,id,zip\n3,1,007,01234\n,0,008,05678\n")
     rules = written('IF size > 1 AND zip = "01234" THEN a', *COLUMNS)
-    table = prediction_table(rules, load_rows(path, rules.used_columns, rules.labels))
+    table = Predictions(rules, load_rows(path, rules.used_columns, rules.labels)).table()
     assert to_csv(table.iloc[:, :4]).split() == path.read_text().split()
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 
 from mlcore import DataError, load_dataset
 from mlcore.cli import main
@@ -23,7 +24,8 @@ from mlcore.rules.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import Decision, Rule, RuleSet
 from tests.rules import test_searches as searches
-from tests.rules.databases import OPENERS
+from tests.rules.databases import OPENERS, open_sqlite
+from tests.rules.test_probabilities import MODELS, ROWS
 from tests.tables import EXPORTABLE, ODD, models_and_rows
 
 SEARCHING = ["duckdb", "postgres"]
@@ -53,7 +55,7 @@ def searching(request, opened):
     return opened(request.param)
 
 
-def check(database, model, X, types, stored=None):
+def check(database, model, X, types, stored=None, probabilities=False):
     """Compare the model's labels for `X` with the database's, in each of its quoting modes."""
     rows = X.astype(object).where(X.notna(), None).to_numpy().tolist()
     rows = [[str(own) if isinstance(own, pd.Timestamp) else own for own in row] for row in rows]
@@ -65,6 +67,19 @@ def check(database, model, X, types, stored=None):
         names, found = database.select(sql)
         assert names == ["row id", *model.labels]
         assert sorted(found) == expected
+        if probabilities:
+            check_probabilities(database, model, X)
+
+
+def check_probabilities(database, model, X):
+    """`X` is already loaded."""
+    sql = export(model, "sql", dialect=database.dialect, keep=["row id"], probabilities=True)
+    names, found = database.select(sql)
+    assert names == ["row id", *model.labels, *(f"probability {name}" for name in model.labels)]
+    labels, probabilities = np.hsplit(np.array(sorted(found), object)[:, 1:], 2)
+    assert labels.tolist() == model.predict(X).tolist()
+    assert set(map(type, probabilities.flat)) == {float}
+    assert_allclose(probabilities.astype(float), model.predict_proba(X), rtol=1e-9, atol=1e-300)
 
 
 def check_column(database, column, tests, cells, sql_type, stored=None):
@@ -83,7 +98,22 @@ def check_column(database, column, tests, cells, sql_type, stored=None):
 def test_any_rules_predict_as_the_model_does(database, case):
     model, X = case
     assume(not obstacle(replace(LIKE, labels=(*model.labels, *X)), "sql", database.dialect))
-    check(database, model, X, [DOUBLE, TEXT[database.dialect], NAIVE[database.dialect]])
+    types = [DOUBLE, TEXT[database.dialect], NAIVE[database.dialect]]
+    fits = not obstacle(model, "sql", database.dialect, probabilities=True)
+    check(database, model, X, types, probabilities=fits)
+
+
+@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+def test_probabilities_are_those_of_the_model(database, model):
+    check(database, model, ROWS, [DOUBLE, DOUBLE], probabilities=True)
+
+
+def test_probabilities_need_no_mathematical_functions_in_sqlite():
+    with open_sqlite() as database:
+        for name in ("exp", "pow", "power", "ln"):
+            database.cursor.connection.create_function(name, -1, None)
+            database.cursor.connection.create_function(name, 1, None)
+        check(database, MODELS["weighted"], ROWS, [DOUBLE, DOUBLE], probabilities=True)
 
 
 def test_odd_text_stays_text(database):
@@ -389,6 +419,18 @@ def test_without_a_dialect_the_sql_runs_in_sqlite_alone(database, rules):
 
 ALIASES = ["t", "n", "digits", "word", "item", "bound", "clock", "zone", "rest", "kept0", "kept_1"]
 ALIASES += ["place", "classes", "p0", "p1", "points", "g0", "g1", "grades", "data"]
+ALIASES += [
+    "z0",
+    "z1",
+    "logits",
+    "decider",
+    "deciders",
+    "shares",
+    "others_cap",
+    "squares",
+    "u",
+    "y",
+]
 
 
 @pytest.mark.parametrize("spell", [str.lower, str.upper])
@@ -410,7 +452,7 @@ def test_columns_and_labels_may_have_the_names_that_the_sql_uses_inside(database
         columns = tuple(Column(name, kind) for name in names)
         model = RuleSet(rules, columns, names, (0.1,) * len(names), **options)
         X = pd.DataFrame(np.where(np.eye(len(names)), cell, None), columns=names)
-        check(database, model, X, [sql_type] * len(names))
+        check(database, model, X, [sql_type] * len(names), probabilities=True)
 
 
 @pytest.mark.parametrize(
@@ -467,11 +509,31 @@ def test_comments_give_the_rules_own_numbers(voting):
         (replace(LIKE, labels=("a", "😀")), {"dialect": "mysql"}, "emoji"),
         (replace(LIKE, labels=tuple(map(str, range(2001)))), {"dialect": "sqlite"}, "over 2,000"),
         (replace(LIKE, decision=Decision("gfm")), {"dialect": "duckdb"}, "GFM"),
+        (SIMPLE, {"keep": ["probability a"], "probabilities": True}, "a probability has that"),
+        (SIMPLE, {"keep": ["Probability A"], "probabilities": True}, "for the same name"),
+        (replace(LIKE, labels=tuple(map(str, range(2000)))), {"keep": ["id"]}, "Keep fewer"),
     ],
 )
 def test_what_cannot_be_exact_is_refused(rules, options, reason):
     with pytest.raises(DataError, match=reason):
         export(rules, "sql", **options)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "labels", "reason"),
+    [
+        ("duckdb", ["a", "probability a"], "has the name that the probability of 'a' needs"),
+        ("duckdb", ["a", "Probability A"], "for the same name"),
+        ("postgres", ["a" * 52], "63 bytes"),
+        ("mysql", ["a" * 244], "255 bytes"),
+        ("postgres", range(833), "1,664 columns, and each label needs two"),
+    ],
+)
+def test_probabilities_are_refused_where_only_the_labels_fit(dialect, labels, reason):
+    rules = replace(LIKE, labels=tuple(map(str, labels)), baselines=(0.1,) * len(labels))
+    assert export(rules, "sql", dialect=dialect)
+    with pytest.raises(DataError, match=f"{reason}.*eave out the probabilities"):
+        export(rules, "sql", dialect=dialect, probabilities=True)
 
 
 def test_the_command_takes_a_dialect_and_columns_to_keep(tmp_path, capsys):

@@ -25,6 +25,14 @@ def python_predictions(model, rows):
     return [[int(label in module["predict"](row)) for label in model.labels] for row in rows]
 
 
+def python_probabilities(model, rows):
+    module = {}
+    exec(export(model, "python", probabilities=True), module)
+    found = [module["predict_proba"](row) for row in rows]
+    assert {tuple(probabilities) for probabilities in found} == {model.labels}
+    return np.array([list(probabilities.values()) for probabilities in found])
+
+
 def sql_predictions(model, X, table="data", spell=str):
     def quoted(name):
         return '"' + name.replace('"', '""') + '"'

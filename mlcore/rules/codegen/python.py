@@ -1,6 +1,7 @@
 """A rule set as a Python module with no dependencies. Users' text appears only in literals."""
 
 import inspect
+from collections.abc import Mapping
 
 import pandas as pd
 
@@ -8,6 +9,14 @@ from mlcore.data import categories, items, spelling, words
 from mlcore.data.columns import SEARCHED, Column, Level
 from mlcore.data.kinds.gaps import GAP_WORDS
 from mlcore.rules import expressions
+from mlcore.rules.codegen.probabilities import (
+    FARTHEST_LOGIT,
+    baselines,
+    class_shares,
+    intercepts,
+    raised_by_rules,
+)
+from mlcore.rules.giving import giving_rules
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.normal_forms import normalize
 
@@ -127,6 +136,7 @@ _COPIED = {
 _IMPORTS = {
     "import ast": {"list"},
     "import json": {"list"},
+    "import math": {"logistic"},
     "import re": {"list"},
     "import unicodedata": {"category", "text", "list"},
     "from collections.abc import Collection": {"category"},
@@ -180,20 +190,35 @@ def predict(row: dict) -> set[str]:
     x = {name: cell(row, name) for name in COLUMNS}
 '''
 
+_PREDICT_PROBA = '''
+def predict_proba(row: dict) -> dict[str, float]:
+    """Return each label's probability, for a row such as `predict` takes."""
+    x = {name: cell(row, name) for name in COLUMNS}
+'''
 
-def to_python(rules: RuleSet) -> str:
+_LOGISTIC = f"""
+def logistic(logit):
+    return 1 / (1 + math.exp(min(-logit, {FARTHEST_LOGIT})))  # Much more would overflow.
+"""
+
+_OTHER_CLASSES = '''
+def other_classes(scale, cap):
+    """They share what a rule leaves, but none gets as much as the rule's class."""
+    return {name: min(baseline * scale, cap) for name, baseline in BASELINES.items()}
+'''
+
+
+def to_python(rules: RuleSet, probabilities: bool) -> str:
     kinds: set[str] = {column.kind for column in rules.used_columns}
     kinds |= {"category"} if "ordered" in kinds else set()
-    imports = "".join(f"{line}\n" for line, users in _IMPORTS.items() if users & kinds)
+    needs = kinds | ({"logistic"} if probabilities and rules.voting_kind.has_points else set())
+    imports = "".join(f"{line}\n" for line, users in _IMPORTS.items() if users & needs)
     imports = imports and f"\n{imports}"
     columns = "".join(f"    {column.name!r}: {_reader(column)},\n" for column in rules.used_columns)
     tables = f"\nCOLUMNS = {{\n{columns}}}\n"
     if rules.voting_kind.has_points:
         name, points = rules.label_points
-        entries = "".join(
-            f"    {n!r}: {own},\n" for n, own in zip(rules.labels, points, strict=True)
-        )
-        tables += f"\n{name} = {{\n{entries}}}\n"
+        tables += _table(name, dict(zip(rules.labels, points, strict=True)))
     copied = dict.fromkeys(own for kind in _COPIED if kind in kinds for own in _COPIED[kind])
     readers = [f"\n{inspect.getsource(function)}" for function in copied]
     readers += [source for kind, source in _READERS.items() if kind in kinds]
@@ -208,8 +233,10 @@ def to_python(rules: RuleSet) -> str:
     head = _HEAD.format(how=rules.how_rules_combine.replace(": ", ":\n"), imports=imports)
     head += f"GAP_WORDS = {sorted({*GAP_WORDS, '?'})!r}\n" * bool(kinds & {"number", "date"})
     head += f"NAN_TO_PANDAS = {NAN_TO_PANDAS!r}\n" * ("category" in kinds)
-    body = "".join(f"    {line}\n" for line in _statements(rules))
-    return "\n".join([head, _IS_GAP, *readers, tables, _PREDICT + body])
+    parts = [head, _IS_GAP, *readers, tables, _PREDICT + _indented(_label_statements(rules))]
+    if probabilities:
+        parts += _probability_parts(rules)
+    return "\n".join(parts)
 
 
 def _arithmetic(rules: RuleSet) -> list[str]:
@@ -245,7 +272,7 @@ def _plain_reader(column: Column) -> str:
     return column.kind
 
 
-def _statements(rules: RuleSet) -> list[str]:
+def _label_statements(rules: RuleSet) -> list[str]:
     weighted = rules.voting_kind.has_points
     if rules.ranks_labels:
         start = "points = dict(STARTS)"
@@ -258,16 +285,90 @@ def _statements(rules: RuleSet) -> list[str]:
     if rules.otherwise is not None:
         start, chosen = "# The first rule that holds decides.", f"{{{rules.otherwise!r}}}"
     given = "with_lower_grades({})" if rules.graded else "{}"
-    lines = [start]
-    for number, rule in zip(rules.numbers, rules, strict=True):
-        lines.append(f"if {_test(rule.body)}:  # rule {number}{', edited' * rule.edited}")
-        if rules.voting_kind.is_ordered:
-            lines.append("    return " + given.format(f"set({list(rule.labels)!r})"))
-            continue
-        for label, weight in zip(rule.labels, rule.weights, strict=True):
-            vote = f"points[{label!r}] += {weight:.0f}" if weighted else f"labels.add({label!r})"
-            lines.append(f"    {vote}")
-    return [*lines, f"return {given.format(chosen)}"]
+    if weighted:
+        votes = _points_added(rules)
+    elif rules.voting_kind.is_ordered:
+        votes = [["return " + given.format(f"set({list(rule.labels)!r})")] for rule in rules]
+    else:
+        giving = {label: set(giving_rules(rules, label)) for label in rules.labels}
+        votes = [
+            [f"labels.add({label!r})" for label in rule.labels if place in giving[label]]
+            for place, rule in enumerate(rules)
+        ]
+    return [start, *_if_rules_hold(rules, votes), f"return {given.format(chosen)}"]
+
+
+def _probability_parts(rules: RuleSet) -> list[str]:
+    """Return `predict_proba`, after the constants and functions that only it needs."""
+    if rules.voting_kind.has_points:
+        constants = _table("INTERCEPTS", intercepts(rules))
+        constants += f"POINTS_PER_LOGIT = {float(rules.points_per_logit)!r}\n"
+        parts = [constants, _LOGISTIC]
+        statements = [
+            "points = dict.fromkeys(INTERCEPTS, 0)",
+            *_if_rules_hold(rules, _points_added(rules)),
+            "logits = dict(INTERCEPTS)",
+            "for name in logits:",
+            "    logits[name] += points[name] / POINTS_PER_LOGIT",
+        ]
+        if rules.graded:
+            statements += [
+                "for place, name in enumerate(GRADES):",
+                "    logits[name] = max(logits[grade] for grade in GRADES[place:])",
+            ]
+        statements.append("return {name: logistic(logit) for name, logit in logits.items()}")
+    else:
+        parts = [_table("BASELINES", baselines(rules))]
+        if rules.voting_kind.is_exclusive:
+            parts.append(_OTHER_CLASSES)
+        statements = _probabilities_without_points(rules)
+    return [*parts, _PREDICT_PROBA + _indented(statements)]
+
+
+def _probabilities_without_points(rules: RuleSet) -> list[str]:
+    if rules.voting_kind.is_exclusive:
+        votes = [
+            [f"return other_classes({scale!r}, {cap!r}) | {{{rule.labels[0]!r}: {probability!r}}}"]
+            for rule, (probability, scale, cap) in zip(rules, class_shares(rules), strict=True)
+        ]
+    elif rules.voting_kind.is_ordered:
+        votes = [[f"return BASELINES | {raised!r}"] for raised in raised_by_rules(rules)]
+    else:
+        votes = [
+            [f"highest[{name!r}] = max(highest[{name!r}], {to!r})" for name, to in raised.items()]
+            for raised in raised_by_rules(rules)
+        ]
+        return ["highest = dict(BASELINES)", *_if_rules_hold(rules, votes), "return highest"]
+    return [*_if_rules_hold(rules, votes), "return dict(BASELINES)"]
+
+
+def _points_added(rules: RuleSet) -> list[list[str]]:
+    return [
+        [
+            f"points[{label!r}] += {weight:.0f}"
+            for label, weight in zip(rule.labels, rule.weights, strict=True)
+        ]
+        for rule in rules
+    ]
+
+
+def _if_rules_hold(rules: RuleSet, votes: list[list[str]]) -> list[str]:
+    """Put each rule's statements under its test. A rule that has none is left out."""
+    lines = []
+    for number, rule, statements in zip(rules.numbers, rules, votes, strict=True):
+        if statements:
+            lines.append(f"if {_test(rule.body)}:  # rule {number}{', edited' * rule.edited}")
+            lines += [f"    {statement}" for statement in statements]
+    return lines
+
+
+def _table(name: str, values: Mapping[str, float]) -> str:
+    entries = "".join(f"    {label!r}: {value!r},\n" for label, value in values.items())
+    return f"\n{name} = {{\n{entries}}}\n"
+
+
+def _indented(lines: list[str]) -> str:
+    return "".join(f"    {line}\n" for line in lines)
 
 
 def _test(expression: expressions.Expression, nested: bool = False) -> str:

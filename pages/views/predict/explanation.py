@@ -11,7 +11,7 @@ import streamlit as st
 from mlcore.decision.f_measure import expected_f1
 from mlcore.evaluation.inspection import terms_in
 from mlcore.rules import rule_html
-from mlcore.rules.explaining import Verdict, explain, term_values
+from mlcore.rules.explaining import TrainingRows, Verdict, explain, term_values
 from mlcore.rules.expressions import Condition, Test, depth
 from mlcore.rules.printing import constant_text, expression_text
 from mlcore.rules.ruleset import RuleSet
@@ -21,9 +21,11 @@ from pages.ui import safe_text
 ABSENT_SHOWN, RULES_SHOWN = 6, 3
 
 
-def show(rules: RuleSet, row: pd.DataFrame, truth: pd.Series | None) -> None:
+def show(
+    rules: RuleSet, row: pd.DataFrame, truth: pd.Series | None, training: TrainingRows | None
+) -> None:
     on = [] if truth is None else list(truth.index[truth == 1])
-    verdicts = explain(rules, row)
+    verdicts = explain(rules, row, training)
     given = [verdict for verdict in verdicts if verdict.predicted]
     absent = sorted(verdicts[len(given) :], key=lambda v: v.label not in on)
     lead = f"<b>Predicted:</b> {_chips(rules, [verdict.label for verdict in given])}"
@@ -40,8 +42,15 @@ def show(rules: RuleSet, row: pd.DataFrame, truth: pd.Series | None) -> None:
         st.html(rule_html.note(rules.how_rules_combine + _expectations(rules, verdicts)))
     if given:
         st.html("".join(_reasons(rules, verdict, row) for verdict in given))
+    shown = given + _show_absent(rules, absent, row)
+    if any(verdict.doubt for verdict in shown):
+        st.caption(_like_rows_text(rules))
+
+
+def _show_absent(rules: RuleSet, absent: list[Verdict], row: pd.DataFrame) -> list[Verdict]:
+    """Explain a few of the labels that the row does not get, and return those."""
     if not absent:
-        return
+        return []
     st.markdown("**Why not the other labels?**")
     if len(absent) > ABSENT_SHOWN:
         asked = st.selectbox(
@@ -53,6 +62,14 @@ def show(rules: RuleSet, row: pd.DataFrame, truth: pd.Series | None) -> None:
         )
         absent.sort(key=lambda verdict: verdict.label != asked)
     st.html("".join(_reasons(rules, verdict, row) for verdict in absent[:ABSENT_SHOWN]))
+    return absent[:ABSENT_SHOWN]
+
+
+def _like_rows_text(rules: RuleSet) -> str:
+    if rules.voting_kind.is_ordered:
+        return "A training row is like this one if the same rule decides both, or none does."
+    which = "the label and the higher grades" if rules.graded else "the label"
+    return f"A training row is like this one if it meets just the same rules for {which}."
 
 
 def _expectations(rules: RuleSet, verdicts: list[Verdict]) -> str:
@@ -100,6 +117,8 @@ def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
         parts.append(rule_html.note("The row has a higher grade, which implies this one."))
     elif not verdict.predicted and not verdict.fired:
         parts.append(rule_html.note("No rule is in favour of this label."))
+    if verdict.doubt:
+        parts.append(f'<div data-testid="doubt">{escape(str(verdict.doubt))}</div>')
     return f'<div style="margin-bottom: 0.9rem; font-size: 0.92rem">{"".join(parts)}</div>'
 
 

@@ -33,10 +33,15 @@ def menu(
         if of_run and (subject := session.visit().gate.subject_of(of_run[0])).has_files:
             write = partial(recipe.write, of_run[0].record, subject, of_run[1])
             _offer("Recipe", "repeat_run.py", write, "Python that repeats the run, without edits.")
+        probabilities = st.checkbox(
+            "Python and SQL give probabilities too",
+            help="The module gains `predict_proba`, and the SQL a column `probability NAME` for "
+            "each label. Text and Table cannot carry them.",
+        )
         purpose = "A module that predicts, and needs no packages."
-        write = partial(export, rules, "python")
+        write = partial(export, rules, "python", probabilities=probabilities)
         _offer("Python", "rules.py", write, purpose, obstacle(rules, "python"))
-        sql_download.offer(saved)
+        sql_download.offer(saved, probabilities)
 
 
 def _offer(

@@ -11,8 +11,8 @@ from pages.ui import controls, safe_text
 _DIALECTS = {database.title: name for name, database in DATABASES.items()}
 
 
-def offer(saved: SavedModel) -> None:
-    obstacles = [obstacle(saved.rules, "sql", dialect) for dialect in DATABASES]
+def offer(saved: SavedModel, probabilities: bool) -> None:
+    obstacles = [obstacle(saved.rules, "sql", dialect, probabilities) for dialect in DATABASES]
     with st.form("sql", border=False):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             is_wanted = st.form_submit_button("SQL", width=90, disabled=all(obstacles))
@@ -33,7 +33,14 @@ def offer(saved: SavedModel) -> None:
         try:
             if title is None:
                 raise DataError("Choose your database first.")
-            sql = export(saved.rules, "sql", table, dialect=_DIALECTS[title], keep=keep)
+            sql = export(
+                saved.rules,
+                "sql",
+                table,
+                dialect=_DIALECTS[title],
+                keep=keep,
+                probabilities=probabilities,
+            )
             controls.send("rules.sql", sql.encode())
         except DataError as error:
             with note:

@@ -20,6 +20,7 @@ _OFFSET = "[+-][0-9]{2}(:?[0-5][0-9])?"
 _FIRST_GROUP = r"\1"
 
 _BLANK_CODES = (9, 10, 13, 32, 160)  # tab, line feed, carriage return, space, no-break space
+_MOST_ARGUMENTS = 100  # An SQLite function may take no more than this in some builds.
 
 
 class Database(ABC):
@@ -29,6 +30,8 @@ class Database(ABC):
     name_quote = '"'
     double_type = "DOUBLE PRECISION"
     most_columns = sys.maxsize
+    least = "LEAST"
+    greatest_function = "GREATEST"
     once = ""
     """Ends a subquery, so that its columns are not worked out again wherever they are used."""
     guard = ""
@@ -71,6 +74,16 @@ class Database(ABC):
 
     def double(self, value: str) -> str:
         return f"CAST({value} AS {self.double_type})"
+
+    def greatest(self, values: list[str]) -> str:
+        if len(values) > _MOST_ARGUMENTS:
+            half = len(values) // 2
+            values = [self.greatest(values[:half]), self.greatest(values[half:])]
+        return values[0] if len(values) == 1 else f"{self.greatest_function}({', '.join(values)})"
+
+    def exp(self, value: str) -> str:
+        """e to the power of a double between -700 and 700."""
+        return f"EXP({value})"
 
     def nan_as_gap(self, value: str) -> str:
         return value
@@ -169,6 +182,8 @@ class _SQLite(Database):
     title = "SQLite"
     double_type = "REAL"
     most_columns = 2000
+    least = "MIN"
+    greatest_function = "MAX"
     once = "\nLIMIT -1 OFFSET 0"
     # Other databases would run much of this dialect, and give other labels.
     guard = "\nWHERE sqlite_version() IS NOT NULL"
@@ -187,6 +202,22 @@ class _SQLite(Database):
         sign, power = ("*", shift) if shift else ("/", bottom.bit_length() - 1)
         steps = "".join(f" {sign} {2 ** min(left, 62)}" for left in range(power, 0, -62))
         return f"({self.double(str(top >> shift))}{steps} /* {value!r} */)"
+
+    def exp(self, value: str) -> str:
+        """Many builds of SQLite have no EXP. This is right to 10 digits.
+
+        It sums the series for a 16,384th of the value, and squares the result 14 times.
+        """
+        series = "1 + u / 7"
+        for order in range(6, 0, -1):
+            series = f"1 + u / {order} * ({series})"
+        return (
+            "(WITH RECURSIVE squares(n, y) AS (\n"
+            f"      SELECT 0, {series}\n"
+            f"        FROM (SELECT {value} / 16384.0 AS u)\n"
+            "      UNION ALL SELECT n + 1, y * y FROM squares WHERE n < 14)\n"
+            "    SELECT y FROM squares WHERE n = 14)"
+        )
 
     def holds_number(self, cell: str) -> str:
         return f"typeof({cell}) IN ('integer', 'real')"

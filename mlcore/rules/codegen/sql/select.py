@@ -5,10 +5,14 @@ from collections.abc import Sequence
 
 from mlcore.data.columns import SEARCHED
 from mlcore.rules.codegen.sql.cells import read_cell
-from mlcore.rules.codegen.sql.conditions import ConditionWriter, flag
+from mlcore.rules.codegen.sql.conditions import ConditionWriter
 from mlcore.rules.codegen.sql.dialects import Database, Searching
+from mlcore.rules.codegen.sql.label_columns import label_columns
+from mlcore.rules.codegen.sql.probability_columns import probability_columns, tallies
+from mlcore.rules.codegen.sql.query import Query
 from mlcore.rules.expressions import Condition, readings
 from mlcore.rules.printing import name_text
+from mlcore.rules.probability_names import name_clash, probability_name
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 
@@ -20,7 +24,6 @@ _TYPES = {
     "text": "text",
     "list": "an array, or text such as 'a; b'",
 }
-_LONGEST_SUM = 200  # Databases limit how deep an expression may be.
 MOST_RANKED = 50
 """Ranking compares every pair of labels, so the SQL grows with the square of their number."""
 
@@ -52,7 +55,26 @@ def dialect_obstacle(rules: RuleSet, dialect: Database) -> str | None:
             f"Rename one and learn again, or use {advice}."
         )
     if max(len(rules.labels), len(rules.used_columns)) > dialect.most_columns:
-        return f"{dialect.title} cannot select over {dialect.most_columns:,} columns. Use {advice}."
+        return f"{_too_wide(dialect)}. Use {advice}."
+    return None
+
+
+def probability_obstacle(rules: RuleSet, dialect: Database) -> str | None:
+    """Say why a dialect that can give the labels could not add their probabilities, if so."""
+    if clash := name_clash(rules.labels):
+        return clash
+    advice = "Leave out the probabilities, or use the Python module or the model file."
+    names, outputs = [*map(probability_name, rules.labels)], _output_names(rules, True)
+    for name in names:
+        if fault := dialect.name_fault(name, is_label=True):
+            return (
+                f"{dialect.title} cannot name a column {name_text(name)}, which {fault}. {advice}"
+            )
+    if twins := _twins(names, outputs, dialect):
+        first, second = map(name_text, twins)
+        return f"{dialect.title} takes {first} and {second} for the same name. {advice}"
+    if len(outputs) > dialect.most_columns:
+        return f"{_too_wide(dialect)}, and each label needs two. {advice}"
     return None
 
 
@@ -68,64 +90,63 @@ def _twins(names: Sequence[str], others: Sequence[str], dialect: Database) -> tu
     return ()
 
 
-def _keep_fault(name: str, rules: RuleSet, dialect: Database, keep: Sequence[str]) -> str | None:
+def _keep_fault(
+    name: str, rules: RuleSet, dialect: Database, keep: Sequence[str], outputs: Sequence[str]
+) -> str | None:
     if not name:
         return "it has no name. Name one"
-    if name in rules.labels:
-        return "a label has that name. Keep another"
-    others = [*keep, *rules.labels, *(column.name for column in rules.columns)]
+    if name in outputs:
+        return f"a {'label' if name in rules.labels else 'probability'} has that name. Keep another"
+    others = [*keep, *outputs, *(column.name for column in rules.columns)]
     if twins := _twins([name], others, dialect):
         return f"{dialect.title} takes {twins[1]!r} for the same name. Keep another, or none"
     return None
 
 
-def to_sql(rules: RuleSet, table: str, dialect: Database, keep: Sequence[str]) -> str:
+def to_sql(
+    rules: RuleSet, table: str, dialect: Database, keep: Sequence[str], probabilities: bool
+) -> str:
     if not table:
         raise DataError("Name the table that the SQL reads from.")
+    outputs = _output_names(rules, probabilities)
     for name in keep:
-        if fault := _keep_fault(name, rules, dialect, keep):
+        if fault := _keep_fault(name, rules, dialect, keep, outputs):
             raise DataError(f"The SQL cannot keep the column {name!r}: {fault}.")
-    source, kept = f"{dialect.table(table)} t", [f"t.{dialect.name(name)}" for name in keep]
-
-    def nest(columns: list[str], alias: str, end: str = "") -> None:
-        nonlocal source, kept
-        aliases = _free_names(rules, len(kept))
-        carried = [f"{value} AS {name}" for value, name in zip(kept, aliases, strict=True)]
-        source, kept = f"(\n{_select(carried + columns, source)}{end}\n) {alias}", aliases
-
+    if len(keep) + len(outputs) > dialect.most_columns:
+        raise DataError(f"{_too_wide(dialect)}. Keep fewer.")
+    query = Query(f"{dialect.table(table)} t", [column.name for column in rules.used_columns])
+    query.carried = [f"t.{dialect.name(name)}" for name in keep]
     if rules.used_columns:
-        nest(_cells(rules, dialect), "t", dialect.once)
+        query.nest(_cells(rules, dialect), "t", dialect.once)
     writer = ConditionWriter(rules.used_columns, dialect)
     tests = [writer.body(rule.body) for rule in rules]
-    if rules.otherwise is not None:
-        nest([_class_place(rules, tests)], "classes", dialect.once)
-        columns = [flag(f"place = {place}") for place in range(len(rules.labels))]
-    elif not rules.voting_kind.has_points:
-        columns = [_given(rules, label, tests) for label in rules.labels]
-    elif rules.ranks_labels:
-        starts = enumerate(zip(rules.labels, rules.starts, strict=True))
-        points = [f"{start} + {_points(rules, n, tests)} AS p{i}" for i, (n, start) in starts]
-        nest(points, "points", dialect.once)
-        columns = [_among_top(rules, place) for place in range(len(rules.labels))]
-    else:
-        marks = zip(rules.labels, rules.pass_marks, strict=True)
-        columns = [flag(f"{_points(rules, label, tests)} >= {mark}") for label, mark in marks]
-    if rules.graded:
-        names = [f"g{place}" for place in range(len(columns))]
-        flags = [f"{value} AS {name}" for value, name in zip(columns, names, strict=True)]
-        nest(flags, "grades", dialect.once)
-        columns = [flag(f"1 IN ({', '.join(names[place:])})") for place in range(len(names))]
-    named = zip(kept + columns, [*keep, *rules.labels], strict=True)
-    select = _select([f"{value} AS {dialect.name(name)}" for value, name in named], source)
+    if probabilities:
+        query.carried += tallies(rules, tests, dialect)
+    columns = label_columns(rules, tests, query, dialect)
+    if probabilities:
+        tallied = query.carried[len(keep) :]
+        query.carried = query.carried[: len(keep)] + columns
+        columns = probability_columns(rules, tallied, query, dialect)
+    named = zip(query.carried + columns, [*keep, *outputs], strict=True)
+    select = query.select([f"{value} AS {dialect.name(name)}" for value, name in named])
     if any(column.kind == "date" for column in rules.used_columns):
         select = dialect.in_utc(select)
-    return f"{_preface(rules, dialect)}{select}{dialect.guard};\n"
+    return f"{_preface(rules, dialect, probabilities)}{select}{dialect.guard};\n"
 
 
-def _preface(rules: RuleSet, dialect: Database) -> str:
+def _output_names(rules: RuleSet, probabilities: bool) -> list[str]:
+    return [*rules.labels, *map(probability_name, rules.labels if probabilities else ())]
+
+
+def _too_wide(dialect: Database) -> str:
+    return f"{dialect.title} cannot select over {dialect.most_columns:,} columns"
+
+
+def _preface(rules: RuleSet, dialect: Database, probabilities: bool) -> str:
+    also = ", and has another for its probability" if probabilities else ""
     lines = [
         f"Multi-label rules, exported by rulescope for {dialect.title}. "
-        "Each label is a column of 0 and 1.",
+        f"Each label is a column of 0 and 1{also}.",
         *dialect.caveats,
         "The table must hold clean values of these types, with NULL for a gap:",
         *(f"  {name_text(column.name)}: {_TYPES[column.kind]}" for column in rules.used_columns),
@@ -142,58 +163,3 @@ def _cells(rules: RuleSet, database: Database) -> list[str]:
         f"{read_cell(column, asked[column.name], database)} AS {database.cell_name(column.name)}"
         for column in rules.used_columns
     ]
-
-
-def _free_names(rules: RuleSet, count: int) -> list[str]:
-    """Names for kept columns inside the query, where a rule may read the same column."""
-    start = "kept"
-    while any(column.name.lower().startswith(start) for column in rules.used_columns):
-        start += "_"
-    return [f"{start}{place}" for place in range(count)]
-
-
-def _select(columns: list[str], source: str) -> str:
-    return "SELECT\n  " + ",\n  ".join(columns) + f"\nFROM {source}"
-
-
-def _given(rules: RuleSet, label: str, tests: list[str]) -> str:
-    votes = rules.votes[label]
-    asked = range(max(votes, default=-1) + 1) if rules.voting_kind.is_ordered else votes
-    cases = "".join(
-        f"    WHEN {tests[r]} THEN {int(r in votes)} -- rule {rules.numbers[r]}\n" for r in asked
-    )
-    return f"CASE\n{cases}    ELSE 0\n  END" if votes else "0"
-
-
-def _class_place(rules: RuleSet, tests: list[str]) -> str:
-    """Number each row's class, from 0."""
-    cases = "".join(
-        f"    WHEN {test} THEN {rules.labels.index(rule.labels[0])} -- rule {number}\n"
-        for number, rule, test in zip(rules.numbers, rules, tests, strict=True)
-    )
-    last = rules.labels.index(str(rules.otherwise))
-    return f"CASE\n{cases}    ELSE {last}\n  END AS place" if cases else f"{last} AS place"
-
-
-def _points(rules: RuleSet, label: str, tests: list[str]) -> str:
-    terms = [
-        f"CASE WHEN {tests[r]} THEN {points:.0f} ELSE 0 END -- rule {rules.numbers[r]}\n    "
-        for r, points in rules.votes[label].items()
-    ]
-    return f"(\n    {_sum(terms)})"
-
-
-def _among_top(rules: RuleSet, place: int) -> str:
-    """Count the labels that are ahead of this one. An earlier one is ahead in a tie."""
-    ahead = [
-        flag(f"p{other} {'>=' if other < place else '>'} p{place}") + "\n    "
-        for other in range(len(rules.labels))
-        if other != place
-    ]
-    return flag(f"(\n    {_sum(ahead)}) < {rules.decision.k}")
-
-
-def _sum(terms: list[str]) -> str:
-    if len(terms) > _LONGEST_SUM:
-        return f"({_sum(terms[: len(terms) // 2])}) + ({_sum(terms[len(terms) // 2 :])})"
-    return "+ ".join(terms) or "0"

@@ -1,0 +1,77 @@
+"""A file's rows with their labels and probabilities, to sort and to download."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from mlcore.data.dataset import Dataset
+from mlcore.data.notices import Notices
+from mlcore.rules.prediction_table import REASONS, Predictions, told_apart, warn_of_changed_cells
+from mlcore.rules.ruleset import RuleSet
+from mlcore.support.messages import counted
+from mlcore.support.safe_csv import to_csv
+from pages.state import session
+from pages.ui import row_table, safe_text, style
+
+# Beyond this many columns of probabilities, finding one by scrolling is slower than choosing it.
+MOST_LABELS = 12
+# A probability takes about 20 bytes of CSV, and the server holds a download in memory.
+MOST_DOWNLOADED = 10_000_000
+
+
+def show(rules: RuleSet, data: Dataset) -> None:
+    predictions = Predictions(rules, data)
+    download = st.container()
+    if data.aside is not None:
+        warn_of_changed_cells(data.aside, changed := Notices())
+        safe_text.show_notices(changed.sentences())
+    st.caption(f"{rules.how_rules_combine} Click a heading to sort all the rows by it.")
+    labels = _choose_labels(predictions)
+    with download:
+        _offer_download(predictions, labels)
+    probabilities = predictions.probabilities(labels)
+    # Only the display is rounded, so rows that look tied still sort in their true order.
+    formats = {name: st.column_config.NumberColumn(format="%.4f") for name in probabilities}
+    table = _table(predictions, probabilities)
+    style.tall_table("predictions", table, placeholder="", column_config=formats, lazy=True)
+
+
+def _choose_labels(predictions: Predictions) -> list[str]:
+    """Return the labels whose probabilities are shown. Of many, it starts with the most given."""
+    labels = list(predictions.rules.labels)
+    if len(labels) <= MOST_LABELS:
+        return labels
+    most_given = labels[predictions.given.sum(axis=0).argmax()]
+    return st.multiselect("Probabilities of", labels, [most_given], max_selections=MOST_LABELS)
+
+
+def _offer_download(predictions: Predictions, shown: list[str]) -> None:
+    has_all = predictions.given.size <= MOST_DOWNLOADED
+    labels = list(predictions.rules.labels) if has_all else shown
+    title = f"Download {counted(len(predictions.given), 'row')} with predictions"
+    session.download_button(
+        title, "predictions.csv", lambda: to_csv(predictions.table(labels)), type="primary"
+    )
+    if len(labels) < len(predictions.rules.labels):
+        st.caption(
+            "With so many rows and labels, the download has only the probabilities that are chosen "
+            "below. For all of them, run `rulescope predict --probabilities`."
+        )
+
+
+def _table(predictions: Predictions, probabilities: pd.DataFrame) -> pd.DataFrame:
+    """Put the answers before the features. Only the row's number stays in view on scrolling."""
+    names, rows = np.array(predictions.rules.labels), np.arange(len(predictions.given))
+    listed = pd.Series([", ".join(names[on]) for on in predictions.given], name="predicted")
+    answers = pd.concat(
+        [
+            listed,
+            probabilities.reset_index(drop=True),
+            pd.Series(predictions.reasons, name=REASONS),
+        ],
+        axis=1,
+    ).set_axis(pd.Index(rows + 1, name="row"))
+    features = row_table.preview(predictions.data, rows, {"row": rows + 1}).set_axis(answers.index)
+    features = told_apart(features, {"row", *answers.columns})
+    n_ids = 0 if predictions.data.aside is None else min(1, predictions.data.aside.shape[1])
+    return pd.concat([features.iloc[:, :n_ids], answers, features.iloc[:, n_ids:]], axis=1)

@@ -17,7 +17,9 @@ def test_sorting_by_a_probability_finds_the_likeliest_of_all_rows(server, page, 
     labels = ("fraud", *(f"tag{number}" for number in range(1, n_labels)))
     like = RuleSet((), (Column("x", "number"),), labels, (0.1,) * n_labels, "weighted")
     like = replace(like, pass_marks=(1,) * n_labels)
-    rules = parse_rules("IF x > 10 THEN fraud +300\nIF x = 1400 THEN fraud +1", like)
+    rules = parse_rules(
+        "IF x > 10 THEN fraud +300\nIF x = 1400 THEN fraud +1\nIF x = 7 THEN fraud -1", like
+    )
     rows = pd.DataFrame({"x": range(1, 1501)})
     page.goto(f"{server}/predict")
     upload(page, {"model.json": SavedModel(rules).to_json()}, "Use a saved model")
@@ -26,13 +28,10 @@ def test_sorting_by_a_probability_finds_the_likeliest_of_all_rows(server, page, 
     first_row = page.locator('[role="gridcell"][aria-colindex="1"]').first
     expect(first_row).to_have_text("1")
     expect(page.get_by_role("combobox", name="Probabilities of")).to_have_count(int(n_labels > 2))
-    page.screenshot(path=f"/tmp/outputs_a{n_labels}.png")
-    for top in ("1", "1400"):  # The first click sorts upwards.
+    for top in ("7", "1400"):  # The first click sorts upwards.
         settle(page)
-        page.get_by_test_id("stDataFrame").click(position={"x": 190, "y": 18}, delay=100)
-        page.wait_for_timeout(600)
+        page.get_by_test_id("stDataFrame").click(position={"x": 635, "y": 18}, delay=100)
         expect(first_row).to_have_text(top)
-    page.screenshot(path=f"/tmp/outputs_b{n_labels}.png")
     table = pd.read_csv(download(page, "Download 1,500 rows"))
     found = table[[f"probability {label}" for label in labels]]
     assert (found.to_numpy() == rules.predict_proba(rows)).all()
@@ -47,7 +46,6 @@ def test_an_unsure_answer_says_why_only_beside_its_training_rows(server, page, f
     press(page, "Rules", "link")
     press(page, "Download")
     model = download(page, "Model").read_bytes()
-    page.screenshot(path="/tmp/outputs_d.png")
     page.keyboard.press("Escape")
     press(page, "Predict", "link")
     page.get_by_role("spinbutton", name="size").fill("11")
@@ -56,7 +54,6 @@ def test_an_unsure_answer_says_why_only_beside_its_training_rows(server, page, f
     expect(doubt).to_have_text(
         re.compile(r"Unsure: of 1\d\d training rows like this one, \d\d have")
     )
-    page.screenshot(path="/tmp/outputs_c.png")
     upload(page, {"model.json": model}, "Use a saved model")
     expect(page.get_by_text("Predicting with")).to_be_visible()
     page.get_by_role("spinbutton", name="size").fill("11")

@@ -32,6 +32,9 @@ def show(rules: RuleSet, data: Dataset) -> None:
     probabilities = predictions.probabilities(labels)
     # Only the display is rounded, so rows that look tied still sort in their true order.
     formats = {name: st.column_config.NumberColumn(format="%.4f") for name in probabilities}
+    # Left to themselves, long lists would push the probabilities out of view.
+    formats["predicted"] = st.column_config.Column(width=170)
+    formats[REASONS] = st.column_config.Column(width=220)
     table = _table(predictions, probabilities)
     style.tall_table("predictions", table, placeholder="", column_config=formats, lazy=True)
 
@@ -62,16 +65,11 @@ def _offer_download(predictions: Predictions, shown: list[str]) -> None:
 def _table(predictions: Predictions, probabilities: pd.DataFrame) -> pd.DataFrame:
     """Put the answers before the features. Only the row's number stays in view on scrolling."""
     names, rows = np.array(predictions.rules.labels), np.arange(len(predictions.given))
-    listed = pd.Series([", ".join(names[on]) for on in predictions.given], name="predicted")
-    answers = pd.concat(
-        [
-            listed,
-            probabilities.reset_index(drop=True),
-            pd.Series(predictions.reasons, name=REASONS),
-        ],
-        axis=1,
-    ).set_axis(pd.Index(rows + 1, name="row"))
-    features = row_table.preview(predictions.data, rows, {"row": rows + 1}).set_axis(answers.index)
+    listed = [", ".join(names[on]) for on in predictions.given]
+    numbers = pd.Index(rows + 1, name="row")
+    in_words = pd.DataFrame({"predicted": listed, REASONS: predictions.reasons}, numbers)
+    answers = pd.concat([in_words, probabilities.set_axis(numbers)], axis=1)
+    features = row_table.preview(predictions.data, rows, {"row": numbers}).set_axis(numbers)
     features = told_apart(features, {"row", *answers.columns})
     n_ids = 0 if predictions.data.aside is None else min(1, predictions.data.aside.shape[1])
     return pd.concat([features.iloc[:, :n_ids], answers, features.iloc[:, n_ids:]], axis=1)

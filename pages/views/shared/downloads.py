@@ -21,7 +21,7 @@ def menu(
     """Offer a model's files. Those that describe a run need one."""
     saved = saved.with_ids_of(data)
     rules = saved.rules
-    with st.popover("Download", icon=":material/download:"), st.container(width=460):
+    with st.popover("Download", icon=":material/download:"), st.container(width=460, gap="xsmall"):
         _offer("Model", "model.json", saved.to_json, "For the Predict page and for scripts.")
         if of_run:
             write = partial(html_report.write, *of_run, session.visit().gate)
@@ -33,11 +33,7 @@ def menu(
         if of_run and (subject := session.visit().gate.subject_of(of_run[0])).has_files:
             write = partial(recipe.write, of_run[0].record, subject, of_run[1])
             _offer("Recipe", "repeat_run.py", write, "Python that repeats the run, without edits.")
-        probabilities = st.checkbox(
-            "Python and SQL give probabilities too",
-            help="The module gains `predict_proba`, and the SQL a column `probability NAME` for "
-            "each label. Text and Table cannot carry them.",
-        )
+        probabilities = st.checkbox("Python and SQL give probabilities too")
         purpose = "A module that predicts, and needs no packages."
         write = partial(export, rules, "python", probabilities=probabilities)
         _offer("Python", "rules.py", write, purpose, obstacle(rules, "python"))

@@ -294,8 +294,7 @@ class Inspection:
     def uncovered(self, label: str, part: Part) -> NDArray[np.intp]:
         """Return the rows that have a label, but meet no rule in its favour."""
         rows = getattr(self.split, part)
-        in_favour = [place for place, weight in self.rules.votes[label].items() if weight > 0]
-        covered = self.fired[:, in_favour].any(axis=1)
+        covered = self.fired[:, self.rules.giving(label)].any(axis=1)
         return rows[(self.truth[:, self._label_places[label]] & ~covered)[rows]]
 
     def overlap(self, places: Sequence[int]) -> NDArray[np.float64]:

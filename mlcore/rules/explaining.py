@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from mlcore.data.encoding import read_features
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import And, Term, Test, conditions, readings, without_not, work_out
-from mlcore.rules.giving import giving_rules
 from mlcore.rules.like_rows import Doubt, TrainingRows, doubt_about
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
@@ -68,7 +67,7 @@ def explain(rules: RuleSet, row: Any, training: TrainingRows | None = None) -> l
         votes = rules.votes[label]
         misses = [
             NearMiss(place, failed)
-            for place in sorted(giving_rules(rules, label), key=votes.__getitem__, reverse=True)
+            for place in sorted(rules.giving(label), key=votes.__getitem__, reverse=True)
             if not predicted and place < in_time and (failed := _failures(bodies[place], holds))
         ]
         nearest = min(misses, key=lambda miss: len(miss.failed), default=None)

@@ -42,12 +42,13 @@ def export(
         raise DataError("Only SQL has a dialect or keeps columns. Choose the format sql.")
     if reason := obstacle(rules, form, dialect, probabilities):
         raise DataError(reason)
+    listed = rules.unmuted  # A list has no probabilities, so it could not obey a cut-off.
     match form:
         case "text":
-            return f"# {rules.how_rules_combine}\n{rules}\n"
+            return f"# {listed.how_rules_combine}\n{listed}\n"
         case "csv":
-            frame = rules.to_frame().assign(edited=[int(rule.edited) for rule in rules])
-            frame.index = pd.Index(rules.numbers, name="rule")
+            frame = listed.to_frame().assign(edited=[int(rule.edited) for rule in listed])
+            frame.index = pd.Index(listed.numbers, name="rule")
             lines = pd.DataFrame({"then": rules.decision_lines}, dtype=object)
             return to_csv(pd.concat([frame.reset_index().astype(str), lines]))
         case "python":

@@ -9,7 +9,6 @@ import pandas as pd
 from mlcore.data.cells import MOST_EXACT
 from mlcore.data.dataset import Dataset
 from mlcore.data.notices import Notices
-from mlcore.rules.giving import giving_rules
 from mlcore.rules.printing import name_text
 from mlcore.rules.probability_names import probability_name
 from mlcore.rules.ruleset import RuleSet
@@ -39,7 +38,7 @@ class Predictions:
         unruled = "a higher grade" if rules.graded and not has_points else "no rule"
         for label, on in zip(rules.labels, self.given.T, strict=True):
             votes, name = rules.votes[label], name_text(label)
-            places = list(votes) if has_points else giving_rules(rules, label)
+            places = list(votes) if has_points else rules.giving(label)
             texts = np.array(
                 [f"{rules.numbers[p]}" + f" ({votes[p]:+g})" * has_points for p in places]
             )

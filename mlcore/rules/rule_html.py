@@ -42,6 +42,7 @@ CSS = """
 """
 
 MOST_LINES = 600
+MUTED = "under the cut-off"
 
 
 class Model(Protocol):
@@ -49,6 +50,7 @@ class Model(Protocol):
 
     def __iter__(self) -> Iterator[Rule]: ...
     def __getitem__(self, place: int) -> Rule: ...
+    def is_muted(self, weight: float) -> bool: ...
     @property
     def labels(self) -> tuple[str, ...]: ...
     @property
@@ -227,6 +229,10 @@ def needs(rules: Model, label: str) -> str:
     return f"needs {counted(rules.pass_marks[place], 'point')}"
 
 
+def is_muted(rules: Model, line: Line) -> bool:
+    return line.label is not None and rules.is_muted(line.vote.weights[0])
+
+
 def listing(
     rules: Model, groups: Groups, remarks: Callable[[Line | str], Remarks] = lambda _: Remarks()
 ) -> str:
@@ -254,10 +260,11 @@ def _listed(rules: Model, line: Line, label_place: int, remarks: Remarks) -> str
         points = f'<span class="points">{line.vote.weights[0]:+g}</span>'
     else:
         text += f" {_then_part(rules, line.rule)}"
+    is_unused = line.place is None or is_muted(rules, line)
     return (
-        f'<div class="rule{" off" * (line.place is None)}" data-pick="{line.number} {label_place}">'
+        f'<div class="rule{" off" * is_unused}" data-pick="{line.number} {label_place}">'
         f"<span>{line.number}</span>{points}<div>{text}{tag('edited' * line.rule.edited)}"
-        f'{remarks.tags}</div><span class="figures">{remarks.figures}</span></div>'
+        f'{tag(MUTED * is_muted(rules, line))}{remarks.tags}</div><span class="figures">{remarks.figures}</span></div>'
     )
 
 

@@ -242,6 +242,11 @@ class RuleSet:
                 votes[label][place] = weight
         return votes
 
+    def giving(self, label: str) -> list[int]:
+        """Return the places of the rules that give a label, or add to its points, in order."""
+        votes = self.votes[label].items()
+        return [place for place, weight in votes if weight > 0 and not self.is_muted(weight)]
+
     @cached_property
     def labels_without_rules(self) -> dict[str, list[str]]:
         """The labels that no rule now speaks of, by reason. The class of OTHERWISE is not one."""
@@ -353,7 +358,8 @@ class RuleSet:
 
     def probabilities(self, totals: NDArray[np.float32]) -> NDArray[np.float64]:
         """Turn the result of `tally` into probabilities."""
-        exact = totals.astype(np.float64, order="C")
+        # A tally has seven digits, so this gives a rule's 0.9 back as 0.9.
+        exact = totals.astype(np.float64, order="C").round(7)
         if self.ranks_labels:  # The printed starts, and no hidden fraction, decide.
             chances = expit((exact + self.starts) / self.points_per_logit)
         else:

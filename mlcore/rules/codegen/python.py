@@ -16,7 +16,6 @@ from mlcore.rules.codegen.probabilities import (
     intercepts,
     raised_by_rules,
 )
-from mlcore.rules.giving import giving_rules
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.normal_forms import normalize
 
@@ -290,7 +289,7 @@ def _label_statements(rules: RuleSet) -> list[str]:
     elif rules.voting_kind.is_ordered:
         votes = [["return " + given.format(f"set({list(rule.labels)!r})")] for rule in rules]
     else:
-        giving = {label: set(giving_rules(rules, label)) for label in rules.labels}
+        giving = {label: set(rules.giving(label)) for label in rules.labels}
         votes = [
             [f"labels.add({label!r})" for label in rule.labels if place in giving[label]]
             for place, rule in enumerate(rules)

@@ -101,6 +101,8 @@ def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
     if rest := lines[RULES_SHOWN:]:
         more = f"<summary>and {counted(len(rest), 'weaker rule')}</summary>"
         parts.append(f"<details>{more}{''.join(rest)}</details>")
+    if not verdict.predicted and any(map(rules.is_muted, verdict.fired.values())):
+        parts.append(rule_html.note("That is not right often enough to pass the cut-off."))
     if verdict.nearest:
         place, failed = verdict.nearest
         misses = [_miss(test, rules, row) for test in failed]

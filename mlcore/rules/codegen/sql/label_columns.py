@@ -6,7 +6,6 @@
 from mlcore.rules.codegen.sql.conditions import flag
 from mlcore.rules.codegen.sql.dialects import Database
 from mlcore.rules.codegen.sql.query import Query, added
-from mlcore.rules.giving import giving_rules
 from mlcore.rules.ruleset import RuleSet
 
 
@@ -51,7 +50,7 @@ def by_first_rule(rules: RuleSet, tests: list[str], values: dict[int, str], othe
 
 
 def _given(rules: RuleSet, label: str, tests: list[str]) -> str:
-    giving = set(giving_rules(rules, label))
+    giving = set(rules.giving(label))
     asked = range(max(giving, default=-1) + 1) if rules.voting_kind.is_ordered else sorted(giving)
     return by_first_rule(rules, tests, {place: str(int(place in giving)) for place in asked}, "0")
 

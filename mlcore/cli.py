@@ -81,8 +81,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--guidance", metavar="FILE", help="statements such as NEVER height, one on each line")
     add("--seed", type=int, default=0, metavar="N", help="one seed gives one model (0)")
     held = "a share of the rows, such as 0.25, to score the rules on instead of learning from (0)"
-    add("--hold-out", type=float, default=0.0, metavar="SHARE", help=held)
-    by = "a column of groups, which are held out whole, or of dates or years, whose latest are"
+    add("--hold-out", type=float, metavar="SHARE", help=held)
+    by = (
+        "a column of groups, which are held out whole, or of dates or years, whose latest are held "
+        "out; the share is then 0.25 unless given"
+    )
     add("--hold-out-by", metavar="NAME", help=by)
     _add_reading(fit, with_labels=True)
 
@@ -113,7 +116,7 @@ def _add_compare(parser: argparse.ArgumentParser) -> None:
     learners = "such as gc-k,ml-knn,gc-k:voting=weighted, or a MODEL.json for its settings"
     add("--learners", nargs="+", action="extend", required=True, metavar="A,B", help=learners)
     _add_list(parser, "--set", "KEY=VALUE", "parameters, for all the learners that have them")
-    add("--folds", type=int, default=5, metavar="K", help="stratified folds (5)")
+    add("--folds", type=int, default=5, metavar="K", help="how many folds (5)")
     add("--seed", type=int, default=0, metavar="N", help="for the folds and the learners (0)")
     by = "a column of groups, which stay in one fold, or of dates or years, which folds follow"
     add("--hold-out-by", metavar="NAME", help=by)

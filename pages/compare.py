@@ -15,7 +15,7 @@ if found := studying.latest(session.visit(), "comparison"):
     if asked and not study.is_like(asked):
         stale = "These results are out of date: other data, learners or folds are chosen above."
         safe_text.show_notices([f"{stale} Compare again to score them."])
-    batch_progress.follow_study(batch, study, partial(results.show, batch, study.plan))
+    batch_progress.follow_study(batch, study, partial(results.show, batch, study))
 else:
     st.markdown(
         "Compare trains every learner on the same folds of each data set, and scores it on rows "

@@ -40,11 +40,12 @@ def run(arguments: Namespace) -> None:
     for seed in (seeds[0], seeds[-1]):
         SEED.parse("The seed", str(seed))
     learners = _learners(titles, pairs("--set", arguments.set, "objective=hamming"))
-    datasets = _datasets(arguments)
-    comparison = Comparison(datasets, learners, arguments.folds, seeds, arguments.time_limit)
+    datasets, by = _datasets(arguments)
+    comparison = Comparison(datasets, learners, arguments.folds, seeds, arguments.time_limit, by=by)
     progress = Progress(kept, comparison.trials)
     for name, data in datasets.items():
-        console.note(data.notices, f"Note on {name}")
+        console.note(reading.notices(data), f"Note on {name}")
+    console.note(comparison.about_folds())
     console.note(whole_row_notices(datasets, learners), "Warning")
     _work(comparison, progress, arguments)
     table = comparison.table(progress.outcomes)
@@ -69,14 +70,21 @@ def _learners(titles: list[str], common: dict[str, str]) -> dict[str, Any]:
     return learners
 
 
-def _datasets(arguments: Namespace) -> dict[str, Dataset]:
-    """Name each after its file, or by its path if several share a name."""
-    read: dict[str, Dataset] = {}
+def _datasets(arguments: Namespace) -> tuple[dict[str, Dataset], dict[str, pd.Series | None]]:
+    """Return the data sets, and the column that each one's folds follow.
+
+    Each is named after its file, or by its path if several share a name.
+    """
+    read: dict[str, tuple[Dataset, pd.Series | None]] = {}
     for file in arguments.file:
         if not any(console.is_same_file(file, earlier) for earlier in read):
-            read[file] = reading.dataset(arguments, file)
-    names = [data.name for data in read.values()]
-    return {data.name if names.count(data.name) == 1 else file: data for file, data in read.items()}
+            read[file] = reading.dataset_and_by(arguments, file)
+    names = [data.name for data, _ in read.values()]
+    datasets, columns = {}, {}
+    for file, (data, by) in read.items():
+        name = data.name if names.count(data.name) == 1 else file
+        datasets[name], columns[name] = data, by
+    return datasets, columns
 
 
 def _work(comparison: Comparison, progress: Progress, arguments: Namespace) -> None:

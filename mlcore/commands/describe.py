@@ -37,7 +37,7 @@ def run(arguments: Namespace) -> None:
         "Features by kind: " + ", ".join(f"{kind} {count:,}" for kind, count in kinds.items()),
         f"Cardinality {summary.cardinality:.3f}, density {summary.density:.3f}, "
         f"{counted(summary.distinct_sets, 'label set')}",
-        *(f"Note: {notice}" for notice in data.notices),
+        *(f"Note: {notice}" for notice in reading.notices(data)),
         f"\n{'rows':>9}   share  label",
     ]
     shown = frequencies[:_LISTED_LABELS]

@@ -12,7 +12,8 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.formats.files import File
 from mlcore.data.formats.text import TextFile
 from mlcore.data.notices import Notice
-from mlcore.data.splits import hold_out
+from mlcore.data.split_wording import about_split
+from mlcore.data.splits import USUAL_SHARE, hold_out
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation import past_dates
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
@@ -40,11 +41,10 @@ def run(arguments: Namespace) -> None:
     configure(learner, {"random_state": str(arguments.seed)} | settings, arguments.learner)
     if arguments.guidance:
         _guide(learner, arguments)
-    data = reading.dataset(arguments, arguments.file, arguments.test)
-    if arguments.hold_out and data.given_test is not None:
-        raise DataError("There is a test file, whose rows are held out. Leave out --hold-out.")
-    split = hold_out(data, arguments.hold_out, seed=0)
-    console.note(notice for notice in data.notices if not _is_about_rare_labels(notice))
+    data, by = reading.dataset_and_by(arguments, arguments.file, arguments.test)
+    split = hold_out(data, _held_out_share(arguments, data), seed=0, by=by)
+    console.note(notice for notice in reading.notices(data) if not _is_about_rare_labels(notice))
+    console.note(about_split(data, split, by))
     if learner.needs_whole_rows and (labelled := data.labelled[split.train]).any():
         notice = whole_row_notice(arguments.learner, labelled, data.annotated[split.train])
         console.note(filter(None, [notice]))
@@ -56,6 +56,18 @@ def run(arguments: Namespace) -> None:
     console.note(past_dates.warnings(tried), "Warning")
     size = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
     console.write(f"Saved {size} to {arguments.output}.\n\n{_score_table(tried)}\n")
+
+
+def _held_out_share(arguments: Namespace, data: Dataset) -> float:
+    share, has_column = arguments.hold_out, arguments.hold_out_by is not None
+    if data.given_test is not None and (share or has_column):
+        flag = "--hold-out-by" if has_column else "--hold-out"
+        raise DataError(f"There is a test file, whose rows are held out. Leave out {flag}.")
+    if share is None:
+        return USUAL_SHARE if has_column else 0
+    if share == 0 and has_column:
+        raise DataError("--hold-out 0 holds out no rows. Give a share, or leave out --hold-out-by.")
+    return share
 
 
 def _is_about_rare_labels(notice: str) -> bool:

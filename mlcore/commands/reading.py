@@ -1,16 +1,22 @@
 """Reading a data file under the corrections of the command line."""
 
 import re
+import shlex
 from argparse import Namespace
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
-from mlcore.data.dataset import Dataset
+import pandas as pd
+
+from mlcore.data.dataset import Dataset, column_of
 from mlcore.data.loading import open_source
+from mlcore.data.notices import Notice
 from mlcore.data.options import Gaps, LabelChoice, ReadOptions
+from mlcore.data.reading.source import Source
 from mlcore.support.errors import DataError
 from mlcore.support.key_values import pairs
+from mlcore.support.messages import in_full
 
 _MARKS = {"space": " ", "tab": "\t", "\\t": "\t", "newline": "\n", "none": ""}
 
@@ -30,9 +36,44 @@ def file_options(arguments: Namespace) -> ReadOptions:
 
 
 def dataset(arguments: Namespace, file: str, test: str | None = None) -> Dataset:
-    source, options = open_source(file, test), file_options(arguments)
+    source = open_source(file, test)
+    return source.dataset(_options(arguments, source))
+
+
+def dataset_and_by(
+    arguments: Namespace, file: str, test: str | None = None
+) -> tuple[Dataset, pd.Series | None]:
+    """Also return the column that --hold-out-by names, which is then no feature unless kept."""
+    if arguments.hold_out_by is None:
+        return dataset(arguments, file, test), None
+    source = open_source(file, test)
+    options = _options(arguments, source)
+    name = source.table(options).find(arguments.hold_out_by, asker=" for --hold-out-by")
+    data = source.dataset(options, held_out_by=name)
+    if (by := column_of(data, name)) is None:
+        raise DataError(
+            f"{in_full(name)} holds labels, so rows cannot be held out by it. "
+            "Give --hold-out-by a column of groups, dates or years."
+        )
+    return data, by
+
+
+def notices(data: Dataset) -> list[str]:
+    """Return a reading's notices. Those that say to hold out rows by a column name the flag."""
+    return list(map(_with_flag, data.notices))
+
+
+def _with_flag(notice: str) -> str:
+    if not isinstance(notice, Notice) or notice.option != "held_out_by":
+        return notice
+    flag = f"--hold-out-by {shlex.quote(str(notice.column))}"
+    return Notice.of(f"{notice} The flag is {flag}.", **vars(notice))
+
+
+def _options(arguments: Namespace, source: Source) -> ReadOptions:
+    options = file_options(arguments)
     columns = set(source.column_names(options))
-    options = replace(
+    return replace(
         options,
         labels=_label_choice(arguments.labels, columns),
         kinds=dict(_kind(word, columns) for word in arguments.kind),
@@ -47,7 +88,6 @@ def dataset(arguments: Namespace, file: str, test: str | None = None) -> Dataset
         merge_labels=dict(map(_merge, arguments.merge_labels)),
         weight=arguments.weight,
     )
-    return source.dataset(options)
 
 
 def gaps(words: list[str], columns: Collection[str]) -> Gaps:

@@ -200,6 +200,8 @@ def stacked(first: Cells, second: Cells) -> Cells:
     if isinstance(first, Numbers) and isinstance(second, Numbers):
         length = first.length + second.length
         if first.written is None and second.written is None:
+            if first.rows is None and second.rows is None:
+                return Numbers(np.concatenate([first.values, second.values]), length)
             (rows, values), (more_rows, more_values) = first.stored(), second.stored()
             rows = np.concatenate([rows, more_rows + first.length])
             return Numbers(np.concatenate([values, more_values]), length, rows)

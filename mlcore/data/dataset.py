@@ -87,3 +87,9 @@ class Dataset:
     def annotated(self) -> NDArray[np.bool_]:
         """Marks the rows in which some label is known: these are trained on and scored."""
         return self.Y.notna().any(axis=1).to_numpy()
+
+
+def column_of(data: Dataset, name: str | None) -> pd.Series | None:
+    """Find a feature, or a column that was left out."""
+    frames = (frame for frame in (data.X, data.aside) if frame is not None)
+    return next((frame[name] for frame in frames if name in frame), None)

@@ -5,6 +5,8 @@ import re
 from mlcore.data.dataset import Dataset
 from mlcore.data.layout.identifiers import IDENTIFIER, NAME, ROW_NUMBER
 
+STAND_INS = "it only says how rows are held out"
+"""The reason in `Reading.left_out` for made-up values that take a private column's place."""
 _NO_HEADING = re.compile(r"column_\d+|Unnamed: .*")
 
 
@@ -17,5 +19,7 @@ def id_columns(data: Dataset) -> tuple[str, ...]:
     return tuple(
         name
         for name in dict.fromkeys(found)
-        if not _NO_HEADING.fullmatch(name) and name not in data.Y
+        if not _NO_HEADING.fullmatch(name)
+        and name not in data.Y
+        and reading.left_out.get(name) != STAND_INS
     )

@@ -26,7 +26,8 @@ class Notice(str):
     """A sentence about a reading, which knows what it is about.
 
     `is_danger` tells what may make the rules wrong from a routine fact. `option` is the option of
-    `load_dataset` that overrules it. `column` and `line` are those of its first example.
+    `load_dataset` that overrules it, or "held_out_by" if the cure is to hold out by its column.
+    `column` and `line` are those of its first example.
     """
 
     is_danger: bool = False

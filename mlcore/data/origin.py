@@ -6,14 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any
 
-import pandas as pd
-
 from mlcore.data import snapshot
-from mlcore.data.dataset import Dataset
+from mlcore.data.dataset import Dataset, column_of
 from mlcore.data.options import ReadOptions
 from mlcore.data.reading.source import Source
 from mlcore.data.samples import Sample, list_samples, load_sample
-from mlcore.data.splits import Split, hold_out
+from mlcore.data.splits import USUAL_SHARE, Split, hold_out
 from mlcore.support.npz import as_array
 
 
@@ -70,7 +68,7 @@ class Origin:
     choices: Mapping[str, Any] = field(default_factory=dict)
     """The `options` that were given, as JSON."""
     sample: Sample | None = None
-    share: float = 0.25
+    share: float = USUAL_SHARE
     by: str | None = None
     """The column of groups or dates that rows are held out by. It is no feature unless kept."""
 
@@ -108,9 +106,3 @@ class Origin:
 
     def split(self, data: Dataset) -> Split:
         return hold_out(data, self.share, seed=0, by=column_of(data, self.by))
-
-
-def column_of(data: Dataset, name: str | None) -> pd.Series | None:
-    """Find a feature, or a column that was left out."""
-    frames = (frame for frame in (data.X, data.aside) if frame is not None)
-    return next((frame[name] for frame in frames if name in frame), None)

@@ -10,10 +10,11 @@ from sklearn.base import clone
 
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
-from mlcore.data.splits import Split, folds
+from mlcore.data.split_wording import about_folds
+from mlcore.data.splits import Split, folds, most_folds
 from mlcore.learners.base import Learner, whole_row_notice
 from mlcore.support.errors import DataError
-from mlcore.support.messages import named
+from mlcore.support.messages import named, some
 from mlcore.trials.measures import MEASURES, SPREAD
 from mlcore.trials.runner import Outcome, Trial, run_trials
 
@@ -27,6 +28,9 @@ class Comparison:
     """Each seed deals the folds anew, and seeds the learners.
 
     The time limit is for one fold. With None, the fits run in this process.
+
+    `by` holds, under a data set's name, the groups or dates that its folds follow, as for
+    `hold_out`. A data set with too few of those for `n_folds` gets as many folds as they allow.
     """
 
     def __init__(
@@ -36,7 +40,8 @@ class Comparison:
         n_folds: int = N_FOLDS,
         seeds: Sequence[int] = (0,),
         time_limit: float | None = math.inf,
-        deal: Callable[[Dataset, int, int], list[Split]] = folds,
+        deal: Callable[[Dataset, int, int], list[Split]] | None = None,
+        by: Mapping[str, pd.Series | None] | None = None,
     ) -> None:
         if n_folds < 2:
             raise DataError(f"Cross-validation needs at least 2 folds, not {n_folds}.")
@@ -47,17 +52,24 @@ class Comparison:
                 f"That makes {count:,} fits, but a comparison has 1 to {MOST_TRIALS:,}. "
                 "Change the data sets, learners, folds or seeds."
             )
+        self.by = dict(by or {})
+        if unknown := self.by.keys() - datasets.keys():
+            raise DataError(f"`by` names {named(sorted(unknown))}, which is not a data set here.")
         self.datasets, self.learners = dict(datasets), dict(learners)
         self.n_folds, self.seeds, self.time_limit = n_folds, seeds, time_limit
         self.trials: list[Trial] = []
+        self._n_splits = dict.fromkeys(datasets, 0)
+        """For each data set, the folds of all seeds together."""
         for name, data in datasets.items():
             if (rows := data.annotated.sum()) < n_folds:
                 raise DataError(f"{n_folds} folds need as many labelled rows. {name} has {rows}.")
             for seed in seeds:
                 seeded = [clone(own).set_params(random_state=seed) for own in learners.values()]
+                splits = deal(data, n_folds, seed) if deal else self._folds(name, seed)
+                self._n_splits[name] += len(splits)
                 self.trials += [
                     Trial(learner, data, split, time_limit, (name, title))
-                    for split in deal(data, n_folds, seed)
+                    for split in splits
                     for title, learner in zip(learners, seeded, strict=True)
                 ]
 
@@ -84,8 +96,27 @@ class Comparison:
 
     def finished(self, table: pd.DataFrame) -> pd.DataFrame:
         """Keep the data sets on which every learner has ended, and so has the same folds in."""
-        has_ended = (table["folds"] == self.n_folds * len(self.seeds)) | (table["error"] != "")
+        has_ended = (table["folds"] == table["dataset"].map(self._n_splits)) | (
+            table["error"] != ""
+        )
         return table[has_ended.groupby(table["dataset"]).transform("all")]
+
+    def about_folds(self) -> list[str]:
+        """Say how the folds were made, once for all the data sets where that was the same."""
+        names_of = defaultdict(list)
+        for name, data in self.datasets.items():
+            n_folds = math.ceil(self._n_splits[name] / len(self.seeds))
+            names_of[about_folds(data, self.by.get(name), n_folds)].append(name)
+        if len(names_of) == 1:
+            return list(names_of)
+        return [f"{some(names)}: {how}" for how, names in names_of.items()]
+
+    def _folds(self, name: str, seed: int) -> list[Split]:
+        return _folds_up_to(self.datasets[name], self.n_folds, seed, self.by.get(name))
+
+
+def _folds_up_to(data: Dataset, n_folds: int, seed: int, by: pd.Series | None) -> list[Split]:
+    return folds(data, min(n_folds, most_folds(data, by)), seed, by)
 
 
 def whole_row_notices(
@@ -100,20 +131,21 @@ def whole_row_notices(
     ]
 
 
-def of_one(learner: Learner, data: Dataset, by: pd.Series | None) -> Comparison:
+def of_one(
+    learner: Learner, data: Dataset, by: pd.Series | None, n_folds: int = N_FOLDS
+) -> Comparison:
     """Cross-validate a learner under its own seed, on folds that are the same for every seed.
 
-    `by` is as for `hold_out`. A group stays in one fold, and dates play no part.
+    `by` is as for `hold_out`.
     """
-    groups = None if by is None or by.dtype.kind == "M" else by
-    most = N_FOLDS if groups is None else groups[data.annotated].nunique(dropna=False)
     return Comparison(
         {data.name: data},
         {"": learner},
-        min(N_FOLDS, most),
+        n_folds,
         [learner.random_state],
         time_limit=None,
-        deal=lambda data, n_folds, _: folds(data, n_folds, 0, groups),
+        deal=lambda data, n_folds, _: _folds_up_to(data, n_folds, 0, by),
+        by={data.name: by},
     )
 
 

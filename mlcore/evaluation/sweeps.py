@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -14,7 +14,7 @@ from sklearn.base import clone
 
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
-from mlcore.data.splits import Split, hold_out
+from mlcore.data.splits import Split, hold_out_among
 from mlcore.evolution.settings import PARAMETERS, Settings
 from mlcore.learners.base import Learner
 from mlcore.rules.ruleset import RuleSet
@@ -65,7 +65,8 @@ class Sweep:
     """Every combination of some parameters' values, under several seeds.
 
     Each seed has its own validation rows, taken from the split's training part as `hold_out`
-    would take them, and the same for all values. The held-out rows are never touched.
+    would take them, and the same for all values. By date, they are the latest under every seed.
+    The held-out rows are never touched.
     """
 
     learner: Learner
@@ -91,11 +92,9 @@ class Sweep:
                 f"That makes {count:,} runs, but a sweep has 1 to {MOST_TRIALS}. "
                 "Change the values or the seeds."
             )
-        rows, trials = self.split.train, []
-        part = replace(self.data, Y=self.data.Y.iloc[rows], given_test=None)
+        trials = []
         for seed in range(self.n_seeds):
-            by = None if self.by is None else self.by.iloc[rows]
-            inner = Split(*(rows[own] for own in hold_out(part, VALIDATION_SHARE, seed, by)))
+            inner = hold_out_among(self.data, self.split.train, VALIDATION_SHARE, seed, self.by)
             for point in self.points:
                 learner = clone(self.learner).set_params(**point, random_state=seed)
                 trials.append(Trial(learner, self.data, inner))

@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mlcore.data import snapshot
 from mlcore.data.columns import Column
-from mlcore.data.dataset import Dataset
+from mlcore.data.dataset import Dataset, column_of
 from mlcore.data.encoding import encode_features
+from mlcore.data.id_columns import STAND_INS
 from mlcore.data.origin import Files, Origin
 from mlcore.data.outcomes import Outcome, outcome_of
-from mlcore.data.splits import Split
+from mlcore.data.splits import Split, as_dates, groups_of
 from mlcore.evolution.guidance.reading import guidance_for
 from mlcore.evolution.settings import Settings
 from mlcore.rules.guidance import Guidance
@@ -47,6 +49,22 @@ class Subject:
     def source_digest(self) -> str:
         """Equal for all readings of the same files."""
         return self.origin.files.digest if self.has_files else snapshot.digest(self.data)
+
+    @property
+    def by(self) -> pd.Series | None:
+        """The column of groups or dates that rows are held out by."""
+        return column_of(self.data, self.origin.by)
+
+    @cached_property
+    def groups(self) -> NDArray[np.intp] | None:
+        """A number that the rows which are not independent share, as `groups_of` gives it."""
+        return groups_of(self.data, self.by)
+
+    @cached_property
+    def dates(self) -> pd.Series | None:
+        """The dates that rows are held out by, if there are any to show. Stand-ins are not."""
+        left_out = self.data.reading.left_out if self.data.reading else {}
+        return None if left_out.get(self.origin.by or "") == STAND_INS else as_dates(self.by)
 
     def has_rows_of(self, other: "Subject") -> bool:
         return self.data is other.data and np.array_equal(self.split.test, other.split.test)
@@ -89,18 +107,27 @@ class Subject:
 
 
 def _without_left_out(data: Dataset, by: str | None) -> tuple[Dataset, str | None]:
-    """Keep of the left-out columns only the weights, and stand-ins for the column `by`.
+    """Keep of the left-out columns only the weights, and stand-ins for `by` and a repeated id.
 
     Return the table, and the column that its rows are now held out by.
     """
     reading = data.reading
     assert reading is not None
-    aside, reasons = {}, {}
+    aside, reasons, by_as_read = {}, {}, by
     kinds = {name: reading.kinds[name] for name in data.X.columns}
     if data.aside is not None and by is not None and by in data.aside:
         column, by = data.aside[by], f"{by} (stand-ins)"
-        aside[by], reasons[by] = _stand_ins(column), "it only says how rows are held out"
-        kinds[by] = "date" if column.dtype.kind == "M" else "number"
+        dates = as_dates(column)
+        aside[by] = _group_stand_ins(column) if dates is None else _date_stand_ins(dates)
+        reasons[by], kinds[by] = STAND_INS, "number" if dates is None else "date"
+    repeated_id = reading.repeated_id
+    if data.aside is not None and repeated_id is not None and repeated_id in data.aside:
+        if repeated_id == by_as_read:
+            repeated_id = by
+        else:  # Without it, a guest's intervals would be narrower than the owner's.
+            column, repeated_id = data.aside[repeated_id], "repeated id (stand-ins)"
+            aside[repeated_id] = _group_stand_ins(column)
+            reasons[repeated_id], kinds[repeated_id] = STAND_INS, "number"
     if data.aside is not None and (weight := reading.weight) is not None:
         aside[weight], reasons[weight] = data.aside[weight], reading.left_out[weight]
         kinds[weight] = "number"
@@ -110,15 +137,18 @@ def _without_left_out(data: Dataset, by: str | None) -> tuple[Dataset, str | Non
         header_row=None,
         kinds=kinds,
         left_out=reasons,
-        repeated_id=reading.repeated_id if reading.repeated_id in data.X else None,
+        repeated_id=repeated_id,
     )
     frame = pd.DataFrame(aside) if aside else None
     return replace(data, notices=[], aside=frame, reading=reading), by
 
 
-def _stand_ins(column: pd.Series) -> pd.Series:
-    """Number a column's groups, or rank its dates: all that a split needs to know of them."""
-    are_dates = column.dtype.kind == "M"
-    codes, _ = pd.factorize(column, sort=are_dates)
-    numbers = pd.Series(np.where(codes < 0, np.nan, codes), column.index)
-    return pd.to_datetime(numbers, unit="s").astype("datetime64[us]") if are_dates else numbers
+def _group_stand_ins(groups: pd.Series, sort: bool = False) -> pd.Series:
+    """Number a column's groups: all that a split needs to know of them."""
+    codes, _ = pd.factorize(groups, sort=sort)
+    return pd.Series(np.where(codes < 0, np.nan, codes), groups.index)
+
+
+def _date_stand_ins(dates: pd.Series) -> pd.Series:
+    """Return dates that are in the same order, and tell nothing else."""
+    return pd.to_datetime(_group_stand_ins(dates, sort=True), unit="s").astype("datetime64[us]")

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 
-from mlcore.data.dataset import Reading
-from mlcore.data.origin import Files, Origin, column_of
+from mlcore.data.dataset import Reading, column_of
+from mlcore.data.origin import Files, Origin
 from mlcore.data.reading.source import are_paired
 from mlcore.runs.storage.subject_files import stored_origin
 from mlcore.runs.storage.uploads import RefusedUpload, Revision, Upload, describe

@@ -50,6 +50,14 @@ def marked(text: str, terms: Iterable[str]) -> str:
     )
 
 
+def show_caption(sentences: Sequence[str]) -> None:
+    """Show sentences that may hold users' text as a caption does, each on its own line."""
+    lines = "".join(f"<div>{html.escape(sentence)}</div>" for sentence in sentences)
+    st.html(
+        f'<div style="font-size: 0.875rem; opacity: 0.6; overflow-wrap: anywhere">{lines}</div>'
+    )
+
+
 def show_error(message: object) -> None:
     """Show a message that may hold users' text, as plain text."""
     _callout([str(message)], "alert", "#D55E00")

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
-from mlcore import DataError, GCClassifier
+from mlcore import DataError, GCClassifier, make_learner
 from mlcore.data.splits import folds
-from mlcore.evaluation.comparison import fold_table, of_one
+from mlcore.evaluation.comparison import Comparison, fold_table, of_one
 from mlcore.trials.runner import run_trials
 from tests.runs.making import DATA
 
@@ -34,9 +34,26 @@ def test_each_row_is_scored_once_as_scikit_learn_would():
     assert 0 < baseline < mean
 
 
-def test_neither_the_learners_seed_nor_dates_change_the_folds():
-    dates = pd.Series(pd.date_range("2024", periods=200))
-    assert held_by(None, seed=7) == held_by(dates) == held(folds(DATA, 5, 0))
+def test_the_learners_seed_does_not_change_the_folds():
+    assert held_by(None, seed=7) == held(folds(DATA, 5, 0))
+
+
+def test_dates_are_cut_into_periods_and_the_first_is_not_scored():
+    scored = held_by(pd.Series(pd.date_range("2024", periods=200)))
+    copy_of_row_72 = 127
+    assert [rows[0] for rows in scored] == [33, 66, 99, 133, 166]
+    assert np.concatenate(scored).tolist() == [n for n in range(33, 200) if n != copy_of_row_72]
+
+
+def test_a_comparison_has_as_many_folds_as_each_data_sets_years_allow():
+    years = pd.Series(1994 + np.arange(200) % 3, name="year")
+    learners = {"constant": make_learner("constant")}
+    comparison = Comparison({"a": DATA, "b": DATA}, learners, time_limit=None, by={"a": years})
+    assert [set(years[trial.split.test]) for trial in comparison.trials[:2]] == [{1995}, {1996}]
+    assert comparison.finished(comparison.run())["folds"].tolist() == [2, 5]
+    by_year, at_random = comparison.about_folds()
+    assert by_year.startswith("a: The rows are cut into periods by 'year', for 2 folds.")
+    assert at_random.startswith("b: The rows are dealt at random into 5 folds")
 
 
 @pytest.mark.parametrize(("n_groups", "n_folds"), [(7, 5), (3, 3)])

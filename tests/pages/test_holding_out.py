@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from mlcore.data.id_columns import id_columns
+from mlcore.data.splits import Split
+from mlcore.runs.jobs.studies import Study
 from mlcore.runs.storage import recipe
 from mlcore.runs.subject import Subject
 from pages.state import data_choice
@@ -83,3 +86,47 @@ def test_a_run_continues_and_is_repeated_with_its_own_columns(
     exec(recipe.write(visit.run.record, visit.run.subject, visit.editor), found := {})
     assert list(found["data"].X) == columns
     assert found["test"].tolist() == list(range(120, 160))
+
+
+def test_a_recipe_has_the_rows_that_an_earlier_version_held_out(visit, tmp_path, monkeypatch):
+    then = Split(np.arange(40, 160), np.arange(40))
+    visit.use(replace(visit.subject, split=then), None)
+    learn(visit)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "claims.csv").write_bytes(CSV)
+    exec(recipe.write(visit.run.record, visit.run.subject, visit.editor), found := {})
+    assert [found["train"], found["test"]] == [rows.tolist() for rows in then]
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [("comparison", {}), ("folds", {}), ("sweep", {"values": {}, "n_seeds": 3})],
+)
+def test_every_study_follows_the_choice(visit, kind, options):
+    def study(by):
+        data_choice.hold_out(visit, 0.25, by)
+        return Study(kind, {"": visit.subject}, {"": visit.chosen.spec}, options)
+
+    for train, test in (trial.split for trial in study("when").trials):
+        assert CLAIMS["when"][train].max() < CLAIMS["when"][test].min()
+    for train, test in (trial.split for trial in study("patient id").trials):
+        assert not set(CLAIMS["patient id"][train]) & set(CLAIMS["patient id"][test])
+
+
+def test_a_comparison_is_out_of_date_once_a_kept_column_is_held_out_by(visit):
+    subject = visit.subject
+    by_date = replace(subject, origin=replace(subject.origin, by="when"))
+    before, after = (Study("comparison", {"": found}, {}, {}) for found in (subject, by_date))
+    assert not before.is_like(after)
+
+
+def test_a_guest_has_the_owners_split_and_groups_but_not_the_years_or_ids(server):
+    table = CLAIMS.assign(when=1994 + CLAIMS.index // 40)
+    visit = uploaded(server.tab(), "claims.csv", table.to_csv(index=False).encode())
+    Corrector.of(visit).leave_out(["patient id"])
+    data_choice.hold_out(visit, 0.25, "when")
+    owner, guest = visit.subject, visit.subject.for_others
+    assert set(owner.dates[owner.split.test].dt.year) == {1997}
+    assert (guest.dates, id_columns(guest.data)) == (None, ())
+    assert guest.holding_out(0.5, guest.origin.by).split.test.tolist() == list(range(80, 160))
+    assert guest.groups.tolist() == owner.groups.tolist() == CLAIMS["patient id"].tolist()

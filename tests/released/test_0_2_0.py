@@ -111,6 +111,21 @@ def test_a_study_keeps_its_results(desk, kind):
     assert len(study.plan.table(batch.outcomes)) == {"sweep": 2, "folds": 1, "comparison": 3}[kind]
 
 
+@pytest.mark.parametrize("kind", ["folds", "comparison"])
+def test_an_unfinished_study_starts_afresh_since_its_folds_are_made_otherwise(desk, kind):
+    visit = desk.tab(owner="local")
+    batch, study = studying.latest(visit, kind)
+    assert study.about_folds[0].startswith("An earlier version made these folds.")
+    kept = batch.outcomes[0]
+    batch._outcomes = {0: kept}
+    studying.resume(visit, kind)
+    batch, study = studying.latest(visit, kind)
+    assert batch.outcomes.get(0) is not kept
+    assert study.about_folds[0].startswith("The rows are dealt")
+    batch.stop()
+    assert batch.wait(300)
+
+
 def test_a_shared_runs_link_still_opens(desk):
     guest = desk.tab({"run": DESK["run"]["id"]}, "a guest")
     assert str(guest.editor.rules) == DESK["run"]["rules"]

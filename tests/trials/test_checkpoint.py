@@ -85,3 +85,13 @@ def test_each_edition_of_the_search_finds_only_its_outcomes(outcome, tmp_path, m
     for later in (EDITION + 1, EDITION + 2):
         assert learners_run_by(later) == {"gc-k", "gep-mlc"}
         assert learners_run_by(later) == set()
+
+
+def test_no_outcome_is_used_for_folds_that_follow_another_column(tmp_path, monkeypatch):
+    end_every_trial_with(Outcome({"micro_f1": 0.25}, 1, 1), monkeypatch)
+    at_random = comparison_of(["constant"])
+    list(Progress(tmp_path / "kept", at_random.trials).run())
+    groups = at_random.datasets["orders"].Y.index.to_series() // 10
+    by_group = comparison_of(["constant"], by={"orders": groups})
+    assert len(Progress(tmp_path / "kept", at_random.trials).outcomes) == 2
+    assert Progress(tmp_path / "kept", by_group.trials).outcomes == {}

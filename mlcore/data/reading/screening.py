@@ -48,14 +48,19 @@ def warn_of_labels(labels: Labels, notices: Notices) -> None:
         notices.say(sentence, option="top_labels")
 
 
-def warn_of_repeats(name: str, labels: Labels, notices: Notices) -> None:
-    sentence = (
-        f"{in_full(name)} looks like an id with several rows each. Rules could memorise it, and "
-        "then score too well on its held-out rows. Hold out rows by it, which leaves it out."
-    )
+def warn_of_repeats(name: str, labels: Labels, notices: Notices, has_test_file: bool) -> None:
+    sentence = f"{in_full(name)} looks like an id with several rows each. Rules could memorise it"
+    if has_test_file:
+        sentence += ", so leave it out."
+    else:
+        sentence += (
+            ", and then score too well on its held-out rows. Hold out rows by it, which leaves it "
+            "out."
+        )
     if labels.options.kind == "category":
         sentence += " If a row is only one of its tags, make it the item column."
-    notices.say(sentence, option="drop", column=name, is_danger=True)
+    option = "drop" if has_test_file else "held_out_by"
+    notices.say(sentence, option=option, column=name, is_danger=True)
 
 
 def warn_of_strings(name: str, text: Text, notices: Notices) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from mlcore.data.cells import Cells, Numbers, Text, kind_of
 from mlcore.data.dataset import Dataset
 from mlcore.data.formats.files import File
+from mlcore.data.id_columns import id_columns
 from mlcore.data.kinds.column_reader import ColumnReader
 from mlcore.data.kinds.gaps import columns_with_gaps, gaps_by_column
 from mlcore.data.labels.read_labels import read_labels
@@ -22,6 +23,7 @@ from mlcore.data.raw_table import RawTable
 from mlcore.data.reading import screening
 from mlcore.data.reading.assembly import assemble
 from mlcore.data.reading.leaks import give_aways, repeated_id
+from mlcore.data.reading.overlap import overlap_notices
 from mlcore.data.spelling import spell
 from mlcore.data.weights import WHAT_A_WEIGHT_IS, is_weight
 from mlcore.support.errors import DataError
@@ -95,12 +97,28 @@ def read_training_rows(
     screened_out = {n for n, reason in left_out.items() if reason not in (DROPPED, HELD_OUT_BY)}
     unscreened = {n: cells for n, cells in columns.items() if n not in screened_out}
     if (group := repeated_id(labels, unscreened)) in features:
-        screening.warn_of_repeats(str(group), labels, notices)
+        screening.warn_of_repeats(str(group), labels, notices, bool(table.test_rows))
     notations = _notations(reader, features, gaps, options)
     data = assemble(name, table, columns, left_out, labels, notices, notations)
     assert data.reading is not None
     reading = replace(data.reading, give_aways=leaks, repeated_id=group, weight=weight)
-    return replace(data, reading=reading)
+    data = replace(data, reading=reading)
+    if not table.test_rows:
+        return data
+    # An id that the user dropped or kept is still an id.
+    chosen = (name for name in columns if name in keep or left_out.get(name) == DROPPED)
+    chosen_ids = [name for name in chosen if _is_id(table, name, columns[name])]
+    overlaps = overlap_notices(data, dict.fromkeys([*id_columns(data), *chosen_ids]))
+    return replace(data, notices=[*data.notices, *overlaps])
+
+
+def _is_id(table: RawTable, name: str, cells: Cells) -> bool:
+    return _is_screened(cells) and memorises(table, name, cells) is not None
+
+
+def _is_screened(cells: Cells) -> bool:
+    """Words, items and ranks are shared by rows, even if no two cells are alike."""
+    return kind_of(cells) not in ("text", "list", "ordered")
 
 
 def found_columns(table: RawTable, names: Collection[str], option: str) -> set[str]:
@@ -175,8 +193,7 @@ def _read_columns(
     for name, cells in columns.items():
         if name in left_out:
             continue
-        # Words, items and ranks are shared by rows, even if no two cells are alike.
-        is_screened = name not in keep and kind_of(cells) not in ("text", "list", "ordered")
+        is_screened = name not in keep and _is_screened(cells)
         if is_screened and (reason := memorises(table, name, cells)):
             left_out[name] = reason
             topic = "Left out, since rules on them would only memorise rows"

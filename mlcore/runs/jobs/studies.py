@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+import pandas as pd
+
 from mlcore.data.dataset import Dataset
-from mlcore.data.origin import column_of
 from mlcore.evaluation.comparison import Comparison, of_one
 from mlcore.evaluation.sweeps import Sweep
 from mlcore.learners.registry import make_learner
@@ -26,7 +27,12 @@ class Study:
     subjects: dict[str, Subject]
     learners: dict[str, Spec]
     options: dict[str, Any]
-    """The further arguments of `Sweep` or `Comparison`."""
+    """The further arguments of `Sweep`, `of_one` or `Comparison`."""
+    has_lost_its_splits: bool = False
+    """Whether its stored results come from a version that divided rows in another way.
+
+    Its trials then only hold the places of those results, and are never run.
+    """
 
     @property
     def datasets(self) -> dict[str, Dataset]:
@@ -41,14 +47,27 @@ class Study:
     @cached_property
     def plan(self) -> Any:
         """The `Sweep` or the `Comparison`, which makes the trials and tabulates their outcomes."""
+        by = {title: self._by(subject) for title, subject in self.subjects.items()}
         if self.kind == "comparison":
-            return Comparison(self.datasets, self.estimators, **self.options)
-        (subject,) = self.subjects.values()
+            return Comparison(self.datasets, self.estimators, by=by, **self.options)
+        ((title, subject),) = self.subjects.items()
         (learner,) = self.estimators.values()
-        groups = column_of(subject.data, subject.origin.by)
         if self.kind == "folds":
-            return of_one(learner, subject.data, groups)
-        return Sweep(learner, subject.data, subject.split, by=groups, **self.options)
+            return of_one(learner, subject.data, by[title], **self.options)
+        return Sweep(learner, subject.data, subject.split, by=by[title], **self.options)
+
+    def _by(self, subject: Subject) -> pd.Series | None:
+        return None if self.has_lost_its_splits else subject.by
+
+    @property
+    def about_folds(self) -> list[str]:
+        """Say how a cross-validation's or a comparison's folds were made."""
+        if self.has_lost_its_splits:
+            return [
+                "An earlier version made these folds. They may part the copies of a row, and "
+                "ignore your groups or dates, so the scores may be too good."
+            ]
+        return self.plan.about_folds()
 
     @cached_property
     def trials(self) -> Sequence[Trial]:
@@ -57,6 +76,7 @@ class Study:
     def is_like(self, other: "Study") -> bool:
         return (
             self.datasets == other.datasets
+            and all(s.origin.by == other.subjects[t].origin.by for t, s in self.subjects.items())
             and self.learners == other.learners
             and self.options == other.options
         )
@@ -69,7 +89,7 @@ class Study:
         if self.kind == "sweep":
             ignored = {*swept, "random_state"}
             has_other_rows = not then.has_rows_of(subject)
-        else:  # Folds are dealt from all rows, so only their groups matter.
+        else:  # Folds are dealt from all rows, so only their groups or dates matter.
             ignored = set()
             has_other_rows = then.origin.by != subject.origin.by
         changes = []

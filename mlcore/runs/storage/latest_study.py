@@ -67,12 +67,16 @@ class LatestStudy(DeskItem):
         """Do the trials that are left.
 
         If the search has changed since, so have the evolutionary learners. Their trials are all
-        done again, or one mean would mix two algorithms.
+        done again, or one mean would mix two algorithms. If rows are now divided in another way,
+        every trial is.
         """
         if (found := self.found(queue)) is None:
             return
         batch, study = found
         assert self._work is not None
+        if study.has_lost_its_splits:
+            self.begin(replace(study, has_lost_its_splits=False), queue)
+            return
         if self._work.search == EDITION:
             batch.resume()
             return
@@ -101,6 +105,7 @@ class LatestStudy(DeskItem):
             "error": batch.error,
             "seconds": batch.seconds,
             "search": search,
+            "has_lost_its_splits": study.has_lost_its_splits,
         }
         return Contents(about, list(study.subjects.values()), parts)
 
@@ -114,7 +119,9 @@ class LatestStudy(DeskItem):
             outcomes[int(place)] = outcomes[int(place)]._replace(rules=rules)
         learners: dict[str, Any] = {name: tuple(spec) for name, spec in about["learners"].items()}
         titled = dict(zip(about["titles"], subjects, strict=True))
-        study = Study(cast(StudyKind, key), titled, learners, about["options"])
+        study = Study(
+            cast(StudyKind, key), titled, learners, about["options"], about["has_lost_its_splits"]
+        )
         progress = _Progress(
             outcomes, state=about["state"], error=about["error"], seconds=about["seconds"]
         )

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from mlcore.data.origin import column_of
+import numpy as np
+
 from mlcore.data.reading.training_rows import HELD_OUT_BY
 from mlcore.learners.registry import make_learner
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.record import Record
 from mlcore.runs.subject import Subject
+from mlcore.support.errors import DataError
 
 
 def write(record: Record, subject: Subject, editor: RuleEditor) -> str:
@@ -20,11 +22,8 @@ def write(record: Record, subject: Subject, editor: RuleEditor) -> str:
     if not origin.sample:
         lines.append("# Run this in the folder that holds the files.")
 
-    by = ""
-    if column_of(data, origin.by) is not None:
-        by = f", by=data.{'X' if origin.by in data.X else 'aside'}[{origin.by!r}]"
     lines.append(f"data = load_dataset({_reading(subject)})")
-    lines.append(f"train, test = hold_out(data, share={origin.share!r}, seed=0{by})")
+    lines += _splitting(subject)
 
     weights = "" if data.weights is None else ", sample_weight=data.weights[train]"
     fit = f"model.fit(data.X.iloc[train], data.Y.iloc[train]{weights})"
@@ -38,6 +37,28 @@ def write(record: Record, subject: Subject, editor: RuleEditor) -> str:
     remark = "  # As learned, without your edits or choice of decision." if editor.n_edits else ""
     lines.append(f"print(model.rules_){remark}")
     return "\n".join(lines) + "\n"
+
+
+def _splitting(subject: Subject) -> list[str]:
+    """Return the lines that give the run's own rows, as `train` and `test`."""
+    origin, data = subject.origin, subject.data
+    if not _is_split_as_today(subject):
+        return [
+            "# An earlier version of hold_out chose these rows.",
+            f"test = {subject.split.test.tolist()}",
+            "train = sorted(set(hold_out(data, share=0, seed=0).train) - set(test))",
+        ]
+    by = ""
+    if subject.by is not None:
+        by = f", by=data.{'X' if origin.by in data.X else 'aside'}[{origin.by!r}]"
+    return [f"train, test = hold_out(data, share={origin.share!r}, seed=0{by})"]
+
+
+def _is_split_as_today(subject: Subject) -> bool:
+    try:
+        return all(map(np.array_equal, subject.origin.split(subject.data), subject.split))
+    except DataError:
+        return False
 
 
 def _stretches(record: Record, last: int) -> list[dict[str, Any]]:

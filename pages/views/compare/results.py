@@ -14,6 +14,7 @@ from mlcore.evaluation.scores.conclusions import conclusions, leader
 from mlcore.evaluation.scores.tables import Grid
 from mlcore.evaluation.significance import FEWEST_SETS, Ranking
 from mlcore.runs.jobs.batches import Batch
+from mlcore.runs.jobs.studies import Study
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from mlcore.support.safe_csv import to_csv
@@ -26,7 +27,8 @@ _BEST = "background-color: rgba(0, 114, 178, 0.18); font-weight: 600"
 _MOST_FAILURES = 5
 
 
-def show(batch: Batch, comparison: Comparison) -> None:
+def show(batch: Batch, study: Study) -> None:
+    comparison: Comparison = study.plan
     if not (outcomes := batch.outcomes):
         st.caption(
             "Scores appear as they come in. The first take longest, while the engine starts."
@@ -55,11 +57,11 @@ def show(batch: Batch, comparison: Comparison) -> None:
     safe_text.show_notices(failed[:_MOST_FAILURES] + more * (len(failed) > _MOST_FAILURES))
     is_partial = len(comparison.finished(table)) < len(table)
     st.caption(
-        f"Means over {comparison.n_folds} held-out folds and "
-        f"{counted(len(comparison.seeds), 'seed')}, ± one standard deviation. The best is shaded."
-        + " Not all folds are in yet, so these figures are provisional."
-        * is_partial
+        f"Means over the held-out folds and {counted(len(comparison.seeds), 'seed')}, ± one "
+        "standard deviation. The best is shaded."
+        + (" Not all folds are in yet, so these figures are provisional." if is_partial else "")
     )
+    safe_text.show_caption(study.about_folds)
 
 
 def _downloads(table: pd.DataFrame, measure: str, is_several: bool) -> None:

@@ -4,7 +4,10 @@ from dataclasses import replace
 
 import streamlit as st
 
+from mlcore.data.dataset import Dataset
 from mlcore.data.origin import Files
+from mlcore.data.split_wording import about_copies
+from mlcore.data.splits import as_dates
 from pages.state import data_choice, session
 from pages.ui import controls as widgets
 from pages.views.data import source_picker
@@ -22,17 +25,13 @@ def controls() -> None:
             remove = session.doing(data_choice.correct, visit, without)
             st.button("Remove the test file", on_click=remove)
         return
-    kinds = data.reading.kinds if data.reading else {}
-    way = _choose_way(
-        RANDOM if origin.by is None else DATE if kinds[origin.by] == "date" else GROUP
-    )
+    by = visit.subject.by
+    way = _choose_way(RANDOM if by is None else GROUP if as_dates(by) is None else DATE)
     if way == FILE:
         source_picker.test_uploader()
         return
-    if way != RANDOM:
-        names = [name for name, kind in kinds.items() if (kind == "date") == (way == DATE)]
-        if not _choose_column(way, names):
-            return
+    if way != RANDOM and not _choose_column(way, _columns_for(way, data)):
+        return
     st.slider(
         "Held-out share",
         0,
@@ -41,6 +40,19 @@ def controls() -> None:
         format="%d%%",
         **widgets.showing("held_out_share", round(100 * origin.share), session.doing(_take_share)),
     )
+    if sentences := about_copies(data, visit.subject.split):
+        st.caption(" ".join(sentences))
+
+
+def _columns_for(way: str, data: Dataset) -> list[str]:
+    kinds = data.reading.kinds if data.reading else {}
+    dates = set()
+    for frame in (data.X, data.aside):
+        if frame is not None:
+            bare = frame.copy(deep=False)
+            bare.attrs = {}  # pandas would copy them for each column.
+            dates |= {name for name, column in bare.items() if as_dates(column) is not None}
+    return [name for name in kinds if (name in dates) == (way == DATE)]
 
 
 def _choose_way(in_force: str) -> str:
@@ -60,7 +72,8 @@ def _choose_way(in_force: str) -> str:
         ways.index(in_force),
         help="Training never sees these rows, so they show how rules do on new ones. At random "
         "keeps each label's share. By group keeps, say, one customer's rows on one side. By date "
-        "holds out the latest rows.",
+        "holds out the latest rows, by a date or a year. To treat years as groups, make their "
+        "column a category. Cross-validation and Compare follow the same choice.",
         key=key,
         on_change=session.doing(take),
         persist_state="session",

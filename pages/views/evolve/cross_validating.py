@@ -8,6 +8,7 @@ from mlcore.evaluation.comparison import N_FOLDS, fold_table
 from mlcore.metrics import METRICS
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.studies import Study
+from mlcore.support.messages import counted
 from pages.state import session, studying
 from pages.ui import safe_text
 from pages.views.shared import batch_progress, score_views
@@ -20,8 +21,8 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.button("Cross-validate", type="primary", on_click=begin)
         st.caption(
-            f"One held-out part is noisy. This deals all labelled rows into {N_FOLDS} folds, at "
-            "random or by your groups, and scores each with rules learned on the others."
+            f"One held-out part is noisy. This scores the settings on up to {N_FOLDS} folds of all "
+            "labelled rows. The folds follow your choice of groups or dates on the Data page."
         )
     if found is not None:
         batch_progress.follow_study(*found, partial(_results, *found))
@@ -37,8 +38,9 @@ def _results(batch: Batch, study: Study) -> None:
     size, data = table["mean"]["size"], batch.trials[0].data
     st.markdown(
         f"{METRICS[metric].title} is **{mean:.3f}**{f' ± {spread:.3f}' * (len(done) > 1)} over "
-        f"{len(done)} folds of {safe_text.literal(data.name)}, against a baseline of "
+        f"{counted(len(done), 'fold')} of {safe_text.literal(data.name)}, against a baseline of "
         f"{baseline:.3f}, with {size:,.0f} conditions on average.",
         help="The figure after ± is the standard deviation over the folds.",
     )
+    safe_text.show_caption(study.about_folds)
     score_views.show_scores(score_views.described(table.loc[list(METRICS)]))

@@ -14,6 +14,7 @@ import numpy as np
 from mlcore.data.origin import Files
 from mlcore.rules.model_file import SavedModel
 from mlcore.runs.storage.owner_folder import DESK, OwnerFolder
+from mlcore.runs.storage.subject_files import read_subject
 from mlcore.support.atomic_write import cached_by_stamp
 from mlcore.support.errors import DataError
 from mlcore.support.npz import as_array, read_npz, write_npz
@@ -42,6 +43,9 @@ def upgrade(folder: OwnerFolder, path: Path) -> None:
     elif kind == "study":
         # Only 0.2.0 wrote these, with search 2. It did not say why a study was left unfinished.
         about |= {"state": "interrupted", "error": "", "seconds": 0.0, "search": 2}
+        about["has_lost_its_splits"] = True
+        if key == "folds":
+            about["options"] = {"n_folds": _n_folds(folder, members)}
     elif kind == "file" and "part names" in members:
         kind, about = "refused", {"origin": about, "corrects": None}
     elif kind == "file":
@@ -87,3 +91,14 @@ def _version(path: Path) -> int | None:
             return int(saved["version"])
     except Exception:
         return None
+
+
+def _n_folds(folder: OwnerFolder, members: dict[str, Any]) -> int:
+    """A cross-validation had five folds, or one for each group if there were fewer groups."""
+    try:
+        subject = read_subject(members["subject 0"].tobytes(), folder.read_data)
+    except Exception:  # It is damaged, which its owner hears on opening it.
+        return 5
+    if (by := subject.by) is None or by.dtype.kind == "M":
+        return 5
+    return min(5, by[subject.data.annotated].nunique(dropna=False))

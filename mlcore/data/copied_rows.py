@@ -21,14 +21,14 @@ from mlcore.data.encoding import EncodedFeatures, encode_features
 from mlcore.data.statistics import distinct_sets
 
 # A table with fewer distinct rows lists kinds of case, and how often each occurs is its evidence.
-LEAST_DISTINCT_ROWS = 50
+LEAST_DISTINCT_ROWS = 25
+# With fewer than this it still may, so equal rows need more signs of being copies.
+MANY_DISTINCT_ROWS = 50
 # The share of the distinct rows that half of the columns must tell apart.
 NEARLY_ALL = 0.98
 # Likely copies are this many times as common as they would be if the two halves of the columns were
 # independent. Columns that merely go together reach 4 in the zoo sample, and 6 in UCI's Adult.
 TIMES_CHANCE = 10
-# Likely copies need enough distinct rows for a held-out quarter to have several.
-LEAST_ROWS_TO_SPLIT = 25
 # If a distinct row occurs more often than this on average, the table may list kinds of case, such
 # as a city and its postcode. Its equal rows are then copies only if they share their labels: they
 # may differ in them only SELDOM times as often as any two rows do.
@@ -92,21 +92,20 @@ class _EqualRows:
         """The first row with each such number."""
 
     def are_surely_copies(self) -> bool:
-        if not LEAST_DISTINCT_ROWS <= len(self.first_of_group) < len(self.group):
+        n_groups = len(self.first_of_group)
+        if not LEAST_DISTINCT_ROWS <= n_groups < len(self.group):
             return False
         if self.text_places:
-            return True
-        if not self._repeats_a_whole_row():
+            return n_groups >= MANY_DISTINCT_ROWS or self._share_their_labels()
+        if n_groups < MANY_DISTINCT_ROWS or not self._repeats_a_whole_row():
             return False
         told_apart = [len(np.unique(half[self.distinct])) for half in self.halves]
         return min(told_apart) > 1 and max(told_apart) >= NEARLY_ALL * len(self.distinct)
 
     def are_likely_copies(self) -> bool:
         n_groups = len(self.first_of_group)
-        if n_groups < LEAST_ROWS_TO_SPLIT or not self._repeats_a_whole_row():
+        if n_groups < LEAST_DISTINCT_ROWS or not self._repeats_a_whole_row():
             return False
-        if self.text_places:
-            return self._share_their_labels()
         by_chance = np.prod([_share_of_equal_pairs(half) for half in self.halves])
         if _share_of_equal_pairs(self.group) < TIMES_CHANCE * by_chance:
             return False

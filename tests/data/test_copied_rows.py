@@ -81,3 +81,8 @@ def test_a_column_that_is_there_twice_makes_no_copies():
     city = np.random.default_rng(0).integers(100, size=3000)
     X = pd.DataFrame({"city": city, "postcode": 7 * city})
     assert copies(X, np.arange(3000) % 2) == list(range(3000))
+
+
+def test_the_training_part_of_a_small_table_of_texts_still_has_copies():
+    rows = np.tile(range(45), 4)
+    assert originals(pd.DataFrame({"text": TEXTS}).iloc[rows], rows % 2) == rows.tolist()

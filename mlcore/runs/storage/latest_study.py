@@ -120,7 +120,11 @@ class LatestStudy(DeskItem):
         learners: dict[str, Any] = {name: tuple(spec) for name, spec in about["learners"].items()}
         titled = dict(zip(about["titles"], subjects, strict=True))
         study = Study(
-            cast(StudyKind, key), titled, learners, about["options"], about["has_lost_its_splits"]
+            cast(StudyKind, key),
+            titled,
+            learners,
+            about["options"],
+            about.get("has_lost_its_splits", False),
         )
         progress = _Progress(
             outcomes, state=about["state"], error=about["error"], seconds=about["seconds"]

@@ -238,18 +238,15 @@ def test_the_latest_year_is_held_out_and_the_folds_follow_it(server, page):
     choose(page, "Held-out rows", "By date")
     choose(page, "Date column", "year")
     expect(status(page)).to_contain_text("(40 held out), 1 feature,")
-    page.screenshot(path="/tmp/splits-scratch/1.png")
     page.get_by_role("button", name="Next: evolve rules").click()
     press(page, "Cross-validation", "tab")
     press(page, "Cross-validate")
     how = page.get_by_text("The rows are cut into periods by 'year', for 3 folds.")
     expect(how).to_be_visible(timeout=240_000)
-    page.screenshot(path="/tmp/splits-scratch/2.png")
     page.get_by_role("link", name="Compare").first.click()
     press(page, "Compare")
     expect(page.get_by_text("Means over")).to_be_visible(timeout=240_000)
-    how.scroll_into_view_if_needed()
-    page.screenshot(path="/tmp/splits-scratch/3.png")
+    expect(how).to_be_visible()
 
 
 def test_a_table_grows_with_the_window_and_says_why_a_column_is_left_out(server, page):

@@ -39,7 +39,7 @@ def _results(batch: Batch, study: Study) -> None:
     st.markdown(
         f"{METRICS[metric].title} is **{mean:.3f}**{f' ± {spread:.3f}' * (len(done) > 1)} over "
         f"{counted(len(done), 'fold')} of {safe_text.literal(data.name)}, against a baseline of "
-        f"{baseline:.3f}, with {size:,.0f} conditions on average.",
+        f"{baseline:.3f}, with {counted(round(size), 'condition')} on average.",
         help="The figure after ± is the standard deviation over the folds.",
     )
     safe_text.show_caption(study.about_folds)

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from mlcore.data import statistics
 from mlcore.data.dataset import Dataset
-from mlcore.data.splits import as_dates
+from mlcore.data.origin import column_of
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.evaluation.rule_stability import ALIKE
 from mlcore.evaluation.sweeps import VALIDATION_SHARE
@@ -151,10 +151,10 @@ def _about_data(subject: Subject, editor: RuleEditor) -> list[str]:
     summary, how = statistics.summarise(data), "at random"
     if data.given_test is not None:
         how = "as the test file has them"
-    elif subject.by is not None:
+    elif (by := column_of(data, origin.by)) is not None:
         how = (
             f"as the latest by {origin.by}"
-            if as_dates(subject.by) is not None
+            if by.dtype.kind == "M"
             else f"in whole groups by {origin.by}"
         )
     files = some([*origin.files.data, *origin.files.test]) or data.name

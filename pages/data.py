@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from mlcore.data.dataset import Dataset
+from mlcore.metrics import target_of
 from mlcore.support.errors import DataError
 from pages.state import data_choice, session
 from pages.state.correcting import Corrector
@@ -29,9 +30,8 @@ def show_data() -> None:
     views: dict[str, Callable[[], None]] = {
         "Labels": partial(reading_tabs.labels, corrector),
         "Columns": partial(reading_tabs.columns, corrector),
-        "Label sets": partial(once_read, overview.label_sets),
-        "Dependence": partial(once_read, dependence.show),
     }
+    views |= views_of_several_labels()
     if sample and sample.true_rules:
         views["True rules"] = partial(show_true_rules, sample.true_rules)
     style.tabs(f"data_view {corrector.key}", views)
@@ -51,10 +51,19 @@ def show_table_alone() -> None:
     views: dict[str, Callable[[], None]] = {
         "Labels": partial(overview.label_counts, data),
         "Columns": columns,
-        "Label sets": partial(overview.label_sets, data),
-        "Dependence": partial(dependence.show, data),
     }
+    views |= views_of_several_labels()
     style.tabs("table_view", views)
+
+
+def views_of_several_labels() -> dict[str, Callable[[], None]]:
+    """One label, a class or a grade has no combinations to show."""
+    if target_of(visit.subject.data.Y) != "labels":
+        return {}
+    return {
+        "Label sets": partial(once_read, overview.label_sets),
+        "Dependence": partial(once_read, dependence.show),
+    }
 
 
 def offer_later_reading() -> None:

@@ -6,8 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.metrics import METRICS
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import LONGEST_NAME, Record
 from mlcore.runs.storage import run_files
@@ -119,10 +117,11 @@ def actions_on_one(entry: Entry) -> None:
 def show(entries: list[Entry]) -> None:
     bar = st.container(horizontal=True, vertical_alignment="center")
     actions = bar.container(horizontal=True, vertical_alignment="center")
+    titles = table.metric_titles(entries)
     metric = bar.selectbox(
         "Score",
-        OBJECTIVES,
-        format_func=lambda name: f"Scores: {METRICS[name].title}",
+        list(titles),
+        format_func=lambda name: f"Scores: {titles[name]}",
         label_visibility="collapsed",
         width=230,
     )

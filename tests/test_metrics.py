@@ -1,6 +1,6 @@
 import subprocess
 import sys
-from itertools import permutations, product
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -97,7 +97,7 @@ def test_blocks_and_containers_change_nothing(monkeypatch):
     rng = np.random.default_rng(0)
     Y, scores = rng.random((50, 7)) < 0.3, rng.random((50, 7)).round(1)
     expected = evaluate(Y, scores > 0.5, scores)
-    monkeypatch.setattr(metrics, "_BLOCK_CELLS", 21)
+    monkeypatch.setattr(metrics.scoring, "_BLOCK_CELLS", 21)
     found = evaluate(pd.DataFrame(Y * 1.0), sparse.csr_array(scores > 0.5), pd.DataFrame(scores))
     assert found == expected
 
@@ -115,15 +115,51 @@ def test_label_scores():
     assert list(table.loc["b"]) == [0, 0, 0, 4, 0, 0, 0]
 
 
-@given(cases())
-def test_no_label_set_beats_the_baseline(case):
-    Y = case[0]
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("n_labels", [1, 3])
+def test_the_areas_are_scikit_learns_with_ties_weights_and_unknown_labels(n_labels, is_weighted):
+    rng = np.random.default_rng(0)
+    Y = (rng.random((200, n_labels)) < 0.2).astype(float)
+    scores = (rng.random(Y.shape) + 0.3 * Y).round(1)
+    Y[rng.random(Y.shape) < 0.1] = np.nan
+    weights = rng.integers(0, 9, 200) / 7 if is_weighted else np.ones(200)
+    areas = {"auc": reference.roc_auc_score, "pr_auc": reference.average_precision_score}
+    for name, area in areas.items():
+        expected = [
+            area(Y[known, label], scores[known, label], sample_weight=weights[known])
+            for label, known in enumerate(~np.isnan(Y.T))
+        ]
+        found = score(name, Y, scores, weights if is_weighted else None)
+        assert found == pytest.approx(np.mean(expected))
 
-    def f1(row):
-        return score("micro_f1", Y, np.broadcast_to(row, Y.shape))
 
-    best = max(map(f1, product((0, 1), repeat=Y.shape[1])))
-    assert f1(metrics.commonest_labels(Y)) == pytest.approx(best)
+def test_a_label_that_never_varies_has_no_area():
+    assert np.isnan(score("auc", [[1], [1]], [[0.2], [0.9]]))
+    assert score("auc", [[0, 0], [0, 1]], [[0.9, 0.2], [0.1, 0.7]]) == 1
+
+
+@pytest.mark.parametrize(
+    ("columns", "target"),
+    [
+        ({"a": [0, 1, 1]}, "one label"),
+        ({"a": [0, 1, np.nan], "b": [1, 0, np.nan]}, "classes"),
+        ({"a": [0, 1, 1], "b": [1, 0, 1]}, "labels"),
+        ({"x ≥ 2": [0, 1, 1], "x ≥ 3": [0, 0, 1]}, "grades"),
+    ],
+)
+def test_the_target_is_told_from_the_labels(columns, target):
+    assert metrics.target_of(pd.DataFrame(columns)) == target
+
+
+@pytest.mark.parametrize("target", ["one label", "classes"])
+def test_metrics_share_a_title_only_if_they_are_equal_and_just_one_of_them_is_suited(target):
+    rng = np.random.default_rng(0)
+    classes = np.eye(3, dtype=int)[rng.integers(0, 3, (2, 100))]
+    Y, predicted = classes[..., :1] if target == "one label" else classes
+    found = pd.Series(evaluate(Y, predicted, rng.random(Y.shape))).round(9)
+    by_title = found.groupby(lambda name: metrics.metric_for(name, target).title)
+    assert (by_title.nunique() == 1).all()
+    assert found[list(metrics.suited_metrics(target))].is_unique
 
 
 @pytest.mark.parametrize(

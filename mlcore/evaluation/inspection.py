@@ -54,10 +54,11 @@ class Outcomes(NamedTuple):
 class Inspection:
     """A rule set tried on a data set. Rules are counted from 0, except in tables' indexes.
 
-    A rule's *claim* is that the rows it covers have its labels. Under weighted voting it is its
-    strongest vote alone, or its vote on `focus`, which may be that they lack a label. Precision and
-    recall judge that. Every figure leaves out the labels that are not `known`. Where the first rule
-    that a row meets decides, a rule covers only the rows that reach it.
+    A rule's *claim* is that the rows it covers have all its labels. Under weighted voting it is its
+    strongest vote alone, which may be that they lack a label. If it votes on `focus`, that vote is
+    its claim. Precision and recall judge the claim, row by row. Every figure leaves out the labels
+    that are not `known`. Where the first rule that a row meets decides, a rule covers only the rows
+    that reach it.
 
     If the rows have weights, every figure but a rule's coverage is weighted, and an average row of
     each part counts as 1.
@@ -65,12 +66,13 @@ class Inspection:
 
     def __init__(self, rules: RuleSet, data: Dataset, split: Split) -> None:
         self.data, self.split, self._rows = data, split, CoverCache(data.X, rules.columns)
-        self._baselines: dict[Part, dict[str, float]] = {}
+        self._baselines: dict[Part, dict[str, float]] = {part: {} for part in PART_NAMES}
         self._label_places = {label: place for place, label in enumerate(rules.labels)}
         Y = data.Y[list(rules.labels)].to_numpy()
         self.truth, self.known = Y == 1, pd.notna(Y)
         self._Y = self.truth if self.known.all() else Y
         self.weights = None if data.weights is None else _scaled(data.weights, split)
+        self._baseline = metrics.Baseline(self._Y, split.train, self.weights, rules.graded)
         self.focus: str | None = None
         self._try(rules)
 
@@ -91,8 +93,8 @@ class Inspection:
         return other
 
     def about(self, label: str | None) -> "Inspection":
-        """Judge the rules that vote on a label by that vote, if they give points."""
-        if label == self.focus or not self.rules.voting_kind.has_points:
+        """Judge the rules that vote on a label by that vote, unless their order matters."""
+        if label == self.focus or self.rules.voting_kind.is_ordered:
             return self
         (other := copy.copy(self)).focus = label
         vars(other).pop("rule_table", None)
@@ -140,11 +142,23 @@ class Inspection:
         total = partial(metrics.label_totals, weights=self.weights_in(part))
         return 2 * total(truth & predicted) / (total(truth) + total(predicted)).clip(1e-9)
 
+    @property
+    def target(self) -> metrics.Target:
+        """What the rules predict, which decides the metrics that suit them and their titles."""
+        if self._target_of_data == "classes" and not self.rules.gives_one_class:
+            return "labels"  # A row may get several, so micro F1 is not accuracy.
+        return self._target_of_data
+
+    @cached_property
+    def _target_of_data(self) -> metrics.Target:
+        return metrics.target_of(self.data.Y[list(self.rules.labels)])
+
     def scores(self, part: Part) -> dict[str, float]:
-        """Return every metric, those of rankings too."""
-        rows = getattr(self.split, part)
+        """Return the metrics that suit the rules. `score` gives the other objectives too."""
+        rows, names = getattr(self.split, part), metrics.suited_metrics(self.target)
         chances = self.rules.probabilities(self.rules.tally(self.fired[rows]))
-        return self._evaluate(part, self.predicted[rows], chances)
+        truth, weights = self._Y[rows], self.weights_in(part)
+        return metrics.evaluate(truth, self.predicted[rows], chances, weights, names)
 
     def decision_table(
         self, models: Mapping[str, RuleSet], names: Sequence[str], part: Part
@@ -155,14 +169,21 @@ class Inspection:
         return pd.DataFrame(scores, list(models))[list(names)]
 
     def baseline_scores(self, part: Part) -> dict[str, float]:
-        """Return the scores of always predicting the training rows' commonest labels."""
-        if part not in self._baselines:
-            rows = self.split.train, getattr(self.split, part)
-            self._baselines[part] = metrics.baseline_scores(self._Y, *rows, self.weights)
-        return self._baselines[part]
+        """Return, for each metric of `scores`, the score of its best constant prediction."""
+        return self._baselines_of(metrics.suited_metrics(self.target), part)
+
+    def baseline_score(self, metric: str, part: Part) -> float:
+        """Return the baseline of any metric, also one that `scores` leaves out."""
+        return self._baselines_of([metric], part)[metric]
+
+    def _baselines_of(self, names: Sequence[str], part: Part) -> dict[str, float]:
+        found = self._baselines[part]
+        if missing := [name for name in names if name not in found]:
+            found |= self._baseline.scores(getattr(self.split, part), missing)
+        return {name: found[name] for name in names}
 
     def score_table(self, unedited: "Inspection | None" = None) -> pd.DataFrame:
-        """Return every metric on each part, with the baseline's and the unedited rules' beside."""
+        """Return the `scores` of each part, with the baseline's and the unedited rules' beside."""
         first, *others = self.parts
         columns = {f"{PART_NAMES[first]} rows": self.scores(first)}
         if unedited is not None and unedited is not self:
@@ -237,7 +258,7 @@ class Inspection:
         is_decided = self.fired[:, : place * self.rules.voting_kind.is_ordered].any(axis=1)
         table = self._judge([rule] * len(covers), covers & ~is_decided, part)
         table["score"] = [self._score_with(place, cover, metric, part) for cover in covers]
-        return table.drop(columns=["judged", "hits"]).set_axis(texts)
+        return table.drop(columns="hits").set_axis(texts)
 
     def score_without(self, place: int, metric: str, part: Part) -> float:
         return self._score_with(place, self._rows.covers([NEVER])[0], metric, part)
@@ -252,7 +273,7 @@ class Inspection:
         return self.known[:, [self._label_places[label] for label in self.claim(rule)[0]]]
 
     def outcomes(self, place: int, part: Part) -> Outcomes:
-        """Sort the rows by whether the rule covers them, and whether all of its claim holds."""
+        """Sort the rows that a rule's figures count by whether it covers them, and is right."""
         rows, holds = self._judged_rows(self.rules[place], getattr(self.split, part))
         covered = self.heard[rows, place]
         return Outcomes(rows[covered & holds], rows[covered & ~holds], rows[~covered & holds])
@@ -260,10 +281,23 @@ class Inspection:
     def _judged_rows(
         self, rule: Rule, rows: NDArray[np.intp], holding: bool = True
     ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-        """Return the rows where some of a claim is known, and if all of that is `holding`."""
-        known = self._claim_known(rule)[rows]
-        as_said, judged = (self.claim_holds(rule)[rows] == holding) | ~known, known.any(axis=1)
-        return rows[judged], as_said.all(axis=1)[judged]
+        """Return those of some rows that are judged, and whether the claim is `holding` there."""
+        judged, as_said = self._judgements(rule, holding)
+        rows = rows[judged[rows]]
+        return rows, as_said[rows]
+
+    def _judgements(
+        self, rule: Rule, holding: bool = True
+    ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Mark the rows where some of a claim is known, and those where all of that is `holding`.
+
+        A row of weight 0 is in neither.
+        """
+        known = self._claim_known(rule)
+        judged = np.asarray(known.any(axis=1))
+        if self.weights is not None:
+            judged &= self.weights > 0
+        return judged, judged & ((self.claim_holds(rule) == holding) | ~known).all(axis=1)
 
     def uncovered(self, label: str, part: Part) -> NDArray[np.intp]:
         """Return the rows that have a label, but meet no rule in its favour."""
@@ -313,10 +347,10 @@ class Inspection:
         in_part[getattr(self.split, part)] = True
         counts = np.empty((len(rules), 5))
         for place, (rule, cover) in enumerate(zip(rules, covers, strict=True)):
-            holds, own = self.claim_holds(rule).T, cover & in_part
-            pairs = product((holds, self._claim_known(rule).T), (own, in_part))
+            (judged, holds), own = self._judgements(rule), cover & in_part
+            pairs = product((holds, judged), (own, in_part))
             counts[place, 0] = np.count_nonzero(own)
-            counts[place, 1:] = [self._total(a & b) / len(holds) for a, b in pairs]
+            counts[place, 1:] = [self._total(a & b) for a, b in pairs]
         table = pd.DataFrame(counts, columns=["coverage", "hits", "wanted", "judged", "known"])
         precision = table.hits / table.judged
         low, high = self.interval(table.hits, table.judged, part)
@@ -334,10 +368,8 @@ class Inspection:
         )
 
     def _total(self, marked: NDArray[np.bool_]) -> float:
-        """Count the cells of a labels x rows array."""
-        if self.weights is None:
-            return float(np.count_nonzero(marked))
-        return float(metrics.label_totals(marked.T, self.weights).sum())
+        """Count the marked rows, or sum their weights."""
+        return float(np.count_nonzero(marked) if self.weights is None else self.weights @ marked)
 
     def _score_with(self, place: int, cover: NDArray[np.bool_], metric: str, part: Part) -> float:
         """Score the model as if a rule covered other rows."""

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.state import EDITION, read_phases
 from mlcore.evolution.stopping import Ending, ending
+from mlcore.metrics import Target
 from mlcore.rules.ruleset import Decision
 from mlcore.support.errors import DataError
 from mlcore.support.npz import check_version
@@ -60,6 +61,9 @@ class Record:
     kept: int = 0
     """The generation whose rules are the run's model."""
     baselines: dict[str, float] = field(default_factory=dict)
+    """By objective, on the fairer rows. They and `target` are filled in with the first rules."""
+    target: Target = "labels"
+    """What its rules predict, which gives the metrics their titles."""
     chosen: int | None = None
     """The generation that the owner kept or edited. Until then, the model follows the run."""
     edited: dict[str, float] = field(default_factory=dict)
@@ -141,6 +145,7 @@ class Record:
             progress=[_numbers(row) | {"generation": n} for n, row in enumerate(saved["progress"])],
             kept=int(saved["kept"]),
             baselines=_numbers(saved["baselines"]),
+            target=saved.get("target", "labels"),
             chosen=None if saved["chosen"] is None else max(0, int(saved["chosen"])),
             edited=_numbers(saved["edited"]),
             script=read_phases(saved["script"]),
@@ -153,6 +158,8 @@ class Record:
                 decision=None if decision is None else Decision(*decision),
             ),
         )
+        if record.target not in get_args(Target):
+            raise DataError("it does not say what its rules predict")
         if not 0 <= record.kept <= record.generation:
             raise DataError("its history ends before its model's generation")
         return record

@@ -1,9 +1,12 @@
 """The columns of a table of scores: every metric, the model's size, and its time."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from mlcore.metrics import METRICS
+from mlcore import metrics
+from mlcore.data.dataset import Dataset
+from mlcore.metrics import METRICS, Target
 
 SPREAD = "_sd"
 """Ends the name of the column that holds a measure's standard deviation over the folds."""
@@ -19,16 +22,50 @@ class Measure(NamedTuple):
     digits: int = 3
 
 
-MEASURES = {name: Measure(own.title, own.help, own.is_loss) for name, own in METRICS.items()}
-MEASURES["size"] = Measure(
-    "Size",
-    "Size counts the conditions of rules, the splits of trees, weights or stored values.",
-    is_loss=True,
-    digits=0,
-)
-MEASURES["seconds"] = Measure(
-    "Seconds", "Processor time to fit one fold, without compiling.", is_loss=True, digits=2
-)
+_COSTS = {
+    "size": Measure(
+        "Size",
+        "Size counts the conditions of rules, the splits of trees, weights or stored values.",
+        is_loss=True,
+        digits=0,
+    ),
+    "seconds": Measure(
+        "Seconds", "Processor time to fit one fold, without compiling.", is_loss=True, digits=2
+    ),
+}
+
+
+def _measures(names: Iterable[str], target: Target) -> dict[str, Measure]:
+    described = {name: metrics.metric_for(name, target) for name in names}
+    measures = {name: Measure(own.title, own.help, own.is_loss) for name, own in described.items()}
+    return measures | _COSTS
+
+
+MEASURES = _measures(METRICS, "labels")
+
+
+def scored_metrics(data: Dataset) -> tuple[str, ...]:
+    """Return the names of the metrics that a trial on some data works out, and keeps."""
+    return metrics.meaningful_metrics(_target_of_any_learner(data))
+
+
+def suited_measures(datasets: Iterable[Dataset]) -> dict[str, Measure]:
+    """Return the measures to offer for a comparison, with the titles that fit all of its data."""
+    targets = {_target_of_any_learner(data) for data in datasets}
+    target = metrics.common_target(targets)
+    names = [
+        name
+        for name in metrics.suited_metrics(target)
+        if all(name in metrics.meaningful_metrics(each) for each in targets)
+    ]
+    return _measures(names, target)
+
+
+def _target_of_any_learner(data: Dataset) -> Target:
+    """Some learners give a row several classes or none, and then the metrics are not equal."""
+    target = metrics.target_of(data.Y)
+    return "labels" if target == "classes" else target
+
 
 _LOSS_WORDS = {"loss", "error", "seconds", "time", "size", "conditions"}
 _SCORE_WORDS = {"accuracy", "precision", "recall", "f1", "jaccard", "auc"}

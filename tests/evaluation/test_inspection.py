@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 from mlcore import GCClassifier
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.editing import Draft
+from mlcore.rules.parsing import parse_rules
 from tests.rules.toy import ALL, ANY, BLANK, DATA, WEIGHTED, X, Y
 from tests.tables import mixed_table
 
@@ -94,3 +98,24 @@ def test_the_table_of_scores_has_the_unedited_rules_only_if_they_differ():
     assert list(learned.score_table(learned)) == ["held-out rows", "baseline", "training rows"]
     scores = learned.of(BLANK).score_table(learned).loc["micro_f1"]
     assert (scores["held-out rows"], scores["unedited"]) == (0, 0.5)
+
+
+def test_one_label_gets_six_scores_and_their_baselines():
+    rules = parse_rules("IF x > 4 THEN a", replace(BLANK, labels=("a",), baselines=(0.1,)))
+    tried, chances = Inspection(rules, Dataset("one", X, Y[["a"]]), ALL), rules.predict_proba(X)
+    assert tried.score_table().T.to_dict("list") == {
+        "micro_f1": pytest.approx([4 / 7, 2 / 3]),
+        "micro_precision": pytest.approx([2 / 3, 1 / 2]),
+        "micro_recall": [1 / 2, 1],
+        "subset": [5 / 8, 1 / 2],
+        "auc": pytest.approx([roc_auc_score(Y.a, chances), 1 / 2]),
+        "pr_auc": pytest.approx([average_precision_score(Y.a, chances), 1 / 2]),
+    }
+    assert tried.baseline_score("hamming", "train") == 1 / 2
+
+
+def test_classes_have_no_duplicates_of_accuracy_unless_a_row_may_get_several():
+    data = Dataset("classes", X, Y.assign(b=1 - Y.a))
+    one_each = Inspection(parse_rules("IF x > 4 THEN a", replace(BLANK, voting="class")), data, ALL)
+    assert {"micro_f1", "jaccard", "subset"} & set(one_each.scores("train")) == {"micro_f1"}
+    assert {"micro_f1", "jaccard", "subset"} <= set(one_each.of(ANY).scores("train"))

@@ -126,3 +126,10 @@ def test_an_exported_run_is_imported(desk):
     run = imported(desk.store, "bo", (HERE / "desk/run.zip").read_bytes())
     assert str(run.model.editor.rules) == DESK["run"]["rules"]
     assert list(run.subject.data.X) == DESK["features"]
+
+
+def test_a_run_gets_the_baseline_of_each_score(runs):
+    run = runs.tab({"run": next(iter(RUNS.values()))}, "local").run
+    Y, (train, test) = run.subject.data.Y.to_numpy(), run.subject.split
+    of_most_rows = Y[train].mean(axis=0) > 0.5
+    assert run.record.baselines["hamming"] == pytest.approx((Y[test] != of_most_rows).mean())

@@ -224,7 +224,10 @@ class RunHistory:
             tried = last.tried.of(rules)
         else:
             tried = Inspection(rules, self.subject.data, self.subject.split)
-        self.record.baselines = self.record.baselines or tried.baseline_scores(tried.parts[0])
+        if not self.record.baselines:
+            baselines = {name: tried.baseline_score(name, tried.parts[0]) for name in OBJECTIVES}
+            self.record.target = tried.target
+            self.record.baselines = baselines
         return Look(generation, tried)
 
 

@@ -10,7 +10,7 @@ from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.evolution.state import EDITION
 from mlcore.evolution.stopping import REASONS
 from mlcore.learners.base import whole_row_notice
-from mlcore.metrics import METRICS
+from mlcore.metrics import metric_for
 from mlcore.rules import rule_html
 from mlcore.runs.jobs import warmup
 from mlcore.runs.jobs.history import Look
@@ -19,7 +19,7 @@ from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from pages.state import run_control, server, session
 from pages.ui import lesson_links, live_chart, safe_text, style
-from pages.views.shared import births, run_charts
+from pages.views.shared import births, run_charts, score_views
 
 View = Callable[[Run, Look, DeltaGenerator], None]
 """Draws a chart, and perhaps something in the place beside it."""
@@ -33,8 +33,8 @@ OLDER_SEARCH = (
     "but Resume, Continue and Replay may find other rules than it would have."
 )
 _HELP = (
-    "**Score**: how well the rule set predicts. Training never sees the held-out rows; the "
-    "baseline always predicts the commonest labels. A mark shows where one of the listed rules "
+    "**Score**: how well the rule set predicts. Training never sees the held-out rows. "
+    f"{score_views.BASELINE_HELP} A mark shows where one of the listed rules "
     "was born. Click it to see the parents.\n\n**Fitness**: the evidence that a single rule is no "
     "accident. Under weighted voting it is what a rule adds to those already found, so it falls as "
     "less is left to explain.\n\n**Population**: each dot is a rule, judged on the labels that it "
@@ -146,7 +146,7 @@ def _headline(run: Run, look: Look) -> str:
     if not run.is_active and look.generation != record.generation:
         text += f"In generation {look.generation}, "
     part = tried.parts[0]
-    text += f"{METRICS[metric].title} is **{tried.score(metric, part):.3f}** on "
+    text += f"{metric_for(metric, tried.target).title} is **{tried.score(metric, part):.3f}** on "
     text += f"{PART_NAMES[part]} rows, against a baseline of {record.baselines[metric]:.3f}"
     earlier = None if run.is_active else run_control.previous(session.visit())
     if earlier and (score := earlier.figures.get(f"{part}_{metric}")) is not None:

@@ -1,6 +1,6 @@
 """One rule: how it does, objections to it, its conditions, rows and thresholds, and its genome."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from html import escape
 from typing import Any
@@ -10,8 +10,8 @@ import streamlit as st
 
 from mlcore.data.columns import Level
 from mlcore.evaluation import past_dates
-from mlcore.evaluation.inspection import PART_NAMES, Inspection, subjects
-from mlcore.metrics import METRICS
+from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part, subjects
+from mlcore.metrics import metric_for
 from mlcore.rules import rule_html
 from mlcore.rules.editing import Draft
 from mlcore.rules.expressions import Condition, Test, conditions
@@ -37,7 +37,7 @@ def show(editor: RuleEditor, tried: Inspection, line: Line, notes: Notes | None)
             objections.show(notes, tried.rules, line)
         return
     safe_text.show_notices(past_dates.warnings(tried, [place]))
-    st.html(rule_html.note(_verdict(editor, line, place) + edit_controls.caution(editor)))
+    st.html(rule_html.note(_verdict(editor, tried, line, place) + edit_controls.caution(editor)))
     with st.container(horizontal=True, gap="xsmall"):
         if notes:
             objections.keep(notes, editor, place)
@@ -47,7 +47,7 @@ def show(editor: RuleEditor, tried: Inspection, line: Line, notes: Notes | None)
         objections.show(notes, tried.rules, line)
     views: dict[str, Callable[..., None]] = {
         "Conditions": partial(_conditions, editor),
-        "Rows": _rows,
+        "Rows": partial(_rows, line),
         "Distributions": _distributions,
     }
     view = st.segmented_control(
@@ -65,30 +65,66 @@ def show(editor: RuleEditor, tried: Inspection, line: Line, notes: Notes | None)
             genome_picture.show(line.rule)
 
 
-def _verdict(editor: RuleEditor, line: Line, place: int) -> str:
-    tried, part, metric = editor.current, editor.current.parts[0], editor.metric
-    own, rows = tried.votes[place, line.label], f"{PART_NAMES[part]} row"
-    said = "It meets no " + rows + "."
-    if n_judged := round(own[f"{part}_judged"]):
-        hits = own[f"{part}_hits"]
-        said = f"It meets {counted(n_judged, rows)}, and is right for {hits:,.0f}"
-        if line.label is not None and (len(line.rule.labels) > 1 or line.vote.weights[0] < 0):
-            said += f" (those {'with' if line.vote.weights[0] > 0 else 'without'} {line.label})"
-        low, high = abs(own[f"{part}_low"]), own[f"{part}_high"]
-        said += f": probably {low:.0%} to {high:.0%} of all such rows."
-        if (lift := own[f"{part}_lift"]) > 0:
-            said += f" A guess would be right for {own[f'{part}_precision'] / lift:.0%}."
+def _verdict(editor: RuleEditor, tried: Inspection, line: Line, place: int) -> str:
+    part, metric = tried.parts[0], editor.metric
+    own, said = tried.votes[place, line.label], how_often_right(tried, line, part)
     if part == "test" and own["train_judged"]:
         said += f" In training it was {own['train_precision']:.0%} of {own['train_judged']:,.0f}."
     score, without = tried.score(metric, part), tried.score_without(place, metric, part)
     change = "stay at" if f"{score:.3f}" == f"{without:.3f}" else f"go from {score:.3f} to"
-    said += f" Without it, {METRICS[metric].title} would {change} {without:.3f}."
+    said += f" Without it, {metric_for(metric, tried.target).title} would {change} {without:.3f}."
     rivals = [own for own in tried.rules.votes.get(line.label or "", ()) if own != place][:50]
     shares = tried.overlap([place, *rivals])[0, 1:]
     if len(rivals) and shares.max() >= MUCH_OVERLAP:
         number = tried.rules.numbers[rivals[shares.argmax()]]
-        said += f" {shares.max():.0%} of its rows meet rule {number} too."
+        said += f" {shares.max():.0%} of its training rows meet rule {number} too."
     return said
+
+
+def how_often_right(tried: Inspection, line: Line, part: Part) -> str:
+    """Say how many rows a rule meets, and for how many it is right. `tried` is about its label."""
+    assert line.place is not None
+    own, outcomes = tried.votes[line.place, line.label], tried.outcomes(line.place, part)
+    n_rows, noun = len(outcomes.right) + len(outcomes.wrong), f"{PART_NAMES[part]} row"
+    said = f"It {_meets(tried)} {counted(n_rows, noun) if n_rows else f'no {noun}'}"
+    if n_rows < own[f"{part}_coverage"]:  # The others have an unknown label, or a weight of 0.
+        said += " that can be scored"
+    if not n_rows:
+        return f"{said}."
+    if tried.weights is not None:
+        said += f", or {own[f'{part}_judged']:,.0f} by weight"
+    said += f", and is right for {own[f'{part}_hits']:,.0f}"
+    labels, are_present = tried.claim(line.rule)
+    if len(line.rule.labels) > 1 or not are_present:
+        said += f" (those {_having(labels, are_present)})"
+    low, high = abs(own[f"{part}_low"]), own[f"{part}_high"]
+    said += f": probably {low:.0%} to {high:.0%} of all such rows."
+    if (lift := own[f"{part}_lift"]) > 0:
+        said += f" A guess would be right for {own[f'{part}_precision'] / lift:.0%}."
+    return said
+
+
+def _meets(tried: Inspection) -> str:
+    """Where the order matters, a rule's figures leave out the rows that an earlier rule took."""
+    return "decides" if tried.rules.voting_kind.is_ordered else "meets"
+
+
+def _having(labels: Sequence[str], are_present: bool) -> str:
+    if len(labels) > 1:
+        return "with all its labels" if are_present else "with no label"
+    return f"{'with' if are_present else 'without'} {labels[0]}"
+
+
+def outcome_counts(tried: Inspection, line: Line, part: Part) -> dict[str, int]:
+    """Count a rule's right, wrong and missed rows as its other figures do: by their weights."""
+    assert line.place is not None
+    own, missed = tried.votes[line.place, line.label], tried.outcomes(line.place, part).missed
+    n_right = round(own[f"{part}_hits"])
+    return {
+        "right": n_right,
+        "wrong": round(own[f"{part}_judged"]) - n_right,  # Rounded alone, they might not add up.
+        "missed": len(missed) if tried.weights is None else round(tried.weights[missed].sum()),
+    }
 
 
 def _conditions(editor: RuleEditor, tried: Inspection, place: int) -> None:
@@ -99,8 +135,8 @@ def _conditions(editor: RuleEditor, tried: Inspection, place: int) -> None:
     for number, (text, dropped) in enumerate(table.iterrows()):
         right = f", {dropped.precision:.0%} right" if dropped.precision >= 0 else ""
         effect = (
-            f"If dropped: {counted(int(dropped.coverage), 'row')}{right}, "
-            f"{METRICS[editor.metric].title} {dropped.score:.3f}"
+            f"If dropped: {counted(round(dropped.judged), 'row')}{right}, "
+            f"{metric_for(editor.metric, tried.target).title} {dropped.score:.3f}"
         )
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.html(f"{escape(str(text))}{rule_html.note(effect)}")
@@ -145,26 +181,31 @@ def _last_digit(value: float) -> float:
     return 10.0 ** (int(exponent or 0) - len(digits.partition(".")[2]))
 
 
-def _rows(tried: Inspection, place: int) -> None:
+def _rows(line: Line, tried: Inspection, place: int) -> None:
     with st.container(horizontal=True):
         part = row_table.choose_part(tried, "rule_part")
         outcomes = tried.outcomes(place, part)._asdict()
+        counts = outcome_counts(tried, line, part)
         outcome = st.segmented_control(
             "Outcome",
             list(outcomes),
             default="wrong",
             required=True,
-            format_func=lambda name: f"{name.capitalize()}: {len(outcomes[name]):,}",
+            format_func=lambda name: f"{name.capitalize()}: {counts[name]:,}",
             label_visibility="collapsed",
             key="outcome",
         )
-        st.caption(
-            {
-                "right": "These meet the rule, and all that it says is true of them.",
-                "wrong": "These meet the rule, but what it says is not all true of them.",
-                "missed": "What the rule says is true of these, but they do not meet it.",
-            }[outcome]
-        )
+        having = _having(*tried.claim(line.rule))
+        verb = _meets(tried)
+        meaning = {
+            "right": f"The rows {having} that the rule {verb}.",
+            "wrong": f"The rows that the rule {verb}, other than those {having}.",
+            "missed": f"The rows {having}, other than those that the rule {verb}.",
+        }[outcome]
+        if tried.weights is not None:
+            n_rows = counted(len(outcomes[outcome]), "row")
+            meaning += f" That is {n_rows}, or {counts[outcome]:,} by weight."
+        st.html(rule_html.note(meaning))
     row_table.show(tried, outcomes[outcome], [tried.rules[place]])
 
 

@@ -2,10 +2,35 @@
 
 import streamlit as st
 
+from mlcore.evolution.state import EDITION
+from mlcore.rules.voting import VotingName
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import session
 from pages.ui import controls, lesson_links, style
 from pages.views.shared import run_charts
+
+# What each selector in `mlcore/selection/selectors/` does. None takes the chart's highest point.
+_HOW_CHOSEN: dict[VotingName, str] = {
+    "any": (
+        "The recommended size has the rules that improve the training score by more than luck "
+        "would, as far as the limit on conditions allows. A larger one may score higher by luck."
+    ),
+    "weighted": (
+        "The recommended size has the rules that improve the probabilities on training rows by "
+        "more than luck would, as far as the limit on conditions allows. It is not chosen by "
+        "this score, so another size may score higher."
+    ),
+    "first": (
+        "The recommended size has the rules that best pick out whole label sets on training rows, "
+        "as far as the limit on conditions allows. It is not chosen by this score, so even a "
+        "smaller size may score higher."
+    ),
+    "class": (
+        "The recommended size has the rules that put more training rows in the right class than "
+        "luck would, as far as the limit on conditions allows. A larger one may score higher by "
+        "luck."
+    ),
+}
 
 
 def show(editor: RuleEditor) -> None:
@@ -27,10 +52,24 @@ def show(editor: RuleEditor) -> None:
         help="One run yields all of these." + lesson_links.link("regions"),
         **controls.showing(f"size_{editor.generation}", editor.place, resize),
     )
-    style.chart(run_charts.score_by_size(sizes, editor.place, editor.objective))
-    st.caption(
-        "The recommended size scores best on the training rows, after a charge for each condition; "
-        "a smaller one may do nearly as well. The other tabs, the downloads and the Predict page "
-        "use the size that you pick, and your edits go along. Picking by the held-out "
-        "curve makes that score optimistic."
+    recommended, target = editor.sizes[1], editor.learned.target
+    style.chart(
+        run_charts.score_by_size(sizes, editor.place, editor.objective, target, recommended)
     )
+    st.caption(
+        f"{_how_recommended(editor)} The chart shows each size as it was learned, with large dots "
+        "on yours. The other tabs, the downloads and the Predict page use that size, and your "
+        "edits go along. Picking by the held-out curve makes that score optimistic."
+    )
+
+
+def _how_recommended(editor: RuleEditor) -> str:
+    run = session.visit().run
+    assert run is not None  # A model file has no sizes.
+    if run.record.search != EDITION:
+        return "An earlier release recommended a size, which need not score best here."
+    text = _HOW_CHOSEN[editor.learned.rules.voting]
+    guidance = run.subject.guidance(run.record.settings_at(editor.generation))
+    if guidance.keeps or guidance.promises:
+        text += " What your guidance keeps or asks for comes first, even if it lowers the score."
+    return text

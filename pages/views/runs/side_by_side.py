@@ -8,7 +8,7 @@ import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES, Part
 from mlcore.evaluation.rule_stability import recurring_rules
-from mlcore.metrics import METRICS
+from mlcore.metrics import common_target, metric_for
 from mlcore.runs.record import Record
 from mlcore.support.colours import PALETTE
 from mlcore.support.errors import DataError
@@ -73,7 +73,8 @@ def _scores(runs: Runs, metric: str) -> None:
             }
             | {"mode": "markers", "marker": {"size": 14, "opacity": 0.8}, "showlegend": False},
         ]
-    title = f"{METRICS[metric].title} on {PART_NAMES[part]} rows"
+    target = common_target(record.target for record in runs.values())
+    title = f"{metric_for(metric, target).title} on {PART_NAMES[part]} rows"
     chart = figure(
         traces,
         HEIGHT,

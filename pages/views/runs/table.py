@@ -3,12 +3,21 @@
 import pandas as pd
 import streamlit as st
 
+from mlcore.decision.thresholds import OBJECTIVES
+from mlcore.metrics import common_target, metric_for, suited_metrics
 from mlcore.runs.storage.entries import Entry
 from pages.state import parameters, session, visitors
 from pages.state.parameters import Chosen
 from pages.ui import style
 
 ROWS_IN_VIEW = 6  # At its least height, which page.css sets.
+
+
+def metric_titles(entries: list[Entry]) -> dict[str, str]:
+    """Return the metrics that the runs can be listed by, with the titles that fit them all."""
+    target = common_target(entry.record.target for entry in entries if entry.record)
+    suited = suited_metrics(target)
+    return {name: metric_for(name, target).title for name in OBJECTIVES if name in suited}
 
 
 def show(entries: list[Entry], metric: str) -> list[Entry]:

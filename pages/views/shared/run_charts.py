@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from mlcore.evolution.stopping import SHORTEST
 from mlcore.evolution.voting.kinds import VOTINGS
-from mlcore.metrics import METRICS
+from mlcore.metrics import Target, metric_for
 from mlcore.runs.jobs.origins import Origin
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Record
@@ -49,9 +49,8 @@ def progress(
     metric, is_fixed = record.settings.objective, VOTINGS[record.settings.voting].fitness_is_fixed
     scores = [(f"{part}_{metric}", *own) for part, *own in _PARTS]
     chart = _Panels(record, previous, viewed)
-    chart.add(
-        f"{METRICS[metric].title} of the rule set", scores, (0, 1), (0.43, 1), _baseline(record)
-    )
+    score_title = f"{metric_for(metric, record.target).title} of the rule set"
+    chart.add(score_title, scores, (0, 1), (0.43, 1), _baseline(record))
     # Fitness has no common scale under two kinds of voting, or with and without survival.
     if previous and _scale(previous) != _scale(record):
         chart.previous = None
@@ -248,8 +247,17 @@ def population(run: Run, generation: int, labels: Sequence[str], height: int) ->
     )
 
 
-def score_by_size(sizes: pd.DataFrame, chosen: int, metric: str) -> go.Figure:
+def score_by_size(
+    sizes: pd.DataFrame,
+    chosen: int,
+    metric: str,
+    target: Target = "labels",
+    recommended: int | None = None,
+) -> go.Figure:
+    """Draw `RuleEditor.size_table`, with large dots at one place and a named line at another."""
     chart = go.Figure()
+    # Writing a rule set out may simplify it, so a later size can have fewer conditions.
+    sizes = sizes.sort_values("conditions", kind="stable")
     for part, name, colour in _PARTS:
         if f"{part}_{metric}" in sizes:
             chart.add_scatter(
@@ -260,11 +268,17 @@ def score_by_size(sizes: pd.DataFrame, chosen: int, metric: str) -> go.Figure:
                 line_color=colour,
                 marker_size=[14 if place == chosen else 6 for place in sizes.index],
             )
-    chart.add_vline(sizes.conditions[chosen], line={"color": style.BASELINE, "dash": "dot"})
+    if recommended is not None:
+        chart.add_vline(
+            sizes.conditions[recommended],
+            line={"color": style.BASELINE, "dash": "dot"},
+            annotation_text="recommended",
+            annotation_position="top",
+        )
     return chart.update_layout(
         height=380,
         hovermode="x",
-        margin={"l": 0, "r": 0, "t": 10, "b": 0},
+        margin={"l": 0, "r": 0, "t": 24, "b": 0},
         xaxis_title="conditions",
-        yaxis_title=METRICS[metric].title,
+        yaxis_title=metric_for(metric, target).title,
     )

@@ -3,15 +3,21 @@
 import pandas as pd
 import streamlit as st
 
-from mlcore.metrics import METRICS
+from mlcore.metrics import Target, metric_for
 from pages.ui import style
 
+BASELINE_HELP = (
+    "The baseline gives every row the same answer: the one that scores best on the training rows."
+)
 
-def described(scores: pd.DataFrame | dict[str, dict[str, float]]) -> pd.DataFrame:
-    """Give each metric's row its title and its meaning."""
+
+def described(
+    scores: pd.DataFrame | dict[str, dict[str, float]], target: Target = "labels"
+) -> pd.DataFrame:
+    """Give each metric's row the title and the meaning that it has for a target."""
     table = pd.DataFrame(scores)
-    table["meaning"] = [METRICS[name].help for name in table.index]
-    return table.rename(index=lambda name: METRICS[name].title)
+    table["meaning"] = [metric_for(name, target).help for name in table.index]
+    return table.rename(index=lambda name: metric_for(name, target).title)
 
 
 def show_scores(table: pd.DataFrame) -> None:

@@ -14,6 +14,8 @@ def upgraded(record: dict[str, Any]) -> dict[str, Any]:
         "share_key": "" if record["is_shared"] else None,
         "script": {},
         "script_end": 0,
+        # Every metric had micro F1's constant. Opening the run works them out anew.
+        "baselines": {},
     }
     # A replay had the original's length among its settings, and went through the original's phases.
     script, length = record["script"], record["settings"]["generations"]

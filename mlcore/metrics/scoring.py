@@ -1,11 +1,11 @@
-"""Scores of predicted label sets, and of rankings of labels.
+"""Scores of predicted label sets, of each row's ranking of the labels, and of rankings of rows.
 
 docs/metrics.md says how ties and 0/0 are scored. No score depends on the order of the columns.
 A true label may be NaN, for unknown, and is then left out with whatever was predicted for it.
 With `sample_weight`, a row of weight 2 counts as two rows would.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -18,12 +18,10 @@ from scipy import sparse
 from mlcore.data.weights import checked_weights
 from mlcore.support.errors import DataError
 
-__all__ = ["METRICS", "alpha_evaluation", "evaluate", "precision_at", "score"]
-
 _BLOCK_CELLS = 2**20  # Rankings are sorted a block of rows at a time, to bound the memory.
 
 
-class _Counts(NamedTuple):
+class Counts(NamedTuple):
     """Confusion counts for each label or each row. `empty` is the score where all three are 0."""
 
     tp: NDArray
@@ -51,7 +49,7 @@ class _Confusion:
     """Predictions counted by label, by row and in total."""
 
     def __init__(self, Y: ArrayLike, predicted: ArrayLike, weights: Any = None) -> None:
-        truth, guess, known, weights = _known_cells(Y, _flags(predicted, "predictions"), weights)
+        truth, guess, known, weights = known_cells(Y, _flags(predicted, "predictions"), weights)
         (self.n_rows, n_labels), self.weights = truth.shape, weights
         self.known_rows, self.known_labels = np.full(n_labels, self.n_rows), np.array([n_labels])
         if known is not None:
@@ -59,14 +57,14 @@ class _Confusion:
             self.known_rows, self.known_labels = label_totals(known, weights), known.sum(1)
         hits = truth & guess
 
-        def count(total: Callable[[NDArray], NDArray], empty: float) -> _Counts:
+        def count(total: Callable[[NDArray], NDArray], empty: float) -> Counts:
             tp = total(hits)
-            return _Counts(tp, total(guess) - tp, total(truth) - tp, empty)
+            return Counts(tp, total(guess) - tp, total(truth) - tp, empty)
 
         self.labels = count(partial(label_totals, weights=weights), empty=0.0)
         self.rows = count(partial(np.sum, axis=1), empty=1.0)
         tp, fp, fn, empty = self.labels
-        self.total = _Counts(tp.sum(), fp.sum(), fn.sum(), empty)
+        self.total = Counts(tp.sum(), fp.sum(), fn.sum(), empty)
 
     def wrong_share(self) -> NDArray:
         """Each row's mistakes, scaled so that their mean is the share of wrong decisions."""
@@ -83,9 +81,7 @@ class _Ranking:
     """
 
     def __init__(self, Y: ArrayLike, scores: ArrayLike, weights: Any = None) -> None:
-        truth, values, known, self.weights = _known_cells(Y, _dense(scores), weights)
-        if pd.isna(values).any():
-            raise DataError("The scores have gaps. Give every label of every row a score.")
+        truth, values, known, self.weights = _known_scores(Y, scores, weights)
         self.n_rows, self.n_labels = truth.shape
         self.n_true = truth.sum(axis=1)
         self.n_false = (self.n_labels if known is None else known.sum(axis=1)) - self.n_true
@@ -134,6 +130,42 @@ class _Ranking:
         return np.bincount(self.row, values, self.n_rows)
 
 
+class _Curves:
+    """The areas under the ROC curve and the precision-recall curve, as means over labels.
+
+    A label that all rows have, or none, has no curves and is left out.
+    """
+
+    weights = None  # They are spent on the curves, and each label then counts once.
+
+    def __init__(self, Y: ArrayLike, scores: ArrayLike, weights: Any = None) -> None:
+        truth, values, known, weights = _known_scores(Y, scores, weights)
+        self.n_rows = len(truth)
+        weights = np.ones(self.n_rows) if weights is None else weights
+        areas = []
+        for label in range(truth.shape[1]):
+            rows = slice(None) if known is None else known[:, label]
+            has_label = truth[rows, label]
+            if has_label.any() and not has_label.all():
+                areas.append(_areas(has_label, values[rows, label].astype(float), weights[rows]))
+        self.roc_areas, self.precision_recall_areas = np.reshape(areas, (-1, 2)).T
+
+
+def _areas(has_label: NDArray, scores: NDArray, weights: NDArray) -> tuple[float, float]:
+    """Return the areas under one label's two curves. Each array has shape (n_rows,)."""
+    # Rows with equal scores pass a cut-off together, so they are one step of a curve.
+    _, step_of_row = np.unique(-scores, return_inverse=True)
+    new_hits = np.bincount(step_of_row, weights * has_label)
+    new_false_alarms = np.bincount(step_of_row, weights * ~has_label)
+    hits, false_alarms = new_hits.cumsum(), new_false_alarms.cumsum()
+    roc_area = new_false_alarms @ (hits - new_hits / 2) / (hits[-1] * false_alarms[-1])
+    precision_recall_area = new_hits @ (hits / (hits + false_alarms)) / hits[-1]
+    return roc_area, precision_recall_area
+
+
+_Tally = _Confusion | _Ranking | _Curves
+
+
 @dataclass(frozen=True)
 class Metric:
     """A metric's description. A loss is better when lower."""
@@ -141,9 +173,18 @@ class Metric:
     title: str
     help: str
     _measure: Callable[[Any], NDArray] = field(repr=False)
-    """Gives one value, or one for each row."""
+    """Takes a `_tally`, and gives one value or several to average."""
     is_loss: bool = False
-    needs_scores: bool = False
+    _tally: type[_Tally] = field(default=_Confusion, repr=False)
+
+    @property
+    def needs_scores(self) -> bool:
+        return self._tally is not _Confusion
+
+    @property
+    def ranks_labels(self) -> bool:
+        """Whether it judges the order of a row's labels."""
+        return self._tally is _Ranking
 
 
 METRICS: dict[str, Metric] = {
@@ -223,60 +264,77 @@ METRICS: dict[str, Metric] = {
         "How often a row's top-ranked label is not true. Lower is better.",
         lambda r: 1 - r.precision_at(1),
         is_loss=True,
-        needs_scores=True,
+        _tally=_Ranking,
     ),
     "coverage": Metric(
         "Ranking coverage",
         "The steps down a row's ranking that it takes to reach every true label. Lower is better.",
         _Ranking.coverage,
         is_loss=True,
-        needs_scores=True,
+        _tally=_Ranking,
     ),
     "ranking_loss": Metric(
         "Ranking loss",
         "How often a false label outranks a true one, a tie counting half. Lower is better.",
         _Ranking.loss,
         is_loss=True,
-        needs_scores=True,
+        _tally=_Ranking,
     ),
     "average_precision": Metric(
         "Average precision",
         "Of the labels ranked at or above a true label, the share that are true, on average.",
         _Ranking.average_precision,
-        needs_scores=True,
+        _tally=_Ranking,
     ),
     **{
         f"precision_at_{k}": Metric(
             f"Precision at {k}",
             f"How much of the top {k} of a row's ranking is true labels, averaged over rows.",
             partial(_Ranking.precision_at, k=k),
-            needs_scores=True,
+            _tally=_Ranking,
         )
         for k in (1, 3, 5)
     },
+    "auc": Metric(
+        "Macro AUC",
+        "How often a row with a label outranks a row without it, averaged over labels.",
+        lambda c: c.roc_areas,
+        _tally=_Curves,
+    ),
+    "pr_auc": Metric(
+        "Macro PR AUC",
+        "The area under each label's precision-recall curve, averaged over labels.",
+        lambda c: c.precision_recall_areas,
+        _tally=_Curves,
+    ),
 }
 
 
 def score(name: str, Y: ArrayLike, predicted: ArrayLike, sample_weight: Any = None) -> float:
     """One of `METRICS`. `predicted` holds 0 and 1, or scores if the metric needs them."""
-    if name not in METRICS:
-        raise DataError(f"There is no metric {name!r}. Choose from {', '.join(METRICS)}.")
-    metric = METRICS[name]
-    tally = _Ranking if metric.needs_scores else _Confusion
-    return _average(metric, tally(Y, predicted, sample_weight))
+    metric = _metric(name)
+    return _average(metric, metric._tally(Y, predicted, sample_weight))
 
 
 def evaluate(
-    Y: ArrayLike, predicted: ArrayLike, scores: ArrayLike | None = None, sample_weight: Any = None
+    Y: ArrayLike,
+    predicted: ArrayLike,
+    scores: ArrayLike | None = None,
+    sample_weight: Any = None,
+    names: Iterable[str] = METRICS,
 ) -> dict[str, float]:
-    """Every metric of the predictions and, if `scores` is given, of the rankings."""
-    confusion = _Confusion(Y, predicted, sample_weight)
-    ranking = None if scores is None else _Ranking(Y, scores, sample_weight)
-    return {
-        name: _average(metric, tally)
-        for name, metric in METRICS.items()
-        if (tally := ranking if metric.needs_scores else confusion)
-    }
+    """Every metric, or those in `names`. Without `scores`, those that need them are left out."""
+    tallies: dict[type[_Tally], _Tally] = {}
+    found = {}
+    for name in names:
+        metric = _metric(name)
+        judged = scores if metric.needs_scores else predicted
+        if judged is None:
+            continue
+        if metric._tally not in tallies:
+            tallies[metric._tally] = metric._tally(Y, judged, sample_weight)
+        found[name] = _average(metric, tallies[metric._tally])
+    return found
 
 
 def alpha_evaluation(
@@ -320,35 +378,13 @@ def label_totals(flags: NDArray[np.bool_], weights: NDArray | None) -> NDArray:
     return flags.sum(axis=0) if weights is None else np.einsum("r,rl->l", weights, flags)
 
 
-def commonest_labels(Y: ArrayLike, weights: NDArray | None = None) -> NDArray[np.uint8]:
-    """The baseline: the label set with the best micro-F1 when it is predicted for every row."""
-    truth, known = _truth(Y)
-    known = np.ones((len(truth), 1), bool) if known is None else known
-    totals = np.broadcast_arrays(*(label_totals(own, weights) for own in (truth, known)))
-    return commonest_of(*totals)
+def _metric(name: str) -> Metric:
+    if name not in METRICS:
+        raise DataError(f"There is no metric {name!r}. Choose from {', '.join(METRICS)}.")
+    return METRICS[name]
 
 
-def commonest_of(counts: NDArray, n_known: NDArray) -> NDArray[np.uint8]:
-    """The same, from how many rows have each label, and of how many that is known."""
-    row = np.zeros(len(counts), np.uint8)
-    if counts.any():
-        # Among the sets of one size, the commonest labels score best.
-        order = np.argsort(-counts / np.where(n_known, n_known, 1), kind="stable")
-        f1 = 2 * counts[order].cumsum() / (counts.sum() + n_known[order].cumsum())
-        row[order[: f1.argmax() + 1]] = 1
-    return row
-
-
-def baseline_scores(
-    Y: NDArray, train: NDArray, scored: NDArray, weights: NDArray | None = None
-) -> dict[str, float]:
-    """Score giving some rows the commonest labels of the training rows."""
-    trained, own = (None if weights is None else weights[rows] for rows in (train, scored))
-    guess = np.broadcast_to(commonest_labels(Y[train], trained) > 0, (len(scored), Y.shape[1]))
-    return evaluate(Y[scored], guess, sample_weight=own)
-
-
-def _average(metric: Metric, tally: _Confusion | _Ranking) -> float:
+def _average(metric: Metric, tally: _Tally) -> float:
     return _mean(metric._measure(tally), tally.weights) if tally.n_rows else np.nan
 
 
@@ -370,7 +406,7 @@ def _truth(Y: ArrayLike) -> tuple[NDArray[np.bool_], NDArray[np.bool_] | None]:
     return _flags(np.where(known, values, 0), "true labels"), known
 
 
-def _known_cells(
+def known_cells(
     Y: ArrayLike, other: NDArray, weights: Any
 ) -> tuple[NDArray, NDArray, NDArray | None, NDArray | None]:
     """Return the truth, `other`, the known cells and the weights, of the rows that count.
@@ -386,6 +422,15 @@ def _known_cells(
         rows &= (weights := checked_weights(weights, len(truth))) > 0
         weights = weights[rows] * (rows.sum() / (weights[rows].sum() or 1))
     return truth[rows], other[rows], None if known is None else known[rows], weights
+
+
+def _known_scores(
+    Y: ArrayLike, scores: ArrayLike, weights: Any
+) -> tuple[NDArray, NDArray, NDArray | None, NDArray | None]:
+    truth, values, known, weights = known_cells(Y, _dense(scores), weights)
+    if pd.isna(values).any():
+        raise DataError("The scores have gaps. Give every label of every row a score.")
+    return truth, values, known, weights
 
 
 def _flags(matrix: ArrayLike, what: str) -> NDArray[np.bool_]:

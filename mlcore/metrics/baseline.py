@@ -1,0 +1,245 @@
+"""The baseline: what the best prediction that ignores the features scores.
+
+Each metric has its own best *constant*, a label set that is given to every row. It is chosen on the
+training rows, from a list of candidates.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlcore.data.statistics import distinct_sets
+from mlcore.metrics.scoring import METRICS, Counts, evaluate, known_cells, label_totals
+from mlcore.metrics.targets import meaningful_metrics
+
+Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+
+# Up to this many labels, all 1,024 sets are tried. Each further label would double the work.
+MOST_LABELS_FOR_ALL_SETS = 10
+# With more labels, so many sizes of set are tried, and so many of the sets that rows have.
+SHORTLIST_LENGTH = 32
+_BLOCK_CELLS = 2**20  # Rows are scored a block at a time, to bound the memory.
+
+# Giving every label has the best recall, and giving one the best precision, which says nothing
+# about a model. So both are shown for the constant of their F1, as a model's are for one answer.
+_SHARES_CONSTANT_OF = {
+    "micro_precision": "micro_f1",
+    "micro_recall": "micro_f1",
+    "macro_precision": "macro_f1",
+    "macro_recall": "macro_f1",
+    "example_precision": "example_f1",
+    "example_recall": "example_f1",
+    "label_accuracy": "hamming",
+}
+
+
+class _Training(NamedTuple):
+    """The training rows' labels. Rows that are alike are merged, and their weights added."""
+
+    truth: Flags
+    """Shape (n_rows, n_labels), as has `known`."""
+    known: Flags
+    weights: Floats
+    n_positive: Floats
+    """The weight of the rows that have each label. Shape (n_labels,), as has `n_known`."""
+    n_known: Floats
+
+    @classmethod
+    def of(cls, Y: NDArray, weights: Floats | None) -> "_Training":
+        truth, _, known, weights = known_cells(Y, np.broadcast_to(False, Y.shape), weights)
+        first, set_of_row, _ = distinct_sets(truth if known is None else np.hstack([truth, known]))
+        weights = np.bincount(set_of_row, weights).astype(float)
+        truth = truth[first]
+        known = np.ones_like(truth) if known is None else known[first]
+        return cls(
+            truth=truth,
+            known=known,
+            weights=weights,
+            n_positive=label_totals(truth, weights),
+            n_known=label_totals(known, weights),
+        )
+
+    @property
+    def shares(self) -> Floats:
+        return self.n_positive / np.where(self.n_known, self.n_known, 1)
+
+    @property
+    def are_classes(self) -> bool:
+        has_one_each = self.known.all() and (self.truth.sum(axis=1) == 1).all()
+        return bool(has_one_each) and self.truth.shape[1] > 1
+
+    def blocks(self, width: int) -> Iterator[slice]:
+        """Yield the rows in blocks, for work that takes `width` numbers a row."""
+        step = max(1, _BLOCK_CELLS // width)
+        return (slice(first, first + step) for first in range(0, len(self.truth), step))
+
+
+class Baseline:
+    """The best constants for the rows `train` of `Y`. Nothing is worked out until it is needed.
+
+    `Y` has shape (n_rows, n_labels), with NaN for an unknown label, and `weights` (n_rows,). If the
+    labels are `graded`, a constant has every grade below its highest.
+    """
+
+    def __init__(
+        self, Y: NDArray, train: NDArray, weights: Floats | None = None, graded: bool = False
+    ) -> None:
+        self._Y, self._train, self._weights, self._graded = Y, train, weights, graded
+
+    def constant(self, name: str) -> NDArray:
+        """Return what every row is given for a metric. Shape (n_labels,).
+
+        That is a label set or, if the metric needs scores, each label's share of the rows.
+        """
+        constants, shares = self._chosen
+        if METRICS[name].needs_scores:
+            return shares
+        return constants[_SHARES_CONSTANT_OF.get(name, name)]
+
+    def scores(self, rows: NDArray, names: Iterable[str]) -> dict[str, float]:
+        """Score each metric's constant on some rows."""
+        truth, weights = self._Y[rows], self._weights_of(rows)
+        found = dict.fromkeys(names, np.nan)
+        sharing_a_constant = defaultdict(list)
+        for name in found:
+            sharing_a_constant[self.constant(name).tobytes()].append(name)
+        for group in sharing_a_constant.values():
+            given = np.broadcast_to(self.constant(group[0]), truth.shape)
+            found |= evaluate(truth, given, given, weights, group)
+        return found
+
+    @cached_property
+    def _chosen(self) -> tuple[dict[str, Flags], Floats]:
+        """Each metric's best label set, and the labels' shares."""
+        training = _Training.of(self._Y[self._train], self._weights_of(self._train))
+        candidates = _candidates(training, self._graded)
+        merits = _merits_by_label(candidates, training) | _merits_by_row(candidates, training)
+        # Rounding lets the first of equal candidates win, whatever the order of the sums.
+        best = {name: candidates[merit.round(9).argmax()] for name, merit in merits.items()}
+        return best, training.shares
+
+    def _weights_of(self, rows: NDArray) -> Floats | None:
+        return None if self._weights is None else self._weights[rows]
+
+
+def baseline_scores(
+    Y: NDArray, train: NDArray, scored: NDArray, weights: NDArray | None = None
+) -> dict[str, float]:
+    """Return the baselines on the rows `scored`, of each metric that can say something there."""
+    names = meaningful_metrics("one label" if Y.shape[1] == 1 else "labels")
+    return Baseline(Y, train, weights).scores(scored, names)
+
+
+def commonest_labels(Y: NDArray) -> Flags:
+    """Return the constant with the best micro F1."""
+    return Baseline(Y, np.arange(len(Y))).constant("micro_f1")
+
+
+def commonest_of(counts: NDArray, n_known: NDArray) -> NDArray[np.uint8]:
+    """Return the label set with the best micro F1, when any set may be given.
+
+    `counts` says how many rows have each label, and `n_known` of how many that is known.
+    """
+    row = np.zeros(len(counts), np.uint8)
+    if counts.any():
+        # Among the sets of one size, the commonest labels score best.
+        order = np.argsort(-counts / np.where(n_known, n_known, 1), kind="stable")
+        f1 = 2 * counts[order].cumsum() / (counts.sum() + n_known[order].cumsum())
+        row[order[: f1.argmax() + 1]] = 1
+    return row
+
+
+def _candidates(training: _Training, graded: bool) -> Flags:
+    """Return the label sets to choose from. Shape (n_candidates, n_labels)."""
+    n_labels = training.truth.shape[1]
+    if graded:
+        return np.tri(n_labels + 1, n_labels, -1, dtype=bool)
+    if training.are_classes:  # No other class does better by any metric.
+        return _highest(training.shares, 1)[None]
+    if n_labels <= MOST_LABELS_FOR_ALL_SETS:
+        return (np.arange(2**n_labels)[:, None] >> np.arange(n_labels)) % 2 == 1
+    return _shortlist(training)
+
+
+def _shortlist(training: _Training) -> Flags:
+    """Return a few good label sets, for when there are too many to try all.
+
+    They include the best for each metric by label. If all labels are known, they include the best
+    for example F1 and subset accuracy too. For Jaccard, no quick way to the very best is known.
+    """
+    n_labels = training.truth.shape[1]
+    best_for_hamming = training.shares > 0.5
+    best_for_macro_f1 = training.n_positive > 0
+    best_for_micro_f1 = commonest_of(training.n_positive, training.n_known) == 1
+
+    commonest = np.argsort(-training.weights, kind="stable")[:SHORTLIST_LENGTH]
+    of_rows = np.where(training.known[commonest], training.truth[commonest], best_for_hamming)
+
+    gains = _example_f1_gains(training)
+    f1_by_size = np.sort(gains)[:, ::-1].cumsum(axis=1).diagonal()
+    sizes = {*np.geomspace(1, n_labels, SHORTLIST_LENGTH).round().astype(int)}
+    sizes.add(f1_by_size.argmax() + 1)
+    by_gain = [_highest(gains[size - 1], size) for size in sorted(sizes)]
+    by_share = [_highest(training.shares, size) for size in sorted(sizes)]
+
+    nothing = np.zeros(n_labels, bool)
+    by_label = [best_for_hamming, best_for_micro_f1, best_for_macro_f1]
+    return np.vstack([nothing, *by_label, of_rows, *by_gain, *by_share])
+
+
+def _example_f1_gains(training: _Training) -> Floats:
+    """Return what each label adds to the rows' F1, in a set of 1, 2… labels.
+
+    This is the general F-measure maximiser (Dembczyński and others, 2011). A label of a set of k
+    earns 2 / (k + s) in a row that has it among s labels. Shape (n_labels, n_labels), by k first.
+    """
+    truth, weights = training.truth, training.weights
+    n_true = truth.sum(axis=1)
+    row_sizes = np.unique(n_true[n_true > 0])
+    totals = np.zeros((len(row_sizes), truth.shape[1]))
+    for place, size in enumerate(row_sizes):
+        totals[place] = label_totals(truth[n_true == size], weights[n_true == size])
+    set_sizes = np.arange(1, truth.shape[1] + 1)
+    return 2 / (set_sizes[:, None] + row_sizes) @ totals
+
+
+def _highest(values: Floats, count: int) -> Flags:
+    marked = np.zeros(len(values), bool)
+    marked[np.argsort(-values, kind="stable")[:count]] = True
+    return marked
+
+
+def _merits_by_label(candidates: Flags, training: _Training) -> dict[str, Floats]:
+    """Return, for each metric by label, numbers that order the candidates as it does."""
+    tp = candidates * training.n_positive
+    fp = candidates * training.n_known - tp
+    fn = training.n_positive - tp
+    total = Counts(tp.sum(axis=1), fp.sum(axis=1), fn.sum(axis=1), empty=0.0)
+    return {
+        "micro_f1": total.f1(),
+        "macro_f1": Counts(tp, fp, fn, empty=0.0).f1().sum(axis=1),
+        "hamming": -(total.fp + total.fn),
+    }
+
+
+def _merits_by_row(candidates: Flags, training: _Training) -> dict[str, Floats]:
+    """Return, for each metric by row, each candidate's sum over the rows."""
+    names = ("example_f1", "jaccard", "alpha_evaluation", "subset")
+    merits = {name: np.zeros(len(candidates)) for name in names}
+    given = candidates.T.astype(np.float32)  # Products of floats are far quicker than of flags.
+    for rows in training.blocks(max(candidates.shape)):
+        truth, weights = training.truth[rows], training.weights[rows]
+        tp = (truth @ given).astype(float)
+        fp = training.known[rows] @ given - tp
+        counts = Counts(tp, fp, truth.sum(axis=1, keepdims=True) - tp, empty=1.0)
+        jaccard = counts.jaccard()
+        merits["example_f1"] += weights @ counts.f1()
+        merits["jaccard"] += weights @ jaccard
+        merits["alpha_evaluation"] += weights @ jaccard**2
+        merits["subset"] += weights @ (jaccard == 1)
+    return merits

@@ -130,6 +130,6 @@ def test_an_exported_run_is_imported(desk):
 
 def test_a_run_gets_the_baseline_of_each_score(runs):
     run = runs.tab({"run": next(iter(RUNS.values()))}, "local").run
-    Y, (train, test) = run.subject.data.Y.to_numpy(), run.subject.split
-    of_most_rows = Y[train].mean(axis=0) > 0.5
-    assert run.record.baselines["hamming"] == pytest.approx((Y[test] != of_most_rows).mean())
+    Y, (train, test) = run.subject.data.Y, run.subject.split
+    is_wrong = abs(Y.iloc[test] - (Y.iloc[train].mean() > 0.5))  # NaN where a label is unknown.
+    assert run.record.baselines["hamming"] == pytest.approx(is_wrong.mean(axis=None))

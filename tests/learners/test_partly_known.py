@@ -58,10 +58,11 @@ def test_scores_are_those_of_each_rows_known_labels():
     by_row = pd.DataFrame([metrics.evaluate(t, c > 0.5, c) for t, c in rows]).mean()
     by_cell = metrics.evaluate(truth[known][:, None], chances[known][:, None] > 0.5)
     labels = [(t[k, None], c[k, None]) for t, c, k in zip(truth.T, chances.T, known.T, strict=True)]
-    by_label = pd.DataFrame([metrics.evaluate(t, c > 0.5) for t, c in labels]).mean()
+    by_label = pd.DataFrame([metrics.evaluate(t, c > 0.5, c) for t, c in labels]).mean()
     for name, value in found.items():
         is_pooled = name.startswith(("micro", "hamming", "label"))
-        expected = by_cell if is_pooled else by_label if name.startswith("macro") else by_row
+        is_by_label = name.startswith("macro") or name.endswith("auc")
+        expected = by_cell if is_pooled else by_label if is_by_label else by_row
         assert value == pytest.approx(expected[name]), name
 
 

@@ -32,13 +32,13 @@ def tried_on(labels, voting, weights=None):
         (
             tried_on(Y, "any"),
             "a",
-            "meets 6 training rows, and is right for 5 (those with a)",
+            "meets 6 training rows, and is right for 5 (those that have a)",
             [5, 1, 1],
         ),
         (
             tried_on(Y, "any"),
             "b",
-            "meets 6 training rows, and is right for 3 (those with b)",
+            "meets 6 training rows, and is right for 3 (those that have b)",
             [3, 3, 1],
         ),
         (

@@ -86,7 +86,7 @@ def how_often_right(tried: Inspection, line: Line, part: Part) -> str:
     assert line.place is not None
     own, outcomes = tried.votes[line.place, line.label], tried.outcomes(line.place, part)
     n_rows, noun = len(outcomes.right) + len(outcomes.wrong), f"{PART_NAMES[part]} row"
-    said = f"It {_meets(tried)} {counted(n_rows, noun) if n_rows else f'no {noun}'}"
+    said = f"It {_verb(tried)}s {counted(n_rows, noun) if n_rows else f'no {noun}'}"
     if n_rows < own[f"{part}_coverage"]:  # The others have an unknown label, or a weight of 0.
         said += " that can be scored"
     if not n_rows:
@@ -96,7 +96,8 @@ def how_often_right(tried: Inspection, line: Line, part: Part) -> str:
     said += f", and is right for {own[f'{part}_hits']:,.0f}"
     labels, are_present = tried.claim(line.rule)
     if len(line.rule.labels) > 1 or not are_present:
-        said += f" (those {_having(labels, are_present)})"
+        when_right, _ = _claim_in_words(labels, are_present)
+        said += f" (those that {when_right})"
     low, high = abs(own[f"{part}_low"]), own[f"{part}_high"]
     said += f": probably {low:.0%} to {high:.0%} of all such rows."
     if (lift := own[f"{part}_lift"]) > 0:
@@ -104,15 +105,19 @@ def how_often_right(tried: Inspection, line: Line, part: Part) -> str:
     return said
 
 
-def _meets(tried: Inspection) -> str:
+def _verb(tried: Inspection) -> str:
     """Where the order matters, a rule's figures leave out the rows that an earlier rule took."""
-    return "decides" if tried.rules.voting_kind.is_ordered else "meets"
+    return "decide" if tried.rules.voting_kind.is_ordered else "meet"
 
 
-def _having(labels: Sequence[str], are_present: bool) -> str:
-    if len(labels) > 1:
-        return "with all its labels" if are_present else "with no label"
-    return f"{'with' if are_present else 'without'} {labels[0]}"
+def _claim_in_words(labels: Sequence[str], are_present: bool) -> tuple[str, str]:
+    """Return what is true of the rows that a rule is right about, and of the others."""
+    if len(labels) == 1:
+        have, lack = f"have {labels[0]}", f"don't have {labels[0]}"
+        return (have, lack) if are_present else (lack, have)
+    if are_present:
+        return "have all its labels", "lack some of its labels"
+    return "have no label", "have a label"
 
 
 def outcome_counts(tried: Inspection, line: Line, part: Part) -> dict[str, int]:
@@ -195,12 +200,12 @@ def _rows(line: Line, tried: Inspection, place: int) -> None:
             label_visibility="collapsed",
             key="outcome",
         )
-        having = _having(*tried.claim(line.rule))
-        verb = _meets(tried)
+        when_right, when_wrong = _claim_in_words(*tried.claim(line.rule))
+        verb = _verb(tried)
         meaning = {
-            "right": f"The rows {having} that the rule {verb}.",
-            "wrong": f"The rows that the rule {verb}, other than those {having}.",
-            "missed": f"The rows {having}, other than those that the rule {verb}.",
+            "right": f"The rule {verb}s these rows, and they {when_right}.",
+            "wrong": f"The rule {verb}s these rows, but they {when_wrong}.",
+            "missed": f"The rule does not {verb} these rows, though they {when_right}.",
         }[outcome]
         if tried.weights is not None:
             n_rows = counted(len(outcomes[outcome]), "row")

@@ -36,8 +36,8 @@ class NumericLearner(Learner):
 
     def _learn(self, training: Training) -> None:
         self._terms = terms_of(training.table.columns)
-        self._preprocessor = _preprocessor(training.table)
-        X = _as_matrix(self._preprocessor.fit_transform(training.table.matrix))
+        self._preprocessor = preprocessor(training.table)
+        X = as_matrix(self._preprocessor.fit_transform(training.table.matrix))
         self._fit_copies(X, training.Y, np.unique(training.rows, return_inverse=True)[1])
 
     def _fit_copies(self, X: Matrix, Y: NDArray[np.bool_], originals: NDArray[np.intp]) -> None:
@@ -55,7 +55,7 @@ class NumericLearner(Learner):
 
     def _matrix(self, X: Any) -> Matrix:
         table = with_flags(encode_like(X, self._columns), X, terms=self._terms)
-        return _as_matrix(self._preprocessor.transform(table.matrix))
+        return as_matrix(self._preprocessor.transform(table.matrix))
 
     def _labels_for(self, X: Any) -> NDArray[np.int64]:
         return self._labels(self._matrix(X)).astype(np.int64)
@@ -165,7 +165,7 @@ def model_size(model: Any) -> int:
     return int(model.get_n_leaves() - 1 if hasattr(model, "tree_") else model.coef_.size)
 
 
-def _preprocessor(table: EncodedFeatures) -> ColumnTransformer:
+def preprocessor(table: EncodedFeatures) -> ColumnTransformer:
     """Standardise numbers, but keep the zeros of a column that is mostly zeros.
 
     A category becomes a 0/1 column. So does a column's being empty, and the mean fills the gap.
@@ -187,7 +187,7 @@ def _preprocessor(table: EncodedFeatures) -> ColumnTransformer:
     return ColumnTransformer(parts, sparse_threshold=SPARSE_BELOW)
 
 
-def _as_matrix(X: Any) -> Matrix:
+def as_matrix(X: Any) -> Matrix:
     if not sparse.issparse(X):
         return np.ascontiguousarray(X, np.float64)
     X = sparse.csr_array(X)

@@ -9,6 +9,7 @@ from typing import Any
 
 from mlcore.evolution.settings import FORMULAS, NOT_IN_FORMAT_1, PUBLISHED, PUBLISHED_FORMULAS
 from mlcore.learners import classic, probabilistic
+from mlcore.learners.black_box.learner import BlackBox
 from mlcore.learners.ender import ENDER
 from mlcore.learners.gc import GCClassifier
 from mlcore.learners.rule_learner import RuleLearner
@@ -16,6 +17,10 @@ from mlcore.rules.model_file import SavedModel
 from mlcore.support.errors import DataError
 
 _VARIANTS: dict[str, tuple[dict[str, Any], str]] = {
+    "gc-k-weighted": (
+        {"voting": "weighted"},
+        "Evolves rules whose points are added up: longer to read than GC-k, and often better.",
+    ),
     "gc-1": ({"consequents": "single"}, "GC-k with one label to a rule."),
     "gc-k-published": (PUBLISHED, "GC-k as the thesis has it, which predicts nearly every label."),
     "gep-mlc": (
@@ -44,8 +49,18 @@ LEARNERS: Mapping[str, Callable[..., Any]] = MappingProxyType(
         **classic.BY_NAME,
         **probabilistic.BY_NAME,
         "ender": ENDER,
+        "black-box": BlackBox,
     }
 )
+
+MOST_WANTED = {
+    "gc-k": "short rules",
+    "gc-k-weighted": "rules with points",
+    "black-box": "strong, but unreadable",
+    "br-tree": "decision trees",
+    "constant": "the baseline",
+}
+"""The learners that a comparison begins with, and a few words for each."""
 
 OF_THE_THESIS = ["gc-k", "gc-1", "gep-mlc", "br-gepclass", "lp-gepclass"]
 OF_THE_THESIS += ["br-tree", "lp-tree", "rakel", "ml-knn", "clr", "bp-mll"]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
+from numpy.typing import NDArray
 from sklearn.base import clone
 
 import mlcore.learners.ender_booster
@@ -36,6 +37,17 @@ class Trial(NamedTuple):
     """Processor seconds to fit and predict. With one, even infinity, it has a process to itself."""
     cell: Hashable = None
     """The trials of one cell are of use only together, so when one fails the rest are not run."""
+    keeps_answers: bool = False
+    """Whether its outcome holds what the learner said of each held-out row."""
+
+
+class HeldOutAnswers(NamedTuple):
+    """Both arrays have shape (n_held_out, n_labels)."""
+
+    predicted: NDArray[np.int64]
+    probabilities: NDArray[np.float64]
+    method: str
+    """The learner's `method_`, if it chooses among several."""
 
 
 class Outcome(NamedTuple):
@@ -48,6 +60,7 @@ class Outcome(NamedTuple):
     rules: RuleSet | None = None
     """A trial with a process to itself leaves them there."""
     error: str = ""
+    answers: HeldOutAnswers | None = None
 
 
 class _Unwanted(BaseException):
@@ -73,7 +86,11 @@ def run_trials(
     for place, trial in enumerate(trials):
         cells[trial.cell].append(place)
     if scheduler and trials:
-        tasks = [(partial(_run, t.learner, t.time_limit), (t.data, t.split)) for t in trials]
+        # The data and the split are arguments, so that each is sent to the cluster only once.
+        tasks = [
+            (partial(_run_on, t.learner, t.time_limit, t.keeps_answers), (t.data, t.split))
+            for t in trials
+        ]
         results = dask_cluster.run(scheduler, tasks, settled, check_in)
     else:
         results = _run_here(trials, n_jobs, settled, check_in)
@@ -102,7 +119,7 @@ def _run_here(
         with suppress(_Unwanted):
             waiting(place)
             with checking_in(partial(waiting, place)):
-                return place, _run(trial.learner, trial.time_limit, trial.data, trial.split)
+                return place, _run(trial)
         return None
 
     # Threads suffice: they wait for a process, or run kernels that release the GIL.
@@ -116,24 +133,31 @@ def _run_here(
         list(results)
 
 
-def _run(learner: Learner, time_limit: float | None, data: Dataset, split: Split) -> Outcome:
-    if time_limit is None:
-        return _measure(learner, data, split, Clock(time.thread_time))
+def _run_on(
+    learner: Learner, time_limit: float | None, keeps_answers: bool, data: Dataset, split: Split
+) -> Outcome:
+    return _run(Trial(learner, data, split, time_limit, keeps_answers=keeps_answers))
+
+
+def _run(trial: Trial) -> Outcome:
+    if (time_limit := trial.time_limit) is None:
+        return _measure(trial, Clock(time.thread_time))
     try:
-        return subprocess_pool.call(partial(_measure_within, time_limit, learner, data, split))
+        return subprocess_pool.call(partial(_measure_within, time_limit, trial))
     except subprocess_pool.GaveUpError:
         return out_of_time(time_limit)
     except subprocess_pool.CrashError as error:
         return _failure(error)
 
 
-def _measure_within(time_limit: float, learner: Learner, data: Dataset, split: Split) -> Outcome:
+def _measure_within(time_limit: float, trial: Trial) -> Outcome:
     clock = Clock(time.process_time)
     with subprocess_pool.giving_up_when(lambda: clock.seconds > time_limit):
-        return _measure(learner, data, split, clock)._replace(rules=None)
+        return _measure(trial, clock)._replace(rules=None)
 
 
-def _measure(learner: Learner, data: Dataset, split: Split, clock: Clock) -> Outcome:
+def _measure(trial: Trial, clock: Clock) -> Outcome:
+    learner, data, split = trial.learner, trial.data, trial.split
     try:
         if learner.needs_whole_rows and (whole := data.labelled[split.train]).any():
             split = split._replace(train=split.train[whole])  # Whoever plans trials says so, once.
@@ -142,9 +166,15 @@ def _measure(learner: Learner, data: Dataset, split: Split, clock: Clock) -> Out
         with clock.running():
             fitted = clone(learner).fit(*training, **weighing)
             seconds = clock.seconds
-            answers = fitted.predict(X), fitted.predict_proba(X)
-        scores = metrics.evaluate(Y, *answers, data.weights_of(split.test))
-        return Outcome(scores, fitted.model_size(), seconds, getattr(fitted, "rules_", None))
+            predicted, probabilities = fitted.predict(X), fitted.predict_proba(X)
+        answers = HeldOutAnswers(predicted, probabilities, getattr(fitted, "method_", ""))
+        return Outcome(
+            scores=metrics.evaluate(Y, predicted, probabilities, data.weights_of(split.test)),
+            size=fitted.model_size(),
+            seconds=seconds,
+            rules=getattr(fitted, "rules_", None),
+            answers=answers if trial.keeps_answers else None,
+        )
     except Exception as error:  # One learner's failure must not stop the others.
         return _failure(error)
 

@@ -35,11 +35,9 @@ def trying(run: Run, asker: str) -> Batch | None:
     if OTHER.get(settings.voting) not in settings.votings:
         return None
     try:
-        batch = side_studies.side_study(run, PURPOSE, None, partial(_both_votings, run), asker)
-    except DataError:  # Too few rows, or a busy server.
+        return side_studies.in_spare_time(run, PURPOSE, None, partial(_both_votings, run, asker))
+    except DataError:  # Too few rows.
         return None
-    batch.abandon()
-    return batch
 
 
 def give_up(run: Run) -> None:
@@ -61,7 +59,7 @@ def advice(batch: Batch) -> Advice | None:
     return None
 
 
-def _both_votings(run: Run) -> Study:
+def _both_votings(run: Run, asker: str) -> Batch:
     settings, split = run.record.settings, run.subject.split
     rows = np.sort(np.random.default_rng(0).permutation(split.train)[:MOST_ROWS])
     subject = replace(run.subject, split=split._replace(train=rows))
@@ -69,4 +67,5 @@ def _both_votings(run: Run) -> Study:
         "values": {"voting": [settings.voting, OTHER[settings.voting]]},
         "n_seeds": 5 if len(rows) < FEW_ROWS else 2,
     }
-    return Study("sweep", {"": subject}, {"": (run.record.learner, vars(settings))}, options)
+    study = Study("sweep", {"": subject}, {"": (run.record.learner, vars(settings))}, options)
+    return side_studies.batch_of(run, study.trials, asker)

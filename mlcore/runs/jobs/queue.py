@@ -40,6 +40,12 @@ class Queue:
     def is_contested(self) -> bool:
         return bool(self._waiting)
 
+    def has_room(self, owner: str) -> bool:
+        """Whether an owner's job could join without taking another's place."""
+        with self._lock:
+            owners = [job.owner for job in self._jobs if not job.is_leaving]
+        return owners.count(owner) < self._most_each and len(owners) < self._most_jobs
+
     def join(self, job: "Worker") -> None:
         """Admit a job, if need be in the place of an abandoned one."""
         with self._lock:

@@ -1,11 +1,14 @@
 """Trials that a page begins about a run without being asked. They are not stored."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.jobs.studies import Study
 from mlcore.support import limits
+from mlcore.support.errors import DataError
+from mlcore.trials.runner import Trial
 
 
 def side_study(
@@ -15,17 +18,47 @@ def side_study(
 
     One that is `about` something else, such as another generation, is given up.
     """
-    earlier = run.side_studies.get(purpose)
-    if earlier is not None and earlier[0] == about:
-        return earlier[1]
-    give_up(run, purpose)
-    batch = Batch(make().trials, run.queue, asker, seconds_allowed=limits.run_seconds())
-    batch.resume()
-    run.side_studies[purpose] = about, batch
-    return batch
+
+    def begin() -> Batch:
+        batch = batch_of(run, make().trials, asker)
+        batch.resume()
+        return batch
+
+    return _kept(run, purpose, about, begin)
+
+
+def in_spare_time(
+    run: Run, purpose: str, about: Hashable, make: Callable[[], Batch]
+) -> Batch | None:
+    """Return a run's batch for a purpose, which all watched jobs go before.
+
+    Any job may take its place in a full queue, and it takes no other's. It is taken up again at the
+    next call that finds room. Until then, the result is None.
+    """
+    batch = _kept(run, purpose, about, make)
+    if not batch.is_active and not batch.over and run.queue.has_room(batch.owner):
+        with suppress(DataError):
+            batch.resume()
+    batch.abandon()
+    return batch if batch.is_active or batch.over else None
+
+
+def batch_of(run: Run, trials: Sequence[Trial], asker: str) -> Batch:
+    """Return a batch that is yet to begin, and may compute for as long as a run."""
+    return Batch(trials, run.queue, asker, seconds_allowed=limits.run_seconds())
 
 
 def give_up(run: Run, purpose: str) -> None:
     if found := run.side_studies.pop(purpose, None):
         _, batch = found
         batch.abort()
+
+
+def _kept(run: Run, purpose: str, about: Hashable, make: Callable[[], Batch]) -> Batch:
+    earlier = run.side_studies.get(purpose)
+    if earlier is not None and earlier[0] == about:
+        return earlier[1]
+    give_up(run, purpose)
+    batch = make()
+    run.side_studies[purpose] = about, batch
+    return batch

@@ -1,0 +1,106 @@
+"""The two kinds of model that the black box fits to a label."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from mlcore.learners.numeric import SPARSE_BELOW, Binary, Matrix, logistic
+from mlcore.support.checking_in import check_in
+
+# Boosting needs a dense matrix, and its time grows with the columns. So it gets those that are most
+# correlated with the label. Of words and other columns that are mostly zeros, fewer matter.
+MOST_FILLED_COLUMNS, MOST_SPARSE_COLUMNS = 300, 100
+# Early stopping nearly always ends the boosting before this many trees.
+MOST_TREES = 500
+
+
+class Rows(NamedTuple):
+    """Rows in which one label is known."""
+
+    X: Matrix
+    y: NDArray[np.bool_]
+    copies: float
+    """How many of the rows are as much evidence as one."""
+
+
+def fit_logistic(rows: Rows, C: float) -> Binary:  # noqa: N803
+    check_in()
+    # Newton's method needs far fewer passes over a large vocabulary than the default solver.
+    return Binary(logistic(C / rows.copies).set_params(solver="newton-cg"), rows.X, rows.y)
+
+
+class Boosted:
+    """Histogram gradient boosting for one label, which must be on in some rows and off in some."""
+
+    def __init__(
+        self, rows: Rows, seed: int, n_trees: int = MOST_TREES, validation: Rows | None = None
+    ) -> None:
+        """Grow `n_trees` trees, or stop once they no longer help on the `validation` rows."""
+        self._columns = _telling_columns(rows.X, rows.y)
+        # Small trees that each see part of the columns overfit less than scikit-learn's defaults,
+        # and small leaves let them learn rare labels. Set by hand on the benchmark sets.
+        self._model = _CheckingIn(
+            max_iter=n_trees,
+            max_leaf_nodes=12,
+            min_samples_leaf=round(5 * rows.copies),
+            l2_regularization=rows.copies,
+            max_features=0.3,
+            early_stopping=True,
+            validation_fraction=None if validation is None else 0.1,
+            n_iter_no_change=n_trees if validation is None else 10,
+            random_state=seed,
+        )
+        if validation is None:
+            self._model.fit(self._dense(rows.X), rows.y)
+        else:
+            X_val = self._dense(validation.X)
+            self._model.fit(self._dense(rows.X), rows.y, X_val=X_val, y_val=validation.y)
+
+    @property
+    def best_n_trees(self) -> int:
+        """How many trees did best on the validation rows."""
+        return max(1, int(self._model.validation_score_.argmax()))
+
+    @property
+    def size(self) -> int:
+        """The number of splits, which scikit-learn has no public way to count."""
+        return sum(tree.get_n_leaf_nodes() - 1 for (tree,) in vars(self._model)["_predictors"])
+
+    def chances(self, X: Matrix) -> NDArray[np.float64]:
+        """Return each row's probability of the label. Shape (n_rows,)."""
+        return self._model.predict_proba(self._dense(X))[:, 1]
+
+    def _dense(self, X: Matrix) -> NDArray[np.float64]:
+        chosen = X[:, self._columns]
+        return chosen.toarray() if isinstance(chosen, sparse.csr_array) else chosen
+
+
+class _CheckingIn(HistGradientBoostingClassifier):
+    """Checks in after each tree, when early stopping is considered. There is no public hook."""
+
+    def _should_stop(self, scores: list[float]) -> bool:
+        check_in()
+        return super()._should_stop(scores)
+
+
+def n_boosted_columns(X: Matrix) -> int:
+    """Return how many of the columns boosting looks at for a label."""
+    n_filled = int(_is_filled(X).sum())
+    return min(n_filled, MOST_FILLED_COLUMNS) + min(X.shape[1] - n_filled, MOST_SPARSE_COLUMNS)
+
+
+def _is_filled(X: Matrix) -> NDArray[np.bool_]:
+    return (X != 0).sum(axis=0) >= SPARSE_BELOW * X.shape[0]
+
+
+def _telling_columns(X: Matrix, y: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Return the places of the columns that are most correlated with a label."""
+    variances = (X**2).mean(axis=0) - X.mean(axis=0) ** 2
+    strengths = np.abs((y - y.mean()) @ X) / np.sqrt(variances.clip(1e-12))
+    best_first = np.argsort(-strengths, kind="stable")
+    is_filled = _is_filled(X)[best_first]
+    filled, others = best_first[is_filled], best_first[~is_filled]
+    return np.sort(np.concatenate([filled[:MOST_FILLED_COLUMNS], others[:MOST_SPARSE_COLUMNS]]))

@@ -21,10 +21,11 @@ if TYPE_CHECKING:  # They need numba, and a loaded model predicts without it.
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class GCClassifier(Settings, RuleLearner):
-    """Evolves IF/THEN rules for multi-label data by gene expression programming.
+    """Evolves short IF/THEN rules that people can read.
 
-    By default it is GC-k. `genome`, `populations` and `voting` make it GEP-MLC, or GEPCLASS under
-    binary relevance or label powerset: `make_learner` has those by name.
+    The method is gene expression programming, and by default GC-k. `genome`, `populations` and
+    `voting` make it GEP-MLC, or GEPCLASS under binary relevance or label powerset: `make_learner`
+    has those by name.
 
     `X` is a pandas, polars or Arrow table (numbers, categories, ordered answers, dates, texts,
     lists, gaps), an array or a sparse matrix. `Y` has a 0/1 column for each label, with NaN where

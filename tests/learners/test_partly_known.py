@@ -28,8 +28,8 @@ def test_one_known_label_in_each_row_is_enough(voting, objective):
     assert model.predict_proba(X)[Y == 1].mean() > 0.7
 
 
-@pytest.mark.parametrize("name", ["ender", "br-gepclass"])
-def test_other_rule_learners_use_every_known_label(name):
+@pytest.mark.parametrize("name", ["ender", "br-gepclass", "black-box"])
+def test_other_learners_use_every_known_label(name):
     predicted = make_learner(name, random_state=0).fit(X, ONE_EACH).predict(X)
     assert metrics.score("micro_f1", Y, predicted) > 0.98
 

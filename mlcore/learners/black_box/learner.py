@@ -22,7 +22,7 @@ from mlcore.learners.probabilistic.base import declare_objective
 from mlcore.support.checking_in import check_in
 from mlcore.support.memory import check_memory
 
-# Under macro F1, a label with fewer held-out rows than this takes the cut-off of all labels together.
+# Under macro F1, a label with fewer held-out rows than this takes the common cut-off.
 LEAST_ROWS_FOR_A_CUT_OFF = 10
 # Added to each probability of a class, so that a row's can be divided by their sum.
 _TINY = 1e-12
@@ -136,8 +136,7 @@ def _cut_offs(chances: NDArray, truth: NDArray, objective: str) -> NDArray[np.fl
 
 def _check_memory(X: Matrix, n_labels: int) -> None:
     n_rows, n_features = X.shape
-    # The whole numbers count the copies that are alive at once. A sparse matrix's size is its cells'.
-    n_numbers = (
-        3 * X.size + 3 * n_rows * n_boosted_columns(X) + n_labels * (5 * n_rows + n_features)
-    )
-    check_memory(8 * n_numbers, "Use fewer rows, columns or labels.")
+    # The whole numbers count the copies that are alive at once. X.size counts stored cells.
+    for_features = 3 * X.size + 3 * n_rows * n_boosted_columns(X)
+    for_labels = n_labels * (5 * n_rows + n_features)
+    check_memory(8 * (for_features + for_labels), "Use fewer rows, columns or labels.")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.stats import entropy
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from mlcore.learners.numeric import SPARSE_BELOW, Binary, Matrix, logistic
@@ -15,6 +16,9 @@ from mlcore.support.checking_in import check_in
 MOST_FILLED_COLUMNS, MOST_SPARSE_COLUMNS = 300, 100
 # Early stopping nearly always ends the boosting before this many trees.
 MOST_TREES = 500
+# It stops when this many trees have lowered the log loss by less than this share of a constant's.
+# Without the share, a label that is already learned would get ever more trees, only to be surer.
+PATIENCE, LEAST_GAIN = 10, 0.002
 
 
 class Rows(NamedTuple):
@@ -48,9 +52,10 @@ class Boosted:
             min_samples_leaf=round(5 * rows.copies),
             l2_regularization=rows.copies,
             max_features=0.3,
-            early_stopping=True,
-            validation_fraction=None if validation is None else 0.1,
-            n_iter_no_change=n_trees if validation is None else 10,
+            early_stopping=True,  # Even with nothing to stop on, since that is when it checks in.
+            validation_fraction=None,
+            n_iter_no_change=n_trees if validation is None else PATIENCE,
+            tol=0 if validation is None else LEAST_GAIN * entropy(np.bincount(rows.y)),
             random_state=seed,
         )
         if validation is None:

@@ -11,12 +11,12 @@ from mlcore.learners.black_box.models import Boosted, Rows, fit_logistic, n_boos
 from mlcore.learners.numeric import Matrix
 
 N_FOLDS = 5
-# No more folds are fitted once this many known labels were held out: more would hardly move a cut-off.
+# No more folds are fitted once this many known labels are held out: more hardly move a cut-off.
 ENOUGH_HELD_OUT = 4000
 # Standardised numbers want the small values of C, and TF-IDF the large ones.
 C_VALUES = (0.01, 0.1, 1.0, 10.0, 100.0)
-# C is chosen on this many of the commonest labels, which saves most of the fits where there are many.
-LABELS_FOR_C = 10
+# C is chosen on this many of the commonest labels, which saves most of the fits.
+LABELS_FOR_C = 5
 BOOSTING_SHARES = (0.5, 0.0, 1.0)
 """What boosting may count for in the average with logistic regression. The first wins a tie."""
 # Boosting is by far the slower of the two. Past this many labels, or this many labels x rows x
@@ -41,10 +41,10 @@ def tune(X: Matrix, training: Training, seed: int) -> Tuned:
     """Choose what gives the least squared error on held-out folds. `X` has the training's rows."""
     folds = _Folds(X, training, seed)
     commonest = _commonest_first(training)
-    C = min(C_VALUES, key=lambda C: folds.logistic_error(commonest[:LABELS_FOR_C], C))  # noqa: N803
+    best_c = _best_c(folds, commonest[:LABELS_FOR_C])
     chances = np.zeros(training.Y.shape)
     for label in range(chances.shape[1]):
-        chances[:, label] = folds.logistic_chances(label, C)
+        chances[:, label] = folds.logistic_chances(label, best_c)
 
     affordable = MOST_BOOSTED_CELLS // (X.shape[0] * n_boosted_columns(X))
     n_trees, boosted = {}, chances.copy()
@@ -56,13 +56,23 @@ def tune(X: Matrix, training: Training, seed: int) -> Tuned:
         return share * boosted + (1 - share) * chances
 
     share = min(BOOSTING_SHARES, key=lambda share: folds.error(blend(share)))
-    return Tuned(C, n_trees if share else {}, share, blend(share), folds.is_scored)
+    return Tuned(best_c, n_trees if share else {}, share, blend(share), folds.is_scored)
 
 
 def rows_of(X: Matrix, training: Training, label: int, among: NDArray[np.bool_] | bool) -> Rows:
     """Return those `among` the rows in which a label is known."""
     chosen = training.known[:, label] & among
     return Rows(X if chosen.all() else X[chosen], training.Y[chosen, label], training.copies)
+
+
+def _best_c(folds: "_Folds", labels: list[int]) -> float:
+    """Raise C until the error grows. The large values are the slowest to fit."""
+    best, least_error = C_VALUES[0], np.inf
+    for value in C_VALUES:
+        if (error := folds.logistic_error(labels, value)) > least_error:
+            break
+        best, least_error = value, error
+    return best
 
 
 def _commonest_first(training: Training) -> list[int]:

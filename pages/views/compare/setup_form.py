@@ -1,6 +1,6 @@
 """Choosing a comparison's data sets, learners, folds and seeds, and starting it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import streamlit as st
 
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.comparison import whole_row_notices
-from mlcore.learners.registry import LEARNERS, OF_THE_THESIS, description
+from mlcore.learners.registry import LEARNERS, MOST_WANTED, OF_THE_THESIS, description
 from mlcore.metrics import METRICS
 from mlcore.runs.jobs.studies import Study
 from mlcore.support.errors import DataError
@@ -37,11 +37,12 @@ def show() -> Study | None:
     )
     right.multiselect(
         "Learners",
-        list(dict.fromkeys([*LEARNERS, *saved, *chosen.learners])),
+        list(dict.fromkeys([*MOST_WANTED, *saved, *LEARNERS, *chosen.learners])),
+        format_func=lambda name: f"{name} ({MOST_WANTED[name]})" if name in MOST_WANTED else name,
         accept_new_options=True,
         wrap=True,
         help="Pick learners or your saved runs' settings, or type a learner with settings of its "
-        "own, such as `gc-k:voting=weighted` or `ml-knn:k=5`.",
+        "own, such as `gc-k:generations=100` or `ml-knn:k=5`.",
         **_showing("learners", chosen.learners),
     )
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -56,7 +57,9 @@ def show() -> Study | None:
             help="Choose the eleven learners that Ávila Jiménez's thesis compares.",
         )
         with st.popover("About the learners"):
-            st.markdown("\n".join(f"- **{name}**: {description(name)}" for name in LEARNERS))
+            st.markdown(_described(MOST_WANTED))
+            st.caption("For research and special needs")
+            st.markdown(_described(name for name in LEARNERS if name not in MOST_WANTED))
         fits = counted(len(sets) * len(chosen.learners) * chosen.n_folds * chosen.n_seeds, "fit")
         st.caption(
             f"{chosen.n_folds} folds, {counted(chosen.n_seeds, 'seed')}: {fits}.", width="content"
@@ -71,6 +74,10 @@ def show() -> Study | None:
     if study:
         safe_text.show_notices(_caveats(study))
     return study
+
+
+def _described(names: Iterable[str]) -> str:
+    return "\n".join(f"- **{name}**: {description(name)}" for name in names)
 
 
 def _choosing(name: str) -> Callable[[Any], None]:

@@ -38,7 +38,8 @@ def chatter(n_rows):
 
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
 @parametrize_with_checks(
-    [make_learner("black-box")],
+    # The checks expect the likelier of two classes, and other objectives move the cut-off.
+    [make_learner("black-box", objective="hamming")],
     expected_failed_checks=lambda _: NOT_APPLICABLE,
     xfail_strict=False,
 )

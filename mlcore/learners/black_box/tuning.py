@@ -43,7 +43,7 @@ def tune(X: Matrix, training: Training, seed: int) -> Tuned:
     commonest = _commonest_first(training)
     best_c = _best_c(folds, commonest[:LABELS_FOR_C])
     chances = np.zeros(training.Y.shape)
-    for label in range(chances.shape[1]):
+    for label in range(len(training.labels)):
         chances[:, label] = folds.logistic_chances(label, best_c)
 
     affordable = MOST_BOOSTED_CELLS // (X.shape[0] * n_boosted_columns(X))

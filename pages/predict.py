@@ -124,8 +124,10 @@ def whole_file(rules: RuleSet, data: Dataset) -> None:
             f"**Scores** on the file's {counted(len(labelled), 'labelled row')}"
             + f", leaving out {counted(n_unknown, 'unknown label cell')}" * bool(n_unknown)
         )
-        scores = Inspection(rules, data, Split(labelled[:0], labelled)).scores("test")
-        score_views.show_scores(score_views.described({"score": scores}))
+        tried = Inspection(rules, data, Split(labelled[:0], labelled))
+        score_views.show_scores(
+            score_views.described({"score": tried.scores("test")}, tried.target)
+        )
 
 
 files, main = st.columns([1, 4], gap="medium")

@@ -15,12 +15,13 @@ from mlcore.evaluation.significance import Ranking
 from mlcore.evolution.settings import SEED
 from mlcore.learners.registry import load_model
 from mlcore.learners.specs import learner_of
+from mlcore.metrics import METRICS
 from mlcore.support.errors import DataError
 from mlcore.support.key_values import pairs
 from mlcore.support.messages import counted, named, quoted
 from mlcore.support.safe_csv import to_csv
 from mlcore.trials.checkpoint import Progress
-from mlcore.trials.measures import MEASURES
+from mlcore.trials.measures import MEASURES, Measure, scored_metrics, suited_measures
 
 
 def run(arguments: Namespace) -> None:
@@ -41,6 +42,10 @@ def run(arguments: Namespace) -> None:
         SEED.parse("The seed", str(seed))
     learners = _learners(titles, pairs("--set", arguments.set, "objective=hamming"))
     datasets, by = _datasets(arguments)
+    suited = suited_measures(datasets.values())
+    for name, data in datasets.items():
+        if arguments.metric in METRICS and arguments.metric not in scored_metrics(data):
+            raise DataError(f"{arguments.metric} does not suit {name}. Use {named(suited, 99)}.")
     comparison = Comparison(datasets, learners, arguments.folds, seeds, arguments.time_limit, by=by)
     progress = Progress(kept, comparison.trials)
     for name, data in datasets.items():
@@ -55,7 +60,8 @@ def run(arguments: Namespace) -> None:
     if not arguments.progress:
         kept.unlink(missing_ok=True)
     console.note(failures(table), "Failed")
-    console.write(f"{_summary(table, arguments.metric)}\nEvery score is in {arguments.output}.\n")
+    summary = _summary(table, arguments.metric, MEASURES | suited)
+    console.write(f"{summary}\nEvery score is in {arguments.output}.\n")
 
 
 def _is_model(title: str) -> bool:
@@ -104,11 +110,13 @@ def _work(comparison: Comparison, progress: Progress, arguments: Namespace) -> N
         console.show_progress("")
 
 
-def _summary(table: pd.DataFrame, metric: str) -> str:
-    title, _, is_loss, _ = MEASURES[metric]
+def _summary(table: pd.DataFrame, metric: str, titled: dict[str, Measure]) -> str:
+    title, _, is_loss, _ = titled[metric]
     if table["dataset"].nunique() == 1:
-        grid = tables.by_measure(table, [metric, "size", "seconds"])
-        return f"{console.aligned(grid.texts)}\n\n{console.wrapped(leader(table, metric))}\n"
+        grid = tables.by_measure(table, [metric, "size", "seconds"], titled)
+        return (
+            f"{console.aligned(grid.texts)}\n\n{console.wrapped(leader(table, metric, titled))}\n"
+        )
     grid = tables.by_dataset(table, metric, is_loss)
     text = f"{title} on held-out folds\n\n{console.aligned(grid.texts)}\n\n"
     try:

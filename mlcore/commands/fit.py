@@ -13,9 +13,9 @@ from mlcore.data.formats.files import File
 from mlcore.data.formats.text import TextFile
 from mlcore.data.notices import Notice
 from mlcore.data.split_wording import about_split
-from mlcore.data.splits import USUAL_SHARE, hold_out
+from mlcore.data.splits import USUAL_SHARE, groups_of, hold_out
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evaluation import past_dates
+from mlcore.evaluation import breakdown, past_dates, verdict
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.learners.base import whole_row_notice
 from mlcore.learners.registry import LEARNERS
@@ -52,10 +52,11 @@ def run(arguments: Namespace) -> None:
     rules = _fitted(learner, data, split.train).rules_
     learner.saved_model(rules).with_ids_of(data).save(output)
     console.note(rules.notices)
-    tried = Inspection(rules, data, split)
+    tried = Inspection(rules, data, split, groups_of(data, by))
     console.note(past_dates.warnings(tried), "Warning")
     size = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
-    console.write(f"Saved {size} to {arguments.output}.\n\n{_score_table(tried)}\n")
+    console.write(f"Saved {size} to {arguments.output}.\n")
+    console.write(f"\n{_verdict(tried)}\n\n{_score_table(tried)}\n")
 
 
 def _held_out_share(arguments: Namespace, data: Dataset) -> float:
@@ -99,16 +100,28 @@ def _fitted(learner: Any, data: Dataset, rows: Any) -> Any:
         console.show_progress("")
 
 
+def _verdict(tried: Inspection) -> str:
+    lines = [f"On the {PART_NAMES[tried.parts[0]]} rows, with 95% intervals:"]
+    for title, value, interval, detail, _ in verdict.key_figures(tried)[:-1]:
+        lines.append(f"  {title:<8}{value:>6}  {interval:<11} {detail}")
+    lines += [finding.sentence(tried) for finding in breakdown.search(tried).findings]
+    return "\n".join(lines)
+
+
 def _score_table(tried: Inspection) -> str:
     split, columns = tried.split, dict[tuple[str, str], Any]()
+    suited = metrics.suited_metrics(tried.target)
+    names = [name for name in suited if name in OBJECTIVES or tried.target == "one label"]
     for part in tried.parts:
         rows = counted(len(getattr(split, part)), f"{PART_NAMES[part]} row")
-        columns[rows, "rules"] = [tried.score(key, part) for key in OBJECTIVES]
-        columns[rows, "baseline"] = [*map(tried.baseline_scores(part).get, OBJECTIVES)]
-    table = pd.DataFrame(columns, index=[metrics.METRICS[key].title for key in OBJECTIVES])
+        columns[rows, "rules"] = [*map(tried.scores(part).get, names)]
+        columns[rows, "baseline"] = [tried.baseline_score(name, part) for name in names]
+    table = pd.DataFrame(columns, [metrics.metric_for(name, tried.target).title for name in names])
     lines = [table.to_string(float_format="{:.3f}".format, col_space=10), ""]
     lines += _by_label(tried) + _without_rules(tried.rules)
-    lines.append("The baseline always predicts the commonest labels.")
+    lines.append(
+        "The baseline gives every row the same answer: the best by each score in training."
+    )
     if not len(split.test):
         lines.append(
             "Scores on training rows flatter the rules. Give --hold-out 0.25 or --test FILE for "

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlcore import chance
-from mlcore.data.dataset import Dataset
-from mlcore.data.id_columns import id_columns
+from mlcore.data.dataset import Dataset, column_of
+from mlcore.data.id_columns import STAND_INS, id_columns
 from mlcore.data.kinds.string_kinds import MARKED_AS_TEXT
-from mlcore.data.origin import column_of
 from mlcore.evaluation.inspection import FEW_ROWS, Inspection
 from mlcore.evaluation.row_counts import RowCounts
 from mlcore.evaluation.segments import OTHERS, Segment, commonest, segments_of
@@ -43,7 +42,7 @@ class Finding(NamedTuple):
 
     def sentence(self, tried: Inspection) -> str:
         verb = "catch" if len(tried.rules.labels) == 1 else "find"
-        if self.measure == "precision" or tried.has_classes:
+        if self.measure == "precision" or tried.target == "classes":
             verb = "are right for"
         return (
             f"Where {self.column} is {self.segment.title}, the rules {verb} "
@@ -60,11 +59,14 @@ class Search(NamedTuple):
 
 def columns_of(data: Dataset) -> list[str]:
     """Return the columns that rows can be divided by: the left-out ones, and then the features."""
-    left_out = [] if data.aside is None else list(data.aside.columns)
-    return [*left_out, *data.X.columns]
+    reasons = data.reading.left_out if data.reading else {}
+    left_out = () if data.aside is None else data.aside.columns
+    return [name for name in (*left_out, *data.X.columns) if reasons.get(name) != STAND_INS]
 
 
-def by_column(tried: Inspection, name: str, label: str | None = None) -> list[tuple[str, RowCounts]]:
+def by_column(
+    tried: Inspection, name: str, label: str | None = None
+) -> list[tuple[str, RowCounts]]:
     """Return each segment's title, and the counts of its fairer rows, of one label or of all."""
     counts = tried.counts(tried.parts[0], label)
     return [(segment.title, _within(counts, segment)) for segment in _segments(tried, name)]
@@ -77,7 +79,7 @@ def search(tried: Inspection) -> Search:
     Where no segment truly differs, this finds one about one time in twenty, or less often.
     """
     counts = tried.counts(tried.parts[0])
-    measures: list[Measure] = ["recall"] if tried.has_classes else ["recall", "precision"]
+    measures: list[Measure] = ["recall"] if tried.target == "classes" else ["recall", "precision"]
     names = _searched_columns(tried)
     segments = [
         (name, segment)

@@ -15,7 +15,7 @@ from mlcore.data.splits import Split, folds, most_folds
 from mlcore.learners.base import Learner, whole_row_notice
 from mlcore.support.errors import DataError
 from mlcore.support.messages import named, some
-from mlcore.trials.measures import MEASURES, SPREAD
+from mlcore.trials.measures import MEASURES, SPREAD, scored_metrics
 from mlcore.trials.runner import Outcome, Trial, run_trials
 
 __all__ = ["Comparison"]
@@ -60,6 +60,7 @@ class Comparison:
         self.trials: list[Trial] = []
         self._n_splits = dict.fromkeys(datasets, 0)
         """For each data set, the folds of all seeds together."""
+        self._baselines: dict[int, dict[str, float]] = {}
         for name, data in datasets.items():
             if (rows := data.annotated.sum()) < n_folds:
                 raise DataError(f"{n_folds} folds need as many labelled rows. {name} has {rows}.")
@@ -85,14 +86,24 @@ class Comparison:
         cells = defaultdict(list)
         for place in sorted(outcomes):
             cells[self.trials[place].cell].append(outcomes[place])
+        scored = {name: scored_metrics(data) for name, data in self.datasets.items()}
         rows = [
-            {"dataset": name, "learner": title, **_summary(cells[name, title])}
+            {"dataset": name, "learner": title, **_summary(cells[name, title], scored[name])}
             for name in self.datasets
             for title in self.learners
         ]
         spreads = [measure + SPREAD for measure in MEASURES]
         columns = ["dataset", "learner", *MEASURES, *spreads, "folds", "error"]
         return pd.DataFrame(rows, columns=columns)
+
+    def baseline_scores(self, place: int) -> dict[str, float]:
+        """Return the baselines on a trial's held-out rows."""
+        if place not in self._baselines:
+            data, split = self.trials[place].data, self.trials[place].split
+            self._baselines[place] = metrics.baseline_scores(
+                data.Y.to_numpy(), *split, data.weights
+            )
+        return self._baselines[place]
 
     def finished(self, table: pd.DataFrame) -> pd.DataFrame:
         """Keep the data sets on which every learner has ended, and so has the same folds in."""
@@ -151,10 +162,8 @@ def of_one(
 
 def fold_table(comparison: Comparison, outcomes: Mapping[int, Outcome]) -> pd.DataFrame:
     """Give one learner's measures a row each: the mean, the spread and the baseline's mean."""
-    row, baselines = comparison.table(outcomes).iloc[0], []
-    for trial in (comparison.trials[place] for place in outcomes):
-        truth, weights = trial.data.Y.to_numpy(), trial.data.weights
-        baselines.append(metrics.baseline_scores(truth, *trial.split, weights))
+    row = comparison.table(outcomes).iloc[0]
+    baselines = [comparison.baseline_scores(place) for place in outcomes]
     figures = {name: (row[name], row[name + SPREAD]) for name in MEASURES}
     table = pd.DataFrame(figures, ["mean", "spread"]).T
     return table.assign(baseline=pd.DataFrame(baselines).mean())
@@ -165,10 +174,11 @@ def failures(table: pd.DataFrame) -> list[str]:
     return [f"{learner} on {name}. {error}" for learner, name, error in failed.to_numpy()]
 
 
-def _summary(outcomes: list[Outcome]) -> dict[Any, Any]:
+def _summary(outcomes: list[Outcome], names: Sequence[str]) -> dict[Any, Any]:
     error = next((outcome.error for outcome in outcomes if outcome.error), "")
     if error or not outcomes:
         return {"folds": 0, "error": error}
     found = pd.DataFrame([o.scores | {"size": o.size, "seconds": o.seconds} for o in outcomes])
+    found = found.reindex(columns=[*names, "size", "seconds"])  # Stored outcomes may have others.
     means, spreads = found.mean().to_dict(), found.std().add_suffix(SPREAD).to_dict()
     return {**means, **spreads, "folds": len(found), "error": ""}

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Sequence
 from functools import cached_property, partial
-from itertools import product
 from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
@@ -40,6 +39,7 @@ PART_NAMES: dict[Part, str] = {"train": "training", "test": "held-out"}
 FEW_ROWS = 10
 WORSE_BY = 0.15
 MOST_BINS, MOST_CATEGORIES = 30, 12
+_FIGURES = ["coverage", "precision", "low", "high", "recall", "lift", "judged", "hits"]
 _COUNTS = [f"{part}_{name}" for part in PART_NAMES for name in ("judged", "hits")]
 Covers = NDArray[np.bool_] | Sequence[NDArray[np.bool_]]
 
@@ -98,7 +98,8 @@ class Inspection:
         """Take only some of the held-out rows, which keep the weights that they have among all."""
         other = copy.copy(self)
         other._forget_figures()
-        other.split, other._baselines = self.split._replace(test=rows), {}
+        other.split = self.split._replace(test=rows)
+        other._baselines = self._baselines | {"test": {}}
         other._scored = self._scored | {"test": self._every_row.only(rows)}
         return other
 
@@ -151,12 +152,6 @@ class Inspection:
         """Return each label's probability in a part's rows. Shape (n_rows, n_labels)."""
         return self.rules.probabilities(self.rules.tally(self.fired[getattr(self.split, part)]))
 
-    @property
-    def has_classes(self) -> bool:
-        """Whether each row has one label and is given one, so that recall is precision."""
-        is_single = self.truth[getattr(self.split, self.parts[0])].sum(axis=1) == 1
-        return self.rules.gives_one_class and bool(is_single.all())
-
     def _evaluate(self, part: Part, predicted: Any, chances: Any = None) -> dict[str, float]:
         truth = self._Y[getattr(self.split, part)]
         return metrics.evaluate(truth, predicted, chances, self.weights_in(part))
@@ -190,9 +185,10 @@ class Inspection:
     def scores(self, part: Part) -> dict[str, float]:
         """Return the metrics that suit the rules. `score` gives the other objectives too."""
         rows, names = getattr(self.split, part), metrics.suited_metrics(self.target)
-        chances = self.rules.probabilities(self.rules.tally(self.fired[rows]))
         truth, weights = self._Y[rows], self.weights_in(part)
-        return metrics.evaluate(truth, self.predicted[rows], chances, weights, names)
+        return metrics.evaluate(
+            truth, self.predicted[rows], self.probabilities(part), weights, names
+        )
 
     def baseline_scores(self, part: Part) -> dict[str, float]:
         """Return, for each metric of `scores`, the score of its best constant prediction."""
@@ -240,7 +236,7 @@ class Inspection:
     def rule_table(self) -> pd.DataFrame:
         """Each rule's text, its figures on each part (as `test_precision`, say) and a warning.
 
-        `low` and `high` bound the precision, as Wilson's 95% interval.
+        `low` and `high` bound the precision, as its 95% interval.
         """
         texts, figures = self.rules.to_frame(), self._figures(self.rules.rules, self.heard.T)
         return texts.join(figures.drop(columns=_COUNTS).set_axis(texts.index))
@@ -368,33 +364,21 @@ class Inspection:
         return _shares(middles, bins, has)
 
     def _judge(self, rules: Sequence[Rule], covers: Covers, part: Part) -> pd.DataFrame:
-        in_part = np.zeros(len(self.truth), bool)
-        in_part[getattr(self.split, part)] = True
-        counts = np.empty((len(rules), 5))
+        rows, scored = getattr(self.split, part), self.scored(part)
+        figures = np.empty((len(rules), len(_FIGURES)))
         for place, (rule, cover) in enumerate(zip(rules, covers, strict=True)):
-            (judged, holds), own = self._judgements(rule), cover & in_part
-            pairs = product((holds, judged), (own, in_part))
-            counts[place, 0] = np.count_nonzero(own)
-            counts[place, 1:] = [self._total(a & b) for a, b in pairs]
-        table = pd.DataFrame(counts, columns=["coverage", "hits", "wanted", "judged", "known"])
-        precision = table.hits / table.judged
-        low, high = self.interval(table.hits, table.judged, part)
-        return pd.DataFrame(
-            {
-                "coverage": table.coverage.astype(int),
-                "precision": precision,
-                "low": low,
-                "high": high,
-                "recall": table.hits / table.wanted,
-                "lift": precision * table.known / table.wanted,
-                "judged": table.judged,
-                "hits": table.hits,
-            }
-        )
-
-    def _total(self, marked: NDArray[np.bool_]) -> float:
-        """Count the marked rows, or sum their weights."""
-        return float(np.count_nonzero(marked) if self.weights is None else self.weights @ marked)
+            judged, holds = (marks[rows] for marks in self._judgements(rule))
+            precision = scored.share(holds, judged & cover[rows])
+            n_holding, n_judged = scored.weights @ holds or np.nan, scored.weights @ judged
+            figures[place] = (
+                np.count_nonzero(cover[rows]),
+                *precision.estimate,
+                precision.hits / n_holding,
+                precision.value * n_judged / n_holding,
+                precision.tries,
+                precision.hits,
+            )
+        return pd.DataFrame(figures, columns=_FIGURES).astype({"coverage": int})
 
     def _score_with(self, place: int, cover: NDArray[np.bool_], metric: str, part: Part) -> float:
         """Score the model as if a rule covered other rows."""

@@ -30,7 +30,7 @@ def key_figures(tried: Inspection) -> list[KeyFigure]:
     counts, rules = tried.counts(tried.parts[0]), tried.rules
     if len(rules.labels) == 1:
         figures = _of_one_label(tried)
-    elif tried.has_classes:
+    elif tried.target == "classes":
         figures = [_share("Right", counts.recall, "rows", "The rows that get their true class.")]
     else:
         found = "Of the labels that the rows have, those that the rules give them: the recall."

@@ -2,7 +2,6 @@
 
 from mlcore.metrics.baseline import Baseline as Baseline
 from mlcore.metrics.baseline import baseline_scores as baseline_scores
-from mlcore.metrics.baseline import commonest_labels as commonest_labels
 from mlcore.metrics.baseline import commonest_of as commonest_of
 from mlcore.metrics.scoring import METRICS, alpha_evaluation, evaluate, precision_at, score
 from mlcore.metrics.scoring import label_scores as label_scores

@@ -135,11 +135,6 @@ def baseline_scores(
     return Baseline(Y, train, weights).scores(scored, names)
 
 
-def commonest_labels(Y: NDArray) -> Flags:
-    """Return the constant with the best micro F1."""
-    return Baseline(Y, np.arange(len(Y))).constant("micro_f1")
-
-
 def commonest_of(counts: NDArray, n_known: NDArray) -> NDArray[np.uint8]:
     """Return the label set with the best micro F1, when any set may be given.
 

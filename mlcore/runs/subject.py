@@ -16,9 +16,11 @@ from mlcore.data.id_columns import STAND_INS
 from mlcore.data.origin import Files, Origin
 from mlcore.data.outcomes import Outcome, outcome_of
 from mlcore.data.splits import Split, as_dates, groups_of
+from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.guidance.reading import guidance_for
 from mlcore.evolution.settings import Settings
 from mlcore.rules.guidance import Guidance
+from mlcore.rules.ruleset import RuleSet
 
 
 class _Vocabulary(NamedTuple):
@@ -65,6 +67,9 @@ class Subject:
         """The dates that rows are held out by, if there are any to show. Stand-ins are not."""
         left_out = self.data.reading.left_out if self.data.reading else {}
         return None if left_out.get(self.origin.by or "") == STAND_INS else as_dates(self.by)
+
+    def inspect(self, rules: RuleSet) -> Inspection:
+        return Inspection(rules, self.data, self.split, self.groups)
 
     def has_rows_of(self, other: "Subject") -> bool:
         return self.data is other.data and np.array_equal(self.split.test, other.split.test)

@@ -26,7 +26,7 @@ from mlcore.rules.ruleset import RuleSet
 from mlcore.support.checking_in import CheckIn, checking_in
 from mlcore.trials import dask_cluster, subprocess_pool
 from mlcore.trials.cpu_clock import Clock
-from mlcore.trials.measures import TOO_SLOW
+from mlcore.trials.measures import TOO_SLOW, scored_metrics
 
 
 class Trial(NamedTuple):
@@ -169,7 +169,9 @@ def _measure(trial: Trial, clock: Clock) -> Outcome:
             predicted, probabilities = fitted.predict(X), fitted.predict_proba(X)
         answers = HeldOutAnswers(predicted, probabilities, getattr(fitted, "method_", ""))
         return Outcome(
-            scores=metrics.evaluate(Y, predicted, probabilities, data.weights_of(split.test)),
+            scores=metrics.evaluate(
+                Y, predicted, probabilities, data.weights_of(split.test), scored_metrics(data)
+            ),
             size=fitted.model_size(),
             seconds=seconds,
             rules=getattr(fitted, "rules_", None),

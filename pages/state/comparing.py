@@ -10,6 +10,7 @@ from mlcore.data import data_folder, snapshot
 from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
 from mlcore.evaluation.comparison import N_FOLDS
+from mlcore.learners.registry import MOST_WANTED
 from mlcore.learners.specs import learner_of
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.jobs.studies import Spec, Study
@@ -21,7 +22,6 @@ from pages.state import data_choice, studying
 from pages.state.parameters import Chosen
 from pages.state.visit import Visit
 
-FIRST_LEARNERS = ("gc-k", "br-tree", "br-logistic", "ml-knn", "constant")
 EVOLVE_PAGE = "Evolve page's settings"
 
 
@@ -29,7 +29,7 @@ EVOLVE_PAGE = "Evolve page's settings"
 class Setup:
     sets: list[str] = field(default_factory=list)
     """Keys of `sources`."""
-    learners: list[str] = field(default_factory=lambda: list(FIRST_LEARNERS))
+    learners: list[str] = field(default_factory=lambda: list(MOST_WANTED))
     n_folds: int = N_FOLDS
     n_seeds: int = 1
     time_limit: int = 120

@@ -19,7 +19,10 @@ def divided(values, **options):
 def test_each_kind_of_column_is_divided_as_a_person_would():
     assert divided(["b", "a", None, "a"]) == {"a": [1, 3], "b": [0], "(missing)": [2]}
     assert list(divided([1996.0, 1994.0, 1996.0])) == ["1994", "1996"]
-    assert list(divided(pd.Categorical(["hi", "lo", "hi"], ["lo", "mid", "hi"], True))) == ["lo", "hi"]
+    assert list(divided(pd.Categorical(["hi", "lo", "hi"], ["lo", "mid", "hi"], True))) == [
+        "lo",
+        "hi",
+    ]
     assert divided([("x", "y"), ("y",), None]) == {"y": [0, 1], "x": [0], "(missing)": [2]}
     assert divided(pd.arrays.SparseArray([0, 1, 0])) == {"0": [0, 2], "1": [1]}
     assert divided([True, False]) == {"False": [1], "True": [0]}

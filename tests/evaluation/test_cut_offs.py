@@ -17,7 +17,9 @@ from mlcore.rules.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import Decision
 from tests.rules.test_exports import python_predictions, sql_predictions
-from tests.rules.toy import ANY, X as TOY_X, Y as TOY_Y
+from tests.rules.toy import ANY
+from tests.rules.toy import X as TOY_X
+from tests.rules.toy import Y as TOY_Y
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(RANDOM.normal(size=(3000, 3)).round(2), columns=list("pqr"))
@@ -94,7 +96,7 @@ def test_every_form_of_a_model_obeys_its_cut_off():
     assert export(rules, "csv").splitlines()[1:] == ["1,x > 2 AND c = p,a,2"]
     assert parse_rules(export(rules, "text"), rules).predict(TOY_X).tolist() == expected
     assert SavedModel.from_json(SavedModel(rules).to_json(), "m").rules.decision.cut_off == 0.6
-    assert np.array(python_predictions(rules, TOY_X)).tolist() == expected
+    assert python_predictions(rules, TOY_X.to_dict("records")) == expected
     assert np.array(sql_predictions(rules, TOY_X)).tolist() == expected
 
 

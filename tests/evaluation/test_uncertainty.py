@@ -38,7 +38,13 @@ def test_copies_are_no_more_evidence_than_their_originals():
 
 @pytest.mark.parametrize(
     ("n_groups", "rows_each", "likeness", "weight_spread"),
-    [(300, 1, 0.5, 1.2), (40, 20, 0.5, 0), (40, 20, 0.5, 1.2), (200, 4, 0.9, 0), (200, 10, 0.01, 0)],
+    [
+        (300, 1, 0.5, 1.2),
+        (40, 20, 0.5, 0),
+        (40, 20, 0.5, 1.2),
+        (200, 4, 0.9, 0),
+        (200, 10, 0.01, 0),
+    ],
 )
 def test_intervals_cover_the_truth_under_weights_and_groups(
     n_groups, rows_each, likeness, weight_spread

@@ -58,7 +58,7 @@ def test_the_rival_is_judged_on_as_many_flags(kind, judgement):
         "guesses": np.random.default_rng(1).random(2000),
         "differs by a little noise": (amount + np.roll(noise, 1) / 30) / 2,
     }[kind][:, None]
-    said = readability_cost.sentence(tried, "micro_f1", "boosting", probabilities > 2, probabilities)
+    said = readability_cost.at_equal_counts(tried, probabilities)
     top = np.argsort(-probabilities[:, 0])[: (amount > 0.8).sum()]
     assert f"catches {tried.truth[top].sum()} if it flags as many rows" in said
     assert said.endswith(judgement)
@@ -70,5 +70,5 @@ def test_a_perfect_rival_leads_by_a_score_and_by_a_loss(objective):
     data = Dataset("", DATA.X.iloc[rows], DATA.Y.iloc[rows])
     tried = Inspection(ANY, data, Split(np.arange(0), np.arange(160)))
     truth = tried.truth
-    said = readability_cost.sentence(tried, objective, "boosting", truth, 1.0 * truth)
+    said = readability_cost.by_score(tried, objective, truth)
     assert f"against the rules' {tried.score(objective, 'test'):.3f}: its lead is beyond" in said

@@ -42,7 +42,10 @@ def test_each_objectives_threshold_serves_it_and_a_switch_does_what_was_foreseen
     draft, tried = draft_of(), Inspection(learner().rules_, Dataset("noisy", X, Y), SPLIT)
     models = {choice.title: tried.of(draft.under(choice)) for choice in CHOICES}
     table = pd.DataFrame(
-        {name: {t: model.score(name, "train") for t, model in models.items()} for name in OBJECTIVES}
+        {
+            name: {t: model.score(name, "train") for t, model in models.items()}
+            for name in OBJECTIVES
+        }
     )
     for name in OBJECTIVES:
         gains = table[name] * (-1 if METRICS[name].is_loss else 1)

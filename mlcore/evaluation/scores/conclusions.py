@@ -1,11 +1,13 @@
 """What may be concluded from a ranking, in words. They hold users' text, as plain text."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from mlcore.evaluation.scores.tables import p_text, score_text
 from mlcore.evaluation.significance import ALPHA, FEWEST_SETS, Ranking
 from mlcore.support.messages import counted, some
-from mlcore.trials.measures import MEASURES, SPREAD
+from mlcore.trials.measures import MEASURES, SPREAD, Measure
 
 _ROUGH_BELOW = 10
 
@@ -21,9 +23,9 @@ def conclusions(ranking: Ranking) -> dict[str, str]:
     return said
 
 
-def leader(rows: pd.DataFrame, measure: str) -> str:
+def leader(rows: pd.DataFrame, measure: str, titled: Mapping[str, Measure] = MEASURES) -> str:
     """Say who leads in one data set's rows of a comparison, and whether the lead is clear."""
-    title, _, is_loss, _ = MEASURES[measure]
+    title, _, is_loss, _ = titled[measure]
     scored = rows.dropna(subset=measure).sort_values(measure, ascending=is_loss, kind="stable")
     if scored.empty:
         return ""

@@ -1,13 +1,13 @@
 """Laying out a comparison's scores for people: a row for each learner."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
 from mlcore.evaluation.significance import Ranking
 from mlcore.metrics import METRICS
-from mlcore.trials.measures import MEASURES, SPREAD, TOO_SLOW
+from mlcore.trials.measures import MEASURES, SPREAD, TOO_SLOW, Measure
 
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
@@ -42,9 +42,11 @@ def by_dataset(table: pd.DataFrame, measure: str, is_loss: bool) -> Grid:
     return _grid({str(name): _column(rows, measure, is_loss) for name, rows in groups})
 
 
-def by_measure(rows: pd.DataFrame, measures: Sequence[str]) -> Grid:
+def by_measure(
+    rows: pd.DataFrame, measures: Sequence[str], titled: Mapping[str, Measure] = MEASURES
+) -> Grid:
     """Give one data set's rows a column for each measure. Size and time have no best."""
-    grid = _grid({MEASURES[m].title: _column(rows, m, MEASURES[m].is_loss) for m in measures})
+    grid = _grid({titled[m].title: _column(rows, m, MEASURES[m].is_loss) for m in measures})
     return grid._replace(best=grid.best & [m in METRICS for m in dict.fromkeys(measures)])
 
 

@@ -8,17 +8,20 @@ from numpy.typing import NDArray
 
 from mlcore.data.encoding import read_features
 from mlcore.learners.base import Learner, Training
-from mlcore.metrics import commonest_labels
+from mlcore.learners.probabilistic.base import declare_objective
+from mlcore.metrics import Baseline
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Constant(Learner):
-    """Gives every row the commonest labels: as many as score the best micro-F1 in training."""
+    """Gives every row the same labels: those that score best by the objective in training."""
 
+    objective: str = declare_objective("micro_f1")
     random_state: int | np.random.RandomState | None = None
 
     def _learn(self, training: Training) -> None:
-        self._chosen = commonest_labels(training.Y).astype(np.int64)
+        baseline = Baseline(training.Y, np.arange(len(training.Y)))
+        self._chosen = baseline.constant(self.objective).astype(np.int64)
         self._shares = training.Y.mean(axis=0)
 
     def _labels_for(self, X: Any) -> NDArray[np.int64]:

@@ -125,7 +125,7 @@ class RuleEditor:
 
     def on(self, subject: Subject) -> "RuleEditor":
         """Return the same rules and edits, tried on other data."""
-        tried = Inspection(self.learned.rules, subject.data, subject.split)
+        tried = subject.inspect(self.learned.rules)
         return RuleEditor(tried, self.objective, self.generation, self._find_sizes, self.edits)
 
     def changed(self, action: Callable[["RuleEditor"], object]) -> "RuleEditor":

@@ -223,7 +223,7 @@ class RunHistory:
         if last := self._last_look:
             tried = last.tried.of(rules)
         else:
-            tried = Inspection(rules, self.subject.data, self.subject.split)
+            tried = self.subject.inspect(rules)
         if not self.record.baselines:
             baselines = {name: tried.baseline_score(name, tried.parts[0]) for name in OBJECTIVES}
             self.record.target = tried.target

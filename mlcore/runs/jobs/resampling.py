@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
+from mlcore.data.splits import as_dates
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.jobs.side_studies import side_study
 from mlcore.runs.jobs.studies import Study
 
-N_RESAMPLES = 10  # "Found again in 7 of 10" is easy to read, and the report does not wait long.
+N_RESAMPLES = 10  # "Found again in 7 of 10" is easy to read.
 
 
 def resampled(run: Run, generation: int, asker: str) -> Batch:
@@ -16,6 +17,9 @@ def resampled(run: Run, generation: int, asker: str) -> Batch:
     def study() -> Study:
         settings = replace(run.record.settings_at(generation), generations=generation)
         learners = {"": (run.record.learner, vars(settings))}
-        return Study("sweep", {"": run.subject}, learners, {"values": {}, "n_seeds": N_RESAMPLES})
+        subject = run.subject
+        if as_dates(subject.by) is not None:  # By date, every resample would have the same rows.
+            subject = replace(subject, origin=replace(subject.origin, by=None))
+        return Study("sweep", {"": subject}, learners, {"values": {}, "n_seeds": N_RESAMPLES})
 
     return side_study(run, "resampling", generation, study, asker)

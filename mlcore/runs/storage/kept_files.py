@@ -4,7 +4,6 @@ import hashlib
 from typing import Self
 
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import Edit, RuleEditor, unpack_edits
@@ -85,7 +84,7 @@ class ModelFile(KeptFile):
                     return None
                 objective = self.saved.settings.get("objective")
                 metric = str(objective) if objective in OBJECTIVES else OBJECTIVES[0]
-                tried = Inspection(self.saved.rules, subject.data, subject.split)
+                tried = subject.inspect(self.saved.rules)
                 self._tried = subject, RuleEditor(tried, metric, edits=self.edits)
             return self._tried[1]
 

@@ -6,14 +6,14 @@ import pandas as pd
 
 from mlcore.evaluation.significance import Ranking
 from mlcore.support.colours import PALETTE
-from mlcore.trials.measures import MEASURES, SPREAD
+from mlcore.trials.measures import SPREAD
 from pages.ui import safe_text, style
 from pages.ui.live_chart import Figure, axis, figure
 
 _SYMBOLS = ("circle", "diamond", "square")
 
 
-def score_by_size(rows: pd.DataFrame, measure: str) -> Figure:
+def score_by_size(rows: pd.DataFrame, measure: str, title: str) -> Figure:
     """Draw a point for each learner. A size of 0 stands at 1, since the axis is logarithmic."""
     traces = []
     for place, row in enumerate(rows.to_dict("records")):
@@ -34,7 +34,7 @@ def score_by_size(rows: pd.DataFrame, measure: str) -> Figure:
         )
     along = axis("Size of the model", type="log", dtick=1, tickformat=",")
     height = max(300, 20 * len(rows) + 40)
-    up = axis(MEASURES[measure].title)
+    up = axis(title)
     return figure(traces, height, top=8, narrow=500, xaxis=along, yaxis=up, showlegend=True)
 
 

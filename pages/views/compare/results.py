@@ -18,7 +18,7 @@ from mlcore.runs.jobs.studies import Study
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from mlcore.support.safe_csv import to_csv
-from mlcore.trials.measures import MEASURES
+from mlcore.trials.measures import MEASURES, Measure, suited_measures
 from pages.state import session
 from pages.ui import live_chart, safe_text, style
 from pages.views.compare import result_charts
@@ -35,19 +35,19 @@ def show(batch: Batch, study: Study) -> None:
         )
         return
     table = comparison.table(outcomes)
-    is_several = len(comparison.datasets) > 1
+    is_several, suited = len(comparison.datasets) > 1, _suited(comparison)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         measure = st.selectbox(
             "Metric",
-            list(MEASURES),
-            format_func=lambda name: MEASURES[name].title,
+            list(suited),
+            format_func=lambda name: suited[name].title,
             key="compare metric",
             label_visibility="collapsed",
             width=210,
             persist_state="session",
         )
-        st.caption(MEASURES[measure].help)
-        _downloads(table, measure, is_several)
+        st.caption(suited[measure].help)
+        _downloads(table, measure, is_several, suited)
     views = {"Score against size": _one_set, "Every metric": _every_metric}
     if is_several:
         views = {"All data sets": _all_sets, "Ranks and tests": _ranks} | views
@@ -64,8 +64,16 @@ def show(batch: Batch, study: Study) -> None:
     safe_text.show_caption(study.about_folds)
 
 
-def _downloads(table: pd.DataFrame, measure: str, is_several: bool) -> None:
-    grid = partial(_grid_of_sets if is_several else _grid_of_one, table, measure)
+def _suited(comparison: Comparison) -> dict[str, Measure]:
+    return suited_measures(comparison.datasets.values())
+
+
+def _downloads(
+    table: pd.DataFrame, measure: str, is_several: bool, suited: dict[str, Measure]
+) -> None:
+    def grid() -> Grid:
+        return _grid_of_sets(table, measure) if is_several else _grid_of_one(table, measure, suited)
+
     files: dict[str, tuple[str, Callable[[], str], str]] = {
         "CSV": ("scores.csv", partial(to_csv, table), "Every metric, with its spread."),
         "LaTeX": ("scores.tex", lambda: grid().latex(), "The table of this metric."),
@@ -78,8 +86,8 @@ def _grid_of_sets(table: pd.DataFrame, measure: str) -> Grid:
     return tables.by_dataset(table, measure, MEASURES[measure].is_loss)
 
 
-def _grid_of_one(rows: pd.DataFrame, measure: str) -> Grid:
-    return tables.by_measure(rows, [measure, "size", "seconds"])
+def _grid_of_one(rows: pd.DataFrame, measure: str, suited: dict[str, Measure]) -> Grid:
+    return tables.by_measure(rows, [measure, "size", "seconds"], suited)
 
 
 def _show_grid(texts: pd.DataFrame, best: pd.DataFrame) -> None:
@@ -99,11 +107,12 @@ def _rows_of_one(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
 
 def _one_set(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
     numbers, chart = st.columns(2)
+    suited = _suited(comparison)
     with numbers:
         rows = _rows_of_one(comparison, table)
-        if sentence := leader(rows, measure):
+        if sentence := leader(rows, measure, suited):
             st.text(f"On {rows['dataset'].iloc[0]}, {sentence}")
-        _show_grid(*_grid_of_one(rows, measure))
+        _show_grid(*_grid_of_one(rows, measure, suited))
         if len(comparison.datasets) == 1:
             st.caption(
                 f"One data set is too few to test whether a learner is better in general. That "
@@ -111,13 +120,16 @@ def _one_set(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
             )
     if sentence:
         with chart:
-            live_chart.show(result_charts.score_by_size(rows, measure), "compare size")
+            live_chart.show(
+                result_charts.score_by_size(rows, measure, suited[measure].title), "compare size"
+            )
             st.caption(MEASURES["size"].help)
 
 
 def _every_metric(comparison: Comparison, table: pd.DataFrame, _: str) -> None:
-    texts, best = tables.by_measure(_rows_of_one(comparison, table), list(MEASURES))
-    meanings = [measure.help for measure in MEASURES.values()]
+    suited = _suited(comparison)
+    texts, best = tables.by_measure(_rows_of_one(comparison, table), list(suited), suited)
+    meanings = [measure.help for measure in suited.values()]
     _show_grid(texts.T.assign(meaning=meanings), best.T.assign(meaning=False))
 
 

@@ -72,7 +72,7 @@ def show() -> Study | None:
     begin = session.doing(comparing.begin, visit, study)
     start.button("Compare", type="primary", disabled=study is None, on_click=begin)
     if study:
-        safe_text.show_notices(_caveats(study))
+        safe_text.show_notices(whole_row_notices(study.datasets, study.estimators))
     return study
 
 
@@ -126,11 +126,3 @@ def _uploader() -> None:
             "Give an ARFF file together with its XML. To check, correct or remove a file, choose "
             "it on the Data page."
         )
-
-
-def _caveats(study: Study) -> list[str]:
-    return whole_row_notices(study.datasets, study.estimators) + [
-        f"These folds ignore the column {subject.origin.by}, so scores on {title} may be too good."
-        for title, subject in study.subjects.items()
-        if subject.origin.by is not None
-    ]

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from mlcore.evaluation.comparison import N_FOLDS, fold_table
-from mlcore.metrics import METRICS
+from mlcore.metrics import metric_for, suited_metrics, target_of
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.studies import Study
 from mlcore.support.messages import counted
@@ -36,11 +36,13 @@ def _results(batch: Batch, study: Study) -> None:
     table, metric = fold_table(study.plan, done), batch.trials[0].learner.objective
     mean, spread, baseline = table.loc[metric]
     size, data = table["mean"]["size"], batch.trials[0].data
+    target = target_of(data.Y)
+    title = metric_for(metric, target).title
     st.markdown(
-        f"{METRICS[metric].title} is **{mean:.3f}**{f' ± {spread:.3f}' * (len(done) > 1)} over "
+        f"{title} is **{mean:.3f}**{f' ± {spread:.3f}' * (len(done) > 1)} over "
         f"{counted(len(done), 'fold')} of {safe_text.literal(data.name)}, against a baseline of "
         f"{baseline:.3f}, with {counted(round(size), 'condition')} on average.",
         help="The figure after ± is the standard deviation over the folds.",
     )
     safe_text.show_caption(study.about_folds)
-    score_views.show_scores(score_views.described(table.loc[list(METRICS)]))
+    score_views.show_scores(score_views.described(table.loc[list(suited_metrics(target))], target))

@@ -9,7 +9,7 @@ import streamlit as st
 from mlcore.evaluation.rule_stability import recurring_features, recurring_rules
 from mlcore.evaluation.sweeps import Sweep, parse_values, values_around
 from mlcore.evolution.settings import PARAMETERS
-from mlcore.metrics import METRICS
+from mlcore.metrics import METRICS, metric_for, target_of
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.studies import Study
 from mlcore.support.colours import PALETTE
@@ -89,7 +89,7 @@ def _results(batch: Batch, study: Study) -> None:
         spread = f" ± {table.spread[best]:.3f}" * bool(table.seeds[best] > 1)
         st.markdown(
             f"Best{' so far' * (not batch.is_complete)}: "
-            f"**{parameters.values_text(sweep.points[best])}**, with {METRICS[sweep.metric].title} "
+            f"**{parameters.values_text(sweep.points[best])}**, with {_title(sweep)} "
             f"{table['mean'][best]:.3f}{spread} on validation rows."
         )
         adopted = best if st.button("Use the best", disabled=best == current) else None
@@ -148,7 +148,7 @@ def _curve(sweep: Sweep, table: pd.DataFrame, current: int | None) -> Figure:
         | {"hovertemplate": "%{y:.3f} with %{text:.0f} conditions<extra></extra>"},
     ]
     along["range"] = -0.3, len(table) - 0.7
-    up = axis(METRICS[sweep.metric].title)
+    up = axis(_title(sweep))
     return figure(traces, HEIGHT, top=8, xaxis=along, yaxis=up, hovermode="x")
 
 
@@ -173,3 +173,7 @@ def _heat_map(sweep: Sweep, table: pd.DataFrame, current: int | None) -> Figure:
         outline = [corners | {"type": "rect", "line": {"color": PALETTE[5], "width": 3}}]
     bare = {"showgrid": False}
     return figure([cells], HEIGHT, top=8, xaxis=along | bare, yaxis=up | bare, shapes=outline)
+
+
+def _title(sweep: Sweep) -> str:
+    return metric_for(sweep.metric, target_of(sweep.data.Y)).title

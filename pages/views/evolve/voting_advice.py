@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from mlcore.metrics import METRICS
+from mlcore.metrics import metric_for
 from mlcore.runs.jobs import other_voting
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.run import Run
@@ -31,7 +31,10 @@ def show(run: Run) -> None:
 def _line(run: Run, batch: Batch) -> None:
     if (advice := other_voting.advice(batch)) is None:
         return
-    visit, metric = session.visit(), METRICS[run.record.settings.objective].title
+    visit, metric = (
+        session.visit(),
+        metric_for(run.record.settings.objective, run.record.target).title,
+    )
     with st.container(horizontal=True, vertical_alignment="center", key="voting-advice"):
         st.markdown(
             f"**{advice.voting.capitalize()}** voting does better on this data: {metric} "

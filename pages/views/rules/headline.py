@@ -5,8 +5,10 @@ from html import escape
 
 import streamlit as st
 
+from mlcore.rules.guidance import Guidance
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs import rival
+from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage.kept_files import ModelFile
 from pages.state import session
@@ -27,18 +29,27 @@ def show(source: Run | ModelFile, editor: RuleEditor) -> None:
         else:
             downloads.menu(replace(source.saved, rules=editor.rules), tried.data)
 
-    is_at_rest = run is not None and not run.is_active
-    batch = rival.trying(run, session.visit().owner) if run and is_at_rest else None
-    optimism = verdict_view.optimism(editor, run)
+    guidance = Guidance()
+    if run is not None:
+        guidance = run.subject.guidance(run.record.settings_at(editor.generation))
+    owner = session.visit().owner
+
+    def rivals_fit() -> Batch | None:
+        """Asking again takes up a fit that a busy server has set aside."""
+        return rival.trying(run, owner) if run is not None and not run.is_active else None
 
     def sentences() -> None:
-        if batch is not None:
-            batch.watch()
         worst = verdict_view.worse_groups(tried)[:1]
-        lines = [verdict_view.score_sentence(editor), verdict_view.rival_sentence(editor, batch)]
-        lines += [f"{sentence} The Scores tab has more." for sentence in worst]
-        shown = "".join(f"<div>{escape(line)}</div>" for line in [*lines, optimism] if line)
+        lines = [
+            verdict_view.score_sentence(editor),
+            verdict_view.rival_sentence(editor, guidance, rivals_fit()),
+            *(f"{sentence} The Scores tab has more." for sentence in worst),
+            verdict_view.optimism(editor, guidance, run),
+        ]
+        shown = "".join(f"<div>{escape(line)}</div>" for line in lines if line)
         st.html(f'<div class="verdict-lines" data-testid="verdict-lines">{shown}</div>')
 
+    fit = rivals_fit()
+    is_awaited = run is not None and "test" in tried.parts and (fit is None or fit.is_active)
     # The page is not redrawn when the rival is done, which would undo a click on its way.
-    session.follow(sentences, TICK_SECONDS if batch and batch.is_active else None)
+    session.follow(sentences, TICK_SECONDS if is_awaited else None)

@@ -26,7 +26,8 @@ def show(editor: RuleEditor) -> None:
         _by_label(tried)
     with (fold := st.expander("Every metric", key="every_metric", on_change="rerun")):
         if fold.open:
-            score_views.show_scores(score_views.described(tried.score_table(editor.learned)))
+            table = tried.score_table(editor.learned)
+            score_views.show_scores(score_views.described(table, tried.target))
 
 
 def _by_group(tried: Inspection) -> None:

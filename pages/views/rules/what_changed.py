@@ -7,7 +7,7 @@ import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.evaluation.rule_stability import Changes, changes
-from mlcore.metrics import METRICS
+from mlcore.metrics import metric_for
 from mlcore.rules import rule_html
 from mlcore.rules.printing import expression_text
 from mlcore.runs.editing.editor import RuleEditor
@@ -44,7 +44,7 @@ def show(since: Since, editor: RuleEditor) -> None:
     came, went, moved = since.changes
     score = (
         f"Since {escape(since.earlier.name)}, "
-        f"{METRICS[metric].title} on {PART_NAMES[part]} rows "
+        f"{metric_for(metric, editor.learned.target).title} on {PART_NAMES[part]} rows "
         f"went from {old:.3f} to <b>{new:.3f}</b> ({new - old:+.3f})"
         + (", before your edits." if editor.n_edits else ".")
     )

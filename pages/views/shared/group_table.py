@@ -27,7 +27,7 @@ def html(tried: Inspection, column: str, label: str | None = None) -> str:
     part, is_one_label = tried.parts[0], label is not None or len(tried.rules.labels) == 1
     if is_one_label:
         measures = {"Caught": "recall", "Right": "precision", "Flagged": "flagged"}
-    elif tried.has_classes:
+    elif tried.target == "classes":
         measures = {"Right": "recall"}
     else:
         measures = {"Found": "recall", "Right": "precision"}
@@ -48,7 +48,9 @@ def searched(tried: Inspection) -> str:
     findings, n_segments, n_columns = breakdown.search(tried)
     looked_at = f"{counted(n_segments, 'group')} of rows, by {counted(n_columns, 'column')}"
     if findings:
-        return f"Of {looked_at}, these do worst, and by more than chance could explain among so many."
+        return (
+            f"Of {looked_at}, these do worst, and by more than chance could explain among so many."
+        )
     return f"Of {looked_at}, none does clearly worse than chance could explain among so many."
 
 

@@ -8,9 +8,11 @@ import plotly.graph_objects as go
 
 from mlcore.data import statistics
 from mlcore.data.dataset import Dataset
+from mlcore.data.split_wording import about_copies
 from mlcore.evaluation.rule_stability import ALIKE
 from mlcore.evaluation.sweeps import VALIDATION_SHARE
 from mlcore.rules import rule_html
+from mlcore.rules.guidance import Guidance
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs import resampling, rival
@@ -73,14 +75,16 @@ def write(run: Run, editor: RuleEditor, visit: Visit, is_preview: bool = False) 
     main = {
         "Verdict": report_opening.verdict_section(subject, editor, guidance, rivals_fit),
         "For whom it fails": report_opening.groups_section(tried, subject, visit.breakdown_by),
-        "Warnings": _list([*_cautions(run, editor), *account.warnings()]),
+        "Warnings": _list([*_cautions(run, editor, guidance), *account.warnings()]),
         **({"Guidance": f"<pre>{escape(numbered)}</pre>"} if settings.guidance else {}),
         "Rules": _paragraphs(_how_to_read(editor.rules, resampled)) + account.sections(),
     }
     chosen = parameters.Chosen.of(record).but(vars(settings) | {"generations": editor.generation})
     appendix = {
         "Data": _paragraphs(_about_data(subject, editor)) + _list(_about_reading(tried.data), ""),
-        "All scores": _table(score_views.described(tried.score_table(editor.learned))),
+        "All scores": _table(
+            score_views.described(tried.score_table(editor.learned), tried.target)
+        ),
         **({} if is_preview else _charts(run, editor)),
         "Settings": _paragraphs(
             [
@@ -115,9 +119,9 @@ def _resampled(run: Run, editor: RuleEditor, asker: str, seconds: float) -> list
     return [outcome.rules for outcome in outcomes if outcome.rules is not None]
 
 
-def _cautions(run: Run, editor: RuleEditor) -> list[str]:
+def _cautions(run: Run, editor: RuleEditor, guidance: Guidance) -> list[str]:
     reading, used = editor.current.data.reading, {own.name for own in editor.rules.used_columns}
-    cautions = [verdict_view.optimism(editor, run)]
+    cautions = [verdict_view.optimism(editor, guidance, run)]
     if off := [str(number) for number in sorted(editor.rules.skipped)]:
         cautions.append(f"Rules that were switched off, and are left out: {some(off, 30)}.")
     if leaks := [name for name in (reading.give_aways if reading else ()) if name in used]:
@@ -147,6 +151,7 @@ def _about_data(subject: Subject, editor: RuleEditor) -> list[str]:
         f"{files}: {counted(len(data.Y), 'row')}, {counted(data.X.shape[1], 'feature')} and "
         f"{counted(data.Y.shape[1], 'label')}, with "
         f"{statistics.summarise(data).cardinality:.2f} labels in an average row.",
+        *about_copies(data, subject.split),
         f"The rules read {some([own.name for own in editor.rules.used_columns], 60) or 'nothing'}.",
     ]
 
@@ -169,7 +174,9 @@ def _about_reading(data: Dataset) -> list[str]:
 
 def _charts(run: Run, editor: RuleEditor) -> dict[str, str]:
     progress = go.Figure(run_charts.progress(run.record, 480))
-    sizes = run_charts.score_by_size(editor.size_table, editor.place, editor.objective)
+    sizes = run_charts.score_by_size(
+        editor.size_table, editor.place, editor.objective, editor.learned.target, editor.sizes[1]
+    )
     progress.update_layout(template="none", width=CHART_WIDTH)
     sizes.update_layout(template="plotly_white", width=CHART_WIDTH)
     return {

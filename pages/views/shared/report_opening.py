@@ -4,6 +4,7 @@ from html import escape
 
 import numpy as np
 
+from mlcore.data.splits import as_dates
 from mlcore.evaluation import breakdown, verdict
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.guidance import Guidance
@@ -21,7 +22,7 @@ def verdict_section(
     lines = {
         "Tested on": _tested_on(subject),
         "Score": verdict_view.score_sentence(editor),
-        "Rival": verdict_view.rival_sentence(editor, rival),
+        "Rival": verdict_view.rival_sentence(editor, guidance, rival),
         "Cut-off": _cut_off(editor, guidance),
     }
     listed = "".join(
@@ -36,7 +37,9 @@ def groups_section(tried: Inspection, subject: Subject, chosen_column: str | Non
 
     A left-out column may be private, so its other values are listed only if someone chose it.
     """
-    worst = [own.column for own in breakdown.search(tried).findings[:1] if own.column in tried.data.X]
+    worst = [
+        own.column for own in breakdown.search(tried).findings[:1] if own.column in tried.data.X
+    ]
     by_period = subject.origin.by if subject.dates is not None else None
     columns = dict.fromkeys([*worst, by_period, chosen_column])
     usable = breakdown.columns_of(tried.data)
@@ -53,7 +56,7 @@ def _tested_on(subject: Subject) -> str:
         how = "those of the test file"
     elif subject.by is None:
         how = "chosen at random"
-    elif subject.is_by_date:
+    elif as_dates(subject.by) is not None:
         how = f"the latest by {by}"
     else:
         how = f"chosen in whole groups by {by}"

@@ -5,7 +5,8 @@ from html import escape
 from mlcore.evaluation import breakdown, readability_cost, resampled_scores, verdict
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.evaluation.uncertainty import Estimate
-from mlcore.metrics import METRICS
+from mlcore.metrics import metric_for
+from mlcore.rules.guidance import Guidance
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs import rival
 from mlcore.runs.jobs.batches import Batch
@@ -18,9 +19,7 @@ CSS = """
 .key-figures b { font-size: 1.55rem; font-weight: 600; margin-right: 0.2rem; }
 .key-figures small { font-size: inherit; opacity: 0.75; }
 """
-INTERVALS = (
-    "Beside a figure is its 95% interval: where it probably lies among all rows like these."
-)
+INTERVALS = "Beside a figure is its 95% interval: where it probably lies among all rows like these."
 
 
 def key_figures(tried: Inspection) -> str:
@@ -32,6 +31,10 @@ def key_figures(tried: Inspection) -> str:
     return f'<div class="key-figures" data-testid="key-figures">{tiles}</div>'
 
 
+def metric_title(editor: RuleEditor) -> str:
+    return metric_for(editor.metric, editor.current.target).title
+
+
 def score_sentence(editor: RuleEditor) -> str:
     """Give the score that the rules were chosen for, between the baseline's and training's."""
     tried, metric = editor.current, editor.metric
@@ -39,41 +42,47 @@ def score_sentence(editor: RuleEditor) -> str:
     remarks = list(filter(None, [verdict.interval_text(_estimate(tried, metric), ".3f")]))
     if editor.n_edits:
         remarks.append(f"unedited {editor.learned.score(metric, first):.3f}")
-    text = f"{METRICS[metric].title} on {PART_NAMES[first]} rows is {tried.score(metric, first):.3f}"
+    text = f"{metric_title(editor)} on {PART_NAMES[first]} rows is {tried.score(metric, first):.3f}"
     text += f" ({'; '.join(remarks)})" if remarks else ""
-    text += f", against {tried.baseline_scores(first)[metric]:.3f} for the best constant answer"
-    return text + "".join(f" and {tried.score(metric, p):.3f} on training rows" for p in others) + "."
+    text += f", against {tried.baseline_score(metric, first):.3f} for the best constant answer"
+    return (
+        text + "".join(f" and {tried.score(metric, p):.3f} on training rows" for p in others) + "."
+    )
 
 
-def rival_sentence(editor: RuleEditor, batch: Batch | None) -> str:
-    """Say how the opaque rival does, or why that is not known. `batch` is from `rival.trying`."""
+def rival_sentence(editor: RuleEditor, guidance: Guidance, batch: Batch | None) -> str:
+    """Say how the black box does, or why that is not known. `batch` is from `rival.trying`."""
     if batch is None:
         return ""
-    if rival.answers(batch) is None:
-        if rival.has_failed(batch):
-            return "The opaque rival, which shows what readability costs, could not be fitted."
-        return "An opaque rival is still being fitted, to see what readability costs."
-    return _against_rival(editor.current, editor.metric, batch)
+    if rival.answers(batch) is not None:
+        has_own_line = (
+            bool(guidance.promises) or editor.rules.decision != editor.learned.rules.decision
+        )
+        return _against_rival(editor.current, editor.metric, has_own_line, batch)
+    if failure := rival.failure(batch):
+        return (
+            f"A black box, which would show what readability costs, could not be fitted. {failure}"
+        )
+    return "A black box is being fitted to the same rows, to see what readability costs…"
 
 
 def worse_groups(tried: Inspection) -> list[str]:
     return [finding.sentence(tried) for finding in breakdown.search(tried).findings]
 
 
-def optimism(editor: RuleEditor, run: Run | None) -> str:
+def optimism(editor: RuleEditor, guidance: Guidance, run: Run | None) -> str:
     """Name the choices that a person may have made with the held-out figures in view."""
     if "test" not in editor.current.parts:
         return "No rows were held out. All figures are from training rows, which flatter the rules."
     rules, learned = editor.rules, editor.learned.rules
     choices: dict[str, object] = {
         "rules were edited by hand": rules.rules != learned.rules,
+        "the guidance keeps rules that a person chose": guidance.keeps,
         "the size was picked by eye": editor.size is not None,
         "the decision was set by hand": rules.decision != learned.decision,
     }
     if run is not None:
         record = run.record
-        guidance = run.subject.guidance(record.settings_at(editor.generation))
-        choices["the guidance keeps rules that a person chose"] = guidance.keeps
         choices["the guidance was changed after an earlier run"] = record.parent
         choices["an earlier generation was picked"] = editor.generation < record.generation and (
             record.chosen is not None
@@ -91,9 +100,17 @@ def _estimate(tried: Inspection, metric: str) -> Estimate:
 
 
 @remembered
-def _against_rival(tried: Inspection, metric: str, batch: Batch) -> str:
+def _against_rival(tried: Inspection, metric: str, has_own_line: bool, batch: Batch) -> str:
     answers = rival.answers(batch)
     assert answers is not None
-    return readability_cost.sentence(
-        tried, metric, answers.method, answers.predicted, answers.probabilities
-    )
+    name = f"A black box ({answers.method}"
+    if answers.n_training_rows < len(tried.split.train):
+        name += f", on {answers.n_training_rows:,} of the training rows"
+    # The rival drew its line for the objective, so a score would wrong rules that serve another aim.
+    is_by_count = tried.target == "one label" or (has_own_line and tried.target != "classes")
+    if (
+        is_by_count
+        and 0 < tried.counts("test").precision.tries < tried.known[tried.split.test].sum()
+    ):
+        return f"{name}) {readability_cost.at_equal_counts(tried, answers.probabilities)}"
+    return f"{name}) {readability_cost.by_score(tried, metric, answers.predicted == 1)}"

@@ -1,4 +1,4 @@
-"""For whom a model fails: its figures in each segment of the rows, and the segments that do worse."""
+"""For whom a model fails: its figures in each segment of the rows, and the worst segments."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple

@@ -32,7 +32,7 @@ def at_equal_counts(tried: Inspection, probabilities: Floats) -> str:
 
 
 def by_score(tried: Inspection, objective: str, predicted: NDArray[np.bool_]) -> str:
-    """Return the rest of a sentence about the rival. `predicted` has shape (n_held_out, n_labels)."""
+    """Return the rest of a sentence. The rival's `predicted` has shape (n_held_out, n_labels)."""
     metric = metric_for(objective, tried.target)
     rivals, ours = (
         resampled_scores.objective(objective, tried, "test", given)

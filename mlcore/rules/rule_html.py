@@ -261,10 +261,11 @@ def _listed(rules: Model, line: Line, label_place: int, remarks: Remarks) -> str
     else:
         text += f" {_then_part(rules, line.rule)}"
     is_unused = line.place is None or is_muted(rules, line)
+    tags = tag("edited" * line.rule.edited) + tag(MUTED * is_muted(rules, line)) + remarks.tags
     return (
         f'<div class="rule{" off" * is_unused}" data-pick="{line.number} {label_place}">'
-        f"<span>{line.number}</span>{points}<div>{text}{tag('edited' * line.rule.edited)}"
-        f'{tag(MUTED * is_muted(rules, line))}{remarks.tags}</div><span class="figures">{remarks.figures}</span></div>'
+        f"<span>{line.number}</span>{points}<div>{text}{tags}</div>"
+        f'<span class="figures">{remarks.figures}</span></div>'
     )
 
 

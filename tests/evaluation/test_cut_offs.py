@@ -93,7 +93,7 @@ def test_every_form_of_a_model_obeys_its_cut_off():
     rules = muted_toy()
     expected = rules.predict(TOY_X).tolist()
     assert str(rules) == "IF x > 2 AND c = p THEN a"
-    assert export(rules, "csv").splitlines()[1:] == ["1,x > 2 AND c = p,a,2"]
+    assert export(rules, "csv").splitlines()[1:] == ["1,x > 2 AND c = p,a,2,0"]
     assert parse_rules(export(rules, "text"), rules).predict(TOY_X).tolist() == expected
     assert SavedModel.from_json(SavedModel(rules).to_json(), "m").rules.decision.cut_off == 0.6
     assert python_predictions(rules, TOY_X.to_dict("records")) == expected

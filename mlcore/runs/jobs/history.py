@@ -220,10 +220,8 @@ class RunHistory:
         return make_learner(self.record.learner, **vars(settings), random_state=self.record.seed)
 
     def _try(self, generation: int, rules: RuleSet) -> Look:
-        if last := self._last_look:
-            tried = last.tried.of(rules)
-        else:
-            tried = self.subject.inspect(rules)
+        last = self._last_look
+        tried = last.tried.of(rules) if last else self.subject.inspect(rules)
         if not self.record.baselines:
             baselines = {name: tried.baseline_score(name, tried.parts[0]) for name in OBJECTIVES}
             self.record.target = tried.target

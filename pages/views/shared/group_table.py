@@ -48,10 +48,8 @@ def searched(tried: Inspection) -> str:
     findings, n_segments, n_columns = breakdown.search(tried)
     looked_at = f"{counted(n_segments, 'group')} of rows, by {counted(n_columns, 'column')}"
     if findings:
-        return (
-            f"Of {looked_at}, these do worst, and by more than chance could explain among so many."
-        )
-    return f"Of {looked_at}, none does clearly worse than chance could explain among so many."
+        return f"Of {looked_at}, these do worst, by more than chance could explain."
+    return f"Of {looked_at}, none does much worse than the rest, beyond chance."
 
 
 def _cell(share: Share) -> str:

@@ -93,8 +93,8 @@ def _cut_off(editor: RuleEditor, guidance: Guidance) -> str:
     else:
         at_the_mark = rules.probabilities(np.array([rules.pass_marks], np.float32)).item()
         line = (
-            f"A row is flagged from {counted(rules.pass_marks[0], 'point')}, which is a probability "
-            f"of {verdict.percent(at_the_mark)}."
+            f"A row is flagged from {counted(rules.pass_marks[0], 'point')}, "
+            f"which is a probability of {verdict.percent(at_the_mark)}."
         )
     aim = verdict_view.metric_title(editor)
     if guidance.promises and rules.decision == editor.learned.rules.decision:
@@ -108,7 +108,8 @@ def _mistakes(tried: Inspection, guidance: Guidance) -> str:
     text = f"It makes {counted(round(false_alarms), 'false alarm')} and misses {misses:,.0f}."
     if (miss_cost := guidance.shared_miss_cost(tried.rules.labels)) is not None:
         text += (
-            f" With a miss worth {miss_cost:g} false alarms, that costs {counts.cost(miss_cost):,.0f}, "
-            f"against {miss_cost * counts.recall.tries:,.0f} for flagging none."
+            f" With a miss worth {miss_cost:g} false alarms, that costs "
+            f"{counts.cost(miss_cost):,.0f}, against {miss_cost * counts.recall.tries:,.0f} for "
+            "flagging none."
         )
     return text

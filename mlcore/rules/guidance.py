@@ -21,7 +21,7 @@ from mlcore.rules.expressions import (
 )
 from mlcore.rules.ruleset import Rule
 
-Measure = Literal["precision", "recall"]
+Measure = Literal["precision", "recall", "flags", "miss_cost"]
 
 
 class Use(Flag):
@@ -59,10 +59,23 @@ class Keep(NamedTuple):
 
 
 class Promise(NamedTuple):
+    """A statement about where to draw the line between the rows that get a label and the rest."""
+
     line: int
-    label: str
+    label: str | None
+    """None is each label that has no line of its own for this measure."""
     measure: Measure
-    share: float
+    value: float
+    """A share, or for "miss_cost" the number of false alarms that are as bad as one miss."""
+
+    @property
+    def wish(self) -> str:
+        """What it asks for, in words that can follow "asks for"."""
+        if self.measure == "miss_cost":
+            return f"the least cost, where a miss costs {self.value:g}"
+        if self.measure == "flags":
+            return f"at most {100 * self.value:g}% of rows"
+        return f"a {self.measure} of {100 * self.value:g}%"
 
 
 class Longest(NamedTuple):
@@ -95,6 +108,16 @@ class Guidance:
     def guided_columns(self) -> set[str]:
         subjects = (ban.subject for ban in self.bans if ban.subject)
         return {own if isinstance(own, str) else own.column for own in subjects}
+
+    def promises_for(self, label: str) -> dict[Measure, Promise]:
+        """Return those that apply to a label. Its own line overrides one for each label."""
+        for_each = {each.measure: each for each in self.promises if each.label is None}
+        return for_each | {each.measure: each for each in self.promises if each.label == label}
+
+    def miss_cost(self, label: str) -> float | None:
+        """Return how many false alarms are as bad as missing a label once, if that was said."""
+        promise = self.promises_for(label).get("miss_cost")
+        return promise.value if promise else None
 
     def line_keeping(self, rule: Rule) -> int | None:
         wanted = rule.body, set(rule.labels)

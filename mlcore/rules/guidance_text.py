@@ -6,12 +6,15 @@ NEVER height, missing FOR diabetes, hypertension
 NEVER note contains please
 diabetes RISES WITH age, bmi        or FALLS WITH
 diabetes PRECISION 0.5              or RECALL
+diabetes FLAGS 10%
+diabetes MISS COSTS 10
+PRECISION 0.9                       for each label; so too RECALL, FLAGS and MISS COSTS
 AT MOST 2 CONDITIONS
 """
 
 import math
 from collections.abc import Callable, Collection
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from mlcore.rules.expressions import FINDING, Condition, conditions
 from mlcore.rules.guidance import (
@@ -33,7 +36,14 @@ from mlcore.support.limits import MAX_GUIDANCE_BYTES, check_guidance_size
 
 Item = TypeVar("Item")
 
-_VERBS = "rises", "falls", "precision", "recall"
+_MEASURES: dict[str, Measure] = {
+    "precision": "precision",
+    "recall": "recall",
+    "flags": "flags",
+    "miss": "miss_cost",
+}
+"""By the first word of their statements."""
+_VERBS = "rises", "falls", *_MEASURES
 
 
 def where(line: int) -> str:
@@ -80,8 +90,15 @@ def direction_line(label: str, column: str, rises: bool) -> str:
     return f"{name_text(label)} {'RISES' if rises else 'FALLS'} WITH {name_text(column)}"
 
 
-def promise_line(label: str, measure: Measure, share: float) -> str:
-    return f"{name_text(label)} {measure.upper()} {share:g}"
+def promise_line(label: str | None, measure: Measure, value: float) -> str:
+    """Without a label, the line is for each label. The value of "flags" is a share, such as 0.1."""
+    amount = f"{100 * value:g}%" if measure == "flags" else f"{value:g}"
+    statement = f"{keyword_of(measure)} {amount}"
+    return statement if label is None else f"{name_text(label)} {statement}"
+
+
+def keyword_of(measure: Measure) -> str:
+    return "MISS COSTS" if measure == "miss_cost" else measure.upper()
 
 
 class _StatementParser(LineParser):
@@ -94,6 +111,8 @@ class _StatementParser(LineParser):
             return
         if self._next.text in self._like.labels and self._has_verb():
             self._about_label(guidance)
+        elif self._is_for_each_label():
+            self._promise(guidance, None)
         elif self._take("keep"):
             self._keep(guidance)
             return  # A rule is read to the end of its line.
@@ -106,14 +125,21 @@ class _StatementParser(LineParser):
         ):
             self._about_label(guidance)
         else:
-            self._fail("Begin with KEEP IF, NEVER, AT MOST, or a label's name.")
+            self._fail(
+                "Begin with KEEP IF, NEVER, AT MOST, PRECISION, RECALL, FLAGS, MISS COSTS, "
+                "or a label's name."
+            )
         self._expect("", "the end of the line")
 
     def _has_verb(self) -> bool:
         """A label may be named NEVER, and a column falls, so the verb alone does not tell."""
         return self.has_word(1, *_VERBS) and (
-            self.has_word(2, "with") or self._tokens[2].kind == "number"
+            self.has_word(2, "with", "costs") or self._tokens[2].kind == "number"
         )
+
+    def _is_for_each_label(self) -> bool:
+        """A label may be named flags, and then a verb follows it."""
+        return self.has_word(0, *_MEASURES) and not self.has_word(1, *_VERBS)
 
     def _keep(self, guidance: Guidance) -> None:
         rule = self.rule()
@@ -157,15 +183,15 @@ class _StatementParser(LineParser):
 
     def _about_label(self, guidance: Guidance) -> None:
         label = self._label()
-        verb = self._take(*_VERBS) or self._fail(
-            "Expected RISES WITH, FALLS WITH, PRECISION or RECALL here."
+        if self._next.word in _MEASURES:
+            self._promise(guidance, label)
+            return
+        verb = self._take("rises", "falls") or self._fail(
+            "Expected RISES WITH, FALLS WITH, PRECISION, RECALL, FLAGS or MISS COSTS here."
         )
-        if verb in ("precision", "recall"):
-            self._promise(guidance, label, cast(Measure, verb))
-        else:
-            self._expect("with", "WITH")
-            use = Use.DOWN if verb == "rises" else Use.UP
-            self._several(lambda: self._direction(guidance, label, use))
+        self._expect("with", "WITH")
+        use = Use.DOWN if verb == "rises" else Use.UP
+        self._several(lambda: self._direction(guidance, label, use))
 
     def _direction(self, guidance: Guidance, label: str, banned: Use) -> None:
         token, column = self._next, self._column()
@@ -179,14 +205,30 @@ class _StatementParser(LineParser):
                 self._fail(f"Line {other.line} says the opposite. Keep one of them.", token)
         guidance.bans += [ban] * (ban not in alike)
 
-    def _promise(self, guidance: Guidance, label: str, measure: Measure) -> None:
+    def _promise(self, guidance: Guidance, label: str | None) -> None:
+        measure = _MEASURES[self._next.word]
+        self._at += 1
+        if measure == "miss_cost":
+            self._expect("costs", "COSTS")
+        token = self._next
+        value = self._cost() if measure == "miss_cost" else self._share()
+        for other in guidance.promises:
+            is_rival = (other.label, other.measure) == (label, measure)
+            if is_rival and not math.isclose(other.value, value):
+                self._fail(f"Line {other.line} asks for another. Keep one of them.", token)
+        guidance.promises.append(Promise(self._number_of_line, label, measure, value))
+
+    def _share(self) -> float:
         token, share = self._next, self._number() / (100 if self._take("%") else 1)
         if not 0 < share <= 1:
-            self._fail("Expected a share above 0 and up to 1 here, such as 0.5.", token)
-        for other in guidance.promises:
-            if (other.label, other.measure) == (label, measure) and other.share != share:
-                self._fail(f"Line {other.line} asks for another. Keep one of them.", token)
-        guidance.promises.append(Promise(self._number_of_line, label, measure, share))
+            self._fail("Expected a share above 0 and up to 1 here, such as 0.5 or 50%.", token)
+        return share
+
+    def _cost(self) -> float:
+        token, cost = self._next, self._number()
+        if cost <= 0:
+            self._fail("Expected a number above 0 here: the false alarms that a miss costs.", token)
+        return cost
 
     def _label(self) -> str:
         return self._name(self._like.labels, "label")

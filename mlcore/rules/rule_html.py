@@ -72,6 +72,8 @@ class Model(Protocol):
     @property
     def labels_without_rules(self) -> dict[str, list[str]]: ...
     @property
+    def withheld(self) -> dict[str, str]: ...
+    @property
     def idle_labels(self) -> frozenset[str]: ...
 
 
@@ -224,6 +226,8 @@ def needs(rules: Model, label: str) -> str:
     place = rules.labels.index(label)
     if rules.ranks_labels:
         return f"starts from {counted(rules.starts[place], 'point')}"
+    if label in rules.withheld:
+        return f"is given to no row: {escape(rules.withheld[label])}"
     return f"needs {counted(rules.pass_marks[place], 'point')}"
 
 

@@ -94,7 +94,7 @@ class RuleSet:
     points_per_logit: float = POINTS_PER_LOGIT
     """Under weighted voting, how many points multiply a label's odds by e."""
     unlearned: tuple[tuple[str, str], ...] = ()
-    """Each label that the learner gave no rules, with the reason in a short phrase."""
+    """Each label that the learner gave no rules or `withheld`, with the reason in a phrase."""
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -179,8 +179,10 @@ class RuleSet:
         if self.otherwise is not None:
             return [f"OTHERWISE {name_text(self.otherwise)}"]
         word, points = self.label_points
+        remarks = {label: f"  # given to no row: {why}" for label, why in self.withheld.items()}
         lines = [
-            f"{name_text(n)} {word} {own}" for n, own in zip(self.labels, points, strict=False)
+            f"{name_text(label)} {word} {its_points}{remarks.get(label, '')}"
+            for label, its_points in zip(self.labels, points, strict=False)
         ]
         choice = f"TOP {self.decision.k}" if self.decision.by == "top" else "GFM"
         return lines + [f"PREDICT {choice}"] * self.ranks_labels + [f"# {IMPLIED}"] * self.graded
@@ -215,6 +217,19 @@ class RuleSet:
             if not votes and label != self.otherwise:
                 by_reason.setdefault(reasons.get(label, usual), []).append(label)
         return by_reason
+
+    @cached_property
+    def withheld(self) -> dict[str, str]:
+        """The labels that have rules for their probability alone, each with the reason.
+
+        They need MOST_POINTS, so no row gets them until that mark or the decision is changed.
+        """
+        marks = {} if self.ranks_labels else dict(zip(self.labels, self.pass_marks, strict=False))
+        return {
+            label: " ".join(reason.split())  # One from a file must not break out of its comment.
+            for label, reason in self.unlearned
+            if marks.get(label) == MOST_POINTS and self.votes[label]
+        }
 
     @cached_property
     def idle_labels(self) -> frozenset[str]:

@@ -1,7 +1,10 @@
-"""Keeping the guidance's promise of a precision or a recall on new rows.
+"""Where to draw the line for a label, so that the guidance's promises hold on new rows.
 
 A selector makes a label several *offers*: sets of its rules, or points that it might need. What
 each would do on new rows is foreseen from the training rows, less the hits that it owes to luck.
+
+The offers do not depend on the precision that is asked for, and one that gives the label to no row
+is never wrong. So asking for more precision gives more, or else leaves the label to a person.
 """
 
 from typing import NamedTuple
@@ -10,13 +13,11 @@ import numpy as np
 
 from mlcore import chance
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Floats, Ints
-from mlcore.rules.guidance_text import where
-from mlcore.rules.printing import name_text
+from mlcore.kernels.bitsets import Flags, Floats, Ints
+from mlcore.rules.guidance import Measure
 
 # Figures that agree to so many decimals differ only by rounding.
-_DECIMALS = 9
-_TINY = 10.0**-_DECIMALS
+DECIMALS = 9
 
 
 class Offers(NamedTuple):
@@ -24,42 +25,96 @@ class Offers(NamedTuple):
 
     hits: Ints
     n_given: Ints
+    """The rows that are given the label, of those in which it is known."""
+    n_flagged: Ints
+    """The same, of all rows."""
     bars: Floats
     """What its luck goes by: the sum of its conditions' bars."""
     copies: Floats
     """How many of the rows that are given the label are as much evidence as one."""
 
 
-def best_offer(task: Task, label: int, offers: Offers) -> tuple[int, list[str]]:
-    """Return the offer with the best F1 that keeps a label's promises, or else the nearest.
+class Outlook(NamedTuple):
+    """What each of a label's offers can be expected to do on new rows.
 
-    Return too a notice for each promise that it does not keep.
+    All arrays have shape (n_offers,).
     """
-    precision = _share_on_new_rows(offers, offers.n_given)
-    recall = _share_on_new_rows(offers, task.n_positive[label])
-    foreseen = {"precision": precision, "recall": recall}
+
+    precision: Floats
+    recall: Floats
+    flags: Floats
+    """The share of all rows that get the label."""
+    shortfalls: dict[Measure, Floats]
+    """By how much it misses each limit that is set. Where they clash, the earlier one is kept."""
+    worth: Floats
+    """What is made as high as the limits allow. It is in hits, so that labels can be compared."""
+
+
+def foresee(task: Task, label: int, offers: Offers) -> Outlook:
+    promises, n_positive = task.guide.promises[label], task.n_positive[label]
+    hits_of_given = _lasting_hits(offers, offers.n_given)
+    hits_of_positive = _lasting_hits(offers, n_positive)
+    precision = hits_of_given / np.maximum(offers.n_given, 1)
+    recall = hits_of_positive / max(n_positive, 1)
+    flags = offers.n_flagged / task.n_rows
+
+    shortfalls: dict[Measure, Floats] = {}
+    if "flags" in promises:
+        shortfalls["flags"] = flags - promises["flags"].value
+    if "precision" in promises:
+        shortfalls["precision"] = np.where(flags > 0, promises["precision"].value - precision, 0)
+    if "recall" in promises:
+        shortfalls["recall"] = promises["recall"].value - recall
+
+    break_even = break_even_precision(task, label)
+    if break_even is None:
+        f1 = 2 * precision * recall / (precision + recall).clip(np.finfo(float).tiny)
+        worth = f1 * n_positive
+    else:
+        # The luck is small if nearly all given rows are hits, and also if nearly all hits are had.
+        worth = np.maximum(hits_of_given, hits_of_positive) - break_even * offers.n_given
+    return Outlook(
+        precision=precision,
+        recall=recall,
+        flags=flags,
+        shortfalls={name: gaps.clip(0).round(DECIMALS) for name, gaps in shortfalls.items()},
+        worth=worth,
+    )
+
+
+def best_offer(outlook: Outlook, is_allowed: Flags | None = None) -> int:
+    """Return the offer that is worth most within the limits, or else the nearest to them.
+
+    Of equals, it is the one that flags the fewest rows.
+    """
+    keys = [*outlook.shortfalls.values(), -outlook.worth.round(DECIMALS), outlook.flags]
+    best_first = np.lexsort(keys[::-1])
+    if is_allowed is not None:
+        best_first = best_first[is_allowed[best_first]]
+    return int(best_first[0])
+
+
+def break_even_precision(task: Task, label: int) -> float | None:
+    """Return the precision from which giving a label to more rows pays, or None to go by its F1.
+
+    If a miss costs c false alarms, the cost is c × positives − (1 + c) × (hits − given / (1 + c)).
+    With FLAGS and no cost, the room goes to rows that are likelier than most to have the label.
+    """
     promises = task.guide.promises[label]
-    shortfall = sum((promise.share - foreseen[promise.measure]).clip(0) for promise in promises)
-    half_f1 = precision * recall / (precision + recall + _TINY)
-    best = int(np.lexsort((-half_f1, np.round(shortfall, _DECIMALS)))[0])
-    notices = [
-        f"{where(promise.line)}A {promise.measure} of {promise.share:g} cannot be promised for "
-        f"{name_text(promise.label)}. The rules have the nearest that can be expected on new rows: "
-        f"a precision of {_rounded_down(precision[best])} with a recall of "
-        f"{_rounded_down(recall[best])}."
-        for promise in promises
-        if foreseen[promise.measure][best] < promise.share - _TINY
-    ]
-    return best, notices
+    if "miss_cost" in promises:
+        return 1 / (1 + promises["miss_cost"].value)
+    if "flags" in promises:
+        return min(float(task.frequencies[label]), 0.5)
+    return None
 
 
-def _share_on_new_rows(offers: Offers, n_rows: chance.Numbers) -> Floats:
-    """Return the share of some rows that the hits are, without their luck."""
+def _lasting_hits(offers: Offers, n_rows: chance.Numbers) -> Floats:
+    """Return the hits among some rows, without their luck.
+
+    An offer is lucky twice: its conditions are the best of many, and then so is the offer itself.
+    """
     variance = offers.copies * chance.variance_of_hits(offers.hits, n_rows)
-    lasting_hits = offers.hits - chance.luck(variance, offers.bars)
-    return lasting_hits.clip(0) / np.maximum(n_rows, 1)
-
-
-def _rounded_down(share: float) -> str:
-    """Rounded up, a figure that falls short could read as the very one that was asked for."""
-    return f"{np.floor(100 * (share + _TINY)) / 100:.2f}"
+    # One that no search has shaped, such as the label for every row, is not picked for its luck.
+    bar_of_choice = np.where(offers.bars > 0, chance.bar(len(offers.hits)), 0)
+    luck = chance.luck(variance, offers.bars) + chance.luck(variance, bar_of_choice)
+    return np.asarray(offers.hits - luck).clip(0)

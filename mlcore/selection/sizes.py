@@ -40,6 +40,8 @@ class Selection(NamedTuple):
     """Under weighted voting, those of each vote of the guidance's kept rules."""
     notices: tuple[str, ...] = ()
     """The promises that could not be kept."""
+    withheld: tuple[tuple[int, str], ...] = ()
+    """The labels that no row gets because of their promises, each with the reason."""
 
     @property
     def voting(self) -> VotingName:

@@ -63,7 +63,7 @@ class RuleWriter:
             pass_marks=() if pass_marks is None else tuple(pass_marks.tolist()),
             points_per_logit=selection.points_per_logit,
             notices=selection.notices,
-            unlearned=self._unlearned(rules),
+            unlearned=self._unlearned(rules, selection),
         ).suited_to(selection.outcome)
 
     def birth(self, body: Expression) -> Birth | None:
@@ -78,16 +78,18 @@ class RuleWriter:
         body, _ = self._decoder.decode(genome)
         return body
 
-    def _unlearned(self, learned: list[Rule]) -> tuple[tuple[str, str], ...]:
-        """Return the labels that no rule with conditions speaks of, each with the reason."""
+    def _unlearned(self, learned: list[Rule], selection: Selection) -> tuple[tuple[str, str], ...]:
+        """Give the reason for each label that is withheld, or that no rule with conditions has."""
+        withheld = {self._labels[place]: reason for place, reason in selection.withheld}
         if not self._selects_rules:
-            return ()
+            return tuple(withheld.items())
         telling = [*self._kept_rules, *(rule for rule in learned if rule.n_conditions)]
         with_rules = {label for rule in telling for label in rule.labels}
+        reasons = withheld | self._unlearnable
         return tuple(
-            (label, self._unlearnable.get(label, NOT_WORTH_IT))
+            (label, reasons.get(label, NOT_WORTH_IT))
             for label in self._labels
-            if label not in with_rules
+            if label in withheld or label not in with_rules
         )
 
     def _decode(self, candidate: int) -> tuple[Expression, Genome]:

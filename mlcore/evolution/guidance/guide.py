@@ -13,7 +13,7 @@ from mlcore.evolution.settings import Settings
 from mlcore.features.derived import own_columns
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack
 from mlcore.rules.cover_cache import CoverCache
-from mlcore.rules.guidance import Guidance, Promise
+from mlcore.rules.guidance import Guidance, Measure, Promise
 from mlcore.rules.guidance_text import where
 from mlcore.rules.ruleset import Rule
 from mlcore.rules.voting import as_weights, estimated_rate
@@ -31,6 +31,8 @@ class KeptVotes(NamedTuple):
     labels: Ints
     points: Floats
     """NaN where they are left to be learned."""
+    lines: Ints
+    """Where the guidance keeps each one's rule."""
 
 
 class Guide(NamedTuple):
@@ -42,6 +44,8 @@ class Guide(NamedTuple):
     """Empty where the first rule decides, since the rows of kept rules are then left out."""
     rows: Flags
     """Which training rows are left to learn from. Shape (n_rows,)."""
+    promises: dict[int, dict[Measure, Promise]]
+    """Those that apply to each label that has any, by its place."""
 
     @property
     def n_kept_conditions(self) -> int:
@@ -52,14 +56,6 @@ class Guide(NamedTuple):
         """The most conditions that one rule may have."""
         limit = self.guidance.longest
         return min(limit.conditions, NO_LIMIT) if limit else NO_LIMIT
-
-    @property
-    def promises(self) -> dict[int, list[Promise]]:
-        """By the place of their label."""
-        by_label: dict[int, list[Promise]] = {}
-        for promise in self.guidance.promises:
-            by_label.setdefault(self.labels.index(promise.label), []).append(promise)
-        return by_label
 
     @property
     def has_own_bans(self) -> Flags:
@@ -121,5 +117,15 @@ def guide_for(
         covers=pack(covers[: len(voters), is_left]).repeat(votes_of_each, axis=0),
         labels=np.array([places[name] for rule in voters for name in rule.labels], np.int64),
         points=np.array([weight for rule in voters for weight in rule.weights], float),
+        lines=np.repeat([keep.line for keep in guidance.keeps[: len(voters)]], votes_of_each),
     )
-    return Guide(guidance, labels, outcome, tuple(kept_rules), kept_votes, is_left)
+    promises = {place: guidance.promises_for(label) for label, place in places.items()}
+    return Guide(
+        guidance=guidance,
+        labels=labels,
+        outcome=outcome,
+        kept_rules=tuple(kept_rules),
+        kept_votes=kept_votes,
+        rows=is_left,
+        promises={place: its_own for place, its_own in promises.items() if its_own},
+    )

@@ -7,7 +7,7 @@ from mlcore.data.columns import Column
 from mlcore.data.outcomes import Outcome
 from mlcore.evolution.settings import Settings
 from mlcore.rules.guidance import Ban, Guidance, Use
-from mlcore.rules.guidance_text import read_guidance, where
+from mlcore.rules.guidance_text import keyword_of, read_guidance, where
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.voting import VOTING_KINDS, VotingName
 from mlcore.support.errors import DataError
@@ -61,14 +61,15 @@ def _what_cannot_be_obeyed(
         yield from ((ban.line, cause) for ban in guidance.bans if ban.labels)
         yield from ((promise.line, cause) for promise in guidance.promises)
     for promise in guidance.promises:
+        keyword = keyword_of(promise.measure)
         if outcome != "labels":
             cause = (
-                f"These labels are {outcome}, which depend on each other, so none can be promised "
-                f"a {promise.measure}. Take this out."
+                f"These labels are {outcome}, which depend on each other, so {keyword} cannot be "
+                "obeyed for one by itself. Take this out."
             )
             yield promise.line, cause
         if not (settings.final_selection or voting.has_points):
-            yield promise.line, "PRECISION and RECALL need the final selection. Switch that on."
+            yield promise.line, f"{keyword} needs the final selection. Switch that on."
     if guidance.unused >= guidance.columns.keys():
         yield guidance.bans[-1].line, "No column is left to learn from."
 

@@ -43,11 +43,6 @@ class AnyVoting:
 
         counter = HitCounter.of(self.positives, self.known, task.all_rows)
         f_scores = HitScoring.f_scores(counter, task.lucky_hits, task.settings)
-        for promise in task.guide.guidance.promises:
-            if promise.measure == "precision":
-                has_label = labels[:, task.guide.labels.index(promise.label)]
-                least = f_scores.min_precisions
-                least[has_label] = least[has_label].clip(min=promise.share)
         self.scoring = f_scores.by_evidence() if task.parts.evidence_fitness else f_scores
         # From a random start, an F-score finds broad rules sooner.
         self.scoring_from_random_start = f_scores

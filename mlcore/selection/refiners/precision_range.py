@@ -1,6 +1,6 @@
 """The refiner that adds stricter and broader rules for a label than evolution had any use for.
 
-A promise of precision or recall needs those, and so does the curve of a label's trade-offs.
+A promise needs those, and so does the curve of a label's trade-offs.
 """
 
 from collections.abc import Sequence
@@ -12,9 +12,9 @@ from mlcore.selection.draft import Draft
 from mlcore.selection.refiners.greedy import GreedyLearner, may_learn_greedily
 
 # The greedy learner runs at so many break-even precisions, from half of the label's rate up to the
-# strictest. Evolution's own rules are precise enough beyond that.
+# strictest. A rule is more precise than that, since its last rows only just pay.
 N_PRECISIONS = 8
-STRICTEST = 0.7
+STRICTEST = 0.9
 
 
 def add_rules_for_promises(draft: Draft) -> Draft:

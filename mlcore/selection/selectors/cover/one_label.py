@@ -5,20 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import expit, logit
 
+from mlcore import chance
+from mlcore.evolution.fitness.vote_test import VoteTest, copies_in
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Ints, unpack
+from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
+from mlcore.kernels.compiling import kernel
 from mlcore.selection.pool import Pool
-from mlcore.selection.promises import Offers, best_offer
-from mlcore.selection.selectors.cover.objective import GIVEN, HITS
-from mlcore.selection.selectors.cover.probabilities import Votes
+from mlcore.selection.promises import Offers
 from mlcore.selection.selectors.cover.problem import HAMMING, Demands, cover_problem
 from mlcore.selection.selectors.cover.search import Covering
 from mlcore.selection.sizes import Selection, Sized
 
 # The precision from which a rule pays falls in so many even steps of log odds. They are small
 # enough that most add a rule or none, so some covering comes close to any promise.
-N_STEPS = 40
-STRICTEST = 0.9
+N_STEPS = 50
+STRICTEST = 0.99
 # It ends this far in log odds under the label's own rate, where nearly every row is covered.
 UNDER_THE_RATE = 2
 # The rate is taken to lie between these, so that the steps are finite and fall.
@@ -27,60 +28,108 @@ LOWEST_RATE, HIGHEST_RATE = 1e-4, 0.5
 # pay for the last few rows that a high recall needs.
 LUCK_PER_PRECISION = 2.5
 
+Rules = tuple[int, ...]
+"""The candidates of a covering, by their places in the pool."""
+
 
 def select_trade_offs(label: int, pool: Pool, task: Task) -> Iterator[Sized]:
     """A selector, once it has its label. In place of a size, it yields each covering's rank."""
-    coverings, _ = _coverings_of(label, pool.with_always_true(1, task.all_rows), task, task.budget)
-    for rank, candidates in enumerate(coverings):
-        labels = np.full(len(candidates), label)
-        yield rank, Selection(candidates, labels, np.ones(len(candidates)), task.frequencies)
+    one_label = OneLabel(label, pool.with_always_true(1, task.all_rows), task)
+    for rank, rules in enumerate(one_label.coverings(task.budget)):
+        candidates, labels = np.array(rules, np.int64), np.full(len(rules), label)
+        yield rank, Selection(candidates, labels, np.ones(len(rules)), task.frequencies)
 
 
-def keep_promises(pool: Pool, task: Task) -> tuple[Votes, tuple[str, ...]]:
-    """Return the votes for the labels that have promises, and the promises that fall short."""
-    promises = task.guide.promises
-    # Each such label has an equal share of the budget, and any other labels together have one.
-    n_shares = min(len(promises) + 1, task.n_labels)
-    votes = Votes(np.empty(0, np.int64), np.empty(0, np.int64))
-    notices = []
-    for label in promises:
-        coverings, offers = _coverings_of(label, pool, task, task.budget // n_shares)
-        best, shortfalls = best_offer(task, label, offers)
-        votes = votes.joined(Votes(coverings[best], np.full(len(coverings[best]), label)))
-        notices += shortfalls
-    return votes, tuple(notices)
+class OneLabel:
+    """The candidates that may give one label. The pool's last is always true."""
+
+    def __init__(self, label: int, pool: Pool, task: Task) -> None:
+        self._label, self._pool, self._task = label, pool, task
+        self._granted = task.granted_rows()
+        min_precision = task.settings.min_precision
+        self._may_go_to_all = task.frequencies[label] >= min_precision
+        # Few candidates have to do with any one label, and leaving out the rest saves most time.
+        self._places = np.append(_with_evidence(label, pool, task), pool.size - 1)
+        of_other_labels = np.arange(2 * task.n_labels) != 2 * label
+        own_pool = pool.only(self._places).forbidding(of_other_labels)
+        default_labels = np.array([label] if self._may_go_to_all else [], np.int64)
+        problem = cover_problem(own_pool, task, default_labels, self._granted, min_precision)
+        self._problem = problem._replace(objective=HAMMING)
+
+    def coverings(self, budget: int) -> list[Rules]:
+        """Return the distinct ones within a budget of conditions. The first has no rules."""
+        covering = Covering.empty(self._problem, self._granted, self._task)
+        found: list[Rules] = [()]
+        rate = float(np.clip(self._task.frequencies[self._label], LOWEST_RATE, HIGHEST_RATE))
+        log_odds = np.linspace(logit(STRICTEST), logit(rate) - UNDER_THE_RATE, N_STEPS)
+        for break_even in expit(log_odds).tolist():
+            covering.problem = self._problem._replace(break_even=break_even)
+            demands = Demands(budget, luck_share=min(1.0, LUCK_PER_PRECISION * break_even))
+            covering.settle(demands, swaps=True)
+            covering.prune(demands)
+            found.append(tuple(self._places[covering.votes().candidates].tolist()))
+        if self._may_go_to_all:
+            found.append((self._pool.size - 1,))
+        return list(dict.fromkeys(found))
+
+    def filled(self, rules: Rules, most_rows: float, break_even: float, budget: int) -> Rules:
+        """Add the rules that gain most, while the label goes to at most so many rows.
+
+        One broad rule can take the next covering far past a limit that this one is well under.
+        """
+        task, label = self._task, self._label
+        givers = self._places[self._problem.givers]
+        covers, lengths = self._pool.covers[givers], self._pool.lengths[givers]
+        copies = self._problem.copies[self._problem.givers].clip(task.vote_test.label_copies[label])
+        while True:
+            flagged = self._flagged(rules)
+            new = covers & ~flagged
+            hits = count_rows(new & task.label_rows[label])
+            n_given = count_rows(new & task.known_rows[label])
+            variance = copies * chance.variance_of_hits(hits, n_given)
+            luck = chance.luck(variance, task.vote_test.condition_bar * lengths)
+            fits = count_rows(new) <= most_rows - count_rows(flagged)
+            fits &= lengths <= budget - self.n_conditions(rules)
+            gains = np.where(fits & (lengths > 0), hits - luck - break_even * n_given, 0)
+            if gains.max(initial=0) <= 0:
+                return rules
+            rules = (*rules, int(givers[gains.argmax()]))
+
+    def n_conditions(self, rules: Rules) -> int:
+        return int(self._pool.lengths[list(rules)].sum())
+
+    def offers(self, coverings: list[Rules]) -> Offers:
+        """Count what each covering does, together with the kept rules."""
+        task, test = self._task, self._task.vote_test
+        flagged = np.array([self._flagged(rules) for rules in coverings])
+        given = flagged & task.known_rows[self._label]
+        n_given = count_rows(given)
+        return Offers(
+            hits=count_rows(given & task.label_rows[self._label]),
+            n_given=n_given,
+            n_flagged=count_rows(flagged),
+            bars=test.condition_bar * np.array([self.n_conditions(each) for each in coverings]),
+            copies=_copies_in_each(test, given, n_given),
+        )
+
+    def _flagged(self, rules: Rules) -> Bits:
+        by_rules = np.bitwise_or.reduce(self._pool.covers[list(rules)], axis=0)
+        return np.asarray(by_rules | self._granted[self._label])
 
 
-def _coverings_of(label: int, pool: Pool, task: Task, budget: int) -> tuple[list[Ints], Offers]:
-    """Return each distinct covering's candidates and figures. The pool's last is always true."""
-    granted, min_precision = task.granted_rows(), task.settings.min_precision
-    may_go_to_all = task.frequencies[label] >= min_precision
-    default_labels = np.array([label] if may_go_to_all else [], np.int64)
-    only_this_label = pool.forbidding(np.arange(2 * task.n_labels) != 2 * label)
-    problem = cover_problem(only_this_label, task, default_labels, granted, min_precision)
-    problem = problem._replace(objective=HAMMING)
-    covering = Covering.empty(problem, granted, task)
+def _with_evidence(label: int, pool: Pool, task: Task) -> Ints:
+    """Return the candidates with conditions whose vote for a label could pass the test."""
+    hits = count_rows(pool.covers & task.label_rows[label])
+    n_rows = count_rows(pool.covers & task.known_rows[label])
+    evidence = chance.evidence(hits, n_rows, task.n_positive[label], task.n_known[label])
+    bars = task.vote_test.condition_bar * pool.lengths
+    return np.flatnonzero((pool.lengths > 0) & (evidence > bars))
 
-    figures: dict[tuple[int, ...], tuple[int, int, float, float]] = {}
 
-    def note_covering() -> None:
-        counts = covering.choice.by_label[label]
-        is_given = unpack(covering.choice.given[label] & task.known_rows[label], task.n_rows)
-        copies = task.copies_of_row[is_given].mean() if is_given.any() else 1.0
-        bar = task.vote_test.condition_bar * covering.n_conditions
-        candidates = tuple(covering.votes().candidates)
-        figures[candidates] = counts[HITS], counts[GIVEN], bar, copies
-
-    note_covering()
-    rate = float(np.clip(task.frequencies[label], LOWEST_RATE, HIGHEST_RATE))
-    log_odds = np.linspace(logit(STRICTEST), logit(rate) - UNDER_THE_RATE, N_STEPS)
-    for break_even in expit(log_odds).tolist():
-        covering.problem = problem._replace(break_even=break_even)
-        demands = Demands(budget, luck_share=min(1.0, LUCK_PER_PRECISION * break_even))
-        covering.settle(demands, swaps=True)
-        covering.prune(demands)
-        note_covering()
-    if may_go_to_all:
-        figures[(pool.size - 1,)] = task.n_positive[label], task.n_known[label], 0, task.copies
-    coverings = [np.array(candidates, np.int64) for candidates in figures]
-    return coverings, Offers(*np.array(list(figures.values())).T)
+@kernel
+def _copies_in_each(test: VoteTest, row_sets: Bits, sizes: Ints) -> Floats:
+    """Only a kernel can call `copies_in`."""
+    copies = np.empty(len(row_sets))
+    for i in range(len(row_sets)):
+        copies[i] = copies_in(test, row_sets[i], sizes[i])
+    return copies

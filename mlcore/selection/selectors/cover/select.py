@@ -13,7 +13,7 @@ import numpy as np
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Ints
 from mlcore.selection.pool import Pool
-from mlcore.selection.selectors.cover.one_label import keep_promises
+from mlcore.selection.selectors.cover.promised_labels import keep_promises
 from mlcore.selection.selectors.cover.probabilities import Votes, with_probabilities
 from mlcore.selection.selectors.cover.problem import Demands, cover_problem
 from mlcore.selection.selectors.cover.search import Covering
@@ -51,7 +51,7 @@ def cover_labels(
         yield 0, token_winners(pool, task)  # There is no other size to tell it from.
         return
     demanding = partial(Demands, luck_share=luck_share)
-    promised, notices = keep_promises(pool, task)
+    promised, explanation = keep_promises(pool, task)
     covering = _empty_covering(pool, task, default_labels, promised)
     budget = task.budget - promised.n_conditions(pool)
 
@@ -65,7 +65,7 @@ def cover_labels(
             is_always_true = pool.lengths[votes.candidates] == 0
             votes.candidates[is_always_true] = pool.size - 1
         selection = with_probabilities(votes, covering.choice.given, pool, task)
-        return size, selection._replace(notices=notices)
+        return size, selection._replace(notices=explanation.notices, withheld=explanation.withheld)
 
     _choose_without_a_budget(covering, demanding(int(pool.lengths.sum())))
     price = _raise_price_to_fit(covering, demanding(budget))

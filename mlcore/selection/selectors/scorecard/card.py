@@ -4,15 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore import chance
 from mlcore.evolution.fitness.logistic import LARGEST_WEIGHT
 from mlcore.kernels.bitsets import Floats, Ints, unpack
 from mlcore.metrics import commonest_of
 from mlcore.rules.decision_tuning import tuned
 from mlcore.rules.risk_table import MOST_CONDITIONS
-from mlcore.rules.ruleset import MOST_POINTS
 from mlcore.rules.voting import POINTS_PER_LOGIT
-from mlcore.selection.promises import Offers, best_offer
+from mlcore.selection.selectors.scorecard.marks import marks_for_promises
 from mlcore.selection.selectors.scorecard.model import Scorecard
 from mlcore.selection.selectors.scorecard.pocket import pocket_points
 from mlcore.selection.sizes import Selection, Sized, reading_order
@@ -44,13 +42,8 @@ def card_of(scorecard: Scorecard) -> Sized:
     if objective == "micro_f1" and not points.any():
         # With no rules the best choice is known exactly. A label that needs 0 points is given.
         marks = np.where(commonest_of(task.n_positive, task.n_known), 0, 1)
-    notices = []
-    for label in task.guide.promises:
-        points_for_label = np.where(scorecard.model.labels == label, points, 0).sum(axis=1)
-        possible_marks, offers = _offers(scorecard, label, points_for_label)
-        best, shortfalls = best_offer(task, label, offers)
-        marks[label] = possible_marks[best]
-        notices += shortfalls
+    promised_marks, explanation = marks_for_promises(scorecard, points)
+    marks[list(promised_marks)] = list(promised_marks.values())
 
     candidates, places = np.nonzero(points[:first_kept])
     labels, weights = scorecard.model.labels[candidates, places], points[candidates, places]
@@ -63,7 +56,8 @@ def card_of(scorecard: Scorecard) -> Sized:
         pass_marks=marks,
         points_per_logit=points_per_logit,
         kept_points=tuple(points[first_kept:, 0].tolist()),
-        notices=tuple(notices),
+        notices=explanation.notices,
+        withheld=explanation.withheld,
     )
 
 
@@ -89,26 +83,3 @@ def _for_a_pocket(scorecard: Scorecard, voters: Ints) -> _Rounded:
     log_odds = pocket.intercept + pocket.points @ fires / pocket.points_per_logit
     odds = np.exp(log_odds.clip(-LARGEST_WEIGHT, LARGEST_WEIGHT)) * is_known
     return _Rounded(points, pocket.points_per_logit, np.array([pocket.intercept]), odds[None])
-
-
-def _offers(scorecard: Scorecard, label: int, points: Floats) -> tuple[Ints, Offers]:
-    """Return each pass mark that a label might have, from the highest, and what it would do.
-
-    `points` has each candidate's for that label.
-    """
-    pool, task = scorecard.pool, scorecard.task
-    voters = np.flatnonzero(points)
-    totals = np.zeros(task.n_rows)
-    for voter in voters:
-        totals += points[voter] * unpack(pool.covers[voter], task.n_rows)
-    is_known = unpack(task.known_rows[label], task.n_rows)
-    y = unpack(task.label_rows[label], task.n_rows)[is_known]
-    totals = totals[is_known].clip(-MOST_POINTS, MOST_POINTS)
-    negated_marks, rank_of_row = np.unique(-totals, return_inverse=True)
-    hits = np.bincount(rank_of_row, y).cumsum()
-    n_given = np.bincount(rank_of_row).cumsum()
-    copies = np.bincount(rank_of_row, task.copies_of_row[is_known]).cumsum() / n_given
-    # The lowest mark gives the label to every row, which owes nothing to any condition.
-    n_conditions = np.where(n_given < len(y), pool.lengths[voters].sum(), 0)
-    # The points have lost their luck already, so only fitting them flatters, as one try each would.
-    return -negated_marks, Offers(hits, n_given, chance.ONE_TRY * n_conditions, copies)

@@ -79,6 +79,20 @@ def luck(variance: Numbers, its_bar: Numbers) -> Numbers:
 
 
 @formula
+def luck_of_choice(
+    variance: Numbers, n_findings: Numbers, its_bar: Numbers, its_evidence: Numbers
+) -> Numbers:
+    """Return what more to take off a finding's count, if it is then picked from several.
+
+    The luckiest of N lies √(2 ln N) standard deviations above the truth. All of that is taken off a
+    finding whose evidence only just passes both bars, and less the further it is beyond them.
+    """
+    bar_of_choice = bar(n_findings)
+    both_bars = its_bar + bar_of_choice
+    return both_bars / np.maximum(its_evidence, both_bars) * np.sqrt(2 * bar_of_choice * variance)
+
+
+@formula
 def variance_of_hits(hits: Numbers, rows: Numbers) -> Numbers:
     """Return n p (1 − p), with a hit and a miss added, so that it is never 0."""
     return (hits + 1.0) * (rows - hits + 1.0) / (rows + 2.0)

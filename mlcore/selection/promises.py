@@ -54,7 +54,8 @@ def foresee(task: Task, label: int, offers: Offers) -> Outlook:
     promises, n_positive = task.guide.promises[label], task.n_positive[label]
     hits_of_given = _lasting_hits(offers, offers.n_given)
     hits_of_positive = _lasting_hits(offers, n_positive)
-    precision = hits_of_given / np.maximum(offers.n_given, 1)
+    sure_hits = (hits_of_given - _luck_of_being_taken(task, label, offers)).clip(0)
+    precision = sure_hits / np.maximum(offers.n_given, 1)
     recall = hits_of_positive / max(n_positive, 1)
     flags = offers.n_flagged / task.n_rows
 
@@ -109,12 +110,24 @@ def break_even_precision(task: Task, label: int) -> float | None:
 
 
 def _lasting_hits(offers: Offers, n_rows: chance.Numbers) -> Floats:
-    """Return the hits among some rows, without their luck.
+    """Return the hits among some rows, without the luck of the offer's conditions."""
+    return np.asarray(offers.hits - chance.luck(_variance(offers, n_rows), offers.bars)).clip(0)
 
-    An offer is lucky twice: its conditions are the best of many, and then so is the offer itself.
+
+def _luck_of_being_taken(task: Task, label: int, offers: Offers) -> Floats:
+    """Return the hits that an offer's precision owes to its being the one that is taken.
+
+    A precision jumps about from one narrow offer to the next, so the one that reaches a high target
+    is often just the luckiest. A recall only rises as offers broaden, and needs no such charge.
     """
-    variance = offers.copies * chance.variance_of_hits(offers.hits, n_rows)
-    # One that no search has shaped, such as the label for every row, is not picked for its luck.
-    bar_of_choice = np.where(offers.bars > 0, chance.bar(len(offers.hits)), 0)
-    luck = chance.luck(variance, offers.bars) + chance.luck(variance, bar_of_choice)
-    return np.asarray(offers.hits - luck).clip(0)
+    evidence = chance.evidence(
+        offers.hits, offers.n_given, task.n_positive[label], task.n_known[label]
+    )
+    variance, n_offers = _variance(offers, offers.n_given), len(offers.hits)
+    luck = chance.luck_of_choice(variance, n_offers, offers.bars, evidence / offers.copies)
+    # No search has shaped the others, such as the label for every row.
+    return np.where(offers.bars > 0, luck, 0)
+
+
+def _variance(offers: Offers, n_rows: chance.Numbers) -> Floats:
+    return np.asarray(offers.copies * chance.variance_of_hits(offers.hits, n_rows))

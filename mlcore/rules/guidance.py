@@ -74,7 +74,7 @@ class Promise(NamedTuple):
         if self.measure == "miss_cost":
             return f"the least cost, where a miss costs {self.value:g}"
         if self.measure == "flags":
-            return f"at most {100 * self.value:g}% of rows"
+            return f"a limit of {100 * self.value:g}% of rows"
         return f"a {self.measure} of {100 * self.value:g}%"
 
 

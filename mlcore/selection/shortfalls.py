@@ -65,6 +65,8 @@ def _why_withheld(taken: Taken) -> str | None:
     if outlook.flags[best_offer(outlook)] > 0:
         return NO_ROOM
     is_possible = outlook.flags > 0
+    if not is_possible.any():  # Then `min_precision` bars even the rule that is always true.
+        return LEFT_TO_A_PERSON if "precision" in outlook.shortfalls else NO_GAIN
     for measure, reason in (("flags", TOO_BROAD), ("precision", LEFT_TO_A_PERSON)):
         if measure in outlook.shortfalls:
             is_possible = is_possible & (outlook.shortfalls[measure] == 0)
@@ -85,8 +87,13 @@ def _shortfalls(
             figures=_most_precise(outlook),
         )
     elif why_withheld == TOO_BROAD:
-        consequence = "given to no row, for want of a rule so narrow"
-        yield _Shortfall(promises["flags"], consequence, kept_lines.get("flags", ()))
+        narrowest = outlook.flags[outlook.flags > 0].min()
+        yield _Shortfall(
+            promise=promises["flags"],
+            consequence="given to no row",
+            kept_lines=kept_lines.get("flags", ()),
+            figures=f"The fewest that its rules can single out are {narrowest:.1%} of rows.",
+        )
     elif why_withheld == NO_ROOM:
         first = min(promises.values(), key=lambda promise: promise.line)
         yield _Shortfall(first, "given to no row, unless you raise max_conditions")

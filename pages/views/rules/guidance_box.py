@@ -31,6 +31,9 @@ diabetes RISES WITH age, bmi
 hypertension FALLS WITH income
 diabetes PRECISION 0.5     # right this often
 diabetes RECALL 0.8        # or finds this many
+diabetes FLAGS 10%         # of rows, at most
+diabetes MISS COSTS 10     # false alarms
+PRECISION 0.9              # for each label
 AT MOST 2 CONDITIONS       # in a rule
 ```"""
 

@@ -114,8 +114,8 @@ def _remarks(
         if isinstance(line, str):
             tp, fp, fn = tried.label_counts[line]
             found = f"finds {tp / (tp + fn):.0%} · " if tp + fn else ""
-            asked = (own for own in guidance.promises if own.label == line)
-            tags = "".join(tag(f"asked for {own.measure} {own.share:.0%}") for own in asked)
+            asked = guidance.promises_for(line).values()
+            tags = "".join(tag(f"asked for {promise.wish}") for promise in asked)
             return Remarks(tags, f"{found}{_right(tp, tp + fp)}" * bool(tried.rules.votes[line]))
         if line.place is None:
             return Remarks(figures="switched off")

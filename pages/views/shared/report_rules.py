@@ -10,7 +10,7 @@ from mlcore.evaluation import past_dates
 from mlcore.evaluation.inspection import FEW_ROWS, PART_NAMES, Inspection
 from mlcore.evaluation.rule_stability import times_found
 from mlcore.rules import rule_html
-from mlcore.rules.guidance import Guidance
+from mlcore.rules.guidance import Guidance, Promise
 from mlcore.rules.guidance_text import where
 from mlcore.rules.plain_words import in_words
 from mlcore.rules.rule_html import Line, tag
@@ -48,12 +48,11 @@ class Account:
     def warnings(self) -> Iterator[str]:
         rules = self.tried.rules
         yield from rules.notices
-        for line, label, measure, share in self.guidance.promises:
-            hits, rows = self._counts(label)[measure]
-            if rows and self.tried.interval(hits, rows)[1] < share:
+        for promise in self.guidance.promises:
+            if broken := self._clearly_broken(promise):
                 yield (
-                    f"{where(line)}The {measure} of {label} is {hits / rows:.2f} on {self._rows}, "
-                    f"clearly under the {share:g} that was asked for."
+                    f"{where(promise.line)}It asks for {promise.wish}. On {self._rows}, that is "
+                    f"clearly not met for {some(broken)}."
                 )
         yield from past_dates.warnings(self.tried)
         lines = [line for own in self._groups.values() for line in own]
@@ -76,7 +75,22 @@ class Account:
 
     def _counts(self, label: str) -> dict[str, tuple[float, float]]:
         tp, fp, fn = self.tried.label_counts[label]
-        return {"precision": (tp, tp + fp), "recall": (tp, tp + fn)}
+        return {"precision": (tp, tp + fp), "recall": (tp, tp + fn), "flags": (tp + fp, n_rows)}
+
+    def _clearly_broken(self, promise: Promise) -> list[str]:
+        """Name the labels whose whole interval is on the wrong side, each with its figure."""
+        if promise.measure == "miss_cost":
+            return []
+        broken = []
+        for label in self.tried.rules.labels:
+            if self.guidance.promises_for(label).get(promise.measure) != promise:
+                continue
+            count, rows = self._counts(label)[promise.measure]
+            if rows:
+                low, high = self.tried.interval(count, rows)
+                if low > promise.value if promise.measure == "flags" else high < promise.value:
+                    broken.append(f"{label} ({count / rows:.0%})")
+        return broken
 
     def _label(self, label: str) -> str:
         rules, counts = self.tried.rules, self._counts(label)
@@ -85,8 +99,8 @@ class Account:
         text += f", and the rules find {had[0]:,.0f}: {self._share(*had)}." if had[1] else "."
         text += f" They give it to {given[1]:,.0f}"
         text += f", and are right for {self._share(*given)}." if given[1] else "."
-        for promise in (own for own in self.guidance.promises if own.label == label):
-            text += f" The guidance asks for a {promise.measure} of {promise.share:.0%}."
+        for promise in self.guidance.promises_for(label).values():
+            text += f" The guidance asks for {promise.wish}."
         if needs := rule_html.needs(rules, label):
             text += f" It {needs}."
         return f"<h3>{rule_html.chip(rules, label, label)}</h3><p>{text}</p>"

@@ -63,14 +63,15 @@ class OneLabel:
         rate = float(np.clip(self._task.frequencies[self._label], LOWEST_RATE, HIGHEST_RATE))
         log_odds = np.linspace(logit(STRICTEST), logit(rate) - UNDER_THE_RATE, N_STEPS)
         for break_even in expit(log_odds).tolist():
-            covering.problem = self._problem._replace(break_even=break_even)
-            demands = Demands(budget, luck_share=min(1.0, LUCK_PER_PRECISION * break_even))
-            covering.settle(demands, swaps=True)
-            covering.prune(demands)
-            found.append(tuple(self._places[covering.votes().candidates].tolist()))
+            found.append(self._settled(covering, break_even, budget))
         if self._may_go_to_all:
             found.append((self._pool.size - 1,))
         return list(dict.fromkeys(found))
+
+    def afresh(self, break_even: float, budget: int) -> Rules:
+        """Return a covering for one precision, without the narrow rules of stricter ones."""
+        covering = Covering.empty(self._problem, self._granted, self._task)
+        return self._settled(covering, break_even, budget)
 
     def filled(self, rules: Rules, most_rows: float, break_even: float, budget: int) -> Rules:
         """Add the rules that gain most, while the label goes to at most so many rows.
@@ -111,6 +112,17 @@ class OneLabel:
             bars=test.condition_bar * np.array([self.n_conditions(each) for each in coverings]),
             copies=_copies_in_each(test, given, n_given),
         )
+
+    def _settled(self, covering: Covering, break_even: float, budget: int) -> Rules:
+        """Change a covering in place, to the rules that pay from some precision."""
+        covering.problem = self._problem._replace(break_even=break_even)
+        luck_share = min(1.0, LUCK_PER_PRECISION * break_even)
+        # What is let off is still charged at its least, or long rules would join for a hit or two.
+        price = (1 - luck_share) * self._task.lucky_hits
+        demands = Demands(budget, price=price, luck_share=luck_share)
+        covering.settle(demands, swaps=True)
+        covering.prune(demands)
+        return tuple(self._places[covering.votes().candidates].tolist())
 
     def _flagged(self, rules: Rules) -> Bits:
         by_rules = np.bitwise_or.reduce(self._pool.covers[list(rules)], axis=0)

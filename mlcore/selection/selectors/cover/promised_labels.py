@@ -70,22 +70,24 @@ class _PromisedLabel:
 
     def _add_offers(self, budgets: Iterable[int]) -> None:
         for budget in budgets:
-            coverings = self._one_label.coverings(budget)
-            self._coverings += coverings + self._filling_the_flags(coverings, budget)
+            self._coverings += self._coverings_within(budget)
         self._coverings = list(dict.fromkeys(self._coverings))
         self._sizes = np.array([self._one_label.n_conditions(each) for each in self._coverings])
         self.outlook = foresee(self._task, self.label, self._one_label.offers(self._coverings))
         self.offer = best_offer(self.outlook)
 
-    def _filling_the_flags(self, coverings: list[Rules], budget: int) -> list[Rules]:
-        """Return the best of some coverings, with rules added as far as its FLAGS allow."""
+    def _coverings_within(self, budget: int) -> list[Rules]:
+        """Return the usual ones, and those that are made for the label's cost or its FLAGS."""
         task, one_label = self._task, self._one_label
-        flags = task.guide.promises[self.label].get("flags")
+        coverings = one_label.coverings(budget)
         break_even = break_even_precision(task, self.label)
-        if flags is None or break_even is None:
-            return []
-        best = best_offer(foresee(task, self.label, one_label.offers(coverings)))
-        return [one_label.filled(coverings[best], flags.value * task.n_rows, break_even, budget)]
+        if break_even is None:
+            return coverings
+        coverings.append(one_label.afresh(break_even, budget))
+        if flags := task.guide.promises[self.label].get("flags"):
+            best = coverings[best_offer(foresee(task, self.label, one_label.offers(coverings)))]
+            coverings.append(one_label.filled(best, flags.value * task.n_rows, break_even, budget))
+        return coverings
 
 
 def _shorten_to_fit(labels: list[_PromisedLabel], pool: Pool, budget: int) -> None:
@@ -111,9 +113,8 @@ def _kept_rules_in_the_way(task: Task, label: int) -> dict[Measure, list[int]]:
     in_the_way: dict[Measure, list[int]] = {"flags": lines[count_rows(covers) > 0].tolist()}
     if "precision" in promises:
         hits = count_rows(covers & task.label_rows[label])
-        is_imprecise = hits < promises["precision"].value * count_rows(
-            covers & task.known_rows[label]
-        )
+        n_given = count_rows(covers & task.known_rows[label])
+        is_imprecise = hits < promises["precision"].value * n_given
         # Rules that are precise enough one by one may still share their hits.
         in_the_way["precision"] = lines[is_imprecise].tolist() or in_the_way["flags"]
     return in_the_way

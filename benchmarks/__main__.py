@@ -17,6 +17,7 @@ from benchmarks import (
     losses,
     named_parts,
     outcomes,
+    promises,
     protocol,
     quality,
     speed,
@@ -32,6 +33,7 @@ PARTS += (
     "text",
     "classes",
     "steadiness",
+    "promises",
     "problems",
     "parts",
     "rooms",
@@ -94,6 +96,7 @@ def main() -> None:
         "text": lambda: text.measure_all(options.folder / "tables"),
         "classes": lambda: classes.measure_all(options.folder / "tables"),
         "steadiness": lambda: steadiness.measure_all(options.folder / "tables"),
+        "promises": lambda: promises.measure_all(options.folder / "tables"),
         "decoys": lambda: decoys.measure_all(options.folder),
         "outcomes": lambda: outcomes.measure_all(
             options.folder / "outcomes", peer_environment(options.peer_python)

@@ -44,3 +44,9 @@ def test_luck_is_a_share_of_the_bars_standard_deviations():
     # A bar of 8 nats lies 4 standard deviations out, and these are 5.
     assert chance.luck(25, 8) == pytest.approx(0.3 * 4 * 5)
     assert chance.variance_of_hits(299, 998) == pytest.approx(stats.binom.var(1000, 0.3))
+
+
+def test_the_luck_of_a_choice_is_whole_at_the_bars_and_falls_with_the_evidence():
+    # The best of e⁸ lies 4 standard deviations high, which here is 12. Both bars come to 10.
+    luck = chance.luck_of_choice(9, np.exp(8), 2, np.array([-5, 10, 40]))
+    assert luck == pytest.approx([12, 12, 3])

@@ -193,7 +193,7 @@ def test_fit_reads_guidance_from_a_file(run, folder, encoding):
     status, _, notes = run(*words, *QUICK)
     model = load_model(folder / "told.json")
     assert (status, model.guidance) == (0, "# né\nNEVER zip\nnorth PRECISION 1")
-    assert "Line 3 of the guidance: A precision of 1 cannot be promised" in notes
+    assert "Line 3 of the guidance: A precision of 100% cannot be promised" in notes
     assert "ender cannot obey guidance" in run(*words, "--learner", "ender")[2]
 
 

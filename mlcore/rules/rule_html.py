@@ -227,7 +227,7 @@ def needs(rules: Model, label: str) -> str:
     if rules.ranks_labels:
         return f"starts from {counted(rules.starts[place], 'point')}"
     if label in rules.withheld:
-        return f"is given to no row: {escape(rules.withheld[label])}"
+        return f"is given to no row: {rules.withheld[label]}"
     return f"needs {counted(rules.pass_marks[place], 'point')}"
 
 
@@ -242,7 +242,7 @@ def listing(
         place = -1 if label is None else places[label]
         if label is not None:
             tags, figures = remarks(label)
-            about = needs(rules, label) + tags
+            about = escape(needs(rules, label)) + tags
             parts.append(
                 f'<div class="rule-group" data-pick="0 {place}"><b>{chip(rules, label)}</b>'
                 f'<span>{about}</span><span class="figures">{figures}</span></div>'

@@ -90,9 +90,9 @@ def _shortfalls(
         narrowest = outlook.flags[outlook.flags > 0].min()
         yield _Shortfall(
             promise=promises["flags"],
-            consequence="given to no row",
+            consequence="given to no row, since no rules are so narrow",
             kept_lines=kept_lines.get("flags", ()),
-            figures=f"The fewest that its rules can single out are {narrowest:.1%} of rows.",
+            figures=f"The narrowest would flag {narrowest:.1%} of rows.",
         )
     elif why_withheld == NO_ROOM:
         first = min(promises.values(), key=lambda promise: promise.line)

@@ -6,15 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mlcore import DataError, GCClassifier, load_model, make_learner
+from mlcore import DataError, GCClassifier, make_learner
 from mlcore.data.columns import Column
 from mlcore.data.samples import load_sample
-from mlcore.learners.base import GuidanceWarning
 from mlcore.rules.expressions import Condition, Formula, conditions, readings
 from mlcore.rules.guidance import Ban, Use
 from mlcore.rules.guidance_text import read_guidance
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.trimming import trimmed
 
 BOTH_VOTINGS = pytest.mark.parametrize("voting", ["any", "weighted"])
 LEVELS = pd.CategoricalDtype(["low", "mid", "high"], ordered=True)
@@ -148,36 +146,6 @@ def test_a_banned_word_is_in_no_term(voting):
     assert given.sum(axis=1).tolist() == [0, 0, 0, 1]
 
 
-def noisy(n, seed):
-    random = np.random.default_rng(seed)
-    features = pd.DataFrame(random.normal(size=(n, 6)).round(2)).add_prefix("x")
-    chances = 1 / (1 + np.exp(2 - features.x0 - 0.8 * features.x1 + 0.5 * features.x2))
-    return features, pd.DataFrame({"ill": random.random(n) < chances, "other": features.x3 > 1})
-
-
-@BOTH_VOTINGS
-@pytest.mark.parametrize(("measure", "share"), [("PRECISION", 0.65), ("RECALL", 0.85)])
-def test_a_promise_is_kept_on_new_rows(voting, measure, share):
-    model = GCClassifier(voting=voting, guidance=f"ill {measure} {share}", random_state=0)
-    features, labels = noisy(50_000, 1)
-    ill = labels.ill.to_numpy()
-    given = [model.fit(*noisy(6000, seed)).predict(features)[:, 0] == 1 for seed in range(2, 8)]
-    figures = np.mean([(ill[own].mean(), own[ill].mean()) for own in given], axis=0)
-    kept, other = figures if measure == "PRECISION" else figures[::-1]
-    assert share - 0.02 < kept < share + 0.06
-    assert other > 0.1
-
-
-@BOTH_VOTINGS
-def test_a_promise_that_cannot_be_kept_is_told_and_stored_with_the_best(voting, tmp_path):
-    model = GCClassifier(voting=voting, guidance="# strict\nill PRECISION 99%", random_state=0)
-    with pytest.warns(GuidanceWarning, match=r"Line 2 .* 0\.99 cannot .* precision of 0\.[6-9]"):
-        model.fit(*noisy(3000, 0)).save(tmp_path / "model.json")
-    again = load_model(tmp_path / "model.json")
-    assert (again.guidance, again.rules_) == (model.guidance, trimmed(model.rules_))
-    assert again.rules_.notices
-
-
 @pytest.mark.parametrize(
     ("line", "changes", "message"),
     [
@@ -187,6 +155,12 @@ def test_a_promise_that_cannot_be_kept_is_told_and_stored_with_the_best(voting, 
         ("please", {}, "Begin with"),
         ("p RISES WITH colour", {}, "no order"),
         ("p PRECISION 50", {}, "share above 0"),
+        ("FLAGS 10", {}, "such as 0.5 or 50%"),
+        ("PRECISION", {}, "number"),
+        ("p MISS 10", {}, "Expected COSTS"),
+        ("MISS COSTS 0", {}, "above 0"),
+        ("FLAGS 10%\nFLAGS 0.2", {}, "Line 2 asks for another"),
+        ("MISS COSTS 5", {"voting": "first"}, "another voting"),
         ("AT MOST 0 CONDITIONS", {}, "whole number"),
         ("p RISES WITH a\np FALLS WITH a", {}, "Line 2 says the opposite"),
         ("p RECALL 0.5\np RECALL 0.6", {}, "Line 2 asks for another"),

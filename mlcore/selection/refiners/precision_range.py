@@ -15,6 +15,8 @@ from mlcore.selection.refiners.greedy import GreedyLearner, may_learn_greedily
 # strictest. A rule is more precise than that, since its last rows only just pay.
 N_PRECISIONS = 8
 STRICTEST = 0.9
+# An F1 never has use for a higher break-even precision, so evolution leaves few rules for one.
+STRICT = 0.5
 
 
 def add_rules_for_promises(draft: Draft) -> Draft:
@@ -26,17 +28,21 @@ def add_rules_of_all_precisions(labels: Sequence[int], draft: Draft) -> Draft:
     if not (labels and editor and may_learn_greedily(draft)):
         return draft
 
-    def learn(job: tuple[int, float]) -> list[Ints]:
-        label, break_even = job
-        _, rules = GreedyLearner(draft, label, break_even, task.foreseen_prices[label]).learn([])
-        return rules
+    def learn(label: int) -> list[Ints]:
+        found: list[Ints] = []
+        rules: list[Ints] = []
+        for break_even in _precisions(task.frequencies[label]):
+            # Strict rules are narrow and seldom wrong, so their conditions owe the least to luck.
+            is_strict = break_even > STRICT
+            price = task.lucky_hits if is_strict else task.foreseen_prices[label]
+            # No one condition is so precise, so they are found by tightening the rules before.
+            _, rules = GreedyLearner(draft, label, break_even, price).learn(
+                rules if is_strict else []
+            )
+            found += rules
+        return found
 
-    jobs = [
-        (label, break_even)
-        for label in labels
-        for break_even in _precisions(task.frequencies[label])
-    ]
-    rules = [rule for found in task.workers.map(learn, jobs) for rule in found]
+    rules = [rule for found in task.workers.map(learn, list(labels)) for rule in found]
     return draft.with_new_rules(editor.conjunctions(rules))
 
 

@@ -67,7 +67,9 @@ def _trade_off(
     if isinstance(clicked, int) and clicked in range(len(wishes)):
         # A cost or a limit on flags is a fact of the user's work, which no click takes back.
         replaced = {(label, "precision"), (label, "recall")}
-        others = [old.line for old in notes.guidance.promises if (old.label, old.measure) in replaced]
+        others = [
+            old.line for old in notes.guidance.promises if (old.label, old.measure) in replaced
+        ]
         guiding.add(session.visit(), notes.run, promise_line(label, *wishes[clicked]), others)
         st.rerun()
 

@@ -69,12 +69,17 @@ class Account:
     def _found(self) -> Counter[tuple[int, str | None]]:
         return times_found(self.tried, self.resampled)
 
+    @cached_property
+    def _true_negatives(self) -> dict[str, float]:
+        return dict(self.tried.label_table(self.tried.parts[0]).tn)
+
     @property
     def _rows(self) -> str:
         return f"{PART_NAMES[self.tried.parts[0]]} rows"
 
     def _counts(self, label: str) -> dict[str, tuple[float, float]]:
         tp, fp, fn = self.tried.label_counts[label]
+        n_rows = tp + fp + fn + self._true_negatives[label]
         return {"precision": (tp, tp + fp), "recall": (tp, tp + fn), "flags": (tp + fp, n_rows)}
 
     def _clearly_broken(self, promise: Promise) -> list[str]:
@@ -102,7 +107,7 @@ class Account:
         for promise in self.guidance.promises_for(label).values():
             text += f" The guidance asks for {promise.wish}."
         if needs := rule_html.needs(rules, label):
-            text += f" It {needs}."
+            text += f" It {escape(needs)}."
         return f"<h3>{rule_html.chip(rules, label, label)}</h3><p>{text}</p>"
 
     def _table(self, lines: list[Line]) -> str:

@@ -13,9 +13,9 @@ import numpy as np
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Ints
 from mlcore.selection.pool import Pool
-from mlcore.selection.selectors.cover.promised_labels import keep_promises
 from mlcore.selection.selectors.cover.probabilities import Votes, with_probabilities
 from mlcore.selection.selectors.cover.problem import Demands, cover_problem
+from mlcore.selection.selectors.cover.promised_labels import keep_promises
 from mlcore.selection.selectors.cover.search import Covering
 from mlcore.selection.selectors.cover.token_winners import token_winners
 from mlcore.selection.sizes import Sized

@@ -139,7 +139,7 @@ def ratio(part: Floats, whole: Floats) -> Floats:
     return np.divide(part, whole, out=np.full(np.shape(part), np.nan), where=whole > 0)
 
 
-def _likeness(hits: Floats, tries: Floats, apart: float, together: float) -> float:
+def _likeness(hits: NDArray[Any], tries: NDArray[Any], apart: float, together: float) -> float:
     """Return how far the tries of a group turn out alike, from 0 to 1: the intraclass correlation.
 
     `hits` and `tries` are each group's.

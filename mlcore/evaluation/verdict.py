@@ -58,16 +58,17 @@ def percent(share: float) -> str:
     return f"{min(max(share, 0.001), 0.999):.1%}"
 
 
-def share_interval(share: Share) -> str:
-    if not share.tries:
+def share_interval(share: Estimate) -> str:
+    if math.isnan(share.value):
         return ""
-    _, low, high = np.round(share.estimate, 9)
+    _, low, high = np.round(share, 9)
     return f"{percent(low).removesuffix('%')}–{percent(high)}"
 
 
-def share_text(share: Share) -> str:
+def share_text(share: Estimate) -> str:
     """Write a share with its interval, as in 33% (27–40%)."""
-    return f"{percent(share.value)} ({share_interval(share)})" if share.tries else NO_FIGURE
+    interval = share_interval(share)
+    return f"{percent(share.value)} ({interval})" if interval else NO_FIGURE
 
 
 def counts_text(share: Share) -> str:
@@ -110,7 +111,7 @@ def _share(title: str, share: Share, of_what: str, meaning: str) -> KeyFigure:
     return KeyFigure(
         title=title,
         value=percent(share.value),
-        interval=share_interval(share),
+        interval=share_interval(share.estimate),
         detail=f"{counts_text(share)} {of_what}".strip(),
         meaning=meaning,
     )

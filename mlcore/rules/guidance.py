@@ -114,10 +114,11 @@ class Guidance:
         for_each = {each.measure: each for each in self.promises if each.label is None}
         return for_each | {each.measure: each for each in self.promises if each.label == label}
 
-    def miss_cost(self, label: str) -> float | None:
-        """Return how many false alarms are as bad as missing a label once, if that was said."""
-        promise = self.promises_for(label).get("miss_cost")
-        return promise.value if promise else None
+    def miss_cost(self, *labels: str) -> float | None:
+        """Return how many false alarms are as bad as one miss, if these labels agree on that."""
+        promises = (self.promises_for(label).get("miss_cost") for label in labels)
+        costs = {promise.value if promise else None for promise in promises}
+        return costs.pop() if len(costs) == 1 else None
 
     def line_keeping(self, rule: Rule) -> int | None:
         wanted = rule.body, set(rule.labels)

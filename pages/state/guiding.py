@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-from mlcore.rules.guidance import Guidance
-from mlcore.rules.guidance_text import keep_line, with_lines
+from mlcore.rules.guidance import Guidance, Promise
+from mlcore.rules.guidance_text import keep_line, promise_line, with_lines
 from mlcore.rules.ruleset import Rule
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
@@ -90,7 +90,7 @@ def with_edits(written: Notes, editor: RuleEditor) -> str:
 def learn_again(visit: Visit, run: Run, editor: RuleEditor, keeps_edits: bool) -> None:
     """Begin a run that differs from the one on screen in its guidance alone.
 
-    Its model will have the nearest size and the same decision.
+    Its model will have the nearest size, and the same decision unless the promises have changed.
     """
     if run is not visit.run:  # A second click.
         return
@@ -112,8 +112,26 @@ def learn_again(visit: Visit, run: Run, editor: RuleEditor, keeps_edits: bool) -
     inheritance = editor.inheritance
     if inheritance.is_empty:  # The run may have ended before it could apply what it inherited.
         inheritance = run.record.inheritance
+    if _promised(written.guidance) != _promised(run.subject.guidance(run.record.settings)):
+        inheritance = inheritance._replace(decision=None)  # It would overrule the new promises.
     run_control.start(visit, run, parent=run.id, inheritance=inheritance)
     visit.parent, visit.relearning, visit.selected = run, visit.run, Pick(label=label)
+
+
+def learn_for_cost(visit: Visit, run: Run, editor: RuleEditor, miss_cost: float) -> None:
+    """Learn again, with one cost of a miss in place of any that the guidance has."""
+    if run is not visit.run:  # A second click.
+        return
+    promises = Notes.of(run, _text(visit, run)).guidance.promises
+    costs = [promise.line for promise in promises if promise.measure == "miss_cost"]
+    add(visit, run, promise_line(None, "miss_cost", miss_cost), in_place_of=costs)
+    learn_again(visit, run, editor, keeps_edits=True)
+    visit.miss_cost = None
+
+
+def _promised(guidance: Guidance) -> set[Promise]:
+    """Return what is promised, on whichever lines."""
+    return {promise._replace(line=0) for promise in guidance.promises}
 
 
 def parent(visit: Visit, run: Run) -> Run | None:

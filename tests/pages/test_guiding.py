@@ -132,7 +132,7 @@ def test_guidance_stays_with_its_data(visit):
 def test_the_report_has_words_counts_guidance_and_warnings(visit):
     guiding.write(visit, visit.run, "NEVER missing\nrefund RISES WITH messages")
     edit(again(visit), "add", "IF messages < 2 AND channel in {chat, phone} THEN refund")
-    report = html_report.write(visit.run, visit.editor, visit.gate, with_charts=False)
+    report = html_report.write(visit.run, visit.editor, visit, is_preview=True)
     text, data = re.sub("<[^>]+>", " ", report), visit.subject.data
     held = data.X.join(data.Y).iloc[visit.subject.split.test]
     met = held[(held.messages < 2) & held.channel.isin(["chat", "phone"])]

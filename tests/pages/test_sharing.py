@@ -88,7 +88,7 @@ def test_a_guest_gets_no_more_than_an_export_holds_even_in_runs_of_their_own(ser
     for data in (guest.subject.data, guest.editor.current.data, guest.editor.learned.data):
         assert (data.aside, list(data.X)) == (None, ["age"])
     assert not guest.subject.has_files
-    assert "diagnosis" not in html_report.write(guest.run, guest.editor, guest.gate, False)
+    assert "diagnosis" not in html_report.write(guest.run, guest.editor, guest, is_preview=True)
     data_choice.hold_out(guest, 0.4, None)
     assert server.reload(learn(guest)).subject.origin.share == 0.4
     assert b"secret" not in stored(server, "bo")

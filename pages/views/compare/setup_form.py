@@ -62,7 +62,8 @@ def show() -> Study | None:
             st.markdown(_described(name for name in LEARNERS if name not in MOST_WANTED))
         fits = counted(len(sets) * len(chosen.learners) * chosen.n_folds * chosen.n_seeds, "fit")
         st.caption(
-            f"{chosen.n_folds} folds, {counted(chosen.n_seeds, 'seed')}: {fits}.", width="content"
+            f"{chosen.n_folds} folds, {counted(chosen.n_seeds, 'seed')}: up to {fits}.",
+            width="content",
         )
     try:
         study = comparing.study_of(chosen, sources, saved) if sets and chosen.learners else None

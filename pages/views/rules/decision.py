@@ -6,6 +6,7 @@ from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation import cut_offs, verdict
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.rules.editing import Draft
+from mlcore.rules.guidance_text import promise_line
 from mlcore.rules.ruleset import Decision
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import guiding, session
@@ -64,7 +65,7 @@ def _handle(editor: RuleEditor) -> None:
 def _cost_controls(editor: RuleEditor, notes: Notes | None) -> float:
     """Show what a miss costs and what follows from that, and return it."""
     tried, visit = editor.current, session.visit()
-    asked = notes.guidance.miss_cost(tried.label_order[0]) if notes else None
+    asked = notes.guidance.miss_cost(*tried.rules.labels) if notes else None
     miss_cost = visit.miss_cost or asked or 1.0
     with st.container(horizontal=True, vertical_alignment="bottom"):
         controls.number(
@@ -78,14 +79,20 @@ def _cost_controls(editor: RuleEditor, notes: Notes | None) -> float:
             format="%g",
             width=240,
         )
-        if notes and miss_cost != asked and notes.can_obey(guiding.cost_line(miss_cost)):
+        if (
+            notes
+            and miss_cost != asked
+            and notes.can_obey(promise_line(None, "miss_cost", miss_cost))
+        ):
             st.button(
                 "Learn again for this cost",
                 help="This adds MISS COSTS to the guidance. The learner then draws the line on "
                 "training rows alone.",
-                on_click=session.doing(guiding.learn_for_cost, visit, notes.run, editor),
+                on_click=session.doing(guiding.learn_for_cost, visit, notes.run, editor, miss_cost),
             )
     st.markdown(_costs(tried, miss_cost))
+    if notes and notes.guidance.promises:
+        st.caption("A cut-off that you set here overrules the line that the guidance asks for.")
     if not tried.rules.voting_kind.has_points:
         st.caption(
             "Here a cut-off can only take rules out of use. To flag more rows than the rules do "

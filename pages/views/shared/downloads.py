@@ -24,7 +24,7 @@ def menu(
     with st.popover("Download", icon=":material/download:"), st.container(width=460, gap="xsmall"):
         _offer("Model", "model.json", saved.to_json, "For the Predict page and for scripts.")
         if of_run:
-            write = partial(html_report.write, *of_run, session.visit().gate)
+            write = partial(html_report.write, *of_run, session.visit())
             _offer("Report", "report.html", write, "To print and sign. It takes a moment to make.")
         _offer(
             "Text", "rules.txt", partial(export, rules, "text"), "The rules as they are printed."

@@ -57,7 +57,7 @@ def _cell(share: Share) -> str:
         return verdict.NO_FIGURE
     value, low, high = share.estimate
     return (
-        f"{verdict.share_text(share)} <small>{verdict.counts_text(share)}</small>"
+        f"{verdict.share_text(share.estimate)} <small>{verdict.counts_text(share)}</small>"
         f'<div class="range"><i style="left: {low:.1%}; width: {high - low:.1%}"></i>'
         f'<b style="left: {value:.1%}"></b></div>'
     )

@@ -106,7 +106,7 @@ def _mistakes(tried: Inspection, guidance: Guidance) -> str:
     counts = tried.counts(tried.parts[0])
     false_alarms, misses = counts.precision.opposite.hits, counts.recall.opposite.hits
     text = f"It makes {counted(round(false_alarms), 'false alarm')} and misses {misses:,.0f}."
-    if (miss_cost := guidance.shared_miss_cost(tried.rules.labels)) is not None:
+    if (miss_cost := guidance.miss_cost(*tried.rules.labels)) is not None:
         text += (
             f" With a miss worth {miss_cost:g} false alarms, that costs "
             f"{counts.cost(miss_cost):,.0f}, against {miss_cost * counts.recall.tries:,.0f} for "

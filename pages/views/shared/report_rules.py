@@ -8,7 +8,10 @@ from html import escape
 
 from mlcore.evaluation import past_dates
 from mlcore.evaluation.inspection import FEW_ROWS, PART_NAMES, Inspection
+from mlcore.evaluation.row_counts import RowCounts
 from mlcore.evaluation.rule_stability import times_found
+from mlcore.evaluation.uncertainty import Estimate
+from mlcore.evaluation.verdict import percent, share_text
 from mlcore.rules import rule_html
 from mlcore.rules.guidance import Guidance, Promise
 from mlcore.rules.guidance_text import where
@@ -69,18 +72,12 @@ class Account:
     def _found(self) -> Counter[tuple[int, str | None]]:
         return times_found(self.tried, self.resampled)
 
-    @cached_property
-    def _true_negatives(self) -> dict[str, float]:
-        return dict(self.tried.label_table(self.tried.parts[0]).tn)
-
     @property
     def _rows(self) -> str:
         return f"{PART_NAMES[self.tried.parts[0]]} rows"
 
-    def _counts(self, label: str) -> dict[str, tuple[float, float]]:
-        tp, fp, fn = self.tried.label_counts[label]
-        n_rows = tp + fp + fn + self._true_negatives[label]
-        return {"precision": (tp, tp + fp), "recall": (tp, tp + fn), "flags": (tp + fp, n_rows)}
+    def _counts(self, label: str) -> RowCounts:
+        return self.tried.counts(self.tried.parts[0], label)
 
     def _clearly_broken(self, promise: Promise) -> list[str]:
         """Name the labels whose whole interval is on the wrong side, each with its figure."""
@@ -90,20 +87,28 @@ class Account:
         for label in self.tried.rules.labels:
             if self.guidance.promises_for(label).get(promise.measure) != promise:
                 continue
-            count, rows = self._counts(label)[promise.measure]
-            if rows:
-                low, high = self.tried.interval(count, rows)
-                if low > promise.value if promise.measure == "flags" else high < promise.value:
-                    broken.append(f"{label} ({count / rows:.0%})")
+            counts = self._counts(label)
+            if promise.measure == "flags":
+                value, low, _ = counts.flagged.estimate
+                is_broken = low > promise.value
+            else:
+                value, _, high = getattr(counts, promise.measure).estimate
+                is_broken = high < promise.value
+            if is_broken:
+                broken.append(f"{label} ({percent(value)})")
         return broken
 
     def _label(self, label: str) -> str:
         rules, counts = self.tried.rules, self._counts(label)
-        given, had = counts["precision"], counts["recall"]
-        text = f"{had[1]:,.0f} {self._rows} have it"
-        text += f", and the rules find {had[0]:,.0f}: {self._share(*had)}." if had[1] else "."
-        text += f" They give it to {given[1]:,.0f}"
-        text += f", and are right for {self._share(*given)}." if given[1] else "."
+        given, had = counts.precision, counts.recall
+        text = f"{had.tries:,.0f} {self._rows} have it"
+        text += (
+            f", and the rules find {had.hits:,.0f}: {share_text(had.estimate)}."
+            if had.tries
+            else "."
+        )
+        text += f" They give it to {given.tries:,.0f}"
+        text += f", and are right for {share_text(given.estimate)}." if given.tries else "."
         for promise in self.guidance.promises_for(label).values():
             text += f" The guidance asks for {promise.wish}."
         if needs := rule_html.needs(rules, label):
@@ -130,17 +135,13 @@ class Account:
         elif line.label is None:
             text += f": <b>{escape(', '.join(rule.labels) or 'no label')}</b>"
         is_kept = bool(self.guidance.line_keeping(rule))
+        text += tag(rule_html.MUTED * rule_html.is_muted(rules, line))
         text += tag("edited" * rule.edited) + "".join(tag(t, True) for t in self._faults(line))
         hits, rows = own[f"{part}_hits"], own[f"{part}_judged"]
         found = f"{self._found[line.place, line.label]} of {len(self.resampled)}"
-        cells = [str(line.number), text, f"{hits:,.0f} of {rows:,.0f}", self._share(hits, rows)]
+        precision = Estimate(*(own[f"{part}_{name}"] for name in ("precision", "low", "high")))
+        cells = [str(line.number), text, f"{hits:,.0f} of {rows:,.0f}", share_text(precision)]
         return cells + ["kept" if is_kept else found] * bool(self.resampled)
-
-    def _share(self, hits: float, rows: float) -> str:
-        if not rows:
-            return ""
-        low, high = self.tried.interval(hits, rows)
-        return f"{hits / rows:.0%} ({100 * abs(low):.0f}–{high:.0%})"
 
     def _faults(self, line: Line) -> list[str]:
         assert line.place is not None

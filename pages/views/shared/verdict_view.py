@@ -36,18 +36,18 @@ def metric_title(editor: RuleEditor) -> str:
 
 
 def score_sentence(editor: RuleEditor) -> str:
-    """Give the score that the rules were chosen for, between the baseline's and training's."""
+    """Give the score that the rules were chosen for, with the baseline's and training's."""
     tried, metric = editor.current, editor.metric
-    first, *others = tried.parts
+    part = tried.parts[0]
     remarks = list(filter(None, [verdict.interval_text(_estimate(tried, metric), ".3f")]))
     if editor.n_edits:
-        remarks.append(f"unedited {editor.learned.score(metric, first):.3f}")
-    text = f"{metric_title(editor)} on {PART_NAMES[first]} rows is {tried.score(metric, first):.3f}"
-    text += f" ({'; '.join(remarks)})" if remarks else ""
-    text += f", against {tried.baseline_score(metric, first):.3f} for the best constant answer"
-    return (
-        text + "".join(f" and {tried.score(metric, p):.3f} on training rows" for p in others) + "."
-    )
+        remarks.append(f"unedited {editor.learned.score(metric, part):.3f}")
+    text = f"{metric_title(editor)} on {PART_NAMES[part]} rows is {tried.score(metric, part):.3f}"
+    if remarks:
+        text += f" ({'; '.join(remarks)})"
+    if part == "test":
+        text += f", and on training rows {tried.score(metric, 'train'):.3f}"
+    return f"{text}. One answer for every row scores {tried.baseline_score(metric, part):.3f}."
 
 
 def rival_sentence(editor: RuleEditor, guidance: Guidance, batch: Batch | None) -> str:
@@ -55,14 +55,10 @@ def rival_sentence(editor: RuleEditor, guidance: Guidance, batch: Batch | None) 
     if batch is None:
         return ""
     if rival.answers(batch) is not None:
-        has_own_line = (
-            bool(guidance.promises) or editor.rules.decision != editor.learned.rules.decision
-        )
+        has_own_line = bool(guidance.promises or editor.rules.decision.cut_off)
         return _against_rival(editor.current, editor.metric, has_own_line, batch)
     if failure := rival.failure(batch):
-        return (
-            f"A black box, which would show what readability costs, could not be fitted. {failure}"
-        )
+        return f"A black box could not be fitted for comparison. {failure}"
     return "A black box is being fitted to the same rows, to see what readability costs…"
 
 
@@ -106,11 +102,9 @@ def _against_rival(tried: Inspection, metric: str, has_own_line: bool, batch: Ba
     name = f"A black box ({answers.method}"
     if answers.n_training_rows < len(tried.split.train):
         name += f", on {answers.n_training_rows:,} of the training rows"
-    # The rival drew its line for the objective, so a score would wrong rules that serve another aim.
+    # The rival's line is drawn for the objective, so a score would wrong rules with another aim.
     is_by_count = tried.target == "one label" or (has_own_line and tried.target != "classes")
-    if (
-        is_by_count
-        and 0 < tried.counts("test").precision.tries < tried.known[tried.split.test].sum()
-    ):
+    counts = tried.counts("test")
+    if is_by_count and 0 < counts.given.sum() < counts.known.sum():
         return f"{name}) {readability_cost.at_equal_counts(tried, answers.probabilities)}"
     return f"{name}) {readability_cost.by_score(tried, metric, answers.predicted == 1)}"

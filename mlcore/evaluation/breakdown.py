@@ -21,7 +21,7 @@ Measure = Literal["recall", "precision"]
 
 # So many columns are searched unasked, which takes about a second on 25,000 rows.
 MOST_COLUMNS = 100
-# More findings than this would not be read.
+# Of the features, and as many of the left-out columns. More findings would not be read.
 MOST_FINDINGS = 3
 # With many rows any gap is beyond chance. One of under ten percentage points is not pointed out.
 LEAST_GAP = 0.1
@@ -89,12 +89,11 @@ def search(tried: Inspection) -> Search:
     ]
     bar = chance.bar(max(1, len(segments) * len(measures))) + chance.margin(1, 1)
     candidates = [found for measure in measures for found in _lower(counts, measure, segments)]
-    findings: list[Finding] = []
-    for candidate in sorted(candidates, key=_evidence, reverse=True):
-        if _evidence(candidate) < bar or len(findings) == MOST_FINDINGS:
-            break
-        if not any(_says_the_same(candidate, earlier) for earlier in findings):
-            findings.append(candidate)
+    clear = sorted((each for each in candidates if _evidence(each) >= bar), key=_evidence)[::-1]
+    # Rules differ most by the features that they read, and those would crowd out a left-out column.
+    by_feature = _distinct([each for each in clear if each.column in tried.data.X])
+    by_left_out = _distinct([each for each in clear if each.column not in tried.data.X])
+    findings = sorted(by_feature + by_left_out, key=_evidence, reverse=True)
     return Search(findings, len(segments), len(names))
 
 
@@ -154,6 +153,15 @@ def _evidence(finding: Finding) -> float:
     inside, outside = finding.inside, finding.outside
     hits, other_hits = inside.value * inside.worth, outside.value * outside.worth
     return -chance.evidence(hits, inside.worth, hits + other_hits, inside.worth + outside.worth)
+
+
+def _distinct(ranked: list[Finding]) -> list[Finding]:
+    """Return the first few findings that do not repeat an earlier one."""
+    found: list[Finding] = []
+    for finding in ranked:
+        if len(found) < MOST_FINDINGS and not any(_says_the_same(finding, each) for each in found):
+            found.append(finding)
+    return found
 
 
 def _says_the_same(finding: Finding, earlier: Finding) -> bool:

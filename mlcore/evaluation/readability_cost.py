@@ -23,12 +23,11 @@ def at_equal_counts(tried: Inspection, probabilities: Floats) -> str:
     is_given = _likeliest(probabilities.ravel(), weights.ravel(), counts.precision.tries)
     rivals = RowCounts.of(scored, tried.truth[rows], is_given.reshape(known.shape), known)
     gain = scored.estimate(resampled_scores.recall(rivals) - resampled_scores.recall(counts))
-    found = f"finds {rivals.recall.hits:,.0f} if it gives as many labels"
-    if tried.target == "one label":
-        found = f"catches {rivals.recall.hits:,.0f} if it flags as many rows"
-        if not math.isnan(auc := resampled_scores.auc(counts, probabilities[:, 0])[0]):
-            found = f"has an AUC of {auc:.2f}, and {found}"
-    return f"{found}, against the rules' {counts.recall.hits:,.0f}: {_judged(gain)}."
+    outcome = f"against the rules' {counts.recall.hits:,.0f}: {_judged(gain)}"
+    if tried.target != "one label":
+        return f"finds {rivals.recall.hits:,.0f} if it gives as many labels, {outcome}."
+    by_auc = _by_auc(counts, probabilities[:, 0], tried.probabilities("test")[:, 0])
+    return f"catches {rivals.recall.hits:,.0f} if it flags as many rows, {outcome}{by_auc}."
 
 
 def by_score(tried: Inspection, objective: str, predicted: NDArray[np.bool_]) -> str:
@@ -44,6 +43,14 @@ def by_score(tried: Inspection, objective: str, predicted: NDArray[np.bool_]) ->
         f"scores {rivals_score:.3f} on the same rows, against the rules' "
         f"{our_score:.3f}: {_judged(gain)}."
     )
+
+
+def _by_auc(counts: RowCounts, rivals_probabilities: Floats, probabilities: Floats) -> str:
+    rivals, ours = (resampled_scores.auc(counts, p) for p in (rivals_probabilities, probabilities))
+    if math.isnan(ours[0]):  # Every row has the label, or none has.
+        return ""
+    gain = counts.scored.estimate(rivals - ours)
+    return f"; in AUC, {rivals[0]:.2f} against {ours[0]:.2f}, {_judged(gain)}"
 
 
 def _likeliest(probabilities: Floats, weights: Floats, total: float) -> NDArray[np.bool_]:

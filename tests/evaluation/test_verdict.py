@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
@@ -45,9 +46,9 @@ def test_only_an_exact_share_is_written_as_none_or_all():
 @pytest.mark.parametrize(
     ("kind", "judgement"),
     [
-        ("knows the blind spot", "its lead is beyond chance."),
-        ("guesses", "the rules' lead is beyond chance."),
-        ("differs by a little noise", "the gap could be chance."),
+        ("knows the blind spot", "its lead is beyond chance"),
+        ("guesses", "the rules' lead is beyond chance"),
+        ("differs by a little noise", "the gap could be chance"),
     ],
 )
 def test_the_rival_is_judged_on_as_many_flags(kind, judgement):
@@ -61,7 +62,8 @@ def test_the_rival_is_judged_on_as_many_flags(kind, judgement):
     said = readability_cost.at_equal_counts(tried, probabilities)
     top = np.argsort(-probabilities[:, 0])[: (amount > 0.8).sum()]
     assert f"catches {tried.truth[top].sum()} if it flags as many rows" in said
-    assert said.endswith(judgement)
+    assert said.partition(";")[0].endswith(judgement)
+    assert f"in AUC, {roc_auc_score(tried.truth, probabilities):.2f} against" in said
 
 
 @pytest.mark.parametrize("objective", ["micro_f1", "hamming"])

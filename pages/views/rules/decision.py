@@ -1,5 +1,7 @@
 """Drawing the line: the cut-off from which a label is given, and what its mistakes cost."""
 
+from functools import partial
+
 import streamlit as st
 
 from mlcore.decision.thresholds import OBJECTIVES
@@ -9,6 +11,7 @@ from mlcore.rules.editing import Draft
 from mlcore.rules.guidance_text import promise_line
 from mlcore.rules.ruleset import Decision
 from mlcore.runs.editing.editor import RuleEditor
+from mlcore.support.messages import counted
 from pages.state import guiding, session
 from pages.state.guiding import Notes
 from pages.ui import controls, style
@@ -27,24 +30,35 @@ _HIGHEST_COST = 1000.0
 
 
 def show(editor: RuleEditor) -> None:
-    tried, notes = editor.current, guiding.notes(session.visit())
-    line, belief = st.columns([3, 2], gap="large")
+    tried, visit = editor.current, session.visit()
+    notes = guiding.notes(visit)
+    asked_cost = notes.guidance.miss_cost(*tried.rules.labels) if notes else None
+    miss_cost = visit.miss_cost or asked_cost or 1.0
+    line, cost, belief = st.columns([5, 3, 3], gap="medium")
     with line:
         _handle(editor)
-        chart = st.container()
-        miss_cost = _cost_controls(editor, notes)
-        with chart:
-            style.chart(decision_charts.by_cut_off(tried, miss_cost))
+        style.chart(decision_charts.by_cut_off(tried, miss_cost))
+        if notes and notes.guidance.promises:
+            st.caption("A cut-off that you set here overrules the line that the guidance asks for.")
+        if tried.rules.voting_kind.has_points and len(tried.rules.labels) > 1:
+            _other_ways(editor)
+    with cost:
+        _cost_field(miss_cost)
+        st.markdown(_costs(tried, miss_cost))
+        if notes and miss_cost != asked_cost:
+            _offer_to_learn(editor, notes, miss_cost)
+        if not tried.rules.voting_kind.has_points:
+            st.caption(
+                "Here a cut-off can only take rules out of use. To flag more rows than all the "
+                "rules do, learn again for a dearer miss, or use weighted voting."
+            )
     with belief:
         st.markdown("**Can the probabilities be believed?**")
         style.chart(decision_charts.calibration(tried))
         st.caption(
-            "Points on the dashed line are honest: where the rules say 30%, the label is there 30% "
-            f"of the time. Both charts are of {PART_NAMES[tried.parts[0]]} rows, and the bars are "
-            "95% intervals."
+            "On the dashed line, a label with a probability of 30% is there 30% of the time. Both "
+            f"charts are of {PART_NAMES[tried.parts[0]]} rows, and the bars are 95% intervals."
         )
-        if tried.rules.voting_kind.has_points and len(tried.rules.labels) > 1:
-            _other_ways(editor)
 
 
 def _handle(editor: RuleEditor) -> None:
@@ -62,54 +76,40 @@ def _handle(editor: RuleEditor) -> None:
     )
 
 
-def _cost_controls(editor: RuleEditor, notes: Notes | None) -> float:
-    """Show what a miss costs and what follows from that, and return it."""
-    tried, visit = editor.current, session.visit()
-    asked = notes.guidance.miss_cost(*tried.rules.labels) if notes else None
-    miss_cost = visit.miss_cost or asked or 1.0
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        controls.number(
-            "False alarms that one miss is worth",
-            "miss_cost",
-            miss_cost,
-            lambda cost: setattr(visit, "miss_cost", cost),
-            min_value=1 / _HIGHEST_COST,
-            max_value=_HIGHEST_COST,
-            step=1.0,
-            format="%g",
-            width=240,
+def _cost_field(miss_cost: float) -> None:
+    controls.number(
+        "False alarms that one miss is worth",
+        "miss_cost",
+        miss_cost,
+        partial(setattr, session.visit(), "miss_cost"),
+        min_value=1 / _HIGHEST_COST,
+        max_value=_HIGHEST_COST,
+        step=1.0,
+        format="%g",
+    )
+
+
+def _offer_to_learn(editor: RuleEditor, notes: Notes, miss_cost: float) -> None:
+    if notes.can_obey(promise_line(None, "miss_cost", miss_cost)):
+        learn = session.doing(guiding.learn_for_cost, session.visit(), notes.run, editor, miss_cost)
+        st.button(
+            "Learn again for this cost",
+            help="This adds MISS COSTS to the guidance. The learner then draws the line on "
+            "training rows alone.",
+            on_click=learn,
         )
-        if (
-            notes
-            and miss_cost != asked
-            and notes.can_obey(promise_line(None, "miss_cost", miss_cost))
-        ):
-            st.button(
-                "Learn again for this cost",
-                help="This adds MISS COSTS to the guidance. The learner then draws the line on "
-                "training rows alone.",
-                on_click=session.doing(guiding.learn_for_cost, visit, notes.run, editor, miss_cost),
-            )
-    st.markdown(_costs(tried, miss_cost))
-    if notes and notes.guidance.promises:
-        st.caption("A cut-off that you set here overrules the line that the guidance asks for.")
-    if not tried.rules.voting_kind.has_points:
-        st.caption(
-            "Here a cut-off can only take rules out of use. To flag more rows than the rules do "
-            "together, learn again for a dearer miss, or use weighted voting."
-        )
-    return miss_cost
 
 
 def _costs(tried: Inspection, miss_cost: float) -> str:
     counts = tried.counts(tried.parts[0])
     recall, precision = counts.recall, counts.precision
+    false_alarms = counted(round(precision.opposite.hits), "false alarm")
     return (
-        f"It flags **{verdict.percent(counts.flagged.value)}** of the rows, with "
-        f"{precision.opposite.hits:,.0f} false alarms and {recall.opposite.hits:,.0f} misses. That "
-        f"costs **{counts.cost(miss_cost):,.0f}**, against {miss_cost * recall.tries:,.0f} for "
-        "flagging none. On training rows, the cheapest cut-off is "
-        f"{verdict.percent(cut_offs.cheapest(tried, miss_cost))}."
+        f"The rules now flag **{verdict.percent(counts.flagged.value)}** of the rows. They make "
+        f"{false_alarms} and miss {recall.opposite.hits:,.0f}. That costs "
+        f"**{counts.cost(miss_cost):,.0f}**, against {miss_cost * recall.tries:,.0f} for flagging "
+        "none.\n\nOn training rows, the cheapest cut-off is "
+        f"**{verdict.percent(cut_offs.cheapest(tried, miss_cost))}**."
     )
 
 

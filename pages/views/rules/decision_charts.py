@@ -7,7 +7,7 @@ from mlcore.evaluation.inspection import Inspection
 from mlcore.support.colours import PALETTE
 from pages.ui import style
 
-HEIGHT = 300
+HEIGHT = 280
 _MARGIN = {"l": 0, "r": 0, "t": 30, "b": 0}
 _SHARES = {"tickformat": ".0%", "fixedrange": True}
 _LINES = {
@@ -36,7 +36,8 @@ def by_cut_off(tried: Inspection, miss_cost: float) -> go.Figure:
         xaxis={"title": "cut-off", "range": (0, 1), "hoverformat": ".1~%"} | _SHARES,
         yaxis={"range": (0, 1.03), "dtick": 0.25} | _SHARES,
         yaxis2={"overlaying": "y", "side": "right", "showgrid": False, "fixedrange": True}
-        | {"title": "cost", "range": (0, 1.03 * highest_cost), "hoverformat": ",.0f"},
+        | {"title": "cost", "range": (0, 1.03 * highest_cost), "hoverformat": ",.0f"}
+        | {"tickmode": "auto", "nticks": 5},
     )
 
 

@@ -18,6 +18,7 @@ from mlcore.rules.parsing import parse_rule, with_named_values
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Decision, Rule, RuleSet
 from mlcore.rules.trimming import completed
+from mlcore.rules.voting import estimated_rate
 from mlcore.support.errors import DataError
 
 __all__ = ["Draft"]
@@ -166,14 +167,27 @@ class Draft:
         columns = self._columns_with(rule)
         if not rules.voting_kind.has_points:
             self._rows = self._rows.for_columns(columns)
-            cover = self._rows.covers([rule.body])[0, self._train]
-            covered = self._truth[cover][:, [rules.labels.index(label) for label in rule.labels]]
-            hits, known = np.nansum(covered, axis=0, dtype=float), pd.notna(covered).sum(axis=0)
-            rule = replace(rule, weights=tuple(((hits + 0.5) / (known + 1)).tolist()))
+            others = rules.rules[:place] + rules.rules[place + n_out :]
+            weights = (self._probability(rule, label, others) for label in rule.labels)
+            rule = replace(rule, weights=tuple(weights))
         # A new first rule moves all the others down, those that are switched off too.
         skipped = tuple(own + (rules.voting_kind.is_ordered and not n_out) for own in rules.skipped)
         new = replace(rule, genome=(), edited=True)
         self._splice(place, n_out, (new,), self.version.off, skipped, columns)
+
+    def _probability(self, rule: Rule, label: str, others: tuple[Rule, ...]) -> float:
+        """Estimate how often a rule's label is right, in the rows that no better rule gives it."""
+        truth = self._truth[:, self.rules.labels.index(label)]
+        rows = self._rows.covers([rule.body])[0, self._train] & ~np.isnan(truth)
+        rate = estimated_rate(int(truth[rows].sum()), int(rows.sum()))
+        if self.rules.voting_kind.is_ordered:
+            return rate
+        votes = [
+            (other.body, dict(zip(other.labels, other.weights, strict=True))) for other in others
+        ]
+        better = [body for body, weights in votes if weights.get(label, 0) > rate]
+        rows &= ~self._rows.covers(better)[:, self._train].any(axis=0)
+        return min(rate, estimated_rate(int(truth[rows].sum()), int(rows.sum())))
 
     def _columns_with(self, rule: Rule) -> tuple[Column, ...]:
         """Return the model's columns, with the trimmed ones that a rule reads filled in."""

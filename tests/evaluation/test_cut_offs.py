@@ -112,3 +112,16 @@ def test_every_form_of_a_model_obeys_its_cut_off():
 def test_a_cut_off_that_makes_no_sense_is_refused(voting, decision):
     with pytest.raises(DataError, match="cut-off"):
         Draft(replace(ANY, voting=voting), TOY_X, TOY_Y).decide_by(decision)
+
+
+def test_a_weak_rules_probability_is_not_flattered_by_the_rows_that_it_shares_with_a_strong_one():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.random((8000, 2)) < 0.4, columns=["strong", "weak"]).astype(int)
+    rates = np.select([table.strong == 1, table.weak == 1], [0.95, 0.6], 0.05)
+    labels = pd.DataFrame({"a": random.random(8000) < rates}).astype(int)
+    rules = GCClassifier(generations=3, random_state=0).fit(table, labels).rules_
+    assert rules.predict_proba(table)[:, 0] == pytest.approx(rates, abs=0.04)
+    draft = Draft(replace(rules, rules=()), table, labels)
+    draft.add("IF strong > 0 THEN a")
+    draft.add("IF weak > 0 THEN a")
+    assert draft.rules.predict_proba(table)[:, 0] == pytest.approx(rates, abs=0.04)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mlcore import chance
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Bits, Ints, count_rows
+from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
 from mlcore.rules.voting import as_weights, estimated_rate
 from mlcore.selection.pool import Pool
 from mlcore.selection.sizes import Selection, reading_order
@@ -45,11 +45,15 @@ def with_probabilities(votes: Votes, given: Bits, pool: Pool, task: Task) -> Sel
         lucky_hits = chance.luck(variances, test.condition_bar * pool.lengths[votes.candidates])
         # Under weights, the luck of a few heavy rows could exceed all that they add.
         lucky_hits = lucky_hits.clip(0, (hits - task.frequencies[votes.labels] * n_rows).clip(0))
-    rates = estimated_rate(hits - lucky_hits, n_rows)
+        rates = _rates_where_best(votes, lucky_hits / n_rows.clip(1), pool, task)
+    else:
+        rates = estimated_rate(hits, n_rows)
     # The rules' luck is independent, so it adds up as standard deviations do.
     moved = np.sqrt(np.bincount(votes.labels, lucky_hits**2, task.n_labels))
     missed = count_rows(task.label_rows & ~given) + moved
     baselines = estimated_rate(missed, count_rows(task.known_rows & ~given) + moved)
+    # No row has a lower probability than the baseline, so it must not hide that of a weak vote.
+    np.minimum.at(baselines, votes.labels, as_weights(rates))
     order = reading_order(votes.candidates, votes.labels, hits)
     return Selection(
         candidates=votes.candidates[order],
@@ -57,3 +61,30 @@ def with_probabilities(votes: Votes, given: Bits, pool: Pool, task: Task) -> Sel
         weights=as_weights(rates[order]),
         baselines=baselines,
     )
+
+
+def _rates_where_best(votes: Votes, lucky_shares: Floats, pool: Pool, task: Task) -> Floats:
+    """Estimate how often each vote is right in the rows that no better vote for its label covers.
+
+    A row's probability is that of its best vote, so these are the rows that get this one's. Rules
+    overlap where the label is likeliest, and all of a rule's rows would flatter it by far.
+    """
+    rates, kept = np.empty(len(votes.labels)), task.guide.kept_votes
+    for label in np.unique(votes.labels):
+        waiting = np.flatnonzero(votes.labels == label)
+        rows_left, ceiling = task.known_rows[label].copy(), 1.0
+        kept_waiting = kept.labels == label
+        while len(waiting):
+            covers = pool.covers[votes.candidates[waiting]] & rows_left
+            hits, n_rows = count_rows(covers & task.label_rows[label]), count_rows(covers)
+            found = estimated_rate((hits - lucky_shares[waiting] * n_rows).clip(0), n_rows)
+            best = int(found.argmax())
+            if (is_better := kept_waiting & (kept.points > found[best])).any():
+                rows_left &= ~np.bitwise_or.reduce(kept.covers[is_better])
+                kept_waiting &= ~is_better
+                continue
+            # A higher rate than an earlier vote's would take over the rows that they share.
+            rates[waiting[best]] = ceiling = min(ceiling, found[best])
+            rows_left &= ~covers[best]
+            waiting = np.delete(waiting, best)
+    return rates

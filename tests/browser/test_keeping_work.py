@@ -89,7 +89,7 @@ def test_a_run_has_one_model_on_every_page(server, page, finish_run):
     expect(status(page)).to_contain_text("1 rule,")
     settle(page)
     score = re.search(
-        r"held-out rows (0\.\d+)", page.get_by_text("Micro F1 on").first.text_content()
+        r"held-out rows is (0\.\d+)", page.get_by_text("Micro F1 on").first.text_content()
     )[1]
     press(page, "Download")
     model = download(page, "Model").read_bytes()

@@ -30,7 +30,7 @@ def test_a_saved_ender_model_is_read_edited_exported_and_used(server, page, tmp_
     page.goto(f"{server}/rules")
     upload(page, {"ender.json": (tmp_path / "ender.json").read_text()}, "Use a saved model")
     expect(page.get_by_text("on held-out rows").first).to_be_visible()
-    visit_tabs(page, "All scores", "Rules")
+    visit_tabs(page, "Scores", "Rules")
     press(page, "Switch off")
     expect(page.get_by_text("unedited").first).to_be_visible()
     press(page, "Download")
@@ -43,6 +43,7 @@ def test_a_saved_ender_model_is_read_edited_exported_and_used(server, page, tmp_
     page.keyboard.press("Escape")
 
     visit_tabs(page, "Decision")
+    page.get_by_text("Other ways to decide").click()
     choose(page, "Decide by", "Top 1")
     page.get_by_role("spinbutton", name="Labels for each row").fill("2")
     page.keyboard.press("Enter")

@@ -145,7 +145,7 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
     expect(status(page)).not_to_contain_text(" 0 conditions")
     visit(page, "Rules")
     guide(page)
-    visit(page, "Decision", "All scores")
+    visit(page, "Decision", "Scores")
     press(page, "Download")
     model = download(page, "Model")
     rules = load_model(model).rules_

@@ -100,6 +100,7 @@ def test_a_decision_is_switched_explained_exported_and_stored(server, page, fini
     finish_run()
     press(page, "Rules", "link")
     press(page, "Decision", "tab")
+    page.get_by_text("Other ways to decide").click()
     choose(page, "Decide by", "GFM, for Example F1")
     expect(page.get_by_text("Example F1 on held-out rows")).to_be_visible()
     press(page, "Download")

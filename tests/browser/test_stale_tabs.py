@@ -138,6 +138,7 @@ def test_a_size_and_a_decision_outlast_learning_again_and_a_rule_stays_off(
     press(page, "Switch off")
     expect(page.get_by_role("button", name="Switch on")).to_be_visible()
     press(page, "Decision", "tab")
+    page.get_by_text("Other ways to decide").click()
     choose(page, "Decide by", "GFM, for Example F1")
     press(page, "Size", "tab")
     before = status(page).text_content()

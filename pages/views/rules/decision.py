@@ -38,6 +38,8 @@ def show(editor: RuleEditor) -> None:
     with line:
         _handle(editor)
         style.chart(decision_charts.by_cut_off(tried, miss_cost))
+        if tried.rules.ranks_labels:
+            st.caption(f"The decision is now {tried.rules.decision.title}, and not a cut-off.")
         if notes and notes.guidance.promises:
             st.caption("A cut-off that you set here overrules the line that the guidance asks for.")
         if tried.rules.voting_kind.has_points and len(tried.rules.labels) > 1:
@@ -118,8 +120,7 @@ def _other_ways(editor: RuleEditor) -> None:
         draft.decide_by(Decision("top", k=k))
 
     draft, in_force = editor.draft, editor.rules.decision
-    title = "Other ways to decide" + f": {in_force.title}" * editor.rules.ranks_labels
-    fold = st.expander(title, key="other_decisions", on_change="rerun")
+    fold = st.expander("Other ways to decide", key="other_decisions", on_change="rerun")
     if not fold.open:
         return
     k = in_force.k or draft.best_k(editor.objective)

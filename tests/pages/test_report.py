@@ -1,0 +1,73 @@
+import re
+
+import pandas as pd
+import pytest
+
+from mlcore.data.origin import Files, Origin
+from mlcore.rules.ruleset import Decision
+from mlcore.runs.jobs import resampling
+from mlcore.runs.subject import Subject
+from pages.state import data_choice, guiding
+from pages.views.shared import html_report
+from tests.evaluation.claims import claims
+from tests.pages.acts import edit, learn
+
+
+@pytest.fixture
+def visit(server):
+    """A run on claims that are held out by year, and whose policy is left out."""
+    data = claims().data
+    year = (data.aside["noise 0"] + 1992).rename("year")
+    table = pd.concat([data.X, data.aside.policy, year, data.Y], axis=1)
+    files = Files({"claims.csv": table.to_csv(index=False).encode()}, {})
+    origin = Origin(files, {"labels": ["fraud"], "drop": ["policy"]}, by="year")
+    key = data_choice.store(server.tab(), Subject.of(origin)).key
+    return learn(server.tab({"data": key}))
+
+
+def report(visit):
+    html = html_report.write(visit.run, visit.editor, visit, is_preview=True)
+    return re.sub("<[^>]+>", " ", html.partition("<h1>Appendix")[0].partition("</style>")[2])
+
+
+def test_the_report_opens_with_the_verdict_the_period_the_cut_off_and_the_groups(visit):
+    text = report(visit)
+    opening = [
+        "Caught",
+        "the latest by year, of 1996.",
+        "others, from 1992 to 1995.",
+        "That was chosen on training rows alone, for F1.",
+        "Where policy is collision",
+        "Warnings",
+    ]
+    places = [text.index(words) for words in opening]
+    assert places == sorted(places)
+    assert "optimistic" not in text
+    assert "Micro" not in text
+
+
+def test_a_left_out_columns_other_values_are_listed_only_by_choice(visit):
+    assert "liability" not in report(visit)
+    visit.breakdown_by = "policy"
+    assert "liability" in report(visit)
+
+
+def test_resampled_runs_have_different_rows_under_dates(visit):
+    trials = resampling.resampled(visit.run, 3, visit.owner).trials
+    assert len({trial.split.train.tobytes() for trial in trials}) == len(trials)
+
+
+def test_the_warning_of_optimism_outlasts_an_edit_that_becomes_a_kept_rule(visit):
+    edit(visit, "add", "IF amount > 0.97 THEN fraud")
+    assert "optimistic: rules were edited by hand." in report(visit)
+    guiding.learn_again(visit, visit.run, visit.editor, keeps_edits=True)
+    assert visit.run.wait(300)
+    assert "optimistic: the guidance keeps rules that a person chose" in report(visit)
+
+
+def test_a_size_or_a_cut_off_that_was_picked_by_eye_is_warned_of(visit):
+    edit(visit, "decide_by", Decision(cut_off=0.9))
+    assert "optimistic: the decision was set by hand." in report(visit)
+    assert "from a probability of 90%. That was set by hand." in report(visit)
+    edit(visit, "resize", 0)
+    assert "the size was picked by eye" in report(visit)

@@ -62,7 +62,8 @@ class WeightedVoting:
         """Begin from the kept rules. One without points has those that it would have alone."""
         task = self._task
         intercepts, odds = priors(task.label_rows, task.known_rows, task.n_rows)
-        for cover, label, points in zip(*task.guide.kept_votes, strict=True):
+        kept = task.guide.kept_votes
+        for cover, label, points in zip(kept.covers, kept.labels, kept.points, strict=True):
             if np.isnan(points):
                 hits = count_rows(cover & task.label_rows[label])
                 rate = estimated_rate(hits, count_rows(cover & task.known_rows[label]))

@@ -59,11 +59,9 @@ class OneLabel:
     def coverings(self, budget: int) -> list[Rules]:
         """Return the distinct ones within a budget of conditions. The first has no rules."""
         covering = Covering.empty(self._problem, self._granted, self._task)
-        found: list[Rules] = [()]
         rate = float(np.clip(self._task.frequencies[self._label], LOWEST_RATE, HIGHEST_RATE))
         log_odds = np.linspace(logit(STRICTEST), logit(rate) - UNDER_THE_RATE, N_STEPS)
-        for break_even in expit(log_odds).tolist():
-            found.append(self._settled(covering, break_even, budget))
+        found = [(), *(self._settled(covering, each, budget) for each in expit(log_odds).tolist())]
         if self._may_go_to_all:
             found.append((self._pool.size - 1,))
         return list(dict.fromkeys(found))

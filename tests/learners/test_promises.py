@@ -163,7 +163,7 @@ def test_flags_and_precision_limit_a_cost_and_come_before_a_recall(voting):
     [
         ("any", "", "PRECISION 0.6"),
         ("any", "", "FLAGS 10%"),
-        ("weighted", "+400", "PRECISION 0.6"),
+        ("weighted", "+2000", "PRECISION 0.6"),
     ],
 )
 def test_a_kept_rule_that_stands_in_the_way_is_named(voting, points, promise):

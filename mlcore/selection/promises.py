@@ -63,7 +63,9 @@ def foresee(task: Task, label: int, offers: Offers) -> Outlook:
     if "flags" in promises:
         shortfalls["flags"] = flags - promises["flags"].value
     if "precision" in promises:
-        shortfalls["precision"] = np.where(flags > 0, promises["precision"].value - precision, 0)
+        gaps = np.where(flags > 0, promises["precision"].value - precision, 0)
+        # To drown a bad kept rule by giving the label to every row is no way to come near.
+        shortfalls["precision"] = np.where((flags == 1) & (gaps.round(DECIMALS) > 0), 1, gaps)
     if "recall" in promises:
         shortfalls["recall"] = promises["recall"].value - recall
 

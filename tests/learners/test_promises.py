@@ -164,13 +164,16 @@ def test_flags_and_precision_limit_a_cost_and_come_before_a_recall(voting):
         ("any", "", "PRECISION 0.6"),
         ("any", "", "FLAGS 10%"),
         ("weighted", "+2000", "PRECISION 0.6"),
+        ("weighted", "+10000", "FLAGS 10%"),
     ],
 )
 def test_a_kept_rule_that_stands_in_the_way_is_named(voting, points, promise):
     lines = [f"ill {promise}", "KEEP IF x3 > 1 THEN other"]
     assert not learned("\n".join(lines), voting).notices
     lines.append(f"KEEP IF x0 < 0 THEN ill {points}")
-    (notice,) = learned("\n".join(lines), voting).notices
+    rules = learned("\n".join(lines), voting)
+    assert not flagged(rules).all()
+    (notice,) = rules.notices
     assert notice.endswith("The rule that line 3 keeps stands in the way.")
 
 

@@ -74,7 +74,8 @@ def _typed_points_in_the_way(
     _, offers = _offers(scorecard, label, voters[is_learned], points[is_learned])
     outlook = foresee(task, label, offers)
     best = best_offer(outlook)
-    if not outlook.flags[best]:
+    # Without them it may be left to a person too. They are then to blame only if they prevent that.
+    if not outlook.flags[best] and points[~is_learned].clip(0).sum() < MOST_POINTS:
         return {}
     lines = kept.lines[typed].tolist()
     return {measure: lines for measure, gaps in outlook.shortfalls.items() if not gaps[best]}

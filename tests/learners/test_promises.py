@@ -164,7 +164,6 @@ def test_flags_and_precision_limit_a_cost_and_come_before_a_recall(voting):
         ("any", "", "PRECISION 0.6"),
         ("any", "", "FLAGS 10%"),
         ("weighted", "+2000", "PRECISION 0.6"),
-        ("weighted", "+10000", "FLAGS 10%"),
     ],
 )
 def test_a_kept_rule_that_stands_in_the_way_is_named(voting, points, promise):
@@ -175,6 +174,12 @@ def test_a_kept_rule_that_stands_in_the_way_is_named(voting, points, promise):
     assert not flagged(rules).all()
     (notice,) = rules.notices
     assert notice.endswith("The rule that line 3 keeps stands in the way.")
+
+
+def test_kept_points_that_no_mark_can_stop_are_named():
+    rules = learned("ill FLAGS 10%\nKEEP IF x0 < 0 THEN ill +10000", "weighted", max_conditions=1)
+    (notice,) = rules.notices
+    assert notice.endswith("The rule that line 2 keeps stands in the way.")
 
 
 def about(*labels):

@@ -93,6 +93,8 @@ def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
     if rules.ranks_labels:
         start, rank = rules.starts[own], f"place {verdict.rank} of {len(rules.labels):,}"
         facts = f"starts from {start} and ends with {start + points:g} points, in {rank}; {facts}"
+    elif reason := rules.withheld.get(verdict.label):
+        facts = f"is given to no row: {escape(reason)}; {facts}"
     elif rules.voting_kind.has_points:
         facts = f"has {points:g} points and needs {rules.pass_marks[own]}; {facts}"
     strongest = sorted(verdict.fired, key=lambda place: -abs(verdict.fired[place]))

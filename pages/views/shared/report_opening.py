@@ -90,6 +90,8 @@ def _cut_off(editor: RuleEditor, guidance: Guidance) -> str:
         line = "A row gets a label if it meets any rule for it."
     elif len(rules.labels) > 1:
         line = "A row gets each label whose points reach the number that it needs."
+    elif rules.withheld:
+        line = "No row is flagged."
     else:
         at_the_mark = rules.probabilities(np.array([rules.pass_marks], np.float32)).item()
         line = (

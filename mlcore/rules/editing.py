@@ -18,7 +18,7 @@ from mlcore.rules.parsing import parse_rule, with_named_values
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Decision, Rule, RuleSet
 from mlcore.rules.trimming import completed
-from mlcore.rules.voting import estimated_rate
+from mlcore.rules.voting import estimated_rate, rate_where_best
 from mlcore.support.errors import DataError
 
 __all__ = ["Draft"]
@@ -187,7 +187,7 @@ class Draft:
         ]
         better = [body for body, weights in votes if weights.get(label, 0) > rate]
         rows &= ~self._rows.covers(better)[:, self._train].any(axis=0)
-        return min(rate, estimated_rate(int(truth[rows].sum()), int(rows.sum())))
+        return float(rate_where_best(rate, int(truth[rows].sum()), int(rows.sum())))
 
     def _columns_with(self, rule: Rule) -> tuple[Column, ...]:
         """Return the model's columns, with the trimmed ones that a rule reads filled in."""

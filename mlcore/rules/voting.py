@@ -26,6 +26,16 @@ def estimated_rate(hits: Any, rows: Any) -> Any:
     return (hits + 0.5) / (rows + 1)
 
 
+def rate_where_best(rate: Any, hits: Any, rows: Any) -> Any:
+    """Return a vote's probability, from the `hits` among the `rows` that no better vote covers.
+
+    A row's probability is that of its best vote, so these are the rows that get this one's. Rules
+    overlap where the label is likeliest, so its `rate` in all its rows would flatter it. That rate
+    still counts as one more row, and decides where none are left.
+    """
+    return np.minimum(rate, (hits + np.maximum(rate, 0.5)) / (rows + 1))
+
+
 def as_weights(probabilities: NDArray) -> NDArray:
     """Round a rule's probabilities as they are stored. A weight of 0 would not give its label."""
     return probabilities.round(4).clip(1e-4)

@@ -51,7 +51,7 @@ def test_a_rule_is_selected_edited_undone_explained_and_downloaded(server, page,
     page.get_by_role("spinbutton", name="Threshold").fill("9")
     page.keyboard.press("Enter")
     expect(selected).to_contain_text(re.compile("days_open > 9.*edited"))
-    expect(page.get_by_text("(unedited 0.9").first).to_be_visible()
+    expect(page.get_by_text("unedited 0.9").first).to_be_visible()
     expect(page.get_by_text("grow optimistic")).to_be_visible()
     press(page, "Drop")
     expect(selected).to_contain_text("IF days_open > 9 THEN")

@@ -68,7 +68,7 @@ def sql_form(saved):
     from pages.views.shared import sql_download
 
     with patch("pages.ui.controls.send", lambda _, content: st.code(content.decode())):
-        sql_download.offer(saved)
+        sql_download.offer(saved, probabilities=False)
 
 
 def test_the_page_asks_for_the_database_and_keeps_the_id_unless_told_not_to(server, monkeypatch):

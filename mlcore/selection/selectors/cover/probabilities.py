@@ -7,7 +7,7 @@ import numpy as np
 from mlcore import chance
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
-from mlcore.rules.voting import as_weights, estimated_rate
+from mlcore.rules.voting import as_weights, estimated_rate, rate_where_best
 from mlcore.selection.pool import Pool
 from mlcore.selection.sizes import Selection, reading_order
 
@@ -45,9 +45,9 @@ def with_probabilities(votes: Votes, given: Bits, pool: Pool, task: Task) -> Sel
         lucky_hits = chance.luck(variances, test.condition_bar * pool.lengths[votes.candidates])
         # Under weights, the luck of a few heavy rows could exceed all that they add.
         lucky_hits = lucky_hits.clip(0, (hits - task.frequencies[votes.labels] * n_rows).clip(0))
-        rates = _rates_where_best(votes, lucky_hits / n_rows.clip(1), pool, task)
-    else:
-        rates = estimated_rate(hits, n_rows)
+    rates = estimated_rate(hits - lucky_hits, n_rows)
+    if task.settings.selects_rules:
+        rates = _rates_where_best(votes, rates, lucky_hits / n_rows.clip(1), pool, task)
     # The rules' luck is independent, so it adds up as standard deviations do.
     moved = np.sqrt(np.bincount(votes.labels, lucky_hits**2, task.n_labels))
     missed = count_rows(task.label_rows & ~given) + moved
@@ -63,11 +63,12 @@ def with_probabilities(votes: Votes, given: Bits, pool: Pool, task: Task) -> Sel
     )
 
 
-def _rates_where_best(votes: Votes, lucky_shares: Floats, pool: Pool, task: Task) -> Floats:
-    """Estimate how often each vote is right in the rows that no better vote for its label covers.
+def _rates_where_best(
+    votes: Votes, overall_rates: Floats, lucky_shares: Floats, pool: Pool, task: Task
+) -> Floats:
+    """Take each label's votes from the best on, and judge each by the rows that are left to it.
 
-    A row's probability is that of its best vote, so these are the rows that get this one's. Rules
-    overlap where the label is likeliest, and all of a rule's rows would flatter it by far.
+    The arrays have shape (n_votes,).
     """
     rates, kept = np.empty(len(votes.labels)), task.guide.kept_votes
     for label in np.unique(votes.labels):
@@ -77,7 +78,8 @@ def _rates_where_best(votes: Votes, lucky_shares: Floats, pool: Pool, task: Task
         while len(waiting):
             covers = pool.covers[votes.candidates[waiting]] & rows_left
             hits, n_rows = count_rows(covers & task.label_rows[label]), count_rows(covers)
-            found = estimated_rate((hits - lucky_shares[waiting] * n_rows).clip(0), n_rows)
+            lasting_hits = (hits - lucky_shares[waiting] * n_rows).clip(0)
+            found = rate_where_best(overall_rates[waiting], lasting_hits, n_rows)
             best = int(found.argmax())
             if (is_better := kept_waiting & (kept.points > found[best])).any():
                 rows_left &= ~np.bitwise_or.reduce(kept.covers[is_better])

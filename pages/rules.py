@@ -51,8 +51,6 @@ def show(source: Run | ModelFile, editor: RuleEditor) -> None:
         views["Report"] = partial(report.show, source)
     else:
         del views["Size"]
-    if editor.learned.rules.voting_kind.is_ordered:
-        del views["Decision"]
     style.tabs("rules_view", views, editor)
 
 

@@ -101,7 +101,8 @@ def _fitted(learner: Any, data: Dataset, rows: Any) -> Any:
 
 
 def _verdict(tried: Inspection) -> str:
-    lines = [f"On the {PART_NAMES[tried.parts[0]]} rows, with 95% intervals:"]
+    weighted = "" if tried.weights is None else ", weighted so that an average row counts as 1"
+    lines = [f"On the {PART_NAMES[tried.parts[0]]} rows{weighted}, with 95% intervals:"]
     for title, value, interval, detail, _ in verdict.key_figures(tried)[:-1]:
         lines.append(f"  {title:<8}{value:>6}  {interval:<11} {detail}")
     lines += [finding.sentence(tried) for finding in breakdown.search(tried).findings]

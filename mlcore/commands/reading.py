@@ -9,11 +9,13 @@ from typing import Any
 
 import pandas as pd
 
+from mlcore.commands import console
 from mlcore.data.dataset import Dataset, column_of
 from mlcore.data.loading import open_source
 from mlcore.data.notices import Notice
 from mlcore.data.options import Gaps, LabelChoice, ReadOptions
 from mlcore.data.reading.source import Source
+from mlcore.data.splits import as_dates
 from mlcore.support.errors import DataError
 from mlcore.support.key_values import pairs
 from mlcore.support.messages import in_full
@@ -54,6 +56,11 @@ def dataset_and_by(
         raise DataError(
             f"{in_full(name)} holds labels, so rows cannot be held out by it. "
             "Give --hold-out-by a column of groups, dates or years."
+        )
+    if by.dtype.kind != "M" and as_dates(by) is not None:
+        cure = shlex.quote(f"{name}=category")
+        console.note(
+            [f"{in_full(name)} is taken for dates. If it names groups, give --kind {cure}."]
         )
     return data, by
 

@@ -9,8 +9,6 @@ The learner skips only sure copies, since a row that is skipped is lost. A split
 ones together too, since that costs little, and parting them flatters every score.
 """
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -19,6 +17,7 @@ from scipy import sparse
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import EncodedFeatures, encode_features
 from mlcore.data.statistics import distinct_sets
+from mlcore.support.remembering import remembered
 
 # A table with fewer distinct rows lists kinds of case, and how often each occurs is its evidence.
 LEAST_DISTINCT_ROWS = 25
@@ -36,9 +35,6 @@ FEW_TIMES, SELDOM = 5, 0.1
 # Stands for a gap in a row's fingerprint. No table is likely to hold this number.
 _GAP = -np.pi
 
-# A text column takes a while to encode, and every seed of every split asks again.
-_found: WeakKeyDictionary[Dataset, NDArray[np.intp]] = WeakKeyDictionary()
-
 
 def originals_of(table: EncodedFeatures, labels: NDArray[np.bool_]) -> NDArray[np.intp]:
     """Return for each row the first that it is a sure copy of, or else itself. Shape (n_rows,).
@@ -53,6 +49,7 @@ def originals_of(table: EncodedFeatures, labels: NDArray[np.bool_]) -> NDArray[n
     return np.where(agrees[equal.group], equal.first, rows)
 
 
+@remembered  # A text column takes a while to encode, and every seed of every split asks again.
 def copies_in(data: Dataset) -> NDArray[np.intp]:
     """Return for each row the first that a split must keep it with, or itself. Shape (n_rows,).
 
@@ -60,16 +57,14 @@ def copies_in(data: Dataset) -> NDArray[np.intp]:
     their labels too: two people who tag one text mostly agree, and one's answer gives away the
     other's. The data must not be changed afterwards.
     """
-    if data not in _found:
-        copies, rows = np.arange(len(data.Y)), np.flatnonzero(data.annotated)
-        if len(rows) and data.X.shape[1]:
-            Y = data.Y.to_numpy()[rows]
-            labels = np.hstack([Y == 1, pd.notna(Y)])
-            equal = _EqualRows(encode_features(data.X).rows(rows), labels)
-            if equal.are_surely_copies() or equal.are_likely_copies():
-                copies[rows] = np.where(equal.is_commonplace(), rows, rows[equal.first])
-        _found[data] = copies
-    return _found[data]
+    copies, rows = np.arange(len(data.Y)), np.flatnonzero(data.annotated)
+    if len(rows) and data.X.shape[1]:
+        Y = data.Y.to_numpy()[rows]
+        labels = np.hstack([Y == 1, pd.notna(Y)])
+        equal = _EqualRows(encode_features(data.X).rows(rows), labels)
+        if equal.are_surely_copies() or equal.are_likely_copies():
+            copies[rows] = np.where(equal.is_commonplace(), rows, rows[equal.first])
+    return copies
 
 
 class _EqualRows:

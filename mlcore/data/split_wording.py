@@ -26,13 +26,26 @@ def about_folds(data: Dataset, by: pd.Series | None, n_folds: int) -> str:
     return how + (" No copy of a training row is scored." if _n_copies(data) else "")
 
 
+def how_held_out(data: Dataset, split: Split, by: pd.Series | None) -> str:
+    """Say how the held-out rows were chosen, in words that can follow "Held out: 50 rows,"."""
+    if data.given_test is not None:
+        return "those of the test file"
+    if by is None:
+        return "chosen at random"
+    dates = as_dates(by)
+    # A stored run keeps its rows, and an earlier release took years for groups.
+    are_latest = (
+        dates is not None and not dates.iloc[split.train].max() > dates.iloc[split.test].min()
+    )
+    return f"{'the latest' if are_latest else 'in whole groups'} by {in_full(str(by.name))}"
+
+
 def about_split(data: Dataset, split: Split, by: pd.Series | None) -> list[str]:
     """Describe the rows that `splits.hold_out` held out, unless they were simply at random."""
     if by is None:
         return about_copies(data, split)
-    rows, column = counted(len(split.test), "row"), in_full(str(by.name))
-    how = "in whole groups" if as_dates(by) is None else "the latest"
-    return [f"Held out: {rows}, {how} by {column}.", *about_copies(data, split)]
+    held_out = f"Held out: {counted(len(split.test), 'row')}, {how_held_out(data, split, by)}."
+    return [held_out, *about_copies(data, split)]
 
 
 def about_copies(data: Dataset, split: Split) -> list[str]:

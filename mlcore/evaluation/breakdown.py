@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mlcore import chance
 from mlcore.data.dataset import Dataset, column_of
@@ -12,7 +12,7 @@ from mlcore.data.id_columns import STAND_INS, id_columns
 from mlcore.data.kinds.string_kinds import MARKED_AS_TEXT
 from mlcore.evaluation.inspection import FEW_ROWS, Inspection
 from mlcore.evaluation.row_counts import RowCounts
-from mlcore.evaluation.segments import OTHERS, Segment, commonest, segments_of
+from mlcore.evaluation.segments import MOST_SEGMENTS, OTHERS, Segment, pooled, segments_of
 from mlcore.evaluation.uncertainty import ScoredRows, Share
 from mlcore.evaluation.verdict import counts_text, percent
 from mlcore.support.remembering import remembered
@@ -29,6 +29,13 @@ LEAST_GAP = 0.1
 LARGEST_SHARE = 2 / 3
 # A segment adds nothing if it has so large a share of its rows in common with one that is reported.
 SAME_ROWS = 0.7
+# Up to so many values are taken for kinds of row, which a model file lists too.
+MOST_KINDS = 12
+# Up to so many ids are taken for sites or teams, which someone may want to hear of one by one.
+MOST_IDS = 100
+
+_SEGMENTS: WeakKeyDictionary[ScoredRows, dict[str, list[Segment]]] = WeakKeyDictionary()
+"""By column. They depend on the rows alone, so they outlast an edit of the rules."""
 
 
 class Finding(NamedTuple):
@@ -40,14 +47,14 @@ class Finding(NamedTuple):
     inside: Share
     outside: Share
 
-    def sentence(self, tried: Inspection) -> str:
+    def sentence(self, tried: Inspection, names_it: bool = True) -> str:
         verb = "catch" if len(tried.rules.labels) == 1 else "find"
         if self.measure == "precision" or tried.target == "classes":
             verb = "are right for"
+        where = f"is {self.segment.title}" if names_it else "has one of its values"
         return (
-            f"Where {self.column} is {self.segment.title}, the rules {verb} "
-            f"{counts_text(self.inside)} ({percent(self.inside.value)}), against "
-            f"{percent(self.outside.value)} elsewhere."
+            f"Where {self.column} {where}, the rules {verb} {counts_text(self.inside)} "
+            f"({percent(self.inside.value)}), against {percent(self.outside.value)} elsewhere."
         )
 
 
@@ -67,9 +74,25 @@ def columns_of(data: Dataset) -> list[str]:
 def by_column(
     tried: Inspection, name: str, label: str | None = None
 ) -> list[tuple[str, RowCounts]]:
-    """Return each segment's title, and the counts of its fairer rows, of one label or of all."""
+    """Return each segment's title, and the counts of its fairer rows, of one label or of all.
+
+    Of many values, the commonest are listed, and any that `search` points out.
+    """
+    segments = _segments(tried, name)
+    largest = sorted(segments, key=lambda segment: -len(segment.rows))[:MOST_SEGMENTS]
+    found = [finding.segment for finding in search(tried).findings if finding.column == name]
+    listed = {segment.name for segment in largest + found}
     counts = tried.counts(tried.parts[0], label)
-    return [(segment.title, _within(counts, segment)) for segment in _segments(tried, name)]
+    shown = pooled(segments, lambda segment: segment.name in listed or not segment.is_value)
+    return [(segment.title, _within(counts, segment)) for segment in shown]
+
+
+def may_name_people(tried: Inspection, name: str) -> bool:
+    """Whether a column has so many values that they could be customers, say, and not kinds."""
+    values = [segment for segment in _segments(tried, name) if segment.is_value]
+    column = column_of(tried.data, name)
+    assert column is not None
+    return bool(values) and column.explode().nunique() > MOST_KINDS
 
 
 @remembered
@@ -98,29 +121,28 @@ def search(tried: Inspection) -> Search:
 
 
 def _searched_columns(tried: Inspection) -> list[str]:
-    """Of too many, take first what is left out, then what names kinds of row, and then numbers."""
-    data, ids = tried.data, id_columns(tried.data)
+    """Of too many, take first what is left out, then what names kinds of row, and then numbers.
+
+    An id is searched only if it has few values, as one of hospitals has, and one of patients not.
+    """
+    data = tried.data
+    ids = {name: column_of(data, name) for name in id_columns(data)}
+    of_many = {name for name, cells in ids.items() if cells is None or cells.nunique() > MOST_IDS}
     numbers = set(data.X.select_dtypes("number").columns)
-    names = [name for name in columns_of(data) if name not in ids]
+    names = [name for name in columns_of(data) if name not in of_many]
     return sorted(names, key=numbers.__contains__)[:MOST_COLUMNS]
 
 
 def _segments(tried: Inspection, name: str) -> list[Segment]:
     """A value that few rows share is never named. It could say little, and might name a person."""
-    known = _known_segments(tried.scored(tried.parts[0]))
+    known = _SEGMENTS.setdefault(tried.scored(tried.parts[0]), {})
     if name not in known:
         column = column_of(tried.data, name)
         assert column is not None
         is_text = name in tried.data.X.attrs.get(MARKED_AS_TEXT, ())
-        rows = getattr(tried.split, tried.parts[0])
-        known[name] = commonest(segments_of(column.iloc[rows], is_text), FEW_ROWS)
+        segments = segments_of(column.iloc[getattr(tried.split, tried.parts[0])], is_text)
+        known[name] = pooled(segments, lambda segment: len(segment.rows) >= FEW_ROWS)
     return known[name]
-
-
-@remembered
-def _known_segments(_: ScoredRows) -> dict[str, list[Segment]]:
-    """Segments by column. They depend on the rows alone, so they outlast an edit of the rules."""
-    return {}
 
 
 def _within(counts: RowCounts, segment: Segment) -> RowCounts:
@@ -141,9 +163,10 @@ def _lower(
         n_hits, n_tries = weighted[:, segment.rows].sum(axis=1)
         other_hits, other_tries = all_hits - n_hits, all_tries - n_tries
         if n_tries and other_tries > 0 and n_hits / n_tries <= other_hits / other_tries - LEAST_GAP:
-            is_inside = _marked(segment.rows, len(tries))
-            inside = counts.scored.share(counts.hits, tries * is_inside)
-            outside = counts.scored.share(counts.hits, tries * ~is_inside)
+            inside = getattr(_within(counts, segment), measure)
+            other_rows = np.ones(len(tries), bool)
+            other_rows[segment.rows] = False
+            outside = counts.scored.share(counts.hits, tries * other_rows)
             if outside.tries:  # The subtraction above may have left a rounding error.
                 yield Finding(name, segment, measure, inside, outside)
 
@@ -168,9 +191,3 @@ def _says_the_same(finding: Finding, earlier: Finding) -> bool:
     rows = finding.segment.rows
     n_shared = np.isin(rows, earlier.segment.rows).sum()
     return finding.column == earlier.column or n_shared >= SAME_ROWS * len(rows)
-
-
-def _marked(rows: NDArray[np.intp], n_rows: int) -> NDArray[np.bool_]:
-    marks = np.zeros(n_rows, bool)
-    marks[rows] = True
-    return marks

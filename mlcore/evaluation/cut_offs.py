@@ -17,6 +17,8 @@ from mlcore.support.remembering import remembered
 CUT_OFFS = (0.001, 0.002, 0.005, *(percent / 100 for percent in range(1, 100)))
 # These part the bands of a calibration chart. They are closer at the low end, where most rows are.
 _BAND_EDGES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+# Probabilities are worked out for about so many labels of rows at a time, to bound the memory.
+_BLOCK_CELLS = 2**22
 
 
 class Band(NamedTuple):
@@ -27,15 +29,21 @@ class Band(NamedTuple):
     observed: Share
 
 
-@remembered
 def curve(tried: Inspection, part: Part) -> pd.DataFrame:
     """Return what the model would do under each of `CUT_OFFS`, which are the index.
 
     The columns are `precision`, `recall`, the share of rows `flagged` with some label, and the
     weighted counts of labels `given`, `false_alarms` and `misses`.
     """
+    return _curve(tried.of_same_votes, part)
+
+
+@remembered
+def _curve(tried: Inspection, part: Part) -> pd.DataFrame:
     rows, weights = getattr(tried.split, part), tried.scored(part).weights
-    truth, n_passed = tried.truth[rows], _cut_offs_passed(tried, rows) * tried.known[rows]
+    blocks = np.array_split(rows, 1 + tried.known.size // _BLOCK_CELLS)
+    n_passed = np.vstack([_cut_offs_passed(tried, block) * tried.known[block] for block in blocks])
+    truth = tried.truth[rows]
 
     def passing(cells: NDArray[np.uint8]) -> Floats:
         """Total the weights, for each cut-off, of the cells that pass it."""
@@ -70,7 +78,7 @@ def cheapest(tried: Inspection, miss_cost: float) -> float:
     return _nearest_of_least(costs(tried, "train", miss_cost), 1 / (1 + miss_cost))
 
 
-def in_force(tried: Inspection) -> float:
+def nearest(tried: Inspection) -> float:
     """Return the model's cut-off, or else the one that gives about as many labels as it does."""
     if (chosen := tried.rules.decision.cut_off) is not None:
         return min(CUT_OFFS, key=lambda cut_off: abs(cut_off - chosen))
@@ -78,9 +86,13 @@ def in_force(tried: Inspection) -> float:
     return _nearest_of_least((curve(tried, "train").given - n_given).abs(), 0.5)
 
 
-@remembered
 def calibration(tried: Inspection, part: Part) -> list[Band]:
     """Return the bands that have rows, from the least likely up. All labels are pooled."""
+    return _calibration(tried.of_same_votes, part)
+
+
+@remembered
+def _calibration(tried: Inspection, part: Part) -> list[Band]:
     rows, scored = getattr(tried.split, part), tried.scored(part)
     probabilities, truth, known = tried.probabilities(part), tried.truth[rows], tried.known[rows]
     band_of_cell = np.searchsorted(_BAND_EDGES, probabilities, "right").astype(np.uint8)

@@ -81,6 +81,7 @@ class Inspection:
         self._scored = {part: self._every_row.only(getattr(split, part)) for part in PART_NAMES}
         self._baseline = metrics.Baseline(self._Y, split.train, self.weights, rules.graded)
         self.focus: str | None = None
+        self._of_same_votes: Inspection | None = None
         self._try(rules)
 
     def _try(self, rules: RuleSet) -> None:
@@ -98,6 +99,7 @@ class Inspection:
         """Take only some of the held-out rows, which keep the weights that they have among all."""
         other = copy.copy(self)
         other._forget_figures()
+        other._of_same_votes = None
         other.split = self.split._replace(test=rows)
         other._baselines = self._baselines | {"test": {}}
         other._scored = self._scored | {"test": self._every_row.only(rows)}
@@ -109,7 +111,14 @@ class Inspection:
             return self
         other = copy.copy(self)
         other._try(rules)
+        has_same_votes = rules.rules is self.rules.rules and rules.baselines == self.rules.baselines
+        other._of_same_votes = self.of_same_votes if has_same_votes else None
         return other
+
+    @property
+    def of_same_votes(self) -> "Inspection":
+        """The first of those that differ only in their decision. A cache can go by it."""
+        return self._of_same_votes or self
 
     def about(self, label: str | None) -> "Inspection":
         """Judge the rules that vote on a label by that vote, unless their order matters."""

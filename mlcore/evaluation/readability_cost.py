@@ -64,6 +64,8 @@ def _likeliest(probabilities: Floats, weights: Floats, total: float) -> NDArray[
 
 
 def _judged(rivals_gain: Estimate) -> str:
+    if math.isnan(rivals_gain.low):
+        return "the held-out rows or groups are too few to tell"
     if rivals_gain.low > 0:
         return "its lead is beyond chance"
     if rivals_gain.high < 0:

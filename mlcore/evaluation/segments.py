@@ -4,7 +4,7 @@ Pages call these parts groups. In the code a group is rows that are not independ
 so here they are *segments*.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -28,6 +28,8 @@ class Segment(NamedTuple):
     """The column's value, or words for a band, a period, `OTHERS` or `GAPS`."""
     rows: NDArray[np.intp]
     """Positions in the column."""
+    is_value: bool = False
+    """Whether its name is what cells say."""
 
     @property
     def title(self) -> str:
@@ -55,14 +57,15 @@ def segments_of(column: pd.Series, is_text: bool = False) -> list[Segment]:
     return [segment for segment in (*found, gaps) if len(segment.rows)]
 
 
-def commonest(segments: list[Segment], least_rows: int) -> list[Segment]:
-    """Keep at most `MOST_SEGMENTS` of the largest, in their order, and pool the rest."""
-    sizes = np.array([len(segment.rows) for segment in segments])
-    largest = np.argsort(-sizes, kind="stable")[:MOST_SEGMENTS]
-    kept = set(largest[sizes[largest] >= least_rows].tolist())
-    rest = [segment.rows for place, segment in enumerate(segments) if place not in kept]
-    others = [Segment(OTHERS, np.unique(np.concatenate(rest)))] if rest else []
-    return [segments[place] for place in sorted(kept)] + others
+def pooled(segments: list[Segment], is_kept: Callable[[Segment], bool]) -> list[Segment]:
+    """Keep some segments, in their order, and put the rest together as `OTHERS`."""
+    kept, rest = [], []
+    for segment in segments:
+        if segment.name != OTHERS and is_kept(segment):
+            kept.append(segment)
+        else:
+            rest.append(segment.rows)
+    return [*kept, Segment(OTHERS, np.unique(np.concatenate(rest)))] if rest else kept
 
 
 def _by_value(values: pd.Series) -> Iterator[Segment]:
@@ -73,7 +76,7 @@ def _by_value(values: pd.Series) -> Iterator[Segment]:
         names = values.drop_duplicates().sort_values().tolist()
     else:
         names = sorted(places, key=lambda name: -len(places[name]))
-    return (Segment(name, np.unique(rows[places[name]])) for name in names)
+    return (Segment(name, np.unique(rows[places[name]]), is_value=True) for name in names)
 
 
 def _periods(dates: pd.Series) -> Iterator[Segment]:

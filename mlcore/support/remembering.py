@@ -13,7 +13,10 @@ Rest = ParamSpec("Rest")
 def remembered(
     function: Callable[Concatenate[Owner, Rest], Result],
 ) -> Callable[Concatenate[Owner, Rest], Result]:
-    """Like `functools.cache`, but results go when the first argument does. None may refer to it."""
+    """Like `functools.cache`, but results go when the first argument does.
+
+    So a result must not refer to that argument.
+    """
     results: WeakKeyDictionary[Any, dict[Any, Result]] = WeakKeyDictionary()
 
     @wraps(function)

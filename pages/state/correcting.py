@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from mlcore.data.dataset import column_of
 from mlcore.data.kinds.gaps import gap_words, value_key
 from mlcore.data.options import ReadOptions
 from mlcore.data.origin import Origin
 from mlcore.data.reading.glance import Glance
 from mlcore.data.reading.training_rows import DROPPED
+from mlcore.data.splits import as_dates
 from mlcore.support.errors import DataError
 from pages.state import data_choice
 from pages.state.visit import Visit
@@ -190,7 +192,11 @@ class Corrector:
         self.choose_left_out(list(dict.fromkeys([*self.left_out, *columns])))
 
     def hold_out_by(self, column: str) -> None:
-        self._attempt(by=column)
+        """Hold out whole groups. Codes that would be taken for years become categories."""
+        choices = self.choices
+        if as_dates(column_of(self.visit.subject.data, column)) is not None:
+            choices = {**choices, "kinds": self._kinds_with([column], "category")}
+        self._attempt(by=column, choices=choices)
 
     def _attempt(self, **changes: Any) -> None:
         data_choice.correct(self.visit, replace(self.origin, **changes))

@@ -48,6 +48,11 @@ def notes(visit: Visit) -> Notes | None:
     return Notes.of(run, _text(visit, run))
 
 
+def learned_under(run: Run, generation: int) -> Guidance:
+    """Return a generation's guidance. It is empty if a stored run's no longer fits its data."""
+    return Notes.of(run, run.record.settings_at(generation).guidance or "").guidance
+
+
 def _text(visit: Visit, run: Run) -> str:
     if _is_on_runs_files(visit, run):
         return visit.chosen["guidance"] or ""
@@ -112,9 +117,10 @@ def learn_again(visit: Visit, run: Run, editor: RuleEditor, keeps_edits: bool) -
     inheritance = editor.inheritance
     if inheritance.is_empty:  # The run may have ended before it could apply what it inherited.
         inheritance = run.record.inheritance
-    if _promised(written.guidance) != _promised(run.subject.guidance(run.record.settings)):
+    if _promised(written.guidance) != _promised(learned_under(run, editor.generation)):
         inheritance = inheritance._replace(decision=None)  # It would overrule the new promises.
     run_control.start(visit, run, parent=run.id, inheritance=inheritance)
+    visit.miss_cost = None  # The new run's guidance may have another.
     visit.parent, visit.relearning, visit.selected = run, visit.run, Pick(label=label)
 
 
@@ -126,7 +132,6 @@ def learn_for_cost(visit: Visit, run: Run, editor: RuleEditor, miss_cost: float)
     costs = [promise.line for promise in promises if promise.measure == "miss_cost"]
     add(visit, run, promise_line(None, "miss_cost", miss_cost), in_place_of=costs)
     learn_again(visit, run, editor, keeps_edits=True)
-    visit.miss_cost = None
 
 
 def _promised(guidance: Guidance) -> set[Promise]:

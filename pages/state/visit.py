@@ -134,6 +134,7 @@ class Visit:
         before, now = self.subject.source_digest, subject.source_digest
         if now != before:
             self.set_aside[before] = self.chosen["guidance"]
+            self.breakdown_by, self.miss_cost = None, None
             # With a test file more or less, or as half of a pair, it is still the same table.
             files = set(self.subject.origin.files.data_digests)
             if files.isdisjoint(subject.origin.files.data_digests):

@@ -7,7 +7,7 @@ import pytest
 from mlcore import DataError, rule_scores
 from mlcore.evaluation import breakdown
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evaluation.segments import commonest, segments_of
+from mlcore.evaluation.segments import pooled, segments_of
 from tests.evaluation.claims import RULES, claims
 
 
@@ -49,8 +49,10 @@ def test_dates_go_by_the_shortest_period_that_gives_few_enough(n_days, first):
     assert [row for rows in periods.values() for row in rows] == list(range(n_days))
 
 
-def test_a_value_that_few_rows_share_is_not_named():
-    segments = commonest(segments_of(pd.Series(["north"] * 10 + ["ann", "bo"])), least_rows=10)
+def test_the_segments_that_are_not_kept_are_pooled():
+    segments = pooled(
+        segments_of(pd.Series(["north"] * 10 + ["x", "y"])), lambda s: len(s.rows) > 1
+    )
     assert [(s.name, len(s.rows)) for s in segments] == [("north", 10), ("(others)", 2)]
 
 
@@ -96,3 +98,18 @@ def test_rule_scores_by_group_are_those_of_each_groups_rows():
         )
     with pytest.raises(DataError, match="a value for each of the 2000 rows"):
         rule_scores(RULES, data.X, data.Y, by="policy")
+
+
+@pytest.mark.parametrize("is_grouped", [False, True])
+def test_one_small_failing_site_among_forty_is_found_and_listed(is_grouped):
+    tried = claims(8000, blind_spot=False)
+    site = np.where(np.arange(8000) < 120, 39, np.arange(8000) % 39)
+    labels = tried.data.Y.assign(fraud=np.where(site == 39, 1, tried.data.Y.fraud))
+    aside = pd.DataFrame({"site": pd.Categorical([f"site {number}" for number in site])})
+    data = replace(tried.data, Y=labels, aside=aside)
+    tried = Inspection(RULES, data, tried.split, site if is_grouped else None)
+    found = [
+        each.segment.name for each in breakdown.search(tried).findings if each.column == "site"
+    ]
+    assert found == ["site 39"]
+    assert "site 39" in dict(breakdown.by_column(tried, "site"))

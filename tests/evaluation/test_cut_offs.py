@@ -49,7 +49,7 @@ def test_the_curve_says_what_each_cut_off_does_to_the_model(voting):
         figures = counts.precision.value, counts.recall.value, counts.flagged.value
         assert curve.loc[cut_off].iloc[:3].tolist() == pytest.approx(figures, nan_ok=True)
         assert costs[cut_off] == pytest.approx(counts.cost(7))
-        assert cut_offs.in_force(moved) == cut_off
+        assert cut_offs.nearest(moved) == cut_off
         assert (moved.probabilities("test") == tried.probabilities("test")).all()
     assert curve.recall.nunique() > 2
 

@@ -6,7 +6,7 @@ import pytest
 
 from mlcore.rules.guidance_text import keep_line
 from mlcore.rules.ruleset import Decision
-from mlcore.runs.jobs import resampling
+from mlcore.runs.jobs import resampling, rival
 from mlcore.runs.storage import recipe
 from mlcore.support.errors import DataError
 from pages.state import address, guiding, run_control
@@ -133,6 +133,7 @@ def test_guidance_stays_with_its_data(visit):
 def test_the_report_has_words_counts_guidance_and_warnings(visit):
     guiding.write(visit, visit.run, "NEVER missing\nrefund RISES WITH messages")
     edit(again(visit), "add", "IF messages < 2 AND channel in {chat, phone} THEN refund")
+    assert rival.trying(visit.run).wait(300)
     assert resampling.resampled(visit.run, visit.editor.generation, visit.owner).wait(300)
     report = html_report.write(visit.run, visit.editor, visit, is_preview=True)
     text, data = re.sub("<[^>]+>", " ", report), visit.subject.data

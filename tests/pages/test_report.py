@@ -8,6 +8,7 @@ from mlcore.rules.ruleset import Decision
 from mlcore.runs.jobs import resampling
 from mlcore.runs.subject import Subject
 from pages.state import data_choice, guiding
+from pages.state.correcting import Corrector
 from pages.views.shared import html_report
 from tests.evaluation.claims import claims
 from tests.pages.acts import edit, learn
@@ -34,7 +35,7 @@ def test_the_report_opens_with_the_verdict_the_period_the_cut_off_and_the_groups
     text = report(visit)
     opening = [
         "Caught",
-        "the latest by year, of 1996.",
+        "the latest by &#x27;year&#x27;, of 1996.",
         "others, from 1992 to 1995.",
         "That was chosen on training rows alone, for F1.",
         "Where policy is collision",
@@ -71,3 +72,22 @@ def test_a_size_or_a_cut_off_that_was_picked_by_eye_is_warned_of(visit):
     assert "from a probability of 90%. That was set by hand." in report(visit)
     edit(visit, "resize", 0)
     assert "the size was picked by eye" in report(visit)
+
+
+def test_a_failing_customer_is_named_in_the_report_only_by_choice(server):
+    data = claims(4000, blind_spot=False).data
+    email = pd.Series([f"secret{row % 20}@example.org" for row in range(4000)], name="email")
+    table = pd.concat([data.X, email, data.Y.mask(email == "secret3@example.org", 1)], axis=1)
+    files = Files({"claims.csv": table.to_csv(index=False).encode()}, {})
+    origin = Origin(files, {"labels": ["fraud"], "drop": ["email"]})
+    visit = learn(server.tab({"data": data_choice.store(server.tab(), Subject.of(origin)).key}))
+    assert "Where email has one of its values, the rules catch" in report(visit)
+    assert "secret" not in report(visit)
+    visit.breakdown_by = "email"
+    assert "Where email is secret3@example.org" in report(visit)
+
+
+def test_codes_that_look_like_years_can_be_held_out_as_groups(visit):
+    Corrector.of(visit).hold_out_by("year")
+    assert visit.subject.dates is None
+    assert len(set(visit.subject.groups)) == 5

@@ -19,7 +19,7 @@ def new_run(queue=None, subject=SUBJECT, **settings):
 
 
 def ended(run):
-    batch = rival.trying(run, "ann")
+    batch = rival.trying(run)
     assert batch.wait(300)
     return batch
 
@@ -43,8 +43,8 @@ def test_a_banned_column_is_withheld():
 
 def test_it_is_fitted_once_for_all_runs_that_ask_the_same():
     batch = ended(run := new_run())
-    assert rival.trying(run, "ann") is batch
-    assert rival.trying(new_run(run.queue, voting="weighted"), "ann") is batch
+    assert rival.trying(run) is batch
+    assert rival.trying(new_run(run.queue, voting="weighted")) is batch
     assert batch.state == "finished"
     assert ended(new_run(run.queue, objective="subset")) is not batch
     assert ended(new_run(run.queue, SUBJECT.holding_out(0.5, None))) is not batch
@@ -52,7 +52,7 @@ def test_it_is_fitted_once_for_all_runs_that_ask_the_same():
 
 def test_without_held_out_rows_there_is_none():
     split = SUBJECT.split._replace(test=SUBJECT.split.test[:0])
-    assert rival.trying(new_run(subject=replace(SUBJECT, split=split)), "ann") is None
+    assert rival.trying(new_run(subject=replace(SUBJECT, split=split))) is None
 
 
 def test_a_large_table_is_sampled(monkeypatch):
@@ -65,13 +65,13 @@ def test_a_large_table_is_sampled(monkeypatch):
 def test_it_gives_way_in_a_full_queue_and_is_taken_up_again():
     run = new_run(queue := Queue(slots=1, most_each=1))
     with errand(queue, "bob"):  # This holds the only slot.
-        batch = rival.trying(run, "ann")
+        batch = rival.trying(run)
         assert (rival.answers(batch), rival.failure(batch)) == (None, "")
         queue.join(other := Batch([], queue, "ann"))
     assert batch.wait(300)
     assert (batch.state, rival.failure(batch)) == ("paused", "")
     other.abandon()  # Even a job that nobody watches keeps its place.
-    assert rival.trying(run, "ann") is None
+    assert rival.trying(run) is None
     queue.leave(other)
     assert ended(run) is batch
     assert rival.answers(batch) is not None
@@ -86,5 +86,5 @@ def test_at_a_limit_it_says_why_and_is_not_tried_again(monkeypatch, lacking):
     batch = ended(run := new_run())
     assert rival.answers(batch) is None
     assert lacking in rival.failure(batch)
-    assert rival.trying(run, "ann") is batch
+    assert rival.trying(run) is batch
     assert not batch.is_active

@@ -50,7 +50,7 @@ _batches: WeakValueDictionary[_Question, Batch] = WeakValueDictionary()
 """Runs that ask the same share a batch, which lives as long as one of them does."""
 
 
-def trying(run: Run, asker: str) -> Batch | None:
+def trying(run: Run) -> Batch | None:
     """Return the rival's fit, which is begun if need be, or taken up again if it was set aside.
 
     It uses only spare time. Return None if no rows are held out, or the queue has no room now.
@@ -71,7 +71,7 @@ def trying(run: Run, asker: str) -> Batch | None:
         )
     except DataError:  # The guidance of a stored run may no longer fit its data.
         return None
-    return side_studies.in_spare_time(run, PURPOSE, question, partial(_batch, run, question, asker))
+    return side_studies.in_spare_time(run, PURPOSE, question, partial(_batch, run, question))
 
 
 def answers(batch: Batch) -> Answers | None:
@@ -94,9 +94,9 @@ def failure(batch: Batch) -> str:
     return (batch.error or "It was stopped.") if batch.over else ""
 
 
-def _batch(run: Run, question: _Question, asker: str) -> Batch:
+def _batch(run: Run, question: _Question) -> Batch:
     if (batch := _batches.get(question)) is None:
-        batch = _batches[question] = side_studies.batch_of(run, [_trial(run, question)], asker)
+        batch = _batches[question] = side_studies.batch_of(run, [_trial(run, question)], run.owner)
     return batch
 
 

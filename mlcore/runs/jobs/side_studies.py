@@ -20,6 +20,7 @@ def side_study(
     """
 
     def begin() -> Batch:
+        give_up(run, purpose)
         batch = batch_of(run, make().trials, asker)
         batch.resume()
         return batch
@@ -33,7 +34,8 @@ def in_spare_time(
     """Return a run's batch for a purpose, which all watched jobs go before.
 
     Any job may take its place in a full queue, and it takes no other's. It is taken up again at the
-    next call that finds room. Until then, the result is None.
+    next call that finds room. Until then, the result is None. One that is `about` something else is
+    left to end by itself, since other runs may share it.
     """
     batch = _kept(run, purpose, about, make)
     if not batch.is_active and not batch.over and run.queue.has_room(batch.owner):
@@ -58,7 +60,6 @@ def _kept(run: Run, purpose: str, about: Hashable, make: Callable[[], Batch]) ->
     earlier = run.side_studies.get(purpose)
     if earlier is not None and earlier[0] == about:
         return earlier[1]
-    give_up(run, purpose)
     batch = make()
     run.side_studies[purpose] = about, batch
     return batch

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import streamlit as st
 
-from mlcore.data.dataset import Dataset
+from mlcore.data.dataset import Dataset, column_of
 from mlcore.data.origin import Files
 from mlcore.data.split_wording import about_copies
 from mlcore.data.splits import as_dates
 from pages.state import data_choice, session
+from pages.state.correcting import Corrector
 from pages.ui import controls as widgets
 from pages.views.data import source_picker
 
@@ -52,7 +53,11 @@ def _columns_for(way: str, data: Dataset) -> list[str]:
             bare = frame.copy(deep=False)
             bare.attrs = {}  # pandas would copy them for each column.
             dates |= {name for name, column in bare.items() if as_dates(column) is not None}
-    return [name for name in kinds if (name in dates) == (way == DATE)]
+    if way == DATE:
+        return [name for name in kinds if name in dates]
+    # Numbers such as 2001 may be years or the codes of stores, so they are offered both ways.
+    can_be_codes = session.visit().subject.has_files
+    return [n for n, kind in kinds.items() if n not in dates or (kind != "date" and can_be_codes)]
 
 
 def _choose_way(in_force: str) -> str:
@@ -72,8 +77,8 @@ def _choose_way(in_force: str) -> str:
         ways.index(in_force),
         help="Training never sees these rows, so they show how rules do on new ones. At random "
         "keeps each label's share. By group keeps, say, one customer's rows on one side. By date "
-        "holds out the latest rows, by a date or a year. To treat years as groups, make their "
-        "column a category. Cross-validation and Compare follow the same choice.",
+        "holds out the latest rows, by a date or a year. "
+        "Cross-validation and Compare follow the same choice.",
         key=key,
         on_change=session.doing(take),
         persist_state="session",
@@ -86,13 +91,15 @@ def _choose_column(way: str, names: list[str]) -> bool:
         st.caption("No column is of that kind, so nothing changed. Set one under Columns.")
         return False
     subject = session.visit().subject
-    chosen = subject.origin.by if subject.origin.by in names else None
+    is_this_way = (as_dates(subject.by) is not None) == (way == DATE)
+    chosen = subject.origin.by if subject.origin.by in names and is_this_way else None
+    take = _take_column if way == DATE else _take_groups
     st.selectbox(
         "Date column" if way == DATE else "Group column",
         names,
         0 if chosen else None,
         placeholder="Choose a column",
-        **widgets.showing(source_picker.fresh(way), chosen, session.doing(_take_column)),
+        **widgets.showing(source_picker.fresh(way), chosen, session.doing(take)),
     )
     if chosen is None:
         st.caption("Until you choose one, the held-out rows stay as they were.")
@@ -106,6 +113,14 @@ def _choose_column(way: str, names: list[str]) -> bool:
 def _take_share(percent: int) -> None:
     visit = session.visit()
     data_choice.hold_out(visit, percent / 100, visit.subject.origin.by)
+
+
+def _take_groups(name: str | None) -> None:
+    visit = session.visit()
+    if name is not None and as_dates(column_of(visit.subject.data, name)) is not None:
+        Corrector.of(visit).hold_out_by(name)
+    else:
+        _take_column(name)
 
 
 def _take_column(name: str | None) -> None:

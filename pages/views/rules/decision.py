@@ -1,40 +1,61 @@
 """Drawing the line: the cut-off from which a label is given, and what its mistakes cost."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation import cut_offs, verdict
-from mlcore.evaluation.inspection import PART_NAMES, Inspection
+from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.rules.editing import Draft
 from mlcore.rules.guidance_text import promise_line
 from mlcore.rules.ruleset import Decision
 from mlcore.runs.editing.editor import RuleEditor
-from mlcore.support.messages import counted
 from pages.state import guiding, session
 from pages.state.guiding import Notes
 from pages.ui import controls, style
 from pages.views.rules import decision_charts, edit_controls
+from pages.views.shared import verdict_view
 
 _CUT_OFF_HELP = (
-    "A label is given if its probability is at least this. Moving it is an edit: it can be undone, "
+    "The probability that it takes to give a label. Moving it is an edit: it can be undone, "
     "and the Predict page and the downloads use it."
 )
 _OTHER_WAYS_HELP = (
     "Thresholds are tuned for a score, on training rows alone. GFM gives each row the labels with "
     "the best expected F1 for that row. Top k gives each row its k likeliest labels."
 )
-# A miss that is dearer still would put the cut-off under the lowest on offer.
-_HIGHEST_COST = 1000.0
+# The field needs some least value above 0.
+_LEAST_COST = 0.001
 
 
 def show(editor: RuleEditor) -> None:
+    tried, rules = editor.current, editor.rules
+    if rules.voting_kind.is_ordered or editor.learned.target == "classes":
+        line, belief = st.columns([8, 3], gap="medium")
+        line.text(f"{rules.how_rules_combine} So there is no cut-off to move.")
+    else:
+        line, cost, belief = st.columns([5, 3, 3], gap="medium")
+        _draw_the_line(editor, line, cost)
+    if rules.voting_kind.has_points and len(rules.labels) > 1:
+        with line:
+            _other_ways(editor)
+    with belief:
+        st.markdown("**Can the probabilities be believed?**")
+        style.chart(decision_charts.calibration(tried))
+        st.caption(
+            "On the dashed line, a label with a probability of 30% is there 30% of the time. The "
+            f"figures are of {PART_NAMES[tried.parts[0]]} rows, and the bars are 95% intervals."
+        )
+
+
+def _draw_the_line(editor: RuleEditor, line: DeltaGenerator, cost: DeltaGenerator) -> None:
     tried, visit = editor.current, session.visit()
     notes = guiding.notes(visit)
     asked_cost = notes.guidance.miss_cost(*tried.rules.labels) if notes else None
     miss_cost = visit.miss_cost or asked_cost or 1.0
-    line, cost, belief = st.columns([5, 3, 3], gap="medium")
     with line:
         _handle(editor)
         style.chart(decision_charts.by_cut_off(tried, miss_cost))
@@ -42,40 +63,40 @@ def show(editor: RuleEditor) -> None:
             st.caption(f"The decision is now {tried.rules.decision.title}, and not a cut-off.")
         if notes and notes.guidance.promises:
             st.caption("A cut-off that you set here overrules the line that the guidance asks for.")
-        if tried.rules.voting_kind.has_points and len(tried.rules.labels) > 1:
-            _other_ways(editor)
-    with cost:
-        _cost_field(miss_cost)
-        st.markdown(_costs(tried, miss_cost))
-        if notes and miss_cost != asked_cost:
-            _offer_to_learn(editor, notes, miss_cost)
         if not tried.rules.voting_kind.has_points:
             st.caption(
-                "Here a cut-off can only take rules out of use. To flag more rows than all the "
+                "Here a cut-off only takes weaker rules out of use. To flag more rows than all the "
                 "rules do, learn again for a dearer miss, or use weighted voting."
             )
-    with belief:
-        st.markdown("**Can the probabilities be believed?**")
-        style.chart(decision_charts.calibration(tried))
-        st.caption(
-            "On the dashed line, a label with a probability of 30% is there 30% of the time. Both "
-            f"charts are of {PART_NAMES[tried.parts[0]]} rows, and the bars are 95% intervals."
+    with cost:
+        _cost_field(miss_cost)
+        flagged = verdict.percent(tried.counts(tried.parts[0]).flagged.value)
+        st.markdown(
+            f"**{flagged}** of the rows are flagged. {verdict_view.mistakes(tried, miss_cost)}"
         )
+        cheapest = verdict.percent(cut_offs.cheapest(tried, miss_cost))
+        st.markdown(f"On training rows, the cheapest cut-off is **{cheapest}**.")
+        if notes and miss_cost != asked_cost:
+            _offer_to_learn(editor, notes, miss_cost)
+        if tried.rules.decision != (learned := editor.learned.rules.decision):
+            st.button("Decide as learned", on_click=partial(_deciding(editor), learned))
 
 
 def _handle(editor: RuleEditor) -> None:
-    def move(edited: RuleEditor, cut_off: float) -> None:
-        edited.draft.decide_by(Decision(cut_off=cut_off))
-
-    tried = editor.current
-    moving = session.editing(editor, move, by_place=False)
+    decide = _deciding(editor)
     st.select_slider(
         "Cut-off",
         cut_offs.CUT_OFFS,
         format_func=verdict.percent,
         help=_CUT_OFF_HELP,
-        **controls.showing("cut_off", cut_offs.in_force(tried), moving),
+        **controls.showing(
+            "cut_off", cut_offs.nearest(editor.current), lambda new: decide(Decision(cut_off=new))
+        ),
     )
+
+
+def _deciding(editor: RuleEditor) -> Callable[[Decision], None]:
+    return session.editing(editor, lambda edited, new: edited.draft.decide_by(new), by_place=False)
 
 
 def _cost_field(miss_cost: float) -> None:
@@ -84,8 +105,7 @@ def _cost_field(miss_cost: float) -> None:
         "miss_cost",
         miss_cost,
         partial(setattr, session.visit(), "miss_cost"),
-        min_value=1 / _HIGHEST_COST,
-        max_value=_HIGHEST_COST,
+        min_value=min(_LEAST_COST, miss_cost),
         step=1.0,
         format="%g",
     )
@@ -100,19 +120,6 @@ def _offer_to_learn(editor: RuleEditor, notes: Notes, miss_cost: float) -> None:
             "training rows alone.",
             on_click=learn,
         )
-
-
-def _costs(tried: Inspection, miss_cost: float) -> str:
-    counts = tried.counts(tried.parts[0])
-    recall, precision = counts.recall, counts.precision
-    false_alarms = counted(round(precision.opposite.hits), "false alarm")
-    return (
-        f"The rules now flag **{verdict.percent(counts.flagged.value)}** of the rows. They make "
-        f"{false_alarms} and miss {recall.opposite.hits:,.0f}. That costs "
-        f"**{counts.cost(miss_cost):,.0f}**, against {miss_cost * recall.tries:,.0f} for flagging "
-        "none.\n\nOn training rows, the cheapest cut-off is "
-        f"**{verdict.percent(cut_offs.cheapest(tried, miss_cost))}**."
-    )
 
 
 def _other_ways(editor: RuleEditor) -> None:

@@ -18,14 +18,14 @@ _LINES = {
 
 
 def by_cut_off(tried: Inspection, miss_cost: float) -> go.Figure:
-    """Draw the fairer rows' shares and cost against the cut-off, and mark the one in force."""
+    """Draw the fairer rows' shares and cost against the cut-off, and mark the handle's."""
     part, chart = tried.parts[0], go.Figure()
     curve, costs = cut_offs.curve(tried, part), cut_offs.costs(tried, part, miss_cost)
     for name, (title, colour) in _LINES.items():
         chart.add_scatter(x=curve.index, y=curve[name], name=title, line_color=colour)
     dotted = {"color": PALETTE[5], "dash": "dot"}
     chart.add_scatter(x=costs.index, y=costs, name="cost", line=dotted, yaxis="y2")
-    chart.add_vline(cut_offs.in_force(tried), line={"color": style.TRAINING, "width": 2})
+    chart.add_vline(cut_offs.nearest(tried), line={"color": style.TRAINING, "width": 2})
     # Flagging every row can cost a hundred times the least, and would flatten the rest of the line.
     highest_cost = min(costs.max(), 2 * max(costs.iloc[-1], costs.min(), 1))
     return chart.update_layout(

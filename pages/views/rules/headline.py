@@ -11,7 +11,8 @@ from mlcore.runs.jobs import rival
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage.kept_files import ModelFile
-from pages.state import session
+from pages.state import guiding, session
+from pages.ui import style
 from pages.views.rules import edit_controls
 from pages.views.shared import downloads, verdict_view
 
@@ -29,19 +30,16 @@ def show(source: Run | ModelFile, editor: RuleEditor) -> None:
         else:
             downloads.menu(replace(source.saved, rules=editor.rules), tried.data)
 
-    guidance = Guidance()
-    if run is not None:
-        guidance = run.subject.guidance(run.record.settings_at(editor.generation))
-    owner = session.visit().owner
+    guidance = Guidance() if run is None else guiding.learned_under(run, editor.generation)
 
     def rivals_fit() -> Batch | None:
         """Asking again takes up a fit that a busy server has set aside."""
-        return rival.trying(run, owner) if run is not None and not run.is_active else None
+        return rival.trying(run) if run is not None and not run.is_active else None
 
     def sentences() -> None:
         worst = verdict_view.worse_groups(tried)[:1]
         lines = [
-            verdict_view.score_sentence(editor),
+            style.weighted_by(tried.data) + verdict_view.score_sentence(editor),
             verdict_view.rival_sentence(editor, guidance, rivals_fit()),
             *(f"{sentence} The Scores tab has more." for sentence in worst),
             verdict_view.optimism(editor, guidance, run),

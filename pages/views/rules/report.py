@@ -32,15 +32,17 @@ def show(run: Run, editor: RuleEditor) -> None:
 
 
 def _follow_work(run: Run, editor: RuleEditor) -> None:
-    """Have the page drawn again when the refits end, and when the rival does."""
-    owner = session.visit().owner
+    """Have the page drawn again when the rival is done, and then when the refits are."""
+    if (fit := rival.trying(run)) and fit.is_active:
+        st.caption("A black box is being fitted, and the report will have its figures.")
+        session.follow(lambda: None, TICK_SECONDS, lambda: fit.is_active)
+        return
     try:
-        refits = resampling.resampled(run, editor.generation, owner)
-        batch_progress.follow(refits, lambda: _say_what_for(refits.is_active), refits.resume)
+        refits = resampling.resampled(run, editor.generation, session.visit().owner)
     except DataError as error:
         safe_text.show_notices([f"The resampled runs are left out. {error}"])
-    if (fit := rival.trying(run, owner)) and fit.is_active:
-        session.follow(lambda: None, TICK_SECONDS, lambda: fit.is_active)
+        return
+    batch_progress.follow(refits, lambda: _say_what_for(refits.is_active), refits.resume)
 
 
 def _say_what_for(is_active: bool) -> None:

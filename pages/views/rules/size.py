@@ -5,7 +5,7 @@ import streamlit as st
 from mlcore.evolution.state import EDITION
 from mlcore.rules.voting import VotingName
 from mlcore.runs.editing.editor import RuleEditor
-from pages.state import session
+from pages.state import guiding, session
 from pages.ui import controls, lesson_links, style
 from pages.views.shared import run_charts
 
@@ -69,7 +69,7 @@ def _how_recommended(editor: RuleEditor) -> str:
     if run.record.search != EDITION:
         return "An earlier release recommended a size, which need not score best here."
     text = _HOW_CHOSEN[editor.learned.rules.voting]
-    guidance = run.subject.guidance(run.record.settings_at(editor.generation))
+    guidance = guiding.learned_under(run, editor.generation)
     if guidance.keeps or guidance.promises:
         text += " What your guidance keeps or asks for comes first, even if it lowers the score."
     return text

@@ -21,14 +21,14 @@ from mlcore.runs.storage import recipe
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, some
-from pages.state import parameters
+from pages.state import guiding, parameters
 from pages.state.visit import Visit
 from pages.views.shared import group_table, report_opening, run_charts, score_views, verdict_view
 from pages.views.shared.report_rules import Account
 
-# A download waits this long for the rival, and as long again for the resampled runs. That is enough
-# on a few thousand rows.
-WAIT_SECONDS = 10
+# How long a download waits for the rival, and then for the resampled runs. These are enough for
+# tens of thousands of rows, and for a few thousand.
+RIVAL_SECONDS, RESAMPLING_SECONDS = 30, 10
 CHART_WIDTH = 670
 _NOT_RESAMPLED = (
     "How often each rule recurs on other samples is not known yet. The Report tab works it out."
@@ -65,10 +65,12 @@ def write(run: Run, editor: RuleEditor, visit: Visit, is_preview: bool = False) 
     """A preview has no charts, and takes the rival and the resampled runs only if they are done."""
     tried, record, subject = editor.current, run.record, visit.gate.subject_of(run)
     settings = record.settings_at(editor.generation)
-    guidance, seconds = subject.guidance(settings), 0 if is_preview else WAIT_SECONDS
-    if rivals_fit := rival.trying(run, visit.owner):
-        rivals_fit.wait(seconds)
-    resampled = _resampled(run, editor, visit.owner, seconds)
+    guidance = guiding.learned_under(run, editor.generation)
+    if (rivals_fit := rival.trying(run)) and not is_preview:
+        rivals_fit.wait(RIVAL_SECONDS)
+    resampled = []
+    if not (rivals_fit and rivals_fit.is_active):  # They would go before it in the queue.
+        resampled = _resampled(run, editor, visit.owner, 0 if is_preview else RESAMPLING_SECONDS)
     account = Account(tried, guidance, resampled)
     lines = enumerate((settings.guidance or "").split("\n"), 1)
     numbered = "\n".join(f"{number:>2}  {line}" for number, line in lines)
@@ -120,7 +122,10 @@ def _resampled(run: Run, editor: RuleEditor, asker: str, seconds: float) -> list
 
 
 def _cautions(run: Run, editor: RuleEditor, guidance: Guidance) -> list[str]:
-    reading, used = editor.current.data.reading, {own.name for own in editor.rules.used_columns}
+    reading, used = (
+        editor.current.data.reading,
+        {column.name for column in editor.rules.used_columns},
+    )
     cautions = [verdict_view.optimism(editor, guidance, run)]
     if off := [str(number) for number in sorted(editor.rules.skipped)]:
         cautions.append(f"Rules that were switched off, and are left out: {some(off, 30)}.")

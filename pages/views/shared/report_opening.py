@@ -4,7 +4,7 @@ from html import escape
 
 import numpy as np
 
-from mlcore.data.splits import as_dates
+from mlcore.data.split_wording import how_held_out
 from mlcore.evaluation import breakdown, verdict
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.guidance import Guidance
@@ -22,7 +22,7 @@ def verdict_section(
     lines = {
         "Tested on": _tested_on(subject),
         "Score": verdict_view.score_sentence(editor),
-        "Rival": verdict_view.rival_sentence(editor, guidance, rival),
+        "Rival": _rival(editor, guidance, rival),
         "Cut-off": _cut_off(editor, guidance),
     }
     listed = "".join(
@@ -35,31 +35,37 @@ def verdict_section(
 def groups_section(tried: Inspection, subject: Subject, chosen_column: str | None) -> str:
     """Give the groups that do worse, and tables by the worst one's column, by period and by choice.
 
-    A left-out column may be private, so its other values are listed only if someone chose it.
+    The report leaves the building, so it is sparing with the cells of a column that nobody chose.
     """
-    worst = [
-        own.column for own in breakdown.search(tried).findings[:1] if own.column in tried.data.X
-    ]
-    by_period = subject.origin.by if subject.dates is not None else None
-    columns = dict.fromkeys([*worst, by_period, chosen_column])
-    usable = breakdown.columns_of(tried.data)
-    findings = "".join(f"<li>{escape(line)}</li>" for line in verdict_view.worse_groups(tried))
-    tables = "".join(group_table.html(tried, name) for name in columns if name and name in usable)
-    return f"<p>{group_table.searched(tried)}</p><ul>{findings}</ul>{tables}"
+    public = {chosen_column, *(column.name for column in tried.rules.used_columns)}
+
+    def can_quote(name: str) -> bool:
+        return name in public or not breakdown.may_name_people(tried, name)
+
+    findings = breakdown.search(tried).findings
+    sentences = [finding.sentence(tried, can_quote(finding.column)) for finding in findings]
+    columns = [finding.column for finding in findings[:1] if finding.column in tried.data.X]
+    columns = list(filter(can_quote, columns))
+    if subject.dates is not None:
+        columns.append(str(subject.origin.by))
+    if chosen_column is not None and chosen_column in breakdown.columns_of(tried.data):
+        columns.append(chosen_column)
+    listed = "".join(f"<li>{escape(sentence)}</li>" for sentence in sentences)
+    tables = "".join(group_table.html(tried, name) for name in dict.fromkeys(columns))
+    return f"<p>{group_table.searched(tried)}</p><ul>{listed}</ul>{tables}"
+
+
+def _rival(editor: RuleEditor, guidance: Guidance, fit: Batch | None) -> str:
+    if "test" in editor.current.parts and (fit is None or fit.is_active):
+        return "The black box that the rules are compared with was not ready when this was made."
+    return verdict_view.rival_sentence(editor, guidance, fit)
 
 
 def _tested_on(subject: Subject) -> str:
-    data, (train, test), by = subject.data, subject.split, subject.origin.by
+    data, (train, test) = subject.data, subject.split
     if not len(test):
         return f"The {counted(len(train), 'row')} that the rules were learned from."
-    if data.given_test is not None:
-        how = "those of the test file"
-    elif subject.by is None:
-        how = "chosen at random"
-    elif as_dates(subject.by) is not None:
-        how = f"the latest by {by}"
-    else:
-        how = f"chosen in whole groups by {by}"
+    how = how_held_out(data, subject.split, subject.by)
     return (
         f"{counted(len(test), 'held-out row')}, {how}{_period(subject, 'test')}. The rules were "
         f"learned from {len(train):,} others{_period(subject, 'train')}. {style.weighted_by(data)}"
@@ -83,9 +89,11 @@ def _cut_off(editor: RuleEditor, guidance: Guidance) -> str:
     tried, rules = editor.current, editor.rules
     if rules.voting_kind.is_ordered or rules.ranks_labels:
         return rules.how_rules_combine
+    mistakes = verdict_view.mistakes(tried, guidance.miss_cost(*rules.labels))
     if rules.decision.cut_off is not None:
-        line = f"A label is given from a probability of {verdict.percent(rules.decision.cut_off)}."
-        return f"{line} That was set by hand. {_mistakes(tried, guidance)}"
+        giver = "A label is given" if rules.voting_kind.has_points else "A rule gives its label"
+        line = f"{giver} from a probability of {verdict.percent(rules.decision.cut_off)}."
+        return f"{line} That was set by hand. {mistakes}"
     if not rules.voting_kind.has_points:
         line = "A row gets a label if it meets any rule for it."
     elif len(rules.labels) > 1:
@@ -101,17 +109,4 @@ def _cut_off(editor: RuleEditor, guidance: Guidance) -> str:
     aim = verdict_view.metric_title(editor)
     if guidance.promises and rules.decision == editor.learned.rules.decision:
         aim = "what the guidance asks"
-    return f"{line} That was chosen on training rows alone, for {aim}. {_mistakes(tried, guidance)}"
-
-
-def _mistakes(tried: Inspection, guidance: Guidance) -> str:
-    counts = tried.counts(tried.parts[0])
-    false_alarms, misses = counts.precision.opposite.hits, counts.recall.opposite.hits
-    text = f"It makes {counted(round(false_alarms), 'false alarm')} and misses {misses:,.0f}."
-    if (miss_cost := guidance.miss_cost(*tried.rules.labels)) is not None:
-        text += (
-            f" With a miss worth {miss_cost:g} false alarms, that costs "
-            f"{counts.cost(miss_cost):,.0f}, against {miss_cost * counts.recall.tries:,.0f} for "
-            "flagging none."
-        )
-    return text
+    return f"{line} That was chosen on training rows alone, for {aim}. {mistakes}"

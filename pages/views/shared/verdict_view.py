@@ -11,6 +11,7 @@ from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs import rival
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.run import Run
+from mlcore.support.messages import counted
 from mlcore.support.remembering import remembered
 
 CSS = """
@@ -41,12 +42,12 @@ def score_sentence(editor: RuleEditor) -> str:
     part = tried.parts[0]
     remarks = list(filter(None, [verdict.interval_text(_estimate(tried, metric), ".3f")]))
     if editor.n_edits:
-        remarks.append(f"unedited {editor.learned.score(metric, part):.3f}")
-    text = f"{metric_title(editor)} on {PART_NAMES[part]} rows is {tried.score(metric, part):.3f}"
+        remarks.append(f"unedited {_score(editor.learned, metric, part):.3f}")
+    text = f"{metric_title(editor)} on {PART_NAMES[part]} rows is {_score(tried, metric, part):.3f}"
     if remarks:
         text += f" ({'; '.join(remarks)})"
     if part == "test":
-        text += f", and on training rows {tried.score(metric, 'train'):.3f}"
+        text += f", and on training rows {_score(tried, metric, 'train'):.3f}"
     return f"{text}. One answer for every row scores {tried.baseline_score(metric, part):.3f}."
 
 
@@ -62,6 +63,19 @@ def rival_sentence(editor: RuleEditor, guidance: Guidance, batch: Batch | None) 
     return "A black box is being fitted to the same rows, to see what readability costs…"
 
 
+def mistakes(tried: Inspection, miss_cost: float | None) -> str:
+    """Count the false alarms and the misses, and what they cost if a miss has a cost."""
+    counts = tried.counts(tried.parts[0])
+    false_alarms = counted(round(counts.precision.opposite.hits), "false alarm")
+    text = f"The rules make {false_alarms}, and miss {counts.recall.opposite.hits:,.0f}."
+    if miss_cost is None:
+        return text
+    return (
+        f"{text} With a miss worth {miss_cost:g}, that costs {counts.cost(miss_cost):,.0f}, "
+        f"against {miss_cost * counts.recall.tries:,.0f} for flagging none."
+    )
+
+
 def worse_groups(tried: Inspection) -> list[str]:
     return [finding.sentence(tried) for finding in breakdown.search(tried).findings]
 
@@ -72,10 +86,11 @@ def optimism(editor: RuleEditor, guidance: Guidance, run: Run | None) -> str:
         return "No rows were held out. All figures are from training rows, which flatter the rules."
     rules, learned = editor.rules, editor.learned.rules
     choices: dict[str, object] = {
-        "rules were edited by hand": rules.rules != learned.rules,
+        "rules were edited by hand": bool(rules.skipped) or any(rule.edited for rule in rules),
         "the guidance keeps rules that a person chose": guidance.keeps,
         "the size was picked by eye": editor.size is not None,
-        "the decision was set by hand": rules.decision != learned.decision,
+        "the decision was set by hand": rules.decision != learned.decision
+        or rules.decision.cut_off,
     }
     if run is not None:
         record = run.record
@@ -86,6 +101,10 @@ def optimism(editor: RuleEditor, guidance: Guidance, run: Run | None) -> str:
     if made := [choice for choice, was_made in choices.items() if was_made]:
         return f"These figures may be optimistic: {'; '.join(made)}. Check them on new rows."
     return ""
+
+
+_score = remembered(Inspection.score)
+"""The page asks again at each tick while it waits for the rival."""
 
 
 @remembered

@@ -55,8 +55,11 @@ def _by_auc(counts: RowCounts, rivals_probabilities: Floats, probabilities: Floa
 
 def _likeliest(probabilities: Floats, weights: Floats, total: float) -> NDArray[np.bool_]:
     """Mark the likeliest, as many as bring their weights nearest to a total."""
+    # With many labels nearly all probabilities are tiny, and to sort them too would take seconds.
+    enough = (floor for floor in (0.5, 0.05, 0.005) if weights @ (probabilities >= floor) >= total)
+    floor = next(enough, 0.0)
     # A file may be sorted by its label, so ties must not go by the order of the rows.
-    shuffled = np.random.default_rng(0).permutation(len(weights))
+    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(probabilities >= floor))
     order = shuffled[np.argsort(-probabilities[shuffled], kind="stable")]
     marks = np.zeros(len(weights), bool)
     marks[order] = weights[order].cumsum() - weights[order] / 2 < total

@@ -70,6 +70,10 @@ def test_a_size_or_a_cut_off_that_was_picked_by_eye_is_warned_of(visit):
     edit(visit, "decide_by", Decision(cut_off=0.9))
     assert "optimistic: the decision was set by hand." in report(visit)
     assert "from a probability of 90%. That was set by hand." in report(visit)
+    visit.miss_cost = 10.0
+    assert f"against {10 * visit.editor.current.counts('test').present.sum():,} for" in report(
+        visit
+    )
     edit(visit, "resize", 0)
     assert "the size was picked by eye" in report(visit)
 

@@ -75,7 +75,9 @@ def write(run: Run, editor: RuleEditor, visit: Visit, is_preview: bool = False) 
     lines = enumerate((settings.guidance or "").split("\n"), 1)
     numbered = "\n".join(f"{number:>2}  {line}" for number, line in lines)
     main = {
-        "Verdict": report_opening.verdict_section(subject, editor, guidance, rivals_fit),
+        "Verdict": report_opening.verdict_section(
+            subject, editor, guidance, rivals_fit, visit.miss_cost
+        ),
         "For whom it fails": report_opening.groups_section(tried, subject, visit.breakdown_by),
         "Warnings": _list([*_cautions(run, editor, guidance), *account.warnings()]),
         **({"Guidance": f"<pre>{escape(numbered)}</pre>"} if settings.guidance else {}),

@@ -17,13 +17,17 @@ from pages.views.shared import group_table, verdict_view
 
 
 def verdict_section(
-    subject: Subject, editor: RuleEditor, guidance: Guidance, rival: Batch | None
+    subject: Subject,
+    editor: RuleEditor,
+    guidance: Guidance,
+    rival: Batch | None,
+    typed_cost: float | None,
 ) -> str:
     lines = {
         "Tested on": _tested_on(subject),
         "Score": verdict_view.score_sentence(editor),
         "Rival": _rival(editor, guidance, rival),
-        "Cut-off": _cut_off(editor, guidance),
+        "Cut-off": _cut_off(editor, guidance, typed_cost),
     }
     listed = "".join(
         f"<dt>{title}</dt><dd>{escape(text)}</dd>" for title, text in lines.items() if text
@@ -46,7 +50,7 @@ def groups_section(tried: Inspection, subject: Subject, chosen_column: str | Non
     sentences = [finding.sentence(tried, can_quote(finding.column)) for finding in findings]
     columns = [finding.column for finding in findings[:1] if finding.column in tried.data.X]
     columns = list(filter(can_quote, columns))
-    if subject.dates is not None:
+    if subject.dates is not None and subject.dates.iloc[subject.split.test].nunique() > 1:
         columns.append(str(subject.origin.by))
     if chosen_column is not None and chosen_column in breakdown.columns_of(tried.data):
         columns.append(chosen_column)
@@ -84,12 +88,12 @@ def _period(subject: Subject, part: str) -> str:
     return f", of {first}" if first == last else f", from {first} to {last}"
 
 
-def _cut_off(editor: RuleEditor, guidance: Guidance) -> str:
+def _cut_off(editor: RuleEditor, guidance: Guidance, typed_cost: float | None) -> str:
     """Say where the line is, who drew it, and what it costs."""
     tried, rules = editor.current, editor.rules
     if rules.voting_kind.is_ordered or rules.ranks_labels:
         return rules.how_rules_combine
-    mistakes = verdict_view.mistakes(tried, guidance.miss_cost(*rules.labels))
+    mistakes = verdict_view.mistakes(tried, typed_cost or guidance.miss_cost(*rules.labels))
     if rules.decision.cut_off is not None:
         giver = "A label is given" if rules.voting_kind.has_points else "A rule gives its label"
         line = f"{giver} from a probability of {verdict.percent(rules.decision.cut_off)}."

@@ -80,6 +80,11 @@ def visit_tabs(page, *names):
         expect(page.get_by_test_id("stException")).to_have_count(0)
 
 
+def wait_for_rival(page):
+    """A Rules page that is drawn afterwards does not poll, so it can go stale."""
+    expect(page.get_by_test_id("verdict-lines")).to_contain_text("A black box (", timeout=120_000)
+
+
 def pick(page, text):
     """Click the first rule or label in the list that has some text."""
     line = page.get_by_test_id("rule-list").get_by_role("button").filter(has_text=text).first

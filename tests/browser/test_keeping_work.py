@@ -17,6 +17,7 @@ from tests.browser.steps import (
     slide,
     status,
     upload,
+    wait_for_rival,
 )
 from tests.pages.acts import CSV
 
@@ -45,6 +46,7 @@ def test_an_action_applies_once_to_what_was_on_screen(server, page):
     page.get_by_role("button", name="Start").dblclick()
     expect(page.get_by_text("Finished").first).to_be_visible(timeout=240_000)
     selected, before = inspect(page), n_rules(page)
+    wait_for_rival(page)
     (second := page.context.new_page()).goto(page.url)
     inspect(second)
 

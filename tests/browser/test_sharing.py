@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import pick, press, settle, slide, status, upload
+from tests.browser.steps import pick, press, settle, slide, status, upload, wait_for_rival
 from tests.pages.acts import CSV
 
 
@@ -28,6 +28,8 @@ def test_no_open_tab_of_a_guests_gets_anything_once_sharing_has_stopped(
         settle(tab)
         return tab
 
+    wait_for_rival(first := tab_on("/rules"))
+    first.close()
     starting, stepping, learning, reading = map(tab_on, ["/evolve"] * 2 + ["/rules"] * 2)
     correcting = tab_on("/")
     expect(correcting.get_by_text("without its file")).to_be_visible()

@@ -171,6 +171,7 @@ def test_a_run_is_private_until_it_is_shared(server, page, finish_run, new_visit
     expect(guest.get_by_test_id("run-rules")).to_have_text(learned)
     expect(guest.get_by_role("button", name=re.compile("Continue|Keep"))).to_have_count(0)
     inspect(guest)
+    wait_for_rival(guest)
     press(guest, "Switch off")
     expect(status(guest)).to_contain_text("edited")
 

@@ -40,7 +40,7 @@ def by_score(tried: Inspection, objective: str, predicted: NDArray[np.bool_]) ->
     gain = tried.scored("test").estimate(ours - rivals if metric.is_loss else rivals - ours)
     rivals_score, our_score = np.nan_to_num([rivals[0], ours[0]])
     return (
-        f"scores {rivals_score:.3f} on the same rows, against the rules' "
+        f"gets {metric.title} {rivals_score:.3f} on the same rows, against the rules' "
         f"{our_score:.3f}: {_judged(gain)}."
     )
 

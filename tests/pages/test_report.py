@@ -45,6 +45,9 @@ def test_the_report_opens_with_the_verdict_the_period_the_cut_off_and_the_groups
     assert places == sorted(places)
     assert "optimistic" not in text
     assert "Micro" not in text
+    assert "not clearly better" not in text
+    edit(visit, "add", "IF true THEN fraud")
+    assert "the rules are not clearly better" in report(visit)
 
 
 def test_a_left_out_columns_other_values_are_listed_only_by_choice(visit):

@@ -62,7 +62,10 @@ def _draw_the_line(editor: RuleEditor, line: DeltaGenerator, cost: DeltaGenerato
         if tried.rules.ranks_labels:
             st.caption(f"The decision is now {tried.rules.decision.title}, and not a cut-off.")
         if notes and notes.guidance.promises:
-            st.caption("A cut-off that you set here overrules the line that the guidance asks for.")
+            st.caption(
+                "The guidance gives each label its own line, so the handle shows only their "
+                "rough place. Moving it sets those lines aside, also of labels left to a person."
+            )
         if not tried.rules.voting_kind.has_points:
             st.caption(
                 "Here a cut-off only takes weaker rules out of use. To flag more rows than all the "

@@ -133,6 +133,8 @@ def _cautions(run: Run, editor: RuleEditor, guidance: Guidance) -> list[str]:
         cautions.append(f"Rules that were switched off, and are left out: {some(off, 30)}.")
     if leaks := [name for name in (reading.give_aways if reading else ()) if name in used]:
         cautions.append(f"The rules use columns that seem to give a label away: {some(leaks)}.")
+    if reading and reading.repeated_id in editor.current.data.X:
+        cautions.append(f"{reading.repeated_id} looks like an id with several rows each.")
     return list(filter(None, cautions))
 
 
@@ -166,11 +168,9 @@ def _about_data(subject: Subject, editor: RuleEditor) -> list[str]:
 def _about_reading(data: Dataset) -> list[str]:
     """Say how the file was read. Its notices would, but they quote cells of any column."""
     facts = []
-    if reading := data.reading:
-        if left_out := [f"{name} ({why})" for name, why in reading.left_out.items()]:
-            facts.append(f"Columns that were left out: {some(left_out, 30)}.")
-        if reading.repeated_id in data.X:
-            facts.append(f"{reading.repeated_id} looks like an id with several rows each.")
+    reasons = data.reading.left_out if data.reading else {}
+    if left_out := [f"{name} ({why})" for name, why in reasons.items()]:
+        facts.append(f"Columns that were left out: {some(left_out, 30)}.")
     if n_unknown := int((~data.labelled).sum()):
         facts.append(f"Some or all labels are unknown in {counted(n_unknown, 'row')}.")
     if data.notices:

@@ -48,7 +48,10 @@ def score_sentence(editor: RuleEditor) -> str:
         text += f" ({'; '.join(remarks)})"
     if part == "test":
         text += f", and on training rows {_score(tried, metric, 'train'):.3f}"
-    return f"{text}. One answer for every row scores {tried.baseline_score(metric, part):.3f}."
+    baseline, (_, low, high) = tried.baseline_score(metric, part), _estimate(tried, metric)
+    text += f". One answer for every row scores {baseline:.3f}"
+    is_no_better = high >= baseline if metric_for(metric, tried.target).is_loss else low <= baseline
+    return f"{text}, and the rules are not clearly better." if is_no_better else f"{text}."
 
 
 def rival_sentence(editor: RuleEditor, guidance: Guidance, batch: Batch | None) -> str:
@@ -72,7 +75,8 @@ def mistakes(tried: Inspection, miss_cost: float | None) -> str:
         return text
     return (
         f"{text} With a miss worth {miss_cost:g}, that costs {counts.cost(miss_cost):,.0f}, "
-        f"against {miss_cost * counts.recall.tries:,.0f} for flagging none."
+        f"against {miss_cost * counts.recall.tries:,.0f} for flagging none and "
+        f"{counts.scored.weights @ (counts.known - counts.present):,.0f} for flagging all."
     )
 
 

@@ -50,7 +50,7 @@ def originals_of(table: EncodedFeatures, labels: NDArray[np.bool_]) -> NDArray[n
 
 
 @remembered  # A text column takes a while to encode, and every seed of every split asks again.
-def copies_in(data: Dataset) -> NDArray[np.intp]:
+def first_copies(data: Dataset) -> NDArray[np.intp]:
     """Return for each row the first that a split must keep it with, or itself. Shape (n_rows,).
 
     Only the features count, so copies may differ in an id that was left out. They may differ in

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mlcore.data.copied_rows import copies_in
+from mlcore.data.copied_rows import first_copies
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split, as_dates
 from mlcore.support.messages import counted, in_full
@@ -52,7 +52,7 @@ def about_copies(data: Dataset, split: Split) -> list[str]:
     """Say what `splits.hold_out` did with the copies of rows, if there are any."""
     if data.given_test is not None or not len(split.test) or not (n_copies := _n_copies(data)):
         return []
-    copies = copies_in(data)
+    copies = first_copies(data)
     if np.isin(copies[split.test], copies[split.train]).any():  # A run keeps the rows that it had.
         return ["Some held-out rows are copies of training rows, so their scores may be too good."]
     sentences = [
@@ -65,4 +65,4 @@ def about_copies(data: Dataset, split: Split) -> list[str]:
 
 
 def _n_copies(data: Dataset) -> int:
-    return int(np.count_nonzero(copies_in(data) != np.arange(len(data.Y))))
+    return int(np.count_nonzero(first_copies(data) != np.arange(len(data.Y))))

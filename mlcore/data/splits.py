@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from mlcore.data.copied_rows import copies_in
+from mlcore.data.copied_rows import first_copies
 from mlcore.data.dataset import Dataset, column_of
 from mlcore.data.stratification import stratify
 from mlcore.support.errors import DataError
@@ -100,7 +100,7 @@ def folds(data: Dataset, n_folds: int, seed: int, by: pd.Series | None = None) -
         period = _periods(_date_ranks(dates, rows), n_folds + 1)
         splits = [Split(rows[period < n], rows[period == n]) for n in range(1, n_folds + 1)]
     else:
-        groups = copies_in(data)[rows] if by is None else _group_numbers(data, by, rows)
+        groups = first_copies(data)[rows] if by is None else _group_numbers(data, by, rows)
         fold = _stratify_groups(data, rows, groups, [1] * n_folds, seed)
         splits = [Split(rows[fold != n], rows[fold == n]) for n in range(n_folds)]
     splits = [_without_seen_rows(data, split) for split in splits]
@@ -114,7 +114,7 @@ def most_folds(data: Dataset, by: pd.Series | None) -> int:
     _check_length(data, by)
     rows = np.flatnonzero(data.annotated)
     if by is None:
-        return len(np.unique(copies_in(data)[rows]))
+        return len(np.unique(first_copies(data)[rows]))
     if (dates := as_dates(by)) is not None:
         return int(_date_ranks(dates, rows).max())
     return int(_group_numbers(data, by, rows).max()) + 1
@@ -130,13 +130,13 @@ def groups_of(data: Dataset, by: pd.Series | None) -> Ints | None:
     _check_length(data, by)
     ids = column_of(data, data.reading.repeated_id if data.reading else None)
     if by is not None and as_dates(by) is None:
-        groups = _joined(pd.factorize(by, use_na_sentinel=False)[0], copies_in(data))
+        groups = _joined(pd.factorize(by, use_na_sentinel=False)[0], first_copies(data))
     elif ids is not None:
         codes, _ = pd.factorize(ids)
         alone = len(codes) + np.arange(len(codes))
-        groups = _joined(np.where(codes < 0, alone, codes), copies_in(data))
+        groups = _joined(np.where(codes < 0, alone, codes), first_copies(data))
     else:
-        groups = copies_in(data)
+        groups = first_copies(data)
     numbers, distinct = pd.factorize(groups)
     return numbers if len(distinct) < len(numbers) else None
 
@@ -176,7 +176,7 @@ def _check_length(data: Dataset, by: pd.Series | None) -> None:
 
 def _at_random(data: Dataset, rows: Ints, share: float, seed: int) -> NDArray[np.bool_]:
     """Mark those of some rows that are held out."""
-    copies = copies_in(data)[rows]
+    copies = first_copies(data)[rows]
     # A row with more copies than the held-out part has room for would be all that is scored.
     fits = np.bincount(copies)[copies] <= max(share * len(rows), 1)
     if len(np.unique(copies[fits])) < 2 or fits.mean() < share:
@@ -246,7 +246,7 @@ def _group_numbers(data: Dataset, by: pd.Series, rows: Ints) -> Ints:
     groups, distinct = pd.factorize(by.iloc[rows], use_na_sentinel=False)
     if len(distinct) < 2:
         raise DataError(_too_few(by, "groups"))
-    return _joined(groups, copies_in(data)[rows])
+    return _joined(groups, first_copies(data)[rows])
 
 
 def _joined(groups: Ints, copies: Ints) -> Ints:
@@ -284,7 +284,7 @@ def _without_seen_rows(data: Dataset, split: Split) -> Split:
 
     They are not trained on either, since that would put a date or a group on both sides.
     """
-    copies = copies_in(data)
+    copies = first_copies(data)
     return split._replace(test=split.test[~np.isin(copies[split.test], copies[split.train])])
 
 

@@ -107,9 +107,8 @@ class Comparison:
 
     def finished(self, table: pd.DataFrame) -> pd.DataFrame:
         """Keep the data sets on which every learner has ended, and so has the same folds in."""
-        has_ended = (table["folds"] == table["dataset"].map(self._n_splits)) | (
-            table["error"] != ""
-        )
+        has_all_folds = table["folds"] == table["dataset"].map(self._n_splits)
+        has_ended = has_all_folds | (table["error"] != "")
         return table[has_ended.groupby(table["dataset"]).transform("all")]
 
     def about_folds(self) -> list[str]:

@@ -378,7 +378,8 @@ class Inspection:
         for place, (rule, cover) in enumerate(zip(rules, covers, strict=True)):
             judged, holds = (marks[rows] for marks in self._judgements(rule))
             precision = scored.share(holds, judged & cover[rows])
-            n_holding, n_judged = scored.weights @ holds or np.nan, scored.weights @ judged
+            n_judged = scored.weights @ judged
+            n_holding = scored.weights @ holds or np.nan  # With none, there is no recall or lift.
             figures[place] = (
                 np.count_nonzero(cover[rows]),
                 *precision.estimate,

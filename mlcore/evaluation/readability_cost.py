@@ -11,6 +11,10 @@ from mlcore.evaluation.row_counts import RowCounts
 from mlcore.evaluation.uncertainty import Estimate, Floats
 from mlcore.metrics import metric_for
 
+# With many labels nearly all probabilities are tiny, and to sort them too would take seconds. So
+# only those are sorted that reach the first of these floors to leave enough.
+_FLOORS = (0.5, 0.05, 0.005)
+
 
 def at_equal_counts(tried: Inspection, probabilities: Floats) -> str:
     """Let the rival give as many labels as the rules do, so neither gains by where its line is.
@@ -55,8 +59,7 @@ def _by_auc(counts: RowCounts, rivals_probabilities: Floats, probabilities: Floa
 
 def _likeliest(probabilities: Floats, weights: Floats, total: float) -> NDArray[np.bool_]:
     """Mark the likeliest, as many as bring their weights nearest to a total."""
-    # With many labels nearly all probabilities are tiny, and to sort them too would take seconds.
-    enough = (floor for floor in (0.5, 0.05, 0.005) if weights @ (probabilities >= floor) >= total)
+    enough = (floor for floor in _FLOORS if weights @ (probabilities >= floor) >= total)
     floor = next(enough, 0.0)
     # A file may be sorted by its label, so ties must not go by the order of the rows.
     shuffled = np.random.default_rng(0).permutation(np.flatnonzero(probabilities >= floor))

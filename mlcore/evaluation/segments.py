@@ -33,8 +33,7 @@ class Segment(NamedTuple):
 
     @property
     def title(self) -> str:
-        is_number = isinstance(self.name, float)
-        return constant_text(float(str(self.name))) if is_number else str(self.name)
+        return constant_text(float(self.name)) if isinstance(self.name, float) else str(self.name)
 
 
 def segments_of(column: pd.Series, is_text: bool = False) -> list[Segment]:

@@ -167,25 +167,26 @@ class Draft:
         columns = self._columns_with(rule)
         if not rules.voting_kind.has_points:
             self._rows = self._rows.for_columns(columns)
-            others = rules.rules[:place] + rules.rules[place + n_out :]
-            weights = (self._probability(rule, label, others) for label in rule.labels)
+            replaced = range(place, place + n_out)
+            weights = (self._probability(rule, label, replaced) for label in rule.labels)
             rule = replace(rule, weights=tuple(weights))
         # A new first rule moves all the others down, those that are switched off too.
         skipped = tuple(own + (rules.voting_kind.is_ordered and not n_out) for own in rules.skipped)
         new = replace(rule, genome=(), edited=True)
         self._splice(place, n_out, (new,), self.version.off, skipped, columns)
 
-    def _probability(self, rule: Rule, label: str, others: tuple[Rule, ...]) -> float:
+    def _probability(self, rule: Rule, label: str, replaced: range) -> float:
         """Estimate how often a rule's label is right, in the rows that no better rule gives it."""
         truth = self._truth[:, self.rules.labels.index(label)]
         rows = self._rows.covers([rule.body])[0, self._train] & ~np.isnan(truth)
         rate = estimated_rate(int(truth[rows].sum()), int(rows.sum()))
         if self.rules.voting_kind.is_ordered:
             return rate
-        votes = [
-            (other.body, dict(zip(other.labels, other.weights, strict=True))) for other in others
+        better = [
+            self.rules[place].body
+            for place, weight in self.rules.votes[label].items()
+            if weight > rate and place not in replaced
         ]
-        better = [body for body, weights in votes if weights.get(label, 0) > rate]
         rows &= ~self._rows.covers(better)[:, self._train].any(axis=0)
         return float(rate_where_best(rate, int(truth[rows].sum()), int(rows.sum())))
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlcore.data.copied_rows import copies_in, originals_of
+from mlcore.data.copied_rows import first_copies, originals_of
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
 
@@ -15,7 +15,7 @@ def originals(X, y):
 
 
 def copies(X, y):
-    return copies_in(Dataset("t", pd.DataFrame(X), pd.DataFrame({"y": y}, dtype=float))).tolist()
+    return first_copies(Dataset("t", pd.DataFrame(X), pd.DataFrame({"y": y}, dtype=float))).tolist()
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mlcore.data.copied_rows import copies_in
+from mlcore.data.copied_rows import first_copies
 from mlcore.data.dataset import Dataset, column_of
 from mlcore.data.notices import Notice
 from mlcore.support.messages import counted, in_full
@@ -33,7 +33,7 @@ def overlap_notices(data: Dataset, ids: Iterable[str]) -> list[Notice]:
                 "Take those rows out of one file, or join the files and hold out rows by it."
             )
             notices.append(Notice.of(sentence, option="held_out_by", column=name, is_danger=True))
-    if n_copies := _n_seen(copies_in(data), is_test):
+    if n_copies := _n_seen(first_copies(data), is_test):
         sentence = (
             f"The training file has a copy of {n_copies:,} {of_all}, {harm}. Take those rows out "
             "of one file, or join the files and hold out a share of the rows."

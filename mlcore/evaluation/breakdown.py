@@ -15,6 +15,7 @@ from mlcore.evaluation.row_counts import RowCounts
 from mlcore.evaluation.segments import MOST_SEGMENTS, OTHERS, Segment, pooled, segments_of
 from mlcore.evaluation.uncertainty import ScoredRows, Share
 from mlcore.evaluation.verdict import counts_text, percent
+from mlcore.rules.trimming import MOST_CHOICES
 from mlcore.support.remembering import remembered
 
 Measure = Literal["recall", "precision"]
@@ -29,8 +30,6 @@ LEAST_GAP = 0.1
 LARGEST_SHARE = 2 / 3
 # A segment adds nothing if it has so large a share of its rows in common with one that is reported.
 SAME_ROWS = 0.7
-# Up to so many values are taken for kinds of row, which a model file lists too.
-MOST_KINDS = 12
 # Up to so many ids are taken for sites or teams, which someone may want to hear of one by one.
 MOST_IDS = 100
 
@@ -92,7 +91,7 @@ def may_name_people(tried: Inspection, name: str) -> bool:
     values = [segment for segment in _segments(tried, name) if segment.is_value]
     column = column_of(tried.data, name)
     assert column is not None
-    return bool(values) and column.explode().nunique() > MOST_KINDS
+    return bool(values) and column.explode().nunique() > MOST_CHOICES  # As for a model file.
 
 
 @remembered

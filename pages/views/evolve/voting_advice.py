@@ -31,10 +31,8 @@ def show(run: Run) -> None:
 def _line(run: Run, batch: Batch) -> None:
     if (advice := other_voting.advice(batch)) is None:
         return
-    visit, metric = (
-        session.visit(),
-        metric_for(run.record.settings.objective, run.record.target).title,
-    )
+    visit = session.visit()
+    metric = metric_for(run.record.settings.objective, run.record.target).title
     with st.container(horizontal=True, vertical_alignment="center", key="voting-advice"):
         st.markdown(
             f"**{advice.voting.capitalize()}** voting does better on this data: {metric} "

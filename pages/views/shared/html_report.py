@@ -124,10 +124,8 @@ def _resampled(run: Run, editor: RuleEditor, asker: str, seconds: float) -> list
 
 
 def _cautions(run: Run, editor: RuleEditor, guidance: Guidance) -> list[str]:
-    reading, used = (
-        editor.current.data.reading,
-        {column.name for column in editor.rules.used_columns},
-    )
+    reading = editor.current.data.reading
+    used = {column.name for column in editor.rules.used_columns}
     cautions = [verdict_view.optimism(editor, guidance, run)]
     if off := [str(number) for number in sorted(editor.rules.skipped)]:
         cautions.append(f"Rules that were switched off, and are left out: {some(off, 30)}.")

@@ -39,7 +39,7 @@ def verdict_section(
 def groups_section(tried: Inspection, subject: Subject, chosen_column: str | None) -> str:
     """Give the groups that do worse, and tables by the worst one's column, by period and by choice.
 
-    The report leaves the building, so it is sparing with the cells of a column that nobody chose.
+    Others will read the report, so it quotes few cells of a column that nobody chose.
     """
     public = {chosen_column, *(column.name for column in tried.rules.used_columns)}
 

@@ -48,7 +48,8 @@ def score_sentence(editor: RuleEditor) -> str:
         text += f" ({'; '.join(remarks)})"
     if part == "test":
         text += f", and on training rows {_score(tried, metric, 'train'):.3f}"
-    baseline, (_, low, high) = tried.baseline_score(metric, part), _estimate(tried, metric)
+    baseline = tried.baseline_score(metric, part)
+    _, low, high = _estimate(tried, metric)
     text += f". One answer for every row scores {baseline:.3f}"
     is_no_better = high >= baseline if metric_for(metric, tried.target).is_loss else low <= baseline
     return f"{text}, and the rules are not clearly better." if is_no_better else f"{text}."

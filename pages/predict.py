@@ -11,13 +11,12 @@ from mlcore.data.reading.source import Source
 from mlcore.data.splits import Split
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules import rule_html
-from mlcore.rules.like_rows import TrainingRows
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from pages.state import data_choice, session
 from pages.ui import safe_text, style
-from pages.views.predict import all_rows, explanation, row_form
+from pages.views.predict import all_rows, one_row
 from pages.views.shared import file_fields, file_pickers, score_views
 
 LAYOUT = "encoding", "delimiter", "quote", "sheet", "header_row", "decimal", "day_first"
@@ -81,41 +80,6 @@ def layout_controls(source: Source, keys: dict[str, str]) -> None:
     st.selectbox("Date order", list(orders), None, orders.__getitem__, keys["day_first"], **found)
 
 
-def training_rows(rules: RuleSet) -> TrainingRows | None:
-    """A model file has none: the current data may suit it, and yet not be what it learned from."""
-    if visit.model_file or (editor := visit.editor) is None:
-        return None
-    tried = editor.current.of(rules)
-    rows = tried.split.train
-    return TrainingRows(
-        rules=rules,
-        heard=tried.heard[rows],
-        has_label=tried.truth[rows],
-        is_known=tried.known[rows],
-        weights=tried.data.weights_of(rows),
-    )
-
-
-def one_row(rules: RuleSet, data: Dataset | None, held_out: np.ndarray | None = None) -> None:
-    form, answer = st.columns([2, 3], gap="medium")
-    with form:
-        row, truth = 0, None
-        if data is not None:
-            first = int(held_out[0]) if held_out is not None and len(held_out) else 0
-            title = f"Row, from 1 to {len(data.Y):,}"
-            row = st.number_input(title, 1, len(data.Y), first + 1, key=f"row_{id(data)}") - 1
-            if (labels := data.Y.iloc[row]).notna().any():
-                truth = labels
-        use = "" if held_out is None else "Held out. " if row in held_out else "Not held out. "
-        st.caption(f"{use}Change a value to see what follows. An empty field is a gap.")
-        values, changed = row_form.show(rules, None if data is None else data.X, row)
-    with answer:
-        try:
-            explanation.show(rules, values, None if changed else truth, training_rows(rules))
-        except DataError as error:
-            safe_text.show_error(error)
-
-
 def whole_file(rules: RuleSet, data: Dataset) -> None:
     all_rows.show(rules, data)
     if len(labelled := np.flatnonzero(data.annotated)):
@@ -146,9 +110,11 @@ with main:
     elif new_rows is not None:
         safe_text.show_dangers(new_rows.notices)
         safe_text.show_facts(new_rows.notices)
-        style.tabs("predict_view", {"All rows": whole_file, "One row": one_row}, model, new_rows)
+        style.tabs(
+            "predict_view", {"All rows": whole_file, "One row": one_row.show}, model, new_rows
+        )
     elif (run := visit.run) and not visit.model_file:
         subject = visit.gate.subject_of(run)
-        one_row(model, subject.data, subject.split.test)
+        one_row.show(model, subject.data, subject.split.test)
     else:
-        one_row(model, None)
+        one_row.show(model, None)

@@ -18,6 +18,7 @@ from mlcore.data.notation import Notation
 from mlcore.rules import expressions
 from mlcore.rules.rule import FormulaGene, Gene
 from mlcore.rules.ruleset import MOST_POINTS, Decision, Rule, RuleSet
+from mlcore.rules.track_record import TrackRecord, read_track_record, write_track_record
 from mlcore.rules.trimming import trimmed, trimmed_guidance
 from mlcore.rules.voting import POINTS_PER_LOGIT, VOTING_KINDS, VotingKind, VotingName
 from mlcore.support.atomic_write import write_atomically
@@ -43,6 +44,7 @@ class SavedModel:
     """The values that the labels stand for, if the target was one column: see `Values`."""
     id_columns: tuple[str, ...] = ()
     """The names of the training file's id columns, which SQL keeps beside the labels."""
+    track_record: TrackRecord | None = None
 
     @property
     def picks_likeliest(self) -> bool:
@@ -68,6 +70,7 @@ class SavedModel:
         document |= {"settings": self.settings, "classes": self.classes}
         document |= {"id_columns": self.id_columns}
         document |= write_rule_set(self.rules)
+        document |= {"track_record": write_track_record(self.track_record, self.rules)}
         return json.dumps(document, allow_nan=False).encode()
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -92,6 +95,7 @@ class SavedModel:
                     settings=dict(document["settings"]),
                     classes=classes,
                     id_columns=tuple(map(str, document.get("id_columns", ()))),
+                    track_record=read_track_record(document.get("track_record"), rules),
                 )
         except RecursionError:
             raise DataError(f"{name} is not a rulescope model: {_TOO_DEEP}.") from None

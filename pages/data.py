@@ -40,8 +40,8 @@ def show_data() -> None:
 def show_table_alone() -> None:
     data, split = visit.subject.data, visit.subject.split
     st.caption(
-        "This table came with a shared or imported run, without its file. You can learn from it, "
-        "but not read it in another way."
+        "This table came with a shared, imported or updated run, and has no file of its own. You "
+        "can learn from it, but not read it in another way."
     )
 
     def columns() -> None:

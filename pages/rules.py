@@ -49,7 +49,7 @@ def show(source: Run | ModelFile, editor: RuleEditor) -> None:
     }
     if isinstance(source, Run):
         views["Report"] = partial(report.show, source)
-    else:
+    if not isinstance(source, Run) or source.record.is_update:
         del views["Size"]
     style.tabs("rules_view", views, editor)
 

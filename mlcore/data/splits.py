@@ -4,6 +4,7 @@ Both follow one choice, `by`, which gives each row a group or a date, or is None
 random. Whatever the choice, no row is scored after a copy of it was trained on.
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -80,6 +81,30 @@ def hold_out_among(
     if not len(split.test):
         raise _only_copies(data)
     return split
+
+
+def extended(data: Dataset, old: Split, by: pd.Series | None) -> Split:
+    """Add to a split the labelled rows that it lacks. The old rows stay on their sides.
+
+    A new row follows an old copy of it, or its group. The others are divided among themselves, with
+    the old share held out, unless they are too few for that.
+    """
+    is_labelled = data.annotated
+    train, test = (rows[is_labelled[rows]] for rows in old)
+    new = np.setdiff1d(np.flatnonzero(is_labelled), np.concatenate(old))
+    has_groups = by is not None and as_dates(by) is None
+    groups = groups_of(data, by) if has_groups else None
+    groups = first_copies(data) if groups is None else groups
+    joins_train = np.isin(groups[new], groups[train])
+    joins_test = np.isin(groups[new], groups[test]) & ~joins_train
+    free = new[~joins_train & ~joins_test]
+    divided = Split(free, free[:0])
+    if len(test) and len(free) > 1:
+        with suppress(DataError):  # They are all of one date or group, or copies of one row.
+            divided = hold_out_among(data, free, len(test) / (len(train) + len(test)), 0, by)
+    train = np.sort(np.concatenate([train, new[joins_train], divided.train]))
+    test = np.sort(np.concatenate([test, new[joins_test], divided.test]))
+    return _without_seen_rows(data, Split(train, test))
 
 
 def folds(data: Dataset, n_folds: int, seed: int, by: pd.Series | None = None) -> list[Split]:

@@ -19,11 +19,10 @@ from mlcore.rules.expressions import (
     readings,
     without_not,
 )
+from mlcore.rules.rule import ALIKE
 from mlcore.rules.ruleset import Rule, RuleSet
 
 _DIRECTIONS = {">": "above", "≥": "above", "<": "below", "≤": "below"}
-ALIKE = 0.6
-"""Two rules are alike if this share of the rows that meet either meet both."""
 
 
 class Changes(NamedTuple):
@@ -99,7 +98,7 @@ def recurring_features(rule_sets: Sequence[RuleSet]) -> pd.DataFrame:
 
 
 def _votes(rule: Rule) -> list[Rule]:
-    votes = zip(rule.labels, rule.weights, strict=True)
+    votes = rule.votes.items()
     return [replace(rule, labels=(label,), weights=(w,)) for label, w in votes] or [rule]
 
 

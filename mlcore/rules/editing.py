@@ -1,10 +1,10 @@
 """Changing a rule set by hand, with undo. The learned rules are never overwritten."""
 
 import math
-from bisect import bisect
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from mlcore.data.columns import Column, Level, TrimmedColumn
 from mlcore.rules import decision_tuning
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import ALWAYS, Constant, Expression, conditions, readings, rewrite
-from mlcore.rules.parsing import parse_rule, with_named_values
+from mlcore.rules.parsing import parse_rule, parse_rule_lines, with_named_values
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Decision, Rule, RuleSet
 from mlcore.rules.trimming import completed
@@ -23,13 +23,34 @@ from mlcore.support.errors import DataError
 
 __all__ = ["Draft"]
 
-Off = tuple[tuple[int, Rule], ...]
 
+@dataclass(frozen=True)
+class Version:
+    """A rule set at one step of its editing."""
 
-class Version(NamedTuple):
-    rules: RuleSet
-    off: Off = ()
-    """The rules that are switched off, each with the place that it left."""
+    whole: RuleSet
+    """With the rules that are switched off, each at its place."""
+    off: tuple[int, ...] = ()
+    """Their numbers."""
+
+    @cached_property
+    def rules(self) -> RuleSet:
+        """The rules in force."""
+        if not self.off:
+            return self.whole
+        return self.whole.with_rules(r for r in self.whole.numbered if r.number not in self.off)
+
+    @property
+    def switched_off(self) -> list[Rule]:
+        by_number = {rule.number: rule for rule in self.whole.numbered}
+        return [by_number[number] for number in self.off]
+
+    def reserving(self, last_number: int) -> "Version":
+        """Return it so that a new rule gets a number above one that was given elsewhere."""
+        if last_number <= self.whole.highest_number:
+            return self
+        whole = replace(self.whole, rules=self.whole.numbered, last_number=last_number)
+        return Version(whole, self.off)
 
 
 def without_condition(body: Expression, condition: int) -> Expression:
@@ -59,12 +80,7 @@ class Draft:
 
     @property
     def switched_off(self) -> list[Rule]:
-        return [rule for _, rule in self.version.off]
-
-    @property
-    def off_numbers(self) -> tuple[int, ...]:
-        """The numbers that `switched_off` had."""
-        return self.rules.skipped[len(self.learned.skipped) :]
+        return self.version.switched_off
 
     @property
     def n_edits(self) -> int:
@@ -76,7 +92,19 @@ class Draft:
 
     def restore(self, version: Version) -> None:
         """Make all the edits of a version, as one step."""
+        version = version.reserving(self._highest_number)
         self.steps = [*self.steps[0][: self.n_edits + 1], version], self.n_edits + 1
+
+    def reserve(self, last_number: int) -> None:
+        """Give no new rule a number up to this one."""
+        versions, n_done = self.steps
+        self.steps = [version.reserving(last_number) for version in versions], n_done
+        self.learned = self.steps[0][0].rules
+
+    @property
+    def _highest_number(self) -> int:
+        """A step that was undone counts too: its rules may have been downloaded."""
+        return max(version.whole.highest_number for version in self.steps[0])
 
     def undo(self) -> None:
         self.steps = self.steps[0], max(self.n_edits - 1, 0)
@@ -89,17 +117,26 @@ class Draft:
         self.steps = self.steps[0], self.n_edits + bool(self.n_undone)
 
     def switch_off(self, rule: int) -> None:
-        rules, off = self.version
-        self._splice(
-            rule, 1, (), (*off, (rule, rules[rule])), (*rules.skipped, rules.numbers[rule])
-        )
+        version = self.version
+        self.restore(replace(version, off=(*version.off, self.rules.numbers[rule])))
 
     def switch_on(self, which: int) -> None:
         """Bring back one of `switched_off`."""
-        off, number = list(self.version.off), self.off_numbers[which]
-        _, rule = off.pop(which)
-        skipped = tuple(own for own in self.rules.skipped if own != number)
-        self._splice(bisect(self.rules.numbers, number), 0, (rule,), tuple(off), skipped)
+        self._write([self.switched_off[which]])
+
+    def take_from(self, source: RuleSet, number: int) -> None:
+        """Make the rule with a number what it is in another set. If that lacks it, it goes off."""
+        version = self.version
+        if number not in source.numbers:
+            if number in self.rules.numbers:
+                self.switch_off(self.rules.numbers.index(number))
+            return
+        place = source.numbers.index(number)
+        rule = source.numbered[place]
+        if number in self.rules.numbers and self.rules[self.rules.numbers.index(number)] == rule:
+            return
+        before = [n for n in source.numbers[:place] if n in version.whole.numbers]
+        self._write([rule], at=version.whole.numbers.index(before[-1]) + 1 if before else 0)
 
     def drop_condition(self, rule: int, condition: int) -> None:
         old = self.rules[rule]
@@ -128,19 +165,28 @@ class Draft:
     def _whole_columns(self) -> tuple[Column, ...]:
         return completed(self.learned.columns, self._X)
 
+    def parse_lines(self, text: str) -> list[Rule]:
+        """Read a rule from each line."""
+        return parse_rule_lines(text, replace(self.learned, columns=self._whole_columns))
+
     def retype(self, rule: int, text: str) -> None:
         self._put(rule, self.parse(text))
 
     def add(self, text: str) -> int:
         """Add a rule, and return its place: the last, or the first if the order matters."""
-        place = 0 if self.rules.voting_kind.is_ordered else len(self.rules)
-        self._put(place, self.parse(text), n_out=0)
-        return place
+        return self._add([self.parse(text)])
+
+    def add_lines(self, text: str) -> int:
+        """Add a rule from each line, in their order and as one step. Return the first's place."""
+        return self._add(self.parse_lines(text))
 
     def decide_by(self, decision: Decision) -> None:
         """Switch what turns the votes into labels."""
         if decision != self.rules.decision:
-            self.restore(self.version._replace(rules=self.under(decision)))
+            whole, decided = self.version.whole, self.under(decision)
+            if self.version.off:
+                decided = decided.with_rules(whole.numbered)
+            self.restore(Version(decided, self.version.off))
 
     def under(self, decision: Decision) -> RuleSet:
         """Return the model as `decide_by` would leave it."""
@@ -160,54 +206,61 @@ class Draft:
             self._tallied = rules.rules, rules.tally(rules.fires(self._rows)[self._train])
         return self._tallied[1]
 
-    def _put(self, place: int, rule: Rule, n_out: int = 1) -> None:
-        rules = self.rules
-        if n_out and rules.rule_text(rules[place]) == rules.rule_text(rule):
-            return
-        columns = self._columns_with(rule)
-        if not rules.voting_kind.has_points:
-            self._rows = self._rows.for_columns(columns)
-            replaced = range(place, place + n_out)
-            weights = (self._probability(rule, label, replaced) for label in rule.labels)
-            rule = replace(rule, weights=tuple(weights))
-        # A new first rule moves all the others down, those that are switched off too.
-        skipped = tuple(own + (rules.voting_kind.is_ordered and not n_out) for own in rules.skipped)
-        new = replace(rule, genome=(), edited=True)
-        self._splice(place, n_out, (new,), self.version.off, skipped, columns)
+    def _put(self, place: int, rule: Rule) -> None:
+        old = self.rules.numbered[place]
+        if self.rules.rule_text(old) != self.rules.rule_text(rule):
+            others = [other for other in self.rules.numbered if other is not old]
+            columns = self._columns_with([rule])
+            self._write([self._as_typed(rule, old.number, others, columns)], columns=columns)
 
-    def _probability(self, rule: Rule, label: str, replaced: range) -> float:
+    def _add(self, rules: Sequence[Rule]) -> int:
+        columns, added = self._columns_with(rules), list[Rule]()
+        for number, rule in enumerate(rules, self._highest_number + 1):
+            added.append(self._as_typed(rule, number, [*self.rules, *added], columns))
+        comes_first = self.rules.voting_kind.is_ordered
+        self._write(added, at=0 if comes_first else len(self.version.whole), columns=columns)
+        return self.rules.numbers.index(added[0].number)
+
+    def _as_typed(
+        self, rule: Rule, number: int, others: Sequence[Rule], columns: tuple[Column, ...]
+    ) -> Rule:
+        """Return a rule as a person's own. Without points, its probabilities are estimated."""
+        if not self.rules.voting_kind.has_points:
+            self._rows = self._rows.for_columns(columns)
+            weights = (self._probability(rule, label, others) for label in rule.labels)
+            rule = replace(rule, weights=tuple(weights))
+        return replace(rule, genome=(), edited=True, number=number)
+
+    def _probability(self, rule: Rule, label: str, others: Sequence[Rule]) -> float:
         """Estimate how often a rule's label is right, in the rows that no better rule gives it."""
         truth = self._truth[:, self.rules.labels.index(label)]
         rows = self._rows.covers([rule.body])[0, self._train] & ~np.isnan(truth)
         rate = estimated_rate(int(truth[rows].sum()), int(rows.sum()))
         if self.rules.voting_kind.is_ordered:
             return rate
-        better = [
-            self.rules[place].body
-            for place, weight in self.rules.votes[label].items()
-            if weight > rate and place not in replaced
-        ]
+        better = [other.body for other in others if other.votes.get(label, 0) > rate]
         rows &= ~self._rows.covers(better)[:, self._train].any(axis=0)
         return float(rate_where_best(rate, int(truth[rows].sum()), int(rows.sum())))
 
-    def _columns_with(self, rule: Rule) -> tuple[Column, ...]:
-        """Return the model's columns, with the trimmed ones that a rule reads filled in."""
-        read = {reading.column for reading in readings(rule.body)}
+    def _columns_with(self, rules: Sequence[Rule]) -> tuple[Column, ...]:
+        """Return the model's columns, with the trimmed ones that some rules read filled in."""
+        read = {reading.column for rule in rules for reading in readings(rule.body)}
         columns = list(self.rules.columns)
         for place, column in enumerate(columns):
             if isinstance(column, TrimmedColumn) and column.name in read:
                 columns[place] = self._whole_columns[place]
-        return with_named_values(tuple(columns), [rule])
+        return with_named_values(tuple(columns), rules)
 
-    def _splice(
-        self,
-        place: int,
-        n_out: int,
-        new: tuple[Rule, ...],
-        off: Off,
-        skipped: tuple[int, ...],
-        columns: tuple[Column, ...] | None = None,
+    def _write(
+        self, rules: Iterable[Rule], at: int = 0, columns: tuple[Column, ...] | None = None
     ) -> None:
-        rules = *self.rules.rules[:place], *new, *self.rules.rules[place + n_out :]
-        edited = replace(self.rules, rules=rules, skipped=skipped)
-        self.restore(Version(replace(edited, columns=columns or edited.columns), off))
+        """Put numbered rules in force, each in the place of the rule that has its number.
+
+        Those whose numbers are new go in `at` a place among all the rules, on or off.
+        """
+        whole, new = self.version.whole, {rule.number: rule for rule in rules}
+        off = tuple(number for number in self.version.off if number not in new)
+        listed = [new.pop(rule.number, rule) for rule in whole.numbered]
+        listed[at:at] = new.values()
+        edited = replace(whole.with_rules(listed), columns=columns or whole.columns)
+        self.restore(Version(edited, off))

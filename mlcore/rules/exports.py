@@ -48,7 +48,6 @@ def export(
             return f"# {listed.how_rules_combine}\n{listed}\n"
         case "csv":
             frame = listed.to_frame().assign(edited=[int(rule.edited) for rule in listed])
-            frame.index = pd.Index(listed.numbers, name="rule")
             lines = pd.DataFrame({"then": rules.decision_lines}, dtype=object)
             return to_csv(pd.concat([frame.reset_index().astype(str), lines]))
         case "python":

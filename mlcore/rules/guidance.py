@@ -128,7 +128,7 @@ class Guidance:
         """Return the number of a line that a rule goes against, if there is one."""
         if self.longest and rule.n_conditions > self.longest.conditions:
             return self.longest.line
-        votes = dict(zip(rule.labels, rule.weights, strict=True))
+        votes = rule.votes
         for ban, is_for in self.broken_bans(self.uses(rule.body)) if self.bans else ():
             if any((votes[n] < 0) != is_for for n in ban.labels or votes if n in votes):
                 return ban.line

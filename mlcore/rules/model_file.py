@@ -17,7 +17,7 @@ from mlcore.data.id_columns import id_columns
 from mlcore.data.notation import Notation
 from mlcore.rules import expressions
 from mlcore.rules.rule import FormulaGene, Gene
-from mlcore.rules.ruleset import MOST_POINTS, Decision, Rule, RuleSet
+from mlcore.rules.ruleset import MOST_NUMBER, MOST_POINTS, Decision, Rule, RuleSet
 from mlcore.rules.track_record import TrackRecord, read_track_record, write_track_record
 from mlcore.rules.trimming import trimmed, trimmed_guidance
 from mlcore.rules.voting import POINTS_PER_LOGIT, VOTING_KINDS, VotingKind, VotingName
@@ -28,7 +28,8 @@ from mlcore.support.limits import MAX_DEPTH, MAX_MODEL_BYTES
 FORMAT, VERSION = "rulescope-model", 3
 """Version 2 adds texts, lists, orders, classes, grades, laws, notices and skipped numbers.
 Version 3 adds the names of id columns, columns that list only some of their values, how
-each column was written, the scale of the points, and why labels have no rules."""
+each column was written, the scale of the points, why labels have no rules, and each rule's
+number."""
 Columns = dict[str, Column]
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 
@@ -127,7 +128,7 @@ def write_rule_set(rules: RuleSet) -> dict[str, Any]:
         "decision": rules.decision._asdict(),
         "graded": rules.graded,
         "notices": rules.notices,
-        "skipped": rules.skipped,
+        "last_number": rules.last_number,
         "points_per_logit": float(rules.points_per_logit),
         "unlearned": dict(rules.unlearned),
         "rules": [_write_rule(rule) for rule in rules],
@@ -153,6 +154,7 @@ def _write_rule(rule: Rule) -> dict[str, Any]:
         "then": votes,
         "genome": [_write_gene(gene) for gene in rule.genome],
         "edited": rule.edited,
+        "number": rule.number,
     }
 
 
@@ -236,13 +238,28 @@ def read_rule_set(document: dict[str, Any]) -> RuleSet:
         decision=decision,
         graded=graded,
         notices=tuple(map(str, document.get("notices", ()))),
-        skipped=tuple(map(int, document.get("skipped", ()))),
+        last_number=_read_rule_number(document.get("last_number", 0)),
         points_per_logit=_read_scale(document.get("points_per_logit", POINTS_PER_LOGIT)),
         unlearned=_read_unlearned(document.get("unlearned", {}), labels),
     )
     if fault := decision.fault(model):
         raise ValueError(fault)
-    return model
+    return _skipping(model, set(map(_read_rule_number, document.get("skipped", ()))))
+
+
+def _skipping(rules: RuleSet, skipped: set[int]) -> RuleSet:
+    """Version 2 gave a rule no number. It listed those that were left out in counting from 1."""
+    if not skipped:
+        return rules
+    last = len(rules) + len(skipped)
+    free = (number for number in range(1, last + 1) if number not in skipped)
+    numbered = tuple(replace(rule, number=next(free)) for rule in rules)
+    return replace(rules, rules=numbered, last_number=last)
+
+
+def _read_rule_number(value: Any) -> int:
+    _require(type(value) is int and 0 <= value <= MOST_NUMBER, "a rule's number is out of range")
+    return value
 
 
 def _read_scale(value: Any) -> float:
@@ -270,7 +287,8 @@ def _read_rule(entry: dict[str, Any], columns: Columns, voting: VotingKind) -> R
     body = _read_expression(entry["if"], columns)
     trees = [body, *(gene.tree for gene in genome if gene.tree is not None)]
     _require(max(map(expressions.depth, trees)) <= MAX_DEPTH, _TOO_DEEP)
-    return Rule(body, tuple(votes), weights, genome, bool(entry["edited"]))
+    number = _read_rule_number(entry.get("number", 0))
+    return Rule(body, tuple(votes), weights, genome, bool(entry["edited"]), number)
 
 
 def _read_gene(entry: dict[str, Any], columns: Columns) -> Gene | FormulaGene:

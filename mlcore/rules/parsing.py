@@ -81,6 +81,18 @@ def parse_rule(text: str, like: RuleSet) -> Rule:
     return LineParser(re.sub(r"[\r\n\t]", " ", text), like, "").rule()
 
 
+def parse_rule_lines(text: str, like: RuleSet) -> list[Rule]:
+    """Read a rule from each line that is neither blank nor a comment. There must be one."""
+    lines = text.splitlines()
+    parsers = (
+        LineParser(line, like, f"Line {number}: " if len(lines) > 1 else "")
+        for number, line in enumerate(lines, 1)
+    )
+    if rules := [parser.rule() for parser in parsers if not parser.is_empty()]:
+        return rules
+    raise DataError("Type a rule, as in: IF age > 40 THEN label.")
+
+
 def parse_rules(text: str, like: RuleSet) -> RuleSet:
     """Read a rule a line, as a model like `like`. A rule that `like` has keeps all its details."""
     known = {like.rule_text(rule): rule for rule in like}

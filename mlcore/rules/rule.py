@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from mlcore.rules.expressions import Constant, Expression, Term, readings
 
+ALIKE = 0.6
+"""Two rules are alike if this share of the rows that meet either meet both."""
+
 
 class Gene(NamedTuple):
     """One gene of an evolved rule, silent symbols included."""
@@ -38,6 +41,13 @@ class Rule:
     genome: Genome = field(default=(), repr=False)
     edited: bool = False
     """Whether a person changed or wrote it."""
+    number: int = field(default=0, compare=False, repr=False)
+    """What it is called for good. With 0, its set gives it one: see `RuleSet.numbers`."""
+
+    @property
+    def votes(self) -> dict[str, float]:
+        """Its weights, by label."""
+        return dict(zip(self.labels, self.weights, strict=True))
 
     @property
     def n_conditions(self) -> int:

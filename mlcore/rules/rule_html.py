@@ -1,6 +1,6 @@
 """Rules as HTML, with a colour for each label. All of the users' text is escaped."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from html import escape
 from typing import NamedTuple, Protocol
@@ -55,6 +55,8 @@ class Model(Protocol):
     def labels(self) -> tuple[str, ...]: ...
     @property
     def numbers(self) -> tuple[int, ...]: ...
+    @property
+    def numbered(self) -> tuple[Rule, ...]: ...
     @property
     def votes(self) -> dict[str, dict[int, float]]: ...
     @property
@@ -140,7 +142,7 @@ def _if_part(rule: Rule) -> str:
 def _then_part(rules: Model, rule: Rule, only: str | None = None) -> str:
     votes = " ".join(
         chip(rules, label, rules.voting_kind.votes_text((label,), [weight]))
-        for label, weight in zip(rule.labels, rule.weights, strict=True)
+        for label, weight in rule.votes.items()
         if only in (None, label)
     )
     return f"<b>THEN</b> {votes or NO_LABEL}"
@@ -191,15 +193,15 @@ def without_rules(rules: Model) -> str:
 
 
 def grouped(
-    rules: Model, off: Mapping[int, Rule] = {}, order: Sequence[str] = (), with_idle: bool = False
+    rules: Model, listed: Sequence[Rule] = (), order: Sequence[str] = (), with_idle: bool = False
 ) -> Groups:
     """Put each rule under each of its labels. Where their order matters, all go under None.
 
+    `listed` has the numbered rules with those that are switched off among them, if any are.
     An idle label gets no empty group unless `with_idle`, since `without_rules` accounts for it.
     """
-    lines = [Line(rule, rules.numbers[place], None, place) for place, rule in enumerate(rules)]
-    lines += [Line(rule, number, None, None) for number, rule in off.items()]
-    lines.sort(key=lambda line: line.number)
+    places = {number: place for place, number in enumerate(rules.numbers)}
+    lines = [Line(r, r.number, None, places.get(r.number)) for r in listed or rules.numbered]
     if rules.voting_kind.is_ordered:
         return {None: lines}
     groups: Groups = {label: [] for label in order or rules.labels}

@@ -1,9 +1,9 @@
 """A model as plain data: rules, and how their votes become labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, count
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -28,6 +28,8 @@ from mlcore.support.errors import DataError
 __all__ = ["Decision", "Rule", "RuleSet"]
 
 MOST_POINTS = 10_000
+MOST_NUMBER = 999_999_999
+"""Of a rule. Exported SQL holds it, and any database's INTEGER has room for this."""
 _FARTHEST_LOGIT = 25
 """Much further from 0, a float could not tell a probability from 1."""
 EDITED = "# edited"
@@ -103,8 +105,8 @@ class RuleSet:
     """Whether the labels are grades, from the lowest up, so that each implies the earlier ones."""
     notices: tuple[str, ...] = ()
     """What the guidance asked for, and could not be had."""
-    skipped: tuple[int, ...] = field(default=(), compare=False)
-    """The numbers of rules that were switched off. The others keep theirs."""
+    last_number: int = field(default=0, compare=False)
+    """Numbers up to this one have been given, if only to rules that have gone."""
     points_per_logit: float = POINTS_PER_LOGIT
     """Under weighted voting, how many points multiply a label's odds by e."""
     unlearned: tuple[tuple[str, str], ...] = ()
@@ -138,9 +140,29 @@ class RuleSet:
 
     @cached_property
     def numbers(self) -> tuple[int, ...]:
-        """What each rule is called on pages and in downloads."""
-        free = set(range(1, len(self) + len(self.skipped) + 1)) - set(self.skipped)
-        return tuple(sorted(free)[: len(self)])
+        """What each rule is called on pages and in downloads. Newly learned ones count from 1."""
+        free = count(1 + max([self.last_number, *(rule.number for rule in self.rules)]))
+        numbers: dict[int, None] = {}
+        for rule in self.rules:
+            is_usable = rule.number and rule.number not in numbers
+            numbers[rule.number if is_usable else next(free)] = None
+        return tuple(numbers)
+
+    @property
+    def highest_number(self) -> int:
+        return max([self.last_number, *self.numbers])
+
+    @cached_property
+    def numbered(self) -> tuple[Rule, ...]:
+        """The rules, each with its number written in, so that it keeps that in another set."""
+        return tuple(
+            rule if rule.number == number else replace(rule, number=number)
+            for rule, number in zip(self.rules, self.numbers, strict=True)
+        )
+
+    def with_rules(self, rules: Iterable[Rule]) -> "RuleSet":
+        """Return the model with other rules. Those with no number get one that was never given."""
+        return replace(self, rules=tuple(rules), last_number=self.highest_number)
 
     @property
     def gives_one_class(self) -> bool:
@@ -170,14 +192,12 @@ class RuleSet:
         """The votes that give labels, as a model that predicts alike and needs no cut-off."""
         if self.decision.cut_off is None or self.voting_kind.has_points:
             return self
-        rules, skipped = [], list(self.skipped)
-        for number, rule in zip(self.numbers, self.rules, strict=True):
-            pairs = zip(rule.labels, rule.weights, strict=True)
-            if votes := {label: weight for label, weight in pairs if not self.is_muted(weight)}:
+        rules = []
+        for rule in self.numbered:
+            votes = {label: w for label, w in rule.votes.items() if not self.is_muted(w)}
+            if votes:
                 rules.append(replace(rule, labels=tuple(votes), weights=tuple(votes.values())))
-            else:
-                skipped.append(number)
-        return replace(self, rules=tuple(rules), skipped=tuple(skipped), decision=Decision())
+        return replace(self.with_rules(rules), decision=Decision())
 
     @property
     def ranks_labels(self) -> bool:
@@ -240,7 +260,7 @@ class RuleSet:
         """For each label, the places of the rules that speak of it, with their weights."""
         votes: dict[str, dict[int, float]] = {label: {} for label in self.labels}
         for place, rule in enumerate(self.rules):
-            for label, weight in zip(rule.labels, rule.weights, strict=True):
+            for label, weight in rule.votes.items():
                 votes[label][place] = weight
         return votes
 
@@ -253,8 +273,8 @@ class RuleSet:
     def labels_without_rules(self) -> dict[str, list[str]]:
         """The labels that no rule now speaks of, by reason. The class of OTHERWISE is not one."""
         reasons = dict(self.unlearned)
-        is_edited = self.skipped or any(rule.edited for rule in self.rules)
-        usual = "no rule was chosen, or none is left" if is_edited else "no rule was chosen"
+        has_changed = self.highest_number > len(self) or any(rule.edited for rule in self.rules)
+        usual = "no rule was chosen, or none is left" if has_changed else "no rule was chosen"
         by_reason: dict[str, list[str]] = {}
         for label, votes in self.votes.items():
             if not votes and label != self.otherwise:
@@ -311,11 +331,11 @@ class RuleSet:
         return f"IF {expression_text(rule.body)} THEN {self._votes_text(rule)}"
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row for each rule, numbered from 1."""
+        """Return a row for each rule, by its number."""
         return pd.DataFrame(
             [(expression_text(r.body), self._votes_text(r), r.n_conditions) for r in self.rules],
             columns=["if", "then", "conditions"],
-            index=pd.RangeIndex(1, len(self) + 1, name="rule"),
+            index=pd.Index(self.numbers, dtype=int, name="rule"),
         )
 
     @property

@@ -10,6 +10,7 @@ from mlcore.evolution.settings import Settings
 from mlcore.evolution.state import EDITION, read_phases
 from mlcore.evolution.stopping import Ending, ending
 from mlcore.metrics import Target
+from mlcore.rules.numbering import Numbering
 from mlcore.rules.ruleset import Decision
 from mlcore.support.errors import DataError
 from mlcore.support.npz import check_version
@@ -80,6 +81,10 @@ class Record:
     """The id of the run that it was learned again from, under other guidance."""
     inheritance: Inheritance = field(default_factory=Inheritance)
     """What its model has yet to take over from that run's."""
+    numbering: Numbering = field(default_factory=Numbering)
+    """The numbers that its forerunners gave to rules."""
+    is_update: bool = False
+    """Whether its rules are an earlier model's, brought up to date with new rows."""
 
     @property
     def generation(self) -> int:
@@ -157,6 +162,8 @@ class Record:
                 n_conditions=None if n_conditions is None else int(n_conditions),
                 decision=None if decision is None else Decision(*decision),
             ),
+            numbering=Numbering.from_json(saved.get("numbering")),
+            is_update=bool(saved.get("is_update")),
         )
         if record.target not in get_args(Target):
             raise DataError("it does not say what its rules predict")

@@ -13,14 +13,18 @@ from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset, column_of
 from mlcore.data.encoding import encode_features
 from mlcore.data.id_columns import STAND_INS
+from mlcore.data.options import ReadOptions
 from mlcore.data.origin import Files, Origin
 from mlcore.data.outcomes import Outcome, outcome_of
-from mlcore.data.splits import Split, as_dates, groups_of
+from mlcore.data.reading.appending import with_new_rows
+from mlcore.data.reading.source import Source
+from mlcore.data.splits import Split, as_dates, extended, groups_of
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.guidance.reading import guidance_for
 from mlcore.evolution.settings import Settings
 from mlcore.rules.guidance import Guidance
 from mlcore.rules.ruleset import RuleSet
+from mlcore.support.errors import DataError
 
 
 class _Vocabulary(NamedTuple):
@@ -44,7 +48,7 @@ class Subject:
 
     @property
     def has_files(self) -> bool:
-        """Whether it can be read again in another way. What came from `for_others` cannot."""
+        """Whether it can be read again in another way. A guest's or an update's cannot."""
         return bool(self.origin.files.data)
 
     @property
@@ -80,6 +84,21 @@ class Subject:
             return Subject.of(origin)
         return Subject(origin, self.data, origin.split(self.data))
 
+    def with_new_rows(
+        self, source: Source, options: ReadOptions
+    ) -> tuple["Subject", NDArray[np.bool_]]:
+        """Return it with a file's rows after its own, and a mark on each newly labelled row.
+
+        The result has no files: its table is no reading of any one of them.
+        """
+        data = snapshot.shared(with_new_rows(self.data, source, options))
+        is_new = data.annotated.copy()
+        is_new[np.flatnonzero(self.data.annotated)] = False
+        if not is_new.any():
+            raise DataError("The file has no labelled row that the model's data lacks.")
+        origin = Origin(Files({}), share=self.origin.share, by=self.origin.by)
+        return Subject(origin, data, extended(data, self.split, column_of(data, origin.by))), is_new
+
     def guidance(self, settings: Settings) -> Guidance:
         """Read the settings' guidance against this data, or say which line does not fit it."""
         if not settings.guidance:
@@ -95,7 +114,7 @@ class Subject:
         """
         origin, data = self.origin, self.data
         is_public = origin.sample is not None and not origin.files.test
-        if is_public or not self.has_files:
+        if is_public or (not self.has_files and _is_bare(data)):
             return self
         bare, by = _without_left_out(data, origin.by)
         bare_origin = Origin(Files({}), share=origin.share, by=by)
@@ -109,6 +128,14 @@ class Subject:
         has_lists = any(map(pd.api.types.is_object_dtype, X.dtypes))
         columns = encode_features(X if has_lists else X[:1]).columns
         return _Vocabulary(columns, labels, outcome_of(labels, Y == 1, pd.notna(Y)))
+
+
+def _is_bare(data: Dataset) -> bool:
+    """Whether it has no more than `_without_left_out` leaves."""
+    if (reading := data.reading) is None:
+        return True
+    left_out = (name for name, reason in reading.left_out.items() if reason != STAND_INS)
+    return not data.notices and set(left_out) <= {reading.weight}
 
 
 def _without_left_out(data: Dataset, by: str | None) -> tuple[Dataset, str | None]:

@@ -1,18 +1,23 @@
 """The rule sets that one run offers, from the smallest to the largest."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 from mlcore.evolution.lineage import Birth
 from mlcore.kernels.bitsets import Ints
 from mlcore.rules.expressions import Expression
+from mlcore.rules.numbering import Numbering
 from mlcore.rules.ruleset import RuleSet
 from mlcore.selection.sizes import Sized
 from mlcore.selection.writing import RuleWriter
 
 
 class RulePath(Sequence[RuleSet]):
-    """Rule sets by size. Only the recommended one is worked out before it is asked for."""
+    """Rule sets by size. Only the recommended one is worked out before it is asked for.
+
+    A rule has the same number at every size.
+    """
 
     def __init__(
         self,
@@ -37,12 +42,7 @@ class RulePath(Sequence[RuleSet]):
         return len(self._sizes())
 
     def __getitem__(self, place: Any) -> Any:
-        if isinstance(place, slice):
-            return [self[one] for one in range(len(self))[place]]
-        size = self._sizes()[place]
-        if size == self._recommended_size:
-            return self.recommended
-        return self._writer.rule_set(self._by_size[size])
+        return self._rule_sets[place]
 
     def birth(self, body: Expression) -> Birth | None:
         """Say where the IF part of a rule in these sets came from, if that is known."""
@@ -55,6 +55,17 @@ class RulePath(Sequence[RuleSet]):
     def __getstate__(self) -> dict[str, Any]:
         self._sizes()  # A paused selector cannot be pickled or copied.
         return vars(self)
+
+    @cached_property
+    def _rule_sets(self) -> list[RuleSet]:
+        rule_sets, numbering = [], Numbering().including(self.recommended)
+        for size in self._sizes():
+            if size == self._recommended_size:
+                rule_sets.append(self.recommended)
+            else:
+                rule_sets.append(numbering.applied_to(self._writer.rule_set(self._by_size[size])))
+                numbering = numbering.including(rule_sets[-1])
+        return rule_sets
 
     def _sizes(self) -> list[int]:
         """Nothing changes here until all sizes are there, so an interrupt leaves no short path."""

@@ -119,7 +119,9 @@ def learn_again(visit: Visit, run: Run, editor: RuleEditor, keeps_edits: bool) -
         inheritance = run.record.inheritance
     if _promised(written.guidance) != _promised(learned_under(run, editor.generation)):
         inheritance = inheritance._replace(decision=None)  # It would overrule the new promises.
-    run_control.start(visit, run, parent=run.id, inheritance=inheritance)
+    run_control.start(
+        visit, run, parent=run.id, inheritance=inheritance, numbering=editor.numbering
+    )
     visit.miss_cost = None  # The new run's guidance may have another.
     visit.parent, visit.relearning, visit.selected = run, visit.run, Pick(label=label)
 
@@ -153,9 +155,15 @@ def parent(visit: Visit, run: Run) -> Run | None:
 
 
 def go_back(visit: Visit, run: Run) -> None:
-    """Give up a run that is being learned again, but not its guidance."""
-    if run is visit.own_run and (earlier := parent(visit, run)):
-        if not visit.gate.delete([run.id]):  # It has no rules yet, so there is nothing to restore.
-            visit.gate.erase(run.id)
+    """Give up a run that is being learned again or updated, but not its guidance."""
+    before = visit.before_update if run.record.is_update else None
+    earlier = None if before else parent(visit, run)
+    if run is not visit.own_run or not (before or earlier):
+        return
+    if not visit.gate.delete([run.id]):  # It has no rules yet, so there is nothing to restore.
+        visit.gate.erase(run.id)
+    if before:
+        before.restore(visit)
+    elif earlier:
         run_control.take_up(visit, earlier)
         write(visit, earlier, run.record.settings.guidance or "")

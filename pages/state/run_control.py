@@ -7,6 +7,8 @@ from typing import Any
 from mlcore.evolution.settings import SHAPING
 from mlcore.evolution.state import EDITION
 from mlcore.evolution.stopping import ending
+from mlcore.learners.updating import Earlier
+from mlcore.rules.numbering import Numbering
 from mlcore.runs.jobs import other_voting
 from mlcore.runs.jobs.memory_limit import check_run
 from mlcore.runs.jobs.run import Run
@@ -86,10 +88,13 @@ def start(
     paused: bool = False,
     parent: str = "",
     inheritance: Inheritance | None = None,
+    numbering: Numbering | None = None,
+    earlier: Earlier | None = None,
 ) -> None:
     """Begin a run with the chosen settings. It ends the current one, and replaces a live try.
 
     `after` is the run that was on screen. If another has begun since, this is a second click.
+    With `earlier`, the run is an update of that model.
     """
     if visit.run is not after and visit.run is not None:
         return
@@ -104,9 +109,12 @@ def start(
         is_try=visit.is_live,
         parent=parent,
         inheritance=inheritance or Inheritance(),
+        numbering=numbering or Numbering(),
+        is_update=earlier is not None,
     )
     run = _admit(visit, Run(record, subject, visit.gate.queue, visit.owner))
-    run.pace = 0.0 if parent else pace(visit)
+    run.history.earlier = earlier
+    run.pace = 0.0 if parent or earlier else pace(visit)
     if old:  # It leaves first, to make room in the queue.
         other_voting.give_up(old)
         if replaced:

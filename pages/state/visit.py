@@ -50,6 +50,25 @@ class Told(NamedTuple):
     notices: tuple[str, ...] = ()
 
 
+class InUse(NamedTuple):
+    """The data, the settings and the model of a tab, to go back to."""
+
+    subject: Subject
+    upload: Upload | None
+    chosen: Chosen
+    run: Run | None
+    model_file: ModelFile | None
+
+    @classmethod
+    def of(cls, visit: "Visit") -> "InUse":
+        return cls(visit.subject, visit.upload, visit.chosen, visit.run, visit.model_file)
+
+    def restore(self, visit: "Visit") -> None:
+        visit.use(self.subject, self.upload)
+        visit.set_run(self.run)
+        visit.chosen, visit.model_file = self.chosen, self.model_file
+
+
 class _GuestsCopy(NamedTuple):
     """A shared run's rules, tried on what a guest may have of its data."""
 
@@ -88,7 +107,9 @@ class Visit:
     parent: Run | None = None
     """The run that the current one was learned again from, once it has been opened."""
     relearning: Run | None = None
-    """A run that this tab has just begun with Learn again, until it first rests."""
+    """A run that this tab has just begun with Learn again or Update, until it first rests."""
+    before_update: InUse | None = None
+    """What cancelling such an update goes back to."""
     set_aside: dict[str, str | None] = field(default_factory=dict)
     """The guidance for data that is no longer the current, by `Subject.source_digest`."""
     search: str = ""

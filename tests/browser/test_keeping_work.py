@@ -59,7 +59,7 @@ def test_an_action_applies_once_to_what_was_on_screen(server, page):
     expect(page.get_by_role("button", name="Switch on")).to_be_visible()
     press(page, "New rule")
     page.get_by_role("textbox", name="Rule").fill("IF messages > 1 THEN refund +9")
-    press(page, "Add the rule")
+    press(page, "Add the rules")
     expect(selected).to_contain_text("messages > 1")
     settle(page)
     for _ in range(5):

@@ -62,10 +62,10 @@ def test_a_rule_is_selected_edited_undone_explained_and_downloaded(server, page,
 
     press(page, "New rule")
     page.get_by_role("textbox", name="Rule").fill("IF chanel = chat THEN refund")
-    press(page, "Add the rule")
+    press(page, "Add the rules")
     expect(page.get_by_role("alert")).to_contain_text("Did you mean channel?")
     page.get_by_role("textbox", name="Rule").fill("IF messages >= 0 THEN refund")
-    press(page, "Add the rule")
+    press(page, "Add the rules")
     expect(status(page)).to_contain_text("7 rules, 14 conditions · edited")
 
     press(page, "Download")

@@ -493,7 +493,7 @@ def test_other_names_that_a_database_takes_for_one_are_refused(dialect, names):
 
 @pytest.mark.parametrize("voting", ["any", "weighted", "first", "class"])
 def test_comments_give_the_rules_own_numbers(voting):
-    rules = replace(SIMPLE, voting=voting, pass_marks=(1, 1), skipped=(1, 2))
+    rules = replace(SIMPLE, voting=voting, pass_marks=(1, 1), last_number=2)
     assert "-- rule 3\n" in export(rules, "sql")
 
 

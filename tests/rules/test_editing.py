@@ -55,4 +55,4 @@ def test_rules_keep_their_numbers_whichever_are_switched_off_and_on(steps):
         elif draft.switched_off:
             draft.switch_on(step % len(draft.switched_off))
         assert [rule.body.value for rule in draft.rules] == list(draft.rules.numbers)
-        assert [rule.body.value for rule in draft.switched_off] == list(draft.off_numbers)
+        assert [rule.body.value for rule in draft.switched_off] == list(draft.version.off)

@@ -39,11 +39,11 @@ MODELS = {
     "any": model("any", *RATES),
     "any, grades": model("any", *RATES, baselines=(0.1, 0.3, 0.2), graded=True),
     "any, no rules": model("any"),
-    "first": model("first", RATES[0], {}, *RATES[1:], skipped=(2,)),
+    "first": model("first", RATES[0], {}, *RATES[1:], last_number=2),
     "first, grades": model("first", *RATES, graded=True),
     "first, no rules": model("first"),
     # A rule as weak as 0.3 leaves another class more than its own, which is then capped.
-    "class": model("class", {"c": 0.3}, {"a": 0.9}, {"c": 1}, {"b": 0.05}, skipped=(1,)),
+    "class": model("class", {"c": 0.3}, {"a": 0.9}, {"c": 1}, {"b": 0.05}, last_number=1),
     "class, never seen": model("class", {"a": 0.6}, {"b": 0.7}, baselines=(0.8, 0.0, 0.0)),
     "class, no rules": model("class"),
     "weighted": model("weighted", *POINTS),

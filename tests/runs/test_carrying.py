@@ -34,7 +34,7 @@ def test_a_rule_stays_off_even_past_a_size_that_lacks_it_and_a_restart():
     editor.resize(0)
     editor = editor_of(*texts, edits=editor.edits)
     editor.resize(1)
-    assert (lines(editor), editor.draft.off_numbers) == ([A], (2,))
+    assert (lines(editor), editor.draft.version.off) == ([A], (2,))
     editor.draft.switch_on(0)
     editor.resize(2)
     assert lines(editor) == [A, B, C]
@@ -82,3 +82,25 @@ def test_a_part_of_a_joined_rule_that_is_off_stays_off():
     editor.draft.switch_off(0)
     editor.resize(0)
     assert lines(editor) == [C]
+
+
+def test_a_rule_keeps_its_number_at_every_size_and_no_other_gets_it_even_after_a_restart():
+    texts = "IF size > 8 THEN big", f"IF size > 9 THEN big\n{C}", f"{A}\n{B}\n{C}"
+    editor = editor_of(*texts)
+    editor.resize(1)
+    assert editor.rules.numbers == (4, 3)
+    editor.resize(2)
+    assert (editor.rules.numbers, editor.is_changed) == ((1, 2, 3), False)
+    editor = editor_of(*texts, edits=editor.edits)
+    editor.draft.add(f"IF size > 7 THEN {editor.rules.labels[0]}")
+    editor.resize(0)
+    assert editor.rules.numbers == (6, 5)
+    editor.resize(1)
+    assert editor.rules.numbers == (4, 3, 5)
+
+
+def test_the_sizes_of_a_fitted_model_agree_on_each_rules_number():
+    path = fitted(generations=3).path_
+    pairs = {(rule.body, rule.number) for rules in path for rule in rules.numbered}
+    assert len(pairs) == len(dict(pairs)) == len({number for _, number in pairs})
+    assert path[0].numbers != path.recommended.numbers

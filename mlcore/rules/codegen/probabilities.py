@@ -50,7 +50,7 @@ def raised_by_rules(rules: RuleSet) -> list[dict[str, float]]:
     without_rule = _with_votes(rules, {})
     raised = []
     for rule in rules:
-        with_rule = _with_votes(rules, dict(zip(rule.labels, rule.weights, strict=True)))
+        with_rule = _with_votes(rules, rule.votes)
         places = np.flatnonzero(with_rule > without_rule)
         raised.append({rules.labels[place]: float(with_rule[place]) for place in places})
     return raised

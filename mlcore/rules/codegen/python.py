@@ -343,10 +343,7 @@ def _probabilities_without_points(rules: RuleSet) -> list[str]:
 
 def _points_added(rules: RuleSet) -> list[list[str]]:
     return [
-        [
-            f"points[{label!r}] += {weight:.0f}"
-            for label, weight in zip(rule.labels, rule.weights, strict=True)
-        ]
+        [f"points[{label!r}] += {weight:.0f}" for label, weight in rule.votes.items()]
         for rule in rules
     ]
 

@@ -35,7 +35,7 @@ def carry_edits(sources: Sequence[Draft], target: Draft) -> None:
     """
     learned, latest = target.learned, sources[-1]
     fates = [fate for source in reversed(sources) for fate in _fates(source)]
-    lines = [_carried(rule, fates, learned) for rule in learned]
+    lines = [_carried(rule, fates, learned) for rule in learned.numbered]
     _, added = _learned_and_added(latest)
     added = [_rescaled(line, latest.learned, learned) for line in added]
     lines = added + lines if learned.voting_kind.is_ordered else lines + added
@@ -59,10 +59,11 @@ def _carried(rule: Rule, fates: Sequence[_Fate], target: RuleSet) -> _Line:
     edited = same.now.rule
     if edited == same.learned:
         return same.now._replace(rule=rule)
-    if target.voting_kind.has_points and _votes(edited) == _votes(same.learned):
+    edited = replace(edited, number=rule.number)
+    if target.voting_kind.has_points and edited.votes == same.learned.votes:
         # Only its IF was changed. Points are fitted to the other rules, so this size's stay.
         return same.now._replace(rule=replace(edited, labels=rule.labels, weights=rule.weights))
-    return _rescaled(same.now, same.source, target)
+    return _rescaled(same.now._replace(rule=edited), same.source, target)
 
 
 def _rescaled(line: _Line, source: RuleSet, target: RuleSet) -> _Line:
@@ -85,32 +86,20 @@ def _learned_and_added(draft: Draft) -> tuple[list[_Line], list[_Line]]:
 
 
 def _lines(draft: Draft) -> list[_Line]:
-    """Return all of a draft's rules, on or off, in the order of their numbers."""
-    by_number = dict(zip(draft.rules.numbers, map(_Line, draft.rules), strict=True))
-    for number, rule in zip(draft.off_numbers, draft.switched_off, strict=True):
-        by_number[number] = _Line(rule, is_off=True)
-    return [by_number[number] for number in sorted(by_number)]
+    """Return all of a draft's rules, on or off."""
+    version = draft.version
+    return [_Line(rule, rule.number in version.off) for rule in version.whole.numbered]
 
 
 def _version_of(lines: Sequence[_Line], learned: RuleSet) -> Version:
-    on: list[Rule] = []
-    off, skipped = [], []
-    for number, (rule, is_off) in enumerate(lines, 1):
-        if is_off:
-            off.append((len(on), rule))
-            skipped.append(number)
-        else:
-            on.append(rule)
-    return Version(replace(learned, rules=tuple(on), skipped=tuple(skipped)), tuple(off))
+    whole = learned.with_rules(line.rule for line in lines)
+    pairs = zip(whole.numbers, lines, strict=True)
+    return Version(whole, tuple(number for number, line in pairs if line.is_off))
 
 
 def _share_a_label(one: Rule, other: Rule) -> bool:
     """Two rules that give no label count as sharing one."""
     return one.labels == other.labels or not set(one.labels).isdisjoint(other.labels)
-
-
-def _votes(rule: Rule) -> dict[str, float]:
-    return dict(zip(rule.labels, rule.weights, strict=True))
 
 
 def _alternatives(body: Expression) -> set[Expression]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from copy import copy
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.rules.editing import Draft, Version
 from mlcore.rules.expressions import conditions
+from mlcore.rules.numbering import Numbering
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.carrying import carry_edits
 from mlcore.runs.record import Inheritance
@@ -40,7 +40,9 @@ class RuleEditor:
         generation: int = 0,
         find_sizes: Callable[[], Sizes] | None = None,
         edits: bytes | None = None,
+        inherited: Numbering | None = None,
     ) -> None:
+        """`inherited` has the numbers that the model's forerunners gave out."""
         self.learned = self._current = learned
         """The unedited rules of the chosen size."""
         self.objective, self.generation = objective, generation
@@ -49,8 +51,12 @@ class RuleEditor:
         self._find_sizes = find_sizes or (lambda: ([learned.rules], 0))
         self._drafts: dict[int | None, Draft] = {}
         """By size, in the order in which the sizes were last chosen."""
+        self._first_numbering = (inherited or Numbering()).including(learned.rules)
+        self._numbering = self._first_numbering
+        """As of the last change of size."""
         if edits:
-            self.size, steps_by_size = unpack_edits(edits, learned.rules.columns)
+            self.size, steps_by_size, numbering = unpack_edits(edits, learned.rules.columns)
+            self._numbering = numbering if numbering.last else self._numbering
             for size, (versions, n_done) in steps_by_size.items():
                 self._drafts[size] = self._new_draft(versions[0].rules)
                 self._drafts[size].steps = versions, n_done
@@ -83,6 +89,15 @@ class RuleEditor:
             self._drafts[self.size] = self._new_draft(self.learned.rules)
         return self._drafts[self.size]
 
+    @property
+    def numbering(self) -> Numbering:
+        """Every number that has been given out, at any size and in any step."""
+        numbering = self._numbering
+        for draft in self._drafts.copy().values():
+            for version in [*draft.steps[0], draft.version]:
+                numbering = numbering.including(version.whole)
+        return numbering
+
     @cached_property
     def layout(self) -> Hashable:
         """Which rule, and which of its conditions, stands at each place. Thresholds don't count."""
@@ -90,7 +105,7 @@ class RuleEditor:
             (rule.labels, *((test.subject, test.operator) for test in conditions(rule.body)))
             for rule in self.rules
         )
-        return self.generation, self.size, self.rules.skipped, outlines
+        return self.generation, self.size, self.rules.numbers, outlines
 
     @cached_property
     def sizes(self) -> Sizes:
@@ -108,11 +123,16 @@ class RuleEditor:
 
     @property
     def edits(self) -> bytes | None:
-        """The size and every step, to store or to make another editor from, if there are any."""
+        """The size, the steps and the numbers given out, to store or to make another editor."""
         steps = {size: draft.steps for size, draft in self._edited_drafts().items()}
-        if self.size is None and not steps:
+        if not self.is_changed and self._numbering.last == self._first_numbering.last:
             return None
-        return pack_edits(self.size, steps | {self.size: self.draft.steps})
+        return pack_edits(self.size, steps | {self.size: self.draft.steps}, self._numbering)
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether it has another size than the recommended one, or steps to undo or redo."""
+        return self.size is not None or bool(self._edited_drafts())
 
     @property
     def inheritance(self) -> Inheritance:
@@ -126,7 +146,14 @@ class RuleEditor:
     def on(self, subject: Subject) -> "RuleEditor":
         """Return the same rules and edits, tried on other data."""
         tried = subject.inspect(self.learned.rules)
-        return RuleEditor(tried, self.objective, self.generation, self._find_sizes, self.edits)
+        return RuleEditor(
+            learned=tried,
+            objective=self.objective,
+            generation=self.generation,
+            find_sizes=self._find_sizes,
+            edits=self.edits,
+            inherited=self._numbering,
+        )
 
     def changed(self, action: Callable[["RuleEditor"], object]) -> "RuleEditor":
         """Return a copy, after `action` has changed it through its draft or the methods below."""
@@ -140,8 +167,12 @@ class RuleEditor:
         """Choose another of `sizes`. The edits so far go along, as one step there."""
         rule_sets, recommended = self.sizes
         earlier = list(self._edited_drafts().values())
+        numbering = self.numbering
         self.size = None if place == recommended else place
-        draft = self._drafts.pop(self.size, None) or self._new_draft(rule_sets[place])
+        draft = self._drafts.pop(self.size, None)
+        draft = draft or self._new_draft(numbering.applied_to(rule_sets[place]))
+        draft.reserve(numbering.last)
+        self._numbering = numbering.including(draft.learned)
         self._drafts[self.size] = draft
         self.learned = self.learned.of(draft.learned)
         if earlier:
@@ -186,30 +217,26 @@ class Edit(NamedTuple):
         return editor.changed(self.action)
 
 
-def pack_edits(size: int | None, steps_by_size: dict[int | None, Steps]) -> bytes:
-    """Each version becomes two rule sets: its rules, and those that are switched off."""
+def pack_edits(size: int | None, steps_by_size: dict[int | None, Steps], given: Numbering) -> bytes:
     rule_sets, drafts = [], []
     for draft_size, (versions, n_done) in steps_by_size.items():
-        for rules, off in versions:
-            rule_sets += [rules, replace(rules, rules=tuple(rule for _, rule in off))]
-        places_off = [[place for place, _ in off] for _, off in versions]
-        drafts.append((draft_size, places_off, n_done))
-    return pack_rules(rule_sets, {"size": size, "drafts": drafts})
+        rule_sets += [version.whole for version in versions]
+        drafts.append((draft_size, [version.off for version in versions], n_done))
+    return pack_rules(rule_sets, {"size": size, "drafts": drafts, "numbering": vars(given)})
 
 
 def unpack_edits(
     edits: bytes, columns: tuple[Column, ...]
-) -> tuple[int | None, dict[int | None, Steps]]:
-    """Return the chosen size, and each size's steps."""
+) -> tuple[int | None, dict[int | None, Steps], Numbering]:
+    """Return the chosen size, each size's steps, and the numbers that were given out."""
     rule_sets, about = unpack_rules(edits, columns)
     remaining = iter(rule_sets)
     steps_by_size: dict[int | None, Steps] = {}
-    for size, places_off, n_done in about["drafts"]:
-        versions = []
-        for places in places_off:
-            rules, off = next(remaining), next(remaining)
-            versions.append(Version(rules, tuple(zip(map(int, places), off, strict=True))))
+    for size, off_by_step, n_done in about["drafts"]:
+        versions = [Version(next(remaining), tuple(off)) for off in off_by_step]
         if not 0 <= n_done < len(versions):
             raise ValueError("The step in force is not among the steps.")
+        if not all(set(version.off) <= set(version.whole.numbers) for version in versions):
+            raise ValueError("A rule that is switched off is not among the rules.")
         steps_by_size[size] = versions, n_done
-    return about["size"], steps_by_size
+    return about["size"], steps_by_size, Numbering.from_json(about["numbering"])

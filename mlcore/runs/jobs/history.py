@@ -18,6 +18,8 @@ from mlcore.evolution.state import State
 from mlcore.kernels.bitsets import Floats
 from mlcore.learners.gc_trainer import Trainer
 from mlcore.learners.registry import make_learner
+from mlcore.learners.update_rows import UpdateRows
+from mlcore.learners.updating import Earlier, updated
 from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
@@ -55,6 +57,8 @@ class RunHistory:
         self.record, self.subject, self._engines, self._turn = record, subject, engines, turn
         self.state: State | None = None
         """As of the last whole generation. The engine breeds from a copy."""
+        self.earlier: Earlier | None = None
+        """In an update, the model that each generation's rules bring up to date."""
         self.columns: tuple[Column, ...] = ()
         self.rules: dict[int, bytes] = {}
         """By generation, the recommended rules, packed. So are `sizes` and `origins`."""
@@ -135,6 +139,8 @@ class RunHistory:
         return look
 
     def sizes_of(self, generation: int) -> Sizes:
+        if self.record.is_update:
+            return [self.look(generation).tried.rules], 0
         if generation not in self.sizes:
             with self._turn():
                 if generation not in self.sizes:
@@ -194,7 +200,7 @@ class RunHistory:
 
     def _work_out(self, generation: int) -> Look:
         path, progress = self._path(generation), self.record.progress
-        rules = path.recommended
+        rules = self._rules_from(path)
         origins, packed = Origins.of_path(path, [rules]).packed(), pack_rules([rules])
         look = self._try(generation, rules)
         figures, label_f1 = look.tried.summary(*OBJECTIVES), look.tried.label_f1("train")
@@ -205,6 +211,16 @@ class RunHistory:
             self.rules[generation], self._last_look = packed, look
         self._engines.keep_path(self, path)
         return look
+
+    def _rules_from(self, path: RulePath) -> RuleSet:
+        learned, subject = path.recommended, self.subject
+        if (earlier := self.earlier) is None:
+            return self.record.numbering.applied_to(learned)
+        settings = self.record.settings_at(path.generation)
+        rows = UpdateRows(
+            subject.data, subject.split.train, earlier.is_new, subject.groups, learned.columns
+        )
+        return updated(earlier.version, learned, rows, settings, subject.guidance(settings))
 
     def _catch_up(self) -> None:
         state, record = self.state, self.record

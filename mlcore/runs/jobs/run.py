@@ -133,9 +133,12 @@ class Run(Job, Stored):
             script=original.phases,
             script_end=original.generation,
             chosen=original.chosen,
+            numbering=original.numbering,
+            is_update=original.is_update,
         )
         replay = Run(record, self.subject, self.queue, self.owner)
         replay.history.state = state and state.rewound()
+        replay.history.earlier = self.history.earlier
         if original.search == EDITION:  # Or else they would be edits of rules that it may not find.
             replay.model.edits = self.model.edits.copy()
         return replay

@@ -50,7 +50,9 @@ class RunModel:
             return
         inherited = editor.changed(lambda new: new.inherit(inheritance))  # Long, so with no lock.
         with self._lock:
-            if self.editor is editor and not editor.edits:  # The owner's new choices come first.
+            if (
+                self.editor is editor and not editor.is_changed
+            ):  # The owner's new choices come first.
                 self.adopt(inherited)
             self._record.inheritance = Inheritance()
 
@@ -73,6 +75,7 @@ class RunModel:
             generation=generation,
             find_sizes=partial(self._history.sizes_of, generation),
             edits=self.edits.get(generation),
+            inherited=self._record.numbering,
         )
 
     @property
@@ -81,5 +84,5 @@ class RunModel:
         return latest if chosen is None else min(chosen, latest)
 
     def _take(self, editor: RuleEditor) -> None:
-        figures = editor.current.summary(*OBJECTIVES) if editor.generation in self.edits else {}
+        figures = editor.current.summary(*OBJECTIVES) if editor.is_changed else {}
         self.editor, self._record.kept, self._record.edited = editor, editor.generation, figures

@@ -59,7 +59,7 @@ class ModelFile(KeptFile):
         self.rules: RuleSet = self.saved.rules
         """With any edits."""
         if edits:
-            _, steps_by_size = unpack_edits(edits, self.rules.columns)
+            _, steps_by_size, _ = unpack_edits(edits, self.rules.columns)
             versions, n_done = steps_by_size[None]
             self.rules = versions[n_done].rules
         self._tried: tuple[Subject, RuleEditor] | None = None

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import json
 import shutil
 import zipfile
 from collections.abc import Callable, Iterator
@@ -9,15 +10,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from mlcore.evolution.state import State
+from mlcore.learners.updating import Earlier
 from mlcore.rules.bundle import pack_rules
 from mlcore.rules.editing import Version
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.model_file import SavedModel, read_rule_set, write_rule_set
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import unpack_edits
 from mlcore.runs.jobs.queue import Queue
 from mlcore.runs.jobs.run import Run
-from mlcore.runs.record import ARRAYS_VERSION, Record
+from mlcore.runs.record import ARRAYS_VERSION, VERSION, Record
 from mlcore.runs.storage.owner_folder import OwnerFolder
 from mlcore.runs.storage.subject_files import (
     Reader,
@@ -27,11 +31,11 @@ from mlcore.runs.storage.subject_files import (
     write_subject,
 )
 from mlcore.runs.stored import DamagedError
-from mlcore.support.npz import as_array, read_npz, write_npz
+from mlcore.support.npz import as_array, check_version, read_npz, write_npz
 
 SUBJECT, STATE, SHOWN, EDITS = "subject.npz", "evolution.npz", "shown.npz", "edits.npz"
-RECORD, MODEL = "run.json", "model.json"
-NAMES = SUBJECT, STATE, SHOWN, EDITS, RECORD, MODEL
+EARLIER, RECORD, MODEL = "earlier.json", "run.json", "model.json"
+NAMES = SUBJECT, EARLIER, STATE, SHOWN, EDITS, RECORD, MODEL
 """In the order in which they are written. Wherever a crash cuts that short, the run opens."""
 
 
@@ -64,6 +68,8 @@ def pack(run: Run) -> dict[str, Part]:
     }
     if state is not None:  # Or else it was damaged, and has not been needed since.
         parts[STATE] = Part(state.generation, state.to_npz)
+    if earlier := history.earlier:
+        parts[EARLIER] = Part(None, lambda: _write_earlier(earlier))
     return {name: parts[name] for name in NAMES if name in parts}
 
 
@@ -146,6 +152,11 @@ def unpack(read: Reader, title: str, queue: Queue, owner: str) -> Run:
     # `take_up` marks the record as interrupted if the stored population is ahead of it.
     run.state = record.status
 
+    if record.is_update:
+        with _repairing(run, EARLIER, "Its model is whole, but its changes cannot be listed."):
+            history.earlier = _read_earlier(read(EARLIER), len(run.subject.data.Y))
+        record.is_update = history.earlier is not None
+
     model: RuleSet | None = None
     with _repairing(run, MODEL, "It was written again from the other files."):
         model = read_model(read, title).rules
@@ -182,6 +193,22 @@ def read_model(read: Reader, title: str) -> SavedModel:
         return SavedModel.from_json(read(MODEL), "it")
 
 
+def _write_earlier(earlier: Earlier) -> bytes:
+    new_rows = np.flatnonzero(earlier.is_new).tolist()
+    about = {"version": VERSION, "new_rows": new_rows, "off": earlier.version.off}
+    return json.dumps(about | write_rule_set(earlier.version.whole)).encode()
+
+
+def _read_earlier(content: bytes, n_rows: int) -> Earlier:
+    saved = json.loads(content)
+    check_version(saved["version"], VERSION)
+    rules = read_rule_set(saved)
+    off = tuple(number for number in saved["off"] if number in rules.numbers)
+    is_new = np.zeros(n_rows, bool)
+    is_new[saved["new_rows"]] = True
+    return Earlier(Version(rules, off), is_new)
+
+
 def _read_edits(content: bytes, run: Run) -> dict[int, bytes]:
     edits = {int(n): packed.tobytes() for n, packed in read_npz(ARRAYS_VERSION, content).items()}
     for packed in edits.values():
@@ -192,7 +219,7 @@ def _read_edits(content: bytes, run: Run) -> dict[int, bytes]:
 def _take_as_edited(run: Run, model: RuleSet) -> None:
     editor = run.model.editor
     assert editor is not None
-    version = Version(replace(model, skipped=()))
+    version = Version(model)
     run.model.adopt(editor.changed(lambda edited: edited.draft.restore(version)))
 
 

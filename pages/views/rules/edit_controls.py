@@ -1,6 +1,7 @@
 """Controls that edit the rules, and undo that."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -81,13 +82,14 @@ def history(editor: RuleEditor) -> None:
 def new_rule(editor: RuleEditor) -> None:
     def add(edited: RuleEditor, text: str) -> None:
         visit = session.visit()
-        place = edited.draft.add(text)
+        place = edited.draft.add_lines(text)
         visit.selected, visit.search = Pick(edited.rules.numbers[place]), ""
 
     rules = editor.rules
     example = rules.rule_text(min(rules, key=lambda r: r.n_conditions != 1)) if len(rules) else ""
     with st.popover("New rule", key=key(editor, "new")), st.container(width=600):
-        _typed(editor, "new_text", "", example or "IF … THEN …", "Add the rule", add)
+        field = partial(st.text_area, "Rules, one a line", placeholder=example or "IF … THEN …")
+        _typed(editor, "new_text", field, editor.draft.parse_lines, "Add the rules", add)
 
 
 def retype(editor: RuleEditor, place: int) -> None:
@@ -96,14 +98,15 @@ def retype(editor: RuleEditor, place: int) -> None:
 
     with st.popover("Retype", key=key(editor, "retype")), st.container(width=600):
         text = editor.rules.rule_text(editor.rules[place])
-        _typed(editor, f"retype_{place}_{hash(text)}", text, "", "Change the rule", change)
+        name, field = f"retype_{place}_{hash(text)}", partial(st.text_input, "Rule", text)
+        _typed(editor, name, field, editor.draft.parse, "Change the rule", change)
 
 
 def _typed(
     editor: RuleEditor,
     name: str,
-    text: str,
-    example: str,
+    show_field: Callable[..., object],
+    parse: Callable[[str], object],
     title: str,
     action: Callable[[RuleEditor, str], None],
 ) -> None:
@@ -111,7 +114,7 @@ def _typed(
 
     def fault() -> DataError | None:
         try:
-            editor.draft.parse(st.session_state[field])
+            parse(st.session_state[field])
         except DataError as error:
             return error
         return None
@@ -121,7 +124,7 @@ def _typed(
             take(st.session_state[field])
 
     with st.form(f"{field}_form", border=False):
-        st.text_input("Rule", text, key=field, placeholder=example)
+        show_field(key=field)
         st.caption(SYNTAX)
         if st.form_submit_button(title, type="primary", on_click=submit) and (error := fault()):
             safe_text.show_error(error)

@@ -89,7 +89,7 @@ def show(notes: Notes, editor: RuleEditor, since: Since | None) -> None:
 
 
 def is_learning(run: Run) -> bool:
-    """Stand in for the page while a run is being learned again. One that fails is given up."""
+    """Stand in for the page while a run is learned again or updated. One that fails is given up."""
     visit = session.visit()
     if run is not visit.relearning:
         return False
@@ -99,13 +99,14 @@ def is_learning(run: Run) -> bool:
         visit.messages.append(run.error)
         guiding.go_back(visit, run)
     if run is not visit.run or not run.is_active:
-        visit.relearning = None
+        visit.relearning, visit.before_update = None, None
         return False
 
     def progress() -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             doing = style.queue_text(run.place) or f"Generation {max(0, run.record.generation)}."
-            st.markdown(f"Learning again under your guidance. {doing}", width="content")
+            what = "Updating" if run.record.is_update else "Learning again under your guidance"
+            st.markdown(f"{what}. {doing}", width="content")
             st.button("Cancel", on_click=session.doing(guiding.go_back, visit, run))
 
     session.follow(progress, server.tick_seconds(), lambda: (run.is_active, visit.run))

@@ -7,8 +7,8 @@ import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.evaluation.past_dates import PAST_DATES, past_columns
-from mlcore.evaluation.rule_stability import Changes
 from mlcore.rules import rule_html
+from mlcore.rules.expressions import Expression
 from mlcore.rules.guidance import Guidance
 from mlcore.rules.rule_html import Groups, Line, Remarks, tag
 from mlcore.rules.ruleset import RuleSet
@@ -16,7 +16,14 @@ from mlcore.runs.editing.editor import RuleEditor
 from pages.state import guiding, session
 from pages.state.visit import Pick
 from pages.ui import controls, rule_picker, style
-from pages.views.rules import edit_controls, guidance_box, label_detail, rule_detail, what_changed
+from pages.views.rules import (
+    edit_controls,
+    guidance_box,
+    label_detail,
+    rule_detail,
+    update_changes,
+    what_changed,
+)
 from pages.views.shared import risk_table
 
 
@@ -29,7 +36,9 @@ def show(editor: RuleEditor) -> None:
         groups = _found(editor)
         line = _pick_one(groups)
         number, label = visit.selected
-        remarks = _remarks(editor, notes.guidance if notes else Guidance(), since and since.changes)
+        remarks = _remarks(
+            editor, notes.guidance if notes else Guidance(), _came(editor, notes, since)
+        )
         heading = _heading(editor, groups) + rule_html.without_rules(rules)
         rule_picker.show(
             heading + rule_html.listing(rules, groups, remarks),
@@ -39,6 +48,8 @@ def show(editor: RuleEditor) -> None:
         if risks := risk_table.html(rules, tried):
             st.html(risks)
     with beside:
+        if notes and (earlier := notes.run.history.earlier):
+            update_changes.show(earlier, editor)
         if notes:
             guidance_box.show(notes, editor, since)
         with st.container(key="opened", gap="xsmall"):
@@ -59,10 +70,10 @@ def _found(editor: RuleEditor) -> Groups:
             **controls.showing("search", visit.search, partial(setattr, visit, "search")),
         )
         edit_controls.new_rule(editor)
-    off = dict(zip(draft.off_numbers, draft.switched_off, strict=True))
+    listed = draft.version.whole.numbered
     wanted, found = visit.search.strip().casefold(), Groups()
     # A label with no rules can still be searched for, to see its rows or to ask for a recall.
-    groups = rule_html.grouped(rules, off, editor.current.label_order, with_idle=bool(wanted))
+    groups = rule_html.grouped(rules, listed, editor.current.label_order, with_idle=bool(wanted))
     for label, lines in groups.items():
         if label is not None and wanted in label.casefold():
             found[label] = lines
@@ -104,11 +115,20 @@ def _heading(editor: RuleEditor, groups: Groups) -> str:
     )
 
 
+def _came(
+    editor: RuleEditor, notes: guiding.Notes | None, since: what_changed.Since | None
+) -> set[Expression]:
+    """Return the IFs of the rules that an update or learning again has brought."""
+    if notes and (earlier := notes.run.history.earlier):
+        had = earlier.version.rules.numbers
+        return {rule.body for rule in editor.learned.rules.numbered if rule.number not in had}
+    return {rule.body for rule in since.changes.came} if since else set()
+
+
 def _remarks(
-    editor: RuleEditor, guidance: Guidance, changes: Changes | None
+    editor: RuleEditor, guidance: Guidance, new: set[Expression]
 ) -> Callable[[Line | str], Remarks]:
     tried, part = editor.current, editor.current.parts[0]
-    new = {rule.body for rule in changes.came} if changes else set()
 
     def remarks(line: Line | str) -> Remarks:
         if isinstance(line, str):

@@ -30,7 +30,7 @@ def show(editor: RuleEditor, tried: Inspection, line: Line, notes: Notes | None)
     text = rule_html.marked_rule(tried.rules, line.rule, line.number)
     st.html(f'<div data-testid="selected-rule">{text}</div>')
     if (place := line.place) is None:
-        which = editor.draft.off_numbers.index(line.number)
+        which = editor.draft.version.off.index(line.number)
         edit_controls.button(editor, "Switch on", Draft.switch_on, which)
         if notes:
             st.caption("Learning again may find it again, unless you object to a part of it.")

@@ -127,7 +127,7 @@ def _cautions(run: Run, editor: RuleEditor, guidance: Guidance) -> list[str]:
     reading = editor.current.data.reading
     used = {column.name for column in editor.rules.used_columns}
     cautions = [verdict_view.optimism(editor, guidance, run)]
-    if off := [str(number) for number in sorted(editor.rules.skipped)]:
+    if off := [str(number) for number in sorted(editor.draft.version.off)]:
         cautions.append(f"Rules that were switched off, and are left out: {some(off, 30)}.")
     if leaks := [name for name in (reading.give_aways if reading else ()) if name in used]:
         cautions.append(f"The rules use columns that seem to give a label away: {some(leaks)}.")

@@ -91,7 +91,7 @@ def optimism(editor: RuleEditor, guidance: Guidance, run: Run | None) -> str:
         return "No rows were held out. All figures are from training rows, which flatter the rules."
     rules, learned = editor.rules, editor.learned.rules
     choices: dict[str, object] = {
-        "rules were edited by hand": bool(rules.skipped) or any(rule.edited for rule in rules),
+        "rules were edited by hand": editor.draft.version.off or any(rule.edited for rule in rules),
         "the guidance keeps rules that a person chose": guidance.keeps,
         "the size was picked by eye": editor.size is not None,
         "the decision was set by hand": rules.decision != learned.decision

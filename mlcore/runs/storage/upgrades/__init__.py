@@ -5,6 +5,7 @@ Each turns old files into today's, which are then stored in their place, so it r
     run_1/      a run of 0.1.0
     run_2.py    a run of 0.2.0
     desk_1.py   the desk of 0.2.0
+    edits_1.py  the edits that both of those hold
 """
 
 import json
@@ -27,7 +28,8 @@ def converted_run(read: Reader, title: str, turn: Turn) -> dict[str, bytes]:
     with blaming(run_files.RECORD, title):
         record = json.loads(read(run_files.RECORD))
         if record["version"] == 2:
-            return {run_files.RECORD: json.dumps(run_2.upgraded(record)).encode()}
+            new_record = json.dumps(run_2.upgraded(record)).encode()
+            return run_2.upgraded_edits(read) | {run_files.RECORD: new_record}
         if record["version"] != 1:
             return {}
     with turn():

@@ -15,6 +15,7 @@ from mlcore.data.origin import Files
 from mlcore.rules.model_file import SavedModel
 from mlcore.runs.storage.owner_folder import DESK, OwnerFolder
 from mlcore.runs.storage.subject_files import read_subject
+from mlcore.runs.storage.upgrades import edits_1
 from mlcore.support.atomic_write import cached_by_stamp
 from mlcore.support.errors import DataError
 from mlcore.support.npz import as_array, read_npz, write_npz
@@ -52,6 +53,7 @@ def upgrade(folder: OwnerFolder, path: Path) -> None:
         title, content = about, members["part content"].tobytes()
         kind = "model" if _is_model(content) else "rows"
         is_edited = bool(len(members["part edits"]))
+        members["part edits"] = as_array(edits_1.upgraded(members["part edits"].tobytes()))
         about = {"digest": hashlib.sha256(content).hexdigest(), "is_edited": is_edited}
     heading = as_array({"title": title, "revision": 0, "about": about})
     new_path = path.with_name(f"{kind}-{key}.npz")

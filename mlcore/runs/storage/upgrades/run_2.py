@@ -1,6 +1,25 @@
-"""From a run of format 2 to format 3. Only the record differs."""
+"""From a run of format 2 to format 3. The record and the edits differ."""
 
 from typing import Any
+
+from mlcore.runs.storage.run_files import EDITS
+from mlcore.runs.storage.subject_files import Reader
+from mlcore.runs.storage.upgrades import edits_1
+from mlcore.support.npz import as_array, read_npz, write_npz
+
+_ARRAYS_VERSION = 2
+
+
+def upgraded_edits(read: Reader) -> dict[str, bytes]:
+    """Return the new file of edits by its name, unless the old one cannot be read."""
+    try:
+        by_generation = read_npz(_ARRAYS_VERSION, read(EDITS))
+    except Exception as error:
+        if isinstance(error, OSError | MemoryError) and not isinstance(error, FileNotFoundError):
+            raise  # The file may be sound, so the run must wait for another try.
+        return {}  # Opening the run makes them good from its model.
+    edits = {n: as_array(edits_1.upgraded(old.tobytes())) for n, old in by_generation.items()}
+    return {EDITS: write_npz(_ARRAYS_VERSION, edits)}
 
 
 def upgraded(record: dict[str, Any]) -> dict[str, Any]:

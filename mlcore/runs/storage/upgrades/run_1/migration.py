@@ -23,6 +23,7 @@ from mlcore.features.space import Blueprint
 from mlcore.rules.bundle import pack_rules
 from mlcore.rules.editing import Version
 from mlcore.rules.model_file import SavedModel
+from mlcore.rules.numbering import Numbering
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import Steps, pack_edits
 from mlcore.runs.jobs.queue import Queue
@@ -134,7 +135,7 @@ def _take_edits(run: Run, generation: int, edits: dict[str, Any]) -> None:
     chosen_size, learned = size_at(edits["size"])
     if steps_by_size or chosen_size is not None:
         steps_by_size[chosen_size] = steps_by_size.pop(chosen_size, ([Version(learned)], 0))
-        run.model.edits[generation] = pack_edits(chosen_size, steps_by_size)
+        run.model.edits[generation] = pack_edits(chosen_size, steps_by_size, Numbering())
         run.record.chosen = generation
 
 
@@ -147,7 +148,8 @@ def _version(edited: dict[str, Any]) -> Version:
     places = [int(place) for place in edited["places"]]
     free = list(range(1, len(rules) + len(off) + 1))
     skipped = tuple(free.pop(min(place, len(free) - 1)) for place in places)
-    return Version(replace(rules, skipped=skipped), tuple(zip(places, off, strict=True)))
+    by_number = dict(zip([*free, *skipped], [*rules, *off], strict=True))
+    return Version(replace(rules, rules=tuple(by_number[n] for n in sorted(by_number))), skipped)
 
 
 def _select(n_comparisons: int, pool: Pool, task: Task) -> Iterator[Sized]:

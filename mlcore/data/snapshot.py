@@ -61,11 +61,7 @@ def from_arrays(arrays: Mapping[str, Any]) -> Dataset:
         matrix = sparse.csc_array(tuple(stored), (len(Y), len(columns)), np.float64)
         matrix.check_format()
         check_size("It", len(Y) * sum(kind != "number" for _, kind, _ in columns))
-        spans = map(slice, matrix.indptr[:-1], matrix.indptr[1:])
-        numbers = (Numbers(matrix.data[span], len(Y), matrix.indices[span]) for span in spans)
-        named = zip(columns, numbers, strict=True)
-        cells = {str(name): _cells(stored, *kind) for (name, *kind), stored in named}
-        return to_frame(cells, len(Y), notations)
+        return to_frame(_decoded(columns, matrix), len(Y), notations)
 
     details = about.get("notice details", {})
     return Dataset(
@@ -106,6 +102,11 @@ def shared(data: Dataset) -> Dataset:
     return _in_use.setdefault(digest(data), data)
 
 
+def cells_in(frame: pd.DataFrame) -> dict[str, Cells]:
+    """Return the columns from which `to_frame` makes a data set's `X` or `aside` again."""
+    return _decoded(*_encoded(frame))
+
+
 def _encoded(frame: pd.DataFrame) -> tuple[list[Any], sparse.csc_array]:
     """Return each column's name, kind and categories, and the values.
 
@@ -133,6 +134,13 @@ def _encoded(frame: pd.DataFrame) -> tuple[list[Any], sparse.csc_array]:
         coded[name] = np.where(codes < 0, np.nan, codes)
     columns, matrix, _ = encode_features(coded)
     return [whole.get(column.name, column)[:3] for column in columns], matrix
+
+
+def _decoded(columns: list[Any], matrix: sparse.csc_array) -> dict[str, Cells]:
+    spans = map(slice, matrix.indptr[:-1], matrix.indptr[1:])
+    numbers = (Numbers(matrix.data[span], matrix.shape[0], matrix.indices[span]) for span in spans)
+    named = zip(columns, numbers, strict=True)
+    return {str(name): _cells(stored, *kind) for (name, *kind), stored in named}
 
 
 def _cells(numbers: Numbers, kind: Kind, categories: list[str]) -> Cells:

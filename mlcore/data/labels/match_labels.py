@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from mlcore.data.kinds.gaps import is_no_answer
 from mlcore.data.kinds.numbers import is_number
 from mlcore.data.kinds.ranges import natural_order
 from mlcore.data.labels.listed import read_listed
-from mlcore.data.labels.on_off import read_states
+from mlcore.data.labels.on_off import is_on_off, read_states
 from mlcore.data.labels.pooling import stem_of
 from mlcore.data.labels.read_labels import merged
 from mlcore.data.labels.separators import other_marks
@@ -29,11 +30,20 @@ _SAMPLE = 500
 
 
 def match_labels(
-    table: RawTable, names: Sequence[str], spare: list[str], like: Reading | None, notices: Notices
+    table: RawTable,
+    names: Sequence[str],
+    spare: list[str],
+    like: Reading | None,
+    notices: Notices,
+    adds_new: bool = False,
 ) -> tuple[Labels, RawTable]:
-    """Look among the `spare` columns. Also return the table, in which items' rows are joined."""
+    """Look among the `spare` columns. Also return the table, in which items' rows are joined.
+
+    With `adds_new`, labels that only this table has follow those in `names`.
+    """
     check_label_cells(table.name, len(names), len(table), "Predict fewer rows at a time.")
-    options, free = LabelOptions(**like.label_options if like else {}).for_new_rows(), set(spare)
+    as_trained = LabelOptions(**like.label_options if like else {})
+    options, free = as_trained.for_new_rows(), set(spare)
     parts = [part for name in names for part in options.merge_labels.get(name, ())]
     matches = {name: table.match(name) for name in [*names, *parts]}
     columns = {name: column for name, column in matches.items() if column and column in free}
@@ -51,8 +61,34 @@ def match_labels(
         listing = list(dict.fromkeys([*alike, *listing]))
         options = replace(options, kind="list") if len(listing) > 1 else options
     if listing:
-        return _from_listing(table, listing, names, [*names, *parts], options, notices)
+        known = [*names, *parts]
+        if adds_new:
+            listed = read_listed(table, listing, options, Notices(), known)
+            tags = listed.merged(options.new_names).counts()
+            names = [*names, *(t for t in tags if t not in names and as_trained.admits(t))]
+        return _from_listing(table, listing, names, known, options, notices)
+    if adds_new and like is not None:
+        unseen = free - {*map(table.match, [*like.kinds, *like.label_columns])}
+        beside = _on_off_beside(table, set(columns.values()), unseen, options)
+        added = [name for name in beside if as_trained.admits(name)]
+        names, columns = [*names, *added], columns | {name: name for name in added}
     return _from_columns(table, columns, names, options, notices), table
+
+
+def _on_off_beside(
+    table: RawTable, label_columns: set[str], unseen: set[str], options: LabelOptions
+) -> list[str]:
+    """Return the `unseen` on/off columns that stand in one run with label columns."""
+
+    def may_be_label(name: str) -> bool:
+        if name in unseen:
+            return is_on_off(name, table.columns[name], options.label_values)
+        return name in label_columns
+
+    runs = (list(run) for _, run in groupby(table.columns, may_be_label))
+    return [
+        name for run in runs if label_columns.intersection(run) for name in run if name in unseen
+    ]
 
 
 def _from_listing(

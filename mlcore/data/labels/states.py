@@ -68,6 +68,10 @@ class LabelOptions:
         """The model says which labels are kept."""
         return replace(self, top_labels=None, drop_labels=[])
 
+    def admits(self, name: str) -> bool:
+        """Whether a tag that is none of a data set's labels is new, and was not left out."""
+        return self.top_labels is None and name not in self.drop_labels
+
     def check_names(self, table: RawTable, found: Collection[str]) -> None:
         known = {*found, *self.merge_labels}
         meant = set(map(value_key, self.label_values))  # Such a tag is gone already.
@@ -101,6 +105,11 @@ class Labels(NamedTuple):
     """The lone column that gave several labels."""
     options: LabelOptions = LabelOptions()
     """With what was guessed filled in."""
+
+    @classmethod
+    def of_frame(cls, Y: pd.DataFrame) -> "Labels":
+        values = Y.to_numpy(np.float32).T
+        return cls(list(Y), np.where(np.isnan(values), UNKNOWN, values).astype(np.uint8), [])
 
     @classmethod
     def listed_in(

@@ -15,7 +15,7 @@ _ENOUGH_ROWS = 20
 # An id may be entered twice now and then, or be missing.
 _NEARLY_ALL = 0.9
 _INDEX_NAME = re.compile(r"column_1|Unnamed: 0(?:\.\d+)?")
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uid|key|index|idx|row|no|nr|num|number|#)\.?$|^id[\W_])"
     r"|[a-z](?:I[Dd]|Key|No|Nr|Num|Number|#)$"
 )
@@ -43,7 +43,7 @@ def memorises(table: RawTable, name: str, cells: Cells) -> str | None:
     spans_the_rows = values[-1] - values[0] >= _NEARLY_ALL * (length - 1)
     if spans_the_rows and (np.diff(values) == 1).mean() >= _NEARLY_ALL:
         return ROW_NUMBER
-    if is_index or _ID_NAME.search(name):
+    if is_index or ID_NAME.search(name):
         known = values[~np.isnan(values)]
         if not (known % 1).any() and len(np.unique(known)) >= _NEARLY_ALL * length:
             return IDENTIFIER

@@ -70,7 +70,7 @@ class Source:
         if self.test is not None:
             table = with_test_rows(table, self._test_table(self.test, options))
             sentence = f"The {table.test_rows:,} rows of {table.test_name} are the test set."
-            table = replace(table, notices=[*table.notices, Notice(sentence)])
+            table = replace(table, notices=[*table.notices, Notice.of(sentence, option="test")])
         return read_training_rows(self.name, table, options, self._xml, held_out_by)
 
     def rows(

@@ -107,12 +107,12 @@ def read_training_rows(
         return data
     # An id that the user dropped or kept is still an id.
     chosen = (name for name in columns if name in keep or left_out.get(name) == DROPPED)
-    chosen_ids = [name for name in chosen if _is_id(table, name, columns[name])]
+    chosen_ids = [name for name in chosen if is_id(table, name, columns[name])]
     overlaps = overlap_notices(data, dict.fromkeys([*id_columns(data), *chosen_ids]))
     return replace(data, notices=[*data.notices, *overlaps])
 
 
-def _is_id(table: RawTable, name: str, cells: Cells) -> bool:
+def is_id(table: RawTable, name: str, cells: Cells) -> bool:
     return _is_screened(cells) and memorises(table, name, cells) is not None
 
 
@@ -184,7 +184,7 @@ def _read_columns(
     for name in reader.names:
         with refusals.held_back():
             if left_out.get(name) == WEIGHTS:
-                columns[name] = _weights(reader, name)
+                columns[name] = read_weights(reader, name)
             elif name in left_out:
                 columns[name] = reader.read_leniently(name, kinds.get(name))
             else:
@@ -203,7 +203,7 @@ def _read_columns(
     return columns
 
 
-def _weights(reader: ColumnReader, name: str) -> Numbers:
+def read_weights(reader: ColumnReader, name: str) -> Numbers:
     table = reader.table
     try:
         cells = reader.read(name, "number", strict=True)

@@ -19,15 +19,21 @@ def upgraded(packed: bytes) -> bytes:
         return packed
 
 
+def numbers_left(places: list[int], n_on: int) -> list[int]:
+    """Return the numbers of rules that were switched off, one by one, from some places."""
+    free = list(range(1, n_on + len(places) + 1))
+    return [free.pop(min(place, len(free) - 1)) for place in places]
+
+
 def _converted(old: dict[str, Any]) -> bytes:
     remaining = zip(old["sets"], old["members"], strict=True)
     pool: dict[tuple[int, int], int] = {}  # From a number and an old place to the new place.
     sets, members, drafts = [], [], []
     for size, places_off, n_done in old["about"]["drafts"]:
         off_by_step = []
-        for _ in places_off:
+        for places in places_off:
             (rule_set, on), (_, off) = next(remaining), next(remaining)
-            skipped = rule_set["skipped"]
+            skipped = rule_set.get("skipped") or numbers_left(places, len(on))
             free = [n for n in range(1, len(on) + len(skipped) + 1) if n not in skipped]
             off_numbers = skipped[len(skipped) - len(off) :]
             numbered = sorted(zip(free + off_numbers, on + off, strict=True))

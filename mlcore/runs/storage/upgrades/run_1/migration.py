@@ -31,7 +31,7 @@ from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Record
 from mlcore.runs.storage import run_files
 from mlcore.runs.storage.subject_files import Reader, blaming, data_files, stored_origin
-from mlcore.runs.storage.upgrades import run_2
+from mlcore.runs.storage.upgrades import edits_1, run_2
 from mlcore.runs.storage.upgrades.run_1 import binning, reading, selection
 from mlcore.runs.subject import Subject
 from mlcore.selection.pool import Pool
@@ -145,9 +145,8 @@ def _version(edited: dict[str, Any]) -> Version:
         SavedModel.from_json(json.dumps(edited[name]).encode(), "it").rules
         for name in ("model", "off")
     )
-    places = [int(place) for place in edited["places"]]
-    free = list(range(1, len(rules) + len(off) + 1))
-    skipped = tuple(free.pop(min(place, len(free) - 1)) for place in places)
+    skipped = tuple(edits_1.numbers_left([int(place) for place in edited["places"]], len(rules)))
+    free = [number for number in range(1, len(rules) + len(off) + 1) if number not in skipped]
     by_number = dict(zip([*free, *skipped], [*rules, *off], strict=True))
     return Version(replace(rules, rules=tuple(by_number[n] for n in sorted(by_number))), skipped)
 

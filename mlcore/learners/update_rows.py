@@ -13,7 +13,8 @@ from mlcore.rules.rule import ALIKE
 from mlcore.rules.ruleset import MOST_POINTS, Rule, RuleSet
 from mlcore.rules.voting import as_weights, estimated_rate
 
-Ints, Marks = NDArray[np.intp], NDArray[np.bool_]
+Ints = NDArray[np.intp]
+Marks = NDArray[np.bool_]
 
 # Pulls a vote's log odds towards 0 as a normal prior with a deviation of 2.5 would, which is about
 # the usual weak prior for logistic regression (Gelman and others, 2008).
@@ -128,7 +129,7 @@ class UpdateRows:
             rows = rows.copy()
             rows[rows] = rules.tally(self._fired(rules, np.flatnonzero(rows)))[:, place] == 0
         rate, worth = self._rate(self.truth[:, place] == 1, rows)
-        return float(as_weights(np.float64(estimated_rate(rate * worth, worth))))
+        return float(as_weights(np.asarray(estimated_rate(rate * worth, worth))))
 
     def _rate(self, is_hit: Marks, rows: Marks) -> tuple[float, float]:
         """Return the share of hits in some rows, and how many rows they are worth (Kish)."""

@@ -55,8 +55,7 @@ class RuleEditor:
         self._numbering = self._first_numbering
         """As of the last change of size."""
         if edits:
-            self.size, steps_by_size, numbering = unpack_edits(edits, learned.rules.columns)
-            self._numbering = numbering if numbering.last else self._numbering
+            self.size, steps_by_size, self._numbering = unpack_edits(edits, learned.rules.columns)
             for size, (versions, n_done) in steps_by_size.items():
                 self._drafts[size] = self._new_draft(versions[0].rules)
                 self._drafts[size].steps = versions, n_done
@@ -125,7 +124,7 @@ class RuleEditor:
     def edits(self) -> bytes | None:
         """The size, the steps and the numbers given out, to store or to make another editor."""
         steps = {size: draft.steps for size, draft in self._edited_drafts().items()}
-        if not self.is_changed and self._numbering.last == self._first_numbering.last:
+        if not self.is_changed and self._numbering == self._first_numbering:
             return None
         return pack_edits(self.size, steps | {self.size: self.draft.steps}, self._numbering)
 

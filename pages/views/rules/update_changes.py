@@ -25,8 +25,8 @@ def show(earlier: Earlier, editor: RuleEditor) -> None:
         lead = update_wording.summary(before, changes, int(np.sum(earlier.is_new)))
         score = update_wording.scores(before, tried, editor.metric)
         st.html(f'<div data-testid="update"><b>{escape(lead)}</b> {escape(score)}</div>')
-        height = HEIGHT if len(changes) > MOST_UNSCROLLED else "content"
-        with st.container(height=height, border=False, gap="xsmall"):
+        scrolls = len(changes) > MOST_UNSCROLLED
+        with st.container(height=HEIGHT if scrolls else "content", border=False, gap="xsmall"):
             for change in changes[:MOST_LISTED]:
                 _line(change, earlier, editor)
             if len(changes) > MOST_LISTED:

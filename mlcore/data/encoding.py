@@ -135,7 +135,9 @@ def _find(X: Any, columns: Sequence[Column], wanted: Collection[str]) -> tuple[A
     names = [column.name for column in columns]
     X = _two_dimensional(X, only_name=names[0] if len(names) == 1 else None)
     if isinstance(X, pd.DataFrame) and not _are_places(X.columns):
-        given = _names(X.columns, "x")
+        is_wanted = X.columns.map(str).isin(list(wanted))
+        _names(X.columns[is_wanted], "x")  # Other columns may share a name, as none is read.
+        given = [str(name) for name in X.columns.tolist()]
         # A model that was trained on an array knows no names to look for.
         if names != _numbered("x", X.shape[1]) or set(wanted) <= set(given):
             names = given

@@ -118,13 +118,16 @@ def load_rows(
     decimal: str | None = None,
     day_first: bool | None = None,
     like: Reading | None = None,
+    are_classes: bool | None = None,
 ) -> Dataset:
     """Read rows to predict with a model that uses `columns` and predicts `labels`.
 
     `X` has those columns, read as the model's were, and a row for each row of the file. `Y` has
     those labels, NaN where the file does not give them. `aside` has the file's other columns, as
     they were written. With `like`, the training data's `reading`, the labels are read by the same
-    options as they were there. The other options are those of `load_dataset`.
+    options as they were there. Without it, `are_classes` settles a column that names at most one
+    label in a row: among classes a blank is unknown, and among tags it is no label. The other
+    options are those of `load_dataset`.
     """
     options = ReadOptions.of(
         encoding=encoding,
@@ -137,7 +140,7 @@ def load_rows(
         decimal=decimal,
         day_first=day_first,
     )
-    return open_source(path).rows(columns, labels, options, like)
+    return open_source(path).rows(columns, labels, options, like, are_classes)
 
 
 def open_source(path: FilePath, test: FilePath | None = None) -> Source:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,17 @@ from numpy.typing import NDArray
 
 from mlcore.data.encoding import read_features
 from mlcore.rules.cover_cache import CoverCache
-from mlcore.rules.expressions import And, Term, Test, conditions, readings, without_not, work_out
+from mlcore.rules.expressions import (
+    And,
+    Expression,
+    Or,
+    Term,
+    Test,
+    conditions,
+    readings,
+    without_not,
+    work_out,
+)
 from mlcore.rules.like_rows import Doubt, TrainingRows, doubt_about
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
@@ -19,8 +30,9 @@ __all__ = ["TrainingRows", "explain"]
 
 class NearMiss(NamedTuple):
     rule: int
-    failed: list[Test]
-    """The fewest conditions that would have to hold for the rule to fire."""
+    failed: list[Expression]
+    """The least that would have to hold for the rule to fire. Where any of several would do as
+    well, such as the words of `any of {…}`, they are one `Or`."""
 
 
 class Verdict(NamedTuple):
@@ -56,6 +68,7 @@ def explain(rules: RuleSet, row: Any, training: TrainingRows | None = None) -> l
         raise DataError(f"Give a table with one row to explain, not {len(fired)}.")
     tested = list({condition for body in bodies for condition in conditions(body)})
     holds = dict(zip(tested, rows.covers(tested)[:, 0], strict=True))
+    distances = [_distance(body, holds) for body in bodies]
     totals, heard = rules.tally(fired), rules.heard(fired)[0]
     decider = int(heard.argmax()) if rules.voting_kind.is_ordered and heard.any() else None
     in_time = len(rules) if decider is None else decider
@@ -66,11 +79,11 @@ def explain(rules: RuleSet, row: Any, training: TrainingRows | None = None) -> l
         predicted, probability = bool(given[column]), probabilities[column]
         votes = rules.votes[label]
         misses = [
-            NearMiss(place, failed)
+            NearMiss(place, _failures(bodies[place], holds))
             for place in sorted(rules.giving(label), key=votes.__getitem__, reverse=True)
-            if not predicted and place < in_time and (failed := _failures(bodies[place], holds))
+            if not predicted and place < in_time and 0 < distances[place] < inf
         ]
-        nearest = min(misses, key=lambda miss: len(miss.failed), default=None)
+        nearest = min(misses, key=lambda miss: distances[miss.rule], default=None)
         cast = {place: weight for place, weight in votes.items() if heard[place]}
         verdict = Verdict(label, predicted, probability, cast, nearest, decider)
         if training is not None:
@@ -87,10 +100,31 @@ def term_values(term: Term, rules: RuleSet, X: Any) -> NDArray[np.float64]:
     return np.broadcast_to(work_out(term, dict(features)), n_rows)
 
 
-def _failures(expression: Any, holds: Mapping[Test, bool]) -> list[Test]:
+def never_given(rules: RuleSet) -> dict[str, str]:
+    """Return the labels that the learner meant no row to get, and none does, with its reasons."""
+    idle = frozenset() if rules.ranks_labels else rules.idle_labels
+    return {label: why for label, why in rules.unlearned if label in idle} | rules.withheld
+
+
+def _distance(expression: Any, holds: Mapping[Test, bool]) -> float:
+    """Count the fewest conditions that would have to change for an expression to hold."""
     if isinstance(expression, Test):
-        return [] if holds[expression] else [expression]
-    parts = [_failures(term, holds) for term in expression.terms]
+        return 0 if holds[expression] else 1
+    distances = [_distance(term, holds) for term in expression.terms]
+    return sum(distances) if isinstance(expression, And) else min(distances, default=inf)
+
+
+def _failures(expression: Any, holds: Mapping[Test, bool]) -> list[Expression]:
+    """Return what must all be made to hold. Of alternatives, it keeps all the nearest."""
+    if (distance := _distance(expression, holds)) == 0:
+        return []
+    if isinstance(expression, Test):
+        return [expression]
     if isinstance(expression, And):
-        return [condition for part in parts for condition in part]
-    return min(parts, key=len, default=[])
+        return [failure for term in expression.terms for failure in _failures(term, holds)]
+    ways = [_failures(t, holds) for t in expression.terms if _distance(t, holds) == distance]
+    alternatives: dict[Expression, None] = {}
+    for way in ways:
+        whole = way[0] if len(way) == 1 else And(tuple(way))
+        alternatives |= dict.fromkeys(whole.terms if isinstance(whole, Or) else [whole])
+    return ways[0] if len(alternatives) == 1 else [Or(tuple(alternatives))]

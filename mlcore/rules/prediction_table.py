@@ -1,21 +1,27 @@
 """New rows, with their labels, their probabilities and the rules behind each."""
 
+import re
 from collections.abc import Sequence, Set
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from mlcore.data.answer_columns import PREDICTED, REASONS
 from mlcore.data.cells import MOST_EXACT
 from mlcore.data.dataset import Dataset
-from mlcore.data.notices import Notices
+from mlcore.data.notices import Notice, Notices
 from mlcore.rules.printing import name_text
 from mlcore.rules.probability_names import probability_name
 from mlcore.rules.ruleset import RuleSet
-from mlcore.support.messages import in_full, quoted
+from mlcore.support.messages import in_full, named, quoted
 from mlcore.support.safe_csv import is_like_formula
 
-REASONS = "rules behind them"
+_REASON = re.compile(r".+: (?:rules? \d.*|no rule|a higher grade)|", re.DOTALL)
+# In fewer rows, good rules may well get every label right.
+_MANY_ROWS = 20
 # At 1,000 labels, this many rows' probabilities take 40 MB, of which a page keeps a few columns.
 _ROWS_AT_ONCE = 5_000
 
@@ -29,6 +35,26 @@ class Predictions:
         self._totals = rules.tally(self._heard)
         self.given = rules.decide(self._totals)
         """Shape (n_rows, n_labels)."""
+        self._replaced = self._earlier_answers()
+        if data.aside is not None and self._replaced:
+            aside = data.aside.drop(columns=self._replaced)
+            self.data = replace(data, aside=aside if aside.shape[1] else None)
+
+    @property
+    def notices(self) -> list[Notice]:
+        """What there is to say of a file that holds predictions already."""
+        notices = Notices()
+        if self._replaced:
+            notices.say(f"The file's earlier predictions are replaced: {named(self._replaced)}.")
+        truth = self.data.Y.to_numpy()
+        if len(truth) >= _MANY_ROWS and self.given.any() and np.array_equal(truth, self.given):
+            notices.say(
+                "In every row, the file's labels are just what the rules predict. If "
+                "`rulescope predict` or an export wrote them, they are not true labels, and "
+                "scores on them mean nothing.",
+                is_danger=True,
+            )
+        return notices.sentences()
 
     @cached_property
     def reasons(self) -> list[str]:
@@ -58,12 +84,52 @@ class Predictions:
         return pd.DataFrame(values, self.data.X.index, [*map(probability_name, labels)])
 
     def table(self, probabilities_of: Sequence[str] = ()) -> pd.DataFrame:
-        """Return the rows' columns, `predicted NAME` for each label, probabilities and reasons."""
+        """Return the rows' columns, `predicted NAME` for each label, probabilities and reasons.
+
+        These take the place of an earlier download's.
+        """
         index = self.data.X.index
         labels = pd.DataFrame(self.given.astype(np.uint8), index, list(self.rules.labels))
-        parts = labels.add_prefix("predicted "), self.probabilities(probabilities_of)
+        parts = labels.add_prefix(PREDICTED), self.probabilities(probabilities_of)
         answers = pd.concat([*parts, pd.Series(self.reasons, index, name=REASONS)], axis=1)
+        answers = answers.rename(columns=self._heading)
         return pd.concat([told_apart(self._as_in_file(), set(answers.columns)), answers], axis=1)
+
+    def _heading(self, answer: str) -> str:
+        """A column that the model looks for keeps its name, so that a download reads alike."""
+        while answer in self.data.X or answer in self.data.Y:
+            answer += " (by the rules)"
+        return answer
+
+    def _earlier_answers(self) -> list[str]:
+        """Find the file's columns that hold predictions, and not just have the name of one.
+
+        A download is known by its reasons. Without those, a column goes only if the new answers
+        say just the same, so that nothing is lost.
+        """
+        if (aside := self.data.aside) is None:
+            return []
+        reasons, labels = self._heading(REASONS), self.rules.labels
+        cells = aside[reasons].dropna().unique() if reasons in aside else [None]
+        are_reasons = all(_REASON.fullmatch(str(cell)) for cell in cells)
+        has_flags = any(self._heading(PREDICTED + label) in aside for label in labels)
+        is_download = are_reasons and (has_flags or any(cells))
+        found = {reasons} if is_download else set()
+        for label, given in zip(labels, self.given.T, strict=True):
+            if (name := self._heading(PREDICTED + label)) in aside:
+                flags = _as_numbers(aside[name])
+                if np.isin(flags, (0, 1)).all() if is_download else np.array_equal(flags, given):
+                    found.add(name)
+            if (name := self._heading(probability_name(label))) in aside:
+                chances = _as_numbers(aside[name])
+                if is_download:
+                    is_earlier = bool(((chances >= 0) & (chances <= 1)).all())
+                else:
+                    now = self.probabilities([label]).to_numpy().ravel()
+                    is_earlier = len(chances) == len(now) and np.allclose(chances, now)
+                if is_earlier:
+                    found.add(name)
+        return [name for name in aside.columns if name in found]
 
     def _as_in_file(self) -> pd.DataFrame:
         data = self.data
@@ -84,7 +150,7 @@ class Predictions:
 
 
 def told_apart(from_file: pd.DataFrame, answers: Set[str]) -> pd.DataFrame:
-    """Rename the file's columns that have the name of an answer, as an earlier download's do."""
+    """Rename the file's own columns that have the name of an answer."""
     taken, renamed = {*answers, *from_file.columns}, {}
     for name in from_file.columns:
         if name in answers:
@@ -106,6 +172,12 @@ def warn_of_changed_cells(copied: pd.DataFrame, notices: Notices) -> None:
                 column=str(name),
                 is_danger=True,
             )
+
+
+def _as_numbers(column: pd.Series) -> NDArray[np.float64]:
+    """Return the filled cells, with NaN for those that are no numbers."""
+    words = column.dropna().astype(str).str.strip().str.replace(",", ".")
+    return pd.to_numeric(words[words != ""], errors="coerce").to_numpy(np.float64)
 
 
 def _whole_if_it_is(column: pd.Series) -> pd.Series:

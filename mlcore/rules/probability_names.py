@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from mlcore.data.answer_columns import PROBABILITY
 from mlcore.support.messages import in_full
 
 
 def probability_name(label: str) -> str:
-    return f"probability {label}"
+    return PROBABILITY + label
 
 
 def name_clash(labels: Sequence[str]) -> str | None:

@@ -46,7 +46,7 @@ def test_a_download_has_each_probability_to_the_last_bit():
     assert predictions.probabilities(["b"]).equals(table[["probability b"]])
 
 
-def test_the_answers_in_an_earlier_download_do_not_pass_for_the_new_ones():
+def test_a_files_own_columns_do_not_pass_for_the_answers():
     stale = pd.DataFrame({"probability a": [2.0] * 8, "predicted a": 2})
     table = Predictions(WEIGHTED, replace(DATA, aside=stale)).table(["a"])
     assert table.columns.is_unique

@@ -12,6 +12,8 @@ from mlcore.data.kinds.numbers import is_number
 from mlcore.data.labels.on_off import is_on_off, state_of
 from mlcore.data.raw_table import RawTable
 
+LABEL_NAME = re.compile(r"labels?|tags?|class(?:es)?|targets?|outcome", re.IGNORECASE)
+"""The heading, or its stem, of a column that says that it holds the labels."""
 _NUMBER_AT_THE_END = re.compile(r"[\W_]{0,3}\d{1,6}\)?$")
 # A tag may be entered twice in a row by a slip. Answers on a scale repeat far more often.
 _MOST_REPEATS = 0.05

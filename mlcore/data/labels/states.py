@@ -109,7 +109,9 @@ class Labels(NamedTuple):
     @classmethod
     def of_frame(cls, Y: pd.DataFrame) -> "Labels":
         values = Y.to_numpy(np.float32).T
-        return cls(list(Y), np.where(np.isnan(values), UNKNOWN, values).astype(np.uint8), [])
+        return cls(
+            list(Y.columns), np.where(np.isnan(values), UNKNOWN, values).astype(np.uint8), []
+        )
 
     @classmethod
     def listed_in(

@@ -43,8 +43,7 @@ def find_label_columns(
             option="labels",
         )
     else:
-        names = [name for name in table.columns if name not in dropped]
-        return guess_label_columns(table, names, label_values, notices), True
+        return _guess(table, dropped, label_values, notices), True
     for rival, claim in claims:
         with suppress(DataError):
             if set(chosen_columns(table, claim)) == set(columns):
@@ -53,6 +52,35 @@ def find_label_columns(
     if choice is None or len(columns) > 1:
         columns = chosen_columns(table, [name for name in columns if name not in dropped])
     return columns, False
+
+
+def _guess(
+    table: RawTable, dropped: Collection[str], label_values: Mapping[str, str], notices: Notices
+) -> list[str]:
+    """Guess as if no column were left out, since that would bring its neighbours together.
+
+    Only where that finds no labels are they passed over: first at the table's ends, then all.
+    """
+
+    def guess_among(names: list[str], notices: Notices) -> list[str]:
+        with suppress(DataError):
+            found = guess_label_columns(table, names, label_values, notices)
+            return [name for name in found if name not in dropped]
+        return []
+
+    names = list(table.columns)
+    kept = [name for name in names if name not in dropped]
+    if kept and kept != names:
+        inner = names[names.index(kept[0]) : names.index(kept[-1]) + 1]
+        if found := guess_among(names, notices):
+            others = guess_among(inner, Notices()) if inner != names else []
+            if others and set(others).isdisjoint(found):
+                sentence = f"The labels may instead be {named(others)}. If so, choose them."
+                notices.say(sentence, option="labels", is_danger=True)
+            return found
+        if found := guess_among(inner, notices):
+            return found
+    return guess_label_columns(table, kept, label_values, notices)
 
 
 def chosen_columns(table: RawTable, choice: LabelChoice, asker: str = "") -> list[str]:

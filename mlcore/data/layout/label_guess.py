@@ -15,7 +15,7 @@ from mlcore.data.kinds.gaps import GAP_WORDS
 from mlcore.data.kinds.listings import first_mark, spelt_lists
 from mlcore.data.kinds.numbers import is_number
 from mlcore.data.labels.on_off import is_on_off, read_states, ticks
-from mlcore.data.labels.pooling import are_pooled, stem_of
+from mlcore.data.labels.pooling import LABEL_NAME, are_pooled, stem_of
 from mlcore.data.labels.states import ON
 from mlcore.data.layout.identifiers import is_stray, memorises
 from mlcore.data.notices import Notices
@@ -33,7 +33,6 @@ _ENOUGH_TO_VARY = 5
 _ENOUGH_TO_COPY = 20
 # One-hot copies are made of a column with few values, and stand within reach of it.
 _MOST_COPIED_VALUES, _COPY_REACH = 100, 200
-_LABEL_NAME = re.compile(r"labels?|tags?|class(?:es)?|targets?|outcome", re.IGNORECASE)
 _NOTE_NAME = re.compile(r"\b(?:note|comment|remark)s?$", re.IGNORECASE)
 
 
@@ -107,7 +106,7 @@ def _called_labels(table: RawTable, names: list[str], values: Mapping[str, str])
     """Return the columns with a name such as `label`. Those such as tag_1 and tag_2 go together."""
     by_stem: dict[str, list[str]] = {}
     for name in names:
-        if _LABEL_NAME.match(name) and _LABEL_NAME.fullmatch(stem := stem_of(name)):
+        if LABEL_NAME.match(name) and LABEL_NAME.fullmatch(stem := stem_of(name)):
             by_stem.setdefault(stem, []).append(name)
     called = []
     for columns in by_stem.values():
@@ -115,7 +114,7 @@ def _called_labels(table: RawTable, names: list[str], values: Mapping[str, str])
             called.append(columns)
         else:
             called += [
-                [n] for n in columns if _LABEL_NAME.fullmatch(n) and not _is_constant(table, n)
+                [n] for n in columns if LABEL_NAME.fullmatch(n) and not _is_constant(table, n)
             ]
     return called
 
@@ -200,9 +199,15 @@ def _between_the_margins(
 
 
 def _run(table: RawTable, columns: list[str], values: Mapping[str, str]) -> list[str]:
-    """The leading on/off columns that vary. In a table of few rows, all but empty ones do."""
+    """The leading on/off columns that vary. In a table of few rows, all but empty ones do.
+
+    Between those, one that is off in every row is a rare label that this table happens to lack.
+    """
     run = list(takewhile(lambda name: is_on_off(name, table.columns[name], values), columns))
-    run = [name for name in run if not _is_constant(table, name)]
+    varying = [name for name in run if not _is_constant(table, name)]
+    between = run[run.index(varying[0]) : run.index(varying[-1]) + 1] if varying else []
+    varies = set(varying)
+    run = [n for n in between if n in varies or not ticks(n, table.columns[n], values)]
     filled = {name: is_filled(table.columns[name]) for name in run}
     has_blanks = any(marks.any() and not marks.all() for marks in filled.values())
     return run if has_blanks else [name for name in run if filled[name].any()]

@@ -68,7 +68,7 @@ def with_new_rows(old: Dataset, source: Source, options: ReadOptions) -> Dataset
     is_new_column = not reading.listing_columns and not labels.options.kind
     new_columns = labels.names[old.Y.shape[1] :] if is_new_column else []
     labels = Labels(labels.names, states, [*reading.label_columns, *new_columns])
-    X = {name: columns[name] for name in old.X}
+    X = {name: columns[name] for name in old.X.columns}
     aside = {name: cells for name, cells in columns.items() if name not in X}
     leaks = _screen(labels, X, notices)
     kinds = reading.kinds | {name: kind_of(cells) for name, cells in columns.items()}
@@ -88,7 +88,7 @@ def _plain_reading(data: Dataset) -> Reading:
         format="",
         sheet=None,
         header_row=None,
-        label_columns=list(data.Y),
+        label_columns=list(data.Y.columns),
         listing_column=None,
         kinds={},
         left_out={},
@@ -101,10 +101,10 @@ def _plain_reading(data: Dataset) -> Reading:
 def _read_labels(
     table: RawTable, old: Dataset, reading: Reading, notices: Notices
 ) -> tuple[Labels, RawTable]:
-    names = list(old.Y)
+    names = list(old.Y.columns)
     holding_none = {table.match(name) for name in [*old.X, *reading.left_out]}
     spare = [name for name in table.columns if name not in holding_none]
-    labels, table = match_labels(table, names, spare, reading, notices, adds_new=True)
+    labels, table = match_labels(table, names, spare, reading, notices, to_learn=True)
     if (labels.states == UNKNOWN).all():
         raise DataError(
             f"{table.name} has no labels, so there is nothing to learn from it. Give its rows "
@@ -157,8 +157,8 @@ def _read_columns(
             reader = ColumnReader(table, names, notices, options.decimal, options.day_first)
             columns[name] = read_weights(reader, heading)
         elif name not in columns and table.match(name) and reason != STAND_INS:
-            values = tuple(cells.words.tolist()) if kind_of(cells) == "ordered" else ()
-            column = _widened(table, Column(name, kind_of(cells), values))
+            order = tuple(as_text(cells).words.tolist()) if kind_of(cells) == "ordered" else ()
+            column = _widened(table, Column(name, kind_of(cells), order))
             try:
                 columns |= match_features(table, [column], options, Notices())[0]
             except DataError:
@@ -199,8 +199,9 @@ def _stacked(earlier: Cells, later: Cells | None, n_later: int) -> Cells:
 def _gaps_like(cells: Cells, length: int) -> Cells:
     if isinstance(cells, Text):
         return cells._replace(codes=np.full(length, -1))
-    gaps = np.full(length, None, cells.values.dtype)
-    return Dates(gaps) if isinstance(cells, Dates) else Numbers(gaps, length)
+    if isinstance(cells, Dates):
+        return Dates(np.full(length, None, cells.values.dtype))
+    return Numbers(np.full(length, np.nan), length)
 
 
 def _taken(cells: Cells, rows: NDArray[np.intp]) -> Cells:
@@ -227,7 +228,7 @@ def _repeats(
     item = reading.label_options.get("item")
     ids = [n for n in shared if n != reading.weight and is_id(old_table, n, earlier[n])]
     ids = sorted(ids, key=lambda name: not ID_NAME.search(name))
-    features = [shared[name] for name in old.X]
+    features = [shared[name] for name in old.X.columns]
     for name in [item, *ids] if item in shared else ids:
         is_called_id = name == item or bool(ID_NAME.search(name))
         if (repeats := repeats_by_id(shared[name], features, n_old, is_called_id)) is not None:
@@ -266,7 +267,7 @@ def _screen(labels: Labels, features: dict[str, Cells], notices: Notices) -> lis
 def _still_true(old: Dataset, earlier: Mapping[str, Cells]) -> list[str]:
     """Return the notices, but for those that are given anew and those about a test file."""
     outdated = Notices()
-    _screen(Labels.of_frame(old.Y), {name: earlier[name] for name in old.X}, outdated)
+    _screen(Labels.of_frame(old.Y), {name: earlier[name] for name in old.X.columns}, outdated)
     about = [notice for notice in old.notices if isinstance(notice, Notice)]
     outdated.extend(overlap_notices(old, filter(None, (notice.column for notice in about))))
     outdated.extend(notice for notice in about if notice.option == "test")

@@ -30,12 +30,13 @@ def read_new_rows(
     labels: Sequence[str],
     options: ReadOptions,
     like: Reading | None = None,
+    are_classes: bool | None = None,
 ) -> Dataset:
     """`load_rows` describes the result."""
     notices = Notices(table.notices)
     used = {table.match(column.name) for column in columns}
     spare = [column for column in table.columns if column not in used]
-    found, table = match_labels(table, labels, spare, like, notices)
+    found, table = match_labels(table, labels, spare, like, notices, are_classes=are_classes)
     features, notations = match_features(table, columns, options, notices)
     holding_labels = {*found.columns, found.listing}
     aside = {n: _as_given(table.columns[n]) for n in spare if n not in holding_labels}

@@ -100,8 +100,8 @@ def _are_alike(features: Collection[Cells], repeats: Codes, n_old: int) -> bool:
     unrelated_rows = (old_rows + n_old // 2) % n_old
     n_differing = n_unrelated = 0
     for codes in map(value_codes, features):
-        n_differing += np.count_nonzero(codes[n_old + new_rows] != codes[old_rows])
-        n_unrelated += np.count_nonzero(codes[n_old + new_rows] != codes[unrelated_rows])
+        n_differing += int((codes[n_old + new_rows] != codes[old_rows]).sum())
+        n_unrelated += int((codes[n_old + new_rows] != codes[unrelated_rows]).sum())
     return len(new_rows) > 0 and 2 * n_differing <= n_unrelated
 
 

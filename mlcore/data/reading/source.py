@@ -15,6 +15,7 @@ from mlcore.data.layout.label_columns import find_label_columns
 from mlcore.data.notices import Notice, Notices
 from mlcore.data.options import ReadOptions
 from mlcore.data.raw_table import RawTable, with_test_rows
+from mlcore.data.reading.absent_labels import with_absent_labels
 from mlcore.data.reading.document import Document, Expected
 from mlcore.data.reading.new_rows import read_new_rows
 from mlcore.data.reading.training_rows import found_columns, read_training_rows
@@ -68,7 +69,10 @@ class Source:
         self._check_width(options)
         table = self.table(options)
         if self.test is not None:
-            table = with_test_rows(table, self._test_table(self.test, options))
+            test = with_absent_labels(
+                self._test_table(self.test, options), table, options, self._xml
+            )
+            table = with_test_rows(table, test)
             sentence = f"The {table.test_rows:,} rows of {table.test_name} are the test set."
             table = replace(table, notices=[*table.notices, Notice.of(sentence, option="test")])
         return read_training_rows(self.name, table, options, self._xml, held_out_by)
@@ -79,11 +83,11 @@ class Source:
         labels: Sequence[str],
         options: ReadOptions,
         like: Reading | None = None,
+        are_classes: bool | None = None,
     ) -> Dataset:
         """Read rows to predict. `load_rows` describes the result."""
-        return read_new_rows(
-            self.name, self.table(options, columns), columns, labels, options, like
-        )
+        table = self.table(options, columns)
+        return read_new_rows(self.name, table, columns, labels, options, like, are_classes)
 
     def table(self, options: ReadOptions, expected: Expected = None) -> RawTable:
         """Return the data file's rows, without the test file's."""

@@ -4,14 +4,16 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from mlcore.data.answer_columns import REASONS
 from mlcore.data.dataset import Dataset
 from mlcore.data.notices import Notices
-from mlcore.rules.prediction_table import REASONS, Predictions, told_apart, warn_of_changed_cells
+from mlcore.rules.prediction_table import Predictions, told_apart, warn_of_changed_cells
 from mlcore.rules.ruleset import RuleSet
-from mlcore.support.messages import counted
+from mlcore.support.messages import counted, named
 from mlcore.support.safe_csv import to_csv
 from pages.state import session
 from pages.ui import row_table, safe_text, style
+from pages.views.predict import explanation
 
 # Beyond this many columns of probabilities, finding one by scrolling is slower than choosing it.
 MOST_LABELS = 12
@@ -22,9 +24,13 @@ MOST_DOWNLOADED = 10_000_000
 def show(rules: RuleSet, data: Dataset) -> None:
     predictions = Predictions(rules, data)
     download = st.container()
-    if data.aside is not None:
-        warn_of_changed_cells(data.aside, changed := Notices())
-        safe_text.show_notices(changed.sentences())
+    notices = Notices(predictions.notices)
+    if predictions.data.aside is not None:
+        warn_of_changed_cells(predictions.data.aside, notices)
+    if undecided := explanation.left_to_a_person(rules):
+        notices.say(f"Left to a person, and so predicted for no row: {named(undecided)}.")
+    safe_text.show_dangers(notices.sentences())
+    safe_text.show_facts(notices.sentences())
     st.caption(f"{rules.how_rules_combine} Click a heading to sort all the rows by it.")
     labels = _choose_labels(predictions)
     with download:

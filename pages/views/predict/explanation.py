@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from html import escape
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ import streamlit as st
 from mlcore.decision.f_measure import expected_f1
 from mlcore.evaluation.inspection import terms_in
 from mlcore.rules import rule_html
-from mlcore.rules.explaining import TrainingRows, Verdict, explain, term_values
-from mlcore.rules.expressions import Condition, Test, depth
+from mlcore.rules.explaining import TrainingRows, Verdict, explain, never_given, term_values
+from mlcore.rules.expressions import And, Condition, Expression, Formula, Or, depth
 from mlcore.rules.printing import constant_text, expression_text
 from mlcore.rules.ruleset import RuleSet
+from mlcore.selection.shortfalls import LEFT_TO_A_PERSON
 from mlcore.support.messages import counted, named
 from pages.ui import safe_text
 
@@ -29,6 +31,8 @@ def show(
     given = [verdict for verdict in verdicts if verdict.predicted]
     absent = sorted(verdicts[len(given) :], key=lambda v: v.label not in on)
     lead = f"<b>Predicted:</b> {_chips(rules, [verdict.label for verdict in given])}"
+    if undecided := left_to_a_person(rules):
+        lead += f"&emsp;<b>Left to a person:</b> {escape(named(undecided))}"
     if truth is not None:
         lead += f"&emsp;<b>True:</b> {_chips(rules, on)}"
         if unknown := list(truth.index[truth.isna()]):
@@ -47,11 +51,26 @@ def show(
         st.caption(_like_rows_text(rules))
 
 
+def left_to_a_person(rules: RuleSet) -> list[str]:
+    """Return the labels about which the rules say neither yes nor no."""
+    return [label for label, why in never_given(rules).items() if why == LEFT_TO_A_PERSON]
+
+
+def _why_not(rules: RuleSet, absent: list[Verdict]) -> str:
+    if rules.gives_one_class and len(rules.labels) > 1:
+        return "Why not another class?"
+    if rules.graded:
+        return "Why not a higher grade?"
+    if len(absent) == len(rules.labels):
+        return "Why not?" if len(absent) == 1 else "Why no label?"
+    return "Why not the other label?" if len(absent) == 1 else "Why not the other labels?"
+
+
 def _show_absent(rules: RuleSet, absent: list[Verdict], row: pd.DataFrame) -> list[Verdict]:
     """Explain a few of the labels that the row does not get, and return those."""
     if not absent:
         return []
-    st.markdown("**Why not the other labels?**")
+    st.markdown(f"**{_why_not(rules, absent)}**")
     if len(absent) > ABSENT_SHOWN:
         asked = st.selectbox(
             "Why not",
@@ -90,11 +109,12 @@ def _chips(rules: RuleSet, labels: Collection[str]) -> str:
 def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
     facts = f"probability {verdict.probability:.0%}"
     own, points = rules.labels.index(verdict.label), sum(verdict.fired.values())
+    why_never = never_given(rules).get(verdict.label)
     if rules.ranks_labels:
         start, rank = rules.starts[own], f"place {verdict.rank} of {len(rules.labels):,}"
         facts = f"starts from {start} and ends with {start + points:g} points, in {rank}; {facts}"
-    elif reason := rules.withheld.get(verdict.label):
-        facts = f"is given to no row: {escape(reason)}; {facts}"
+    elif why_never:
+        facts = f"is given to no row: {escape(why_never)}; {facts}"
     elif rules.voting_kind.has_points:
         facts = f"has {points:g} points and needs {rules.pass_marks[own]}; {facts}"
     strongest = sorted(verdict.fired, key=lambda place: -abs(verdict.fired[place]))
@@ -107,34 +127,58 @@ def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
         parts.append(rule_html.note("That is not right often enough to pass the cut-off."))
     if verdict.nearest:
         place, failed = verdict.nearest
-        misses = [_miss(test, rules, row) for test in failed]
         line = rule_html.rule_line(rules, place, verdict.label)
         parts.append(f'<div style="opacity: 0.7">{line}</div>')
-        cause = escape(" and ".join(misses))
+        cause = escape(failure_text(And(tuple(failed)), rules, row))
         parts.append(f"<div>Rule {rules.numbers[place]} came nearest, but fails on {cause}.</div>")
-    elif not verdict.predicted and verdict.decider is not None:
+    elif not (verdict.predicted or why_never) and verdict.decider is not None:
         number = rules.numbers[verdict.decider]
         parts.append(rule_html.note(f"Rule {number} decides, and leaves it out."))
     elif verdict.predicted and not verdict.fired and rules.otherwise is not None:
         parts += [rule_html.note("The row meets no rule."), rule_html.last_line(rules)]
     elif verdict.is_implied:
         parts.append(rule_html.note("The row has a higher grade, which implies this one."))
-    elif not verdict.predicted and not verdict.fired:
+    elif not (verdict.predicted or verdict.fired or why_never):
         parts.append(rule_html.note("No rule is in favour of this label."))
     if verdict.doubt:
         parts.append(f'<div data-testid="doubt">{escape(str(verdict.doubt))}</div>')
     return f'<div style="margin-bottom: 0.9rem; font-size: 0.92rem">{"".join(parts)}</div>'
 
 
-def _miss(test: Test, rules: RuleSet, row: pd.DataFrame) -> str:
-    if isinstance(test, Condition) and test.sought is not None:
-        return expression_text(test)
-    if isinstance(test, Condition):
-        return f"{expression_text(test)} (it is {_text(row[test.column].iloc[0])})"
-    value = term_values(test.term, rules, row)[0]
+def failure_text(failed: And | Or, rules: RuleSet, row: pd.DataFrame) -> str:
+    """Print the conditions that a row fails, with its values. Those on one column go together."""
+    parts = []
+    for column, run in groupby(failed.terms, _column_of):
+        terms = tuple(run)
+        if column is None:
+            is_alone = len(failed.terms) == 1
+            parts += [_part_text(term, rules, row, is_alone) for term in terms]
+            continue
+        text = expression_text(type(failed)(terms))
+        is_search = all(isinstance(term, Condition) and term.sought is not None for term in terms)
+        parts.append(text if is_search else f"{text} (it is {_text(row[column].iloc[0])})")
+    return (" and " if isinstance(failed, And) else " or ").join(parts)
+
+
+def _column_of(expression: Expression) -> str | None:
+    return expression.column if isinstance(expression, Condition) else None
+
+
+def _is_a_set(part: And | Or) -> bool:
+    """Whether it prints as one condition, such as `city in {Oslo, Rome}`."""
+    kinds = {(t.column, t.operator) if isinstance(t, Condition) else None for t in part.terms}
+    return len(kinds) == 1 and None not in kinds and expression_text(part).endswith("}")
+
+
+def _part_text(part: Expression, rules: RuleSet, row: pd.DataFrame, is_alone: bool) -> str:
+    if isinstance(part, And | Or):
+        text = failure_text(part, rules, row)
+        return text if is_alone or _is_a_set(part) else f"({text})"
+    assert isinstance(part, Formula)
+    value = term_values(part.term, rules, row)[0]
     outcome = "has no value" if pd.isna(value) else f"comes to {value:.6g}"
-    if depth(test.term) == 1:
-        return f"{expression_text(test)} (it {outcome})"
+    if depth(part.term) == 1:
+        return f"{expression_text(part)} (it {outcome})"
     return f"its formula, which {outcome}"
 
 

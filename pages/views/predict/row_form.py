@@ -14,12 +14,27 @@ from pages.ui import controls, safe_text
 MOST_FIELDS = 16
 
 
+def changes_to(rules: RuleSet, X: pd.DataFrame | None, row: int) -> dict[str, Any]:
+    """Return the values that were entered in a row's fields, by column. Clear it to restore them.
+
+    They last until another row is shown, so a row always starts as the data has it.
+    """
+    key = _form_key(rules, X, row)
+    if st.session_state.get("changed row", [None])[0] != key:
+        # While `X` is held here, no other table can get its id.
+        st.session_state["changed row"] = key, X, {}
+    return st.session_state["changed row"][2]
+
+
+def _form_key(rules: RuleSet, X: pd.DataFrame | None, row: int) -> str:
+    return f"form_{id(X)}_{row}_{hash(rules.used_columns)}"
+
+
 def show(rules: RuleSet, X: pd.DataFrame | None, row: int) -> tuple[pd.DataFrame, bool]:
     """Return the row as the form has it, and if it was changed. With no `X` it starts empty."""
     columns = rules.used_columns
     given = {c.name: _plain(None if X is None else X[c.name].iloc[row], c) for c in columns}
-    key = f"form_{id(X)}_{row}_{hash(columns)}"
-    changes: dict[str, Any] = st.session_state.setdefault(key, {})
+    key, changes = _form_key(rules, X, row), changes_to(rules, X, row)
     shown = list(columns)
     if len(columns) > MOST_FIELDS:
         fired = rules.fires(pd.DataFrame([given], dtype=object))[0]
@@ -45,7 +60,8 @@ def show(rules: RuleSet, X: pd.DataFrame | None, row: int) -> tuple[pd.DataFrame
         with halves[place % 2]:
             _field(column, (given | changes)[column.name], changes, key)
     values = given | changes
-    return pd.DataFrame([values], dtype=object), values != given
+    is_changed = any(_plain(values[c.name], c) != given[c.name] for c in columns)
+    return pd.DataFrame([values], dtype=object), is_changed
 
 
 def _plain(value: Any, column: Column) -> Any:
@@ -55,6 +71,8 @@ def _plain(value: Any, column: Column) -> Any:
         return "" if pd.isna(value) else " ".join(str(value).splitlines())
     if pd.isna(value):
         return None
+    if column.kind == "date":
+        return pd.Timestamp(value)
     return float(value) if column.kind == "number" else value
 
 

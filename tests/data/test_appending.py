@@ -32,7 +32,7 @@ def tickets(n=60):
             "text": [" ".join(rng.choice(words, 7)) for _ in range(n)],
             "amount": rng.normal(50, 9, n).round(2),
             "city": rng.choice(["Oslo", "Rome"], n),
-            "size": rng.choice(["low", "medium", "high"], n),
+            "size": rng.choice(["6-10", "11-20", "21-50"], n),
             "uses": rng.choice(["app;web", "web;phone", "app", "phone;app;web", "web;app"], n),
             "day": (pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(n) // 3, "D")),
             "w": rng.integers(1, 4, n),
@@ -58,7 +58,7 @@ def assert_same(found, fresh):
 @pytest.mark.parametrize("has_id", [True, False])
 def test_the_result_is_what_one_file_of_all_the_rows_gives(first_new, has_id):
     table = tickets().iloc[:, 0 if has_id else 1 :]
-    table.loc[50, ["city", "uses", "size", "tags"]] = "Bern", "app;fax", "very high", "card;tax"
+    table.loc[50, ["city", "uses", "size", "tags"]] = "Bern", "app;fax", "1-5", "card;tax"
     if first_new == 30 and not has_id:
         table = table[:50]  # Without an id, half of a file must be repeats for that to be clear.
     options = {"labels": "tags", "weight": "w", "by": "day"}
@@ -66,6 +66,14 @@ def test_the_result_is_what_one_file_of_all_the_rows_gives(first_new, has_id):
     assert_same(found, read(table, **options))
     assert_same(snapshot.from_arrays(snapshot.to_arrays(found)), found)
     assert any("counted once" in notice for notice in found.notices) == (first_new < 40)
+
+
+def test_blank_rows_and_totals_are_not_added():
+    table = tickets()
+    total = pd.DataFrame([{"ticket_id": "Total", "amount": round(table.amount[40:].sum(), 2)}])
+    new = pd.concat([table[40:50], pd.DataFrame([{}]), table[50:]]).astype(object)
+    found = add(read(table[:40], labels="tags"), pd.concat([new, total]))
+    assert_same(found, read(table, labels="tags"))
 
 
 def test_sparse_columns_stay_sparse():

@@ -2,11 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mlcore.data.cells import Cells, Dates, Numbers, Text, as_text, kind_of, stacked, taken
+from mlcore.data.cells import (
+    Cells,
+    Dates,
+    Numbers,
+    Text,
+    as_text,
+    is_filled,
+    kind_of,
+    stacked,
+    taken,
+)
 from mlcore.data.columns import Column, TrimmedColumn
 from mlcore.data.dataset import Dataset, Reading
 from mlcore.data.encoding import encode_features
@@ -19,6 +30,7 @@ from mlcore.data.kinds.to_frame import to_frame
 from mlcore.data.labels.match_labels import match_labels
 from mlcore.data.labels.states import OFF, UNKNOWN, Labels
 from mlcore.data.layout.identifiers import ID_NAME
+from mlcore.data.layout.totals import without_totals
 from mlcore.data.notation import notations_of
 from mlcore.data.notices import Notice, Notices
 from mlcore.data.options import ReadOptions
@@ -46,6 +58,8 @@ def with_new_rows(old: Dataset, source: Source, options: ReadOptions) -> Dataset
     features = encode_features(old.X).columns
     table = source.table(options, features)
     notices = Notices(table.notices)
+    if table.header_row is not None:
+        table = _rows_of_data(table, options, notices)
     earlier = cells_in(old.X) | ({} if old.aside is None else cells_in(old.aside))
 
     labels, table = _read_labels(table, old, reading, notices)
@@ -80,6 +94,14 @@ def with_new_rows(old: Dataset, source: Source, options: ReadOptions) -> Dataset
         aside=to_frame(aside, len(first)) if aside else None,
         reading=replace(reading, label_columns=labels.columns, kinds=kinds, give_aways=leaks),
     )
+
+
+def _rows_of_data(table: RawTable, options: ReadOptions, notices: Notices) -> RawTable:
+    """A table read for a model keeps blank rows and totals, so that each gets an answer."""
+    has_cells = reduce(np.logical_or, map(is_filled, table.columns.values()))
+    if not has_cells.all():
+        table = table.of_rows(np.flatnonzero(has_cells))
+    return table if options.every_row else without_totals(table, notices)
 
 
 def _plain_reading(data: Dataset) -> Reading:

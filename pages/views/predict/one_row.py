@@ -30,7 +30,7 @@ def _training_rows(rules: RuleSet) -> TrainingRows | None:
 
 def _caption(row: int, held_out: np.ndarray | None, is_changed: bool) -> str:
     if is_changed:
-        return f"Changed: this is no longer row {row + 1:,}, so its true labels are not known."
+        return f"Changed, so this is no longer row {row + 1:,}."
     use = "" if held_out is None else "Held out. " if row in held_out else "Not held out. "
     return f"{use}Change a value to see what follows. An empty field is a gap."
 
@@ -38,24 +38,22 @@ def _caption(row: int, held_out: np.ndarray | None, is_changed: bool) -> str:
 def show(rules: RuleSet, data: Dataset | None, held_out: np.ndarray | None = None) -> None:
     form, answer = st.columns([2, 3], gap="medium")
     with form:
+        top, caption = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
         row, truth = 0, None
         if data is not None:
             first = int(held_out[0]) if held_out is not None and len(held_out) else 0
             title = f"Row, from 1 to {len(data.Y):,}"
-            row = st.number_input(title, 1, len(data.Y), first + 1, key=f"row_{id(data)}") - 1
+            row = top.number_input(title, 1, len(data.Y), first + 1, key=f"row_{id(data)}") - 1
             if (labels := data.Y.iloc[row]).notna().any():
                 truth = labels
         X = None if data is None else data.X
-        above_the_fields = st.container(horizontal=True, vertical_alignment="center")
         values, changed = row_form.show(rules, X, row)
-        with above_the_fields:
-            st.caption(_caption(row, held_out, is_changed=changed and data is not None))
-            # It is always there, so that the fields do not move under a hand that is typing.
-            st.button(
-                "Clear" if data is None else "Restore row",
-                on_click=row_form.changes_to(rules, X, row).clear,
-                disabled=not changed,
-            )
+        caption.caption(_caption(row, held_out, is_changed=changed and data is not None))
+        top.button(
+            "Clear" if data is None else "Restore row",
+            on_click=row_form.changes_to(rules, X, row).clear,
+            disabled=not changed,
+        )
     with answer:
         try:
             explanation.show(rules, values, None if changed else truth, _training_rows(rules))

@@ -120,7 +120,6 @@ def test_leaving_a_column_out_makes_no_label_of_its_neighbour(choice):
     assert list(read(table(columns | {"batch": [5, 6, 7]}), **both).Y) == ["fraud"]
 
 
-def test_labels_that_a_left_out_column_hides_are_pointed_out():
+def test_labels_that_a_left_out_column_hides_are_found():
     data = read("smoker,age,a,b,w\n" + "1,30,0,1,2\n0,40,1,0,3\n" * 5, weight="w")
-    assert list(data.Y) == ["smoker"]
-    assert "The labels may instead be 'a', 'b'" in said(data)
+    assert list(data.Y) == ["a", "b"]

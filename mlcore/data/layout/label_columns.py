@@ -57,29 +57,18 @@ def find_label_columns(
 def _guess(
     table: RawTable, dropped: Collection[str], label_values: Mapping[str, str], notices: Notices
 ) -> list[str]:
-    """Guess as if no column were left out, since that would bring its neighbours together.
+    """Pass over the left-out columns at the table's ends, which may hide the labels.
 
-    Only where that finds no labels are they passed over: first at the table's ends, then all.
+    One further in still parts its neighbours, unless no labels are found that way.
     """
-
-    def guess_among(names: list[str], notices: Notices) -> list[str]:
-        with suppress(DataError):
-            found = guess_label_columns(table, names, label_values, notices)
-            return [name for name in found if name not in dropped]
-        return []
-
     names = list(table.columns)
     kept = [name for name in names if name not in dropped]
-    if kept and kept != names:
-        inner = names[names.index(kept[0]) : names.index(kept[-1]) + 1]
-        if found := guess_among(names, notices):
-            others = guess_among(inner, Notices()) if inner != names else []
-            if others and set(others).isdisjoint(found):
-                sentence = f"The labels may instead be {named(others)}. If so, choose them."
-                notices.say(sentence, option="labels", is_danger=True)
-            return found
-        if found := guess_among(inner, notices):
-            return found
+    inner = names[names.index(kept[0]) : names.index(kept[-1]) + 1] if kept else []
+    if inner != kept:
+        with suppress(DataError):
+            found = guess_label_columns(table, inner, label_values, notices)
+            if found := [name for name in found if name not in dropped]:
+                return found
     return guess_label_columns(table, kept, label_values, notices)
 
 

@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
@@ -13,7 +14,8 @@ from mlcore.support.errors import DataError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status."""
+    """Run a command, and return its exit status. Only `check` gives 1, and no error does."""
+    status = 0
     try:
         arguments = _parser().parse_args(argv)
         if arguments.command is None:
@@ -23,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 import_module("mlcore.runs.jobs.batches").use_cluster(arguments.scheduler)
             serve(arguments)
         else:
-            import_module(f"mlcore.commands.{arguments.command}").run(arguments)
+            status = import_module(f"mlcore.commands.{arguments.command}").run(arguments) or 0
         sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
@@ -38,7 +40,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         print("rulescope: There is not enough memory. Use fewer rows or columns.", file=sys.stderr)
         return 2
-    return 0
+    except Exception:  # Python would end with 1, which says that the rules do not hold.
+        traceback.print_exc()
+        return 2
+    return status
 
 
 class _Parser(argparse.ArgumentParser):
@@ -105,9 +110,23 @@ def _parser() -> argparse.ArgumentParser:
     kept = export.add_mutually_exclusive_group()
     _add_list(kept, "--keep", "NAME", "columns for the SQL to give too (the training file's ids)")
     kept.add_argument("--keep-none", action="store_true", help="have the SQL give only the labels")
+    _add_check(
+        command("check", "say whether a model's rules still hold on a file (status 1 if not)")
+    )
     _add_compare(command("compare", "cross-validate learners on the same folds of data files"))
     _add_rank(command("rank", "test whether learners differ over several data sets"))
     return parser
+
+
+def _add_check(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL.json", help="from fit or from the dashboard, or typed rules")
+    add("--then", metavar="OLD_FILE", help="rows to compare with (the model's own track record)")
+    add("--json", action="store_true", help="print JSON, for scripts")
+    _add_reading(parser, with_labels=False)
+    group = parser.add_argument_group("correcting how the labels are read")
+    _add_list(group, "--labels", "NAME", "the column of tags or classes, or a lone label's column")
+    _add_label_reading(group)
 
 
 def _add_compare(parser: argparse.ArgumentParser) -> None:
@@ -156,25 +175,30 @@ def _add_reading(
         _add_list(group, "--labels", "NAME", labels)
         # It was short for --labels before another flag began the same way.
         add("--label", dest="labels", nargs="+", action="extend", help=argparse.SUPPRESS)
-        add("--separator", action="append", metavar="MARK", help="what parts a cell's labels")
-        meaning = "what a label's cell means: on, off or unknown, as in blank=off,-1=unknown"
-        _add_list(group, "--label-values", "VALUE=MEANING", meaning)
-        add("--item", metavar="NAME", help="what a row is about, if there is a row for each tag")
+        _add_label_reading(group)
         add("--top-labels", type=int, metavar="N", help="keep only the N commonest labels")
         _add_list(group, "--drop-labels", "LABEL", "labels to leave out")
-        _add_list(group, "--merge-labels", "NEW=A,B", "replace some labels by one")
         if not several:
             add("--test", metavar="FILE", help="a second file, held out as the test set")
         kinds = "number, category, date, text, list, ordered, or an order such as poor,fair,good"
         _add_list(group, "--kind", "NAME=KIND", kinds)
         _add_list(group, "--drop", "NAME", "columns to leave out")
         _add_list(group, "--keep", "NAME", "columns to use although they look like identifiers")
-        add("--weight", metavar="NAME", help="the column that says how much each row counts")
     gaps = "values that mean no answer, as in months=-9,-8; with no name, in all columns"
     _add_list(group, "--gaps", "NAME=A,B", gaps)
     _add_layout(group)
     add("--day-first", action="store_true", default=None, help="01/02/2024 is 1 February")
     add("--month-first", action="store_false", default=None, dest="day_first", help="or 2 January")
+
+
+def _add_label_reading(group: argparse._ActionsContainer) -> None:
+    add = group.add_argument
+    add("--separator", action="append", metavar="MARK", help="what parts a cell's labels")
+    meaning = "what a label's cell means: on, off or unknown, as in blank=off,-1=unknown"
+    _add_list(group, "--label-values", "VALUE=MEANING", meaning)
+    add("--item", metavar="NAME", help="what a row is about, if there is a row for each tag")
+    _add_list(group, "--merge-labels", "NEW=A,B", "replace some labels by one")
+    add("--weight", metavar="NAME", help="the column that says how much each row counts")
 
 
 def _add_layout(group: argparse._ActionsContainer) -> None:

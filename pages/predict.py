@@ -1,23 +1,20 @@
-"""Which labels does this row get, and why?"""
+"""Which labels does this row get, and why? Do the rules still hold on this file?"""
 
+from functools import partial
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.options import ReadOptions
 from mlcore.data.reading.source import Source
-from mlcore.data.splits import Split
-from mlcore.evaluation.inspection import Inspection
 from mlcore.rules import rule_html
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
-from mlcore.support.messages import counted
 from pages.state import data_choice, session
 from pages.ui import safe_text, style
-from pages.views.predict import all_rows, one_row
-from pages.views.shared import file_fields, file_pickers, score_views
+from pages.views.predict import all_rows, checking, one_row
+from pages.views.shared import file_fields, file_pickers
 
 LAYOUT = "encoding", "delimiter", "quote", "sheet", "header_row", "decimal", "day_first"
 
@@ -80,18 +77,17 @@ def layout_controls(source: Source, keys: dict[str, str]) -> None:
     st.selectbox("Date order", list(orders), None, orders.__getitem__, keys["day_first"], **found)
 
 
-def whole_file(rules: RuleSet, data: Dataset) -> None:
-    all_rows.show(rules, data)
-    if len(labelled := np.flatnonzero(data.annotated)):
-        n_unknown = int(data.Y.iloc[labelled].isna().to_numpy().sum())
-        st.markdown(
-            f"**Scores** on the file's {counted(len(labelled), 'labelled row')}"
-            + f", leaving out {counted(n_unknown, 'unknown label cell')}" * bool(n_unknown)
-        )
-        tried = Inspection(rules, data, Split(labelled[:0], labelled))
-        score_views.show_scores(
-            score_views.described({"score": tried.scores("test")}, tried.target)
-        )
+def show_file(rules: RuleSet, data: Dataset) -> None:
+    result = checking.result_for(rules, data)
+    checking.show_sentence(result)
+    safe_text.show_dangers(data.notices)
+    safe_text.show_facts(data.notices)
+    views = {
+        "All rows": partial(all_rows.show, rules),
+        "One row": partial(one_row.show, rules),
+        "Then and now": partial(checking.show_details, result),
+    }
+    style.tabs("predict_view", views, data)
 
 
 files, main = st.columns([1, 4], gap="medium")
@@ -108,11 +104,7 @@ with main:
         if st.button("Evolve rules", type="primary"):
             st.switch_page("pages/evolve.py")
     elif new_rows is not None:
-        safe_text.show_dangers(new_rows.notices)
-        safe_text.show_facts(new_rows.notices)
-        style.tabs(
-            "predict_view", {"All rows": whole_file, "One row": one_row.show}, model, new_rows
-        )
+        show_file(model, new_rows)
     elif (run := visit.run) and not visit.model_file:
         subject = visit.gate.subject_of(run)
         one_row.show(model, subject.data, subject.split.test)

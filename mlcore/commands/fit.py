@@ -1,6 +1,7 @@
 """`rulescope fit`: learn rules from a file, and save the model."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from mlcore.data.split_wording import about_split
 from mlcore.data.splits import USUAL_SHARE, groups_of, hold_out
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation import breakdown, past_dates, verdict
+from mlcore.evaluation.checking.inputs import record_of
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.learners.base import whole_row_notice
 from mlcore.learners.registry import LEARNERS
@@ -50,9 +52,10 @@ def run(arguments: Namespace) -> None:
         console.note(filter(None, [notice]))
         split = split._replace(train=split.train[labelled])
     rules = _fitted(learner, data, split.train).rules_
-    learner.saved_model(rules).with_ids_of(data).save(output)
-    console.note(rules.notices)
     tried = Inspection(rules, data, split, groups_of(data, by))
+    saved = replace(learner.saved_model(rules), track_record=record_of(tried))
+    saved.with_ids_of(data).save(output)
+    console.note(rules.notices)
     console.note(past_dates.warnings(tried), "Warning")
     size = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
     console.write(f"Saved {size} to {arguments.output}.\n")

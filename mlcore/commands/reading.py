@@ -81,19 +81,26 @@ def _options(arguments: Namespace, source: Source) -> ReadOptions:
     options = file_options(arguments)
     columns = set(source.column_names(options))
     return replace(
-        options,
+        with_label_options(options, arguments),
         labels=_label_choice(arguments.labels, columns),
         kinds=dict(_kind(word, columns) for word in arguments.kind),
         gaps=gaps(arguments.gaps, columns),
         drop=names(arguments.drop, columns),
         keep=names(arguments.keep, columns),
+        top_labels=arguments.top_labels,
+        drop_labels=[name for word in arguments.drop_labels for name in _parts(word)],
+        weight=arguments.weight,
+    )
+
+
+def with_label_options(options: ReadOptions, arguments: Namespace) -> ReadOptions:
+    """Add those that say what the label cells mean, in rows to learn from or to check."""
+    return replace(
+        options,
         separator=arguments.separator and [_MARKS.get(m, m) for m in arguments.separator],
         label_values=_label_values(arguments.label_values),
         item=arguments.item,
-        top_labels=arguments.top_labels,
-        drop_labels=[name for word in arguments.drop_labels for name in _parts(word)],
         merge_labels=dict(map(_merge, arguments.merge_labels)),
-        weight=arguments.weight,
     )
 
 

@@ -85,6 +85,7 @@ class GCClassifier(Settings, RuleLearner):
         self.history_ = pd.DataFrame(trainer.state.history)
         self.rules_ = self.path_.recommended
         self._describe(self.rules_.columns, self.rules_.labels, trainer.class_values)
+        self._count_record(X, y, sample_weight)
 
     def start(
         self,

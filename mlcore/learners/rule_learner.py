@@ -8,10 +8,16 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from mlcore.data.columns import Column
+from mlcore.data.copied_rows import originals_of
+from mlcore.data.encoding import encode_features, encode_labels
+from mlcore.data.frames import as_pandas
+from mlcore.data.weights import checked_weights
 from mlcore.learners.base import Learner
-from mlcore.learners.targets import Values
+from mlcore.learners.targets import Values, as_label_table
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.track_counting import Rows, count_record
+from mlcore.rules.track_record import TrackRecord
 
 
 class RuleLearner(Learner):
@@ -19,9 +25,17 @@ class RuleLearner(Learner):
     random_state: int | np.random.RandomState | None
     _id_columns: tuple[str, ...] = ()
     """Those of the model file that it was loaded from, to be saved again."""
+    _track_record: TrackRecord | None = None
+    """From its training rows or its model file. It is not saved with other rules than its own."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn rules that predict the labels `y` from the features `X`. Rows may have weights."""
+        super().fit(X, y, sample_weight)
+        self._count_record(X, y, sample_weight)
+        return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the rules and the settings as JSON, for `load_model`.
+        """Write the rules, their track record and the settings as JSON, for `load_model`.
 
         The file holds no value of a column that the rules do not read.
         """
@@ -51,15 +65,31 @@ class RuleLearner(Learner):
         name, settings = self._recipe()
         seed = int(self.random_state) if isinstance(self.random_state, int | np.integer) else None
         classes = None if self._class_values is None else self._class_values.tolist()
-        return SavedModel(rules, name, settings | {"random_state": seed}, classes, self._id_columns)
+        return SavedModel(
+            rules=rules,
+            learner=name,
+            settings=settings | {"random_state": seed},
+            classes=classes,
+            id_columns=self._id_columns,
+            track_record=self._track_record,
+        )
 
     def restore(self, saved: SavedModel) -> Self:
         """Become fitted with a model file's rules."""
         self.rules_ = rules = saved.rules
         class_values = None if saved.classes is None else np.array(saved.classes)
         self._describe(rules.columns, rules.labels, class_values)
-        self._id_columns = saved.id_columns
+        self._id_columns, self._track_record = saved.id_columns, saved.track_record
         return self
+
+    def _count_record(self, X: Any, y: Any, sample_weight: Any) -> None:
+        """End a fit by counting what `rules_` do on its rows, which are not kept."""
+        X = as_pandas(X)
+        _, truth, known = encode_labels(as_label_table(y)[0])
+        weights = None if sample_weight is None else checked_weights(sample_weight, len(truth))
+        copies = originals_of(encode_features(X), np.hstack([truth, known]))
+        rows = Rows(X, truth, known, weights, groups=copies)
+        self._track_record = count_record(self.rules_, rows, "training")
 
     def _describe(
         self, columns: tuple[Column, ...], labels: tuple[str, ...], class_values: Values | None

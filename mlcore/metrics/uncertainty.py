@@ -94,6 +94,23 @@ class ScoredRows:
         likeness = _likeness(hits_by_group, tries_by_group, apart, together)
         return Share(n_hits, n_tries, n_tries**2 / (apart + likeness * (together - apart)))
 
+    def cautious_share(self, hits: NDArray[Any], tries: NDArray[Any]) -> Share:
+        """As `share`, for a test far out in the tail: it is worth no more than its scatter shows.
+
+        Kish's figure is too high where the rarer outcome is that of the heavier rows.
+        """
+        if self._are_plain and tries.dtype == bool:  # The same result, many times faster.
+            n_tries = int(np.count_nonzero(tries))
+            return Share(int(np.count_nonzero(hits & tries)), n_tries, n_tries)
+        share = self.share(hits, tries)
+        if not 0 < share.hits < share.tries:
+            return share._replace(hits=min(share.hits, share.tries))  # It may be off by rounding.
+        errors = np.bincount(self.groups, self.weights * (hits - share.value * tries))
+        variance = float(errors @ errors) / share.tries**2
+        if variance * share.worth <= share.value * (1 - share.value):
+            return share
+        return share._replace(worth=share.value * (1 - share.value) / variance)
+
     def resampled_totals(self, counts: Any) -> Floats:
         """Return the weighted totals of some counts, and then those of each resample of the groups.
 
@@ -116,6 +133,12 @@ class ScoredRows:
         upper = ndtr(stdtrit(n_groups - 1, UPPER_QUANTILE) * math.sqrt(n_groups / (n_groups - 1)))
         low, high = np.nanquantile(resampled, [1 - upper, upper])
         return Estimate(value, float(low), float(high))
+
+    @cached_property
+    def _are_plain(self) -> bool:
+        """Whether each row counts once, and is a group of its own."""
+        stand_alone = self.groups.max(initial=-1) + 1 == len(self.groups)
+        return bool(stand_alone and (self.weights == 1).all())
 
     @cached_property
     def _bundles(self) -> sparse.csr_array:

@@ -81,6 +81,11 @@ def show_facts(notices: Sequence[str]) -> None:
         _callout(facts, "status", "#8C8C8C")
 
 
+def show_answer(sentence: str, is_good: bool | None) -> None:
+    """Show a page's answer, which may hold users' text. None is neither good nor bad."""
+    _callout([sentence], "status", {True: "#009E73", False: "#D55E00", None: "#8C8C8C"}[is_good])
+
+
 def _callout(sentences: Sequence[str], role: str, colour: str, title: str = "") -> None:
     # Streamlit's own alerts render Markdown. The tints suit both themes.
     lines = "".join(f"<div>{html.escape(sentence)}</div>" for sentence in sentences)

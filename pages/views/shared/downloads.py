@@ -1,11 +1,13 @@
 """Taking a model away."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from mlcore.data.dataset import Dataset
+from mlcore.evaluation.checking.inputs import record_of, with_record
 from mlcore.rules.exports import export, obstacle
 from mlcore.rules.model_file import SavedModel
 from mlcore.runs.editing.editor import RuleEditor
@@ -22,7 +24,9 @@ def menu(
     saved = saved.with_ids_of(data)
     rules = saved.rules
     with st.popover("Download", icon=":material/download:"), st.container(width=460, gap="xsmall"):
-        _offer("Model", "model.json", saved.to_json, "For the Predict page and for scripts.")
+        write: Callable[[], str | bytes]
+        write = partial(_model_file, saved, data, of_run[1] if of_run else None)
+        _offer("Model", "model.json", write, "For the Predict page and for scripts.")
         if of_run:
             write = partial(html_report.write, *of_run, session.visit())
             _offer("Report", "report.html", write, "To print and sign. It takes a moment to make.")
@@ -38,6 +42,15 @@ def menu(
         write = partial(export, rules, "python", probabilities=probabilities)
         _offer("Python", "rules.py", write, purpose, obstacle(rules, "python"))
         sql_download.offer(saved, probabilities)
+
+
+def _model_file(saved: SavedModel, data: Dataset | None, editor: RuleEditor | None) -> bytes:
+    """Only a run's `editor` knows which rows the rules have not learned from."""
+    if editor is not None:
+        saved = replace(saved, track_record=record_of(editor.current))
+    elif data is not None:
+        saved = with_record(saved, data)
+    return saved.to_json()
 
 
 def _offer(

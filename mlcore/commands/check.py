@@ -1,0 +1,118 @@
+"""`rulescope check`: do a model's rules still hold on a file?"""
+
+import json
+from argparse import Namespace
+from dataclasses import replace
+
+import pandas as pd
+
+from mlcore.commands import console, reading
+from mlcore.data.cells import as_text
+from mlcore.data.columns import Column
+from mlcore.data.dataset import Reading
+from mlcore.data.labels.states import LabelOptions
+from mlcore.data.loading import open_source
+from mlcore.data.options import ReadOptions
+from mlcore.data.outcomes import AT_LEAST
+from mlcore.data.raw_table import RawTable
+from mlcore.data.weights import checked_weights
+from mlcore.evaluation.checking.inputs import check, rows_of
+from mlcore.evaluation.checking.report import TOO_FEW, Check
+from mlcore.rules.model_file import SavedModel
+from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.track_counting import Rows, count_record
+from mlcore.support.errors import DataError
+from mlcore.support.messages import in_full
+
+DO_NOT_HOLD = 1
+"""The exit status. An error's is 2."""
+# A screenful. A table is longer only if more have changed.
+MOST_LINES = 20
+
+
+def run(arguments: Namespace) -> int:
+    saved = SavedModel.load(arguments.model)
+    record = saved.track_record
+    if arguments.then:
+        record = count_record(saved.rules, _read(arguments.then, saved, arguments), "earlier")
+    result = check(saved.rules, record, _read(arguments.file, saved, arguments))
+    if arguments.json:
+        console.write(json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n")
+    else:
+        console.write(_text(result))
+    if record is None:
+        console.note(["Give --then OLD_FILE to compare with rows on which the rules held."])
+    return DO_NOT_HOLD if result.holds is False else 0
+
+
+def _read(path: str, saved: SavedModel, arguments: Namespace) -> Rows:
+    rules, source = saved.rules, open_source(path)
+    options, columns = reading.file_options(arguments), rules.used_columns
+    table = source.table(options, columns)
+    options = replace(options, gaps=reading.gaps(arguments.gaps, table.columns))
+    weight = arguments.weight and table.find(arguments.weight, asker=" for --weight")
+    if weight and weight not in (column.name for column in columns):
+        columns += (Column(weight, "number"),)
+    data = source.rows(columns, rules.labels, options, _label_reading(arguments, table, rules))
+    console.note(f"{source.name}: {n}" if arguments.then else n for n in data.notices)
+    if arguments.labels and not data.annotated.any():
+        raise DataError(
+            f"No label of the model was found in {in_full(*arguments.labels)} of {source.name}. "
+            "Correct --labels, or leave it out to check without labels."
+        )
+    rows = rows_of(rules, data, saved.id_columns)
+    if not weight:
+        return rows
+    # As in training, a row with no weight is left out.
+    return rows._replace(weights=checked_weights(data.X[weight].fillna(0), len(data.X)))
+
+
+def _label_reading(arguments: Namespace, table: RawTable, rules: RuleSet) -> Reading:
+    """Say how the flags would have the labels read, as the training file's `Reading` would."""
+    options = LabelOptions.of(reading.with_label_options(ReadOptions(), arguments))
+    given = reading.names(arguments.labels, table.columns)
+    found = [table.find(name, asker=" for --labels") for name in given]
+    # A label's own column is found anyway, and so is that of grades, which the labels name.
+    by_name = {table.match(label.partition(AT_LEAST)[0]) for label in rules.labels}
+    named = [name for name in found if name not in by_name]
+    if len(named) == len(rules.labels) == 1 and not _mentions(table, named[0], rules.labels[0]):
+        options, named = replace(options, merge_labels={rules.labels[0]: named}), []
+    elif named:
+        are_classes = rules.gives_one_class and len(named) == 1
+        options = replace(options, kind="category" if are_classes else "list")
+    return Reading(
+        format=table.format,
+        sheet=None,
+        header_row=None,
+        label_columns=named,
+        listing_column=None,
+        kinds={},
+        left_out={},
+        label_options=options.given,
+    )
+
+
+def _mentions(table: RawTable, column: str, label: str) -> bool:
+    return any(label in cell for cell in as_text(table.columns[column]).words.tolist())
+
+
+def _text(result: Check) -> str:
+    parts = [result.sentence, console.wrapped(result.basis)]
+    parts += [_table_text(title, table) for title, table in result.shown().items()]
+    return "\n\n".join(parts) + "\n"
+
+
+def _table_text(title: str, table: pd.DataFrame) -> str:
+    n_changed = int((~table.change.isin(["", TOO_FEW])).sum())
+    shown = table.head(max(MOST_LINES, n_changed))
+    figures = shown.select_dtypes("number").rename_axis(index=None)
+    heading, *lines = figures.to_string(float_format="{:.1%}".format, na_rep="-").splitlines()
+    remarks = shown.change.mask(shown.fails, "FAILS: " + shown.change)
+    texts = shown.get("text", [""] * len(shown))
+    lines = [
+        "  ".join(filter(None, [line, remark and f"[{remark}]", text]))
+        for line, remark, text in zip(lines, remarks, texts, strict=True)
+    ]
+    if n_more := len(table) - len(shown):
+        lines.append(f"and {n_more:,} more with no clear change, which --json lists")
+    return "\n".join([f"{title}:", heading, *lines])

@@ -1,0 +1,176 @@
+"""Comparing what rules do on new rows with their track record. docs/keeping.md has the method."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from mlcore.evaluation.checking.chance import Table, p_values, shared_level, shifted
+from mlcore.evaluation.checking.luck import luck_of
+from mlcore.metrics.uncertainty import Share
+from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.track_counting import Rows, count_record, judge_claim
+from mlcore.rules.track_record import MEASURES, Counts, TrackRecord
+
+Direction = Literal["lower", "higher", "guessing"]
+"""How a share has changed. The last needs no record: it is no better than that of other rows."""
+
+# Sizes of a change, as Cohen's h. He calls 0.2 small (50% to 40%, or 0% to 1%) and 0.5 medium. With
+# enough rows any change is beyond chance, so one under the first two is passed over. Being right is
+# what the rules are for, so there half of a small change counts: 50% to 45%, or 90% to 87%.
+LEAST_CHANGE, LEAST_CHANGE_OF_SCORE, MEDIUM_CHANGE = 0.2, 0.1, 0.5
+# For a rule that seldom fires, twice or half as often is much, however few rows that is.
+MANY_TIMES = 2
+# A rule is judged by its labels, and not by how often it fires, if this share of the rows has them.
+ENOUGH_LABELLED = 0.5
+
+_SCORES = "overall_precision", "overall_recall", "precision", "recall", "right"
+
+
+class Change(NamedTuple):
+    """A change in one of the `MEASURES`, of the label, rule or used column at some place."""
+
+    measure: str
+    place: int
+    direction: Direction
+    fails: bool
+    """Whether the rules no longer hold because of it. An improvement is only shown."""
+
+
+class _Test(NamedTuple):
+    """A change that may have happened, and the counts in which it would show as a fall."""
+
+    change: Change
+    table: Table
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What rules did then and do now, and the changes that are beyond chance."""
+
+    rules: RuleSet
+    record: TrackRecord | None
+    then: Counts | None
+    now: Counts
+    n_rows: int
+    n_labelled: int
+    """The rows in which some label is known."""
+    is_weighted: bool
+    changes: list[Change]
+    testable: set[tuple[str, int]]
+    """The measures and places that would have failed the check, had they broken completely."""
+    telling: set[str]
+    """The measures in which, for some label or rule, a medium change would have failed it."""
+
+    @property
+    def failures(self) -> list[Change]:
+        return [change for change in self.changes if change.fails]
+
+    @property
+    def tells_scores(self) -> bool:
+        return not self.telling.isdisjoint(_SCORES)
+
+    @property
+    def holds(self) -> bool | None:
+        """Whether the rules hold. It is None if there is no record, or too few rows to tell."""
+        if self.failures:
+            return False
+        return True if self.then and (self.tells_scores or "fires" in self.telling) else None
+
+
+def find_changes(rules: RuleSet, record: TrackRecord | None, rows: Rows) -> Findings:
+    """Check rules on new rows. A record that was counted on other rules is ignored."""
+    if record is not None and not record.is_of(rules):
+        record = None
+    counted = count_record(rules, rows, "held-out", like=record)
+    now, then = counted.weighted_counts or counted.counts, None
+    if record is None:
+        tests = list(_tests_against_guessing(rules, rows))
+    else:
+        then = (rows.weights is not None and record.weighted_counts) or record.counts
+        tests = list(_tests_against_record(rules, rows, then, now, record.rows_from != "held-out"))
+    decisive = [test for test in tests if test.change.fails]
+    level = shared_level([test.table for test in decisive])
+
+    def passing(some: list[_Test]) -> list[Change]:
+        are_clear = p_values([test.table for test in some]) <= level
+        return [test.change for test, is_clear in zip(some, are_clear, strict=True) if is_clear]
+
+    broken = [_Test(change, table.with_hits_now(0)) for change, table in decisive]
+    worsened = [_Test(change, table.fallen_by(MEDIUM_CHANGE)) for change, table in decisive]
+    return Findings(
+        rules=rules,
+        record=record,
+        then=then,
+        now=now,
+        n_rows=counted.n_rows,
+        n_labelled=int(rows.known.any(axis=1).sum()),
+        is_weighted=rows.weights is not None,
+        changes=passing([test for test in tests if _is_large_enough(test)]),
+        testable={(change.measure, change.place) for change in passing(broken)},
+        telling={change.measure for change in passing(worsened)},
+    )
+
+
+def _tests_against_record(
+    rules: RuleSet, rows: Rows, then: Counts, now: Counts, is_flattered: bool
+) -> Iterator[_Test]:
+    """Yield a test for each way in which each share may have changed."""
+    luck = luck_of(rules) if is_flattered else None
+    lacks_labels = [judge_claim(rules, rule, rows)[1].mean() < ENOUGH_LABELLED for rule in rules]
+    for measure, topic in MEASURES.items():
+        for place, (before, after) in enumerate(zip(then[measure], now[measure], strict=True)):
+            nats = luck[topic][place] if luck else 0.0
+            is_score = measure in _SCORES
+            firing_counts = measure == "fires" and bool(lacks_labels[place])
+            if topic != "column":
+                fall = Change(measure, place, "lower", fails=is_score or firing_counts)
+                yield _Test(fall, Table.of(before, after, nats))
+            # A rise of the hits is a fall of the misses. No search makes a score too low.
+            rise = Change(measure, place, "higher", fails=topic == "column" or firing_counts)
+            yield _Test(rise, Table.of(before.opposite, after.opposite, 0 if is_score else nats))
+
+
+def _tests_against_guessing(rules: RuleSet, rows: Rows) -> Iterator[_Test]:
+    """Yield a test of whether each label, and each rule that stands alone, is of any use.
+
+    Points and places in a list mean something only beside the other rules, so there only the labels
+    are tested.
+    """
+    fired, scored = rules.fires(rows.X), rows.scored()
+    predicted = rules.decide(rules.tally(fired))
+    claims = [
+        ("precision", place, predicted[:, place], rows.truth[:, place], rows.known[:, place])
+        for place in range(len(rules.labels))
+    ]
+    if not (rules.voting_kind.has_points or rules.voting_kind.is_ordered):
+        claims += [
+            ("right", place, fired[:, place], *judge_claim(rules, rule, rows))
+            for place, rule in enumerate(rules)
+        ]
+    for measure, place, is_said, is_true, is_known in claims:
+        where_said = scored.cautious_share(is_true & is_said, is_known & is_said)
+        elsewhere = scored.cautious_share(is_true & ~is_said, is_known & ~is_said)
+        change = Change(measure, place, "guessing", fails=True)
+        yield _Test(change, Table.of(_slightly_better(elsewhere), where_said))
+
+
+def _slightly_better(share: Share) -> Share:
+    """No rows can show that two shares are equal, only that one is not even slightly higher."""
+    if not share.tries:
+        return share
+    return share._replace(hits=shifted(share.value, LEAST_CHANGE) * share.tries)
+
+
+def _is_large_enough(test: _Test) -> bool:
+    change, table = test
+    if change.direction == "guessing":  # Then all of the head start that guessing got is lost.
+        return table.fall >= LEAST_CHANGE
+    if table.fall >= (LEAST_CHANGE_OF_SCORE if change.measure in _SCORES else LEAST_CHANGE):
+        return True
+    if change.measure != "fires" or table.fall <= 0:
+        return False
+    shares = np.array([table.hits_then / table.tries_then, table.hits_now / table.tries_now])
+    firing = shares if change.direction == "lower" else 1 - shares
+    return bool(firing.max() >= MANY_TIMES * firing.min())

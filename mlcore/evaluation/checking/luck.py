@@ -1,0 +1,38 @@
+"""How much of a track record on training rows may be owed to the search that chose the rules."""
+
+import math
+from collections.abc import Iterable
+
+from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.track_record import Topic
+
+# About how many conditions a learner can make of a column: 16 cuts, each in two directions.
+CHOICES_IN_A_COLUMN = 32
+# And of a text, whose recurring words number a few thousand.
+CHOICES_IN_A_TEXT = 2000
+
+
+def luck_of(rules: RuleSet) -> dict[Topic, list[float]]:
+    """Return the nats to take off each label's, rule's and used column's figures.
+
+    A rule of k conditions was the best of up to N ** k, where N is the number of conditions to
+    choose from. As in `mlcore/chance.py`, that is worth k ln N. A label has the luck of every rule
+    that decides it.
+    """
+    n_choices = sum(
+        CHOICES_IN_A_TEXT if column.kind == "text" else CHOICES_IN_A_COLUMN
+        for column in rules.columns
+    )
+    of_rules = [rule.n_conditions * math.log(max(1, n_choices)) for rule in rules]
+    return {
+        "model": [sum(of_rules)],
+        "label": [sum(of_rules[place] for place in _deciding(rules, n)) for n in rules.labels],
+        "rule": of_rules,
+        "column": [0.0] * len(rules.used_columns),
+    }
+
+
+def _deciding(rules: RuleSet, label: str) -> Iterable[int]:
+    """Return the places of the rules that have a say in whether a row gets a label."""
+    labels_compete = rules.voting_kind.is_ordered or rules.ranks_labels or rules.graded
+    return range(len(rules)) if labels_compete else rules.votes[label]

@@ -1,0 +1,3 @@
+"""These now live in `mlcore/metrics/uncertainty.py`."""
+
+from mlcore.metrics.uncertainty import *  # noqa: F403

@@ -1,0 +1,103 @@
+"""Whether the rules still hold on a file: one sentence, and the figures then and now."""
+
+import weakref
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from mlcore.data.dataset import Dataset
+from mlcore.data.id_columns import id_columns
+from mlcore.data.splits import Split
+from mlcore.evaluation.checking.inputs import check, record_of, rows_of
+from mlcore.evaluation.checking.report import Check
+from mlcore.evaluation.inspection import Inspection
+from mlcore.rules.ruleset import RuleSet
+from mlcore.support.messages import counted
+from pages.state import session
+from pages.ui import safe_text, style
+from pages.views.shared import score_views
+
+_LATEST = "latest_check"
+_MEANINGS = {
+    "fails": "Whether the rules do not hold because of this.",
+    "change": "Only a change that is beyond chance, and more than a trifle, is named.",
+    "precision": "Of the rows that are given the label, the share that have it.",
+    "recall": "Of the rows that have the label, the share that are given it.",
+    "right": "Of the labelled rows that the rule fires on, the share that it is right about.",
+    "fires": "The share of all rows that the rule fires on.",
+    "rows": "The rows that have the label, or the labelled rows that the rule fires on.",
+    "gaps": "The share of the cells that are empty.",
+    "unlisted": "The share of the cells with a category or item that the model does not list.",
+    "large": "The share of the numbers, other than 0, well above the usual size then.",
+    "small": "The share of the numbers, other than 0, well below the usual size then.",
+}
+
+
+def result_for(rules: RuleSet, data: Dataset) -> Check:
+    """Check the model in use, unless this tab has just checked the same rules on the same rows."""
+    visit = session.visit()
+    source = visit.model_source
+    # A weak reference lets the cache of files free a large one.
+    key = weakref.ref(data), source and source.id, rules, rules.numbers
+    if (latest := st.session_state.get(_LATEST)) is not None and latest[0] == key:
+        return latest[1]
+    with st.spinner("Checking the rules…"):
+        if file := visit.model_file:
+            record, ids = file.saved.track_record, file.saved.id_columns
+        elif editor := visit.editor:
+            record, ids = record_of(editor.current), id_columns(editor.current.data)
+        else:  # Another tab has just deleted the run.
+            record, ids = None, ()
+        result = check(rules, record, rows_of(rules, data, ids))
+    st.session_state[_LATEST] = key, result
+    return result
+
+
+def show_sentence(result: Check) -> None:
+    with st.container(key="check"):
+        safe_text.show_answer(result.sentence, result.holds)
+
+
+def show_details(result: Check, data: Dataset) -> None:
+    advice = []
+    if result.findings.record is None:
+        advice = [
+            "To give these rules a track record, load rows on which they held on the Data page, "
+            "download the model from the Rules page, and use that file here."
+        ]
+    safe_text.show_caption([result.basis, *advice])
+    for title, table in result.shown().items():
+        st.markdown(f"**{title}**")
+        _show_table(title, table)
+    if result.findings.n_labelled:
+        with (fold := st.expander("All scores", key="all_scores", on_change="rerun")):
+            if fold.open:
+                _show_scores(result.findings.rules, data)
+
+
+def _show_table(title: str, table: pd.DataFrame) -> None:
+    formats = {}
+    shares = table.select_dtypes("float").columns
+    for name in table.columns:
+        meaning = _MEANINGS.get(name.split()[0])
+        if name in shares:
+            formats[name] = st.column_config.NumberColumn(format="%.1f%%", help=meaning)
+        else:
+            formats[name] = st.column_config.Column(help=meaning)
+    percentages = table.assign(**{name: 100 * table[name] for name in shares})
+    if "text" in table:  # It says which rule this is, so it must not be out of view.
+        percentages.insert(2, "text", percentages.pop("text"))
+        formats["text"] = st.column_config.Column(width=260)
+    style.tall_table(f"check-{title}", percentages, column_config=formats, placeholder="")
+
+
+def _show_scores(rules: RuleSet, data: Dataset) -> None:
+    labelled = np.flatnonzero(data.annotated)
+    n_unknown = int(data.Y.iloc[labelled].isna().to_numpy().sum())
+    st.markdown(
+        f"**Scores** on the file's {counted(len(labelled), 'labelled row')}"
+        + f", leaving out {counted(n_unknown, 'unknown label cell')}" * bool(n_unknown)
+    )
+    tried = Inspection(rules, data, Split(labelled[:0], labelled))
+    score_views.show_scores(score_views.described({"score": tried.scores("test")}, tried.target))

@@ -17,7 +17,7 @@ from mlcore.data.outcomes import AT_LEAST
 from mlcore.data.raw_table import RawTable
 from mlcore.data.weights import checked_weights
 from mlcore.evaluation.checking.inputs import check, rows_of
-from mlcore.evaluation.checking.report import TOO_FEW, Check
+from mlcore.evaluation.checking.report import NO_CHANGE, Check
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.track_counting import Rows, count_record
@@ -103,7 +103,7 @@ def _text(result: Check) -> str:
 
 
 def _table_text(title: str, table: pd.DataFrame) -> str:
-    n_changed = int((~table.change.isin(["", TOO_FEW])).sum())
+    n_changed = int((~table.change.isin(NO_CHANGE)).sum())
     shown = table.head(max(MOST_LINES, n_changed))
     figures = shown.select_dtypes("number").rename_axis(index=None)
     heading, *lines = figures.to_string(float_format="{:.1%}".format, na_rep="-").splitlines()

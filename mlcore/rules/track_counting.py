@@ -50,7 +50,6 @@ def count_record(
 ) -> TrackRecord:
     """Count each of the `MEASURES`. With `like`, a number is large or small as it was there."""
     columns = listed_columns(rules)
-    # Without weights both are alike, and only the first is counted.
     ways = [rows.scored(weighted=False)] + ([] if rows.weights is None else [rows.scored()])
     shares: list[dict[str, list[Share]]] = [{measure: [] for measure in MEASURES} for _ in ways]
 

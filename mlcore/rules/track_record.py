@@ -61,13 +61,13 @@ def listed_columns(rules: RuleSet) -> tuple[Column, ...]:
 
 
 def digest_of(rules: RuleSet) -> str:
-    """Sum up all that decides the counts. Rules' numbers, genomes and unread columns do not."""
+    """Sum up all that decides the counts. Rules' numbers and probabilities, and unread columns, do not."""
     facts = [
         rules.voting,
         rules.labels,
-        [(rules.rule_text(rule), [*map(float, rule.weights)]) for rule in rules],
+        [rules.rule_text(rule) for rule in rules],
+        [[rules.is_muted(weight) for weight in rule.weights] for rule in rules],
         rules.decision_lines,
-        rules.decision.cut_off,
         [(column.name, column.kind, column.categories) for column in listed_columns(rules)],
     ]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()

@@ -211,6 +211,9 @@ def test_a_refusal_comes_with_its_cure_and_new_rows_are_read_alike(server, page,
     upload(page, {"new.csv": new_rows}, "new rows")
     expect(page.get_by_role("alert")).to_contain_text("Set the decimal mark")
     choose(page, "Decimal mark", "Point: 1,234.5")
+    expect(page.get_by_text("too few rows, then or now, to tell")).to_be_visible()
+    press(page, "Then and now", "tab")
+    page.get_by_text("All scores").click()
     expect(page.get_by_text("4 labelled rows, leaving out 1 unknown label cell")).to_be_visible()
 
 

@@ -60,3 +60,9 @@ def test_an_unsure_answer_says_why_only_beside_its_training_rows(server, page, f
     page.keyboard.press("Enter")
     expect(page.get_by_test_id("prediction")).to_contain_text("Predicted: big")
     expect(doubt).to_have_count(0)
+
+    # The downloaded model has its held-out rows' record, and the sizes are now in other units.
+    upload(page, {"new.csv": "\n".join(["size,big", *(f"100{row}" for row in rows)])}, "new rows")
+    expect(page.get_by_text("do not hold on this file's 400 rows: column 'size'")).to_be_visible()
+    press(page, "Then and now", "tab")
+    expect(page.get_by_text("Then: 100 held-out rows.")).to_be_visible()

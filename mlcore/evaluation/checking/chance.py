@@ -46,8 +46,8 @@ class Table(NamedTuple):
             tries_now=tries_now,
         )
 
-    def with_hits_now(self, hits: int) -> "Table":
-        return self._replace(hits_now=hits)
+    def with_share_now(self, share: float) -> "Table":
+        return self._replace(hits_now=round(share * self.tries_now) if self.tries_now else 0)
 
     @property
     def most_extreme(self) -> "Table":
@@ -62,11 +62,6 @@ class Table(NamedTuple):
         if not (self.tries_then and self.tries_now):
             return 0.0
         return angle(self.hits_then / self.tries_then) - angle(self.hits_now / self.tries_now)
-
-    def fallen_by(self, fall: float) -> "Table":
-        """Return the table in which the share has fallen by so much, or else to 0."""
-        share = shifted(self.hits_then / max(1, self.tries_then), -fall)
-        return self.with_hits_now(round(share * self.tries_now))
 
 
 def angle(share: float) -> float:

@@ -1,5 +1,6 @@
 """Comparing what rules do on new rows with their track record. docs/keeping.md has the method."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -43,6 +44,8 @@ class _Test(NamedTuple):
 
     change: Change
     table: Table
+    share_then: float
+    """As it was counted, with no luck taken off."""
 
 
 @dataclass(frozen=True)
@@ -97,8 +100,10 @@ def find_changes(rules: RuleSet, record: TrackRecord | None, rows: Rows) -> Find
         are_clear = p_values([test.table for test in some]) <= level
         return [test.change for test, is_clear in zip(some, are_clear, strict=True) if is_clear]
 
-    broken = [_Test(change, table.with_hits_now(0)) for change, table in decisive]
-    worsened = [_Test(change, table.fallen_by(MEDIUM_CHANGE)) for change, table in decisive]
+    def passing_after(fall: float) -> list[Change]:
+        """Return the failures that would have been found, had each share fallen by so much."""
+        return passing([_fallen(test, fall) for test in decisive])
+
     return Findings(
         rules=rules,
         record=record,
@@ -108,8 +113,8 @@ def find_changes(rules: RuleSet, record: TrackRecord | None, rows: Rows) -> Find
         n_labelled=int(rows.known.any(axis=1).sum()),
         is_weighted=rows.weights is not None,
         changes=passing([test for test in tests if _is_large_enough(test)]),
-        testable={(change.measure, change.place) for change in passing(broken)},
-        telling={change.measure for change in passing(worsened)},
+        testable={(change.measure, change.place) for change in passing_after(math.pi)},
+        telling={change.measure for change in passing_after(MEDIUM_CHANGE)},
     )
 
 
@@ -126,10 +131,11 @@ def _tests_against_record(
             firing_counts = measure == "fires" and bool(lacks_labels[place])
             if topic != "column":
                 fall = Change(measure, place, "lower", fails=is_score or firing_counts)
-                yield _Test(fall, Table.of(before, after, nats))
+                yield _Test(fall, Table.of(before, after, nats), before.value)
             # A rise of the hits is a fall of the misses. No search makes a score too low.
             rise = Change(measure, place, "higher", fails=topic == "column" or firing_counts)
-            yield _Test(rise, Table.of(before.opposite, after.opposite, 0 if is_score else nats))
+            table = Table.of(before.opposite, after.opposite, 0 if is_score else nats)
+            yield _Test(rise, table, before.opposite.value)
 
 
 def _tests_against_guessing(rules: RuleSet, rows: Rows) -> Iterator[_Test]:
@@ -153,7 +159,7 @@ def _tests_against_guessing(rules: RuleSet, rows: Rows) -> Iterator[_Test]:
         where_said = scored.cautious_share(is_true & is_said, is_known & is_said)
         elsewhere = scored.cautious_share(is_true & ~is_said, is_known & ~is_said)
         change = Change(measure, place, "guessing", fails=True)
-        yield _Test(change, Table.of(_slightly_better(elsewhere), where_said))
+        yield _Test(change, Table.of(_slightly_better(elsewhere), where_said), elsewhere.value)
 
 
 def _slightly_better(share: Share) -> Share:
@@ -163,8 +169,13 @@ def _slightly_better(share: Share) -> Share:
     return share._replace(hits=shifted(share.value, LEAST_CHANGE) * share.tries)
 
 
+def _fallen(test: _Test, fall: float) -> _Test:
+    """`fall` is a Cohen's h. One of π takes any share to 0."""
+    return test._replace(table=test.table.with_share_now(shifted(test.share_then, -fall)))
+
+
 def _is_large_enough(test: _Test) -> bool:
-    change, table = test
+    change, table, _ = test
     if change.direction == "guessing":  # Then all of the head start that guessing got is lost.
         return table.fall >= LEAST_CHANGE
     if table.fall >= (LEAST_CHANGE_OF_SCORE if change.measure in _SCORES else LEAST_CHANGE):

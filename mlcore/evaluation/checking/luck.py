@@ -10,20 +10,25 @@ from mlcore.rules.track_record import Topic
 CHOICES_IN_A_COLUMN = 32
 # And of a text, whose recurring words number a few thousand.
 CHOICES_IN_A_TEXT = 2000
+# The whole would be right for rules that fit only noise, and with it even shuffled labels often
+# pass. Half of this share already left no false alarm in ten models of six public sets, and is what
+# the learner itself takes off (`LUCKY_SHARE` of a deviation, squared).
+SHARE_OF_LUCK = 0.2
 
 
 def luck_of(rules: RuleSet) -> dict[Topic, list[float]]:
     """Return the nats to take off each label's, rule's and used column's figures.
 
     A rule of k conditions was the best of up to N ** k, where N is the number of conditions to
-    choose from. As in `mlcore/chance.py`, that is worth k ln N. A label has the luck of every rule
-    that decides it.
+    choose from. As in `mlcore/chance.py`, that is worth up to k ln N. A label has the luck of every
+    rule that decides it.
     """
     n_choices = sum(
         CHOICES_IN_A_TEXT if column.kind == "text" else CHOICES_IN_A_COLUMN
         for column in rules.columns
     )
-    of_rules = [rule.n_conditions * math.log(max(1, n_choices)) for rule in rules]
+    of_condition = SHARE_OF_LUCK * math.log(max(1, n_choices))
+    of_rules = [rule.n_conditions * of_condition for rule in rules]
     return {
         "model": [sum(of_rules)],
         "label": [sum(of_rules[place] for place in _deciding(rules, n)) for n in rules.labels],

@@ -16,7 +16,9 @@ from mlcore.support.messages import counted, quoted, some
 __all__ = ["Check"]
 
 ALL_LABELS = "(all labels)"
-TOO_FEW = "too few rows"
+TOO_FEW, NO_RULES = "too few rows", "no rules"
+NO_CHANGE = "", TOO_FEW, NO_RULES
+"""What the column `change` may say in place of one, in the order in which tables list them."""
 _CHANGES = {
     ("overall_precision", "lower"): "lower precision",
     ("overall_precision", "higher"): "higher precision",
@@ -33,7 +35,7 @@ _CHANGES = {
     ("fires", "lower"): "firing less often",
     ("fires", "higher"): "firing more often",
     ("gaps", "higher"): "more gaps",
-    ("unlisted", "higher"): "new categories",
+    ("unlisted", "higher"): "new or unlisted categories",
     ("large", "higher"): "larger numbers",
     ("small", "higher"): "smaller numbers",
 }
@@ -103,6 +105,8 @@ class Check:
     def labels(self) -> pd.DataFrame:
         """Each label's precision and recall, and the `rows` that have it, then and now."""
         table = self._table("label", self._names("label"), "recall")
+        is_idle = table.index.isin(self.findings.rules.idle_labels)
+        table["change"] = table.change.mask(is_idle, NO_RULES)
         if self.findings.now["overall_recall"][0].tries:
             table = pd.concat([self._table("model", [ALL_LABELS], "overall_recall"), table])
         return _changes_first(table).rename_axis("label")
@@ -202,8 +206,8 @@ def _words(change: Change) -> str:
 
 
 def _changes_first(table: pd.DataFrame) -> pd.DataFrame:
-    ranks = np.select([table.fails, table.change == TOO_FEW, table.change == ""], [0, 3, 2], 1)
-    return table.iloc[np.argsort(ranks, kind="stable")]
+    ranks = pd.Index(NO_CHANGE).get_indexer(pd.Index(table.change))  # That of a change is -1.
+    return table.iloc[np.lexsort([ranks, ~table.fails])]
 
 
 def _records(table: pd.DataFrame) -> list[Any]:

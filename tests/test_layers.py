@@ -228,7 +228,7 @@ def test_only_the_pages_and_their_launcher_import_streamlit():
 APPLYING = """
 import sys
 sys.modules["numba"] = sys.modules["streamlit"] = None  # Importing either now fails.
-import mlcore, mlcore.commands.export, mlcore.commands.predict
+import mlcore, mlcore.commands.check, mlcore.commands.export, mlcore.commands.predict
 from tests.tables import mixed_table
 X, Y = mixed_table(60)
 model = mlcore.load_model(sys.argv[1])

@@ -10,6 +10,8 @@ from mlcore.commands import console, reading
 from mlcore.data.cells import as_text
 from mlcore.data.columns import Column
 from mlcore.data.dataset import Reading
+from mlcore.data.kinds.listings import are_bracketed
+from mlcore.data.labels.separators import find_separators
 from mlcore.data.labels.states import LabelOptions
 from mlcore.data.loading import open_source
 from mlcore.data.options import ReadOptions
@@ -75,11 +77,17 @@ def _label_reading(arguments: Namespace, table: RawTable, rules: RuleSet) -> Rea
     # A label's own column is found anyway, and so is that of grades, which the labels name.
     by_name = {table.match(label.partition(AT_LEAST)[0]) for label in rules.labels}
     named = [name for name in found if name not in by_name]
-    if len(named) == len(rules.labels) == 1 and not _mentions(table, named[0], rules.labels[0]):
+    cells = [cell for name in named for cell in as_text(table.columns[name]).words.tolist()]
+    is_lone = len(named) == len(rules.labels) == 1
+    if is_lone and not any(rules.labels[0] in cell for cell in cells):  # It says yes or no.
         options, named = replace(options, merge_labels={rules.labels[0]: named}), []
+    elif len(named) == 1 and rules.gives_one_class:
+        options = replace(options, kind="category")
     elif named:
-        are_classes = rules.gives_one_class and len(named) == 1
-        options = replace(options, kind="category" if are_classes else "list")
+        marks = options.separator
+        if marks is None and not are_bracketed(cells):
+            marks = find_separators(table.name, named[0], [cell for cell in cells if cell])
+        options = replace(options, kind="list", separator=marks)
     return Reading(
         format=table.format,
         sheet=None,
@@ -90,10 +98,6 @@ def _label_reading(arguments: Namespace, table: RawTable, rules: RuleSet) -> Rea
         left_out={},
         label_options=options.given,
     )
-
-
-def _mentions(table: RawTable, column: str, label: str) -> bool:
-    return any(label in cell for cell in as_text(table.columns[column]).words.tolist())
 
 
 def _text(result: Check) -> str:
@@ -107,11 +111,10 @@ def _table_text(title: str, table: pd.DataFrame) -> str:
     shown = table.head(max(MOST_LINES, n_changed))
     figures = shown.select_dtypes("number").rename_axis(index=None)
     heading, *lines = figures.to_string(float_format="{:.1%}".format, na_rep="-").splitlines()
-    remarks = shown.change.mask(shown.fails, "FAILS: " + shown.change)
     texts = shown.get("text", [""] * len(shown))
     lines = [
         "  ".join(filter(None, [line, remark and f"[{remark}]", text]))
-        for line, remark, text in zip(lines, remarks, texts, strict=True)
+        for line, remark, text in zip(lines, shown.change, texts, strict=True)
     ]
     if n_more := len(table) - len(shown):
         lines.append(f"and {n_more:,} more with no clear change, which --json lists")

@@ -61,7 +61,7 @@ def listed_columns(rules: RuleSet) -> tuple[Column, ...]:
 
 
 def digest_of(rules: RuleSet) -> str:
-    """Sum up all that decides the counts. Rules' numbers and probabilities, and unread columns, do not."""
+    """Sum up all that decides the counts. Rules' numbers and probabilities do not."""
     facts = [
         rules.voting,
         rules.labels,

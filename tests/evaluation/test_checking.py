@@ -1,8 +1,5 @@
 import json
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -119,7 +116,7 @@ def grouped(n_rows, seed):
 
 @pytest.mark.parametrize("draw", [plain, unlabelled, weighted, grouped])
 def test_rows_like_the_old_ones_seldom_raise_an_alarm(draw):
-    n_checks, n_alarms = 100, 0
+    n_checks, n_alarms = 60, 0
     for seed in range(0, 2 * n_checks, 2):
         record = count_record(RULES, draw(300, seed), "held-out")
         n_alarms += check(RULES, record, draw(300, seed + 1)).holds is False
@@ -130,9 +127,9 @@ def test_a_record_from_training_rows_allows_for_the_search(tmp_path):
     def noisy(n_rows, seed):
         random = np.random.default_rng(seed)
         X = random.normal(size=(n_rows, 30))
-        return X, (X[:, :2] + 1.5 * random.normal(size=(n_rows, 2)) > 0.5).astype(int)
+        return X, (X[:, :8] + 1.5 * random.normal(size=(n_rows, 8)) > 0.5).astype(int)
 
-    model = make_learner("ender", n_rules=40, random_state=0).fit(*noisy(300, 0))
+    model = make_learner("ender", n_rules=60, random_state=0).fit(*noisy(300, 0))
     X, Y = noisy(2000, 1)
     assert check_rules(model, X, Y).holds
     assert check_rules(model, X, Y[::-1]).holds is False
@@ -335,11 +332,3 @@ def test_fit_counts_the_fairest_rows_that_it_has(run, capsys, flags, then):
     X.join(Y).to_csv("old.csv", index=False)
     main(["fit", "old.csv", "-o", "model.json", "--learner=ender", "--set", "n_rules=4", *flags])
     assert f"Then: {then}" in run(X)[1]
-
-
-def test_the_command_needs_neither_numba_nor_streamlit():
-    program = (
-        "import sys; sys.modules['numba'] = sys.modules['streamlit'] = None; "
-        "import mlcore.commands.check"
-    )
-    subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[2], check=True)

@@ -129,11 +129,7 @@ class Check:
         if not self.findings.n_labelled:
             del tables["Labels"]
             tables["Rules"] = self.rules.drop(columns=self.rules.filter(regex="^(right|rows)_"))
-        return {
-            title: table.dropna(axis=1, how="all").rename(columns=lambda n: n.replace("_", " "))
-            for title, table in tables.items()
-            if len(table)
-        }
+        return {title: _readable(table) for title, table in tables.items() if len(table)}
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain values for JSON. A share of no rows is None."""
@@ -207,7 +203,13 @@ def _words(change: Change) -> str:
 
 def _changes_first(table: pd.DataFrame) -> pd.DataFrame:
     ranks = pd.Index(NO_CHANGE).get_indexer(pd.Index(table.change))  # That of a change is -1.
-    return table.iloc[np.lexsort([ranks, ~table.fails])]
+    return table.iloc[np.lexsort((ranks, ~table.fails.to_numpy()))]
+
+
+def _readable(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.assign(change=table.change.mask(table.fails, "FAILS: " + table.change))
+    table = table.drop(columns="fails").dropna(axis=1, how="all")
+    return table.rename(columns=lambda name: name.replace("_", " "))
 
 
 def _records(table: pd.DataFrame) -> list[Any]:

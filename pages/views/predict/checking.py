@@ -20,7 +20,6 @@ from pages.views.shared import score_views
 
 _LATEST = "latest_check"
 _MEANINGS = {
-    "fails": "Whether the rules do not hold because of this.",
     "change": "Only a change that is beyond chance, and more than a trifle, is named.",
     "precision": "Of the rows that are given the label, the share that have it.",
     "recall": "Of the rows that have the label, the share that are given it.",
@@ -55,8 +54,7 @@ def result_for(rules: RuleSet, data: Dataset) -> Check:
 
 
 def show_sentence(result: Check) -> None:
-    with st.container(key="check"):
-        safe_text.show_answer(result.sentence, result.holds)
+    safe_text.show_answer(result.sentence, result.holds)
 
 
 def show_details(result: Check, data: Dataset) -> None:
@@ -86,8 +84,10 @@ def _show_table(title: str, table: pd.DataFrame) -> None:
         else:
             formats[name] = st.column_config.Column(help=meaning)
     percentages = table.assign(**{name: 100 * table[name] for name in shares})
+    if (table.change != "").any():  # Left to itself, it is as narrow as its many empty cells.
+        formats["change"] = st.column_config.Column(width=170, help=_MEANINGS["change"])
     if "text" in table:  # It says which rule this is, so it must not be out of view.
-        percentages.insert(2, "text", percentages.pop("text"))
+        percentages.insert(1, "text", percentages.pop("text"))
         formats["text"] = st.column_config.Column(width=260)
     style.tall_table(f"check-{title}", percentages, column_config=formats, placeholder="")
 

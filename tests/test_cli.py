@@ -80,7 +80,9 @@ def test_fit_never_trains_on_the_test_file(run, folder):
     assert status == 0
     assert out.index("30 held-out rows") < out.index("60 training rows")
     assert "Generation" not in err
-    assert (folder / "m.json").read_bytes() == (folder / "model.json").read_bytes()
+    tested, untested = (json.loads((folder / n).read_bytes()) for n in ("m.json", "model.json"))
+    assert tested.pop("track_record") != untested.pop("track_record")
+    assert tested == untested
 
 
 def test_fit_types_its_settings_and_shows_progress_on_a_terminal(run, monkeypatch):

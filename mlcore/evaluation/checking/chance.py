@@ -46,8 +46,10 @@ class Table(NamedTuple):
             tries_now=tries_now,
         )
 
-    def with_share_now(self, share: float) -> "Table":
-        return self._replace(hits_now=round(share * self.tries_now) if self.tries_now else 0)
+    def fallen_by(self, fall: float) -> "Table":
+        """Return the table in which the share has fallen by so much, or else to 0."""
+        share = shifted(self.hits_then / max(1, self.tries_then), -fall)
+        return self._replace(hits_now=round(share * self.tries_now))
 
     @property
     def most_extreme(self) -> "Table":

@@ -21,6 +21,7 @@ Direction = Literal["lower", "higher", "guessing"]
 # enough rows any change is beyond chance, so one under the first two is passed over. Being right is
 # what the rules are for, so there half of a small change counts: 50% to 45%, or 90% to 87%.
 LEAST_CHANGE, LEAST_CHANGE_OF_SCORE, MEDIUM_CHANGE = 0.2, 0.1, 0.5
+TOTAL_CHANGE = math.pi  # From 100% to 0%.
 # For a rule that seldom fires, twice or half as often is much, however few rows that is.
 MANY_TIMES = 2
 # A rule is judged by its labels, and not by how often it fires, if this share of the rows has them.
@@ -44,8 +45,6 @@ class _Test(NamedTuple):
 
     change: Change
     table: Table
-    share_then: float
-    """As it was counted, with no luck taken off."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ def find_changes(rules: RuleSet, record: TrackRecord | None, rows: Rows) -> Find
 
     def passing_after(fall: float) -> list[Change]:
         """Return the failures that would have been found, had each share fallen by so much."""
-        return passing([_fallen(test, fall) for test in decisive])
+        return passing([_Test(change, table.fallen_by(fall)) for change, table in decisive])
 
     return Findings(
         rules=rules,
@@ -113,7 +112,7 @@ def find_changes(rules: RuleSet, record: TrackRecord | None, rows: Rows) -> Find
         n_labelled=int(rows.known.any(axis=1).sum()),
         is_weighted=rows.weights is not None,
         changes=passing([test for test in tests if _is_large_enough(test)]),
-        testable={(change.measure, change.place) for change in passing_after(math.pi)},
+        testable={(change.measure, change.place) for change in passing_after(TOTAL_CHANGE)},
         telling={change.measure for change in passing_after(MEDIUM_CHANGE)},
     )
 
@@ -131,11 +130,11 @@ def _tests_against_record(
             firing_counts = measure == "fires" and bool(lacks_labels[place])
             if topic != "column":
                 fall = Change(measure, place, "lower", fails=is_score or firing_counts)
-                yield _Test(fall, Table.of(before, after, nats), before.value)
+                yield _Test(fall, Table.of(before, after, nats))
             # A rise of the hits is a fall of the misses. No search makes a score too low.
             rise = Change(measure, place, "higher", fails=topic == "column" or firing_counts)
             table = Table.of(before.opposite, after.opposite, 0 if is_score else nats)
-            yield _Test(rise, table, before.opposite.value)
+            yield _Test(rise, table)
 
 
 def _tests_against_guessing(rules: RuleSet, rows: Rows) -> Iterator[_Test]:
@@ -159,7 +158,7 @@ def _tests_against_guessing(rules: RuleSet, rows: Rows) -> Iterator[_Test]:
         where_said = scored.cautious_share(is_true & is_said, is_known & is_said)
         elsewhere = scored.cautious_share(is_true & ~is_said, is_known & ~is_said)
         change = Change(measure, place, "guessing", fails=True)
-        yield _Test(change, Table.of(_slightly_better(elsewhere), where_said), elsewhere.value)
+        yield _Test(change, Table.of(_slightly_better(elsewhere), where_said))
 
 
 def _slightly_better(share: Share) -> Share:
@@ -169,13 +168,8 @@ def _slightly_better(share: Share) -> Share:
     return share._replace(hits=shifted(share.value, LEAST_CHANGE) * share.tries)
 
 
-def _fallen(test: _Test, fall: float) -> _Test:
-    """`fall` is a Cohen's h. One of π takes any share to 0."""
-    return test._replace(table=test.table.with_share_now(shifted(test.share_then, -fall)))
-
-
 def _is_large_enough(test: _Test) -> bool:
-    change, table, _ = test
+    change, table = test
     if change.direction == "guessing":  # Then all of the head start that guessing got is lost.
         return table.fall >= LEAST_CHANGE
     if table.fall >= (LEAST_CHANGE_OF_SCORE if change.measure in _SCORES else LEAST_CHANGE):

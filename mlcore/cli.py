@@ -85,13 +85,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_list(fit, "--set", "KEY=VALUE", "parameters, such as generations=50 voting=weighted")
     add("--guidance", metavar="FILE", help="statements such as NEVER height, one on each line")
     add("--seed", type=int, default=0, metavar="N", help="one seed gives one model (0)")
-    held = "a share of the rows, such as 0.25, to score the rules on instead of learning from (0)"
-    add("--hold-out", type=float, metavar="SHARE", help=held)
-    by = (
-        "a column of groups, which are held out whole, or of dates or years, whose latest are held "
-        "out; the share is then 0.25 unless given"
-    )
-    add("--hold-out-by", metavar="NAME", help=by)
+    _add_holding_out(fit)
     _add_reading(fit, with_labels=True)
 
     predict = command("predict", "write a 0/1 column for each label, for the rows of a file")
@@ -113,9 +107,32 @@ def _parser() -> argparse.ArgumentParser:
     _add_check(
         command("check", "say whether a model's rules still hold on a file (status 1 if not)")
     )
+    _add_update(command("update", "bring a model up to date with new rows, changing few rules"))
     _add_compare(command("compare", "cross-validate learners on the same folds of data files"))
     _add_rank(command("rank", "test whether learners differ over several data sets"))
     return parser
+
+
+def _add_holding_out(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    held = "a share of the rows, such as 0.25, to score the rules on instead of learning from (0)"
+    add("--hold-out", type=float, metavar="SHARE", help=held)
+    by = (
+        "a column of groups, which are held out whole, or of dates or years, whose latest are held "
+        "out; the share is then 0.25 unless given"
+    )
+    add("--hold-out-by", metavar="NAME", help=by)
+
+
+def _add_update(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL.json", help="from fit or from the dashboard, or typed rules")
+    _add_holding_out(parser)
+    _add_reading(parser, with_labels=True)
+    add("new", metavar="NEW_FILE", help="labelled rows that have come since FILE")
+    add("-o", "--output", required=True, metavar="NEW_MODEL.json", help="where to save the model")
+    declined = "the numbers of rules to leave as they were"
+    add("--decline", type=int, nargs="+", action="extend", default=[], metavar="N", help=declined)
 
 
 def _add_check(parser: argparse.ArgumentParser) -> None:

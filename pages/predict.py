@@ -10,10 +10,11 @@ from mlcore.data.options import ReadOptions
 from mlcore.data.reading.source import Source
 from mlcore.rules import rule_html
 from mlcore.rules.ruleset import RuleSet
+from mlcore.runs.storage.kept_files import RowsFile
 from mlcore.support.errors import DataError
 from pages.state import data_choice, session
 from pages.ui import safe_text, style
-from pages.views.predict import all_rows, checking, one_row
+from pages.views.predict import all_rows, checking, one_row, update_offer
 from pages.views.shared import file_fields, file_pickers
 
 LAYOUT = "encoding", "delimiter", "quote", "sheet", "header_row", "decimal", "day_first"
@@ -28,9 +29,24 @@ def open_rows(name: str, content: bytes) -> Source:
 
 @st.cache_resource(max_entries=4, show_spinner="Reading the rows…")
 def read_rows(
-    name: str, content: bytes, columns: tuple, labels: tuple[str, ...], like: Any, **choices: Any
+    name: str,
+    content: bytes,
+    columns: tuple,
+    labels: tuple[str, ...],
+    like: Any,
+    are_classes: bool,
+    **choices: Any,
 ) -> Dataset:
-    return open_rows(name, content).rows(columns, labels, ReadOptions.of(**choices), like)
+    options = ReadOptions.of(**choices)
+    return open_rows(name, content).rows(columns, labels, options, like, are_classes=are_classes)
+
+
+def layout_keys(file: RowsFile) -> dict[str, str]:
+    return {name: f"{name} of {file.key}" for name in LAYOUT}
+
+
+def layout_choices(file: RowsFile) -> dict[str, Any]:
+    return {name: st.session_state.get(key) for name, key in layout_keys(file).items()}
 
 
 def choose_model() -> RuleSet | None:
@@ -45,9 +61,8 @@ def choose_rows(rules: RuleSet) -> Dataset | None:
     file_pickers.new_rows()
     if (file := visit.new_rows) is None:
         return None
-    keys = {name: f"{name} of {file.key}" for name in LAYOUT}
-    choices = {name: st.session_state.get(key) for name, key in keys.items()}
-    choices["like"] = data_choice.training_reading(visit)
+    choices = layout_choices(file)
+    choices |= {"like": data_choice.training_reading(visit), "are_classes": rules.gives_one_class}
     source = rows = None
     outcome = st.container()
     try:
@@ -58,7 +73,7 @@ def choose_rows(rules: RuleSet) -> Dataset | None:
             safe_text.show_error(error)
     if source is not None:
         with st.expander("How to read it", expanded=rows is None):
-            layout_controls(source, keys)
+            layout_controls(source, layout_keys(file))
     return rows
 
 
@@ -80,6 +95,12 @@ def layout_controls(source: Source, keys: dict[str, str]) -> None:
 def show_file(rules: RuleSet, data: Dataset) -> None:
     result = checking.result_for(rules, data)
     checking.show_sentence(result)
+    if data.annotated.any() and (file := visit.new_rows):
+        source, options = (
+            open_rows(file.title, file.content),
+            ReadOptions.of(**layout_choices(file)),
+        )
+        update_offer.show(source, options, is_urgent=result.holds is False)
     safe_text.show_dangers(data.notices)
     safe_text.show_facts(data.notices)
     views = {
@@ -90,6 +111,8 @@ def show_file(rules: RuleSet, data: Dataset) -> None:
     style.tabs("predict_view", views, data)
 
 
+if visit.relearning and visit.relearning is visit.run and visit.before_update:
+    st.switch_page("pages/rules.py")  # There the update is awaited, and its changes are shown.
 files, main = st.columns([1, 4], gap="medium")
 with files:
     model = choose_model()

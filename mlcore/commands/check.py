@@ -21,6 +21,7 @@ from mlcore.data.weights import checked_weights
 from mlcore.evaluation.checking.inputs import check, rows_of
 from mlcore.evaluation.checking.report import NO_CHANGE, Check
 from mlcore.rules.model_file import SavedModel
+from mlcore.rules.prediction_table import Predictions
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.track_counting import Rows, count_record
 from mlcore.support.errors import DataError
@@ -55,8 +56,10 @@ def _read(path: str, saved: SavedModel, arguments: Namespace) -> Rows:
     weight = arguments.weight and table.find(arguments.weight, asker=" for --weight")
     if weight and weight not in (column.name for column in columns):
         columns += (Column(weight, "number"),)
-    data = source.rows(columns, rules.labels, options, _label_reading(arguments, table, rules))
-    console.note(f"{source.name}: {n}" if arguments.then else n for n in data.notices)
+    like = _label_reading(arguments, table, rules)
+    data = source.rows(columns, rules.labels, options, like, are_classes=rules.gives_one_class)
+    notices = [*data.notices, *Predictions(rules, data).notices]
+    console.note(f"{source.name}: {n}" if arguments.then else n for n in notices)
     if arguments.labels and not data.annotated.any():
         raise DataError(
             f"No label of the model was found in {in_full(*arguments.labels)} of {source.name}. "

@@ -8,13 +8,12 @@ from typing import Any
 import pandas as pd
 
 from mlcore import metrics
-from mlcore.commands import console, reading
-from mlcore.data.dataset import Dataset
+from mlcore.commands import console, learning, reading
 from mlcore.data.formats.files import File
 from mlcore.data.formats.text import TextFile
 from mlcore.data.notices import Notice
 from mlcore.data.split_wording import about_split
-from mlcore.data.splits import USUAL_SHARE, groups_of, hold_out
+from mlcore.data.splits import groups_of
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation import breakdown, past_dates, verdict
 from mlcore.evaluation.checking.inputs import record_of
@@ -44,14 +43,14 @@ def run(arguments: Namespace) -> None:
     if arguments.guidance:
         _guide(learner, arguments)
     data, by = reading.dataset_and_by(arguments, arguments.file, arguments.test)
-    split = hold_out(data, _held_out_share(arguments, data), seed=0, by=by)
+    split = learning.split(arguments, data, by)
     console.note(notice for notice in reading.notices(data) if not _is_about_rare_labels(notice))
     console.note(about_split(data, split, by))
     if learner.needs_whole_rows and (labelled := data.labelled[split.train]).any():
         notice = whole_row_notice(arguments.learner, labelled, data.annotated[split.train])
         console.note(filter(None, [notice]))
         split = split._replace(train=split.train[labelled])
-    rules = _fitted(learner, data, split.train).rules_
+    rules = learning.fitted(learner, data, split.train).rules_
     tried = Inspection(rules, data, split, groups_of(data, by))
     saved = replace(learner.saved_model(rules), track_record=record_of(tried))
     saved.with_ids_of(data).save(output)
@@ -60,18 +59,6 @@ def run(arguments: Namespace) -> None:
     size = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
     console.write(f"Saved {size} to {arguments.output}.\n")
     console.write(f"\n{_verdict(tried)}\n\n{_score_table(tried)}\n")
-
-
-def _held_out_share(arguments: Namespace, data: Dataset) -> float:
-    share, has_column = arguments.hold_out, arguments.hold_out_by is not None
-    if data.given_test is not None and (share or has_column):
-        flag = "--hold-out-by" if has_column else "--hold-out"
-        raise DataError(f"There is a test file, whose rows are held out. Leave out {flag}.")
-    if share is None:
-        return USUAL_SHARE if has_column else 0
-    if share == 0 and has_column:
-        raise DataError("--hold-out 0 holds out no rows. Give a share, or leave out --hold-out-by.")
-    return share
 
 
 def _is_about_rare_labels(notice: str) -> bool:
@@ -89,18 +76,6 @@ def _guide(learner: Any, arguments: Namespace) -> None:
     text = TextFile(File(path.name, path.read_bytes()))
     console.note(text.notices())
     learner.guidance = "".join(text.lines()).rstrip() or None
-
-
-def _fitted(learner: Any, data: Dataset, rows: Any) -> Any:
-    X, Y = data.X.iloc[rows], data.Y.iloc[rows]
-    try:
-        console.show_progress("Learning. The first run compiles the engine, which takes a while.")
-        for trainer in learner.fit_in_steps(X, Y, data.weights_of(rows)):
-            total = "" if learner.generations is None else f" of {learner.generations}"
-            console.show_progress(f"Generation {trainer.generation}{total}")
-        return learner
-    finally:
-        console.show_progress("")
 
 
 def _verdict(tried: Inspection) -> str:

@@ -13,8 +13,8 @@ from mlcore.data.kinds.string_kinds import MARKED_AS_TEXT
 from mlcore.evaluation.inspection import FEW_ROWS, Inspection
 from mlcore.evaluation.row_counts import RowCounts
 from mlcore.evaluation.segments import MOST_SEGMENTS, OTHERS, Segment, pooled, segments_of
-from mlcore.evaluation.uncertainty import ScoredRows, Share
 from mlcore.evaluation.verdict import counts_text, percent
+from mlcore.metrics.uncertainty import ScoredRows, Share
 from mlcore.rules.trimming import MOST_CHOICES
 from mlcore.support.remembering import remembered
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mlcore.data.outcomes import with_lower_grades
 from mlcore.evaluation.inspection import Inspection, Part
-from mlcore.evaluation.uncertainty import Floats, Share, ratio
+from mlcore.metrics.uncertainty import Floats, Share, ratio
 from mlcore.rules.ruleset import Decision
 from mlcore.support.remembering import remembered
 

@@ -13,7 +13,7 @@ from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.evaluation.row_counts import RowCounts
-from mlcore.evaluation.uncertainty import ScoredRows
+from mlcore.metrics.uncertainty import ScoredRows
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.editing import without_condition
 from mlcore.rules.explaining import term_values

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from mlcore.evaluation.inspection import Inspection, Part
 from mlcore.evaluation.row_counts import RowCounts
-from mlcore.evaluation.uncertainty import Floats, ratio
+from mlcore.metrics.uncertainty import Floats, ratio
 
 # More distinct probabilities than this are pooled with their neighbours, which moves an AUC by
 # less than its third decimal.

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mlcore.evaluation.uncertainty import ScoredRows, Share
+from mlcore.metrics.uncertainty import ScoredRows, Share
 
 
 class RowCounts(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from mlcore.evaluation import resampled_scores
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evaluation.uncertainty import Estimate, Share
+from mlcore.metrics.uncertainty import Estimate, Share
 from mlcore.support.messages import counted
 from mlcore.support.remembering import remembered
 

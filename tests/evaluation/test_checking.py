@@ -11,8 +11,8 @@ from mlcore.cli import main
 from mlcore.commands import check as command
 from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset
-from mlcore.evaluation.checking.chance import Table, p_values, shared_level, without_luck
 from mlcore.evaluation.checking.inputs import check, check_rules, with_record
+from mlcore.evaluation.checking.share_tests import Table, p_values, shared_level, without_luck
 from mlcore.metrics.uncertainty import ScoredRows
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules

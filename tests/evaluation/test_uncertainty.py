@@ -11,7 +11,7 @@ from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation import resampled_scores
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evaluation.row_counts import RowCounts
-from mlcore.evaluation.uncertainty import ScoredRows, ratio
+from mlcore.metrics.uncertainty import ScoredRows, ratio
 from tests.rules.toy import ANY
 
 

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from mlcore.evaluation.checking.chance import Table, p_values, shared_level, shifted
 from mlcore.evaluation.checking.luck import luck_of
+from mlcore.evaluation.checking.share_tests import Table, p_values, shared_level, shifted
 from mlcore.metrics.uncertainty import Share
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.track_counting import Rows, count_record, judge_claim

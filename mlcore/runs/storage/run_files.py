@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlcore.evaluation.checking.inputs import record_of
 from mlcore.evolution.state import State
 from mlcore.learners.updating import Earlier
 from mlcore.rules.bundle import pack_rules
@@ -57,7 +58,8 @@ def pack(run: Run) -> dict[str, Part]:
         return write_npz(ARRAYS_VERSION, {str(n): as_array(packed) for n, packed in edits.items()})
 
     def write_model() -> bytes:
-        return history.saved_model(editor.rules, editor.generation).to_whole_json()
+        saved = history.saved_model(editor.rules, editor.generation)
+        return replace(saved, track_record=record_of(editor.current)).to_whole_json()
 
     parts = {
         SUBJECT: Part(None, lambda: write_subject(run.subject)),

@@ -10,8 +10,8 @@ from mlcore.evaluation import past_dates
 from mlcore.evaluation.inspection import FEW_ROWS, PART_NAMES, Inspection
 from mlcore.evaluation.row_counts import RowCounts
 from mlcore.evaluation.rule_stability import times_found
-from mlcore.evaluation.uncertainty import Estimate
 from mlcore.evaluation.verdict import percent, share_text
+from mlcore.metrics.uncertainty import Estimate
 from mlcore.rules import rule_html
 from mlcore.rules.guidance import Guidance, Promise
 from mlcore.rules.guidance_text import where

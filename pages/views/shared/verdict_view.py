@@ -4,8 +4,8 @@ from html import escape
 
 from mlcore.evaluation import breakdown, readability_cost, resampled_scores, verdict
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
-from mlcore.evaluation.uncertainty import Estimate
 from mlcore.metrics import metric_for
+from mlcore.metrics.uncertainty import Estimate
 from mlcore.rules.guidance import Guidance
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs import rival

@@ -1,0 +1,39 @@
+"""What `fit` and `update` share: holding out rows, and learning from the rest."""
+
+from argparse import Namespace
+from typing import Any
+
+import pandas as pd
+
+from mlcore.commands import console
+from mlcore.data.dataset import Dataset
+from mlcore.data.splits import USUAL_SHARE, Split, hold_out
+from mlcore.support.errors import DataError
+
+
+def split(arguments: Namespace, data: Dataset, by: pd.Series | None) -> Split:
+    return hold_out(data, _held_out_share(arguments, data), seed=0, by=by)
+
+
+def _held_out_share(arguments: Namespace, data: Dataset) -> float:
+    share, has_column = arguments.hold_out, arguments.hold_out_by is not None
+    if data.given_test is not None and (share or has_column):
+        flag = "--hold-out-by" if has_column else "--hold-out"
+        raise DataError(f"There is a test file, whose rows are held out. Leave out {flag}.")
+    if share is None:
+        return USUAL_SHARE if has_column else 0
+    if share == 0 and has_column:
+        raise DataError("--hold-out 0 holds out no rows. Give a share, or leave out --hold-out-by.")
+    return share
+
+
+def fitted(learner: Any, data: Dataset, rows: Any) -> Any:
+    X, Y = data.X.iloc[rows], data.Y.iloc[rows]
+    try:
+        console.show_progress("Learning. The first run compiles the engine, which takes a while.")
+        for trainer in learner.fit_in_steps(X, Y, data.weights_of(rows)):
+            total = "" if learner.generations is None else f" of {learner.generations}"
+            console.show_progress(f"Generation {trainer.generation}{total}")
+        return learner
+    finally:
+        console.show_progress("")

@@ -7,13 +7,23 @@ from functools import partial
 import streamlit as st
 
 from mlcore.rules import rule_html
+from mlcore.rules.unmeasured import is_measured
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage.kept_files import ModelFile
-from mlcore.support.messages import some
+from mlcore.support.messages import MOST_SHOWN
 from pages.state import run_control, session
 from pages.ui import safe_text, style
-from pages.views.rules import decision, guidance_box, headline, report, rule_browser, scores, size
+from pages.views.rules import (
+    beside_learned,
+    decision,
+    guidance_box,
+    headline,
+    report,
+    rule_browser,
+    scores,
+    size,
+)
 from pages.views.shared import downloads, file_pickers, risk_table
 
 visit = session.visit()
@@ -41,6 +51,8 @@ def show(source: Run | ModelFile, editor: RuleEditor) -> None:
         headline.show(source, editor)
         if isinstance(source, Run):
             progress_note(source, editor)
+        else:
+            beside_learned.lead(editor)
     views: dict[str, Callable[[RuleEditor], None]] = {
         "Rules": rule_browser.show,
         "Size": size.show,
@@ -51,6 +63,7 @@ def show(source: Run | ModelFile, editor: RuleEditor) -> None:
         views["Report"] = partial(report.show, source)
     else:
         del views["Size"]
+        views["Against learned rules"] = beside_learned.show
     style.tabs("rules_view", views, editor)
 
 
@@ -58,23 +71,29 @@ def show_file(file: ModelFile) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         file_pickers.model()
         if editor := visit.editor:
-            st.caption(
-                "Tried on the current data. If it was trained on the held-out rows too, their "
-                "scores flatter it."
+            caption = (
+                "Tried on the current data. If the rules were made with the held-out rows in "
+                "view, those scores flatter them."
             )
+            if not is_measured(file.rules):
+                caption += " Their probabilities are estimated from the training rows."
+            st.caption(caption)
         else:
             st.space("stretch")
             downloads.menu(replace(file.saved, rules=file.rules))
     if editor:
         show(file, editor)
         return
-    safe_text.show_notices(
-        [
-            f"The current data lacks the model's {some(file.lacking(visit.subject), 6)}. To score "
-            "or edit these rules, load the data that they were made for on the Data page."
-        ]
+    reasons = [misfit.sentence for misfit in file.misfits(visit.subject)]
+    if len(reasons) > MOST_SHOWN:
+        reasons[MOST_SHOWN:] = [f"And {len(reasons) - MOST_SHOWN:,} more."]
+    lead = (
+        "These rules do not fit the current data. To score or edit them, load the data that they "
+        "were made for on the Data page. Predict does not need it."
     )
-    st.html(rule_html.whole(file.rules) + risk_table.html(file.rules))
+    safe_text.show_notices([lead, *reasons])
+    risks = risk_table.html(file.rules) if is_measured(file.rules) else ""
+    st.html(rule_html.whole(file.rules) + risks)
 
 
 if visit.model_file:

@@ -180,12 +180,25 @@ def in_database(database, rules, X, probabilities=False):
     return [row[1:] for row in sorted(rows)]
 
 
+def as_read(columns):
+    """Return what decides how each column is read. Only an order's sequence matters."""
+    return {
+        (c.name, c.kind, c.notation, (tuple if c.kind == "ordered" else frozenset)(c.categories))
+        for c in columns
+    }
+
+
 def assert_forms_agree(model, X, databases, folder):
     rules, text = model.rules_, export(model.rules_, "text")
     expected, probabilities = rules.predict(X).tolist(), rules.predict_proba(X)
     blank = replace(rules, rules=(), pass_marks=(0,) * len(rules.pass_marks), decision=Decision())
     assert parse_rules(text, blank).predict(X).tolist() == expected
     assert parse_rules(text, rules) == rules
+    (folder / "rules.txt").write_text(text, "utf-8")
+    typed = load_model(folder / "rules.txt").rules_
+    assert (typed.labels, typed.predict(X).tolist()) == (rules.labels, expected)
+    # The reader then treats a file alike for both, so it need not be read again.
+    assert as_read(typed.used_columns) == as_read(trimmed(rules, most_choices=0).used_columns)
     model.save(folder / "model.json")
     assert (loaded := load_model(folder / "model.json")).rules_ == trimmed(rules)
     assert loaded.predict(X).tolist() == model.predict(X).tolist()

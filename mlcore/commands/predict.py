@@ -15,14 +15,19 @@ from mlcore.data.formats.files import DiskFile
 from mlcore.data.loading import open_source
 from mlcore.data.notices import Notices
 from mlcore.data.options import ReadOptions
+from mlcore.data.raw_table import RawTable
 from mlcore.data.reading.document import Document, open_for_batches
 from mlcore.data.reading.new_rows import read_in_batches
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.prediction_table import warn_of_changed_cells
 from mlcore.rules.probability_names import name_clash, probability_name
+from mlcore.rules.unmeasured import NO_PROBABILITIES, is_measured
 from mlcore.support.errors import DataError
 from mlcore.support.messages import in_full
 from mlcore.support.safe_csv import to_csv
+
+Batch = tuple[pd.DataFrame, pd.DataFrame]
+"""Some rows' features, and the columns that are kept."""
 
 
 def run(arguments: Namespace) -> None:
@@ -37,7 +42,7 @@ def run(arguments: Namespace) -> None:
         console.write_parts(_as_csv(tables, document, output), output)
     finally:
         console.show_progress("")
-    console.note(notices.sentences())
+    console.note([*saved.notices, *notices.sentences()])
 
 
 def _predictions(
@@ -48,6 +53,8 @@ def _predictions(
     notices: Notices,
 ) -> Iterator[pd.DataFrame]:
     rules = saved.rules
+    if arguments.probabilities and not is_measured(rules):
+        raise DataError(NO_PROBABILITIES)
     if arguments.probabilities and (clash := name_clash(rules.labels)):
         raise DataError(clash)
     probability_names = [*map(probability_name, rules.labels)] if arguments.probabilities else []
@@ -60,9 +67,8 @@ def _predictions(
             what = "a label" if found in rules.labels else "a label's probability"
             raise DataError(f"{in_full(name)} is {what}, which the output has. Keep others.")
     options = replace(options, gaps=reading.gaps(arguments.gaps, first.columns))
-    for X, ids in read_in_batches(
-        chain([first], batches), rules.used_columns, kept, options, notices
-    ):
+    read = read_in_batches(chain([first], batches), rules.used_columns, kept, options, notices)
+    for X, ids in _naming_lines(read, saved, first):
         totals = rules.tally(rules.fires(X))
         if saved.picks_likeliest:
             likeliest = rules.probabilities(totals).argmax(axis=1)
@@ -74,6 +80,18 @@ def _predictions(
         if arguments.probabilities:
             parts.append(pd.DataFrame(rules.probabilities(totals), columns=probability_names))
         yield pd.concat(parts, axis=1)
+
+
+def _naming_lines(read: Iterable[Batch], saved: SavedModel, first: RawTable) -> Iterator[Batch]:
+    """With typed rules, the fault in a column may be theirs: a typo, or a guess at its kind."""
+    try:
+        yield from read
+    except DataError as error:
+        if saved.text is None or error.column is None:
+            raise
+        names = None if first.match(error.column) else first.columns
+        hint = saved.text.about_column(error.column, names)
+        raise DataError(f"{error} {hint}".strip()) from error
 
 
 def _as_csv(

@@ -30,6 +30,7 @@ from mlcore.rules.expressions import (
 )
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
+from mlcore.rules.unmeasured import is_measured
 
 __all__ = ["Inspection"]
 
@@ -195,9 +196,8 @@ class Inspection:
         """Return the metrics that suit the rules. `score` gives the other objectives too."""
         rows, names = getattr(self.split, part), metrics.suited_metrics(self.target)
         truth, weights = self._Y[rows], self.weights_in(part)
-        return metrics.evaluate(
-            truth, self.predicted[rows], self.probabilities(part), weights, names
-        )
+        chances = self.probabilities(part) if is_measured(self.rules) else None
+        return metrics.evaluate(truth, self.predicted[rows], chances, weights, names)
 
     def baseline_scores(self, part: Part) -> dict[str, float]:
         """Return, for each metric of `scores`, the score of its best constant prediction."""

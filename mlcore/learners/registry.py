@@ -74,6 +74,10 @@ def description(name: str) -> str:
 
 def make_learner(name: str, **parameters: Any) -> Any:
     """Return a new estimator of one of the `LEARNERS`."""
+    return _with_parameters(name, parameters)
+
+
+def _with_parameters(name: str, parameters: Mapping[str, Any]) -> Any:
     if name not in LEARNERS:
         raise ValueError(f"There is no learner {name!r}. Choose from: {', '.join(LEARNERS)}.")
     learner = LEARNERS[name]()
@@ -84,17 +88,17 @@ def make_learner(name: str, **parameters: Any) -> Any:
 
 
 def load_model(path: str | os.PathLike[str]) -> RuleLearner:
-    """Return the fitted estimator that a model file holds."""
+    """Return the fitted estimator that a model file, or a text file of rules, holds."""
     return restored(SavedModel.load(path), Path(path).name)
 
 
 def restored(saved: SavedModel, name: str) -> RuleLearner:
     try:
-        learner = make_learner(saved.learner, **saved.settings)
+        learner = _with_parameters(saved.learner, saved.settings)
         if isinstance(learner, GCClassifier):
             learner.set_params(**NOT_IN_FORMAT_1 | saved.settings)
         if not isinstance(learner, RuleLearner):
             raise ValueError(f"{saved.learner} learns no rules.")
-    except (TypeError, ValueError) as error:
+    except ValueError as error:
         raise DataError(f"{name} cannot be opened: {error}") from error
     return learner.restore(saved)

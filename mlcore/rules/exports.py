@@ -13,6 +13,7 @@ from mlcore.rules.codegen.sql.select import (
     to_sql,
 )
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.text_writing import write_text
 from mlcore.rules.trimming import trimmed
 from mlcore.support.errors import DataError
 from mlcore.support.safe_csv import to_csv
@@ -45,7 +46,7 @@ def export(
     listed = rules.unmuted  # A list has no probabilities, so it could not obey a cut-off.
     match form:
         case "text":
-            return f"# {listed.how_rules_combine}\n{listed}\n"
+            return write_text(listed)
         case "csv":
             frame = listed.to_frame().assign(edited=[int(rule.edited) for rule in listed])
             frame.index = pd.Index(listed.numbers, name="rule")

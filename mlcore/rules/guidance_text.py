@@ -13,8 +13,7 @@ AT MOST 2 CONDITIONS
 """
 
 import math
-from collections.abc import Callable, Collection
-from typing import TypeVar
+from collections.abc import Collection
 
 from mlcore.rules.expressions import FINDING, Condition, conditions
 from mlcore.rules.guidance import (
@@ -33,8 +32,6 @@ from mlcore.rules.printing import expression_text, name_text
 from mlcore.rules.ruleset import MOST_POINTS, Rule, RuleSet
 from mlcore.rules.voting import POINTS_PER_LOGIT
 from mlcore.support.limits import MAX_GUIDANCE_BYTES, check_guidance_size
-
-Item = TypeVar("Item")
 
 _MEASURES: dict[str, Measure] = {
     "precision": "precision",
@@ -229,12 +226,3 @@ class _StatementParser(LineParser):
         if cost <= 0:
             self._fail("Expected a number above 0 here: the false alarms that a miss costs.", token)
         return cost
-
-    def _label(self) -> str:
-        return self._name(self._like.labels, "label")
-
-    def _several(self, read: Callable[[], Item]) -> list[Item]:
-        items = [read()]
-        while self._take(","):
-            items.append(read())
-        return items

@@ -8,7 +8,15 @@
     IF 1 < x × y ≤ 2 AND x per z > 3 THEN a
     IF 2 × x − ifmissing(y, 1) ÷ (z + [colour = red]) > 3 THEN a
     IF x > 3 THEN no label          where the first rule decides
+    PREDICT FIRST                   likewise
     OTHERWISE a                     where each row gets exactly one class
+
+These lines say what rules alone cannot. They matter only to a text that has no model beside it.
+
+    LABELS a, b, c                  or GRADES, from the lowest up
+    READ health AS ordered {poor, fair, good}
+    READ price, cost AS number WITH decimal ",", unit "€"
+    SCALE 2.5                       the points that multiply a label's odds by e
 
 Keywords take any case, and `<=`, `>=`, `!=`, `<>`, `-`, `*` and `/` may stand for the signs.
 """
@@ -17,16 +25,18 @@ import difflib
 import json
 import math
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple, NoReturn, cast
+from typing import Any, NamedTuple, NoReturn, TypeVar, cast, get_args
 
 import pandas as pd
 from scipy.special import expit
 
-from mlcore.data.columns import Column, TrimmedColumn
+from mlcore.data.columns import Column, Kind, TrimmedColumn
+from mlcore.data.notation import Notation
 from mlcore.data.words import pattern
 from mlcore.rules.expressions import (
     ALWAYS,
@@ -51,14 +61,19 @@ from mlcore.rules.expressions import (
 from mlcore.rules.printing import FILLED, HOW_MANY, KEYWORDS, NO_LABEL, PLAIN_NAME, name_text
 from mlcore.rules.ruleset import EDITED, MOST_POINTS, Decision, Rule, RuleSet
 from mlcore.support.errors import DataError
-from mlcore.support.limits import MAX_DEPTH
+from mlcore.support.limits import MAX_DEPTH, MAX_FEATURES, MAX_ITEMS, MAX_LABELS
+from mlcore.support.messages import quoted
 
 __all__ = ["parse_rules"]
 
+Item = TypeVar("Item")
+
+# As word processors and SQL write them. Within these, a backslash is only a backslash.
+_OTHER_QUOTES = r"[“„”][^“„”\"]*[“”\"]|\u2018[^\u2018\u2019]*\u2019|'[^']*'"
 _TOKEN = re.compile(
     r"(?P<date>\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)"
     r"|(?P<number>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
-    rf'|(?P<word>{PLAIN_NAME.pattern})|(?P<quoted>"(?:[^"\\]|\\.)*")'
+    rf'|(?P<word>{PLAIN_NAME.pattern})|(?P<quoted>"(?:[^"\\]|\\.)*"|{_OTHER_QUOTES})'
     r"|(?P<comment>#.*)|(?P<sign><=|>=|!=|<>|==|\S)"
 )
 _SPELLINGS = {"<=": "≤", ">=": "≥", "!=": "≠", "<>": "≠", "==": "=", "-": "−", "*": "×", "/": "÷"}
@@ -71,6 +86,50 @@ class RuleSyntaxError(DataError):
     def __init__(self, message: str, excerpt: str) -> None:
         super().__init__(message)
         self.excerpt = excerpt
+
+    @property
+    def place(self) -> str:
+        """The text from the mistake on, for a message that has no room for carets."""
+        shown, _, carets = self.excerpt.rpartition("\n")
+        rest = shown[carets.index("^") :].strip()
+        return quoted(rest) if rest else "the end of the line"
+
+
+class LabelPoints(NamedTuple):
+    """`a NEEDS 4`, or `a STARTS -30`."""
+
+    label: str
+    word: str
+    points: int
+
+
+class Otherwise(NamedTuple):
+    label: str
+
+
+class FirstDecides(NamedTuple):
+    """`PREDICT FIRST`."""
+
+
+class LabelList(NamedTuple):
+    labels: tuple[str, ...]
+    are_grades: bool
+
+
+class ColumnList(NamedTuple):
+    """`READ a, b AS number`."""
+
+    columns: tuple[Column, ...]
+
+
+class Scale(NamedTuple):
+    points_per_logit: float
+
+
+Statement = (
+    Rule | Decision | LabelPoints | Otherwise | FirstDecides | LabelList | ColumnList | Scale
+)
+"""What one line says."""
 
 
 def parse_rule(text: str, like: RuleSet) -> Rule:
@@ -86,24 +145,21 @@ def parse_rules(text: str, like: RuleSet) -> RuleSet:
     known = {like.rule_text(rule): rule for rule in like}
     rules, marks = [], dict(zip(like.labels, like.pass_marks, strict=False))
     starts, decision = dict(zip(like.labels, like.starts, strict=True)), None
+    columns = {column.name: column for column in like.columns}
     for number, line in enumerate(text.split("\n"), 1):
-        parser = LineParser(line, like, f"Line {number}: ")
-        # A class may be named starts, and a label with points may be named otherwise.
-        if parser.has_word(0, "otherwise") and not (
-            like.voting_kind.has_points and parser.has_word(1, "needs", "starts")
-        ):
-            like = _with_last_class(like, parser.last_class())
-            starts = dict(zip(like.labels, like.starts, strict=True))
-        elif parser.has_word(1, "needs"):
-            marks.update([parser.label_points(MOST_POINTS)])
-            decision = decision or Decision()
-        elif parser.has_word(1, "starts") and not parser.has_word(0, "if"):
-            starts.update([parser.label_points(like.farthest_start)])
-        elif parser.has_word(0, "predict"):
-            decision = parser.decision()
-        elif not parser.is_empty():
-            rule = parser.rule()
-            rules.append(known.get(like.rule_text(rule), rule))
+        match LineParser(line, like, f"Line {number}: ", columns).statement():
+            case Rule() as rule:
+                rules.append(known.get(like.rule_text(rule), rule))
+            case Otherwise(label):
+                like = _with_last_class(like, label)
+                starts = dict(zip(like.labels, like.starts, strict=True))
+            case LabelPoints(label, "needs", points):
+                marks[label] = points
+                decision = decision or Decision()
+            case LabelPoints(label, "starts", points):
+                starts[label] = points
+            case Decision() as chosen:
+                decision = chosen
     baselines = tuple(
         baseline if new == old else float(expit(new / like.points_per_logit))
         for baseline, old, new in zip(like.baselines, like.starts, starts.values(), strict=True)
@@ -140,7 +196,7 @@ def _with_last_class(rules: RuleSet, label: str) -> RuleSet:
     return replace(rules, baselines=tuple(share / sum(own.values()) for share in own.values()))
 
 
-class _Token(NamedTuple):
+class Token(NamedTuple):
     kind: str
     text: str
     start: int
@@ -155,15 +211,27 @@ class _Token(NamedTuple):
         return self.kind == "number" and self.text[0] in "+-"
 
 
+def _tokens_of(line: str) -> Iterator[Token]:
+    for match in _TOKEN.finditer(line):
+        yield Token(str(match.lastgroup), match[0], *match.span())
+        if match[0] == '"':
+            return  # It is never closed, and each later one would search the line to its end too.
+
+
 class LineParser:
-    def __init__(self, line: str, like: RuleSet, where: str) -> None:
+    """Reads one line about the columns and labels of `like`. Its errors begin with `where`."""
+
+    def __init__(
+        self, line: str, like: RuleSet, where: str, columns: Mapping[str, Column] | None = None
+    ) -> None:
+        """`columns` are those of `like` by name, which the lines of a long text can share."""
         self._line, self._like, self._where = line, like, where
-        self._columns = {column.name: column for column in like.columns}
-        tokens = [_Token(str(m.lastgroup), m[0], *m.span()) for m in _TOKEN.finditer(line)]
+        self._columns = columns or {column.name: column for column in like.columns}
+        tokens = list(_tokens_of(line))
         self._edited = bool(tokens) and tokens[-1].text.rstrip() == EDITED
         self._tokens = [token for token in tokens if token.kind != "comment"]
         end = self._tokens[-1].stop + 1 if self._tokens else 0
-        self._tokens.append(_Token("end", "", end, end + 1))
+        self._tokens.append(Token("end", "", end, end + 1))
         self._at = self._depth = 0
 
     def is_empty(self) -> bool:
@@ -172,61 +240,169 @@ class LineParser:
     def has_word(self, place: int, *words: str) -> bool:
         return not self.is_empty() and self._tokens[place].word in words
 
-    def decision(self) -> Decision:
-        self._take("predict")
-        if self._take("gfm"):
-            decision = Decision("gfm")
+    def statement(self) -> Statement | None:
+        """Read the whole line. A blank one or a comment says nothing."""
+        if self.is_empty():
+            return None
+        # A label may be named as a statement begins, and a class or a column may be named starts.
+        has_points = self.has_word(1, "needs", "starts") and not self.has_word(0, "if")
+        readers: dict[str, Callable[[], Statement]] = {
+            "otherwise": self._otherwise,
+            "predict": self._decision,
+            "labels": self._label_list,
+            "grades": self._label_list,
+            "read": self._column_list,
+            "scale": self._scale,
+        }
+        if self._next.word in readers and not (has_points and self._tokens[2].kind == "number"):
+            statement = readers[self._next.word]()
+        elif has_points:
+            statement = self._label_points()
         else:
-            self._expect("top", "TOP and a number, or GFM")
-            k = self._number()
-            decision = Decision("top", k=int(k) if k.is_integer() else 0)
-        if fault := decision.fault(self._like):
-            self._fail(f"{fault[0].upper()}{fault[1:]}.", self._tokens[self._at - 1])
+            return self.rule()
         self._expect("", "the end of the line")
-        return decision
-
-    def last_class(self) -> str:
-        if not self._like.voting_kind.is_exclusive:
-            self._fail("Only a list of rules for classes ends with OTHERWISE.")
-        self._take("otherwise")
-        label = self._name(self._like.labels, "class")
-        self._expect("", "the end of the line")
-        return label
-
-    def label_points(self, most: int) -> tuple[str, int]:
-        label = self._name(self._like.labels, "label")
-        if not self._like.voting_kind.has_points:
-            self._fail("Only weighted voting has points that a label needs or starts from.")
-        self._take("needs", "starts")
-        mark = int(self._points(most))
-        self._expect("", "the end of the line")
-        return label, mark
+        return statement
 
     def rule(self) -> Rule:
         self._expect("if", "IF")
         body = self._disjunction()
         self._check_depth(depth(body))
         self._expect("then", "AND, OR or THEN")
-        rest = " ".join(token.word for token in self._tokens[self._at : -1])
-        if self._like.voting_kind.fits(0) and rest == NO_LABEL:
-            return Rule(body, (), (), edited=self._edited)
+        votes = self._votes()
+        self._expect("", "a comma, or the end of the rule")
+        return Rule(body, tuple(votes), tuple(votes.values()), edited=self._edited)
+
+    def _votes(self) -> dict[str, float]:
+        voting = self._like.voting_kind
         votes: dict[str, float] = {}
+        if voting.fits(0) and self._take_no_label():
+            return votes
         while not votes or self._take(","):
-            label = self._name(self._like.labels, "label")
-            if not self._like.voting_kind.fits(len(votes) + 1):
+            label = self._label()
+            if not voting.fits(len(votes) + 1):
                 self._fail(
                     "A row has exactly one class, so name only one.", self._tokens[self._at - 1]
                 )
             if label in votes:
                 self._fail("This label is named twice.", self._tokens[self._at - 1])
-            if not self._like.voting_kind.has_points and self._next.kind == "number":
+            if not voting.has_points and self._next.kind == "number":
                 self._fail("These rules give labels, not points. Leave the number out.")
-            votes[label] = float(self._points() if self._like.voting_kind.has_points else 1)
-        self._expect("", "a comma, or the end of the rule")
-        return Rule(body, tuple(votes), tuple(votes.values()), edited=self._edited)
+            votes[label] = float(self._points() if voting.has_points else 1)
+        return votes
+
+    def _take_no_label(self) -> bool:
+        is_there = " ".join(token.word for token in self._tokens[self._at : -1]) == NO_LABEL
+        if is_there:
+            self._at = len(self._tokens) - 1
+        return is_there
+
+    def _decision(self) -> Decision | FirstDecides:
+        self._take("predict")
+        decision: Decision | FirstDecides
+        if self._take("first"):
+            decision = FirstDecides()
+        elif self._take("gfm"):
+            decision = Decision("gfm")
+        else:
+            self._expect("top", "FIRST, GFM, or TOP and a number")
+            k = self._number()
+            decision = Decision("top", k=int(k) if k.is_integer() else 0)
+        self._check_fits(decision, self._tokens[self._at - 1])
+        return decision
+
+    def _otherwise(self) -> Otherwise:
+        keyword = self._next
+        self._take("otherwise")
+        statement = Otherwise(self._label("class"))
+        self._check_fits(statement, keyword)
+        return statement
+
+    def _label_points(self) -> LabelPoints:
+        label, keyword = self._label(), self._next
+        self._take("needs", "starts")
+        most = MOST_POINTS if keyword.word == "needs" else self._like.farthest_start
+        statement = LabelPoints(label, keyword.word, int(self._points(most)))
+        self._check_fits(statement, keyword)
+        return statement
+
+    def _check_fits(self, statement: Statement, token: Token) -> None:
+        """Refuse a line that belongs to another kind of voting."""
+        voting = self._like.voting_kind
+        match statement:
+            case Decision() if fault := statement.fault(self._like):
+                self._fail(f"{fault[0].upper()}{fault[1:]}.", token)
+            case FirstDecides() if not voting.is_ordered:
+                self._fail("Among these rules, the first that a row meets does not decide.", token)
+            case Otherwise() if not voting.is_exclusive:
+                self._fail("Only a list of rules for classes ends with OTHERWISE.", token)
+            case LabelPoints() if not voting.has_points:
+                message = "Only weighted voting has points that a label needs or starts from."
+                self._fail(message, token)
+
+    def _label_list(self) -> LabelList:
+        are_grades = self._take("labels", "grades") == "grades"
+        return LabelList(self._distinct("label", MAX_LABELS), are_grades)
+
+    def _scale(self) -> Scale:
+        self._take("scale")
+        token, scale = self._next, self._number()
+        if not 1 / MOST_POINTS <= scale <= MOST_POINTS:
+            self._fail(f"Expected a number from {1 / MOST_POINTS:g} to {MOST_POINTS:,}.", token)
+        return Scale(scale)
+
+    def _column_list(self) -> ColumnList:
+        self._take("read")
+        names = self._distinct("column", MAX_FEATURES)
+        self._expect("as", "a comma or AS")
+        kinds = get_args(Kind)
+        kind = self._take(*kinds) or self._fail(f"Expected one of {', '.join(kinds)} here.")
+        has_values = kind == "ordered" or (kind in ("category", "list") and self._next.word == "{")
+        values = self._braced_names() if has_values else ()
+        notation = self._notation() if self._take("with") else Notation()
+        # A list of categories or items need not be whole, while an order must be.
+        column = TrimmedColumn if kind in ("category", "list") else Column
+        return ColumnList(tuple(column(name, cast(Kind, kind), values, notation) for name in names))
+
+    def _notation(self) -> Notation:
+        start = self._next
+        entry = dict(self._several(self._part_of_notation))
+        try:
+            return Notation.from_json(entry)
+        except ValueError:
+            self._fail('No column is written so. An example: WITH decimal ",", unit "€".', start)
+
+    def _part_of_notation(self) -> tuple[str, Any]:
+        parts = Notation._field_defaults
+        name = self._take(*parts) or self._fail(f"Expected one of {', '.join(parts)} here.")
+        if isinstance(parts[name], tuple):
+            return name, self._braced_names()
+        if isinstance(parts[name], str):
+            return name, self._new_name("value in quotes")
+        truth = self._take("true", "false") or self._fail("Expected true or false here.")
+        return name, truth == "true"
+
+    def _braced_names(self) -> tuple[str, ...]:
+        self._expect("{", "values in braces, such as {low, medium, high},")
+        names = self._distinct("value", MAX_ITEMS)
+        self._expect("}", "a comma or }")
+        return names
+
+    def _distinct(self, what: str, most: int) -> tuple[str, ...]:
+        start, names = self._next, self._several(lambda: self._new_name(what))
+        if len(names) > most:
+            self._fail(f"A line may list at most {most:,} {what}s.", start)
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
+            self._fail(f"The {what} {name_text(twice[0])} is named twice.", start)
+        return tuple(names)
+
+    def _several(self, read: Callable[[], Item]) -> list[Item]:
+        items = [read()]
+        while self._take(","):
+            items.append(read())
+        return items
 
     @property
-    def _next(self) -> _Token:
+    def _next(self) -> Token:
         return self._tokens[self._at]
 
     def _take(self, *texts: str) -> str | None:
@@ -240,7 +416,7 @@ class LineParser:
         if self._take(text) is None:
             self._fail(f"Expected {wanted} here.")
 
-    def _fail(self, message: str, token: _Token | None = None) -> NoReturn:
+    def _fail(self, message: str, token: Token | None = None) -> NoReturn:
         token = token or self._next
         start = max(0, token.start - 50)
         shown, indent = self._line[start : token.stop + 25], " " * (token.start - start)
@@ -291,13 +467,14 @@ class LineParser:
             elif token.word in (*KEYWORDS, *_MIRRORED, "=", "≠") or self._is_searched(token, after):
                 break
             brackets += (token.word == "(") - (token.word == ")")
+            self._check_depth(brackets)
             is_arithmetic |= token.word in ("+", "−", "×", "÷")
             is_arithmetic |= after.word == "per" and token.word != "("
             is_arithmetic |= (token.word, after.word) == (FILLED, "(")
             is_arithmetic |= after.is_signed and token.word != "("
         return is_arithmetic and brackets <= 0
 
-    def _is_searched(self, token: _Token, after: _Token) -> bool:
+    def _is_searched(self, token: Token, after: Token) -> bool:
         """These words are no keywords, so that columns may have them as names."""
         return token.kind in ("word", "quoted") and after.word in ("contains", "has", "does")
 
@@ -396,9 +573,7 @@ class LineParser:
 
     def _set(self, join: type[And | Or], member: Callable[[], Expression]) -> Expression:
         self._expect("{", "{")
-        terms = [member()]
-        while self._take(","):
-            terms.append(member())
+        terms = self._several(member)
         self._expect("}", "a comma or }")
         return _joined(join, terms)
 
@@ -443,13 +618,15 @@ class LineParser:
             )
         return term
 
-    def _unquoted(self, token: _Token) -> str:
+    def _unquoted(self, token: Token) -> str:
+        if token.kind != "quoted":
+            return token.text
         try:
-            return json.loads(token.text) if token.kind == "quoted" else token.text
+            return json.loads(token.text) if token.text.startswith('"') else token.text[1:-1]
         except ValueError:
             self._fail("Inside quotes, write a backslash as \\\\.")
 
-    def _compare(self, column: Column, sign: str, token: _Token | None = None) -> Condition:
+    def _compare(self, column: Column, sign: str, token: Token | None = None) -> Condition:
         value: Constant
         if column.kind in FINDING:
             self._fail(f"Ask what {name_text(column.name)} {FINDING[column.kind]}.", token)
@@ -468,7 +645,7 @@ class LineParser:
             self._at += token is None
         return Condition(column.name, cast(Operator, sign), value)
 
-    def _quantity(self, column: Column, token: _Token) -> Constant:
+    def _quantity(self, column: Column, token: Token) -> Constant:
         if token.kind != column.kind:
             number = "number such as 1200.5, with no unit or comma"
             example = "date such as 2024-01-31" if column.kind == "date" else number
@@ -480,7 +657,7 @@ class LineParser:
             self._fail("There is no such date.", token)
         return self._finite(token)
 
-    def _finite(self, token: _Token) -> float:
+    def _finite(self, token: Token) -> float:
         if math.isinf(float(token.text)):
             self._fail("This number is too large.", token)
         return float(token.text)
@@ -495,12 +672,28 @@ class LineParser:
     def _column(self) -> Column:
         return self._columns[self._name(self._columns, "column")]
 
+    def _label(self, what: str = "label") -> str:
+        return self._name(self._like.labels, what)
+
     def _value(self, column: Column, what: str) -> str:
         """Read a category or an item. A trimmed column cannot say which exist, so any will do."""
-        known = column.categories
-        if isinstance(column, TrimmedColumn) and self._next.word not in KEYWORDS:
-            known = (*known, self._unquoted(self._next))
-        return self._name(known, f"{what} of {name_text(column.name)}")
+        what = f"{what} of {name_text(column.name)}"
+        if isinstance(column, TrimmedColumn):
+            return self._new_name(what)
+        return self._name(column.categories, what)
+
+    def _new_name(self, what: str) -> str:
+        """Read a name where none are known to check it against."""
+        token = self._next
+        if token.text == '"':
+            self._fail("This quote is never closed.")
+        if token.word in KEYWORDS:
+            self._fail(f'Expected a {what} here. If it is "{token.text}", put it in quotes.')
+        if token.kind in ("sign", "end"):
+            self._fail(f"Expected a {what} here.")
+        name = self._unquoted(token)
+        self._at += 1
+        return name
 
     def _name(self, names: Collection[str], what: str) -> str:
         kind, name = self._next.kind, self._next.text
@@ -514,7 +707,7 @@ class LineParser:
             self._fail(f"Expected a {what} here.")
         name = self._unquoted(self._next)
         if name not in names:
-            self._fail(f"{name_text(name)} is not a {what}.{_suggestion(name, names)}")
+            self._fail(f"{name_text(name)} is not a {what}.{suggestion(name, names)}")
         self._at += 1
         return name
 
@@ -524,7 +717,7 @@ def _joined(join: type[And | Or], terms: list[Expression]) -> Expression:
     return flat[0] if len(flat) == 1 else join(tuple(flat))
 
 
-def _suggestion(typed: str, names: Collection[str]) -> str:
+def suggestion(typed: str, names: Collection[str]) -> str:
     folded = {name.casefold(): name for name in names}
     nearest = difflib.get_close_matches(typed.casefold(), folded, n=1, cutoff=0)
     return f" Did you mean {name_text(folded[nearest[0]])}?" if nearest else ""

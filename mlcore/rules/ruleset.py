@@ -223,7 +223,11 @@ class RuleSet:
             for label, its_points in zip(self.labels, points, strict=False)
         ]
         choice = f"TOP {self.decision.k}" if self.decision.by == "top" else "GFM"
-        return lines + [f"PREDICT {choice}"] * self.ranks_labels + [f"# {IMPLIED}"] * self.graded
+        if self.ranks_labels:
+            lines.append(f"PREDICT {choice}")
+        elif self.voting_kind.is_ordered:
+            lines.append("PREDICT FIRST")
+        return lines + [f"# {IMPLIED}"] * self.graded
 
     @property
     def n_conditions(self) -> int:

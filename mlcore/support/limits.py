@@ -12,6 +12,9 @@ MAX_BYTES = 2**30
 MAX_FEATURES = 200_000
 MAX_LABELS = 10_000
 MAX_MODEL_BYTES = 100 * 2**20
+MAX_TYPED_BYTES = 2 * 2**20
+MAX_TYPED_LINES = 20_000
+"""Text is read far more slowly than JSON. A file at these limits takes some seconds."""
 MAX_GUIDANCE_BYTES = 20_000
 MAX_CHARACTERS = 1_000_000
 MAX_ITEMS = 10_000

@@ -14,7 +14,7 @@ from mlcore.runs.storage.kept_files import ModelFile
 from pages.state import guiding, session
 from pages.ui import style
 from pages.views.rules import edit_controls
-from pages.views.shared import downloads, verdict_view
+from pages.views.shared import downloads, file_pickers, verdict_view
 
 TICK_SECONDS = 1.5
 
@@ -27,6 +27,8 @@ def show(source: Run | ModelFile, editor: RuleEditor) -> None:
         if isinstance(source, Run):
             saved = source.history.saved_model(editor.rules, editor.generation)
             downloads.menu(saved, tried.data, (source, editor))
+            with st.popover("Your rules", help="Compare rules of your own with these."):
+                file_pickers.model()
         else:
             downloads.menu(replace(source.saved, rules=editor.rules), tried.data)
 

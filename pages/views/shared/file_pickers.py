@@ -17,8 +17,11 @@ def model() -> None:
     if visit.model_file:
         _in_use(visit.model_file)
         return
-    hint = "A model.json from the Rules page or from `rulescope fit`."
-    _uploader("Use a saved model", hint, MAX_MODEL_BYTES, file_choice.take_model)
+    hint = (
+        "A model.json from the Rules page or from `rulescope fit`, or a text file with a rule on "
+        "each line, such as `IF age > 60 THEN senior`."
+    )
+    _uploader("Use a saved model or typed rules", hint, MAX_MODEL_BYTES, file_choice.take_model)
     if titles := {entry.key: entry.title for entry in file_choice.edited_models(visit)}:
         take = session.doing(file_choice.take_stored_model, visit)
         st.selectbox(

@@ -1,0 +1,112 @@
+"""A text file of rules, as a model.
+
+It is read twice: text_survey.py finds the columns, the labels and the voting, and then parsing.py
+reads the rules about those, as it reads any typed rule.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+
+from mlcore.data.columns import Column
+from mlcore.data.formats.files import File
+from mlcore.data.formats.text import TextFile
+from mlcore.data.notices import is_routine
+from mlcore.rules.parsing import RuleSyntaxError, parse_rules, suggestion
+from mlcore.rules.printing import name_text
+from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.text_survey import Survey
+from mlcore.support.errors import DataError
+from mlcore.support.limits import MAX_TYPED_BYTES, MAX_TYPED_LINES
+
+# A file with no such line is taken for something else, and not for rules with a mistake on line 1.
+_LINE_OF_RULES = re.compile(
+    r"^[^a-z#\n]*(?:if|otherwise|labels|grades)[ \t(]| (?:needs|starts) -?\d+\s*$",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+class TextOfRules:
+    """A file that holds no rules, or a mistake, raises `DataError`. Errors call it `name`."""
+
+    def __init__(self, content: bytes, name: str) -> None:
+        self.name = name
+        if len(content) > MAX_TYPED_BYTES:
+            raise DataError(
+                f"{name} is not a model.json, and is over the limit of {MAX_TYPED_BYTES >> 20} MiB "
+                "for a text file of rules."
+            )
+        try:
+            file = TextFile(File(name, content))
+            self._text = "".join(file.lines())
+        except DataError as error:
+            raise _no_model(name, "it is not text") from error
+        if not _LINE_OF_RULES.search(self._text):
+            raise _no_model(name, "no line begins with IF" if self._text.strip() else "it is empty")
+        lines = self._text.removesuffix("\n").split("\n")
+        if len(lines) > MAX_TYPED_LINES:
+            raise DataError(
+                f"{name} has {len(lines):,} lines, but a text file of rules may have at most "
+                f"{MAX_TYPED_LINES:,}."
+            )
+        self.notices = [
+            notice.replace("set the encoding", "save it as UTF-8")
+            for notice in file.notices()
+            if not is_routine(notice)
+        ]
+        """Of a guessed encoding or a damaged character, by which a name may have been misread."""
+        with self._naming_the_file():
+            self._survey = Survey(lines)
+
+    def line_of_column(self, name: str) -> int | None:
+        use = self._survey.uses.get(name)
+        return None if use is None else use.line
+
+    def about_column(self, name: str, others: Collection[str] | None = None) -> str:
+        """Help with a column that a file lacks, though it has `others`, or else cannot supply."""
+        if (use := self._survey.uses.get(name)) is None:
+            return ""
+        shown = name_text(name)
+        where = f"Line {use.line} of {self.name} reads {shown}"
+        if others is not None:
+            return f"{where}.{suggestion(name, others)}"
+        if use.values and not use.kinds and name not in self._survey.declared:
+            return f"{where} as a number. If it is none, add the line: READ {shown} AS category"
+        return ""
+
+    def line_of_label(self, name: str) -> int | None:
+        return self._survey.label_lines.get(name)
+
+    def rules(self, in_data: Mapping[str, Column] | None = None) -> RuleSet:
+        """Return the rules, which have no probabilities yet.
+
+        The columns `in_data` become the model's, but for those that a READ line describes. That
+        settles whether `x = 3` is about a number, and lets new rules read the other columns.
+        """
+        survey, columns = self._survey, dict(in_data or {})
+        with self._naming_the_file():
+            for name, use in survey.uses.items():
+                if name not in columns or name in survey.declared:
+                    columns[name] = survey.column(name)
+                if (column := columns[name]).kind in ("category", "list"):
+                    # A rule book may well name a value that these rows do not have.
+                    values = tuple(dict.fromkeys([*column.categories, *use.values]))
+                    columns[name] = column._replace(categories=values)
+            return parse_rules(self._text, survey.blank_model(tuple(columns.values())))
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except DataError as error:
+            message = f"{self.name}: {error}"
+            if isinstance(error, RuleSyntaxError):
+                message += f" Look at {error.place}."
+            raise DataError(message) from error
+
+
+def _no_model(name: str, why: str) -> DataError:
+    return DataError(
+        f"{name} is not a rulescope model: {why}. A model is a model.json, or a plain text file "
+        "with a rule on each line, such as: IF age > 60 THEN senior"
+    )

@@ -1,0 +1,88 @@
+"""A model file's rules beside those that the current run has learned."""
+
+from html import escape
+
+import streamlit as st
+
+from mlcore.evaluation.inspection import Inspection
+from mlcore.evaluation.rule_comparison import RuleComparison, compare_rules
+from mlcore.runs.editing.editor import RuleEditor
+from mlcore.runs.jobs.run import Run
+from mlcore.support.errors import DataError
+from mlcore.support.messages import counted, named
+from mlcore.support.remembering import remembered
+from pages.state import file_choice, server, session
+from pages.ui import safe_text, style
+
+_compared = remembered(compare_rules)
+_VERDICTS = {"yours": "yours", "learned": "learned", "": "not clear"}
+
+
+def lead(editor: RuleEditor) -> None:
+    """Give the comparison in a sentence, or else a way to get it."""
+    visit = session.visit()
+    run = file_choice.run_beside(visit)
+    if run is not None and run.is_active:
+        session.follow(lambda: _progress(run), server.tick_seconds(), lambda: run.is_active)
+    elif (learned := _learned()) is None:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown("Would rules that are learned from this data do better?", width="content")
+            learn = session.doing(file_choice.learn_beside, visit, visit.run)
+            st.button("Learn rules and compare", type="primary", on_click=learn)
+    else:
+        try:
+            sentence = _compared(editor.current, learned).sentence
+        except DataError as error:
+            sentence = str(error)
+        st.html(f'<div data-testid="beside-learned"><b>{escape(sentence)}</b></div>')
+
+
+def show(editor: RuleEditor) -> None:
+    if (learned := _learned()) is None:
+        st.markdown("Once rules have been learned from this data, each label is compared here.")
+        return
+    try:
+        comparison = _compared(editor.current, learned)
+    except DataError as error:
+        safe_text.show_notices([str(error)])
+        return
+    _table(comparison)
+    notes = [
+        "A gap is your F1 minus that of the learned rules. A side is called better only if its "
+        "lead is beyond chance, allowing for the number of labels, so a gap's own interval may "
+        "miss 0 and yet not be enough. A label with very few held-out rows has no interval."
+    ]
+    if left_out := comparison.left_out:
+        notes.append(
+            f"Your rules never give {counted(len(left_out), 'other label')}, which neither side "
+            f"is scored on: {named(left_out)}."
+        )
+    safe_text.show_caption(notes)
+
+
+def _learned() -> Inspection | None:
+    """Return the run's rules as they are edited, unless they are still changing."""
+    run = file_choice.run_beside(session.visit())
+    if run is None or run.is_active or (editor := run.model.editor) is None:
+        return None
+    return editor.current
+
+
+def _progress(run: Run) -> None:
+    doing = style.queue_text(run.place) or f"Generation {max(0, run.record.generation)}."
+    st.markdown(f"Learning rules to compare these with. {doing}")
+
+
+def _table(comparison: RuleComparison) -> None:
+    table = comparison.labels.sort_values("rows", ascending=False, kind="stable")
+    number, signed = st.column_config.NumberColumn, "%+.3f"
+    columns = {
+        "rows": number("held-out rows", help="How many of them have the label.", format="%d"),
+        "yours": number("your F1", format=style.SCORE_FORMAT),
+        "learned": number("learned F1", format=style.SCORE_FORMAT),
+        "gap": number("gap", format=signed),
+        "low": number("95% interval, from", format=signed),
+        "high": number("to", format=signed),
+    }
+    shown = table.assign(better=table.better.map(_VERDICTS))
+    style.tall_table("beside-learned", shown, placeholder="", column_config=columns)

@@ -33,6 +33,8 @@ FORMAT, VERSION = "rulescope-model", 3
 """Version 2 adds texts, lists, orders, classes, grades, laws, notices and skipped numbers.
 Version 3 adds the names of id columns, columns that list only some of their values, how
 each column was written, the scale of the points, and why labels have no rules."""
+# Points are added up as float32, which holds whole numbers up to here.
+_MOST_EXACT = 2**24
 # What may come before JSON's first bracket: space, a byte order mark, and UTF-16's zeros.
 _BEFORE_JSON = b" \t\r\n\xef\xbb\xbf\xfe\xff\0"
 
@@ -96,6 +98,7 @@ class SavedModel:
     @classmethod
     def from_bytes(cls, content: bytes, name: str) -> "SavedModel":
         """Read JSON or a text of rules, whichever the content is. Errors call the file `name`."""
+        _check_size(content, name)
         if content.lstrip(_BEFORE_JSON).startswith((b"{", b"[")):
             return cls.from_json(content, name)
         text = TextOfRules(content, name)
@@ -164,7 +167,9 @@ def _read_classes(classes: Any, rules: RuleSet) -> list[Any] | None:
     if classes is None:
         return None
     fits = isinstance(classes, list) and len(classes) - len(rules.labels) in (0, 1)
-    require(fits and all(isinstance(c, str | int | float) for c in classes), "its classes differ")
+    require(fits, "its classes differ from its labels")
+    are_alike = any(all(isinstance(c, kind) for c in classes) for kind in (str, int | float))
+    require(are_alike, "its classes are neither all words nor all numbers")
     json.dumps(classes, allow_nan=False)
     return classes
 
@@ -290,6 +295,7 @@ def _read_rule(entry: dict[str, Any], columns: Columns, voting: VotingKind) -> R
     weights = tuple(map(float, votes.values()))
     for fault in filter(None, map(voting.fault, weights)):
         raise JsonFaultError(fault)
+    require(all(abs(weight) <= _MOST_EXACT for weight in weights), "a rule has too many points")
     require(voting.fits(len(votes)), f"a rule has {len(votes) or 'no'} labels")
     genome = tuple(read_gene(gene, columns) for gene in entry["genome"])
     body = read_expression(entry["if"], columns)

@@ -304,7 +304,7 @@ class LineParser:
         elif self._take("gfm"):
             decision = Decision("gfm")
         else:
-            self._expect("top", "FIRST, GFM, or TOP and a number")
+            self._expect("top", "TOP and a number, or GFM, or FIRST")
             k = self._number()
             decision = Decision("top", k=int(k) if k.is_integer() else 0)
         self._check_fits(decision, self._tokens[self._at - 1])

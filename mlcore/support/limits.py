@@ -14,7 +14,7 @@ MAX_LABELS = 10_000
 MAX_MODEL_BYTES = 100 * 2**20
 MAX_TYPED_BYTES = 2 * 2**20
 MAX_TYPED_LINES = 20_000
-"""Text is read far more slowly than JSON. A file at these limits takes some seconds."""
+"""Text is read far more slowly than JSON. A file at these limits takes about ten seconds."""
 MAX_GUIDANCE_BYTES = 20_000
 MAX_CHARACTERS = 1_000_000
 MAX_ITEMS = 10_000

@@ -56,7 +56,9 @@ def test_a_saved_ender_model_is_read_edited_exported_and_used(server, page, tmp_
     choose(page, "Try a sample", "Zoo animals")
     expect(status(page)).to_contain_text("Zoo")
     press(page, "Rules", "link")
-    expect(page.get_by_text("The current data lacks the model's escalated")).to_be_visible()
+    expect(
+        page.get_by_text("The rules give escalated, but the data has no such label")
+    ).to_be_visible()
     press(page, "Remove this file")
     press(page, "Yes, remove")
     expect(page.get_by_text("There are no rules yet.")).to_be_visible()

@@ -96,7 +96,8 @@ def test_a_column_that_is_read_keeps_only_the_values_that_are_needed(test, in_mo
     assert values_in(SavedModel(rules).to_json().decode()) == in_model
     assert values_in(export(rules, "python")) == in_code
     assert values_in(export(rules, "sql", dialect="duckdb")) <= in_code
-    assert values_in(export(rules, "text") + export(rules, "csv")) == values_in(test)
+    assert values_in(export(rules, "text")) == values_in(export(rules, "python"))
+    assert values_in(export(rules, "csv")) == values_in(test)
     assert (reopened(rules).predict(X) == rules.predict(X)).all()
 
 

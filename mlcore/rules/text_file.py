@@ -5,13 +5,14 @@ reads the rules about those, as it reads any typed rule.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from mlcore.data.columns import Column
 from mlcore.data.formats.files import File
 from mlcore.data.formats.text import TextFile
 from mlcore.data.notices import is_routine
+from mlcore.data.reading.match_model import spelling_key
 from mlcore.rules.parsing import RuleSyntaxError, parse_rules, suggestion
 from mlcore.rules.printing import name_text
 from mlcore.rules.ruleset import RuleSet
@@ -86,12 +87,10 @@ class TextOfRules:
         survey, columns = self._survey, dict(in_data or {})
         with self._naming_the_file():
             for name, use in survey.uses.items():
-                if name not in columns or name in survey.declared:
-                    columns[name] = survey.column(name)
-                if (column := columns[name]).kind in ("category", "list"):
-                    # A rule book may well name a value that these rows do not have.
-                    values = tuple(dict.fromkeys([*column.categories, *use.values]))
-                    columns[name] = column._replace(categories=values)
+                if name in columns and name not in survey.declared:
+                    columns[name] = _with_values(columns[name], _unlike(use.values, columns[name]))
+                else:
+                    columns[name] = _with_values(survey.column(name), use.values)
             return parse_rules(self._text, survey.blank_model(tuple(columns.values())))
 
     @contextmanager
@@ -103,6 +102,18 @@ class TextOfRules:
             if isinstance(error, RuleSyntaxError):
                 message += f" Look at {error.place}."
             raise DataError(message) from error
+
+
+def _with_values(column: Column, values: Iterable[str]) -> Column:
+    if column.kind not in ("category", "list"):
+        return column
+    return column._replace(categories=tuple(dict.fromkeys([*column.categories, *values])))
+
+
+def _unlike(values: Iterable[str], in_data: Column) -> list[str]:
+    """A rule book may name a value that these rows lack, but `Red` for their `red` is a mistake."""
+    known = set(map(spelling_key, in_data.categories))
+    return [value for value in values if spelling_key(value) not in known]
 
 
 def _no_model(name: str, why: str) -> DataError:

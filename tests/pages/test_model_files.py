@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -39,10 +40,11 @@ def test_only_what_the_rules_read_and_give_has_to_be_in_the_data(server):
 @pytest.mark.parametrize(
     ("line", "sentence"),
     [
-        ("IF agee > 1 THEN vip", "reads? agee, but the data has no such column. Did you mean age"),
+        ("IF agee > 1 THEN vip", "read agee, but the data has no such column. Did you mean age"),
         ("IF age > 1 THEN vpi", "give vpi, but the data has no such label. Did you mean vip"),
         ("IF vip > 0 THEN senior", "here that column is chosen as a label"),
         ("IF age > 1 THEN plan", "here that column is not chosen as a label"),
+        ("IF plan = Gold THEN vip", "Did you mean gold"),
         ("IF plan > 1 THEN vip", "plan holds categories"),
     ],
 )
@@ -50,7 +52,7 @@ def test_a_typed_name_that_does_not_fit_has_its_line(server, line, sentence):
     visit = opened(server, f"IF age > 60 THEN senior\n{line}".encode())
     (misfit,) = visit.model_file.misfits(visit.subject)
     assert visit.editor is None
-    assert pd.Series([misfit.sentence]).str.contains(f"Line 2: .*{sentence}").all()
+    assert re.search(f"Line 2: .*{sentence}", misfit.sentence)
 
 
 def test_typed_rules_take_kinds_and_probabilities_from_the_data_and_keep_their_edits(server):

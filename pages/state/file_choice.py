@@ -2,11 +2,9 @@
 
 from typing import TypeVar
 
-from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage.desk import DeskItem
 from mlcore.runs.storage.entries import Entry
 from mlcore.runs.storage.kept_files import KeptFile, ModelFile, RowsFile
-from pages.state import run_control
 from pages.state.visit import Visit
 
 Item = TypeVar("Item", bound=DeskItem)
@@ -26,21 +24,6 @@ def take_model(visit: Visit, name: str, content: bytes) -> None:
 def take_stored_model(visit: Visit, key: str) -> None:
     visit.model_file = visit.gate.open(ModelFile, ModelFile.id_for(key))
     visit.gate.see(visit.model_file)
-
-
-def run_beside(visit: Visit) -> Run | None:
-    """Return the run that a model file can be compared with: the current, if it has these rows."""
-    run = visit.run
-    return run if run is not None and run_control.fits_data(visit, run) else None
-
-
-def learn_beside(visit: Visit, after: Run | None) -> None:
-    """Begin a run to compare the model file with. Unlike any other start, this keeps the file."""
-    file = visit.model_file
-    run_control.start(visit, after)
-    visit.model_file = file
-    if visit.own_run is not None and visit.run is not after:
-        visit.own_run.pace = 0.0  # Nobody is watching it evolve.
 
 
 def take_rows(visit: Visit, name: str, content: bytes) -> None:

@@ -10,7 +10,7 @@ from mlcore.rules.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.unmeasured import is_measured
-from pages.state import file_choice, run_control
+from pages.state import beside_file, file_choice, run_control
 from tests.pages.acts import edit, uploaded
 
 _random = np.random.default_rng(0)
@@ -70,7 +70,7 @@ def test_learning_rules_to_compare_keeps_the_file(server):
     visit = opened(server, b"IF age > 50 THEN senior")
     file = visit.model_file
     run_control.set_values(visit, {"generations": 1})
-    assert file_choice.run_beside(visit) is None
-    file_choice.learn_beside(visit, None)
+    assert beside_file.run_beside(visit) is None
+    beside_file.learn_beside(visit, None)
     assert visit.run.wait(300)
-    assert (visit.model_file, file_choice.run_beside(visit)) == (file, visit.run)
+    assert (visit.model_file, beside_file.run_beside(visit)) == (file, visit.run)

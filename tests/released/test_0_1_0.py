@@ -12,6 +12,7 @@ from mlcore import load_dataset, load_model
 from mlcore.cli import main
 from mlcore.data.loading import load_rows
 from mlcore.runs.storage.gate import Gate
+from tests.released.printing import printed
 from tests.runs.making import change_the_product, done, imported, opened, replayed, store_at
 
 HERE = Path(__file__).with_name("0.1.0")
@@ -41,11 +42,11 @@ def assert_as_it_was(run, name):
         "progress"
     ]
     assert (run.record.name, list(run.subject.data.X)) == (name, expected["features"])
-    assert (str(editor.rules), len(editor.rules)) == (expected["rules"], expected["n_rules"])
+    assert (printed(editor.rules), len(editor.rules)) == (expected["rules"], expected["n_rules"])
     assert round(editor.current.score(expected["metric"], "test"), 3) == expected["held_out"]
     assert editor.draft.n_edits == sizes["edits"]
     assert list(map(editor.rules.rule_text, editor.draft.switched_off)) == sizes["switched_off"]
-    assert str(editor.learned.rules) == sizes["sizes"][sizes["shown"]]
+    assert printed(editor.learned.rules) == sizes["sizes"][sizes["shown"]]
     if name == "resized":
         assert (list(map(str, editor.sizes[0])), editor.size) == (sizes["sizes"], sizes["shown"])
     assert all(
@@ -67,7 +68,7 @@ def test_an_export_is_read_as_it_was(tmp_path, name):
     run = imported(store_at(tmp_path), "ann", (HERE / f"exports/{name}.zip").read_bytes())
     data = run.subject.data
     assert data.X.join(data.Y).to_csv(index=False, lineterminator="\n") == EXPORTS[name]["table"]
-    assert str(run.model.editor.rules) == EXPORTS[name]["by_generation"][run.record.kept]
+    assert printed(run.model.editor.rules) == EXPORTS[name]["by_generation"][run.record.kept]
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -128,7 +129,7 @@ def test_the_runs_share_one_copy_of_their_data(home):
 def test_a_model_predicts_as_it_did(name):
     model, expected = load_model(HERE / f"models/{name}.json"), EXPECTED["models"][name]
     rows = load_rows(HERE / "orders.csv", model.rules_.used_columns, model.rules_.labels)
-    assert str(model.rules_) == expected["rules"]
+    assert printed(model.rules_) == expected["rules"]
     today = load_dataset(HERE / "orders.csv", ["review", "bulk", "holiday"])
     assert today.reading.kinds["extras"] == "list"
     for X in (rows.X, today.X):

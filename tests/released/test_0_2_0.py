@@ -11,6 +11,7 @@ from mlcore.data.loading import load_rows
 from pages.state import comparing, studying
 from tests.pages.acts import edit, stored_titles, uploaded
 from tests.pages.conftest import Server
+from tests.released.printing import printed
 from tests.runs.making import change_the_product, done, imported
 
 HERE = Path(__file__).with_name("0.2.0")
@@ -44,10 +45,10 @@ def test_a_run_shows_what_it_showed_at_first_and_after_a_restart(runs, name):
         visit = runs.tab({"run": RUNS[name]}, "local")
         run, editor = visit.run, visit.editor
         assert (visit.messages, run.record.name) == ([], name)
-        assert str(editor.rules) == expected["rules"]
+        assert printed(editor.rules) == expected["rules"]
         assert round(editor.current.score(expected["metric"], "test"), 3) == expected["held_out"]
         for generation, rules in expected["shown_generations"].items():
-            assert str(run.look(int(generation)).tried.rules) == rules
+            assert printed(run.look(int(generation)).tried.rules) == rules
         runs.restart()
 
 
@@ -72,7 +73,7 @@ def test_a_corrected_upload_opens(runs):
 def test_a_model_predicts_as_it_did(name):
     rules, expected = load_model(HERE / f"models/{name}.json").rules_, EXPECTED["models"][name]
     rows = load_rows(HERE / "orders.csv", rules.used_columns, ())
-    assert str(rules) == expected["rules"]
+    assert printed(rules) == expected["rules"]
     assert ["".join(map(str, row)) for row in rules.predict(rows.X)] == expected["predicted"]
 
 

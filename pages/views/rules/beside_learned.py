@@ -11,7 +11,7 @@ from mlcore.runs.jobs.run import Run
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, named
 from mlcore.support.remembering import remembered
-from pages.state import file_choice, server, session
+from pages.state import beside_file, server, session
 from pages.ui import safe_text, style
 
 _compared = remembered(compare_rules)
@@ -21,13 +21,13 @@ _VERDICTS = {"yours": "yours", "learned": "learned", "": "not clear"}
 def lead(editor: RuleEditor) -> None:
     """Give the comparison in a sentence, or else a way to get it."""
     visit = session.visit()
-    run = file_choice.run_beside(visit)
+    run = beside_file.run_beside(visit)
     if run is not None and run.is_active:
         session.follow(lambda: _progress(run), server.tick_seconds(), lambda: run.is_active)
     elif (learned := _learned()) is None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown("Would rules that are learned from this data do better?", width="content")
-            learn = session.doing(file_choice.learn_beside, visit, visit.run)
+            learn = session.doing(beside_file.learn_beside, visit, visit.run)
             st.button("Learn rules and compare", type="primary", on_click=learn)
     else:
         try:
@@ -62,7 +62,7 @@ def show(editor: RuleEditor) -> None:
 
 def _learned() -> Inspection | None:
     """Return the run's rules as they are edited, unless they are still changing."""
-    run = file_choice.run_beside(session.visit())
+    run = beside_file.run_beside(session.visit())
     if run is None or run.is_active or (editor := run.model.editor) is None:
         return None
     return editor.current

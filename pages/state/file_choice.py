@@ -16,6 +16,7 @@ MOST_KEPT = 20
 
 def take_model(visit: Visit, name: str, content: bytes) -> None:
     visit.model_file = file = _take(visit, ModelFile, name, content)
+    visit.notices += file.saved.notices
     if file.edits:
         visit.notices.append(f"You have edited {name} before, so here it is with those edits.")
 

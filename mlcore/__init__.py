@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mlcore.data.loading import load_dataset
+    from mlcore.evaluation.checking.inputs import check_rules
     from mlcore.learners.gc import GCClassifier
     from mlcore.learners.registry import LEARNERS, load_model, make_learner
     from mlcore.notebook.dashboard import explore
@@ -15,6 +16,7 @@ __all__ = [
     "LEARNERS",
     "DataError",
     "GCClassifier",
+    "check_rules",
     "explore",
     "fitness_chart",
     "load_dataset",
@@ -28,6 +30,7 @@ _MODULES = {
     "DataError": "mlcore.support.errors",
     "GCClassifier": "mlcore.learners.gc",
     "LEARNERS": "mlcore.learners.registry",
+    "check_rules": "mlcore.evaluation.checking.inputs",
     "explore": "mlcore.notebook.dashboard",
     "fitness_chart": "mlcore.notebook.figures",
     "load_dataset": "mlcore.data.loading",

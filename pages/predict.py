@@ -53,7 +53,8 @@ def choose_model() -> RuleSet | None:
     file_pickers.model()
     if visit.model_file:
         st.page_link("pages/rules.py", label="Inspect its rules", icon=":material/arrow_back:")
-        return visit.model_file.rules
+        # Typed rules have probabilities only once they are tried on the current data.
+        return editor.rules if (editor := visit.editor) else visit.model_file.rules
     return editor.rules if (editor := visit.editor) else None
 
 

@@ -61,9 +61,10 @@ def show(source: Run | ModelFile, editor: RuleEditor) -> None:
     }
     if isinstance(source, Run):
         views["Report"] = partial(report.show, source)
+    else:
+        views["Against learned rules"] = beside_learned.show
     if not isinstance(source, Run) or source.record.is_update:
         del views["Size"]
-        views["Against learned rules"] = beside_learned.show
     style.tabs("rules_view", views, editor)
 
 

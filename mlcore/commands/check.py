@@ -35,6 +35,7 @@ MOST_LINES = 20
 
 def run(arguments: Namespace) -> int:
     saved = SavedModel.load(arguments.model)
+    console.note(saved.notices)
     record = saved.track_record
     if arguments.then:
         record = count_record(saved.rules, _read(arguments.then, saved, arguments), "earlier")

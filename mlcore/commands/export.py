@@ -6,8 +6,6 @@ from mlcore.commands import console
 from mlcore.commands.reading import names
 from mlcore.rules import exports
 from mlcore.rules.model_file import SavedModel
-from mlcore.rules.unmeasured import NO_PROBABILITIES, is_measured
-from mlcore.support.errors import DataError
 from mlcore.support.messages import named
 
 _SEVERAL_CLASSES = (
@@ -22,8 +20,6 @@ _FOR_SQLITE = (
 def run(arguments: Namespace) -> None:
     output = console.writable(arguments.output, arguments.model) if arguments.output else None
     saved = SavedModel.load(arguments.model)
-    if arguments.probabilities and not is_measured(saved.rules):
-        raise DataError(NO_PROBABILITIES)
     known = [*saved.id_columns, *(column.name for column in saved.rules.columns)]
     keep, is_sql = names(arguments.keep, known), arguments.format == "sql"
     notes = [_SEVERAL_CLASSES] if saved.picks_likeliest else []

@@ -8,6 +8,7 @@ from mlcore.data.loading import open_source
 from mlcore.data.origin import Files, Origin
 from mlcore.evaluation import update_wording
 from mlcore.evaluation.checking.inputs import record_of
+from mlcore.evaluation.other_data import misfits, try_on
 from mlcore.learners.update_rows import UpdateRows
 from mlcore.learners.updating import Change, changes_between, learner_for, updated
 from mlcore.rules.editing import Draft, Version
@@ -24,10 +25,12 @@ def run(arguments: Namespace) -> None:
     saved = SavedModel.load(arguments.model)
     data, by = reading.dataset_and_by(arguments, arguments.file, arguments.test)
     origin = Origin(Files({}), by=None if by is None else str(by.name))
-    old = Subject(origin, data, learning.split(arguments, data, by))
-    earlier = saved.rules
+    if found := misfits(saved, data):
+        raise DataError(f"{arguments.file} does not fit the model. {found[0].sentence}")
+    before = try_on(saved, data, learning.split(arguments, data, by))
+    old, earlier = Subject(origin, before.data, before.split), before.rules
     subject, is_new = old.with_new_rows(open_source(arguments.new), reading.file_options(arguments))
-    console.note(reading.notices(subject.data))
+    console.note([*saved.notices, *reading.notices(subject.data)])
 
     learner, train = learner_for(saved), subject.split.train
     offered, settings = learning.fitted(learner, subject.data, train).rules_, learner.checked()
@@ -35,7 +38,9 @@ def run(arguments: Namespace) -> None:
     later = updated(Version(earlier), offered, rows, settings, subject.guidance(settings))
     changes = changes_between(earlier, later)
     tried = subject.inspect(_declining(arguments.decline, changes, earlier, later, subject))
-    replace(saved, rules=tried.rules, track_record=record_of(tried)).save(output)
+    # A new class has no value among the old ones.
+    classes = saved.classes if later.labels == earlier.labels else None
+    replace(saved, rules=tried.rules, classes=classes, track_record=record_of(tried)).save(output)
 
     lines = [
         update_wording.summary(earlier, changes, int(is_new.sum())),

@@ -419,3 +419,10 @@ def _figures(series: pd.Series, column: Column) -> NDArray[np.float64]:
     except (TypeError, ValueError) as error:
         message = f"Column {column.name!r} must hold {column.kind}s: {error}"
         raise DataError(message, column=column.name, line=getattr(error, "line", None)) from error
+
+
+def columns_of(X: pd.DataFrame) -> tuple[Column, ...]:
+    """Describe a data set's features, reading no more of its rows than that takes."""
+    # Only a list's items are found in the rows. Categories are in a column's type.
+    has_lists = any(map(pd.api.types.is_object_dtype, X.dtypes))
+    return encode_features(X if has_lists else X[:1]).columns

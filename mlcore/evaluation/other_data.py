@@ -3,16 +3,19 @@
 Only the columns that its rules read, and the labels that they give, have to be there.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mlcore.data.columns import Column
-from mlcore.data.dataset import Dataset
-from mlcore.data.encoding import encode_features
+from mlcore.data.dataset import Dataset, column_of
+from mlcore.data.encoding import columns_of
+from mlcore.data.labels.on_off import state_of
+from mlcore.data.labels.states import OFF
 from mlcore.data.splits import Split
 from mlcore.data.weights import repeated
 from mlcore.evaluation.inspection import Inspection
@@ -40,9 +43,7 @@ def misfits(saved: SavedModel, data: Dataset) -> list[Misfit]:
             sentence += suggestion(name, others.tolist())
         found.append(Misfit(name, sentence if line is None else f"Line {line}: {sentence}"))
 
-    for label in rules.labels:
-        if label in data.Y or label in rules.idle_labels:
-            continue
+    for label in _missed_labels(saved, data):
         line = text.line_of_label(label) if text else None
         start = f"The rules give {name_text(label)}"
         if label in kinds:
@@ -68,13 +69,15 @@ def misfits(saved: SavedModel, data: Dataset) -> list[Misfit]:
 def try_on(
     saved: SavedModel, data: Dataset, split: Split, groups: NDArray[np.intp] | None = None
 ) -> Inspection:
-    """Try a model that has no `misfits`. A label that the data lacks is unknown in every row.
+    """Try a model that has no `misfits`.
 
     Rules that have no probabilities get them from the training rows.
     """
-    rules = saved.rules if saved.text is None else saved.text.rules(_columns_of(data.X))
-    if absent := [label for label in rules.labels if label not in data.Y]:
-        data = replace(data, Y=data.Y.reindex(columns=[*data.Y.columns, *absent]))
+    data = with_absent_labels(data, saved.rules.labels)
+    if saved.text is None:
+        rules = saved.rules
+    else:
+        rules = saved.text.rules({column.name: column for column in columns_of(data.X)})
     tried = Inspection(rules, data, split, groups)
     if is_measured(rules):
         return tried
@@ -83,7 +86,41 @@ def try_on(
     return tried.of(measured(rules, tried.fired[rows], truth))
 
 
-def _columns_of(X: pd.DataFrame) -> dict[str, Column]:
-    # Only a list's items are found in the rows. Categories are in a column's type.
-    has_lists = any(map(pd.api.types.is_object_dtype, X.dtypes))
-    return {column.name: column for column in encode_features(X if has_lists else X[:1]).columns}
+def with_absent_labels(data: Dataset, labels: Sequence[str]) -> Dataset:
+    """Add the labels that some data lacks, such as a rare tag that no row had this month.
+
+    One is off where rows list their tags, or have a column that never says yes. Else it is unknown.
+    """
+    if not (absent := [label for label in labels if label not in data.Y]):
+        return data
+    never_on = [label for label in absent if _is_never_on(data, label)]
+    are_listed = data.reading is not None and bool(data.reading.listing_columns)
+    off = np.where(data.labelled, 0, np.nan)
+    added = {label: off if are_listed or label in never_on else np.nan for label in absent}
+    X = data.X.drop(columns=never_on, errors="ignore")
+    return replace(data, X=X, Y=pd.concat([data.Y, pd.DataFrame(added, data.Y.index)], axis=1))
+
+
+def _missed_labels(saved: SavedModel, data: Dataset) -> list[str]:
+    """Return the labels that the rules give and the data lacks, unless they are merely absent.
+
+    They are not if most are lacking, if a column says otherwise, or if a typed one looks misspelt.
+    """
+    given = [label for label in saved.rules.labels if label not in saved.rules.idle_labels]
+    lacking = [name for name in given if name not in data.Y and not _is_never_on(data, name)]
+    if 2 * len(lacking) >= len(given):
+        return lacking
+    others = [label.casefold() for label in data.Y.columns if label not in saved.rules.labels]
+    return [
+        label
+        for label in lacking
+        if column_of(data, label) is not None
+        or (saved.text is not None and get_close_matches(label.casefold(), others, n=1))
+    ]
+
+
+def _is_never_on(data: Dataset, label: str) -> bool:
+    if (column := column_of(data, label)) is None:
+        return False
+    values = column.dropna().unique()
+    return len(values) == 1 and (values[0] == 0 or state_of(str(values[0]), {}) == OFF)

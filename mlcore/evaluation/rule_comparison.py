@@ -11,7 +11,7 @@ from scipy.special import stdtr
 
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evaluation.significance import ALPHA, holm
-from mlcore.evaluation.uncertainty import Floats, ScoredRows, ratio
+from mlcore.metrics.uncertainty import Floats, ScoredRows, ratio
 from mlcore.support.errors import DataError
 
 __all__ = ["compare_rules"]

@@ -1,5 +1,8 @@
 """The training rows of an update, and what rules do in them."""
 
+from collections.abc import Sequence
+from copy import copy
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
@@ -22,7 +25,7 @@ RIDGE = 1 / 2.5**2
 
 
 class UpdateRows:
-    """Every array has a place for each of the `train` rows. The models have the data's labels."""
+    """Every array has a place for each of the `train` rows."""
 
     def __init__(
         self,
@@ -33,6 +36,7 @@ class UpdateRows:
         columns: tuple[Column, ...],
     ) -> None:
         """`is_new` and `groups`, as `groups_of` gives them, are for all of the data's rows."""
+        self._labels = list(data.Y.columns)
         self.truth = data.Y.to_numpy(np.float32)[train]
         """Shape (n_rows, n_labels), with NaN for an unknown label."""
         self.is_new = is_new[train]
@@ -41,6 +45,12 @@ class UpdateRows:
         self._groups = train if groups is None else groups[train]
         self._cache = CoverCache(data.X.iloc[train], columns)
         self._meeting: dict[Expression, Marks] = {}
+
+    def with_labels(self, labels: Sequence[str]) -> "UpdateRows":
+        """Return the rows with their labels in a model's order, which the other methods need."""
+        rows = copy(self)
+        rows._labels, rows.truth = list(labels), self.truth[:, [*map(self._labels.index, labels)]]
+        return rows
 
     def meeting(self, body: Expression) -> Marks:
         if body not in self._meeting:
@@ -56,7 +66,10 @@ class UpdateRows:
         return float(np.average(given, weights=self._weights))
 
     def f1(self, rules: RuleSet, by_label: bool) -> NDArray[np.float64]:
-        given = self.given(rules) & ~np.isnan(self.truth)
+        """Score rules that may have the labels in another order."""
+        given = self.given(rules)[:, [*map(rules.labels.index, self._labels)]] & ~np.isnan(
+            self.truth
+        )
         has = self.truth == 1
         hits, both = self._weights @ (given & has), self._weights @ given + self._weights @ has
         return 2 * hits / both.clip(1e-9) if by_label else 2 * hits.sum() / both.sum().clip(1e-9)

@@ -86,6 +86,7 @@ def updated(
 ) -> RuleSet:
     """Return the earlier rules with the changes that pay. `offered` were learned on the `rows`."""
     rules = with_labels_of(earlier.rules, offered)
+    rows = rows.with_labels(rules.labels)
     judge = _Judge(rows, _break_evens(rules, offered, rows, settings.objective, guidance))
     rules = _without_failing_votes(rules, judge, guidance)
     candidates = _candidates(offered, rules, earlier.switched_off, rows)
@@ -208,13 +209,14 @@ def _votes_of(rule: Rule, rules: RuleSet) -> list[Rule]:
 
 
 def with_labels_of(rules: RuleSet, offered: RuleSet) -> RuleSet:
-    """Give some rules the data's columns and labels, so that they can gain rules for any of them.
+    """Give some rules the data's columns, and after their own labels its others.
 
     A label that no rule speaks of takes the offered baseline and pass mark. It is given to no row
     until it has a rule.
     """
+    labels = tuple(dict.fromkeys([*rules.labels, *offered.labels]))
     baselines = dict(zip(offered.labels, offered.baselines, strict=True))
-    marks = dict.fromkeys(offered.labels, 1)
+    marks = dict.fromkeys(labels, 1)
     for label, mark in zip(offered.labels, offered.pass_marks, strict=False):
         marks[label] = max(1, round(mark * rules.points_per_logit / offered.points_per_logit))
     competes = rules.ranks_labels or rules.gives_one_class
@@ -228,8 +230,8 @@ def with_labels_of(rules: RuleSet, offered: RuleSet) -> RuleSet:
     return replace(
         rules.with_rules(rules.numbered),
         columns=offered.columns,
-        labels=offered.labels,
-        baselines=tuple(baselines.values()),
+        labels=labels,
+        baselines=tuple(baselines[label] for label in labels),
         pass_marks=tuple(marks.values()) if rules.voting_kind.has_points else (),
         notices=(),
     )

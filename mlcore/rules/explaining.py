@@ -90,7 +90,10 @@ def explain(rules: RuleSet, row: Any, training: TrainingRows | None = None) -> l
             doubt = doubt_about(training, heard, column, predicted, probability)
             verdict = verdict._replace(doubt=doubt)
         verdicts.append(verdict._replace(is_implied=predicted and not earned[column]))
-    verdicts.sort(key=lambda verdict: (not verdict.predicted, -verdict.probability))
+    # Typed rules have no probabilities, but where labels compete, their points give the order.
+    strengths = totals[0] + rules.starts if rules.ranks_labels else np.nan_to_num(probabilities)
+    strength = dict(zip(rules.labels, strengths, strict=True))
+    verdicts.sort(key=lambda verdict: (not verdict.predicted, -strength[verdict.label]))
     return [verdict._replace(rank=rank) for rank, verdict in enumerate(verdicts, 1)]
 
 

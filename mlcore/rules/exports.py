@@ -15,6 +15,7 @@ from mlcore.rules.codegen.sql.select import (
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.text_writing import write_text
 from mlcore.rules.trimming import trimmed
+from mlcore.rules.unmeasured import NO_PROBABILITIES, is_measured
 from mlcore.support.errors import DataError
 from mlcore.support.safe_csv import to_csv
 
@@ -68,6 +69,8 @@ def obstacle(
             f"The format {form} only lists the rules, and cannot carry probabilities. "
             "Choose python or sql."
         )
+    if probabilities and not is_measured(rules):
+        return NO_PROBABILITIES
     advice = "Use the model file, or choose thresholds on the Rules page."
     if rules.decision.by == "gfm" and form in ("python", "sql"):
         return f"{'SQL' if form == 'sql' else 'The Python module'} cannot carry GFM. {advice}"

@@ -7,6 +7,7 @@
     a STARTS -30                    likewise, with a line PREDICT TOP 2 or PREDICT GFM
     IF 1 < x × y ≤ 2 AND x per z > 3 THEN a
     IF 2 × x − ifmissing(y, 1) ÷ (z + [colour = red]) > 3 THEN a
+    7. IF x > 3 THEN a              a rule with its number
     IF x > 3 THEN no label          where the first rule decides
     PREDICT FIRST                   likewise
     OTHERWISE a                     where each row gets exactly one class
@@ -76,6 +77,7 @@ _TOKEN = re.compile(
     rf'|(?P<word>{PLAIN_NAME.pattern})|(?P<quoted>"(?:[^"\\]|\\.)*"|{_OTHER_QUOTES})'
     r"|(?P<comment>#.*)|(?P<sign><=|>=|!=|<>|==|\S)"
 )
+_RULE_NUMBER = re.compile(r"[1-9][0-9]{0,7}\.")  # As in `7. IF`. It stays below MOST_NUMBER.
 _SPELLINGS = {"<=": "≤", ">=": "≥", "!=": "≠", "<>": "≠", "==": "=", "-": "−", "*": "×", "/": "÷"}
 _MIRRORED: dict[str, Operator] = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}
 
@@ -142,7 +144,7 @@ def parse_rule(text: str, like: RuleSet) -> Rule:
 
 def parse_rule_lines(text: str, like: RuleSet) -> list[Rule]:
     """Read a rule from each line that is neither blank nor a comment. There must be one."""
-    lines = text.splitlines()
+    lines = text.split("\n")
     parsers = (
         LineParser(line, like, f"Line {number}: " if len(lines) > 1 else "")
         for number, line in enumerate(lines, 1)
@@ -158,10 +160,14 @@ def parse_rules(text: str, like: RuleSet) -> RuleSet:
     rules, marks = [], dict(zip(like.labels, like.pass_marks, strict=False))
     starts, decision = dict(zip(like.labels, like.starts, strict=True)), None
     columns = {column.name: column for column in like.columns}
+    lines: dict[int, int] = {}  # The line of each rule number.
     for number, line in enumerate(text.split("\n"), 1):
         match LineParser(line, like, f"Line {number}: ", columns).statement():
             case Rule() as rule:
-                rules.append(known.get(like.rule_text(rule), rule))
+                if rule.number and (first := lines.setdefault(rule.number, number)) != number:
+                    raise DataError(f"Line {number}: Line {first} is rule {rule.number} already.")
+                detailed = known.get(like.rule_text(rule), rule)
+                rules.append(replace(detailed, number=rule.number) if rule.number else detailed)
             case Otherwise(label):
                 like = _with_last_class(like, label)
                 starts = dict(zip(like.labels, like.starts, strict=True))
@@ -242,6 +248,9 @@ class LineParser:
         tokens = list(_tokens_of(line))
         self._edited = bool(tokens) and tokens[-1].text.rstrip() == EDITED
         self._tokens = [token for token in tokens if token.kind != "comment"]
+        is_numbered = len(self._tokens) > 1 and self._tokens[1].word == "if"
+        is_numbered = is_numbered and bool(_RULE_NUMBER.fullmatch(self._tokens[0].text))
+        self._rule_number = int(self._tokens.pop(0).text[:-1]) if is_numbered else 0
         end = self._tokens[-1].stop + 1 if self._tokens else 0
         self._tokens.append(Token("end", "", end, end + 1))
         self._at = self._depth = 0
@@ -282,7 +291,8 @@ class LineParser:
         self._expect("then", "AND, OR or THEN")
         votes = self._votes()
         self._expect("", "a comma, or the end of the rule")
-        return Rule(body, tuple(votes), tuple(votes.values()), edited=self._edited)
+        labels, weights = tuple(votes), tuple(votes.values())
+        return Rule(body, labels, weights, edited=self._edited, number=self._rule_number)
 
     def _votes(self) -> dict[str, float]:
         voting = self._like.voting_kind

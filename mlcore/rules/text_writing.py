@@ -13,7 +13,10 @@ from mlcore.rules.voting import POINTS_PER_LOGIT
 
 
 def write_text(rules: RuleSet) -> str:
-    lines = [f"# {rules.how_rules_combine}", str(rules)]
+    listed = str(rules).split("\n")
+    if rules.numbers != tuple(range(1, len(rules) + 1)):  # Or else counting tells them.
+        listed[: len(rules)] = map("{}. {}".format, rules.numbers, listed)
+    lines = [f"# {rules.how_rules_combine}", *listed]
     if more := [*_label_lines(rules), *_column_lines(rules)]:
         lines += ["", *more]
     return "\n".join(lines) + "\n"

@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args
 
 from mlcore.data.columns import Column
 from mlcore.metrics.uncertainty import Share
+from mlcore.rules.json_faults import JsonFaultError
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.trimming import trimmed
 
@@ -139,4 +140,4 @@ def _is_count(entry: Any) -> bool:
 
 def _require(fact: bool, fault: str) -> None:
     if not fact:
-        raise ValueError(f"its track record {fault}")
+        raise JsonFaultError(f"its track record {fault}")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mlcore.data import snapshot
 from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset, column_of
-from mlcore.data.encoding import encode_features
+from mlcore.data.encoding import columns_of
 from mlcore.data.id_columns import STAND_INS
 from mlcore.data.options import ReadOptions
 from mlcore.data.origin import Files, Origin
@@ -124,10 +124,7 @@ class Subject:
     def _vocabulary(self) -> _Vocabulary:
         X, labels = self.data.X, tuple(self.data.Y.columns)
         Y = self.data.Y.to_numpy()[self.data.annotated]
-        # Only a list's items are found in the rows. Categories are in a column's type.
-        has_lists = any(map(pd.api.types.is_object_dtype, X.dtypes))
-        columns = encode_features(X if has_lists else X[:1]).columns
-        return _Vocabulary(columns, labels, outcome_of(labels, Y == 1, pd.notna(Y)))
+        return _Vocabulary(columns_of(X), labels, outcome_of(labels, Y == 1, pd.notna(Y)))
 
 
 def _is_bare(data: Dataset) -> bool:

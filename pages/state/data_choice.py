@@ -28,7 +28,7 @@ def latest(visit: Visit) -> Origin:
 def training_reading(visit: Visit) -> Reading | None:
     """Return how the model's data was read. A model file's is the current data, if it suits."""
     if file := visit.model_file:
-        return None if file.lacking(visit.subject) else visit.subject.data.reading
+        return None if file.misfits(visit.subject) else visit.subject.data.reading
     return visit.gate.subject_of(visit.run).data.reading if visit.run else None
 
 

@@ -31,6 +31,7 @@ def update(visit: Visit, seen: Run | ModelFile, new_rows: Source, options: ReadO
         raise DataError(NEEDS_OLD_ROWS)
     if isinstance(seen, ModelFile):
         old, learner = visit.subject_to_learn_from(), learner_for(seen.saved)
+        old = replace(old, data=editor.learned.data)  # It has all of the model's labels.
         chosen = Chosen().but(vars(learner.checked()) | {"seed": SEED.default})
     else:
         old, settings = visit.gate.subject_of(seen), seen.record.settings_at(editor.generation)

@@ -95,10 +95,6 @@ class ModelFile(KeptFile):
         """Return what keeps the rules from being tried on some data."""
         return self._tried_on(subject).misfits
 
-    def lacking(self, subject: Subject) -> list[str]:
-        """Return the names of the `misfits`."""
-        return [misfit.name for misfit in self.misfits(subject)]
-
     def editor(self, subject: Subject) -> RuleEditor | None:
         """Return the rules as they are edited, tried on some data, unless it has `misfits`."""
         return self._tried_on(subject).editor

@@ -9,6 +9,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.notices import Notices
 from mlcore.rules.prediction_table import Predictions, told_apart, warn_of_changed_cells
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.unmeasured import is_measured
 from mlcore.support.messages import counted, named
 from mlcore.support.safe_csv import to_csv
 from pages.state import session
@@ -47,7 +48,7 @@ def show(rules: RuleSet, data: Dataset) -> None:
 
 def _choose_labels(predictions: Predictions) -> list[str]:
     """Return the labels whose probabilities are shown. Of many, it starts with the most given."""
-    labels = list(predictions.rules.labels)
+    labels = list(predictions.rules.labels) if is_measured(predictions.rules) else []
     if len(labels) <= MOST_LABELS:
         return labels
     most_given = labels[predictions.given.sum(axis=0).argmax()]
@@ -55,13 +56,14 @@ def _choose_labels(predictions: Predictions) -> list[str]:
 
 
 def _offer_download(predictions: Predictions, shown: list[str]) -> None:
-    has_all = predictions.given.size <= MOST_DOWNLOADED
+    has_any = is_measured(predictions.rules)
+    has_all = has_any and predictions.given.size <= MOST_DOWNLOADED
     labels = list(predictions.rules.labels) if has_all else shown
     title = f"Download {counted(len(predictions.given), 'row')} with predictions"
     session.download_button(
         title, "predictions.csv", lambda: to_csv(predictions.table(labels)), type="primary"
     )
-    if len(labels) < len(predictions.rules.labels):
+    if has_any and len(labels) < len(predictions.rules.labels):
         st.caption(
             "With so many rows and labels, the download has only the probabilities that are chosen "
             "below. For all of them, run `rulescope predict --probabilities`."

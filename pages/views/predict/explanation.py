@@ -16,6 +16,7 @@ from mlcore.rules.explaining import TrainingRows, Verdict, explain, never_given,
 from mlcore.rules.expressions import And, Condition, Expression, Formula, Or, depth
 from mlcore.rules.printing import constant_text, expression_text
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.unmeasured import is_measured
 from mlcore.selection.shortfalls import LEFT_TO_A_PERSON
 from mlcore.support.messages import counted, named
 from pages.ui import safe_text
@@ -93,7 +94,7 @@ def _like_rows_text(rules: RuleSet) -> str:
 
 def _expectations(rules: RuleSet, verdicts: list[Verdict]) -> str:
     """Set GFM's choice beside one label fewer, and one more."""
-    if rules.decision.by != "gfm":
+    if rules.decision.by != "gfm" or not is_measured(rules):
         return ""
     expected = expected_f1(np.array([[verdict.probability for verdict in verdicts]]))[0]
     best = sum(verdict.predicted for verdict in verdicts)
@@ -108,6 +109,8 @@ def _chips(rules: RuleSet, labels: Collection[str]) -> str:
 
 def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
     facts = f"probability {verdict.probability:.0%}"
+    if not is_measured(rules):
+        facts = "no measured probability"
     own, points = rules.labels.index(verdict.label), sum(verdict.fired.values())
     why_never = never_given(rules).get(verdict.label)
     if rules.ranks_labels:

@@ -40,7 +40,7 @@ def menu(
         probabilities = st.checkbox("Python and SQL give probabilities too")
         purpose = "A module that predicts, and needs no packages."
         write = partial(export, rules, "python", probabilities=probabilities)
-        _offer("Python", "rules.py", write, purpose, obstacle(rules, "python"))
+        _offer("Python", "rules.py", write, purpose, obstacle(rules, "python", None, probabilities))
         sql_download.offer(saved, probabilities)
 
 

@@ -123,4 +123,4 @@ def _is_never_on(data: Dataset, label: str) -> bool:
     if (column := column_of(data, label)) is None:
         return False
     values = column.dropna().unique()
-    return len(values) == 1 and (values[0] == 0 or state_of(str(values[0]), {}) == OFF)
+    return len(values) == 1 and (values[0] == 0 or state_of(str(values[0])) == OFF)

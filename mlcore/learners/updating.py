@@ -214,7 +214,8 @@ def with_labels_of(rules: RuleSet, offered: RuleSet) -> RuleSet:
     A label that no rule speaks of takes the offered baseline and pass mark. It is given to no row
     until it has a rule.
     """
-    labels = tuple(dict.fromkeys([*rules.labels, *offered.labels]))
+    # A new grade may lie between two old ones.
+    labels = offered.labels if rules.graded else tuple(dict.fromkeys(rules.labels + offered.labels))
     baselines = dict(zip(offered.labels, offered.baselines, strict=True))
     marks = dict.fromkeys(labels, 1)
     for label, mark in zip(offered.labels, offered.pass_marks, strict=False):

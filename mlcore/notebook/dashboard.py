@@ -54,7 +54,7 @@ class Dashboard:
             file = ModelFile(
                 LOCAL_OWNER, "model.json", model.saved_model(model.rules_).to_whole_json()
             )
-            if lacking := file.lacking(subject):
+            if lacking := [misfit.name for misfit in file.misfits(subject)]:
                 raise DataError(f"The table lacks the model's {named(lacking)}.")
             items["model"] = file
         store = Store(Path(self._home.name), Queue(slots=1))

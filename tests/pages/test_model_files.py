@@ -74,3 +74,19 @@ def test_learning_rules_to_compare_keeps_the_file(server):
     beside_file.learn_beside(visit, None)
     assert visit.run.wait(300)
     assert (visit.model_file, beside_file.run_beside(visit)) == (file, visit.run)
+
+
+@pytest.mark.parametrize("layout", ["tags", "a column of 0s", "no column"])
+def test_rules_are_tried_on_data_that_lacks_a_rare_label(server, layout):
+    tags = TABLE.senior.map({0: "", 1: "senior;"}) + TABLE.vip.map({0: "", 1: "vip"})
+    table = {
+        "tags": TABLE[["age", "plan"]].assign(tags=tags.str.strip(";")),
+        "a column of 0s": TABLE.assign(ancient=0),
+        "no column": TABLE,
+    }[layout]
+    visit = uploaded(server.tab(), "people.csv", table.to_csv(index=False).encode())
+    book = b"IF age > 60 THEN senior\nIF plan = gold THEN vip\nIF age > 78 THEN ancient"
+    file_choice.take_model(visit, "rules.txt", book)
+    tried = visit.editor.current
+    assert not tried.truth[:, 2].any()
+    assert set(tried.known[:, 2]) == {layout != "no column"}

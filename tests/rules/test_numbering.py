@@ -63,6 +63,18 @@ def test_a_model_file_and_its_table_have_the_numbers_and_the_file_knows_those_th
     assert [line[0] for line in export(draft.rules, "csv").splitlines()[1:]] == ["2", "4"]
 
 
+def test_a_text_has_the_numbers_unless_they_count_from_1_and_is_read_back_with_them():
+    draft = Draft(above(1, 2, 3), X, Y)
+    assert "1." not in export(draft.rules, "text")
+    draft.switch_off(1)
+    text = export(draft.rules, "text")
+    assert "\n1. IF x > 1 THEN a\n3. IF x > 3 THEN a\n" in text
+    more = text + "IF x > 4 THEN a\n"
+    assert SavedModel.from_bytes(more.encode(), "rules.txt").rules.numbers == (1, 3, 4)
+    with pytest.raises(DataError, match="Line 2: Line 1 is rule 3"):
+        parse_rules("3. IF x > 1 THEN a\n3. IF x > 2 THEN a", LIKE)
+
+
 def test_rules_from_two_models_never_share_a_number():
     assert LIKE.with_rules([*above(1).numbered, *above(2).numbered]).numbers == (1, 2)
 

@@ -1,0 +1,37 @@
+"""`rulescope update`, on synthetic parcels and a typed rule book."""
+
+import pytest
+
+from mlcore import load_model
+from mlcore.cli import main
+from tests.pages.test_updating import CHANGED, OLD
+
+UPDATE = ["update", "book.txt", "old.csv", "new.csv", "-o", "m.json", "--hold-out", "0.25"]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "old.csv").write_bytes(OLD)
+    (tmp_path / "new.csv").write_bytes(CHANGED)
+    (tmp_path / "book.txt").write_text("4. IF km > 80 THEN late\n7. IF kg > 80 THEN late\n")
+    return lambda *words: (main(words), *capsys.readouterr())
+
+
+def test_rules_that_fail_the_check_are_updated_and_keep_their_numbers(run):
+    status, text, _ = run("check", "book.txt", "new.csv", "--then", "old.csv")
+    assert (status, "rule 7" in text.splitlines()[0]) == (1, True)
+    status, text, _ = run(*UPDATE)
+    assert status == 0
+    assert text.startswith("Updated with 200 new rows: 1 rule kept, 1 dropped, 1 added.")
+    assert "7. IF kg > 80 THEN late\n  Dropped: right in " in text
+    rules = load_model("m.json").rules_
+    assert (rules.numbers, rules.labels) == ((4, 8), ("late", "insured"))
+    assert run("check", "m.json", "new.csv")[0] == 0
+
+
+def test_a_change_can_be_declined_but_not_a_rule_that_stays(run):
+    assert run(*UPDATE, "--decline", "7", "8")[0] == 0
+    assert load_model("m.json").rules_.numbers == (4, 7)
+    status, _, error = run(*UPDATE, "--decline", "4")
+    assert (status, "Those that do: 7 and 8" in error) == (2, True)

@@ -23,6 +23,7 @@ from pages.views.rules import (
     rule_browser,
     scores,
     size,
+    update_changes,
 )
 from pages.views.shared import downloads, file_pickers, risk_table
 
@@ -63,9 +64,13 @@ def show(source: Run | ModelFile, editor: RuleEditor) -> None:
         views["Report"] = partial(report.show, source)
     else:
         views["Against learned rules"] = beside_learned.show
-    if not isinstance(source, Run) or source.record.is_update:
         del views["Size"]
-    style.tabs("rules_view", views, editor)
+    if isinstance(source, Run) and (earlier := source.history.earlier):
+        del views["Size"]
+        views = {"Changes": partial(update_changes.show, earlier), **views}
+        style.tabs(f"update_view_{source.id}", views, editor)  # Each update opens on its changes.
+    else:
+        style.tabs("rules_view", views, editor)
 
 
 def show_file(file: ModelFile) -> None:

@@ -34,4 +34,4 @@ def test_a_change_can_be_declined_but_not_a_rule_that_stays(run):
     assert run(*UPDATE, "--decline", "7", "8")[0] == 0
     assert load_model("m.json").rules_.numbers == (4, 7)
     status, _, error = run(*UPDATE, "--decline", "4")
-    assert (status, "Those that do: 7 and 8" in error) == (2, True)
+    assert (status, "Those that do: 7, 8" in error) == (2, True)

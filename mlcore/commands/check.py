@@ -61,7 +61,9 @@ def _read(path: str, saved: SavedModel, arguments: Namespace) -> Rows:
     data = source.rows(columns, rules.labels, options, like, are_classes=rules.gives_one_class)
     notices = [*data.notices, *Predictions(rules, data).notices]
     console.note(f"{source.name}: {n}" if arguments.then else n for n in notices)
-    if arguments.labels and not data.annotated.any():
+    # A column of yes and no may say no throughout, but one of tags must name some label.
+    is_found = (data.Y == 1).any(axis=None) if like.label_columns else data.annotated.any()
+    if arguments.labels and not is_found:
         raise DataError(
             f"No label of the model was found in {in_full(*arguments.labels)} of {source.name}. "
             "Correct --labels, or leave it out to check without labels."

@@ -43,8 +43,8 @@ def run(arguments: Namespace) -> None:
     replace(saved, rules=tried.rules, classes=classes, track_record=record_of(tried)).save(output)
 
     lines = [
-        update_wording.summary(earlier, changes, int(is_new.sum())),
-        update_wording.scores(earlier, tried, settings.objective),
+        update_wording.summary(earlier, changes, is_new, tried.rules),
+        update_wording.scores(earlier, tried, settings.objective, is_new),
     ]
     for change in changes:
         reason = update_wording.reason(change, earlier, tried.of(later), is_new)

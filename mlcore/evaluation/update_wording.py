@@ -14,23 +14,38 @@ from mlcore.rules.ruleset import RuleSet
 from mlcore.support.messages import counted
 
 
-def summary(before: RuleSet, changes: Sequence[Change], n_new_rows: int) -> str:
-    rows = counted(n_new_rows, "new row")
+def summary(
+    before: RuleSet, changes: Sequence[Change], is_new: NDArray[np.bool_], in_force: RuleSet
+) -> str:
+    rows = counted(int(is_new.sum()), "new row")
     if not changes:
-        return f"Updated with {rows}: no rule needs to change."
-    kinds = Counter(change.kind for change in changes)
+        return f"Updated with {rows}: they call for no change to any rule."
+    kinds = Counter(change.kind for change in changes if not change.is_declined_in(in_force))
     n_kept = len(before) - kinds["dropped"] - kinds["altered"]
-    others = [f"{kinds[kind]:,} {kind}" for kind in ("dropped", "altered", "added") if kinds[kind]]
-    return f"Updated with {rows}: {', '.join([counted(n_kept, 'rule') + ' kept', *others])}."
+    n_declined = len(changes) - kinds.total()
+    parts = [f"{counted(n_kept, 'rule')} kept"]
+    parts += [f"{kinds[kind]:,} {kind}" for kind in ("dropped", "altered", "added") if kinds[kind]]
+    parts += [f"{counted(n_declined, 'change')} declined"] if n_declined else []
+    return f"Updated with {rows}: {', '.join(parts)}."
 
 
-def scores(before: RuleSet, after: Inspection, metric: str) -> str:
-    """Score both models on the same rows, which are old and new ones."""
+def scores(before: RuleSet, after: Inspection, metric: str, is_new: NDArray[np.bool_]) -> str:
+    """Score both models on the same rows. The new ones lead: they are most like those to come."""
     part, title = after.parts[0], metric_for(metric, after.target).title
-    old = f"{after.of(with_labels_of(before, after.rules)).score(metric, part):.3f}"
-    new = f"{after.score(metric, part):.3f}"
-    figures = f"stays at {new}" if old == new else f"goes from {old} to {new}"
-    return f"{title} on the old and new {PART_NAMES[part]} rows {figures}."
+    earlier = after.of(with_labels_of(before, after.rules))
+
+    def step(old: Inspection, new: Inspection) -> str:
+        then, now = (f"{tried.score(metric, part):.3f}" for tried in (old, new))
+        return f"stays at {now}" if then == now else f"goes from {then} to {now}"
+
+    in_all = f"all {PART_NAMES[part]} rows, old and new,"
+    if not len(new_rows := after.split.test[is_new[after.split.test]]):
+        return f"On {in_all} {title} {step(earlier, after)}."
+    in_new = step(earlier.on_rows(new_rows), after.on_rows(new_rows))
+    return (
+        f"On the {counted(len(new_rows), 'new held-out row')}, {title} {in_new}. "
+        f"On {in_all} it {step(earlier, after)}."
+    )
 
 
 def reason(change: Change, before: RuleSet, after: Inspection, is_new: NDArray[np.bool_]) -> str:

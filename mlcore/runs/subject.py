@@ -91,7 +91,9 @@ class Subject:
 
         The result has no files: its table is no reading of any one of them.
         """
-        data = snapshot.shared(with_new_rows(self.data, source, options))
+        first, _, later = self.data.name.partition(" + ")
+        name = " + ".join([first, "…", source.name] if later else [first, source.name])
+        data = snapshot.shared(replace(with_new_rows(self.data, source, options), name=name))
         is_new = data.annotated.copy()
         is_new[np.flatnonzero(self.data.annotated)] = False
         if not is_new.any():

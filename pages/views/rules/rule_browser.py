@@ -21,7 +21,6 @@ from pages.views.rules import (
     guidance_box,
     label_detail,
     rule_detail,
-    update_changes,
     what_changed,
 )
 from pages.views.shared import risk_table
@@ -48,8 +47,6 @@ def show(editor: RuleEditor) -> None:
         if risks := risk_table.html(rules, tried):
             st.html(risks)
     with beside:
-        if notes and (earlier := notes.run.history.earlier):
-            update_changes.show(earlier, editor)
         if notes:
             guidance_box.show(notes, editor, since)
         with st.container(key="opened", gap="xsmall"):

@@ -2,7 +2,6 @@
 
 from html import escape
 
-import numpy as np
 import streamlit as st
 
 from mlcore.evaluation import update_wording
@@ -12,32 +11,36 @@ from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import session
 
-# Each has a button, and a page with many more is slow to draw. The list beside them has all rules.
-MOST_LISTED = 60
-# Beyond so many, the changes scroll in a box of this many pixels, and leave room for the rest.
-MOST_UNSCROLLED, HEIGHT = 3, 300
+# Each change has a button, and a page with many more is slow to draw.
+PAGE_LENGTH = 40
 
 
 def show(earlier: Earlier, editor: RuleEditor) -> None:
-    before, tried = earlier.version.rules, editor.current
+    before = earlier.version.rules
     changes = changes_between(before, editor.learned.rules)
-    with st.container(border=True, key="update", gap="xsmall"):
-        lead = update_wording.summary(before, changes, int(np.sum(earlier.is_new)))
-        score = update_wording.scores(before, tried, editor.metric)
-        st.html(f'<div data-testid="update"><b>{escape(lead)}</b> {escape(score)}</div>')
-        scrolls = len(changes) > MOST_UNSCROLLED
-        with st.container(height=HEIGHT if scrolls else "content", border=False, gap="xsmall"):
-            for change in changes[:MOST_LISTED]:
-                _line(change, earlier, editor)
-            if len(changes) > MOST_LISTED:
-                st.html(rule_html.more(len(changes) - MOST_LISTED, "change"))
+    lead = update_wording.summary(before, changes, earlier.is_new, editor.rules)
+    score = update_wording.scores(before, editor.current, editor.metric, earlier.is_new)
+    st.html(f'<div data-testid="update"><b>{escape(lead)}</b><br>{escape(score)}</div>')
+    first = 0
+    if len(changes) > PAGE_LENGTH:
+        first = st.selectbox(
+            "Changes",
+            range(0, len(changes), PAGE_LENGTH),
+            format_func=lambda start: f"{start + 1} to {min(start + PAGE_LENGTH, len(changes))}",
+            width=200,
+        )
+    with st.container(width=900, gap="xsmall"):
+        for change in changes[first : first + PAGE_LENGTH]:
+            _line(change, earlier, editor)
+    if changes:
+        st.caption("These changes are in force, except for those that you decline.")
 
 
 def _line(change: Change, earlier: Earlier, editor: RuleEditor) -> None:
     before, after = earlier.version.rules, editor.learned.rules
     is_declined = change.is_declined_in(editor.rules)
     why = update_wording.reason(change, before, editor.learned, earlier.is_new)
-    below = rule_html.tag("declined" * is_declined, True) + rule_html.note(why)
+    below = rule_html.tag("declined" * is_declined, True) + f"<div>{escape(why)}</div>"
     text = rule_html.marked_rule(after, change.rule, change.number, below=below)
 
     def take(edited: RuleEditor, source: RuleSet) -> None:

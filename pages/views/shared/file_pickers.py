@@ -38,7 +38,7 @@ def new_rows() -> None:
     if file := session.visit().new_rows:
         _in_use(file)
         return
-    hint = "Columns are matched by name, in any order. If it has labels, you get scores too."
+    hint = "Columns are matched by name, in any order. You are told whether the rules still hold."
     _uploader("Predict for a file of new rows", hint, MAX_BYTES, file_choice.take_rows)
 
 

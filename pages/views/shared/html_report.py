@@ -9,8 +9,10 @@ import plotly.graph_objects as go
 from mlcore.data import statistics
 from mlcore.data.dataset import Dataset
 from mlcore.data.split_wording import about_copies
+from mlcore.evaluation import update_wording
 from mlcore.evaluation.rule_stability import ALIKE
 from mlcore.evaluation.sweeps import VALIDATION_SHARE
+from mlcore.learners.updating import changes_between
 from mlcore.rules import rule_html
 from mlcore.rules.guidance import Guidance
 from mlcore.rules.ruleset import RuleSet
@@ -100,7 +102,9 @@ def write(run: Run, editor: RuleEditor, visit: Visit, is_preview: bool = False) 
     if subject.has_files:
         appendix["To repeat it"] = f"<pre>{escape(recipe.write(record, subject, editor))}</pre>"
     title = escape(f"Rules for {tried.data.name}")
-    begun = _paragraphs([f"{record.name}, begun on {record.created:%Y-%m-%d}."])
+    begun = _paragraphs(
+        [f"{record.name}, begun on {record.created:%Y-%m-%d}.", _update(run, editor)]
+    )
     signed = "<div>Name</div><div>Date</div><div>Signature</div>"
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>'
@@ -121,6 +125,14 @@ def _resampled(run: Run, editor: RuleEditor, asker: str, seconds: float) -> list
     batch.wait(seconds)
     outcomes = () if batch.is_active else batch.outcomes.values()
     return [outcome.rules for outcome in outcomes if outcome.rules is not None]
+
+
+def _update(run: Run, editor: RuleEditor) -> str:
+    if (earlier := run.history.earlier) is None:
+        return ""
+    before = earlier.version.rules
+    changes = changes_between(before, editor.learned.rules)
+    return update_wording.summary(before, changes, earlier.is_new, editor.rules)
 
 
 def _cautions(run: Run, editor: RuleEditor, guidance: Guidance) -> list[str]:

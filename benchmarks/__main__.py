@@ -22,6 +22,7 @@ from benchmarks import (
     quality,
     speed,
     steadiness,
+    suspects,
     text,
 )
 from mlcore.runs.jobs import warmup
@@ -44,6 +45,7 @@ PARTS += (
     "many-classes",
     "decoys",
     "outcomes",
+    "suspects",
 )
 
 
@@ -97,6 +99,7 @@ def main() -> None:
         "classes": lambda: classes.measure_all(options.folder / "tables"),
         "steadiness": lambda: steadiness.measure_all(options.folder / "tables"),
         "promises": lambda: promises.measure_all(options.folder / "tables"),
+        "suspects": lambda: suspects.measure_all(options.folder),
         "decoys": lambda: decoys.measure_all(options.folder),
         "outcomes": lambda: outcomes.measure_all(
             options.folder / "outcomes", peer_environment(options.peer_python)

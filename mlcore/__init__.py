@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mlcore.data.loading import load_dataset
+    from mlcore.evaluation.suspects.in_python import suspect_labels
     from mlcore.learners.gc import GCClassifier
     from mlcore.learners.registry import LEARNERS, load_model, make_learner
     from mlcore.notebook.dashboard import explore
@@ -21,6 +22,7 @@ __all__ = [
     "load_model",
     "make_learner",
     "rule_scores",
+    "suspect_labels",
 ]
 
 # Imported on first use, so that the command line starts at once.
@@ -34,6 +36,7 @@ _MODULES = {
     "load_model": "mlcore.learners.registry",
     "make_learner": "mlcore.learners.registry",
     "rule_scores": "mlcore.notebook.figures",
+    "suspect_labels": "mlcore.evaluation.suspects.in_python",
 }
 
 

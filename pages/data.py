@@ -11,7 +11,7 @@ from mlcore.support.errors import DataError
 from pages.state import data_choice, session
 from pages.state.correcting import Corrector
 from pages.ui import style
-from pages.views.data import dependence, held_out, overview, reading_tabs, source_picker
+from pages.views.data import dependence, held_out, overview, reading_tabs, source_picker, suspects
 
 visit = session.visit()
 
@@ -26,14 +26,17 @@ def show_data() -> None:
         reading_tabs.refusal(visit)
         return
     if sample := corrector.origin.sample:
-        st.markdown(f"{sample.description} :gray[{sample.credit}]")
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.markdown(f"{sample.description} :gray[{sample.credit}]")
+            if sample.true_rules:
+                with st.popover("True rules"):
+                    show_true_rules(sample.true_rules)
     views: dict[str, Callable[[], None]] = {
         "Labels": partial(reading_tabs.labels, corrector),
         "Columns": partial(reading_tabs.columns, corrector),
     }
     views |= views_of_several_labels()
-    if sample and sample.true_rules:
-        views["True rules"] = partial(show_true_rules, sample.true_rules)
+    views["Suspect labels"] = partial(once_read, suspects.show)
     style.tabs(f"data_view {corrector.key}", views)
 
 
@@ -53,6 +56,7 @@ def show_table_alone() -> None:
         "Columns": columns,
     }
     views |= views_of_several_labels()
+    views["Suspect labels"] = partial(once_read, suspects.show)
     style.tabs("table_view", views)
 
 

@@ -9,6 +9,7 @@ from mlcore.data.origin import Origin
 from mlcore.data.samples import list_samples
 from mlcore.evolution.settings import Settings
 from mlcore.runs.editing.editor import Edit, RuleEditor
+from mlcore.runs.jobs.label_check import LabelCheck
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Record
 from mlcore.runs.storage.choices import Choices
@@ -74,6 +75,8 @@ class Visit:
     """The ids of those whose data has turned out to be damaged, which a list cannot tell."""
     widget_edition: int = 0
     """Part of the keys of uploaders and pickers of data. Raising it makes them start afresh."""
+    label_check: LabelCheck | None = None
+    """The search for suspect labels that the tab last showed, which this keeps in memory."""
     chosen: Chosen = field(default_factory=Chosen)
     is_live: bool = False
     pace: str = USUAL_PACE

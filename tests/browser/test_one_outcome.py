@@ -10,7 +10,7 @@ def test_one_label_is_shown_in_plain_words(server, page, finish_run):
     expect(page.get_by_role("tab", name="Label sets")).to_be_visible()
     upload(page, {"orders.csv": ORDERS})
     expect(status(page)).to_contain_text("1 label")
-    expect(page.get_by_role("tab")).to_have_text(["Labels", "Columns"])
+    expect(page.get_by_role("tab")).to_have_text(["Labels", "Columns", "Suspect labels"])
     finish_run()
     expect(page.get_by_text(". F1 is")).to_be_visible()
     press(page, "Rules", "link")

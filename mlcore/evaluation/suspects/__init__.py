@@ -1,0 +1,1 @@
+"""Finding the labels that are probably missing or wrong. Start at `search.py`."""

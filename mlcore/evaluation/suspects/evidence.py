@@ -1,0 +1,96 @@
+"""Weighing what the models and a row's other labels say about each of its labels.
+
+Arrays have shape (n_rows, n_labels) unless noted.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logit
+
+from mlcore.data.outcomes import Outcome
+from mlcore.evaluation.suspects.noise import Cells, Floats, NoiseModel, fit_noise_model
+from mlcore.rules.voting import estimated_rate
+from mlcore.support.checking_in import check_in
+
+# No model is taken to be surer than this, or one cell could outweigh all the others.
+_SUREST = 1e-5
+
+
+def chances_of_mistakes(
+    Y: Floats, opinions: Sequence[Floats], fold_of_row: NDArray[np.intp], outcome: Outcome
+) -> Floats:
+    """Return the probability that each label is not as it should be, or 0 if it is unknown.
+
+    Each of the `opinions` is a model's probabilities for rows that it did not see. `fold_of_row`
+    has shape (n_rows,).
+    """
+    opinions = [chances.clip(_SUREST, 1 - _SUREST) for chances in opinions]
+    if outcome == "classes":
+        opinions = [chances / chances.sum(axis=1, keepdims=True) for chances in opinions]
+    base_rates = estimated_rate((Y == 1).sum(axis=0), (~np.isnan(Y)).sum(axis=0))
+    base_rates = np.broadcast_to(base_rates, Y.shape)
+    evidence = [logit(chances) for chances in (*opinions, base_rates)]
+    model, expected, mistakes = _weighed(evidence, Y, base_rates)
+    # A class or a grade is one answer, so a row's other labels only repeat it.
+    if outcome != "labels" or Y.shape[1] == 1:
+        return mistakes
+
+    # The other labels count as far as they are now believed. Taken as written, a tag that was put
+    # in another's place would hide both mistakes: the row seems to need no other, and to need one.
+    believed = np.where(np.isnan(Y), expected, np.abs(Y - mistakes))
+    n_others = _sum_of_others(believed)
+    evidence += [
+        np.exp(_sum_of_others(np.log1p(-believed.clip(max=1 - _SUREST)))),  # That it has no other.
+        np.log1p(n_others),
+        n_others - _sum_of_others(expected),
+        _from_companions(believed - base_rates, Y, expected, fold_of_row),
+    ]
+    # The rates are kept. Where all rows have a tag, those with no other tag would become the surest
+    # evidence, never be contradicted, and so prove that no tag is ever missing.
+    return _weighed(evidence, Y, base_rates, rates_of=model).mistakes
+
+
+class _Weighed(NamedTuple):
+    model: NoiseModel
+    expected: Floats
+    """The probability that each label applies, from the evidence alone."""
+    mistakes: Floats
+
+
+def _weighed(
+    evidence: list[Floats], Y: Floats, base_rates: Floats, rates_of: NoiseModel | None = None
+) -> _Weighed:
+    stacked, known = np.stack(evidence, axis=-1), ~np.isnan(Y)
+    base_odds = base_rates[known] / (1 - base_rates[known])
+    cells = Cells(evidence=stacked[known], is_on=Y[known] == 1, base_odds=base_odds)
+    model = fit_noise_model(cells, rates_of)
+    mistakes = np.zeros(Y.shape)
+    mistakes[known] = model.chances_of_mistakes(cells)
+    return _Weighed(model, expected=model.chances_before(stacked), mistakes=mistakes)
+
+
+def _sum_of_others(values: Floats) -> Floats:
+    return values.sum(axis=1, keepdims=True) - values
+
+
+def _from_companions(
+    centred: Floats, Y: Floats, expected: Floats, fold_of_row: NDArray[np.intp]
+) -> Floats:
+    """Return the log odds that a row's other labels add to what is `expected` of each.
+
+    Each pair of labels has a weight: one Newton step of a ridge regression on the other folds.
+    """
+    known = ~np.isnan(Y)
+    residuals, hessians = np.where(known, Y - expected, 0), known * expected * (1 - expected)
+    log_odds = np.zeros(Y.shape)
+    for fold in np.unique(fold_of_row):
+        check_in()
+        held = fold_of_row == fold
+        companions = centred[~held].T
+        weights = (companions @ residuals[~held]) / (companions**2 @ hessians[~held] + 1)
+        np.fill_diagonal(weights, 0)
+        log_odds[held] = centred[held] @ weights
+    return log_odds

@@ -1,0 +1,113 @@
+"""Logistic regression on labels of which some are mistaken (Bootkrajang and Kabán, 2012).
+
+A *cell* is one label of one row. Its true value follows a logistic regression on some evidence.
+Whoever wrote the labels down then missed some, and added some, at random. Both rates are fitted
+with the weights, mostly from how often the labels disagree with the surest evidence.
+
+That keeps the two kinds of suspect apart. Rules miss much, so a label that they don't explain is
+suspect only as far as labels also turn up where the evidence against them is strong.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit, logit
+
+from mlcore.support.checking_in import check_in
+
+Floats = NDArray[np.float64]
+
+# A rule that is often wrong looks just like labels that are often mistaken. Beyond this rate, the
+# rule gets the blame.
+HIGHEST_RATE = 0.1
+# A rate, as a share of the highest, has a beta prior with these exponents. Weak evidence leaves it
+# at the mode, 3.3%: the mean in ten well-known test sets (Northcutt, Athalye and Mueller, 2021).
+PRIOR_FOR, PRIOR_AGAINST = 1, 2
+# A dozen numbers are fitted, so more cells would only take longer.
+MOST_CELLS = 500_000
+
+
+class Cells(NamedTuple):
+    """Labels as they were written down. Arrays have shape (n_cells,) unless noted."""
+
+    evidence: Floats
+    """Shape (n_cells, n_kinds_of_evidence)."""
+    is_on: NDArray[np.bool_]
+    base_odds: Floats
+    """The odds of the cell's label over all rows."""
+
+
+class NoiseModel(NamedTuple):
+    """Both rates are shares of a label's rarer side, which is usually the rows that have it."""
+
+    missing_rate: float
+    wrong_rate: float
+    weights: Floats
+    intercept: float
+
+    def chances_before(self, evidence: Floats) -> Floats:
+        """Return the probability that each label truly applies, from the evidence alone."""
+        return expit(evidence @ self.weights + self.intercept)
+
+    def chances_of_mistakes(self, cells: Cells) -> Floats:
+        """Return the probability that each cell is not as it should be, by Bayes's rule."""
+        applies = self.chances_before(cells.evidence)
+        missed, added = self.flips(cells.base_odds)
+        mistaken = np.where(cells.is_on, (1 - applies) * added, applies * missed)
+        right = np.where(cells.is_on, applies * (1 - missed), (1 - applies) * (1 - added))
+        return mistaken / (mistaken + right)
+
+    def flips(self, base_odds: Floats) -> tuple[Floats, Floats]:
+        """Return how often a label is missed where it applies, and added where it does not."""
+        missed = self.missing_rate * np.minimum(1 / base_odds, 1)
+        added = self.wrong_rate * np.minimum(base_odds, 1)
+        return missed, added
+
+
+def fit_noise_model(cells: Cells, rates_of: NoiseModel | None = None) -> NoiseModel:
+    """Return the likeliest model, under weak priors. It may be told to keep another's rates."""
+    if len(cells.is_on) > MOST_CELLS:
+        sample = np.random.default_rng(0).choice(len(cells.is_on), MOST_CELLS, replace=False)
+        cells = Cells(*(values[sample] for values in cells))
+    means, spreads = cells.evidence.mean(axis=0), cells.evidence.std(axis=0)
+    spreads[spreads < 1e-9] = np.inf  # What is constant but for rounding says nothing.
+    standardised = cells._replace(evidence=(cells.evidence - means) / spreads)
+    start = np.zeros(3 + len(means))
+    bounds = np.tile([-np.inf, np.inf], (len(start), 1))
+    if rates_of is not None:
+        start[:2] = logit(np.array([rates_of.missing_rate, rates_of.wrong_rate]) / HIGHEST_RATE)
+        bounds[:2] = start[:2, np.newaxis]
+    found = minimize(loss_and_gradient, start, (standardised,), "L-BFGS-B", jac=True, bounds=bounds)
+    best = _model_of(found.x)
+    weights = best.weights / spreads
+    return best._replace(weights=weights, intercept=best.intercept - means @ weights)
+
+
+def loss_and_gradient(parameters: Floats, cells: Cells) -> tuple[float, Floats]:
+    """Return minus the log of the posterior, and its gradient. `_model_of` says what is where."""
+    check_in()
+    model, rate_logits = _model_of(parameters), parameters[:2]
+    applies = model.chances_before(cells.evidence)
+    missed, added = model.flips(cells.base_odds)
+    written = applies * (1 - missed) + (1 - applies) * added
+    likelihoods = np.where(cells.is_on, written, 1 - written).clip(1e-300)
+    rate_prior = PRIOR_FOR * log_expit(rate_logits) + PRIOR_AGAINST * log_expit(-rate_logits)
+    loss = model.weights @ model.weights / 2 - np.log(likelihoods).sum() - rate_prior.sum()
+
+    by_written = np.where(cells.is_on, -1, 1) / likelihoods
+    by_logit = by_written * (1 - missed - added) * applies * (1 - applies)
+    by_log_rates = np.array(
+        [-by_written @ (applies * missed), by_written @ ((1 - applies) * added)]
+    )
+    shares = expit(rate_logits)
+    by_rates = (by_log_rates - PRIOR_FOR) * (1 - shares) + PRIOR_AGAINST * shares
+    by_weights = by_logit @ cells.evidence + model.weights
+    return loss, np.concatenate([by_rates, [by_logit.sum()], by_weights])
+
+
+def _model_of(parameters: Floats) -> NoiseModel:
+    """Read the logits of the two rates as shares of the highest, the intercept, and the weights."""
+    missing_rate, wrong_rate = HIGHEST_RATE * expit(parameters[:2])
+    return NoiseModel(missing_rate, wrong_rate, weights=parameters[3:], intercept=parameters[2])

@@ -1,0 +1,115 @@
+"""Finding the rule that says why a label is suspect: its *witness*.
+
+A witness is a rule that the row meets, and among whose training rows the label is much commoner
+than usual, or much rarer. It is one of these:
+
+- a rule that votes for the label, or against it
+- the negation of a few rules that vote the other way, since a model often says only where a label
+  applies, and leaves the rest unsaid
+- failing those, against a label, a rule for another label that hardly ever goes with it
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logit
+
+from mlcore.data.dataset import Dataset
+from mlcore.data.splits import Split
+from mlcore.rules.cover_cache import CoverCache
+from mlcore.rules.expressions import Expression, Not, Or
+from mlcore.rules.printing import expression_text, name_text
+from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.simplify import simplify
+from mlcore.rules.voting import VOTING_KINDS, estimated_rate
+
+# Among a witness's rows, the label's odds are at least this many times its usual odds, or as many
+# times smaller. So a label that its rules often miss gets no witness from their not firing.
+LEAST_ODDS_RATIO = 3
+# And the label is in at least this many rows more, or fewer, than usual. That a rare label is in
+# none of 20 rows says nothing.
+LEAST_ROWS_OF_DIFFERENCE = 2
+# A witness that negates more rules than this is too long to read.
+MOST_NEGATED = 3
+
+
+class Witness(NamedTuple):
+    body: Expression
+    text: str
+    """The rule, and in a comment how many of its training rows have the label."""
+    meets: NDArray[np.bool_]
+    """Shape (n_rows,)."""
+
+
+class _Candidate(NamedTuple):
+    body: Expression
+    meets: NDArray[np.bool_]
+    votes: str | None
+    """What follows THEN. A negation has none, and gets the points that its counts are worth."""
+
+
+class Witnesses:
+    """The rules of one fold, judged by the rows that they were learned from."""
+
+    def __init__(self, rules: RuleSet, data: Dataset, split: Split) -> None:
+        self._rules, self._Y = rules, data.Y
+        self._is_training = np.isin(np.arange(len(data.Y)), split.train)
+        self._covers = CoverCache(data.X, rules.columns)
+        self._meets = rules.fires(self._covers).T
+        """Shape (n_rules, n_rows)."""
+        self._found: dict[tuple[str, bool], list[Witness]] = {}
+
+    def strongest(self, row: int, label: str, applies: bool) -> Witness | None:
+        """Return the rule which says best that a label `applies` to a row, or that it does not."""
+        if (label, applies) not in self._found:
+            found = self._judged(self._of_label(label, applies), label, applies)
+            if not applies:
+                found += self._judged(self._of_other_labels(label), label, applies)
+            self._found[label, applies] = found
+        return next((each for each in self._found[label, applies] if each.meets[row]), None)
+
+    def _of_label(self, label: str, applies: bool) -> Iterator[_Candidate]:
+        opposed = []
+        for place, weight in self._rules.votes[label].items():
+            if (weight > 0) == applies:
+                votes = self._rules.voting_kind.votes_text((label,), (weight,))
+                yield _Candidate(self._rules[place].body, self._meets[place], votes)
+            else:
+                opposed.append(place)
+        their_rows = self._training_rows(label, is_on=not applies)
+        opposed.sort(key=lambda place: -np.count_nonzero(self._meets[place] & their_rows))
+        for count in range(1, min(len(opposed), MOST_NEGATED) + 1):
+            body = simplify(Not(Or(tuple(self._rules[place].body for place in opposed[:count]))))
+            yield _Candidate(body, self._covers.covers([body])[0], votes=None)
+
+    def _of_other_labels(self, label: str) -> Iterator[_Candidate]:
+        for rule, meets in zip(self._rules, self._meets, strict=True):
+            _, gives_labels = self._rules.claim(rule)
+            if gives_labels and label not in rule.labels:
+                votes = self._rules.voting_kind.votes_text(rule.labels, rule.weights)
+                yield _Candidate(rule.body, meets, votes)
+
+    def _judged(self, candidates: Iterator[_Candidate], label: str, applies: bool) -> list[Witness]:
+        """Return those that are witnesses, the strongest first."""
+        on, off = (self._training_rows(label, is_on) for is_on in (True, False))
+        usual_rate = estimated_rate(on.sum(), on.sum() + off.sum())
+        direction, found = 1 if applies else -1, []
+        for body, meets, votes in candidates:
+            n_on = np.count_nonzero(meets & on)
+            n_rows = n_on + np.count_nonzero(meets & off)
+            # One more row at the usual rate keeps a rule of few rows from looking sure.
+            log_ratio = logit((n_on + usual_rate) / (n_rows + 1)) - logit(usual_rate)
+            is_strong = direction * log_ratio >= np.log(LEAST_ODDS_RATIO)
+            if is_strong and abs(n_on - n_rows * usual_rate) >= LEAST_ROWS_OF_DIFFERENCE:
+                points = round(log_ratio * self._rules.points_per_logit)
+                then = votes or VOTING_KINDS["weighted"].votes_text((label,), (points,))
+                counts = f"{name_text(label)} in {n_on:,} of {n_rows:,} such rows"
+                text = f"IF {expression_text(body)} THEN {then}  # {counts}"
+                found.append((abs(log_ratio), Witness(body, text, meets)))
+        return [witness for _, witness in sorted(found, key=lambda pair: -pair[0])]
+
+    def _training_rows(self, label: str, is_on: bool) -> NDArray[np.bool_]:
+        """Mark those in which a label is known to be on, or off. Shape (n_rows,)."""
+        return self._is_training & (self._Y[label].to_numpy(np.float64, na_value=np.nan) == is_on)

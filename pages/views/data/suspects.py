@@ -1,0 +1,110 @@
+"""Which labels are probably missing or wrong?"""
+
+from collections.abc import Sequence
+from functools import partial
+from html import escape
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mlcore.data.dataset import Dataset
+from mlcore.data.spelling import spell
+from mlcore.evaluation.inspection import terms_in
+from mlcore.evaluation.suspects.review_table import review_table, text_columns
+from mlcore.evaluation.suspects.search import Suspect
+from mlcore.rules.ruleset import Rule
+from mlcore.runs.jobs import label_check
+from mlcore.support import safe_csv
+from mlcore.support.messages import counted
+from pages.state import session
+from pages.state.visit import Visit
+from pages.ui import row_table, safe_text
+from pages.views.shared import batch_progress
+
+_METHOD = (
+    "Each row is judged by models that never saw it, and by its other labels. The probability "
+    "estimates how likely the label is to be a mistake. A label is listed from 10%, and only if a "
+    "rule says so. The rules come from these models, and not from your run."
+)
+_LISTS = {"missing": "Probably missing", "wrong": "Probably wrong"}
+
+
+def show(data: Dataset) -> None:
+    visit = session.visit()
+    begin = session.doing(_begin, visit)
+    check = label_check.found(visit.subject, visit.owner)
+    if check is None:
+        st.markdown("Find the rows whose labels are probably missing or wrong.", help=_METHOD)
+        st.button("Check the labels", on_click=begin)
+        return
+    visit.label_check = check
+    if check.suspects is None:
+        batch_progress.follow(check, results=lambda: None, resume=begin)
+        if check.is_complete and not check.is_active:  # It ended while this was being drawn.
+            st.rerun()
+    elif check.suspects:
+        _show_lists(data, check.suspects)
+    else:
+        st.markdown("No rule speaks clearly against any row's labels.", help=_METHOD)
+
+
+def _begin(visit: Visit) -> None:
+    """Begin a check of the current data, and pause any of other data."""
+    earlier = visit.label_check
+    subject = visit.subject_to_learn_from()
+    visit.label_check = label_check.begin(subject, visit.gate.queue, visit.owner)
+    if earlier is not None and earlier is not visit.label_check:
+        earlier.abort()
+
+
+def _show_lists(data: Dataset, suspects: Sequence[Suspect]) -> None:
+    n_likely = sum(suspect.probability > 0.5 for suspect in suspects)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.markdown(
+            f"**{counted(len(suspects), 'label')}** may be mistaken, {n_likely:,} of them more "
+            "likely than not. Read each row before you change it.",
+            help=_METHOD,
+        )
+        session.download_button("Download CSV", "suspect-labels.csv", partial(_csv, data, suspects))
+    for kind, title in _LISTS.items():
+        of_kind = [suspect for suspect in suspects if suspect.suspect == kind]
+        shown = of_kind[: row_table.MOST_TEXTS]
+        count = f"the first {len(shown)} of " * (len(shown) < len(of_kind)) + f"{len(of_kind):,}"
+        st.markdown(f"**{title}:** {count if of_kind else 'none'}")
+        if shown:
+            st.html(_table(data, shown))
+
+
+def _csv(data: Dataset, suspects: Sequence[Suspect]) -> str:
+    return safe_csv.to_csv(review_table(data, suspects))
+
+
+def _table(data: Dataset, suspects: Sequence[Suspect]) -> str:
+    """The grid could neither wrap a text nor mark the words that a rule searches for."""
+    table, texts = review_table(data, suspects).drop(columns="suspect"), text_columns(data)
+    table["probability"] = table["probability"].map(_percent)
+
+    def cell(name: str, value: Any, suspect: Suspect) -> str:
+        if pd.isna(value):
+            return ""
+        if name not in texts:
+            return escape(spell(value))
+        rule = Rule(suspect.body, labels=(), weights=())
+        return safe_text.marked(spell(value), terms_in([rule], name))
+
+    lines = ["".join(f"<th>{escape(name)}</th>" for name in table.columns)]
+    for suspect, values in zip(suspects, table.itertuples(index=False, name=None), strict=True):
+        cells = (
+            cell(name, value, suspect) for name, value in zip(table.columns, values, strict=True)
+        )
+        lines.append("".join(f"<td>{content}</td>" for content in cells))
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    return (
+        f'<div style="max-height: 320px; overflow: auto"><table class="texts">{body}</table></div>'
+    )
+
+
+def _percent(probability: float) -> str:
+    """No estimate is certain."""
+    return f"{min(probability, 0.99):.0%}"

@@ -10,7 +10,7 @@ from benchmarks.protocol import markdown
 from mlcore import load_dataset, suspect_labels
 from mlcore.data.dataset import Dataset
 
-# The method was developed on the seeds 0 to 3.
+# The method was developed on the seeds below 10.
 SEEDS = range(100, 105)
 # With how many labels to spoil. The machines have fewer than 400 failures in all.
 SETS = {"tables/banking.csv": 100, "medical.arff": 100, "emotions.arff": 100}

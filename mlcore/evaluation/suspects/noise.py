@@ -22,9 +22,14 @@ Floats = NDArray[np.float64]
 # A rule that is often wrong looks just like labels that are often mistaken. Beyond this rate, the
 # rule gets the blame.
 HIGHEST_RATE = 0.1
+# All labels share the rates, so without this, clean labels would vouch for a sloppy one.
+LOWEST_RATE = 0.01
 # A rate, as a share of the highest, has a beta prior with these exponents. Weak evidence leaves it
 # at the mode, 3.3%: the mean in ten well-known test sets (Northcutt, Athalye and Mueller, 2021).
 PRIOR_FOR, PRIOR_AGAINST = 1, 2
+# The prior variance of a standardised weight. It only keeps the weights finite. With much less, a
+# small table's rules could not be sure, and its few mistakes would pass for exceptions.
+WEIGHT_VARIANCE = 100.0
 # A dozen numbers are fitted, so more cells would only take longer.
 MOST_CELLS = 500_000
 
@@ -76,6 +81,7 @@ def fit_noise_model(cells: Cells, rates_of: NoiseModel | None = None) -> NoiseMo
     standardised = cells._replace(evidence=(cells.evidence - means) / spreads)
     start = np.zeros(3 + len(means))
     bounds = np.tile([-np.inf, np.inf], (len(start), 1))
+    bounds[:2, 0] = logit(LOWEST_RATE / HIGHEST_RATE)
     if rates_of is not None:
         start[:2] = logit(np.array([rates_of.missing_rate, rates_of.wrong_rate]) / HIGHEST_RATE)
         bounds[:2] = start[:2, np.newaxis]
@@ -94,7 +100,8 @@ def loss_and_gradient(parameters: Floats, cells: Cells) -> tuple[float, Floats]:
     written = applies * (1 - missed) + (1 - applies) * added
     likelihoods = np.where(cells.is_on, written, 1 - written).clip(1e-300)
     rate_prior = PRIOR_FOR * log_expit(rate_logits) + PRIOR_AGAINST * log_expit(-rate_logits)
-    loss = model.weights @ model.weights / 2 - np.log(likelihoods).sum() - rate_prior.sum()
+    weight_prior = -model.weights @ model.weights / (2 * WEIGHT_VARIANCE)
+    loss = -(np.log(likelihoods).sum() + rate_prior.sum() + weight_prior)
 
     by_written = np.where(cells.is_on, -1, 1) / likelihoods
     by_logit = by_written * (1 - missed - added) * applies * (1 - applies)
@@ -103,7 +110,7 @@ def loss_and_gradient(parameters: Floats, cells: Cells) -> tuple[float, Floats]:
     )
     shares = expit(rate_logits)
     by_rates = (by_log_rates - PRIOR_FOR) * (1 - shares) + PRIOR_AGAINST * shares
-    by_weights = by_logit @ cells.evidence + model.weights
+    by_weights = by_logit @ cells.evidence + model.weights / WEIGHT_VARIANCE
     return loss, np.concatenate([by_rates, [by_logit.sum()], by_weights])
 
 

@@ -17,7 +17,7 @@ def review_table(data: Dataset, suspects: Sequence[Suspect]) -> pd.DataFrame:
     """Return a line for each suspect. Rows count from 1, as they do on the pages.
 
     After the row's number come its ids, the suspicion, its present labels, its texts and the other
-    cells that the rule reads, and the rule. A column of the data keeps its name, unless that is taken.
+    cells that the rule reads, and the rule. The data's columns keep their names if they can.
     """
     found = as_frame(suspects)
     rows, labels = found["row"].to_numpy(), data.Y.columns.to_numpy()

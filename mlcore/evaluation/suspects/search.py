@@ -1,6 +1,6 @@
 """The search for labels that are probably missing or wrong.
 
-1. The rows are dealt into folds. Rules and a logistic regression are fitted without each fold, and
+1. The rows are dealt into folds. Rules and some quick models are fitted without each fold, and
    give its rows their probabilities.
 2. `evidence.py` weighs those, and each row's other labels, into the probability of a mistake.
 3. A label is listed if that is high enough, and `witnesses.py` finds a rule that says so.
@@ -15,12 +15,14 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from mlcore.data.dataset import Dataset
+from mlcore.data.encoding import encode_features
 from mlcore.data.outcomes import outcome_of
 from mlcore.data.splits import folds, most_folds
 from mlcore.evaluation.comparison import N_FOLDS
 from mlcore.evaluation.suspects.evidence import chances_of_mistakes
 from mlcore.evaluation.suspects.witnesses import Witnesses
-from mlcore.learners.black_box.linear import LinearBox
+from mlcore.learners.base import Learner
+from mlcore.learners.black_box.quick import Neighbours, Regression, TermRegression
 from mlcore.learners.gc import GCClassifier
 from mlcore.learners.rule_learner import RuleLearner
 from mlcore.rules.expressions import Expression
@@ -32,7 +34,7 @@ from mlcore.trials.runner import Outcome, Trial
 # Below this, a person would read more than ten rows to find one mistake.
 LEAST_PROBABILITY = 0.1
 # About how many arrays of rows x labels are alive at once, while the evidence is weighed.
-_N_ARRAYS = 40
+_N_ARRAYS = 50
 
 
 class Suspect(NamedTuple):
@@ -73,12 +75,15 @@ class SuspectSearch:
         rule_learner = GCClassifier(voting="weighted") if model is None else clone(model)
         if rule_learner.random_state is None:
             rule_learner.set_params(random_state=seed)
+        learners: list[Learner] = [rule_learner, Regression()]
+        if any(column.kind == "text" for column in encode_features(data.X).columns):
+            learners += [TermRegression(), Neighbours()]
         self.trials = [
             Trial(learner, data, split, cell="all", keeps_answers=True)
-            for learner in (rule_learner, LinearBox())
+            for learner in learners
             for split in self._splits
         ]
-        """The rule learner's for each fold, and then the regression's."""
+        """The rule learner's for each fold, and then each other learner's."""
 
     def suspects(self, outcomes: Mapping[int, Outcome]) -> list[Suspect]:
         """Return them, the likeliest first. `outcomes` are those of all trials, by their places."""
@@ -90,7 +95,8 @@ class SuspectSearch:
         Y = self._data.Y.to_numpy(np.float64, na_value=np.nan)[rows]
         kind = outcome_of(labels, Y == 1, ~np.isnan(Y))
         answers = [outcomes[place].answers for place in range(len(self.trials))]
-        opinions = np.split(np.vstack([said.probabilities for said in answers if said]), 2)
+        chances = np.vstack([said.probabilities for said in answers if said])
+        opinions = np.split(chances, len(self.trials) // n_folds)
         mistakes = chances_of_mistakes(Y, opinions, fold_of_row, kind)
 
         found: list[Suspect] = []

@@ -10,6 +10,7 @@ than usual, or much rarer. It is one of these:
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from mlcore.rules.expressions import Expression, Not, Or
 from mlcore.rules.printing import expression_text, name_text
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.simplify import simplify
-from mlcore.rules.voting import VOTING_KINDS, estimated_rate
+from mlcore.rules.voting import POINTS_PER_LOGIT, VOTING_KINDS, estimated_rate
 
 # Among a witness's rows, the label's odds are at least this many times its usual odds, or as many
 # times smaller. So a label that its rules often miss gets no witness from their not firing.
@@ -54,7 +55,10 @@ class Witnesses:
     """The rules of one fold, judged by the rows that they were learned from."""
 
     def __init__(self, rules: RuleSet, data: Dataset, split: Split) -> None:
-        self._rules, self._Y = rules, data.Y
+        # Each fold's model may have its own scale of points, and one list should have one scale.
+        rescaled = tuple(rules.rescaled(rule, POINTS_PER_LOGIT) for rule in rules)
+        self._rules = replace(rules, rules=rescaled, points_per_logit=POINTS_PER_LOGIT)
+        self._Y = data.Y
         self._is_training = np.isin(np.arange(len(data.Y)), split.train)
         self._covers = CoverCache(data.X, rules.columns)
         self._meets = rules.fires(self._covers).T
@@ -103,7 +107,7 @@ class Witnesses:
             log_ratio = logit((n_on + usual_rate) / (n_rows + 1)) - logit(usual_rate)
             is_strong = direction * log_ratio >= np.log(LEAST_ODDS_RATIO)
             if is_strong and abs(n_on - n_rows * usual_rate) >= LEAST_ROWS_OF_DIFFERENCE:
-                points = round(log_ratio * self._rules.points_per_logit)
+                points = round(log_ratio * POINTS_PER_LOGIT)
                 then = votes or VOTING_KINDS["weighted"].votes_text((label,), (points,))
                 counts = f"{name_text(label)} in {n_on:,} of {n_rows:,} such rows"
                 text = f"IF {expression_text(body)} THEN {then}  # {counts}"

@@ -31,7 +31,7 @@ class LabelCheck(Batch):
 _checks: WeakValueDictionary[tuple[str, Dataset, str | None], LabelCheck] = WeakValueDictionary()
 """By owner, table, and the column that groups its rows. Each lives as long as a tab holds it.
 
-Equal readings are one `Dataset`, so a reload or another tab finds a check, and no other reading does.
+Equal readings are one `Dataset`, so a reload or another tab finds a check. Other readings don't.
 """
 _lock = threading.Lock()
 

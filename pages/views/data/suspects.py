@@ -28,6 +28,8 @@ _METHOD = (
     "rule says so. The rules come from these models, and not from your run."
 )
 _LISTS = {"missing": "Probably missing", "wrong": "Probably wrong"}
+_WIDTHS = {"row": 1, "label": 1.8, "present labels": 2, "cells": 3, "rule": 4}
+"""In proportion to a text's 3."""
 
 
 def show(data: Dataset) -> None:
@@ -93,15 +95,23 @@ def _table(data: Dataset, suspects: Sequence[Suspect]) -> str:
         rule = Rule(suspect.body, labels=(), weights=())
         return safe_text.marked(spell(value), terms_in([rule], name))
 
-    lines = ["".join(f"<th>{escape(name)}</th>" for name in table.columns)]
+    widths = [3 if name in texts else _WIDTHS.get(name, 1.5) for name in table.columns]
+    header = (
+        f'<th style="width: {width / sum(widths):.1%}">{escape(name)}</th>'
+        for name, width in zip(table.columns, widths, strict=True)
+    )
+    lines = ["".join(header)]
     for suspect, values in zip(suspects, table.itertuples(index=False, name=None), strict=True):
         cells = (
             cell(name, value, suspect) for name, value in zip(table.columns, values, strict=True)
         )
         lines.append("".join(f"<td>{content}</td>" for content in cells))
     body = "".join(f"<tr>{line}</tr>" for line in lines)
+    # Left to itself, a browser would give a long label the room that the text needs.
+    layout = f"table-layout: fixed; min-width: {3.5 * sum(widths):.0f}rem"
     return (
-        f'<div style="max-height: 320px; overflow: auto"><table class="texts">{body}</table></div>'
+        '<div style="max-height: 320px; overflow: auto">'
+        f'<table class="texts" style="{layout}">{body}</table></div>'
     )
 
 

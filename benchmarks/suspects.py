@@ -34,7 +34,7 @@ def n_found(data: Dataset, kind: str, count: int, seed: int) -> int:
     spoilt = _spoilt(Y, kind, count, np.random.default_rng(seed))
     suspects = suspect_labels(data.X, pd.DataFrame(spoilt, columns=data.Y.columns))
     top = suspects[suspects["suspect"] == kind].head(count)
-    return int((spoilt != Y)[top["row"], data.Y.columns.get_indexer(top["label"])].sum())
+    return int((spoilt != Y)[top["row"], data.Y.columns.get_indexer(pd.Index(top["label"]))].sum())
 
 
 def _spoilt(Y: NDArray, kind: str, count: int, random: np.random.Generator) -> NDArray:

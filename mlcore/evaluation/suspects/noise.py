@@ -75,7 +75,7 @@ def fit_noise_model(cells: Cells, rates_of: NoiseModel | None = None) -> NoiseMo
     """Return the likeliest model, under weak priors. It may be told to keep another's rates."""
     if len(cells.is_on) > MOST_CELLS:
         sample = np.random.default_rng(0).choice(len(cells.is_on), MOST_CELLS, replace=False)
-        cells = Cells(*(values[sample] for values in cells))
+        cells = Cells._make(values[sample] for values in cells)
     means, spreads = cells.evidence.mean(axis=0), cells.evidence.std(axis=0)
     spreads[spreads < 1e-9] = np.inf  # What is constant but for rounding says nothing.
     standardised = cells._replace(evidence=(cells.evidence - means) / spreads)

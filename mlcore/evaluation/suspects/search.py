@@ -7,7 +7,7 @@
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -156,5 +156,11 @@ def _is_likely(mistakes: NDArray[np.float64]) -> NDArray[np.bool_]:
 
 
 def as_frame(suspects: Sequence[Suspect]) -> pd.DataFrame:
-    types = {"row": "int64", "label": str, "suspect": str, "probability": "float64", "rule": str}
+    types: dict[str, Any] = {
+        "row": "int64",
+        "label": "str",
+        "suspect": "str",
+        "probability": "float64",
+        "rule": "str",
+    }
     return pd.DataFrame(suspects, columns=Suspect._fields)[list(types)].astype(types)

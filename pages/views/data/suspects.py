@@ -28,7 +28,7 @@ _METHOD = (
     "rule says so. The rules come from these models, and not from your run."
 )
 _LISTS = {"missing": "Probably missing", "wrong": "Probably wrong"}
-_WIDTHS = {"row": 1, "label": 1.8, "present labels": 2, "cells": 3, "rule": 4}
+_WIDTHS = {"row": 1, "label": 1.8, "probability": 1.8, "present labels": 2, "cells": 3, "rule": 4}
 """In proportion to a text's 3."""
 
 
@@ -61,21 +61,29 @@ def _begin(visit: Visit) -> None:
 
 
 def _show_lists(data: Dataset, suspects: Sequence[Suspect]) -> None:
-    n_likely = sum(suspect.probability > 0.5 for suspect in suspects)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.markdown(
-            f"**{counted(len(suspects), 'label')}** may be mistaken, {n_likely:,} of them more "
-            "likely than not. Read each row before you change it.",
+            f"**{counted(len(suspects), 'label')}** may be mistaken. "
+            "Read each row before you change it.",
             help=_METHOD,
         )
         session.download_button("Download CSV", "suspect-labels.csv", partial(_csv, data, suspects))
     for kind, title in _LISTS.items():
         of_kind = [suspect for suspect in suspects if suspect.suspect == kind]
         shown = of_kind[: row_table.MOST_TEXTS]
-        count = f"the first {len(shown)} of " * (len(shown) < len(of_kind)) + f"{len(of_kind):,}"
-        st.markdown(f"**{title}:** {count if of_kind else 'none'}")
+        st.markdown(f"**{title}:** {_counts(of_kind, len(shown))}")
         if shown:
             st.html(_table(data, shown))
+
+
+def _counts(suspects: Sequence[Suspect], n_shown: int) -> str:
+    n_likely = sum(suspect.probability > 0.5 for suspect in suspects)
+    said = f"{n_likely:,}" if n_likely else "none"
+    if n_others := len(suspects) - n_likely:
+        said += f", and {n_others:,} that may be"
+    if n_shown < len(suspects):
+        said += f". These are the first {n_shown}."
+    return said
 
 
 def _csv(data: Dataset, suspects: Sequence[Suspect]) -> str:

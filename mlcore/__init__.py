@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mlcore.data.loading import load_dataset
     from mlcore.evaluation.checking.inputs import check_rules
+    from mlcore.evaluation.suspects.in_python import suspect_labels
     from mlcore.learners.gc import GCClassifier
     from mlcore.learners.registry import LEARNERS, load_model, make_learner
     from mlcore.notebook.dashboard import explore
@@ -23,6 +24,7 @@ __all__ = [
     "load_model",
     "make_learner",
     "rule_scores",
+    "suspect_labels",
 ]
 
 # Imported on first use, so that the command line starts at once.
@@ -37,6 +39,7 @@ _MODULES = {
     "load_model": "mlcore.learners.registry",
     "make_learner": "mlcore.learners.registry",
     "rule_scores": "mlcore.notebook.figures",
+    "suspect_labels": "mlcore.evaluation.suspects.in_python",
 }
 
 

@@ -1,0 +1,128 @@
+"""Which labels are probably missing or wrong?"""
+
+from collections.abc import Sequence
+from functools import partial
+from html import escape
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mlcore.data.dataset import Dataset
+from mlcore.data.spelling import spell
+from mlcore.evaluation.inspection import terms_in
+from mlcore.evaluation.suspects.review_table import review_table, text_columns
+from mlcore.evaluation.suspects.search import Suspect
+from mlcore.rules.ruleset import Rule
+from mlcore.runs.jobs import label_check
+from mlcore.support import safe_csv
+from mlcore.support.messages import counted
+from pages.state import session
+from pages.state.visit import Visit
+from pages.ui import row_table, safe_text
+from pages.views.shared import batch_progress
+
+_METHOD = (
+    "Each row is judged by models that never saw it, and by its other labels. The probability "
+    "estimates how likely the label is to be a mistake. A label is listed from 10%, and only if a "
+    "rule says so. The rules come from these models, and not from your run."
+)
+_LISTS = {"missing": "Probably missing", "wrong": "Probably wrong"}
+_WIDTHS = {"row": 1, "label": 1.8, "probability": 1.8, "present labels": 2, "cells": 3, "rule": 4}
+"""In proportion to a text's 3."""
+
+
+def show(data: Dataset) -> None:
+    visit = session.visit()
+    begin = session.doing(_begin, visit)
+    check = label_check.found(visit.subject, visit.owner)
+    if check is None:
+        st.markdown("Find the rows whose labels are probably missing or wrong.", help=_METHOD)
+        st.button("Check the labels", on_click=begin)
+        return
+    visit.label_check = check
+    if check.suspects is None:
+        batch_progress.follow(check, results=lambda: None, resume=begin)
+        if check.is_complete and not check.is_active:  # It ended while this was being drawn.
+            st.rerun()
+    elif check.suspects:
+        _show_lists(data, check.suspects)
+    else:
+        st.markdown("No rule speaks clearly against any row's labels.", help=_METHOD)
+
+
+def _begin(visit: Visit) -> None:
+    """Begin a check of the current data, and pause any of other data."""
+    earlier = visit.label_check
+    subject = visit.subject_to_learn_from()
+    visit.label_check = label_check.begin(subject, visit.gate.queue, visit.owner)
+    if earlier is not None and earlier is not visit.label_check:
+        earlier.abort()
+
+
+def _show_lists(data: Dataset, suspects: Sequence[Suspect]) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.markdown(
+            f"**{counted(len(suspects), 'label')}** may be mistaken. "
+            "Read each row before you change it.",
+            help=_METHOD,
+        )
+        session.download_button("Download CSV", "suspect-labels.csv", partial(_csv, data, suspects))
+    for kind, title in _LISTS.items():
+        of_kind = [suspect for suspect in suspects if suspect.suspect == kind]
+        shown = of_kind[: row_table.MOST_TEXTS]
+        st.markdown(f"**{title}:** {_counts(of_kind, len(shown))}")
+        if shown:
+            st.html(_table(data, shown))
+
+
+def _counts(suspects: Sequence[Suspect], n_shown: int) -> str:
+    n_likely = sum(suspect.probability > 0.5 for suspect in suspects)
+    said = f"{n_likely:,}" if n_likely else "none"
+    if n_others := len(suspects) - n_likely:
+        said += f", and {n_others:,} that may be"
+    if n_shown < len(suspects):
+        said += f". These are the first {n_shown}."
+    return said
+
+
+def _csv(data: Dataset, suspects: Sequence[Suspect]) -> str:
+    return safe_csv.to_csv(review_table(data, suspects))
+
+
+def _table(data: Dataset, suspects: Sequence[Suspect]) -> str:
+    """The grid could neither wrap a text nor mark the words that a rule searches for."""
+    table, texts = review_table(data, suspects).drop(columns="suspect"), text_columns(data)
+    table["probability"] = table["probability"].map(_percent)
+
+    def cell(name: str, value: Any, suspect: Suspect) -> str:
+        if pd.isna(value):
+            return ""
+        if name not in texts:
+            return escape(spell(value))
+        rule = Rule(suspect.body, labels=(), weights=())
+        return safe_text.marked(spell(value), terms_in([rule], name))
+
+    widths = [3 if name in texts else _WIDTHS.get(name, 1.5) for name in table.columns]
+    header = (
+        f'<th style="width: {width / sum(widths):.1%}">{escape(name)}</th>'
+        for name, width in zip(table.columns, widths, strict=True)
+    )
+    lines = ["".join(header)]
+    for suspect, values in zip(suspects, table.itertuples(index=False, name=None), strict=True):
+        cells = (
+            cell(name, value, suspect) for name, value in zip(table.columns, values, strict=True)
+        )
+        lines.append("".join(f"<td>{content}</td>" for content in cells))
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    # Left to itself, a browser would give a long label the room that the text needs.
+    layout = f"table-layout: fixed; min-width: {3.5 * sum(widths):.0f}rem"
+    return (
+        '<div style="max-height: 320px; overflow: auto">'
+        f'<table class="texts" style="{layout}">{body}</table></div>'
+    )
+
+
+def _percent(probability: float) -> str:
+    """No estimate is certain."""
+    return f"{min(probability, 0.99):.0%}"

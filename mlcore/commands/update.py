@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from typing import Any
 
 from mlcore.commands import console, learning, reading
 from mlcore.data.loading import open_source
@@ -9,9 +10,9 @@ from mlcore.data.origin import Files, Origin
 from mlcore.evaluation import update_wording
 from mlcore.evaluation.checking.inputs import record_of
 from mlcore.evaluation.other_data import misfits, try_on
-from mlcore.learners.update_rows import UpdateRows
-from mlcore.learners.updating import Change, changes_between, learner_for, updated
-from mlcore.rules.editing import Draft, Version
+from mlcore.learners.earlier_model import EarlierModel
+from mlcore.learners.updating import RuleChange, changes_between, learner_for
+from mlcore.rules.editing import Draft
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.subject import Subject
@@ -28,19 +29,19 @@ def run(arguments: Namespace) -> None:
     if found := misfits(saved, data):
         raise DataError(f"{arguments.file} does not fit the model. {found[0].sentence}")
     before = try_on(saved, data, learning.split(arguments, data, by))
-    old, earlier = Subject(origin, before.data, before.split), before.rules
-    subject, is_new = old.with_new_rows(open_source(arguments.new), reading.file_options(arguments))
+    new_rows, options = open_source(arguments.new), reading.file_options(arguments)
+    old = Subject(origin, before.data, before.split)
+    subject, is_new = old.with_new_rows(new_rows, options, saved.may_have_seen_all_rows)
     console.note([*saved.notices, *reading.notices(subject.data)])
 
-    learner, train = learner_for(saved), subject.split.train
-    offered, settings = learning.fitted(learner, subject.data, train).rules_, learner.checked()
-    rows = UpdateRows(subject.data, train, is_new, subject.groups, offered.columns)
-    later = updated(Version(earlier), offered, rows, settings, subject.guidance(settings))
+    model = EarlierModel.of(before.rules, (), subject.data, is_new)
+    learner = learning.fitted(learner_for(saved), subject.data, subject.split.train)
+    settings = learner.checked()
+    earlier, later = model.rules, subject.update(model, learner.rules_, settings)
     changes = changes_between(earlier, later)
     tried = subject.inspect(_declining(arguments.decline, changes, earlier, later, subject))
-    # A new class has no value among the old ones.
-    classes = saved.classes if later.labels == earlier.labels else None
-    replace(saved, rules=tried.rules, classes=classes, track_record=record_of(tried)).save(output)
+    saved = replace(saved, rules=tried.rules, track_record=record_of(tried))
+    replace(saved, classes=_classes(saved, earlier)).with_ids_of(data).save(output)
 
     lines = [
         update_wording.summary(earlier, changes, is_new, tried.rules),
@@ -54,8 +55,19 @@ def run(arguments: Namespace) -> None:
     console.write("\n".join([*lines, "", f"Saved to {arguments.output}.{advice}", ""]))
 
 
+def _classes(saved: SavedModel, earlier: RuleSet) -> list[Any] | None:
+    """Return what `predict` answers with. If there is a new label, it can only give its name."""
+    if saved.rules.labels == earlier.labels:
+        return saved.classes
+    return list(saved.rules.labels) if saved.classes and saved.rules.gives_one_class else None
+
+
 def _declining(
-    numbers: list[int], changes: list[Change], earlier: RuleSet, later: RuleSet, subject: Subject
+    numbers: list[int],
+    changes: list[RuleChange],
+    earlier: RuleSet,
+    later: RuleSet,
+    subject: Subject,
 ) -> RuleSet:
     draft, changed = Draft(later, subject.data.X, subject.data.Y), [c.number for c in changes]
     for number in numbers:

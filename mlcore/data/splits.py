@@ -83,11 +83,11 @@ def hold_out_among(
     return split
 
 
-def extended(data: Dataset, old: Split, by: pd.Series | None) -> Split:
+def extended(data: Dataset, old: Split, share: float, by: pd.Series | None) -> Split:
     """Add to a split the labelled rows that it lacks. The old rows stay on their sides.
 
     A new row follows an old copy of it, or its group. The others are divided among themselves, with
-    the old share held out, unless they are too few for that.
+    `share` of them held out, unless they are too few for that.
     """
     is_labelled = data.annotated
     train, test = (rows[is_labelled[rows]] for rows in old)
@@ -99,9 +99,9 @@ def extended(data: Dataset, old: Split, by: pd.Series | None) -> Split:
     joins_test = np.isin(groups[new], groups[test]) & ~joins_train
     free = new[~joins_train & ~joins_test]
     divided = Split(free, free[:0])
-    if len(test) and len(free) > 1:
+    if share and len(free) > 1:
         with suppress(DataError):  # They are all of one date or group, or copies of one row.
-            divided = hold_out_among(data, free, len(test) / (len(train) + len(test)), 0, by)
+            divided = hold_out_among(data, free, share, 0, by)
     train = np.sort(np.concatenate([train, new[joins_train], divided.train]))
     test = np.sort(np.concatenate([test, new[joins_test], divided.test]))
     return _without_seen_rows(data, Split(train, test))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
-from mlcore.learners.updating import Change, with_labels_of
+from mlcore.learners.updating import RuleChange, with_labels_of
 from mlcore.metrics import metric_for
 from mlcore.rules.printing import name_text
 from mlcore.rules.ruleset import RuleSet
@@ -15,7 +15,7 @@ from mlcore.support.messages import counted
 
 
 def summary(
-    before: RuleSet, changes: Sequence[Change], is_new: NDArray[np.bool_], in_force: RuleSet
+    before: RuleSet, changes: Sequence[RuleChange], is_new: NDArray[np.bool_], in_force: RuleSet
 ) -> str:
     rows = counted(int(is_new.sum()), "new row")
     if not changes:
@@ -48,19 +48,21 @@ def scores(before: RuleSet, after: Inspection, metric: str, is_new: NDArray[np.b
     )
 
 
-def reason(change: Change, before: RuleSet, after: Inspection, is_new: NDArray[np.bool_]) -> str:
+def reason(
+    change: RuleChange, before: RuleSet, after: Inspection, is_new: NDArray[np.bool_]
+) -> str:
     """Say what happened to a rule, and how it does in the training rows, which decided that."""
     old, new = (rule.votes if rule else {} for rule in (change.before, change.after))
     if change.kind != "altered":
         labels, are_present = after.rules.claim(change.rule)
         source = before if change.kind == "dropped" else after.rules
-        record = _record(change, source, labels, are_present, after, is_new)
+        record = _rights(change, source, labels, are_present, after, is_new)
         return f"{change.kind.capitalize()}: {record}."
     parts = []
     for label in old | new:
         if old.get(label) != new.get(label):
             is_for = (old | new)[label] > 0
-            record = _record(change, after.rules, (label,), is_for, after, is_new)
+            record = _rights(change, after.rules, (label,), is_for, after, is_new)
             parts.append(f"{_what(label, old.get(label), new.get(label), before)}: {record}.")
     return " ".join(parts)
 
@@ -74,8 +76,8 @@ def _what(label: str, old: float | None, new: float | None, rules: RuleSet) -> s
     return f"Its probability of {name} goes from {old:.0%} to {new:.0%}"
 
 
-def _record(
-    change: Change,
+def _rights(
+    change: RuleChange,
     rules: RuleSet,
     labels: Sequence[str],
     are_present: bool,

@@ -74,7 +74,7 @@ class UpdateRows:
         hits, both = self._weights @ (given & has), self._weights @ given + self._weights @ has
         return 2 * hits / both.clip(1e-9) if by_label else 2 * hits.sum() / both.sum().clip(1e-9)
 
-    def sureness(self, gains: NDArray, rows: Ints) -> float:
+    def in_deviations(self, gains: NDArray, rows: Ints) -> float:
         """Return the sum of some rows' gains, in standard deviations.
 
         Under chance, a group's gain is as likely to be a loss. So nine equal gains of nine make 3.

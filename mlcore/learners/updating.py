@@ -11,8 +11,9 @@ they are, but for three kinds of change. docs/keeping.md gives the reasons.
 A *vote* is one label of one rule, or a whole rule where the first that a row meets decides.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,11 +22,11 @@ from scipy.stats import fisher_exact, norm
 from sklearn.base import clone
 
 from mlcore.evolution.settings import Settings
+from mlcore.learners.earlier_model import EarlierModel
 from mlcore.learners.gc import GCClassifier
 from mlcore.learners.registry import restored
 from mlcore.learners.update_rows import UpdateRows
-from mlcore.rules.editing import Version
-from mlcore.rules.expressions import Expression, Or
+from mlcore.rules.expressions import Expression, Or, alternatives
 from mlcore.rules.guidance import Guidance
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import Rule, RuleSet
@@ -34,17 +35,7 @@ from mlcore.rules.ruleset import Rule, RuleSet
 FALSE_CHANGES = 0.05
 
 
-@dataclass(frozen=True, eq=False)
-class Earlier:
-    """The model that an update starts from."""
-
-    version: Version
-    """A rule that a person has switched off is not offered again, nor is one much like it."""
-    is_new: NDArray[np.bool_]
-    """Marks, among all of the data's rows, those that it has not seen."""
-
-
-class Change(NamedTuple):
+class RuleChange(NamedTuple):
     """A rule that an update added, dropped or altered."""
 
     number: int
@@ -66,9 +57,9 @@ class Change(NamedTuple):
         return next((r for r in rules.numbered if r.number == self.number), None) == self.before
 
 
-def changes_between(earlier: RuleSet, later: RuleSet) -> list[Change]:
+def changes_between(earlier: RuleSet, later: RuleSet) -> list[RuleChange]:
     before, after = ({r.number: r for r in rules.numbered} for rules in (earlier, later))
-    found = (Change(n, before.get(n), after.get(n)) for n in sorted(before | after))
+    found = (RuleChange(n, before.get(n), after.get(n)) for n in sorted(before | after))
     return [change for change in found if change.before != change.after]
 
 
@@ -82,18 +73,23 @@ def learner_for(saved: SavedModel) -> GCClassifier:
 
 
 def updated(
-    earlier: Version, offered: RuleSet, rows: UpdateRows, settings: Settings, guidance: Guidance
+    earlier: EarlierModel,
+    offered: RuleSet,
+    rows: UpdateRows,
+    settings: Settings,
+    guidance: Guidance,
 ) -> RuleSet:
     """Return the earlier rules with the changes that pay. `offered` were learned on the `rows`."""
     rules = with_labels_of(earlier.rules, offered)
     rows = rows.with_labels(rules.labels)
     judge = _Judge(rows, _break_evens(rules, offered, rows, settings.objective, guidance))
     rules = _without_failing_votes(rules, judge, guidance)
-    candidates = _candidates(offered, rules, earlier.switched_off, rows)
+    candidates = _candidates(offered, rules, earlier.refused, rows)
     rules = _with_paying_votes(rules, candidates, judge, settings.max_conditions, guidance)
     # Why a label had no rules is out of date once it has one.
     ruled = {label for label, votes in rules.votes.items() if votes} - set(rules.withheld)
-    return replace(rules, unlearned=tuple(pair for pair in rules.unlearned if pair[0] not in ruled))
+    unlearned = tuple((label, why) for label, why in rules.unlearned if label not in ruled)
+    return replace(rules, unlearned=unlearned, notices=())
 
 
 # Whether a change pays.
@@ -118,10 +114,10 @@ class _Judge(NamedTuple):
         flips = rows.given(after, met).astype(float) - rows.given(before, met)
         gains = np.nansum(flips * (rows.truth[met] - self.break_evens), axis=1)
         is_new = rows.is_new[met]
-        return _Gain(rows.sureness(gains, met), rows.sureness(gains[is_new], met[is_new]))
+        return _Gain(rows.in_deviations(gains, met), rows.in_deviations(gains[is_new], met[is_new]))
 
 
-def _bar(n_tries: int) -> float:
+def _least_gain(n_tries: int) -> float:
     """Return the standard deviations that the best of some tries needs (Bonferroni)."""
     return float(norm.isf(FALSE_CHANGES / max(n_tries, 1)))
 
@@ -163,7 +159,7 @@ def _without_failing_votes(rules: RuleSet, judge: _Judge, guidance: Guidance) ->
         gain = judge.gain(rules, without, vote.body)
         # A promise, such as of a recall, takes rules that would not pay by themselves.
         is_promised = any(guidance.promises_for(label) for label in vote.labels)
-        does_harm = gain.in_all >= _bar(len(votes)) and gain.in_new >= 0 and not is_promised
+        does_harm = gain.in_all >= _least_gain(len(votes)) and gain.in_new >= 0 and not is_promised
         if does_harm or (has_fallen and gain.in_new >= 0):
             rules = without
         elif has_fallen:
@@ -209,13 +205,12 @@ def _votes_of(rule: Rule, rules: RuleSet) -> list[Rule]:
 
 
 def with_labels_of(rules: RuleSet, offered: RuleSet) -> RuleSet:
-    """Give some rules the data's columns, and after their own labels its others.
+    """Give some rules the offered labels that they lack, so that they can gain rules for those.
 
     A label that no rule speaks of takes the offered baseline and pass mark. It is given to no row
     until it has a rule.
     """
-    # A new grade may lie between two old ones.
-    labels = offered.labels if rules.graded else tuple(dict.fromkeys(rules.labels + offered.labels))
+    labels = _labels_for(rules, offered)
     baselines = dict(zip(offered.labels, offered.baselines, strict=True))
     marks = dict.fromkeys(labels, 1)
     for label, mark in zip(offered.labels, offered.pass_marks, strict=False):
@@ -230,21 +225,35 @@ def with_labels_of(rules: RuleSet, offered: RuleSet) -> RuleSet:
         baselines |= {n: min(baselines[n], least / 2) for n in baselines if n not in rules.labels}
     return replace(
         rules.with_rules(rules.numbered),
-        columns=offered.columns,
         labels=labels,
         baselines=tuple(baselines[label] for label in labels),
-        pass_marks=tuple(marks.values()) if rules.voting_kind.has_points else (),
-        notices=(),
+        pass_marks=tuple(marks[label] for label in labels) if rules.voting_kind.has_points else (),
     )
 
 
+def _labels_for(rules: RuleSet, offered: RuleSet) -> tuple[str, ...]:
+    """Classes can gain only classes, and grades only grades, which may lie between the old ones."""
+    if rules.graded:
+        shared = tuple(label for label in offered.labels if label in rules.labels)
+        return offered.labels if offered.graded and shared == rules.labels else rules.labels
+    if rules.voting_kind.is_exclusive and not offered.gives_one_class:
+        return rules.labels
+    return tuple(dict.fromkeys(rules.labels + offered.labels))
+
+
 def _candidates(
-    offered: RuleSet, rules: RuleSet, refused: list[Rule], rows: UpdateRows
+    offered: RuleSet, rules: RuleSet, refused: Sequence[Rule], rows: UpdateRows
 ) -> list[Rule]:
     """Return the offered votes that are news, and that the new rows can tell something about."""
     # More points for rows that already get them would only undo the learner's shrinking of points.
     not_again = [*refused, *rules] if rules.voting_kind.has_points else refused
-    votes = (vote for rule in offered for vote in _votes_of(rule, rules))
+    votes = (
+        vote
+        for rule in offered
+        if _reads_alike(rule, offered, rules)
+        for vote in _votes_of(rule, rules)
+        if set(vote.labels) <= set(rules.labels)
+    )
     return [
         replace(part, number=0)
         for vote in votes
@@ -256,30 +265,40 @@ def _candidates(
     ]
 
 
+def _reads_alike(rule: Rule, offered: RuleSet, rules: RuleSet) -> bool:
+    """Typed rules may read a column as another kind, or in another order, than the data does."""
+    ours = {column.name: column for column in rules.columns}
+    return all(
+        (theirs.kind == ours[theirs.name].kind)
+        and (theirs.kind != "ordered" or theirs.categories == ours[theirs.name].categories)
+        for theirs in replace(offered, rules=(rule,)).used_columns
+    )
+
+
 def _new_parts(vote: Rule, known: Iterable[Rule]) -> Iterator[Rule]:
     """Of `a OR b OR c`, where a rule already has `a`, yield `b OR c`, `b` and `c`."""
     related = (rule for rule in known if set(vote.labels) <= set(rule.labels))
-    has = {term for rule in related for term in _alternatives(rule.body)}
-    new = tuple(term for term in _alternatives(vote.body) if term not in has)
+    has = {term for rule in related for term in alternatives(rule.body)}
+    new = tuple(term for term in alternatives(vote.body) if term not in has)
     for body in [Or(new), *new] if len(new) > 1 else new:
         yield vote if body == vote.body else replace(vote, body=body, genome=())
 
 
-def _alternatives(body: Expression) -> tuple[Expression, ...]:
-    return body.terms if isinstance(body, Or) else (body,)
-
-
 def _with_paying_votes(
-    rules: RuleSet, candidates: list[Rule], judge: _Judge, most: int | None, guidance: Guidance
+    rules: RuleSet,
+    candidates: list[Rule],
+    judge: _Judge,
+    most_conditions: int | None,
+    guidance: Guidance,
 ) -> RuleSet:
     """Try the candidates from the best down, each against the model as it has grown by then."""
 
     def paying(vote: Rule) -> tuple[float, RuleSet] | None:
         options = []
-        for more in _ways_to_add(rules, vote, judge.rows):
+        for more in _ways_to_add(rules, vote, judge.rows, guidance):
             gain = judge.gain(rules, more, vote.body)
-            is_clear = gain.in_all >= _bar(len(candidates)) and gain.in_new >= _bar(1)
-            is_small = most is None or more.n_conditions <= max(most, rules.n_conditions)
+            is_clear = gain.in_all >= _least_gain(len(candidates)) and gain.in_new >= _least_gain(1)
+            is_small = more.n_conditions <= max(most_conditions or math.inf, rules.n_conditions)
             if is_clear and is_small and not _flags_too_many(more, vote, judge.rows, guidance):
                 options.append((gain.in_all, more))
         return max(options, key=lambda option: option[0], default=None)
@@ -291,10 +310,13 @@ def _with_paying_votes(
     return rules
 
 
-def _ways_to_add(rules: RuleSet, vote: Rule, rows: UpdateRows) -> Iterator[RuleSet]:
+def _ways_to_add(
+    rules: RuleSet, vote: Rule, rows: UpdateRows, guidance: Guidance
+) -> Iterator[RuleSet]:
     """Yield the model with one more vote: last, and where the order matters also first."""
     is_ordered, listed = rules.voting_kind.is_ordered, rules.numbered
-    twin = None if is_ordered else next((rule for rule in listed if rule.body == vote.body), None)
+    twins = (r for r in listed if r.body == vote.body and guidance.line_keeping(r) is None)
+    twin = None if is_ordered else next(twins, None)
     for place in (len(rules), 0) if is_ordered else (len(rules),):
         weights = rows.weigh(rules, vote, np.ones_like(rows.is_new), place)
         if weights is None:

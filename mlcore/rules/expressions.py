@@ -223,3 +223,8 @@ def rewrite(expression: Expression, place: int, new: Test | None) -> Expression 
     if expression.terms and len(terms) < 2:
         return terms[0] if terms else None
     return join(tuple(terms))
+
+
+def alternatives(body: Expression) -> tuple[Expression, ...]:
+    """Return the parts of an OR, or else the body alone."""
+    return body.terms if isinstance(body, Or) else (body,)

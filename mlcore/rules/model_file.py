@@ -61,6 +61,12 @@ class SavedModel:
         return len(self.classes or ()) == len(self.rules.labels) and not self.rules.gives_one_class
 
     @property
+    def may_have_seen_all_rows(self) -> bool:
+        """Whether it was learned, and nothing says that any rows were held out from that."""
+        record = self.track_record
+        return bool(self.settings) and (record is None or record.rows_from != "held-out")
+
+    @property
     def notices(self) -> list[str]:
         """What may have been misread in its file."""
         return self.text.notices if self.text else []

@@ -1,7 +1,7 @@
 """Downloads cite rules by number, so a rule keeps its number, and no other rule ever gets it."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -26,10 +26,21 @@ class Numbering:
         theirs = {key: rule.number for rule in rules.numbered for key in _keys(rule)}
         return Numbering(theirs | self.given, max(self.last, rules.highest_number))
 
-    def applied_to(self, rules: RuleSet) -> RuleSet:
-        """Give each rule the number that it has had, or else a new one."""
-        numbered, taken, last = [], set[int](), self.last
+    def preferring(self, rules: RuleSet) -> "Numbering":
+        """The same, except that these numbers stand, as for a rule that was typed a second time."""
+        theirs = Numbering().including(rules)
+        return Numbering(self.given | theirs.given, max(self.last, theirs.last))
+
+    def applied_to(self, rules: RuleSet, settled: Collection[int] = ()) -> RuleSet:
+        """Give each rule the number that it has had, or else a new one.
+
+        A rule whose number is among the `settled` keeps that, and no other rule gets one of them.
+        """
+        numbered, taken, last = [], set(settled), self.last
         for rule in rules:
+            if rule.number in settled:
+                numbered.append(rule)
+                continue
             known = (self.given[key] for key in _keys(rule) if key in self.given)
             number = next((number for number in known if number not in taken), last + 1)
             numbered.append(replace(rule, number=number))

@@ -82,7 +82,7 @@ class Record:
     inheritance: Inheritance = field(default_factory=Inheritance)
     """What its model has yet to take over from that run's."""
     numbering: Numbering = field(default_factory=Numbering)
-    """The numbers that its forerunners gave to rules."""
+    """The numbers that rules had in its forerunners, or before it was continued."""
     is_update: bool = False
     """Whether its rules are an earlier model's, brought up to date with new rows."""
 

@@ -22,6 +22,9 @@ from mlcore.data.splits import Split, as_dates, extended, groups_of
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.guidance.reading import guidance_for
 from mlcore.evolution.settings import Settings
+from mlcore.learners.earlier_model import EarlierModel
+from mlcore.learners.update_rows import UpdateRows
+from mlcore.learners.updating import updated
 from mlcore.rules.guidance import Guidance
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
@@ -85,21 +88,33 @@ class Subject:
         return Subject(origin, self.data, origin.split(self.data))
 
     def with_new_rows(
-        self, source: Source, options: ReadOptions
+        self, source: Source, options: ReadOptions, is_all_seen: bool = False
     ) -> tuple["Subject", NDArray[np.bool_]]:
-        """Return it with a file's rows after its own, and a mark on each newly labelled row.
+        """Return it with a file's rows after its own, and a mark on each row with new labels.
 
+        With `is_all_seen`, a model may have learned from any old row, so none stays held out.
         The result has no files: its table is no reading of any one of them.
         """
         first, _, later = self.data.name.partition(" + ")
         name = " + ".join([first, "…", source.name] if later else [first, source.name])
         data = snapshot.shared(replace(with_new_rows(self.data, source, options), name=name))
-        is_new = data.annotated.copy()
-        is_new[np.flatnonzero(self.data.annotated)] = False
+        before = self.data.Y.reset_index(drop=True).reindex(range(len(data.Y))).to_numpy(float)
+        now = data.Y[self.data.Y.columns].to_numpy(float)
+        is_new = ((now != before) & ~np.isnan(now)).any(axis=1)
         if not is_new.any():
             raise DataError("The file has no labelled row that the model's data lacks.")
+        train, test = self.split
+        old = Split(np.union1d(train, test), test[:0]) if is_all_seen else self.split
         origin = Origin(Files({}), share=self.origin.share, by=self.origin.by)
-        return Subject(origin, data, extended(data, self.split, column_of(data, origin.by))), is_new
+        share, by = len(test) / (len(train) + len(test)), column_of(data, origin.by)
+        return Subject(origin, data, extended(data, old, share, by)), is_new
+
+    def update(self, earlier: EarlierModel, offered: RuleSet, settings: Settings) -> RuleSet:
+        """Bring a model up to date, given rules that were learned from the training rows."""
+        rows = UpdateRows(
+            self.data, self.split.train, earlier.is_new, self.groups, earlier.rules.columns
+        )
+        return updated(earlier, offered, rows, settings, self.guidance(settings))
 
     def guidance(self, settings: Settings) -> Guidance:
         """Read the settings' guidance against this data, or say which line does not fit it."""

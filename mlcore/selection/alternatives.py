@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from mlcore.rules.expressions import FINDING, Condition, Expression, Or
+from mlcore.rules.expressions import FINDING, Condition, Expression, Or, alternatives
 from mlcore.rules.ruleset import Rule
 from mlcore.rules.simplify import simplify
 from mlcore.rules.voting import as_weights
@@ -32,18 +32,14 @@ def _joined(rules: list[Rule], coverages: list[int]) -> Rule:
     labels = rules[0].labels
     probabilities = [[rule.weights[rule.labels.index(label)] for label in labels] for rule in rules]
     weights = as_weights(np.average(probabilities, axis=0, weights=coverages))
-    alternatives = tuple(part for rule in rules for part in _alternatives_in(rule.body))
-    return Rule(simplify(Or(alternatives)), labels, tuple(weights.tolist()))
-
-
-def _alternatives_in(body: Expression) -> tuple[Expression, ...]:
-    return body.terms if isinstance(body, Or) else (body,)
+    parts = tuple(part for rule in rules for part in alternatives(rule.body))
+    return Rule(simplify(Or(parts)), labels, tuple(weights.tolist()))
 
 
 def _searched_column(body: Expression) -> str | None:
     """Return the column, if the body only asks whether it has one of some terms."""
     columns = set()
-    for part in _alternatives_in(body):
+    for part in alternatives(body):
         if not (isinstance(part, Condition) and part.operator in FINDING.values()):
             return None
         columns.add(part.column)

@@ -7,7 +7,7 @@ from typing import Any
 from mlcore.evolution.settings import SHAPING
 from mlcore.evolution.state import EDITION
 from mlcore.evolution.stopping import ending
-from mlcore.learners.updating import Earlier
+from mlcore.learners.earlier_model import EarlierModel
 from mlcore.rules.numbering import Numbering
 from mlcore.runs.jobs import other_voting
 from mlcore.runs.jobs.memory_limit import check_run
@@ -89,7 +89,7 @@ def start(
     parent: str = "",
     inheritance: Inheritance | None = None,
     numbering: Numbering | None = None,
-    earlier: Earlier | None = None,
+    earlier: EarlierModel | None = None,
 ) -> None:
     """Begin a run with the chosen settings. It ends the current one, and replaces a live try.
 
@@ -228,6 +228,7 @@ def go_on(visit: Visit, run: Run, total: int | None) -> None:
     values = {"generations": total} if needing_restart(visit.chosen, run) else vars(chosen.settings)
     with visit.gate.changing(run):
         run.change(**values)
+        run.settle_numbers()
     visit.chosen, visit.relearning = chosen, None
     run.pace = pace(visit)
     other_voting.give_up(run)

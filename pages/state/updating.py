@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from mlcore.data.options import ReadOptions
 from mlcore.data.reading.source import Source
-from mlcore.learners.updating import Earlier, learner_for
-from mlcore.rules.editing import Version
+from mlcore.learners.earlier_model import EarlierModel
+from mlcore.learners.updating import changes_between, learner_for
+from mlcore.rules.ruleset import Rule
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage.kept_files import ModelFile
@@ -38,7 +39,9 @@ def update(visit: Visit, seen: Run | ModelFile, new_rows: Source, options: ReadO
         chosen = Chosen.of(seen.record).but(vars(settings))
     if seen.owner == visit.owner:
         visit.gate.check_seen(seen)  # The rules to update must be the ones that were on screen.
-    joined, is_new = old.with_new_rows(new_rows, options)
+    is_all_seen = isinstance(seen, ModelFile) and seen.saved.may_have_seen_all_rows
+    joined, is_new = old.with_new_rows(new_rows, options, is_all_seen)
+    earlier = EarlierModel.of(editor.rules, _refused(editor, seen), joined.data, is_new)
     joined.guidance(chosen.settings)  # It raises, before anything has changed.
     if isinstance(seen, Run) and seen is visit.own_run and seen.record.is_try:
         run_control.change(visit, seen, Run.keep_try)
@@ -46,7 +49,6 @@ def update(visit: Visit, seen: Run | ModelFile, new_rows: Source, options: ReadO
     data_choice.use(visit, joined)
     visit.chosen, visit.is_live = chosen, False
     try:
-        earlier = Earlier(_with_all_refused(editor, seen), is_new)
         run_control.start(visit, visit.run, numbering=editor.numbering, earlier=earlier)
     except DataError:
         before.restore(visit)
@@ -54,12 +56,11 @@ def update(visit: Visit, seen: Run | ModelFile, new_rows: Source, options: ReadO
     visit.relearning, visit.before_update = visit.run, before
 
 
-def _with_all_refused(editor: RuleEditor, source: Run | ModelFile) -> Version:
-    """Return the rules as they stand. Those that were off before an earlier update stay off."""
-    version = editor.draft.version.reserving(editor.numbering.last)
-    if not isinstance(source, Run) or (earlier := source.history.earlier) is None:
-        return version
-    whole = version.whole
-    refused = [rule for rule in earlier.version.switched_off if rule.number not in whole.numbers]
-    off = *version.off, *(rule.number for rule in refused)
-    return replace(version, whole=whole.with_rules([*whole.numbered, *refused]), off=off)
+def _refused(editor: RuleEditor, source: Run | ModelFile) -> list[Rule]:
+    """Return the rules that are switched off, and all that was declined in the updates so far."""
+    refused = editor.draft.switched_off
+    if isinstance(source, Run) and (earlier := source.history.earlier):
+        changes = changes_between(earlier.rules, editor.learned.rules)
+        refused += [c.after for c in changes if c.after and c.is_declined_in(editor.rules)]
+        refused += earlier.refused
+    return list(dict.fromkeys(refused))

@@ -9,11 +9,14 @@ import pytest
 from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split, extended
+from mlcore.evaluation.other_data import try_on
 from mlcore.evolution.settings import Settings
+from mlcore.learners.earlier_model import EarlierModel
 from mlcore.learners.update_rows import UpdateRows
 from mlcore.learners.updating import changes_between, updated
 from mlcore.rules.editing import Draft, Version
 from mlcore.rules.guidance import Guidance, Keep, Promise
+from mlcore.rules.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet
 
@@ -47,9 +50,10 @@ def _sure(rule):
 
 
 def update(earlier, offered, data, off=(), guidance=None, **settings):
-    rows = UpdateRows(data, np.arange(len(IS_NEW)), IS_NEW, None, COLUMNS)
     version = Version(earlier, off)
-    return updated(version, offered, rows, Settings(**settings), guidance or Guidance())
+    ready = EarlierModel.of(version.rules, version.switched_off, data, IS_NEW)
+    rows = UpdateRows(data, np.arange(len(IS_NEW)), IS_NEW, None, ready.rules.columns)
+    return updated(ready, offered, rows, Settings(**settings), guidance or Guidance())
 
 
 def kinds(earlier, later):
@@ -100,6 +104,31 @@ def test_what_a_person_switched_off_does_not_come_back_in_other_words():
     assert later.numbers == (1, 3)
 
 
+@pytest.mark.parametrize(
+    "book",
+    [
+        "IF band >= mid THEN b\nREAD band AS ordered {mid, high}",  # The data has one more answer.
+        "IF band >= mid THEN b\nREAD band AS ordered {high, mid, low}",
+        "IF band >= top THEN b\nREAD band AS ordered {low, mid, high, top}",
+        "IF code = 7 THEN b\nREAD code AS category",
+        "IF z > 0.8 THEN b\nGRADES b",
+    ],
+)
+def test_kept_rules_read_their_columns_as_they_did_also_once_they_are_saved(book):
+    data = table()
+    band = pd.cut(data.X.z, [0, 0.8, 0.9, 1], labels=["low", "mid", "high"])
+    data = replace(data, X=data.X.assign(band=band, code=np.where(data.X.z > 0.8, 7.0, 1.0)))
+    earlier = try_on(
+        SavedModel.from_bytes(book.encode(), "b"), data, Split(*[np.arange(N_OLD)] * 2)
+    )
+    keeps = Guidance(keeps=[Keep(1, earlier.rules[0])])
+    later = update(earlier.rules, model(A), data, guidance=keeps)
+    loaded = SavedModel.from_json(SavedModel(later).to_json(), "m").rules
+    for rules in (later, loaded):
+        assert (rules.predict(data.X)[:, 0] == earlier.predicted[:, 0]).all()
+    assert later.labels == (("b",) if later.graded else ("b", "a"))
+
+
 def test_guidance_and_the_limit_on_conditions_are_obeyed():
     earlier, offered, data = model(A, B), model(A, B, C), table(y_is_right=0.1)
     keeps = Guidance(keeps=[Keep(1, earlier[1])])
@@ -132,7 +161,7 @@ def test_old_rows_stay_on_their_sides_and_some_new_ones_are_held_out(by):
         "groups": pd.Series(rows % 800).astype("category"),
         "dates": pd.Series(pd.to_datetime(rows, unit="D")),
     }
-    train, test = extended(data, old, columns.get(by))
+    train, test = extended(data, old, 0.25, columns.get(by))
     assert (train[train < N_OLD].tolist(), test[test < N_OLD].tolist()) == tuple(map(list, old))
     assert rows[-1] in train
     assert np.sum(test >= N_OLD) == pytest.approx(N_NEW / 4, abs=5)

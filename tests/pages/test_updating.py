@@ -10,6 +10,7 @@ import pytest
 from mlcore.data.options import ReadOptions
 from mlcore.data.reading.source import Source
 from mlcore.learners.updating import changes_between
+from mlcore.rules.numbering import Numbering
 from mlcore.runs.storage import run_files
 from mlcore.support.errors import DataError
 from pages.state import file_choice, guiding, run_control, updating
@@ -36,7 +37,7 @@ def update(visit, content):
 
 
 def changes(visit):
-    return changes_between(visit.run.history.earlier.version.rules, visit.editor.learned.rules)
+    return changes_between(visit.run.history.earlier.rules, visit.editor.learned.rules)
 
 
 def by_number(visit):
@@ -64,7 +65,7 @@ def test_a_broken_rule_goes_and_that_can_be_declined_after_a_restart_or_an_impor
     visit = server.reload(update(visit, CHANGED))
     (change,) = changes(visit)
     assert (change.kind, before[change.number]) == ("dropped", "IF kg > 80 THEN late")
-    edit(visit, "take_from", visit.run.history.earlier.version.rules, change.number)
+    edit(visit, "take_from", visit.run.history.earlier.rules, change.number)
     visit = server.reload(visit)
     assert by_number(visit) == before
     exported = run_files.export(visit.run)
@@ -90,11 +91,19 @@ def test_a_rule_that_was_switched_off_stays_out_through_two_updates(visit):
     assert by_number(update(update(visit, month(4000, 200)), month(5000, 200))) == before
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_same_ids_with_other_cells_are_new_rows(visit, order):
+    later = pd.read_csv(io.BytesIO(CHANGED)).assign(parcel_id=[f"P-{1100 + n}" for n in range(200)])
+    update(visit, later[::order].to_csv(index=False).encode())
+    assert (len(visit.subject.data.Y), [c.kind for c in changes(visit)]) == (600, ["dropped"])
+
+
 def test_a_model_file_is_updated_on_the_current_data_and_cancelling_gives_it_back(visit):
     rules, subject, run = visit.editor.rules, visit.subject, visit.run
     file_choice.take_model(visit, "m.json", run.history.saved_model(rules, 3).to_json())
     file = visit.model_file
     assert [change.kind for change in changes(update(visit, CHANGED))] == ["dropped"]
+    assert visit.subject.split.test.min() >= 400  # The file does not say that any were held out.
     guiding.go_back(visit, visit.run)
     assert (visit.model_file, visit.subject, visit.run) == (file, subject, run)
 
@@ -105,6 +114,20 @@ def test_a_file_with_nothing_to_learn_is_refused_and_all_stays_as_it_was(visit, 
     with pytest.raises(DataError, match="label"):
         update(visit, content)
     assert (visit.run, visit.subject) == before
+
+
+def test_a_rule_that_was_typed_again_keeps_its_new_number_and_a_continued_run_its_own(visit):
+    text = by_number(visit)[1]
+    edit(visit, "switch_off", 0)
+    edit(visit, "add", text)
+    before = by_number(visit)
+    guiding.learn_again(visit, visit.run, visit.editor, True)
+    assert visit.run.wait(300)
+    assert by_number(visit) == before
+    visit.run.record.numbering = Numbering()  # As in a first run, which inherits none.
+    run_control.go_on(visit, visit.run, 4)
+    assert visit.run.wait(300)
+    assert (visit.editor.generation, by_number(visit)) == (4, before)
 
 
 def test_rules_keep_their_numbers_when_they_are_learned_again(server, visit):

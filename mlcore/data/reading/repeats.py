@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mlcore.data.cells import Cells, Numbers, value_codes
+from mlcore.data.cells import Cells, value_codes
 
 Codes = NDArray[np.intp]
 NEW = -1
@@ -30,18 +30,16 @@ def repeats_by_id(
 ) -> Codes | None:
     """Return None if equal values of `ids` do not stand for the same row.
 
-    Each file may number its rows from the start, and two people may share a name. Such a column
-    is believed only if the rows that it pairs are alike.
+    Each file may number its rows from the start, two people may share a name, and a customer may
+    have a row each month. So a column is believed only if the rows that it pairs are alike.
     """
     codes = value_codes(ids)
     has_id = codes[n_old:] >= 0
     if not has_id.any():
         return None
     repeats = np.where(has_id, _paired(codes, n_old), NEW)
-    starts_again = codes[n_old] == codes[0] or (
-        isinstance(ids, Numbers) and ids.dense()[n_old] in (0, 1)
-    )
-    if (starts_again or not is_called_id) and not _are_alike(features, repeats, n_old):
+    are_all_new = is_called_id and (repeats == NEW).all()
+    if not (are_all_new or _are_alike(features, repeats, n_old)):
         return None
     if 2 * np.count_nonzero(repeats != NEW) > n_old and not has_id.all():
         # The file repeats the table, and so its rows that have no id too.

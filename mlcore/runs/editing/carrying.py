@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mlcore.rules.editing import Draft, Version
-from mlcore.rules.expressions import Expression, Or
+from mlcore.rules.expressions import alternatives
 from mlcore.rules.ruleset import Rule, RuleSet
 
 
@@ -53,8 +53,8 @@ def _carried(rule: Rule, fates: Sequence[_Fate], target: RuleSet) -> _Line:
     same = next((fate for fate in related if fate.learned.body == rule.body), None)
     if same is None:
         # Searches for words are joined into one rule, and each size joins other ones.
-        parts = _alternatives(rule.body)
-        is_off = any(f.now.is_off and parts & _alternatives(f.learned.body) for f in related)
+        parts = set(alternatives(rule.body))
+        is_off = any(f.now.is_off and parts & set(alternatives(f.learned.body)) for f in related)
         return _Line(rule, is_off)
     edited = same.now.rule
     if edited == same.learned:
@@ -100,7 +100,3 @@ def _version_of(lines: Sequence[_Line], learned: RuleSet) -> Version:
 def _share_a_label(one: Rule, other: Rule) -> bool:
     """Two rules that give no label count as sharing one."""
     return one.labels == other.labels or not set(one.labels).isdisjoint(other.labels)
-
-
-def _alternatives(body: Expression) -> set[Expression]:
-    return set(body.terms) if isinstance(body, Or) else {body}

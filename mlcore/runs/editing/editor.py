@@ -90,10 +90,13 @@ class RuleEditor:
 
     @property
     def numbering(self) -> Numbering:
-        """Every number that has been given out, at any size and in any step."""
+        """What a successor inherits: every number that was given, at any size and in any step."""
+        return self._all_numbers().preferring(self.rules)
+
+    def _all_numbers(self) -> Numbering:
         numbering = self._numbering
         for draft in self._drafts.copy().values():
-            for version in [*draft.steps[0], draft.version]:
+            for version in draft.steps[0]:
                 numbering = numbering.including(version.whole)
         return numbering
 
@@ -166,7 +169,7 @@ class RuleEditor:
         """Choose another of `sizes`. The edits so far go along, as one step there."""
         rule_sets, recommended = self.sizes
         earlier = list(self._edited_drafts().values())
-        numbering = self.numbering
+        numbering = self._all_numbers()
         self.size = None if place == recommended else place
         draft = self._drafts.pop(self.size, None)
         draft = draft or self._new_draft(numbering.applied_to(rule_sets[place]))

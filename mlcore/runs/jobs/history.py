@@ -16,10 +16,9 @@ from mlcore.evolution.population import Census
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.state import State
 from mlcore.kernels.bitsets import Floats
+from mlcore.learners.earlier_model import EarlierModel
 from mlcore.learners.gc_trainer import Trainer
 from mlcore.learners.registry import make_learner
-from mlcore.learners.update_rows import UpdateRows
-from mlcore.learners.updating import Earlier, updated
 from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
@@ -57,7 +56,7 @@ class RunHistory:
         self.record, self.subject, self._engines, self._turn = record, subject, engines, turn
         self.state: State | None = None
         """As of the last whole generation. The engine breeds from a copy."""
-        self.earlier: Earlier | None = None
+        self.earlier: EarlierModel | None = None
         """In an update, the model that each generation's rules bring up to date."""
         self.columns: tuple[Column, ...] = ()
         self.rules: dict[int, bytes] = {}
@@ -213,14 +212,12 @@ class RunHistory:
         return look
 
     def _rules_from(self, path: RulePath) -> RuleSet:
-        learned, subject = path.recommended, self.subject
-        if (earlier := self.earlier) is None:
-            return self.record.numbering.applied_to(learned)
+        numbering = self.record.numbering
+        if self.earlier is None:
+            return numbering.applied_to(path.recommended)
         settings = self.record.settings_at(path.generation)
-        rows = UpdateRows(
-            subject.data, subject.split.train, earlier.is_new, subject.groups, learned.columns
-        )
-        return updated(earlier.version, learned, rows, settings, subject.guidance(settings))
+        rules = self.subject.update(self.earlier, path.recommended, settings)
+        return numbering.applied_to(rules, settled=self.earlier.rules.numbers)
 
     def _catch_up(self) -> None:
         state, record = self.state, self.record

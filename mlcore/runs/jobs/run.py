@@ -154,6 +154,11 @@ class Run(Job, Stored):
         check_run(replace(self.record, settings=settings, script={}))
         self.record.settings, self.record.script = settings, {}
 
+    def settle_numbers(self) -> None:
+        """Have later generations go by the numbers that the model has now."""
+        if self.model.editor is not None:
+            self.record.numbering = self.model.editor.numbering
+
     def keep_try(self) -> None:
         self.record.is_try = False
 

@@ -10,14 +10,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from mlcore.evaluation.checking.inputs import record_of
 from mlcore.evolution.state import State
-from mlcore.learners.updating import Earlier
+from mlcore.learners.earlier_model import EarlierModel
 from mlcore.rules.bundle import pack_rules
 from mlcore.rules.editing import Version
-from mlcore.rules.model_file import SavedModel, read_rule_set, write_rule_set
+from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import unpack_edits
 from mlcore.runs.jobs.queue import Queue
@@ -195,20 +193,14 @@ def read_model(read: Reader, title: str) -> SavedModel:
         return SavedModel.from_json(read(MODEL), "it")
 
 
-def _write_earlier(earlier: Earlier) -> bytes:
-    new_rows = np.flatnonzero(earlier.is_new).tolist()
-    about = {"version": VERSION, "new_rows": new_rows, "off": earlier.version.off}
-    return json.dumps(about | write_rule_set(earlier.version.whole)).encode()
+def _write_earlier(earlier: EarlierModel) -> bytes:
+    return json.dumps({"version": VERSION} | earlier.to_json()).encode()
 
 
-def _read_earlier(content: bytes, n_rows: int) -> Earlier:
+def _read_earlier(content: bytes, n_rows: int) -> EarlierModel:
     saved = json.loads(content)
     check_version(saved["version"], VERSION)
-    rules = read_rule_set(saved)
-    off = tuple(number for number in saved["off"] if number in rules.numbers)
-    is_new = np.zeros(n_rows, bool)
-    is_new[saved["new_rows"]] = True
-    return Earlier(Version(rules, off), is_new)
+    return EarlierModel.from_json(saved, n_rows)
 
 
 def _read_edits(content: bytes, run: Run) -> dict[int, bytes]:

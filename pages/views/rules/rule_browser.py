@@ -117,7 +117,7 @@ def _came(
 ) -> set[Expression]:
     """Return the IFs of the rules that an update or learning again has brought."""
     if notes and (earlier := notes.run.history.earlier):
-        had = earlier.version.rules.numbers
+        had = earlier.rules.numbers
         return {rule.body for rule in editor.learned.rules.numbered if rule.number not in had}
     return {rule.body for rule in since.changes.came} if since else set()
 

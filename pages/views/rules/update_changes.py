@@ -5,7 +5,8 @@ from html import escape
 import streamlit as st
 
 from mlcore.evaluation import update_wording
-from mlcore.learners.updating import Change, Earlier, changes_between
+from mlcore.learners.earlier_model import EarlierModel
+from mlcore.learners.updating import RuleChange, changes_between
 from mlcore.rules import rule_html
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import RuleEditor
@@ -15,8 +16,8 @@ from pages.state import session
 PAGE_LENGTH = 40
 
 
-def show(earlier: Earlier, editor: RuleEditor) -> None:
-    before = earlier.version.rules
+def show(earlier: EarlierModel, editor: RuleEditor) -> None:
+    before = earlier.rules
     changes = changes_between(before, editor.learned.rules)
     lead = update_wording.summary(before, changes, earlier.is_new, editor.rules)
     score = update_wording.scores(before, editor.current, editor.metric, earlier.is_new)
@@ -36,8 +37,8 @@ def show(earlier: Earlier, editor: RuleEditor) -> None:
         st.caption("These changes are in force, except for those that you decline.")
 
 
-def _line(change: Change, earlier: Earlier, editor: RuleEditor) -> None:
-    before, after = earlier.version.rules, editor.learned.rules
+def _line(change: RuleChange, earlier: EarlierModel, editor: RuleEditor) -> None:
+    before, after = earlier.rules, editor.learned.rules
     is_declined = change.is_declined_in(editor.rules)
     why = update_wording.reason(change, before, editor.learned, earlier.is_new)
     below = rule_html.tag("declined" * is_declined, True) + f"<div>{escape(why)}</div>"

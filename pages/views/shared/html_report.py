@@ -130,7 +130,7 @@ def _resampled(run: Run, editor: RuleEditor, asker: str, seconds: float) -> list
 def _update(run: Run, editor: RuleEditor) -> str:
     if (earlier := run.history.earlier) is None:
         return ""
-    before = earlier.version.rules
+    before = earlier.rules
     changes = changes_between(before, editor.learned.rules)
     return update_wording.summary(before, changes, earlier.is_new, editor.rules)
 

@@ -1,5 +1,9 @@
 """`rulescope update`, on synthetic parcels and a typed rule book."""
 
+import io
+
+import numpy as np
+import pandas as pd
 import pytest
 
 from mlcore import load_model
@@ -23,8 +27,8 @@ def test_rules_that_fail_the_check_are_updated_and_keep_their_numbers(run):
     assert (status, "rule 7" in text.splitlines()[0]) == (1, True)
     status, text, _ = run(*UPDATE)
     assert status == 0
-    assert text.startswith("Updated with 200 new rows: 1 rule kept, 1 dropped, 1 added.")
-    assert "7. IF kg > 80 THEN late\n  Dropped: right in " in text
+    assert text.startswith("Updated with 200 new rows: 1 rule unchanged, 1 dropped, 1 added.")
+    assert "7. IF kg > 80 THEN late\n  Dropped, " in text
     rules = load_model("m.json").rules_
     assert (rules.numbers, rules.labels) == ((4, 8), ("late", "insured"))
     assert run("check", "m.json", "new.csv")[0] == 0
@@ -35,3 +39,17 @@ def test_a_change_can_be_declined_but_not_a_rule_that_stays(run):
     assert load_model("m.json").rules_.numbers == (4, 7)
     status, _, error = run(*UPDATE, "--decline", "4")
     assert (status, "Those that do: 7, 8" in error) == (2, True)
+
+
+def test_a_new_class_fails_the_check_and_takes_over_from_the_old_one(run):
+    for name, content, near in [("old.csv", OLD, "bike"), ("new.csv", CHANGED, "drone")]:
+        table = pd.read_csv(io.BytesIO(content))[["km", "kg"]]
+        carriers = np.select([table.kg > 70, table.km < 40], ["truck", near], "van")
+        table.assign(label=carriers).to_csv(name, index=False)
+    assert run("fit", "old.csv", "-o", "old.json", "--hold-out", "0.25")[0] == 0
+    assert run("check", "old.json", "new.csv")[0] == 1
+    assert run("update", "old.json", *UPDATE[2:])[0] == 0
+    assert (load_model("m.json").rules_.to_frame().then != "bike").all()
+    assert run("check", "m.json", "new.csv")[0] == 0
+    predicted = load_model("m.json").predict(table) @ np.arange(4)
+    assert np.mean(np.array(load_model("m.json").rules_.labels)[predicted] == carriers) > 0.9

@@ -10,8 +10,9 @@ from mlcore.data.origin import Files, Origin
 from mlcore.evaluation import update_wording
 from mlcore.evaluation.checking.inputs import record_of
 from mlcore.evaluation.other_data import misfits, try_on
-from mlcore.learners.earlier_model import EarlierModel
-from mlcore.learners.updating import RuleChange, changes_between, learner_for
+from mlcore.learners.update.changes import RuleChange, changes_between
+from mlcore.learners.update.earlier_model import EarlierModel
+from mlcore.learners.update.updating import learner_for
 from mlcore.rules.editing import Draft
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
@@ -37,10 +38,11 @@ def run(arguments: Namespace) -> None:
     model = EarlierModel.of(before.rules, (), subject.data, is_new)
     learner = learning.fitted(learner_for(saved), subject.data, subject.split.train)
     settings = learner.checked()
-    earlier, later = model.rules, subject.update(model, learner.rules_, settings)
+    recent = subject.learn_recent(learner, model)
+    earlier, later = model.rules, subject.update(model, learner.rules_, recent, settings)
     changes = changes_between(earlier, later)
     tried = subject.inspect(_declining(arguments.decline, changes, earlier, later, subject))
-    saved = replace(saved, rules=tried.rules, track_record=record_of(tried))
+    saved = replace(saved, rules=tried.rules, track_record=record_of(tried, model))
     replace(saved, classes=_classes(saved, earlier)).with_ids_of(data).save(output)
 
     lines = [

@@ -71,6 +71,7 @@ class Inspection:
         self, rules: RuleSet, data: Dataset, split: Split, groups: NDArray[np.intp] | None = None
     ) -> None:
         self.data, self.split, self._rows = data, split, CoverCache(data.X, rules.columns)
+        self.groups = groups
         self._baselines: dict[Part, dict[str, float]] = {part: {} for part in PART_NAMES}
         self._label_places = {label: place for place, label in enumerate(rules.labels)}
         Y = data.Y[list(rules.labels)].to_numpy()

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
-from mlcore.learners.updating import RuleChange, with_labels_of
+from mlcore.learners.update.changes import RuleChange
+from mlcore.learners.update.labels import with_labels_of
 from mlcore.metrics import metric_for
 from mlcore.rules.printing import name_text
 from mlcore.rules.ruleset import RuleSet
@@ -23,7 +24,7 @@ def summary(
     kinds = Counter(change.kind for change in changes if not change.is_declined_in(in_force))
     n_kept = len(before) - kinds["dropped"] - kinds["altered"]
     n_declined = len(changes) - kinds.total()
-    parts = [f"{counted(n_kept, 'rule')} kept"]
+    parts = [f"{counted(n_kept, 'rule')} unchanged"]
     parts += [f"{kinds[kind]:,} {kind}" for kind in ("dropped", "altered", "added") if kinds[kind]]
     parts += [f"{counted(n_declined, 'change')} declined"] if n_declined else []
     return f"Updated with {rows}: {', '.join(parts)}."
@@ -57,7 +58,12 @@ def reason(
         labels, are_present = after.rules.claim(change.rule)
         source = before if change.kind == "dropped" else after.rules
         record = _rights(change, source, labels, are_present, after, is_new)
-        return f"{change.kind.capitalize()}: {record}."
+        what = (
+            "Added"
+            if change.kind == "added"
+            else "Dropped, as the new rows are labelled no worse without it"
+        )
+        return f"{what}: {record}."
     parts = []
     for label in old | new:
         if old.get(label) != new.get(label):

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from mlcore.rules.expressions import And, Expression, Or
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
 
@@ -13,8 +14,8 @@ from mlcore.rules.ruleset import Rule, RuleSet
 class Numbering:
     """The numbers that a model and its forerunners have given out.
 
-    A rule is the same one if it has the same IF and still speaks of one of its labels. Its points
-    or its probability may differ.
+    A rule is the same one if it has the same IF, in any order, and still speaks of one of its
+    labels. Its points or its probability may differ.
     """
 
     given: dict[str, int] = field(default_factory=dict)
@@ -57,6 +58,12 @@ class Numbering:
 
 
 def _keys(rule: Rule) -> Iterator[str]:
-    body = expression_text(rule.body)
+    body = _in_order(rule.body)
     for label in rule.labels or [None]:
         yield hashlib.blake2b(ascii((body, label)).encode(), digest_size=8).hexdigest()
+
+
+def _in_order(body: Expression) -> str:
+    if isinstance(body, And | Or):
+        return f"{type(body).__name__}{sorted(map(_in_order, body.terms))}"
+    return expression_text(body)

@@ -7,6 +7,7 @@ reads the rules about those, as it reads any typed rule.
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from difflib import get_close_matches
 
 from mlcore.data.columns import Column
 from mlcore.data.formats.files import File
@@ -25,6 +26,9 @@ _LINE_OF_RULES = re.compile(
     r"^[^a-z#\n]*(?:if|otherwise|labels|grades)[ \t(]| (?:needs|starts) -?\d+\s*$",
     re.IGNORECASE | re.MULTILINE,
 )
+# The likeness of a word of six letters or more to itself with one left out. Codes such as type_10
+# and type_11 are as alike, so values with digits are not compared.
+_MISSPELT = 0.9
 
 
 class TextOfRules:
@@ -111,9 +115,14 @@ def _with_values(column: Column, values: Iterable[str]) -> Column:
 
 
 def _unlike(values: Iterable[str], in_data: Column) -> list[str]:
-    """A rule book may name a value that these rows lack, but `Red` for their `red` is a mistake."""
+    """A rule book may name a value that these rows lack, but not misspell one that they have."""
     known = set(map(spelling_key, in_data.categories))
-    return [value for value in values if spelling_key(value) not in known]
+    words = [category for category in in_data.categories if not re.search(r"\d", category)]
+    return [
+        value
+        for value in values
+        if spelling_key(value) not in known and not get_close_matches(value, words, 1, _MISSPELT)
+    ]
 
 
 def _no_model(name: str, why: str) -> DataError:

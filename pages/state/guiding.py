@@ -105,7 +105,7 @@ def learn_again(visit: Visit, run: Run, editor: RuleEditor, keeps_edits: bool) -
         write(visit, run, written.text)
     if written.fault:  # The page shows it beside the text.
         return
-    if not written.is_new:
+    if not written.is_new and not run.record.is_update:  # An update kept other rules than these.
         raise DataError(UNCHANGED)
     label = visit.selected.label
     if run is visit.own_run:

@@ -7,7 +7,7 @@ from typing import Any
 from mlcore.evolution.settings import SHAPING
 from mlcore.evolution.state import EDITION
 from mlcore.evolution.stopping import ending
-from mlcore.learners.earlier_model import EarlierModel
+from mlcore.learners.update.earlier_model import EarlierModel
 from mlcore.rules.numbering import Numbering
 from mlcore.runs.jobs import other_voting
 from mlcore.runs.jobs.memory_limit import check_run

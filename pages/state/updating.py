@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from mlcore.data.options import ReadOptions
 from mlcore.data.reading.source import Source
-from mlcore.learners.earlier_model import EarlierModel
-from mlcore.learners.updating import changes_between, learner_for
+from mlcore.learners.update.changes import changes_between
+from mlcore.learners.update.earlier_model import EarlierModel
+from mlcore.learners.update.updating import learner_for
 from mlcore.rules.ruleset import Rule
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run

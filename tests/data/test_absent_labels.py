@@ -57,7 +57,7 @@ def for_model(columns, labels=("a", "rare", "b"), like=None):
 
 def test_what_was_assumed_or_passed_over_is_said():
     assert "no row of t.csv, since they have no column" in said(for_model({"a": 1, "b": 0}))
-    assert "does not know were ignored: 'new'" in said(for_model({"t": ["a;new", "b"]}))
+    assert "does not know, and never gives: 'new'" in said(for_model({"t": ["a;new", "b"]}))
     assert "'tags' names none of the model's labels" in said(for_model({"tags": ["p;q", "q"]}))
 
 

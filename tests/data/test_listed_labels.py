@@ -160,7 +160,7 @@ def test_rows_to_predict_are_read_as_the_training_rows_were():
         [Column("paid", "number")], ["z", "b"], options(), like
     )
     assert listed(data) == [{"z", "b"}, set(), {"b"}]
-    assert "does not know were ignored: 'new'" in said(data)
+    assert "does not know, and never gives: 'new'" in said(data)
 
 
 @pytest.mark.parametrize(

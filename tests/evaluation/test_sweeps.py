@@ -53,7 +53,7 @@ def test_rules_recur_whatever_their_thresholds_and_order():
     empty = fitted(generations=0).rules_
 
     def rule_set(*texts):
-        return type(empty)(**vars(empty) | {"rules": tuple(parse_rule(t, empty) for t in texts)})
+        return empty.with_rules(parse_rule(text, empty) for text in texts)
 
     sets = [
         rule_set("IF size > 1 AND colour = red THEN big", "IF size > 1 THEN late"),

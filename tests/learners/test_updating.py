@@ -11,9 +11,10 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split, extended
 from mlcore.evaluation.other_data import try_on
 from mlcore.evolution.settings import Settings
-from mlcore.learners.earlier_model import EarlierModel
-from mlcore.learners.update_rows import UpdateRows
-from mlcore.learners.updating import changes_between, updated
+from mlcore.learners.update.changes import changes_between
+from mlcore.learners.update.earlier_model import EarlierModel
+from mlcore.learners.update.rows import UpdateRows
+from mlcore.learners.update.updating import Recent, updated
 from mlcore.rules.editing import Draft, Version
 from mlcore.rules.guidance import Guidance, Keep, Promise
 from mlcore.rules.model_file import SavedModel
@@ -49,11 +50,11 @@ def _sure(rule):
     return replace(rule, weights=(0.95,) * len(rule.labels))
 
 
-def update(earlier, offered, data, off=(), guidance=None, **settings):
+def update(earlier, offered, data, off=(), guidance=None, recent=None, **settings):
     version = Version(earlier, off)
     ready = EarlierModel.of(version.rules, version.switched_off, data, IS_NEW)
     rows = UpdateRows(data, np.arange(len(IS_NEW)), IS_NEW, None, ready.rules.columns)
-    return updated(ready, offered, rows, Settings(**settings), guidance or Guidance())
+    return updated(ready, offered, recent, rows, Settings(**settings), guidance or Guidance())
 
 
 def kinds(earlier, later):
@@ -85,6 +86,24 @@ def test_a_rule_that_fell_but_still_pays_stays_and_says_how_it_now_does(voting):
     rows = IS_NEW & (data.X.y > 0.8) & (data.X.x <= 0.8)
     said = later.predict_proba(data.X[rows])[:, 0]
     assert said.mean() == pytest.approx(data.Y.a[rows].mean(), abs=0.08)
+
+
+def test_a_weak_rule_stays_if_the_new_rows_would_do_worse_still_without_it():
+    """It falls to a third: under half of what the offered rules score, but not of its own F1."""
+    data = table(y_is_right=0.3)
+    earlier = model(B, labels=("a",))
+    assert kinds(earlier, update(earlier, model(A, B, C), data))[1] != "dropped"
+
+
+@pytest.mark.parametrize("voting", VOTINGS)
+def test_a_pattern_that_has_just_begun_is_added_if_rows_that_it_never_saw_bear_it_out(voting):
+    data, earlier = table(), model(A, B, C, voting=voting)
+    is_low, unseen = (data.X.z < 0.2) & (data.X[["x", "y"]].max(axis=1) < 0.8), IS_NEW.copy()
+    unseen[::2] = False
+    recent = Recent(model("IF z < 0.2 THEN b", voting=voting), unseen)
+    for begun, expected in [(IS_NEW & ~unseen, {}), (IS_NEW, {4: "added"})]:
+        data.Y.loc[is_low & begun, "b"] = 1
+        assert kinds(earlier, update(earlier, earlier, data, recent=recent)) == expected
 
 
 def test_only_the_failing_label_of_a_rule_goes():

@@ -14,8 +14,10 @@ from pages.state import beside_file, file_choice, run_control
 from tests.pages.acts import edit, uploaded
 
 _random = np.random.default_rng(0)
-TABLE = pd.DataFrame({"age": _random.integers(20, 80, 80), "plan": ["3", "gold"] * 40})
-TABLE = TABLE.assign(senior=(TABLE.age > 60) * 1, vip=(TABLE.plan == "gold") * 1)
+TABLE = pd.DataFrame(
+    {"age": _random.integers(20, 80, 80), "plan": ["3", "gold"] * 39 + ["platinum"] * 2}
+)
+TABLE = TABLE.assign(senior=(TABLE.age > 60) * 1, vip=(TABLE.plan != "3") * 1)
 
 
 def opened(server, content):
@@ -45,6 +47,7 @@ def test_only_what_the_rules_read_and_give_has_to_be_in_the_data(server):
         ("IF vip > 0 THEN senior", "here that column is chosen as a label"),
         ("IF age > 1 THEN plan", "here that column is not chosen as a label"),
         ("IF plan = Gold THEN vip", "Did you mean gold"),
+        ("IF plan = platinm THEN vip", "Did you mean platinum"),
         ("IF plan > 1 THEN vip", "plan holds categories"),
     ],
 )

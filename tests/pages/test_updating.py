@@ -9,7 +9,7 @@ import pytest
 
 from mlcore.data.options import ReadOptions
 from mlcore.data.reading.source import Source
-from mlcore.learners.updating import changes_between
+from mlcore.learners.update.changes import changes_between
 from mlcore.rules.numbering import Numbering
 from mlcore.runs.storage import run_files
 from mlcore.support.errors import DataError

@@ -36,6 +36,18 @@ def test_through_any_series_of_models_rules_and_numbers_match_one_to_one(series)
     assert sorted(number for _, number in pairs) == list(range(1, len(dict(pairs)) + 1))
 
 
+def test_the_order_of_its_conditions_does_not_make_another_rule():
+    first, second, other = (
+        parse_rules(f"IF {body} THEN a", LIKE)
+        for body in ("x > 1 AND (x > 7 OR x < 3)", "(x < 3 OR x > 7) AND x > 1", "x > 1 OR x > 7")
+    )
+    numbering = Numbering().including(first)
+    assert (numbering.applied_to(second).numbers, numbering.applied_to(other).numbers) == (
+        (1,),
+        (2,),
+    )
+
+
 def test_the_same_if_for_another_label_is_another_rule():
     numbering = Numbering().including(above(1))
     for labels, number in [("a, b", 1), ("b", 2)]:

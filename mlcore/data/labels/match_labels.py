@@ -83,7 +83,7 @@ def match_labels(
         if to_learn:
             new_tags = [tag for tag in listed.names if tag not in names and as_trained.admits(tag)]
             names = [*names, *new_tags] if options.kind in ("list", "category") else names
-        return _from_listing(table, listing, listed, names, options, notices)
+        return _from_listing(table, listing, listed, names, options, as_trained, notices)
 
     strangers = _on_off_beside(table, set(columns.values()), set(unseen), options)
     if to_learn:
@@ -123,6 +123,7 @@ def _from_listing(
     listed: Listed,
     names: Sequence[str],
     options: LabelOptions,
+    as_trained: LabelOptions,
     notices: Notices,
 ) -> tuple[Labels, RawTable]:
     if options.item and (item := table.match(options.item)):
@@ -131,10 +132,14 @@ def _from_listing(
     counts = listed.counts()
     for name in sorted(others := counts.keys() - set(names)):
         notices.add(
-            "Labels that the model does not know were ignored", quoted(name), column=columns[0]
+            "Labels that the model does not know, and never gives", quoted(name), column=columns[0]
         )
-    states = listed.states(names, are_classes=options.kind == "category")
-    if options.kind == "list" and not any(counts[name] for name in names) and len(others) < 2:
+    # A new class is one that the model gets wrong, so its rows have none of the model's. Only a
+    # class that training left out is unknown, as it was then.
+    new = [name for name in others if as_trained.admits(name)]
+    states = listed.states([*names, *new], are_classes=options.kind == "category")[: len(names)]
+    is_graded = options.kind not in ("list", "category")
+    if not (is_graded or any(counts[name] for name in names)) and len(others) < 2:
         states[:] = UNKNOWN  # The column is only there to be filled in: blank, or all "to do".
     return Labels.listed_in(columns, names, states, options), table
 

@@ -19,6 +19,8 @@ from mlcore.evaluation.checking.report import Check
 from mlcore.evaluation.inspection import Inspection
 from mlcore.learners.rule_learner import RuleLearner
 from mlcore.learners.targets import labels_by_name, labels_of_values
+from mlcore.learners.update.changes import changes_between
+from mlcore.learners.update.earlier_model import EarlierModel
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.track_counting import Rows, count_record
@@ -26,6 +28,9 @@ from mlcore.rules.track_record import TrackRecord
 from mlcore.support.errors import DataError
 
 __all__ = ["check_rules"]
+
+# A share of so many rows is known to within a tenth.
+ENOUGH_NEW_ROWS = 100
 
 
 def check_rules(
@@ -77,16 +82,23 @@ def rows_of(rules: RuleSet, data: Dataset, id_columns: Sequence[str] = ()) -> Ro
     return Rows(data.X, Y == 1, pd.notna(Y), data.weights, groups)
 
 
-def record_of(tried: Inspection) -> TrackRecord:
-    """Count the track record of rules on their held-out rows, or with none, their training rows."""
+def record_of(tried: Inspection, earlier: EarlierModel | None = None) -> TrackRecord:
+    """Count the track record of rules on their held-out rows, or with none, their training rows.
+
+    After an update from an `earlier` model, a blend of old and new rows may be like neither month.
+    So the new ones count alone, unless they are few and have changed no rule.
+    """
     part = tried.parts[0]
     places = getattr(tried.split, part)
+    if earlier is not None and len(new := places[earlier.is_new[places]]):
+        has_changed = bool(changes_between(earlier.rules, tried.rules))
+        places = new if has_changed or len(new) >= ENOUGH_NEW_ROWS else places
     rows = Rows(
         X=tried.data.X.iloc[places],
         truth=tried.truth[places],
         known=tried.known[places],
-        weights=tried.weights_in(part),
-        groups=tried.scored(part).groups,
+        weights=None if tried.weights is None else tried.weights[places],
+        groups=None if tried.groups is None else tried.groups[places],
     )
     return count_record(tried.rules, rows, "held-out" if part == "test" else "training")
 

@@ -35,7 +35,7 @@ _CHANGES = {
     ("fires", "lower"): "firing less often",
     ("fires", "higher"): "firing more often",
     ("gaps", "higher"): "more gaps",
-    ("unlisted", "higher"): "new or unlisted categories",
+    ("unlisted", "higher"): "new categories, or more unlisted ones",
     ("large", "higher"): "larger numbers",
     ("small", "higher"): "smaller numbers",
 }
@@ -68,7 +68,7 @@ class Check:
             lack = "Whether the rules still hold cannot be told, as the model has no track record"
             if not found.testable:
                 return f"{lack}."
-            return f"{lack}; nothing that could be tested is clearly as bad as guessing."
+            return f"{lack}, though no rule is clearly useless."
         if found.holds is None:
             return "There are too few rows, then or now, to tell whether the rules still hold."
         if found.tells_scores:

@@ -16,9 +16,10 @@ from mlcore.evolution.population import Census
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.state import State
 from mlcore.kernels.bitsets import Floats
-from mlcore.learners.earlier_model import EarlierModel
 from mlcore.learners.gc_trainer import Trainer
 from mlcore.learners.registry import make_learner
+from mlcore.learners.update.earlier_model import EarlierModel
+from mlcore.learners.update.updating import Recent
 from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
@@ -70,6 +71,8 @@ class RunHistory:
         self.lock = threading.RLock()
         """Held while results are entered or stored, and never while they are worked out."""
         self._last_look: Look | None = None
+        self._recent: tuple[Settings, Recent | None] | None = None
+        """An update's rules from its new rows, which all generations share, with their settings."""
         self._last_trade_offs: dict[tuple[int, str], list[RuleSet]] = {}
 
     def breed(self) -> None:
@@ -216,7 +219,12 @@ class RunHistory:
         if self.earlier is None:
             return numbering.applied_to(path.recommended)
         settings = self.record.settings_at(path.generation)
-        rules = self.subject.update(self.earlier, path.recommended, settings)
+        if self._recent is None or vars(self._recent[0]) != vars(settings):
+            self._recent = (
+                settings,
+                self.subject.learn_recent(self._learner(settings), self.earlier),
+            )
+        rules = self.subject.update(self.earlier, path.recommended, self._recent[1], settings)
         return numbering.applied_to(rules, settled=self.earlier.rules.numbers)
 
     def _catch_up(self) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from mlcore.evaluation.checking.inputs import record_of
 from mlcore.evolution.state import State
-from mlcore.learners.earlier_model import EarlierModel
+from mlcore.learners.update.earlier_model import EarlierModel
 from mlcore.rules.bundle import pack_rules
 from mlcore.rules.editing import Version
 from mlcore.rules.model_file import SavedModel
@@ -57,7 +57,9 @@ def pack(run: Run) -> dict[str, Part]:
 
     def write_model() -> bytes:
         saved = history.saved_model(editor.rules, editor.generation)
-        return replace(saved, track_record=record_of(editor.current)).to_whole_json()
+        return replace(
+            saved, track_record=record_of(editor.current, history.earlier)
+        ).to_whole_json()
 
     parts = {
         SUBJECT: Part(None, lambda: write_subject(run.subject)),

@@ -80,7 +80,7 @@ def _counts(suspects: Sequence[Suspect], n_shown: int) -> str:
     n_likely = sum(suspect.probability > 0.5 for suspect in suspects)
     said = f"{n_likely:,}" if n_likely else "none"
     if n_others := len(suspects) - n_likely:
-        said += f", and {n_others:,} that may be"
+        said += f", and {n_others:,} less likely"
     if n_shown < len(suspects):
         said += f". These are the first {n_shown}."
     return said

@@ -1,6 +1,7 @@
 """Whether the rules still hold on a file: one sentence, and the figures then and now."""
 
 import weakref
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,12 @@ import streamlit as st
 from mlcore.data.dataset import Dataset
 from mlcore.data.id_columns import id_columns
 from mlcore.data.splits import Split
-from mlcore.evaluation.checking.inputs import check, record_of, rows_of
+from mlcore.evaluation.checking.inputs import check, record_of, rows_of, with_record
 from mlcore.evaluation.checking.report import Check
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.track_record import TrackRecord
+from mlcore.runs.storage.kept_files import ModelFile
 from mlcore.support.messages import counted
 from pages.state import session
 from pages.ui import safe_text, style
@@ -38,19 +41,29 @@ def result_for(rules: RuleSet, data: Dataset) -> Check:
     visit = session.visit()
     source = visit.model_source
     # A weak reference lets the cache of files free a large one.
-    key = weakref.ref(data), source and source.id, rules, rules.numbers
+    key = weakref.ref(data), source and source.id, weakref.ref(visit.subject), rules, rules.numbers
     if (latest := st.session_state.get(_LATEST)) is not None and latest[0] == key:
         return latest[1]
     with st.spinner("Checking the rules…"):
         if file := visit.model_file:
-            record, ids = file.saved.track_record, file.saved.id_columns
-        elif editor := visit.editor:
-            record, ids = record_of(editor.current), id_columns(editor.current.data)
+            record, ids = _record_of_file(file, rules), file.saved.id_columns
+        elif visit.run and (editor := visit.editor):
+            record = record_of(editor.current, visit.run.history.earlier)
+            ids = id_columns(editor.current.data)
         else:  # Another tab has just deleted the run.
             record, ids = None, ()
         result = check(rules, record, rows_of(rules, data, ids))
     st.session_state[_LATEST] = key, result
     return result
+
+
+def _record_of_file(file: ModelFile, rules: RuleSet) -> TrackRecord | None:
+    """Rules that have none are compared with the current data, unless that is the same file."""
+    visit, saved = session.visit(), replace(file.saved, rules=rules)
+    own_files = visit.subject.origin.files.data.values()
+    if (editor := visit.editor) is None or (visit.new_rows and visit.new_rows.content in own_files):
+        return saved.track_record
+    return with_record(saved, editor.current.data).track_record
 
 
 def show_sentence(result: Check) -> None:
@@ -60,10 +73,7 @@ def show_sentence(result: Check) -> None:
 def show_details(result: Check, data: Dataset) -> None:
     advice = []
     if result.findings.record is None:
-        advice = [
-            "To give these rules a track record, load rows on which they held on the Data page, "
-            "download the model from the Rules page, and use that file here."
-        ]
+        advice = ["To have a then, load earlier rows, on which they held, on the Data page."]
     safe_text.show_caption([result.basis, *advice])
     for title, table in result.shown().items():
         st.markdown(f"**{title}**")
@@ -85,7 +95,7 @@ def _show_table(title: str, table: pd.DataFrame) -> None:
             formats[name] = st.column_config.Column(help=meaning)
     percentages = table.assign(**{name: 100 * table[name] for name in shares})
     if (table.change != "").any():  # Left to itself, it is as narrow as its many empty cells.
-        formats["change"] = st.column_config.Column(width=170, help=_MEANINGS["change"])
+        formats["change"] = st.column_config.Column(width=230, help=_MEANINGS["change"])
     if "text" in table:  # It says which rule this is, so it must not be out of view.
         percentages.insert(1, "text", percentages.pop("text"))
         formats["text"] = st.column_config.Column(width=260)

@@ -1,5 +1,7 @@
 """Writing guidance, and learning again under it."""
 
+from collections.abc import Hashable
+
 import streamlit as st
 
 from mlcore.rules.parsing import RuleSyntaxError
@@ -89,9 +91,14 @@ def show(notes: Notes, editor: RuleEditor, since: Since | None) -> None:
 
 
 def is_learning(run: Run) -> bool:
-    """Stand in for the page while a run is learned again or updated. One that fails is given up."""
+    """Stand in for the page until a run has rules to show, or has been learned again or updated.
+
+    One of those two that fails is given up.
+    """
     visit = session.visit()
-    if run is not visit.relearning:
+    if run is not visit.relearning and not (
+        run.is_active and (run.record.is_update or not run.model.editor)
+    ):
         return False
     if not server.QUEUE.is_contested:
         run.wait(WAIT_SECONDS)
@@ -105,9 +112,15 @@ def is_learning(run: Run) -> bool:
     def progress() -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             doing = style.queue_text(run.place) or f"Generation {max(0, run.record.generation)}."
-            what = "Updating" if run.record.is_update else "Learning again under your guidance"
+            again = "Learning again under your guidance" if run.record.parent else "Learning"
+            what = "Updating" if run.record.is_update else again
             st.markdown(f"{what}. {doing}", width="content")
-            st.button("Cancel", on_click=session.doing(guiding.go_back, visit, run))
+            if run is visit.relearning:
+                st.button("Cancel", on_click=session.doing(guiding.go_back, visit, run))
 
-    session.follow(progress, server.tick_seconds(), lambda: (run.is_active, visit.run))
+    def state() -> Hashable:
+        is_awaited_whole = run is visit.relearning or run.record.is_update
+        return run.is_active, visit.run, is_awaited_whole or run.model.editor is None
+
+    session.follow(progress, server.tick_seconds(), state)
     return True

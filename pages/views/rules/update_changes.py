@@ -5,8 +5,8 @@ from html import escape
 import streamlit as st
 
 from mlcore.evaluation import update_wording
-from mlcore.learners.earlier_model import EarlierModel
-from mlcore.learners.updating import RuleChange, changes_between
+from mlcore.learners.update.changes import RuleChange, changes_between
+from mlcore.learners.update.earlier_model import EarlierModel
 from mlcore.rules import rule_html
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import RuleEditor

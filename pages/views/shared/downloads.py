@@ -25,7 +25,7 @@ def menu(
     rules = saved.rules
     with st.popover("Download", icon=":material/download:"), st.container(width=460, gap="xsmall"):
         write: Callable[[], str | bytes]
-        write = partial(_model_file, saved, data, of_run[1] if of_run else None)
+        write = partial(_model_file, saved, data, of_run)
         _offer("Model", "model.json", write, "For the Predict page and for scripts.")
         if of_run:
             write = partial(html_report.write, *of_run, session.visit())
@@ -44,10 +44,13 @@ def menu(
         sql_download.offer(saved, probabilities)
 
 
-def _model_file(saved: SavedModel, data: Dataset | None, editor: RuleEditor | None) -> bytes:
-    """Only a run's `editor` knows which rows the rules have not learned from."""
-    if editor is not None:
-        saved = replace(saved, track_record=record_of(editor.current))
+def _model_file(
+    saved: SavedModel, data: Dataset | None, of_run: tuple[Run, RuleEditor] | None
+) -> bytes:
+    """Only a run knows which rows the rules have not learned from."""
+    if of_run is not None:
+        run, editor = of_run
+        saved = replace(saved, track_record=record_of(editor.current, run.history.earlier))
     elif data is not None:
         saved = with_record(saved, data)
     return saved.to_json()

@@ -12,7 +12,7 @@ from mlcore.data.split_wording import about_copies
 from mlcore.evaluation import update_wording
 from mlcore.evaluation.rule_stability import ALIKE
 from mlcore.evaluation.sweeps import VALIDATION_SHARE
-from mlcore.learners.updating import changes_between
+from mlcore.learners.update.changes import changes_between
 from mlcore.rules import rule_html
 from mlcore.rules.guidance import Guidance
 from mlcore.rules.ruleset import RuleSet

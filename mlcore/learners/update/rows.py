@@ -65,13 +65,11 @@ class UpdateRows:
         given = self.given(rules)[:, rules.labels.index(label)]
         return float(np.average(given, weights=self._weights))
 
-    def f1(self, rules: RuleSet, by_label: bool) -> NDArray[np.float64]:
-        """Score rules that may have the labels in another order."""
-        given = self.given(rules)[:, [*map(rules.labels.index, self._labels)]] & ~np.isnan(
-            self.truth
-        )
-        has = self.truth == 1
-        hits, both = self._weights @ (given & has), self._weights @ given + self._weights @ has
+    def f1(self, rules: RuleSet, by_label: bool, among: Marks | bool = True) -> NDArray[np.float64]:
+        """Score rules, which may have the labels in another order, or more of them."""
+        given = self.given(rules)[:, [*map(rules.labels.index, self._labels)]]
+        given, has, weights = given & ~np.isnan(self.truth), self.truth == 1, self._weights * among
+        hits, both = weights @ (given & has), weights @ given + weights @ has
         return 2 * hits / both.clip(1e-9) if by_label else 2 * hits.sum() / both.sum().clip(1e-9)
 
     def in_deviations(self, gains: NDArray, rows: Ints) -> float:
@@ -82,17 +80,19 @@ class UpdateRows:
         by_group = np.bincount(self._groups[rows], self._weights[rows] * gains)
         return float(by_group.sum() / np.linalg.norm(by_group)) if by_group.any() else 0.0
 
-    def rights_and_wrongs(self, rules: RuleSet, vote: Rule) -> list[tuple[int, int]]:
-        """Count where one of the rules' votes is right and wrong: in the old rows, then the new.
+    def rights_and_wrongs(
+        self, rules: RuleSet, vote: Rule, place: int, later: Marks
+    ) -> list[tuple[int, int]]:
+        """Count where a vote at some place is right and wrong: in the old rows, then in `later`.
 
         Rows of one group, or of unequal weights, count as the fewer rows that they are worth.
         """
         labels, are_present = rules.claim(vote)
         truth = self.truth[:, [rules.labels.index(label) for label in labels]]
-        is_heard = self._heard_at(rules, vote, rules.numbers.index(vote.number))
+        is_heard = self._heard_at(rules, vote, place)
         is_judged = is_heard & ~np.isnan(truth).any(axis=1)
         is_right, counts = (truth == are_present).all(axis=1), []
-        for rows in (is_judged & ~self.is_new, is_judged & self.is_new):
+        for rows in (is_judged & ~self.is_new, is_judged & later):
             rate, worth = self._rate(is_right, rows)
             counts.append((round(rate * worth), round((1 - rate) * worth)))
         return counts

@@ -1,0 +1,1 @@
+"""Bringing a model up to date with new rows. Start at `updating.py`."""

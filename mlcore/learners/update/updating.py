@@ -1,0 +1,123 @@
+"""Bringing rules up to date with new rows, and changing no more of them than the rows call for.
+
+A learner offers rules from the old and the new rows together. A pattern that has only just begun is
+drowned there, so it also offers *recent* rules, from half of the new rows. The earlier rules stay
+exactly as they are, but for the changes in `updated`. docs/keeping.md gives the reasons.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from mlcore.data.dataset import Dataset
+from mlcore.evolution.settings import Settings
+from mlcore.learners.gc import GCClassifier
+from mlcore.learners.registry import restored
+from mlcore.learners.update.earlier_model import EarlierModel
+from mlcore.learners.update.earlier_votes import (
+    fallen,
+    lowered,
+    open_votes,
+    without_harmful,
+    without_useless,
+)
+from mlcore.learners.update.gains import judge_for
+from mlcore.learners.update.labels import with_labels_of
+from mlcore.learners.update.new_votes import Adder, candidates, risen
+from mlcore.learners.update.rows import UpdateRows
+from mlcore.rules.guidance import Guidance
+from mlcore.rules.model_file import SavedModel
+from mlcore.rules.ruleset import RuleSet
+from mlcore.support.checking_in import check_in
+from mlcore.support.errors import DataError
+
+# With fewer rows to learn from, the learner puts nearly any rule down to chance.
+LEAST_RECENT_ROWS = 20
+
+
+class Recent(NamedTuple):
+    """Rules from half of the new training rows."""
+
+    rules: RuleSet
+    unseen: NDArray[np.bool_]
+    """Marks the other half, among the training rows."""
+
+
+def updated(
+    earlier: EarlierModel,
+    offered: RuleSet,
+    recent: Recent | None,
+    rows: UpdateRows,
+    settings: Settings,
+    guidance: Guidance,
+) -> RuleSet:
+    """Return the earlier rules with the changes that pay. `offered` were learned on the `rows`."""
+    rules = with_labels_of(earlier.rules, offered)
+    rows = rows.with_labels(rules.labels)
+    # A vote is dropped by the lower of the scores at stake and added by the higher, so that either
+    # change pays by both.
+    objective = rules.decision.serves or settings.objective
+    by_label = objective == "macro_f1"
+    in_all, in_new = rows.f1(rules, by_label), rows.f1(rules, by_label, rows.is_new)
+    dropping = judge_for(rules, rows, np.minimum(in_all, in_new), objective, guidance)
+    at_best = np.maximum(in_all, rows.f1(offered, by_label))
+    adder = Adder(
+        judge_for(rules, rows, at_best, objective, guidance), guidance, settings.max_conditions
+    )
+
+    votes = open_votes(rules, guidance)
+    weaker = fallen(rules, votes, rows)
+    rules = without_useless(rules, weaker, dropping)
+    rules = without_harmful(rules, votes, dropping, guidance)
+
+    # More points for rows that already get them would only undo the learner's shrinking of points.
+    not_again = [*earlier.refused, *rules] if rules.voting_kind.has_points else earlier.refused
+    rules = adder.with_paying(rules, candidates(offered, rules, not_again, rows), by_new_rows=False)
+    if recent is not None:
+        votes = candidates(recent.rules, rules, earlier.refused, rows)
+        rules = adder.with_paying(rules, risen(rules, votes, rows, recent.unseen), by_new_rows=True)
+
+    rules = without_useless(rules, weaker, dropping)  # A new vote may have taken over their rows.
+    return _without_old_notes(lowered(rules, weaker, rows))
+
+
+def learn_recent(
+    learner: GCClassifier,
+    data: Dataset,
+    train: NDArray[np.intp],
+    is_new: NDArray[np.bool_],
+    groups: NDArray[np.intp] | None,
+) -> Recent | None:
+    """Fit a copy of a learner. `is_new` and `groups` have a place for each of the data's rows."""
+    groups = np.arange(len(is_new)) if groups is None else groups
+    heads = (np.random.default_rng(0).random(groups.max() + 1) < 0.5)[groups]
+    rows = train[(is_new & heads)[train]]
+    if len(rows) >= LEAST_RECENT_ROWS:
+        with suppress(DataError):  # So few rows may have a single class, or not suit the guidance.
+            learner = clone(learner)
+            for _ in learner.fit_in_steps(
+                data.X.iloc[rows], data.Y.iloc[rows], data.weights_of(rows)
+            ):
+                check_in()
+            return Recent(learner.rules_, unseen=(is_new & ~heads)[train])
+    return None
+
+
+def learner_for(saved: SavedModel) -> GCClassifier:
+    """Return the learner that offers rules to a model: its own, if that evolved them."""
+    learner = restored(saved, "The model")
+    if isinstance(learner, GCClassifier) and saved.settings:
+        return clone(learner).set_params(random_state=learner.random_state or 0)
+    voting = "any" if saved.rules.gives_one_class else saved.rules.voting
+    return GCClassifier(voting=voting, random_state=0)
+
+
+def _without_old_notes(rules: RuleSet) -> RuleSet:
+    """What the earlier learner could not do is out of date, unless a label still has no rules."""
+    ruled = {label for label, votes in rules.votes.items() if votes} - set(rules.withheld)
+    unlearned = tuple((label, why) for label, why in rules.unlearned if label not in ruled)
+    return replace(rules, unlearned=unlearned, notices=())

@@ -68,4 +68,4 @@ def lowered(rules: RuleSet, votes: list[Rule], rows: UpdateRows) -> RuleSet:
 def _has(rules: RuleSet, vote: Rule) -> bool:
     """Whether a vote has not been dropped already."""
     same = (rule for rule in rules.numbered if rule.number == vote.number)
-    return any(vote.votes.items() <= rule.votes.items() for rule in same)
+    return any(set(vote.labels) <= set(rule.labels) for rule in same)

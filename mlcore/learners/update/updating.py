@@ -72,7 +72,7 @@ def updated(
     votes = open_votes(rules, guidance)
     weaker = fallen(rules, votes, rows)
     rules = without_useless(rules, weaker, dropping)
-    rules = without_harmful(rules, votes, dropping, guidance)
+    rules = lowered(without_harmful(rules, votes, dropping, guidance), weaker, rows)
 
     # More points for rows that already get them would only undo the learner's shrinking of points.
     not_again = [*earlier.refused, *rules] if rules.voting_kind.has_points else earlier.refused
@@ -82,7 +82,7 @@ def updated(
         rules = adder.with_paying(rules, risen(rules, votes, rows, recent.unseen), by_new_rows=True)
 
     rules = without_useless(rules, weaker, dropping)  # A new vote may have taken over their rows.
-    return _without_old_notes(lowered(rules, weaker, rows))
+    return _without_old_notes(rules)
 
 
 def learn_recent(

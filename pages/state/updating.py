@@ -55,6 +55,7 @@ def update(visit: Visit, seen: Run | ModelFile, new_rows: Source, options: ReadO
         before.restore(visit)
         raise
     visit.relearning, visit.before_update = visit.run, before
+    visit.new_rows = None  # The rules learn from them, so a check on them would prove nothing.
 
 
 def _refused(editor: RuleEditor, source: Run | ModelFile) -> list[Rule]:

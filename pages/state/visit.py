@@ -59,15 +59,16 @@ class InUse(NamedTuple):
     chosen: Chosen
     run: Run | None
     model_file: ModelFile | None
+    new_rows: RowsFile | None
 
     @classmethod
     def of(cls, visit: "Visit") -> "InUse":
-        return cls(visit.subject, visit.upload, visit.chosen, visit.run, visit.model_file)
+        return cls(*(getattr(visit, name) for name in cls._fields))
 
     def restore(self, visit: "Visit") -> None:
         visit.use(self.subject, self.upload)
         visit.set_run(self.run)
-        visit.chosen, visit.model_file = self.chosen, self.model_file
+        visit.chosen, visit.model_file, visit.new_rows = self.chosen, self.model_file, self.new_rows
 
 
 class _GuestsCopy(NamedTuple):

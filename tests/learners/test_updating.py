@@ -92,7 +92,7 @@ def test_a_weak_rule_stays_if_the_new_rows_would_do_worse_still_without_it():
     """It falls to a third: under half of what the offered rules score, but not of its own F1."""
     data = table(y_is_right=0.3)
     earlier = model(B, labels=("a",))
-    assert kinds(earlier, update(earlier, model(A, B, C), data))[1] != "dropped"
+    assert kinds(earlier, update(earlier, model(A, B, C), data, max_conditions=1))[1] != "dropped"
 
 
 @pytest.mark.parametrize("voting", VOTINGS)

@@ -58,22 +58,24 @@ def updated(
     """Return the earlier rules with the changes that pay. `offered` were learned on the `rows`."""
     rules = with_labels_of(earlier.rules, offered)
     rows = rows.with_labels(rules.labels)
-    # A vote is dropped by the lower of the scores at stake and added by the higher, so that either
-    # change pays by both.
     objective = rules.decision.serves or settings.objective
     by_label = objective == "macro_f1"
-    in_all, in_new = rows.f1(rules, by_label), rows.f1(rules, by_label, rows.is_new)
-    dropping = judge_for(rules, rows, np.minimum(in_all, in_new), objective, guidance)
-    at_best = np.maximum(in_all, rows.f1(offered, by_label))
-    adder = Adder(
-        judge_for(rules, rows, at_best, objective, guidance), guidance, settings.max_conditions
-    )
+    earlier_votes = open_votes(rules, guidance)
+    weaker = fallen(rules, earlier_votes, rows)
 
-    votes = open_votes(rules, guidance)
-    weaker = fallen(rules, votes, rows)
-    rules = without_useless(rules, weaker, dropping)
-    rules = lowered(without_harmful(rules, votes, dropping, guidance), weaker, rows)
+    def without_failing(rules: RuleSet) -> RuleSet:
+        """Go by the lower of the two scores at stake, so that dropping a vote pays by both."""
+        f1 = np.minimum(rows.f1(rules, by_label), rows.f1(rules, by_label, rows.is_new))
+        judge = judge_for(rules, rows, f1, objective, guidance)
+        return without_harmful(
+            without_useless(rules, weaker, judge), earlier_votes, judge, guidance
+        )
 
+    rules = lowered(without_failing(rules), weaker, rows)
+
+    best_f1 = np.maximum(rows.f1(rules, by_label), rows.f1(offered, by_label))
+    judge = judge_for(rules, rows, best_f1, objective, guidance)
+    adder = Adder(judge, guidance, settings.max_conditions)
     # More points for rows that already get them would only undo the learner's shrinking of points.
     not_again = [*earlier.refused, *rules] if rules.voting_kind.has_points else earlier.refused
     rules = adder.with_paying(rules, candidates(offered, rules, not_again, rows), by_new_rows=False)
@@ -81,8 +83,8 @@ def updated(
         votes = candidates(recent.rules, rules, earlier.refused, rows)
         rules = adder.with_paying(rules, risen(rules, votes, rows, recent.unseen), by_new_rows=True)
 
-    rules = without_useless(rules, weaker, dropping)  # A new vote may have taken over their rows.
-    return _without_old_notes(rules)
+    # New votes may have taken over an earlier one's rows, or raised the score that it must meet.
+    return _without_old_notes(without_failing(rules))
 
 
 def learn_recent(

@@ -125,8 +125,8 @@ def _typed(
 
     with st.form(f"{field}_form", border=False):
         show_field(key=field)
-        st.caption(SYNTAX)
         if st.form_submit_button(title, type="primary", on_click=submit) and (error := fault()):
             safe_text.show_error(error)
             if isinstance(error, RuleSyntaxError):
                 st.code(error.excerpt, language=None)
+        st.caption(SYNTAX)

@@ -32,7 +32,7 @@ def of(run: Run, editor: RuleEditor) -> Since | None:
     if parent is None or (earlier := parent.model.editor) is None:
         return None
     before = earlier.learned
-    if before.rules.labels != editor.rules.labels:
+    if set(before.rules.labels) != set(editor.rules.labels):
         return None
     found = changes(before.rules, editor.learned.rules)
     return Since(parent.record, before, found, earlier.inheritance)

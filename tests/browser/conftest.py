@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.serving import CHROMIUM, running_server
+from tests.browser.serving import CHROMIUM, FITTING_EACH_RIVAL_ONCE, running_server
 from tests.browser.steps import press, settle
 
 expect.set_options(timeout=30_000)
@@ -38,7 +38,8 @@ def profile(chromium, tmp_path_factory):
 @pytest.fixture(scope="session")
 def server(chromium, tmp_path_factory):
     """A shared server, so that no test sees another's runs."""
-    with running_server(tmp_path_factory.mktemp("home"), "--host", "127.0.0.1") as own:
+    home = tmp_path_factory.mktemp("home")
+    with running_server(home, "--host", "127.0.0.1", prelude=FITTING_EACH_RIVAL_ONCE) as own:
         yield own.url
 
 

@@ -20,6 +20,19 @@ samples.list_samples = lambda: {"tickets": every["tickets"]} | every
 """
 """A prelude that opens on a sample with gaps, numbers and categories, which is learned at once."""
 
+FITTING_EACH_RIVAL_ONCE = """
+import joblib
+from mlcore.learners.black_box.learner import BlackBox
+fit, fitted = BlackBox.fit, {}
+def fit_once(self, *data, **more):
+    if (key := joblib.hash((self.get_params(), data, more))) not in fitted:
+        fitted[key] = vars(fit(self, *data, **more)).copy()
+    vars(self).update(fitted[key])
+    return self
+BlackBox.fit = fit_once
+"""
+"""A prelude for a server that many tests share. Each would spend seconds on the same black box."""
+
 
 class Server(NamedTuple):
     url: str

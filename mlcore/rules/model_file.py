@@ -63,8 +63,9 @@ class SavedModel:
     @property
     def may_have_seen_all_rows(self) -> bool:
         """Whether it was learned, and nothing says that any rows were held out from that."""
-        record = self.track_record
-        return bool(self.settings) and (record is None or record.rows_from != "held-out")
+        rows_from = self.track_record.rows_from if self.track_record else None
+        is_learned = bool(self.settings) or rows_from == "training"  # As typed rules are once updated.
+        return is_learned and rows_from != "held-out"
 
     @property
     def notices(self) -> list[str]:

@@ -64,7 +64,8 @@ class SavedModel:
     def may_have_seen_all_rows(self) -> bool:
         """Whether it was learned, and nothing says that any rows were held out from that."""
         rows_from = self.track_record.rows_from if self.track_record else None
-        is_learned = bool(self.settings) or rows_from == "training"  # As typed rules are once updated.
+        # Typed rules have no settings, even once an update has learned some of them.
+        is_learned = bool(self.settings) or rows_from == "training"
         return is_learned and rows_from != "held-out"
 
     @property

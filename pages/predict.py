@@ -97,10 +97,8 @@ def show_file(rules: RuleSet, data: Dataset) -> None:
     result = checking.result_for(rules, data)
     checking.show_sentence(result)
     if data.annotated.any() and (file := visit.new_rows):
-        source, options = (
-            open_rows(file.title, file.content),
-            ReadOptions.of(**layout_choices(file)),
-        )
+        source = open_rows(file.title, file.content)
+        options = ReadOptions.of(**layout_choices(file))
         update_offer.show(source, options, is_urgent=result.holds is False)
     safe_text.show_dangers(data.notices)
     safe_text.show_facts(data.notices)

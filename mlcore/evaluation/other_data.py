@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from mlcore.data.dataset import Dataset, column_of
 from mlcore.data.encoding import columns_of
+from mlcore.data.labels.match_labels import are_mostly_there
 from mlcore.data.labels.on_off import state_of
 from mlcore.data.labels.states import OFF
 from mlcore.data.splits import Split
@@ -108,7 +109,7 @@ def _missed_labels(saved: SavedModel, data: Dataset) -> list[str]:
     """
     given = [label for label in saved.rules.labels if label not in saved.rules.idle_labels]
     lacking = [name for name in given if name not in data.Y and not _is_never_on(data, name)]
-    if 2 * len(lacking) >= len(given):
+    if not are_mostly_there(len(given) - len(lacking), len(given)):
         return lacking
     others = [label.casefold() for label in data.Y.columns if label not in saved.rules.labels]
     return [

@@ -99,6 +99,7 @@ class Subject:
         first, _, later = self.data.name.partition(" + ")
         name = " + ".join([first, "…", source.name] if later else [first, source.name])
         data = snapshot.shared(replace(with_new_rows(self.data, source, options), name=name))
+        # A row that the old table lacks had only unknown labels, so any known one is a change.
         before = self.data.Y.reset_index(drop=True).reindex(range(len(data.Y))).to_numpy(float)
         now = data.Y[self.data.Y.columns].to_numpy(float)
         is_new = ((now != before) & ~np.isnan(now)).any(axis=1)

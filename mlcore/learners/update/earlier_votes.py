@@ -21,13 +21,12 @@ def open_votes(rules: RuleSet, guidance: Guidance) -> list[Rule]:
 def fallen(rules: RuleSet, votes: list[Rule], rows: UpdateRows) -> list[Rule]:
     """Return the votes that are clearly right less often in the new rows, the worst first.
 
-    Once that has gone, a vote that only overlaps with it may pay again.
+    The order matters: once the worst has gone, a vote that only overlaps with it may pay again.
     """
     chances = []
     for vote in votes:
-        old, new = rows.rights_and_wrongs(
-            rules, vote, rules.numbers.index(vote.number), rows.is_new
-        )
+        place = rules.numbers.index(vote.number)
+        old, new = rows.rights_and_wrongs(rules, vote, place, rows.is_new)
         chances.append(fisher_exact([old, new], alternative="greater").pvalue)
     worst_first = np.argsort(chances, kind="stable")
     return [votes[place] for place in worst_first if chances[place] < FALSE_CHANGES / len(votes)]

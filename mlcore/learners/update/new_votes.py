@@ -20,7 +20,7 @@ from mlcore.rules.ruleset import Rule, RuleSet
 def candidates(
     offered: RuleSet, rules: RuleSet, refused: Sequence[Rule], rows: UpdateRows
 ) -> list[Rule]:
-    """Return the offered votes that are news, and that the new rows can tell something about."""
+    """Return the offered votes that the rules lack, and that some new row meets."""
     votes = (
         vote
         for rule in offered

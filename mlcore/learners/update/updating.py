@@ -67,9 +67,8 @@ def updated(
         """Go by the lower of the two scores at stake, so that dropping a vote pays by both."""
         f1 = np.minimum(rows.f1(rules, by_label), rows.f1(rules, by_label, rows.is_new))
         judge = judge_for(rules, rows, f1, objective, guidance)
-        return without_harmful(
-            without_useless(rules, weaker, judge), earlier_votes, judge, guidance
-        )
+        rules = without_useless(rules, weaker, judge)
+        return without_harmful(rules, earlier_votes, judge, guidance)
 
     rules = lowered(without_failing(rules), weaker, rows)
 
@@ -96,8 +95,8 @@ def learn_recent(
 ) -> Recent | None:
     """Fit a copy of a learner. `is_new` and `groups` have a place for each of the data's rows."""
     groups = np.arange(len(is_new)) if groups is None else groups
-    heads = (np.random.default_rng(0).random(groups.max() + 1) < 0.5)[groups]
-    rows = train[(is_new & heads)[train]]
+    in_first_half = (np.random.default_rng(0).random(groups.max() + 1) < 0.5)[groups]
+    rows = train[(is_new & in_first_half)[train]]
     if len(rows) >= LEAST_RECENT_ROWS:
         with suppress(DataError):  # So few rows may have a single class, or not suit the guidance.
             learner = clone(learner)
@@ -105,7 +104,7 @@ def learn_recent(
                 data.X.iloc[rows], data.Y.iloc[rows], data.weights_of(rows)
             ):
                 check_in()
-            return Recent(learner.rules_, unseen=(is_new & ~heads)[train])
+            return Recent(learner.rules_, unseen=(is_new & ~in_first_half)[train])
     return None
 
 

@@ -220,11 +220,10 @@ class RunHistory:
             return numbering.applied_to(path.recommended)
         settings = self.record.settings_at(path.generation)
         if self._recent is None or vars(self._recent[0]) != vars(settings):
-            self._recent = (
-                settings,
-                self.subject.learn_recent(self._learner(settings), self.earlier),
-            )
-        rules = self.subject.update(self.earlier, path.recommended, self._recent[1], settings)
+            learner = self._learner(settings)
+            self._recent = settings, self.subject.learn_recent(learner, self.earlier)
+        _, recent = self._recent
+        rules = self.subject.update(self.earlier, path.recommended, recent, settings)
         return numbering.applied_to(rules, settled=self.earlier.rules.numbers)
 
     def _catch_up(self) -> None:

@@ -50,9 +50,8 @@ class RunModel:
             return
         inherited = editor.changed(lambda new: new.inherit(inheritance))  # Long, so with no lock.
         with self._lock:
-            if (
-                self.editor is editor and not editor.is_changed
-            ):  # The owner's new choices come first.
+            # The owner's new choices come first.
+            if self.editor is editor and not editor.is_changed:
                 self.adopt(inherited)
             self._record.inheritance = Inheritance()
 

@@ -57,9 +57,8 @@ def pack(run: Run) -> dict[str, Part]:
 
     def write_model() -> bytes:
         saved = history.saved_model(editor.rules, editor.generation)
-        return replace(
-            saved, track_record=record_of(editor.current, history.earlier)
-        ).to_whole_json()
+        track_record = record_of(editor.current, history.earlier)
+        return replace(saved, track_record=track_record).to_whole_json()
 
     parts = {
         SUBJECT: Part(None, lambda: write_subject(run.subject)),

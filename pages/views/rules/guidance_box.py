@@ -96,9 +96,8 @@ def is_learning(run: Run) -> bool:
     One of those two that fails is given up.
     """
     visit = session.visit()
-    if run is not visit.relearning and not (
-        run.is_active and (run.record.is_update or not run.model.editor)
-    ):
+    has_nothing_to_show = run.is_active and (run.record.is_update or not run.model.editor)
+    if run is not visit.relearning and not has_nothing_to_show:
         return False
     if not server.QUEUE.is_contested:
         run.wait(WAIT_SECONDS)

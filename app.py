@@ -24,7 +24,7 @@ def main() -> None:
             st.Page("pages/predict.py", title="Predict"),
             st.Page("pages/runs.py", title="Runs"),
             st.Page("pages/compare.py", title="Compare"),
-            st.Page("pages/learn.py", title="Learn"),
+            st.Page("pages/learn.py", title="Lessons"),
         ],
         position="top",
     )

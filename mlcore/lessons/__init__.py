@@ -1,1 +1,1 @@
-"""What the Learn page's lessons compute, a file for each. All of their data is synthetic."""
+"""What the Lessons page's lessons compute, a file for each. All of their data is synthetic."""

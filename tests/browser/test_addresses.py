@@ -39,7 +39,7 @@ def says(page, text):
 def test_back_and_forward_move_between_lessons_and_pages(server, page):
     page.goto(server)
     expect(page).to_have_url(re.compile("sample=tickets"))
-    press(page, "Learn", "link")
+    press(page, "Lessons", "link")
     says(page, "With 4 wrong squares")
     press(page, "All but the rose", "radio")
     says(page, "With 1 wrong square")

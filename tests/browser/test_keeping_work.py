@@ -159,7 +159,7 @@ def test_a_run_is_private_until_it_is_shared(server, page, finish_run, new_visit
     expect(status(guest)).to_contain_text("Support tickets")
     expect(guest).to_have_url(re.compile("generations=2"))
 
-    press(page, "Learn", "link")
+    press(page, "Lessons", "link")
     expect(page).to_have_url(f"{server}/learn?lesson=labels")
     page.reload()
     expect(status(page)).to_contain_text(re.compile("private.*Run 1"))

@@ -1,1 +1,1 @@
-"""The Learn page's lessons: a file for each, and what they share."""
+"""The Lessons page's lessons: a file for each, and what they share."""

@@ -110,7 +110,7 @@ def answers_held(page):
         nonlocal is_holding
         settle(page)
         is_holding = True
-        yield
+        yield held
         while held:
             browser, message = held.pop(0)
             browser.send(message)

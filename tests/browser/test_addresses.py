@@ -36,7 +36,7 @@ def says(page, text):
     settle(page)
 
 
-def test_back_and_forward_move_between_lessons_and_pages(server, page):
+def test_back_and_forward_move_between_lessons_and_pages(server, page, answers_held):
     page.goto(server)
     expect(page).to_have_url(re.compile("sample=tickets"))
     press(page, "Lessons", "link")
@@ -58,7 +58,12 @@ def test_back_and_forward_move_between_lessons_and_pages(server, page):
     choose(page, "Objective", "Macro F1")
     expect(page).to_have_url(re.compile("objective=macro_f1"))
 
-    page.go_back()
+    # The page that is left answers only after Back.
+    with answers_held() as held:
+        press(page, "Sweep", "tab")
+        while not held:
+            page.evaluate("new Promise(requestAnimationFrame)")
+        page.go_back()
     says(page, "Hamming loss and subset loss agree")
     page.go_back()
     says(page, "With 1 wrong square")

@@ -13,7 +13,7 @@ from mlcore.evolution.genomes.common import Rates
 from mlcore.kernels.bitsets import Flags, Ints
 
 # Stored runs name a cause by its place here.
-CAUSES = (*Rates._fields, "probe", "local_search", "chance")
+CAUSES = (*Rates._fields, "probe", "local_search", "chance", "selection")
 GENERATION, CHANGES, PARENTS = range(3)
 # The generation of a rule whose birth was not recorded, or that evolution did not find.
 UNKNOWN = -1
@@ -26,6 +26,7 @@ def _bit(cause: str) -> int:
 PROBED = _bit("probe")
 SEARCHED = _bit("local_search")
 RANDOM = _bit("chance")
+SELECTED = _bit("selection")
 CROSSED = _bit("crossover") | _bit("gene_crossover")
 
 
@@ -38,7 +39,10 @@ class Birth(NamedTuple):
     @staticmethod
     def of(row: Ints, genome_shape: tuple[int, ...]) -> "Birth":
         changes = int(row[CHANGES])
-        if changes & RANDOM:
+        if row[GENERATION] == UNKNOWN:
+            changes &= SELECTED  # Whatever else the row says was not recorded.
+            n_parents = 0
+        elif changes & RANDOM:
             n_parents = 0
         elif changes & CROSSED:
             n_parents = 2
@@ -67,6 +71,14 @@ def random_births(generation: int, count: int, genome_shape: tuple[int, ...]) ->
     births[:, GENERATION] = generation
     births[:, CHANGES] = RANDOM
     return births
+
+
+def selection_birth(genome_shape: tuple[int, ...]) -> Ints:
+    """Return the birth of a rule that the final selection made. Shape (birth_length,)."""
+    birth = np.zeros(birth_length(genome_shape), np.int32)
+    birth[GENERATION] = UNKNOWN
+    birth[CHANGES] = SELECTED
+    return birth
 
 
 def probe_births(generation: int, bases: Ints, has_base: Flags) -> Ints:

@@ -16,7 +16,7 @@ from mlcore.evolution.state import SearchState
 from mlcore.evolution.subpopulations import Subpopulations
 from mlcore.evolution.task import Task
 from mlcore.evolution.token_competition import compete
-from mlcore.evolution.voting.kinds import VOTINGS
+from mlcore.evolution.voting.kinds import VOTINGS, Voting
 from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count_rows
 from mlcore.support.errors import DataError
 
@@ -74,6 +74,22 @@ class Search:
         return Census(
             hits / n_covered.clip(1), hits / count_rows(positives).clip(1), population.is_winner
         )
+
+    def token_winners(self) -> Ints:
+        """Return the latest generation's wins, the fittest first. Shape (2, n_wins).
+
+        Each is the place of a consequent, and the signature of a rule that is in the archive.
+        """
+        population = self.population
+        assert population is not None
+        consequents, rules = np.nonzero(population.wins)
+        fittest_first = np.argsort(-population.fitness[rules, consequents], kind="stable")
+        return np.array([consequents, population.signatures[rules]])[:, fittest_first]
+
+    def voting_at(self, generation: int) -> Voting:
+        """Return a new voting like a generation's, to read its consequents from."""
+        settings = self.state.settings_at(generation)
+        return VOTINGS[settings.voting](self.task.under(settings))
 
     # The steps of a generation.
 

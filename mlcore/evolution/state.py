@@ -52,7 +52,11 @@ class SearchState:
         return len(self.history) - 1
 
     def settings_at(self, generation: int) -> Settings:
-        return self.phases[max(first for first in self.phases if first <= generation)]
+        return self.phases[self.phase_of(generation)]
+
+    def phase_of(self, generation: int) -> int:
+        """Return the first generation that was bred under the same settings."""
+        return max(first for first in self.phases if first <= generation)
 
     def copy(self) -> "SearchState":
         """Copy what a search changes in place. It replaces the rest."""

@@ -31,6 +31,7 @@ from mlcore.evolution.guidance.forbidden import ForbiddenVotes
 from mlcore.evolution.guidance.guide import Guide
 from mlcore.evolution.parts import Parts
 from mlcore.evolution.population import Census, Population
+from mlcore.evolution.search import Search
 from mlcore.evolution.settings import SHAPING, Settings
 from mlcore.evolution.state import SearchState, State
 from mlcore.evolution.stopping import Ending, ending
@@ -134,6 +135,14 @@ class Trainer:
         """The main search's latest generation."""
         assert self._evolution.main.population is not None
         return self._evolution.main.population
+
+    @property
+    def token_search(self) -> Search:
+        """The search whose competition shows niches: a companion, if there is one.
+
+        Beside one, the main search's fitness is what is left to gain, so no winner there lasts.
+        """
+        return self._evolution.searches[-1]
 
     @property
     def nbytes(self) -> int:

@@ -114,6 +114,10 @@ class Record:
     def is_shared(self) -> bool:
         return self.share_key is not None
 
+    def curve(self, column: str) -> dict[int, float]:
+        """Return one of the figures in `progress`, by each generation that has it."""
+        return {n: row[column] for n, row in enumerate(self.progress.copy()) if column in row}
+
     def settings_at(self, generation: int) -> Settings:
         return _in_force(self.phases, generation) or self.settings
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlcore.evolution.genomes.kind import GenomeKind
 from mlcore.evolution.guidance.forbidden import ForbiddenVotes
-from mlcore.evolution.lineage import UNKNOWN, random_births
+from mlcore.evolution.lineage import selection_birth
 from mlcore.evolution.task import Task
 from mlcore.features.vocabulary import Vocabulary
 from mlcore.kernels.bitsets import Ints
@@ -58,12 +58,12 @@ class Draft:
         covers, lengths = kind.express(genomes)
         new_pool = Pool(covers, lengths, None, self.forbidden.of(genomes, lengths))
         known_births = dict(zip(kind.signatures(old.genomes).tolist(), old.births, strict=True))
-        (unknown,) = random_births(UNKNOWN, 1, kind.shape)
+        made_here = selection_birth(kind.shape)
         signatures = kind.signatures(genomes).tolist()
         candidates = old._replace(
             pool=old.pool.joined(new_pool),
             genomes=np.vstack([old.genomes, genomes]),
-            births=[*old.births, *(known_births.get(each, unknown) for each in signatures)],
+            births=[*old.births, *(known_births.get(each, made_here) for each in signatures)],
         )
         return replace(self, candidates=candidates)
 

@@ -8,7 +8,7 @@ from mlcore.evolution.lineage import Birth
 from mlcore.kernels.bitsets import Ints
 from mlcore.rules.expressions import Expression
 from mlcore.rules.numbering import Numbering
-from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.selection.sizes import Sized
 from mlcore.selection.writing import RuleWriter
 
@@ -44,8 +44,13 @@ class RulePath(Sequence[RuleSet]):
     def __getitem__(self, place: Any) -> Any:
         return self._rule_sets[place]
 
+    @property
+    def kept_rules(self) -> tuple[Rule, ...]:
+        """Those that the guidance puts into every set."""
+        return self._writer.kept_rules
+
     def birth(self, body: Expression) -> Birth | None:
-        """Say where the IF part of a rule in these sets came from, if that is known."""
+        """Say where the IF part of a rule in these sets came from. A kept rule has no birth."""
         return self._writer.birth(body)
 
     def body_of(self, genome: Ints) -> Expression:

@@ -7,10 +7,10 @@ from operator import itemgetter
 import numpy as np
 
 from mlcore.evolution.genomes.kind import GenomeKind
-from mlcore.evolution.lineage import UNKNOWN, Birth
+from mlcore.evolution.lineage import Birth, selection_birth
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import Ints, count_rows
-from mlcore.rules.expressions import NEVER, Expression, Or
+from mlcore.rules.expressions import NEVER, Expression, alternatives
 from mlcore.rules.rule import Genome, Rule
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.voting import VOTING_KINDS
@@ -31,7 +31,7 @@ class RuleWriter:
         self._genome_shape = genome_kind.shape
         self._decoder = genome_kind.decoder(candidates.vocabulary)
         self._labels = task.guide.labels
-        self._kept_rules = task.guide.kept_rules
+        self.kept_rules = task.guide.kept_rules
         self._unlearnable = {self._labels[place]: why for place, why in task.unlearnable.items()}
         self._selects_rules = task.settings.selects_rules
         # A joined rule could fall short of a precision that each of its parts has, or be too long.
@@ -68,11 +68,13 @@ class RuleWriter:
 
     def birth(self, body: Expression) -> Birth | None:
         """A rule that was joined from alternatives goes by the youngest of them."""
-        births = self._births_of([body])
-        if not births and isinstance(body, Or):
-            births = self._births_of(list(body.terms))
-        youngest = max(births, key=lambda birth: (birth.generation, birth.causes), default=None)
-        return youngest if youngest and youngest.generation != UNKNOWN else None
+        if body in self._candidate_of:
+            parts = [body]
+        else:
+            joined = set(alternatives(body))
+            parts = [part for part in self._candidate_of if joined.issuperset(alternatives(part))]
+        births = (self._birth_of(self._candidate_of[part]) for part in parts)
+        return max(births, key=lambda birth: (birth.generation, birth.causes), default=None)
 
     def body_of(self, genome: Ints) -> Expression:
         body, _ = self._decoder.decode(genome)
@@ -83,7 +85,7 @@ class RuleWriter:
         withheld = {self._labels[place]: reason for place, reason in selection.withheld}
         if not self._selects_rules:
             return tuple(withheld.items())
-        telling = [*self._kept_rules, *(rule for rule in learned if rule.n_conditions)]
+        telling = [*self.kept_rules, *(rule for rule in learned if rule.n_conditions)]
         with_rules = {label for rule in telling for label in rule.labels}
         reasons = withheld | self._unlearnable
         return tuple(
@@ -103,16 +105,17 @@ class RuleWriter:
             self._candidate_of.setdefault(body, candidate)
         return self._decoded[candidate]
 
-    def _births_of(self, bodies: list[Expression]) -> list[Birth]:
-        candidates = [self._candidate_of.get(body, -1) for body in bodies]
-        return [Birth.of(self._births[c], self._genome_shape) for c in candidates if c >= 0]
+    def _birth_of(self, candidate: int) -> Birth:
+        """A negative candidate is the rule that is always true, which a selector adds."""
+        row = self._births[candidate] if candidate >= 0 else selection_birth(self._genome_shape)
+        return Birth.of(row, self._genome_shape)
 
     def _kept_rules_with(self, points: tuple[float, ...]) -> tuple[Rule, ...]:
         """Hand out the points, if there are any, to the kept rules' votes in turn."""
         if not points:
-            return self._kept_rules
+            return self.kept_rules
         remaining = iter(points)
         return tuple(
             replace(rule, weights=tuple(islice(remaining, len(rule.labels))))
-            for rule in self._kept_rules
+            for rule in self.kept_rules
         )

@@ -39,6 +39,7 @@ class AnyVoting:
     def __init__(self, task: Task) -> None:
         self._task = task
         labels, self.positives, self.known = task.consequents()
+        self.labels = labels
         self.sides = sides_in_favour(labels)
 
         counter = HitCounter.of(self.positives, self.known, task.all_rows)
@@ -111,8 +112,9 @@ class FirstVoting(AnyVoting):
     """Label powerset: it searches as if each label set were a label."""
 
     def __init__(self, task: Task) -> None:
-        _, by_label_set = task.by_label_set()
+        label_sets, by_label_set = task.by_label_set()
         super().__init__(by_label_set)
+        self.labels = label_sets[self.labels.argmax(axis=1)]
         # The rule that decides a row decides all its labels, so any ban applies to it.
         self.sides = np.ones((len(self.positives), 2 * task.n_labels), bool)
 

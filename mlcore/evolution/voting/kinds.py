@@ -24,6 +24,8 @@ class Voting(Protocol):
     companion: ClassVar[str | None]
     """The voting of a second search, which runs beside it and fills an archive of its own."""
 
+    labels: Flags
+    """The labels that each consequent gives. Shape (n_consequents, n_labels)."""
     positives: Bits
     """The rows for which each consequent is right. Shape (n_consequents, n_words)."""
     known: Bits

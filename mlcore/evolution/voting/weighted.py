@@ -46,6 +46,7 @@ class WeightedVoting:
         self.positives = self.scoring.positives
         self.known = task.known_rows.repeat(2, axis=0)
         self.sides = np.eye(2 * task.n_labels, dtype=bool)
+        self.labels = self.sides[:, ::2]
         self.newcomer_shares = np.sqrt(task.n_positive).repeat(2)
         self.tracked = 2 * np.arange(task.n_labels)
         self.entropy = chance.entropy(task.n_positive, task.n_known)

@@ -15,7 +15,7 @@ from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.population import Census
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.state import State
-from mlcore.kernels.bitsets import Floats
+from mlcore.kernels.bitsets import Floats, Ints
 from mlcore.learners.gc_trainer import Trainer
 from mlcore.learners.registry import make_learner
 from mlcore.learners.update.earlier_model import EarlierModel
@@ -24,8 +24,10 @@ from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import Sizes
+from mlcore.runs.jobs import token_bands
 from mlcore.runs.jobs.engine_cache import EngineCache
 from mlcore.runs.jobs.origins import Origins
+from mlcore.runs.jobs.token_bands import Competition, Consequent
 from mlcore.runs.record import Record
 from mlcore.runs.subject import Subject
 from mlcore.selection.rule_path import RulePath
@@ -34,6 +36,9 @@ from mlcore.support.npz import as_array
 
 # The dots in a picture of the population. More would only hide each other.
 MOST_INDIVIDUALS = 1000
+# How many generations are kept before any is left out. A run of 1,000 then keeps under 200
+# censuses, and few runs that stop by themselves lack any generation's token winners.
+CENSUSES_IN_FULL, WINNERS_IN_FULL = 50, 200
 
 
 class Look(NamedTuple):
@@ -66,6 +71,8 @@ class RunHistory:
         self.origins: dict[int, bytes] = {}
         self.censuses: dict[int, Floats] = {}
         """By generation, the rows of a `Census`. Long runs keep only some generations'."""
+        self.token_winners: dict[int, Ints] = {}
+        """By generation, as `Search.token_winners` gives them. Very long runs keep only some."""
         self.label_f1: dict[int, Floats] = {}
         """By generation, its rule set's F1 for each label on the training rows."""
         self.lock = threading.RLock()
@@ -84,6 +91,7 @@ class RunHistory:
                 trainer.change(record.next_settings)
                 trainer.step()
             census = np.array(trainer.census(), np.float16)
+            token_winners = trainer.token_search.token_winners()
         except BaseException:
             self._engines.drop_engine(self)  # With it goes the half-bred generation.
             raise
@@ -91,7 +99,8 @@ class RunHistory:
         with self.lock:
             self.state = trainer.state.copy()
             self._catch_up()
-            _remember(self.censuses, record.generation, census[:, winners_first])
+            _remember(self.censuses, record.generation, census[:, winners_first], CENSUSES_IN_FULL)
+            _remember(self.token_winners, record.generation, token_winners, WINNERS_IN_FULL)
 
     def take_up(self, state: State) -> None:
         """Go on from a stored state. It is written first, so it may be ahead of the record."""
@@ -107,7 +116,8 @@ class RunHistory:
         arrays: dict[str, Any] = {}
         for kind, by_generation in self._packed.items():
             arrays |= {f"{kind} {n}": as_array(packed) for n, packed in by_generation.items()}
-        for kind, views in {"census": self.censuses, "labels": self.label_f1}.items():
+        kinds = {"census": self.censuses, "winners": self.token_winners, "labels": self.label_f1}
+        for kind, views in kinds.items():
             arrays |= {f"{kind} {n}": view for n, view in views.items()}
         return arrays
 
@@ -117,6 +127,8 @@ class RunHistory:
         generation, n_labels = int(number), self.subject.data.Y.shape[1]
         if kind == "census":
             self.censuses[generation] = array.astype(np.float16).reshape(len(Census._fields), -1)
+        elif kind == "winners":
+            self.token_winners[generation] = array.astype(np.int64).reshape(2, -1)
         elif kind == "labels":
             self.label_f1[generation] = array.astype(np.float16).reshape(n_labels)
         else:
@@ -135,10 +147,17 @@ class RunHistory:
         if generation not in self.rules:
             with self._turn():
                 if generation not in self.rules:  # It may have been worked out meanwhile.
-                    return self._work_out(generation)
+                    path = self._path(generation)
+                    self._last_look = look = self._work_out(path)
+                    self._engines.keep_path(self, path)
+                    return look
         (rules,), _ = unpack_rules(self.rules[generation], self.columns)
         self._last_look = look = self._try(generation, rules)
         return look
+
+    def fill_in(self, generation: int) -> None:
+        """Score a generation that nobody is waiting for, and leave what is cached for the pages."""
+        self._work_out(self.engine().path(generation))
 
     def sizes_of(self, generation: int) -> Sizes:
         if self.record.is_update:
@@ -168,6 +187,16 @@ class RunHistory:
                 found = {(generation, label): list(self.engine().trade_offs(generation, label))}
             self._last_trade_offs = found
         return found[generation, label]
+
+    def consequents(self) -> list[Consequent]:
+        """Return what the latest generation's rules competed for."""
+        return token_bands.consequents(self.engine(), self.record.generation)
+
+    def competition(self, consequent: Consequent) -> Competition:
+        with self.lock:
+            winners = self.token_winners.copy()
+        with self._turn():
+            return token_bands.competition(self.engine(), winners, consequent)
 
     def saved_model(self, rules: RuleSet, generation: int) -> SavedModel:
         settings = replace(self.record.settings_at(generation), generations=generation)
@@ -200,18 +229,19 @@ class RunHistory:
         X, Y = data.X.iloc[train], data.Y.iloc[train]
         return self._learner(settings).start(X, Y, data.weights_of(train), state=state)
 
-    def _work_out(self, generation: int) -> Look:
-        path, progress = self._path(generation), self.record.progress
+    def _work_out(self, path: RulePath) -> Look:
+        generation, progress = path.generation, self.record.progress
         rules = self._rules_from(path)
-        origins, packed = Origins.of_path(path, [rules]).packed(), pack_rules([rules])
+        packed = pack_rules([rules])
+        earlier_rules = self.earlier.rules if self.earlier else None
+        origins = Origins.of_path(path, [rules], earlier_rules).packed()
         look = self._try(generation, rules)
         figures, label_f1 = look.tried.summary(*OBJECTIVES), look.tried.label_f1("train")
         with self.lock:
             progress[generation] = figures | progress[generation]
-            _remember(self.label_f1, generation, label_f1.astype(np.float16))
+            self.label_f1[generation] = label_f1.astype(np.float16)
             self.columns, self.origins[generation] = rules.columns, origins
-            self.rules[generation], self._last_look = packed, look
-        self._engines.keep_path(self, path)
+            self.rules[generation] = packed
         return look
 
     def _rules_from(self, path: RulePath) -> RuleSet:
@@ -249,10 +279,9 @@ class RunHistory:
         return Look(generation, tried)
 
 
-def _remember(views: dict[int, Floats], generation: int, view: Floats) -> None:
+def _remember(views: dict[int, Any], generation: int, view: Any, n_in_full: int) -> None:
     """Keep the latest generation's view, and ever fewer of those before it."""
-    # The gap grows by one every 50 generations, so a run of 1,000 keeps under 200 views.
-    least_gap = 2 + generation // 50
+    least_gap = 2 + generation // n_in_full
     before = sorted(views)[-2:]
     if len(before) == 2 and before[1] < generation < before[0] + least_gap:
         del views[before[1]]

@@ -2,38 +2,62 @@
 
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from mlcore.evolution.lineage import CAUSES
+from mlcore.evolution.lineage import CAUSES, UNKNOWN, Birth
+from mlcore.kernels.bitsets import Ints
+from mlcore.rules.expressions import Expression
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.selection.rule_path import RulePath
 from mlcore.support.limits import most_bytes
 
+OTHER_SOURCES = "guidance", "earlier_model", "new_rows", "edit"
+"""Where a rule comes from that is not among a run's own candidates."""
+
 
 class Origin(NamedTuple):
     generation: int
+    """UNKNOWN if the run did not breed the rule, or did not record when."""
     causes: tuple[str, ...]
-    """Of `lineage.CAUSES`."""
-    parents: tuple[str, ...]
+    """Of `lineage.CAUSES`, or one of OTHER_SOURCES. It is empty if they were not recorded."""
+    parents: tuple[str, ...] = ()
     """Their IF parts."""
+
+    @classmethod
+    def of_birth(cls, birth: Birth, body_of: Callable[[Ints], Expression]) -> "Origin":
+        parents = tuple(expression_text(body_of(parent)) for parent in birth.parents)
+        return cls(birth.generation, birth.causes, parents)
+
+    @property
+    def was_bred(self) -> bool:
+        return self.generation != UNKNOWN
 
 
 class Origins(dict[str, Origin]):
     """By the text of a rule's IF part, so a rule keeps its origin until that is edited."""
 
     @classmethod
-    def of_path(cls, path: RulePath, rule_sets: Iterable[RuleSet]) -> "Origins":
+    def of_path(
+        cls, path: RulePath, rule_sets: Iterable[RuleSet], earlier: RuleSet | None = None
+    ) -> "Origins":
+        """`earlier` is the model that the rule sets bring up to date, if they do."""
+        sources = {rule.body: "guidance" for rule in path.kept_rules}
+        sources |= {rule.body: "earlier_model" for rule in earlier or ()}
         origins = cls()
         for body in dict.fromkeys(rule.body for rules in rule_sets for rule in rules):
-            if birth := path.birth(body):
-                parents = (expression_text(path.body_of(parent)) for parent in birth.parents)
-                origins[expression_text(body)] = Origin(*birth[:2], tuple(parents))
+            if body in sources:
+                origins[expression_text(body)] = Origin(UNKNOWN, (sources[body],))
+            elif birth := path.birth(body):
+                origins[expression_text(body)] = Origin.of_birth(birth, path.body_of)
+            elif earlier is not None:
+                origins[expression_text(body)] = Origin(UNKNOWN, ("new_rows",))
         return origins
 
-    def of(self, rule: Rule) -> Origin | None:
-        return self.get(expression_text(rule.body))
+    def of(self, rule: Rule) -> Origin:
+        without_record = Origin(UNKNOWN, ("edit",) if rule.edited else ())
+        return self.get(expression_text(rule.body), without_record)
 
     def packed(self) -> bytes:
         return zlib.compress(json.dumps(self).encode(), 1)
@@ -41,7 +65,11 @@ class Origins(dict[str, Origin]):
     @classmethod
     def unpacked(cls, content: bytes) -> "Origins":
         saved = json.loads(zlib.decompressobj().decompress(content, most_bytes()))
-        return cls(
-            (text, Origin(int(at), tuple(c for c in CAUSES if c in causes), (*map(str, parents),)))
-            for text, (at, causes, parents) in saved.items()
-        )
+        origins = cls()
+        for text, (generation, causes, parents) in saved.items():
+            origins[text] = Origin(
+                generation=int(generation),
+                causes=tuple(cause for cause in (*CAUSES, *OTHER_SOURCES) if cause in causes),
+                parents=tuple(map(str, parents)),
+            )
+        return origins

@@ -13,7 +13,6 @@ from mlcore.evolution.settings import SHAPING
 from mlcore.evolution.state import EDITION
 from mlcore.evolution.stopping import USUAL
 from mlcore.runs.editing.editor import Edit
-from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.history import Look, RunHistory
 from mlcore.runs.jobs.job import Job
 from mlcore.runs.jobs.memory_limit import check_run
@@ -56,8 +55,8 @@ class Run(Job, Stored):
         """The least number of seconds that a generation takes."""
         self.latest: Look | None = None
         """The last generation that was scored while it went."""
-        self.side_studies: dict[str, tuple[Hashable, Batch]] = {}
-        """Trials about this run, by purpose: see `side_studies.py`."""
+        self.side_studies: dict[str, tuple[Hashable, Any]] = {}
+        """Jobs about this run, by purpose: see `side_studies.py`."""
         self.repairs: list[str] = []
         """What was found damaged when it was opened, and how it was made good."""
         self._last_step = 0

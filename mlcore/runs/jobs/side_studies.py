@@ -1,14 +1,18 @@
-"""Trials that a page begins about a run without being asked. They are not stored."""
+"""Jobs that a page begins about a run without being asked. They are not stored."""
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
 from mlcore.runs.jobs.batches import Batch
+from mlcore.runs.jobs.job import Job
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.jobs.studies import Study
 from mlcore.support import limits
 from mlcore.support.errors import DataError
 from mlcore.trials.runner import Trial
+
+SideJob = TypeVar("SideJob", bound=Job)
 
 
 def side_study(
@@ -29,20 +33,20 @@ def side_study(
 
 
 def in_spare_time(
-    run: Run, purpose: str, about: Hashable, make: Callable[[], Batch]
-) -> Batch | None:
-    """Return a run's batch for a purpose, which all watched jobs go before.
+    run: Run, purpose: str, about: Hashable, make: Callable[[], SideJob]
+) -> SideJob | None:
+    """Return a run's job for a purpose, which all watched jobs go before.
 
     Any job may take its place in a full queue, and it takes no other's. It is taken up again at the
     next call that finds room. Until then, the result is None. One that is `about` something else is
     left to end by itself, since other runs may share it.
     """
-    batch = _kept(run, purpose, about, make)
-    if not batch.is_active and not batch.over and run.queue.has_room(batch.owner):
+    job = _kept(run, purpose, about, make)
+    if not job.is_active and not job.over and run.queue.has_room(job.owner):
         with suppress(DataError):
-            batch.resume()
-    batch.abandon()
-    return batch if batch.is_active or batch.over else None
+            job.resume()
+    job.abandon()
+    return job if job.is_active or job.over else None
 
 
 def batch_of(run: Run, trials: Sequence[Trial], asker: str) -> Batch:
@@ -52,14 +56,14 @@ def batch_of(run: Run, trials: Sequence[Trial], asker: str) -> Batch:
 
 def give_up(run: Run, purpose: str) -> None:
     if found := run.side_studies.pop(purpose, None):
-        _, batch = found
-        batch.abort()
+        _, job = found
+        job.abort()
 
 
-def _kept(run: Run, purpose: str, about: Hashable, make: Callable[[], Batch]) -> Batch:
+def _kept(run: Run, purpose: str, about: Hashable, make: Callable[[], SideJob]) -> SideJob:
     earlier = run.side_studies.get(purpose)
     if earlier is not None and earlier[0] == about:
         return earlier[1]
-    batch = make()
-    run.side_studies[purpose] = about, batch
-    return batch
+    job = make()
+    run.side_studies[purpose] = about, job
+    return job

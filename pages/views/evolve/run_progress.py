@@ -1,8 +1,8 @@
 """The current run on the Evolve page: where it stands, its charts, and any generation's rules."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
-import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -12,34 +12,42 @@ from mlcore.evolution.stopping import REASONS
 from mlcore.learners.base import whole_row_notice
 from mlcore.metrics import metric_for
 from mlcore.rules import rule_html
-from mlcore.runs.jobs import warmup
+from mlcore.runs.jobs import curve_filling, warmup
 from mlcore.runs.jobs.history import Look
 from mlcore.runs.jobs.run import Run
 from mlcore.support.errors import DataError
-from mlcore.support.messages import counted
 from pages.state import run_control, server, session
 from pages.ui import lesson_links, live_chart, safe_text, style
+from pages.views.evolve import competition, population_charts
 from pages.views.shared import births, run_charts, score_views
 
-View = Callable[[Run, Look, DeltaGenerator], None]
-"""Draws a chart, and perhaps something in the place beside it."""
 
-HEIGHT, AROUND_CHART = 320, 390
+class Layout(NamedTuple):
+    """The places around a view's main chart."""
+
+    beside: DeltaGenerator
+    below: DeltaGenerator
+
+
+View = Callable[[Run, Look, Layout], None]
+
+HEIGHT, AROUND_CHART = 360, 360
 """The chart's least height, and how much of the window's it leaves for the rest of the page."""
 MOST_RULES = 60
-MOST_LABELS = 16
+FILLING_TICK_SECONDS = 1
 OLDER_SEARCH = (
     "An earlier release began this run, and the search has changed since. What it showed is kept, "
     "but Resume, Continue and Replay may find other rules than it would have."
 )
 _HELP = (
     "**Score**: how well the rule set predicts. Training never sees the held-out rows. "
-    f"{score_views.BASELINE_HELP} A mark shows where one of the listed rules "
-    "was born. Click it to see the parents.\n\n**Fitness**: the evidence that a single rule is no "
-    "accident. Under weighted voting it is what a rule adds to those already found, so it falls as "
-    "less is left to explain.\n\n**Population**: each dot is a rule, judged on the labels that it "
-    "is fittest for. A token winner is the fittest rule for a good part of its rows."
-    "\n\n**Diversity**: the share of the population that are different rules."
+    f"{score_views.BASELINE_HELP} A dot that no line joins is a generation whose "
+    "neighbours have not been scored.\n\n**Marks**: when and how the listed rules were born. "
+    "Click one to see its rules and their parents.\n\n**Fitness**: the evidence that a single "
+    "rule is no accident. Under weighted voting it is what a rule adds to those already found, so "
+    "it falls as less is left to explain.\n\n"
+    "**Tokens**: each training row that has a label is a token. Rules "
+    "compete for them, and a *token winner* is the fittest rule for a good part of its rows."
 ) + lesson_links.link("tokens")
 
 
@@ -56,9 +64,22 @@ def _follow(view: View) -> None:
     if (run := session.visit().run) is None:
         session.follow(_invitation, 1 if warmup.is_compiling() else None, warmup.is_compiling)
         return
-    # A paused run may be resumed by its owner, or in another tab.
-    seconds = server.tick_seconds() if run.is_active else 3 if run.paused else None
-    session.follow(lambda: _tick(run, view), seconds, lambda: stance(run))
+    filler = curve_filling.fill_curve(run, session.visit().owner)
+
+    def is_filling() -> bool:
+        return filler is not None and filler.is_active
+
+    seconds: float | None = None
+    if run.is_active:
+        seconds = server.tick_seconds()
+    elif filler:
+        seconds = max(FILLING_TICK_SECONDS, server.tick_seconds())
+    elif run.paused:  # It may be resumed by its owner, or in another tab.
+        seconds = 3
+    was_filling = filler is not None
+    session.follow(
+        lambda: _tick(run, view, was_filling), seconds, lambda: (stance(run), is_filling())
+    )
 
 
 def stance(run: Run | None) -> tuple[bool, bool] | None:
@@ -72,7 +93,7 @@ def _invitation() -> None:
         st.info(style.COMPILING)
 
 
-def _tick(run: Run, view: View) -> None:
+def _tick(run: Run, view: View, is_filling: bool) -> None:
     run.watch()
     if run.status == "failed":
         safe_text.show_error(f"The run failed: {run.error}")
@@ -87,17 +108,22 @@ def _tick(run: Run, view: View) -> None:
     else:
         key = f"viewed_{run.id}_{run.record.generation}_{run.record.kept}"
         look = run.latest if run.is_active else _viewed(run, key)
-        charts, beside = st.columns([3, 2]) if view is _curves_and_rules else [st.container()] * 2
+        charts, beside = st.columns([3, 2])
+        page = Layout(beside, below=st.container())
         with charts:
             st.markdown(_headline(run, look), help=_HELP)
-            view(run, look, beside)
+            view(run, look, page)
             if not run.is_active and run.record.generation:
                 _timeline(run, key)
-            _captions(run)
+            _captions(run, is_filling)
 
 
-def _captions(run: Run) -> None:
+def _captions(run: Run, is_filling: bool) -> None:
     record = run.record
+    n_scored = len(record.curve("rules"))
+    if not run.is_active and n_scored <= record.generation:
+        rest = "The others are being filled in." if is_filling else "Drag to any other to score it."
+        st.caption(f"{n_scored:,} of {record.generation + 1:,} generations are scored. {rest}")
     if record.chosen is not None and record.kept < record.generation:
         st.caption(
             f"The run's model stays that of generation {record.kept}, which was kept or "
@@ -195,50 +221,47 @@ def _timeline(run: Run, key: str) -> None:
             st.rerun()
 
 
-def _curves_and_rules(run: Run, look: Look, beside: DeltaGenerator) -> None:
+def _curves_and_rules(run: Run, look: Look, page: Layout) -> None:
     rules, known = look.tried.rules, run.history.origins_at(look.generation)
-    origins, viewed = list(map(known.of, rules)), None if run.is_active else look.generation
+    origins = {rule.number: known.of(rule) for rule in rules.numbered}
     previous = run_control.previous(session.visit())
-    chart = run_charts.progress(run.record, HEIGHT, previous, viewed, origins)
+    litters = births.litters(origins, run_charts.last_on_axis(run.record, previous))
+    viewed = None if run.is_active else look.generation
+    chart = run_charts.progress(run.record, HEIGHT, previous, viewed, litters)
     chart["layout"]["meta"]["around"] = AROUND_CHART
-    st.html(births.legend(origins))
-    clicked = live_chart.show(chart, "progress", clickable=not run.is_active)
-    places = [n for n, own in enumerate(origins) if own and own.generation == clicked]
-    title = style.size_text(len(rules), rules.n_conditions) + ", the best so far" * run.is_active
-    if not run.is_active and look.generation == run.record.kept and run.record.edited:
-        title += ", as on the Rules page"
-    below = [births.line(own, bool(places)) for own in origins]
-    listed = rule_html.rule_list(rules, places or range(len(rules)), MOST_RULES, below)
-    if places:
-        title = f"Born in generation {clicked}"
-    elif run.over and not len(rules):
-        listed = rule_html.note(style.WHY_NONE)
-    else:
-        listed += rule_html.last_line(rules)
-    with beside.container(height=HEIGHT, key="run-rules"):
-        st.html(f'<div data-testid="run-rules"><b>{title}</b>{listed}</div>')
-        if places:
-            st.button("Show all rules")  # The next drawing has forgotten the click.
+    key = f"litter_{run.id}"
+    if clicked := live_chart.show(chart, "progress", clickable=True):
+        st.session_state[key] = clicked
+    picked = next((litter for litter in litters if litter.key == st.session_state.get(key)), None)
+
+    below = [births.line(origin, is_open=picked is not None) for origin in origins.values()]
+    with page.beside.container(height=HEIGHT, key="run-rules"):
+        if picked:
+            places = sorted(map(rules.numbers.index, picked.numbers))
+            _list_rules(picked.title, rule_html.rule_list(rules, places, MOST_RULES, below))
+            st.button("Show all rules", on_click=st.session_state.pop, args=(key, None))
+        elif run.over and not len(rules):
+            _list_rules(_rules_title(run, look), rule_html.note(style.WHY_NONE))
+        else:
+            listed = rule_html.rule_list(rules, range(len(rules)), MOST_RULES, below)
+            _list_rules(_rules_title(run, look), listed + rule_html.last_line(rules))
 
 
-def _population(run: Run, look: Look, _: DeltaGenerator) -> None:
-    by_frequency = run.subject.data.Y.columns[
-        np.argsort(-look.tried.truth.sum(axis=0), kind="stable")
-    ]
-    steps = np.linspace(0, len(by_frequency) - 1, min(MOST_LABELS, len(by_frequency)))
-    labels, chart = list(by_frequency[steps.round().astype(int)]), st.container()
-    if len(by_frequency) > MOST_LABELS:
-        picked = st.multiselect(
-            "Labels to show",
-            by_frequency,
-            max_selections=MOST_LABELS,
-            placeholder=f"Shown: {MOST_LABELS} of {counted(len(by_frequency), 'label')}, from the "
-            "commonest to the rarest. Choose others here.",
-            label_visibility="collapsed",
-        )
-        labels = picked or labels
+def _rules_title(run: Run, look: Look) -> str:
+    rules = look.tried.rules
+    size = style.size_text(len(rules), rules.n_conditions)
+    if run.is_active:
+        return f"{size}, as of generation {look.generation}"
+    is_edited = look.generation == run.record.kept and run.record.edited
+    return f"{size}, as on the Rules page" if is_edited else size
+
+
+def _list_rules(title: str, html: str) -> None:
+    st.html(f'<div data-testid="run-rules"><b>{title}</b>{html}</div>')
+
+
+def _population(run: Run, look: Look, page: Layout) -> None:
     generation = run.record.generation if run.is_active else look.generation
-    with chart:
-        live_chart.show(run_charts.population(run, generation, labels, HEIGHT), "population")
-    previous, viewed = run_control.previous(session.visit()), None if run.is_active else generation
-    live_chart.show(run_charts.size_and_diversity(run.record, 200, previous, viewed), "size")
+    competition.show(run, generation, page.beside)
+    with page.below:
+        population_charts.show(run, look, generation)

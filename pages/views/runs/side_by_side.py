@@ -61,9 +61,7 @@ def _scores(runs: Runs, metric: str) -> None:
             "line": {"color": colour},
         }
         traces += [
-            own
-            | run_charts.curve(record, column)
-            | {"mode": "lines+markers", "marker": {"size": 4}},
+            own | run_charts.curve(record, column),
             own
             | {
                 "x": [model.get("conditions")],

@@ -1,6 +1,6 @@
 """How a rule's birth is worded and marked."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from html import escape
 from typing import NamedTuple
 
@@ -40,33 +40,73 @@ _CAUSES = {
     "local_search": (_SEARCHED, "local search"),
 }
 """In the order in which they act."""
+_WITHOUT_BIRTH: dict[tuple[str, ...], str] = {
+    ("selection",): "Added by the final selection, not bred",
+    ("guidance",): "Kept by the guidance",
+    ("earlier_model",): "From the model that was updated",
+    ("new_rows",): "Learned from the new rows alone",
+    ("edit",): "Written or changed by hand",
+}
+# So many marks fit side by side on a phone without touching.
+MOST_MARKS_IN_A_LANE = 22
+
+
+class Litter(NamedTuple):
+    """Rules that were born in one way, too close in time to have a mark each."""
+
+    mark: Mark
+    first: int
+    last: int
+    """The generations of its first birth and of its last."""
+    numbers: tuple[int, ...]
+
+    @property
+    def key(self) -> str:
+        return f"{self.mark.name} {self.first}"
+
+    @property
+    def title(self) -> str:
+        if self.first == self.last:
+            return f"Born in generation {self.first}"
+        return f"Born in generations {self.first} to {self.last}"
+
+
+def litters(origins: Mapping[int, Origin], last_on_axis: int) -> list[Litter]:
+    """Group rules, given by their numbers, so that no mark covers another."""
+    least_gap = last_on_axis / MOST_MARKS_IN_A_LANE
+    lanes: dict[Mark, list[Litter]] = {kind: [] for kind in MARKS}
+    for number, origin in sorted(origins.items(), key=lambda item: item[1].generation):
+        if not origin.was_bred:
+            continue
+        kind, born = mark(origin), origin.generation
+        lane = lanes[kind]
+        if lane and born - lane[-1].first < least_gap:
+            lane[-1] = lane[-1]._replace(last=born, numbers=(*lane[-1].numbers, number))
+        else:
+            lane.append(Litter(kind, first=born, last=born, numbers=(number,)))
+    return [litter for lane in lanes.values() for litter in lane]
 
 
 def mark(origin: Origin) -> Mark:
     """Go by whatever acted first."""
-    return next((own for cause, (own, _) in _CAUSES.items() if cause in origin.causes), _NEW)
+    return next((kind for cause, (kind, _) in _CAUSES.items() if cause in origin.causes), _NEW)
 
 
-def how(origin: Origin) -> str:
+def text(origin: Origin) -> str:
+    if not origin.was_bred:
+        return _WITHOUT_BIRTH.get(origin.causes, "Its birth was not recorded")
     if "chance" in origin.causes:
-        return "as a newcomer" if origin.generation else "at random"
-    return "by " + ", then ".join(
-        own for cause, (_, own) in _CAUSES.items() if cause in origin.causes
-    )
+        how = "as a newcomer" if origin.generation else "at random"
+    else:
+        steps = [step for cause, (_, step) in _CAUSES.items() if cause in origin.causes]
+        how = "by " + ", then ".join(steps)
+    return f"Born in generation {origin.generation} {how}"
 
 
-def legend(origins: Iterable[Origin | None]) -> str:
-    used = {mark(origin) for origin in origins if origin}
-    keys = " ".join(f"<span>{own.html} {own.name}</span>" for own in MARKS if own in used)
-    return f'<div class="births">{keys and f"Marks show where rules were born: {keys}"}</div>'
-
-
-def line(origin: Origin | None, is_open: bool) -> str:
+def line(origin: Origin, is_open: bool = False) -> str:
     """Return the HTML below a rule. Its parents unfold."""
-    if origin is None:
-        return ""
-    born = f"{mark(origin).html} Born in generation {origin.generation} {how(origin)}"
+    born = f"{mark(origin).html} {text(origin)}" if origin.was_bred else text(origin)
     if not origin.parents:
         return f'<div class="birth">{born}</div>'
-    parents = "".join(f"<div><b>PARENT</b> {escape(text)}</div>" for text in origin.parents)
+    parents = "".join(f"<div><b>PARENT</b> {escape(body)}</div>" for body in origin.parents)
     return f'<details class="birth"{" open" * is_open}><summary>{born}</summary>{parents}</details>'

@@ -1,41 +1,55 @@
 """Charts of a run. Those that tick are plain dictionaries: plotly's checks are too slow."""
 
-from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from mlcore.evolution.stopping import SHORTEST
 from mlcore.evolution.voting.kinds import VOTINGS
 from mlcore.metrics import Target, metric_for
-from mlcore.runs.jobs.origins import Origin
-from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Record
 from mlcore.support.colours import PALETTE
 from mlcore.support.messages import some
 from pages.state import parameters
-from pages.ui import safe_text, style
+from pages.ui import style
 from pages.ui.live_chart import Figure, axis, figure, heading
 from pages.views.shared import births
 
 _PARTS = (("test", "held out", style.HELD_OUT), ("train", "training", style.TRAINING))
-MARK_SIZE = 11
-# The step between marks of one generation, as a share of the range of the scores. It is about one
-# mark's height in the smallest chart.
-MARK_GAP = 0.11
-# Keeps marks apart where the scores hardly vary, as when nothing beats the baseline.
-LEAST_SCORE_RANGE = 0.01
-_GREEN, _PINK = PALETTE[2:4]
-_MARK = {"color": style.BASELINE, "width": 1, "dash": "dash"}
+_GREEN, _PINK, _RED = PALETTE[2], PALETTE[3], PALETTE[5]
+BIRTH_MARK_SIZE = 11
+# As shares of the chart's height. At its least height, a lane is just taller than a mark.
+FITNESS_TOP, LANES_BOTTOM, LANE_HEIGHT = 0.2, 0.35, 0.042
 
 
-def curve(record: Record, column: str) -> dict[str, list[float]]:
-    """Return the generations that have a figure, and the figures, as x and y."""
-    rows = [row for row in list(record.progress) if column in row]
-    return {"x": [row["generation"] for row in rows], "y": [round(row[column], 4) for row in rows]}
+class Line(NamedTuple):
+    column: str
+    """Of a record's progress."""
+    name: str
+    colour: str
+
+
+def curve(record: Record, column: str) -> dict[str, Any]:
+    """Return a figure's trace. A line joins only neighbouring generations that both have it."""
+    x: list[int] = []
+    y: list[float | None] = []
+    for generation, value in record.curve(column).items():
+        if x and x[-1] < generation - 1:
+            x.append(generation - 1)
+            y.append(None)
+        x.append(generation)
+        y.append(round(value, 4))
+    if len(y) > 1 and None not in y:
+        return {"x": x, "y": y, "mode": "lines"}
+    return {"x": x, "y": y, "mode": "lines+markers", "marker": {"size": 5}}
+
+
+def last_on_axis(record: Record, previous: Record | None = None) -> int:
+    """Return the generation that a chart ends with. It has room for those that are sure to come."""
+    planned = SHORTEST if record.planned_generations is None else record.planned_generations
+    return max(1, planned, record.generation, previous.generation if previous else 0)
 
 
 def progress(
@@ -43,86 +57,96 @@ def progress(
     height: int,
     previous: Record | None = None,
     viewed: int | None = None,
-    origins: Sequence[Origin | None] = (),
+    litters: Sequence[births.Litter] = (),
 ) -> Figure:
-    """Draw score above fitness, with the previous run faint, and a mark for each rule's birth."""
-    metric, is_fixed = record.settings.objective, VOTINGS[record.settings.voting].fitness_is_fixed
-    scores = [(f"{part}_{metric}", *own) for part, *own in _PARTS]
+    """Draw score above fitness, with the previous run faint, and between them the rules' births."""
+    metric = record.settings.objective
+    marks = [mark for mark in births.MARKS if any(litter.mark == mark for litter in litters)]
+    lanes_top = LANES_BOTTOM + LANE_HEIGHT * len(marks)
     chart = _Panels(record, previous, viewed)
+
+    scores = [Line(f"{part}_{metric}", name, colour) for part, name, colour in _PARTS]
     score_title = f"{metric_for(metric, record.target).title} of the rule set"
-    chart.add(score_title, scores, (0, 1), (0.43, 1), _baseline(record))
+    chart.add(score_title, scores, (lanes_top + 0.02, 1), _baseline(record))
+    chart.layout["xaxis"]["showticklabels"] = False
+    chart.layout["yaxis"]["rangemode"] = "normal"
+
     # Fitness has no common scale under two kinds of voting, or with and without survival.
     if previous and _scale(previous) != _scale(record):
         chart.previous = None
-    title = "Fitness" if is_fixed else "Fitness: gain left to find"
-    fitnesses = [("winners_fitness", "token winners together", PALETTE[5])]
-    fitnesses += [("best_fitness", "best rule", _GREEN), ("mean_fitness", "mean", _PINK)]
-    chart.add(title, fitnesses, (0, 1), (0, 0.24))
-    chart.layout["yaxis"]["rangemode"], chart.layout["xaxis2"]["matches"] = "normal", "x"
-    shown = next((own for column, *_ in scores if (own := curve(record, column))["x"]), None)
-    chart.layout["xaxis"]["showticklabels"] = False
-    if shown and any(origins):
-        score_traces = [trace for trace in chart.traces if trace["yaxis"] == "y"]
-        _yield_to_marks(score_traces)
-        score_range = np.ptp([score for trace in score_traces for score in trace["y"]])
-        gap = MARK_GAP * max(float(score_range), LEAST_SCORE_RANGE)
-        chart.traces += _births(origins, shown, gap)
-    return chart.figure(height, narrow=0, hovermode="closest")
+    fitnesses = [
+        Line("winners_fitness", "token winners together", _RED),
+        Line("best_fitness", "best rule", _GREEN),
+        Line("mean_fitness", "mean", _PINK),
+    ]
+    is_fixed = VOTINGS[record.settings.voting].fitness_is_fixed
+    chart.add("Fitness" if is_fixed else "Fitness: gain left to find", fitnesses, (0, FITNESS_TOP))
+    chart.layout["xaxis2"]["matches"] = "x"
+
+    if marks:
+        chart.traces += [_lane(lane, mark, litters) for lane, mark in enumerate(marks)]
+        chart.layout["yaxis3"] = axis(
+            domain=(LANES_BOTTOM, lanes_top),
+            anchor="x",
+            range=(len(marks) - 0.5, -0.5),
+            tickvals=list(range(len(marks))),
+            ticktext=[mark.name for mark in marks],
+            tickfont={"size": 11},
+            fixedrange=True,
+        )
+    return chart.figure(height, hovermode="closest")
 
 
-def size_and_diversity(
-    record: Record, height: int, previous: Record | None, viewed: int | None
-) -> Figure:
+def size(record: Record, height: int, previous: Record | None, viewed: int | None) -> Figure:
     chart = _Panels(record, previous, viewed)
-    sizes = [("conditions", "conditions", _GREEN), ("rules", "rules", _PINK)]
-    chart.add("Size of the rule set", sizes, (0, 0.4), (0, 1))
-    chart.add("Diversity", [("diversity", "share of distinct rules", _GREEN)], (0.58, 1), (0, 1))
+    sizes = [Line("conditions", "conditions", _GREEN), Line("rules", "rules", _PINK)]
+    chart.add("Size of the rule set", sizes, (0, 1))
     return chart.figure(height, hovermode="x")
 
 
 class _Panels:
-    """Curves by generation, with a line at each change of the settings."""
+    """Curves by generation, one panel below another, with a line at each change of the settings."""
 
     def __init__(self, record: Record, previous: Record | None, viewed: int | None) -> None:
         self.record, self.previous, self.viewed = record, previous, viewed
         self.traces: list[dict[str, Any]] = []
         self.layout: dict[str, Any] = {"annotations": [], "shapes": []}
-        planned = SHORTEST if record.planned_generations is None else record.planned_generations
-        self._last = max(1, planned, *(own.generation for own in (record, previous) if own))
+        self._last = last_on_axis(record, previous)
         self._count = 0
 
     def add(
         self,
         title: str,
-        lines: Sequence[tuple[str, ...]],
-        across: tuple[float, float],
+        lines: Sequence[Line],
         up: tuple[float, float],
         reference: dict[str, Any] | None = None,
     ) -> None:
-        own, keys = self._count + 1 if self._count else "", []
-        on_axes = {"xaxis": f"x{own}", "yaxis": f"y{own}"}
+        """`up` is where the panel begins and ends, as shares of the height."""
+        suffix = str(self._count + 1) if self._count else ""
+        on_axes = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
+        keys = []
         for column, name, colour in lines:
-            line = on_axes | {"line": {"color": colour}, "mode": "lines", "name": name}
+            line = on_axes | {"line": {"color": colour}, "name": name}
             if self.previous:
                 faint = {"opacity": 0.3, "name": f"{name}, previous run"}
                 self.traces.append(line | curve(self.previous, column) | faint)
             if (points := curve(self.record, column))["x"]:
-                self.traces.append(line | points | ({} if points["x"][1:] else {"mode": "markers"}))
+                self.traces.append(line | points)
                 keys.append((name, colour))
         if reference:
             dotted = {"mode": "lines", "line": {"color": style.BASELINE, "dash": "dot"}}
             self.traces.append(on_axes | dotted | reference)
             keys.append((reference["name"], style.BASELINE))
-        self.layout["annotations"].insert(self._count, heading(title, keys, across[0], up[1]))
+        self.layout["annotations"].insert(self._count, heading(title, keys, 0, up[1]))
         span, name = (-0.02 * self._last, 1.02 * self._last), "" if up[0] else "generation"
-        self.layout[f"xaxis{own}"] = axis(name, domain=across, anchor=f"y{own}", range=span)
-        self.layout[f"yaxis{own}"] = axis(domain=up, anchor=f"x{own}", rangemode="tozero")
-        _mark(self.layout, self.record, self.viewed, own)
+        self.layout[f"xaxis{suffix}"] = axis(name, anchor=f"y{suffix}", range=span)
+        self.layout[f"yaxis{suffix}"] = axis(domain=up, anchor=f"x{suffix}", rangemode="tozero")
+        mark_generations(self.layout, self.record, self.viewed, suffix)
         self._count += 1
 
     def figure(self, height: int, **options: Any) -> Figure:
         revision = self.record.created.isoformat()
-        return figure(self.traces, height, uirevision=revision, **options, **self.layout)
+        return figure(self.traces, height, narrow=0, uirevision=revision, **options, **self.layout)
 
 
 def _scale(record: Record) -> tuple[str, bool]:
@@ -135,66 +159,41 @@ def _baseline(record: Record) -> dict[str, Any] | None:
     return {"name": "baseline", "x": [0, record.generation], "y": [round(baseline, 4)] * 2}
 
 
-def _yield_to_marks(curves: Sequence[dict[str, Any]]) -> None:
-    """Change curves in place, so that a mark gets the pointer wherever it covers their points.
-
-    Of two points under the pointer, plotly takes the smaller, and a bare line's are the smallest.
-    So the curves get unseen points that are larger than a mark.
-    """
-    for trace in curves:
-        if trace["mode"] == "lines":
-            trace["mode"] = "lines+markers"
-            trace["marker"] = {"size": MARK_SIZE + 1, "opacity": 0}
-        else:  # A curve of one point has no line, so that point stays in sight.
-            trace["marker"] = {"size": MARK_SIZE + 1}
-
-
-def _births(
-    origins: Sequence[Origin | None], scores: dict[str, list[float]], gap: float
-) -> list[dict[str, Any]]:
-    """Put a mark on the curve for each generation and operator. Further ones hang below it.
-
-    `gap` is the step between those, in units of the score. An offset in pixels would move only
-    what is drawn, and not the place that answers to the pointer.
-    """
-    born: dict[births.Mark, dict[int, list[int]]] = {mark: {} for mark in births.MARKS}
-    for number, origin in enumerate(origins, 1):
-        if origin:
-            born[births.mark(origin)].setdefault(origin.generation, []).append(number)
-    traces, taken = [], Counter[int]()
-    for mark, own in born.items():
-        if own:
-            on_curve = np.interp(list(own), scores["x"], scores["y"])
-            marks_above = np.array([taken[generation] for generation in own])
-            trace = {
-                "x": list(own),
-                "y": (on_curve - gap * marks_above).round(4).tolist(),
-                "customdata": list(own),
-                "text": [some([*map(str, numbers)]) for numbers in own.values()],
-                "name": mark.name,
-                "mode": "markers",
-                "cliponaxis": False,
-                "marker": {"color": mark.colour, "symbol": mark.symbol, "size": MARK_SIZE},
-                "hovertemplate": "Born in generation %{x}: rule %{text}",
-            }
-            traces.append(trace)
-            taken.update(own.keys())
-    return traces
+def _lane(lane: int, mark: births.Mark, litters: Sequence[births.Litter]) -> dict[str, Any]:
+    """Return the marks of one kind of birth."""
+    in_lane = [litter for litter in litters if litter.mark == mark]
+    return {
+        "x": [litter.first for litter in in_lane],
+        "y": [lane] * len(in_lane),
+        "yaxis": "y3",
+        "customdata": [litter.key for litter in in_lane],
+        "text": [f"{litter.title}: rule {some([*map(str, litter.numbers)])}" for litter in in_lane],
+        "name": "rules born",
+        "mode": "markers",
+        "cliponaxis": False,
+        "marker": {"color": mark.colour, "symbol": mark.symbol, "size": BIRTH_MARK_SIZE},
+        "hovertemplate": "%{text}<extra></extra>",
+    }
 
 
-def _mark(layout: dict[str, Any], record: Record, viewed: int | None, own: object) -> None:
+def mark_generations(
+    layout: dict[str, Any], record: Record, viewed: int | None, suffix: str = ""
+) -> None:
+    """Add to a panel a line at the generation in view, and one at each change of the settings."""
+
     def upright(x: float, line: dict[str, Any]) -> dict[str, Any]:
-        ends = {"x0": x, "x1": x, "y0": 0, "y1": 1}
-        return {"type": "line", "xref": f"x{own}", "yref": f"y{own} domain", "line": line} | ends
+        on_axes = {"xref": f"x{suffix}", "yref": f"y{suffix} domain"}
+        return {"type": "line", "line": line, "x0": x, "x1": x, "y0": 0, "y1": 1} | on_axes
 
     if viewed is not None and viewed != record.generation:
         layout["shapes"].append(upright(viewed, {"color": "rgba(128,128,128,0.4)", "width": 5}))
+    dashed = {"color": style.BASELINE, "width": 1, "dash": "dash"}
     for number, (first, changes) in enumerate(record.changes().items(), 1):
-        layout["shapes"].append(upright(first - 0.5, _MARK))
+        layout["shapes"].append(upright(first - 0.5, dashed))
         layout["annotations"].append(
             {"text": f"({number})", "hovertext": parameters.values_text(changes)}
-            | {"x": first - 0.5, "xref": f"x{own}", "xanchor": "left", "showarrow": False}
-            | {"y": 0, "yref": f"y{own} domain", "yanchor": "bottom"}
+            | {"x": first - 0.5, "xref": f"x{suffix}", "xanchor": "left", "showarrow": False}
+            | {"y": 0, "yref": f"y{suffix} domain", "yanchor": "bottom"}
         )
 
 
@@ -202,48 +201,6 @@ def changes_text(record: Record) -> str:
     return " ".join(
         f"({number}) From generation {first}, {parameters.values_text(changes)}."
         for number, (first, changes) in enumerate(record.changes().items(), 1)
-    )
-
-
-def population(run: Run, generation: int, labels: Sequence[str], height: int) -> Figure:
-    """Draw a generation's rules by precision and recall, beside some labels' F1 over the run."""
-    censuses, label_f1 = run.history.censuses.copy(), run.history.label_f1.copy()
-    shown = max((own for own in censuses if own <= generation), default=None)
-    precision, recall, winner = np.zeros((3, 0)) if shown is None else censuses[shown].astype(float)
-    keys = (("won no token", style.BASELINE), ("token winners", PALETTE[5]))
-    traces: list[dict[str, Any]] = [
-        {
-            "x": recall[winner == won].round(3).tolist(),
-            "y": precision[winner == won].round(3).tolist(),
-        }
-        | {"mode": "markers", "hovertemplate": "precision %{y}, recall %{x}<extra></extra>"}
-        | {"marker": {"color": colour, "size": 6 + 3 * won, "opacity": 0.45 + 0.4 * won}}
-        | {"name": name}
-        for won, (name, colour) in enumerate(keys)
-    ]
-    generations, places = sorted(label_f1), run.subject.data.Y.columns.get_indexer(pd.Index(labels))
-    scores = np.array([label_f1[own][places] for own in generations], float).T.round(2)
-    traces.append(
-        {"type": "heatmap", "x": generations, "z": scores.tolist(), "zmin": 0, "zmax": 1}
-        | {"colorscale": list(enumerate(style.SHADES)), "colorbar": {"thickness": 10}}
-        | {"hovertemplate": "%{y}, generation %{x}: F1 %{z}<extra></extra>", "ygap": 1}
-        | {"xaxis": "x2", "yaxis": "y2"}
-    )
-    names: dict[str, Any] = {
-        "tickvals": list(range(len(labels))),
-        "ticktext": [*map(safe_text.tick_text, labels)],
-    }
-    return figure(
-        traces,
-        height,
-        annotations=[
-            heading(f"The distinct rules of generation {shown or 0}", keys[::-1], 0, 1),
-            heading("How well each label is covered<br></b>F1 on training rows<b>", (), 0.58, 1),
-        ],
-        xaxis=axis("recall", domain=(0, 0.4), range=(-0.03, 1.03)),
-        yaxis=axis("precision", range=(-0.03, 1.03)),
-        xaxis2=axis("generation", domain=(0.58, 1), anchor="y2", showgrid=False),
-        yaxis2=axis(anchor="x2", autorange="reversed", showgrid=False, automargin=False, **names),
     )
 
 

@@ -90,7 +90,7 @@ def test_every_rule_of_every_size_has_an_origin(key, voting, hurried):
 
 
 def test_a_rule_that_was_not_learned_says_who_gave_it():
-    kept, typed = "IF size > 13.3 THEN", "IF size < 2.1 THEN"
+    kept, typed = "KEEP IF size > 13.3 THEN", "IF size < 2.1 THEN"
     label = SUBJECT.data.Y.columns[0]
     run = done(new_run(guidance=f"{kept} {label}", generations=1))
     edited(run, lambda editor: editor.draft.add(f"{typed} {label}"))
@@ -142,13 +142,24 @@ def test_a_parity_of_five_ends_in_sixteen_bands_that_are_rules_of_the_model(hurr
     lasting = [band for band in contest.bands if band.n_held[-1] and band.signature in in_model]
     assert len({in_model[band.signature].number for band in lasting}) == 16
     for band in lasting:
-        number, is_exact = in_model[band.signature]
+        number, relation = in_model[band.signature]
         assert by_number[number].labels == ("dark",)
-        assert is_exact == (by_number[number].body == band.body)
+        assert (relation == "the same") == (by_number[number].body == band.body)
     assert not any(band.n_held[0] for band in contest.bands if band.signature in in_model)
     assert any(band.succeeds_its_parent for band in contest.bands)
     assert len(contest.bands) == token_bands.MOST_BANDS
     assert contest.held_by_others.any()
+
+
+def test_a_band_about_one_word_is_part_of_the_rule_that_lists_it(hurried):
+    run = done(new_run(sample("banking"), generations=10))
+    contest = run.history.competition(("transfer_payment_deposit",))
+    in_model = token_bands.find_in_model(contest, run.model.editor.current)
+    by_number = {rule.number: rule for rule in rules_of(run).numbered}
+    (band,) = (b for b in contest.bands if expression_text(b.body) == "text contains top")
+    number, relation = in_model[band.signature]
+    assert relation == "part of"
+    assert band.body in by_number[number].body.terms
 
 
 def test_tokens_are_stored_and_follow_a_change_of_consequents(tmp_path):

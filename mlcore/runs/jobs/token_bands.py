@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import compress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
 from mlcore.learners.gc_trainer import Trainer
 from mlcore.rules.expressions import Expression, alternatives
 from mlcore.rules.printing import expression_text
+from mlcore.rules.rule import Rule
 from mlcore.runs.jobs.origins import Origin
 from mlcore.support.remembering import remembered
 
@@ -67,7 +68,7 @@ class Competition(NamedTuple):
 class InModel(NamedTuple):
     number: int
     """The model's rule."""
-    is_exact: bool
+    relation: Literal["the same", "refined into", "part of"]
 
 
 class _Tokens(NamedTuple):
@@ -115,23 +116,28 @@ def competition(
 
 def find_in_model(competition: Competition, model: Inspection) -> dict[int, InModel]:
     """Return, by a band's signature, the model's rule that it became."""
-    bodies, numbers = [], []
+    rule_with: dict[Expression, Rule] = {}
     for rule in model.rules.numbered:
         if any(rule.votes.get(label, 0) > 0 for label in competition.consequent):
             # Rules about single words are joined into one, which each of them is then part of.
-            for body in dict.fromkeys([rule.body, *alternatives(rule.body)]):
-                bodies.append(body)
-                numbers.append((rule.number, body == rule.body))
-    if not (bodies and competition.bands):
+            for body in (rule.body, *alternatives(rule.body)):
+                rule_with.setdefault(body, rule)
+    if not (rule_with and competition.bands):
         return {}
-    band_bodies = [band.body for band in competition.bands]
-    likeness = _likeness(band_bodies, bodies, model)
+    bodies = list(rule_with)
+    likeness = _likeness([band.body for band in competition.bands], bodies, model)
     found = {}
     for band, to_each in zip(competition.bands, likeness, strict=True):
-        nearest = bodies.index(band.body) if band.body in bodies else int(to_each.argmax())
-        if to_each[nearest] >= NEARLY_THE_SAME:
-            number, is_whole_rule = numbers[nearest]
-            found[band.signature] = InModel(number, is_whole_rule and band.body == bodies[nearest])
+        if to_each.max() < NEARLY_THE_SAME:
+            continue
+        nearest = band.body if band.body in rule_with else bodies[to_each.argmax()]
+        rule = rule_with[nearest]
+        if band.body == rule.body:
+            found[band.signature] = InModel(rule.number, "the same")
+        elif nearest == rule.body:
+            found[band.signature] = InModel(rule.number, "refined into")
+        else:
+            found[band.signature] = InModel(rule.number, "part of")
     return found
 
 

@@ -29,6 +29,7 @@ OPACITIES = "C0", "FF", "80"
 HOVER_WIDTH = 44  # In letters. It fits a phone.
 # A thinner band has no room for its rule's number.
 LEAST_SHARE_FOR_NUMBER = 0.04
+SWATCH = "min-width: 0.9rem; height: 0.9rem; margin-top: 0.3rem; opacity: 1"
 _OPENING = "rule_to_open"
 
 
@@ -39,7 +40,7 @@ def show(run: Run, generation: int, beside: DeltaGenerator) -> None:
     consequent = beside.selectbox(
         "Tokens of",
         run.history.consequents(),
-        format_func=name_of,
+        format_func=lambda labels: f"Tokens of {_name(labels)}",
         key=f"consequent_{run.id}",
         persist_state="session",
         label_visibility="collapsed",
@@ -74,7 +75,7 @@ def show(run: Run, generation: int, beside: DeltaGenerator) -> None:
         st.caption(" ".join(notes))
 
 
-def name_of(consequent: Consequent) -> str:
+def _name(consequent: Consequent) -> str:
     return " + ".join(consequent)
 
 
@@ -116,7 +117,7 @@ def bands_chart(
         if n_tokens.any():
             traces.append(_area(contest, n_tokens.tolist(), colour) | {"name": name, "text": name})
 
-    title = f"Who holds the tokens of {safe_text.tick_text(name_of(contest.consequent), 40)}"
+    title = f"Who holds the tokens of {safe_text.tick_text(_name(contest.consequent), 40)}"
     layout: dict[str, Any] = {
         "annotations": [heading(title, (), 0, 1), *_numbers(contest, in_model)],
         "shapes": [],
@@ -205,10 +206,11 @@ def _holder_list(
     colours = _colours(contest)
 
     def line(band: Band) -> str:
-        swatch = f'<span style="color: {colours[band.signature]}">■</span>'
+        swatch = f'<span style="{SWATCH}; background: {colours[band.signature]}"></span>'
         tag = ""
         if found := in_model.get(band.signature):
-            tag = rule_html.tag(f"{'' if found.is_exact else 'refined into '}rule {found.number}")
+            relation = "" if found.relation == "the same" else f"{found.relation} "
+            tag = rule_html.tag(f"{relation}rule {found.number}")
         return (
             f'<div class="rule" data-pick="{band.signature}">{swatch}<div><b>IF</b> '
             f'<span class="body">{escape(expression_text(band.body))}</span>{tag}'

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from mlcore.runs.jobs import warmup
-from pages.ui import controls, lesson_links, style
+from pages.ui import controls, lesson_links, live_chart, style
 from pages.views.learn import board, navigation
 from pages.views.learn.lesson import Control
+
+_LAYOUT = Path(board.__file__).with_name("layout.css")
 
 
 def widget(
@@ -35,21 +38,26 @@ widget(
     label_visibility="collapsed",
     width="stretch",
 )
-words, stage = st.columns([26, 74], gap="medium")
-with words, st.container(gap="xsmall"):
-    st.markdown(f"##### {lesson_links.TITLES[lesson.key]}\n\n{lesson.intro}", anchors=False)
-    st.space("xxsmall")
-    for control in lesson.controls:
-        if control.is_shown(values):
-            key = f"lesson_{lesson.key}_{control.name}"
-            widget(control, key, values[control.name], partial(values.__setitem__, control.name))
-with stage, st.container(gap="xsmall", key="lesson-stage"):
-    place = st.container()
-    question = f"**Try this.** {lesson.question} :gray[Open for the answer.]"
-    with st.expander(question, key=f"answer_{lesson.key}"):
-        st.markdown(lesson.answer)
+st.html(_LAYOUT)
+words, stage = st.container(key="lesson").columns([26, 74], gap="medium")
+with words:
+    st.markdown(f"##### {lesson_links.TITLES[lesson.key]}", anchors=False)
+    st.container(key="lesson-intro").markdown(lesson.intro)
+    with st.container(gap="xsmall", key="lesson-controls"):
+        for control in lesson.controls:
+            if control.is_shown(values):
+                take = partial(values.__setitem__, control.name)
+                widget(control, f"lesson_{lesson.key}_{control.name}", values[control.name], take)
+with stage:
+    place = st.container(key="lesson-stage")
+    question = f"**Try this.** {lesson.question} *Open for the answer.*"
+    answer = st.container(key="lesson-question").expander(question, key=f"answer_{lesson.key}")
+    answer.markdown(lesson.answer)
 navigation.write_address()
 with place:
     with st.spinner(style.COMPILING if warmup.is_compiling() else "Growing the rules…"):
         picture = navigation.picture(lesson.key, values)
     board.show(picture, f"board_{lesson.key}", navigation.take_edit)
+if picture.chart:
+    with answer:
+        live_chart.show(picture.chart, f"chart_{lesson.key}")

@@ -13,10 +13,11 @@ from mlcore.lessons import garden, genes
 
 OPERATORS = Rates._fields
 BED = garden.Box(left=5, bottom=2, top=8)
+# Their heads differ at every place, so a child's new symbols are just the stretch that was swapped.
 PARENTS = (
     (
-        genes.spell("AND > ≤ > ≤", "sun 5, water 6, water 8"),
-        genes.spell("NOT ≤ > > ≤", "sun 2, water 2, sun 7"),
+        genes.spell("AND > ≤ ≤ >", "sun 5, water 6, water 8"),
+        genes.spell("NOT ≤ ≤ > ≤", "sun 2, water 2, sun 7"),
     ),
     (
         genes.spell("OR AND > > ≤", "sun 8, sun 3, water 9"),

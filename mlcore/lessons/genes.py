@@ -77,15 +77,17 @@ def read(genomes: Sequence[Ints]) -> list[Reading]:
     decoder = genome_kind().decoder(genome_kind().space.vocabulary)
     decoded = list(map(decoder.decode, genomes))
     covers = CoverCache(_TILES, decoder.columns).covers([rule for rule, _ in decoded])
-    return [Reading(own, rule, cover) for (rule, own), cover in zip(decoded, covers, strict=True)]
+    return [
+        Reading(genes, rule, cover) for (rule, genes), cover in zip(decoded, covers, strict=True)
+    ]
 
 
 def nodes(gene: Gene) -> list[Node]:
     """List a gene's tree level by level, which is the order of its head's expressed symbols."""
     found = [Node(gene.tree, 0, None)] if gene.tree else []
-    for place, (own, level, _) in enumerate(found):
-        if not isinstance(own, Test):
-            below = (own.term,) if isinstance(own, Not) else own.terms
+    for place, (part, level, _) in enumerate(found):
+        if not isinstance(part, Test):
+            below = (part.term,) if isinstance(part, Not) else part.terms
             found.extend(Node(child, level + 1, place) for child in below)
     return found
 
@@ -93,7 +95,7 @@ def nodes(gene: Gene) -> list[Node]:
 def silent(gene: Gene) -> list[bool]:
     """Mark the places of the head, and then of the tail, that the tree does not reach."""
     reached = [node.expression for node in nodes(gene)]
-    n_terminals = sum(isinstance(own, Condition) for own in reached)
+    n_terminals = sum(isinstance(expression, Condition) for expression in reached)
     parts = ((gene.head, len(reached)), (gene.tail, n_terminals))
     return [place >= n_read for part, n_read in parts for place in range(len(part))]
 

@@ -34,7 +34,7 @@ class Decisions(NamedTuple):
 
     def best_for(self, *losses: str) -> list[int]:
         """Return the answers that cost no regret under any of these losses."""
-        return [own for own in range(len(SETS)) if not any(self.regret(n, own) for n in losses)]
+        return [a for a in range(len(SETS)) if not any(self.regret(loss, a) for loss in losses)]
 
 
 def decide(counts: Sequence[int]) -> Decisions:
@@ -50,7 +50,7 @@ def decide(counts: Sequence[int]) -> Decisions:
     )
     *best, walked = (SETS.tolist().index(answer[0].tolist()) for answer in answers)
     plots = SETS.repeat(counts, axis=0)
-    expected = {loss: np.array([_loss(loss, plots, own) for own in SETS]) for loss in LOSSES}
+    expected = {loss: np.array([_loss(loss, plots, answer) for answer in SETS]) for loss in LOSSES}
     return Decisions(expected, dict(zip(LOSSES, best, strict=True)), walked)
 
 

@@ -13,11 +13,18 @@ from mlcore.lessons import garden
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.ruleset import RuleSet
 
-BED = garden.Box(4, 8.5, 3.5, 8)
+BED = garden.Box(4, 8, 3, 8)
 NOISES = (0, 10, 20)
 """The percentage of the plots outside the bed where the plant grows by a fluke."""
 BUDGETS = (2, 4, 8, 16, 32)
 ACROSS, NEW_ACROSS = 12, 50
+# Time enough to find the best rule for the bed, and then many for the flukes.
+N_GENERATIONS = 30
+
+N_SIDES = 4
+_RECTANGLES: dict[str, Any] = {"n_genes": N_SIDES, "head_length": 1}
+"""A condition for each side at most. This learner prunes nothing, so with more genes its rule for
+the bed may carry a needless fifth condition, and not fit in a budget of four."""
 
 _EAGER: dict[str, Any] = {
     "final_selection": False,
@@ -48,7 +55,7 @@ def study(noise: int, budget: int, seed: int) -> Study:
     random = np.random.RandomState(seed)
     parts = [_plots(across, noise, random) for across in (ACROSS, NEW_ACROSS)]
     learner = GCClassifier(
-        population_size=70, head_length=1, max_conditions=budget, random_state=seed, **_EAGER
+        generations=N_GENERATIONS, max_conditions=budget, random_state=seed, **_RECTANGLES, **_EAGER
     )
     by_generation = []
     for trainer in learner.fit_in_steps(*parts[0]):

@@ -10,6 +10,7 @@ TITLES = {
     "additions": "From the paper to a usable learner",
     "race": "Greedy search against evolution",
     "losses": "The best answer depends on the loss",
+    "chance": "Could it be chance?",
 }
 
 

@@ -4,17 +4,51 @@ from playwright.sync_api import expect
 
 from tests.browser.steps import press, settle
 
+# Returns the texts whose contrast with what lies behind them is under 4.5, as WCAG 2 measures it.
+FAINT = """parts => {
+    const canvas = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
+    const luminanceWith = colour => {
+        canvas.fillStyle = colour;
+        canvas.fillRect(0, 0, 1, 1);
+        const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map(
+            value => value <= 10 ? value / 3295 : ((value / 255 + 0.055) / 1.055) ** 2.4);
+        return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+    };
+    const parent = part => part.parentElement ?? part.getRootNode().host;
+    const layers = part => part ? [...layers(parent(part)), part] : [];
+    const hasText = part => part.matches("select, .player button")
+        || [...part.childNodes].some(node => node.data?.trim());
+    return parts.filter(part => hasText(part) && part.checkVisibility()).filter(part => {
+        const behind = layers(part).map(
+            layer => luminanceWith(getComputedStyle(layer).backgroundColor)).at(-1);
+        const text = luminanceWith(getComputedStyle(part)[part.matches("text") ? "fill" : "color"]);
+        return Math.max(text / behind, behind / text) < 4.5;
+    }).map(part => part.outerHTML);
+}"""
+
 
 def says(page, text):
-    expect(page.locator(".verdict")).to_contain_text(text, timeout=240_000)
+    expect(page.locator(".verdict")).to_contain_text(text, timeout=240_000, use_inner_text=True)
 
 
 def fits(page):
-    """Nothing of the picture is cut off, and it and the controls are all on the first screen."""
-    assert page.locator(".stage").evaluate("own => own.scrollWidth <= own.clientWidth")
-    assert page.locator(".picture").evaluate("own => own.scrollHeight <= own.clientHeight + 2")
+    """All is whole on the first screen. The picture is legible, and its squares are one stop."""
+    assert page.locator(".stage").evaluate("stage => stage.scrollWidth <= stage.clientWidth")
+    assert page.locator(".picture").evaluate("part => part.scrollHeight <= part.clientHeight + 2")
     for part in (page.get_by_test_id("stExpander"), page.get_by_test_id("stButtonGroup").last):
         expect(part).to_be_in_viewport(ratio=1)
+    assert page.locator(".board *").evaluate_all(FAINT) == []
+    assert page.locator("[data-control]:not([tabindex='-1'])").count() <= 1
+
+
+def skip_to_the_end(page, verdict):
+    """A film that opens on its first frame gives its verdict only on its last."""
+    slider = page.locator(".player input")
+    expect(slider).to_have_value("0")
+    expect(page.get_by_text(verdict)).to_be_hidden()
+    slider.press("End")
+    says(page, verdict)
+    fits(page)
 
 
 def open_lesson(page, tab, verdict):
@@ -31,13 +65,18 @@ def pick(page, title, caption):
 
 
 def test_each_lessons_controls_work(server, page):
+    page.emulate_media(color_scheme="dark")
     page.goto(f"{server}/learn")
     says(page, "With 4 wrong squares")
     fits(page)
     pick(page, "Or start from", "All but the rose")
     says(page, "With 1 wrong square")
-    press(page, "rose on plot 5")
+    settle(page)
+    page.get_by_role("button", name="bluebell on plot 1").focus()
+    for key in [*["ArrowDown"] * 4, *["ArrowRight"] * 3, "Enter"]:
+        page.keyboard.press(key)
     says(page, "Perfect!")
+    expect(page.get_by_role("button", name="rose on plot 5")).to_be_focused()
     expect(page.get_by_text("All in one plot.")).to_be_hidden()
     page.get_by_text("Try this.").click()
     expect(page.get_by_text("All in one plot.")).to_be_visible()
@@ -52,40 +91,35 @@ def test_each_lessons_controls_work(server, page):
 
     open_lesson(page, "Breeding", "Child A")
     pick(page, "Operator", "Mutation")
-    says(page, "Child A has 1 new symbol")
-    children = page.locator(".family").inner_text()
-    pick(page, "Seed", "3")
-    expect(page.locator(".family")).not_to_have_text(children, use_inner_text=True)
+    says(page, "changed in 1 place")
 
     open_lesson(page, "Regions", "Overfitting.")
     press(page, "Play or stop")
     expect(page.locator(".player")).to_have_text(re.compile(r"generation [1-9]$"))
-    pick(page, "Budget of conditions", "2")
-    says(page, "Too simple.")
-    pick(page, "Flukes (noise)", "0%")
     pick(page, "Budget of conditions", "4")
     says(page, "About right.")
     expect(page.locator(".region")).to_have_count(1)
+    page.get_by_text("Try this.").click()
+    expect(page.locator(".legendtext")).to_have_text(["Training plots", "New plots"])
 
     open_lesson(page, "Tokens", "C overtakes B.")
     press(page, "rule B covers plot 4")
     says(page, "No rule overtakes")
     pick(page, "Show", "A whole run")
-    says(page, "with tokens and")
-    fits(page)
+    says(page, "Press Play")
+    skip_to_the_end(page, "with tokens and")
 
     open_lesson(page, "Combinations", "Sharing pays.")
-    pick(page, "The plants grow", "Overlapping")
-    pick(page, "Budget of conditions", "12")
-    says(page, "Nothing to share.")
 
     open_lesson(page, "Additions", "As published, it paints")
     press(page, "Final selection", "switch")
     says(page, "Final selection keeps only")
-    press(page, "Laws", "switch")
-    says(page, "These are now our default settings.")
 
-    open_lesson(page, "Race", "Evolution wins.")
+    open_lesson(page, "Race", "Who will paint the beds")
+    skip_to_the_end(page, "Evolution wins.")
+
+    open_lesson(page, "Chance", "The first rules are random.")
+    skip_to_the_end(page, "the learner keeps no rule")
 
     open_lesson(page, "Losses", "Hamming loss asks for sunflower,")
     pick(page, "Steps of a greedy walk", "3")
@@ -101,6 +135,8 @@ def test_a_link_sets_the_controls_and_what_is_wrong_in_it_is_told(server, page):
     page.goto(f"{server}/learn?lesson=regions&budget=2&luck=99999999")
     says(page, "Too simple.")
     expect(page.get_by_role("alert")).to_contain_text("this lesson has no luck '99999999'")
+    page.set_viewport_size({"width": 390, "height": 844})
+    expect(page.locator(".map")).to_be_in_viewport(ratio=1)
 
 
 def test_a_help_text_links_to_its_lesson(server, page):

@@ -20,22 +20,14 @@ from mlcore.lessons import (
     genes,
     labels,
     losses,
-    race,
     regions,
     tokens,
 )
 from mlcore.rules.cover_cache import CoverCache
-from mlcore.rules.expressions import NEVER
+from mlcore.rules.expressions import NEVER, conditions
 from mlcore.rules.printing import expression_text
-from pages.views.learn.catalogue import LESSONS
-
-each_seed = pytest.mark.parametrize("seed", garden.SEEDS)
-
-
-def verdict(key, **changes):
-    lesson = LESSONS[key]
-    values = {control.name: control.default for control in lesson.controls} | changes
-    return re.sub(r"<[^>]*>", "", lesson.draw(**values).verdict)
+from pages.views.learn.lessons import regions as regions_lesson
+from tests.lessons.pictures import each_seed, picture, verdict, words
 
 
 class TestLabels:
@@ -45,8 +37,8 @@ class TestLabels:
         assert (spread != labels.TRUTH).sum() == (gathered != labels.TRUTH).sum() == 4
         assert (spread != labels.TRUTH).any(axis=1).sum() == 4
         scores = [labels.judge(guess.ravel()) for guess in (gathered, spread)]
-        assert [round(own["subset"], 2) for own in scores] == [0.83, 0.33]
-        assert [round(own["label_accuracy"], 2) for own in scores] == [0.83, 0.83]
+        assert [round(each["subset"], 2) for each in scores] == [0.83, 0.33]
+        assert [round(each["label_accuracy"], 2) for each in scores] == [0.83, 0.83]
 
     def test_guessing_nothing_gets_most_squares_right(self):
         assert round(labels.judge(labels.GUESSES["Nothing"].ravel())["label_accuracy"], 2) == 0.67
@@ -58,12 +50,16 @@ class TestLabels:
             "labels", guess=tuple(labels.TRUTH.ravel().tolist())
         )
 
+    def test_the_verdict_names_no_judge_twice(self):
+        opposite = tuple((1 - labels.TRUTH).ravel().tolist())
+        assert verdict("labels", guess=opposite).startswith("Every square is wrong.")
+
 
 class TestGenes:
     any_gene = st.tuples(*map(st.sampled_from, genes.ALLOWED))
 
     def test_the_terminals_are_the_engines(self):
-        tails = [genes.read_gene((*[5] * 9, *[own] * 5)).genes[0].tail for own in range(18)]
+        tails = [genes.read_gene((*[5] * 9, *[k] * 5)).genes[0].tail for k in range(18)]
         assert [tail[0] for tail in tails] == genes.TERMINALS
 
     def test_the_examples_deserve_their_names(self):
@@ -94,6 +90,7 @@ class TestGenes:
         rows = CoverCache(garden.tiles(), genes.genome_kind().space.vocabulary.columns)
         assert (rows.covers([decoded.tree])[0] == cover).all()
         assert genes.read_gene(np.where(genes.silent(decoded), other, gene)).rule == rule
+        assert len(list(conditions(rule))) <= len(list(conditions(decoded.tree)))
         inside = [box.holds(garden.tiles()) for box in garden.boxes(rule)]
         assert (np.any(inside, axis=0) == cover).all()
 
@@ -143,10 +140,24 @@ class TestBreeding:
     def test_the_verdict_tells_each_childs_fate(self, operator, seed):
         brood = breeding.brood(operator)
         fates = verdict("breeding", operator=operator, luck=seed).split("Child ")[1:]
-        for fate, parent, child in zip(fates, brood.parents, brood.pairs[seed], strict=True):
+        for fate, parent, child in zip(fates, brood.parents, brood.pairs[seed - 1], strict=True):
+            looks_the_same = f"{child.fitness:.2f}" == f"{parent.fitness:.2f}"
+            assert looks_the_same == (child.fitness == parent.fitness)
             assert ("fitter" in fate) == (child.fitness > parent.fitness)
             assert ("less fit" in fate) == (child.fitness < parent.fitness)
             assert "silent" not in fate or child.reading.rule == parent.reading.rule
+
+    @each_seed
+    def test_a_crossover_outlines_just_the_stretch_that_its_caption_names(self, seed):
+        html = picture("breeding", luck=seed).html
+        whole, count = re.search(r"here, the (?:(whole) head|last (\d?) ?symbol)", html).groups()
+        length = 5 if whole else int(count or 1)
+        is_outlined = ["changed" in kind for kind in re.findall(r'class="(symbol.*?)"', html)]
+        _, _, *children = np.reshape(is_outlined, (4, 2, 8))
+        for child in children:
+            genes_outlined, places = np.nonzero(child)
+            assert len(set(genes_outlined)) == 1
+            assert places.tolist() == list(range(5 - length, 5))
 
 
 class TestRegions:
@@ -170,12 +181,39 @@ class TestRegions:
 
     @each_seed
     def test_without_flukes_four_conditions_describe_the_bed(self, seed):
-        by_budget = regions.study(0, 4, seed).by_budget
+        by_budget = regions.study(0, 32, seed).by_budget
         assert by_budget[4].held_out > 0.95 > by_budget[2].held_out
 
-    def test_the_verdict_follows_the_budget(self):
-        assert verdict("regions", budget=2).startswith("Too simple.")
-        assert verdict("regions", budget=4).startswith("About right.")
+    def said(self, by_budget):
+        return [words(regions_lesson.verdict(budget, by_budget)) for budget in by_budget]
+
+    @each_seed
+    @pytest.mark.parametrize("noise", regions.NOISES)
+    def test_every_verdict_agrees_that_four_conditions_are_right(self, noise, seed):
+        by_budget = regions.study(noise, 32, seed).by_budget
+        two, four, *more = (said.partition(".")[0] for said in self.said(by_budget))
+        assert (two, four) == ("Too simple", "About right")
+        assert by_budget[2].held_out < by_budget[4].held_out
+        assert (by_budget[4].n_conditions, len(by_budget[4].regions)) == (4, 1)
+        assert set(more) <= ({"Overfitting", "No real gain"} if noise else {"About right"})
+
+    def test_the_budget_changes_the_choice_of_rules_and_not_the_run(self):
+        small, large = (regions.study(20, budget, 3) for budget in (4, 32))
+        assert small.by_budget == large.by_budget
+        assert small.by_generation[-1] == large.by_budget[4]
+
+    def test_a_run_that_misses_the_bed_blames_the_search_and_not_the_budget(self):
+        four, eight = self.said(
+            {4: regions.Fit([], 4, 0.78, 0.77), 8: regions.Fit([], 8, 0.8, 0.8)}
+        )
+        assert four.startswith("An unlucky search. Four conditions are enough")
+        assert eight.startswith("A patch.")
+
+    def test_the_chart_has_the_figures_of_the_table(self):
+        drawn = picture("regions")
+        training, new = (trace["y"] for trace in drawn.chart["data"])
+        for budget, *scores in zip(regions.BUDGETS, training, new, strict=True):
+            assert "{}{:.0%}{:.0%}".format(budget, *scores) in words(drawn.html)
 
 
 class TestTokens:
@@ -216,7 +254,7 @@ class TestTokens:
 @pytest.mark.parametrize("budget", combinations.BUDGETS)
 class TestCombinations:
     def both(self, beds, budget, seed):
-        return [combinations.learn(beds, own, budget, seed) for own in ("single", "combinations")]
+        return [combinations.learn(beds, kind, budget, seed) for kind in ("single", "combinations")]
 
     def test_together_one_rule_does_the_work_of_three(self, budget, seed):
         single, combined = self.both("together", budget, seed)
@@ -231,18 +269,18 @@ class TestCombinations:
         assert shares == (combined.score > single.score) == (budget < 12)
         assert (single.score == combined.score == 1) == (budget == 12)
         said = verdict("combinations", beds="overlapping", budget=budget, luck=seed)
-        assert said.startswith("Nothing to share." if budget == 12 else "Sharing pays.")
+        assert said.startswith("No need to share." if budget == 12 else "Sharing pays.")
 
     def test_apart_they_score_the_same(self, budget, seed):
         single, combined = self.both("apart", budget, seed)
         assert single.score == combined.score
         said = verdict("combinations", beds="apart", budget=budget, luck=seed)
-        assert said.startswith("Nothing to share.")
+        assert said.startswith("No need to share.")
 
 
 class TestAdditions:
     def test_the_steps_lead_from_the_published_settings_to_the_defaults(self):
-        steps = [additions.settings_after(own) for own in range(len(additions.STEPS) + 1)]
+        steps = [additions.settings_after(n) for n in range(len(additions.STEPS) + 1)]
         assert (steps[0], steps[-1]) == (PUBLISHED, {})
         assert all(after.keys() < before.keys() for before, after in pairwise(steps))
 
@@ -256,7 +294,7 @@ class TestAdditions:
 
     @each_seed
     def test_final_selection_matters_most(self, seed):
-        published, selected = (additions.stage(own, seed) for own in (0, 1))
+        published, selected = (additions.stage(n_steps, seed) for n_steps in (0, 1))
         # So no later step can gain as much: a score ends at 1.
         assert selected.score > max(2 * published.score, (1 + published.score) / 2)
         assert selected.rules.n_conditions < published.rules.n_conditions / 10
@@ -265,18 +303,6 @@ class TestAdditions:
     def test_with_every_addition_breeding_adds_nothing(self, seed):
         last = len(additions.STEPS)
         assert additions.stage(last, seed, False).score == additions.stage(last, seed).score > 0.98
-
-
-@each_seed
-class TestRace:
-    def test_one_bed_is_found_at_once_by_both(self, seed):
-        assert [race.run("bed", runner, seed)[3].score for runner in race.RUNNERS] == [1, 1]
-        assert verdict("race", layout="bed", luck=seed).startswith("A draw.")
-
-    def test_the_chessboard_takes_evolution(self, seed):
-        greedy, evolution = (race.run("chessboard", own, seed)[-1].score for own in race.RUNNERS)
-        assert evolution > max(0.95, greedy + 0.1)
-        assert verdict("race", luck=seed).startswith("Evolution wins.")
 
 
 class TestLosses:
@@ -303,8 +329,8 @@ class TestLosses:
     def test_with_independent_plants_hamming_and_subset_loss_agree(self):
         counts = losses.EXAMPLES["Independent"]
         chances = np.array(counts) / sum(counts)
-        own = chances @ losses.SETS
-        assert chances == pytest.approx(np.where(losses.SETS, own, 1 - own).prod(axis=1))
+        shares = chances @ losses.SETS
+        assert chances == pytest.approx(np.where(losses.SETS, shares, 1 - shares).prod(axis=1))
         assert self.answers(counts)[0] == self.answers(counts)[1]
 
     @given(st.lists(st.integers(0, 9), min_size=8, max_size=8).filter(any), st.integers(0, 7))
@@ -324,24 +350,24 @@ class TestLosses:
     def test_losses_are_said_to_agree_just_when_they_share_a_best_answer(self, counts):
         expected = losses.decide(counts).expected.values()
         best = {
-            name: set(np.flatnonzero(np.isclose(own, own.min())))
-            for name, own in zip(("Hamming loss", "subset loss", "F1"), expected, strict=True)
+            name: set(np.flatnonzero(np.isclose(loss, loss.min())))
+            for name, loss in zip(("Hamming loss", "subset loss", "F1"), expected, strict=True)
         }
 
-        def words(answers):
+        def named(answers):
             plants = " + ".join(np.compress(losses.SETS[min(answers)], garden.PLANTS)) or "nothing"
             return re.escape(plants) + (r" \(tied" if len(answers) > 1 else "[.,;]")
 
         said = verdict("losses", counts=counts)
         if common := set.intersection(*best.values()):
-            assert re.search(f"best for all three losses: {words(common)}", said)
+            assert re.search(f"best for all three losses: {named(common)}", said)
             return
         pairs = {(a, b): best[a] & best[b] for a, b in subsets(best, 2) if best[a] & best[b]}
         assert said.count("agree") == len(pairs)
         for (one, other), shared in pairs.items():
-            assert re.search(f"{one} and {other} agree: both ask for {words(shared)}", said)
+            assert re.search(f"{one} and {other} agree: both ask for {named(shared)}", said)
         for name in best.keys() - {name for pair in pairs for name in pair}:
-            assert re.search(f"{name} (asks )?for {words(best[name])}", said)
+            assert re.search(f"{name} (asks )?for {named(best[name])}", said)
 
     def test_the_walk_says_when_there_is_a_tie(self):
         assert "It is a tie" in verdict("losses", counts=(1, 0, 0, 0, 1, 0, 0, 0), walk=1)

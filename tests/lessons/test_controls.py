@@ -60,7 +60,7 @@ def test_a_distribution_without_plots_asks_for_one():
 
 def test_the_class_plan_links_to_every_lesson_with_values_that_it_takes():
     plan = (Path(__file__).parents[2] / "docs/teaching.md").read_text("utf-8")
-    links = [dict(parse_qsl(urlsplit(own).query)) for own in re.findall(r"`(/learn\?.*?)`", plan)]
+    links = [dict(parse_qsl(urlsplit(url).query)) for url in re.findall(r"`(/learn\?.*?)`", plan)]
     assert {link["lesson"] for link in links} == LESSONS.keys()
     for link in links:
         controls = {control.name: control for control in LESSONS[link.pop("lesson")].controls}

@@ -3,6 +3,7 @@
 const FILM_MS = 6000;
 const LONGEST_FRAME_MS = 900;
 const players = new WeakMap();
+const lastShown = new WeakMap();
 
 function patch(parent, wanted) {
   const fresh = [...wanted.childNodes];
@@ -29,7 +30,10 @@ function fill(element, html) {
 export default function ({ parentElement, data, setTriggerValue }) {
   const board = parentElement.querySelector(".board");
   const last = data.frames.length - 1;
-  let frame = last;
+  // Streamlit may draw the same picture again, which must not rewind its film.
+  const picture = JSON.stringify(data);
+  const before = lastShown.get(board);
+  let frame = before?.picture === picture ? before.frame : data.opensAtStart ? 0 : last;
 
   const stop = () => {
     clearInterval(players.get(board));
@@ -37,6 +41,8 @@ export default function ({ parentElement, data, setTriggerValue }) {
   };
   const show = (place) => {
     frame = place;
+    lastShown.set(board, { picture, frame });
+    board.classList.toggle("undecided", data.opensAtStart && frame < last);
     for (const slot of board.querySelectorAll("[data-slot]")) {
       fill(slot, data.frames[place][slot.dataset.slot]);
     }
@@ -52,8 +58,9 @@ export default function ({ parentElement, data, setTriggerValue }) {
     setTriggerValue("edit", { control, place: place ? Number(place) : null, value: Number(value) });
 
   stop();
-  fill(board, data.html);
-  if (last >= 0) show(last);
+  board.classList.remove("undecided");
+  asOneTabStop(board, () => fill(board, data.html));
+  if (last >= 0) show(frame);
   board.onclick = ({ target }) => {
     const button = target.closest("button");
     if (button?.dataset.control) send(button);

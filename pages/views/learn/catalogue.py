@@ -9,10 +9,20 @@ from pages.views.learn.lessons import (
     losses,
     race,
     regions,
+    shuffling,
     tokens,
 )
 
-LESSONS = {
-    module.LESSON.key: module.LESSON
-    for module in (labels, genes, breeding, regions, tokens, combinations, additions, race, losses)
-}
+_IN_ORDER = (
+    labels,
+    genes,
+    breeding,
+    regions,
+    tokens,
+    combinations,
+    additions,
+    race,
+    losses,
+    shuffling,
+)
+LESSONS = {module.LESSON.key: module.LESSON for module in _IN_ORDER}

@@ -6,13 +6,22 @@ from html import escape
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from mlcore.lessons.garden import PLANTS, SIDE, Box
+from mlcore.kernels.bitsets import Flags
+from mlcore.lessons.garden import PLANTS, SIDE, SUNFLOWER, Box
 from mlcore.rules.expressions import ALWAYS, NEVER, Expression
 from mlcore.rules.printing import expression_text
 from mlcore.support.colours import label_colour
 
 Content = str | Iterable[str]
+
+_SUNFLOWER_PAINT, _RULE_PAINT = label_colour(PLANTS, SUNFLOWER), "#009E73"
+DOT_KEYS = {
+    "sunflower": f"background: {_SUNFLOWER_PAINT}; border-radius: 50%",
+    "none": "border: 1px solid; border-radius: 50%",
+}
+RULE_KEY = {"rule": f"border: 2px solid {_RULE_PAINT}; background: {_RULE_PAINT}33"}
 
 
 def tag(name: str, kind: str = "", /, *content: Content, **attributes: Any) -> str:
@@ -124,13 +133,28 @@ def rectangle(box: Box, kind: str, **attributes: Any) -> str:
     return tag("rect", kind, x=box.left, y=SIDE - box.top, width=width, height=height, **attributes)
 
 
+def region(box: Box) -> str:
+    """Draw a rule's rectangle, as in `RULE_KEY`."""
+    return rectangle(box, "region", fill=_RULE_PAINT, stroke=_RULE_PAINT)
+
+
+def dots(plots: pd.DataFrame, grows: Flags) -> str:
+    """Draw plots with and without a sunflower, as in `DOT_KEYS`."""
+    return "".join(
+        tag("circle", cx=sun, cy=SIDE - water, r=0.14, fill=_SUNFLOWER_PAINT)
+        if has_flower
+        else tag("circle", cx=sun, cy=SIDE - water, r=0.1, fill="none", stroke="var(--faint)")
+        for sun, water, has_flower in zip(plots["sun"], plots["water"], grows, strict=True)
+    )
+
+
 def tiles(cover: Any, paint: str, gap: float = 0.0) -> str:
     """Paint the covered ones of `garden.tiles`, with a gap between them or merged into strips."""
     across = math.isqrt(len(cover))
     side, strokes = SIDE / across, []
     for row, flags in enumerate(np.reshape(cover, (across, across))[::-1]):
         edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
-        for start, stop in [(own, own + 1) for own in np.flatnonzero(flags)] if gap else edges:
+        for start, stop in [(tile, tile + 1) for tile in np.flatnonzero(flags)] if gap else edges:
             width = (stop - start) * side - gap
             corner = f"M{start * side + gap / 2:g} {row * side + gap / 2:g}"
             strokes.append(f"{corner}h{width:g}v{side - gap:g}h{-width:g}z")

@@ -1,6 +1,6 @@
 """What a lesson is made of."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from mlcore.lessons.garden import SEEDS
 from mlcore.support.errors import DataError
 from mlcore.support.messages import quoted
+from pages.ui.live_chart import Figure
 
 
 class Control(NamedTuple):
@@ -36,16 +37,16 @@ class Control(NamedTuple):
         if not self.places:
             return value in self.options.values()
         return len(value) == len(self.places) and all(
-            own in allowed for own, allowed in zip(value, self.places, strict=True)
+            number in allowed for number, allowed in zip(value, self.places, strict=True)
         )
 
     def text(self, value: Any) -> str:
         if self.places:
-            return "".join(np.base_repr(own, 36) for own in value).lower()
+            return "".join(np.base_repr(number, 36) for number in value).lower()
         return str(value)
 
     def parse(self, text: str) -> Any:
-        value = {self.text(own): own for own in self.options.values()}.get(text)
+        value = {self.text(option): option for option in self.options.values()}.get(text)
         if self.places:
             with suppress(ValueError):
                 value = tuple(int(digit, 36) for digit in text)
@@ -59,7 +60,12 @@ class Picture(NamedTuple):
     verdict: str
     """A sentence or two of HTML, worded from the result."""
     frames: Sequence[Mapping[str, str]] = ()
-    """For each moment of a film, what fills the picture's slots. It opens at the last."""
+    """For each moment of a film, what fills the picture's slots."""
+    prompt: str = ""
+    """With this, the film opens on its first frame, and the verdict waits for the last. Until then,
+    this stands in its place. Without it, the film opens on its last frame."""
+    chart: Figure | None = None
+    """Goes with the answer, where it can be saved."""
 
 
 class Lesson(NamedTuple):
@@ -72,10 +78,15 @@ class Lesson(NamedTuple):
     answer: str
 
 
+def numbers(values: Iterable[int]) -> dict[str, int]:
+    """Return a control's options, where each number is its own caption."""
+    return {str(value): value for value in values}
+
+
 LUCK = Control(
     "luck",  # In the address, "seed" belongs to the Evolve page.
     "Seed",
-    {str(seed): seed for seed in SEEDS},
+    numbers(SEEDS),
     SEEDS[0],
     help="Picks the random numbers. The same seed always gives the same picture.",
 )

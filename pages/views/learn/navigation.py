@@ -48,7 +48,7 @@ def take_edit(edit: Any) -> None:
             value = edit["value"]
             if control.places:
                 old = values[control.name]
-                value = tuple(value if k == edit["place"] else own for k, own in enumerate(old))
+                value = tuple(value if k == edit["place"] else kept for k, kept in enumerate(old))
             if control.accepts(value):
                 values[control.name] = value
 

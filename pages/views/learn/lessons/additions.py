@@ -15,7 +15,7 @@ from pages.views.learn.drawing import (
     tiles,
     track,
 )
-from pages.views.learn.lesson import LUCK, Control, Lesson, Picture
+from pages.views.learn.lesson import LUCK, Control, Lesson, Picture, numbers
 
 _CSS = """<style>
 .rung { display: grid; grid-template-columns: 2.3em 11.5em 7em 2.6em 5.4em; gap: 0.5em;
@@ -38,15 +38,15 @@ _CSS = """<style>
 _DEEDS = {
     "final_selection": "keeps only the rules that help the whole set",
     SMALLER: "breeds fewer and shorter genomes, and stops when it finds nothing new",
-    "short_rules": "lets a gene be one condition, or be switched off",
+    "short_rules": "let a gene be one condition, or be switched off",
     "archive": "remembers the good rules of every generation",
-    "contains_consequents": "counts a rule as right even where other plants grow too",
+    "contains_consequents": "count a rule as right even where other plants grow too",
     "local_search": "lets a rule try small changes, and keep those that help",
-    "newcomers": "adds fresh rules, aimed at the flowers that are still missed",
+    "newcomers": "are fresh rules, aimed at the flowers that are still missed",
     "precision_fitness": "prefers rules that are short and seldom wrong",
-    "quantile_thresholds": "puts a rule's edges where the plots are",
+    "quantile_thresholds": "put a rule's edges where the plots are",
     "survival": "lets parents live on for as long as they win tokens",
-    "laws": "allows a condition such as sun × water, though no bed here needs one",
+    "laws": "allow a condition such as sun × water, though no bed here needs one",
 }
 _TITLES = {
     name: PARAMETERS[name].title if name != SMALLER else "A smaller search" for name in STEPS
@@ -95,8 +95,9 @@ def draw(steps: int, luck: int) -> Picture:
     return Picture(_CSS + html, _verdict(stages))
 
 
-def _result(own: Stage) -> str:
-    return f"{track(own.score)}<span>{own.score:.0%}</span><span>{own.rules.n_conditions:,}</span>"
+def _result(result: Stage) -> str:
+    figures = f"<span>{result.score:.0%}</span><span>{result.rules.n_conditions:,}</span>"
+    return track(result.score) + figures
 
 
 def _verdict(stages: list[Stage]) -> str:
@@ -118,10 +119,11 @@ LESSON = Lesson(
     "Our learner comes from a doctoral thesis. Here it meets a garden where one record in ten is "
     "wrong, so stray flowers turn up everywhere.\n\n"
     "As we read the thesis, it keeps every rule that wins a token. Even a stray "
-    "flower has one, and it goes to some very broad rule. So the learner predicts everything.\n\n"
+    "flower has one, and it goes to some very broad rule. So the learner predicts nearly "
+    "everything.\n\n"
     "Switch on our additions, one by one. They are scored on a new garden, with no wrong records.",
     [
-        Control("steps", "", {str(own): own for own in range(len(STEPS) + 1)}, 0),
+        Control("steps", "", numbers(range(len(STEPS) + 1)), 0),
         LUCK,
     ],
     draw,
@@ -130,5 +132,5 @@ LESSON = Lesson(
     "in ten. Small steps up or down after it can be luck, so try other seeds. As for breeding: "
     "with every addition on and every operator of lesson 3 off, this garden scores just the same. "
     "Each bed is one plain rectangle, which newcomers and local search find by themselves. The "
-    "next lesson has a garden where they cannot.",
+    "next lesson has a harder garden.",
 )

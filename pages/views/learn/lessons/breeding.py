@@ -39,7 +39,7 @@ _CSS = """<style>
 }
 </style>"""
 _DEEDS = {
-    "crossover": "the parents swap the end of one gene's head",
+    "crossover": "the parents swap one gene's head from a random place on",
     "gene_crossover": "the parents swap a whole gene",
     "mutation": "one symbol becomes another of its kind",
     "constant_mutation": "one number in a tail is drawn anew",
@@ -47,16 +47,21 @@ _DEEDS = {
     "ris_transposition": "a piece of a tail moves to the front of that tail",
 }
 _TITLES = {name: PARAMETERS[f"{name}_rate"].title for name in OPERATORS}
+_EQUALITIES = [genes.GLYPHS.index(glyph) for glyph in "=≠"]
 _PAINTS = {"fitter": "#009E7355", "as fit": "#88888833", "less fit": "#D55E0044"}
 
 
 def draw(operator: str, luck: int) -> Picture:
     family = brood(operator)
-    couples = list(zip("AB", family.parents, family.pairs[luck], strict=True))
+    children = family.pairs[luck - 1]
+    couples = list(zip("AB", family.parents, children, strict=True))
+    deed = _DEEDS[operator]
+    if operator == "crossover":
+        deed += f" (here, {_swapped(family.parents[0], children[0])})"
     cards = div(
         "family",
         (_card(f"Parent {name}", parent, parent) for name, parent, _ in couples),
-        tag("p", "", f"↓ <b>{_TITLES[operator]}</b>: {_DEEDS[operator]} ↓"),
+        tag("p", "", f"↓ <b>{_TITLES[operator]}</b>: {deed} ↓"),
         (_card(f"Child {name}", child, parent) for name, parent, child in couples),
     )
     shares = (
@@ -70,22 +75,33 @@ def draw(operator: str, luck: int) -> Picture:
     return Picture(_CSS + cards + tally, "<br>".join(_fate(*couple) for couple in couples))
 
 
-def _card(title: str, own: Individual, parent: Individual) -> str:
+def _swapped(parent: Individual, child: Individual) -> str:
+    n_symbols = int((parent.symbols != child.symbols).sum())
+    if n_symbols == len(child.reading.genes[0].head):
+        return "the whole head"
+    return f"the last {n_symbols} symbols" if n_symbols > 1 else "the last symbol"
+
+
+def _card(title: str, individual: Individual, parent: Individual) -> str:
     cells = []
-    for (row, place), symbol in np.ndenumerate(own.symbols):
-        gene = own.reading.genes[row]
+    for (row, place), symbol in np.ndenumerate(individual.symbols):
+        gene = individual.reading.genes[row]
         in_tail, is_changed = place >= len(gene.head), symbol != parent.symbols[row, place]
         kind = "symbol" + " tail" * in_tail + " silent" * genes.silent(gene)[place]
         cells.append(
             tag("span", kind + " changed" * bool(is_changed), symbol_text(symbol, in_tail))
         )
-    gain = own.fitness - parent.fitness
+    gain = individual.fitness - parent.fitness
     paint = "var(--good)" if gain > 0 else "var(--bad)" if gain < 0 else "#888"
-    fitness = meter(f"<b>{title}</b> {small('fitness')}", own.fitness, paint, f"{own.fitness:.2f}")
-    layers = tiles(own.reading.cover, colour(SUNFLOWER), gap=0.12), rectangle(BED, "bed")
+    fitness = meter(
+        f"<b>{title}</b> {small('fitness')}", individual.fitness, paint, f"{individual.fitness:.2f}"
+    )
+    layers = tiles(individual.reading.cover, colour(SUNFLOWER), gap=0.12), rectangle(BED, "bed")
     return div(
         "card",
-        div("stack", fitness, div("genome", cells), div("rule", rule_words(own.reading.rule))),
+        div(
+            "stack", fitness, div("genome", cells), div("rule", rule_words(individual.reading.rule))
+        ),
         garden_map(6.4, f"The plots that {title} covers, and the bed", *layers, axes=False),
     )
 
@@ -93,27 +109,30 @@ def _card(title: str, own: Individual, parent: Individual) -> str:
 def _fate(name: str, parent: Individual, child: Individual) -> str:
     changed = parent.symbols != child.symbols
     if not changed.any():
-        return f"<b>Child {name}</b> got back the very symbols that it had, so it is a plain copy."
-    opening = f"<b>Child {name}</b> has {counted(int(changed.sum()), 'new symbol')}"
-    if not (changed & ~np.array(list(map(genes.silent, child.reading.genes)))).any():
-        return f"{opening}, in a silent place: its rule is the same."
-    if (child.reading.cover == parent.reading.cover).all():
-        return f"{opening}, yet covers the same plots."
-    gain = child.fitness - parent.fitness
-    outcome = "<b>fitter</b> than" if gain > 0 else "<b>less fit</b> than" if gain else "as fit as"
-    has_equality = np.isin(child.symbols[:, : len(child.reading.genes[0].head)], _EQUALITIES).any()
-    reading = " The signs = and ≠ suit categories; here they act as > and ≤." * bool(has_equality)
-    return f"{opening}, and is {outcome} its parent.{reading}"
+        return f"<b>Child {name}</b> drew the symbol that it already had, so it is a plain copy."
+    is_silent = np.array([genes.silent(gene) for gene in child.reading.genes])
+    if is_silent[changed].all():
+        outcome = "but only where it is silent: its rule is the same"
+    elif (child.reading.cover == parent.reading.cover).all():
+        outcome = "yet covers the same plots"
+    elif child.fitness == parent.fitness:
+        outcome = "and is as fit as its parent"
+    else:
+        comparison = "fitter" if child.fitness > parent.fitness else "less fit"
+        outcome = f"and is <b>{comparison}</b> than its parent"
+    fate = f"<b>Child {name}</b> changed in {counted(int(changed.sum()), 'place')}, {outcome}."
+    if np.isin(child.symbols[:, : len(child.reading.genes[0].head)], _EQUALITIES).any():
+        fate += " On numbers, = and ≠ act as > and ≤."
+    return fate
 
-
-_EQUALITIES = [genes.GLYPHS.index(glyph) for glyph in "=≠"]
 
 LESSON = Lesson(
     "breeding",
     "Breeding",
     "These two parents have two genes each, joined by AND. Sunflowers grow in the dashed bed, and "
     "a rule's **fitness** is how well its plots match it, from 0 to 1.\n\n"
-    "An **operator** makes children by a random change, shown with a thick outline.",
+    "An **operator** makes children by a random change. Symbols that changed have a thick "
+    "outline.",
     [
         Control(
             "operator",

@@ -19,7 +19,7 @@ from pages.views.learn.drawing import (
     small,
     tag,
 )
-from pages.views.learn.lesson import LUCK, Control, Lesson, Picture
+from pages.views.learn.lesson import LUCK, Control, Lesson, Picture, numbers
 
 _CSS = """<style>
 .side { width: 27.5em; height: 26em; padding: 0.7em 0.9em; border: 1px solid var(--line);
@@ -91,7 +91,10 @@ def _flowers(result: Result) -> Iterator[str]:
 def _verdict(single: Result, combined: Result) -> str:
     sizes = [style.size_text(len(r.rules), r.rules.n_conditions) for r in (single, combined)]
     if all(len(rule.labels) == 1 for rule in combined.rules):
-        return "<b>Nothing to share.</b> GC-k too gives each of its rules a single plant."
+        return (
+            "<b>No need to share.</b> Here GC-k also gives each rule a single plant. It scores "
+            f"{combined.score:.0%}, and GC-1 {single.score:.0%}."
+        )
     return (
         f"<b>Sharing pays.</b> GC-k scores {combined.score:.0%} with {sizes[1]}. "
         f"GC-1 scores {single.score:.0%} with {sizes[0]}."
@@ -104,10 +107,12 @@ LESSON = Lesson(
     "Our learner comes in two kinds. They differ in the part of a rule after THEN, its "
     "**consequent**. In **GC-1** it names one plant. In **GC-k** it may name several.\n\n"
     "Both get the same garden and the same budget. Dots are flowers, and each rectangle is a rule. "
-    "Who gets more for the money?",
+    "Which does more with its conditions?",
     [
-        Control("beds", "The plants grow", {own.capitalize(): own for own in GARDENS}, "together"),
-        Control("budget", "Budget of conditions", {str(own): own for own in BUDGETS}, 8),
+        Control(
+            "beds", "The plants grow", {name.capitalize(): name for name in GARDENS}, "together"
+        ),
+        Control("budget", "Budget of conditions", numbers(BUDGETS), 8),
         LUCK,
     ],
     draw,

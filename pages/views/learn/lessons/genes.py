@@ -54,7 +54,7 @@ def draw(gene: tuple[int, ...]) -> Picture:
     (decoded,), rule, cover = genes.read_gene(gene)
     nodes, silent = genes.nodes(decoded), genes.silent(decoded)
     n_levels, written = nodes[-1].level + 1, nodes[0].expression
-    symbols = [_symbol(place, own, silent[place]) for place, own in enumerate(gene)]
+    symbols = [_symbol(place, symbol, silent[place]) for place, symbol in enumerate(gene)]
     head = div(
         "gene",
         heading("Head", "click a symbol to change it"),
@@ -99,8 +99,8 @@ def symbol_text(symbol: int, is_terminal: bool) -> str:
 def _symbol(place: int, symbol: int, is_silent: bool) -> str:
     in_tail = place >= HEAD_LENGTH
     options = (
-        tag("option", "", symbol_text(own, in_tail), value=own, selected=own == symbol)
-        for own in ALLOWED[place]
+        tag("option", "", symbol_text(offer, in_tail), value=offer, selected=offer == symbol)
+        for offer in ALLOWED[place]
     )
     label = f"tail {place - HEAD_LENGTH + 1}" if in_tail else f"head {place + 1}"
     kind = "symbol" + " tail" * in_tail + " silent" * is_silent
@@ -128,17 +128,17 @@ def _tree(nodes: Sequence[Node], read: int) -> str:
     step = min(66, (_HEIGHT - 32) / max(nodes[-1].level, 1))
     down = [_HEIGHT / 2 + (node.level - nodes[-1].level / 2) * step for node in nodes]
     lines, shapes = [], []
-    for place, (own, level, parent) in enumerate(nodes):
+    for place, (expression, level, parent) in enumerate(nodes):
         if level > read + 1:
             break
         x, y = across[place], down[place]
         if parent is not None:
             lines.append(tag("line", x1=across[parent], y1=down[parent], x2=x, y2=y))
-        kind, text, width = "", type(own).__name__.upper(), 56
+        kind, text, width = "", type(expression).__name__.upper(), 56
         if level > read:
             kind, text = "waiting", "?"
-        elif isinstance(own, Condition):
-            kind, text, width = "leaf", _literally(own), 84
+        elif isinstance(expression, Condition):
+            kind, text, width = "leaf", _literally(expression), 84
         shapes.append(tag("rect", kind, x=x - width / 2, y=y - 14, width=width, height=28, rx=14))
         shapes.append(tag("text", "", text, x=x, y=y))
     return tag("g", "", lines) + tag("g", "", shapes, font_size=15)
@@ -177,7 +177,8 @@ def _verdict(n_silent: int, written: Expression, rule: Expression, cover: Flags)
         outcome = f"Simplifying cuts {before} conditions to <b>{after}</b>, for the same plots."
     else:
         outcome = f"The rule has {counted(after, 'condition')}, before and after simplifying."
-    return f"<b>{n_silent or 'None'}</b> of the {len(ALLOWED)} symbols are silent. {outcome}"
+    verb = "is" if n_silent <= 1 else "are"
+    return f"<b>{n_silent or 'None'}</b> of the {len(ALLOWED)} symbols {verb} silent. {outcome}"
 
 
 LESSON = Lesson(

@@ -18,7 +18,7 @@ _CSS = """<style>
   background: var(--wash); }
 button.cell { box-shadow: inset 0 0 0 1px var(--line); }
 .stack.judges { width: 16em; gap: 0.5em; }
-.cell sup { position: absolute; top: 0; right: 0.25em; color: var(--bad); font-weight: bold; }
+.cell sup { position: absolute; top: 0; right: 0.25em; color: var(--bad-text); font-weight: bold; }
 @container (max-width: 620px) {
   .plots { gap: 0.15em; grid-template-columns: 2.5em repeat(4, 3em); }
   .guess .plots { grid-template-columns: 0 repeat(4, 3em); }
@@ -88,6 +88,8 @@ def _square(place: int, on: int) -> str:
 def _verdict(n_wrong: int, scores: dict[str, float]) -> str:
     if not n_wrong:
         return "<b>Perfect!</b> For once, all six judges agree."
+    if not any(scores.values()):
+        return "<b>Every square is wrong.</b> All six judges agree on 0%."
     kindest, harshest = (pick(scores, key=scores.__getitem__) for pick in (max, min))
     return (
         f"With {counted(n_wrong, 'wrong square')}, {METRICS[kindest].title} gives you "

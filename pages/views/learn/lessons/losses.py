@@ -8,7 +8,7 @@ from mlcore.lessons.garden import PLANTS
 from mlcore.lessons.losses import EXAMPLES, LOSSES, SETS, Decisions, decide
 from mlcore.support.messages import counted
 from pages.views.learn.drawing import colour, div, edits, flower, named, small, tag
-from pages.views.learn.lesson import Control, Lesson, Picture
+from pages.views.learn.lesson import Control, Lesson, Picture, numbers
 
 _CSS = """<style>
 .answers { display: grid; grid-template: 3.2em repeat(8, 2.75em) / 20em 4.8em 7em repeat(3, 7.9em);
@@ -26,7 +26,7 @@ _CSS = """<style>
 .loss { line-height: 2.3; border-radius: 0.4em; color: var(--faint); }
 .loss.rival { color: inherit; background: var(--wash); }
 .loss.best { color: inherit; font-weight: bold; background: #009E7345; }
-.loss small { color: var(--bad); font-weight: 600; }
+.loss small { color: var(--bad-text); font-weight: 600; }
 @container (max-width: 620px) {
   .answers { grid-template: auto auto auto repeat(8, 2.9em) / 4.2em 7.2em repeat(3, 1fr); }
   .questions, .chain { grid-area: auto / 1 / auto / -1; order: -1; justify-self: center; }
@@ -90,7 +90,7 @@ def _loss(decisions: Decisions, loss: str, answer: int) -> str:
     figure, regret = f"{decisions.expected[loss][answer]:.2f}", decisions.regret(loss, answer)
     if not regret:
         return div("loss best", f"{figure} ★ best")
-    if any(answer in decisions.best_for(own) for own in LOSSES):
+    if any(answer in decisions.best_for(other) for other in LOSSES):
         return div("loss rival", figure, " ", small(f"+{regret:.{2 if regret > 0.005 else 3}f}"))
     return div("loss", figure)
 
@@ -129,7 +129,7 @@ def _verdict(decisions: Decisions) -> str:
     """Losses agree if some answer is a best one for each. With ties, several pairs may."""
     if common := decisions.best_for(*LOSSES):
         return f"Here one answer is the best for all three losses: {_choice(common)}."
-    pairs = {own: best for own in combinations(LOSSES, 2) if (best := decisions.best_for(*own))}
+    pairs = {pair: best for pair in combinations(LOSSES, 2) if (best := decisions.best_for(*pair))}
     agreements = "; ".join(
         f"{_NAMES[one]} and {_NAMES[other]} agree: both ask for {_choice(best)}"
         for (one, other), best in pairs.items()
@@ -146,9 +146,8 @@ def _verdict(decisions: Decisions) -> str:
         finding = f"Here {agreements}. But {_NAMES[alone[0]]} asks for {wish}"
     else:
         finding = f"Here {agreements}. No answer suits all three"
-    return (
-        f"{finding}. A figure with + is the <b>regret</b>: what it costs to follow another judge."
-    )
+    regret = "A figure with + is the <b>regret</b>: the extra loss from another judge's answer."
+    return f"{finding}. {regret}"
 
 
 def _choice(tied: list[int]) -> str:
@@ -193,7 +192,7 @@ LESSON = Lesson(
             EXAMPLES["Three ways"],
             [range(_MOST_PLOTS + 1)] * len(SETS),
         ),
-        Control("walk", "Steps of a greedy walk", {str(own): own for own in range(4)}, 0),
+        Control("walk", "Steps of a greedy walk", numbers(range(len(_PLANTS) + 1)), 0),
     ],
     draw,
     "In **Three ways**, add plots to the commonest answer. When do Hamming and subset loss agree?",

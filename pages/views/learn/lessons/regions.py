@@ -1,42 +1,44 @@
 """Lesson 4: rules as regions."""
 
-from mlcore.lessons.garden import SIDE, SUNFLOWER
-from mlcore.lessons.regions import ACROSS, BED, BUDGETS, NEW_ACROSS, NOISES, Fit, study
-from mlcore.support.messages import counted
-from pages.ui import style
+from mlcore.lessons.garden import SUNFLOWER
+from mlcore.lessons.regions import ACROSS, BED, BUDGETS, N_SIDES, NEW_ACROSS, NOISES, Fit, study
+from pages.ui import live_chart, style
 from pages.views.learn.drawing import (
-    colour,
+    DOT_KEYS,
+    RULE_KEY,
     div,
+    dots,
     garden_map,
     heading,
     keys,
     meter,
     player,
     rectangle,
+    region,
+    small,
     tag,
+    track,
 )
-from pages.views.learn.lesson import LUCK, Control, Lesson, Picture
+from pages.views.learn.lesson import LUCK, Control, Lesson, Picture, numbers
 
-_PAINT = colour(SUNFLOWER)
-_RULE = "#009E73"
-_LEFT, _STEP, _TOP, _BOTTOM, _LOWEST = 70, 72, 10, 170, 0.5
+_CSS = """<style>
+.budget { display: grid; grid-template-columns: 3.4em 1fr 3.4em 1fr 3.4em; gap: 0.5em;
+  align-items: center; padding: 0.3em 0.5em; border-radius: 0.4em; }
+.budget small + small { grid-column: span 2; }
+.budget.now { background: color-mix(in srgb, var(--accent) 14%, transparent); font-weight: 600; }
+@container (max-width: 620px) {
+  .map { font-size: 0.8em; margin: auto; }
+  .budget { padding-block: 0.1em; }
+}
+</style>"""
+# On the new plots, a smaller gap than this is about what chance makes: two standard errors.
+_NEAR = 0.015
 
 
 def draw(noise: int, budget: int, luck: int) -> Picture:
     X, Y, by_generation, by_budget = study(noise, budget, luck)
-    dots = (
-        tag("circle", cx=sun, cy=SIDE - water, r=0.14, fill=_PAINT)
-        if grows
-        else tag("circle", cx=sun, cy=SIDE - water, r=0.1, fill="none", stroke="var(--faint)")
-        for sun, water, grows in zip(X["sun"], X["water"], Y[SUNFLOWER], strict=True)
-    )
-    layers = tag("g", data_slot="regions"), rectangle(BED, "bed"), dots
-    legend = {
-        "sunflower": f"background: {_PAINT}; border-radius: 50%",
-        "none": "border: 1px solid; border-radius: 50%",
-        "true bed": "border: 1.5px dashed",
-        "rule": f"border: 2px solid {_RULE}; background: {_RULE}33",
-    }
+    layers = tag("g", data_slot="regions"), rectangle(BED, "bed"), dots(X, Y[SUNFLOWER].to_numpy())
+    legend = DOT_KEYS | {"true bed": "border: 1.5px dashed"} | RULE_KEY
     html = div(
         "row",
         div("stack", garden_map(22.8, "The plots, and the rules' regions", *layers), keys(legend)),
@@ -45,68 +47,87 @@ def draw(noise: int, budget: int, luck: int) -> Picture:
             player(len(by_generation), "Generation"),
             div("stack", data_slot="scores"),
             heading("At the end of the run", "for each budget"),
-            _chart(by_budget, budget),
+            _table(by_budget, budget),
             style="width: 27em; gap: 0.9em",
         ),
         style="--gap: 3.5em",
     )
     frames = [_frame(generation, fit) for generation, fit in enumerate(by_generation)]
-    return Picture(html, _verdict(by_budget[budget], by_budget), frames)
+    return Picture(_CSS + html, verdict(budget, by_budget), frames, chart=_chart(by_budget, noise))
 
 
 def _frame(generation: int, fit: Fit) -> dict[str, str]:
     return {
         "moment": f"generation {generation}",
-        "regions": "".join(rectangle(b, "region", fill=_RULE, stroke=_RULE) for b in fit.regions),
+        "regions": "".join(map(region, fit.regions)),
         "scores": meter(f"Right on these {ACROSS**2} plots", fit.training, style.TRAINING)
         + meter(f"Right on {NEW_ACROSS**2:,} new plots", fit.held_out, style.HELD_OUT),
     }
 
 
-def _chart(by_budget: dict[int, Fit], budget: int) -> str:
-    def height(score: float) -> float:
-        return _BOTTOM - (score - _LOWEST) / (1 - _LOWEST) * (_BOTTOM - _TOP)
+def _table(by_budget: dict[int, Fit], chosen: int) -> str:
+    rows = (
+        div(
+            "budget now" if budget == chosen else "budget",
+            f"<span>{budget}</span>",
+            f"{track(fit.training, style.TRAINING)}<span>{fit.training:.0%}</span>",
+            f"{track(fit.held_out, style.HELD_OUT)}<span>{fit.held_out:.0%}</span>",
+        )
+        for budget, fit in by_budget.items()
+    )
+    return div("", div("budget", map(small, ("Budget", "These plots", "New plots"))), rows)
 
-    across = {own: _LEFT + place * _STEP for place, own in enumerate(by_budget)}
-    band = {"x": across[budget] - 18, "y": 0, "width": 36, "height": _BOTTOM + 26, "rx": 8}
-    parts = [tag("rect", **band, fill="var(--line)", opacity=0.5, style="transition: x 0.3s")]
-    for score in (_LOWEST, 0.75, 1.0):
-        y = height(score)
-        parts.append(tag("line", x1=42, x2=390, y1=y, y2=y, stroke="var(--line)"))
-        parts.append(tag("text", "", f"{score:.0%}", x=18, y=y))
-    parts += [tag("text", "", str(own), x=x, y=_BOTTOM + 14) for own, x in across.items()]
-    parts.append(tag("text", "", "most conditions allowed", x=215, y=_BOTTOM + 38))
-    for field, paint in (("training", style.TRAINING), ("held_out", style.HELD_OUT)):
-        points = [(across[own], height(getattr(fit, field))) for own, fit in by_budget.items()]
-        line = " ".join(f"{x},{y:.1f}" for x, y in points)
-        parts.append(tag("polyline", points=line, fill="none", stroke=paint, stroke_width=2.5))
-        parts += [tag("circle", cx=x, cy=y, r=4.5, fill=paint) for x, y in points]
-    label = "Both scores by budget"
-    return tag(
-        "svg",
-        "",
-        tag("g", "", parts, font_size=13),
-        viewBox="0 0 400 216",
-        role="img",
-        aria_label=label,
+
+def _chart(by_budget: dict[int, Fit], noise: int) -> live_chart.Figure:
+    fits = by_budget.values()
+    series = (
+        ("Training plots", [fit.training for fit in fits], style.TRAINING),
+        ("New plots", [fit.held_out for fit in fits], style.HELD_OUT),
+    )
+    return live_chart.figure(
+        [
+            {"name": name, "x": list(by_budget), "y": scores, "line": {"color": paint}}
+            for name, scores, paint in series
+        ],
+        height=300,
+        narrow=500,
+        title={"text": f"A synthetic garden with {noise}% flukes", "font": {"size": 14}},
+        xaxis=live_chart.axis("Budget of conditions", type="category"),
+        yaxis=live_chart.axis("Share of plots right", tickformat=".0%"),
+        showlegend=True,
     )
 
 
-def _verdict(own: Fit, by_budget: dict[int, Fit]) -> str:
-    best = max(by_budget.values(), key=lambda fit: fit.held_out)
-    made = f"The final rules use {counted(own.n_conditions, 'condition')}"
-    if best.held_out - own.held_out < 0.015:
-        return f"<b>About right.</b> {made}, and no other budget does much better on new plots."
-    if own.n_conditions < best.n_conditions:
-        made = made if own.regions else "No rule that is never wrong fits in this budget"
+def verdict(budget: int, by_budget: dict[int, Fit]) -> str:
+    """Compare a budget with that of one condition for each side of the bed, as the answer does."""
+    fit, four = by_budget[budget], by_budget[N_SIDES]
+    right = f"right on {fit.held_out:.0%} of new plots"
+    if budget < N_SIDES:
         return (
-            f"<b>Too simple.</b> {made}. That gets {own.held_out:.0%} of new plots right, and a "
-            f"larger budget gets {best.held_out:.0%}."
+            f"<b>Too simple.</b> {budget} conditions cannot fence in a bed with four sides. "
+            f"This budget is {right}, and a budget of 4 on {four.held_out:.0%}."
         )
+    if fit.n_conditions <= N_SIDES:
+        if max(other.held_out for other in by_budget.values()) - fit.held_out < _NEAR:
+            return (
+                f"<b>About right.</b> Four conditions are {right}, and no larger budget does "
+                "much better."
+            )
+        return (
+            "<b>An unlucky search.</b> Four conditions are enough, but this run's best rectangle "
+            f"misses part of the bed. It is {right}. Try another seed."
+        )
+    rules = f"The final rules use {fit.n_conditions} conditions"
+    if fit.held_out - four.held_out >= _NEAR:
+        return (
+            f"<b>A patch.</b> This run's best rectangle misses part of the bed, and another fills "
+            f"that in. {rules}, and are {right}."
+        )
+    outcome = "Overfitting." if four.held_out - fit.held_out >= _NEAR else "No real gain."
     return (
-        f"<b>Overfitting.</b> {made}, and are right on {own.training:.0%} of the plots that they "
-        f"learned from, but on {own.held_out:.0%} of new ones. A smaller budget gets "
-        f"{best.held_out:.0%} of those."
+        f"<b>{outcome}</b> {rules}. They are right on {fit.training:.0%} of the plots that they "
+        f"learned from, and on {fit.held_out:.0%} of new ones. A budget of 4 gets "
+        f"{four.held_out:.0%} of those."
     )
 
 
@@ -116,16 +137,17 @@ LESSON = Lesson(
     "Each dot is a plot, and each rule is a rectangle. Sunflowers grow in the dashed bed, which "
     "the learner cannot see, and elsewhere by a **fluke**.\n\n"
     "Unlike our default, this learner is eager: it keeps any rule that explains one more dot "
-    "without a mistake. Press **Play**.",
+    "without a mistake. **Play** shows how.",
     [
-        Control("noise", "Flukes (noise)", {f"{own}%": own for own in NOISES}, 20),
-        Control("budget", "Budget of conditions", {str(own): own for own in BUDGETS}, 32),
+        Control("noise", "Flukes (noise)", {f"{noise}%": noise for noise in NOISES}, 20),
+        Control("budget", "Budget of conditions", numbers(BUDGETS), 32),
         LUCK,
     ],
     draw,
     "With 20% flukes, the largest budget explains the most dots. Is it the best?",
     "No: a budget of 4 does better on new plots. The bed has four sides, so four conditions "
-    "can describe it. The rest are spent on fencing in flukes, and a new plot inside such a fence "
-    "is no likelier to be lucky. Learning the accidents of your examples is called "
-    "**overfitting**. It is why rules are judged on rows that they have never seen.",
+    "can describe it. Most of the rest are spent on fencing in flukes, and a new plot inside such "
+    "a fence is no likelier to be lucky. Learning the accidents of your examples is called "
+    "**overfitting**. It is why rules are judged on rows that they have never seen. Lesson 10 "
+    "shows how our usual learner avoids it.",
 )

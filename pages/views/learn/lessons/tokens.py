@@ -29,7 +29,7 @@ _CSS = """<style>
   box-shadow: inset 0 0 0 1px var(--line); }
 .game .flower { width: 1.8em; height: 1.8em; }
 .game .figure { font-size: 1.4em; }
-.coin { width: 2.6em; height: 2.6em; border-radius: 50%; align-content: center; color: #5c4000;
+.coin { width: 2.6em; height: 2.6em; border-radius: 50%; align-content: center; color: #4a3300;
   background: #F5C542; box-shadow: inset 0 0 0 0.22em #C98F00; font-size: 1.1em; }
 @container (max-width: 620px) {
   .game { grid-template: auto repeat(3, 4em) / 2.4em repeat(4, 3.1em) repeat(3, 1fr); gap: 0.2em; }
@@ -119,9 +119,10 @@ def _runs(seed: int) -> Picture:
     verdict = (
         f"In the end, the best rule for the rare {named(RARE)} has a fitness of <b>{kept:.2f}</b> "
         f"with tokens and <b>{lost:.2f}</b> without. Both runs are GC-1 with the published "
-        "settings, and start from the same rules."
+        "settings."
     )
-    return Picture(html, verdict, frames)
+    prompt = f"Both runs start from the same rules. Press <b>Play</b>, and watch the {named(RARE)}."
+    return Picture(html, verdict, frames, prompt)
 
 
 def _champions(champions: Champions) -> tuple[str, str]:
@@ -129,8 +130,8 @@ def _champions(champions: Champions) -> tuple[str, str]:
     figures = [
         small("Fitness"),
         *(
-            meter(named(p), own, colour(p), f"{own:.2f}")
-            for p, own in zip(BEDS, fitness, strict=True)
+            meter(named(plant), score, colour(plant), f"{score:.2f}")
+            for plant, score in zip(BEDS, fitness, strict=True)
         ),
         "<br>",
         small("Rules that only copy the best sunflower rule"),
@@ -151,8 +152,8 @@ LESSON = Lesson(
     "Tokens",
     "If only the fittest rules breed, soon most are copies of one, and nobody looks after the rare "
     "plants.\n\n"
-    "So each flower holds one **token**, which goes to the fittest rule that covers it. A rule "
-    "keeps only the share of its fitness that it backs with tokens. Copying earns nothing, and "
+    "So each flower holds one **token**, which goes to the fittest rule that covers it. A rule's "
+    "fitness is then multiplied by its share of the tokens. Copying earns nothing, and "
     "doing what nobody else does pays.",
     [
         Control("part", "Show", {"One round": "game", "A whole run": "run"}, "game"),

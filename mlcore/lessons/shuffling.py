@@ -1,0 +1,134 @@
+"""Could it be chance? A run on shuffled labels, or on the real ones, and the test of its rules."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mlcore import chance
+from mlcore.evolution.fitness.counting import HitCounter
+from mlcore.evolution.fitness.vote_test import VoteTest
+from mlcore.kernels.bitsets import Flags, Floats, pack, unpack
+from mlcore.learners.gc import GCClassifier
+from mlcore.learners.gc_trainer import Trainer
+from mlcore.lessons import garden
+from mlcore.rules.cover_cache import CoverCache
+from mlcore.rules.expressions import Expression, conditions
+from mlcore.rules.ruleset import RuleSet
+
+BED = garden.Box(left=5, bottom=4)
+# The share of the plots whose record is wrong, so that a real rule is not perfect either.
+NOISE = 0.1
+# Plots along a side: few enough to count the dots, and enough new ones to tell a rule's true worth.
+ACROSS, NEW_ACROSS = 12, 100
+# By then the fittest rules seldom change.
+N_GENERATIONS = 15
+# As many rules as the picture has room for.
+N_SHOWN = 3
+
+
+class Finding(NamedTuple):
+    """An evolved rule, before the final selection."""
+
+    body: Expression
+    n_plots: int
+    """The training plots that it covers."""
+    n_hits: int
+    """Those of them that have a flower."""
+    evidence: float
+    bar: float
+    """The evidence that a rule of this length needs, before its label counts as learnable."""
+    new_precision: float
+    """The share of the new plots that it covers which have a flower."""
+
+    @property
+    def precision(self) -> float:
+        return self.n_hits / self.n_plots
+
+    @property
+    def passes(self) -> bool:
+        return self.evidence > self.bar
+
+
+class Trial(NamedTuple):
+    X: pd.DataFrame
+    grows: Flags
+    """Whether each training plot has a flower. Shape (ACROSS ** 2,)."""
+    new_share: float
+    """The share of all new plots that have one."""
+    by_generation: list[list[Finding]]
+    """The fittest first."""
+    model: RuleSet
+    """What the learner keeps in the end."""
+
+
+@lru_cache(maxsize=16)
+def trial(is_shuffled: bool, seed: int) -> Trial:
+    random = np.random.RandomState(seed)
+    X, new = (garden.scattered(across, random) for across in (ACROSS, NEW_ACROSS))
+    grows, new_grows = (
+        BED.holds(plots).to_numpy() ^ (random.rand(len(plots)) < NOISE) for plots in (X, new)
+    )
+    if is_shuffled:
+        grows, new_grows = random.permutation(grows), random.permutation(new_grows)
+
+    # With genes of one condition and no laws, each rule is a rectangle.
+    learner = GCClassifier(
+        head_length=1, laws=False, objective="hamming", generations=N_GENERATIONS, random_state=seed
+    )
+    steps = learner.fit_in_steps(X, pd.DataFrame({garden.SUNFLOWER: grows}))
+    by_generation = [_findings(trainer, grows, new, new_grows) for trainer in steps]
+    return Trial(X, grows, float(new_grows.mean()), by_generation, learner.rules_)
+
+
+def _findings(trainer: Trainer, grows: Flags, new: pd.DataFrame, new_grows: Flags) -> list[Finding]:
+    """Test the fittest rules of the latest generation, here and on the new plots."""
+    population, genome_kind = trainer.population, trainer.genome_kind
+    decoder = genome_kind.decoder(genome_kind.space.vocabulary)
+    new_plots = CoverCache(new, decoder.columns)
+    condition_bar = _vote_test(trainer, grows).condition_bar
+    margin = float(chance.margin(n_searches=1, rank=1))  # There is one label.
+    covers = unpack(population.covers, len(grows))
+
+    findings = []
+    for rule in _fittest_apart(population.fitness[:, 0], covers):
+        body, _ = decoder.decode(population.genomes[population.first_individual[rule]])
+        n_plots, n_hits = int(covers[rule].sum()), int(grows[covers[rule]].sum())
+        (new_cover,) = new_plots.covers([body])
+        finding = Finding(
+            body=body,
+            n_plots=n_plots,
+            n_hits=n_hits,
+            evidence=float(chance.evidence(n_hits, n_plots, grows.sum(), len(grows))),
+            bar=condition_bar * len(list(conditions(body))) + margin,
+            new_precision=float(new_grows[new_cover].mean()),
+        )
+        findings.append(finding)
+    return findings
+
+
+def _fittest_apart(fitness: Floats, covers: Flags) -> list[int]:
+    """Pick the fittest rules that share no plot, since most of a population are near copies.
+
+    `fitness` has shape (n_rules,), and `covers` (n_rules, n_plots).
+    """
+    picked: list[int] = []
+    for rule in np.argsort(-fitness, kind="stable").tolist():
+        if len(picked) == N_SHOWN or fitness[rule] <= 0:
+            break
+        if not (covers[picked] & covers[rule]).any():
+            picked.append(rule)
+    return picked
+
+
+def _vote_test(trainer: Trainer, grows: Flags) -> VoteTest:
+    space = trainer.genome_kind.space
+    known_rows = space.all_rows[None]
+    return VoteTest.of(
+        labels=HitCounter.of(pack(grows[None]), known_rows, space.all_rows),
+        known_rows=known_rows,
+        is_learnable=np.ones(1, bool),
+        copies_of_row=np.ones(len(grows), int),
+        n_tries=space.n_tries,
+    )

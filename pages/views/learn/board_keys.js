@@ -1,0 +1,41 @@
+// A picture's squares and symbols are one stop for the Tab key, and the arrow keys move among them.
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+function centre(element) {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return [x + width / 2, y + height / 2];
+}
+
+// Left and right go in reading order, and so reach everything. Up and down keep to a column.
+function neighbour(cells, cell, [right, down]) {
+  if (right) return cells[cells.indexOf(cell) + right];
+  const [x, y] = centre(cell);
+  const distance = (other) => Math.hypot(centre(other)[0] - x, centre(other)[1] - y);
+  const ahead = cells.filter((other) => (centre(other)[1] - y) * down > cell.offsetHeight / 2);
+  return ahead.sort((one, other) => distance(one) - distance(other))[0];
+}
+
+// Calls `redraw`, and leaves the stop, and the focus if it was there, at the same place.
+function asOneTabStop(board, redraw) {
+  const all = () => [...board.querySelectorAll("[data-control]")];
+  const enabled = () => all().filter((cell) => !cell.disabled);
+  const makeStop = (stop) => all().forEach((cell) => (cell.tabIndex = cell === stop ? 0 : -1));
+
+  const place = Math.max(0, all().findIndex((cell) => cell.tabIndex === 0));
+  const hadFocus = all()[place]?.matches(":focus");
+  redraw();
+  const stop = all().slice(place).find((cell) => !cell.disabled) ?? enabled().at(-1);
+  makeStop(stop);
+  if (hadFocus) stop?.focus({ preventScroll: true });
+
+  for (const cell of all()) {
+    cell.onfocus = () => makeStop(cell);
+    cell.onkeydown = (event) => {
+      const arrow = ARROWS[event.key];
+      // With Alt they are the browser's Back and Forward. In a list, up and down pick a symbol.
+      if (!arrow || event.altKey || event.metaKey || (arrow[1] && cell.matches("select"))) return;
+      event.preventDefault();
+      neighbour(enabled(), cell, arrow)?.focus();
+    };
+  }
+}

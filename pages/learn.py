@@ -12,7 +12,7 @@ from pages.ui import controls, lesson_links, live_chart, style
 from pages.views.learn import board, navigation
 from pages.views.learn.lesson import Control
 
-_LAYOUT = Path(board.__file__).with_name("layout.css")
+_LAYOUT = Path(__file__).parent / "views/learn/layout.css"
 
 
 def widget(

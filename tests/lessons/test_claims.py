@@ -232,6 +232,10 @@ class TestTokens:
         winners = (flags * game.fitness[:, None]).argmax(axis=0)
         assert (game.won == flags & (np.arange(3)[:, None] == winners)).all()
         assert (game.corrected == game.fitness * game.won.mean(axis=1)).all()
+        overtakes = np.less.outer(game.fitness, game.fitness)
+        overtakes &= np.greater.outer(game.corrected, game.corrected)
+        said = re.match(r"([ABC]) overtakes ([ABC])", verdict("tokens", covers=covers))
+        assert overtakes[tuple(map("ABC".index, said.groups()))] if said else not overtakes.any()
 
     @each_seed
     def test_without_tokens_copies_crowd_out_the_rare_plant(self, seed):

@@ -138,8 +138,8 @@ LESSON = Lesson(
     "The learner never sees the new plots. How does it know which rules to drop?",
     "It allows for how many rules it could have tried. One rule, named beforehand, would seldom be "
     "this lucky, but the best of thousands nearly always is. Each further condition multiplies "
-    "the possible rules, so each raises the bar. Shuffled flowers get past it less than one time "
-    "in twenty, while the **Real** bed clears it easily. The price is that a real but faint "
+    "the possible rules, so each raises the bar. Shuffled flowers get past it about one time in "
+    "twenty at most, while the **Real** bed clears it easily. The price is that a real but faint "
     "pattern is dropped too, until there are more plots. When that happens to your data, the "
     "Rules page says that no rule does better than chance.",
 )

@@ -25,6 +25,7 @@ from typing import Any
 
 from mlcore.data.weights import copies_of_each
 from mlcore.evolution.evolution import Evolution
+from mlcore.evolution.fitness.vote_test import VoteTest
 from mlcore.evolution.genomes.kind import GenomeKind
 from mlcore.evolution.genomes.kinds import GENOME_KINDS
 from mlcore.evolution.guidance.forbidden import ForbiddenVotes
@@ -143,6 +144,11 @@ class Trainer:
         Beside one, the main search's fitness is what is left to gain, so no winner there lasts.
         """
         return self._evolution.searches[-1]
+
+    @property
+    def vote_test(self) -> VoteTest:
+        """What a rule must pass, on these rows, not to be taken for chance."""
+        return self._task.vote_test
 
     @property
     def nbytes(self) -> int:

@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlcore import chance
-from mlcore.evolution.fitness.counting import HitCounter
-from mlcore.evolution.fitness.vote_test import VoteTest
-from mlcore.kernels.bitsets import Flags, Floats, pack, unpack
+from mlcore.kernels.bitsets import Flags, Floats, unpack
 from mlcore.learners.gc import GCClassifier
 from mlcore.learners.gc_trainer import Trainer
 from mlcore.lessons import garden
@@ -87,7 +85,7 @@ def _findings(trainer: Trainer, grows: Flags, new: pd.DataFrame, new_grows: Flag
     population, genome_kind = trainer.population, trainer.genome_kind
     decoder = genome_kind.decoder(genome_kind.space.vocabulary)
     new_plots = CoverCache(new, decoder.columns)
-    condition_bar = _vote_test(trainer, grows).condition_bar
+    condition_bar = trainer.vote_test.condition_bar
     margin = float(chance.margin(n_searches=1, rank=1))  # There is one label.
     covers = unpack(population.covers, len(grows))
 
@@ -120,15 +118,3 @@ def _fittest_apart(fitness: Floats, covers: Flags) -> list[int]:
         if not (covers[picked] & covers[rule]).any():
             picked.append(rule)
     return picked
-
-
-def _vote_test(trainer: Trainer, grows: Flags) -> VoteTest:
-    space = trainer.genome_kind.space
-    known_rows = space.all_rows[None]
-    return VoteTest.of(
-        labels=HitCounter.of(pack(grows[None]), known_rows, space.all_rows),
-        known_rows=known_rows,
-        is_learnable=np.ones(1, bool),
-        copies_of_row=np.ones(len(grows), int),
-        n_tries=space.n_tries,
-    )

@@ -122,6 +122,6 @@ LESSON = Lesson(
     "chessboard, any strip of sun or of water is half flowers. No single step looks better than a "
     "meaningless one, so greedy search spends most of its conditions on those. Columns that "
     "matter only together are called an **interaction**. Evolution guesses several conditions at "
-    "once. Nearly all guesses fail, but it keeps the few that hit a square, and their children "
-    "lead to the next.",
+    "once. Nearly all guesses fail, but it keeps the few that hit a square, and moves their edges "
+    "until they fit.",
 )

@@ -8,10 +8,19 @@ import streamlit as st
 from mlcore.data.dataset import Dataset
 from mlcore.metrics import target_of
 from mlcore.support.errors import DataError
-from pages.state import data_choice, session
+from pages.state import data_choice, first_visit, session
 from pages.state.correcting import Corrector
 from pages.ui import style
-from pages.views.data import dependence, held_out, overview, reading_tabs, source_picker, suspects
+from pages.views.data import (
+    dependence,
+    held_out,
+    overview,
+    reading_tabs,
+    source_picker,
+    suspects,
+    welcome,
+)
+from pages.views.shared import evolve_button
 
 visit = session.visit()
 
@@ -43,8 +52,8 @@ def show_data() -> None:
 def show_table_alone() -> None:
     data, split = visit.subject.data, visit.subject.split
     st.caption(
-        "This table came with a shared, imported or updated run, and has no file of its own. You "
-        "can learn from it, but not read it in another way."
+        "This table came with a shared, imported or updated run, without the file that it was "
+        "read from. You can learn from it, but you can't change its labels or columns."
     )
 
     def columns() -> None:
@@ -74,7 +83,7 @@ def offer_later_reading() -> None:
     if not visit.failure and (later := data_choice.later_reading(visit)):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(
-                ":orange[This is the data as the run had it.] You have changed it since.",
+                ":orange[This is the data as it was when the run began.] You have changed it since.",
                 width="content",
             )
             take = session.doing(data_choice.take_stored, visit, later.key)
@@ -93,6 +102,10 @@ def show_true_rules(rules: list[str]) -> None:
     st.code("\n".join(rules), language=None, wrap_lines=True)
 
 
+is_newcomer = first_visit.is_newcomer(visit)
+with st.container():  # It stays when the welcome goes, so that what is below is not built anew.
+    if is_newcomer:
+        welcome.show()
 controls, answer = st.columns([1, 3], gap="medium")
 with controls:
     source_picker.sample_picker()
@@ -102,8 +115,7 @@ with controls:
     if visit.failure is None:
         with st.container(key="onward"):
             held_out.controls()
-            if st.button("Next: evolve rules", type="primary", width="stretch"):
-                st.switch_page("pages/evolve.py")
+            evolve_button.show(type="secondary" if is_newcomer else "primary", width="stretch")
 with answer:
     if visit.failure or visit.subject.has_files:
         offer_later_reading()

@@ -15,7 +15,7 @@ from mlcore.support.errors import DataError
 from pages.state import data_choice, session
 from pages.ui import safe_text, style
 from pages.views.predict import all_rows, checking, one_row, update_offer
-from pages.views.shared import file_fields, file_pickers
+from pages.views.shared import evolve_button, file_fields, file_pickers
 
 LAYOUT = "encoding", "delimiter", "quote", "sheet", "header_row", "decimal", "day_first"
 
@@ -123,8 +123,7 @@ with main:
             st.html(rule_html.whole(model))
     if model is None:
         st.markdown("There are no rules yet. Evolve some, or upload a saved model.")
-        if st.button("Evolve rules", type="primary"):
-            st.switch_page("pages/evolve.py")
+        evolve_button.show()
     elif new_rows is not None:
         show_file(model, new_rows)
     elif (run := visit.run) and not visit.model_file:

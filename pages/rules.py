@@ -25,7 +25,7 @@ from pages.views.rules import (
     size,
     update_changes,
 )
-from pages.views.shared import downloads, file_pickers, risk_table
+from pages.views.shared import downloads, evolve_button, file_pickers, risk_table
 
 visit = session.visit()
 
@@ -40,9 +40,7 @@ def progress_note(run: Run, editor: RuleEditor) -> None:
             if not is_held and (is_behind or run.is_active):
                 st.button("Show the latest")
             elif is_held and run is visit.own_run:
-                kept = (
-                    "Your edits stay with their generation, which the Evolve page can keep again."
-                )
+                kept = "Your edits stay with this generation. You can go back to it on the Evolve page."
                 use_latest = session.doing(run_control.keep, visit, run, None)
                 st.button("Use the latest", help=kept, on_click=use_latest)
 
@@ -65,12 +63,14 @@ def show(source: Run | ModelFile, editor: RuleEditor) -> None:
     else:
         views["Against learned rules"] = beside_learned.show
         del views["Size"]
+    tabs_key = "rules_view"
     if isinstance(source, Run) and (earlier := source.history.earlier):
         del views["Size"]
         views = {"Changes": partial(update_changes.show, earlier), **views}
-        style.tabs(f"update_view_{source.id}", views, editor)  # Each update opens on its changes.
-    else:
-        style.tabs("rules_view", views, editor)
+        tabs_key = f"update_view_{source.id}"  # Each update opens on its changes.
+    if visit.is_sent_to_rule:
+        st.session_state[tabs_key] = "Rules"
+    style.tabs(tabs_key, views, editor)
 
 
 def show_file(file: ModelFile) -> None:
@@ -78,8 +78,8 @@ def show_file(file: ModelFile) -> None:
         file_pickers.model()
         if editor := visit.editor:
             caption = (
-                "Tried on the current data. If the rules were made with the held-out rows in "
-                "view, those scores flatter them."
+                "These rules are scored on the current data. If they were learned or written "
+                "from its held-out rows, the scores are too good."
             )
             if not is_measured(file.rules):
                 caption += " Their probabilities are estimated from the training rows."
@@ -95,7 +95,7 @@ def show_file(file: ModelFile) -> None:
         reasons[MOST_SHOWN:] = [f"And {len(reasons) - MOST_SHOWN:,} more."]
     lead = (
         "These rules do not fit the current data. To score or edit them, load the data that they "
-        "were made for on the Data page. Predict does not need it."
+        "were made for on the Data page. The Predict page works without that data."
     )
     safe_text.show_notices([lead, *reasons])
     risks = risk_table.html(file.rules) if is_measured(file.rules) else ""
@@ -110,7 +110,6 @@ elif visit.run and (latest := visit.editor):
     show(visit.run, latest)
 else:
     st.markdown("There are no rules yet.")
-    if st.button("Evolve rules", type="primary"):
-        st.switch_page("pages/evolve.py")
+    evolve_button.show()
     with st.container(width=400):
         file_pickers.model()

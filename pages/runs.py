@@ -16,7 +16,7 @@ from pages.state.data_choice import Uploaded
 from pages.state.visit import Visit
 from pages.ui import controls, safe_text
 from pages.views.runs import side_by_side, table
-from pages.views.shared import trash
+from pages.views.shared import evolve_button, trash
 
 visit = session.visit()
 
@@ -165,8 +165,7 @@ if listed:
 else:
     st.markdown("You have no runs yet. Each one that you start is kept here.")
     with st.container(horizontal=True):
-        if st.button("Evolve rules", type="primary"):
-            st.switch_page("pages/evolve.py")
+        evolve_button.show()
         importer()
         trash.listing()
 if "running" in as_listed.values() or is_awaited:

@@ -110,7 +110,12 @@ class Remarks(NamedTuple):
 
 
 def chip(rules: Model, label: str, text: str | None = None) -> str:
-    colour = label_colour(rules.labels, label)
+    return coloured(rules.labels, label, text)
+
+
+def coloured(labels: Sequence[str], label: str, text: str | None = None) -> str:
+    """Show a label, or some `text` about it, in the colour that it has among all the labels."""
+    colour = label_colour(labels, label)
     paint = f"border-color: {colour}; background: {colour}26"
     return f'<span class="chip" style="{paint}">{escape(text or name_text(label))}</span>'
 
@@ -208,8 +213,9 @@ def grouped(
     for line in lines:
         for label in line.rule.labels:
             groups[label].append(line._replace(label=label))
-    for own in groups.values() if rules.voting_kind.has_points else ():
-        own.sort(key=lambda line: -line.vote.weights[0])
+    if rules.voting_kind.has_points:
+        for group in groups.values():
+            group.sort(key=lambda line: -line.vote.weights[0])
     hidden = () if with_idle else rules.idle_labels
     return {label: lines for label, lines in groups.items() if lines or label not in hidden}
 
@@ -220,7 +226,10 @@ def how_they_combine(rules: Model) -> str:
 
 def against(rules: Model) -> str:
     is_needed = any(weight < 0 for rule in rules for weight in rule.weights)
-    return "A rule with points below 0 is right where a row lacks the label. " * is_needed
+    return (
+        "Negative points count against a label, so such a rule is right on rows without it. "
+        * is_needed
+    )
 
 
 def needs(rules: Model, label: str) -> str:
@@ -264,8 +273,11 @@ def _listed(rules: Model, line: Line, label_place: int, remarks: Remarks) -> str
     text, points = _if_part(line.rule), ""
     if rules.voting_kind.has_points:
         points = f'<span class="points">{line.vote.weights[0]:+g}</span>'
-    else:
+    elif line.label is None:
         text += f" {_then_part(rules, line.rule)}"
+    elif others := [label for label in line.rule.labels if label != line.label]:
+        # The heading above has said what the rule gives, but for these.
+        text += f" <b>also gives</b> {' '.join(chip(rules, label) for label in others)}"
     is_unused = line.place is None or is_muted(rules, line)
     tags = tag("edited" * line.rule.edited) + tag(MUTED * is_muted(rules, line)) + remarks.tags
     return (

@@ -61,6 +61,12 @@ def remember(visit: Visit) -> None:
     visit.remembered = now
 
 
+def is_untouched(visit: Visit) -> bool:
+    """Whether the owner's address has never named more than the sample that everyone opens on."""
+    opening = {"sample": next(iter(list_samples()))}
+    return query(visit) == opening and not visit.standing(Choices, "address").values
+
+
 def query(visit: Visit) -> dict[str, str]:
     """Settings at their defaults are left out, unless the run would bring others."""
     origin, run, chosen = visit.subject.origin, visit.run, visit.chosen

@@ -3,7 +3,6 @@
 from typing import TypeVar
 
 from mlcore.runs.storage.desk import DeskItem
-from mlcore.runs.storage.entries import Entry
 from mlcore.runs.storage.kept_files import KeptFile, ModelFile, RowsFile
 from pages.state.visit import Visit
 
@@ -30,8 +29,13 @@ def take_rows(visit: Visit, name: str, content: bytes) -> None:
     visit.new_rows = _take(visit, RowsFile, name, content)
 
 
-def edited_models(visit: Visit) -> list[Entry]:
-    return [entry for entry in visit.gate.entries(ModelFile) if entry.about.get("is_edited")]
+def stored_models(visit: Visit) -> dict[str, str]:
+    """Return the titles of the model files that can be taken up again, by key."""
+    return {
+        entry.key: f"{entry.title} (edited)" if entry.about.get("is_edited") else entry.title
+        for entry in visit.gate.entries(ModelFile)
+        if not entry.fault
+    }
 
 
 def keep(visit: Visit, item: Item) -> Item:

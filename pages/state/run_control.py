@@ -16,7 +16,7 @@ from mlcore.runs.record import Inheritance, Record
 from mlcore.runs.storage.importing import read_export
 from pages.state import data_choice
 from pages.state.parameters import DECLARED, MOST_GENERATIONS, Chosen
-from pages.state.visit import PACES, USUAL_PACE, Visit
+from pages.state.visit import PACES, USUAL_PACE, Pick, Visit
 
 MORE_GENERATIONS = 10  # What Continue offers a run that has ended as it was meant to.
 
@@ -57,6 +57,27 @@ def take_up(visit: Visit, run: Run) -> None:
     if run is visit.own_run:
         visit.notices += run.repairs
         run.repairs = []
+
+
+def open_rule(visit: Visit, number: int) -> None:
+    """Make the Rules page open on one of the current run's rules, given by its `Rule.number`."""
+    _set_model_file_aside(visit)
+    if (editor := visit.editor) and any(
+        rule.number == number for rule in editor.draft.version.whole.numbered
+    ):
+        visit.selected, visit.search, visit.is_sent_to_rule = Pick(number), "", True
+    else:
+        visit.notices.append(f"Rule {number} is no longer among this run's rules.")
+
+
+def _set_model_file_aside(visit: Visit) -> None:
+    """Let the run take an open model file's place, and say how to get the file back."""
+    if file := visit.model_file:
+        visit.model_file = None
+        visit.notices.append(
+            f"Rules and Predict now use the run, and not {file.title}. That file is kept: to go "
+            "back to it, choose it under Your rules, on the Rules page."
+        )
 
 
 def take_in(visit: Visit, name: str, content: bytes) -> None:
@@ -128,11 +149,22 @@ def start(
     # A try that was cut short is no fair comparison, so the one before it stays in view.
     if visit.run and (visit.run.state == "finished" or not replaced):
         visit.previous = visit.run.record
+    if earlier is None:  # An update is the file's next version, so it rightly takes its place.
+        _set_model_file_aside(visit)
     visit.set_run(run)
     if replaced:
         visit.gate.erase(replaced.id)
     if record.is_try:
         _delete_other_tries(visit, run)
+
+
+def evolve(visit: Visit, after: Run | None) -> None:
+    """Have a run going on the current data: the one that is under way, or else a new one."""
+    run = visit.own_run
+    if run is None or run.over or not fits_data(visit, run):
+        start(visit, after)
+    elif run.paused:
+        order(visit, run, Run.resume)
 
 
 def follow_live(visit: Visit) -> None:

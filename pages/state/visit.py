@@ -118,6 +118,8 @@ class Visit:
     """The guidance for data that is no longer the current, by `Subject.source_digest`."""
     search: str = ""
     selected: Pick = field(default_factory=Pick)
+    is_sent_to_rule: bool = False
+    """Whether another page has picked that rule, and the Rules page has yet to open on it."""
     breakdown_by: str | None = None
     """The column that the Scores tab and the report divide the rows by, once one is chosen."""
     miss_cost: float | None = None

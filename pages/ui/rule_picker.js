@@ -1,33 +1,102 @@
 // A list in which a click, Enter or Space picks a line. It keeps its place while the page redraws.
+// To the Tab key it is one stop, and the arrow keys move inside it. Picking a line hands the focus
+// to the panel that shows it, and Escape hands it back.
+const PANEL = ".st-key-opened";
+const LINES = "[data-pick], summary";
+const LINES_IN_A_PAGE = 10;
+
 export default function ({ parentElement, data, setTriggerValue }) {
   const list = parentElement.querySelector(".rule-picker");
-  const lines = () => list.querySelectorAll("[data-pick]");
-  const mark = (pick) => lines().forEach((own) => (own.ariaPressed = own.dataset.pick === pick));
-  if (list.shown !== data.html) {
-    list.innerHTML = list.shown = data.html;
-    lines().forEach((own) => Object.assign(own, { role: "button", tabIndex: 0 }));
-  }
-  mark(data.picked);
-  const { top, bottom } = list.getBoundingClientRect();
-  const picked = list.querySelector('[aria-pressed="true"]')?.getBoundingClientRect();
-  if (picked && list.picked !== data.picked && (picked.bottom < top || picked.top > bottom)) {
-    list.scrollTop += picked.top - top - 40;
-  }
+  const hadFocus = list.contains(document.activeElement);
+  const isNewText = list.shown !== data.html;
+  const isNewPick = list.picked !== data.picked;
+  if (isNewText) list.innerHTML = list.shown = data.html;
+  if (isNewText || isNewPick) mark(list, data.picked);
+  if (isNewPick) scrollToPicked(list);
+  if (isNewText && hadFocus) tabStop(list)?.focus({ preventScroll: true });
   list.picked = data.picked;
+
   list.onclick = ({ target }) => {
     const pick = target.closest("[data-pick]")?.dataset.pick;
     if (!pick) return;
-    mark(pick);
+    mark(list, pick);
     setTriggerValue("picked", pick);
-    // On a phone, what opens is below the list.
-    const opened = document.querySelector(".st-key-opened");
-    if (opened?.getBoundingClientRect().left < list.getBoundingClientRect().right) {
-      opened.scrollIntoView({ behavior: "smooth" });
-    }
+    focusPanel(list);
   };
-  list.onkeydown = (event) => {
-    if (!["Enter", " "].includes(event.key)) return;
+  list.onkeydown = (event) => pressInList(list, event);
+  if (data.opens) whenPanelIsDrawn(() => focusPanel(list));
+  // This runs again with each drawing, and a listener that is added twice counts once.
+  document.addEventListener("keydown", leavePanel);
+}
+
+const linesOf = (list) => [...list.querySelectorAll(LINES)];
+const tabStop = (list) => list.querySelector('[tabindex="0"]');
+
+function makeTabStop(list, stop) {
+  for (const line of linesOf(list)) line.tabIndex = line === stop ? 0 : -1;
+}
+
+function mark(list, pick) {
+  for (const line of list.querySelectorAll("[data-pick]")) {
+    line.role = "button";
+    line.ariaPressed = line.dataset.pick === pick;
+  }
+  makeTabStop(list, list.querySelector('[aria-pressed="true"]') ?? linesOf(list)[0]);
+}
+
+function scrollToPicked(list) {
+  const { top, bottom } = list.getBoundingClientRect();
+  const picked = list.querySelector('[aria-pressed="true"]')?.getBoundingClientRect();
+  if (picked && (picked.bottom < top || picked.top > bottom)) list.scrollTop += picked.top - top - 40;
+}
+
+function pressInList(list, event) {
+  const lines = linesOf(list);
+  const place = lines.indexOf(event.target);
+  if (place < 0 || event.altKey || event.ctrlKey || event.metaKey) return;
+  const wanted = {
+    ArrowUp: place - 1,
+    ArrowDown: place + 1,
+    PageUp: place - LINES_IN_A_PAGE,
+    PageDown: place + LINES_IN_A_PAGE,
+    Home: 0,
+    End: lines.length - 1,
+  }[event.key];
+  if (wanted !== undefined) {
+    event.preventDefault();
+    const line = lines[Math.max(0, Math.min(wanted, lines.length - 1))];
+    makeTabStop(list, line);
+    line.focus();
+  } else if (["Enter", " "].includes(event.key) && event.target.dataset.pick) {
     event.preventDefault();
     event.target.click();
-  };
+  }
+}
+
+function focusPanel(list) {
+  const panel = document.querySelector(PANEL);
+  if (!panel) return;
+  Object.assign(panel, { tabIndex: -1, role: "region", ariaLabel: "The picked rule or label" });
+  panel.focus({ preventScroll: true });
+  const isBelowList = panel.getBoundingClientRect().left < list.getBoundingClientRect().right;
+  if (isBelowList) panel.scrollIntoView({ behavior: "smooth" }); // As on a phone.
+}
+
+// A page arrives piece by piece, and the list comes before the panel.
+function whenPanelIsDrawn(act) {
+  const isDrawn = () => document.querySelector(`${PANEL} button`);
+  if (isDrawn()) return act();
+  new MutationObserver((_, observer) => {
+    if (!isDrawn()) return;
+    observer.disconnect();
+    act();
+  }).observe(document.body, { childList: true, subtree: true });
+}
+
+function leavePanel({ key, target }) {
+  // A button that goes when it is pressed, such as Switch off, leaves the focus on the body.
+  const isInPanel = target.closest(PANEL) || target === document.body;
+  const closesMenu = target.ariaExpanded === "true" || document.querySelector('[role="dialog"]');
+  const list = document.querySelector(".rule-picker");
+  if (key === "Escape" && list && isInPanel && !closesMenu) tabStop(list)?.focus();
 }

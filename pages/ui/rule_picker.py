@@ -1,22 +1,29 @@
-"""A list of rules in which a line can be clicked."""
+"""A list of rules in which a line is picked by mouse or keyboard, to open a panel beside it."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
 
+PANEL = "opened"
+
 _component = st.components.v2.component(
     "rule_picker",
-    html='<div class="rule-picker" data-testid="rule-list"></div>',
+    html='<div class="rule-picker" data-testid="rule-list" role="toolbar" '
+    'aria-orientation="vertical" aria-label="Rules"></div>',
     js=Path(__file__).with_suffix(".js").read_text(encoding="utf-8"),
     isolate_styles=False,
 )
 
 
-def show(html: str, picked: str, take: Callable[[str], None]) -> None:
-    """`picked` is a line's `data-pick`, and `take` gets that of the line which is clicked."""
+def show(html: str, picked: str, take: Callable[[str], None], opens: bool) -> None:
+    """`picked` is a line's `data-pick`, and `take` gets that of the line which is clicked.
+
+    The panel is the container whose key is `PANEL`. With `opens`, it takes the focus at once, as it
+    does after a click.
+    """
     _component(
-        data={"html": html, "picked": picked},
+        data={"html": html, "picked": picked, "opens": opens},
         key="rule_picker",
         on_picked_change=lambda: take(st.session_state.rule_picker.picked),
     )

@@ -43,13 +43,15 @@ def show(editor: RuleEditor) -> None:
             heading + rule_html.listing(rules, groups, remarks),
             f"{number} {-1 if label is None else rules.labels.index(label)}",
             partial(_pick, rules),
+            opens=visit.is_sent_to_rule,
         )
+        visit.is_sent_to_rule = False
         if risks := risk_table.html(rules, tried):
             st.html(risks)
     with beside:
         if notes:
             guidance_box.show(notes, editor, since)
-        with st.container(key="opened", gap="xsmall"):
+        with st.container(key=rule_picker.PANEL, gap="xsmall"):
             if line:
                 rule_detail.show(editor, tried.about(label), line, notes)
             elif label is not None:
@@ -74,14 +76,14 @@ def _found(editor: RuleEditor) -> Groups:
     for label, lines in groups.items():
         if label is not None and wanted in label.casefold():
             found[label] = lines
-        elif passing := [own for own in lines if wanted in rules.rule_text(own.vote).casefold()]:
+        elif passing := [line for line in lines if wanted in rules.rule_text(line.vote).casefold()]:
             found[label] = passing
     return found
 
 
 def _pick(rules: RuleSet, clicked: object) -> None:
     number, _, place = str(clicked).partition(" ")
-    labels = {str(own): label for own, label in enumerate(rules.labels)}
+    labels = {str(index): label for index, label in enumerate(rules.labels)}
     if number.isdecimal():
         session.visit().selected = Pick(int(number), labels.get(place))
 
@@ -92,8 +94,8 @@ def _pick_one(groups: Groups) -> Line | None:
     number, label = visit.selected
     if not number and label is not None and label in groups:
         return None
-    lines = [line for own in groups.values() for line in own]
-    line = min(lines, key=lambda own: (own.number != number, own.label != label), default=None)
+    lines = [line for group in groups.values() for line in group]
+    line = min(lines, key=lambda line: (line.number != number, line.label != label), default=None)
     visit.selected = Pick(line.number, line.label) if line else Pick(0, next(iter(groups), None))
     return line
 
@@ -102,13 +104,13 @@ def _heading(editor: RuleEditor, groups: Groups) -> str:
     if not len(editor.rules):
         return rule_html.note(f"There are no rules at this size. {style.WHY_NONE}")
     if not groups:
-        return rule_html.note("No rule or label has that in it.")
+        return rule_html.note("No rule or label matches your search.")
     rows = PART_NAMES[editor.current.parts[0]]
     return rule_html.note(
         f"{rule_html.how_they_combine(editor.rules)} {rule_html.against(editor.rules)}"
-        f"Figures are from {rows} rows. {style.weighted_by(editor.current.data)}Click a rule"
+        f"The counts are of {rows} rows. {style.weighted_by(editor.current.data)}Click a rule"
         + " or a label" * (None not in groups)
-        + " to question it."
+        + " to open it."
     )
 
 
@@ -130,10 +132,11 @@ def _remarks(
     def remarks(line: Line | str) -> Remarks:
         if isinstance(line, str):
             tp, fp, fn = tried.label_counts[line]
-            found = f"finds {tp / (tp + fn):.0%} · " if tp + fn else ""
+            found = f"finds <b>{tp:,.0f}</b> of {tp + fn:,.0f} · " if tp + fn else ""
+            figures_of_label = found + _right(tp, tp + fp)
             asked = guidance.promises_for(line).values()
             tags = "".join(tag(f"asked for {promise.wish}") for promise in asked)
-            return Remarks(tags, f"{found}{_right(tp, tp + fp)}" * bool(tried.rules.votes[line]))
+            return Remarks(tags, figures_of_label * bool(tried.rules.votes[line]))
         if line.place is None:
             return Remarks(figures="switched off")
         figures, is_kept = tried.votes[line.place, line.label], guidance.line_keeping(line.rule)
@@ -148,4 +151,8 @@ def _remarks(
 
 
 def _right(hits: float, rows: float) -> str:
-    return f"<b>{hits / rows:.0%}</b> right of {rows:,.0f}" if rows else "no rows"
+    if not rows:
+        return "fires on no row"
+    if rows == 1 and hits in (0, 1):
+        return f"{'right' if hits else 'wrong'} on its one row"
+    return f"right on <b>{hits:,.0f}</b> of {rows:,.0f}"

@@ -22,15 +22,15 @@ def model() -> None:
         "each line, such as `IF age > 60 THEN senior`."
     )
     _uploader("Use a saved model or typed rules", hint, MAX_MODEL_BYTES, file_choice.take_model)
-    if titles := {entry.key: entry.title for entry in file_choice.edited_models(visit)}:
+    if titles := file_choice.stored_models(visit):
         take = session.doing(file_choice.take_stored_model, visit)
         st.selectbox(
-            "Or one that you have edited",
+            "Or one that you used before",
             list(titles),
             None,
             titles.__getitem__,
             placeholder="Choose a model file",
-            **controls.showing("edited model", None, take),
+            **controls.showing("stored model", None, take),
         )
 
 

@@ -83,7 +83,7 @@ def offer_later_reading() -> None:
     if not visit.failure and (later := data_choice.later_reading(visit)):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(
-                ":orange[This is the data as it was when the run began.] You have changed it since.",
+                ":orange[This is the data that the run learned from.] You have changed it since.",
                 width="content",
             )
             take = session.doing(data_choice.take_stored, visit, later.key)

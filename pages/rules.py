@@ -40,7 +40,7 @@ def progress_note(run: Run, editor: RuleEditor) -> None:
             if not is_held and (is_behind or run.is_active):
                 st.button("Show the latest")
             elif is_held and run is visit.own_run:
-                kept = "Your edits stay with this generation. You can go back to it on the Evolve page."
+                kept = "Your edits stay with this generation. The Evolve page can bring it back."
                 use_latest = session.doing(run_control.keep, visit, run, None)
                 st.button("Use the latest", help=kept, on_click=use_latest)
 

@@ -97,7 +97,7 @@ def actions_on_one(entry: Entry) -> None:
         go_to_run(entry, run_control.take_up)
     if (record := entry.record) is None:
         return
-    replays = "Run it again from its seed, with each change that it recorded."
+    replays = "Run it again with the same seed, repeating any changes of settings on the way."
     if st.button("Replay", f"replay_{entry.id}", help=replays):
         go_to_run(entry, run_control.replay)
     renaming(entry.id, record)
@@ -110,7 +110,7 @@ def actions_on_one(entry: Entry) -> None:
         lambda: run_files.export(gate.open(Run, entry.id)),
         key=f"export_{entry.id}",
         help="One file with the run's settings, history, rules and edits, and its data's features "
-        "and labels. Your own file, and the columns that you left out, stay behind.",
+        "and labels. Your own file, and the columns that you left out, are not included.",
     )
 
 

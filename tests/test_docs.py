@@ -81,10 +81,10 @@ def test_the_tutorial_shows_what_its_reader_gets(capsys, monkeypatch):
     assert [fact for fact in facts if fact not in page] == []
     learned = {
         f"`{first.rules.rule_text(first.rules[place])}` | "
-        f"{own['test_hits'] / max(1, own['test_judged']):.0%} right of {own['test_judged']:.0f}"
+        f"right on {own['test_hits']:.0f} of {own['test_judged']:.0f}"
         for (place, _), own in first.votes.items()
     }
-    assert set() < set(re.findall(r"`IF [^`]*` \| \d+% right of \d+", page)) <= learned
+    assert set() < set(re.findall(r"`IF [^`]*` \| right on \d+ of \d+", page)) <= learned
 
     Path("rules.py").write_text(export(second.rules, "python"), "utf-8")
     Path("rules.sql").write_text(export(second.rules, "sql", "messages", dialect="duckdb"), "utf-8")

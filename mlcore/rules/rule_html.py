@@ -14,9 +14,9 @@ from mlcore.support.messages import counted
 CSS = """
 .rule { display: flex; gap: 0.5rem; padding: 0.25rem 0; border-bottom: 1px solid #8883;
   font-size: 0.92rem; overflow-wrap: anywhere; }
-.rule > :first-child { opacity: 0.6; min-width: 1.5rem; text-align: right; flex: none; }
+.rule > :first-child { opacity: 0.75; min-width: 1.5rem; text-align: right; flex: none; }
 .rule > div { flex: 1; }
-.rule > div > b { font-size: 0.8em; opacity: 0.7; }
+.rule > div > b { font-size: 0.8em; opacity: 0.8; }
 .rule .body { white-space: pre-wrap; }
 .rule .points { min-width: 2.2rem; text-align: right; flex: none; font-weight: 600; }
 .rule.off > div { text-decoration: line-through; opacity: 0.6; }
@@ -24,7 +24,7 @@ CSS = """
   padding: 0.4rem 0 0.25rem 0.3rem; margin-top: 0.4rem; border-bottom: 1px solid #8888; }
 .figures { margin-left: auto; flex: none; font-size: 0.85rem; text-align: right; }
 .chip { display: inline-block; padding: 0 0.4rem; border-radius: 0.3rem; border-left: 4px solid; }
-.rulescope-note { opacity: 0.7; font-size: 0.85rem; }
+.rulescope-note { opacity: 0.75; font-size: 0.85rem; }
 .tag { display: inline-block; font-size: 0.78rem; padding: 0 0.35rem; border-radius: 0.3rem;
   background: #8883; }
 .tag.warning { background: #E69F0055; }
@@ -128,27 +128,36 @@ def tag(text: str, is_warning: bool = False) -> str:
     return f' <span class="tag{" warning" * is_warning}">{escape(text)}</span>' * bool(text)
 
 
-def rule_line(rules: Model, place: int, only: str | None = None, below: str = "") -> str:
-    """Show a rule, with all of its votes or `only` the one on a label, and some HTML `below`."""
-    return marked_rule(rules, rules[place], rules.numbers[place], only, below)
+def rule_line(rules: Model, place: int, below: str = "") -> str:
+    """Show a whole rule, and some HTML `below` it."""
+    return marked_rule(rules, rules[place], rules.numbers[place], below)
 
 
-def marked_rule(
-    rules: Model, rule: Rule, mark: int | str, only: str | None = None, below: str = ""
-) -> str:
-    text = f"{_if_part(rule)} {_then_part(rules, rule, only)}{tag('edited' * rule.edited)}"
+def marked_rule(rules: Model, rule: Rule, mark: int | str, below: str = "") -> str:
+    text = f"{_if_part(rule)} {_then_part(rules, rule)}{tag('edited' * rule.edited)}"
     return f'<div class="rule"><span>{mark}</span><div>{text}{below}</div></div>'
+
+
+def under_label(rules: Model, place: int, label: str) -> str:
+    """Show a rule below the heading of one of its labels, which stands for its THEN."""
+    rule = rules[place]
+    text = _if_part(rule) + tag("edited" * rule.edited)
+    points = _points(rules, rules.votes[label][place])
+    return f'<div class="rule"><span>{rules.numbers[place]}</span>{points}<div>{text}</div></div>'
+
+
+def _points(rules: Model, weight: float) -> str:
+    return f'<span class="points">{weight:+g}</span>' if rules.voting_kind.has_points else ""
 
 
 def _if_part(rule: Rule) -> str:
     return f'<b>IF</b> <span class="body">{escape(expression_text(rule.body))}</span>'
 
 
-def _then_part(rules: Model, rule: Rule, only: str | None = None) -> str:
+def _then_part(rules: Model, rule: Rule) -> str:
     votes = " ".join(
         chip(rules, label, rules.voting_kind.votes_text((label,), [weight]))
         for label, weight in rule.votes.items()
-        if only in (None, label)
     )
     return f"<b>THEN</b> {votes or NO_LABEL}"
 
@@ -225,11 +234,9 @@ def how_they_combine(rules: Model) -> str:
 
 
 def against(rules: Model) -> str:
-    is_needed = any(weight < 0 for rule in rules for weight in rule.weights)
-    return (
-        "Negative points count against a label, so such a rule is right on rows without it. "
-        * is_needed
-    )
+    if any(weight < 0 for rule in rules for weight in rule.weights):
+        return "A rule with negative points is right on rows that don't have the label. "
+    return ""
 
 
 def needs(rules: Model, label: str) -> str:
@@ -272,12 +279,12 @@ def listing(
 def _listed(rules: Model, line: Line, label_place: int, remarks: Remarks) -> str:
     text, points = _if_part(line.rule), ""
     if rules.voting_kind.has_points:
-        points = f'<span class="points">{line.vote.weights[0]:+g}</span>'
+        points = _points(rules, line.vote.weights[0])
     elif line.label is None:
         text += f" {_then_part(rules, line.rule)}"
     elif others := [label for label in line.rule.labels if label != line.label]:
         # The heading above has said what the rule gives, but for these.
-        text += f" <b>also gives</b> {' '.join(chip(rules, label) for label in others)}"
+        text += f" <b>· also gives</b> {' '.join(chip(rules, label) for label in others)}"
     is_unused = line.place is None or is_muted(rules, line)
     tags = tag("edited" * line.rule.edited) + tag(MUTED * is_muted(rules, line)) + remarks.tags
     return (

@@ -15,7 +15,7 @@ from mlcore.data.columns import Column
 from mlcore.data.outcomes import Outcome, with_lower_grades
 from mlcore.decision.f_measure import gfm_independent
 from mlcore.decision.thresholds import OBJECTIVES, top_k
-from mlcore.metrics import METRICS
+from mlcore.metrics import Target, metric_for
 from mlcore.rules import risk_table
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import readings
@@ -52,6 +52,10 @@ class Decision(NamedTuple):
 
     @property
     def title(self) -> str:
+        return self.title_for("labels")
+
+    def title_for(self, target: Target) -> str:
+        """Name the decision, and its metric as that is called for a target: "F1" for one label."""
         if self.by != "thresholds":
             return f"Top {self.k}" if self.by == "top" else "GFM, for Example F1"
         if self.cut_off is not None:
@@ -59,7 +63,7 @@ class Decision(NamedTuple):
         if self.objective is None:
             return "Thresholds as learned"
         kind = "Per-label thresholds" if self.objective == "macro_f1" else "One threshold"
-        return f"{kind}, for {METRICS[self.objective].title}"
+        return f"{kind}, for {metric_for(self.objective, target).title}"
 
     def fault(self, rules: "RuleSet") -> str | None:
         """Say why the rules cannot decide in this way, if they cannot."""
@@ -326,7 +330,9 @@ class RuleSet:
             choice = "as many of its likeliest labels as give the best expected F1 (GFM)"
         else:
             choice = "the labels that reach the points they need"
-            choice += f", which were tuned for {METRICS[objective].title}" if objective else ""
+            if objective:
+                metric = metric_for(objective, "one label" if len(self.labels) == 1 else "labels")
+                choice += f", which were tuned for {metric.title}"
             choice += f", for a probability of {100 * cut_off:g}%" if cut_off else ""
         start = ", from its start," * self.ranks_labels
         return self.voting_kind.how.format(start=start, gets=choice)

@@ -10,7 +10,11 @@ MOST_SHOWN = 6
 
 
 def quoted(value: str, longest: int = _LONGEST_VALUE) -> str:
-    return repr(value if len(value) <= longest else value[: longest - 3] + "...")
+    """Quote a value. A long one loses its middle, since a survey's names differ at their ends."""
+    if len(value) <= longest:
+        return repr(value)
+    n_last = (longest - 3) // 2
+    return repr(f"{value[: longest - 3 - n_last]}...{value[-n_last:]}")
 
 
 def in_full(*names: str) -> str:

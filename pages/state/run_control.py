@@ -62,9 +62,8 @@ def take_up(visit: Visit, run: Run) -> None:
 def open_rule(visit: Visit, number: int) -> None:
     """Make the Rules page open on one of the current run's rules, given by its `Rule.number`."""
     _set_model_file_aside(visit)
-    if (editor := visit.editor) and any(
-        rule.number == number for rule in editor.draft.version.whole.numbered
-    ):
+    listed = editor.draft.version.whole.numbered if (editor := visit.editor) else ()
+    if any(rule.number == number for rule in listed):
         visit.selected, visit.search, visit.is_sent_to_rule = Pick(number), "", True
     else:
         visit.notices.append(f"Rule {number} is no longer among this run's rules.")

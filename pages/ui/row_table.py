@@ -13,7 +13,8 @@ from mlcore.data.dataset import Dataset
 from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part, terms_in
 from mlcore.rules.expressions import readings
 from mlcore.rules.ruleset import Rule
-from pages.ui import safe_text
+from pages.ui import safe_text, text_table
+from pages.ui.text_table import Heading
 
 MOST_ROWS, MOST_TEXTS, MOST_COLUMNS = 500, 100, 30
 
@@ -52,15 +53,15 @@ def show(tried: Inspection, rows: NDArray[np.intp], rules: Sequence[Rule]) -> No
         return
     read = [reading.column for rule in rules for reading in readings(rule.body)]
     texts = [
-        own.name
-        for own in tried.rules.columns
-        if own.kind == "text" and (own.name in read or not read)
+        column.name
+        for column in tried.rules.columns
+        if column.kind == "text" and (column.name in read or not read)
     ]
     labels, shown = np.array(tried.rules.labels), rows[: MOST_TEXTS if texts else MOST_ROWS]
     listed = [[", ".join(labels[on]) for on in Y[shown]] for Y in (tried.truth, tried.predicted)]
     about = {"row": shown + 1, "true labels": listed[0], "predicted": listed[1]}
     if not (known := tried.known[shown]).all():
-        about["unknown labels"] = [", ".join(labels[~own]) for own in known]
+        about["unknown labels"] = [", ".join(labels[~is_known]) for is_known in known]
     if texts:
         names = list(dict.fromkeys(read or texts))[:MOST_COLUMNS]
         _show_texts(
@@ -81,17 +82,17 @@ def show(tried: Inspection, rows: NDArray[np.intp], rules: Sequence[Rule]) -> No
 
 
 def _show_texts(table: pd.DataFrame, terms: Mapping[str, list[str]]) -> None:
-    """The grid could neither wrap a text nor mark the words that the rules search for."""
+    """The table's index has each row's number, and then its lists of labels."""
 
     def cell(name: Any, value: Any) -> str:
         return safe_text.marked(str(value), terms.get(name, ())) if pd.notna(value) else ""
 
     number, *labels = map(str, table.index.names)
-    lines = ["".join(f"<th>{escape(name)}</th>" for name in (number, *map(str, table), *labels))]
-    for (row, *listed), *values in table.itertuples(name=None):
-        cells = [row, *map(cell, table, values), *map(escape, listed)]
-        lines.append("".join(f"<td>{own}</td>" for own in cells))
-    body = "".join(f"<tr>{line}</tr>" for line in lines)
-    st.html(
-        f'<div style="max-height: 320px; overflow: auto"><table class="texts">{body}</table></div>'
+    headings = [Heading(number, width=1)]
+    headings += [Heading(name, width=4 if name in terms else 1.5) for name in map(str, table)]
+    headings += [Heading(name, width=2) for name in labels]
+    rows = (
+        [str(row), *map(cell, table, values), *map(escape, listed)]
+        for (row, *listed), *values in table.itertuples(name=None)
     )
+    text_table.show(headings, rows)

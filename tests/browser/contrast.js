@@ -1,5 +1,5 @@
-// Return each text on the page whose contrast with its background is under WCAG's 4.5.
-() => {
+// Return the texts of those elements whose contrast with its background is under WCAG's 4.5.
+(elements) => {
   const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   const channels = (colour) => {
     canvas.clearRect(0, 0, 1, 1);
@@ -16,10 +16,15 @@
   };
   const contrast = (element) => {
     const ancestors = [];
-    for (let next = element; next; next = next.parentElement) ancestors.unshift(next);
+    for (let next = element; next; next = next.parentElement ?? next.getRootNode().host) {
+      ancestors.unshift(next);
+    }
     let background = [255, 255, 255];
     let opacity = 1;
-    for (const style of ancestors.map((ancestor) => getComputedStyle(ancestor))) {
+    for (const ancestor of ancestors) {
+      // A slider's value is drawn above its thumb, and not on it.
+      if (ancestor.querySelector(':scope > [data-testid="stSliderThumbValue"]')) continue;
+      const style = getComputedStyle(ancestor);
       const { rgb, alpha } = channels(style.backgroundColor);
       opacity *= style.opacity;
       background = over(rgb, alpha * opacity, background);
@@ -32,7 +37,7 @@
   const exempt = "svg, canvas, :disabled, [disabled], [data-disabled], [aria-disabled=true], .off";
   const hasText = (element) =>
     [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && /\w/.test(node.data));
-  return [...document.querySelectorAll("body *")]
+  return elements
     .filter((element) => hasText(element) && !element.closest(exempt))
     .filter((element) => element.checkVisibility({ opacityProperty: true, visibilityProperty: true }))
     .filter((element) => element.getBoundingClientRect().width > 1)

@@ -1,11 +1,27 @@
 """What a visitor does on any page."""
 
+from pathlib import Path
+
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 
 def settle(page):
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def faint_texts(page):
+    """Return the texts whose contrast is under 4.5, in the dark theme or the light one."""
+    measure = Path(__file__).with_name("contrast.js").read_text("utf-8")
+    faint = []
+    for theme in ("dark", "light"):
+        page.emulate_media(color_scheme=theme)
+        expect(page.get_by_test_id("stApp")).to_have_css("color-scheme", theme)
+        settle(page)
+        # Colours fade from one theme to the other, and what was stale fades back in.
+        page.wait_for_function("!document.getAnimations().some(a => a instanceof CSSTransition)")
+        faint += page.locator("body *").evaluate_all(measure)
+    return faint
 
 
 def status(page):

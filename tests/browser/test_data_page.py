@@ -81,7 +81,7 @@ def test_corrections_and_held_out_rows_survive_a_page_switch(server, page):
     page.get_by_role("slider").press("End")
     expect(status(page)).to_contain_text("(20 held out)")
 
-    page.get_by_role("button", name="Next: evolve rules").click()
+    press(page, "Evolve", "link")
     page.wait_for_url(re.compile("/evolve"))
     page.get_by_role("link", name="Data").first.click()
     expect(page.get_by_role("combobox", name="Group column")).to_have_value("shop")
@@ -241,7 +241,7 @@ def test_the_latest_year_is_held_out_and_the_folds_follow_it(server, page):
     choose(page, "Held-out rows", "By date")
     choose(page, "Date column", "year")
     expect(status(page)).to_contain_text("(40 held out), 1 feature,")
-    page.get_by_role("button", name="Next: evolve rules").click()
+    press(page, "Evolve rules")
     press(page, "Cross-validation", "tab")
     press(page, "Cross-validate")
     how = page.get_by_text("The rows are cut into periods by 'year', for 3 folds.")

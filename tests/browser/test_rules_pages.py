@@ -11,6 +11,7 @@ from tests.browser.steps import (
     choose,
     download,
     download_sql,
+    faint_texts,
     listed_runs,
     pick,
     press,
@@ -40,12 +41,38 @@ def test_a_run_is_stepped_reloaded_resumed_and_stopped(server, page):
     expect(page.get_by_text("topic = billing").first).to_be_visible()
 
 
-def test_a_rule_is_selected_edited_undone_explained_and_downloaded(server, page, finish_run):
+def open_the_last_rule_by_keyboard(page):
+    lines = page.get_by_test_id("rule-list").get_by_role("button")
+    page.get_by_role("button", name="New rule").focus()
+    for key in ("Tab", "End", "ArrowUp", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_test_id("selected-rule")).to_contain_text("security")
+    settle(page)
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("button", name="Keep this rule")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(lines.last).to_be_focused()
+    page.keyboard.press("Shift+Tab")
+    expect(page.get_by_role("button", name="New rule")).to_be_focused()
+
+
+def test_a_rule_is_selected_edited_undone_explained_and_downloaded(server, page):
     page.goto(server)
-    finish_run()
+    expect(page.get_by_test_id("example")).to_contain_text("microphone = lectern")
+    expect(page.get_by_test_id("stFileUploader")).to_be_visible()
+    assert faint_texts(page) == []
+    with page.expect_file_chooser():
+        press(page, "Bring your own file")
+    page.get_by_role("button", name="Evolve rules").dblclick()
+    expect(page.get_by_text("Finished").first).to_be_visible(timeout=240_000)
+    expect(status(page)).to_contain_text("Run 1")
     press(page, "Rules", "link")
-    pick(page, "topic = delivery AND days_open > 5")
     selected = page.get_by_test_id("selected-rule")
+    expect(selected).to_contain_text("THEN")
+    expect(page.get_by_test_id("rule-list")).not_to_contain_text("THEN")
+    assert faint_texts(page) == []
+    open_the_last_rule_by_keyboard(page)
+    pick(page, "topic = delivery AND days_open > 5")
     expect(selected).to_contain_text("topic = delivery AND days_open > 5")
 
     page.get_by_role("spinbutton", name="Threshold").fill("9")

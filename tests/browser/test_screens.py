@@ -70,7 +70,7 @@ def test_the_pages_are_usable_on_a_phone_and_a_tablet(server, page, finish_run):
     is_usable(page, "Rows with each label")
     page.set_viewport_size(PHONE)
     expect(page.get_by_text("What do you want to predict?")).to_be_in_viewport()
-    expect(page.get_by_text("Next: evolve rules")).not_to_be_in_viewport()
+    expect(page.get_by_text("Evolve rules")).not_to_be_in_viewport()
     page.set_viewport_size(TABLET)
     press(page, "Label sets", "tab")
     is_usable(page, "Rows with both labels")

@@ -45,20 +45,25 @@ def test_one_run_is_started_however_often_the_button_is_pressed(server):
     visit = uploaded(server.tab({"generations": "3"}))
     run_control.start(visit, None, paused=True)
     run = visit.run
-    assert run.wait(300) and run.paused
+    assert run.wait(300)
+    assert run.paused
     run_control.evolve(visit, run)
-    assert visit.run is run and run.wait(300) and run.status == "finished"
+    assert visit.run is run
+    assert run.wait(300)
+    assert run.status == "finished"
     run_control.evolve(visit, None)  # The second click of a double click, after a quick run.
     assert len(visit.gate.entries(Run)) == 1
     run_control.evolve(visit, run)
-    assert visit.run is not run and visit.run.wait(300)
+    assert visit.run is not run
+    assert visit.run.wait(300)
 
 
 def test_a_model_file_that_gives_way_to_a_run_is_named_and_can_be_taken_up_again(server):
     visit = uploaded(server.tab())
     file_choice.take_model(visit, "mine.json", model_file())
     learn(visit)
-    assert visit.model_file is None and "mine.json" in visit.notices[0]
+    assert visit.model_file is None
+    assert "mine.json" in visit.notices[0]
     (key,) = file_choice.stored_models(visit)
     file_choice.take_stored_model(visit, key)
     assert visit.model_file.title == "mine.json"
@@ -68,7 +73,8 @@ def test_a_rule_is_opened_past_a_search_and_a_model_file_unless_it_has_gone(serv
     visit = learn(uploaded(server.tab()))
     number = visit.editor.rules.numbers[-1]
     run_control.open_rule(visit, 999)
-    assert not visit.is_sent_to_rule and "Rule 999" in visit.notices[0]
+    assert not visit.is_sent_to_rule
+    assert "Rule 999" in visit.notices[0]
     file_choice.take_model(visit, "mine.json", model_file())
     visit.search = "something else"
     run_control.open_rule(visit, number)

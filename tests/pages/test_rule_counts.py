@@ -32,19 +32,19 @@ def tried_on(labels, voting, weights=None):
         (
             tried_on(Y, "any"),
             "a",
-            "meets 6 training rows, and is right for 5 (those that have a)",
+            "fires on 6 training rows, and is right on 5 (those that have a)",
             [5, 1, 1],
         ),
         (
             tried_on(Y, "any"),
             "b",
-            "meets 6 training rows, and is right for 3 (those that have b)",
+            "fires on 6 training rows, and is right on 3 (those that have b)",
             [3, 3, 1],
         ),
         (
             tried_on(Y, "first"),
             None,
-            "decides 6 training rows, and is right for 3 (those",
+            "fires first on 6 training rows, and is right on 3 (those",
             [3, 3, 1],
         ),
         (
@@ -53,11 +53,11 @@ def tried_on(labels, voting, weights=None):
             "5 training rows that can be scored, and is",
             [4, 1, 1],
         ),
-        (tried_on(PARTLY_KNOWN, "first"), None, "6 training rows, and is right for 3", [3, 3, 1]),
+        (tried_on(PARTLY_KNOWN, "first"), None, "6 training rows, and is right on 3", [3, 3, 1]),
         (
             tried_on(Y, "any", WEIGHTS),
             "b",
-            "scored, or 6 by weight, and is right for 1 ",
+            "scored, or 6 by weight, and is right on 1 ",
             [1, 5, 1],
         ),
     ],

@@ -78,7 +78,7 @@ def kinds(corrector: Corrector) -> None:
         _KINDS.__getitem__,
         placeholder="As found",
         help="Rules compare numbers, dates and ordered answers, match a category, look for words "
-        "in a text, and for items in a list. Clear this to have the kind worked out.",
+        "in a text, and for items in a list. Clear this to let rulescope guess the kind.",
         **fields.showing(corrector, "kind", kind, partial(corrector.choose_kind, columns)),
     )
     if kind == "ordered":
@@ -105,7 +105,7 @@ def gaps(corrector: Corrector, columns: list[str]) -> None:
         "Values that mean no answer",
         list(dict.fromkeys([*shared, *islice(answers, _MOST_ANSWERS)])),
         placeholder="None. Such as Don't know, or -9",
-        help="These become gaps, here and in rows to predict. You can type one that is not listed.",
+        help="These count as missing, here and in rows to predict. You can type one that is not listed.",
         accept_new_options=True,
         select_all=False,
         **fields.showing(
@@ -125,7 +125,7 @@ def order(corrector: Corrector, column: str) -> None:
         f"Order of {safe_text.literal(column)}, lowest first",
         answers,
         placeholder="Pick every answer in turn",
-        help="Numbers, ranges and amounts order themselves, so for them this may stay empty.",
+        help="Leave this empty for numbers, ranges and amounts, whose order is clear.",
         select_all=False,
         wrap=True,
         **fields.showing(

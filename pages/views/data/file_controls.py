@@ -80,7 +80,7 @@ def header_row(corrector: Corrector) -> None:
         value=None,
         placeholder="Not found" if found is None else f"Found: {found}",
         help="The row of column names, counted from 1. Use 0 if there is none. Rows of questions, "
-        "options or units under it are found by themselves.",
+        "options or units under it are skipped automatically.",
         **fields.showing(corrector, "header_row", corrector.choices.get("header_row"), take),
     )
 

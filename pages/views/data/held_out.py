@@ -20,7 +20,7 @@ def controls() -> None:
     visit = session.visit()
     origin, data = visit.subject.origin, visit.subject.data
     if data.given_test is not None:
-        st.markdown(f"**Held-out rows:** the {len(visit.subject.split.test):,} of the test file.")
+        st.markdown(f"**Held out:** the test file's {len(visit.subject.split.test):,} rows.")
         if origin.files.test:
             without = replace(origin, files=Files(origin.files.data))
             remove = session.doing(data_choice.correct, visit, without)
@@ -88,7 +88,10 @@ def _choose_way(in_force: str) -> str:
 def _choose_column(way: str, names: list[str]) -> bool:
     """Return whether rows are held out by one of these columns."""
     if not names:
-        st.caption("No column is of that kind, so nothing changed. Set one under Columns.")
+        st.caption(
+            "No column suits this, so the held-out rows stay as they were. You "
+            " can change a column's kind on the Columns tab."
+        )
         return False
     subject = session.visit().subject
     is_this_way = (as_dates(subject.by) is not None) == (way == DATE)

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from mlcore.data.labels.states import MEANINGS
-from mlcore.support.messages import counted, quoted
+from mlcore.support.messages import counted, in_full
 from pages.state import session
 from pages.state.correcting import Corrector
 from pages.ui import safe_text
@@ -96,8 +96,8 @@ def untagged_question(corrector: Corrector) -> None:
         f"{counted(untagged.n_rows, 'row')} have no tag. What does that mean?",
         list(_UNTAGGED),
         format_func=_UNTAGGED.__getitem__,
-        help="**They have none:** rules learn that no label fits such rows. This holds until you "
-        "choose.\n\n**Not tagged yet:** those rows are neither learned from nor scored.",
+        help="**They have none:** rules learn that no label fits such rows. That is the "
+        "default.\n\n**Not tagged yet:** those rows are neither learned from nor scored.",
         **fields.showing(
             corrector,
             "untagged",
@@ -144,7 +144,7 @@ def top_labels(corrector: Corrector) -> None:
         1,
         value=None,
         placeholder="All. Or keep the commonest N",
-        help="Keep only so many labels, the commonest. Rules cannot be learnt for very rare ones.",
+        help="Keep only so many labels, the commonest. Rules cannot be learned for very rare ones.",
         **fields.option(corrector, "top_labels"),
     )
 
@@ -156,17 +156,17 @@ def label_values(corrector: Corrector) -> None:
     rows = st.container(gap="xsmall")
     are_names = bool(glance.lone_column or (glance.reading and glance.reading.listing_columns))
     found = [v for v in values if v.value not in given and not (are_names and v.meaning == "on")]
-    shown = [own for own in values if own.value in given] + found[:_MOST_VALUES]
-    if others := {own.value: own for own in values if own not in shown}:
+    shown = [v for v in values if v.value in given] + found[:_MOST_VALUES]
+    if others := {v.value: v for v in values if v not in shown}:
         key = fields.key(corrector, f"another value {len(given)}")
         other = st.selectbox(
             "Another value or tag" if are_names else "Another value", list(others), None, key=key
         )
         shown += [] if other is None else [others[other]]
     # In this order, a value keeps its place when it is given a meaning.
-    for value, n_cells, meaning in sorted(shown, key=lambda own: (-own.n_cells, own.value)):
+    for value, n_cells, meaning in sorted(shown, key=lambda v: (-v.n_cells, v.value)):
         with rows.container(horizontal=True, vertical_alignment="center", wrap=False):
-            name = quoted(safe_text.shortened(value, 30)) if value else "A blank"
+            name = in_full(value) if value else "A blank"
             st.text(f"{name}, in {counted(n_cells, 'cell')}", width="stretch")
             st.segmented_control(
                 f"Meaning of {safe_text.literal(value) if value else 'a blank'}",
@@ -193,7 +193,9 @@ def drop_labels(corrector: Corrector) -> None:
 def merge_labels(corrector: Corrector) -> None:
     merges = corrector.choices.get("merge_labels", {})
     if not corrector.visit.failure:
-        parts, name = (fields.key(corrector, f"merge {own} {merges}") for own in ("parts", "name"))
+        parts, name = (
+            fields.key(corrector, f"merge {field} {merges}") for field in ("parts", "name")
+        )
         with st.form(fields.key(corrector, "merge"), border=False):
             st.multiselect(
                 "Labels to merge",

@@ -31,7 +31,7 @@ def show(corrector: Corrector) -> None:
         name = safe_text.literal(group)
         offers[f"Hold out by {name}"] = session.doing(corrector.hold_out_by, group)
         if group not in data.X:  # The reader then no longer warns of it.
-            st.caption(f"Rows of one {name} are still both trained on and held out.")
+            st.caption(f"Some held-out rows still have the same {name} as training rows.")
     for notice in data.notices:
         if isinstance(notice, Notice) and notice.option == "item" and notice.column is not None:
             title = f"Join the rows of each {safe_text.literal(notice.column)}"

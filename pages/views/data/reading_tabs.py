@@ -98,9 +98,9 @@ def refusal(visit: Visit, cures: Callable[[], object] = lambda: None) -> None:
     cures()
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         files = visit.failure.origin.files
-        said = "Until this is settled, the current data and run stay as they were."
+        said = "Until this is fixed, the current data and run stay as they were."
         if len(files.data) + len(files.test) > 1:
-            said += " If you mend one of the files, upload it alone, under the same name."
+            said += " If you correct one of the files, upload it alone, under the same name."
         st.caption(said)
         st.button(
             "Back to the current data", on_click=session.doing(data_choice.discard_failure, visit)

@@ -19,13 +19,18 @@ from mlcore.support import safe_csv
 from mlcore.support.messages import counted
 from pages.state import session
 from pages.state.visit import Visit
-from pages.ui import row_table, safe_text
+from pages.ui import row_table, safe_text, text_table
+from pages.ui.text_table import Heading
 from pages.views.shared import batch_progress
 
 _METHOD = (
     "Each row is judged by models that never saw it, and by its other labels. The probability "
     "estimates how likely the label is to be a mistake. A label is listed from 10%, and only if a "
-    "rule says so. The rules come from these models, and not from your run."
+    "rule backs that up. The rules come from these models, not your run."
+)
+_READING_A_RULE = (
+    "A rule's points count for a label (+) or against it (−): the more points, the stronger the "
+    "evidence. After the # is how many other rows that meet the rule have the label."
 )
 _LISTS = {"missing": "Probably missing", "wrong": "Probably wrong"}
 _WIDTHS = {"row": 1, "label": 1.8, "probability": 1.8, "present labels": 2, "cells": 3, "rule": 4}
@@ -48,7 +53,7 @@ def show(data: Dataset) -> None:
     elif check.suspects:
         _show_lists(data, check.suspects)
     else:
-        st.markdown("No rule speaks clearly against any row's labels.", help=_METHOD)
+        st.markdown("No label looks mistaken: no rule clearly contradicts one.", help=_METHOD)
 
 
 def _begin(visit: Visit) -> None:
@@ -68,12 +73,13 @@ def _show_lists(data: Dataset, suspects: Sequence[Suspect]) -> None:
             help=_METHOD,
         )
         session.download_button("Download CSV", "suspect-labels.csv", partial(_csv, data, suspects))
+    st.caption(_READING_A_RULE)
     for kind, title in _LISTS.items():
         of_kind = [suspect for suspect in suspects if suspect.suspect == kind]
         shown = of_kind[: row_table.MOST_TEXTS]
         st.markdown(f"**{title}:** {_counts(of_kind, len(shown))}")
         if shown:
-            st.html(_table(data, shown))
+            _show_table(data, shown)
 
 
 def _counts(suspects: Sequence[Suspect], n_shown: int) -> str:
@@ -90,8 +96,7 @@ def _csv(data: Dataset, suspects: Sequence[Suspect]) -> str:
     return safe_csv.to_csv(review_table(data, suspects))
 
 
-def _table(data: Dataset, suspects: Sequence[Suspect]) -> str:
-    """The grid could neither wrap a text nor mark the words that a rule searches for."""
+def _show_table(data: Dataset, suspects: Sequence[Suspect]) -> None:
     table, texts = review_table(data, suspects).drop(columns="suspect"), text_columns(data)
     table["probability"] = table["probability"].map(_percent)
 
@@ -103,24 +108,14 @@ def _table(data: Dataset, suspects: Sequence[Suspect]) -> str:
         rule = Rule(suspect.body, labels=(), weights=())
         return safe_text.marked(spell(value), terms_in([rule], name))
 
-    widths = [3 if name in texts else _WIDTHS.get(name, 1.5) for name in table.columns]
-    header = (
-        f'<th style="width: {width / sum(widths):.1%}">{escape(name)}</th>'
-        for name, width in zip(table.columns, widths, strict=True)
+    headings = [
+        Heading(name, 3 if name in texts else _WIDTHS.get(name, 1.5)) for name in table.columns
+    ]
+    rows = (
+        [cell(name, value, suspect) for name, value in zip(table.columns, values, strict=True)]
+        for suspect, values in zip(suspects, table.itertuples(index=False, name=None), strict=True)
     )
-    lines = ["".join(header)]
-    for suspect, values in zip(suspects, table.itertuples(index=False, name=None), strict=True):
-        cells = (
-            cell(name, value, suspect) for name, value in zip(table.columns, values, strict=True)
-        )
-        lines.append("".join(f"<td>{content}</td>" for content in cells))
-    body = "".join(f"<tr>{line}</tr>" for line in lines)
-    # Left to itself, a browser would give a long label the room that the text needs.
-    layout = f"table-layout: fixed; min-width: {3.5 * sum(widths):.0f}rem"
-    return (
-        '<div style="max-height: 320px; overflow: auto">'
-        f'<table class="texts" style="{layout}">{body}</table></div>'
-    )
+    text_table.show(headings, rows)
 
 
 def _percent(probability: float) -> str:

@@ -19,7 +19,7 @@ _OPEN_FILE_DIALOG = """<script>
 window.rulescopeBringsFile ??= (document.addEventListener("click", (event) => {
   if (event.target.closest(".st-key-bring-file button")) {
     event.stopPropagation();
-    document.querySelector('[class*="st-key-upload_"] input[type="file"]').click();
+    document.querySelector('[class*="st-key-upload_"] input[type="file"]')?.click();
   }
 }, true), true);
 </script>"""
@@ -43,6 +43,6 @@ def _example() -> str:
     return (
         f'<figure data-testid="example"><div><b>IF</b> {escape(EXAMPLE.conditions)}<br>'
         f"<b>THEN</b> {labels}</div><figcaption>Learned from the synthetic example, "
-        f"{sample.title}. Tried on rows that it had never seen, it was right {EXAMPLE.n_right} "
-        f"times out of {EXAMPLE.n_rows}.</figcaption></figure>"
+        f"{sample.title}. On rows that it had never seen, it fired {EXAMPLE.n_rows} times, and "
+        f"both labels were right {EXAMPLE.n_right} times.</figcaption></figure>"
     )

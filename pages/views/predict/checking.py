@@ -2,6 +2,7 @@
 
 import weakref
 from dataclasses import replace
+from html import escape
 
 import numpy as np
 import pandas as pd
@@ -13,17 +14,19 @@ from mlcore.data.splits import Split
 from mlcore.evaluation.checking.inputs import check, record_of, rows_of, with_record
 from mlcore.evaluation.checking.report import Check
 from mlcore.evaluation.inspection import Inspection
+from mlcore.rules import rule_html
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.track_record import TrackRecord
 from mlcore.runs.storage.kept_files import ModelFile
 from mlcore.support.messages import counted
 from pages.state import session
-from pages.ui import safe_text, style
+from pages.ui import safe_text, style, text_table
+from pages.ui.text_table import Heading
 from pages.views.shared import score_views
 
 _LATEST = "latest_check"
 _MEANINGS = {
-    "change": "Only a change that is beyond chance, and more than a trifle, is named.",
+    "change": "A change is named only if it is beyond chance, and large enough to matter.",
     "precision": "Of the rows that are given the label, the share that have it.",
     "recall": "Of the rows that have the label, the share that are given it.",
     "right": "Of the labelled rows that the rule fires on, the share that it is right about.",
@@ -31,8 +34,8 @@ _MEANINGS = {
     "rows": "The rows that have the label, or the labelled rows that the rule fires on.",
     "gaps": "The share of the cells that are empty.",
     "unlisted": "The share of the cells with a category or item that the model does not list.",
-    "large": "The share of the numbers, other than 0, well above the usual size then.",
-    "small": "The share of the numbers, other than 0, well below the usual size then.",
+    "large": "The share of the numbers, other than 0, that are far larger than was usual before.",
+    "small": "The share of the numbers, other than 0, that are far smaller than was usual before.",
 }
 
 
@@ -60,8 +63,10 @@ def result_for(rules: RuleSet, data: Dataset) -> Check:
 def _record_of_file(file: ModelFile, rules: RuleSet) -> TrackRecord | None:
     """Rules that have none are compared with the current data, unless that is the same file."""
     visit, saved = session.visit(), replace(file.saved, rules=rules)
-    own_files = visit.subject.origin.files.data.values()
-    if (editor := visit.editor) is None or (visit.new_rows and visit.new_rows.content in own_files):
+    current_files = visit.subject.origin.files.data.values()
+    if (editor := visit.editor) is None or (
+        visit.new_rows and visit.new_rows.content in current_files
+    ):
         return saved.track_record
     return with_record(saved, editor.current.data).track_record
 
@@ -73,15 +78,40 @@ def show_sentence(result: Check) -> None:
 def show_details(result: Check, data: Dataset) -> None:
     advice = []
     if result.findings.record is None:
-        advice = ["To have a then, load earlier rows, on which they held, on the Data page."]
+        advice = ["To compare with the past, load older rows on the Data page."]
     safe_text.show_caption([result.basis, *advice])
     for title, table in result.shown().items():
         st.markdown(f"**{title}**")
-        _show_table(title, table)
+        if title == "Rules":
+            _show_rules(table)
+        else:
+            _show_table(title, table)
     if result.findings.n_labelled:
         with (fold := st.expander("All scores", key="all_scores", on_change="rerun")):
             if fold.open:
                 _show_scores(result.findings.rules, data)
+
+
+def _show_rules(table: pd.DataFrame) -> None:
+    """Each rule is shown whole, since two may differ only at their ends."""
+
+    def cell(value: object) -> str:
+        if isinstance(value, float):
+            return "" if np.isnan(value) else f"{value:.1%}"
+        return escape(str(value))
+
+    figures = [name for name in table.columns if name not in ("text", "change")]
+    shown = table[["text", "change", *figures]].head(rule_html.MOST_LINES)
+    has_changes = (table.change != "").any()
+    headings = [
+        Heading("rule", width=0.8),
+        Heading("text", width=6),
+        Heading("change", width=3 if has_changes else 1.2, help=_MEANINGS["change"]),
+        *(Heading(name, width=1.1, help=_MEANINGS[name.split()[0]]) for name in figures),
+    ]
+    text_table.show(headings, ([*map(cell, row)] for row in shown.itertuples(name=None)))
+    if len(shown) < len(table):
+        st.caption(f"The first {len(shown)} of {len(table):,} rules, with those that changed first")
 
 
 def _show_table(title: str, table: pd.DataFrame) -> None:
@@ -96,9 +126,6 @@ def _show_table(title: str, table: pd.DataFrame) -> None:
     percentages = table.assign(**{name: 100 * table[name] for name in shares})
     if (table.change != "").any():  # Left to itself, it is as narrow as its many empty cells.
         formats["change"] = st.column_config.Column(width=230, help=_MEANINGS["change"])
-    if "text" in table:  # It says which rule this is, so it must not be out of view.
-        percentages.insert(1, "text", percentages.pop("text"))
-        formats["text"] = st.column_config.Column(width=260)
     style.tall_table(f"check-{title}", percentages, column_config=formats, placeholder="")
 
 

@@ -40,7 +40,7 @@ def show(
             lead += f"&emsp;<b>Unknown:</b> {escape(named(unknown))}"
     st.html(f'<div data-testid="prediction" style="line-height: 1.8">{lead}</div>')
     behind = [rules[place] for verdict in given for place in verdict.fired]
-    for name in (own.name for own in rules.used_columns if own.kind == "text"):
+    for name in (column.name for column in rules.used_columns if column.kind == "text"):
         if text := row[name].iloc[0]:
             st.html(f"“{safe_text.marked(text, terms_in(behind, name))}”")
     if rules.voting_kind.has_points:
@@ -77,7 +77,7 @@ def _show_absent(rules: RuleSet, absent: list[Verdict], row: pd.DataFrame) -> li
             "Why not",
             [verdict.label for verdict in absent],
             None,
-            placeholder=f"{ABSENT_SHOWN} of {len(absent):,} are below. Ask about another",
+            placeholder=f"{ABSENT_SHOWN} of {len(absent):,} labels are explained below. Choose another",
             label_visibility="collapsed",
         )
         absent.sort(key=lambda verdict: verdict.label != asked)
@@ -87,9 +87,9 @@ def _show_absent(rules: RuleSet, absent: list[Verdict], row: pd.DataFrame) -> li
 
 def _like_rows_text(rules: RuleSet) -> str:
     if rules.voting_kind.is_ordered:
-        return "A training row is like this one if the same rule decides both, or none does."
+        return "Rows like this one are the training rows that the same rule decides, or none does."
     which = "the label and the higher grades" if rules.graded else "the label"
-    return f"A training row is like this one if it meets just the same rules for {which}."
+    return f"Rows like this one are the training rows that meet exactly the same rules for {which}."
 
 
 def _expectations(rules: RuleSet, verdicts: list[Verdict]) -> str:
@@ -111,38 +111,39 @@ def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
     facts = f"probability {verdict.probability:.0%}"
     if not is_measured(rules):
         facts = "no measured probability"
-    own, points = rules.labels.index(verdict.label), sum(verdict.fired.values())
+    index, points = rules.labels.index(verdict.label), sum(verdict.fired.values())
     why_never = never_given(rules).get(verdict.label)
     if rules.ranks_labels:
-        start, rank = rules.starts[own], f"place {verdict.rank} of {len(rules.labels):,}"
+        start, rank = rules.starts[index], f"place {verdict.rank} of {len(rules.labels):,}"
         facts = f"starts from {start} and ends with {start + points:g} points, in {rank}; {facts}"
     elif why_never:
         facts = f"is given to no row: {escape(why_never)}; {facts}"
     elif rules.voting_kind.has_points:
-        facts = f"has {points:g} points and needs {rules.pass_marks[own]}; {facts}"
+        facts = f"has {points:g} points and needs {rules.pass_marks[index]}; {facts}"
     strongest = sorted(verdict.fired, key=lambda place: -abs(verdict.fired[place]))
-    lines = [rule_html.rule_line(rules, place, verdict.label) for place in strongest]
+    lines = [rule_html.under_label(rules, place, verdict.label) for place in strongest]
     parts = [f"{rule_html.chip(rules, verdict.label)} {facts}", *lines[:RULES_SHOWN]]
     if rest := lines[RULES_SHOWN:]:
         more = f"<summary>and {counted(len(rest), 'weaker rule')}</summary>"
         parts.append(f"<details>{more}{''.join(rest)}</details>")
     if not verdict.predicted and any(map(rules.is_muted, verdict.fired.values())):
-        parts.append(rule_html.note("That is not right often enough to pass the cut-off."))
+        parts.append(
+            rule_html.note("That rule fires, but it is right less often than your cut-off asks.")
+        )
     if verdict.nearest:
         place, failed = verdict.nearest
-        line = rule_html.rule_line(rules, place, verdict.label)
-        parts.append(f'<div style="opacity: 0.7">{line}</div>')
+        parts.append(rule_html.under_label(rules, place, verdict.label))
         cause = escape(failure_text(And(tuple(failed)), rules, row))
-        parts.append(f"<div>Rule {rules.numbers[place]} came nearest, but fails on {cause}.</div>")
+        parts.append(f"<div>This rule came closest, but fails on {cause}.</div>")
     elif not (verdict.predicted or why_never) and verdict.decider is not None:
         number = rules.numbers[verdict.decider]
-        parts.append(rule_html.note(f"Rule {number} decides, and leaves it out."))
+        parts.append(rule_html.note(f"Rule {number} fires first, and does not give this label."))
     elif verdict.predicted and not verdict.fired and rules.otherwise is not None:
         parts += [rule_html.note("The row meets no rule."), rule_html.last_line(rules)]
     elif verdict.is_implied:
         parts.append(rule_html.note("The row has a higher grade, which implies this one."))
     elif not (verdict.predicted or verdict.fired or why_never):
-        parts.append(rule_html.note("No rule is in favour of this label."))
+        parts.append(rule_html.note("No rule gives this label."))
     if verdict.doubt:
         parts.append(f'<div data-testid="doubt">{escape(str(verdict.doubt))}</div>')
     return f'<div style="margin-bottom: 0.9rem; font-size: 0.92rem">{"".join(parts)}</div>'

@@ -53,10 +53,10 @@ def show(rules: RuleSet, X: pd.DataFrame | None, row: int) -> tuple[pd.DataFrame
             label_visibility="collapsed",
             key=f"{key}_more",
         )
-    for column in (own for own in shown if own.kind == "text"):
+    for column in (column for column in shown if column.kind == "text"):
         _field(column, (given | changes)[column.name], changes, key)
     halves = st.columns(2)
-    for place, column in enumerate(own for own in shown if own.kind != "text"):
+    for place, column in enumerate(column for column in shown if column.kind != "text"):
         with halves[place % 2]:
             _field(column, (given | changes)[column.name], changes, key)
     values = given | changes

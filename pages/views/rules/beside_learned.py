@@ -49,8 +49,8 @@ def show(editor: RuleEditor) -> None:
     _table(comparison)
     notes = [
         "A gap is your F1 minus that of the learned rules. A side is called better only if its "
-        "lead is beyond chance, allowing for the number of labels, so a gap's own interval may "
-        "miss 0 and yet not be enough. A label with very few held-out rows has no interval."
+        "lead is beyond chance, allowing for the number of labels, so a gap may not count even "
+        "if its interval excludes 0. A label with very few held-out rows has no interval."
     ]
     if left_out := comparison.left_out:
         notes.append(

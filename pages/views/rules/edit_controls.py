@@ -57,7 +57,7 @@ def value(
 
 
 def caution(editor: RuleEditor) -> str:
-    return " Held-out scores grow optimistic as you edit towards them." * bool(editor.n_edits)
+    return " Held-out scores grow optimistic if they guide your edits." * bool(editor.n_edits)
 
 
 def history(editor: RuleEditor) -> None:
@@ -71,7 +71,7 @@ def history(editor: RuleEditor) -> None:
     draft = editor.draft
     if draft.n_edits or draft.n_undone:
         edits = counted(draft.n_edits, "edit")
-        undoes = f"Takes back the last of {edits}. The learned rules are kept."
+        undoes = f"Takes back the last of your {edits}."
         buttons = [
             Button("Undo", undoes, disabled=not draft.n_edits),
             Button("Redo", disabled=not draft.n_undone),

@@ -17,8 +17,8 @@ from pages.views.rules.what_changed import Since
 WAIT_SECONDS = 1.5
 """A run that ends this soon is drawn once, whole."""
 NOT_INHERITED = (
-    "This run ended early, so it lacks the size or the decision that you had chosen. It takes "
-    "them over if you let it finish."
+    "This run ended early, so the size or the decision that you chose has not been applied. Let "
+    "it finish on the Evolve page to apply them."
 )
 STATEMENTS = """Tell the learner what you know, a statement on each line.
 The buttons below write them for you.
@@ -74,14 +74,15 @@ def show(notes: Notes, editor: RuleEditor, since: Since | None) -> None:
                 else "Stop keeping the rules that I switched off",
                 True,
                 key="keep_edits",
-                help="The rest is learned around them. Your edits stay in this run either way.",
+                help="The new run keeps these rules, and learns others to go with them. This run "
+                "keeps your edits either way.",
             )
         if notes.fault:
             safe_text.show_error(notes.fault)
             if isinstance(notes.fault, RuleSyntaxError):
                 st.code(notes.fault.excerpt, language=None)
         elif notes.is_new:
-            st.caption("The rules do not follow this until you learn again.")
+            st.caption("Press **Learn again** to get rules that follow this.")
         else:
             safe_text.show_notices(editor.learned.rules.notices)
             if not run.record.inheritance.is_empty and not run.is_active:

@@ -32,7 +32,7 @@ def show(editor: RuleEditor, label: str, notes: Notes | None) -> None:
     if notes and tp + fn and notes.can_obey(promise_line(label, "precision", 0.5)):
         _trade_off(editor, label, notes, tp / max(1, tp + fp), tp / (tp + fn))
     uncovered = tried.uncovered(label, part)
-    title = f"Have the label, but meet no rule for it: {counted(len(uncovered), 'row')}"
+    title = f"Rows that have the label, but that none of its rules fires on: {len(uncovered):,}"
     with (fold := st.expander(title, key="uncovered", on_change="rerun", type="compact")):
         if fold.open:
             row_table.show(tried, uncovered, [rules[place] for place in rules.votes[label]])
@@ -61,8 +61,8 @@ def _trade_off(
     clicked = live_chart.show(chart, "trade_off", clickable=True)
     st.caption(
         "Being right more often means finding fewer. Click a point to ask for it, and learn again. "
-        f"Only {counted(n_rows, f'{PART_NAMES[tried.parts[0]]} row')} with this label are behind "
-        "the points, so the result will differ somewhat."
+        f"The points rest on {counted(n_rows, f'{PART_NAMES[tried.parts[0]]} row')} with this "
+        "label, so the result will differ somewhat."
     )
     if isinstance(clicked, int) and clicked in range(len(wishes)):
         # A cost or a limit on flags is a fact of the user's work, which no click takes back.

@@ -18,6 +18,8 @@ from pages.ui import safe_text
 from pages.views.rules import edit_controls
 
 IN_VIEW = 4
+LONGEST_BESIDE = 24  # In characters: a name that fits on one line, beside its buttons.
+WHOLE_LINE = 2000  # In pixels. Streamlit narrows it to the room that there is.
 
 
 def keep(notes: Notes, editor: RuleEditor, place: int) -> None:
@@ -43,18 +45,23 @@ def show(notes: Notes, rules: RuleSet, line: Line) -> None:
     """Offer, for each column or word of a rule, what the learner could obey."""
     offers = {
         name: obeyed
-        for name, own in dict(_offers(rules, line)).items()
-        if (obeyed := {title: text for title, text in own.items() if notes.can_obey(text)})
+        for name, lines in dict(_offers(rules, line)).items()
+        if (obeyed := {title: text for title, text in lines.items() if notes.can_obey(text)})
     }
     with st.container(key="objections", gap="xxsmall"):
+        # A long name takes a line of its own, above its buttons.
+        are_short = max(map(len, offers), default=0) <= LONGEST_BESIDE
         for first in list(offers)[: 1 if len(offers) > IN_VIEW else None]:
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 if len(offers) > IN_VIEW:
                     name = st.selectbox(
-                        "Object to", offers, label_visibility="collapsed", width=170
+                        "Object to",
+                        offers,
+                        label_visibility="collapsed",
+                        width=170 if are_short else WHOLE_LINE,
                     )
                 else:
-                    st.text(safe_text.shortened(name := first, 40), width=160)
+                    st.text(name := first, width=160 if are_short else WHOLE_LINE)
                 for title, text in offers[name].items():
                     _button(
                         title,
@@ -86,8 +93,8 @@ def _offers(rules: RuleSet, line: Line) -> Iterator[tuple[str, dict[str, str]]]:
         offers["Never use it"] = never_line(subject)
         if label is not None and len(rules.labels) > 1:
             offers["Not for this label"] = never_line(subject, label)
-        own = [use for used, use in uses if used == column.name]
-        turns = [turn for turn in Use.EITHER if any(turn & use for use in own)]
+        its_uses = [use for used, use in uses if used == column.name]
+        turns = [turn for turn in Use.EITHER if any(turn & use for use in its_uses)]
         for turn in turns if label is not None and has_direction(column) else ():
             should_rise = (turn == Use.DOWN) == (vote.weights[0] > 0)
             title = (
@@ -97,7 +104,7 @@ def _offers(rules: RuleSet, line: Line) -> Iterator[tuple[str, dict[str, str]]]:
             )
             offers[title] = direction_line(str(label), column.name, should_rise)
         yield name, offers
-        if Use.GAP in own:
+        if Use.GAP in its_uses:
             yield "is missing, is known", {"Never test for gaps": never_line(None)}
 
 

@@ -47,4 +47,4 @@ def _follow_work(run: Run, editor: RuleEditor) -> None:
 
 def _say_what_for(is_active: bool) -> None:
     if is_active:
-        st.caption("Learning again on parts of the training rows, to add which rules recur.")
+        st.caption("Learning again on parts of the training rows, to see which rules come back.")

@@ -132,7 +132,7 @@ def _remarks(
     def remarks(line: Line | str) -> Remarks:
         if isinstance(line, str):
             tp, fp, fn = tried.label_counts[line]
-            found = f"finds <b>{tp:,.0f}</b> of {tp + fn:,.0f} · " if tp + fn else ""
+            found = f"finds {tp / (tp + fn):.0%} · " if tp + fn else ""
             figures_of_label = found + _right(tp, tp + fp)
             asked = guidance.promises_for(line).values()
             tags = "".join(tag(f"asked for {promise.wish}") for promise in asked)
@@ -144,7 +144,7 @@ def _remarks(
         tags = tag("kept" if is_kept else "new" * (line.rule.body in new))
         tags += tag(warning.replace("rows", "training rows"), True)
         tags += tag(PAST_DATES, True) if past_columns(tried, line.rule.body) else ""
-        tags += tag(f"against line {broken}", True) if broken else ""
+        tags += tag(f"against line {broken} of the guidance", True) if broken else ""
         return Remarks(tags, _right(figures[f"{part}_hits"], figures[f"{part}_judged"]))
 
     return remarks
@@ -152,7 +152,7 @@ def _remarks(
 
 def _right(hits: float, rows: float) -> str:
     if not rows:
-        return "fires on no row"
+        return "no rows"
     if rows == 1 and hits in (0, 1):
         return f"{'right' if hits else 'wrong'} on its one row"
-    return f"right on <b>{hits:,.0f}</b> of {rows:,.0f}"
+    return f"right on {hits:,.0f} of {rows:,.0f} (<b>{hits / rows:.0%}</b>)"

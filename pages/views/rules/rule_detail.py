@@ -33,7 +33,9 @@ def show(editor: RuleEditor, tried: Inspection, line: Line, notes: Notes | None)
         which = editor.draft.version.off.index(line.number)
         edit_controls.button(editor, "Switch on", Draft.switch_on, which)
         if notes:
-            st.caption("Learning again may find it again, unless you object to a part of it.")
+            st.caption(
+                "If you learn again, this rule may come back, unless you object to a part of it."
+            )
             objections.show(notes, tried.rules, line)
         return
     safe_text.show_notices(past_dates.warnings(tried, [place]))
@@ -67,47 +69,47 @@ def show(editor: RuleEditor, tried: Inspection, line: Line, notes: Notes | None)
 
 def _verdict(editor: RuleEditor, tried: Inspection, line: Line, place: int) -> str:
     part, metric = tried.parts[0], editor.metric
-    own, said = tried.votes[place, line.label], how_often_right(tried, line, part)
-    if part == "test" and own["train_judged"]:
-        said += f" In training it was {own['train_precision']:.0%} of {own['train_judged']:,.0f}."
+    figures, said = tried.votes[place, line.label], how_often_right(tried, line, part)
+    if part == "test" and (n_rows := figures["train_judged"]):
+        said += f" In training it was right on {figures['train_hits']:,.0f} of {n_rows:,.0f}."
     score, without = tried.score(metric, part), tried.score_without(place, metric, part)
     change = "stay at" if f"{score:.3f}" == f"{without:.3f}" else f"go from {score:.3f} to"
     said += f" Without it, {metric_for(metric, tried.target).title} would {change} {without:.3f}."
-    rivals = [own for own in tried.rules.votes.get(line.label or "", ()) if own != place][:50]
+    rivals = [other for other in tried.rules.votes.get(line.label or "", ()) if other != place][:50]
     shares = tried.overlap([place, *rivals])[0, 1:]
     if len(rivals) and shares.max() >= MUCH_OVERLAP:
         number = tried.rules.numbers[rivals[shares.argmax()]]
-        said += f" {shares.max():.0%} of its training rows meet rule {number} too."
+        said += f" Rule {number} also fires on {shares.max():.0%} of its training rows."
     return said
 
 
 def how_often_right(tried: Inspection, line: Line, part: Part) -> str:
-    """Say how many rows a rule meets, and for how many it is right. `tried` is about its label."""
+    """Say on how many rows a rule fires, and on how many it is right. `tried` is of its label."""
     assert line.place is not None
-    own, outcomes = tried.votes[line.place, line.label], tried.outcomes(line.place, part)
+    figures, outcomes = tried.votes[line.place, line.label], tried.outcomes(line.place, part)
     n_rows, noun = len(outcomes.right) + len(outcomes.wrong), f"{PART_NAMES[part]} row"
-    said = f"It {_verb(tried)}s {counted(n_rows, noun) if n_rows else f'no {noun}'}"
-    if n_rows < own[f"{part}_coverage"]:  # The others have an unknown label, or a weight of 0.
+    said = f"It fires {_on(tried)} {counted(n_rows, noun) if n_rows else f'no {noun}'}"
+    if n_rows < figures[f"{part}_coverage"]:  # The others have an unknown label, or a weight of 0.
         said += " that can be scored"
     if not n_rows:
         return f"{said}."
     if tried.weights is not None:
-        said += f", or {own[f'{part}_judged']:,.0f} by weight"
-    said += f", and is right for {own[f'{part}_hits']:,.0f}"
+        said += f", or {figures[f'{part}_judged']:,.0f} by weight"
+    said += f", and is right on {figures[f'{part}_hits']:,.0f}"
     labels, are_present = tried.claim(line.rule)
     if len(line.rule.labels) > 1 or not are_present:
         when_right, _ = _claim_in_words(labels, are_present)
         said += f" (those that {when_right})"
-    low, high = abs(own[f"{part}_low"]), own[f"{part}_high"]
-    said += f": probably {low:.0%} to {high:.0%} of all such rows."
-    if (lift := own[f"{part}_lift"]) > 0:
-        said += f" A guess would be right for {own[f'{part}_precision'] / lift:.0%}."
-    return said
+    low, high = abs(figures[f"{part}_low"]), figures[f"{part}_high"]
+    said += f". On more rows like these, expect {low:.0%} to {high:.0%}"
+    if (lift := figures[f"{part}_lift"]) > 0:
+        said += f"; on rows picked at random, {figures[f'{part}_precision'] / lift:.0%}"
+    return f"{said}."
 
 
-def _verb(tried: Inspection) -> str:
+def _on(tried: Inspection) -> str:
     """Where the order matters, a rule's figures leave out the rows that an earlier rule took."""
-    return "decide" if tried.rules.voting_kind.is_ordered else "meet"
+    return "first on" if tried.rules.voting_kind.is_ordered else "on"
 
 
 def _claim_in_words(labels: Sequence[str], are_present: bool) -> tuple[str, str]:
@@ -123,11 +125,12 @@ def _claim_in_words(labels: Sequence[str], are_present: bool) -> tuple[str, str]
 def outcome_counts(tried: Inspection, line: Line, part: Part) -> dict[str, int]:
     """Count a rule's right, wrong and missed rows as its other figures do: by their weights."""
     assert line.place is not None
-    own, missed = tried.votes[line.place, line.label], tried.outcomes(line.place, part).missed
-    n_right = round(own[f"{part}_hits"])
+    figures, missed = tried.votes[line.place, line.label], tried.outcomes(line.place, part).missed
+    n_right = round(figures[f"{part}_hits"])
     return {
         "right": n_right,
-        "wrong": round(own[f"{part}_judged"]) - n_right,  # Rounded alone, they might not add up.
+        "wrong": round(figures[f"{part}_judged"])
+        - n_right,  # Rounded alone, they might not add up.
         "missed": len(missed) if tried.weights is None else round(tried.weights[missed].sum()),
     }
 
@@ -140,7 +143,7 @@ def _conditions(editor: RuleEditor, tried: Inspection, place: int) -> None:
     for number, (text, dropped) in enumerate(table.iterrows()):
         right = f", {dropped.precision:.0%} right" if dropped.precision >= 0 else ""
         effect = (
-            f"If dropped: {counted(round(dropped.judged), 'row')}{right}, "
+            f"Without this: fires on {counted(round(dropped.judged), 'row')}{right}, "
             f"{metric_for(editor.metric, tried.target).title} {dropped.score:.3f}"
         )
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -170,7 +173,7 @@ def _threshold(editor: RuleEditor, place: int, number: int, condition: Test) -> 
         step = st.session_state.setdefault(f"step of {key}", _last_digit(value))
         controls.number("Threshold", key, value, take, step=step, format="%g", **look)
     elif isinstance(condition, Condition) and isinstance(value, Level):
-        order = next(own.categories for own in editor.rules.columns if own.name == condition.column)
+        order = next(c.categories for c in editor.rules.columns if c.name == condition.column)
         st.selectbox("Threshold", order, **options(str(value)))
     elif isinstance(value, pd.Timestamp):
         least, most = pd.Timestamp.min.date(), pd.Timestamp.max.date()
@@ -201,11 +204,11 @@ def _rows(line: Line, tried: Inspection, place: int) -> None:
             key="outcome",
         )
         when_right, when_wrong = _claim_in_words(*tried.claim(line.rule))
-        verb = _verb(tried)
+        on = _on(tried)
         meaning = {
-            "right": f"The rule {verb}s these rows, and they {when_right}.",
-            "wrong": f"The rule {verb}s these rows, but they {when_wrong}.",
-            "missed": f"The rule does not {verb} these rows, though they {when_right}.",
+            "right": f"The rule fires {on} these rows, and they {when_right}.",
+            "wrong": f"The rule fires {on} these rows, but they {when_wrong}.",
+            "missed": f"The rule does not fire {on} these rows, though they {when_right}.",
         }[outcome]
         if tried.weights is not None:
             n_rows = counted(len(outcomes[outcome]), "row")
@@ -223,8 +226,8 @@ def _distributions(tried: Inspection, place: int) -> None:
     labels, _ = tried.claim(rule)
     chips = " and ".join(rule_html.chip(tried.rules, label) for label in labels)
     st.html(
-        f"Training rows with {chips} in colour, and the others in grey, each as a share of its "
-        "kind. Dashed lines and ◆ mark what the rule compares with."
+        f"Training rows with {chips} are in colour, and the others in grey. Each colour adds up "
+        "to 100%. Dashed lines and ◆ mark the values that the rule tests."
     )
     columns = st.columns(min(2, max(1, len(names))))
     for number, name in enumerate(names):

@@ -42,8 +42,8 @@ def _by_group(tried: Inspection) -> None:
             columns,
             index=None,
             placeholder="Choose a column",
-            help="Any column will do, also one that was left out. Dates go by period, numbers by "
-            "band and texts by length. The report gets this table too.",
+            help="Choose any column, even one that was left out. Dates are grouped by period, "
+            "numbers by range and texts by length. The report shows this table too.",
             width=320,
             **controls.showing("breakdown_by", column, partial(setattr, visit, "breakdown_by")),
         )
@@ -54,7 +54,7 @@ def _by_group(tried: Inspection) -> None:
             )
     if column is not None:
         st.html(f"<style>{group_table.CSS}</style>{group_table.html(tried, column, label)}")
-        st.caption("In brackets, and drawn as a bar, is each share's 95% interval.")
+        st.caption("The brackets and the bars show each share's 95% interval.")
 
 
 def _by_label(tried: Inspection) -> None:

@@ -40,7 +40,7 @@ def of(run: Run, editor: RuleEditor) -> Since | None:
 
 def show(since: Since, editor: RuleEditor) -> None:
     after, part, metric = editor.learned, editor.learned.parts[0], editor.objective
-    old, new = (round(own.score(metric, part), 3) for own in (since.before, after))
+    old, new = (round(tried.score(metric, part), 3) for tried in (since.before, after))
     came, went, moved = since.changes
     score = (
         f"Since {escape(since.earlier.name)}, "
@@ -51,7 +51,7 @@ def show(since: Since, editor: RuleEditor) -> None:
     if since.inheritance.n_conditions is not None and editor.size is not None:
         score += " Both are at the size nearest to the one that you picked."
     if since.inheritance.decision == editor.rules.decision:
-        score += f" Your decision was kept: {editor.rules.decision.title}."
+        score += f" Your decision was kept: {editor.rules.decision.title_for(after.target)}."
     if (first := _unguided(since.earlier)) and first is not since.earlier:
         score += (
             f" With no guidance it was {first.progress[first.kept].get(f'{part}_{metric}', 0):.3f}."

@@ -46,10 +46,10 @@ def html(tried: Inspection, column: str, label: str | None = None) -> str:
 def searched(tried: Inspection) -> str:
     """Say what was looked at unasked, and if nothing stood out."""
     findings, n_segments, n_columns = breakdown.search(tried)
-    looked_at = f"{counted(n_segments, 'group')} of rows, by {counted(n_columns, 'column')}"
+    looked_at = f"{counted(n_segments, 'group')} of rows, made from {counted(n_columns, 'column')}"
     if findings:
         return f"Of {looked_at}, these do worst, by more than chance could explain."
-    return f"Of {looked_at}, none does much worse than the rest, beyond chance."
+    return f"Of {looked_at}, none does clearly worse than the rest."
 
 
 def _cell(share: Share) -> str:

@@ -23,12 +23,17 @@ from pages.views.shared import risk_table
 
 SELDOM = "seldom found"
 _WARNINGS = {
-    "no rows": "Rules that no training row meets",
-    "few rows": f"Rules that rest on fewer than {FEW_ROWS} training rows",
-    "worse held out": "Rules that are right clearly less often on held-out rows than in training",
-    SELDOM: "Rules that fewer than half of the resampled runs found, so other data may give others",
-    "against guidance": "Rules that were edited to go against the guidance",
+    "no rows": ("fires", "fire", "on no training row"),
+    "few rows": ("rests", "rest", f"on fewer than {FEW_ROWS} training rows"),
+    "worse held out": ("does", "do", "much worse on held-out rows than in training"),
+    SELDOM: (
+        "was",
+        "were",
+        "found by fewer than half of the resampled runs, so other data may give other rules",
+    ),
+    "against guidance": ("was", "were", "edited to go against the guidance"),
 }
+"""For each fault: the verb for one rule, the verb for several, and the rest of the sentence."""
 
 
 @dataclass
@@ -58,11 +63,14 @@ class Account:
                     f"clearly not met for {some(broken)}."
                 )
         yield from past_dates.warnings(self.tried)
-        lines = [line for own in self._groups.values() for line in own]
-        for warning, sentence in _WARNINGS.items():
-            faulty = sorted((own for own in lines if warning in self._faults(own)), key=_name)
-            if faulty:
-                yield f"{sentence}: {some([_name(own)[1] for own in faulty], 30)}."
+        lines = [line for group in self._groups.values() for line in group]
+        for warning, (of_one, of_several, rest) in _WARNINGS.items():
+            faulty = sorted(_name(line) for line in lines if warning in self._faults(line))
+            names = some([name for _, name in faulty], 30)
+            if len(faulty) == 1:
+                yield f"Rule {names} {of_one} {rest}."
+            elif faulty:
+                yield f"Rules {names} {of_several} {rest}."
 
     @cached_property
     def _groups(self) -> rule_html.Groups:
@@ -129,7 +137,7 @@ class Account:
     def _cells(self, line: Line) -> list[str]:
         assert line.place is not None
         rules, part, rule = self.tried.rules, self.tried.parts[0], line.rule
-        own, text = self.tried.votes[line.place, line.label], escape(in_words(rule.body))
+        figures, text = self.tried.votes[line.place, line.label], escape(in_words(rule.body))
         if rules.voting_kind.has_points:
             text = f"<b>{line.vote.weights[0]:+g}</b> {text}"
         elif line.label is None:
@@ -137,9 +145,9 @@ class Account:
         is_kept = bool(self.guidance.line_keeping(rule))
         text += tag(rule_html.MUTED * rule_html.is_muted(rules, line))
         text += tag("edited" * rule.edited) + "".join(tag(t, True) for t in self._faults(line))
-        hits, rows = own[f"{part}_hits"], own[f"{part}_judged"]
+        hits, rows = figures[f"{part}_hits"], figures[f"{part}_judged"]
         found = f"{self._found[line.place, line.label]} of {len(self.resampled)}"
-        precision = Estimate(*(own[f"{part}_{name}"] for name in ("precision", "low", "high")))
+        precision = Estimate(*(figures[f"{part}_{name}"] for name in ("precision", "low", "high")))
         cells = [str(line.number), text, f"{hits:,.0f} of {rows:,.0f}", share_text(precision)]
         return cells + ["kept" if is_kept else found] * bool(self.resampled)
 

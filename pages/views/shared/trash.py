@@ -41,13 +41,13 @@ def listing() -> None:
     if not (entries := visit.gate.trash()):
         return
     with st.popover("Recently deleted", key="trash"), st.container(width=460):
-        st.caption(f"These go for good {TRASH_DAYS} days after they were deleted.")
+        st.caption(f"These can be restored for {TRASH_DAYS} days after they were deleted.")
         with st.container(
             height=300 if len(entries) > 6 else "content", border=False, gap="xsmall"
         ):
             for entry in entries:
                 with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                    name = safe_text.literal(safe_text.shortened(entry.title, 60))
+                    name = safe_text.literal(entry.title)
                     st.markdown(f"{name} :gray[{NOUNS.get(entry.kind, entry.kind)}]")
                     restore = session.doing(deleting.restore, visit, entry.id)
                     st.button("Restore", f"restore {entry.id}", on_click=restore)

@@ -50,7 +50,7 @@ def score_sentence(editor: RuleEditor) -> str:
         text += f", and on training rows {_score(tried, metric, 'train'):.3f}"
     baseline = tried.baseline_score(metric, part)
     _, low, high = _estimate(tried, metric)
-    text += f". One answer for every row scores {baseline:.3f}"
+    text += f". Giving every row the same answer scores {baseline:.3f}"
     is_no_better = high >= baseline if metric_for(metric, tried.target).is_loss else low <= baseline
     return f"{text}, and the rules are not clearly better." if is_no_better else f"{text}."
 
@@ -64,7 +64,7 @@ def rival_sentence(editor: RuleEditor, guidance: Guidance, batch: Batch | None) 
         return _against_rival(editor.current, editor.metric, has_own_line, batch)
     if failure := rival.failure(batch):
         return f"A black box could not be fitted for comparison. {failure}"
-    return "A black box is being fitted to the same rows, to see what readability costs…"
+    return "Training a black-box model on the same rows, to see if it beats the rules…"
 
 
 def mistakes(tried: Inspection, miss_cost: float | None) -> str:
@@ -93,7 +93,7 @@ def optimism(editor: RuleEditor, guidance: Guidance, run: Run | None) -> str:
     choices: dict[str, object] = {
         "rules were edited by hand": editor.draft.version.off or any(rule.edited for rule in rules),
         "the guidance keeps rules that a person chose": guidance.keeps,
-        "the size was picked by eye": editor.size is not None,
+        "the size was picked by hand": editor.size is not None,
         "the decision was set by hand": rules.decision != learned.decision
         or rules.decision.cut_off,
     }

@@ -70,7 +70,7 @@ def _is_model(title: str) -> bool:
 
 def _learners(titles: list[str], common: dict[str, str]) -> dict[str, Any]:
     learners = {t: clone(load_model(t)) if _is_model(t) else learner_of(t, common) for t in titles}
-    known = {key for t, own in learners.items() if not _is_model(t) for key in own.get_params()}
+    known = {key for t, each in learners.items() if not _is_model(t) for key in each.get_params()}
     if unknown := common.keys() - known:
         raise DataError(f"None of the named learners has a parameter {named(sorted(unknown))}.")
     return learners

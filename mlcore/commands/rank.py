@@ -57,7 +57,7 @@ def report(ranking: Ranking) -> str:
 
 
 def _find(name: str, known: list[str]) -> str:
-    alike = [name] if name in known else [own for own in known if own.lower() == name.lower()]
+    alike = [name] if name in known else [each for each in known if each.lower() == name.lower()]
     if len(alike) != 1:
         raise DataError(f"The table has no learner {quoted(name)}. It has {named(known, 99)}.")
     return alike[0]

@@ -12,6 +12,7 @@ from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.split_wording import about_folds
 from mlcore.data.splits import Split, folds, most_folds
+from mlcore.evaluation.scores.unfinished import UNFINISHED
 from mlcore.learners.base import Learner, whole_row_notice
 from mlcore.support.errors import DataError
 from mlcore.support.messages import named, some
@@ -65,7 +66,7 @@ class Comparison:
             if (rows := data.annotated.sum()) < n_folds:
                 raise DataError(f"{n_folds} folds need as many labelled rows. {name} has {rows}.")
             for seed in seeds:
-                seeded = [clone(own).set_params(random_state=seed) for own in learners.values()]
+                seeded = [clone(each).set_params(random_state=seed) for each in learners.values()]
                 splits = deal(data, n_folds, seed) if deal else self._folds(name, seed)
                 self._n_splits[name] += len(splits)
                 self.trials += [
@@ -81,7 +82,8 @@ class Comparison:
     def table(self, outcomes: Mapping[int, Outcome]) -> pd.DataFrame:
         """Give each data set and learner a row of means and spreads, over the `folds` that are in.
 
-        `outcomes` are by their trials' places. A cell with an `error` has no scores.
+        `outcomes` are by their trials' places. A cell with an `error` has no scores. While folds
+        are still to come, a last column `unfinished` says how far each such row has got.
         """
         cells = defaultdict(list)
         for place in sorted(outcomes):
@@ -94,7 +96,13 @@ class Comparison:
         ]
         spreads = [measure + SPREAD for measure in MEASURES]
         columns = ["dataset", "learner", *MEASURES, *spreads, "folds", "error"]
-        return pd.DataFrame(rows, columns=columns)
+        table = pd.DataFrame(rows, columns=columns)
+        n_planned = table["dataset"].map(self._n_splits)
+        has_ended = (table["folds"] == n_planned) | (table["error"] != "")
+        if not has_ended.all():
+            progress = table["folds"].astype(str) + " of " + n_planned.astype(str) + " folds"
+            table[UNFINISHED] = progress.mask(has_ended, "")
+        return table
 
     def baseline_scores(self, place: int) -> dict[str, float]:
         """Return the baselines on a trial's held-out rows."""
@@ -104,12 +112,6 @@ class Comparison:
                 data.Y.to_numpy(), *split, data.weights
             )
         return self._baselines[place]
-
-    def finished(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Keep the data sets on which every learner has ended, and so has the same folds in."""
-        has_all_folds = table["folds"] == table["dataset"].map(self._n_splits)
-        has_ended = has_all_folds | (table["error"] != "")
-        return table[has_ended.groupby(table["dataset"]).transform("all")]
 
     def about_folds(self) -> list[str]:
         """Say how the folds were made, once for all the data sets where that was the same."""
@@ -132,7 +134,7 @@ def _folds_up_to(data: Dataset, n_folds: int, seed: int, by: pd.Series | None) -
 def whole_row_notices(
     datasets: Mapping[str, Dataset], learners: Mapping[str, Learner]
 ) -> list[str]:
-    if not (titles := [title for title, own in learners.items() if own.needs_whole_rows]):
+    if not (titles := [title for title, each in learners.items() if each.needs_whole_rows]):
         return []
     return [
         f"On {name}, {notice}"

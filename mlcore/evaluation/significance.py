@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from mlcore.evaluation.scores.unfinished import is_unfinished
 from mlcore.support.errors import DataError
 from mlcore.support.messages import named, quoted
 
@@ -31,14 +32,14 @@ class Ranking:
     """Ranks the learners of a table with the columns `dataset`, `learner` and `metric`.
 
     The others are tested against `control`, or else against the best. A learner that lacks a score
-    on some data set is left out, and `notices` says so.
+    on some data set is left out, as is a data set that is unfinished, and `notices` says so.
     """
 
     def __init__(
         self, table: pd.DataFrame, metric: str, *, is_loss: bool, control: str | None = None
     ) -> None:
         self.metric, self.is_loss, self.notices = metric, is_loss, list[str]()
-        scores = self._complete(_by_learner(table, metric))
+        scores = self._complete(_by_learner(self._finished(table), metric))
         self.scores = scores
         """Data sets x learners."""
         self.ranks = scores.round(_DIGITS).rank(axis=1, ascending=is_loss)
@@ -100,9 +101,25 @@ class Ranking:
             ranks = leads.abs().rank()
             pairs["rank_sum_for"] = (ranks * (1 + np.sign(leads)) / 2).sum()
             pairs["rank_sum_against"] = ranks.sum() - pairs["rank_sum_for"]
-            pairs["p"] = [_wilcoxon(ranks[own], leads[own]) for own in leads]
+            pairs["p"] = [_wilcoxon(ranks[rival], leads[rival]) for rival in leads]
             pairs["p_holm"] = holm(pairs["p"])
         return pairs
+
+    def _finished(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Keep the data sets on which every learner has ended, and so has the same folds in."""
+        left_out = table.loc[is_unfinished(table), "dataset"].unique()
+        if not len(left_out):
+            return table
+        finished = table[~table["dataset"].isin(left_out)]
+        if finished.empty:
+            raise DataError(
+                "This comparison is unfinished. Ranks need a data set on which every learner has "
+                "ended."
+            )
+        self.notices.append(
+            f"This comparison is unfinished, so the ranks leave out {named(left_out)}."
+        )
+        return finished
 
     def _complete(self, scores: pd.DataFrame) -> pd.DataFrame:
         if len(empty := scores.index[scores.isna().all(axis=1)]):

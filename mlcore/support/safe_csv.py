@@ -12,8 +12,8 @@ def to_csv(table: pd.DataFrame, with_header: bool = True) -> str:
     safe = table.set_axis(range(table.shape[1]), axis=1)
     for place, dtype in enumerate(table.dtypes):
         if dtype.kind == "O":
-            safe[place] = safe[place].astype(object).map(_as_text)
-    header = with_header and [*map(_as_text, table.columns)]
+            safe[place] = safe[place].astype(object).map(as_text)
+    header = with_header and [*map(as_text, table.columns)]
     return safe.to_csv(index=False, header=header, lineterminator="\n")
 
 
@@ -21,5 +21,6 @@ def is_like_formula(cell: object) -> bool:
     return isinstance(cell, str) and bool(_FORMULA.match(cell))
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
+    """Put an apostrophe before one cell, if a spreadsheet would run it as a formula."""
     return f"'{cell}" if is_like_formula(cell) else cell

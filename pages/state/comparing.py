@@ -1,6 +1,6 @@
 """What an owner has chosen on the Compare page, and what there is to choose from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -23,6 +23,7 @@ from pages.state.parameters import Chosen
 from pages.state.visit import Visit
 
 EVOLVE_PAGE = "Evolve page's settings"
+_VIEW = "compare-view"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,18 @@ def choose(visit: Visit, **values: Any) -> None:
     stored = visit.standing(Choices, "compare")
     with visit.gate.changing(stored):
         stored.values = asdict(replace(Setup(**stored.values), **values))
+
+
+def viewed(visit: Visit, name: str, offered: Sequence[str]) -> str:
+    """Return the "metric" or the "control" that the owner last chose, or else the first offered."""
+    chosen = visit.standing(Choices, _VIEW).values.get(name)
+    return chosen if chosen in offered else offered[0]
+
+
+def view(visit: Visit, name: str, value: str) -> None:
+    """Keep a choice of how to view results. It changes no work, so the last tab wins."""
+    stored = visit.standing(Choices, _VIEW)
+    visit.gate.overwrite(stored, stored.values | {name: value})
 
 
 def begin(visit: Visit, study: Study) -> None:

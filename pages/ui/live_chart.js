@@ -7,40 +7,51 @@ const loadPlotly = (src) =>
     document.head.append(script);
   }));
 
+const SAVE_BUTTON_HEIGHT = 26;
+
+// Returns a layout's axes, or only those of the side "x" or "y".
+const axesOf = (layout, side = "[xy]") =>
+  Object.keys(layout)
+    .filter((key) => key.match(`^${side}axis\\d*$`))
+    .map((key) => layout[key]);
+
 // Puts each panel, with its heading, below the last, and the legend below them all.
 function stack(traces, layout, width) {
-  const panels = ["", "2"].filter((own) => layout[`xaxis${own}`]);
+  const panels = ["", "2"].filter((suffix) => layout[`xaxis${suffix}`]);
   if (panels.length > 1) {
     const [tall, gap] = [Math.min(240, layout.height - 80), 90];
     const whole = panels.length * (tall + gap) - gap;
     layout.height = whole + layout.margin.t + layout.margin.b;
-    panels.forEach((own, place) => {
-      const [x, y] = [layout[`xaxis${own}`], layout[`yaxis${own}`]];
+    panels.forEach((suffix, place) => {
+      const [x, y] = [layout[`xaxis${suffix}`], layout[`yaxis${suffix}`]];
       const top = 1 - (place * (tall + gap)) / whole;
       x.domain = [y.ticktext ? Math.min(0.6, 160 / width) : 0, 1]; // Room for names.
       y.domain = [Math.max(0, top - tall / whole), top];
       Object.assign(layout.annotations[place], { x: 0, y: top });
-      for (const { colorbar } of traces.filter((trace) => trace.yaxis === `y${own}`)) {
+      for (const { colorbar } of traces.filter((trace) => trace.yaxis === `y${suffix}`)) {
         Object.assign(colorbar ?? {}, { y: top, yanchor: "top", len: tall / whole });
       }
     });
   }
   if (layout.showlegend) {
-    const room = 20 * traces.filter((trace) => trace.showlegend !== false).length + 20;
+    const listed = traces.filter((trace) => trace.showlegend !== false);
+    const room = 20 * listed.flatMap(({ name }) => linesOf(name)).length + 20;
     layout.legend = { x: 0, y: 0, yref: "container", yanchor: "bottom" };
     layout.height += room;
   }
   layout.dragmode = false; // A finger on the chart scrolls the page.
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
+export default function ({ parentElement, data, setStateValue }) {
   if (!data.figure) return void loadPlotly(data.script);
   const chart = parentElement.querySelector(".live-chart");
+  const report = (pick) => setStateValue("click", { pick, session: data.session, at: Date.now() });
   let width;
   const draw = async () => {
     if (!chart.clientWidth || chart.clientWidth === width) return;
     width = chart.clientWidth;
     const { data: traces, layout } = JSON.parse(data.figure);
+    layout.margin.t = Math.max(layout.margin.t, SAVE_BUTTON_HEIGHT);
     if (width < layout.meta.narrow) stack(traces, layout, width);
     if (layout.meta.around) { // It grows with the window, but not into a tower.
       const room = Math.min(window.innerHeight - layout.meta.around, width);
@@ -48,17 +59,19 @@ export default function ({ parentElement, data, setTriggerValue }) {
     }
     chart.style.height = `${layout.height}px`;
     const Plotly = await loadPlotly(data.script);
-    const { color, fontFamily } = getComputedStyle(chart);
-    Object.assign(layout, { width, font: { color, family: fontFamily, size: 13 } });
+    const style = getComputedStyle(chart);
+    Object.assign(layout, { width, font: { color: style.color, family: style.fontFamily, size: 13 } });
+    layout.hoverlabel = { namelength: -1, ...layout.hoverlabel }; // Or it cuts names at 15 letters.
+    if (layout.hovermode === "x unified") { // Its box would take the chart's clear background.
+      layout.hoverlabel.bgcolor = style.getPropertyValue("--st-background-color");
+    }
+    noteRanges(chart, layout);
     // By default a double click also fits the axes to the data, so that it hits another point.
     Plotly.react(chart, traces, layout, { displayModeBar: false, doubleClick: "reset" });
-    chart.removeAllListeners("plotly_click");
-    if (data.clickable) {
-      chart.querySelectorAll(".nsewdrag").forEach((area) => (area.style.cursor = "pointer"));
-      chart.on("plotly_click", ({ points: [{ customdata }] }) => {
-        if (customdata !== undefined) setTriggerValue("clicked", customdata);
-      });
-    }
+    chart.classList.toggle("clickable", data.clickable);
+    if (data.clickable) listenForClicks(chart, report);
+    else chart.onpointerdown = null;
+    offerSaving(parentElement.querySelector(".chart-save"), data);
   };
   draw();
   chart.resizes?.disconnect();

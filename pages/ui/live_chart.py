@@ -1,20 +1,36 @@
-"""A plotly chart that grows without flicker, and keeps its zoom."""
+"""The one way to show a chart. It grows without flicker, keeps its zoom, and can be saved.
 
+Give users' names through `safe_text.tick_text`, and `chart_names` fits them in. `chart_table` says
+how the numbers are saved, and how a trace can say that it is decorative.
+"""
+
+import base64
+import gzip
 import json
+import re
+import secrets
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import plotly
 import streamlit as st
+from plotly.utils import PlotlyJSONEncoder
 from starlette.responses import Response
 from starlette.routing import Route
+
+from pages.ui import chart_names, chart_table
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 Figure = dict[str, Any]
 """As plotly.js takes it: `data` and `layout`."""
 
 _SCRIPT = f"plotly-{plotly.__version__}.js"
+# File systems allow 255 bytes, and a character may take four.
+_LONGEST_FILE_NAME = 60
 
 
 @cache
@@ -22,16 +38,26 @@ def _plotly_js() -> bytes:
     return plotly.offline.get_plotlyjs().encode()
 
 
+# Naming an encoding keeps Streamlit from compressing the script anew for each visitor, which would
+# hold up the first page. It leaves its own scripts uncompressed for the same reason.
+_SCRIPT_HEADERS = {"Cache-Control": "max-age=31536000", "Content-Encoding": "identity"}
 ROUTE = Route(
     f"/{{base:path}}{_SCRIPT}",  # Streamlit puts no base path before a route of ours.
-    lambda _: Response(_plotly_js(), 200, {"Cache-Control": "max-age=31536000"}, "text/javascript"),
+    lambda _: Response(_plotly_js(), 200, _SCRIPT_HEADERS, "text/javascript"),
 )
 """Serves plotly's script once, so that no tick carries it and no network is needed."""
 
+
+def _source(*names: str) -> str:
+    return "\n".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
+
+
 _component = st.components.v2.component(
     "live_chart",
-    html='<div class="live-chart"></div>',
-    js=Path(__file__).with_suffix(".js").read_text(encoding="utf-8"),
+    html=_source("live_chart.html"),
+    css=_source("live_chart.css"),
+    # A component is one module, which cannot import others.
+    js=_source("chart_clicks.js", "chart_saving.js", "live_chart.js"),
     isolate_styles=False,
 )
 
@@ -42,9 +68,43 @@ def load_script() -> None:
 
 
 def show(chart: Figure, key: str, clickable: bool = False) -> Any:
-    """Draw a chart, and return the `customdata` of a point that has just been clicked."""
-    data = {"figure": json.dumps(chart), "script": _SCRIPT, "clickable": clickable}
-    return _component(data=data, key=key, on_clicked_change=lambda: None).clicked
+    """Draw a chart. If it has just been clicked, return what was picked, once.
+
+    That is the point's `customdata`, or else its trace's `meta["pick"]`, as for a filled band.
+    """
+    # The table repeats its names in every row, so packing leaves a tick about a tenth to carry.
+    table = gzip.compress(chart_table.to_csv(chart).encode(), compresslevel=1, mtime=0)
+    session = st.session_state.setdefault("chart session", secrets.token_hex(4))
+    data = {
+        "figure": json.dumps(chart_names.fitted(chart), cls=PlotlyJSONEncoder),
+        "table": base64.b64encode(table).decode(),
+        "fileName": file_name(chart) or key,
+        "script": _SCRIPT,
+        "clickable": clickable,
+        "session": session,
+    }
+    click = _component(data=data, key=key, on_click_change=lambda: None).get("click")
+    # The browser repeats its last click with every action, so a drawing that is cut short cannot
+    # lose it. It even repeats it to the next session, if the server has been restarted.
+    answered = f"answered click on {key}"
+    if not click or click["session"] != session or click == st.session_state.get(answered):
+        return None
+    st.session_state[answered] = click
+    return click["pick"]
+
+
+def file_name(chart: Figure) -> str:
+    """Name a saved chart after its title, its first heading or its axes. It may be empty."""
+    layout = chart["layout"]
+    axes = [chart_table.title_of(layout.get(axis, {})) for axis in ("yaxis", "xaxis")]
+    names = [
+        layout["meta"].get("file_name"),
+        chart_table.title_of(layout),
+        *chart_table.headings(layout),
+        " by ".join(filter(None, axes)),
+    ]
+    words = re.findall(r"\w+", next(filter(None, names), "").lower())
+    return "-".join(words)[:_LONGEST_FILE_NAME].rstrip("-")
 
 
 def figure(
@@ -53,16 +113,41 @@ def figure(
     """Return a chart that suits both themes.
 
     In under `narrow` pixels its panels are stacked, and its legend goes below. For that, the first
-    annotations must be the panels' headings, in order.
+    annotations must be the panels' headings, in order. The layout's `meta` may hold:
+
+    - `around`: the chart grows to the window's height, less so many pixels.
+    - `caption`: what a saved picture says above the chart, since it lacks the page's words.
+    - `file_name`: words to name saved files by, where the chart's titles would not do.
     """
     plain = {"paper_bgcolor": "rgba(0,0,0,0)", "plot_bgcolor": "rgba(0,0,0,0)", "showlegend": False}
     frame = {"height": height, "margin": {"l": 40, "r": 8, "t": top, "b": 40}}
-    return {"data": traces, "layout": plain | frame | {"meta": {"narrow": narrow}} | layout}
+    meta = {"narrow": narrow} | layout.pop("meta", {})
+    return {"data": traces, "layout": plain | frame | {"meta": meta} | layout}
+
+
+def from_plotly(chart: "go.Figure") -> Figure:
+    """Return a chart of one panel, made with plotly's classes, in the style of the others."""
+    layout = chart.layout.to_plotly_json()
+    layout.pop("template", None)
+    top = layout.pop("margin")["t"]
+    for name in ("xaxis", "yaxis"):
+        options = layout.get(name, {})
+        layout[name] = axis(options.pop("title", {}).get("text", ""), **options)
+    traces = [trace.to_plotly_json() for trace in chart.data]
+    return figure(traces, top=top, narrow=500, **{"showlegend": True} | layout)
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
     grid = {"gridcolor": "rgba(128, 128, 128, 0.2)", "zeroline": False, "automargin": True}
-    return grid | {"title": {"text": title, "standoff": 4, "font": {"size": 13}}} | options
+    ticks = {"ticks": "", "ticklabelstandoff": 3}
+    return grid | ticks | {"title": {"text": title, "standoff": 4, "font": {"size": 13}}} | options
+
+
+def title(text: str) -> dict[str, Any]:
+    """Return the `title` of a chart of one panel. It starts at the left edge, above any names."""
+    above = 16 if "<br>" in text else 6  # Plotly hangs several lines from the foot of the first.
+    corner = {"x": 0, "y": 1, "xanchor": "left", "yanchor": "top", "pad": {"t": above, "l": 2}}
+    return {"text": text, "font": {"size": 14, "weight": 600}} | corner
 
 
 def heading(title: str, keys: Sequence[tuple[str, str]], x: float, y: float) -> dict[str, Any]:

@@ -10,6 +10,15 @@ from mlcore.data.notices import is_routine
 from mlcore.data.words import matches
 
 LONGEST_WHOLE, CONTEXT, MOST_MARKS = 400, 80, 20
+# In characters. Beside names of this width, a chart still has half of a phone's screen.
+TICK_WIDTH = 22
+SOFT_BREAK = "\u200b<br>"
+"""Ends a line of a wrapped name. The unseen space marks it as no part of the name."""
+
+# A word, with the separators after it. A very long one is taken in pieces, each of which fits on a
+# line between two ellipses.
+_WORD = re.compile(r"[^\s_:,;/]{1,19}[\s_:,;/]{0,3}|.", re.DOTALL)
+_TAG = re.compile(r"</?[a-z][^<>]*>")
 
 
 def literal(text: object) -> str:
@@ -28,8 +37,30 @@ def shortened(text: str, longest: int) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
-def tick_text(name: object, longest: int = 22) -> str:
-    return chart_text(shortened(str(name), longest))
+def tick_text(name: object, width: int = TICK_WIDTH) -> str:
+    """Escape a name for an axis or a legend, and wrap it. `live_chart.show` shortens it to fit."""
+    return SOFT_BREAK.join(map(chart_text, wrapped(str(name), width)))
+
+
+def plain_text(text: object) -> str:
+    """Return a chart's text without its markup. This undoes `chart_text` and `tick_text`."""
+    one_line = str(text).replace(SOFT_BREAK, "").replace("<br>", " ")
+    return html.unescape(_TAG.sub("", one_line))
+
+
+def words(name: str) -> list[str]:
+    """Split a name where a line may end. The parts add up to the name."""
+    return _WORD.findall(name)
+
+
+def wrapped(name: str, width: int) -> list[str]:
+    """Split a name into lines of at most `width` characters, which add up to the name."""
+    lines = [""]
+    for word in words(name):
+        if lines[-1] and len((lines[-1] + word).rstrip()) > width:
+            lines.append("")
+        lines[-1] += word
+    return lines
 
 
 def marked(text: str, terms: Iterable[str]) -> str:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
 from mlcore.data.dataset import Dataset
@@ -37,10 +36,6 @@ def size_text(n_rules: int, n_conditions: int) -> str:
 
 def queue_text(place: int) -> str:
     return f"Waiting for the server: place {place} in the queue." if place else ""
-
-
-def chart(figure: go.Figure) -> None:
-    st.plotly_chart(figure, config={"displayModeBar": False})
 
 
 def tall_table(name: str, table: "pd.DataFrame | Styler", **options: Any) -> Any:

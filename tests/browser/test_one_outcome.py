@@ -16,7 +16,7 @@ def test_one_label_is_shown_in_plain_words(server, page, finish_run):
     press(page, "Rules", "link")
     expect(page.get_by_text("Without it, F1 would")).to_be_visible()
     press(page, "Size", "tab")
-    expect(page.get_by_test_id("stPlotlyChart")).to_contain_text("recommended")
+    expect(page.locator(".live-chart").filter(has_text="recommended")).to_be_visible()
     expect(page.locator(".ytitle")).to_have_text("F1")
     press(page, "Runs", "link")
     expect(

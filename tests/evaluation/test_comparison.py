@@ -63,11 +63,12 @@ def test_cancelling_ends_a_fit_in_midstream_and_resuming_does_the_rest(tmp_path,
     until(lambda: len(fits_in(slow)) == len(batch.outcomes) == n_jobs)
     batch.stop()
     assert batch.wait(60)
-    assert comparison.finished(comparison.table(batch.outcomes)).empty
+    assert comparison.table(batch.outcomes)["unfinished"].iloc[1] == "0 of 2 folds"
     (tmp_path / "slow.go").touch()
     batch.resume()
     assert batch.wait(60)
-    assert comparison.finished(comparison.table(batch.outcomes))["folds"].tolist() == [2, 2]
+    table = comparison.table(batch.outcomes)
+    assert (table["folds"].tolist(), "unfinished" in table) == ([2, 2], False)
     assert len(fits_in(quick)) == 2
 
 

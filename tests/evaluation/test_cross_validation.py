@@ -50,7 +50,8 @@ def test_a_comparison_has_as_many_folds_as_each_data_sets_years_allow():
     learners = {"constant": make_learner("constant")}
     comparison = Comparison({"a": DATA, "b": DATA}, learners, time_limit=None, by={"a": years})
     assert [set(years[trial.split.test]) for trial in comparison.trials[:2]] == [{1995}, {1996}]
-    assert comparison.finished(comparison.run())["folds"].tolist() == [2, 5]
+    table = comparison.run()
+    assert (table["folds"].tolist(), "unfinished" in table) == ([2, 5], False)
     by_year, at_random = comparison.about_folds()
     assert by_year.startswith("a: The rows are cut into periods by 'year', for 2 folds.")
     assert at_random.startswith("b: The rows are dealt at random into 5 folds")

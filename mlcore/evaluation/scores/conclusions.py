@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from mlcore.evaluation.scores.tables import p_text, score_text
+from mlcore.evaluation.scores.unfinished import is_unfinished
 from mlcore.evaluation.significance import ALPHA, FEWEST_SETS, Ranking
 from mlcore.support.messages import counted, some
 from mlcore.trials.measures import MEASURES, SPREAD, Measure
@@ -30,9 +31,8 @@ def leader(rows: pd.DataFrame, measure: str, titled: Mapping[str, Measure] = MEA
     if scored.empty:
         return ""
     first = scored.iloc[0]
-    text = (
-        f"{first['learner']} has the best {title} on held-out folds, {score_text(first, measure)}."
-    )
+    where = "so far" if is_unfinished(rows).any() else "on held-out folds"
+    text = f"{first['learner']} has the best {title} {where}, {score_text(first, measure)}."
     if len(scored) == 1:
         return text
     second = scored.iloc[1]
@@ -54,7 +54,7 @@ def _of_ranks(ranking: Ranking) -> str:
         return text + "Ranks say who wins, and not by how much."
     return text + (
         f"Too few data sets for a test, which needs at least {FEWEST_SETS}, and better "
-        f"{_ROUGH_BELOW}: nothing follows about other data."
+        f"{_ROUGH_BELOW}. These ranks may not hold on other data."
     )
 
 
@@ -107,7 +107,7 @@ def _verdict(ranking: Ranking, leads: pd.Series) -> str:
         rivals = "any other learner" if n_others > 1 else ranking.pairs.index[0]
         return f"{control} cannot be told apart from {rivals}, which does not make them equal."
     sides = {"better": leads.index[leads > 0], "worse": leads.index[leads < 0]}
-    found = [f"{side} than {some(list(own), 99)}" for side, own in sides.items() if len(own)]
+    found = [f"{side} than {some(list(who), 99)}" for side, who in sides.items() if len(who)]
     text = f"{control} is {', and '.join(found)}."
     text += " It cannot be told apart from the rest." * bool(n_others)
     if not ranking.is_control_given and ranking.n_learners > 2:

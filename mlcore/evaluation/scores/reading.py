@@ -14,12 +14,16 @@ from mlcore.data.notices import Notices
 from mlcore.data.options import ReadOptions
 from mlcore.data.reading.document import Document
 from mlcore.data.reading.screening import warn_of_spellings
+from mlcore.evaluation.scores.unfinished import UNFINISHED
 from mlcore.support.errors import DataError
 from mlcore.trials.measures import SPREAD
 
 
 def read_scores(path: Path, metric: str, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
-    """Return `dataset`, `learner`, the metric and its spread if that is there, and any notices."""
+    """Return `dataset`, `learner` and the metric, and any notices.
+
+    The metric's spread and the column `unfinished` come along, if they are there.
+    """
     files = list(unpack(File(path.name, read_files([path])[path.name])))
     if len(files) != 1:
         raise DataError(f"{path.name} holds {len(files)} files. Give one table of scores.")
@@ -40,10 +44,17 @@ def read_scores(path: Path, metric: str, options: ReadOptions) -> tuple[pd.DataF
         assert isinstance(cells, Numbers)
         return cells.dense()
 
+    def texts(column: str) -> np.ndarray:
+        cells = reader.read(table.find(column), "category")
+        assert isinstance(cells, Text)
+        return np.append(cells.words.astype(object), "")[cells.codes]  # A blank's code is -1.
+
     columns = {"dataset": names("dataset"), "learner": names("learner")}
     if table.find(metric) in map(table.find, columns):
         raise DataError(f"{metric} holds names. Give a column of scores.")
     columns[metric] = numbers(metric)
     if table.match(metric + SPREAD):
         columns[metric + SPREAD] = numbers(metric + SPREAD)
+    if table.match(UNFINISHED):
+        columns[UNFINISHED] = texts(UNFINISHED)
     return pd.DataFrame(columns), list(notices.sentences())

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from mlcore.evaluation.scores.unfinished import UNFINISHED, is_unfinished, unfinished_notice
 from mlcore.evaluation.significance import Ranking
 from mlcore.metrics import METRICS
 from mlcore.trials.measures import MEASURES, SPREAD, TOO_SLOW, Measure
@@ -22,6 +23,8 @@ class Grid(NamedTuple):
 
     texts: pd.DataFrame
     best: pd.DataFrame
+    notice: str = ""
+    """What a reader must be told with the table: that it is unfinished."""
 
     def latex(self) -> str:
         """Return a `tabular` that needs no package."""
@@ -31,23 +34,36 @@ class Grid(NamedTuple):
             rows.append([_escaped(name), *(rf"\textbf{{{t}}}" if best else t for t, best in cells)])
         header, *body = (" & ".join(row) + r" \\" for row in rows)
         begin = rf"\begin{{tabular}}{{l{'r' * self.texts.shape[1]}}}"
-        return "\n".join(
-            [begin, r"\hline", header, r"\hline", *body, r"\hline", "\\end{tabular}\n"]
-        )
+        lines = [begin, r"\hline", header, r"\hline", *body, r"\hline"]
+        if self.notice:  # In a row, since a comment would not reach the paper's readers.
+            lines.append(rf"\multicolumn{{{len(rows[0])}}}{{l}}{{{_escaped(self.notice)}}} \\")
+        return "\n".join([*lines, "\\end{tabular}\n"])
 
 
 def by_dataset(table: pd.DataFrame, measure: str, is_loss: bool) -> Grid:
-    """Give one measure a column for each data set."""
-    groups = table.groupby("dataset", sort=False)
-    return _grid({str(name): _column(rows, measure, is_loss) for name, rows in groups})
+    """Give one measure a column for each data set. A cell that lacks folds says so."""
+    columns = {}
+    for name, rows in table.groupby("dataset", sort=False):
+        texts, best = _column(rows, measure, is_loss)
+        for _, row in rows[is_unfinished(rows)].iterrows():
+            texts[row["learner"]] = f"{texts[row['learner']]} ({row[UNFINISHED]})".lstrip()
+        columns[str(name)] = texts, best
+    return _grid(columns, unfinished_notice(table))
 
 
 def by_measure(
     rows: pd.DataFrame, measures: Sequence[str], titled: Mapping[str, Measure] = MEASURES
 ) -> Grid:
-    """Give one data set's rows a column for each measure. Size and time have no best."""
-    grid = _grid({titled[m].title: _column(rows, m, MEASURES[m].is_loss) for m in measures})
-    return grid._replace(best=grid.best & [m in METRICS for m in dict.fromkeys(measures)])
+    """Give one data set's rows a column for each measure, and one for any that lack folds."""
+    columns = {}
+    for measure in measures:
+        texts, best = _column(rows, measure, MEASURES[measure].is_loss)
+        # Size and time have no best.
+        columns[titled[measure].title] = texts, best & (measure in METRICS)
+    if notice := unfinished_notice(rows):
+        progress = rows.set_index("learner")[UNFINISHED]
+        columns["Unfinished"] = progress, pd.Series(False, progress.index)
+    return _grid(columns, notice)
 
 
 def against_control(ranking: Ranking) -> pd.DataFrame:
@@ -82,10 +98,10 @@ def _column(rows: pd.DataFrame, measure: str, is_loss: bool) -> tuple[pd.Series,
     return rows.apply(score_text, axis=1, args=(measure,)), rows[measure] == best
 
 
-def _grid(columns: dict[str, tuple[pd.Series, pd.Series]]) -> Grid:
-    texts = pd.concat({title: own[0] for title, own in columns.items()}, axis=1, sort=False)
-    best = pd.concat({title: own[1] for title, own in columns.items()}, axis=1, sort=False)
-    return Grid(texts.fillna(""), best.eq(True))
+def _grid(columns: dict[str, tuple[pd.Series, pd.Series]], notice: str) -> Grid:
+    texts = pd.concat({title: texts for title, (texts, _) in columns.items()}, axis=1, sort=False)
+    best = pd.concat({title: best for title, (_, best) in columns.items()}, axis=1, sort=False)
+    return Grid(texts=texts.fillna(""), best=best.eq(True), notice=notice)
 
 
 def _escaped(text: object) -> str:

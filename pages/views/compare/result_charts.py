@@ -1,61 +1,81 @@
-"""Score against size, and the critical-difference diagram."""
+"""Scores on each data set, score against size, and the critical-difference diagram."""
 
 from typing import Any
 
 import pandas as pd
 
+from mlcore.evaluation.scores.unfinished import UNFINISHED, unfinished_notice
 from mlcore.evaluation.significance import Ranking
 from mlcore.support.colours import PALETTE
+from mlcore.support.messages import counted
 from mlcore.trials.measures import SPREAD
 from pages.ui import safe_text, style
+from pages.ui.chart_names import SAVED_WIDTH
 from pages.ui.live_chart import Figure, axis, figure
 
 _SYMBOLS = ("circle", "diamond", "square")
+# In characters: a legend of this width fits below a chart on a phone.
+_NAME_WIDTH = 32
+# In pixels: what the page has above and below a chart, which takes the rest of the window.
+_AROUND_CHART = 440
+# The share of a data set's place over which its learners' points are spread.
+_GROUP_WIDTH = 0.6
+_SPREAD_TEXT = "The bars are one standard deviation over the folds."
+
+
+def score_by_set(table: pd.DataFrame, measure: str, title: str) -> Figure:
+    """Draw each learner's score on each data set."""
+    sets, learners = list(table["dataset"].unique()), list(table["learner"].unique())
+    traces = []
+    for place, learner in enumerate(learners):
+        rows = table[table["learner"] == learner]
+        offset = _GROUP_WIDTH * ((place + 0.5) / len(learners) - 0.5)
+        traces.append(
+            _points(rows, place, measure, title, {})
+            | {"x": [sets.index(name) + offset for name in rows["dataset"]]}
+            | {"hovertemplate": "%{y:.3f}"}
+        )
+    places = list(range(len(sets)))
+    along = axis(
+        tickvals=places,
+        ticktext=[*map(safe_text.tick_text, sets)],
+        range=(-0.5, len(sets) - 0.5),
+        showgrid=False,
+    )
+    caption = _caption(_SPREAD_TEXT, unfinished_notice(table))
+    # The table of scores is above this chart.
+    around = _AROUND_CHART + 35 * (len(learners) + 1)
+    meta = {"around": around, "caption": caption, "file_name": f"{title} by data set"}
+    return _with_legend(traces, along, axis(title), meta)
 
 
 def score_by_size(rows: pd.DataFrame, measure: str, title: str) -> Figure:
     """Draw a point for each learner. A size of 0 stands at 1, since the axis is logarithmic."""
     traces = []
-    for place, row in enumerate(rows.to_dict("records")):
-        if pd.isna(row[measure]):
-            continue
-        lap, colour = divmod(place, len(PALETTE))
-        spread = 0 if pd.isna(row[measure + SPREAD]) else row[measure + SPREAD]
-        marker = {
-            "color": PALETTE[colour],
-            "symbol": _SYMBOLS[lap % len(_SYMBOLS)],
-            "size": 11,
-        }
-        traces.append(
-            {"x": [max(row["size"], 1)], "y": [row[measure]], "customdata": [row["size"]]}
-            | {"name": safe_text.tick_text(row["learner"], 28), "mode": "markers", "marker": marker}
-            | {"error_y": {"array": [spread], "thickness": 1, "color": PALETTE[colour]}}
-            | {"hovertemplate": "%{y:.3f} at size %{customdata:,.0f}"}
-        )
+    for place, size in enumerate(rows["size"]):
+        if pd.notna(rows[measure].iloc[place]):
+            traces.append(
+                _points(rows.iloc[[place]], place, measure, title, {"size": size})
+                | {"x": [max(size, 1)], "customdata": [size]}
+                | {"hovertemplate": "%{y:.3f} at size %{customdata:,.0f}"}
+            )
     along = axis("Size of the model", type="log", dtick=1, tickformat=",")
-    height = max(300, 20 * len(rows) + 40)
-    up = axis(title)
-    return figure(traces, height, top=8, narrow=500, xaxis=along, yaxis=up, showlegend=True)
+    data_name = rows["dataset"].iloc[0]
+    caption = _caption(f"On {data_name}. {_SPREAD_TEXT}", unfinished_notice(rows))
+    file_name = f"{title} by size on {data_name}"
+    meta = {"around": _AROUND_CHART, "caption": caption, "file_name": file_name}
+    return _with_legend(traces, along, axis(title), meta)
 
 
-def critical_difference(ranking: Ranking) -> Figure:
+def critical_difference(ranking: Ranking, title: str) -> Figure:
     """Draw the mean ranks, and a band within which none can be told from the control's."""
     ranks, gaps = ranking.mean_ranks, ranking.gaps
     places = list(range(len(ranks)))
-    colours = [
-        style.HELD_OUT
-        if name == ranking.control
-        else PALETTE[5]
-        if name in gaps
-        else style.BASELINE
-        for name in ranks.index
-    ]
-    points = (
-        {"x": ranks.tolist(), "y": places, "mode": "markers+text", "hoverinfo": "skip"}
-        | {"marker": {"color": colours, "size": 12}, "cliponaxis": False}
-        | {"texttemplate": "%{x:.2f}", "textposition": "middle right"}
-    )
-    shapes: list[dict[str, Any]] = []
+    colours = dict.fromkeys(ranks.index, style.BASELINE) | dict.fromkeys(gaps.index, PALETTE[5])
+    colours[ranking.control] = style.HELD_OUT
+    columns = {"learner": ranks.index.tolist(), "mean rank": ranks.tolist()}
+    columns |= {"metric": title, "control": ranking.control}
+    shapes = []
     if (width := ranking.critical_difference) is not None:
         centre = ranks[ranking.control]
         shapes.append(
@@ -63,7 +83,60 @@ def critical_difference(ranking: Ranking) -> Figure:
             | {"yref": "paper", "y0": 0, "y1": 1, "line": {"width": 0}}
             | {"fillcolor": "rgba(0, 114, 178, 0.15)"}
         )
+        columns["critical difference"] = width
+        columns["differs from the control"] = [name in gaps for name in ranks.index]
+    if ranking.notices:
+        columns["notice"] = " ".join(ranking.notices)
+    points = (
+        {"x": ranks.tolist(), "y": places, "mode": "markers+text", "hoverinfo": "skip"}
+        | {"marker": {"color": list(colours.values()), "size": 12}, "cliponaxis": False}
+        | {"texttemplate": "%{x:.2f}", "textposition": "middle right"}
+        | {"meta": {"columns": columns}}
+    )
     along = axis("Mean rank (1 is the best)", range=[0.8, len(ranks) + 0.6], dtick=1)
-    names = [safe_text.tick_text(name, 28) for name in ranks.index]
+    names = [safe_text.tick_text(name, _NAME_WIDTH) for name in ranks.index]
     down = axis(tickvals=places, ticktext=names, range=[len(ranks) - 0.5, -0.5])
-    return figure([points], 26 * len(ranks) + 60, top=8, xaxis=along, yaxis=down, shapes=shapes)
+    about = f"Ranked by {title} over {counted(ranking.n_sets, 'data set')}."
+    caption = _caption(about, band_text(ranking), *ranking.notices)
+    meta = {"around": _AROUND_CHART, "caption": caption, "file_name": f"ranks by {title}"}
+    height = 34 * len(ranks) + 70
+    return figure([points], height, top=26, xaxis=along, yaxis=down, shapes=shapes, meta=meta)
+
+
+def band_text(ranking: Ranking) -> str:
+    if ranking.critical_difference is None:
+        return ""
+    text = f"The band is the critical difference around {ranking.control}."
+    return text + " Orange learners differ from it by more than chance." * (not ranking.gaps.empty)
+
+
+def _points(
+    rows: pd.DataFrame, place: int, measure: str, title: str, more_columns: dict[str, Any]
+) -> dict[str, Any]:
+    """Return one learner's scores as a trace without `x`. Its `place` gives it its look."""
+    lap, colour = divmod(place, len(PALETTE))
+    marker = {"color": PALETTE[colour], "symbol": _SYMBOLS[lap % len(_SYMBOLS)], "size": 11}
+    titles = {"dataset": "dataset", "learner": "learner", measure: title}
+    titles |= {measure + SPREAD: "standard deviation", "folds": "folds", UNFINISHED: UNFINISHED}
+    columns = {title: rows[column].tolist() for column, title in titles.items() if column in rows}
+    spreads = rows[measure + SPREAD].fillna(0).tolist()
+    return (
+        {"y": rows[measure].tolist(), "mode": "markers", "marker": marker}
+        | {"name": safe_text.tick_text(rows["learner"].iloc[0], _NAME_WIDTH)}
+        | {"error_y": {"array": spreads, "thickness": 1, "color": PALETTE[colour]}}
+        | {"meta": {"columns": columns | more_columns}}
+    )
+
+
+def _with_legend(
+    traces: list[dict[str, Any]], along: dict[str, Any], up: dict[str, Any], meta: dict[str, Any]
+) -> Figure:
+    n_lines = sum(1 + (safe_text.SOFT_BREAK in trace["name"]) for trace in traces)
+    height = max(280, 20 * n_lines + 70)
+    return figure(
+        traces, height, top=26, narrow=500, xaxis=along, yaxis=up, showlegend=True, meta=meta
+    )
+
+
+def _caption(*sentences: str) -> str:
+    return "<br>".join(safe_text.tick_text(text, 2 * SAVED_WIDTH) for text in sentences if text)

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from mlcore.evaluation.comparison import Comparison, failures
 from mlcore.evaluation.scores import tables
 from mlcore.evaluation.scores.conclusions import conclusions, leader
 from mlcore.evaluation.scores.tables import Grid
+from mlcore.evaluation.scores.unfinished import UNFINISHED, unfinished_notice
 from mlcore.evaluation.significance import FEWEST_SETS, Ranking
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.studies import Study
@@ -19,8 +21,8 @@ from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from mlcore.support.safe_csv import to_csv
 from mlcore.trials.measures import MEASURES, Measure, suited_measures
-from pages.state import session
-from pages.ui import live_chart, safe_text, style
+from pages.state import comparing, session
+from pages.ui import controls, live_chart, safe_text, style
 from pages.views.compare import result_charts
 
 _BEST = "background-color: rgba(0, 114, 178, 0.18); font-weight: 600"
@@ -41,10 +43,9 @@ def show(batch: Batch, study: Study) -> None:
             "Metric",
             list(suited),
             format_func=lambda name: suited[name].title,
-            key="compare metric",
             label_visibility="collapsed",
             width=210,
-            persist_state="session",
+            **_viewing("metric", list(suited)),
         )
         st.caption(suited[measure].help)
         _downloads(table, measure, is_several, suited)
@@ -55,13 +56,18 @@ def show(batch: Batch, study: Study) -> None:
     failed = failures(table)
     more = [f"And {len(failed) - _MOST_FAILURES} more, which the CSV file lists."]
     safe_text.show_notices(failed[:_MOST_FAILURES] + more * (len(failed) > _MOST_FAILURES))
-    is_partial = len(comparison.finished(table)) < len(table)
     st.caption(
         f"Means over the held-out folds and {counted(len(comparison.seeds), 'seed')}, ± one "
-        "standard deviation. The best is shaded."
-        + (" Not all folds are in yet, so these figures are provisional." if is_partial else "")
+        f"standard deviation. The best is shaded. {unfinished_notice(table)}"
     )
     safe_text.show_caption(study.about_folds)
+
+
+def _viewing(name: str, offered: list[str]) -> dict[str, Any]:
+    """Return the options of a select box whose choice outlasts a tab, a page and a reload."""
+    visit = session.visit()
+    chosen = comparing.viewed(visit, name, offered)
+    return controls.showing(f"compare {name}", chosen, session.doing(comparing.view, visit, name))
 
 
 def _suited(comparison: Comparison) -> dict[str, Measure]:
@@ -112,7 +118,8 @@ def _one_set(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
         rows = _rows_of_one(comparison, table)
         if sentence := leader(rows, measure, suited):
             st.text(f"On {rows['dataset'].iloc[0]}, {sentence}")
-        _show_grid(*_grid_of_one(rows, measure, suited))
+        grid = _grid_of_one(rows, measure, suited)
+        _show_grid(grid.texts, grid.best)
         if len(comparison.datasets) == 1:
             st.caption(
                 f"One data set is too few to test whether a learner is better in general. That "
@@ -128,50 +135,55 @@ def _one_set(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
 
 def _every_metric(comparison: Comparison, table: pd.DataFrame, _: str) -> None:
     suited = _suited(comparison)
-    texts, best = tables.by_measure(_rows_of_one(comparison, table), list(suited), suited)
-    meanings = [measure.help for measure in suited.values()]
-    _show_grid(texts.T.assign(meaning=meanings), best.T.assign(meaning=False))
+    grid = tables.by_measure(_rows_of_one(comparison, table), list(suited), suited)
+    meanings = pd.Series({measure.title: measure.help for measure in suited.values()})
+    texts = grid.texts.T.assign(meaning=meanings).fillna(grid.notice)
+    _show_grid(texts, grid.best.T.assign(meaning=False))
 
 
-def _ranking(
-    comparison: Comparison, table: pd.DataFrame, measure: str, control: str | None = None
-) -> Ranking:
-    finished = comparison.finished(table)
-    if finished.empty:
-        raise DataError("Ranks come once every learner has ended on a data set.")
-    return Ranking(finished, measure, is_loss=MEASURES[measure].is_loss, control=control)
+def _ranking(table: pd.DataFrame, measure: str, control: str | None = None) -> Ranking:
+    return Ranking(table, measure, is_loss=MEASURES[measure].is_loss, control=control)
 
 
 def _all_sets(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
     try:
-        st.text(conclusions(_ranking(comparison, table, measure))["Mean ranks"])
+        st.text(conclusions(_ranking(table, measure))["Mean ranks"])
     except DataError as error:
         st.text(str(error))
-    _show_grid(*_grid_of_sets(table, measure))
+    grid = _grid_of_sets(table, measure)
+    _show_grid(grid.texts, grid.best)
+    title = _suited(comparison)[measure].title
+    live_chart.show(result_charts.score_by_set(table, measure, title), "compare sets")
 
 
 def _ranks(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
-    try:
-        ranked = list(_ranking(comparison, table, measure).scores.columns)
-    except DataError as error:
-        st.text(str(error))
-        return
-    chart, words = st.columns(2)
+    chart, words = st.columns(2, gap="medium")
+    # Every learner is offered, ranked or not, so that the choice stays as the results come in.
+    learners = list(comparison.learners)
     control = words.selectbox(
         "Test the others against",
-        ranked,
-        key="compare control",
-        help="Choose the learner that your question is about, and not whichever came first.",
-        width=300,
+        learners,
+        help="Choose the learner that your question is about, before you see which is best.",
+        **_viewing("control", learners),
     )
-    ranking = _ranking(comparison, table, measure, control)
+    try:
+        ranking = _ranking(table, measure)
+    except DataError as error:
+        chart.text(str(error))
+        return
+    if control in ranking.scores:
+        ranking = _ranking(table, measure, control)
+    else:
+        ranking.notices.append(
+            f"The tests are against the best, {ranking.control}, instead of {control}."
+        )
     with words:
         safe_text.show_notices(ranking.notices)
         for title, text in conclusions(ranking).items():
             st.html(f"<b>{title}.</b> {html.escape(text)}")
+        against = f"{ranking.control} against" + " (unfinished)" * (UNFINISHED in table)
+        st.dataframe(tables.against_control(ranking).rename_axis(against), height="content")
     with chart:
-        live_chart.show(result_charts.critical_difference(ranking), "compare ranks")
-        if ranking.critical_difference is not None:
-            st.caption(f"The band is the critical difference around {safe_text.literal(control)}.")
-        pairs = tables.against_control(ranking)
-        st.dataframe(pairs.rename_axis(f"{control} against"), height="content")
+        title = _suited(comparison)[measure].title
+        live_chart.show(result_charts.critical_difference(ranking, title), "compare ranks")
+        safe_text.show_caption([result_charts.band_text(ranking)])

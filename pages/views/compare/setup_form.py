@@ -25,8 +25,8 @@ def show() -> Study | None:
     session.doing(comparing.follow_data, visit)()
     chosen = comparing.choices(visit)
     sources, saved = comparing.sources(visit, server.DATA_DIR), comparing.saved_learners(visit)
-    gone = {own for own in chosen.learners if "(saved)" in own} - saved.keys()
-    chosen = replace(chosen, learners=[own for own in chosen.learners if own not in gone])
+    gone = {name for name in chosen.learners if "(saved)" in name} - saved.keys()
+    chosen = replace(chosen, learners=[name for name in chosen.learners if name not in gone])
     left, right = st.columns([2, 3])
     sets = left.multiselect(
         "Data sets",
@@ -98,14 +98,14 @@ def _options(chosen: comparing.Setup) -> None:
     number(
         "n_folds", "Folds", 2, 20, "Each fold has its share of every label, and is held out once."
     )
-    number("n_seeds", "Seeds", 1, 20, "Each seed deals the folds anew, and seeds the learners.")
+    number("n_seeds", "Seeds", 1, 20, "Each seed repeats the comparison on other random folds.")
     number(
         "time_limit",
         "Time limit, seconds",
         1,
         LONGEST_SHARED_LIMIT if visitors.is_shared() else 86_400,
-        "Processor time for one learner on one fold. One that passes it gets no score on that "
-        "data set, and the others go on.",
+        "Processor time for one learner on one fold. A learner that takes longer gets no score "
+        "on that data set, and the others go on.",
     )
     st.selectbox(
         "Objective",
@@ -113,7 +113,7 @@ def _options(chosen: comparing.Setup) -> None:
         None,
         lambda name: METRICS[name].title,
         placeholder="Each learner's own",
-        help="What to aim at, for the learners that can. A saved run keeps its own.",
+        help="The score to optimise, for learners that have a choice. A saved run keeps its own.",
         **_showing("objective", chosen.objective),
     )
 

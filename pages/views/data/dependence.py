@@ -1,14 +1,14 @@
 """Which labels go together: over the whole set, and given the features."""
 
 import numpy as np
-import plotly.graph_objects as go
 import streamlit as st
 
 from mlcore.data import statistics
 from mlcore.data.dataset import Dataset
 from mlcore.evaluation.dependence import WEAKEST_LINK, Dependence, Links, label_dependence
 from mlcore.support.errors import DataError
-from pages.ui import lesson_links, style
+from pages.ui import lesson_links, live_chart
+from pages.ui.live_chart import Figure
 from pages.views.data import label_grid, overview
 
 _SHADES = [
@@ -22,9 +22,9 @@ _KEY = '<span style="color:#2882C8">■</span> together   <span style="color:#E6
 _METHOD = (
     "**Over the whole set** is the correlation of two labels: blue if they come together, orange "
     "if they avoid each other.\n\n**Given the features** is the correlation of their errors under "
-    "two quick models, on rows that these did not see. A link that fades here came from the "
-    "features. What the models miss can leave a link that a better one would explain.\n\n"
-    f"A link is clear, and shows its number, if it is at least {WEAKEST_LINK} in size and unlikely "
+    "two quick models, on held-out rows. If a link fades here, the features explain it. A link "
+    "that stays may only mean that those models are too simple.\n\n"
+    f"A cell shows its number if the correlation is at least {WEAKEST_LINK} in size and unlikely "
     "to be chance. Measured on {rows:,} rows."
 )
 
@@ -46,7 +46,7 @@ def show(data: Dataset) -> None:
             }
             for column, (title, links) in zip(st.columns(2), charts.items(), strict=True):
                 with column:
-                    style.chart(_chart(title, links, labels))
+                    live_chart.show(_chart(title, links, labels), title)
 
 
 def _measured(data: Dataset, labels: list[str]) -> Dependence:
@@ -58,18 +58,21 @@ def _measured(data: Dataset, labels: list[str]) -> Dependence:
     return found
 
 
-def _chart(title: str, links: Links, labels: list[str]) -> go.Figure:
-    values = links.correlation.to_numpy()
+def _chart(title: str, links: Links, labels: list[str]) -> Figure:
+    values, is_clear = links.correlation.to_numpy(), np.asarray(links.clear)
     texts = np.char.replace(np.char.mod("%.2f", values), "0.", ".")
-    figure = label_grid.rows(title, labels, 325)
-    figure.update_layout(title_subtitle={"text": _KEY, "font_size": 12}, margin_t=54)
-    return label_grid.add_pairs(
-        figure,
+    chart = label_grid.pairs(
+        title,
         labels,
-        values,
-        np.where(links.clear, texts, ""),
+        {"correlation": values, "clear link": is_clear},
+        np.where(is_clear, texts, ""),
         zmin=-1,
         zmax=1,
         colorscale=_SHADES,
-        hovertemplate="%{y} and %{x}: %{z:.2f}<extra></extra>",
+        hovertemplate="%{text}: %{z:.2f}<extra></extra>",
     )
+    layout = chart["layout"]
+    layout["title"]["subtitle"] = {"text": _KEY, "font": {"size": 12}}
+    layout["margin"]["t"] = 48
+    layout["meta"]["file_name"] = f"label correlation {title}"
+    return chart

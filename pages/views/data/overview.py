@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
 from mlcore.data import snapshot, statistics
@@ -16,11 +15,14 @@ from mlcore.data.splits import Split
 from mlcore.evaluation.telling_words import telling_words
 from mlcore.support.colours import PALETTE, label_colour
 from mlcore.support.messages import some
-from pages.ui import row_table, safe_text, style
+from pages.ui import chart_names, live_chart, row_table, style
+from pages.ui.live_chart import Figure, axis
 from pages.views.data import label_grid, source_picker
 
 CHARTED_LABELS = 10
 PREVIEW_ROWS = 200
+# In characters: what a table's column of labels shows without scrolling.
+_NAME_WIDTH = 28
 _ADJECTIVES = {"number": "numeric", "category": "categorical"}
 
 
@@ -42,12 +44,20 @@ def reading_line(data: Dataset, file_names: list[str], sheet_noun: str) -> None:
 def label_counts(data: Dataset) -> None:
     frequencies = statistics.label_frequencies(data)
     if len(frequencies) <= CHARTED_LABELS:
-        style.chart(_frequency_chart(data, frequencies))
+        live_chart.show(_frequency_chart(data, frequencies), "label counts")
         return
     st.caption(f"Rows with each label, for all {len(frequencies):,}")
     widths = {"label": st.column_config.Column(width=175)} | _share_bar(frequencies)
     table = frequencies.reset_index()
+    if not (short := table["label"].map(_short_names(data))).equals(table["label"]):
+        table = table.assign(**{"label": short, "whole name": table["label"]})
     style.tall_table("labels", table, hide_index=True, column_config=widths)
+
+
+def _short_names(data: Dataset) -> dict[str, str]:
+    """A table cuts off the end of a long name, which is where a survey's labels differ."""
+    labels = tuple(data.Y.columns)
+    return dict(zip(labels, chart_names.shortened_apart(labels, _NAME_WIDTH, 1), strict=True))
 
 
 def words_of_labels(data: Dataset, split: Split) -> None:
@@ -55,7 +65,7 @@ def words_of_labels(data: Dataset, split: Split) -> None:
         return
     st.markdown(
         "**Each label's most telling words**",
-        help="The words that are best correlated with the label in the training rows.",
+        help="The words that go most closely with the label in the training rows.",
     )
     column = texts[0]
     if len(texts) > 1:
@@ -68,7 +78,7 @@ def words_of_labels(data: Dataset, split: Split) -> None:
 
 @st.cache_data(max_entries=16, show_spinner=False, hash_funcs={Dataset: snapshot.digest})
 def _telling_words(data: Dataset, column: str, rows: np.ndarray) -> dict[str, str]:
-    return {label: ", ".join(own) for label, own in telling_words(data, column, rows).items()}
+    return {label: ", ".join(words) for label, words in telling_words(data, column, rows).items()}
 
 
 def pick_labels(frequencies: pd.DataFrame, key: str) -> list[str]:
@@ -99,15 +109,19 @@ def label_sets(data: Dataset) -> None:
         charted = pick_labels(statistics.label_frequencies(data), "charted")
     commonest, both = st.columns(2)
     with both:
-        style.chart(_pair_chart(data, charted))
+        live_chart.show(_pair_chart(data, charted), "label pairs")
     sets = statistics.label_sets(data, top=100)
     if sets.empty:
         commonest.markdown("No row has all of its labels known, so there are no sets to count.")
         return
-    sets["labels"] = [", ".join(names) or "(no label)" for names in sets["labels"]]
+    short = _short_names(data)
+    sets["labels"] = [
+        ", ".join(short[name] for name in names) or "(no label)" for names in sets["labels"]
+    ]
     with commonest:
         st.caption(f"The {len(sets)} commonest combinations of labels")
-        style.tall_table("sets", sets, hide_index=True, column_config=_share_bar(sets))
+        widths = {"labels": st.column_config.Column(width=240)} | _share_bar(sets)
+        style.tall_table("sets", sets, hide_index=True, column_config=widths)
 
 
 def _share_bar(table: pd.DataFrame) -> dict[str, Any]:
@@ -136,7 +150,7 @@ def columns(data: Dataset) -> None:
     if (reading := data.reading) is not None:
         read_as = (
             dict(reading.kinds)
-            | {name: f"{reading.kinds[name]}: {own}" for name, own in _answers(data).items()}
+            | {name: f"{reading.kinds[name]}: {listed}" for name, listed in _answers(data).items()}
             | {name: f"left out: {why}" for name, why in reading.left_out.items()}
         )
         table = pd.DataFrame({"column": list(read_as), "read as": list(read_as.values())})
@@ -154,33 +168,38 @@ def _answers(data: Dataset) -> dict[str, str]:
     return found
 
 
-def _frequency_chart(data: Dataset, frequencies: pd.DataFrame) -> go.Figure:
-    chosen = list(frequencies.index)
-    figure = label_grid.rows("Rows with each label", chosen, 370).add_bar(
-        x=frequencies["rows"],
-        y=[safe_text.chart_text(name) for name in chosen],
-        orientation="h",
-        marker_color=[label_colour(list(data.Y.columns), name) for name in chosen],
-        customdata=frequencies["share"],
-        texttemplate="%{x:,} (%{customdata:.0%})",
-        textposition="outside",
-        cliponaxis=False,
-        hovertemplate="%{y}: %{x:,} rows<extra></extra>",
+def _frequency_chart(data: Dataset, frequencies: pd.DataFrame) -> Figure:
+    labels, counts = list(frequencies.index), frequencies["rows"].tolist()
+    shares = frequencies["share"].tolist()
+    bars = (
+        {"type": "bar", "orientation": "h", "x": counts, "y": list(range(len(labels)))}
+        | {"marker": {"color": [label_colour(list(data.Y.columns), name) for name in labels]}}
+        | {"customdata": shares, "texttemplate": "%{x:,} (%{customdata:.0%})"}
+        | {"textposition": "outside", "cliponaxis": False}
+        | {"hovertext": [*map(label_grid.hover_name, labels)]}
+        | {"hovertemplate": "%{hovertext}: %{x:,} rows<extra></extra>"}
+        | {"meta": {"columns": {"label": labels, "rows": counts, "share": shares}}}
     )
-    figure.update_xaxes(visible=False, range=(0, frequencies["rows"].max() or 1))
-    # The margin is room for the bars' texts.
-    return figure.update_layout(height=50 + 32 * len(chosen), margin_r=85)
+    margin = {"l": 0, "r": 85, "t": 30, "b": 0}  # On the right is room for the bars' texts.
+    return label_grid.rows(
+        [bars],
+        "Rows with each label",
+        labels,
+        height=margin["t"] + label_grid.ROW_HEIGHT * len(labels),
+        margin=margin,
+        xaxis=axis(visible=False, range=(0, max(counts) or 1)),
+    )
 
 
-def _pair_chart(data: Dataset, chosen: list[str]) -> go.Figure:
-    pairs = statistics.co_occurrence(replace(data, Y=data.Y[chosen])).to_numpy()
-    return label_grid.add_pairs(
-        label_grid.rows("Rows with both labels", chosen, 370),
-        chosen,
-        pairs,
-        pairs.astype(str),
+def _pair_chart(data: Dataset, labels: list[str]) -> Figure:
+    counts = statistics.co_occurrence(replace(data, Y=data.Y[labels])).to_numpy()
+    return label_grid.pairs(
+        "Rows with both labels",
+        labels,
+        {"rows with both": counts},
+        counts.astype(str),
         zmin=0,
-        zmax=max(1, np.triu(pairs, 1).max()),
-        colorscale=style.SHADES,
-        hovertemplate="%{y} and %{x}: %{z:,} rows<extra></extra>",
+        zmax=max(1, np.triu(counts, 1).max()),
+        colorscale=list(enumerate(style.SHADES)),
+        hovertemplate="%{text}: %{z:,} rows<extra></extra>",
     )

@@ -15,12 +15,12 @@ from mlcore.rules.ruleset import Decision
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import guiding, session
 from pages.state.guiding import Notes
-from pages.ui import controls, style
+from pages.ui import controls, live_chart
 from pages.views.rules import decision_charts, edit_controls
 from pages.views.shared import verdict_view
 
 _CUT_OFF_HELP = (
-    "The probability that it takes to give a label. Moving it is an edit: it can be undone, "
+    "A row gets a label if its probability reaches this. Moving it is an edit: it can be undone, "
     "and the Predict page and the downloads use it."
 )
 _OTHER_WAYS_HELP = (
@@ -44,7 +44,7 @@ def show(editor: RuleEditor) -> None:
             _other_ways(editor)
     with belief:
         st.markdown("**Can the probabilities be believed?**")
-        style.chart(decision_charts.calibration(tried))
+        live_chart.show(decision_charts.calibration(tried), "calibration")
         st.caption(
             "On the dashed line, a label with a probability of 30% is there 30% of the time. The "
             f"figures are of {PART_NAMES[tried.parts[0]]} rows, and the bars are 95% intervals."
@@ -58,18 +58,18 @@ def _draw_the_line(editor: RuleEditor, line: DeltaGenerator, cost: DeltaGenerato
     miss_cost = visit.miss_cost or asked_cost or 1.0
     with line:
         _handle(editor)
-        style.chart(decision_charts.by_cut_off(tried, miss_cost))
+        live_chart.show(decision_charts.by_cut_off(tried, miss_cost), "by cut-off")
         if tried.rules.ranks_labels:
             st.caption(f"The decision is now {tried.rules.decision.title}, and not a cut-off.")
         if notes and notes.guidance.promises:
             st.caption(
-                "The guidance gives each label its own line, so the handle shows only their "
-                "rough place. Moving it sets those lines aside, also of labels left to a person."
+                "Your guidance gives each label a cut-off of its own, so the slider is only a "
+                "rough guide. Moving it replaces them all, also for labels left to a person."
             )
         if not tried.rules.voting_kind.has_points:
             st.caption(
-                "Here a cut-off only takes weaker rules out of use. To flag more rows than all the "
-                "rules do, learn again for a dearer miss, or use weighted voting."
+                "With this voting, a cut-off can only switch off weaker rules. To flag more rows, "
+                "raise the cost of a miss and learn again, or use weighted voting."
             )
     with cost:
         _cost_field(miss_cost)
@@ -119,8 +119,8 @@ def _offer_to_learn(editor: RuleEditor, notes: Notes, miss_cost: float) -> None:
         learn = session.doing(guiding.learn_for_cost, session.visit(), notes.run, editor, miss_cost)
         st.button(
             "Learn again for this cost",
-            help="This adds MISS COSTS to the guidance. The learner then draws the line on "
-            "training rows alone.",
+            help="This adds MISS COSTS to the guidance. The learner then chooses the cut-off, "
+            "from training rows alone.",
             on_click=learn,
         )
 

@@ -1,41 +1,56 @@
 """Where a rule's thresholds lie among the data."""
 
-from collections.abc import Sequence
-
-import numpy as np
-import plotly.graph_objects as go
+from typing import Any
 
 from mlcore.evaluation.inspection import Inspection, compared_with
 from mlcore.rules.expressions import Term
 from mlcore.rules.printing import term_text
 from mlcore.rules.ruleset import Rule
 from mlcore.support.colours import PALETTE, label_colour
-from pages.ui import safe_text, style
+from pages.ui import live_chart, safe_text, style
+from pages.ui.live_chart import Figure, axis, figure
 
-_MARGIN = {"l": 0, "r": 0, "t": 30, "b": 0}
+# In pixels: the chart below its title, and what long names take besides, when they stand upright.
+HEIGHT, _LONG_NAMES_HEIGHT = 200, 90
+# In characters: a title of this width fits in half of a rule's panel.
+_TITLE_WIDTH = 32
 
 
-def distribution(tried: Inspection, rule: Rule, subject: str | Term) -> go.Figure:
-    """A feature's or a formula's training values, for rows with and without the rule's labels."""
+def distribution(tried: Inspection, rule: Rule, subject: str | Term) -> Figure:
+    """Draw a feature's or a formula's training values, in rows with and without a rule's labels."""
     shares, constants = tried.distribution(rule, subject), compared_with(rule, subject)
     kind = next((c.kind for c in tried.rules.used_columns if c.name == subject), "number")
-    figure, places = go.Figure(), shares.index.to_numpy()
-    if kind not in ("number", "date"):
-        ticks = ["◆ " * (own in constants) + safe_text.tick_text(own) for own in shares.index]
-        figure.update_xaxes(_ticks(ticks))
-        places = np.arange(len(shares))
+    values, name = shares.index.tolist(), title_of(subject)
+    if kind in ("number", "date"):
+        places, along, lines = values, axis(), [*map(_dashed_line, constants)]
+        what = "value, or middle of its bin"
     else:
-        for constant in constants:
-            figure.add_vline(constant, line={"color": PALETTE[5], "dash": "dash"})
-    colours = label_colour(tried.rules.labels, tried.claim(rule)[0][0]), style.BASELINE
-    for title, colour in zip(shares, colours, strict=True):
-        figure.add_bar(x=places, y=shares[title].to_numpy(), marker_color=colour, name=title)
-    return figure.update_layout(
-        height=230,
-        margin=_MARGIN,
-        showlegend=False,
-        title={"text": safe_text.tick_text(title_of(subject), 50), "font_size": 14},
-        yaxis_tickformat=".0%",
+        places, along, lines = list(range(len(values))), _named_axis(values, constants), []
+        what = "value"
+    labels = tried.claim(rule)[0]
+    groups = {
+        "with": (f"rows with {' and '.join(labels)}", label_colour(tried.rules.labels, labels[0])),
+        "others": ("other rows", style.BASELINE),
+    }
+    bars = []
+    for column, (group, colour) in groups.items():
+        heights = shares[column].tolist()
+        table = {"rows": group, "feature": name, what: values, "share of those rows": heights}
+        bars.append(
+            {"type": "bar", "x": places, "y": heights, "marker": {"color": colour}}
+            | {"name": safe_text.tick_text(group), "meta": {"columns": table}}
+        )
+    top = 12 + 18 * len(safe_text.wrapped(name, _TITLE_WIDTH))
+    has_long_names = any(safe_text.SOFT_BREAK in text for text in along.get("ticktext", ()))
+    return figure(
+        bars,
+        top + HEIGHT + (_LONG_NAMES_HEIGHT if has_long_names else 0),
+        top=top,
+        title=live_chart.title(safe_text.tick_text(name, _TITLE_WIDTH)),
+        xaxis=along,
+        yaxis=axis("share of rows", tickformat=".0%"),
+        shapes=lines,
+        meta={"file_name": f"distribution of {name}"},
     )
 
 
@@ -43,11 +58,16 @@ def title_of(subject: str | Term) -> str:
     return subject if isinstance(subject, str) else term_text(subject)
 
 
-def _ticks(names: Sequence[str]) -> dict:
-    return {
-        "tickvals": list(range(len(names))),
-        "ticktext": names,
-        "range": (-0.7, len(names) - 0.3),
-        "zeroline": False,
-        "ticklabeloverflow": "allow",  # The margin then grows, where a name would be hidden.
-    }
+def _dashed_line(x: Any) -> dict[str, Any]:
+    ends = {"x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1}
+    return {"type": "line", "line": {"color": PALETTE[5], "dash": "dash"}} | ends
+
+
+def _named_axis(names: list[Any], marked: list[Any]) -> dict[str, Any]:
+    return axis(
+        tickvals=list(range(len(names))),
+        ticktext=[safe_text.tick_text(f"◆ {name}" if name in marked else name) for name in names],
+        range=(-0.7, len(names) - 0.3),
+        showgrid=False,
+        ticklabeloverflow="allow",  # The margin then grows, where a name would be hidden.
+    )

@@ -19,7 +19,7 @@ from mlcore.rules.rule_html import Line
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.support.messages import counted
 from pages.state.guiding import Notes
-from pages.ui import controls, row_table, safe_text, style
+from pages.ui import controls, live_chart, row_table, safe_text
 from pages.views.rules import edit_controls, genome_picture, objections, rule_charts
 
 MOST_DISTRIBUTIONS = 6
@@ -229,4 +229,4 @@ def _distributions(tried: Inspection, place: int) -> None:
     columns = st.columns(min(2, max(1, len(names))))
     for number, name in enumerate(names):
         with columns[number % len(columns)]:
-            style.chart(rule_charts.distribution(tried, rule, titled[name]))
+            live_chart.show(rule_charts.distribution(tried, rule, titled[name]), f"spread {number}")

@@ -6,7 +6,7 @@ from mlcore.evolution.state import EDITION
 from mlcore.rules.voting import VotingName
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import guiding, session
-from pages.ui import controls, lesson_links, style
+from pages.ui import controls, lesson_links, live_chart, style
 from pages.views.shared import run_charts
 
 # What each selector in `mlcore/selection/selectors/` does. None takes the chart's highest point.
@@ -53,13 +53,12 @@ def show(editor: RuleEditor) -> None:
         **controls.showing(f"size_{editor.generation}", editor.place, resize),
     )
     recommended, target = editor.sizes[1], editor.learned.target
-    style.chart(
-        run_charts.score_by_size(sizes, editor.place, editor.objective, target, recommended)
-    )
+    chart = run_charts.score_by_size(sizes, editor.place, editor.objective, target, recommended)
+    live_chart.show(live_chart.from_plotly(chart), "score by size")
     st.caption(
-        f"{_how_recommended(editor)} The chart shows each size as it was learned, with large dots "
-        "on yours. The other tabs, the downloads and the Predict page use that size, and your "
-        "edits go along. Picking by the held-out curve makes that score optimistic."
+        f"{_how_recommended(editor)} The chart shows each size before any edits. The large dots "
+        "mark the size that you chose, which the other tabs, the downloads and the Predict page "
+        "use, with your edits. If you choose by the held-out score, that score will be too high."
     )
 
 

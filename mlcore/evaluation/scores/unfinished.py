@@ -1,0 +1,20 @@
+"""A table of scores that still lacks folds says so itself, and so does all that is made of it."""
+
+import pandas as pd
+
+UNFINISHED = "unfinished"
+"""A column that only such a table has. It says "2 of 5 folds", or nothing if a row has ended."""
+
+
+def is_unfinished(table: pd.DataFrame) -> pd.Series:
+    """Mark the rows that still lack folds."""
+    if UNFINISHED not in table:
+        return pd.Series(False, table.index)
+    return table[UNFINISHED].fillna("") != ""
+
+
+def unfinished_notice(table: pd.DataFrame) -> str:
+    """Return a sentence for an unfinished table, and nothing for a finished one."""
+    if not (n_unfinished := is_unfinished(table).sum()):
+        return ""
+    return f"This comparison is unfinished: {n_unfinished} of {len(table)} scores lack folds."

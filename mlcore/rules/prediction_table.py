@@ -1,7 +1,7 @@
 """New rows, with their labels, their probabilities and the rules behind each."""
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 
@@ -59,11 +59,15 @@ class Predictions:
     @cached_property
     def reasons(self) -> list[str]:
         """The rules behind each row's labels, as in `refund: rules 2, 5`, by `RuleSet.numbers`."""
+        return self.reasons_naming({label: name_text(label) for label in self.rules.labels})
+
+    def reasons_naming(self, names: Mapping[str, str]) -> list[str]:
+        """Return `reasons`, with what to write for each label given by `names`."""
         rules, has_points = self.rules, self.rules.voting_kind.has_points
         reasons: list[list[str]] = [[] for _ in self.given]
         unruled = "a higher grade" if rules.graded and not has_points else "no rule"
         for label, on in zip(rules.labels, self.given.T, strict=True):
-            votes, name = rules.votes[label], name_text(label)
+            votes, name = rules.votes[label], names[label]
             places = list(votes) if has_points else rules.giving(label)
             texts = np.array(
                 [f"{rules.numbers[p]}" + f" ({votes[p]:+g})" * has_points for p in places]

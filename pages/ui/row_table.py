@@ -13,7 +13,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part, terms_in
 from mlcore.rules.expressions import readings
 from mlcore.rules.ruleset import Rule
-from pages.ui import safe_text, text_table
+from pages.ui import grid_names, safe_text, text_table
 from pages.ui.text_table import Heading
 
 MOST_ROWS, MOST_TEXTS, MOST_COLUMNS = 500, 100, 30
@@ -57,11 +57,11 @@ def show(tried: Inspection, rows: NDArray[np.intp], rules: Sequence[Rule]) -> No
         for column in tried.rules.columns
         if column.kind == "text" and (column.name in read or not read)
     ]
-    labels, shown = np.array(tried.rules.labels), rows[: MOST_TEXTS if texts else MOST_ROWS]
-    listed = [[", ".join(labels[on]) for on in Y[shown]] for Y in (tried.truth, tried.predicted)]
+    labels, shown = tried.rules.labels, rows[: MOST_TEXTS if texts else MOST_ROWS]
+    listed = [grid_names.label_lists(labels, Y[shown]) for Y in (tried.truth, tried.predicted)]
     about = {"row": shown + 1, "true labels": listed[0], "predicted": listed[1]}
     if not (known := tried.known[shown]).all():
-        about["unknown labels"] = [", ".join(labels[~is_known]) for is_known in known]
+        about["unknown labels"] = grid_names.label_lists(labels, ~known)
     if texts:
         names = list(dict.fromkeys(read or texts))[:MOST_COLUMNS]
         _show_texts(
@@ -70,9 +70,10 @@ def show(tried: Inspection, rows: NDArray[np.intp], rules: Sequence[Rule]) -> No
         )
     else:
         widths = {name: st.column_config.Column(width=170) for name in ("true labels", "predicted")}
+        table = preview(tried.data, shown, about, read)
         st.dataframe(
-            preview(tried.data, shown, about, read),
-            column_config=widths,
+            table,
+            column_config=grid_names.headings(table.columns) | widths,
             height=min(38 + 30 * len(shown), 280),
             row_height=30,
             placeholder="",

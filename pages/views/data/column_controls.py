@@ -105,7 +105,7 @@ def gaps(corrector: Corrector, columns: list[str]) -> None:
         "Values that mean no answer",
         list(dict.fromkeys([*shared, *islice(answers, _MOST_ANSWERS)])),
         placeholder="None. Such as Don't know, or -9",
-        help="These count as missing, here and in rows to predict. You can type one that is not listed.",
+        help="These count as missing, in new rows too. You can type one that is not listed.",
         accept_new_options=True,
         select_all=False,
         **fields.showing(

@@ -11,7 +11,7 @@ from mlcore.data.reading.glance import Glance
 from pages.state import data_choice, session
 from pages.state.correcting import Corrector
 from pages.state.visit import Visit
-from pages.ui import row_table, safe_text, style
+from pages.ui import grid_names, row_table, safe_text, style
 from pages.views.data import (
     column_controls,
     fields,
@@ -179,12 +179,15 @@ def _preview(glance: Glance) -> None:
         + f", and {rows.shape[1]} of {n_columns:,} columns" * (rows.shape[1] < n_columns)
         + ". Label columns are shaded, and come first." * bool(labels)
     )
-    long = (name for name in rows.columns if rows[name].map(len).max() > _LONG_CELL)
+    columns = grid_names.headings(rows.columns)
+    for name in rows.columns:
+        if rows[name].map(len).max() > _LONG_CELL:
+            columns[name] = columns.get(name, {}) | {"width": 205}
     style.tall_table(
         "preview",
         rows.style.map(lambda _: _TINT, subset=[*labels]),
         hide_index=True,
-        column_config={name: st.column_config.Column(width=205) for name in long},
+        column_config=columns,
     )
 
 

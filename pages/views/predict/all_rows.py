@@ -8,12 +8,13 @@ from mlcore.data.answer_columns import REASONS
 from mlcore.data.dataset import Dataset
 from mlcore.data.notices import Notices
 from mlcore.rules.prediction_table import Predictions, told_apart, warn_of_changed_cells
+from mlcore.rules.probability_names import probability_name
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.unmeasured import is_measured
 from mlcore.support.messages import counted, named
 from mlcore.support.safe_csv import to_csv
 from pages.state import session
-from pages.ui import row_table, safe_text, style
+from pages.ui import grid_names, row_table, safe_text, style
 from pages.views.predict import explanation
 
 # Beyond this many columns of probabilities, finding one by scrolling is slower than choosing it.
@@ -37,12 +38,15 @@ def show(rules: RuleSet, data: Dataset) -> None:
     with download:
         _offer_download(predictions, labels)
     probabilities = predictions.probabilities(labels)
-    # Only the display is rounded, so rows that look tied still sort in their true order.
-    formats = {name: st.column_config.NumberColumn(format="%.4f") for name in probabilities}
+    table = _table(predictions, probabilities)
+    formats = grid_names.headings(name for name in table.columns if name not in probabilities)
+    short = grid_names.shortened(rules.labels)
+    for label, name in zip(labels, probabilities.columns, strict=True):
+        # Only the display is rounded, so rows that look tied still sort in their true order.
+        formats[name] = st.column_config.NumberColumn(probability_name(short[label]), format="%.4f")
     # Left to themselves, long lists would push the probabilities out of view.
     formats["predicted"] = st.column_config.Column(width=170)
     formats[REASONS] = st.column_config.Column(width=220)
-    table = _table(predictions, probabilities)
     style.tall_table("predictions", table, placeholder="", column_config=formats, lazy=True)
 
 
@@ -72,10 +76,11 @@ def _offer_download(predictions: Predictions, shown: list[str]) -> None:
 
 def _table(predictions: Predictions, probabilities: pd.DataFrame) -> pd.DataFrame:
     """Put the answers before the features. Only the row's number stays in view on scrolling."""
-    names, rows = np.array(predictions.rules.labels), np.arange(len(predictions.given))
-    listed = [", ".join(names[on]) for on in predictions.given]
+    labels, rows = predictions.rules.labels, np.arange(len(predictions.given))
+    listed = grid_names.label_lists(labels, predictions.given)
+    reasons = predictions.reasons_naming(grid_names.shortened(labels))
     numbers = pd.Index(rows + 1, name="row")
-    in_words = pd.DataFrame({"predicted": listed, REASONS: predictions.reasons}, numbers)
+    in_words = pd.DataFrame({"predicted": listed, REASONS: reasons}, numbers)
     answers = pd.concat([in_words, probabilities.set_axis(numbers)], axis=1)
     features = row_table.preview(predictions.data, rows, {"row": numbers}).set_axis(numbers)
     features = told_apart(features, {"row", *answers.columns})

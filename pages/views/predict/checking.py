@@ -20,7 +20,7 @@ from mlcore.rules.track_record import TrackRecord
 from mlcore.runs.storage.kept_files import ModelFile
 from mlcore.support.messages import counted
 from pages.state import session
-from pages.ui import safe_text, style, text_table
+from pages.ui import grid_names, safe_text, style, text_table
 from pages.ui.text_table import Heading
 from pages.views.shared import score_views
 
@@ -85,7 +85,7 @@ def show_details(result: Check, data: Dataset) -> None:
         if title == "Rules":
             _show_rules(table)
         else:
-            _show_table(title, table)
+            _show_table(title, grid_names.with_short_index(table))
     if result.findings.n_labelled:
         with (fold := st.expander("All scores", key="all_scores", on_change="rerun")):
             if fold.open:

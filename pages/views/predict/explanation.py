@@ -77,7 +77,7 @@ def _show_absent(rules: RuleSet, absent: list[Verdict], row: pd.DataFrame) -> li
             "Why not",
             [verdict.label for verdict in absent],
             None,
-            placeholder=f"{ABSENT_SHOWN} of {len(absent):,} labels are explained below. Choose another",
+            placeholder=f"{ABSENT_SHOWN} of {len(absent):,} are explained below. Choose another",
             label_visibility="collapsed",
         )
         absent.sort(key=lambda verdict: verdict.label != asked)

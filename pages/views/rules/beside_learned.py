@@ -12,7 +12,7 @@ from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, named
 from mlcore.support.remembering import remembered
 from pages.state import beside_file, server, session
-from pages.ui import safe_text, style
+from pages.ui import grid_names, safe_text, style
 
 _compared = remembered(compare_rules)
 _VERDICTS = {"yours": "yours", "learned": "learned", "": "not clear"}
@@ -84,5 +84,5 @@ def _table(comparison: RuleComparison) -> None:
         "low": number("95% interval, from", format=signed),
         "high": number("to", format=signed),
     }
-    shown = table.assign(better=table.better.map(_VERDICTS))
+    shown = grid_names.with_short_index(table.assign(better=table.better.map(_VERDICTS)))
     style.tall_table("beside-learned", shown, placeholder="", column_config=columns)

@@ -8,7 +8,7 @@ from mlcore.evaluation import breakdown
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import session
-from pages.ui import controls, safe_text, style
+from pages.ui import controls, grid_names, safe_text, style
 from pages.views.shared import group_table, score_views, verdict_view
 
 _HELP = {
@@ -44,14 +44,11 @@ def _by_group(tried: Inspection) -> None:
             placeholder="Choose a column",
             help="Choose any column, even one that was left out. Dates are grouped by period, "
             "numbers by range and texts by length. The report shows this table too.",
-            width=320,
             **controls.showing("breakdown_by", column, partial(setattr, visit, "breakdown_by")),
         )
         label = None
         if column is not None and len(tried.rules.labels) > 1:
-            label = st.selectbox(
-                "For", tried.label_order, index=None, placeholder="All labels", width=320
-            )
+            label = st.selectbox("For", tried.label_order, index=None, placeholder="All labels")
     if column is not None:
         st.html(f"<style>{group_table.CSS}</style>{group_table.html(tried, column, label)}")
         st.caption("The brackets and the bars show each share's 95% interval.")
@@ -69,4 +66,5 @@ def _by_label(tried: Inspection) -> None:
         )
         for name, text in _HELP.items()
     }
-    style.tall_table("scores", table[[*_HELP, "rules"]], column_config=columns)
+    shown = grid_names.with_short_index(table[[*_HELP, "rules"]])
+    style.tall_table("scores", shown, column_config=columns)

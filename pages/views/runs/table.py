@@ -8,7 +8,7 @@ from mlcore.metrics import common_target, metric_for, suited_metrics
 from mlcore.runs.storage.entries import Entry
 from pages.state import parameters, session, visitors
 from pages.state.parameters import Chosen
-from pages.ui import style
+from pages.ui import grid_names, style
 
 ROWS_IN_VIEW = 6  # At its least height, which page.css sets.
 
@@ -32,9 +32,12 @@ def show(entries: list[Entry], metric: str) -> list[Entry]:
 
     score = st.column_config.NumberColumn(format=style.SCORE_FORMAT)
     places = [place for place, run_id in enumerate(ids) if run_id in ticked]
+    data_names = grid_names.shortened(
+        (entry.record.data_name for entry in entries if entry.record), grid_names.WIDE
+    )
     shown = style.tall_table(
         "runs",
-        pd.DataFrame([_row(entry, metric) for entry in entries]),
+        pd.DataFrame([_row(entry, metric, data_names) for entry in entries]),
         hide_index=True,
         placeholder="",
         column_config={
@@ -59,7 +62,7 @@ def _first_ticks(ids: list[str]) -> list[str]:
     return [wanted] if wanted in ids[:ROWS_IN_VIEW] else []
 
 
-def _row(entry: Entry, metric: str) -> dict[str, object]:
+def _row(entry: Entry, metric: str, data_names: dict[str, str]) -> dict[str, object]:
     if (record := entry.record) is None:
         return {"name": entry.title, "status": entry.status}
     status = [entry.status]
@@ -70,7 +73,7 @@ def _row(entry: Entry, metric: str) -> dict[str, object]:
     settings = parameters.values_text(Chosen.of_model(record).unusual)
     return {
         "name": f"{record.name} (live try)" if record.is_try else record.name,
-        "data": record.data_name,
+        "data": data_names[record.data_name],
         "held out": record.figures.get(f"test_{metric}"),
         "training": record.figures.get(f"train_{metric}"),
         "rules": record.figures.get("rules"),

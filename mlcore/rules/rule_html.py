@@ -43,6 +43,12 @@ CSS = """
 
 MOST_LINES = 600
 MUTED = "under the cut-off"
+WARNING_WORDS = {
+    "no rows": "no training rows",
+    "few rows": "few training rows",
+    "worse held out": "worse on held-out rows",
+}
+"""What a tag says for each `warning` of a rule's figures."""
 
 
 class Model(Protocol):

@@ -5,20 +5,12 @@ import html
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-# A second click would land on whichever button has taken the first one's place.
-_ONE_CLICK = """<script>
-window.rulescopeOneClick ??= (document.addEventListener("click", (event) => {
-  const button = event.target.closest(".stButton button, .stFormSubmitButton button");
-  if (button && event.detail > 1 && !button.closest(".st-key-step")) {
-    event.stopPropagation();
-    event.preventDefault();
-  }
-}, true), true);
-</script>"""
+_PAGE_SCRIPT = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
 
 
 @dataclass
@@ -81,8 +73,10 @@ def uploader(
     st.file_uploader(title, key=key, on_change=read, **more)
 
 
-def ignore_double_clicks() -> None:
-    st.html(_ONE_CLICK, unsafe_allow_javascript=True)
+def run_page_script() -> None:
+    """Run page.js, unless this tab has already."""
+    once = f"if (!window.rulescopeRan) {{ window.rulescopeRan = true;\n{_PAGE_SCRIPT}}}"
+    st.html(f"<script>{once}</script>", unsafe_allow_javascript=True)
 
 
 def send(name: str, content: bytes) -> None:

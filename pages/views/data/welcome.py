@@ -14,25 +14,16 @@ PURPOSE = (
     "Give it a table, and say which columns to predict. It evolves short rules that you can read, "
     "question and run anywhere, even if a row has several labels."
 )
-# A browser opens its file dialog only during a click, so the server cannot do that.
-_OPEN_FILE_DIALOG = """<script>
-window.rulescopeBringsFile ??= (document.addEventListener("click", (event) => {
-  if (event.target.closest(".st-key-bring-file button")) {
-    event.stopPropagation();
-    document.querySelector('[class*="st-key-upload_"] input[type="file"]')?.click();
-  }
-}, true), true);
-</script>"""
 
 
 def show() -> None:
     with st.container(key="welcome", gap="xsmall"):
         about, example = st.columns([4, 3], gap="medium", vertical_alignment="center")
         about.html(f"<h1>rulescope finds the IF/THEN rules in your data</h1><p>{PURPOSE}</p>")
-        example.html(_example() + _OPEN_FILE_DIALOG, unsafe_allow_javascript=True)
+        example.html(_example())
         with st.container(horizontal=True, gap="xsmall", key="ways-in"):
             evolve_button.show("Learn rules from an example", first_visit.learn_example)
-            st.button("Bring your own file", "bring-file")
+            st.button("Bring your own file", "bring-file")  # page.js opens the file dialog.
             if st.button("Take the lessons"):
                 st.switch_page("pages/learn.py")
 

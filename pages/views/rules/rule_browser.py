@@ -142,7 +142,7 @@ def _remarks(
         figures, is_kept = tried.votes[line.place, line.label], guidance.line_keeping(line.rule)
         broken, warning = guidance.broken_line(line.vote), figures["warning"]
         tags = tag("kept" if is_kept else "new" * (line.rule.body in new))
-        tags += tag(warning.replace("rows", "training rows"), True)
+        tags += tag(rule_html.WARNING_WORDS.get(warning, ""), True)
         tags += tag(PAST_DATES, True) if past_columns(tried, line.rule.body) else ""
         tags += tag(f"against line {broken} of the guidance", True) if broken else ""
         return Remarks(tags, _right(figures[f"{part}_hits"], figures[f"{part}_judged"]))

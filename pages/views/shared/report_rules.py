@@ -144,7 +144,9 @@ class Account:
             text += f": <b>{escape(', '.join(rule.labels) or 'no label')}</b>"
         is_kept = bool(self.guidance.line_keeping(rule))
         text += tag(rule_html.MUTED * rule_html.is_muted(rules, line))
-        text += tag("edited" * rule.edited) + "".join(tag(t, True) for t in self._faults(line))
+        text += tag("edited" * rule.edited) + "".join(
+            tag(rule_html.WARNING_WORDS.get(fault, fault), True) for fault in self._faults(line)
+        )
         hits, rows = figures[f"{part}_hits"], figures[f"{part}_judged"]
         found = f"{self._found[line.place, line.label]} of {len(self.resampled)}"
         precision = Estimate(*(figures[f"{part}_{name}"] for name in ("precision", "low", "high")))

@@ -53,7 +53,7 @@ def around(page: Callable[[], None], path: str) -> None:
         _warnings(visit)
         trash.undo_line()
     with st.container(key="unseen"):
-        controls.ignore_double_clicks()
+        controls.run_page_script()
 
 
 def _write_address(visit: Visit, is_lesson: bool) -> None:

@@ -93,7 +93,7 @@ def optimism(editor: RuleEditor, guidance: Guidance, run: Run | None) -> str:
     choices: dict[str, object] = {
         "rules were edited by hand": editor.draft.version.off or any(rule.edited for rule in rules),
         "the guidance keeps rules that a person chose": guidance.keeps,
-        "the size was picked by hand": editor.size is not None,
+        "the size was picked by eye": editor.size is not None,
         "the decision was set by hand": rules.decision != learned.decision
         or rules.decision.cut_off,
     }

@@ -23,7 +23,8 @@ from pages.state.parameters import Chosen
 from pages.state.visit import Visit
 
 EVOLVE_PAGE = "Evolve page's settings"
-_VIEW = "compare-view"
+_VIEW = "results"
+"""The key of the choices that say how results are viewed, and not what is compared."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def choose(visit: Visit, **values: Any) -> None:
 
 def viewed(visit: Visit, name: str, offered: Sequence[str]) -> str:
     """Return the "metric" or the "control" that the owner last chose, or else the first offered."""
-    chosen = visit.standing(Choices, _VIEW).values.get(name)
+    chosen = visit.standing(Choices, _VIEW).values.get(name, "")
     return chosen if chosen in offered else offered[0]
 
 

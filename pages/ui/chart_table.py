@@ -11,12 +11,16 @@ A trace's `meta` can say otherwise:
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from itertools import repeat
 from typing import Any
 
 from mlcore.support.safe_csv import as_text
 from pages.ui.safe_text import plain_text
+
+# File systems allow 255 bytes, and a character may take four.
+_LONGEST_FILE_NAME = 60
 
 Columns = dict[str, Any]
 """By title: a list with an entry for each row, or one value for all rows."""
@@ -37,13 +41,27 @@ def to_csv(chart: dict[str, Any]) -> str:
     return written.getvalue()
 
 
-def title_of(part: dict[str, Any]) -> str:
+def file_name(chart: Figure) -> str:
+    """Name a saved chart after its title, its first heading or its axes. It may be empty."""
+    layout = chart["layout"]
+    axes = [_title_of(layout.get(axis, {})) for axis in ("yaxis", "xaxis")]
+    names = [
+        layout["meta"].get("file_name"),
+        _title_of(layout),
+        *_headings(layout),
+        " by ".join(filter(None, axes)),
+    ]
+    words = re.findall(r"\w+", next(filter(None, names), "").lower())
+    return "-".join(words)[:_LONGEST_FILE_NAME].rstrip("-")
+
+
+def _title_of(part: dict[str, Any]) -> str:
     """Return the title of a layout, an axis or a colour bar as plain text. It may be empty."""
     title = part.get("title", "")
     return plain_text(title if isinstance(title, str) else title.get("text", ""))
 
 
-def headings(layout: dict[str, Any]) -> list[str]:
+def _headings(layout: dict[str, Any]) -> list[str]:
     """Return the titles that `live_chart.heading` gave the panels, in order."""
     texts = (note["text"] for note in layout.get("annotations", ()))
     return [plain_text(text.split("<br>")[0]) for text in texts if text.startswith("<b>")]
@@ -63,7 +81,7 @@ def _cell(value: Any) -> Any:
 
 def _columns(trace: dict[str, Any], layout: dict[str, Any]) -> Columns:
     columns: Columns = {}
-    panels, place = headings(layout), int(trace.get("xaxis", "x")[1:] or 1) - 1
+    panels, place = _headings(layout), int(trace.get("xaxis", "x")[1:] or 1) - 1
     if len(panels) > 1 and place < len(panels):
         columns["panel"] = panels[place]
     if given := trace.get("meta", {}).get("columns"):
@@ -99,7 +117,7 @@ def _of_cells(trace: dict[str, Any], layout: dict[str, Any]) -> Columns:
     return {
         titles["x"]: across * len(down),
         titles["y"]: [place for place in down for _ in across],
-        title_of(trace.get("colorbar", {})) or "value": [cell for row in grid for cell in row],
+        _title_of(trace.get("colorbar", {})) or "value": [cell for row in grid for cell in row],
     }
 
 
@@ -119,7 +137,7 @@ def _titles(trace: dict[str, Any], layout: dict[str, Any], untitled: str) -> dic
             if isinstance(other, dict) and other.get("matches") == axis_id
         ]
         fallback = "name" if "ticktext" in axis else untitled
-        titles[side] = next(filter(None, map(title_of, [axis, *matching])), fallback)
+        titles[side] = next(filter(None, map(_title_of, [axis, *matching])), fallback)
     if titles["x"] == titles["y"]:
         return {side: f"{title} ({side})" for side, title in titles.items()}
     return titles

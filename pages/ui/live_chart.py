@@ -7,7 +7,6 @@ how the numbers are saved, and how a trace can say that it is decorative.
 import base64
 import gzip
 import json
-import re
 import secrets
 from collections.abc import Sequence
 from functools import cache
@@ -16,11 +15,8 @@ from typing import TYPE_CHECKING, Any
 
 import plotly
 import streamlit as st
-from plotly.utils import PlotlyJSONEncoder
 from starlette.responses import Response
 from starlette.routing import Route
-
-from pages.ui import chart_names, chart_table
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -29,8 +25,6 @@ Figure = dict[str, Any]
 """As plotly.js takes it: `data` and `layout`."""
 
 _SCRIPT = f"plotly-{plotly.__version__}.js"
-# File systems allow 255 bytes, and a character may take four.
-_LONGEST_FILE_NAME = 60
 
 
 @cache
@@ -52,13 +46,11 @@ def _source(*names: str) -> str:
     return "\n".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
 
 
+HTML, CSS = _source("live_chart.html"), _source("live_chart.css")
+# A component is one module, which cannot import others.
+JS = _source("chart_clicks.js", "chart_saving.js", "live_chart.js")
 _component = st.components.v2.component(
-    "live_chart",
-    html=_source("live_chart.html"),
-    css=_source("live_chart.css"),
-    # A component is one module, which cannot import others.
-    js=_source("chart_clicks.js", "chart_saving.js", "live_chart.js"),
-    isolate_styles=False,
+    "live_chart", html=HTML, css=CSS, js=JS, isolate_styles=False
 )
 
 
@@ -72,13 +64,16 @@ def show(chart: Figure, key: str, clickable: bool = False) -> Any:
 
     That is the point's `customdata`, or else its trace's `meta["pick"]`, as for a filled band.
     """
-    # The table repeats its names in every row, so packing leaves a tick about a tenth to carry.
+    # app.py imports this module, and must not wait for the engine and pandas, which these import.
+    from pages.ui import chart_names, chart_table
+
+    # The table repeats its names in every row. Packed, it is smaller than the figure itself.
     table = gzip.compress(chart_table.to_csv(chart).encode(), compresslevel=1, mtime=0)
     session = st.session_state.setdefault("chart session", secrets.token_hex(4))
     data = {
-        "figure": json.dumps(chart_names.fitted(chart), cls=PlotlyJSONEncoder),
+        "figure": json.dumps(chart_names.fitted(chart), cls=plotly.utils.PlotlyJSONEncoder),
         "table": base64.b64encode(table).decode(),
-        "fileName": file_name(chart) or key,
+        "fileName": chart_table.file_name(chart) or key,
         "script": _SCRIPT,
         "clickable": clickable,
         "session": session,
@@ -91,20 +86,6 @@ def show(chart: Figure, key: str, clickable: bool = False) -> Any:
         return None
     st.session_state[answered] = click
     return click["pick"]
-
-
-def file_name(chart: Figure) -> str:
-    """Name a saved chart after its title, its first heading or its axes. It may be empty."""
-    layout = chart["layout"]
-    axes = [chart_table.title_of(layout.get(axis, {})) for axis in ("yaxis", "xaxis")]
-    names = [
-        layout["meta"].get("file_name"),
-        chart_table.title_of(layout),
-        *chart_table.headings(layout),
-        " by ".join(filter(None, axes)),
-    ]
-    words = re.findall(r"\w+", next(filter(None, names), "").lower())
-    return "-".join(words)[:_LONGEST_FILE_NAME].rstrip("-")
 
 
 def figure(

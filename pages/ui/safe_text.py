@@ -15,9 +15,12 @@ TICK_WIDTH = 22
 SOFT_BREAK = "\u200b<br>"
 """Ends a line of a wrapped name. The unseen space marks it as no part of the name."""
 
-# A word, with the separators after it. A very long one is taken in pieces, each of which fits on a
-# line between two ellipses.
-_WORD = re.compile(r"[^\s_:,;/]{1,19}[\s_:,;/]{0,3}|.", re.DOTALL)
+# A word, with the separators after it. A very long one is taken in pieces, which end at an
+# underscore if they can. With 19 characters, a piece fits on a line between two ellipses.
+_LETTER, _SEPARATOR = r"[^\s:,;/]", r"[\s:,;/]"
+_WORD = re.compile(
+    rf"{_LETTER}{{1,19}}(?:{_SEPARATOR}{{1,3}}|\Z)|{_LETTER}{{1,18}}_|{_LETTER}{{1,19}}|{_SEPARATOR}"
+)
 _TAG = re.compile(r"</?[a-z][^<>]*>")
 
 

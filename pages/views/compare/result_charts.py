@@ -73,7 +73,7 @@ def critical_difference(ranking: Ranking, title: str) -> Figure:
     places = list(range(len(ranks)))
     colours = dict.fromkeys(ranks.index, style.BASELINE) | dict.fromkeys(gaps.index, PALETTE[5])
     colours[ranking.control] = style.HELD_OUT
-    columns = {"learner": ranks.index.tolist(), "mean rank": ranks.tolist()}
+    columns: dict[str, Any] = {"learner": ranks.index.tolist(), "mean rank": ranks.tolist()}
     columns |= {"metric": title, "control": ranking.control}
     shapes = []
     if (width := ranking.critical_difference) is not None:
@@ -94,7 +94,7 @@ def critical_difference(ranking: Ranking, title: str) -> Figure:
         | {"meta": {"columns": columns}}
     )
     along = axis("Mean rank (1 is the best)", range=[0.8, len(ranks) + 0.6], dtick=1)
-    names = [safe_text.tick_text(name, _NAME_WIDTH) for name in ranks.index]
+    names = [*map(safe_text.tick_text, ranks.index)]
     down = axis(tickvals=places, ticktext=names, range=[len(ranks) - 0.5, -0.5])
     about = f"Ranked by {title} over {counted(ranking.n_sets, 'data set')}."
     caption = _caption(about, band_text(ranking), *ranking.notices)

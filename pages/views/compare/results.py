@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -13,7 +12,7 @@ from mlcore.evaluation.comparison import Comparison, failures
 from mlcore.evaluation.scores import tables
 from mlcore.evaluation.scores.conclusions import conclusions, leader
 from mlcore.evaluation.scores.tables import Grid
-from mlcore.evaluation.scores.unfinished import UNFINISHED, unfinished_notice
+from mlcore.evaluation.scores.unfinished import unfinished_notice
 from mlcore.evaluation.significance import FEWEST_SETS, Ranking
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.studies import Study
@@ -23,9 +22,8 @@ from mlcore.support.safe_csv import to_csv
 from mlcore.trials.measures import MEASURES, Measure, suited_measures
 from pages.state import comparing, session
 from pages.ui import controls, live_chart, safe_text, style
-from pages.views.compare import result_charts
+from pages.views.compare import result_charts, score_table
 
-_BEST = "background-color: rgba(0, 114, 178, 0.18); font-weight: 600"
 _MOST_FAILURES = 5
 
 
@@ -96,11 +94,6 @@ def _grid_of_one(rows: pd.DataFrame, measure: str, suited: dict[str, Measure]) -
     return tables.by_measure(rows, [measure, "size", "seconds"], suited)
 
 
-def _show_grid(texts: pd.DataFrame, best: pd.DataFrame) -> None:
-    shaded = texts.rename_axis(None).style.apply(lambda _: np.where(best, _BEST, ""), axis=None)
-    st.dataframe(shaded, height="content")
-
-
 def _rows_of_one(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
     names = list(comparison.datasets)
     if len(names) == 1:
@@ -119,7 +112,7 @@ def _one_set(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
         if sentence := leader(rows, measure, suited):
             st.text(f"On {rows['dataset'].iloc[0]}, {sentence}")
         grid = _grid_of_one(rows, measure, suited)
-        _show_grid(grid.texts, grid.best)
+        score_table.show(grid.texts, grid.best)
         if len(comparison.datasets) == 1:
             st.caption(
                 f"One data set is too few to test whether a learner is better in general. That "
@@ -138,7 +131,7 @@ def _every_metric(comparison: Comparison, table: pd.DataFrame, _: str) -> None:
     grid = tables.by_measure(_rows_of_one(comparison, table), list(suited), suited)
     meanings = pd.Series({measure.title: measure.help for measure in suited.values()})
     texts = grid.texts.T.assign(meaning=meanings).fillna(grid.notice)
-    _show_grid(texts, grid.best.T.assign(meaning=False))
+    score_table.show(texts, grid.best.T.assign(meaning=False))
 
 
 def _ranking(table: pd.DataFrame, measure: str, control: str | None = None) -> Ranking:
@@ -151,7 +144,7 @@ def _all_sets(comparison: Comparison, table: pd.DataFrame, measure: str) -> None
     except DataError as error:
         st.text(str(error))
     grid = _grid_of_sets(table, measure)
-    _show_grid(grid.texts, grid.best)
+    score_table.show(grid.texts, grid.best)
     title = _suited(comparison)[measure].title
     live_chart.show(result_charts.score_by_set(table, measure, title), "compare sets")
 
@@ -181,8 +174,7 @@ def _ranks(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
         safe_text.show_notices(ranking.notices)
         for title, text in conclusions(ranking).items():
             st.html(f"<b>{title}.</b> {html.escape(text)}")
-        against = f"{ranking.control} against" + " (unfinished)" * (UNFINISHED in table)
-        st.dataframe(tables.against_control(ranking).rename_axis(against), height="content")
+        score_table.show(tables.against_control(ranking), corner=f"{ranking.control} against")
     with chart:
         title = _suited(comparison)[measure].title
         live_chart.show(result_charts.critical_difference(ranking, title), "compare ranks")

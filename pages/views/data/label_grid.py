@@ -18,8 +18,8 @@ _HOVER_WIDTH = 50
 
 def label_axis(labels: list[str], **options: Any) -> dict[str, Any]:
     """Return an axis with the labels at 0, 1, 2 and so on."""
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [*map(safe_text.tick_text, labels)]}
-    return axis(showgrid=False, fixedrange=True, **ticks, **options)
+    places, names = list(range(len(labels))), [*map(safe_text.tick_text, labels)]
+    return axis(tickvals=places, ticktext=names, showgrid=False, fixedrange=True, **options)
 
 
 def rows(traces: list[dict[str, Any]], title: str, labels: list[str], **layout: Any) -> Figure:
@@ -49,7 +49,7 @@ def pairs(
     columns |= {name: grid[is_pair].tolist() for name, grid in numbers.items()}
     names = [*map(hover_name, labels)]
     cells = (
-        {"type": "heatmap", "z": np.where(is_pair, next(iter(numbers.values())), None).tolist()}
+        {"type": "heatmap", "z": np.where(is_pair, next(iter(numbers.values())), np.nan).tolist()}
         | {"text": [[f"{one}<br>and {other}" for other in names] for one in names]}
         | {"xgap": 2, "ygap": 2, "showscale": False, "hoverongaps": False}
         | {"meta": {"columns": columns}}

@@ -9,7 +9,7 @@ from pages.ui import style
 from pages.ui.live_chart import Figure, axis, figure
 
 HEIGHT = 280
-_SHARES = {"tickformat": ".0%", "fixedrange": True}
+_SHARES: dict[str, Any] = {"tickformat": ".0%", "fixedrange": True}
 _LINES = {
     "precision": ("right (precision)", style.HELD_OUT),
     "recall": ("found (recall)", PALETTE[2]),

@@ -41,7 +41,7 @@ def to_csv(chart: dict[str, Any]) -> str:
     return written.getvalue()
 
 
-def file_name(chart: Figure) -> str:
+def file_name(chart: dict[str, Any]) -> str:
     """Name a saved chart after its title, its first heading or its axes. It may be empty."""
     layout = chart["layout"]
     axes = [_title_of(layout.get(axis, {})) for axis in ("yaxis", "xaxis")]

@@ -16,7 +16,7 @@ from pages.state.data_choice import Uploaded
 from pages.state.visit import Visit
 from pages.ui import controls, safe_text
 from pages.views.runs import side_by_side, table
-from pages.views.shared import trash
+from pages.views.shared import evolve_button, trash
 
 visit = session.visit()
 
@@ -97,7 +97,7 @@ def actions_on_one(entry: Entry) -> None:
         go_to_run(entry, run_control.take_up)
     if (record := entry.record) is None:
         return
-    replays = "Run it again from its seed, with each change that it recorded."
+    replays = "Run it again with the same seed, repeating any changes of settings on the way."
     if st.button("Replay", f"replay_{entry.id}", help=replays):
         go_to_run(entry, run_control.replay)
     renaming(entry.id, record)
@@ -110,7 +110,7 @@ def actions_on_one(entry: Entry) -> None:
         lambda: run_files.export(gate.open(Run, entry.id)),
         key=f"export_{entry.id}",
         help="One file with the run's settings, history, rules and edits, and its data's features "
-        "and labels. Your own file, and the columns that you left out, stay behind.",
+        "and labels. Your own file, and the columns that you left out, are not included.",
     )
 
 
@@ -165,8 +165,7 @@ if listed:
 else:
     st.markdown("You have no runs yet. Each one that you start is kept here.")
     with st.container(horizontal=True):
-        if st.button("Evolve rules", type="primary"):
-            st.switch_page("pages/evolve.py")
+        evolve_button.show()
         importer()
         trash.listing()
 if "running" in as_listed.values() or is_awaited:

@@ -12,7 +12,7 @@ from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, named
 from mlcore.support.remembering import remembered
 from pages.state import beside_file, server, session
-from pages.ui import safe_text, style
+from pages.ui import grid_names, safe_text, style
 
 _compared = remembered(compare_rules)
 _VERDICTS = {"yours": "yours", "learned": "learned", "": "not clear"}
@@ -49,8 +49,8 @@ def show(editor: RuleEditor) -> None:
     _table(comparison)
     notes = [
         "A gap is your F1 minus that of the learned rules. A side is called better only if its "
-        "lead is beyond chance, allowing for the number of labels, so a gap's own interval may "
-        "miss 0 and yet not be enough. A label with very few held-out rows has no interval."
+        "lead is beyond chance, allowing for the number of labels, so a gap may not count even "
+        "if its interval excludes 0. A label with very few held-out rows has no interval."
     ]
     if left_out := comparison.left_out:
         notes.append(
@@ -84,5 +84,5 @@ def _table(comparison: RuleComparison) -> None:
         "low": number("95% interval, from", format=signed),
         "high": number("to", format=signed),
     }
-    shown = table.assign(better=table.better.map(_VERDICTS))
+    shown = grid_names.with_short_index(table.assign(better=table.better.map(_VERDICTS)))
     style.tall_table("beside-learned", shown, placeholder="", column_config=columns)

@@ -1,4 +1,4 @@
-// Tells what a click on a chart picks.
+// Tells what a click on a chart picks. It is joined with live_chart.js into one module.
 //
 // Plotly's own click reports what was last hovered, which may be 50 ms old, and is lost if a tick
 // redraws the chart while the button is down. So we look when it goes down, and tell when it is up.

@@ -17,8 +17,8 @@ from pages.ui import safe_text
 LINE_HEIGHT = 16
 # On screen, a name with more lines would crowd out the chart.
 MOST_LINES = 2
-# In a saved picture, a name has a few lines of 48 characters, which hold a survey's question.
-SAVED_WIDTH, SAVED_LINES = 48, 4
+# In characters. A saved picture has whole names, and this fits a survey's question on two lines.
+SAVED_WIDTH = 48
 # Side by side there is room to wrap only so many names. More are slanted, and get one line each.
 _MOST_SIDE_BY_SIDE = 5
 # So many words in a row are a shared phrase. Fewer, such as "of the", are shared by chance.
@@ -36,14 +36,15 @@ def fitted(chart: dict[str, Any]) -> dict[str, Any]:
     for key, axis in chart["layout"].items():
         if re.fullmatch(r"[xy]axis\d*", key) and _has_long(names := axis.get("ticktext", ())):
             n_lines = _lines_for_ticks(key, axis, layout)
-            saved = {"ticktext": _for_saving(names, _is_side_by_side(key, axis))}
+            width = SAVED_WIDTH // 2 if _is_side_by_side(key, axis) else SAVED_WIDTH
+            saved = {"ticktext": _rewrapped(names, width)}
             layout[key] = axis | {"ticktext": _for_screen(names, n_lines), "when_saved": saved}
     names = [trace.get("name", "") for trace in traces]
     if _has_long(names):
         traces = [
             trace | {"name": short, "when_saved": {"name": saved}} if short else trace
             for trace, short, saved in zip(
-                traces, _for_screen(names, MOST_LINES), _for_saving(names), strict=True
+                traces, _for_screen(names, MOST_LINES), _rewrapped(names, SAVED_WIDTH), strict=True
             )
         ]
     return {"data": traces, "layout": layout}
@@ -69,7 +70,7 @@ def shortened_apart(names: tuple[str, ...], width: int, n_lines: int) -> tuple[s
 
 
 def _has_long(names: Sequence[Any]) -> bool:
-    return any(safe_text.SOFT_BREAK in str(name) for name in names)
+    return any(safe_text.SOFT_BREAK in name or len(name) > SAVED_WIDTH for name in map(str, names))
 
 
 def _is_side_by_side(key: str, axis: dict[str, Any]) -> bool:
@@ -88,18 +89,12 @@ def _for_screen(names: Sequence[str], n_lines: int) -> list[str]:
     """Keep to the width that the chart's maker wrapped the names to."""
     lines = (line for name in names for line in name.split(safe_text.SOFT_BREAK))
     width = max(safe_text.TICK_WIDTH, *(len(safe_text.plain_text(line).rstrip()) for line in lines))
-    return _refitted(names, width, n_lines)
-
-
-def _for_saving(names: Sequence[str], is_side_by_side: bool = False) -> list[str]:
-    if is_side_by_side:
-        return _refitted(names, SAVED_WIDTH // 2, 2 * SAVED_LINES)
-    return _refitted(names, SAVED_WIDTH, SAVED_LINES)
-
-
-def _refitted(names: Sequence[str], width: int, n_lines: int) -> list[str]:
     short = shortened_apart(tuple(map(safe_text.plain_text, names)), width, n_lines)
     return [safe_text.tick_text(name, width) for name in short]
+
+
+def _rewrapped(names: Sequence[str], width: int) -> list[str]:
+    return [safe_text.tick_text(safe_text.plain_text(name), width) for name in names]
 
 
 class _Shared:

@@ -1,12 +1,10 @@
 // Saves a chart as a picture for a paper or a slide, or its numbers as a table.
+// It is joined with live_chart.js into one module, and uses that file's helpers.
 
 // In pixels. At the width of a page's text, the chart's letters then come out at about 8 points.
 const SAVED = { width: 720, widthOfTwoPanels: 900, height: 420, edge: 16 };
 const PNG_SCALE = 3; // Over 300 dots to the inch at that width, and more than a projector has.
 const PRINT_FONT = { color: "#222", family: "Arial, Helvetica, sans-serif", size: 13 };
-const LINE_HEIGHT = 17;
-
-const linesOf = (text) => String(text).split("<br>");
 
 // Returns the width in pixels of the longest line of some of plotly's texts.
 function widthOf(texts) {
@@ -20,8 +18,9 @@ function completeLegend(traces, layout) {
   const headings = (layout.annotations ?? []).map(({ text }) => text).join("\n");
   const names = new Set();
   for (const trace of traces) {
-    const needsKey = trace.name && !headings.includes(`</span> ${trace.name}`);
-    trace.showlegend = Boolean(needsKey && !trace.meta?.decorative && !names.has(trace.name));
+    const isInHeading = headings.includes(`</span> ${trace.name}`);
+    const hasKey = trace.name && trace.type !== "heatmap" && !trace.meta?.decorative;
+    trace.showlegend ??= Boolean(hasKey && !isInHeading && !names.has(trace.name));
     if (trace.showlegend) names.add(trace.name);
   }
   layout.showlegend = names.size > 0;
@@ -79,6 +78,7 @@ function addCaption(layout) {
 function forPrint(figure) {
   const { data: traces, layout } = JSON.parse(figure);
   for (const part of [...traces, ...axesOf(layout)]) Object.assign(part, part.when_saved);
+  makeRoomOnTop(layout);
   for (const side of ["l", "r", "t", "b"]) layout.margin[side] += SAVED.edge;
   layout.margin.l += SAVED.edge; // The axis title would otherwise grow the margin to its very edge.
   Object.assign(layout, {
@@ -142,8 +142,8 @@ function offerSaving(menu, data) {
     const format = target.closest("button")?.dataset.format;
     if (!format || nClicks > 1) return;
     try {
+      // The menu stays open, for another format, and so that a double click misses the chart.
       download(await makeFile(format, data), `${data.fileName}.${format}`);
-      // The menu stays open: for another format, and lest a double click land on the chart below.
     } catch (error) {
       console.error(error);
       failure.hidden = false;

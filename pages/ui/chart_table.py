@@ -17,7 +17,7 @@ from itertools import repeat
 from typing import Any
 
 from mlcore.support.safe_csv import as_text
-from pages.ui.safe_text import plain_text
+from pages.ui.safe_text import SOFT_BREAK, plain_text
 
 # File systems allow 255 bytes, and a character may take four.
 _LONGEST_FILE_NAME = 60
@@ -63,7 +63,7 @@ def _title_of(part: dict[str, Any]) -> str:
 
 def _headings(layout: dict[str, Any]) -> list[str]:
     """Return the titles that `live_chart.heading` gave the panels, in order."""
-    texts = (note["text"] for note in layout.get("annotations", ()))
+    texts = (note["text"].replace(SOFT_BREAK, "") for note in layout.get("annotations", ()))
     return [plain_text(text.split("<br>")[0]) for text in texts if text.startswith("<b>")]
 
 

@@ -1,4 +1,5 @@
 // Redraws one plotly chart in place. Streamlit's own is remounted at each tick, and flickers.
+
 const loadPlotly = (src) =>
   (window.rulescopePlotly ??= new Promise((resolve) => {
     const script = Object.assign(document.createElement("script"), { src });
@@ -7,13 +8,22 @@ const loadPlotly = (src) =>
     document.head.append(script);
   }));
 
-const SAVE_BUTTON_HEIGHT = 26;
+const LINE_HEIGHT = 17; // In pixels, of a chart's text.
+
+const linesOf = (text) => String(text).split("<br>");
 
 // Returns a layout's axes, or only those of the side "x" or "y".
 const axesOf = (layout, side = "[xy]") =>
   Object.keys(layout)
     .filter((key) => key.match(`^${side}axis\\d*$`))
     .map((key) => layout[key]);
+
+// A heading with a long name in it wraps. Even without one, the Save button needs a line.
+function makeRoomOnTop(layout) {
+  const headings = (layout.annotations ?? []).filter(({ y, yref }) => y === 1 && yref === "paper");
+  const nLines = Math.max(1, ...headings.map(({ text }) => linesOf(text).length));
+  layout.margin.t = Math.max(layout.margin.t, 9 + LINE_HEIGHT * nLines);
+}
 
 // Puts each panel, with its heading, below the last, and the legend below them all.
 function stack(traces, layout, width) {
@@ -51,7 +61,7 @@ export default function ({ parentElement, data, setStateValue }) {
     if (!chart.clientWidth || chart.clientWidth === width) return;
     width = chart.clientWidth;
     const { data: traces, layout } = JSON.parse(data.figure);
-    layout.margin.t = Math.max(layout.margin.t, SAVE_BUTTON_HEIGHT);
+    makeRoomOnTop(layout);
     if (width < layout.meta.narrow) stack(traces, layout, width);
     if (layout.meta.around) { // It grows with the window, but not into a tower.
       const room = Math.min(window.innerHeight - layout.meta.around, width);

@@ -11,6 +11,7 @@ from pages.state.visit import PACES
 from pages.ui import controls, style
 from pages.views.evolve import (
     cross_validating,
+    knobs,
     run_progress,
     settings_panel,
     sweeping,
@@ -37,8 +38,8 @@ def ordering(run: Run, command: Callable[[Run], None]) -> Callable[[], None]:
 def run_buttons(run: Run | None) -> None:
     going = run if run and not run.over else None
     # A run on other data than the current gives way to a new one.
-    own = going if going and run_control.fits_data(visit, going) else None
-    if own is None:
+    steered = going if going and run_control.fits_data(visit, going) else None
+    if steered is None:
         # With rules to read, only the way on stands out.
         has_result = run and run.latest and run_control.fits_data(visit, run)
         st.button(
@@ -48,15 +49,17 @@ def run_buttons(run: Run | None) -> None:
             width=90,
             on_click=starting(),
         )
-    elif own.paused:
-        st.button("Resume", "resume", on_click=ordering(own, Run.resume), type="primary", width=90)
+    elif steered.paused:
+        st.button(
+            "Resume", "resume", on_click=ordering(steered, Run.resume), type="primary", width=90
+        )
     else:
-        st.button("Pause", "pause", on_click=ordering(own, Run.pause), width=90)
+        st.button("Pause", "pause", on_click=ordering(steered, Run.pause), width=90)
     st.button(
         "Step",
         "step",
         help="Breed one generation, and pause. If no run is going, this begins one.",
-        on_click=ordering(own, Run.step) if own else starting(paused=True),
+        on_click=ordering(steered, Run.step) if steered else starting(paused=True),
     )
     st.button(
         "Stop",
@@ -87,7 +90,7 @@ def live_buttons(run: Run | None) -> None:
         st.button("Stop", on_click=ordering(run, Run.stop))
     elif run and run.paused:
         st.button("Resume", on_click=ordering(run, Run.resume))
-    st.caption("Change any setting, and the rules follow.", width="content")
+    st.caption("Change any setting to learn the rules again.", width="content")
 
 
 def top_bar(run: Run | None) -> None:
@@ -114,7 +117,7 @@ def notes(run: Run | None) -> None:
         if titles := run_control.needing_restart(visit.chosen, run):
             st.markdown(
                 f":orange[Changing {' and '.join(titles)} takes a new run.] Until you restart "
-                "or change it back, this run keeps all of its own settings.",
+                "or change it back, this run ignores all your changes.",
                 width="content",
             )
             st.button("Restart", f"restart {run.id}", on_click=starting())
@@ -136,9 +139,12 @@ with answer:
     views = {
         "Progress": run_progress.progress,
         "Population": run_progress.population,
+        "Knobs": knobs.show,
         "Sweep": sweeping.show,
         "Cross-validation": cross_validating.show,
     }
+    if st.session_state.pop(knobs.OPENS_SWEEP, False):
+        st.session_state.evolve_view = "Sweep"
     style.tabs("evolve_view", views)
 if run_progress.stance(current) != stance:
     st.rerun()  # The run ended after its buttons were drawn.

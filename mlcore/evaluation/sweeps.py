@@ -1,7 +1,6 @@
-"""Sweeping parameters."""
+"""Trying values of some parameters inside the training rows, and finding which are better."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,113 +9,142 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.base import clone
 
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
-from mlcore.data.splits import Split, hold_out_among
-from mlcore.evolution.settings import PARAMETERS, Settings
-from mlcore.learners.base import Learner
+from mlcore.data.splits import Split, groups_of, hold_out_among
+from mlcore.evaluation.gaps import Gap, bundles_of, gap_of
+from mlcore.learners.gc import GCClassifier
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
-from mlcore.support.messages import quoted
 from mlcore.trials.runner import Outcome, Trial
 
 MOST_TRIALS = 400
 VALIDATION_SHARE = 0.25
+USUAL_SEEDS = 5
 
-
-def values_around(settings: Settings, name: str, n_labels: int) -> list[Any]:
-    """Suggest the values to sweep a parameter over."""
-    parameter = PARAMETERS[name]
-    unset = {"max_conditions": settings.budget(n_labels) // 8}
-    value = (vars(settings) | unset | {"generations": settings.expected_generations})[name]
-    if name == "voting":
-        return list(settings.votings)
-    if parameter.limits is None:
-        return list(parameter.choices or (False, True))
-    if parameter.type is float:
-        return [0.0, 0.25, 0.5, 0.75, 1.0]
-    low, high = parameter.limits
-    factors = (0.25, 0.5, 1, 2, 4) if value >= 4 else (1 / max(value, 1), 1, 2, 4, 8)
-    return sorted({int(np.clip(round(max(value, 1) * factor), low, high)) for factor in factors})
-
-
-def parse_values(name: str, text: str) -> list[Any]:
-    """Read a typed list. Where spaces part the values, a comma inside one marks its thousands."""
-    title, words = PARAMETERS[name].title, [w.strip(",") for w in re.split(r"[\s;]+", text.strip())]
-    if len(words) == 1 and not re.search(r",0\d", text):
-        words = words[0].split(",")
-    values = set()
-    for word in filter(None, words):
-        if "," in word and not re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", word):
-            raise DataError(
-                f"{title}: {quoted(word)} could be one value or several. Put a comma and a space "
-                "between values, and write decimals with a point."
-            )
-        values.add(PARAMETERS[name].parse(title, word.replace(",", "")))
-    if None in values:
-        raise DataError(f"Give {title} as numbers.")
-    return sorted(values)
+Outcomes = Mapping[int, Outcome]
+"""Those that are in, by their trials' places."""
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """Every combination of some parameters' values, under several seeds.
+    """Every combination of some parameters' values, called a *point*, under several seeds.
 
     Each seed has its own validation rows, taken from the split's training part as `hold_out`
     would take them, and the same for all values. By date, they are the latest under every seed.
     The held-out rows are never touched.
     """
 
-    learner: Learner
+    learner: GCClassifier
     data: Dataset
     split: Split
     values: Mapping[str, Sequence[Any]]
     n_seeds: int
     by: pd.Series | None = None
 
+    @property
+    def n_points(self) -> int:
+        """Known without listing them, which a typed list could make too many for."""
+        return math.prod(map(len, self.values.values()))
+
     @cached_property
     def points(self) -> list[dict[str, Any]]:
-        return [dict(zip(self.values, own, strict=True)) for own in product(*self.values.values())]
+        combinations = product(*self.values.values())
+        return [dict(zip(self.values, values, strict=True)) for values in combinations]
+
+    @property
+    def rows(self) -> NDArray[np.intp]:
+        """The rows that its trials learn from or are scored on."""
+        return self.split.train
 
     @property
     def metric(self) -> str:
         return self.learner.objective
 
+    @property
+    def sign(self) -> int:
+        """What turns a rise in the score into a gain."""
+        return -1 if metrics.METRICS[self.metric].is_loss else 1
+
     def trials(self) -> list[Trial]:
         """Return a trial for each point under the first seed, then under the next."""
-        count = self.n_seeds * math.prod(map(len, self.values.values()))
+        count = self.n_seeds * self.n_points
         if not 0 < count <= MOST_TRIALS:
             raise DataError(
                 f"That makes {count:,} runs, but a sweep has 1 to {MOST_TRIALS}. "
                 "Change the values or the seeds."
             )
+        bundles = bundles_of(groups_of(self.data, self.by), len(self.data.Y))
         trials = []
         for seed in range(self.n_seeds):
-            inner = hold_out_among(self.data, self.split.train, VALIDATION_SHARE, seed, self.by)
+            inner = hold_out_among(self.data, self.rows, VALIDATION_SHARE, seed, self.by)
             for point in self.points:
                 learner = clone(self.learner).set_params(**point, random_state=seed)
-                trials.append(Trial(learner, self.data, inner))
+                if "min_precision" in learner.idle:  # Weighted voting would refuse it.
+                    learner.set_params(min_precision=0.0)
+                trials.append(Trial(learner, self.data, inner, bundles=bundles))
         return trials
 
-    def table(self, outcomes: Mapping[int, Outcome]) -> pd.DataFrame:
+    def point_of(self, values: Mapping[str, Any]) -> int | None:
+        """Return the point that agrees with some values of all parameters, if one does."""
+        agreeing = (n for n, point in enumerate(self.points) if point.items() <= values.items())
+        return next(agreeing, None)
+
+    def table(self, outcomes: Outcomes) -> pd.DataFrame:
         """Return, for each point, the validation score's mean and spread, and the mean size."""
         rows = []
-        for point in range(len(self.points)):
-            own = [outcome for outcome in self._at(point, outcomes) if not outcome.error]
-            scores = pd.Series([outcome.scores[self.metric] for outcome in own], dtype=float)
-            size = pd.Series([outcome.size for outcome in own], dtype=float).mean()
-            rows.append((scores.mean(), scores.std(), size, len(own)))
+        for point in range(self.n_points):
+            scored = self._by_seed(point, outcomes).values()
+            scores = pd.Series([outcome.scores[self.metric] for outcome in scored], dtype=float)
+            size = pd.Series([outcome.size for outcome in scored], dtype=float).mean()
+            rows.append((scores.mean(), scores.std(), size, len(scored)))
         return pd.DataFrame(rows, columns=["mean", "spread", "size", "seeds"])
 
-    def best(self, table: pd.DataFrame) -> int:
-        """Return the point with the best mean and, of equals, the smallest model."""
-        rising = [metrics.METRICS[self.metric].is_loss, True]
-        return int(table.round(9).sort_values(["mean", "size"], ascending=rising).index[0])
+    def gaps(self, current: int, outcomes: Outcomes) -> dict[int, Gap]:
+        """Return what each other point gains over the current one, under the seeds that both have.
 
-    def rule_sets(self, point: int, outcomes: Mapping[int, Outcome]) -> list[RuleSet]:
-        return [own.rules for own in self._at(point, outcomes) if own.rules is not None]
+        A point that shares no seed with it yet is left out.
+        """
+        at_current, gaps = self._by_seed(current, outcomes), {}
+        for point in range(self.n_points):
+            at_point = self._by_seed(point, outcomes)
+            pairs = [(at_point[seed], at_current[seed]) for seed in at_point if seed in at_current]
+            if pairs and point != current:
+                gaps[point] = self._gap(pairs)
+        return gaps
 
-    def _at(self, point: int, outcomes: Mapping[int, Outcome]) -> list[Outcome]:
-        return [outcomes[place] for place in sorted(outcomes) if place % len(self.points) == point]
+    def improvement(self, current: int, outcomes: Outcomes) -> int | None:
+        """Return the point that gains most, of those that beat the current one beyond chance.
+
+        Of equals, it is the one with the smallest models.
+        """
+        gaps, sizes = self.gaps(current, outcomes), self.table(outcomes)["size"]
+        better = [point for point, gap in gaps.items() if gap.gain > 0 and gap.is_beyond_chance]
+        return max(better, key=lambda point: (gaps[point].gain, -sizes[point]), default=None)
+
+    def rule_sets(self, point: int, outcomes: Outcomes) -> list[RuleSet]:
+        scored = self._by_seed(point, outcomes).values()
+        return [outcome.rules for outcome in scored if outcome.rules is not None]
+
+    def _by_seed(self, point: int, outcomes: Outcomes) -> dict[int, Outcome]:
+        """Return a point's outcomes, without those that failed."""
+        places = {seed: seed * self.n_points + point for seed in range(self.n_seeds)}
+        return {
+            seed: outcomes[place]
+            for seed, place in places.items()
+            if place in outcomes and not outcomes[place].error
+        }
+
+    def _gap(self, pairs: Sequence[tuple[Outcome, Outcome]]) -> Gap:
+        """Each pair has one seed's outcome at some point, and then at the current one."""
+        rises = np.array([new.scores[self.metric] - old.scores[self.metric] for new, old in pairs])
+        gains_without = None
+        if all(outcome.without_bundles for pair in pairs for outcome in pair):
+            rises_without = [
+                np.subtract(new.without_bundles, old.without_bundles) for new, old in pairs
+            ]
+            gains_without = self.sign * np.array(rises_without)
+        return gap_of(self.sign * rises, gains_without, n_tried=self.n_points - 1)

@@ -95,4 +95,7 @@ def declared(owner: Any) -> dict[str, Parameter]:
 
 def checked_values(owner: Any) -> dict[str, Any]:
     """Return the parameters' values as plain Python, or say which is not allowed."""
-    return {name: own.check(name, getattr(owner, name)) for name, own in declared(owner).items()}
+    return {
+        name: parameter.check(name, getattr(owner, name))
+        for name, parameter in declared(owner).items()
+    }

@@ -39,6 +39,8 @@ class Trial(NamedTuple):
     """The trials of one cell are of use only together, so when one fails the rest are not run."""
     keeps_answers: bool = False
     """Whether its outcome holds what the learner said of each held-out row."""
+    bundles: NDArray[np.intp] | None = None
+    """A number from 0 for each row of the data, if its outcome is to have `without_bundles`."""
 
 
 class HeldOutAnswers(NamedTuple):
@@ -61,6 +63,8 @@ class Outcome(NamedTuple):
     """A trial with a process to itself leaves them there."""
     error: str = ""
     answers: HeldOutAnswers | None = None
+    without_bundles: Sequence[float] = ()
+    """The score on the learner's objective, with each of the trial's bundles of rows left out."""
 
 
 class _Unwanted(BaseException):
@@ -86,9 +90,12 @@ def run_trials(
     for place, trial in enumerate(trials):
         cells[trial.cell].append(place)
     if scheduler and trials:
-        # The data and the split are arguments, so that each is sent to the cluster only once.
+        # What trials share is given as arguments, so that each is sent to the cluster only once.
         tasks = [
-            (partial(_run_on, t.learner, t.time_limit, t.keeps_answers), (t.data, t.split))
+            (
+                partial(_run_on, t.learner, t.time_limit, t.keeps_answers),
+                (t.data, t.split, t.bundles),
+            )
             for t in trials
         ]
         results = dask_cluster.run(scheduler, tasks, settled, check_in)
@@ -98,10 +105,10 @@ def run_trials(
         for place, result in results:
             outcome = _failure(result) if isinstance(result, Exception) else result
             cell = trials[place].cell
-            for own in cells[cell] if outcome.error and cell is not None else [place]:
-                if own not in settled:
-                    settled.add(own)
-                    yield own, outcome
+            for ended in cells[cell] if outcome.error and cell is not None else [place]:
+                if ended not in settled:
+                    settled.add(ended)
+                    yield ended, outcome
 
 
 def _run_here(
@@ -124,7 +131,7 @@ def _run_here(
 
     # Threads suffice: they wait for a process, or run kernels that release the GIL.
     pool = Parallel(n_jobs, require="sharedmem", return_as="generator_unordered", batch_size=1)
-    results = pool(delayed(attempt)(*own) for own in enumerate(trials))
+    results = pool(delayed(attempt)(place, trial) for place, trial in enumerate(trials))
     try:
         yield from filter(None, results)
     finally:
@@ -134,9 +141,16 @@ def _run_here(
 
 
 def _run_on(
-    learner: Learner, time_limit: float | None, keeps_answers: bool, data: Dataset, split: Split
+    learner: Learner,
+    time_limit: float | None,
+    keeps_answers: bool,
+    data: Dataset,
+    split: Split,
+    bundles: NDArray[np.intp] | None,
 ) -> Outcome:
-    return _run(Trial(learner, data, split, time_limit, keeps_answers=keeps_answers))
+    return _run(
+        Trial(learner, data, split, time_limit, keeps_answers=keeps_answers, bundles=bundles)
+    )
 
 
 def _run(trial: Trial) -> Outcome:
@@ -176,9 +190,27 @@ def _measure(trial: Trial, clock: Clock) -> Outcome:
             seconds=seconds,
             rules=getattr(fitted, "rules_", None),
             answers=answers if trial.keeps_answers else None,
+            without_bundles=_scores_without_bundles(trial, predicted),
         )
     except Exception as error:  # One learner's failure must not stop the others.
         return _failure(error)
+
+
+def _scores_without_bundles(trial: Trial, predicted: NDArray[np.int64]) -> list[float]:
+    """`predicted` has shape (n_held_out, n_labels). A bundle that holds all those rows gets NaN."""
+    if trial.bundles is None:
+        return []
+    rows = trial.split.test
+    truth, bundles = trial.data.Y.iloc[rows].to_numpy(), trial.bundles[rows]
+
+    def score_without(bundle: int) -> float:
+        kept = bundles != bundle
+        weights = trial.data.weights_of(rows[kept])
+        if not (kept if weights is None else weights).any():
+            return np.nan
+        return metrics.score(trial.learner.objective, truth[kept], predicted[kept], weights)
+
+    return [score_without(bundle) for bundle in range(trial.bundles.max() + 1)]
 
 
 def _failure(error: Exception) -> Outcome:

@@ -13,7 +13,7 @@ from mlcore.evolution.settings import (
 )
 from mlcore.learners.registry import make_learner
 from mlcore.metrics import METRICS
-from mlcore.runs.jobs.studies import Spec
+from mlcore.runs.jobs.studies import Spec, Study
 from mlcore.runs.record import Record
 from mlcore.support.parameters import MODEL, Parameter
 
@@ -94,4 +94,32 @@ def value_text(value: Any, name: str = "") -> str:
 
 
 def values_text(values: dict[str, Any]) -> str:
-    return ", ".join(f"{DECLARED[n].title}: {value_text(own, n)}" for n, own in values.items())
+    return ", ".join(
+        f"{DECLARED[name].title}: {value_text(value, name)}" for name, value in values.items()
+    )
+
+
+def settings_text(study: Study) -> str:
+    """Name the preset that a study's settings are nearest to, and where they differ from it."""
+    settings = _as_chosen(study.settings)
+    differences = {}
+    for title, (learner, changes) in PRESETS.items():
+        preset = Chosen(learner) | changes
+        differences[title] = {
+            name: value for name, value in settings.items() if value != preset[name]
+        }
+    nearest = min(differences, key=lambda title: len(differences[title]))
+    text = f'the preset "{nearest}"'
+    return f"{text}, but with {values_text(differences[nearest])}" if differences[nearest] else text
+
+
+def changes_text(study: Study, chosen: Chosen) -> str:
+    """Say which settings are no longer those of a study, and what they have become."""
+    return values_text(_as_chosen(study.changed_settings(chosen.spec)))
+
+
+def _as_chosen(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of a learner's parameters that a visitor can choose, by their names here."""
+    renamed = {"random_state": "seed"}
+    values = {renamed.get(name, name): value for name, value in parameters.items()}
+    return {name: value for name, value in values.items() if name in DECLARED}

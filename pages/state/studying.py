@@ -1,7 +1,11 @@
-"""Beginning a sweep, a cross-validation or a comparison, and finding the latest of each."""
+"""Beginning a study, such as a sweep or a comparison, and finding the latest of each kind."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from mlcore.evaluation.knobs import knob_values
+from mlcore.evaluation.sweep_values import with_current
+from mlcore.evaluation.sweeps import USUAL_SEEDS
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.studies import Study, StudyKind
 from mlcore.runs.storage.latest_study import LatestStudy
@@ -27,6 +31,18 @@ def begin_on_current(visit: Visit, kind: StudyKind, options: dict[str, Any]) -> 
     """Begin a study of the current data and settings."""
     subject = visit.subject_to_learn_from()
     begin(visit, Study(kind, {"": subject}, {"": visit.chosen.spec}, options))
+
+
+def begin_sweep(visit: Visit, values: Mapping[str, Iterable[Any]], n_seeds: int) -> None:
+    """Sweep some parameters over some values, and over their current ones."""
+    settings, n_labels = visit.chosen.settings, visit.subject.data.Y.shape[1]
+    whole = {name: with_current(settings, name, n_labels, given) for name, given in values.items()}
+    begin_on_current(visit, "sweep", {"values": whole, "n_seeds": n_seeds})
+
+
+def begin_knobs(visit: Visit) -> None:
+    values = knob_values(visit.chosen.settings, visit.subject.data.Y.shape[1])
+    begin_on_current(visit, "knobs", {"values": values, "n_seeds": USUAL_SEEDS})
 
 
 def resume(visit: Visit, kind: StudyKind) -> None:

@@ -100,7 +100,7 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
     finish_run()
     visit(page, "Population", "Sweep")
     press(page, "Sweep")
-    expect(page.get_by_text("Best: Most conditions")).to_be_visible(timeout=240_000)
+    expect(page.get_by_text("Keep Most conditions")).to_be_visible(timeout=240_000)
     visit(page, "Sweep", "Progress")
 
     press(page, "Runs", "link")

@@ -1,12 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from mlcore import DataError, GCClassifier
+from mlcore.data.origin import Origin
+from mlcore.evaluation.knobs import Knobs, knob_values
 from mlcore.evaluation.rule_stability import recurring_features, recurring_rules
-from mlcore.evaluation.sweeps import Sweep, parse_values, values_around
-from mlcore.evolution.settings import PARAMETERS, Settings
+from mlcore.evaluation.sweeps import USUAL_SEEDS, Sweep
 from mlcore.rules.parsing import parse_rule
-from mlcore.trials.runner import run_trials
+from mlcore.runs.subject import Subject
+from mlcore.trials.runner import Outcome, run_trials
 from tests.runs.making import DATA, SUBJECT, fitted
 
 SPLIT = SUBJECT.split
@@ -27,11 +32,11 @@ def test_a_sweep_scores_every_value_on_the_same_rows_and_never_on_held_out_ones(
 
 @pytest.mark.parametrize("objective", ["micro_f1", "hamming"])
 def test_a_sweep_prefers_the_better_value_for_a_score_and_for_a_loss(objective):
-    sweep = sweep_of({"max_conditions": [1, 20]}, objective=objective)
+    sweep = sweep_of({"max_conditions": [1, 20]}, n_seeds=4, objective=objective)
     outcomes = dict(run_trials(sweep.trials()))
     table = sweep.table(outcomes)
-    assert sweep.points[sweep.best(table)] == {"max_conditions": 20}
-    scores = [outcomes[place].scores[objective] for place in (1, 3)]
+    assert (sweep.improvement(0, outcomes), sweep.improvement(1, outcomes)) == (1, None)
+    scores = [outcomes[place].scores[objective] for place in (1, 3, 5, 7)]
     assert table.loc[1, ["mean", "spread"]].tolist() == pytest.approx(
         [np.mean(scores), np.std(scores, ddof=1)]
     )
@@ -42,11 +47,77 @@ def test_a_sweep_past_the_limit_is_refused():
         sweep_of({"generations": range(100)}, n_seeds=20).trials()
 
 
-@pytest.mark.parametrize("name", [name for name in PARAMETERS if name != "guidance"])
-def test_suggested_values_are_allowed(name):
-    values = values_around(Settings(), name, n_labels=3)
-    assert len(values) > 1
-    assert all(map(PARAMETERS[name].accepts, values))
+def test_of_the_values_that_are_better_the_one_that_gains_most_is_offered():
+    sweep = sweep_of({"max_conditions": [1, 2, 3, 4, 5]}, n_seeds=3)
+    # By seed. The fourth value has the best mean, but by one lucky seed.
+    scores = [[0.5, 0.6, 0.7, 0.4, 0.7], [0.5, 0.601, 0.701, 1, 0.701], [0.5, 0.6, 0.7, 1, 0.7]]
+    outcomes = {
+        place: Outcome({"micro_f1": score}, size=20 - place % 5, without_bundles=[score] * 2)
+        for place, score in enumerate(np.ravel(scores))
+    }
+    assert sweep.improvement(0, outcomes) == 4  # It equals the third, with smaller models.
+    assert sweep.improvement(2, outcomes) is None
+    # Nothing is offered without the scores that show the rows' luck, which 0.2.0 did not keep.
+    bare = {place: outcome._replace(without_bundles=()) for place, outcome in outcomes.items()}
+    assert sweep.improvement(0, bare) is None
+
+
+def test_seeds_are_paired_even_if_some_runs_failed_or_are_not_in():
+    outcomes = {0: 0.1, 2: 0.5, 3: 0.6, 5: 0.9}
+    outcomes = {place: Outcome({"micro_f1": score}) for place, score in outcomes.items()}
+    outcomes[1] = Outcome({}, error="It failed.")
+    gaps = sweep_of({"n_genes": [2, 4]}, n_seeds=3).gaps(0, outcomes)
+    assert gaps[1].gain == pytest.approx(0.1)
+
+
+def test_a_trial_is_scored_without_each_bundle_and_no_group_is_divided():
+    by = pd.Series(np.arange(len(DATA.Y)) // 4)
+    trial = replace(sweep_of({}, n_seeds=1), by=by).trials()[0]
+    assert pd.Series(trial.bundles).groupby(by).nunique().max() == 1
+    ((_, outcome),) = run_trials([trial])
+    bundle = trial.bundles[trial.split.test[0]]
+    rest = trial.split._replace(test=trial.split.test[trial.bundles[trial.split.test] != bundle])
+    ((_, on_the_rest),) = run_trials([trial._replace(split=rest)])
+    assert outcome.without_bundles[bundle] == on_the_rest.scores["micro_f1"]
+    assert outcome.without_bundles[bundle] != outcome.scores["micro_f1"]
+
+
+def test_a_least_precision_does_not_spoil_a_sweep_of_the_voting():
+    trials = sweep_of({"voting": ["any", "weighted"]}, n_seeds=1, min_precision=0.5).trials()
+    assert [trial.learner.checked().min_precision for trial in trials] == [0.5, 0]
+
+
+def knobs_of(learner, data=DATA, split=SPLIT):
+    return Knobs(learner, data, split, knob_values(learner, data.Y.shape[1]), USUAL_SEEDS)
+
+
+def test_the_knobs_are_turned_one_at_a_time_and_only_those_that_apply():
+    learner = GCClassifier(generations=0, head_length=1)
+    points = knobs_of(learner).points
+    assert points[0] == {}
+    assert [point for point in points if "population_size" in point or "head_length" in point] == [
+        {"population_size": 50},
+        {"population_size": 400},
+        {"head_length": 2},
+    ]
+    assert not any("mutation_rate" in point for point in points)
+
+
+def test_the_knobs_take_only_some_of_a_large_tables_training_rows(monkeypatch):
+    monkeypatch.setattr("mlcore.evaluation.knobs.MOST_ROWS", 60)
+    for trial in knobs_of(GCClassifier()).trials():
+        rows = {*trial.split.train, *trial.split.test}
+        assert len(rows) == 60
+        assert rows < set(SPLIT.train)
+
+
+def test_on_the_rooms_the_genes_matter_and_come_first():
+    subject = Subject.of(Origin.of_sample("rooms"))
+    values = {"max_conditions": [400], "n_genes": [2]}
+    knobs = Knobs(GCClassifier(), subject.data, subject.split, values, USUAL_SEEDS)
+    genes, budget = knobs.effects(dict(run_trials(knobs.trials())))
+    assert (genes.name, genes.gap.is_beyond_chance, genes.gap.gain < 0) == ("n_genes", True, True)
+    assert not budget.gap.is_beyond_chance
 
 
 def test_rules_recur_whatever_their_thresholds_and_order():
@@ -63,25 +134,3 @@ def test_rules_recur_whatever_their_thresholds_and_order():
     table = recurring_rules(sets)
     assert table.sets.tolist() == [[0, 1], [0], [1], [2]]
     assert recurring_features(sets).to_numpy().tolist() == [["size", 3], ["colour", 2]]
-
-
-@pytest.mark.parametrize(
-    ("text", "values"),
-    [
-        ("10, 1,000", [10, 1000]),
-        ("1,000", [1000]),
-        ("10,20,300", [10, 20, 300]),
-        ("5; 2,500 7,", [5, 7, 2500]),
-    ],
-)
-def test_typed_values_are_read_as_they_are_meant(text, values):
-    assert parse_values("generations", text) == values
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [("generations", "10,1,000"), ("generations", "5, 10,20"), ("mutation_rate", "0,1; 1")],
-)
-def test_a_comma_that_could_mean_two_things_is_refused(name, text):
-    with pytest.raises(DataError, match="could be one value or several"):
-        parse_values(name, text)

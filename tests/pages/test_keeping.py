@@ -157,6 +157,7 @@ def test_compare_keeps_its_choices_and_two_files_of_one_name(server):
     ("kind", "options"),
     [
         ("sweep", {"values": {"voting": ["any", "weighted"]}, "n_seeds": 1}),
+        ("knobs", {"values": {"n_genes": [2]}, "n_seeds": 1}),
         ("folds", {}),
         ("comparison", {"n_folds": 2, "seeds": [0], "time_limit": None}),
     ],
@@ -173,10 +174,11 @@ def test_a_study_outlives_the_server_and_knows_what_it_was_made_on(server, kind,
     for place, outcome in batch.outcomes.items():
         own = stored_batch.outcomes[place]
         assert (own.scores, str(own.rules)) == (outcome.scores, str(outcome.rules))
-    assert stored.changes(again.subject, again.chosen.spec, ()) == []
+        assert list(own.without_bundles) == list(outcome.without_bundles)
+    assert stored.changes(again.subject, again.chosen.spec) == []
     leave_out(again, "topic")
     other = again.chosen.but({"generations": 2}).spec
-    assert stored.changes(again.subject, other, ()) == ["the data", "the settings"]
+    assert stored.changes(again.subject, other) == ["the data", "the settings"]
 
 
 def unfinished_comparison(server):

@@ -14,7 +14,9 @@ from mlcore import DataError, GCClassifier, make_learner
 from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
 from mlcore.evaluation.comparison import Comparison, of_one
-from mlcore.evaluation.sweeps import Sweep, values_around
+from mlcore.evaluation.knobs import Knobs, knob_values
+from mlcore.evaluation.sweep_values import values_around
+from mlcore.evaluation.sweeps import Sweep
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.stopping import USUAL
 from mlcore.learners.gc_trainer import Trainer
@@ -75,6 +77,8 @@ def test_teaching_is_left_alone(share, sample):
         for swept in ("population_size", "generations", "n_genes", "head_length"):
             values = {swept: values_around(learner, swept, data.Y.shape[1])}
             check_trials(Sweep(learner, data, subject.split, values, 5).trials())
+        knobs = Knobs(learner, data, subject.split, knob_values(learner, data.Y.shape[1]), 1)
+        check_trials(knobs.trials())
     with pytest.raises(DataError, match=r"genomes would take .* limit is 300 MB\. Lower Popul"):
         check_run(record(**HUGE))
 

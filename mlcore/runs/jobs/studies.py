@@ -1,6 +1,6 @@
-"""What a sweep, a cross-validation or a comparison was asked to do."""
+"""What a study was asked to do: a sweep, the knobs, a cross-validation or a comparison."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -9,25 +9,26 @@ import pandas as pd
 
 from mlcore.data.dataset import Dataset
 from mlcore.evaluation.comparison import Comparison, of_one
+from mlcore.evaluation.knobs import Knobs
 from mlcore.evaluation.sweeps import Sweep
 from mlcore.learners.registry import make_learner
 from mlcore.runs.subject import Subject
 from mlcore.trials.runner import Trial
 
-StudyKind = Literal["sweep", "folds", "comparison"]
+StudyKind = Literal["sweep", "knobs", "folds", "comparison"]
 Spec = tuple[str, dict[str, Any]]
 """A name in `LEARNERS`, and plain values for its parameters."""
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Subjects and learners, by title. A sweep or a cross-validation has one of each."""
+    """Subjects and learners, by title. Only a comparison has more than one of each."""
 
     kind: StudyKind
     subjects: dict[str, Subject]
     learners: dict[str, Spec]
     options: dict[str, Any]
-    """The further arguments of `Sweep`, `of_one` or `Comparison`."""
+    """The further arguments of `Sweep`, `Knobs`, `of_one` or `Comparison`."""
     has_lost_its_splits: bool = False
     """Whether its stored results come from a version that divided rows in another way.
 
@@ -54,7 +55,8 @@ class Study:
         (learner,) = self.estimators.values()
         if self.kind == "folds":
             return of_one(learner, subject.data, by[title], **self.options)
-        return Sweep(learner, subject.data, subject.split, by=by[title], **self.options)
+        kind = Knobs if self.kind == "knobs" else Sweep
+        return kind(learner, subject.data, subject.split, by=by[title], **self.options)
 
     def _by(self, subject: Subject) -> pd.Series | None:
         return None if self.has_lost_its_splits else subject.by
@@ -71,7 +73,7 @@ class Study:
 
     @cached_property
     def trials(self) -> Sequence[Trial]:
-        return self.plan.trials() if self.kind == "sweep" else self.plan.trials
+        return self.plan.trials() if isinstance(self.plan, Sweep) else self.plan.trials
 
     def is_like(self, other: "Study") -> bool:
         return (
@@ -81,22 +83,35 @@ class Study:
             and self.options == other.options
         )
 
-    def changes(self, subject: Subject, spec: Spec, swept: Collection[str]) -> list[str]:
-        """Name what a sweep or a cross-validation would be given otherwise now."""
+    def changes(self, subject: Subject, spec: Spec) -> list[str]:
+        """Name what a study of one subject and one learner would be given otherwise now."""
         (then,) = self.subjects.values()
-        ((_, values_then),) = self.learners.values()
-        _, values_now = spec
-        if self.kind == "sweep":
-            ignored = {*swept, "random_state"}
-            has_other_rows = not then.has_rows_of(subject)
-        else:  # Folds are dealt from all rows, so only their groups or dates matter.
-            ignored = set()
+        if self.kind == "folds":  # They are dealt from all rows, so only groups or dates matter.
             has_other_rows = then.origin.by != subject.origin.by
+        else:
+            has_other_rows = not then.has_rows_of(subject)
         changes = []
         if then.data is not subject.data:
             changes.append("the data")
         elif has_other_rows:
             changes.append("the held-out rows")
-        if any(values_then.get(name) != values_now[name] for name in values_now.keys() - ignored):
+        if self.changed_settings(spec):
             changes.append("the settings")
         return changes
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """Its one learner's parameters, but for those that the study sets itself."""
+        (learner,) = self.estimators.values()
+        varied = {
+            "sweep": {"random_state", *self.options.get("values", ())},
+            "knobs": {"random_state"},
+        }.get(self.kind, set())
+        return {name: value for name, value in learner.get_params().items() if name not in varied}
+
+    def changed_settings(self, spec: Spec) -> dict[str, Any]:
+        """Return those of a learner's values that differ from the study's `settings`."""
+        _, values = spec
+        return {
+            name: value for name, value in values.items() if self.settings.get(name, value) != value
+        }

@@ -1,4 +1,4 @@
-"""An owner's latest sweep, cross-validation or comparison, with its data, settings and results."""
+"""An owner's latest study of one kind, with its data, settings and results."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple, Self, cast
@@ -17,7 +17,12 @@ from mlcore.runs.storage.desk import Contents, DeskItem
 from mlcore.support import limits
 from mlcore.trials.runner import Outcome
 
-_TITLES = {"sweep": "The sweep", "folds": "The cross-validation", "comparison": "The comparison"}
+_TITLES = {
+    "sweep": "The sweep",
+    "knobs": "The study of the knobs",
+    "folds": "The cross-validation",
+    "comparison": "The comparison",
+}
 
 
 class _Progress(NamedTuple):

@@ -21,8 +21,8 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.button("Cross-validate", type="primary", on_click=begin)
         st.caption(
-            f"One held-out part is noisy. This scores the settings on up to {N_FOLDS} folds of all "
-            "labelled rows. The folds follow your choice of groups or dates on the Data page."
+            f"One held-out score is partly luck. This scores the settings on up to {N_FOLDS} "
+            "folds of all labelled rows. They follow the groups or dates set on the Data page."
         )
     if found is not None:
         batch_progress.follow_study(*found, partial(_results, *found))
@@ -31,7 +31,8 @@ def show() -> None:
 def _results(batch: Batch, study: Study) -> None:
     batch_progress.show_if_stale(study, "Cross-validate")
     batch_progress.show_failures(batch)
-    if not (done := {place: own for place, own in batch.outcomes.items() if not own.error}):
+    done = {place: outcome for place, outcome in batch.outcomes.items() if not outcome.error}
+    if not done:
         return
     table, metric = fold_table(study.plan, done), batch.trials[0].learner.objective
     mean, spread, baseline = table.loc[metric]
@@ -40,9 +41,9 @@ def _results(batch: Batch, study: Study) -> None:
     title = metric_for(metric, target).title
     st.markdown(
         f"{title} is **{mean:.3f}**{f' ± {spread:.3f}' * (len(done) > 1)} over "
-        f"{counted(len(done), 'fold')} of {safe_text.literal(data.name)}, against a baseline of "
+        f"{counted(len(done), 'fold')}, against a baseline of "
         f"{baseline:.3f}, with {counted(round(size), 'condition')} on average.",
         help="The figure after ± is the standard deviation over the folds.",
     )
-    safe_text.show_caption(study.about_folds)
+    safe_text.show_caption([batch_progress.scored_under(study), *study.about_folds])
     score_views.show_scores(score_views.described(table.loc[list(suited_metrics(target))], target))

@@ -37,12 +37,12 @@ OnChange = Callable[[dict[str, Any]], None]
 def show(on_change: OnChange) -> None:
     chosen = session.visit().chosen
     presets = {
-        title: Chosen(name) | changes | {own: chosen[own] for own in ("seed", "guidance")}
+        title: Chosen(name) | changes | {kept: chosen[kept] for kept in ("seed", "guidance")}
         for title, (name, changes) in PRESETS.items()
     }
     family = chosen["learner"]
-    own = f"Your own {'settings' if family == LEARNER.default else family.upper()}"
-    current = next((title for title, values in presets.items() if values == chosen), own)
+    custom = f"Your own {'settings' if family == LEARNER.default else family.upper()}"
+    current = next((title for title, values in presets.items() if values == chosen), custom)
     st.selectbox(
         "Preset",
         list(dict.fromkeys([*presets, current])),

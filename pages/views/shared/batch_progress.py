@@ -1,13 +1,13 @@
 """Following a batch of trials: its progress, its place in the queue, and cancelling it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.studies import Study
-from pages.state import server, session, studying
+from pages.state import parameters, server, session, studying
 from pages.ui import safe_text, style
 
 
@@ -46,12 +46,27 @@ def _ending(batch: Batch) -> str:
     return "Cancelled" if batch.state == "stopped" else "Paused"
 
 
-def show_if_stale(study: Study, again: str, swept: Collection[str] = ()) -> None:
-    """Say if a sweep's or a cross-validation's data or settings are no longer the current ones."""
+def is_stale(study: Study) -> bool:
+    """Whether the data or the settings of a study of one learner are no longer the current ones."""
     visit = session.visit()
-    if changes := study.changes(visit.subject, visit.chosen.spec, swept):
-        sentence = f"These results are out of date: {' and '.join(changes)} changed since."
-        safe_text.show_notices([f"{sentence} {again} again to score the current ones."])
+    return bool(study.changes(visit.subject, visit.chosen.spec))
+
+
+def show_if_stale(study: Study, button: str) -> None:
+    """`button` names the one that begins the study again."""
+    visit = session.visit()
+    if changes := study.changes(visit.subject, visit.chosen.spec):
+        what = " and ".join(changes)
+        if settings := parameters.changes_text(study, visit.chosen):
+            what += f" (now {settings})"
+        notice = f"These results are out of date: you have changed {what}."
+        safe_text.show_notices([f'{notice} Press "{button}" for new ones.'])
+
+
+def scored_under(study: Study) -> str:
+    """Say which data and settings a study of one learner had. This may hold users' text."""
+    (subject,) = study.subjects.values()
+    return f"Scored on {subject.data.name} under {parameters.settings_text(study)}."
 
 
 def show_failures(batch: Batch) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
+from textwrap import shorten
 from typing import Any
 
 from mlcore.evolution.settings import (
@@ -33,6 +34,7 @@ DECLARED = {**PARAMETERS, "seed": SEED, "learner": LEARNER}
 BY_PRESET = ("learner", "genome", "populations")
 MOST_GENERATIONS = int(max(PARAMETERS["generations"].limits or ()))
 
+_LONGEST_GUIDANCE = 100  # Characters: enough to know it by, in a caption of a line or two.
 _WORDS: dict[Any, str] = {name: metric.title for name, metric in METRICS.items()} | {
     "any": "Any rule gives its labels",
     "weighted": "Weighted: points add up",
@@ -119,7 +121,9 @@ def changes_text(study: Study, chosen: Chosen) -> str:
 
 
 def _as_chosen(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """Return those of a learner's parameters that a visitor can choose, by their names here."""
+    """Return those of a learner's parameters that a visitor can choose, to be put into words."""
     renamed = {"random_state": "seed"}
     values = {renamed.get(name, name): value for name, value in parameters.items()}
+    if guidance := values.get("guidance"):
+        values["guidance"] = shorten(value_text(guidance, "guidance"), _LONGEST_GUIDANCE)
     return {name: value for name, value in values.items() if name in DECLARED}

@@ -143,7 +143,7 @@ def test_a_knob_opens_its_sweep_whose_result_is_adopted_and_cross_validated(serv
     expect(values).to_have_value("1, 2, 4, 8, 16")
     expect(page.get_by_text("beats your current Most conditions: 2")).to_be_visible(timeout=240_000)
 
-    choose(page, "Second parameter", "Genes")
+    choose(page, "Second parameter", "Population")
     expect(values).to_have_count(2)
     choose(page, "Second parameter", "None")
     expect(values).to_have_count(1)

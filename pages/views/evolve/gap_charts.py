@@ -17,7 +17,7 @@ from pages.state.parameters import value_text
 from pages.ui.live_chart import Figure, axis, figure
 
 BETTER, WORSE, UNCLEAR = "better", "worse", "could be chance"
-CURRENT, UNJUDGED = "your current value", "not judged"
+CURRENT, UNJUDGED = "your current value", "not tested for chance"
 _MARKERS = {
     BETTER: {"color": PALETTE[2], "symbol": "triangle-up", "size": 15},
     WORSE: {"color": PALETTE[5], "symbol": "triangle-down", "size": 15},
@@ -140,7 +140,7 @@ def heat_map(
     # Gaps that chance could make must not take the colours from one end to the other.
     margins = [gap.margin for gap in gaps.values() if not math.isnan(gap.margin)]
     if margins and current is not None:
-        level, reach = table["mean"][current], 2 * float(np.median(margins))
+        level, reach = table["mean"][current], float(np.median(margins))
         cells["zmin"] = min(table["mean"].min(), level - reach)
         cells["zmax"] = max(table["mean"].max(), level + reach)
     outline = []

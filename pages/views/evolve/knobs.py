@@ -7,7 +7,6 @@ import streamlit as st
 
 from mlcore.data.origin import Origin
 from mlcore.data.samples import list_samples
-from mlcore.evaluation.gaps import FEWEST_SEEDS
 from mlcore.evaluation.knobs import Effect, Knobs
 from mlcore.evaluation.sweeps import USUAL_SEEDS
 from mlcore.evolution.settings import PARAMETERS
@@ -56,8 +55,8 @@ def _results(batch: Batch, study: Study) -> None:
     clicked = live_chart.show(chart, "knobs", clickable=True)
     safe_text.show_caption(
         [
-            "Click a row to sweep its parameter. Grey is the noise between seeds and rows, known "
-            f"after {FEWEST_SEEDS} seeds: a change inside it could be chance.",
+            "Click a row to sweep its parameter. Grey is the noise between seeds and rows: a "
+            "change inside it could be chance.",
             batch_progress.scored_under(study) + _about_rows(knobs),
         ]
     )
@@ -89,10 +88,10 @@ def _what_matters(clear: Sequence[Effect]) -> str:
 def _nothing_matters(study: Study) -> None:
     (subject,) = study.subjects.values()
     sample = list_samples()[TELLING_SAMPLE]
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.markdown(
             "**None of these knobs matters here:** every change could be chance. That is usual "
-            "where the data is noisy or its rules are short."
+            "for noisy data and short rules."
         )
         if subject.origin.sample != sample and st.button(
             f"See them matter on {sample.title}",

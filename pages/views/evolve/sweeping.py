@@ -17,10 +17,12 @@ from pages.ui import controls, live_chart, safe_text
 from pages.views.evolve import gap_charts, sweep_form
 from pages.views.shared import batch_progress
 
-AROUND_CHART = 450
+AROUND_CHART = 420
 """The pixels of the window's height that the rest of the page takes."""
 MOST_RECURRING = 200
 _RECURRING = {"Rules that recur": recurring_rules, "Features that recur": recurring_features}
+_CURVE_KEY = "Lines show one standard deviation, and grey how far chance could go."
+_HEAT_MAP_KEY = "Beyond chance, ▲ is better and ▼ is worse than your outlined values."
 
 
 def show() -> None:
@@ -58,19 +60,10 @@ def _results(batch: Batch, study: Study) -> None:
     with recurring:
         top_scoring = int((sweep.sign * table["mean"]).idxmax())
         _recurring(sweep, top_scoring if current is None else current, outcomes)
-    if is_curve:
-        key = (
-            "± one standard deviation. Grey is how far chance could take it from the current value."
-        )
-    else:
-        key = "on which ▲ is better and ▼ worse than the outlined current values, beyond chance."
-    safe_text.show_caption(
-        [
-            f"Click a result to use it. Each is the mean of {counted(sweep.n_seeds, 'seed')} on "
-            f"validation rows, {key}",
-            batch_progress.scored_under(study),
-        ]
-    )
+    seeds = counted(sweep.n_seeds, "seed") if batch.is_complete else "the seeds so far"
+    about = f"Click a result to use it. Each is the mean of {seeds} on validation rows. "
+    about += _CURVE_KEY if is_curve else _HEAT_MAP_KEY
+    safe_text.show_caption([about, batch_progress.scored_under(study)])
     if isinstance(clicked, int) and clicked in range(sweep.n_points):
         _adopt(sweep, clicked)
 

@@ -168,4 +168,4 @@ def test_a_knob_opens_its_sweep_whose_result_is_adopted_and_cross_validated(serv
     page.mouse.click(area["x"] + area["width"] / 4, area["y"] + area["height"] / 2)
     expect(page).to_have_url(re.compile("max_conditions=2(&|$)"))
     press(page, "Cross-validation", "tab")
-    expect(page.get_by_text("changed the settings (now Most conditions: 2)")).to_be_visible()
+    expect(page.get_by_text("the settings changed since (now Most conditions: 2)")).to_be_visible()

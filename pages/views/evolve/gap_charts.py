@@ -91,7 +91,7 @@ def curve(
         ],
     ).dropna(subset="mean")
     traces, shapes = [], []
-    if current in table.index:
+    if current is not None and current in table.index:
         level, tested = table["mean"][current], table.dropna(subset="margin")
         chance = _chance("y", [level] * len(tested), tested["margin"], thickness=26)
         traces.append(chance | {"x": list(tested["value"])})
@@ -136,6 +136,7 @@ def heat_map(
         | {"text": grid(texts), "texttemplate": "%{text}", "xgap": 2, "ygap": 2}
         | {"hovertemplate": "%{text}<extra></extra>", "showscale": False, "hoverongaps": False}
         | {"colorscale": "Cividis", "reversescale": sweep.sign < 0}
+        | {"colorbar": {"title": {"text": metric_title(sweep)}}}  # It heads a saved table's column.
     )
     # Gaps that chance could make must not take the colours from one end to the other.
     margins = [gap.margin for gap in gaps.values() if not math.isnan(gap.margin)]

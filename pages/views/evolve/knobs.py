@@ -26,6 +26,7 @@ TELLING_SAMPLE = "rooms"
 """Its rules need evolution, so the search's parameters matter on it."""
 AROUND_CHART = 400
 """The pixels of the window's height that the rest of the page takes."""
+_KEY = "Grey is the noise between seeds and rows: a change inside it could be chance."
 
 
 def show() -> None:
@@ -51,12 +52,11 @@ def _results(batch: Batch, study: Study) -> None:
         if batch.is_complete:
             _answer(study, effects)
     chart = gap_charts.effects(knobs, effects)
-    chart["layout"]["meta"]["around"] = AROUND_CHART
+    chart["layout"]["meta"] |= {"around": AROUND_CHART, "caption": _KEY}
     clicked = live_chart.show(chart, "knobs", clickable=True)
     safe_text.show_caption(
         [
-            "Click a row to sweep its parameter. Grey is the noise between seeds and rows: a "
-            "change inside it could be chance.",
+            f"Click a row to sweep its parameter. {_KEY}",
             batch_progress.scored_under(study) + _about_rows(knobs),
         ]
     )

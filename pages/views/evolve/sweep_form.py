@@ -28,7 +28,8 @@ class _Form:
     @classmethod
     def of(cls, options: dict[str, Any]) -> "_Form":
         """Return the form that asks for a sweep again."""
-        first, second, *_ = *options["values"], _NO_PARAMETER, _NO_PARAMETER
+        swept = iter(options["values"])
+        first, second = next(swept), next(swept, _NO_PARAMETER)
         typed = {name: typed_values(values) for name, values in options["values"].items()}
         return cls(first=first, second=second, n_seeds=options["n_seeds"], typed=typed)
 

@@ -55,14 +55,14 @@ def _results(batch: Batch, study: Study) -> None:
         is_curve = len(sweep.values) == 1
         draw = gap_charts.curve if is_curve else gap_charts.heat_map
         drawn = draw(sweep, table, current, gaps)
-        drawn["layout"]["meta"]["around"] = AROUND_CHART
+        key = _CURVE_KEY if is_curve else _HEAT_MAP_KEY
+        drawn["layout"]["meta"] |= {"around": AROUND_CHART, "caption": key}
         clicked = live_chart.show(drawn, "sweep", clickable=True)
     with recurring:
         top_scoring = int((sweep.sign * table["mean"]).idxmax())
         _recurring(sweep, top_scoring if current is None else current, outcomes)
     seeds = counted(sweep.n_seeds, "seed") if batch.is_complete else "the seeds so far"
-    about = f"Click a result to use it. Each is the mean of {seeds} on validation rows. "
-    about += _CURVE_KEY if is_curve else _HEAT_MAP_KEY
+    about = f"Click a result to use it. Each is the mean of {seeds} on validation rows. {key}"
     safe_text.show_caption([about, batch_progress.scored_under(study)])
     if isinstance(clicked, int) and clicked in range(sweep.n_points):
         _adopt(sweep, clicked)

@@ -56,11 +56,10 @@ def show_if_stale(study: Study, button: str) -> None:
     """`button` names the one that begins the study again."""
     visit = session.visit()
     if changes := study.changes(visit.subject, visit.chosen.spec):
-        what = " and ".join(changes)
+        notice = f"These results are out of date: {' and '.join(changes)} changed since"
         if settings := parameters.changes_text(study, visit.chosen):
-            what += f" (now {settings})"
-        notice = f"These results are out of date: you have changed {what}."
-        safe_text.show_notices([f'{notice} Press "{button}" for new ones.'])
+            notice += f" (now {settings})"
+        safe_text.show_notices([f'{notice}. Press "{button}" for new ones.'])
 
 
 def scored_under(study: Study) -> str:

@@ -16,7 +16,7 @@ _component = st.components.v2.component(
 )
 
 
-def show(html: str, picked: str, take: Callable[[str], None], opens: bool) -> None:
+def show(html: str, picked: str, take: Callable[[str], None], opens: bool = False) -> None:
     """`picked` is a line's `data-pick`, and `take` gets that of the line which is clicked.
 
     The panel is the container whose key is `PANEL`. With `opens`, it takes the focus at once, as it

@@ -20,7 +20,7 @@ from mlcore.cli import main
 from mlcore.commands.serve import SHARED_UPLOAD_MEGABYTES
 from mlcore.data.formats import archives
 from mlcore.data.loading import load_rows
-from mlcore.evaluation import comparison, knobs, sweeps
+from mlcore.evaluation import comparison, sweeps
 from mlcore.features import binning
 from mlcore.learners import ender_booster, gc_memory
 from mlcore.rules import model_file
@@ -219,7 +219,7 @@ def test_the_manual_states_each_limit_in_its_own_row():
         "a text or a list, in one cell": [limits.MAX_CHARACTERS, limits.MAX_ITEMS],
         "guidance": [limits.MAX_GUIDANCE_BYTES, settings_link.LONGEST_QUERY],
         "a sweep": [sweeps.MOST_TRIALS],
-        "the study of the knobs": [knobs.MOST_ROWS],
+        "the study of the knobs": [sweeps.MOST_QUICK_ROWS],
         "a comparison": [comparison.MOST_TRIALS],
         "the queue": [queue["most_jobs"].default, queue["most_each"].default],
     }

@@ -1,6 +1,6 @@
 """A multi-label data set in memory."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -77,6 +77,15 @@ class Dataset:
 
     def weights_of(self, rows: Any) -> NDArray[np.float64] | None:
         return None if (weights := self.weights) is None else weights[rows]
+
+    def of_rows(self, rows: NDArray[np.intp]) -> "Dataset":
+        return replace(
+            self,
+            X=self.X.iloc[rows],
+            Y=self.Y.iloc[rows],
+            given_test=None if self.given_test is None else self.given_test[rows],
+            aside=None if self.aside is None else self.aside.iloc[rows],
+        )
 
     @property
     def labelled(self) -> NDArray[np.bool_]:

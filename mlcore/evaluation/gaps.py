@@ -46,8 +46,9 @@ def gap_of(gains: Floats, gains_without: Floats | None, n_tried: int) -> Gap:
     """Sum up what some settings gained over others, under the same seeds and on the same rows.
 
     `gains` has shape (n_seeds,). `gains_without` has them with each bundle of rows left out, and
-    shape (n_seeds, n_bundles). `n_tried` counts the gaps that are looked at together: if none is
-    real, at most one study in twenty has any beyond its margin (Bonferroni).
+    shape (n_seeds, n_bundles), with NaN where that left no row. `n_tried` counts the gaps that are
+    looked at together: if none is real, at most one study in twenty has any beyond its margin
+    (Bonferroni).
     """
     n_seeds = len(gains)
     gain = round(float(gains.mean()), _DIGITS) if n_seeds else math.nan
@@ -56,7 +57,9 @@ def gap_of(gains: Floats, gains_without: Floats | None, n_tried: int) -> Gap:
 
     # The seeds' scatter holds some of the rows' luck too, so the sum errs on the side of caution.
     seed_variance = float(gains.round(_DIGITS).var(ddof=1)) / n_seeds
-    shifts = (gains_without.mean(axis=0) - gains.mean()).round(_DIGITS)
+    # With few groups, all of a seed's rows may be in one bundle. The seed is left out with it.
+    means_without = np.ma.masked_invalid(gains_without).mean(axis=0).filled(np.nan)
+    shifts = (means_without - gains.mean()).round(_DIGITS)
     row_variance = float(shifts @ shifts)
     if gain and seed_variance == row_variance == 0:  # So few rows that all of them changed alike.
         return Gap(gain, math.nan)

@@ -1,17 +1,20 @@
 """Which of the main parameters matter on some data: each is tried lower and higher, by itself."""
 
+import math
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mlcore.data.dataset import Dataset
+from mlcore.data.splits import Split
 from mlcore.evaluation.gaps import Gap
 from mlcore.evaluation.sweep_values import scaled, sweepable
-from mlcore.evaluation.sweeps import Outcomes, Sweep
+from mlcore.evaluation.sweeps import Outcomes, QuickSweep
 from mlcore.evolution.settings import PARAMETERS, Settings
+from mlcore.trials.runner import Trial
 
-# These make 90 runs under five seeds, which is what fits into half a minute on the samples.
+# These make 90 runs under five seeds, which is what two cores do in half a minute on the samples.
 MAIN_PARAMETERS = (
     "max_conditions",
     "generations",
@@ -25,8 +28,6 @@ MAIN_PARAMETERS = (
 )
 # A half seldom shows an effect, and four times as much would take most of the study's time.
 LOWER, HIGHER = 1 / 4, 2
-# The study is a first look, so its time must not grow with the table. Every sample has fewer.
-MOST_ROWS = 10_000
 
 
 class Effect(NamedTuple):
@@ -37,9 +38,10 @@ class Effect(NamedTuple):
     gap: Gap
 
 
-def knob_values(settings: Settings, n_labels: int) -> dict[str, list[Any]]:
+def knob_values(settings: Settings, data: Dataset) -> dict[str, list[Any]]:
     """Return the other values to try, of each main parameter that applies."""
-    applying, values = sweepable(settings, n_labels), {}
+    applying, values = sweepable(settings, data), {}
+    n_labels = data.Y.shape[1]
     for name in (name for name in MAIN_PARAMETERS if name in applying):
         kind = PARAMETERS[name].type
         if kind is int:
@@ -50,7 +52,7 @@ def knob_values(settings: Settings, n_labels: int) -> dict[str, list[Any]]:
     return values
 
 
-class Knobs(Sweep):
+class Knobs(QuickSweep):
     """A sweep that changes one parameter at a time. Its first point changes none."""
 
     @property
@@ -61,9 +63,18 @@ class Knobs(Sweep):
     def points(self) -> list[dict[str, Any]]:
         return [{}, *({name: value} for name, values in self.values.items() for value in values)]
 
-    @cached_property
-    def rows(self) -> NDArray[np.intp]:
-        return np.sort(np.random.default_rng(0).permutation(self.split.train)[:MOST_ROWS])
+    def trials(self) -> list[Trial]:
+        """Each gets a process, so that several can run at once, and is sent only `rows`."""
+        data = self.data.of_rows(self.rows)
+        return [
+            trial._replace(
+                data=data,
+                split=Split(*(np.searchsorted(self.rows, part) for part in trial.split)),
+                bundles=None if trial.bundles is None else trial.bundles[self.rows],
+                time_limit=math.inf,
+            )
+            for trial in super().trials()
+        ]
 
     def effects(self, outcomes: Outcomes) -> list[Effect]:
         """Return those that are in, with the parameter that has the largest first.

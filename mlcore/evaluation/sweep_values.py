@@ -3,9 +3,11 @@
 import math
 import re
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import Any
 
+from pandas.api.types import is_numeric_dtype
+
+from mlcore.data.dataset import Dataset
 from mlcore.evolution.settings import OPERATORS, PARAMETERS, Settings, usual_budget
 from mlcore.support.errors import DataError
 from mlcore.support.messages import quoted
@@ -21,10 +23,12 @@ _BREEDING = {"tournament_size"} | {
 }
 _RATES = (0.0, 0.25, 0.5, 0.75, 1.0)
 _WITH_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
+# Such as 1,500. Nobody sweeps to 50,100, so that is two values.
+_ONE_OR_TWO_VALUES = re.compile(r"[1-9],\d{3}")
 
 
-def sweepable(settings: Settings, n_labels: int) -> list[str]:
-    """Return the parameters that apply beside the other settings."""
+def sweepable(settings: Settings, data: Dataset) -> list[str]:
+    """Return the parameters that apply to some data, beside the other settings."""
     left_out = _NEVER_SWEPT | settings.idle
     if len(settings.votings) == 1:
         left_out.add("voting")
@@ -32,8 +36,10 @@ def sweepable(settings: Settings, n_labels: int) -> list[str]:
         left_out.add("final_selection")
     if settings.generations == 0:
         left_out |= _BREEDING
-    if n_labels == 1:
-        left_out.add("consequents")
+    if data.Y.shape[1] == 1:
+        left_out |= {"consequents", "contains_consequents"}
+    if sum(map(is_numeric_dtype, data.X.dtypes)) < 2:
+        left_out.add("laws")
     return [name for name in PARAMETERS if name not in left_out]
 
 
@@ -95,28 +101,18 @@ def parse_values(name: str, text: str) -> list[Any]:
 
 
 def _words(title: str, text: str) -> list[str]:
-    """Split a list into its values. A comma without a space may part two, or mark thousands."""
-    chunks = [chunk.strip(",") for chunk in re.split(r"[\s;]+", text) if chunk.strip(",")]
-    with_commas = [chunk for chunk in chunks if "," in chunk]
-    if not with_commas:
-        return chunks
-
-    readings = []
-    apart = [word for chunk in chunks for word in chunk.split(",") if word]
-    if ";" not in text and not re.search(r",0\d", text):
-        readings.append(apart)
-    if all(map(_WITH_THOUSANDS.fullmatch, with_commas)):
-        readings.append([chunk.replace(",", "") for chunk in chunks])
-    if len(readings) == 2:  # People list values in order: "50,100, 200", but "10, 1,500".
-        readings = [apart] if len(chunks) == 1 else list(filter(_is_rising, readings))
-    if len(readings) != 1:
-        raise DataError(
-            f"{title}: {quoted(with_commas[0])} could be one value or several. Put a comma and a "
-            "space between values, write thousands without a comma, and decimals with a point."
-        )
-    return readings[0]
-
-
-def _is_rising(words: list[str]) -> bool:
-    numbers = [float(word) for word in words if word.isdecimal()]
-    return all(first < second for first, second in pairwise(numbers))
+    """Split a list into its values. A comma without a space may part two, or be inside one."""
+    words = []
+    for chunk in (part.strip(",") for part in re.split(r"[\s;]+", text)):
+        # No value begins with 0 and goes on, and whoever uses semicolons needs no commas.
+        is_one_value = "," in chunk and (";" in text or re.search(r",0\d", chunk))
+        if is_one_value and _WITH_THOUSANDS.fullmatch(chunk):
+            words.append(chunk.replace(",", ""))
+        elif is_one_value or _ONE_OR_TWO_VALUES.fullmatch(chunk):
+            raise DataError(
+                f"{title}: {quoted(chunk)} could be one value or several. Put a comma and a space "
+                "between values, write thousands without a comma, and decimals with a point."
+            )
+        else:
+            words += filter(None, chunk.split(","))
+    return words

@@ -24,6 +24,8 @@ from mlcore.trials.runner import Outcome, Trial
 MOST_TRIALS = 400
 VALIDATION_SHARE = 0.25
 USUAL_SEEDS = 5
+# A first look must not take longer as the table grows. Every sample has fewer rows.
+MOST_QUICK_ROWS = 10_000
 
 Outcomes = Mapping[int, Outcome]
 """Those that are in, by their trials' places."""
@@ -148,3 +150,11 @@ class Sweep:
             ]
             gains_without = self.sign * np.array(rises_without)
         return gap_of(self.sign * rises, gains_without, n_tried=self.n_points - 1)
+
+
+class QuickSweep(Sweep):
+    """A first look, which takes only some of a large table's training rows."""
+
+    @cached_property
+    def rows(self) -> NDArray[np.intp]:
+        return np.sort(np.random.default_rng(0).permutation(self.split.train)[:MOST_QUICK_ROWS])

@@ -123,7 +123,7 @@ class Settings:
     crossover_rate: float = declare(
         OPERATORS,
         "Crossover",
-        "The chance that two parents swap one head from a random place on, or a stretch of formula.",
+        "The chance that two parents swap one head from some place on, or a stretch of formula.",
         0.3,
         _RATE,
     )

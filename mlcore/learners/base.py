@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -107,6 +107,10 @@ class Learner(ClassifierMixin, BaseEstimator):
     def needs_whole_rows(self) -> bool:
         """Whether it learns only from the rows whose labels are all known."""
         return True
+
+    def for_trial(self) -> Self:
+        """Return an unfitted copy that is only to be scored, and never saved."""
+        return clone(self)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn to predict the labels `y` from the features `X`. Rows may have weights."""

@@ -27,6 +27,13 @@ class RuleLearner(Learner):
     """Those of the model file that it was loaded from, to be saved again."""
     _track_record: TrackRecord | None = None
     """From its training rows or its model file. It is not saved with other rules than its own."""
+    _counts_record = True
+
+    def for_trial(self) -> Self:
+        """Counting a track record takes up to a fifth of a quick fit."""
+        copy = super().for_trial()
+        copy._counts_record = False
+        return copy
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn rules that predict the labels `y` from the features `X`. Rows may have weights."""
@@ -84,6 +91,8 @@ class RuleLearner(Learner):
 
     def _count_record(self, X: Any, y: Any, sample_weight: Any) -> None:
         """End a fit by counting what `rules_` do on its rows, which are not kept."""
+        if not self._counts_record:
+            return
         X = as_pandas(X)
         _, truth, known = encode_labels(as_label_table(y)[0])
         weights = None if sample_weight is None else checked_weights(sample_weight, len(truth))

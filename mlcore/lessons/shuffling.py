@@ -49,7 +49,7 @@ class Finding(NamedTuple):
         return self.evidence > self.bar
 
 
-class Trial(NamedTuple):
+class Experiment(NamedTuple):
     X: pd.DataFrame
     grows: Flags
     """Whether each training plot has a flower. Shape (ACROSS ** 2,)."""
@@ -62,7 +62,7 @@ class Trial(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def trial(is_shuffled: bool, seed: int) -> Trial:
+def experiment(is_shuffled: bool, seed: int) -> Experiment:
     random = np.random.RandomState(seed)
     X, new = (garden.scattered(across, random) for across in (ACROSS, NEW_ACROSS))
     grows, new_grows = (
@@ -77,7 +77,7 @@ def trial(is_shuffled: bool, seed: int) -> Trial:
     )
     steps = learner.fit_in_steps(X, pd.DataFrame({garden.SUNFLOWER: grows}))
     by_generation = [_findings(trainer, grows, new, new_grows) for trainer in steps]
-    return Trial(X, grows, float(new_grows.mean()), by_generation, learner.rules_)
+    return Experiment(X, grows, float(new_grows.mean()), by_generation, learner.rules_)
 
 
 def _findings(trainer: Trainer, grows: Flags, new: pd.DataFrame, new_grows: Flags) -> list[Finding]:

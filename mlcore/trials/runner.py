@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
-from sklearn.base import clone
 
 import mlcore.learners.ender_booster
 
@@ -178,7 +177,7 @@ def _measure(trial: Trial, clock: Clock) -> Outcome:
         training, (X, Y) = ((data.X.iloc[rows], data.Y.iloc[rows]) for rows in split)
         weighing = {} if data.weights is None else {"sample_weight": data.weights_of(split.train)}
         with clock.running():
-            fitted = clone(learner).fit(*training, **weighing)
+            fitted = learner.for_trial().fit(*training, **weighing)
             seconds = clock.seconds
             predicted, probabilities = fitted.predict(X), fitted.predict_proba(X)
         answers = HeldOutAnswers(predicted, probabilities, getattr(fitted, "method_", ""))

@@ -41,7 +41,7 @@ def begin_sweep(visit: Visit, values: Mapping[str, Iterable[Any]], n_seeds: int)
 
 
 def begin_knobs(visit: Visit) -> None:
-    values = knob_values(visit.chosen.settings, visit.subject.data.Y.shape[1])
+    values = knob_values(visit.chosen.settings, visit.subject.data)
     begin_on_current(visit, "knobs", {"values": values, "n_seeds": USUAL_SEEDS})
 
 

@@ -27,6 +27,11 @@ _PHRASE_WORDS = 3
 Words = tuple[str, ...]
 
 
+def caption(*sentences: str) -> str:
+    """Return what a saved picture says above a chart. The sentences may hold users' text."""
+    return "<br>".join(safe_text.tick_text(text, 2 * SAVED_WIDTH) for text in sentences if text)
+
+
 def fitted(chart: dict[str, Any]) -> dict[str, Any]:
     """Return a copy of a chart, in which the long names of its axes and traces are shortened.
 

@@ -103,7 +103,12 @@ def _of_points(trace: dict[str, Any], layout: dict[str, Any]) -> Columns:
             below = trace[f"error_{side}"].get("arrayminus", above)
             columns[f"{title}, low"] = _moved(values, below, -1)
             columns[f"{title}, high"] = _moved(values, above, 1)
-    return columns
+    # A None among the heights is a break in the line, and no point.
+    breaks = {place for place, y in enumerate(trace.get("y", ())) if y is None}
+    return {
+        title: [value for place, value in enumerate(values) if place not in breaks]
+        for title, values in columns.items()
+    }
 
 
 def _of_cells(trace: dict[str, Any], layout: dict[str, Any]) -> Columns:

@@ -11,15 +11,12 @@ import secrets
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import plotly
 import streamlit as st
 from starlette.responses import Response
 from starlette.routing import Route
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
 
 Figure = dict[str, Any]
 """As plotly.js takes it: `data` and `layout`."""
@@ -104,18 +101,6 @@ def figure(
     frame = {"height": height, "margin": {"l": 40, "r": 8, "t": top, "b": 40}}
     meta = {"narrow": narrow} | layout.pop("meta", {})
     return {"data": traces, "layout": plain | frame | {"meta": meta} | layout}
-
-
-def from_plotly(chart: "go.Figure") -> Figure:
-    """Return a chart of one panel, made with plotly's classes, in the style of the others."""
-    layout = chart.layout.to_plotly_json()
-    layout.pop("template", None)
-    top = layout.pop("margin")["t"]
-    for name in ("xaxis", "yaxis"):
-        options = layout.get(name, {})
-        layout[name] = axis(options.pop("title", {}).get("text", ""), **options)
-    traces = [trace.to_plotly_json() for trace in chart.data]
-    return figure(traces, top=top, narrow=500, **{"showlegend": True} | layout)
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:

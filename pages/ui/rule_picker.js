@@ -7,13 +7,13 @@ const LINES_IN_A_PAGE = 10;
 
 export default function ({ parentElement, data, setTriggerValue }) {
   const list = parentElement.querySelector(".rule-picker");
-  const hadFocus = list.contains(document.activeElement);
+  const focused = list.contains(document.activeElement) && document.activeElement;
   const isNewText = list.shown !== data.html;
   const isNewPick = list.picked !== data.picked;
   if (isNewText) list.innerHTML = list.shown = data.html;
   if (isNewText || isNewPick) mark(list, data.picked);
   if (isNewPick) scrollToPicked(list);
-  if (isNewText && hadFocus) tabStop(list)?.focus({ preventScroll: true });
+  if (isNewText && focused) focusAgain(list, focused.dataset.pick);
   list.picked = data.picked;
 
   list.onclick = ({ target }) => {
@@ -42,6 +42,13 @@ function mark(list, pick) {
     line.ariaPressed = line.dataset.pick === pick;
   }
   makeTabStop(list, list.querySelector('[aria-pressed="true"]') ?? linesOf(list)[0]);
+}
+
+// A live list is drawn anew at each tick, and the focus stays with its line if that is still there.
+function focusAgain(list, pick) {
+  const line = linesOf(list).find(({ dataset }) => pick && dataset.pick === pick) ?? tabStop(list);
+  makeTabStop(list, line);
+  line?.focus({ preventScroll: true });
 }
 
 function scrollToPicked(list) {

@@ -88,7 +88,7 @@ def show_caption(sentences: Sequence[str]) -> None:
     """Show sentences that may hold users' text as a caption does, each on its own line."""
     lines = "".join(f"<div>{html.escape(sentence)}</div>" for sentence in sentences)
     st.html(
-        f'<div style="font-size: 0.875rem; opacity: 0.6; overflow-wrap: anywhere">{lines}</div>'
+        f'<div style="font-size: 0.875rem; opacity: 0.8; overflow-wrap: anywhere">{lines}</div>'
     )
 
 

@@ -29,12 +29,12 @@
       opacity *= style.opacity;
       background = over(rgb, alpha * opacity, background);
     }
-    const { rgb, alpha } = channels(getComputedStyle(element).color);
+    const { rgb, alpha } = channels(getComputedStyle(element)[element.matches("text") ? "fill" : "color"]);
     const shades = [over(rgb, alpha * opacity, background), background].map(luminance);
     return (Math.max(...shades) + 0.05) / (Math.min(...shades) + 0.05);
   };
   // WCAG leaves out what is switched off. Charts draw their own backgrounds, which CSS cannot tell.
-  const exempt = "svg, canvas, :disabled, [disabled], [data-disabled], [aria-disabled=true], .off";
+  const exempt = ".live-chart, canvas, :disabled, [disabled], [data-disabled], [aria-disabled=true], .off";
   const hasText = (element) =>
     [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && /\w/.test(node.data));
   return elements

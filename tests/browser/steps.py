@@ -5,6 +5,8 @@ from pathlib import Path
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
+FAINT_TEXTS = Path(__file__).with_name("contrast.js").read_text("utf-8")
+
 
 def settle(page):
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
@@ -12,7 +14,6 @@ def settle(page):
 
 def faint_texts(page):
     """Return the texts whose contrast is under 4.5, in the dark theme or the light one."""
-    measure = Path(__file__).with_name("contrast.js").read_text("utf-8")
     faint = []
     for theme in ("dark", "light"):
         page.emulate_media(color_scheme=theme)
@@ -20,7 +21,7 @@ def faint_texts(page):
         settle(page)
         # Colours fade from one theme to the other, and what was stale fades back in.
         page.wait_for_function("!document.getAnimations().some(a => a instanceof CSSTransition)")
-        faint += page.locator("body *").evaluate_all(measure)
+        faint += page.locator("body *").evaluate_all(FAINT_TEXTS)
     return faint
 
 

@@ -2,29 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import press, settle
-
-# Returns the texts whose contrast with what lies behind them is under 4.5, as WCAG 2 measures it.
-FAINT = """parts => {
-    const canvas = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
-    const luminanceWith = colour => {
-        canvas.fillStyle = colour;
-        canvas.fillRect(0, 0, 1, 1);
-        const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map(
-            value => value <= 10 ? value / 3295 : ((value / 255 + 0.055) / 1.055) ** 2.4);
-        return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
-    };
-    const parent = part => part.parentElement ?? part.getRootNode().host;
-    const layers = part => part ? [...layers(parent(part)), part] : [];
-    const hasText = part => part.matches("select, .player button")
-        || [...part.childNodes].some(node => node.data?.trim());
-    return parts.filter(part => hasText(part) && part.checkVisibility()).filter(part => {
-        const behind = layers(part).map(
-            layer => luminanceWith(getComputedStyle(layer).backgroundColor)).at(-1);
-        const text = luminanceWith(getComputedStyle(part)[part.matches("text") ? "fill" : "color"]);
-        return Math.max(text / behind, behind / text) < 4.5;
-    }).map(part => part.outerHTML);
-}"""
+from tests.browser.steps import FAINT_TEXTS, press, settle
 
 
 def says(page, text):
@@ -37,7 +15,7 @@ def fits(page):
     assert page.locator(".picture").evaluate("part => part.scrollHeight <= part.clientHeight + 2")
     for part in (page.get_by_test_id("stExpander"), page.get_by_test_id("stButtonGroup").last):
         expect(part).to_be_in_viewport(ratio=1)
-    assert page.locator(".board *").evaluate_all(FAINT) == []
+    assert page.locator(".board *").evaluate_all(FAINT_TEXTS) == []
     assert page.locator("[data-control]:not([tabindex='-1'])").count() <= 1
 
 

@@ -97,37 +97,35 @@ def test_the_first_run_climbs_stops_by_itself_and_shows_where_its_rules_were_bor
     expect(parent).to_be_hidden()
     assert page.locator(".st-key-run-rules").bounding_box()["height"] > 450
 
-    # Some marks cover a point of the curve, and some hang below another mark.
     title = rules(page).locator("b").first
-    marks = page.locator('.live-chart .point[style^="opacity: 1"]')
+    marks = page.locator(".live-chart .subplot.xy3 .point")
     expect(marks.first).to_be_visible()
     generations = marks.evaluate_all("marks => marks.map(mark => mark.__data__.x)")
-    assert len(generations) > len(set(generations)) > 10
-    boxes = [mark.bounding_box() for mark in marks.all()]
+    assert len(generations) > len(set(generations)) > 5
     for place, generation in enumerate(generations):
-        # In a long run, the marks of neighbouring generations overlap, and either may get a click.
-        box = boxes[place]
-        here = [
-            str(other)
-            for other, near in zip(generations, boxes, strict=True)
-            if max(abs(near["x"] - box["x"]), abs(near["y"] - box["y"])) < box["width"]
-        ]
         settle(page)
         marks.nth(place).click(force=True)
-        expect(title).to_have_text(re.compile(f"^Born in generation ({'|'.join(here)})$"))
+        expect(title).to_have_text(re.compile(rf"^Born in generations? {generation}\b"))
         if generation == max(generations):
             expect(parent).to_be_visible()
         press(page, "Show all rules")
         expect(title).to_contain_text("26 rules")
 
     # The axes must not move under the second click of two.
-    mark = marks.nth(generations.index(4))
-    place_before = mark.bounding_box()
+    place_before = marks.first.bounding_box()
     settle(page)
-    mark.dblclick(force=True)
-    expect(title).to_contain_text("Born in generation")
-    assert mark.bounding_box() == place_before
-    expect(title).to_have_text("Born in generation 4")
+    marks.first.dblclick(force=True)
+    expect(title).to_have_text(re.compile(rf"^Born in generations? {generations[0]}\b"))
+    assert marks.first.bounding_box() == place_before
+
+    press(page, "Population", "tab")
+    expect(band := page.locator(".annotation-text", has_text="rule ").first).to_be_visible()
+    number, box = band.text_content().split()[1], band.bounding_box()
+    settle(page)
+    page.mouse.click(box["x"] - 40, box["y"] + box["height"] / 2)
+    expect(page).to_have_url(re.compile("/rules"))
+    picked = page.get_by_test_id("rule-list").locator('[aria-pressed="true"]')
+    expect(picked).to_have_text(re.compile(rf"^\s*{number}\s*IF"))
 
 
 def test_a_knob_opens_its_sweep_whose_result_is_adopted_and_cross_validated(server, page):
@@ -166,6 +164,8 @@ def test_a_knob_opens_its_sweep_whose_result_is_adopted_and_cross_validated(serv
     settle(page)
     area = page.locator(".live-chart .nsewdrag").bounding_box()
     page.mouse.click(area["x"] + area["width"] / 4, area["y"] + area["height"] / 2)
+    expect(page.get_by_text("Most conditions: 2 is worse")).to_be_visible()
+    press(page, "Use this value")
     expect(page).to_have_url(re.compile("max_conditions=2(&|$)"))
     press(page, "Cross-validation", "tab")
     expect(page.get_by_text("the settings changed since (now Most conditions: 2)")).to_be_visible()

@@ -56,3 +56,12 @@ def test_a_real_gain_is_found():
 def test_equal_scores_are_no_gap_and_two_seeds_tell_nothing():
     assert gap_of(np.zeros(3), np.zeros((3, N_BUNDLES)), 1) == (0, 0)
     assert np.isnan(gap_of(np.array([0.5, 0.51]), np.full((2, N_BUNDLES), 0.5), 1).margin)
+
+
+def test_a_seed_that_is_scored_on_one_group_is_left_out_with_it():
+    gains = np.array([0.30, 0.31, 0.29, 0.30, 0.32])
+    gains_without = np.repeat(gains[:, np.newaxis], N_BUNDLES, axis=1)
+    gains_without[range(5), range(5)] = np.nan
+    assert gap_of(gains, gains_without, 1).is_beyond_chance
+    gains_without[:, 0] = np.nan  # If all seeds had the same group, it alone may be the reason.
+    assert np.isnan(gap_of(gains, gains_without, 1).margin)

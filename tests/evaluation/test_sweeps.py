@@ -88,7 +88,7 @@ def test_a_least_precision_does_not_spoil_a_sweep_of_the_voting():
 
 
 def knobs_of(learner, data=DATA, split=SPLIT):
-    return Knobs(learner, data, split, knob_values(learner, data.Y.shape[1]), USUAL_SEEDS)
+    return Knobs(learner, data, split, knob_values(learner, data), USUAL_SEEDS)
 
 
 def test_the_knobs_are_turned_one_at_a_time_and_only_those_that_apply():
@@ -104,11 +104,15 @@ def test_the_knobs_are_turned_one_at_a_time_and_only_those_that_apply():
 
 
 def test_the_knobs_take_only_some_of_a_large_tables_training_rows(monkeypatch):
-    monkeypatch.setattr("mlcore.evaluation.knobs.MOST_ROWS", 60)
-    for trial in knobs_of(GCClassifier()).trials():
-        rows = {*trial.split.train, *trial.split.test}
-        assert len(rows) == 60
-        assert rows < set(SPLIT.train)
+    monkeypatch.setattr("mlcore.evaluation.sweeps.MOST_QUICK_ROWS", 60)
+    knobs = knobs_of(GCClassifier())
+    for trial, on_whole_table in zip(knobs.trials(), Sweep.trials(knobs), strict=True):
+        assert len(trial.data.X) == len(trial.bundles) == 60
+        for part, whole_part in zip(trial.split, on_whole_table.split, strict=True):
+            assert set(whole_part) < set(SPLIT.train)
+            pd.testing.assert_frame_equal(trial.data.X.iloc[part], DATA.X.iloc[whole_part])
+            pd.testing.assert_frame_equal(trial.data.Y.iloc[part], DATA.Y.iloc[whole_part])
+            assert list(trial.bundles[part]) == list(on_whole_table.bundles[whole_part])
 
 
 def test_on_the_rooms_the_genes_matter_and_come_first():

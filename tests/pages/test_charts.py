@@ -4,7 +4,6 @@ import csv
 import io
 import json
 
-import plotly.graph_objects as go
 import pytest
 
 from pages.ui import chart_names, chart_table, live_chart
@@ -133,12 +132,11 @@ def test_a_trace_may_give_its_own_numbers():
     assert saved(figure([trace], 300)) == [["learner", "size"], ["'-a", "0"], ["'-a", "10"]]
 
 
-def test_a_chart_made_with_plotlys_classes_is_saved_alike():
-    made = go.Figure().add_scatter(x=[3], y=[0.5], name="training")
-    made.update_layout(height=300, margin_t=9, xaxis_title="conditions", yaxis_title="Micro F1")
-    chart = live_chart.from_plotly(made)
-    assert saved(chart) == [["series", "conditions", "Micro F1"], ["training", "3", "0.5"]]
-    assert chart_table.file_name(chart) == "micro-f1-by-conditions"
+def test_a_break_in_a_line_is_no_row():
+    line = {"x": [0, 1, 2], "y": [0.25, None, 0.5], "name": "training"}
+    chart = figure([line], 300, xaxis=axis("generation"), yaxis=axis("Micro F1"))
+    assert saved(chart)[1:] == [["training", "0", "0.25"], ["training", "2", "0.5"]]
+    assert chart_table.file_name(chart) == "micro-f1-by-generation"
 
 
 def test_a_click_is_answered_once_however_often_the_browser_repeats_it(monkeypatch):

@@ -22,7 +22,7 @@ def trials_after(tmp_path, label, **settings):
 
 def test_weighted_voting_is_advised_where_small_signs_add_up(tmp_path):
     run, batch = trials_after(tmp_path, MAJORITY)
-    advice = other_voting.advice(batch)
+    advice = other_voting.advice(run, batch)
     assert advice.voting == "weighted"
     assert advice.gain > 0.1
     used = np.concatenate([rows for trial in batch.trials for rows in trial.split])
@@ -41,9 +41,9 @@ def test_weighted_voting_is_advised_where_small_signs_add_up(tmp_path):
     ],
 )
 def test_a_voting_that_is_no_better_is_not_advised(tmp_path, label, settings):
-    _, batch = trials_after(tmp_path, label, **settings)
+    run, batch = trials_after(tmp_path, label, **settings)
     assert batch.is_complete
-    assert other_voting.advice(batch) is None
+    assert other_voting.advice(run, batch) is None
 
 
 def test_a_voting_that_the_settings_forbid_is_not_tried(tmp_path):

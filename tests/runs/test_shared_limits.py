@@ -77,7 +77,7 @@ def test_teaching_is_left_alone(share, sample):
         for swept in ("population_size", "generations", "n_genes", "head_length"):
             values = {swept: values_around(learner, swept, data.Y.shape[1])}
             check_trials(Sweep(learner, data, subject.split, values, 5).trials())
-        knobs = Knobs(learner, data, subject.split, knob_values(learner, data.Y.shape[1]), 1)
+        knobs = Knobs(learner, data, subject.split, knob_values(learner, data), 1)
         check_trials(knobs.trials())
     with pytest.raises(DataError, match=r"genomes would take .* limit is 300 MB\. Lower Popul"):
         check_run(record(**HUGE))

@@ -10,7 +10,7 @@ def is_unfinished(table: pd.DataFrame) -> pd.Series:
     """Mark the rows that still lack folds."""
     if UNFINISHED not in table:
         return pd.Series(False, table.index)
-    return table[UNFINISHED].fillna("") != ""
+    return table[UNFINISHED].astype(str).str.fullmatch(r"\d+ of \d+ folds?", na=False)
 
 
 def unfinished_notice(table: pd.DataFrame) -> str:

@@ -1,25 +1,21 @@
 """Finding out, inside a run's training rows, whether the other voting would score better."""
 
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
-from mlcore.metrics import METRICS
+from mlcore.evaluation.gaps import FEWEST_SEEDS
+from mlcore.evaluation.sweeps import USUAL_SEEDS, QuickSweep
+from mlcore.learners.registry import make_learner
 from mlcore.runs.jobs import side_studies
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.run import Run
-from mlcore.runs.jobs.studies import Study
 from mlcore.support.errors import DataError
 
 PURPOSE = "other voting"
 OTHER = {"any": "weighted", "weighted": "any"}
-# Nobody asked for these trials, so they use no more rows than take a few seconds.
-MOST_ROWS = 10_000
-# With fewer rows one split's score is noisy, so there are five splits, and not two.
-FEW_ROWS = 2000
-# The other voting must gain this much on average, and win on every split.
+# Nobody asked for these trials, so with more rows than this they take as few seeds as can tell.
+FEW_ROWS = 5000
+# A smaller gain is not worth a line on the page, even if it is real.
 CLEAR_GAIN = 0.02
 
 
@@ -44,28 +40,27 @@ def give_up(run: Run) -> None:
     side_studies.give_up(run, PURPOSE)
 
 
-def advice(batch: Batch) -> Advice | None:
-    outcomes = [outcome for _, outcome in sorted(batch.outcomes.items())]
-    if not batch.is_complete or any(outcome.error for outcome in outcomes):
+def advice(run: Run, batch: Batch) -> Advice | None:
+    """Advise the other voting if it wins clearly, and beyond chance as a sweep judges that."""
+    if not batch.is_complete:
         return None
-    other = batch.trials[1].learner
-    # A row for each split: the score of the run's own voting, and then of the other.
-    scores = np.reshape([outcome.scores[other.objective] for outcome in outcomes], (-1, 2))
-    gains = scores[:, 1] - scores[:, 0]
-    if METRICS[other.objective].is_loss:
-        gains = -gains
-    if gains.min() > 0 and gains.mean() >= CLEAR_GAIN:
-        return Advice(other.get_params()["voting"], float(gains.mean()))
+    gap = _sweep(run).gaps(0, batch.outcomes).get(1)
+    if gap and gap.gain >= CLEAR_GAIN and gap.is_beyond_chance:
+        return Advice(OTHER[run.record.settings.voting], gap.gain)
     return None
 
 
+def _sweep(run: Run) -> QuickSweep:
+    settings, subject = run.record.settings, run.subject
+    return QuickSweep(
+        learner=make_learner(run.record.learner, **vars(settings)),
+        data=subject.data,
+        split=subject.split,
+        values={"voting": [settings.voting, OTHER[settings.voting]]},
+        n_seeds=USUAL_SEEDS if len(subject.split.train) < FEW_ROWS else FEWEST_SEEDS,
+        by=subject.by,
+    )
+
+
 def _both_votings(run: Run, asker: str) -> Batch:
-    settings, split = run.record.settings, run.subject.split
-    rows = np.sort(np.random.default_rng(0).permutation(split.train)[:MOST_ROWS])
-    subject = replace(run.subject, split=split._replace(train=rows))
-    options = {
-        "values": {"voting": [settings.voting, OTHER[settings.voting]]},
-        "n_seeds": 5 if len(rows) < FEW_ROWS else 2,
-    }
-    study = Study("sweep", {"": subject}, {"": (run.record.learner, vars(settings))}, options)
-    return side_studies.batch_of(run, study.trials, asker)
+    return side_studies.batch_of(run, _sweep(run).trials(), asker)

@@ -17,6 +17,8 @@ from mlcore.runs.storage.desk import Contents, DeskItem
 from mlcore.support import limits
 from mlcore.trials.runner import Outcome
 
+# Each process takes seconds to start and hundreds of megabytes, which more would not earn back.
+MOST_CORES_FOR_KNOBS = 4
 _TITLES = {
     "sweep": "The sweep",
     "knobs": "The study of the knobs",
@@ -147,13 +149,11 @@ class LatestStudy(DeskItem):
             earlier.batch.abort()
 
     def _batch(self, study: Study, progress: _Progress, queue: Queue) -> Batch:
-        # A comparison's fits have processes of their own, so alone on a machine it can use more.
-        uses_all_cores = study.kind == "comparison" and limits.shared is None
         batch = Batch(
             study.trials,
             queue,
             self.owner,
-            n_jobs=max(1, cpu_count() - 1) if uses_all_cores else None,
+            n_jobs=_n_cores(study.kind),
             outcomes=progress.outcomes,
             state=progress.state,
         )
@@ -167,3 +167,12 @@ class LatestStudy(DeskItem):
 
         batch.on_progress = save_if_latest
         return batch
+
+
+def _n_cores(kind: StudyKind) -> int:
+    """Alone on a machine, a study whose trials have their own processes can use several."""
+    if limits.shared is not None or kind not in ("knobs", "comparison"):
+        return 1
+    if kind == "comparison":  # It may take hours, so it leaves a core for other work.
+        return max(1, cpu_count() - 1)
+    return min(cpu_count(), MOST_CORES_FOR_KNOBS)

@@ -9,8 +9,7 @@ from mlcore.evaluation.significance import Ranking
 from mlcore.support.colours import PALETTE
 from mlcore.support.messages import counted
 from mlcore.trials.measures import SPREAD
-from pages.ui import safe_text, style
-from pages.ui.chart_names import SAVED_WIDTH
+from pages.ui import chart_names, safe_text, style
 from pages.ui.live_chart import Figure, axis, figure
 
 _SYMBOLS = ("circle", "diamond", "square")
@@ -42,7 +41,7 @@ def score_by_set(table: pd.DataFrame, measure: str, title: str) -> Figure:
         range=(-0.5, len(sets) - 0.5),
         showgrid=False,
     )
-    caption = _caption(_SPREAD_TEXT, unfinished_notice(table))
+    caption = chart_names.caption(_SPREAD_TEXT, unfinished_notice(table))
     # The table of scores is above this chart.
     around = _AROUND_CHART + 35 * (len(learners) + 1)
     meta = {"around": around, "caption": caption, "file_name": f"{title} by data set"}
@@ -61,7 +60,7 @@ def score_by_size(rows: pd.DataFrame, measure: str, title: str) -> Figure:
             )
     along = axis("Size of the model", type="log", dtick=1, tickformat=",")
     data_name = rows["dataset"].iloc[0]
-    caption = _caption(f"On {data_name}. {_SPREAD_TEXT}", unfinished_notice(rows))
+    caption = chart_names.caption(f"On {data_name}. {_SPREAD_TEXT}", unfinished_notice(rows))
     file_name = f"{title} by size on {data_name}"
     meta = {"around": _AROUND_CHART, "caption": caption, "file_name": file_name}
     return _with_legend(traces, along, axis(title), meta)
@@ -97,7 +96,7 @@ def critical_difference(ranking: Ranking, title: str) -> Figure:
     names = [*map(safe_text.tick_text, ranks.index)]
     down = axis(tickvals=places, ticktext=names, range=[len(ranks) - 0.5, -0.5])
     about = f"Ranked by {title} over {counted(ranking.n_sets, 'data set')}."
-    caption = _caption(about, band_text(ranking), *ranking.notices)
+    caption = chart_names.caption(about, band_text(ranking), *ranking.notices)
     meta = {"around": _AROUND_CHART, "caption": caption, "file_name": f"ranks by {title}"}
     height = 34 * len(ranks) + 70
     return figure([points], height, top=26, xaxis=along, yaxis=down, shapes=shapes, meta=meta)
@@ -136,7 +135,3 @@ def _with_legend(
     return figure(
         traces, height, top=26, narrow=500, xaxis=along, yaxis=up, showlegend=True, meta=meta
     )
-
-
-def _caption(*sentences: str) -> str:
-    return "<br>".join(safe_text.tick_text(text, 2 * SAVED_WIDTH) for text in sentences if text)

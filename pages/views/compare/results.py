@@ -130,6 +130,7 @@ def _every_metric(comparison: Comparison, table: pd.DataFrame, _: str) -> None:
     suited = _suited(comparison)
     grid = tables.by_measure(_rows_of_one(comparison, table), list(suited), suited)
     meanings = pd.Series({measure.title: measure.help for measure in suited.values()})
+    # A row that no measure has a meaning for is the one that says why scores are missing.
     texts = grid.texts.T.assign(meaning=meanings).fillna(grid.notice)
     score_table.show(texts, grid.best.T.assign(meaning=False))
 

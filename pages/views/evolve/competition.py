@@ -104,10 +104,11 @@ def bands_chart(
     colours = _colours(contest)
     traces = []
     for band in contest.bands:
-        trace = _area(contest, band.n_held.tolist(), colours[band.signature])
-        trace["name"] = safe_text.chart_text(expression_text(band.body))
+        name = expression_text(band.body)
+        trace = _area(contest, name, band.n_held.tolist(), colours[band.signature])
         trace["text"] = _hover_text(band, in_model.get(band.signature))
-        trace["meta"] = {"pick": str(band.signature)}
+        trace["showlegend"] = bool(band.n_held[-1])  # Only a saved picture has a legend.
+        trace["meta"]["pick"] = str(band.signature)
         traces.append(trace)
     rest = {
         "smaller winners": (contest.held_by_others, style.BASELINE + "80"),
@@ -115,7 +116,7 @@ def bands_chart(
     }
     for name, (n_tokens, colour) in rest.items():
         if n_tokens.any():
-            traces.append(_area(contest, n_tokens.tolist(), colour) | {"name": name, "text": name})
+            traces.append(_area(contest, name, n_tokens.tolist(), colour) | {"text": name})
 
     title = f"Who holds the tokens of {safe_text.tick_text(_name(contest.consequent), 40)}"
     layout: dict[str, Any] = {
@@ -140,11 +141,14 @@ def bands_chart(
     )
 
 
-def _area(contest: Competition, n_tokens: list[int], colour: str) -> dict[str, Any]:
+def _area(contest: Competition, name: str, n_tokens: list[int], colour: str) -> dict[str, Any]:
     generations: list[float] = [*contest.generations]
+    columns = {"holder": name, "generation": generations, "tokens": n_tokens}
     if len(generations) == 1:  # A band needs two ends.
         generations, n_tokens = [generations[0], generations[0] + 0.5], n_tokens * 2
     return {
+        "name": safe_text.tick_text(name),
+        "meta": {"columns": columns},
         "x": generations,
         "y": n_tokens,
         "stackgroup": "tokens",

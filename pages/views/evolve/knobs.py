@@ -49,10 +49,11 @@ def _results(batch: Batch, study: Study) -> None:
     if not (effects := knobs.effects(batch.outcomes)):
         return
     with st.container():  # So the chart keeps its place, and is not drawn anew, at the end.
-        if batch.is_complete:
+        if batch.is_complete and not batch_progress.is_stale(study):
             _answer(study, effects)
     chart = gap_charts.effects(knobs, effects)
-    chart["layout"]["meta"] |= {"around": AROUND_CHART, "caption": _KEY}
+    caption = batch_progress.saved_caption(batch, study, _KEY)
+    chart["layout"]["meta"] |= {"around": AROUND_CHART, "caption": caption, "file_name": "knobs"}
     clicked = live_chart.show(chart, "knobs", clickable=True)
     safe_text.show_caption(
         [
@@ -68,7 +69,7 @@ def _results(batch: Batch, study: Study) -> None:
 
 def _answer(study: Study, effects: Sequence[Effect]) -> None:
     if all(gap_charts.verdict(effect.gap) == gap_charts.UNJUDGED for effect in effects):
-        st.markdown("Too few rows or runs were scored to tell these changes from chance.")
+        st.markdown("There are too few rows, or groups of rows, to tell changes from chance.")
     elif clear := [effect for effect in effects if effect.gap.is_beyond_chance]:
         st.markdown(_what_matters(clear))
     else:

@@ -95,7 +95,7 @@ def label_scores(run: Run, labels: Sequence[str]) -> Figure:
         "zmin": 0,
         "zmax": 1,
         "colorscale": list(enumerate(style.SHADES)),
-        "colorbar": {"thickness": 10},
+        "colorbar": {"thickness": 10, "title": {"text": "F1"}},
         "hovertemplate": "%{y}, generation %{x}: F1 %{z}<extra></extra>",
         "hoverongaps": False,
         "ygap": 1,

@@ -10,6 +10,7 @@ from mlcore.evaluation.gaps import FEWEST_SEEDS
 from mlcore.evaluation.sweep_values import parse_values, sweepable, typed_values, values_around
 from mlcore.evaluation.sweeps import USUAL_SEEDS
 from mlcore.evolution.settings import PARAMETERS
+from mlcore.support.errors import DataError
 from pages.state import session, studying
 from pages.ui import controls
 
@@ -38,7 +39,7 @@ def show(latest: dict[str, Any] | None) -> None:
     """`latest` has the options of the latest sweep, which a new tab's form starts from."""
     visit = session.visit()
     form = st.session_state.setdefault("sweep_form", _Form.of(latest) if latest else _Form())
-    names = sweepable(visit.chosen.settings, visit.subject.data.Y.shape[1])
+    names = sweepable(visit.chosen.settings, visit.subject.data)
     if form.first not in names:
         form.first = names[0]
     seconds = [_NO_PARAMETER, *(name for name in names if name != form.first)]
@@ -65,8 +66,12 @@ def open_on(name: str) -> None:
     """Fill in the form for one parameter, and sweep it unless another sweep is still going."""
     st.session_state.sweep_form = form = _Form(first=name)
     found = studying.latest(session.visit(), "sweep")
-    if found is None or not found[0].is_active:
-        _begin(form)
+    if found is not None and found[0].is_active:
+        raise DataError(
+            f"Your last sweep is still going. Press Sweep to put {PARAMETERS[name].title} in its "
+            "place."
+        )
+    _begin(form)
 
 
 def _axis(title: str, which: str, names: list[str], form: _Form) -> None:

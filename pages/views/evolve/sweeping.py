@@ -13,7 +13,8 @@ from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.studies import Study
 from mlcore.support.messages import counted
 from pages.state import parameters, run_control, session, studying
-from pages.ui import controls, live_chart, safe_text
+from pages.ui import controls, live_chart, safe_text, text_table
+from pages.ui.text_table import Heading
 from pages.views.evolve import gap_charts, sweep_form
 from pages.views.shared import batch_progress
 
@@ -21,6 +22,12 @@ AROUND_CHART = 420
 """The pixels of the window's height that the rest of the page takes."""
 MOST_RECURRING = 200
 _RECURRING = {"Rules that recur": recurring_rules, "Features that recur": recurring_features}
+_VERDICTS = {
+    gap_charts.BETTER: "is better, beyond chance",
+    gap_charts.WORSE: "is worse, beyond chance",
+    gap_charts.UNCLEAR: "differs by no more than chance",
+    gap_charts.UNJUDGED: "is not tested for chance",
+}
 _CURVE_KEY = "Lines show one standard deviation, and grey how far chance could go."
 _HEAT_MAP_KEY = "Beyond chance, ▲ is better and ▼ is worse than your outlined values."
 
@@ -56,16 +63,37 @@ def _results(batch: Batch, study: Study) -> None:
         draw = gap_charts.curve if is_curve else gap_charts.heat_map
         drawn = draw(sweep, table, current, gaps)
         key = _CURVE_KEY if is_curve else _HEAT_MAP_KEY
-        drawn["layout"]["meta"] |= {"around": AROUND_CHART, "caption": key}
-        clicked = live_chart.show(drawn, "sweep", clickable=True)
+        caption = batch_progress.saved_caption(batch, study, key)
+        drawn["layout"]["meta"] |= {"around": AROUND_CHART, "caption": caption}
+        picked = _picked(sweep, live_chart.show(drawn, "sweep", clickable=True))
     with recurring:
-        top_scoring = int((sweep.sign * table["mean"]).idxmax())
-        _recurring(sweep, top_scoring if current is None else current, outcomes)
+        if picked is not None and picked != current:
+            _offer(sweep, picked, gaps.get(picked))
+        scored = table.index[table.seeds > 0].tolist()
+        wanted = [point for point in (picked, current) if point is not None and point in scored]
+        _recurring(sweep, (wanted or scored)[0], outcomes)
     seeds = counted(sweep.n_seeds, "seed") if batch.is_complete else "the seeds so far"
-    about = f"Click a result to use it. Each is the mean of {seeds} on validation rows. {key}"
+    about = (
+        f"Click a result to see its rules. Each is the mean of {seeds} on validation rows. {key}"
+    )
     safe_text.show_caption([about, batch_progress.scored_under(study)])
+
+
+def _picked(sweep: Sweep, clicked: object) -> int | None:
+    """Return the point that was clicked last. That lasts while the sweeps have its values."""
     if isinstance(clicked, int) and clicked in range(sweep.n_points):
-        _adopt(sweep, clicked)
+        st.session_state.swept_values = sweep.points[clicked]
+    return sweep.point_of(st.session_state.get("swept_values", {}))
+
+
+def _offer(sweep: Sweep, point: int, gap: Gap | None) -> None:
+    """A value that does not win may still be wanted, say for its smaller models."""
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.markdown(
+            f"**{parameters.values_text(sweep.points[point])}** {_VERDICTS[gap_charts.verdict(gap)]}."
+        )
+        if st.button("Use this value"):
+            _adopt(sweep, point)
 
 
 def _answer(study: Study, outcomes: Outcomes, current: int | None, gaps: Mapping[int, Gap]) -> None:
@@ -89,7 +117,8 @@ def _answer(study: Study, outcomes: Outcomes, current: int | None, gaps: Mapping
         st.markdown("An earlier version made this sweep. Sweep again to tell its gaps from chance.")
     else:
         st.markdown(
-            f"It takes two values, {FEWEST_SEEDS} seeds and enough rows to tell a gap from chance."
+            f"It takes two values, {FEWEST_SEEDS} seeds, and enough rows and groups of rows, to "
+            "tell a gap from chance."
         )
 
 
@@ -110,18 +139,10 @@ def _recurring(sweep: Sweep, point: int, outcomes: Outcomes) -> None:
     )
     rule_sets = sweep.rule_sets(point, outcomes)
     table = _RECURRING[shown](rule_sets).iloc[:MOST_RECURRING, :2]
-    rows = "".join(
-        f'<tr><td style="white-space: nowrap">{count} of {len(rule_sets)}</td>'
-        f'<td style="overflow-wrap: anywhere">{html.escape(text)}</td></tr>'
-        for text, count in table.itertuples(index=False)
-    )
     heading = f"Found with {parameters.values_text(sweep.points[point])}"
     if shown == "Rules that recur":
         heading += ", whatever the thresholds"
-    # Its height follows the chart's, less the buttons above it.
-    height = f"calc(max({gap_charts.SWEEP_HEIGHT}px, 100vh - {AROUND_CHART}px) - 3.5rem)"
-    st.html(
-        f'<div tabindex="0" role="region" aria-label="{shown}" style="max-height: {height}; '
-        f'overflow: auto"><table class="texts"><tr><th>Seeds</th><th>{html.escape(heading)}</th>'
-        f"</tr>{rows}</table></div>"
+    text_table.show(
+        [Heading("Seeds", 1.2), Heading(heading, 4.5)],
+        ((f"{n} of {len(rule_sets)}", html.escape(text)) for text, n in table.itertuples(False)),
     )

@@ -29,7 +29,7 @@ def show(run: Run) -> None:
 
 
 def _line(run: Run, batch: Batch) -> None:
-    if (advice := other_voting.advice(batch)) is None:
+    if (advice := other_voting.advice(run, batch)) is None:
         return
     visit = session.visit()
     metric = metric_for(run.record.settings.objective, run.record.target).title

@@ -54,7 +54,7 @@ def show(editor: RuleEditor) -> None:
     )
     recommended, target = editor.sizes[1], editor.learned.target
     chart = run_charts.score_by_size(sizes, editor.place, editor.objective, target, recommended)
-    live_chart.show(live_chart.from_plotly(chart), "score by size")
+    live_chart.show(chart, "score by size")
     st.caption(
         f"{_how_recommended(editor)} The chart shows each size before any edits. The large dots "
         "mark the size that you chose, which the other tabs, the downloads and the Predict page "

@@ -8,7 +8,7 @@ import streamlit as st
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.studies import Study
 from pages.state import parameters, server, session, studying
-from pages.ui import safe_text, style
+from pages.ui import chart_names, safe_text, style
 
 
 def follow(batch: Batch, results: Callable[[], None], resume: Callable[[], None]) -> None:
@@ -66,6 +66,12 @@ def scored_under(study: Study) -> str:
     """Say which data and settings a study of one learner had. This may hold users' text."""
     (subject,) = study.subjects.values()
     return f"Scored on {subject.data.name} under {parameters.settings_text(study)}."
+
+
+def saved_caption(batch: Batch, study: Study, key: str) -> str:
+    """Return what a saved chart of a study of one learner says. `key` explains its marks."""
+    unfinished = f"Unfinished: {len(batch.outcomes)} of {len(batch.trials)} runs are done."
+    return chart_names.caption(scored_under(study), key, "" if batch.is_complete else unfinished)
 
 
 def show_failures(batch: Batch) -> None:

@@ -191,11 +191,12 @@ def _about_reading(data: Dataset) -> list[str]:
 
 def _charts(run: Run, editor: RuleEditor) -> dict[str, str]:
     progress = go.Figure(run_charts.progress(run.record, 480))
-    sizes = run_charts.score_by_size(
-        editor.size_table, editor.place, editor.objective, editor.learned.target, editor.sizes[1]
+    table, target, recommended = editor.size_table, editor.learned.target, editor.sizes[1]
+    sizes = go.Figure(
+        run_charts.score_by_size(table, editor.place, editor.objective, target, recommended)
     )
     progress.update_layout(template="none", width=CHART_WIDTH)
-    sizes.update_layout(template="plotly_white", width=CHART_WIDTH)
+    sizes.update_layout(template="none", width=CHART_WIDTH)
     return {
         "Score against size": sizes.to_html(full_html=False, include_plotlyjs=True),
         "The run": progress.to_html(full_html=False, include_plotlyjs=False),

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
-import plotly.graph_objects as go
 
 from mlcore.evolution.stopping import SHORTEST
 from mlcore.evolution.voting.kinds import VOTINGS
@@ -169,6 +168,13 @@ def _lane(lane: int, mark: births.Mark, litters: Sequence[births.Litter]) -> dic
         "customdata": [litter.key for litter in in_lane],
         "text": [f"{litter.title}: rule {some([*map(str, litter.numbers)])}" for litter in in_lane],
         "name": "rules born",
+        "meta": {
+            "columns": {
+                "series": f"births: {mark.name}",
+                "generation": [litter.first for litter in in_lane],
+                "rules": [" ".join(map(str, litter.numbers)) for litter in in_lane],
+            }
+        },
         "mode": "markers",
         "cliponaxis": False,
         "marker": {"color": mark.colour, "symbol": mark.symbol, "size": BIRTH_MARK_SIZE},
@@ -208,34 +214,36 @@ def score_by_size(
     sizes: pd.DataFrame,
     chosen: int,
     metric: str,
-    target: Target = "labels",
-    recommended: int | None = None,
-) -> go.Figure:
+    target: Target,
+    recommended: int,
+) -> Figure:
     """Draw `RuleEditor.size_table`, with large dots at one place and a named line at another."""
-    chart = go.Figure()
     # Writing a rule set out may simplify it, so a later size can have fewer conditions.
     sizes = sizes.sort_values("conditions", kind="stable")
-    for part, name, colour in _PARTS:
-        if f"{part}_{metric}" in sizes:
-            chart.add_scatter(
-                x=sizes.conditions,
-                y=sizes[f"{part}_{metric}"].round(4),
-                name=name,
-                mode="lines+markers",
-                line_color=colour,
-                marker_size=[14 if place == chosen else 6 for place in sizes.index],
-            )
-    if recommended is not None:
-        chart.add_vline(
-            sizes.conditions[recommended],
-            line={"color": style.BASELINE, "dash": "dot"},
-            annotation_text="recommended",
-            annotation_position="top",
-        )
-    return chart.update_layout(
+    traces = [
+        {
+            "x": sizes.conditions.tolist(),
+            "y": sizes[f"{part}_{metric}"].round(4).tolist(),
+            "name": name,
+            "mode": "lines+markers",
+            "line": {"color": colour},
+            "marker": {"size": [14 if place == chosen else 6 for place in sizes.index]},
+        }
+        for part, name, colour in _PARTS
+        if f"{part}_{metric}" in sizes
+    ]
+    x = int(sizes.conditions[recommended])
+    line = {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "y domain"}
+    note = {"text": "recommended", "x": x, "y": 1, "yref": "y domain", "yanchor": "bottom"}
+    return figure(
+        traces,
         height=380,
+        top=24,
+        narrow=500,
+        showlegend=True,
         hovermode="x",
-        margin={"l": 0, "r": 0, "t": 24, "b": 0},
-        xaxis_title="conditions",
-        yaxis_title=metric_for(metric, target).title,
+        xaxis=axis("conditions"),
+        yaxis=axis(metric_for(metric, target).title),
+        shapes=[line | {"line": {"color": style.BASELINE, "dash": "dot"}}],
+        annotations=[note | {"showarrow": False}],
     )

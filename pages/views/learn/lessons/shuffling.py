@@ -1,7 +1,7 @@
 """Lesson 10: could it be chance?"""
 
 from mlcore.lessons import garden
-from mlcore.lessons.shuffling import ACROSS, Finding, Trial, trial
+from mlcore.lessons.shuffling import ACROSS, Experiment, Finding, experiment
 from mlcore.support.messages import counted
 from pages.ui import style
 from pages.views.learn.drawing import (
@@ -43,7 +43,7 @@ _BAR_PLACE = 0.5
 
 
 def draw(flowers: str, luck: int) -> Picture:
-    result = trial(flowers == "shuffled", luck)
+    result = experiment(flowers == "shuffled", luck)
     layers = dots(result.X, result.grows), tag("g", data_slot="regions")
     share = f"Of all {ACROSS**2} plots, <b>{result.grows.mean():.0%}</b> have a flower."
     html = div(
@@ -107,7 +107,7 @@ def _card(letter: str, finding: Finding) -> str:
     )
 
 
-def _verdict(result: Trial) -> str:
+def _verdict(result: Experiment) -> str:
     best = result.by_generation[-1][0]
     record = f"Rule A is right on {best.n_hits} of its {best.n_plots} plots"
     kept = [rule.body for rule in result.model if rule.n_conditions]

@@ -89,9 +89,8 @@ def _picked(sweep: Sweep, clicked: object) -> int | None:
 def _offer(sweep: Sweep, point: int, gap: Gap | None) -> None:
     """A value that does not win may still be wanted, say for its smaller models."""
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.markdown(
-            f"**{parameters.values_text(sweep.points[point])}** {_VERDICTS[gap_charts.verdict(gap)]}."
-        )
+        values = parameters.values_text(sweep.points[point])
+        st.markdown(f"**{values}** {_VERDICTS[gap_charts.verdict(gap)]}.")
         if st.button("Use this value"):
             _adopt(sweep, point)
 

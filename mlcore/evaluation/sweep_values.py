@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from pandas.api.types import is_numeric_dtype
@@ -32,7 +33,7 @@ def sweepable(settings: Settings, data: Dataset) -> list[str]:
     left_out = _NEVER_SWEPT | settings.idle
     if len(settings.votings) == 1:
         left_out.add("voting")
-    if settings.voting == "weighted":
+    if replace(settings, final_selection=False).selects_rules:  # Its voting always selects.
         left_out.add("final_selection")
     if settings.generations == 0:
         left_out |= _BREEDING

@@ -27,12 +27,12 @@ class RuleLearner(Learner):
     """Those of the model file that it was loaded from, to be saved again."""
     _track_record: TrackRecord | None = None
     """From its training rows or its model file. It is not saved with other rules than its own."""
-    _counts_record = True
+    counts_record = True
 
     def for_trial(self) -> Self:
         """Counting a track record takes up to a fifth of a quick fit."""
         copy = super().for_trial()
-        copy._counts_record = False
+        copy.counts_record = False
         return copy
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -91,7 +91,7 @@ class RuleLearner(Learner):
 
     def _count_record(self, X: Any, y: Any, sample_weight: Any) -> None:
         """End a fit by counting what `rules_` do on its rows, which are not kept."""
-        if not self._counts_record:
+        if not self.counts_record:
             return
         X = as_pandas(X)
         _, truth, known = encode_labels(as_label_table(y)[0])

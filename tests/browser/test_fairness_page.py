@@ -25,9 +25,10 @@ def test_a_run_that_is_too_large_is_refused_and_a_long_one_stops(page, tmp_path,
 
 # No generation's rules but the last are worked out during a run, and afterwards there is no time.
 OUT_OF_TIME = """
-from mlcore.runs.jobs import pacing, queue
+from mlcore.runs.jobs import curve_filling, pacing, queue
 from types import SimpleNamespace
 pacing.Pacer.look_if_affordable = lambda *_: None
+curve_filling.most_telling_gap = lambda _: None
 queue.limits = SimpleNamespace(run_seconds=lambda: -1)
 """
 

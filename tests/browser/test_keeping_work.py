@@ -189,7 +189,7 @@ def test_a_paused_run_says_what_it_takes_and_can_be_kept(server, page):
         press(page, "Step")
         expect(page.get_by_text(f"Paused, generation {generation}")).to_be_visible(timeout=240_000)
     choose(page, "Preset", "As published")
-    expect(page.get_by_text("this run keeps all of its own settings")).to_be_visible()
+    expect(page.get_by_text("this run ignores all your changes")).to_be_visible()
     slide(page, "Generation", "Home")
     expect(page.get_by_text("In generation 0,")).to_be_visible()
     press(page, "Keep this one")

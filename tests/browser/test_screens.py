@@ -79,7 +79,7 @@ def test_the_pages_are_usable_on_a_phone_and_a_tablet(server, page, finish_run):
     finish_run()
     is_usable(page, "token winners together")
     press(page, "Population", "tab")
-    is_usable(page, "How well each label")
+    is_usable(page, "Who holds the tokens")
     press(page, "Runs", "link")
     is_usable(page, "The same against size")
     press(page, "Rules", "link")

@@ -32,7 +32,7 @@ def test_no_open_tab_of_a_guests_gets_anything_once_sharing_has_stopped(
     first.close()
     starting, stepping, learning, reading = map(tab_on, ["/evolve"] * 2 + ["/rules"] * 2)
     correcting = tab_on("/")
-    expect(correcting.get_by_text("has no file of its own")).to_be_visible()
+    expect(correcting.get_by_text("without the file that it was read from")).to_be_visible()
     pick(learning, "size >")
     press(learning, "Never use it")
     expect(learning.get_by_role("textbox", name="Guidance")).to_have_value(re.compile("NEVER"))

@@ -42,7 +42,7 @@ def test_corrections_outlive_an_older_tab_an_earlier_run_and_the_same_file(
     open_ticked(page)
     expect(status(page)).to_contain_text(f"{n_features} features")
     press(page, "Data", "link")
-    expect(page.get_by_text("This is the data as the run had it")).to_be_visible()
+    expect(page.get_by_text("This is the data that the run learned from")).to_be_visible()
     slide(page, "Held-out share", "End")
     expect(page.get_by_role("alert")).to_contain_text("has been changed since")
     upload(page, {"mixed.csv": CSV})

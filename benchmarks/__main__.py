@@ -29,7 +29,7 @@ from mlcore.runs.jobs import warmup
 
 HERE = Path(__file__).parent
 PARTS: tuple[str, ...] = ("peers", "objectives", "additions", "threads", "growth", "memory")
-PARTS += ("losses", "label-tree", "workbench", "live", "classroom", "launch", "loading")
+PARTS += ("losses", "label-tree", "workbench", "live", "knobs", "classroom", "launch", "loading")
 PARTS += (
     "text",
     "classes",
@@ -94,6 +94,7 @@ def main() -> None:
         "label-tree": losses.growth,
         "workbench": lambda: browsing.workbench(largest),
         "live": lambda: browsing.live([path for path in paths if path.stem == "emotions"]),
+        "knobs": browsing.knobs,
         "classroom": classroom.measure,
         "text": lambda: text.measure_all(options.folder / "tables"),
         "classes": lambda: classes.measure_all(options.folder / "tables"),

@@ -1,5 +1,6 @@
 """How long the pages take to answer, from a click to the result in a real browser."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -115,3 +116,24 @@ def live(paths: list[Path]) -> None:
             for voting in VOTINGS
         }
     print(markdown(pd.DataFrame(columns).rename_axis("median (slowest)")), flush=True)
+
+
+def _try_knobs(page: Page, url: str, sample: str) -> pd.Series:
+    page.goto(f"{url}/evolve?sample={sample}")
+    page.get_by_role("tab", name="Knobs").click()
+    page.get_by_role("button", name="Which knobs matter here?").click()
+    began = time.perf_counter()
+    page.get_by_role("button", name="Cancel").wait_for()
+    answer = page.get_by_role("paragraph").filter(has_text=re.compile("matters? here:"))
+    answer.wait_for(timeout=300_000)
+    return pd.Series({"s": f"{time.perf_counter() - began:.0f}", "answer": answer.inner_text()})
+
+
+def knobs() -> None:
+    with (
+        TemporaryDirectory() as home,
+        running_server(home) as (url, _),
+        new_page(1280, 720) as page,
+    ):
+        rows = {sample: _try_knobs(page, url, sample) for sample in list_samples()}
+    print(markdown(pd.DataFrame(rows).T.rename_axis("sample")), flush=True)

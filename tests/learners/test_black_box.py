@@ -43,7 +43,10 @@ def chatter(n_rows):
     expected_failed_checks=lambda _: NOT_APPLICABLE,
     xfail_strict=False,
 )
-def test_scikit_learn_conventions(estimator, check):
+def test_scikit_learn_conventions(estimator, check, monkeypatch):
+    # The checks fit hundreds of times, and none of them depends on how well it is tuned.
+    monkeypatch.setattr(models, "MOST_TREES", 20)
+    monkeypatch.setattr(tuning, "N_FOLDS", 2)
     check(estimator)
 
 

@@ -8,9 +8,9 @@ import streamlit as st
 from mlcore.data.dataset import Dataset
 from mlcore.metrics import target_of
 from mlcore.support.errors import DataError
-from pages.state import data_choice, first_visit, session
+from pages.state import data_choice, first_visit, parameters, run_control, session
 from pages.state.correcting import Corrector
-from pages.ui import style
+from pages.ui import safe_text, style
 from pages.views.data import (
     dependence,
     held_out,
@@ -102,6 +102,15 @@ def show_true_rules(rules: list[str]) -> None:
     st.code("\n".join(rules), language=None, wrap_lines=True)
 
 
+def offer_recommended_settings() -> None:
+    """Settings last from one data set to the next, and opening a run takes over its own."""
+    recommended = parameters.Chosen()
+    if visit.chosen != recommended:
+        safe_text.show_caption([f"It will use {parameters.settings_text(visit.chosen)}."])
+        reset = session.doing(run_control.set_values, visit, recommended)
+        st.button("Use the recommended settings", on_click=reset, width="stretch")
+
+
 is_newcomer = first_visit.is_newcomer(visit)
 with st.container():  # It stays when the welcome goes, so that what is below is not built anew.
     if is_newcomer:
@@ -116,6 +125,7 @@ with controls:
         with st.container(key="onward"):
             held_out.controls()
             evolve_button.show(type="secondary" if is_newcomer else "primary", width="stretch")
+            offer_recommended_settings()
 with answer:
     if visit.failure or visit.subject.has_files:
         offer_later_reading()

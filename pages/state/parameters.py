@@ -101,9 +101,9 @@ def values_text(values: dict[str, Any]) -> str:
     )
 
 
-def settings_text(study: Study) -> str:
-    """Name the preset that a study's settings are nearest to, and where they differ from it."""
-    settings = _as_chosen(study.settings)
+def settings_text(parameters: Mapping[str, Any]) -> str:
+    """Name the preset that some parameters are nearest to, and where they differ from it."""
+    settings = _as_chosen(parameters)
     differences = {}
     for title, (learner, changes) in PRESETS.items():
         preset = Chosen(learner) | changes

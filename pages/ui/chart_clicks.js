@@ -20,6 +20,16 @@ function pickUnder(chart, event) {
   return picks.find((pick) => pick != null);
 }
 
+// In a chart whose rows are picked whole, a row's name stands for the middle of the row.
+function pressedOnPlot(chart, { target, clientX, clientY }) {
+  if (target.matches(".nsewdrag")) return { target, clientX, clientY };
+  if (chart.layout?.hovermode !== "y") return undefined;
+  const plot = chart.querySelector(".nsewdrag");
+  const { left, right, top, bottom } = plot.getBoundingClientRect();
+  const isOnName = clientX < left && top < clientY && clientY < bottom;
+  return isOnName ? { target: plot, clientX: (left + right) / 2, clientY } : undefined;
+}
+
 // Notes the axes' ranges, just before a chart is drawn. Plotly then changes them to follow a zoom.
 function noteRanges(chart, layout) {
   chart.givenRanges = axesOf(layout).map((axis) => [axis, axis.range && String(axis.range)]);
@@ -30,13 +40,14 @@ const isZoomed = (chart) =>
 
 function listenForClicks(chart, report) {
   chart.onpointerdown = (down) => {
-    if (down.button !== 0 || !down.target.matches(".nsewdrag")) return;
+    const pressed = down.button === 0 && pressedOnPlot(chart, down);
+    if (!pressed) return;
     const before = chart.lastPress;
     chart.lastPress = down;
     if (before && down.timeStamp - before.timeStamp < DOUBLE_CLICK_MS && isNear(before, down)) {
       return clearTimeout(chart.waitingClick); // A double click counts once at most.
     }
-    const pick = pickUnder(chart, down);
+    const pick = pickUnder(chart, pressed);
     if (pick === undefined) return;
     const press = new AbortController();
     const release = (up) => {

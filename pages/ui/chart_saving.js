@@ -34,6 +34,7 @@ function completeLegend(traces, layout) {
 
 // Makes the picture larger by what the axes' whole names take, so that the plot keeps its size.
 function makeRoomForNames(layout) {
+  const leftNames = widthOf(layout.yaxis?.ticktext ?? []);
   for (const axis of axesOf(layout, "y").filter(({ ticktext }) => ticktext)) {
     const rowHeight = LINE_HEIGHT * Math.max(...axis.ticktext.map((name) => linesOf(name).length));
     const [bottom, top] = axis.domain ?? [0, 1];
@@ -55,7 +56,7 @@ function makeRoomForNames(layout) {
     const thickest = LINE_HEIGHT * Math.max(...axis.ticktext.map((name) => linesOf(name).length));
     const isUpright = longest * axis.ticktext.length > 1.5 * SAVED.width;
     const [across, down] = isUpright ? [thickest + 8, longest] : [longest, thickest];
-    layout.width = Math.max(layout.width, across * axis.ticktext.length + 100);
+    layout.width = Math.max(layout.width, across * axis.ticktext.length + leftNames + 100);
     layout.height += down;
     axis.tickangle = isUpright ? -90 : 0;
   }

@@ -252,6 +252,15 @@ def test_the_latest_year_is_held_out_and_the_folds_follow_it(server, page):
     expect(how).to_be_visible()
 
 
+def test_the_button_that_starts_a_run_names_unusual_settings_and_can_drop_them(server, page):
+    page.goto(f"{server}/?generations=3")
+    named = page.get_by_text('the preset "Recommended", but with Generations: 3')
+    expect(named).to_be_visible()
+    press(page, "Use the recommended settings")
+    expect(named).to_have_count(0)
+    expect(page).not_to_have_url(re.compile("generations"))
+
+
 def test_a_table_grows_with_the_window_and_says_why_a_column_is_left_out(server, page):
     page.goto(server)
     upload(page, {"visits.csv": VISITS})

@@ -136,7 +136,7 @@ def test_a_knob_opens_its_sweep_whose_result_is_adopted_and_cross_validated(serv
     settle(page)
     expect(page.locator(".ytick", has_text="Mutation")).to_have_count(0)
     row = page.locator(".ytick", has_text="Most conditions: 2 → 4").bounding_box()
-    page.mouse.click(row["x"] + row["width"] + 40, row["y"] + row["height"] / 2)
+    page.mouse.click(row["x"] + row["width"] / 2, row["y"] + row["height"] / 2)
     values = page.get_by_role("textbox", name="Values")
     expect(values).to_have_value("1, 2, 4, 8, 16")
     expect(page.get_by_text("beats your current Most conditions: 2")).to_be_visible(timeout=240_000)

@@ -15,6 +15,17 @@ from pages.state.parameters import Chosen, changes_text, settings_text
 def test_a_study_names_the_settings_that_it_did_not_set_itself(kind, options, then, now):
     chosen = Chosen("gep-mlc").but({"n_genes": 4, "seed": 7})
     study = Study(kind, {}, {"": chosen.spec}, options)
-    assert settings_text(study) == f'the preset "GEP-MLC: formulas"{then}'
+    assert settings_text(study.settings) == f'the preset "GEP-MLC: formulas"{then}'
     assert changes_text(study, chosen) == ""
     assert changes_text(study, chosen.but({"n_genes": 2, "seed": 0})) == now
+
+
+def test_a_stored_comparison_that_lacks_newer_parameters_is_not_out_of_date():
+    name, values = Chosen().spec
+
+    def comparison(values):
+        return Study("comparison", {}, {"GC-k": (name, values)}, {})
+
+    stored = comparison({"random_state": values["random_state"]})
+    assert stored.is_like(comparison(values))
+    assert not stored.is_like(comparison(values | {"n_genes": 1}))

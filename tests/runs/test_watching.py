@@ -89,6 +89,13 @@ def test_every_rule_of_every_size_has_an_origin(key, voting, hurried):
     assert {origin.causes for origin in found if not origin.was_bred} <= {("selection",)}
 
 
+def test_evolution_gets_no_credit_for_the_single_conditions_of_a_scorecard(hurried):
+    run = done(new_run(sample("zoo"), voting="weighted", generations=2))
+    origins = run.history.origins_at(2)
+    single = [rule for rule in rules_of(run) if rule.n_conditions == 1]
+    assert {origins.of(rule).causes for rule in single} == {("selection",)}
+
+
 def test_a_rule_that_was_not_learned_says_who_gave_it():
     kept, typed = "KEEP IF size > 13.3 THEN", "IF size < 2.1 THEN"
     label = SUBJECT.data.Y.columns[0]

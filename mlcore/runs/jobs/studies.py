@@ -79,9 +79,16 @@ class Study:
         return (
             self.datasets == other.datasets
             and all(s.origin.by == other.subjects[t].origin.by for t, s in self.subjects.items())
-            and self.learners == other.learners
+            and self._whole_specs() == other._whole_specs()
             and self.options == other.options
         )
+
+    def _whole_specs(self) -> dict[str, Spec]:
+        """A stored study names only the parameters that its release had."""
+        return {
+            title: (name, make_learner(name, **values).get_params())
+            for title, (name, values) in self.learners.items()
+        }
 
     def changes(self, subject: Subject, spec: Spec) -> list[str]:
         """Name what a study of one subject and one learner would be given otherwise now."""

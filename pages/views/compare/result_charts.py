@@ -58,7 +58,9 @@ def score_by_size(rows: pd.DataFrame, measure: str, title: str) -> Figure:
                 | {"x": [max(size, 1)], "customdata": [size]}
                 | {"hovertemplate": "%{y:.3f} at size %{customdata:,.0f}"}
             )
-    along = axis("Size of the model", type="log", dtick=1, tickformat=",")
+    along = axis(
+        "Size of the model (log scale; 0 stands at 1)", type="log", dtick=1, tickformat=","
+    )
     data_name = rows["dataset"].iloc[0]
     caption = chart_names.caption(f"On {data_name}. {_SPREAD_TEXT}", unfinished_notice(rows))
     file_name = f"{title} by size on {data_name}"

@@ -19,6 +19,7 @@ _SHADES = [
     (1, "rgba(40, 130, 200, 0.85)"),
 ]
 _KEY = '<span style="color:#2882C8">■</span> together   <span style="color:#E68200">■</span> apart'
+_CAPTION = "How labels are correlated. A cell has a number if its link is clear."
 _METHOD = (
     "**Over the whole set** is the correlation of two labels: blue if they come together, orange "
     "if they avoid each other.\n\n**Given the features** is the correlation of their errors under "
@@ -74,5 +75,5 @@ def _chart(title: str, links: Links, labels: list[str]) -> Figure:
     layout = chart["layout"]
     layout["title"]["subtitle"] = {"text": _KEY, "font": {"size": 12}}
     layout["margin"]["t"] = 48
-    layout["meta"]["file_name"] = f"label correlation {title}"
+    layout["meta"] |= {"file_name": f"label correlation {title}", "caption": _CAPTION}
     return chart

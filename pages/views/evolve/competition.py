@@ -18,7 +18,7 @@ from mlcore.runs.record import Record
 from mlcore.support.colours import PALETTE
 from mlcore.support.messages import counted
 from pages.state import run_control, session
-from pages.ui import live_chart, rule_picker, safe_text, style
+from pages.ui import chart_names, live_chart, rule_picker, safe_text, style
 from pages.ui.live_chart import Figure, axis, figure, heading
 from pages.views.shared import births, run_charts
 
@@ -26,9 +26,11 @@ HEIGHT, AROUND_CHART = 330, 395
 """The chart's least height, and how much of the window's it leaves for the rest of the page."""
 # A niche keeps its colour, and its rules take these opacities in turn.
 OPACITIES = "C0", "FF", "80"
-HOVER_WIDTH = 44  # In letters. It fits a phone.
+HOVER_WIDTH, CHOICE_WIDTH = 44, 36  # In letters. They fit a phone.
 # A thinner band has no room for its rule's number.
 LEAST_SHARE_FOR_NUMBER = 0.04
+# Only a saved picture has a legend. So many long rules fit beside it without making it taller.
+MOST_IN_LEGEND = 8
 SWATCH = "min-width: 0.9rem; height: 0.9rem; margin-top: 0.3rem; opacity: 1"
 _OPENING = "rule_to_open"
 
@@ -37,10 +39,13 @@ def show(run: Run, generation: int, beside: DeltaGenerator) -> None:
     if not run.history.token_winners:
         st.info("An earlier release made this run, and kept no tokens. Replay it to see them.")
         return
+    consequents = run.history.consequents()
+    short = chart_names.shortened_apart(tuple(map(_name, consequents)), CHOICE_WIDTH, 1)
+    names = dict(zip(consequents, short, strict=True))
     consequent = beside.selectbox(
         "Tokens of",
-        run.history.consequents(),
-        format_func=lambda labels: f"Tokens of {_name(labels)}",
+        consequents,
+        format_func=lambda labels: f"Tokens of {names[labels]}",
         key=f"consequent_{run.id}",
         persist_state="session",
         label_visibility="collapsed",
@@ -102,12 +107,16 @@ def bands_chart(
 ) -> Figure:
     """A click gives a band's signature, as text since it is too long for JavaScript's numbers."""
     colours = _colours(contest)
+    in_legend = _most_telling(contest, in_model)
     traces = []
     for band in contest.bands:
         name = expression_text(band.body)
         trace = _area(contest, name, band.n_held.tolist(), colours[band.signature])
-        trace["text"] = _hover_text(band, in_model.get(band.signature))
-        trace["showlegend"] = bool(band.n_held[-1])  # Only a saved picture has a legend.
+        found = in_model.get(band.signature)
+        trace["text"] = _hover_text(band, found)
+        trace["showlegend"] = band.signature in in_legend
+        if found:
+            trace["name"] = safe_text.tick_text(f"{name} ({_relation(found)})")
         trace["meta"]["pick"] = str(band.signature)
         traces.append(trace)
     rest = {
@@ -123,6 +132,9 @@ def bands_chart(
         "annotations": [heading(title, (), 0, 1), *_numbers(contest, in_model)],
         "shapes": [],
     }
+    if len(in_legend) < len(contest.bands):
+        named = f"The legend names {len(in_legend)} of the {len(contest.bands):,} bands."
+        layout["meta"] = {"caption": f"Each band is a rule. {named}"}
     run_charts.mark_generations(layout, record, viewed)
     return figure(
         traces,
@@ -133,12 +145,20 @@ def bands_chart(
         hovermode="closest",
         xaxis=axis("generation", range=(0, run_charts.last_on_axis(record)), showgrid=False),
         yaxis=axis(
-            "tokens: training rows that have it",
+            "tokens (rows with the label)",
             range=(0, max(1, int(contest.n_tokens.max()))),
             showgrid=False,
         ),
         **layout,
     )
+
+
+def _most_telling(contest: Competition, in_model: Mapping[int, InModel]) -> set[int]:
+    """Return the signatures of the bands for a legend: the model's first, and then the largest."""
+    ranked = sorted(
+        contest.bands, key=lambda band: (band.signature not in in_model, -band.n_held.sum())
+    )
+    return {band.signature for band in ranked[:MOST_IN_LEGEND]}
 
 
 def _area(contest: Competition, name: str, n_tokens: list[int], colour: str) -> dict[str, Any]:
@@ -153,7 +173,7 @@ def _area(contest: Competition, name: str, n_tokens: list[int], colour: str) -> 
         "y": n_tokens,
         "stackgroup": "tokens",
         "mode": "lines",
-        "line": {"width": 0.5, "color": "rgba(255, 255, 255, 0.8)"},
+        "line": {"width": 1, "color": "rgba(255, 255, 255, 0.9)"},
         "fillcolor": colour,
         "hoveron": "fills",
         "hoverinfo": "text",
@@ -187,6 +207,11 @@ def _numbers(contest: Competition, in_model: Mapping[int, InModel]) -> list[dict
     return numbers
 
 
+def _relation(found: InModel) -> str:
+    relation = "" if found.relation == "the same" else f"{found.relation} "
+    return f"{relation}rule {found.number}"
+
+
 def _hover_text(band: Band, found: InModel | None) -> str:
     sentences = [f"IF {expression_text(band.body)}", *_story(band)]
     if found:
@@ -211,10 +236,8 @@ def _holder_list(
 
     def line(band: Band) -> str:
         swatch = f'<span style="{SWATCH}; background: {colours[band.signature]}"></span>'
-        tag = ""
-        if found := in_model.get(band.signature):
-            relation = "" if found.relation == "the same" else f"{found.relation} "
-            tag = rule_html.tag(f"{relation}rule {found.number}")
+        found = in_model.get(band.signature)
+        tag = rule_html.tag(_relation(found)) if found else ""
         return (
             f'<div class="rule" data-pick="{band.signature}">{swatch}<div><b>IF</b> '
             f'<span class="body">{escape(expression_text(band.body))}</span>{tag}'

@@ -108,6 +108,8 @@ def curve(
         )
     along = _values_axis(name, texts) | {"range": (-0.5, len(texts) - 0.5)}
     up = axis(metric_title(sweep))
+    if table["mean"].between(0, 1).all():  # Plotly's own margins would reach impossible scores.
+        up["autorangeoptions"] = {"clipmin": -0.02, "clipmax": 1.02}
     return _with_legend(traces, SWEEP_HEIGHT, xaxis=along, yaxis=up, hovermode="x", shapes=shapes)
 
 

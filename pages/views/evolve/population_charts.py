@@ -100,11 +100,14 @@ def label_scores(run: Run, labels: Sequence[str]) -> Figure:
         "hoverongaps": False,
         "ygap": 1,
     }
+    n_labels = run.subject.data.Y.shape[1]
+    shown = f"{len(labels)} of {n_labels:,} labels are shown." if len(labels) < n_labels else ""
     return figure(
         [trace],
         AROUND_LABELS + LABEL_HEIGHT * max(3, len(labels)),
         top=28,
         narrow=0,
+        meta={"caption": shown},
         annotations=[heading("Each label's F1 on the training rows", (), 0, 1)],
         xaxis=axis("generation", showgrid=False),
         yaxis=axis(

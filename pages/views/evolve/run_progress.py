@@ -169,7 +169,9 @@ def _headline(run: Run, look: Look) -> str:
         record.planned_generations,
     )
     text += ". " if total is None else f" of {max(total, record.generation)}. "
-    if not run.is_active and look.generation != record.generation:
+    if _is_edited(run, look):  # The curve shows the rules as they were learned.
+        text += "As the rules stand on the Rules page, "
+    elif look.generation != record.generation:
         text += f"In generation {look.generation}, "
     part = tried.parts[0]
     text += f"{metric_for(metric, tried.target).title} is **{tried.score(metric, part):.3f}** on "
@@ -252,8 +254,11 @@ def _rules_title(run: Run, look: Look) -> str:
     size = style.size_text(len(rules), rules.n_conditions)
     if run.is_active:
         return f"{size}, as of generation {look.generation}"
-    is_edited = look.generation == run.record.kept and run.record.edited
-    return f"{size}, as on the Rules page" if is_edited else size
+    return f"{size}, as on the Rules page" if _is_edited(run, look) else size
+
+
+def _is_edited(run: Run, look: Look) -> bool:
+    return not run.is_active and look.generation == run.record.kept and bool(run.record.edited)
 
 
 def _list_rules(title: str, html: str) -> None:

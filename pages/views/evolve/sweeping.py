@@ -62,7 +62,8 @@ def _results(batch: Batch, study: Study) -> None:
         is_curve = len(sweep.values) == 1
         draw = gap_charts.curve if is_curve else gap_charts.heat_map
         drawn = draw(sweep, table, current, gaps)
-        key = _CURVE_KEY if is_curve else _HEAT_MAP_KEY
+        metric = gap_charts.metric_title(sweep)
+        key = _CURVE_KEY if is_curve else f"The cells show {metric}. {_HEAT_MAP_KEY}"
         caption = batch_progress.saved_caption(batch, study, key)
         drawn["layout"]["meta"] |= {"around": AROUND_CHART, "caption": caption}
         picked = _picked(sweep, live_chart.show(drawn, "sweep", clickable=True))
@@ -116,8 +117,8 @@ def _answer(study: Study, outcomes: Outcomes, current: int | None, gaps: Mapping
         st.markdown("An earlier version made this sweep. Sweep again to tell its gaps from chance.")
     else:
         st.markdown(
-            f"It takes two values, {FEWEST_SEEDS} seeds, and enough rows and groups of rows, to "
-            "tell a gap from chance."
+            "This sweep is too small to tell a gap from chance. That needs at least two values "
+            f"and {FEWEST_SEEDS} seeds, and enough rows, or groups of rows, to score them on."
         )
 
 
@@ -140,7 +141,7 @@ def _recurring(sweep: Sweep, point: int, outcomes: Outcomes) -> None:
     table = _RECURRING[shown](rule_sets).iloc[:MOST_RECURRING, :2]
     heading = f"Found with {parameters.values_text(sweep.points[point])}"
     if shown == "Rules that recur":
-        heading += ", whatever the thresholds"
+        heading += ". Rules that differ only in their numbers count as one"
     text_table.show(
         [Heading("Seeds", 1.2), Heading(heading, 4.5)],
         ((f"{n} of {len(rule_sets)}", html.escape(text)) for text, n in table.itertuples(False)),

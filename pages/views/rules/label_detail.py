@@ -15,7 +15,7 @@ from mlcore.support.colours import PALETTE
 from mlcore.support.messages import counted
 from pages.state import guiding, session
 from pages.state.guiding import Notes
-from pages.ui import live_chart, row_table, style
+from pages.ui import chart_names, live_chart, row_table, style
 from pages.ui.live_chart import Figure, axis
 
 HEIGHT = 240
@@ -57,12 +57,13 @@ def _trade_off(
         for hits, rows, share, found in curve.itertuples(index=False)
     ]
     n_rows = round(sum(tried.label_counts[label][::2]))
+    rows = counted(n_rows, f"{PART_NAMES[tried.parts[0]]} row")
     chart = _chart(curve, wishes, precision, recall)
+    chart["layout"]["meta"]["caption"] = chart_names.caption(f"{label}, which is on {rows}.")
     clicked = live_chart.show(chart, "trade_off", clickable=True)
     st.caption(
         "Being right more often means finding fewer. Click a point to ask for it, and learn again. "
-        f"The points rest on {counted(n_rows, f'{PART_NAMES[tried.parts[0]]} row')} with this "
-        "label, so the result will differ somewhat."
+        f"The points rest on {rows} with this label, so the result will differ somewhat."
     )
     if isinstance(clicked, int) and clicked in range(len(wishes)):
         # A cost or a limit on flags is a fact of the user's work, which no click takes back.

@@ -14,6 +14,7 @@ from pages.ui.live_chart import Figure, axis, figure
 HEIGHT, _LONG_NAMES_HEIGHT = 200, 90
 # In characters: a title of this width fits in half of a rule's panel.
 _TITLE_WIDTH = 32
+KEY = "Dashed lines and ◆ mark the values that the rule tests."
 
 
 def distribution(tried: Inspection, rule: Rule, subject: str | Term) -> Figure:
@@ -50,7 +51,7 @@ def distribution(tried: Inspection, rule: Rule, subject: str | Term) -> Figure:
         xaxis=along,
         yaxis=axis("share of rows", tickformat=".0%"),
         shapes=lines,
-        meta={"file_name": f"distribution of {name}"},
+        meta={"file_name": f"distribution of {name}", "caption": f"Training rows. {KEY}"},
     )
 
 

@@ -227,7 +227,7 @@ def _distributions(tried: Inspection, place: int) -> None:
     chips = " and ".join(rule_html.chip(tried.rules, label) for label in labels)
     st.html(
         f"Training rows with {chips} are in colour, and the others in grey. Each colour adds up "
-        "to 100%. Dashed lines and ◆ mark the values that the rule tests."
+        f"to 100%. {rule_charts.KEY}"
     )
     columns = st.columns(min(2, max(1, len(names))))
     for number, name in enumerate(names):

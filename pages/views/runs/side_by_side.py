@@ -78,7 +78,7 @@ def _scores(runs: Runs, metric: str) -> None:
         HEIGHT,
         top=24,
         showlegend=True,
-        annotations=[heading(title, (), 0, 1), heading("The same against size", (), 0.62, 1)],
+        annotations=[heading(title, (), 0, 1), heading("Each model as it stands", (), 0.62, 1)],
         xaxis=axis("generation", domain=(0, 0.55)),
         yaxis=axis(hoverformat=".3f"),
         xaxis2=axis("conditions", domain=(0.62, 1), anchor="y2", rangemode="tozero"),

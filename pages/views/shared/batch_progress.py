@@ -65,7 +65,7 @@ def show_if_stale(study: Study, button: str) -> None:
 def scored_under(study: Study) -> str:
     """Say which data and settings a study of one learner had. This may hold users' text."""
     (subject,) = study.subjects.values()
-    return f"Scored on {subject.data.name} under {parameters.settings_text(study)}."
+    return f"Scored on {subject.data.name} under {parameters.settings_text(study.settings)}."
 
 
 def saved_caption(batch: Batch, study: Study, key: str) -> str:

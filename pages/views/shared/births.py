@@ -41,7 +41,7 @@ _CAUSES = {
 }
 """In the order in which they act."""
 _WITHOUT_BIRTH: dict[tuple[str, ...], str] = {
-    ("selection",): "Added by the final selection, not bred",
+    ("selection",): "Made by the final selection, without breeding",
     ("guidance",): "Kept by the guidance",
     ("earlier_model",): "From the model that was updated",
     ("new_rows",): "Learned from the new rows alone",
@@ -55,10 +55,13 @@ class Litter(NamedTuple):
     """Rules that were born in one way, too close in time to have a mark each."""
 
     mark: Mark
-    first: int
-    last: int
-    """The generations of its first birth and of its last."""
     numbers: tuple[int, ...]
+    generations: tuple[int, ...]
+    """When each of those rules was born, earliest first."""
+
+    @property
+    def first(self) -> int:
+        return self.generations[0]
 
     @property
     def key(self) -> str:
@@ -66,9 +69,9 @@ class Litter(NamedTuple):
 
     @property
     def title(self) -> str:
-        if self.first == self.last:
+        if self.first == self.generations[-1]:
             return f"Born in generation {self.first}"
-        return f"Born in generations {self.first} to {self.last}"
+        return f"Born in generations {self.first} to {self.generations[-1]}"
 
 
 def litters(origins: Mapping[int, Origin], last_on_axis: int) -> list[Litter]:
@@ -81,9 +84,9 @@ def litters(origins: Mapping[int, Origin], last_on_axis: int) -> list[Litter]:
         kind, born = mark(origin), origin.generation
         lane = lanes[kind]
         if lane and born - lane[-1].first < least_gap:
-            lane[-1] = lane[-1]._replace(last=born, numbers=(*lane[-1].numbers, number))
+            lane[-1] = Litter(kind, (*lane[-1].numbers, number), (*lane[-1].generations, born))
         else:
-            lane.append(Litter(kind, first=born, last=born, numbers=(number,)))
+            lane.append(Litter(kind, (number,), (born,)))
     return [litter for lane in lanes.values() for litter in lane]
 
 

@@ -79,7 +79,8 @@ def progress(
         Line("mean_fitness", "mean", _PINK),
     ]
     is_fixed = VOTINGS[record.settings.voting].fitness_is_fixed
-    chart.add("Fitness" if is_fixed else "Fitness: gain left to find", fitnesses, (0, FITNESS_TOP))
+    fitness_title = "Fitness" if is_fixed else "Fitness: what a rule adds to those found"
+    chart.add(fitness_title, fitnesses, (0, FITNESS_TOP))
     chart.layout["xaxis2"]["matches"] = "x"
 
     if marks:
@@ -168,11 +169,12 @@ def _lane(lane: int, mark: births.Mark, litters: Sequence[births.Litter]) -> dic
         "customdata": [litter.key for litter in in_lane],
         "text": [f"{litter.title}: rule {some([*map(str, litter.numbers)])}" for litter in in_lane],
         "name": "rules born",
+        "showlegend": False,  # The lanes are named on their axis.
         "meta": {
             "columns": {
                 "series": f"births: {mark.name}",
-                "generation": [litter.first for litter in in_lane],
-                "rules": [" ".join(map(str, litter.numbers)) for litter in in_lane],
+                "generation": [born for litter in in_lane for born in litter.generations],
+                "rule": [number for litter in in_lane for number in litter.numbers],
             }
         },
         "mode": "markers",

@@ -28,6 +28,7 @@ class RuleLearner(Learner):
     _track_record: TrackRecord | None = None
     """From its training rows or its model file. It is not saved with other rules than its own."""
     counts_record = True
+    """Whether a fit ends by counting the track record. Only a saved model needs one."""
 
     def for_trial(self) -> Self:
         """Counting a track record takes up to a fifth of a quick fit."""

@@ -10,13 +10,14 @@ import json
 import secrets
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import plotly
 import streamlit as st
 from starlette.responses import Response
 from starlette.routing import Route
+
+from pages.ui import component_files
 
 Figure = dict[str, Any]
 """As plotly.js takes it: `data` and `layout`."""
@@ -39,13 +40,9 @@ ROUTE = Route(
 """Serves plotly's script once, so that no tick carries it and no network is needed."""
 
 
-def _source(*names: str) -> str:
-    return "\n".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
-
-
-HTML, CSS = _source("live_chart.html"), _source("live_chart.css")
-# A component is one module, which cannot import others.
-JS = _source("chart_clicks.js", "chart_saving.js", "live_chart.js")
+HTML = component_files.joined(__file__, "live_chart.html")
+CSS = component_files.joined(__file__, "live_chart.css")
+JS = component_files.joined(__file__, "chart_clicks.js", "chart_saving.js", "live_chart.js")
 _component = st.components.v2.component(
     "live_chart", html=HTML, css=CSS, js=JS, isolate_styles=False
 )

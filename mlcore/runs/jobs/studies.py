@@ -84,10 +84,11 @@ class Study:
         )
 
     def _whole_specs(self) -> dict[str, Spec]:
-        """A stored study names only the parameters that its release had."""
+        """Fill in the defaults, since a stored study has only its own release's parameters."""
+        estimators = self.estimators
         return {
-            title: (name, make_learner(name, **values).get_params())
-            for title, (name, values) in self.learners.items()
+            title: (name, estimators[title].get_params())
+            for title, (name, _) in self.learners.items()
         }
 
     def changes(self, subject: Subject, spec: Spec) -> list[str]:

@@ -89,8 +89,8 @@ def _choose_column(way: str, names: list[str]) -> bool:
     """Return whether rows are held out by one of these columns."""
     if not names:
         st.caption(
-            "No column suits this, so the held-out rows stay as they were. You "
-            " can change a column's kind on the Columns tab."
+            "No column suits this, so the held-out rows stay as they were. "
+            "You can change a column's kind on the Columns tab."
         )
         return False
     subject = session.visit().subject

@@ -15,7 +15,7 @@ from mlcore.data.splits import Split
 from mlcore.evaluation.telling_words import telling_words
 from mlcore.support.colours import PALETTE, label_colour
 from mlcore.support.messages import some
-from pages.ui import chart_names, live_chart, row_table, style
+from pages.ui import grid_names, live_chart, row_table, style
 from pages.ui.live_chart import Figure, axis
 from pages.views.data import label_grid, source_picker
 
@@ -49,15 +49,10 @@ def label_counts(data: Dataset) -> None:
     st.caption(f"Rows with each label, for all {len(frequencies):,}")
     widths = {"label": st.column_config.Column(width=175)} | _share_bar(frequencies)
     table = frequencies.reset_index()
-    if not (short := table["label"].map(_short_names(data))).equals(table["label"]):
+    short = table["label"].map(grid_names.shortened(data.Y.columns, _NAME_WIDTH))
+    if not short.equals(table["label"]):
         table = table.assign(**{"label": short, "whole name": table["label"]})
     style.tall_table("labels", table, hide_index=True, column_config=widths)
-
-
-def _short_names(data: Dataset) -> dict[str, str]:
-    """A table cuts off the end of a long name, which is where a survey's labels differ."""
-    labels = tuple(data.Y.columns)
-    return dict(zip(labels, chart_names.shortened_apart(labels, _NAME_WIDTH, 1), strict=True))
 
 
 def words_of_labels(data: Dataset, split: Split) -> None:
@@ -114,7 +109,7 @@ def label_sets(data: Dataset) -> None:
     if sets.empty:
         commonest.markdown("No row has all of its labels known, so there are no sets to count.")
         return
-    short = _short_names(data)
+    short = grid_names.shortened(data.Y.columns, _NAME_WIDTH)
     sets["labels"] = [
         ", ".join(short[name] for name in names) or "(no label)" for names in sets["labels"]
     ]

@@ -107,7 +107,7 @@ def bands_chart(
 ) -> Figure:
     """A click gives a band's signature, as text since it is too long for JavaScript's numbers."""
     colours = _colours(contest)
-    in_legend = _most_telling(contest, in_model)
+    in_legend = _bands_in_legend(contest, in_model)
     traces = []
     for band in contest.bands:
         name = expression_text(band.body)
@@ -153,8 +153,8 @@ def bands_chart(
     )
 
 
-def _most_telling(contest: Competition, in_model: Mapping[int, InModel]) -> set[int]:
-    """Return the signatures of the bands for a legend: the model's first, and then the largest."""
+def _bands_in_legend(contest: Competition, in_model: Mapping[int, InModel]) -> set[int]:
+    """Return their signatures. The model's rules come first, and then the largest bands."""
     ranked = sorted(
         contest.bands, key=lambda band: (band.signature not in in_model, -band.n_held.sum())
     )

@@ -1,24 +1,19 @@
 """Shows a lesson's picture, plays its film, and reports the edits that are made in it."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
+from pages.ui import component_files
 from pages.views.learn.drawing import div, tag
 from pages.views.learn.lesson import Picture
-
-
-def _source(*names: str) -> str:
-    return "\n".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
-
 
 _component = st.components.v2.component(
     "lesson_board",
     html='<div class="stage"><div class="board"></div></div>',
-    css=_source("board.css"),
-    js=_source("board_keys.js", "board.js"),  # A component is one module, which imports no other.
+    css=component_files.joined(__file__, "board.css"),
+    js=component_files.joined(__file__, "board_keys.js", "board.js"),
 )
 
 

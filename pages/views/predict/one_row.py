@@ -31,13 +31,9 @@ def _training_rows(rules: RuleSet) -> TrainingRows | None:
 def _caption(row: int, held_out: np.ndarray | None, is_changed: bool) -> str:
     if is_changed:
         return f"Changed, so this is no longer row {row + 1:,}."
-    use = (
-        ""
-        if held_out is None
-        else "This row was held out. "
-        if row in held_out
-        else "This row was not held out. "
-    )
+    use = ""
+    if held_out is not None:
+        use = "This row was held out. " if row in held_out else "This row was not held out. "
     return f"{use}Change a value, and the prediction follows. Empty means missing."
 
 

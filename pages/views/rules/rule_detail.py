@@ -126,11 +126,10 @@ def outcome_counts(tried: Inspection, line: Line, part: Part) -> dict[str, int]:
     """Count a rule's right, wrong and missed rows as its other figures do: by their weights."""
     assert line.place is not None
     figures, missed = tried.votes[line.place, line.label], tried.outcomes(line.place, part).missed
-    n_right = round(figures[f"{part}_hits"])
+    n_right, n_judged = round(figures[f"{part}_hits"]), round(figures[f"{part}_judged"])
     return {
         "right": n_right,
-        "wrong": round(figures[f"{part}_judged"])
-        - n_right,  # Rounded alone, they might not add up.
+        "wrong": n_judged - n_right,  # Rounded alone, they might not add up.
         "missed": len(missed) if tried.weights is None else round(tried.weights[missed].sum()),
     }
 

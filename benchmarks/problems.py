@@ -6,15 +6,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-Flags = NDArray[np.bool_]
+from mlcore.support.arrays import Flags
+
 Form = Literal["bits", "measurements", "categories"]
 
 NOISE, N_HELD_OUT = 0.05, 4000
 
 
-class Problem(NamedTuple):
+class SyntheticProblem(NamedTuple):
     n_bits: int
     n_rows: int
     n_conditions: int
@@ -50,10 +50,10 @@ def _parities(size: int, bits: Flags) -> Flags:
 
 
 PROBLEMS = {
-    "multiplexer 11": Problem(11, 2000, 64, partial(_multiplexer, 3)),
-    "multiplexer 20": Problem(20, 4000, 160, partial(_multiplexer, 4)),
-    "multiplexer 37": Problem(37, 8000, 384, partial(_multiplexer, 5)),
-    "parities of 3": Problem(30, 2000, 36, partial(_parities, 3)),
-    "parities of 4": Problem(20, 2000, 96, partial(_parities, 4)),
-    "multiplexer 70": Problem(70, 20_000, 896, partial(_multiplexer, 6)),
+    "multiplexer 11": SyntheticProblem(11, 2000, 64, partial(_multiplexer, 3)),
+    "multiplexer 20": SyntheticProblem(20, 4000, 160, partial(_multiplexer, 4)),
+    "multiplexer 37": SyntheticProblem(37, 8000, 384, partial(_multiplexer, 5)),
+    "parities of 3": SyntheticProblem(30, 2000, 36, partial(_parities, 3)),
+    "parities of 4": SyntheticProblem(20, 2000, 96, partial(_parities, 4)),
+    "multiplexer 70": SyntheticProblem(70, 20_000, 896, partial(_multiplexer, 6)),
 }

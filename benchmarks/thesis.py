@@ -16,7 +16,7 @@ from mlcore.evaluation.comparison import Comparison
 from mlcore.evaluation.scores.tables import p_text
 from mlcore.evaluation.significance import Ranking
 from mlcore.learners.specs import learner_of
-from mlcore.trials.checkpoint import Progress
+from mlcore.trials.checkpoint import Checkpoint
 from mlcore.trials.measures import MEASURES
 
 NUMERIC = ("emotions", "scene", "yeast")
@@ -96,7 +96,7 @@ def main() -> None:
     datasets = {name: load_dataset(options.folder / f"{name}.arff") for name in SETS}
     learners = {name: learner_of(name) for name in options.learners}
     comparison = Comparison(datasets, learners, protocol.N_FOLDS, deal=protocol_folds)
-    progress = Progress(options.progress, comparison.trials)
+    progress = Checkpoint(options.progress, comparison.trials)
     for place in progress.run(options.jobs, options.scheduler):
         done = f"{len(progress.outcomes)} of {len(comparison.trials)}"
         print(done, comparison.trials[place].cell, progress.outcomes[place].error, file=sys.stderr)

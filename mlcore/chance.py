@@ -20,7 +20,7 @@ import numpy as np
 
 from mlcore.kernels.compiling import formula
 
-Numbers = Any
+NumberOrArray = Any
 """A number, or an array of them."""
 
 # The bar for a single try, at the usual level of 5%: half of χ² = 3.84.
@@ -36,7 +36,7 @@ _TINY = 1e-300
 
 
 @formula
-def entropy(hits: Numbers, rows: Numbers) -> Numbers:
+def entropy(hits: NumberOrArray, rows: NumberOrArray) -> NumberOrArray:
     """Return the nats that it takes to say which of some rows are the hits.
 
     n ln n − h ln h − (n − h) ln(n − h), for h hits among n rows.
@@ -46,7 +46,9 @@ def entropy(hits: Numbers, rows: Numbers) -> Numbers:
 
 
 @formula
-def evidence(hits: Numbers, rows: Numbers, all_hits: Numbers, all_rows: Numbers) -> Numbers:
+def evidence(
+    hits: NumberOrArray, rows: NumberOrArray, all_hits: NumberOrArray, all_rows: NumberOrArray
+) -> NumberOrArray:
     """Return the evidence that some of all the rows have a rate of hits of their own.
 
     It is negative if their rate is the lower one.
@@ -57,13 +59,13 @@ def evidence(hits: Numbers, rows: Numbers, all_hits: Numbers, all_rows: Numbers)
 
 
 @formula
-def bar(n_tries: Numbers) -> Numbers:
+def bar(n_tries: NumberOrArray) -> NumberOrArray:
     """Return the evidence that the best of so many tries needs."""
     return np.maximum(np.log(n_tries), ONE_TRY)
 
 
 @formula
-def margin(n_searches: Numbers, rank: Numbers) -> Numbers:
+def margin(n_searches: NumberOrArray, rank: NumberOrArray) -> NumberOrArray:
     """Return the evidence beyond its bar that the r-th best finding of k searches needs.
 
     1 + ln(k / r): the more has been found, the likelier is the next to be real (Benjamini and
@@ -73,15 +75,18 @@ def margin(n_searches: Numbers, rank: Numbers) -> Numbers:
 
 
 @formula
-def luck(variance: Numbers, its_bar: Numbers) -> Numbers:
+def luck(variance: NumberOrArray, its_bar: NumberOrArray) -> NumberOrArray:
     """Return what to take off a count with some variance, that was chosen under some bar."""
     return LUCKY_SHARE * np.sqrt(2 * its_bar * variance)
 
 
 @formula
 def luck_of_choice(
-    variance: Numbers, n_findings: Numbers, its_bar: Numbers, its_evidence: Numbers
-) -> Numbers:
+    variance: NumberOrArray,
+    n_findings: NumberOrArray,
+    its_bar: NumberOrArray,
+    its_evidence: NumberOrArray,
+) -> NumberOrArray:
     """Return what more to take off a finding's count, if it is then picked from several.
 
     The luckiest of N lies √(2 ln N) standard deviations above the truth. All of that is taken off a
@@ -93,11 +98,11 @@ def luck_of_choice(
 
 
 @formula
-def variance_of_hits(hits: Numbers, rows: Numbers) -> Numbers:
+def variance_of_hits(hits: NumberOrArray, rows: NumberOrArray) -> NumberOrArray:
     """Return n p (1 − p), with a hit and a miss added, so that it is never 0."""
     return (hits + 1.0) * (rows - hits + 1.0) / (rows + 2.0)
 
 
 @formula
-def _x_log_x(count: Numbers) -> Numbers:
+def _x_log_x(count: NumberOrArray) -> NumberOrArray:
     return count * np.log(np.maximum(np.float64(count), _TINY))

@@ -10,13 +10,13 @@ import streamlit as st
 from mlcore.runs.jobs import warmup
 from pages.ui import controls, lesson_links, live_chart, style
 from pages.views.learn import board, navigation
-from pages.views.learn.lesson import Control
+from pages.views.learn.lesson import LessonControl
 
 _LAYOUT = Path(__file__).parent / "views/learn/layout.css"
 
 
 def widget(
-    control: Control, key: str, value: Any, take: Callable[[Any], None], **options: Any
+    control: LessonControl, key: str, value: Any, take: Callable[[Any], None], **options: Any
 ) -> None:
     """Show a control. A value that was edited in the picture may match none of its captions."""
     captions = list(control.options)

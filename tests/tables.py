@@ -7,7 +7,7 @@ import pandas as pd
 from hypothesis import strategies as st
 
 from mlcore.data.columns import Column
-from mlcore.rules.expressions import And, Condition, Formula, Not, Operation, Or, Reading
+from mlcore.rules.expressions import And, ColumnValue, Condition, Formula, Not, Operation, Or
 from mlcore.rules.ruleset import Decision, Rule, RuleSet
 
 EXPORTABLE = Decision(), Decision("top", k=1)
@@ -74,7 +74,7 @@ def expressions(constants, formulas=False):
     leaves = st.sampled_from(list(constants)).flatmap(tests)
     if formulas:
         numbers = st.sampled_from([0.0, -1.5, 0.1, 3.0, 1e-7])
-        values = st.builds(Reading, st.just(next(iter(constants))), st.none() | numbers)
+        values = st.builds(ColumnValue, st.just(next(iter(constants))), st.none() | numbers)
 
         def steps(inner):
             return st.builds(Operation, st.sampled_from([*"+−×÷", "per"]), inner, inner)

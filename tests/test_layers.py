@@ -1,6 +1,7 @@
 """What may import what, and what stays importable."""
 
 import ast
+import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
@@ -182,7 +183,8 @@ def test_no_module_uses_anothers_private_names():
     found = {module: foreign_privates(tree) for module, tree in TREES.items()}
     assert {module: names for module, names in found.items() if names} == {
         "mlcore.cli": {"_ActionsContainer"},  # argparse's, in an annotation.
-        "mlcore.kernels.compiling": {"_cache", "_locator_classes"},  # numba's.
+        "mlcore.kernels.compiling": {"_cache"},  # This and the next are numba's.
+        "mlcore.kernels.cache": {"_rebuild", "_reduce"},
     }
 
 
@@ -257,3 +259,18 @@ def test_released_names_stay_in_their_modules(module):
     assert set(public) <= set(getattr(found, "__all__", ()))
     names = [*public, *NEEDED_BY_USERS.get(module, "").split()]
     assert [name for name in names if not hasattr(found, name)] == []
+
+
+def test_no_two_types_share_a_name():
+    homes = {}
+    root = Path(__file__).parents[1]
+    for path in (path for top in ("mlcore", "pages") for path in (root / top).rglob("*.py")):
+        for node in ast.parse(path.read_text(encoding="utf-8")).body:
+            if isinstance(node, ast.ClassDef):
+                homes.setdefault(node.name, []).append(path)
+            elif isinstance(node, ast.Assign) and "TypeVar(" not in ast.unparse(node.value):
+                name = ast.unparse(node.targets[0])
+                if re.fullmatch(r"_?[A-Z][a-z]\w*", name):
+                    homes.setdefault(name, []).append(path)
+    assert "RuleSet" in homes
+    assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}

@@ -23,7 +23,7 @@ from mlcore.evaluation.checking.report import NO_CHANGE, Check
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.prediction_table import Predictions
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.track_counting import Rows, count_record
+from mlcore.rules.track_counting import TriedRows, count_record
 from mlcore.support.errors import DataError
 from mlcore.support.messages import in_full
 
@@ -49,7 +49,7 @@ def run(arguments: Namespace) -> int:
     return DO_NOT_HOLD if result.holds is False else 0
 
 
-def _read(path: str, saved: SavedModel, arguments: Namespace) -> Rows:
+def _read(path: str, saved: SavedModel, arguments: Namespace) -> TriedRows:
     rules, source = saved.rules, open_source(path)
     options, columns = reading.file_options(arguments), rules.used_columns
     table = source.table(options, columns)

@@ -20,7 +20,7 @@ from mlcore.support.errors import DataError
 from mlcore.support.key_values import pairs
 from mlcore.support.messages import counted, named, quoted
 from mlcore.support.safe_csv import to_csv
-from mlcore.trials.checkpoint import Progress
+from mlcore.trials.checkpoint import Checkpoint
 from mlcore.trials.measures import MEASURES, Measure, scored_metrics, suited_measures
 
 
@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> None:
         if arguments.metric in METRICS and arguments.metric not in scored_metrics(data):
             raise DataError(f"{arguments.metric} does not suit {name}. Use {named(suited, 99)}.")
     comparison = Comparison(datasets, learners, arguments.folds, seeds, arguments.time_limit, by=by)
-    progress = Progress(kept, comparison.trials)
+    progress = Checkpoint(kept, comparison.trials)
     for name, data in datasets.items():
         console.note(reading.notices(data), f"Note on {name}")
     console.note(comparison.about_folds())
@@ -93,7 +93,7 @@ def _datasets(arguments: Namespace) -> tuple[dict[str, Dataset], dict[str, pd.Se
     return datasets, columns
 
 
-def _work(comparison: Comparison, progress: Progress, arguments: Namespace) -> None:
+def _work(comparison: Comparison, progress: Checkpoint, arguments: Namespace) -> None:
     def done() -> str:
         return f"{len(progress.outcomes):,} of {counted(len(comparison.trials), 'fit')} done"
 

@@ -26,7 +26,7 @@ from mlcore.support.errors import DataError
 from mlcore.support.messages import in_full
 from mlcore.support.safe_csv import to_csv
 
-Batch = tuple[pd.DataFrame, pd.DataFrame]
+PredictedRows = tuple[pd.DataFrame, pd.DataFrame]
 """Some rows' features, and the columns that are kept."""
 
 
@@ -82,7 +82,9 @@ def _predictions(
         yield pd.concat(parts, axis=1)
 
 
-def _naming_lines(read: Iterable[Batch], saved: SavedModel, first: RawTable) -> Iterator[Batch]:
+def _naming_lines(
+    read: Iterable[PredictedRows], saved: SavedModel, first: RawTable
+) -> Iterator[PredictedRows]:
     """With typed rules, the fault in a column may be theirs: a typo, or a guess at its kind."""
     try:
         yield from read

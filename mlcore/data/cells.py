@@ -18,7 +18,7 @@ STRINGS = np.dtypes.StringDType()
 MOST_EXACT = 2**53
 """A whole number from here on may lose digits as a float, so it is kept as a word."""
 
-Mark = Literal["none", "doubtful point", ".", ","]
+DecimalMark = Literal["none", "doubtful point", ".", ","]
 """A column's decimal mark. A point is doubtful if it could always part thousands, as in 1.234."""
 
 
@@ -27,7 +27,7 @@ class Written:
     """How a text file wrote a column of plain numbers, in case it is wanted as words after all."""
 
     strings: pa.ChunkedArray
-    mark: Mark
+    mark: DecimalMark
 
     @cached_property
     def text(self) -> "Text":
@@ -213,7 +213,7 @@ def stacked(first: Cells, second: Cells) -> Cells:
     return stacked_texts([as_text(first), as_text(second)])
 
 
-def _shared_mark(first: Mark, second: Mark) -> Mark | None:
+def _shared_mark(first: DecimalMark, second: DecimalMark) -> DecimalMark | None:
     if first == "none" or second == "none" or first == second:
         return second if first == "none" else first
     return None if "," in (first, second) else "."

@@ -67,7 +67,7 @@ class Notation(NamedTuple):
         return self._replace(**other.to_json())
 
 
-class _Shared(dict[str, dict[str, Any]]):
+class _SharedNotations(dict[str, dict[str, Any]]):
     """Notations as JSON, which is what pandas writes to Parquet. They are never changed.
 
     pandas copies a frame's `attrs` at each step, such as taking a column. For a wide frame that
@@ -81,7 +81,7 @@ class _Shared(dict[str, dict[str, Any]]):
 def attach_notations(frame: pd.DataFrame, notations: Mapping[str, Notation]) -> None:
     """Let the notations travel with a frame's rows into `fit`, and so into the model."""
     as_json = {notation: notation.to_json() for notation in set(notations.values())}
-    frame.attrs[_IN_ATTRS] = _Shared(
+    frame.attrs[_IN_ATTRS] = _SharedNotations(
         (name, as_json[notation]) for name, notation in notations.items() if as_json[notation]
     )
 

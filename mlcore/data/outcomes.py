@@ -6,13 +6,15 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-Outcome = Literal["labels", "classes", "grades"]
+OutcomeKind = Literal["labels", "classes", "grades"]
 
 AT_LEAST = " ≥ "
 """Stands between a column and a grade in the name of a label."""
 
 
-def outcome_of(labels: Sequence[str], Y: NDArray[np.bool_], known: NDArray[np.bool_]) -> Outcome:
+def outcome_of(
+    labels: Sequence[str], Y: NDArray[np.bool_], known: NDArray[np.bool_]
+) -> OutcomeKind:
     """Classes are labels of which each row has exactly one. Grades go from the lowest up."""
     if len(labels) < 2:
         return "labels"

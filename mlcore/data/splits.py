@@ -16,11 +16,11 @@ from scipy.sparse.csgraph import connected_components
 from mlcore.data.copied_rows import first_copies
 from mlcore.data.dataset import Dataset, column_of
 from mlcore.data.stratification import stratify
+from mlcore.support.arrays import Ints
 from mlcore.support.errors import DataError
 
 __all__ = ["hold_out"]
 
-Ints = NDArray[np.intp]
 
 USUAL_SHARE = 0.25
 # So many groups give each of five folds two. A rarer pair is dealt with the rest of its label.

@@ -5,20 +5,20 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from mlcore.decision.trees import Hierarchy, Paths, Tree
+from mlcore.decision.trees import ChanceTree, Hierarchy, Paths
 
 
-def greedy(tree: Tree) -> Paths:
+def greedy(tree: ChanceTree) -> Paths:
     """Return for each row the leaf that the likelier child at each level leads to."""
     return beam(tree, 1)
 
 
-def beam(tree: Tree, width: int) -> Paths:
+def beam(tree: ChanceTree, width: int) -> Paths:
     """Return each row's best leaf, keeping the `width` likeliest paths at each level."""
     return _best(_descend(tree, lambda children: _ranks(children) < width))
 
 
-def epsilon_approximate(tree: Tree, epsilon: float) -> Paths:
+def epsilon_approximate(tree: ChanceTree, epsilon: float) -> Paths:
     """Return each row's best leaf, following only the likelier child where chances are under ε.
 
     It is the mode whenever the mode has at least ε, and at most 1 / ε paths are open at a time.
@@ -34,7 +34,7 @@ def epsilon_approximate(tree: Tree, epsilon: float) -> Paths:
     return _best(Paths.joined([found, _descend(tree, keep)]))
 
 
-def sample(tree: Tree, n_samples: int, seed: int) -> Paths:
+def sample(tree: ChanceTree, n_samples: int, seed: int) -> Paths:
     """Draw leaves by ancestral sampling, and return each with its share of its row's draws.
 
     A node's draws are shared between its children and rounded at random, which is unbiased and
@@ -84,7 +84,7 @@ def top_leaves(tree: Hierarchy, k: int) -> Paths:
         queue = Paths.joined([queue.take(busy & ~opened), _children(tree, queue.take(opened))])
 
 
-def _descend(tree: Tree, keep: Callable[[Paths], NDArray]) -> Paths:
+def _descend(tree: ChanceTree, keep: Callable[[Paths], NDArray]) -> Paths:
     """Go down level by level with the children that `keep` marks, and return the leaves reached."""
     paths, leaves = tree.roots(), []
     while True:
@@ -96,7 +96,7 @@ def _descend(tree: Tree, keep: Callable[[Paths], NDArray]) -> Paths:
         paths = children.take(keep(children))
 
 
-def _children(tree: Tree, paths: Paths) -> Paths:
+def _children(tree: ChanceTree, paths: Paths) -> Paths:
     nodes, chances = tree.split(paths.rows, paths.nodes)
     return Paths(paths.rows.repeat(2), nodes, paths.chances.repeat(2) * chances)
 

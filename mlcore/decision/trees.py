@@ -23,7 +23,7 @@ class Paths(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-class Tree(Protocol):
+class ChanceTree(Protocol):
     """One tree, with chances of its own for each of several rows."""
 
     def roots(self) -> Paths: ...

@@ -18,7 +18,7 @@ from mlcore.metrics.uncertainty import ScoredRows, Share
 from mlcore.rules.trimming import MOST_CHOICES
 from mlcore.support.remembering import remembered
 
-Measure = Literal["recall", "precision"]
+SegmentMeasure = Literal["recall", "precision"]
 
 # So many columns are searched unasked, which takes about a second on 25,000 rows.
 MOST_COLUMNS = 100
@@ -37,12 +37,12 @@ _SEGMENTS: WeakKeyDictionary[ScoredRows, dict[str, list[Segment]]] = WeakKeyDict
 """By column. They depend on the rows alone, so they outlast an edit of the rules."""
 
 
-class Finding(NamedTuple):
+class WeakSegment(NamedTuple):
     """A segment in which the model does clearly worse than in the other rows."""
 
     column: str
     segment: Segment
-    measure: Measure
+    measure: SegmentMeasure
     inside: Share
     outside: Share
 
@@ -57,8 +57,8 @@ class Finding(NamedTuple):
         )
 
 
-class Search(NamedTuple):
-    findings: list[Finding]
+class SegmentSearch(NamedTuple):
+    findings: list[WeakSegment]
     n_segments: int
     n_columns: int
 
@@ -95,13 +95,15 @@ def may_name_people(tried: Inspection, name: str) -> bool:
 
 
 @remembered
-def search(tried: Inspection) -> Search:
+def search(tried: Inspection) -> SegmentSearch:
     """Look through the columns for the few segments that do worse than chance could explain.
 
     Where no segment truly differs, this finds one about one time in twenty, or less often.
     """
     counts = tried.counts(tried.parts[0])
-    measures: list[Measure] = ["recall"] if tried.target == "classes" else ["recall", "precision"]
+    measures: list[SegmentMeasure] = (
+        ["recall"] if tried.target == "classes" else ["recall", "precision"]
+    )
     names = _searched_columns(tried)
     segments = [
         (name, segment)
@@ -116,7 +118,7 @@ def search(tried: Inspection) -> Search:
     by_feature = _distinct([each for each in clear if each.column in tried.data.X])
     by_left_out = _distinct([each for each in clear if each.column not in tried.data.X])
     findings = sorted(by_feature + by_left_out, key=_evidence, reverse=True)
-    return Search(findings, len(segments), len(names))
+    return SegmentSearch(findings, len(segments), len(names))
 
 
 def _searched_columns(tried: Inspection) -> list[str]:
@@ -152,8 +154,8 @@ def _within(counts: RowCounts, segment: Segment) -> RowCounts:
 
 
 def _lower(
-    counts: RowCounts, measure: Measure, segments: list[tuple[str, Segment]]
-) -> Iterator[Finding]:
+    counts: RowCounts, measure: SegmentMeasure, segments: list[tuple[str, Segment]]
+) -> Iterator[WeakSegment]:
     """Yield the segments whose share is at least `LEAST_GAP` under that of the other rows."""
     tries = counts.present if measure == "recall" else counts.given
     weighted = counts.scored.weights * np.array([counts.hits, tries])
@@ -167,26 +169,26 @@ def _lower(
             other_rows[segment.rows] = False
             outside = counts.scored.share(counts.hits, tries * other_rows)
             if outside.tries:  # The subtraction above may have left a rounding error.
-                yield Finding(name, segment, measure, inside, outside)
+                yield WeakSegment(name, segment, measure, inside, outside)
 
 
-def _evidence(finding: Finding) -> float:
+def _evidence(finding: WeakSegment) -> float:
     """Count each share as the independent tries that it is worth."""
     inside, outside = finding.inside, finding.outside
     hits, other_hits = inside.value * inside.worth, outside.value * outside.worth
     return -chance.evidence(hits, inside.worth, hits + other_hits, inside.worth + outside.worth)
 
 
-def _distinct(ranked: list[Finding]) -> list[Finding]:
+def _distinct(ranked: list[WeakSegment]) -> list[WeakSegment]:
     """Return the first few findings that do not repeat an earlier one."""
-    found: list[Finding] = []
+    found: list[WeakSegment] = []
     for finding in ranked:
         if len(found) < MOST_FINDINGS and not any(_says_the_same(finding, each) for each in found):
             found.append(finding)
     return found
 
 
-def _says_the_same(finding: Finding, earlier: Finding) -> bool:
+def _says_the_same(finding: WeakSegment, earlier: WeakSegment) -> bool:
     rows = finding.segment.rows
     n_shared = np.isin(rows, earlier.segment.rows).sum()
     return finding.column == earlier.column or n_shared >= SAME_ROWS * len(rows)

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from mlcore.data.outcomes import with_lower_grades
 from mlcore.evaluation.inspection import Inspection, Part
-from mlcore.metrics.uncertainty import Floats, Share, ratio
+from mlcore.metrics.uncertainty import Share, ratio
 from mlcore.rules.ruleset import Decision
+from mlcore.support.arrays import Floats
 from mlcore.support.remembering import remembered
 
 # Whole percents, and three more for an outcome that is rarer than one in a hundred.
@@ -21,7 +22,7 @@ _BAND_EDGES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 _BLOCK_CELLS = 2**22
 
 
-class Band(NamedTuple):
+class CalibrationBin(NamedTuple):
     """The labels of rows that were given about the same probability."""
 
     predicted: float
@@ -86,13 +87,13 @@ def nearest(tried: Inspection) -> float:
     return _nearest_of_least((curve(tried, "train").given - n_given).abs(), 0.5)
 
 
-def calibration(tried: Inspection, part: Part) -> list[Band]:
+def calibration(tried: Inspection, part: Part) -> list[CalibrationBin]:
     """Return the bands that have rows, from the least likely up. All labels are pooled."""
     return _calibration(tried.of_same_votes, part)
 
 
 @remembered
-def _calibration(tried: Inspection, part: Part) -> list[Band]:
+def _calibration(tried: Inspection, part: Part) -> list[CalibrationBin]:
     rows, scored = getattr(tried.split, part), tried.scored(part)
     probabilities, truth, known = tried.probabilities(part), tried.truth[rows], tried.known[rows]
     band_of_cell = np.searchsorted(_BAND_EDGES, probabilities, "right").astype(np.uint8)
@@ -102,7 +103,7 @@ def _calibration(tried: Inspection, part: Part) -> list[Band]:
         observed = scored.share((cells & truth).sum(axis=1), cells.sum(axis=1))
         if observed.tries:
             predicted = scored.weights @ probabilities.sum(axis=1, where=cells) / observed.tries
-            bands.append(Band(float(predicted), observed))
+            bands.append(CalibrationBin(float(predicted), observed))
     return bands
 
 

@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from mlcore.metrics.uncertainty import UPPER_QUANTILE, Floats
+from mlcore.metrics.uncertainty import UPPER_QUANTILE
+from mlcore.support.arrays import Floats
 
 # Student's t for so many is within a tenth of that for any more, and each costs a scoring.
 N_BUNDLES = 20

@@ -45,7 +45,7 @@ _COUNTS = [f"{part}_{name}" for part in PART_NAMES for name in ("judged", "hits"
 Covers = NDArray[np.bool_] | Sequence[NDArray[np.bool_]]
 
 
-class Outcomes(NamedTuple):
+class RowsByOutcome(NamedTuple):
     """Row numbers of the data set."""
 
     right: NDArray[np.intp]
@@ -304,11 +304,11 @@ class Inspection:
     def _claim_known(self, rule: Rule) -> NDArray[np.bool_]:
         return self.known[:, [self._label_places[label] for label in self.claim(rule)[0]]]
 
-    def outcomes(self, place: int, part: Part) -> Outcomes:
+    def outcomes(self, place: int, part: Part) -> RowsByOutcome:
         """Sort the rows that a rule's figures count by whether it covers them, and is right."""
         rows, holds = self._judged_rows(self.rules[place], getattr(self.split, part))
         covered = self.heard[rows, place]
-        return Outcomes(rows[covered & holds], rows[covered & ~holds], rows[~covered & holds])
+        return RowsByOutcome(rows[covered & holds], rows[covered & ~holds], rows[~covered & holds])
 
     def _judged_rows(
         self, rule: Rule, rows: NDArray[np.intp], holding: bool = True

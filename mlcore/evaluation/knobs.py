@@ -10,7 +10,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.evaluation.gaps import Gap
 from mlcore.evaluation.sweep_values import scaled, sweepable
-from mlcore.evaluation.sweeps import Outcomes, QuickSweep
+from mlcore.evaluation.sweeps import QuickSweep, TrialOutcomes
 from mlcore.evolution.settings import PARAMETERS, Settings
 from mlcore.trials.runner import Trial
 
@@ -76,7 +76,7 @@ class Knobs(QuickSweep):
             for trial in super().trials()
         ]
 
-    def effects(self, outcomes: Outcomes) -> list[Effect]:
+    def effects(self, outcomes: TrialOutcomes) -> list[Effect]:
         """Return those that are in, with the parameter that has the largest first.
 
         A parameter's effects stay together, the lower value's before the higher's.

@@ -9,7 +9,8 @@ from mlcore.evaluation import resampled_scores
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evaluation.row_counts import RowCounts
 from mlcore.metrics import metric_for
-from mlcore.metrics.uncertainty import Estimate, Floats
+from mlcore.metrics.uncertainty import Estimate
+from mlcore.support.arrays import Floats
 
 # With many labels nearly all probabilities are tiny, and to sort them too would take seconds. So
 # only those are sorted that reach the first of these floors to leave enough.

@@ -10,7 +10,8 @@ from scipy import sparse
 
 from mlcore.evaluation.inspection import Inspection, Part
 from mlcore.evaluation.row_counts import RowCounts
-from mlcore.metrics.uncertainty import Floats, ratio
+from mlcore.metrics.uncertainty import ratio
+from mlcore.support.arrays import Floats
 
 # More distinct probabilities than this are pooled with their neighbours, which moves an AUC by
 # less than its third decimal.

@@ -5,19 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import stdtr
 
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evaluation.significance import ALPHA, holm
-from mlcore.metrics.uncertainty import Floats, ScoredRows, ratio
+from mlcore.metrics.uncertainty import ScoredRows, ratio
+from mlcore.support.arrays import Flags, Floats
 from mlcore.support.errors import DataError
 
 __all__ = ["compare_rules"]
 
 _COLUMNS = ["rows", "yours", "learned", "gap", "low", "high", "p"]
-Cells = NDArray[np.bool_]
 
 
 class RuleComparison(NamedTuple):
@@ -95,7 +94,7 @@ def compare_rules(yours: Inspection, learned: Inspection) -> RuleComparison:
     )
 
 
-def _cells(tried: Inspection, labels: list[str]) -> tuple[Cells, Cells]:
+def _cells(tried: Inspection, labels: list[str]) -> tuple[Flags, Flags]:
     """Mark which labels each held-out row has, and is given. An unknown label is in neither."""
     places = {label: place for place, label in enumerate(tried.rules.labels)}
     cells = np.ix_(tried.split.test, np.array([places[label] for label in labels]))
@@ -120,7 +119,7 @@ def _figures(
     return present[0], yours[0], learned[0], *gap, p
 
 
-def _n_groups(scored: ScoredRows, rows: Cells) -> int:
+def _n_groups(scored: ScoredRows, rows: Flags) -> int:
     return len(np.unique(scored.groups[rows & (scored.weights > 0)]))
 
 

@@ -27,7 +27,7 @@ USUAL_SEEDS = 5
 # A first look must not take longer as the table grows. Every sample has fewer rows.
 MOST_QUICK_ROWS = 10_000
 
-Outcomes = Mapping[int, Outcome]
+TrialOutcomes = Mapping[int, Outcome]
 """Those that are in, by their trials' places."""
 
 
@@ -95,7 +95,7 @@ class Sweep:
         agreeing = (n for n, point in enumerate(self.points) if point.items() <= values.items())
         return next(agreeing, None)
 
-    def table(self, outcomes: Outcomes) -> pd.DataFrame:
+    def table(self, outcomes: TrialOutcomes) -> pd.DataFrame:
         """Return, for each point, the validation score's mean and spread, and the mean size."""
         rows = []
         for point in range(self.n_points):
@@ -105,7 +105,7 @@ class Sweep:
             rows.append((scores.mean(), scores.std(), size, len(scored)))
         return pd.DataFrame(rows, columns=["mean", "spread", "size", "seeds"])
 
-    def gaps(self, current: int, outcomes: Outcomes) -> dict[int, Gap]:
+    def gaps(self, current: int, outcomes: TrialOutcomes) -> dict[int, Gap]:
         """Return what each other point gains over the current one, under the seeds that both have.
 
         A point that shares no seed with it yet is left out.
@@ -118,7 +118,7 @@ class Sweep:
                 gaps[point] = self._gap(pairs)
         return gaps
 
-    def improvement(self, current: int, outcomes: Outcomes) -> int | None:
+    def improvement(self, current: int, outcomes: TrialOutcomes) -> int | None:
         """Return the point that gains most, of those that beat the current one beyond chance.
 
         Of equals, it is the one with the smallest models.
@@ -127,11 +127,11 @@ class Sweep:
         better = [point for point, gap in gaps.items() if gap.gain > 0 and gap.is_beyond_chance]
         return max(better, key=lambda point: (gaps[point].gain, -sizes[point]), default=None)
 
-    def rule_sets(self, point: int, outcomes: Outcomes) -> list[RuleSet]:
+    def rule_sets(self, point: int, outcomes: TrialOutcomes) -> list[RuleSet]:
         scored = self._by_seed(point, outcomes).values()
         return [outcome.rules for outcome in scored if outcome.rules is not None]
 
-    def _by_seed(self, point: int, outcomes: Outcomes) -> dict[int, Outcome]:
+    def _by_seed(self, point: int, outcomes: TrialOutcomes) -> dict[int, Outcome]:
         """Return a point's outcomes, without those that failed."""
         places = {seed: seed * self.n_points + point for seed in range(self.n_seeds)}
         return {

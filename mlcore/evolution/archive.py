@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore.kernels.bitsets import Ints
+from mlcore.support.arrays import Ints
 
 
 class ArchivedRules(NamedTuple):

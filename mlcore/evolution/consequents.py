@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.data.statistics import distinct_sets
-from mlcore.kernels.bitsets import Bits, Flags, count_rows, pack
+from mlcore.kernels.bitsets import count_rows, pack
+from mlcore.support.arrays import Bits, Flags
 
 # Each consequent costs time in every generation. A rule for a rarer set is still found for one of
 # its labels, and the final selection can give it the others.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.evolution.genomes.common import Rates
-from mlcore.kernels.bitsets import Flags, Ints
+from mlcore.support.arrays import Flags, Ints
 
 # Stored runs name a cause by its place here.
 CAUSES = (*Rates._fields, "probe", "local_search", "chance", "selection")

@@ -11,9 +11,9 @@ from mlcore.evolution.fitness.hits import evidence
 from mlcore.evolution.population import Population
 from mlcore.evolution.progress import LUCKY_CONDITIONS
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Floats, Ints
 from mlcore.kernels.compiling import kernel
 from mlcore.kernels.heap import entry, pop, push
+from mlcore.support.arrays import Bits, Floats, Ints
 
 # Few rules are this short, so clear evidence for one of them is no luck.
 SHORT_RULE = 2

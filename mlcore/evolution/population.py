@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
 from mlcore.kernels.compiling import kernel, routine
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 
 
 class Population(NamedTuple):

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.kernels.bitsets import Flags, Floats
+from mlcore.support.arrays import Flags, Floats
 
 # Even in noise, the luckiest of a run's rules seem to explain what it takes to name a few
 # conditions. Only what exceeds so many counts.

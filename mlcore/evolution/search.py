@@ -17,7 +17,8 @@ from mlcore.evolution.subpopulations import Subpopulations
 from mlcore.evolution.task import Task
 from mlcore.evolution.token_competition import compete
 from mlcore.evolution.voting.kinds import VOTINGS, Voting
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count_rows
+from mlcore.kernels.bitsets import count_rows
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 from mlcore.support.errors import DataError
 
 MISFIT = "The run's population does not fit its data and settings."

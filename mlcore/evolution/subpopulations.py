@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.evolution.settings import Settings
-from mlcore.kernels.bitsets import Floats, Ints
+from mlcore.support.arrays import Floats, Ints
 
 # However many labels share `population_size`. With fewer, a label's tournaments, newcomers and
 # children would have no room side by side.

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from mlcore import chance
-from mlcore.data.outcomes import Outcome
+from mlcore.data.outcomes import OutcomeKind
 from mlcore.data.statistics import distinct_sets
 from mlcore.evolution import consequents
 from mlcore.evolution.consequents import Consequents
@@ -19,8 +19,9 @@ from mlcore.evolution.fitness.vote_test import VoteTest
 from mlcore.evolution.guidance.guide import Guide
 from mlcore.evolution.parts import Parts
 from mlcore.evolution.settings import Settings
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count_rows, pack, unpack
+from mlcore.kernels.bitsets import count_rows, pack, unpack
 from mlcore.kernels.threads import Workers
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 
 # Under label powerset, each label set costs as much as a label. The rarer ones have too few rows
 # to learn a rule from.
@@ -64,7 +65,7 @@ class Task:
         return unpack(self.label_rows, self.n_rows).T
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> OutcomeKind:
         return self.guide.outcome
 
     @property

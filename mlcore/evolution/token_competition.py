@@ -28,10 +28,11 @@ import numpy as np
 
 from mlcore.evolution.population import Population
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, popcount
+from mlcore.kernels.bitsets import popcount
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.heap import entry, pop, push
 from mlcore.kernels.threads import Workers
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 
 # What a shared token pays its fittest rules, in turn. The runners-up are what breeding builds on.
 # Chosen on the multiplexers and the parities.
@@ -45,7 +46,7 @@ NEAR_BEST = 0.5
 _N_PAID = len(PAYS)
 
 
-class Result(NamedTuple):
+class TokenResult(NamedTuple):
     """Both have shape (n_consequents, n_rules)."""
 
     corrected: Floats
@@ -54,7 +55,7 @@ class Result(NamedTuple):
 
 def compete(
     covers: Bits, fitness: Floats, positives: Bits, workers: Workers, *, shared: bool
-) -> Result:
+) -> TokenResult:
     """Play each consequent's game. Of two equally fit rules, the earlier goes first.
 
     `covers` has shape (n_rules, n_words), `fitness` (n_rules, n_consequents) and `positives`
@@ -64,7 +65,7 @@ def compete(
     game = _share_tokens if shared else _take_tokens
     workers.run(game, covers, fitness, positives, corrected, n_rules=len(covers))
     to_win = np.float32(WINNING_PAY) * fitness.T if shared else 0
-    return Result(corrected, wins=corrected > to_win)
+    return TokenResult(corrected, wins=corrected > to_win)
 
 
 @routine

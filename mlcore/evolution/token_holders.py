@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.kernels.bitsets import Bits, Ints, count_rows
+from mlcore.kernels.bitsets import count_rows
+from mlcore.support.arrays import Bits, Ints
 
 
 class Game(NamedTuple):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mlcore.kernels.bitsets import Bits, Floats, Ints
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import below, open_stream
+from mlcore.support.arrays import Bits, Floats, Ints
 
 
 @kernel

@@ -12,9 +12,10 @@ from scipy import sparse
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.features.vocabulary import EQUALS, MISSING, Vocabulary
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import ONE, Bits, Floats, Ints
+from mlcore.kernels.bitsets import ONE
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.kernels.threads import Workers
+from mlcore.support.arrays import Bits, Floats, Ints
 from mlcore.support.memory import check_memory
 
 # Rows are listed so many at a time, so that the lists being written stay in the processor's cache.

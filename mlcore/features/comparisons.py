@@ -9,9 +9,9 @@ from mlcore.features.binning import Binned, bins_by_row
 from mlcore.features.round_numbers import roughness
 from mlcore.features.vocabulary import ABOVE, MISSING, Vocabulary
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Floats, Ints
 from mlcore.kernels.compiling import inlined
 from mlcore.kernels.threads import Workers
+from mlcore.support.arrays import Bits, Floats, Ints
 
 # The first of `Comparisons.known`.
 ALL_ROWS = 0

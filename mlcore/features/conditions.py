@@ -5,9 +5,9 @@ import numpy as np
 from mlcore.data.columns import SEARCHED, Column
 from mlcore.features.derived import DerivedColumn, own_columns
 from mlcore.features.vocabulary import ABOVE, MISSING, Vocabulary
-from mlcore.kernels.bitsets import Flags
-from mlcore.rules.expressions import Condition, Constant, Test
+from mlcore.rules.expressions import ComparedValue, Condition, Test
 from mlcore.rules.rounding import shortest_date, shortest_decimal
+from mlcore.support.arrays import Flags
 
 
 class Conditions:
@@ -43,7 +43,7 @@ class Conditions:
             return Condition(column.name, "is missing")
         if column.kind == "ordered":
             return Condition(column.name, "≥", column.level(column.categories[int(high)]))
-        value: Constant
+        value: ComparedValue
         if column.kind == "category":
             value = column.categories[int(low)]
         elif column.kind == "date":

@@ -9,9 +9,9 @@ from mlcore.features.derived import DerivedColumn
 from mlcore.features.even_grid import GRID_POINTS, grid_places, with_all_relations
 from mlcore.features.round_numbers import snap_to_round_numbers
 from mlcore.features.vocabulary import ABOVE, EQUALS, MISSING, Vocabulary, plain_literals
-from mlcore.kernels.bitsets import Flags, Floats, Ints
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.threads import Workers
+from mlcore.support.arrays import Flags, Floats, Ints
 
 # Each cut is a bitset, and a step of every local search. So the numeric columns share this many,
 # and a table with few of them can afford finer thresholds.

@@ -4,8 +4,8 @@ import numpy as np
 
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.features.vocabulary import ABOVE, EQUALS, IS_EQUAL, IS_LESS, IS_UNEQUAL, Vocabulary
-from mlcore.kernels.bitsets import Floats, Ints
 from mlcore.kernels.compiling import kernel, routine
+from mlcore.support.arrays import Floats, Ints
 
 # The thesis mutates a constant to any value in its range. Drawing it from a grid instead makes
 # every comparison a ready bitset, and this one is fine enough to stand in for that.

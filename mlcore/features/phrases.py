@@ -8,12 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 
 from mlcore.data.words import pattern
-
-Ints = NDArray[np.int64]
+from mlcore.support.arrays import Ints
 
 # It sorts after every other character, and so bounds the words that begin alike.
 LAST_CHARACTER = chr(0x10FFFF)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.features.vocabulary import Vocabulary
-from mlcore.kernels.bitsets import Bits, Flags
 from mlcore.kernels.threads import Workers
+from mlcore.support.arrays import Bits, Flags
 
 
 class PlainSpace(NamedTuple):

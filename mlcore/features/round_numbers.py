@@ -5,8 +5,8 @@ A step's *rank* is twice its power of ten, plus 1 for a step of five.
 
 import numpy as np
 
-from mlcore.kernels.bitsets import Flags, Floats, Ints
 from mlcore.kernels.compiling import kernel, routine
+from mlcore.support.arrays import Flags, Floats, Ints
 
 # So many of a column's roundest cuts count as not rough at all, such as 20, 25, 30 and 35.
 FEW_CUTS = 4

@@ -18,8 +18,8 @@ from mlcore.features.flags import Terms, terms_of
 from mlcore.features.plain import PlainSpace
 from mlcore.features.variables import with_variables
 from mlcore.features.vocabulary import ABOVE, Vocabulary
-from mlcore.kernels.bitsets import Bits, Flags
 from mlcore.kernels.threads import Workers
+from mlcore.support.arrays import Bits, Flags
 from mlcore.support.errors import DataError
 from mlcore.support.npz import as_array
 

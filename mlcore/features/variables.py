@@ -12,8 +12,9 @@ from mlcore.data.encoding import EncodedFeatures
 from mlcore.features.comparisons import Comparisons
 from mlcore.features.conditions import Conditions
 from mlcore.features.vocabulary import MISSING, Vocabulary
-from mlcore.kernels.bitsets import Floats, Ints, count_rows, unpack
-from mlcore.rules.expressions import Condition, Reading
+from mlcore.kernels.bitsets import count_rows, unpack
+from mlcore.rules.expressions import ColumnValue, Condition
+from mlcore.support.arrays import Floats, Ints
 
 # A date or an ordered answer is no amount to calculate with, so a formula reads up to this many of
 # its cuts. More would crowd out the other variables.
@@ -21,7 +22,7 @@ MOST_CUTS_READ = 8
 
 
 class Variable(NamedTuple):
-    term: Condition | Reading
+    term: Condition | ColumnValue
     """It, in the user's own names."""
     rows: Ints
     """The rows in which it is not 0."""
@@ -64,7 +65,7 @@ def read_variables(
     ):
         if variable < 0:
             column = -1 - variable
-            reading = Reading(table.columns[column].name, None if np.isnan(fill) else fill)
+            reading = ColumnValue(table.columns[column].name, None if np.isnan(fill) else fill)
             rows, values = table.stored(column)
             found.append(Variable(reading, rows, np.where(np.isnan(values), fill, values)))
         else:

@@ -17,7 +17,7 @@ import numpy as np
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.features.derived import DerivedColumn
-from mlcore.kernels.bitsets import Flags, Floats, Ints
+from mlcore.support.arrays import Flags, Floats, Ints
 
 # The tests that a comparison can make.
 ABOVE, EQUALS, MISSING = range(3)

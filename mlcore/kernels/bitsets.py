@@ -8,15 +8,9 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
 from mlcore.kernels.compiling import inlined, kernel, routine
-
-Bits = NDArray[np.uint64]
-# These two tell a reader what an array holds. Their widths vary, so the type checker is not told.
-Ints = NDArray[Any]
-Floats = NDArray[Any]
-Flags = NDArray[np.bool_]
+from mlcore.support.arrays import Bits, Flags, Ints
 
 ONE = np.uint64(1)
 int64: Any = np.int64

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mlcore.kernels.bitsets import Floats, Ints
 from mlcore.kernels.compiling import inlined, routine
+from mlcore.support.arrays import Floats, Ints
 
 _ITEM = 0x7FFFFFFF
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from mlcore.kernels.bitsets import Bits, int64
+from mlcore.kernels.bitsets import int64
 from mlcore.kernels.compiling import routine
+from mlcore.support.arrays import Bits
 
 # This and the numbers in `scramble` are SplitMix64's own (Steele, Lea and Flood, 2014).
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)

@@ -20,7 +20,7 @@ from mlcore.data.frames import as_pandas
 from mlcore.data.weights import checked_weights, copies_of_each, repeated
 from mlcore.features.derived import own_columns
 from mlcore.features.flags import Terms, with_flags
-from mlcore.learners.targets import Values, as_label_table, chances_of_grades, labels_by_name
+from mlcore.learners.targets import TargetValues, as_label_table, chances_of_grades, labels_by_name
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted
 from mlcore.support.parameters import checked_values
@@ -42,7 +42,7 @@ class Training(NamedTuple):
     table: EncodedFeatures
     Y: NDArray[np.bool_]
     labels: tuple[str, ...]
-    class_values: Values | None
+    class_values: TargetValues | None
     """What the labels stand for, if the target was one column."""
     checksum: int
     """Of the rows as they were given, whatever terms were chosen for them."""
@@ -101,7 +101,7 @@ class Training(NamedTuple):
 class Learner(ClassifierMixin, BaseEstimator):
     """A multi-label estimator. A subclass writes `_learn`, or ends its `fit` with `_describe`."""
 
-    _class_values: Values | None = None
+    _class_values: TargetValues | None = None
 
     @property
     def needs_whole_rows(self) -> bool:
@@ -185,7 +185,10 @@ class Learner(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def _describe(
-        self, columns: tuple[Column, ...], labels: tuple[str, ...], class_values: Values | None
+        self,
+        columns: tuple[Column, ...],
+        labels: tuple[str, ...],
+        class_values: TargetValues | None,
     ) -> None:
         names = [column.name for column in columns]
         self._columns, self.n_features_in_, self._class_values = columns, len(names), class_values

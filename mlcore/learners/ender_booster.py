@@ -14,13 +14,14 @@ from mlcore.evolution.genomes.kinds import GENOME_KINDS
 from mlcore.evolution.guidance.guide import NO_LIMIT
 from mlcore.evolution.settings import Settings
 from mlcore.features.space import build_space
-from mlcore.kernels.bitsets import Bits, Flags, Ints, pack, unpack
+from mlcore.kernels.bitsets import pack, unpack
 from mlcore.kernels.threads import Workers
 from mlcore.learners.base import Training
 from mlcore.rules.decision_tuning import tuned
 from mlcore.rules.expressions import Expression
 from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.rules.voting import POINTS_PER_LOGIT
+from mlcore.support.arrays import Bits, Flags, Ints
 from mlcore.support.memory import check_memory
 
 # The rules that each step grows. One greedy rule from a sample is often poor, and the best of a

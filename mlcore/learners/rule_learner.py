@@ -13,10 +13,10 @@ from mlcore.data.encoding import encode_features, encode_labels
 from mlcore.data.frames import as_pandas
 from mlcore.data.weights import checked_weights
 from mlcore.learners.base import Learner
-from mlcore.learners.targets import Values, as_label_table
+from mlcore.learners.targets import TargetValues, as_label_table
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.track_counting import Rows, count_record
+from mlcore.rules.track_counting import TriedRows, count_record
 from mlcore.rules.track_record import TrackRecord
 
 
@@ -98,11 +98,14 @@ class RuleLearner(Learner):
         _, truth, known = encode_labels(as_label_table(y)[0])
         weights = None if sample_weight is None else checked_weights(sample_weight, len(truth))
         copies = originals_of(encode_features(X), np.hstack([truth, known]))
-        rows = Rows(X, truth, known, weights, groups=copies)
+        rows = TriedRows(X, truth, known, weights, groups=copies)
         self._track_record = count_record(self.rules_, rows, "training")
 
     def _describe(
-        self, columns: tuple[Column, ...], labels: tuple[str, ...], class_values: Values | None
+        self,
+        columns: tuple[Column, ...],
+        labels: tuple[str, ...],
+        class_values: TargetValues | None,
     ) -> None:
         super()._describe(columns, labels, class_values)
         self._id_columns = ()  # A new fit may be of another table.

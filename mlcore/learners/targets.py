@@ -17,12 +17,12 @@ from mlcore.data.spelling import spell
 from mlcore.support.errors import DataError
 from mlcore.support.messages import named
 
-Values = NDArray[Any]
+TargetValues = NDArray[Any]
 """One column's values. Classes have a label each. Grades, and so yes and no, go from the lowest
 up, and have a label for each but the lowest."""
 
 
-def as_label_table(y: Any) -> tuple[Any, Values | None]:
+def as_label_table(y: Any) -> tuple[Any, TargetValues | None]:
     """Return the labels, and the values that they stand for if `y` is one column."""
     if y is None:
         raise DataError("This learner requires y to be passed, but the target y is None.")
@@ -67,7 +67,7 @@ def labels_by_name(y: Any, names: list[str]) -> NDArray[np.float64]:
     raise DataError(f"y lacks labels that the model has: {named(lacking)}. It has {named(found)}.")
 
 
-def labels_of_values(column: pd.Series, values: Values, names: list[Any]) -> pd.DataFrame:
+def labels_of_values(column: pd.Series, values: TargetValues, names: list[Any]) -> pd.DataFrame:
     places = pd.Index(values).get_indexer(pd.Index(column))[:, None]
     own = np.arange(len(names))
     on = places > own if len(names) < len(values) else places == own

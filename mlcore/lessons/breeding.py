@@ -8,8 +8,8 @@ import numpy as np
 from mlcore import metrics
 from mlcore.evolution.genomes.common import HEAD, Rates
 from mlcore.evolution.tournament import pick_parents
-from mlcore.kernels.bitsets import Ints
 from mlcore.lessons import garden, genes
+from mlcore.support.arrays import Ints
 
 OPERATORS = Rates._fields
 BED = garden.Box(left=5, bottom=2, top=8)
@@ -30,12 +30,12 @@ N_PAIRS = 200
 class Individual(NamedTuple):
     symbols: Ints
     """Genes x places."""
-    reading: genes.Reading
+    reading: genes.GeneReading
     fitness: float
     """As published: the F1 of its rule for the plant in `BED`."""
 
 
-class Brood(NamedTuple):
+class Family(NamedTuple):
     parents: list[Individual]
     pairs: list[list[Individual]]
     """Of children. Each is a changed copy of the parent at its own place."""
@@ -49,7 +49,7 @@ class Brood(NamedTuple):
 
 
 @cache
-def brood(operator: str) -> Brood:
+def brood(operator: str) -> Family:
     parents = np.array([genes.as_genome(parent) for parent in PARENTS])
     rates = Rates(*(float(name == operator) for name in OPERATORS))
     origins, streams = pick_parents(np.ones(2, np.float32), 10 * N_PAIRS, 1, 0)
@@ -59,7 +59,7 @@ def brood(operator: str) -> Brood:
     in_order = (origins.reshape(-1, 2) == (0, 1)).all(axis=1)
     pairs = children.reshape(-1, *parents.shape)[in_order][:N_PAIRS]
     judged = _judge(np.concatenate([parents, *pairs]))
-    return Brood(judged[:2], [judged[first : first + 2] for first in range(2, len(judged), 2)])
+    return Family(judged[:2], [judged[first : first + 2] for first in range(2, len(judged), 2)])
 
 
 def _judge(genomes: Ints) -> list[Individual]:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from mlcore import metrics
-from mlcore.kernels.bitsets import Ints
 from mlcore.learners.gc import GCClassifier
 from mlcore.lessons import garden
 from mlcore.lessons.garden import Box
 from mlcore.rules.ruleset import RuleSet
+from mlcore.support.arrays import Ints
 
 _BEDS = {
     "together": [Box(2, 7, 3, 8)] * 3,
@@ -24,7 +24,7 @@ GARDENS: dict[str, garden.Beds] = {
 BUDGETS = (4, 8, 12)
 
 
-class Result(NamedTuple):
+class LearnedCombinations(NamedTuple):
     rules: RuleSet
     truth: pd.DataFrame
     predicted: Ints
@@ -33,10 +33,10 @@ class Result(NamedTuple):
 
 
 @lru_cache(maxsize=128)
-def learn(layout: str, consequents: str, budget: int, seed: int) -> Result:
+def learn(layout: str, consequents: str, budget: int, seed: int) -> LearnedCombinations:
     X = garden.tiles()
     Y = garden.grown(X, GARDENS[layout])
     learner = GCClassifier(consequents=consequents, max_conditions=budget, random_state=seed)
     rules = learner.fit(X, Y).rules_
     predicted = rules.predict(X)
-    return Result(rules, Y, predicted, metrics.score("micro_f1", Y, predicted))
+    return LearnedCombinations(rules, Y, predicted, metrics.score("micro_f1", Y, predicted))

@@ -10,12 +10,12 @@ from mlcore.data.encoding import encode_features
 from mlcore.evolution.genomes.comparisons.genome import AND, GREATER, LESS, NOT, OR, SYMBOLS
 from mlcore.evolution.genomes.comparisons.kind import ComparisonGenomes
 from mlcore.features.space import build_space
-from mlcore.kernels.bitsets import Flags, Ints
 from mlcore.kernels.threads import Workers
 from mlcore.lessons import garden
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import Condition, Expression, Not, Test
 from mlcore.rules.rule import Gene
+from mlcore.support.arrays import Flags, Ints
 
 TERMINALS = [(column, cut) for column in ("sun", "water") for cut in range(1, garden.SIDE)]
 """Those that the engine finds in a garden of tiles, in its order."""
@@ -33,7 +33,7 @@ ALLOWED: tuple[Sequence[int], ...] = (
 _TILES = garden.tiles()
 
 
-class Reading(NamedTuple):
+class GeneReading(NamedTuple):
     genes: tuple[Gene, ...]
     rule: Expression
     cover: Flags
@@ -73,12 +73,13 @@ def as_genome(genes: Sequence[Sequence[int]]) -> Ints:
     return np.array([(1, *gene) for gene in genes], np.int32)
 
 
-def read(genomes: Sequence[Ints]) -> list[Reading]:
+def read(genomes: Sequence[Ints]) -> list[GeneReading]:
     decoder = genome_kind().decoder(genome_kind().space.vocabulary)
     decoded = list(map(decoder.decode, genomes))
     covers = CoverCache(_TILES, decoder.columns).covers([rule for rule, _ in decoded])
     return [
-        Reading(genes, rule, cover) for (rule, genes), cover in zip(decoded, covers, strict=True)
+        GeneReading(genes, rule, cover)
+        for (rule, genes), cover in zip(decoded, covers, strict=True)
     ]
 
 
@@ -100,5 +101,5 @@ def silent(gene: Gene) -> list[bool]:
     return [place >= n_read for part, n_read in parts for place in range(len(part))]
 
 
-def read_gene(gene: Sequence[int]) -> Reading:
+def read_gene(gene: Sequence[int]) -> GeneReading:
     return read([as_genome([gene])])[0]

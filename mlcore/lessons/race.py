@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
-from mlcore.kernels.bitsets import Flags
 from mlcore.learners.gc import GCClassifier
 from mlcore.lessons import garden
 from mlcore.lessons.garden import Box
 from mlcore.rules.expressions import readings
+from mlcore.support.arrays import Flags
 
 _SQUARE = garden.SIDE / 4
 GARDENS = {
@@ -49,7 +49,7 @@ class Course(NamedTuple):
     """Whether each new plot is in a bed. Shape (ACROSS ** 2,), in the order of `garden.tiles`."""
 
 
-class Standing(NamedTuple):
+class RunnerStanding(NamedTuple):
     """A runner's model after a round. Its arrays are shaped like `Course.truth`."""
 
     found: Flags
@@ -68,7 +68,7 @@ def course(layout: str, seed: int) -> Course:
 
 
 @lru_cache(maxsize=16)
-def greedy(layout: str, seed: int) -> list[Standing]:
+def greedy(layout: str, seed: int) -> list[RunnerStanding]:
     """Return the standing at the start, and after each round."""
     plots = course(layout, seed)
     standings = [_at_the_start(plots)]
@@ -82,7 +82,7 @@ def greedy(layout: str, seed: int) -> list[Standing]:
 
 
 @lru_cache(maxsize=16)
-def evolution(layout: str, seed: int) -> list[Standing]:
+def evolution(layout: str, seed: int) -> list[RunnerStanding]:
     """Return the standing at the start, and after each round."""
     plots = course(layout, seed)
     learner = GCClassifier(objective="hamming", generations=N_ROUNDS, random_state=seed)
@@ -105,13 +105,13 @@ def _columns_split_on(tree: DecisionTreeClassifier) -> list[str]:
     return list(tree.feature_names_in_[tree.tree_.feature[splits]])
 
 
-def _at_the_start(plots: Course) -> Standing:
+def _at_the_start(plots: Course) -> RunnerStanding:
     return _standing(plots, says_yes=np.zeros_like(plots.truth), columns=[])
 
 
-def _standing(plots: Course, says_yes: Flags, columns: list[str]) -> Standing:
+def _standing(plots: Course, says_yes: Flags, columns: list[str]) -> RunnerStanding:
     """`columns` has that of each of the model's conditions."""
-    return Standing(
+    return RunnerStanding(
         found=says_yes & plots.truth,
         false_alarms=says_yes & ~plots.truth,
         score=float((says_yes == plots.truth).mean()),

@@ -34,7 +34,7 @@ _EAGER: dict[str, Any] = {
 """Keeps any rule that is never wrong on the training plots, and is the fittest for one of them."""
 
 
-class Fit(NamedTuple):
+class RegionFit(NamedTuple):
     regions: list[garden.Box]
     n_conditions: int
     training: float
@@ -42,16 +42,16 @@ class Fit(NamedTuple):
     held_out: float
 
 
-class Study(NamedTuple):
+class GardenRules(NamedTuple):
     X: pd.DataFrame
     Y: pd.DataFrame
-    by_generation: list[Fit]
-    by_budget: dict[int, Fit]
+    by_generation: list[RegionFit]
+    by_budget: dict[int, RegionFit]
     """At the last generation."""
 
 
 @lru_cache(maxsize=128)
-def study(noise: int, budget: int, seed: int) -> Study:
+def study(noise: int, budget: int, seed: int) -> GardenRules:
     random = np.random.RandomState(seed)
     parts = [_plots(across, noise, random) for across in (ACROSS, NEW_ACROSS)]
     learner = GCClassifier(
@@ -66,13 +66,13 @@ def study(noise: int, budget: int, seed: int) -> Study:
         by_budget[other] = trainer.path().recommended
     exams = [(CoverCache(X, by_generation[0].columns), Y.to_numpy()) for X, Y in parts]
 
-    def judge(rules: RuleSet) -> Fit:
+    def judge(rules: RuleSet) -> RegionFit:
         regions = [box for rule in rules for box in garden.boxes(rule.body)]
         scores = (metrics.score("label_accuracy", Y, rules.predict(rows)) for rows, Y in exams)
-        return Fit(regions, rules.n_conditions, *scores)
+        return RegionFit(regions, rules.n_conditions, *scores)
 
     judged = {other: judge(rules) for other, rules in by_budget.items()}
-    return Study(*parts[0], list(map(judge, by_generation)), judged)
+    return GardenRules(*parts[0], list(map(judge, by_generation)), judged)
 
 
 def _plots(

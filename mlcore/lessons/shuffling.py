@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from mlcore import chance
-from mlcore.kernels.bitsets import Flags, Floats, unpack
+from mlcore.kernels.bitsets import unpack
 from mlcore.learners.gc import GCClassifier
 from mlcore.learners.gc_trainer import Trainer
 from mlcore.lessons import garden
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import Expression, conditions
 from mlcore.rules.ruleset import RuleSet
+from mlcore.support.arrays import Flags, Floats
 
 BED = garden.Box(left=5, bottom=4)
 # The share of the plots whose record is wrong, so that a real rule is not perfect either.
@@ -26,7 +27,7 @@ N_GENERATIONS = 15
 N_SHOWN = 3
 
 
-class Finding(NamedTuple):
+class EvolvedRule(NamedTuple):
     """An evolved rule, before the final selection."""
 
     body: Expression
@@ -55,7 +56,7 @@ class Experiment(NamedTuple):
     """Whether each training plot has a flower. Shape (ACROSS ** 2,)."""
     new_share: float
     """The share of all new plots that have one."""
-    by_generation: list[list[Finding]]
+    by_generation: list[list[EvolvedRule]]
     """The fittest first."""
     model: RuleSet
     """What the learner keeps in the end."""
@@ -80,7 +81,9 @@ def experiment(is_shuffled: bool, seed: int) -> Experiment:
     return Experiment(X, grows, float(new_grows.mean()), by_generation, learner.rules_)
 
 
-def _findings(trainer: Trainer, grows: Flags, new: pd.DataFrame, new_grows: Flags) -> list[Finding]:
+def _findings(
+    trainer: Trainer, grows: Flags, new: pd.DataFrame, new_grows: Flags
+) -> list[EvolvedRule]:
     """Test the fittest rules of the latest generation, here and on the new plots."""
     population, genome_kind = trainer.population, trainer.genome_kind
     decoder = genome_kind.decoder(genome_kind.space.vocabulary)
@@ -94,7 +97,7 @@ def _findings(trainer: Trainer, grows: Flags, new: pd.DataFrame, new_grows: Flag
         body, _ = decoder.decode(population.genomes[population.first_individual[rule]])
         n_plots, n_hits = int(covers[rule].sum()), int(grows[covers[rule]].sum())
         (new_cover,) = new_plots.covers([body])
-        finding = Finding(
+        finding = EvolvedRule(
             body=body,
             n_plots=n_plots,
             n_hits=n_hits,

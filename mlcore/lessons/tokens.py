@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.evolution.token_competition import compete
-from mlcore.kernels.bitsets import Flags, Floats, pack, unpack
+from mlcore.kernels.bitsets import pack, unpack
 from mlcore.kernels.threads import Workers
 from mlcore.learners.gc import GCClassifier
 from mlcore.lessons import garden
+from mlcore.support.arrays import Flags, Floats
 
 THESIS = np.array([[1, 1, 1, 0], [0, 1, 1, 0], [0, 0, 0, 1]])
 """Rules x plots: who covers what in table 4.2 of Ávila Jiménez's thesis."""
@@ -20,7 +21,7 @@ BEDS = {COMMON: [garden.Box(left=5, bottom=2)], RARE: [garden.Box(0, 3, 6, 9)]}
 ACROSS = 20
 
 
-class Game(NamedTuple):
+class TokenGame(NamedTuple):
     fitness: Floats
     """As in the thesis's example, the number of plots that a rule covers."""
     won: Flags
@@ -37,7 +38,7 @@ class Champions(NamedTuple):
     """The share of the population that covers the same plots as the common plant's champion."""
 
 
-def play(covers: Sequence[int]) -> Game:
+def play(covers: Sequence[int]) -> TokenGame:
     """Play for the plots' tokens, given rule by rule what each covers."""
     flags = np.reshape(covers, THESIS.shape).astype(bool)
     fitness, n_plots = flags.sum(axis=1), THESIS.shape[1]
@@ -45,7 +46,7 @@ def play(covers: Sequence[int]) -> Game:
     games = np.vstack([np.eye(n_plots, dtype=bool), np.ones(n_plots, bool)])
     in_each = fitness[:, None].repeat(len(games), axis=1).astype(np.float32)
     corrected, _ = compete(pack(flags), in_each, pack(games), Workers(), shared=False)
-    return Game(fitness, corrected[:-1].T > 0, corrected[-1])
+    return TokenGame(fitness, corrected[:-1].T > 0, corrected[-1])
 
 
 @lru_cache(maxsize=16)

@@ -15,9 +15,7 @@ from numpy.typing import NDArray
 from mlcore.data.statistics import distinct_sets
 from mlcore.metrics.scoring import METRICS, Counts, evaluate, known_cells, label_totals
 from mlcore.metrics.targets import meaningful_metrics
-
-Flags = NDArray[np.bool_]
-Floats = NDArray[np.float64]
+from mlcore.support.arrays import Flags, Floats
 
 # Up to this many labels, all 1,024 sets are tried. Each further label would double the work.
 MOST_LABELS_FOR_ALL_SETS = 10
@@ -212,7 +210,7 @@ def _highest(values: Floats, count: int) -> Flags:
 def _merits_by_label(candidates: Flags, training: _Training) -> dict[str, Floats]:
     """Return, for each metric by label, numbers that order the candidates as it does."""
     tp = candidates * training.n_positive
-    fp = candidates * training.n_known - tp
+    fp: Floats = candidates * training.n_known - tp
     fn = training.n_positive - tp
     total = Counts(tp.sum(axis=1), fp.sum(axis=1), fn.sum(axis=1), empty=0.0)
     return {

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import ndtr, ndtri, stdtrit
 
-Floats = NDArray[np.float64]
+from mlcore.support.arrays import Floats
 
 UPPER_QUANTILE = 0.975
 # With so many, the ends of an interval move by about 2% of its width from seed to seed.

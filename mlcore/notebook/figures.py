@@ -124,7 +124,7 @@ def _of_label(tried: Inspection, label: str) -> tuple[Any, ...]:
     return rule_html.needs(tried.rules, label), np.nan, round(counts.precision.tries), *shares
 
 
-def _of_line(tried: Inspection, line: rule_html.Line) -> tuple[Any, ...]:
+def _of_line(tried: Inspection, line: rule_html.ListedRule) -> tuple[Any, ...]:
     assert line.place is not None
     rule, own = line.vote, tried.votes[line.place, line.label]
     shares = (own[f"test_{name}"] for name in _COLUMNS[-4:])

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from mlcore import metrics
-from mlcore.data.outcomes import Outcome
+from mlcore.data.outcomes import OutcomeKind
 from mlcore.decision.classes import best_tilts
 from mlcore.decision.thresholds import best_cuts, top_k
 from mlcore.rules.ruleset import MOST_POINTS, Decision, RuleSet
@@ -28,7 +28,7 @@ def tuned(
     truth: NDArray,
     intercepts: NDArray,
     objective: str,
-    outcome: Outcome,
+    outcome: OutcomeKind,
     points_per_logit: float = POINTS_PER_LOGIT,
 ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """Return a new model's baselines and pass marks.

@@ -13,7 +13,14 @@ from numpy.typing import NDArray
 from mlcore.data.columns import Column, Level, TrimmedColumn
 from mlcore.rules import decision_tuning
 from mlcore.rules.cover_cache import CoverCache
-from mlcore.rules.expressions import ALWAYS, Constant, Expression, conditions, readings, rewrite
+from mlcore.rules.expressions import (
+    ALWAYS,
+    ComparedValue,
+    Expression,
+    conditions,
+    readings,
+    rewrite,
+)
 from mlcore.rules.parsing import parse_rule, parse_rule_lines, with_named_values
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Decision, Rule, RuleSet
@@ -142,7 +149,7 @@ class Draft:
         old = self.rules[rule]
         self._put(rule, replace(old, body=without_condition(old.body, condition)))
 
-    def move_threshold(self, rule: int, condition: int, value: Constant) -> None:
+    def move_threshold(self, rule: int, condition: int, value: ComparedValue) -> None:
         """Compare with another number, date or ordered answer."""
         old = self.rules[rule]
         moved: Any = list(conditions(old.body))[condition]

@@ -12,7 +12,7 @@ from mlcore.rules import expressions
 from mlcore.rules.json_faults import require
 from mlcore.rules.rule import FormulaGene, Gene
 
-Columns = dict[str, Column]
+ColumnsByName = dict[str, Column]
 
 
 def write_gene(gene: Gene | FormulaGene) -> dict[str, Any]:
@@ -32,7 +32,7 @@ def write_gene(gene: Gene | FormulaGene) -> dict[str, Any]:
 def _write_term(term: expressions.Term) -> Any:
     if isinstance(term, expressions.Operation):
         return {term.sign: [_write_term(term.left), _write_term(term.right)]}
-    if isinstance(term, expressions.Reading):
+    if isinstance(term, expressions.ColumnValue):
         return {"column": term.column, "fill": term.fill}
     return write_expression(term) if isinstance(term, expressions.Condition) else term
 
@@ -48,11 +48,11 @@ def write_expression(expression: expressions.Expression) -> Any:
     return {"and" if isinstance(expression, expressions.And) else "or": terms}
 
 
-def _write_constant(value: expressions.Constant) -> Any:
+def _write_constant(value: expressions.ComparedValue) -> Any:
     return value.isoformat() if isinstance(value, pd.Timestamp) else value
 
 
-def read_gene(entry: dict[str, Any], columns: Columns) -> Gene | FormulaGene:
+def read_gene(entry: dict[str, Any], columns: ColumnsByName) -> Gene | FormulaGene:
     head = tuple(map(str, entry["head"]))
     if "term" in entry:
         term = None if entry["term"] is None else _read_term(entry["term"], columns)
@@ -65,8 +65,8 @@ def read_gene(entry: dict[str, Any], columns: Columns) -> Gene | FormulaGene:
 
 
 def _read_terminal(
-    subject: Any, value: Any, columns: Columns
-) -> tuple[str | expressions.Term, expressions.Constant]:
+    subject: Any, value: Any, columns: ColumnsByName
+) -> tuple[str | expressions.Term, expressions.ComparedValue]:
     if isinstance(subject, str):
         return subject, _read_constant(value, _column(subject, columns))
     law = _read_term(subject, columns)
@@ -74,7 +74,7 @@ def _read_terminal(
     return law, _read_number(value)
 
 
-def _read_term(entry: Any, columns: Columns) -> expressions.Term:
+def _read_term(entry: Any, columns: ColumnsByName) -> expressions.Term:
     if isinstance(entry, list):
         return _read_condition(entry, columns)
     if not isinstance(entry, dict):
@@ -83,13 +83,15 @@ def _read_term(entry: Any, columns: Columns) -> expressions.Term:
         kind = _column(entry["column"], columns).kind
         require(kind == "number", "a formula's column holds no numbers")
         fill = entry["fill"]
-        return expressions.Reading(entry["column"], None if fill is None else _read_number(fill))
+        return expressions.ColumnValue(
+            entry["column"], None if fill is None else _read_number(fill)
+        )
     ((sign, (left, right)),) = entry.items()
     require(sign in get_args(expressions.Sign), f"the sign {sign!r} is unknown")
     return expressions.Operation(sign, _read_term(left, columns), _read_term(right, columns))
 
 
-def _read_condition(entry: list[Any], columns: Columns) -> expressions.Condition:
+def _read_condition(entry: list[Any], columns: ColumnsByName) -> expressions.Condition:
     name, operator, value = entry
     column = _column(name, columns)
     require(operator in expressions.OPPOSITE, f"the operator {operator!r} is unknown")
@@ -98,7 +100,7 @@ def _read_condition(entry: list[Any], columns: Columns) -> expressions.Condition
     return expressions.Condition(name, operator, _read_constant(value, column))
 
 
-def _column(name: str, columns: Columns) -> Column:
+def _column(name: str, columns: ColumnsByName) -> Column:
     require(name in columns, f"the column {name!r}, which a rule reads, is missing")
     return columns[name]
 
@@ -109,7 +111,7 @@ def _operators(kind: Kind) -> Collection[str]:
     return *("=≠" if kind == "category" else "=≠<≤>≥"), "is missing", "is known"
 
 
-def read_expression(entry: Any, columns: Columns) -> expressions.Expression:
+def read_expression(entry: Any, columns: ColumnsByName) -> expressions.Expression:
     if isinstance(entry, list):
         return _read_condition(entry, columns)
     if "formula" in entry:
@@ -122,7 +124,7 @@ def read_expression(entry: Any, columns: Columns) -> expressions.Expression:
     return join(tuple(read_expression(term, columns) for term in entry[word]))
 
 
-def _read_constant(value: Any, column: Column) -> expressions.Constant:
+def _read_constant(value: Any, column: Column) -> expressions.ComparedValue:
     if value is None:
         return None
     if column.kind == "ordered":

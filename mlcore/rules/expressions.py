@@ -12,9 +12,9 @@ from mlcore.data.columns import Level
 from mlcore.data.encoding import Values, to_seconds
 from mlcore.data.words import pattern
 
-Finding = Literal["contains", "does not contain", "has", "does not have"]
-Operator = Literal[">", "≥", "<", "≤", "=", "≠", "is missing", "is known"] | Finding
-Constant = float | str | pd.Timestamp | None
+SearchVerb = Literal["contains", "does not contain", "has", "does not have"]
+Operator = Literal[">", "≥", "<", "≤", "=", "≠", "is missing", "is known"] | SearchVerb
+ComparedValue = float | str | pd.Timestamp | None
 Sign = Literal["+", "−", "×", "÷", "per"]
 """By 0, or with a gap, `per` gives a gap, as a law needs. GEP-MLC's `÷` gives 0."""
 
@@ -44,7 +44,7 @@ class Condition:
 
     column: str
     operator: Operator
-    value: Constant = None
+    value: ComparedValue = None
 
     def opposite(self) -> "Condition":
         return Condition(self.column, OPPOSITE[self.operator], self.value)
@@ -79,7 +79,7 @@ class Condition:
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ColumnValue:
     """A numeric column's value, or `fill` in place of a gap."""
 
     column: str
@@ -93,7 +93,7 @@ class Operation:
     right: "Term"
 
 
-Term = float | Reading | Condition | Operation
+Term = float | ColumnValue | Condition | Operation
 """A part of a formula. In it, a condition is 1 where it holds, and else 0."""
 
 
@@ -125,7 +125,7 @@ def work_out(term: Term, features: Mapping[str, Values]) -> Any:
     """Return a term's value for each row. A gap spreads, except through `÷`."""
     if isinstance(term, Condition):
         return term.holds(features[term.column]).astype(np.float64)
-    if isinstance(term, Reading):
+    if isinstance(term, ColumnValue):
         values = np.asarray(features[term.column])
         return values if term.fill is None else np.where(np.isnan(values), term.fill, values)
     if not isinstance(term, Operation):
@@ -174,9 +174,9 @@ def conditions(expression: Expression) -> Iterator[Test]:
             yield from conditions(term)
 
 
-def readings(part: Expression | Term) -> Iterator[Condition | Reading]:
+def readings(part: Expression | Term) -> Iterator[Condition | ColumnValue]:
     """Yield each use of a column, from left to right. Their number is a rule's size."""
-    if isinstance(part, Condition | Reading):
+    if isinstance(part, Condition | ColumnValue):
         yield part
     for inner in children(part):
         yield from readings(inner)

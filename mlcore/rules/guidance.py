@@ -9,11 +9,11 @@ from mlcore.data.columns import Column
 from mlcore.data.labels.on_off import state_of
 from mlcore.data.labels.states import OFF, ON
 from mlcore.rules.expressions import (
+    ColumnValue,
     Condition,
     Expression,
     Formula,
     Operation,
-    Reading,
     Term,
     conditions,
     readings,
@@ -21,7 +21,7 @@ from mlcore.rules.expressions import (
 )
 from mlcore.rules.ruleset import Rule
 
-Measure = Literal["precision", "recall", "flags", "miss_cost"]
+PromiseMeasure = Literal["precision", "recall", "flags", "miss_cost"]
 
 
 class Use(Flag):
@@ -46,7 +46,7 @@ class Ban(NamedTuple):
 
     line: int
     use: Use
-    subject: "Subject | None"
+    subject: "Banned | None"
     """None is every column."""
     labels: tuple[str, ...] = ()
     """None named is every label."""
@@ -64,7 +64,7 @@ class Promise(NamedTuple):
     line: int
     label: str | None
     """None is each label that has no line of its own for this measure."""
-    measure: Measure
+    measure: PromiseMeasure
     value: float
     """A share, or for "miss_cost" the number of false alarms that are as bad as one miss."""
 
@@ -83,9 +83,9 @@ class Longest(NamedTuple):
     conditions: int
 
 
-Subject = str | Condition
+Banned = str | Condition
 """A column, or the search for one of its words or items."""
-Uses = frozenset[tuple[Subject, Use]]
+Uses = frozenset[tuple[Banned, Use]]
 
 
 @dataclass
@@ -109,7 +109,7 @@ class Guidance:
         subjects = (ban.subject for ban in self.bans if ban.subject)
         return {own if isinstance(own, str) else own.column for own in subjects}
 
-    def promises_for(self, label: str) -> dict[Measure, Promise]:
+    def promises_for(self, label: str) -> dict[PromiseMeasure, Promise]:
         """Return those that apply to a label. Its own line overrides one for each label."""
         for_each = {each.measure: each for each in self.promises if each.label is None}
         return for_each | {each.measure: each for each in self.promises if each.label == label}
@@ -143,7 +143,7 @@ class Guidance:
                     yield from [(ban, False)] * bool(use.turned() & ban.use)
 
     def uses(self, body: Expression) -> Uses:
-        found: list[tuple[Subject, Use]] = []
+        found: list[tuple[Banned, Use]] = []
         for test in conditions(without_not(body)):
             if isinstance(test, Formula):
                 found += self._uses_in(test.term, Use.UP if test.operator in ">≥" else Use.DOWN)
@@ -168,7 +168,7 @@ class Guidance:
     def _uses_in(self, term: Term, use: Use) -> Iterator[tuple[str, Use]]:
         """`use` is what more of the whole term does."""
         match term:
-            case Reading(column):
+            case ColumnValue(column):
                 yield column, use
             case Condition(column):
                 own = self._use(term)
@@ -187,7 +187,7 @@ class Guidance:
     def _sign(self, factor: Term) -> Use:
         if isinstance(factor, float):
             return Use.DOWN if factor < 0 else Use.UP
-        is_plain = isinstance(factor, Reading) and (factor.fill or 0) >= 0
+        is_plain = isinstance(factor, ColumnValue) and (factor.fill or 0) >= 0
         is_signed = any(own.column in self.signed for own in readings(factor))
         return Use.UP if is_plain and not is_signed else Use.EITHER
 

@@ -18,12 +18,12 @@ from collections.abc import Collection
 from mlcore.rules.expressions import FINDING, Condition, conditions
 from mlcore.rules.guidance import (
     Ban,
+    Banned,
     Guidance,
     Keep,
     Longest,
-    Measure,
     Promise,
-    Subject,
+    PromiseMeasure,
     Use,
     has_direction,
 )
@@ -33,7 +33,7 @@ from mlcore.rules.ruleset import MOST_POINTS, Rule, RuleSet
 from mlcore.rules.voting import POINTS_PER_LOGIT
 from mlcore.support.limits import MAX_GUIDANCE_BYTES, check_guidance_size
 
-_MEASURES: dict[str, Measure] = {
+_MEASURES: dict[str, PromiseMeasure] = {
     "precision": "precision",
     "recall": "recall",
     "flags": "flags",
@@ -69,11 +69,11 @@ def keep_line(rules: RuleSet, rule: Rule) -> str:
     return f"KEEP {rules.rule_text(rules.rescaled(rule, POINTS_PER_LOGIT))}"
 
 
-def never_line(subject: Subject | None, label: str | None = None) -> str:
+def never_line(subject: Banned | None, label: str | None = None) -> str:
     return f"NEVER {banned_text(subject)}" + ("" if label is None else f" FOR {name_text(label)}")
 
 
-def banned_text(subject: Subject | None) -> str:
+def banned_text(subject: Banned | None) -> str:
     """No subject stands for the tests for gaps."""
     column = subject.column if isinstance(subject, Condition) else subject
     name = "missing" if column is None else name_text(column)
@@ -87,14 +87,14 @@ def direction_line(label: str, column: str, rises: bool) -> str:
     return f"{name_text(label)} {'RISES' if rises else 'FALLS'} WITH {name_text(column)}"
 
 
-def promise_line(label: str | None, measure: Measure, value: float) -> str:
+def promise_line(label: str | None, measure: PromiseMeasure, value: float) -> str:
     """Without a label, the line is for each label. The value of "flags" is a share, such as 0.1."""
     amount = f"{100 * value:g}%" if measure == "flags" else f"{value:g}"
     statement = f"{keyword_of(measure)} {amount}"
     return statement if label is None else f"{name_text(label)} {statement}"
 
 
-def keyword_of(measure: Measure) -> str:
+def keyword_of(measure: PromiseMeasure) -> str:
     return "MISS COSTS" if measure == "miss_cost" else measure.upper()
 
 
@@ -156,7 +156,7 @@ class _StatementParser(LineParser):
         labels = tuple(dict.fromkeys(self._several(self._label))) if self._take("for") else ()
         guidance.bans += [Ban(self._number_of_line, *own, labels) for own in banned]
 
-    def _banned(self) -> list[tuple[Use, Subject | None]]:
+    def _banned(self) -> list[tuple[Use, Banned | None]]:
         if self._take("missing"):
             return [(Use.GAP, None)]
         if self._next.text in self._like.labels and self._next.text not in self._columns:

@@ -12,7 +12,7 @@ from mlcore.data.id_columns import id_columns
 from mlcore.data.notation import Notation
 from mlcore.rules import expressions
 from mlcore.rules.expression_json import (
-    Columns,
+    ColumnsByName,
     read_expression,
     read_gene,
     write_expression,
@@ -314,7 +314,7 @@ def _read_unlearned(reasons: Any, labels: tuple[str, ...]) -> tuple[tuple[str, s
     return tuple(reasons.items())
 
 
-def _read_rule(entry: dict[str, Any], columns: Columns, voting: VotingKind) -> Rule:
+def _read_rule(entry: dict[str, Any], columns: ColumnsByName, voting: VotingKind) -> Rule:
     votes = dict(entry["then"])
     weights = tuple(map(float, votes.values()))
     for fault in filter(None, map(voting.fault, weights)):

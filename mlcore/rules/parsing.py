@@ -45,15 +45,15 @@ from mlcore.rules.expressions import (
     NEVER,
     OPPOSITE,
     And,
+    ColumnValue,
+    ComparedValue,
     Condition,
-    Constant,
     Expression,
     Formula,
     Not,
     Operation,
     Operator,
     Or,
-    Reading,
     Sign,
     Term,
     depth,
@@ -541,7 +541,7 @@ class LineParser:
             self._expect(",", "a comma, and the number that fills a gap")
             fill = self._number()
             self._expect(")", "a closing bracket")
-        return Reading(column.name, fill)
+        return ColumnValue(column.name, fill)
 
     def _number(self) -> float:
         if self._next.kind != "number":
@@ -649,7 +649,7 @@ class LineParser:
             self._fail("Inside quotes, write a backslash as \\\\.")
 
     def _compare(self, column: Column, sign: str, token: Token | None = None) -> Condition:
-        value: Constant
+        value: ComparedValue
         if column.kind in FINDING:
             self._fail(f"Ask what {name_text(column.name)} {FINDING[column.kind]}.", token)
         if column.kind == "category" and sign in _MIRRORED:
@@ -667,7 +667,7 @@ class LineParser:
             self._at += token is None
         return Condition(column.name, cast(Operator, sign), value)
 
-    def _quantity(self, column: Column, token: Token) -> Constant:
+    def _quantity(self, column: Column, token: Token) -> ComparedValue:
         if token.kind != column.kind:
             number = "number such as 1200.5, with no unit or comma"
             example = "date such as 2024-01-31" if column.kind == "date" else number

@@ -8,14 +8,14 @@ import pandas as pd
 
 from mlcore.rules.expressions import (
     And,
+    ColumnValue,
+    ComparedValue,
     Condition,
-    Constant,
     Expression,
     Formula,
     Not,
     Operation,
     Or,
-    Reading,
     Term,
     Test,
 )
@@ -41,7 +41,7 @@ def name_text(name: str) -> str:
     return json.dumps(name, ensure_ascii=not name.isprintable())
 
 
-def constant_text(value: Constant) -> str:
+def constant_text(value: ComparedValue) -> str:
     if isinstance(value, str):
         return name_text(value)
     if isinstance(value, pd.Timestamp):
@@ -53,7 +53,7 @@ def term_text(term: Term) -> str:
     """Print arithmetic, with every bracket that the order of working needs."""
     if isinstance(term, Condition):
         return f"[{expression_text(term)}]"
-    if isinstance(term, Reading):
+    if isinstance(term, ColumnValue):
         name = name_text(term.column)
         return name if term.fill is None else f"{FILLED}({name}, {constant_text(term.fill)})"
     if not isinstance(term, Operation):

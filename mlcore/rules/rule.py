@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mlcore.rules.expressions import Constant, Expression, Term, readings
+from mlcore.rules.expressions import ComparedValue, Expression, Term, readings
 
 ALIKE = 0.6
 """Two rules are alike if this share of the rows that meet either meet both."""
@@ -13,7 +13,7 @@ class Gene(NamedTuple):
     """One gene of an evolved rule, silent symbols included."""
 
     head: tuple[str, ...]
-    tail: tuple[tuple[str | Term, Constant], ...]
+    tail: tuple[tuple[str | Term, ComparedValue], ...]
     """Terminals: a column or a law, and a constant, which is None in a test for a gap."""
     tree: Expression | None
     """What the gene decodes to, before simplifying. None if it is switched off."""

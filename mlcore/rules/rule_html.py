@@ -51,7 +51,7 @@ WARNING_WORDS = {
 """What a tag says for each `warning` of a rule's figures."""
 
 
-class Model(Protocol):
+class DrawnRules(Protocol):
     """What is drawn of a `RuleSet`, which imports this module to show itself in a notebook."""
 
     def __iter__(self) -> Iterator[Rule]: ...
@@ -87,7 +87,7 @@ class Model(Protocol):
     def idle_labels(self) -> frozenset[str]: ...
 
 
-class Line(NamedTuple):
+class ListedRule(NamedTuple):
     """A rule, as it stands under one of its labels, or in a list whose order matters."""
 
     rule: Rule
@@ -105,7 +105,7 @@ class Line(NamedTuple):
         return replace(self.rule, labels=(self.label,), weights=(weight,))
 
 
-Groups = dict[str | None, list[Line]]
+Groups = dict[str | None, list[ListedRule]]
 
 
 class Remarks(NamedTuple):
@@ -115,7 +115,7 @@ class Remarks(NamedTuple):
     figures: str = ""
 
 
-def chip(rules: Model, label: str, text: str | None = None) -> str:
+def chip(rules: DrawnRules, label: str, text: str | None = None) -> str:
     return coloured(rules.labels, label, text)
 
 
@@ -134,17 +134,17 @@ def tag(text: str, is_warning: bool = False) -> str:
     return f' <span class="tag{" warning" * is_warning}">{escape(text)}</span>' * bool(text)
 
 
-def rule_line(rules: Model, place: int, below: str = "") -> str:
+def rule_line(rules: DrawnRules, place: int, below: str = "") -> str:
     """Show a whole rule, and some HTML `below` it."""
     return marked_rule(rules, rules[place], rules.numbers[place], below)
 
 
-def marked_rule(rules: Model, rule: Rule, mark: int | str, below: str = "") -> str:
+def marked_rule(rules: DrawnRules, rule: Rule, mark: int | str, below: str = "") -> str:
     text = f"{_if_part(rule)} {_then_part(rules, rule)}{tag('edited' * rule.edited)}"
     return f'<div class="rule"><span>{mark}</span><div>{text}{below}</div></div>'
 
 
-def under_label(rules: Model, place: int, label: str) -> str:
+def under_label(rules: DrawnRules, place: int, label: str) -> str:
     """Show a rule below the heading of one of its labels, which stands for its THEN."""
     rule = rules[place]
     text = _if_part(rule) + tag("edited" * rule.edited)
@@ -152,7 +152,7 @@ def under_label(rules: Model, place: int, label: str) -> str:
     return f'<div class="rule"><span>{rules.numbers[place]}</span>{points}<div>{text}</div></div>'
 
 
-def _points(rules: Model, weight: float) -> str:
+def _points(rules: DrawnRules, weight: float) -> str:
     return f'<span class="points">{weight:+g}</span>' if rules.voting_kind.has_points else ""
 
 
@@ -160,7 +160,7 @@ def _if_part(rule: Rule) -> str:
     return f'<b>IF</b> <span class="body">{escape(expression_text(rule.body))}</span>'
 
 
-def _then_part(rules: Model, rule: Rule) -> str:
+def _then_part(rules: DrawnRules, rule: Rule) -> str:
     votes = " ".join(
         chip(rules, label, rules.voting_kind.votes_text((label,), [weight]))
         for label, weight in rule.votes.items()
@@ -169,7 +169,7 @@ def _then_part(rules: Model, rule: Rule) -> str:
 
 
 def rule_list(
-    rules: Model, places: Iterable[int], most: int | None = None, below: Sequence[str] = ()
+    rules: DrawnRules, places: Iterable[int], most: int | None = None, below: Sequence[str] = ()
 ) -> str:
     listed = list(places)
     lines = "".join(
@@ -182,7 +182,7 @@ def more(count: int, noun: str) -> str:
     return note(f"and {counted(count, f'more {noun}')}") * (count > 0)
 
 
-def last_line(rules: Model) -> str:
+def last_line(rules: DrawnRules) -> str:
     """Show the class of a row that meets no rule, if there is one."""
     if rules.otherwise is None:
         return ""
@@ -190,12 +190,12 @@ def last_line(rules: Model) -> str:
     return f'<div class="rule"><span></span><div><b>OTHERWISE</b> {given}</div></div>'
 
 
-def without_rules_title(rules: Model) -> str:
+def without_rules_title(rules: DrawnRules) -> str:
     n_labels = sum(map(len, rules.labels_without_rules.values()))
     return f"{counted(n_labels, 'label')} {'has' if n_labels == 1 else 'have'} no rules"
 
 
-def without_rules(rules: Model) -> str:
+def without_rules(rules: DrawnRules) -> str:
     """Show the labels that have no rules, if any, in a folded list with a line for each reason."""
 
     def named(label: str) -> str:
@@ -213,7 +213,10 @@ def without_rules(rules: Model) -> str:
 
 
 def grouped(
-    rules: Model, listed: Sequence[Rule] = (), order: Sequence[str] = (), with_idle: bool = False
+    rules: DrawnRules,
+    listed: Sequence[Rule] = (),
+    order: Sequence[str] = (),
+    with_idle: bool = False,
 ) -> Groups:
     """Put each rule under each of its labels. Where their order matters, all go under None.
 
@@ -221,7 +224,7 @@ def grouped(
     An idle label gets no empty group unless `with_idle`, since `without_rules` accounts for it.
     """
     places = {number: place for place, number in enumerate(rules.numbers)}
-    lines = [Line(r, r.number, None, places.get(r.number)) for r in listed or rules.numbered]
+    lines = [ListedRule(r, r.number, None, places.get(r.number)) for r in listed or rules.numbered]
     if rules.voting_kind.is_ordered:
         return {None: lines}
     groups: Groups = {label: [] for label in order or rules.labels}
@@ -235,17 +238,17 @@ def grouped(
     return {label: lines for label, lines in groups.items() if lines or label not in hidden}
 
 
-def how_they_combine(rules: Model) -> str:
+def how_they_combine(rules: DrawnRules) -> str:
     return rules.how_rules_combine + f" {IMPLIED}" * rules.graded
 
 
-def against(rules: Model) -> str:
+def against(rules: DrawnRules) -> str:
     if any(weight < 0 for rule in rules for weight in rule.weights):
         return "A rule with negative points is right on rows that don't have the label. "
     return ""
 
 
-def needs(rules: Model, label: str) -> str:
+def needs(rules: DrawnRules, label: str) -> str:
     """Say what a label's points are measured against, if it has any."""
     if not rules.voting_kind.has_points:
         return ""
@@ -257,12 +260,14 @@ def needs(rules: Model, label: str) -> str:
     return f"needs {counted(rules.pass_marks[place], 'point')}"
 
 
-def is_muted(rules: Model, line: Line) -> bool:
+def is_muted(rules: DrawnRules, line: ListedRule) -> bool:
     return line.label is not None and rules.is_muted(line.vote.weights[0])
 
 
 def listing(
-    rules: Model, groups: Groups, remarks: Callable[[Line | str], Remarks] = lambda _: Remarks()
+    rules: DrawnRules,
+    groups: Groups,
+    remarks: Callable[[ListedRule | str], Remarks] = lambda _: Remarks(),
 ) -> str:
     """Show the groups. Each `data-pick` has a rule's number or 0, and its label's place or -1."""
     places, parts = {label: place for place, label in enumerate(rules.labels)}, list[str]()
@@ -282,7 +287,7 @@ def listing(
     return "".join(parts) + last_line(rules)
 
 
-def _listed(rules: Model, line: Line, label_place: int, remarks: Remarks) -> str:
+def _listed(rules: DrawnRules, line: ListedRule, label_place: int, remarks: Remarks) -> str:
     text, points = _if_part(line.rule), ""
     if rules.voting_kind.has_points:
         points = _points(rules, line.vote.weights[0])
@@ -300,10 +305,10 @@ def _listed(rules: Model, line: Line, label_place: int, remarks: Remarks) -> str
     )
 
 
-def whole(rules: Model) -> str:
+def whole(rules: DrawnRules) -> str:
     return note(how_they_combine(rules)) + without_rules(rules) + listing(rules, grouped(rules))
 
 
-def standing_alone(rules: Model) -> str:
+def standing_alone(rules: DrawnRules) -> str:
     """Return the list with a style that leaves the rest of a page alone."""
     return f'<style>.rulescope {{{CSS}}}</style><div class="rulescope">{whole(rules)}</div>'

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from mlcore.data.columns import Column
-from mlcore.data.outcomes import Outcome, with_lower_grades
+from mlcore.data.outcomes import OutcomeKind, with_lower_grades
 from mlcore.decision.f_measure import gfm_independent
 from mlcore.decision.thresholds import OBJECTIVES, top_k
 from mlcore.metrics import Target, metric_for
@@ -136,7 +136,7 @@ class RuleSet:
         lines = [self.rule_text(rule) + f"  {EDITED}" * rule.edited for rule in self.unmuted]
         return "\n".join(lines + self.decision_lines)
 
-    def suited_to(self, outcome: Outcome) -> "RuleSet":
+    def suited_to(self, outcome: OutcomeKind) -> "RuleSet":
         """Return new rules, made to give exactly one class or consistent grades if they are to."""
         if outcome == "classes" and self.voting_kind.has_points:
             return replace(self, decision=Decision("top", k=1))

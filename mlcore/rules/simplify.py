@@ -16,7 +16,7 @@ from mlcore.rules import expressions
 from mlcore.rules.expressions import ALWAYS, NEVER, And, Condition, Expression, Or, Test
 
 _GAP = 1
-_ORDER = (">", "≥", "<", "≤", "=", "≠", *get_args(expressions.Finding), "is missing", "is known")
+_ORDER = (">", "≥", "<", "≤", "=", "≠", *get_args(expressions.SearchVerb), "is missing", "is known")
 _FOUND, _NOT_FOUND = 2, 4
 
 

@@ -17,7 +17,7 @@ from mlcore.data.reading.match_model import spelling_key
 from mlcore.rules.parsing import RuleSyntaxError, parse_rules, suggestion
 from mlcore.rules.printing import name_text
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.text_survey import Survey
+from mlcore.rules.text_survey import TextSurvey
 from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_TYPED_BYTES, MAX_TYPED_LINES
 
@@ -61,7 +61,7 @@ class TextOfRules:
         ]
         """Of a guessed encoding or a damaged character, by which a name may have been misread."""
         with self._naming_the_file():
-            self._survey = Survey(lines)
+            self._survey = TextSurvey(lines)
 
     def line_of_column(self, name: str) -> int | None:
         use = self._survey.uses.get(name)

@@ -12,7 +12,7 @@ from typing import NoReturn, TypeVar, cast
 from mlcore.data.columns import Column, Kind, TrimmedColumn
 from mlcore.data.kinds.gaps import GAP_WORDS
 from mlcore.data.notation import Notation
-from mlcore.rules.expressions import Condition, Expression, Operator, Reading, Term
+from mlcore.rules.expressions import ColumnValue, Condition, Expression, Operator, Term
 from mlcore.rules.parsing import (
     ColumnList,
     FirstDecides,
@@ -59,7 +59,7 @@ class ColumnUse:
     """The items that it is asked for, and what it is said to equal, as they are spelt."""
 
 
-class Survey:
+class TextSurvey:
     """A mistake raises a `DataError` that begins with its line."""
 
     def __init__(self, lines: Sequence[str]) -> None:
@@ -202,7 +202,7 @@ def _fail(line: int, message: str) -> NoReturn:
 class _Surveyor(LineParser):
     """Takes any name, and notes its use in a survey. The conditions that it makes are not kept."""
 
-    def __init__(self, line: str, number: int, survey: Survey) -> None:
+    def __init__(self, line: str, number: int, survey: TextSurvey) -> None:
         super().__init__(line, _ANY_MODEL, f"Line {number}: ")
         self._line_number, self._survey = number, survey
 
@@ -243,7 +243,7 @@ class _Surveyor(LineParser):
         return Column(name, "text" if ahead[0] in ("contains", "does") else "number")
 
     def _operand(self) -> Term:
-        if isinstance(term := super()._operand(), Reading):
+        if isinstance(term := super()._operand(), ColumnValue):
             self._note(term.column, "number")
         return term
 

@@ -14,25 +14,25 @@ from mlcore.rules.rule import Rule
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.track_record import (
     MEASURES,
-    Counts,
     RowsFrom,
+    SharesByName,
     TrackRecord,
     digest_of,
     listed_columns,
 )
+from mlcore.support.arrays import Flags
 
-Marks = NDArray[np.bool_]
 Tally = tuple[str, NDArray[Any], NDArray[Any]]
 """A measure, and each row's hits and tries, of shape (n_rows,)."""
 
 
-class Rows(NamedTuple):
+class TriedRows(NamedTuple):
     """Rows to try rules on."""
 
     X: Any
-    truth: Marks
+    truth: Flags
     """Which of the model's labels are on. Shape (n_rows, n_labels), as `known` has."""
-    known: Marks
+    known: Flags
     weights: NDArray[np.float64] | None = None
     groups: NDArray[np.intp] | None = None
     """The same number for rows that are not independent. Shape (n_rows,), as `weights` has."""
@@ -46,7 +46,7 @@ class Rows(NamedTuple):
 
 
 def count_record(
-    rules: RuleSet, rows: Rows, rows_from: RowsFrom, like: TrackRecord | None = None
+    rules: RuleSet, rows: TriedRows, rows_from: RowsFrom, like: TrackRecord | None = None
 ) -> TrackRecord:
     """Count each of the `MEASURES`. With `like`, a number is large or small as it was there."""
     columns = listed_columns(rules)
@@ -66,7 +66,9 @@ def count_record(
     for place, (column, (_, values)) in enumerate(zip(columns, features, strict=True)):
         magnitudes.append(like.magnitudes[place] if like else _magnitude(column, values))
         add(_column_tallies(column, values, magnitudes[-1]))
-    counts: list[Counts] = [{name: tuple(found[name]) for name in MEASURES} for found in shares]
+    counts: list[SharesByName] = [
+        {name: tuple(found[name]) for name in MEASURES} for found in shares
+    ]
     return TrackRecord(
         rules_digest=digest_of(rules),
         rows_from=rows_from,
@@ -77,7 +79,7 @@ def count_record(
     )
 
 
-def judge_claim(rules: RuleSet, rule: Rule, rows: Rows) -> tuple[Marks, Marks]:
+def judge_claim(rules: RuleSet, rule: Rule, rows: TriedRows) -> tuple[Flags, Flags]:
     """Mark the rows of which a rule's claim is true, and those where all of it is known."""
     labels, are_present = rules.claim(rule)
     places = [rules.labels.index(label) for label in labels]
@@ -85,7 +87,7 @@ def judge_claim(rules: RuleSet, rule: Rule, rows: Rows) -> tuple[Marks, Marks]:
     return is_known & (rows.truth[:, places] == are_present).all(axis=1), is_known
 
 
-def _label_tallies(predicted: Marks, rows: Rows) -> Iterator[Tally]:
+def _label_tallies(predicted: Flags, rows: TriedRows) -> Iterator[Tally]:
     given, hits = predicted & rows.known, predicted & rows.truth
     # Only whole rows are pooled, or a file with just the hardest label would seem to do worse.
     is_pooled = rows.known.all(axis=1) & (predicted.shape[1] > 1)
@@ -97,7 +99,7 @@ def _label_tallies(predicted: Marks, rows: Rows) -> Iterator[Tally]:
         yield "recall", hits[:, place], rows.truth[:, place]
 
 
-def _rule_tallies(rules: RuleSet, heard: Marks, rows: Rows) -> Iterator[Tally]:
+def _rule_tallies(rules: RuleSet, heard: Flags, rows: TriedRows) -> Iterator[Tally]:
     every_row = np.ones(len(heard), bool)
     for rule, fires in zip(rules, heard.T, strict=True):
         is_true, is_known = judge_claim(rules, rule, rows)
@@ -119,7 +121,7 @@ def _column_tallies(column: Column, values: Values, magnitude: int) -> Iterator[
     yield "small", sizes < magnitude - 1, ~np.isnan(sizes)
 
 
-def _are_unlisted(values: Values, listed: Sequence[str]) -> Marks:
+def _are_unlisted(values: Values, listed: Sequence[str]) -> Flags:
     if isinstance(values, pd.Categorical):
         return ~np.asarray(values.isin(list(listed)))
     known = set(listed)

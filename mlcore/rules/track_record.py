@@ -32,7 +32,7 @@ MEASURES: dict[str, Topic] = {
 }
 """The shares that are counted, each with what it is about. Only columns that rules read count."""
 
-Counts = dict[str, tuple[Share, ...]]
+SharesByName = dict[str, tuple[Share, ...]]
 """For each measure, a share for each label, rule or used column, in the model's order."""
 
 # Twice the exponent of the smallest float, and more rows than any table has.
@@ -47,9 +47,9 @@ class TrackRecord:
     n_rows: int
     magnitudes: tuple[int, ...]
     """For each used column, the k for which √2 ** k is nearest to the size of its usual number."""
-    counts: Counts
+    counts: SharesByName
     """With each row counted once."""
-    weighted_counts: Counts | None = None
+    weighted_counts: SharesByName | None = None
     """If the rows had weights. New rows may come with or without, and like is compared to like."""
 
     def is_of(self, rules: RuleSet) -> bool:
@@ -116,7 +116,7 @@ def read_track_record(entry: Any, rules: RuleSet) -> TrackRecord | None:
     )
 
 
-def _read_counts(entry: Any, sizes: dict[str, int]) -> Counts:
+def _read_counts(entry: Any, sizes: dict[str, int]) -> SharesByName:
     _require(isinstance(entry, dict), "has no counts")
     for measure, topic in MEASURES.items():
         _require(_is_list(entry.get(measure), sizes[topic]), f"lacks counts of {measure!r}")

@@ -23,7 +23,7 @@ from mlcore.data.spelling import tidy
 from mlcore.rules import guidance_text
 from mlcore.rules.codegen.python import NAN_TO_PANDAS
 from mlcore.rules.codegen.sql.cells import BLANKS, BOOLEANS
-from mlcore.rules.expressions import Condition, Reading, children, conditions, readings
+from mlcore.rules.expressions import ColumnValue, Condition, children, conditions, readings
 from mlcore.rules.guidance import Ban
 from mlcore.rules.printing import name_text
 from mlcore.rules.rule import FormulaGene, Gene, Genome
@@ -37,7 +37,7 @@ MOST_CHOICES = 12
 
 _REMOVED_KEEP = "# A rule that was kept here is no longer in the model."
 
-IsHeld = Callable[[Condition | Reading], bool]
+IsHeld = Callable[[Condition | ColumnValue], bool]
 
 
 def trimmed(rules: RuleSet, most_choices: int = MOST_CHOICES) -> RuleSet:
@@ -198,7 +198,7 @@ def _holding(rules: RuleSet) -> IsHeld:
     for column in rules.used_columns:
         values[column.name].update(column.categories)
 
-    def is_held(reading: Condition | Reading) -> bool:
+    def is_held(reading: Condition | ColumnValue) -> bool:
         if isinstance(reading, Condition) and isinstance(reading.value, str):
             return reading.value in values.get(reading.column, ())
         return reading.column in values
@@ -237,6 +237,6 @@ def _without_silent_terminals(gene: Gene | FormulaGene) -> Gene | FormulaGene:
 
 
 def _widened(ban: Ban, is_held: IsHeld) -> Ban:
-    if isinstance(ban.subject, Condition) and not is_held(Reading(ban.subject.column)):
+    if isinstance(ban.subject, Condition) and not is_held(ColumnValue(ban.subject.column)):
         return ban._replace(subject=ban.subject.column)
     return ban

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from mlcore.rules.printing import NO_LABEL, name_text
 
 VotingName = Literal["any", "weighted", "first", "class"]
-Labels = tuple[str, ...]
+LabelNames = tuple[str, ...]
 Weights = Sequence[float]
 
 POINTS_PER_LOGIT = 20
@@ -64,10 +64,10 @@ class VotingKind:
     ) -> NDArray:
         return np.maximum(totals, baselines)
 
-    def claim(self, labels: Labels, weights: Weights) -> tuple[Labels, bool]:
+    def claim(self, labels: LabelNames, weights: Weights) -> tuple[LabelNames, bool]:
         return labels, bool(labels)
 
-    def votes_text(self, labels: Labels, weights: Weights) -> str:
+    def votes_text(self, labels: LabelNames, weights: Weights) -> str:
         return ", ".join(map(name_text, labels)) or NO_LABEL
 
     def fits(self, n_labels: int) -> bool:
@@ -120,11 +120,11 @@ class _Weighted(VotingKind):
     ) -> NDArray:
         return expit(logit(baselines) + totals / points_per_logit)
 
-    def claim(self, labels: Labels, weights: Weights) -> tuple[Labels, bool]:
+    def claim(self, labels: LabelNames, weights: Weights) -> tuple[LabelNames, bool]:
         weight, label = max(zip(weights, labels, strict=True), key=lambda vote: abs(vote[0]))
         return (label,), weight >= 0
 
-    def votes_text(self, labels: Labels, weights: Weights) -> str:
+    def votes_text(self, labels: LabelNames, weights: Weights) -> str:
         return ", ".join(f"{name_text(n)} {p:+g}" for n, p in zip(labels, weights, strict=True))
 
     def fault(self, weight: float) -> str | None:

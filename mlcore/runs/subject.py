@@ -15,7 +15,7 @@ from mlcore.data.encoding import columns_of
 from mlcore.data.id_columns import STAND_INS
 from mlcore.data.options import ReadOptions
 from mlcore.data.origin import Files, Origin
-from mlcore.data.outcomes import Outcome, outcome_of
+from mlcore.data.outcomes import OutcomeKind, outcome_of
 from mlcore.data.reading.appending import with_new_rows
 from mlcore.data.reading.source import Source
 from mlcore.data.splits import Split, as_dates, extended, groups_of
@@ -36,7 +36,7 @@ class _Vocabulary(NamedTuple):
 
     columns: tuple[Column, ...]
     labels: tuple[str, ...]
-    outcome: Outcome
+    outcome: OutcomeKind
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from mlcore.evolution.archive import ArchivedRules
 from mlcore.evolution.genomes.kind import GenomeKind
 from mlcore.evolution.guidance.forbidden import ForbiddenVotes
 from mlcore.evolution.task import Task
-from mlcore.selection.draft import Candidates, Draft, Refiner
+from mlcore.selection.draft import Candidates, Refiner, SelectionDraft
 from mlcore.selection.pool import Pool
 from mlcore.selection.refiners.precision_range import add_rules_for_promises
 from mlcore.selection.refiners.pruning import prune_conditions
@@ -43,7 +43,7 @@ def choose_rules(
     refiners: Sequence[Refiner] = REFINERS,
     selector: Selector = select_rules,
 ) -> RulePath:
-    draft = Draft(
+    draft = SelectionDraft(
         task=task,
         genome_kind=genome_kind,
         forbidden=forbidden,

@@ -11,9 +11,9 @@ from mlcore.evolution.guidance.forbidden import ForbiddenVotes
 from mlcore.evolution.lineage import selection_birth
 from mlcore.evolution.task import Task
 from mlcore.features.vocabulary import Vocabulary
-from mlcore.kernels.bitsets import Ints
 from mlcore.selection.pool import Pool
 from mlcore.selection.sizes import Selector, Sized, Sizes
+from mlcore.support.arrays import Ints
 
 
 class Candidates(NamedTuple):
@@ -31,7 +31,7 @@ class Candidates(NamedTuple):
 
 
 @dataclass(kw_only=True)
-class Draft:
+class SelectionDraft:
     """The candidates so far, and the models that the selector would make of them.
 
     A refiner with nothing to add returns the draft that it was given, and any other a new one. So
@@ -52,7 +52,7 @@ class Draft:
     def __post_init__(self) -> None:
         self.sizes = Sizes(self.selector, self.preferred or self.candidates.pool, self.task)
 
-    def with_new_rules(self, genomes: Ints) -> "Draft":
+    def with_new_rules(self, genomes: Ints) -> "SelectionDraft":
         """Add candidates. One that evolution has found too is given the birth that it had there."""
         old, kind = self.candidates, self.genome_kind
         covers, lengths = kind.express(genomes)
@@ -68,4 +68,4 @@ class Draft:
         return replace(self, candidates=candidates)
 
 
-Refiner = Callable[[Draft], Draft]
+Refiner = Callable[[SelectionDraft], SelectionDraft]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.kernels.bitsets import Bits, Flags, Ints
+from mlcore.support.arrays import Bits, Flags, Ints
 
 # In conditions. A rule's second or third label adds only a word to read.
 FURTHER_LABEL_PRICE = 0.1

@@ -13,8 +13,8 @@ import numpy as np
 
 from mlcore import chance
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Flags, Floats, Ints
-from mlcore.rules.guidance import Measure
+from mlcore.rules.guidance import PromiseMeasure
+from mlcore.support.arrays import Flags, Floats, Ints
 
 # Figures that agree to so many decimals differ only by rounding.
 DECIMALS = 9
@@ -44,7 +44,7 @@ class Outlook(NamedTuple):
     recall: Floats
     flags: Floats
     """The share of all rows that get the label."""
-    shortfalls: dict[Measure, Floats]
+    shortfalls: dict[PromiseMeasure, Floats]
     """By how much it misses each limit that is set. Where they clash, the earlier one is kept."""
     worth: Floats
     """What is made as high as the limits allow. It is in hits, so that labels can be compared."""
@@ -59,7 +59,7 @@ def foresee(task: Task, label: int, offers: Offers) -> Outlook:
     recall = hits_of_positive / max(n_positive, 1)
     flags = offers.n_flagged / task.n_rows
 
-    shortfalls: dict[Measure, Floats] = {}
+    shortfalls: dict[PromiseMeasure, Floats] = {}
     if "flags" in promises:
         shortfalls["flags"] = flags - promises["flags"].value
     if "precision" in promises:
@@ -111,7 +111,7 @@ def break_even_precision(task: Task, label: int) -> float | None:
     return None
 
 
-def _lasting_hits(offers: Offers, n_rows: chance.Numbers) -> Floats:
+def _lasting_hits(offers: Offers, n_rows: chance.NumberOrArray) -> Floats:
     """Return the hits among some rows, without the luck of the offer's conditions."""
     return np.asarray(offers.hits - chance.luck(_variance(offers, n_rows), offers.bars)).clip(0)
 
@@ -131,5 +131,5 @@ def _luck_of_being_taken(task: Task, label: int, offers: Offers) -> Floats:
     return np.where(offers.bars > 0, luck, 0)
 
 
-def _variance(offers: Offers, n_rows: chance.Numbers) -> Floats:
+def _variance(offers: Offers, n_rows: chance.NumberOrArray) -> Floats:
     return np.asarray(offers.copies * chance.variance_of_hits(offers.hits, n_rows))

@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import Any
 
 from mlcore.evolution.lineage import Birth
-from mlcore.kernels.bitsets import Ints
 from mlcore.rules.expressions import Expression
 from mlcore.rules.numbering import Numbering
 from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.selection.sizes import Sized
 from mlcore.selection.writing import RuleWriter
+from mlcore.support.arrays import Ints
 
 
 class RulePath(Sequence[RuleSet]):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.evolution.task import Task
-from mlcore.rules.guidance import Measure, Promise
+from mlcore.rules.guidance import Promise, PromiseMeasure
 from mlcore.rules.guidance_text import where
 from mlcore.rules.printing import name_text
 from mlcore.selection.promises import DECIMALS, Outlook, best_offer
@@ -23,7 +23,7 @@ class Taken(NamedTuple):
 
     outlook: Outlook
     offer: int
-    kept_lines: Mapping[Measure, Sequence[int]]
+    kept_lines: Mapping[PromiseMeasure, Sequence[int]]
     """The lines of the kept rules that are to blame if a measure falls short."""
 
 
@@ -76,7 +76,7 @@ def _why_withheld(taken: Taken) -> str | None:
 
 
 def _shortfalls(
-    taken: Taken, promises: Mapping[Measure, Promise], why_withheld: str | None
+    taken: Taken, promises: Mapping[PromiseMeasure, Promise], why_withheld: str | None
 ) -> Iterator[_Shortfall]:
     outlook, offer, kept_lines = taken
     if why_withheld == LEFT_TO_A_PERSON:

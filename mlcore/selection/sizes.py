@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.data.outcomes import Outcome
+from mlcore.data.outcomes import OutcomeKind
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Floats, Ints
 from mlcore.rules.voting import POINTS_PER_LOGIT, VotingName
 from mlcore.selection.pool import Pool
+from mlcore.support.arrays import Floats, Ints
 
 # A model grows as the price of a condition falls, each time to this share of the last. So the most
 # useful rules join first. Smaller steps would take longer, and give sizes too alike.
@@ -34,7 +34,7 @@ class Selection(NamedTuple):
     """Under weighted voting, the points that each label needs."""
     is_ordered: bool = False
     """Whether the first rule that fires decides."""
-    outcome: Outcome = "labels"
+    outcome: OutcomeKind = "labels"
     points_per_logit: float = POINTS_PER_LOGIT
     kept_points: tuple[float, ...] = ()
     """Under weighted voting, those of each vote of the guidance's kept rules."""

@@ -9,7 +9,7 @@ import numpy as np
 from mlcore.evolution.genomes.kind import GenomeKind
 from mlcore.evolution.lineage import Birth, selection_birth
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Ints, count_rows
+from mlcore.kernels.bitsets import count_rows
 from mlcore.rules.expressions import NEVER, Expression, alternatives
 from mlcore.rules.rule import Genome, Rule
 from mlcore.rules.ruleset import RuleSet
@@ -17,6 +17,7 @@ from mlcore.rules.voting import VOTING_KINDS
 from mlcore.selection.alternatives import join_alternatives
 from mlcore.selection.draft import Candidates
 from mlcore.selection.sizes import Selection
+from mlcore.support.arrays import Ints
 from mlcore.support.checking_in import check_in
 
 NOT_WORTH_IT = "no rule for it gains enough to be in a model of this size"

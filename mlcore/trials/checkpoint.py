@@ -21,7 +21,7 @@ FORMAT, VERSION = "rulescope-progress", 1
 _UNNAMED_SEARCH = 2
 
 
-class Progress:
+class Checkpoint:
     """An outcome is found by its data's content, its rows, and its learner's settings.
 
     An evolutionary learner's is found only by the edition of the search that scored it. A trial

@@ -12,7 +12,7 @@ from mlcore.trials.subprocess_pool import TICK_SECONDS
 
 PATIENCE_SECONDS = 10.0
 
-Task = tuple[Callable[..., Any], Sequence[Any]]
+Call = tuple[Callable[..., Any], Sequence[Any]]
 """A function and its arguments. An argument that many tasks share is sent once."""
 
 
@@ -44,7 +44,7 @@ def connect(scheduler: str) -> Any:
 
 
 def run(
-    scheduler: str, tasks: Sequence[Task], unwanted: Container[int], waiting: Callable[[], None]
+    scheduler: str, tasks: Sequence[Call], unwanted: Container[int], waiting: Callable[[], None]
 ) -> Generator[tuple[int, Any]]:
     """Yield each task's place, and its result or its error, as it ends.
 

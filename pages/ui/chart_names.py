@@ -24,7 +24,7 @@ _MOST_SIDE_BY_SIDE = 5
 # So many words in a row are a shared phrase. Fewer, such as "of the", are shared by chance.
 _PHRASE_WORDS = 3
 
-Words = tuple[str, ...]
+NameWords = tuple[str, ...]
 
 
 def caption(*sentences: str) -> str:
@@ -62,7 +62,7 @@ def shortened_apart(names: tuple[str, ...], width: int, n_lines: int) -> tuple[s
     What a name shares with the others goes first. If that is not enough, names are numbered.
     """
     words_of = {name: tuple(safe_text.words(name)) for name in names}
-    shared = _Shared(list(words_of.values()))
+    shared = _PhraseCounts(list(words_of.values()))
     short = {}
     for name, words in words_of.items():
         if _fits(name, width, n_lines):
@@ -102,14 +102,14 @@ def _rewrapped(names: Sequence[str], width: int) -> list[str]:
     return [safe_text.tick_text(safe_text.plain_text(name), width) for name in names]
 
 
-class _Shared:
+class _PhraseCounts:
     """Counts how many names have each beginning, and each phrase."""
 
-    def __init__(self, names: list[Words]) -> None:
+    def __init__(self, names: list[NameWords]) -> None:
         self.beginnings = Counter(words[:end] for words in names for end in range(len(words) + 1))
         self.phrases = Counter(phrase for words in names for phrase in set(_phrases(words)))
 
-    def most_telling_first(self, words: Words) -> list[int]:
+    def most_telling_first(self, words: NameWords) -> list[int]:
         """Order the places of a name's words by how well they tell it from the other names.
 
         First come the forks, at which it parts from another name. Then come the words that are in
@@ -131,7 +131,7 @@ class _Shared:
         return sorted(range(first_fork, len(words)), key=rank)
 
 
-def _phrases(words: Words) -> list[Words]:
+def _phrases(words: NameWords) -> list[NameWords]:
     starts = range(len(words) - _PHRASE_WORDS + 1)
     return [words[start : start + _PHRASE_WORDS] for start in starts]
 
@@ -140,7 +140,7 @@ def _fits(text: str, width: int, n_lines: int) -> bool:
     return len(safe_text.wrapped(text, width)) <= n_lines
 
 
-def _as_many_as_fit(words: Words, order: list[int], width: int, n_lines: int) -> str:
+def _as_many_as_fit(words: NameWords, order: list[int], width: int, n_lines: int) -> str:
     """Keep words in the given order of their places, until one does not fit."""
     n_kept = 1
     while n_kept < len(order) and _fits(_only(words, order[: n_kept + 1]), width, n_lines):
@@ -148,7 +148,7 @@ def _as_many_as_fit(words: Words, order: list[int], width: int, n_lines: int) ->
     return _only(words, order[:n_kept])
 
 
-def _only(words: Words, kept: list[int]) -> str:
+def _only(words: NameWords, kept: list[int]) -> str:
     """Join the words at some places, with an ellipsis for each stretch that is left out."""
     text = ""
     for is_kept, places in groupby(range(len(words)), key=set(kept).__contains__):

@@ -22,7 +22,7 @@ from pages.ui.safe_text import SOFT_BREAK, plain_text
 # File systems allow 255 bytes, and a character may take four.
 _LONGEST_FILE_NAME = 60
 
-Columns = dict[str, Any]
+TableColumns = dict[str, Any]
 """By title: a list with an entry for each row, or one value for all rows."""
 
 
@@ -79,8 +79,8 @@ def _cell(value: Any) -> Any:
     return value if value == value else None  # Only NaN differs from itself.
 
 
-def _columns(trace: dict[str, Any], layout: dict[str, Any]) -> Columns:
-    columns: Columns = {}
+def _columns(trace: dict[str, Any], layout: dict[str, Any]) -> TableColumns:
+    columns: TableColumns = {}
     panels, place = _headings(layout), int(trace.get("xaxis", "x")[1:] or 1) - 1
     if len(panels) > 1 and place < len(panels):
         columns["panel"] = panels[place]
@@ -93,7 +93,7 @@ def _columns(trace: dict[str, Any], layout: dict[str, Any]) -> Columns:
     return columns | _of_points(trace, layout)
 
 
-def _of_points(trace: dict[str, Any], layout: dict[str, Any]) -> Columns:
+def _of_points(trace: dict[str, Any], layout: dict[str, Any]) -> TableColumns:
     columns = {}
     n_points = max(len(trace.get(side, ())) for side in "xy")
     for side, title in _titles(trace, layout, untitled="value").items():
@@ -111,7 +111,7 @@ def _of_points(trace: dict[str, Any], layout: dict[str, Any]) -> Columns:
     }
 
 
-def _of_cells(trace: dict[str, Any], layout: dict[str, Any]) -> Columns:
+def _of_cells(trace: dict[str, Any], layout: dict[str, Any]) -> TableColumns:
     grid = trace["z"]
     sizes = {"x": len(grid[0]) if len(grid) else 0, "y": len(grid)}
     across, down = (

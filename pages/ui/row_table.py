@@ -14,7 +14,7 @@ from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part, terms_in
 from mlcore.rules.expressions import readings
 from mlcore.rules.ruleset import Rule
 from pages.ui import grid_names, safe_text, text_table
-from pages.ui.text_table import Heading
+from pages.ui.text_table import ColumnHeading
 
 MOST_ROWS, MOST_TEXTS, MOST_COLUMNS = 500, 100, 30
 
@@ -89,9 +89,9 @@ def _show_texts(table: pd.DataFrame, terms: Mapping[str, list[str]]) -> None:
         return safe_text.marked(str(value), terms.get(name, ())) if pd.notna(value) else ""
 
     number, *labels = map(str, table.index.names)
-    headings = [Heading(number, width=1)]
-    headings += [Heading(name, width=4 if name in terms else 1.5) for name in map(str, table)]
-    headings += [Heading(name, width=2) for name in labels]
+    headings = [ColumnHeading(number, width=1)]
+    headings += [ColumnHeading(name, width=4 if name in terms else 1.5) for name in map(str, table)]
+    headings += [ColumnHeading(name, width=2) for name in labels]
     rows = (
         [str(row), *map(cell, table, values), *map(escape, listed)]
         for (row, *listed), *values in table.itertuples(name=None)

@@ -10,14 +10,14 @@ import streamlit as st
 _REM_PER_WIDTH = 3.5
 
 
-class Heading(NamedTuple):
+class ColumnHeading(NamedTuple):
     title: str
     width: float = 1.5
     """In proportion to the other columns'. A text needs about 3."""
     help: str = ""
 
 
-def show(headings: Sequence[Heading], rows: Iterable[Sequence[str]]) -> None:
+def show(headings: Sequence[ColumnHeading], rows: Iterable[Sequence[str]]) -> None:
     """The cells are HTML. On a phone, page.css makes a card of each row."""
     total = sum(heading.width for heading in headings)
     head = "".join(
@@ -31,7 +31,7 @@ def show(headings: Sequence[Heading], rows: Iterable[Sequence[str]]) -> None:
     )
 
 
-def _row(headings: Sequence[Heading], cells: Sequence[str]) -> str:
+def _row(headings: Sequence[ColumnHeading], cells: Sequence[str]) -> str:
     titled = (
         f'<td data-title="{escape(heading.title)}">{cell}</td>'
         for heading, cell in zip(headings, cells, strict=True)

@@ -12,12 +12,12 @@ from mlcore.commands import check as command
 from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset
 from mlcore.evaluation.checking.inputs import check, check_rules, with_record
-from mlcore.evaluation.checking.share_tests import Table, p_values, shared_level, without_luck
+from mlcore.evaluation.checking.share_tests import TryCounts, p_values, shared_level, without_luck
 from mlcore.metrics.uncertainty import ScoredRows
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import Decision, RuleSet
-from mlcore.rules.track_counting import Rows, count_record
+from mlcore.rules.track_counting import TriedRows, count_record
 
 TOWNS = tuple(f"town{number}" for number in range(20))
 COLUMNS = (
@@ -51,7 +51,7 @@ def table(n_rows, seed, red=0.3, noise=0.08):
 
 def rows(X, Y=None):
     values = np.full((len(X), 3), np.nan) if Y is None else Y.to_numpy(float)
-    return Rows(X, values == 1, ~np.isnan(values))
+    return TriedRows(X, values == 1, ~np.isnan(values))
 
 
 RECORD = count_record(RULES, rows(*table(500, 0)), "held-out")
@@ -66,16 +66,18 @@ def checked(X, Y=None, record=RECORD):
 
 
 def test_p_values_are_fishers():
-    tables = [Table(9, 10, 2, 8), Table(400, 500, 210, 300), Table(0, 5, 0, 3)]
+    tables = [TryCounts(9, 10, 2, 8), TryCounts(400, 500, 210, 300), TryCounts(0, 5, 0, 3)]
     expected = [
         fisher_exact([[now, n_now - now], [then, n_then - then]], alternative="less").pvalue
         for then, n_then, now, n_now in tables
     ]
-    assert p_values([*tables, Table(0, 0, 0, 0)]) == pytest.approx([*expected, 1])
+    assert p_values([*tables, TryCounts(0, 0, 0, 0)]) == pytest.approx([*expected, 1])
 
 
 def test_only_tests_that_could_fail_share_the_level():
-    assert shared_level([Table(50, 100, 50, 100)] * 4 + [Table(1, 1, 1, 2)] * 900) == 0.05 / 4
+    assert (
+        shared_level([TryCounts(50, 100, 50, 100)] * 4 + [TryCounts(1, 1, 1, 2)] * 900) == 0.05 / 4
+    )
 
 
 def test_luck_is_taken_off_by_chernoffs_bound():
@@ -135,7 +137,7 @@ def test_a_record_from_training_rows_allows_for_the_search(tmp_path):
     assert check_rules(model, X, Y[::-1]).holds is False
     saved = model.saved_model(model.rules_)
     naive = replace(saved.track_record, rows_from="held-out")
-    assert check(saved.rules, naive, Rows(X, Y == 1, Y >= 0)).holds is False
+    assert check(saved.rules, naive, TriedRows(X, Y == 1, Y >= 0)).holds is False
 
     model.save(path := tmp_path / "model.json")
     load_model(path).save(path)

@@ -13,7 +13,7 @@ from mlcore.learners.registry import description
 from mlcore.learners.specs import learner_of
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.queue import Queue
-from mlcore.trials.checkpoint import Progress
+from mlcore.trials.checkpoint import Checkpoint
 from mlcore.trials.cpu_clock import Clock
 from tests.evaluation.learners import Odd, dataset, fits_in, until
 
@@ -78,22 +78,22 @@ def test_a_progress_file_spares_the_work_that_is_done_and_no_other(tmp_path):
     def trials(data=DATA, seed=0, **settings):
         return Comparison({"d": data}, {"a": Odd(log=str(log), **settings)}, 3, [seed]).trials
 
-    list(islice(Progress(path, trials()).run(), 2))
-    assert list(Progress(path, trials()).run()) == [2]
+    list(islice(Checkpoint(path, trials()).run(), 2))
+    assert list(Checkpoint(path, trials()).run()) == [2]
     assert len(fits_in(log)) == 3
-    assert len(Progress(path, trials()).outcomes) == 3
+    assert len(Checkpoint(path, trials()).outcomes) == 3
     changed = replace(DATA, X=DATA.X.iloc[::-1])
     for other in (trials(changed), trials(seed=1), trials(habit="other")):
-        assert not Progress(path, other).outcomes
+        assert not Checkpoint(path, other).outcomes
     path.write_text("[1]")
     with pytest.raises(DataError, match="not a progress file"):
-        Progress(path, trials())
+        Checkpoint(path, trials())
 
 
 def test_only_a_longer_limit_tries_a_slow_learner_again(tmp_path):
     def progress(limit):
         trials = Comparison({"d": DATA}, {"a": Odd()}, 2, time_limit=limit).trials
-        return Progress(tmp_path / "progress", trials)
+        return Checkpoint(tmp_path / "progress", trials)
 
     list(progress(1e-9).run())
     assert "time limit" in progress(1e-9).outcomes[1].error

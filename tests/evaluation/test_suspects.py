@@ -114,7 +114,7 @@ def noisy_cells(n_cells):
     evidence = random.normal(0, 6, (n_cells, 1))
     applies = random.random(n_cells) < expit(evidence[:, 0])
     is_flipped = random.random(n_cells) < np.where(applies, 0.07, 0.02)
-    return noise.Cells(evidence, applies ^ is_flipped, np.ones(n_cells)), is_flipped
+    return noise.WrittenLabels(evidence, applies ^ is_flipped, np.ones(n_cells)), is_flipped
 
 
 def test_the_rates_of_mistakes_are_recovered_and_the_probabilities_are_true():

@@ -18,7 +18,7 @@ from mlcore.features.vocabulary import ABOVE, EQUALS
 from mlcore.kernels.bitsets import unpack
 from mlcore.kernels.threads import Workers
 from mlcore.rules.cover_cache import CoverCache
-from mlcore.rules.expressions import Formula, Operation, Reading
+from mlcore.rules.expressions import ColumnValue, Formula, Operation
 from mlcore.rules.rounding import shortest_decimal
 from tests.tables import mixed_table
 
@@ -77,7 +77,7 @@ class SquareColumn(DerivedColumn):
     n_conditions = 2
 
     def condition(self, low, high):
-        square = Operation("×", Reading(self.name), Reading(self.name))
+        square = Operation("×", ColumnValue(self.name), ColumnValue(self.name))
         return Formula(square, ">", shortest_decimal(low, high))
 
 

@@ -77,9 +77,8 @@ def test_a_kernel_calls_the_method_of_the_tuple_that_it_is_given_as_that_now_rea
     assert answer(PARTS.replace("- step", "- 3 * step"), *both) == (6, 2, 1)
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_truncated_cache_file_is_rebuilt(answer, tmp_path, suffix):
-    (file,) = tmp_path.rglob(f"*.{suffix}")
+def test_a_truncated_cache_file_is_rebuilt(answer, tmp_path):
+    (file,) = tmp_path.rglob("*.nbc")
     os.truncate(file, file.stat().st_size // 2)
     assert [answer(), answer()] == [(42, True), (42, False)]
 
@@ -105,9 +104,9 @@ def test_a_read_only_cache_is_used_and_what_it_lacks_is_compiled(answer):
 def test_the_engines_kernels_have_the_same_keys_in_every_process():
     script = (
         "import gc, numba, mlcore.learners.gc_trainer, mlcore.learners.probabilistic.node_models;"
-        "from mlcore.kernels.compiling import _fingerprint;"
+        "from mlcore.kernels.cache import fingerprint;"
         "found = [o for o in gc.get_objects() if type(o) is numba.core.registry.CPUDispatcher];"
-        "print(*sorted(_fingerprint(own.py_func) for own in found))"
+        "print(*sorted(fingerprint(kernel.py_func) for kernel in found))"
     )
     first, second = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
     assert first.split() == second.split() != []

@@ -147,7 +147,7 @@ def test_it_checks_in_after_every_tree():
     X, Y = chessboard()
     calls = []
     with checking_in(lambda: calls.append(1)):
-        models.Boosted(models.Rows(X.to_numpy(), Y.y.to_numpy(), copies=1), seed=0, n_trees=30)
+        models.Boosted(models.KnownRows(X.to_numpy(), Y.y.to_numpy(), copies=1), seed=0, n_trees=30)
     assert len(calls) >= 30
 
 

@@ -204,7 +204,7 @@ class TestRegions:
 
     def test_a_run_that_misses_the_bed_blames_the_search_and_not_the_budget(self):
         four, eight = self.said(
-            {4: regions.Fit([], 4, 0.78, 0.77), 8: regions.Fit([], 8, 0.8, 0.8)}
+            {4: regions.RegionFit([], 4, 0.78, 0.77), 8: regions.RegionFit([], 8, 0.8, 0.8)}
         )
         assert four.startswith("An unlucky search. Four conditions are enough")
         assert eight.startswith("A patch.")

@@ -4,7 +4,7 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mlcore.runs.jobs.origins import Origin
+from mlcore.runs.jobs.origins import RuleOrigin
 from pages.ui import chart_table
 from pages.views.shared import births, run_charts
 from tests.runs.making import record
@@ -20,7 +20,7 @@ def test_no_line_crosses_a_generation_that_was_not_scored():
 
 
 def test_saved_numbers_give_each_rule_of_a_shared_mark_its_own_generation():
-    origins = {7: Origin(3, ("mutation",)), 2: Origin(5, ("mutation",))}
+    origins = {7: RuleOrigin(3, ("mutation",)), 2: RuleOrigin(5, ("mutation",))}
     (litter,) = births.litters(origins, last_on_axis=300)
     saved = chart_table.to_csv(run_charts.progress(record(), 300, litters=[litter]))
     rows = [row for row in csv.DictReader(saved.splitlines()) if row["rule"]]
@@ -29,7 +29,7 @@ def test_saved_numbers_give_each_rule_of_a_shared_mark_its_own_generation():
 
 @given(st.lists(st.tuples(st.integers(-1, 300), st.sampled_from(["chance", "mutation"]))))
 def test_each_bred_rule_has_one_mark_and_no_marks_touch(born):
-    origins = {number: Origin(at, (cause,)) for number, (at, cause) in enumerate(born, 1)}
+    origins = {number: RuleOrigin(at, (cause,)) for number, (at, cause) in enumerate(born, 1)}
     litters = births.litters(origins, last_on_axis=300)
     marked = [number for litter in litters for number in litter.numbers]
     assert sorted(marked) == [number for number, origin in origins.items() if origin.was_bred]

@@ -19,7 +19,7 @@ from mlcore.data.columns import Column
 from mlcore.data.kinds.gaps import GAP_WORDS
 from mlcore.data.notation import Notation
 from mlcore.rules.exports import export, obstacle
-from mlcore.rules.expressions import Condition, Formula, Operation, Reading
+from mlcore.rules.expressions import ColumnValue, Condition, Formula, Operation
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import Decision, Rule, RuleSet
@@ -135,7 +135,7 @@ def test_odd_text_stays_text(database):
 )
 def test_a_number_of_any_type(database, sql_type, cells):
     tests = [(sign, float(own)) for own in cells for sign in "=>"]
-    tests.append(Formula(Operation("÷", Reading("x"), 2.0), "≥", 0.5))
+    tests.append(Formula(Operation("÷", ColumnValue("x"), 2.0), "≥", 0.5))
     check_column(database, Column("x", "number"), tests, cells, sql_type)
 
 
@@ -150,7 +150,7 @@ def test_a_32_bit_float_is_its_shortest_decimal(opened, dialect):
 
 
 def test_nan_is_a_gap(searching):
-    nothing = Operation("−", Reading("x"), Reading("x"))
+    nothing = Operation("−", ColumnValue("x"), ColumnValue("x"))
     tests = [(">", 0.0), Formula(nothing, "≥", 0.0), Formula(Operation("÷", nothing, 1.0), "≤", 0)]
     cells = [np.nan, np.inf, 1.0]
     check_column(searching, Column("x", "number"), tests, cells, DOUBLE, ["NaN", "Infinity", "1"])

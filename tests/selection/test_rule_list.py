@@ -7,9 +7,9 @@ from mlcore.evolution.fitness.counting import HitCounter
 from mlcore.evolution.fitness.vote_test import VoteTest
 from mlcore.kernels.bitsets import all_rows, pack
 from mlcore.selection.selectors.rule_list.insertion import (
-    Demands,
     Insertions,
-    Standing,
+    ListDemands,
+    ListStanding,
     best_insertions,
     most_worth,
 )
@@ -30,10 +30,13 @@ def test_a_rules_gain_is_that_of_its_best_place_and_class_in_the_list(seed, pric
     everyone, covers = all_rows(N_ROWS), pack(cover[None])
     class_rows = pack(true == np.arange(N_CLASSES)[:, None])
     counter = HitCounter.of(class_rows, np.tile(everyone, (N_CLASSES, 1)), everyone)
-    standing = Standing(true, deciding, pack(~was_right[None])[0], classes, weights)
+    standing = ListStanding(true, deciding, pack(~was_right[None])[0], classes, weights)
     known, no_copies = np.tile(everyone, (N_CLASSES, 1)), np.ones(N_ROWS, np.int64)
     test = VoteTest.of(counter, known, np.ones(N_CLASSES, bool), no_copies, n_tries=1)
-    demands, best = Demands(prices, 0.0, test._replace(condition_bar=-np.inf)), Insertions.empty(1)
+    demands, best = (
+        ListDemands(prices, 0.0, test._replace(condition_bar=-np.inf)),
+        Insertions.empty(1),
+    )
     pool = covers, np.array([LENGTH]), np.zeros((1, 0), bool), most_worth(covers, counter, weights)
     best_insertions(np.arange(1), *pool, standing, demands, best, 0, 1)
 

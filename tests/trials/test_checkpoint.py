@@ -16,7 +16,7 @@ from mlcore.evaluation.comparison import Comparison
 from mlcore.evolution.state import EDITION
 from mlcore.learners.specs import learner_of
 from mlcore.trials import checkpoint
-from mlcore.trials.checkpoint import Progress
+from mlcore.trials.checkpoint import Checkpoint
 from mlcore.trials.runner import Outcome, out_of_time
 
 FILES = Path(__file__).parent / "progress"
@@ -31,7 +31,7 @@ def comparison_of(texts, **options):
 
 
 def table_from(path, comparison):
-    return comparison.table(Progress(path, comparison.trials).outcomes)
+    return comparison.table(Checkpoint(path, comparison.trials).outcomes)
 
 
 def end_every_trial_with(outcome, monkeypatch):
@@ -68,7 +68,7 @@ def test_a_later_search_scores_only_the_evolutionary_folds_of_0_2_0_anew(tmp_pat
     end_every_trial_with(Outcome({"micro_f1": 0.25}, 1, 1), monkeypatch)
     path = Path(shutil.copy(FILES / "scores-0.2.0.progress", tmp_path))
     comparison = comparison_of(LEARNERS_OF_0_2_0)
-    list(Progress(path, comparison.trials).run())
+    list(Checkpoint(path, comparison.trials).run())
     assert table_from(path, comparison)["micro_f1"].round(3).tolist() == [0.748, 0.584, 0.25, 0.25]
 
 
@@ -79,7 +79,7 @@ def test_each_edition_of_the_search_finds_only_its_outcomes(outcome, tmp_path, m
 
     def learners_run_by(search):
         monkeypatch.setattr(checkpoint, "EDITION", search)
-        return {trials[place].cell[1] for place in Progress(tmp_path / "kept", trials).run()}
+        return {trials[place].cell[1] for place in Checkpoint(tmp_path / "kept", trials).run()}
 
     assert learners_run_by(EDITION) == {"constant", "gc-k", "gep-mlc"}
     for later in (EDITION + 1, EDITION + 2):
@@ -90,8 +90,8 @@ def test_each_edition_of_the_search_finds_only_its_outcomes(outcome, tmp_path, m
 def test_no_outcome_is_used_for_folds_that_follow_another_column(tmp_path, monkeypatch):
     end_every_trial_with(Outcome({"micro_f1": 0.25}, 1, 1), monkeypatch)
     at_random = comparison_of(["constant"])
-    list(Progress(tmp_path / "kept", at_random.trials).run())
+    list(Checkpoint(tmp_path / "kept", at_random.trials).run())
     groups = at_random.datasets["orders"].Y.index.to_series() // 10
     by_group = comparison_of(["constant"], by={"orders": groups})
-    assert len(Progress(tmp_path / "kept", at_random.trials).outcomes) == 2
-    assert Progress(tmp_path / "kept", by_group.trials).outcomes == {}
+    assert len(Checkpoint(tmp_path / "kept", at_random.trials).outcomes) == 2
+    assert Checkpoint(tmp_path / "kept", by_group.trials).outcomes == {}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from mlcore.data.items import names_in
 from mlcore.data.notices import Notices
 
-Record = dict[str, Any]
+JsonRecord = dict[str, Any]
 
 _UNKNOWN = "?"
 _ANSWERS = ("accept", "reject", "ignore")
@@ -16,13 +16,13 @@ _PRODIGY_KEYS = ("options", "config", "tokens")
 
 
 class Export(NamedTuple):
-    records: Iterable[Record]
+    records: Iterable[JsonRecord]
     label_column: str | None = None
     is_bookkeeping: Callable[[str], bool] = lambda column: False
     """Whether a column is the tool's own record, which new rows will not have."""
 
 
-def simplified(records: Iterator[Record], notices: Notices) -> Export:
+def simplified(records: Iterator[JsonRecord], notices: Notices) -> Export:
     """Know a tool by its first record. Other records are left as they are."""
     top = list(islice(records, 1))
     first, every = top[0] if top else {}, chain(top, records)
@@ -33,7 +33,7 @@ def simplified(records: Iterator[Record], notices: Notices) -> Export:
     return Export(every)
 
 
-def _label_studio(tasks: list[Record], notices: Notices) -> Export:
+def _label_studio(tasks: list[JsonRecord], notices: Notices) -> Export:
     """A task has a label if at least half of its annotations give it. With none, it is unknown."""
     annotated = [_annotations(task) for task in tasks]
     results = (result for annotations in annotated for results in annotations for result in results)
@@ -59,7 +59,7 @@ def _label_studio(tasks: list[Record], notices: Notices) -> Export:
     return Export(records, "annotations", is_bookkeeping)
 
 
-def _annotations(task: Record) -> list[list[Record]]:
+def _annotations(task: JsonRecord) -> list[list[JsonRecord]]:
     """Return the results of each annotation that was not cancelled."""
     return [
         _objects(annotation["result"])
@@ -68,11 +68,11 @@ def _annotations(task: Record) -> list[list[Record]]:
     ]
 
 
-def _objects(value: object) -> list[Record]:
+def _objects(value: object) -> list[JsonRecord]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def _labels(results: list[Record], name_the_question: bool) -> set[str]:
+def _labels(results: list[JsonRecord], name_the_question: bool) -> set[str]:
     """Two questions may both have the answer Yes, so then a label names its question."""
     labels: set[str] = set()
     for result in results:
@@ -83,7 +83,7 @@ def _labels(results: list[Record], name_the_question: bool) -> set[str]:
     return labels
 
 
-def _prodigy(first: Record, tasks: Iterable[Record]) -> Export:
+def _prodigy(first: JsonRecord, tasks: Iterable[JsonRecord]) -> Export:
     """A task asks for some of its `options`, for `spans`, or whether its one `label` is right.
 
     In the first two, what was chosen counts only if the whole task was accepted.
@@ -97,7 +97,7 @@ def _prodigy(first: Record, tasks: Iterable[Record]) -> Export:
     else:
         return Export(tasks)
 
-    def chosen(task: Record) -> list[str] | str:
+    def chosen(task: JsonRecord) -> list[str] | str:
         return names_in(task.get(column)) if task.get("answer") == "accept" else _UNKNOWN
 
     records = (task | {column: chosen(task)} for task in tasks)

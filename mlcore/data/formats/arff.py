@@ -15,7 +15,13 @@ from numpy.typing import NDArray
 
 from mlcore.data.cells import STRINGS, Cells, Dates, Numbers, Text
 from mlcore.data.formats.arff_header import Attribute, decode, plain_lines, read_header
-from mlcore.data.formats.sparse_lines import BlockReader, Line, cast, check_distinct, split_words
+from mlcore.data.formats.sparse_lines import (
+    BlockReader,
+    NumberedLine,
+    cast,
+    check_distinct,
+    split_words,
+)
 from mlcore.data.formats.text import TextFile
 from mlcore.data.notices import Notice
 from mlcore.data.raw_table import RawTable
@@ -36,7 +42,7 @@ _STRPTIME = (
 def read_arff(file: TextFile) -> RawTable:
     lines = plain_lines(file)
     attributes, label_count = read_header(file.name, lines)
-    reader = _Reader(file.name, attributes)
+    reader = _ArffReader(file.name, attributes)
     for block in reader.blocks(lines):
         reader.read(block)
     notices = [Notice(f"The row weights in {file.name} were ignored.")] if reader.weighted else []
@@ -44,7 +50,7 @@ def read_arff(file: TextFile) -> RawTable:
     return RawTable(file.name, reader.columns(), line_numbers, labels=label_count, notices=notices)
 
 
-class _Reader(BlockReader):
+class _ArffReader(BlockReader):
     def __init__(self, name: str, attributes: list[Attribute]) -> None:
         super().__init__(name)
         self.attributes = attributes
@@ -60,7 +66,7 @@ class _Reader(BlockReader):
         ]
         self.declared = [isinstance(key, tuple) for key in shared]
 
-    def read(self, block: list[Line]) -> None:
+    def read(self, block: list[NumberedLine]) -> None:
         dense: dict[int, str] = {}
         sparse: dict[int, str] = {}
         for row, (_, whole) in enumerate(block):

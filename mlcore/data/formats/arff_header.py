@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from mlcore.data.formats.sparse_lines import Line
+from mlcore.data.formats.sparse_lines import NumberedLine
 from mlcore.data.formats.text import TextFile
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_counts
@@ -32,7 +32,7 @@ class Attribute(NamedTuple):
     """A nominal attribute's values, or a date's format."""
 
 
-def plain_lines(file: TextFile) -> Iterator[Line]:
+def plain_lines(file: TextFile) -> Iterator[NumberedLine]:
     """The lines that say something, without comments or quotes.
 
     What was quoted is percent-encoded, so it can be split like any other word. A `%` cannot
@@ -58,7 +58,7 @@ def decode(word: str) -> str:
     return word if "%" not in word else "" if word == _EMPTY else unquote(word)
 
 
-def read_header(name: str, lines: Iterator[Line]) -> tuple[list[Attribute], int | None]:
+def read_header(name: str, lines: Iterator[NumberedLine]) -> tuple[list[Attribute], int | None]:
     """Read up to `@data`. Return the attributes, and MEKA's count of labels if there is one."""
     attributes: list[Attribute] = []
     types: dict[str, tuple[str, tuple[str, ...]]] = {}
@@ -92,7 +92,7 @@ def read_header(name: str, lines: Iterator[Line]) -> tuple[list[Attribute], int 
     raise DataError(f"{name} has no @data line, and so no rows. Is the file complete?")
 
 
-def _whole(declared: str, lines: Iterator[Line]) -> str:
+def _whole(declared: str, lines: Iterator[NumberedLine]) -> str:
     """A list of values may run over several lines."""
     parts = [declared]
     while declared.startswith("{") and "}" not in parts[-1]:

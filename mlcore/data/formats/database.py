@@ -25,7 +25,7 @@ _CELL_BYTES = 8
 _JOURNAL, _WITH_LOG, _WITHOUT_LOG = slice(18, 20), b"\2\2", b"\1\1"
 
 
-class Table(NamedTuple):
+class DatabaseTable(NamedTuple):
     file: File
     name: str
     size: int
@@ -79,13 +79,13 @@ def _without_log(content: bytes) -> bytes:
     return content[: _JOURNAL.start] + _WITHOUT_LOG + content[_JOURNAL.stop :]
 
 
-def read_tables(file: File) -> dict[str, Table]:
+def read_tables(file: File) -> dict[str, DatabaseTable]:
     """Return each table that has any rows."""
     tables = {}
     with _opened(file) as database:
         for (name,) in database.execute(_TABLES).fetchall():
             if n_rows := database.execute(f"SELECT count(*) FROM {_quoted(name)}").fetchone()[0]:
-                tables[name] = Table(file, name, n_rows * len(_columns(database, name)))
+                tables[name] = DatabaseTable(file, name, n_rows * len(_columns(database, name)))
     return tables
 
 

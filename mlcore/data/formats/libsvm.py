@@ -9,7 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mlcore.data.cells import Cells, Numbers
-from mlcore.data.formats.sparse_lines import BlockReader, Line, cast, check_distinct, split_words
+from mlcore.data.formats.sparse_lines import (
+    BlockReader,
+    NumberedLine,
+    cast,
+    check_distinct,
+    split_words,
+)
 from mlcore.data.formats.text import TextFile
 from mlcore.data.raw_table import RawTable
 from mlcore.support.errors import DataError
@@ -34,7 +40,11 @@ def read_libsvm(file: TextFile) -> RawTable:
     lines = _lines(file)
     first = list(islice((line for line in lines if line[1]), 1))
     sizes = _SIZES.fullmatch(first[0][1]) if first else None
-    reader = _Reader(file.name, *map(int, sizes.groups()[1:])) if sizes else _Reader(file.name)
+    reader = (
+        _LibsvmReader(file.name, *map(int, sizes.groups()[1:]))
+        if sizes
+        else _LibsvmReader(file.name)
+    )
     body = list(chain([] if sizes else first, lines))
     # An empty line is a row of zeros with no labels only where the first line counts it.
     filled = [line for line in body if line[1]]
@@ -50,7 +60,7 @@ def read_libsvm(file: TextFile) -> RawTable:
     return reader.table()
 
 
-def _lines(file: TextFile) -> Iterator[Line]:
+def _lines(file: TextFile) -> Iterator[NumberedLine]:
     for number, line in enumerate(file.lines(), 1):
         content, comment, _ = line.partition("#")
         content = content.strip()
@@ -60,7 +70,7 @@ def _lines(file: TextFile) -> Iterator[Line]:
             yield number, content
 
 
-class _Reader(BlockReader):
+class _LibsvmReader(BlockReader):
     def __init__(self, name: str, features: int | None = None, labels: int | None = None) -> None:
         check_counts(name, features=features or 0, labels=labels or 0)
         super().__init__(name)
@@ -68,7 +78,7 @@ class _Reader(BlockReader):
         self.label_rows: dict[int, list[int]] = {label: [] for label in range(labels or 0)}
         self.first, self.last = (1, 0) if features is None else (0, features - 1)
 
-    def read(self, block: list[Line]) -> None:
+    def read(self, block: list[NumberedLine]) -> None:
         words, counts = split_words([self._take_labels(row) for row in range(len(block))])
         rows = np.arange(len(block)).repeat(counts)
 

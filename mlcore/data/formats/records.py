@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from mlcore.data.cells import Cells, as_text, cells_of
-from mlcore.data.formats.annotation_tools import Record, simplified
+from mlcore.data.formats.annotation_tools import JsonRecord, simplified
 from mlcore.data.formats.text import TextFile
 from mlcore.data.notices import Notices
 from mlcore.data.raw_table import RawTable, column_names
@@ -34,7 +34,7 @@ _BATCH_CHARACTERS = 2**21
 # A file of fastText has a label on its first line, and that stands within the first few.
 _TOP_LINES = 100
 
-Values = dict[int, Any]
+ValuesByRow = dict[int, Any]
 """One key's values, by the places of the records that have it."""
 
 
@@ -120,7 +120,7 @@ def _table(
 ) -> RawTable:
     lines: list[int] = []
 
-    def records() -> Iterator[Record]:
+    def records() -> Iterator[JsonRecord]:
         for number, record in numbered:
             if not isinstance(record, dict):
                 message = f'{name}, {unit} {number}: a row must be an object, as {{"age": 3}}.'
@@ -151,8 +151,8 @@ def _table(
     )
 
 
-def _by_key(name: str, records: Iterable[Record]) -> dict[str, Values]:
-    values: dict[str, Values] = defaultdict(dict)
+def _by_key(name: str, records: Iterable[JsonRecord]) -> dict[str, ValuesByRow]:
+    values: dict[str, ValuesByRow] = defaultdict(dict)
     for place, record in enumerate(records):
         for key, value in _flat(record):
             if place in values[key]:
@@ -164,7 +164,7 @@ def _by_key(name: str, records: Iterable[Record]) -> dict[str, Values]:
     return dict(values)
 
 
-def _flat(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flat(record: JsonRecord, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         name = prefix + _tidy_key(key)
         if isinstance(value, dict):
@@ -179,7 +179,7 @@ def _tidy_key(key: str) -> str:
     return tidy(key).encode(errors="replace").decode()
 
 
-def _join_objects(values: dict[str, Values]) -> None:
+def _join_objects(values: dict[str, ValuesByRow]) -> None:
     """Settle, in place, the keys that hold an object in some records and not in others."""
     for parent in {key.rpartition(".")[0] for key in values if "." in key} & values.keys():
         if all(value is None for value in values[parent].values()):
@@ -189,7 +189,7 @@ def _join_objects(values: dict[str, Values]) -> None:
 
 
 def _list_rare_keys(
-    values: dict[str, Values], n_records: int, expected: Collection[str], notices: Notices
+    values: dict[str, ValuesByRow], n_records: int, expected: Collection[str], notices: Notices
 ) -> list[str]:
     """Replace, in place, a host of rare keys by a column that lists those which each record has.
 
@@ -206,7 +206,7 @@ def _list_rare_keys(
         if column in values or not (column in expected or (has_many and 2 * len(rare) > len(keys))):
             continue
         listed = rare if column == OTHER_KEYS and column not in expected else keys
-        lists: Values = defaultdict(list)
+        lists: ValuesByRow = defaultdict(list)
         for key in listed:
             for place, value in values.pop(key).items():
                 if value:
@@ -222,7 +222,7 @@ def _list_rare_keys(
     return made
 
 
-def _columns(values: dict[str, Values], n_records: int) -> Iterator[Cells]:
+def _columns(values: dict[str, ValuesByRow], n_records: int) -> Iterator[Cells]:
     for by_place in values.values():
         yield cells_of([by_place.get(place) for place in range(n_records)])
 

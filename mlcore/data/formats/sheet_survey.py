@@ -35,7 +35,7 @@ _CELL_BYTES = 32
 
 
 @dataclass
-class Survey:
+class SheetSurvey:
     height: int = 0
     width: int = 0
     errors: list[Place] = field(default_factory=list)
@@ -50,7 +50,7 @@ class Survey:
         return size
 
 
-def survey_sheets(file: File) -> dict[str, Survey]:
+def survey_sheets(file: File) -> dict[str, SheetSurvey]:
     """Refuse a workbook that is too large. Return what was found, by the sheets' names."""
     if not is_zip(file):
         return _xls(file)
@@ -61,13 +61,13 @@ def survey_sheets(file: File) -> dict[str, Survey]:
         raise DataError(f"{file.name} is not a whole workbook. Save it again.") from error
 
 
-def _xlsx(name: str, archive: zipfile.ZipFile) -> dict[str, Survey]:
+def _xlsx(name: str, archive: zipfile.ZipFile) -> dict[str, SheetSurvey]:
     styles = _percentage_styles(archive)
     size, by_file = 0, {}
     zeros: dict[str, list[Place]] = {}
     has_results = False
     for member in archive.infolist():
-        survey, letters = Survey(), 0
+        survey, letters = SheetSurvey(), 0
         file_name = PurePosixPath(member.filename).name
         with archive.open(member) as stream:
             content = stream.read(member.file_size)
@@ -103,7 +103,7 @@ def _xlsx(name: str, archive: zipfile.ZipFile) -> dict[str, Survey]:
     sheets = map(
         _about, ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
     )
-    return {sheet["name"]: by_file.get(files[sheet["id"]], Survey()) for sheet in sheets}
+    return {sheet["name"]: by_file.get(files[sheet["id"]], SheetSurvey()) for sheet in sheets}
 
 
 def _percentage_styles(archive: zipfile.ZipFile) -> set[int]:
@@ -125,7 +125,7 @@ def _is_percentage(number_format: str) -> bool:
     return "%" in _LITERALS.sub("", number_format)
 
 
-def _xls(file: File) -> dict[str, Survey]:
+def _xls(file: File) -> dict[str, SheetSurvey]:
     try:
         book = xlrd.open_workbook(
             file_contents=file.content,
@@ -143,7 +143,7 @@ def _xls(file: File) -> dict[str, Survey]:
     }
     size, surveys = 0, {}
     for sheet in book.sheets():
-        survey = surveys[sheet.name] = Survey(sheet.nrows, sheet.ncols)
+        survey = surveys[sheet.name] = SheetSurvey(sheet.nrows, sheet.ncols)
         size = survey.check(file.name, size)
         for row in range(sheet.nrows):
             for column, cell in enumerate(sheet.row(row)):
@@ -154,8 +154,8 @@ def _xls(file: File) -> dict[str, Survey]:
     return surveys
 
 
-def _ods(name: str, archive: zipfile.ZipFile) -> dict[str, Survey]:
-    size, surveys, survey, row = 0, {}, Survey(), 0
+def _ods(name: str, archive: zipfile.ZipFile) -> dict[str, SheetSurvey]:
+    size, surveys, survey, row = 0, {}, SheetSurvey(), 0
     with archive.open("content.xml") as stream:
         for _, element in ElementTree.iterparse(stream):
             if element.tag.endswith("}table-row"):
@@ -165,11 +165,11 @@ def _ods(name: str, archive: zipfile.ZipFile) -> dict[str, Survey]:
                 element.clear()
             elif element.tag.endswith("}table"):
                 size = survey.check(name, size)
-                surveys[_about(element).get("name", "")], survey, row = survey, Survey(), 0
+                surveys[_about(element).get("name", "")], survey, row = survey, SheetSurvey(), 0
     return surveys
 
 
-def _ods_row(name: str, element: Element, rows: range, survey: Survey) -> None:
+def _ods_row(name: str, element: Element, rows: range, survey: SheetSurvey) -> None:
     start = 0
     for cell in element:
         about = _about(cell)

@@ -13,14 +13,14 @@ from scipy import sparse
 from mlcore.data.cells import Numbers
 from mlcore.support.errors import DataError
 
-Line = tuple[int, str]
+NumberedLine = tuple[int, str]
 Refusal = Callable[[int], DataError]
 """Makes the error for the word at a place."""
 
 _BLOCK_CHARACTERS = 2**20
 
 
-def _in_blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
+def _in_blocks(lines: Iterable[NumberedLine]) -> Iterator[list[NumberedLine]]:
     block, size = [], 0
     for line in lines:
         block.append(line)
@@ -68,10 +68,10 @@ class BlockReader:
         self.name = name
         self.lines: list[int] = []
         """The numbers of the lines before `block`."""
-        self.block: list[Line] = []
+        self.block: list[NumberedLine] = []
         self._parts: list[tuple[NDArray[Any], ...]] = []
 
-    def blocks(self, lines: Iterable[Line]) -> Iterator[list[Line]]:
+    def blocks(self, lines: Iterable[NumberedLine]) -> Iterator[list[NumberedLine]]:
         for block in _in_blocks(lines):
             self.block = block
             yield block

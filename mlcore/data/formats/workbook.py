@@ -9,7 +9,7 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 from mlcore.data.formats.archives import is_ods, is_zip
 from mlcore.data.formats.files import File
 from mlcore.data.formats.grid import Row
-from mlcore.data.formats.sheet_survey import Place, Survey, survey_sheets
+from mlcore.data.formats.sheet_survey import Place, SheetSurvey, survey_sheets
 from mlcore.data.notices import Notices
 from mlcore.data.spelling import spell, tidy
 from mlcore.support.errors import DataError
@@ -24,7 +24,9 @@ _CELL_BYTES = 8
 
 
 class Sheet:
-    def __init__(self, name: str, values: list[list[Any]], survey: Survey, is_hidden: bool) -> None:
+    def __init__(
+        self, name: str, values: list[list[Any]], survey: SheetSurvey, is_hidden: bool
+    ) -> None:
         self._name, self._merged = name, survey.merged
         self.is_hidden = is_hidden
         self.size = sum(len(row) - row.count("") for row in values)
@@ -75,7 +77,7 @@ def read_sheets(file: File) -> dict[str, Sheet]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
         for name in book.sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=asks_for_merged)
-            survey = surveys.setdefault(name, Survey())
+            survey = surveys.setdefault(name, SheetSurvey())
             if asks_for_merged:
                 survey.merged += sheet.merged_cell_ranges or []
             values[name] = sheet.to_python(skip_empty_area=False)

@@ -15,7 +15,7 @@ from mlcore.data.columns import SEARCHED, Kind
 from mlcore.data.formats.typed_columns import TIMES_AS_SECONDS
 from mlcore.data.kinds import durations, strings
 from mlcore.data.kinds.conventions import OTHER_MARK, Conventions
-from mlcore.data.kinds.figures import FigureParser, Parsed, Words
+from mlcore.data.kinds.figures import DistinctWords, FigureParser, Parsed
 from mlcore.data.kinds.gaps import GAP_WORDS
 from mlcore.data.kinds.numbers import is_number, plain_values
 from mlcore.data.kinds.string_kinds import guess_column
@@ -128,7 +128,7 @@ class ColumnReader:
         words = list(compress(every_word, is_filled.tolist()))
         if kind is None and words and not _PART_OF_A_FIGURE.search("".join(words)):
             return strings.as_categories(text)
-        column = Words(name, text, words, text.counts()[is_filled])
+        column = DistinctWords(name, text, words, text.counts()[is_filled])
         for attempt in (kind,) if kind else self._worth_trying(column):
             parsed = (self._parser.numbers if attempt == "number" else self._parser.dates)(column)
             if np.isnan(parsed.values).any():
@@ -144,7 +144,7 @@ class ColumnReader:
             return Numbers(values[text.codes], len(text.codes)).compact()
         return strings.as_categories(text)
 
-    def _worth_trying(self, column: Words) -> Sequence[Kind]:
+    def _worth_trying(self, column: DistinctWords) -> Sequence[Kind]:
         name, text, words, counts = column
         if "number" in text.may_be and _are_codes(words, counts):
             topic = "Read as categories, since they look like codes"
@@ -182,7 +182,7 @@ class ColumnReader:
 
     # Strays.
 
-    def _refuse_or_remark(self, column: Words, parsed: Parsed, kind: Kind) -> None:
+    def _refuse_or_remark(self, column: DistinctWords, parsed: Parsed, kind: Kind) -> None:
         """With no kind given, a few strays are the user's to settle, and more make categories."""
         n_strays, n_filled = column.counts[np.isnan(parsed.values)].sum(), column.counts.sum()
         if 2 * n_strays >= n_filled or self._is_scale(column):
@@ -192,7 +192,9 @@ class ColumnReader:
             raise self._stray_error(column, parsed, kind, cure)
         self._remark(column, parsed, f"Read as categories, since not every cell is a {kind}")
 
-    def _refuse_or_make_gaps(self, column: Words, parsed: Parsed, kind: Kind, strict: bool) -> None:
+    def _refuse_or_make_gaps(
+        self, column: DistinctWords, parsed: Parsed, kind: Kind, strict: bool
+    ) -> None:
         if strict or np.isnan(parsed.values).all():
             raise self._stray_error(column, parsed, kind, "leave it empty")
         if parsed.has_other_unit is not None and parsed.notation.unit:
@@ -202,7 +204,7 @@ class ColumnReader:
                 raise self._stray_error(column, others, kind, "give the whole column one unit")
         self._remark(column, parsed, f"Cells that are not {kind}s were read as gaps")
 
-    def _is_scale(self, column: Words) -> bool:
+    def _is_scale(self, column: DistinctWords) -> bool:
         """Among 0, 1 and 2, the answer 3+ is no stray."""
         if not self.guesses_strings:
             return False
@@ -210,7 +212,9 @@ class ColumnReader:
         guess = guess_column(column.name, text.words.tolist(), text.counts())
         return guess.kind == "ordered"
 
-    def _stray_error(self, column: Words, parsed: Parsed, kind: Kind, cure: str) -> DataError:
+    def _stray_error(
+        self, column: DistinctWords, parsed: Parsed, kind: Kind, cure: str
+    ) -> DataError:
         place, row = _first_stray(column, parsed)
         fault = f"which is not a {kind}"
         if (
@@ -224,7 +228,7 @@ class ColumnReader:
             row, column.name, f"{problem} Correct the cell, or {cure}.", "kinds"
         )
 
-    def _remark(self, column: Words, parsed: Parsed, topic: str) -> None:
+    def _remark(self, column: DistinctWords, parsed: Parsed, topic: str) -> None:
         place, row = _first_stray(column, parsed)
         example = (
             f"{in_full(column.name)} ({quoted(column.words[place])} in {self.table.where(row)})"
@@ -235,7 +239,7 @@ class ColumnReader:
         )
 
 
-def _first_stray(column: Words, parsed: Parsed) -> tuple[int, int]:
+def _first_stray(column: DistinctWords, parsed: Parsed) -> tuple[int, int]:
     """Return the place among the words of the stray that stands highest, and its row."""
     strays = list(compress(column.words, np.isnan(parsed.values)))
     is_stray = np.fromiter(map(set(strays).__contains__, column.text.words.tolist()), bool)

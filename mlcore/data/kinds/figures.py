@@ -32,7 +32,7 @@ _ORDERS = {True: "the day first", False: "the month first"}
 _SAMPLE = 200
 
 
-class Words(NamedTuple):
+class DistinctWords(NamedTuple):
     """A column's distinct words that are no gap, and how many rows have each."""
 
     name: str
@@ -72,7 +72,7 @@ class FigureParser:
     def _known(self, name: str) -> Notation:
         return (self.known or {}).get(name, Notation())
 
-    def numbers(self, column: Words) -> Parsed:
+    def numbers(self, column: DistinctWords) -> Parsed:
         words, known = column.words, self._known(column.name)
         if (plain := plain_values(words)) is not None:
             with_point = [word for word in words if "." in word and not self.table.is_typed(word)]
@@ -100,7 +100,7 @@ class FigureParser:
             self.notices.add(topic, example, column=column.name, is_danger=True)
         return Parsed(values, notation, has_other_unit)
 
-    def _times(self, column: Words, known: Notation) -> Parsed | None:
+    def _times(self, column: DistinctWords, known: Notation) -> Parsed | None:
         were_times = known.unit in durations.UNITS
         if not (were_times or any(map(durations.looks_like_time, column.words[:_SAMPLE]))):
             return None
@@ -109,7 +109,7 @@ class FigureParser:
             return None
         return Parsed(seconds, Notation(unit=unit))
 
-    def _amounts(self, column: Words, known: Notation) -> tuple[Any, list[str], Notation]:
+    def _amounts(self, column: DistinctWords, known: Notation) -> tuple[Any, list[str], Notation]:
         """Return the words' values and units, under the decimal mark that fits more of them."""
         words, is_typed = column.words, self.table.is_typed
         amounts = {m: [self._amount(w, "." if is_typed(w) else m) for w in words] for m in ".,"}
@@ -131,7 +131,7 @@ class FigureParser:
     _amount = staticmethod(spelt_number)
     _main_unit = staticmethod(main_unit)
 
-    def _decimal_mark(self, column: Words, place: int, known: Notation) -> str:
+    def _decimal_mark(self, column: DistinctWords, place: int, known: Notation) -> str:
         """Settle the word at a place, such as 1.234, or refuse it."""
         name, word = column.name, column.words[place]
         sign = "," if "," in word else "."
@@ -146,7 +146,7 @@ class FigureParser:
             self.notices.add(topic, example, option="decimal", column=name)
         return mark
 
-    def dates(self, column: Words) -> Parsed:
+    def dates(self, column: DistinctWords) -> Parsed:
         name, words = column.name, column.words
         if not any(map(looks_like_date, words[:_SAMPLE])):
             return Parsed(np.full(len(words), None, "datetime64[us]"))

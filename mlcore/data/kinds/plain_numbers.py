@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mlcore.data.cells import MOST_EXACT, Mark, Numbers, Written
+from mlcore.data.cells import MOST_EXACT, DecimalMark, Numbers, Written
 from mlcore.data.kinds.gaps import GAP_WORDS
 from mlcore.data.kinds.numbers import MAY_BE_THOUSANDS
 
@@ -48,7 +48,7 @@ class _Group:
         self._hold(cells)
         self.is_plain = np.ones(self.shape[0], bool)
 
-    def read(self, delimiter: str) -> Iterator[tuple[Any, Mark | None]]:
+    def read(self, delimiter: str) -> Iterator[tuple[Any, DecimalMark | None]]:
         """Yield each column's values and decimal mark. The mark is None if it is not plain."""
         self._rule_out_words(self._places(self.is_plain, _FIRST_ROWS))
         if not self.is_plain.any():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mlcore.data.formats.grid import Row
 from mlcore.data.kinds.gaps import is_gap
-from mlcore.data.layout.likeness import DIGITS, Fit, fits
+from mlcore.data.layout.likeness import DIGITS, Likeness, fits
 from mlcore.data.raw_table import IS_UNNAMED, UNNAMED, column_names
 from mlcore.data.spelling import fold, tidy
 from mlcore.support.errors import DataError
@@ -83,7 +83,7 @@ def find_header(
     if expected is not None:
         # A row to predict may well have new categories. Only words above figures cannot be data.
         data = [cells for _, cells in top[end:]]
-        while end > start + 1 + is_joined_below and not fits(top[end - 1][1], data)[Fit.WORD]:
+        while end > start + 1 + is_joined_below and not fits(top[end - 1][1], data)[Likeness.WORD]:
             end -= 1
     return Header(
         row=top[start][0],
@@ -148,17 +148,19 @@ def _is_data(name: str, top: list[Row]) -> bool:
     found = fits(cells, [row for _, row in top[1:] if row != cells])
     whole = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
     counts_up = len(whole) > 1 and whole == list(range(whole[0], whole[0] + len(whole)))
-    if found[Fit.WORD] or (counts_up and len(whole) >= found[Fit.FIGURE] and not found[Fit.RECURS]):
+    if found[Likeness.WORD] or (
+        counts_up and len(whole) >= found[Likeness.FIGURE] and not found[Likeness.RECURS]
+    ):
         return False
-    n_alike = found[Fit.FIGURE] + found[Fit.RECURS] + bool(found[Fit.PROSE])
-    if n_alike == found[Fit.PROSE] == 1 and not found[Fit.UNSEEN]:
+    n_alike = found[Likeness.FIGURE] + found[Likeness.RECURS] + bool(found[Likeness.PROSE])
+    if n_alike == found[Likeness.PROSE] == 1 and not found[Likeness.UNSEEN]:
         raise DataError(
             f"{name}: row {number} may be the header or data, since it holds "
             f"{quoted(max(cells, key=len))}. Set the header row to {number}, or to 0 for none.",
             option="header_row",
             line=number,
         )
-    return n_alike > max(1, found[Fit.UNSEEN])
+    return n_alike > max(1, found[Likeness.UNSEEN])
 
 
 def _data_start(top: list[Row], start: int) -> int:
@@ -172,11 +174,11 @@ def _data_start(top: list[Row], start: int) -> int:
 
 def _is_heading(cells: list[str], data: list[list[str]]) -> bool:
     found = fits(cells, data)
-    if found[Fit.FIGURE] or found[Fit.RECURS]:
+    if found[Likeness.FIGURE] or found[Likeness.RECURS]:
         return False
-    has_units = bool(found[Fit.WORD]) or set(cells) - {""} == {"-"}
-    are_units = has_units and found[Fit.WORD] == found.total() and any(map(is_gap, cells))
-    return are_units or found[Fit.WORD] + found[Fit.UNSEEN] > 1
+    has_units = bool(found[Likeness.WORD]) or set(cells) - {""} == {"-"}
+    are_units = has_units and found[Likeness.WORD] == found.total() and any(map(is_gap, cells))
+    return are_units or found[Likeness.WORD] + found[Likeness.UNSEEN] > 1
 
 
 def _completes(other: list[str], names: list[str]) -> bool:

@@ -19,7 +19,7 @@ _ENOUGH_TO_KNOW_ALL = 10
 _PROSE_WORDS = 6
 
 
-class Fit(Enum):
+class Likeness(Enum):
     """How a filled cell compares with the others of its column."""
 
     FIGURE = auto()
@@ -33,7 +33,7 @@ class Fit(Enum):
     UNCLEAR = auto()
 
 
-def fits(cells: Sequence[str], others: Sequence[Sequence[str]]) -> Counter[Fit]:
+def fits(cells: Sequence[str], others: Sequence[Sequence[str]]) -> Counter[Likeness]:
     """Count a row's filled cells by their fit. In a wide row, those at both ends speak for all."""
     places = range(len(cells))
     return Counter(
@@ -49,18 +49,18 @@ def is_figure(cell: str) -> bool:
     return is_number(cell) or looks_like_date(cell) or looks_like_time(cell)
 
 
-def _fit(cell: str, column: list[str]) -> Fit:
+def _fit(cell: str, column: list[str]) -> Likeness:
     counts = Counter(other for other in column if not is_gap(other))
     if 4 * sum(count for other, count in counts.items() if is_figure(other)) > 3 * counts.total():
-        return Fit.FIGURE if is_figure(cell) else Fit.WORD
+        return Likeness.FIGURE if is_figure(cell) else Likeness.WORD
     if len(counts) < 2:  # A survey's option heads a column that holds nothing else.
-        return Fit.UNCLEAR
+        return Likeness.UNCLEAR
     if cell in counts:
-        return Fit.RECURS
+        return Likeness.RECURS
     if counts.total() >= _ENOUGH_TO_KNOW_ALL and min(counts.values()) > 1:
-        return Fit.UNSEEN
+        return Likeness.UNSEEN
     is_prose = _is_prose(cell) and 2 * sum(map(_is_prose, counts)) > len(counts)
-    return Fit.PROSE if is_prose and not cell.endswith(("?", ":")) else Fit.UNCLEAR
+    return Likeness.PROSE if is_prose and not cell.endswith(("?", ":")) else Likeness.UNCLEAR
 
 
 def _is_prose(cell: str) -> bool:

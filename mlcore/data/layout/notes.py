@@ -5,7 +5,7 @@ from itertools import pairwise
 from mlcore.data.formats.grid import Row
 from mlcore.data.kinds.dates import looks_like_date
 from mlcore.data.kinds.gaps import is_gap
-from mlcore.data.layout.likeness import DIGITS, Fit, fits, is_figure
+from mlcore.data.layout.likeness import DIGITS, Likeness, fits, is_figure
 from mlcore.data.layout.totals import NAMING_COLUMNS, names_a_total
 
 # A longer run of sparse rows is likelier to be data with many gaps.
@@ -35,7 +35,7 @@ def notes_under(tail: list[Row], width: int, unit: str) -> list[Row]:
 
 def cannot_be_data(note: list[str], data: list[list[str]], width: int) -> bool:
     """Whether a note lacks cells, or has a word under figures."""
-    return len(note) < width or fits(note, data)[Fit.WORD] > 0
+    return len(note) < width or fits(note, data)[Likeness.WORD] > 0
 
 
 def _is_total(cells: list[str]) -> bool:
@@ -53,12 +53,17 @@ def _is_note(cells: list[str], data: list[list[str]], width: int, is_apart: bool
     recurs = any(cell in rest and not (is_gap(cell) or is_figure(cell)) for cell, *rest in columns)
     if recurs or not _is_sparse(cells, width):
         return False
-    n_unlike = found[Fit.WORD] + found[Fit.UNSEEN]
+    n_unlike = found[Likeness.WORD] + found[Likeness.UNSEEN]
     if len(cells) < width:  # It may be a row that was cut short.
         is_remark = len(cells) == 1 and " " in cells[0] and not looks_like_date(cells[0])
-        return is_apart or is_remark or _is_total(cells) or (n_unlike > 0 and not found[Fit.FIGURE])
+        return (
+            is_apart
+            or is_remark
+            or _is_total(cells)
+            or (n_unlike > 0 and not found[Likeness.FIGURE])
+        )
     # Unlike a text whose labels are blank, a note leaves out what every other row has.
     n_lacking = sum(not cell and all(rest) and len(set(rest)) > 2 for cell, *rest in columns)
     if is_apart:
-        return n_lacking > 0 or not found[Fit.FIGURE]
-    return found.total() == 1 and not found[Fit.FIGURE] and n_lacking + n_unlike > 1
+        return n_lacking > 0 or not found[Likeness.FIGURE]
+    return found.total() == 1 and not found[Likeness.FIGURE] and n_lacking + n_unlike > 1

@@ -58,7 +58,7 @@ class Document:
         self.is_text = self.format in TEXT_FORMATS
         self.has_header = self.format in ("CSV", *WORKBOOKS)
         self.sheet_noun = "table" if self.format == "SQLite" else "sheet"
-        self.sheets: Mapping[str, Sheet | database.Table] = {}
+        self.sheets: Mapping[str, Sheet | database.DatabaseTable] = {}
         if self.format in (*WORKBOOKS, "SQLite"):
             self.sheets = (
                 database.read_tables(file) if self.format == "SQLite" else read_sheets(file)

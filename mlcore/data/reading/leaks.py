@@ -30,7 +30,7 @@ _FEWEST_IDS, _LARGEST_GROUP = 20, 30
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])u?id$|^id[\W_])|[a-z]I[Dd]$")
 
 
-class _Test(NamedTuple):
+class _LeakTest(NamedTuple):
     column: str
     rows: NDArray[Any]
     is_about_gaps: bool
@@ -96,7 +96,7 @@ def _ids(cells: Cells) -> NDArray[np.float64] | None:
     return None
 
 
-def _all_tests(features: Mapping[str, Cells], step: int) -> Iterator[_Test]:
+def _all_tests(features: Mapping[str, Cells], step: int) -> Iterator[_LeakTest]:
     """Test every `step`th row. Dense numbers are tested many columns at a time, for speed."""
     dense = []
     for name, cells in features.items():
@@ -104,7 +104,7 @@ def _all_tests(features: Mapping[str, Cells], step: int) -> Iterator[_Test]:
             yield from _word_tests(name, cells, step)
         elif cells.rows is not None and len(cells.rows) < (1 - _WIDEST) * cells.length:
             rows = cells.rows if step == 1 else cells.rows[cells.rows % step == 0] // step
-            yield _Test(name, rows, bool(np.isnan(cells.values).all()))
+            yield _LeakTest(name, rows, bool(np.isnan(cells.values).all()))
         else:
             dense.append((name, cells))
     for start in range(0, len(dense), _COLUMNS_AT_A_TIME):
@@ -115,7 +115,7 @@ def _all_tests(features: Mapping[str, Cells], step: int) -> Iterator[_Test]:
         yield from _both_sides(names, is_lowest, is_about_gaps=False)
 
 
-def _word_tests(name: str, cells: Text | Dates, step: int) -> Iterator[_Test]:
+def _word_tests(name: str, cells: Text | Dates, step: int) -> Iterator[_LeakTest]:
     values: Any = cells[0][::step]
     gaps = np.isnat(values) if isinstance(cells, Dates) else values < 0
     if gaps.any():
@@ -130,15 +130,15 @@ def _word_tests(name: str, cells: Text | Dates, step: int) -> Iterator[_Test]:
     yield from _both_sides([name] * len(marks), marks, is_about_gaps=False)
 
 
-def _both_sides(names: Sequence[str], marks: Any, is_about_gaps: bool) -> Iterator[_Test]:
+def _both_sides(names: Sequence[str], marks: Any, is_about_gaps: bool) -> Iterator[_LeakTest]:
     """Make tests of the marked rows, and of the others. `marks` has shape (n_names, n_rows)."""
     n_rows = marks.shape[1]
     for place, count in enumerate(marks.sum(axis=1).tolist()):
         if min(count, n_rows - count) >= _FEWEST_IF_EXACT:
             if count <= _WIDEST * n_rows:
-                yield _Test(names[place], marks[place].nonzero()[0], is_about_gaps)
+                yield _LeakTest(names[place], marks[place].nonzero()[0], is_about_gaps)
             if count >= (1 - _WIDEST) * n_rows:
-                yield _Test(names[place], (~marks[place]).nonzero()[0], is_about_gaps)
+                yield _LeakTest(names[place], (~marks[place]).nonzero()[0], is_about_gaps)
 
 
 def _item_rows(text: Text, codes: NDArray[Any]) -> Iterator[NDArray[np.bool_]]:
@@ -151,7 +151,9 @@ def _item_rows(text: Text, codes: NDArray[Any]) -> Iterator[NDArray[np.bool_]]:
         yield np.isin(codes, item_codes)
 
 
-def _matches(tests: Sequence[_Test], states: NDArray[np.uint8]) -> Iterator[tuple[_Test, int]]:
+def _matches(
+    tests: Sequence[_LeakTest], states: NDArray[np.uint8]
+) -> Iterator[tuple[_LeakTest, int]]:
     """A test must leave little doubt of a label's side, and hold in most of that side's rows."""
     sides = []
     for label, own in enumerate(states):

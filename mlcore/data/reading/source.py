@@ -25,7 +25,7 @@ from mlcore.support.messages import named
 
 _NOT_DATA = (".xml", ".md", ".pdf", ".html", ".names", ".bib", "-wal", "-shm")
 
-Part = Mapping[str, bytes] | RawTable
+SourcePart = Mapping[str, bytes] | RawTable
 """Files by their names, or a table from memory, which needs no parsing."""
 
 
@@ -35,7 +35,7 @@ class Source:
     Any of them may be compressed. NAME-test is the test file of a NAME-train that comes with it.
     """
 
-    def __init__(self, data: Part, test: Part | None = None) -> None:
+    def __init__(self, data: SourcePart, test: SourcePart | None = None) -> None:
         self.data: Document | RawTable
         self.test: Document | RawTable | None = None
         self._xml: File | None = None

@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from mlcore.evaluation.checking.luck import luck_of
-from mlcore.evaluation.checking.share_tests import Table, p_values, shared_level, shifted
+from mlcore.evaluation.checking.share_tests import TryCounts, p_values, shared_level, shifted
 from mlcore.metrics.uncertainty import Share
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.track_counting import Rows, count_record, judge_claim
-from mlcore.rules.track_record import MEASURES, Counts, TrackRecord
+from mlcore.rules.track_counting import TriedRows, count_record, judge_claim
+from mlcore.rules.track_record import MEASURES, SharesByName, TrackRecord
 
 Direction = Literal["lower", "higher", "guessing"]
 """How a share has changed. The last needs no record: it is no better than that of other rows."""
@@ -40,11 +40,11 @@ class Change(NamedTuple):
     """Whether the rules no longer hold because of it. An improvement is only shown."""
 
 
-class _Test(NamedTuple):
+class _ChangeTest(NamedTuple):
     """A change that may have happened, and the counts in which it would show as a fall."""
 
     change: Change
-    table: Table
+    table: TryCounts
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class Findings:
 
     rules: RuleSet
     record: TrackRecord | None
-    then: Counts | None
-    now: Counts
+    then: SharesByName | None
+    now: SharesByName
     n_rows: int
     n_labelled: int
     """The rows in which some label is known."""
@@ -81,7 +81,7 @@ class Findings:
         return True if self.then and (self.tells_scores or "fires" in self.telling) else None
 
 
-def find_changes(rules: RuleSet, record: TrackRecord | None, rows: Rows) -> Findings:
+def find_changes(rules: RuleSet, record: TrackRecord | None, rows: TriedRows) -> Findings:
     """Check rules on new rows. A record that was counted on other rules is ignored."""
     if record is not None and not record.is_of(rules):
         record = None
@@ -95,13 +95,13 @@ def find_changes(rules: RuleSet, record: TrackRecord | None, rows: Rows) -> Find
     decisive = [test for test in tests if test.change.fails]
     level = shared_level([test.table for test in decisive])
 
-    def passing(some: list[_Test]) -> list[Change]:
+    def passing(some: list[_ChangeTest]) -> list[Change]:
         are_clear = p_values([test.table for test in some]) <= level
         return [test.change for test, is_clear in zip(some, are_clear, strict=True) if is_clear]
 
     def passing_after(fall: float) -> list[Change]:
         """Return the failures that would have been found, had each share fallen by so much."""
-        return passing([_Test(change, table.fallen_by(fall)) for change, table in decisive])
+        return passing([_ChangeTest(change, table.fallen_by(fall)) for change, table in decisive])
 
     return Findings(
         rules=rules,
@@ -118,8 +118,8 @@ def find_changes(rules: RuleSet, record: TrackRecord | None, rows: Rows) -> Find
 
 
 def _tests_against_record(
-    rules: RuleSet, rows: Rows, then: Counts, now: Counts, is_flattered: bool
-) -> Iterator[_Test]:
+    rules: RuleSet, rows: TriedRows, then: SharesByName, now: SharesByName, is_flattered: bool
+) -> Iterator[_ChangeTest]:
     """Yield a test for each way in which each share may have changed."""
     luck = luck_of(rules) if is_flattered else None
     lacks_labels = [judge_claim(rules, rule, rows)[1].mean() < ENOUGH_LABELLED for rule in rules]
@@ -130,14 +130,14 @@ def _tests_against_record(
             firing_counts = measure == "fires" and bool(lacks_labels[place])
             if topic != "column":
                 fall = Change(measure, place, "lower", fails=is_score or firing_counts)
-                yield _Test(fall, Table.of(before, after, nats))
+                yield _ChangeTest(fall, TryCounts.of(before, after, nats))
             # A rise of the hits is a fall of the misses. No search makes a score too low.
             rise = Change(measure, place, "higher", fails=topic == "column" or firing_counts)
-            table = Table.of(before.opposite, after.opposite, 0 if is_score else nats)
-            yield _Test(rise, table)
+            table = TryCounts.of(before.opposite, after.opposite, 0 if is_score else nats)
+            yield _ChangeTest(rise, table)
 
 
-def _tests_against_guessing(rules: RuleSet, rows: Rows) -> Iterator[_Test]:
+def _tests_against_guessing(rules: RuleSet, rows: TriedRows) -> Iterator[_ChangeTest]:
     """Yield a test of whether each label, and each rule that stands alone, is of any use.
 
     Points and places in a list mean something only beside the other rules, so there only the labels
@@ -158,7 +158,7 @@ def _tests_against_guessing(rules: RuleSet, rows: Rows) -> Iterator[_Test]:
         where_said = scored.cautious_share(is_true & is_said, is_known & is_said)
         elsewhere = scored.cautious_share(is_true & ~is_said, is_known & ~is_said)
         change = Change(measure, place, "guessing", fails=True)
-        yield _Test(change, Table.of(_slightly_better(elsewhere), where_said))
+        yield _ChangeTest(change, TryCounts.of(_slightly_better(elsewhere), where_said))
 
 
 def _slightly_better(share: Share) -> Share:
@@ -168,7 +168,7 @@ def _slightly_better(share: Share) -> Share:
     return share._replace(hits=shifted(share.value, LEAST_CHANGE) * share.tries)
 
 
-def _is_large_enough(test: _Test) -> bool:
+def _is_large_enough(test: _ChangeTest) -> bool:
     change, table = test
     if change.direction == "guessing":  # Then all of the head start that guessing got is lost.
         return table.fall >= LEAST_CHANGE

@@ -23,7 +23,7 @@ from mlcore.learners.update.changes import changes_between
 from mlcore.learners.update.earlier_model import EarlierModel
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.track_counting import Rows, count_record
+from mlcore.rules.track_counting import TriedRows, count_record
 from mlcore.rules.track_record import TrackRecord
 from mlcore.support.errors import DataError
 
@@ -68,18 +68,18 @@ def check_rules(
     return check(saved.rules, record, rows)
 
 
-def check(rules: RuleSet, record: TrackRecord | None, rows: Rows) -> Check:
+def check(rules: RuleSet, record: TrackRecord | None, rows: TriedRows) -> Check:
     if not len(rows.truth):
         raise DataError("There are no rows to check the rules on.")
     return Check(find_changes(rules, record, rows))
 
 
-def rows_of(rules: RuleSet, data: Dataset, id_columns: Sequence[str] = ()) -> Rows:
+def rows_of(rules: RuleSet, data: Dataset, id_columns: Sequence[str] = ()) -> TriedRows:
     """Take a file of new rows. Those that share a value of one of the `id_columns` are a group."""
     Y = data.Y[list(rules.labels)].to_numpy()
     ids = [column for name in id_columns if (column := column_of(data, name)) is not None]
     groups = min(map(_numbered, ids), key=lambda numbers: len(set(numbers)), default=None)
-    return Rows(data.X, Y == 1, pd.notna(Y), data.weights, groups)
+    return TriedRows(data.X, Y == 1, pd.notna(Y), data.weights, groups)
 
 
 def record_of(tried: Inspection, earlier: EarlierModel | None = None) -> TrackRecord:
@@ -93,7 +93,7 @@ def record_of(tried: Inspection, earlier: EarlierModel | None = None) -> TrackRe
     if earlier is not None and len(new := places[earlier.is_new[places]]):
         has_changed = bool(changes_between(earlier.rules, tried.rules))
         places = new if has_changed or len(new) >= ENOUGH_NEW_ROWS else places
-    rows = Rows(
+    rows = TriedRows(
         X=tried.data.X.iloc[places],
         truth=tried.truth[places],
         known=tried.known[places],
@@ -117,7 +117,7 @@ def _numbered(ids: pd.Series) -> NDArray[np.intp]:
     return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
 
 
-def _rows_in_memory(saved: SavedModel, X: Any, Y: Any) -> Rows:
+def _rows_in_memory(saved: SavedModel, X: Any, Y: Any) -> TriedRows:
     X, Y, labels = as_pandas(X), as_pandas(Y), list(saved.rules.labels)
     n_rows, _ = read_features(X, saved.rules.columns, ())
     if Y is None:
@@ -131,4 +131,4 @@ def _rows_in_memory(saved: SavedModel, X: Any, Y: Any) -> Rows:
         values = labels_by_name(Y, labels)
     if len(values) != n_rows:
         raise DataError(f"X has {n_rows} rows, but the labels have {len(values)}.")
-    return Rows(X, values == 1, ~np.isnan(values))
+    return TriedRows(X, values == 1, ~np.isnan(values))

@@ -19,7 +19,7 @@ FALSE_ALARMS = 0.05
 _TINY = 1e-12
 
 
-class Table(NamedTuple):
+class TryCounts(NamedTuple):
     """Whole counts of independent tries, for a test of whether a share has fallen."""
 
     hits_then: int
@@ -28,7 +28,7 @@ class Table(NamedTuple):
     tries_now: int
 
     @classmethod
-    def of(cls, then: Share, now: Share, luck: float = 0.0) -> "Table":
+    def of(cls, then: Share, now: Share, luck: float = 0.0) -> "TryCounts":
         """Count two shares for what they are worth, with `luck` nats taken off the first.
 
         Both get the larger of their design effects. If the rows are alike those are the same, and
@@ -46,13 +46,13 @@ class Table(NamedTuple):
             tries_now=tries_now,
         )
 
-    def fallen_by(self, fall: float) -> "Table":
+    def fallen_by(self, fall: float) -> "TryCounts":
         """Return the table in which the share has fallen by so much, or else to 0."""
         share = shifted(self.hits_then / max(1, self.tries_then), -fall)
         return self._replace(hits_now=round(share * self.tries_now))
 
     @property
-    def most_extreme(self) -> "Table":
+    def most_extreme(self) -> "TryCounts":
         """The table with the same totals in which the share has fallen furthest."""
         all_hits = self.hits_then + self.hits_now
         hits_then = min(all_hits, self.tries_then)
@@ -90,14 +90,14 @@ def without_luck(share: float, tries: float, luck: float) -> float:
     return 0.0 if share <= _TINY or excess(_TINY) <= 0 else float(brentq(excess, _TINY, share))
 
 
-def p_values(tables: Sequence[Table]) -> NDArray[np.float64]:
+def p_values(tables: Sequence[TryCounts]) -> NDArray[np.float64]:
     """Return the chance of so few hits now, by Fisher's exact test. Shape (n_tables,)."""
     hits_then, tries_then, hits_now, tries_now = np.array(tables, np.int64).reshape(-1, 4).T
     found = hypergeom.cdf(hits_now, tries_then + tries_now, hits_then + hits_now, tries_now)
     return np.where((tries_then > 0) & (tries_now > 0), found, 1.0)
 
 
-def shared_level(tables: Sequence[Table]) -> float:
+def shared_level(tables: Sequence[TryCounts]) -> float:
     """Return the p-value at which each test may fail, so that together they keep `FALSE_ALARMS`.
 
     It is Bonferroni's, except that a test whose counts are too small ever to reach the level takes

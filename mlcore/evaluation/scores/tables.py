@@ -18,7 +18,7 @@ _LATEX = str.maketrans(
 )
 
 
-class Grid(NamedTuple):
+class ScoreGrid(NamedTuple):
     """Cells as text, such as `0.712 ± 0.013`, and marks on the best of each column."""
 
     texts: pd.DataFrame
@@ -40,7 +40,7 @@ class Grid(NamedTuple):
         return "\n".join([*lines, "\\end{tabular}\n"])
 
 
-def by_dataset(table: pd.DataFrame, measure: str, is_loss: bool) -> Grid:
+def by_dataset(table: pd.DataFrame, measure: str, is_loss: bool) -> ScoreGrid:
     """Give one measure a column for each data set. A cell that lacks folds says so."""
     columns = {}
     for name, rows in table.groupby("dataset", sort=False):
@@ -53,7 +53,7 @@ def by_dataset(table: pd.DataFrame, measure: str, is_loss: bool) -> Grid:
 
 def by_measure(
     rows: pd.DataFrame, measures: Sequence[str], titled: Mapping[str, Measure] = MEASURES
-) -> Grid:
+) -> ScoreGrid:
     """Give one data set's rows a column for each measure, and one for any that lack folds."""
     columns = {}
     for measure in measures:
@@ -98,10 +98,10 @@ def _column(rows: pd.DataFrame, measure: str, is_loss: bool) -> tuple[pd.Series,
     return rows.apply(score_text, axis=1, args=(measure,)), rows[measure] == best
 
 
-def _grid(columns: dict[str, tuple[pd.Series, pd.Series]], notice: str) -> Grid:
+def _grid(columns: dict[str, tuple[pd.Series, pd.Series]], notice: str) -> ScoreGrid:
     texts = pd.concat({title: texts for title, (texts, _) in columns.items()}, axis=1, sort=False)
     best = pd.concat({title: best for title, (_, best) in columns.items()}, axis=1, sort=False)
-    return Grid(texts=texts.fillna(""), best=best.eq(True), notice=notice)
+    return ScoreGrid(texts=texts.fillna(""), best=best.eq(True), notice=notice)
 
 
 def _escaped(text: object) -> str:

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from mlcore.data.outcomes import Outcome
-from mlcore.evaluation.suspects.noise import Cells, Floats, NoiseModel, fit_noise_model
+from mlcore.data.outcomes import OutcomeKind
+from mlcore.evaluation.suspects.noise import NoiseModel, WrittenLabels, fit_noise_model
 from mlcore.rules.voting import estimated_rate
+from mlcore.support.arrays import Floats
 from mlcore.support.checking_in import check_in
 
 # No model is taken to be surer than this, or one cell could outweigh all the others.
@@ -20,7 +21,7 @@ _SUREST = 1e-5
 
 
 def chances_of_mistakes(
-    Y: Floats, opinions: Sequence[Floats], fold_of_row: NDArray[np.intp], outcome: Outcome
+    Y: Floats, opinions: Sequence[Floats], fold_of_row: NDArray[np.intp], outcome: OutcomeKind
 ) -> Floats:
     """Return the probability that each label is not as it should be, or 0 if it is unknown.
 
@@ -65,7 +66,7 @@ def _weighed(
 ) -> _Weighed:
     stacked, known = np.stack(evidence, axis=-1), ~np.isnan(Y)
     base_odds = base_rates[known] / (1 - base_rates[known])
-    cells = Cells(evidence=stacked[known], is_on=Y[known] == 1, base_odds=base_odds)
+    cells = WrittenLabels(evidence=stacked[known], is_on=Y[known] == 1, base_odds=base_odds)
     model = fit_noise_model(cells, rates_of)
     mistakes = np.zeros(Y.shape)
     mistakes[known] = model.chances_of_mistakes(cells)

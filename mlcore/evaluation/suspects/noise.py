@@ -15,9 +15,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
 
+from mlcore.support.arrays import Floats
 from mlcore.support.checking_in import check_in
-
-Floats = NDArray[np.float64]
 
 # A rule that is often wrong looks just like labels that are often mistaken. Beyond this rate, the
 # rule gets the blame.
@@ -34,7 +33,7 @@ WEIGHT_VARIANCE = 100.0
 MOST_CELLS = 500_000
 
 
-class Cells(NamedTuple):
+class WrittenLabels(NamedTuple):
     """Labels as they were written down. Arrays have shape (n_cells,) unless noted."""
 
     evidence: Floats
@@ -56,7 +55,7 @@ class NoiseModel(NamedTuple):
         """Return the probability that each label truly applies, from the evidence alone."""
         return expit(evidence @ self.weights + self.intercept)
 
-    def chances_of_mistakes(self, cells: Cells) -> Floats:
+    def chances_of_mistakes(self, cells: WrittenLabels) -> Floats:
         """Return the probability that each cell is not as it should be, by Bayes's rule."""
         applies = self.chances_before(cells.evidence)
         missed, added = self.flips(cells.base_odds)
@@ -71,11 +70,11 @@ class NoiseModel(NamedTuple):
         return missed, added
 
 
-def fit_noise_model(cells: Cells, rates_of: NoiseModel | None = None) -> NoiseModel:
+def fit_noise_model(cells: WrittenLabels, rates_of: NoiseModel | None = None) -> NoiseModel:
     """Return the likeliest model, under weak priors. It may be told to keep another's rates."""
     if len(cells.is_on) > MOST_CELLS:
         sample = np.random.default_rng(0).choice(len(cells.is_on), MOST_CELLS, replace=False)
-        cells = Cells._make(values[sample] for values in cells)
+        cells = WrittenLabels._make(values[sample] for values in cells)
     means, spreads = cells.evidence.mean(axis=0), cells.evidence.std(axis=0)
     spreads[spreads < 1e-9] = np.inf  # What is constant but for rounding says nothing.
     standardised = cells._replace(evidence=(cells.evidence - means) / spreads)
@@ -91,7 +90,7 @@ def fit_noise_model(cells: Cells, rates_of: NoiseModel | None = None) -> NoiseMo
     return best._replace(weights=weights, intercept=best.intercept - means @ weights)
 
 
-def loss_and_gradient(parameters: Floats, cells: Cells) -> tuple[float, Floats]:
+def loss_and_gradient(parameters: Floats, cells: WrittenLabels) -> tuple[float, Floats]:
     """Return minus the log of the posterior, and its gradient. `_model_of` says what is where."""
     check_in()
     model, rate_logits = _model_of(parameters), parameters[:2]

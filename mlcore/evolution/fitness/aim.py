@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.kernels.bitsets import Bits, Floats, Ints
 from mlcore.kernels.compiling import kernel
 from mlcore.kernels.simd import LANES
+from mlcore.support.arrays import Bits, Floats, Ints
 
 # The labels that one weighted rule gives points for. More would be hard to read, and a residual
 # and a Hessian for each of three just fit the eight lanes of a sum.

@@ -5,9 +5,10 @@ import numpy as np
 from mlcore.evolution.fitness.aim import NO_LABEL, new_aim
 from mlcore.evolution.fitness.gradients import Gradients, aim_at_best_labels, refresh_label
 from mlcore.evolution.fitness.logistic import add_weight, newton_step, refit_intercept
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count_rows, list_rows
+from mlcore.kernels.bitsets import count_rows, list_rows
 from mlcore.kernels.compiling import kernel
 from mlcore.kernels.heap import entry, pop, push
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 
 # In average rows. A rule that covers this many gets half of the weight that they call for, so
 # boosting prefers broad rules to lucky small ones.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Floats, Ints
 from mlcore.kernels.compiling import inlined, routine
+from mlcore.support.arrays import Bits, Floats, Ints
 
 # What each way of counting costs, in the time of one word of a popcount: listing a row, adding one
 # of its consequents, and starting on a bitset. They affect only the speed.

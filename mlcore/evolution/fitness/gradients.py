@@ -19,11 +19,12 @@ from mlcore.evolution.fitness.logistic import (
 from mlcore.evolution.settings import Settings
 from mlcore.features.derived import MOST_CONDITIONS
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints
+from mlcore.kernels.bitsets import ONE
 from mlcore.kernels.compiling import inlined, kernel, method, routine
 from mlcore.kernels.heap import enter_among_best
 from mlcore.kernels.simd import prefetch
 from mlcore.kernels.threads import Workers
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 
 # A label that is fully explained has a Hessian of 0, and gains would divide by that.
 LEAST_PENALTY = 0.1

@@ -12,8 +12,8 @@ from mlcore.evolution.fitness.aim import HITS, ROWS, Aim
 from mlcore.evolution.fitness.counting import HitCounter, count_hits, count_known
 from mlcore.evolution.settings import Settings
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Flags, Floats
 from mlcore.kernels.compiling import inlined, method
+from mlcore.support.arrays import Bits, Flags, Floats
 
 # β² of the precision-leaning F-score. A label has several rules, so each needs little recall.
 LEANING_BETA_SQUARED = 0.25

@@ -17,9 +17,9 @@ from mlcore.evolution.fitness.aim import new_aim
 from mlcore.evolution.fitness.gradients import Gradients
 from mlcore.evolution.fitness.hits import HitScoring
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
 from mlcore.kernels.compiling import kernel
 from mlcore.kernels.threads import Workers
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 
 Scoring = HitScoring | Gradients
 

@@ -12,8 +12,9 @@ import numpy as np
 from mlcore import chance
 from mlcore.evolution.fitness.counting import HitCounter, count_hits, count_known
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count_rows, pack
+from mlcore.kernels.bitsets import count_rows, pack
 from mlcore.kernels.compiling import inlined, kernel, routine
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 
 
 class VoteTest(NamedTuple):

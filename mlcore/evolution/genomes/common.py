@@ -10,8 +10,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from mlcore.evolution.settings import Settings
-from mlcore.kernels.bitsets import Bits, Flags, Ints
 from mlcore.kernels.compiling import routine
+from mlcore.support.arrays import Bits, Flags, Ints
 
 Symbol = TypeVar("Symbol")
 

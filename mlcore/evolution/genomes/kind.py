@@ -13,10 +13,10 @@ from mlcore.evolution.fitness.vote_test import VoteTest
 from mlcore.evolution.genomes.common import Rates, SearchPlan
 from mlcore.features.space import FeatureSpace
 from mlcore.features.vocabulary import Vocabulary
-from mlcore.kernels.bitsets import Bits, Ints
 from mlcore.kernels.threads import Workers
 from mlcore.rules.expressions import Expression
 from mlcore.rules.rule import Genome
+from mlcore.support.arrays import Bits, Ints
 
 # A local search around one genome takes about as long as scoring this many rules.
 SEARCH_WORK = 20

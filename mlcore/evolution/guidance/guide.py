@@ -7,16 +7,17 @@ import numpy as np
 from scipy import sparse
 
 from mlcore.data.encoding import EncodedFeatures
-from mlcore.data.outcomes import Outcome, outcome_of
+from mlcore.data.outcomes import OutcomeKind, outcome_of
 from mlcore.evolution.guidance.reading import empty_model, guidance_for
 from mlcore.evolution.settings import Settings
 from mlcore.features.derived import own_columns
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, pack
+from mlcore.kernels.bitsets import pack
 from mlcore.rules.cover_cache import CoverCache
-from mlcore.rules.guidance import Guidance, Measure, Promise
+from mlcore.rules.guidance import Guidance, Promise, PromiseMeasure
 from mlcore.rules.guidance_text import where
 from mlcore.rules.ruleset import Rule
 from mlcore.rules.voting import as_weights, estimated_rate
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 from mlcore.support.errors import DataError
 
 # More conditions than any genome has room for.
@@ -38,13 +39,13 @@ class KeptVotes(NamedTuple):
 class Guide(NamedTuple):
     guidance: Guidance
     labels: tuple[str, ...]
-    outcome: Outcome
+    outcome: OutcomeKind
     kept_rules: tuple[Rule, ...]
     kept_votes: KeptVotes
     """Empty where the first rule decides, since the rows of kept rules are then left out."""
     rows: Flags
     """Which training rows are left to learn from. Shape (n_rows,)."""
-    promises: dict[int, dict[Measure, Promise]]
+    promises: dict[int, dict[PromiseMeasure, Promise]]
     """Those that apply to each label that has any, by its place."""
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import cast
 
 from mlcore.data.columns import Column
-from mlcore.data.outcomes import Outcome
+from mlcore.data.outcomes import OutcomeKind
 from mlcore.evolution.settings import Settings
 from mlcore.rules.guidance import Ban, Guidance, Use
 from mlcore.rules.guidance_text import keyword_of, read_guidance, where
@@ -17,7 +17,7 @@ def guidance_for(
     settings: Settings,
     columns: tuple[Column, ...],
     labels: tuple[str, ...],
-    outcome: Outcome,
+    outcome: OutcomeKind,
     signed: Collection[str] = (),
 ) -> Guidance:
     """Read the settings' guidance, or name the first line that is wrong or cannot be obeyed.
@@ -35,7 +35,7 @@ def guidance_for(
 
 
 def empty_model(
-    settings: Settings, columns: tuple[Column, ...], labels: tuple[str, ...], outcome: Outcome
+    settings: Settings, columns: tuple[Column, ...], labels: tuple[str, ...], outcome: OutcomeKind
 ) -> RuleSet:
     """Return a model with no rules, of the kind that a run will learn."""
     is_a_list_of_classes = outcome == "classes" and not VOTING_KINDS[settings.voting].has_points
@@ -44,7 +44,7 @@ def empty_model(
 
 
 def _what_cannot_be_obeyed(
-    guidance: Guidance, settings: Settings, outcome: Outcome
+    guidance: Guidance, settings: Settings, outcome: OutcomeKind
 ) -> Iterator[tuple[int, str]]:
     """Yield the number of each such line, and why."""
     voting = VOTING_KINDS[settings.voting]
@@ -74,7 +74,7 @@ def _what_cannot_be_obeyed(
         yield guidance.bans[-1].line, "No column is left to learn from."
 
 
-def _implied_bans(bans: list[Ban], labels: tuple[str, ...], outcome: Outcome) -> list[Ban]:
+def _implied_bans(bans: list[Ban], labels: tuple[str, ...], outcome: OutcomeKind) -> list[Ban]:
     """Return the bans on other labels that a ban on one class or grade needs, to hold."""
     implied = []
     for ban in bans:

@@ -14,8 +14,8 @@ from mlcore.evolution.proposers.proposal import Proposal, Proposer, SearchReques
 from mlcore.evolution.proposers.survivors import survivors
 from mlcore.evolution.subpopulations import Subpopulations
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Ints
 from mlcore.kernels.rng import kernel_seed
+from mlcore.support.arrays import Ints
 
 # Survivors come first, so that they win a tie with a copy. Children fill the room that is left.
 PROPOSERS: tuple[Proposer, ...] = survivors, newcomers, probes, children

@@ -12,9 +12,9 @@ from mlcore.evolution.proposers.proposal import Proposal, SearchRequest, Turn
 from mlcore.evolution.token_competition import remove_claimed
 from mlcore.evolution.tournament import pick_parents
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Floats, Ints
 from mlcore.kernels.compiling import kernel
 from mlcore.kernels.rng import kernel_seed
+from mlcore.support.arrays import Bits, Floats, Ints
 
 # The children that get a local search, as a share of the population. Each search costs as much as
 # scoring twenty children.

@@ -10,8 +10,8 @@ from mlcore.evolution.genomes.kind import GenomeKind
 from mlcore.evolution.guidance.forbidden import ForbiddenVotes, forbidden_consequents
 from mlcore.evolution.task import Task
 from mlcore.evolution.voting.kinds import Voting
-from mlcore.kernels.bitsets import Bits, Ints
 from mlcore.kernels.rng import kernel_seed
+from mlcore.support.arrays import Bits, Ints
 
 
 class Effort(NamedTuple):

@@ -5,8 +5,8 @@ import numpy as np
 from mlcore.evolution.lineage import CHANGES, SEARCHED, random_births
 from mlcore.evolution.proposers.local_search import Effort
 from mlcore.evolution.proposers.proposal import Proposal, SearchRequest, Turn
-from mlcore.kernels.bitsets import Ints
 from mlcore.kernels.rng import kernel_seed
+from mlcore.support.arrays import Ints
 
 # Of the population. Each costs a local search, and takes the place of a child.
 SHARE = 0.1

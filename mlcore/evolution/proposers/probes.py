@@ -19,7 +19,7 @@ from mlcore.evolution.progress import LARGE_LABEL_CONDITIONS, blank_labels
 from mlcore.evolution.proposers.local_search import Effort
 from mlcore.evolution.proposers.proposal import Proposal, Turn
 from mlcore.evolution.token_competition import unclaimed_rows
-from mlcore.kernels.bitsets import Bits, Flags, Ints
+from mlcore.support.arrays import Bits, Flags, Ints
 
 # Of the population, in a generation that has probes.
 SHARE = 0.2

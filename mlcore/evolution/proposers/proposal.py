@@ -14,7 +14,7 @@ from mlcore.evolution.proposers.local_search import Effort, LocalSearch
 from mlcore.evolution.subpopulations import Subpopulations
 from mlcore.evolution.task import Task
 from mlcore.evolution.voting.kinds import Voting
-from mlcore.kernels.bitsets import Floats, Ints
+from mlcore.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, kw_only=True)

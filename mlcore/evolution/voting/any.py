@@ -15,7 +15,8 @@ from mlcore.evolution.partition import partition
 from mlcore.evolution.population import Population
 from mlcore.evolution.task import MOST_LABEL_SETS, Task
 from mlcore.evolution.token_competition import unclaimed_rows
-from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
+from mlcore.kernels.bitsets import count_rows
+from mlcore.support.arrays import Bits, Floats, Ints
 
 # How many newcomers aim at a set of labels, for each that aims at an equally common label. Most of
 # a set's rules are also found for its labels.

@@ -9,7 +9,7 @@ from mlcore.evolution.population import Population
 from mlcore.evolution.task import Task
 from mlcore.evolution.voting.any import AnyVoting, FirstVoting
 from mlcore.evolution.voting.weighted import WeightedVoting
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 
 
 class Voting(Protocol):

@@ -12,8 +12,9 @@ from mlcore.evolution.fitness.gradients import Gradients, gradient_bytes, refres
 from mlcore.evolution.fitness.logistic import HIGHEST_ODDS, LARGEST_WEIGHT, priors
 from mlcore.evolution.population import Population
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows, unpack
+from mlcore.kernels.bitsets import count_rows, unpack
 from mlcore.rules.voting import POINTS_PER_LOGIT, estimated_rate
+from mlcore.support.arrays import Bits, Floats, Ints
 
 # The share of its best weight that a rule gets in the working model. Short steps leave something
 # for similar rules to gain, so the archive gets a choice of them.

@@ -7,9 +7,9 @@ import numpy as np
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.features.derived import DerivedColumn
-from mlcore.kernels.bitsets import Floats
-from mlcore.rules.expressions import Formula, Operation, Reading, Sign, calculate
+from mlcore.rules.expressions import ColumnValue, Formula, Operation, Sign, calculate
 from mlcore.rules.rounding import shortest_decimal
+from mlcore.support.arrays import Floats
 
 # From the easiest to read. Stored runs name a sign by its place here.
 SIGNS: tuple[Sign, ...] = ("−", "+", "×", "per")
@@ -37,7 +37,7 @@ class Law(NamedTuple):
     def column(self, columns: tuple[Column, ...]) -> LawColumn:
         left, right = columns[self.left].name, columns[self.right].name
         column = LawColumn(left, "number")
-        column.term = Operation(SIGNS[self.sign], Reading(left), Reading(right))
+        column.term = Operation(SIGNS[self.sign], ColumnValue(left), ColumnValue(right))
         return column
 
     def values(self, table: EncodedFeatures) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.kernels.bitsets import Flags, Floats
+from mlcore.support.arrays import Flags, Floats
 
 # The pairs that are rated, for all labels together. This keeps the test a small part of a fit. If
 # there are more, a label's pairs are made of the columns that say most about it alone.

@@ -16,8 +16,8 @@ from mlcore.features.laws.trees import CUT_PRICE, Trees
 from mlcore.features.plain import PlainSpace
 from mlcore.features.vocabulary import ABOVE
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Flags, Floats, Ints
 from mlcore.rules.expressions import calculate
+from mlcore.support.arrays import Flags, Floats, Ints
 from mlcore.support.checking_in import check_in
 
 # These limits keep the search a small part of a fit. Pairs are named from the first columns of a

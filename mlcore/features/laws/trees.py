@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Flags, Floats, Ints
 from mlcore.kernels.compiling import inlined, kernel, routine
+from mlcore.support.arrays import Flags, Floats, Ints
 
 # The nats that a tree is charged for each cut. Otherwise more cuts would always win.
 CUT_PRICE = 2.0

@@ -21,7 +21,7 @@ MOST_TREES = 500
 PATIENCE, LEAST_GAIN = 10, 0.002
 
 
-class Rows(NamedTuple):
+class KnownRows(NamedTuple):
     """Rows in which one label is known."""
 
     X: Matrix
@@ -30,7 +30,7 @@ class Rows(NamedTuple):
     """How many of the rows are as much evidence as one."""
 
 
-def fit_logistic(rows: Rows, C: float) -> Binary:  # noqa: N803
+def fit_logistic(rows: KnownRows, C: float) -> Binary:  # noqa: N803
     check_in()
     # Newton's method needs far fewer passes over a large vocabulary than the default solver.
     return Binary(logistic(C / rows.copies).set_params(solver="newton-cg"), rows.X, rows.y)
@@ -40,7 +40,11 @@ class Boosted:
     """Histogram gradient boosting for one label, which must be on in some rows and off in some."""
 
     def __init__(
-        self, rows: Rows, seed: int, n_trees: int = MOST_TREES, validation: Rows | None = None
+        self,
+        rows: KnownRows,
+        seed: int,
+        n_trees: int = MOST_TREES,
+        validation: KnownRows | None = None,
     ) -> None:
         """Grow `n_trees` trees, or stop once they no longer help on the `validation` rows."""
         self._columns = _telling_columns(rows.X, rows.y)

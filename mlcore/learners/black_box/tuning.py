@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlcore.learners.base import Training
-from mlcore.learners.black_box.models import Boosted, Rows, fit_logistic, n_boosted_columns
+from mlcore.learners.black_box.models import Boosted, KnownRows, fit_logistic, n_boosted_columns
 from mlcore.learners.numeric import Matrix
 
 N_FOLDS = 5
@@ -59,10 +59,12 @@ def tune(X: Matrix, training: Training, seed: int) -> Tuned:
     return Tuned(best_c, n_trees if share else {}, share, blend(share), folds.is_scored)
 
 
-def rows_of(X: Matrix, training: Training, label: int, among: NDArray[np.bool_] | bool) -> Rows:
+def rows_of(
+    X: Matrix, training: Training, label: int, among: NDArray[np.bool_] | bool
+) -> KnownRows:
     """Return those `among` the rows in which a label is known."""
     chosen = training.known[:, label] & among
-    return Rows(X if chosen.all() else X[chosen], training.Y[chosen, label], training.copies)
+    return KnownRows(X if chosen.all() else X[chosen], training.Y[chosen, label], training.copies)
 
 
 def _best_c(folds: "_Folds", labels: list[int]) -> float:
@@ -130,7 +132,7 @@ class _Folds:
             n_trees.append(model.best_n_trees)
         return chances, round(np.mean(n_trees))
 
-    def _rows(self, label: int, among: NDArray[np.bool_]) -> Rows:
+    def _rows(self, label: int, among: NDArray[np.bool_]) -> KnownRows:
         return rows_of(self._X, self._training, label, among)
 
 

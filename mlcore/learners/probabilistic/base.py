@@ -13,11 +13,10 @@ from mlcore.decision import search
 from mlcore.decision.distributions import Distribution
 from mlcore.decision.f_measure import gfm_independent
 from mlcore.decision.thresholds import OBJECTIVES, best_cuts
-from mlcore.decision.trees import Paths, Tree
+from mlcore.decision.trees import ChanceTree, Paths
 from mlcore.learners.numeric import Matrix, NumericLearner, declare_c
+from mlcore.support.arrays import Flags
 from mlcore.support.parameters import ABOVE_ZERO, MODEL, SEARCH, declare
-
-Flags = NDArray[np.bool_]
 
 N_FOLDS, ENOUGH_HELD_OUT = 4, 1500
 BLOCK_CELLS = 2**22
@@ -88,7 +87,7 @@ class JointDecider(Decider):
     beam_width: int = declare(SEARCH, "Beam width", "Paths kept at each level.", 10, ABOVE_ZERO)
     n_samples: int = declare(SEARCH, "Samples", "Label sets drawn for a row.", 500, ABOVE_ZERO)
 
-    def _tree(self, X: Matrix) -> Tree:
+    def _tree(self, X: Matrix) -> ChanceTree:
         raise NotImplementedError
 
     def _sets(self, leaves: Paths) -> Flags:

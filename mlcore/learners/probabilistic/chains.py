@@ -7,7 +7,8 @@ from scipy.special import expit
 
 from mlcore.decision.trees import Chain, Paths
 from mlcore.learners.numeric import Matrix, fit_weights
-from mlcore.learners.probabilistic.base import Flags, JointDecider
+from mlcore.learners.probabilistic.base import JointDecider
+from mlcore.support.arrays import Flags
 
 
 class PCC(JointDecider):

@@ -13,7 +13,8 @@ from mlcore.decision import search
 from mlcore.decision.thresholds import online_thresholds
 from mlcore.decision.trees import Hierarchy, Paths
 from mlcore.learners.numeric import Matrix, Ranker, fit_weights
-from mlcore.learners.probabilistic.base import Decider, Flags, JointDecider, in_blocks
+from mlcore.learners.probabilistic.base import Decider, JointDecider, in_blocks
+from mlcore.support.arrays import Flags
 from mlcore.support.parameters import ABOVE_ZERO, MODEL, declare
 
 CLUSTERING_ROUNDS = 8

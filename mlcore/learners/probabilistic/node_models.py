@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
-from mlcore.kernels.bitsets import ONE, Bits, pack, popcount
+from mlcore.kernels.bitsets import ONE, pack, popcount
 from mlcore.kernels.compiling import kernel
+from mlcore.support.arrays import Bits
 
 
 class NodeModels:

@@ -10,7 +10,8 @@ from sklearn.dummy import DummyClassifier
 
 from mlcore.decision.f_measure import gfm
 from mlcore.learners.numeric import Binary, LogisticPerLabel, Matrix, logistic, model_size
-from mlcore.learners.probabilistic.base import Decider, Flags, declare_objective, in_blocks
+from mlcore.learners.probabilistic.base import Decider, declare_objective, in_blocks
+from mlcore.support.arrays import Flags
 from mlcore.support.parameters import MODEL, declare
 
 

@@ -15,9 +15,7 @@ from mlcore.rules.expressions import Expression
 from mlcore.rules.rule import ALIKE
 from mlcore.rules.ruleset import MOST_POINTS, Rule, RuleSet
 from mlcore.rules.voting import as_weights, estimated_rate
-
-Ints = NDArray[np.intp]
-Marks = NDArray[np.bool_]
+from mlcore.support.arrays import Flags, Ints
 
 # Pulls a vote's log odds towards 0 as a normal prior with a deviation of 2.5 would, which is about
 # the usual weak prior for logistic regression (Gelman and others, 2008).
@@ -31,7 +29,7 @@ class UpdateRows:
         self,
         data: Dataset,
         train: Ints,
-        is_new: Marks,
+        is_new: Flags,
         groups: Ints | None,
         columns: tuple[Column, ...],
     ) -> None:
@@ -44,7 +42,7 @@ class UpdateRows:
         self._weights = np.ones(len(train)) if weights is None else weights / weights.mean()
         self._groups = train if groups is None else groups[train]
         self._cache = CoverCache(data.X.iloc[train], columns)
-        self._meeting: dict[Expression, Marks] = {}
+        self._meeting: dict[Expression, Flags] = {}
 
     def with_labels(self, labels: Sequence[str]) -> "UpdateRows":
         """Return the rows with their labels in a model's order, which the other methods need."""
@@ -52,12 +50,12 @@ class UpdateRows:
         rows._labels, rows.truth = list(labels), self.truth[:, [*map(self._labels.index, labels)]]
         return rows
 
-    def meeting(self, body: Expression) -> Marks:
+    def meeting(self, body: Expression) -> Flags:
         if body not in self._meeting:
             self._meeting[body] = self._cache.covers([body])[0]
         return self._meeting[body]
 
-    def given(self, rules: RuleSet, rows: Ints | slice = slice(None)) -> Marks:
+    def given(self, rules: RuleSet, rows: Ints | slice = slice(None)) -> Flags:
         """Return the labels that some rows get, in shape (n_chosen_rows, n_labels)."""
         return rules.decide(rules.tally(self._fired(rules, rows)))
 
@@ -65,7 +63,7 @@ class UpdateRows:
         given = self.given(rules)[:, rules.labels.index(label)]
         return float(np.average(given, weights=self._weights))
 
-    def f1(self, rules: RuleSet, by_label: bool, among: Marks | bool = True) -> NDArray[np.float64]:
+    def f1(self, rules: RuleSet, by_label: bool, among: Flags | bool = True) -> NDArray[np.float64]:
         """Score rules, which may have the labels in another order, or more of them."""
         given = self.given(rules)[:, [*map(rules.labels.index, self._labels)]]
         given, has, weights = given & ~np.isnan(self.truth), self.truth == 1, self._weights * among
@@ -81,7 +79,7 @@ class UpdateRows:
         return float(by_group.sum() / np.linalg.norm(by_group)) if by_group.any() else 0.0
 
     def rights_and_wrongs(
-        self, rules: RuleSet, vote: Rule, place: int, later: Marks
+        self, rules: RuleSet, vote: Rule, place: int, later: Flags
     ) -> list[tuple[int, int]]:
         """Count where a vote at some place is right and wrong: in the old rows, then in `later`.
 
@@ -105,7 +103,7 @@ class UpdateRows:
         return bool((one & two).sum() >= ALIKE * (one | two).sum())
 
     def weigh(
-        self, rules: RuleSet, vote: Rule, among: Marks, place: int
+        self, rules: RuleSet, vote: Rule, among: Flags, place: int
     ) -> tuple[float, ...] | None:
         """Return the weights that a vote should have at a place among some rules, which stay put.
 
@@ -135,7 +133,7 @@ class UpdateRows:
         points = brentq(slope, -farthest, farthest) * rules.points_per_logit
         return float(np.clip(round(points), -MOST_POINTS, MOST_POINTS))
 
-    def _probability(self, rules: RuleSet, label: str, rows: Marks) -> float:
+    def _probability(self, rules: RuleSet, label: str, rows: Flags) -> float:
         """Where no rule silences another, judge a vote by the rows that get the label from it."""
         place = rules.labels.index(label)
         if not rules.voting_kind.is_ordered:
@@ -144,20 +142,20 @@ class UpdateRows:
         rate, worth = self._rate(self.truth[:, place] == 1, rows)
         return float(as_weights(np.asarray(estimated_rate(rate * worth, worth))))
 
-    def _rate(self, is_hit: Marks, rows: Marks) -> tuple[float, float]:
+    def _rate(self, is_hit: Flags, rows: Flags) -> tuple[float, float]:
         """Return the share of hits in some rows, and how many rows they are worth (Kish)."""
         if not (total := self._weights[rows].sum()):
             return 0.0, 0.0
         by_group = np.bincount(self._groups[rows], self._weights[rows])
         return self._weights[rows & is_hit].sum() / total, total**2 / (by_group @ by_group)
 
-    def _heard_at(self, rules: RuleSet, vote: Rule, place: int) -> Marks:
+    def _heard_at(self, rules: RuleSet, vote: Rule, place: int) -> Flags:
         is_heard = self.meeting(vote.body)
         for rule in rules.rules[:place] if rules.voting_kind.is_ordered else ():
             is_heard = is_heard & ~self.meeting(rule.body)
         return is_heard
 
-    def _fired(self, rules: RuleSet, rows: Ints | slice) -> Marks:
+    def _fired(self, rules: RuleSet, rows: Ints | slice) -> Flags:
         fired = np.empty((len(rules), len(self.is_new[rows])), bool)
         for place, rule in enumerate(rules):
             fired[place] = self.meeting(rule.body)[rows]

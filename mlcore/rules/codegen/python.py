@@ -244,7 +244,9 @@ def _arithmetic(rules: RuleSet) -> list[str]:
     for part in parts:
         parts.extend(expressions.children(part))
     signs = {part.sign for part in parts if isinstance(part, expressions.Operation)}
-    fills = any(isinstance(part, expressions.Reading) and part.fill is not None for part in parts)
+    fills = any(
+        isinstance(part, expressions.ColumnValue) and part.fill is not None for part in parts
+    )
     return [_FILLED] * fills + [_QUOTIENT] * ("÷" in signs) + [_PER] * ("per" in signs)
 
 
@@ -388,7 +390,7 @@ def _term(term: expressions.Term) -> str:
         if term.sign == "per":
             return f"per({left}, {right})"
         return f"({left} {_SIGNS[term.sign]} {right})"
-    if isinstance(term, expressions.Reading):
+    if isinstance(term, expressions.ColumnValue):
         cell = f"x[{term.column!r}]"
         return cell if term.fill is None else f"filled({cell}, {term.fill!r})"
     return f"float({_comparison(term)})" if isinstance(term, expressions.Condition) else repr(term)

@@ -20,7 +20,7 @@ from mlcore.runs.record import Inheritance
 from mlcore.runs.stored import StaleError
 from mlcore.runs.subject import Subject
 
-Sizes = tuple[Sequence[RuleSet], int]
+SizesAndChoice = tuple[Sequence[RuleSet], int]
 """Rule sets from the smallest up, and the recommended one's place."""
 Steps = tuple[list[Version], int]
 """As `Draft.steps`."""
@@ -38,7 +38,7 @@ class RuleEditor:
         learned: Inspection,
         objective: str,
         generation: int = 0,
-        find_sizes: Callable[[], Sizes] | None = None,
+        find_sizes: Callable[[], SizesAndChoice] | None = None,
         edits: bytes | None = None,
         inherited: Numbering | None = None,
     ) -> None:
@@ -110,7 +110,7 @@ class RuleEditor:
         return self.generation, self.size, self.rules.numbers, outlines
 
     @cached_property
-    def sizes(self) -> Sizes:
+    def sizes(self) -> SizesAndChoice:
         return self._find_sizes()
 
     @property

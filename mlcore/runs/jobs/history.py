@@ -15,7 +15,6 @@ from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.population import Census
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.state import State
-from mlcore.kernels.bitsets import Floats, Ints
 from mlcore.learners.gc_trainer import Trainer
 from mlcore.learners.registry import make_learner
 from mlcore.learners.update.earlier_model import EarlierModel
@@ -23,7 +22,7 @@ from mlcore.learners.update.updating import Recent
 from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.rules.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.editing.editor import Sizes
+from mlcore.runs.editing.editor import SizesAndChoice
 from mlcore.runs.jobs import token_bands
 from mlcore.runs.jobs.engine_cache import EngineCache
 from mlcore.runs.jobs.origins import Origins
@@ -31,6 +30,7 @@ from mlcore.runs.jobs.token_bands import Competition, Consequent
 from mlcore.runs.record import Record
 from mlcore.runs.subject import Subject
 from mlcore.selection.rule_path import RulePath
+from mlcore.support.arrays import Floats, Ints
 from mlcore.support.errors import DataError
 from mlcore.support.npz import as_array
 
@@ -159,7 +159,7 @@ class RunHistory:
         """Score a generation that nobody is waiting for, and leave what is cached for the pages."""
         self._work_out(self.engine().path(generation))
 
-    def sizes_of(self, generation: int) -> Sizes:
+    def sizes_of(self, generation: int) -> SizesAndChoice:
         if self.record.is_update:
             return [self.look(generation).tried.rules], 0
         if generation not in self.sizes:
@@ -168,7 +168,7 @@ class RunHistory:
                     return self.keep_sizes(self._path(generation))
         return unpack_rules(self.sizes[generation], self.columns)
 
-    def keep_sizes(self, path: RulePath) -> Sizes:
+    def keep_sizes(self, path: RulePath) -> SizesAndChoice:
         """Work out every size of a path, and keep them as its generation's."""
         rule_sets = list(path)
         # The recommended rules stay as they were first shown, even if the selection has changed.

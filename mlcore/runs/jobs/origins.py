@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from mlcore.evolution.lineage import CAUSES, UNKNOWN, Birth
-from mlcore.kernels.bitsets import Ints
 from mlcore.rules.expressions import Expression
 from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.selection.rule_path import RulePath
+from mlcore.support.arrays import Ints
 from mlcore.support.limits import most_bytes
 
 OTHER_SOURCES = "guidance", "earlier_model", "new_rows", "edit"
 """Where a rule comes from that is not among a run's own candidates."""
 
 
-class Origin(NamedTuple):
+class RuleOrigin(NamedTuple):
     generation: int
     """UNKNOWN if the run did not breed the rule, or did not record when."""
     causes: tuple[str, ...]
@@ -26,7 +26,7 @@ class Origin(NamedTuple):
     """Their IF parts."""
 
     @classmethod
-    def of_birth(cls, birth: Birth, body_of: Callable[[Ints], Expression]) -> "Origin":
+    def of_birth(cls, birth: Birth, body_of: Callable[[Ints], Expression]) -> "RuleOrigin":
         parents = tuple(expression_text(body_of(parent)) for parent in birth.parents)
         return cls(birth.generation, birth.causes, parents)
 
@@ -35,7 +35,7 @@ class Origin(NamedTuple):
         return self.generation != UNKNOWN
 
 
-class Origins(dict[str, Origin]):
+class Origins(dict[str, RuleOrigin]):
     """By the text of a rule's IF part, so a rule keeps its origin until that is edited."""
 
     @classmethod
@@ -48,15 +48,15 @@ class Origins(dict[str, Origin]):
         origins = cls()
         for body in dict.fromkeys(rule.body for rules in rule_sets for rule in rules):
             if body in sources:
-                origins[expression_text(body)] = Origin(UNKNOWN, (sources[body],))
+                origins[expression_text(body)] = RuleOrigin(UNKNOWN, (sources[body],))
             elif birth := path.birth(body):
-                origins[expression_text(body)] = Origin.of_birth(birth, path.body_of)
+                origins[expression_text(body)] = RuleOrigin.of_birth(birth, path.body_of)
             elif earlier is not None:
-                origins[expression_text(body)] = Origin(UNKNOWN, ("new_rows",))
+                origins[expression_text(body)] = RuleOrigin(UNKNOWN, ("new_rows",))
         return origins
 
-    def of(self, rule: Rule) -> Origin:
-        without_record = Origin(UNKNOWN, ("edit",) if rule.edited else ())
+    def of(self, rule: Rule) -> RuleOrigin:
+        without_record = RuleOrigin(UNKNOWN, ("edit",) if rule.edited else ())
         return self.get(expression_text(rule.body), without_record)
 
     def packed(self) -> bytes:
@@ -67,7 +67,7 @@ class Origins(dict[str, Origin]):
         saved = json.loads(zlib.decompressobj().decompress(content, most_bytes()))
         origins = cls()
         for text, (generation, causes, parents) in saved.items():
-            origins[text] = Origin(
+            origins[text] = RuleOrigin(
                 generation=int(generation),
                 causes=tuple(cause for cause in (*CAUSES, *OTHER_SOURCES) if cause in causes),
                 parents=tuple(map(str, parents)),

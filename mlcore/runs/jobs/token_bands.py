@@ -10,12 +10,13 @@ from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.genomes.kind import Decoder
 from mlcore.evolution.lineage import Birth
 from mlcore.evolution.token_holders import Game, Holder, follow_holders, winners_of
-from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
+from mlcore.kernels.bitsets import count_rows
 from mlcore.learners.gc_trainer import Trainer
 from mlcore.rules.expressions import Expression, alternatives
 from mlcore.rules.printing import expression_text
 from mlcore.rules.rule import Rule
-from mlcore.runs.jobs.origins import Origin
+from mlcore.runs.jobs.origins import RuleOrigin
+from mlcore.support.arrays import Bits, Floats, Ints
 from mlcore.support.remembering import remembered
 
 # More would be slivers. The 16 rules of a parity of five fit, with those that they replaced.
@@ -31,7 +32,7 @@ Consequent = tuple[str, ...]
 class Band(NamedTuple):
     signature: int
     body: Expression
-    origin: Origin
+    origin: RuleOrigin
     n_held: Ints
     """Its tokens in each of the competition's generations. Shape (n_generations,)."""
     niche: int
@@ -186,14 +187,14 @@ def _band(holder: Holder, trainer: Trainer) -> Band:
 
 
 @remembered
-def _archived_rule(trainer: Trainer, signature: int) -> tuple[Expression, Origin]:
+def _archived_rule(trainer: Trainer, signature: int) -> tuple[Expression, RuleOrigin]:
     def body_of(genome: Ints) -> Expression:
         body, _ = _decoder(trainer).decode(genome)
         return body
 
     archive = trainer.token_search.state.archive
     birth = Birth.of(archive.births[signature], trainer.genome_kind.shape)
-    return body_of(archive.genomes[signature]), Origin.of_birth(birth, body_of)
+    return body_of(archive.genomes[signature]), RuleOrigin.of_birth(birth, body_of)
 
 
 @remembered

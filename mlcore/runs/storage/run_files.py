@@ -38,13 +38,13 @@ NAMES = SUBJECT, EARLIER, STATE, SHOWN, EDITS, RECORD, MODEL
 """In the order in which they are written. Wherever a crash cuts that short, the run opens."""
 
 
-class Part(NamedTuple):
+class RunFile(NamedTuple):
     stamp: object
     """Changes whenever the content does."""
     content: Callable[[], bytes]
 
 
-def pack(run: Run) -> dict[str, Part]:
+def pack(run: Run) -> dict[str, RunFile]:
     """Return a run's own files as they stand. Their contents are made only when asked for."""
     history = run.history
     with history.lock:
@@ -61,16 +61,16 @@ def pack(run: Run) -> dict[str, Part]:
         return replace(saved, track_record=track_record).to_whole_json()
 
     parts = {
-        SUBJECT: Part(None, lambda: write_subject(run.subject)),
-        SHOWN: Part(shown.keys(), lambda: write_npz(ARRAYS_VERSION, shown)),
-        EDITS: Part(edits, write_edits),
-        RECORD: Part(record, lambda: record),
-        MODEL: Part(editor.rules, write_model),
+        SUBJECT: RunFile(None, lambda: write_subject(run.subject)),
+        SHOWN: RunFile(shown.keys(), lambda: write_npz(ARRAYS_VERSION, shown)),
+        EDITS: RunFile(edits, write_edits),
+        RECORD: RunFile(record, lambda: record),
+        MODEL: RunFile(editor.rules, write_model),
     }
     if state is not None:  # Or else it was damaged, and has not been needed since.
-        parts[STATE] = Part(state.generation, state.to_npz)
+        parts[STATE] = RunFile(state.generation, state.to_npz)
     if earlier := history.earlier:
-        parts[EARLIER] = Part(None, lambda: _write_earlier(earlier))
+        parts[EARLIER] = RunFile(None, lambda: _write_earlier(earlier))
     return {name: parts[name] for name in NAMES if name in parts}
 
 
@@ -115,7 +115,7 @@ class RunWriter:
                 self._write(run, parts)
                 self._last_serial = serial
 
-    def _write(self, run: Run, parts: dict[str, Part]) -> None:
+    def _write(self, run: Run, parts: dict[str, RunFile]) -> None:
         place = self._folder.place_of(run.id, run.is_deleted)
         is_new = not place.exists()
         # A new folder gets its name only once it is whole.

@@ -16,10 +16,11 @@ import numpy as np
 from mlcore.features.comparisons import ALL_ROWS, Comparisons, literal_rows
 from mlcore.features.vocabulary import MISSING, NO_LITERAL
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, count_hits_within, int64
+from mlcore.kernels.bitsets import count_hits_within, int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.rules.voting import VOTING_KINDS
-from mlcore.selection.draft import Draft
+from mlcore.selection.draft import SelectionDraft
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 from mlcore.support.checking_in import check_in
 
 # Every step tries every feature on all rows, so only those that say most about the label are used.
@@ -55,14 +56,14 @@ class Goal(NamedTuple):
     longest: int
 
 
-def may_learn_greedily(draft: Draft) -> bool:
+def may_learn_greedily(draft: SelectionDraft) -> bool:
     """Its rules are judged label by label, which fits only where each gives its label by itself."""
     voting = VOTING_KINDS[draft.task.settings.voting]
     return draft.task.parts.greedy_rules and not (voting.has_points or voting.is_ordered)
 
 
 class GreedyLearner:
-    def __init__(self, draft: Draft, label: int, break_even: float, price: float) -> None:
+    def __init__(self, draft: SelectionDraft, label: int, break_even: float, price: float) -> None:
         task, comparisons = draft.task, draft.genome_kind.space.comparisons
         self.n_places, _ = draft.genome_kind.shape
         self._in_play = task.known_rows[label] & ~task.granted_rows()[label]

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mlcore.kernels.bitsets import Ints
-from mlcore.selection.draft import Draft
+from mlcore.selection.draft import SelectionDraft
 from mlcore.selection.refiners.greedy import GreedyLearner, may_learn_greedily
+from mlcore.support.arrays import Ints
 
 # The greedy learner runs at so many break-even precisions, from half of the label's rate up to the
 # strictest. A rule is more precise than that, since its last rows only just pay.
@@ -19,11 +19,11 @@ STRICTEST = 0.9
 STRICT = 0.5
 
 
-def add_rules_for_promises(draft: Draft) -> Draft:
+def add_rules_for_promises(draft: SelectionDraft) -> SelectionDraft:
     return add_rules_of_all_precisions(list(draft.task.guide.promises), draft)
 
 
-def add_rules_of_all_precisions(labels: Sequence[int], draft: Draft) -> Draft:
+def add_rules_of_all_precisions(labels: Sequence[int], draft: SelectionDraft) -> SelectionDraft:
     task, editor = draft.task, draft.genome_kind.editor
     if not (labels and editor and may_learn_greedily(draft)):
         return draft

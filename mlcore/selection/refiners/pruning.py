@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from mlcore.rules.voting import VOTING_KINDS
-from mlcore.selection.draft import Draft
+from mlcore.selection.draft import SelectionDraft
 
 
-def prune_conditions(draft: Draft) -> Draft:
+def prune_conditions(draft: SelectionDraft) -> SelectionDraft:
     """The arrays are changed in place, as they are the largest that a selection holds."""
     task, editor, candidates = draft.task, draft.genome_kind.editor, draft.candidates
     if not (task.settings.selects_rules and task.settings.short_rules and editor):

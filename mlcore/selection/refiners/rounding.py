@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from mlcore.selection.draft import Draft
+from mlcore.selection.draft import SelectionDraft
 
 
-def round_thresholds(draft: Draft) -> Draft:
+def round_thresholds(draft: SelectionDraft) -> SelectionDraft:
     """The arrays are changed in place, as they are the largest that a selection holds."""
     editor, candidates = draft.genome_kind.editor, draft.candidates
     if not (draft.task.parts.round_thresholds and editor):

@@ -17,11 +17,12 @@ from mlcore.evolution.task import Task
 from mlcore.features.comparisons import Comparisons
 from mlcore.features.space import FeatureSpace
 from mlcore.features.vocabulary import ABOVE, Cut
-from mlcore.kernels.bitsets import Bits, Flags, Floats, count_rows, pack, unpack
+from mlcore.kernels.bitsets import count_rows, pack, unpack
 from mlcore.rules.voting import VOTING_KINDS
-from mlcore.selection.draft import Candidates, Draft
+from mlcore.selection.draft import Candidates, SelectionDraft
 from mlcore.selection.pool import Pool
 from mlcore.selection.sizes import Selection, Sizes
+from mlcore.support.arrays import Bits, Flags, Floats
 from mlcore.support.checking_in import check_in
 
 # How many cuts away a threshold may move. Rounding may have taken it a few from the edge.
@@ -44,14 +45,14 @@ class _Target(NamedTuple):
 class _Counts(NamedTuple):
     """Of some rows, or as arrays, of several sets of rows."""
 
-    hits: chance.Numbers
-    rows: chance.Numbers
+    hits: chance.NumberOrArray
+    rows: chance.NumberOrArray
 
     def plus(self, other: "_Counts") -> "_Counts":
         return _Counts(self.hits + other.hits, self.rows + other.rows)
 
 
-def sharpen_thresholds(draft: Draft) -> Draft:
+def sharpen_thresholds(draft: SelectionDraft) -> SelectionDraft:
     editor, space, old = draft.genome_kind.editor, draft.genome_kind.space, draft.candidates
     is_movable = _movable(space.comparisons)
     if not (draft.task.parts.sharp_edges and editor and is_movable.any()):

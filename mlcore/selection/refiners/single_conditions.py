@@ -11,10 +11,10 @@ from mlcore.evolution.lineage import selection_birth
 from mlcore.features.vocabulary import NO_LITERAL
 from mlcore.kernels.bitsets import count_rows
 from mlcore.rules.voting import VOTING_KINDS
-from mlcore.selection.draft import Draft
+from mlcore.selection.draft import SelectionDraft
 
 
-def add_single_conditions(draft: Draft) -> Draft:
+def add_single_conditions(draft: SelectionDraft) -> SelectionDraft:
     task, kind = draft.task, draft.genome_kind
     has_points = VOTING_KINDS[task.settings.voting].has_points
     if not (task.parts.greedy_rules and has_points and kind.editor):

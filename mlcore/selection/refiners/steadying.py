@@ -12,9 +12,10 @@ import numpy as np
 
 from mlcore.evolution.task import Task
 from mlcore.features.vocabulary import NO_LITERAL
-from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
-from mlcore.selection.draft import Draft
+from mlcore.kernels.bitsets import count_rows
+from mlcore.selection.draft import SelectionDraft
 from mlcore.selection.refiners.greedy import GreedyLearner, may_learn_greedily
+from mlcore.support.arrays import Bits, Floats, Ints
 
 # The objectives under which a label's rules can be judged without those of the other labels.
 LABEL_WISE_OBJECTIVES = ("micro_f1", "macro_f1", "hamming")
@@ -29,7 +30,7 @@ NEARLY_FULL = 0.9
 HEAD_START = 5
 
 
-def steady_noisy_labels(draft: Draft) -> Draft:
+def steady_noisy_labels(draft: SelectionDraft) -> SelectionDraft:
     task, editor = draft.task, draft.genome_kind.editor
     is_label_wise = task.settings.objective in LABEL_WISE_OBJECTIVES
     if not (editor and may_learn_greedily(draft) and is_label_wise):
@@ -74,7 +75,7 @@ def steady_noisy_labels(draft: Draft) -> Draft:
     return _preferring(new_genomes, list(steadied), draft)
 
 
-def _preferring(genomes: Ints, labels: list[int], draft: Draft) -> Draft:
+def _preferring(genomes: Ints, labels: list[int], draft: SelectionDraft) -> SelectionDraft:
     """Add rules, and let them alone give some labels in the recommended model."""
     old_pool = draft.candidates.pool
     enlarged = draft.with_new_rules(genomes)

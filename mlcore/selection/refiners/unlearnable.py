@@ -8,9 +8,9 @@ from mlcore import chance
 from mlcore.data.statistics import is_too_rare
 from mlcore.evolution.fitness.vote_test import raise_margins
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Ints
-from mlcore.selection.draft import Draft
+from mlcore.selection.draft import SelectionDraft
 from mlcore.selection.pool import Pool
+from mlcore.support.arrays import Ints
 from mlcore.support.checking_in import check_in
 
 BY_CHANCE = "no rule for it does better than chance"
@@ -18,7 +18,7 @@ BY_CHANCE = "no rule for it does better than chance"
 _BATCH = 256
 
 
-def set_aside_unlearnable_labels(draft: Draft) -> Draft:
+def set_aside_unlearnable_labels(draft: SelectionDraft) -> SelectionDraft:
     task, pool = draft.task, draft.candidates.pool
     if not task.settings.selects_rules:
         return draft

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Flags, count_rows
+from mlcore.kernels.bitsets import count_rows
 from mlcore.rules.voting import as_weights, estimated_rate
 from mlcore.selection.pool import Pool
 from mlcore.selection.selectors.cover.select import cover_labels
 from mlcore.selection.sizes import Selection, Sized
+from mlcore.support.arrays import Flags
 
 # `Task.by_label_set` puts this set first. A row that meets no rule gets it.
 COMMONEST = 0

@@ -11,7 +11,7 @@ import streamlit as st
 from mlcore.evaluation.comparison import Comparison, failures
 from mlcore.evaluation.scores import tables
 from mlcore.evaluation.scores.conclusions import conclusions, leader
-from mlcore.evaluation.scores.tables import Grid
+from mlcore.evaluation.scores.tables import ScoreGrid
 from mlcore.evaluation.scores.unfinished import unfinished_notice
 from mlcore.evaluation.significance import FEWEST_SETS, Ranking
 from mlcore.runs.jobs.batches import Batch
@@ -75,7 +75,7 @@ def _suited(comparison: Comparison) -> dict[str, Measure]:
 def _downloads(
     table: pd.DataFrame, measure: str, is_several: bool, suited: dict[str, Measure]
 ) -> None:
-    def grid() -> Grid:
+    def grid() -> ScoreGrid:
         return _grid_of_sets(table, measure) if is_several else _grid_of_one(table, measure, suited)
 
     files: dict[str, tuple[str, Callable[[], str], str]] = {
@@ -86,11 +86,11 @@ def _downloads(
         session.download_button(title, name, build, help=purpose, icon=":material/download:")
 
 
-def _grid_of_sets(table: pd.DataFrame, measure: str) -> Grid:
+def _grid_of_sets(table: pd.DataFrame, measure: str) -> ScoreGrid:
     return tables.by_dataset(table, measure, MEASURES[measure].is_loss)
 
 
-def _grid_of_one(rows: pd.DataFrame, measure: str, suited: dict[str, Measure]) -> Grid:
+def _grid_of_one(rows: pd.DataFrame, measure: str, suited: dict[str, Measure]) -> ScoreGrid:
     return tables.by_measure(rows, [measure, "size", "seconds"], suited)
 
 

@@ -20,8 +20,7 @@ from pages.views.data import (
     leak_offers,
     overview,
 )
-
-Control = Callable[[Corrector], None]
+from pages.views.data.file_controls import Control
 
 CURES: dict[str | None, list[Control]] = {
     "encoding": [file_controls.encoding],

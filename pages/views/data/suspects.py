@@ -20,7 +20,7 @@ from mlcore.support.messages import counted
 from pages.state import session
 from pages.state.visit import Visit
 from pages.ui import row_table, safe_text, text_table
-from pages.ui.text_table import Heading
+from pages.ui.text_table import ColumnHeading
 from pages.views.shared import batch_progress
 
 _METHOD = (
@@ -109,7 +109,8 @@ def _show_table(data: Dataset, suspects: Sequence[Suspect]) -> None:
         return safe_text.marked(spell(value), terms_in([rule], name))
 
     headings = [
-        Heading(name, 3 if name in texts else _WIDTHS.get(name, 1.5)) for name in table.columns
+        ColumnHeading(name, 3 if name in texts else _WIDTHS.get(name, 1.5))
+        for name in table.columns
     ]
     rows = (
         [cell(name, value, suspect) for name, value in zip(table.columns, values, strict=True)]

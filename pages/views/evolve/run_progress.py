@@ -22,14 +22,14 @@ from pages.views.evolve import competition, population_charts
 from pages.views.shared import births, run_charts, score_views
 
 
-class Layout(NamedTuple):
+class ChartPlaces(NamedTuple):
     """The places around a view's main chart."""
 
     beside: DeltaGenerator
     below: DeltaGenerator
 
 
-View = Callable[[Run, Look, Layout], None]
+View = Callable[[Run, Look, ChartPlaces], None]
 
 HEIGHT, AROUND_CHART = 360, 360
 """The chart's least height, and how much of the window's it leaves for the rest of the page."""
@@ -109,7 +109,7 @@ def _tick(run: Run, view: View, is_filling: bool) -> None:
         key = f"viewed_{run.id}_{run.record.generation}_{run.record.kept}"
         look = run.latest if run.is_active else _viewed(run, key)
         charts, beside = st.columns([3, 2])
-        page = Layout(beside, below=st.container())
+        page = ChartPlaces(beside, below=st.container())
         with charts:
             st.markdown(_headline(run, look), help=_HELP)
             view(run, look, page)
@@ -223,7 +223,7 @@ def _timeline(run: Run, key: str) -> None:
             st.rerun()
 
 
-def _curves_and_rules(run: Run, look: Look, page: Layout) -> None:
+def _curves_and_rules(run: Run, look: Look, page: ChartPlaces) -> None:
     rules, known = look.tried.rules, run.history.origins_at(look.generation)
     origins = {rule.number: known.of(rule) for rule in rules.numbered}
     previous = run_control.previous(session.visit())
@@ -265,7 +265,7 @@ def _list_rules(title: str, html: str) -> None:
     st.html(f'<div data-testid="run-rules"><b>{title}</b>{html}</div>')
 
 
-def _population(run: Run, look: Look, page: Layout) -> None:
+def _population(run: Run, look: Look, page: ChartPlaces) -> None:
     generation = run.record.generation if run.is_active else look.generation
     competition.show(run, generation, page.beside)
     with page.below:

@@ -8,13 +8,13 @@ import streamlit as st
 
 from mlcore.evaluation.gaps import FEWEST_SEEDS, Gap
 from mlcore.evaluation.rule_stability import recurring_features, recurring_rules
-from mlcore.evaluation.sweeps import Outcomes, Sweep
+from mlcore.evaluation.sweeps import Sweep, TrialOutcomes
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.studies import Study
 from mlcore.support.messages import counted
 from pages.state import parameters, run_control, session, studying
 from pages.ui import controls, live_chart, safe_text, text_table
-from pages.ui.text_table import Heading
+from pages.ui.text_table import ColumnHeading
 from pages.views.evolve import gap_charts, sweep_form
 from pages.views.shared import batch_progress
 
@@ -96,7 +96,9 @@ def _offer(sweep: Sweep, point: int, gap: Gap | None) -> None:
             _adopt(sweep, point)
 
 
-def _answer(study: Study, outcomes: Outcomes, current: int | None, gaps: Mapping[int, Gap]) -> None:
+def _answer(
+    study: Study, outcomes: TrialOutcomes, current: int | None, gaps: Mapping[int, Gap]
+) -> None:
     sweep = study.plan
     if current is None:
         st.markdown("This sweep did not try your current value. Sweep again to compare with it.")
@@ -127,7 +129,7 @@ def _adopt(sweep: Sweep, point: int) -> None:
     st.rerun()
 
 
-def _recurring(sweep: Sweep, point: int, outcomes: Outcomes) -> None:
+def _recurring(sweep: Sweep, point: int, outcomes: TrialOutcomes) -> None:
     state = st.session_state
     shown = state.setdefault("recurring", next(iter(_RECURRING)))
     st.segmented_control(
@@ -143,6 +145,6 @@ def _recurring(sweep: Sweep, point: int, outcomes: Outcomes) -> None:
     if shown == "Rules that recur":
         heading += ". Rules that differ only in their numbers count as one"
     text_table.show(
-        [Heading("Seeds", 1.2), Heading(heading, 4.5)],
+        [ColumnHeading("Seeds", 1.2), ColumnHeading(heading, 4.5)],
         ((f"{n} of {len(rule_sets)}", html.escape(text)) for text, n in table.itertuples(False)),
     )

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlcore.kernels.bitsets import Flags
 from mlcore.lessons.garden import PLANTS, SIDE, SUNFLOWER, Box
 from mlcore.rules.expressions import ALWAYS, NEVER, Expression
 from mlcore.rules.printing import expression_text
+from mlcore.support.arrays import Flags
 from mlcore.support.colours import label_colour
 
-Content = str | Iterable[str]
+Markup = str | Iterable[str]
 
 _SUNFLOWER_PAINT, _RULE_PAINT = label_colour(PLANTS, SUNFLOWER), "#009E73"
 DOT_KEYS = {
@@ -24,7 +24,7 @@ DOT_KEYS = {
 RULE_KEY = {"rule": f"border: 2px solid {_RULE_PAINT}; background: {_RULE_PAINT}33"}
 
 
-def tag(name: str, kind: str = "", /, *content: Content, **attributes: Any) -> str:
+def tag(name: str, kind: str = "", /, *content: Markup, **attributes: Any) -> str:
     """Make an element of the CSS class `kind`. An attribute that is None or False is left out."""
     written = "".join(
         f' {key.replace("_", "-")}="{escape(_attribute(value))}"'
@@ -38,7 +38,7 @@ def _attribute(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def div(kind: str, /, *content: Content, **attributes: Any) -> str:
+def div(kind: str, /, *content: Markup, **attributes: Any) -> str:
     return tag("div", kind, *content, **attributes)
 
 
@@ -104,7 +104,7 @@ def rule_words(body: Expression, plants: Iterable[str] = ()) -> str:
     )
 
 
-def garden_map(size: float, label: str, *layers: Content, axes: bool = True) -> str:
+def garden_map(size: float, label: str, *layers: Markup, axes: bool = True) -> str:
     """Draw layers on the garden's ground, `size` em wide. Water runs upwards."""
     em = SIDE / size
     margin = 1.3 * em * axes

@@ -12,7 +12,7 @@ from mlcore.support.messages import quoted
 from pages.ui.live_chart import Figure
 
 
-class Control(NamedTuple):
+class LessonControl(NamedTuple):
     """A choice among a few values. With `places`, it is a tuple that the picture can edit too."""
 
     name: str
@@ -72,7 +72,7 @@ class Lesson(NamedTuple):
     key: str
     tab: str
     intro: str
-    controls: Sequence[Control]
+    controls: Sequence[LessonControl]
     draw: Callable[..., Picture]
     question: str
     answer: str
@@ -83,7 +83,7 @@ def numbers(values: Iterable[int]) -> dict[str, int]:
     return {str(value): value for value in values}
 
 
-LUCK = Control(
+LUCK = LessonControl(
     "luck",  # In the address, "seed" belongs to the Evolve page.
     "Seed",
     numbers(SEEDS),

@@ -8,9 +8,9 @@ from mlcore.support.errors import DataError
 from pages.state import session
 from pages.ui import browser_history
 from pages.views.learn.catalogue import LESSONS
-from pages.views.learn.lesson import Control, Lesson, Picture
+from pages.views.learn.lesson import Lesson, LessonControl, Picture
 
-CHOICE = Control(
+CHOICE = LessonControl(
     "lesson",
     "Lesson",
     {f"{number} · {lesson.tab}": key for number, (key, lesson) in enumerate(LESSONS.items(), 1)},
@@ -72,7 +72,7 @@ def picture(key: str, values: dict[str, Any]) -> Picture:
     return LESSONS[key].draw(**values)
 
 
-def _given(control: Control) -> Any:
+def _given(control: LessonControl) -> Any:
     try:
         if control.name in st.query_params:
             return control.parse(st.query_params[control.name])

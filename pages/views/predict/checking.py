@@ -21,7 +21,7 @@ from mlcore.runs.storage.kept_files import ModelFile
 from mlcore.support.messages import counted
 from pages.state import session
 from pages.ui import grid_names, safe_text, style, text_table
-from pages.ui.text_table import Heading
+from pages.ui.text_table import ColumnHeading
 from pages.views.shared import score_views
 
 _LATEST = "latest_check"
@@ -104,10 +104,10 @@ def _show_rules(table: pd.DataFrame) -> None:
     shown = table[["text", "change", *figures]].head(rule_html.MOST_LINES)
     has_changes = (table.change != "").any()
     headings = [
-        Heading("rule", width=0.8),
-        Heading("text", width=6),
-        Heading("change", width=3 if has_changes else 1.2, help=_MEANINGS["change"]),
-        *(Heading(name, width=1.1, help=_MEANINGS[name.split()[0]]) for name in figures),
+        ColumnHeading("rule", width=0.8),
+        ColumnHeading("text", width=6),
+        ColumnHeading("change", width=3 if has_changes else 1.2, help=_MEANINGS["change"]),
+        *(ColumnHeading(name, width=1.1, help=_MEANINGS[name.split()[0]]) for name in figures),
     ]
     text_table.show(headings, ([*map(cell, row)] for row in shown.itertuples(name=None)))
     if len(shown) < len(table):

@@ -32,7 +32,7 @@ _FORMULA_GENES = (
     "The rule fires where the genes add up to more than 0."
 )
 
-Node = Expression | Term
+ExpressionNode = Expression | Term
 
 
 def show(rule: Rule) -> None:
@@ -55,7 +55,7 @@ def show(rule: Rule) -> None:
 
 
 def _gene(number: int, gene: Gene | FormulaGene) -> str:
-    nodes: list[Node] = [] if gene.tree is None else [gene.tree]
+    nodes: list[ExpressionNode] = [] if gene.tree is None else [gene.tree]
     for node in nodes:
         nodes.extend(_below(node))
     if isinstance(gene, FormulaGene):
@@ -76,18 +76,18 @@ def _gene(number: int, gene: Gene | FormulaGene) -> str:
     return f'<div class="gene"><b>Gene {number}</b>{cells}{off}</div>'
 
 
-def _below(node: Node) -> Sequence[Node]:
+def _below(node: ExpressionNode) -> Sequence[ExpressionNode]:
     """In a gene, a law is one comparison."""
     return () if isinstance(node, Test) else children(node)
 
 
-def _tree(node: Node) -> str:
+def _tree(node: ExpressionNode) -> str:
     if below := _below(node):
         name = node.sign if isinstance(node, Operation) else type(node).__name__.upper()
         return _branch(name, below)
     return escape(expression_text(node) if isinstance(node, Expression) else term_text(node))
 
 
-def _branch(name: str, below: Sequence[Node]) -> str:
+def _branch(name: str, below: Sequence[ExpressionNode]) -> str:
     branches = "".join(f"<li>{_tree(child)}</li>" for child in below)
     return f"<b>{name}</b><ul>{branches}</ul>"

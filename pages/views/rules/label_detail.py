@@ -8,7 +8,7 @@ import streamlit as st
 from mlcore.evaluation import trade_offs
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.rules import rule_html
-from mlcore.rules.guidance import Measure
+from mlcore.rules.guidance import PromiseMeasure
 from mlcore.rules.guidance_text import promise_line
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.support.colours import PALETTE
@@ -49,7 +49,7 @@ def _trade_off(
         curve = trade_offs.by_rules(tried, label, rule_sets)
     if len(curve) < 2:
         return
-    wishes: list[tuple[Measure, float]] = [
+    wishes: list[tuple[PromiseMeasure, float]] = [
         # No number of rows could promise to be always right.
         ("precision", _down(hits / (rows + 1)))
         if share > precision or not recall
@@ -80,7 +80,7 @@ def _down(share: float) -> float:
 
 
 def _chart(
-    curve: pd.DataFrame, wishes: list[tuple[Measure, float]], precision: float, recall: float
+    curve: pd.DataFrame, wishes: list[tuple[PromiseMeasure, float]], precision: float, recall: float
 ) -> Figure:
     choices = (
         {"x": curve.recall.tolist(), "y": curve.precision.tolist(), "mode": "lines+markers"}

@@ -6,10 +6,10 @@ import streamlit as st
 
 from mlcore.evaluation.inspection import terms_in
 from mlcore.rules.expressions import FINDING, Condition, readings
-from mlcore.rules.guidance import Guidance, Subject, Use, has_direction
+from mlcore.rules.guidance import Banned, Guidance, Use, has_direction
 from mlcore.rules.guidance_text import direction_line, keep_line, never_line
 from mlcore.rules.printing import constant_text
-from mlcore.rules.rule_html import Line
+from mlcore.rules.rule_html import ListedRule
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import guiding, session
@@ -41,7 +41,7 @@ def keep(notes: Notes, editor: RuleEditor, place: int) -> None:
     )
 
 
-def show(notes: Notes, rules: RuleSet, line: Line) -> None:
+def show(notes: Notes, rules: RuleSet, line: ListedRule) -> None:
     """Offer, for each column or word of a rule, what the learner could obey."""
     offers = {
         name: obeyed
@@ -74,18 +74,18 @@ def show(notes: Notes, rules: RuleSet, line: Line) -> None:
             st.caption(r"A \* stands for any letters, so a ban covers every word that fits.")
 
 
-def _has_star(rules: RuleSet, line: Line) -> bool:
+def _has_star(rules: RuleSet, line: ListedRule) -> bool:
     texts = (column.name for column in rules.columns if column.kind == "text")
     return any(term.endswith("*") for name in texts for term in terms_in([line.rule], name))
 
 
-def _offers(rules: RuleSet, line: Line) -> Iterator[tuple[str, dict[str, str]]]:
+def _offers(rules: RuleSet, line: ListedRule) -> Iterator[tuple[str, dict[str, str]]]:
     columns = {column.name: column for column in rules.columns}
     uses, vote = Guidance(columns).uses(line.rule.body), line.vote
     label = vote.labels[0] if len(vote.labels) == 1 else None
     for reading in readings(line.rule.body):
         name = reading.column
-        subject: Subject = name
+        subject: Banned = name
         column, offers = columns[name], {}
         if isinstance(reading, Condition) and reading.sought is not None:
             subject = Condition(name, FINDING[column.kind], reading.value)

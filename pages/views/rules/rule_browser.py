@@ -10,7 +10,7 @@ from mlcore.evaluation.past_dates import PAST_DATES, past_columns
 from mlcore.rules import rule_html
 from mlcore.rules.expressions import Expression
 from mlcore.rules.guidance import Guidance
-from mlcore.rules.rule_html import Groups, Line, Remarks, tag
+from mlcore.rules.rule_html import Groups, ListedRule, Remarks, tag
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import guiding, session
@@ -88,7 +88,7 @@ def _pick(rules: RuleSet, clicked: object) -> None:
         session.visit().selected = Pick(int(number), labels.get(place))
 
 
-def _pick_one(groups: Groups) -> Line | None:
+def _pick_one(groups: Groups) -> ListedRule | None:
     """Return the picked line. If what was picked is not listed, pick the first."""
     visit = session.visit()
     number, label = visit.selected
@@ -126,10 +126,10 @@ def _came(
 
 def _remarks(
     editor: RuleEditor, guidance: Guidance, new: set[Expression]
-) -> Callable[[Line | str], Remarks]:
+) -> Callable[[ListedRule | str], Remarks]:
     tried, part = editor.current, editor.current.parts[0]
 
-    def remarks(line: Line | str) -> Remarks:
+    def remarks(line: ListedRule | str) -> Remarks:
         if isinstance(line, str):
             tp, fp, fn = tried.label_counts[line]
             found = f"finds {tp / (tp + fn):.0%} · " if tp + fn else ""

@@ -15,7 +15,7 @@ from mlcore.metrics import metric_for
 from mlcore.rules import rule_html
 from mlcore.rules.editing import Draft
 from mlcore.rules.expressions import Condition, Test, conditions
-from mlcore.rules.rule_html import Line
+from mlcore.rules.rule_html import ListedRule
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.support.messages import counted
 from pages.state.guiding import Notes
@@ -26,7 +26,7 @@ MOST_DISTRIBUTIONS = 6
 MUCH_OVERLAP = 0.5
 
 
-def show(editor: RuleEditor, tried: Inspection, line: Line, notes: Notes | None) -> None:
+def show(editor: RuleEditor, tried: Inspection, line: ListedRule, notes: Notes | None) -> None:
     text = rule_html.marked_rule(tried.rules, line.rule, line.number)
     st.html(f'<div data-testid="selected-rule">{text}</div>')
     if (place := line.place) is None:
@@ -67,7 +67,7 @@ def show(editor: RuleEditor, tried: Inspection, line: Line, notes: Notes | None)
             genome_picture.show(line.rule)
 
 
-def _verdict(editor: RuleEditor, tried: Inspection, line: Line, place: int) -> str:
+def _verdict(editor: RuleEditor, tried: Inspection, line: ListedRule, place: int) -> str:
     part, metric = tried.parts[0], editor.metric
     figures, said = tried.votes[place, line.label], how_often_right(tried, line, part)
     if part == "test" and (n_rows := figures["train_judged"]):
@@ -83,7 +83,7 @@ def _verdict(editor: RuleEditor, tried: Inspection, line: Line, place: int) -> s
     return said
 
 
-def how_often_right(tried: Inspection, line: Line, part: Part) -> str:
+def how_often_right(tried: Inspection, line: ListedRule, part: Part) -> str:
     """Say on how many rows a rule fires, and on how many it is right. `tried` is of its label."""
     assert line.place is not None
     figures, outcomes = tried.votes[line.place, line.label], tried.outcomes(line.place, part)
@@ -122,7 +122,7 @@ def _claim_in_words(labels: Sequence[str], are_present: bool) -> tuple[str, str]
     return "have no label", "have a label"
 
 
-def outcome_counts(tried: Inspection, line: Line, part: Part) -> dict[str, int]:
+def outcome_counts(tried: Inspection, line: ListedRule, part: Part) -> dict[str, int]:
     """Count a rule's right, wrong and missed rows as its other figures do: by their weights."""
     assert line.place is not None
     figures, missed = tried.votes[line.place, line.label], tried.outcomes(line.place, part).missed
@@ -188,7 +188,7 @@ def _last_digit(value: float) -> float:
     return 10.0 ** (int(exponent or 0) - len(digits.partition(".")[2]))
 
 
-def _rows(line: Line, tried: Inspection, place: int) -> None:
+def _rows(line: ListedRule, tried: Inspection, place: int) -> None:
     with st.container(horizontal=True):
         part = row_table.choose_part(tried, "rule_part")
         outcomes = tried.outcomes(place, part)._asdict()

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from html import escape
 from typing import NamedTuple
 
-from mlcore.runs.jobs.origins import Origin
+from mlcore.runs.jobs.origins import RuleOrigin
 from mlcore.support.colours import PALETTE
 from pages.ui import style
 
 
-class Mark(NamedTuple):
+class BirthMark(NamedTuple):
     name: str
     colour: str
     glyph: str
@@ -22,11 +22,11 @@ class Mark(NamedTuple):
 
 
 MARKS = _NEW, _CROSSED, _MUTATED, _TRANSPOSED, _SEARCHED = (
-    Mark("newcomer", style.BASELINE, "■", "square"),
-    Mark("crossover", PALETTE[7], "★", "star"),
-    Mark("mutation", PALETTE[5], "◆", "diamond"),
-    Mark("transposition", PALETTE[6], "▼", "triangle-down"),
-    Mark("local search", PALETTE[2], "▲", "triangle-up"),
+    BirthMark("newcomer", style.BASELINE, "■", "square"),
+    BirthMark("crossover", PALETTE[7], "★", "star"),
+    BirthMark("mutation", PALETTE[5], "◆", "diamond"),
+    BirthMark("transposition", PALETTE[6], "▼", "triangle-down"),
+    BirthMark("local search", PALETTE[2], "▲", "triangle-up"),
 )
 _CAUSES = {
     "chance": (_NEW, ""),
@@ -54,7 +54,7 @@ MOST_MARKS_IN_A_LANE = 22
 class Litter(NamedTuple):
     """Rules that were born in one way, too close in time to have a mark each."""
 
-    mark: Mark
+    mark: BirthMark
     numbers: tuple[int, ...]
     generations: tuple[int, ...]
     """When each of those rules was born, earliest first."""
@@ -74,10 +74,10 @@ class Litter(NamedTuple):
         return f"Born in generations {self.first} to {self.generations[-1]}"
 
 
-def litters(origins: Mapping[int, Origin], last_on_axis: int) -> list[Litter]:
+def litters(origins: Mapping[int, RuleOrigin], last_on_axis: int) -> list[Litter]:
     """Group rules, given by their numbers, so that no mark covers another."""
     least_gap = last_on_axis / MOST_MARKS_IN_A_LANE
-    lanes: dict[Mark, list[Litter]] = {kind: [] for kind in MARKS}
+    lanes: dict[BirthMark, list[Litter]] = {kind: [] for kind in MARKS}
     for number, origin in sorted(origins.items(), key=lambda item: item[1].generation):
         if not origin.was_bred:
             continue
@@ -90,12 +90,12 @@ def litters(origins: Mapping[int, Origin], last_on_axis: int) -> list[Litter]:
     return [litter for lane in lanes.values() for litter in lane]
 
 
-def mark(origin: Origin) -> Mark:
+def mark(origin: RuleOrigin) -> BirthMark:
     """Go by whatever acted first."""
     return next((kind for cause, (kind, _) in _CAUSES.items() if cause in origin.causes), _NEW)
 
 
-def text(origin: Origin) -> str:
+def text(origin: RuleOrigin) -> str:
     if not origin.was_bred:
         return _WITHOUT_BIRTH.get(origin.causes, "Its birth was not recorded")
     if "chance" in origin.causes:
@@ -106,7 +106,7 @@ def text(origin: Origin) -> str:
     return f"Born in generation {origin.generation} {how}"
 
 
-def line(origin: Origin, is_open: bool = False) -> str:
+def line(origin: RuleOrigin, is_open: bool = False) -> str:
     """Return the HTML below a rule. Its parents unfold."""
     born = f"{mark(origin).html} {text(origin)}" if origin.was_bred else text(origin)
     if not origin.parents:

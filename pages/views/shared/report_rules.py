@@ -16,7 +16,7 @@ from mlcore.rules import rule_html
 from mlcore.rules.guidance import Guidance, Promise
 from mlcore.rules.guidance_text import where
 from mlcore.rules.plain_words import in_words
-from mlcore.rules.rule_html import Line, tag
+from mlcore.rules.rule_html import ListedRule, tag
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.messages import some
 from pages.views.shared import risk_table
@@ -123,7 +123,7 @@ class Account:
             text += f" It {escape(needs)}."
         return f"<h3>{rule_html.chip(rules, label, label)}</h3><p>{text}</p>"
 
-    def _table(self, lines: list[Line]) -> str:
+    def _table(self, lines: list[ListedRule]) -> str:
         kind = self.tried.rules.voting_kind
         what = "Points, when…" if kind.has_points else "It is given when…"
         titles = ["Rule", "The first that holds decides" if kind.is_ordered else what]
@@ -134,7 +134,7 @@ class Account:
         body = "".join(f"<tr>{row}</tr>" for row in rows)
         return f'<table class="rules"><thead><tr>{head}</tr></thead>{body}</table>'
 
-    def _cells(self, line: Line) -> list[str]:
+    def _cells(self, line: ListedRule) -> list[str]:
         assert line.place is not None
         rules, part, rule = self.tried.rules, self.tried.parts[0], line.rule
         figures, text = self.tried.votes[line.place, line.label], escape(in_words(rule.body))
@@ -153,7 +153,7 @@ class Account:
         cells = [str(line.number), text, f"{hits:,.0f} of {rows:,.0f}", share_text(precision)]
         return cells + ["kept" if is_kept else found] * bool(self.resampled)
 
-    def _faults(self, line: Line) -> list[str]:
+    def _faults(self, line: ListedRule) -> list[str]:
         assert line.place is not None
         vote = line.place, line.label
         faults = [self.tried.votes[vote]["warning"]]
@@ -164,6 +164,6 @@ class Account:
         return list(filter(None, faults))
 
 
-def _name(line: Line) -> tuple[int, str]:
+def _name(line: ListedRule) -> tuple[int, str]:
     is_shared = line.label is not None and len(line.rule.labels) > 1
     return line.number, f"{line.number}" + f" (for {line.label})" * is_shared

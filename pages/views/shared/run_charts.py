@@ -23,7 +23,7 @@ BIRTH_MARK_SIZE = 11
 FITNESS_TOP, LANES_BOTTOM, LANE_HEIGHT = 0.2, 0.35, 0.042
 
 
-class Line(NamedTuple):
+class Curve(NamedTuple):
     column: str
     """Of a record's progress."""
     name: str
@@ -64,7 +64,7 @@ def progress(
     lanes_top = LANES_BOTTOM + LANE_HEIGHT * len(marks)
     chart = _Panels(record, previous, viewed)
 
-    scores = [Line(f"{part}_{metric}", name, colour) for part, name, colour in _PARTS]
+    scores = [Curve(f"{part}_{metric}", name, colour) for part, name, colour in _PARTS]
     score_title = f"{metric_for(metric, record.target).title} of the rule set"
     chart.add(score_title, scores, (lanes_top + 0.02, 1), _baseline(record))
     chart.layout["xaxis"]["showticklabels"] = False
@@ -74,9 +74,9 @@ def progress(
     if previous and _scale(previous) != _scale(record):
         chart.previous = None
     fitnesses = [
-        Line("winners_fitness", "token winners together", _RED),
-        Line("best_fitness", "best rule", _GREEN),
-        Line("mean_fitness", "mean", _PINK),
+        Curve("winners_fitness", "token winners together", _RED),
+        Curve("best_fitness", "best rule", _GREEN),
+        Curve("mean_fitness", "mean", _PINK),
     ]
     is_fixed = VOTINGS[record.settings.voting].fitness_is_fixed
     fitness_title = "Fitness" if is_fixed else "Fitness: what a rule adds to those found"
@@ -99,7 +99,7 @@ def progress(
 
 def size(record: Record, height: int, previous: Record | None, viewed: int | None) -> Figure:
     chart = _Panels(record, previous, viewed)
-    sizes = [Line("conditions", "conditions", _GREEN), Line("rules", "rules", _PINK)]
+    sizes = [Curve("conditions", "conditions", _GREEN), Curve("rules", "rules", _PINK)]
     chart.add("Size of the rule set", sizes, (0, 1))
     return chart.figure(height, hovermode="x")
 
@@ -117,7 +117,7 @@ class _Panels:
     def add(
         self,
         title: str,
-        lines: Sequence[Line],
+        lines: Sequence[Curve],
         up: tuple[float, float],
         reference: dict[str, Any] | None = None,
     ) -> None:
@@ -159,7 +159,7 @@ def _baseline(record: Record) -> dict[str, Any] | None:
     return {"name": "baseline", "x": [0, record.generation], "y": [round(baseline, 4)] * 2}
 
 
-def _lane(lane: int, mark: births.Mark, litters: Sequence[births.Litter]) -> dict[str, Any]:
+def _lane(lane: int, mark: births.BirthMark, litters: Sequence[births.Litter]) -> dict[str, Any]:
     """Return the marks of one kind of birth."""
     in_lane = [litter for litter in litters if litter.mark == mark]
     return {

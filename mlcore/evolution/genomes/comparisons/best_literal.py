@@ -15,11 +15,12 @@ from mlcore.evolution.genomes.common import SearchPlan
 from mlcore.features.comparisons import Comparisons, literal_rows
 from mlcore.features.vocabulary import ABOVE, EQUALS, MISSING, NO_LITERAL
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import ONE, Bits, Flags, Floats, Ints
+from mlcore.kernels.bitsets import ONE
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.kernels.heap import enter_among_best
 from mlcore.kernels.rng import below, random_word
 from mlcore.kernels.simd import LANES, add_lanes, clear_lanes, lanes_less, load_lanes, store_lanes
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 
 # The literals that are measured on all the rows. The best in a sample is often not the very best.
 SHORTLIST = 4

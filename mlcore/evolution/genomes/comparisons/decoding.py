@@ -14,11 +14,10 @@ from mlcore.evolution.genomes.comparisons.genome import (
 )
 from mlcore.features.conditions import Conditions
 from mlcore.features.vocabulary import Vocabulary
-from mlcore.kernels.bitsets import Ints
 from mlcore.rules.expressions import (
     And,
+    ComparedValue,
     Condition,
-    Constant,
     Expression,
     Not,
     Or,
@@ -28,6 +27,7 @@ from mlcore.rules.expressions import (
 )
 from mlcore.rules.rule import Gene
 from mlcore.rules.simplify import simplify
+from mlcore.support.arrays import Ints
 
 
 class ComparisonDecoder:
@@ -36,7 +36,7 @@ class ComparisonDecoder:
         self._conditions = Conditions(vocabulary)
         self.columns = self._conditions.columns
         self._columns_by_name = {column.name: column for column in self.columns}
-        self._terminals: dict[int, tuple[str | Term, Constant]] = {}
+        self._terminals: dict[int, tuple[str | Term, ComparedValue]] = {}
 
     def decode(self, genome: Ints) -> tuple[Expression, tuple[Gene, ...]]:
         tail = tail_start(genome.shape[1])
@@ -57,7 +57,7 @@ class ComparisonDecoder:
     def _condition(self, relation: int, terminal: int) -> Test:
         return self._conditions[self._literal_of.item(terminal, relation - EQUAL)]
 
-    def _column_and_constant(self, terminal: int) -> tuple[str | Term, Constant]:
+    def _column_and_constant(self, terminal: int) -> tuple[str | Term, ComparedValue]:
         if terminal not in self._terminals:
             condition = self._condition(GREATER, terminal)
             self._terminals[terminal] = condition.subject, condition.value

@@ -17,8 +17,8 @@ from mlcore.evolution.genomes.comparisons.genome import (
 )
 from mlcore.features.comparisons import Comparisons
 from mlcore.features.vocabulary import NO_LITERAL, plain_literals
-from mlcore.kernels.bitsets import Bits, Ints
 from mlcore.kernels.threads import Workers
+from mlcore.support.arrays import Bits, Ints
 
 
 class ComparisonEditor:

@@ -15,9 +15,10 @@ import numpy as np
 from mlcore.evolution.genomes.common import HEAD, SWITCH
 from mlcore.features.comparisons import ALL_ROWS, Comparisons, literal_rows
 from mlcore.features.vocabulary import NO_LITERAL
-from mlcore.kernels.bitsets import Bits, Ints, assign, int64, intersect, unite
+from mlcore.kernels.bitsets import assign, int64, intersect, unite
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.kernels.rng import scramble
+from mlcore.support.arrays import Bits, Ints
 
 # The relations stand in the vocabulary's order, so `symbol - EQUAL` indexes its `literal`.
 SYMBOLS = ("AND", "OR", "NOT", "=", "≠", ">", "<")
@@ -74,7 +75,7 @@ def count_expressed(gene: Ints) -> tuple[int, int]:
     return n_nodes, n_relations
 
 
-class Tree(NamedTuple):
+class GeneTree(NamedTuple):
     """Buffers for one gene's tree, with an entry for each node in the order of the head."""
 
     is_negated: Ints
@@ -85,8 +86,8 @@ class Tree(NamedTuple):
 
 
 @kernel
-def new_tree(gene_length: int, n_words: int) -> Tree:
-    return Tree(
+def new_tree(gene_length: int, n_words: int) -> GeneTree:
+    return GeneTree(
         is_negated=np.empty(gene_length, np.int64),
         literals=np.empty(gene_length, np.int64),
         covers=np.empty((gene_length, n_words), np.uint64),
@@ -94,7 +95,7 @@ def new_tree(gene_length: int, n_words: int) -> Tree:
 
 
 @inlined
-def _read_tree(gene: Ints, literal_of: Ints, tree: Tree) -> int:
+def _read_tree(gene: Ints, literal_of: Ints, tree: GeneTree) -> int:
     """Fill in a tree's `is_negated` and `literals`, and return its number of nodes.
 
     Pushing each NOT down to the comparisons treats gaps as SQL does.
@@ -117,7 +118,7 @@ def _read_tree(gene: Ints, literal_of: Ints, tree: Tree) -> int:
 
 
 @inlined
-def express_gene(gene: Ints, comparisons: Comparisons, tree: Tree) -> int:
+def express_gene(gene: Ints, comparisons: Comparisons, tree: GeneTree) -> int:
     """Leave the gene's cover in `tree.covers[0]`, and return its number of conditions."""
     n_nodes = _read_tree(gene, comparisons.literal, tree)
     length = 0

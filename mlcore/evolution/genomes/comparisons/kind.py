@@ -6,8 +6,8 @@ from mlcore.evolution.genomes.comparisons.editing import ComparisonEditor
 from mlcore.evolution.genomes.kind import GenomeKind, Kernels
 from mlcore.features.space import FeatureSpace
 from mlcore.features.vocabulary import Vocabulary
-from mlcore.kernels.bitsets import Ints
 from mlcore.kernels.threads import Workers
+from mlcore.support.arrays import Ints
 
 
 class ComparisonGenomes(GenomeKind):

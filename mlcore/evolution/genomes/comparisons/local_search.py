@@ -16,9 +16,10 @@ from mlcore.evolution.genomes.comparisons.genome import express_gene, new_tree, 
 from mlcore.features.comparisons import Comparisons, literal_rows
 from mlcore.features.vocabulary import NO_LITERAL
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Ints, int64
+from mlcore.kernels.bitsets import int64
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.kernels.rng import below, happens, open_stream
+from mlcore.support.arrays import Bits, Ints
 
 _NO_GENE = int64(-1)
 

@@ -31,9 +31,10 @@ from mlcore.evolution.genomes.comparisons.genome import (
 )
 from mlcore.features.comparisons import Comparisons
 from mlcore.features.vocabulary import ABOVE
-from mlcore.kernels.bitsets import Bits, Ints, int64
+from mlcore.kernels.bitsets import int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import below, happens, open_stream
+from mlcore.support.arrays import Bits, Ints
 
 # The terminals that an IS and an RIS transposition move, as in the thesis.
 IS_LENGTH = 3

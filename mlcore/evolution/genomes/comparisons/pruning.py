@@ -12,8 +12,8 @@ from mlcore.evolution.genomes.common import SWITCH
 from mlcore.evolution.genomes.comparisons.genome import express_gene, new_tree
 from mlcore.features.comparisons import ALL_ROWS, Comparisons
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Ints
 from mlcore.kernels.compiling import inlined, kernel
+from mlcore.support.arrays import Bits, Ints
 
 _NO_GENE = -1
 

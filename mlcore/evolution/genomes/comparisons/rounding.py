@@ -9,7 +9,7 @@ from mlcore import chance
 from mlcore.evolution.fitness.vote_test import VoteTest, main_label
 from mlcore.evolution.genomes.common import SWITCH
 from mlcore.evolution.genomes.comparisons.genome import (
-    Tree,
+    GeneTree,
     count_expressed,
     express_gene,
     new_tree,
@@ -18,8 +18,8 @@ from mlcore.evolution.genomes.comparisons.genome import (
 from mlcore.features.comparisons import ALL_ROWS, Comparisons
 from mlcore.features.vocabulary import ABOVE
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Ints
 from mlcore.kernels.compiling import inlined, kernel, routine
+from mlcore.support.arrays import Bits, Ints
 
 # The share of a rule's rows that may come or go. Beyond that it is another rule, however little
 # the label notices.
@@ -72,7 +72,9 @@ def round_thresholds(
 
 
 @inlined
-def _express_genes(genome: Ints, comparisons: Comparisons, tree: Tree, gene_covers: Bits) -> None:
+def _express_genes(
+    genome: Ints, comparisons: Comparisons, tree: GeneTree, gene_covers: Bits
+) -> None:
     for g in range(len(genome)):
         if genome[g, SWITCH]:
             express_gene(genome[g], comparisons, tree)
@@ -87,7 +89,7 @@ def _round_one(
     positives: Bits,
     copies: float,
     comparisons: Comparisons,
-    tree: Tree,
+    tree: GeneTree,
 ) -> None:
     """Walk outwards either way, and try each cut that is rounder than all before it."""
     roughness = comparisons.roughness
@@ -115,7 +117,7 @@ def _round_one(
 
 @routine
 def _judge(
-    gene: Ints, in_play: Bits, positives: Bits, comparisons: Comparisons, tree: Tree
+    gene: Ints, in_play: Bits, positives: Bits, comparisons: Comparisons, tree: GeneTree
 ) -> tuple[float, int]:
     """Return the entropy that a gene leaves among the rows in play, and how many it covers."""
     express_gene(gene, comparisons, tree)

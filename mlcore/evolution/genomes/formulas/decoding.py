@@ -7,17 +7,25 @@ from mlcore.evolution.genomes.common import HEAD, SWITCH, read_level_by_level
 from mlcore.evolution.genomes.formulas.genome import FIRST_VARIABLE
 from mlcore.evolution.genomes.formulas.numbers import number_of
 from mlcore.evolution.genomes.formulas.tidying import sum_is_above_zero
-from mlcore.kernels.bitsets import Ints
-from mlcore.rules.expressions import ALWAYS, Condition, Expression, Operation, Reading, Sign, Term
+from mlcore.rules.expressions import (
+    ALWAYS,
+    ColumnValue,
+    Condition,
+    Expression,
+    Operation,
+    Sign,
+    Term,
+)
 from mlcore.rules.printing import term_text
 from mlcore.rules.rule import FormulaGene, Genome
+from mlcore.support.arrays import Ints
 
 _SIGNS: dict[int, Sign] = dict(enumerate(get_args(Sign)[:FIRST_VARIABLE]))
 
 
 class FormulaDecoder:
     def __init__(
-        self, columns: tuple[Column, ...], variables: tuple[Condition | Reading, ...]
+        self, columns: tuple[Column, ...], variables: tuple[Condition | ColumnValue, ...]
     ) -> None:
         self.columns = columns
         self._variables = variables

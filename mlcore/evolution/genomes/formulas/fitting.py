@@ -8,8 +8,9 @@ import numpy as np
 from mlcore.evolution.fitness.hits import f_score, held_to_precision
 from mlcore.evolution.genomes.formulas.genome import Terminals, stored_values
 from mlcore.evolution.genomes.formulas.numbers import number_symbol
-from mlcore.kernels.bitsets import Floats, Ints, int64
+from mlcore.kernels.bitsets import int64
 from mlcore.kernels.compiling import routine
+from mlcore.support.arrays import Floats, Ints
 
 # A sum is cut between two of so many even bins, which spares sorting it.
 N_BINS = 128
@@ -24,7 +25,7 @@ _CONSTANT_REST = 1e-20
 _CONSTANT_VARIABLE = 1e-12
 
 
-class Target(NamedTuple):
+class FittingTarget(NamedTuple):
     """What one search is after, and its buffers."""
 
     rows: Ints
@@ -43,7 +44,7 @@ class Target(NamedTuple):
 
 
 @routine
-def merit_of(hits: float, n_covered: float, length: int, target: Target) -> Any:
+def merit_of(hits: float, n_covered: float, length: int, target: FittingTarget) -> Any:
     """Return a formula's F-score, which its local search goes by under any fitness."""
     if n_covered < target.min_coverage:
         return 0.0
@@ -53,7 +54,7 @@ def merit_of(hits: float, n_covered: float, length: int, target: Target) -> Any:
 
 
 @routine
-def best_cut(values: Floats, length: int, target: Target) -> tuple[float, int]:
+def best_cut(values: Floats, length: int, target: FittingTarget) -> tuple[float, int]:
     """Return the merit of a sum's best cut, and the symbol of a number that moves that cut to 0.
 
     The merit is -inf if the sum is constant or not finite.
@@ -101,7 +102,7 @@ def best_cut(values: Floats, length: int, target: Target) -> tuple[float, int]:
 
 @routine
 def best_variable(
-    rest: Floats, target: Target, terminals: Terminals, first: int, width: int
+    rest: Floats, target: FittingTarget, terminals: Terminals, first: int, width: int
 ) -> tuple[int, float]:
     """Return the variable to add to the `rest` of a formula, or -1, and its weight.
 

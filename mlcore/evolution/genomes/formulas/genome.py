@@ -12,9 +12,10 @@ import numpy as np
 
 from mlcore.evolution.genomes.common import HEAD, SWITCH
 from mlcore.evolution.genomes.formulas.numbers import N_NUMBERS, number_of
-from mlcore.kernels.bitsets import ONE, Bits, Floats, Ints, assign, fill, int64
+from mlcore.kernels.bitsets import ONE, assign, fill, int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import scramble
+from mlcore.support.arrays import Bits, Floats, Ints
 
 PLUS, MINUS, TIMES, OVER, FIRST_VARIABLE = range(5)
 

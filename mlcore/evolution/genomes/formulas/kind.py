@@ -14,8 +14,8 @@ from mlcore.features.derived import own_columns
 from mlcore.features.space import FeatureSpace
 from mlcore.features.variables import Variable, read_variables
 from mlcore.features.vocabulary import Vocabulary
-from mlcore.kernels.bitsets import Ints
 from mlcore.kernels.threads import Workers
+from mlcore.support.arrays import Ints
 
 # The constants that a random formula draws from, spread evenly over the data's range. They only
 # start it off, since mutation and the local search reach any other number.

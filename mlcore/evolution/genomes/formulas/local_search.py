@@ -11,7 +11,12 @@ import numpy as np
 from mlcore.evolution.fitness.hits import HitScoring
 from mlcore.evolution.genomes.common import HEAD, SWITCH, SearchPlan
 from mlcore.evolution.genomes.formulas import fitting
-from mlcore.evolution.genomes.formulas.fitting import Target, best_cut, best_variable, merit_of
+from mlcore.evolution.genomes.formulas.fitting import (
+    FittingTarget,
+    best_cut,
+    best_variable,
+    merit_of,
+)
 from mlcore.evolution.genomes.formulas.genome import (
     FIRST_VARIABLE,
     TIMES,
@@ -20,9 +25,10 @@ from mlcore.evolution.genomes.formulas.genome import (
     express_gene,
 )
 from mlcore.evolution.genomes.formulas.numbers import number_of, number_symbol
-from mlcore.kernels.bitsets import Bits, Floats, Ints, assign, bit, fill, int64, list_rows
+from mlcore.kernels.bitsets import assign, bit, fill, int64, list_rows
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import below, open_stream
+from mlcore.support.arrays import Bits, Floats, Ints
 
 # The significant digits of a term's weight. The offset makes up for what rounding does to the cut.
 WEIGHT_DIGITS = int64(2)
@@ -73,7 +79,7 @@ def improve(
         open_stream(stream, seed, i)
         consequent = plan.aims[i]
         rows = row_buffer[: list_rows(plan.in_play[i], row_buffer)]
-        target = Target(
+        target = FittingTarget(
             rows=rows,
             y=y,
             n_positive=_mark_rows(rows, scoring.positives[consequent], y, by_row),
@@ -95,7 +101,7 @@ def improve(
 
 @routine
 def _mark_rows(rows: Ints, positives: Bits, y: Floats, by_row: Floats) -> float:
-    """Prepare a `Target`'s arrays for the rows in play, and return how many are positive."""
+    """Prepare a `FittingTarget`'s arrays for the rows in play, and return how many are positive."""
     for row in range(len(by_row)):
         fill(by_row[row], 0.0)
     n_positive = 0.0
@@ -107,7 +113,7 @@ def _mark_rows(rows: Ints, positives: Bits, y: Floats, by_row: Floats) -> float:
 
 
 @routine
-def _take_up(formula: _Formula, target: Target, terminals: Terminals) -> float:
+def _take_up(formula: _Formula, target: FittingTarget, terminals: Terminals) -> float:
     """Express each gene, and return the formula's merit as it stands."""
     fill(formula.total, 0.0)
     length = 0
@@ -127,7 +133,12 @@ def _take_up(formula: _Formula, target: Target, terminals: Terminals) -> float:
 
 @routine
 def _try_a_term(
-    formula: _Formula, merit: float, target: Target, terminals: Terminals, width: int, stream: Bits
+    formula: _Formula,
+    merit: float,
+    target: FittingTarget,
+    terminals: Terminals,
+    width: int,
+    stream: Bits,
 ) -> float:
     """Try the best weighted variable in the first free gene, or else in a random one."""
     n_terms = len(formula.genome) - 1
@@ -161,7 +172,7 @@ def _try_a_term(
 
 
 @routine
-def _drop_useless_terms(formula: _Formula, merit: float, target: Target) -> float:
+def _drop_useless_terms(formula: _Formula, merit: float, target: FittingTarget) -> float:
     """Drop each term that the formula is as good without, but never the last."""
     for g in range(len(formula.genome) - 1):
         length = _sum_without(g, formula) if formula.lengths[g] else 0
@@ -177,7 +188,7 @@ def _drop_useless_terms(formula: _Formula, merit: float, target: Target) -> floa
 
 @routine
 def _drop_a_lone_weight(
-    formula: _Formula, merit: float, target: Target, terminals: Terminals
+    formula: _Formula, merit: float, target: FittingTarget, terminals: Terminals
 ) -> None:
     """A term that stands alone needs no weight but its sign."""
     for g in range(len(formula.genome) - 1):

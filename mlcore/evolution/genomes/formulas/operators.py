@@ -25,9 +25,10 @@ from mlcore.evolution.genomes.formulas.genome import (
     tail_start,
 )
 from mlcore.evolution.genomes.formulas.numbers import number_of, number_symbol
-from mlcore.kernels.bitsets import Bits, Ints, assign, int64
+from mlcore.kernels.bitsets import assign, int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.rng import below, happens, open_stream
+from mlcore.support.arrays import Bits, Ints
 
 # The symbols that an IS and an RIS transposition copy, as in the thesis.
 IS_LENGTH = 6

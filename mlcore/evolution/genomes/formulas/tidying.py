@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import reduce
 
 from mlcore.rules import expressions
-from mlcore.rules.expressions import Condition, Expression, Formula, Operation, Reading, Term
+from mlcore.rules.expressions import ColumnValue, Condition, Expression, Formula, Operation, Term
 
 # Stands for the part of a sum that is a plain number, which is its weight times this.
 _ONE = 1.0
@@ -89,7 +89,7 @@ def _above_zero(term: Term) -> Expression:
     if (turned := _without_minus(term)) is not None:
         term, operator = turned, "<"
         value = 0 - value  # A plain minus would turn 0 into -0.
-    if isinstance(term, Reading) and term.fill is None:
+    if isinstance(term, ColumnValue) and term.fill is None:
         return Condition(term.column, operator, value)
     if isinstance(term, Condition) and operator == ">" and 0 <= value < 1:  # It is 0 or 1.
         return term

@@ -54,7 +54,7 @@ class ConditionWriter:
             if term.sign == "per":
                 return f"({quotient})"
             return f"({left} {_SIGNS.get(term.sign, term.sign)} {right})"
-        if isinstance(term, expressions.Reading):
+        if isinstance(term, expressions.ColumnValue):
             cell = dialect.double(f"t.{dialect.cell_name(term.column)}")
             return cell if term.fill is None else f"COALESCE({cell}, {self._term(term.fill)})"
         if isinstance(term, expressions.Condition):

@@ -19,11 +19,11 @@ from mlcore.runs.storage.subject_files import DATA_FOLDER, Reader, blaming
 from mlcore.runs.storage.upgrades import desk_1, run_2
 from mlcore.runs.storage.upgrades.run_1 import migration
 
-Turn = Callable[[], AbstractContextManager[None]]
+TakingTurn = Callable[[], AbstractContextManager[None]]
 """Waits for a share of the processor."""
 
 
-def converted_run(read: Reader, title: str, turn: Turn) -> dict[str, bytes]:
+def converted_run(read: Reader, title: str, turn: TakingTurn) -> dict[str, bytes]:
     """Return the files that bring a run up to date, in the order in which to write them."""
     with blaming(run_files.RECORD, title):
         record = json.loads(read(run_files.RECORD))
@@ -40,7 +40,7 @@ def overlaid(read: Reader, files: Mapping[str, bytes]) -> Reader:
     return lambda name: files[name] if name in files else read(name)
 
 
-def upgrade_run(folder: OwnerFolder, place: Path, turn: Turn) -> tuple[Reader, bool]:
+def upgrade_run(folder: OwnerFolder, place: Path, turn: TakingTurn) -> tuple[Reader, bool]:
     """Bring a run's folder up to date.
 
     Return a reader of the run, and whether the disk has it so. A full disk may not.

@@ -8,7 +8,7 @@ from mlcore import chance
 from mlcore.evolution.fitness.aim import NO_LABEL
 from mlcore.evolution.fitness.vote_test import copies_for
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Floats, Ints, int64
+from mlcore.kernels.bitsets import int64
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.kernels.heap import enter_among_best
 from mlcore.selection.pool import FURTHER_LABEL_PRICE
@@ -21,7 +21,8 @@ from mlcore.selection.selectors.cover.objective import (
     count_new,
     label_wise_gain,
 )
-from mlcore.selection.selectors.cover.problem import MICRO_F1, MOST_OPTIONS, Demands, Problem
+from mlcore.selection.selectors.cover.problem import MICRO_F1, MOST_OPTIONS, CoverDemands, Problem
+from mlcore.support.arrays import Floats, Ints
 
 # In conditions. An always-true rule has none, but is still one more line to read.
 LEAST_LENGTH = 0.25
@@ -58,7 +59,7 @@ def best_votes(
     choice: Choice,
     candidate: int,
     allowed: int,
-    demands: Demands,
+    demands: CoverDemands,
     options: Options,
 ) -> tuple[float, int]:
     """Return an unused candidate's net gain, or -inf, and a bit for each of its best votes.
@@ -111,7 +112,7 @@ def _rank_options(
     choice: Choice,
     candidate: int,
     allowed: int,
-    demands: Demands,
+    demands: CoverDemands,
     options: Options,
 ) -> int:
     """Fill in `options`, and return how many are useful: precise enough, and with some new hit."""

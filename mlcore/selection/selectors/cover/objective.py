@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import ONE, Bits, Ints, int64
+from mlcore.kernels.bitsets import ONE, int64
 from mlcore.kernels.compiling import inlined, routine
 from mlcore.selection.selectors.cover.problem import (
     EXAMPLE_F1,
@@ -20,6 +20,7 @@ from mlcore.selection.selectors.cover.problem import (
     SUBSET,
     Problem,
 )
+from mlcore.support.arrays import Bits, Ints
 
 # The objectives that are a mean over rows.
 ROW_WISE = (EXAMPLE_F1, JACCARD, SUBSET)

@@ -8,13 +8,14 @@ from scipy.special import expit, logit
 from mlcore import chance
 from mlcore.evolution.fitness.vote_test import VoteTest, copies_in
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Bits, Floats, Ints, count_rows
+from mlcore.kernels.bitsets import count_rows
 from mlcore.kernels.compiling import kernel
 from mlcore.selection.pool import Pool
 from mlcore.selection.promises import Offers
-from mlcore.selection.selectors.cover.problem import HAMMING, Demands, cover_problem
+from mlcore.selection.selectors.cover.problem import HAMMING, CoverDemands, cover_problem
 from mlcore.selection.selectors.cover.search import Covering
 from mlcore.selection.sizes import Selection, Sized
+from mlcore.support.arrays import Bits, Floats, Ints
 
 # The precision from which a rule pays falls in so many even steps of log odds. They are small
 # enough that most add a rule or none, so some covering comes close to any promise.
@@ -117,7 +118,7 @@ class OneLabel:
         luck_share = min(1.0, LUCK_PER_PRECISION * break_even)
         # What is let off is still charged at its least, or long rules would join for a hit or two.
         price = (1 - luck_share) * self._task.lucky_hits
-        demands = Demands(budget, price=price, luck_share=luck_share)
+        demands = CoverDemands(budget, price=price, luck_share=luck_share)
         covering.settle(demands, swaps=True)
         covering.prune(demands)
         return tuple(self._places[covering.votes().candidates].tolist())

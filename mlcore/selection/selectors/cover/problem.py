@@ -10,10 +10,10 @@ from mlcore.evolution.fitness.counting import count_hits, count_known
 from mlcore.evolution.fitness.vote_test import VoteTest, copies_in, evidence_of
 from mlcore.evolution.task import Task
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
 from mlcore.kernels.compiling import kernel
 from mlcore.kernels.heap import enter_among_best
 from mlcore.selection.pool import Pool
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 
 # The objectives, by their places in OBJECTIVES.
 MICRO_F1, MACRO_F1, EXAMPLE_F1, JACCARD, HAMMING, SUBSET = range(len(OBJECTIVES))
@@ -49,7 +49,7 @@ class Problem(NamedTuple):
     """That one rule may give."""
 
 
-class Demands(NamedTuple):
+class CoverDemands(NamedTuple):
     """What a rule must do to be chosen."""
 
     budget: int

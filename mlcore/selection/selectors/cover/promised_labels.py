@@ -10,7 +10,7 @@ import numpy as np
 
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import count_rows
-from mlcore.rules.guidance import Measure
+from mlcore.rules.guidance import PromiseMeasure
 from mlcore.selection.pool import Pool
 from mlcore.selection.promises import best_offer, break_even_precision, foresee
 from mlcore.selection.selectors.cover.one_label import OneLabel, Rules
@@ -106,11 +106,11 @@ def _votes_of(labels: list[_PromisedLabel]) -> Votes:
     )
 
 
-def _kept_rules_in_the_way(task: Task, label: int) -> dict[Measure, list[int]]:
+def _kept_rules_in_the_way(task: Task, label: int) -> dict[PromiseMeasure, list[int]]:
     """A kept rule gives its label whatever is promised. Return the lines of those that do harm."""
     kept, promises = task.guide.kept_votes, task.guide.promises[label]
     covers, lines = kept.covers[kept.labels == label], kept.lines[kept.labels == label]
-    in_the_way: dict[Measure, list[int]] = {"flags": lines[count_rows(covers) > 0].tolist()}
+    in_the_way: dict[PromiseMeasure, list[int]] = {"flags": lines[count_rows(covers) > 0].tolist()}
     if "precision" in promises:
         hits = count_rows(covers & task.label_rows[label])
         n_given = count_rows(covers & task.known_rows[label])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Bits, Ints, int64
+from mlcore.kernels.bitsets import int64
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.kernels.heap import entry, pop, push
 from mlcore.kernels.threads import Workers
@@ -28,7 +28,8 @@ from mlcore.selection.selectors.cover.objective import (
     remove_rule,
 )
 from mlcore.selection.selectors.cover.probabilities import Votes
-from mlcore.selection.selectors.cover.problem import MOST_OPTIONS, Demands, Problem
+from mlcore.selection.selectors.cover.problem import MOST_OPTIONS, CoverDemands, Problem
+from mlcore.support.arrays import Bits, Ints
 from mlcore.support.checking_in import check_in
 
 # To swap out one vote, so many of its label's other candidates are tried, and up to so many taken.
@@ -66,7 +67,7 @@ class Covering:
         rules, options = np.nonzero(self.choice.votes[in_use, None] >> np.arange(MOST_OPTIONS) & 1)
         return Votes(in_use[rules], self.problem.options[in_use[rules], options])
 
-    def settle(self, demands: Demands, swaps: bool = False) -> None:
+    def settle(self, demands: CoverDemands, swaps: bool = False) -> None:
         """Drop, or with `swaps` replace, the votes that do not pay. Then add the rules that do."""
         problem, choice = self.problem, self.choice
         n_candidates = len(problem.covers)
@@ -81,7 +82,7 @@ class Covering:
                 problem, choice, demands, queue, n_queued, self.workers.slice_size
             )
 
-    def prune(self, demands: Demands) -> None:
+    def prune(self, demands: CoverDemands) -> None:
         """Drop the votes that no longer pay, as later ones have taken their rows."""
         while True:
             were_in_use = self.choice.votes > 0
@@ -89,7 +90,7 @@ class Covering:
             if np.array_equal(were_in_use, self.choice.votes > 0):
                 return
 
-    def _reconsider_all(self, demands: Demands, swaps: bool) -> None:
+    def _reconsider_all(self, demands: CoverDemands, swaps: bool) -> None:
         start = 0
         while start < len(self.problem.covers):
             check_in()
@@ -109,7 +110,7 @@ def _queue_if_it_pays(
     problem: Problem,
     choice: Choice,
     candidate: int,
-    demands: Demands,
+    demands: CoverDemands,
     queue: Ints,
     n_queued: int,
     options: Options,
@@ -125,7 +126,12 @@ def _queue_if_it_pays(
 
 @routine
 def _add_first_if_best(
-    problem: Problem, choice: Choice, demands: Demands, queue: Ints, n_queued: int, options: Options
+    problem: Problem,
+    choice: Choice,
+    demands: CoverDemands,
+    queue: Ints,
+    n_queued: int,
+    options: Options,
 ) -> tuple[int, float, int]:
     """Weigh the queue's first again, and add it, put it back or drop it.
 
@@ -145,7 +151,12 @@ def _add_first_if_best(
 
 @kernel
 def _line_up(
-    problem: Problem, choice: Choice, candidates: Ints, demands: Demands, queue: Ints, n_queued: int
+    problem: Problem,
+    choice: Choice,
+    candidates: Ints,
+    demands: CoverDemands,
+    queue: Ints,
+    n_queued: int,
 ) -> int:
     options = new_options()
     for candidate in candidates:
@@ -155,7 +166,12 @@ def _line_up(
 
 @kernel
 def _add_slice(
-    problem: Problem, choice: Choice, demands: Demands, queue: Ints, n_queued: int, most_work: int
+    problem: Problem,
+    choice: Choice,
+    demands: CoverDemands,
+    queue: Ints,
+    n_queued: int,
+    most_work: int,
 ) -> int:
     options = new_options()
     while n_queued and most_work:
@@ -166,7 +182,7 @@ def _add_slice(
 
 @kernel
 def _reconsider_slice(
-    problem: Problem, choice: Choice, demands: Demands, swaps: bool, start: int, most_work: int
+    problem: Problem, choice: Choice, demands: CoverDemands, swaps: bool, start: int, most_work: int
 ) -> int:
     """Reconsider the rules in use from a candidate on, and return the candidate to go on from."""
     n_candidates = len(problem.covers)
@@ -197,7 +213,7 @@ def _reconsider(
     choice: Choice,
     candidate: int,
     option: int,
-    demands: Demands,
+    demands: CoverDemands,
     buffers: _Buffers,
 ) -> None:
     """Choose a rule's labels afresh, and see if other rules would give one `option` better."""
@@ -219,7 +235,7 @@ def _swap_out(
     option: int,
     votes: int,
     gain_to_beat: float,
-    demands: Demands,
+    demands: CoverDemands,
     buffers: _Buffers,
 ) -> bool:
     """Add a rule without one of its `votes`, and others for that label, if that gains more."""

@@ -11,14 +11,14 @@ from functools import partial
 import numpy as np
 
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Ints
 from mlcore.selection.pool import Pool
 from mlcore.selection.selectors.cover.probabilities import Votes, with_probabilities
-from mlcore.selection.selectors.cover.problem import Demands, cover_problem
+from mlcore.selection.selectors.cover.problem import CoverDemands, cover_problem
 from mlcore.selection.selectors.cover.promised_labels import keep_promises
 from mlcore.selection.selectors.cover.search import Covering
 from mlcore.selection.selectors.cover.token_winners import token_winners
 from mlcore.selection.sizes import Sized
+from mlcore.support.arrays import Ints
 
 # A vote that is less precise pays under no objective, unless the F1 is under twice this.
 LEAST_USEFUL_PRECISION = 0.12
@@ -50,12 +50,12 @@ def cover_labels(
     if not task.settings.final_selection:
         yield 0, token_winners(pool, task)  # There is no other size to tell it from.
         return
-    demanding = partial(Demands, luck_share=luck_share)
+    demanding = partial(CoverDemands, luck_share=luck_share)
     promised, explanation = keep_promises(pool, task)
     covering = _empty_covering(pool, task, default_labels, promised)
     budget = task.budget - promised.n_conditions(pool)
 
-    def finished(covering: Covering, demands: Demands) -> Sized:
+    def finished(covering: Covering, demands: CoverDemands) -> Sized:
         """Settle a covering under the demands, in place, so that the next size goes on from it."""
         covering.settle(demands, swaps=True)
         covering.prune(demands)
@@ -74,7 +74,7 @@ def cover_labels(
     if not price:  # The budget has room for more.
         larger = covering.copy()
         for lower in LOWER_LUCK_SHARES:
-            yield finished(larger, Demands(budget, luck_share=lower * luck_share))
+            yield finished(larger, CoverDemands(budget, luck_share=lower * luck_share))
     while covering.n_conditions:
         price = _raised(price)
         yield finished(covering, demanding(covering.n_conditions, price=price))
@@ -93,12 +93,12 @@ def _empty_covering(pool: Pool, task: Task, default_labels: Ints, promised: Vote
     return Covering.empty(problem, granted, task)
 
 
-def _choose_without_a_budget(covering: Covering, demands: Demands) -> None:
+def _choose_without_a_budget(covering: Covering, demands: CoverDemands) -> None:
     for precision in FALLING_PRECISIONS:
         covering.settle(demands._replace(min_precision=precision))
 
 
-def _raise_price_to_fit(covering: Covering, demands: Demands) -> float:
+def _raise_price_to_fit(covering: Covering, demands: CoverDemands) -> float:
     """Drop rules until the rest fit the budget. Return the price that it took, or 0."""
     previous_price = price = 0.0
     while covering.n_conditions > demands.budget:

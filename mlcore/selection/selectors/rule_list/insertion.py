@@ -12,15 +12,16 @@ import numpy as np
 from mlcore.evolution.fitness.counting import HitCounter, count_hits
 from mlcore.evolution.fitness.vote_test import VoteTest, copies_in, evidence_of
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints, int64
+from mlcore.kernels.bitsets import int64
 from mlcore.kernels.compiling import inlined, kernel
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 
 # A bound is summed in another order than the gain that it bounds, so it gets this much slack.
 _SLACK = 1e-6
 _END = -1
 
 
-class Standing(NamedTuple):
+class ListStanding(NamedTuple):
     """How the list treats each training row."""
 
     true_classes: Ints
@@ -33,7 +34,7 @@ class Standing(NamedTuple):
     class_weights: Floats
 
 
-class Demands(NamedTuple):
+class ListDemands(NamedTuple):
     """What a rule must do to be added."""
 
     prices: Floats
@@ -55,7 +56,7 @@ class Insertions(NamedTuple):
         return Insertions(np.zeros(n_candidates), places, places.copy())
 
 
-class _Tally(NamedTuple):
+class _InsertionTally(NamedTuple):
     """Buffers for one candidate."""
 
     rows: Ints
@@ -93,8 +94,8 @@ def best_insertions(
     lengths: Ints,
     forbidden: Flags,
     most_worth: Floats,
-    standing: Standing,
-    demands: Demands,
+    standing: ListStanding,
+    demands: ListDemands,
     best: Insertions,
     part: int,
     n_parts: int,
@@ -102,7 +103,7 @@ def best_insertions(
     """Write the best insertion of each of some candidates."""
     n_rows, n_classes = covers.shape[1] * 64, len(standing.class_weights)
     n_places = len(standing.classes)
-    tally = _Tally(
+    tally = _InsertionTally(
         rows=np.empty(n_rows, np.uint32),
         first_of_class=np.empty(n_classes, np.int32),
         n_wrong_of_class=np.empty(n_classes, np.int32),
@@ -133,9 +134,9 @@ def _weigh(
     cover: Bits,
     length: int,
     forbidden: Flags,
-    standing: Standing,
-    demands: Demands,
-    tally: _Tally,
+    standing: ListStanding,
+    demands: ListDemands,
+    tally: _InsertionTally,
     spare: Bits,
 ) -> tuple[float, int, int]:
     """Return a rule's best gain, place and class. Ties go to the last place and first class."""
@@ -171,7 +172,7 @@ def _weigh(
 
 
 @inlined
-def _tally_wrong_rows(wrong_rows: Bits, standing: Standing, tally: _Tally) -> None:
+def _tally_wrong_rows(wrong_rows: Bits, standing: ListStanding, tally: _InsertionTally) -> None:
     bitsets.fill(tally.first_of_class, _END)
     bitsets.fill(tally.n_wrong_of_class, 0)
     for i in range(bitsets.list_rows(wrong_rows, tally.rows)):
@@ -182,7 +183,7 @@ def _tally_wrong_rows(wrong_rows: Bits, standing: Standing, tally: _Tally) -> No
 
 
 @inlined
-def _tally_right_rows(right_rows: Bits, standing: Standing, tally: _Tally) -> None:
+def _tally_right_rows(right_rows: Bits, standing: ListStanding, tally: _InsertionTally) -> None:
     bitsets.fill(tally.n_right, 0)
     for i in range(bitsets.list_rows(right_rows, tally.right_rows)):
         tally.n_right[np.uint64(standing.deciding_place[tally.right_rows[i]])] += 1
@@ -195,7 +196,7 @@ def _tally_right_rows(right_rows: Bits, standing: Standing, tally: _Tally) -> No
 
 @inlined
 def _best_place(
-    c: int, price: float, to_beat: float, standing: Standing, tally: _Tally
+    c: int, price: float, to_beat: float, standing: ListStanding, tally: _InsertionTally
 ) -> tuple[float, int]:
     """Move a rule for class c up the list, while it may still beat a gain. Return its best."""
     weight = standing.class_weights[c]
@@ -217,7 +218,7 @@ def _best_place(
 
 
 @inlined
-def _count_by_place(c: int, step: int, standing: Standing, tally: _Tally) -> None:
+def _count_by_place(c: int, step: int, standing: ListStanding, tally: _InsertionTally) -> None:
     """Count a class's wrong rows into `n_wrong`, or with a step of -1 out again."""
     i = tally.first_of_class[c]
     while i != _END:
@@ -226,7 +227,7 @@ def _count_by_place(c: int, step: int, standing: Standing, tally: _Tally) -> Non
 
 
 @inlined
-def _all_hits(c: int, standing: Standing, tally: _Tally) -> int:
+def _all_hits(c: int, standing: ListStanding, tally: _InsertionTally) -> int:
     hits = int64(tally.n_wrong_of_class[c])
     for place in range(len(standing.classes)):
         if standing.classes[place] == c:

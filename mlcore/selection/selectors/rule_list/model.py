@@ -4,17 +4,18 @@ import numpy as np
 
 from mlcore.decision.classes import class_score
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Floats, Ints, count_rows, pack, unpack
+from mlcore.kernels.bitsets import count_rows, pack, unpack
 from mlcore.rules.voting import as_weights, estimated_rate
 from mlcore.selection.pool import Pool
 from mlcore.selection.selectors.rule_list.insertion import (
-    Demands,
     Insertions,
-    Standing,
+    ListDemands,
+    ListStanding,
     best_insertions,
     most_worth,
 )
 from mlcore.selection.sizes import Selection, Sized
+from mlcore.support.arrays import Floats, Ints
 
 # Before a rule is added, so many of the most promising candidates are weighed again. Weighing all
 # would take far longer, and one that is missed gets another turn.
@@ -112,7 +113,7 @@ class RuleList:
         only a batch of those that looked best.
         """
         task, lengths, n_at_first = self._task, self._pool.lengths, len(self._rules)
-        demands = Demands(prices, task.settings.min_precision, task.vote_test)
+        demands = ListDemands(prices, task.settings.min_precision, task.vote_test)
         best = Insertions.empty(self._pool.size)
         promising = batch = self._allowed
         while len(promising):
@@ -127,9 +128,9 @@ class RuleList:
             batch = promising[np.argsort(-best.gains[promising], kind="stable")[:BATCH]]
         return len(self._rules) > n_at_first
 
-    def _weigh(self, candidates: Ints, demands: Demands, best: Insertions) -> None:
+    def _weigh(self, candidates: Ints, demands: ListDemands, best: Insertions) -> None:
         is_wrong = self._classes[self._deciding_place] != self._true_classes
-        standing = Standing(
+        standing = ListStanding(
             true_classes=self._true_classes,
             deciding_place=self._deciding_place,
             wrong_rows=pack(is_wrong[None])[0],

@@ -11,11 +11,11 @@ import numpy as np
 
 from mlcore.decision.classes import class_weights
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Floats
 from mlcore.selection.pool import Pool
 from mlcore.selection.selectors.cover.token_winners import token_winners
 from mlcore.selection.selectors.rule_list.model import RuleList
 from mlcore.selection.sizes import PRICE_RATIO, Sized
+from mlcore.support.arrays import Floats
 
 # The prices below the fair one. Their lists are offered, but have rules that may be luck.
 N_LOWER_PRICES = 2

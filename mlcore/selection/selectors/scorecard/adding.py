@@ -10,16 +10,17 @@ import numpy as np
 from mlcore.evolution.fitness.aim import MOST_LABELS, NO_LABEL, new_aim
 from mlcore.evolution.fitness.vote_test import copies_for, copies_in
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Floats, Ints, int64
+from mlcore.kernels.bitsets import int64
 from mlcore.kernels.compiling import inlined, kernel
 from mlcore.kernels.heap import entry, pop, push
 from mlcore.selection.selectors.scorecard.fitting import ROUGHLY_SETTLED, refit_label
-from mlcore.selection.selectors.scorecard.votes import Model, add_vote, n_labels_of
+from mlcore.selection.selectors.scorecard.votes import VoteModel, add_vote, n_labels_of
 from mlcore.selection.selectors.scorecard.weighing import weigh
+from mlcore.support.arrays import Floats, Ints
 
 
 @inlined
-def _worth(model: Model, candidate: int, gain: float, prices: Floats) -> float:
+def _worth(model: VoteModel, candidate: int, gain: float, prices: Floats) -> float:
     """Return a candidate's gain as a multiple of its price."""
     if n_labels_of(model, candidate):  # Its further labels have paid their own price.
         return 1 + gain / prices[1]
@@ -27,7 +28,7 @@ def _worth(model: Model, candidate: int, gain: float, prices: Floats) -> float:
 
 
 @kernel
-def queue_of(model: Model, candidates: Ints, prices: Floats) -> tuple[Ints, int]:
+def queue_of(model: VoteModel, candidates: Ints, prices: Floats) -> tuple[Ints, int]:
     """Return a queue of those that gained more than their price, and its length."""
     queue, n_queued = np.empty(len(candidates), np.int64), int64(0)
     for candidate in candidates:
@@ -39,7 +40,7 @@ def queue_of(model: Model, candidates: Ints, prices: Floats) -> tuple[Ints, int]
 
 @kernel
 def add_best(
-    model: Model, prices: Floats, queue: Ints, n_queued: int, room: int, most_work: int
+    model: VoteModel, prices: Floats, queue: Ints, n_queued: int, room: int, most_work: int
 ) -> tuple[int, int]:
     """Add the queue's best candidate, if that is found soon enough, and refit its labels.
 

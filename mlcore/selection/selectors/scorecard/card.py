@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.evolution.fitness.logistic import LARGEST_WEIGHT
-from mlcore.kernels.bitsets import Floats, Ints, unpack
+from mlcore.kernels.bitsets import unpack
 from mlcore.metrics import commonest_of
 from mlcore.rules.decision_tuning import tuned
 from mlcore.rules.risk_table import MOST_CONDITIONS
@@ -14,6 +14,7 @@ from mlcore.selection.selectors.scorecard.marks import marks_for_promises
 from mlcore.selection.selectors.scorecard.model import Scorecard
 from mlcore.selection.selectors.scorecard.pocket import pocket_points
 from mlcore.selection.sizes import Selection, Sized, reading_order
+from mlcore.support.arrays import Floats, Ints
 
 
 class _Rounded(NamedTuple):

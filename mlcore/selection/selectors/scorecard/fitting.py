@@ -14,9 +14,10 @@ from mlcore import chance
 from mlcore.evolution.fitness.aim import MOST_LABELS
 from mlcore.evolution.fitness.gradients import Gradients, gradient_of, refresh_label
 from mlcore.evolution.fitness.logistic import add_weight, newton_step, refit_intercept
-from mlcore.kernels.bitsets import Ints, list_rows
+from mlcore.kernels.bitsets import list_rows
 from mlcore.kernels.compiling import inlined, kernel, routine
-from mlcore.selection.selectors.scorecard.votes import NO_VOTE, Model
+from mlcore.selection.selectors.scorecard.votes import NO_VOTE, VoteModel
+from mlcore.support.arrays import Ints
 
 # The penalty's least part: a prior with a standard deviation of 0.7 in log odds. Like Cauchy's, it
 # is divided by 1 + weight², so a clear-cut rule gets its full weight and needs no copies.
@@ -49,19 +50,19 @@ def centred_hessian(gradients: Gradients, label: int, hessian: float) -> float:
 
 
 @inlined
-def penalty_of(model: Model, label: int) -> float:
+def penalty_of(model: VoteModel, label: int) -> float:
     return model.gradients.penalties[label] + PRIOR_PENALTY * model.test.label_copies[label]
 
 
 @kernel
-def refit(model: Model, labels: Ints, part: int, n_parts: int) -> None:
+def refit(model: VoteModel, labels: Ints, part: int, n_parts: int) -> None:
     rows = np.empty(model.covers.shape[1] * 64, np.uint32)
     for i in range(part, len(labels), n_parts):
         refit_label(model, labels[i], SETTLED, rows)
 
 
 @routine
-def refit_label(model: Model, label: int, tolerance: float, rows: Ints) -> None:
+def refit_label(model: VoteModel, label: int, tolerance: float, rows: Ints) -> None:
     """Sweep over a label's weights, newest first, until none moves by more than the tolerance."""
     for _ in range(MOST_SWEEPS):
         longest_step = 0.0
@@ -76,7 +77,7 @@ def refit_label(model: Model, label: int, tolerance: float, rows: Ints) -> None:
 
 
 @inlined
-def _refit_vote(model: Model, label: int, vote: int, row_buffer: Ints) -> float:
+def _refit_vote(model: VoteModel, label: int, vote: int, row_buffer: Ints) -> float:
     """Take a Newton step on one vote's weight, and return the step."""
     gradients = model.gradients
     candidate, place = divmod(vote, MOST_LABELS)
@@ -101,7 +102,7 @@ def _refit_vote(model: Model, label: int, vote: int, row_buffer: Ints) -> float:
 
 
 @inlined
-def _refit_intercept(model: Model, label: int) -> None:
+def _refit_intercept(model: VoteModel, label: int) -> None:
     gradients = model.gradients
     model.intercepts[label] += refit_intercept(
         gradients.odds[label], gradients.positives[2 * label]
@@ -109,7 +110,7 @@ def _refit_intercept(model: Model, label: int) -> None:
 
 
 @routine
-def _within_limits(model: Model, candidate: int, label: int, weight: float) -> float:
+def _within_limits(model: VoteModel, candidate: int, label: int, weight: float) -> float:
     lowest, highest = model.weight_limits[candidate, 0], model.weight_limits[candidate, 1]
     if model.forbidden.shape[1]:
         if model.forbidden[candidate, 2 * label]:

@@ -3,12 +3,13 @@
 import numpy as np
 
 from mlcore import chance
-from mlcore.kernels.bitsets import Floats, Ints, unpack
-from mlcore.rules.guidance import Measure
+from mlcore.kernels.bitsets import unpack
+from mlcore.rules.guidance import PromiseMeasure
 from mlcore.rules.ruleset import MOST_POINTS
 from mlcore.selection.promises import Offers, best_offer, foresee
 from mlcore.selection.selectors.scorecard.model import Scorecard
 from mlcore.selection.shortfalls import Explanation, Taken, explain
+from mlcore.support.arrays import Floats, Ints
 
 
 def marks_for_promises(scorecard: Scorecard, points: Floats) -> tuple[dict[int, int], Explanation]:
@@ -42,7 +43,7 @@ def _offers(scorecard: Scorecard, label: int, voters: Ints, points: Floats) -> t
     negated_marks = np.unique(-np.append(totals, out_of_reach).clip(-MOST_POINTS, MOST_POINTS))
     rank_of_row = negated_marks.searchsorted(-totals.clip(-MOST_POINTS, MOST_POINTS))
 
-    def sum_down_to_each_mark(values: chance.Numbers) -> Floats:
+    def sum_down_to_each_mark(values: chance.NumberOrArray) -> Floats:
         return np.bincount(rank_of_row, values, len(negated_marks)).cumsum()
 
     is_known = unpack(task.known_rows[label], task.n_rows)
@@ -61,7 +62,7 @@ def _offers(scorecard: Scorecard, label: int, voters: Ints, points: Floats) -> t
 
 def _typed_points_in_the_way(
     scorecard: Scorecard, label: int, voters: Ints, points: Floats
-) -> dict[Measure, list[int]]:
+) -> dict[PromiseMeasure, list[int]]:
     """Return the lines that keep rules with their points, if the label can be given without them.
 
     A kept rule whose points were learned does no harm, since a useless one gets next to none.

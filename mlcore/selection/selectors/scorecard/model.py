@@ -8,10 +8,11 @@ from mlcore.evolution.fitness.aim import MOST_LABELS, NO_LABEL
 from mlcore.evolution.fitness.gradients import Gradients, refresh
 from mlcore.evolution.fitness.logistic import LARGEST_WEIGHT, priors
 from mlcore.evolution.task import Task
-from mlcore.kernels.bitsets import Flags, Floats, Ints, count_rows
+from mlcore.kernels.bitsets import count_rows
 from mlcore.rules.voting import POINTS_PER_LOGIT
 from mlcore.selection.pool import Pool
 from mlcore.selection.selectors.scorecard import adding, fitting, votes, weighing
+from mlcore.support.arrays import Flags, Floats, Ints
 from mlcore.support.checking_in import check_in
 
 # The part of the penalty that follows a label's noise: the Hessian of so many of its average rows.
@@ -35,7 +36,7 @@ class Scorecard:
         ridge = RIDGE_ROWS * task.copies
         gradients = Gradients.of(task.label_rows, task.known_rows, odds, ridge, task.settings)
         refresh(gradients, task.workers)
-        self.model = votes.Model(
+        self.model = votes.VoteModel(
             covers=pool.covers,
             lengths=pool.lengths,
             forbidden=pool.forbidden,

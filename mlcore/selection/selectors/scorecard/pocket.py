@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from mlcore import chance
-from mlcore.kernels.bitsets import Flags, Floats
+from mlcore.support.arrays import Flags, Floats
 
 # One digit. FastRiskScore stops at 5, which suits fewer rules than our 20.
 MOST_POINTS = 9

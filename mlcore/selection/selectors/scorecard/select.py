@@ -92,7 +92,7 @@ def _merit(scorecard: Scorecard, power: float) -> float:
     return CREDIT[power] * float(_deviances(scorecard.task).sum() - scorecard.deviance())
 
 
-def _deviances(task: Task) -> chance.Numbers:
+def _deviances(task: Task) -> chance.NumberOrArray:
     """Return each label's deviance without rules. No vote can gain more. Shape (n_labels,)."""
     return 2 * chance.entropy(task.n_positive, task.n_known)
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 from mlcore.evolution.fitness.aim import MOST_LABELS, NO_LABEL
 from mlcore.evolution.fitness.gradients import Gradients
 from mlcore.evolution.fitness.vote_test import VoteTest
-from mlcore.kernels.bitsets import Bits, Flags, Floats, Ints
 from mlcore.kernels.compiling import inlined, kernel
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 
 NO_VOTE = -1
 
 
-class Model(NamedTuple):
+class VoteModel(NamedTuple):
     """A *vote* is one label of one candidate, and is known by its flat place in `labels`."""
 
     covers: Bits
@@ -43,7 +43,7 @@ class Model(NamedTuple):
 
 
 @kernel
-def add_vote(model: Model, candidate: int, label: int, its_bar: float) -> None:
+def add_vote(model: VoteModel, candidate: int, label: int, its_bar: float) -> None:
     """Let a candidate vote on one more label. Its weight is 0 until a refit."""
     for place in range(MOST_LABELS):
         if model.labels[candidate, place] == NO_LABEL:
@@ -57,7 +57,7 @@ def add_vote(model: Model, candidate: int, label: int, its_bar: float) -> None:
 
 
 @kernel
-def remove_vote(model: Model, candidate: int, place: int) -> None:
+def remove_vote(model: VoteModel, candidate: int, place: int) -> None:
     """Take away a vote whose weight is 0."""
     label, vote = model.labels[candidate, place], candidate * MOST_LABELS + place
     model.labels[candidate, place] = NO_LABEL
@@ -72,7 +72,7 @@ def remove_vote(model: Model, candidate: int, place: int) -> None:
 
 
 @inlined
-def n_labels_of(model: Model, candidate: int) -> int:
+def n_labels_of(model: VoteModel, candidate: int) -> int:
     n_labels = 0
     for label in model.labels[candidate]:
         n_labels += label != NO_LABEL

@@ -11,19 +11,20 @@ from mlcore.evolution.fitness.counting import count_known
 from mlcore.evolution.fitness.gradients import gradient_of, sum_gradients
 from mlcore.evolution.fitness.vote_test import copies_for, copies_in, evidence_of
 from mlcore.kernels import bitsets
-from mlcore.kernels.bitsets import Bits, Floats, Ints, list_rows
+from mlcore.kernels.bitsets import list_rows
 from mlcore.kernels.compiling import inlined, kernel, routine
 from mlcore.kernels.heap import enter_among_best
 from mlcore.selection.pool import FURTHER_LABEL_PRICE
 from mlcore.selection.selectors.scorecard.fitting import LEAST_WEIGHT, centred_hessian, penalty_of
-from mlcore.selection.selectors.scorecard.votes import NO_VOTE, Model, n_labels_of
+from mlcore.selection.selectors.scorecard.votes import NO_VOTE, VoteModel, n_labels_of
+from mlcore.support.arrays import Bits, Floats, Ints
 
 # Two rules are nested if this share of the smaller one's rows are in the other.
 NESTED_SHARE = 0.8
 
 
 @inlined
-def _gain(model: Model, label: int, excess: float, hessian: float, its_bar: float) -> float:
+def _gain(model: VoteModel, label: int, excess: float, hessian: float, its_bar: float) -> float:
     """`excess` is the sum of the residuals, which counts in the direction of the vote."""
     excess -= chance.luck(hessian, its_bar)
     weight = excess / (hessian + penalty_of(model, label))
@@ -32,7 +33,7 @@ def _gain(model: Model, label: int, excess: float, hessian: float, its_bar: floa
 
 @routine
 def _beyond_nested_votes(
-    model: Model, cover: Bits, label: int, its_bar: float, aim: Aim, both: Bits
+    model: VoteModel, cover: Bits, label: int, its_bar: float, aim: Aim, both: Bits
 ) -> tuple[float, float]:
     """Return a vote's excess and Hessian, beyond the nested vote that leaves it least to gain.
 
@@ -67,7 +68,7 @@ def _beyond_nested_votes(
 
 
 @routine
-def weigh(model: Model, candidate: int, prices: Floats, aim: Aim, spare: Bits) -> float:
+def weigh(model: VoteModel, candidate: int, prices: Floats, aim: Aim, spare: Bits) -> float:
     """Return a candidate's gain, and leave in `aim.labels` those that it would newly vote on.
 
     A candidate that is not yet in use needs a first label, which must pass the bar of its
@@ -144,7 +145,7 @@ def _put_first(label: int, gain: float, aim: Aim) -> None:
 
 
 @kernel
-def weigh_all(model: Model, candidates: Ints, prices: Floats, part: int, n_parts: int) -> None:
+def weigh_all(model: VoteModel, candidates: Ints, prices: Floats, part: int, n_parts: int) -> None:
     aim, no_spare = new_aim(model.gradients.positives), np.empty(0, np.uint64)
     for i in range(part, len(candidates), n_parts):
         model.last_gains[candidates[i]] = weigh(model, candidates[i], prices, aim, no_spare)

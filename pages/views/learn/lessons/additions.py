@@ -15,7 +15,7 @@ from pages.views.learn.drawing import (
     tiles,
     track,
 )
-from pages.views.learn.lesson import LUCK, Control, Lesson, Picture, numbers
+from pages.views.learn.lesson import LUCK, Lesson, LessonControl, Picture, numbers
 
 _CSS = """<style>
 .rung { display: grid; grid-template-columns: 2.3em 11.5em 7em 2.6em 5.4em; gap: 0.5em;
@@ -123,7 +123,7 @@ LESSON = Lesson(
     "everything.\n\n"
     "Switch on our additions, one by one. They are scored on a new garden, with no wrong records.",
     [
-        Control("steps", "", numbers(range(len(STEPS) + 1)), 0),
+        LessonControl("steps", "", numbers(range(len(STEPS) + 1)), 0),
         LUCK,
     ],
     draw,

@@ -18,7 +18,7 @@ from pages.views.learn.drawing import (
     tag,
     tiles,
 )
-from pages.views.learn.lesson import LUCK, Control, Lesson, Picture
+from pages.views.learn.lesson import LUCK, Lesson, LessonControl, Picture
 from pages.views.learn.lessons.genes import symbol_text
 
 _CSS = """<style>
@@ -134,7 +134,7 @@ LESSON = Lesson(
     "An **operator** makes children by a random change. Symbols that changed have a thick "
     "outline.",
     [
-        Control(
+        LessonControl(
             "operator",
             "Operator",
             {t: name for name, t in _TITLES.items()},

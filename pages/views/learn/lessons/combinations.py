@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlcore.lessons import garden
-from mlcore.lessons.combinations import BUDGETS, GARDENS, Result, learn
+from mlcore.lessons.combinations import BUDGETS, GARDENS, LearnedCombinations, learn
 from mlcore.rules.ruleset import RuleSet
 from pages.ui import style
 from pages.views.learn.drawing import (
@@ -19,7 +19,7 @@ from pages.views.learn.drawing import (
     small,
     tag,
 )
-from pages.views.learn.lesson import LUCK, Control, Lesson, Picture, numbers
+from pages.views.learn.lesson import LUCK, Lesson, LessonControl, Picture, numbers
 
 _CSS = """<style>
 .side { width: 27.5em; height: 26em; padding: 0.7em 0.9em; border: 1px solid var(--line);
@@ -46,7 +46,7 @@ def draw(beds: str, budget: int, luck: int) -> Picture:
     return Picture(_CSS + div("row", sides, style="--gap: 1em"), _verdict(*results.values()))
 
 
-def _side(name: str, note: str, result: Result, budget: int) -> str:
+def _side(name: str, note: str, result: LearnedCombinations, budget: int) -> str:
     rules = result.rules
     coins = (tag("i", "spent" * (place < rules.n_conditions)) for place in range(budget))
     figures = div(
@@ -78,7 +78,7 @@ def _regions(rules: RuleSet) -> Iterator[str]:
             yield rectangle(garden.Box(*larger), "region", fill=paint, stroke=paint)
 
 
-def _flowers(result: Result) -> Iterator[str]:
+def _flowers(result: LearnedCombinations) -> Iterator[str]:
     X = garden.tiles()
     for k, (plant, (right, down)) in enumerate(zip(result.rules.labels, _OFFSETS, strict=True)):
         for row in np.flatnonzero(result.truth[plant]):
@@ -88,7 +88,7 @@ def _flowers(result: Result) -> Iterator[str]:
             yield tag("circle", **centre, r=0.15, stroke=colour(plant), **paint)
 
 
-def _verdict(single: Result, combined: Result) -> str:
+def _verdict(single: LearnedCombinations, combined: LearnedCombinations) -> str:
     sizes = [style.size_text(len(r.rules), r.rules.n_conditions) for r in (single, combined)]
     if all(len(rule.labels) == 1 for rule in combined.rules):
         return (
@@ -109,10 +109,10 @@ LESSON = Lesson(
     "Both get the same garden and the same budget. Dots are flowers, and each rectangle is a rule. "
     "Which does more with its conditions?",
     [
-        Control(
+        LessonControl(
             "beds", "The plants grow", {name.capitalize(): name for name in GARDENS}, "together"
         ),
-        Control("budget", "Budget of conditions", numbers(BUDGETS), 8),
+        LessonControl("budget", "Budget of conditions", numbers(BUDGETS), 8),
         LUCK,
     ],
     draw,

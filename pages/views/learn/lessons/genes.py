@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from html import escape
 
-from mlcore.kernels.bitsets import Flags
 from mlcore.lessons import genes
 from mlcore.lessons.garden import SUNFLOWER
 from mlcore.lessons.genes import ALLOWED, EXAMPLES, GLYPHS, HEAD_LENGTH, TERMINALS, Node
 from mlcore.rules.expressions import Condition, Expression, Not, Test, conditions
 from mlcore.rules.printing import expression_text
+from mlcore.support.arrays import Flags
 from mlcore.support.messages import counted
 from pages.views.learn.drawing import (
     colour,
@@ -23,7 +23,7 @@ from pages.views.learn.drawing import (
     tag,
     tiles,
 )
-from pages.views.learn.lesson import Control, Lesson, Picture
+from pages.views.learn.lesson import Lesson, LessonControl, Picture
 
 _CSS = """<style>
 .gene { display: grid; gap: 0.2em; grid-template-columns: repeat(9, 3.45em); }
@@ -189,7 +189,7 @@ LESSON = Lesson(
     "The **head** fills a tree, level by level. AND and OR need two branches, and NOT needs one. "
     "Each > or ≤ takes the next item of the **tail**, and ends its branch with a **condition**. "
     "When no branch is left open, the rest of the gene stays **silent**.",
-    [Control("gene", "Start from", EXAMPLES, EXAMPLES["Wordy"], ALLOWED)],
+    [LessonControl("gene", "Start from", EXAMPLES, EXAMPLES["Wordy"], ALLOWED)],
     draw,
     "Start from **Tiny**. Can you wake up ten silent symbols by changing just one?",
     "Change the first symbol to AND or OR. It opens two branches, the symbols that fill them open "

@@ -7,7 +7,7 @@ from mlcore.lessons.labels import GUESSES, TRUTH, judge
 from mlcore.metrics import METRICS
 from mlcore.support.messages import counted
 from pages.views.learn.drawing import div, edits, flower, heading, keys, meter, small, tag
-from pages.views.learn.lesson import Control, Lesson, Picture
+from pages.views.learn.lesson import Lesson, LessonControl, Picture
 
 _CSS = """<style>
 .plots { display: grid; gap: 0.25em; grid-template: 1.3em repeat(6, 3em) / 2.9em repeat(4, 3.4em);
@@ -107,7 +107,11 @@ LESSON = Lesson(
     "**labels**, and a guess about it can be *partly* right.\n\n"
     "How good is partly right? That depends on whom you ask. Plant and pull flowers in your "
     "guess, and watch six scores disagree.",
-    [Control("guess", "Or start from", _GUESSES, _GUESSES["A fair try"], [(0, 1)] * TRUTH.size)],
+    [
+        LessonControl(
+            "guess", "Or start from", _GUESSES, _GUESSES["A fair try"], [(0, 1)] * TRUTH.size
+        )
+    ],
     draw,
     "The fair try makes four mistakes. Where would four mistakes upset Subset accuracy least?",
     "All in one plot. Five of the six plots are then wholly right, which is 83%. Spread over four "

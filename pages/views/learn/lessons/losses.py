@@ -8,7 +8,7 @@ from mlcore.lessons.garden import PLANTS
 from mlcore.lessons.losses import EXAMPLES, LOSSES, SETS, Decisions, decide
 from mlcore.support.messages import counted
 from pages.views.learn.drawing import colour, div, edits, flower, named, small, tag
-from pages.views.learn.lesson import Control, Lesson, Picture, numbers
+from pages.views.learn.lesson import Lesson, LessonControl, Picture, numbers
 
 _CSS = """<style>
 .answers { display: grid; grid-template: 3.2em repeat(8, 2.75em) / 20em 4.8em 7em repeat(3, 7.9em);
@@ -185,14 +185,14 @@ LESSON = Lesson(
     "three judges. Add and remove plots. Then let a **greedy** walker go down the tree, always "
     "by the thicker branch.",
     [
-        Control(
+        LessonControl(
             "counts",
             "Start from",
             EXAMPLES,
             EXAMPLES["Three ways"],
             [range(_MOST_PLOTS + 1)] * len(SETS),
         ),
-        Control("walk", "Steps of a greedy walk", numbers(range(len(_PLANTS) + 1)), 0),
+        LessonControl("walk", "Steps of a greedy walk", numbers(range(len(_PLANTS) + 1)), 0),
     ],
     draw,
     "In **Three ways**, add plots to the commonest answer. When do Hamming and subset loss agree?",

@@ -2,7 +2,7 @@
 
 from mlcore.lessons import race
 from mlcore.lessons.garden import SIDE, SUNFLOWER, Box
-from mlcore.lessons.race import GARDENS, N_IDLE, N_ROUNDS, Standing
+from mlcore.lessons.race import GARDENS, N_IDLE, N_ROUNDS, RunnerStanding
 from pages.views.learn.drawing import (
     colour,
     div,
@@ -16,7 +16,7 @@ from pages.views.learn.drawing import (
     tag,
     tiles,
 )
-from pages.views.learn.lesson import LUCK, Control, Lesson, Picture
+from pages.views.learn.lesson import LUCK, Lesson, LessonControl, Picture
 
 _CSS = """<style>
 .lane { display: grid; grid-template-columns: auto 8.5em; gap: 0.45em 0.8em; align-items: center; }
@@ -82,7 +82,7 @@ def _bed(box: Box) -> str:
     return rectangle(box, "bed") + tag("circle", cx=x, cy=y, r=0.2, fill="currentColor")
 
 
-def _figures(standing: Standing) -> str:
+def _figures(standing: RunnerStanding) -> str:
     conditions = (tag("i", style=_MEANINGFUL if flag else _IDLE) for flag in standing.is_meaningful)
     return "".join(
         [
@@ -113,7 +113,9 @@ LESSON = Lesson(
     f"Sunflowers grow in the beds. Besides sun and water, each plot has {N_IDLE} measurements "
     "that mean nothing, and neither runner is told which.",
     [
-        Control("layout", "Garden", {"One bed": "bed", "Chessboard": "chessboard"}, "chessboard"),
+        LessonControl(
+            "layout", "Garden", {"One bed": "bed", "Chessboard": "chessboard"}, "chessboard"
+        ),
         LUCK,
     ],
     draw,

@@ -1,7 +1,16 @@
 """Lesson 4: rules as regions."""
 
 from mlcore.lessons.garden import SUNFLOWER
-from mlcore.lessons.regions import ACROSS, BED, BUDGETS, N_SIDES, NEW_ACROSS, NOISES, Fit, study
+from mlcore.lessons.regions import (
+    ACROSS,
+    BED,
+    BUDGETS,
+    N_SIDES,
+    NEW_ACROSS,
+    NOISES,
+    RegionFit,
+    study,
+)
 from pages.ui import live_chart, style
 from pages.views.learn.drawing import (
     DOT_KEYS,
@@ -19,7 +28,7 @@ from pages.views.learn.drawing import (
     tag,
     track,
 )
-from pages.views.learn.lesson import LUCK, Control, Lesson, Picture, numbers
+from pages.views.learn.lesson import LUCK, Lesson, LessonControl, Picture, numbers
 
 _CSS = """<style>
 .budget { display: grid; grid-template-columns: 3.4em 1fr 3.4em 1fr 3.4em; gap: 0.5em;
@@ -56,7 +65,7 @@ def draw(noise: int, budget: int, luck: int) -> Picture:
     return Picture(_CSS + html, verdict(budget, by_budget), frames, chart=_chart(by_budget, noise))
 
 
-def _frame(generation: int, fit: Fit) -> dict[str, str]:
+def _frame(generation: int, fit: RegionFit) -> dict[str, str]:
     return {
         "moment": f"generation {generation}",
         "regions": "".join(map(region, fit.regions)),
@@ -65,7 +74,7 @@ def _frame(generation: int, fit: Fit) -> dict[str, str]:
     }
 
 
-def _table(by_budget: dict[int, Fit], chosen: int) -> str:
+def _table(by_budget: dict[int, RegionFit], chosen: int) -> str:
     rows = (
         div(
             "budget now" if budget == chosen else "budget",
@@ -78,7 +87,7 @@ def _table(by_budget: dict[int, Fit], chosen: int) -> str:
     return div("", div("budget", map(small, ("Budget", "These plots", "New plots"))), rows)
 
 
-def _chart(by_budget: dict[int, Fit], noise: int) -> live_chart.Figure:
+def _chart(by_budget: dict[int, RegionFit], noise: int) -> live_chart.Figure:
     fits = by_budget.values()
     series = (
         ("Training plots", [fit.training for fit in fits], style.TRAINING),
@@ -98,7 +107,7 @@ def _chart(by_budget: dict[int, Fit], noise: int) -> live_chart.Figure:
     )
 
 
-def verdict(budget: int, by_budget: dict[int, Fit]) -> str:
+def verdict(budget: int, by_budget: dict[int, RegionFit]) -> str:
     """Compare a budget with that of one condition for each side of the bed, as the answer does."""
     fit, four = by_budget[budget], by_budget[N_SIDES]
     right = f"right on {fit.held_out:.0%} of new plots"
@@ -139,8 +148,8 @@ LESSON = Lesson(
     "Unlike our default, this learner is eager: it keeps any rule that explains one more dot "
     "without a mistake. **Play** shows how.",
     [
-        Control("noise", "Flukes (noise)", {f"{noise}%": noise for noise in NOISES}, 20),
-        Control("budget", "Budget of conditions", numbers(BUDGETS), 32),
+        LessonControl("noise", "Flukes (noise)", {f"{noise}%": noise for noise in NOISES}, 20),
+        LessonControl("budget", "Budget of conditions", numbers(BUDGETS), 32),
         LUCK,
     ],
     draw,

@@ -1,7 +1,7 @@
 """Lesson 10: could it be chance?"""
 
 from mlcore.lessons import garden
-from mlcore.lessons.shuffling import ACROSS, Experiment, Finding, experiment
+from mlcore.lessons.shuffling import ACROSS, EvolvedRule, Experiment, experiment
 from mlcore.support.messages import counted
 from pages.ui import style
 from pages.views.learn.drawing import (
@@ -19,7 +19,7 @@ from pages.views.learn.drawing import (
     tag,
     track,
 )
-from pages.views.learn.lesson import LUCK, Control, Lesson, Picture
+from pages.views.learn.lesson import LUCK, Lesson, LessonControl, Picture
 
 _CSS = """<style>
 .stack.findings { width: 32em; height: 20.6em; }
@@ -75,13 +75,13 @@ def draw(flowers: str, luck: int) -> Picture:
     )
 
 
-def _region(letter: str, finding: Finding) -> str:
+def _region(letter: str, finding: EvolvedRule) -> str:
     (box,) = garden.boxes(finding.body)
     x, y = (box.left + box.right) / 2, garden.SIDE - (box.bottom + box.top) / 2
     return region(box) + tag("text", "letter", letter, x=x, y=y)
 
 
-def _card(letter: str, finding: Finding) -> str:
+def _card(letter: str, finding: EvolvedRule) -> str:
     paint = "var(--good)" if finding.passes else "var(--bad)"
     filled = min(_BAR_PLACE * finding.evidence / finding.bar, 1)
     test = div(
@@ -131,7 +131,9 @@ LESSON = Lesson(
     "A rule's **evidence** says how surprising its flowers would be by chance. It must pass a "
     "**bar**, set above what the luckiest of all rules of its length is likely to get.",
     [
-        Control("flowers", "The flowers are", {"Shuffled": "shuffled", "Real": "real"}, "shuffled"),
+        LessonControl(
+            "flowers", "The flowers are", {"Shuffled": "shuffled", "Real": "real"}, "shuffled"
+        ),
         LUCK,
     ],
     draw,

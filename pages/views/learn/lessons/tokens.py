@@ -1,7 +1,7 @@
 """Lesson 5: token competition."""
 
 from mlcore.lessons.garden import SUNFLOWER
-from mlcore.lessons.tokens import BEDS, RARE, THESIS, Champions, Game, play, published_run
+from mlcore.lessons.tokens import BEDS, RARE, THESIS, Champions, TokenGame, play, published_run
 from mlcore.support.messages import counted
 from pages.views.learn.drawing import (
     colour,
@@ -20,7 +20,7 @@ from pages.views.learn.drawing import (
     tiles,
     track,
 )
-from pages.views.learn.lesson import LUCK, Control, Lesson, Picture
+from pages.views.learn.lesson import LUCK, Lesson, LessonControl, Picture
 
 _CSS = """<style>
 .game { display: grid; grid-template: auto repeat(3, 5em) / 4.5em repeat(4, 5em) 7em 7em 15em;
@@ -80,7 +80,7 @@ def _game(covers: tuple[int, ...]) -> Picture:
     return Picture(_CSS + div("game", cells) + "<br>" + keys(legend), _outcome(game))
 
 
-def _outcome(game: Game) -> str:
+def _outcome(game: TokenGame) -> str:
     rules = list(zip(_RULES, game.fitness, game.won.sum(axis=1), game.corrected, strict=True))
     for loser, fitness, n_won, corrected in rules:
         for winner, less, _, more in rules:
@@ -156,8 +156,8 @@ LESSON = Lesson(
     "fitness is then multiplied by its share of the tokens. Copying earns nothing, and "
     "doing what nobody else does pays.",
     [
-        Control("part", "Show", {"One round": "game", "A whole run": "run"}, "game"),
-        Control(
+        LessonControl("part", "Show", {"One round": "game", "A whole run": "run"}, "game"),
+        LessonControl(
             "covers",
             "Start from",
             _STARTS,

@@ -7,7 +7,7 @@ import numpy as np
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.evolution.settings import Settings
 from mlcore.features.vocabulary import ABOVE, EQUALS, MISSING, Vocabulary
-from mlcore.kernels.bitsets import Floats, Ints
+from mlcore.support.arrays import Floats, Ints
 
 _SHARES = np.arange(64) / 63
 """Where the points of an even grid lie, between a column's least and greatest values."""

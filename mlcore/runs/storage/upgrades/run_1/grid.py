@@ -12,7 +12,7 @@ from mlcore.data.raw_table import RawTable
 from mlcore.data.spelling import tidy
 from mlcore.support.errors import DataError
 
-Row = tuple[int, list[str]]
+OldRow = tuple[int, list[str]]
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 _DIGIT = re.compile(r"\d")
@@ -22,7 +22,7 @@ _GAPS |= {"\\n", "-", "--", "\u2013", "\u2014", ".", "#n/a", "#div/0!", "#value!
 _GAPS |= {"#num!", "#name?"}
 
 
-def find_header(rows: Iterable[Row], header_row: int | None) -> Row:
+def find_header(rows: Iterable[OldRow], header_row: int | None) -> OldRow:
     """The header's row, which is 0 if there is none, and its cells."""
     rows = (row for row in _filled(rows) if row[0] >= (header_row or 0))
     top = [(number, [tidy(cell) for cell in cells]) for number, cells in islice(rows, 60)]
@@ -36,7 +36,7 @@ def find_header(rows: Iterable[Row], header_row: int | None) -> Row:
     return number, cells
 
 
-def gather(name: str, rows: Iterable[Row], header: Row, separator: str) -> RawTable:
+def gather(name: str, rows: Iterable[OldRow], header: OldRow, separator: str) -> RawTable:
     body, columns = list(_body(rows, header)), dict[str, Cells]()
     for place, given in enumerate(header[1]):
         codes, words = pd.factorize(np.array([cells[place] for _, cells in body], object))
@@ -47,15 +47,15 @@ def gather(name: str, rows: Iterable[Row], header: Row, separator: str) -> RawTa
     return RawTable(name, columns, lines, "line" if separator else "row", delimiter=separator)
 
 
-def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+def _filled(rows: Iterable[OldRow]) -> Iterator[OldRow]:
     return (row for row in rows if any(map(str.strip, row[1])))
 
 
-def _body(rows: Iterable[Row], header: Row) -> Iterator[Row]:
+def _body(rows: Iterable[OldRow], header: OldRow) -> Iterator[OldRow]:
     width = len(header[1])
     needed = max((place for place, cell in enumerate(header[1], 1) if cell), default=width)
     heading = None
-    last: Row | None = None  # held back, as the first may be units and the final one a total
+    last: OldRow | None = None  # held back, as the first may be units and the final one a total
     totals: set[str] = set()
     for number, cells in _filled(rows):
         if number <= header[0]:
@@ -89,8 +89,8 @@ def _is_units(cells: list[str], below: list[str]) -> bool:
     )
 
 
-def _likely_header(top: list[Row]) -> Row:
-    def fullness(row: Row) -> int:
+def _likely_header(top: list[OldRow]) -> OldRow:
+    def fullness(row: OldRow) -> int:
         return sum(map(bool, row[1][1:])) + 1
 
     most = max(map(fullness, top))

@@ -14,19 +14,10 @@ from scipy.ndimage import convolve1d
 from scipy.special import expit, logit
 
 from mlcore.evolution.settings import Settings
-from mlcore.kernels.bitsets import (
-    ONE,
-    Bits,
-    Flags,
-    Floats,
-    Ints,
-    count_rows,
-    lowest_bit,
-    pack,
-    unpack,
-)
+from mlcore.kernels.bitsets import ONE, count_rows, lowest_bit, pack, unpack
 from mlcore.kernels.compiling import kernel, routine
 from mlcore.selection.sizes import Selection, Sized
+from mlcore.support.arrays import Bits, Flags, Floats, Ints
 from mlcore.support.checking_in import check_in
 
 _SINGLE = np.float32

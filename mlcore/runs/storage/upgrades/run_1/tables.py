@@ -56,7 +56,7 @@ class Tables:
         layout = self._document.layout(self._options)
         separator = "" if sheet else layout.dialect.delimiter
 
-        def rows() -> Iterable[grid.Row]:
+        def rows() -> Iterable[grid.OldRow]:
             if sheet:
                 return enumerate(([*map(spell, cells)] for cells in self.sheets[sheet]), 1)
             return layout.rows()

@@ -8,7 +8,7 @@ import streamlit as st
 from mlcore.data.dataset import Dataset
 from mlcore.data.options import ReadOptions
 from mlcore.data.reading.source import Source
-from mlcore.rules import rule_html
+from mlcore.rules.display import rule_html
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.storage.kept_files import RowsFile
 from mlcore.support.errors import DataError

@@ -6,8 +6,8 @@ from functools import partial
 
 import streamlit as st
 
-from mlcore.rules import rule_html
-from mlcore.rules.unmeasured import is_measured
+from mlcore.rules.display import rule_html
+from mlcore.rules.text.unmeasured import is_measured
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage.kept_files import ModelFile

@@ -14,10 +14,12 @@ from numpy.testing import assert_allclose
 from mlcore import DataError, GCClassifier, load_dataset, load_model
 from mlcore.data.columns import SEARCHED
 from mlcore.data.loading import load_rows
+from mlcore.rules.display.prediction_table import Predictions
 from mlcore.rules.explaining import explain
 from mlcore.rules.exports import export
 from mlcore.rules.expressions import Condition, Formula, conditions
-from mlcore.rules.guidance_text import (
+from mlcore.rules.files.trimming import trimmed
+from mlcore.rules.guidance.text import (
     direction_line,
     never_line,
     promise_line,
@@ -25,10 +27,8 @@ from mlcore.rules.guidance_text import (
     with_lines,
 )
 from mlcore.rules.parsing import parse_rules
-from mlcore.rules.prediction_table import Predictions
-from mlcore.rules.printing import expression_text, name_text
 from mlcore.rules.ruleset import Decision
-from mlcore.rules.trimming import trimmed
+from mlcore.rules.text.printing import expression_text, name_text
 from tests.rules.databases import open_duckdb, open_sqlite
 from tests.rules.test_exports import python_predictions, python_probabilities
 from tests.tables import ODD

@@ -23,11 +23,11 @@ from mlcore.data.loading import load_rows
 from mlcore.evaluation import comparison, sweeps
 from mlcore.features import binning
 from mlcore.learners import ender_booster, gc_memory
-from mlcore.rules import model_file
 from mlcore.rules.explaining import explain
 from mlcore.rules.exports import export
 from mlcore.rules.expressions import And, Condition, Formula, Not, Operation, Or
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files import model_file
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.parsing import parse_rule
 from mlcore.rules.ruleset import MOST_POINTS, Rule
 from mlcore.runs.jobs.queue import Queue

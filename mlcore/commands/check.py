@@ -20,10 +20,10 @@ from mlcore.data.raw_table import RawTable
 from mlcore.data.weights import checked_weights
 from mlcore.evaluation.checking.inputs import check, rows_of
 from mlcore.evaluation.checking.report import NO_CHANGE, Check
-from mlcore.rules.model_file import SavedModel
-from mlcore.rules.prediction_table import Predictions
+from mlcore.rules.display.prediction_table import Predictions
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.track_counting import TriedRows, count_record
+from mlcore.rules.track.counting import TriedRows, count_record
 from mlcore.support.errors import DataError
 from mlcore.support.messages import in_full
 

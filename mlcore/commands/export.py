@@ -5,7 +5,7 @@ from argparse import Namespace
 from mlcore.commands import console
 from mlcore.commands.reading import names
 from mlcore.rules import exports
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.support.messages import named
 
 _SEVERAL_CLASSES = (

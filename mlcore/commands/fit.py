@@ -21,7 +21,7 @@ from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.learners.base import whole_row_notice
 from mlcore.learners.registry import LEARNERS
 from mlcore.learners.specs import configure, learner_of
-from mlcore.rules.rule_html import without_rules_title
+from mlcore.rules.display.rule_html import without_rules_title
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 from mlcore.support.key_values import pairs

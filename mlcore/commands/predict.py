@@ -18,10 +18,10 @@ from mlcore.data.options import ReadOptions
 from mlcore.data.raw_table import RawTable
 from mlcore.data.reading.document import Document, open_for_batches
 from mlcore.data.reading.new_rows import read_in_batches
-from mlcore.rules.model_file import SavedModel
-from mlcore.rules.prediction_table import warn_of_changed_cells
-from mlcore.rules.probability_names import name_clash, probability_name
-from mlcore.rules.unmeasured import NO_PROBABILITIES, is_measured
+from mlcore.rules.display.prediction_table import warn_of_changed_cells
+from mlcore.rules.display.probability_names import name_clash, probability_name
+from mlcore.rules.files.model_file import SavedModel
+from mlcore.rules.text.unmeasured import NO_PROBABILITIES, is_measured
 from mlcore.support.errors import DataError
 from mlcore.support.messages import in_full
 from mlcore.support.safe_csv import to_csv

@@ -14,7 +14,7 @@ from mlcore.learners.update.changes import RuleChange, changes_between
 from mlcore.learners.update.earlier_model import EarlierModel
 from mlcore.learners.update.updating import learner_for
 from mlcore.rules.editing import Draft
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError

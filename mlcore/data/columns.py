@@ -24,7 +24,7 @@ class Column(NamedTuple):
 
 
 class TrimmedColumn(Column):
-    """A column of a model file that lists only some of its values: see rules/trimming.py."""
+    """A column of a model file that lists only some of its values: see rules/files/trimming.py."""
 
     __slots__ = ()
 

@@ -15,7 +15,7 @@ from mlcore.evaluation.row_counts import RowCounts
 from mlcore.evaluation.segments import MOST_SEGMENTS, OTHERS, Segment, pooled, segments_of
 from mlcore.evaluation.verdict import counts_text, percent
 from mlcore.metrics.uncertainty import ScoredRows, Share
-from mlcore.rules.trimming import MOST_CHOICES
+from mlcore.rules.files.trimming import MOST_CHOICES
 from mlcore.support.remembering import remembered
 
 SegmentMeasure = Literal["recall", "precision"]

@@ -28,9 +28,9 @@ from mlcore.rules.expressions import (
     conditions,
     readings,
 )
-from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
-from mlcore.rules.unmeasured import is_measured
+from mlcore.rules.text.printing import expression_text
+from mlcore.rules.text.unmeasured import is_measured
 
 __all__ = ["Inspection"]
 

@@ -20,10 +20,10 @@ from mlcore.data.labels.states import OFF
 from mlcore.data.splits import Split
 from mlcore.data.weights import repeated
 from mlcore.evaluation.inspection import Inspection
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.parsing import suggestion
-from mlcore.rules.printing import name_text
-from mlcore.rules.unmeasured import is_measured, measured
+from mlcore.rules.text.printing import name_text
+from mlcore.rules.text.unmeasured import is_measured, measured
 from mlcore.support.messages import MOST_SHOWN
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mlcore.rules.printing import constant_text
+from mlcore.rules.text.printing import constant_text
 
 GAPS, OTHERS = "(missing)", "(others)"
 # A year of months, or two. A column of numbers with more values is put into bands.

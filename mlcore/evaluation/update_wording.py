@@ -10,8 +10,8 @@ from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.learners.update.changes import RuleChange
 from mlcore.learners.update.labels import with_labels_of
 from mlcore.metrics import metric_for
-from mlcore.rules.printing import name_text
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.text.printing import name_text
 from mlcore.support.messages import counted
 
 

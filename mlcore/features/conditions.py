@@ -4,9 +4,9 @@ import numpy as np
 
 from mlcore.data.columns import SEARCHED, Column
 from mlcore.features.derived import DerivedColumn, own_columns
+from mlcore.features.rounding import shortest_date, shortest_decimal
 from mlcore.features.vocabulary import ABOVE, MISSING, Vocabulary
 from mlcore.rules.expressions import ComparedValue, Condition, Test
-from mlcore.rules.rounding import shortest_date, shortest_decimal
 from mlcore.support.arrays import Flags
 
 

@@ -13,7 +13,7 @@ from mlcore.learners.black_box.learner import BlackBox
 from mlcore.learners.ender import ENDER
 from mlcore.learners.gc import GCClassifier
 from mlcore.learners.rule_learner import RuleLearner
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.support.errors import DataError
 
 _VARIANTS: dict[str, tuple[dict[str, Any], str]] = {

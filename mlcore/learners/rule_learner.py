@@ -14,10 +14,10 @@ from mlcore.data.frames import as_pandas
 from mlcore.data.weights import checked_weights
 from mlcore.learners.base import Learner
 from mlcore.learners.targets import TargetValues, as_label_table
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.track_counting import TriedRows, count_record
-from mlcore.rules.track_record import TrackRecord
+from mlcore.rules.track.counting import TriedRows, count_record
+from mlcore.rules.track.record import TrackRecord
 
 
 class RuleLearner(Learner):

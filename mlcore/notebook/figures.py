@@ -15,9 +15,9 @@ from mlcore.data.weights import checked_weights
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evaluation.segments import segments_of
 from mlcore.learners.targets import as_label_table, labels_of_values
-from mlcore.rules import rule_html
-from mlcore.rules.printing import expression_text
+from mlcore.rules.display import rule_html
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.text.printing import expression_text
 from mlcore.support.colours import PALETTE
 from mlcore.support.errors import DataError
 from mlcore.support.messages import named

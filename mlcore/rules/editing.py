@@ -21,10 +21,10 @@ from mlcore.rules.expressions import (
     readings,
     rewrite,
 )
+from mlcore.rules.files.trimming import completed
 from mlcore.rules.parsing import parse_rule, parse_rule_lines, with_named_values
-from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Decision, Rule, RuleSet
-from mlcore.rules.trimming import completed
+from mlcore.rules.text.printing import expression_text
 from mlcore.rules.voting import estimated_rate, rate_where_best
 from mlcore.support.errors import DataError
 

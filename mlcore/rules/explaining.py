@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mlcore.data.encoding import read_features
 from mlcore.rules.cover_cache import CoverCache
+from mlcore.rules.doubt.like_rows import Doubt, TrainingRows, doubt_about
 from mlcore.rules.expressions import (
     And,
     Expression,
@@ -21,7 +22,6 @@ from mlcore.rules.expressions import (
     without_not,
     work_out,
 )
-from mlcore.rules.like_rows import Doubt, TrainingRows, doubt_about
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 

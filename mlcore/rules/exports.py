@@ -12,10 +12,10 @@ from mlcore.rules.codegen.sql.select import (
     probability_obstacle,
     to_sql,
 )
+from mlcore.rules.files.trimming import trimmed
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.text_writing import write_text
-from mlcore.rules.trimming import trimmed
-from mlcore.rules.unmeasured import NO_PROBABILITIES, is_measured
+from mlcore.rules.text.unmeasured import NO_PROBABILITIES, is_measured
+from mlcore.rules.text.writing import write_text
 from mlcore.support.errors import DataError
 from mlcore.support.safe_csv import to_csv
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mlcore.rules.expressions import And, Expression, Or
-from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
+from mlcore.rules.text.printing import expression_text
 
 
 @dataclass(frozen=True)

@@ -59,8 +59,8 @@ from mlcore.rules.expressions import (
     depth,
     readings,
 )
-from mlcore.rules.printing import FILLED, HOW_MANY, KEYWORDS, NO_LABEL, PLAIN_NAME, name_text
 from mlcore.rules.ruleset import EDITED, MOST_POINTS, Decision, Rule, RuleSet
+from mlcore.rules.text.printing import FILLED, HOW_MANY, KEYWORDS, NO_LABEL, PLAIN_NAME, name_text
 from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_DEPTH, MAX_FEATURES, MAX_ITEMS, MAX_LABELS
 from mlcore.support.messages import quoted

@@ -16,12 +16,12 @@ from mlcore.data.outcomes import OutcomeKind, with_lower_grades
 from mlcore.decision.f_measure import gfm_independent
 from mlcore.decision.thresholds import OBJECTIVES, top_k
 from mlcore.metrics import Target, metric_for
-from mlcore.rules import risk_table
 from mlcore.rules.cover_cache import CoverCache
+from mlcore.rules.display import risk_table
+from mlcore.rules.display.rule_html import standing_alone
 from mlcore.rules.expressions import readings
-from mlcore.rules.printing import expression_text, name_text
 from mlcore.rules.rule import Rule
-from mlcore.rules.rule_html import standing_alone
+from mlcore.rules.text.printing import expression_text, name_text
 from mlcore.rules.voting import IMPLIED, POINTS_PER_LOGIT, VOTING_KINDS, VotingKind, VotingName
 from mlcore.support.errors import DataError
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from mlcore.rules.printing import NO_LABEL, name_text
+from mlcore.rules.text.printing import NO_LABEL, name_text
 
 VotingName = Literal["any", "weighted", "first", "class"]
 LabelNames = tuple[str, ...]

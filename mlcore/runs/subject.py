@@ -26,7 +26,7 @@ from mlcore.learners.gc import GCClassifier
 from mlcore.learners.update.earlier_model import EarlierModel
 from mlcore.learners.update.rows import UpdateRows
 from mlcore.learners.update.updating import Recent, learn_recent, updated
-from mlcore.rules.guidance import Guidance
+from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from mlcore import chance
 from mlcore.evolution.task import Task
-from mlcore.rules.guidance import PromiseMeasure
+from mlcore.rules.guidance.statements import PromiseMeasure
 from mlcore.support.arrays import Flags, Floats, Ints
 
 # Figures that agree to so many decimals differ only by rounding.

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcore.evolution.task import Task
-from mlcore.rules.guidance import Promise, PromiseMeasure
-from mlcore.rules.guidance_text import where
-from mlcore.rules.printing import name_text
+from mlcore.rules.guidance.statements import Promise, PromiseMeasure
+from mlcore.rules.guidance.text import where
+from mlcore.rules.text.printing import name_text
 from mlcore.selection.promises import DECIMALS, Outlook, best_offer
 from mlcore.support.messages import counted, some
 

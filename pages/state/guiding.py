@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-from mlcore.rules.guidance import Guidance, Promise
-from mlcore.rules.guidance_text import keep_line, promise_line, with_lines
+from mlcore.rules.guidance.statements import Guidance, Promise
+from mlcore.rules.guidance.text import keep_line, promise_line, with_lines
 from mlcore.rules.ruleset import Rule
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from mlcore import load_model, make_learner
 from mlcore.data.samples import load_sample
-from mlcore.rules.trimming import trimmed
+from mlcore.rules.files.trimming import trimmed
 from tests.browser.steps import choose, download, download_sql, press, status, upload, visit_tabs
 
 

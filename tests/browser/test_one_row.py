@@ -3,7 +3,7 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from mlcore.data.columns import Column
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet
 from mlcore.selection.shortfalls import LEFT_TO_A_PERSON

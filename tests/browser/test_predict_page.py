@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mlcore.data.columns import Column
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet
 from tests.browser.steps import download, press, settle, status, upload

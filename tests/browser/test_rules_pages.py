@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from mlcore import load_model
 from mlcore.data.columns import Column
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet
 from tests.browser.steps import (

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from mlcore import load_model, make_learner
 from mlcore.data.origin import Origin
-from mlcore.rules.trimming import trimmed
+from mlcore.rules.files.trimming import trimmed
 from tests.browser.serving import running_server
 from tests.browser.steps import download, listed_runs, press, settle, status, upload
 

@@ -15,8 +15,8 @@ from mlcore import DataError, GCClassifier, load_dataset
 from mlcore.data.columns import Column
 from mlcore.data.loading import load_rows
 from mlcore.data.samples import list_samples
+from mlcore.rules.display.prediction_table import Predictions
 from mlcore.rules.parsing import parse_rules
-from mlcore.rules.prediction_table import Predictions
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.safe_csv import to_csv
 from tests.rules.test_exports import python_predictions

@@ -17,7 +17,7 @@ from mlcore.data.columns import Column
 from mlcore.data.formats import delimited, parquet, records
 from mlcore.data.loading import load_rows
 from mlcore.rules.exports import export
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support import limits

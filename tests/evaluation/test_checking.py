@@ -14,10 +14,10 @@ from mlcore.data.dataset import Dataset
 from mlcore.evaluation.checking.inputs import check, check_rules, with_record
 from mlcore.evaluation.checking.share_tests import TryCounts, p_values, shared_level, without_luck
 from mlcore.metrics.uncertainty import ScoredRows
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import Decision, RuleSet
-from mlcore.rules.track_counting import TriedRows, count_record
+from mlcore.rules.track.counting import TriedRows, count_record
 
 TOWNS = tuple(f"town{number}" for number in range(20))
 COLUMNS = (

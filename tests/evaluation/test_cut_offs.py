@@ -13,7 +13,7 @@ from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.editing import Draft
 from mlcore.rules.explaining import explain
 from mlcore.rules.exports import export
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import Decision
 from tests.rules.test_exports import python_predictions, sql_predictions

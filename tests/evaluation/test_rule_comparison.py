@@ -9,7 +9,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evaluation.rule_comparison import compare_rules
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 
 
 def compared(truth, yours, learned, groups=None):

@@ -11,10 +11,10 @@ from mlcore.data.columns import Column
 from mlcore.data.samples import load_sample
 from mlcore.evolution.genomes.formulas.tidying import merge_repeats
 from mlcore.features.laws.trees import CUT_PRICE, Trees
+from mlcore.rules.files.trimming import trimmed
 from mlcore.rules.parsing import parse_rule
-from mlcore.rules.printing import term_text
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.trimming import trimmed
+from mlcore.rules.text.printing import term_text
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(RANDOM.uniform(1, 10, (1000, 4)).round(2), columns=list("abcd"))

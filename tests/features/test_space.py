@@ -13,13 +13,13 @@ from mlcore.features import binning, space
 from mlcore.features.conditions import Conditions
 from mlcore.features.derivations import DERIVATIONS, Derivation
 from mlcore.features.derived import DerivedColumn
+from mlcore.features.rounding import shortest_decimal
 from mlcore.features.space import Blueprint, build_space, restore_space
 from mlcore.features.vocabulary import ABOVE, EQUALS
 from mlcore.kernels.bitsets import unpack
 from mlcore.kernels.threads import Workers
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import ColumnValue, Formula, Operation
-from mlcore.rules.rounding import shortest_decimal
 from tests.tables import mixed_table
 
 

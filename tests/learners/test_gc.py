@@ -18,8 +18,8 @@ from mlcore.evolution.settings import ADDITIONS, PARAMETERS, SHAPING
 from mlcore.evolution.state import State
 from mlcore.kernels.bitsets import unpack
 from mlcore.metrics import METRICS, score
+from mlcore.rules.files.trimming import trimmed
 from mlcore.rules.parsing import parse_rules
-from mlcore.rules.trimming import trimmed
 from tests.tables import mixed_table
 
 X, Y = mixed_table(300)

@@ -10,8 +10,8 @@ from mlcore import DataError, GCClassifier, make_learner
 from mlcore.data.columns import Column
 from mlcore.data.samples import load_sample
 from mlcore.rules.expressions import Condition, Formula, conditions, readings
-from mlcore.rules.guidance import Ban, Use
-from mlcore.rules.guidance_text import read_guidance
+from mlcore.rules.guidance.statements import Ban, Use
+from mlcore.rules.guidance.text import read_guidance
 from mlcore.rules.ruleset import RuleSet
 
 BOTH_VOTINGS = pytest.mark.parametrize("voting", ["any", "weighted"])

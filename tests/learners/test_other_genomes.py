@@ -19,9 +19,9 @@ from mlcore.rules.editing import Draft
 from mlcore.rules.explaining import explain
 from mlcore.rules.exports import export
 from mlcore.rules.expressions import ALWAYS
+from mlcore.rules.files.trimming import trimmed
 from mlcore.rules.parsing import parse_rules
-from mlcore.rules.printing import expression_text
-from mlcore.rules.trimming import trimmed
+from mlcore.rules.text.printing import expression_text
 from tests.learners.test_gc import NOT_APPLICABLE
 from tests.rules.test_exports import python_predictions, sql_predictions
 from tests.tables import mixed_table

@@ -10,11 +10,11 @@ from mlcore import GCClassifier, load_model
 from mlcore.data.columns import Column
 from mlcore.data.samples import load_sample
 from mlcore.learners.base import GuidanceWarning
-from mlcore.rules import rule_html
-from mlcore.rules.guidance_text import promise_line, read_guidance
+from mlcore.rules.display import rule_html
+from mlcore.rules.files.trimming import trimmed
+from mlcore.rules.guidance.text import promise_line, read_guidance
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.trimming import trimmed
 from mlcore.selection.shortfalls import LEFT_TO_A_PERSON
 
 BOTH_VOTINGS = pytest.mark.parametrize("voting", ["any", "weighted"])

@@ -16,8 +16,8 @@ from mlcore.learners.update.earlier_model import EarlierModel
 from mlcore.learners.update.rows import UpdateRows
 from mlcore.learners.update.updating import Recent, updated
 from mlcore.rules.editing import Draft, Version
-from mlcore.rules.guidance import Guidance, Keep, Promise
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
+from mlcore.rules.guidance.statements import Guidance, Keep, Promise
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet
 

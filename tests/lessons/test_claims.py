@@ -25,7 +25,7 @@ from mlcore.lessons import (
 )
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.expressions import NEVER, conditions
-from mlcore.rules.printing import expression_text
+from mlcore.rules.text.printing import expression_text
 from pages.views.learn.lessons import regions as regions_lesson
 from tests.lessons.pictures import each_seed, picture, verdict, words
 

@@ -3,7 +3,7 @@
 import pytest
 
 from mlcore.data.origin import Origin
-from mlcore.rules.printing import expression_text
+from mlcore.rules.text.printing import expression_text
 from mlcore.runs.jobs.run import Run
 from pages.state import data_choice, file_choice, first_visit, run_control
 from pages.state.first_visit import EXAMPLE, is_newcomer

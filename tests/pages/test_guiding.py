@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from mlcore.rules.guidance_text import keep_line
+from mlcore.rules.guidance.text import keep_line
 from mlcore.rules.ruleset import Decision
 from mlcore.runs.jobs import resampling, rival
 from mlcore.runs.storage import recipe

@@ -14,7 +14,7 @@ import pytest
 from mlcore import DataError
 from mlcore.data.origin import Origin
 from mlcore.evolution.state import EDITION
-from mlcore.rules.trimming import trimmed
+from mlcore.rules.files.trimming import trimmed
 from mlcore.runs.jobs.studies import Study
 from mlcore.runs.storage.home import claim
 from mlcore.runs.storage.kept_files import ModelFile

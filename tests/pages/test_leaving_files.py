@@ -6,7 +6,7 @@ import pandas as pd
 from streamlit.testing.v1 import AppTest
 
 from mlcore.data.origin import Files, Origin
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.runs.storage import recipe
 from mlcore.runs.subject import Subject
 from pages.state import data_choice, file_choice

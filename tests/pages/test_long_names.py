@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mlcore.rules import rule_html
+from mlcore.rules.display import rule_html
 from mlcore.rules.parsing import parse_rules
 from mlcore.support.messages import quoted
 from pages.ui import grid_names

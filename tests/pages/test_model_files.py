@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from mlcore.data.columns import Column
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.unmeasured import is_measured
+from mlcore.rules.text.unmeasured import is_measured
 from pages.state import beside_file, file_choice, run_control
 from tests.pages.acts import edit, uploaded
 

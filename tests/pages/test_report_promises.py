@@ -7,7 +7,7 @@ from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.evaluation.inspection import Inspection
-from mlcore.rules.guidance_text import read_guidance
+from mlcore.rules.guidance.text import read_guidance
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet
 from pages.views.shared.report_rules import Account

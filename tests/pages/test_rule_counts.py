@@ -7,7 +7,7 @@ import pytest
 
 from mlcore.data.dataset import Dataset, Reading
 from mlcore.evaluation.inspection import Inspection
-from mlcore.rules import rule_html
+from mlcore.rules.display import rule_html
 from mlcore.rules.parsing import parse_rules
 from pages.views.rules.rule_detail import how_often_right, outcome_counts
 from tests.rules.toy import ALL, BLANK, X

@@ -20,7 +20,7 @@ from mlcore.data.kinds.gaps import GAP_WORDS
 from mlcore.data.notation import Notation
 from mlcore.rules.exports import export, obstacle
 from mlcore.rules.expressions import ColumnValue, Condition, Formula, Operation
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import Decision, Rule, RuleSet
 from tests.rules import test_searches as searches

@@ -9,7 +9,7 @@ from scipy.stats import binom
 
 from mlcore import DataError
 from mlcore.data.columns import Column
-from mlcore.rules.doubt import doubts
+from mlcore.rules.doubt.kinds import doubts
 from mlcore.rules.explaining import TrainingRows, explain
 from mlcore.rules.expressions import Condition
 from mlcore.rules.ruleset import Rule, RuleSet

@@ -7,8 +7,8 @@ from mlcore import DataError
 from mlcore.data.columns import Column
 from mlcore.rules.editing import Draft
 from mlcore.rules.parsing import parse_rules
-from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.text.printing import expression_text
 from tests.rules.toy import ANY, BLANK, X, Y
 
 

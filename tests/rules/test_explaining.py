@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 from hypothesis import given
 
+from mlcore.rules.display.prediction_table import Predictions
 from mlcore.rules.explaining import explain
-from mlcore.rules.prediction_table import Predictions
-from mlcore.rules.printing import expression_text
+from mlcore.rules.text.printing import expression_text
 from mlcore.support.safe_csv import to_csv
 from tests.rules.toy import DATA, WEIGHTED, X, Y
 from tests.tables import models_and_rows

@@ -7,7 +7,7 @@ from hypothesis import given
 
 from mlcore import DataError, load_model
 from mlcore.data.columns import TrimmedColumn
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from tests.tables import models_and_rows
 
 KEPT = Path(__file__).with_name("model-v1.json")

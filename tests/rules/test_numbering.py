@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from mlcore.data.columns import Column
 from mlcore.rules.editing import Draft
 from mlcore.rules.exports import export
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.numbering import Numbering
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet

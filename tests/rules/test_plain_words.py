@@ -1,8 +1,8 @@
 import pytest
 
 from mlcore.data.columns import Column
+from mlcore.rules.display.plain_words import in_words
 from mlcore.rules.parsing import parse_rule
-from mlcore.rules.plain_words import in_words
 from mlcore.rules.ruleset import RuleSet
 
 COLUMNS = Column("a", "number"), Column("c", "category", ("x", "y")), Column("day", "date")

@@ -8,12 +8,12 @@ import pytest
 from mlcore.data.columns import Column
 from mlcore.data.options import ReadOptions
 from mlcore.data.reading.source import Source
+from mlcore.rules.display.prediction_table import Predictions
 from mlcore.rules.explaining import explain, never_given
 from mlcore.rules.expressions import And
 from mlcore.rules.parsing import parse_rules
-from mlcore.rules.prediction_table import Predictions
-from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.text.printing import expression_text
 from mlcore.support.safe_csv import to_csv
 
 COLUMNS = (

@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlcore.data.columns import Column
+from mlcore.features.rounding import shortest_decimal
 from mlcore.rules.expressions import conditions
 from mlcore.rules.parsing import RuleSyntaxError, parse_rule, parse_rules
-from mlcore.rules.printing import expression_text
-from mlcore.rules.rounding import shortest_decimal
 from mlcore.rules.ruleset import Decision, RuleSet
 from mlcore.rules.simplify import simplify
+from mlcore.rules.text.printing import expression_text
 from tests.tables import models_and_rows
 
 COLUMNS = (

@@ -13,7 +13,7 @@ from mlcore.cli import main
 from mlcore.data.columns import Column
 from mlcore.rules.exports import export
 from mlcore.rules.expressions import Condition
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.ruleset import Decision, Rule, RuleSet
 from tests.rules.test_exports import python_probabilities
 

@@ -7,11 +7,11 @@ import pytest
 from scipy.special import expit
 
 from mlcore.data.columns import Column
-from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.rules.editing import Draft
 from mlcore.rules.explaining import explain
-from mlcore.rules.guidance_text import keep_line
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.bundle import pack_rules, unpack_rules
+from mlcore.rules.files.model_file import SavedModel
+from mlcore.rules.guidance.text import keep_line
 from mlcore.rules.parsing import RuleSyntaxError, parse_rules
 from mlcore.rules.ruleset import Decision, RuleSet
 

@@ -12,11 +12,11 @@ from mlcore.rules.editing import Draft
 from mlcore.rules.explaining import explain
 from mlcore.rules.exports import export
 from mlcore.rules.expressions import OPPOSITE, And, Condition, Not, Or
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.parsing import RuleSyntaxError, parse_rule, parse_rules
-from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.rules.simplify import simplify
+from mlcore.rules.text.printing import expression_text
 from pages.ui.safe_text import marked
 from tests.rules.test_exports import python_predictions, sql_predictions
 

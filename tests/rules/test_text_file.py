@@ -18,10 +18,10 @@ from mlcore.data.columns import Column
 from mlcore.data.notation import Notation
 from mlcore.learners.registry import restored
 from mlcore.rules.exports import export
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import Decision, RuleSet
-from mlcore.rules.unmeasured import is_measured, measured
+from mlcore.rules.text.unmeasured import is_measured, measured
 from mlcore.support.limits import MAX_TYPED_BYTES, MAX_TYPED_LINES
 from tests.rules.toy import WEIGHTED, X, Y
 from tests.tables import models_and_rows

@@ -20,12 +20,12 @@ from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.editing import Draft
 from mlcore.rules.exports import export
 from mlcore.rules.expressions import Condition, Or
-from mlcore.rules.guidance_text import read_guidance
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
+from mlcore.rules.files.trimming import trimmed
+from mlcore.rules.guidance.text import read_guidance
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.rule import Gene
 from mlcore.rules.ruleset import Rule, RuleSet
-from mlcore.rules.trimming import trimmed
 from tests.rules.test_exports import python_predictions
 
 ROWS = np.arange(400)

@@ -9,9 +9,9 @@ from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.evaluation.inspection import Inspection
-from mlcore.rules import rule_html
+from mlcore.rules.display import rule_html
 from mlcore.rules.editing import Draft
-from mlcore.rules.guidance import Guidance
+from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import Decision, RuleSet
 from pages.views.shared.report_rules import Account

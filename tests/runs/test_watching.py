@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mlcore.data.origin import Origin
-from mlcore.rules.printing import expression_text
+from mlcore.rules.text.printing import expression_text
 from mlcore.runs.jobs import curve_filling, token_bands
 from mlcore.runs.jobs.pacing import Pacer
 from mlcore.runs.jobs.queue import Queue

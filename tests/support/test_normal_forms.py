@@ -14,7 +14,7 @@ from mlcore.data.items import items_of
 from mlcore.data.kinds.numbers import is_number
 from mlcore.data.loading import load_rows
 from mlcore.rules.exports import export
-from mlcore.rules.guidance_text import read_guidance
+from mlcore.rules.guidance.text import read_guidance
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.normal_forms import normalize

@@ -11,8 +11,8 @@ from mlcore.evaluation.checking.luck import luck_of
 from mlcore.evaluation.checking.share_tests import TryCounts, p_values, shared_level, shifted
 from mlcore.metrics.uncertainty import Share
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.track_counting import TriedRows, count_record, judge_claim
-from mlcore.rules.track_record import MEASURES, SharesByName, TrackRecord
+from mlcore.rules.track.counting import TriedRows, count_record, judge_claim
+from mlcore.rules.track.record import MEASURES, SharesByName, TrackRecord
 
 Direction = Literal["lower", "higher", "guessing"]
 """How a share has changed. The last needs no record: it is no better than that of other rows."""

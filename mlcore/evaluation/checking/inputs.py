@@ -21,10 +21,10 @@ from mlcore.learners.rule_learner import RuleLearner
 from mlcore.learners.targets import labels_by_name, labels_of_values
 from mlcore.learners.update.changes import changes_between
 from mlcore.learners.update.earlier_model import EarlierModel
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.track_counting import TriedRows, count_record
-from mlcore.rules.track_record import TrackRecord
+from mlcore.rules.track.counting import TriedRows, count_record
+from mlcore.rules.track.record import TrackRecord
 from mlcore.support.errors import DataError
 
 __all__ = ["check_rules"]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.track_record import Topic
+from mlcore.rules.track.record import Topic
 
 # About how many conditions a learner can make of a column: 16 cuts, each in two directions.
 CHOICES_IN_A_COLUMN = 32

@@ -10,7 +10,7 @@ import pandas as pd
 
 from mlcore.evaluation.checking.findings import Change, Findings
 from mlcore.metrics.uncertainty import Share
-from mlcore.rules.track_record import MEASURES, Topic
+from mlcore.rules.track.record import MEASURES, Topic
 from mlcore.support.messages import counted, quoted, some
 
 __all__ = ["Check"]

@@ -14,7 +14,7 @@ from mlcore.evolution.genomes.kind import GenomeKind
 from mlcore.evolution.guidance.guide import Guide
 from mlcore.features.conditions import Conditions
 from mlcore.features.vocabulary import EQUALS, NO_LITERAL
-from mlcore.rules.guidance import Use, Uses
+from mlcore.rules.guidance.statements import Use, Uses
 from mlcore.support.arrays import Flags, Ints
 
 # The groups of the literals on columns that no ban names. `NEVER missing` reaches the second.

@@ -13,8 +13,8 @@ from mlcore.evolution.settings import Settings
 from mlcore.features.derived import own_columns
 from mlcore.kernels.bitsets import pack
 from mlcore.rules.cover_cache import CoverCache
-from mlcore.rules.guidance import Guidance, Promise, PromiseMeasure
-from mlcore.rules.guidance_text import where
+from mlcore.rules.guidance.statements import Guidance, Promise, PromiseMeasure
+from mlcore.rules.guidance.text import where
 from mlcore.rules.ruleset import Rule
 from mlcore.rules.voting import as_weights, estimated_rate
 from mlcore.support.arrays import Bits, Flags, Floats, Ints

@@ -6,8 +6,8 @@ from typing import cast
 from mlcore.data.columns import Column
 from mlcore.data.outcomes import OutcomeKind
 from mlcore.evolution.settings import Settings
-from mlcore.rules.guidance import Ban, Guidance, Use
-from mlcore.rules.guidance_text import keyword_of, read_guidance, where
+from mlcore.rules.guidance.statements import Ban, Guidance, Use
+from mlcore.rules.guidance.text import keyword_of, read_guidance, where
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.voting import VOTING_KINDS, VotingName
 from mlcore.support.errors import DataError

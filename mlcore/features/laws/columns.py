@@ -7,8 +7,8 @@ import numpy as np
 from mlcore.data.columns import Column
 from mlcore.data.encoding import EncodedFeatures
 from mlcore.features.derived import DerivedColumn
+from mlcore.features.rounding import shortest_decimal
 from mlcore.rules.expressions import ColumnValue, Formula, Operation, Sign, calculate
-from mlcore.rules.rounding import shortest_decimal
 from mlcore.support.arrays import Floats
 
 # From the easiest to read. Stored runs name a sign by its place here.

@@ -8,7 +8,7 @@ from scipy.stats import fisher_exact
 from mlcore.learners.update.gains import FALSE_CHANGES, Judge, least_gain
 from mlcore.learners.update.rows import UpdateRows
 from mlcore.learners.update.votes import revoted, votes_of, without
-from mlcore.rules.guidance import Guidance
+from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.ruleset import Rule, RuleSet
 
 

@@ -8,7 +8,7 @@ from scipy.stats import norm
 
 from mlcore.learners.update.rows import UpdateRows
 from mlcore.rules.expressions import Expression
-from mlcore.rules.guidance import Guidance
+from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.ruleset import RuleSet
 
 # The chance that an update makes a change of one kind for no reason. It is the usual level.

@@ -13,7 +13,7 @@ from mlcore.learners.update.gains import FALSE_CHANGES, Judge, least_gain
 from mlcore.learners.update.rows import UpdateRows
 from mlcore.learners.update.votes import revoted, votes_of
 from mlcore.rules.expressions import Or, alternatives
-from mlcore.rules.guidance import Guidance
+from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.ruleset import Rule, RuleSet
 
 

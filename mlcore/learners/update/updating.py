@@ -29,8 +29,8 @@ from mlcore.learners.update.gains import judge_for
 from mlcore.learners.update.labels import with_labels_of
 from mlcore.learners.update.new_votes import Adder, candidates, risen
 from mlcore.learners.update.rows import UpdateRows
-from mlcore.rules.guidance import Guidance
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
+from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.checking_in import check_in
 from mlcore.support.errors import DataError

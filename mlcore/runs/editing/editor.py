@@ -10,9 +10,9 @@ import pandas as pd
 from mlcore.data.columns import Column
 from mlcore.data.weights import repeated
 from mlcore.evaluation.inspection import Inspection
-from mlcore.rules.bundle import pack_rules, unpack_rules
 from mlcore.rules.editing import Draft, Version
 from mlcore.rules.expressions import conditions
+from mlcore.rules.files.bundle import pack_rules, unpack_rules
 from mlcore.rules.numbering import Numbering
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.carrying import carry_edits

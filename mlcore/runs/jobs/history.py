@@ -19,8 +19,8 @@ from mlcore.learners.gc_trainer import Trainer
 from mlcore.learners.registry import make_learner
 from mlcore.learners.update.earlier_model import EarlierModel
 from mlcore.learners.update.updating import Recent
-from mlcore.rules.bundle import pack_rules, unpack_rules
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.bundle import pack_rules, unpack_rules
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import SizesAndChoice
 from mlcore.runs.jobs import token_bands

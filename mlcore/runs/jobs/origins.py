@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from mlcore.evolution.lineage import CAUSES, UNKNOWN, Birth
 from mlcore.rules.expressions import Expression
-from mlcore.rules.printing import expression_text
 from mlcore.rules.ruleset import Rule, RuleSet
+from mlcore.rules.text.printing import expression_text
 from mlcore.selection.rule_path import RulePath
 from mlcore.support.arrays import Ints
 from mlcore.support.limits import most_bytes

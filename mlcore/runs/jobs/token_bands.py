@@ -13,8 +13,8 @@ from mlcore.evolution.token_holders import Game, Holder, follow_holders, winners
 from mlcore.kernels.bitsets import count_rows
 from mlcore.learners.gc_trainer import Trainer
 from mlcore.rules.expressions import Expression, alternatives
-from mlcore.rules.printing import expression_text
 from mlcore.rules.rule import Rule
+from mlcore.rules.text.printing import expression_text
 from mlcore.runs.jobs.origins import RuleOrigin
 from mlcore.support.arrays import Bits, Floats, Ints
 from mlcore.support.remembering import remembered

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage import run_files
 from mlcore.runs.storage.choices import Choices

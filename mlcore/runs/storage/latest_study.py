@@ -8,7 +8,7 @@ from joblib import cpu_count
 from mlcore.data.encoding import encode_features
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.state import EDITION
-from mlcore.rules.bundle import pack_rules, unpack_rules
+from mlcore.rules.files.bundle import pack_rules, unpack_rules
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.queue import Queue
 from mlcore.runs.jobs.studies import Study, StudyKind

@@ -13,9 +13,9 @@ from typing import NamedTuple
 from mlcore.evaluation.checking.inputs import record_of
 from mlcore.evolution.state import State
 from mlcore.learners.update.earlier_model import EarlierModel
-from mlcore.rules.bundle import pack_rules
 from mlcore.rules.editing import Version
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.bundle import pack_rules
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import unpack_edits
 from mlcore.runs.jobs.queue import Queue

@@ -5,7 +5,7 @@ from html import escape
 import streamlit as st
 
 from mlcore.data.samples import list_samples
-from mlcore.rules import rule_html
+from mlcore.rules.display import rule_html
 from pages.state import first_visit
 from pages.state.first_visit import EXAMPLE
 from pages.views.shared import evolve_button

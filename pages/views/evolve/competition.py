@@ -10,8 +10,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlcore.evolution.voting.kinds import VOTINGS
-from mlcore.rules import rule_html
-from mlcore.rules.printing import expression_text
+from mlcore.rules.display import rule_html
+from mlcore.rules.text.printing import expression_text
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.jobs.token_bands import Band, Competition, Consequent, InModel, find_in_model
 from mlcore.runs.record import Record

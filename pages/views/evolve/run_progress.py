@@ -11,7 +11,7 @@ from mlcore.evolution.state import EDITION
 from mlcore.evolution.stopping import REASONS
 from mlcore.learners.base import whole_row_notice
 from mlcore.metrics import metric_for
-from mlcore.rules import rule_html
+from mlcore.rules.display import rule_html
 from mlcore.runs.jobs import curve_filling, warmup
 from mlcore.runs.jobs.history import Look
 from mlcore.runs.jobs.run import Run

@@ -10,7 +10,7 @@ import pandas as pd
 
 from mlcore.lessons.garden import PLANTS, SIDE, SUNFLOWER, Box
 from mlcore.rules.expressions import ALWAYS, NEVER, Expression
-from mlcore.rules.printing import expression_text
+from mlcore.rules.text.printing import expression_text
 from mlcore.support.arrays import Flags
 from mlcore.support.colours import label_colour
 

@@ -7,10 +7,10 @@ import streamlit as st
 from mlcore.data.answer_columns import REASONS
 from mlcore.data.dataset import Dataset
 from mlcore.data.notices import Notices
-from mlcore.rules.prediction_table import Predictions, told_apart, warn_of_changed_cells
-from mlcore.rules.probability_names import probability_name
+from mlcore.rules.display.prediction_table import Predictions, told_apart, warn_of_changed_cells
+from mlcore.rules.display.probability_names import probability_name
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.unmeasured import is_measured
+from mlcore.rules.text.unmeasured import is_measured
 from mlcore.support.messages import counted, named
 from mlcore.support.safe_csv import to_csv
 from pages.state import session

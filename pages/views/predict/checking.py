@@ -14,9 +14,9 @@ from mlcore.data.splits import Split
 from mlcore.evaluation.checking.inputs import check, record_of, rows_of, with_record
 from mlcore.evaluation.checking.report import Check
 from mlcore.evaluation.inspection import Inspection
-from mlcore.rules import rule_html
+from mlcore.rules.display import rule_html
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.track_record import TrackRecord
+from mlcore.rules.track.record import TrackRecord
 from mlcore.runs.storage.kept_files import ModelFile
 from mlcore.support.messages import counted
 from pages.state import session

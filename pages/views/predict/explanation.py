@@ -11,12 +11,12 @@ import streamlit as st
 
 from mlcore.decision.f_measure import expected_f1
 from mlcore.evaluation.inspection import terms_in
-from mlcore.rules import rule_html
+from mlcore.rules.display import rule_html
 from mlcore.rules.explaining import TrainingRows, Verdict, explain, never_given, term_values
 from mlcore.rules.expressions import And, Condition, Expression, Formula, Or, depth
-from mlcore.rules.printing import constant_text, expression_text
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.unmeasured import is_measured
+from mlcore.rules.text.printing import constant_text, expression_text
+from mlcore.rules.text.unmeasured import is_measured
 from mlcore.selection.shortfalls import LEFT_TO_A_PERSON
 from mlcore.support.messages import counted, named
 from pages.ui import safe_text

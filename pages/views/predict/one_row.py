@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from mlcore.data.dataset import Dataset
-from mlcore.rules.like_rows import TrainingRows
+from mlcore.rules.doubt.like_rows import TrainingRows
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 from pages.state import session

@@ -10,7 +10,7 @@ from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation import cut_offs, verdict
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.rules.editing import Draft
-from mlcore.rules.guidance_text import promise_line
+from mlcore.rules.guidance.text import promise_line
 from mlcore.rules.ruleset import Decision
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import guiding, session

@@ -6,9 +6,9 @@ from html import escape
 import streamlit as st
 
 from mlcore.rules.expressions import Expression, Operation, Term, Test, children
-from mlcore.rules.printing import constant_text, expression_text, subject_text, term_text
 from mlcore.rules.rule import FormulaGene, Gene
 from mlcore.rules.ruleset import Rule
+from mlcore.rules.text.printing import constant_text, expression_text, subject_text, term_text
 from pages.ui import lesson_links
 
 _CSS = """<style>

@@ -5,7 +5,7 @@ from html import escape
 
 import streamlit as st
 
-from mlcore.rules.guidance import Guidance
+from mlcore.rules.guidance.statements import Guidance
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs import rival
 from mlcore.runs.jobs.batches import Batch

@@ -7,9 +7,9 @@ import streamlit as st
 
 from mlcore.evaluation import trade_offs
 from mlcore.evaluation.inspection import PART_NAMES
-from mlcore.rules import rule_html
-from mlcore.rules.guidance import PromiseMeasure
-from mlcore.rules.guidance_text import promise_line
+from mlcore.rules.display import rule_html
+from mlcore.rules.guidance.statements import PromiseMeasure
+from mlcore.rules.guidance.text import promise_line
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.support.colours import PALETTE
 from mlcore.support.messages import counted

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 import streamlit as st
 
 from mlcore.evaluation.inspection import terms_in
+from mlcore.rules.display.rule_html import ListedRule
 from mlcore.rules.expressions import FINDING, Condition, readings
-from mlcore.rules.guidance import Banned, Guidance, Use, has_direction
-from mlcore.rules.guidance_text import direction_line, keep_line, never_line
-from mlcore.rules.printing import constant_text
-from mlcore.rules.rule_html import ListedRule
+from mlcore.rules.guidance.statements import Banned, Guidance, Use, has_direction
+from mlcore.rules.guidance.text import direction_line, keep_line, never_line
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.text.printing import constant_text
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import guiding, session
 from pages.state.guiding import Notes

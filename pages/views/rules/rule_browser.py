@@ -7,10 +7,10 @@ import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.evaluation.past_dates import PAST_DATES, past_columns
-from mlcore.rules import rule_html
+from mlcore.rules.display import rule_html
+from mlcore.rules.display.rule_html import Groups, ListedRule, Remarks, tag
 from mlcore.rules.expressions import Expression
-from mlcore.rules.guidance import Guidance
-from mlcore.rules.rule_html import Groups, ListedRule, Remarks, tag
+from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import guiding, session

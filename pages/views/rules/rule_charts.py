@@ -4,8 +4,8 @@ from typing import Any
 
 from mlcore.evaluation.inspection import Inspection, compared_with
 from mlcore.rules.expressions import Term
-from mlcore.rules.printing import term_text
 from mlcore.rules.ruleset import Rule
+from mlcore.rules.text.printing import term_text
 from mlcore.support.colours import PALETTE, label_colour
 from pages.ui import live_chart, safe_text, style
 from pages.ui.live_chart import Figure, axis, figure

@@ -12,10 +12,10 @@ from mlcore.data.columns import Level
 from mlcore.evaluation import past_dates
 from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part, subjects
 from mlcore.metrics import metric_for
-from mlcore.rules import rule_html
+from mlcore.rules.display import rule_html
+from mlcore.rules.display.rule_html import ListedRule
 from mlcore.rules.editing import Draft
 from mlcore.rules.expressions import Condition, Test, conditions
-from mlcore.rules.rule_html import ListedRule
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.support.messages import counted
 from pages.state.guiding import Notes

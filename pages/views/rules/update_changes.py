@@ -7,7 +7,7 @@ import streamlit as st
 from mlcore.evaluation import update_wording
 from mlcore.learners.update.changes import RuleChange, changes_between
 from mlcore.learners.update.earlier_model import EarlierModel
-from mlcore.rules import rule_html
+from mlcore.rules.display import rule_html
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import session

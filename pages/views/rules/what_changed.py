@@ -8,8 +8,8 @@ import streamlit as st
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.evaluation.rule_stability import Changes, changes
 from mlcore.metrics import metric_for
-from mlcore.rules import rule_html
-from mlcore.rules.printing import expression_text
+from mlcore.rules.display import rule_html
+from mlcore.rules.text.printing import expression_text
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Inheritance, Record

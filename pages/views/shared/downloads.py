@@ -9,7 +9,7 @@ import streamlit as st
 from mlcore.data.dataset import Dataset
 from mlcore.evaluation.checking.inputs import record_of, with_record
 from mlcore.rules.exports import export, obstacle
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage import recipe

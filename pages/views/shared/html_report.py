@@ -12,8 +12,8 @@ from mlcore.data.split_wording import about_copies
 from mlcore.evaluation import update_wording
 from mlcore.evaluation.sweeps import VALIDATION_SHARE
 from mlcore.learners.update.changes import changes_between
-from mlcore.rules import rule_html
-from mlcore.rules.guidance import Guidance
+from mlcore.rules.display import rule_html
+from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.rule import ALIKE
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import RuleEditor

@@ -7,7 +7,7 @@ import numpy as np
 from mlcore.data.split_wording import how_held_out
 from mlcore.evaluation import breakdown, verdict
 from mlcore.evaluation.inspection import Inspection
-from mlcore.rules.guidance import Guidance
+from mlcore.rules.guidance.statements import Guidance
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.subject import Subject

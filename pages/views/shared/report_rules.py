@@ -12,11 +12,11 @@ from mlcore.evaluation.row_counts import RowCounts
 from mlcore.evaluation.rule_stability import times_found
 from mlcore.evaluation.verdict import percent, share_text
 from mlcore.metrics.uncertainty import Estimate
-from mlcore.rules import rule_html
-from mlcore.rules.guidance import Guidance, Promise
-from mlcore.rules.guidance_text import where
-from mlcore.rules.plain_words import in_words
-from mlcore.rules.rule_html import ListedRule, tag
+from mlcore.rules.display import rule_html
+from mlcore.rules.display.plain_words import in_words
+from mlcore.rules.display.rule_html import ListedRule, tag
+from mlcore.rules.guidance.statements import Guidance, Promise
+from mlcore.rules.guidance.text import where
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.messages import some
 from pages.views.shared import risk_table

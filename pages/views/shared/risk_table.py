@@ -6,7 +6,7 @@ import pandas as pd
 
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.evaluation.observed_risk import observed_risk
-from mlcore.rules import rule_html
+from mlcore.rules.display import rule_html
 from mlcore.rules.ruleset import RuleSet
 
 

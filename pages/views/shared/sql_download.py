@@ -4,7 +4,7 @@ import streamlit as st
 
 from mlcore.rules.codegen.sql.dialects import DATABASES
 from mlcore.rules.exports import export, obstacle
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.support.errors import DataError
 from pages.ui import controls, safe_text
 

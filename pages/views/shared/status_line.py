@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from mlcore.rules import rule_html
+from mlcore.rules.display import rule_html
 from mlcore.runs.stored import GoneError
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, some

@@ -6,7 +6,7 @@ from mlcore.evaluation import breakdown, readability_cost, resampled_scores, ver
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.metrics import metric_for
 from mlcore.metrics.uncertainty import Estimate
-from mlcore.rules.guidance import Guidance
+from mlcore.rules.guidance.statements import Guidance
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs import rival
 from mlcore.runs.jobs.batches import Batch

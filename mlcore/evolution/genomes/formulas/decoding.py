@@ -16,8 +16,8 @@ from mlcore.rules.expressions import (
     Sign,
     Term,
 )
-from mlcore.rules.printing import term_text
 from mlcore.rules.rule import FormulaGene, Genome
+from mlcore.rules.text.printing import term_text
 from mlcore.support.arrays import Ints
 
 _SIGNS: dict[int, Sign] = dict(enumerate(get_args(Sign)[:FIRST_VARIABLE]))

@@ -10,10 +10,10 @@ from mlcore.rules.codegen.sql.dialects import Database, Searching
 from mlcore.rules.codegen.sql.label_columns import label_columns
 from mlcore.rules.codegen.sql.probability_columns import probability_columns, tallies
 from mlcore.rules.codegen.sql.query import Query
+from mlcore.rules.display.probability_names import name_clash, probability_name
 from mlcore.rules.expressions import Condition, readings
-from mlcore.rules.printing import name_text
-from mlcore.rules.probability_names import name_clash, probability_name
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.text.printing import name_text
 from mlcore.support.errors import DataError
 
 _TYPES = {

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from mlcore.data.origin import Files
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.runs.storage.owner_folder import DESK, OwnerFolder
 from mlcore.runs.storage.subject_files import read_subject
 from mlcore.runs.storage.upgrades import edits_1

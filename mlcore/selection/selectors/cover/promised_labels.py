@@ -10,7 +10,7 @@ import numpy as np
 
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import count_rows
-from mlcore.rules.guidance import PromiseMeasure
+from mlcore.rules.guidance.statements import PromiseMeasure
 from mlcore.selection.pool import Pool
 from mlcore.selection.promises import best_offer, break_even_precision, foresee
 from mlcore.selection.selectors.cover.one_label import OneLabel, Rules

@@ -8,7 +8,7 @@ from mlcore.evolution.fitness.logistic import LARGEST_WEIGHT
 from mlcore.kernels.bitsets import unpack
 from mlcore.metrics import commonest_of
 from mlcore.rules.decision_tuning import tuned
-from mlcore.rules.risk_table import MOST_CONDITIONS
+from mlcore.rules.display.risk_table import MOST_CONDITIONS
 from mlcore.rules.voting import POINTS_PER_LOGIT
 from mlcore.selection.selectors.scorecard.marks import marks_for_promises
 from mlcore.selection.selectors.scorecard.model import Scorecard

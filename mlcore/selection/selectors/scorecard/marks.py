@@ -4,7 +4,7 @@ import numpy as np
 
 from mlcore import chance
 from mlcore.kernels.bitsets import unpack
-from mlcore.rules.guidance import PromiseMeasure
+from mlcore.rules.guidance.statements import PromiseMeasure
 from mlcore.rules.ruleset import MOST_POINTS
 from mlcore.selection.promises import Offers, best_offer, foresee
 from mlcore.selection.selectors.scorecard.model import Scorecard

@@ -8,7 +8,7 @@ from mlcore.lessons import genes
 from mlcore.lessons.garden import SUNFLOWER
 from mlcore.lessons.genes import ALLOWED, EXAMPLES, GLYPHS, HEAD_LENGTH, TERMINALS, Node
 from mlcore.rules.expressions import Condition, Expression, Not, Test, conditions
-from mlcore.rules.printing import expression_text
+from mlcore.rules.text.printing import expression_text
 from mlcore.support.arrays import Flags
 from mlcore.support.messages import counted
 from pages.views.learn.drawing import (

@@ -20,9 +20,9 @@ from mlcore.evolution.settings import NOT_IN_FORMAT_1
 from mlcore.evolution.state import State
 from mlcore.evolution.task import Task
 from mlcore.features.space import Blueprint
-from mlcore.rules.bundle import pack_rules
 from mlcore.rules.editing import Version
-from mlcore.rules.model_file import SavedModel
+from mlcore.rules.files.bundle import pack_rules
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.numbering import Numbering
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import Steps, pack_edits

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from mlcore.data.columns import Column
-from mlcore.rules.model_file import read_rule_set, write_column, write_rule_set
+from mlcore.rules.files.model_file import read_rule_set, write_column, write_rule_set
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.limits import most_bytes
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from mlcore.data.columns import Column, Kind
 from mlcore.rules import expressions
-from mlcore.rules.json_faults import require
+from mlcore.rules.files.json_faults import require
 from mlcore.rules.rule import FormulaGene, Gene
 
 ColumnsByName = dict[str, Column]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from mlcore.data.encoding import encode_labels
 from mlcore.data.frames import as_pandas
 from mlcore.data.weights import checked_weights, design_effect
-from mlcore.rules.doubt import doubts
+from mlcore.rules.doubt.kinds import doubts
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, named

@@ -16,7 +16,7 @@ import math
 from collections.abc import Collection
 
 from mlcore.rules.expressions import FINDING, Condition, conditions
-from mlcore.rules.guidance import (
+from mlcore.rules.guidance.statements import (
     Ban,
     Banned,
     Guidance,
@@ -28,8 +28,8 @@ from mlcore.rules.guidance import (
     has_direction,
 )
 from mlcore.rules.parsing import LineParser
-from mlcore.rules.printing import expression_text, name_text
 from mlcore.rules.ruleset import MOST_POINTS, Rule, RuleSet
+from mlcore.rules.text.printing import expression_text, name_text
 from mlcore.rules.voting import POINTS_PER_LOGIT
 from mlcore.support.limits import MAX_GUIDANCE_BYTES, check_guidance_size
 

@@ -15,9 +15,9 @@ from mlcore.data.formats.text import TextFile
 from mlcore.data.notices import is_routine
 from mlcore.data.reading.match_model import spelling_key
 from mlcore.rules.parsing import RuleSyntaxError, parse_rules, suggestion
-from mlcore.rules.printing import name_text
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.text_survey import TextSurvey
+from mlcore.rules.text.printing import name_text
+from mlcore.rules.text.survey import TextSurvey
 from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_TYPED_BYTES, MAX_TYPED_LINES
 

@@ -12,7 +12,7 @@ from mlcore.data.encoding import Values, read_features
 from mlcore.metrics.uncertainty import ScoredRows, Share
 from mlcore.rules.rule import Rule
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.track_record import (
+from mlcore.rules.track.record import (
     MEASURES,
     RowsFrom,
     SharesByName,

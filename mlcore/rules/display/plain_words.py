@@ -5,7 +5,7 @@ from itertools import groupby
 import pandas as pd
 
 from mlcore.rules.expressions import And, Expression, Formula, Not, Or, Test, without_not
-from mlcore.rules.printing import constant_text, term_text
+from mlcore.rules.text.printing import constant_text, term_text
 
 _VERBS = {">": "is above", "≥": "is at least", "<": "is below", "≤": "is at most"}
 _VERBS |= {"=": "is", "≠": "is not"}

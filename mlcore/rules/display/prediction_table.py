@@ -13,9 +13,9 @@ from mlcore.data.answer_columns import PREDICTED, REASONS
 from mlcore.data.cells import MOST_EXACT
 from mlcore.data.dataset import Dataset
 from mlcore.data.notices import Notice, Notices
-from mlcore.rules.printing import name_text
-from mlcore.rules.probability_names import probability_name
+from mlcore.rules.display.probability_names import probability_name
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.text.printing import name_text
 from mlcore.support.messages import in_full, named, quoted
 from mlcore.support.safe_csv import is_like_formula
 

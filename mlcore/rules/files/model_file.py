@@ -11,19 +11,19 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.id_columns import id_columns
 from mlcore.data.notation import Notation
 from mlcore.rules import expressions
-from mlcore.rules.expression_json import (
+from mlcore.rules.files.expression_json import (
     ColumnsByName,
     read_expression,
     read_gene,
     write_expression,
     write_gene,
 )
-from mlcore.rules.json_faults import TOO_DEEP, JsonFaultError, names_in, reading, require
+from mlcore.rules.files.json_faults import TOO_DEEP, JsonFaultError, names_in, reading, require
+from mlcore.rules.files.trimming import trimmed, trimmed_guidance
 from mlcore.rules.ruleset import MOST_NUMBER, MOST_POINTS, Decision, Rule, RuleSet
-from mlcore.rules.text_file import TextOfRules
-from mlcore.rules.track_record import TrackRecord, read_track_record, write_track_record
-from mlcore.rules.trimming import trimmed, trimmed_guidance
-from mlcore.rules.unmeasured import UnmeasuredRules, is_measured
+from mlcore.rules.text.reading import TextOfRules
+from mlcore.rules.text.unmeasured import UnmeasuredRules, is_measured
+from mlcore.rules.track.record import TrackRecord, read_track_record, write_track_record
 from mlcore.rules.voting import POINTS_PER_LOGIT, VOTING_KINDS, VotingKind, VotingName
 from mlcore.support.atomic_write import write_atomically
 from mlcore.support.errors import DataError

@@ -10,9 +10,9 @@ from typing import Any, Literal, get_args
 
 from mlcore.data.columns import Column
 from mlcore.metrics.uncertainty import Share
-from mlcore.rules.json_faults import JsonFaultError
+from mlcore.rules.files.json_faults import JsonFaultError
+from mlcore.rules.files.trimming import trimmed
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.trimming import trimmed
 
 RowsFrom = Literal["held-out", "training", "earlier"]
 """Which rows were counted. Of "earlier" rows, nobody knows whether the rules learned from them."""

@@ -24,9 +24,9 @@ from mlcore.rules.parsing import (
     Statement,
     Token,
 )
-from mlcore.rules.printing import KEYWORDS, name_text
 from mlcore.rules.ruleset import MOST_POINTS, Decision, Rule, RuleSet
-from mlcore.rules.unmeasured import UnmeasuredRules
+from mlcore.rules.text.printing import KEYWORDS, name_text
+from mlcore.rules.text.unmeasured import UnmeasuredRules
 from mlcore.rules.voting import IMPLIED, POINTS_PER_LOGIT, VOTING_KINDS, VotingName
 from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_LABELS

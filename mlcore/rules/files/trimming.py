@@ -20,14 +20,14 @@ from mlcore.data.items import items_of, split_items
 from mlcore.data.kinds.gaps import GAP_WORDS, is_no_answer
 from mlcore.data.reading.match_model import spelling_key
 from mlcore.data.spelling import tidy
-from mlcore.rules import guidance_text
 from mlcore.rules.codegen.python import NAN_TO_PANDAS
 from mlcore.rules.codegen.sql.cells import BLANKS, BOOLEANS
 from mlcore.rules.expressions import ColumnValue, Condition, children, conditions, readings
-from mlcore.rules.guidance import Ban
-from mlcore.rules.printing import name_text
+from mlcore.rules.guidance import text as guidance_text
+from mlcore.rules.guidance.statements import Ban
 from mlcore.rules.rule import FormulaGene, Gene, Genome
 from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.text.printing import name_text
 from mlcore.support.errors import DataError
 
 # A model file lists this many values of a column that the rules read, so that the Predict page can

@@ -6,9 +6,9 @@ from typing import Any
 
 from mlcore.data.columns import Column
 from mlcore.rules.expressions import Condition, readings
-from mlcore.rules.printing import name_text
+from mlcore.rules.files.trimming import trimmed
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.trimming import trimmed
+from mlcore.rules.text.printing import name_text
 from mlcore.rules.voting import POINTS_PER_LOGIT
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from html import escape
 from typing import NamedTuple, Protocol
 
-from mlcore.rules.printing import NO_LABEL, expression_text, name_text
 from mlcore.rules.rule import Rule
+from mlcore.rules.text.printing import NO_LABEL, expression_text, name_text
 from mlcore.rules.voting import IMPLIED, VotingKind
 from mlcore.support.colours import label_colour
 from mlcore.support.messages import counted

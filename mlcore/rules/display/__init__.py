@@ -1,0 +1,1 @@
+"""Rules and their predictions as a person sees them: HTML, plain words and tables."""

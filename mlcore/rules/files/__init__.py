@@ -1,0 +1,1 @@
+"""The model file, and the other forms in which rule sets are stored."""

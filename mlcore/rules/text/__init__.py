@@ -1,0 +1,1 @@
+"""Rules as text, both ways. `rules/parsing.py` is the way in for typed rules."""

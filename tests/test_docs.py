@@ -10,7 +10,7 @@ from mlcore import GCClassifier, load_dataset
 from mlcore.cli import main
 from mlcore.data.splits import hold_out
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evaluation.rule_stability import changes
+from mlcore.evaluation.rule_review.rule_stability import changes
 from mlcore.evolution.settings import PARAMETERS, PUBLISHED
 from mlcore.rules.exports import export
 

@@ -20,7 +20,8 @@ from mlcore.cli import main
 from mlcore.commands.serve import SHARED_UPLOAD_MEGABYTES
 from mlcore.data.formats import archives
 from mlcore.data.loading import load_rows
-from mlcore.evaluation import comparison, sweeps
+from mlcore.evaluation import comparison
+from mlcore.evaluation.tuning import sweeps
 from mlcore.features import binning
 from mlcore.learners import ender_booster, gc_memory
 from mlcore.rules.explaining import explain

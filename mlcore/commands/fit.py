@@ -15,9 +15,10 @@ from mlcore.data.notices import Notice
 from mlcore.data.split_wording import about_split
 from mlcore.data.splits import groups_of
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evaluation import breakdown, past_dates, verdict
 from mlcore.evaluation.checking.inputs import record_of
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
+from mlcore.evaluation.performance import breakdown, verdict
+from mlcore.evaluation.rule_review import past_dates
 from mlcore.learners.base import whole_row_notice
 from mlcore.learners.registry import LEARNERS
 from mlcore.learners.specs import configure, learner_of

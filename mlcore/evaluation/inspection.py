@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
-from mlcore.evaluation.row_counts import RowCounts
+from mlcore.evaluation.performance.row_counts import RowCounts
 from mlcore.metrics.uncertainty import ScoredRows
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.editing import without_condition

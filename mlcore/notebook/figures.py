@@ -13,7 +13,7 @@ from mlcore.data.frames import as_pandas
 from mlcore.data.splits import Split
 from mlcore.data.weights import checked_weights
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evaluation.segments import segments_of
+from mlcore.evaluation.performance.segments import segments_of
 from mlcore.learners.targets import as_label_table, labels_of_values
 from mlcore.rules.display import rule_html
 from mlcore.rules.ruleset import RuleSet

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from mlcore.evaluation.knobs import knob_values
-from mlcore.evaluation.sweep_values import with_current
-from mlcore.evaluation.sweeps import USUAL_SEEDS
+from mlcore.evaluation.tuning.knobs import knob_values
+from mlcore.evaluation.tuning.sweep_values import with_current
+from mlcore.evaluation.tuning.sweeps import USUAL_SEEDS
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.studies import Study, StudyKind
 from mlcore.runs.storage.latest_study import LatestStudy

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from mlcore import DataError, rule_scores
-from mlcore.evaluation import breakdown
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evaluation.segments import pooled, segments_of
+from mlcore.evaluation.performance import breakdown
+from mlcore.evaluation.performance.segments import pooled, segments_of
 from tests.evaluation.claims import RULES, claims
 
 

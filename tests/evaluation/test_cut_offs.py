@@ -8,7 +8,7 @@ import pytest
 from mlcore import DataError, GCClassifier
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
-from mlcore.evaluation import cut_offs
+from mlcore.evaluation.decisions import cut_offs
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.editing import Draft
 from mlcore.rules.explaining import explain

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mlcore.evaluation.gaps import N_BUNDLES, bundles_of, gap_of
+from mlcore.evaluation.tuning.gaps import N_BUNDLES, bundles_of, gap_of
 
 N_ROWS, N_VALUES, N_SWEEPS = 400, 6, 200
 

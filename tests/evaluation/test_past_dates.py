@@ -5,8 +5,8 @@ import pytest
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
 from mlcore.data.splits import Split
-from mlcore.evaluation import past_dates
 from mlcore.evaluation.inspection import Inspection
+from mlcore.evaluation.rule_review import past_dates
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import precision_recall_curve
 
-from mlcore.evaluation import trade_offs
+from mlcore.evaluation.decisions import trade_offs
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evaluation.rule_stability import changes, times_found
+from mlcore.evaluation.rule_review.rule_stability import changes, times_found
 from mlcore.rules.parsing import parse_rules
 from tests.runs.making import DATA, SUBJECT, fitted
 

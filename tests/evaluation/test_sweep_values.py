@@ -2,8 +2,13 @@ import pytest
 
 from mlcore import DataError
 from mlcore.data.samples import load_sample
-from mlcore.evaluation.knobs import knob_values
-from mlcore.evaluation.sweep_values import parse_values, sweepable, typed_values, values_around
+from mlcore.evaluation.tuning.knobs import knob_values
+from mlcore.evaluation.tuning.sweep_values import (
+    parse_values,
+    sweepable,
+    typed_values,
+    values_around,
+)
 from mlcore.evolution.settings import PARAMETERS, PUBLISHED, Settings
 
 GARDEN = load_sample("garden")

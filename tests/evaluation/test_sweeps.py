@@ -6,9 +6,9 @@ import pytest
 
 from mlcore import DataError, GCClassifier
 from mlcore.data.origin import Origin
-from mlcore.evaluation.knobs import Knobs, knob_values
-from mlcore.evaluation.rule_stability import recurring_features, recurring_rules
-from mlcore.evaluation.sweeps import USUAL_SEEDS, Sweep
+from mlcore.evaluation.rule_review.rule_stability import recurring_features, recurring_rules
+from mlcore.evaluation.tuning.knobs import Knobs, knob_values
+from mlcore.evaluation.tuning.sweeps import USUAL_SEEDS, Sweep
 from mlcore.rules.parsing import parse_rule
 from mlcore.runs.subject import Subject
 from mlcore.trials.runner import Outcome, run_trials
@@ -104,7 +104,7 @@ def test_the_knobs_are_turned_one_at_a_time_and_only_those_that_apply():
 
 
 def test_the_knobs_take_only_some_of_a_large_tables_training_rows(monkeypatch):
-    monkeypatch.setattr("mlcore.evaluation.sweeps.MOST_QUICK_ROWS", 60)
+    monkeypatch.setattr("mlcore.evaluation.tuning.sweeps.MOST_QUICK_ROWS", 60)
     knobs = knobs_of(GCClassifier())
     for trial, on_whole_table in zip(knobs.trials(), Sweep.trials(knobs), strict=True):
         assert len(trial.data.X) == len(trial.bundles) == 60

@@ -8,9 +8,9 @@ from mlcore import metrics
 from mlcore.data.dataset import Dataset, Reading
 from mlcore.data.splits import Split
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evaluation import resampled_scores
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evaluation.row_counts import RowCounts
+from mlcore.evaluation.performance import resampled_scores
+from mlcore.evaluation.performance.row_counts import RowCounts
 from mlcore.metrics.uncertainty import ScoredRows, ratio
 from tests.rules.toy import ANY
 

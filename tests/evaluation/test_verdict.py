@@ -4,9 +4,9 @@ from sklearn.metrics import roc_auc_score
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
-from mlcore.evaluation import readability_cost
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evaluation.verdict import key_figures, percent
+from mlcore.evaluation.performance import readability_cost
+from mlcore.evaluation.performance.verdict import key_figures, percent
 from tests.evaluation.claims import claims
 from tests.rules.toy import ALL, ANY, DATA
 

@@ -9,7 +9,7 @@ import pytest
 from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split, extended
-from mlcore.evaluation.other_data import try_on
+from mlcore.evaluation.checking.other_data import try_on
 from mlcore.evolution.settings import Settings
 from mlcore.learners.update.changes import changes_between
 from mlcore.learners.update.earlier_model import EarlierModel

@@ -9,8 +9,8 @@ from mlcore import DataError
 from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
+from mlcore.evaluation.decisions.observed_risk import observed_risk
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evaluation.observed_risk import observed_risk
 from mlcore.rules.expressions import ALWAYS, Condition
 from mlcore.rules.ruleset import Decision, Rule, RuleSet
 from pages.views.shared import risk_table

@@ -14,9 +14,9 @@ from mlcore import DataError, GCClassifier, make_learner
 from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
 from mlcore.evaluation.comparison import Comparison, of_one
-from mlcore.evaluation.knobs import Knobs, knob_values
-from mlcore.evaluation.sweep_values import values_around
-from mlcore.evaluation.sweeps import Sweep
+from mlcore.evaluation.tuning.knobs import Knobs, knob_values
+from mlcore.evaluation.tuning.sweep_values import values_around
+from mlcore.evaluation.tuning.sweeps import Sweep
 from mlcore.evolution.settings import Settings
 from mlcore.evolution.stopping import USUAL
 from mlcore.learners.gc_trainer import Trainer

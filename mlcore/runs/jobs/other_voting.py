@@ -3,8 +3,8 @@
 from functools import partial
 from typing import NamedTuple
 
-from mlcore.evaluation.gaps import FEWEST_SEEDS
-from mlcore.evaluation.sweeps import USUAL_SEEDS, QuickSweep
+from mlcore.evaluation.tuning.gaps import FEWEST_SEEDS
+from mlcore.evaluation.tuning.sweeps import USUAL_SEEDS, QuickSweep
 from mlcore.learners.registry import make_learner
 from mlcore.runs.jobs import side_studies
 from mlcore.runs.jobs.batches import Batch

@@ -9,8 +9,8 @@ import pandas as pd
 
 from mlcore.data.dataset import Dataset
 from mlcore.evaluation.comparison import Comparison, of_one
-from mlcore.evaluation.knobs import Knobs
-from mlcore.evaluation.sweeps import Sweep
+from mlcore.evaluation.tuning.knobs import Knobs
+from mlcore.evaluation.tuning.sweeps import Sweep
 from mlcore.learners.registry import make_learner
 from mlcore.runs.subject import Subject
 from mlcore.trials.runner import Trial

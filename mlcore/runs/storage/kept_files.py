@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evaluation.other_data import Misfit, misfits, try_on
+from mlcore.evaluation.checking.other_data import Misfit, misfits, try_on
 from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.editor import Edit, RuleEditor, unpack_edits

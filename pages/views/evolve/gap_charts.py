@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlcore.evaluation.gaps import Gap
-from mlcore.evaluation.knobs import Effect, Knobs
-from mlcore.evaluation.sweeps import Sweep
+from mlcore.evaluation.tuning.gaps import Gap
+from mlcore.evaluation.tuning.knobs import Effect, Knobs
+from mlcore.evaluation.tuning.sweeps import Sweep
 from mlcore.evolution.settings import PARAMETERS, usual_budget
 from mlcore.metrics import metric_for, target_of
 from mlcore.support.colours import PALETTE

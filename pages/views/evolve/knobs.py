@@ -7,8 +7,8 @@ import streamlit as st
 
 from mlcore.data.origin import Origin
 from mlcore.data.samples import list_samples
-from mlcore.evaluation.knobs import Effect, Knobs
-from mlcore.evaluation.sweeps import USUAL_SEEDS
+from mlcore.evaluation.tuning.knobs import Effect, Knobs
+from mlcore.evaluation.tuning.sweeps import USUAL_SEEDS
 from mlcore.evolution.settings import PARAMETERS
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.studies import Study

@@ -6,9 +6,14 @@ from typing import Any
 
 import streamlit as st
 
-from mlcore.evaluation.gaps import FEWEST_SEEDS
-from mlcore.evaluation.sweep_values import parse_values, sweepable, typed_values, values_around
-from mlcore.evaluation.sweeps import USUAL_SEEDS
+from mlcore.evaluation.tuning.gaps import FEWEST_SEEDS
+from mlcore.evaluation.tuning.sweep_values import (
+    parse_values,
+    sweepable,
+    typed_values,
+    values_around,
+)
+from mlcore.evaluation.tuning.sweeps import USUAL_SEEDS
 from mlcore.evolution.settings import PARAMETERS
 from mlcore.support.errors import DataError
 from pages.state import session, studying

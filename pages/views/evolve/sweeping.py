@@ -6,9 +6,9 @@ from functools import partial
 
 import streamlit as st
 
-from mlcore.evaluation.gaps import FEWEST_SEEDS, Gap
-from mlcore.evaluation.rule_stability import recurring_features, recurring_rules
-from mlcore.evaluation.sweeps import Sweep, TrialOutcomes
+from mlcore.evaluation.rule_review.rule_stability import recurring_features, recurring_rules
+from mlcore.evaluation.tuning.gaps import FEWEST_SEEDS, Gap
+from mlcore.evaluation.tuning.sweeps import Sweep, TrialOutcomes
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.studies import Study
 from mlcore.support.messages import counted

@@ -7,8 +7,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evaluation import cut_offs, verdict
+from mlcore.evaluation.decisions import cut_offs
 from mlcore.evaluation.inspection import PART_NAMES
+from mlcore.evaluation.performance import verdict
 from mlcore.rules.editing import Draft
 from mlcore.rules.guidance.text import promise_line
 from mlcore.rules.ruleset import Decision

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from mlcore.evaluation import cut_offs, verdict
+from mlcore.evaluation.decisions import cut_offs
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
+from mlcore.evaluation.performance import verdict
 from mlcore.support.colours import PALETTE
 from pages.ui import style
 from pages.ui.live_chart import Figure, axis, figure

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 import streamlit as st
 
-from mlcore.evaluation import trade_offs
+from mlcore.evaluation.decisions import trade_offs
 from mlcore.evaluation.inspection import PART_NAMES
 from mlcore.rules.display import rule_html
 from mlcore.rules.guidance.statements import PromiseMeasure

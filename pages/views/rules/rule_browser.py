@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES
-from mlcore.evaluation.past_dates import PAST_DATES, past_columns
+from mlcore.evaluation.rule_review.past_dates import PAST_DATES, past_columns
 from mlcore.rules.display import rule_html
 from mlcore.rules.display.rule_html import Groups, ListedRule, Remarks, tag
 from mlcore.rules.expressions import Expression

@@ -9,8 +9,8 @@ import pandas as pd
 import streamlit as st
 
 from mlcore.data.columns import Level
-from mlcore.evaluation import past_dates
 from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part, subjects
+from mlcore.evaluation.rule_review import past_dates
 from mlcore.metrics import metric_for
 from mlcore.rules.display import rule_html
 from mlcore.rules.display.rule_html import ListedRule

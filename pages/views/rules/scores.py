@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from mlcore.evaluation import breakdown
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
+from mlcore.evaluation.performance import breakdown
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import session
 from pages.ui import controls, grid_names, safe_text, style

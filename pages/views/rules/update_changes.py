@@ -4,7 +4,7 @@ from html import escape
 
 import streamlit as st
 
-from mlcore.evaluation import update_wording
+from mlcore.evaluation.rule_review import update_wording
 from mlcore.learners.update.changes import RuleChange, changes_between
 from mlcore.learners.update.earlier_model import EarlierModel
 from mlcore.rules.display import rule_html

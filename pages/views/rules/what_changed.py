@@ -6,7 +6,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
-from mlcore.evaluation.rule_stability import Changes, changes
+from mlcore.evaluation.rule_review.rule_stability import Changes, changes
 from mlcore.metrics import metric_for
 from mlcore.rules.display import rule_html
 from mlcore.rules.text.printing import expression_text

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from mlcore.evaluation.inspection import PART_NAMES, Part
-from mlcore.evaluation.rule_stability import recurring_rules
+from mlcore.evaluation.rule_review.rule_stability import recurring_rules
 from mlcore.metrics import common_target, metric_for
 from mlcore.runs.record import Record
 from mlcore.support.colours import PALETTE

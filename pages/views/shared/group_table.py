@@ -2,9 +2,9 @@
 
 from html import escape
 
-from mlcore.evaluation import breakdown, verdict
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
-from mlcore.evaluation.row_counts import RowCounts
+from mlcore.evaluation.performance import breakdown, verdict
+from mlcore.evaluation.performance.row_counts import RowCounts
 from mlcore.metrics.uncertainty import Share
 from mlcore.support.messages import counted
 from pages.ui import style

@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 from mlcore.data import statistics
 from mlcore.data.dataset import Dataset
 from mlcore.data.split_wording import about_copies
-from mlcore.evaluation import update_wording
-from mlcore.evaluation.sweeps import VALIDATION_SHARE
+from mlcore.evaluation.rule_review import update_wording
+from mlcore.evaluation.tuning.sweeps import VALIDATION_SHARE
 from mlcore.learners.update.changes import changes_between
 from mlcore.rules.display import rule_html
 from mlcore.rules.guidance.statements import Guidance

@@ -5,8 +5,8 @@ from html import escape
 import numpy as np
 
 from mlcore.data.split_wording import how_held_out
-from mlcore.evaluation import breakdown, verdict
 from mlcore.evaluation.inspection import Inspection
+from mlcore.evaluation.performance import breakdown, verdict
 from mlcore.rules.guidance.statements import Guidance
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.batches import Batch

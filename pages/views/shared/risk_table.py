@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from mlcore.evaluation.decisions.observed_risk import observed_risk
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
-from mlcore.evaluation.observed_risk import observed_risk
 from mlcore.rules.display import rule_html
 from mlcore.rules.ruleset import RuleSet
 

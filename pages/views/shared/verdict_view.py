@@ -2,8 +2,8 @@
 
 from html import escape
 
-from mlcore.evaluation import breakdown, readability_cost, resampled_scores, verdict
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
+from mlcore.evaluation.performance import breakdown, readability_cost, resampled_scores, verdict
 from mlcore.metrics import metric_for
 from mlcore.metrics.uncertainty import Estimate
 from mlcore.rules.guidance.statements import Guidance

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from mlcore.evaluation import resampled_scores
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evaluation.row_counts import RowCounts
+from mlcore.evaluation.performance import resampled_scores
+from mlcore.evaluation.performance.row_counts import RowCounts
 from mlcore.metrics import metric_for
 from mlcore.metrics.uncertainty import Estimate
 from mlcore.support.arrays import Floats

@@ -11,9 +11,15 @@ from mlcore.data.dataset import Dataset, column_of
 from mlcore.data.id_columns import STAND_INS, id_columns
 from mlcore.data.kinds.string_kinds import MARKED_AS_TEXT
 from mlcore.evaluation.inspection import FEW_ROWS, Inspection
-from mlcore.evaluation.row_counts import RowCounts
-from mlcore.evaluation.segments import MOST_SEGMENTS, OTHERS, Segment, pooled, segments_of
-from mlcore.evaluation.verdict import counts_text, percent
+from mlcore.evaluation.performance.row_counts import RowCounts
+from mlcore.evaluation.performance.segments import (
+    MOST_SEGMENTS,
+    OTHERS,
+    Segment,
+    pooled,
+    segments_of,
+)
+from mlcore.evaluation.performance.verdict import counts_text, percent
 from mlcore.metrics.uncertainty import ScoredRows, Share
 from mlcore.rules.files.trimming import MOST_CHOICES
 from mlcore.support.remembering import remembered

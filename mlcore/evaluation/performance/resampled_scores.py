@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mlcore.evaluation.inspection import Inspection, Part
-from mlcore.evaluation.row_counts import RowCounts
+from mlcore.evaluation.performance.row_counts import RowCounts
 from mlcore.metrics.uncertainty import ratio
 from mlcore.support.arrays import Floats
 

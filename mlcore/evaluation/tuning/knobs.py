@@ -8,9 +8,9 @@ import numpy as np
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
-from mlcore.evaluation.gaps import Gap
-from mlcore.evaluation.sweep_values import scaled, sweepable
-from mlcore.evaluation.sweeps import QuickSweep, TrialOutcomes
+from mlcore.evaluation.tuning.gaps import Gap
+from mlcore.evaluation.tuning.sweep_values import scaled, sweepable
+from mlcore.evaluation.tuning.sweeps import QuickSweep, TrialOutcomes
 from mlcore.evolution.settings import PARAMETERS, Settings
 from mlcore.trials.runner import Trial
 

@@ -15,7 +15,7 @@ from sklearn.base import clone
 from mlcore import metrics
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split, groups_of, hold_out_among
-from mlcore.evaluation.gaps import Gap, bundles_of, gap_of
+from mlcore.evaluation.tuning.gaps import Gap, bundles_of, gap_of
 from mlcore.learners.gc import GCClassifier
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError

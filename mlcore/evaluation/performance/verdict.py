@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.evaluation import resampled_scores
 from mlcore.evaluation.inspection import Inspection
+from mlcore.evaluation.performance import resampled_scores
 from mlcore.metrics.uncertainty import Estimate, Share
 from mlcore.support.messages import counted
 from mlcore.support.remembering import remembered

@@ -35,8 +35,8 @@ def parameter_table():
 
 
 def test_the_table_of_parameters_is_the_declared_one():
-    page = (ROOT / "docs/parameters.md").read_text("utf-8")
-    assert parameter_table() in page, f"Put this in docs/parameters.md:\n{parameter_table()}"
+    page = (ROOT / "docs/learning.md").read_text("utf-8")
+    assert parameter_table() in page, f"Put this in docs/learning.md:\n{parameter_table()}"
 
 
 def examples(page, language):

@@ -211,7 +211,7 @@ def test_the_manual_states_each_limit_in_its_own_row():
         "features": [limits.MAX_FEATURES],
         "labels": [limits.MAX_LABELS, limits.MAX_BYTES / 2**30],
         "a model file": [limits.MAX_MODEL_BYTES / 2**20],
-        "[a text file of rules](rules.md#your-own-rules)": [
+        "[a text file of rules](rules.md#a-text-file-of-rules)": [
             limits.MAX_TYPED_BYTES / 2**20,
             limits.MAX_TYPED_LINES,
             limits.MAX_LABELS,

@@ -32,9 +32,9 @@ class GCClassifier(Settings, RuleLearner):
     it is unknown. Every known label is learned from, unless `needs_whole_rows`. `Y` may also be a
     list of label names for each row, or one column: of yes and no, of classes, or of grades.
 
-    `guidance` is text, such as "NEVER height" or "diabetes RISES WITH age": see docs/guidance.md.
+    `guidance` is text, such as "NEVER height" or "diabetes RISES WITH age": see docs/learning.md.
     `random_state`, `n_jobs` and `warm_start` are as in scikit-learn. With `warm_start`,
-    a number of `generations` is the new total. docs/parameters.md lists the other parameters.
+    a number of `generations` is the new total. docs/learning.md lists the other parameters.
 
     Attributes
     ----------

@@ -1,6 +1,6 @@
 """Scores of predicted label sets, of each row's ranking of the labels, and of rankings of rows.
 
-docs/metrics.md says how ties and 0/0 are scored. No score depends on the order of the columns.
+docs/comparing.md says how ties and 0/0 are scored. No score depends on the order of the columns.
 A true label may be NaN, for unknown, and is then left out with whatever was predicted for it.
 With `sample_weight`, a row of weight 2 counts as two rows would.
 """

@@ -94,7 +94,7 @@ def backend(tmp_path_factory, note):
 
 @pytest.fixture
 def proxy(backend, tmp_path):
-    """Caddy on loopback, set up as docs/serving.md says, but for the certificate and password."""
+    """Caddy on loopback, set up as docs/teaching.md says, but for the certificate and password."""
     if shutil.which("caddy") is None:
         if os.environ.get("RULESCOPE_REQUIRE_BROWSER"):
             pytest.fail("Browser tests are required, but caddy is not on PATH.")
@@ -102,7 +102,7 @@ def proxy(backend, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         url = f"http://127.0.0.1:{probe.getsockname()[1]}"
     site = re.search(
-        r"example.org \{(.*?)```", (ROOT / "docs/serving.md").read_text("utf-8"), re.DOTALL
+        r"example.org \{(.*?)```", (ROOT / "docs/teaching.md").read_text("utf-8"), re.DOTALL
     )
     site = re.sub(r"basicauth \{.*?\}", "", site[1], flags=re.DOTALL).replace(
         "127.0.0.1:8501", backend

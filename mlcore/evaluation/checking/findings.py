@@ -1,4 +1,4 @@
-"""Comparing what rules do on new rows with their track record. docs/keeping.md has the method."""
+"""Comparing what rules do on new rows with their track record. See docs/algorithm.md."""
 
 import math
 from collections.abc import Iterator

@@ -14,7 +14,7 @@ from mlcore.support.arrays import Flags
 class PCC(JointDecider):
     """A logistic regression for each label, which also sees the labels before it.
 
-    Their product is a distribution over all label sets. docs/choosing.md lists the parameters.
+    Their product is a distribution over all label sets. docs/comparing.md lists the parameters.
     """
 
     def _estimate(self, X: Matrix, Y: Flags) -> None:

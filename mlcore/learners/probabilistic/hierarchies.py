@@ -23,7 +23,7 @@ CLUSTERING_ROUNDS = 8
 class ClassifierTree(JointDecider):
     """The label sets seen in training are a tree's leaves, and a model at each fork picks a side.
 
-    docs/choosing.md lists the parameters.
+    docs/comparing.md lists the parameters.
     """
 
     def _estimate(self, X: Matrix, Y: Flags) -> None:

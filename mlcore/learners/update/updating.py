@@ -2,7 +2,7 @@
 
 A learner offers rules from the old and the new rows together. A pattern that has only just begun is
 drowned there, so it also offers *recent* rules, from half of the new rows. The earlier rules stay
-exactly as they are, but for the changes in `updated`. docs/keeping.md gives the reasons.
+exactly as they are, but for the changes in `updated`. docs/algorithm.md gives the reasons.
 """
 
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""What an owner keeps besides runs. Each item is one file, which docs/runs.md describes."""
+"""What an owner keeps besides runs. Each item is one file, which docs/architecture.md describes."""
 
 import json
 import secrets

@@ -1,4 +1,4 @@
-"""A run as files, and back. docs/runs.md describes the format."""
+"""A run as files, and back. docs/architecture.md describes the format."""
 
 import io
 import itertools

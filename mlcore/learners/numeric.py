@@ -1,6 +1,7 @@
 """A base for the learners that want a matrix of numbers, and the binary model that many use."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OneHotEncoder, StandardScaler
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import ThreadpoolController
 
 from mlcore.data.encoding import EncodedFeatures, encode_like
 from mlcore.features.flags import terms_of, with_flags
@@ -38,7 +40,11 @@ class NumericLearner(Learner):
         self._terms = terms_of(training.table.columns)
         self._preprocessor = preprocessor(training.table)
         X = as_matrix(self._preprocessor.fit_transform(training.table.matrix))
-        self._fit_copies(X, training.Y, np.unique(training.rows, return_inverse=True)[1])
+        _, originals = np.unique(training.rows, return_inverse=True)
+        # NumPy and SciPy each bring a pool of BLAS threads, which spin while they wait for work.
+        # A solver calls the two in turn on small arrays, and took ten times as long with them.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            self._fit_copies(X, training.Y, originals)
 
     def _fit_copies(self, X: Matrix, Y: NDArray[np.bool_], originals: NDArray[np.intp]) -> None:
         """Under weights, several rows may be copies of one original."""
@@ -135,6 +141,12 @@ class LogisticPerLabel(PerLabel, Ranker):
             else:
                 weights[:, label] = np.append(binary.model.coef_, binary.model.intercept_)
         return weights
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Find the libraries' pools once, since that takes longer than a small fit."""
+    return ThreadpoolController()
 
 
 def declare_c() -> Any:

@@ -6,6 +6,7 @@ from scipy.special import expit
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from mlcore import make_learner, metrics
 from mlcore.decision.thresholds import top_k
@@ -104,6 +105,27 @@ def test_gfm_sees_a_dependence_that_its_variant_for_independent_labels_cannot():
     X = np.zeros((100, 1))
     assert not make_learner("gfm").fit(X, Y).predict(X).any()
     assert make_learner("gfm", independent=True).fit(X, Y).predict(X).all()
+
+
+def test_gfms_probabilities_add_up_to_each_labels_share():
+    X, Y = tangled()
+    probabilities = make_learner("gfm").fit(X, Y).predict_proba(X)
+    assert probabilities.mean(axis=0) == pytest.approx(Y.mean(axis=0), abs=0.02)
+
+
+def test_regressions_are_fitted_on_one_blas_thread(monkeypatch):
+    n_threads, fit = set(), LogisticRegression.fit
+
+    def watched_fit(*arguments, **options):
+        n_threads.update(
+            pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"
+        )
+        return fit(*arguments, **options)
+
+    monkeypatch.setattr(LogisticRegression, "fit", watched_fit)
+    with threadpool_limits(2, "blas"):
+        make_learner("gfm").fit(*tangled(50, 2))
+    assert n_threads == {1}
 
 
 def test_rank_br_weighs_a_row_by_its_pairs_of_labels():

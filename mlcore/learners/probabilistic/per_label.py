@@ -2,25 +2,80 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import expit
 from sklearn.dummy import DummyClassifier
 
 from mlcore.decision.f_measure import gfm
-from mlcore.learners.numeric import Binary, LogisticPerLabel, Matrix, logistic, model_size
+from mlcore.learners.numeric import (
+    Binary,
+    LogisticPerLabel,
+    Matrix,
+    fit_weights,
+    logistic,
+    model_size,
+)
 from mlcore.learners.probabilistic.base import Decider, declare_objective, in_blocks
-from mlcore.support.arrays import Flags
+from mlcore.support.arrays import Flags, Floats
 from mlcore.support.parameters import MODEL, declare
+
+
+class _LabelsBySize:
+    """Estimates P(a label is on, and s labels are on in all) as P(s) times P(the label | s).
+
+    One multinomial regression gives P(s). Each label has a logistic regression with an intercept
+    for each s. A multinomial regression for each label would have as many times the weights as
+    there are sizes: it is several times slower, and no more accurate.
+    """
+
+    def __init__(self, X: Matrix, Y: Flags, C: float) -> None:  # noqa: N803
+        sizes = Y.sum(axis=1)
+        self._size_model = logistic(C) if np.ptp(sizes) else DummyClassifier()
+        self._size_model.fit(X, sizes)
+        self._sizes = np.unique(sizes[sizes > 0])
+
+        # A row without labels says nothing about which labels the others have.
+        rows = np.flatnonzero(sizes)
+        has_size = np.equal.outer(sizes[rows], self._sizes)
+        if sparse.issparse(X):
+            inputs = sparse.hstack([X[rows], has_size], format="csr")
+        else:
+            inputs = np.hstack([X[rows], has_size])
+        weights, intercepts = zip(*(fit_weights(inputs, y, C) for y in Y[rows].T), strict=True)
+        self._feature_weights, size_weights = np.hsplit(np.array(weights), [X.shape[1]])
+        self._intercepts = np.array(intercepts)[:, np.newaxis] + size_weights
+
+    @property
+    def cells_per_row(self) -> int:
+        return len(self._intercepts) * (self._sizes.max(initial=0) + 1)
+
+    @property
+    def n_weights(self) -> int:
+        is_constant = isinstance(self._size_model, DummyClassifier)
+        for_sizes = 0 if is_constant else model_size(self._size_model)
+        return for_sizes + int(np.count_nonzero(self._feature_weights))
+
+    def probabilities(self, X: Matrix) -> tuple[Floats, Floats]:
+        """Return the two arguments of `gfm`. Shapes (n_rows, n_labels, n_sizes) and (n_rows,)."""
+        largest = self._sizes.max(initial=0)
+        of_size = np.zeros((X.shape[0], largest + 1))
+        of_size[:, self._size_model.classes_] = self._size_model.predict_proba(X)
+        margins = X @ self._feature_weights.T
+        given_size = expit(margins[:, :, np.newaxis] + self._intercepts)
+        by_size = np.zeros((*margins.shape, largest))
+        by_size[:, :, self._sizes - 1] = given_size * of_size[:, np.newaxis, self._sizes]
+        return by_size, of_size[:, 0]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class GFM(Decider):
     """Predicts the labels with the best expected F1 for each row.
 
-    Each label's multinomial model says whether it is on, and among how many. With `independent`
-    it says only whether it is on, and the labels are taken to be independent given the features.
+    It estimates how many labels a row has, and whether each label is among that many. With
+    `independent` it estimates each label alone, and takes them to be independent given the
+    features.
     """
 
     objective: str = declare_objective("example_f1")
@@ -31,31 +86,31 @@ class GFM(Decider):
         return {"example_f1": rule, "jaccard": rule}
 
     def _estimate(self, X: Matrix, Y: Flags) -> None:
-        sizes = np.ones(len(Y), int) if self.independent else Y.sum(axis=1)
-        self._n_sizes = int(sizes.max())
-        self._empty = Binary(logistic(self.C), X, sizes == 0)
-        self._models: list[Any] = []
-        for y in Y.T:
-            target = y * sizes
-            model = logistic(self.C) if np.ptp(target) else DummyClassifier()
-            self._models.append(model.fit(X, target))
+        if self.independent:
+            self._per_label = [Binary(logistic(self.C), X, y) for y in Y.T]
+        else:
+            self._joint = _LabelsBySize(X, Y, self.C)
 
     def _best_for_f1(self, X: Matrix) -> Flags:
-        def decide(rows: Matrix) -> Flags:
-            by_size = np.zeros((rows.shape[0], len(self._models), self._n_sizes + 1))
-            for label, model in enumerate(self._models):
-                by_size[:, label, model.classes_] = model.predict_proba(rows)
-            return gfm(by_size[:, :, 1:], self._empty.chances(rows))
+        def decide(block: Matrix) -> Flags:
+            return gfm(*self._joint.probabilities(block))
 
-        return in_blocks(decide, X, len(self._models) * (self._n_sizes + 1))
+        return in_blocks(decide, X, self._joint.cells_per_row)
 
-    def _chances(self, X: Matrix) -> NDArray:
-        on = [model.predict_proba(X) @ (model.classes_ > 0) for model in self._models]
-        return np.column_stack(on).clip(0, 1)
+    def _chances(self, X: Matrix) -> Floats:
+        if self.independent:
+            return np.column_stack([model.chances(X) for model in self._per_label])
+
+        def marginals(block: Matrix) -> Floats:
+            by_size, _ = self._joint.probabilities(block)
+            return by_size.sum(axis=2).clip(0, 1)
+
+        return in_blocks(marginals, X, self._joint.cells_per_row)
 
     def model_size(self) -> int:
-        fitted = (model for model in self._models if len(model.classes_) > 1)
-        return self._empty.size + sum(map(model_size, fitted))
+        if self.independent:
+            return sum(model.size for model in self._per_label)
+        return self._joint.n_weights
 
 
 class RankBR(Decider, LogisticPerLabel):

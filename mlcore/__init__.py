@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mlcore.data.loading import load_dataset
-    from mlcore.evaluation.checking.inputs import check_rules
+    from mlcore.evaluation.checking.in_python import check_rules
     from mlcore.evaluation.suspects.in_python import suspect_labels
     from mlcore.learners.gc import GCClassifier
     from mlcore.learners.registry import LEARNERS, load_model, make_learner
@@ -32,7 +32,7 @@ _MODULES = {
     "DataError": "mlcore.support.errors",
     "GCClassifier": "mlcore.learners.gc",
     "LEARNERS": "mlcore.learners.registry",
-    "check_rules": "mlcore.evaluation.checking.inputs",
+    "check_rules": "mlcore.evaluation.checking.in_python",
     "explore": "mlcore.notebook.dashboard",
     "fitness_chart": "mlcore.notebook.figures",
     "load_dataset": "mlcore.data.loading",

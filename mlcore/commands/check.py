@@ -18,8 +18,8 @@ from mlcore.data.options import ReadOptions
 from mlcore.data.outcomes import AT_LEAST
 from mlcore.data.raw_table import RawTable
 from mlcore.data.weights import checked_weights
-from mlcore.evaluation.checking.inputs import check, rows_of
-from mlcore.evaluation.checking.report import NO_CHANGE, Check
+from mlcore.evaluation.checking.records import rows_of
+from mlcore.evaluation.checking.report import NO_CHANGE, Check, check
 from mlcore.rules.display.prediction_table import Predictions
 from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet

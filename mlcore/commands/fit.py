@@ -15,7 +15,7 @@ from mlcore.data.notices import Notice
 from mlcore.data.split_wording import about_split
 from mlcore.data.splits import groups_of
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evaluation.checking.inputs import record_of
+from mlcore.evaluation.checking.records import record_of
 from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.evaluation.performance import breakdown, verdict
 from mlcore.evaluation.rule_review import past_dates

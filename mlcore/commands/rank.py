@@ -11,7 +11,8 @@ from mlcore.commands import console, reading
 from mlcore.evaluation.scores import tables
 from mlcore.evaluation.scores.conclusions import conclusions
 from mlcore.evaluation.scores.reading import read_scores
-from mlcore.evaluation.significance import ALPHA, Ranking
+from mlcore.evaluation.significance import Ranking
+from mlcore.metrics.uncertainty import ALPHA
 from mlcore.support.errors import DataError
 from mlcore.support.messages import named, quoted
 from mlcore.trials import measures

@@ -7,8 +7,8 @@ from typing import Any
 from mlcore.commands import console, learning, reading
 from mlcore.data.loading import open_source
 from mlcore.data.origin import Files, Origin
-from mlcore.evaluation.checking.inputs import record_of
 from mlcore.evaluation.checking.other_data import misfits, try_on
+from mlcore.evaluation.checking.records import record_of
 from mlcore.evaluation.rule_review import update_wording
 from mlcore.learners.update.changes import RuleChange, changes_between
 from mlcore.learners.update.earlier_model import EarlierModel

@@ -140,6 +140,15 @@ class Inspection:
         """The parts that have rows, the fairer one first."""
         return ("test", "train") if len(self.split.test) else ("train",)
 
+    @property
+    def fairer_part(self) -> Part:
+        """The held-out rows, or if there are none, the training rows."""
+        return self.parts[0]
+
+    def rows(self, part: Part) -> NDArray[np.intp]:
+        """Return a part's row numbers in the data set."""
+        return self.split.test if part == "test" else self.split.train
+
     def score(self, metric: str, part: Part) -> float:
         rows = getattr(self.split, part)
         return metrics.score(metric, self._Y[rows], self.predicted[rows], self.weights_in(part))

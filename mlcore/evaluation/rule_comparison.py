@@ -9,8 +9,7 @@ from scipy import sparse
 from scipy.special import stdtr
 
 from mlcore.evaluation.inspection import Inspection
-from mlcore.evaluation.significance import ALPHA, holm
-from mlcore.metrics.uncertainty import ScoredRows, ratio
+from mlcore.metrics.uncertainty import ALPHA, ScoredRows, holm, ratio
 from mlcore.support.arrays import Flags, Floats
 from mlcore.support.errors import DataError
 

@@ -6,25 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import chdtrc, ndtri
 
 from mlcore.evaluation.scores.unfinished import is_unfinished
+from mlcore.metrics.uncertainty import ALPHA, SCORE_DIGITS, holm
 from mlcore.support.errors import DataError
 from mlcore.support.messages import named, quoted
 
 __all__ = ["Ranking"]
 
-ALPHA = 0.05
+# With fewer, no test is made: one learner would win them all too often by chance alone.
 FEWEST_SETS = 5
-"""With fewer, no test is made: one learner would win them all too often by chance alone."""
-
-_DIGITS = 12  # Rounding errors must not break ties.
 
 
 class Friedman(NamedTuple):
     statistic: float
-    """Corrected for ties, as in SciPy."""
+    """Chi-squared, corrected for ties."""
     uncorrected_statistic: float
+    """As Demšar and the thesis give it. `rulescope rank --json` reports it."""
     p: float
 
 
@@ -33,22 +32,25 @@ class Ranking:
 
     The others are tested against `control`, or else against the best. A learner that lacks a score
     on some data set is left out, as is a data set that is unfinished, and `notices` says so.
+
+    `scores` and `ranks` have a row for each data set and a column for each learner. The best rank
+    is 1, and `mean_ranks` begins with the best.
     """
 
     def __init__(
         self, table: pd.DataFrame, metric: str, *, is_loss: bool, control: str | None = None
     ) -> None:
-        self.metric, self.is_loss, self.notices = metric, is_loss, list[str]()
-        scores = self._complete(_by_learner(self._finished(table), metric))
-        self.scores = scores
-        """Data sets x learners."""
-        self.ranks = scores.round(_DIGITS).rank(axis=1, ascending=is_loss)
+        self.metric = metric
+        self.is_loss = is_loss
+        self.notices: list[str] = []
+        finished = self._without_unfinished(table)
+        self.scores = self._without_gaps(_scores_by_learner(finished, metric))
+        self.n_sets, self.n_learners = self.scores.shape
+        self.ranks = self.scores.round(SCORE_DIGITS).rank(axis=1, ascending=is_loss)
         self.mean_ranks = self.ranks.mean().sort_values(kind="stable")
-        self.n_sets, self.n_learners = scores.shape
-        if control is not None and control not in scores:
-            raise DataError(
-                f"{quoted(control)} is not among those ranked: {named(scores.columns, 99)}."
-            )
+        if control is not None and control not in self.scores:
+            ranked = named(self.scores.columns, self.n_learners)
+            raise DataError(f"{quoted(control)} is not among those ranked: {ranked}.")
         self.control = str(self.mean_ranks.index[0]) if control is None else control
         self.is_control_given = control is not None
 
@@ -58,32 +60,40 @@ class Ranking:
 
     @cached_property
     def friedman(self) -> Friedman | None:
-        """It takes enough data sets, and three learners."""
-        if not self.has_enough_sets or (k := self.n_learners) < 3:
+        """Friedman's test of whether any learners differ. It takes three, and enough data sets."""
+        if not self.has_enough_sets or self.n_learners < 3:
             return None
-        plain = float(
-            12 * self.n_sets / (k * (k + 1)) * ((self.mean_ranks - (k + 1) / 2) ** 2).sum()
+        deviations = self.ranks.to_numpy() - (self.n_learners + 1) / 2
+        between_learners = np.sum(deviations.sum(axis=0) ** 2)
+        if not between_learners:  # If all are tied throughout, the divisor below is 0 too.
+            return Friedman(statistic=0.0, uncorrected_statistic=0.0, p=1.0)
+        degrees_of_freedom = self.n_learners - 1
+        # Ties lessen the ranks' spread. To correct for them is to divide by the actual one.
+        spread = np.sum(deviations**2)
+        spread_without_ties = self.n_sets * (self.n_learners**3 - self.n_learners) / 12
+        statistic = float(degrees_of_freedom * between_learners / spread)
+        return Friedman(
+            statistic=statistic,
+            uncorrected_statistic=float(statistic * spread / spread_without_ties),
+            p=float(chdtrc(degrees_of_freedom, statistic)),
         )
-        if not plain:  # SciPy divides by 0 if all are tied throughout.
-            return Friedman(0.0, 0.0, 1.0)
-        test = stats.friedmanchisquare(*self.ranks.to_numpy().T)
-        return Friedman(float(test.statistic), plain, float(test.pvalue))
 
     @property
     def critical_difference(self) -> float | None:
         """The gap in mean rank from the control that Bonferroni-Dunn's test finds significant."""
         if self.friedman is None:
             return None
-        k = self.n_learners
-        q = stats.norm.isf(ALPHA / (2 * (k - 1)))
-        return float(q * math.sqrt(k * (k + 1) / (6 * self.n_sets)))
+        n_rivals = self.n_learners - 1
+        least_z = -ndtri(ALPHA / (2 * n_rivals))
+        standard_error = math.sqrt(self.n_learners * (self.n_learners + 1) / (6 * self.n_sets))
+        return float(least_z * standard_error)
 
     @property
     def gaps(self) -> pd.Series:
-        """The significant gaps in mean rank. One above 0 is in the control's favour."""
+        """The significant gaps in mean rank, by learner. One above 0 is in the control's favour."""
         gaps = self.mean_ranks - self.mean_ranks[self.control]
         if self.friedman is None or self.friedman.p >= ALPHA:
-            return gaps[:0]
+            return gaps.head(0)
         return gaps[gaps.abs() >= self.critical_difference]
 
     @cached_property
@@ -93,19 +103,22 @@ class Ranking:
         `rank_sum_for` and `_against` are the control's. `p_holm` allows for the number of tests.
         """
         rivals = self.mean_ranks.index.drop(self.control)
-        leads = self.scores[rivals].rsub(self.scores[self.control], axis=0).round(_DIGITS)
-        leads *= -1 if self.is_loss else 1
-        counts = {"wins": leads > 0, "ties": leads == 0, "losses": leads < 0}
-        pairs = pd.DataFrame({name: flags.sum() for name, flags in counts.items()})
+        leads = self.scores[rivals].rsub(self.scores[self.control], axis=0).round(SCORE_DIGITS)
+        if self.is_loss:
+            leads = -leads
+        pairs = pd.DataFrame(
+            {"wins": (leads > 0).sum(), "ties": (leads == 0).sum(), "losses": (leads < 0).sum()}
+        )
         if self.has_enough_sets:
             ranks = leads.abs().rank()
-            pairs["rank_sum_for"] = (ranks * (1 + np.sign(leads)) / 2).sum()
+            share_won = (1 + np.sign(leads)) / 2  # A tie gives half of its rank to each side.
+            pairs["rank_sum_for"] = (ranks * share_won).sum()
             pairs["rank_sum_against"] = ranks.sum() - pairs["rank_sum_for"]
-            pairs["p"] = [_wilcoxon(ranks[rival], leads[rival]) for rival in leads]
+            pairs["p"] = [_wilcoxon_p(ranks[rival], leads[rival]) for rival in rivals]
             pairs["p_holm"] = holm(pairs["p"])
         return pairs
 
-    def _finished(self, table: pd.DataFrame) -> pd.DataFrame:
+    def _without_unfinished(self, table: pd.DataFrame) -> pd.DataFrame:
         """Keep the data sets on which every learner has ended, and so has the same folds in."""
         left_out = table.loc[is_unfinished(table), "dataset"].unique()
         if not len(left_out):
@@ -121,10 +134,12 @@ class Ranking:
         )
         return finished
 
-    def _complete(self, scores: pd.DataFrame) -> pd.DataFrame:
-        if len(empty := scores.index[scores.isna().all(axis=1)]):
-            self.notices.append(f"No learner has a score on {named(empty)}, which is left out.")
-            scores = scores.drop(empty)
+    def _without_gaps(self, scores: pd.DataFrame) -> pd.DataFrame:
+        """Drop the data sets that have no score, and then the learners that lack any."""
+        unscored = scores.index[scores.isna().all(axis=1)]
+        if len(unscored):
+            self.notices.append(f"No learner has a score on {named(unscored)}, which is left out.")
+            scores = scores.drop(unscored)
         for learner in scores.columns[scores.isna().any()]:
             lacking = named(scores.index[scores[learner].isna()])
             self.notices.append(f"{learner} is left out: it has no score on {lacking}.")
@@ -135,28 +150,27 @@ class Ranking:
         return scores
 
 
-def holm(p: pd.Series) -> pd.Series:
-    """Raise p-values by Holm's method, so that each can be held against ALPHA."""
-    rising = p.sort_values()
-    return (rising * np.arange(len(p), 0, -1)).cummax().clip(upper=1).reindex(p.index)
+def _wilcoxon_p(ranks: pd.Series, leads: pd.Series) -> float:
+    """Return the exact two-sided p. With ties, SciPy's test is slow or else approximate.
 
-
-def _wilcoxon(ranks: pd.Series, leads: pd.Series) -> float:
-    """Return the exact two-sided p. With ties, SciPy is slow or else approximate.
-
-    A zero difference gives half of its rank to each side, and so moves neither.
+    Both series have a value for each data set. A lead of 0 gives half of its rank to each side, and
+    so moves neither.
     """
-    halves = (2 * ranks).astype(int)
-    chances = np.ones(1)  # Of each sum, if a coin decides whether a rank is in it.
-    for rank in halves[leads != 0]:
-        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
-    lesser = min(halves[leads > 0].sum(), halves[leads < 0].sum())
-    return min(1.0, 2 * float(chances[: lesser + 1].sum()))
+    doubled_ranks = (2 * ranks).astype(int)  # Tied ranks may end in .5, and these are indexes.
+    chance_of_sum = np.ones(1)  # If a coin decides whether each rank is in the sum.
+    for rank in doubled_ranks[leads != 0]:
+        without_rank = np.pad(chance_of_sum, (0, rank))
+        with_rank = np.pad(chance_of_sum, (rank, 0))
+        chance_of_sum = (without_rank + with_rank) / 2
+    lesser_sum = min(doubled_ranks[leads > 0].sum(), doubled_ranks[leads < 0].sum())
+    return min(1.0, 2 * float(chance_of_sum[: lesser_sum + 1].sum()))
 
 
-def _by_learner(table: pd.DataFrame, metric: str) -> pd.DataFrame:
-    if len(again := table[table.duplicated(["dataset", "learner"])]):
-        dataset, learner = again[["dataset", "learner"]].iloc[0]
+def _scores_by_learner(table: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Return a row for each data set and a column for each learner, in the table's order."""
+    repeated = table[table.duplicated(["dataset", "learner"])]
+    if len(repeated):
+        dataset, learner = repeated[["dataset", "learner"]].iloc[0]
         raise DataError(
             f"{quoted(learner)} has several rows for {quoted(dataset)}. Give one, such as the mean "
             "over folds: folds are not independent data sets."

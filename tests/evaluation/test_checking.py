@@ -11,7 +11,9 @@ from mlcore.cli import main
 from mlcore.commands import check as command
 from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset
-from mlcore.evaluation.checking.inputs import check, check_rules, with_record
+from mlcore.evaluation.checking.in_python import check_rules
+from mlcore.evaluation.checking.records import with_record
+from mlcore.evaluation.checking.report import check
 from mlcore.evaluation.checking.share_tests import TryCounts, p_values, shared_level, without_luck
 from mlcore.metrics.uncertainty import ScoredRows
 from mlcore.rules.files.model_file import SavedModel

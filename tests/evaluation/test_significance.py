@@ -6,7 +6,8 @@ from scipy import stats
 from mlcore import DataError
 from mlcore.evaluation.scores import tables
 from mlcore.evaluation.scores.conclusions import conclusions, leader
-from mlcore.evaluation.significance import Ranking, holm
+from mlcore.evaluation.significance import Ranking
+from mlcore.metrics.uncertainty import holm
 from mlcore.trials.measures import is_loss
 
 # Thousandths, from tables 5.3 and 5.5 of Ávila Jiménez's thesis (2013).

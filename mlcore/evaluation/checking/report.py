@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlcore.evaluation.checking.findings import Change, Findings
+from mlcore.evaluation.checking.findings import Change, Findings, find_changes
 from mlcore.metrics.uncertainty import Share
-from mlcore.rules.track.record import MEASURES, Topic
+from mlcore.rules.ruleset import RuleSet
+from mlcore.rules.track.counting import TriedRows
+from mlcore.rules.track.record import MEASURES, Topic, TrackRecord
+from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, quoted, some
 
 __all__ = ["Check"]
@@ -195,6 +198,12 @@ class Check:
                 n_rows = [None if counts is nothing else round(s.tries) for s in counts[rows_of]]
                 columns[f"rows_{time}"] = pd.array(n_rows, "Int64")
         return pd.DataFrame(columns, names)
+
+
+def check(rules: RuleSet, record: TrackRecord | None, rows: TriedRows) -> Check:
+    if not len(rows.truth):
+        raise DataError("There are no rows to check the rules on.")
+    return Check(find_changes(rules, record, rows))
 
 
 def _words(change: Change) -> str:

@@ -6,7 +6,8 @@ import pandas as pd
 
 from mlcore.evaluation.scores.tables import p_text, score_text
 from mlcore.evaluation.scores.unfinished import is_unfinished
-from mlcore.evaluation.significance import ALPHA, FEWEST_SETS, Ranking
+from mlcore.evaluation.significance import FEWEST_SETS, Ranking
+from mlcore.metrics.uncertainty import ALPHA
 from mlcore.support.messages import counted, some
 from mlcore.trials.measures import MEASURES, SPREAD, Measure
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
-from mlcore.evaluation.checking.inputs import record_of
+from mlcore.evaluation.checking.records import record_of
 from mlcore.evolution.state import State
 from mlcore.learners.update.earlier_model import EarlierModel
 from mlcore.rules.editing import Version

@@ -5,7 +5,8 @@ import streamlit as st
 
 from mlcore.data import statistics
 from mlcore.data.dataset import Dataset
-from mlcore.evaluation.dependence import WEAKEST_LINK, Dependence, Links, label_dependence
+from mlcore.evaluation.dependence import label_dependence
+from mlcore.evaluation.dependence.links import WEAKEST_LINK, Dependence, Links
 from mlcore.support.errors import DataError
 from pages.ui import lesson_links, live_chart
 from pages.ui.live_chart import Figure

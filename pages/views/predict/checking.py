@@ -11,8 +11,8 @@ import streamlit as st
 from mlcore.data.dataset import Dataset
 from mlcore.data.id_columns import id_columns
 from mlcore.data.splits import Split
-from mlcore.evaluation.checking.inputs import check, record_of, rows_of, with_record
-from mlcore.evaluation.checking.report import Check
+from mlcore.evaluation.checking.records import record_of, rows_of, with_record
+from mlcore.evaluation.checking.report import Check, check
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.display import rule_html
 from mlcore.rules.ruleset import RuleSet

@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from mlcore.data.dataset import Dataset
-from mlcore.evaluation.checking.inputs import record_of, with_record
+from mlcore.evaluation.checking.records import record_of, with_record
 from mlcore.rules.exports import export, obstacle
 from mlcore.rules.files.model_file import SavedModel
 from mlcore.runs.editing.editor import RuleEditor

@@ -30,7 +30,7 @@ def show_data() -> None:
     try:
         _ = corrector.glance
     except DataError:
-        if not visit.failure:
+        if not visit.refused:
             raise
         reading_tabs.refusal(visit)
         return
@@ -80,7 +80,7 @@ def views_of_several_labels() -> dict[str, Callable[[], None]]:
 
 
 def offer_later_reading() -> None:
-    if not visit.failure and (later := data_choice.later_reading(visit)):
+    if not visit.refused and (later := data_choice.later_reading(visit)):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(
                 ":orange[This is the data that the run learned from.] You have changed it since.",
@@ -91,7 +91,7 @@ def offer_later_reading() -> None:
 
 
 def once_read(view: Callable[[Dataset], None]) -> None:
-    if visit.failure:
+    if visit.refused:
         reading_tabs.refusal(visit)
     else:
         view(visit.subject.data)
@@ -104,10 +104,10 @@ def show_true_rules(rules: list[str]) -> None:
 
 def offer_recommended_settings() -> None:
     """Settings last from one data set to the next, and opening a run takes over its own."""
-    recommended = parameters.Chosen()
+    recommended = parameters.ChosenSettings()
     if visit.chosen != recommended:
         safe_text.show_caption([f"It will use {parameters.settings_text(visit.chosen)}."])
-        reset = session.doing(run_control.set_values, visit, recommended)
+        reset = session.doing(run_control.choose_settings, visit, recommended)
         st.button("Use the recommended settings", on_click=reset, width="stretch")
 
 
@@ -121,13 +121,13 @@ with controls:
     source_picker.folder_picker()
     source_picker.data_uploader()
     source_picker.upload_picker()
-    if visit.failure is None:
+    if visit.refused is None:
         with st.container(key="onward"):
             held_out.controls()
             evolve_button.show(type="secondary" if is_newcomer else "primary", width="stretch")
             offer_recommended_settings()
 with answer:
-    if visit.failure or visit.subject.has_files:
+    if visit.refused or visit.subject.has_files:
         offer_later_reading()
         show_data()
     else:

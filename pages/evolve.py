@@ -32,16 +32,16 @@ def starting(paused: bool = False) -> Callable[[], None]:
 
 
 def ordering(run: Run, command: Callable[[Run], None]) -> Callable[[], None]:
-    return session.doing(run_control.order, visit, run, command)
+    return session.doing(run_control.send_command, visit, run, command)
 
 
 def run_buttons(run: Run | None) -> None:
     going = run if run and not run.over else None
     # A run on other data than the current gives way to a new one.
-    steered = going if going and run_control.fits_data(visit, going) else None
+    steered = going if going and run_control.is_on_current_data(visit, going) else None
     if steered is None:
         # With rules to read, only the way on stands out.
-        has_result = run and run.latest and run_control.fits_data(visit, run)
+        has_result = run and run.latest and run_control.is_on_current_data(visit, run)
         st.button(
             "Start",
             f"start {visit.run and visit.run.id}",
@@ -111,7 +111,7 @@ def top_bar(run: Run | None) -> None:
 def notes(run: Run | None) -> None:
     if run and run.over:
         voting_advice.show(run)
-    if run is None or run.over or not run_control.fits_data(visit, run):
+    if run is None or run.over or not run_control.is_on_current_data(visit, run):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         if titles := run_control.needing_restart(visit.chosen, run):
@@ -127,9 +127,9 @@ def notes(run: Run | None) -> None:
 
 settings, answer = st.columns([1, 4], gap="medium")
 with settings, st.container(height=600, border=False, gap="xsmall", key="settings-panel"):
-    settings_panel.show(session.doing(run_control.set_values, visit))
+    settings_panel.show(session.doing(run_control.choose_settings, visit))
 session.doing(run_control.follow_live, visit)()
-if (current := visit.own_run) and visit.is_live and not server.QUEUE.is_contested:
+if (current := visit.owned_run) and visit.is_live and not server.QUEUE.is_contested:
     current.wait(LIVE_WAIT_SECONDS)
 stance = run_progress.stance(current)
 with answer:

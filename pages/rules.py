@@ -39,9 +39,9 @@ def progress_note(run: Run, editor: RuleEditor) -> None:
             st.caption(f"These rules are from generation {editor.generation}{why}", width="content")
             if not is_held and (is_behind or run.is_active):
                 st.button("Show the latest")
-            elif is_held and run is visit.own_run:
+            elif is_held and run is visit.owned_run:
                 kept = "Your edits stay with this generation. The Evolve page can bring it back."
-                use_latest = session.doing(run_control.keep, visit, run, None)
+                use_latest = session.doing(run_control.keep_generation, visit, run, None)
                 st.button("Use the latest", help=kept, on_click=use_latest)
 
 

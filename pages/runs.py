@@ -26,11 +26,11 @@ def on_run(action: Callable[..., None], run_id: str, *arguments: Any) -> None:
 
 
 def go_to_run(entry: Entry, action: Callable[[Visit, Run], None]) -> None:
-    with visit.telling():
+    with visit.reporting_errors():
         try:
             on_run(action, entry.id)
         except DamagedError as error:
-            visit.messages.append(str(error))
+            visit.errors.append(str(error))
             rescue(entry)
         st.switch_page("pages/evolve.py")
 
@@ -46,8 +46,8 @@ def rescue(entry: Entry) -> None:
 def take_in(files: Uploaded) -> None:
     visit.widget_edition += 1
     for name, content in files:
-        run_control.take_in(visit, name, content)
-    visit.ticked = None
+        run_control.import_run(visit, name, content)
+    visit.ticked_runs = None
 
 
 def importer() -> None:
@@ -94,7 +94,7 @@ def renaming(run_id: str, record: Record) -> None:
 
 def actions_on_one(entry: Entry) -> None:
     if st.button("Open", f"open_{entry.id}", type="primary"):
-        go_to_run(entry, run_control.take_up)
+        go_to_run(entry, run_control.open_run)
     if (record := entry.record) is None:
         return
     replays = "Run it again with the same seed, repeating any changes of settings on the way."
@@ -155,7 +155,7 @@ def redraw_if_changed() -> None:
 
 
 # A run is listed only from its first rules on, so the current one may be yet to come.
-is_awaited = visit.own_run is not None and visit.own_run.is_active
+is_awaited = visit.owned_run is not None and visit.owned_run.is_active
 listed = visit.gate.entries(Run)
 as_listed = statuses(listed)
 for listed_run in listed:

@@ -19,7 +19,7 @@ from mlcore.runs.stored import GoneError
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from pages.state import data_choice, file_choice, run_control
-from pages.state.parameters import DECLARED, Chosen
+from pages.state.parameters import DECLARED, ChosenSettings
 from pages.state.visit import Visit
 
 _PARSED = DECLARED | {
@@ -41,9 +41,9 @@ KEYS = {*_PARSED, *_THINGS}
 
 def arrive(visit: Visit, given: Mapping[str, str]) -> None:
     """Take up what an address names. What is wrong in it is told."""
-    visit.remembered = visit.standing(Choices, "address").values or query(visit)
+    visit.stored_address = visit.singleton(Choices, "address").values or query(visit)
     if KEYS.isdisjoint(given):
-        _follow(visit, visit.remembered)  # Nobody asked for what has gone since.
+        _follow(visit, visit.stored_address)  # Nobody asked for what has gone since.
     elif gone := _follow(visit, given):
         visit.notices.append(
             f"This address names {' and '.join(gone)} that was deleted, or is not shared with "
@@ -53,18 +53,18 @@ def arrive(visit: Visit, given: Mapping[str, str]) -> None:
 
 def remember(visit: Visit) -> None:
     """Store the address as the owner's latest, and the guidance that it names."""
-    if (now := query(visit)) == visit.remembered:
+    if (now := query(visit)) == visit.stored_address:
         return
     if notes := _unused_guidance(visit):
         file_choice.keep(visit, notes)
-    visit.gate.overwrite(visit.standing(Choices, "address"), dict(now))
-    visit.remembered = now
+    visit.gate.overwrite(visit.singleton(Choices, "address"), dict(now))
+    visit.stored_address = now
 
 
 def is_untouched(visit: Visit) -> bool:
     """Whether the owner's address has never named more than the sample that everyone opens on."""
     opening = {"sample": next(iter(list_samples()))}
-    return query(visit) == opening and not visit.standing(Choices, "address").values
+    return query(visit) == opening and not visit.singleton(Choices, "address").values
 
 
 def query(visit: Visit) -> dict[str, str]:
@@ -75,16 +75,16 @@ def query(visit: Visit) -> dict[str, str]:
         wanted["data"] = visit.upload.key
     elif origin.is_plain_sample and run and _corrects(run.subject.origin, origin):
         wanted["data"] = wanted["sample"]  # Or else the run's corrections would come back.
-    runs = Chosen.of(run.record) if run else chosen
+    runs = ChosenSettings.of_run(run.record) if run else chosen
     changed = {name: value for name, value in chosen.items() if value != runs[name]}
-    wanted |= _as_text(_but_guidance(chosen.unusual) or _but_guidance(changed))
+    wanted |= _as_text(_but_guidance(chosen.non_default) or _but_guidance(changed))
     if notes := _unused_guidance(visit):
         wanted["notes"] = notes.key
     elif not chosen["guidance"] and runs["guidance"]:
         wanted["guidance"] = "none"
     if visit.is_live:
         wanted["live"] = "true"
-    files = {"unread": visit.failure, "model": visit.model_file, "rows": visit.new_rows}
+    files = {"unread": visit.refused, "model": visit.model_file, "rows": visit.new_rows}
     wanted |= {name: file.key for name, file in files.items() if file}
     if run:
         wanted["run"] = run.id
@@ -97,7 +97,7 @@ def settings_query(visit: Visit) -> dict[str, str]:
     On any other data it holds the settings alone, since guidance speaks of the data.
     """
     origin, chosen = visit.subject.origin, visit.chosen
-    wanted = _sample_values(origin) | _as_text(_but_guidance(chosen.unusual))
+    wanted = _sample_values(origin) | _as_text(_but_guidance(chosen.non_default))
     if origin.is_plain_sample and chosen["guidance"]:
         with suppress(DataError):  # What does not fit the sample was written for other data.
             visit.subject.guidance(chosen.settings)
@@ -147,19 +147,19 @@ def _follow(visit: Visit, given: Mapping[str, str]) -> list[str]:
         try:
             values[name] = _PARSED[name].parse(name, given[name])
         except DataError as error:
-            visit.messages.append(f"Part of the link was ignored: {error}")
+            visit.errors.append(f"Part of the link was ignored: {error}")
     share = values.get("held_out", 100 * Origin.share) / 100
     gone = []
     for name in (name for name in _THINGS if name in given):
-        with visit.telling():
+        with visit.reporting_errors():
             try:
                 _take(visit, name, given[name], share)
             except GoneError:
                 gone.append(_THINGS[name])
     guidance = values.get("guidance", visit.chosen["guidance"]) or None
     settings = _but_guidance(values)
-    start = Chosen(values.get("learner")) if settings else visit.chosen
-    visit.chosen = start.but(settings | {"guidance": guidance})
+    start = ChosenSettings(values.get("learner")) if settings else visit.chosen
+    visit.chosen = start.updated(settings | {"guidance": guidance})
     visit.is_live = values.get("live", False)
     return gone
 
@@ -167,7 +167,7 @@ def _follow(visit: Visit, given: Mapping[str, str]) -> list[str]:
 def _take(visit: Visit, name: str, key: str, share: float) -> None:
     current = visit.subject.origin
     if name == "run":
-        run_control.take_up(visit, visit.gate.open_run(key))
+        run_control.open_run(visit, visit.gate.open_run(key))
     elif name == "model":
         file_choice.take_stored_model(visit, key)
     elif name == "rows":
@@ -176,12 +176,12 @@ def _take(visit: Visit, name: str, key: str, share: float) -> None:
         data_choice.take_refused(visit, key)
     elif name == "notes":
         notes = visit.gate.open(GuidanceNotes, GuidanceNotes.id_for(key))
-        visit.chosen = visit.chosen.but({"guidance": notes.text})
+        visit.chosen = visit.chosen.updated({"guidance": notes.text})
     elif key in list_samples():
         origin = replace(Origin.of_sample(key), share=share)
         # A run on that sample brings its own corrections, unless `data` names the plain one.
         if name == "data" or (current.sample, current.share) != (origin.sample, share):
-            visit.use(Subject.of(origin))
+            visit.set_data(Subject.of(origin))
     elif name == "sample":
         raise DataError(f"The link names no known sample. Use one of {', '.join(list_samples())}.")
     elif not (visit.upload and visit.upload.key == key):

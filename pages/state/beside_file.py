@@ -8,7 +8,7 @@ from pages.state.visit import Visit
 def run_beside(visit: Visit) -> Run | None:
     """Return the run that a model file can be compared with: the current, if it has these rows."""
     run = visit.run
-    return run if run is not None and run_control.fits_data(visit, run) else None
+    return run if run is not None and run_control.is_on_current_data(visit, run) else None
 
 
 def learn_beside(visit: Visit, after: Run | None) -> None:
@@ -16,5 +16,5 @@ def learn_beside(visit: Visit, after: Run | None) -> None:
     file = visit.model_file
     run_control.start(visit, after)
     visit.model_file = file
-    if visit.own_run is not None and visit.run is not after:
-        visit.own_run.pace = 0.0  # Nobody is watching it evolve.
+    if visit.owned_run is not None and visit.run is not after:
+        visit.owned_run.pace = 0.0  # Nobody is watching it evolve.

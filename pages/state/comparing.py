@@ -19,7 +19,7 @@ from mlcore.runs.storage.uploads import Upload
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from pages.state import data_choice, studying
-from pages.state.parameters import Chosen
+from pages.state.parameters import ChosenSettings
 from pages.state.visit import Visit
 
 EVOLVE_PAGE = "Evolve page's settings"
@@ -47,39 +47,39 @@ class DataSource(NamedTuple):
 
 def choices(visit: Visit) -> Setup:
     """Return the owner's choices, which the page is about to show."""
-    stored = visit.standing(Choices, "compare")
+    stored = visit.singleton(Choices, "compare")
     visit.gate.see(stored)
     return Setup(**stored.values)
 
 
 def choose(visit: Visit, **values: Any) -> None:
-    stored = visit.standing(Choices, "compare")
+    stored = visit.singleton(Choices, "compare")
     with visit.gate.changing(stored):
         stored.values = asdict(replace(Setup(**stored.values), **values))
 
 
 def viewed(visit: Visit, name: str, offered: Sequence[str]) -> str:
     """Return the "metric" or the "control" that the owner last chose, or else the first offered."""
-    chosen = visit.standing(Choices, _VIEW).values.get(name, "")
+    chosen = visit.singleton(Choices, _VIEW).values.get(name, "")
     return chosen if chosen in offered else offered[0]
 
 
 def view(visit: Visit, name: str, value: str) -> None:
     """Keep a choice of how to view results. It changes no work, so the last tab wins."""
-    stored = visit.standing(Choices, _VIEW)
+    stored = visit.singleton(Choices, _VIEW)
     visit.gate.overwrite(stored, stored.values | {name: value})
 
 
 def begin(visit: Visit, study: Study) -> None:
     """Begin the comparison that the page showed, unless another tab has chosen otherwise since."""
-    visit.gate.check_seen(visit.standing(Choices, "compare"))
+    visit.gate.check_seen(visit.singleton(Choices, "compare"))
     studying.begin(visit, study)
 
 
 def follow_data(visit: Visit) -> None:
     """Choose data that has become the current. It replaces a single choice, and joins several."""
     key, before = _current_key(visit), choices(visit)
-    is_new, visit.compared = key not in (before.current, visit.compared), key
+    is_new, visit.compared_data_key = key not in (before.current, visit.compared_data_key), key
     if is_new:
         earlier = before.sets if len(before.sets) > 1 else []
         choose(visit, current=key, sets=list(dict.fromkeys([*earlier, key])))
@@ -124,7 +124,7 @@ def take_files(visit: Visit, uploaded: data_choice.Uploaded) -> None:
             upload = data_choice.upload_of(visit, files)
             upload = upload or data_choice.store(visit, Subject.of(Origin(files)))
         except DataError as error:
-            visit.messages.append(f"{error} The Data page has the controls for that.")
+            visit.errors.append(f"{error} The Data page has the controls for that.")
         else:
             choose(visit, sets=list(dict.fromkeys([*choices(visit).sets, f"upload:{upload.key}"])))
 
@@ -136,7 +136,7 @@ def saved_learners(visit: Visit) -> dict[str, Spec]:
             title = f"{record.name} (saved)"
             if title in saved:
                 title += f" {entry.id[:6]}"
-            saved[title] = Chosen.of_model(record).spec
+            saved[title] = ChosenSettings.of_model(record).spec
     return saved
 
 

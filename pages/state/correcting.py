@@ -31,11 +31,11 @@ class Corrector:
 
     @classmethod
     def of(cls, visit: Visit) -> "Corrector":
-        return cls(visit, data_choice.latest(visit).files.digest)
+        return cls(visit, data_choice.origin_on_screen(visit).files.digest)
 
     @property
     def origin(self) -> Origin:
-        origin = data_choice.latest(self.visit)
+        origin = data_choice.origin_on_screen(self.visit)
         if origin.files.digest != self.key:
             raise DataError("That correction was for other data, so it was not made.")
         return origin
@@ -48,7 +48,7 @@ class Corrector:
     def glance(self) -> Glance:
         """Files that cannot be opened at all raise `DataError`."""
         if (origin := self.origin) not in _glances:
-            reading = None if self.visit.failure else self.visit.subject.data.reading
+            reading = None if self.visit.refused else self.visit.subject.data.reading
             _glances[origin] = Glance(origin.files.source.document, origin.options, reading)
         return _glances[origin]
 
@@ -57,7 +57,7 @@ class Corrector:
         """Why each column is left out. During a refusal, the last reading's guesses stand."""
         origin, data = self.visit.subject.origin, self.visit.subject.data
         found = data.reading.left_out if data.reading and origin.files is self.origin.files else {}
-        if not self.visit.failure:
+        if not self.visit.refused:
             return found
         unkept = set(self.glance.columns) - set(self.choices.get("keep", []))
         guessed = {name: why for name, why in found.items() if why != DROPPED and name in unkept}

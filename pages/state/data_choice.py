@@ -20,9 +20,9 @@ Uploaded = Sequence[tuple[str, bytes]]
 """Files' names and contents. Two may have one name."""
 
 
-def latest(visit: Visit) -> Origin:
+def origin_on_screen(visit: Visit) -> Origin:
     """Return the data that the Data page shows: what was refused, or else the current data."""
-    return visit.failure.origin if visit.failure else visit.subject.origin
+    return visit.refused.origin if visit.refused else visit.subject.origin
 
 
 def training_reading(visit: Visit) -> Reading | None:
@@ -47,14 +47,14 @@ def upload_of(visit: Visit, files: Files, or_part: bool = False) -> Upload | Non
     return visit.gate.open(Upload, found[0].id) if found else None
 
 
-def use(visit: Visit, subject: Subject) -> None:
+def take_data_of_run(visit: Visit, subject: Subject) -> None:
     """Make a run's data the current, as its upload if that still reads it in just this way."""
     upload = None
     if not subject.origin.is_plain_sample:
         about = describe(subject)
         ids = [entry.id for entry in visit.gate.entries(Upload) if entry.about == about]
         upload = visit.gate.open(Upload, ids[0]) if ids else None
-    visit.use(subject, upload)
+    visit.set_data(subject, upload)
 
 
 def later_reading(visit: Visit) -> Upload | None:
@@ -75,8 +75,8 @@ def take_stored(visit: Visit, key: str) -> None:
     except DamagedError:
         visit.damaged_uploads.add(upload.id)
         raise
-    visit.use(subject, upload)
-    discard_failure(visit)
+    visit.set_data(subject, upload)
+    discard_refused(visit)
 
 
 def take(visit: Visit, origin: Origin) -> None:
@@ -88,10 +88,10 @@ def take(visit: Visit, origin: Origin) -> None:
 def take_upload(visit: Visit, uploaded: Uploaded) -> None:
     """A file may complete or mend those before it: as an XML file, or as one half of a split."""
     visit.widget_edition += 1
-    files, before = by_name(uploaded), latest(visit)
-    if (completed := _completed(before, files, is_refused=visit.failure is not None)) is None:
+    files, before = by_name(uploaded), origin_on_screen(visit)
+    if (completed := _completed(before, files, is_refused=visit.refused is not None)) is None:
         # An XML that came too early waits for the file that it is named after.
-        waiting = xml_for(list(files), before.files.data) if visit.failure else {}
+        waiting = xml_for(list(files), before.files.data) if visit.refused else {}
         take(visit, Origin(Files(waiting | files), share=visit.subject.origin.share))
     elif completed.files.test or not _take_if_stored(visit, completed.files):
         correct(visit, completed)
@@ -99,7 +99,7 @@ def take_upload(visit: Visit, uploaded: Uploaded) -> None:
 
 def take_refused(visit: Visit, key: str) -> None:
     """Go back to a refused upload, after a reload."""
-    visit.failure = refused = visit.gate.open(RefusedUpload, RefusedUpload.id_for(key))
+    visit.refused = refused = visit.gate.open(RefusedUpload, RefusedUpload.id_for(key))
     try:
         Subject.of(refused.origin)
     except DataError as error:
@@ -108,10 +108,10 @@ def take_refused(visit: Visit, key: str) -> None:
         correct(visit, refused.origin)
 
 
-def discard_failure(visit: Visit) -> None:
-    if visit.failure:
-        visit.gate.erase(visit.failure.id)
-    visit.failure = None
+def discard_refused(visit: Visit) -> None:
+    if visit.refused:
+        visit.gate.erase(visit.refused.id)
+    visit.refused = None
     visit.widget_edition += 1
 
 
@@ -141,7 +141,7 @@ def hold_out(visit: Visit, share: float, by: str | None) -> None:
 
 def _upload_on_screen(visit: Visit) -> Upload | None:
     """Return the upload that a correction would replace, or raise if that is newer than it."""
-    failure, upload = visit.failure, visit.upload
+    failure, upload = visit.refused, visit.upload
     if failure and failure.corrects is None:
         return None
     if upload is not None:
@@ -149,7 +149,7 @@ def _upload_on_screen(visit: Visit) -> Upload | None:
         if failure and failure.corrects != Revision(upload.id, upload.revision):
             return None
     elif later := later_reading(visit):
-        visit.use(later.subject, later)
+        visit.set_data(later.subject, later)
         raise StaleError(
             f"{later.title} has been changed since that run, so nothing was done. "
             "This page now shows the latest."
@@ -160,7 +160,7 @@ def _upload_on_screen(visit: Visit) -> Upload | None:
 def _read_or_refuse(visit: Visit, origin: Origin, upload: Upload | None) -> None:
     """Make this the current data, or else remember why it cannot be."""
     files = origin.files
-    if not origin.sample and not latest(visit).files.includes(files):
+    if not origin.sample and not origin_on_screen(visit).files.includes(files):
         visit.gate.check_room(sum(map(len, [*files.data.values(), *files.test.values()])))
     try:
         data = origin.read()
@@ -169,9 +169,9 @@ def _read_or_refuse(visit: Visit, origin: Origin, upload: Upload | None) -> None
         subject = Subject(origin, data, origin.split(data))
     except DataError as error:
         corrects = None if upload is None else Revision(upload.id, upload.revision)
-        discard_failure(visit)
-        visit.failure = file_choice.keep(visit, RefusedUpload(visit.owner, origin, corrects))
-        visit.failure.error = _bare(error)
+        discard_refused(visit)
+        visit.refused = file_choice.keep(visit, RefusedUpload(visit.owner, origin, corrects))
+        visit.refused.error = _bare(error)
     else:
         _make_current(visit, subject, upload)
 
@@ -193,8 +193,8 @@ def _make_current(visit: Visit, subject: Subject, upload: Upload | None) -> None
             # Its test file or a sample's last correction was taken away. The trash still has it.
             visit.gate.delete([upload.id])
         upload = None if is_plain_sample else store(visit, subject)
-    visit.use(subject, upload)
-    discard_failure(visit)
+    visit.set_data(subject, upload)
+    discard_refused(visit)
 
 
 def _take_if_stored(visit: Visit, files: Files) -> bool:
@@ -205,14 +205,14 @@ def _take_if_stored(visit: Visit, files: Files) -> bool:
         subject = upload.subject
     except DamagedError as error:
         if upload.about["files"] != files.data_digests or upload.about["has_test_file"]:
-            visit.messages.append(f"{error} This file is read afresh, without your corrections.")
+            visit.errors.append(f"{error} This file is read afresh, without your corrections.")
             return False
         subject = Subject.of(stored_origin(files, upload.about["origin"]))  # The files mend it.
         with visit.gate.changing(upload, regardless=True):
             upload.replace(subject)
         visit.damaged_uploads.discard(upload.id)
-    visit.use(subject, upload)
-    discard_failure(visit)
+    visit.set_data(subject, upload)
+    discard_refused(visit)
     if subject.origin.choices or not files.includes(subject.origin.files):
         visit.notices.append(
             f"You have brought {upload.title} before, so here it is with your corrections. "

@@ -10,8 +10,8 @@ from pages.state.visit import Deletion, Visit
 
 def delete(visit: Visit, ids: Sequence[str]) -> None:
     if entries := visit.gate.delete(ids):  # A second click finds none.
-        were_in_use = [thing for thing in visit.lost() if thing.id in ids]
-        visit.let_go(were_in_use)
+        were_in_use = [thing for thing in visit.lost_things() if thing.id in ids]
+        visit.stop_using(were_in_use)
         visit.deletion = Deletion(entries, were_in_use)
 
 
@@ -19,7 +19,7 @@ def undo(visit: Visit, deletion: Deletion) -> None:
     """Bring back what was deleted, and use again what was in use."""
     if visit.deletion is not deletion:  # A second click.
         return
-    visit.deletion = visit.ticked = None
+    visit.deletion = visit.ticked_runs = None
     for entry in deletion.entries:
         visit.gate.restore(entry.id)
     for thing in deletion.were_in_use:
@@ -27,7 +27,7 @@ def undo(visit: Visit, deletion: Deletion) -> None:
             case Run() if visit.run is None:
                 visit.set_run(thing)
             case Upload():
-                visit.use(thing.subject, thing)
+                visit.set_data(thing.subject, thing)
             case ModelFile():
                 visit.model_file = thing
             case RowsFile():

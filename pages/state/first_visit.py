@@ -38,4 +38,4 @@ def is_newcomer(visit: Visit) -> bool:
 def learn_example(visit: Visit, on_screen: Run | None) -> None:
     if visit.subject.origin != (origin := Origin.of_sample(EXAMPLE.sample)):
         data_choice.take(visit, origin)
-    run_control.evolve(visit, on_screen)
+    run_control.start_or_resume(visit, on_screen)

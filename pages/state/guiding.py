@@ -57,7 +57,7 @@ def _text(visit: Visit, run: Run) -> str:
     if _is_on_runs_files(visit, run):
         return visit.chosen["guidance"] or ""
     digest = visit.gate.subject_of(run).source_digest
-    return visit.set_aside.get(digest, run.record.settings.guidance) or ""
+    return visit.guidance_by_data.get(digest, run.record.settings.guidance) or ""
 
 
 def _is_on_runs_files(visit: Visit, run: Run) -> bool:
@@ -68,8 +68,8 @@ def write(visit: Visit, run: Run, text: str) -> None:
     """Guidance is about the run's data, so that becomes the current data again."""
     if run is visit.run:
         if not _is_on_runs_files(visit, run):
-            data_choice.use(visit, visit.gate.subject_of(run))
-        visit.chosen = visit.chosen.but({"guidance": text.rstrip() or None})
+            data_choice.take_data_of_run(visit, visit.gate.subject_of(run))
+        visit.chosen = visit.chosen.updated({"guidance": text.rstrip() or None})
 
 
 def add(visit: Visit, run: Run, line: str, in_place_of: Collection[int] = ()) -> None:
@@ -108,11 +108,11 @@ def learn_again(visit: Visit, run: Run, editor: RuleEditor, keeps_edits: bool) -
     if not written.is_new and not run.record.is_update:  # An update kept other rules than these.
         raise DataError(UNCHANGED)
     label = visit.selected.label
-    if run is visit.own_run:
+    if run is visit.owned_run:
         visit.gate.check_seen(run)  # The edits to keep must be the ones that were on screen.
         if run.record.is_try:
             run_control.change(visit, run, Run.keep_try)
-    run_control.take_up(visit, run)
+    run_control.open_run(visit, run)
     write(visit, run, written.text)
     inheritance = editor.inheritance
     if inheritance.is_empty:  # The run may have ended before it could apply what it inherited.
@@ -158,12 +158,12 @@ def go_back(visit: Visit, run: Run) -> None:
     """Give up a run that is being learned again or updated, but not its guidance."""
     before = visit.before_update if run.record.is_update else None
     earlier = None if before else parent(visit, run)
-    if run is not visit.own_run or not (before or earlier):
+    if run is not visit.owned_run or not (before or earlier):
         return
     if not visit.gate.delete([run.id]):  # It has no rules yet, so there is nothing to restore.
         visit.gate.erase(run.id)
     if before:
         before.restore(visit)
     elif earlier:
-        run_control.take_up(visit, earlier)
+        run_control.open_run(visit, earlier)
         write(visit, earlier, run.record.settings.guidance or "")

@@ -45,7 +45,7 @@ _WORDS: dict[Any, str] = {name: metric.title for name, metric in METRICS.items()
 }
 
 
-class Chosen(dict[str, Any]):
+class ChosenSettings(dict[str, Any]):
     """A value for each of `DECLARED`: at first, a learner's defaults. It is never changed."""
 
     def __init__(self, learner: str | None = None) -> None:
@@ -53,18 +53,18 @@ class Chosen(dict[str, Any]):
         super().__init__(vars(make_learner(learner).checked()), learner=learner, seed=SEED.default)
 
     @classmethod
-    def of(cls, record: Record) -> "Chosen":
+    def of_run(cls, record: Record) -> "ChosenSettings":
         """Return what a run would go on under."""
-        return cls().but(vars(record.settings) | {"seed": record.seed})
+        return cls().updated(vars(record.settings) | {"seed": record.seed})
 
     @classmethod
-    def of_model(cls, record: Record) -> "Chosen":
+    def of_model(cls, record: Record) -> "ChosenSettings":
         """Return what a run's model was learned under."""
-        return cls.of(record).but(
+        return cls.of_run(record).updated(
             vars(record.settings_at(record.kept)) | {"generations": record.kept}
         )
 
-    def but(self, values: Mapping[str, Any]) -> "Chosen":
+    def updated(self, values: Mapping[str, Any]) -> "ChosenSettings":
         (other := copy(self)).update(values)
         settings = Settings(**{name: other[name] for name in PARAMETERS})
         if settings.voting not in settings.votings:  # A link may ask for anything.
@@ -81,9 +81,9 @@ class Chosen(dict[str, Any]):
         return self["learner"], vars(self.settings) | {"random_state": self["seed"]}
 
     @property
-    def unusual(self) -> dict[str, Any]:
+    def non_default(self) -> dict[str, Any]:
         """The values that are not their learner's defaults, and the learner, unless GC-k."""
-        usual = Chosen(self["learner"]) | {"learner": LEARNER.default}
+        usual = ChosenSettings(self["learner"]) | {"learner": LEARNER.default}
         return {name: value for name, value in self.items() if value != usual[name]}
 
 
@@ -106,7 +106,7 @@ def settings_text(parameters: Mapping[str, Any]) -> str:
     settings = _as_chosen(parameters)
     differences = {}
     for title, (learner, changes) in PRESETS.items():
-        preset = Chosen(learner) | changes
+        preset = ChosenSettings(learner) | changes
         differences[title] = {
             name: value for name, value in settings.items() if value != preset[name]
         }
@@ -115,7 +115,7 @@ def settings_text(parameters: Mapping[str, Any]) -> str:
     return f"{text}, but with {values_text(differences[nearest])}" if differences[nearest] else text
 
 
-def changes_text(study: Study, chosen: Chosen) -> str:
+def changes_text(study: Study, chosen: ChosenSettings) -> str:
     """Say which settings are no longer those of a study, and what they have become."""
     return values_text(_as_chosen(study.changed_settings(chosen.spec)))
 

@@ -15,7 +15,7 @@ from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Inheritance, Record
 from mlcore.runs.storage.importing import read_export
 from pages.state import data_choice
-from pages.state.parameters import DECLARED, MOST_GENERATIONS, Chosen
+from pages.state.parameters import DECLARED, MOST_GENERATIONS, ChosenSettings
 from pages.state.visit import PACES, USUAL_PACE, Pick, Visit
 
 MORE_GENERATIONS = 10  # What Continue offers a run that has ended as it was meant to.
@@ -25,21 +25,21 @@ def pace(visit: Visit) -> float:
     return 0.0 if visit.is_live else PACES[visit.pace]
 
 
-def previous(visit: Visit) -> Record | None:
+def previous_record(visit: Visit) -> Record | None:
     """Return the run before the current one, if both learned from the same rows."""
-    earlier, run = visit.previous, visit.run
+    earlier, run = visit.previous_record, visit.run
     if earlier and run and earlier.rows_checksum == run.record.rows_checksum:
         return earlier
     return None
 
 
-def fits_data(visit: Visit, run: Run) -> bool:
+def is_on_current_data(visit: Visit, run: Run) -> bool:
     return visit.gate.subject_of(run).has_rows_of(visit.subject)
 
 
-def needing_restart(chosen: Chosen, run: Run) -> list[str]:
+def needing_restart(chosen: ChosenSettings, run: Run) -> list[str]:
     """Return the titles of the chosen settings that a run lacks and cannot take."""
-    runs = Chosen.of(run.record)
+    runs = ChosenSettings.of_run(run.record)
     fixed = (*SHAPING, "learner", "seed")
     return [DECLARED[name].title for name in fixed if runs[name] != chosen[name]]
 
@@ -47,14 +47,18 @@ def needing_restart(chosen: Chosen, run: Run) -> list[str]:
 # Opening a run.
 
 
-def take_up(visit: Visit, run: Run) -> None:
+def open_run(visit: Visit, run: Run) -> None:
     """Make a run the current one, with its data and its settings."""
-    data_choice.use(visit, visit.gate.subject_of(run))
+    data_choice.take_data_of_run(visit, visit.gate.subject_of(run))
     visit.set_run(run)
-    visit.chosen, visit.previous, visit.is_live = Chosen.of(run.record), None, False
+    visit.chosen, visit.previous_record, visit.is_live = (
+        ChosenSettings.of_run(run.record),
+        None,
+        False,
+    )
     if not run.over:
         visit.pace = next(name for name, seconds in PACES.items() if seconds == run.pace)
-    if run is visit.own_run:
+    if run is visit.owned_run:
         visit.notices += run.repairs
         run.repairs = []
 
@@ -79,20 +83,20 @@ def _set_model_file_aside(visit: Visit) -> None:
         )
 
 
-def take_in(visit: Visit, name: str, content: bytes) -> None:
+def import_run(visit: Visit, name: str, content: bytes) -> None:
     """Import an exported run."""
     visit.gate.check_room(len(content))
     run = visit.gate.add(read_export(name, content, visit.gate.queue, visit.owner))
     run.save()
-    take_up(visit, run)
+    open_run(visit, run)
 
 
 def replay(visit: Visit, original: Run) -> None:
     run = _admit(visit, original.replay())
     run.pace = PACES[USUAL_PACE]
     run.resume()
-    take_up(visit, run)
-    visit.previous = original.record
+    open_run(visit, run)
+    visit.previous_record = original.record
     if original.record.search != EDITION:
         visit.notices.append(
             "The search has changed since the original was made, so the rules may differ."
@@ -118,7 +122,7 @@ def start(
     """
     if visit.run is not after and visit.run is not None:
         return
-    chosen, old, subject = visit.chosen, visit.own_run, visit.subject_to_learn_from()
+    chosen, old, subject = visit.chosen, visit.owned_run, visit.subject_to_learn_from()
     subject.guidance(chosen.settings)  # It raises if the guidance does not fit the data.
     replaced = old if old and old.record.is_try and visit.is_live else None
     record = Record(
@@ -147,7 +151,7 @@ def start(
         run.resume()
     # A try that was cut short is no fair comparison, so the one before it stays in view.
     if visit.run and (visit.run.state == "finished" or not replaced):
-        visit.previous = visit.run.record
+        visit.previous_record = visit.run.record
     if earlier is None:  # An update is the file's next version, so it rightly takes its place.
         _set_model_file_aside(visit)
     visit.set_run(run)
@@ -157,13 +161,13 @@ def start(
         _delete_other_tries(visit, run)
 
 
-def evolve(visit: Visit, after: Run | None) -> None:
+def start_or_resume(visit: Visit, after: Run | None) -> None:
     """Have a run going on the current data: the one that is under way, or else a new one."""
-    run = visit.own_run
-    if run is None or run.over or not fits_data(visit, run):
+    run = visit.owned_run
+    if run is None or run.over or not is_on_current_data(visit, run):
         start(visit, after)
     elif run.paused:
-        order(visit, run, Run.resume)
+        send_command(visit, run, Run.resume)
 
 
 def follow_live(visit: Visit) -> None:
@@ -171,7 +175,7 @@ def follow_live(visit: Visit) -> None:
     run = visit.run
     is_as_asked = (
         run is not None
-        and fits_data(visit, run)
+        and is_on_current_data(visit, run)
         and not needing_restart(visit.chosen, run)
         and vars(run.record.settings) == vars(visit.chosen.settings)
     )
@@ -204,7 +208,7 @@ def _delete_other_tries(visit: Visit, latest: Run) -> None:
 # Steering a run.
 
 
-def order(visit: Visit, run: Run, command: Callable[[Run], None]) -> None:
+def send_command(visit: Visit, run: Run, command: Callable[[Run], None]) -> None:
     """Resume, step, pause or stop a run. That replaces nobody's work, so no tab is too old."""
     visit.gate.check_owner(run)
     command(run)
@@ -216,7 +220,7 @@ def change(visit: Visit, run: Run, method: Callable[..., None], *arguments: Any)
         method(run, *arguments)
 
 
-def keep(visit: Visit, run: Run, generation: int | None) -> None:
+def keep_generation(visit: Visit, run: Run, generation: int | None) -> None:
     run.look(run.record.generation if generation is None else generation)  # Long, so with no lock.
     change(visit, run, Run.keep, generation)
 
@@ -227,9 +231,9 @@ def share(visit: Visit, run: Run, is_shared: bool) -> None:
         run.share(is_shared)
 
 
-def set_values(visit: Visit, values: dict[str, Any]) -> None:
+def choose_settings(visit: Visit, values: dict[str, Any]) -> None:
     """Choose settings. A run that is going takes all of them, or while it cannot, none."""
-    chosen = visit.chosen.but(values)
+    chosen = visit.chosen.updated(values)
     if run := _steered(visit, chosen):
         with visit.gate.changing(run):
             run.change(**vars(chosen.settings))
@@ -238,15 +242,17 @@ def set_values(visit: Visit, values: dict[str, Any]) -> None:
 
 def follow_run(visit: Visit) -> None:
     """Show in the panel what has changed in the run's settings, as it may have in another tab."""
-    if (run := visit.own_run) is None or visit.run_settings is None:
+    if (run := visit.owned_run) is None or visit.run_settings is None:
         return
     settings, before = run.record.settings, vars(visit.run_settings)
     visit.run_settings = settings
     changes = {name: value for name, value in vars(settings).items() if value != before[name]}
-    visit.chosen = visit.chosen.but(vars(settings) if _steered(visit, visit.chosen) else changes)
+    visit.chosen = visit.chosen.updated(
+        vars(settings) if _steered(visit, visit.chosen) else changes
+    )
 
 
-def continue_to(visit: Visit, run: Run) -> int | None:
+def next_total(visit: Visit, run: Run) -> int | None:
     """Return the total that a run which is over would go on to, or None: until it stops itself."""
     wanted, done = visit.chosen["generations"], run.record.generation
     if ending(wanted, run.record.progress) is None:
@@ -254,8 +260,8 @@ def continue_to(visit: Visit, run: Run) -> int | None:
     return min(done + MORE_GENERATIONS, MOST_GENERATIONS)
 
 
-def go_on(visit: Visit, run: Run, total: int | None) -> None:
-    chosen = visit.chosen.but({"generations": total})
+def continue_run(visit: Visit, run: Run, total: int | None) -> None:
+    chosen = visit.chosen.updated({"generations": total})
     values = {"generations": total} if needing_restart(visit.chosen, run) else vars(chosen.settings)
     with visit.gate.changing(run):
         run.change(**values)
@@ -266,9 +272,9 @@ def go_on(visit: Visit, run: Run, total: int | None) -> None:
     run.resume()
 
 
-def _steered(visit: Visit, chosen: Chosen) -> Run | None:
+def _steered(visit: Visit, chosen: ChosenSettings) -> Run | None:
     """Return the current run if it is going, and can take some settings as it goes."""
-    run = visit.own_run
+    run = visit.owned_run
     if run is None or run.over or visit.is_live:
         return None
-    return run if fits_data(visit, run) and not needing_restart(chosen, run) else None
+    return run if is_on_current_data(visit, run) and not needing_restart(chosen, run) else None

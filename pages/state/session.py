@@ -29,8 +29,8 @@ def doing(action: Callable[..., object], *arguments: Any) -> Callable[..., None]
     current = visit()
 
     def attempt(*more: Any) -> None:
-        with current.lock.held(), current.telling():
-            current.check()
+        with current.lock.held(), current.reporting_errors():
+            current.drop_lost_things()
             action(*arguments, *more)
 
     return attempt
@@ -53,7 +53,7 @@ def editing(
 def download_button(title: str, name: str, build: Callable[[], str | bytes], **more: Any) -> None:
     """Offer a file that is built on the click, if the tab's run is then still open to it."""
     gate, run = visit().gate, visit().run
-    borrowed = run if run is not visit().own_run else None
+    borrowed = run if run is not visit().owned_run else None
 
     def check() -> None:
         if borrowed is not None:
@@ -75,8 +75,8 @@ def follow(
     current, first = visit(), stance()
 
     def ticking() -> None:
-        if current.lost() or stance() != first:
-            current.tell_again()
+        if current.lost_things() or stance() != first:
+            current.repeat_messages()
             st.rerun()
         try:
             view()

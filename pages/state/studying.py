@@ -14,7 +14,7 @@ from pages.state.visit import Visit
 
 def latest(visit: Visit, kind: StudyKind) -> tuple[Batch, Study] | None:
     """Return the owner's latest study of a kind, which the page is about to show."""
-    stored = visit.standing(LatestStudy, kind)
+    stored = visit.singleton(LatestStudy, kind)
     visit.gate.see(stored)
     return stored.found(visit.gate.queue)
 
@@ -22,7 +22,7 @@ def latest(visit: Visit, kind: StudyKind) -> tuple[Batch, Study] | None:
 def begin(visit: Visit, study: Study) -> None:
     """Begin a study, in the place of the one that the page showed."""
     visit.gate.check_room()
-    stored = visit.standing(LatestStudy, study.kind)
+    stored = visit.singleton(LatestStudy, study.kind)
     with visit.gate.changing(stored):
         stored.begin(study, visit.gate.queue)
 
@@ -46,6 +46,6 @@ def begin_knobs(visit: Visit) -> None:
 
 
 def resume(visit: Visit, kind: StudyKind) -> None:
-    stored = visit.standing(LatestStudy, kind)
+    stored = visit.singleton(LatestStudy, kind)
     with visit.gate.changing(stored):
         stored.resume(visit.gate.queue)

@@ -13,7 +13,7 @@ from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage.kept_files import ModelFile
 from mlcore.support.errors import DataError
 from pages.state import data_choice, run_control
-from pages.state.parameters import SEED, Chosen
+from pages.state.parameters import SEED, ChosenSettings
 from pages.state.visit import InUse, Visit
 
 NEEDS_OLD_ROWS = (
@@ -34,20 +34,20 @@ def update(visit: Visit, seen: Run | ModelFile, new_rows: Source, options: ReadO
     if isinstance(seen, ModelFile):
         old, learner = visit.subject_to_learn_from(), learner_for(seen.saved)
         old = replace(old, data=editor.learned.data)  # It has all of the model's labels.
-        chosen = Chosen().but(vars(learner.checked()) | {"seed": SEED.default})
+        chosen = ChosenSettings().updated(vars(learner.checked()) | {"seed": SEED.default})
     else:
         old, settings = visit.gate.subject_of(seen), seen.record.settings_at(editor.generation)
-        chosen = Chosen.of(seen.record).but(vars(settings))
+        chosen = ChosenSettings.of_run(seen.record).updated(vars(settings))
     if seen.owner == visit.owner:
         visit.gate.check_seen(seen)  # The rules to update must be the ones that were on screen.
     is_all_seen = isinstance(seen, ModelFile) and seen.saved.may_have_seen_all_rows
     joined, is_new = old.with_new_rows(new_rows, options, is_all_seen)
     earlier = EarlierModel.of(editor.rules, _refused(editor, seen), joined.data, is_new)
     joined.guidance(chosen.settings)  # It raises, before anything has changed.
-    if isinstance(seen, Run) and seen is visit.own_run and seen.record.is_try:
+    if isinstance(seen, Run) and seen is visit.owned_run and seen.record.is_try:
         run_control.change(visit, seen, Run.keep_try)
     before = InUse.of(visit)
-    data_choice.use(visit, joined)
+    data_choice.take_data_of_run(visit, joined)
     visit.chosen, visit.is_live = chosen, False
     try:
         run_control.start(visit, visit.run, numbering=editor.numbering, earlier=earlier)

@@ -1,4 +1,15 @@
-"""All that one browser tab has chosen. It knows nothing of Streamlit."""
+"""All that one browser tab has chosen. It knows nothing of Streamlit.
+
+A `Visit` holds the tab's data, settings, run and files. The other modules of this package are
+functions that act on it, one module for each subject.
+
+Runs, uploads and files are *stored things*: all tabs share them, and another tab may change or
+delete one at any time. So the visit reaches them through its `Gate`, and in three ways:
+
+- `gate.see(thing)` notes the revision that the tab is about to show.
+- `gate.check_seen(thing)` raises if the thing has changed since then.
+- `gate.changing(thing)` makes the same check, and stores the change that is made inside it.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,18 +33,20 @@ from mlcore.runs.stored import DamagedError, GoneError, Stored
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from pages.state.fair_lock import FairLock
-from pages.state.parameters import Chosen
+from pages.state.parameters import ChosenSettings
 
 PACES = {"Slow": 1.0, "Easy to watch": 0.15, "Fastest": 0.0}
+"""The least seconds that a generation takes, so that a person can follow a quick run."""
 USUAL_PACE = "Easy to watch"
 
-Standing = TypeVar("Standing", Choices, LatestStudy)
+Singleton = TypeVar("Singleton", Choices, LatestStudy)
 
 
 class Pick(NamedTuple):
-    """What is open beside the list: a rule as it stands under a label, or with 0, that label."""
+    """What is open beside the list on the Rules page: a rule under a label, or the label itself."""
 
     number: int = 0
+    """The rule's `Rule.number`, or 0 for no rule."""
     label: str | None = None
 
 
@@ -42,81 +55,106 @@ class Deletion(NamedTuple):
 
     entries: list[Entry]
     were_in_use: list[Stored]
+    """Those of them that the tab was using, and will use again after Undo."""
 
 
-class Told(NamedTuple):
-    """The errors and the notices that are on screen."""
+class Messages(NamedTuple):
+    """What is shown at the top of a page."""
 
-    messages: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
 
 
 class InUse(NamedTuple):
-    """The data, the settings and the model of a tab, to go back to."""
+    """A note of the data, the settings and the model that a tab is using, to go back to."""
 
     subject: Subject
     upload: Upload | None
-    chosen: Chosen
+    chosen: ChosenSettings
     run: Run | None
     model_file: ModelFile | None
     new_rows: RowsFile | None
 
     @classmethod
     def of(cls, visit: "Visit") -> "InUse":
-        return cls(*(getattr(visit, name) for name in cls._fields))
+        return cls(
+            subject=visit.subject,
+            upload=visit.upload,
+            chosen=visit.chosen,
+            run=visit.run,
+            model_file=visit.model_file,
+            new_rows=visit.new_rows,
+        )
 
     def restore(self, visit: "Visit") -> None:
-        visit.use(self.subject, self.upload)
+        # These two calls change the guidance and close the model file, so they come first.
+        visit.set_data(self.subject, self.upload)
         visit.set_run(self.run)
-        visit.chosen, visit.model_file, visit.new_rows = self.chosen, self.model_file, self.new_rows
+        visit.chosen = self.chosen
+        visit.model_file = self.model_file
+        visit.new_rows = self.new_rows
 
 
 class _GuestsCopy(NamedTuple):
-    """A shared run's rules, tried on what a guest may have of its data."""
+    """The rules of a run that someone else has shared, on what a guest may see of its data."""
 
     editor: RuleEditor
-    follows: RuleEditor | None
-    """The owner's editor that it mirrors, until the guest tries an edit."""
+    original: RuleEditor | None
+    """The owner's editor that it was copied from. It is None once the guest has made an edit."""
 
 
-def first_subject() -> Subject:
-    return Subject.of(Origin.of_sample(next(iter(list_samples()))))
+def opening_subject() -> Subject:
+    """Return the sample that the dashboard opens on."""
+    first_sample = next(iter(list_samples()))
+    return Subject.of(Origin.of_sample(first_sample))
 
 
 @dataclass(eq=False)
 class Visit:
+    """The state of one tab. It lasts until a reload, after which `address.arrive` rebuilds it."""
+
     gate: Gate
-    subject: Subject = field(default_factory=first_subject)
+
+    # The data. Change `subject` and `upload` only through `set_data`.
+    subject: Subject = field(default_factory=opening_subject)
     """What the next run will learn from. The current run keeps the data that it was started on."""
     upload: Upload | None = None
-    """Where that is stored. A plain sample has no upload, nor has an earlier run's reading."""
-    failure: RefusedUpload | None = None
+    """Where the subject is stored. A plain sample has no upload, nor has an old run's data."""
+    refused: RefusedUpload | None = None
+    """Files that could not be read. The Data page shows them, and the subject stays as it was."""
     damaged_uploads: set[str] = field(default_factory=set)
-    """The ids of those whose data has turned out to be damaged, which a list cannot tell."""
+    """The ids of uploads whose data turned out to be damaged. Listing them does not show that."""
     widget_edition: int = 0
     """Part of the keys of uploaders and pickers of data. Raising it makes them start afresh."""
     label_check: LabelCheck | None = None
-    """The search for suspect labels that the tab last showed, which this keeps in memory."""
-    chosen: Chosen = field(default_factory=Chosen)
+    """The search for suspect labels that the tab last showed. Holding it keeps it in memory."""
+    guidance_by_data: dict[str, str | None] = field(default_factory=dict)
+    """The guidance for data that is no longer the current, by `Subject.source_digest`."""
+
+    # The settings and the run. Change `run` only through `set_run`.
+    chosen: ChosenSettings = field(default_factory=ChosenSettings)
     is_live: bool = False
+    """Whether each change of a setting starts a new run. Such a run is called a *try*."""
     pace: str = USUAL_PACE
     run: Run | None = None
     run_settings: Settings | None = None
-    """The current run's, as the panel last took them over."""
-    previous: Record | None = None
-    """The run before the current one."""
-    model_file: ModelFile | None = None
-    """While there is one, the Rules and Predict pages use it instead of the run."""
-    new_rows: RowsFile | None = None
+    """The run's settings when they were last copied to `chosen`, to tell what has changed since."""
+    previous_record: Record | None = None
+    """The record of the run before the current one, which charts show faintly behind it."""
     parent: Run | None = None
     """The run that the current one was learned again from, once it has been opened."""
     relearning: Run | None = None
     """A run that this tab has just begun with Learn again or Update, until it first rests."""
     before_update: InUse | None = None
     """What cancelling such an update goes back to."""
-    set_aside: dict[str, str | None] = field(default_factory=dict)
-    """The guidance for data that is no longer the current, by `Subject.source_digest`."""
+
+    # The Rules and Predict pages.
+    model_file: ModelFile | None = None
+    """While there is one, these pages use it instead of the run."""
+    new_rows: RowsFile | None = None
+    """The file of rows to predict."""
     search: str = ""
+    """The words that the list of rules is filtered by."""
     selected: Pick = field(default_factory=Pick)
     is_sent_to_rule: bool = False
     """Whether another page has picked that rule, and the Rules page has yet to open on it."""
@@ -124,23 +162,27 @@ class Visit:
     """The column that the Scores tab and the report divide the rows by, once one is chosen."""
     miss_cost: float | None = None
     """How many false alarms a miss is worth on the Decision tab, once that has been typed."""
-    ticked: list[str] | None = None
-    """The ids of the runs that are ticked on the Runs page, once the visitor has ticked any."""
-    deletion: Deletion | None = None
-    compared: str = ""
-    """The current data, as the Compare page last saw it."""
-    compared_uploads: dict[str, Upload] = field(default_factory=dict)
-    """By id, those that the Compare page has read. They stay in memory while it is open."""
+
+    # The Compare page.
+    compared_data_key: str = ""
+    """The key of the data that was current when this tab last drew the Compare page."""
+
+    # What lasts only until another page is opened.
     page: str = ""
-    lesson: str | None = None
-    lesson_values: dict[str, dict[str, Any]] = field(default_factory=dict)
-    messages: list[str] = field(default_factory=list)
-    """Errors for the page that is being drawn, or else the next."""
+    """The path of the page that was drawn last."""
+    ticked_runs: list[str] | None = None
+    """The ids of the runs that are ticked on the Runs page. With None, the page ticks one."""
+    deletion: Deletion | None = None
+    compared_uploads: dict[str, Upload] = field(default_factory=dict)
+    """The uploads that the Compare page has read, by id. Holding them keeps them in memory."""
+
+    # Messages for the page that is being drawn, or else for the next.
+    errors: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
-    """The same, of what is no error."""
-    told: Told = field(default_factory=Told)
-    remembered: dict[str, str] | None = None
-    """The address as it was last stored. It is None until the visitor has arrived."""
+    _shown_messages: Messages = field(default_factory=Messages)
+
+    stored_address: dict[str, str] | None = None
+    """The address's query as it was last stored. It is None until `address.arrive` has run."""
     lock: FairLock = field(default_factory=FairLock)
     """Held by each action, and waited for by each drawing.
 
@@ -148,31 +190,38 @@ class Visit:
     Without the lock, the page would be drawn from a half-made change, and stay so.
     """
     _guests_copy: _GuestsCopy | None = None
-    _standing: dict[str, Any] = field(default_factory=dict)
+    _singletons: dict[str, Any] = field(default_factory=dict)
 
     @property
     def owner(self) -> str:
+        """The name that this visitor's things are stored under."""
         return self.gate.visitor
 
     # The data.
 
-    def use(self, subject: Subject, upload: Upload | None = None) -> None:
-        """Make some data the current. Guidance is about its data, so it is swapped too."""
-        before, now = self.subject.source_digest, subject.source_digest
-        if now != before:
-            self.set_aside[before] = self.chosen["guidance"]
-            self.breakdown_by, self.miss_cost = None, None
-            # With a test file more or less, or as half of a pair, it is still the same table.
-            files = set(self.subject.origin.files.data_digests)
-            if files.isdisjoint(subject.origin.files.data_digests):
-                self.chosen = self.chosen.but({"guidance": self.set_aside.pop(now, None)})
-        self.subject, self.upload = subject, upload
+    def set_data(self, subject: Subject, upload: Upload | None = None) -> None:
+        """Make some data the current. `upload` is where it is stored, if anywhere."""
+        if subject.source_digest != self.subject.source_digest:
+            self._swap_guidance(subject)
+            self.breakdown_by = None
+            self.miss_cost = None
+        self.subject = subject
+        self.upload = upload
         self.widget_edition += 1
         if upload is not None:
             self.gate.see(upload)
 
+    def _swap_guidance(self, new: Subject) -> None:
+        """Put away the current data's guidance, and bring back any that the new data had."""
+        self.guidance_by_data[self.subject.source_digest] = self.chosen["guidance"]
+        # With a test file more or less, or as half of a pair, it is still the same table.
+        current_files = set(self.subject.origin.files.data_digests)
+        if current_files.isdisjoint(new.origin.files.data_digests):
+            guidance = self.guidance_by_data.pop(new.source_digest, None)
+            self.chosen = self.chosen.updated({"guidance": guidance})
+
     def subject_to_learn_from(self) -> Subject:
-        """Return the current data, unless another tab has corrected it since this one showed it."""
+        """Return the current data, or raise if another tab has corrected it since it was shown."""
         if self.upload is not None:
             self.gate.check_seen(self.upload)
         return self.subject
@@ -180,18 +229,25 @@ class Visit:
     # The run and the model.
 
     @property
-    def own_run(self) -> Run | None:
-        """The current run, if the visitor may change it."""
-        return self.run if self.run and self.run.owner == self.owner else None
+    def owned_run(self) -> Run | None:
+        """The current run, unless it is one that someone else has shared."""
+        if self.run is not None and self.run.owner == self.owner:
+            return self.run
+        return None
 
     def set_run(self, run: Run | None) -> None:
-        self.run, self._guests_copy, self.selected = run, None, Pick()
-        if run:
+        """Make a run the current one. It takes the place of any model file."""
+        self.run = run
+        self._guests_copy = None
+        self.selected = Pick()
+        if run is not None:
             self.gate.see(run)
-            self.model_file, self.run_settings = None, run.record.settings
+            self.model_file = None
+            self.run_settings = run.record.settings
 
     @property
     def model_source(self) -> ModelFile | Run | None:
+        """Where the model in use is kept."""
         return self.model_file or self.run
 
     @property
@@ -199,18 +255,20 @@ class Visit:
         """The model in use. A model file has none while the current data lacks its columns."""
         if self.model_file:
             return self.model_file.editor(self.subject)
-        if self.run is None or (owners := self.run.model.editor) is None:
+        if self.run is None:
             return None
-        if self.own_run:
-            return owners
+        owners_editor = self.run.model.editor
+        if owners_editor is None or self.owned_run:
+            return owners_editor
+        # A guest's copy follows the owner's edits, until the guest makes one.
         copy = self._guests_copy
-        if copy is None or copy.follows not in (None, owners):
-            copy = _GuestsCopy(owners.on(self.gate.subject_of(self.run)), follows=owners)
-            self._guests_copy = copy
+        if copy is None or copy.original not in (None, owners_editor):
+            editor = owners_editor.on(self.gate.subject_of(self.run))
+            copy = self._guests_copy = _GuestsCopy(editor=editor, original=owners_editor)
         return copy.editor
 
     def edit(self, source: ModelFile | Run, edit: Edit) -> None:
-        """Apply an edit to the rules that it was made on, or say that they have changed."""
+        """Apply an edit to the rules that it was made on, or raise if they have changed."""
         if isinstance(source, ModelFile):
             with self.gate.changing(source):
                 source.edit(edit, self.subject)
@@ -220,99 +278,117 @@ class Visit:
         else:  # A guest may try edits, but on a copy that is not stored.
             self.gate.check(source)
             copy = self._guests_copy
-            editor = copy.editor if copy and copy.follows is None else edit.seen
-            self._guests_copy = _GuestsCopy(edit.applied_to(editor), follows=None)
+            editor = copy.editor if copy and copy.original is None else edit.seen
+            self._guests_copy = _GuestsCopy(editor=edit.applied_to(editor), original=None)
 
-    # What is stored.
+    # Stored things.
 
-    def standing(self, kind: type[Standing], key: str) -> Standing:
-        """Return something of which each owner has one, such as the latest sweep. It may be new."""
+    def singleton(self, kind: type[Singleton], key: str) -> Singleton:
+        """Return a thing of which each owner has just one, such as the latest sweep.
+
+        If there is none yet, or it is damaged, an empty one takes its place.
+        """
         stored_id = kind.id_for(key)
-        if stored_id not in self._standing:
+        if stored_id not in self._singletons:
             try:
                 thing = self.gate.open(kind, stored_id)
             except (GoneError, DamagedError) as error:
                 if isinstance(error, DamagedError):
-                    self.messages.append(str(error))
+                    self.errors.append(str(error))
                 thing = self.gate.add(kind(self.owner, key))
             self.gate.see(thing)
-            self._standing[stored_id] = thing
-        return self._standing[stored_id]
+            self._singletons[stored_id] = thing
+        return self._singletons[stored_id]
 
-    def lost(self) -> dict[Stored, str]:
-        """Return what the tab holds but the gate no longer opens to it, each with the reason."""
-        lost = {}
+    def lost_things(self) -> dict[Stored, str]:
+        """Return the things in use that were deleted or are no longer shared, with the reasons."""
+        reasons = {}
         for thing in filter(None, (self.run, self.upload, self.model_file, self.new_rows)):
             try:
                 self.gate.check(thing)
             except GoneError as error:
-                lost[thing] = str(error)
-        return lost
+                reasons[thing] = str(error)
+        return reasons
 
-    def let_go(self, things: list[Stored]) -> None:
-        """Stop using some things. A shared run takes its data along."""
-        if (run := self.run) in things:
-            is_guests = self.own_run is None and self.upload is None
-            if is_guests and run and self.subject.data is run.subject.for_others.data:
-                self.use(first_subject())
+    def stop_using(self, things: list[Stored]) -> None:
+        """Stop using some things. Where the data goes too, the opening sample takes its place."""
+        if self.run in things:
+            if self._has_data_of_shared_run():
+                self.set_data(opening_subject())
             self.is_live = False  # Or else two tabs would go on replacing each other's tries.
             self.set_run(None)
         if self.upload in things:
-            self.use(first_subject())
+            self.set_data(opening_subject())
         if self.model_file in things:
             self.model_file = None
         if self.new_rows in things:
             self.new_rows = None
 
-    def check(self) -> None:
-        """Let go of what was deleted, or is no longer shared. This comes before every action.
+    def _has_data_of_shared_run(self) -> bool:
+        """Whether the current data came with a run that someone else has shared."""
+        if self.run is None or self.owned_run or self.upload:
+            return False
+        return self.subject.data is self.run.subject.for_others.data
 
-        If the data has gone too, raise: the action was meant for that, not for what replaces it.
+    def drop_lost_things(self) -> None:
+        """Stop using the `lost_things`, and say why. This comes before every action.
+
+        If the data is among them, raise: the action was meant for it, not for what replaces it.
         """
-        lost, subject = self.lost(), self.subject
-        self.let_go(list(lost))
-        if self.subject is not subject:
-            raise GoneError(" ".join(lost.values()))
-        self.messages += lost.values()
+        reasons = self.lost_things()
+        subject_before = self.subject
+        self.stop_using(list(reasons))
+        if self.subject is not subject_before:
+            raise GoneError(" ".join(reasons.values()))
+        self.errors += reasons.values()
 
     def refresh(self, page: str) -> None:
-        """Take up what other tabs have done. This comes before every drawing of a page."""
-        self.told = Told()  # Or else a rerun in mid-drawing would bring back the last ones.
+        """Catch up with what other tabs have done. This comes before every drawing of a page."""
+        # Or else a rerun in mid-drawing would bring back the last page's messages.
+        self._shown_messages = Messages()
         if page != self.page:
-            self.page, self.deletion, self.ticked, self.compared_uploads = page, None, None, {}
-        with self.telling():
-            self.check()
+            self.page = page
+            self.ticked_runs = None
+            self.deletion = None
+            self.compared_uploads = {}
+        with self.reporting_errors():
+            self.drop_lost_things()
         for thing in filter(None, (self.run, self.model_file, self.new_rows)):
             self.gate.see(thing)
-        if (upload := self.upload) and self.gate.see(upload):
-            self.use(upload.subject, upload)
-        if (failure := self.failure) and failure.corrects is not None:
-            now = upload and Revision(upload.id, upload.revision)
-            if failure.corrects != now:  # Its choices began as those of a reading that has gone.
-                self.failure = None
+        if self.upload is not None:
+            has_changed = self.gate.see(self.upload)
+            if has_changed:
+                self.set_data(self.upload.subject, self.upload)
+        # A refused correction builds on one revision of the upload, and means nothing without it.
+        if self.refused and self.refused.corrects not in (None, revision_of(self.upload)):
+            self.refused = None
 
-    # What the visitor is told.
+    # Messages.
 
-    def tell(self) -> Told:
-        """Hand over the errors and notices that are waiting, each once, to be shown."""
-        self.told = Told(
-            messages=tuple(dict.fromkeys(self.messages)), notices=tuple(dict.fromkeys(self.notices))
+    def take_messages(self) -> Messages:
+        """Return the errors and notices that wait to be shown, without repeats, and clear them."""
+        self._shown_messages = Messages(
+            errors=tuple(dict.fromkeys(self.errors)), notices=tuple(dict.fromkeys(self.notices))
         )
-        self.messages.clear()
+        self.errors.clear()
         self.notices.clear()
-        return self.told
+        return self._shown_messages
 
-    def tell_again(self) -> None:
-        """Keep what is on screen for the next drawing, if the visitor did not ask for that one."""
-        self.messages[:0] = self.told.messages
-        self.notices[:0] = self.told.notices
+    def repeat_messages(self) -> None:
+        """Show the same messages in the next drawing. It is for one that nobody clicked for."""
+        self.errors[:0] = self._shown_messages.errors
+        self.notices[:0] = self._shown_messages.notices
 
     @contextmanager
-    def telling(self) -> Iterator[None]:
-        """Tell the visitor why, if what is done inside is refused."""
+    def reporting_errors(self) -> Iterator[None]:
+        """Turn a refusal of what is done inside into a message on the page."""
         try:
             yield
         except DataError as error:
-            self.messages.append(str(error))
+            self.errors.append(str(error))
         except OSError as error:
-            self.messages.append(f"The disk refused that: {error.strerror}.")
+            self.errors.append(f"The disk refused that: {error.strerror}.")
+
+
+def revision_of(upload: Upload | None) -> Revision | None:
+    return None if upload is None else Revision(upload.id, upload.revision)

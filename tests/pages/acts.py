@@ -52,7 +52,7 @@ def listed_runs(visit):
 
 
 def learn(visit, **values):
-    run_control.set_values(visit, {"generations": 3} | values)
+    run_control.choose_settings(visit, {"generations": 3} | values)
     run_control.start(visit, visit.run)
     assert visit.run.wait(300)
     return visit
@@ -64,6 +64,6 @@ def edit(visit, method, *arguments, seen=None):
 
     by_place, source = method not in ("resize", "undo", "redo"), visit.model_source
     seen = seen or visit.editor
-    with visit.telling():
-        visit.check()
+    with visit.reporting_errors():
+        visit.drop_lost_things()
         visit.edit(source, Edit(seen, action, by_place))

@@ -31,7 +31,7 @@ class Server:
         query = address.query(draw(visit))
         self.restart()
         again = self.tab(query, visit.owner)
-        assert (again.messages, again.notices, address.query(again)) == ([], [], query)
+        assert (again.errors, again.notices, address.query(again)) == ([], [], query)
         return again
 
 

@@ -52,7 +52,7 @@ def toys(uploading):
 
 
 def counts(corrector):
-    assert corrector.visit.failure is None
+    assert corrector.visit.refused is None
     return corrector.visit.subject.data.Y.sum().to_dict()
 
 
@@ -106,7 +106,7 @@ def test_a_lone_column_goes_between_tags_and_classes(toys):
 def test_label_values_are_listed_with_their_meanings_even_after_a_refusal(toys):
     assert toys.glance.label_values[0] == ("N/A", 6, "off")
     toys.choose_labels(["a", "b", "c"])
-    assert toys.visit.failure
+    assert toys.visit.refused
     first, *others = toys.glance.label_values
     assert first == ("-1", 12, None)
     assert {value.lower(): (n_cells, meaning) for value, n_cells, meaning in others} == {
@@ -154,7 +154,7 @@ def test_another_sheet_keeps_only_the_choices_that_fit_it(uploading):
 def test_a_header_row_that_is_refused_loses_no_choice(toys):
     toys.choose(drop=["size"])
     toys.choose_layout(sheet=None, header_row=99)
-    assert toys.visit.failure
+    assert toys.visit.refused
     assert list(toys.glance.top.iloc[0]) == list(TOYS)
     toys.choose_layout(sheet=None, header_row=1)
     assert toys.choices == {"labels": ["tags"], "drop": ["size"], "header_row": 1}
@@ -200,7 +200,7 @@ def rows_of(cell):
 )
 def test_a_refusal_asks_for_the_control_that_cures_it(uploading, content, choices, cure):
     (corrector := uploading(content, "header.csv")).choose(**choices)
-    assert CURES[corrector.visit.failure.error.option][0] is cure
+    assert CURES[corrector.visit.refused.error.option][0] is cure
 
 
 def test_new_rows_are_read_as_the_models_own_data_was(toys):
@@ -211,7 +211,7 @@ def test_new_rows_are_read_as_the_models_own_data_was(toys):
     assert data_choice.training_reading(visit) == reading
     file_choice.take_model(visit, "model.json", content)
     assert data_choice.training_reading(visit) is None
-    visit.use(run.subject)
+    visit.set_data(run.subject)
     assert data_choice.training_reading(visit) == reading
 
 
@@ -226,7 +226,7 @@ def test_row_weights_stay_with_a_run_until_the_column_is_used_otherwise(toys, se
     toys.choose_left_out([])
     assert toys.visit.subject.data.weights is None
     toys.choose(weight="a")
-    assert column_controls.weight in CURES[toys.visit.failure.error.option]
+    assert column_controls.weight in CURES[toys.visit.refused.error.option]
 
 
 @pytest.mark.parametrize("kind", [None, "text"])
@@ -236,9 +236,9 @@ def test_a_text_that_is_too_long_can_be_left_out(uploading, kind):
     table.insert(2, "note", [*notes, "so " * MAX_CHARACTERS])
     toys = uploading(table.to_csv(index=False))
     toys.choose_kind(["note"], kind)
-    assert column_controls.left_out in CURES[toys.visit.failure.error.option]
+    assert column_controls.left_out in CURES[toys.visit.refused.error.option]
     toys.choose_left_out([*toys.left_out, "note"])
-    assert toys.visit.failure is None
+    assert toys.visit.refused is None
     assert "note" in toys.visit.subject.data.aside
 
 

@@ -34,7 +34,7 @@ def test_undo_brings_back_what_was_deleted_and_uses_it_again(visit, name):
     assert getattr(visit, name) is None
     assert [entry.title for entry in visit.deletion.entries] == [thing.title]
     deleting.undo(visit, visit.deletion)
-    assert (getattr(draw(visit), name), visit.messages, visit.gate.trash()) == (thing, [], [])
+    assert (getattr(draw(visit), name), visit.errors, visit.gate.trash()) == (thing, [], [])
 
 
 def test_what_was_deleted_is_restored_whole_after_a_restart(server, visit):
@@ -65,7 +65,7 @@ def test_an_action_on_deleted_data_does_not_reach_the_sample_in_its_place(server
     other = server.duplicate(visit)
     deleting.delete(visit, [visit.upload.id])
     with pytest.raises(GoneError, match="mixed was deleted"):
-        other.check()
+        other.drop_lost_things()
 
 
 def test_a_deleted_runs_number_is_not_given_again(visit):

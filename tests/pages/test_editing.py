@@ -16,7 +16,7 @@ def test_an_edit_of_rules_that_have_changed_is_refused(server):
     edit(first, "switch_off", 0)
     for tab, said in [(first, "The rules have changed"), (second, "Run 1 changed in another tab")]:
         edit(tab, "switch_off", 0, seen=seen)
-        assert said in tab.messages.pop()
+        assert said in tab.errors.pop()
         assert tab.editor.rules.rules == learned.rules[1:]
     assert seen.rules is learned
 
@@ -27,11 +27,11 @@ def test_several_moves_of_a_threshold_may_be_on_their_way_but_never_reach_anothe
     seen = visit.editor
     for value in (2.0, 3.0):
         edit(visit, "move_threshold", 0, 0, value, seen=seen)
-    assert (next(conditions(visit.editor.rules[0].body)).value, visit.messages) == (3, [])
+    assert (next(conditions(visit.editor.rules[0].body)).value, visit.errors) == (3, [])
     edit(visit, "switch_off", 0)
     before = visit.editor.rules
     edit(visit, "move_threshold", 0, 0, 4.0, seen=seen)
-    assert (visit.editor.rules, len(visit.messages)) == (before, 1)
+    assert (visit.editor.rules, len(visit.errors)) == (before, 1)
 
 
 def test_an_edit_during_a_run_holds_the_generation_that_was_on_screen(server):
@@ -58,7 +58,7 @@ def test_a_deleted_run_is_let_go_by_every_tab(server):
     second = server.tab(address.query(first))
     server.store.delete("ann", first.run.id)
     edit(second, "switch_off", 0)
-    assert (second.run, set(second.messages)) == (None, {"Run 1 was deleted or replaced."})
+    assert (second.run, set(second.errors)) == (None, {"Run 1 was deleted or replaced."})
     assert server.store.entries("ann", "run") == []
 
 
@@ -82,7 +82,7 @@ def test_a_kept_generation_and_its_edits_stay_the_model(server, way):
     if way == "replay":
         run_control.replay(visit, visit.run)
     else:
-        run_control.go_on(visit, visit.run, 5)
+        run_control.continue_run(visit, visit.run, 5)
     assert visit.run.wait(300)
     assert (visit.editor.generation, visit.editor.rules) == (0, kept)
     visit.run.keep(None)
@@ -107,9 +107,9 @@ def test_each_step_can_be_undone_and_redone_after_a_restart(server):
 def test_a_run_takes_all_of_the_chosen_settings_or_none(server):
     visit = server.tab()
     run_control.start(visit, None, paused=True)
-    run_control.set_values(visit, {"n_genes": 2, "population_size": 50})
-    run_control.set_values(visit, {"mutation_rate": 0.9})
+    run_control.choose_settings(visit, {"n_genes": 2, "population_size": 50})
+    run_control.choose_settings(visit, {"mutation_rate": 0.9})
     assert run_control.needing_restart(visit.chosen, visit.run) == ["Genes"]
     assert vars(visit.run.record.settings) == vars(server.tab(owner="bo").chosen.settings)
-    run_control.set_values(visit, {"n_genes": 8})
+    run_control.choose_settings(visit, {"n_genes": 8})
     assert vars(visit.run.record.settings) == vars(visit.chosen.settings)

@@ -47,13 +47,15 @@ def test_one_run_is_started_however_often_the_button_is_pressed(server):
     run = visit.run
     assert run.wait(300)
     assert run.paused
-    run_control.evolve(visit, run)
+    run_control.start_or_resume(visit, run)
     assert visit.run is run
     assert run.wait(300)
     assert run.status == "finished"
-    run_control.evolve(visit, None)  # The second click of a double click, after a quick run.
+    run_control.start_or_resume(
+        visit, None
+    )  # The second click of a double click, after a quick run.
     assert len(visit.gate.entries(Run)) == 1
-    run_control.evolve(visit, run)
+    run_control.start_or_resume(visit, run)
     assert visit.run is not run
     assert visit.run.wait(300)
 

@@ -54,7 +54,7 @@ def test_learning_again_changes_the_guidance_alone_and_once(server, visit):
     first, editor = visit.run, visit.editor
     with pytest.raises(DataError, match="as it was"):
         again(visit)
-    run_control.set_values(visit, {"population_size": 20, "guidance": "NEVER topic"})
+    run_control.choose_settings(visit, {"population_size": 20, "guidance": "NEVER topic"})
     for _ in range(2):
         guiding.learn_again(visit, first, editor, True)
         assert visit.run.wait(300)
@@ -124,9 +124,9 @@ def test_long_guidance_survives_a_reload_and_stays_out_of_the_address(server, vi
 def test_guidance_stays_with_its_data(visit):
     guiding.write(visit, visit.run, "NEVER topic")
     tickets = visit.subject
-    visit.use(SUBJECT)
+    visit.set_data(SUBJECT)
     assert (visit.chosen["guidance"], guiding.notes(visit).text) == (None, "NEVER topic")
-    visit.use(tickets)
+    visit.set_data(tickets)
     assert visit.chosen["guidance"] == "NEVER topic"
 
 

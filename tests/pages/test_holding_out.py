@@ -70,7 +70,7 @@ def test_a_run_continues_and_is_repeated_with_its_own_columns(
     data = visit.subject.data
     data_choice.hold_out(visit, 0.25, "when")
     if is_feature:
-        visit.use(Subject(visit.subject.origin, data, visit.subject.split), None)
+        visit.set_data(Subject(visit.subject.origin, data, visit.subject.split), None)
     columns = features(learn(visit))
     assert ("when" in columns) == is_feature
 
@@ -90,7 +90,7 @@ def test_a_run_continues_and_is_repeated_with_its_own_columns(
 
 def test_a_recipe_has_the_rows_that_an_earlier_version_held_out(visit, tmp_path, monkeypatch):
     then = Split(np.arange(40, 160), np.arange(40))
-    visit.use(replace(visit.subject, split=then), None)
+    visit.set_data(replace(visit.subject, split=then), None)
     learn(visit)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "claims.csv").write_bytes(CSV)

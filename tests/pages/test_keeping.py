@@ -30,7 +30,7 @@ from pages.state import (
     run_control,
     studying,
 )
-from pages.state.parameters import Chosen
+from pages.state.parameters import ChosenSettings
 from tests.pages.acts import CSV, edit, learn, leave_out, model_file, stored_titles, uploaded
 from tests.pages.conftest import Server
 from tests.runs.making import done
@@ -53,15 +53,15 @@ def test_a_return_to_the_plain_sample_and_to_the_defaults_is_kept(server):
     leave_out(visit := server.tab(), "topic")
     learn(visit, voting="weighted")
     data_choice.take(visit, Origin.of_sample("tickets"))
-    run_control.set_values(visit, Chosen())
+    run_control.choose_settings(visit, ChosenSettings())
     again = server.reload(visit)
-    assert (again.chosen, again.run.id) == (Chosen(), visit.run.id)
+    assert (again.chosen, again.run.id) == (ChosenSettings(), visit.run.id)
     assert "topic" in again.subject.data.X
 
 
 def test_an_upload_that_waits_for_a_correction_is_kept(server):
     visit = uploaded(server.tab(), content=b"a,b\n1.5,red\n2.5,blue\n")
-    assert str(server.reload(visit).failure.error) == str(visit.failure.error)
+    assert str(server.reload(visit).refused.error) == str(visit.refused.error)
 
 
 def test_a_model_file_is_kept_with_its_edits_and_needs_no_data(server):
@@ -83,7 +83,7 @@ def test_a_home_with_a_run_of_format_2_and_a_desk_of_format_1_opens_whole(server
     shutil.unpack_archive(Path(__file__).with_name("home-v2.zip"), server.home)
     server.restart()
     visit = server.tab()
-    assert (visit.messages, visit.new_rows.title) == ([], "rows.csv")
+    assert (visit.errors, visit.new_rows.title) == ([], "rows.csv")
     assert stored_titles(visit) == ["notes"]
     assert comparing.choices(visit).learners == ["constant"]
     batch, _ = studying.latest(visit, "sweep")
@@ -105,8 +105,8 @@ def test_a_home_with_runs_of_format_3_and_a_desk_of_format_2_opens_whole(server)
     shutil.unpack_archive(Path(__file__).with_name("home-v3.zip"), server.home)
     server.restart()
     visit = server.tab()
-    assert (visit.messages, visit.chosen["guidance"]) == ([], "NEVER colour")
-    in_use = visit.run, visit.upload, visit.model_file, visit.new_rows, visit.failure
+    assert (visit.errors, visit.chosen["guidance"]) == ([], "NEVER colour")
+    in_use = visit.run, visit.upload, visit.model_file, visit.new_rows, visit.refused
     titles = [thing.title for thing in (*in_use, *visit.gate.trash())]
     assert titles == ["Run 2", "mixed", "model.json", "rows.csv", "bad.csv", "Run 1"]
     assert (len(visit.editor.rules), visit.editor.n_edits) == (3, 1)
@@ -177,7 +177,7 @@ def test_a_study_outlives_the_server_and_knows_what_it_was_made_on(server, kind,
         assert list(own.without_bundles) == list(outcome.without_bundles)
     assert stored.changes(again.subject, again.chosen.spec) == []
     leave_out(again, "topic")
-    other = again.chosen.but({"generations": 2}).spec
+    other = again.chosen.updated({"generations": 2}).spec
     assert stored.changes(again.subject, other) == ["the data", "the settings"]
 
 
@@ -234,7 +234,7 @@ def test_a_damaged_desk_file_is_named(server, name):
     for path in server.home.glob(f"runs/ann/{name}*"):
         os.truncate(path, 100)
     server.restart()
-    (message,) = server.tab().messages
+    (message,) = server.tab().errors
     assert re.search(r"cannot be opened.*\.npz is damaged", message)
 
 
@@ -275,7 +275,7 @@ def test_a_full_share_of_the_disk_refuses_more_until_room_is_made(server):
     exported = export(run)
     server.restart(quota=len(exported) // 2)
     visit = server.tab({"generations": "1"})
-    for action in (learn, uploaded, lambda _: run_control.take_in(visit, "run.zip", exported)):
+    for action in (learn, uploaded, lambda _: run_control.import_run(visit, "run.zip", exported)):
         with pytest.raises(DataError, match="no room"):
             action(visit)
     assert uploaded(server.tab(owner="bo")).subject.data.name == "mixed"

@@ -34,7 +34,7 @@ def test_only_what_the_rules_read_and_give_has_to_be_in_the_data(server):
     visit = opened(server, SavedModel(rules).to_json())
     assert visit.editor.current.score("micro_f1", "test") == 1
     edit(visit, "add", "IF age > 50 THEN senior")
-    assert (visit.messages, visit.model_file.rules.labels) == ([], ("plan", "senior"))
+    assert (visit.errors, visit.model_file.rules.labels) == ([], ("plan", "senior"))
     file_choice.take_model(visit, "m", SavedModel(replace(rules, rules=())).to_json())
     assert visit.editor is not None
 
@@ -72,7 +72,7 @@ def test_typed_rules_take_kinds_and_probabilities_from_the_data_and_keep_their_e
 def test_learning_rules_to_compare_keeps_the_file(server):
     visit = opened(server, b"IF age > 50 THEN senior")
     file = visit.model_file
-    run_control.set_values(visit, {"generations": 1})
+    run_control.choose_settings(visit, {"generations": 1})
     assert beside_file.run_beside(visit) is None
     beside_file.learn_beside(visit, None)
     assert visit.run.wait(300)

@@ -70,7 +70,7 @@ def test_an_export_holds_no_other_table_and_no_left_out_column(server, owner, by
     for private in (b"secret", b"diagnosis", b"staff", link[24:].encode()):
         assert private not in unpacked(content)
 
-    run_control.take_in(other := server.tab(owner="bo"), "run.zip", content)
+    run_control.import_run(other := server.tab(owner="bo"), "run.zip", content)
     subject = (other := server.reload(other)).subject
     assert (other.editor.rules, other.run.record.is_shared) == (owner.editor.rules, False)
     if by:
@@ -99,7 +99,7 @@ def test_a_guest_tries_edits_on_a_copy_and_changes_nothing_else(server, owner):
     edit(guest, "switch_off", 0)
     assert (guest.editor.n_edits, owner.editor.n_edits) == (1, 0)
     with pytest.raises(GoneError, match="someone else's"):
-        run_control.order(guest, guest.run, Run.resume)
+        run_control.send_command(guest, guest.run, Run.resume)
     with pytest.raises(GoneError, match="someone else's"):
         run_control.change(guest, guest.run, Run.rename, "Mine")
 
@@ -120,7 +120,7 @@ def test_only_the_link_opens_a_shared_run_and_only_while_it_is_shared(server, ow
     assert guest.run.id == run_id
     for copied in (address.query(owner), address.query(guest), {"run": run_id + "0" * 24}):
         stranger = server.tab(copied, "cy")
-        assert (stranger.run, stranger.messages, len(stranger.notices)) == (None, [], 1)
+        assert (stranger.run, stranger.errors, len(stranger.notices)) == (None, [], 1)
 
     owner = server.duplicate(owner)
     run_control.share(owner, owner.run, False)
@@ -158,7 +158,7 @@ def test_a_link_to_the_settings_holds_a_sample_and_all_its_settings(server):
     shared(learn(visit, guidance="NEVER topic", population_size=30))
     link = address.settings_query(visit)
     pupil = server.tab(link, "bo")
-    assert (pupil.chosen, pupil.run, pupil.messages, pupil.notices) == (visit.chosen, None, [], [])
+    assert (pupil.chosen, pupil.run, pupil.errors, pupil.notices) == (visit.chosen, None, [], [])
     assert pupil.subject.has_rows_of(visit.subject)
     assert link.keys().isdisjoint({"run", "data", "notes"})
 

@@ -81,7 +81,7 @@ def test_an_older_tab_neither_undoes_a_correction_nor_learns_without_it(server, 
 
 def test_an_earlier_runs_reading_does_not_replace_a_later_one(server):
     visit = learn(uploaded(server.tab()))
-    run_control.take_up(leave_out(visit, "colour"), visit.run)
+    run_control.open_run(leave_out(visit, "colour"), visit.run)
     visit = server.reload(visit)
     assert "colour" in features(visit)
     with pytest.raises(StaleError, match="changed since that run"):
@@ -95,14 +95,14 @@ def test_a_refused_correction_is_given_up_once_another_tab_has_corrected_the_dat
     older = uploaded(server.tab())
     newer = server.duplicate(older)
     Corrector.of(older).choose(kinds={"colour": "number"})
-    assert older.failure
+    assert older.refused
     leave_out(newer, "size")
-    assert (draw(older).failure, features(older)) == (None, features(newer))
+    assert (draw(older).refused, features(older)) == (None, features(newer))
 
 
 def test_a_mended_half_of_a_pair_takes_the_refused_ones_place(server):
     visit = leave_out(uploaded(server.tab(), "shop-train.csv"), "colour")
-    assert uploaded(visit, "shop-test.csv", REFUSED).failure
+    assert uploaded(visit, "shop-test.csv", REFUSED).refused
     subject = uploaded(server.reload(visit), "shop-test.csv").subject
     assert (*map(len, subject.split), "colour" in subject.data.X) == (200, 200, False)
     assert stored_titles(server.tab()) == ["shop"]
@@ -113,7 +113,7 @@ def test_a_mended_test_file_takes_the_refused_ones_place(server):
     data_choice.correct(
         visit, replace(origin, files=Files(origin.files.data, {"new.csv": REFUSED}))
     )
-    assert visit.failure
+    assert visit.refused
     assert [*map(len, uploaded(visit, "new.csv").subject.split)] == [200, 200]
 
 
@@ -145,7 +145,7 @@ def test_two_tabs_on_a_model_file_keep_each_others_edits(server):
     learned = second.editor
     edit(first, "switch_off", 0)
     edit(second, "switch_off", 1, seen=learned)
-    assert "model.json changed in another tab" in second.messages.pop()
+    assert "model.json changed in another tab" in second.errors.pop()
     edit(draw(second), "switch_off", 0)
     assert server.reload(first).editor.rules.rules == learned.rules.rules[2:]
 
@@ -162,10 +162,10 @@ def test_two_tabs_on_a_paused_run_keep_each_others_settings(server):
     run_control.start(first := server.tab(), None, paused=True)
     assert first.run.wait(300)
     second, old_address = server.duplicate(first), {"run": first.run.id, "tournament_size": "9"}
-    run_control.set_values(first, {"mutation_rate": 0.9})
+    run_control.choose_settings(first, {"mutation_rate": 0.9})
     with pytest.raises(StaleError):
-        run_control.set_values(second, {"population_size": 50})
-    run_control.set_values(draw(second), {"population_size": 50})
+        run_control.choose_settings(second, {"population_size": 50})
+    run_control.choose_settings(draw(second), {"population_size": 50})
     for tab in (draw(first), second, server.tab(old_address)):
         assert vars(tab.chosen.settings) == vars(first.run.record.settings)
         assert (tab.chosen["mutation_rate"], tab.chosen["population_size"]) == (0.9, 50)
@@ -198,13 +198,13 @@ def test_a_tabs_own_clicks_count_though_the_page_has_not_answered(server):
     assert str(visit.editor.rules).startswith("IF messages > 7 THEN refund")
     for _ in range(3):
         edit(visit, "undo", seen=seen)
-    assert (visit.editor.rules, visit.messages) == (learned, [])
+    assert (visit.editor.rules, visit.errors) == (learned, [])
 
 
 def test_a_replay_leaves_the_panel_with_the_originals_settings(server):
     run_control.start(visit := server.tab({"sample": "tickets"}), None, paused=True)
     done(original := visit.run, "step")
-    run_control.set_values(visit, {"mutation_rate": 0.9})
+    run_control.choose_settings(visit, {"mutation_rate": 0.9})
     done(original, "step", "stop")
     chosen = visit.chosen
     run_control.replay(visit, original)
@@ -212,7 +212,7 @@ def test_a_replay_leaves_the_panel_with_the_originals_settings(server):
     assert replay.wait(300)
     assert (replay.status, replay.record.generation) == ("finished", original.record.generation)
     assert (draw(visit).chosen, chosen["generations"]) == (chosen, None)
-    run_control.go_on(visit, replay, run_control.continue_to(visit, replay))
+    run_control.continue_run(visit, replay, run_control.next_total(visit, replay))
     assert replay.wait(300)
     assert replay.history.state.history == done(original).history.state.history
 

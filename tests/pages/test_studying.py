@@ -1,7 +1,7 @@
 import pytest
 
 from mlcore.runs.jobs.studies import Study
-from pages.state.parameters import Chosen, changes_text, settings_text
+from pages.state.parameters import ChosenSettings, changes_text, settings_text
 
 
 @pytest.mark.parametrize(
@@ -13,15 +13,15 @@ from pages.state.parameters import Chosen, changes_text, settings_text
     ],
 )
 def test_a_study_names_the_settings_that_it_did_not_set_itself(kind, options, then, now):
-    chosen = Chosen("gep-mlc").but({"n_genes": 4, "seed": 7})
+    chosen = ChosenSettings("gep-mlc").updated({"n_genes": 4, "seed": 7})
     study = Study(kind, {}, {"": chosen.spec}, options)
     assert settings_text(study.settings) == f'the preset "GEP-MLC: formulas"{then}'
     assert changes_text(study, chosen) == ""
-    assert changes_text(study, chosen.but({"n_genes": 2, "seed": 0})) == now
+    assert changes_text(study, chosen.updated({"n_genes": 2, "seed": 0})) == now
 
 
 def test_a_stored_comparison_that_lacks_newer_parameters_is_not_out_of_date():
-    name, values = Chosen().spec
+    name, values = ChosenSettings().spec
 
     def comparison(values):
         return Study("comparison", {}, {"GC-k": (name, values)}, {})

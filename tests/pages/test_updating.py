@@ -69,7 +69,7 @@ def test_a_broken_rule_goes_and_that_can_be_declined_after_a_restart_or_an_impor
     visit = server.reload(visit)
     assert by_number(visit) == before
     exported = run_files.export(visit.run)
-    run_control.take_in(visit, "run.zip", exported)
+    run_control.import_run(visit, "run.zip", exported)
     assert (changes(visit), by_number(visit)) == ([change], before)
     run_control.replay(visit, visit.run)
     visit.run.pace = 0
@@ -125,7 +125,7 @@ def test_a_rule_that_was_typed_again_keeps_its_new_number_and_a_continued_run_it
     assert visit.run.wait(300)
     assert by_number(visit) == before
     visit.run.record.numbering = Numbering()  # As in a first run, which inherits none.
-    run_control.go_on(visit, visit.run, 4)
+    run_control.continue_run(visit, visit.run, 4)
     assert visit.run.wait(300)
     assert (visit.editor.generation, by_number(visit)) == (4, before)
 

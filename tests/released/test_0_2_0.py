@@ -44,7 +44,7 @@ def test_a_run_shows_what_it_showed_at_first_and_after_a_restart(runs, name):
     for _ in range(2):
         visit = runs.tab({"run": RUNS[name]}, "local")
         run, editor = visit.run, visit.editor
-        assert (visit.messages, run.record.name) == ([], name)
+        assert (visit.errors, run.record.name) == ([], name)
         assert printed(editor.rules) == expected["rules"]
         assert round(editor.current.score(expected["metric"], "test"), 3) == expected["held_out"]
         for generation, rules in expected["shown_generations"].items():
@@ -80,10 +80,10 @@ def test_a_model_predicts_as_it_did(name):
 def test_the_owner_finds_the_desk_as_it_was_left(desk):
     for _ in range(2):
         visit = desk.tab(owner="local")
-        assert (visit.messages, visit.run.id) == ([], DESK["run"]["id"])
+        assert (visit.errors, visit.run.id) == ([], DESK["run"]["id"])
         assert list(visit.subject.data.X) == DESK["features"]
         assert (visit.chosen["guidance"], visit.chosen["mutation_rate"]) == ("NEVER region", 0.9)
-        assert list(visit.failure.origin.files.data) == ["unlabelled.csv"]
+        assert list(visit.refused.origin.files.data) == ["unlabelled.csv"]
         assert visit.new_rows.content.count(b"\n") == 21
         assert comparing.choices(visit).learners == ["gc-k:generations=2", "br-tree", "constant"]
         desk.restart()

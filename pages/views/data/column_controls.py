@@ -89,7 +89,7 @@ def kinds(corrector: Corrector) -> None:
 
 def blamed(corrector: Corrector) -> list[str]:
     """Return the features whose kind a refusal is about."""
-    if (failure := corrector.visit.failure) is None or failure.error.option != "kinds":
+    if (failure := corrector.visit.refused) is None or failure.error.option != "kinds":
         return []
     features = set(_features(corrector))
     return [name for name in failure.error.columns if name in features]

@@ -88,7 +88,7 @@ def lone_column(corrector: Corrector, column: str) -> None:
 def untagged_question(corrector: Corrector) -> None:
     """Where many rows have no tag, only the user can know whether they have none."""
     untagged, visit = corrector.glance.untagged, corrector.visit
-    if visit.failure or untagged.n_rows < _MANY_UNTAGGED * len(visit.subject.data.Y):
+    if visit.refused or untagged.n_rows < _MANY_UNTAGGED * len(visit.subject.data.Y):
         return
     given = corrector.choices.get("label_values", {})
     meant = {given.get(value) for value in untagged.values}
@@ -117,7 +117,7 @@ def _separator(corrector: Corrector) -> None:
         "Separator",
         list(dict.fromkeys([*_MARKS, *(given := marks(corrector))])),
         format_func=lambda mark: _MARKS.get(mark, mark),
-        placeholder="As found" if corrector.visit.failure else "None",
+        placeholder="As found" if corrector.visit.refused else "None",
         help="What stands between the labels in a cell. You can type one that is not listed.",
         accept_new_options=True,
         select_all=False,
@@ -180,7 +180,7 @@ def label_values(corrector: Corrector) -> None:
 
 
 def drop_labels(corrector: Corrector) -> None:
-    labels = [] if corrector.visit.failure else list(corrector.visit.subject.data.Y.columns)
+    labels = [] if corrector.visit.refused else list(corrector.visit.subject.data.Y.columns)
     st.multiselect(
         "Labels to drop",
         sorted({*labels, *corrector.choices.get("drop_labels", [])}),
@@ -192,7 +192,7 @@ def drop_labels(corrector: Corrector) -> None:
 
 def merge_labels(corrector: Corrector) -> None:
     merges = corrector.choices.get("merge_labels", {})
-    if not corrector.visit.failure:
+    if not corrector.visit.refused:
         parts, name = (
             fields.key(corrector, f"merge {field} {merges}") for field in ("parts", "name")
         )

@@ -50,7 +50,7 @@ def labels(corrector: Corrector) -> None:
     with choosing:
         st.markdown("#### What do you want to predict?", anchors=False)
         drawn = _label_controls(corrector)
-        if not visit.failure:
+        if not visit.refused:
             overview.label_counts(visit.subject.data)
     with table:
         outcome = st.container()
@@ -63,7 +63,7 @@ def labels(corrector: Corrector) -> None:
                     drawn += about_file
         with outcome:
             _outcome(corrector, drawn)
-    if not visit.failure:
+    if not visit.refused:
         overview.words_of_labels(visit.subject.data, visit.subject.split)
 
 
@@ -84,7 +84,7 @@ def columns(corrector: Corrector) -> None:
             control(corrector)
         _outcome(corrector, drawn)
     with table:
-        if corrector.visit.failure:
+        if corrector.visit.refused:
             _preview(glance)
             return
         overview.columns(subject.data)
@@ -92,17 +92,17 @@ def columns(corrector: Corrector) -> None:
 
 
 def refusal(visit: Visit, cures: Callable[[], object] = lambda: None) -> None:
-    assert visit.failure is not None
-    safe_text.show_error(visit.failure.error)
+    assert visit.refused is not None
+    safe_text.show_error(visit.refused.error)
     cures()
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        files = visit.failure.origin.files
+        files = visit.refused.origin.files
         said = "Until this is fixed, the current data and run stay as they were."
         if len(files.data) + len(files.test) > 1:
             said += " If you correct one of the files, upload it alone, under the same name."
         st.caption(said)
         st.button(
-            "Back to the current data", on_click=session.doing(data_choice.discard_failure, visit)
+            "Back to the current data", on_click=session.doing(data_choice.discard_refused, visit)
         )
 
 
@@ -119,10 +119,10 @@ def _label_controls(corrector: Corrector) -> list[Control]:
         label_controls.lone_column(corrector, column)
         if not column_controls.blamed(corrector):  # Or else a feature's kind is at fault.
             drawn.append(column_controls.kinds)
-    n_labels = 0 if visit.failure else visit.subject.data.Y.shape[1]
+    n_labels = 0 if visit.refused else visit.subject.data.Y.shape[1]
     are_grades = column is not None and corrector.kind_of(column) == "ordered"
     has_one_each = column and not (are_grades or label_controls.marks(corrector))
-    if (has_one_each and not visit.failure) or "item" in given:
+    if (has_one_each and not visit.refused) or "item" in given:
         label_controls.item_column(corrector)
         drawn.append(label_controls.item_column)
     label_controls.untagged_question(corrector)
@@ -151,7 +151,7 @@ def _label_controls(corrector: Corrector) -> list[Control]:
 
 def _outcome(corrector: Corrector, drawn: Collection[Control]) -> None:
     visit = corrector.visit
-    if failure := visit.failure:
+    if failure := visit.refused:
         wanted = [
             control for control in CURES.get(failure.error.option, []) if control not in drawn
         ]

@@ -22,7 +22,7 @@ def fresh(key: str) -> str:
 
 
 def sample_picker() -> None:
-    samples, origin = list_samples(), data_choice.latest(session.visit())
+    samples, origin = list_samples(), data_choice.origin_on_screen(session.visit())
     current = origin.sample.key if origin.sample and origin.is_plain_sample else None
     st.selectbox(
         "Try a sample",
@@ -60,7 +60,7 @@ def upload_picker() -> None:
     visit = session.visit()
     entries = visit.gate.entries(Upload)
     # While a refused upload is on screen, the current one is not, so it is not offered for removal.
-    shown = None if visit.failure else visit.upload
+    shown = None if visit.refused else visit.upload
     if titles := {entry.key: entry.title for entry in entries if not entry.fault}:
         current = shown.key if shown and shown.key in titles else None
         with st.container(horizontal=True, vertical_alignment="bottom", wrap=False, gap="xsmall"):

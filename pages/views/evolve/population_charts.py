@@ -25,7 +25,7 @@ def show(run: Run, look: Look, generation: int) -> None:
     with left:
         live_chart.show(_distinct_rules(run, generation), "population")
     with right:
-        previous = run_control.previous(session.visit())
+        previous = run_control.previous_record(session.visit())
         viewed = None if run.is_active else generation
         live_chart.show(run_charts.size(run.record, HEIGHT, previous, viewed), "size")
     place = st.container()

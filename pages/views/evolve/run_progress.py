@@ -176,7 +176,7 @@ def _headline(run: Run, look: Look) -> str:
     part = tried.parts[0]
     text += f"{metric_for(metric, tried.target).title} is **{tried.score(metric, part):.3f}** on "
     text += f"{PART_NAMES[part]} rows, against a baseline of {record.baselines[metric]:.3f}"
-    earlier = None if run.is_active else run_control.previous(session.visit())
+    earlier = None if run.is_active else run_control.previous_record(session.visit())
     if earlier and (score := earlier.figures.get(f"{part}_{metric}")) is not None:
         text += f" :gray[and the previous run's {score:.3f}]"
     if not record.generation and run.is_active and warmup.is_compiling():
@@ -201,7 +201,7 @@ def _timeline(run: Run, key: str) -> None:
             label_visibility="collapsed",
             persist_state="session",  # Or else it shows 0 if the browser missed its first drawing.
         )
-        if run is not visit.own_run:
+        if run is not visit.owned_run:
             return
         if st.button(
             "Keep this one",
@@ -209,9 +209,9 @@ def _timeline(run: Run, key: str) -> None:
             "held-out score makes that score optimistic.",
             disabled=viewed == record.kept and (run.over or record.chosen is not None),
         ):
-            session.doing(run_control.keep, visit, run, viewed)()
+            session.doing(run_control.keep_generation, visit, run, viewed)()
             st.rerun()
-        total = run_control.continue_to(visit, run)
+        total = run_control.next_total(visit, run)
         title = "Continue" if total is None else f"Continue to {total:,}"
         if (
             run.over
@@ -219,14 +219,14 @@ def _timeline(run: Run, key: str) -> None:
             and run.has_time_left
             and st.button(title, help="Set **Generations** to go further.")
         ):
-            session.doing(run_control.go_on, visit, run, total)()
+            session.doing(run_control.continue_run, visit, run, total)()
             st.rerun()
 
 
 def _curves_and_rules(run: Run, look: Look, page: ChartPlaces) -> None:
     rules, known = look.tried.rules, run.history.origins_at(look.generation)
     origins = {rule.number: known.of(rule) for rule in rules.numbered}
-    previous = run_control.previous(session.visit())
+    previous = run_control.previous_record(session.visit())
     litters = births.litters(origins, run_charts.last_on_axis(run.record, previous))
     viewed = None if run.is_active else look.generation
     chart = run_charts.progress(run.record, HEIGHT, previous, viewed, litters)

@@ -9,7 +9,7 @@ import streamlit as st
 from mlcore.evolution.settings import ADDITIONS, OPERATORS, PARAMETERS, SHAPING, usual_budget
 from mlcore.rules.voting import VOTING_KINDS
 from pages.state import session
-from pages.state.parameters import BY_PRESET, DECLARED, LEARNER, PRESETS, Chosen, value_text
+from pages.state.parameters import BY_PRESET, DECLARED, LEARNER, PRESETS, ChosenSettings, value_text
 from pages.ui import controls, lesson_links
 from pages.views.evolve import settings_link
 
@@ -37,7 +37,9 @@ OnChange = Callable[[dict[str, Any]], None]
 def show(on_change: OnChange) -> None:
     chosen = session.visit().chosen
     presets = {
-        title: Chosen(name) | changes | {kept: chosen[kept] for kept in ("seed", "guidance")}
+        title: ChosenSettings(name)
+        | changes
+        | {kept: chosen[kept] for kept in ("seed", "guidance")}
         for title, (name, changes) in PRESETS.items()
     }
     family = chosen["learner"]
@@ -64,7 +66,7 @@ def show(on_change: OnChange) -> None:
                     _widget(name, chosen, on_change)
 
 
-def _widget(name: str, chosen: Chosen, on_change: OnChange) -> None:
+def _widget(name: str, chosen: ChosenSettings, on_change: OnChange) -> None:
     parameter, key, value = DECLARED[name], f"setting_{name}", chosen[name]
     is_fixed = name in SHAPING or name not in PARAMETERS
     lesson = _LESSONS.get(name) or _LESSONS.get(parameter.group)
@@ -102,7 +104,7 @@ def _widget(name: str, chosen: Chosen, on_change: OnChange) -> None:
         st.slider(min_value=0.0, max_value=1.0, step=0.05, **common)
 
 
-def _ladder(name: str, common: dict[str, Any], chosen: Chosen, on_change: OnChange) -> None:
+def _ladder(name: str, common: dict[str, Any], chosen: ChosenSettings, on_change: OnChange) -> None:
     """Let a step stand for an unset value: the one that it amounts to, or one past the last."""
     unset, steps, endless = inf, [0, *_LADDER], "Automatic"
     if name == "max_conditions":

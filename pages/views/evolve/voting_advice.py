@@ -21,7 +21,9 @@ _HELP = (
 
 def show(run: Run) -> None:
     visit, settings = session.visit(), run.record.settings
-    is_current = run_control.fits_data(visit, run) and settings.voting == visit.chosen["voting"]
+    is_current = (
+        run_control.is_on_current_data(visit, run) and settings.voting == visit.chosen["voting"]
+    )
     is_wanted = run.status == "finished" and settings.final_selection and not visit.is_live
     if is_current and is_wanted and (batch := other_voting.trying(run, visit.owner)):
         # The page is not redrawn at the end, which would undo a click on the chart.
@@ -41,6 +43,6 @@ def _line(run: Run, batch: Batch) -> None:
             width="content",
         )
         if st.button(f"Learn with {advice.voting} voting", f"other voting {run.id}"):
-            visit.chosen = visit.chosen.but({"voting": advice.voting})
+            visit.chosen = visit.chosen.updated({"voting": advice.voting})
             session.doing(run_control.start, visit, run)()
             st.rerun()

@@ -77,5 +77,5 @@ def _given(control: LessonControl) -> Any:
         if control.name in st.query_params:
             return control.parse(st.query_params[control.name])
     except DataError as error:
-        session.visit().messages.append(f"Part of the link was ignored: {error}")
+        session.visit().errors.append(f"Part of the link was ignored: {error}")
     return control.default

@@ -103,7 +103,7 @@ def is_learning(run: Run) -> bool:
     if not server.QUEUE.is_contested:
         run.wait(WAIT_SECONDS)
     if run.status == "failed" and not run.model.editor:
-        visit.messages.append(run.error)
+        visit.errors.append(run.error)
         guiding.go_back(visit, run)
     if run is not visit.run or not run.is_active:
         visit.relearning, visit.before_update = None, None

@@ -93,7 +93,7 @@ def _settings(runs: Runs) -> None:
         name: {"Data": record.data_name}
         | {
             parameters.DECLARED[n].title: parameters.value_text(v, n)
-            for n, v in parameters.Chosen.of_model(record).items()
+            for n, v in parameters.ChosenSettings.of_model(record).items()
         }
         | {"Changes in mid-run": run_charts.changes_text(record)}
         for name, record in zip(_names(runs), runs.values(), strict=True)

@@ -7,7 +7,7 @@ from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.metrics import common_target, metric_for, suited_metrics
 from mlcore.runs.storage.entries import Entry
 from pages.state import parameters, session, visitors
-from pages.state.parameters import Chosen
+from pages.state.parameters import ChosenSettings
 from pages.ui import grid_names, style
 
 ROWS_IN_VIEW = 6  # At its least height, which page.css sets.
@@ -23,12 +23,12 @@ def metric_titles(entries: list[Entry]) -> dict[str, str]:
 def show(entries: list[Entry], metric: str) -> list[Entry]:
     """Return the ticked runs."""
     visit, ids = session.visit(), [entry.id for entry in entries]
-    ticked = _first_ticks(ids) if visit.ticked is None else visit.ticked
+    ticked = _first_ticks(ids) if visit.ticked_runs is None else visit.ticked_runs
     # The browser knows rows only by their places, so another list must be another widget.
     key = f"runs_{hash(tuple(ids))}"
 
     def tick() -> None:
-        visit.ticked = [ids[place] for place in st.session_state[key]["selection"]["rows"]]
+        visit.ticked_runs = [ids[place] for place in st.session_state[key]["selection"]["rows"]]
 
     score = st.column_config.NumberColumn(format=style.SCORE_FORMAT)
     places = [place for place, run_id in enumerate(ids) if run_id in ticked]
@@ -51,7 +51,7 @@ def show(entries: list[Entry], metric: str) -> list[Entry]:
         selection_default={"selection": {"rows": places}},
     )
     chosen = [entries[place] for place in sorted(shown["selection"]["rows"])]
-    visit.ticked = [entry.id for entry in chosen]
+    visit.ticked_runs = [entry.id for entry in chosen]
     return chosen
 
 
@@ -70,7 +70,7 @@ def _row(entry: Entry, metric: str, data_names: dict[str, str]) -> dict[str, obj
         status.append("edited")
     if record.is_shared and visitors.is_shared():
         status.append("shared")
-    settings = parameters.values_text(Chosen.of_model(record).unusual)
+    settings = parameters.values_text(ChosenSettings.of_model(record).non_default)
     return {
         "name": f"{record.name} (live try)" if record.is_try else record.name,
         "data": data_names[record.data_name],

@@ -12,7 +12,7 @@ from pages.state.visit import Visit
 
 def show(
     title: str = "Evolve rules",
-    begin: Callable[[Visit, Run | None], None] = run_control.evolve,
+    begin: Callable[[Visit, Run | None], None] = run_control.start_or_resume,
     **look: Any,
 ) -> None:
     """`begin` gets the visit and the run that was on screen. If it is refused, the page stays."""

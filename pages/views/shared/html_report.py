@@ -85,7 +85,9 @@ def write(run: Run, editor: RuleEditor, visit: Visit, is_preview: bool = False) 
         **({"Guidance": f"<pre>{escape(numbered)}</pre>"} if settings.guidance else {}),
         "Rules": _paragraphs(_how_to_read(editor.rules, resampled)) + account.sections(),
     }
-    chosen = parameters.Chosen.of(record).but(vars(settings) | {"generations": editor.generation})
+    chosen = parameters.ChosenSettings.of_run(record).updated(
+        vars(settings) | {"generations": editor.generation}
+    )
     appendix = {
         "Data": _paragraphs(_about_data(subject, editor)) + _list(_about_reading(tried.data), ""),
         "All scores": _table(

@@ -26,8 +26,8 @@ def around(page: Callable[[], None], path: str) -> None:
         safe_text.show_error(error)
         return
     line = st.empty()
-    with visit.lock.held(), visit.telling():
-        is_new = visit.remembered is None
+    with visit.lock.held(), visit.reporting_errors():
+        is_new = visit.stored_address is None
         if is_new:
             with line.container(), st.spinner("Opening your work…"):
                 address.arrive(visit, st.query_params.to_dict())
@@ -38,13 +38,13 @@ def around(page: Callable[[], None], path: str) -> None:
             _write_address(visit, path == LESSONS)
     with line.container():
         _status_line()
-    with visit.telling():
+    with visit.reporting_errors():
         page()
-    with visit.telling():
-        visit.check()  # Drawing takes a while.
+    with visit.reporting_errors():
+        visit.drop_lost_things()  # Drawing takes a while.
     if (run := visit.run) and not run.is_active and run not in visit.gate.unsaved():
         run.save()  # The page may have worked out its sizes.
-    with visit.telling():
+    with visit.reporting_errors():
         _write_address(visit, path == LESSONS)
     with line.container():
         has_news = (run and run.is_active) or visit.gate.unsaved()
@@ -67,10 +67,10 @@ def _write_address(visit: Visit, is_lesson: bool) -> None:
 
 
 def _warnings(visit: Visit) -> None:
-    told = visit.tell()
-    for message in told.messages:
+    messages = visit.take_messages()
+    for message in messages.errors:
         safe_text.show_error(message)
-    notices = list(told.notices)
+    notices = list(messages.notices)
     if visitors.will_be_forgotten():
         notices.append("Your browser sent no cookie, so a reload will empty your list of runs.")
     safe_text.show_notices(notices)
@@ -116,7 +116,7 @@ def _model_state(visit: Visit) -> str:
     parts = [f"<b>{html.escape(record.name)}</b>"]
     if record.is_try:
         parts.append("live try")
-    if visit.own_run is None:
+    if visit.owned_run is None:
         parts.append("<mark>someone else's: read only</mark>")
     elif record.is_shared and visitors.is_shared():
         parts.append("<mark>shared</mark>")
@@ -129,6 +129,6 @@ def _model_state(visit: Visit) -> str:
     if (made_on := visit.gate.subject_of(run).data) is not data:
         other = "an earlier reading of" if made_on.name == data.name else "other data:"
         parts.append(f"<mark>made on {other} {html.escape(made_on.name)}</mark>")
-    elif not run_control.fits_data(visit, run):
+    elif not run_control.is_on_current_data(visit, run):
         parts.append("<mark>made with other held-out rows</mark>")
     return " · ".join(parts)

@@ -68,7 +68,7 @@ def test_the_tutorial_shows_what_its_reader_gets(capsys, monkeypatch):
         for guidance in (None, *examples(TUTORIAL, "text"))
     )
     page = " ".join(TUTORIAL.read_text("utf-8").split())
-    before, after = (f"{own.score('micro_f1', 'test'):.3f}" for own in (first, second))
+    before, after = (f"{tried.score('micro_f1', 'test'):.3f}" for tried in (first, second))
     came, went, _ = changes(first.rules, second.rules)
     shown = examples(ROOT / "README.md", "text")[0].splitlines()
     assert set(shown) <= set(str(first.rules).splitlines())
@@ -81,8 +81,8 @@ def test_the_tutorial_shows_what_its_reader_gets(capsys, monkeypatch):
     assert [fact for fact in facts if fact not in page] == []
     learned = {
         f"`{first.rules.rule_text(first.rules[place])}` | "
-        f"right on {own['test_hits']:.0f} of {own['test_judged']:.0f}"
-        for (place, _), own in first.votes.items()
+        f"right on {vote['test_hits']:.0f} of {vote['test_judged']:.0f}"
+        for (place, _), vote in first.votes.items()
     }
     assert set() < set(re.findall(r"`IF [^`]*` \| right on \d+ of \d+", page)) <= learned
 
@@ -105,9 +105,19 @@ def test_the_commands_run():
     commands = [
         shlex.split(line, comments=True)[1:] for line in lines if re.match(r"rulescope \w", line)
     ]
-    statuses = {" ".join(own): main(own) for own in commands if "--scheduler" not in own}
+    statuses = {" ".join(words): main(words) for words in commands if "--scheduler" not in words}
     assert {command.split()[0] for command in statuses} >= {"describe", "fit", "predict", "rank"}
     assert {command: status for command, status in statuses.items() if status} == {}
+
+
+@pytest.mark.usefixtures("among_samples")
+def test_the_pocket_scorecard_is_what_its_commands_print(capsys):
+    page = ROOT / "docs/rules.md"
+    (commands,) = examples(page, "sh")
+    (shown,) = [example for example in examples(page, "text") if "hospital_stay" in example]
+    for command in commands.splitlines():
+        assert main(shlex.split(command)[1:]) == 0
+    assert capsys.readouterr().out.endswith(shown)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -126,7 +126,7 @@ def test_only_the_link_opens_a_shared_run_and_only_while_it_is_shared(server, ow
     run_control.share(owner, owner.run, False)
     assert shared(owner) != link
     with pytest.raises(GoneError, match="Run 1 is no longer shared"):
-        guest.check()
+        guest.drop_lost_things()
     assert (guest.run, guest.subject.origin.is_plain_sample) == (None, True)
     assert server.tab(link, "bo").run is server.tab({"run": run_id}, "bo").run is None
 

@@ -4,14 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from mlcore.rules.codegen.python import to_python
-from mlcore.rules.codegen.sql.dialects import find_dialect
-from mlcore.rules.codegen.sql.select import (
-    MOST_RANKED,
-    dialect_obstacle,
-    probability_obstacle,
-    to_sql,
-)
+from mlcore.rules.codegen.python.module import to_python
+from mlcore.rules.codegen.sql.dialects.by_name import find_dialect
+from mlcore.rules.codegen.sql.obstacles import MOST_RANKED, dialect_obstacle, probability_obstacle
+from mlcore.rules.codegen.sql.select import to_sql
 from mlcore.rules.files.trimming import trimmed
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.text.unmeasured import NO_PROBABILITIES, is_measured
@@ -44,20 +40,25 @@ def export(
         raise DataError("Only SQL has a dialect or keeps columns. Choose the format sql.")
     if reason := obstacle(rules, form, dialect, probabilities):
         raise DataError(reason)
-    listed = rules.unmuted  # A list has no probabilities, so it could not obey a cut-off.
     match form:
+        # These two hold no probabilities to set against a cut-off, so muted votes are left out.
         case "text":
-            return write_text(listed)
+            return write_text(rules.unmuted)
         case "csv":
-            frame = listed.to_frame().assign(edited=[int(rule.edited) for rule in listed])
-            lines = pd.DataFrame({"then": rules.decision_lines}, dtype=object)
-            return to_csv(pd.concat([frame.reset_index().astype(str), lines]))
+            return _write_csv(rules.unmuted)
         case "python":
             return to_python(trimmed(rules, most_choices=0), probabilities)
         case "sql":
             database = find_dialect(dialect)
             return to_sql(trimmed(rules, most_choices=0), table, database, keep, probabilities)
     raise DataError(f"There is no format {form!r}. Choose text, csv, python or sql.")
+
+
+def _write_csv(rules: RuleSet) -> str:
+    """Return a row for each rule, and then one for each of the `decision_lines`."""
+    rule_rows = rules.to_frame().assign(edited=[int(rule.edited) for rule in rules])
+    decision_rows = pd.DataFrame({"then": rules.decision_lines}, dtype=object)
+    return to_csv(pd.concat([rule_rows.reset_index().astype(str), decision_rows]))
 
 
 def obstacle(

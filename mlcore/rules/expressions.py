@@ -1,22 +1,23 @@
 """The IF part of a rule: conditions and formulas, joined by AND, OR and NOT."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from mlcore.data.columns import Level
 from mlcore.data.encoding import Values, to_seconds
 from mlcore.data.words import pattern
+from mlcore.support.arrays import Flags
 
 SearchVerb = Literal["contains", "does not contain", "has", "does not have"]
 Operator = Literal[">", "≥", "<", "≤", "=", "≠", "is missing", "is known"] | SearchVerb
 ComparedValue = float | str | pd.Timestamp | None
 Sign = Literal["+", "−", "×", "÷", "per"]
-"""By 0, or with a gap, `per` gives a gap, as a law needs. GEP-MLC's `÷` gives 0."""
+"""Both of the last two divide. Where the divisor is 0 or there is a gap, `per` gives a gap, as a
+law needs, and GEP-MLC's `÷` gives 0."""
 
 OPPOSITE: dict[Operator, Operator] = {
     ">": "≤",
@@ -33,7 +34,7 @@ OPPOSITE: dict[Operator, Operator] = {
     "does not have": "has",
 }
 FINDING: dict[str, Operator] = {"text": "contains", "list": "has"}
-"""How a text is asked for a term, and a list for an item."""
+"""By the kind of column, the operator that finds a term in a text, or an item in a list."""
 _COMPARE = {">": np.greater, "≥": np.greater_equal, "<": np.less, "≤": np.less_equal, "=": np.equal}
 _ARITHMETIC = {"+": np.add, "−": np.subtract, "×": np.multiply, "÷": np.divide, "per": np.divide}
 
@@ -60,10 +61,13 @@ class Condition:
             return pattern(str(self.value))
         return str(self.value) if self.operator in ("has", "does not have") else None
 
-    def holds(self, values: Values) -> NDArray[np.bool_]:
-        """Mark the rows where this is true. A comparison with a gap never is. A gap has nothing."""
+    def holds(self, values: Values) -> Flags:
+        """Mark the rows where this is true. Shape (n_rows,).
+
+        A comparison with a gap is never true. In a search, a gap is a cell with no words or items.
+        """
         if (sought := self.sought) is not None:
-            found = np.array([own is not None and sought in own for own in values], bool)
+            found = np.array([cell is not None and sought in cell for cell in values], bool)
             return found if self.operator in FINDING.values() else ~found
         known = ~pd.isna(values)
         if self.value is None:
@@ -88,6 +92,8 @@ class ColumnValue:
 
 @dataclass(frozen=True, slots=True)
 class Operation:
+    """One step of arithmetic."""
+
     sign: Sign
     left: "Term"
     right: "Term"
@@ -115,9 +121,10 @@ class Formula:
 
     @property
     def sought(self) -> None:
+        """A formula is no search."""
         return None
 
-    def holds(self, features: Mapping[str, Values]) -> NDArray[np.bool_]:
+    def holds(self, features: Mapping[str, Values]) -> Flags:
         return _COMPARE[self.operator](work_out(self.term, features), self.value)
 
 
@@ -138,7 +145,9 @@ def calculate(sign: Sign, left: Any, right: Any) -> Any:
         result = _ARITHMETIC[sign](left, right)
     if sign == "per":
         return np.where(right == 0, np.nan, result)
-    return np.where((right == 0) | np.isnan(result), 0.0, result) if sign == "÷" else result
+    if sign == "÷":
+        return np.where((right == 0) | np.isnan(result), 0.0, result)
+    return result
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,7 +166,10 @@ class Not:
 
 
 Test = Condition | Formula
+"""A leaf of an expression."""
 Expression = Test | And | Or | Not
+Reading = Condition | ColumnValue
+"""One use of a column."""
 
 ALWAYS = And(())
 NEVER = Or(())
@@ -174,20 +186,43 @@ def conditions(expression: Expression) -> Iterator[Test]:
             yield from conditions(term)
 
 
-def readings(part: Expression | Term) -> Iterator[Condition | ColumnValue]:
+def readings(part: Expression | Term) -> Iterator[Reading]:
     """Yield each use of a column, from left to right. Their number is a rule's size."""
-    if isinstance(part, Condition | ColumnValue):
+    if isinstance(part, Reading):
         yield part
     for inner in children(part):
         yield from readings(inner)
 
 
+def readings_by_column(bodies: Iterable[Expression]) -> dict[str, list[Reading]]:
+    by_column: dict[str, list[Reading]] = {}
+    for body in bodies:
+        for reading in readings(body):
+            by_column.setdefault(reading.column, []).append(reading)
+    return by_column
+
+
+def named_values(uses: Iterable[Reading]) -> list[str]:
+    """Return the categories, answers, items and terms that some uses of a column name."""
+    return [use.value for use in uses if isinstance(use, Condition) and isinstance(use.value, str)]
+
+
 def depth(expression: Expression | Term) -> int:
     """Count the levels of AND, OR, NOT and arithmetic, without recursion."""
-    level, n_levels = children(expression), 0
+    level = children(expression)
+    n_levels = 0
     while level:
-        level, n_levels = [inner for part in level for inner in children(part)], n_levels + 1
+        level = [inner for part in level for inner in children(part)]
+        n_levels += 1
     return n_levels
+
+
+def breadth_first(*roots: Expression | Term) -> list[Expression | Term]:
+    """Return the roots and all their parts, level by level."""
+    parts = list(roots)
+    for part in parts:  # The list grows as it is read.
+        parts.extend(children(part))
+    return parts
 
 
 def children(part: Expression | Term) -> Sequence[Expression | Term]:
@@ -204,18 +239,24 @@ def without_not(expression: Expression, negate: bool = False) -> Expression:
         return expression.opposite() if negate else expression
     if isinstance(expression, Not):
         return without_not(expression.term, not negate)
-    join = And if isinstance(expression, And) != negate else Or
+    join: type[And | Or] = type(expression)
+    if negate:  # De Morgan's laws.
+        join = Or if join is And else And
     return join(tuple(without_not(term, negate) for term in expression.terms))
 
 
 def rewrite(expression: Expression, place: int, new: Test | None) -> Expression | None:
-    """Replace the condition at a place from the left, or remove it. None is nothing left."""
+    """Replace the test at a place among the `conditions`, or remove it if `new` is None.
+
+    Return None if nothing is left. A place outside the expression changes no test.
+    """
     if isinstance(expression, Test):
         return new if place == 0 else expression
     if isinstance(expression, Not):
         inner = rewrite(expression.term, place, new)
-        return inner and Not(inner)
-    join, terms = type(expression), list[Expression]()
+        return None if inner is None else Not(inner)
+    join = type(expression)
+    terms: list[Expression] = []
     for term in expression.terms:
         if kept := rewrite(term, place, new):
             terms += kept.terms if isinstance(kept, join) else [kept]

@@ -21,23 +21,26 @@ class Numbering:
     given: dict[str, int] = field(default_factory=dict)
     """By a digest of an IF and a label, which is short and tells nothing of the data."""
     last: int = 0
+    """The highest number that has been given."""
 
     def including(self, rules: RuleSet) -> "Numbering":
-        """Remember the numbers that some rules have. A rule's first number stands."""
+        """Remember the numbers that some rules have. A rule that is known keeps its old one."""
         theirs = {key: rule.number for rule in rules.numbered for key in _keys(rule)}
-        return Numbering(theirs | self.given, max(self.last, rules.highest_number))
+        return Numbering(given=theirs | self.given, last=max(self.last, rules.highest_number))
 
     def preferring(self, rules: RuleSet) -> "Numbering":
-        """The same, except that these numbers stand, as for a rule that was typed a second time."""
+        """As `including`, but a rule that is known takes its new number, as if it was retyped."""
         theirs = Numbering().including(rules)
-        return Numbering(self.given | theirs.given, max(self.last, theirs.last))
+        return Numbering(given=self.given | theirs.given, last=max(self.last, theirs.last))
 
     def applied_to(self, rules: RuleSet, settled: Collection[int] = ()) -> RuleSet:
         """Give each rule the number that it has had, or else a new one.
 
         A rule whose number is among the `settled` keeps that, and no other rule gets one of them.
         """
-        numbered, taken, last = [], set(settled), self.last
+        numbered = []
+        taken = set(settled)
+        last = self.last
         for rule in rules:
             if rule.number in settled:
                 numbered.append(rule)
@@ -54,16 +57,19 @@ class Numbering:
         """Read what `vars` gave, or None."""
         if saved is None:
             return cls()
-        return cls({str(key): int(n) for key, n in saved["given"].items()}, int(saved["last"]))
+        given = {str(key): int(number) for key, number in saved["given"].items()}
+        return cls(given=given, last=int(saved["last"]))
 
 
 def _keys(rule: Rule) -> Iterator[str]:
-    body = _in_order(rule.body)
+    """Yield a digest for each of a rule's labels, or one for a rule that gives no label."""
+    body = _canonical_text(rule.body)
     for label in rule.labels or [None]:
         yield hashlib.blake2b(ascii((body, label)).encode(), digest_size=8).hexdigest()
 
 
-def _in_order(body: Expression) -> str:
+def _canonical_text(body: Expression) -> str:
+    """Print a body so that the order of its terms makes no difference."""
     if isinstance(body, And | Or):
-        return f"{type(body).__name__}{sorted(map(_in_order, body.terms))}"
+        return f"{type(body).__name__}{sorted(map(_canonical_text, body.terms))}"
     return expression_text(body)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from mlcore.rules.expressions import ComparedValue, Expression, Term, readings
 
+MOST_NUMBER = 999_999_999
+"""The highest number of a rule. Exported SQL holds it, and any database's INTEGER has room."""
 ALIKE = 0.6
 """Two rules are alike if this share of the rows that meet either meet both."""
 
@@ -13,6 +15,7 @@ class Gene(NamedTuple):
     """One gene of an evolved rule, silent symbols included."""
 
     head: tuple[str, ...]
+    """The symbols that join the terminals, as they print."""
     tail: tuple[tuple[str | Term, ComparedValue], ...]
     """Terminals: a column or a law, and a constant, which is None in a test for a gap."""
     tree: Expression | None
@@ -42,7 +45,7 @@ class Rule:
     edited: bool = False
     """Whether a person changed or wrote it."""
     number: int = field(default=0, compare=False, repr=False)
-    """What it is called for good. With 0, its set gives it one: see `RuleSet.numbers`."""
+    """The number that pages and downloads cite. With 0, `RuleSet.numbers` gives it one."""
 
     @property
     def votes(self) -> dict[str, float]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, count
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,86 +14,39 @@ from scipy.special import expit, logit
 from mlcore.data.columns import Column
 from mlcore.data.outcomes import OutcomeKind, with_lower_grades
 from mlcore.decision.f_measure import gfm_independent
-from mlcore.decision.thresholds import OBJECTIVES, top_k
-from mlcore.metrics import Target, metric_for
+from mlcore.decision.thresholds import top_k
 from mlcore.rules.cover_cache import CoverCache
+from mlcore.rules.decision import Decision
 from mlcore.rules.display import risk_table
-from mlcore.rules.display.rule_html import standing_alone
-from mlcore.rules.expressions import readings
+from mlcore.rules.display.rule_html import notebook_html
+from mlcore.rules.expressions import Reading, readings_by_column
 from mlcore.rules.rule import Rule
 from mlcore.rules.text.printing import expression_text, name_text
 from mlcore.rules.voting import IMPLIED, POINTS_PER_LOGIT, VOTING_KINDS, VotingKind, VotingName
+from mlcore.support.arrays import Flags, Floats, Ints
 from mlcore.support.errors import DataError
 
 __all__ = ["Decision", "Rule", "RuleSet"]
 
 MOST_POINTS = 10_000
-MOST_NUMBER = 999_999_999
-"""Of a rule. Exported SQL holds it, and any database's INTEGER has room for this."""
+"""The most that one vote or pass mark can have, either side of 0."""
 _FARTHEST_LOGIT = 25
 """Much further from 0, a float could not tell a probability from 1."""
+_TALLY_DECIMALS = 7
+"""A tally is a float32. Rounded to this, it gives a rule's 0.9 back as 0.9."""
 EDITED = "# edited"
-
-
-class Decision(NamedTuple):
-    """What turns a model's votes into labels. By default it is as the model was learned."""
-
-    by: Literal["thresholds", "gfm", "top"] = "thresholds"
-    objective: str | None = None
-    """The metric that thresholds were tuned for after the learning, if they were."""
-    k: int = 0
-    """Under "top", how many labels each row gets."""
-    cut_off: float | None = None
-    """The probability from which any label is given, if a person has chosen one."""
-
-    @property
-    def serves(self) -> str | None:
-        return "example_f1" if self.by == "gfm" else self.objective
-
-    @property
-    def title(self) -> str:
-        return self.title_for("labels")
-
-    def title_for(self, target: Target) -> str:
-        """Name the decision, and its metric as that is called for a target: "F1" for one label."""
-        if self.by != "thresholds":
-            return f"Top {self.k}" if self.by == "top" else "GFM, for Example F1"
-        if self.cut_off is not None:
-            return f"A cut-off of {100 * self.cut_off:g}%"
-        if self.objective is None:
-            return "Thresholds as learned"
-        kind = "Per-label thresholds" if self.objective == "macro_f1" else "One threshold"
-        return f"{kind}, for {metric_for(self.objective, target).title}"
-
-    def fault(self, rules: "RuleSet") -> str | None:
-        """Say why the rules cannot decide in this way, if they cannot."""
-        if self.cut_off is not None:
-            return self._fault_of_cut_off(rules)
-        if self != Decision() and not rules.voting_kind.has_points:
-            return "only weighted voting has a choice of decision"
-        if self.by not in ("thresholds", "gfm", "top"):
-            return f"the decision {self.by!r} is not thresholds, gfm or top"
-        if self.objective not in (None, *OBJECTIVES):
-            return f"the objective {self.objective!r} is not one of {', '.join(OBJECTIVES)}"
-        if self.objective and self.by != "thresholds":
-            return "only thresholds take an objective"
-        if self.by != "top":
-            return "only top takes a k" if self.k else None
-        fits = type(self.k) is int and 1 <= self.k <= len(rules.labels)
-        return None if fits else f"k must be a whole number from 1 to {len(rules.labels)}"
-
-    def _fault_of_cut_off(self, rules: "RuleSet") -> str | None:
-        if rules.voting_kind.is_ordered:
-            return "where the first rule that a row meets decides, there is no cut-off"
-        if self != Decision(cut_off=self.cut_off):
-            return "a cut-off goes with no other choice"
-        is_probability = isinstance(self.cut_off, float) and 0 < self.cut_off < 1
-        return None if is_probability else "a cut-off is a probability, above 0 and below 1"
+"""The comment on a rule that a person changed or wrote."""
 
 
 @dataclass(frozen=True, repr=False)
 class RuleSet:
-    """Rules that predict and explain with no trainer at hand."""
+    """Rules that predict and explain with no trainer at hand.
+
+    A prediction takes three steps: which rules a row meets (`fires`), what their votes come to
+    (`tally`), and then its labels (`decide`) or its `probabilities`.
+
+    A rule has a *place*, counted from 0, which changes as rules come and go. Its *number* stays.
+    """
 
     rules: tuple[Rule, ...]
     columns: tuple[Column, ...]
@@ -130,26 +83,30 @@ class RuleSet:
 
     def _repr_html_(self) -> str:
         """Show the list in a notebook."""
-        return standing_alone(self)
+        return notebook_html(self)
 
     def __str__(self) -> str:
-        lines = [self.rule_text(rule) + f"  {EDITED}" * rule.edited for rule in self.unmuted]
+        lines = []
+        for rule in self.unmuted:
+            text = self.rule_text(rule)
+            lines.append(f"{text}  {EDITED}" if rule.edited else text)
         return "\n".join(lines + self.decision_lines)
 
     def suited_to(self, outcome: OutcomeKind) -> "RuleSet":
         """Return new rules, made to give exactly one class or consistent grades if they are to."""
         if outcome == "classes" and self.voting_kind.has_points:
-            return replace(self, decision=Decision("top", k=1))
+            return replace(self, decision=Decision(by="top", k=1))
         return replace(self, graded=outcome == "grades")
 
     @cached_property
     def numbers(self) -> tuple[int, ...]:
         """What each rule is called on pages and in downloads. Newly learned ones count from 1."""
-        free = count(1 + max([self.last_number, *(rule.number for rule in self.rules)]))
-        numbers: dict[int, None] = {}
+        highest_given = max([self.last_number, *(rule.number for rule in self.rules)])
+        new_numbers = count(highest_given + 1)
+        numbers: dict[int, None] = {}  # An ordered set.
         for rule in self.rules:
-            is_usable = rule.number and rule.number not in numbers
-            numbers[rule.number if is_usable else next(free)] = None
+            needs_number = rule.number == 0 or rule.number in numbers
+            numbers[next(new_numbers) if needs_number else rule.number] = None
         return tuple(numbers)
 
     @property
@@ -170,7 +127,7 @@ class RuleSet:
 
     @property
     def gives_one_class(self) -> bool:
-        return self.voting_kind.is_exclusive or self.decision == Decision("top", k=1)
+        return self.voting_kind.is_exclusive or self.decision == Decision(by="top", k=1)
 
     @property
     def otherwise(self) -> str | None:
@@ -198,7 +155,9 @@ class RuleSet:
             return self
         rules = []
         for rule in self.numbered:
-            votes = {label: w for label, w in rule.votes.items() if not self.is_muted(w)}
+            votes = {
+                label: weight for label, weight in rule.votes.items() if not self.is_muted(weight)
+            }
             if votes:
                 rules.append(replace(rule, labels=tuple(votes), weights=tuple(votes.values())))
         return replace(self.with_rules(rules), decision=Decision())
@@ -220,7 +179,7 @@ class RuleSet:
         return round(_FARTHEST_LOGIT * self.points_per_logit)
 
     def rescaled(self, rule: Rule, points_per_logit: float) -> Rule:
-        """Return a rule with the whole points that say on another scale what its own say here.
+        """Return one of the rules with its points converted to another scale, and rounded.
 
         A vote is never rounded away to 0. Without points, the rule is returned as it is.
         """
@@ -232,36 +191,52 @@ class RuleSet:
 
     @property
     def label_points(self) -> tuple[str, tuple[int, ...]]:
-        """The word for each label's own points under this decision, and those points."""
+        """The keyword STARTS and each label's start, or else NEEDS and each one's pass mark."""
         return ("STARTS", self.starts) if self.ranks_labels else ("NEEDS", self.pass_marks)
 
     @property
     def decision_lines(self) -> list[str]:
-        """What turns votes into labels. With points, it starts with a line for each label."""
+        """The lines of text that follow the rules, and say what turns their votes into labels."""
         if self.otherwise is not None:
             return [f"OTHERWISE {name_text(self.otherwise)}"]
-        word, points = self.label_points
-        remarks = {label: f"  # given to no row: {why}" for label, why in self.withheld.items()}
-        lines = [
-            f"{name_text(label)} {word} {its_points}{remarks.get(label, '')}"
-            for label, its_points in zip(self.labels, points, strict=False)
-        ]
-        choice = f"TOP {self.decision.k}" if self.decision.by == "top" else "GFM"
-        if self.ranks_labels:
-            lines.append(f"PREDICT {choice}")
+        lines = self._label_points_lines() if self.voting_kind.has_points else []
+        if self.decision.by == "top":
+            lines.append(f"PREDICT TOP {self.decision.k}")
+        elif self.decision.by == "gfm":
+            lines.append("PREDICT GFM")
         elif self.voting_kind.is_ordered:
             lines.append("PREDICT FIRST")
-        return lines + [f"# {IMPLIED}"] * self.graded
+        if self.graded:
+            lines.append(f"# {IMPLIED}")
+        return lines
+
+    def _label_points_lines(self) -> list[str]:
+        keyword, all_points = self.label_points
+        lines = []
+        for label, points in zip(self.labels, all_points, strict=False):
+            line = f"{name_text(label)} {keyword} {points}"
+            if label in self.withheld:
+                line += f"  # given to no row: {self.withheld[label]}"
+            lines.append(line)
+        return lines
 
     @property
     def n_conditions(self) -> int:
         return sum(rule.n_conditions for rule in self.rules)
 
+    @cached_property
+    def columns_by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @cached_property
+    def readings_by_column(self) -> dict[str, list[Reading]]:
+        """The rules' uses of each column that they read."""
+        return readings_by_column(rule.body for rule in self.rules)
+
     @property
     def used_columns(self) -> tuple[Column, ...]:
         """The columns that the rules read."""
-        used = {reading.column for rule in self.rules for reading in readings(rule.body)}
-        return tuple(column for column in self.columns if column.name in used)
+        return tuple(column for column in self.columns if column.name in self.readings_by_column)
 
     @cached_property
     def votes(self) -> dict[str, dict[int, float]]:
@@ -281,8 +256,8 @@ class RuleSet:
     def labels_without_rules(self) -> dict[str, list[str]]:
         """The labels that no rule now speaks of, by reason. The class of OTHERWISE is not one."""
         reasons = dict(self.unlearned)
-        has_changed = self.highest_number > len(self) or any(rule.edited for rule in self.rules)
-        usual = "no rule was chosen, or none is left" if has_changed else "no rule was chosen"
+        was_edited = self.highest_number > len(self) or any(rule.edited for rule in self.rules)
+        usual = "no rule was chosen, or none is left" if was_edited else "no rule was chosen"
         by_reason: dict[str, list[str]] = {}
         for label, votes in self.votes.items():
             if not votes and label != self.otherwise:
@@ -295,11 +270,13 @@ class RuleSet:
 
         They need MOST_POINTS, so no row gets them until that mark or the decision is changed.
         """
-        marks = {} if self.ranks_labels else dict(zip(self.labels, self.pass_marks, strict=False))
+        if self.ranks_labels or not self.pass_marks:
+            return {}
+        pass_marks = dict(zip(self.labels, self.pass_marks, strict=True))
         return {
             label: " ".join(reason.split())  # One from a file must not break out of its comment.
             for label, reason in self.unlearned
-            if marks.get(label) == MOST_POINTS and self.votes[label]
+            if pass_marks.get(label) == MOST_POINTS and self.votes[label]
         }
 
     @cached_property
@@ -317,33 +294,30 @@ class RuleSet:
 
     @property
     def how_rules_combine(self) -> str:
-        by, objective, k, cut_off = self.decision
-        if cut_off is not None and not self.voting_kind.has_points:
-            return (
-                f"{self.voting_kind.how} A rule gives a label only if it is expected to be right "
-                f"at least {100 * cut_off:g}% of the time."
-            )
-        if by == "top":
-            many = f"the {k} labels" if k > 1 else "exactly one label, the one"
-            choice = f"{many} with the most points, the earlier one in a tie"
-        elif by == "gfm":
-            choice = "as many of its likeliest labels as give the best expected F1 (GFM)"
-        else:
-            choice = "the labels that reach the points they need"
-            if objective:
-                metric = metric_for(objective, "one label" if len(self.labels) == 1 else "labels")
-                choice += f", which were tuned for {metric.title}"
-            choice += f", for a probability of {100 * cut_off:g}%" if cut_off else ""
-        start = ", from its start," * self.ranks_labels
-        return self.voting_kind.how.format(start=start, gets=choice)
+        """A sentence or two for whoever applies the rules by hand."""
+        voting, cut_off = self.voting_kind, self.decision.cut_off
+        if voting.has_points:
+            start = ", from its start," if self.ranks_labels else ""
+            gets = self.decision.labels_in_words(len(self.labels))
+            return voting.how.format(start=start, gets=gets)
+        if cut_off is None:
+            return voting.how
+        return (
+            f"{voting.how} A rule gives a label only if it is expected to be right at least "
+            f"{100 * cut_off:g}% of the time."
+        )
 
     def rule_text(self, rule: Rule) -> str:
         return f"IF {expression_text(rule.body)} THEN {self._votes_text(rule)}"
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each rule, by its number."""
+        rows = [
+            (expression_text(rule.body), self._votes_text(rule), rule.n_conditions)
+            for rule in self.rules
+        ]
         return pd.DataFrame(
-            [(expression_text(r.body), self._votes_text(r), r.n_conditions) for r in self.rules],
+            rows,
             columns=["if", "then", "conditions"],
             index=pd.Index(self.numbers, dtype=int, name="rule"),
         )
@@ -368,28 +342,32 @@ class RuleSet:
             )
         totals = risk_table.possible_totals(self.rules)
         tally = totals[:, None].astype(np.float32)
-        risks, given = self.probabilities(tally)[:, 0], self.decide(tally)[:, 0]
+        risks = self.probabilities(tally)[:, 0]
+        given = self.decide(tally)[:, 0]
         return risk_table.tabulate(totals, risks, given)
 
-    def fires(self, X: Any) -> NDArray[np.bool_]:
-        """Return a rows x rules array: which rules each row meets."""
+    def fires(self, X: Any) -> Flags:
+        """Mark the rules that each row meets. Shape (n_rows, n_rules)."""
         rows = X if isinstance(X, CoverCache) else CoverCache(X, self.columns)
         return rows.covers([rule.body for rule in self.rules]).T
 
-    def heard(self, fired: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def heard(self, fired: Flags) -> Flags:
         """Mark, in the result of `fires`, the rules whose votes count."""
         return self.voting_kind.heard(fired)
 
-    def tally(self, fired: NDArray[np.bool_]) -> NDArray[np.float32]:
-        """Return, rows x labels, the sum of points, or else the highest weight, or 0."""
-        join, fired = self.voting_kind.join, self.heard(fired)
-        totals = np.zeros((len(self.labels), len(fired)), np.float32)
+    def tally(self, fired: Flags) -> Floats:
+        """Return each label's sum of points, or else its highest weight, or 0 without a vote.
+
+        `fired` is the result of `fires`. The totals are float32, of shape (n_rows, n_labels).
+        """
+        heard = self.heard(fired)
+        totals = np.zeros((len(self.labels), len(heard)), np.float32)
         for total, votes in zip(totals, self.votes.values(), strict=True):
             for place, weight in votes.items():
-                join(total, fired[:, place] * np.float32(weight), out=total)
+                self.voting_kind.combine(total, heard[:, place] * np.float32(weight), out=total)
         return totals.T
 
-    def decide(self, totals: NDArray[np.float32]) -> NDArray[np.bool_]:
+    def decide(self, totals: Floats) -> Flags:
         """Turn the result of `tally` into labels."""
         if self.decision.by == "top":
             given = top_k(totals + self.starts, self.decision.k)
@@ -401,25 +379,25 @@ class RuleSet:
             given[~given.any(axis=1), np.argmax(self.baselines)] = True
         return self._with_implied(given)
 
-    def probabilities(self, totals: NDArray[np.float32]) -> NDArray[np.float64]:
+    def probabilities(self, totals: Floats) -> Floats:
         """Turn the result of `tally` into probabilities."""
-        # A tally has seven digits, so this gives a rule's 0.9 back as 0.9.
-        exact = totals.astype(np.float64, order="C").round(7)
+        exact = totals.astype(np.float64, order="C").round(_TALLY_DECIMALS)
         if self.ranks_labels:  # The printed starts, and no hidden fraction, decide.
             chances = expit((exact + self.starts) / self.points_per_logit)
         else:
             chances = self.voting_kind.probabilities(exact, self.baselines, self.points_per_logit)
         return self._with_implied(chances)
 
-    def predict(self, X: Any) -> NDArray[np.int64]:
-        """Return a rows x labels array of 0 and 1."""
+    def predict(self, X: Any) -> Ints:
+        """Return 1 where a row gets a label, and else 0. Shape (n_rows, n_labels)."""
         return self.decide(self.tally(self.fires(X))).astype(np.int64, order="C")
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Return a rows x labels array of probabilities."""
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the probability of each label. Shape (n_rows, n_labels)."""
         return self.probabilities(self.tally(self.fires(X)))
 
     def _with_implied(self, values: NDArray) -> NDArray:
+        """Raise each grade's flags or probabilities to those of the grades above it."""
         return with_lower_grades(values) if self.graded else values
 
     def _votes_text(self, rule: Rule) -> str:

@@ -2,32 +2,56 @@
 
 The constants that an expression compares a column with cut that column into *cells*: each constant,
 the stretches around them, and the gap. A condition is then a set of cells, held as a bit mask.
-Each thing that a text or a list is searched for is like a column of its own, with two cells.
-So is a formula's arithmetic, with as many cells as a number.
+With the constants 1 and 5, the bits stand for, from the lowest up:
+
+    gap, below 1, exactly 1, between them, exactly 5, above 5
+
+A formula's arithmetic is cut up in the same way. Each thing that a text or a list is searched for
+is like a column of its own, with two cells.
 """
 
 from collections import defaultdict
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
 from mlcore.data.columns import Column, Level
 from mlcore.rules import expressions
-from mlcore.rules.expressions import ALWAYS, NEVER, And, Condition, Expression, Or, Test
+from mlcore.rules.expressions import ALWAYS, NEVER, And, Condition, Expression, Or, Term, Test
 
-_GAP = 1
-_ORDER = (">", "≥", "<", "≤", "=", "≠", *get_args(expressions.SearchVerb), "is missing", "is known")
-_FOUND, _NOT_FOUND = 2, 4
+_GAP = 0b1
+_FOUND, _NOT_FOUND = 0b10, 0b100
+# The conditions on one column are put in this order, in which two bounds print as a range.
+_OPERATOR_ORDER = (
+    *(">", "≥", "<", "≤", "=", "≠"),
+    *get_args(expressions.SearchVerb),
+    *("is missing", "is known"),
+)
+
+
+class _Axis(NamedTuple):
+    """What is cut into cells: a column or some arithmetic, or one search of a column."""
+
+    subject: str | Term
+    sought: str | None
+
+    @classmethod
+    def of(cls, test: Test) -> "_Axis":
+        return cls(test.subject, test.sought)
+
+
+PossibleCells = dict[_Axis, int]
+"""The cells that a row may lie in. An axis that is left out may have any."""
 
 
 def simplify(expression: Expression) -> Expression:
     """Push NOTs down, merge bounds, cut dead branches, and put a column's conditions together."""
     expression = expressions.without_not(expression)
     cells = _Cells(expression)
-    while (shorter := cells.reduce(expression, {})) != expression:
+    while (shorter := cells.shortened(expression, {})) != expression:
         expression = shorter
-    named = _with_lone_answers(expression)
-    return expression if named == expression else simplify(named)
+    with_answers = _with_lone_answers(expression)
+    return expression if with_answers == expression else simplify(with_answers)
 
 
 def _with_lone_answers(expression: Expression) -> Expression:
@@ -55,55 +79,21 @@ def _with_lone_answers(expression: Expression) -> Expression:
 
 
 class _Cells:
+    """The cells that one expression's constants make."""
+
     def __init__(self, expression: Expression) -> None:
-        constants: dict[Any, set[Any]] = defaultdict(set)
-        for condition in expressions.conditions(expression):
-            if condition.sought is None:
-                constants[condition.subject].add(condition.value)
-        self.constants = {
-            column: sorted(values - {None}, key=lambda value: getattr(value, "rank", value))
-            for column, values in constants.items()
+        constants: dict[str | Term, set[Any]] = defaultdict(set)
+        for test in expressions.conditions(expression):
+            if test.sought is None:
+                constants[test.subject].add(test.value)
+        self._constants = {
+            subject: sorted(values - {None}, key=_rank) for subject, values in constants.items()
         }
 
-    def every(self, condition: Test) -> int:
-        if condition.sought is not None:
-            return _FOUND | _NOT_FOUND
-        return (4 << 2 * len(self.constants[condition.subject])) - 1
-
-    def of(self, condition: Test) -> int:
-        if condition.sought is not None:
-            return _FOUND if condition.operator in expressions.FINDING.values() else _NOT_FOUND
-        known = self.every(condition) - _GAP
-        if condition.value is None:
-            return known if condition.operator == "is known" else _GAP
-        at = 4 << 2 * self.constants[condition.subject].index(condition.value)
-        below = at - 1 - _GAP
-        cells = {"=": at, "<": below, "≤": below | at}
-        if condition.operator in cells:
-            return cells[condition.operator]
-        return known - cells[condition.opposite().operator]
-
-    def open_to(self, condition: Test, possible: dict[Any, int]) -> int:
-        """Return the cells left to it. A text that contains `cancelled` contains `cancel*` too."""
-        cells = possible.get((condition.subject, sought := condition.sought), self.every(condition))
-        if sought and condition.operator in ("contains", "does not contain"):
-            for (column, other), own in possible.items():
-                is_decisive = other and (sought in other if own == _FOUND else other in sought)
-                if column == condition.subject and is_decisive and own in (_FOUND, _NOT_FOUND):
-                    cells &= own
-        return cells
-
-    def reduce(self, expression: Expression, possible: dict[Any, int]) -> Expression:
-        """Shorten an expression that only matters where columns lie in their `possible` cells."""
+    def shortened(self, expression: Expression, possible: PossibleCells) -> Expression:
+        """Shorten an expression that only matters for rows which lie in the `possible` cells."""
         if isinstance(expression, Test):
-            open_cells = self.open_to(expression, possible)
-            true_cells = self.of(expression) & open_cells
-            if true_cells in (0, open_cells):
-                return ALWAYS if true_cells else NEVER
-            is_any_value = true_cells == open_cells - _GAP and open_cells & _GAP
-            if is_any_value and isinstance(expression, Condition):
-                return Condition(expression.column, "is known")
-            return expression
+            return self._shortened_test(expression, possible)
         assert isinstance(expression, And | Or)
         join, terms = type(expression), list(expression.terms)
         for place in reversed(range(len(terms))):
@@ -111,15 +101,70 @@ class _Cells:
             # A term of an AND matters only where the others hold; one of an OR, where they don't.
             for other in terms[:place] + terms[place + 1 :]:
                 if isinstance(other, Test):
-                    cells = self.of(other) if join is And else ~self.of(other)
-                    narrowed[other.subject, other.sought] = self.open_to(other, narrowed) & cells
+                    cells = self._true_cells(other) if join is And else ~self._true_cells(other)
+                    narrowed[_Axis.of(other)] = self._open_cells(other, narrowed) & cells
             if 0 in narrowed.values():
                 return NEVER if join is And else ALWAYS
-            terms[place] = self.reduce(terms[place], narrowed)
+            terms[place] = self.shortened(terms[place], narrowed)
         return _joined(join, terms)
+
+    def _shortened_test(self, test: Test, possible: PossibleCells) -> Expression:
+        open_cells = self._open_cells(test, possible)
+        true_cells = self._true_cells(test) & open_cells
+        if true_cells == 0:
+            return NEVER
+        if true_cells == open_cells:
+            return ALWAYS
+        fails_only_on_gap = open_cells - true_cells == _GAP
+        if fails_only_on_gap and isinstance(test, Condition):
+            return Condition(test.column, "is known")
+        return test
+
+    def _all_cells(self, test: Test) -> int:
+        if test.sought is not None:
+            return _FOUND | _NOT_FOUND
+        # The gap, each constant with the stretch below it, and the stretch above them all.
+        n_cells = 1 + 2 * len(self._constants[test.subject]) + 1
+        return (1 << n_cells) - 1
+
+    def _true_cells(self, test: Test) -> int:
+        if test.sought is not None:
+            return _FOUND if test.operator in expressions.FINDING.values() else _NOT_FOUND
+        known = self._all_cells(test) - _GAP
+        if test.value is None:
+            return known if test.operator == "is known" else _GAP
+        n_lower_constants = self._constants[test.subject].index(test.value)
+        at = 1 << (2 + 2 * n_lower_constants)
+        below = at - 1 - _GAP  # All the lower bits, but for the gap's.
+        cells = {"=": at, "<": below, "≤": below | at}
+        if test.operator in cells:
+            return cells[test.operator]
+        return known - cells[expressions.OPPOSITE[test.operator]]
+
+    def _open_cells(self, test: Test, possible: PossibleCells) -> int:
+        """Return the possible cells of a test's axis.
+
+        One search of a text can settle another: what contains `cancelled` contains `cancel*` too.
+        """
+        cells = possible.get(_Axis.of(test), self._all_cells(test))
+        if not test.sought or test.operator not in ("contains", "does not contain"):
+            return cells
+        for axis, its_cells in possible.items():
+            if axis.subject != test.subject or not axis.sought:
+                continue
+            if its_cells == _FOUND and test.sought in axis.sought:
+                cells &= _FOUND
+            elif its_cells == _NOT_FOUND and axis.sought in test.sought:
+                cells &= _NOT_FOUND
+        return cells
+
+
+def _rank(constant: Any) -> Any:
+    return constant.rank if isinstance(constant, Level) else constant
 
 
 def _joined(join: type[And] | type[Or], terms: list[Expression]) -> Expression:
+    """Join terms without repeats. The tests come first, with those of one subject together."""
     decisive = NEVER if join is And else ALWAYS
     if decisive in terms:
         return decisive
@@ -128,6 +173,8 @@ def _joined(join: type[And] | type[Or], terms: list[Expression]) -> Expression:
     )
     tests = [term for term in flat if isinstance(term, Test)]
     subjects = [test.subject for test in tests]
-    tests.sort(key=lambda test: (subjects.index(test.subject), _ORDER.index(test.operator)))
+    tests.sort(
+        key=lambda test: (subjects.index(test.subject), _OPERATOR_ORDER.index(test.operator))
+    )
     ordered = (*tests, *(term for term in flat if not isinstance(term, Test)))
     return ordered[0] if len(ordered) == 1 else join(ordered)

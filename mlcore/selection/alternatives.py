@@ -4,10 +4,10 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from mlcore.rules.estimates import as_weights
 from mlcore.rules.expressions import FINDING, Condition, Expression, Or, alternatives
 from mlcore.rules.ruleset import Rule
 from mlcore.rules.simplify import simplify
-from mlcore.rules.voting import as_weights
 
 
 def join_alternatives(rules: Sequence[Rule], coverages: Sequence[int]) -> list[Rule]:

@@ -15,7 +15,12 @@ MAX_MODEL_BYTES = 100 * 2**20
 MAX_TYPED_BYTES = 2 * 2**20
 MAX_TYPED_LINES = 20_000
 """Text is read far more slowly than JSON. A file at these limits takes about ten seconds."""
+MAX_TYPED_CHARACTERS = 100_000
+MAX_ADDED_RULES = 200
+"""These two are for one edit, which a page waits for. Each rule is tried on all the rows."""
 MAX_GUIDANCE_BYTES = 20_000
+MAX_MISS_COST = 1_000_000
+"""At this many false alarms for a miss, nearly every row gets the label. The least is 1 over it."""
 MAX_CHARACTERS = 1_000_000
 MAX_ITEMS = 10_000
 MAX_DEPTH = 120
@@ -72,6 +77,14 @@ def check_guidance_size(where: str, size: int) -> None:
         raise DataError(
             f"{where}Guidance may take at most {MAX_GUIDANCE_BYTES:,} bytes, but this takes "
             f"{size:,}. Shorten it."
+        )
+
+
+def check_typed_size(text: str) -> None:
+    if len(text) > MAX_TYPED_CHARACTERS:
+        raise DataError(
+            f"One edit may have at most {MAX_TYPED_CHARACTERS:,} characters, but this has "
+            f"{len(text):,}. Split it into several."
         )
 
 

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlcore import GCClassifier
-from mlcore.rules.codegen.python import NAN_TO_PANDAS
+from mlcore.rules.codegen.python.cells import NAN_TO_PANDAS
 from mlcore.rules.exports import export
 from mlcore.support.safe_csv import to_csv
 from tests.tables import EXPORTABLE, ODD, mixed_table, models_and_rows

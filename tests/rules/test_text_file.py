@@ -21,7 +21,8 @@ from mlcore.rules.exports import export
 from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import Decision, RuleSet
-from mlcore.rules.text.unmeasured import is_measured, measured
+from mlcore.rules.text.measuring import measured
+from mlcore.rules.text.unmeasured import is_measured
 from mlcore.support.limits import MAX_TYPED_BYTES, MAX_TYPED_LINES
 from tests.rules.toy import WEIGHTED, X, Y
 from tests.tables import models_and_rows

@@ -21,9 +21,10 @@ from mlcore.data.splits import Split
 from mlcore.data.weights import repeated
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.files.model_file import SavedModel
-from mlcore.rules.parsing import suggestion
+from mlcore.rules.text.measuring import measured
+from mlcore.rules.text.names import suggestion
 from mlcore.rules.text.printing import name_text
-from mlcore.rules.text.unmeasured import is_measured, measured
+from mlcore.rules.text.unmeasured import is_measured
 from mlcore.support.messages import MOST_SHOWN
 
 

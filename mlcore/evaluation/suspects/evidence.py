@@ -12,7 +12,7 @@ from scipy.special import logit
 
 from mlcore.data.outcomes import OutcomeKind
 from mlcore.evaluation.suspects.noise import NoiseModel, WrittenLabels, fit_noise_model
-from mlcore.rules.voting import estimated_rate
+from mlcore.rules.estimates import estimated_rate
 from mlcore.support.arrays import Floats
 from mlcore.support.checking_in import check_in
 

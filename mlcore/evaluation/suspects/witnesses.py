@@ -20,11 +20,12 @@ from scipy.special import logit
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.rules.cover_cache import CoverCache
+from mlcore.rules.estimates import estimated_rate
 from mlcore.rules.expressions import Expression, Not, Or
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.simplify import simplify
 from mlcore.rules.text.printing import expression_text, name_text
-from mlcore.rules.voting import POINTS_PER_LOGIT, VOTING_KINDS, estimated_rate
+from mlcore.rules.voting import POINTS_PER_LOGIT, VOTING_KINDS
 
 # Among a witness's rows, the label's odds are at least this many times its usual odds, or as many
 # times smaller. So a label that its rules often miss gets no witness from their not firing.

@@ -12,7 +12,7 @@ from scipy.special import logit
 from mlcore.kernels import bitsets
 from mlcore.kernels.bitsets import int64
 from mlcore.kernels.compiling import inlined, routine
-from mlcore.rules.voting import estimated_rate
+from mlcore.rules.estimates import estimated_rate
 from mlcore.support.arrays import Bits, Floats, Ints
 
 # In log odds. Where the Hessian is nearly 0, Newton's method would overshoot by far.

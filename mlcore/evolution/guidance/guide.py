@@ -13,10 +13,10 @@ from mlcore.evolution.settings import Settings
 from mlcore.features.derived import own_columns
 from mlcore.kernels.bitsets import pack
 from mlcore.rules.cover_cache import CoverCache
+from mlcore.rules.estimates import as_weights, estimated_rate
 from mlcore.rules.guidance.statements import Guidance, Promise, PromiseMeasure
 from mlcore.rules.guidance.text import where
 from mlcore.rules.ruleset import Rule
-from mlcore.rules.voting import as_weights, estimated_rate
 from mlcore.support.arrays import Bits, Flags, Floats, Ints
 from mlcore.support.errors import DataError
 

@@ -13,7 +13,8 @@ from mlcore.evolution.fitness.logistic import HIGHEST_ODDS, LARGEST_WEIGHT, prio
 from mlcore.evolution.population import Population
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import count_rows, unpack
-from mlcore.rules.voting import POINTS_PER_LOGIT, estimated_rate
+from mlcore.rules.estimates import estimated_rate
+from mlcore.rules.voting import POINTS_PER_LOGIT
 from mlcore.support.arrays import Bits, Floats, Ints
 
 # The share of its best weight that a rule gets in the working model. Short steps leave something

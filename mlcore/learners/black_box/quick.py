@@ -16,7 +16,7 @@ from mlcore.learners.black_box.matrix import MatrixMaker
 from mlcore.learners.black_box.models import fit_logistic
 from mlcore.learners.black_box.tuning import rows_of
 from mlcore.learners.numeric import Matrix, as_matrix
-from mlcore.rules.voting import estimated_rate
+from mlcore.rules.estimates import estimated_rate
 from mlcore.support.checking_in import check_in
 
 # TF-IDF's values are small, so its weights must be free to grow.

@@ -12,7 +12,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import columns_of
 from mlcore.rules.expressions import readings
 from mlcore.rules.files.expression_json import read_expression, write_expression
-from mlcore.rules.files.model_file import read_rule_set, write_rule_set
+from mlcore.rules.files.rule_set_json import read_rule_set, write_rule_set
 from mlcore.rules.ruleset import Rule, RuleSet
 
 

@@ -32,7 +32,7 @@ def candidates(
         replace(part, number=0)
         for vote in votes
         if rules.voting_kind.has_points or all(weight > 0 for weight in vote.weights)
-        if rules.voting_kind.fits(len(vote.labels))
+        if rules.voting_kind.allows_labels(len(vote.labels))
         for part in _new_parts(vote, [*rules, *refused])
         if rows.meeting(part.body)[rows.is_new].any()
         and not any(rows.are_alike(part, other) for other in refused)

@@ -7,10 +7,10 @@ rule's, and the code repeats none of its formulas. With points, it needs the log
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import logit
 
 from mlcore.rules.ruleset import RuleSet
+from mlcore.support.arrays import Floats
 
 # e to the power of 710 overflows a double, at which Python and most databases stop with an error.
 FARTHEST_LOGIT = 700.0
@@ -74,7 +74,7 @@ def class_shares(rules: RuleSet) -> list[ClassShares]:
     return shares
 
 
-def _with_votes(rules: RuleSet, votes: dict[str, float]) -> NDArray[np.float64]:
+def _with_votes(rules: RuleSet, votes: dict[str, float]) -> Floats:
     """Return the probabilities of a row that gets just these votes. Shape (n_labels,)."""
     totals = np.zeros((1, len(rules.labels)), np.float32)
     for label, weight in votes.items():

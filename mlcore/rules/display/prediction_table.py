@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from mlcore.data.answer_columns import PREDICTED, REASONS
 from mlcore.data.cells import MOST_EXACT
@@ -16,9 +15,11 @@ from mlcore.data.notices import Notice, Notices
 from mlcore.rules.display.probability_names import probability_name
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.text.printing import name_text
+from mlcore.support.arrays import Flags, Floats
 from mlcore.support.messages import in_full, named, quoted
 from mlcore.support.safe_csv import is_like_formula
 
+# A cell of `Predictions.reasons`, which is empty for a row with no label.
 _REASON = re.compile(r".+: (?:rules? \d.*|no rule|a higher grade)|", re.DOTALL)
 # In fewer rows, good rules may well get every label right.
 _MANY_ROWS = 20
@@ -30,7 +31,8 @@ class Predictions:
     """What some rules say of new rows."""
 
     def __init__(self, rules: RuleSet, data: Dataset) -> None:
-        self.rules, self.data = rules, data
+        self.rules = rules
+        self.data = data
         self._heard = rules.heard(rules.fires(data.X))
         self._totals = rules.tally(self._heard)
         self.given = rules.decide(self._totals)
@@ -63,20 +65,30 @@ class Predictions:
 
     def reasons_naming(self, names: Mapping[str, str]) -> list[str]:
         """Return `reasons`, with what to write for each label given by `names`."""
-        rules, has_points = self.rules, self.rules.voting_kind.has_points
         reasons: list[list[str]] = [[] for _ in self.given]
-        unruled = "a higher grade" if rules.graded and not has_points else "no rule"
-        for label, on in zip(rules.labels, self.given.T, strict=True):
-            votes, name = rules.votes[label], names[label]
-            places = list(votes) if has_points else rules.giving(label)
-            texts = np.array(
-                [f"{rules.numbers[p]}" + f" ({votes[p]:+g})" * has_points for p in places]
-            )
-            for row, heard in zip(np.flatnonzero(on), self._heard[:, places][on], strict=True):
-                listed = texts[heard].tolist()
-                behind = f"rule{'s' * (len(listed) > 1)} {', '.join(listed)}" if listed else unruled
-                reasons[row].append(f"{name}: {behind}")
+        for label, is_given in zip(self.rules.labels, self.given.T, strict=True):
+            citations = self._citations(label)
+            texts = np.array(list(citations.values()))
+            heard_where_given = self._heard[:, list(citations)][is_given]
+            for row, heard in zip(np.flatnonzero(is_given), heard_where_given, strict=True):
+                reasons[row].append(f"{names[label]}: {self._reason(texts[heard].tolist())}")
         return ["; ".join(parts) for parts in reasons]
+
+    def _citations(self, label: str) -> dict[int, str]:
+        """Return how each rule that bears on a label is cited, by its place."""
+        rules = self.rules
+        if rules.voting_kind.has_points:
+            votes = rules.votes[label].items()
+            return {place: f"{rules.numbers[place]} ({points:+g})" for place, points in votes}
+        return {place: str(rules.numbers[place]) for place in rules.giving(label)}
+
+    def _reason(self, citations: list[str]) -> str:
+        if citations:
+            noun = "rule" if len(citations) == 1 else "rules"
+            return f"{noun} {', '.join(citations)}"
+        if self.rules.graded and not self.rules.voting_kind.has_points:
+            return "a higher grade"
+        return "no rule"
 
     def probabilities(self, labels: Sequence[str]) -> pd.DataFrame:
         """Return a column `probability NAME` for each of some labels. Nothing is rounded."""
@@ -85,7 +97,9 @@ class Predictions:
         for start in range(0, len(values), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             values[rows] = self.rules.probabilities(self._totals[rows])[:, places]
-        return pd.DataFrame(values, self.data.X.index, [*map(probability_name, labels)])
+        return pd.DataFrame(
+            values, index=self.data.X.index, columns=[*map(probability_name, labels)]
+        )
 
     def table(self, probabilities_of: Sequence[str] = ()) -> pd.DataFrame:
         """Return the rows' columns, `predicted NAME` for each label, probabilities and reasons.
@@ -93,14 +107,18 @@ class Predictions:
         These take the place of an earlier download's.
         """
         index = self.data.X.index
-        labels = pd.DataFrame(self.given.astype(np.uint8), index, list(self.rules.labels))
-        parts = labels.add_prefix(PREDICTED), self.probabilities(probabilities_of)
-        answers = pd.concat([*parts, pd.Series(self.reasons, index, name=REASONS)], axis=1)
+        headings = [PREDICTED + label for label in self.rules.labels]
+        flags = pd.DataFrame(self.given.astype(np.uint8), index=index, columns=headings)
+        reasons = pd.Series(self.reasons, index=index, name=REASONS)
+        answers = pd.concat([flags, self.probabilities(probabilities_of), reasons], axis=1)
         answers = answers.rename(columns=self._heading)
         return pd.concat([told_apart(self._as_in_file(), set(answers.columns)), answers], axis=1)
 
     def _heading(self, answer: str) -> str:
-        """A column that the model looks for keeps its name, so that a download reads alike."""
+        """Return an answer's heading, changed if a feature or a label has that name.
+
+        Those keep theirs, so that the model can read the download as it read the file.
+        """
         while answer in self.data.X or answer in self.data.Y:
             answer += " (by the rules)"
         return answer
@@ -111,51 +129,67 @@ class Predictions:
         A download is known by its reasons. Without those, a column goes only if the new answers
         say just the same, so that nothing is lost.
         """
-        if (aside := self.data.aside) is None:
+        aside = self.data.aside
+        if aside is None:
             return []
-        reasons, labels = self._heading(REASONS), self.rules.labels
-        cells = aside[reasons].dropna().unique() if reasons in aside else [None]
-        are_reasons = all(_REASON.fullmatch(str(cell)) for cell in cells)
-        has_flags = any(self._heading(PREDICTED + label) in aside for label in labels)
-        is_download = are_reasons and (has_flags or any(cells))
-        found = {reasons} if is_download else set()
-        for label, given in zip(labels, self.given.T, strict=True):
-            if (name := self._heading(PREDICTED + label)) in aside:
-                flags = _as_numbers(aside[name])
-                if np.isin(flags, (0, 1)).all() if is_download else np.array_equal(flags, given):
-                    found.add(name)
-            if (name := self._heading(probability_name(label))) in aside:
-                chances = _as_numbers(aside[name])
-                if is_download:
-                    is_earlier = bool(((chances >= 0) & (chances <= 1)).all())
-                else:
-                    now = self.probabilities([label]).to_numpy().ravel()
-                    is_earlier = len(chances) == len(now) and np.allclose(chances, now)
-                if is_earlier:
-                    found.add(name)
+        is_download = self._is_download(aside)
+        found = {self._heading(REASONS)} if is_download else set()
+        for label, given in zip(self.rules.labels, self.given.T, strict=True):
+            name = self._heading(PREDICTED + label)
+            if name in aside and _are_earlier_flags(_as_numbers(aside[name]), given, is_download):
+                found.add(name)
+            name = self._heading(probability_name(label))
+            if name in aside and self._are_earlier_probabilities(aside[name], label, is_download):
+                found.add(name)
         return [name for name in aside.columns if name in found]
 
+    def _is_download(self, aside: pd.DataFrame) -> bool:
+        """Whether the columns that the model does not read hold reasons as `table` writes them."""
+        heading = self._heading(REASONS)
+        if heading not in aside:
+            return False
+        cells = aside[heading].dropna().unique()
+        if not all(_REASON.fullmatch(str(cell)) for cell in cells):
+            return False
+        # An empty column could be anyone's, unless the predicted labels stand beside it.
+        has_flags = any(self._heading(PREDICTED + label) in aside for label in self.rules.labels)
+        return has_flags or any(cells)
+
+    def _are_earlier_probabilities(self, column: pd.Series, label: str, is_download: bool) -> bool:
+        in_file = _as_numbers(column)
+        if is_download:
+            return bool(((in_file >= 0) & (in_file <= 1)).all())
+        now = self.probabilities([label]).to_numpy().ravel()
+        return len(in_file) == len(now) and np.allclose(in_file, now)
+
     def _as_in_file(self) -> pd.DataFrame:
+        """Return the file's columns in their order, with lists and whole numbers as it had them."""
         data = self.data
-        given = data.Y.dropna(axis=1, how="all").astype("Int8")
-        lists = (c.name for c in self.rules.columns if c.kind == "list" and c.name in data.X)
-        X = data.X.assign(
-            **{name: data.X[name].map("; ".join, na_action="ignore") for name in lists}
-        )
-        X = X.assign(
-            **{str(name): _whole_if_it_is(X[name]) for name in X if X[name].dtype.kind == "f"}
-        )
-        table = pd.concat([data.aside, X, given], axis=1)
-        places = {
-            name: place for place, name in enumerate(data.reading.order if data.reading else ())
-        }
+        list_names = {column.name for column in self.rules.columns if column.kind == "list"}
+        respelt = {}
+        for name, column in data.X.items():
+            if name in list_names:
+                respelt[str(name)] = column.map("; ".join, na_action="ignore")
+            elif column.dtype.kind == "f":
+                respelt[str(name)] = _whole_if_it_is(column)
+        true_labels = data.Y.dropna(axis=1, how="all").astype("Int8")
+        table = pd.concat([data.aside, data.X.assign(**respelt), true_labels], axis=1)
+        file_order = data.reading.order if data.reading else ()
+        places = {name: place for place, name in enumerate(file_order)}
         order = np.argsort([places.get(name, len(places)) for name in table.columns], kind="stable")
         return table.iloc[:, order]
 
 
+def _are_earlier_flags(in_file: Floats, given: Flags, is_download: bool) -> bool:
+    if is_download:
+        return bool(np.isin(in_file, (0, 1)).all())
+    return np.array_equal(in_file, given)
+
+
 def told_apart(from_file: pd.DataFrame, answers: Set[str]) -> pd.DataFrame:
-    """Rename the file's own columns that have the name of an answer."""
-    taken, renamed = {*answers, *from_file.columns}, {}
+    """Rename the file's columns that have the name of an answer."""
+    taken = {*answers, *from_file.columns}
+    renamed = {}
     for name in from_file.columns:
         if name in answers:
             renamed[name] = name
@@ -168,7 +202,9 @@ def told_apart(from_file: pd.DataFrame, answers: Set[str]) -> pd.DataFrame:
 def warn_of_changed_cells(copied: pd.DataFrame, notices: Notices) -> None:
     """An id such as -x1 cannot both stay as it is and be safe to open in a spreadsheet."""
     for name, column in copied.items():
-        for cell in filter(is_like_formula, column.unique() if column.dtype.kind == "O" else ()):
+        if column.dtype.kind != "O":
+            continue
+        for cell in filter(is_like_formula, column.unique()):
             notices.add(
                 "Written with an apostrophe in front, so that no spreadsheet runs them as "
                 "formulas. Take it off before you join on them",
@@ -178,7 +214,7 @@ def warn_of_changed_cells(copied: pd.DataFrame, notices: Notices) -> None:
             )
 
 
-def _as_numbers(column: pd.Series) -> NDArray[np.float64]:
+def _as_numbers(column: pd.Series) -> Floats:
     """Return the filled cells, with NaN for those that are no numbers."""
     words = column.dropna().astype(str).str.strip().str.replace(",", ".")
     return pd.to_numeric(words[words != ""], errors="coerce").to_numpy(np.float64)

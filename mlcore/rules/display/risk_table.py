@@ -5,10 +5,10 @@ from itertools import count
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from mlcore.rules.expressions import ALWAYS
 from mlcore.rules.rule import Rule
+from mlcore.support.arrays import Flags, Floats, Ints
 
 # Nobody adds up more conditions than this by hand.
 MOST_CONDITIONS = 20
@@ -19,7 +19,7 @@ _NEARLY_CERTAIN = 0.02
 _MOST_BANDS = 20
 
 
-def possible_totals(rules: Iterable[Rule]) -> NDArray[np.int64]:
+def possible_totals(rules: Iterable[Rule]) -> Ints:
     """Return, in rising order, every sum of the points of some rules for one label.
 
     A rule with no conditions is in every sum. That one rule may exclude another is not considered.
@@ -31,9 +31,7 @@ def possible_totals(rules: Iterable[Rule]) -> NDArray[np.int64]:
     return totals
 
 
-def tabulate(
-    totals: NDArray[np.int64], risks: NDArray[np.float64], given: NDArray[np.bool_]
-) -> pd.DataFrame:
+def tabulate(totals: Ints, risks: Floats, given: Flags) -> pd.DataFrame:
     """Return the table that `RuleSet.risk_table` describes.
 
     The arrays have shape (n_totals,), from the lowest total up. No row mixes totals that are given
@@ -42,6 +40,7 @@ def tabulate(
     is_low = (risks < _NEARLY_CERTAIN) & ~given
     is_high = (risks > 1 - _NEARLY_CERTAIN) & given
     is_between = ~is_low & ~is_high
+    # The two ends are bands too, which sort before and after all the others.
     bands = np.where(is_low, -np.inf, np.inf)
     bands[is_between] = _bands(totals[is_between], given[is_between])
     each_total = pd.DataFrame({"points": totals, "risk": risks, "given": given})
@@ -56,15 +55,15 @@ def tabulate(
     return table.set_axis(pd.Index(list(titles), name="points"))
 
 
-def _bands(totals: NDArray[np.int64], given: NDArray[np.bool_]) -> NDArray[np.int64]:
+def _bands(totals: Ints, given: Flags) -> Ints:
     """Number the narrowest bands of a round width that are few enough, and put each total in one.
 
     A band begins at the first total that is given the label.
     """
     edge = totals[given][0] if given.any() else 0
     widths = (digit * 10**power for power in count() for digit in (1, 2, 5))
-    tries = ((totals - edge) // width for width in widths)
-    return next(bands for bands in tries if len(np.unique(bands)) <= _MOST_BANDS)
+    bandings = ((totals - edge) // width for width in widths)
+    return next(bands for bands in bandings if len(np.unique(bands)) <= _MOST_BANDS)
 
 
 def _title(band: float, lowest: int, highest: int) -> str:

@@ -42,6 +42,7 @@ CSS = """
 """
 
 MOST_LINES = 600
+"""A listing is cut short after about this many lines, and says how many more there are."""
 MUTED = "under the cut-off"
 WARNING_WORDS = {
     "no rows": "no training rows",
@@ -101,11 +102,11 @@ class ListedRule(NamedTuple):
         """The rule without its other labels."""
         if self.label is None:
             return self.rule
-        weight = self.rule.weights[self.rule.labels.index(self.label)]
-        return replace(self.rule, labels=(self.label,), weights=(weight,))
+        return replace(self.rule, labels=(self.label,), weights=(self.rule.votes[self.label],))
 
 
 Groups = dict[str | None, list[ListedRule]]
+"""The lines under each label. Where the order of the rules matters, all are under None."""
 
 
 class Remarks(NamedTuple):
@@ -116,6 +117,7 @@ class Remarks(NamedTuple):
 
 
 def chip(rules: DrawnRules, label: str, text: str | None = None) -> str:
+    """Show one of the rules' labels, or some `text` about it, in that label's colour."""
     return coloured(rules.labels, label, text)
 
 
@@ -131,7 +133,11 @@ def note(text: str) -> str:
 
 
 def tag(text: str, is_warning: bool = False) -> str:
-    return f' <span class="tag{" warning" * is_warning}">{escape(text)}</span>' * bool(text)
+    """Show a few words in a small box, to follow a line. No text gives no box."""
+    if not text:
+        return ""
+    classes = "tag warning" if is_warning else "tag"
+    return f' <span class="{classes}">{escape(text)}</span>'
 
 
 def rule_line(rules: DrawnRules, place: int, below: str = "") -> str:
@@ -140,16 +146,21 @@ def rule_line(rules: DrawnRules, place: int, below: str = "") -> str:
 
 
 def marked_rule(rules: DrawnRules, rule: Rule, mark: int | str, below: str = "") -> str:
-    text = f"{_if_part(rule)} {_then_part(rules, rule)}{tag('edited' * rule.edited)}"
+    """Show a rule that need not be among the `rules`, with a `mark` where its number would be."""
+    text = f"{_if_part(rule)} {_then_part(rules, rule)}{_edited_tag(rule)}"
     return f'<div class="rule"><span>{mark}</span><div>{text}{below}</div></div>'
 
 
 def under_label(rules: DrawnRules, place: int, label: str) -> str:
     """Show a rule below the heading of one of its labels, which stands for its THEN."""
     rule = rules[place]
-    text = _if_part(rule) + tag("edited" * rule.edited)
+    text = _if_part(rule) + _edited_tag(rule)
     points = _points(rules, rules.votes[label][place])
     return f'<div class="rule"><span>{rules.numbers[place]}</span>{points}<div>{text}</div></div>'
+
+
+def _edited_tag(rule: Rule) -> str:
+    return tag("edited") if rule.edited else ""
 
 
 def _points(rules: DrawnRules, weight: float) -> str:
@@ -171,15 +182,16 @@ def _then_part(rules: DrawnRules, rule: Rule) -> str:
 def rule_list(
     rules: DrawnRules, places: Iterable[int], most: int | None = None, below: Sequence[str] = ()
 ) -> str:
+    """Show the rules at the first `most` of some places. `below` has HTML for each of `rules`."""
     listed = list(places)
-    lines = "".join(
-        rule_line(rules, place, below=below[place] if below else "") for place in listed[:most]
-    )
-    return f"<div>{lines}{more(len(listed) - len(listed[:most]), 'rule')}</div>"
+    shown = listed[:most]
+    lines = "".join(rule_line(rules, place, below[place] if below else "") for place in shown)
+    return f"<div>{lines}{more(len(listed) - len(shown), 'rule')}</div>"
 
 
 def more(count: int, noun: str) -> str:
-    return note(f"and {counted(count, f'more {noun}')}") * (count > 0)
+    """Say how many things were left out, if any were."""
+    return note(f"and {counted(count, f'more {noun}')}") if count > 0 else ""
 
 
 def last_line(rules: DrawnRules) -> str:
@@ -199,8 +211,9 @@ def without_rules(rules: DrawnRules) -> str:
     """Show the labels that have no rules, if any, in a folded list with a line for each reason."""
 
     def named(label: str) -> str:
-        # Where labels compete, one with no rules can still win by its start.
-        return name_text(label) + (f" ({needs(rules, label)})" if rules.ranks_labels else "")
+        if rules.ranks_labels:  # Then a label with no rules can still win by its start.
+            return f"{name_text(label)} ({needs(rules, label)})"
+        return name_text(label)
 
     items = "".join(
         f"<li><b>{escape(reason)}:</b> {escape(', '.join(map(named, labels)))}</li>"
@@ -224,7 +237,10 @@ def grouped(
     An idle label gets no empty group unless `with_idle`, since `without_rules` accounts for it.
     """
     places = {number: place for place, number in enumerate(rules.numbers)}
-    lines = [ListedRule(r, r.number, None, places.get(r.number)) for r in listed or rules.numbered]
+    lines = [
+        ListedRule(rule=rule, number=rule.number, label=None, place=places.get(rule.number))
+        for rule in listed or rules.numbered
+    ]
     if rules.voting_kind.is_ordered:
         return {None: lines}
     groups: Groups = {label: [] for label in order or rules.labels}
@@ -239,10 +255,12 @@ def grouped(
 
 
 def how_they_combine(rules: DrawnRules) -> str:
-    return rules.how_rules_combine + f" {IMPLIED}" * rules.graded
+    """Return `how_rules_combine`, with a word on grades if the labels are such. It is no HTML."""
+    return f"{rules.how_rules_combine} {IMPLIED}" if rules.graded else rules.how_rules_combine
 
 
 def against(rules: DrawnRules) -> str:
+    """Return a sentence on how votes against a label are judged, if the rules have any."""
     if any(weight < 0 for rule in rules for weight in rule.weights):
         return "A rule with negative points is right on rows that don't have the label. "
     return ""
@@ -257,7 +275,19 @@ def needs(rules: DrawnRules, label: str) -> str:
         return f"starts from {counted(rules.starts[place], 'point')}"
     if label in rules.withheld:
         return f"is given to no row: {rules.withheld[label]}"
-    return f"needs {counted(rules.pass_marks[place], 'point')}"
+    pass_mark = rules.pass_marks[place]
+    if pass_mark <= 0:  # A row starts from 0 points, so it has the label until rules take it away.
+        return f"is given unless its points fall below {pass_mark:,}"
+    return f"needs {counted(pass_mark, 'point')}"
+
+
+def points_against_pass_mark(points: float, pass_mark: int) -> str:
+    """Say how a row's points for a label compare with those from which it is given."""
+    if pass_mark > 0:
+        return f"has {points:g} points and needs {pass_mark}"
+    if points >= pass_mark:
+        return f"has {points:g} points, and is given unless they fall below {pass_mark}"
+    return f"has {points:g} points, and is not given below {pass_mark}"
 
 
 def is_muted(rules: DrawnRules, line: ListedRule) -> bool:
@@ -269,8 +299,13 @@ def listing(
     groups: Groups,
     remarks: Callable[[ListedRule | str], Remarks] = lambda _: Remarks(),
 ) -> str:
-    """Show the groups. Each `data-pick` has a rule's number or 0, and its label's place or -1."""
-    places, parts = {label: place for place, label in enumerate(rules.labels)}, list[str]()
+    """Show the groups. `remarks` gives more HTML for each line, and for each label's heading.
+
+    A page's script learns what was clicked from `data-pick`. That has the rule's number, or 0 for a
+    heading, and then the label's place, or -1 for none.
+    """
+    places = {label: place for place, label in enumerate(rules.labels)}
+    parts: list[str] = []
     for n_done, (label, lines) in enumerate(groups.items()):
         if len(parts) >= MOST_LINES:
             return "".join(parts) + more(len(groups) - n_done, "label")
@@ -283,7 +318,8 @@ def listing(
                 f'<span>{about}</span><span class="figures">{figures}</span></div>'
             )
         parts += [_listed(rules, line, place, remarks(line)) for line in lines[:MOST_LINES]]
-        parts += filter(None, [more(len(lines) - MOST_LINES, "rule")])
+        if len(lines) > MOST_LINES:
+            parts.append(more(len(lines) - MOST_LINES, "rule"))
     return "".join(parts) + last_line(rules)
 
 
@@ -296,19 +332,22 @@ def _listed(rules: DrawnRules, line: ListedRule, label_place: int, remarks: Rema
     elif others := [label for label in line.rule.labels if label != line.label]:
         # The heading above has said what the rule gives, but for these.
         text += f" <b>· also gives</b> {' '.join(chip(rules, label) for label in others)}"
-    is_unused = line.place is None or is_muted(rules, line)
-    tags = tag("edited" * line.rule.edited) + tag(MUTED * is_muted(rules, line)) + remarks.tags
+    text += _edited_tag(line.rule)
+    if is_muted(rules, line):
+        text += tag(MUTED)
+    classes = "rule off" if line.place is None or is_muted(rules, line) else "rule"
     return (
-        f'<div class="rule{" off" * is_unused}" data-pick="{line.number} {label_place}">'
-        f"<span>{line.number}</span>{points}<div>{text}{tags}</div>"
+        f'<div class="{classes}" data-pick="{line.number} {label_place}">'
+        f"<span>{line.number}</span>{points}<div>{text}{remarks.tags}</div>"
         f'<span class="figures">{remarks.figures}</span></div>'
     )
 
 
 def whole(rules: DrawnRules) -> str:
+    """Show a model: how its rules combine, the labels that have none, and then all the rules."""
     return note(how_they_combine(rules)) + without_rules(rules) + listing(rules, grouped(rules))
 
 
-def standing_alone(rules: DrawnRules) -> str:
+def notebook_html(rules: DrawnRules) -> str:
     """Return the list with a style that leaves the rest of a page alone."""
     return f'<style>.rulescope {{{CSS}}}</style><div class="rulescope">{whole(rules)}</div>'

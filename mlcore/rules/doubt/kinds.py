@@ -23,7 +23,8 @@ def doubts(hits: float, n_rows: float) -> Doubts:
     """Split the doubt that is left when `hits` of `n_rows` have a label. Neither need be whole."""
     if n_rows == 0:
         return Doubts(too_few_rows=1.0, rows_disagree=0.0)
-    present, absent = _plausibility(hits / n_rows, n_rows), _plausibility(1 - hits / n_rows, n_rows)
+    present = _plausibility(hits / n_rows, n_rows)
+    absent = _plausibility(1 - hits / n_rows, n_rows)
     return Doubts(too_few_rows=min(present, absent), rows_disagree=1 - max(present, absent))
 
 

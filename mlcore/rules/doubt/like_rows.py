@@ -8,13 +8,13 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from mlcore.data.encoding import encode_labels
 from mlcore.data.frames import as_pandas
 from mlcore.data.weights import checked_weights, design_effect
 from mlcore.rules.doubt.kinds import doubts
 from mlcore.rules.ruleset import RuleSet
+from mlcore.support.arrays import Flags, Floats
 from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, named
 
@@ -33,17 +33,19 @@ class TrainingRows(NamedTuple):
     """The rows that some rules were learned from, as `explain` needs them. Make them with `of`."""
 
     rules: RuleSet
-    heard: NDArray[np.bool_]
+    heard: Flags
     """The rules whose votes count in each row. Shape (n_rows, n_rules)."""
-    has_label: NDArray[np.bool_]
+    has_label: Flags
     """Shape (n_rows, n_labels), as has `is_known`."""
-    is_known: NDArray[np.bool_]
-    weights: NDArray[np.float64] | None
+    is_known: Flags
+    weights: Floats | None
+    """Shape (n_rows,), if the rows have weights."""
 
     @classmethod
     def of(cls, rules: RuleSet, X: Any, Y: Any, sample_weight: Any = None) -> "TrainingRows":
         """`Y` has a column of 0 and 1 for each of the rules' labels, with NaN for unknown."""
-        heard, Y = rules.heard(rules.fires(X)), as_pandas(Y)
+        heard = rules.heard(rules.fires(X))
+        Y = as_pandas(Y)
         names, has_label, is_known = encode_labels(Y)
         if set(rules.labels) <= set(names):
             places = [names.index(label) for label in rules.labels]
@@ -54,7 +56,13 @@ class TrainingRows(NamedTuple):
         if len(has_label) != len(heard):
             raise DataError(f"X has {counted(len(heard), 'row')}, but Y has {len(has_label):,}.")
         weights = None if sample_weight is None else checked_weights(sample_weight, len(heard))
-        return cls(rules, heard, has_label[:, places], is_known[:, places], weights)
+        return cls(
+            rules=rules,
+            heard=heard,
+            has_label=has_label[:, places],
+            is_known=is_known[:, places],
+            weights=weights,
+        )
 
 
 class Doubt(NamedTuple):
@@ -79,25 +87,28 @@ class Doubt(NamedTuple):
             is_weighted = round(self.share, 2) != round(self.n_hits / self.n_rows, 2)
             by_weight = f" ({self.share:.0%} by weight)" if is_weighted else ""
             return f"Unsure: of {rows} like this one, {hits} the label{by_weight}."
-        if (worth := round(self.effective_rows)) < self.n_rows:
+        worth = round(self.effective_rows)
+        if worth < self.n_rows:
             return f"Unsure: {rows} are like this one, but by weight they count as only {worth:,}."
         return f"Unsure: only {rows} {'is' if self.n_rows == 1 else 'are'} like this one."
 
 
 def doubt_about(
-    training: TrainingRows, heard: NDArray[np.bool_], label: int, is_given: bool, probability: float
+    training: TrainingRows, heard: Flags, label: int, is_given: bool, probability: float
 ) -> Doubt | None:
     """Say why the answer for a row's label is unsure, if it is.
 
     `heard` marks the rules whose votes count in that row, and `label` is the label's place.
     """
-    if (probability if is_given else 1 - probability) >= SURE:
+    probability_of_answer = probability if is_given else 1 - probability
+    if probability_of_answer >= SURE:
         return None
     places = _rules_that_matter(training.rules, label)
     is_like = (training.heard[:, places] == heard[places]).all(axis=1)
     weights = np.ones(len(is_like)) if training.weights is None else training.weights
-    counts = is_like & training.is_known[:, label] & (weights > 0)
-    has_label, weights = training.has_label[counts, label], weights[counts]
+    is_counted = is_like & training.is_known[:, label] & (weights > 0)
+    has_label = training.has_label[is_counted, label]
+    weights = weights[is_counted]
     share = float(np.average(has_label, weights=weights)) if len(weights) else 0.0
     effective_rows = len(weights) / design_effect(weights)
     too_few_rows, rows_disagree = doubts(share * effective_rows, effective_rows)

@@ -1,4 +1,8 @@
-"""A rule's IF part and its genes as JSON, both ways."""
+"""A rule's IF part and its genes as JSON, both ways.
+
+A condition is `[column, operator, value]`. Everything else is an object whose key says what it is:
+`{"and": […]}`, `{"not": …}`, `{"formula": [term, operator, value]}`, `{"×": [left, right]}`.
+"""
 
 import math
 import re
@@ -14,6 +18,8 @@ from mlcore.rules.rule import FormulaGene, Gene
 
 ColumnsByName = dict[str, Column]
 
+_INEQUALITIES = "<", "≤", ">", "≥"
+
 
 def write_gene(gene: Gene | FormulaGene) -> dict[str, Any]:
     if isinstance(gene, FormulaGene):
@@ -25,7 +31,7 @@ def write_gene(gene: Gene | FormulaGene) -> dict[str, Any]:
             [subject if isinstance(subject, str) else _write_term(subject), _write_constant(value)]
             for subject, value in gene.tail
         ],
-        "tree": gene.tree and write_expression(gene.tree),
+        "tree": None if gene.tree is None else write_expression(gene.tree),
     }
 
 
@@ -56,12 +62,10 @@ def read_gene(entry: dict[str, Any], columns: ColumnsByName) -> Gene | FormulaGe
     head = tuple(map(str, entry["head"]))
     if "term" in entry:
         term = None if entry["term"] is None else _read_term(entry["term"], columns)
-        return FormulaGene(head, tuple(map(str, entry["tail"])), term)
-    return Gene(
-        head,
-        tuple(_read_terminal(subject, value, columns) for subject, value in entry["tail"]),
-        None if entry["tree"] is None else read_expression(entry["tree"], columns),
-    )
+        return FormulaGene(head=head, tail=tuple(map(str, entry["tail"])), tree=term)
+    tail = tuple(_read_terminal(subject, value, columns) for subject, value in entry["tail"])
+    tree = None if entry["tree"] is None else read_expression(entry["tree"], columns)
+    return Gene(head=head, tail=tail, tree=tree)
 
 
 def _read_terminal(
@@ -82,10 +86,8 @@ def _read_term(entry: Any, columns: ColumnsByName) -> expressions.Term:
     if "column" in entry:
         kind = _column(entry["column"], columns).kind
         require(kind == "number", "a formula's column holds no numbers")
-        fill = entry["fill"]
-        return expressions.ColumnValue(
-            entry["column"], None if fill is None else _read_number(fill)
-        )
+        fill = None if entry["fill"] is None else _read_number(entry["fill"])
+        return expressions.ColumnValue(entry["column"], fill)
     ((sign, (left, right)),) = entry.items()
     require(sign in get_args(expressions.Sign), f"the sign {sign!r} is unknown")
     return expressions.Operation(sign, _read_term(left, columns), _read_term(right, columns))
@@ -95,8 +97,11 @@ def _read_condition(entry: list[Any], columns: ColumnsByName) -> expressions.Con
     name, operator, value = entry
     column = _column(name, columns)
     require(operator in expressions.OPPOSITE, f"the operator {operator!r} is unknown")
-    fits = value is None if operator.startswith("is") else value is not None
-    require(fits and operator in _operators(column.kind), f"{entry} makes no sense")
+    if value is None:
+        makes_sense = operator in ("is missing", "is known")
+    else:
+        makes_sense = operator in _operators_with_value(column.kind)
+    require(makes_sense, f"{entry} makes no sense")
     return expressions.Condition(name, operator, _read_constant(value, column))
 
 
@@ -105,10 +110,12 @@ def _column(name: str, columns: ColumnsByName) -> Column:
     return columns[name]
 
 
-def _operators(kind: Kind) -> Collection[str]:
+def _operators_with_value(kind: Kind) -> Collection[str]:
     if verb := expressions.FINDING.get(kind):
-        return verb, expressions.OPPOSITE[verb], "is missing", "is known"
-    return *("=≠" if kind == "category" else "=≠<≤>≥"), "is missing", "is known"
+        return verb, expressions.OPPOSITE[verb]
+    if kind == "category":
+        return "=", "≠"
+    return "=", "≠", *_INEQUALITIES
 
 
 def read_expression(entry: Any, columns: ColumnsByName) -> expressions.Expression:
@@ -116,12 +123,13 @@ def read_expression(entry: Any, columns: ColumnsByName) -> expressions.Expressio
         return _read_condition(entry, columns)
     if "formula" in entry:
         term, operator, value = entry["formula"]
-        require(operator in tuple("<≤>≥"), f"a formula cannot be compared by {operator!r}")
+        require(operator in _INEQUALITIES, f"a formula cannot be compared by {operator!r}")
         return expressions.Formula(_read_term(term, columns), operator, _read_number(value))
     if "not" in entry:
         return expressions.Not(read_expression(entry["not"], columns))
-    join, word = (expressions.And, "and") if "and" in entry else (expressions.Or, "or")
-    return join(tuple(read_expression(term, columns) for term in entry[word]))
+    if "and" in entry:
+        return expressions.And(tuple(read_expression(term, columns) for term in entry["and"]))
+    return expressions.Or(tuple(read_expression(term, columns) for term in entry["or"]))
 
 
 def _read_constant(value: Any, column: Column) -> expressions.ComparedValue:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from mlcore.rules.rule import MOST_NUMBER
 from mlcore.support.limits import MAX_DEPTH
 
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
@@ -29,6 +30,11 @@ def reading(part: str) -> Iterator[None]:
         raise JsonFaultError(TOO_DEEP) from None
     except (ValueError, LookupError, TypeError, ArithmeticError, AttributeError) as error:
         raise JsonFaultError(f"something in {part} is missing, or is of the wrong kind") from error
+
+
+def read_rule_number(value: Any) -> int:
+    require(type(value) is int and 0 <= value <= MOST_NUMBER, "a rule's number is out of range")
+    return value
 
 
 def names_in(entry: Any) -> tuple[str, ...]:

@@ -21,10 +21,12 @@ from mlcore.rules.expressions import (
 )
 
 PLAIN_NAME = re.compile(r"[^\W\d](?:[\w.\-]*\w)?")
+"""A name that needs no quotes. It starts with a letter, and may have dots and hyphens inside."""
 KEYWORDS = {"if", "then", "and", "or", "not", "in", "is", "true", "false", "needs"}
-HOW_MANY = "any", "none"
-NO_LABEL, FILLED = "no label", "ifmissing"
-_SEVERAL: dict[tuple[type, str], str] = {
+NO_LABEL = "no label"
+FILLED = "ifmissing"
+"""In a formula, `ifmissing(x, 1)` is x, or 1 where x has a gap."""
+_SET_WORDS: dict[tuple[type, str], str] = {
     (Or, "="): "in",
     (And, "≠"): "not in",
     (Or, "contains"): "contains any of",
@@ -59,8 +61,10 @@ def term_text(term: Term) -> str:
     if not isinstance(term, Operation):
         return constant_text(term)
     left, right = term_text(term.left), term_text(term.right)
-    left = f"({left})" if _binding(term.left) < _binding(term) else left
-    right = f"({right})" if _binding(term.right) <= _binding(term) else right
+    if _precedence(term.left) < _precedence(term):
+        left = f"({left})"
+    if _precedence(term.right) <= _precedence(term):  # Equals are worked out from the left.
+        right = f"({right})"
     return f"{left} {term.sign} {right}"
 
 
@@ -69,8 +73,11 @@ def subject_text(subject: str | Term) -> str:
     return name_text(subject) if isinstance(subject, str) else term_text(subject)
 
 
-def _binding(term: Term) -> int:
-    return (term.sign not in "+−") if isinstance(term, Operation) else 2
+def _precedence(term: Term) -> int:
+    """Return how tightly a term binds: a sum least, then a product, then a single value."""
+    if not isinstance(term, Operation):
+        return 2
+    return 0 if term.sign in ("+", "−") else 1
 
 
 def expression_text(expression: Expression) -> str:
@@ -78,36 +85,49 @@ def expression_text(expression: Expression) -> str:
         value = constant_text(expression.value)
         return f"{term_text(expression.term)} {expression.operator} {value}"
     if isinstance(expression, Condition):
-        text = f"{name_text(expression.column)} {expression.operator}"
-        if expression.sought is not None and expression.value in HOW_MANY:
-            return f'{text} "{expression.value}"'  # Unquoted, it would read as part of the verb.
-        return text if expression.value is None else f"{text} {constant_text(expression.value)}"
+        return _condition_text(expression)
     if isinstance(expression, Not):
         return f"NOT ({expression_text(expression.term)})"
     return _joined(expression, _parts(expression))
 
 
+def _condition_text(condition: Condition) -> str:
+    text = f"{name_text(condition.column)} {condition.operator}"
+    if condition.value is None:
+        return text
+    if condition.sought is not None and condition.value in ("any", "none"):
+        return f'{text} "{condition.value}"'  # Unquoted, it would read as the start of `any of`.
+    return f"{text} {constant_text(condition.value)}"
+
+
 def _parts(expression: And | Or) -> list[str]:
+    """Print each term, or each run of terms that has a shorthand."""
     parts = []
-    for (subject, _), run in groupby(expression.terms, _run_key):
+    for _, run in groupby(expression.terms, _run_key):
         terms = list(run)
-        if subject is not None and (short := _shorthand(type(expression), subject, terms)):
-            parts.append(short)
-            continue
-        for term in terms:
-            if isinstance(term, And | Or):
-                text = _joined(term, inner := _parts(term))
-                parts.append(f"({text})" if len(inner) > 1 else text)
-            else:
-                parts.append(expression_text(term))
+        tests = [term for term in terms if isinstance(term, Test)]
+        if shorthand := _as_set(expression, tests) or _as_range(expression, tests):
+            parts.append(shorthand)
+        else:
+            parts.extend(map(_inner_text, terms))
     return parts
 
 
-def _run_key(term: Expression) -> tuple[str | Term | None, str | None]:
-    """Neighbours with one key may have a shorthand. Searches have one for each operator."""
+def _inner_text(term: Expression) -> str:
+    """Print a term of an AND or an OR, in brackets if it has several parts itself."""
+    if not isinstance(term, And | Or):
+        return expression_text(term)
+    parts = _parts(term)
+    text = _joined(term, parts)
+    return f"({text})" if len(parts) > 1 else text
+
+
+def _run_key(term: Expression) -> tuple[str | Term, str | None] | None:
+    """Neighbours with one key may have a shorthand. Searches have a key for each operator."""
     if not isinstance(term, Test):
-        return None, None
-    return term.subject, term.operator if term.sought is not None else None
+        return None
+    search_operator = None if term.sought is None else term.operator
+    return term.subject, search_operator
 
 
 def _joined(expression: And | Or, parts: list[str]) -> str:
@@ -116,25 +136,28 @@ def _joined(expression: And | Or, parts: list[str]) -> str:
     return " OR ".join(parts) or "false"
 
 
-def _shorthand(join: type, subject: str | Term, terms: list[Expression]) -> str | None:
-    """Print several conditions on one subject as a range or a set, if they form one."""
-    operators = [term.operator for term in terms if isinstance(term, Test)]
-    values = [constant_text(term.value) for term in terms if isinstance(term, Test)]
-    name = subject_text(subject)
-    if (
-        len(terms) > 1
-        and len(set(operators)) == 1
-        and (words := _SEVERAL.get((join, operators[0])))
-    ):
-        return f"{name} {words} {{{', '.join(values)}}}"
-    if (
-        join is And
-        and len(terms) == 2
-        and not isinstance(getattr(terms[0], "value", 0), str)
-        and operators[0] in ">≥"
-        and operators[1] in "<≤"
-    ):
-        return (
-            f"{values[0]} {'<' if operators[0] == '>' else '≤'} {name} {operators[1]} {values[1]}"
-        )
-    return None
+def _as_set(parent: And | Or, tests: list[Test]) -> str | None:
+    """Print tests of one subject as `x in {a, b}` or the like, if they form a set."""
+    if len(tests) < 2 or len({test.operator for test in tests}) > 1:
+        return None
+    words = _SET_WORDS.get((type(parent), tests[0].operator))
+    if words is None:
+        return None
+    values = ", ".join(constant_text(test.value) for test in tests)
+    return f"{subject_text(tests[0].subject)} {words} {{{values}}}"
+
+
+def _as_range(parent: And | Or, tests: list[Test]) -> str | None:
+    """Print tests of one subject as `1 < x ≤ 2`, if they form a range."""
+    if not isinstance(parent, And) or len(tests) != 2:
+        return None
+    lower, upper = tests
+    if lower.operator not in (">", "≥") or upper.operator not in ("<", "≤"):
+        return None
+    if isinstance(lower.value, str):  # An ordered answer before its column would read as a column.
+        return None
+    lower_sign = "<" if lower.operator == ">" else "≤"
+    return (
+        f"{constant_text(lower.value)} {lower_sign} {subject_text(lower.subject)} "
+        f"{upper.operator} {constant_text(upper.value)}"
+    )

@@ -1,11 +1,11 @@
 """Counting what rules do on some rows, in the same way for a track record and for new rows."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from mlcore.data.columns import Column
 from mlcore.data.encoding import Values, read_features
@@ -20,9 +20,9 @@ from mlcore.rules.track.record import (
     digest_of,
     listed_columns,
 )
-from mlcore.support.arrays import Flags
+from mlcore.support.arrays import Flags, Floats, Ints
 
-Tally = tuple[str, NDArray[Any], NDArray[Any]]
+RowTrials = tuple[str, Flags | Ints, Flags | Ints]
 """A measure, and each row's hits and tries, of shape (n_rows,)."""
 
 
@@ -33,8 +33,8 @@ class TriedRows(NamedTuple):
     truth: Flags
     """Which of the model's labels are on. Shape (n_rows, n_labels), as `known` has."""
     known: Flags
-    weights: NDArray[np.float64] | None = None
-    groups: NDArray[np.intp] | None = None
+    weights: Floats | None = None
+    groups: Ints | None = None
     """The same number for rows that are not independent. Shape (n_rows,), as `weights` has."""
 
     def scored(self, weighted: bool = True) -> ScoredRows:
@@ -49,57 +49,69 @@ def count_record(
     rules: RuleSet, rows: TriedRows, rows_from: RowsFrom, like: TrackRecord | None = None
 ) -> TrackRecord:
     """Count each of the `MEASURES`. With `like`, a number is large or small as it was there."""
-    columns = listed_columns(rules)
-    ways = [rows.scored(weighted=False)] + ([] if rows.weights is None else [rows.scored()])
-    shares: list[dict[str, list[Share]]] = [{measure: [] for measure in MEASURES} for _ in ways]
-
-    def add(tallies: Iterator[Tally]) -> None:
-        for measure, hits, tries in tallies:
-            for scored, found in zip(ways, shares, strict=True):
-                found[measure].append(scored.cautious_share(hits, tries))
-
+    counter = _ShareCounter(rows)
     fired = rules.fires(rows.X)
-    add(_label_tallies(rules.decide(rules.tally(fired)), rows))
-    add(_rule_tallies(rules, rules.heard(fired), rows))
-    magnitudes = []
+    counter.add(_label_trials(rules.decide(rules.tally(fired)), rows))
+    counter.add(_rule_trials(rules, rules.heard(fired), rows))
+    columns = listed_columns(rules)
     _, features = read_features(rows.X, rules.columns, {column.name for column in columns})
+    magnitudes = []
     for place, (column, (_, values)) in enumerate(zip(columns, features, strict=True)):
-        magnitudes.append(like.magnitudes[place] if like else _magnitude(column, values))
-        add(_column_tallies(column, values, magnitudes[-1]))
-    counts: list[SharesByName] = [
-        {name: tuple(found[name]) for name in MEASURES} for found in shares
-    ]
+        magnitude = like.magnitudes[place] if like else _magnitude(column, values)
+        counter.add(_column_trials(column, values, magnitude))
+        magnitudes.append(magnitude)
     return TrackRecord(
         rules_digest=digest_of(rules),
         rows_from=rows_from,
         n_rows=len(rows.truth),
         magnitudes=tuple(magnitudes),
-        counts=counts[0],
-        weighted_counts=None if rows.weights is None else counts[1],
+        counts=counter.shares(weighted=False),
+        weighted_counts=None if rows.weights is None else counter.shares(weighted=True),
     )
 
 
+class _ShareCounter:
+    """Turns trials into shares as they come: with each row counted once, and by any weights."""
+
+    def __init__(self, rows: TriedRows) -> None:
+        weightings = [False] if rows.weights is None else [False, True]
+        self._scored_rows = {weighted: rows.scored(weighted) for weighted in weightings}
+        self._shares: dict[tuple[bool, str], list[Share]] = defaultdict(list)
+
+    def add(self, all_trials: Iterator[RowTrials]) -> None:
+        for measure, hits, tries in all_trials:
+            for weighted, scored_rows in self._scored_rows.items():
+                self._shares[weighted, measure].append(scored_rows.cautious_share(hits, tries))
+
+    def shares(self, weighted: bool) -> SharesByName:
+        return {measure: tuple(self._shares[weighted, measure]) for measure in MEASURES}
+
+
 def judge_claim(rules: RuleSet, rule: Rule, rows: TriedRows) -> tuple[Flags, Flags]:
-    """Mark the rows of which a rule's claim is true, and those where all of it is known."""
+    """Mark the rows of which a rule's claim is true, and those where all of it is known.
+
+    Both have shape (n_rows,).
+    """
     labels, are_present = rules.claim(rule)
     places = [rules.labels.index(label) for label in labels]
     is_known = np.asarray(rows.known[:, places].all(axis=1))
     return is_known & (rows.truth[:, places] == are_present).all(axis=1), is_known
 
 
-def _label_tallies(predicted: Flags, rows: TriedRows) -> Iterator[Tally]:
-    given, hits = predicted & rows.known, predicted & rows.truth
+def _label_trials(predicted: Flags, rows: TriedRows) -> Iterator[RowTrials]:
+    given = predicted & rows.known
+    hits = predicted & rows.truth
     # Only whole rows are pooled, or a file with just the hardest label would seem to do worse.
     is_pooled = rows.known.all(axis=1) & (predicted.shape[1] > 1)
-    pooled_hits = hits.sum(axis=1) * is_pooled
-    yield "overall_precision", pooled_hits, given.sum(axis=1) * is_pooled
-    yield "overall_recall", pooled_hits, rows.truth.sum(axis=1) * is_pooled
+    pooled_hits = np.where(is_pooled, hits.sum(axis=1), 0)
+    yield "overall_precision", pooled_hits, np.where(is_pooled, given.sum(axis=1), 0)
+    yield "overall_recall", pooled_hits, np.where(is_pooled, rows.truth.sum(axis=1), 0)
     for place in range(predicted.shape[1]):
         yield "precision", hits[:, place], given[:, place]
         yield "recall", hits[:, place], rows.truth[:, place]
 
 
-def _rule_tallies(rules: RuleSet, heard: Flags, rows: TriedRows) -> Iterator[Tally]:
+def _rule_trials(rules: RuleSet, heard: Flags, rows: TriedRows) -> Iterator[RowTrials]:
     every_row = np.ones(len(heard), bool)
     for rule, fires in zip(rules, heard.T, strict=True):
         is_true, is_known = judge_claim(rules, rule, rows)
@@ -107,7 +119,7 @@ def _rule_tallies(rules: RuleSet, heard: Flags, rows: TriedRows) -> Iterator[Tal
         yield "fires", fires, every_row
 
 
-def _column_tallies(column: Column, values: Values, magnitude: int) -> Iterator[Tally]:
+def _column_trials(column: Column, values: Values, magnitude: int) -> Iterator[RowTrials]:
     """A measure that does not suit the column's kind gets no tries."""
     is_gap = np.asarray(pd.isna(values))
     no_row = np.zeros(len(is_gap), bool)
@@ -128,7 +140,7 @@ def _are_unlisted(values: Values, listed: Sequence[str]) -> Flags:
     return np.array([not known.issuperset(items or ()) for items in values], bool)
 
 
-def _sizes(column: Column, values: Values) -> NDArray[np.float64]:
+def _sizes(column: Column, values: Values) -> Floats:
     """Return each number's size as a power of √2. That of a gap, a 0 or no number is NaN."""
     sizes = np.full(len(values), np.nan)
     if column.kind == "number":

@@ -1,6 +1,6 @@
 """What a model did on the rows that it was tried on, as counts, and how a model file holds them.
 
-`track_counting.py` makes a record, and `evaluation/checking/` compares it with new rows.
+`counting.py` makes a record, and `evaluation/checking/` compares it with new rows.
 """
 
 import hashlib
@@ -35,12 +35,14 @@ MEASURES: dict[str, Topic] = {
 SharesByName = dict[str, tuple[Share, ...]]
 """For each measure, a share for each label, rule or used column, in the model's order."""
 
-# Twice the exponent of the smallest float, and more rows than any table has.
-_MOST_MAGNITUDE, _MOST_COUNT = 2148, 1e15
+_MOST_MAGNITUDE = 2148  # The smallest float is √2 to the power of minus this.
+_MOST_COUNT = 1e15  # More rows than any table has.
 
 
 @dataclass(frozen=True)
 class TrackRecord:
+    """Counts of the `MEASURES`, for one set of rules on one set of rows."""
+
     rules_digest: str
     """Of the rules that it was counted on. It says nothing of any others."""
     rows_from: RowsFrom
@@ -62,7 +64,7 @@ def listed_columns(rules: RuleSet) -> tuple[Column, ...]:
 
 
 def digest_of(rules: RuleSet) -> str:
-    """Sum up all that decides the counts. Rules' numbers and probabilities do not."""
+    """Return a hash of all that decides the counts. Rules' numbers and probabilities do not."""
     facts = [
         rules.voting,
         rules.labels,
@@ -89,7 +91,7 @@ def write_track_record(record: TrackRecord | None, rules: RuleSet) -> Any:
 
 
 def read_track_record(entry: Any, rules: RuleSet) -> TrackRecord | None:
-    """Raise `ValueError` if the entry is damaged. One of other rules is as good as none."""
+    """Raise `JsonFaultError` if the entry is damaged. A record of other rules gives None."""
     if entry is None:
         return None
     _require(isinstance(entry, dict) and isinstance(entry.get("rules_digest"), str), "is no record")
@@ -98,8 +100,12 @@ def read_track_record(entry: Any, rules: RuleSet) -> TrackRecord | None:
     n_rows, magnitudes = entry.get("n_rows"), entry.get("magnitudes")
     _require(entry.get("rows_from") in get_args(RowsFrom), "does not say which rows it is from")
     _require(type(n_rows) is int and _is_count(n_rows), "has no number of rows")
-    sizes = {"model": 1, "label": len(rules.labels), "rule": len(rules)}
-    sizes["column"] = len(rules.used_columns)
+    sizes = {
+        "model": 1,
+        "label": len(rules.labels),
+        "rule": len(rules),
+        "column": len(rules.used_columns),
+    }
     _require(
         _is_list(magnitudes, sizes["column"])
         and all(type(k) is int and abs(k) <= _MOST_MAGNITUDE for k in magnitudes),
@@ -117,6 +123,7 @@ def read_track_record(entry: Any, rules: RuleSet) -> TrackRecord | None:
 
 
 def _read_counts(entry: Any, sizes: dict[str, int]) -> SharesByName:
+    """`sizes` says how many shares each topic must have."""
     _require(isinstance(entry, dict), "has no counts")
     for measure, topic in MEASURES.items():
         _require(_is_list(entry.get(measure), sizes[topic]), f"lacks counts of {measure!r}")

@@ -6,7 +6,7 @@ import numpy as np
 
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import count_rows
-from mlcore.rules.voting import as_weights, estimated_rate
+from mlcore.rules.estimates import as_weights, estimated_rate
 from mlcore.selection.pool import Pool
 from mlcore.selection.selectors.cover.select import cover_labels
 from mlcore.selection.sizes import Selection, Sized

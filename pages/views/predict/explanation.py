@@ -119,7 +119,7 @@ def _reasons(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
     elif why_never:
         facts = f"is given to no row: {escape(why_never)}; {facts}"
     elif rules.voting_kind.has_points:
-        facts = f"has {points:g} points and needs {rules.pass_marks[index]}; {facts}"
+        facts = f"{rule_html.points_against_pass_mark(points, rules.pass_marks[index])}; {facts}"
     strongest = sorted(verdict.fired, key=lambda place: -abs(verdict.fired[place]))
     lines = [rule_html.under_label(rules, place, verdict.label) for place in strongest]
     parts = [f"{rule_html.chip(rules, verdict.label)} {facts}", *lines[:RULES_SHOWN]]

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mlcore.rules.codegen.sql.dialects import DATABASES
+from mlcore.rules.codegen.sql.dialects.by_name import DATABASES
 from mlcore.rules.exports import export, obstacle
 from mlcore.rules.files.model_file import SavedModel
 from mlcore.support.errors import DataError

@@ -12,11 +12,12 @@ from mlcore.data.columns import SEARCHED, Column
 from mlcore.data.kinds.gaps import GAP_WORDS, value_key
 from mlcore.data.kinds.numbers import plain_values
 from mlcore.data.spelling import spell, tidy
-from mlcore.rules.codegen.sql.dialects import Database, Searching
+from mlcore.rules.codegen.sql.dialects.database import Database, Searching
 from mlcore.rules.codegen.sql.searches import listed_items, spaced_words
-from mlcore.rules.expressions import Condition
+from mlcore.rules.expressions import Condition, named_values
 
 BOOLEANS = {0.0: ("0", "false", "f", "no", "n"), 1.0: ("1", "true", "t", "yes", "y")}
+"""The categories that a database may have loaded as false and true."""
 BLANKS = ("", "?")
 """A file's reader takes these for a gap in a column of any kind."""
 
@@ -27,33 +28,49 @@ def read_cell(column: Column, asked: Sequence[Condition], database: Database) ->
     read = _read_as_its_kind(cell, column, asked, database)
     if not column.notation.gaps:
         return read
-    # A text with no words is a gap, and so is a list with no items. Other gaps are NULL.
-    gap = "NULL"
-    if isinstance(database, Searching) and column.kind in SEARCHED:
-        empty = f"({database.text(database.string(''))})"
-        is_text = column.kind == "text"
-        gap = (
-            spaced_words(empty, (), database) if is_text else listed_items(empty, column, database)
-        )
-    return _case((_is_named_gap(cell, column.notation.gaps, database), gap), otherwise=read)
+    is_gap = _is_named_gap(cell, column.notation.gaps, database)
+    return _case((is_gap, _gap(column, database)), otherwise=read)
+
+
+def _gap(column: Column, database: Database) -> str:
+    """A gap is a text with no words, a list with no items, or else NULL."""
+    if column.kind not in SEARCHED:
+        return "NULL"
+    assert isinstance(database, Searching)
+    empty = f"({database.text(database.string(''))})"
+    if column.kind == "text":
+        return spaced_words(empty, (), database)
+    return listed_items(empty, column, database)
 
 
 def _is_named_gap(cell: str, gaps: Sequence[str], database: Database) -> str:
-    """A number may be spelt with decimals, and a word with either apostrophe."""
+    """Test for the values that were named as gaps when the training file was read.
+
+    A number may be spelt with decimals, and a word with either apostrophe.
+    """
     words = {gap.strip().lower() for gap in gaps} | set(map(value_key, gaps))
     words |= {word.replace("'", "\u2019") for word in words}
     word = database.word(cell)
     as_given = f"{database.text(word)} IN ({_listed(gaps, database)})"
     test = f"{_is_among(word, words, database)} OR {as_given}"
-    numbers = [found[0] for word in sorted(words) if (found := plain_values([word])) is not None]
-    if finite := [database.constant(float(number)) for number in numbers if math.isfinite(number)]:
+    if numbers := _finite_numbers(sorted(words)):
         value = _case(
             (database.holds_number(cell), database.number(cell)),
             (database.spells_number(word), database.double(word)),
             otherwise="NULL",
         )
-        test += f" OR {value} IN ({', '.join(finite)})"
+        test += f" OR {value} IN ({', '.join(map(database.constant, numbers))})"
     return test
+
+
+def _finite_numbers(words: Iterable[str]) -> list[float]:
+    """Return the numbers that some of the words spell."""
+    numbers = []
+    for word in words:
+        values = plain_values([word])
+        if values is not None and math.isfinite(values[0]):
+            numbers.append(float(values[0]))
+    return numbers
 
 
 def _read_as_its_kind(
@@ -110,12 +127,14 @@ def _date(cell: str, column: Column, database: Database) -> str:
 
 
 def _category(cell: str, column: Column, asked: Sequence[Condition], database: Database) -> str:
-    named = [condition.value for condition in asked if isinstance(condition.value, str)]
+    """A cell that holds a number or a boolean is read as the category that spells it."""
+    named = named_values(asked)
     known = [*column.categories, *named]
     spellings = _spellings(known)
-    if column.kind == "category":
+    if column.kind == "category":  # Then only the categories that the rules name matter.
         spellings = {number: spellings[number] for number in _spellings(named)}
-    text = of_number = database.text(cell)
+    text = database.text(cell)
+    of_number = text
     if spellings:
         whens = "".join(
             f"  WHEN {database.constant(number)} THEN {database.string(category)}\n"
@@ -128,7 +147,7 @@ def _category(cell: str, column: Column, asked: Sequence[Condition], database: D
         (database.is_encoded(cell), database.text(_stop_at_encoded(cell, column, database))),
     ]
     # An ARFF file may declare a category that is blank or padded.
-    if untidy := [c for c in known if tidy(c) in BLANKS or tidy(c) != c]:
+    if untidy := [name for name in known if tidy(name) in BLANKS or tidy(name) != name]:
         branches.append((f"{text} IN ({_listed(untidy, database)})", text))
     word = database.word(cell)
     branches.append((_is_among(word, BLANKS, database), "NULL"))
@@ -161,7 +180,9 @@ def _spellings(categories: Sequence[str]) -> dict[float, str]:
     found: dict[float, str] = {}
     for category in dict.fromkeys(categories):
         with suppress(ValueError):
-            if abs(number := float(category)) < MOST_EXACT and "_" not in category:
+            number = float(category)
+            if abs(number) < MOST_EXACT and "_" not in category:  # Python alone reads 1_0 as 10.
+                # Where two categories spell one number, it is that with the plain spelling.
                 found[number] = spell(number) if number in found else category
     for number, words in BOOLEANS.items():
         if fitting := [name for word in words for name in categories if name.lower() == word]:

@@ -8,21 +8,31 @@ import pandas as pd
 
 from mlcore.data.columns import SEARCHED, Column
 from mlcore.rules import expressions
-from mlcore.rules.codegen.sql.dialects import Database
+from mlcore.rules.codegen.sql.dialects.database import Database
 
-_SIGNS = {"≥": ">=", "≤": "<=", "≠": "<>", "is missing": "IS NULL", "is known": "IS NOT NULL"}
-_SIGNS |= {"−": "-", "×": "*"}
+_SIGNS = {
+    "≥": ">=",
+    "≤": "<=",
+    "≠": "<>",
+    "is missing": "IS NULL",
+    "is known": "IS NOT NULL",
+    "−": "-",
+    "×": "*",
+}
+"""Those that SQL spells in another way than the rules do."""
 
 
 def flag(test: str) -> str:
+    """Return 1 where a test holds, and 0 where it is false or NULL."""
     return f"CASE WHEN {test} THEN 1 ELSE 0 END"
 
 
 class ConditionWriter:
     """Writes tests of a table `t` whose columns hold what `read_cell` gives."""
 
-    def __init__(self, columns: Sequence[Column], dialect: Database) -> None:
-        self._columns, self._dialect = {column.name: column for column in columns}, dialect
+    def __init__(self, columns: Sequence[Column], database: Database) -> None:
+        self._columns = {column.name: column for column in columns}
+        self._database = database
         # An answer that its order lacks is a gap without being NULL, so NOT would hold of it.
         self._keeps_not = all(column.kind != "ordered" for column in columns)
 
@@ -34,37 +44,40 @@ class ConditionWriter:
             return self._comparison(expression)
         if isinstance(expression, expressions.Formula):
             sign = _SIGNS.get(expression.operator, expression.operator)
-            value = self._dialect.nan_as_gap(self._term(expression.term))
+            value = self._database.nan_as_gap(self._term(expression.term))
             return f"{value} {sign} {self._term(expression.value)}"
         if isinstance(expression, expressions.Not):
             return f"NOT ({self._test(expression.term)})"
-        is_and = isinstance(expression, expressions.And)
-        word, empty = (" AND ", "1 = 1") if is_and else (" OR ", "1 = 0")
-        text = word.join(self._test(term, nested=True) for term in expression.terms) or empty
+        terms = [self._test(term, nested=True) for term in expression.terms]
+        if isinstance(expression, expressions.And):
+            text = " AND ".join(terms) or "1 = 1"
+        else:
+            text = " OR ".join(terms) or "1 = 0"
         return f"({text})" if nested else text
 
     def _term(self, term: expressions.Term) -> str:
         """Write arithmetic in doubles: whole numbers and decimals would round in other ways."""
-        dialect = self._dialect
+        database = self._database
         if isinstance(term, expressions.Operation):
             left, right = self._term(term.left), self._term(term.right)
             quotient = f"{left} / NULLIF({right}, 0)"
             if term.sign == "÷":
-                return f"COALESCE({dialect.nan_as_gap(quotient)}, 0)"
+                return f"COALESCE({database.nan_as_gap(quotient)}, 0)"
             if term.sign == "per":
                 return f"({quotient})"
             return f"({left} {_SIGNS.get(term.sign, term.sign)} {right})"
         if isinstance(term, expressions.ColumnValue):
-            cell = dialect.double(f"t.{dialect.cell_name(term.column)}")
+            cell = database.double(f"t.{database.cell_name(term.column)}")
             return cell if term.fill is None else f"COALESCE({cell}, {self._term(term.fill)})"
         if isinstance(term, expressions.Condition):
-            return dialect.double(flag(self._comparison(term)))
-        return dialect.double(dialect.constant(term))
+            return database.double(flag(self._comparison(term)))
+        return database.double(database.constant(term))
 
     def _comparison(self, condition: expressions.Condition) -> str:
-        dialect, column, value = self._dialect, self._columns[condition.column], condition.value
+        database, value = self._database, condition.value
+        column = self._columns[condition.column]
         # Without its table, SQLite would take the name of a column that is not there for text.
-        cell = f"t.{dialect.cell_name(column.name)}"
+        cell = f"t.{database.cell_name(column.name)}"
         sign = _SIGNS.get(condition.operator, condition.operator)
         if column.kind == "ordered":
             return self._among_answers(cell, condition, column.categories)
@@ -72,18 +85,19 @@ class ConditionWriter:
             return self._search(cell, condition, is_text=column.kind == "text")
         if value is None:
             return f"{cell} {sign}"
+        if isinstance(value, str):
+            return f"{cell} {sign} {database.string(value)}"
         if not isinstance(value, pd.Timestamp):
-            constant = dialect.string(value) if isinstance(value, str) else dialect.constant(value)
-            return f"{cell} {sign} {constant}"
+            return f"{cell} {sign} {database.constant(value)}"
         moment = np.datetime_as_string(value.to_datetime64(), "us")
         return f"{cell} {sign} '{moment.replace('T', ' ')}'"
 
     def _search(self, cell: str, condition: expressions.Condition, *, is_text: bool) -> str:
         if condition.operator in ("is known", "does not contain", "does not have"):
             return f"NOT ({self._search(cell, condition.opposite(), is_text=is_text)})"
-        if condition.sought is None:
+        if condition.sought is None:  # `is missing`: a text with no words, or a list with no items.
             return f"{cell} = ' '" if is_text else f"{cell} <@ ARRAY['']"
-        sought = self._dialect.string(condition.sought)
+        sought = self._database.string(condition.sought)
         return f"strpos({cell}, {sought}) > 0" if is_text else f"{cell} @> ARRAY[{sought}]"
 
     def _among_answers(
@@ -94,5 +108,5 @@ class ConditionWriter:
             known = self._among_answers(cell, condition.opposite(), order)
             return f"({cell} IS NULL OR NOT ({known}))"
         passing = compress(order, condition.holds(np.arange(len(order), dtype=float)))
-        listed = ", ".join(map(self._dialect.string, passing))
+        listed = ", ".join(map(self._database.string, passing))
         return f"{cell} IN ({listed})" if listed else "1 = 0"

@@ -4,22 +4,24 @@
 """
 
 from mlcore.rules.codegen.sql.conditions import flag
-from mlcore.rules.codegen.sql.dialects import Database
+from mlcore.rules.codegen.sql.dialects.database import Database
 from mlcore.rules.codegen.sql.query import Query, added
 from mlcore.rules.ruleset import RuleSet
 
 
-def label_columns(rules: RuleSet, tests: list[str], query: Query, dialect: Database) -> list[str]:
+def label_columns(rules: RuleSet, tests: list[str], query: Query, database: Database) -> list[str]:
     """Return a column for each label. The query gains any subqueries that they need."""
     if rules.otherwise is not None:
-        query.nest([_class_place(rules, tests)], "classes", dialect.once)
+        query.nest([_class_place(rules, tests)], "classes", database.once)
         columns = [flag(f"place = {place}") for place in range(len(rules.labels))]
     elif not rules.voting_kind.has_points:
         columns = [_given(rules, label, tests) for label in rules.labels]
     elif rules.ranks_labels:
-        starts = enumerate(zip(rules.labels, rules.starts, strict=True))
-        totals = [f"{start} + {points(rules, n, tests)} AS p{i}" for i, (n, start) in starts]
-        query.nest(totals, "points", dialect.once)
+        totals = [
+            f"{rules.starts[place]} + {points(rules, label, tests)} AS p{place}"
+            for place, label in enumerate(rules.labels)
+        ]
+        query.nest(totals, "points", database.once)
         columns = [_among_top(rules, place) for place in range(len(rules.labels))]
     else:
         marks = zip(rules.labels, rules.pass_marks, strict=True)
@@ -27,15 +29,17 @@ def label_columns(rules: RuleSet, tests: list[str], query: Query, dialect: Datab
     if rules.graded:
         names = [f"g{place}" for place in range(len(columns))]
         flags = [f"{value} AS {name}" for value, name in zip(columns, names, strict=True)]
-        query.nest(flags, "grades", dialect.once)
+        query.nest(flags, "grades", database.once)
         columns = [flag(f"1 IN ({', '.join(names[place:])})") for place in range(len(names))]
     return columns
 
 
 def points(rules: RuleSet, label: str, tests: list[str]) -> str:
+    """Return the sum of a label's points."""
     terms = [
-        f"CASE WHEN {tests[r]} THEN {weight:.0f} ELSE 0 END -- rule {rules.numbers[r]}\n    "
-        for r, weight in rules.votes[label].items()
+        f"CASE WHEN {tests[place]} THEN {weight:.0f} ELSE 0 END"
+        f" -- rule {rules.numbers[place]}\n    "
+        for place, weight in rules.votes[label].items()
     ]
     return f"(\n    {added(terms)})"
 
@@ -51,8 +55,11 @@ def by_first_rule(rules: RuleSet, tests: list[str], values: dict[int, str], othe
 
 def _given(rules: RuleSet, label: str, tests: list[str]) -> str:
     giving = set(rules.giving(label))
-    asked = range(max(giving, default=-1) + 1) if rules.voting_kind.is_ordered else sorted(giving)
-    return by_first_rule(rules, tests, {place: str(int(place in giving)) for place in asked}, "0")
+    asked = sorted(giving)
+    if giving and rules.voting_kind.is_ordered:  # An earlier rule that holds withholds the label.
+        asked = list(range(max(giving) + 1))
+    values = {place: "1" if place in giving else "0" for place in asked}
+    return by_first_rule(rules, tests, values, otherwise="0")
 
 
 def _class_place(rules: RuleSet, tests: list[str]) -> str:

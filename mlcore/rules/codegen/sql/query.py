@@ -29,6 +29,8 @@ class Query:
 
 
 def added(terms: list[str]) -> str:
+    """Return the sum of terms, each of which ends its line. A long one is split into halves."""
     if len(terms) > _LONGEST_SUM:
-        return f"({added(terms[: len(terms) // 2])}) + ({added(terms[len(terms) // 2 :])})"
+        half = len(terms) // 2
+        return f"({added(terms[:half])}) + ({added(terms[half:])})"
     return "+ ".join(terms) or "0"

@@ -7,7 +7,7 @@ import numpy as np
 from mlcore import chance
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import count_rows
-from mlcore.rules.voting import as_weights, estimated_rate, rate_where_best
+from mlcore.rules.estimates import as_weights, estimated_rate, rate_where_best
 from mlcore.selection.pool import Pool
 from mlcore.selection.sizes import Selection, reading_order
 from mlcore.support.arrays import Bits, Floats, Ints

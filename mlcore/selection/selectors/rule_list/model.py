@@ -5,7 +5,7 @@ import numpy as np
 from mlcore.decision.classes import class_score
 from mlcore.evolution.task import Task
 from mlcore.kernels.bitsets import count_rows, pack, unpack
-from mlcore.rules.voting import as_weights, estimated_rate
+from mlcore.rules.estimates import as_weights, estimated_rate
 from mlcore.selection.pool import Pool
 from mlcore.selection.selectors.rule_list.insertion import (
     Insertions,

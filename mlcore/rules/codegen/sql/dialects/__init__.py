@@ -1,0 +1,1 @@
+"""How each database spells things. `database.py` says what a dialect must supply."""

@@ -1,0 +1,43 @@
+"""The JSON of earlier model formats, turned into today's. No other code knows of them.
+
+Version 2 added texts, lists, orders, classes, grades, laws, notices and skipped numbers.
+Version 3 added the names of id columns, columns that list only some of their values, how each
+column was written, the scale of the points, why labels have no rules, each rule's number, the track
+record, and whether the probabilities were measured.
+
+A run's rule sets are stored without a version, so these go by the fields that are there.
+"""
+
+from typing import Any
+
+from mlcore.rules.files.json_faults import read_rule_number, reading
+from mlcore.rules.voting import POINTS_PER_LOGIT
+
+_ADDED_TO_MODEL = {"id_columns": [], "track_record": None}
+_ADDED_TO_RULE_SET = {
+    "decision": {},
+    "graded": False,
+    "notices": [],
+    "last_number": 0,
+    "points_per_logit": POINTS_PER_LOGIT,
+    "unlearned": {},
+    "measured": True,
+}
+
+
+def upgraded_model(document: dict[str, Any]) -> dict[str, Any]:
+    """Fill in what a model file has besides its rule set."""
+    return _ADDED_TO_MODEL | document
+
+
+def upgraded_rule_set(document: dict[str, Any]) -> dict[str, Any]:
+    document = _ADDED_TO_RULE_SET | document
+    # Version 2 gave a rule no number. It listed those that were left out in counting from 1.
+    skipped = set(map(read_rule_number, document.get("skipped", ())))
+    with reading("its rules"):
+        rules = [{"number": 0} | entry for entry in document["rules"]]
+    if skipped:
+        document["last_number"] = last = len(rules) + len(skipped)
+        free = (number for number in range(1, last + 1) if number not in skipped)
+        rules = [entry | {"number": next(free)} for entry in rules]
+    return document | {"rules": rules}

@@ -158,7 +158,7 @@ def test_a_banned_word_is_in_no_term(voting):
         ("FLAGS 10", {}, "such as 0.5 or 50%"),
         ("PRECISION", {}, "number"),
         ("p MISS 10", {}, "Expected COSTS"),
-        ("MISS COSTS 0", {}, "above 0"),
+        ("MISS COSTS 0", {}, "from 0.000001 to"),
         ("FLAGS 10%\nFLAGS 0.2", {}, "Line 2 asks for another"),
         ("MISS COSTS 5", {"voting": "first"}, "another voting"),
         ("AT MOST 0 CONDITIONS", {}, "whole number"),

@@ -96,7 +96,7 @@ def test_many_lines_are_added_in_their_order_as_one_step(voting, order):
     draft = Draft(above(1, like=replace(LIKE, voting=voting)), X, Y)
     place = draft.add_lines("# mine\r\nIF x > 4 THEN a\r\n\r\nif x > 7 then a\r\n")
     assert ([rule.body.value for rule in draft.rules], draft.n_edits) == (order, 1)
-    assert draft.rules[place].weights == (5.5 / 6,)  # Right in 5 rows of 5.
+    assert draft.rules[place].weights == (round(5.5 / 6, 4),)  # Right in 5 rows of 5.
 
 
 @pytest.mark.parametrize(

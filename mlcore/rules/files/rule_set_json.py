@@ -169,5 +169,5 @@ def _read_rule(entry: dict[str, Any], columns: ColumnsByName, voting: VotingKind
         weights=weights,
         genome=genome,
         edited=bool(entry["edited"]),
-        number=read_rule_number(entry["number"]),
+        number=read_rule_number(entry.get("number", 0)),
     )

@@ -32,12 +32,14 @@ def upgraded_model(document: dict[str, Any]) -> dict[str, Any]:
 
 def upgraded_rule_set(document: dict[str, Any]) -> dict[str, Any]:
     document = _ADDED_TO_RULE_SET | document
-    # Version 2 gave a rule no number. It listed those that were left out in counting from 1.
     skipped = set(map(read_rule_number, document.get("skipped", ())))
-    with reading("its rules"):
-        rules = [{"number": 0} | entry for entry in document["rules"]]
-    if skipped:
-        document["last_number"] = last = len(rules) + len(skipped)
-        free = (number for number in range(1, last + 1) if number not in skipped)
-        rules = [entry | {"number": next(free)} for entry in rules]
-    return document | {"rules": rules}
+    return _with_rule_numbers(document, skipped) if skipped else document
+
+
+@reading("its rules")
+def _with_rule_numbers(document: dict[str, Any], skipped: set[int]) -> dict[str, Any]:
+    """Version 2 gave a rule no number. It listed those that were left out in counting from 1."""
+    last = len(document["rules"]) + len(skipped)
+    free = (number for number in range(1, last + 1) if number not in skipped)
+    rules = [entry | {"number": next(free)} for entry in document["rules"]]
+    return document | {"rules": rules, "last_number": last}

@@ -46,7 +46,7 @@ def show_data() -> None:
     }
     views |= views_of_several_labels()
     views["Suspect labels"] = partial(once_read, suspects.show)
-    style.tabs(f"data_view {corrector.key}", views)
+    style.tabs(f"data_view {corrector.files_digest}", views)
 
 
 def show_table_alone() -> None:
@@ -80,7 +80,7 @@ def views_of_several_labels() -> dict[str, Callable[[], None]]:
 
 
 def offer_later_reading() -> None:
-    if not visit.refused and (later := data_choice.later_reading(visit)):
+    if not visit.refused and (later := data_choice.newer_upload(visit)):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(
                 ":orange[This is the data that the run learned from.] You have changed it since.",

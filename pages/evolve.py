@@ -128,7 +128,7 @@ def notes(run: Run | None) -> None:
 settings, answer = st.columns([1, 4], gap="medium")
 with settings, st.container(height=600, border=False, gap="xsmall", key="settings-panel"):
     settings_panel.show(session.doing(run_control.choose_settings, visit))
-session.doing(run_control.follow_live, visit)()
+session.do(run_control.follow_live, visit)
 if (current := visit.owned_run) and visit.is_live and not server.QUEUE.is_contested:
     current.wait(LIVE_WAIT_SECONDS)
 stance = run_progress.stance(current)

@@ -6,15 +6,16 @@ from pages.state.visit import Visit
 
 
 def run_beside(visit: Visit) -> Run | None:
-    """Return the run that a model file can be compared with: the current, if it has these rows."""
-    run = visit.run
-    return run if run is not None and run_control.is_on_current_data(visit, run) else None
+    """Return the current run if it learned from the current rows, for a fair comparison."""
+    if visit.run is not None and run_control.is_on_current_data(visit, visit.run):
+        return visit.run
+    return None
 
 
-def learn_beside(visit: Visit, after: Run | None) -> None:
+def learn_beside(visit: Visit, on_screen: Run | None) -> None:
     """Begin a run to compare the model file with. Unlike any other start, this keeps the file."""
-    file = visit.model_file
-    run_control.start(visit, after)
-    visit.model_file = file
-    if visit.owned_run is not None and visit.run is not after:
+    model_file = visit.model_file
+    run_control.start(visit, on_screen)
+    visit.model_file = model_file
+    if visit.owned_run is not None and visit.run is not on_screen:
         visit.owned_run.pace = 0.0  # Nobody is watching it evolve.

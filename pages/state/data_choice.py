@@ -1,23 +1,29 @@
-"""Choosing the data. Whatever is not a plain sample is stored at once, with its corrections."""
+"""Choosing the data, and reading it again with corrections.
 
-from collections.abc import Mapping, Sequence
+An `Origin` is some files with the choices of how to read them, and a `Subject` is the table that
+results. Whatever is not a plain sample is stored at once as an `Upload`, which each correction then
+replaces. If the files cannot be read, the current data stays, and they become `visit.refused`.
+"""
+
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 
 from mlcore.data.dataset import Reading, column_of
 from mlcore.data.origin import Files, Origin
-from mlcore.data.reading.source import are_paired
 from mlcore.runs.storage.subject_files import stored_origin
-from mlcore.runs.storage.uploads import RefusedUpload, Revision, Upload, describe
+from mlcore.runs.storage.uploads import RefusedUpload, Upload, describe
 from mlcore.runs.stored import DamagedError, StaleError
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
-from mlcore.support.messages import quoted
-from pages.state import file_choice
-from pages.state.visit import Visit
+from pages.state import file_choice, pairing
+from pages.state.visit import Visit, revision_of
 
 Uploaded = Sequence[tuple[str, bytes]]
 """Files' names and contents. Two may have one name."""
+
+# With more, the rules would learn from fewer rows than they are scored on.
+MOST_HELD_OUT_PERCENT = 50
 
 
 def origin_on_screen(visit: Visit) -> Origin:
@@ -26,49 +32,76 @@ def origin_on_screen(visit: Visit) -> Origin:
 
 
 def training_reading(visit: Visit) -> Reading | None:
-    """Return how the model's data was read. A model file's is the current data, if it suits."""
-    if file := visit.model_file:
-        return None if file.misfits(visit.subject) else visit.subject.data.reading
-    return visit.gate.subject_of(visit.run).data.reading if visit.run else None
+    """Return how the model's data was read, so that new rows can be read in the same way."""
+    if visit.model_file:  # It has no data, so the current data stands in if that suits it.
+        return None if visit.model_file.misfits(visit.subject) else visit.subject.data.reading
+    if visit.run:
+        return visit.gate.subject_of(visit.run).data.reading
+    return None
 
 
-# Finding what is stored.
+# Finding and storing uploads.
 
 
-def upload_of(visit: Visit, files: Files, or_part: bool = False) -> Upload | None:
-    """Return the latest upload of the same data files, however it reads them.
+def find_upload(visit: Visit, files: Files, may_have_more: bool = False) -> Upload | None:
+    """Return the latest upload of the same data files, whatever its corrections.
 
-    Failing that, `or_part` takes one that has others too, such as the other half of a pair.
+    Failing that, `may_have_more` accepts one with further files, such as the other half of a pair.
     """
-    entries, wanted = visit.gate.entries(Upload), files.data_digests
-    found = [entry for entry in entries if entry.about.get("files") == wanted]
-    if or_part and not found:
-        found = [entry for entry in entries if set(wanted) <= set(entry.about.get("files", ()))]
-    return visit.gate.open(Upload, found[0].id) if found else None
+    entries = visit.gate.entries(Upload)
+    wanted = files.data_digests
+    matches = [entry for entry in entries if entry.about.get("files") == wanted]
+    if may_have_more and not matches:
+        matches = [entry for entry in entries if set(wanted) <= set(entry.about.get("files", ()))]
+    return visit.gate.open(Upload, matches[0].id) if matches else None
 
 
-def take_data_of_run(visit: Visit, subject: Subject) -> None:
-    """Make a run's data the current, as its upload if that still reads it in just this way."""
-    upload = None
-    if not subject.origin.is_plain_sample:
-        about = describe(subject)
-        ids = [entry.id for entry in visit.gate.entries(Upload) if entry.about == about]
-        upload = visit.gate.open(Upload, ids[0]) if ids else None
-    visit.set_data(subject, upload)
-
-
-def later_reading(visit: Visit) -> Upload | None:
-    """If the current data is an earlier run's reading of an upload, return that upload."""
+def newer_upload(visit: Visit) -> Upload | None:
+    """If the current data is a run's, and its upload has been corrected since, return that."""
     subject = visit.subject
     if visit.upload or subject.origin.sample or not subject.has_files:
         return None
-    return upload_of(visit, subject.origin.files, or_part=True)
+    return find_upload(visit, subject.origin.files, may_have_more=True)
+
+
+def store(visit: Visit, subject: Subject) -> Upload:
+    """Store data as a new upload."""
+    upload = visit.gate.add(Upload.of(visit.owner, subject, _upload_titles(visit)))
+    upload.save()
+    return upload
+
+
+def _upload_titles(visit: Visit) -> list[str]:
+    return [entry.title for entry in visit.gate.entries(Upload)]
 
 
 # Taking other data.
 
 
+def take(visit: Visit, origin: Origin) -> None:
+    """Make some files the current data. If they are stored already, their corrections come too."""
+    if not origin.sample and _take_if_stored(visit, origin.files):
+        return
+    _read_or_refuse(visit, origin, replaced=None)
+
+
+def take_upload(visit: Visit, uploaded: Uploaded) -> None:
+    """Take uploaded files as new data, unless they complete or mend the data on screen."""
+    visit.widget_edition += 1
+    files = pairing.by_name(uploaded)
+    on_screen = origin_on_screen(visit)
+    completed = pairing.completed(on_screen, files, is_refused=visit.refused is not None)
+    if completed is None:
+        if visit.refused:  # It may be an XML file that came before its ARFF file.
+            files = pairing.xml_for(list(files), on_screen.files.data) | files
+        take(visit, Origin(Files(files), share=visit.subject.origin.share))
+    # Uploads are found by their data files alone, so a stored one would lack this test file.
+    elif completed.files.test or not _take_if_stored(visit, completed.files):
+        correct(visit, completed)
+
+
 def take_stored(visit: Visit, key: str) -> None:
+    """Make one of the owner's uploads the current data."""
     upload = visit.gate.open(Upload, Upload.id_for(key))
     try:
         subject = upload.subject
@@ -79,127 +112,40 @@ def take_stored(visit: Visit, key: str) -> None:
     discard_refused(visit)
 
 
-def take(visit: Visit, origin: Origin) -> None:
-    """Make some files the current data. If they are stored, that is with their corrections."""
-    if origin.sample or not _take_if_stored(visit, origin.files):
-        _read_or_refuse(visit, origin, None)
-
-
-def take_upload(visit: Visit, uploaded: Uploaded) -> None:
-    """A file may complete or mend those before it: as an XML file, or as one half of a split."""
-    visit.widget_edition += 1
-    files, before = by_name(uploaded), origin_on_screen(visit)
-    if (completed := _completed(before, files, is_refused=visit.refused is not None)) is None:
-        # An XML that came too early waits for the file that it is named after.
-        waiting = xml_for(list(files), before.files.data) if visit.refused else {}
-        take(visit, Origin(Files(waiting | files), share=visit.subject.origin.share))
-    elif completed.files.test or not _take_if_stored(visit, completed.files):
-        correct(visit, completed)
+def take_data_of_run(visit: Visit, subject: Subject) -> None:
+    """Make a run's data the current, with its upload if that still reads the files the same way."""
+    upload = None
+    if not subject.origin.is_plain_sample:
+        about = describe(subject)
+        ids = [entry.id for entry in visit.gate.entries(Upload) if entry.about == about]
+        upload = visit.gate.open(Upload, ids[0]) if ids else None
+    visit.set_data(subject, upload)
 
 
 def take_refused(visit: Visit, key: str) -> None:
-    """Go back to a refused upload, after a reload."""
-    visit.refused = refused = visit.gate.open(RefusedUpload, RefusedUpload.id_for(key))
+    """Go back to a refused upload after a reload. Its error is not stored, so it is read again."""
+    refused = visit.gate.open(RefusedUpload, RefusedUpload.id_for(key))
+    visit.refused = refused
     try:
         Subject.of(refused.origin)
     except DataError as error:
-        refused.error = _bare(error)
+        refused.error = _without_traceback(error)
     else:  # This release reads what an earlier one refused.
         correct(visit, refused.origin)
 
 
 def discard_refused(visit: Visit) -> None:
+    """Forget any refused files, so that the Data page shows the current data again."""
     if visit.refused:
         visit.gate.erase(visit.refused.id)
     visit.refused = None
     visit.widget_edition += 1
 
 
-def store(visit: Visit, subject: Subject) -> Upload:
-    """Keep data as a new upload."""
-    upload = visit.gate.add(Upload.of(visit.owner, subject, _titles(visit)))
-    upload.save()
-    return upload
-
-
-def _titles(visit: Visit) -> list[str]:
-    return [entry.title for entry in visit.gate.entries(Upload)]
-
-
-# Correcting the data on screen.
-
-
-def correct(visit: Visit, origin: Origin) -> None:
-    """Read what the Data page shows in another way, or with more files."""
-    _read_or_refuse(visit, origin, _upload_on_screen(visit))
-
-
-def hold_out(visit: Visit, share: float, by: str | None) -> None:
-    upload = _upload_on_screen(visit)
-    _make_current(visit, visit.subject.holding_out(share, by), upload)
-
-
-def _upload_on_screen(visit: Visit) -> Upload | None:
-    """Return the upload that a correction would replace, or raise if that is newer than it."""
-    failure, upload = visit.refused, visit.upload
-    if failure and failure.corrects is None:
-        return None
-    if upload is not None:
-        visit.gate.check_seen(upload)
-        if failure and failure.corrects != Revision(upload.id, upload.revision):
-            return None
-    elif later := later_reading(visit):
-        visit.set_data(later.subject, later)
-        raise StaleError(
-            f"{later.title} has been changed since that run, so nothing was done. "
-            "This page now shows the latest."
-        )
-    return upload
-
-
-def _read_or_refuse(visit: Visit, origin: Origin, upload: Upload | None) -> None:
-    """Make this the current data, or else remember why it cannot be."""
-    files = origin.files
-    if not origin.sample and not origin_on_screen(visit).files.includes(files):
-        visit.gate.check_room(sum(map(len, [*files.data.values(), *files.test.values()])))
-    try:
-        data = origin.read()
-        if column_of(data, origin.by) is None:
-            origin = replace(origin, by=None)
-        subject = Subject(origin, data, origin.split(data))
-    except DataError as error:
-        corrects = None if upload is None else Revision(upload.id, upload.revision)
-        discard_refused(visit)
-        visit.refused = file_choice.keep(visit, RefusedUpload(visit.owner, origin, corrects))
-        visit.refused.error = _bare(error)
-    else:
-        _make_current(visit, subject, upload)
-
-
-def _bare(error: DataError) -> DataError:
-    """Return a copy with no traceback, whose frames would keep the half-read table in memory."""
-    return copy(error)
-
-
-def _make_current(visit: Visit, subject: Subject, upload: Upload | None) -> None:
-    """Store a reading in an upload's place. No file of the upload's is lost that way."""
-    files, files_before = subject.origin.files, visit.subject.origin.files
-    is_plain_sample = subject.origin.is_plain_sample
-    if upload is not None and files.includes(files_before) and not is_plain_sample:
-        with visit.gate.changing(upload):
-            upload.replace(subject, _titles(visit))
-    else:
-        if upload is not None and files.data == files_before.data:
-            # Its test file or a sample's last correction was taken away. The trash still has it.
-            visit.gate.delete([upload.id])
-        upload = None if is_plain_sample else store(visit, subject)
-    visit.set_data(subject, upload)
-    discard_refused(visit)
-
-
 def _take_if_stored(visit: Visit, files: Files) -> bool:
     """If these files are stored, take them with their corrections, and return True."""
-    if (upload := upload_of(visit, files, or_part=True)) is None:
+    upload = find_upload(visit, files, may_have_more=True)
+    if upload is None:
         return False
     try:
         subject = upload.subject
@@ -207,10 +153,7 @@ def _take_if_stored(visit: Visit, files: Files) -> bool:
         if upload.about["files"] != files.data_digests or upload.about["has_test_file"]:
             visit.errors.append(f"{error} This file is read afresh, without your corrections.")
             return False
-        subject = Subject.of(stored_origin(files, upload.about["origin"]))  # The files mend it.
-        with visit.gate.changing(upload, regardless=True):
-            upload.replace(subject)
-        visit.damaged_uploads.discard(upload.id)
+        subject = _repair(visit, upload, files)
     visit.set_data(subject, upload)
     discard_refused(visit)
     if subject.origin.choices or not files.includes(subject.origin.files):
@@ -221,70 +164,87 @@ def _take_if_stored(visit: Visit, files: Files) -> bool:
     return True
 
 
-# Files that belong together.
+def _repair(visit: Visit, upload: Upload, files: Files) -> Subject:
+    """Rebuild a damaged upload from all of its files, under the corrections in its heading."""
+    subject = Subject.of(stored_origin(files, upload.about["origin"]))
+    with visit.gate.changing(upload, regardless=True):
+        upload.replace(subject)
+    visit.damaged_uploads.discard(upload.id)
+    return subject
 
 
-def _completed(before: Origin, new: dict[str, bytes], is_refused: bool) -> Origin | None:
-    """Return the data on screen with new files among its own, if they belong there."""
-    mended = _mended(before, new) if is_refused else None
-    return _with_xml(before, new) or mended or _paired(before, new)
+# Correcting the data on screen.
 
 
-def _with_xml(before: Origin, new: dict[str, bytes]) -> Origin | None:
-    """An XML file that comes alone names the labels of the ARFF file on screen."""
-    held = before.files.data
-    may_be_arff = any(".arff" in name.lower() or ".zip" in name.lower() for name in held)
-    if _tables(new) or not may_be_arff:
+def correct(visit: Visit, origin: Origin) -> None:
+    """Read what the Data page shows in another way, or with more files."""
+    _read_or_refuse(visit, origin, replaced=_upload_on_screen(visit))
+
+
+def hold_out(visit: Visit, share: float, by: str | None) -> None:
+    """Hold out another share of the rows, at random or by a column. No file is read again."""
+    replaced = _upload_on_screen(visit)
+    _make_current(visit, visit.subject.holding_out(share, by), replaced)
+
+
+def _upload_on_screen(visit: Visit) -> Upload | None:
+    """Return the upload that a correction would replace. Raise if the page showed an old one."""
+    refused = visit.refused
+    if refused and refused.corrects is None:  # They are new files, and not the current upload's.
         return None
-    choices = {name: value for name, value in before.choices.items() if name != "labels"}
-    tables = {name: held[name] for name in _tables(held)}
-    return replace(before, files=Files(tables | new, before.files.test), choices=choices)
-
-
-def _mended(refused: Origin, new: dict[str, bytes]) -> Origin | None:
-    """A file with the name of one of several refused files takes that one's place."""
-    held, test = dict(refused.files.data), dict(refused.files.test)
-    if new == held:  # The same again, which keeps the choices made so far.
-        return refused
-    if new.keys() <= test.keys():
-        return replace(refused, files=Files(held, test | new))
-    if new.keys() <= held.keys() and len(new) < len(held) + len(test):
-        return replace(refused, files=Files(held | new, test))
+    if visit.upload is not None:
+        visit.gate.check_seen(visit.upload)
+        if refused and refused.corrects != revision_of(visit.upload):
+            return None
+        return visit.upload
+    if newer := newer_upload(visit):
+        visit.set_data(newer.subject, newer)
+        raise StaleError(
+            f"{newer.title} has been changed since that run, so nothing was done. "
+            "This page now shows the latest."
+        )
     return None
 
 
-def _paired(before: Origin, new: dict[str, bytes]) -> Origin | None:
-    """NAME-test joins the NAME-train on screen, or the other way round, in any old one's place."""
-    held, new_tables = before.files.data, _tables(new)
-    if len(new_tables) != 1:
-        return None
-    if not (halves := [name for name in _tables(held) if are_paired(name, *new_tables)]):
-        return None
-    kept = {name: content for name, content in held.items() if name in halves or is_xml(name)}
-    return replace(before, files=Files(kept | new))
+def _read_or_refuse(visit: Visit, origin: Origin, replaced: Upload | None) -> None:
+    """Read some files and make them the current data, or else keep them as `visit.refused`."""
+    files = origin.files
+    if not origin.sample and not origin_on_screen(visit).files.includes(files):
+        n_bytes = sum(len(content) for content in [*files.data.values(), *files.test.values()])
+        visit.gate.check_room(n_bytes)
+    try:
+        data = origin.read()
+        if column_of(data, origin.by) is None:  # A correction may have taken that column away.
+            origin = replace(origin, by=None)
+        subject = Subject(origin, data, origin.split(data))
+    except DataError as error:
+        refused = RefusedUpload(visit.owner, origin, revision_of(replaced))
+        discard_refused(visit)
+        visit.refused = file_choice.keep(visit, refused)
+        visit.refused.error = _without_traceback(error)
+    else:
+        _make_current(visit, subject, replaced)
 
 
-def by_name(uploaded: Uploaded) -> dict[str, bytes]:
-    """Return files that belong together. They are told apart by name, so that must be possible."""
-    files: dict[str, bytes] = {}
-    for name, content in uploaded:
-        if files.setdefault(name, content) != content:
-            raise DataError(f"Two different files are named {quoted(name)}. Rename one of them.")
-    return files
+def _without_traceback(error: DataError) -> DataError:
+    """Return a copy to hold on to. A traceback's frames would keep the half-read table alive."""
+    return copy(error)
 
 
-def is_xml(name: str) -> bool:
-    return name.lower().endswith(".xml")
-
-
-def xml_for(names: list[str], files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Pick the XML files that are named after some data files."""
-    return {
-        xml: content
-        for xml, content in files.items()
-        if is_xml(xml) and any(name.startswith(xml[:-4]) for name in names)
-    }
-
-
-def _tables(files: Mapping[str, bytes]) -> list[str]:
-    return [name for name in files if not is_xml(name)]
+def _make_current(visit: Visit, subject: Subject, replaced: Upload | None) -> None:
+    """Make some data the current, and store it: in place of `replaced`, if that loses no file."""
+    files = subject.origin.files
+    files_before = visit.subject.origin.files
+    is_plain_sample = subject.origin.is_plain_sample
+    upload: Upload | None
+    if replaced is not None and files.includes(files_before) and not is_plain_sample:
+        with visit.gate.changing(replaced):
+            replaced.replace(subject, _upload_titles(visit))
+        upload = replaced
+    else:
+        if replaced is not None and files.data == files_before.data:
+            # Its test file or a sample's last correction was taken away. The trash still has it.
+            visit.gate.delete([replaced.id])
+        upload = None if is_plain_sample else store(visit, subject)
+    visit.set_data(subject, upload)
+    discard_refused(visit)

@@ -9,17 +9,21 @@ from pages.state.visit import Deletion, Visit
 
 
 def delete(visit: Visit, ids: Sequence[str]) -> None:
-    if entries := visit.gate.delete(ids):  # A second click finds none.
-        were_in_use = [thing for thing in visit.lost_things() if thing.id in ids]
-        visit.stop_using(were_in_use)
-        visit.deletion = Deletion(entries, were_in_use)
+    """Move some stored things to the trash, and offer to undo that."""
+    entries = visit.gate.delete(ids)
+    if not entries:  # A second click.
+        return
+    were_in_use = [thing for thing in visit.lost_things() if thing.id in ids]
+    visit.stop_using(were_in_use)
+    visit.deletion = Deletion(entries=entries, were_in_use=were_in_use)
 
 
 def undo(visit: Visit, deletion: Deletion) -> None:
     """Bring back what was deleted, and use again what was in use."""
     if visit.deletion is not deletion:  # A second click.
         return
-    visit.deletion = visit.ticked_runs = None
+    visit.deletion = None
+    visit.ticked_runs = None
     for entry in deletion.entries:
         visit.gate.restore(entry.id)
     for thing in deletion.were_in_use:
@@ -35,6 +39,7 @@ def undo(visit: Visit, deletion: Deletion) -> None:
 
 
 def restore(visit: Visit, stored_id: str) -> None:
+    """Bring one thing back from the trash, without putting it to use."""
     visit.deletion = None
     visit.gate.restore(stored_id)
 

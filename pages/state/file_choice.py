@@ -9,12 +9,15 @@ from pages.state.visit import Visit
 Item = TypeVar("Item", bound=DeskItem)
 File = TypeVar("File", bound=KeptFile)
 
-# Of each kind that is kept only so that a reload finds it. That is more tabs than anyone has open.
+# Some items are stored only so that a reload finds them. So many of each kind are kept, which is
+# more than anyone has tabs open.
 MOST_KEPT = 20
 
 
 def take_model(visit: Visit, name: str, content: bytes) -> None:
-    visit.model_file = file = _take(visit, ModelFile, name, content)
+    """Make an uploaded model file, or text of rules, the model in use."""
+    file = _find_or_store(visit, ModelFile, name, content)
+    visit.model_file = file
     visit.notices += file.saved.notices
     if file.edits:
         visit.notices.append(f"You have edited {name} before, so here it is with those edits.")
@@ -26,7 +29,7 @@ def take_stored_model(visit: Visit, key: str) -> None:
 
 
 def take_rows(visit: Visit, name: str, content: bytes) -> None:
-    visit.new_rows = _take(visit, RowsFile, name, content)
+    visit.new_rows = _find_or_store(visit, RowsFile, name, content)
 
 
 def stored_models(visit: Visit) -> dict[str, str]:
@@ -48,7 +51,7 @@ def keep(visit: Visit, item: Item) -> Item:
     return item
 
 
-def _take(visit: Visit, kind: type[File], name: str, content: bytes) -> File:
+def _find_or_store(visit: Visit, kind: type[File], name: str, content: bytes) -> File:
     """Return the stored file with this name and content, or else store it."""
     visit.widget_edition += 1
     new = kind(visit.owner, name, content)

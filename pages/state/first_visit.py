@@ -36,6 +36,8 @@ def is_newcomer(visit: Visit) -> bool:
 
 
 def learn_example(visit: Visit, on_screen: Run | None) -> None:
-    if visit.subject.origin != (origin := Origin.of_sample(EXAMPLE.sample)):
+    """Switch to the example's sample, and learn its rules."""
+    origin = Origin.of_sample(EXAMPLE.sample)
+    if visit.subject.origin != origin:
         data_choice.take(visit, origin)
     run_control.start_or_resume(visit, on_screen)

@@ -1,4 +1,8 @@
-"""The guidance that a visitor is writing for the current run, and learning again under it."""
+"""The guidance that a visitor is writing for the current run, and learning again under it.
+
+The text is one of the chosen settings. It names the columns and labels of the run's data, so while
+other data is the current, it waits in `visit.guidance_by_data`.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -9,6 +13,7 @@ from mlcore.rules.guidance.text import keep_line, promise_line, with_lines
 from mlcore.rules.ruleset import Rule
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
+from mlcore.runs.record import Inheritance
 from mlcore.support.errors import DataError
 from pages.state import data_choice, run_control
 from pages.state.visit import Pick, Visit
@@ -24,28 +29,31 @@ class Notes(NamedTuple):
     guidance: Guidance
     """Empty if there is a `fault`."""
     fault: DataError | None = None
+    """Why the text cannot be used on the run's data."""
 
     @classmethod
     def of(cls, run: Run, text: str) -> "Notes":
         try:
-            settings = replace(run.record.settings, guidance=text)
-            return cls(run, text, run.subject.guidance(settings))
+            guidance = run.subject.guidance(replace(run.record.settings, guidance=text))
         except DataError as error:
-            return cls(run, text, Guidance(), error)
+            return cls(run=run, text=text, guidance=Guidance(), fault=error)
+        return cls(run=run, text=text, guidance=guidance)
 
     @property
     def is_new(self) -> bool:
+        """Whether it differs from what the run learned under."""
         return self.text != (self.run.record.settings.guidance or "")
 
     def can_obey(self, line: str) -> bool:
+        """Whether the run's learner would accept this line by itself."""
         return Notes.of(self.run, line).fault is None
 
 
 def notes(visit: Visit) -> Notes | None:
-    """A model file has none, since it cannot be learned again."""
-    if visit.model_file or (run := visit.run) is None:
+    """Return the current run's guidance. A model file has none: it cannot be learned again."""
+    if visit.model_file or visit.run is None:
         return None
-    return Notes.of(run, _text(visit, run))
+    return Notes.of(visit.run, _text(visit, visit.run))
 
 
 def learned_under(run: Run, generation: int) -> Guidance:
@@ -54,49 +62,48 @@ def learned_under(run: Run, generation: int) -> Guidance:
 
 
 def _text(visit: Visit, run: Run) -> str:
-    if _is_on_runs_files(visit, run):
+    """Return the guidance that has been written so far for a run's data."""
+    if run_control.is_on_current_files(visit, run):
         return visit.chosen["guidance"] or ""
     digest = visit.gate.subject_of(run).source_digest
     return visit.guidance_by_data.get(digest, run.record.settings.guidance) or ""
 
 
-def _is_on_runs_files(visit: Visit, run: Run) -> bool:
-    return visit.gate.subject_of(run).source_digest == visit.subject.source_digest
-
-
 def write(visit: Visit, run: Run, text: str) -> None:
-    """Guidance is about the run's data, so that becomes the current data again."""
-    if run is visit.run:
-        if not _is_on_runs_files(visit, run):
-            data_choice.take_data_of_run(visit, visit.gate.subject_of(run))
-        visit.chosen = visit.chosen.updated({"guidance": text.rstrip() or None})
+    """Replace the guidance. It is about the run's data, so that becomes the current data again."""
+    if run is not visit.run:  # A late click.
+        return
+    if not run_control.is_on_current_files(visit, run):
+        data_choice.take_data_of_run(visit, visit.gate.subject_of(run))
+    visit.chosen = visit.chosen.updated({"guidance": text.rstrip() or None})
 
 
 def add(visit: Visit, run: Run, line: str, in_place_of: Collection[int] = ()) -> None:
+    """Add a line to the guidance, and remove the lines with the numbers `in_place_of`."""
     write(visit, run, with_lines(_text(visit, run), line, in_place_of=in_place_of))
 
 
 def edits_to_keep(written: Notes, editor: RuleEditor) -> list[Rule]:
-    """Return the edited and added rules that the guidance does not have as they now are."""
+    """Return the edited and added rules for which the guidance has no KEEP line yet."""
     lines = written.text.split("\n")
-    return [r for r in editor.rules if r.edited and keep_line(editor.rules, r) not in lines]
+    return [
+        rule for rule in editor.rules if rule.edited and keep_line(editor.rules, rule) not in lines
+    ]
 
 
 def with_edits(written: Notes, editor: RuleEditor) -> str:
-    """Keep the edited rules, and no longer those that were changed or switched off."""
-    new, left = edits_to_keep(written, editor), {rule.body for rule in editor.rules}
-    gone = [rule for rule in editor.learned.rules if rule.body not in left]
-    outdated = [written.guidance.line_keeping(rule) or 0 for rule in gone + new]
-    return with_lines(
-        written.text, *(keep_line(editor.rules, r) for r in new), in_place_of=outdated
-    )
+    """Return the guidance with a KEEP line for each edited rule, and none for what it replaced."""
+    edited = edits_to_keep(written, editor)
+    bodies = {rule.body for rule in editor.rules}
+    removed = [rule for rule in editor.learned.rules if rule.body not in bodies]
+    line_numbers = (written.guidance.line_keeping(rule) for rule in removed + edited)
+    outdated = [number for number in line_numbers if number]
+    new_lines = [keep_line(editor.rules, rule) for rule in edited]
+    return with_lines(written.text, *new_lines, in_place_of=outdated)
 
 
 def learn_again(visit: Visit, run: Run, editor: RuleEditor, keeps_edits: bool) -> None:
-    """Begin a run that differs from the one on screen in its guidance alone.
-
-    Its model will have the nearest size, and the same decision unless the promises have changed.
-    """
+    """Begin a run that differs from the one on screen in its guidance alone."""
     if run is not visit.run:  # A second click.
         return
     written = Notes.of(run, _text(visit, run))
@@ -105,25 +112,35 @@ def learn_again(visit: Visit, run: Run, editor: RuleEditor, keeps_edits: bool) -
         write(visit, run, written.text)
     if written.fault:  # The page shows it beside the text.
         return
-    if not written.is_new and not run.record.is_update:  # An update kept other rules than these.
+    # An update held on to an earlier model's rules, so learning afresh does give other ones.
+    if not written.is_new and not run.record.is_update:
         raise DataError(UNCHANGED)
-    label = visit.selected.label
     if run is visit.owned_run:
         visit.gate.check_seen(run)  # The edits to keep must be the ones that were on screen.
-        if run.record.is_try:
-            run_control.change(visit, run, Run.keep_try)
-    run_control.open_run(visit, run)
+        run_control.keep_if_try(visit, run)
+
+    open_label = visit.selected.label
+    run_control.open_run(visit, run)  # This restores its settings, and its old guidance too.
     write(visit, run, written.text)
-    inheritance = editor.inheritance
-    if inheritance.is_empty:  # The run may have ended before it could apply what it inherited.
-        inheritance = run.record.inheritance
-    if _promised(written.guidance) != _promised(learned_under(run, editor.generation)):
-        inheritance = inheritance._replace(decision=None)  # It would overrule the new promises.
+    inheritance = _inheritance(written, editor)
     run_control.start(
         visit, run, parent=run.id, inheritance=inheritance, numbering=editor.numbering
     )
+    visit.parent = run
+    visit.relearning = visit.run
+    visit.selected = Pick(label=open_label)
     visit.miss_cost = None  # The new run's guidance may have another.
-    visit.parent, visit.relearning, visit.selected = run, visit.run, Pick(label=label)
+
+
+def _inheritance(written: Notes, editor: RuleEditor) -> Inheritance:
+    """Return the size and the decision that the next run's model takes over from this one."""
+    inheritance = editor.inheritance
+    if inheritance.is_empty:  # The run may have ended before it could apply what it inherited.
+        inheritance = written.run.record.inheritance
+    old_guidance = learned_under(written.run, editor.generation)
+    if _promises(written.guidance) != _promises(old_guidance):
+        return inheritance._replace(decision=None)  # It would overrule the new promises.
+    return inheritance
 
 
 def learn_for_cost(visit: Visit, run: Run, editor: RuleEditor, miss_cost: float) -> None:
@@ -131,13 +148,13 @@ def learn_for_cost(visit: Visit, run: Run, editor: RuleEditor, miss_cost: float)
     if run is not visit.run:  # A second click.
         return
     promises = Notes.of(run, _text(visit, run)).guidance.promises
-    costs = [promise.line for promise in promises if promise.measure == "miss_cost"]
-    add(visit, run, promise_line(None, "miss_cost", miss_cost), in_place_of=costs)
+    cost_lines = [promise.line for promise in promises if promise.measure == "miss_cost"]
+    add(visit, run, promise_line(None, "miss_cost", miss_cost), in_place_of=cost_lines)
     learn_again(visit, run, editor, keeps_edits=True)
 
 
-def _promised(guidance: Guidance) -> set[Promise]:
-    """Return what is promised, on whichever lines."""
+def _promises(guidance: Guidance) -> set[Promise]:
+    """Return the promises without their line numbers, so that moving a line changes nothing."""
     return {promise._replace(line=0) for promise in guidance.promises}
 
 
@@ -155,15 +172,19 @@ def parent(visit: Visit, run: Run) -> Run | None:
 
 
 def go_back(visit: Visit, run: Run) -> None:
-    """Give up a run that is being learned again or updated, but not its guidance."""
-    before = visit.before_update if run.record.is_update else None
-    earlier = None if before else parent(visit, run)
-    if run is not visit.owned_run or not (before or earlier):
+    """Cancel a run begun by Learn again or Update, and return to what was in use before it."""
+    if run is not visit.owned_run:
         return
-    if not visit.gate.delete([run.id]):  # It has no rules yet, so there is nothing to restore.
-        visit.gate.erase(run.id)
-    if before:
-        before.restore(visit)
-    elif earlier:
+    if run.record.is_update and visit.before_update:
+        _discard(visit, run)
+        visit.before_update.restore(visit)
+    elif earlier := parent(visit, run):
+        _discard(visit, run)
         run_control.open_run(visit, earlier)
-        write(visit, earlier, run.record.settings.guidance or "")
+        write(visit, earlier, run.record.settings.guidance or "")  # What was typed is not lost.
+
+
+def _discard(visit: Visit, run: Run) -> None:
+    is_in_trash = visit.gate.delete([run.id])
+    if not is_in_trash:  # It has no rules yet, so there would be nothing to restore.
+        visit.gate.erase(run.id)

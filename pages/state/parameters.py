@@ -26,16 +26,23 @@ PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
     "BR-GEPCLASS: labels apart": ("br-gepclass", {}),
     "LP-GEPCLASS: label sets": ("lp-gepclass", {}),
 }
-"""A learner, and where the settings differ from its defaults."""
+"""By title: a learner's name, and where the settings differ from its defaults."""
 LEARNER = Parameter(
-    MODEL, "Learner", "", "gc-k", str, choices=tuple({name: 0 for name, _ in PRESETS.values()})
+    group=MODEL,
+    title="Learner",
+    help="",
+    default="gc-k",
+    type=str,
+    choices=tuple(dict.fromkeys(learner for learner, _ in PRESETS.values())),
 )
 DECLARED = {**PARAMETERS, "seed": SEED, "learner": LEARNER}
+"""All that a visitor can choose for a run."""
 BY_PRESET = ("learner", "genome", "populations")
+"""These have no widget. Only a preset or a link sets them."""
 MOST_GENERATIONS = int(max(PARAMETERS["generations"].limits or ()))
 
 _LONGEST_GUIDANCE = 100  # Characters: enough to know it by, in a caption of a line or two.
-_WORDS: dict[Any, str] = {name: metric.title for name, metric in METRICS.items()} | {
+_VALUE_TITLES: dict[Any, str] = {name: metric.title for name, metric in METRICS.items()} | {
     "any": "Any rule gives its labels",
     "weighted": "Weighted: points add up",
     "first": "First rule gives all labels",
@@ -46,7 +53,10 @@ _WORDS: dict[Any, str] = {name: metric.title for name, metric in METRICS.items()
 
 
 class ChosenSettings(dict[str, Any]):
-    """A value for each of `DECLARED`: at first, a learner's defaults. It is never changed."""
+    """A value for each of `DECLARED`, as the settings panel shows it.
+
+    A new one has a learner's defaults. It is never changed in place: use `updated`.
+    """
 
     def __init__(self, learner: str | None = None) -> None:
         learner = learner or LEARNER.default
@@ -54,48 +64,62 @@ class ChosenSettings(dict[str, Any]):
 
     @classmethod
     def of_run(cls, record: Record) -> "ChosenSettings":
-        """Return what a run would go on under."""
+        """Return a run's latest settings, under which it would go on."""
         return cls().updated(vars(record.settings) | {"seed": record.seed})
 
     @classmethod
     def of_model(cls, record: Record) -> "ChosenSettings":
-        """Return what a run's model was learned under."""
-        return cls.of_run(record).updated(
-            vars(record.settings_at(record.kept)) | {"generations": record.kept}
-        )
+        """Return the settings of the generation that is a run's model, and stop at that one."""
+        at_kept = vars(record.settings_at(record.kept))
+        return cls.of_run(record).updated(at_kept | {"generations": record.kept})
 
     def updated(self, values: Mapping[str, Any]) -> "ChosenSettings":
-        (other := copy(self)).update(values)
-        settings = Settings(**{name: other[name] for name in PARAMETERS})
+        """Return a copy with some other values. The learner's name follows from the rest."""
+        changed = copy(self)
+        changed.update(values)
+        settings = changed._as_given()
         if settings.voting not in settings.votings:  # A link may ask for anything.
-            settings.voting = other["voting"] = settings.votings[0]
-        other["learner"] = settings.family
-        return other
+            settings.voting = settings.votings[0]
+            changed["voting"] = settings.voting
+        changed["learner"] = settings.family
+        return changed
+
+    def _as_given(self) -> Settings:
+        return Settings(**{name: self[name] for name in PARAMETERS})
 
     @property
     def settings(self) -> Settings:
-        return Settings(**{name: self[name] for name in PARAMETERS}).applicable()
+        """What a run is given: see `Settings.applicable`."""
+        return self._as_given().applicable()
 
     @property
     def spec(self) -> Spec:
+        """What a study is given."""
         return self["learner"], vars(self.settings) | {"random_state": self["seed"]}
 
     @property
     def non_default(self) -> dict[str, Any]:
-        """The values that are not their learner's defaults, and the learner, unless GC-k."""
-        usual = ChosenSettings(self["learner"]) | {"learner": LEARNER.default}
-        return {name: value for name, value in self.items() if value != usual[name]}
+        """The values that are not their learner's defaults, and the learner, unless it is GC-k."""
+        defaults = ChosenSettings(self["learner"]) | {"learner": LEARNER.default}
+        return {name: value for name, value in self.items() if value != defaults[name]}
 
 
 def value_text(value: Any, name: str = "") -> str:
+    """Put a parameter's value into words. Only the guidance needs its `name` for that."""
     if name == "guidance":
-        return "; ".join(filter(None, (value or "none").split("\n")))
-    if value is None or isinstance(value, bool):
-        return {None: "automatic", True: "on", False: "off"}[value]
-    return _WORDS.get(value, value) if isinstance(value, str) else f"{value:,.12g}"
+        lines = (value or "none").split("\n")
+        return "; ".join(line for line in lines if line)
+    if value is None:
+        return "automatic"
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, str):
+        return _VALUE_TITLES.get(value, value)
+    return f"{value:,.12g}"
 
 
 def values_text(values: dict[str, Any]) -> str:
+    """Return a text such as "Population: 40, Seed: 11"."""
     return ", ".join(
         f"{DECLARED[name].title}: {value_text(value, name)}" for name, value in values.items()
     )
@@ -112,7 +136,9 @@ def settings_text(parameters: Mapping[str, Any]) -> str:
         }
     nearest = min(differences, key=lambda title: len(differences[title]))
     text = f'the preset "{nearest}"'
-    return f"{text}, but with {values_text(differences[nearest])}" if differences[nearest] else text
+    if differences[nearest]:
+        text += f", but with {values_text(differences[nearest])}"
+    return text
 
 
 def changes_text(study: Study, chosen: ChosenSettings) -> str:

@@ -34,14 +34,20 @@ def previous_record(visit: Visit) -> Record | None:
 
 
 def is_on_current_data(visit: Visit, run: Run) -> bool:
+    """Whether a run has the current data, with the same rows held out."""
     return visit.gate.subject_of(run).has_rows_of(visit.subject)
 
 
+def is_on_current_files(visit: Visit, run: Run) -> bool:
+    """Whether a run's data comes from the current files, however they were read or split."""
+    return visit.gate.subject_of(run).source_digest == visit.subject.source_digest
+
+
 def needing_restart(chosen: ChosenSettings, run: Run) -> list[str]:
-    """Return the titles of the chosen settings that a run lacks and cannot take."""
-    runs = ChosenSettings.of_run(run.record)
+    """Return the titles of the chosen settings that differ from a run's, and are fixed in it."""
+    of_run = ChosenSettings.of_run(run.record)
     fixed = (*SHAPING, "learner", "seed")
-    return [DECLARED[name].title for name in fixed if runs[name] != chosen[name]]
+    return [DECLARED[name].title for name in fixed if of_run[name] != chosen[name]]
 
 
 # Opening a run.
@@ -220,8 +226,16 @@ def change(visit: Visit, run: Run, method: Callable[..., None], *arguments: Any)
         method(run, *arguments)
 
 
+def keep_if_try(visit: Visit, run: Run) -> None:
+    """Make a live try a run for good, so that the next one does not replace it."""
+    if run.record.is_try:
+        change(visit, run, Run.keep_try)
+
+
 def keep_generation(visit: Visit, run: Run, generation: int | None) -> None:
-    run.look(run.record.generation if generation is None else generation)  # Long, so with no lock.
+    """Make a generation's rules the run's model, or with None the latest."""
+    # Working out the rules may take long, so it is done before the run is locked.
+    run.look(run.record.generation if generation is None else generation)
     change(visit, run, Run.keep, generation)
 
 

@@ -1,7 +1,7 @@
 """The tab's `Visit`, as Streamlit keeps it, and the ways in which a page acts on it.
 
-A callback, a download and a timed redrawing all run without the page's script. So each is made
-here, where it passes the gate first.
+A callback, a download and a timed redrawing all run without the page's script, which would have
+checked that the visitor may still use the run and the data. So each is made here, with that check.
 """
 
 from collections.abc import Callable
@@ -24,22 +24,35 @@ def visit() -> Visit:
 
 
 def doing(action: Callable[..., object], *arguments: Any) -> Callable[..., None]:
-    """Make a callback, which tells the visitor why if its action is refused."""
-    # Reading the session's state lets Streamlit end the thread, which must not happen in between.
+    """Make a callback that runs an action, and shows the reason if that is refused.
+
+    The action gets `arguments`, and then whatever the callback is given, such as a widget's value.
+    """
+    # Streamlit may end a thread when it reads the session's state. So that is done now, and not
+    # in the middle of the action.
     current = visit()
 
-    def attempt(*more: Any) -> None:
+    def callback(*values: Any) -> None:
         with current.lock.held(), current.reporting_errors():
             current.drop_lost_things()
-            action(*arguments, *more)
+            action(*arguments, *values)
 
-    return attempt
+    return callback
+
+
+def do(action: Callable[..., object], *arguments: Any) -> None:
+    """Run an action now, as its callback would."""
+    doing(action, *arguments)()
 
 
 def editing(
     seen: RuleEditor, action: Callable[..., object], by_place: bool = True
 ) -> Callable[..., None]:
-    """Make a callback that edits the rules on screen. `action` gets an editor to change."""
+    """Make a callback that edits the rules on screen, which are those of `seen`.
+
+    `action` gets an editor to change, and then whatever the callback is given. `by_place` says that
+    it names a rule by its place in the list, so that it is refused if the places have moved.
+    """
     current = visit()
     source = current.model_source
     assert source is not None
@@ -52,12 +65,12 @@ def editing(
 
 def download_button(title: str, name: str, build: Callable[[], str | bytes], **more: Any) -> None:
     """Offer a file that is built on the click, if the tab's run is then still open to it."""
-    gate, run = visit().gate, visit().run
-    borrowed = run if run is not visit().owned_run else None
+    current = visit()
+    someone_elses_run = None if current.owned_run else current.run
 
     def check() -> None:
-        if borrowed is not None:
-            gate.check(borrowed)
+        if someone_elses_run is not None:
+            current.gate.check(someone_elses_run)
 
     def content() -> bytes:
         check()
@@ -69,22 +82,28 @@ def download_button(title: str, name: str, build: Callable[[], str | bytes], **m
 
 
 def follow(
-    view: Callable[[], None], seconds: float | None, stance: Callable[[], object] = tuple
+    view: Callable[[], None], seconds: float | None, page_state: Callable[[], object] = lambda: None
 ) -> None:
-    """Redraw a view at an interval, if one is given, and the whole page once `stance` changes."""
-    current, first = visit(), stance()
+    """Draw a view as a fragment, and again every so many seconds, unless they are None.
+
+    `page_state` returns whatever the rest of the page depends on, such as whether a job is still
+    going. Once that changes, the whole page is drawn again.
+    """
+    current = visit()
+    state_when_drawn = page_state()
 
     def ticking() -> None:
-        if current.lost_things() or stance() != first:
+        if current.lost_things() or page_state() != state_when_drawn:
             current.repeat_messages()
             st.rerun()
         try:
             view()
-        except DataError as error:  # In a fragment, the page's own handler is not around it.
+        except DataError as error:  # In a fragment, the page's handler is not around it.
             safe_text.show_error(error)
 
-    # A fragment is known by its function. If a late tick still found its fragment, Streamlit
-    # could start on it at once, and drop what it had yet to send of the whole page.
+    # A fragment is known by its function, so one that no longer ticks gets another. If a late tick
+    # still found its fragment, Streamlit could start on it at once, and drop what it had yet to
+    # send of the whole page.
     def resting() -> None:
         ticking()
 

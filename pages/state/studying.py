@@ -28,16 +28,22 @@ def begin(visit: Visit, study: Study) -> None:
 
 
 def begin_on_current(visit: Visit, kind: StudyKind, options: dict[str, Any]) -> None:
-    """Begin a study of the current data and settings."""
-    subject = visit.subject_to_learn_from()
-    begin(visit, Study(kind, {"": subject}, {"": visit.chosen.spec}, options))
+    """Begin a study of the current data and settings. With one of each, they need no titles."""
+    study = Study(
+        kind=kind,
+        subjects={"": visit.subject_to_learn_from()},
+        learners={"": visit.chosen.spec},
+        options=options,
+    )
+    begin(visit, study)
 
 
 def begin_sweep(visit: Visit, values: Mapping[str, Iterable[Any]], n_seeds: int) -> None:
-    """Sweep some parameters over some values, and over their current ones."""
-    settings, n_labels = visit.chosen.settings, visit.subject.data.Y.shape[1]
-    whole = {name: with_current(settings, name, n_labels, given) for name, given in values.items()}
-    begin_on_current(visit, "sweep", {"values": whole, "n_seeds": n_seeds})
+    """Sweep some parameters over some values. Their current values are tried too."""
+    settings = visit.chosen.settings
+    n_labels = visit.subject.data.Y.shape[1]
+    swept = {name: with_current(settings, name, n_labels, given) for name, given in values.items()}
+    begin_on_current(visit, "sweep", {"values": swept, "n_seeds": n_seeds})
 
 
 def begin_knobs(visit: Visit) -> None:
@@ -46,6 +52,7 @@ def begin_knobs(visit: Visit) -> None:
 
 
 def resume(visit: Visit, kind: StudyKind) -> None:
+    """Do the trials that the latest study of a kind has left."""
     stored = visit.singleton(LatestStudy, kind)
     with visit.gate.changing(stored):
         stored.resume(visit.gate.queue)

@@ -156,7 +156,7 @@ def test_an_address_names_nothing_of_another_owners(server, name):
 def test_a_link_to_the_settings_holds_a_sample_and_all_its_settings(server):
     visit = server.tab({"sample": "tickets", "held_out": "40", "learner": "gep-mlc", "seed": "7"})
     shared(learn(visit, guidance="NEVER topic", population_size=30))
-    link = address.settings_query(visit)
+    link = address.query_for_others(visit)
     pupil = server.tab(link, "bo")
     assert (pupil.chosen, pupil.run, pupil.errors, pupil.notices) == (visit.chosen, None, [], [])
     assert pupil.subject.has_rows_of(visit.subject)
@@ -167,5 +167,8 @@ def test_guidance_about_a_private_file_is_in_no_address_and_no_link(server, owne
     guiding.write(owner, owner.run, "KEEP IF age > 61.25 THEN old")
     for change in (draw, learn, lambda visit: data_choice.take(visit, Origin.of_sample("zoo"))):
         change(owner)
-        assert "61.25" not in str([address.query(owner), address.settings_query(owner)])
-    assert address.settings_query(leave_out(owner, "legs")) == {"sample": "zoo", "generations": "3"}
+        assert "61.25" not in str([address.query(owner), address.query_for_others(owner)])
+    assert address.query_for_others(leave_out(owner, "legs")) == {
+        "sample": "zoo",
+        "generations": "3",
+    }

@@ -22,7 +22,7 @@ LONGEST_SHARED_LIMIT = 600
 def show() -> Study | None:
     """Return what is asked for, if it can be done."""
     visit = session.visit()
-    session.doing(comparing.follow_data, visit)()
+    session.do(comparing.follow_data, visit)
     chosen = comparing.choices(visit)
     sources, saved = comparing.sources(visit, server.DATA_DIR), comparing.saved_learners(visit)
     gone = {name for name in chosen.learners if "(saved)" in name} - saved.keys()

@@ -13,7 +13,7 @@ from pages.ui import controls
 
 def key(corrector: Corrector, name: str) -> str:
     """It outlasts a correction, so that an open list stays open and no click is lost."""
-    return f"correct {corrector.key} {name}"
+    return f"correct {corrector.files_digest} {name}"
 
 
 def showing(

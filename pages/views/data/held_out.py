@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from mlcore.data.dataset import Dataset, column_of
+from mlcore.data.dataset import Dataset
 from mlcore.data.origin import Files
 from mlcore.data.split_wording import about_copies
 from mlcore.data.splits import as_dates
@@ -119,11 +119,10 @@ def _take_share(percent: int) -> None:
 
 
 def _take_groups(name: str | None) -> None:
-    visit = session.visit()
-    if name is not None and as_dates(column_of(visit.subject.data, name)) is not None:
-        Corrector.of(visit).hold_out_by(name)
+    if name is None:
+        _take_column(None)
     else:
-        _take_column(name)
+        Corrector.of(session.visit()).hold_out_by(name)
 
 
 def _take_column(name: str | None) -> None:

@@ -72,7 +72,7 @@ def show(run: Run, generation: int, beside: DeltaGenerator) -> None:
         take(clicked)
     picked = st.session_state.get(key)
     if number := st.session_state.pop(_OPENING, None):
-        session.doing(run_control.open_rule, session.visit(), number)()
+        session.do(run_control.open_rule, session.visit(), number)
         st.switch_page("pages/rules.py")
     with beside, st.container(key="token-holders", gap="xsmall"):
         rule_picker.show(_holder_list(contest, place, in_model, picked), str(picked), take)

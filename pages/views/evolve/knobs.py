@@ -62,7 +62,7 @@ def _results(batch: Batch, study: Study) -> None:
         ]
     )
     if isinstance(clicked, str) and clicked in knobs.values:
-        session.doing(sweep_form.open_on, clicked)()
+        session.do(sweep_form.open_on, clicked)
         st.session_state[OPENS_SWEEP] = True
         st.rerun()
 
@@ -98,7 +98,7 @@ def _nothing_matters(study: Study) -> None:
             f"See them matter on {sample.title}",
             help="This switches to that sample. Your data and your runs stay stored.",
         ):
-            session.doing(_try_on_sample, session.visit())()
+            session.do(_try_on_sample, session.visit())
             st.rerun()
 
 

@@ -209,7 +209,7 @@ def _timeline(run: Run, key: str) -> None:
             "held-out score makes that score optimistic.",
             disabled=viewed == record.kept and (run.over or record.chosen is not None),
         ):
-            session.doing(run_control.keep_generation, visit, run, viewed)()
+            session.do(run_control.keep_generation, visit, run, viewed)
             st.rerun()
         total = run_control.next_total(visit, run)
         title = "Continue" if total is None else f"Continue to {total:,}"
@@ -219,7 +219,7 @@ def _timeline(run: Run, key: str) -> None:
             and run.has_time_left
             and st.button(title, help="Set **Generations** to go further.")
         ):
-            session.doing(run_control.continue_run, visit, run, total)()
+            session.do(run_control.continue_run, visit, run, total)
             st.rerun()
 
 

@@ -125,7 +125,7 @@ def _answer(
 
 
 def _adopt(sweep: Sweep, point: int) -> None:
-    session.doing(run_control.choose_settings, session.visit(), sweep.points[point])()
+    session.do(run_control.choose_settings, session.visit(), sweep.points[point])
     st.rerun()
 
 

@@ -44,5 +44,5 @@ def _line(run: Run, batch: Batch) -> None:
         )
         if st.button(f"Learn with {advice.voting} voting", f"other voting {run.id}"):
             visit.chosen = visit.chosen.updated({"voting": advice.voting})
-            session.doing(run_control.start, visit, run)()
+            session.do(run_control.start, visit, run)
             st.rerun()

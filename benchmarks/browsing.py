@@ -64,7 +64,7 @@ def _try(page: Page, url: str, path: Path, voting: str) -> pd.Series:
         for turn in range(REPEATS)
     ]
     times = pd.DataFrame(rounds).items()
-    return pd.Series({name: f"{own.median():.2f} ({own.max():.2f})" for name, own in times})
+    return pd.Series({name: f"{waits.median():.2f} ({waits.max():.2f})" for name, waits in times})
 
 
 def workbench(paths: list[Path]) -> None:

@@ -1,45 +1,57 @@
 """Rules for one column of classes, beside a tree with as many splits as they have conditions."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from sklearn import datasets
-from sklearn.metrics import accuracy_score, f1_score
+from sklearn.metrics import accuracy_score
 from sklearn.model_selection import StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.protocol import N_FOLDS, markdown, timed_fit
+from benchmarks.progress import Figures, remembered
+from benchmarks.protocol import FEW_SEEDS, N_FOLDS, print_table, with_spread
+from mlcore import GCClassifier
 
-_SCORES = {"micro_f1": accuracy_score, "macro_f1": lambda *own: f1_score(*own, average="macro")}
-
-
-def measure_all(folder: Path, **settings: Any) -> None:
-    for objective in _SCORES:
-        rows = {name: _measure(X, y, objective, **settings) for name, X, y in _tables(folder)}
-        table = pd.DataFrame(rows).T
-        table.loc["mean"] = table.mean()
-        print(markdown(table.rename_axis(objective.replace("micro_f1", "accuracy"))), flush=True)
+OF_SCIKIT_LEARN = ("iris", "wine", "breast_cancer", "digits")
+COLUMNS_OF_NHANES = ("Work", "MaritalStatus", "Race1")
 
 
-def _tables(folder: Path) -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
-    for name in ("iris", "wine", "breast_cancer", "digits"):
+def compare(folder: Path) -> None:
+    """Print the accuracy of each."""
+    results = {
+        (seed, name): _measure_classes(folder, name, seed)
+        for seed in FEW_SEEDS
+        for name in (*OF_SCIKIT_LEARN, *COLUMNS_OF_NHANES)
+    }
+    found = pd.DataFrame(results).T.rename_axis(["seed", "table"])
+    table = found.groupby("table", sort=False).agg(with_spread)
+    table.loc["mean"] = found.groupby("seed").mean().agg(with_spread)
+    print_table(table.rename_axis("accuracy"))
+
+
+def _load(folder: Path, name: str) -> tuple[pd.DataFrame, pd.Series]:
+    if name in OF_SCIKIT_LEARN:
         data = getattr(datasets, f"load_{name}")(as_frame=True)
-        yield name, data.data, pd.Series(data.target_names[data.target]).map("is {}".format)
-    people = pd.read_csv(folder / "nhanes.csv").drop_duplicates("ID").drop(columns="ID")
-    for name in ("Work", "MaritalStatus", "Race1"):
-        known = people.dropna(subset=name)
-        yield f"nhanes, {name}", known.drop(columns=name), known[name]
+        return data.data, pd.Series(data.target_names[data.target]).map("is {}".format)
+    people = pd.read_csv(folder / "tables/nhanes.csv").drop_duplicates("ID").drop(columns="ID")
+    known = people.dropna(subset=name)
+    return known.drop(columns=name), known[name]
 
 
-def _measure(X: pd.DataFrame, y: pd.Series, objective: str, **settings: Any) -> pd.Series:
-    numbers, score, rows = pd.get_dummies(X), _SCORES[objective], []
+@remembered
+def _measure_classes(folder: Path, name: str, seed: int) -> Figures:
+    X, y = _load(folder, name)
+    numbers = pd.get_dummies(X)
+    by_fold = []
     for train, test in StratifiedKFold(N_FOLDS, shuffle=True, random_state=0).split(X, y):
-        model, seconds = timed_fit(X.iloc[train], y.iloc[train], objective=objective, **settings)
-        size = model.rules_.n_conditions
-        tree = DecisionTreeClassifier(max_leaf_nodes=max(2, size + 1), random_state=0)
-        by_tree = tree.fit(numbers.iloc[train], y.iloc[train]).predict(numbers.iloc[test])
-        scores = (score(y.iloc[test], own) for own in (model.predict(X.iloc[test]), by_tree))
-        rows.append([*scores, size, seconds])
-    return pd.DataFrame(rows, columns=["rules", "tree", "conditions", "seconds"]).mean()
+        ours = GCClassifier(random_state=seed).fit(X.iloc[train], y.iloc[train])
+        n_leaves = max(2, ours.rules_.n_conditions + 1)
+        tree = DecisionTreeClassifier(max_leaf_nodes=n_leaves, random_state=0)
+        tree.fit(numbers.iloc[train], y.iloc[train])
+        by_fold.append(
+            {
+                "rules": accuracy_score(y.iloc[test], ours.predict(X.iloc[test])),
+                "tree": accuracy_score(y.iloc[test], tree.predict(numbers.iloc[test])),
+            }
+        )
+    return dict(pd.DataFrame(by_fold).mean())

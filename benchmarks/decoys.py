@@ -6,14 +6,13 @@ for a decoy is chance. A vote is one label of one rule with conditions.
 """
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.protocol import VOTINGS, markdown, timed_fit
+from benchmarks.progress import Figures, remembered
+from benchmarks.protocol import FEW_SEEDS, VOTINGS, learn_rules, print_table
 from mlcore import load_dataset
-from mlcore.data.dataset import Dataset
 
 FILES = (
     "tables/banking.csv",
@@ -23,38 +22,30 @@ FILES = (
     "emotions.arff",
     "foodtruck.arff",
 )
-# A small model has few votes, so its share swings from one shuffle to the next.
-N_SHUFFLES = 3
 
 
-def measure_all(folder: Path, **settings: Any) -> None:
-    """Print the share of votes that go to decoys, and the number of votes that it is a share of.
-
-    `settings` are parameters of GCClassifier, other than `voting`.
-    """
-    sets = [load_dataset(folder / name) for name in FILES]
-    by_voting = {
-        voting: pd.DataFrame({data.name: measure(data, voting=voting, **settings) for data in sets})
-        for voting in VOTINGS
-    }
-    for figure, form in (("share to decoys", "{:.1%}"), ("all votes", "{:,.0f}")):
-        table = pd.DataFrame({voting: found.loc[figure] for voting, found in by_voting.items()})
-        table.loc["mean"] = table.mean()
-        print(markdown(table.rename_axis(figure), form), flush=True)
-
-
-def measure(data: Dataset, **settings: Any) -> pd.Series:
-    """Fit on all rows, and return "share to decoys" and "all votes" as means over the shuffles."""
-    shuffles = [_measure_shuffle(data, seed, **settings) for seed in range(N_SHUFFLES)]
-    return pd.DataFrame(shuffles).mean()
+def count(folder: Path) -> None:
+    """Print how many votes go to decoys, and of how many, summed over the shuffles."""
+    rows = {}
+    for voting in VOTINGS:
+        sums = {
+            Path(name).stem: pd.DataFrame(
+                _count_votes(folder / name, voting, seed) for seed in FEW_SEEDS
+            ).sum()
+            for name in FILES
+        }
+        sums["all"] = pd.DataFrame(sums).sum(axis=1)
+        rows[voting] = {name: f"{n['for decoys']} of {n['all']:,}" for name, n in sums.items()}
+    print_table(pd.DataFrame(rows).T)
 
 
-def _measure_shuffle(data: Dataset, seed: int, **settings: Any) -> dict[str, float]:
-    """Count the votes of one fit. A model without votes has a share of 0."""
+@remembered
+def _count_votes(path: Path, voting: str, seed: int) -> Figures:
+    """Fit on all rows. The seed is that of the shuffle."""
+    data = load_dataset(path)
     shuffled_rows = np.random.RandomState(seed).permutation(len(data.Y))
     # Without the labels' index, concat would put the shuffled rows back in their places.
     decoys = data.Y.iloc[shuffled_rows].set_axis(data.Y.index).add_prefix("decoy of ")
-    model, _ = timed_fit(data.X, pd.concat([data.Y, decoys], axis=1), **settings)
-    votes = [label for rule in model.rules_ if rule.n_conditions for label in rule.labels]
-    n_decoy_votes = sum(label in decoys.columns for label in votes)
-    return {"share to decoys": n_decoy_votes / max(1, len(votes)), "all votes": len(votes)}
+    rules = learn_rules(data.X, pd.concat([data.Y, decoys], axis=1), voting=voting)
+    votes = [label for rule in rules if rule.n_conditions for label in rule.labels]
+    return {"for decoys": sum(label in decoys.columns for label in votes), "all": len(votes)}

@@ -1,123 +1,85 @@
-"""Hidden interactions and laws: what evolution is for, and what its parts are worth there."""
+"""Hidden interactions and laws: what evolution is for."""
 
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.peer_runner import measure_peers, run_peers
 from benchmarks.problems import PROBLEMS, Form
-from benchmarks.protocol import Fold, markdown, measure, measure_peer, run_peer, timed_fit
-from mlcore import metrics
+from benchmarks.progress import Figures, remembered
+from benchmarks.protocol import (
+    FEW_SEEDS,
+    N_FOLDS,
+    SEEDS,
+    Fold,
+    fit_seconds,
+    learn_rules,
+    measure,
+    print_table,
+    with_spread,
+)
 from mlcore.data.samples import load_sample
-from mlcore.data.splits import hold_out
-from mlcore.evolution.settings import NO_BREEDING
 
-SEEDS = range(5)
-WITHOUT: dict[str, dict[str, Any]] = {
-    "nothing": {},
-    "breeding": NO_BREEDING,
-    "tokens": {"token_competition": False},
-    "survival": {"survival": False},
-    "newcomers": {"newcomers": False},
-    "local search": {"local_search": False},
-}
-HARDER: list[tuple[str, Form, int]] = [
-    ("multiplexer 37", "bits", 60),
-    ("multiplexer 70", "bits", 200),
-    ("multiplexer 37", "measurements", 200),
-    ("parities of 4", "measurements", 30),
-]
-"""Each with about as many generations as the default takes to solve it."""
-PEERS = {"tree": "tree", "BOOMER": "boomer", "HEROS": "heros"}
+PEERS = ("tree", "boomer")
 
 
-def _ours(name: str, form: Form, **settings: Any) -> pd.DataFrame:
-    found = []
-    for seed in SEEDS:
-        X, Y, new, truth = PROBLEMS[name].tables(seed, form)
-        budget = 400 if PROBLEMS[name].n_conditions < 400 else 1000
-        model, seconds = timed_fit(X, Y, max_conditions=budget, random_state=seed, **settings)
-        accuracy, size = (model.predict(new) == truth).mean(), model.rules_.n_conditions
-        found.append((accuracy, size, len(model.history_) - 1, seconds))
-    return pd.DataFrame(found, columns=["accuracy", "conditions", "generations", "seconds"])
+@remembered
+def measure_problem(name: str, form: Form, seed: int, **settings: Any) -> Figures:
+    """Fit one of the `PROBLEMS`. The seed makes the data as well as the run."""
+    X, Y, X_held_out, Y_held_out = PROBLEMS[name].tables(seed, form)
+    rules = learn_rules(X, Y, max_conditions=_budget(name), random_state=seed, **settings)
+    accuracy = np.mean(rules.predict(X_held_out) == Y_held_out)
+    return {"accuracy": accuracy, "conditions": rules.n_conditions}
 
 
-def problems() -> None:
+def _budget(name: str) -> int:
+    """Return a value of `max_conditions` that holds a problem's true rules."""
+    return 400 if PROBLEMS[name].n_conditions < 400 else 1000
+
+
+@remembered
+def _peers_on_problem(name: str) -> Figures:
+    """Return each peer's accuracy on the bits of the first seed."""
+    X, Y, X_held_out, Y_held_out = PROBLEMS[name].tables(0)
+    results = run_peers(PEERS, X.to_numpy(), Y, X_held_out.to_numpy())
+    return {peer: np.mean(Y_held_out == results[peer]["predicted"]) for peer in PEERS}
+
+
+def problems(_folder: Path) -> None:
     rows = {}
     for name, problem in PROBLEMS.items():
-        found = {form: _ours(name, form) for form in get_args(Form)}
-        bits = found["bits"]
-        is_exact = (bits.accuracy == 1) & (bits.conditions == problem.n_conditions)
-        rows[name] = {form: own.accuracy.mean() for form, own in found.items()} | {
+        found = pd.DataFrame([measure_problem(name, "bits", seed) for seed in SEEDS])
+        is_exact = (found["accuracy"] == 1) & (found["conditions"] == problem.n_conditions)
+        X, Y, *_ = problem.tables(0)
+        rows[name] = {
+            "GC-k": with_spread(found["accuracy"]),
             "exact": f"{is_exact.sum()} of {len(SEEDS)}",
-            "generations": f"{bits.generations.mean():.0f}",
-            "seconds": f"{bits.seconds.mean():.2f}",
+            "seconds": f"{fit_seconds(X, Y, max_conditions=_budget(name)):.2f}",
+            **_peers_on_problem(name),
         }
-    print(markdown(pd.DataFrame(rows).T), flush=True)
+    print_table(pd.DataFrame(rows).T)
 
 
-def parts() -> None:
-    table = {
-        f"{name}, {form}, {length}": {
-            part: _ours(name, form, generations=length, **change).accuracy.mean()
-            for part, change in WITHOUT.items()
-        }
-        for name, form, length in HARDER
-    }
-    print(markdown(pd.DataFrame(table).T.rename_axis("without")), flush=True)
-
-
-def rooms() -> None:
-    """Show how the opening sample answers to its settings."""
-    data, table = load_sample("rooms"), {}
-    fold = Fold(data, np.isin(range(len(data.Y)), hold_out(data, share=0.25, seed=0).test))
-    uncrossed = {"crossover_rate": 0.0, "gene_crossover_rate": 0.0}
-    changes: dict[str, dict[str, Any]] = {
-        "default": {},
-        "population of 50": {"population_size": 50},
-        "no mutation": {"mutation_rate": 0.0},
-        "no crossover": uncrossed,
-        "neither": uncrossed | {"mutation_rate": 0.0},
-        "no tokens": WITHOUT["tokens"],
-    }
-    for title, change in changes.items():
-        table[title] = {
-            length: np.mean(
-                [
-                    measure(fold, generations=length, random_state=seed, **change)["micro_f1"]
-                    for seed in range(20)
-                ]
-            )
-            for length in (0, 10, 20, 30, 45, 60)
-        }
-    print(markdown(pd.DataFrame(table).T.rename_axis("generations"), "{:.2f}"), flush=True)
-
-
-def against_peers(python: Path) -> None:
-    """Each peer gets the bits of the first seed."""
-    rows: dict[str, dict[str, str]] = {}
-    for name, problem in PROBLEMS.items():
-        X, Y, new, truth = problem.tables(0)
-        for title, peer in PEERS.items():
-            predicted, facts = run_peer(peer, python, X.to_numpy(), Y, new.to_numpy())
-            score = metrics.score("label_accuracy", truth, predicted)
-            cell = f"{score:.3f} ({facts['conditions']:,.0f}; {facts['seconds']:.1f} s)"
-            rows.setdefault(name, {})[title] = cell
-    print(markdown(pd.DataFrame(rows).T), flush=True)
-
-
-def machines(python: Path) -> None:
+def laws(_folder: Path) -> None:
+    """Print the scores on the sample whose labels follow formulas of two columns."""
     data = load_sample("machines")
-    fold_of = np.random.RandomState(0).permutation(len(data.Y)) % 5
-    folds = [Fold(data, fold_of == fold) for fold in range(5)]
-    changes: dict[str, dict[str, Any]] = {
-        "default": {},
-        "no laws": {"laws": False},
+    # It has 10,000 rows but few failures, so one fold would not do.
+    all_folds = [Fold(data=data, number=number) for number in range(N_FOLDS)]
+    ours: dict[str, dict[str, Any]] = {
+        "any": {},
         "weighted": {"voting": "weighted"},
+        "any, without laws": {"laws": False},
     }
-    found = {title: [measure(fold, **own) for fold in folds] for title, own in changes.items()}
-    for title in ("tree", "BOOMER"):
-        found[title] = [measure_peer(fold, PEERS[title], python) for fold in folds]
-    table = pd.DataFrame({title: pd.DataFrame(own).mean() for title, own in found.items()}).T
-    print(markdown(table[["micro_f1", "conditions", "seconds"]]), flush=True)
+    rows = {}
+    for title, settings in ours.items():
+        by_seed = pd.DataFrame(
+            pd.DataFrame(measure(fold, random_state=seed, **settings) for fold in all_folds).mean()
+            for seed in FEW_SEEDS
+        )
+        rows[title] = with_spread(by_seed["micro_f1"]), f"{by_seed['conditions'].mean():,.0f}"
+    for peer in PEERS:
+        means = pd.DataFrame(measure_peers(fold, PEERS)[peer] for fold in all_folds).mean()
+        rows[peer] = f"{means['micro_f1']:.3f}", f"{means['conditions']:,.0f}"
+    print_table(pd.DataFrame(rows, index=["micro-F1", "conditions"]).T)

@@ -11,7 +11,9 @@ from mlcore.support.arrays import Flags
 
 Form = Literal["bits", "measurements", "categories"]
 
-NOISE, N_HELD_OUT = 0.05, 4000
+NOISE = 0.05
+"""The share of training labels that are flipped."""
+N_HELD_OUT = 4000
 
 
 class SyntheticProblem(NamedTuple):
@@ -45,15 +47,27 @@ def _multiplexer(n_address: int, bits: Flags) -> Flags:
 
 
 def _parities(size: int, bits: Flags) -> Flags:
-    """Each of three labels is on where an odd number of its own bits are."""
+    """Each of three labels is on where an odd number of its `size` bits are."""
     return bits[:, : 3 * size].reshape(-1, 3, size).sum(axis=2) % 2 == 1
 
 
 PROBLEMS = {
-    "multiplexer 11": SyntheticProblem(11, 2000, 64, partial(_multiplexer, 3)),
-    "multiplexer 20": SyntheticProblem(20, 4000, 160, partial(_multiplexer, 4)),
-    "multiplexer 37": SyntheticProblem(37, 8000, 384, partial(_multiplexer, 5)),
-    "parities of 3": SyntheticProblem(30, 2000, 36, partial(_parities, 3)),
-    "parities of 4": SyntheticProblem(20, 2000, 96, partial(_parities, 4)),
-    "multiplexer 70": SyntheticProblem(70, 20_000, 896, partial(_multiplexer, 6)),
+    "multiplexer 11": SyntheticProblem(
+        n_bits=11, n_rows=2000, n_conditions=64, labels=partial(_multiplexer, 3)
+    ),
+    "multiplexer 20": SyntheticProblem(
+        n_bits=20, n_rows=4000, n_conditions=160, labels=partial(_multiplexer, 4)
+    ),
+    "multiplexer 37": SyntheticProblem(
+        n_bits=37, n_rows=8000, n_conditions=384, labels=partial(_multiplexer, 5)
+    ),
+    "parities of 3": SyntheticProblem(
+        n_bits=30, n_rows=2000, n_conditions=36, labels=partial(_parities, 3)
+    ),
+    "parities of 4": SyntheticProblem(
+        n_bits=20, n_rows=2000, n_conditions=96, labels=partial(_parities, 4)
+    ),
+    "multiplexer 70": SyntheticProblem(
+        n_bits=70, n_rows=20_000, n_conditions=896, labels=partial(_multiplexer, 6)
+    ),
 }

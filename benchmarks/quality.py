@@ -1,7 +1,5 @@
-"""Quality, size and time beside the peers, and what each part of the algorithm is worth."""
+"""Scores, sizes and times on the ten sets, ours and the peers'."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,99 +8,154 @@ import plotly.graph_objects as go
 from scipy.stats import gmean
 
 from benchmarks.browsing import new_page
-from benchmarks.protocol import VOTINGS, Fold, folds, markdown, measure, measure_peer
-from mlcore.data.dataset import Dataset
+from benchmarks.peer_runner import measure_peers
+from benchmarks.progress import Figures, remembered
+from benchmarks.protocol import (
+    SEEDS,
+    VOTINGS,
+    Fold,
+    by_seed_and_set,
+    by_set,
+    fit_seconds,
+    folds,
+    measure,
+    print_table,
+    ten_sets,
+    with_spread,
+)
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evolution.settings import NO_BREEDING, PARAMETERS, PUBLISHED
 from mlcore.support.colours import PALETTE
 
-OURS: dict[str, dict[str, Any]] = {
-    "any": {},
-    "weighted": {"voting": "weighted"},
-    "weighted, 1000": {"voting": "weighted", "max_conditions": 1000},
-    "as published": PUBLISHED,
-}
+CHART = Path(__file__).parents[1] / "docs" / "score-by-size.png"
 PEERS = {
     "BOOMER": "boomer",
-    "BOOMER, tuned": "boomer-f1",
+    "BOOMER, tuned": "boomer-tuned",
     "BOOMER, 50": "boomer-50",
     "SeCo": "seco",
     "tree": "tree",
 }
-BUDGETS = (5, 10, 20, 50, 100, 200, 500, 1000)
-SEEDS = range(3)
+"""The titles in the tables, and the names in `peers.py`."""
+BUDGETS = (5, 10, 20, 50, 100, None, 1000)
+"""The chart's values of `max_conditions`. None is the default."""
 
 
-def _by_set(sets: list[Dataset], measure: Callable[[Fold], dict[str, float]]) -> pd.DataFrame:
-    means = {data.name: pd.DataFrame(map(measure, folds(data))).mean() for data in sets}
-    return pd.DataFrame(means).T
+def scores(folder: Path) -> None:
+    """Print our micro-F1 with its spread over seeds, the size, and two more scores."""
+    columns = {}
+    for voting in VOTINGS:
+        found = by_seed_and_set(ten_sets(folder), seeds=SEEDS, voting=voting)
+        means = found.groupby("seed").mean()
+        columns[voting] = {
+            **found["micro_f1"].groupby("set", sort=False).agg(with_spread),
+            "mean": with_spread(means["micro_f1"]),
+            "conditions": f"{gmean(found['conditions'].groupby('set').mean()):,.0f}",
+            "hamming": with_spread(means["hamming"]),
+            "subset": with_spread(means["subset"]),
+        }
+    print_table(pd.DataFrame(columns).rename_axis("micro-F1"))
 
 
-def against_peers(sets: list[Dataset], peer_python: Path, chart: Path) -> None:
-    ours = {name: _by_set(sets, partial(measure, **settings)) for name, settings in OURS.items()}
-    peers = {
-        title: _by_set(sets, partial(measure_peer, name=name, python=peer_python))
-        for title, name in PEERS.items()
+def peers(folder: Path) -> None:
+    """Print the same rows as `scores`, for the peers."""
+    columns = {}
+    for title, found in _peers_by_set(folder).items():
+        columns[title] = {
+            **found["micro_f1"],
+            "mean": found["micro_f1"].mean(),
+            "conditions": f"{gmean(found['conditions']):,.0f}",
+            "hamming": found["hamming"].mean(),
+            "subset": found["subset"].mean(),
+        }
+    print_table(pd.DataFrame(columns).rename_axis("micro-F1"))
+
+
+def _peers_by_set(folder: Path) -> dict[str, pd.DataFrame]:
+    return {title: by_set(ten_sets(folder), _measure_peer, title=title) for title in PEERS}
+
+
+def _measure_peer(fold: Fold, title: str) -> Figures:
+    return measure_peers(fold, tuple(PEERS.values()))[PEERS[title]]
+
+
+def times(folder: Path) -> None:
+    """Print the seconds of every learner on each set's first fold."""
+    rows = {data.name: _time_by_turns(folds(data)[0]) for data in ten_sets(folder)}
+    table = pd.DataFrame(rows).T
+    table["BOOMER / any"] = table["BOOMER"] / table["any"]
+    table.loc["geometric mean"] = gmean(table)
+    print_table(table.rename_axis("seconds"), "{:.2f}")
+
+
+@remembered
+def _time_by_turns(fold: Fold) -> Figures:
+    """Fit ours again just before the peers, so that a busy machine slows all alike."""
+    # The better of two, since a first fit may have to load a kernel that this data needs.
+    ours = {
+        voting: min(fit_seconds(*fold.training, voting=voting) for _ in range(2))
+        for voting in VOTINGS
     }
-    for column, form in (("micro_f1", "{:.3f}"), ("conditions", "{:,.0f}"), ("seconds", "{:.2f}")):
-        table = pd.DataFrame({name: found[column] for name, found in (ours | peers).items()})
-        average = "mean" if column == "micro_f1" else "geometric mean"
-        table.loc[average] = table.mean() if column == "micro_f1" else gmean(table)
-        print(markdown(table.rename_axis(column), form), flush=True)
-    others = {name: found[list(OBJECTIVES[1:])].mean() for name, found in (ours | peers).items()}
-    print(markdown(pd.DataFrame(others)), flush=True)
-    _draw(sets, peers, chart)
+    return ours | {title: _measure_peer(fold, title)["seconds"] for title in PEERS}
 
 
-def _draw(sets: list[Dataset], peers: dict[str, pd.DataFrame], chart: Path) -> None:
+def objectives(folder: Path) -> None:
+    """Print each score under the default objective, and with that score as the objective."""
+    sets, rows = ten_sets(folder), {}
+    for voting in VOTINGS:
+        rows[f"{voting}, default"] = by_set(sets, measure, voting=voting).mean()[list(OBJECTIVES)]
+        aimed = {
+            name: by_set(sets, measure, voting=voting, objective=name)[name].mean()
+            for name in OBJECTIVES
+        }
+        rows[f"{voting}, aimed at it"] = pd.Series(aimed)
+    print_table(pd.DataFrame(rows).T)
+
+
+def chart(folder: Path) -> None:
+    """Draw the score against the size: a curve for each voting, and a point for each peer."""
+    sets = ten_sets(folder)
+    curves = {
+        f"GC-k, {voting}": _points(
+            {
+                budget: by_set(sets, measure, voting=voting, max_conditions=budget)
+                for budget in BUDGETS
+            }
+        )
+        for voting in VOTINGS
+    }
+    _draw(curves, _points(_peers_by_set(folder)))
+    print(f"The chart is in {CHART}.\n")
+
+
+def _points(results: dict[Any, pd.DataFrame]) -> pd.DataFrame:
+    """Sum up each table of `by_set` in a row, with the columns "conditions" and "micro_f1"."""
+    rows = {
+        name: {"conditions": gmean(found["conditions"]), "micro_f1": found["micro_f1"].mean()}
+        for name, found in results.items()
+    }
+    return pd.DataFrame(rows.values(), index=list(rows))
+
+
+def _draw(curves: dict[str, pd.DataFrame], peer_points: pd.DataFrame) -> None:
     figure = go.Figure()
-    for voting, colour in zip(VOTINGS, PALETTE, strict=False):
-        found = [_by_set(sets, partial(measure, voting=voting, max_conditions=n)) for n in BUDGETS]
-        x, y = ([table[column].mean() for table in found] for column in ("conditions", "micro_f1"))
-        figure.add_scatter(x=x, y=y, name=f"GC-k, {voting}", line_color=colour)
-    x, y = ([table[name].mean() for table in peers.values()] for name in ("conditions", "micro_f1"))
+    for (name, curve), colour in zip(curves.items(), PALETTE, strict=False):
+        figure.add_scatter(x=curve["conditions"], y=curve["micro_f1"], name=name, line_color=colour)
     figure.add_scatter(
-        x=x, y=y, text=list(peers), mode="markers+text", textposition="top center", name="peers"
+        x=peer_points["conditions"],
+        y=peer_points["micro_f1"],
+        text=peer_points.index,
+        name="peers",
+        mode="markers+text",
+        textposition="bottom center",
+        marker={"size": 10, "color": "#555"},
+        cliponaxis=False,
     )
-    figure.update_traces(marker={"size": 10, "color": "#555"}, cliponaxis=False, selector=-1)
     figure.update_layout(
         template="plotly_white",
         margin={"l": 0, "r": 30, "t": 10, "b": 0},
         legend={"x": 0.01, "y": 0.99},
-        xaxis={"type": "log", "title": "mean number of conditions", "dtick": 1},
+        xaxis={"type": "log", "title": "conditions (geometric mean)", "dtick": 1},
         yaxis_title="mean micro-F1 on held-out rows",
     )
     with new_page(800, 440) as page:
         page.set_content(figure.to_html(config={"staticPlot": True}))
-        page.locator(".plot-container").screenshot(path=chart)
-
-
-def objectives(sets: list[Dataset]) -> None:
-    rows = {
-        f"{voting}, {name}": _by_set(sets, partial(measure, voting=voting, objective=name)).mean()
-        for voting in VOTINGS
-        for name in OBJECTIVES
-    }
-    print(markdown(pd.DataFrame(rows).T[list(OBJECTIVES)]), flush=True)
-
-
-def additions(sets: list[Dataset]) -> None:
-    """Switch each part off in turn."""
-    changes: dict[str, dict[str, Any]] = {"nothing": {}}
-    changes |= {p.title.lower(): {n: False} for n, p in PARAMETERS.items() if p.type is bool}
-    changes["breeding"] = NO_BREEDING
-    table = pd.DataFrame(index=pd.Index(changes, name="switched off"))
-    for voting in VOTINGS:
-        for title, change in changes.items():
-            runs = [
-                _by_set(sets, partial(measure, voting=voting, random_state=seed, **change))
-                for seed in SEEDS
-            ]
-            scores = pd.concat([run.micro_f1 for run in runs], axis=1).mean(axis=1)
-            if not change:
-                whole = scores
-            table.loc[title, f"{voting}: mean"] = f"{scores.mean():.4f}"
-            losses = scores - whole
-            worst = f"{losses.min():+.3f} {losses.idxmin()}" if losses.any() else ""
-            table.loc[title, f"{voting}: largest loss"] = worst
-    print(markdown(table), flush=True)
+        page.locator(".plot-container").screenshot(path=CHART)

@@ -1,14 +1,13 @@
 """Synthetic data sets of any size: sparse words, and labels that follow noisy planted rules."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 
+from mlcore.support.arrays import Flags
 
-def make(n_rows: int, n_features: int, n_labels: int) -> tuple[sparse.csr_array, NDArray[np.bool_]]:
+
+def make(n_rows: int, n_features: int, n_labels: int) -> tuple[sparse.csr_array, Flags]:
     """Each label has two rules of two words, right four times in five. Most labels are rare."""
     random = np.random.default_rng(0)
     frequency = np.minimum(0.3, 1.2 / np.sqrt(np.arange(1, n_features + 1)))
@@ -24,11 +23,11 @@ def make(n_rows: int, n_features: int, n_labels: int) -> tuple[sparse.csr_array,
     return X.tocsr(), Y
 
 
-def topics(n_rows: int, n_labels: int) -> tuple[sparse.csr_array, NDArray[np.bool_]]:
+def topics(n_rows: int, n_labels: int) -> tuple[sparse.csr_array, Flags]:
     """Texts over 5,000 words, with about three labels each, however many labels there are.
 
     A row's labels are of one topic, which has 20. Its 36 words are drawn in equal parts from its
-    labels' own words, its topic's, and all. Of a topic's labels, the first are the commonest.
+    labels' words, its topic's, and all. Of a topic's labels, the first are the commonest.
     """
     random, n_words, n_topics = np.random.default_rng(0), 5000, n_labels // 20
     shares = 1 / np.arange(1, 21)
@@ -58,7 +57,7 @@ def mixed(n_rows: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         | {f"count{n}": random.poisson(3 + n, n_rows) for n in range(6)}
         | {f"kind{n}": random.choice(list("abcdefghijkl")[: 3 + n], n_rows) for n in range(8)}
         | {f"flag{n}": random.random(n_rows) < 0.3 for n in range(2)}
-        | {f"day{n}": own for n, own in enumerate(days)}
+        | {f"day{n}": column for n, column in enumerate(days)}
     )
     Y = pd.DataFrame(index=X.index)
     for n in range(10):
@@ -77,15 +76,3 @@ def classes(n_rows: int, n_classes: int) -> tuple[pd.DataFrame, pd.Series]:
     centres = 2 * random.normal(size=(n_classes, 20))
     X = pd.DataFrame(centres[codes] + random.normal(size=(n_rows, 20))).add_prefix("x")
     return X.round(3), pd.Series(codes).map("c{}".format)
-
-
-def write_arff(path: Path, X: sparse.csr_array, Y: NDArray[np.bool_]) -> None:
-    """Write a sparse ARFF file with the labels first, as MEKA has them."""
-    table = sparse.hstack([sparse.csr_array(Y), X], format="csr")
-    names = [f"label{n}" for n in range(Y.shape[1])] + [f"word{n}" for n in range(X.shape[1])]
-    with path.open("w", encoding="utf-8") as file:
-        file.write(f"@relation 'synthetic: -C {Y.shape[1]}'\n")
-        file.writelines(f"@attribute {name} {{0,1}}\n" for name in names)
-        file.write("@data\n")
-        for row in np.split(table.indices, table.indptr[1:-1]):
-            file.write("{" + ",".join(f"{column} 1" for column in row.tolist()) + "}\n")

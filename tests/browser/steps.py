@@ -6,10 +6,14 @@ from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 FAINT_TEXTS = Path(__file__).with_name("contrast.js").read_text("utf-8")
+IS_ANSWERED = Path(__file__).with_name("answered.js").read_text("utf-8")
+# In milliseconds. On a new machine, a page may have to wait until the kernels are compiled.
+PATIENCE = 240_000
 
 
 def settle(page):
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    """Wait until the page has drawn the server's answer to the last step."""
+    page.wait_for_function(IS_ANSWERED, polling=20, timeout=PATIENCE)
 
 
 def faint_texts(page):

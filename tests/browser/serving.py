@@ -33,6 +33,12 @@ BlackBox.fit = fit_once
 """
 """A prelude for a server that many tests share. Each would spend seconds on the same black box."""
 
+AT_FULL_PACE = """
+from pages.state import visit
+visit.PACES[visit.USUAL_PACE] = 0.0
+"""
+"""A prelude that lets a run go as fast as it can, unless a test asks for a slow one."""
+
 
 class Server(NamedTuple):
     url: str
@@ -43,9 +49,10 @@ class Server(NamedTuple):
 def running_server(
     home: Path | str, *flags: str, port: int = 0, prelude: str = "", on_tickets: bool = True
 ) -> Iterator[Server]:
-    launch = (
-        f"{ON_TICKETS * on_tickets}{prelude}\nimport sys, mlcore.cli; sys.exit(mlcore.cli.main())"
-    )
+    """Run the `rulescope` command, after the Python code in `prelude`."""
+    if on_tickets:
+        prelude = ON_TICKETS + prelude
+    launch = f"{prelude}\nimport sys, mlcore.cli; sys.exit(mlcore.cli.main())"
     words = ["--port", str(port), "--no-browser", "--home", str(home), *flags]
     with subprocess.Popen(
         [sys.executable, "-c", launch, *words], cwd=ROOT, stdout=subprocess.PIPE, text=True

@@ -1,4 +1,8 @@
-"""What a visitor does on any page."""
+"""What a visitor does on any page.
+
+A step waits until the page is at rest, acts, and waits for the answer. An `expect` that follows then
+holds at its first try, which matters: each failed try makes Playwright describe the whole page.
+"""
 
 from pathlib import Path
 
@@ -9,11 +13,39 @@ FAINT_TEXTS = Path(__file__).with_name("contrast.js").read_text("utf-8")
 IS_ANSWERED = Path(__file__).with_name("answered.js").read_text("utf-8")
 # In milliseconds. On a new machine, a page may have to wait until the kernels are compiled.
 PATIENCE = 240_000
+# Playwright would look at each frame, which keeps the browser drawing frames.
+POLLING = 20
 
 
 def settle(page):
     """Wait until the page has drawn the server's answer to the last step."""
-    page.wait_for_function(IS_ANSWERED, polling=20, timeout=PATIENCE)
+    page.wait_for_function(IS_ANSWERED, polling=POLLING, timeout=PATIENCE)
+
+
+def ready(control):
+    """Wait for a control, and for the rest of the drawing that brought it."""
+    settle(control.page)
+    control.wait_for()
+    settle(control.page)
+    return control
+
+
+def click(control, **options):
+    ready(control).click(**options)
+    settle(control.page)
+
+
+def wait_for_text(page, text):
+    """Wait for the words that end some long work, such as a run."""
+    page.get_by_text(text).first.wait_for(timeout=PATIENCE)
+    settle(page)
+
+
+def lesson_says(page, text):
+    settle(page)
+    verdict = page.locator(".verdict")
+    expect(verdict).to_contain_text(text, timeout=PATIENCE, use_inner_text=True)
+    settle(page)
 
 
 def faint_texts(page):
@@ -39,26 +71,31 @@ def listed_runs(page):
 
 def upload(page, files, title="Or upload your data"):
     uploader = page.get_by_test_id("stFileUploader").filter(has_text=title)
+    settle(page)
     expect(uploader).to_have_count(1)
     settle(page)
-    contents = {n: own.encode() if isinstance(own, str) else own for n, own in files.items()}
-    uploader.locator("input").set_input_files(
-        [{"name": n, "mimeType": "text/plain", "buffer": own} for n, own in contents.items()]
-    )
+    payloads = []
+    for name, content in files.items():
+        buffer = content.encode() if isinstance(content, str) else content
+        payloads.append({"name": name, "mimeType": "text/plain", "buffer": buffer})
+    n_asked = page.evaluate("questions.asked")
+    uploader.locator("input").set_input_files(payloads)
+    # The page asks for a new drawing only once the files have arrived.
+    page.wait_for_function(f"questions.asked > {n_asked}", polling=POLLING, timeout=PATIENCE)
+    settle(page)
 
 
 def choose(page, title, option):
     _click_option(page, title, option)
     page.mouse.click(5, 400)  # A list that takes several choices stays open.
+    settle(page)
 
 
 def _click_option(page, title, option):
     box = page.get_by_role("combobox", name=title)
     entry = page.get_by_role("option", name=option, exact=True)
     for tries_left in reversed(range(4)):
-        expect(box).to_be_visible()
-        settle(page)
-        box.click()
+        ready(box).click()
         try:
             entry.click(timeout=5000)
             break
@@ -68,15 +105,13 @@ def _click_option(page, title, option):
 
 
 def press(page, name, role="button"):
-    control = page.get_by_role(role, name=name, exact=role == "tab").first
-    expect(control).to_be_visible()
-    settle(page)
-    control.click()
+    click(page.get_by_role(role, name=name, exact=role == "tab").first)
 
 
 def slide(page, title, key):
     slider = page.locator(f'input[type="range"][aria-label="{title}"]')
-    expect(slider).to_be_attached()
+    settle(page)
+    slider.wait_for(state="attached")
     settle(page)
     slider.press(key)
 
@@ -96,30 +131,23 @@ def download_sql(page, database):
 def visit_tabs(page, *names):
     for name in names:
         press(page, name, "tab")
-        page.wait_for_timeout(200)
-        settle(page)
         expect(page.get_by_test_id("stException")).to_have_count(0)
 
 
 def wait_for_rival(page):
     """A Rules page that is drawn afterwards does not poll, so it can go stale."""
-    expect(page.get_by_test_id("verdict-lines")).to_contain_text("A black box (", timeout=120_000)
+    expect(page.get_by_test_id("verdict-lines")).to_contain_text("A black box (", timeout=PATIENCE)
 
 
 def pick(page, text):
     """Click the first rule or label in the list that has some text."""
-    line = page.get_by_test_id("rule-list").get_by_role("button").filter(has_text=text).first
-    expect(line).to_be_visible()
-    settle(page)
-    line.click()
+    click(page.get_by_test_id("rule-list").get_by_role("button").filter(has_text=text).first)
 
 
 def clear_learners(page):
-    expect(page.get_by_text(" fits.")).to_be_visible()
-    settle(page)
-    page.get_by_role("button", name="Clear all").last.click()
+    ready(page.get_by_text(" fits."))
+    click(page.get_by_role("button", name="Clear all").last)
     expect(page.get_by_role("button", name="Compare")).to_be_disabled()
-    settle(page)
 
 
 def type_learner(page, text):
@@ -127,23 +155,21 @@ def type_learner(page, text):
     box.fill(text)
     page.get_by_role("option", name=text).first.click()
     page.keyboard.press("Escape")
+    settle(page)
 
 
 def another_tab(page, url=None):
     (tab := page.context.new_page()).goto(url or page.url)
-    expect(status(tab)).to_be_visible()
+    ready(status(tab))
     return tab
 
 
 def tick(page, row):
     """Tick or untick a row of the table of runs, counted from 0."""
-    expect(listed_runs(page).nth(row)).to_be_attached()
-    settle(page)
-    page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 43 + 28 * row})
+    listed_runs(page).nth(row).wait_for(state="attached")
+    click(page.get_by_test_id("stDataFrame"), position={"x": 16, "y": 43 + 28 * row})
 
 
 def open_ticked(page):
     """A select box's arrow is named Open too."""
-    expect(button := page.locator('[class*="st-key-open_"] button')).to_be_visible()
-    settle(page)
-    button.click()
+    click(page.locator('[class*="st-key-open_"] button'))

@@ -116,6 +116,9 @@ def answers_held(page):
 
         browser.connect_to_server().on_message(pass_on)
 
+    def remember(socket):
+        sockets.append(socket)
+
     def ends_an_answer(frame):
         return ForwardMsg.FromString(frame).WhichOneof("type") == "script_finished"
 
@@ -133,6 +136,6 @@ def answers_held(page):
             browser.send(message)
         is_holding = False
 
-    page.on("websocket", lambda socket: sockets.append(socket))
+    page.on("websocket", remember)
     page.route_web_socket("**/_stcore/stream", connect)
     return holding

@@ -1,7 +1,7 @@
 """What a visitor does on any page.
 
-A step waits until the page is at rest, acts, and waits for the answer. An `expect` that follows then
-holds at its first try, which matters: each failed try makes Playwright describe the whole page.
+A step waits until the page is at rest, acts, and waits for the answer. An `expect` that follows
+then holds at its first try. That matters: at each failed one, Playwright describes the whole page.
 """
 
 from pathlib import Path
@@ -41,10 +41,9 @@ def wait_for_text(page, text):
     settle(page)
 
 
-def lesson_says(page, text):
+def lesson_says(page, text, **options):
     settle(page)
-    verdict = page.locator(".verdict")
-    expect(verdict).to_contain_text(text, timeout=PATIENCE, use_inner_text=True)
+    expect(page.locator(".verdict")).to_contain_text(text, timeout=PATIENCE, **options)
     settle(page)
 
 

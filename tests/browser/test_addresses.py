@@ -11,13 +11,15 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.serving import ROOT, running_server
+from tests.browser.serving import AT_FULL_PACE, ROOT, running_server
 from tests.browser.steps import (
     choose,
     download,
     download_sql,
+    lesson_says,
     listed_runs,
     press,
+    ready,
     settle,
     status,
     upload,
@@ -31,24 +33,21 @@ net_util.get_external_ip = net_util.get_internal_ip = Path({note!r}).touch
 """
 
 
-def says(page, text):
-    expect(page.locator(".verdict")).to_contain_text(text, timeout=240_000)
-    settle(page)
-
-
 def test_back_and_forward_move_between_lessons_and_pages(server, page, answers_held):
     page.goto(server)
     expect(page).to_have_url(re.compile("sample=tickets"))
     press(page, "Lessons", "link")
-    says(page, "With 4 wrong squares")
+    lesson_says(page, "With 4 wrong squares")
     press(page, "All but the rose", "radio")
-    says(page, "With 1 wrong square")
+    lesson_says(page, "With 1 wrong square")
     press(page, "Losses", "radio")
-    says(page, "Hamming loss asks for")
+    lesson_says(page, "Hamming loss asks for")
     for plots in "56":
         press(page, "more plots with bluebell + sunflower")
         expect(page).to_have_url(re.compile(f"counts=131100{plots}0"))
-    says(page, "Hamming loss and subset loss agree: both ask for bluebell + sunflower. But F1")
+    lesson_says(
+        page, "Hamming loss and subset loss agree: both ask for bluebell + sunflower. But F1"
+    )
     # On a slow device, a page's query arrives before its path.
     device = page.context.new_cdp_session(page)
     device.send("Emulation.setCPUThrottlingRate", {"rate": 4})
@@ -59,19 +58,18 @@ def test_back_and_forward_move_between_lessons_and_pages(server, page, answers_h
     expect(page).to_have_url(re.compile("objective=macro_f1"))
 
     # The page that is left answers only after Back.
-    with answers_held() as held:
-        press(page, "Sweep", "tab")
-        while not held:
-            page.evaluate("new Promise(requestAnimationFrame)")
+    with answers_held() as answered:
+        with answered():
+            page.get_by_role("tab", name="Sweep").click()
         page.go_back()
-    says(page, "Hamming loss and subset loss agree")
+    lesson_says(page, "Hamming loss and subset loss agree")
     page.go_back()
-    says(page, "With 1 wrong square")
+    lesson_says(page, "With 1 wrong square")
     expect(page.get_by_role("radio", name="Labels")).to_be_checked()
     page.go_forward()
-    says(page, "Hamming loss and subset loss agree")
+    lesson_says(page, "Hamming loss and subset loss agree")
     page.go_back()
-    says(page, "With 1 wrong square")
+    lesson_says(page, "With 1 wrong square")
     page.go_back()
     expect(page.get_by_text("Try a sample")).to_be_visible()
     settle(page)
@@ -86,10 +84,11 @@ def note(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def backend(tmp_path_factory, note):
-    flags, prelude = ("--host", "127.0.0.1", "--base-path", "rules/"), NOTED_LOOK_UPS
+    flags = "--host", "127.0.0.1", "--base-path", "rules/"
+    prelude = AT_FULL_PACE + NOTED_LOOK_UPS.format(note=str(note))
     home = tmp_path_factory.mktemp("home")
-    with running_server(home, *flags, prelude=prelude.format(note=str(note))) as own:
-        yield urlsplit(own.url).netloc
+    with running_server(home, *flags, prelude=prelude) as server:
+        yield urlsplit(server.url).netloc
 
 
 @pytest.fixture
@@ -120,7 +119,9 @@ def proxy(backend, tmp_path):
             process.kill()
 
 
-def test_the_dashboard_works_behind_a_proxy_under_a_base_path(proxy, page, finish_run):
+def test_a_run_is_made_and_shared_behind_a_proxy_under_a_base_path(
+    proxy, page, finish_run, new_visitor
+):
     page.goto(proxy)
     rows = "".join(f"{x}.5,{int(x > 20)},{int(x < 30)}\n" for x in range(60))
     upload(page, {"proxied.csv": f"x,a,b\n{rows}"})
@@ -128,10 +129,11 @@ def test_the_dashboard_works_behind_a_proxy_under_a_base_path(proxy, page, finis
     assert [c["path"] for c in page.context.cookies() if "visitor" in c["name"]] == ["/rules"]
     finish_run()
     expect(page.locator(".live-chart .scatterlayer .trace").first).to_be_attached()
+    learned = page.get_by_test_id("run-rules").text_content()
     page.get_by_role("button", name="Help for Objective").hover()
     with page.context.expect_page() as opened:
         page.get_by_role("link", name="The best answer depends on the loss").click()
-    says(opened.value, "Hamming loss asks for")
+    lesson_says(opened.value, "Hamming loss asks for")
 
     press(page, "Next: read the rules")
     expect(page).to_have_url(re.compile(r"/rules/rules\?.*run="))
@@ -142,11 +144,17 @@ def test_the_dashboard_works_behind_a_proxy_under_a_base_path(proxy, page, finis
     page.goto(f"{proxy}/runs")
     expect(listed_runs(page)).to_have_count(1)
 
-
-def test_the_charts_script_is_loaded_before_any_run(server, page):
-    page.goto(f"{server}/evolve")
-    page.wait_for_function("window.Plotly?.react !== undefined")
-    expect(status(page)).to_contain_text("none yet")
+    press(page, "Share")
+    press(page, "Share it, with its data")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.bring_to_front()
+    page.get_by_test_id("stCode").hover()
+    press(page, "Copy to clipboard")
+    link = page.evaluate("navigator.clipboard.readText()")
+    assert re.fullmatch(rf"{re.escape(proxy)}/evolve\?run=[0-9a-f]+", link)
+    (guest := new_visitor()).goto(link)
+    expect(ready(status(guest))).to_contain_text(re.compile("proxied.*Run 1.*someone else's"))
+    expect(guest.get_by_test_id("run-rules")).to_have_text(learned)
 
 
 @pytest.mark.parametrize(("origin", "answer"), [("http://elsewhere.invalid", 403), (None, 101)])

@@ -1,8 +1,16 @@
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import choose, clear_learners, download, press, type_learner, upload
+from tests.browser.steps import (
+    choose,
+    clear_learners,
+    download,
+    press,
+    settle,
+    type_learner,
+    upload,
+    wait_for_text,
+)
 from tests.tables import mixed_table
 
 
@@ -19,7 +27,7 @@ def test_learners_are_compared_over_several_data_sets(page, server):
     page.keyboard.press("Escape")
 
     press(page, "Compare")
-    expect(page.get_by_text("best mean rank over 5 data sets")).to_be_visible(timeout=240_000)
+    wait_for_text(page, "best mean rank over 5 data sets")
     expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
     scores = pd.read_csv(download(page, "CSV"))
     assert (len(scores), set(scores["folds"])) == (25, {2})
@@ -39,11 +47,10 @@ def test_learners_are_compared_over_several_data_sets(page, server):
     expect(page.get_by_text("Size of the model")).to_be_visible()
 
 
-@pytest.mark.long
 def test_a_saved_run_is_compared_and_a_slow_learner_is_cancelled_then_timed_out(
     page, server, finish_run
 ):
-    page.goto(server)
+    page.goto(f"{server}/evolve?generations=1")
     finish_run()
     press(page, "Compare", "link")
     clear_learners(page)
@@ -51,16 +58,18 @@ def test_a_saved_run_is_compared_and_a_slow_learner_is_cancelled_then_timed_out(
     expect(page.get_by_text("5 folds, 1 seed: up to 5 fits.")).to_be_visible()
     type_learner(page, "bp-mll:epochs=1000000")
     expect(page.get_by_text("5 folds, 1 seed: up to 10 fits.")).to_be_visible()
-    press(page, "Folds and limits")
-    page.get_by_role("spinbutton", name="Time limit").fill("3")
-    page.keyboard.press("Enter")
-    page.keyboard.press("Escape")
+    for start in ("Compare", "Do the rest"):
+        press(page, start)
+        press(page, "Cancel")
+        wait_for_text(page, "Cancelled, with")
 
+    press(page, "Folds and limits")
+    page.get_by_role("spinbutton", name="Time limit").fill("5")
+    page.keyboard.press("Enter")
+    settle(page)
+    page.keyboard.press("Escape")
     press(page, "Compare")
-    press(page, "Cancel")
-    expect(page.get_by_text("Cancelled, with")).to_be_visible()
-    press(page, "Do the rest")
-    expect(page.get_by_text("It passed the time limit of 3 s.")).to_be_visible(timeout=240_000)
+    wait_for_text(page, "It passed the time limit of 5 s.")
     expect(page.get_by_text("Run 1 (saved) has the best Micro F1")).to_be_visible()
     expect(page.get_by_text("unfinished")).to_have_count(0)
     press(page, "The thesis's learners")

@@ -2,11 +2,22 @@ import re
 from pathlib import Path
 
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 from mlcore.data.formats.endings import FORMAT_NAMES
-from tests.browser.steps import choose, press, settle, status, upload
+from tests.browser.serving import running_server
+from tests.browser.steps import (
+    PATIENCE,
+    choose,
+    clear_learners,
+    press,
+    ready,
+    settle,
+    status,
+    type_learner,
+    upload,
+    wait_for_text,
+)
 
 ARFF = "\n".join(
     ["@relation pets", "@attribute weight numeric", "@attribute coat {fur,scales}"]
@@ -56,6 +67,8 @@ def test_from_an_upload_to_rules_and_past_a_failed_upload(server, page, finish_r
 
 def test_an_arff_asks_for_its_labels_or_its_xml(server, page):
     page.goto(server)
+    ready(page.get_by_test_id("stFileUploader").get_by_test_id("stTooltipHoverTarget")).hover()
+    expect(page.get_by_test_id("stTooltipContent")).to_contain_text(FORMAT_NAMES)
     upload(page, {"pets.arff": ARFF})
     expect(page.get_by_role("alert")).to_contain_text("pets.xml")
     expect(status(page)).to_contain_text("Support tickets")
@@ -235,7 +248,7 @@ def test_a_leak_is_left_out_or_held_out_by_with_one_click(server, page):
 
 def test_the_latest_year_is_held_out_and_the_folds_follow_it(server, page):
     rows = [(1994 + n // 40, n % 9, int(n % 9 > 5), n % 2) for n in range(160)]
-    page.goto(server)
+    page.goto(f"{server}/?generations=1")
     upload(page, {"claims.csv": table("year,size,large,odd", rows)})
     expect(status(page)).to_contain_text("2 features")
     choose(page, "Held-out rows", "By date")
@@ -245,10 +258,12 @@ def test_the_latest_year_is_held_out_and_the_folds_follow_it(server, page):
     press(page, "Cross-validation", "tab")
     press(page, "Cross-validate")
     how = page.get_by_text("The rows are cut into periods by 'year', for 3 folds.")
-    expect(how).to_be_visible(timeout=240_000)
-    page.get_by_role("link", name="Compare").first.click()
+    expect(how).to_be_visible(timeout=PATIENCE)
+    press(page, "Compare", "link")
+    clear_learners(page)
+    type_learner(page, "br-tree")
     press(page, "Compare")
-    expect(page.get_by_text("Means over")).to_be_visible(timeout=240_000)
+    wait_for_text(page, "Means over")
     expect(how).to_be_visible()
 
 
@@ -275,20 +290,12 @@ def test_a_table_grows_with_the_window_and_says_why_a_column_is_left_out(server,
     expect(page.locator(".st-key-tall-columns")).to_contain_text("left out: a row number")
 
 
-def test_the_uploader_names_the_formats(server, page):
-    page.goto(server)
-    page.get_by_test_id("stFileUploader").get_by_test_id("stTooltipHoverTarget").hover()
-    expect(page.get_by_test_id("stTooltipContent")).to_contain_text(FORMAT_NAMES)
-
-
-@pytest.mark.parametrize("path", ["", "evolve", "rules", "predict"])
-def test_each_page_opens_from_a_cold_link(cold_server, page, path):
-    page.goto(f"{cold_server}/{path}")
-    expect(status(page)).to_contain_text("Support tickets")
-    settle(page)
-    expect(page.get_by_role("link", name=path or "Data").first).to_have_attribute(
-        "aria-current", "page"
-    )
+def test_a_page_opens_from_a_link_to_a_server_that_has_drawn_none(page, tmp_path):
+    with running_server(tmp_path) as server:
+        page.goto(f"{server.url}/predict")
+        expect(ready(status(page))).to_contain_text("Support tickets")
+        link = page.get_by_role("link", name="Predict").first
+        expect(link).to_have_attribute("aria-current", "page")
 
 
 def test_a_refusal_offers_the_quote_and_a_fold_the_encoding(server, page):

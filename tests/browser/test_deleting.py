@@ -4,13 +4,22 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import another_tab, listed_runs, press, status, tick, upload
+from tests.browser.steps import (
+    PATIENCE,
+    another_tab,
+    listed_runs,
+    press,
+    status,
+    tick,
+    upload,
+    wait_for_text,
+)
 from tests.pages.acts import CSV, model_file
 
 
 def start(page, name):
     press(page, "Start")
-    expect(status(page)).to_contain_text(re.compile(rf"{name} · \d+ rule"), timeout=240_000)
+    expect(status(page)).to_contain_text(re.compile(rf"{name} · \d+ rule"), timeout=PATIENCE)
 
 
 def test_a_tick_stays_with_its_run_when_another_tab_adds_one(server, page):
@@ -49,7 +58,7 @@ def test_the_table_notices_that_a_run_has_ended(server, page):
     page.goto(f"{server}/evolve?generations=500")
     press(page, "Slow", "radio")
     press(page, "Start")
-    expect(page.get_by_text("Running, generation")).to_be_visible(timeout=240_000)
+    wait_for_text(page, "Running, generation")
     runs = another_tab(page, f"{server}/runs?sample=zoo")
     expect(state := runs.locator('[role="gridcell"][aria-colindex="7"]')).to_have_text(["running"])
     press(page, "Stop")

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from pages.ui import style
 from tests.browser.serving import running_server
-from tests.browser.steps import press, settle, slide
+from tests.browser.steps import press, settle, slide, wait_for_text
 
 HUGE = "sample=care&population_size=20000&n_genes=16&head_length=99&tournament_size=100"
 
@@ -19,7 +19,7 @@ def test_a_run_that_is_too_large_is_refused_and_a_long_one_stops(page, tmp_path,
         press(page, "Start")
         expect(page.get_by_role("button", name="Pause")).to_be_visible()
         press(page, "Stop")
-        expect(page.get_by_text("Stopped before it had any rules")).to_be_visible(timeout=240_000)
+        wait_for_text(page, "Stopped before it had any rules")
         expect(page.get_by_role("button", name="Start")).to_be_enabled()
 
 
@@ -37,7 +37,7 @@ def test_a_generation_that_would_take_too_long_to_show_says_so(page, tmp_path):
     with running_server(tmp_path, prelude=OUT_OF_TIME) as server:
         page.goto(f"{server.url}/evolve?generations=3")
         press(page, "Start")
-        expect(page.get_by_text("Finished")).to_be_visible(timeout=240_000)
+        wait_for_text(page, "Finished")
         slide(page, "Generation", "ArrowLeft")
         expect(page.get_by_role("alert")).to_contain_text("passed this server's limit")
         expect(page.locator('input[type="range"][aria-label="Generation"]')).to_have_value("3")

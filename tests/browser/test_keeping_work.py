@@ -3,21 +3,23 @@
 import re
 from urllib.parse import urlsplit
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser.serving import running_server
 from tests.browser.steps import (
+    PATIENCE,
     choose,
     download,
     download_sql,
     listed_runs,
     press,
+    ready,
     settle,
     slide,
     status,
     upload,
     wait_for_rival,
+    wait_for_text,
 )
 from tests.pages.acts import CSV
 
@@ -41,10 +43,8 @@ def leave_out(page, column):
 
 def test_an_action_applies_once_to_what_was_on_screen(server, page):
     page.goto(f"{server}/evolve?voting=weighted&generations=5")
-    press(page, "Fastest", "radio")
-    settle(page)
-    page.get_by_role("button", name="Start").dblclick()
-    expect(page.get_by_text("Finished").first).to_be_visible(timeout=240_000)
+    ready(page.get_by_role("button", name="Start")).dblclick()
+    wait_for_text(page, "Finished")
     selected, before = inspect(page), n_rules(page)
     wait_for_rival(page)
     (second := page.context.new_page()).goto(page.url)
@@ -81,9 +81,8 @@ def test_an_action_applies_once_to_what_was_on_screen(server, page):
     expect(status(second)).to_contain_text("none yet")
 
 
-@pytest.mark.long
 def test_a_run_has_one_model_on_every_page(server, page, finish_run):
-    page.goto(f"{server}/?generations=3")
+    page.goto(f"{server}/evolve?generations=3")
     finish_run()
     press(page, "Rules", "link")
     press(page, "Size", "tab")
@@ -114,20 +113,19 @@ def test_a_run_has_one_model_on_every_page(server, page, finish_run):
     expect(page.get_by_text("THEN").first).to_be_visible()
 
 
-@pytest.mark.long
 def test_corrections_choices_and_results_outlive_the_server(page, tmp_path):
     with running_server(tmp_path) as (url, process):
         page.goto(f"{url}/evolve?generations=1")
         press(page, "Cross-validation", "tab")
         press(page, "Cross-validate")
-        expect(result := page.get_by_text("over 5 folds")).to_be_visible(timeout=240_000)
+        expect(result := page.get_by_text("over 5 folds")).to_be_visible(timeout=PATIENCE)
         scored = result.text_content()
         press(page, "Compare", "link")
         press(page, "The thesis's learners")
         expect(page.get_by_text("55 fits")).to_be_visible()
         leave_out(page, "topic")
         expect(page).to_have_url(re.compile("data="))
-        sizes = status(page).text_content()
+        sizes = ready(status(page)).text_content()
         process.kill()
     with running_server(tmp_path, port=urlsplit(url).port):
         page.reload()
@@ -145,7 +143,6 @@ def test_corrections_choices_and_results_outlive_the_server(page, tmp_path):
         expect(status(page)).to_contain_text("400 rows (200 held out)")
 
 
-@pytest.mark.long
 def test_a_run_is_private_until_it_is_shared(server, page, finish_run, new_visitor):
     page.goto(f"{server}/?generations=2")
     upload(page, {"private.csv": CSV})
@@ -187,7 +184,7 @@ def test_a_paused_run_says_what_it_takes_and_can_be_kept(server, page):
     page.goto(f"{server}/evolve")
     for generation in range(2):
         press(page, "Step")
-        expect(page.get_by_text(f"Paused, generation {generation}")).to_be_visible(timeout=240_000)
+        wait_for_text(page, f"Paused, generation {generation}")
     choose(page, "Preset", "As published")
     expect(page.get_by_text("this run ignores all your changes")).to_be_visible()
     slide(page, "Generation", "Home")

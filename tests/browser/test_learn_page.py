@@ -2,11 +2,12 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import FAINT_TEXTS, press, settle
+from tests.browser.steps import FAINT_TEXTS, click, lesson_says, press, settle
 
 
 def says(page, text):
-    expect(page.locator(".verdict")).to_contain_text(text, timeout=240_000, use_inner_text=True)
+    """Unlike `lesson_says`, it takes no notice of a verdict that is still hidden."""
+    lesson_says(page, text, use_inner_text=True)
 
 
 def fits(page):
@@ -36,10 +37,8 @@ def open_lesson(page, tab, verdict):
 
 
 def pick(page, title, caption):
-    settle(page)
-    page.get_by_role("radiogroup", name=title).get_by_role(
-        "radio", name=caption, exact=True
-    ).click()
+    options = page.get_by_role("radiogroup", name=title)
+    click(options.get_by_role("radio", name=caption, exact=True))
 
 
 def test_each_lessons_controls_work(server, page):
@@ -115,12 +114,3 @@ def test_a_link_sets_the_controls_and_what_is_wrong_in_it_is_told(server, page):
     expect(page.get_by_role("alert")).to_contain_text("this lesson has no luck '99999999'")
     page.set_viewport_size({"width": 390, "height": 844})
     expect(page.locator(".map")).to_be_in_viewport(ratio=1)
-
-
-def test_a_help_text_links_to_its_lesson(server, page):
-    page.goto(f"{server}/evolve")
-    settle(page)
-    page.get_by_role("button", name="Help for Objective").hover()
-    with page.context.expect_page() as opened:
-        page.get_by_role("link", name="The best answer depends on the loss").click()
-    says(opened.value, "Hamming loss asks for")

@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 from mlcore import load_model
 from mlcore.support.limits import MAX_CHARACTERS
 from tests.browser.steps import (
+    PATIENCE,
     clear_learners,
     download,
     download_sql,
@@ -28,6 +29,7 @@ from tests.browser.steps import (
     type_learner,
     upload,
     visit_tabs,
+    wait_for_text,
 )
 from tests.rules.databases import open_duckdb
 
@@ -100,7 +102,7 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
     finish_run()
     visit(page, "Population", "Sweep")
     press(page, "Sweep")
-    expect(page.get_by_text("Keep Most conditions")).to_be_visible(timeout=240_000)
+    wait_for_text(page, "Keep Most conditions")
     visit(page, "Sweep", "Progress")
 
     press(page, "Runs", "link")
@@ -165,8 +167,8 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
     type_learner(page, f"{RUN} (saved)")
     expect(page.get_by_text("5 fits.")).to_be_visible()
     press(page, "Compare")
-    expect(page.get_by_text("provisional")).to_have_count(0, timeout=240_000)
-    expect(page.get_by_text(re.compile("zigzag.* Micro F1"))).to_be_visible(timeout=240_000)
+    expect(page.get_by_text("provisional")).to_have_count(0, timeout=PATIENCE)
+    wait_for_text(page, re.compile("zigzag.* Micro F1"))
     visit(page, "Score against size", "Every metric")
 
     press(page, "Predict", "link")
@@ -203,7 +205,7 @@ def guide(page):
     assert_plain(page)
     box.fill(GUIDANCE)
     press(page, "Learn again")
-    expect(page.get_by_test_id("what-changed")).to_contain_text("<s>Tundra", timeout=240_000)
+    expect(page.get_by_test_id("what-changed")).to_contain_text("<s>Tundra", timeout=PATIENCE)
     pick(page, "Tundra")
     expect(page.get_by_test_id("selected-rule")).to_contain_text("<em>Walrus")
     page.get_by_role("button", name="Never use it").last.hover()
@@ -227,7 +229,7 @@ def assert_exports_hold(files, rules, table, folder):
 
     for shown in (files["Report"].read_text("utf-8"), rules._repr_html_()):
         assert [
-            own for own in ("<b>amount", "<s>Tundra", "<em>Walrus") if escape(own) not in shown
+            text for text in ("<b>amount", "<s>Tundra", "<em>Walrus") if escape(text) not in shown
         ] == []
         assert [tag for tag in (*SPELLINGS, "<img src=x") if tag[0] == "<" and tag in shown] == []
     assert not [
@@ -236,7 +238,7 @@ def assert_exports_hold(files, rules, table, folder):
 
     exec(files["Python"].read_text("utf-8"), module := {})
     given = map(module["predict"], json.loads(table.to_json(orient="records", date_format="iso")))
-    assert [[int(label in own) for label in LABELS] for own in given] == expected
+    assert [[int(label in row) for label in LABELS] for row in given] == expected
     with open_duckdb() as database:
         database.cursor.register("data", table)
         assert database.select(files["SQL"].read_text("utf-8")) == (LABELS, expected)

@@ -6,7 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.serving import running_server
-from tests.browser.steps import listed_runs, open_ticked, press, status, tick
+from tests.browser.steps import PATIENCE, listed_runs, open_ticked, press, status, tick
 
 # The disk is full while a file exists. Nothing is tried again before the server stops.
 FULL_DISK = """
@@ -28,7 +28,9 @@ def test_runs_outlive_a_full_disk_a_stop_and_damage(page, tmp_path):
         page.goto(f"{server.url}/evolve?generations=1")
         for name in ("Run 1", "Run 2"):
             press(page, "Start")
-            expect(status(page)).to_contain_text(re.compile(rf"{name} · \d+ rule"), timeout=240_000)
+            expect(status(page)).to_contain_text(
+                re.compile(rf"{name} · \d+ rule"), timeout=PATIENCE
+            )
             expect(page.get_by_role("alert")).to_contain_text(re.compile(f"{name}.*No space left"))
         flag.unlink()
 

@@ -19,22 +19,24 @@ from tests.browser.steps import (
     status,
     upload,
     visit_tabs,
+    wait_for_text,
 )
 
 
 def test_a_run_is_stepped_reloaded_resumed_and_stopped(server, page):
-    page.goto(f"{server}/evolve")
-    page.get_by_text("Slow").click()
+    page.goto(f"{server}/evolve?generations=500")
+    page.wait_for_function("window.Plotly?.react !== undefined")  # A first chart need not wait.
+    press(page, "Slow", "radio")
     press(page, "Step")
-    expect(page.get_by_text("Paused, generation 0.")).to_be_visible(timeout=240_000)
+    wait_for_text(page, "Paused, generation 0 of")
     expect(page.locator(".live-chart .point").first).to_be_attached()
     page.locator(".live-chart.js-plotly-plot").evaluate("chart => chart.dataset.first = 'yes'")
     press(page, "Step")
-    expect(page.get_by_text("Paused, generation 1.")).to_be_visible()
+    expect(page.get_by_text("Paused, generation 1 of")).to_be_visible()
     expect(page.locator(".live-chart.js-plotly-plot")).to_have_attribute("data-first", "yes")
     page.reload()
     press(page, "Resume")
-    expect(page.get_by_text(re.compile("Running, generation [2-9]\\."))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"Running, generation ([2-9]|\d{2,}) of"))).to_be_visible()
     press(page, "Stop")
     expect(page.get_by_text("Stopped, generation")).to_be_visible()
     press(page, "Next: read the rules")
@@ -70,7 +72,7 @@ def test_a_rule_is_selected_edited_undone_explained_and_downloaded(server, page)
     with page.expect_file_chooser():
         press(page, "Bring your own file")
     page.get_by_role("button", name="Evolve rules").dblclick()
-    expect(page.get_by_text("Finished").first).to_be_visible(timeout=240_000)
+    wait_for_text(page, "Finished")
     expect(status(page)).to_contain_text("Run 1")
     press(page, "Rules", "link")
     selected = page.get_by_test_id("selected-rule")
@@ -129,7 +131,7 @@ def test_a_rule_is_selected_edited_undone_explained_and_downloaded(server, page)
 
 
 def test_a_decision_is_switched_explained_exported_and_stored(server, page, finish_run):
-    page.goto(f"{server}/?voting=weighted&generations=5")
+    page.goto(f"{server}/evolve?voting=weighted&generations=5")
     finish_run()
     press(page, "Rules", "link")
     press(page, "Decision", "tab")
@@ -168,7 +170,7 @@ def test_formulas_are_evolved_read_and_explained(server, page, finish_run):
 
 
 def test_an_analyst_objects_learns_again_and_reads_the_report(server, page, finish_run):
-    page.goto(server)
+    page.goto(f"{server}/evolve")
     finish_run()
     press(page, "Rules", "link")
     guidance, rules = page.get_by_role("textbox", name="Guidance"), page.get_by_test_id("rule-list")

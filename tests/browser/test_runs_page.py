@@ -1,18 +1,19 @@
+import json
 import re
 from urllib.parse import urlsplit
 
-import pytest
 from playwright.sync_api import expect
 
 from mlcore import load_model, make_learner
 from mlcore.data.origin import Origin
 from mlcore.rules.files.trimming import trimmed
 from tests.browser.serving import running_server
-from tests.browser.steps import download, listed_runs, press, settle, status, upload
+from tests.browser.steps import download, listed_runs, press, settle, status, upload, wait_for_text
+from tests.waiting import until
 
 
 def test_runs_are_renamed_exported_imported_compared_and_deleted(server, page, finish_run):
-    page.goto(server)
+    page.goto(f"{server}/evolve?generations=2")
     finish_run()
     press(page, "Runs", "link")
     press(page, "Rename")
@@ -42,29 +43,42 @@ def test_runs_are_renamed_exported_imported_compared_and_deleted(server, page, f
     expect(page.get_by_text("You have no runs yet")).to_be_visible()
 
 
-@pytest.mark.long
+STORING_OFTEN = """
+from mlcore.runs.jobs import pacing
+pacing.CHECKPOINT_SECONDS = 0
+"""
+
+
+def stored_generation(home):
+    """Return the last generation of the only run that is on the disk, or -1 before its first."""
+    records = [json.loads(path.read_bytes()) for path in home.glob("runs/local/*/run.json")]
+    return len(records[0]["progress"]) - 1 if records else -1
+
+
 def test_a_run_outlives_its_tab_and_a_killed_server(page, tmp_path):
-    with running_server(tmp_path) as (url, process):
-        page.goto(f"{url}/evolve?generations=60")
+    with running_server(tmp_path, prelude=STORING_OFTEN) as (url, process):
+        page.goto(f"{url}/evolve?generations=500")
         press(page, "Slow", "radio")
         press(page, "Start")
-        expect(page.get_by_text("Running, generation 1 ")).to_be_visible(timeout=240_000)
+        wait_for_text(page, "Running, generation")
         link = page.url
         page.goto("about:blank")
-        page.wait_for_timeout(2000)
+        left_at = stored_generation(tmp_path)
+        until(lambda: stored_generation(tmp_path) > left_at + 2)
         page.goto(link)
-        expect(page.get_by_text(re.compile(r"Running, generation ([3-9]|\d\d) "))).to_be_visible()
+        wait_for_text(page, "Running, generation")
         process.kill()
+    next_generation = stored_generation(tmp_path) + 1
     with running_server(tmp_path, port=urlsplit(url).port):
         page.goto(link)
-        expect(page.get_by_text("The server stopped during this run")).to_be_visible()
-        press(page, "Fastest", "radio")
-        press(page, "Resume")
-        expect(page.get_by_text("Finished, generation 60 of 60")).to_be_visible()
+        wait_for_text(page, "The server stopped during this run")
+        expect(page.get_by_role("button", name="Resume")).to_be_enabled()
+        press(page, "Step")
+        wait_for_text(page, f"Paused, generation {next_generation} of 500")
         press(page, "Rules", "link")
         press(page, "Download")
         continued = load_model(download(page, "Model")).rules_
     origin = Origin.of_sample("tickets")
     train = origin.split(data := origin.read()).train
-    whole = make_learner("gc-k", generations=60, random_state=0)
+    whole = make_learner("gc-k", generations=next_generation, random_state=0)
     assert continued == trimmed(whole.fit(data.X.iloc[train], data.Y.iloc[train]).rules_)

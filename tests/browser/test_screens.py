@@ -1,8 +1,10 @@
 """The lessons on a phone, and the other pages on a phone and a tablet."""
 
+import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
-from tests.browser.steps import press, settle
+from tests.browser.steps import POLLING, lesson_says, press, ready
 
 PHONE, TABLET = {"width": 390, "height": 844}, {"width": 820, "height": 1180}
 # Each returns the texts of what is wrong.
@@ -11,21 +13,25 @@ OFF_SCREEN = """parts => parts.filter(part => {
     return box.width && (box.left < 0 || box.right > innerWidth);
 }).map(part => part.textContent)"""
 OVERPRINTED = """parts => parts.filter(part => parts.some(other => {
-    const [a, b] = [part, other].map(own => own.getBoundingClientRect());
+    const [a, b] = [part, other].map(each => each.getBoundingClientRect());
     return part !== other && Math.min(a.right, b.right) - Math.max(a.left, b.left) > 2
         && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 2;
 })).map(part => part.textContent)"""
 TITLES = ".js-plotly-plot :is(.annotation-text, .legendtext, .gtitle)"
 CONTROLS = ".stMain :is(.stButton, .stSlider, .stSelectbox, .stTextInput)"
-
-
-def says(page, text):
-    expect(page.locator(".verdict")).to_contain_text(text, timeout=240_000)
-    settle(page)
+FAULTS = f"""() => [
+    ...({OFF_SCREEN})([...document.querySelectorAll("{TITLES}, {CONTROLS}")]),
+    ...({OVERPRINTED})([...document.querySelectorAll("{TITLES}")]),
+    ...[...document.querySelectorAll(".live-chart")]
+        .filter(chart => chart.clientWidth && chart.layout?.width !== chart.clientWidth)
+        .map(() => "A chart is not drawn at its width."),
+]"""
 
 
 def test_each_lesson_fits_a_phone_and_is_played_by_touch(server, browser):
-    with browser.new_context(viewport=PHONE, has_touch=True, is_mobile=True) as context:
+    with browser.new_context(
+        viewport=PHONE, has_touch=True, is_mobile=True, reduced_motion="reduce"
+    ) as context:
         page = context.new_page()
         page.goto(f"{server}/learn")
         for role, name, verdict in (
@@ -43,10 +49,10 @@ def test_each_lesson_fits_a_phone_and_is_played_by_touch(server, browser):
             ("radio", "Losses", "Hamming loss asks for"),
             ("button", "more plots with mint", "mint (tied with 1 other)"),
         ):
-            control = page.get_by_role(role, name=name)
+            control = ready(page.get_by_role(role, name=name))
             assert min(control.bounding_box()[side] for side in ("width", "height")) >= 30
             control.tap()
-            says(page, verdict)
+            lesson_says(page, verdict)
             assert page.locator(".board *").evaluate_all(OFF_SCREEN) == []
             assert page.locator(".board").bounding_box()["height"] < PHONE["height"] - 60
 
@@ -56,13 +62,10 @@ def is_usable(page, title):
     for size in (PHONE, TABLET):
         page.set_viewport_size(size)
         expect(page.locator(TITLES).filter(has_text=title)).to_be_visible()
-        for _ in range(50):  # A chart follows a new width in its own time.
-            page.wait_for_timeout(200)
-            faults = page.locator(f"{TITLES}, {CONTROLS}").evaluate_all(OFF_SCREEN)
-            faults += page.locator(TITLES).evaluate_all(OVERPRINTED)
-            if not faults:
-                break
-        assert faults == []
+        try:
+            page.wait_for_function(f"!({FAULTS})().length", polling=POLLING)
+        except PlaywrightTimeout:
+            pytest.fail(f"At a width of {size['width']}: {page.evaluate(FAULTS)}")
 
 
 def test_the_pages_are_usable_on_a_phone_and_a_tablet(server, page, finish_run):

@@ -63,7 +63,7 @@ def test_no_open_tab_of_a_guests_gets_anything_once_sharing_has_stopped(
 def test_a_link_to_the_settings_brings_a_class_the_sample_and_its_guidance(
     server, page, finish_run, new_visitor
 ):
-    page.goto(f"{server}/?sample=tickets&generations=2&guidance=NEVER topic")
+    page.goto(f"{server}/evolve?sample=tickets&generations=2&guidance=NEVER topic")
     finish_run()
     expect(page).to_have_url(re.compile("run="))
     assert "topic" not in page.url

@@ -5,18 +5,18 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.serving import running_server
-from tests.browser.steps import choose, press, settle, slide, status, upload
+from tests.browser.steps import choose, press, settle, slide, status, upload, wait_for_text
 
 
 def set_header_row_and_close_its_fold(page, answers_held):
     press(page, "Header row")
     expect(field := page.get_by_role("spinbutton", name="Header row")).to_be_visible()
-    with answers_held():
-        field.fill("2")
-        field.press("Enter")
-        page.wait_for_timeout(1500)  # The server finishes with one action before the next comes.
-        page.keyboard.press("Escape")
-        page.wait_for_timeout(1500)
+    with answers_held() as answered:
+        with answered():
+            field.fill("2")
+            field.press("Enter")
+        with answered():
+            page.keyboard.press("Escape")
 
 
 def test_the_old_label_column_is_not_chosen_again(server, page, answers_held):
@@ -42,36 +42,40 @@ def test_the_old_sample_does_not_replace_a_refused_upload(server, page, answers_
     expect(status(page)).to_contain_text("cases · 30 rows")
 
 
-READING_WAITS_WHILE_FILE_EXISTS = """
-import os, time
+# A reading with a header row says that it has begun, and goes on once the next drawing has too.
+READING_UNTIL_THE_NEXT_DRAWING = """
+import threading
 from mlcore.data.origin import Origin
-read = Origin.read
-def read_when_let(origin):
-    while os.path.exists({flag!r}):
-        time.sleep(0.01)
+from pages.state.fair_lock import FairLock
+read, held = Origin.read, FairLock.held
+readers, next_drawing = set(), threading.Event()
+def read_slowly(origin):
+    if origin.choices.get("header_row") and not readers:
+        readers.add(threading.current_thread())
+        print("reading", flush=True)
+        next_drawing.wait()
     return read(origin)
-Origin.read = read_when_let
+def held_noting_others(lock):
+    if readers and threading.current_thread() not in readers:
+        next_drawing.set()
+    return held(lock)
+Origin.read, FairLock.held = read_slowly, held_noting_others
 """
 
 
 def test_a_slow_correction_is_shown_though_a_click_came_meanwhile(page, tmp_path):
-    flag = tmp_path / "slow"
     rows = [f"{n % 7},{['a; b', 'b', 'c'][n % 3]}" for n in range(30)]
-    prelude = READING_WAITS_WHILE_FILE_EXISTS.format(flag=str(flag))
-    with running_server(tmp_path / "home", prelude=prelude) as server:
+    with running_server(tmp_path, prelude=READING_UNTIL_THE_NEXT_DRAWING) as server:
         page.goto(server.url)
         upload(page, {"cases.csv": "\n".join(["one,two", "size,tags", *rows])})
         expect(page.get_by_role("button", name="Remove two")).to_be_visible()
         press(page, "Header row")
         expect(field := page.get_by_role("spinbutton", name="Header row")).to_be_visible()
         settle(page)
-        flag.touch()
         field.fill("2")
         field.press("Enter")
-        page.wait_for_timeout(1000)  # The reading begins before the next action comes.
+        assert "reading\n" in server.process.stdout
         page.keyboard.press("Escape")
-        page.wait_for_timeout(1000)
-        flag.unlink()
         expect(page.get_by_role("button", name="Remove tags")).to_be_visible()
 
 
@@ -83,7 +87,7 @@ def test_controls_whose_scripts_load_late_still_show_their_values(server, page):
 
     page.route(re.compile(r"/(Checkbox|Slider)\.[^/]*\.js"), hold)
     page.goto(f"{server}/evolve?sample=garden&live=true&max_conditions=3&generations=2")
-    expect(page.get_by_text("Finished")).to_be_visible(timeout=240_000)
+    wait_for_text(page, "Finished")
     press(page, "Keep this try")  # Any action draws the page once more.
     expect(page.get_by_role("button", name="Kept")).to_be_visible()
     settle(page)

@@ -2,19 +2,21 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import (
+    PATIENCE,
     another_tab,
     choose,
     open_ticked,
     pick,
     press,
+    ready,
     settle,
     slide,
     status,
     upload,
+    wait_for_text,
 )
 from tests.pages.acts import CSV
 
@@ -54,7 +56,7 @@ def test_corrections_outlive_an_older_tab_an_earlier_run_and_the_same_file(
 def test_two_tabs_on_a_paused_run_keep_each_others_settings(server, page):
     page.goto(f"{server}/evolve")
     press(page, "Step")
-    expect(page.get_by_text("Paused, generation 0")).to_be_visible(timeout=240_000)
+    wait_for_text(page, "Paused, generation 0")
     older = another_tab(page)
     expect(older.get_by_text("Paused, generation 0")).to_be_visible()
     choose(page, "Objective", "Macro F1")
@@ -76,20 +78,27 @@ def test_two_files_of_one_name_are_two_data_sets_to_compare(server, page):
     expect(page.get_by_text("75 fits")).to_be_visible()
 
 
-@pytest.fixture
-def rule(server, page, answers_held, finish_run):
-    """The open rule on the Rules page, which has two conditions."""
-    page.goto(server)
+def test_every_quick_click_counts_and_gets_what_was_typed(server, page, answers_held, finish_run):
+    page.goto(f"{server}/evolve")
     finish_run()
     press(page, "Rules", "link")
     pick(page, "topic = delivery AND days_open > 5")
-    expect(selected := page.get_by_test_id("selected-rule")).to_contain_text("days_open > 5")
-    settle(page)
-    return selected
+    expect(rule := page.get_by_test_id("selected-rule")).to_contain_text("days_open > 5")
+    threshold = ready(page.get_by_role("spinbutton", name="Threshold"))
+    an_emptied_threshold_comes_back(page, rule, threshold)
+    quick_clicks_all_count(page, rule, threshold, answers_held)
+    a_click_that_follows_typing_gets_what_was_typed(page, threshold)
 
 
-def test_quick_clicks_all_count(page, rule, answers_held):
-    threshold = page.get_by_role("spinbutton", name="Threshold")
+def an_emptied_threshold_comes_back(page, rule, threshold):
+    threshold.fill("")
+    threshold.press("Enter")
+    expect(ready(threshold)).to_have_value("5")
+    expect(rule).to_contain_text("days_open > 5")
+    expect(status(page)).not_to_contain_text("edited")
+
+
+def quick_clicks_all_count(page, rule, threshold, answers_held):
     for value in "678":
         threshold.fill(value)
         threshold.press("Enter")
@@ -106,10 +115,9 @@ def test_quick_clicks_all_count(page, rule, answers_held):
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
-def test_a_click_that_follows_typing_gets_what_was_typed(page, rule):
-    threshold = page.get_by_role("spinbutton", name="Threshold")
+def a_click_that_follows_typing_gets_what_was_typed(page, threshold):
     guidance = page.get_by_role("textbox", name="Guidance")
-    threshold.fill("8")
+    ready(threshold).fill("8")
     page.get_by_role("button", name="Keep this rule").click()
     expect(guidance).to_have_value(re.compile("days_open > 8"))
     settle(page)
@@ -119,20 +127,10 @@ def test_a_click_that_follows_typing_gets_what_was_typed(page, rule):
     expect(guidance).to_have_value(re.compile("days_open > 9"))
 
 
-def test_an_emptied_threshold_comes_back(page, rule):
-    threshold = page.get_by_role("spinbutton", name="Threshold")
-    threshold.fill("")
-    threshold.press("Enter")
-    expect(threshold).to_have_value("5")
-    settle(page)
-    expect(rule).to_contain_text("days_open > 5")
-    expect(status(page)).not_to_contain_text("edited")
-
-
 def test_a_size_and_a_decision_outlast_learning_again_and_a_rule_stays_off(
     server, page, finish_run
 ):
-    page.goto(f"{server}/?voting=weighted&generations=3")
+    page.goto(f"{server}/evolve?voting=weighted&generations=3")
     finish_run()
     press(page, "Rules", "link")
     press(page, "Switch off")
@@ -150,5 +148,5 @@ def test_a_size_and_a_decision_outlast_learning_again_and_a_rule_stays_off(
     page.get_by_role("textbox", name="Guidance").fill("NEVER channel")
     press(page, "Learn again")
     changed = page.get_by_test_id("what-changed")
-    expect(changed).to_contain_text("Your decision was kept: GFM", timeout=240_000)
+    expect(changed).to_contain_text("Your decision was kept: GFM", timeout=PATIENCE)
     expect(changed).to_contain_text("the size nearest to the one that you picked")

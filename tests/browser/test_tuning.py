@@ -4,7 +4,17 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.steps import choose, listed_runs, press, settle, slide, status, upload
+from tests.browser.steps import (
+    choose,
+    click,
+    listed_runs,
+    press,
+    settle,
+    slide,
+    status,
+    upload,
+    wait_for_text,
+)
 
 
 def rules(page):
@@ -14,7 +24,7 @@ def rules(page):
 def test_live_tries_replace_each_other_until_one_is_kept(server, page):
     page.goto(f"{server}/evolve?sample=garden&live=true&max_conditions=3&generations=oops")
     expect(page.get_by_role("alert")).to_contain_text("generations must be a whole number")
-    expect(page.get_by_text("Finished")).to_be_visible(timeout=240_000)
+    wait_for_text(page, "Finished")
     expect(status(page)).to_contain_text(re.compile("Garden.*live try.* [23] conditions"))
     slide(page, "Most conditions", "Home")
     expect(rules(page)).to_contain_text(re.compile(r"\b1 condition"))
@@ -39,9 +49,8 @@ def test_the_other_voting_is_offered_where_it_does_better(server, page):
     upload(page, {"marks.csv": marks.to_csv(index=False)})
     expect(status(page)).to_contain_text("15 features, 1 label")
     press(page, "Evolve", "link")
-    press(page, "Fastest", "radio")
     press(page, "Start")
-    expect(page.get_by_text("voting does better on this data")).to_be_visible(timeout=240_000)
+    wait_for_text(page, "voting does better on this data")
     press(page, "Learn with weighted voting")
     expect(status(page)).to_contain_text("Run 2")
     expect(rules(page)).to_contain_text(re.compile(r"label\s*\+\d"))
@@ -51,7 +60,7 @@ def test_the_other_voting_is_offered_where_it_does_better(server, page):
 def test_a_run_is_tuned_rewound_continued_and_replayed(server, page):
     page.goto(f"{server}/evolve?generations=4")
     press(page, "Step")
-    expect(page.get_by_text("Paused, generation 0 of 4")).to_be_visible(timeout=240_000)
+    wait_for_text(page, "Paused, generation 0 of 4")
     page.get_by_text("Operators").click()
     slide(page, "Mutation", "End")
     choose(page, "Voting", "Weighted: points add up")
@@ -68,7 +77,6 @@ def test_a_run_is_tuned_rewound_continued_and_replayed(server, page):
     expect(status(page)).not_to_contain_text(first)
     press(page, "Keep this one")
     expect(status(page)).to_contain_text(first)
-    press(page, "Fastest", "radio")
     press(page, "Continue to 14")
     expect(page.get_by_text("Finished, generation 14 of 14")).to_be_visible()
     expect(status(page)).to_contain_text(first)
@@ -88,9 +96,8 @@ def test_a_run_is_tuned_rewound_continued_and_replayed(server, page):
 
 def test_the_first_run_climbs_stops_by_itself_and_shows_where_its_rules_were_born(server, page):
     page.goto(f"{server}/evolve?sample=rooms")
-    press(page, "Fastest", "radio")
     press(page, "Start")
-    expect(page.get_by_text("It stopped by itself")).to_be_visible(timeout=240_000)
+    wait_for_text(page, "It stopped by itself")
     page.reload()
     parent = rules(page).get_by_text("PARENT", exact=True).first
     expect(parent).to_be_attached()
@@ -102,14 +109,16 @@ def test_the_first_run_climbs_stops_by_itself_and_shows_where_its_rules_were_bor
     expect(marks.first).to_be_visible()
     generations = marks.evaluate_all("marks => marks.map(mark => mark.__data__.x)")
     assert len(generations) > len(set(generations)) > 5
+    # Marks of one generation have one title, so the second shows nothing until the list is whole.
     for place, generation in enumerate(generations):
-        settle(page)
-        marks.nth(place).click(force=True)
+        if place and generation == generations[place - 1]:
+            press(page, "Show all rules")
+        click(marks.nth(place), force=True)
         expect(title).to_have_text(re.compile(rf"^Born in generations? {generation}\b"))
         if generation == max(generations):
             expect(parent).to_be_visible()
-        press(page, "Show all rules")
-        expect(title).to_contain_text("26 rules")
+    press(page, "Show all rules")
+    expect(title).to_contain_text("26 rules")
 
     # The axes must not move under the second click of two.
     place_before = marks.first.bounding_box()
@@ -132,14 +141,14 @@ def test_a_knob_opens_its_sweep_whose_result_is_adopted_and_cross_validated(serv
     page.goto(f"{server}/evolve?sample=garden&generations=0&population_size=40&max_conditions=2")
     press(page, "Knobs", "tab")
     press(page, "Which knobs matter here?")
-    expect(page.get_by_text(re.compile("matters? here:"))).to_be_visible(timeout=240_000)
+    wait_for_text(page, re.compile("matters? here:"))
     settle(page)
     expect(page.locator(".ytick", has_text="Mutation")).to_have_count(0)
     row = page.locator(".ytick", has_text="Most conditions: 2 → 4").bounding_box()
     page.mouse.click(row["x"] + row["width"] / 2, row["y"] + row["height"] / 2)
     values = page.get_by_role("textbox", name="Values")
     expect(values).to_have_value("1, 2, 4, 8, 16")
-    expect(page.get_by_text("beats your current Most conditions: 2")).to_be_visible(timeout=240_000)
+    wait_for_text(page, "beats your current Most conditions: 2")
 
     choose(page, "Second parameter", "Population")
     expect(values).to_have_count(2)
@@ -150,7 +159,7 @@ def test_a_knob_opens_its_sweep_whose_result_is_adopted_and_cross_validated(serv
     expect(page.get_by_role("alert")).to_contain_text("Most conditions must be a whole number")
     values.fill("20")
     press(page, "Sweep")
-    expect(page.get_by_text("Most conditions: 20 beats")).to_be_visible(timeout=240_000)
+    wait_for_text(page, "Most conditions: 20 beats")
     press(page, "Use it")
     expect(page.get_by_text("Keep Most conditions: 20.")).to_be_visible()
     expect(page).to_have_url(re.compile("max_conditions=20"))

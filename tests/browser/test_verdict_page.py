@@ -4,7 +4,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from mlcore import load_model
-from tests.browser.steps import choose, download, press, slide, status, upload
+from tests.browser.steps import PATIENCE, choose, download, press, slide, status, upload
 from tests.evaluation.claims import claims
 
 
@@ -19,7 +19,7 @@ def test_an_analyst_goes_from_the_verdict_to_a_cut_off_and_a_report(server, page
     press(page, "Rules", "link")
     figures, lines = page.get_by_test_id("key-figures"), page.get_by_test_id("verdict-lines")
     expect(figures).to_contain_text(re.compile("Caught.*Missed.*Flagged.*Right.*Lift.*AUC.*Size"))
-    expect(lines).to_contain_text("if it flags as many rows", timeout=120_000)
+    expect(lines).to_contain_text("if it flags as many rows", timeout=PATIENCE)
     expect(lines).not_to_contain_text("optimistic")
 
     press(page, "Decision", "tab")
@@ -35,7 +35,7 @@ def test_an_analyst_goes_from_the_verdict_to_a_cut_off_and_a_report(server, page
     expect(page.get_by_text(re.compile("against [1-9][0-9]{2} for flagging none"))).to_be_visible()
     page.get_by_role("button", name="Learn again for this cost").dblclick()
     expect(status(page)).to_contain_text("Run 2")
-    expect(lines).to_contain_text("the guidance was changed", timeout=120_000)
+    expect(lines).to_contain_text("the guidance was changed", timeout=PATIENCE)
     expect(lines).not_to_contain_text("set by hand")
 
     press(page, "Scores", "tab")

@@ -37,10 +37,3 @@ class Odd(Constant):
 
 def fits_in(log):
     return log.read_text().split() if log.exists() else []
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)

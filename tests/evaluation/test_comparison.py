@@ -15,7 +15,8 @@ from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.queue import Queue
 from mlcore.trials.checkpoint import Checkpoint
 from mlcore.trials.cpu_clock import Clock
-from tests.evaluation.learners import Odd, dataset, fits_in, until
+from tests.evaluation.learners import Odd, dataset, fits_in
+from tests.waiting import until
 
 DATA = dataset()
 

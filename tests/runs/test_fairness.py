@@ -38,6 +38,7 @@ from tests.runs.making import (
     rules_of,
     store_at,
 )
+from tests.waiting import until
 
 KINDS = [{}, {"voting": "weighted"}, {"voting": "first"}, {"final_selection": False}]
 KINDS += [{"genome": "formulas"}, {"populations": "per_label"}]
@@ -54,14 +55,6 @@ def impatient(monkeypatch):
 @pytest.fixture
 def store(tmp_path, impatient):
     return Store(tmp_path, Queue(slots=1))
-
-
-def until(condition):
-    for _ in range(60_000):
-        if condition():
-            return
-        time.sleep(0.005)
-    pytest.fail("It never came to that.")
 
 
 class Rival:

@@ -1,6 +1,5 @@
 import math
 import threading
-import time
 
 import pytest
 
@@ -13,6 +12,7 @@ from mlcore.runs.jobs.queue import Queue
 from mlcore.runs.jobs.run import Run
 from mlcore.support.checking_in import check_in
 from tests.runs.making import DATA, SUBJECT, done, fitted, record, rules_of
+from tests.waiting import until
 
 
 class Scribe(Job):
@@ -23,9 +23,11 @@ class Scribe(Job):
     def __init__(self, queue, owner, log, gate, turns=3):
         super().__init__(queue, owner)
         self.log, self.gate, self.turns = log, gate, turns
+        self.has_begun = False
         self.resume()
 
     def _work(self):
+        self.has_begun = True
         self.gate.wait()
         for _ in range(self.turns):
             if not self.is_leaving:
@@ -40,13 +42,13 @@ class Scribe(Job):
 def line_up(monkeypatch):
     """Queue a job for each owner, in order. The first holds the only slot until `finish`."""
     monkeypatch.setattr(queueing, "TURN_SECONDS", -1)
+    monkeypatch.setattr(queueing, "ABANDONED_SECONDS", 1e9)  # So only when a test says so.
     queue, log, gate, jobs = Queue(slots=1, most_jobs=5, most_each=3), [], threading.Event(), []
 
     def add(owners):
         for owner in owners:
-            jobs.append(job := Scribe(queue, owner, log, gate))
-            while not (job.place if len(jobs) > 1 else job._turn_began):
-                time.sleep(0.001)
+            jobs.append(Scribe(queue, owner, log, gate))
+            until(lambda: jobs[-1].place or jobs[-1].has_begun)
         return jobs
 
     def finish():
@@ -60,10 +62,6 @@ def line_up(monkeypatch):
     gate.set()
 
 
-def abandon(job):
-    job.watched_at -= 2 * queueing.ABANDONED_SECONDS
-
-
 def test_visitors_take_turns_however_many_jobs_each_has(line_up):
     jobs = line_up("aaabc")
     assert [job.place for job in jobs] == [0, 3, 4, 1, 2]
@@ -71,7 +69,7 @@ def test_visitors_take_turns_however_many_jobs_each_has(line_up):
 
 
 def test_an_abandoned_job_gets_only_what_is_left_over(line_up):
-    abandon(line_up("abc")[0])
+    line_up("abc")[0].abandon()
     assert line_up.finish() == "abcbcbcaa"
 
 
@@ -85,7 +83,7 @@ def test_the_queue_is_bounded_for_each_and_for_all(line_up):
 
 
 def test_a_full_queue_gives_an_abandoned_jobs_place_to_a_new_one(line_up):
-    abandon(line_up("abcde")[2])
+    line_up("abcde")[2].abandon()
     line_up("f")
     assert set(line_up.finish()) == set("abdef")
 

@@ -1,11 +1,12 @@
-import time
+import math
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
 
 from mlcore import DataError
 from mlcore.learners.gc_trainer import Trainer
-from mlcore.runs.jobs import engine_cache
+from mlcore.runs.jobs import engine_cache, pacing
 from mlcore.runs.jobs.history import RunHistory
 from mlcore.runs.jobs.queue import Queue
 from mlcore.runs.jobs.run import Run
@@ -100,15 +101,18 @@ def test_a_long_run_keeps_few_pictures_of_its_population():
 
 
 def test_a_slow_first_look_does_not_blank_the_next_generations(monkeypatch):
-    attempt = RunHistory._try
+    attempt, clock = RunHistory._try, SimpleNamespace(now=0.0)
 
     def slow_at_first(history, generation, rules):
-        time.sleep(0 if generation else 0.5)
+        if generation == 0:
+            clock.now += 3600
         return attempt(history, generation, rules)
 
     monkeypatch.setattr(RunHistory, "_try", slow_at_first)
-    monkeypatch.setattr("mlcore.runs.jobs.run.WATCH_SECONDS", 600)
-    assert "test_micro_f1" in done(new_run(generations=3)).record.progress[1]
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr("mlcore.runs.jobs.run.WATCH_SECONDS", math.inf)
+    progress = done(new_run(generations=3)).record.progress
+    assert ["test_micro_f1" in row for row in progress] == [True] * 4
 
 
 def test_a_watched_run_chooses_each_generations_rules_once():

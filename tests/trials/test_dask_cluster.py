@@ -16,7 +16,8 @@ from mlcore.runs.jobs import batches
 from mlcore.runs.jobs.queue import Queue
 from mlcore.trials import dask_cluster
 from mlcore.trials.runner import Trial, run_trials
-from tests.evaluation.learners import Odd, dataset, fits_in, until
+from tests.evaluation.learners import Odd, dataset, fits_in
+from tests.waiting import until
 
 distributed = pytest.importorskip("distributed")
 

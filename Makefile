@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
+# The tests start many processes, and without bytecode each would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint kernels
 
 run: $(VENV)/.installed
@@ -27,6 +30,8 @@ $(VENV)/.installed: pyproject.toml requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --editable .
 	touch $@
 
-$(VENV)/.installed-dev: requirements-dask.txt requirements-dev.txt | $(VENV)/.installed
-	$(BIN)/pip install --requirement requirements-dask.txt --requirement requirements-dev.txt
-	touch $@
+# Most of pip's time would go to compiling modules that nothing here imports.
+$(VENV)/.installed-dev: pyproject.toml $(wildcard requirements*.txt) | $(BIN)/pip
+	$(BIN)/pip install --no-compile --editable . \
+		--requirement requirements-dask.txt --requirement requirements-dev.txt
+	touch $@ $(VENV)/.installed

@@ -49,7 +49,7 @@ def test_the_shortlist_for_many_labels_has_the_best_sets(cells, names, data):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(baseline, "MOST_LABELS_FOR_ALL_SETS", 0)
         patch.setattr(baseline, "SHORTLIST_LENGTH", 1)
-        patch.setattr(baseline, "_BLOCK_CELLS", 20)
+        patch.setattr(baseline, "BLOCK_CELLS", 20)
         assert on_training_rows(Y, weights, names) == pytest.approx(best)
 
 

@@ -97,7 +97,7 @@ def test_blocks_and_containers_change_nothing(monkeypatch):
     rng = np.random.default_rng(0)
     Y, scores = rng.random((50, 7)) < 0.3, rng.random((50, 7)).round(1)
     expected = evaluate(Y, scores > 0.5, scores)
-    monkeypatch.setattr(metrics.scoring, "_BLOCK_CELLS", 21)
+    monkeypatch.setattr(metrics.label_ranking, "BLOCK_CELLS", 21)
     found = evaluate(pd.DataFrame(Y * 1.0), sparse.csr_array(scores > 0.5), pd.DataFrame(scores))
     assert found == expected
 

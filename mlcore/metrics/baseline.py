@@ -13,15 +13,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlcore.data.statistics import distinct_sets
-from mlcore.metrics.scoring import METRICS, Counts, evaluate, known_cells, label_totals
+from mlcore.metrics.catalogue import METRICS
+from mlcore.metrics.cells import BLOCK_CELLS, predicted_cells
+from mlcore.metrics.confusion import ConfusionCounts, label_totals
+from mlcore.metrics.scoring import evaluate
 from mlcore.metrics.targets import meaningful_metrics
-from mlcore.support.arrays import Flags, Floats
+from mlcore.support.arrays import Flags, Floats, Ints
 
 # Up to this many labels, all 1,024 sets are tried. Each further label would double the work.
 MOST_LABELS_FOR_ALL_SETS = 10
 # With more labels, so many sizes of set are tried, and so many of the sets that rows have.
 SHORTLIST_LENGTH = 32
-_BLOCK_CELLS = 2**20  # Rows are scored a block at a time, to bound the memory.
 
 # Giving every label has the best recall, and giving one the best precision, which says nothing
 # about a model. So both are shown for the constant of their F1, as a model's are for one answer.
@@ -43,13 +45,15 @@ class _Training(NamedTuple):
     """Shape (n_rows, n_labels), as has `known`."""
     known: Flags
     weights: Floats
+    """Shape (n_rows,)."""
     n_positive: Floats
     """The weight of the rows that have each label. Shape (n_labels,), as has `n_known`."""
     n_known: Floats
 
     @classmethod
     def of(cls, Y: NDArray, weights: Floats | None) -> "_Training":
-        truth, _, known, weights = known_cells(Y, np.broadcast_to(False, Y.shape), weights)
+        no_predictions = np.broadcast_to(False, Y.shape)
+        truth, _, known, weights = predicted_cells(Y, no_predictions, weights)
         first, set_of_row, _ = distinct_sets(truth if known is None else np.hstack([truth, known]))
         weights = np.bincount(set_of_row, weights).astype(float)
         truth = truth[first]
@@ -64,6 +68,7 @@ class _Training(NamedTuple):
 
     @property
     def shares(self) -> Floats:
+        """The share of the rows that have each label, where it is known. Shape (n_labels,)."""
         return self.n_positive / np.where(self.n_known, self.n_known, 1)
 
     @property
@@ -73,7 +78,7 @@ class _Training(NamedTuple):
 
     def blocks(self, width: int) -> Iterator[slice]:
         """Yield the rows in blocks, for work that takes `width` numbers a row."""
-        step = max(1, _BLOCK_CELLS // width)
+        step = max(1, BLOCK_CELLS // width)
         return (slice(first, first + step) for first in range(0, len(self.truth), step))
 
 
@@ -85,9 +90,12 @@ class Baseline:
     """
 
     def __init__(
-        self, Y: NDArray, train: NDArray, weights: Floats | None = None, graded: bool = False
+        self, Y: NDArray, train: Ints, weights: Floats | None = None, graded: bool = False
     ) -> None:
-        self._Y, self._train, self._weights, self._graded = Y, train, weights, graded
+        self._Y = Y
+        self._train = train
+        self._weights = weights
+        self._graded = graded
 
     def constant(self, name: str) -> NDArray:
         """Return what every row is given for a metric. Shape (n_labels,).
@@ -99,17 +107,17 @@ class Baseline:
             return shares
         return constants[_SHARES_CONSTANT_OF.get(name, name)]
 
-    def scores(self, rows: NDArray, names: Iterable[str]) -> dict[str, float]:
+    def scores(self, rows: Ints, names: Iterable[str]) -> dict[str, float]:
         """Score each metric's constant on some rows."""
         truth, weights = self._Y[rows], self._weights_of(rows)
-        found = dict.fromkeys(names, np.nan)
-        sharing_a_constant = defaultdict(list)
-        for name in found:
-            sharing_a_constant[self.constant(name).tobytes()].append(name)
-        for group in sharing_a_constant.values():
-            given = np.broadcast_to(self.constant(group[0]), truth.shape)
-            found |= evaluate(truth, given, given, weights, group)
-        return found
+        scores = dict.fromkeys(names, np.nan)
+        names_by_constant = defaultdict(list)  # Those that share one are scored in one pass.
+        for name in scores:
+            names_by_constant[self.constant(name).tobytes()].append(name)
+        for its_names in names_by_constant.values():
+            given = np.broadcast_to(self.constant(its_names[0]), truth.shape)
+            scores |= evaluate(truth, given, scores=given, sample_weight=weights, names=its_names)
+        return scores
 
     @cached_property
     def _chosen(self) -> tuple[dict[str, Flags], Floats]:
@@ -121,41 +129,43 @@ class Baseline:
         best = {name: candidates[merit.round(9).argmax()] for name, merit in merits.items()}
         return best, training.shares
 
-    def _weights_of(self, rows: NDArray) -> Floats | None:
+    def _weights_of(self, rows: Ints) -> Floats | None:
         return None if self._weights is None else self._weights[rows]
 
 
 def baseline_scores(
-    Y: NDArray, train: NDArray, scored: NDArray, weights: NDArray | None = None
+    Y: NDArray, train: Ints, scored: Ints, weights: Floats | None = None
 ) -> dict[str, float]:
     """Return the baselines on the rows `scored`, of each metric that can say something there."""
     names = meaningful_metrics("one label" if Y.shape[1] == 1 else "labels")
     return Baseline(Y, train, weights).scores(scored, names)
 
 
-def commonest_of(counts: NDArray, n_known: NDArray) -> NDArray[np.uint8]:
+def commonest_of(counts: Floats, n_known: Floats) -> NDArray[np.uint8]:
     """Return the label set with the best micro F1, when any set may be given.
 
-    `counts` says how many rows have each label, and `n_known` of how many that is known.
+    `counts` says how many rows have each label, and `n_known` of how many that is known. Both
+    have shape (n_labels,), as has the result.
     """
-    row = np.zeros(len(counts), np.uint8)
+    label_set = np.zeros(len(counts), np.uint8)
     if counts.any():
         # Among the sets of one size, the commonest labels score best.
         order = np.argsort(-counts / np.where(n_known, n_known, 1), kind="stable")
-        f1 = 2 * counts[order].cumsum() / (counts.sum() + n_known[order].cumsum())
-        row[order[: f1.argmax() + 1]] = 1
-    return row
+        f1_by_size = 2 * counts[order].cumsum() / (counts.sum() + n_known[order].cumsum())
+        label_set[order[: f1_by_size.argmax() + 1]] = 1
+    return label_set
 
 
 def _candidates(training: _Training, graded: bool) -> Flags:
     """Return the label sets to choose from. Shape (n_candidates, n_labels)."""
     n_labels = training.truth.shape[1]
-    if graded:
+    if graded:  # No grade, the lowest, the lowest two, and so on.
         return np.tri(n_labels + 1, n_labels, -1, dtype=bool)
     if training.are_classes:  # No other class does better by any metric.
         return _highest(training.shares, 1)[None]
     if n_labels <= MOST_LABELS_FOR_ALL_SETS:
-        return (np.arange(2**n_labels)[:, None] >> np.arange(n_labels)) % 2 == 1
+        numbers = np.arange(2**n_labels)[:, None]  # The bits of each are one set.
+        return (numbers >> np.arange(n_labels)) % 2 == 1
     return _shortlist(training)
 
 
@@ -171,9 +181,12 @@ def _shortlist(training: _Training) -> Flags:
     best_for_micro_f1 = commonest_of(training.n_positive, training.n_known) == 1
 
     commonest = np.argsort(-training.weights, kind="stable")[:SHORTLIST_LENGTH]
-    of_rows = np.where(training.known[commonest], training.truth[commonest], best_for_hamming)
+    commonest_sets = np.where(
+        training.known[commonest], training.truth[commonest], best_for_hamming
+    )
 
     gains = _example_f1_gains(training)
+    # The best set of k labels has the k largest gains of row k.
     f1_by_size = np.sort(gains)[:, ::-1].cumsum(axis=1).diagonal()
     sizes = {*np.geomspace(1, n_labels, SHORTLIST_LENGTH).round().astype(int)}
     sizes.add(f1_by_size.argmax() + 1)
@@ -182,7 +195,7 @@ def _shortlist(training: _Training) -> Flags:
 
     nothing = np.zeros(n_labels, bool)
     by_label = [best_for_hamming, best_for_micro_f1, best_for_macro_f1]
-    return np.vstack([nothing, *by_label, of_rows, *by_gain, *by_share])
+    return np.vstack([nothing, *by_label, commonest_sets, *by_gain, *by_share])
 
 
 def _example_f1_gains(training: _Training) -> Floats:
@@ -202,6 +215,7 @@ def _example_f1_gains(training: _Training) -> Floats:
 
 
 def _highest(values: Floats, count: int) -> Flags:
+    """Mark so many of the highest values. Of equal ones, the first win."""
     marked = np.zeros(len(values), bool)
     marked[np.argsort(-values, kind="stable")[:count]] = True
     return marked
@@ -212,11 +226,11 @@ def _merits_by_label(candidates: Flags, training: _Training) -> dict[str, Floats
     tp = candidates * training.n_positive
     fp: Floats = candidates * training.n_known - tp
     fn = training.n_positive - tp
-    total = Counts(tp.sum(axis=1), fp.sum(axis=1), fn.sum(axis=1), empty=0.0)
+    counts = ConfusionCounts(tp=tp, fp=fp, fn=fn, if_empty=0.0)
     return {
-        "micro_f1": total.f1(),
-        "macro_f1": Counts(tp, fp, fn, empty=0.0).f1().sum(axis=1),
-        "hamming": -(total.fp + total.fn),
+        "micro_f1": counts.pooled().f1(),
+        "macro_f1": counts.f1().sum(axis=1),
+        "hamming": -counts.pooled().n_wrong(),
     }
 
 
@@ -229,7 +243,8 @@ def _merits_by_row(candidates: Flags, training: _Training) -> dict[str, Floats]:
         truth, weights = training.truth[rows], training.weights[rows]
         tp = (truth @ given).astype(float)
         fp = training.known[rows] @ given - tp
-        counts = Counts(tp, fp, truth.sum(axis=1, keepdims=True) - tp, empty=1.0)
+        fn = truth.sum(axis=1, keepdims=True) - tp
+        counts = ConfusionCounts(tp=tp, fp=fp, fn=fn, if_empty=1.0)  # Rows x candidates.
         jaccard = counts.jaccard()
         merits["example_f1"] += weights @ counts.f1()
         merits["jaccard"] += weights @ jaccard

@@ -5,12 +5,12 @@ With one label, or one class in each row, many metrics are equal and some say no
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
 from mlcore.data.outcomes import outcome_of
-from mlcore.metrics.scoring import METRICS, Metric
+from mlcore.metrics.catalogue import METRICS, Metric
 
 Target = Literal["labels", "classes", "grades", "one label"]
 
@@ -26,45 +26,75 @@ _SUITED: dict[Target, tuple[str, ...]] = {
 }
 
 # Where a row is either wholly right or wholly wrong, each of these is the share that are right.
-_BY_ROW = "example_f1 example_precision example_recall jaccard alpha_evaluation subset"
+_BY_ROW = (
+    "example_f1",
+    "example_precision",
+    "example_recall",
+    "jaccard",
+    "alpha_evaluation",
+    "subset",
+)
 
-# The metrics that are equal for a target, their plain title, and their line of help.
-_PLAIN_WORDS: dict[Target, list[tuple[str, str, str]]] = {
+
+class _PlainWords(NamedTuple):
+    """What some metrics, which are equal for a target, are called there."""
+
+    metrics: tuple[str, ...]
+    title: str
+    help: str
+
+
+_PLAIN_WORDS: dict[Target, list[_PlainWords]] = {
     "one label": [
-        (
-            "micro_precision macro_precision",
-            "Precision",
-            "Of the rows that are given the label, the share that have it.",
+        _PlainWords(
+            metrics=("micro_precision", "macro_precision"),
+            title="Precision",
+            help="Of the rows that are given the label, the share that have it.",
         ),
-        (
-            "micro_recall macro_recall",
-            "Recall",
-            "Of the rows that have the label, the share that are given it.",
+        _PlainWords(
+            metrics=("micro_recall", "macro_recall"),
+            title="Recall",
+            help="Of the rows that have the label, the share that are given it.",
         ),
-        ("micro_f1 macro_f1", "F1", "Balances precision and recall. It is high only if both are."),
-        (f"{_BY_ROW} label_accuracy", "Accuracy", "The share of rows that get the right answer."),
-        ("hamming", "Error rate", "The share of rows that get the wrong answer. Lower is better."),
-        (
-            "auc",
-            "AUC",
-            "How often a row with the label is rated likelier than one without. Guessing gets 0.5.",
+        _PlainWords(
+            metrics=("micro_f1", "macro_f1"),
+            title="F1",
+            help="Balances precision and recall. It is high only if both are.",
         ),
-        (
-            "pr_auc",
-            "PR AUC",
-            "The area under the precision-recall curve: the mean precision over all recalls.",
+        _PlainWords(
+            metrics=(*_BY_ROW, "label_accuracy"),
+            title="Accuracy",
+            help="The share of rows that get the right answer.",
+        ),
+        _PlainWords(
+            metrics=("hamming",),
+            title="Error rate",
+            help="The share of rows that get the wrong answer. Lower is better.",
+        ),
+        _PlainWords(
+            metrics=("auc",),
+            title="AUC",
+            help=(
+                "How often a row with the label is rated likelier than one without. "
+                "Guessing gets 0.5."
+            ),
+        ),
+        _PlainWords(
+            metrics=("pr_auc",),
+            title="PR AUC",
+            help="The area under the precision-recall curve: the mean precision over all recalls.",
         ),
     ],
     "classes": [
-        (
-            f"{_BY_ROW} micro_f1 micro_precision micro_recall",
-            "Accuracy",
-            "The share of rows that get the right class.",
+        _PlainWords(
+            metrics=(*_BY_ROW, "micro_f1", "micro_precision", "micro_recall"),
+            title="Accuracy",
+            help="The share of rows that get the right class.",
         ),
-        (
-            "average_precision",
-            "Mean reciprocal rank",
-            "A row scores 1 if its class is rated likeliest, ½ if second, and so on.",
+        _PlainWords(
+            metrics=("average_precision",),
+            title="Mean reciprocal rank",
+            help="A row scores 1 if its class is rated likeliest, ½ if second, and so on.",
         ),
     ],
 }
@@ -75,9 +105,9 @@ def target_of(Y: pd.DataFrame) -> Target:
     if Y.shape[1] == 1:
         return "one label"
     values = Y.to_numpy()
-    known = pd.notna(values)
-    rows = known.any(axis=1)
-    return outcome_of([str(name) for name in Y.columns], (values == 1)[rows], known[rows])
+    truth, known = values == 1, pd.notna(values)
+    is_labelled = known.any(axis=1)
+    return outcome_of([str(name) for name in Y.columns], truth[is_labelled], known[is_labelled])
 
 
 def common_target(targets: Iterable[Target]) -> Target:
@@ -92,13 +122,13 @@ def suited_metrics(target: Target) -> tuple[str, ...]:
 
 
 def meaningful_metrics(target: Target) -> tuple[str, ...]:
-    """Return those that are worth working out: the suited ones, and their duplicates."""
+    """Return the names of those worth working out: the suited ones, and all of label sets."""
     return tuple(name for name in METRICS if name in _OF_LABEL_SETS or name in _SUITED[target])
 
 
 def metric_for(name: str, target: Target) -> Metric:
     """Return one of `METRICS`, with the `title` and `help` that fit: "F1" for one label, say."""
-    for names, title, meaning in _PLAIN_WORDS.get(target, ()):
-        if name in names.split():
-            return replace(METRICS[name], title=title, help=meaning)
+    for words in _PLAIN_WORDS.get(target, ()):
+        if name in words.metrics:
+            return replace(METRICS[name], title=words.title, help=words.help)
     return METRICS[name]

@@ -10,7 +10,8 @@ import streamlit as st
 from numpy.typing import NDArray
 
 from mlcore.data.dataset import Dataset
-from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part, terms_in
+from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part
+from mlcore.evaluation.rule_review.compared_values import terms_in
 from mlcore.rules.expressions import readings
 from mlcore.rules.ruleset import Rule
 from pages.ui import grid_names, safe_text, text_table

@@ -10,6 +10,8 @@ from mlcore import GCClassifier
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.evaluation.inspection import Inspection
+from mlcore.evaluation.rule_review.ablation import condition_table, score_without
+from mlcore.evaluation.rule_review.distributions import value_shares
 from mlcore.rules.editing import Draft
 from mlcore.rules.parsing import parse_rules
 from tests.rules.toy import ALL, ANY, BLANK, DATA, WEIGHTED, X, Y
@@ -54,7 +56,7 @@ def test_what_an_edit_would_do_is_what_it_does(voting):
     tried, draft = Inspection(rules, data, split), Draft(rules, data.X, data.Y, split.train)
     for place in range(len(rules)):
         for number, foreseen in enumerate(
-            tried.condition_table(place, "jaccard", "test").itertuples()
+            condition_table(tried, place, "jaccard", "test").itertuples()
         ):
             draft.drop_condition(place, number)
             after = Inspection(draft.rules, data, split)
@@ -63,7 +65,7 @@ def test_what_an_edit_would_do_is_what_it_does(voting):
             draft.undo()
         draft.switch_off(place)
         without = tried.of(draft.rules).score("jaccard", "test")
-        assert tried.score_without(place, "jaccard", "test") == without
+        assert score_without(tried, place, "jaccard", "test") == without
         draft.undo()
 
 
@@ -78,9 +80,9 @@ def test_each_vote_is_judged_by_itself():
 
 def test_a_features_values_are_shared_out_over_the_rows_with_and_without_the_labels():
     tried = Inspection(ANY, DATA, ALL)
-    by_category = tried.distribution(ANY[1], "c")
+    by_category = value_shares(tried, ANY[1], "c")
     assert by_category.T.to_dict("list") == {"q": [1, 1 / 5], "p": [0, 4 / 5]}
-    by_number = tried.distribution(ANY[0], "x")
+    by_number = value_shares(tried, ANY[0], "x")
     assert list(by_number.index) == [1, 2, 3, 4, 5, 6, 7]
     assert list(by_number["with"] * 4) == [0, 0, 1, 0, 1, 1, 0]  # The fourth row has a gap.
 
@@ -88,7 +90,8 @@ def test_a_features_values_are_shared_out_over_the_rows_with_and_without_the_lab
 def test_a_far_outlier_does_not_squash_the_other_values_into_one_bin():
     features = pd.DataFrame({"x": [*range(399), 1e9], "c": "p"})
     data = Dataset("far", features, pd.concat([Y] * 50, ignore_index=True))
-    shares = Inspection(ANY, data, Split(np.arange(400), np.arange(0))).distribution(ANY[0], "x")
+    tried = Inspection(ANY, data, Split(np.arange(400), np.arange(0)))
+    shares = value_shares(tried, ANY[0], "x")
     assert shares.sum().tolist() == pytest.approx([1, 1])
     assert shares.max(axis=None) < 0.06
 

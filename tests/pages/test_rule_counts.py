@@ -7,6 +7,7 @@ import pytest
 
 from mlcore.data.dataset import Dataset, Reading
 from mlcore.evaluation.inspection import Inspection
+from mlcore.evaluation.rule_review.ablation import condition_table
 from mlcore.rules.display import rule_html
 from mlcore.rules.parsing import parse_rules
 from pages.views.rules.rule_detail import how_often_right, outcome_counts
@@ -72,5 +73,5 @@ def test_a_rule_with_two_labels(tried, label, sentence, counts):
     ]
     assert listed == pytest.approx(counts, abs=0.5)
     # Without its one condition, the rule meets every row.
-    (dropped,) = tried.condition_table(0, "micro_f1", "train").itertuples()
+    (dropped,) = condition_table(tried, 0, "micro_f1", "train").itertuples()
     assert dropped.judged * dropped.precision == pytest.approx(listed[0] + listed[2])

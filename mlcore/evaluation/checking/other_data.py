@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from mlcore.data.dataset import Dataset, column_of
 from mlcore.data.encoding import columns_of
@@ -25,6 +24,7 @@ from mlcore.rules.text.measuring import measured
 from mlcore.rules.text.names import suggestion
 from mlcore.rules.text.printing import name_text
 from mlcore.rules.text.unmeasured import is_measured
+from mlcore.support.arrays import Ints
 from mlcore.support.messages import MOST_SHOWN
 
 
@@ -69,7 +69,7 @@ def misfits(saved: SavedModel, data: Dataset) -> list[Misfit]:
 
 
 def try_on(
-    saved: SavedModel, data: Dataset, split: Split, groups: NDArray[np.intp] | None = None
+    saved: SavedModel, data: Dataset, split: Split, groups: Ints | None = None
 ) -> Inspection:
     """Try a model that has no `misfits`.
 

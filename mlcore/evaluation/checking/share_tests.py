@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import rel_entr
 from scipy.stats import hypergeom
 
 from mlcore.metrics.uncertainty import Share
+from mlcore.support.arrays import Floats
 
 FALSE_ALARMS = 0.05
 """The most often that a check may fail, by any of its tests, on rows that are like the old ones."""
@@ -90,7 +90,7 @@ def without_luck(share: float, tries: float, luck: float) -> float:
     return 0.0 if share <= _TINY or excess(_TINY) <= 0 else float(brentq(excess, _TINY, share))
 
 
-def p_values(tables: Sequence[TryCounts]) -> NDArray[np.float64]:
+def p_values(tables: Sequence[TryCounts]) -> Floats:
     """Return the chance of so few hits now, by Fisher's exact test. Shape (n_tables,)."""
     hits_then, tries_then, hits_now, tries_now = np.array(tables, np.int64).reshape(-1, 4).T
     found = hypergeom.cdf(hits_now, tries_then + tries_now, hits_then + hits_now, tries_now)

@@ -11,7 +11,7 @@ from mlcore.data.outcomes import with_lower_grades
 from mlcore.evaluation.inspection import Inspection, Part
 from mlcore.metrics.uncertainty import Share, ratio
 from mlcore.rules.ruleset import Decision
-from mlcore.support.arrays import Floats
+from mlcore.support.arrays import Floats, Ints
 from mlcore.support.remembering import remembered
 
 # Whole percents, and three more for an outcome that is rarer than one in a hundred.
@@ -28,6 +28,7 @@ class CalibrationBin(NamedTuple):
     predicted: float
     """Their mean probability."""
     observed: Share
+    """The share of them that are true."""
 
 
 def curve(tried: Inspection, part: Part) -> pd.DataFrame:
@@ -41,23 +42,18 @@ def curve(tried: Inspection, part: Part) -> pd.DataFrame:
 
 @remembered
 def _curve(tried: Inspection, part: Part) -> pd.DataFrame:
-    rows, weights = getattr(tried.split, part), tried.scored(part).weights
+    rows, weights = tried.rows(part), tried.scored(part).weights
     blocks = np.array_split(rows, 1 + tried.known.size // _BLOCK_CELLS)
     n_passed = np.vstack([_cut_offs_passed(tried, block) * tried.known[block] for block in blocks])
     truth = tried.truth[rows]
-
-    def passing(cells: NDArray[np.uint8]) -> Floats:
-        """Total the weights, for each cut-off, of the cells that pass it."""
-        row, label = np.nonzero(cells)
-        exactly = np.bincount(cells[row, label], weights[row], len(CUT_OFFS) + 1)
-        return exactly[::-1].cumsum()[::-1][1:]
-
-    hits, given = passing(n_passed * truth), passing(n_passed)
+    hits = _weight_passing(n_passed * truth, weights)
+    given = _weight_passing(n_passed, weights)
+    flagged = _weight_passing(n_passed.max(axis=1, keepdims=True), weights)
     n_present = np.full(len(CUT_OFFS), weights @ truth.sum(axis=1))
     columns = {
         "precision": ratio(hits, given),
         "recall": ratio(hits, n_present),
-        "flagged": passing(n_passed.max(axis=1, keepdims=True)) / (weights.sum() or 1),
+        "flagged": flagged / (weights.sum() or 1),
         "given": given,
         "false_alarms": given - hits,
         "misses": n_present - hits,
@@ -84,7 +80,8 @@ def nearest(tried: Inspection) -> float:
     if (chosen := tried.rules.decision.cut_off) is not None:
         return min(CUT_OFFS, key=lambda cut_off: abs(cut_off - chosen))
     n_given = tried.counts("train").precision.tries
-    return _nearest_of_least((curve(tried, "train").given - n_given).abs(), 0.5)
+    difference = (curve(tried, "train").given - n_given).abs()
+    return _nearest_of_least(difference, wanted=0.5)
 
 
 def calibration(tried: Inspection, part: Part) -> list[CalibrationBin]:
@@ -94,20 +91,21 @@ def calibration(tried: Inspection, part: Part) -> list[CalibrationBin]:
 
 @remembered
 def _calibration(tried: Inspection, part: Part) -> list[CalibrationBin]:
-    rows, scored = getattr(tried.split, part), tried.scored(part)
-    probabilities, truth, known = tried.probabilities(part), tried.truth[rows], tried.known[rows]
+    rows, scored = tried.rows(part), tried.scored(part)
+    probabilities = tried.probabilities(part)
+    truth, known = tried.truth[rows], tried.known[rows]
     band_of_cell = np.searchsorted(_BAND_EDGES, probabilities, "right").astype(np.uint8)
     bands = []
     for band in range(len(_BAND_EDGES) + 1):
-        cells = (band_of_cell == band) & known
-        observed = scored.share((cells & truth).sum(axis=1), cells.sum(axis=1))
+        in_band = (band_of_cell == band) & known
+        observed = scored.share(hits=(in_band & truth).sum(axis=1), tries=in_band.sum(axis=1))
         if observed.tries:
-            predicted = scored.weights @ probabilities.sum(axis=1, where=cells) / observed.tries
-            bands.append(CalibrationBin(float(predicted), observed))
+            total = scored.weights @ probabilities.sum(axis=1, where=in_band)
+            bands.append(CalibrationBin(predicted=float(total / observed.tries), observed=observed))
     return bands
 
 
-def _cut_offs_passed(tried: Inspection, rows: NDArray[np.intp]) -> NDArray[np.uint8]:
+def _cut_offs_passed(tried: Inspection, rows: Ints) -> NDArray[np.uint8]:
     """Count the cut-offs under which each row would get each label. Shape (n_rows, n_labels)."""
     rules = replace(tried.rules, decision=Decision())
     totals = rules.tally(tried.fired[rows])
@@ -115,9 +113,22 @@ def _cut_offs_passed(tried: Inspection, rows: NDArray[np.intp]) -> NDArray[np.ui
         return np.searchsorted(CUT_OFFS, rules.probabilities(totals), "right").astype(np.uint8)
     # Only a rule can give a label, however low the cut-off, so the baselines play no part.
     best_votes = with_lower_grades(totals) if rules.graded else totals
-    return np.searchsorted(np.array(CUT_OFFS, np.float32), best_votes, "right").astype(np.uint8)
+    cut_offs = np.array(CUT_OFFS, np.float32)  # As the votes are, so that one of 0.3 passes 0.3.
+    return np.searchsorted(cut_offs, best_votes, "right").astype(np.uint8)
+
+
+def _weight_passing(n_passed: NDArray[np.uint8], weights: Floats) -> Floats:
+    """Total the weights of the cells that pass each cut-off. Shape (n_cut_offs,).
+
+    `n_passed` has shape (n_rows, n_labels), and `weights` (n_rows,).
+    """
+    row, label = np.nonzero(n_passed)
+    passing_exactly = np.bincount(n_passed[row, label], weights[row], len(CUT_OFFS) + 1)
+    passing_at_least = passing_exactly[::-1].cumsum()[::-1]
+    return passing_at_least[1:]
 
 
 def _nearest_of_least(by_cut_off: pd.Series, wanted: float) -> float:
+    """Of the cut-offs with the least value, return the one that is nearest to `wanted`."""
     least = by_cut_off.index[np.isclose(by_cut_off, by_cut_off.min())]
     return float(min(least, key=lambda cut_off: abs(cut_off - wanted)))

@@ -13,11 +13,11 @@ def observed_risk(tried: Inspection) -> pd.DataFrame:
     fairer ones whose label is known, and count by their weights.
     """
     table = tried.rules.risk_table()
-    rows = getattr(tried.split, tried.parts[0])
+    rows = tried.rows(tried.fairer_part)
     rows = rows[tried.known[rows, 0]]
     weights = np.ones(len(rows)) if tried.weights is None else tried.weights[rows]
     totals = tried.rules.tally(tried.fired[rows])[:, 0]
-    bands = np.searchsorted(table.to_points, totals)
-    table["rows"] = np.bincount(bands, weights, minlength=len(table))
-    with_label = np.bincount(bands, weights * tried.truth[rows, 0], minlength=len(table))
+    band_of_row = np.searchsorted(table.to_points, totals)
+    table["rows"] = np.bincount(band_of_row, weights, minlength=len(table))
+    with_label = np.bincount(band_of_row, weights * tried.truth[rows, 0], minlength=len(table))
     return table.assign(share=with_label / table.rows)

@@ -1,6 +1,7 @@
 """For whom a model fails: its figures in each segment of the rows, and the worst segments."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -10,7 +11,7 @@ from mlcore import chance
 from mlcore.data.dataset import Dataset, column_of
 from mlcore.data.id_columns import STAND_INS, id_columns
 from mlcore.data.kinds.string_kinds import MARKED_AS_TEXT
-from mlcore.evaluation.inspection import FEW_ROWS, Inspection
+from mlcore.evaluation.inspection import Inspection
 from mlcore.evaluation.performance.row_counts import RowCounts
 from mlcore.evaluation.performance.segments import (
     MOST_SEGMENTS,
@@ -20,6 +21,7 @@ from mlcore.evaluation.performance.segments import (
     segments_of,
 )
 from mlcore.evaluation.performance.verdict import counts_text, percent
+from mlcore.evaluation.rule_review.rule_figures import FEW_ROWS
 from mlcore.metrics.uncertainty import ScoredRows, Share
 from mlcore.rules.files.trimming import MOST_CHOICES
 from mlcore.support.remembering import remembered
@@ -39,8 +41,9 @@ SAME_ROWS = 0.7
 # Up to so many ids are taken for sites or teams, which someone may want to hear of one by one.
 MOST_IDS = 100
 
-_SEGMENTS: WeakKeyDictionary[ScoredRows, dict[str, list[Segment]]] = WeakKeyDictionary()
-"""By column. They depend on the rows alone, so they outlast an edit of the rules."""
+_BY_EVIDENCE = attrgetter("evidence")
+_SEGMENTS_BY_COLUMN: WeakKeyDictionary[ScoredRows, dict[str, list[Segment]]] = WeakKeyDictionary()
+"""Segments depend on the rows alone, so they are kept under those, and outlast an edit."""
 
 
 class WeakSegment(NamedTuple):
@@ -52,10 +55,22 @@ class WeakSegment(NamedTuple):
     inside: Share
     outside: Share
 
+    @property
+    def evidence(self) -> float:
+        """In nats, as in `mlcore/chance.py`. Each share counts as the tries that it is worth."""
+        hits_inside = self.inside.value * self.inside.worth
+        all_hits = hits_inside + self.outside.value * self.outside.worth
+        all_tries = self.inside.worth + self.outside.worth
+        return -chance.evidence(hits_inside, self.inside.worth, all_hits, all_tries)
+
     def sentence(self, tried: Inspection, names_it: bool = True) -> str:
-        verb = "catch" if len(tried.rules.labels) == 1 else "find"
+        """Unless it `names_it`, the segment's value is withheld: see `may_name_people`."""
         if self.measure == "precision" or tried.target == "classes":
             verb = "are right for"
+        elif len(tried.rules.labels) == 1:
+            verb = "catch"
+        else:
+            verb = "find"
         where = f"is {self.segment.title}" if names_it else "has one of its values"
         return (
             f"Where {self.column} {where}, the rules {verb} {counts_text(self.inside)} "
@@ -65,7 +80,9 @@ class WeakSegment(NamedTuple):
 
 class SegmentSearch(NamedTuple):
     findings: list[WeakSegment]
+    """The surest first."""
     n_segments: int
+    """How many were looked at."""
     n_columns: int
 
 
@@ -85,19 +102,20 @@ def by_column(
     """
     segments = _segments(tried, name)
     largest = sorted(segments, key=lambda segment: -len(segment.rows))[:MOST_SEGMENTS]
-    found = [finding.segment for finding in search(tried).findings if finding.column == name]
-    listed = {segment.name for segment in largest + found}
-    counts = tried.counts(tried.parts[0], label)
+    weak = [finding.segment for finding in search(tried).findings if finding.column == name]
+    listed = {segment.name for segment in largest + weak}
+    counts = tried.counts(tried.fairer_part, label)
     shown = pooled(segments, lambda segment: segment.name in listed or not segment.is_value)
     return [(segment.title, _within(counts, segment)) for segment in shown]
 
 
 def may_name_people(tried: Inspection, name: str) -> bool:
     """Whether a column has so many values that they could be customers, say, and not kinds."""
-    values = [segment for segment in _segments(tried, name) if segment.is_value]
+    if not any(segment.is_value for segment in _segments(tried, name)):
+        return False
     column = column_of(tried.data, name)
     assert column is not None
-    return bool(values) and column.explode().nunique() > MOST_CHOICES  # As for a model file.
+    return column.explode().nunique() > MOST_CHOICES  # As for a model file.
 
 
 @remembered
@@ -106,10 +124,10 @@ def search(tried: Inspection) -> SegmentSearch:
 
     Where no segment truly differs, this finds one about one time in twenty, or less often.
     """
-    counts = tried.counts(tried.parts[0])
-    measures: list[SegmentMeasure] = (
-        ["recall"] if tried.target == "classes" else ["recall", "precision"]
-    )
+    counts = tried.counts(tried.fairer_part)
+    measures: list[SegmentMeasure] = ["recall"]
+    if tried.target != "classes":  # Where each row has one class and gets one, the two are equal.
+        measures.append("precision")
     names = _searched_columns(tried)
     segments = [
         (name, segment)
@@ -117,14 +135,19 @@ def search(tried: Inspection) -> SegmentSearch:
         for segment in _segments(tried, name)
         if segment.name != OTHERS and len(segment.rows) <= LARGEST_SHARE * len(counts.hits)
     ]
-    bar = chance.bar(max(1, len(segments) * len(measures))) + chance.margin(1, 1)
-    candidates = [found for measure in measures for found in _lower(counts, measure, segments)]
-    clear = sorted((each for each in candidates if _evidence(each) >= bar), key=_evidence)[::-1]
+    n_tests = max(1, len(segments) * len(measures))
+    bar = chance.bar(n_tests) + chance.margin(n_searches=1, rank=1)
+    candidates = [weak for measure in measures for weak in _lower(counts, measure, segments)]
+    clear = sorted((weak for weak in candidates if weak.evidence >= bar), key=_BY_EVIDENCE)
+    clear.reverse()
     # Rules differ most by the features that they read, and those would crowd out a left-out column.
-    by_feature = _distinct([each for each in clear if each.column in tried.data.X])
-    by_left_out = _distinct([each for each in clear if each.column not in tried.data.X])
-    findings = sorted(by_feature + by_left_out, key=_evidence, reverse=True)
-    return SegmentSearch(findings, len(segments), len(names))
+    by_feature = _without_repeats([weak for weak in clear if weak.column in tried.data.X])
+    by_left_out = _without_repeats([weak for weak in clear if weak.column not in tried.data.X])
+    return SegmentSearch(
+        findings=sorted(by_feature + by_left_out, key=_BY_EVIDENCE, reverse=True),
+        n_segments=len(segments),
+        n_columns=len(names),
+    )
 
 
 def _searched_columns(tried: Inspection) -> list[str]:
@@ -134,29 +157,33 @@ def _searched_columns(tried: Inspection) -> list[str]:
     """
     data = tried.data
     ids = {name: column_of(data, name) for name in id_columns(data)}
-    of_many = {name for name, cells in ids.items() if cells is None or cells.nunique() > MOST_IDS}
-    numbers = set(data.X.select_dtypes("number").columns)
-    names = [name for name in columns_of(data) if name not in of_many]
-    return sorted(names, key=numbers.__contains__)[:MOST_COLUMNS]
+    skipped = {name for name, cells in ids.items() if cells is None or cells.nunique() > MOST_IDS}
+    numeric = set(data.X.select_dtypes("number").columns)
+    names = [name for name in columns_of(data) if name not in skipped]
+    return sorted(names, key=lambda name: name in numeric)[:MOST_COLUMNS]
 
 
 def _segments(tried: Inspection, name: str) -> list[Segment]:
-    """A value that few rows share is never named. It could say little, and might name a person."""
-    known = _SEGMENTS.setdefault(tried.scored(tried.parts[0]), {})
-    if name not in known:
+    """Divide the fairer rows by a column.
+
+    A value that few rows share is never named. It could say little, and might name a person.
+    """
+    cached = _SEGMENTS_BY_COLUMN.setdefault(tried.scored(tried.fairer_part), {})
+    if name not in cached:
         column = column_of(tried.data, name)
         assert column is not None
         is_text = name in tried.data.X.attrs.get(MARKED_AS_TEXT, ())
-        segments = segments_of(column.iloc[getattr(tried.split, tried.parts[0])], is_text)
-        known[name] = pooled(segments, lambda segment: len(segment.rows) >= FEW_ROWS)
-    return known[name]
+        segments = segments_of(column.iloc[tried.rows(tried.fairer_part)], is_text)
+        cached[name] = pooled(segments, lambda segment: len(segment.rows) >= FEW_ROWS)
+    return cached[name]
 
 
 def _within(counts: RowCounts, segment: Segment) -> RowCounts:
-    """A segment that is one group, such as one hospital, is a sample of that group's own rows."""
     inside = counts.only(segment.rows)
-    is_one_group = not inside.scored.groups.any()
-    return inside._replace(scored=ScoredRows(inside.scored.weights)) if is_one_group else inside
+    if inside.scored.groups.any():
+        return inside
+    # A segment that is one group, such as one hospital, is a sample of that group's own rows.
+    return inside._replace(scored=ScoredRows(inside.scored.weights))
 
 
 def _lower(
@@ -169,29 +196,31 @@ def _lower(
     for name, segment in segments:
         n_hits, n_tries = weighted[:, segment.rows].sum(axis=1)
         other_hits, other_tries = all_hits - n_hits, all_tries - n_tries
-        if n_tries and other_tries > 0 and n_hits / n_tries <= other_hits / other_tries - LEAST_GAP:
-            inside = getattr(_within(counts, segment), measure)
-            other_rows = np.ones(len(tries), bool)
-            other_rows[segment.rows] = False
-            outside = counts.scored.share(counts.hits, tries * other_rows)
-            if outside.tries:  # The subtraction above may have left a rounding error.
-                yield WeakSegment(name, segment, measure, inside, outside)
+        if not n_tries or other_tries <= 0:
+            continue
+        # This is quick. The shares below, which allow for groups and weights, are not.
+        if n_hits / n_tries > other_hits / other_tries - LEAST_GAP:
+            continue
+        is_outside = np.ones(len(tries), bool)
+        is_outside[segment.rows] = False
+        outside = counts.scored.share(counts.hits, tries * is_outside)
+        if outside.tries:  # The subtraction above may have left a rounding error.
+            within = _within(counts, segment)
+            inside = within.recall if measure == "recall" else within.precision
+            yield WeakSegment(
+                column=name, segment=segment, measure=measure, inside=inside, outside=outside
+            )
 
 
-def _evidence(finding: WeakSegment) -> float:
-    """Count each share as the independent tries that it is worth."""
-    inside, outside = finding.inside, finding.outside
-    hits, other_hits = inside.value * inside.worth, outside.value * outside.worth
-    return -chance.evidence(hits, inside.worth, hits + other_hits, inside.worth + outside.worth)
-
-
-def _distinct(ranked: list[WeakSegment]) -> list[WeakSegment]:
+def _without_repeats(ranked: list[WeakSegment]) -> list[WeakSegment]:
     """Return the first few findings that do not repeat an earlier one."""
-    found: list[WeakSegment] = []
+    kept: list[WeakSegment] = []
     for finding in ranked:
-        if len(found) < MOST_FINDINGS and not any(_says_the_same(finding, each) for each in found):
-            found.append(finding)
-    return found
+        if len(kept) == MOST_FINDINGS:
+            break
+        if not any(_says_the_same(finding, earlier) for earlier in kept):
+            kept.append(finding)
+    return kept
 
 
 def _says_the_same(finding: WeakSegment, earlier: WeakSegment) -> bool:

@@ -5,44 +5,67 @@ result has shape (1 + N_RESAMPLES,), and the difference of two is that of the mo
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from mlcore.evaluation.inspection import Inspection, Part
 from mlcore.evaluation.performance.row_counts import RowCounts
-from mlcore.metrics.uncertainty import ratio
-from mlcore.support.arrays import Floats
+from mlcore.metrics.confusion import ConfusionCounts
+from mlcore.metrics.curves import roc_area
+from mlcore.metrics.uncertainty import ScoredRows, ratio
+from mlcore.support.arrays import Flags, Floats
 
 # More distinct probabilities than this are pooled with their neighbours, which moves an AUC by
 # less than its third decimal.
-MOST_RANKS = 2000
+MOST_STEPS = 2000
 
 
-def objective(name: str, tried: Inspection, part: Part, predicted: NDArray[np.bool_]) -> Floats:
-    """Score predictions for a part's rows by one of `OBJECTIVES`, as `metrics.score` does."""
-    rows, scored = getattr(tried.split, part), tried.scored(part)
+def objective(name: str, tried: Inspection, part: Part, predicted: Flags) -> Floats:
+    """Score predictions by one of `OBJECTIVES`, as `metrics.score` does.
+
+    `predicted` has shape (n_rows_of_part, n_labels).
+    """
+    rows, scored = tried.rows(part), tried.scored(part)
     truth, known = tried.truth[rows], tried.known[rows]
-    if name == "macro_f1":
-        hits = sparse.csr_array(truth & predicted)
-        both = sparse.csr_array(truth.astype(np.uint8) + (predicted & known))
-        f1 = ratio(2 * scored.resampled_totals(hits), scored.resampled_totals(both))
-        return _mean_of_labels(f1[:, scored.weights @ known > 0])
+    if name in ("micro_f1", "macro_f1"):
+        by_label = label_counts(scored, truth, predicted & known)
+        if name == "micro_f1":
+            return by_label.pooled().f1()
+        is_ever_known = scored.weights @ known > 0
+        return _macro_average(by_label.f1()[:, is_ever_known])
 
     counts = RowCounts.of(scored, truth, predicted, known)
-    hits, both = counts.hits, counts.given + counts.present
-    n_wrong, is_scored = both - 2 * hits, counts.known > 0
-    part_and_whole = {
-        "micro_f1": (2 * hits, both),
-        "hamming": (n_wrong, counts.known),
-        "subset": (is_scored & (n_wrong == 0), is_scored),
-        "example_f1": (np.where(both, 2 * hits / both.clip(1), is_scored), is_scored),
-        "jaccard": (np.where(both, hits / (both - hits).clip(1), is_scored), is_scored),
+    by_row = counts.confusion
+    if name == "hamming":
+        return _ratio_of_totals(scored, by_row.n_wrong(), counts.known)
+    row_scores = {
+        "subset": by_row.n_wrong() == 0,
+        "example_f1": by_row.f1(),
+        "jaccard": by_row.jaccard(),
     }
-    return ratio(*scored.resampled_totals(np.column_stack(part_and_whole[name])).T)
+    is_scored = counts.known > 0
+    return _ratio_of_totals(scored, row_scores[name] * is_scored, is_scored)
+
+
+def label_counts(scored: ScoredRows, truth: Flags, given: Flags) -> ConfusionCounts:
+    """Count each label in each resample, in arrays of shape (1 + N_RESAMPLES, n_labels).
+
+    `truth` and `given` have shape (n_rows, n_labels), and are both off where a label is unknown. A
+    label that no row of a resample has or is given scores NaN there.
+    """
+
+    def totals(cells: Flags) -> Floats:
+        return scored.resampled_totals(sparse.csr_array(cells))
+
+    return ConfusionCounts(
+        tp=totals(truth & given),
+        fp=totals(given & ~truth),
+        fn=totals(truth & ~given),
+        if_empty=np.nan,
+    )
 
 
 def recall(counts: RowCounts) -> Floats:
-    return ratio(*counts.scored.resampled_totals(np.column_stack([counts.hits, counts.present])).T)
+    return _ratio_of_totals(counts.scored, counts.hits, counts.present)
 
 
 def lift(counts: RowCounts) -> Floats:
@@ -53,24 +76,30 @@ def lift(counts: RowCounts) -> Floats:
 
 
 def auc(counts: RowCounts, probabilities: Floats) -> Floats:
-    """How often a row with the one label outranks a row without it. A tie counts half."""
+    """The area under one label's ROC curve. `probabilities` has shape (n_rows,)."""
     distinct, ranks = np.unique(probabilities, return_inverse=True)
-    if len(distinct) > MOST_RANKS:
-        ranks = ranks * MOST_RANKS // len(distinct)
-    places = np.arange(len(ranks)), ranks
-    with_label, without = (
-        counts.scored.resampled_totals(sparse.csr_array((rows, places)))
-        for rows in (counts.present, counts.known - counts.present)
-    )
-    outranked = without.cumsum(axis=1) - without / 2
-    return ratio((with_label * outranked).sum(axis=1), with_label.sum(axis=1) * without.sum(axis=1))
+    if len(distinct) > MOST_STEPS:
+        ranks = ranks * MOST_STEPS // len(distinct)
+    steps = ranks.max(initial=0) - ranks  # The curve begins at the highest.
+
+    def totals_by_step(is_counted: Floats) -> Floats:
+        cells = np.arange(len(steps)), steps
+        return counts.scored.resampled_totals(sparse.csr_array((is_counted, cells)))
+
+    return roc_area(totals_by_step(counts.present), totals_by_step(counts.known - counts.present))
 
 
-def _mean_of_labels(f1: Floats) -> Floats:
-    """A label that no row has or is given scores 0, and is NaN here. Shape (n_resamples, n_labels).
+def _ratio_of_totals(scored: ScoredRows, part: Floats, whole: Floats) -> Floats:
+    """`part` and `whole` have shape (n_rows,)."""
+    part_totals, whole_totals = scored.resampled_totals(np.column_stack([part, whole])).T
+    return ratio(part_totals, whole_totals)
 
-    One that only a resample lacks keeps its score, or else rare labels would drag every resample
-    under the score itself.
+
+def _macro_average(f1: Floats) -> Floats:
+    """Average over labels. `f1` has shape (1 + N_RESAMPLES, n_labels), with NaN for an empty label.
+
+    A label that is empty in all rows scores 0. One that only a resample lacks keeps its score, or
+    else rare labels would drag every resample under the score itself.
     """
     on_all_rows = np.nan_to_num(f1[0])
     return np.where(np.isnan(f1), on_all_rows, f1).mean(axis=1)

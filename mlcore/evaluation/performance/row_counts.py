@@ -1,31 +1,25 @@
 """What a model got right in each row, counted so that any rows can be pooled."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from mlcore.metrics.confusion import ConfusionCounts
 from mlcore.metrics.uncertainty import ScoredRows, Share
+from mlcore.support.arrays import Flags, Ints
 
 
 class RowCounts(NamedTuple):
-    """Each array has shape (n_rows,), and counts only labels that are known."""
+    """Each array has shape (n_rows,), and counts only those of a row's labels that are known."""
 
     scored: ScoredRows
-    hits: NDArray[np.intp]
+    hits: Ints
     """The labels that a row is given, and has."""
-    given: NDArray[np.intp]
-    present: NDArray[np.intp]
-    known: NDArray[np.intp]
+    given: Ints
+    present: Ints
+    """The labels that it has."""
+    known: Ints
 
     @classmethod
-    def of(
-        cls,
-        scored: ScoredRows,
-        truth: NDArray[np.bool_],
-        predicted: NDArray[np.bool_],
-        known: NDArray[np.bool_],
-    ) -> "RowCounts":
+    def of(cls, scored: ScoredRows, truth: Flags, predicted: Flags, known: Flags) -> "RowCounts":
         """The arrays have shape (n_rows, n_labels)."""
         return cls(
             scored=scored,
@@ -35,9 +29,21 @@ class RowCounts(NamedTuple):
             known=known.sum(axis=1),
         )
 
-    def only(self, rows: NDArray[Any]) -> "RowCounts":
-        scored, *counts = self
-        return RowCounts(scored.only(rows), *(count[rows] for count in counts))
+    def only(self, rows: Ints) -> "RowCounts":
+        return RowCounts(
+            scored=self.scored.only(rows),
+            hits=self.hits[rows],
+            given=self.given[rows],
+            present=self.present[rows],
+            known=self.known[rows],
+        )
+
+    @property
+    def confusion(self) -> ConfusionCounts:
+        """As `Confusion.by_row`, where a row that has no label, and is given none, scores 1."""
+        return ConfusionCounts(
+            tp=self.hits, fp=self.given - self.hits, fn=self.present - self.hits, if_empty=1.0
+        )
 
     @property
     def recall(self) -> Share:
@@ -54,5 +60,5 @@ class RowCounts(NamedTuple):
 
     def cost(self, miss_cost: float) -> float:
         """Count the false alarms, and each miss as so many of them."""
-        mistakes = self.given - self.hits + miss_cost * (self.present - self.hits)
-        return float(self.scored.weights @ mistakes)
+        confusion = self.confusion
+        return float(self.scored.weights @ (confusion.fp + miss_cost * confusion.fn))

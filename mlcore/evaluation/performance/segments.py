@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from mlcore.rules.text.printing import constant_text
+from mlcore.support.arrays import Floats, Ints
 
-GAPS, OTHERS = "(missing)", "(others)"
+GAPS = "(missing)"
+OTHERS = "(others)"
 # A year of months, or two. A column of numbers with more values is put into bands.
 MOST_SEGMENTS = 24
 # These part the bands, which so have about a fifth of the rows each.
@@ -26,7 +27,7 @@ _PERIODS = {"D": "%Y-%m-%d", "W": "week to %Y-%m-%d", "M": "%Y-%m", "Q": "%Y Q%q
 class Segment(NamedTuple):
     name: Hashable
     """The column's value, or words for a band, a period, `OTHERS` or `GAPS`."""
-    rows: NDArray[np.intp]
+    rows: Ints
     """Positions in the column."""
     is_value: bool = False
     """Whether its name is what cells say."""
@@ -41,19 +42,21 @@ def segments_of(column: pd.Series, is_text: bool = False) -> list[Segment]:
 
     Only the segments of a list overlap.
     """
-    values = pd.Series(np.asarray(column)) if hasattr(column, "sparse") else column
-    values = values.reset_index(drop=True)
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = pd.Series(np.asarray(column))
+    values = column.reset_index(drop=True)  # From here on, the index holds each row's position.
     if is_text:
-        found = _bands(values.dropna().str.len(), " characters")
+        segments = _bands(values.dropna().str.len(), " characters")
     elif values.dtype.kind == "M":
-        found = _periods(values.dropna())
+        segments = _periods(values.dropna())
     elif values.dtype.kind in "iuf" and values.nunique() > MOST_SEGMENTS:
-        found = _bands(values.dropna())
+        segments = _bands(values.dropna())
     else:
-        values = values.explode() if values.dtype == object else values
-        found = _by_value(values.dropna())
+        if values.dtype == object:
+            values = values.explode()
+        segments = _by_value(values.dropna())
     gaps = Segment(GAPS, _rows_of(values[values.isna()]))
-    return [segment for segment in (*found, gaps) if len(segment.rows)]
+    return [segment for segment in (*segments, gaps) if len(segment.rows)]
 
 
 def pooled(segments: list[Segment], is_kept: Callable[[Segment], bool]) -> list[Segment]:
@@ -64,12 +67,14 @@ def pooled(segments: list[Segment], is_kept: Callable[[Segment], bool]) -> list[
             kept.append(segment)
         else:
             rest.append(segment.rows)
-    return [*kept, Segment(OTHERS, np.unique(np.concatenate(rest)))] if rest else kept
+    if rest:
+        kept.append(Segment(OTHERS, np.unique(np.concatenate(rest))))
+    return kept
 
 
 def _by_value(values: pd.Series) -> Iterator[Segment]:
     """Numbers and ordered answers come in their order, and other values from the commonest."""
-    rows = values.index.to_numpy()
+    rows = values.index.to_numpy()  # A list's row is here once for each of its items.
     places = values.groupby(values, observed=True, sort=False).indices
     if values.dtype.kind in "biuf" or getattr(values.dtype, "ordered", False):
         names = values.drop_duplicates().sort_values().tolist()
@@ -79,13 +84,14 @@ def _by_value(values: pd.Series) -> Iterator[Segment]:
 
 
 def _periods(dates: pd.Series) -> Iterator[Segment]:
-    """Take the shortest periods of which there are not too many."""
-    for length, written in _PERIODS.items():
+    """Take the shortest periods of which there are not too many, or else years."""
+    for length in _PERIODS:
         periods = dates.dt.tz_localize(None).dt.to_period(length)
-        if periods.nunique() <= MOST_SEGMENTS or length == "Y":
-            for period, its_dates in dates.groupby(periods):
-                yield Segment(pd.Period(str(period), length).strftime(written), _rows_of(its_dates))
-            return
+        if periods.nunique() <= MOST_SEGMENTS:
+            break
+    for period, its_dates in dates.groupby(periods):
+        name = pd.Period(str(period), length).strftime(_PERIODS[length])
+        yield Segment(name, _rows_of(its_dates))
 
 
 def _bands(numbers: pd.Series, unit: str = "") -> Iterator[Segment]:
@@ -101,16 +107,17 @@ def _bands(numbers: pd.Series, unit: str = "") -> Iterator[Segment]:
         yield Segment(name, _rows_of(numbers[bands == band]))
 
 
-def _round_edges(numbers: NDArray[np.float64]) -> list[float]:
+def _round_edges(numbers: Floats) -> list[float]:
     """Return the quantiles, each rounded by no more than a quarter of the way to the next."""
     edges = np.unique(np.quantile(numbers, _QUANTILES, method="lower"))
     if len(edges) == 1:
         return edges.tolist()
     widths = np.diff(edges)
-    room = np.minimum(np.r_[np.inf, widths], np.r_[widths, np.inf]) / 2
-    decimals = -np.floor(np.log10(room)).astype(int)
+    to_nearest_edge = np.minimum(np.r_[np.inf, widths], np.r_[widths, np.inf])
+    # Rounding moves a number by up to half of its last digit's unit.
+    decimals = -np.floor(np.log10(to_nearest_edge / 2)).astype(int)
     return [round(edge, n) for edge, n in zip(edges.tolist(), decimals.tolist(), strict=True)]
 
 
-def _rows_of(values: pd.Series) -> NDArray[np.intp]:
+def _rows_of(values: pd.Series) -> Ints:
     return values.index.to_numpy(np.intp)

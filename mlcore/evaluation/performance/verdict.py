@@ -7,7 +7,9 @@ import numpy as np
 
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evaluation.performance import resampled_scores
+from mlcore.evaluation.performance.row_counts import RowCounts
 from mlcore.metrics.uncertainty import Estimate, Share
+from mlcore.support.arrays import Floats
 from mlcore.support.messages import counted
 from mlcore.support.remembering import remembered
 
@@ -21,24 +23,24 @@ class KeyFigure(NamedTuple):
     value: str
     interval: str
     detail: str
+    """Such as the counts behind a share."""
     meaning: str
+    """A line of help."""
 
 
 @remembered
 def key_figures(tried: Inspection) -> list[KeyFigure]:
     """Return the figures of the fairer rows that suit the model, and last its size."""
-    counts, rules = tried.counts(tried.parts[0]), tried.rules
+    rules = tried.rules
+    counts = tried.counts(tried.fairer_part)
     if len(rules.labels) == 1:
-        figures = _of_one_label(tried)
+        figures = _of_one_label(counts, tried.probabilities(tried.fairer_part)[:, 0])
     elif tried.target == "classes":
-        figures = [_share("Right", counts.recall, "rows", "The rows that get their true class.")]
-    else:
-        found = "Of the labels that the rows have, those that the rules give them: the recall."
-        right = "Of the labels that the rules give, those that are true: the precision."
         figures = [
-            _share("Found", counts.recall, "true labels", found),
-            _share("Right", counts.precision, "labels given", right),
+            _share_figure("Right", counts.recall, "The rows that get their true class.", "rows")
         ]
+    else:
+        figures = _of_several_labels(counts)
     size = KeyFigure(
         title="Size",
         value=counted(len(rules), "rule"),
@@ -59,9 +61,10 @@ def percent(share: float) -> str:
 
 
 def share_interval(share: Estimate) -> str:
+    """Write a share's interval, as in 27–40%."""
     if math.isnan(share.value):
         return ""
-    _, low, high = np.round(share, 9)
+    _, low, high = np.round(share, 9)  # An end that is 1 but for rounding must not read 99.9%.
     return f"{percent(low).removesuffix('%')}–{percent(high)}"
 
 
@@ -76,48 +79,84 @@ def counts_text(share: Share) -> str:
 
 
 def interval_text(estimate: Estimate, form: str) -> str:
-    """Resamples that all agree say only that the rows are too few or too alike, so give none."""
+    """Write an interval with a format such as ".2f", or return "" if it has no width.
+
+    Resamples that all agree say only that the rows are too few or too alike.
+    """
     _, low, high = estimate
     return f"{low:{form}}–{high:{form}}" if low < high else ""
 
 
-def _of_one_label(tried: Inspection) -> list[KeyFigure]:
-    part = tried.parts[0]
-    counts, scored = tried.counts(part), tried.scored(part)
-    lift = scored.estimate(resampled_scores.lift(counts))
-    auc = scored.estimate(resampled_scores.auc(counts, tried.probabilities(part)[:, 0]))
-    meanings = {
-        "Caught": "Of the rows that have the label, those that the rules flag: the recall.",
-        "Missed": "Of the rows that have the label, those that the rules do not flag.",
-        "Flagged": "Of all rows, those that the rules give the label to.",
-        "Right": "Of the flagged rows, those that have the label: the precision.",
-        "Lift": "How many times as common the label is among flagged rows as among all rows.",
-        "AUC": "How often a row with the label gets a higher probability than one without it.",
-    }
-    shares = {
-        "Caught": counts.recall,
-        "Missed": counts.recall.opposite,
-        "Flagged": counts.flagged,
-        "Right": counts.precision,
-    }
+def _of_several_labels(counts: RowCounts) -> list[KeyFigure]:
     return [
-        *(_share(title, share, "", meanings[title]) for title, share in shares.items()),
-        _number("Lift", lift, ".1f", "chance gives 1", meanings["Lift"]),
-        _number("AUC", auc, ".2f", "chance gives 0.5", meanings["AUC"]),
+        _share_figure(
+            "Found",
+            counts.recall,
+            meaning="Of the labels that the rows have, those that the rules give them: the recall.",
+            unit="true labels",
+        ),
+        _share_figure(
+            "Right",
+            counts.precision,
+            meaning="Of the labels that the rules give, those that are true: the precision.",
+            unit="labels given",
+        ),
     ]
 
 
-def _share(title: str, share: Share, of_what: str, meaning: str) -> KeyFigure:
+def _of_one_label(counts: RowCounts, probabilities: Floats) -> list[KeyFigure]:
+    """`probabilities` has shape (n_rows,)."""
+    return [
+        _share_figure(
+            "Caught",
+            counts.recall,
+            meaning="Of the rows that have the label, those that the rules flag: the recall.",
+        ),
+        _share_figure(
+            "Missed",
+            counts.recall.opposite,
+            meaning="Of the rows that have the label, those that the rules do not flag.",
+        ),
+        _share_figure(
+            "Flagged",
+            counts.flagged,
+            meaning="Of all rows, those that the rules give the label to.",
+        ),
+        _share_figure(
+            "Right",
+            counts.precision,
+            meaning="Of the flagged rows, those that have the label: the precision.",
+        ),
+        _number_figure(
+            "Lift",
+            counts.scored.estimate(resampled_scores.lift(counts)),
+            form=".1f",
+            detail="chance gives 1",
+            meaning="How many times as common the label is among flagged rows as among all rows.",
+        ),
+        _number_figure(
+            "AUC",
+            counts.scored.estimate(resampled_scores.auc(counts, probabilities)),
+            form=".2f",
+            detail="chance gives 0.5",
+            meaning="How often a row with the label gets a higher probability than one without it.",
+        ),
+    ]
+
+
+def _share_figure(title: str, share: Share, meaning: str, unit: str = "") -> KeyFigure:
     return KeyFigure(
         title=title,
         value=percent(share.value),
         interval=share_interval(share.estimate),
-        detail=f"{counts_text(share)} {of_what}".strip(),
+        detail=f"{counts_text(share)} {unit}".strip(),
         meaning=meaning,
     )
 
 
-def _number(title: str, estimate: Estimate, form: str, detail: str, meaning: str) -> KeyFigure:
+def _number_figure(
+    title: str, estimate: Estimate, form: str, detail: str, meaning: str
+) -> KeyFigure:
     return KeyFigure(
         title=title,
         value=NO_FIGURE if math.isnan(estimate.value) else f"{estimate.value:{form}}",

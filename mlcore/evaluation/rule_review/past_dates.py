@@ -25,15 +25,18 @@ def past_columns(tried: Inspection, body: Expression) -> list[str]:
 
 def warnings(tried: Inspection, places: Iterable[int] | None = None) -> list[str]:
     """Warn of the rules at some places, or of all, in one sentence for each set of columns."""
-    rules, numbers = tried.rules, defaultdict(list)
-    for place in range(len(rules)) if places is None else places:
+    rules = tried.rules
+    if places is None:
+        places = range(len(rules))
+    numbers_by_columns = defaultdict(list)
+    for place in places:
         if columns := past_columns(tried, rules[place].body):
-            numbers[named(columns)].append(str(rules.numbers[place]))
+            numbers_by_columns[named(columns)].append(str(rules.numbers[place]))
     return [
-        f"Only past dates in {columns} can meet {'rule' if len(found) == 1 else 'rules'} "
-        f"{some(found, _MOST_NUMBERS)}, which may never fire on new rows. "
+        f"Only past dates in {columns} can meet {'rule' if len(numbers) == 1 else 'rules'} "
+        f"{some(numbers, _MOST_NUMBERS)}, which may never fire on new rows. "
         "That is fine for a date such as a birth date."
-        for columns, found in numbers.items()
+        for columns, numbers in numbers_by_columns.items()
     ]
 
 
@@ -43,12 +46,13 @@ def _past_columns(tried: Inspection, part: Expression) -> list[str]:
     if not isinstance(part, And | Or):
         return []
     by_term = [_past_columns(tried, term) for term in part.terms]
-    if isinstance(part, Or) and not all(by_term):
+    if isinstance(part, Or) and not all(by_term):  # A new row can meet some alternative.
         return []
     return [column for columns in by_term for column in columns]
 
 
 def _needs_the_past(tried: Inspection, condition: Condition) -> bool:
+    """Whether it asks for a date no later than one that the training rows have reached."""
     if not isinstance(condition.value, pd.Timestamp) or condition.operator not in ("<", "≤", "="):
         return False
     from_then_on = Condition(condition.column, "≥", condition.value)

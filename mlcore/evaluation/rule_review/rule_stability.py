@@ -1,14 +1,17 @@
-"""What several rule sets have in common."""
+"""What several rule sets have in common.
 
-from collections import Counter
+Two IF parts have the same *shape* if they differ only in their thresholds. A *vote* is a rule cut
+down to one of its labels, and its *side* is that label and whether it is for or against.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from mlcore.evaluation.inspection import Inspection
+from mlcore.evaluation.inspection import Inspection, VoteKey
 from mlcore.rules.expressions import (
     And,
     Condition,
@@ -21,6 +24,7 @@ from mlcore.rules.expressions import (
 )
 from mlcore.rules.rule import ALIKE
 from mlcore.rules.ruleset import Rule, RuleSet
+from mlcore.support.arrays import Flags
 
 _DIRECTIONS = {">": "above", "≥": "above", "<": "below", "≤": "below"}
 
@@ -35,58 +39,53 @@ class Changes(NamedTuple):
 
 
 def changes(before: RuleSet, after: RuleSet) -> Changes:
-    old, new = ({(rule.body, own.claim(rule)): rule for rule in own} for own in (before, after))
-    found = Changes([], [rule for key, rule in old.items() if key not in new], [])
-    kinds = [(_shape(without_not(rule.body)), before.claim(rule)) for rule in found.went]
-    for rule in (rule for key, rule in new.items() if key not in old):
-        if (kind := (_shape(without_not(rule.body)), after.claim(rule))) in kinds:
-            found.moved.append((found.went.pop(kinds.index(kind)), rule))
-            kinds.remove(kind)
+    went = _rules_not_in(before, after)
+    patterns_that_went = [(_shape(rule.body), before.claim(rule)) for rule in went]
+    came, moved = [], []
+    for rule in _rules_not_in(after, before):
+        pattern = _shape(rule.body), after.claim(rule)
+        if pattern in patterns_that_went:
+            place = patterns_that_went.index(pattern)
+            del patterns_that_went[place]
+            moved.append((went.pop(place), rule))
         else:
-            found.came.append(rule)
-    return found
+            came.append(rule)
+    return Changes(came=came, went=went, moved=moved)
 
 
-def times_found(tried: Inspection, rule_sets: Sequence[RuleSet]) -> Counter[tuple[int, str | None]]:
-    """Count, for each of `tried.votes`, the sets that have it or its like.
+def times_found(tried: Inspection, rule_sets: Sequence[RuleSet]) -> Counter[VoteKey]:
+    """Count, for each of `tried.votes`, the sets that have it or one like it.
 
-    Its like votes the same way, and differs only in thresholds or covers much the same rows.
+    A vote is like another if it is on the same side, and has the same shape or covers much the same
+    training rows.
     """
-    counts, train = Counter[tuple[int, str | None]](), tried.split.train
+    counts = Counter[VoteKey]()
     for rules in rule_sets:
-        covers = tried.covers([rule.body for rule in rules])[:, train]
-        kinds, rivals = set(), dict[Hashable, list[int]]()
-        for place, vote in ((p, vote) for p, rule in enumerate(rules) for vote in _votes(rule)):
-            kinds.add(_kind(vote))
-            rivals.setdefault(_side(vote), []).append(place)
+        others = _VotesOfSet(tried, rules)
         for place, label in tried.votes:
-            own = tried.fired[train, place]
-            votes = (v for v in _votes(tried.rules[place]) if label in (None, *v.labels))
-            counts[place, label] += all(
-                _kind(vote) in kinds or _has_like(own, covers[rivals.get(_side(vote), [])])
-                for vote in votes
-            )
+            cover = tried.fired[tried.split.train, place]
+            votes = _votes(tried.rules[place])
+            if label is not None:
+                votes = [vote for vote in votes if label in vote.labels]
+            counts[place, label] += all(others.has_one_like(vote, cover) for vote in votes)
     return counts
 
 
-def _has_like(cover: np.ndarray, others: np.ndarray) -> bool:
-    return bool(((others & cover).sum(axis=1) >= ALIKE * (others | cover).sum(axis=1)).any())
-
-
 def recurring_rules(rule_sets: Sequence[RuleSet]) -> pd.DataFrame:
-    """Return each rule, a label at a time, with the places of the sets that have it.
+    """Return each vote as `rule`, with the `count` and the places of the `sets` that have it.
 
-    Rules count as one if they differ only in their thresholds and points. The first is shown.
+    Votes count as one if they differ only in their thresholds and points. The first is shown.
     """
     texts: dict[Hashable, str] = {}
-    holders: dict[Hashable, set[int]] = {}
+    sets: dict[Hashable, set[int]] = defaultdict(set)
     for place, rules in enumerate(rule_sets):
         for rule in rules:
             for vote in _votes(rule):
-                if (key := _kind(vote)) not in texts:
+                key = _shape_and_side(vote)
+                if key not in texts:
                     texts[key] = rules.rule_text(vote)
-                holders.setdefault(key, set()).add(place)
-    rows = [(text, len(holders[key]), sorted(holders[key])) for key, text in texts.items()]
+                sets[key].add(place)
+    rows = [(text, len(sets[key]), sorted(sets[key])) for key, text in texts.items()]
     table = pd.DataFrame(rows, columns=["rule", "count", "sets"])
     return table.sort_values("count", ascending=False, kind="stable", ignore_index=True)
 
@@ -97,25 +96,64 @@ def recurring_features(rule_sets: Sequence[RuleSet]) -> pd.DataFrame:
     return pd.DataFrame(counts.most_common(), columns=["feature", "count"])
 
 
+class _VotesOfSet:
+    """One rule set's votes, arranged so that those like a given one are quick to find."""
+
+    def __init__(self, tried: Inspection, rules: RuleSet) -> None:
+        self._covers = tried.covers([rule.body for rule in rules])[:, tried.split.train]
+        self._shapes_and_sides: set[Hashable] = set()
+        self._places_by_side: dict[Hashable, list[int]] = defaultdict(list)
+        for place, rule in enumerate(rules):
+            for vote in _votes(rule):
+                self._shapes_and_sides.add(_shape_and_side(vote))
+                self._places_by_side[_side(vote)].append(place)
+
+    def has_one_like(self, vote: Rule, cover: Flags) -> bool:
+        """`cover` is the vote's, and has shape (n_training_rows,)."""
+        if _shape_and_side(vote) in self._shapes_and_sides:
+            return True
+        covers = self._covers[self._places_by_side[_side(vote)]]
+        in_both = (covers & cover).sum(axis=1)
+        in_either = (covers | cover).sum(axis=1)
+        return bool((in_both >= ALIKE * in_either).any())
+
+
+def _rules_not_in(rules: RuleSet, others: RuleSet) -> list[Rule]:
+    """Return the rules whose IF part and claim no rule of the `others` has."""
+    distinct = {(rule.body, rules.claim(rule)): rule for rule in rules}
+    of_others = {(rule.body, others.claim(rule)) for rule in others}
+    return [rule for key, rule in distinct.items() if key not in of_others]
+
+
 def _votes(rule: Rule) -> list[Rule]:
-    votes = rule.votes.items()
-    return [replace(rule, labels=(label,), weights=(w,)) for label, w in votes] or [rule]
+    """A rule that gives no label, as a list may have, is its own vote."""
+    votes = [
+        replace(rule, labels=(label,), weights=(weight,)) for label, weight in rule.votes.items()
+    ]
+    return votes or [rule]
 
 
 def _side(vote: Rule) -> Hashable:
     return vote.labels, sum(vote.weights) > 0
 
 
-def _kind(vote: Rule) -> Hashable:
-    return _shape(without_not(vote.body)), _side(vote)
+def _shape_and_side(vote: Rule) -> Hashable:
+    return _shape(vote.body), _side(vote)
 
 
 def _shape(body: Expression) -> Hashable:
-    if isinstance(body, Condition):
-        return body.column, _DIRECTIONS.get(body.operator, (body.operator, body.value))
-    if isinstance(body, Formula) and depth(body.term) == 1:
-        return body.term, _DIRECTIONS[body.operator]
-    if isinstance(body, Formula):
-        return frozenset(reading.column for reading in readings(body))
-    assert not isinstance(body, Not)
-    return isinstance(body, And), frozenset(map(_shape, body.terms))
+    return _shape_of_part(without_not(body))
+
+
+def _shape_of_part(part: Expression) -> Hashable:
+    if isinstance(part, Condition):
+        if part.operator in _DIRECTIONS:
+            return part.column, _DIRECTIONS[part.operator]
+        return part.column, (part.operator, part.value)
+    if isinstance(part, Formula):
+        if depth(part.term) == 1:
+            return part.term, _DIRECTIONS[part.operator]
+        # Longer arithmetic can be written in many ways, so it goes by the columns that it reads.
+        return frozenset(reading.column for reading in readings(part))
+    assert not isinstance(part, Not)
+    return isinstance(part, And), frozenset(map(_shape_of_part, part.terms))

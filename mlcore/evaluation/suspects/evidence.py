@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import logit
 
 from mlcore.data.outcomes import OutcomeKind
 from mlcore.evaluation.suspects.noise import NoiseModel, WrittenLabels, fit_noise_model
 from mlcore.rules.estimates import estimated_rate
-from mlcore.support.arrays import Floats
+from mlcore.support.arrays import Floats, Ints
 from mlcore.support.checking_in import check_in
 
 # No model is taken to be surer than this, or one cell could outweigh all the others.
@@ -21,7 +20,7 @@ _SUREST = 1e-5
 
 
 def chances_of_mistakes(
-    Y: Floats, opinions: Sequence[Floats], fold_of_row: NDArray[np.intp], outcome: OutcomeKind
+    Y: Floats, opinions: Sequence[Floats], fold_of_row: Ints, outcome: OutcomeKind
 ) -> Floats:
     """Return the probability that each label is not as it should be, or 0 if it is unknown.
 
@@ -77,9 +76,7 @@ def _sum_of_others(values: Floats) -> Floats:
     return values.sum(axis=1, keepdims=True) - values
 
 
-def _from_companions(
-    centred: Floats, Y: Floats, expected: Floats, fold_of_row: NDArray[np.intp]
-) -> Floats:
+def _from_companions(centred: Floats, Y: Floats, expected: Floats, fold_of_row: Ints) -> Floats:
     """Return the log odds that a row's other labels add to what is `expected` of each.
 
     Each pair of labels has a weight: one Newton step of a ridge regression on the other folds.

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import check_random_state
 
@@ -15,6 +14,7 @@ from mlcore.data.kinds.string_kinds import MARKED_AS_TEXT
 from mlcore.evaluation.suspects.search import SuspectSearch, as_frame
 from mlcore.learners.rule_learner import RuleLearner
 from mlcore.learners.targets import as_label_table
+from mlcore.support.arrays import Ints
 from mlcore.support.errors import DataError
 from mlcore.trials.runner import run_trials
 
@@ -81,7 +81,7 @@ def _feature_frame(X: Any) -> pd.DataFrame:
     return frame
 
 
-def _group_numbers(groups: Any, n_rows: int) -> NDArray[np.intp] | None:
+def _group_numbers(groups: Any, n_rows: int) -> Ints | None:
     if groups is None:
         return None
     values = as_pandas(groups)

@@ -11,11 +11,10 @@ suspect only as far as labels also turn up where the evidence against them is st
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
 
-from mlcore.support.arrays import Floats
+from mlcore.support.arrays import Flags, Floats
 from mlcore.support.checking_in import check_in
 
 # A rule that is often wrong looks just like labels that are often mistaken. Beyond this rate, the
@@ -38,7 +37,7 @@ class WrittenLabels(NamedTuple):
 
     evidence: Floats
     """Shape (n_cells, n_kinds_of_evidence)."""
-    is_on: NDArray[np.bool_]
+    is_on: Flags
     base_odds: Floats
     """The odds of the cell's label over all rows."""
 

@@ -11,7 +11,6 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import clone
 
 from mlcore.data.dataset import Dataset
@@ -26,6 +25,7 @@ from mlcore.learners.black_box.quick import Neighbours, Regression, TermRegressi
 from mlcore.learners.gc import GCClassifier
 from mlcore.learners.rule_learner import RuleLearner
 from mlcore.rules.expressions import Expression
+from mlcore.support.arrays import Flags, Floats, Ints
 from mlcore.support.checking_in import check_in
 from mlcore.support.errors import DataError
 from mlcore.support.memory import check_memory
@@ -53,7 +53,7 @@ class SuspectSearch:
     def __init__(
         self,
         data: Dataset,
-        groups: NDArray[np.intp] | None = None,
+        groups: Ints | None = None,
         model: RuleLearner | None = None,
         seed: int = 0,
     ) -> None:
@@ -118,8 +118,8 @@ class _Row(NamedTuple):
 
     position: int
     labels: list[str]
-    is_on: NDArray[np.bool_]
-    mistakes: NDArray[np.float64]
+    is_on: Flags
+    mistakes: Floats
     witnesses: Witnesses
 
     def suspect_labels(self) -> Iterator[Suspect]:
@@ -151,7 +151,7 @@ class _Row(NamedTuple):
                 return
 
 
-def _is_likely(mistakes: NDArray[np.float64]) -> NDArray[np.bool_]:
+def _is_likely(mistakes: Floats) -> Flags:
     return mistakes >= LEAST_PROBABILITY
 
 

@@ -14,7 +14,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import logit
 
 from mlcore.data.dataset import Dataset
@@ -26,6 +25,7 @@ from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.simplify import simplify
 from mlcore.rules.text.printing import expression_text, name_text
 from mlcore.rules.voting import POINTS_PER_LOGIT, VOTING_KINDS
+from mlcore.support.arrays import Flags
 
 # Among a witness's rows, the label's odds are at least this many times its usual odds, or as many
 # times smaller. So a label that its rules often miss gets no witness from their not firing.
@@ -41,13 +41,13 @@ class Witness(NamedTuple):
     body: Expression
     text: str
     """The rule, and in a comment how many of its training rows have the label."""
-    meets: NDArray[np.bool_]
+    meets: Flags
     """Shape (n_rows,)."""
 
 
 class _Candidate(NamedTuple):
     body: Expression
-    meets: NDArray[np.bool_]
+    meets: Flags
     votes: str | None
     """What follows THEN. A negation has none, and gets the points that its counts are worth."""
 
@@ -115,6 +115,6 @@ class Witnesses:
                 found.append((abs(log_ratio), Witness(body, text, meets)))
         return [witness for _, witness in sorted(found, key=lambda pair: -pair[0])]
 
-    def _training_rows(self, label: str, is_on: bool) -> NDArray[np.bool_]:
+    def _training_rows(self, label: str, is_on: bool) -> Flags:
         """Mark those in which a label is known to be on, or off. Shape (n_rows,)."""
         return self._is_training & (self._Y[label].to_numpy(np.float64, na_value=np.nan) == is_on)

@@ -11,11 +11,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from mlcore.metrics.uncertainty import UPPER_QUANTILE
-from mlcore.support.arrays import Floats
+from mlcore.support.arrays import Floats, Ints
 
 # Student's t for so many is within a tenth of that for any more, and each costs a scoring.
 N_BUNDLES = 20
@@ -36,7 +35,7 @@ class Gap(NamedTuple):
         return abs(self.gain) > self.margin
 
 
-def bundles_of(groups: NDArray[np.intp] | None, n_rows: int) -> NDArray[np.intp]:
+def bundles_of(groups: Ints | None, n_rows: int) -> Ints:
     """Deal rows into bundles, with each group whole. Both arrays have shape (n_rows,)."""
     if groups is None:
         groups = np.arange(n_rows)

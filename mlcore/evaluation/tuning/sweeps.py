@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import clone
 
 from mlcore import metrics
@@ -18,6 +17,7 @@ from mlcore.data.splits import Split, groups_of, hold_out_among
 from mlcore.evaluation.tuning.gaps import Gap, bundles_of, gap_of
 from mlcore.learners.gc import GCClassifier
 from mlcore.rules.ruleset import RuleSet
+from mlcore.support.arrays import Ints
 from mlcore.support.errors import DataError
 from mlcore.trials.runner import Outcome, Trial
 
@@ -58,7 +58,7 @@ class Sweep:
         return [dict(zip(self.values, values, strict=True)) for values in combinations]
 
     @property
-    def rows(self) -> NDArray[np.intp]:
+    def rows(self) -> Ints:
         """The rows that its trials learn from or are scored on."""
         return self.split.train
 
@@ -156,5 +156,5 @@ class QuickSweep(Sweep):
     """A first look, which takes only some of a large table's training rows."""
 
     @cached_property
-    def rows(self) -> NDArray[np.intp]:
+    def rows(self) -> Ints:
         return np.sort(np.random.default_rng(0).permutation(self.split.train)[:MOST_QUICK_ROWS])

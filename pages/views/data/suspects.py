@@ -10,7 +10,7 @@ import streamlit as st
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.spelling import spell
-from mlcore.evaluation.inspection import terms_in
+from mlcore.evaluation.rule_review.compared_values import terms_in
 from mlcore.evaluation.suspects.review_table import review_table, text_columns
 from mlcore.evaluation.suspects.search import Suspect
 from mlcore.rules.ruleset import Rule

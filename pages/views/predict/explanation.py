@@ -10,7 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from mlcore.decision.f_measure import expected_f1
-from mlcore.evaluation.inspection import terms_in
+from mlcore.evaluation.rule_review.compared_values import terms_in
 from mlcore.rules.display import rule_html
 from mlcore.rules.explaining import TrainingRows, Verdict, explain, never_given, term_values
 from mlcore.rules.expressions import And, Condition, Expression, Formula, Or, depth

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import streamlit as st
 
-from mlcore.evaluation.inspection import terms_in
+from mlcore.evaluation.rule_review.compared_values import terms_in
 from mlcore.rules.display.rule_html import ListedRule
 from mlcore.rules.expressions import FINDING, Condition, readings
 from mlcore.rules.guidance.statements import Banned, Guidance, Use, has_direction

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from mlcore.evaluation.inspection import Inspection, compared_with
+from mlcore.evaluation.inspection import Inspection
+from mlcore.evaluation.rule_review.compared_values import compared_with
+from mlcore.evaluation.rule_review.distributions import value_shares
 from mlcore.rules.expressions import Term
 from mlcore.rules.ruleset import Rule
 from mlcore.rules.text.printing import term_text
@@ -19,7 +21,7 @@ KEY = "Dashed lines and ◆ mark the values that the rule tests."
 
 def distribution(tried: Inspection, rule: Rule, subject: str | Term) -> Figure:
     """Draw a feature's or a formula's training values, in rows with and without a rule's labels."""
-    shares, constants = tried.distribution(rule, subject), compared_with(rule, subject)
+    shares, constants = value_shares(tried, rule, subject), compared_with(rule, subject)
     kind = next((c.kind for c in tried.rules.used_columns if c.name == subject), "number")
     values, name = shares.index.tolist(), title_of(subject)
     if kind in ("number", "date"):

@@ -9,8 +9,10 @@ import pandas as pd
 import streamlit as st
 
 from mlcore.data.columns import Level
-from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part, subjects
+from mlcore.evaluation.inspection import PART_NAMES, Inspection, Part
 from mlcore.evaluation.rule_review import past_dates
+from mlcore.evaluation.rule_review.ablation import condition_table, score_without
+from mlcore.evaluation.rule_review.compared_values import subjects
 from mlcore.metrics import metric_for
 from mlcore.rules.display import rule_html
 from mlcore.rules.display.rule_html import ListedRule
@@ -72,7 +74,7 @@ def _verdict(editor: RuleEditor, tried: Inspection, line: ListedRule, place: int
     figures, said = tried.votes[place, line.label], how_often_right(tried, line, part)
     if part == "test" and (n_rows := figures["train_judged"]):
         said += f" In training it was right on {figures['train_hits']:,.0f} of {n_rows:,.0f}."
-    score, without = tried.score(metric, part), tried.score_without(place, metric, part)
+    score, without = tried.score(metric, part), score_without(tried, place, metric, part)
     change = "stay at" if f"{score:.3f}" == f"{without:.3f}" else f"go from {score:.3f} to"
     said += f" Without it, {metric_for(metric, tried.target).title} would {change} {without:.3f}."
     rivals = [other for other in tried.rules.votes.get(line.label or "", ()) if other != place][:50]
@@ -138,7 +140,7 @@ def _conditions(editor: RuleEditor, tried: Inspection, place: int) -> None:
     part, tests = tried.parts[0], list(conditions(tried.rules[place].body))
     if not tests:
         st.markdown("This rule has no conditions, so every row meets it.")
-    table = tried.condition_table(place, editor.metric, part)
+    table = condition_table(tried, place, editor.metric, part)
     for number, (text, dropped) in enumerate(table.iterrows()):
         right = f", {dropped.precision:.0%} right" if dropped.precision >= 0 else ""
         effect = (

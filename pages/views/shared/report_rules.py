@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 
-from mlcore.evaluation.inspection import FEW_ROWS, PART_NAMES, Inspection
+from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.evaluation.performance.row_counts import RowCounts
 from mlcore.evaluation.performance.verdict import percent, share_text
 from mlcore.evaluation.rule_review import past_dates
+from mlcore.evaluation.rule_review.rule_figures import FEW_ROWS
 from mlcore.evaluation.rule_review.rule_stability import times_found
 from mlcore.metrics.uncertainty import Estimate
 from mlcore.rules.display import rule_html

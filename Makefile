@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # The tests start many processes, and without bytecode each would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint kernels
+.PHONY: run test lint kernels kernel-list
 
 run: $(VENV)/.installed
 	$(BIN)/rulescope $(ARGS)
@@ -15,7 +15,10 @@ test: kernels
 
 # Compiled once here, instead of by each process that the tests start.
 kernels: $(VENV)/.installed-dev
-	$(BIN)/python -c 'from mlcore.runs.jobs import warmup; warmup.compile_engine()'
+	$(BIN)/python -c 'from mlcore.warmup import precompiling; precompiling.compile_all()'
+
+kernel-list: $(VENV)/.installed-dev
+	$(BIN)/python -m tests.kernels.listing
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

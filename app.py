@@ -12,7 +12,12 @@ from pages.ui import browser_history, live_chart
 
 
 def main() -> None:
-    launch.imported.wait()
+    with launch.drawing():
+        _draw()
+    launch.first_page_drawn.set()
+
+
+def _draw() -> None:
     from pages.views.shared import status_line
 
     st.set_page_config(page_title="rulescope", layout="wide")
@@ -28,10 +33,11 @@ def main() -> None:
         ],
         position="top",
     )
+    if page.url_path:  # Only the first page does without them.
+        launch.import_learners()
     status_line.around(page.run, page.url_path)
     if page.url_path == "evolve":
         live_chart.load_script()
-    launch.first_page_drawn.set()
 
 
 @asynccontextmanager

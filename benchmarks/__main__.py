@@ -26,7 +26,7 @@ from benchmarks import (
     text,
     thesis,
 )
-from mlcore.runs.jobs import warmup
+from mlcore.warmup import precompiling
 
 PARTS: dict[str, Callable[[Path], None]] = {
     "scores": quality.scores,
@@ -82,7 +82,7 @@ def main() -> None:
     # The first is for this process, and the second for those that it starts.
     threadpool_limits(1)
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    warmup.compile_engine()
+    precompiling.compile_all()
     for name in options.only:
         print(f"## {name}\n", flush=True)
         PARTS[name](options.folder)

@@ -19,7 +19,7 @@ from benchmarks import synthetic
 from benchmarks.progress import Figures, remembered
 from benchmarks.protocol import VOTINGS, fit_seconds, print_table
 from mlcore import load_dataset
-from mlcore.runs.jobs import warmup
+from mlcore.warmup import precompiling
 
 SETS: dict[str, Callable[[], tuple[Any, Any]]] = {
     "10,000 × 500 × 30": partial(synthetic.make, 10_000, 500, 30),
@@ -76,7 +76,7 @@ def million_rows(_folder: Path) -> None:
 
 
 def _load_and_fit(path: Path, voting: str) -> Figures:
-    warmup.compile_engine()
+    precompiling.compile_all()
     began = time.process_time()
     data = load_dataset(path)
     loading_seconds = time.process_time() - began

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mlcore.support.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from mlcore.data.loading import load_dataset
     from mlcore.evaluation.checking.in_python import check_rules

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 from mlcore.data.formats.endings import FORMAT_NAMES
 from mlcore.support.errors import DataError
+from mlcore.support.version import __version__
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -62,6 +63,7 @@ def _parser() -> argparse.ArgumentParser:
         "the dashboard.",
     )
     add = parser.add_argument
+    add("--version", action="version", version=f"rulescope {__version__}")
     add("--port", type=int, metavar="N", help="the dashboard's port (8501, or else a free one)")
     add("--host", metavar="H", help="serve many visitors, each with runs of their own, from here")
     add("--base-path", metavar="PATH", help="serve under a path, such as /rules, behind a proxy")

@@ -8,7 +8,7 @@ import streamlit as st
 from mlcore.data.dataset import Dataset
 from mlcore.metrics import target_of
 from mlcore.support.errors import DataError
-from pages.state import data_choice, first_visit, parameters, run_control, session
+from pages.state import data_choice, first_visit, launch, parameters, run_control, session
 from pages.state.correcting import Corrector
 from pages.ui import safe_text, style
 from pages.views.data import (
@@ -17,7 +17,6 @@ from pages.views.data import (
     overview,
     reading_tabs,
     source_picker,
-    suspects,
     welcome,
 )
 from pages.views.shared import evolve_button
@@ -45,7 +44,7 @@ def show_data() -> None:
         "Columns": partial(reading_tabs.columns, corrector),
     }
     views |= views_of_several_labels()
-    views["Suspect labels"] = partial(once_read, suspects.show)
+    views["Suspect labels"] = partial(once_read, show_suspects)
     style.tabs(f"data_view {corrector.files_digest}", views)
 
 
@@ -65,7 +64,7 @@ def show_table_alone() -> None:
         "Columns": columns,
     }
     views |= views_of_several_labels()
-    views["Suspect labels"] = partial(once_read, suspects.show)
+    views["Suspect labels"] = partial(once_read, show_suspects)
     style.tabs("table_view", views)
 
 
@@ -77,6 +76,13 @@ def views_of_several_labels() -> dict[str, Callable[[], None]]:
         "Label sets": partial(once_read, overview.label_sets),
         "Dependence": partial(once_read, dependence.show),
     }
+
+
+def show_suspects(data: Dataset) -> None:
+    launch.import_learners()
+    from pages.views.data import suspects
+
+    suspects.show(data)
 
 
 def offer_later_reading() -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 import streamlit as st
 
-from mlcore.runs.jobs import warmup
-from pages.ui import controls, lesson_links, live_chart, style
+from mlcore.warmup.precompiling import PRECOMPILER
+from pages.ui import controls, lesson_links, live_chart
 from pages.views.learn import board, navigation
 from pages.views.learn.lesson import LessonControl
 
@@ -55,7 +55,8 @@ with stage:
     answer.markdown(lesson.answer)
 navigation.write_address()
 with place:
-    with st.spinner(style.COMPILING if warmup.is_compiling() else "Growing the rules…"):
+    compiling = PRECOMPILER.progress()
+    with st.spinner(compiling.sentence if compiling else "Growing the rules…"):
         picture = navigation.picture(lesson.key, values)
     board.show(picture, f"board_{lesson.key}", navigation.take_edit)
 if picture.chart:

@@ -232,3 +232,9 @@ def test_fit_lists_labels_without_rules_once_and_warns_of_past_dates(run, folder
     (reason,) = load_model("claims.json").rules_.labels_without_rules
     assert f"1 label has no rules:\n  {reason}: 'rare'\n" in out
     assert (out + err).count("rare") == 1
+
+
+def test_the_version_is_printed(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == "rulescope 0.3.0\n"

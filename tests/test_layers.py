@@ -1,6 +1,7 @@
 """What may import what, and what stays importable."""
 
 import ast
+import os
 import re
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from tests.tables import mixed_table
 ROOT = Path(__file__).parents[1]
 ENGINE = ["support", "kernels", "data", "metrics", "decision", "rules", "chance"]
 ENGINE += ["features", "evolution", "selection", "learners"]
-ENGINE += ["trials", "evaluation", "lessons", "runs", "notebook", "commands", "cli"]
+ENGINE += ["trials", "warmup", "evaluation", "lessons", "runs", "notebook", "commands", "cli"]
 LAYERS = [
     *(f"mlcore.{name}" for name in ENGINE),
     "mlcore",
@@ -145,7 +146,7 @@ def test_only_the_entry_points_import_by_name():
     """Anywhere else, that could hide a cycle or an import upwards from the tests above."""
     by_name = {module for module in FILES if "import_module" in names_in(TREES[module])}
     by_name |= {module for module in FILES if "__import__" in names_in(TREES[module])}
-    assert by_name == {"mlcore", "mlcore.cli", "pages.state.launch"}
+    assert by_name == {"mlcore", "mlcore.cli", "mlcore.warmup.kernel_list", "pages.state.launch"}
 
 
 def foreign_privates(tree):
@@ -225,6 +226,28 @@ def test_the_layers_that_apply_a_model_import_no_numba():
 def test_only_the_pages_and_their_launcher_import_streamlit():
     others = {module for module in importers("streamlit") if not within(module, "pages", "app")}
     assert others == {"mlcore.commands.serve"}
+
+
+FIRST_PAGE = """
+import sys
+import streamlit
+from streamlit.testing.v1 import AppTest
+from pages.state import launch
+streamlit.App = lambda main, **_: main()
+launch._first_page_imported.set()
+tab = AppTest.from_file(sys.argv[1]).run(timeout=300)
+assert not tab.exception and "Learn rules from an example" in [b.label for b in tab.button]
+print(*{"numba", "sklearn", "scipy.stats", "scipy.optimize"} & sys.modules.keys())
+"""
+
+
+def test_the_first_page_is_drawn_without_the_libraries_that_are_slow_to_import(tmp_path):
+    environment = os.environ | {"RULESCOPE_HOME": str(tmp_path)}
+    command = [sys.executable, "-c", FIRST_PAGE, ROOT / "app.py"]
+    done = subprocess.run(
+        command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False
+    )
+    assert done.stdout == "\n", done.stderr
 
 
 APPLYING = """

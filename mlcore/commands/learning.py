@@ -1,6 +1,9 @@
 """What `fit` and `update` share: holding out rows, and learning from the rest."""
 
+import threading
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
@@ -9,6 +12,8 @@ from mlcore.commands import console
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import USUAL_SHARE, Split, hold_out
 from mlcore.support.errors import DataError
+from mlcore.support.processes import TICK_SECONDS
+from mlcore.warmup.precompiling import PRECOMPILER
 
 
 def split(arguments: Namespace, data: Dataset, by: pd.Series | None) -> Split:
@@ -29,11 +34,39 @@ def _held_out_share(arguments: Namespace, data: Dataset) -> float:
 
 def fitted(learner: Any, data: Dataset, rows: Any) -> Any:
     X, Y = data.X.iloc[rows], data.Y.iloc[rows]
+    PRECOMPILER.start()
     try:
-        console.show_progress("Learning. The first run compiles the engine, which takes a while.")
-        for trainer in learner.fit_in_steps(X, Y, data.weights_of(rows)):
-            total = "" if learner.generations is None else f" of {learner.generations}"
-            console.show_progress(f"Generation {trainer.generation}{total}")
+        console.show_progress("Learning")
+        with _showing_compiling():
+            for trainer in learner.fit_in_steps(X, Y, data.weights_of(rows)):
+                total = "" if learner.generations is None else f" of {learner.generations}"
+                console.show_progress(f"Generation {trainer.generation}{total}")
         return learner
     finally:
         console.show_progress("")
+
+
+@contextmanager
+def _showing_compiling() -> Iterator[None]:
+    """The fit's own thread waits for its kernels, so another says how far they have got."""
+    has_ended = threading.Event()
+
+    def show() -> None:
+        told = set()
+        while not has_ended.wait(TICK_SECONDS):
+            if compiling := PRECOMPILER.progress():
+                if (
+                    compiling.purpose not in told
+                ):  # A log gets no bar, but should know why it waits.
+                    told.add(compiling.purpose)
+                    console.show_progress("")
+                    console.note([compiling.sentence])
+                console.show_bar(compiling.share_done, "Compiling")
+
+    thread = threading.Thread(target=show, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        has_ended.set()
+        thread.join()

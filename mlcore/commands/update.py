@@ -16,6 +16,7 @@ from mlcore.learners.update.updating import learner_for
 from mlcore.rules.editing import Draft
 from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
+from mlcore.runs import updates
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from mlcore.support.messages import some
@@ -38,8 +39,8 @@ def run(arguments: Namespace) -> None:
     model = EarlierModel.of(before.rules, (), subject.data, is_new)
     learner = learning.fitted(learner_for(saved), subject.data, subject.split.train)
     settings = learner.checked()
-    recent = subject.learn_recent(learner, model)
-    earlier, later = model.rules, subject.update(model, learner.rules_, recent, settings)
+    recent = updates.learn_recent(subject, learner, model)
+    earlier, later = model.rules, updates.updated(subject, model, learner.rules_, recent, settings)
     changes = changes_between(earlier, later)
     tried = subject.inspect(_declining(arguments.decline, changes, earlier, later, subject))
     saved = replace(saved, rules=tried.rules, track_record=record_of(tried, model))

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from mlcore.data.copied_rows import first_copies
 from mlcore.data.dataset import Dataset, column_of
@@ -283,7 +283,9 @@ def _joined(groups: Ints, copies: Ints) -> Ints:
     _, first, copied_row = np.unique(copies, return_index=True, return_inverse=True)
     n_groups = groups.max() + 1
     links = (np.ones(len(groups)), (groups, groups[first[copied_row]]))
-    _, component = connected_components(sparse.csr_array(links, (n_groups, n_groups)), False)
+    _, component = scipy.sparse.csgraph.connected_components(
+        sparse.csr_array(links, (n_groups, n_groups)), False
+    )
     joined, _ = pd.factorize(component[groups])
     is_chained = np.bincount(joined).max() > max(len(groups) / 2, np.bincount(groups).max())
     return groups if is_chained else joined

@@ -1,8 +1,8 @@
 """How likely a label must be, or how high it must rank, to be predicted."""
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import convolve1d
 
 OBJECTIVES = ("micro_f1", "macro_f1", "example_f1", "jaccard", "hamming", "subset")
 
@@ -26,7 +26,7 @@ def best_cuts(odds: NDArray, truth: NDArray, objective: str) -> tuple[NDArray, f
     scores = _scores(objective, hits, both, true)
     if objective != "macro_f1":
         scores = scores.mean(axis=0, keepdims=True)
-    smooth = convolve1d(scores, _SMOOTHING, mode="nearest").round(9)
+    smooth = scipy.ndimage.convolve1d(scores, _SMOOTHING, mode="nearest").round(9)
     best = smooth == smooth.max(axis=1, keepdims=True)
     # Of equally good cuts, the middle one leaves the widest margin.
     middle = (2 * best.cumsum(axis=1) >= best.sum(axis=1, keepdims=True)).argmax(axis=1)

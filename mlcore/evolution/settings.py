@@ -352,6 +352,14 @@ FORMULAS: dict[str, Any] = {
 }
 """Where GEP-MLC's settings differ from GC-k's."""
 
+FAMILIES: dict[str, dict[str, Any]] = {
+    "gc-k": {},
+    "gep-mlc": FORMULAS,
+    "br-gepclass": {"populations": "per_label", "consequents": "single"},
+    "lp-gepclass": {"voting": "first"},
+}
+"""For each `Settings.family`, where its defaults differ from GC-k's."""
+
 PUBLISHED_FORMULAS: dict[str, Any] = {
     **FORMULAS,
     **PUBLISHED,
@@ -373,3 +381,8 @@ SHAPING = (
     "guidance",
 )
 """Parameters that give genomes or the run's memory their meaning, so a run cannot change them."""
+
+
+def read_phases(saved: dict[str, Any]) -> dict[int, Settings]:
+    """Read stored settings, by the first generation that was bred under each."""
+    return {int(first): Settings(**values).checked() for first, values in saved.items()}

@@ -10,15 +10,13 @@ import numpy as np
 import pandas as pd
 
 from mlcore.evolution.archive import Archive
-from mlcore.evolution.settings import Settings
+from mlcore.evolution.settings import Settings, read_phases
 from mlcore.features.space import Blueprint
 from mlcore.support.checking_in import check_in
 from mlcore.support.npz import read_npz, write_npz
 
 # Of the file.
 VERSION = 2
-# Of the learner. Raise it with any change that makes a seed learn other rules.
-EDITION = 3
 
 # What the names of each search's arrays begin with, in the file.
 _PREFIXES = "", "companion_"
@@ -156,7 +154,3 @@ class State:
             features=Blueprint.from_arrays(saved),
             searches=searches,
         )
-
-
-def read_phases(saved: dict[str, Any]) -> dict[int, Settings]:
-    return {int(first): Settings(**values).checked() for first, values in saved.items()}

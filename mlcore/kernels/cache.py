@@ -7,9 +7,10 @@ requirements.txt allows only the minor version that tests/kernels/test_compiling
 
 import hashlib
 import inspect
+import os
 import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -19,6 +20,7 @@ import numba
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
@@ -26,6 +28,7 @@ from mlcore.support.atomic_write import write_atomically
 
 METHOD_NAMES: set[str] = set()
 """The methods of NamedTuples that kernels may call."""
+_expected: dict[Path, Callable[[], None]] = {}
 
 
 class KernelCache(NullCache):
@@ -36,39 +39,55 @@ class KernelCache(NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
+        file = file_of(self._function, signature)
+        if wait := _expected.pop(file, None):
+            wait()
         try:
-            stored = self._file(signature, context.codegen()).read_bytes()
-            return CompileResult._rebuild(context, *pickle.loads(stored))
+            return CompileResult._rebuild(context, *pickle.loads(file.read_bytes()))
         except Exception:  # The file is missing, or damaged: unpickling can then raise anything.
             return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # It holds addresses in this process.
-            return
-        file = self._file(signature, compiled.codegen)
-        with suppress(OSError):  # A cache that cannot be written only costs time.
-            file.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(file, dumps(compiled._reduce()))
+        # Dynamic globals are addresses in this process.
+        if is_writable() and not compiled.library.has_dynamic_globals:
+            with suppress(OSError):  # A cache that cannot be written only costs time.
+                write_atomically(file_of(self._function, signature), dumps(compiled._reduce()))
 
-    def _file(self, signature: Any, codegen: Any) -> Path:
-        tuples = list(_named_tuples(signature))
-        methods = [
-            function
-            for named_tuple in tuples
-            for name, function in vars(named_tuple).items()
-            if name in METHOD_NAMES
-        ]
-        key = (
-            sys.implementation.cache_tag,
-            numba.__version__,
-            codegen.magic_tuple(),  # The processor.
-            [str(argument) for argument in signature],
-            [(named_tuple.__module__, named_tuple._fields) for named_tuple in tuples],
-            fingerprint(self._function, *methods),
-        )
-        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
-        folder = numba.config.CACHE_DIR or user_cache_path("rulescope")
-        return Path(folder, f"{self._function.__module__}.{self._function.__name__}-{digest}.nbc")
+
+def expect(file: Path, wait: Callable[[], None]) -> None:
+    """Say that another process is going to write a file, and how to wait for that."""
+    _expected[file] = wait
+
+
+def is_writable() -> bool:
+    with suppress(OSError):
+        _folder().mkdir(parents=True, exist_ok=True)
+    return os.access(_folder(), os.W_OK)
+
+
+def file_of(function: Any, signature: Any) -> Path:
+    """Return where a function is cached, as compiled for some types of argument."""
+    tuples = list(_named_tuples(signature))
+    methods = [
+        method
+        for named_tuple in tuples
+        for name, method in vars(named_tuple).items()
+        if name in METHOD_NAMES
+    ]
+    key = (
+        sys.implementation.cache_tag,
+        numba.__version__,
+        cpu_target.target_context.codegen().magic_tuple(),  # The processor.
+        [str(argument) for argument in signature],
+        [(named_tuple.__module__, named_tuple._fields) for named_tuple in tuples],
+        fingerprint(function, *methods),
+    )
+    digest = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
+    return _folder() / f"{function.__module__}.{function.__name__}-{digest}.nbc"
+
+
+def _folder() -> Path:
+    return Path(numba.config.CACHE_DIR or user_cache_path("rulescope"))
 
 
 def _named_tuples(numba_types: Any) -> Iterator[Any]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from mlcore.evolution.settings import FORMULAS, NOT_IN_FORMAT_1, PUBLISHED, PUBLISHED_FORMULAS
+from mlcore.evolution.settings import FAMILIES, NOT_IN_FORMAT_1, PUBLISHED, PUBLISHED_FORMULAS
 from mlcore.learners import classic, probabilistic
 from mlcore.learners.black_box.learner import BlackBox
 from mlcore.learners.ender import ENDER
@@ -24,7 +24,7 @@ _VARIANTS: dict[str, tuple[dict[str, Any], str]] = {
     "gc-1": ({"consequents": "single"}, "GC-k with one label to a rule."),
     "gc-k-published": (PUBLISHED, "GC-k as the thesis has it, which predicts nearly every label."),
     "gep-mlc": (
-        FORMULAS,
+        FAMILIES["gep-mlc"],
         "Evolves formulas, each of which gives a label when its value is above 0.",
     ),
     "gep-mlc-published": (
@@ -32,11 +32,11 @@ _VARIANTS: dict[str, tuple[dict[str, Any], str]] = {
         "GEP-MLC as the thesis has it, which predicts nearly every label.",
     ),
     "br-gepclass": (
-        {"populations": "per_label", "consequents": "single"},
+        FAMILIES["br-gepclass"],
         "Evolves rules for each label, in a population of its own.",
     ),
     "lp-gepclass": (
-        {"voting": "first"},
+        FAMILIES["lp-gepclass"],
         "Evolves rules for whole label sets. The first rule that fires decides.",
     ),
 }

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, get_args
 
-from mlcore.evolution.settings import Settings
-from mlcore.evolution.state import EDITION, read_phases
+from mlcore.evolution.edition import EDITION
+from mlcore.evolution.settings import Settings, read_phases
 from mlcore.evolution.stopping import Ending, ending
 from mlcore.metrics import Target
 from mlcore.rules.numbering import Numbering

@@ -22,10 +22,6 @@ from mlcore.data.splits import Split, as_dates, extended, groups_of
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.guidance.reading import guidance_for
 from mlcore.evolution.settings import Settings
-from mlcore.learners.gc import GCClassifier
-from mlcore.learners.update.earlier_model import EarlierModel
-from mlcore.learners.update.rows import UpdateRows
-from mlcore.learners.update.updating import Recent, learn_recent, updated
 from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.errors import DataError
@@ -110,18 +106,6 @@ class Subject:
         origin = Origin(Files({}), share=self.origin.share, by=self.origin.by)
         share, by = len(test) / (len(train) + len(test)), column_of(data, origin.by)
         return Subject(origin, data, extended(data, old, share, by)), is_new
-
-    def learn_recent(self, learner: GCClassifier, earlier: EarlierModel) -> Recent | None:
-        return learn_recent(learner, self.data, self.split.train, earlier.is_new, self.groups)
-
-    def update(
-        self, earlier: EarlierModel, offered: RuleSet, recent: Recent | None, settings: Settings
-    ) -> RuleSet:
-        """Bring a model up to date, given rules that were learned from the training rows."""
-        rows = UpdateRows(
-            self.data, self.split.train, earlier.is_new, self.groups, earlier.rules.columns
-        )
-        return updated(earlier, offered, recent, rows, settings, self.guidance(settings))
 
     def guidance(self, settings: Settings) -> Guidance:
         """Read the settings' guidance against this data, or say which line does not fit it."""

@@ -9,8 +9,8 @@ import joblib
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
+from mlcore.evolution.edition import EDITION
 from mlcore.evolution.settings import Settings
-from mlcore.evolution.state import EDITION
 from mlcore.support.atomic_write import write_atomically
 from mlcore.support.errors import DataError
 from mlcore.trials.runner import Outcome, Trial, out_of_time, run_trials

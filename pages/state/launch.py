@@ -1,15 +1,25 @@
-"""Getting the engine ready while the server already answers, and the browser loads its scripts."""
+"""Getting ready in the order in which a visitor needs things, while the server already answers.
+
+First come the first page's imports, while the browser loads its scripts. Once that page is drawn
+come the kernels and the learners' imports, which take longer than all that the page needs.
+"""
 
 import gc
 import threading
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 FIRST_PAGE_NEEDS = "pages.views.shared.status_line", "pages.views.data.reading_tabs"
-PATIENCE_SECONDS, FETCHING_SECONDS = 5, 1
-"""Compiling would slow the first page, so it waits for that, and for its chart's script."""
+KERNELS = "mlcore.warmup.precompiling"
+LEARNERS = "mlcore.runs.jobs.history", "mlcore.runs.jobs.studies", "mlcore.runs.jobs.label_check"
+# If no browser has come by then, none is on its way, and the rest need not wait for its page.
+PATIENCE_SECONDS = 3
 
-imported, first_page_drawn = threading.Event(), threading.Event()
+first_page_drawn = threading.Event()
+_first_page_imported = threading.Event()
+_learners_imported = threading.Event()
+_importing = threading.RLock()
 
 
 def begin() -> None:
@@ -17,20 +27,56 @@ def begin() -> None:
 
 
 def end() -> None:
-    if imported.is_set():  # Or else no page has been drawn, and there is nothing to store.
+    if _first_page_imported.is_set():  # Or else there is nothing to store.
         import_module("pages.state.server").close()
 
 
-def _prepare() -> None:
-    gc.disable()  # Imports make many objects and no garbage.
-    try:
-        for name in FIRST_PAGE_NEEDS:
+@contextmanager
+def drawing() -> Iterator[None]:
+    """Let a page be drawn. Until the learners are imported, that is done alone.
+
+    The page may import some of them itself, and two threads that import scikit-learn at once can
+    each be handed a module that the other has only half run.
+    """
+    _first_page_imported.wait()
+    if _learners_imported.is_set():
+        yield
+    else:
+        with _importing:
+            yield
+
+
+def import_learners() -> None:
+    """Call this before anything that may start a thread which uses them."""
+    if _learners_imported.is_set():
+        return
+    with _importing, _without_collecting():
+        for name in (KERNELS, *LEARNERS):
             import_module(name)
-        warmup = import_module("mlcore.runs.jobs.warmup")
+        _learners_imported.set()
+
+
+def _prepare() -> None:
+    try:
+        with _without_collecting():
+            for name in FIRST_PAGE_NEEDS:
+                import_module(name)
+    finally:
+        _first_page_imported.set()
+    first_page_drawn.wait(PATIENCE_SECONDS)
+    with _importing, _without_collecting():
+        precompiler = import_module(KERNELS).PRECOMPILER
+        precompiler.start_on_all()
+    import_learners()
+    precompiler.load_default_run()
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Imports make many objects and no garbage."""
+    gc.disable()
+    try:
+        yield
     finally:
         gc.freeze()
         gc.enable()
-        imported.set()
-    first_page_drawn.wait(PATIENCE_SECONDS)
-    time.sleep(FETCHING_SECONDS)
-    warmup.start()

@@ -1,22 +1,26 @@
 """The values that a visitor has chosen for the learner's parameters, and their wording."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from copy import copy
 from textwrap import shorten
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mlcore.evolution.settings import (
+    FAMILIES,
     PARAMETERS,
     PUBLISHED,
     PUBLISHED_FORMULAS,
     SEED,
     Settings,
 )
-from mlcore.learners.registry import make_learner
 from mlcore.metrics import METRICS
-from mlcore.runs.jobs.studies import Spec, Study
 from mlcore.runs.record import Record
 from mlcore.support.parameters import MODEL, Parameter
+
+if TYPE_CHECKING:  # Slow to import: see docs/architecture.md.
+    from mlcore.runs.jobs.studies import Spec, Study
 
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
     "Recommended": ("gc-k", {}),
@@ -60,20 +64,22 @@ class ChosenSettings(dict[str, Any]):
 
     def __init__(self, learner: str | None = None) -> None:
         learner = learner or LEARNER.default
-        super().__init__(vars(make_learner(learner).checked()), learner=learner, seed=SEED.default)
+        super().__init__(
+            vars(Settings(**FAMILIES[learner]).checked()), learner=learner, seed=SEED.default
+        )
 
     @classmethod
-    def of_run(cls, record: Record) -> "ChosenSettings":
+    def of_run(cls, record: Record) -> ChosenSettings:
         """Return a run's latest settings, under which it would go on."""
         return cls().updated(vars(record.settings) | {"seed": record.seed})
 
     @classmethod
-    def of_model(cls, record: Record) -> "ChosenSettings":
+    def of_model(cls, record: Record) -> ChosenSettings:
         """Return the settings of the generation that is a run's model, and stop at that one."""
         at_kept = vars(record.settings_at(record.kept))
         return cls.of_run(record).updated(at_kept | {"generations": record.kept})
 
-    def updated(self, values: Mapping[str, Any]) -> "ChosenSettings":
+    def updated(self, values: Mapping[str, Any]) -> ChosenSettings:
         """Return a copy with some other values. The learner's name follows from the rest."""
         changed = copy(self)
         changed.update(values)

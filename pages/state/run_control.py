@@ -4,14 +4,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from mlcore.evolution.edition import EDITION
 from mlcore.evolution.settings import SHAPING
-from mlcore.evolution.state import EDITION
 from mlcore.evolution.stopping import ending
 from mlcore.learners.update.earlier_model import EarlierModel
 from mlcore.rules.numbering import Numbering
-from mlcore.runs.jobs import other_voting
 from mlcore.runs.jobs.memory_limit import check_run
-from mlcore.runs.jobs.run import Run
+from mlcore.runs.jobs.run import OTHER_VOTING, Run
 from mlcore.runs.record import Inheritance, Record
 from mlcore.runs.storage.importing import read_export
 from pages.state import data_choice
@@ -146,7 +145,7 @@ def start(
     run.history.earlier = earlier
     run.pace = 0.0 if parent or earlier else pace(visit)
     if old:  # It leaves first, to make room in the queue.
-        other_voting.give_up(old)
+        old.give_up(OTHER_VOTING)
         if replaced:
             old.pause()
         else:
@@ -282,7 +281,7 @@ def continue_run(visit: Visit, run: Run, total: int | None) -> None:
         run.settle_numbers()
     visit.chosen, visit.relearning = chosen, None
     run.pace = pace(visit)
-    other_voting.give_up(run)
+    run.give_up(OTHER_VOTING)
     run.resume()
 
 

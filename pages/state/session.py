@@ -12,7 +12,7 @@ import streamlit as st
 from mlcore.runs.editing.editor import Edit, RuleEditor
 from mlcore.runs.storage.gate import Gate
 from mlcore.support.errors import DataError
-from pages.state import server, visitors
+from pages.state import launch, server, visitors
 from pages.state.visit import Visit
 from pages.ui import safe_text
 
@@ -33,6 +33,7 @@ def doing(action: Callable[..., object], *arguments: Any) -> Callable[..., None]
     current = visit()
 
     def callback(*values: Any) -> None:
+        launch.import_learners()
         with current.lock.held(), current.reporting_errors():
             current.drop_lost_things()
             action(*arguments, *values)

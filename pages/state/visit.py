@@ -14,13 +14,12 @@ delete one at any time. So the visit reaches them through its `Gate`, and in thr
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from mlcore.data.origin import Origin
 from mlcore.data.samples import list_samples
 from mlcore.evolution.settings import Settings
 from mlcore.runs.editing.editor import Edit, RuleEditor
-from mlcore.runs.jobs.label_check import LabelCheck
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Record
 from mlcore.runs.storage.choices import Choices
@@ -34,6 +33,9 @@ from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from pages.state.fair_lock import FairLock
 from pages.state.parameters import ChosenSettings
+
+if TYPE_CHECKING:  # Slow to import: see docs/architecture.md.
+    from mlcore.runs.jobs.label_check import LabelCheck
 
 PACES = {"Slow": 1.0, "Easy to watch": 0.15, "Fastest": 0.0}
 """The least seconds that a generation takes, so that a person can follow a quick run."""
@@ -126,7 +128,7 @@ class Visit:
     """The ids of uploads whose data turned out to be damaged. Listing them does not show that."""
     widget_edition: int = 0
     """Part of the keys of uploaders and pickers of data. Raising it makes them start afresh."""
-    label_check: LabelCheck | None = None
+    label_check: "LabelCheck | None" = None
     """The search for suspect labels that the tab last showed. Holding it keeps it in memory."""
     guidance_by_data: dict[str, str | None] = field(default_factory=dict)
     """The guidance for data that is no longer the current, by `Subject.source_digest`."""

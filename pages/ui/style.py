@@ -24,10 +24,6 @@ WHY_NONE = (
     "A rule is kept only if it helps more than chance would. If you expected some, lower the least "
     "rows or precision of a rule under Model, or try weighted voting."
 )
-COMPILING = (
-    "The engine is being compiled for this computer. That takes about a minute the first time, "
-    "and is then kept."
-)
 
 
 def size_text(n_rules: int, n_conditions: int) -> str:

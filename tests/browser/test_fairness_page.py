@@ -1,6 +1,5 @@
 from playwright.sync_api import expect
 
-from pages.ui import style
 from tests.browser.serving import running_server
 from tests.browser.steps import press, settle, slide, wait_for_text
 
@@ -45,8 +44,9 @@ def test_a_generation_that_would_take_too_long_to_show_says_so(page, tmp_path):
 
 COMPILING_UNTIL_FILE_EXISTS = """
 import os
-from mlcore.runs.jobs import warmup
-warmup.is_compiling = lambda: not os.path.exists({path!r})
+from mlcore.warmup.precompiling import PRECOMPILER, CompilingProgress
+half = CompilingProgress("the learner", 0.5)
+PRECOMPILER.progress = lambda: None if os.path.exists({path!r}) else half
 """
 
 
@@ -57,7 +57,7 @@ def test_a_refusal_stays_when_the_page_redraws_itself(page, tmp_path):
         page.goto(f"{server.url}/evolve?{HUGE}")
         press(page, "Start")
         expect(refusal := page.get_by_text("Lower Population")).to_be_visible()
-        expect(compiling := page.get_by_text(style.COMPILING)).to_be_visible()
+        expect(compiling := page.get_by_text("Compiling the learner")).to_be_visible()
         compiled.touch()
         expect(compiling).to_be_hidden()
         settle(page)

@@ -20,8 +20,8 @@ from benchmarks import synthetic
 from mlcore import make_learner
 from mlcore.data.samples import load_sample
 from mlcore.decision.thresholds import OBJECTIVES
+from mlcore.evolution.edition import EDITION
 from mlcore.evolution.settings import ADDITIONS, PARAMETERS
-from mlcore.evolution.state import EDITION
 from tests.tables import mixed_table
 
 RECORD = Path(__file__).with_name("edition.json")

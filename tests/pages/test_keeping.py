@@ -13,7 +13,7 @@ import pytest
 
 from mlcore import DataError
 from mlcore.data.origin import Origin
-from mlcore.evolution.state import EDITION
+from mlcore.evolution.edition import EDITION
 from mlcore.rules.files.trimming import trimmed
 from mlcore.runs.jobs.studies import Study
 from mlcore.runs.storage.home import claim

@@ -13,7 +13,7 @@ import pytest
 from mlcore import load_dataset
 from mlcore.data.splits import folds
 from mlcore.evaluation.comparison import Comparison
-from mlcore.evolution.state import EDITION
+from mlcore.evolution.edition import EDITION
 from mlcore.learners.specs import learner_of
 from mlcore.trials import checkpoint
 from mlcore.trials.checkpoint import Checkpoint

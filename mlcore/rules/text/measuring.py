@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit
 
 from mlcore.rules.estimates import rate_among, vote_probability
@@ -103,5 +103,5 @@ def _fit_logistic(
 
     bounds = [slope_bounds, *[(-farthest_intercept, farthest_intercept)] * n_labels]
     start = np.append(slope_bounds[0], np.zeros(n_labels))
-    fitted = minimize(loss_and_gradient, start, jac=True, bounds=bounds).x
+    fitted = scipy.optimize.minimize(loss_and_gradient, start, jac=True, bounds=bounds).x
     return fitted[0], fitted[1:]

@@ -3,7 +3,7 @@
 import time
 from itertools import pairwise
 
-from mlcore.evolution.state import EDITION
+from mlcore.evolution.edition import EDITION
 from mlcore.runs.jobs.job import Job
 from mlcore.runs.jobs.run import WATCH_SECONDS, Run
 from mlcore.runs.jobs.side_studies import in_spare_time

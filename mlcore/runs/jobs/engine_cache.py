@@ -1,11 +1,16 @@
 """The working arrays of the runs that were used last. The others rebuild theirs when needed."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from mlcore.learners.gc_trainer import Trainer
-from mlcore.selection.rule_path import RulePath
+if TYPE_CHECKING:  # Slow to import: see docs/architecture.md.
+    from mlcore.learners.gc_trainer import Trainer
+    from mlcore.selection.rule_path import RulePath
+
 
 # Enough for a class of thirty on the samples.
 MOST_BYTES = 256 * 2**20

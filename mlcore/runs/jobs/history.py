@@ -22,6 +22,7 @@ from mlcore.learners.update.updating import Recent
 from mlcore.rules.files.bundle import pack_rules, unpack_rules
 from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
+from mlcore.runs import updates
 from mlcore.runs.editing.editor import SizesAndChoice
 from mlcore.runs.jobs import token_bands
 from mlcore.runs.jobs.engine_cache import EngineCache
@@ -251,9 +252,9 @@ class RunHistory:
         settings = self.record.settings_at(path.generation)
         if self._recent is None or vars(self._recent[0]) != vars(settings):
             learner = self._learner(settings)
-            self._recent = settings, self.subject.learn_recent(learner, self.earlier)
+            self._recent = settings, updates.learn_recent(self.subject, learner, self.earlier)
         _, recent = self._recent
-        rules = self.subject.update(self.earlier, path.recommended, recent, settings)
+        rules = updates.updated(self.subject, self.earlier, path.recommended, recent, settings)
         return numbering.applied_to(rules, settled=self.earlier.rules.numbers)
 
     def _catch_up(self) -> None:

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from mlcore.evolution.settings import Settings
-from mlcore.learners.gc_memory import genome_bytes
 from mlcore.runs.record import Record
 from mlcore.support import limits
 from mlcore.support.errors import DataError
-from mlcore.trials.runner import Trial
+
+if TYPE_CHECKING:  # Slow to import: see docs/architecture.md.
+    from mlcore.trials.runner import Trial
 
 
 def check_run(record: Record) -> None:
@@ -25,19 +27,21 @@ def check_run(record: Record) -> None:
         replace(phases[first], generations=end - first - 1)
         for first, end in pairwise([*firsts, last + 1])
     ]
-    _check("This run", genome_bytes(stretches), limits.shared.genome_megabytes)
+    _check("This run", stretches, limits.shared.genome_megabytes)
 
 
-def check_trials(trials: Sequence[Trial]) -> None:
+def check_trials(trials: Sequence["Trial"]) -> None:
     if limits.shared is None:
         return
     for trial in trials:
         if isinstance(trial.learner, Settings):
-            n_bytes = genome_bytes([trial.learner])
-            _check("One of these runs", n_bytes, limits.shared.genome_megabytes)
+            _check("One of these runs", [trial.learner], limits.shared.genome_megabytes)
 
 
-def _check(what: str, n_bytes: int, most_megabytes: float) -> None:
+def _check(what: str, phases: Sequence[Settings], most_megabytes: float) -> None:
+    from mlcore.learners.gc_memory import genome_bytes
+
+    n_bytes = genome_bytes(phases)
     if n_bytes / 1e6 > most_megabytes:
         raise DataError(
             f"{what} is too large for this server: its genomes would take about "

@@ -8,10 +8,9 @@ from mlcore.evaluation.tuning.sweeps import USUAL_SEEDS, QuickSweep
 from mlcore.learners.registry import make_learner
 from mlcore.runs.jobs import side_studies
 from mlcore.runs.jobs.batches import Batch
-from mlcore.runs.jobs.run import Run
+from mlcore.runs.jobs.run import OTHER_VOTING, Run
 from mlcore.support.errors import DataError
 
-PURPOSE = "other voting"
 OTHER = {"any": "weighted", "weighted": "any"}
 # Nobody asked for these trials, so with more rows than this they take as few seeds as can tell.
 FEW_ROWS = 5000
@@ -31,13 +30,11 @@ def trying(run: Run, asker: str) -> Batch | None:
     if OTHER.get(settings.voting) not in settings.votings:
         return None
     try:
-        return side_studies.in_spare_time(run, PURPOSE, None, partial(_both_votings, run, asker))
+        return side_studies.in_spare_time(
+            run, OTHER_VOTING, None, partial(_both_votings, run, asker)
+        )
     except DataError:  # Too few rows.
         return None
-
-
-def give_up(run: Run) -> None:
-    side_studies.give_up(run, PURPOSE)
 
 
 def advice(run: Run, batch: Batch) -> Advice | None:

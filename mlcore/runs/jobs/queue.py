@@ -11,7 +11,6 @@ from mlcore.runs.jobs.engine_cache import EngineCache
 from mlcore.support import limits
 from mlcore.support.checking_in import CheckIn, checking_in, counting_seconds
 from mlcore.support.errors import DataError
-from mlcore.trials.cpu_clock import Clock
 
 # How long a worker keeps its slot while others wait. A page's slider should answer within this.
 TURN_SECONDS = 0.5
@@ -149,6 +148,8 @@ class Worker:
     @contextmanager
     def computing(self, check: CheckIn) -> Iterator[None]:
         """Hold a slot, and count this thread's time. `check` may end the work by raising."""
+        from mlcore.trials.cpu_clock import Clock  # It needs numba, which is slow to import.
+
         clock, thread, counted = Clock(time.thread_time), threading.current_thread(), 0.0
 
         def count_own_time() -> None:

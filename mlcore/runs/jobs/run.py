@@ -7,13 +7,12 @@ import time
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from mlcore.evolution.edition import EDITION
 from mlcore.evolution.settings import SHAPING
-from mlcore.evolution.state import EDITION
 from mlcore.evolution.stopping import USUAL
 from mlcore.runs.editing.editor import Edit
-from mlcore.runs.jobs.history import Look, RunHistory
 from mlcore.runs.jobs.job import Job
 from mlcore.runs.jobs.memory_limit import check_run
 from mlcore.runs.jobs.pacing import SPARE_LOOKING_SECONDS, Pacer
@@ -27,6 +26,9 @@ from mlcore.support import limits
 from mlcore.support.checking_in import check_in, is_heard
 from mlcore.support.errors import DataError
 
+if TYPE_CHECKING:  # Slow to import: see docs/architecture.md.
+    from mlcore.runs.jobs.history import Look
+
 # A page that shows a run asks for news at least every two seconds.
 WATCH_SECONDS = 3.0
 # What a run that must stop or pause gets to finish and score a generation: enough on the samples,
@@ -34,6 +36,8 @@ WATCH_SECONDS = 3.0
 GRACE_SECONDS = 1.0
 # Choosing rules gets slower as the archive grows, so the next time may take this many times longer.
 CHOOSING_MARGIN = 1.5
+OTHER_VOTING = "other voting"
+"""The purpose of a side study that is of no use once the run goes on, or is replaced."""
 
 
 class Run(Job, Stored):
@@ -45,6 +49,8 @@ class Run(Job, Stored):
     kind = "run"
 
     def __init__(self, record: Record, subject: Subject, queue: Queue, owner: str = "") -> None:
+        from mlcore.runs.jobs.history import RunHistory
+
         Job.__init__(self, queue, owner, record.status)
         Stored.__init__(self, owner, secrets.token_hex(12))
         self.record, self.subject = record, subject
@@ -113,7 +119,7 @@ class Run(Job, Stored):
         self._last_step = 1 + max(self.record.generation, ordered)
         self._order("step")
 
-    def look(self, generation: int) -> Look:
+    def look(self, generation: int) -> "Look":
         """Return the rules of any generation so far."""
         is_new = generation not in self.history.rules
         look = self.history.look(generation)
@@ -141,6 +147,12 @@ class Run(Job, Stored):
         if original.search == EDITION:  # Or else they would be edits of rules that it may not find.
             replay.model.edits = self.model.edits.copy()
         return replay
+
+    def give_up(self, purpose: str) -> None:
+        """End one of its `side_studies`, if there is one for that purpose."""
+        if found := self.side_studies.pop(purpose, None):
+            _, job = found
+            job.abort()
 
     # The owner's changes. All but new settings turn a live try into a run that stays.
 

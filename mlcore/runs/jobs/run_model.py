@@ -2,17 +2,20 @@
 
 import threading
 from functools import partial
+from typing import TYPE_CHECKING
 
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.runs.editing.editor import Edit, RuleEditor
-from mlcore.runs.jobs.history import RunHistory
 from mlcore.runs.record import Inheritance
+
+if TYPE_CHECKING:  # Slow to import: see docs/architecture.md.
+    from mlcore.runs.jobs.history import RunHistory
 
 
 class RunModel:
     """It follows the run, until the owner keeps or edits a generation. Each keeps its own edits."""
 
-    def __init__(self, history: RunHistory) -> None:
+    def __init__(self, history: "RunHistory") -> None:
         self._history, self._record = history, history.record
         self.edits: dict[int, bytes] = {}
         """By generation, as `RuleEditor.edits`."""

@@ -24,7 +24,7 @@ def side_study(
     """
 
     def begin() -> Batch:
-        give_up(run, purpose)
+        run.give_up(purpose)
         batch = batch_of(run, make().trials, asker)
         batch.resume()
         return batch
@@ -52,12 +52,6 @@ def in_spare_time(
 def batch_of(run: Run, trials: Sequence[Trial], asker: str) -> Batch:
     """Return a batch that is yet to begin, and may compute for as long as a run."""
     return Batch(trials, run.queue, asker, seconds_allowed=limits.run_seconds())
-
-
-def give_up(run: Run, purpose: str) -> None:
-    if found := run.side_studies.pop(purpose, None):
-        _, job = found
-        job.abort()
 
 
 def _kept(run: Run, purpose: str, about: Hashable, make: Callable[[], SideJob]) -> SideJob:

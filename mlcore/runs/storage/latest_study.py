@@ -1,21 +1,25 @@
 """An owner's latest study of one kind, with its data, settings and results."""
 
+from __future__ import annotations
+
 from dataclasses import replace
-from typing import Any, NamedTuple, Self, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 from joblib import cpu_count
 
 from mlcore.data.encoding import encode_features
+from mlcore.evolution.edition import EDITION
 from mlcore.evolution.settings import Settings
-from mlcore.evolution.state import EDITION
 from mlcore.rules.files.bundle import pack_rules, unpack_rules
-from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.queue import Queue
-from mlcore.runs.jobs.studies import Study, StudyKind
 from mlcore.runs.record import Resting
 from mlcore.runs.storage.desk import Contents, DeskItem
 from mlcore.support import limits
-from mlcore.trials.runner import Outcome
+
+if TYPE_CHECKING:  # Slow to import: see docs/architecture.md.
+    from mlcore.runs.jobs.batches import Batch
+    from mlcore.runs.jobs.studies import Study, StudyKind
+    from mlcore.trials.runner import Outcome
 
 # Each process takes seconds to start and hundreds of megabytes, which more would not earn back.
 MOST_CORES_FOR_KNOBS = 4
@@ -118,6 +122,9 @@ class LatestStudy(DeskItem):
 
     @classmethod
     def from_contents(cls, owner: str, title: str, key: str, contents: Contents) -> Self:
+        from mlcore.runs.jobs.studies import Study
+        from mlcore.trials.runner import Outcome
+
         about, subjects = contents.about, list(contents.subjects)
         outcomes = {int(place): Outcome(**saved) for place, saved in about["outcomes"].items()}
         columns = encode_features(subjects[0].data.X).columns if contents.parts else ()
@@ -127,7 +134,7 @@ class LatestStudy(DeskItem):
         learners: dict[str, Any] = {name: tuple(spec) for name, spec in about["learners"].items()}
         titled = dict(zip(about["titles"], subjects, strict=True))
         study = Study(
-            cast(StudyKind, key),
+            cast("StudyKind", key),
             titled,
             learners,
             about["options"],
@@ -149,6 +156,8 @@ class LatestStudy(DeskItem):
             earlier.batch.abort()
 
     def _batch(self, study: Study, progress: _Progress, queue: Queue) -> Batch:
+        from mlcore.runs.jobs.batches import Batch
+
         batch = Batch(
             study.trials,
             queue,

@@ -11,7 +11,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mlcore.evaluation.checking.records import record_of
-from mlcore.evolution.state import State
 from mlcore.learners.update.earlier_model import EarlierModel
 from mlcore.rules.editing import Version
 from mlcore.rules.files.bundle import pack_rules
@@ -143,6 +142,8 @@ def unpack(read: Reader, title: str, queue: Queue, owner: str) -> Run:
     It needs its record and its data. Any other file that is damaged is made good from the rest, as
     far as that goes, and `Run.repairs` says so.
     """
+    from mlcore.evolution.state import State  # It needs numba, which is slow to import.
+
     record = read_record(read, title)
     with blaming(SUBJECT, title):
         run = Run(record, read_subject(read(SUBJECT), read), queue, owner)

@@ -7,15 +7,16 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlcore.evaluation.inspection import PART_NAMES
-from mlcore.evolution.state import EDITION
+from mlcore.evolution.edition import EDITION
 from mlcore.evolution.stopping import REASONS
 from mlcore.learners.base import whole_row_notice
 from mlcore.metrics import metric_for
 from mlcore.rules.display import rule_html
-from mlcore.runs.jobs import curve_filling, warmup
+from mlcore.runs.jobs import curve_filling
 from mlcore.runs.jobs.history import Look
 from mlcore.runs.jobs.run import Run
 from mlcore.support.errors import DataError
+from mlcore.warmup.precompiling import PRECOMPILER
 from pages.state import run_control, server, session
 from pages.ui import lesson_links, live_chart, safe_text, style
 from pages.views.evolve import competition, population_charts
@@ -62,7 +63,7 @@ def population() -> None:
 def _follow(view: View) -> None:
     """Draw a view of the current run, and keep it up to date while there is news."""
     if (run := session.visit().run) is None:
-        session.follow(_invitation, 1 if warmup.is_compiling() else None, warmup.is_compiling)
+        session.follow(_invitation, 1 if _is_compiling() else None, _is_compiling)
         return
     filler = curve_filling.fill_curve(run, session.visit().owner)
 
@@ -89,8 +90,16 @@ def stance(run: Run | None) -> tuple[bool, bool] | None:
 
 def _invitation() -> None:
     st.markdown("Press **Start** to breed rules for the current data, and watch them improve.")
-    if warmup.is_compiling():
-        st.info(style.COMPILING)
+    _compiling_bar()
+
+
+def _is_compiling() -> bool:
+    return PRECOMPILER.progress() is not None
+
+
+def _compiling_bar() -> None:
+    if compiling := PRECOMPILER.progress():
+        st.progress(compiling.share_done, compiling.sentence)
 
 
 def _tick(run: Run, view: View, is_filling: bool) -> None:
@@ -102,9 +111,8 @@ def _tick(run: Run, view: View, is_filling: bool) -> None:
         st.info(f"{ended} {run.error} Use fewer rows or labels." if run.error else ended)
     elif run.latest is None or run.model.editor is None:
         waiting = "Choosing the first rules…" if run.record.progress else "Preparing the data…"
-        if warmup.is_compiling():
-            waiting = f"{style.COMPILING} The run then begins."
         st.info(style.queue_text(run.place) or waiting)
+        _compiling_bar()
     else:
         key = f"viewed_{run.id}_{run.record.generation}_{run.record.kept}"
         look = run.latest if run.is_active else _viewed(run, key)
@@ -179,8 +187,8 @@ def _headline(run: Run, look: Look) -> str:
     earlier = None if run.is_active else run_control.previous_record(session.visit())
     if earlier and (score := earlier.figures.get(f"{part}_{metric}")) is not None:
         text += f" :gray[and the previous run's {score:.3f}]"
-    if not record.generation and run.is_active and warmup.is_compiling():
-        return f"{text}. {style.COMPILING}"
+    if run.is_active and (compiling := PRECOMPILER.progress()):
+        return f"{text}. :gray[{compiling.sentence} {compiling.share_done:.0%} is done.]"
     if run.status == "finished" and record.ending in REASONS:
         return f"{text}. :gray[{REASONS[record.ending]}]"
     if run.status == "stopped" and run.error:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mlcore.evolution.state import EDITION
+from mlcore.evolution.edition import EDITION
 from mlcore.rules.voting import VotingName
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import guiding, session

@@ -16,8 +16,7 @@ from pathlib import Path
 from mlcore.runs.storage import run_files
 from mlcore.runs.storage.owner_folder import OwnerFolder
 from mlcore.runs.storage.subject_files import DATA_FOLDER, Reader, blaming
-from mlcore.runs.storage.upgrades import desk_1, run_2
-from mlcore.runs.storage.upgrades.run_1 import migration
+from mlcore.runs.storage.upgrades import desk_1, run_1, run_2
 
 TakingTurn = Callable[[], AbstractContextManager[None]]
 """Waits for a share of the processor."""
@@ -32,6 +31,8 @@ def converted_run(read: Reader, title: str, turn: TakingTurn) -> dict[str, bytes
             return run_2.upgraded_edits(read) | {run_files.RECORD: new_record}
         if record["version"] != 1:
             return {}
+    from mlcore.runs.storage.upgrades.run_1 import migration  # It is slow to import.
+
     with turn():
         return migration.converted(read, title)
 
@@ -57,7 +58,7 @@ def upgrade_run(folder: OwnerFolder, place: Path, turn: TakingTurn) -> tuple[Rea
                 for name, content in files.items():
                     is_data = name.startswith(f"{DATA_FOLDER}/")
                     folder.write((folder.path if is_data else place) / name, content)
-                for name in migration.OLD_FILES:
+                for name in run_1.OLD_FILES:
                     (place / name).unlink(missing_ok=True)
     except OSError:
         return overlaid(read, files), False

@@ -32,14 +32,19 @@ from mlcore.runs.record import Record
 from mlcore.runs.storage import run_files
 from mlcore.runs.storage.subject_files import Reader, blaming, data_files, stored_origin
 from mlcore.runs.storage.upgrades import edits_1, run_2
-from mlcore.runs.storage.upgrades.run_1 import binning, reading, selection
+from mlcore.runs.storage.upgrades.run_1 import (
+    DATA,
+    EDITS,
+    STATE,
+    VIEWS,
+    binning,
+    reading,
+    selection,
+)
 from mlcore.runs.subject import Subject
 from mlcore.selection.pool import Pool
 from mlcore.selection.sizes import Sized
 from mlcore.support.npz import read_npz
-
-OLD_FILES = DATA, STATE, VIEWS, EDITS = "data.npz", "state.npz", "views.npz", "edits.json"
-"""No later format has these names, so they are whole until a later `run.json` is in place."""
 
 
 def converted(read: Reader, title: str) -> dict[str, bytes]:

@@ -1,0 +1,1 @@
+"""Compiling the kernels on all cores, before they are needed."""

@@ -1,4 +1,5 @@
 """A module for each command, whose `run` takes its arguments.
 
-Only `fit` and `compare` import the learners, so the others need neither numba nor scikit-learn.
+`cli.py` declares the arguments. `console`, `reading` and `learning` are what the commands share.
+A command that does not learn must not import the learners, so that it starts without numba.
 """

@@ -28,8 +28,8 @@ from mlcore.support.errors import DataError
 from mlcore.support.messages import in_full
 
 DO_NOT_HOLD = 1
-"""The exit status. An error's is 2."""
-# A screenful. A table is longer only if more have changed.
+"""The exit status if the rules no longer hold. An error's is 2."""
+# A screenful. A table is longer only if more of its lines have changed.
 MOST_LINES = 20
 
 
@@ -38,8 +38,9 @@ def run(arguments: Namespace) -> int:
     console.note(saved.notices)
     record = saved.track_record
     if arguments.then:
-        record = count_record(saved.rules, _read(arguments.then, saved, arguments), "earlier")
-    result = check(saved.rules, record, _read(arguments.file, saved, arguments))
+        earlier_rows = _read_rows(arguments.then, saved, arguments)
+        record = count_record(saved.rules, earlier_rows, "earlier")
+    result = check(saved.rules, record, _read_rows(arguments.file, saved, arguments))
     if arguments.json:
         console.write(json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n")
     else:
@@ -49,21 +50,27 @@ def run(arguments: Namespace) -> int:
     return DO_NOT_HOLD if result.holds is False else 0
 
 
-def _read(path: str, saved: SavedModel, arguments: Namespace) -> TriedRows:
-    rules, source = saved.rules, open_source(path)
-    options, columns = reading.file_options(arguments), rules.used_columns
+def _read_rows(path: str, saved: SavedModel, arguments: Namespace) -> TriedRows:
+    rules = saved.rules
+    source = open_source(path)
+    options = reading.file_options(arguments)
+    columns = rules.used_columns
     table = source.table(options, columns)
     options = replace(options, gaps=reading.gaps(arguments.gaps, table.columns))
-    weight = arguments.weight and table.find(arguments.weight, asker=" for --weight")
-    if weight and weight not in (column.name for column in columns):
+    weight = table.find(arguments.weight, asker=" for --weight") if arguments.weight else None
+    if weight and all(column.name != weight for column in columns):
         columns += (Column(weight, "number"),)
     like = _label_reading(arguments, table, rules)
     data = source.rows(columns, rules.labels, options, like, are_classes=rules.gives_one_class)
+
     notices = [*data.notices, *Predictions(rules, data).notices]
-    console.note(f"{source.name}: {n}" if arguments.then else n for n in notices)
+    if arguments.then:  # There are two files, so each notice says which it is about.
+        notices = [f"{source.name}: {notice}" for notice in notices]
+    console.note(notices)
+
     # A column of yes and no may say no throughout, but one of tags must name some label.
-    is_found = (data.Y == 1).any(axis=None) if like.label_columns else data.annotated.any()
-    if arguments.labels and not is_found:
+    has_labels = (data.Y == 1).any(axis=None) if like.label_columns else data.annotated.any()
+    if arguments.labels and not has_labels:
         raise DataError(
             f"No label of the model was found in {in_full(*arguments.labels)} of {source.name}. "
             "Correct --labels, or leave it out to check without labels."
@@ -76,29 +83,37 @@ def _read(path: str, saved: SavedModel, arguments: Namespace) -> TriedRows:
 
 
 def _label_reading(arguments: Namespace, table: RawTable, rules: RuleSet) -> Reading:
-    """Say how the flags would have the labels read, as the training file's `Reading` would."""
+    """Say how the flags would have the labels read.
+
+    The dashboard reads new rows like the training file, by its `Reading`. A model file has none,
+    so this makes one up.
+    """
     options = LabelOptions.of(reading.with_label_options(ReadOptions(), arguments))
     given = reading.names(arguments.labels, table.columns)
     found = [table.find(name, asker=" for --labels") for name in given]
-    # A label's own column is found anyway, and so is that of grades, which the labels name.
-    by_name = {table.match(label.partition(AT_LEAST)[0]) for label in rules.labels}
-    named = [name for name in found if name not in by_name]
-    cells = [cell for name in named for cell in as_text(table.columns[name]).words.tolist()]
-    is_lone = len(named) == len(rules.labels) == 1
-    if is_lone and not any(rules.labels[0] in cell for cell in cells):  # It says yes or no.
-        options, named = replace(options, merge_labels={rules.labels[0]: named}), []
-    elif len(named) == 1 and rules.gives_one_class:
+    # A column that is named after a label is found anyway. So is one of grades, such as "health"
+    # for the label "health ≥ fair".
+    found_anyway = {table.match(label.partition(AT_LEAST)[0]) for label in rules.labels}
+    columns = [name for name in found if name not in found_anyway]
+    cells = [cell for name in columns for cell in as_text(table.columns[name]).words.tolist()]
+
+    is_for_the_only_label = len(columns) == len(rules.labels) == 1
+    if is_for_the_only_label and not any(rules.labels[0] in cell for cell in cells):
+        # No cell names the label, so the column says yes or no.
+        options = replace(options, merge_labels={rules.labels[0]: columns})
+        columns = []
+    elif len(columns) == 1 and rules.gives_one_class:
         options = replace(options, kind="category")
-    elif named:
-        marks = options.separator
-        if marks is None and not are_bracketed(cells):
-            marks = find_separators(table.name, named[0], [cell for cell in cells if cell])
-        options = replace(options, kind="list", separator=marks)
+    elif columns:
+        separators = options.separator
+        if separators is None and not are_bracketed(cells):
+            separators = find_separators(table.name, columns[0], [cell for cell in cells if cell])
+        options = replace(options, kind="list", separator=separators)
     return Reading(
         format=table.format,
         sheet=None,
         header_row=None,
-        label_columns=named,
+        label_columns=columns,
         listing_column=None,
         kinds={},
         left_out={},
@@ -113,15 +128,20 @@ def _text(result: Check) -> str:
 
 
 def _table_text(title: str, table: pd.DataFrame) -> str:
+    """Align the figures. Any change and a rule's text follow them, since their lengths vary."""
     n_changed = int((~table.change.isin(NO_CHANGE)).sum())
     shown = table.head(max(MOST_LINES, n_changed))
     figures = shown.select_dtypes("number").rename_axis(index=None)
-    heading, *lines = figures.to_string(float_format="{:.1%}".format, na_rep="-").splitlines()
-    texts = shown.get("text", [""] * len(shown))
-    lines = [
-        "  ".join(filter(None, [line, remark and f"[{remark}]", text]))
-        for line, remark, text in zip(lines, shown.change, texts, strict=True)
-    ]
+    heading, *rows = figures.to_string(float_format="{:.1%}".format, na_rep="-").splitlines()
+    rule_texts = shown.get("text", [""] * len(shown))
+    lines = [f"{title}:", heading]
+    for row, change, rule_text in zip(rows, shown.change, rule_texts, strict=True):
+        line = row
+        if change:
+            line += f"  [{change}]"
+        if rule_text:
+            line += f"  {rule_text}"
+        lines.append(line)
     if n_more := len(table) - len(shown):
         lines.append(f"and {n_more:,} more with no clear change, which --json lists")
-    return "\n".join([f"{title}:", heading, *lines])
+    return "\n".join(lines)

@@ -12,7 +12,9 @@ from mlcore.data.loading import with_xml
 from mlcore.support.atomic_write import write_atomically
 from mlcore.support.errors import DataError
 
-_BAR_CHARACTERS = 40
+# In characters. Text fits a terminal of the traditional width. A line of progress stays short of
+# it, since one that wrapped could not be written over.
+_TEXT_WIDTH, _PROGRESS_WIDTH, _BAR_WIDTH = 80, 78, 40
 
 
 def writable(name: str, *inputs: str | None) -> Path:
@@ -53,19 +55,22 @@ def write_parts(parts: Iterable[str], path: Path | None = None) -> None:
 
 
 def note(sentences: Iterable[str], kind: str = "Note") -> None:
+    """Write to standard error, so that a command's output can be piped."""
     for sentence in sentences:
         print(f"{kind}: {sentence}", file=sys.stderr)
 
 
 def show_progress(text: str) -> None:
+    """Write over the last line of progress, on a terminal only. An empty text clears it."""
     if sys.stderr.isatty():
-        print(f"\r{text[:78]:<78}\r", end="", file=sys.stderr, flush=True)
+        line = text[:_PROGRESS_WIDTH].ljust(_PROGRESS_WIDTH)
+        print(f"\r{line}\r", end="", file=sys.stderr, flush=True)
 
 
 def show_bar(share: float, text: str) -> None:
     """Show how much of some work is done, from 0 to 1."""
-    n_done = round(share * _BAR_CHARACTERS)
-    show_progress(f"[{'#' * n_done:<{_BAR_CHARACTERS}}] {share:4.0%}  {text}")
+    filled = "#" * round(share * _BAR_WIDTH)
+    show_progress(f"[{filled.ljust(_BAR_WIDTH)}] {share:4.0%}  {text}")
 
 
 def aligned(table: pd.DataFrame) -> str:
@@ -73,4 +78,4 @@ def aligned(table: pd.DataFrame) -> str:
 
 
 def wrapped(text: str) -> str:
-    return textwrap.fill(text, 80, break_on_hyphens=False)
+    return textwrap.fill(text, _TEXT_WIDTH, break_on_hyphens=False)

@@ -2,8 +2,7 @@
 
 from argparse import Namespace
 
-from mlcore.commands import console
-from mlcore.commands.reading import names
+from mlcore.commands import console, reading
 from mlcore.rules import exports
 from mlcore.rules.files.model_file import SavedModel
 from mlcore.support.messages import named
@@ -21,8 +20,11 @@ def run(arguments: Namespace) -> None:
     output = console.writable(arguments.output, arguments.model) if arguments.output else None
     saved = SavedModel.load(arguments.model)
     known = [*saved.id_columns, *(column.name for column in saved.rules.columns)]
-    keep, is_sql = names(arguments.keep, known), arguments.format == "sql"
-    notes = [_SEVERAL_CLASSES] if saved.picks_likeliest else []
+    keep = reading.names(arguments.keep, known)
+    is_sql = arguments.format == "sql"
+    notes = list(saved.notices)
+    if saved.picks_likeliest:
+        notes.append(_SEVERAL_CLASSES)
     if is_sql and arguments.dialect is None:
         notes.append(_FOR_SQLITE)
     if is_sql and saved.id_columns and not (keep or arguments.keep_none):
@@ -37,4 +39,4 @@ def run(arguments: Namespace) -> None:
         probabilities=arguments.probabilities,
     )
     console.write(text, output)
-    console.note([*saved.notices, *notes])
+    console.note(notes)

@@ -115,13 +115,25 @@ def _by_label(tried: Inspection) -> list[str]:
     if not labels:
         return []
     table = tried.label_table(part := tried.parts[0]).loc[labels]
-    table = table.assign(rows=(table.tp + table.fn).round().astype(int))
+    table = table.assign(
+        rows=(table.tp + table.fn).round().astype(int),
+        precision=table.precision.where(table.tp + table.fp > 0),  # Given to no row, it has none.
+    )
     shown = table[["rows", "precision", "recall", "rules"]].rename_axis(index=None)
     return [
         f"Each label, on the {PART_NAMES[part]} rows:",
-        shown.to_string(float_format="{:.3f}".format, col_space=10),
+        shown.to_string(float_format="{:.3f}".format, na_rep="-", col_space=10),
+        *_withheld(tried.rules),
         "",
     ]
+
+
+def _withheld(rules: RuleSet) -> list[str]:
+    """Say why some labels that have rules are given to no row."""
+    by_reason: dict[str, list[str]] = {}
+    for label, reason in rules.withheld.items():
+        by_reason.setdefault(reason, []).append(label)
+    return [f"Given to no row ({why}): {named(labels)}" for why, labels in by_reason.items()]
 
 
 def _without_rules(rules: RuleSet) -> list[str]:

@@ -21,7 +21,9 @@ def split(arguments: Namespace, data: Dataset, by: pd.Series | None) -> Split:
 
 
 def _held_out_share(arguments: Namespace, data: Dataset) -> float:
-    share, has_column = arguments.hold_out, arguments.hold_out_by is not None
+    """No rows are held out unless a flag asks for it."""
+    share = arguments.hold_out
+    has_column = arguments.hold_out_by is not None
     if data.given_test is not None and (share or has_column):
         flag = "--hold-out-by" if has_column else "--hold-out"
         raise DataError(f"There is a test file, whose rows are held out. Leave out {flag}.")
@@ -52,12 +54,11 @@ def _showing_compiling() -> Iterator[None]:
     has_ended = threading.Event()
 
     def show() -> None:
-        told = set()
+        told: set[str] = set()
         while not has_ended.wait(TICK_SECONDS):
             if compiling := PRECOMPILER.progress():
-                if (
-                    compiling.purpose not in told
-                ):  # A log gets no bar, but should know why it waits.
+                # A log gets no bar, but should know why it waits.
+                if compiling.purpose not in told:
                     told.add(compiling.purpose)
                     console.show_progress("")
                     console.note([compiling.sentence])

@@ -21,23 +21,29 @@ from mlcore.data.reading.new_rows import read_in_batches
 from mlcore.rules.display.prediction_table import warn_of_changed_cells
 from mlcore.rules.display.probability_names import name_clash, probability_name
 from mlcore.rules.files.model_file import SavedModel
+from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.text.unmeasured import NO_PROBABILITIES, is_measured
 from mlcore.support.errors import DataError
 from mlcore.support.messages import in_full
 from mlcore.support.safe_csv import to_csv
 
-PredictedRows = tuple[pd.DataFrame, pd.DataFrame]
-"""Some rows' features, and the columns that are kept."""
+RowBatch = tuple[pd.DataFrame, pd.DataFrame]
+"""Some rows' features, and their cells in the columns that --keep names."""
 
 
 def run(arguments: Namespace) -> None:
+    """Read, predict and write a batch at a time, so that a file of any length fits in memory."""
     inputs = arguments.model, arguments.file
     output = console.writable(arguments.output, *inputs) if arguments.output else None
-    saved, notices = SavedModel.load(arguments.model), Notices()
+    saved = SavedModel.load(arguments.model)
+    if arguments.probabilities:
+        _check_probabilities(saved.rules)
     options = reading.file_options(arguments)
     path = Path(arguments.file)
     document = open_for_batches(path, options) or open_source(path).document
-    tables = _predictions(saved, document, options, arguments, notices)
+    notices = Notices()
+    batches = _read_batches(saved, document, options, arguments, notices)
+    tables = (_predict(saved, batch, arguments.probabilities) for batch in batches)
     try:
         console.write_parts(_as_csv(tables, document, output), output)
     finally:
@@ -45,64 +51,76 @@ def run(arguments: Namespace) -> None:
     console.note([*saved.notices, *notices.sentences()])
 
 
-def _predictions(
+def _check_probabilities(rules: RuleSet) -> None:
+    if not is_measured(rules):
+        raise DataError(NO_PROBABILITIES)
+    if clash := name_clash(rules.labels):
+        raise DataError(clash)
+
+
+def _read_batches(
     saved: SavedModel,
     document: Document,
     options: ReadOptions,
     arguments: Namespace,
     notices: Notices,
-) -> Iterator[pd.DataFrame]:
-    rules = saved.rules
-    if arguments.probabilities and not is_measured(rules):
-        raise DataError(NO_PROBABILITIES)
-    if arguments.probabilities and (clash := name_clash(rules.labels)):
-        raise DataError(clash)
-    probability_names = [*map(probability_name, rules.labels)] if arguments.probabilities else []
-    layout = document.layout(options, rules.used_columns)
-    batches = layout.batches()
-    first = next(batches)
-    kept = reading.names(arguments.keep, first.columns)
-    for name in kept:
-        if (found := first.match(name) or name) in (*rules.labels, *probability_names):
-            what = "a label" if found in rules.labels else "a label's probability"
-            raise DataError(f"{in_full(name)} is {what}, which the output has. Keep others.")
+) -> Iterator[RowBatch]:
+    columns = saved.rules.used_columns
+    tables = document.layout(options, columns).batches()
+    first = next(tables)  # It has the columns' names, which the flags refer to.
+    kept = _kept_columns(arguments, first, saved.rules)
     options = replace(options, gaps=reading.gaps(arguments.gaps, first.columns))
-    read = read_in_batches(chain([first], batches), rules.used_columns, kept, options, notices)
-    for X, ids in _naming_lines(read, saved, first):
-        totals = rules.tally(rules.fires(X))
-        if saved.picks_likeliest:
-            likeliest = rules.probabilities(totals).argmax(axis=1)
-            predicted = np.eye(len(rules.labels), dtype=int)[likeliest]
-        else:
-            predicted = rules.decide(totals).astype(int)
-        warn_of_changed_cells(ids, notices)
-        parts = [ids, pd.DataFrame(predicted, columns=list(rules.labels))]
-        if arguments.probabilities:
-            parts.append(pd.DataFrame(rules.probabilities(totals), columns=probability_names))
-        yield pd.concat(parts, axis=1)
-
-
-def _naming_lines(
-    read: Iterable[PredictedRows], saved: SavedModel, first: RawTable
-) -> Iterator[PredictedRows]:
-    """With typed rules, the fault in a column may be theirs: a typo, or a guess at its kind."""
     try:
-        yield from read
+        for X, kept_cells in read_in_batches(
+            chain([first], tables), columns, kept, options, notices
+        ):
+            warn_of_changed_cells(kept_cells, notices)
+            yield X, kept_cells
     except DataError as error:
         if saved.text is None or error.column is None:
             raise
-        names = None if first.match(error.column) else first.columns
-        hint = saved.text.about_column(error.column, names)
+        # With typed rules, the fault may be theirs: a typo, or a wrong guess at a column's kind.
+        names_to_suggest = None if first.match(error.column) else first.columns
+        hint = saved.text.about_column(error.column, names_to_suggest)
         raise DataError(f"{error} {hint}".strip()) from error
+
+
+def _kept_columns(arguments: Namespace, table: RawTable, rules: RuleSet) -> list[str]:
+    """Return the names that --keep gives. None may be that of a column which is predicted."""
+    taken = dict.fromkeys(rules.labels, "a label")
+    if arguments.probabilities:
+        taken |= {probability_name(label): "a label's probability" for label in rules.labels}
+    kept = reading.names(arguments.keep, table.columns)
+    for name in kept:
+        if what := taken.get(table.match(name) or name):
+            raise DataError(f"{in_full(name)} is {what}, which the output has. Keep others.")
+    return kept
+
+
+def _predict(saved: SavedModel, batch: RowBatch, with_probabilities: bool) -> pd.DataFrame:
+    rules = saved.rules
+    X, kept_cells = batch
+    totals = rules.tally(rules.fires(X))
+    if saved.picks_likeliest:
+        likeliest = rules.probabilities(totals).argmax(axis=1)
+        predicted = np.eye(len(rules.labels), dtype=int)[likeliest]
+    else:
+        predicted = rules.decide(totals).astype(int)
+    parts = [kept_cells, pd.DataFrame(predicted, columns=list(rules.labels))]
+    if with_probabilities:
+        names = [probability_name(label) for label in rules.labels]
+        parts.append(pd.DataFrame(rules.probabilities(totals), columns=names))
+    return pd.concat(parts, axis=1)
 
 
 def _as_csv(
     tables: Iterable[pd.DataFrame], document: Document, output: Path | None
 ) -> Iterator[str]:
-    has_room_for_bar = output is not None or not sys.stdout.isatty()
+    # A bar would get in among the rows if they went to the terminal too.
+    can_show_bar = output is not None or not sys.stdout.isatty()
     n_rows = 0
     for table in tables:
         yield to_csv(table, with_header=n_rows == 0)
         n_rows += len(table)
-        if has_room_for_bar and isinstance(document.file, DiskFile):
+        if can_show_bar and isinstance(document.file, DiskFile):
             console.show_bar(document.file.share_read, f"{n_rows:,} rows")

@@ -17,25 +17,23 @@ from mlcore.support.errors import DataError
 from mlcore.support.messages import named, quoted
 from mlcore.trials import measures
 
+# An error lists the learners to choose from, unless a wrong file has hundreds.
+MOST_NAMED = 99
+
 
 def run(arguments: Namespace) -> None:
     metric = arguments.metric
     table, notices = read_scores(Path(arguments.file), metric, reading.file_options(arguments))
-    is_loss = arguments.better == "lower" if arguments.better else measures.is_loss(metric)
-    if is_loss is None:
-        raise DataError(
-            f"rulescope does not know which way {quoted(metric)} is better. Add --better higher "
-            "or --better lower."
-        )
+    is_loss = _is_loss(arguments)
     known = list(table["learner"].unique())
     if arguments.learners:
-        chosen = [_find(name, known) for name in reading.names(arguments.learners, known)]
+        chosen = [_find_learner(name, known) for name in reading.names(arguments.learners, known)]
         table = table[table["learner"].isin(chosen)]
     if arguments.latex:
         console.note(notices)
         console.write(tables.by_dataset(table, metric, is_loss).latex())
         return
-    control = arguments.control and _find(arguments.control, known)
+    control = _find_learner(arguments.control, known) if arguments.control else None
     ranking = Ranking(table, metric, is_loss=is_loss, control=control)
     notices += ranking.notices
     console.note(notices)
@@ -45,7 +43,20 @@ def run(arguments: Namespace) -> None:
         console.write(report(ranking))
 
 
+def _is_loss(arguments: Namespace) -> bool:
+    if arguments.better:
+        return bool(arguments.better == "lower")
+    is_loss = measures.is_loss(arguments.metric)
+    if is_loss is None:
+        raise DataError(
+            f"rulescope does not know which way {quoted(arguments.metric)} is better. Add "
+            "--better higher or --better lower."
+        )
+    return is_loss
+
+
 def report(ranking: Ranking) -> str:
+    """Return the mean ranks and what the tests conclude, as text for a terminal."""
     table = pd.DataFrame({"mean rank": ranking.mean_ranks.map("{:.2f}".format)})
     table = table.join(tables.against_control(ranking)).fillna("")
     way = "lower" if ranking.is_loss else "higher"
@@ -57,10 +68,14 @@ def report(ranking: Ranking) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _find(name: str, known: list[str]) -> str:
-    alike = [name] if name in known else [each for each in known if each.lower() == name.lower()]
+def _find_learner(name: str, known: list[str]) -> str:
+    """Return a name as the table spells it. Case does not matter, unless it tells two apart."""
+    if name in known:
+        return name
+    alike = [each for each in known if each.lower() == name.lower()]
     if len(alike) != 1:
-        raise DataError(f"The table has no learner {quoted(name)}. It has {named(known, 99)}.")
+        listed = named(known, MOST_NAMED)
+        raise DataError(f"The table has no learner {quoted(name)}. It has {listed}.")
     return alike[0]
 
 
@@ -71,7 +86,7 @@ def _facts(ranking: Ranking) -> dict[str, Any]:
         "datasets": list(ranking.scores.index),
         "mean_ranks": ranking.mean_ranks.to_dict(),
         "alpha": ALPHA,
-        "friedman": ranking.friedman and ranking.friedman._asdict(),
+        "friedman": None if ranking.friedman is None else ranking.friedman._asdict(),
         "control": ranking.control,
         "critical_difference": ranking.critical_difference,
         "significant_gaps": ranking.gaps.to_dict(),

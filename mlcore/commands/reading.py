@@ -20,21 +20,27 @@ from mlcore.support.errors import DataError
 from mlcore.support.key_values import pairs
 from mlcore.support.messages import in_full
 
-_MARKS = {"space": " ", "tab": "\t", "\\t": "\t", "newline": "\n", "none": ""}
+# Words for the marks that are hard to type in a shell.
+_MARK_BY_WORD = {"space": " ", "tab": "\t", "\\t": "\t", "newline": "\n", "none": ""}
 
 
 def file_options(arguments: Namespace) -> ReadOptions:
     """Return the options that name no column, which every command that reads a file has."""
     return ReadOptions.of(
         encoding=arguments.encoding,
-        delimiter=_MARKS.get(arguments.delimiter, arguments.delimiter),
-        quote=_MARKS.get(arguments.quote, arguments.quote),
+        delimiter=_mark(arguments.delimiter),
+        quote=_mark(arguments.quote),
         sheet=arguments.sheet,
         header_row=arguments.header_row,
         every_row=arguments.every_row,
         decimal=arguments.decimal,
-        day_first=vars(arguments).get("day_first"),
+        day_first=getattr(arguments, "day_first", None),  # A table of scores has no dates.
     )
+
+
+def _mark(word: Any) -> Any:
+    """Return the mark that a word such as "tab" stands for. Anything else is returned as it is."""
+    return _MARK_BY_WORD.get(word, word)
 
 
 def dataset(arguments: Namespace, file: str, test: str | None = None) -> Dataset:
@@ -45,7 +51,7 @@ def dataset(arguments: Namespace, file: str, test: str | None = None) -> Dataset
 def dataset_and_by(
     arguments: Namespace, file: str, test: str | None = None
 ) -> tuple[Dataset, pd.Series | None]:
-    """Also return the column that --hold-out-by names, which is then no feature unless kept."""
+    """Return a data set, and the column of --hold-out-by, which is no feature unless kept."""
     if arguments.hold_out_by is None:
         return dataset(arguments, file, test), None
     source = open_source(file, test)
@@ -58,9 +64,9 @@ def dataset_and_by(
             "Give --hold-out-by a column of groups, dates or years."
         )
     if by.dtype.kind != "M" and as_dates(by) is not None:
-        cure = shlex.quote(f"{name}=category")
+        kind = shlex.quote(f"{name}=category")
         console.note(
-            [f"{in_full(name)} is taken for dates. If it names groups, give --kind {cure}."]
+            [f"{in_full(name)} is taken for dates. If it names groups, give --kind {kind}."]
         )
     return data, by
 
@@ -94,74 +100,92 @@ def _options(arguments: Namespace, source: Source) -> ReadOptions:
 
 
 def with_label_options(options: ReadOptions, arguments: Namespace) -> ReadOptions:
-    """Add those that say what the label cells mean, in rows to learn from or to check."""
+    """Add the options that say what label cells mean, in rows to learn from or to check."""
     return replace(
         options,
-        separator=arguments.separator and [_MARKS.get(m, m) for m in arguments.separator],
+        separator=arguments.separator and [_mark(word) for word in arguments.separator],
         label_values=_label_values(arguments.label_values),
         item=arguments.item,
-        merge_labels=dict(map(_merge, arguments.merge_labels)),
+        merge_labels=dict(map(_merged_label, arguments.merge_labels)),
     )
 
 
 def gaps(words: list[str], columns: Collection[str]) -> Gaps:
-    """Read words such as months=-9,-8. One that names no column is for all."""
-    for_all = [value for word in words if "=" not in word for value in _parts(word)]
+    """Read the words of --gaps, such as months=-9,-8. One that names no column is for all."""
+    for_all: list[str] = []
     by_column: dict[str, list[str]] = {}
-    for name, values in (_pair("--gaps", word, columns, "age=-9") for word in words if "=" in word):
-        by_column.setdefault(name, []).extend(_parts(values))
+    for word in words:
+        if "=" in word:
+            name, values = _column_and_value("--gaps", word, columns, "age=-9")
+            by_column.setdefault(name, []).extend(_parts(values))
+        else:
+            for_all += _parts(word)
     if not by_column:
         return for_all
-    names = [*columns, *by_column] if for_all else by_column
-    return {name: by_column.get(name, []) + for_all for name in names}
+    # `Gaps` is either one list or a list for each column, so values for all go to each column.
+    with_gaps = [*columns, *by_column] if for_all else list(by_column)
+    return {name: by_column.get(name, []) + for_all for name in with_gaps}
 
 
 def names(words: Iterable[str], known: Collection[str]) -> list[str]:
-    """Split words at commas, unless the comma is part of a known name."""
-    parts = (part for word in words for part in ([word] if word in known else word.split(",")))
+    """Split words at commas, except for a word that is a known name as a whole."""
+    parts = []
+    for word in words:
+        parts += [word] if word in known else word.split(",")
     return [part.strip() for part in parts if part.strip()]
 
 
-def _pair(flag: str, word: str, columns: Collection[str], example: str) -> tuple[str, str]:
-    """Split NAME=VALUE, where either may hold an equals sign."""
+def _column_and_value(
+    flag: str, word: str, columns: Collection[str], example: str
+) -> tuple[str, str]:
+    """Split NAME=VALUE. Either may hold an equals sign, so the longest known name is taken."""
     ((name, value),) = pairs(flag, [word], example).items()
     while name not in columns and "=" in name:
-        name, _, start = name.rpartition("=")
-        value = f"{start}={value}"
+        name, _, start_of_value = name.rpartition("=")
+        value = f"{start_of_value}={value}"
     return name, value
 
 
 def _kind(word: str, columns: Collection[str]) -> tuple[str, Any]:
-    name, kind = _pair("--kind", word, columns, "zip=category")
-    return name, kind if (order := _parts(kind)) == [kind] else order
+    """Read a word of --kind: a column with a kind's name, or with its answers in their order."""
+    name, kind = _column_and_value("--kind", word, columns, "zip=category")
+    answers = _parts(kind)
+    if answers == [kind]:
+        return name, kind
+    return name, answers
 
 
 def _parts(word: str) -> list[str]:
-    """Parts may hold commas if ; or | parts them."""
-    mark = next((mark for mark in ";|" if mark in word), ",")
-    return [part.strip() for part in word.split(mark) if part.strip()]
+    """Split a list at ; or | if it has one, so that its parts may hold commas. Else at commas."""
+    separator = next((mark for mark in ";|" if mark in word), ",")
+    return [part.strip() for part in word.split(separator) if part.strip()]
 
 
-def _merge(word: str) -> tuple[str, list[str]]:
+def _merged_label(word: str) -> tuple[str, list[str]]:
     ((name, parts),) = pairs("--merge-labels", [word], "billing=invoice,refund").items()
     return name, _parts(parts)
 
 
 def _label_values(words: list[str]) -> dict[str, str]:
-    values = {}
+    """Read the words of --label-values, such as Y=on,blank=off."""
+    meanings = {}
     for word in words:
+        # A value may hold commas, so only a comma that follows a meaning ends a pair.
         for pair in re.split(r"(?:(?<==on)|(?<==off)|(?<==unknown)),", word):
-            value, sign, meaning = pair.rpartition("=")
-            if not sign:
+            value, equals_sign, meaning = pair.rpartition("=")
+            if not equals_sign:
                 raise DataError(f"--label-values takes pairs such as blank=off, not {pair!r}.")
-            values["" if value == "blank" else value] = meaning
-    return values
+            meanings["" if value == "blank" else value] = meaning
+    return meanings
 
 
 def _label_choice(words: list[str], columns: Collection[str]) -> LabelChoice | None:
-    if len(words) != 1:
-        return names(words, columns) if words else None
-    if re.fullmatch(r"[-+]?\d{1,18}", words[0]):
+    """Read the words of --labels: a number of columns, one name or pattern, or several names."""
+    if not words:
+        return None
+    if len(words) > 1:
+        return names(words, columns)
+    if re.fullmatch(r"[-+]?\d{1,18}", words[0]):  # More digits would not fit in 64 bits.
         return int(words[0])
     found = names(words, columns)
     return found[0] if len(found) == 1 else found

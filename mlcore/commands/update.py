@@ -21,63 +21,74 @@ from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
 from mlcore.support.messages import some
 
+# An error lists so many of the rules that can be declined.
+MOST_NAMED = 30
+
 
 def run(arguments: Namespace) -> None:
     inputs = arguments.model, arguments.file, arguments.new, arguments.test
     output = console.writable(arguments.output, *inputs)
     saved = SavedModel.load(arguments.model)
     data, by = reading.dataset_and_by(arguments, arguments.file, arguments.test)
+    if reasons := misfits(saved, data):
+        raise DataError(f"{arguments.file} does not fit the model. {reasons[0].sentence}")
+
+    # Join the new rows to the old ones.
+    on_old_rows = try_on(saved, data, learning.split(arguments, data, by))
     origin = Origin(Files({}), by=None if by is None else str(by.name))
-    if found := misfits(saved, data):
-        raise DataError(f"{arguments.file} does not fit the model. {found[0].sentence}")
-    before = try_on(saved, data, learning.split(arguments, data, by))
-    new_rows, options = open_source(arguments.new), reading.file_options(arguments)
-    old = Subject(origin, before.data, before.split)
-    subject, is_new = old.with_new_rows(new_rows, options, saved.may_have_seen_all_rows)
+    old_rows = Subject(origin, on_old_rows.data, on_old_rows.split)
+    subject, is_new = old_rows.with_new_rows(
+        open_source(arguments.new), reading.file_options(arguments), saved.may_have_seen_all_rows
+    )
     console.note([*saved.notices, *reading.notices(subject.data)])
 
-    model = EarlierModel.of(before.rules, (), subject.data, is_new)
+    # Learn from all rows, and from the new ones alone. Both offer changes to the model.
+    earlier = EarlierModel.of(on_old_rows.rules, (), subject.data, is_new)
     learner = learning.fitted(learner_for(saved), subject.data, subject.split.train)
     settings = learner.checked()
-    recent = updates.learn_recent(subject, learner, model)
-    earlier, later = model.rules, updates.updated(subject, model, learner.rules_, recent, settings)
-    changes = changes_between(earlier, later)
-    tried = subject.inspect(_declining(arguments.decline, changes, earlier, later, subject))
-    saved = replace(saved, rules=tried.rules, track_record=record_of(tried, model))
-    replace(saved, classes=_classes(saved, earlier)).with_ids_of(data).save(output)
+    from_new_rows = updates.learn_recent(subject, learner, earlier)
+    updated = updates.updated(subject, earlier, learner.rules_, from_new_rows, settings)
+    changes = changes_between(earlier.rules, updated)
+    _check_declined(arguments.decline, changes)
+    draft = Draft(updated, subject.data.X, subject.data.Y)
+    for number in arguments.decline:
+        draft.take_from(earlier.rules, number)
 
-    lines = [
-        update_wording.summary(earlier, changes, is_new, tried.rules),
-        update_wording.scores(earlier, tried, settings.objective, is_new),
-    ]
+    tried = subject.inspect(draft.rules)
+    saved = replace(saved, rules=tried.rules, track_record=record_of(tried, earlier))
+    saved = replace(saved, classes=_classes(saved, earlier.rules))
+    saved.with_ids_of(data).save(output)
+
+    summary = update_wording.summary(earlier.rules, changes, is_new, tried.rules)
+    scores = update_wording.scores(earlier.rules, tried, settings.objective, is_new)
+    paragraphs = [f"{summary}\n{scores}"]
+    with_all_changes = tried.of(updated)
     for change in changes:
-        reason = update_wording.reason(change, earlier, tried.of(later), is_new)
-        declined = " Declined." if change.number in arguments.decline else ""
-        lines += ["", f"{change.number}. {later.rule_text(change.rule)}", f"  {reason}{declined}"]
+        reason = update_wording.reason(change, earlier.rules, with_all_changes, is_new)
+        if change.number in arguments.decline:
+            reason += " Declined."
+        paragraphs.append(f"{change.number}. {updated.rule_text(change.rule)}\n  {reason}")
     advice = " To refuse a change, give --decline and its number." if changes else ""
-    console.write("\n".join([*lines, "", f"Saved to {arguments.output}.{advice}", ""]))
+    paragraphs.append(f"Saved to {arguments.output}.{advice}")
+    console.write("\n\n".join(paragraphs) + "\n")
+
+
+def _check_declined(numbers: list[int], changes: list[RuleChange]) -> None:
+    changed = [change.number for change in changes]
+    for number in numbers:
+        if number not in changed:
+            listed = some([str(each) for each in changed], MOST_NAMED)
+            which = f"Those that do: {listed}" if changed else "None does"
+            raise DataError(f"Rule {number} does not change, so it cannot be declined. {which}.")
 
 
 def _classes(saved: SavedModel, earlier: RuleSet) -> list[Any] | None:
-    """Return what `predict` answers with. If there is a new label, it can only give its name."""
+    """Return the values that the updated model's `predict` answers with, if it gives one class.
+
+    A new class has no value in the user's own type, so all classes then go by their names.
+    """
     if saved.rules.labels == earlier.labels:
         return saved.classes
-    return list(saved.rules.labels) if saved.classes and saved.rules.gives_one_class else None
-
-
-def _declining(
-    numbers: list[int],
-    changes: list[RuleChange],
-    earlier: RuleSet,
-    later: RuleSet,
-    subject: Subject,
-) -> RuleSet:
-    draft, changed = Draft(later, subject.data.X, subject.data.Y), [c.number for c in changes]
-    for number in numbers:
-        if number not in changed:
-            which = (
-                f"Those that do: {some(list(map(str, changed)), 30)}" if changed else "None does"
-            )
-            raise DataError(f"Rule {number} does not change, so it cannot be declined. {which}.")
-        draft.take_from(earlier, number)
-    return draft.rules
+    if saved.classes and saved.rules.gives_one_class:
+        return list(saved.rules.labels)
+    return None

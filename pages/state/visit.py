@@ -31,12 +31,22 @@ from mlcore.runs.storage.uploads import RefusedUpload, Revision, Upload
 from mlcore.runs.stored import DamagedError, GoneError, Stored
 from mlcore.runs.subject import Subject
 from mlcore.support.errors import DataError
+from mlcore.support.parameters import Parameter
 from pages.state.fair_lock import FairLock
 from pages.state.parameters import ChosenSettings
 
 if TYPE_CHECKING:  # Slow to import: see docs/architecture.md.
     from mlcore.runs.jobs.label_check import LabelCheck
 
+MISS_COST = Parameter(
+    group="",
+    title="False alarms that one miss is worth",
+    help="With 5, missing a row that has the label is as bad as flagging five that don't.",
+    default=None,
+    type=float,
+    limits=(0.001, 1_000_000),
+)
+"""Declares `Visit.miss_cost`, for its field and for the address."""
 PACES = {"Slow": 1.0, "Easy to watch": 0.15, "Fastest": 0.0}
 """The least seconds that a generation takes, so that a person can follow a quick run."""
 USUAL_PACE = "Easy to watch"

@@ -173,7 +173,7 @@ def test_markup_goes_through_every_page_and_file(server, page, finish_run, tmp_p
 
     press(page, "Predict", "link")
     upload(page, {"<u>zigzag.json": model.read_text()}, "Use a saved model")
-    expect(page.get_by_text("Predicting with")).to_be_visible()
+    expect(page.get_by_text("Read its rules")).to_be_visible()
     upload(page, {FILE: text}, "new rows")
     press(page, "Then and now", "tab")
     expect(page.get_by_text("Now: 150 rows, 150 of them labelled")).to_be_visible()

@@ -19,7 +19,7 @@ def test_a_changed_row_says_so_and_can_be_restored(server, page):
     rules = replace(rules, unlearned=(("fraud", LEFT_TO_A_PERSON),))
     page.goto(f"{server}/predict")
     upload(page, {"model.json": SavedModel(rules).to_json()}, "Use a saved model")
-    expect(page.get_by_text("Predicting with")).to_be_visible()
+    expect(page.get_by_text("Read its rules")).to_be_visible()
     upload(page, {"new.csv": "text,city,card,fraud\nhello,Oslo,1,0\nhi,Bern,0,0\n"}, "new rows")
     press(page, "One row", "tab")
     answer, text = page.get_by_test_id("prediction"), page.get_by_role("textbox", name="text")

@@ -23,7 +23,7 @@ def test_sorting_by_a_probability_finds_the_likeliest_of_all_rows(server, page, 
     rows = pd.DataFrame({"x": range(1, 1501)})
     page.goto(f"{server}/predict")
     upload(page, {"model.json": SavedModel(rules).to_json()}, "Use a saved model")
-    expect(page.get_by_text("Predicting with")).to_be_visible()
+    expect(page.get_by_text("Read its rules")).to_be_visible()
     upload(page, {"new.csv": rows.to_csv(index=False)}, "new rows")
     first_row = page.locator('[role="gridcell"][aria-colindex="1"]').first
     expect(first_row).to_have_text("1")
@@ -55,7 +55,7 @@ def test_an_unsure_answer_says_why_only_beside_its_training_rows(server, page, f
         re.compile(r"Unsure: of 1\d\d training rows like this one, \d\d have")
     )
     upload(page, {"model.json": model}, "Use a saved model")
-    expect(page.get_by_text("Predicting with")).to_be_visible()
+    expect(page.get_by_text("Read its rules")).to_be_visible()
     page.get_by_role("spinbutton", name="size").fill("11")
     page.keyboard.press("Enter")
     expect(page.get_by_test_id("prediction")).to_contain_text("Predicted: big")

@@ -10,7 +10,7 @@ from mlcore.runs.jobs import resampling, rival
 from mlcore.runs.storage import recipe
 from mlcore.support.errors import DataError
 from pages.state import address, guiding, run_control
-from pages.views.shared import html_report
+from pages.views.shared.report import document
 from tests.pages.acts import edit, learn
 from tests.runs.making import SUBJECT
 
@@ -135,7 +135,7 @@ def test_the_report_has_words_counts_guidance_and_warnings(visit):
     edit(again(visit), "add", "IF messages < 2 AND channel in {chat, phone} THEN refund")
     assert rival.trying(visit.run).wait(300)
     assert resampling.resampled(visit.run, visit.editor.generation, visit.owner).wait(300)
-    report = html_report.write(visit.run, visit.editor, visit, is_preview=True)
+    report = document.write(visit.run, visit.editor, visit, is_preview=True)
     text, data = re.sub("<[^>]+>", " ", report), visit.subject.data
     held = data.X.join(data.Y).iloc[visit.subject.split.test]
     met = held[(held.messages < 2) & held.channel.isin(["chat", "phone"])]

@@ -10,7 +10,7 @@ from mlcore.rules.files.model_file import SavedModel
 from mlcore.runs.storage import recipe
 from mlcore.runs.subject import Subject
 from pages.state import data_choice, file_choice
-from pages.views.shared import html_report
+from pages.views.shared.report import document
 from tests.pages.acts import edit, learn
 
 ROWS = range(200)
@@ -40,7 +40,7 @@ def model_file(visit):
 def test_the_report_the_recipe_and_the_model_quote_no_unread_cell(server):
     visit = learned(server)
     assert "secret" in " ".join(visit.subject.data.notices)
-    report = html_report.write(visit.run, visit.editor, visit, is_preview=True)
+    report = document.write(visit.run, visit.editor, visit, is_preview=True)
     assert "order_id (a row number)" in report
     model = model_file(visit).to_json().decode()
     for text in (report, recipe.write(visit.run.record, visit.subject, visit.editor), model):

@@ -9,7 +9,7 @@ from mlcore.runs.jobs import resampling
 from mlcore.runs.subject import Subject
 from pages.state import data_choice, guiding
 from pages.state.correcting import Corrector
-from pages.views.shared import html_report
+from pages.views.shared.report import document
 from tests.evaluation.claims import claims
 from tests.pages.acts import edit, learn
 
@@ -27,7 +27,7 @@ def visit(server):
 
 
 def report(visit):
-    html = html_report.write(visit.run, visit.editor, visit, is_preview=True)
+    html = document.write(visit.run, visit.editor, visit, is_preview=True)
     return re.sub("<[^>]+>", " ", html.partition("<h1>Appendix")[0].partition("</style>")[2])
 
 
@@ -35,11 +35,13 @@ def test_the_report_opens_with_the_verdict_the_period_the_cut_off_and_the_groups
     text = report(visit)
     opening = [
         "Caught",
+        "fraud, which ",
         "the latest by &#x27;year&#x27;, of 1996.",
         "others, from 1992 to 1995.",
         "That was chosen on training rows alone, for F1.",
-        "Where policy is collision",
         "Warnings",
+        "When a row gets the label",
+        "Where policy is collision",
     ]
     places = [text.index(words) for words in opening]
     assert places == sorted(places)
@@ -59,6 +61,13 @@ def test_a_left_out_columns_other_values_are_listed_only_by_choice(visit):
 def test_resampled_runs_have_different_rows_under_dates(visit):
     trials = resampling.resampled(visit.run, 3, visit.owner).trials
     assert len({trial.split.train.tobytes() for trial in trials}) == len(trials)
+
+
+def test_resampled_runs_are_as_small_as_the_size_that_was_picked(visit):
+    edit(visit, "resize", 1)
+    assert visit.editor.size == 1
+    trials = document.resampled_runs(visit.run, visit.editor, visit.owner).trials
+    assert {trial.learner.max_conditions for trial in trials} == {visit.editor.rules.n_conditions}
 
 
 def test_the_warning_of_optimism_outlasts_an_edit_that_becomes_a_kept_rule(visit):

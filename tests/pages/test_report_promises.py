@@ -10,7 +10,7 @@ from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.guidance.text import read_guidance
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet
-from pages.views.shared.report_rules import Account
+from pages.views.shared.report.rule_account import RuleAccount
 
 
 def test_each_line_that_is_clearly_not_met_has_one_warning_that_names_its_labels():
@@ -20,10 +20,10 @@ def test_each_line_that_is_clearly_not_met_has_one_warning_that_names_its_labels
     rules = parse_rules("IF x < 50 THEN a, b, c", blank)
     tried = Inspection(rules, Dataset("", X, Y), Split(np.arange(100), np.arange(100, 200)))
     lines = "PRECISION 0.9", "c PRECISION 0.4", "a FLAGS 10%", "b FLAGS 45%", "MISS COSTS 10"
-    account = Account(tried, read_guidance("\n".join(lines), rules), [])
+    account = RuleAccount(tried, read_guidance("\n".join(lines), rules), [])
     of_precision, of_flags = account.warnings()
     assert of_precision.startswith("Line 1 of the guidance: It asks for a precision of 90%.")
     assert of_precision.endswith("not met for a (40%), b (40%).")
     assert of_flags.startswith("Line 3")
     assert of_flags.endswith("not met for a (50%).")
-    assert account.sections().count("where a miss costs 10") == 3
+    assert account.html().count("where a miss costs 10") == 3

@@ -16,7 +16,7 @@ from mlcore.runs.storage.run_files import export
 from mlcore.runs.stored import GoneError
 from pages.state import address, data_choice, deleting, guiding, run_control
 from pages.state.correcting import Corrector
-from pages.views.shared import html_report
+from pages.views.shared.report import document
 from tests.pages.acts import draw, edit, learn, leave_out, uploaded
 from tests.runs.making import done
 
@@ -88,7 +88,7 @@ def test_a_guest_gets_no_more_than_an_export_holds_even_in_runs_of_their_own(ser
     for data in (guest.subject.data, guest.editor.current.data, guest.editor.learned.data):
         assert (data.aside, list(data.X)) == (None, ["age"])
     assert not guest.subject.has_files
-    assert "diagnosis" not in html_report.write(guest.run, guest.editor, guest, is_preview=True)
+    assert "diagnosis" not in document.write(guest.run, guest.editor, guest, is_preview=True)
     data_choice.hold_out(guest, 0.4, None)
     assert server.reload(learn(guest)).subject.origin.share == 0.4
     assert b"secret" not in stored(server, "bo")

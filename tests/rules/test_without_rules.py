@@ -14,7 +14,7 @@ from mlcore.rules.editing import Draft
 from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import Decision, RuleSet
-from pages.views.shared.report_rules import Account
+from pages.views.shared.report.rule_account import RuleAccount
 
 RARE, CHANCE = "only 3 training rows have it", "no rule for it does better than chance"
 LABELS = "common", "rare", "<b>odd</b>", "noise"
@@ -45,8 +45,8 @@ def test_labels_are_grouped_by_reason_and_follow_the_edits():
 def test_the_list_and_the_report_name_each_once_and_as_text():
     for rules in (MODEL, replace(MODEL, voting="first")):
         tried = Inspection(rules, Dataset("", X, Y), Split(np.arange(2), np.arange(2, 4)))
-        account = Account(tried, Guidance(), [])
-        for shown in (rule_html.whole(rules), account.sections() + "".join(account.warnings())):
+        account = RuleAccount(tried, Guidance(), [])
+        for shown in (rule_html.whole(rules), account.html() + "".join(account.warnings())):
             assert "<summary>3 labels have no rules</summary>" in shown
             assert [shown.count(text) for text in (RARE, "noise", "&lt;b&gt;odd")] == [1, 1, 1]
             assert "<b>odd" not in shown

@@ -58,6 +58,11 @@ class RowCounts(NamedTuple):
         """The rows that are given some label."""
         return self.scored.share(self.given > 0, self.known > 0)
 
+    @property
+    def prevalence(self) -> Share:
+        """The known labels that are present, whatever the model says."""
+        return self.scored.share(self.present, self.known)
+
     def cost(self, miss_cost: float) -> float:
         """Count the false alarms, and each miss as so many of them."""
         confusion = self.confusion

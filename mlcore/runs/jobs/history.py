@@ -162,12 +162,12 @@ class RunHistory:
 
     def sizes_of(self, generation: int) -> SizesAndChoice:
         if self.record.is_update:
-            return [self.look(generation).tried.rules], 0
+            return SizesAndChoice([self.look(generation).tried.rules], recommended=0)
         if generation not in self.sizes:
             with self._turn():
                 if generation not in self.sizes:
                     return self.keep_sizes(self._path(generation))
-        return unpack_rules(self.sizes[generation], self.columns)
+        return SizesAndChoice(*unpack_rules(self.sizes[generation], self.columns))
 
     def keep_sizes(self, path: RulePath) -> SizesAndChoice:
         """Work out every size of a path, and keep them as its generation's."""
@@ -178,7 +178,7 @@ class RunHistory:
         origins = Origins.of_path(path, rule_sets).packed()
         with self.lock:
             self.sizes[path.generation], self.origins[path.generation] = packed, origins
-        return rule_sets, path.chosen
+        return SizesAndChoice(rule_sets, recommended=path.chosen)
 
     def trade_offs(self, generation: int, label: str) -> list[RuleSet]:
         """Return rules for one label, from the most precise to the broadest."""

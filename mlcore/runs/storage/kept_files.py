@@ -8,7 +8,8 @@ from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.checking.other_data import Misfit, misfits, try_on
 from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.editing.editor import Edit, RuleEditor, unpack_edits
+from mlcore.runs.editing.editor import Edit, RuleEditor
+from mlcore.runs.editing.stored_edits import unpack_edits
 from mlcore.runs.storage.desk import Contents, DeskItem
 from mlcore.runs.stored import StaleError
 from mlcore.runs.subject import Subject

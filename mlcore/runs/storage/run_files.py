@@ -16,7 +16,7 @@ from mlcore.rules.editing import Version
 from mlcore.rules.files.bundle import pack_rules
 from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.editing.editor import unpack_edits
+from mlcore.runs.editing.stored_edits import unpack_edits
 from mlcore.runs.jobs.queue import Queue
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import ARRAYS_VERSION, VERSION, Record

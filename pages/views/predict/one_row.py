@@ -1,19 +1,72 @@
-"""One row's values, to change, beside the labels that it gets and why."""
+"""One row's values, which can be changed, beside the labels that it gets and why."""
 
-import numpy as np
 import streamlit as st
 
 from mlcore.data.dataset import Dataset
 from mlcore.rules.doubt.like_rows import TrainingRows
 from mlcore.rules.ruleset import RuleSet
+from mlcore.support.arrays import Ints
 from mlcore.support.errors import DataError
 from pages.state import session
 from pages.ui import safe_text
-from pages.views.predict import explanation, row_form
+from pages.views.predict import explanation
+from pages.views.predict.row_form import RowForm
+
+_HOW_TO_USE = "Change a value, and the prediction follows. Empty means missing."
+
+
+def show(rules: RuleSet, data: Dataset | None, held_out: Ints | None = None) -> None:
+    """Without `data`, the form starts empty. `held_out` is given if the rules were made on it."""
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        top = st.container(horizontal=True, vertical_alignment="bottom")
+        with top:
+            row = 0 if data is None else _choose_row(data, held_out)
+        form = RowForm.of(rules, None if data is None else data.X, row)
+        top.button(
+            "Clear" if data is None else "Restore row",
+            on_click=form.changes.clear,
+            disabled=not form.is_changed,
+        )
+        st.caption(_HOW_TO_USE if data is None else _caption(row, held_out, form.is_changed))
+        form.show(rules)
+    truth = None
+    if data is not None and not form.is_changed and data.Y.iloc[row].notna().any():
+        truth = data.Y.iloc[row]
+    with right:
+        try:
+            explanation.show(rules, form.frame(), truth, _training_rows(rules))
+        except DataError as error:
+            safe_text.show_error(error)
+
+
+def _choose_row(data: Dataset, held_out: Ints | None) -> int:
+    """Return a row's position. It starts at a held-out row, whose answer is a fair example."""
+    n_rows = len(data.Y)
+    first = int(held_out[0]) if held_out is not None and len(held_out) else 0
+    number = st.number_input(
+        f"Row, from 1 to {n_rows:,}",
+        min_value=1,
+        max_value=n_rows,
+        value=first + 1,
+        key=f"row_{id(data)}",
+    )
+    return number - 1
+
+
+def _caption(row: int, held_out: Ints | None, is_changed: bool) -> str:
+    if is_changed:
+        return f"Changed, so this is no longer row {row + 1:,}."
+    if held_out is None:
+        return _HOW_TO_USE
+    return f"This row was {'' if row in held_out else 'not '}held out. {_HOW_TO_USE}"
 
 
 def _training_rows(rules: RuleSet) -> TrainingRows | None:
-    """A model file has none: the current data may suit it, and yet not be what it learned from."""
+    """Return the rows that a run's rules were learned from.
+
+    A model file has none: the current data may suit it, and yet not be what it learned from.
+    """
     visit = session.visit()
     if visit.model_file or (editor := visit.editor) is None:
         return None
@@ -26,38 +79,3 @@ def _training_rows(rules: RuleSet) -> TrainingRows | None:
         is_known=tried.known[rows],
         weights=tried.data.weights_of(rows),
     )
-
-
-def _caption(row: int, held_out: np.ndarray | None, is_changed: bool) -> str:
-    if is_changed:
-        return f"Changed, so this is no longer row {row + 1:,}."
-    use = ""
-    if held_out is not None:
-        use = "This row was held out. " if row in held_out else "This row was not held out. "
-    return f"{use}Change a value, and the prediction follows. Empty means missing."
-
-
-def show(rules: RuleSet, data: Dataset | None, held_out: np.ndarray | None = None) -> None:
-    form, answer = st.columns([2, 3], gap="medium")
-    with form:
-        top, caption = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
-        row, truth = 0, None
-        if data is not None:
-            first = int(held_out[0]) if held_out is not None and len(held_out) else 0
-            title = f"Row, from 1 to {len(data.Y):,}"
-            row = top.number_input(title, 1, len(data.Y), first + 1, key=f"row_{id(data)}") - 1
-            if (labels := data.Y.iloc[row]).notna().any():
-                truth = labels
-        X = None if data is None else data.X
-        values, changed = row_form.show(rules, X, row)
-        caption.caption(_caption(row, held_out, is_changed=changed and data is not None))
-        top.button(
-            "Clear" if data is None else "Restore row",
-            on_click=row_form.changes_to(rules, X, row).clear,
-            disabled=not changed,
-        )
-    with answer:
-        try:
-            explanation.show(rules, values, None if changed else truth, _training_rows(rules))
-        except DataError as error:
-            safe_text.show_error(error)

@@ -1,158 +1,217 @@
-"""Drawing the line: the cut-off from which a label is given, and what its mistakes cost."""
+"""The Decision tab: the cut-off from which a label is given, and what the mistakes cost."""
 
 from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.evaluation.decisions import cut_offs
-from mlcore.evaluation.inspection import PART_NAMES
-from mlcore.evaluation.performance import verdict
+from mlcore.evaluation.decisions import cut_off_steps
+from mlcore.evaluation.inspection import PART_NAMES, Inspection
+from mlcore.evaluation.performance.verdict import percent
 from mlcore.rules.editing import Draft
+from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.guidance.text import promise_line
 from mlcore.rules.ruleset import Decision
 from mlcore.runs.editing.editor import RuleEditor
 from pages.state import guiding, session
-from pages.state.guiding import Notes
+from pages.state.visit import MISS_COST
 from pages.ui import controls, live_chart
 from pages.views.rules import decision_charts, edit_controls
 from pages.views.shared import verdict_view
 
 _CUT_OFF_HELP = (
-    "A row gets a label if its probability reaches this. Moving it is an edit: it can be undone, "
-    "and the Predict page and the downloads use it."
+    "A row gets a label if its probability reaches this. The slider stops only where the answers "
+    "change. Moving it is an edit: it can be undone, and the Predict page and the downloads use it."
 )
 _OTHER_WAYS_HELP = (
     "Thresholds are tuned for a score, on training rows alone. GFM gives each row the labels with "
     "the best expected F1 for that row. Top k gives each row its k likeliest labels."
 )
-# The field needs some least value above 0.
-_LEAST_COST = 0.001
 
 
 def show(editor: RuleEditor) -> None:
-    tried, rules = editor.current, editor.rules
+    rules = editor.rules
+    guidance = _guidance_in_force(editor)
+    is_set_by_guidance = _is_set_by_guidance(editor, guidance)
     if rules.voting_kind.is_ordered or editor.learned.target == "classes":
-        line, belief = st.columns([8, 3], gap="medium")
-        line.text(f"{rules.how_rules_combine} So there is no cut-off to move.")
+        left, right = st.columns([8, 3], gap="medium")
+        left.text(f"{rules.how_rules_combine} So there is no cut-off to move.")
     else:
-        line, cost, belief = st.columns([5, 3, 3], gap="medium")
-        _draw_the_line(editor, line, cost)
-    if rules.voting_kind.has_points and len(rules.labels) > 1:
-        with line:
-            _other_ways(editor)
-    with belief:
-        st.markdown("**Can the probabilities be believed?**")
-        live_chart.show(decision_charts.calibration(tried), "calibration")
-        st.caption(
-            "On the dashed line, a label with a probability of 30% is there 30% of the time. The "
-            f"figures are of {PART_NAMES[tried.parts[0]]} rows, and the bars are 95% intervals."
-        )
+        left, middle, right = st.columns([5, 3, 3], gap="medium")
+        guided_cost = guidance.miss_cost(*rules.labels)
+        miss_cost = session.visit().miss_cost or guided_cost
+        with left:
+            if is_set_by_guidance:
+                _show_promises(guidance)
+            else:
+                _show_cut_off(editor, miss_cost)
+            if rules.decision != (as_learned := editor.learned.rules.decision):
+                st.button("Decide as learned", on_click=partial(_deciding(editor), as_learned))
+        with middle:
+            _show_cost(editor.current, miss_cost)
+            if miss_cost is not None and not is_set_by_guidance:
+                _show_cheapest(editor.current, miss_cost)
+            if miss_cost is not None and miss_cost != guided_cost:
+                _offer_to_learn(editor, miss_cost)
+    if rules.voting_kind.has_points and len(rules.labels) > 1 and not is_set_by_guidance:
+        with left:
+            _show_other_ways(editor)
+    with right:
+        _show_calibration(editor.current)
 
 
-def _draw_the_line(editor: RuleEditor, line: DeltaGenerator, cost: DeltaGenerator) -> None:
-    tried, visit = editor.current, session.visit()
-    notes = guiding.notes(visit)
-    asked_cost = notes.guidance.miss_cost(*tried.rules.labels) if notes else None
-    miss_cost = visit.miss_cost or asked_cost or 1.0
-    with line:
-        _handle(editor)
-        live_chart.show(decision_charts.by_cut_off(tried, miss_cost), "by cut-off")
-        if tried.rules.ranks_labels:
-            st.caption(f"The decision is now {tried.rules.decision.title}, and not a cut-off.")
-        if notes and notes.guidance.promises:
-            st.caption(
-                "Your guidance gives each label a cut-off of its own, so the slider is only a "
-                "rough guide. Moving it replaces them all, also for labels left to a person."
-            )
-        if not tried.rules.voting_kind.has_points:
-            st.caption(
-                "With this voting, a cut-off can only switch off weaker rules. To flag more rows, "
-                "raise the cost of a miss and learn again, or use weighted voting."
-            )
-    with cost:
-        _cost_field(miss_cost)
-        flagged = verdict.percent(tried.counts(tried.parts[0]).flagged.value)
-        st.markdown(
-            f"**{flagged}** of the rows are flagged. {verdict_view.mistakes(tried, miss_cost)}"
-        )
-        cheapest = verdict.percent(cut_offs.cheapest(tried, miss_cost))
-        st.markdown(f"On training rows, the cheapest cut-off is **{cheapest}**.")
-        if notes and miss_cost != asked_cost:
-            _offer_to_learn(editor, notes, miss_cost)
-        if tried.rules.decision != (learned := editor.learned.rules.decision):
-            st.button("Decide as learned", on_click=partial(_deciding(editor), learned))
+def _guidance_in_force(editor: RuleEditor) -> Guidance:
+    """Return the guidance that the rules were learned under. A model file's is not known."""
+    visit = session.visit()
+    if visit.model_file or visit.run is None:
+        return Guidance()
+    return guiding.learned_under(visit.run, editor.generation)
 
 
-def _handle(editor: RuleEditor) -> None:
-    decide = _deciding(editor)
-    st.select_slider(
-        "Cut-off",
-        cut_offs.CUT_OFFS,
-        format_func=verdict.percent,
-        help=_CUT_OFF_HELP,
-        **controls.showing(
-            "cut_off", cut_offs.nearest(editor.current), lambda new: decide(Decision(cut_off=new))
-        ),
+def _is_set_by_guidance(editor: RuleEditor, guidance: Guidance) -> bool:
+    """Whether any other decision would break a promise, or give a label that is left to a person.
+
+    One cost for all labels promises nothing: the tab shows what each cut-off would cost.
+    """
+    rules = editor.learned.rules
+    if rules.withheld or any(promise.measure != "miss_cost" for promise in guidance.promises):
+        return True
+    return bool(guidance.promises) and guidance.miss_cost(*rules.labels) is None
+
+
+def _show_promises(guidance: Guidance) -> None:
+    st.markdown("**The guidance decides when a label is given**")
+    if not guidance.promises:
+        st.markdown("These rules were learned to give some labels to no row.")
+    for promise in guidance.promises:
+        whom = "each label" if promise.label is None else promise.label
+        st.text(f"Line {promise.line} asks for {promise.wish}, for {whom}.")
+    st.caption(
+        "One cut-off for all labels would undo that, so there is none to move here. To flag more "
+        "rows or fewer, change the guidance and learn again."
     )
+
+
+def _show_cut_off(editor: RuleEditor, miss_cost: float | None) -> None:
+    tried = editor.current
+    rules = tried.rules
+    steps = cut_off_steps.steps(tried)
+    if len(steps) > 1:
+        decide = _deciding(editor)
+        st.select_slider(
+            "Cut-off",
+            steps,
+            format_func=percent,
+            help=_CUT_OFF_HELP,
+            **controls.showing(
+                "cut_off", cut_off_steps.current_step(tried), lambda new: decide(Decision(cut_off=new))
+            ),
+        )
+        live_chart.show(decision_charts.by_cut_off(tried, miss_cost), "by cut-off")
+    else:
+        st.markdown("Every cut-off gives the same answers, so there is none to move.")
+    if rules.ranks_labels:
+        st.caption(f"The decision is now {rules.decision.title}, and not a cut-off.")
+    elif not rules.voting_kind.has_points:
+        st.caption(
+            "With this voting, a cut-off only switches off the weaker rules. To flag more rows, "
+            "type the cost of a miss and learn again."
+        )
+    if not session.visit().model_file:
+        st.caption(
+            "To give a label only where that is safe, add `PRECISION 0.9` to the guidance on the "
+            "Rules tab, and learn again."
+        )
 
 
 def _deciding(editor: RuleEditor) -> Callable[[Decision], None]:
+    """Return a callback that switches the rules to the decision that it is given."""
     return session.editing(editor, lambda edited, new: edited.draft.decide_by(new), by_place=False)
 
 
-def _cost_field(miss_cost: float) -> None:
-    controls.number(
-        "False alarms that one miss is worth",
-        "miss_cost",
-        miss_cost,
-        partial(setattr, session.visit(), "miss_cost"),
-        min_value=min(_LEAST_COST, miss_cost),
+def _show_cost(tried: Inspection, miss_cost: float | None) -> None:
+    assert MISS_COST.limits is not None
+    least, most = MISS_COST.limits
+    st.number_input(
+        MISS_COST.title,
+        min_value=min(least, miss_cost or least),  # The guidance may name any cost.
+        max_value=max(most, miss_cost or most),
+        value=None,
         step=1.0,
         format="%g",
+        placeholder="Type a cost, such as 5",
+        help=MISS_COST.help,
+        **controls.showing("miss_cost", miss_cost, partial(setattr, session.visit(), "miss_cost")),
     )
+    part = tried.parts[0]
+    flagged = percent(tried.counts(part).flagged.value)
+    mistakes = verdict_view.mistakes_sentence(tried, miss_cost)
+    st.markdown(f"**{flagged}** of the {PART_NAMES[part]} rows are flagged. {mistakes}")
 
 
-def _offer_to_learn(editor: RuleEditor, notes: Notes, miss_cost: float) -> None:
-    if notes.can_obey(promise_line(None, "miss_cost", miss_cost)):
-        learn = session.doing(guiding.learn_for_cost, session.visit(), notes.run, editor, miss_cost)
+def _show_cheapest(tried: Inspection, miss_cost: float) -> None:
+    cheaper = cut_off_steps.cheaper_step(tried, miss_cost)
+    if cheaper is None:
+        st.markdown("On training rows, no other cut-off costs less.")
+    else:
+        st.markdown(f"On training rows, a cut-off of **{percent(cheaper)}** costs least.")
+
+
+def _offer_to_learn(editor: RuleEditor, miss_cost: float) -> None:
+    visit = session.visit()
+    notes = guiding.notes(visit)
+    if notes and notes.can_obey(promise_line(None, "miss_cost", miss_cost)):
         st.button(
             "Learn again for this cost",
             help="This adds MISS COSTS to the guidance. The learner then chooses the cut-off, "
             "from training rows alone.",
-            on_click=learn,
+            on_click=session.doing(guiding.learn_for_cost, visit, notes.run, editor, miss_cost),
         )
 
 
-def _other_ways(editor: RuleEditor) -> None:
+def _show_other_ways(editor: RuleEditor) -> None:
     def take_top(draft: Draft, k: int) -> None:
         draft.decide_by(Decision("top", k=k))
 
-    draft, in_force = editor.draft, editor.rules.decision
     fold = st.expander("Other ways to decide", key="other_decisions", on_change="rerun")
     if not fold.open:
         return
-    k = in_force.k or draft.best_k(editor.objective)
-    choices = [draft.learned.decision]
-    choices += [Decision(objective=name) for name in sorted(OBJECTIVES, key="macro_f1".__eq__)]
-    choices += [Decision("gfm"), Decision("top", k=k), in_force]
+    in_force = editor.rules.decision
+    k = in_force.k or editor.draft.best_k(editor.objective)
+    # Macro F1 alone has a threshold for each label, so it is listed after the others.
+    objectives = sorted(OBJECTIVES, key=lambda name: name == "macro_f1")
+    choices = [
+        editor.draft.learned.decision,
+        *(Decision(objective=name) for name in objectives),
+        Decision("gfm"),
+        Decision("top", k=k),
+        in_force,
+    ]
     with fold, st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
             "Decide by",
             list(dict.fromkeys(choices)),
             format_func=lambda choice: choice.title,
             help=_OTHER_WAYS_HELP,
-            **edit_controls.value(editor, "decision", in_force, Draft.decide_by),
+            **edit_controls.widget_options(editor, "decision", in_force, Draft.decide_by),
         )
         if in_force.by == "top":
             controls.number(
                 "Labels for each row",
-                edit_controls.key(editor, "top_k"),
+                edit_controls.widget_key(editor, "top_k"),
                 k,
-                edit_controls.setting(editor, take_top),
+                edit_controls.on_new_value(editor, take_top),
                 min_value=1,
                 max_value=len(editor.rules.labels),
                 width=160,
             )
+
+
+def _show_calibration(tried: Inspection) -> None:
+    st.markdown("**Can the probabilities be believed?**")
+    live_chart.show(decision_charts.calibration(tried), "calibration")
+    st.caption(
+        "They can if the dots lie on the dashed line: a label that is given 30% is then there 30% "
+        f"of the time. These are {PART_NAMES[tried.parts[0]]} rows, with 95% intervals."
+    )

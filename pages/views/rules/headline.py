@@ -1,9 +1,10 @@
-"""The verdict, which leads the Rules page."""
+"""The top of the Rules page: the large figures, the downloads, and the verdict in sentences."""
 
 from dataclasses import replace
 from html import escape
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mlcore.rules.guidance.statements import Guidance
 from mlcore.runs.editing.editor import RuleEditor
@@ -16,40 +17,48 @@ from pages.ui import style
 from pages.views.rules import edit_controls
 from pages.views.shared import downloads, file_pickers, verdict_view
 
-TICK_SECONDS = 1.5
 
+def show_for_run(run: Run, editor: RuleEditor) -> None:
+    with _row_of_figures(editor):
+        downloads.menu_for_run(run, editor)
+        with st.popover("Your rules", help="Compare rules of your own with these."):
+            file_pickers.model()
+    guidance = guiding.learned_under(run, editor.generation)
 
-def show(source: Run | ModelFile, editor: RuleEditor) -> None:
-    tried, run = editor.current, source if isinstance(source, Run) else None
-    with st.container(horizontal=True, vertical_alignment="top", key="verdict"):
-        st.html(f"<style>{verdict_view.CSS}</style>{verdict_view.key_figures(tried)}")
-        edit_controls.history(editor)
-        if isinstance(source, Run):
-            saved = source.history.saved_model(editor.rules, editor.generation)
-            downloads.menu(saved, tried.data, (source, editor))
-            with st.popover("Your rules", help="Compare rules of your own with these."):
-                file_pickers.model()
-        else:
-            downloads.menu(replace(source.saved, rules=editor.rules), tried.data)
-
-    guidance = Guidance() if run is None else guiding.learned_under(run, editor.generation)
-
-    def rivals_fit() -> Batch | None:
-        """Asking again takes up a fit that a busy server has set aside."""
-        return rival.trying(run) if run is not None and not run.is_active else None
+    def black_box() -> Batch | None:
+        # It is asked for at each tick, which takes up a fit that a busy server has set aside.
+        return None if run.is_active else rival.trying(run)
 
     def sentences() -> None:
-        worst = verdict_view.worse_groups(tried)[:1]
-        lines = [
-            style.weighted_by(tried.data) + verdict_view.score_sentence(editor),
-            verdict_view.rival_sentence(editor, guidance, rivals_fit()),
-            *(f"{sentence} The Scores tab has more." for sentence in worst),
-            verdict_view.optimism(editor, guidance, run),
-        ]
-        shown = "".join(f"<div>{escape(line)}</div>" for line in lines if line)
-        st.html(f'<div class="verdict-lines" data-testid="verdict-lines">{shown}</div>')
+        comparison = verdict_view.black_box_sentence(editor, guidance, black_box())
+        _show_sentences(editor, comparison, verdict_view.optimism_warning(editor, guidance, run))
 
-    fit = rivals_fit()
-    is_awaited = run is not None and "test" in tried.parts and (fit is None or fit.is_active)
-    # The page is not redrawn when the rival is done, which would undo a click on its way.
-    session.follow(sentences, TICK_SECONDS if is_awaited else None)
+    # Only these sentences are redrawn when the black box is done. Redrawing the whole page would
+    # lose any click that is on its way.
+    is_awaited = verdict_view.awaits_black_box(editor, black_box())
+    session.follow(sentences, verdict_view.BLACK_BOX_TICK_SECONDS if is_awaited else None)
+
+
+def show_for_file(file: ModelFile, editor: RuleEditor) -> None:
+    with _row_of_figures(editor):
+        downloads.menu(replace(file.saved, rules=editor.rules), editor.current.data)
+    _show_sentences(editor, "", verdict_view.optimism_warning(editor, Guidance(), None))
+
+
+def _row_of_figures(editor: RuleEditor) -> DeltaGenerator:
+    """Show the large figures with Undo and Redo, and return their row, which has room for menus."""
+    row = st.container(horizontal=True, vertical_alignment="top", key="verdict")
+    with row:
+        st.html(f"<style>{verdict_view.CSS}</style>{verdict_view.key_figures(editor.current)}")
+        edit_controls.undo_and_redo(editor)
+    return row
+
+
+def _show_sentences(editor: RuleEditor, comparison: str, warning: str) -> None:
+    tried = editor.current
+    lines = [style.weighted_by(tried.data) + verdict_view.score_sentence(editor), comparison]
+    if failing_groups := verdict_view.failing_groups(tried):
+        lines.append(f"{failing_groups[0]} The Scores tab has more.")
+    lines.append(warning)
+    shown = "".join(f"<div>{escape(line)}</div>" for line in lines if line)
+    st.html(f'<div class="verdict-lines" data-testid="verdict-lines">{shown}</div>')

@@ -1,12 +1,11 @@
 """One label: how well it is predicted, what more precision would cost, and the rows it misses."""
 
-import math
-
 import pandas as pd
 import streamlit as st
 
-from mlcore.evaluation.decisions import trade_offs
+from mlcore.evaluation.decisions import promises, trade_offs
 from mlcore.evaluation.inspection import PART_NAMES
+from mlcore.evaluation.performance.row_counts import RowCounts
 from mlcore.rules.display import rule_html
 from mlcore.rules.guidance.statements import PromiseMeasure
 from mlcore.rules.guidance.text import promise_line
@@ -18,29 +17,33 @@ from pages.state.guiding import Notes
 from pages.ui import chart_names, live_chart, row_table, style
 from pages.ui.live_chart import Figure, axis
 
-HEIGHT = 240
+HEIGHT = 240  # In pixels.
 
 
 def show(editor: RuleEditor, label: str, notes: Notes | None) -> None:
-    tried, rules, part = editor.current, editor.rules, editor.current.parts[0]
-    tp, fp, fn = map(round, tried.label_counts[label])
+    tried, rules = editor.current, editor.rules
+    part = tried.parts[0]
+    n_right, n_wrong, n_missed = map(round, tried.label_counts[label])
+    given_rows = counted(n_right + n_wrong, f"{PART_NAMES[part]} row")
     st.html(
         f'<div data-testid="selected-label">{rule_html.chip(rules, label)} is given to '
-        f"{counted(tp + fp, f'{PART_NAMES[part]} row')}: {tp:,} rightly, and {fp:,} wrongly. "
-        f"It is missed in {fn:,}.</div>"
+        f"{given_rows}: {n_right:,} rightly, and {n_wrong:,} wrongly. "
+        f"It is missed in {n_missed:,}.</div>"
     )
-    if notes and tp + fn and notes.can_obey(promise_line(label, "precision", 0.5)):
-        _trade_off(editor, label, notes, tp / max(1, tp + fp), tp / (tp + fn))
+    takes_promises = notes is not None and notes.can_obey(promise_line(label, "precision", 0.5))
+    if notes and takes_promises and n_right + n_missed:
+        _show_trade_off(editor, label, notes)
+
     uncovered = tried.uncovered(label, part)
     title = f"Rows that have the label, but that none of its rules fires on: {len(uncovered):,}"
-    with (fold := st.expander(title, key="uncovered", on_change="rerun", type="compact")):
-        if fold.open:
+    fold = st.expander(title, key="uncovered", on_change="rerun", type="compact")
+    if fold.open:
+        with fold:
             row_table.show(tried, uncovered, [rules[place] for place in rules.votes[label]])
 
 
-def _trade_off(
-    editor: RuleEditor, label: str, notes: Notes, precision: float, recall: float
-) -> None:
+def _show_trade_off(editor: RuleEditor, label: str, notes: Notes) -> None:
+    """Chart precision against recall. A click on a point adds it to the guidance."""
     tried = editor.current
     if tried.rules.voting_kind.has_points:
         curve = trade_offs.by_points(tried, label)
@@ -49,58 +52,59 @@ def _trade_off(
         curve = trade_offs.by_rules(tried, label, rule_sets)
     if len(curve) < 2:
         return
-    wishes: list[tuple[PromiseMeasure, float]] = [
-        # No number of rows could promise to be always right.
-        ("precision", _down(hits / (rows + 1)))
-        if share > precision or not recall
-        else ("recall", _down(found))
-        for hits, rows, share, found in curve.itertuples(index=False)
-    ]
-    n_rows = round(sum(tried.label_counts[label][::2]))
-    rows = counted(n_rows, f"{PART_NAMES[tried.parts[0]]} row")
-    chart = _chart(curve, wishes, precision, recall)
+    part = tried.parts[0]
+    counts = tried.counts(part, label)
+    wishes = promises.to_reach(curve, counts)
+    rows = counted(round(counts.recall.tries), f"{PART_NAMES[part]} row")
+    chart = _trade_off_chart(curve, wishes, counts)
     chart["layout"]["meta"]["caption"] = chart_names.caption(f"{label}, which is on {rows}.")
     clicked = live_chart.show(chart, "trade_off", clickable=True)
     st.caption(
         "Being right more often means finding fewer. Click a point to ask for it, and learn again. "
         f"The points rest on {rows} with this label, so the result will differ somewhat."
     )
-    if isinstance(clicked, int) and clicked in range(len(wishes)):
-        # A cost or a limit on flags is a fact of the user's work, which no click takes back.
-        replaced = {(label, "precision"), (label, "recall")}
-        others = [
-            old.line for old in notes.guidance.promises if (old.label, old.measure) in replaced
+    if isinstance(clicked, int) and 0 <= clicked < len(wishes):
+        # A cost or a limit on flags is a fact of the user's work, so a click leaves those alone.
+        replaced_lines = [
+            promise.line
+            for promise in notes.guidance.promises
+            if promise.label == label and promise.measure in ("precision", "recall")
         ]
-        guiding.add(session.visit(), notes.run, promise_line(label, *wishes[clicked]), others)
+        new_line = promise_line(label, *wishes[clicked])
+        guiding.add(session.visit(), notes.run, new_line, replaced_lines)
         st.rerun()
 
 
-def _down(share: float) -> float:
-    return max(0.01, math.floor(100 * share) / 100)
-
-
-def _chart(
-    curve: pd.DataFrame, wishes: list[tuple[PromiseMeasure, float]], precision: float, recall: float
+def _trade_off_chart(
+    curve: pd.DataFrame, wishes: list[tuple[PromiseMeasure, float]], now: RowCounts
 ) -> Figure:
-    choices = (
-        {"x": curve.recall.tolist(), "y": curve.precision.tolist(), "mode": "lines+markers"}
-        | {"customdata": list(range(len(curve))), "marker": {"size": 8}}
-        | {"text": [f"{measure} {share:g}" for measure, share in wishes]}
-        | {"line": {"color": style.HELD_OUT, "width": 1}}
-        | {"hovertemplate": "%{y:.0%} right, finds %{x:.0%}<br>Ask for %{text}<extra></extra>"}
-    )
-    now = (
-        {"x": [recall], "y": [precision], "mode": "markers+text", "text": ["now"]}
-        | {"marker": {"size": 13, "symbol": "diamond", "color": PALETTE[5]}}
-        | {"textposition": "top right", "hoverinfo": "skip", "cliponaxis": False}
-    )
-    shares = {"tickformat": ".0%", "range": (0, 1.05), "fixedrange": True}
+    choices = {
+        "x": curve.recall.tolist(),
+        "y": curve.precision.tolist(),
+        "mode": "lines+markers",
+        "marker": {"size": 8},
+        "line": {"color": style.HELD_OUT, "width": 1},
+        "customdata": list(range(len(curve))),  # What a click hands back.
+        "text": [f"{measure} {share:g}" for measure, share in wishes],
+        "hovertemplate": "%{y:.0%} right, finds %{x:.0%}<br>Ask for %{text}<extra></extra>",
+    }
+    present_rules = {
+        "x": [now.recall.value],
+        "y": [now.precision.value if now.precision.tries else 0.0],
+        "mode": "markers+text",
+        "marker": {"size": 13, "symbol": "diamond", "color": PALETTE[5]},
+        "text": ["now"],
+        "textposition": "top right",
+        "hoverinfo": "skip",
+        "cliponaxis": False,
+    }
+    percent_axis = {"tickformat": ".0%", "range": (0, 1.05), "fixedrange": True}
     return live_chart.figure(
-        [choices, now],
+        [choices, present_rules],
         HEIGHT,
         top=8,
         narrow=0,
-        xaxis=axis("recall: how many it finds", **shares),
-        yaxis=axis("precision: how often right", **shares),
+        xaxis=axis("recall: how many it finds", **percent_axis),
+        yaxis=axis("precision: how often right", **percent_axis),
         hovermode="closest",
     )

@@ -1,73 +1,77 @@
-"""Picking one of the sizes that a run offers."""
+"""The Size tab: picking one of the rule sets, from small to large, that a run offers."""
 
 import streamlit as st
 
 from mlcore.evolution.edition import EDITION
+from mlcore.rules.display.risk_table import MOST_CONDITIONS
 from mlcore.rules.voting import VotingName
 from mlcore.runs.editing.editor import RuleEditor
+from mlcore.runs.jobs.run import Run
 from pages.state import guiding, session
 from pages.ui import controls, lesson_links, live_chart, style
 from pages.views.shared import run_charts
 
-# What each selector in `mlcore/selection/selectors/` does. None takes the chart's highest point.
-_HOW_CHOSEN: dict[VotingName, str] = {
-    "any": (
-        "The recommended size has the rules that improve the training score by more than luck "
-        "would, as far as the limit on conditions allows. A larger one may score higher by luck."
-    ),
-    "weighted": (
-        "The recommended size has the rules that improve the probabilities on training rows by "
-        "more than luck would, as far as the limit on conditions allows. It is not chosen by "
-        "this score, so another size may score higher."
-    ),
-    "first": (
-        "The recommended size has the rules that best pick out whole label sets on training rows, "
-        "as far as the limit on conditions allows. It is not chosen by this score, so even a "
-        "smaller size may score higher."
-    ),
-    "class": (
-        "The recommended size has the rules that put more training rows in the right class than "
-        "luck would, as far as the limit on conditions allows. A larger one may score higher by "
-        "luck."
-    ),
+# What each selector in `mlcore/selection/selectors/` keeps. None takes the chart's highest point.
+_RULES_THAT: dict[VotingName, str] = {
+    "any": "improve the training score by more than luck would",
+    "weighted": "improve the probabilities on training rows by more than luck would",
+    "first": "best pick out whole label sets on training rows",
+    "class": "put more training rows in the right class than luck would",
 }
 
 
-def show(editor: RuleEditor) -> None:
+def show(run: Run, editor: RuleEditor) -> None:
     with st.spinner("Working out the other sizes…"):
-        sizes = editor.size_table
-    if len(sizes) == 1:
+        table = editor.size_table
+    if len(table) == 1:
         st.markdown("This run offers one size only: it found no rules, or had no final selection.")
         return
+    rule_sets, recommended = editor.sizes
 
     def describe(place: int) -> str:
-        text = style.size_text(sizes.rules[place], sizes.conditions[place])
-        return text + " (recommended)" * (place == editor.sizes[1])
+        rules = rule_sets[place]
+        text = style.size_text(len(rules), rules.n_conditions)
+        if rules.is_pocket_scorecard and rules.n_conditions:
+            text += ", a pocket scorecard"
+        if place == recommended:
+            text += " (recommended)"
+        return text
 
     resize = session.editing(editor, RuleEditor.resize, by_place=False)
     st.select_slider(
         "Size of the rule set",
-        list(sizes.index),
+        list(table.index),
         format_func=describe,
-        help="One run yields all of these." + lesson_links.link("regions"),
+        help="One run yields all of these. The other tabs, the downloads and the Predict page use "
+        "the one that you choose, with your edits." + lesson_links.link("regions"),
         **controls.showing(f"size_{editor.generation}", editor.place, resize),
     )
-    recommended, target = editor.sizes[1], editor.learned.target
-    chart = run_charts.score_by_size(sizes, editor.place, editor.objective, target, recommended)
-    live_chart.show(chart, "score by size")
+    if len(editor.rules.labels) == 1:
+        st.caption(_pocket_scorecard_hint(editor))
+    live_chart.show(run_charts.score_by_size(editor), "score by size")
     st.caption(
-        f"{_how_recommended(editor)} The chart shows each size before any edits. The large dots "
-        "mark the size that you chose, which the other tabs, the downloads and the Predict page "
-        "use, with your edits. If you choose by the held-out score, that score will be too high."
+        f"{_how_recommended(run, editor)} The chart shows each size before any edits, and the "
+        "large dots mark yours. If you choose by the held-out score, that score will be too high."
     )
 
 
-def _how_recommended(editor: RuleEditor) -> str:
-    run = session.visit().run
-    assert run is not None  # A model file has no sizes.
+def _pocket_scorecard_hint(editor: RuleEditor) -> str:
+    what = "points to add up by hand, and a table of each total's risk"
+    if editor.rules.voting_kind.has_points:
+        return (
+            f"With up to {MOST_CONDITIONS} conditions, the Rules tab and the report show a pocket "
+            f"scorecard: {what}."
+        )
+    return f"For a pocket scorecard, with {what}, choose weighted voting on the Evolve page."
+
+
+def _how_recommended(run: Run, editor: RuleEditor) -> str:
     if run.record.search != EDITION:
         return "An earlier release recommended a size, which need not score best here."
-    text = _HOW_CHOSEN[editor.learned.rules.voting]
+    text = (
+        f"The recommended size has the rules that {_RULES_THAT[editor.learned.rules.voting]}, "
+        "within the limit on conditions. Another size may score higher."
+    )
     guidance = guiding.learned_under(run, editor.generation)
     if guidance.keeps or guidance.promises:
         text += " What your guidance keeps or asks for comes first, even if it lowers the score."

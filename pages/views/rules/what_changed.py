@@ -1,4 +1,7 @@
-"""What learning again did to the rules, and to their score."""
+"""What learning again did to the rules, and to their score.
+
+The *parent* of a run is the one that it was learned again from.
+"""
 
 from html import escape
 from typing import NamedTuple
@@ -9,6 +12,7 @@ from mlcore.evaluation.inspection import PART_NAMES, Inspection
 from mlcore.evaluation.rule_review.rule_stability import Changes, changes
 from mlcore.metrics import metric_for
 from mlcore.rules.display import rule_html
+from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.text.printing import expression_text
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
@@ -19,62 +23,84 @@ from pages.state import guiding, session
 MOST_LISTED = 100
 
 
-class Since(NamedTuple):
-    earlier: Record
+class SinceParent(NamedTuple):
+    record: Record
+    """The parent's, as are the rules `before` and the `inheritance`."""
     before: Inspection
-    changes: Changes
     inheritance: Inheritance
+    changes: Changes
 
 
-def of(run: Run, editor: RuleEditor) -> Since | None:
-    """Both runs' rules count as they were learned, so that only the guidance differs."""
+def since_parent(run: Run, editor: RuleEditor) -> SinceParent | None:
+    """Compare a run with its parent, if it has one with the same labels.
+
+    Both runs' rules count as they were learned, without edits, so that only the guidance differs.
+    """
     parent = guiding.parent(session.visit(), run)
-    if parent is None or (earlier := parent.model.editor) is None:
+    if parent is None or (parents_editor := parent.model.editor) is None:
         return None
-    before = earlier.learned
+    before = parents_editor.learned
     if set(before.rules.labels) != set(editor.rules.labels):
         return None
-    found = changes(before.rules, editor.learned.rules)
-    return Since(parent.record, before, found, earlier.inheritance)
-
-
-def show(since: Since, editor: RuleEditor) -> None:
-    after, part, metric = editor.learned, editor.learned.parts[0], editor.objective
-    old, new = (round(tried.score(metric, part), 3) for tried in (since.before, after))
-    came, went, moved = since.changes
-    score = (
-        f"Since {escape(since.earlier.name)}, "
-        f"{metric_for(metric, editor.learned.target).title} on {PART_NAMES[part]} rows "
-        f"went from {old:.3f} to <b>{new:.3f}</b> ({new - old:+.3f})"
-        + (", before your edits." if editor.n_edits else ".")
+    return SinceParent(
+        record=parent.record,
+        before=before,
+        inheritance=parents_editor.inheritance,
+        changes=changes(before.rules, editor.learned.rules),
     )
-    if since.inheritance.n_conditions is not None and editor.size is not None:
-        score += " Both are at the size nearest to the one that you picked."
-    if since.inheritance.decision == editor.rules.decision:
-        score += f" Your decision was kept: {editor.rules.decision.title_for(after.target)}."
-    if (first := _unguided(since.earlier)) and first is not since.earlier:
-        score += (
-            f" With no guidance it was {first.progress[first.kept].get(f'{part}_{metric}', 0):.3f}."
-        )
-    counts = f"{counted(len(came), 'rule')} came and {len(went):,} went"
-    counts += f", and {len(moved):,} changed a little" * bool(moved)
-    lines = [(rule, "+", "") for rule in came] + [(rule, "−", "") for rule in went]
-    lines += [(now, "≈", rule_html.note(f"was {expression_text(was.body)}")) for was, now in moved]
-    listed = "".join(
-        rule_html.marked_rule(after.rules, rule, mark, below=below)
-        for rule, mark, below in lines[:MOST_LISTED]
-    ) + rule_html.more(len(lines) - MOST_LISTED, "change")
+
+
+def show(since: SinceParent, editor: RuleEditor) -> None:
     st.html(
-        f'<div data-testid="what-changed"><div style="font-size: 0.9rem">{score}</div>'
-        f'<details class="changes"><summary>{counts}.</summary><div>{listed}</div></details></div>'
+        '<div data-testid="what-changed">'
+        f'<div style="font-size: 0.9rem">{_score_html(since, editor)}</div>'
+        f"{_changes_html(since.changes, editor.learned.rules)}</div>"
     )
 
 
-def _unguided(record: Record) -> Record | None:
-    """Go back along the runs that were learned again, to one without guidance."""
-    visit = session.visit()
-    records = {entry.id: entry.record for entry in visit.gate.entries(Run)}
-    found: Record | None = record
-    while found and found.settings.guidance:
-        found = records.pop(found.parent, None)
-    return found
+def _score_html(since: SinceParent, editor: RuleEditor) -> str:
+    after, metric = editor.learned, editor.objective
+    part = after.parts[0]
+    # They are rounded first, so that the difference is that of the printed figures.
+    old = round(since.before.score(metric, part), 3)
+    new = round(after.score(metric, part), 3)
+    text = (
+        f"Since {escape(since.record.name)}, {metric_for(metric, after.target).title} on "
+        f"{PART_NAMES[part]} rows went from {old:.3f} to <b>{new:.3f}</b> ({new - old:+.3f})"
+    )
+    text += ", before your edits." if editor.n_edits else "."
+    if since.inheritance.n_conditions is not None and editor.size is not None:
+        text += " Both are at the size nearest to the one that you picked."
+    if since.inheritance.decision == editor.rules.decision:
+        text += f" Your decision was kept: {editor.rules.decision.title_for(after.target)}."
+    unguided = _unguided_ancestor(since.record)
+    if unguided and unguided is not since.record:
+        score = unguided.progress[unguided.kept].get(f"{part}_{metric}")
+        if score is not None:
+            text += f" With no guidance it was {score:.3f}."
+    return text
+
+
+def _changes_html(found: Changes, rules: RuleSet) -> str:
+    """Count the changes, and list them in a fold."""
+    came, went, moved = found
+    counts = f"{counted(len(came), 'rule')} came and {len(went):,} went"
+    if moved:
+        counts += f", and {len(moved):,} changed a little"
+    lines = [rule_html.marked_rule(rules, rule, "+") for rule in came]
+    lines += [rule_html.marked_rule(rules, rule, "−") for rule in went]
+    for before, after in moved:
+        note = rule_html.note(f"was {expression_text(before.body)}")
+        lines.append(rule_html.marked_rule(rules, after, "≈", below=note))
+    listed = "".join(lines[:MOST_LISTED]) + rule_html.more(len(lines) - MOST_LISTED, "change")
+    return f'<details class="changes"><summary>{counts}.</summary><div>{listed}</div></details>'
+
+
+def _unguided_ancestor(record: Record) -> Record | None:
+    """Go from a run to its parent, and so on, until one has no guidance."""
+    records = {entry.id: entry.record for entry in session.visit().gate.entries(Run)}
+    ancestor: Record | None = record
+    while ancestor and ancestor.settings.guidance:
+        # Each is taken out, so that runs which name each other as parents cannot loop.
+        ancestor = records.pop(ancestor.parent, None)
+    return ancestor

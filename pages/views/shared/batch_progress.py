@@ -10,10 +10,14 @@ from mlcore.runs.jobs.studies import Study
 from pages.state import parameters, server, session, studying
 from pages.ui import chart_names, safe_text, style
 
+# A tick redraws all the results so far, which is more work than a tick of a run.
+SHORTEST_TICK_SECONDS = 0.7
+MOST_ERRORS_SHOWN = 3
+
 
 def follow(batch: Batch, results: Callable[[], None], resume: Callable[[], None]) -> None:
     """Show a batch's progress above its results, and redraw both while it works."""
-    seconds = max(0.7, server.tick_seconds()) if batch.is_active else None
+    seconds = max(SHORTEST_TICK_SECONDS, server.tick_seconds()) if batch.is_active else None
     session.follow(lambda: _tick(batch, results, resume), seconds, lambda: batch.is_active)
 
 
@@ -23,13 +27,14 @@ def follow_study(batch: Batch, study: Study, results: Callable[[], None]) -> Non
 
 def _tick(batch: Batch, results: Callable[[], None], resume: Callable[[], None]) -> None:
     batch.watch()
-    done, total = len(batch.outcomes), len(batch.trials)
+    n_done, n_trials = len(batch.outcomes), len(batch.trials)
+    count = f"{n_done} of {n_trials} done"
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if batch.is_active:
-            st.progress(done / total, f"{done} of {total} done. {style.queue_text(batch.place)}")
+            st.progress(n_done / n_trials, f"{count}. {style.queue_text(batch.place)}")
             st.button("Cancel", on_click=session.doing(batch.stop), disabled=batch.is_leaving)
         elif not batch.is_complete:
-            st.markdown(f"{_ending(batch)}, with {done} of {total} done.", width="content")
+            st.markdown(f"{_ending(batch)}, with {count}.", width="content")
             if batch.has_time_left and st.button("Do the rest"):
                 session.doing(resume)()
                 st.rerun()
@@ -53,7 +58,7 @@ def is_stale(study: Study) -> bool:
 
 
 def show_if_stale(study: Study, button: str) -> None:
-    """`button` names the one that begins the study again."""
+    """Say what has changed since a study was made. `button` is the title of the one to press."""
     visit = session.visit()
     if changes := study.changes(visit.subject, visit.chosen.spec):
         notice = f"These results are out of date: {' and '.join(changes)} changed since"
@@ -68,12 +73,14 @@ def scored_under(study: Study) -> str:
     return f"Scored on {subject.data.name} under {parameters.settings_text(study.settings)}."
 
 
-def saved_caption(batch: Batch, study: Study, key: str) -> str:
-    """Return what a saved chart of a study of one learner says. `key` explains its marks."""
+def saved_caption(batch: Batch, study: Study, legend: str) -> str:
+    """Return the caption for a saved chart of a study. `legend` explains its marks."""
     unfinished = f"Unfinished: {len(batch.outcomes)} of {len(batch.trials)} runs are done."
-    return chart_names.caption(scored_under(study), key, "" if batch.is_complete else unfinished)
+    return chart_names.caption(scored_under(study), legend, "" if batch.is_complete else unfinished)
 
 
 def show_failures(batch: Batch) -> None:
-    errors = dict.fromkeys(done.error for done in batch.outcomes.values() if done.error)
-    safe_text.show_notices([f"Some runs failed: {error}" for error in list(errors)[:3]])
+    errors = dict.fromkeys(outcome.error for outcome in batch.outcomes.values() if outcome.error)
+    safe_text.show_notices(
+        [f"Some runs failed: {error}" for error in list(errors)[:MOST_ERRORS_SHOWN]]
+    )

@@ -1,4 +1,4 @@
-"""How a rule's birth is worded and marked."""
+"""How a rule's birth is put in words, and marked on the chart of a run."""
 
 from collections.abc import Mapping
 from html import escape
@@ -10,6 +10,8 @@ from pages.ui import style
 
 
 class BirthMark(NamedTuple):
+    """One way of being born. Each has a lane of its own on the chart."""
+
     name: str
     colour: str
     glyph: str
@@ -21,13 +23,13 @@ class BirthMark(NamedTuple):
         return f'<span style="color: {self.colour}">{self.glyph}</span>'
 
 
-MARKS = _NEW, _CROSSED, _MUTATED, _TRANSPOSED, _SEARCHED = (
-    BirthMark("newcomer", style.BASELINE, "■", "square"),
-    BirthMark("crossover", PALETTE[7], "★", "star"),
-    BirthMark("mutation", PALETTE[5], "◆", "diamond"),
-    BirthMark("transposition", PALETTE[6], "▼", "triangle-down"),
-    BirthMark("local search", PALETTE[2], "▲", "triangle-up"),
-)
+_NEW = BirthMark("newcomer", style.BASELINE, "■", "square")
+_CROSSED = BirthMark("crossover", PALETTE[7], "★", "star")
+_MUTATED = BirthMark("mutation", PALETTE[5], "◆", "diamond")
+_TRANSPOSED = BirthMark("transposition", PALETTE[6], "▼", "triangle-down")
+_SEARCHED = BirthMark("local search", PALETTE[2], "▲", "triangle-up")
+MARKS = _NEW, _CROSSED, _MUTATED, _TRANSPOSED, _SEARCHED
+
 _CAUSES = {
     "chance": (_NEW, ""),
     "probe": (_NEW, "adding random conditions"),
@@ -39,7 +41,7 @@ _CAUSES = {
     "ris_transposition": (_TRANSPOSED, "RIS transposition"),
     "local_search": (_SEARCHED, "local search"),
 }
-"""In the order in which they act."""
+"""Each of `lineage.CAUSES` with its mark and its words, in the order in which they act."""
 _WITHOUT_BIRTH: dict[tuple[str, ...], str] = {
     ("selection",): "Made by the final selection, without breeding",
     ("guidance",): "Kept by the guidance",
@@ -59,6 +61,11 @@ class Litter(NamedTuple):
     generations: tuple[int, ...]
     """When each of those rules was born, earliest first."""
 
+    def with_rule(self, number: int, generation: int) -> "Litter":
+        return self._replace(
+            numbers=(*self.numbers, number), generations=(*self.generations, generation)
+        )
+
     @property
     def first(self) -> int:
         return self.generations[0]
@@ -77,22 +84,22 @@ class Litter(NamedTuple):
 def litters(origins: Mapping[int, RuleOrigin], last_on_axis: int) -> list[Litter]:
     """Group rules, given by their numbers, so that no mark covers another."""
     least_gap = last_on_axis / MOST_MARKS_IN_A_LANE
-    lanes: dict[BirthMark, list[Litter]] = {kind: [] for kind in MARKS}
+    lanes: dict[BirthMark, list[Litter]] = {mark: [] for mark in MARKS}
     for number, origin in sorted(origins.items(), key=lambda item: item[1].generation):
         if not origin.was_bred:
             continue
-        kind, born = mark(origin), origin.generation
-        lane = lanes[kind]
-        if lane and born - lane[-1].first < least_gap:
-            lane[-1] = Litter(kind, (*lane[-1].numbers, number), (*lane[-1].generations, born))
+        mark = _mark_of(origin)
+        lane = lanes[mark]
+        if lane and origin.generation - lane[-1].first < least_gap:
+            lane[-1] = lane[-1].with_rule(number, origin.generation)
         else:
-            lane.append(Litter(kind, (number,), (born,)))
+            lane.append(Litter(mark=mark, numbers=(number,), generations=(origin.generation,)))
     return [litter for lane in lanes.values() for litter in lane]
 
 
-def mark(origin: RuleOrigin) -> BirthMark:
-    """Go by whatever acted first."""
-    return next((kind for cause, (kind, _) in _CAUSES.items() if cause in origin.causes), _NEW)
+def _mark_of(origin: RuleOrigin) -> BirthMark:
+    """Return the mark of the cause that acted first."""
+    return next((mark for cause, (mark, _) in _CAUSES.items() if cause in origin.causes), _NEW)
 
 
 def text(origin: RuleOrigin) -> str:
@@ -107,9 +114,10 @@ def text(origin: RuleOrigin) -> str:
 
 
 def line(origin: RuleOrigin, is_open: bool = False) -> str:
-    """Return the HTML below a rule. Its parents unfold."""
-    born = f"{mark(origin).html} {text(origin)}" if origin.was_bred else text(origin)
+    """Return the HTML that goes below a rule. If it has parents, they are in a fold."""
+    born = f"{_mark_of(origin).html} {text(origin)}" if origin.was_bred else text(origin)
     if not origin.parents:
         return f'<div class="birth">{born}</div>'
     parents = "".join(f"<div><b>PARENT</b> {escape(body)}</div>" for body in origin.parents)
-    return f'<details class="birth"{" open" * is_open}><summary>{born}</summary>{parents}</details>'
+    opening = '<details class="birth" open>' if is_open else '<details class="birth">'
+    return f"{opening}<summary>{born}</summary>{parents}</details>"

@@ -1,10 +1,11 @@
-"""Taking a model away."""
+"""The Download menu, which has a model in each of its forms."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mlcore.data.dataset import Dataset
 from mlcore.evaluation.checking.records import record_of, with_record
@@ -14,55 +15,76 @@ from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.storage import recipe
 from pages.state import session
-from pages.views.shared import html_report, sql_download
+from pages.views.shared import sql_download
+from pages.views.shared.report import document
+
+Builder = Callable[[], str | bytes]
+"""Makes a file's content. It is only called on a click."""
 
 
-def menu(
-    saved: SavedModel, data: Dataset | None = None, of_run: tuple[Run, RuleEditor] | None = None
-) -> None:
-    """Offer a model's files. Those that describe a run need one."""
+def menu(saved: SavedModel, data: Dataset | None = None) -> None:
+    """Offer a model that came from a file. `data` is what it has been tried on, if anything."""
     saved = saved.with_ids_of(data)
+
+    def model_file() -> bytes:
+        return (saved if data is None else with_record(saved, data)).to_json()
+
+    with _open_menu():
+        _offer_model(model_file)
+        _offer_exports(saved)
+
+
+def menu_for_run(run: Run, editor: RuleEditor) -> None:
+    """Offer a run's model, with the report and the recipe that only a run has."""
+    visit = session.visit()
+    saved = run.history.saved_model(editor.rules, editor.generation)
+    saved = saved.with_ids_of(editor.current.data)
+    subject = visit.gate.subject_of(run)
+
+    def model_file() -> bytes:
+        # A run knows which rows the rules have not learned from, so its track record is of those.
+        track_record = record_of(editor.current, run.history.earlier)
+        return replace(saved, track_record=track_record).to_json()
+
+    with _open_menu():
+        _offer_model(model_file)
+        report = partial(document.write, run, editor, visit)
+        _offer("Report", "report.html", report, "To print and sign. It takes a moment to make.")
+        if subject.has_files:
+            script = partial(recipe.write, run.record, subject, editor)
+            _offer("Recipe", "repeat_run.py", script, "Python that repeats the run, without edits.")
+        _offer_exports(saved)
+
+
+def _open_menu() -> DeltaGenerator:
+    return st.popover("Download", icon=":material/download:").container(width=460, gap="xsmall")
+
+
+def _offer_model(build: Builder) -> None:
+    _offer("Model", "model.json", build, "For the Predict page and for scripts.")
+
+
+def _offer_exports(saved: SavedModel) -> None:
     rules = saved.rules
-    with st.popover("Download", icon=":material/download:"), st.container(width=460, gap="xsmall"):
-        write: Callable[[], str | bytes]
-        write = partial(_model_file, saved, data, of_run)
-        _offer("Model", "model.json", write, "For the Predict page and for scripts.")
-        if of_run:
-            write = partial(html_report.write, *of_run, session.visit())
-            _offer("Report", "report.html", write, "To print and sign. It takes a moment to make.")
-        _offer(
-            "Text", "rules.txt", partial(export, rules, "text"), "The rules as they are printed."
-        )
-        _offer("Table", "rules.csv", partial(export, rules, "csv"), "For a spreadsheet.")
-        if of_run and (subject := session.visit().gate.subject_of(of_run[0])).has_files:
-            write = partial(recipe.write, of_run[0].record, subject, of_run[1])
-            _offer("Recipe", "repeat_run.py", write, "Python that repeats the run, without edits.")
-        probabilities = st.checkbox("Python and SQL give probabilities too")
-        purpose = "A module that predicts, and needs no packages."
-        write = partial(export, rules, "python", probabilities=probabilities)
-        _offer("Python", "rules.py", write, purpose, obstacle(rules, "python", None, probabilities))
-        sql_download.offer(saved, probabilities)
-
-
-def _model_file(
-    saved: SavedModel, data: Dataset | None, of_run: tuple[Run, RuleEditor] | None
-) -> bytes:
-    """Only a run knows which rows the rules have not learned from."""
-    if of_run is not None:
-        run, editor = of_run
-        saved = replace(saved, track_record=record_of(editor.current, run.history.earlier))
-    elif data is not None:
-        saved = with_record(saved, data)
-    return saved.to_json()
+    _offer("Text", "rules.txt", partial(export, rules, "text"), "The rules as they are printed.")
+    _offer("Table", "rules.csv", partial(export, rules, "csv"), "For a spreadsheet.")
+    with_probabilities = st.checkbox("Python and SQL give probabilities too")
+    _offer(
+        "Python",
+        "rules.py",
+        partial(export, rules, "python", probabilities=with_probabilities),
+        "A module that predicts, and needs no packages.",
+        refusal=obstacle(rules, "python", None, with_probabilities),
+    )
+    sql_download.offer(saved, with_probabilities)
 
 
 def _offer(
-    title: str,
-    name: str,
-    build: Callable[[], str | bytes],
-    purpose: str,
-    refusal: str | None = None,
+    title: str, file_name: str, build: Builder, purpose: str, refusal: str | None = None
 ) -> None:
+    """Show a button with its purpose beside it, or disabled, with the reason for that."""
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        session.download_button(title, name, build, width=90, disabled=bool(refusal))
+        session.download_button(
+            title, file_name, build, width=sql_download.BUTTON_WIDTH, disabled=bool(refusal)
+        )
         st.caption(refusal or purpose)

@@ -15,7 +15,10 @@ def show(
     begin: Callable[[Visit, Run | None], None] = run_control.start_or_resume,
     **look: Any,
 ) -> None:
-    """`begin` gets the visit and the run that was on screen. If it is refused, the page stays."""
+    """Show the button. `begin` is called with the visit and the run that was on screen.
+
+    If that raises a `DataError`, the visitor is told why, and stays on the page.
+    """
     visit = session.visit()
 
     def begin_and_watch(on_screen: Run | None) -> None:

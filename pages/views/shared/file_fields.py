@@ -12,6 +12,7 @@ class _Field(NamedTuple):
     choices: dict[str, str]
 
 
+# These are never guessed, but they can be chosen.
 _UNDETECTED = {
     "cp1250": "Windows-1250 (Central European)",
     "cp1254": "Windows-1254 (Turkish)",
@@ -39,7 +40,7 @@ _FIELDS = {
 
 
 def suited_to(document: Document) -> list[str]:
-    """Return those of the options that a file has a use for."""
+    """Return the names of the options that apply to a file."""
     if document.format == "CSV":
         return list(_FIELDS)
     return ["encoding"] if document.is_text else []
@@ -50,11 +51,14 @@ def title_of(option: str, value: str) -> str:
 
 
 def arguments(option: str, given: str | None = None) -> dict[str, Any]:
-    """Return what `st.selectbox` needs for an option, whose value may be one that was typed."""
+    """Return the arguments of `st.selectbox` for an option. A `given` value is always listed."""
     title, help_text, choices = _FIELDS[option]
+    values = list(choices)
+    if given is not None and given not in choices:
+        values.append(given)
     return {
         "label": title,
-        "options": list(choices if given is None or given in choices else [*choices, given]),
+        "options": values,
         "index": None,
         "format_func": lambda value: title_of(option, value),
         "help": help_text,

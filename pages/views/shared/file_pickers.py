@@ -13,6 +13,7 @@ from pages.views.shared import trash
 
 
 def model() -> None:
+    """Show the model file in use, or else the ways to choose one."""
     visit = session.visit()
     if visit.model_file:
         _in_use(visit.model_file)
@@ -27,14 +28,15 @@ def model() -> None:
         st.selectbox(
             "Or one that you used before",
             list(titles),
-            None,
-            titles.__getitem__,
+            index=None,
+            format_func=titles.__getitem__,
             placeholder="Choose a model file",
             **controls.showing("stored model", None, take),
         )
 
 
 def new_rows() -> None:
+    """Show the file of rows in use, or else an uploader."""
     if file := session.visit().new_rows:
         _in_use(file)
         return
@@ -46,12 +48,18 @@ def _uploader(
     title: str, hint: str, most_bytes: int, take: Callable[[Visit, str, bytes], None]
 ) -> None:
     visit = session.visit()
+
+    def take_only_file(files: list[tuple[str, bytes]]) -> None:
+        name, content = files[0]
+        take(visit, name, content)
+
+    most_megabytes = most_bytes // 2**20
     controls.uploader(
         title,
         f"{title} {visit.widget_edition}",
-        session.doing(lambda files: take(visit, *files[0])),
+        session.doing(take_only_file),
         help=hint,
-        max_upload_size=min(most_bytes >> 20, st.get_option("server.maxUploadSize")),
+        max_upload_size=min(most_megabytes, st.get_option("server.maxUploadSize")),
     )
 
 

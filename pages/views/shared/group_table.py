@@ -23,9 +23,10 @@ CSS = f"""
 
 
 def html(tried: Inspection, column: str, label: str | None = None) -> str:
-    """Return a line for each group by a column, and last one for all the rows."""
-    part, is_one_label = tried.parts[0], label is not None or len(tried.rules.labels) == 1
-    if is_one_label:
+    """Return a table with a line for each group of a column, and a last one for all the rows."""
+    part = tried.parts[0]
+    # By a heading, the property of `RowCounts` that is shown below it.
+    if label is not None or len(tried.rules.labels) == 1:
         measures = {"Caught": "recall", "Right": "precision", "Flagged": "flagged"}
     elif tried.target == "classes":
         measures = {"Right": "recall"}
@@ -35,7 +36,7 @@ def html(tried: Inspection, column: str, label: str | None = None) -> str:
     def line(title: str, counts: RowCounts) -> str:
         cells = [escape(title), f"{len(counts.hits):,}"]
         cells += [_cell(getattr(counts, measure)) for measure in measures.values()]
-        return f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
+        return "<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>"
 
     lines = [line(*segment) for segment in breakdown.by_column(tried, column, label)]
     lines.append(line(f"All {PART_NAMES[part]} rows", tried.counts(part, label)))
@@ -43,8 +44,8 @@ def html(tried: Inspection, column: str, label: str | None = None) -> str:
     return f'<table class="groups" data-testid="groups"><tr>{head}</tr>{"".join(lines)}</table>'
 
 
-def searched(tried: Inspection) -> str:
-    """Say what was looked at unasked, and if nothing stood out."""
+def search_summary(tried: Inspection) -> str:
+    """Say how many groups were searched for failures, and whether any stood out."""
     findings, n_segments, n_columns = breakdown.search(tried)
     looked_at = f"{counted(n_segments, 'group')} of rows, made from {counted(n_columns, 'column')}"
     if findings:
@@ -53,6 +54,7 @@ def searched(tried: Inspection) -> str:
 
 
 def _cell(share: Share) -> str:
+    """Return a share in figures, above a bar that shows its interval."""
     if not share.tries:
         return verdict.NO_FIGURE
     value, low, high = share.estimate

@@ -11,15 +11,20 @@ from mlcore.rules.ruleset import RuleSet
 
 
 def html(rules: RuleSet, tried: Inspection | None = None) -> str:
-    """Return "" unless the rules are a pocket scorecard. `tried` adds what its rows show."""
+    """Return the table, or "" unless the rules are a pocket scorecard.
+
+    With `tried`, it also says how many rows had each total, and what share of them had the label.
+    """
     if not (rules.is_pocket_scorecard and len(rules)):
         return ""
-    table = rules.risk_table() if tried is None else observed_risk(tried)
     titles = ["Total points", "Risk", "Label given"]
-    if tried is not None:
+    if tried is None:
+        table = rules.risk_table()
+    else:
+        table = observed_risk(tried)
         titles += [f"{PART_NAMES[tried.parts[0]].capitalize()} rows", "Had the label"]
     head = "".join(f"<th>{title}</th>" for title in titles)
-    body = "".join(_row(band, tried is not None) for band in table.itertuples())
+    body = "".join(_row(band, is_observed=tried is not None) for band in table.itertuples())
     label = rule_html.chip(rules, rules.labels[0])
     return (
         f'<table class="risks" data-testid="risk-table"><caption><b>From total points to the risk '
@@ -27,9 +32,9 @@ def html(rules: RuleSet, tried: Inspection | None = None) -> str:
     )
 
 
-def _row(band: Any, has_rows: bool) -> str:
+def _row(band: Any, is_observed: bool) -> str:
     cells = [band.Index, _risk_text(band.from_risk, band.to_risk), "yes" if band.given else "no"]
-    if has_rows:
+    if is_observed:
         cells += [f"{band.rows:,.0f}", "" if pd.isna(band.share) else f"{band.share:.0%}"]
     opening = '<tr class="given">' if band.given else "<tr>"
     return opening + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>"
@@ -38,8 +43,12 @@ def _row(band: Any, has_rows: bool) -> str:
 def _risk_text(lowest: float, highest: float) -> str:
     """No risk is shown as 0% or 100%, since the model is never certain."""
     low, high = _percent(lowest), _percent(highest)
+    if high == "0":
+        return "under 0.1%"
+    if low == "100":
+        return "over 99.9%"
     if low == high:
-        return {"0": "under 0.1%", "100": "over 99.9%"}.get(low, f"{low}%")
+        return f"{low}%"
     if low == "0":
         return f"up to {high}%"
     return f"{low}% or more" if high == "100" else f"{low}–{high}%"

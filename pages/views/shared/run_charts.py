@@ -1,13 +1,15 @@
-"""Charts of a run. Those that tick are plain dictionaries: plotly's checks are too slow."""
+"""Charts of a run: its score, fitness and size by generation, and its score by size.
+
+They are plain dictionaries, since plotly's own classes check too slowly for a chart that ticks.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import pandas as pd
-
 from mlcore.evolution.stopping import SHORTEST
 from mlcore.evolution.voting.kinds import VOTINGS
-from mlcore.metrics import Target, metric_for
+from mlcore.metrics import metric_for
+from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.record import Record
 from mlcore.support.colours import PALETTE
 from mlcore.support.messages import some
@@ -18,20 +20,22 @@ from pages.views.shared import births
 
 _PARTS = (("test", "held out", style.HELD_OUT), ("train", "training", style.TRAINING))
 _GREEN, _PINK, _RED = PALETTE[2], PALETTE[3], PALETTE[5]
-BIRTH_MARK_SIZE = 11
+BIRTH_MARK_SIZE = 11  # In pixels.
+# Finer than any screen can show, and it keeps what each tick sends small.
+_DECIMALS = 4
 # As shares of the chart's height. At its least height, a lane is just taller than a mark.
 FITNESS_TOP, LANES_BOTTOM, LANE_HEIGHT = 0.2, 0.35, 0.042
 
 
 class Curve(NamedTuple):
     column: str
-    """Of a record's progress."""
+    """A column of `Record.progress`."""
     name: str
     colour: str
 
 
 def curve(record: Record, column: str) -> dict[str, Any]:
-    """Return a figure's trace. A line joins only neighbouring generations that both have it."""
+    """Return the trace of a column of a run's progress, with a break wherever it has no value."""
     x: list[int] = []
     y: list[float | None] = []
     for generation, value in record.curve(column).items():
@@ -39,9 +43,10 @@ def curve(record: Record, column: str) -> dict[str, Any]:
             x.append(generation - 1)
             y.append(None)
         x.append(generation)
-        y.append(round(value, 4))
+        y.append(round(value, _DECIMALS))
     if len(y) > 1 and None not in y:
         return {"x": x, "y": y, "mode": "lines"}
+    # A value without a neighbour draws no line, so it needs a dot.
     return {"x": x, "y": y, "mode": "lines+markers", "marker": {"size": 5}}
 
 
@@ -70,8 +75,7 @@ def progress(
     chart.layout["xaxis"]["showticklabels"] = False
     chart.layout["yaxis"]["rangemode"] = "normal"
 
-    # Fitness has no common scale under two kinds of voting, or with and without survival.
-    if previous and _scale(previous) != _scale(record):
+    if previous and not _have_comparable_fitness(previous, record):
         chart.previous = None
     fitnesses = [
         Curve("winners_fitness", "token winners together", _RED),
@@ -108,23 +112,27 @@ class _Panels:
     """Curves by generation, one panel below another, with a line at each change of the settings."""
 
     def __init__(self, record: Record, previous: Record | None, viewed: int | None) -> None:
-        self.record, self.previous, self.viewed = record, previous, viewed
+        self.record = record
+        self.previous = previous
+        """The run that is drawn faintly behind this one."""
+        self.viewed = viewed
+        """The generation whose rules are on the page."""
         self.traces: list[dict[str, Any]] = []
         self.layout: dict[str, Any] = {"annotations": [], "shapes": []}
-        self._last = last_on_axis(record, previous)
-        self._count = 0
+        self._last_generation = last_on_axis(record, previous)
+        self._n_panels = 0
 
     def add(
         self,
         title: str,
         lines: Sequence[Curve],
-        up: tuple[float, float],
+        domain: tuple[float, float],
         reference: dict[str, Any] | None = None,
     ) -> None:
-        """`up` is where the panel begins and ends, as shares of the height."""
-        suffix = str(self._count + 1) if self._count else ""
+        """Add a panel. `domain` is its bottom and its top, as shares of the chart's height."""
+        suffix = str(self._n_panels + 1) if self._n_panels else ""  # Plotly's axes: x, x2, x3.
         on_axes = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
-        keys = []
+        legend = []
         for column, name, colour in lines:
             line = on_axes | {"line": {"color": colour}, "name": name}
             if self.previous:
@@ -132,42 +140,53 @@ class _Panels:
                 self.traces.append(line | curve(self.previous, column) | faint)
             if (points := curve(self.record, column))["x"]:
                 self.traces.append(line | points)
-                keys.append((name, colour))
+                legend.append((name, colour))
         if reference:
             dotted = {"mode": "lines", "line": {"color": style.BASELINE, "dash": "dot"}}
             self.traces.append(on_axes | dotted | reference)
-            keys.append((reference["name"], style.BASELINE))
-        self.layout["annotations"].insert(self._count, heading(title, keys, 0, up[1]))
-        span, name = (-0.02 * self._last, 1.02 * self._last), "" if up[0] else "generation"
+            legend.append((reference["name"], style.BASELINE))
+        bottom, top = domain
+        self.layout["annotations"].insert(self._n_panels, heading(title, legend, 0, top))
+        margin = 0.02 * self._last_generation  # So that marks at either end are not cut in half.
+        span = -margin, self._last_generation + margin
+        name = "generation" if bottom == 0 else ""
         self.layout[f"xaxis{suffix}"] = axis(name, anchor=f"y{suffix}", range=span)
-        self.layout[f"yaxis{suffix}"] = axis(domain=up, anchor=f"x{suffix}", rangemode="tozero")
+        self.layout[f"yaxis{suffix}"] = axis(domain=domain, anchor=f"x{suffix}", rangemode="tozero")
         mark_generations(self.layout, self.record, self.viewed, suffix)
-        self._count += 1
+        self._n_panels += 1
 
     def figure(self, height: int, **options: Any) -> Figure:
+        # Plotly keeps the visitor's zoom for as long as this stays the same.
         revision = self.record.created.isoformat()
         return figure(self.traces, height, narrow=0, uirevision=revision, **options, **self.layout)
 
 
-def _scale(record: Record) -> tuple[str, bool]:
-    return record.settings.voting, record.settings.survival
+def _have_comparable_fitness(one: Record, other: Record) -> bool:
+    """Fitness has no common scale under two kinds of voting, or with and without survival."""
+    first, second = one.settings, other.settings
+    return first.voting == second.voting and first.survival == second.survival
 
 
 def _baseline(record: Record) -> dict[str, Any] | None:
     if (baseline := record.baselines.get(record.settings.objective)) is None:
         return None
-    return {"name": "baseline", "x": [0, record.generation], "y": [round(baseline, 4)] * 2}
+    y = round(baseline, _DECIMALS)
+    return {"name": "baseline", "x": [0, record.generation], "y": [y, y]}
 
 
 def _lane(lane: int, mark: births.BirthMark, litters: Sequence[births.Litter]) -> dict[str, Any]:
     """Return the marks of one kind of birth."""
     in_lane = [litter for litter in litters if litter.mark == mark]
+    hover_texts = [
+        f"{litter.title}: rule {some([str(number) for number in litter.numbers])}"
+        for litter in in_lane
+    ]
     return {
         "x": [litter.first for litter in in_lane],
         "y": [lane] * len(in_lane),
         "yaxis": "y3",
         "customdata": [litter.key for litter in in_lane],
-        "text": [f"{litter.title}: rule {some([*map(str, litter.numbers)])}" for litter in in_lane],
+        "text": hover_texts,
         "name": "rules born",
         "showlegend": False,  # The lanes are named on their axis.
         "meta": {
@@ -197,46 +216,59 @@ def mark_generations(
         layout["shapes"].append(upright(viewed, {"color": "rgba(128,128,128,0.4)", "width": 5}))
     dashed = {"color": style.BASELINE, "width": 1, "dash": "dash"}
     for number, (first, changes) in enumerate(record.changes().items(), 1):
-        layout["shapes"].append(upright(first - 0.5, dashed))
+        x = first - 0.5  # Between the last generation before the change, and the first after it.
+        layout["shapes"].append(upright(x, dashed))
         layout["annotations"].append(
-            {"text": f"({number})", "hovertext": parameters.values_text(changes)}
-            | {"x": first - 0.5, "xref": f"x{suffix}", "xanchor": "left", "showarrow": False}
-            | {"y": 0, "yref": f"y{suffix} domain", "yanchor": "bottom"}
+            {
+                "text": f"({number})",
+                "hovertext": parameters.values_text(changes),
+                "x": x,
+                "xref": f"x{suffix}",
+                "xanchor": "left",
+                "y": 0,
+                "yref": f"y{suffix} domain",
+                "yanchor": "bottom",
+                "showarrow": False,
+            }
         )
 
 
 def changes_text(record: Record) -> str:
+    """Say what each numbered line of `mark_generations` stands for."""
     return " ".join(
         f"({number}) From generation {first}, {parameters.values_text(changes)}."
         for number, (first, changes) in enumerate(record.changes().items(), 1)
     )
 
 
-def score_by_size(
-    sizes: pd.DataFrame,
-    chosen: int,
-    metric: str,
-    target: Target,
-    recommended: int,
-) -> Figure:
-    """Draw `RuleEditor.size_table`, with large dots at one place and a named line at another."""
+def score_by_size(editor: RuleEditor) -> Figure:
+    """Draw each size's score, with large dots at the chosen size and a line at the recommended."""
+    metric = editor.objective
     # Writing a rule set out may simplify it, so a later size can have fewer conditions.
-    sizes = sizes.sort_values("conditions", kind="stable")
+    sizes = editor.size_table.sort_values("conditions", kind="stable")
     traces = [
         {
             "x": sizes.conditions.tolist(),
-            "y": sizes[f"{part}_{metric}"].round(4).tolist(),
+            "y": sizes[f"{part}_{metric}"].round(_DECIMALS).tolist(),
             "name": name,
             "mode": "lines+markers",
             "line": {"color": colour},
-            "marker": {"size": [14 if place == chosen else 6 for place in sizes.index]},
+            "marker": {"size": [14 if place == editor.place else 6 for place in sizes.index]},
         }
         for part, name, colour in _PARTS
         if f"{part}_{metric}" in sizes
     ]
-    x = int(sizes.conditions[recommended])
-    line = {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "y domain"}
-    note = {"text": "recommended", "x": x, "y": 1, "yref": "y domain", "yanchor": "bottom"}
+    x = int(sizes.conditions[editor.sizes.recommended])
+    dotted = {"color": style.BASELINE, "dash": "dot"}
+    line = {"type": "line", "line": dotted, "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "y domain"}
+    note = {
+        "text": "recommended",
+        "x": x,
+        "y": 1,
+        "yref": "y domain",
+        "yanchor": "bottom",
+        "showarrow": False,
+    }
     return figure(
         traces,
         height=380,
@@ -245,7 +277,7 @@ def score_by_size(
         showlegend=True,
         hovermode="x",
         xaxis=axis("conditions"),
-        yaxis=axis(metric_for(metric, target).title),
-        shapes=[line | {"line": {"color": style.BASELINE, "dash": "dot"}}],
-        annotations=[note | {"showarrow": False}],
+        yaxis=axis(metric_for(metric, editor.learned.target).title),
+        shapes=[line],
+        annotations=[note],
     )

@@ -1,4 +1,4 @@
-"""Taking a model away as SQL for a database."""
+"""The form in the Download menu that writes a model as SQL for a database."""
 
 import streamlit as st
 
@@ -8,40 +8,53 @@ from mlcore.rules.files.model_file import SavedModel
 from mlcore.support.errors import DataError
 from pages.ui import controls, safe_text
 
-_DIALECTS = {database.title: name for name, database in DATABASES.items()}
+# In pixels. All the menu's buttons are this wide, so that their captions line up.
+BUTTON_WIDTH = 90
+_DIALECT_BY_TITLE = {database.title: name for name, database in DATABASES.items()}
 
 
 def offer(saved: SavedModel, probabilities: bool) -> None:
     obstacles = [obstacle(saved.rules, "sql", dialect, probabilities) for dialect in DATABASES]
+    is_impossible = all(obstacles)
     with st.form("sql", border=False):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            is_wanted = st.form_submit_button("SQL", width=90, disabled=all(obstacles))
-            note = st.empty()
-        if all(obstacles):
-            with note:
+            was_pressed = st.form_submit_button("SQL", width=BUTTON_WIDTH, disabled=is_impossible)
+            beside_button = st.empty()
+        if is_impossible:
+            with beside_button:
                 safe_text.show_notices([str(obstacles[0])])
             return
-        note.caption("One SELECT that predicts. Store numbers without units, and gaps as NULL.")
+        beside_button.caption(
+            "One SELECT that predicts. Store numbers without units, and gaps as NULL."
+        )
         with st.container(horizontal=True):
-            title = st.selectbox("Database", list(_DIALECTS), None, placeholder="Choose yours")
+            titles = list(_DIALECT_BY_TITLE)
+            database = st.selectbox("Database", titles, index=None, placeholder="Choose yours")
             table = st.text_input("The table that the SQL reads", placeholder="data") or "data"
-        ids = ", ".join(map(safe_text.literal, saved.id_columns))
-        why = "A database returns rows in any order, so join the labels to your table by an id."
-        keep = saved.id_columns if ids and st.checkbox(f"Keep {ids}", True, help=why) else ()
-        if not is_wanted:
+        kept_columns = _ask_to_keep_ids(saved)
+        if not was_pressed:
             return
         try:
-            if title is None:
+            if database is None:
                 raise DataError("Choose your database first.")
             sql = export(
                 saved.rules,
                 "sql",
                 table,
-                dialect=_DIALECTS[title],
-                keep=keep,
+                dialect=_DIALECT_BY_TITLE[database],
+                keep=kept_columns,
                 probabilities=probabilities,
             )
-            controls.send("rules.sql", sql.encode())
         except DataError as error:
-            with note:
+            with beside_button:
                 safe_text.show_error(error)
+        else:
+            controls.send("rules.sql", sql.encode())
+
+
+def _ask_to_keep_ids(saved: SavedModel) -> tuple[str, ...]:
+    if not saved.id_columns:
+        return ()
+    names = ", ".join(map(safe_text.literal, saved.id_columns))
+    why = "A database returns rows in any order, so join the labels to your table by an id."
+    return tuple(saved.id_columns) if st.checkbox(f"Keep {names}", value=True, help=why) else ()

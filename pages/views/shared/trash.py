@@ -13,10 +13,12 @@ from pages.state import deleting, session
 from pages.ui import safe_text
 
 MOST_NAMED = 20  # More would push the button out of the window.
+# A list with more entries than this scrolls, within so many pixels.
+MOST_UNSCROLLED, SCROLLED_HEIGHT = 6, 300
 
 
 def confirmation(verb: str, title: str, things: Sequence[Entry | Stored], consequence: str) -> None:
-    """`title` opens the confirmation, which asks whether to `verb` some things."""
+    """Show a button with a `title`, which asks whether to `verb` some things, and deletes them."""
     ids = [thing.id for thing in things]
     key = f"delete {hash(tuple(ids))}"
     with st.popover(title, key=key, disabled=not things), st.container(width=420):
@@ -28,6 +30,7 @@ def confirmation(verb: str, title: str, things: Sequence[Entry | Stored], conseq
 
 
 def undo_line() -> None:
+    """Offer to bring back what the tab has just deleted, if anything."""
     visit = session.visit()
     if deletion := visit.deletion:
         with st.container(horizontal=True, vertical_alignment="center", key="deleted"):
@@ -42,15 +45,12 @@ def listing() -> None:
         return
     with st.popover("Recently deleted", key="trash"), st.container(width=460):
         st.caption(f"These can be restored for {TRASH_DAYS} days after they were deleted.")
+        scrolls = len(entries) > MOST_UNSCROLLED
         with st.container(
-            height=300 if len(entries) > 6 else "content", border=False, gap="xsmall"
+            height=SCROLLED_HEIGHT if scrolls else "content", border=False, gap="xsmall"
         ):
             for entry in entries:
-                with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                    name = safe_text.literal(entry.title)
-                    st.markdown(f"{name} :gray[{NOUNS.get(entry.kind, entry.kind)}]")
-                    restore = session.doing(deleting.restore, visit, entry.id)
-                    st.button("Restore", f"restore {entry.id}", on_click=restore)
+                _show_entry(entry)
         ids = [entry.id for entry in entries]
         st.button(
             f"Delete {counted(len(ids), 'item')} for good",
@@ -58,3 +58,10 @@ def listing() -> None:
             help="This cannot be undone.",
             on_click=session.doing(deleting.empty_trash, visit, ids),
         )
+
+
+def _show_entry(entry: Entry) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.markdown(f"{safe_text.literal(entry.title)} :gray[{NOUNS.get(entry.kind, entry.kind)}]")
+        restore = session.doing(deleting.restore, session.visit(), entry.id)
+        st.button("Restore", f"restore {entry.id}", on_click=restore)

@@ -25,7 +25,7 @@ from mlcore.rules.files.bundle import pack_rules
 from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.numbering import Numbering
 from mlcore.rules.ruleset import RuleSet
-from mlcore.runs.editing.editor import Steps, pack_edits
+from mlcore.runs.editing.stored_edits import Steps, pack_edits
 from mlcore.runs.jobs.queue import Queue
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Record

@@ -1,9 +1,11 @@
 """Changing a rule set by hand, with undo. The learned rules are never overwritten."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -182,15 +184,20 @@ class Draft:
         return parse_rule(text, replace(self.learned, columns=self._whole_columns))
 
     def parse_lines(self, text: str) -> list[Rule]:
-        """Read a rule from each line."""
-        return parse_rule_lines(text, replace(self.learned, columns=self._whole_columns))
+        """Read a new rule from each line, and give it the number that it would be added under."""
+        rules = parse_rule_lines(text, replace(self.learned, columns=self._whole_columns))
+        return self._numbered_as_new(rules)
 
     def retype(self, rule: int, text: str) -> None:
-        self._replace_rule(rule, self.parse(text))
+        typed = self.parse(text)
+        number = self.rules.numbers[rule]
+        if typed.number not in (0, number):
+            raise DataError(f"Rule {number} keeps its number for good. Leave out {typed.number}.")
+        self._replace_rule(rule, typed)
 
     def add(self, text: str) -> int:
         """Add a rule, and return its place: the last, or the first if the order matters."""
-        return self._add_rules([self.parse(text)])
+        return self._add_rules(self._numbered_as_new([self.parse(text)]))
 
     def add_lines(self, text: str) -> int:
         """Add a rule from each line, in their order and as one step. Return the first's place."""
@@ -246,13 +253,25 @@ class Draft:
         columns = self._columns_for([rule])
         self._put_in_force([self._as_edited(rule, old.number, rivals, columns)], columns=columns)
 
+    def _numbered_as_new(self, rules: Sequence[Rule]) -> list[Rule]:
+        """Keep the numbers that were typed, and number the other rules after all of those."""
+        typed = [rule.number for rule in rules if rule.number]
+        highest = max([self._highest_number, *typed])
+        for number, n_rules in Counter(typed).items():
+            if number <= self._highest_number or n_rules > 1:
+                raise DataError(
+                    f"The number {number} is taken. Leave it out, or use one above {highest}."
+                )
+        free = count(highest + 1)
+        return [replace(rule, number=rule.number or next(free)) for rule in rules]
+
     def _add_rules(self, rules: Sequence[Rule]) -> int:
         comes_first = self.rules.voting_kind.is_ordered
         rivals = [] if comes_first else list(self.rules)
         columns = self._columns_for(rules)
         added: list[Rule] = []
-        for number, rule in enumerate(rules, self._highest_number + 1):
-            added.append(self._as_edited(rule, number, rivals + added, columns))
+        for rule in rules:
+            added.append(self._as_edited(rule, rule.number, rivals + added, columns))
         at = 0 if comes_first else len(self.version.whole)
         self._put_in_force(added, at=at, columns=columns)
         return self.rules.numbers.index(added[0].number)

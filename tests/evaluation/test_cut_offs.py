@@ -8,7 +8,7 @@ import pytest
 from mlcore import DataError, GCClassifier
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
-from mlcore.evaluation.decisions import cut_offs
+from mlcore.evaluation.decisions import cut_off_steps, cut_offs
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.editing import Draft
 from mlcore.rules.explaining import explain
@@ -60,6 +60,19 @@ def test_the_cheapest_cut_off_follows_the_cost_and_reads_no_held_out_row():
         cheapest = cut_offs.cheapest(inspection("weighted"), cost)
         assert cheapest == pytest.approx(1 / (1 + cost), abs=0.12)
         assert cheapest == cut_offs.cheapest(flipped, cost)
+
+
+@pytest.mark.parametrize("voting", VOTINGS)
+def test_each_step_gives_other_answers_and_a_cheaper_one_costs_less(voting):
+    tried, draft = inspection(voting), Draft(learned(voting), X, Y, SPLIT.train)
+    steps = cut_off_steps.steps(tried)
+    moved = [tried.of(draft.under(Decision(cut_off=step))) for step in steps]
+    assert len({each.predicted.tobytes() for each in moved}) == len(steps) > 2
+    assert [cut_off_steps.current_step(each) for each in moved] == steps
+    cheaper = cut_off_steps.cheaper_step(moved[-1], miss_cost=4)
+    at_cheaper = moved[steps.index(cheaper)]
+    assert at_cheaper.counts("train").cost(4) < moved[-1].counts("train").cost(4)
+    assert cut_off_steps.cheaper_step(at_cheaper, miss_cost=4) is None
 
 
 def test_calibration_pools_the_known_labels_by_probability():

@@ -99,6 +99,17 @@ def test_many_lines_are_added_in_their_order_as_one_step(voting, order):
     assert draft.rules[place].weights == (round(5.5 / 6, 4),)  # Right in 5 rows of 5.
 
 
+def test_a_typed_number_is_used_unless_it_is_taken():
+    draft = Draft(above(1), X, Y)
+    draft.add_lines("IF x > 4 THEN a\n20. IF x > 7 THEN a")
+    assert draft.rules.numbers == (1, 21, 20)
+    for text in ("1. IF x > 2 THEN a", "30. IF x > 2 THEN a\n30. IF x > 3 THEN a"):
+        with pytest.raises(DataError, match="is taken"):
+            draft.add_lines(text)
+    with pytest.raises(DataError, match="Rule 1 keeps its number"):
+        draft.retype(0, "40. IF x > 2 THEN a")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [("IF x > 4 THEN a\n\nIF y > 1 THEN a", "Line 3: "), ("\n# none\n", "Type a rule")],

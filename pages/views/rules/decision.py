@@ -105,7 +105,9 @@ def _show_cut_off(editor: RuleEditor, miss_cost: float | None) -> None:
             format_func=percent,
             help=_CUT_OFF_HELP,
             **controls.showing(
-                "cut_off", cut_off_steps.current_step(tried), lambda new: decide(Decision(cut_off=new))
+                "cut_off",
+                cut_off_steps.current_step(tried),
+                lambda new: decide(Decision(cut_off=new)),
             ),
         )
         live_chart.show(decision_charts.by_cut_off(tried, miss_cost), "by cut-off")

@@ -21,15 +21,16 @@ from mlcore.support.errors import DataError
 from pages.state import data_choice, file_choice, run_control
 from pages.state.data_choice import MOST_HELD_OUT_PERCENT
 from pages.state.parameters import DECLARED, ChosenSettings
-from pages.state.visit import Visit
+from pages.state.visit import MISS_COST, Visit
 
 _VALUES = DECLARED | {
     "held_out": SEED._replace(limits=(0, MOST_HELD_OUT_PERCENT), default=round(100 * Origin.share)),
     "live": PARAMETERS["archive"]._replace(default=False),
+    "miss_cost": MISS_COST,
 }
 """The keys that hold a value, and the declarations that parse them.
 
-The two that are no parameters of the learner borrow those of a whole number and of a switch.
+`held_out` and `live` borrow those of a whole number and of a switch.
 """
 _THINGS = {
     "run": "a run",
@@ -92,6 +93,8 @@ def query(visit: Visit) -> dict[str, str]:
     values |= {name: file.key for name, file in files.items() if file}
     if visit.run:
         values["run"] = visit.run.id
+    if visit.miss_cost is not None:
+        values["miss_cost"] = str(visit.miss_cost)
     return values
 
 
@@ -196,6 +199,7 @@ def _apply(visit: Visit, given: Mapping[str, str]) -> list[str]:
     base = ChosenSettings(values.get("learner")) if settings else visit.chosen
     visit.chosen = base.updated(settings | {"guidance": guidance})
     visit.is_live = values.get("live", False)
+    visit.miss_cost = values.get("miss_cost")
     return missing
 
 

@@ -44,7 +44,7 @@ MISS_COST = Parameter(
     help="With 5, missing a row that has the label is as bad as flagging five that don't.",
     default=None,
     type=float,
-    limits=(0.001, 1_000_000),
+    limits=(0.001, 1e6),
 )
 """Declares `Visit.miss_cost`, for its field and for the address."""
 PACES = {"Slow": 1.0, "Easy to watch": 0.15, "Fastest": 0.0}

@@ -30,9 +30,13 @@ def test_an_analyst_goes_from_the_verdict_to_a_cut_off_and_a_report(server, page
     expect(figures).to_contain_text(re.compile(r"Flagged\s*100%"))
 
     press(page, "Decision", "tab")
-    page.get_by_label("False alarms that one miss is worth").fill("4")
+    page.get_by_role("spinbutton", name="False alarms that one miss is worth").fill("4")
     page.keyboard.press("Enter")
     expect(page.get_by_text(re.compile("against [1-9][0-9]{2} for flagging none"))).to_be_visible()
+    expect(page).to_have_url(re.compile("miss_cost=4"))
+    page.reload()
+    press(page, "Decision", "tab")
+    expect(page.get_by_text("With a miss worth 4")).to_be_visible()
     page.get_by_role("button", name="Learn again for this cost").dblclick()
     expect(status(page)).to_contain_text("Run 2")
     expect(lines).to_contain_text("the guidance was changed", timeout=PATIENCE)
@@ -44,6 +48,15 @@ def test_an_analyst_goes_from_the_verdict_to_a_cut_off_and_a_report(server, page
     press(page, "Download")
     assert load_model(download(page, "Model")).guidance == "MISS COSTS 4"
     report = download(page, "Report").read_text("utf-8")
-    opening = ["Tested on", "A black box", "With a miss worth 4", "&lt;b&gt;collision", "Appendix"]
+    opening = ["Tested on", "With a miss worth 4", "A black box", "&lt;b&gt;collision", "Appendix"]
     places = [report.index(words) for words in opening]
     assert places == sorted(places)
+
+    page.keyboard.press("Escape")
+    press(page, "Rules", "tab")
+    page.get_by_role("textbox", name="Guidance").fill("FLAGS 10%")
+    press(page, "Learn again")
+    expect(status(page)).to_contain_text("Run 3")
+    press(page, "Decision", "tab")
+    expect(page.get_by_text("Line 1 asks for a limit of 10% of rows")).to_be_visible()
+    expect(page.get_by_role("slider")).to_have_count(0)

@@ -65,7 +65,9 @@ def _show_answer(
         parts["Left to a person"] = counted(len(undecided), "label")
     elif undecided:
         parts["Left to a person"] = escape(named(undecided))
-    html = "&emsp;".join(f"<b>{title}:</b> {content}" for title, content in parts.items())
+    html = "&emsp;".join(
+        f'<b style="white-space: nowrap">{title}:</b> {content}' for title, content in parts.items()
+    )
     st.html(f'<div data-testid="prediction" style="line-height: 1.8">{html}</div>')
 
 

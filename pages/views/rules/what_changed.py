@@ -84,6 +84,8 @@ def _score_html(since: SinceParent, editor: RuleEditor) -> str:
 def _changes_html(found: Changes, rules: RuleSet) -> str:
     """Count the changes, and list them in a fold."""
     came, went, moved = found
+    if not (came or went or moved):
+        return rule_html.note("No rule came or went.")
     counts = f"{counted(len(came), 'rule')} came and {len(went):,} went"
     if moved:
         counts += f", and {len(moved):,} changed a little"

@@ -5,7 +5,7 @@ from sklearn.metrics import f1_score
 
 from mlcore import DataError, GCClassifier, make_learner
 from mlcore.data.splits import folds
-from mlcore.evaluation.comparison import Comparison, fold_table, of_one
+from mlcore.evaluation.comparison import Comparison, cross_validation_of, fold_table
 from mlcore.trials.runner import run_trials
 from tests.runs.making import DATA
 
@@ -15,11 +15,16 @@ def held(splits):
 
 
 def held_by(by, seed=0):
-    return held(trial.split for trial in of_one(GCClassifier(random_state=seed), DATA, by).trials)
+    return held(
+        trial.split
+        for trial in cross_validation_of(GCClassifier(random_state=seed), DATA, by).trials
+    )
 
 
 def test_each_row_is_scored_once_as_scikit_learn_would():
-    comparison = of_one(model := GCClassifier(generations=2, random_state=3), DATA, None)
+    comparison = cross_validation_of(
+        model := GCClassifier(generations=2, random_state=3), DATA, None
+    )
     splits = [trial.split for trial in comparison.trials]
     assert sorted(np.concatenate(held(splits))) == list(range(200))
     scores, sizes = [], []

@@ -22,7 +22,7 @@ def sweep_of(values, n_seeds=2, **settings):
 
 
 def test_a_sweep_scores_every_value_on_the_same_rows_and_never_on_held_out_ones():
-    trials = sweep_of({"max_conditions": [1, 20], "archive": [False, True]}).trials()
+    trials = sweep_of({"max_conditions": [1, 20], "archive": [False, True]}).trials
     for trial in trials:
         assert sorted([*trial.split.train, *trial.split.test]) == sorted(SPLIT.train)
     validation = [tuple(trial.split.test) for trial in trials]
@@ -33,7 +33,7 @@ def test_a_sweep_scores_every_value_on_the_same_rows_and_never_on_held_out_ones(
 @pytest.mark.parametrize("objective", ["micro_f1", "hamming"])
 def test_a_sweep_prefers_the_better_value_for_a_score_and_for_a_loss(objective):
     sweep = sweep_of({"max_conditions": [1, 20]}, n_seeds=4, objective=objective)
-    outcomes = dict(run_trials(sweep.trials()))
+    outcomes = dict(run_trials(sweep.trials))
     table = sweep.table(outcomes)
     assert (sweep.improvement(0, outcomes), sweep.improvement(1, outcomes)) == (1, None)
     scores = [outcomes[place].scores[objective] for place in (1, 3, 5, 7)]
@@ -44,7 +44,7 @@ def test_a_sweep_prefers_the_better_value_for_a_score_and_for_a_loss(objective):
 
 def test_a_sweep_past_the_limit_is_refused():
     with pytest.raises(DataError, match="makes 2,000 runs"):
-        sweep_of({"generations": range(100)}, n_seeds=20).trials()
+        len(sweep_of({"generations": range(100)}, n_seeds=20).trials)
 
 
 def test_of_the_values_that_are_better_the_one_that_gains_most_is_offered():
@@ -72,7 +72,7 @@ def test_seeds_are_paired_even_if_some_runs_failed_or_are_not_in():
 
 def test_a_trial_is_scored_without_each_bundle_and_no_group_is_divided():
     by = pd.Series(np.arange(len(DATA.Y)) // 4)
-    trial = replace(sweep_of({}, n_seeds=1), by=by).trials()[0]
+    trial = replace(sweep_of({}, n_seeds=1), by=by).trials[0]
     assert pd.Series(trial.bundles).groupby(by).nunique().max() == 1
     ((_, outcome),) = run_trials([trial])
     bundle = trial.bundles[trial.split.test[0]]
@@ -83,7 +83,7 @@ def test_a_trial_is_scored_without_each_bundle_and_no_group_is_divided():
 
 
 def test_a_least_precision_does_not_spoil_a_sweep_of_the_voting():
-    trials = sweep_of({"voting": ["any", "weighted"]}, n_seeds=1, min_precision=0.5).trials()
+    trials = sweep_of({"voting": ["any", "weighted"]}, n_seeds=1, min_precision=0.5).trials
     assert [trial.learner.checked().min_precision for trial in trials] == [0.5, 0]
 
 
@@ -106,7 +106,7 @@ def test_the_knobs_are_turned_one_at_a_time_and_only_those_that_apply():
 def test_the_knobs_take_only_some_of_a_large_tables_training_rows(monkeypatch):
     monkeypatch.setattr("mlcore.evaluation.tuning.sweeps.MOST_QUICK_ROWS", 60)
     knobs = knobs_of(GCClassifier())
-    for trial, on_whole_table in zip(knobs.trials(), Sweep.trials(knobs), strict=True):
+    for trial, on_whole_table in zip(knobs.trials, Sweep._make_trials(knobs), strict=True):
         assert len(trial.data.X) == len(trial.bundles) == 60
         for part, whole_part in zip(trial.split, on_whole_table.split, strict=True):
             assert set(whole_part) < set(SPLIT.train)
@@ -119,7 +119,7 @@ def test_on_the_rooms_the_genes_matter_and_come_first():
     subject = Subject.of(Origin.of_sample("rooms"))
     values = {"max_conditions": [400], "n_genes": [2]}
     knobs = Knobs(GCClassifier(), subject.data, subject.split, values, USUAL_SEEDS)
-    genes, budget = knobs.effects(dict(run_trials(knobs.trials())))
+    genes, budget = knobs.effects(dict(run_trials(knobs.trials)))
     assert (genes.name, genes.gap.is_beyond_chance, genes.gap.gain < 0) == ("n_genes", True, True)
     assert not budget.gap.is_beyond_chance
 

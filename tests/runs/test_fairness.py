@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from mlcore import DataError
-from mlcore.evaluation.comparison import of_one
+from mlcore.evaluation.comparison import cross_validation_of
 from mlcore.evolution.evolution import Evolution
 from mlcore.evolution.state import State
 from mlcore.kernels import threads
@@ -247,7 +247,7 @@ def test_a_pages_own_work_takes_turns(store, monkeypatch, work):
 
 
 def test_a_batch_hands_over_its_slot_and_is_cancelled_within_a_trial(impatient, monkeypatch):
-    batch = Batch(of_one(fitted(generations=1), DATA, None).trials, Queue(1))
+    batch = Batch(cross_validation_of(fitted(generations=1), DATA, None).trials, Queue(1))
     rival = Rival(monkeypatch, batch.queue, Trainer, "path", 2)
     batch.resume()
     rival.arrive()

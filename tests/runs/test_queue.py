@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from mlcore import DataError
-from mlcore.evaluation.comparison import of_one
+from mlcore.evaluation.comparison import cross_validation_of
 from mlcore.runs.jobs import queue as queueing
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.job import Job
@@ -92,7 +92,7 @@ def test_runs_and_batches_that_share_a_slot_give_their_usual_results(monkeypatch
     monkeypatch.setattr(queueing, "TURN_SECONDS", -1)
     queue, model = Queue(slots=1), fitted(generations=4)
     runs = [Run(record(generations=4), SUBJECT, queue, owner) for owner in "abc"]
-    batch = Batch(of_one(model, DATA, None).trials, queue, "d")
+    batch = Batch(cross_validation_of(model, DATA, None).trials, queue, "d")
     batch.resume()
     for run in runs:
         run.resume()
@@ -103,7 +103,7 @@ def test_runs_and_batches_that_share_a_slot_give_their_usual_results(monkeypatch
 
 def test_a_cancelled_batch_keeps_what_is_done_and_can_do_the_rest(line_up):
     queue = line_up("a")[0].queue
-    batch = Batch(of_one(fitted(generations=1), DATA, None).trials, queue, "b")
+    batch = Batch(cross_validation_of(fitted(generations=1), DATA, None).trials, queue, "b")
     batch.resume()
     batch.stop()
     line_up("")[0].gate.set()

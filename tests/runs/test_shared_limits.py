@@ -13,7 +13,7 @@ import pytest
 from mlcore import DataError, GCClassifier, make_learner
 from mlcore.data.origin import Files, Origin
 from mlcore.data.samples import list_samples
-from mlcore.evaluation.comparison import Comparison, of_one
+from mlcore.evaluation.comparison import Comparison, cross_validation_of
 from mlcore.evaluation.tuning.knobs import Knobs, knob_values
 from mlcore.evaluation.tuning.sweep_values import values_around
 from mlcore.evaluation.tuning.sweeps import Sweep
@@ -73,12 +73,12 @@ def test_teaching_is_left_alone(share, sample):
     for name in ("gc-k", "gc-k-published", "gep-mlc-published"):
         learner = make_learner(name, random_state=0)
         check_run(Record("", name, learner.checked(), 0))
-        check_trials(of_one(learner, data, None).trials)
+        check_trials(cross_validation_of(learner, data, None).trials)
         for swept in ("population_size", "generations", "n_genes", "head_length"):
             values = {swept: values_around(learner, swept, data.Y.shape[1])}
-            check_trials(Sweep(learner, data, subject.split, values, 5).trials())
+            check_trials(Sweep(learner, data, subject.split, values, 5).trials)
         knobs = Knobs(learner, data, subject.split, knob_values(learner, data), 1)
-        check_trials(knobs.trials())
+        check_trials(knobs.trials)
     with pytest.raises(DataError, match=r"genomes would take .* limit is 300 MB\. Lower Popul"):
         check_run(record(**HUGE))
 
@@ -108,7 +108,9 @@ def test_a_run_is_refused_however_it_comes_to_be_too_large(share, store):
 def test_a_study_is_refused_if_one_of_its_runs_is_too_large(share):
     share()
     with pytest.raises(DataError, match="One of these runs is too large"):
-        Batch(of_one(GCClassifier(**HUGE, random_state=0), DATA, None).trials, Queue(1)).resume()
+        Batch(
+            cross_validation_of(GCClassifier(**HUGE, random_state=0), DATA, None).trials, Queue(1)
+        ).resume()
 
 
 @pytest.mark.usefixtures("ticking")
@@ -159,7 +161,7 @@ def test_a_pages_own_work_has_the_limit_too(share, store):
 
 @pytest.mark.usefixtures("ticking")
 def test_a_study_is_stopped_at_its_limit_with_the_trials_that_are_done(share):
-    trials = of_one(fitted(generations=3), DATA, None).trials
+    trials = cross_validation_of(fitted(generations=3), DATA, None).trials
     share(study_seconds=done(Batch(trials, Queue(1))).seconds / 2)
     batch = done(Batch(trials, Queue(1)))
     assert (batch.state, len(batch.outcomes), "limit" in batch.error) == ("stopped", 2, True)

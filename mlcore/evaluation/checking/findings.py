@@ -9,10 +9,11 @@ import numpy as np
 
 from mlcore.evaluation.checking.luck import luck_of
 from mlcore.evaluation.checking.share_tests import TryCounts, p_values, shared_level, shifted
-from mlcore.metrics.uncertainty import Share
-from mlcore.rules.ruleset import RuleSet
+from mlcore.metrics.uncertainty import ScoredRows, Share
+from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.rules.track.counting import TriedRows, count_record, judge_claim
 from mlcore.rules.track.record import MEASURES, SharesByName, TrackRecord
+from mlcore.support.arrays import Flags
 
 Direction = Literal["lower", "higher", "guessing"]
 """How a share has changed. The last needs no record: it is no better than that of other rows."""
@@ -20,14 +21,17 @@ Direction = Literal["lower", "higher", "guessing"]
 # Sizes of a change, as Cohen's h. He calls 0.2 small (50% to 40%, or 0% to 1%) and 0.5 medium. With
 # enough rows any change is beyond chance, so one under the first two is passed over. Being right is
 # what the rules are for, so there half of a small change counts: 50% to 45%, or 90% to 87%.
-LEAST_CHANGE, LEAST_CHANGE_OF_SCORE, MEDIUM_CHANGE = 0.2, 0.1, 0.5
+LEAST_CHANGE = 0.2
+LEAST_CHANGE_OF_SCORE = 0.1
+MEDIUM_CHANGE = 0.5
 TOTAL_CHANGE = math.pi  # From 100% to 0%.
 # For a rule that seldom fires, twice or half as often is much, however few rows that is.
 MANY_TIMES = 2
 # A rule is judged by its labels, and not by how often it fires, if this share of the rows has them.
 ENOUGH_LABELLED = 0.5
 
-_SCORES = "overall_precision", "overall_recall", "precision", "recall", "right"
+# The measures that say how often the rules are right. Only these need labels.
+_SCORES = ("overall_precision", "overall_recall", "precision", "recall", "right")
 
 
 class Change(NamedTuple):
@@ -44,7 +48,7 @@ class _ChangeTest(NamedTuple):
     """A change that may have happened, and the counts in which it would show as a fall."""
 
     change: Change
-    table: TryCounts
+    counts: TryCounts
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ class Findings:
     rules: RuleSet
     record: TrackRecord | None
     then: SharesByName | None
+    """The record's shares that `now` is compared with: the weighted ones, or the plain."""
     now: SharesByName
     n_rows: int
     n_labelled: int
@@ -71,6 +76,7 @@ class Findings:
 
     @property
     def tells_scores(self) -> bool:
+        """Whether there are enough labelled rows to show a medium fall in some score."""
         return not self.telling.isdisjoint(_SCORES)
 
     @property
@@ -78,7 +84,9 @@ class Findings:
         """Whether the rules hold. It is None if there is no record, or too few rows to tell."""
         if self.failures:
             return False
-        return True if self.then and (self.tells_scores or "fires" in self.telling) else None
+        if self.then and (self.tells_scores or "fires" in self.telling):
+            return True
+        return None
 
 
 def find_changes(rules: RuleSet, record: TrackRecord | None, rows: TriedRows) -> Findings:
@@ -86,22 +94,23 @@ def find_changes(rules: RuleSet, record: TrackRecord | None, rows: TriedRows) ->
     if record is not None and not record.is_of(rules):
         record = None
     counted = count_record(rules, rows, "held-out", like=record)
-    now, then = counted.weighted_counts or counted.counts, None
+    now = counted.weighted_counts or counted.counts
     if record is None:
+        then = None
         tests = list(_tests_against_guessing(rules, rows))
     else:
-        then = (rows.weights is not None and record.weighted_counts) or record.counts
-        tests = list(_tests_against_record(rules, rows, then, now, record.rows_from != "held-out"))
+        then = record.counts
+        if rows.weights is not None and record.weighted_counts:
+            then = record.weighted_counts
+        is_flattered = record.rows_from != "held-out"
+        tests = list(_tests_against_record(rules, rows, then, now, is_flattered))
     decisive = [test for test in tests if test.change.fails]
-    level = shared_level([test.table for test in decisive])
+    level = shared_level([test.counts for test in decisive])
 
-    def passing(some: list[_ChangeTest]) -> list[Change]:
-        are_clear = p_values([test.table for test in some]) <= level
-        return [test.change for test, is_clear in zip(some, are_clear, strict=True) if is_clear]
-
-    def passing_after(fall: float) -> list[Change]:
+    def failures_after(fall: float) -> list[Change]:
         """Return the failures that would have been found, had each share fallen by so much."""
-        return passing([_ChangeTest(change, table.fallen_by(fall)) for change, table in decisive])
+        fallen = [test._replace(counts=test.counts.fallen_by(fall)) for test in decisive]
+        return _beyond_chance(fallen, level)
 
     return Findings(
         rules=rules,
@@ -111,30 +120,43 @@ def find_changes(rules: RuleSet, record: TrackRecord | None, rows: TriedRows) ->
         n_rows=counted.n_rows,
         n_labelled=int(rows.known.any(axis=1).sum()),
         is_weighted=rows.weights is not None,
-        changes=passing([test for test in tests if _is_large_enough(test)]),
-        testable={(change.measure, change.place) for change in passing_after(TOTAL_CHANGE)},
-        telling={change.measure for change in passing_after(MEDIUM_CHANGE)},
+        changes=_beyond_chance([test for test in tests if _is_large_enough(test)], level),
+        testable={(change.measure, change.place) for change in failures_after(TOTAL_CHANGE)},
+        telling={change.measure for change in failures_after(MEDIUM_CHANGE)},
     )
+
+
+def _beyond_chance(tests: list[_ChangeTest], level: float) -> list[Change]:
+    chances = p_values([test.counts for test in tests])
+    return [test.change for test, p in zip(tests, chances, strict=True) if p <= level]
 
 
 def _tests_against_record(
     rules: RuleSet, rows: TriedRows, then: SharesByName, now: SharesByName, is_flattered: bool
 ) -> Iterator[_ChangeTest]:
-    """Yield a test for each way in which each share may have changed."""
+    """Yield a test for each way in which each share may have changed.
+
+    The record `is_flattered` if the rules may have learned from its rows.
+    """
     luck = luck_of(rules) if is_flattered else None
-    lacks_labels = [judge_claim(rules, rule, rows)[1].mean() < ENOUGH_LABELLED for rule in rules]
+    lacks_labels = [_share_labelled(rules, rule, rows) < ENOUGH_LABELLED for rule in rules]
     for measure, topic in MEASURES.items():
+        is_score = measure in _SCORES
         for place, (before, after) in enumerate(zip(then[measure], now[measure], strict=True)):
             nats = luck[topic][place] if luck else 0.0
-            is_score = measure in _SCORES
-            firing_counts = measure == "fires" and bool(lacks_labels[place])
-            if topic != "column":
-                fall = Change(measure, place, "lower", fails=is_score or firing_counts)
+            is_judged_by_firing = measure == "fires" and lacks_labels[place]
+            if topic != "column":  # Fewer gaps or outliers are no news.
+                fall = Change(measure, place, "lower", fails=is_score or is_judged_by_firing)
                 yield _ChangeTest(fall, TryCounts.of(before, after, nats))
             # A rise of the hits is a fall of the misses. No search makes a score too low.
-            rise = Change(measure, place, "higher", fails=topic == "column" or firing_counts)
-            table = TryCounts.of(before.opposite, after.opposite, 0 if is_score else nats)
-            yield _ChangeTest(rise, table)
+            rise = Change(measure, place, "higher", fails=topic == "column" or is_judged_by_firing)
+            misses = TryCounts.of(before.opposite, after.opposite, 0 if is_score else nats)
+            yield _ChangeTest(rise, misses)
+
+
+def _share_labelled(rules: RuleSet, rule: Rule, rows: TriedRows) -> float:
+    _, is_known = judge_claim(rules, rule, rows)
+    return float(is_known.mean())
 
 
 def _tests_against_guessing(rules: RuleSet, rows: TriedRows) -> Iterator[_ChangeTest]:
@@ -145,20 +167,28 @@ def _tests_against_guessing(rules: RuleSet, rows: TriedRows) -> Iterator[_Change
     """
     fired, scored = rules.fires(rows.X), rows.scored()
     predicted = rules.decide(rules.tally(fired))
-    claims = [
-        ("precision", place, predicted[:, place], rows.truth[:, place], rows.known[:, place])
-        for place in range(len(rules.labels))
-    ]
-    if not (rules.voting_kind.has_points or rules.voting_kind.is_ordered):
-        claims += [
-            ("right", place, fired[:, place], *judge_claim(rules, rule, rows))
-            for place, rule in enumerate(rules)
-        ]
-    for measure, place, is_said, is_true, is_known in claims:
-        where_said = scored.cautious_share(is_true & is_said, is_known & is_said)
-        elsewhere = scored.cautious_share(is_true & ~is_said, is_known & ~is_said)
-        change = Change(measure, place, "guessing", fails=True)
-        yield _ChangeTest(change, TryCounts.of(_slightly_better(elsewhere), where_said))
+    for place in range(len(rules.labels)):
+        is_true, is_known = rows.truth[:, place], rows.known[:, place]
+        counts = _against_other_rows(scored, predicted[:, place], is_true, is_known)
+        yield _ChangeTest(Change("precision", place, "guessing", fails=True), counts)
+    if rules.voting_kind.has_points or rules.voting_kind.is_ordered:
+        return
+    for place, rule in enumerate(rules):
+        is_true, is_known = judge_claim(rules, rule, rows)
+        counts = _against_other_rows(scored, fired[:, place], is_true, is_known)
+        yield _ChangeTest(Change("right", place, "guessing", fails=True), counts)
+
+
+def _against_other_rows(
+    scored: ScoredRows, is_said: Flags, is_true: Flags, is_known: Flags
+) -> TryCounts:
+    """Count how often a claim is true where it is made, with the other rows in place of "then".
+
+    The arrays have shape (n_rows,).
+    """
+    where_said = scored.cautious_share(is_true & is_said, is_known & is_said)
+    elsewhere = scored.cautious_share(is_true & ~is_said, is_known & ~is_said)
+    return TryCounts.of(_slightly_better(elsewhere), where_said)
 
 
 def _slightly_better(share: Share) -> Share:
@@ -169,13 +199,15 @@ def _slightly_better(share: Share) -> Share:
 
 
 def _is_large_enough(test: _ChangeTest) -> bool:
-    change, table = test
+    """Whether a change would matter, if it were beyond chance."""
+    change, counts = test
     if change.direction == "guessing":  # Then all of the head start that guessing got is lost.
-        return table.fall >= LEAST_CHANGE
-    if table.fall >= (LEAST_CHANGE_OF_SCORE if change.measure in _SCORES else LEAST_CHANGE):
+        return counts.fall >= LEAST_CHANGE
+    least_fall = LEAST_CHANGE_OF_SCORE if change.measure in _SCORES else LEAST_CHANGE
+    if counts.fall >= least_fall:
         return True
-    if change.measure != "fires" or table.fall <= 0:
+    if change.measure != "fires" or counts.fall <= 0:
         return False
-    shares = np.array([table.hits_then / table.tries_then, table.hits_now / table.tries_now])
-    firing = shares if change.direction == "lower" else 1 - shares
+    shares = np.array([counts.hits_then / counts.tries_then, counts.hits_now / counts.tries_now])
+    firing = shares if change.direction == "lower" else 1 - shares  # A rise counts the misses.
     return bool(firing.max() >= MANY_TIMES * firing.min())

@@ -27,12 +27,13 @@ def luck_of(rules: RuleSet) -> dict[Topic, list[float]]:
         CHOICES_IN_A_TEXT if column.kind == "text" else CHOICES_IN_A_COLUMN
         for column in rules.columns
     )
-    of_condition = SHARE_OF_LUCK * math.log(max(1, n_choices))
-    of_rules = [rule.n_conditions * of_condition for rule in rules]
+    per_condition = SHARE_OF_LUCK * math.log(max(1, n_choices))
+    by_rule = [rule.n_conditions * per_condition for rule in rules]
+    by_label = [sum(by_rule[place] for place in _deciding(rules, label)) for label in rules.labels]
     return {
-        "model": [sum(of_rules)],
-        "label": [sum(of_rules[place] for place in _deciding(rules, n)) for n in rules.labels],
-        "rule": of_rules,
+        "model": [sum(by_rule)],
+        "label": by_label,
+        "rule": by_rule,
         "column": [0.0] * len(rules.used_columns),
     }
 

@@ -3,7 +3,7 @@
 Only the columns that its rules read, and the labels that they give, have to be there.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -20,7 +20,6 @@ from mlcore.data.splits import Split
 from mlcore.data.weights import repeated
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.files.model_file import SavedModel
-from mlcore.rules.text.measuring import measured
 from mlcore.rules.text.names import suggestion
 from mlcore.rules.text.printing import name_text
 from mlcore.rules.text.unmeasured import is_measured
@@ -35,36 +34,28 @@ class Misfit(NamedTuple):
     sentence: str
 
 
+class _Fault(NamedTuple):
+    """A misfit, before its sentence gets a line number and a suggestion."""
+
+    name: str
+    line: int | None
+    sentence: str
+    may_mean: pd.Index | None = None
+    """The names of which it may be a misspelling."""
+
+
 def misfits(saved: SavedModel, data: Dataset) -> list[Misfit]:
-    rules, text, found = saved.rules, saved.text, list[Misfit]()
-    kinds = data.reading.kinds if data.reading else {}
-
-    def add(name: str, line: int | None, sentence: str, others: pd.Index | None = None) -> None:
+    """Return what keeps a model from being tried on some data: first labels, and then columns."""
+    faults = [*_label_faults(saved, data), *_column_faults(saved, data)]
+    found = []
+    for place, fault in enumerate(faults):
+        sentence = fault.sentence
         # Finding the nearest of many names is slow, and only the first few misfits are shown.
-        if others is not None and len(found) < MOST_SHOWN:
-            sentence += suggestion(name, others.tolist())
-        found.append(Misfit(name, sentence if line is None else f"Line {line}: {sentence}"))
-
-    for label in _missed_labels(saved, data):
-        line = text.line_of_label(label) if text else None
-        start = f"The rules give {name_text(label)}"
-        if label in kinds:
-            add(label, line, f"{start}, but here that column is not chosen as a label.")
-        else:
-            add(label, line, f"{start}, but the data has no such label.", data.Y.columns)
-    for name, kind, *_ in rules.used_columns:
-        line = text.line_of_column(name) if text else None
-        start = f"The rules read {name_text(name)}"
-        if name in data.X:
-            # The kind of a typed column is only a guess, which the data may overrule.
-            if text is None and kinds.get(name, kind) != kind:
-                add(name, line, f"{start} as {kind}, but here its kind is {kinds[name]}.")
-        elif name in data.Y:
-            add(name, line, f"{start}, but here that column is chosen as a label.")
-        elif name in kinds:
-            add(name, line, f"{start}, but here that column is left out.")
-        else:
-            add(name, line, f"{start}, but the data has no such column.", data.X.columns)
+        if fault.may_mean is not None and place < MOST_SHOWN:
+            sentence += suggestion(fault.name, fault.may_mean.tolist())
+        if fault.line is not None:
+            sentence = f"Line {fault.line}: {sentence}"
+        found.append(Misfit(fault.name, sentence))
     return found
 
 
@@ -83,6 +74,9 @@ def try_on(
     tried = Inspection(rules, data, split, groups)
     if is_measured(rules):
         return tried
+    # This imports SciPy's optimisers, which the dashboard must open without.
+    from mlcore.rules.text.measuring import measured
+
     rows = repeated(split.train, data.weights)
     truth = np.where(tried.known[rows], tried.truth[rows], np.float32("nan"))
     return tried.of(measured(rules, tried.fired[rows], truth))
@@ -93,7 +87,8 @@ def with_absent_labels(data: Dataset, labels: Sequence[str]) -> Dataset:
 
     One is off where rows list their tags, or have a column that never says yes. Else it is unknown.
     """
-    if not (absent := [label for label in labels if label not in data.Y]):
+    absent = [label for label in labels if label not in data.Y]
+    if not absent:
         return data
     never_on = [label for label in absent if _is_never_on(data, label)]
     are_listed = data.reading is not None and bool(data.reading.listing_columns)
@@ -103,26 +98,59 @@ def with_absent_labels(data: Dataset, labels: Sequence[str]) -> Dataset:
     return replace(data, X=X, Y=pd.concat([data.Y, pd.DataFrame(added, data.Y.index)], axis=1))
 
 
-def _missed_labels(saved: SavedModel, data: Dataset) -> list[str]:
-    """Return the labels that the rules give and the data lacks, unless they are merely absent.
+def _label_faults(saved: SavedModel, data: Dataset) -> Iterator[_Fault]:
+    columns_in_file = data.reading.kinds if data.reading else {}
+    for label in _missed_labels(saved, data):
+        line = saved.text.line_of_label(label) if saved.text else None
+        start = f"The rules give {name_text(label)}"
+        if label in columns_in_file:
+            yield _Fault(label, line, f"{start}, but here that column is not chosen as a label.")
+        else:
+            yield _Fault(label, line, f"{start}, but the data has no such label.", data.Y.columns)
 
-    They are not if most are lacking, if a column says otherwise, or if a typed one looks misspelt.
+
+def _column_faults(saved: SavedModel, data: Dataset) -> Iterator[_Fault]:
+    kinds = data.reading.kinds if data.reading else {}
+    for column in saved.rules.used_columns:
+        name, kind = column.name, column.kind
+        line = saved.text.line_of_column(name) if saved.text else None
+        start = f"The rules read {name_text(name)}"
+        if name in data.X:
+            # The kind of a typed column is only a guess, which the data may overrule.
+            if saved.text is None and kinds.get(name, kind) != kind:
+                yield _Fault(name, line, f"{start} as {kind}, but here its kind is {kinds[name]}.")
+        elif name in data.Y:
+            yield _Fault(name, line, f"{start}, but here that column is chosen as a label.")
+        elif name in kinds:
+            yield _Fault(name, line, f"{start}, but here that column is left out.")
+        else:
+            yield _Fault(name, line, f"{start}, but the data has no such column.", data.X.columns)
+
+
+def _missed_labels(saved: SavedModel, data: Dataset) -> list[str]:
+    """Return the labels that the rules give and the data lacks, if that looks like a mistake.
+
+    It does if most are lacking, if another column has the name, or if a typed one looks misspelt.
+    Any other is taken for a rare label that no row has: see `with_absent_labels`.
     """
     given = [label for label in saved.rules.labels if label not in saved.rules.idle_labels]
     lacking = [name for name in given if name not in data.Y and not _is_never_on(data, name)]
     if not are_mostly_there(len(given) - len(lacking), len(given)):
         return lacking
     others = [label.casefold() for label in data.Y.columns if label not in saved.rules.labels]
+
+    def looks_misspelt(label: str) -> bool:
+        return saved.text is not None and bool(get_close_matches(label.casefold(), others, n=1))
+
     return [
-        label
-        for label in lacking
-        if column_of(data, label) is not None
-        or (saved.text is not None and get_close_matches(label.casefold(), others, n=1))
+        label for label in lacking if column_of(data, label) is not None or looks_misspelt(label)
     ]
 
 
 def _is_never_on(data: Dataset, label: str) -> bool:
-    if (column := column_of(data, label)) is None:
+    """Whether a column of that name only ever says no, and so was not taken for a label."""
+    column = column_of(data, label)
+    if column is None:
         return False
     values = column.dropna().unique()
     return len(values) == 1 and (values[0] == 0 or state_of(str(values[0])) == OFF)

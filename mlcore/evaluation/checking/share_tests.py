@@ -7,13 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import rel_entr
-from scipy.stats import hypergeom
 
-from mlcore.metrics.uncertainty import Share
+from mlcore.metrics.uncertainty import ALPHA, Share
 from mlcore.support.arrays import Floats
-
-FALSE_ALARMS = 0.05
-"""The most often that a check may fail, by any of its tests, on rows that are like the old ones."""
+from mlcore.support.fisher import p_of_fall
 
 # Keeps a root's bracket off 0, where the divergence is infinite.
 _TINY = 1e-12
@@ -35,9 +32,10 @@ class TryCounts(NamedTuple):
         one side may hide its own: it may have no miss among its heavy rows, or name no groups.
         """
         if not (then.worth and now.worth and then.tries and now.tries):
-            return cls(0, 0, 0, 0)
+            return cls(hits_then=0, tries_then=0, hits_now=0, tries_now=0)
         design_effect = max(then.tries / then.worth, now.tries / now.worth)
-        tries_then, tries_now = round(then.tries / design_effect), round(now.tries / design_effect)
+        tries_then = round(then.tries / design_effect)
+        tries_now = round(now.tries / design_effect)
         share_then = without_luck(then.value, then.worth, luck)
         return cls(
             hits_then=round(share_then * tries_then),
@@ -47,13 +45,13 @@ class TryCounts(NamedTuple):
         )
 
     def fallen_by(self, fall: float) -> "TryCounts":
-        """Return the table in which the share has fallen by so much, or else to 0."""
+        """Return the counts in which the share has fallen by so much Cohen's h, at most to 0."""
         share = shifted(self.hits_then / max(1, self.tries_then), -fall)
         return self._replace(hits_now=round(share * self.tries_now))
 
     @property
     def most_extreme(self) -> "TryCounts":
-        """The table with the same totals in which the share has fallen furthest."""
+        """The counts with the same totals in which the share has fallen furthest."""
         all_hits = self.hits_then + self.hits_now
         hits_then = min(all_hits, self.tries_then)
         return self._replace(hits_then=hits_then, hits_now=all_hits - hits_then)
@@ -73,7 +71,8 @@ def angle(share: float) -> float:
 
 def shifted(share: float, step: float) -> float:
     """Move a share along that scale, at most to 0 or 1."""
-    return math.sin(min(max(angle(share) + step, 0), math.pi) / 2) ** 2
+    moved = min(max(angle(share) + step, 0), math.pi)
+    return math.sin(moved / 2) ** 2
 
 
 def without_luck(share: float, tries: float, luck: float) -> float:
@@ -84,26 +83,30 @@ def without_luck(share: float, tries: float, luck: float) -> float:
     if not luck:
         return share
 
-    def excess(true: float) -> float:
-        return float(tries * (rel_entr(share, true) + rel_entr(1 - share, 1 - true)) - luck)
+    def excess(true_share: float) -> float:
+        divergence = rel_entr(share, true_share) + rel_entr(1 - share, 1 - true_share)
+        return float(tries * divergence - luck)
 
-    return 0.0 if share <= _TINY or excess(_TINY) <= 0 else float(brentq(excess, _TINY, share))
+    if share <= _TINY or excess(_TINY) <= 0:  # Luck could explain all of it.
+        return 0.0
+    return float(brentq(excess, _TINY, share))
 
 
 def p_values(tables: Sequence[TryCounts]) -> Floats:
     """Return the chance of so few hits now, by Fisher's exact test. Shape (n_tables,)."""
     hits_then, tries_then, hits_now, tries_now = np.array(tables, np.int64).reshape(-1, 4).T
-    found = hypergeom.cdf(hits_now, tries_then + tries_now, hits_then + hits_now, tries_now)
-    return np.where((tries_then > 0) & (tries_now > 0), found, 1.0)
+    return p_of_fall(hits_then, tries_then, hits_now, tries_now)
 
 
 def shared_level(tables: Sequence[TryCounts]) -> float:
-    """Return the p-value at which each test may fail, so that together they keep `FALSE_ALARMS`.
+    """Return the p-value at which each test may fail, so that together they keep to `ALPHA`.
 
     It is Bonferroni's, except that a test whose counts are too small ever to reach the level takes
     no part of it (Tarone, 1990). So hundreds of rare labels do not blunt the other tests.
     """
-    least = np.sort(p_values([table.most_extreme for table in tables]))
-    levels = FALSE_ALARMS / np.arange(1, len(tables) + 2)
-    n_able = least.searchsorted(levels, side="right")
-    return float(levels[np.argmax(n_able <= np.arange(1, len(levels) + 1))])
+    least_possible = np.sort(p_values([table.most_extreme for table in tables]))
+    n_parts = np.arange(1, len(tables) + 2)
+    levels = ALPHA / n_parts
+    n_able_to_fail = least_possible.searchsorted(levels, side="right")
+    # The highest level at which there is a part for each test that could fail.
+    return float(levels[np.argmax(n_able_to_fail <= n_parts)])

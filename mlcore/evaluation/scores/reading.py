@@ -24,7 +24,8 @@ def read_scores(path: Path, metric: str, options: ReadOptions) -> tuple[pd.DataF
 
     The metric's spread and the column `unfinished` come along, if they are there.
     """
-    files = list(unpack(File(path.name, read_files([path])[path.name])))
+    contents = read_files([path])[path.name]
+    files = list(unpack(File(path.name, contents)))
     if len(files) != 1:
         raise DataError(f"{path.name} holds {len(files)} files. Give one table of scores.")
     table = Document(files[0]).table(options)
@@ -35,7 +36,8 @@ def read_scores(path: Path, metric: str, options: ReadOptions) -> tuple[pd.DataF
         cells = reader.read(table.find(column), "category")
         assert isinstance(cells, Text)
         if (cells.codes < 0).any():
-            raise DataError(f"{table.where(int(cells.codes.argmin()))} names no {column}. Add one.")
+            first_blank = int(cells.codes.argmin())
+            raise DataError(f"{table.where(first_blank)} names no {column}. Add one.")
         warn_of_spellings(column, cells.words.tolist(), notices)
         return cells.words.astype(object)[cells.codes]
 

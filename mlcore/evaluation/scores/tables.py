@@ -10,7 +10,7 @@ from mlcore.evaluation.significance import Ranking
 from mlcore.metrics import METRICS
 from mlcore.trials.measures import MEASURES, SPREAD, TOO_SLOW, Measure
 
-_LATEX = str.maketrans(
+_LATEX_ESCAPES = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
@@ -28,26 +28,36 @@ class ScoreGrid(NamedTuple):
 
     def latex(self) -> str:
         """Return a `tabular` that needs no package."""
-        rows = [["Learner", *map(_escaped, self.texts.columns)]]
-        for (name, *texts), marks in zip(self.texts.itertuples(), self.best.values, strict=True):
-            cells = zip(map(_escaped, texts), marks, strict=True)
-            rows.append([_escaped(name), *(rf"\textbf{{{t}}}" if best else t for t, best in cells)])
-        header, *body = (" & ".join(row) + r" \\" for row in rows)
-        begin = rf"\begin{{tabular}}{{l{'r' * self.texts.shape[1]}}}"
-        lines = [begin, r"\hline", header, r"\hline", *body, r"\hline"]
+        n_scores = self.texts.shape[1]
+        header = _latex_row(["Learner", *map(_escaped, self.texts.columns)])
+        lines = [rf"\begin{{tabular}}{{l{'r' * n_scores}}}", r"\hline", header, r"\hline"]
+        for (name, *texts), are_best in zip(self.texts.itertuples(), self.best.values, strict=True):
+            cells = map(_latex_score, texts, are_best)
+            lines.append(_latex_row([_escaped(name), *cells]))
+        lines.append(r"\hline")
         if self.notice:  # In a row, since a comment would not reach the paper's readers.
-            lines.append(rf"\multicolumn{{{len(rows[0])}}}{{l}}{{{_escaped(self.notice)}}} \\")
-        return "\n".join([*lines, "\\end{tabular}\n"])
+            notice = rf"\multicolumn{{{1 + n_scores}}}{{l}}{{{_escaped(self.notice)}}}"
+            lines.append(_latex_row([notice]))
+        lines.append(r"\end{tabular}")
+        return "\n".join(lines) + "\n"
+
+
+class _GridColumn(NamedTuple):
+    """Both series have a value for each learner."""
+
+    texts: pd.Series
+    is_best: pd.Series
 
 
 def by_dataset(table: pd.DataFrame, measure: str, is_loss: bool) -> ScoreGrid:
     """Give one measure a column for each data set. A cell that lacks folds says so."""
     columns = {}
     for name, rows in table.groupby("dataset", sort=False):
-        texts, best = _column(rows, measure, is_loss)
+        column = _column(rows, measure, is_loss)
         for _, row in rows[is_unfinished(rows)].iterrows():
-            texts[row["learner"]] = f"{texts[row['learner']]} ({row[UNFINISHED]})".lstrip()
-        columns[str(name)] = texts, best
+            learner = row["learner"]
+            column.texts[learner] = f"{column.texts[learner]} ({row[UNFINISHED]})".lstrip()
+        columns[str(name)] = column
     return _grid(columns, unfinished_notice(table))
 
 
@@ -57,12 +67,12 @@ def by_measure(
     """Give one data set's rows a column for each measure, and one for any that lack folds."""
     columns = {}
     for measure in measures:
-        texts, best = _column(rows, measure, MEASURES[measure].is_loss)
-        # Size and time have no best.
-        columns[titled[measure].title] = texts, best & (measure in METRICS)
+        column = _column(rows, measure, MEASURES[measure].is_loss)
+        if measure not in METRICS:  # Size and time have no best.
+            column = _without_best(column.texts)
+        columns[titled[measure].title] = column
     if notice := unfinished_notice(rows):
-        progress = rows.set_index("learner")[UNFINISHED]
-        columns["Unfinished"] = progress, pd.Series(False, progress.index)
+        columns["Unfinished"] = _without_best(rows.set_index("learner")[UNFINISHED])
     return _grid(columns, notice)
 
 
@@ -84,25 +94,49 @@ def p_text(p: float) -> str:
 
 
 def score_text(row: pd.Series, measure: str) -> str:
-    if pd.isna(mean := row[measure]):
+    """Write a row's mean and spread of one measure, or why it has none."""
+    mean = row[measure]
+    if pd.isna(mean):
         error = row.get("error", "")
-        return "out of time" if error.startswith(TOO_SLOW) else "failed" if error else ""
-    form = f",.{MEASURES[measure].digits if measure in MEASURES else 3}f"
+        if error.startswith(TOO_SLOW):
+            return "out of time"
+        return "failed" if error else ""
+    digits = MEASURES[measure].digits if measure in MEASURES else 3  # Another tool's column.
     spread = row.get(measure + SPREAD)
-    return f"{mean:{form}}" if pd.isna(spread) else f"{mean:{form}} ± {spread:{form}}"
+    if pd.isna(spread):
+        return f"{mean:,.{digits}f}"
+    return f"{mean:,.{digits}f} ± {spread:,.{digits}f}"
 
 
-def _column(rows: pd.DataFrame, measure: str, is_loss: bool) -> tuple[pd.Series, pd.Series]:
+def _column(rows: pd.DataFrame, measure: str, is_loss: bool) -> _GridColumn:
     rows = rows.set_index("learner")
     best = rows[measure].min() if is_loss else rows[measure].max()
-    return rows.apply(score_text, axis=1, args=(measure,)), rows[measure] == best
+    texts = rows.apply(score_text, axis=1, args=(measure,))
+    return _GridColumn(texts=texts, is_best=rows[measure] == best)
 
 
-def _grid(columns: dict[str, tuple[pd.Series, pd.Series]], notice: str) -> ScoreGrid:
-    texts = pd.concat({title: texts for title, (texts, _) in columns.items()}, axis=1, sort=False)
-    best = pd.concat({title: best for title, (_, best) in columns.items()}, axis=1, sort=False)
-    return ScoreGrid(texts=texts.fillna(""), best=best.eq(True), notice=notice)
+def _without_best(texts: pd.Series) -> _GridColumn:
+    return _GridColumn(texts=texts, is_best=pd.Series(False, texts.index))
+
+
+def _grid(columns: dict[str, _GridColumn], notice: str) -> ScoreGrid:
+    """A learner that some column lacks gets an empty cell there."""
+    texts = {title: column.texts for title, column in columns.items()}
+    is_best = {title: column.is_best for title, column in columns.items()}
+    return ScoreGrid(
+        texts=pd.concat(texts, axis=1, sort=False).fillna(""),
+        best=pd.concat(is_best, axis=1, sort=False).eq(True),
+        notice=notice,
+    )
+
+
+def _latex_row(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _latex_score(text: str, is_best: bool) -> str:
+    return rf"\textbf{{{_escaped(text)}}}" if is_best else _escaped(text)
 
 
 def _escaped(text: object) -> str:
-    return str(text).translate(_LATEX)
+    return str(text).translate(_LATEX_ESCAPES)

@@ -15,6 +15,7 @@ def is_unfinished(table: pd.DataFrame) -> pd.Series:
 
 def unfinished_notice(table: pd.DataFrame) -> str:
     """Return a sentence for an unfinished table, and nothing for a finished one."""
-    if not (n_unfinished := is_unfinished(table).sum()):
+    n_unfinished = is_unfinished(table).sum()
+    if not n_unfinished:
         return ""
     return f"This comparison is unfinished: {n_unfinished} of {len(table)} scores lack folds."

@@ -42,12 +42,11 @@ def chances_of_mistakes(
     # in another's place would hide both mistakes: the row seems to need no other, and to need one.
     believed = np.where(np.isnan(Y), expected, np.abs(Y - mistakes))
     n_others = _sum_of_others(believed)
-    evidence += [
-        np.exp(_sum_of_others(np.log1p(-believed.clip(max=1 - _SUREST)))),  # That it has no other.
-        np.log1p(n_others),
-        n_others - _sum_of_others(expected),
-        _from_companions(believed - base_rates, Y, expected, fold_of_row),
-    ]
+    log_chance_of_off = np.log1p(-believed.clip(max=1 - _SUREST))
+    has_no_other = np.exp(_sum_of_others(log_chance_of_off))
+    n_unexpected_others = n_others - _sum_of_others(expected)
+    from_companions = _from_companions(believed - base_rates, Y, expected, fold_of_row)
+    evidence += [has_no_other, np.log1p(n_others), n_unexpected_others, from_companions]
     # The rates are kept. Where all rows have a tag, those with no other tag would become the surest
     # evidence, never be contradicted, and so prove that no tag is ever missing.
     return _weighed(evidence, Y, base_rates, rates_of=model).mistakes
@@ -63,16 +62,19 @@ class _Weighed(NamedTuple):
 def _weighed(
     evidence: list[Floats], Y: Floats, base_rates: Floats, rates_of: NoiseModel | None = None
 ) -> _Weighed:
-    stacked, known = np.stack(evidence, axis=-1), ~np.isnan(Y)
+    """Fit one noise model to the known cells of all labels, and apply it."""
+    stacked = np.stack(evidence, axis=-1)
+    known = ~np.isnan(Y)
     base_odds = base_rates[known] / (1 - base_rates[known])
     cells = WrittenLabels(evidence=stacked[known], is_on=Y[known] == 1, base_odds=base_odds)
     model = fit_noise_model(cells, rates_of)
     mistakes = np.zeros(Y.shape)
     mistakes[known] = model.chances_of_mistakes(cells)
-    return _Weighed(model, expected=model.chances_before(stacked), mistakes=mistakes)
+    return _Weighed(model=model, expected=model.chances_before(stacked), mistakes=mistakes)
 
 
 def _sum_of_others(values: Floats) -> Floats:
+    """For each cell, add up the other cells of its row."""
     return values.sum(axis=1, keepdims=True) - values
 
 
@@ -80,15 +82,19 @@ def _from_companions(centred: Floats, Y: Floats, expected: Floats, fold_of_row: 
     """Return the log odds that a row's other labels add to what is `expected` of each.
 
     Each pair of labels has a weight: one Newton step of a ridge regression on the other folds.
+    `centred` is how far each label is believed, less its base rate.
     """
     known = ~np.isnan(Y)
-    residuals, hessians = np.where(known, Y - expected, 0), known * expected * (1 - expected)
+    residuals = np.where(known, Y - expected, 0)
+    hessians = known * expected * (1 - expected)
     log_odds = np.zeros(Y.shape)
     for fold in np.unique(fold_of_row):
         check_in()
-        held = fold_of_row == fold
-        companions = centred[~held].T
-        weights = (companions @ residuals[~held]) / (companions**2 @ hessians[~held] + 1)
-        np.fill_diagonal(weights, 0)
-        log_odds[held] = centred[held] @ weights
+        is_in_fold = fold_of_row == fold
+        companions = centred[~is_in_fold].T
+        weights = (companions @ residuals[~is_in_fold]) / (
+            companions**2 @ hessians[~is_in_fold] + 1
+        )
+        np.fill_diagonal(weights, 0)  # No label may vouch for itself.
+        log_odds[is_in_fold] = centred[is_in_fold] @ weights
     return log_odds

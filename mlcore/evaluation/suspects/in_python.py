@@ -52,7 +52,8 @@ def suspect_labels(
     if model is not None and not isinstance(model, RuleLearner):
         raise DataError(f"`model` must learn rules, as GCClassifier does: {type(model).__name__}.")
     features = _feature_frame(X)
-    labels, is_on, is_known = encode_labels(as_label_table(Y)[0])
+    label_table, _ = as_label_table(Y)
+    labels, is_on, is_known = encode_labels(label_table)
     if len(is_on) != len(features):
         raise DataError(f"X has {len(features)} rows, but the labels have {len(is_on)}.")
     data = Dataset("X", features, pd.DataFrame(np.where(is_known, is_on, np.nan), columns=labels))
@@ -61,12 +62,14 @@ def suspect_labels(
     else:
         seed = int(check_random_state(random_state).randint(2**31 - 1))
     search = SuspectSearch(data, _group_numbers(groups, len(features)), model, seed)
-    return as_frame(search.suspects(dict(run_trials(search.trials, n_jobs))))
+    outcomes = dict(run_trials(search.trials, n_jobs))
+    return as_frame(search.suspects(outcomes))
 
 
 def _feature_frame(X: Any) -> pd.DataFrame:
     """Return a frame that `fit` reads as it would X, so that its rows can be dealt into folds."""
-    table = encode_features(X := as_pandas(X))
+    X = as_pandas(X)
+    table = encode_features(X)  # This also refuses a table that `fit` would refuse.
     if isinstance(X, pd.DataFrame):
         return X
     if sparse.issparse(X):  # pandas's own conversion would take the zeros for gaps.

@@ -11,7 +11,7 @@ suspect only as far as labels also turn up where the evidence against them is st
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import expit, log_expit, logit
 
 from mlcore.support.arrays import Flags, Floats
@@ -31,6 +31,12 @@ WEIGHT_VARIANCE = 100.0
 # A dozen numbers are fitted, so more cells would only take longer.
 MOST_CELLS = 500_000
 
+# Where the optimiser's one array holds each part of a model. The missing rate and the wrong rate
+# are there as the logits of their shares of `HIGHEST_RATE`.
+_RATES = slice(0, 2)
+_INTERCEPT = 2
+_WEIGHTS = slice(3, None)
+
 
 class WrittenLabels(NamedTuple):
     """Labels as they were written down. Arrays have shape (n_cells,) unless noted."""
@@ -48,6 +54,7 @@ class NoiseModel(NamedTuple):
     missing_rate: float
     wrong_rate: float
     weights: Floats
+    """Shape (n_kinds_of_evidence,)."""
     intercept: float
 
     def chances_before(self, evidence: Floats) -> Floats:
@@ -77,30 +84,43 @@ def fit_noise_model(cells: WrittenLabels, rates_of: NoiseModel | None = None) ->
     means, spreads = cells.evidence.mean(axis=0), cells.evidence.std(axis=0)
     spreads[spreads < 1e-9] = np.inf  # What is constant but for rounding says nothing.
     standardised = cells._replace(evidence=(cells.evidence - means) / spreads)
-    start = np.zeros(3 + len(means))
-    bounds = np.tile([-np.inf, np.inf], (len(start), 1))
-    bounds[:2, 0] = logit(LOWEST_RATE / HIGHEST_RATE)
-    if rates_of is not None:
-        start[:2] = logit(np.array([rates_of.missing_rate, rates_of.wrong_rate]) / HIGHEST_RATE)
-        bounds[:2] = start[:2, np.newaxis]
-    found = minimize(loss_and_gradient, start, (standardised,), "L-BFGS-B", jac=True, bounds=bounds)
-    best = _model_of(found.x)
+
+    start = np.zeros(_WEIGHTS.start + len(means))
+    lowest, highest = np.full(len(start), -np.inf), np.full(len(start), np.inf)
+    if rates_of is None:
+        lowest[_RATES] = logit(LOWEST_RATE / HIGHEST_RATE)
+    else:
+        rates = np.array([rates_of.missing_rate, rates_of.wrong_rate])
+        start[_RATES] = lowest[_RATES] = highest[_RATES] = logit(rates / HIGHEST_RATE)
+    result = minimize(
+        loss_and_gradient,
+        start,
+        args=(standardised,),
+        method="L-BFGS-B",
+        jac=True,
+        bounds=Bounds(lowest, highest),
+    )
+
+    # Back from standardised evidence to the evidence as it was given.
+    best = _model_of(result.x)
     weights = best.weights / spreads
     return best._replace(weights=weights, intercept=best.intercept - means @ weights)
 
 
 def loss_and_gradient(parameters: Floats, cells: WrittenLabels) -> tuple[float, Floats]:
-    """Return minus the log of the posterior, and its gradient. `_model_of` says what is where."""
+    """Return minus the log of the posterior, and its gradient by each of the parameters."""
     check_in()
-    model, rate_logits = _model_of(parameters), parameters[:2]
+    model = _model_of(parameters)
+    rate_logits = parameters[_RATES]
     applies = model.chances_before(cells.evidence)
     missed, added = model.flips(cells.base_odds)
-    written = applies * (1 - missed) + (1 - applies) * added
-    likelihoods = np.where(cells.is_on, written, 1 - written).clip(1e-300)
+    written_on = applies * (1 - missed) + (1 - applies) * added
+    likelihoods = np.where(cells.is_on, written_on, 1 - written_on).clip(1e-300)
     rate_prior = PRIOR_FOR * log_expit(rate_logits) + PRIOR_AGAINST * log_expit(-rate_logits)
     weight_prior = -model.weights @ model.weights / (2 * WEIGHT_VARIANCE)
     loss = -(np.log(likelihoods).sum() + rate_prior.sum() + weight_prior)
 
+    # The chain rule: `by_x` is the derivative of the loss by x.
     by_written = np.where(cells.is_on, -1, 1) / likelihoods
     by_logit = by_written * (1 - missed - added) * applies * (1 - applies)
     by_log_rates = np.array(
@@ -113,6 +133,10 @@ def loss_and_gradient(parameters: Floats, cells: WrittenLabels) -> tuple[float, 
 
 
 def _model_of(parameters: Floats) -> NoiseModel:
-    """Read the logits of the two rates as shares of the highest, the intercept, and the weights."""
-    missing_rate, wrong_rate = HIGHEST_RATE * expit(parameters[:2])
-    return NoiseModel(missing_rate, wrong_rate, weights=parameters[3:], intercept=parameters[2])
+    missing_rate, wrong_rate = HIGHEST_RATE * expit(parameters[_RATES])
+    return NoiseModel(
+        missing_rate=missing_rate,
+        wrong_rate=wrong_rate,
+        weights=parameters[_WEIGHTS],
+        intercept=parameters[_INTERCEPT],
+    )

@@ -7,6 +7,7 @@
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from sklearn.base import clone
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features
 from mlcore.data.outcomes import outcome_of
-from mlcore.data.splits import folds, most_folds
+from mlcore.data.splits import Split, folds, most_folds
 from mlcore.evaluation.comparison import N_FOLDS
 from mlcore.evaluation.suspects.evidence import chances_of_mistakes
 from mlcore.evaluation.suspects.witnesses import Witnesses
@@ -33,11 +34,15 @@ from mlcore.trials.runner import Outcome, Trial
 
 # Below this, a person would read more than ten rows to find one mistake.
 LEAST_PROBABILITY = 0.1
-# About how many arrays of rows x labels are alive at once, while the evidence is weighed.
-_N_ARRAYS = 50
+# About how many arrays are alive at once while the evidence is weighed: of rows x labels, and of
+# labels x labels.
+_N_CELL_ARRAYS = 50
+_N_PAIR_ARRAYS = 3
 
 
 class Suspect(NamedTuple):
+    """A label that is probably a mistake. `suspect_labels` describes the fields."""
+
     row: int
     label: str
     suspect: Literal["missing", "wrong"]
@@ -58,18 +63,12 @@ class SuspectSearch:
         seed: int = 0,
     ) -> None:
         """Rows with the same number in `groups` share a fold, and so do the copies of a row."""
-        self._data = data = Dataset(data.name, data.X, data.Y)
+        data = Dataset(data.name, data.X, data.Y)  # Without its weights.
+        self._data = data
         n_rows, n_labels = data.Y.shape
-        check_memory(
-            8 * n_labels * (_N_ARRAYS * n_rows + 3 * n_labels), "Use fewer rows or labels."
-        )
-        # As categories, since plain numbers may be taken for years.
-        by = None if groups is None else pd.Series(groups, dtype="category")
-        if groups is not None and len(np.unique(groups[data.annotated])) < 2:
-            raise DataError("Labels are checked by other groups' rules, but there is one group.")
-        if not data.annotated.any() or (n_folds := min(N_FOLDS, most_folds(data, by))) < 2:
-            raise DataError("Checking labels takes at least two different rows with known labels.")
-        self._splits = folds(data, n_folds, seed, by)
+        n_floats = _N_CELL_ARRAYS * n_rows * n_labels + _N_PAIR_ARRAYS * n_labels**2
+        check_memory(8 * n_floats, "Use fewer rows or labels.")
+        self._splits = _folds_of(data, groups, seed)
 
         # Points tell sure rows from doubtful ones far better than the rules of `any` do.
         rule_learner = GCClassifier(voting="weighted") if model is None else clone(model)
@@ -78,6 +77,7 @@ class SuspectSearch:
         learners: list[Learner] = [rule_learner, Regression()]
         if any(column.kind == "text" for column in encode_features(data.X).columns):
             learners += [TermRegression(), Neighbours()]
+        # All are in one cell, so that if one fails the others are not run.
         self.trials = [
             Trial(learner, data, split, cell="all", keeps_answers=True)
             for learner in learners
@@ -89,28 +89,59 @@ class SuspectSearch:
         """Return them, the likeliest first. `outcomes` are those of all trials, by their places."""
         if error := next((outcome.error for outcome in outcomes.values() if outcome.error), ""):
             raise DataError(error)
-        n_folds, labels = len(self._splits), list(self._data.Y.columns)
+        n_folds = len(self._splits)
+        labels = list(self._data.Y.columns)
+        # From here on, arrays hold the rows in this order: fold by fold.
         rows = np.concatenate([split.test for split in self._splits])
         fold_of_row = np.repeat(range(n_folds), [len(split.test) for split in self._splits])
         Y = self._data.Y.to_numpy(np.float64, na_value=np.nan)[rows]
         kind = outcome_of(labels, Y == 1, ~np.isnan(Y))
-        answers = [outcomes[place].answers for place in range(len(self.trials))]
-        chances = np.vstack([said.probabilities for said in answers if said])
-        opinions = np.split(chances, len(self.trials) // n_folds)
-        mistakes = chances_of_mistakes(Y, opinions, fold_of_row, kind)
+        mistakes = chances_of_mistakes(Y, self._opinions(outcomes), fold_of_row, kind)
+        has_suspect = _is_likely(mistakes).any(axis=1)
 
-        found: list[Suspect] = []
+        suspects: list[Suspect] = []
         for fold, split in enumerate(self._splits):
             rules = outcomes[fold].rules
             assert rules is not None
             witnesses = Witnesses(rules, self._data, split)
-            for place in np.flatnonzero((fold_of_row == fold) & _is_likely(mistakes).any(axis=1)):
+            for place in np.flatnonzero((fold_of_row == fold) & has_suspect):
                 check_in()
-                row = _Row(int(rows[place]), labels, Y[place] == 1, mistakes[place], witnesses)
-                suspects = list(row.wrong_class() if kind == "classes" else row.suspect_labels())
-                # A grade is one answer, however many of its labels it gets wrong.
-                found += suspects[:1] if kind == "grades" else suspects
-        return sorted(found, key=lambda suspect: (-suspect.probability, suspect.row))
+                row = _Row(
+                    position=int(rows[place]),
+                    labels=labels,
+                    is_on=Y[place] == 1,
+                    mistakes=mistakes[place],
+                    witnesses=witnesses,
+                )
+                if kind == "classes":
+                    suspects += row.wrong_class()
+                elif kind == "grades":  # A grade is one answer, however many labels it gets wrong.
+                    suspects += islice(row.suspect_labels(), 1)
+                else:
+                    suspects += row.suspect_labels()
+        return sorted(suspects, key=lambda suspect: (-suspect.probability, suspect.row))
+
+    def _opinions(self, outcomes: Mapping[int, Outcome]) -> list[Floats]:
+        """Return each learner's probabilities, fold by fold, in shape (n_rows, n_labels)."""
+        by_trial = []
+        for place in range(len(self.trials)):
+            answers = outcomes[place].answers
+            assert answers is not None
+            by_trial.append(answers.probabilities)
+        n_learners = len(self.trials) // len(self._splits)
+        return np.split(np.vstack(by_trial), n_learners)
+
+
+def _folds_of(data: Dataset, groups: Ints | None, seed: int) -> list[Split]:
+    by = None
+    if groups is not None:
+        if len(np.unique(groups[data.annotated])) < 2:
+            raise DataError("Labels are checked by other groups' rules, but there is one group.")
+        by = pd.Series(groups, dtype="category")  # Plain numbers may be taken for years.
+    n_folds = min(N_FOLDS, most_folds(data, by)) if data.annotated.any() else 0
+    if n_folds < 2:
+        raise DataError("Checking labels takes at least two different rows with known labels.")
+    return folds(data, n_folds, seed, by)
 
 
 class _Row(NamedTuple):
@@ -137,9 +168,9 @@ class _Row(NamedTuple):
 
     def _with_witness(self, place: int, doubted: list[int]) -> Iterator[Suspect]:
         """Yield a label as a suspect if a rule contradicts one of the `doubted`, tried in turn."""
-        for tried in doubted:
-            applies = not self.is_on[tried]
-            if witness := self.witnesses.strongest(self.position, self.labels[tried], applies):
+        for doubted_place in doubted:
+            label, applies = self.labels[doubted_place], not self.is_on[doubted_place]
+            if witness := self.witnesses.strongest(self.position, label, applies):
                 yield Suspect(
                     row=self.position,
                     label=self.labels[place],

@@ -48,6 +48,7 @@ class Witness(NamedTuple):
 class _Candidate(NamedTuple):
     body: Expression
     meets: Flags
+    """Shape (n_rows,)."""
     votes: str | None
     """What follows THEN. A negation has none, and gets the points that its counts are worth."""
 
@@ -64,18 +65,21 @@ class Witnesses:
         self._covers = CoverCache(data.X, rules.columns)
         self._meets = rules.fires(self._covers).T
         """Shape (n_rules, n_rows)."""
-        self._found: dict[tuple[str, bool], list[Witness]] = {}
+        self._witnesses: dict[tuple[str, bool], list[Witness]] = {}
+        """By label, and whether they say that it applies. Each list has the strongest first."""
 
     def strongest(self, row: int, label: str, applies: bool) -> Witness | None:
         """Return the rule which says best that a label `applies` to a row, or that it does not."""
-        if (label, applies) not in self._found:
-            found = self._judged(self._of_label(label, applies), label, applies)
+        if (label, applies) not in self._witnesses:
+            witnesses = self._judged(self._of_label(label, applies), label, applies)
             if not applies:
-                found += self._judged(self._of_other_labels(label), label, applies)
-            self._found[label, applies] = found
-        return next((each for each in self._found[label, applies] if each.meets[row]), None)
+                witnesses += self._judged(self._of_other_labels(label), label, applies)
+            self._witnesses[label, applies] = witnesses
+        met = (witness for witness in self._witnesses[label, applies] if witness.meets[row])
+        return next(met, None)
 
     def _of_label(self, label: str, applies: bool) -> Iterator[_Candidate]:
+        """Yield the rules that vote that way, and negations of those that vote the other."""
         opposed = []
         for place, weight in self._rules.votes[label].items():
             if (weight > 0) == applies:
@@ -83,10 +87,12 @@ class Witnesses:
                 yield _Candidate(self._rules[place].body, self._meets[place], votes)
             else:
                 opposed.append(place)
+        # A negation says most if its rules cover most of the rows that are the other way.
         their_rows = self._training_rows(label, is_on=not applies)
         opposed.sort(key=lambda place: -np.count_nonzero(self._meets[place] & their_rows))
         for count in range(1, min(len(opposed), MOST_NEGATED) + 1):
-            body = simplify(Not(Or(tuple(self._rules[place].body for place in opposed[:count]))))
+            bodies = tuple(self._rules[place].body for place in opposed[:count])
+            body = simplify(Not(Or(bodies)))
             yield _Candidate(body, self._covers.covers([body])[0], votes=None)
 
     def _of_other_labels(self, label: str) -> Iterator[_Candidate]:
@@ -98,9 +104,11 @@ class Witnesses:
 
     def _judged(self, candidates: Iterator[_Candidate], label: str, applies: bool) -> list[Witness]:
         """Return those that are witnesses, the strongest first."""
-        on, off = (self._training_rows(label, is_on) for is_on in (True, False))
+        on = self._training_rows(label, is_on=True)
+        off = self._training_rows(label, is_on=False)
         usual_rate = estimated_rate(on.sum(), on.sum() + off.sum())
-        direction, found = 1 if applies else -1, []
+        direction = 1 if applies else -1
+        with_strengths = []
         for body, meets, votes in candidates:
             n_on = np.count_nonzero(meets & on)
             n_rows = n_on + np.count_nonzero(meets & off)
@@ -108,13 +116,20 @@ class Witnesses:
             log_ratio = logit((n_on + usual_rate) / (n_rows + 1)) - logit(usual_rate)
             is_strong = direction * log_ratio >= np.log(LEAST_ODDS_RATIO)
             if is_strong and abs(n_on - n_rows * usual_rate) >= LEAST_ROWS_OF_DIFFERENCE:
-                points = round(log_ratio * POINTS_PER_LOGIT)
-                then = votes or VOTING_KINDS["weighted"].votes_text((label,), (points,))
+                then = votes or _points_text(label, log_ratio)
                 counts = f"{name_text(label)} in {n_on:,} of {n_rows:,} such rows"
                 text = f"IF {expression_text(body)} THEN {then}  # {counts}"
-                found.append((abs(log_ratio), Witness(body, text, meets)))
-        return [witness for _, witness in sorted(found, key=lambda pair: -pair[0])]
+                with_strengths.append((abs(log_ratio), Witness(body=body, text=text, meets=meets)))
+        with_strengths.sort(key=lambda pair: -pair[0])
+        return [witness for _, witness in with_strengths]
 
     def _training_rows(self, label: str, is_on: bool) -> Flags:
         """Mark those in which a label is known to be on, or off. Shape (n_rows,)."""
-        return self._is_training & (self._Y[label].to_numpy(np.float64, na_value=np.nan) == is_on)
+        values = self._Y[label].to_numpy(np.float64, na_value=np.nan)
+        return self._is_training & (values == is_on)
+
+
+def _points_text(label: str, log_odds_ratio: float) -> str:
+    """Write the vote that would move a label's odds so far."""
+    points = round(log_odds_ratio * POINTS_PER_LOGIT)
+    return VOTING_KINDS["weighted"].votes_text((label,), (points,))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from mlcore.metrics.uncertainty import UPPER_QUANTILE
+from mlcore.metrics.uncertainty import SCORE_DIGITS, UPPER_QUANTILE
 from mlcore.support.arrays import Floats, Ints
 
 # Student's t for so many is within a tenth of that for any more, and each costs a scoring.
@@ -21,10 +21,10 @@ N_BUNDLES = 20
 # Two seeds too often agree by luck.
 FEWEST_SEEDS = 3
 
-_DIGITS = 12  # A rounding error is no gap.
-
 
 class Gap(NamedTuple):
+    """How much better some settings score than others."""
+
     gain: float
     """The mean over the seeds. Above 0 is better, for a loss too."""
     margin: float
@@ -39,7 +39,8 @@ def bundles_of(groups: Ints | None, n_rows: int) -> Ints:
     """Deal rows into bundles, with each group whole. Both arrays have shape (n_rows,)."""
     if groups is None:
         groups = np.arange(n_rows)
-    return np.random.default_rng(0).permutation(groups.max() + 1)[groups] % N_BUNDLES
+    bundle_of_group = np.random.default_rng(0).permutation(groups.max() + 1) % N_BUNDLES
+    return bundle_of_group[groups]
 
 
 def gap_of(gains: Floats, gains_without: Floats | None, n_tried: int) -> Gap:
@@ -51,18 +52,18 @@ def gap_of(gains: Floats, gains_without: Floats | None, n_tried: int) -> Gap:
     (Bonferroni).
     """
     n_seeds = len(gains)
-    gain = round(float(gains.mean()), _DIGITS) if n_seeds else math.nan
+    gain = round(float(gains.mean()), SCORE_DIGITS) if n_seeds else math.nan
     if n_seeds < FEWEST_SEEDS or gains_without is None:
-        return Gap(gain, math.nan)
+        return Gap(gain=gain, margin=math.nan)
 
     # The seeds' scatter holds some of the rows' luck too, so the sum errs on the side of caution.
-    seed_variance = float(gains.round(_DIGITS).var(ddof=1)) / n_seeds
+    seed_variance = float(gains.round(SCORE_DIGITS).var(ddof=1)) / n_seeds
     # With few groups, all of a seed's rows may be in one bundle. The seed is left out with it.
     means_without = np.ma.masked_invalid(gains_without).mean(axis=0).filled(np.nan)
-    shifts = (means_without - gains.mean()).round(_DIGITS)
+    shifts = (means_without - gains.mean()).round(SCORE_DIGITS)
     row_variance = float(shifts @ shifts)
     if gain and seed_variance == row_variance == 0:  # So few rows that all of them changed alike.
-        return Gap(gain, math.nan)
+        return Gap(gain=gain, margin=math.nan)
 
     # Each variance gets Student's t for its own count (Banerjee 1961). Welch's one t for both lets
     # three times too many gaps through with three seeds.
@@ -70,4 +71,5 @@ def gap_of(gains: Floats, gains_without: Floats | None, n_tried: int) -> Gap:
     seed_t = stdtrit(n_seeds - 1, quantile)
     # A bundle with no scored row shifts nothing, and does not count.
     row_t = stdtrit(max(1, np.count_nonzero(shifts) - 1), quantile)
-    return Gap(gain, math.sqrt(seed_t**2 * seed_variance + row_t**2 * row_variance))
+    margin = math.sqrt(seed_t**2 * seed_variance + row_t**2 * row_variance)
+    return Gap(gain=gain, margin=margin)

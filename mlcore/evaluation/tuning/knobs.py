@@ -34,15 +34,19 @@ class Effect(NamedTuple):
     """What one other value of a parameter gains over the current one."""
 
     name: str
+    """The parameter's."""
     value: Any
     gap: Gap
 
 
 def knob_values(settings: Settings, data: Dataset) -> dict[str, list[Any]]:
     """Return the other values to try, of each main parameter that applies."""
-    applying, values = sweepable(settings, data), {}
+    applicable = sweepable(settings, data)
     n_labels = data.Y.shape[1]
-    for name in (name for name in MAIN_PARAMETERS if name in applying):
+    values = {}
+    for name in MAIN_PARAMETERS:
+        if name not in applicable:
+            continue
         kind = PARAMETERS[name].type
         if kind is int:
             ends = [scaled(settings, name, n_labels, factor) for factor in (LOWER, HIGHER)]
@@ -61,29 +65,34 @@ class Knobs(QuickSweep):
 
     @cached_property
     def points(self) -> list[dict[str, Any]]:
-        return [{}, *({name: value} for name, values in self.values.items() for value in values)]
-
-    def trials(self) -> list[Trial]:
-        """Each gets a process, so that several can run at once, and is sent only `rows`."""
-        data = self.data.of_rows(self.rows)
-        return [
-            trial._replace(
-                data=data,
-                split=Split(*(np.searchsorted(self.rows, part) for part in trial.split)),
-                bundles=None if trial.bundles is None else trial.bundles[self.rows],
-                time_limit=math.inf,
-            )
-            for trial in super().trials()
-        ]
+        changes = [{name: value} for name, values in self.values.items() for value in values]
+        return [{}, *changes]
 
     def effects(self, outcomes: TrialOutcomes) -> list[Effect]:
-        """Return those that are in, with the parameter that has the largest first.
+        """Return the effects that are known so far, with the parameter of the largest first.
 
         A parameter's effects stay together, the lower value's before the higher's.
         """
-        effects, largest = [], dict.fromkeys(self.values, 0.0)
-        for point, gap in self.gaps(0, outcomes).items():
+        effects = []
+        largest_change = dict.fromkeys(self.values, 0.0)
+        for point, gap in self.gaps(current=0, outcomes=outcomes).items():
             ((name, value),) = self.points[point].items()
-            effects.append(Effect(name, value, gap))
-            largest[name] = max(largest[name], abs(gap.gain))
-        return sorted(effects, key=lambda effect: -largest[effect.name])
+            effects.append(Effect(name=name, value=value, gap=gap))
+            largest_change[name] = max(largest_change[name], abs(gap.gain))
+        return sorted(effects, key=lambda effect: -largest_change[effect.name])
+
+    def _make_trials(self) -> list[Trial]:
+        """Give each trial a process, so that several can run at once, and send it only `rows`."""
+        data = self.data.of_rows(self.rows)
+        trials = []
+        for trial in super()._make_trials():
+            assert trial.bundles is not None
+            split = Split(
+                train=np.searchsorted(self.rows, trial.split.train),
+                test=np.searchsorted(self.rows, trial.split.test),
+            )
+            bundles = trial.bundles[self.rows]
+            trials.append(
+                trial._replace(data=data, split=split, bundles=bundles, time_limit=math.inf)
+            )
+        return trials

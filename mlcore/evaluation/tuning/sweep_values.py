@@ -22,7 +22,15 @@ _NEVER_SWEPT = {"objective", "guidance", "genome", "populations"}
 _BREEDING = {"tournament_size"} | {
     name for name, parameter in PARAMETERS.items() if parameter.group == OPERATORS
 }
+# The values that are suggested for a rate, and the multiples of a whole number's current value.
 _RATES = (0.0, 0.25, 0.5, 0.75, 1.0)
+_FACTORS = (1 / 4, 1 / 2, 1, 2, 4)
+# Under 4, a quarter and a half round to much the same value.
+_SMALL_VALUE = 4
+_FACTORS_OF_SMALL_VALUE = (1 / 4, 1, 2, 4, 8)
+# Few models come near the usual budget of conditions, so only far smaller ones show an effect.
+_FACTORS_OF_USUAL_BUDGET = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 2)
+
 _WITH_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 # Such as 1,500. Nobody sweeps to 50,100, so that is two values.
 _ONE_OR_TWO_VALUES = re.compile(r"[1-9],\d{3}")
@@ -39,7 +47,7 @@ def sweepable(settings: Settings, data: Dataset) -> list[str]:
         left_out |= _BREEDING
     if data.Y.shape[1] == 1:
         left_out |= {"consequents", "contains_consequents"}
-    if sum(map(is_numeric_dtype, data.X.dtypes)) < 2:
+    if sum(map(is_numeric_dtype, data.X.dtypes)) < 2:  # A law joins two columns of numbers.
         left_out.add("laws")
     return [name for name in PARAMETERS if name not in left_out]
 
@@ -53,35 +61,37 @@ def values_around(settings: Settings, name: str, n_labels: int) -> list[Any]:
         return list(parameter.choices or (False, True))
     if parameter.type is float:
         return with_current(settings, name, n_labels, _RATES)
-    factors: tuple[float, ...] = (1 / 4, 1 / 2, 1, 2, 4)
-    if name == "max_conditions" and current is None:  # Few models come near the usual budget.
-        factors = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 2)
-    elif current is not None and current < 4:
-        factors = (1 / 4, 1, 2, 4, 8)
+    if name == "max_conditions" and current is None:
+        factors = _FACTORS_OF_USUAL_BUDGET
+    elif current is not None and current < _SMALL_VALUE:
+        factors = _FACTORS_OF_SMALL_VALUE
+    else:
+        factors = _FACTORS
     values = [scaled(settings, name, n_labels, factor) for factor in factors]
     return with_current(settings, name, n_labels, values)
 
 
 def scaled(settings: Settings, name: str, n_labels: int, factor: float) -> int:
     """Return a multiple of a whole-number parameter, or if unset, of what it usually amounts to."""
-    amounts = {
-        "max_conditions": settings.budget(n_labels),
-        "generations": settings.expected_generations,
-    }
-    amount = amounts.get(name, getattr(settings, name))
+    if name == "max_conditions":
+        amount = settings.budget(n_labels)
+    elif name == "generations":
+        amount = settings.expected_generations
+    else:
+        amount = getattr(settings, name)
+    multiple = round(max(amount, 1) * factor)
     limits = PARAMETERS[name].limits
     assert limits is not None
     low, high = limits
-    return int(min(max(round(max(amount, 1) * factor), low), high))
+    return int(min(max(multiple, low), high))
 
 
 def with_current(settings: Settings, name: str, n_labels: int, values: Iterable[Any]) -> list[Any]:
     """Add a parameter's current value, which the others are held against, and put them in order."""
     has_budget = name == "max_conditions" and settings.selects_rules
-    unset = usual_budget(n_labels) if has_budget else math.inf
-    return sorted(
-        {*values, getattr(settings, name)}, key=lambda value: unset if value is None else value
-    )
+    amount_of_none = usual_budget(n_labels) if has_budget else math.inf
+    distinct = {*values, getattr(settings, name)}
+    return sorted(distinct, key=lambda value: amount_of_none if value is None else value)
 
 
 def typed_values(values: Iterable[Any]) -> str:
@@ -92,7 +102,8 @@ def typed_values(values: Iterable[Any]) -> str:
 def parse_values(name: str, text: str) -> list[Any]:
     """Read a typed list of numbers, with commas, semicolons or spaces between them."""
     parameter = PARAMETERS[name]
-    if not (words := _words(parameter.title, text)):
+    words = _words(parameter.title, text)
+    if not words:
         raise DataError(f"Type some values of {parameter.title}, with commas between them.")
     can_be_unset = parameter.default is None
     return [

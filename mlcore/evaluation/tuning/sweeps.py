@@ -21,14 +21,17 @@ from mlcore.support.arrays import Ints
 from mlcore.support.errors import DataError
 from mlcore.trials.runner import Outcome, Trial
 
+# Room for 80 points under the usual seeds. It stops a typed list from starting days of work.
 MOST_TRIALS = 400
+# Of the training rows. It is the share that is usually held out of the whole table.
 VALIDATION_SHARE = 0.25
+# With the fewest that `gaps.py` takes, Student's t is so large that little is beyond chance.
 USUAL_SEEDS = 5
 # A first look must not take longer as the table grows. Every sample has fewer rows.
 MOST_QUICK_ROWS = 10_000
 
 TrialOutcomes = Mapping[int, Outcome]
-"""Those that are in, by their trials' places."""
+"""The outcomes of the trials that have ended, by their places in `Sweep.trials`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +47,14 @@ class Sweep:
     data: Dataset
     split: Split
     values: Mapping[str, Sequence[Any]]
+    """The values to try, by parameter."""
     n_seeds: int
     by: pd.Series | None = None
+    """The rows' groups or dates, as for `hold_out`."""
 
     @property
     def n_points(self) -> int:
-        """Known without listing them, which a typed list could make too many for."""
+        """It is worked out without listing the points, since a typed list may make too many."""
         return math.prod(map(len, self.values.values()))
 
     @cached_property
@@ -71,38 +76,32 @@ class Sweep:
         """What turns a rise in the score into a gain."""
         return -1 if metrics.METRICS[self.metric].is_loss else 1
 
+    @cached_property
     def trials(self) -> list[Trial]:
-        """Return a trial for each point under the first seed, then under the next."""
-        count = self.n_seeds * self.n_points
-        if not 0 < count <= MOST_TRIALS:
+        """A trial for each point under the first seed, then for each under the next, and so on."""
+        n_trials = self.n_seeds * self.n_points
+        if not 0 < n_trials <= MOST_TRIALS:
             raise DataError(
-                f"That makes {count:,} runs, but a sweep has 1 to {MOST_TRIALS}. "
+                f"That makes {n_trials:,} runs, but a sweep has 1 to {MOST_TRIALS}. "
                 "Change the values or the seeds."
             )
-        bundles = bundles_of(groups_of(self.data, self.by), len(self.data.Y))
-        trials = []
-        for seed in range(self.n_seeds):
-            inner = hold_out_among(self.data, self.rows, VALIDATION_SHARE, seed, self.by)
-            for point in self.points:
-                learner = clone(self.learner).set_params(**point, random_state=seed)
-                if "min_precision" in learner.idle:  # Weighted voting would refuse it.
-                    learner.set_params(min_precision=0.0)
-                trials.append(Trial(learner, self.data, inner, bundles=bundles))
-        return trials
+        return self._make_trials()
 
     def point_of(self, values: Mapping[str, Any]) -> int | None:
         """Return the point that agrees with some values of all parameters, if one does."""
-        agreeing = (n for n, point in enumerate(self.points) if point.items() <= values.items())
-        return next(agreeing, None)
+        for place, point in enumerate(self.points):
+            if point.items() <= values.items():
+                return place
+        return None
 
     def table(self, outcomes: TrialOutcomes) -> pd.DataFrame:
-        """Return, for each point, the validation score's mean and spread, and the mean size."""
+        """Return each point's `mean` score, its `spread`, mean `size` and number of `seeds`."""
         rows = []
         for point in range(self.n_points):
-            scored = self._by_seed(point, outcomes).values()
-            scores = pd.Series([outcome.scores[self.metric] for outcome in scored], dtype=float)
-            size = pd.Series([outcome.size for outcome in scored], dtype=float).mean()
-            rows.append((scores.mean(), scores.std(), size, len(scored)))
+            ended = self._by_seed(point, outcomes).values()
+            scores = pd.Series([outcome.scores[self.metric] for outcome in ended], dtype=float)
+            sizes = pd.Series([outcome.size for outcome in ended], dtype=float)
+            rows.append((scores.mean(), scores.std(), sizes.mean(), len(ended)))
         return pd.DataFrame(rows, columns=["mean", "spread", "size", "seeds"])
 
     def gaps(self, current: int, outcomes: TrialOutcomes) -> dict[int, Gap]:
@@ -110,7 +109,8 @@ class Sweep:
 
         A point that shares no seed with it yet is left out.
         """
-        at_current, gaps = self._by_seed(current, outcomes), {}
+        at_current = self._by_seed(current, outcomes)
+        gaps = {}
         for point in range(self.n_points):
             at_point = self._by_seed(point, outcomes)
             pairs = [(at_point[seed], at_current[seed]) for seed in at_point if seed in at_current]
@@ -123,13 +123,27 @@ class Sweep:
 
         Of equals, it is the one with the smallest models.
         """
-        gaps, sizes = self.gaps(current, outcomes), self.table(outcomes)["size"]
+        gaps = self.gaps(current, outcomes)
+        sizes = self.table(outcomes)["size"]
         better = [point for point, gap in gaps.items() if gap.gain > 0 and gap.is_beyond_chance]
         return max(better, key=lambda point: (gaps[point].gain, -sizes[point]), default=None)
 
     def rule_sets(self, point: int, outcomes: TrialOutcomes) -> list[RuleSet]:
-        scored = self._by_seed(point, outcomes).values()
-        return [outcome.rules for outcome in scored if outcome.rules is not None]
+        """Return the rules that a point has given, under each seed."""
+        ended = self._by_seed(point, outcomes).values()
+        return [outcome.rules for outcome in ended if outcome.rules is not None]
+
+    def _make_trials(self) -> list[Trial]:
+        bundles = bundles_of(groups_of(self.data, self.by), len(self.data.Y))
+        trials = []
+        for seed in range(self.n_seeds):
+            split = hold_out_among(self.data, self.rows, VALIDATION_SHARE, seed, self.by)
+            for point in self.points:
+                learner = clone(self.learner).set_params(**point, random_state=seed)
+                if "min_precision" in learner.idle:  # Weighted voting would refuse it.
+                    learner.set_params(min_precision=0.0)
+                trials.append(Trial(learner=learner, data=self.data, split=split, bundles=bundles))
+        return trials
 
     def _by_seed(self, point: int, outcomes: TrialOutcomes) -> dict[int, Outcome]:
         """Return a point's outcomes, without those that failed."""
@@ -157,4 +171,5 @@ class QuickSweep(Sweep):
 
     @cached_property
     def rows(self) -> Ints:
-        return np.sort(np.random.default_rng(0).permutation(self.split.train)[:MOST_QUICK_ROWS])
+        shuffled = np.random.default_rng(0).permutation(self.split.train)
+        return np.sort(shuffled[:MOST_QUICK_ROWS])

@@ -60,4 +60,4 @@ def _sweep(run: Run) -> QuickSweep:
 
 
 def _both_votings(run: Run, asker: str) -> Batch:
-    return side_studies.batch_of(run, _sweep(run).trials(), asker)
+    return side_studies.batch_of(run, _sweep(run).trials, asker)

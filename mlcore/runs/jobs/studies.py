@@ -8,7 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from mlcore.data.dataset import Dataset
-from mlcore.evaluation.comparison import Comparison, of_one
+from mlcore.evaluation.comparison import Comparison, cross_validation_of
 from mlcore.evaluation.tuning.knobs import Knobs
 from mlcore.evaluation.tuning.sweeps import Sweep
 from mlcore.learners.registry import make_learner
@@ -28,7 +28,7 @@ class Study:
     subjects: dict[str, Subject]
     learners: dict[str, Spec]
     options: dict[str, Any]
-    """The further arguments of `Sweep`, `Knobs`, `of_one` or `Comparison`."""
+    """The further arguments of `Sweep`, `Knobs`, `cross_validation_of` or `Comparison`."""
     has_lost_its_splits: bool = False
     """Whether its stored results come from a version that divided rows in another way.
 
@@ -54,7 +54,7 @@ class Study:
         ((title, subject),) = self.subjects.items()
         (learner,) = self.estimators.values()
         if self.kind == "folds":
-            return of_one(learner, subject.data, by[title], **self.options)
+            return cross_validation_of(learner, subject.data, by[title], **self.options)
         kind = Knobs if self.kind == "knobs" else Sweep
         return kind(learner, subject.data, subject.split, by=by[title], **self.options)
 
@@ -73,7 +73,7 @@ class Study:
 
     @cached_property
     def trials(self) -> Sequence[Trial]:
-        return self.plan.trials() if isinstance(self.plan, Sweep) else self.plan.trials
+        return self.plan.trials
 
     def is_like(self, other: "Study") -> bool:
         return (

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from typing import NamedTuple
 
 from mlcore.support.errors import DataError
@@ -23,6 +23,10 @@ MAX_MISS_COST = 1_000_000
 """At this many false alarms for a miss, nearly every row gets the label. The least is 1 over it."""
 MAX_CHARACTERS = 1_000_000
 MAX_ITEMS = 10_000
+MAX_NAMED_GAPS = 1_000
+"""For each column. A model keeps them all, and its exports test each cell against them."""
+MAX_SCORED_GROUPS = 1_000
+"""For `rule_scores(by=)`, which scores every rule in each. More are likelier to be ids."""
 MAX_DEPTH = 120
 """The longest genomes stay under this, and Python compiles no more than 200 nested brackets."""
 
@@ -85,6 +89,15 @@ def check_typed_size(text: str) -> None:
         raise DataError(
             f"One edit may have at most {MAX_TYPED_CHARACTERS:,} characters, but this has "
             f"{len(text):,}. Split it into several."
+        )
+
+
+def check_named_gaps(values: Sized) -> None:
+    if len(values) > MAX_NAMED_GAPS:
+        raise DataError(
+            f"At most {MAX_NAMED_GAPS:,} values may be named as a column's gaps, not "
+            f"{len(values):,}. Empty those cells in the file instead.",
+            option="gaps",
         )
 
 

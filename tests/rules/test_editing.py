@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -56,3 +58,10 @@ def test_rules_keep_their_numbers_whichever_are_switched_off_and_on(steps):
             draft.switch_on(step % len(draft.switched_off))
         assert [rule.body.value for rule in draft.rules] == list(draft.rules.numbers)
         assert [rule.body.value for rule in draft.switched_off] == list(draft.version.off)
+
+
+def test_a_rule_in_a_list_is_judged_by_the_rows_that_reach_it():
+    rules = parse_rules("IF x < 5 THEN b\nIF c = q THEN b", replace(BLANK, voting="first"))
+    draft = Draft(rules, X, Y)
+    draft.retype(1, "IF x > 1 THEN a")
+    assert draft.rules[1].weights == (2.5 / 4,)  # Right in 2 of the 3 rows that have x ≥ 5.

@@ -10,6 +10,7 @@ from mlcore.data.notices import Notices
 from mlcore.data.options import Gaps
 from mlcore.data.raw_table import RawTable
 from mlcore.data.spelling import fold, spell
+from mlcore.support.limits import check_named_gaps
 from mlcore.support.messages import in_full, quoted
 
 GAP_WORDS = frozenset(
@@ -46,6 +47,7 @@ def gap_words(values: object) -> tuple[str, ...]:
     """Spell a list of values, or one that is given bare."""
     if isinstance(values, str) or not isinstance(values, Collection):
         return (spell(values),)
+    check_named_gaps(values)
     return tuple(map(spell, values))
 
 

@@ -24,7 +24,7 @@ from mlcore.rules.files.upgrades import upgraded_rule_set
 from mlcore.rules.ruleset import MOST_POINTS, Decision, Rule, RuleSet
 from mlcore.rules.text.unmeasured import UnmeasuredRules, is_measured
 from mlcore.rules.voting import VOTING_KINDS, VotingKind, VotingName
-from mlcore.support.limits import MAX_DEPTH
+from mlcore.support.limits import MAX_DEPTH, MAX_NAMED_GAPS
 
 # Points are added up as float32, which holds whole numbers up to here.
 _MOST_EXACT_POINTS = 2**24
@@ -129,6 +129,10 @@ def _read_columns(entries: Any) -> ColumnsByName:
             notation=Notation.from_json(entry.get("notation", {})),
         )
         require(column.kind in get_args(Kind), "a column has an unknown kind")
+        require(
+            len(column.notation.gaps) <= MAX_NAMED_GAPS,
+            f"a column has more than {MAX_NAMED_GAPS:,} values named as gaps",
+        )
         require(column.name not in columns, "two columns have one name")
         columns[column.name] = column
     return columns

@@ -12,7 +12,7 @@ from mlcore.rules.text.body_parser import BodyParser
 from mlcore.rules.text.names import read_distinct_names, read_known_name, read_new_name
 from mlcore.rules.text.printing import NO_LABEL
 from mlcore.rules.text.tokens import Token, Tokens
-from mlcore.support.limits import MAX_FEATURES, MAX_ITEMS, MAX_LABELS
+from mlcore.support.limits import MAX_FEATURES, MAX_ITEMS, MAX_LABELS, MAX_NAMED_GAPS
 
 _RULE_NUMBER = re.compile(r"[1-9][0-9]{0,7}\.")  # As in `7. IF`. It stays below MOST_NUMBER.
 _WHOLE_NUMBER = re.compile(r"[-+]?\d{1,9}")
@@ -215,7 +215,7 @@ class LineParser:
         # A list of categories or items may be partial or left out, while an order must be whole.
         is_partial = kind in ("category", "list")
         has_values = kind == "ordered" or (is_partial and tokens.next.word == "{")
-        values = self._values_in_braces() if has_values else ()
+        values = self._values_in_braces(MAX_ITEMS) if has_values else ()
         notation = self._notation() if tokens.take("with") else Notation()
         column_type = TrimmedColumn if is_partial else Column
         return ColumnList(tuple(column_type(name, kind, values, notation) for name in names))
@@ -235,13 +235,13 @@ class LineParser:
         tokens, defaults = self._tokens, Notation._field_defaults
         name = tokens.expect(*defaults, wanted=f"one of {', '.join(defaults)}")
         if isinstance(defaults[name], tuple):
-            return name, self._values_in_braces()
+            return name, self._values_in_braces(MAX_NAMED_GAPS)
         if isinstance(defaults[name], str):
             return name, read_new_name(tokens, "value in quotes")
         return name, tokens.expect("true", "false", wanted="true or false") == "true"
 
-    def _values_in_braces(self) -> tuple[str, ...]:
+    def _values_in_braces(self, most: int) -> tuple[str, ...]:
         self._tokens.expect("{", wanted="values in braces, such as {low, medium, high},")
-        values = read_distinct_names(self._tokens, "value", MAX_ITEMS)
+        values = read_distinct_names(self._tokens, "value", most)
         self._tokens.expect("}", wanted="a comma or }")
         return values

@@ -60,8 +60,8 @@ def rule_scores(
     segments = segments_of(_column(by, len(Y)))
     if len(segments) > MAX_SCORED_GROUPS:
         raise DataError(
-            f"`by` makes {len(segments):,} groups, but the limit is {MAX_SCORED_GROUPS:,}. Choose a "
-            "column with fewer values, or put the rare ones together."
+            f"`by` makes {len(segments):,} groups, but the limit is {MAX_SCORED_GROUPS:,}. "
+            "Choose a column with fewer values, or put the rare ones together."
         )
     tables = [_scores_of(tried.on_rows(segment.rows)) for segment in segments]
     return pd.concat(tables, keys=[segment.name for segment in segments], names=["group"])

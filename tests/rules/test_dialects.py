@@ -256,6 +256,15 @@ def test_the_values_that_were_named_as_gaps_are_gaps(database):
     check_column(database, category, [("=", "north")], ["north ", "Don’t know", "-9", "x"], text)
 
 
+def test_a_date_that_was_named_as_a_gap_is_one_in_a_column_of_timestamps(database):
+    gaps = "1900-01-01", "9999-12-31 23:59:59", "never"
+    column = Column("x", "date", notation=Notation(gaps=gaps))
+    stored = ["1900-01-01 00:00:00", "9999-12-31 23:59:59", "1900-01-01 08:00:00"]
+    cells = [None, None, pd.Timestamp(stored[-1])]
+    tests = [(sign, pd.Timestamp("2024-01-01")) for sign in "<≥"]
+    check_column(database, column, tests, cells, NAIVE[database.dialect], stored)
+
+
 @pytest.mark.parametrize(("kind", "test"), [("text", "contains"), ("list", "has")])
 def test_a_text_or_a_list_may_be_named_as_a_gap(searching, kind, test):
     column = Column("x", kind, notation=Notation(gaps=("no idea",)))

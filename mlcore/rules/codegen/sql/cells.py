@@ -6,6 +6,9 @@ Left to itself, a database makes something of nearly any cell: to SQLite, NA is 
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from datetime import datetime
+
+import pandas as pd
 
 from mlcore.data.cells import MOST_EXACT
 from mlcore.data.columns import SEARCHED, Column
@@ -28,8 +31,23 @@ def read_cell(column: Column, asked: Sequence[Condition], database: Database) ->
     read = _read_as_its_kind(cell, column, asked, database)
     if not column.notation.gaps:
         return read
-    is_gap = _is_named_gap(cell, column.notation.gaps, database)
-    return _case((is_gap, _gap(column, database)), otherwise=read)
+    branches = [(_is_named_gap(cell, column.notation.gaps, database), _gap(column, database))]
+    if column.kind == "date" and (moments := _moments(column.notation.gaps)):
+        # Each database spells a timestamp in its own way, so its text cannot tell.
+        constants = ", ".join(map(database.moment_constant, moments))
+        branches.append((f"{read} IN ({constants})", "NULL"))
+    return _case(*branches, otherwise=read)
+
+
+def _moments(gaps: Iterable[str]) -> list[pd.Timestamp]:
+    """Return the dates that are named as gaps, in the spelling by which the model knows a date."""
+    moments = []
+    for gap in gaps:
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(gap)
+            if moment.tzinfo is None and spell(moment) == gap:
+                moments.append(pd.Timestamp(moment))
+    return moments
 
 
 def _gap(column: Column, database: Database) -> str:

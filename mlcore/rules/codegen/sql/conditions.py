@@ -87,10 +87,9 @@ class ConditionWriter:
             return f"{cell} {sign}"
         if isinstance(value, str):
             return f"{cell} {sign} {database.string(value)}"
-        if not isinstance(value, pd.Timestamp):
-            return f"{cell} {sign} {database.constant(value)}"
-        moment = np.datetime_as_string(value.to_datetime64(), "us")
-        return f"{cell} {sign} '{moment.replace('T', ' ')}'"
+        if isinstance(value, pd.Timestamp):
+            return f"{cell} {sign} {database.moment_constant(value)}"
+        return f"{cell} {sign} {database.constant(value)}"
 
     def _search(self, cell: str, condition: expressions.Condition, *, is_text: bool) -> str:
         if condition.operator in ("is known", "does not contain", "does not have"):

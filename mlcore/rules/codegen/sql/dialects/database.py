@@ -8,6 +8,9 @@ import re
 import sys
 from abc import ABC, abstractmethod
 
+import numpy as np
+import pandas as pd
+
 from mlcore.support.errors import DataError
 
 # The databases' own casts take more than these, such as 0x10, `now`, or 01/02/2024 in whichever
@@ -71,6 +74,11 @@ class Database(ABC):
     def constant(self, value: float) -> str:
         """Without an exponent it would be a decimal."""
         return repr(value) if "e" in repr(value) else f"{value!r}e0"
+
+    def moment_constant(self, value: pd.Timestamp) -> str:
+        """A constant that compares with what `moment` gives."""
+        iso_text = str(np.datetime_as_string(value.to_datetime64(), "us"))
+        return f"'{iso_text.replace('T', ' ')}'"
 
     def double(self, value: str) -> str:
         return f"CAST({value} AS {self.double_type})"

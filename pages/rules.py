@@ -112,7 +112,7 @@ def show_unscored_model_file(file: ModelFile) -> None:
         reasons = [*reasons[:MOST_SHOWN], f"And {len(reasons) - MOST_SHOWN:,} more."]
     safe_text.show_notices([advice, *reasons])
     risks = risk_table.html(file.rules) if is_measured(file.rules) else ""
-    st.html(rule_html.whole(file.rules) + risks)
+    st.html(rule_html.whole_model(file.rules) + risks)
 
 
 def show_tabs(key: str, tabs: Tabs, editor: RuleEditor) -> None:

@@ -281,7 +281,7 @@ def test_rules_are_scored_in_only_so_many_groups(monkeypatch):
 
 
 def test_a_search_for_suspects_that_would_not_fit_is_refused_before_any_fit(monkeypatch):
-    X, Y = synthetic.make(4000, 3, 100)
+    X, Y = synthetic.make(4000, 10, 100)
     monkeypatch.setattr(memory, "free_bytes", lambda: 2**27)
     monkeypatch.delattr(search, "Trial")
     with pytest.raises(DataError, match=r"more than is free.*fewer rows or labels"):
@@ -317,7 +317,8 @@ def test_files_to_check_on_or_to_update_with_are_limited_as_data_is(tickets, tmp
 
 def test_the_study_of_the_knobs_takes_no_more_rows_than_its_limit():
     n_rows = sweeps.MOST_QUICK_ROWS + 1
-    X, Y = map(pd.DataFrame, synthetic.make(n_rows, 3, 2))
+    X = pd.DataFrame({"x": np.arange(n_rows)})
+    Y = pd.DataFrame({"even": X.x % 2})
     data, split = Dataset("synthetic", X, Y), Split(np.arange(n_rows), np.arange(0))
     knobs = sweeps.QuickSweep(make_learner("gc-k"), data, split, {"n_genes": [1, 2]}, n_seeds=1)
     assert len(knobs.rows) == sweeps.MOST_QUICK_ROWS
@@ -384,7 +385,7 @@ def test_the_manual_states_each_limit_in_its_own_row():
         "`MISS COSTS`": [1 / limits.MAX_MISS_COST, limits.MAX_MISS_COST],
         "`PRECISION`, `RECALL` and `FLAGS`": [0, 100],
         "`rule_scores(by=)`": [limits.MAX_SCORED_GROUPS],
-        "a search for suspect labels": [8 * search._N_ARRAYS],
+        "a search for suspect labels": [8 * search._N_CELL_ARRAYS],
         "a model file": [limits.MAX_MODEL_BYTES / 2**20],
         "[a text file of rules](rules.md#a-text-file-of-rules)": [
             limits.MAX_TYPED_BYTES / 2**20,

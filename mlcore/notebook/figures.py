@@ -127,7 +127,8 @@ def _label_table(Y: Any, rules: RuleSet, class_values: Any) -> pd.DataFrame:
 def _of_label(tried: Inspection, label: str) -> tuple[Any, ...]:
     counts = tried.counts("test", label)
     shares = *counts.precision.estimate, counts.recall.value
-    return rule_html.needs(tried.rules, label), np.nan, round(counts.precision.tries), *shares
+    pass_mark = rule_html.pass_mark_text(tried.rules, label)
+    return pass_mark, np.nan, round(counts.precision.tries), *shares
 
 
 def _of_line(tried: Inspection, line: rule_html.ListedRule) -> tuple[Any, ...]:

@@ -82,7 +82,7 @@ def test_a_precision_that_cannot_be_had_leaves_the_label_to_a_person(voting, tmp
     assert rules == trimmed(model.rules_)
     assert rules.predict(NEW_X).any(axis=0).tolist() == [False, True]
     assert rules.unlearned == (("ill", LEFT_TO_A_PERSON),)
-    assert LEFT_TO_A_PERSON in rule_html.whole(rules)
+    assert LEFT_TO_A_PERSON in rule_html.whole_model(rules)
 
 
 def test_a_label_that_is_left_keeps_its_probabilities_under_weighted_voting():

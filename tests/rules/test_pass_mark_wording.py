@@ -17,7 +17,7 @@ from tests.rules.toy import WEIGHTED
     ],
 )
 def test_a_labels_heading_says_when_it_is_given(pass_mark, expected):
-    assert rule_html.needs(replace(WEIGHTED, pass_marks=(pass_mark, 2)), "a") == expected
+    assert rule_html.pass_mark_text(replace(WEIGHTED, pass_marks=(pass_mark, 2)), "a") == expected
 
 
 @pytest.mark.parametrize(

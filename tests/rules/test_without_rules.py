@@ -46,7 +46,7 @@ def test_the_list_and_the_report_name_each_once_and_as_text():
     for rules in (MODEL, replace(MODEL, voting="first")):
         tried = Inspection(rules, Dataset("", X, Y), Split(np.arange(2), np.arange(2, 4)))
         account = RuleAccount(tried, Guidance(), [])
-        for shown in (rule_html.whole(rules), account.html() + "".join(account.warnings())):
+        for shown in (rule_html.whole_model(rules), account.html() + "".join(account.warnings())):
             assert "<summary>3 labels have no rules</summary>" in shown
             assert [shown.count(text) for text in (RARE, "noise", "&lt;b&gt;odd")] == [1, 1, 1]
             assert "<b>odd" not in shown

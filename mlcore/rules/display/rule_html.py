@@ -186,15 +186,15 @@ def rule_list(
     listed = list(places)
     shown = listed[:most]
     lines = "".join(rule_line(rules, place, below[place] if below else "") for place in shown)
-    return f"<div>{lines}{more(len(listed) - len(shown), 'rule')}</div>"
+    return f"<div>{lines}{and_more(len(listed) - len(shown), 'rule')}</div>"
 
 
-def more(count: int, noun: str) -> str:
+def and_more(count: int, noun: str) -> str:
     """Say how many things were left out, if any were."""
     return note(f"and {counted(count, f'more {noun}')}") if count > 0 else ""
 
 
-def last_line(rules: DrawnRules) -> str:
+def otherwise_line(rules: DrawnRules) -> str:
     """Show the class of a row that meets no rule, if there is one."""
     if rules.otherwise is None:
         return ""
@@ -212,7 +212,7 @@ def without_rules(rules: DrawnRules) -> str:
 
     def named(label: str) -> str:
         if rules.ranks_labels:  # Then a label with no rules can still win by its start.
-            return f"{name_text(label)} ({needs(rules, label)})"
+            return f"{name_text(label)} ({pass_mark_text(rules, label)})"
         return name_text(label)
 
     items = "".join(
@@ -259,14 +259,14 @@ def how_they_combine(rules: DrawnRules) -> str:
     return f"{rules.how_rules_combine} {IMPLIED}" if rules.graded else rules.how_rules_combine
 
 
-def against(rules: DrawnRules) -> str:
+def note_on_negative_points(rules: DrawnRules) -> str:
     """Return a sentence on how votes against a label are judged, if the rules have any."""
     if any(weight < 0 for rule in rules for weight in rule.weights):
         return "A rule with negative points is right on rows that don't have the label. "
     return ""
 
 
-def needs(rules: DrawnRules, label: str) -> str:
+def pass_mark_text(rules: DrawnRules, label: str) -> str:
     """Say what a label's points are measured against, if it has any."""
     if not rules.voting_kind.has_points:
         return ""
@@ -308,19 +308,19 @@ def listing(
     parts: list[str] = []
     for n_done, (label, lines) in enumerate(groups.items()):
         if len(parts) >= MOST_LINES:
-            return "".join(parts) + more(len(groups) - n_done, "label")
+            return "".join(parts) + and_more(len(groups) - n_done, "label")
         place = -1 if label is None else places[label]
         if label is not None:
             tags, figures = remarks(label)
-            about = escape(needs(rules, label)) + tags
+            about = escape(pass_mark_text(rules, label)) + tags
             parts.append(
                 f'<div class="rule-group" data-pick="0 {place}"><b>{chip(rules, label)}</b>'
                 f'<span>{about}</span><span class="figures">{figures}</span></div>'
             )
         parts += [_listed(rules, line, place, remarks(line)) for line in lines[:MOST_LINES]]
         if len(lines) > MOST_LINES:
-            parts.append(more(len(lines) - MOST_LINES, "rule"))
-    return "".join(parts) + last_line(rules)
+            parts.append(and_more(len(lines) - MOST_LINES, "rule"))
+    return "".join(parts) + otherwise_line(rules)
 
 
 def _listed(rules: DrawnRules, line: ListedRule, label_place: int, remarks: Remarks) -> str:
@@ -343,11 +343,11 @@ def _listed(rules: DrawnRules, line: ListedRule, label_place: int, remarks: Rema
     )
 
 
-def whole(rules: DrawnRules) -> str:
+def whole_model(rules: DrawnRules) -> str:
     """Show a model: how its rules combine, the labels that have none, and then all the rules."""
     return note(how_they_combine(rules)) + without_rules(rules) + listing(rules, grouped(rules))
 
 
 def notebook_html(rules: DrawnRules) -> str:
     """Return the list with a style that leaves the rest of a page alone."""
-    return f'<style>.rulescope {{{CSS}}}</style><div class="rulescope">{whole(rules)}</div>'
+    return f'<style>.rulescope {{{CSS}}}</style><div class="rulescope">{whole_model(rules)}</div>'

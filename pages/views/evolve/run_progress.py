@@ -254,7 +254,7 @@ def _curves_and_rules(run: Run, look: Look, page: ChartPlaces) -> None:
             _list_rules(_rules_title(run, look), rule_html.note(style.WHY_NONE))
         else:
             listed = rule_html.rule_list(rules, range(len(rules)), MOST_RULES, below)
-            _list_rules(_rules_title(run, look), listed + rule_html.last_line(rules))
+            _list_rules(_rules_title(run, look), listed + rule_html.otherwise_line(rules))
 
 
 def _rules_title(run: Run, look: Look) -> str:

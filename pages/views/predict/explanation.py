@@ -191,7 +191,7 @@ def _remark_html(rules: RuleSet, verdict: Verdict, row: pd.DataFrame) -> str:
         number = rules.numbers[verdict.decider]
         return rule_html.note(f"Rule {number} fires first, and does not give this label.")
     if verdict.predicted and not verdict.fired and rules.otherwise is not None:
-        return rule_html.note("The row meets no rule.") + rule_html.last_line(rules)
+        return rule_html.note("The row meets no rule.") + rule_html.otherwise_line(rules)
     if verdict.is_implied:
         return rule_html.note("The row has a higher grade, which implies this one.")
     if could_be_given and not verdict.fired:

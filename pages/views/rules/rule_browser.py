@@ -132,7 +132,7 @@ def _introduction(editor: RuleEditor, groups: Groups) -> str:
         return "No rule or label matches your search."
     clickable = "a rule" if None in groups else "a rule or a label"
     return (
-        f"{rule_html.how_they_combine(rules)} {rule_html.against(rules)}"
+        f"{rule_html.how_they_combine(rules)} {rule_html.note_on_negative_points(rules)}"
         f"The counts are of {PART_NAMES[tried.parts[0]]} rows. {style.weighted_by(tried.data)}"
         f"Click {clickable} to open it."
     )

@@ -94,7 +94,7 @@ def _changes_html(found: Changes, rules: RuleSet) -> str:
     for before, after in moved:
         note = rule_html.note(f"was {expression_text(before.body)}")
         lines.append(rule_html.marked_rule(rules, after, "≈", below=note))
-    listed = "".join(lines[:MOST_LISTED]) + rule_html.more(len(lines) - MOST_LISTED, "change")
+    listed = "".join(lines[:MOST_LISTED]) + rule_html.and_more(len(lines) - MOST_LISTED, "change")
     return f'<details class="changes"><summary>{counts}.</summary><div>{listed}</div></details>'
 
 

@@ -1,5 +1,6 @@
 """The dashboard's navigation, and the frame that all pages share."""
 
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -9,6 +10,10 @@ from streamlit import net_util
 
 from pages.state import launch, visitors
 from pages.ui import browser_history, live_chart
+
+# After each kernel, a thread must wait this long for the GIL while another runs Python. A small run
+# calls thousands of them, so at the usual 0.005 one visitor's large file would hold up all others.
+SWITCH_SECONDS = 0.0005
 
 
 def main() -> None:
@@ -44,6 +49,7 @@ def _draw() -> None:
 async def lifespan(_: st.App) -> AsyncIterator[None]:
     # Given a WebSocket of unknown origin, Streamlit would ask the internet for our own addresses.
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    sys.setswitchinterval(SWITCH_SECONDS)
     launch.begin()
     yield
     launch.end()

@@ -1,5 +1,7 @@
 """Synthetic data sets of any size: sparse words, and labels that follow noisy planted rules."""
 
+import string
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -76,3 +78,18 @@ def classes(n_rows: int, n_classes: int) -> tuple[pd.DataFrame, pd.Series]:
     centres = 2 * random.normal(size=(n_classes, 20))
     X = pd.DataFrame(centres[codes] + random.normal(size=(n_rows, 20))).add_prefix("x")
     return X.round(3), pd.Series(codes).map("c{}".format)
+
+
+def messages(n_rows: int) -> pd.DataFrame:
+    """Texts of 60 invented words, 400 bytes a row, and 10 labels that each follow three words."""
+    random = np.random.default_rng(0)
+    letters = np.array(list(string.ascii_lowercase))
+    lengths = random.integers(3, 9, size=30_000)
+    vocabulary = np.array(["".join(random.choice(letters, length)) for length in lengths], object)
+    zipf = 1 / np.arange(1, len(vocabulary) + 1)
+    words = random.choice(len(vocabulary), (n_rows, 60), p=zipf / zipf.sum())
+    table = pd.DataFrame({"text": [" ".join(row).capitalize() + "." for row in vocabulary[words]]})
+    for label in range(10):
+        is_said = np.isin(words, [100 + label, 200 + label, 300 + label]).any(axis=1)
+        table[f"label{label}"] = 1 * (random.random(n_rows) < np.where(is_said, 0.9, 0.01))
+    return table

@@ -1,6 +1,6 @@
 """A visitor who speaks Streamlit's protocol as a browser does, but draws nothing.
 
-Thirty real browsers would take the two cores from the server that they are meant to measure.
+Twenty real browsers would take the two cores from the server that they are meant to measure.
 """
 
 import asyncio
@@ -17,7 +17,7 @@ from websockets.asyncio.client import ClientConnection, connect
 
 from pages.state.visitors import COOKIE
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 300
 
 
 class Visitor:

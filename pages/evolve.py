@@ -18,8 +18,10 @@ from pages.views.evolve import (
     voting_advice,
 )
 
-LIVE_WAIT_SECONDS = 1.0
-"""A try that ends this soon is drawn once, whole."""
+# A live try that ends this soon is drawn once, whole. A longer one is drawn as it goes.
+LIVE_END_SECONDS = 0.25
+# Until a try has rules, the last one's stay in view, but for no longer than this.
+LIVE_RULES_SECONDS = 1.0
 LIVE_HELP = (
     "Each change of a setting makes a new run at once, with the previous one faint behind it. "
     "Only the latest try is kept, unless you press **Keep this try**."
@@ -108,6 +110,11 @@ def top_bar(run: Run | None) -> None:
             st.switch_page("pages/rules.py")
 
 
+def wait_for_try(run: Run) -> None:
+    if not run.wait(LIVE_END_SECONDS):
+        run.has_rules.wait(LIVE_RULES_SECONDS)
+
+
 def notes(run: Run | None) -> None:
     if run and run.over:
         voting_advice.show(run)
@@ -130,7 +137,7 @@ with settings, st.container(height=600, border=False, gap="xsmall", key="setting
     settings_panel.show(session.doing(run_control.choose_settings, visit))
 session.do(run_control.follow_live, visit)
 if (current := visit.owned_run) and visit.is_live and not server.QUEUE.is_contested:
-    current.wait(LIVE_WAIT_SECONDS)
+    wait_for_try(current)
 stance = run_progress.stance(current)
 with answer:
     top_bar(current)

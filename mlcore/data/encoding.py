@@ -20,7 +20,7 @@ from mlcore.data.kinds.string_kinds import MARKED_AS_TEXT, guess_column
 from mlcore.data.naming import CategoricalNamer, as_in_a_file, as_text, tidied
 from mlcore.data.notation import Notation, notation_of, notations_of, was_read
 from mlcore.data.spelling import spell
-from mlcore.data.words import spaced
+from mlcore.data.words import all_spaced
 from mlcore.support.errors import DataError
 from mlcore.support.limits import check_cells
 
@@ -379,10 +379,10 @@ def _read(series: pd.Series, column: Column) -> Values:
         return np.array([own or None for own in lists], object)
     if column.kind == "text":
         text = as_text(series.array)
-        words = map(spaced, text.categories.tolist())
-        return np.array([*(word if word.strip() else None for word in words), None], object)[
-            text.codes
+        distinct = [
+            None if words == " " else words for words in all_spaced(text.categories.tolist())
         ]
+        return np.array([*distinct, None], object)[text.codes]
     text = tidied(as_text(series.array, column), column.categories)
     ranks = pd.Index(column.categories, dtype=object).get_indexer(text.categories)
     return np.append(np.where(ranks < 0, np.nan, ranks), np.nan)[text.codes]

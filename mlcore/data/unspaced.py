@@ -34,5 +34,6 @@ def in_pieces(text: str) -> str:
 
     An empty word follows each of those, so that no run of pieces leaves its word.
     """
-    unspaced_words = filter(UNSPACED.search, text.split())
+    # Asking about ASCII takes no time, and spares most texts a search of each word.
+    unspaced_words = [] if text.isascii() else filter(UNSPACED.search, text.split())
     return " " + "  ".join(" ".join(_PIECE.findall(word)) for word in unspaced_words) + " "

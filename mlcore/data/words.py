@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from mlcore.support.checking_in import with_check_ins
 from mlcore.support.normal_forms import normalize
 
 
@@ -24,6 +25,16 @@ def spaced(text: str) -> str:
     """Return a text's words, in one case, each between spaces."""
     apart = "".join(map(parted, normalize("NFC", text)))
     return " ".join(["", *normalize("NFC", apart.casefold()).split(), ""])
+
+
+def all_spaced(texts: Iterable[str]) -> list[str]:
+    """Return each text `spaced`, several times as fast: what stands between blanks recurs."""
+
+    @cache
+    def words_of(piece: str) -> str:
+        return spaced(piece).removesuffix(" ")
+
+    return ["".join(map(words_of, text.split())) + " " for text in with_check_ins(texts)]
 
 
 def pattern(term: str) -> str:

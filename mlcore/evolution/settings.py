@@ -370,6 +370,9 @@ PUBLISHED_FORMULAS: dict[str, Any] = {
 }
 """The thesis's settings for GEP-MLC."""
 
+SELECTING = "objective", "max_conditions"
+"""Parameters that only the final selection reads. Runs that differ in no others breed alike."""
+
 SHAPING = (
     "voting",
     "genome",

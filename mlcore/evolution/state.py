@@ -124,6 +124,15 @@ class State:
         """Return a state that breeding from this one leaves alone, and the other way round."""
         return replace(self, searches=[search.copy() for search in self.searches])
 
+    def selected_by(self, values: Mapping[str, Any]) -> "State":
+        """Return the state that other values for some `SELECTING` parameters would have led to."""
+        other = self.copy()
+        for search in other.searches:
+            search.phases = {
+                first: replace(settings, **values) for first, settings in search.phases.items()
+            }
+        return other
+
     def rewound(self) -> "State":
         """Return the state before generation 0, with the same seed and the same feature space."""
         return replace(self, searches=[SearchState(self.main.seed)])

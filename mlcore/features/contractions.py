@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import chain, pairwise
 
 from mlcore.data.words import spaced
+from mlcore.support.checking_in import with_check_ins
 
 _AROUND_AN_APOSTROPHE = re.compile(r"\b(\w++)['’](?=(\w+))")
 # A word is half of a contraction if this share of its uses is beside an apostrophe. `don` is,
@@ -25,7 +26,9 @@ class Contractions:
         self._pairs: set[tuple[str, ...]] = set()
         times_before: Counter[str] = Counter()
         times_after: Counter[str] = Counter()
-        for pair, times in Counter(_AROUND_AN_APOSTROPHE.findall("\n".join(texts))).items():
+        with_apostrophes = (text for text in with_check_ins(texts) if "'" in text or "’" in text)
+        pairs = chain.from_iterable(map(_AROUND_AN_APOSTROPHE.findall, with_apostrophes))
+        for pair, times in Counter(pairs).items():
             words = spaced(" ".join(pair)).split()
             if len(words) == 2:
                 self._pairs.add(tuple(words))

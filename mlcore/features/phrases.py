@@ -3,15 +3,16 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from mlcore.data.words import pattern
 from mlcore.support.arrays import Ints
+from mlcore.support.checking_in import check_in, with_check_ins
 
 # It sorts after every other character, and so bounds the words that begin alike.
 LAST_CHARACTER = chr(0x10FFFF)
@@ -36,14 +37,17 @@ class Phrases:
 
     def __init__(self, texts: Sequence[str | None]) -> None:
         """The texts are `spaced`, or None for a gap."""
-        # A spaced text ends in a space, so its last word is the empty one.
-        words_of_each = [(text or " ").split(" ")[1:] for text in texts]
-        codes, words = pd.factorize(np.array(list(chain.from_iterable(words_of_each)), object))
+        # A spaced text ends in a space, so its last word is the empty one. Arrow makes no object
+        # for each word, and lets other threads run meanwhile.
+        from_first_word = pa.array([(text or " ")[1:] for text in texts], pa.large_string())
+        words_of_each = pc.split_pattern(from_first_word, " ")
+        encoded = words_of_each.flatten().dictionary_encode()
+        codes, words = encoded.indices.to_numpy(), np.array(encoded.dictionary.to_pylist(), object)
         order = np.argsort(words)
         self.words: list[str] = words[order].tolist()
         self.sequence: Ints = np.argsort(order)[codes]
         """All the texts' words, one text after another. Shape (n_places,)."""
-        self._row_at: Ints = np.arange(len(texts)).repeat(list(map(len, words_of_each)))
+        self._row_at: Ints = words_of_each.value_parent_indices().to_numpy()
         self.texts = texts
         self._runs_by_length = [_Runs(np.arange(len(self.words)), self.sequence)]
 
@@ -79,6 +83,7 @@ class Phrases:
         n_terms = len(lengths)
         covers = sparse.csc_array((len(self.texts), n_terms), dtype=bool)
         for length in np.unique(lengths).tolist():
+            check_in()
             keys, starting_at = self._runs(length)
             runs_in_rows = _marks(self._row_at, starting_at, (len(self.texts), len(keys)))
             # One entry for each run of each term that has this length.
@@ -124,7 +129,7 @@ def _search(texts: Sequence[str | None], patterns: dict[int, str]) -> tuple[Ints
     first_characters = "".join(key for key in ending_at if len(key) == 1)
     may_start = re.compile(f"[{re.escape(first_characters)}]")
     found_in_each = []
-    for text in (text or "" for text in texts):
+    for text in (text or "" for text in with_check_ins(texts)):
         found: set[int] = set()
         for first in may_start.finditer(text):
             start, stop = first.span()

@@ -17,10 +17,11 @@ from scipy.special import xlogy
 
 from mlcore.data.markup import without_markup
 from mlcore.data.unspaced import IDEOGRAPH, UNSPACED, in_pieces
-from mlcore.data.words import spaced
+from mlcore.data.words import all_spaced
 from mlcore.features.contractions import Contractions
 from mlcore.features.duplicates import are_alike, without_duplicates
 from mlcore.features.phrases import LAST_CHARACTER, Phrases
+from mlcore.support.checking_in import with_check_ins
 
 # The flags of one text or list. Each costs a bit for every row, and time in every local search.
 MOST_TERMS = 5000
@@ -113,10 +114,10 @@ def _outside_markup(terms: list[str], phrases: Phrases, texts: Sequence[str]) ->
     A rule searches the whole cell. So a word such as `strong`, which is a tag too, must go even if
     some texts really say it.
     """
-    visible = list(map(without_markup, texts))
+    visible = [without_markup(text) for text in with_check_ins(texts)]
     if visible == list(texts):
         return terms
-    found, seen = phrases.covers(terms), Phrases(list(map(spaced, visible))).covers(terms)
+    found, seen = phrases.covers(terms), Phrases(all_spaced(visible)).covers(terms)
     n_found, n_seen, n_both = (np.diff(covers.indptr) for covers in (found, seen, found * seen))
     return list(compress(terms, are_alike(n_found, n_seen, n_both, len(texts))))
 

@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 
 from mlcore.evolution.settings import PUBLISHED, Settings
 from mlcore.learners.base import GuidanceWarning, Training
+from mlcore.learners.gc_preparation import PreparationCache
 from mlcore.learners.rule_learner import RuleLearner
 from mlcore.support.errors import DataError
 
@@ -95,6 +96,7 @@ class GCClassifier(Settings, RuleLearner):
         *,
         state: "State | None" = None,
         without: Collection[str] = (),
+        cache: PreparationCache | None = None,
     ) -> "Trainer":
         """Return a run for the caller to step: at generation 0, or where a `state` was left.
 
@@ -107,14 +109,21 @@ class GCClassifier(Settings, RuleLearner):
         first = state.main.phases.get(0, settings) if state else settings
         terms = state.features.terms if state else None
         skips_copies = state.skips_copies if state else settings.selects_rules
-        training = Training.of(X, y, sample_weight, terms, first.needs_whole_rows, skips_copies)
+        cache = cache or PreparationCache()
+        training = cache.get(
+            "training",
+            first,
+            lambda: Training.of(X, y, sample_weight, terms, first.needs_whole_rows, skips_copies),
+        )
         if state and training.checksum != state.checksum:
             raise DataError("A run can be continued only on the same data, but this data differs.")
         guide = guide_for(
             first, training.table, training.labels, training.Y, training.known, X, training.rows
         )
         origin = state or int(check_random_state(self.random_state).randint(2**31 - 1))
-        return Trainer(training, guide, settings, origin, self.n_jobs, left_out_parts=without)
+        return Trainer(
+            training, guide, settings, origin, cache, self.n_jobs, left_out_parts=without
+        )
 
     def _recipe(self) -> tuple[str, dict[str, Any]]:
         return self.family, vars(self.checked())

@@ -42,6 +42,7 @@ from mlcore.kernels.bitsets import pack
 from mlcore.kernels.threads import Workers
 from mlcore.learners.base import Training
 from mlcore.learners.gc_memory import check_run_memory, held_bytes
+from mlcore.learners.gc_preparation import PreparationCache
 from mlcore.selection.choose import choose_rules
 from mlcore.selection.refiners.precision_range import add_rules_of_all_precisions
 from mlcore.selection.rule_path import RulePath
@@ -63,6 +64,7 @@ class Trainer:
         guide: Guide,
         settings: Settings,
         origin: State | int,
+        cache: PreparationCache,
         n_jobs: int | None = None,
         left_out_parts: Collection[str] = (),
     ) -> None:
@@ -83,10 +85,12 @@ class Trainer:
         n_symbols = n_genes * kind.gene_length(head_length)
         workers = Workers(n_jobs, rule_work=len(Y) * (len(guide.labels) + n_symbols))
         if isinstance(origin, State):
-            space = restore_space(table, origin.features, workers)
+            restore = partial(restore_space, table, origin.features, workers)
+            space = cache.get("space", self.settings, restore)
             self.state = origin
         else:
-            space = build_space(
+            build = partial(
+                build_space,
                 table,
                 workers,
                 even_grid=not (settings.quantile_thresholds or kind.reads_variables),
@@ -94,6 +98,7 @@ class Trainer:
                 left_out=[] if Parts.of(settings, left_out_parts).laws else ["laws"],
                 for_formulas=kind.reads_variables,
             )
+            space = cache.get("space", settings, build)
             searches = [SearchState(seed=origin)]
             self.state = State(
                 checksum=training.checksum,

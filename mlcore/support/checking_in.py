@@ -1,10 +1,15 @@
 """Long work checks in often, so that whoever began it can hold it up or end it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
 CheckIn = Callable[[], None]
+Item = TypeVar("Item")
+
+# A few hundredths of a second of work on texts.
+_ITEMS_BETWEEN_CHECK_INS = 2000
 
 _listener: ContextVar[CheckIn | None] = ContextVar("listener", default=None)
 _counter: ContextVar[Callable[[float], None] | None] = ContextVar("counter", default=None)
@@ -52,3 +57,11 @@ def check_in() -> None:
     """Hold no lock that others need: this may wait for long."""
     if listener := _listener.get():
         listener()
+
+
+def with_check_ins(items: Iterable[Item]) -> Iterator[Item]:
+    """Yield some items that each take microseconds, such as a column's cells, and check in."""
+    for place, item in enumerate(items):
+        if place % _ITEMS_BETWEEN_CHECK_INS == 0:
+            check_in()
+        yield item

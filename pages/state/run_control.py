@@ -143,6 +143,8 @@ def start(
     )
     run = _admit(visit, Run(record, subject, visit.gate.queue, visit.owner))
     run.history.earlier = earlier
+    if old and record.is_try:
+        run.history.build_on(old.history)
     run.pace = 0.0 if parent or earlier else pace(visit)
     if old:  # It leaves first, to make room in the queue.
         old.give_up(OTHER_VOTING)

@@ -8,7 +8,7 @@ from scipy.stats import chi2_contingency
 
 from mlcore.data.markup import without_markup
 from mlcore.data.unspaced import in_pieces
-from mlcore.data.words import pattern, spaced
+from mlcore.data.words import all_spaced, pattern, spaced
 from mlcore.features import terms
 from mlcore.features.duplicates import without_duplicates
 from mlcore.features.flags import terms_of
@@ -159,3 +159,8 @@ def test_markup_is_not_offered_even_where_it_is_a_word_too():
 )
 def test_what_a_reader_sees_of_html(text, seen):
     assert without_markup(text).split() == (seen or text).split()
+
+
+@given(st.lists(st.text() | st.text("aÄ ß?$\u0301\u2000\u3000\x1c好")))
+def test_texts_are_spaced_together_as_each_is_alone(texts):
+    assert all_spaced(texts) == [spaced(text) for text in texts]

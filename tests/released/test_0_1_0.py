@@ -89,7 +89,7 @@ def test_what_was_never_stored_is_worked_out_by_todays_selection_alone(home, mon
     monkeypatch.setattr("mlcore.runs.storage.upgrades.run_1.selection.select", None)
     assert_as_it_was(opened(store_at(home), RUNS["resized"]), "resized")
     run = opened(store_at(home), RUNS["any"])
-    assert run.look(1).tried.rules == run.history.engine().path(1).recommended
+    assert run.look(1).tried.rules == run.history.trainer().path(1).recommended
     rule_sets, recommended = run.model.editor.sizes
     assert rule_sets[recommended] == run.model.editor.rules
 

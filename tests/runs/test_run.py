@@ -6,7 +6,7 @@ import pytest
 
 from mlcore import DataError
 from mlcore.learners.gc_trainer import Trainer
-from mlcore.runs.jobs import engine_cache, pacing
+from mlcore.runs.jobs import pacing, trainer_cache
 from mlcore.runs.jobs.history import RunHistory
 from mlcore.runs.jobs.queue import Queue
 from mlcore.runs.jobs.run import Run
@@ -85,12 +85,12 @@ def test_a_change_that_needs_a_restart_is_refused():
 
 @VOTINGS
 def test_a_run_whose_arrays_were_freed_goes_on_alike(voting, monkeypatch):
-    monkeypatch.setattr(engine_cache, "MOST_BYTES", 0)
-    queue, n_runs = Queue(slots=1), engine_cache.ALWAYS_KEPT + 1
+    monkeypatch.setattr(trainer_cache, "MOST_BYTES", 0)
+    queue, n_runs = Queue(slots=1), trainer_cache.ALWAYS_KEPT + 1
     runs = [Run(record(voting=voting, generations=3), SUBJECT, queue) for _ in range(n_runs)]
     for run in runs * 4:
         done(run, "step")
-    assert len(queue.engines) == engine_cache.ALWAYS_KEPT
+    assert len(queue.trainers) == trainer_cache.ALWAYS_KEPT
     assert rules_of(runs[0]) == fitted(voting=voting, generations=3).rules_
 
 

@@ -291,7 +291,7 @@ def test_any_other_damaged_file_is_made_good(store, tmp_path, name, is_edited):
         assert (rules_of(again), len(again.repairs)) == (rules_of(run), 1)
         assert name in again.repairs[0]
         assert again.look(2).tried.rules == run.look(2).tried.rules
-        again.history.engine()
+        again.history.trainer()
         again.save()
         assert again.history.state.history == run.history.state.history
         assert opened(store_at(tmp_path), run.id).repairs == []

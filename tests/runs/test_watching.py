@@ -115,7 +115,7 @@ def test_bands_hold_what_the_population_held(settings, hurried):
     """Tokens are handed out again row by row, from each generation's population as it was bred."""
     run, expected = new_run(generations=3, **settings), []
     for _ in range(4):
-        search = done(run, "step").history.engine().token_search
+        search = done(run, "step").history.trainer().token_search
         population, place = search.population, int(search.voting.labels.any(axis=1).argmax())
         fitness = np.where(population.wins[place], population.fitness[:, place], 0)
         covers, tokens = (

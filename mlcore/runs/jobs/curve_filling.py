@@ -64,6 +64,8 @@ def fill_curve(run: Run, asker: str) -> CurveFiller | None:
 def most_telling_gap(record: Record) -> int | None:
     """Return the generation to score next: the middle of the gap that leaves most in doubt."""
     scores = record.curve(f"train_{record.settings.objective}")
+    if scores and 0 not in scores:  # A live try may have scored only its last generations.
+        return 0
     doubt = {
         (before + after) // 2: (after - before) * (abs(scores[after] - scores[before]) + LEAST_RISE)
         for before, after in pairwise(scores)

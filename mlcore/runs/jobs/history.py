@@ -13,8 +13,9 @@ from mlcore.data.columns import Column
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evaluation.inspection import Inspection
 from mlcore.evolution.population import Census
-from mlcore.evolution.settings import Settings
+from mlcore.evolution.settings import SELECTING, SHAPING, Settings
 from mlcore.evolution.state import State
+from mlcore.learners.gc_preparation import PreparationCache
 from mlcore.learners.gc_trainer import Trainer
 from mlcore.learners.registry import make_learner
 from mlcore.learners.update.earlier_model import EarlierModel
@@ -25,9 +26,9 @@ from mlcore.rules.ruleset import RuleSet
 from mlcore.runs import updates
 from mlcore.runs.editing.editor import SizesAndChoice
 from mlcore.runs.jobs import token_bands
-from mlcore.runs.jobs.engine_cache import EngineCache
 from mlcore.runs.jobs.origins import Origins
 from mlcore.runs.jobs.token_bands import Competition, Consequent
+from mlcore.runs.jobs.trainer_cache import TrainerCache
 from mlcore.runs.record import Record
 from mlcore.runs.subject import Subject
 from mlcore.selection.rule_path import RulePath
@@ -56,13 +57,13 @@ class RunHistory:
         self,
         record: Record,
         subject: Subject,
-        engines: EngineCache,
+        trainers: TrainerCache,
         turn: Callable[[], AbstractContextManager[None]],
     ) -> None:
         """Long work is done inside `turn`, which waits for a share of the processor."""
-        self.record, self.subject, self._engines, self._turn = record, subject, engines, turn
+        self.record, self.subject, self._trainers, self._turn = record, subject, trainers, turn
         self.state: State | None = None
-        """As of the last whole generation. The engine breeds from a copy."""
+        """As of the last whole generation. The trainer breeds from a copy."""
         self.earlier: EarlierModel | None = None
         """In an update, the model that each generation's rules bring up to date."""
         self.columns: tuple[Column, ...] = ()
@@ -79,6 +80,10 @@ class RunHistory:
         self.lock = threading.RLock()
         """Held while results are entered or stored, and never while they are worked out."""
         self._last_look: Look | None = None
+        self._last_tried: Inspection | None = None
+        """Of any rules on these rows. Trying others from it is quicker than starting afresh."""
+        self._preparation = PreparationCache() if record.is_try else None
+        """Only a live try is likely to have a successor that is worth this memory."""
         self._recent: tuple[Settings, Recent | None] | None = None
         """An update's rules from its new rows, which all generations share, with their settings."""
         self._last_trade_offs: dict[tuple[int, str], list[RuleSet]] = {}
@@ -86,15 +91,15 @@ class RunHistory:
     def breed(self) -> None:
         """Add a generation."""
         record = self.record
-        trainer = self.engine()
+        trainer = self.trainer()
         try:
-            if record.progress:  # Or else the new engine has just bred generation 0.
+            if record.progress:  # Or else the new trainer has just bred generation 0.
                 trainer.change(record.next_settings)
                 trainer.step()
             census = np.array(trainer.census(), np.float16)
             token_winners = trainer.token_search.token_winners()
         except BaseException:
-            self._engines.drop_engine(self)  # With it goes the half-bred generation.
+            self._trainers.drop_trainer(self)  # With it goes the half-bred generation.
             raise
         winners_first = np.argsort(-census[-1], kind="stable")[:MOST_INDIVIDUALS]
         with self.lock:
@@ -102,6 +107,28 @@ class RunHistory:
             self._catch_up()
             _remember(self.censuses, record.generation, census[:, winners_first], CENSUSES_IN_FULL)
             _remember(self.token_winners, record.generation, token_winners, WINNERS_IN_FULL)
+
+    def build_on(self, earlier: "RunHistory") -> None:
+        """Before a live try begins, take over what it would only repeat of the one before."""
+        record, before = self.record, earlier.record
+        if earlier._preparation is None or not earlier.subject.has_rows_of(self.subject):
+            return
+        self._preparation = earlier._preparation
+        changes = record.settings.changes_from(before.settings)
+        if earlier.subject is self.subject and changes.keys().isdisjoint(SHAPING):
+            self._last_tried = earlier._last_tried
+        with earlier.lock:
+            breeds_alike = (
+                changes.keys() <= set(SELECTING)
+                and record.seed == before.seed
+                and record.settings.generations == before.settings.generations
+                and not before.changes()
+            )
+            if breeds_alike and earlier.state is not None:
+                self.state = earlier.state.selected_by(changes)
+                self.censuses = earlier.censuses.copy()
+                self.token_winners = earlier.token_winners.copy()
+                self._catch_up()
 
     def take_up(self, state: State) -> None:
         """Go on from a stored state. It is written first, so it may be ahead of the record."""
@@ -150,7 +177,7 @@ class RunHistory:
                 if generation not in self.rules:  # It may have been worked out meanwhile.
                     path = self._path(generation)
                     self._last_look = look = self._work_out(path)
-                    self._engines.keep_path(self, path)
+                    self._trainers.keep_path(self, path)
                     return look
         (rules,), _ = unpack_rules(self.rules[generation], self.columns)
         self._last_look = look = self._try(generation, rules)
@@ -158,7 +185,7 @@ class RunHistory:
 
     def fill_in(self, generation: int) -> None:
         """Score a generation that nobody is waiting for, and leave what is cached for the pages."""
-        self._work_out(self.engine().path(generation))
+        self._work_out(self.trainer().path(generation))
 
     def sizes_of(self, generation: int) -> SizesAndChoice:
         if self.record.is_update:
@@ -185,34 +212,34 @@ class RunHistory:
         found = self._last_trade_offs
         if (generation, label) not in found:
             with self._turn():
-                found = {(generation, label): list(self.engine().trade_offs(generation, label))}
+                found = {(generation, label): list(self.trainer().trade_offs(generation, label))}
             self._last_trade_offs = found
         return found[generation, label]
 
     def consequents(self) -> list[Consequent]:
         """Return what the latest generation's rules competed for."""
-        return token_bands.consequents(self.engine(), self.record.generation)
+        return token_bands.consequents(self.trainer(), self.record.generation)
 
     def competition(self, consequent: Consequent) -> Competition:
         with self.lock:
             winners = self.token_winners.copy()
         with self._turn():
-            return token_bands.competition(self.engine(), winners, consequent)
+            return token_bands.competition(self.trainer(), winners, consequent)
 
     def saved_model(self, rules: RuleSet, generation: int) -> SavedModel:
         settings = replace(self.record.settings_at(generation), generations=generation)
         return self._learner(settings).saved_model(rules)
 
-    def engine(self) -> Trainer:
+    def trainer(self) -> Trainer:
         """Return the trainer, as the state has it. Only the run's own thread may step it."""
         with self._turn():
-            return self._engines.engine(self, self.record.generation, self._build_engine)
+            return self._trainers.trainer(self, self.record.generation, self._build_trainer)
 
     @property
     def _packed(self) -> dict[str, dict[int, bytes]]:
         return {"rules": self.rules, "sizes": self.sizes, "origins": self.origins}
 
-    def _build_engine(self) -> Trainer:
+    def _build_trainer(self) -> Trainer:
         record = self.record
         if self.state is not None or not record.progress:
             return self._start(record.next_settings, self.state and self.state.copy())
@@ -228,7 +255,8 @@ class RunHistory:
     def _start(self, settings: Settings, state: State | None) -> Trainer:
         data, train = self.subject.data, self.subject.split.train
         X, Y = data.X.iloc[train], data.Y.iloc[train]
-        return self._learner(settings).start(X, Y, data.weights_of(train), state=state)
+        learner, weights = self._learner(settings), data.weights_of(train)
+        return learner.start(X, Y, weights, state=state, cache=self._preparation)
 
     def _work_out(self, path: RulePath) -> Look:
         generation, progress = path.generation, self.record.progress
@@ -264,15 +292,16 @@ class RunHistory:
         record.progress += [dict(row) for row in state.history[len(record.progress) :]]
 
     def _path(self, generation: int) -> RulePath:
-        path = self._engines.take_path(self, generation)
-        return self.engine().path(generation) if path is None else path
+        path = self._trainers.take_path(self, generation)
+        return self.trainer().path(generation) if path is None else path
 
     def _learner(self, settings: Settings) -> Any:
         return make_learner(self.record.learner, **vars(settings), random_state=self.record.seed)
 
     def _try(self, generation: int, rules: RuleSet) -> Look:
-        last = self._last_look
-        tried = last.tried.of(rules) if last else self.subject.inspect(rules)
+        last = self._last_tried
+        tried = last.of(rules) if last else self.subject.inspect(rules)
+        self._last_tried = tried
         if not self.record.baselines:
             baselines = {name: tried.baseline_score(name, tried.parts[0]) for name in OBJECTIVES}
             self.record.target = tried.target

@@ -8,6 +8,8 @@ from collections.abc import Callable
 SPARE_LOOKING_SECONDS = 0.2
 # Someone is waiting for a live try, so its curves get fewer points.
 TRY_LOOKING_SHARE = 0.4
+# A live try that ends within this time chooses its rules only once, at its end.
+QUICK_TRY_SECONDS = 0.2
 # The most work that a crash loses, unless storing is slow.
 CHECKPOINT_SECONDS = 5.0
 # Storing may take this share of the time.
@@ -20,8 +22,14 @@ class Pacer:
         self._debt = 0.0
         """The seconds by which scoring is ahead of its share."""
         self._next_checkpoint = time.monotonic()
+        self._first_look = time.monotonic()
         if is_try:  # It is over in a moment, and the next one replaces it.
             self._next_checkpoint += CHECKPOINT_SECONDS
+            self._first_look += QUICK_TRY_SECONDS
+
+    @property
+    def is_first_look_due(self) -> bool:
+        return time.monotonic() >= self._first_look
 
     def look_if_affordable(self, earned: float, look: Callable[[], None] | None) -> None:
         """Credit some seconds of breeding, and call `look` if they have paid for the last one."""

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from mlcore.runs.jobs.engine_cache import EngineCache
+from mlcore.runs.jobs.trainer_cache import TrainerCache
 from mlcore.support import limits
 from mlcore.support.checking_in import CheckIn, checking_in, counting_seconds
 from mlcore.support.errors import DataError
@@ -22,7 +22,7 @@ class Queue:
     """Gives out slots to each visitor in turn. Jobs that nobody watches get what is left over."""
 
     def __init__(self, slots: int, most_jobs: int = 64, most_each: int = 4) -> None:
-        self.engines = EngineCache()
+        self.trainers = TrainerCache()
         """The memory that its runs share, as they share its slots."""
         self._free, self._most_jobs, self._most_each = slots, most_jobs, most_each
         self._lock = threading.RLock()

@@ -55,12 +55,14 @@ class Run(Job, Stored):
         Stored.__init__(self, owner, secrets.token_hex(12))
         self.record, self.subject = record, subject
         self.error, self.seconds = record.error, record.seconds
-        self.history = RunHistory(record, subject, queue.engines, self._turn)
+        self.history = RunHistory(record, subject, queue.trainers, self._turn)
         self.model = RunModel(self.history)
         self.pace = 0.0
         """The least number of seconds that a generation takes."""
         self.latest: Look | None = None
         """The last generation that was scored while it went."""
+        self.has_rules = threading.Event()
+        """Set once its own thread has scored a generation."""
         self.side_studies: dict[str, tuple[Hashable, Any]] = {}
         """Jobs about this run, by purpose: see `side_studies.py`."""
         self.repairs: list[str] = []
@@ -233,10 +235,10 @@ class Run(Job, Stored):
             if record.planned_generations is None:  # Nobody would sit through a long hunt.
                 pace *= USUAL / max(USUAL, record.generation)
             self.history.breed()
-            if self.latest is None:  # It may have waited for the compiler, which says nothing.
-                self._look_at_latest()
-            else:
+            if self.latest is not None:
                 self._look_if_affordable(pacer, time.monotonic() - began, pace)
+            elif pacer.is_first_look_due:
+                self._look_at_latest()
             self._check_limits()
             if self._breeds_on:
                 pacer.save_if_due(self._checkpoint)
@@ -277,6 +279,7 @@ class Run(Job, Stored):
         before = self.seconds
         self.latest = self.history.look(self.record.generation)
         self.model.follow()
+        self.has_rules.set()
         self._choosing_seconds = max(self._choosing_seconds, self.seconds - before)
 
     @contextmanager

@@ -35,7 +35,7 @@ def read_export(name: str, content: bytes, queue: Queue, owner: str) -> Run:
         check_run(run_files.read_record(read, name))
         run = run_files.unpack(read, name, queue, owner)
         with blaming(run_files.STATE, name):
-            run.history.engine()  # It checks a stranger's population against the data.
+            run.history.trainer()  # It checks a stranger's population against the data.
     record = run.record
     record.name = record.name[: LONGEST_NAME - len(_IMPORTED)] + _IMPORTED
     record.created, record.is_try, record.share_key = datetime.now(UTC), False, None

@@ -43,9 +43,11 @@ class RunFile(NamedTuple):
     content: Callable[[], bytes]
 
 
-def pack(run: Run) -> dict[str, RunFile]:
+def pack(run: Run, is_leaving: bool = False) -> dict[str, RunFile]:
     """Return a run's own files as they stand. Their contents are made only when asked for."""
     history = run.history
+    # Counting a track record takes about as long as a live try, which the next one will replace.
+    has_track_record = is_leaving or not run.record.is_try
     with history.lock:
         editor, edits, record = run.model.editor, run.model.edits.copy(), run.record.to_json()
         state, shown = history.state, history.shown()
@@ -56,7 +58,7 @@ def pack(run: Run) -> dict[str, RunFile]:
 
     def write_model() -> bytes:
         saved = history.saved_model(editor.rules, editor.generation)
-        track_record = record_of(editor.current, history.earlier)
+        track_record = record_of(editor.current, history.earlier) if has_track_record else None
         return replace(saved, track_record=track_record).to_whole_json()
 
     parts = {
@@ -64,7 +66,7 @@ def pack(run: Run) -> dict[str, RunFile]:
         SHOWN: RunFile(shown.keys(), lambda: write_npz(ARRAYS_VERSION, shown)),
         EDITS: RunFile(edits, write_edits),
         RECORD: RunFile(record, lambda: record),
-        MODEL: RunFile(editor.rules, write_model),
+        MODEL: RunFile((editor.rules, has_track_record), write_model),
     }
     if state is not None:  # Or else it was damaged, and has not been needed since.
         parts[STATE] = RunFile(state.generation, state.to_npz)
@@ -80,7 +82,7 @@ def export(run: Run) -> bytes:
     """
     subject = run.subject.for_others
     with run.history.lock:
-        writers = {name: part.content for name, part in pack(run).items()}
+        writers = {name: part.content for name, part in pack(run, is_leaving=True).items()}
         record = replace(run.record, share_key=None, parent="", revision=0).to_json()
     writers |= {SUBJECT: lambda: write_subject(subject), RECORD: lambda: record}
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zipped:
@@ -163,7 +165,9 @@ def unpack(read: Reader, title: str, queue: Queue, owner: str) -> Run:
     with _repairing(run, MODEL, "It was written again from the other files."):
         model = read_model(read, title).rules
     with blaming(MODEL, title):
-        history.columns = (history.engine().path(0).recommended if model is None else model).columns
+        history.columns = (
+            history.trainer().path(0).recommended if model is None else model
+        ).columns
 
     shown_is_lost = "Its model is whole. Other generations' rules will be worked out again."
     with _repairing(run, SHOWN, shown_is_lost):

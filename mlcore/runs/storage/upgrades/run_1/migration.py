@@ -121,7 +121,7 @@ def _take_edits(run: Run, generation: int, edits: dict[str, Any]) -> None:
     places = [edits["size"], *(edited["size"] for edited in edits["edited"])]
     has_sizes = any(place is not None for place in places)
     if has_sizes or generation not in history.rules:
-        trainer = history.engine()
+        trainer = history.trainer()
         n_comparisons = len(trainer.genome_kind.space.comparisons.holds)
         path = trainer.path(generation, partial(_select, n_comparisons))
         history.rules.setdefault(generation, pack_rules([path.recommended]))

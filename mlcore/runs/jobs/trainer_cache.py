@@ -18,38 +18,38 @@ MOST_BYTES = 256 * 2**20
 ALWAYS_KEPT = 2
 
 
-class EngineCache:
+class TrainerCache:
     """Each thing is kept by the run's history, and goes when that does."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._engines: WeakKeyDictionary[object, tuple[Trainer, int]] = WeakKeyDictionary()
+        self._trainers: WeakKeyDictionary[object, tuple[Trainer, int]] = WeakKeyDictionary()
         """Each with its size in bytes, the least recently used first."""
         self._latest_path: WeakKeyDictionary[object, RulePath] = WeakKeyDictionary()
 
     def __len__(self) -> int:
-        return len(self._engines)
+        return len(self._trainers)
 
-    def engine(self, history: object, generation: int, build: Callable[[], Trainer]) -> Trainer:
-        """Return a run's engine, which has reached a generation. Two threads may each build one."""
+    def trainer(self, history: object, generation: int, build: Callable[[], Trainer]) -> Trainer:
+        """Return a run's trainer, at a generation or past it. Two threads may each build one."""
         with self._lock:
-            if (found := self._engines.pop(history, None)) and found[0].generation >= generation:
-                self._engines[history] = found
+            if (found := self._trainers.pop(history, None)) and found[0].generation >= generation:
+                self._trainers[history] = found
                 return found[0]
         trainer = build()
         with self._lock:
-            self._engines[history] = trainer, trainer.nbytes
-            oldest_first = list(self._engines.items())
+            self._trainers[history] = trainer, trainer.nbytes
+            oldest_first = list(self._trainers.items())
             excess = sum(size for _, (_, size) in oldest_first) - MOST_BYTES
             for other, (_, size) in oldest_first[:-ALWAYS_KEPT]:
                 if excess > 0:
-                    del self._engines[other]
+                    del self._trainers[other]
                     excess -= size
         return trainer
 
-    def drop_engine(self, history: object) -> None:
+    def drop_trainer(self, history: object) -> None:
         with self._lock:
-            self._engines.pop(history, None)
+            self._trainers.pop(history, None)
 
     def keep_path(self, history: object, path: RulePath) -> None:
         """Keep the latest path of any run, whose other sizes are often wanted next."""

@@ -188,6 +188,14 @@ def test_a_kind_may_be_an_order(word, kind):
     assert reading._kind(word, {"pay"}) == ("pay", kind)
 
 
+def test_fit_gives_no_precision_for_a_label_that_is_left_to_a_person(run):
+    settings = "--set", "voting=weighted", "--set", "guidance=north PRECISION 1"
+    _, printed, _ = run("fit", "train.csv", "-o", "told.json", *settings, *QUICK)
+    line = next(line for line in printed.splitlines() if line.startswith("north"))
+    assert line.split()[2] == "-"
+    assert "Given to no row (left to a person" in printed
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_fit_reads_guidance_from_a_file(run, folder, encoding):
     (folder / "told.txt").write_bytes("# né\r\nNEVER zip\r\nnorth PRECISION 1\r\n".encode(encoding))

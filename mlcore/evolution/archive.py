@@ -17,6 +17,8 @@ class ArchivedRules(NamedTuple):
     births: Sequence[Ints]
     only_consequents: Ints | None
     """Where each label has a subpopulation, the one consequent that each rule was bred for."""
+    births_of_token_winners: Mapping[int, Ints]
+    """By signature, the births that the chart of the token competition shows."""
 
 
 @dataclass

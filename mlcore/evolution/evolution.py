@@ -65,10 +65,15 @@ class Evolution:
             archive_of |= dict.fromkeys(archive.signatures(generations), archive)
         genomes = [archive.genomes[signature] for signature, archive in archive_of.items()]
         signatures = np.array(list(archive_of), np.int64)
+        token_archive = self.searches[-1].state.archive
         return ArchivedRules(
             genomes=np.array(genomes, np.int32).reshape(-1, *self._genome_shape),
             births=[archive.births[signature] for signature, archive in archive_of.items()],
             only_consequents=self.main.subpopulations.only_consequents(signatures),
+            births_of_token_winners={
+                signature: token_archive.births[signature]
+                for signature in token_archive.signatures(generations)
+            },
         )
 
 

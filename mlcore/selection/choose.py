@@ -7,6 +7,7 @@ import numpy as np
 from mlcore.evolution.archive import ArchivedRules
 from mlcore.evolution.genomes.kind import GenomeKind
 from mlcore.evolution.guidance.forbidden import ForbiddenVotes
+from mlcore.evolution.lineage import GENERATION, UNKNOWN
 from mlcore.evolution.task import Task
 from mlcore.selection.draft import Candidates, Refiner, SelectionDraft
 from mlcore.selection.pool import Pool
@@ -52,12 +53,28 @@ def choose_rules(
     )
     for refine in refiners:
         draft = refine(draft)
+    candidates = _with_one_birth_each(draft.candidates, archived, genome_kind)
     return RulePath(
         recommended=draft.sizes.recommended(),
         other_sizes=draft.other_sizes or draft.sizes.others,
-        writer=RuleWriter(draft.candidates, genome_kind, draft.task),
+        writer=RuleWriter(candidates, genome_kind, draft.task),
         generation=generation,
     )
+
+
+def _with_one_birth_each(
+    candidates: Candidates, archived: ArchivedRules, genome_kind: GenomeKind
+) -> Candidates:
+    """Give a bred candidate that has won tokens the birth that it has there.
+
+    It may have come with another: both searches bred it, or it was pruned from a longer rule.
+    """
+    signatures = genome_kind.signatures(candidates.genomes).tolist()
+    births = list(candidates.births)
+    for place, signature in enumerate(signatures):
+        if births[place][GENERATION] != UNKNOWN:
+            births[place] = archived.births_of_token_winners.get(signature, births[place])
+    return candidates._replace(births=births)
 
 
 def _candidates(

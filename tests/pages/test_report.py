@@ -9,6 +9,7 @@ from mlcore.runs.jobs import resampling
 from mlcore.runs.subject import Subject
 from pages.state import data_choice, guiding
 from pages.state.correcting import Corrector
+from pages.views.shared import verdict_view
 from pages.views.shared.report import document
 from tests.evaluation.claims import claims
 from tests.pages.acts import edit, learn
@@ -50,6 +51,13 @@ def test_the_report_opens_with_the_verdict_the_period_the_cut_off_and_the_groups
     assert "not clearly better" not in text
     edit(visit, "add", "IF true THEN fraud")
     assert "the rules are not clearly better" in report(visit)
+
+
+def test_the_large_figures_say_so_if_they_are_from_training_rows(visit):
+    tried = visit.editor.current
+    assert "On training rows" not in verdict_view.key_figures(tried)
+    no_rows = tried.split.test[:0]
+    assert "On training rows" in verdict_view.key_figures(tried.on_rows(no_rows))
 
 
 def test_a_left_out_columns_other_values_are_listed_only_by_choice(visit):

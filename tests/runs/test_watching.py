@@ -96,6 +96,21 @@ def test_evolution_gets_no_credit_for_the_single_conditions_of_a_scorecard(hurri
     assert {origins.of(rule).causes for rule in single} == {("selection",)}
 
 
+@pytest.mark.parametrize("voting", ["any", "weighted"])
+def test_a_rule_has_the_same_birth_in_the_list_as_on_its_band(voting, hurried):
+    run = done(new_run(sample("tickets"), voting=voting, generations=8))
+    run.history.sizes_of(8)
+    listed = run.history.origins_at(8)
+    pairs = [
+        (listed[text], band.origin)
+        for consequent in run.history.consequents()
+        for band in run.history.competition(consequent).bands
+        if (text := expression_text(band.body)) in listed and listed[text].was_bred
+    ]
+    assert pairs
+    assert [pair for pair in pairs if pair[0] != pair[1]] == []
+
+
 def test_a_rule_that_was_not_learned_says_who_gave_it():
     kept, typed = "KEEP IF size > 13.3 THEN", "IF size < 2.1 THEN"
     label = SUBJECT.data.Y.columns[0]

@@ -43,7 +43,7 @@ _CAUSES = {
 }
 """Each of `lineage.CAUSES` with its mark and its words, in the order in which they act."""
 _WITHOUT_BIRTH: dict[tuple[str, ...], str] = {
-    ("selection",): "Made by the final selection, without breeding",
+    ("selection",): "Offered by the final selection, which needs no breeding for it",
     ("guidance",): "Kept by the guidance",
     ("earlier_model",): "From the model that was updated",
     ("new_rows",): "Learned from the new rows alone",

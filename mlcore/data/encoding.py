@@ -369,14 +369,14 @@ def _read(series: pd.Series, column: Column) -> Values:
     if column.kind == "category":
         return tidied(as_text(series.array, column), column.categories)
     if column.kind in SEARCHED:
-        lengths = (len(own) if isinstance(own, str) else 0 for own in series.tolist())
+        lengths = (len(cell) if isinstance(cell, str) else 0 for cell in series.tolist())
         check_cells(column.name, lengths, "characters", _row)
     if column.kind == "list":
         known, is_gap = set(column.categories), series.isna().tolist()
         cells = zip(series.tolist(), is_gap, strict=True)
-        lists = [set() if gap else items_of(own, known) for own, gap in cells]
+        lists = [set() if gap else items_of(cell, known) for cell, gap in cells]
         check_cells(column.name, map(len, lists), "items", _row)
-        return np.array([own or None for own in lists], object)
+        return np.array([items or None for items in lists], object)
     if column.kind == "text":
         text = as_text(series.array)
         distinct = [

@@ -51,8 +51,8 @@ def plain(series: pd.Series) -> pd.Series:
     if series.dtype.kind == "m":
         return pd.Series(series.to_numpy() / np.timedelta64(1, "s"))
     if series.dtype.kind == "f":
-        own = series.to_numpy(getattr(series.dtype, "numpy_dtype", None), na_value=np.nan)
-        return pd.Series(as_decimals(own))
+        floats = series.to_numpy(getattr(series.dtype, "numpy_dtype", None), na_value=np.nan)
+        return pd.Series(as_decimals(floats))
     return series
 
 
@@ -65,9 +65,9 @@ def _of_objects(series: pd.Series) -> pd.Series:
         if kind in ("timedelta", "timedelta64"):
             return pd.to_timedelta(series)
         if kind == "period":
-            return pd.to_datetime(series.map(lambda own: own.start_time, na_action="ignore"))
+            return pd.to_datetime(series.map(lambda period: period.start_time, na_action="ignore"))
         if kind in ("decimal", "floating") or (
-            kind.startswith("mixed") and all(isinstance(own, Real | Decimal) for own in cells)
+            kind.startswith("mixed") and all(isinstance(cell, Real | Decimal) for cell in cells)
         ):
             return series.map(_as_float, na_action="ignore").astype("Float64")
     return series.convert_dtypes() if kind in ("integer", "boolean") else series

@@ -91,7 +91,7 @@ def names_in(value: object) -> list[str]:
     if isinstance(value, dict):
         naming_keys = "name", "label", "tag", "labels", "choices"
         names = [value[key] for key in value if str(key).lower() in naming_keys]
-        names += [own for own in value.values() if isinstance(own, (str, list))]
+        names += [member for member in value.values() if isinstance(member, (str, list))]
         return names_in(names[0] if names else [key for key in value if value[key]])
     if not isinstance(value, (str, bytes)) and hasattr(value, "__iter__"):
         return [name for item in value for name in names_in(item)]

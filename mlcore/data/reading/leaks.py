@@ -156,9 +156,9 @@ def _matches(
 ) -> Iterator[tuple[_LeakTest, int]]:
     """A test must leave little doubt of a label's side, and hold in most of that side's rows."""
     sides = []
-    for label, own in enumerate(states):
-        n_cells = np.count_nonzero(own != UNKNOWN)
-        both_sides = ((own == state).nonzero()[0] for state in (ON, OFF))
+    for label, of_label in enumerate(states):
+        n_cells = np.count_nonzero(of_label != UNKNOWN)
+        both_sides = ((of_label == state).nonzero()[0] for state in (ON, OFF))
         fit = (rows for rows in both_sides if _FEWEST_IF_EXACT <= len(rows) <= _WIDEST * n_cells)
         sides += [(label, rows, n_cells) for rows in fit]
     if not (tests and sides):
@@ -172,7 +172,7 @@ def _matches(
     is_close = together.data >= needed[together.row] * sizes[together.col]
     is_close &= n_tested - (length - n_known[together.col]) <= 2 * together.data
     for place, side, both in zip(
-        *(own[is_close] for own in (*together.coords, together.data)), strict=True
+        *(entries[is_close] for entries in (*together.coords, together.data)), strict=True
     ):
         test, label = tests[place], sides[side][0]
         covered = np.count_nonzero(states[label][test.rows] != UNKNOWN)

@@ -19,7 +19,7 @@ def vocabulary(features: EncodedFeatures, settings: Settings) -> Vocabulary:
     stored = np.split(features.matrix.data, features.matrix.indptr[1:-1])
     kinds = [column.kind for column in features.columns]
     # Columns whose stored values happened to be in order, such as flags, were not counted.
-    mixed = [not (own[:-1] <= own[1:]).all() for own in stored]
+    mixed = [not (values[:-1] <= values[1:]).all() for values in stored]
     n_numeric = np.count_nonzero(mixed & (np.array(kinds) != "category"))
     n_cuts = min(max(2048 // max(1, int(n_numeric)), 16), 128)
     terminals: list[tuple[int, int, float, float]] = []
@@ -45,7 +45,9 @@ def vocabulary(features: EncodedFeatures, settings: Settings) -> Vocabulary:
             below = np.append(np.nextafter(distinct[0] - 1, -np.inf), distinct)[place]
             equal_from = np.where(distinct[place] == grid, grid, below / 2 + grid / 2)
             for test, lows in ((EQUALS, equal_from), (ABOVE, below)):
-                further += [(column, test, *own) for own in zip(lows, distinct[place], strict=True)]
+                further += [
+                    (column, test, *bounds) for bounds in zip(lows, distinct[place], strict=True)
+                ]
         test, last = EQUALS if kind == "category" else ABOVE, len(distinct) - 1
         terminals += [(column, test, distinct[i], distinct[min(i + 1, last)]) for i in places]
         if 0 < counts.sum() < len(values):
@@ -53,8 +55,10 @@ def vocabulary(features: EncodedFeatures, settings: Settings) -> Vocabulary:
     terminals = terminals or [(0, MISSING, 0.0, 0.0)]
     literal = 2 * np.arange(len(terminals))[:, None] + np.array([0, 1, 0, 1])
     added = 2 * (len(terminals) + np.arange(len(further))).reshape(-1, 2, len(_SHARES))
-    for own, (equal, at_least) in zip(on_grids, added, strict=True):
-        literal[own, 0], literal[own, 1], literal[own, 3] = equal, equal + 1, at_least + 1
+    for on_grid, (equal, at_least) in zip(on_grids, added, strict=True):
+        literal[on_grid, 0] = equal
+        literal[on_grid, 1] = equal + 1
+        literal[on_grid, 3] = at_least + 1
     columns, tests, low, high = map(np.array, zip(*terminals, *further, strict=True))
     return Vocabulary(features.columns, columns, tests, low, high, literal)
 
@@ -62,8 +66,8 @@ def vocabulary(features: EncodedFeatures, settings: Settings) -> Vocabulary:
 def variables(features: EncodedFeatures, vocabulary: Vocabulary) -> tuple[Ints, Floats]:
     """List a formula's variables: each one's comparison or `-1 - column`, and its fill or NaN."""
     found: list[tuple[int, float]] = []
-    for column, own in groupby(range(len(vocabulary.test)), vocabulary.column.item):
-        tests, values, kind = list(own), _values(features, column), features.columns[column].kind
+    for column, group in groupby(range(len(vocabulary.test)), vocabulary.column.item):
+        tests, values, kind = list(group), _values(features, column), features.columns[column].kind
         gaps = [tests.pop()] if vocabulary.test[tests[-1]] == MISSING else []
         if kind == "number" and tests:
             fill = np.nanquantile(values, 0.5, method="lower") if gaps else np.nan

@@ -100,7 +100,9 @@ def _labels(table: RawTable, spare: list[str], names: list[str], labelled: Any) 
         text = as_text(table.columns[column])
         lists = _lists(text.words.tolist())
         if set().union(*lists) == set(names):
-            by_word = [[*(ON if name in own else OFF for own in lists), UNKNOWN] for name in names]
+            by_word = [
+                [*(ON if name in items else OFF for items in lists), UNKNOWN] for name in names
+            ]
             yield Labels(names, np.array(by_word, np.uint8)[:, text.codes], [], column)
 
 

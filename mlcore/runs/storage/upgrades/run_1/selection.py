@@ -56,7 +56,9 @@ def select(
         if settings.final_selection
         else iter([(0, _token_winners(task))])
     )
-    return (_in_order(task, own, Y, sets[classes]) for _, own in sized) if ordered else sized
+    return (
+        (_in_order(task, of_size, Y, sets[classes]) for _, of_size in sized) if ordered else sized
+    )
 
 
 class _Task(NamedTuple):
@@ -171,7 +173,7 @@ class _Chooser:
         self._give(candidate, [])
         whole, head = self._offer(candidate, self.options[candidate], terms)
         if label in head:
-            gain, rest = self._offer(candidate, [own for own in head if own != label], terms)
+            gain, rest = self._offer(candidate, [other for other in head if other != label], terms)
             self._give(candidate, rest)
             heirs = [
                 (-float(_SINGLE(hope / (1 + self.lengths[rival]))), rival)
@@ -207,7 +209,7 @@ class _Chooser:
             if hits and hits >= terms.precision * new:
                 key = hits / new if by_rows else self._gain(label, hits, new)
                 useful.append((key, label, hits, new))
-        useful = sorted(useful, key=lambda own: -own[0])[: None if self.task.combine else 1]
+        useful = sorted(useful, key=lambda option: -option[0])[: None if self.task.combine else 1]
         best, chosen, net, all_hits, all_new = 0.0, [], 0.0, 0, 0
         length = max(self.lengths[candidate], 0.25)
         by_row = self.by_row.copy() if by_rows and useful else self.by_row
@@ -224,7 +226,7 @@ class _Chooser:
             net -= terms.doubt * self.optimism[label] * (min(length, 0.5) if place else length)
             net -= terms.price * (0.1 if place else length)
             if net > best:
-                best, chosen = net, [own[1] for own in useful[: place + 1]]
+                best, chosen = net, [option[1] for option in useful[: place + 1]]
         return best, [label for label in labels if label in chosen]
 
     def _news(self, candidate: int, label: int) -> tuple[int, int]:
@@ -349,8 +351,8 @@ def _in_order(task: _Task, chosen: Selection, Y: Flags, sets: Flags) -> tuple[in
             left, size = left ^ decided, size + int(task.lengths[candidate])
             given[labels] |= decided
             chances = (count_rows(true[labels] & decided) + 0.5) / (count_rows(decided) + 1)
-            own = zip(labels.tolist(), chances.round(4).clip(1e-4).tolist(), strict=True)
-            votes += [(candidate, *vote) for vote in own] or [(candidate, -1, 1.0)]
+            weighed = zip(labels.tolist(), chances.round(4).clip(1e-4).tolist(), strict=True)
+            votes += [(candidate, *vote) for vote in weighed] or [(candidate, -1, 1.0)]
     rules, labels, weights = np.reshape(votes, (-1, 3)).T
     baselines = _baselines(true, given, len(Y))
     return size, Selection(rules.astype(int), labels.astype(int), weights, baselines, None, True)
@@ -379,7 +381,7 @@ def _weighted_sets(
         if added := model.add_rules(price, budget - found[-1][0]):
             found.append((found[-1][0] + added, price, *model.selection(settings.objective)))
     charge = 0.1 / np.clip(np.count_nonzero(Y), 1, 20_000)
-    found.sort(key=lambda own: (own[1] < fair, charge * own[0] - own[3]))
+    found.sort(key=lambda offer: (offer[1] < fair, charge * offer[0] - offer[3]))
     return iter([(size, selection) for size, _, selection, _ in found])
 
 
@@ -434,8 +436,8 @@ class _Points:
         """Round the points, find how many each label needs, and score that on the training rows."""
         votes = [
             (rule, label, points)
-            for rule, own in self.weights.items()
-            for label, weight in own.items()
+            for rule, of_rule in self.weights.items()
+            for label, weight in of_rule.items()
             if (points := round(weight * _POINTS_PER_LOGIT))
         ]
         table = np.array(votes, int).reshape(-1, 3)
@@ -461,16 +463,20 @@ class _Points:
         """Re-estimate a label's weights one at a time, and then its intercept."""
         odds, truth, everyone = self.odds[label], self.truth[label], self.everyone
         voters = [
-            (own, np.flatnonzero(unpack(self.covers[rule], len(odds))))
-            for rule, own in self.weights.items()
-            if label in own
+            (of_rule, np.flatnonzero(unpack(self.covers[rule], len(odds))))
+            for rule, of_rule in self.weights.items()
+            if label in of_rule
         ]
         for _ in range(sweeps):
-            for own, rows in voters:
+            for of_rule, rows in voters:
                 pairs = _gradients(odds[rows], truth[rows])
                 slope, curvature = _add_up(pairs, everyone[: len(rows)]).tolist()
-                penalty = self.penalties.item(label) / (1 + self.taper * own[label] * own[label])
-                own[label] += _step(odds, rows, slope - penalty * own[label], curvature + penalty)
+                penalty = self.penalties.item(label) / (
+                    1 + self.taper * of_rule[label] * of_rule[label]
+                )
+                of_rule[label] += _step(
+                    odds, rows, slope - penalty * of_rule[label], curvature + penalty
+                )
             slope, curvature = (_gradients(odds, truth) * 2**30).astype(int).sum(axis=0) / 2**30
             self.intercepts[label] += _step(odds, everyone, slope, curvature + 0.5)
         self.gradients[:, label] = pairs = _gradients(odds, truth)

@@ -62,7 +62,7 @@ class Tables:
             return layout.rows()
 
         header = grid.find_header(rows(), row)
-        cells = (cell for own in self.sheets.get(sheet or "", ()) for cell in own)
+        cells = (cell for line in self.sheets.get(sheet or "", ()) for cell in line)
         texts = frozenset(tidy(cell) for cell in cells if isinstance(cell, str))
         table = grid.gather(file.name, rows(), header, separator)
         return replace(table, text_cells=texts), header[0]
@@ -82,7 +82,9 @@ def _encoding(file: File) -> str:
 def _sheets(file: File) -> dict[str, list[list[Any]]]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
     sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
-    return {own.name: rows for own in sheets if (rows := own.to_python(skip_empty_area=False))}
+    return {
+        sheet.name: rows for sheet in sheets if (rows := sheet.to_python(skip_empty_area=False))
+    }
 
 
 def _parquet(file: File) -> RawTable:

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from mlcore.learners.gc import GCClassifier
     from mlcore.learners.registry import LEARNERS, load_model, make_learner
     from mlcore.notebook.dashboard import explore
-    from mlcore.notebook.figures import fitness_chart, rule_scores
+    from mlcore.notebook.fitness_chart import fitness_chart
+    from mlcore.notebook.rule_scores import rule_scores
     from mlcore.support.errors import DataError
 
 __all__ = [
@@ -36,11 +37,11 @@ _MODULES = {
     "LEARNERS": "mlcore.learners.registry",
     "check_rules": "mlcore.evaluation.checking.in_python",
     "explore": "mlcore.notebook.dashboard",
-    "fitness_chart": "mlcore.notebook.figures",
+    "fitness_chart": "mlcore.notebook.fitness_chart",
     "load_dataset": "mlcore.data.loading",
     "load_model": "mlcore.learners.registry",
     "make_learner": "mlcore.learners.registry",
-    "rule_scores": "mlcore.notebook.figures",
+    "rule_scores": "mlcore.notebook.rule_scores",
     "suspect_labels": "mlcore.evaluation.suspects.in_python",
 }
 

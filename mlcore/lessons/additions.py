@@ -16,10 +16,14 @@ from mlcore.rules.ruleset import RuleSet
 BEDS = {
     garden.BLUEBELL: [Box(right=4, bottom=3)],
     garden.SUNFLOWER: [Box(left=7, bottom=4)],
-    garden.MINT: [Box(2, 9, bottom=6)],
+    garden.MINT: [Box(left=2, right=9, bottom=6)],
     garden.ROSE: [Box(left=6, top=5)],
 }
-NOISE, ACROSS, TRAINING_ACROSS = 0.1, 20, 32
+# The share of the training plots' records that are wrong.
+NOISE = 0.1
+# Tiles along a side of the map that is drawn, and of the training plots.
+ACROSS = 20
+TRAINING_ACROSS = 32
 
 SMALLER = "smaller"
 STEPS = (
@@ -35,13 +39,16 @@ STEPS = (
     "survival",
     "laws",
 )
-"""Each is a switch, but for one that takes the default sizes and rates."""
+"""Each names a switch, except `SMALLER`, which brings in the default sizes and rates."""
 
 
 class Stage(NamedTuple):
+    """What is learned after some of the `STEPS`."""
+
     predicted: pd.DataFrame
     """For a garden of new tiles, which has no noise."""
     score: float
+    """Micro F1 on those tiles."""
     rules: RuleSet
 
     @property
@@ -51,11 +58,12 @@ class Stage(NamedTuple):
 
 def settings_after(n_steps: int) -> dict[str, Any]:
     """Return where the settings still differ from the defaults."""
-    return {
-        name: value
-        for name, value in PUBLISHED.items()
-        if (name if PARAMETERS[name].group == ADDITIONS else SMALLER) in STEPS[n_steps:]
-    }
+    steps_to_come = STEPS[n_steps:]
+    return {name: value for name, value in PUBLISHED.items() if _step_of(name) in steps_to_come}
+
+
+def _step_of(parameter: str) -> str:
+    return parameter if PARAMETERS[parameter].group == ADDITIONS else SMALLER
 
 
 def truth() -> pd.DataFrame:
@@ -67,9 +75,12 @@ def stage(n_steps: int, seed: int, breeding: bool = True) -> Stage:
     """Learn from plots in which `NOISE` of the records are wrong."""
     random = np.random.RandomState(0)
     X = garden.scattered(TRAINING_ACROSS, random)
-    Y = garden.grown(X, BEDS) ^ (random.rand(len(X), len(BEDS)) < NOISE)
-    idle = {} if breeding else NO_BREEDING
-    model = GCClassifier(**settings_after(n_steps) | idle, random_state=seed).fit(X, Y)
+    is_wrong = random.rand(len(X), len(BEDS)) < NOISE
+    Y = garden.grown(X, BEDS) ^ is_wrong
+    settings = settings_after(n_steps)
+    if not breeding:
+        settings |= NO_BREEDING
+    model = GCClassifier(**settings, random_state=seed).fit(X, Y)
     predicted = pd.DataFrame(model.predict(garden.tiles(ACROSS)) == 1, columns=list(BEDS))
     score = metrics.score("micro_f1", truth(), predicted)
-    return Stage(predicted, score, model.rules_)
+    return Stage(predicted=predicted, score=score, rules=model.rules_)

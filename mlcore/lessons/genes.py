@@ -22,6 +22,8 @@ TERMINALS = [(column, cut) for column in ("sun", "water") for cut in range(1, ga
 GLYPHS = tuple("≤" if symbol == "<" else symbol for symbol in SYMBOLS)
 """The head's symbols, with < as it reads in a rule."""
 
+# Four operators of two operands each need five comparisons, and those five terminals. So whatever
+# a student writes, the tree is whole.
 HEAD_LENGTH = 9
 ALLOWED: tuple[Sequence[int], ...] = (
     *[(AND, OR, NOT, GREATER, LESS)] * 4,
@@ -37,7 +39,7 @@ class GeneReading(NamedTuple):
     genes: tuple[Gene, ...]
     rule: Expression
     cover: Flags
-    """Which tiles meet the rule."""
+    """Which tiles meet the rule. Shape (n_tiles,)."""
 
 
 class Node(NamedTuple):
@@ -49,8 +51,11 @@ class Node(NamedTuple):
 
 def spell(head: str, tail: str) -> tuple[int, ...]:
     """Turn a head such as "NOT > ≤" and a tail such as "sun 4, water 7" into a gene's numbers."""
-    terminals = ((column, int(cut)) for column, cut in map(str.split, tail.split(",")))
-    return (*map(GLYPHS.index, head.split()), *map(TERMINALS.index, terminals))
+    numbers = [GLYPHS.index(glyph) for glyph in head.split()]
+    for terminal in tail.split(","):
+        column, cut = terminal.split()
+        numbers.append(TERMINALS.index((column, int(cut))))
+    return tuple(numbers)
 
 
 EXAMPLES = {
@@ -65,7 +70,8 @@ EXAMPLES = {
 def genome_kind() -> ComparisonGenomes:
     """Its shape is that of the lesson's one gene, but it decodes and breeds any."""
     workers = Workers()
-    return ComparisonGenomes(build_space(encode_features(_TILES), workers), 1, HEAD_LENGTH, workers)
+    space = build_space(encode_features(_TILES), workers)
+    return ComparisonGenomes(space, n_genes=1, head_length=HEAD_LENGTH, workers=workers)
 
 
 def as_genome(genes: Sequence[Sequence[int]]) -> Ints:
@@ -78,27 +84,37 @@ def read(genomes: Sequence[Ints]) -> list[GeneReading]:
     decoded = list(map(decoder.decode, genomes))
     covers = CoverCache(_TILES, decoder.columns).covers([rule for rule, _ in decoded])
     return [
-        GeneReading(genes, rule, cover)
+        GeneReading(genes=genes, rule=rule, cover=cover)
         for (rule, genes), cover in zip(decoded, covers, strict=True)
     ]
 
 
 def nodes(gene: Gene) -> list[Node]:
     """List a gene's tree level by level, which is the order of its head's expressed symbols."""
-    found = [Node(gene.tree, 0, None)] if gene.tree else []
-    for place, (part, level, _) in enumerate(found):
-        if not isinstance(part, Test):
-            below = (part.term,) if isinstance(part, Not) else part.terms
-            found.extend(Node(child, level + 1, place) for child in below)
-    return found
+    if gene.tree is None:
+        return []
+    queue = [Node(expression=gene.tree, level=0, parent=None)]
+    for place, node in enumerate(queue):  # It grows as it is read.
+        queue.extend(
+            Node(expression=child, level=node.level + 1, parent=place)
+            for child in _children(node.expression)
+        )
+    return queue
+
+
+def _children(expression: Expression) -> Sequence[Expression]:
+    if isinstance(expression, Test):
+        return ()
+    return (expression.term,) if isinstance(expression, Not) else expression.terms
 
 
 def silent(gene: Gene) -> list[bool]:
     """Mark the places of the head, and then of the tail, that the tree does not reach."""
     reached = [node.expression for node in nodes(gene)]
     n_terminals = sum(isinstance(expression, Condition) for expression in reached)
-    parts = ((gene.head, len(reached)), (gene.tail, n_terminals))
-    return [place >= n_read for part, n_read in parts for place in range(len(part))]
+    in_head = [place >= len(reached) for place in range(len(gene.head))]
+    in_tail = [place >= n_terminals for place in range(len(gene.tail))]
+    return in_head + in_tail
 
 
 def read_gene(gene: Sequence[int]) -> GeneReading:

@@ -10,7 +10,7 @@ from mlcore.lessons.garden import PLANTS, ROSE
 TRUTH = np.array(
     [[0, 1, 1, 0], [0, 1, 0, 0], [1, 0, 1, 0], [0, 1, 0, 0], [0, 0, 0, 1], [1, 0, 0, 0]]
 )
-"""Plots x plants."""
+"""Which plants grow on each plot. Shape (n_plots, n_plants)."""
 GUESSES = {
     "A fair try": np.array(
         [[0, 1, 1, 0], [0, 1, 1, 0], [1, 0, 1, 0], [1, 1, 0, 0], [0, 0, 0, 0], [1, 1, 0, 0]]
@@ -24,5 +24,4 @@ SCORES = ("label_accuracy", "subset", "micro_precision", "micro_recall", "micro_
 
 def judge(guess: Sequence[int]) -> dict[str, float]:
     """Score a guess, given plot by plot."""
-    scores = metrics.evaluate(TRUTH, np.reshape(guess, TRUTH.shape))
-    return {name: scores[name] for name in SCORES}
+    return metrics.evaluate(TRUTH, np.reshape(guess, TRUTH.shape), names=SCORES)

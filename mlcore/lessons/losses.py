@@ -27,14 +27,23 @@ class Decisions(NamedTuple):
     expected: dict[str, NDArray]
     """For each loss, every answer's mean over the plots."""
     best: dict[str, int]
+    """For each loss, the answer that the learners' own decision finds."""
     greedy: int
+    """The answer from deciding one label after another, each by what is then likelier."""
 
     def regret(self, loss: str, answer: int) -> float:
-        return round(self.expected[loss][answer] - self.expected[loss][self.best[loss]], 9) + 0.0
+        """Return how much more an answer loses than the best one."""
+        expected = self.expected[loss]
+        difference = expected[answer] - expected[self.best[loss]]
+        return round(difference, 9) + 0.0  # Adding 0.0 turns -0.0, which would be shown, into 0.0.
 
     def best_for(self, *losses: str) -> list[int]:
         """Return the answers that cost no regret under any of these losses."""
-        return [a for a in range(len(SETS)) if not any(self.regret(loss, a) for loss in losses)]
+        return [
+            answer
+            for answer in range(len(SETS))
+            if not any(self.regret(loss, answer) for loss in losses)
+        ]
 
 
 def decide(counts: Sequence[int]) -> Decisions:
@@ -42,16 +51,19 @@ def decide(counts: Sequence[int]) -> Decisions:
     chances = np.array(counts) / sum(counts)
     distribution = Distribution(1, np.zeros(len(SETS), int), SETS, chances)
     chain = Chain.of(chances[None])
-    answers = (
-        distribution.marginals() > 0.5,
-        epsilon_approximate(chain, 0).nodes,
-        distribution.best_for_f1(),
-        greedy(chain).nodes,
-    )
-    *best, walked = (SETS.tolist().index(answer[0].tolist()) for answer in answers)
+    best = {
+        "hamming": _place_of(distribution.marginals() > 0.5),
+        "subset": _place_of(epsilon_approximate(chain, 0).nodes),
+        "example_f1": _place_of(distribution.best_for_f1()),
+    }
     plots = SETS.repeat(counts, axis=0)
     expected = {loss: np.array([_loss(loss, plots, answer) for answer in SETS]) for loss in LOSSES}
-    return Decisions(expected, dict(zip(LOSSES, best, strict=True)), walked)
+    return Decisions(expected=expected, best=best, greedy=_place_of(greedy(chain).nodes))
+
+
+def _place_of(label_set: NDArray) -> int:
+    """Return its place in `SETS`. Its shape is (1, n_labels), as a decision for one row has."""
+    return SETS.tolist().index(label_set[0].tolist())
 
 
 def _loss(name: str, plots: NDArray, answer: NDArray) -> float:

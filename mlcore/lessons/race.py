@@ -32,7 +32,8 @@ N_IDLE = 20
 # The share of the training plots whose record is wrong.
 NOISE = 0.05
 # Tiles along a side of the map that is drawn, and of the training plots.
-ACROSS, TRAINING_ACROSS = 20, 40
+ACROSS = 20
+TRAINING_ACROSS = 40
 # Twice the 15 splits that a tree needs for the chessboard.
 N_ROUNDS = 30
 # Keeps the tree from wasting splits on single wrong records. It did better with 25 than 1 or 10.
@@ -61,10 +62,17 @@ class RunnerStanding(NamedTuple):
 
 
 def course(layout: str, seed: int) -> Course:
-    random, beds = np.random.RandomState(seed), {garden.SUNFLOWER: GARDENS[layout]}
-    X, new = (_with_idle_columns(garden.tiles(n), random) for n in (TRAINING_ACROSS, ACROSS))
-    Y = garden.grown(X, beds) ^ (random.rand(len(X), 1) < NOISE)
-    return Course(X, Y, new, truth=garden.grown(new, beds)[garden.SUNFLOWER].to_numpy())
+    random = np.random.RandomState(seed)
+    beds = {garden.SUNFLOWER: GARDENS[layout]}
+    X = _with_idle_columns(garden.tiles(TRAINING_ACROSS), random)
+    new = _with_idle_columns(garden.tiles(ACROSS), random)
+    is_wrong = random.rand(len(X), 1) < NOISE
+    return Course(
+        X=X,
+        Y=garden.grown(X, beds) ^ is_wrong,
+        new=new,
+        truth=garden.grown(new, beds)[garden.SUNFLOWER].to_numpy(),
+    )
 
 
 @lru_cache(maxsize=16)
@@ -110,7 +118,7 @@ def _at_the_start(plots: Course) -> RunnerStanding:
 
 
 def _standing(plots: Course, says_yes: Flags, columns: list[str]) -> RunnerStanding:
-    """`columns` has that of each of the model's conditions."""
+    """`columns` names the column that each of the model's conditions reads."""
     return RunnerStanding(
         found=says_yes & plots.truth,
         false_alarms=says_yes & ~plots.truth,

@@ -20,7 +20,8 @@ BED = garden.Box(left=5, bottom=4)
 # The share of the plots whose record is wrong, so that a real rule is not perfect either.
 NOISE = 0.1
 # Plots along a side: few enough to count the dots, and enough new ones to tell a rule's true worth.
-ACROSS, NEW_ACROSS = 12, 100
+ACROSS = 12
+NEW_ACROSS = 100
 # By then the fittest rules seldom change.
 N_GENERATIONS = 15
 # As many rules as the picture has room for.
@@ -65,10 +66,10 @@ class Experiment(NamedTuple):
 @lru_cache(maxsize=16)
 def experiment(is_shuffled: bool, seed: int) -> Experiment:
     random = np.random.RandomState(seed)
-    X, new = (garden.scattered(across, random) for across in (ACROSS, NEW_ACROSS))
-    grows, new_grows = (
-        BED.holds(plots).to_numpy() ^ (random.rand(len(plots)) < NOISE) for plots in (X, new)
-    )
+    X = garden.scattered(ACROSS, random)
+    new = garden.scattered(NEW_ACROSS, random)
+    grows = _noisy_records(X, random)
+    new_grows = _noisy_records(new, random)
     if is_shuffled:
         grows, new_grows = random.permutation(grows), random.permutation(new_grows)
 
@@ -78,7 +79,18 @@ def experiment(is_shuffled: bool, seed: int) -> Experiment:
     )
     steps = learner.fit_in_steps(X, pd.DataFrame({garden.SUNFLOWER: grows}))
     by_generation = [_findings(trainer, grows, new, new_grows) for trainer in steps]
-    return Experiment(X, grows, float(new_grows.mean()), by_generation, learner.rules_)
+    return Experiment(
+        X=X,
+        grows=grows,
+        new_share=float(new_grows.mean()),
+        by_generation=by_generation,
+        model=learner.rules_,
+    )
+
+
+def _noisy_records(plots: pd.DataFrame, random: np.random.RandomState) -> Flags:
+    is_wrong = random.rand(len(plots)) < NOISE
+    return BED.holds(plots).to_numpy() ^ is_wrong
 
 
 def _findings(
@@ -95,7 +107,8 @@ def _findings(
     findings = []
     for rule in _fittest_apart(population.fitness[:, 0], covers):
         body, _ = decoder.decode(population.genomes[population.first_individual[rule]])
-        n_plots, n_hits = int(covers[rule].sum()), int(grows[covers[rule]].sum())
+        n_plots = int(covers[rule].sum())
+        n_hits = int(grows[covers[rule]].sum())
         (new_cover,) = new_plots.covers([body])
         finding = EvolvedRule(
             body=body,

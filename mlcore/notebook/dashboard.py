@@ -37,6 +37,8 @@ from mlcore.support.messages import named
 from mlcore.support.processes import TICK_SECONDS
 
 HOST = "127.0.0.1"
+# The server's script. Its first argument is this process's id, so that it cannot outlive a
+# notebook that is killed. The rest are those of the `rulescope` command.
 _SERVE = (
     "import sys; from mlcore import cli; from mlcore.support.processes import end_with; "
     "end_with(int(sys.argv[1])); sys.exit(cli.main(sys.argv[2:]))"
@@ -51,25 +53,22 @@ class Dashboard:
         self._folder = OwnerFolder(Path(self._home.name, home.RUNS, LOCAL_OWNER))
         items: dict[str, DeskItem] = {"data": Upload.of(LOCAL_OWNER, subject)}
         if model is not None:
-            file = ModelFile(
-                LOCAL_OWNER, "model.json", model.saved_model(model.rules_).to_whole_json()
-            )
-            if lacking := [misfit.name for misfit in file.misfits(subject)]:
-                raise DataError(f"The table lacks the model's {named(lacking)}.")
-            items["model"] = file
+            items["model"] = _model_file(model, subject)
         store = Store(Path(self._home.name), Queue(slots=1))
         for item in items.values():
             store.add(item).save()
         if causes := store.unsaved.of(LOCAL_OWNER):
             raise OSError(f"The table could not be stored: {next(iter(causes.values()))}.")
-        self._first = {name: item.key for name, item in items.items()}
-        self.url = f"{self._serve()}/{'rules' * (model is not None)}?{urlencode(self._first)}"
+        self._first_address = {name: item.key for name, item in items.items()}
+        page = "" if model is None else "rules"
+        self.url = f"{self._serve()}/{page}?{urlencode(self._first_address)}"
 
     def model(self) -> RuleLearner:
         """Return the model that the dashboard showed last, with your edits, as an estimator."""
-        shown, latest = self._first, Choices.id_for("address")
-        if self._folder.place_of(latest).exists():
-            shown = read_item(self._folder, Choices, latest).values
+        shown = self._first_address
+        last_address = Choices.id_for("address")
+        if self._folder.place_of(last_address).exists():
+            shown = read_item(self._folder, Choices, last_address).values
         if "model" in shown:
             file = read_item(self._folder, ModelFile, ModelFile.id_for(shown["model"]))
             return restored(replace(file.saved, rules=file.rules), file.title)
@@ -95,10 +94,12 @@ class Dashboard:
         return f'<a href="{escape(self.url)}" target="_blank">Open rulescope</a>'
 
     def _serve(self) -> str:
+        """Start the server on a free port, and return its address once it answers."""
         with socket.create_server((HOST, 0)) as probe:
             port = probe.getsockname()[1]
         flags = ["--no-browser", f"--port={port}", f"--home={self._home.name}", "--base-path="]
-        with (log := Path(self._home.name, "server.log")).open("wb") as output:
+        log = Path(self._home.name, "server.log")
+        with log.open("wb") as output:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _SERVE, str(os.getpid()), *flags],
                 stdin=subprocess.DEVNULL,
@@ -131,17 +132,29 @@ def explore(
     seen all others. The result's `model()` fetches back the rules as you have left them.
     """
     test_files = {} if test is None else _files_of(test, "test DataFrame")
-    files, share = Files(_files_of(frame, "DataFrame"), test_files), Origin.share
+    files = Files(_files_of(frame, "DataFrame"), test_files)
+    held_out_share = Origin.share
     if model is not None:
         if not isinstance(model, RuleLearner) or not hasattr(model, "rules_"):
             raise DataError("The model must be a fitted learner of rules, such as GCClassifier.")
-        options, share = _as_model_reads(model, files) | options, 0
-    choices = options if labels is None else options | {"labels": labels}
-    origin = Origin(files, json.loads(json.dumps(choices, default=list)), share=share)
+        options = _as_model_reads(model, files) | options
+        held_out_share = 0
+    if labels is not None:
+        options["labels"] = labels
+    # The options are stored as JSON, so a tuple or an index must read as the list that it becomes.
+    stored_options = json.loads(json.dumps(options, default=list))
+    origin = Origin(files, stored_options, share=held_out_share)
     dashboard = Dashboard(Subject.of(origin), model)
     if open_browser:
         webbrowser.open(dashboard.url)
     return dashboard
+
+
+def _model_file(model: RuleLearner, subject: Subject) -> ModelFile:
+    file = ModelFile(LOCAL_OWNER, "model.json", model.saved_model(model.rules_).to_whole_json())
+    if lacking := [misfit.name for misfit in file.misfits(subject)]:
+        raise DataError(f"The table lacks the model's {named(lacking)}.")
+    return file
 
 
 def _files_of(table: Any, name: str) -> dict[str, bytes]:
@@ -150,12 +163,21 @@ def _files_of(table: Any, name: str) -> dict[str, bytes]:
 
 
 def _as_model_reads(model: RuleLearner, files: Files) -> dict[str, Any]:
-    names, rules = set(files.source.column_names(ReadOptions())), model.rules_
+    """Return the options that read a table's columns as the model's training table was read."""
+    rules = model.rules_
+    names = set(files.source.column_names(ReadOptions()))
     columns = [column for column in rules.columns if column.name in names]
-    kinds = {c.name: c.categories if c.kind == "ordered" else c.kind for c in columns}
-    return {
-        # A model file lacks the order of a column that its rules do not read.
-        "kinds": {name: kind for name, kind in kinds.items() if kind},
+    kinds: dict[str, Any] = {}
+    for column in columns:
+        if column.kind != "ordered":
+            kinds[column.name] = column.kind
+        elif column.categories:  # A model file lacks the order of a column that no rule reads.
+            kinds[column.name] = column.categories
+    options: dict[str, Any] = {
+        "kinds": kinds,
         "gaps": {column.name: column.notation.gaps for column in columns if column.notation.gaps},
         "keep": [column.name for column in columns],
-    } | ({"labels": rules.labels} if names.issuperset(rules.labels) else {})
+    }
+    if names.issuperset(rules.labels):
+        options["labels"] = rules.labels
+    return options

@@ -1,10 +1,9 @@
-"""A fitted model's figures, as a table and as a chart."""
+"""A table of what each label and each rule of a fitted model scores on some rows."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 from sklearn.utils.validation import check_is_fitted
 
 from mlcore.data.dataset import Dataset, Reading
@@ -18,18 +17,25 @@ from mlcore.learners.targets import as_label_table, labels_of_values
 from mlcore.rules.display import rule_html
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.text.printing import expression_text
-from mlcore.support.colours import PALETTE
 from mlcore.support.errors import DataError
-from mlcore.support.limits import MAX_SCORED_GROUPS
 from mlcore.support.messages import named
 
 WHOLE_LABEL = "all"
-_COLUMNS = ["label", "rule", "if", "points", "rows", "precision", "low", "high", "recall"]
-_FITNESSES = {
-    "winners_fitness": ("token winners together", PALETTE[5]),
-    "best_fitness": ("best rule", PALETTE[2]),
-    "mean_fitness": ("mean", PALETTE[3]),
-}
+"""Stands for a rule's number, on the line of a label's rules together."""
+
+
+class _ScoreLine(NamedTuple):
+    """A line of the table, for one rule or all of a label's. `rule_scores` explains it."""
+
+    label: str
+    rule: int | str
+    condition: str
+    points: float
+    rows: int
+    precision: float
+    low: float
+    high: float
+    recall: float
 
 
 def rule_scores(
@@ -46,25 +52,36 @@ def rule_scores(
     Dates are grouped by period, and numbers of more than 24 values by band.
     """
     rules = _rules_of(model)
-    X, Y = as_pandas(X), _label_table(Y, rules, getattr(model, "_class_values", None))
-    if (n_rows := np.shape(X)[0]) != len(Y):
+    X = as_pandas(X)
+    Y = _label_table(Y, rules, getattr(model, "_class_values", None))
+    n_rows = np.shape(X)[0]
+    if n_rows != len(Y):
         raise DataError(f"X has {n_rows} rows, but the labels have {len(Y)}.")
-    data, rows = Dataset("", X, Y), np.arange(len(Y))
-    if sample_weight is not None:
-        aside = pd.DataFrame({"weight": checked_weights(sample_weight, len(Y))})
-        reading = Reading("", None, None, [], None, {}, {}, weight="weight")
-        data = Dataset("", X, Y, aside=aside, reading=reading)
-    tried = Inspection(rules, data, Split(rows[:0], rows))
+    all_held_out = Split(train=np.arange(0), test=np.arange(n_rows))
+    tried = Inspection(rules, _dataset(X, Y, sample_weight), all_held_out)
     if by is None:
         return _scores_of(tried)
     segments = segments_of(_column(by, len(Y)))
-    if len(segments) > MAX_SCORED_GROUPS:
-        raise DataError(
-            f"`by` makes {len(segments):,} groups, but the limit is {MAX_SCORED_GROUPS:,}. "
-            "Choose a column with fewer values, or put the rare ones together."
-        )
     tables = [_scores_of(tried.on_rows(segment.rows)) for segment in segments]
     return pd.concat(tables, keys=[segment.name for segment in segments], names=["group"])
+
+
+def _dataset(X: Any, Y: pd.DataFrame, sample_weight: Any) -> Dataset:
+    if sample_weight is None:
+        return Dataset("", X, Y)
+    # A data set's weights are one of its left-out columns, which its reading names.
+    aside = pd.DataFrame({"weight": checked_weights(sample_weight, len(Y))})
+    reading = Reading(
+        format="",
+        sheet=None,
+        header_row=None,
+        label_columns=[],
+        listing_column=None,
+        kinds={},
+        left_out={},
+        weight="weight",
+    )
+    return Dataset("", X, Y, aside=aside, reading=reading)
 
 
 def _column(by: Any, n_rows: int) -> pd.Series:
@@ -76,23 +93,14 @@ def _column(by: Any, n_rows: int) -> pd.Series:
 
 def _scores_of(tried: Inspection) -> pd.DataFrame:
     rules = tried.rules
-    lines = [line for own in rule_html.grouped(rules).values() for line in own]
-    found = [(label, WHOLE_LABEL, *_of_label(tried, label)) for label in rules.labels]
-    found += [_of_line(tried, line) for line in lines]
+    lines = [_line_of_label(tried, label) for label in rules.labels]
+    for listed_rules in rule_html.grouped(rules).values():
+        lines += [_line_of_rule(tried, listed) for listed in listed_rules]
+    # Each label's own line leads its rules. A list's rules with several labels, or none, come last.
     places = {label: place for place, label in enumerate(rules.labels)}
-    found.sort(key=lambda row: places.get(row[0], len(places)))
-    table = pd.DataFrame(found, columns=_COLUMNS).set_index(_COLUMNS[:2])
+    lines.sort(key=lambda line: places.get(line.label, len(places)))
+    table = pd.DataFrame(lines).rename(columns={"condition": "if"}).set_index(["label", "rule"])
     return table if rules.voting_kind.has_points else table.drop(columns="points")
-
-
-def fitness_chart(model: Any) -> go.Figure:
-    """Draw how fitness went from generation to generation, as a plotly figure."""
-    if not hasattr(model, "history_"):
-        raise DataError("Only an evolutionary learner that was fitted here has a fitness to draw.")
-    chart, history = go.Figure(), model.history_
-    for column, (name, colour) in _FITNESSES.items():
-        chart.add_scatter(x=history.generation, y=history[column], name=name, line_color=colour)
-    return chart.update_layout(xaxis_title="generation", yaxis_title="fitness", hovermode="x")
 
 
 def _rules_of(model: Any) -> RuleSet:
@@ -106,7 +114,8 @@ def _rules_of(model: Any) -> RuleSet:
 
 def _label_table(Y: Any, rules: RuleSet, class_values: Any) -> pd.DataFrame:
     """Match named labels by name, and others by position."""
-    Y, labels = as_pandas(Y), list(rules.labels)
+    Y = as_pandas(Y)
+    labels = list(rules.labels)
     table, values = as_label_table(Y)
     if values is not None and class_values is not None:
         table = labels_of_values(pd.Series(Y), class_values, labels)
@@ -118,22 +127,42 @@ def _label_table(Y: Any, rules: RuleSet, class_values: Any) -> pd.DataFrame:
     if is_named and set(labels) <= {*map(str, table.columns)}:
         table = table.rename(columns=str)[labels]
     names, on, known = encode_labels(table)
+    # A model that learned from an array has made-up names, so any names go by position.
     is_numbered = labels == [f"y{place}" for place in range(len(labels))]
-    if len(names) != len(labels) or (is_named and not is_numbered and list(names) != labels):
+    has_other_names = is_named and not is_numbered and list(names) != labels
+    if len(names) != len(labels) or has_other_names:
         raise DataError(f"The model's labels are {named(labels)}, but Y has {named(names)}.")
     return pd.DataFrame(np.where(known, on, np.nan), columns=labels)
 
 
-def _of_label(tried: Inspection, label: str) -> tuple[Any, ...]:
+def _line_of_label(tried: Inspection, label: str) -> _ScoreLine:
     counts = tried.counts("test", label)
-    shares = *counts.precision.estimate, counts.recall.value
-    pass_mark = rule_html.pass_mark_text(tried.rules, label)
-    return pass_mark, np.nan, round(counts.precision.tries), *shares
+    precision, low, high = counts.precision.estimate
+    return _ScoreLine(
+        label=label,
+        rule=WHOLE_LABEL,
+        condition=rule_html.pass_mark_text(tried.rules, label),
+        points=np.nan,
+        rows=round(counts.precision.tries),
+        precision=precision,
+        low=low,
+        high=high,
+        recall=counts.recall.value,
+    )
 
 
-def _of_line(tried: Inspection, line: rule_html.ListedRule) -> tuple[Any, ...]:
-    assert line.place is not None
-    rule, own = line.vote, tried.votes[line.place, line.label]
-    shares = (own[f"test_{name}"] for name in _COLUMNS[-4:])
-    text, points = expression_text(rule.body), rule.weights[0] if rule.weights else np.nan
-    return ", ".join(rule.labels), line.number, text, points, round(own["test_judged"]), *shares
+def _line_of_rule(tried: Inspection, listed: rule_html.ListedRule) -> _ScoreLine:
+    assert listed.place is not None
+    vote = listed.vote
+    figures = tried.votes[listed.place, listed.label]
+    return _ScoreLine(
+        label=", ".join(vote.labels),
+        rule=listed.number,
+        condition=expression_text(vote.body),
+        points=vote.weights[0] if vote.weights else np.nan,
+        rows=round(figures["test_judged"]),
+        precision=figures["test_precision"],
+        low=figures["test_low"],
+        high=figures["test_high"],
+        recall=figures["test_recall"],
+    )

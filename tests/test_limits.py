@@ -276,7 +276,7 @@ def test_rules_are_scored_in_only_so_many_groups(monkeypatch):
     X, Y = (table.sample(n_rows, replace=True, random_state=0) for table in (toy.X, toy.Y))
     with pytest.raises(DataError, match="1,001 groups, but the limit is 1,000"):
         rule_scores(toy.ANY, X, Y, by=numbered_words(n_rows))
-    monkeypatch.setattr("mlcore.notebook.figures.MAX_SCORED_GROUPS", 2)
+    monkeypatch.setattr("mlcore.notebook.rule_scores.MAX_SCORED_GROUPS", 2)
     assert list(rule_scores(toy.ANY, toy.X, toy.Y, by=toy.X.c).index.unique("group")) == ["p", "q"]
 
 

@@ -289,7 +289,8 @@ class Inspection:
         rows = self.rows(part)
         has_label = self.truth[:, self._label_places[label]]
         is_covered = self.fired[:, self.rules.giving(label)].any(axis=1)
-        return rows[has_label[rows] & ~is_covered[rows]]
+        is_uncovered = has_label & ~is_covered
+        return rows[is_uncovered[rows]]
 
     # Figures of each rule
 

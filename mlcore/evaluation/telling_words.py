@@ -41,7 +41,7 @@ def telling_words(data: Dataset, column: str, rows: Ints, most: int = 6) -> dict
         # Only the terms that some row of the label has can go with it.
         stored = slice(n_with_both.indptr[place], n_with_both.indptr[place + 1])
         candidates, n_both = n_with_both.indices[stored], n_with_both.data[stored]
-        n_known = max(1, np.count_nonzero(~is_unknown[:, place]))
+        n_known = max(1, int(np.count_nonzero(~is_unknown[:, place])))
         n_unknown = n_unknown_with_term[[place]].toarray()[0, candidates]
         correlation = _correlation(
             share_of_both=n_both / n_known,

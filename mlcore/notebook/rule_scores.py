@@ -18,6 +18,7 @@ from mlcore.rules.display import rule_html
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.text.printing import expression_text
 from mlcore.support.errors import DataError
+from mlcore.support.limits import MAX_SCORED_GROUPS
 from mlcore.support.messages import named
 
 WHOLE_LABEL = "all"
@@ -62,6 +63,11 @@ def rule_scores(
     if by is None:
         return _scores_of(tried)
     segments = segments_of(_column(by, len(Y)))
+    if len(segments) > MAX_SCORED_GROUPS:
+        raise DataError(
+            f"`by` makes {len(segments):,} groups, but the limit is {MAX_SCORED_GROUPS:,}. "
+            "Choose a column with fewer values, or put the rare ones together."
+        )
     tables = [_scores_of(tried.on_rows(segment.rows)) for segment in segments]
     return pd.concat(tables, keys=[segment.name for segment in segments], names=["group"])
 

@@ -30,7 +30,8 @@ def test_its_answers_are_those_of_the_black_box_on_the_runs_rows_and_objective()
     model = make_learner("black-box", objective="hamming", random_state=0).fit(*TRAINING)
     np.testing.assert_array_equal(answers.predicted, model.predict(HELD_OUT))
     np.testing.assert_allclose(answers.probabilities, model.predict_proba(HELD_OUT))
-    assert (answers.method, answers.n_training_rows) == (model.method_, len(SUBJECT.split.train))
+    assert answers.method == model.method_
+    assert rival.n_training_rows(batch) == len(SUBJECT.split.train)
     assert batch.trials[0].learner.objective == "hamming"
     assert not rival.failure(batch)
 
@@ -59,7 +60,7 @@ def test_a_large_table_is_sampled(monkeypatch):
     monkeypatch.setattr(rival, "MOST_CELLS", 60 * DATA.Y.shape[1])
     batch = ended(new_run())
     assert set(batch.trials[0].split.train) < set(SUBJECT.split.train)
-    assert rival.answers(batch).n_training_rows == 60
+    assert rival.n_training_rows(batch) == 60
 
 
 def test_it_gives_way_in_a_full_queue_and_is_taken_up_again():

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mlcore.data.dataset import Dataset
 from mlcore.learners.black_box.learner import BlackBox
@@ -15,23 +14,12 @@ from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.queue import Queue
 from mlcore.runs.jobs.run import Run
 from mlcore.support.errors import DataError
-from mlcore.trials.runner import Trial
+from mlcore.trials.runner import HeldOutAnswers, Trial
 
 PURPOSE = "rival"
 # Nobody asked for this fit, so it takes a sample of a table with more training rows than this, or
 # more rows x labels. The second keeps its arrays of probabilities under half a gigabyte.
 MOST_ROWS, MOST_CELLS = 100_000, 10_000_000
-
-
-class Answers(NamedTuple):
-    """What the rival says of the held-out rows. Both arrays have shape (n_held_out, n_labels)."""
-
-    method: str
-    """Words for a sentence, such as "gradient boosting" or "logistic regression on TF-IDF"."""
-    predicted: NDArray[np.int64]
-    probabilities: NDArray[np.float64]
-    n_training_rows: int
-    """Fewer than the run's, if it took a sample of them."""
 
 
 class _Question(NamedTuple):
@@ -74,17 +62,15 @@ def trying(run: Run) -> Batch | None:
     return side_studies.in_spare_time(run, PURPOSE, question, partial(_batch, run, question))
 
 
-def answers(batch: Batch) -> Answers | None:
+def answers(batch: Batch) -> HeldOutAnswers | None:
     """Return None while it is at work, and if it has failed: `failure` tells which."""
     outcome = batch.outcomes.get(0)
-    if outcome is None or outcome.answers is None:
-        return None
-    return Answers(
-        method=outcome.answers.method,
-        predicted=outcome.answers.predicted,
-        probabilities=outcome.answers.probabilities,
-        n_training_rows=len(batch.trials[0].split.train),
-    )
+    return None if outcome is None else outcome.answers
+
+
+def n_training_rows(batch: Batch) -> int:
+    """They are fewer than the run's, if it took a sample of them."""
+    return len(batch.trials[0].split.train)
 
 
 def failure(batch: Batch) -> str:

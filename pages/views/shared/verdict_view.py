@@ -103,8 +103,9 @@ def _against_black_box(
     answers = rival.answers(black_box)
     assert answers is not None
     method = answers.method
-    if answers.n_training_rows < len(tried.split.train):
-        method += f", on {answers.n_training_rows:,} of the training rows"
+    n_training_rows = rival.n_training_rows(black_box)
+    if n_training_rows < len(tried.split.train):
+        method += f", on {n_training_rows:,} of the training rows"
     # The black box's cut-off is tuned for the metric. Rules that aim at something else would lose
     # unfairly by that, so the black box is then made to give as many labels as they do.
     is_by_count = tried.target == "one label" or (has_other_aim and tried.target != "classes")

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from tests.browser.serving import AT_FULL_PACE, CHROMIUM, FITTING_EACH_RIVAL_ONCE, running_server
+from tests.browser.serving import CHROMIUM, QUICKLY, running_server
 from tests.browser.steps import PATIENCE, press, settle, wait_for_text
 
 # In milliseconds. Only a test that fails waits this long, so it allows for a very busy machine.
@@ -47,8 +47,8 @@ def profile(chromium, tmp_path_factory):
 @pytest.fixture(scope="session")
 def server(profile, tmp_path_factory):
     """The address of a shared server, on which no test sees another's runs."""
-    home, prelude = tmp_path_factory.mktemp("home"), AT_FULL_PACE + FITTING_EACH_RIVAL_ONCE
-    with running_server(home, "--host", "127.0.0.1", prelude=prelude) as (url, _):
+    home = tmp_path_factory.mktemp("home")
+    with running_server(home, "--host", "127.0.0.1", prelude=QUICKLY) as (url, _):
         profile.pages[0].goto(f"{url}/_stcore/health")  # This tab keeps the site's process alive.
         yield url
 

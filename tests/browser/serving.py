@@ -20,24 +20,17 @@ samples.list_samples = lambda: {"tickets": every["tickets"]} | every
 """
 """A prelude that opens on a sample with gaps, numbers and categories, which is learned at once."""
 
-FITTING_EACH_RIVAL_ONCE = """
-import joblib
-from mlcore.learners.black_box.learner import BlackBox
-fit, fitted = BlackBox.fit, {}
-def fit_once(self, *data, **more):
-    if (key := joblib.hash((self.get_params(), data, more))) not in fitted:
-        fitted[key] = vars(fit(self, *data, **more)).copy()
-    vars(self).update(fitted[key])
-    return self
-BlackBox.fit = fit_once
+QUICKLY = """
+from unittest.mock import patch
+patch.dict("pages.state.visit.PACES", {"Easy to watch": 0.0}).start()
+patch.multiple(
+    "mlcore.learners.black_box.tuning", C_VALUES=(1.0,), LEAST_ROWS_TO_BOOST=float("inf")
+).start()
 """
-"""A prelude for a server that many tests share. Each would spend seconds on the same black box."""
+"""A prelude under which a run is slow only if asked to be, and a black box is one regression.
 
-AT_FULL_PACE = """
-from pages.state import visit
-visit.PACES[visit.USUAL_PACE] = 0.0
+Each Rules page begins a black box, and a whole one takes longer than most tests.
 """
-"""A prelude that lets a run go as fast as it can, unless a test asks for a slow one."""
 
 
 class Server(NamedTuple):

@@ -15,6 +15,9 @@ IS_ANSWERED = Path(__file__).with_name("answered.js").read_text("utf-8")
 PATIENCE = 240_000
 # Playwright would look at each frame, which keeps the browser drawing frames.
 POLLING = 20
+ARE_CHARTS_DRAWN = """() => [...document.querySelectorAll(".live-chart")].every(
+    chart => !chart.clientWidth || chart.layout?.width === chart.clientWidth
+)"""
 
 
 def settle(page):
@@ -130,6 +133,7 @@ def download_sql(page, database):
 def visit_tabs(page, *names):
     for name in names:
         press(page, name, "tab")
+        page.wait_for_function(ARE_CHARTS_DRAWN, polling=POLLING)
         expect(page.get_by_test_id("stException")).to_have_count(0)
 
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.serving import AT_FULL_PACE, ROOT, running_server
+from tests.browser.serving import QUICKLY, ROOT, running_server
 from tests.browser.steps import (
     choose,
     download,
@@ -85,7 +85,7 @@ def note(tmp_path_factory):
 @pytest.fixture(scope="module")
 def backend(tmp_path_factory, note):
     flags = "--host", "127.0.0.1", "--base-path", "rules/"
-    prelude = AT_FULL_PACE + NOTED_LOOK_UPS.format(note=str(note))
+    prelude = QUICKLY + NOTED_LOOK_UPS.format(note=str(note))
     home = tmp_path_factory.mktemp("home")
     with running_server(home, *flags, prelude=prelude) as server:
         yield urlsplit(server.url).netloc

@@ -20,17 +20,18 @@ def test_learners_are_compared_over_several_data_sets(page, server):
     tables = {f"**{n}** <i>.csv": pd.concat(mixed_table(60, n), axis=1) for n in range(4)}
     upload(page, {name: table.to_csv(index=False) for name, table in tables.items()}, "Each file")
     expect(page.get_by_text("5 folds, 1 seed: up to 125 fits.")).to_be_visible()
+    press(page, "Remove black-box")  # It would take longer than all the others together.
     press(page, "Folds and limits")
     page.get_by_role("spinbutton", name="Folds").fill("2")
     page.get_by_role("spinbutton", name="Folds").press("Enter")
-    expect(page.get_by_text("2 folds, 1 seed: up to 50 fits.")).to_be_visible()
+    expect(page.get_by_text("2 folds, 1 seed: up to 40 fits.")).to_be_visible()
     page.keyboard.press("Escape")
 
     press(page, "Compare")
     wait_for_text(page, "best mean rank over 5 data sets")
     expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
     scores = pd.read_csv(download(page, "CSV"))
-    assert (len(scores), set(scores["folds"])) == (25, {2})
+    assert (len(scores), set(scores["folds"])) == (20, {2})
     assert r"{*}{*}0{*}{*} \textless{}i\textgreater{}" in download(page, "LaTeX").read_text()
 
     press(page, "Ranks and tests", "tab")

@@ -2,7 +2,14 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import FAINT_TEXTS, click, lesson_says, press, settle
+from tests.browser.steps import FAINT_TEXTS, POLLING, click, lesson_says, press, settle
+
+# A busy machine could miss the first frames of a film, so they are noted as they are shown.
+NOTE_FRAMES = """board => {
+    window.captions = [];
+    const note = () => captions.push(board.querySelector(".player").textContent.trim());
+    new MutationObserver(note).observe(board, {childList: true, characterData: true, subtree: true});
+}"""
 
 
 def says(page, text):
@@ -71,8 +78,9 @@ def test_each_lessons_controls_work(server, page):
     says(page, "changed in 1 place")
 
     open_lesson(page, "Regions", "Overfitting.")
+    page.locator(".board").evaluate(NOTE_FRAMES)
     press(page, "Play or stop")
-    expect(page.locator(".player")).to_have_text(re.compile(r"generation [1-9]$"))
+    page.wait_for_function("captions.some(text => /generation [1-9]$/.test(text))", polling=POLLING)
     pick(page, "Budget of conditions", "4")
     says(page, "About right.")
     expect(page.locator(".region")).to_have_count(1)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from mlcore import load_model, make_learner
 from mlcore.data.origin import Origin
 from mlcore.rules.files.trimming import trimmed
-from tests.browser.serving import running_server
+from tests.browser.serving import QUICKLY, running_server
 from tests.browser.steps import download, listed_runs, press, settle, status, upload, wait_for_text
 from tests.waiting import until
 
@@ -69,7 +69,7 @@ def test_a_run_outlives_its_tab_and_a_killed_server(page, tmp_path):
         wait_for_text(page, "Running, generation")
         process.kill()
     next_generation = stored_generation(tmp_path) + 1
-    with running_server(tmp_path, port=urlsplit(url).port):
+    with running_server(tmp_path, port=urlsplit(url).port, prelude=QUICKLY):
         page.goto(link)
         wait_for_text(page, "The server stopped during this run")
         expect(page.get_by_role("button", name="Resume")).to_be_enabled()

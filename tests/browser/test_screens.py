@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
-from tests.browser.steps import POLLING, lesson_says, press, ready
+from tests.browser.steps import ARE_CHARTS_DRAWN, POLLING, lesson_says, press, ready
 
 PHONE, TABLET = {"width": 390, "height": 844}, {"width": 820, "height": 1180}
 # Each returns the texts of what is wrong.
@@ -22,9 +22,6 @@ CONTROLS = ".stMain :is(.stButton, .stSlider, .stSelectbox, .stTextInput)"
 FAULTS = f"""() => [
     ...({OFF_SCREEN})([...document.querySelectorAll("{TITLES}, {CONTROLS}")]),
     ...({OVERPRINTED})([...document.querySelectorAll("{TITLES}")]),
-    ...[...document.querySelectorAll(".live-chart")]
-        .filter(chart => chart.clientWidth && chart.layout?.width !== chart.clientWidth)
-        .map(() => "A chart is not drawn at its width."),
 ]"""
 
 
@@ -59,11 +56,12 @@ def test_each_lesson_fits_a_phone_and_is_played_by_touch(server, browser):
 
 def is_usable(page, title):
     """At both widths, no control or chart title is off screen, and no two titles meet."""
+    is_in_order = f"({ARE_CHARTS_DRAWN})() && !({FAULTS})().length"
     for size in (PHONE, TABLET):
         page.set_viewport_size(size)
         expect(page.locator(TITLES).filter(has_text=title)).to_be_visible()
         try:
-            page.wait_for_function(f"!({FAULTS})().length", polling=POLLING)
+            page.wait_for_function(is_in_order, polling=POLLING)
         except PlaywrightTimeout:
             pytest.fail(f"At a width of {size['width']}: {page.evaluate(FAULTS)}")
 

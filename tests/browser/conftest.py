@@ -12,7 +12,7 @@ from tests.browser.serving import CHROMIUM, QUICKLY, running_server
 from tests.browser.steps import PATIENCE, press, settle, wait_for_text
 
 # In milliseconds. Only a test that fails waits this long, so it allows for a very busy machine.
-TIMEOUT = 90_000
+TIMEOUT = 60_000
 expect.set_options(timeout=TIMEOUT)
 # Without a graphics card, the placeholders that pulse while a page loads cost seconds to draw.
 SCREEN = {"viewport": {"width": 1280, "height": 720}, "reduced_motion": "reduce"}

@@ -8,7 +8,8 @@ from tests.browser.steps import FAINT_TEXTS, POLLING, click, lesson_says, press,
 NOTE_FRAMES = """board => {
     window.captions = [];
     const note = () => captions.push(board.querySelector(".player").textContent.trim());
-    new MutationObserver(note).observe(board, {childList: true, characterData: true, subtree: true});
+    const changes = { childList: true, characterData: true, subtree: true };
+    new MutationObserver(note).observe(board, changes);
 }"""
 
 

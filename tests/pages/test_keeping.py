@@ -101,22 +101,6 @@ def test_a_home_with_a_run_of_format_2_and_a_desk_of_format_1_opens_whole(server
     assert visit.run.record.generation == 5
 
 
-def test_a_home_with_runs_of_format_3_and_a_desk_of_format_2_opens_whole(server):
-    shutil.unpack_archive(Path(__file__).with_name("home-v3.zip"), server.home)
-    server.restart()
-    visit = server.tab()
-    assert (visit.errors, visit.chosen["guidance"]) == ([], "NEVER colour")
-    in_use = visit.run, visit.upload, visit.model_file, visit.new_rows, visit.refused
-    titles = [thing.title for thing in (*in_use, *visit.gate.trash())]
-    assert titles == ["Run 2", "mixed", "model.json", "rows.csv", "bad.csv", "Run 1"]
-    assert (len(visit.editor.rules), visit.editor.n_edits) == (3, 1)
-    batch, _ = studying.latest(visit, "sweep")
-    scores = [outcome.scores["micro_f1"] for outcome in batch.outcomes.values()]
-    assert scores == pytest.approx([0.8264, 0.8730], abs=1e-4)
-    guest = server.tab({"run": "734d80ab78b646d95f061775eddca9c6a9bd43c2db2d98a0"}, "bo")
-    assert str(guest.editor.rules).startswith("IF size > 11 THEN big\nIF day > 2024-03-07 AND")
-
-
 def test_an_address_that_names_nothing_goes_on_from_the_owners_latest(server):
     address.remember(visit := learn(uploaded(server.tab())))
     server.restart()

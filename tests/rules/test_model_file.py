@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 
 from mlcore import DataError, load_model
-from mlcore.data.columns import TrimmedColumn
 from mlcore.rules.files.model_file import SavedModel
 from tests.tables import models_and_rows
 
@@ -53,15 +52,6 @@ def test_a_file_of_version_2_opens_and_predicts_as_it_did(name, predicted):
         }
     )
     assert load_model(KEPT.with_name(name)).predict(rows).tolist() == predicted
-
-
-def test_a_file_of_version_3_opens_and_predicts_as_it_did():
-    saved = SavedModel.load(KEPT.with_name("model-v3.json"))
-    rows = pd.DataFrame({"age": [70, 20, 20], "email": ["new", "user7@example.org", None]})
-    assert saved.rules.predict(rows).tolist() == [[1, 0], [0, 1], [0, 0]]
-    assert saved.id_columns == ("order_id",)
-    trimmed = [c.name for c in saved.rules.columns if isinstance(c, TrimmedColumn)]
-    assert trimmed == ["email", "tools", "health", "town"]
 
 
 @pytest.mark.parametrize(

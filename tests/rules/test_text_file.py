@@ -216,9 +216,11 @@ def use_or_refuse(content):
     return True
 
 
-@pytest.mark.parametrize("name", ["model-v1.json", "model-v2.json", "model-v3.json"])
+@pytest.mark.parametrize(
+    "name", ["model-v1.json", "model-v2.json", "../released/0.3.0/models/scorecard.json"]
+)
 def test_no_damaged_model_raises_a_python_error(name):
-    whole = json.loads(Path(__file__).with_name(name).read_bytes())
+    whole = json.loads((Path(__file__).parent / name).read_bytes())
     chance, opened = random.Random(0), set()
     for _ in range(N_TRIALS):
         document = copy.deepcopy(whole)

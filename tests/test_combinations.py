@@ -123,7 +123,7 @@ def outcome_of(form, facts, names, random):
     return y.mask(random.random(N_ROWS) < 0.05), labels
 
 
-def case_of(random, first_kinds=()):
+def case_of(random, first_kinds=(), outcomes=OUTCOMES):
     names, X, kinds, facts, tests = iter(random.permutation(NAMES).tolist()), {}, {}, [], []
     for kind in [*first_kinds, *random.choice(KINDS, random.integers(1, 6)).tolist()]:
         parts, fact, comparison = columns_of(kind, random)
@@ -137,7 +137,7 @@ def case_of(random, first_kinds=()):
             X[name][N_TRAINING::9] = "new"
         facts.append(np.array(fact) | (gaps & (random.random() < 0.5)))
         tests.append(Condition(name, *comparison))
-    outcome = pick(random, OUTCOMES)
+    outcome = pick(random, outcomes)
     y, labels = outcome_of(outcome, facts, [next(names) for _ in range(3)], random)
     weights = [None, random.integers(4, size=N_TRAINING), random.lognormal(size=N_TRAINING)]
     return Case(
@@ -456,7 +456,7 @@ def subject_of(case, random):
 def check_replay(seed, home):
     """Return what the case reached."""
     random = np.random.default_rng(seed)
-    case = case_of(random, first_kinds=["law"])
+    case = case_of(random, first_kinds=["law"], outcomes=[OUTCOMES[seed % len(OUTCOMES)]])
     subject = subject_of(case, random)
     settings = Settings(voting=case.voting, generations=3, population_size=60)
     guidance = without_refused_lines(
@@ -481,5 +481,5 @@ def check_replay(seed, home):
 
 
 def test_a_stored_run_is_replayed_to_the_same_rules(tmp_path):
-    reached = reached_by(check_replay, range(10), tmp_path)
+    reached = reached_by(check_replay, range(12), tmp_path)
     assert reached >= {*OUTCOMES, "any", "weighted", "formula", "named gaps"}

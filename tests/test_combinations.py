@@ -44,6 +44,11 @@ from tests.rules.test_exports import python_predictions, python_probabilities
 from tests.runs.making import added, done, opened, replayed, store_at
 from tests.tables import ODD
 
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::mlcore.learners.base.GuidanceWarning"),
+    pytest.mark.filterwarnings("ignore::mlcore.learners.base.RowsLeftOutWarning"),
+]
+
 N_TRAINING, N_ROWS = 200, 260
 KINDS = "number", "whole", "boolean", "category", "ordered", "date", "text", "list"
 KINDS += ("law",) * 3  # Among so few rows, a law is found one time in five.
@@ -408,8 +413,6 @@ def reached_by(check, seeds, *arguments):
     return reached
 
 
-@pytest.mark.filterwarnings("ignore::mlcore.learners.base.GuidanceWarning")
-@pytest.mark.filterwarnings("ignore::mlcore.learners.base.RowsLeftOutWarning")
 def test_every_form_of_a_learned_model_predicts_alike(tmp_path):
     with open_duckdb() as duckdb, open_sqlite() as sqlite:
         reached = reached_by(check_forms, range(70), (duckdb, sqlite), tmp_path)

@@ -13,8 +13,8 @@ from typing import Any
 from mlcore.rules.files.json_faults import read_rule_number, reading
 from mlcore.rules.voting import POINTS_PER_LOGIT
 
-_ADDED_TO_MODEL = {"id_columns": [], "track_record": None}
-_ADDED_TO_RULE_SET = {
+_ADDED_TO_MODEL: dict[str, Any] = {"id_columns": [], "track_record": None}
+_ADDED_TO_RULE_SET: dict[str, Any] = {
     "decision": {},
     "graded": False,
     "notices": [],

@@ -3,113 +3,132 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mlcore.decision.trees import ChanceTree, Hierarchy, Paths
+from mlcore.decision.trees import Hierarchy, Paths, ProbabilityTree, interleaved
+from mlcore.support.arrays import Flags, Floats, Ints
 
 
-def greedy(tree: ChanceTree) -> Paths:
+def greedy(tree: ProbabilityTree) -> Paths:
     """Return for each row the leaf that the likelier child at each level leads to."""
     return beam(tree, 1)
 
 
-def beam(tree: ChanceTree, width: int) -> Paths:
+def beam(tree: ProbabilityTree, width: int) -> Paths:
     """Return each row's best leaf, keeping the `width` likeliest paths at each level."""
-    return _best(_descend(tree, lambda children: _ranks(children) < width))
+    leaves = _descend(tree, keep=lambda children: _ranks_in_row(children) < width)
+    return _likeliest_of_each_row(leaves)
 
 
-def epsilon_approximate(tree: ChanceTree, epsilon: float) -> Paths:
-    """Return each row's best leaf, following only the likelier child where chances are under ε.
+def epsilon_approximate(tree: ProbabilityTree, epsilon: float) -> Paths:
+    """Return each row's best leaf. Of a path that falls below ε, only the likelier child is kept.
 
     It is the mode whenever the mode has at least ε, and at most 1 / ε paths are open at a time.
     """
-    found = greedy(tree)
+    greedy_leaves = greedy(tree)
 
-    def keep(children: Paths) -> NDArray:
-        first, second = children.chances.reshape(-1, 2).T
-        likelier = np.column_stack([first >= second, first < second]).ravel()
-        hopeful = children.chances > found.chances[children.rows]
-        return hopeful & (likelier | (children.chances >= epsilon))
+    def keep(children: Paths) -> Flags:
+        left, right = children.probabilities.reshape(-1, 2).T
+        is_likelier = interleaved(left >= right, left < right)
+        may_beat_greedy = children.probabilities > greedy_leaves.probabilities[children.rows]
+        return may_beat_greedy & (is_likelier | (children.probabilities >= epsilon))
 
-    return _best(Paths.joined([found, _descend(tree, keep)]))
+    return _likeliest_of_each_row(Paths.joined([greedy_leaves, _descend(tree, keep)]))
 
 
-def sample(tree: ChanceTree, n_samples: int, seed: int) -> Paths:
+def sample(tree: ProbabilityTree, n_samples: int, seed: int) -> Paths:
     """Draw leaves by ancestral sampling, and return each with its share of its row's draws.
 
     A node's draws are shared between its children and rounded at random, which is unbiased and
     steadier than drawing one by one. A row's draws do not depend on the other rows.
     """
-    random, leaves = np.random.default_rng(seed), []
+    random = np.random.default_rng(seed)
     rows, nodes, _ = tree.roots()
-    paths, first = Paths(rows, nodes, np.full(len(rows), n_samples)), np.zeros(len(rows), int)
+    # A row's draws are numbered, and each path has a run of them. The number of its first one
+    # picks its random number, which is therefore the same whatever other rows there are.
+    n_draws = np.full(len(rows), n_samples)
+    first_draw = np.zeros(len(rows), int)
+    leaves = []
     while True:
-        done = tree.is_leaf(paths.nodes)
-        leaves.append(paths.take(done))
-        if done.all():
-            rows, nodes, counts = Paths.joined(leaves)
-            return Paths(rows, nodes, counts / n_samples)
-        (rows, nodes, counts), first = paths.take(~done), first[~done]
-        children, chances = tree.split(rows, nodes)
-        left = (counts * chances[::2] + random.random(n_samples)[first]).astype(int)
-        counts = np.column_stack([left, counts - left]).ravel()
-        first = np.column_stack([first, first + left]).ravel()[counts > 0]
-        paths = Paths(rows.repeat(2), children, counts).take(counts > 0)
+        paths = Paths(rows=rows, nodes=nodes, probabilities=n_draws / n_samples)
+        is_fork = ~tree.is_leaf(nodes)
+        leaves.append(paths.take(~is_fork))
+        if not is_fork.any():
+            return Paths.joined(leaves)
+
+        forks = paths.take(is_fork)
+        n_draws, first_draw = n_draws[is_fork], first_draw[is_fork]
+        children, given_parent = tree.split(forks.rows, forks.nodes)
+        rounding = random.random(n_samples)[first_draw]
+        n_left = (n_draws * given_parent[::2] + rounding).astype(int)
+        n_draws = interleaved(n_left, n_draws - n_left)
+        first_draw = interleaved(first_draw, first_draw + n_left)
+
+        is_drawn = n_draws > 0
+        rows, nodes = forks.rows.repeat(2)[is_drawn], children[is_drawn]
+        n_draws, first_draw = n_draws[is_drawn], first_draw[is_drawn]
 
 
-def leaves_above(tree: Hierarchy, thresholds: NDArray) -> Paths:
-    """Return the leaves whose chances exceed their own thresholds."""
-    lowest = list(thresholds)
+def leaves_above(tree: Hierarchy, thresholds: Floats) -> Paths:
+    """Return the leaves whose probabilities exceed their `thresholds`, of shape (n_leaves,)."""
+    # Probabilities only fall on the way down, so a fork must pass the lowest threshold below it.
+    lowest_below = list(thresholds)
     for left, right in tree.children.tolist():
-        lowest.append(min(lowest[left], lowest[right]))
-    bars = np.array(lowest)
+        lowest_below.append(min(lowest_below[left], lowest_below[right]))
+    node_thresholds = np.array(lowest_below)
 
-    def keep(paths: Paths) -> NDArray:
-        return paths.chances > bars[paths.nodes]
+    def passes(paths: Paths) -> Flags:
+        return paths.probabilities > node_thresholds[paths.nodes]
 
-    leaves = _descend(tree, keep)
-    return leaves.take(keep(leaves))  # The root may be a leaf.
+    leaves = _descend(tree, keep=passes)
+    return leaves.take(passes(leaves))  # The root may be a leaf, and has not been tested.
 
 
 def top_leaves(tree: Hierarchy, k: int) -> Paths:
     """Return each row's `k` likeliest leaves: open its `k` best nodes until all are leaves."""
-    queue, leaves = tree.roots(), []
+    frontier = tree.roots()
+    leaves = []
     while True:
-        ahead = _ranks(queue) < k
-        opened = ahead & ~tree.is_leaf(queue.nodes)
-        busy = np.bincount(queue.rows[opened], minlength=tree.n_rows)[queue.rows] > 0
-        leaves.append(queue.take(ahead & ~busy))
-        if not busy.any():
+        is_in_top = _ranks_in_row(frontier) < k
+        is_opened = is_in_top & ~tree.is_leaf(frontier.nodes)
+        n_opened_by_row = np.bincount(frontier.rows[is_opened], minlength=tree.n_rows)
+        row_goes_on = n_opened_by_row[frontier.rows] > 0
+        leaves.append(frontier.take(is_in_top & ~row_goes_on))
+        if not row_goes_on.any():
             return Paths.joined(leaves)
-        queue = Paths.joined([queue.take(busy & ~opened), _children(tree, queue.take(opened))])
+        waiting = frontier.take(row_goes_on & ~is_opened)
+        frontier = Paths.joined([waiting, _children(tree, frontier.take(is_opened))])
 
 
-def _descend(tree: ChanceTree, keep: Callable[[Paths], NDArray]) -> Paths:
+def _descend(tree: ProbabilityTree, keep: Callable[[Paths], Flags]) -> Paths:
     """Go down level by level with the children that `keep` marks, and return the leaves reached."""
-    paths, leaves = tree.roots(), []
+    paths = tree.roots()
+    leaves = []
     while True:
-        done = tree.is_leaf(paths.nodes)
-        leaves.append(paths.take(done))
-        if done.all():
+        is_leaf = tree.is_leaf(paths.nodes)
+        leaves.append(paths.take(is_leaf))
+        if is_leaf.all():
             return Paths.joined(leaves)
-        children = _children(tree, paths.take(~done))
+        children = _children(tree, paths.take(~is_leaf))
         paths = children.take(keep(children))
 
 
-def _children(tree: ChanceTree, paths: Paths) -> Paths:
-    nodes, chances = tree.split(paths.rows, paths.nodes)
-    return Paths(paths.rows.repeat(2), nodes, paths.chances.repeat(2) * chances)
+def _children(tree: ProbabilityTree, paths: Paths) -> Paths:
+    nodes, given_parent = tree.split(paths.rows, paths.nodes)
+    probabilities = paths.probabilities.repeat(2) * given_parent
+    return Paths(rows=paths.rows.repeat(2), nodes=nodes, probabilities=probabilities)
 
 
-def _ranks(paths: Paths) -> NDArray:
-    """Number each row's paths from its likeliest, which is 0."""
-    order = np.lexsort((-paths.chances, paths.rows))
-    counts = np.bincount(paths.rows)
+def _ranks_in_row(paths: Paths) -> Ints:
+    """Number each row's paths from its likeliest, which is 0. Shape (n_paths,)."""
+    order = np.lexsort((-paths.probabilities, paths.rows))
+    n_paths_by_row = np.bincount(paths.rows)
+    row_starts = n_paths_by_row.cumsum() - n_paths_by_row
     ranks = np.empty(len(order), int)
-    ranks[order] = np.arange(len(order)) - (counts.cumsum() - counts).repeat(counts)
+    ranks[order] = np.arange(len(order)) - row_starts.repeat(n_paths_by_row)
     return ranks
 
 
-def _best(paths: Paths) -> Paths:
-    best = paths.take(_ranks(paths) == 0)
-    return best.take(best.rows.argsort())
+def _likeliest_of_each_row(paths: Paths) -> Paths:
+    """Return one path for each row, in the order of the rows."""
+    likeliest = paths.take(_ranks_in_row(paths) == 0)
+    return likeliest.take(likeliest.rows.argsort())

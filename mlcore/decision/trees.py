@@ -1,4 +1,4 @@
-"""Binary trees in which a leaf's chance is the product of the chances along its path."""
+"""Binary trees in which a leaf's probability is the product of those along its path."""
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol, Self
@@ -6,94 +6,126 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from mlcore.support.arrays import Flags, Floats, Ints
+
 
 class Paths(NamedTuple):
-    """Nodes that have been reached: for which row, and with what chance."""
+    """Ways down from a tree's root. Each array has an entry for each path."""
 
-    rows: NDArray
+    rows: Ints
+    """The row of the table that the path is for."""
     nodes: NDArray
-    chances: NDArray
+    """Where it ends, in the tree's way of writing a node."""
+    probabilities: Floats
 
-    def take(self, chosen: NDArray) -> "Paths":
-        return Paths(self.rows[chosen], self.nodes[chosen], self.chances[chosen])
+    def take(self, chosen: Flags | Ints) -> "Paths":
+        return Paths(self.rows[chosen], self.nodes[chosen], self.probabilities[chosen])
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
+        # A chain's nodes are as wide as they are deep, so an empty part may not fit the others.
         parts = [part for part in parts if len(part.rows)] or parts[-1:]
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        return cls(
+            rows=np.concatenate([part.rows for part in parts]),
+            nodes=np.concatenate([part.nodes for part in parts]),
+            probabilities=np.concatenate([part.probabilities for part in parts]),
+        )
 
 
-class ChanceTree(Protocol):
-    """One tree, with chances of its own for each of several rows."""
+class ProbabilityTree(Protocol):
+    """One tree, whose probabilities differ from row to row."""
 
-    def roots(self) -> Paths: ...
+    def roots(self) -> Paths:
+        """Return a path for each row, which ends at the root."""
+        ...
 
-    def is_leaf(self, nodes: NDArray) -> NDArray[np.bool_]: ...
+    def is_leaf(self, nodes: NDArray) -> Flags: ...
 
-    def split(self, rows: NDArray, nodes: NDArray) -> tuple[NDArray, NDArray]:
-        """Return each node's two children in turn, and their chances given the node."""
+    def split(self, rows: Ints, nodes: NDArray) -> tuple[NDArray, Floats]:
+        """Return each node's two children in turn, and their probabilities given the node."""
         ...
 
 
 class Chain(NamedTuple):
-    """Decides one label at each level. A node is the values of the labels so far.
+    """Decides one label at each level.
 
-    `next_is_on(rows, nodes)` gives the chance of the next label.
+    A node is the values of the labels so far, so an array of nodes has shape (n_nodes, depth).
     """
 
     n_rows: int
     n_labels: int
-    next_is_on: Callable[[NDArray, NDArray], NDArray]
+    next_is_on: Callable[[Ints, Flags], Floats]
+    """Takes rows and their nodes, and gives the probability of the next label."""
 
     @classmethod
-    def of(cls, joint: NDArray) -> Self:
-        """Make the chain of a rows x label sets table, with the sets in `all_sets`' order."""
-        n_rows, n_labels = len(joint), joint.shape[1].bit_length() - 1
+    def of(cls, joint: Floats) -> Self:
+        """Make the chain of a table of shape (n_rows, 2 ** n_labels), in `all_sets`' order."""
+        n_rows, n_sets = joint.shape
 
-        def next_is_on(rows: NDArray, nodes: NDArray) -> NDArray:
+        def next_is_on(rows: Ints, nodes: Flags) -> Floats:
             depth = nodes.shape[1]
-            halves = joint.reshape(n_rows, 2**depth, 2, -1).sum(axis=3)
-            off, on = halves[rows, nodes @ 2 ** np.arange(depth)[::-1]].T
+            by_node_and_next = joint.reshape(n_rows, 2**depth, 2, -1).sum(axis=3)
+            off, on = by_node_and_next[rows, nodes @ _binary_places(depth)].T
             return np.divide(on, off + on, out=np.zeros(len(rows)), where=on > 0)
 
-        return cls(n_rows, n_labels, next_is_on)
+        return cls(n_rows=n_rows, n_labels=n_sets.bit_length() - 1, next_is_on=next_is_on)
 
     def roots(self) -> Paths:
-        return Paths(np.arange(self.n_rows), np.zeros((self.n_rows, 0), bool), np.ones(self.n_rows))
+        return Paths(
+            rows=np.arange(self.n_rows),
+            nodes=np.zeros((self.n_rows, 0), bool),
+            probabilities=np.ones(self.n_rows),
+        )
 
-    def is_leaf(self, nodes: NDArray) -> NDArray[np.bool_]:
+    def is_leaf(self, nodes: Flags) -> Flags:
         return np.full(len(nodes), nodes.shape[1] == self.n_labels)
 
-    def split(self, rows: NDArray, nodes: NDArray) -> tuple[NDArray, NDArray]:
-        children = np.empty((2 * len(nodes), nodes.shape[1] + 1), bool)
-        children[::2, :-1] = children[1::2, :-1] = nodes
-        children[::2, -1], children[1::2, -1] = False, True
+    def split(self, rows: Ints, nodes: Flags) -> tuple[Flags, Floats]:
+        next_values = np.tile([False, True], len(nodes))
+        children = np.column_stack([nodes.repeat(2, axis=0), next_values])
         on = self.next_is_on(rows, nodes)
-        return children, np.column_stack([1 - on, on]).ravel()
+        return children, interleaved(1 - on, on)
 
 
 class Hierarchy(NamedTuple):
-    """Numbers its n leaves from 0. Node n + i joins the two in `children[i]`; the last is the root.
-
-    `given_parent(rows, nodes)` gives the chance of each node, if its parent is reached.
-    """
+    """A tree whose nodes are numbers: first the leaves, then the forks, and last the root."""
 
     n_rows: int
-    children: NDArray
-    given_parent: Callable[[NDArray, NDArray], NDArray]
+    children: Ints
+    """The two children of each fork. Shape (n_leaves - 1, 2)."""
+    given_parent: Callable[[Ints, Ints], Floats]
+    """Takes rows and their nodes, and gives each node's probability if its parent is reached."""
+
+    @property
+    def n_leaves(self) -> int:
+        return len(self.children) + 1
 
     def roots(self) -> Paths:
-        rows, nodes = np.arange(self.n_rows), np.full(self.n_rows, 2 * len(self.children))
-        return Paths(rows, nodes, self.given_parent(rows, nodes))
+        rows = np.arange(self.n_rows)
+        nodes = np.full(self.n_rows, self.n_leaves + len(self.children) - 1)
+        return Paths(rows=rows, nodes=nodes, probabilities=self.given_parent(rows, nodes))
 
-    def is_leaf(self, nodes: NDArray) -> NDArray[np.bool_]:
-        return nodes <= len(self.children)
+    def is_leaf(self, nodes: Ints) -> Flags:
+        return nodes < self.n_leaves
 
-    def split(self, rows: NDArray, nodes: NDArray) -> tuple[NDArray, NDArray]:
-        children = self.children[nodes - len(self.children) - 1].ravel()
+    def split(self, rows: Ints, nodes: Ints) -> tuple[Ints, Floats]:
+        children = self.children[nodes - self.n_leaves].ravel()
         return children, self.given_parent(rows.repeat(2), children)
 
 
-def all_sets(n_labels: int) -> NDArray[np.bool_]:
-    """List every label set, counting in binary with the first label as the highest digit."""
-    return (np.arange(2**n_labels)[:, None] >> np.arange(n_labels)[::-1] & 1).astype(bool)
+def interleaved(left: NDArray, right: NDArray) -> NDArray:
+    """Put values of left and right children in `split`'s order. Shape (2 * n_nodes,)."""
+    return np.column_stack([left, right]).ravel()
+
+
+def all_sets(n_labels: int) -> Flags:
+    """List every label set, counting in binary with the first label as the highest digit.
+
+    The result has shape (2 ** n_labels, n_labels).
+    """
+    numbers = np.arange(2**n_labels)
+    return (numbers[:, np.newaxis] & _binary_places(n_labels)) > 0
+
+
+def _binary_places(n_digits: int) -> Ints:
+    return 2 ** np.arange(n_digits)[::-1]

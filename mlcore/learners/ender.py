@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.evolution.settings import usual_budget
-from mlcore.learners.base import Training
+from mlcore.learners.base import Training, draw_seed
 from mlcore.learners.rule_learner import RuleLearner
 from mlcore.support.parameters import MODEL, SEARCH, checked_values, declare
 
@@ -45,8 +44,13 @@ class ENDER(RuleLearner):
     def _learn(self, training: Training) -> None:
         from mlcore.learners.ender_booster import Booster  # Only fitting needs numba.
 
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        booster = Booster(training, self.rule_length, self.learning_rate, self.subsample, seed)
+        booster = Booster(
+            training,
+            rule_length=self.rule_length,
+            learning_rate=self.learning_rate,
+            subsample=self.subsample,
+            seed=draw_seed(self.random_state),
+        )
         for _ in range(self.n_rules or usual_budget(len(training.labels))):
             booster.step()
         self.rules_ = booster.rules(self.objective)

@@ -39,6 +39,7 @@ def check_run_memory(task: Task, genome_shape: tuple[int, int]) -> None:
     """Refuse a run that would not fit beside its feature space."""
     settings = task.settings
     n_consequents, rows_by_labels = VOTINGS[settings.voting].footprint(task)
+    # The bytes of one individual's parts.
     cover = task.n_rows // 8
     genome = BYTES_PER_SYMBOL * prod(genome_shape)
     fitness = 4 * n_consequents
@@ -65,14 +66,14 @@ def held_bytes(space: FeatureSpace, others: Sequence[Any]) -> int:
     """Add up the arrays of a feature space and of some nested tuples, counting each once."""
     matrix = space.table.matrix
     pending = [matrix.data, matrix.indices, space.comparisons, *others]
-    arrays = {}
+    bytes_by_array = {}
     while pending:
         item = pending.pop()
         if isinstance(item, tuple):
             pending += item
         elif isinstance(item, np.ndarray):
-            arrays[id(item)] = item.nbytes
-    return sum(arrays.values())
+            bytes_by_array[id(item)] = item.nbytes
+    return sum(bytes_by_array.values())
 
 
 def _n_searches(settings: Settings) -> int:

@@ -1,38 +1,43 @@
-"""A base for the learners that want a matrix of numbers, and the binary model that many use."""
+"""Base classes for the learners that want a matrix of numbers."""
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
-from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OneHotEncoder, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
-from mlcore.data.encoding import EncodedFeatures, encode_like
+from mlcore.data.encoding import encode_like
 from mlcore.features.flags import terms_of, with_flags
 from mlcore.learners.base import Learner, Training
+from mlcore.learners.binary import BinaryModel, logistic
+from mlcore.learners.preprocessing import Matrix, as_matrix, preprocessor
+from mlcore.support.arrays import Flags, Floats, Ints
 from mlcore.support.parameters import ABOVE_ZERO, MODEL, Parameter, declare
 
-Matrix: TypeAlias = NDArray[np.float64] | sparse.csr_array
-"""Rows x features, scaled and without gaps. It is sparse if it is mostly zeros."""
+if TYPE_CHECKING:  # It needs numba, which the registry must load without.
+    from mlcore.learners.sorted_weights import SortedWeights
 
-SPARSE_BELOW = 0.3
-CERTAIN = 30.0
-"""The log odds of a target that never varied in training."""
-_K = Parameter(MODEL, "k", "How many labels to name for each row.", 1, int, ABOVE_ZERO)
+# Added to each probability of a class, so that a row's can be divided by their sum.
+_TINY = 1e-300
+_K = Parameter(
+    group=MODEL,
+    title="k",
+    help="How many labels to name for each row.",
+    default=1,
+    type=int,
+    limits=ABOVE_ZERO,
+)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class NumericLearner(Learner):
-    """Takes users' tables. A subclass writes `_fit`, `_chances` and `_size`, and sees matrices."""
+    """Turns users' tables into matrices.
+
+    A subclass writes `_fit`, `_probabilities` and `model_size`. The labels and probabilities that
+    it takes and gives have shape (n_rows, n_labels).
+    """
 
     random_state: int | np.random.RandomState | None = None
 
@@ -46,163 +51,94 @@ class NumericLearner(Learner):
         with _thread_pools().limit(limits=1, user_api="blas"):
             self._fit_copies(X, training.Y, originals)
 
-    def _fit_copies(self, X: Matrix, Y: NDArray[np.bool_], originals: NDArray[np.intp]) -> None:
-        """Under weights, several rows may be copies of one original."""
+    def _fit_copies(self, X: Matrix, Y: Flags, originals: Ints) -> None:
+        """Fit rows of which some may be copies, as they are under weights.
+
+        `originals` has shape (n_rows,), rises from 0, and gives all copies of a row one number.
+        """
         self._fit(X, Y)
 
-    def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
+    def _fit(self, X: Matrix, Y: Flags) -> None:
         raise NotImplementedError
 
-    def _chances(self, X: Matrix) -> NDArray[np.float64]:
+    def _probabilities(self, X: Matrix) -> Floats:
         raise NotImplementedError
 
-    def _labels(self, X: Matrix) -> NDArray[np.bool_]:
-        return self._chances(X) > 0.5
+    def _labels(self, X: Matrix) -> Flags:
+        return self._probabilities(X) > 0.5
 
     def _matrix(self, X: Any) -> Matrix:
         table = with_flags(encode_like(X, self._columns), X, terms=self._terms)
         return as_matrix(self._preprocessor.transform(table.matrix))
 
-    def _labels_for(self, X: Any) -> NDArray[np.int64]:
+    def _labels_for(self, X: Any) -> Ints:
         return self._labels(self._matrix(X)).astype(np.int64)
 
-    def _chances_for(self, X: Any) -> NDArray[np.float64]:
-        chances = self._chances(self._matrix(X))
-        # The chances of classes are divided by their sum.
-        return chances if self._class_values is None else chances + 1e-300
-
-
-class Binary:
-    """A copy of `model` fitted to a yes-or-no target, or a constant if the target is one."""
-
-    def __init__(
-        self, model: Any, X: Matrix, y: NDArray[np.bool_], weights: NDArray[Any] | None = None
-    ) -> None:
-        counted = y if weights is None else y[weights > 0]
-        self.constant = float(counted.any())
-        varies = counted.any() and not counted.all()
-        self.model = clone(model).fit(X, y, sample_weight=weights) if varies else None
-
-    def chances(self, X: Matrix) -> NDArray[np.float64]:
-        """Return each row's probability of a yes."""
-        if self.model is None:
-            return np.full(X.shape[0], self.constant)
-        return self.model.predict_proba(X)[:, 1]
-
-    @property
-    def size(self) -> int:
-        return 0 if self.model is None else model_size(self.model)
+    def _probabilities_for(self, X: Any) -> Floats:
+        probabilities = self._probabilities(self._matrix(X))
+        return probabilities if self._class_values is None else probabilities + _TINY
 
 
 class PerLabel(NumericLearner):
-    """Its model is a `Binary` for each label."""
+    """Has a `BinaryModel` for each label."""
 
-    _models: list[Binary]
+    _models: list[BinaryModel]
 
-    def _chances(self, X: Matrix) -> NDArray[np.float64]:
-        return np.column_stack([model.chances(X) for model in self._models])
+    def _probabilities(self, X: Matrix) -> Floats:
+        return np.column_stack([model.probabilities(X) for model in self._models])
 
     def model_size(self) -> int:
         return sum(model.size for model in self._models)
 
 
 class Ranker(NumericLearner):
-    """Can name a row's best labels without scoring every one. A subclass writes `_top`."""
+    """Can name a row's best labels without scoring every one. A subclass writes `_top_labels`."""
 
-    def top_labels(self, X: Any, k: int) -> NDArray[np.intp]:
-        """Return the places of each row's `k` likeliest labels, the likeliest first."""
+    def top_labels(self, X: Any, k: int) -> Ints:
+        """Return the places of each row's `k` likeliest labels, the likeliest first.
+
+        The result has shape (n_rows, k), or (n_rows, n_labels) if there are fewer labels.
+        """
         check_is_fitted(self, "classes_")
-        return self._top(self._matrix(X), _K.check("k", k))
+        return self._top_labels(self._matrix(X), _K.check("k", k))
 
-    def _top(self, X: Matrix, k: int) -> NDArray[np.intp]:
+    def _top_labels(self, X: Matrix, k: int) -> Ints:
         raise NotImplementedError
 
 
 class LogisticPerLabel(PerLabel, Ranker):
+    """Has a logistic regression for each label."""
+
     C: float
 
-    def _fit_each(self, X: Matrix, Y: NDArray[np.bool_], weights: NDArray | None = None) -> None:
-        self._models = [Binary(logistic(self.C), X, y, weights) for y in Y.T]
-        self._sorted: Any = None
+    def _fit_each_label(self, X: Matrix, Y: Flags, row_weights: Floats | None = None) -> None:
+        self._models = [BinaryModel(logistic(self.C), X, y, row_weights) for y in Y.T]
+        self._sorted: SortedWeights | None = None
 
-    def _top(self, X: Matrix, k: int) -> NDArray[np.intp]:
-        # It needs numba, which the registry must load without.
+    def _top_labels(self, X: Matrix, k: int) -> Ints:
         from mlcore.learners.sorted_weights import SortedWeights
 
-        self._sorted = self._sorted or SortedWeights(self._weights(X.shape[1]))
-        return self._sorted.search(X, min(k, len(self._models)))[0]
+        if self._sorted is None:
+            self._sorted = SortedWeights(self._weights(X.shape[1]))
+        labels, _ = self._sorted.search(X, min(k, len(self._models)))
+        return labels
 
-    def _weights(self, n_features: int) -> NDArray[np.float64]:
-        """Return features x labels, with the intercepts as a last row."""
+    def _weights(self, n_features: int) -> Floats:
+        """Return the weights, with the intercepts last. Shape (n_features + 1, n_labels)."""
         weights = np.zeros((n_features + 1, len(self._models)))
-        for label, binary in enumerate(self._models):
-            if binary.model is None:
-                weights[-1, label] = np.inf if binary.constant else -np.inf
+        for label, model in enumerate(self._models):
+            if model.estimator is None:
+                weights[-1, label] = np.inf if model.constant else -np.inf
             else:
-                weights[:, label] = np.append(binary.model.coef_, binary.model.intercept_)
+                weights[:, label] = np.append(model.estimator.coef_, model.estimator.intercept_)
         return weights
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Find the libraries' pools once, since that takes longer than a small fit."""
-    return ThreadpoolController()
 
 
 def declare_c() -> Any:
     return declare(MODEL, "C", "A smaller one keeps the weights smaller.", 1.0, ABOVE_ZERO)
 
 
-def logistic(C: float = 1.0) -> LogisticRegression:  # noqa: N803
-    model = LogisticRegression(max_iter=1000)
-    # scikit-learn 1.10, which Python 3.11 cannot have, replaces C with its inverse.
-    return model.set_params(alpha=1 / C) if hasattr(model, "alpha") else model.set_params(C=C)
-
-
-def fit_weights(X: Matrix, y: NDArray[np.bool_], C: float) -> tuple[NDArray, float]:  # noqa: N803
-    """Return a logistic regression's weights and intercept."""
-    weights, used = np.zeros(X.shape[1]), np.arange(X.shape[1])
-    if isinstance(X, sparse.csr_array) and X.nnz:
-        used = np.unique(X.indices)  # The few rows of a deep node use few of the columns.
-        X = X[:, used]
-    binary = Binary(logistic(C), X, y)
-    if binary.model is None:
-        return weights, CERTAIN if binary.constant else -CERTAIN
-    weights[used] = binary.model.coef_[0]
-    return weights, binary.model.intercept_[0]
-
-
-def model_size(model: Any) -> int:
-    """Count a fitted tree's splits, or a linear model's weights."""
-    return int(model.get_n_leaves() - 1 if hasattr(model, "tree_") else model.coef_.size)
-
-
-def preprocessor(table: EncodedFeatures) -> ColumnTransformer:
-    """Standardise numbers, but keep the zeros of a column that is mostly zeros.
-
-    A category becomes a 0/1 column. So does a column's being empty, and the mean fills the gap.
-    Constant columns are left out.
-    """
-    category = np.array([column.kind == "category" for column in table.columns])
-    zeros = np.diff(table.matrix.indptr) < SPARSE_BELOW * table.matrix.shape[0]
-    used = table.matrix.max(axis=0).toarray() != table.matrix.min(axis=0).toarray()
-    used[0] |= not used.any()
-    number = used & ~category
-    dense = FunctionTransformer(sparse.csc_array.toarray)
-    filling = SimpleImputer(add_indicator=True, keep_empty_features=True)
-    one_hot = OneHotEncoder(handle_unknown="ignore")
-    parts = [
-        ("numbers", make_pipeline(dense, filling, StandardScaler()), number & ~zeros),
-        ("sparse", make_pipeline(filling, MaxAbsScaler()), number & zeros),
-        ("categories", make_pipeline(dense, one_hot), used & category),
-    ]
-    return ColumnTransformer(parts, sparse_threshold=SPARSE_BELOW)
-
-
-def as_matrix(X: Any) -> Matrix:
-    if not sparse.issparse(X):
-        return np.ascontiguousarray(X, np.float64)
-    X = sparse.csr_array(X)
-    # scikit-learn's trees refuse wider indices.
-    X.indices, X.indptr = sparse.safely_cast_index_arrays(X)
-    return X
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Find the libraries' pools once, since that takes longer than a small fit."""
+    return ThreadpoolController()

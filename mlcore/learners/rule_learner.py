@@ -4,7 +4,6 @@ import os
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from mlcore.data.columns import Column
@@ -18,9 +17,12 @@ from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.track.counting import TriedRows, count_record
 from mlcore.rules.track.record import TrackRecord
+from mlcore.support.arrays import Floats, Ints
 
 
 class RuleLearner(Learner):
+    """Predicts with its `rules_`, and can be saved. A subclass also writes `_recipe`."""
+
     rules_: RuleSet
     random_state: int | np.random.RandomState | None
     _id_columns: tuple[str, ...] = ()
@@ -31,8 +33,8 @@ class RuleLearner(Learner):
     """Whether a fit ends by counting the track record. Only a saved model needs one."""
 
     def for_trial(self) -> Self:
-        """Counting a track record takes up to a fifth of a quick fit."""
         copy = super().for_trial()
+        # Counting a track record takes up to a fifth of a quick fit.
         copy.counts_record = False
         return copy
 
@@ -54,13 +56,13 @@ class RuleLearner(Learner):
         """Return a name in `LEARNERS`, and plain values for all parameters but the seed."""
         raise NotImplementedError
 
-    def _labels_for(self, X: Any) -> NDArray[np.int64]:
+    def _labels_for(self, X: Any) -> Ints:
         return self.rules_.predict(X)
 
-    def _chances_for(self, X: Any) -> NDArray[np.float64]:
+    def _probabilities_for(self, X: Any) -> Floats:
         return self.rules_.predict_proba(X)
 
-    def _classes_for(self, X: Any) -> NDArray[np.intp]:
+    def _classes_for(self, X: Any) -> Ints:
         if self.rules_.gives_one_class:
             return self.rules_.predict(X).argmax(axis=1)
         return super()._classes_for(X)
@@ -84,10 +86,11 @@ class RuleLearner(Learner):
 
     def restore(self, saved: SavedModel) -> Self:
         """Become fitted with a model file's rules."""
-        self.rules_ = rules = saved.rules
+        self.rules_ = saved.rules
         class_values = None if saved.classes is None else np.array(saved.classes)
-        self._describe(rules.columns, rules.labels, class_values)
-        self._id_columns, self._track_record = saved.id_columns, saved.track_record
+        self._describe(saved.rules.columns, saved.rules.labels, class_values)
+        self._id_columns = saved.id_columns
+        self._track_record = saved.track_record
         return self
 
     def _count_record(self, X: Any, y: Any, sample_weight: Any) -> None:
@@ -95,7 +98,8 @@ class RuleLearner(Learner):
         if not self.counts_record:
             return
         X = as_pandas(X)
-        _, truth, known = encode_labels(as_label_table(y)[0])
+        label_table, _ = as_label_table(y)
+        _, truth, known = encode_labels(label_table)
         weights = None if sample_weight is None else checked_weights(sample_weight, len(truth))
         copies = originals_of(encode_features(X), np.hstack([truth, known]))
         rows = TriedRows(X, truth, known, weights, groups=copies)

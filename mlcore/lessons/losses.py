@@ -48,9 +48,9 @@ class Decisions(NamedTuple):
 
 def decide(counts: Sequence[int]) -> Decisions:
     """Find the best answer under each loss. There must be a plot."""
-    chances = np.array(counts) / sum(counts)
-    distribution = Distribution(1, np.zeros(len(SETS), int), SETS, chances)
-    chain = Chain.of(chances[None])
+    probabilities = np.array(counts) / sum(counts)
+    distribution = Distribution(1, np.zeros(len(SETS), int), SETS, probabilities)
+    chain = Chain.of(probabilities[None])
     best = {
         "hamming": _place_of(distribution.marginals() > 0.5),
         "subset": _place_of(epsilon_approximate(chain, 0).nodes),

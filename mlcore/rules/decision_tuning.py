@@ -7,8 +7,8 @@ from scipy.special import expit, logit
 
 from mlcore import metrics
 from mlcore.data.outcomes import OutcomeKind
-from mlcore.decision.classes import best_tilts
-from mlcore.decision.thresholds import best_cuts, top_k
+from mlcore.decision.classes import best_class_offsets
+from mlcore.decision.thresholds import best_thresholds, top_k
 from mlcore.rules.ruleset import MOST_POINTS, Decision, RuleSet
 from mlcore.rules.voting import POINTS_PER_LOGIT
 from mlcore.support.arrays import Flags, Floats, Ints
@@ -32,10 +32,10 @@ def tuned(
 
     `odds` and `truth` have shape (n_labels, n_rows). The other arrays have shape (n_labels,).
     """
-    cuts, _ = best_cuts(odds, truth, objective)
+    cuts = best_thresholds(odds, truth, objective)
     pass_marks = _points_needed(cuts, intercepts, points_per_logit)
     if outcome == "classes":
-        intercepts = intercepts + best_tilts(odds, truth, objective)
+        intercepts = intercepts + best_class_offsets(odds, truth, objective)
     return expit(intercepts), pass_marks
 
 
@@ -52,7 +52,7 @@ def switched(rules: RuleSet, decision: Decision, totals: Floats, truth: Floats) 
         logits = intercepts + totals / rules.points_per_logit
         odds = np.exp(logits.clip(-_FARTHEST_LOGIT, _FARTHEST_LOGIT))
         odds[np.isnan(truth)] = 0  # No cut gives the label there, so those cells count for nothing.
-        cuts, _ = best_cuts(odds.T, truth.T == 1, decision.objective)
+        cuts = best_thresholds(odds.T, truth.T == 1, decision.objective)
     elif decision.cut_off is not None and rules.voting_kind.has_points:
         cuts = logit(decision.cut_off)
     else:

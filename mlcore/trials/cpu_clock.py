@@ -3,39 +3,57 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from numba.core import event
+
+
+class _ClockState(NamedTuple):
+    """It is replaced whole, so that another thread never reads half of a change."""
+
+    seconds_before: float
+    """What was counted until the clock last stopped or started."""
+    started_at: float | None
+    """The timer's value when it last started, or None while it stands still."""
 
 
 class Clock(event.Listener):
     """Runs only within `running`, and stands still while numba compiles or loads a kernel."""
 
     def __init__(self, timer: Callable[[], float]) -> None:
-        self._timer, self._thread, self._pauses = timer, threading.current_thread(), 1
-        # The seconds before the last pause, and when it ended: one value, for other threads' sake.
-        self._state: tuple[float, float | None] = 0.0, None
+        self._timer = timer
+        self._thread = threading.current_thread()
+        # Pauses nest, as compiling does. Being outside `running` counts as one.
+        self._n_pauses = 1
+        self._state = _ClockState(seconds_before=0.0, started_at=None)
 
     @contextmanager
     def running(self) -> Iterator[None]:
         with event.install_listener("numba:compiler_lock", self):
-            self.on_end(None)
+            self._count_pauses(-1)
             try:
                 yield
             finally:
-                self.on_start(None)
+                self._count_pauses(+1)
 
     @property
     def seconds(self) -> float:
-        spent, resumed = self._state
-        return spent if resumed is None else spent + self._timer() - resumed
+        state = self._state
+        if state.started_at is None:
+            return state.seconds_before
+        return state.seconds_before + self._timer() - state.started_at
 
     def on_start(self, _: object) -> None:
-        self._pause(1)
+        """numba calls this when any thread starts to compile."""
+        self._count_pauses(+1)
 
     def on_end(self, _: object) -> None:
-        self._pause(-1)
+        self._count_pauses(-1)
 
-    def _pause(self, change: int) -> None:
-        if threading.current_thread() is self._thread:
-            self._pauses += change
-            self._state = self.seconds, None if self._pauses else self._timer()
+    def _count_pauses(self, change: int) -> None:
+        if threading.current_thread() is not self._thread:
+            return
+        self._n_pauses += change
+        self._state = _ClockState(
+            seconds_before=self.seconds, started_at=None if self._n_pauses else self._timer()
+        )

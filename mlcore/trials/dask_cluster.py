@@ -7,13 +7,17 @@ from collections.abc import Callable, Container, Generator, Sequence
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from mlcore.support.checking_in import CheckIn
 from mlcore.support.errors import DataError
-from mlcore.trials.subprocess_pool import TICK_SECONDS
+from mlcore.support.processes import TICK_SECONDS
 
-PATIENCE_SECONDS = 10.0
+# How long a scheduler may take to answer, and its first worker to arrive. A worker that was started
+# along with the scheduler has its imports to do first.
+SCHEDULER_WAIT_SECONDS = 10.0
+WORKER_WAIT_SECONDS = 30.0
 
 Call = tuple[Callable[..., Any], Sequence[Any]]
-"""A function and its arguments. An argument that many tasks share is sent once."""
+"""A function and its arguments. An argument that many calls share is sent once."""
 
 
 def connect(scheduler: str) -> Any:
@@ -27,14 +31,14 @@ def connect(scheduler: str) -> Any:
     # What goes wrong is reported below, in one sentence.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
-        client = Client(scheduler, timeout=PATIENCE_SECONDS, set_as_default=False)
+        client = Client(scheduler, timeout=SCHEDULER_WAIT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise DataError(
             f"No Dask scheduler answers at {scheduler}. Start one with `dask scheduler`, and give "
             "its address, such as tcp://127.0.0.1:8786."
         ) from error
     try:
-        client.wait_for_workers(1, timeout=3 * PATIENCE_SECONDS)
+        client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
     except TimeoutError as error:
         client.close()
         raise DataError(
@@ -44,44 +48,58 @@ def connect(scheduler: str) -> Any:
 
 
 def run(
-    scheduler: str, tasks: Sequence[Call], unwanted: Container[int], waiting: Callable[[], None]
+    scheduler: str, calls: Sequence[Call], unwanted: Container[int], check_in: CheckIn
 ) -> Generator[tuple[int, Any]]:
-    """Yield each task's place, and its result or its error, as it ends.
+    """Yield each call's place, and its result or its error, as it ends.
 
-    The caller may add places to `unwanted` meanwhile. `waiting` ends the work if it raises.
+    The caller may add places to `unwanted` meanwhile. `check_in` ends the work if it raises.
     """
-    gone = DataError(f"The scheduler at {scheduler} has gone. Start it again, and resume.")
     with connect(scheduler) as client:
-        shared = {id(value): value for _, arguments in tasks for value in arguments}
-        sent = {key: _send(client, value) for key, value in shared.items()}
-        futures = {}
-        ended: SimpleQueue[int] = SimpleQueue()
-        for place, (work, arguments) in enumerate(tasks):
-            given = (sent[id(value)] for value in arguments)
-            futures[place] = client.submit(work, *given, pure=False, priority=-place)
-            futures[place].add_done_callback(lambda _, place=place: ended.put(place))
-        while futures:
-            waiting()
+        finished: SimpleQueue[int] = SimpleQueue()
+        pending = _submit(client, calls)
+        for place, future in pending.items():
+            future.add_done_callback(lambda _, place=place: finished.put(place))
+        while pending:
+            check_in()
             if client.status != "running":
-                raise gone
+                raise _scheduler_gone(scheduler)
             try:
-                place = ended.get(timeout=TICK_SECONDS)
+                place = finished.get(timeout=TICK_SECONDS)
             except Empty:
                 continue
-            if (future := futures.pop(place, None)) is None:
+            if place not in pending:  # It was cancelled below.
                 continue
-            try:
-                result = future.result()
-            except Exception as error:
-                if future.status != "error":
-                    raise gone from error
-                result = error
-            yield place, result
-            if dropped := [futures.pop(place) for place in list(futures) if place in unwanted]:
-                client.cancel(dropped)
+            yield place, _result_or_error(pending.pop(place), scheduler)
+            if cancelled := [pending.pop(other) for other in list(pending) if other in unwanted]:
+                client.cancel(cancelled)
+
+
+def _submit(client: Any, calls: Sequence[Call]) -> dict[int, Any]:
+    """Start the calls, the earliest first, and return their futures by place."""
+    argument_by_id = {id(argument): argument for _, arguments in calls for argument in arguments}
+    sent_by_id = {key: _send(client, argument) for key, argument in argument_by_id.items()}
+    futures = {}
+    for place, (function, arguments) in enumerate(calls):
+        sent = [sent_by_id[id(argument)] for argument in arguments]
+        futures[place] = client.submit(function, *sent, pure=False, priority=-place)
+    return futures
 
 
 def _send(client: Any, value: Any) -> Any:
+    """Return a future of a value, which then lives on the cluster."""
     # Scattered data is lost with the workers that hold it. The scheduler keeps a task's argument.
     warnings.filterwarnings("ignore", "Sending large graph")
     return client.submit(pickle.loads, pickle.dumps(value), pure=False)
+
+
+def _result_or_error(future: Any, scheduler: str) -> Any:
+    try:
+        return future.result()
+    except Exception as error:
+        if future.status != "error":  # Then it was not the call that failed.
+            raise _scheduler_gone(scheduler) from error
+        return error
+
+
+def _scheduler_gone(scheduler: str) -> DataError:
+    return DataError(f"The scheduler at {scheduler} has gone. Start it again, and resume.")

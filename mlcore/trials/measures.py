@@ -16,28 +16,38 @@ TOO_SLOW = "It passed the time limit"
 
 
 class Measure(NamedTuple):
+    """How a column of scores is shown and compared."""
+
     title: str
     help: str
     is_loss: bool
+    """Whether lower is better."""
     digits: int = 3
+    """Those after the decimal point."""
 
 
 _COSTS = {
     "size": Measure(
-        "Size",
-        "Size counts the conditions of rules, the splits of trees, weights or stored values.",
+        title="Size",
+        help="Size counts the conditions of rules, the splits of trees, weights or stored values.",
         is_loss=True,
         digits=0,
     ),
     "seconds": Measure(
-        "Seconds", "Processor time to fit one fold, without compiling.", is_loss=True, digits=2
+        title="Seconds",
+        help="Processor time to fit one fold, without compiling.",
+        is_loss=True,
+        digits=2,
     ),
 }
 
 
 def _measures(names: Iterable[str], target: Target) -> dict[str, Measure]:
-    described = {name: metrics.metric_for(name, target) for name in names}
-    measures = {name: Measure(own.title, own.help, own.is_loss) for name, own in described.items()}
+    """Return some metrics, in the words that suit a target, and then the costs."""
+    measures = {}
+    for name in names:
+        metric = metrics.metric_for(name, target)
+        measures[name] = Measure(title=metric.title, help=metric.help, is_loss=metric.is_loss)
     return measures | _COSTS
 
 
@@ -62,11 +72,12 @@ def suited_measures(datasets: Iterable[Dataset]) -> dict[str, Measure]:
 
 
 def _target_of_any_learner(data: Dataset) -> Target:
-    """Some learners give a row several classes or none, and then the metrics are not equal."""
+    """Take classes for labels, since some learners give a row several classes or none."""
     target = metrics.target_of(data.Y)
     return "labels" if target == "classes" else target
 
 
+# Words in the names that other tools give their columns.
 _LOSS_WORDS = {"loss", "error", "seconds", "time", "size", "conditions"}
 _SCORE_WORDS = {"accuracy", "precision", "recall", "f1", "jaccard", "auc"}
 
@@ -74,8 +85,11 @@ _SCORE_WORDS = {"accuracy", "precision", "recall", "f1", "jaccard", "auc"}
 def is_loss(column: str) -> bool | None:
     """Say whether lower is better, also for other tools' names. None means that it is not known."""
     words = re.findall("[a-z0-9]+", column.lower())
-    if (name := "_".join(words)) in MEASURES:
+    name = "_".join(words)
+    if name in MEASURES:
         return MEASURES[name].is_loss
     if _LOSS_WORDS.intersection(words):
         return True
-    return False if _SCORE_WORDS.intersection(words) and not name.endswith(SPREAD) else None
+    if _SCORE_WORDS.intersection(words) and not name.endswith(SPREAD):
+        return False
+    return None

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
-from numpy.typing import NDArray
 
 import mlcore.learners.ender_booster
 
@@ -22,6 +21,7 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.splits import Split
 from mlcore.learners.base import Learner
 from mlcore.rules.ruleset import RuleSet
+from mlcore.support.arrays import Floats, Ints
 from mlcore.support.checking_in import CheckIn, checking_in
 from mlcore.trials import dask_cluster, subprocess_pool
 from mlcore.trials.cpu_clock import Clock
@@ -29,24 +29,26 @@ from mlcore.trials.measures import TOO_SLOW, scored_metrics
 
 
 class Trial(NamedTuple):
+    """One learner, to be fitted to a split's training rows and scored on its held-out ones."""
+
     learner: Learner
     data: Dataset
     split: Split
     time_limit: float | None = None
     """Processor seconds to fit and predict. With one, even infinity, it has a process to itself."""
     cell: Hashable = None
-    """The trials of one cell are of use only together, so when one fails the rest are not run."""
+    """Its cell in a table of results. When one trial of a cell fails, the rest are not run."""
     keeps_answers: bool = False
     """Whether its outcome holds what the learner said of each held-out row."""
-    bundles: NDArray[np.intp] | None = None
+    bundles: Ints | None = None
     """A number from 0 for each row of the data, if its outcome is to have `without_bundles`."""
 
 
 class HeldOutAnswers(NamedTuple):
-    """Both arrays have shape (n_held_out, n_labels)."""
+    """What a learner said of the held-out rows. Both arrays have shape (n_held_out, n_labels)."""
 
-    predicted: NDArray[np.int64]
-    probabilities: NDArray[np.float64]
+    predicted: Ints
+    probabilities: Floats
     method: str
     """The learner's `method_`, if it chooses among several."""
 
@@ -59,7 +61,7 @@ class Outcome(NamedTuple):
     seconds: float = np.nan
     """Processor time to fit, without compiling."""
     rules: RuleSet | None = None
-    """A trial with a process to itself leaves them there."""
+    """The model, if it is made of rules and the trial had no process to itself."""
     error: str = ""
     answers: HeldOutAnswers | None = None
     without_bundles: Sequence[float] = ()
@@ -71,7 +73,7 @@ class _Unwanted(BaseException):
 
 
 def out_of_time(time_limit: float) -> Outcome:
-    return Outcome({}, error=f"{TOO_SLOW} of {time_limit:g} s.")
+    return Outcome(scores={}, error=f"{TOO_SLOW} of {time_limit:g} s.")
 
 
 def run_trials(
@@ -85,46 +87,46 @@ def run_trials(
     `check_in` is called often, by one thread at a time. It may hold the work up, or end it by
     raising a BaseException.
     """
-    cells, settled = defaultdict(list), set[int]()
+    places_by_cell = defaultdict(list)
     for place, trial in enumerate(trials):
-        cells[trial.cell].append(place)
+        places_by_cell[trial.cell].append(place)
+    # Both runners watch this set, and drop the trials in it.
+    settled: set[int] = set()
     if scheduler and trials:
-        # What trials share is given as arguments, so that each is sent to the cluster only once.
-        tasks = [
-            (
-                partial(_run_on, t.learner, t.time_limit, t.keeps_answers),
-                (t.data, t.split, t.bundles),
-            )
-            for t in trials
-        ]
-        results = dask_cluster.run(scheduler, tasks, settled, check_in)
+        calls = [_as_call(trial) for trial in trials]
+        results = dask_cluster.run(scheduler, calls, settled, check_in)
     else:
-        results = _run_here(trials, n_jobs, settled, check_in)
+        results = _run_on_threads(trials, n_jobs, settled, check_in)
+
     with closing(results):
         for place, result in results:
             outcome = _failure(result) if isinstance(result, Exception) else result
             cell = trials[place].cell
-            for ended in cells[cell] if outcome.error and cell is not None else [place]:
+            fails_cell = bool(outcome.error) and cell is not None
+            ended_places = places_by_cell[cell] if fails_cell else [place]
+            for ended in ended_places:
                 if ended not in settled:
                     settled.add(ended)
                     yield ended, outcome
 
 
-def _run_here(
+def _run_on_threads(
     trials: Sequence[Trial], n_jobs: int | None, unwanted: Container[int], check_in: CheckIn
 ) -> Generator[tuple[int, Any]]:
-    lock, over = threading.Lock(), threading.Event()
+    """Yield places and outcomes. The caller may add places to `unwanted` meanwhile."""
+    lock = threading.Lock()
+    is_closed = threading.Event()
 
-    def waiting(place: int) -> None:
+    def check_in_for(place: int) -> None:
         with lock:
-            if over.is_set() or place in unwanted:
+            if is_closed.is_set() or place in unwanted:
                 raise _Unwanted
             check_in()
 
     def attempt(place: int, trial: Trial) -> tuple[int, Outcome] | None:
         with suppress(_Unwanted):
-            waiting(place)
-            with checking_in(partial(waiting, place)):
+            check_in_for(place)
+            with checking_in(partial(check_in_for, place)):
                 return place, _run(trial)
         return None
 
@@ -135,25 +137,29 @@ def _run_here(
         yield from filter(None, results)
     finally:
         with lock:
-            over.set()
-        list(results)
+            is_closed.set()
+        list(results)  # This waits for the running trials, which end at their next check-in.
 
 
-def _run_on(
-    learner: Learner,
-    time_limit: float | None,
-    keeps_answers: bool,
-    data: Dataset,
-    split: Split,
-    bundles: NDArray[np.intp] | None,
-) -> Outcome:
-    return _run(
-        Trial(learner, data, split, time_limit, keeps_answers=keeps_answers, bundles=bundles)
+def _as_call(trial: Trial) -> dask_cluster.Call:
+    """What trials share is given as arguments, so that each is sent to the cluster only once."""
+    run = partial(
+        _run_from_parts,
+        learner=trial.learner,
+        time_limit=trial.time_limit,
+        keeps_answers=trial.keeps_answers,
     )
+    return run, (trial.data, trial.split, trial.bundles)
+
+
+def _run_from_parts(data: Dataset, split: Split, bundles: Ints | None, **others: Any) -> Outcome:
+    return _run(Trial(data=data, split=split, bundles=bundles, **others))
 
 
 def _run(trial: Trial) -> Outcome:
-    if (time_limit := trial.time_limit) is None:
+    """Run a trial on this thread, or if it has a time limit in a process that can be ended."""
+    time_limit = trial.time_limit
+    if time_limit is None:
         return _measure(trial, Clock(time.thread_time))
     try:
         return subprocess_pool.call(partial(_measure_within, time_limit, trial))
@@ -170,42 +176,64 @@ def _measure_within(time_limit: float, trial: Trial) -> Outcome:
 
 
 def _measure(trial: Trial, clock: Clock) -> Outcome:
-    learner, data, split = trial.learner, trial.data, trial.split
     try:
-        if learner.needs_whole_rows and (whole := data.labelled[split.train]).any():
-            split = split._replace(train=split.train[whole])  # Whoever plans trials says so, once.
-        training, (X, Y) = ((data.X.iloc[rows], data.Y.iloc[rows]) for rows in split)
-        weighing = {} if data.weights is None else {"sample_weight": data.weights_of(split.train)}
-        with clock.running():
-            fitted = learner.for_trial().fit(*training, **weighing)
-            seconds = clock.seconds
-            predicted, probabilities = fitted.predict(X), fitted.predict_proba(X)
-        answers = HeldOutAnswers(predicted, probabilities, getattr(fitted, "method_", ""))
-        return Outcome(
-            scores=metrics.evaluate(
-                Y, predicted, probabilities, data.weights_of(split.test), scored_metrics(data)
-            ),
-            size=fitted.model_size(),
-            seconds=seconds,
-            rules=getattr(fitted, "rules_", None),
-            answers=answers if trial.keeps_answers else None,
-            without_bundles=_scores_without_bundles(trial, predicted),
-        )
+        return _fit_and_score(trial, clock)
     except Exception as error:  # One learner's failure must not stop the others.
         return _failure(error)
 
 
-def _scores_without_bundles(trial: Trial, predicted: NDArray[np.int64]) -> list[float]:
+def _fit_and_score(trial: Trial, clock: Clock) -> Outcome:
+    data = trial.data
+    train, test = _training_rows(trial), trial.split.test
+    X_train, Y_train = data.X.iloc[train], data.Y.iloc[train]
+    X_test, Y_test = data.X.iloc[test], data.Y.iloc[test]
+    fit_options = {} if data.weights is None else {"sample_weight": data.weights_of(train)}
+    with clock.running():
+        model = trial.learner.for_trial().fit(X_train, Y_train, **fit_options)
+        seconds_to_fit = clock.seconds
+        predicted = model.predict(X_test)
+        probabilities = model.predict_proba(X_test)
+
+    answers = HeldOutAnswers(
+        predicted=predicted, probabilities=probabilities, method=getattr(model, "method_", "")
+    )
+    return Outcome(
+        scores=metrics.evaluate(
+            Y_test, predicted, probabilities, data.weights_of(test), scored_metrics(data)
+        ),
+        size=model.model_size(),
+        seconds=seconds_to_fit,
+        rules=getattr(model, "rules_", None),
+        answers=answers if trial.keeps_answers else None,
+        without_bundles=_scores_without_bundles(trial, predicted),
+    )
+
+
+def _training_rows(trial: Trial) -> Ints:
+    """Leave out the rows that the learner cannot use, lest it warn of them in every trial.
+
+    Whoever plans the trials says so once. If it can use none, it gets all, and says why it fails.
+    """
+    rows = trial.split.train
+    if not trial.learner.needs_whole_rows:
+        return rows
+    is_whole = trial.data.labelled[rows]
+    return rows[is_whole] if is_whole.any() else rows
+
+
+def _scores_without_bundles(trial: Trial, predicted: Ints) -> list[float]:
     """`predicted` has shape (n_held_out, n_labels). A bundle that holds all those rows gets NaN."""
     if trial.bundles is None:
         return []
     rows = trial.split.test
-    truth, bundles = trial.data.Y.iloc[rows].to_numpy(), trial.bundles[rows]
+    truth = trial.data.Y.iloc[rows].to_numpy()
+    bundles = trial.bundles[rows]
 
     def score_without(bundle: int) -> float:
         kept = bundles != bundle
         weights = trial.data.weights_of(rows[kept])
-        if not (kept if weights is None else weights).any():
+        has_rows = kept.any() if weights is None else weights.any()
+        if not has_rows:
             return np.nan
         return metrics.score(trial.learner.objective, truth[kept], predicted[kept], weights)
 
@@ -213,4 +241,4 @@ def _scores_without_bundles(trial: Trial, predicted: NDArray[np.int64]) -> list[
 
 
 def _failure(error: Exception) -> Outcome:
-    return Outcome({}, error=str(error) or type(error).__name__)
+    return Outcome(scores={}, error=str(error) or type(error).__name__)

@@ -63,21 +63,25 @@ def test_gfm_is_as_good_as_trying_every_set(n_labels):
 
 @pytest.mark.parametrize("n_labels", [1, 2, 5, 8])
 def test_gfm_for_independent_labels_is_as_good_as_trying_every_set(n_labels):
-    chances = np.random.default_rng(0).beta(0.5, 1, (N_ROWS, n_labels))
-    chances[:20] = chances[:20].round(0)
+    probabilities = np.random.default_rng(0).beta(0.5, 1, (N_ROWS, n_labels))
+    probabilities[:20] = probabilities[:20].round(0)
     sets = all_sets(n_labels)
-    expected = np.where(sets, chances[:, None], 1 - chances[:, None]).prod(2) @ f1_table(sets)
-    assert expected[ROWS, numbers(gfm_independent(chances))] == pytest.approx(expected.max(axis=1))
+    expected = np.where(sets, probabilities[:, None], 1 - probabilities[:, None]).prod(
+        2
+    ) @ f1_table(sets)
+    assert expected[ROWS, numbers(gfm_independent(probabilities))] == pytest.approx(
+        expected.max(axis=1)
+    )
 
 
 def test_both_kinds_of_gfm_agree_on_many_independent_labels():
-    chances = np.random.default_rng(0).random((6, 120)) ** np.c_[[0.1, 1, 3, 10, 40, 200]]
+    probabilities = np.random.default_rng(0).random((6, 120)) ** np.c_[[0.1, 1, 3, 10, 40, 200]]
     by_size = np.zeros((6, 120, 120))
-    by_size[:, :, 0] = chances
+    by_size[:, :, 0] = probabilities
     for label in range(120):
-        chance = chances[:, label, None, None] * (np.arange(120) != label)[:, None]
+        chance = probabilities[:, label, None, None] * (np.arange(120) != label)[:, None]
         by_size = by_size * (1 - chance) + np.roll(by_size, 1, axis=2) * chance
-    assert (gfm_independent(chances) == gfm(by_size, (1 - chances).prod(axis=1))).all()
+    assert (gfm_independent(probabilities) == gfm(by_size, (1 - probabilities).prod(axis=1))).all()
 
 
 def test_the_mode_the_marginals_and_greedy_search_part_ways():
@@ -94,16 +98,16 @@ def test_a_full_search_finds_the_mode(make_tree, n_leaves):
     tree = make_tree(joint)
     for found in (search.epsilon_approximate(tree, 0), search.beam(tree, n_leaves)):
         assert (leaf_numbers(found) == joint.argmax(axis=1)).all()
-        assert found.chances == pytest.approx(joint.max(axis=1))
+        assert found.probabilities == pytest.approx(joint.max(axis=1))
 
 
 @pytest.mark.parametrize("width", [1, 2, 5])
 def test_beam_search_keeps_the_likeliest_beginnings(width):
     joint = random_joint(64)
-    for chances, found in zip(joint, search.beam(Chain.of(joint), width).nodes, strict=True):
+    for probabilities, found in zip(joint, search.beam(Chain.of(joint), width).nodes, strict=True):
         kept = [0]
         for depth in range(1, 7):
-            mass = chances.reshape(2**depth, -1).sum(axis=1)
+            mass = probabilities.reshape(2**depth, -1).sum(axis=1)
             kept = sorted((2 * n + on for n in kept for on in (0, 1)), key=lambda n: -mass[n])
             kept = kept[:width]
         assert numbers(found[None]) == kept[0]
@@ -114,10 +118,10 @@ def test_beam_search_keeps_the_likeliest_beginnings(width):
 def test_epsilon_approximate_search_keeps_its_guarantee(make_tree, epsilon):
     joint = np.vstack([random_joint(64, spread) for spread in (0.03, 0.3, 3)])
     found, mode = search.epsilon_approximate(make_tree(joint), epsilon), joint.max(axis=1)
-    chances = joint[found.rows, leaf_numbers(found)]
-    assert (chances == mode)[mode >= epsilon].all()
-    assert 0 < (mode - chances).max() <= epsilon - 2**-6
-    assert (found.chances >= search.greedy(make_tree(joint)).chances).all()
+    probabilities = joint[found.rows, leaf_numbers(found)]
+    assert (probabilities == mode)[mode >= epsilon].all()
+    assert 0 < (mode - probabilities).max() <= epsilon - 2**-6
+    assert (found.probabilities >= search.greedy(make_tree(joint)).probabilities).all()
 
 
 @either_tree
@@ -130,7 +134,7 @@ def test_epsilon_of_a_half_is_greedy(make_tree):
 def test_samples_are_unbiased_and_do_not_depend_on_other_rows(make_tree):
     def shares(joint, n_samples, seed):
         drawn, table = search.sample(make_tree(joint), n_samples, seed), np.zeros(joint.shape)
-        table[drawn.rows, leaf_numbers(drawn)] = drawn.chances
+        table[drawn.rows, leaf_numbers(drawn)] = drawn.probabilities
         return table
 
     joint = random_joint(16)[:20]
@@ -143,23 +147,25 @@ def test_samples_are_unbiased_and_do_not_depend_on_other_rows(make_tree):
 def test_searching_a_label_tree_equals_scoring_every_leaf(n_labels):
     random, children = np.random.default_rng(0), random_children(n_labels)
     given = random.beta(2, 1, (N_ROWS, 2 * n_labels - 1))
-    tree, chances = (
+    tree, probabilities = (
         Hierarchy(N_ROWS, children, lambda rows, nodes: given[rows, nodes]),
         given.copy(),
     )
     for node in reversed(range(n_labels, 2 * n_labels - 1)):
-        chances[:, children[node - n_labels]] *= chances[:, [node]]
-    chances = chances[:, :n_labels]
+        probabilities[:, children[node - n_labels]] *= probabilities[:, [node]]
+    probabilities = probabilities[:, :n_labels]
 
     def table(leaves):
-        found = np.zeros(chances.shape)
-        found[leaves.rows, leaves.nodes] = leaves.chances
+        found = np.zeros(probabilities.shape)
+        found[leaves.rows, leaves.nodes] = leaves.probabilities
         return found
 
     thresholds = random.uniform(0, 0.5, n_labels)
-    assert (table(search.leaves_above(tree, thresholds)) == chances * (chances > thresholds)).all()
+    assert (
+        table(search.leaves_above(tree, thresholds)) == probabilities * (probabilities > thresholds)
+    ).all()
     for k in (1, 5):
-        assert (table(search.top_leaves(tree, k)) == chances * top_k(chances, k)).all()
+        assert (table(search.top_leaves(tree, k)) == probabilities * top_k(probabilities, k)).all()
 
 
 def test_top_k_takes_a_number_for_each_row_and_the_earlier_label_in_a_tie():
@@ -170,10 +176,10 @@ def test_top_k_takes_a_number_for_each_row_and_the_earlier_label_in_a_tie():
 
 def test_online_thresholds_come_close_to_each_labels_best():
     random = np.random.default_rng(0)
-    chances = random.beta(0.5, [10, 3, 0.5], (5000, 3))
-    truth = random.random(chances.shape) < chances
-    for label, threshold in enumerate(online_thresholds(chances, truth)):
-        own, true = chances[:, [label]], truth[:, [label]]
-        best = max(score("macro_f1", true, own > cut) for cut in np.arange(0.02, 0.6, 0.02))
-        assert score("macro_f1", true, own > threshold) > best - 0.015
+    probabilities = random.beta(0.5, [10, 3, 0.5], (5000, 3))
+    truth = random.random(probabilities.shape) < probabilities
+    for label, threshold in enumerate(online_thresholds(probabilities, truth)):
+        of_label, true = probabilities[:, [label]], truth[:, [label]]
+        best = max(score("macro_f1", true, of_label > cut) for cut in np.arange(0.02, 0.6, 0.02))
+        assert score("macro_f1", true, of_label > threshold) > best - 0.015
         assert threshold == pytest.approx(best / 2, abs=0.02)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import fbeta_score
 
 from mlcore.data.encoding import encode_features
-from mlcore.decision.thresholds import OBJECTIVES, best_cuts
+from mlcore.decision.thresholds import OBJECTIVES, best_thresholds
 from mlcore.evolution import consequents
 from mlcore.evolution.fitness.counting import HitCounter
 from mlcore.evolution.fitness.hits import HitScoring
@@ -114,7 +114,7 @@ def test_pass_marks_come_close_to_the_best_single_cut(objective):
     random = np.random.default_rng(0)
     logits = random.normal([[-3], [-1], [0]], 1.5, (3, 3000))
     truth = random.random(logits.shape) < 1 / (1 + np.exp(-logits))
-    cuts, _ = best_cuts(np.exp(logits), truth.astype(np.uint8), objective)
+    cuts = best_thresholds(np.exp(logits), truth.astype(np.uint8), objective)
     sign = -1 if METRICS[objective].is_loss else 1
     scores = [sign * score(objective, truth.T, cut < logits.T) for cut in np.arange(-3, 1, 0.1)]
     assert sign * score(objective, truth.T, cuts < logits.T) > max(scores) - 0.01

@@ -133,7 +133,7 @@ def test_the_cut_off_is_tuned_on_rows_of_which_the_models_saw_no_copy():
     training = Training.of(X, Y, weights=random.integers(1, 6, 300))
     tuned = tuning.tune(X[training.rows], training, seed=0)
     assert tuned.is_scored.all()
-    assert np.corrcoef(tuned.chances[:, 0], training.Y[:, 0])[0, 1] < 0.2
+    assert np.corrcoef(tuned.probabilities[:, 0], training.Y[:, 0])[0, 1] < 0.2
 
 
 def test_only_the_commonest_labels_are_boosted_where_there_are_many(monkeypatch):
@@ -147,7 +147,9 @@ def test_it_checks_in_after_every_tree():
     X, Y = chessboard()
     calls = []
     with checking_in(lambda: calls.append(1)):
-        models.Boosted(models.KnownRows(X.to_numpy(), Y.y.to_numpy(), copies=1), seed=0, n_trees=30)
+        models.BoostedModel(
+            models.KnownRows(X.to_numpy(), Y.y.to_numpy(), copies=1), seed=0, n_trees=30
+        )
     assert len(calls) >= 30
 
 

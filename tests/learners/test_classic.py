@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mlcore import make_learner, metrics
 from mlcore.learners.classic import BY_NAME
-from mlcore.learners.classic.network import Network, best_thresholds
+from mlcore.learners.classic.network import Network, separating_thresholds
 from tests.tables import mixed_table
 
 
@@ -22,9 +22,9 @@ def blobs(n_rows=60, n_labels=4):
 def test_it_learns_a_mixed_table_and_a_seed_repeats(name):
     X, Y = mixed_table(400)
     first, second = (make_learner(name, random_state=1).fit(X[:300], Y[:300]) for _ in range(2))
-    chances = first.predict_proba(X[300:])
-    np.testing.assert_array_equal(chances, second.predict_proba(X[300:]))
-    assert ((chances >= 0) & (chances <= 1)).all()
+    probabilities = first.predict_proba(X[300:])
+    np.testing.assert_array_equal(probabilities, second.predict_proba(X[300:]))
+    assert ((probabilities >= 0) & (probabilities <= 1)).all()
     least = 0.4 if name == "constant" else 0.65
     assert metrics.score("micro_f1", Y[300:], first.predict(X[300:])) > least
     assert (first.model_size() > 0) == (name != "constant")
@@ -98,7 +98,7 @@ def test_bp_mll_s_gradient_is_that_of_the_pairwise_loss():
 def test_bp_mll_aims_its_threshold_between_the_true_and_the_false():
     outputs = np.array([[0.9, -0.5, 0.1]] * 3)
     Y = np.array([[1, 0, 1], [0, 0, 0], [1, 1, 1]], bool)
-    np.testing.assert_allclose(best_thresholds(outputs, Y), [-0.2, 1.0, -0.6])
+    np.testing.assert_allclose(separating_thresholds(outputs, Y), [-0.2, 1.0, -0.6])
 
 
 def test_a_powerset_predicts_only_sets_that_it_saw_and_rakel_on_all_labels_is_one():

@@ -53,9 +53,11 @@ def test_the_printed_rules_are_those_that_were_boosted_and_the_loss_falls():
     for _ in range(4):
         for _ in range(8):
             booster.step()
-        chances = booster.rules("hamming").predict_proba(X)
-        np.testing.assert_allclose(logit(chances), np.log(booster._gradients.odds.T), atol=1e-4)
-        losses.append(log_loss(training.Y.ravel(), chances.ravel()))
+        probabilities = booster.rules("hamming").predict_proba(X)
+        np.testing.assert_allclose(
+            logit(probabilities), np.log(booster._gradients.odds.T), atol=1e-4
+        )
+        losses.append(log_loss(training.Y.ravel(), probabilities.ravel()))
     assert (np.diff(losses) < 0).all()
 
 

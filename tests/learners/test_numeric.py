@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
 from mlcore import DataError, make_learner
-from mlcore.learners.numeric import Binary, logistic
+from mlcore.learners.binary import BinaryModel, logistic
 from tests.tables import mixed_table
 
 
@@ -14,9 +14,9 @@ def test_br_logistic_is_a_logistic_regression_on_standardised_numbers():
     random = np.random.default_rng(0)
     X = random.normal(50, 9, (80, 4))
     Y = X[:, :2] + random.normal(0, 5, (80, 2)) > 50
-    own = [LogisticRegression().fit(scale(X), y).predict_proba(scale(X))[:, 1] for y in Y.T]
+    expected = [LogisticRegression().fit(scale(X), y).predict_proba(scale(X))[:, 1] for y in Y.T]
     found = make_learner("br-logistic").fit(X, Y).predict_proba(X)
-    np.testing.assert_allclose(found.T, own, atol=1e-6)
+    np.testing.assert_allclose(found.T, expected, atol=1e-6)
 
 
 def test_columns_and_categories_are_matched_by_name():
@@ -47,7 +47,9 @@ def test_mostly_zero_data_stays_sparse_in_any_form():
 
 def test_a_binary_model_copes_with_a_target_that_is_constant_where_it_counts():
     X, y = np.arange(4.0)[:, None], np.array([False, False, True, True])
-    assert Binary(logistic(), X, y | True).chances(X).tolist() == [1] * 4
-    assert Binary(logistic(), X[:0], y[:0]).chances(X).tolist() == [0] * 4
-    assert Binary(logistic(), X, y, np.array([1, 1, 0, 0])).chances(X).tolist() == [0] * 4
-    assert Binary(logistic(), X, y, np.array([1, 1, 99, 99])).chances(X)[1] > 0.5
+    assert BinaryModel(logistic(), X, y | True).probabilities(X).tolist() == [1] * 4
+    assert BinaryModel(logistic(), X[:0], y[:0]).probabilities(X).tolist() == [0] * 4
+    assert (
+        BinaryModel(logistic(), X, y, np.array([1, 1, 0, 0])).probabilities(X).tolist() == [0] * 4
+    )
+    assert BinaryModel(logistic(), X, y, np.array([1, 1, 99, 99])).probabilities(X)[1] > 0.5

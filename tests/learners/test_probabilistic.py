@@ -40,10 +40,10 @@ def test_it_learns_a_mixed_table_and_a_seed_repeats(name, settings):
     X, Y = mixed_table(400)
     first = make_learner(name, random_state=1, **settings).fit(X[:300], Y[:300])
     second = clone(first).fit(X[:300], Y[:300])
-    chances, predicted = first.predict_proba(X[300:]), first.predict(X[300:])
-    np.testing.assert_allclose(chances[50:], second.predict_proba(X[350:]))
+    probabilities, predicted = first.predict_proba(X[300:]), first.predict(X[300:])
+    np.testing.assert_allclose(probabilities[50:], second.predict_proba(X[350:]))
     np.testing.assert_array_equal(predicted[50:], second.predict(X[350:]))
-    assert ((chances >= 0) & (chances <= 1)).all()
+    assert ((probabilities >= 0) & (probabilities <= 1)).all()
     assert metrics.score("micro_f1", Y[300:], predicted) > 0.7
     assert first.model_size() > 0
 
@@ -140,13 +140,13 @@ def test_a_label_tree_predicts_as_scoring_every_label_does():
     X, Y = tangled(200, 13)
     X = sparse.csr_array(X * (abs(X) > 1.2))
     model = make_learner("plt", objective="macro_f1", random_state=0).fit(X, Y)
-    chances = model.predict_proba(X)
-    assert chances.mean(axis=0) == pytest.approx(Y.mean(axis=0), abs=0.03)
+    probabilities = model.predict_proba(X)
+    assert probabilities.mean(axis=0) == pytest.approx(Y.mean(axis=0), abs=0.03)
     assert len(set(model._thresholds)) > 6
-    np.testing.assert_array_equal(model.predict(X), chances > model._thresholds)
-    np.testing.assert_array_equal(model.top_labels(X, 4), np.argsort(-chances, axis=1)[:, :4])
+    np.testing.assert_array_equal(model.predict(X), probabilities > model._thresholds)
+    np.testing.assert_array_equal(model.top_labels(X, 4), np.argsort(-probabilities, axis=1)[:, :4])
     assert model.top_labels(X, 99).shape == (200, 13)
-    np.testing.assert_array_equal(model.set_params(top_k=3).predict(X), top_k(chances, 3))
+    np.testing.assert_array_equal(model.set_params(top_k=3).predict(X), top_k(probabilities, 3))
 
 
 def test_tuned_thresholds_serve_their_objective():
@@ -166,7 +166,7 @@ def test_packed_node_models_equal_a_dense_product():
     weights[3], intercepts = 0, random.normal(size=7)
     X = sparse.random_array((20, 150), density=0.2, rng=1, format="csr")
     rows, models = random.integers(20, size=200), random.integers(7, size=200)
-    found = NodeModels(zip(weights, intercepts, strict=True), 150).chances(X, rows, models)
+    found = NodeModels(zip(weights, intercepts, strict=True), 150).probabilities(X, rows, models)
     np.testing.assert_allclose(found, expit(X @ weights.T + intercepts)[rows, models], rtol=1e-6)
 
 

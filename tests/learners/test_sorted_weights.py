@@ -32,7 +32,7 @@ def test_the_search_stops_once_no_unread_label_can_win():
 
 
 @linear_learners
-def test_top_labels_are_those_with_the_highest_chances(name):
+def test_top_labels_are_those_with_the_highest_probabilities(name):
     X, Y = synthetic.topics(300, 20)
     Y[:, 3], Y[:, 7] = False, True
     model = make_learner(name, random_state=0)

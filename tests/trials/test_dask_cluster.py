@@ -84,7 +84,7 @@ def test_workers_that_die_lose_nothing(dask, tmp_path):
 
 
 def test_an_address_where_nothing_answers_is_named(monkeypatch):
-    monkeypatch.setattr(dask_cluster, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(dask_cluster, "SCHEDULER_WAIT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(DataError, match="No Dask scheduler answers"):

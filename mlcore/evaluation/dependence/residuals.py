@@ -12,7 +12,7 @@ from sklearn.model_selection import cross_val_predict
 
 from mlcore.data.encoding import encode_features
 from mlcore.features.flags import with_flags
-from mlcore.learners.numeric import logistic
+from mlcore.learners.binary import logistic
 from mlcore.support.arrays import Floats
 
 # These keep the models quick, whatever the table's width: someone is waiting for them.

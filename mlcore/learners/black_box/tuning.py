@@ -1,150 +1,167 @@
 """Choosing the black box's settings on folds of its training rows."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mlcore.learners.base import Training
-from mlcore.learners.black_box.models import Boosted, KnownRows, fit_logistic, n_boosted_columns
-from mlcore.learners.numeric import Matrix
+from mlcore.learners.black_box.models import (
+    BoostedModel,
+    KnownRows,
+    fit_logistic,
+    n_boosted_columns,
+)
+from mlcore.learners.preprocessing import Matrix
+from mlcore.support.arrays import Flags, Floats, Ints
 
 N_FOLDS = 5
-# No more folds are fitted once this many known labels are held out: more hardly move a cut-off.
+# No more folds are fitted once this many known labels are held out: more hardly move a threshold.
 ENOUGH_HELD_OUT = 4000
 # Standardised numbers want the small values of C, and TF-IDF the large ones.
 C_VALUES = (0.01, 0.1, 1.0, 10.0, 100.0)
 # C is chosen on this many of the commonest labels, which saves most of the fits.
 LABELS_FOR_C = 5
+# What boosting may count for in the average with logistic regression. The first wins a tie.
 BOOSTING_SHARES = (0.5, 0.0, 1.0)
-"""What boosting may count for in the average with logistic regression. The first wins a tie."""
 # Boosting is by far the slower of the two. Past this many labels, or this many labels x rows x
 # columns, the rarer labels get logistic regression alone. Either is a minute or two of work.
-MOST_BOOSTED_LABELS, MOST_BOOSTED_CELLS = 100, 100_000_000
+MOST_BOOSTED_LABELS = 100
+MOST_BOOSTED_CELLS = 100_000_000
 # With fewer rows on its rarer side, a fold may have none of them.
 LEAST_ROWS_TO_BOOST = 5
 
 
 class Tuned(NamedTuple):
+    """The chosen settings, and what they predict for held-out rows."""
+
     C: float
     n_trees: dict[int, int]
     """By the place of each label that is boosted."""
     boosting_share: float
-    chances: NDArray[np.float64]
+    probabilities: Floats
     """From models that were not fitted to the row. Shape (n_rows, n_labels)."""
-    is_scored: NDArray[np.bool_]
-    """Marks the `chances` that were worked out: those of the known labels of held-out rows."""
+    is_scored: Flags
+    """Marks the `probabilities` that count: those of the known labels of held-out rows."""
 
 
 def tune(X: Matrix, training: Training, seed: int) -> Tuned:
     """Choose what gives the least squared error on held-out folds. `X` has the training's rows."""
     folds = _Folds(X, training, seed)
-    commonest = _commonest_first(training)
-    best_c = _best_c(folds, commonest[:LABELS_FOR_C])
-    chances = np.zeros(training.Y.shape)
-    for label in range(len(training.labels)):
-        chances[:, label] = folds.logistic_chances(label, best_c)
+    labels = range(len(training.labels))
+    commonest_first = sorted(labels, key=lambda label: -_n_on_rarer_side(training, label))
+    best_c = _best_c(folds, commonest_first[:LABELS_FOR_C])
+    by_regression = np.column_stack([folds.predict_logistic(label, best_c) for label in labels])
 
-    affordable = MOST_BOOSTED_CELLS // (X.shape[0] * n_boosted_columns(X))
-    n_trees, boosted = {}, chances.copy()
-    for label in commonest[: np.clip(affordable, 1, MOST_BOOSTED_LABELS)]:
-        if _rarer_side(training, label) >= LEAST_ROWS_TO_BOOST and folds.can_boost(label):
-            boosted[:, label], n_trees[label] = folds.boosted_chances(label)
+    n_affordable = MOST_BOOSTED_CELLS // (X.shape[0] * n_boosted_columns(X))
+    by_boosting = by_regression.copy()
+    n_trees = {}
+    for label in commonest_first[: np.clip(n_affordable, 1, MOST_BOOSTED_LABELS)]:
+        if folds.can_boost(label):
+            by_boosting[:, label], n_trees[label] = folds.predict_boosted(label)
 
-    def blend(share: float) -> NDArray[np.float64]:
-        return share * boosted + (1 - share) * chances
+    def blend(boosting_share: float) -> Floats:
+        return boosting_share * by_boosting + (1 - boosting_share) * by_regression
 
-    share = min(BOOSTING_SHARES, key=lambda share: folds.error(blend(share)))
-    return Tuned(best_c, n_trees if share else {}, share, blend(share), folds.is_scored)
-
-
-def rows_of(
-    X: Matrix, training: Training, label: int, among: NDArray[np.bool_] | bool
-) -> KnownRows:
-    """Return those `among` the rows in which a label is known."""
-    chosen = training.known[:, label] & among
-    return KnownRows(X if chosen.all() else X[chosen], training.Y[chosen, label], training.copies)
+    best_share = min(BOOSTING_SHARES, key=lambda share: folds.error(blend(share)))
+    return Tuned(
+        C=best_c,
+        n_trees=n_trees if best_share > 0 else {},
+        boosting_share=best_share,
+        probabilities=blend(best_share),
+        is_scored=folds.is_scored,
+    )
 
 
 def _best_c(folds: "_Folds", labels: list[int]) -> float:
     """Raise C until the error grows. The large values are the slowest to fit."""
-    best, least_error = C_VALUES[0], np.inf
+    best_c = C_VALUES[0]
+    least_error = np.inf
     for value in C_VALUES:
-        if (error := folds.logistic_error(labels, value)) > least_error:
+        error = folds.logistic_error(labels, value)
+        if error > least_error:
             break
-        best, least_error = value, error
-    return best
+        best_c = value
+        least_error = error
+    return best_c
 
 
-def _commonest_first(training: Training) -> list[int]:
-    return sorted(range(len(training.labels)), key=lambda label: -_rarer_side(training, label))
-
-
-def _rarer_side(training: Training, label: int) -> int:
+def _n_on_rarer_side(training: Training, label: int) -> int:
     """Count the rows in which a label is on, or those in which it is off if they are fewer."""
     n_on = int(training.Y[:, label].sum())
-    return min(n_on, int(training.known[:, label].sum()) - n_on)
+    n_off = int(training.known[:, label].sum()) - n_on
+    return min(n_on, n_off)
 
 
 class _Folds:
     """Gives each held-out row a probability from a model that saw no copy of it."""
 
     def __init__(self, X: Matrix, training: Training, seed: int) -> None:
-        self._X, self._training, self._seed = X, training, seed
-        fold_of_row = _dealt(training, seed)
-        n_wanted = int(np.ceil(N_FOLDS * ENOUGH_HELD_OUT * training.copies / training.known.sum()))
-        self._held_out = [fold_of_row == fold for fold in range(min(N_FOLDS, n_wanted))]
-        self.is_scored = training.known & (fold_of_row < n_wanted)[:, np.newaxis]
+        self._X = X
+        self._training = training
+        self._seed = seed
+        fold_of_row = _fold_of_each_row(training, seed)
+        n_needed = math.ceil(N_FOLDS * ENOUGH_HELD_OUT * training.copies / training.known.sum())
+        n_used = min(N_FOLDS, n_needed)
+        self._held_out_parts = [fold_of_row == fold for fold in range(n_used)]
+        self.is_scored = training.known & (fold_of_row < n_used)[:, np.newaxis]
 
-    def error(self, chances: NDArray[np.float64]) -> float:
-        return float(np.square(chances - self._training.Y).sum(where=self.is_scored))
+    def error(self, probabilities: Floats) -> float:
+        """Return the squared error of held-out `probabilities`, of shape (n_rows, n_labels)."""
+        return float(np.square(probabilities - self._training.Y).sum(where=self.is_scored))
 
     def logistic_error(self, labels: Iterable[int], C: float) -> float:  # noqa: N803
         total = 0.0
         for label in labels:
-            errors = self.logistic_chances(label, C) - self._training.Y[:, label]
+            errors = self.predict_logistic(label, C) - self._training.Y[:, label]
             total += np.square(errors).sum(where=self.is_scored[:, label])
         return total
 
-    def logistic_chances(self, label: int, C: float) -> NDArray[np.float64]:  # noqa: N803
-        chances = np.zeros(self._X.shape[0])
-        for held in self._held_out:
-            if held.any():
-                chances[held] = fit_logistic(self._rows(label, ~held), C).chances(self._X[held])
-        return chances
+    def predict_logistic(self, label: int, C: float) -> Floats:  # noqa: N803
+        """Return a label's probabilities, with 0 for rows never held out. Shape (n_rows,)."""
+        probabilities = np.zeros(self._X.shape[0])
+        for held_out in self._held_out_parts:
+            if held_out.any():
+                model = fit_logistic(self._rows(label, ~held_out), C)
+                probabilities[held_out] = model.probabilities(self._X[held_out])
+        return probabilities
 
     def can_boost(self, label: int) -> bool:
         """Whether each fold has rows to stop on, and leaves rows of both kinds to learn from."""
+        if _n_on_rarer_side(self._training, label) < LEAST_ROWS_TO_BOOST:
+            return False
         y, known = self._training.Y[:, label], self._training.known[:, label]
         return all(
-            known[held].any() and len(np.unique(y[known & ~held])) == 2 for held in self._held_out
+            known[held_out].any() and len(np.unique(y[known & ~held_out])) == 2
+            for held_out in self._held_out_parts
         )
 
-    def boosted_chances(self, label: int) -> tuple[NDArray[np.float64], int]:
-        """Return the probabilities, and the mean number of trees that did best."""
-        chances, n_trees = np.zeros(self._X.shape[0]), []
-        for held in self._held_out:
-            model = Boosted(
-                self._rows(label, ~held), self._seed, validation=self._rows(label, held)
-            )
-            chances[held] = model.chances(self._X[held])
-            n_trees.append(model.best_n_trees)
-        return chances, round(np.mean(n_trees))
+    def predict_boosted(self, label: int) -> tuple[Floats, int]:
+        """Return probabilities as `predict_logistic` does, and the mean best number of trees."""
+        probabilities = np.zeros(self._X.shape[0])
+        best_n_trees = []
+        for held_out in self._held_out_parts:
+            validation = self._rows(label, held_out)
+            model = BoostedModel(self._rows(label, ~held_out), self._seed, validation=validation)
+            probabilities[held_out] = model.probabilities(self._X[held_out])
+            best_n_trees.append(model.best_n_trees)
+        return probabilities, round(np.mean(best_n_trees))
 
-    def _rows(self, label: int, among: NDArray[np.bool_]) -> KnownRows:
-        return rows_of(self._X, self._training, label, among)
+    def _rows(self, label: int, among: Flags) -> KnownRows:
+        return KnownRows.of(self._X, self._training, label, among)
 
 
-def _dealt(training: Training, seed: int) -> NDArray[np.intp]:
-    """Return each row's fold. Shape (n_rows,).
+def _fold_of_each_row(training: Training, seed: int) -> Ints:
+    """Give each fold its share of every rare label. Copies share a fold. Shape (n_rows,).
 
-    Copies of a row share a fold. The rows are dealt in the order of their rarest label, so that
-    each fold has its share of every rare label.
+    The rows are sorted by their rarest label, and go to the folds in turn. Unlike
+    `data.stratification.stratify`, this takes fewer rows than there are folds.
     """
-    _, firsts, original_of_row = np.unique(training.rows, return_index=True, return_inverse=True)
-    Y = training.Y[firsts]
+    _, originals, original_of_row = np.unique(training.rows, return_index=True, return_inverse=True)
+    Y = training.Y[originals]
     rarest_first = np.argsort(Y.sum(axis=0), kind="stable")
-    rarest = np.where(Y.any(axis=1), Y[:, rarest_first].argmax(axis=1), Y.shape[1])
-    order = np.lexsort([np.random.default_rng(seed).random(len(Y)), rarest])
-    return (order.argsort() % N_FOLDS)[original_of_row]
+    rank_of_rarest = np.where(Y.any(axis=1), Y[:, rarest_first].argmax(axis=1), Y.shape[1])
+    tie_breaks = np.random.default_rng(seed).random(len(Y))
+    turns = np.lexsort([tie_breaks, rank_of_rarest]).argsort()
+    return (turns % N_FOLDS)[original_of_row]

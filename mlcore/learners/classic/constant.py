@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlcore.data.encoding import read_features
-from mlcore.learners.base import Learner, Training
-from mlcore.learners.probabilistic.base import declare_objective
+from mlcore.learners.base import Learner, Training, declare_objective
 from mlcore.metrics import Baseline
+from mlcore.support.arrays import Floats, Ints
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -21,17 +21,18 @@ class Constant(Learner):
 
     def _learn(self, training: Training) -> None:
         baseline = Baseline(training.Y, np.arange(len(training.Y)))
-        self._chosen = baseline.constant(self.objective).astype(np.int64)
-        self._shares = training.Y.mean(axis=0)
+        self._best_labels = baseline.constant(self.objective).astype(np.int64)
+        self._label_shares = training.Y.mean(axis=0)
 
-    def _labels_for(self, X: Any) -> NDArray[np.int64]:
-        return self._for_each_row(X, self._chosen)
+    def _labels_for(self, X: Any) -> Ints:
+        return self._for_each_row(X, self._best_labels)
 
-    def _chances_for(self, X: Any) -> NDArray[np.float64]:
-        return self._for_each_row(X, self._shares)
+    def _probabilities_for(self, X: Any) -> Floats:
+        return self._for_each_row(X, self._label_shares)
 
     def _for_each_row(self, X: Any, answer: NDArray[Any]) -> NDArray[Any]:
-        return np.tile(answer, (read_features(X, self._columns, ())[0], 1))
+        n_rows, _ = read_features(X, self._columns, ())
+        return np.tile(answer, (n_rows, 1))
 
     def model_size(self) -> int:
         return 0

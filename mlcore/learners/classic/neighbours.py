@@ -1,12 +1,13 @@
-"""ML-kNN."""
+"""ML-kNN: a row's labels from those of its nearest neighbours."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.neighbors import NearestNeighbors
 
-from mlcore.learners.numeric import Matrix, NumericLearner
+from mlcore.learners.numeric import NumericLearner
+from mlcore.learners.preprocessing import Matrix
+from mlcore.support.arrays import Flags, Floats, Ints
 from mlcore.support.errors import DataError
 from mlcore.support.parameters import ABOVE_ZERO, MODEL, declare
 
@@ -18,40 +19,47 @@ class MLkNN(NumericLearner):
     k: int = declare(MODEL, "Neighbours", "How many of the nearest rows count.", 10, ABOVE_ZERO)
     smoothing: float = declare(MODEL, "Smoothing", "Is added to each count.", 1.0, ABOVE_ZERO)
 
-    def _fit_copies(self, X: Matrix, Y: NDArray[np.bool_], originals: NDArray[np.intp]) -> None:
-        if originals[-1] + 1 < len(Y):
+    def _fit_copies(self, X: Matrix, Y: Flags, originals: Ints) -> None:
+        if len(np.unique(originals)) < len(Y):
             raise DataError(
                 "ML-kNN counts neighbours, and cannot weigh rows. Leave the weights out, or use "
                 "another learner."
             )
         self._fit(X, Y)
 
-    def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
+    def _fit(self, X: Matrix, Y: Flags) -> None:
         if len(Y) < 2:
             raise DataError("ML-kNN needs neighbours, but there is only 1 sample.")
         k = min(self.k, len(Y) - 1)
-        self._index, self._Y, self._stored = NearestNeighbors(n_neighbors=k).fit(X), Y, X.size
-        counts = self._counts(None)
+        self._index = NearestNeighbors(n_neighbors=k).fit(X)
+        self._Y = Y
+        self._n_stored_values = int(X.size)
+        counts = self._neighbours_with_label(None)
 
-        def joint(side: NDArray[np.bool_]) -> NDArray[np.float64]:
-            """Return P(side, count), by count and label."""
-            seen = np.array([(side & (counts == count)).sum(axis=0) for count in range(k + 1)])
-            smoothed = seen + self.smoothing
-            return (side.sum(axis=0) + self.smoothing) * smoothed / smoothed.sum(axis=0)
+        def joint(is_on_side: Flags) -> Floats:
+            """Return P(side, count), up to a factor. Shape (k + 1, n_labels)."""
+            n_rows = [(is_on_side & (counts == count)).sum(axis=0) for count in range(k + 1)]
+            by_count = np.array(n_rows) + self.smoothing
+            prior = is_on_side.sum(axis=0) + self.smoothing
+            return prior * by_count / by_count.sum(axis=0)
 
         on, off = joint(Y), joint(~Y)
-        self._posterior = on / (on + off)
+        self._probability_by_count = on / (on + off)
 
-    def _counts(self, X: Matrix | None) -> NDArray[np.int32]:
-        """Count each label among the neighbours. For None, among each training row's others."""
+    def _neighbours_with_label(self, X: Matrix | None) -> Ints:
+        """Count each label among each row's neighbours. Shape (n_rows, n_labels).
+
+        None stands for the training rows, none of which is then a neighbour of itself.
+        """
         neighbours = self._index.kneighbors(X, return_distance=False)
         counts = np.zeros((len(neighbours), self._Y.shape[1]), np.int32)
-        for nth in neighbours.T:
-            counts += self._Y[nth]
+        for nth_neighbours in neighbours.T:
+            counts += self._Y[nth_neighbours]
         return counts
 
-    def _chances(self, X: Matrix) -> NDArray[np.float64]:
-        return np.take_along_axis(self._posterior, self._counts(X), axis=0)
+    def _probabilities(self, X: Matrix) -> Floats:
+        counts = self._neighbours_with_label(X)
+        return np.take_along_axis(self._probability_by_count, counts, axis=0)
 
     def model_size(self) -> int:
-        return int(self._stored)
+        return self._n_stored_values

@@ -1,42 +1,86 @@
 """BP-MLL: a neural network that learns to rank labels."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 from sklearn.linear_model import Ridge
 from sklearn.utils import check_random_state, gen_batches
 
-from mlcore.learners.numeric import Matrix, NumericLearner
+from mlcore.learners.numeric import NumericLearner
+from mlcore.learners.preprocessing import Matrix
+from mlcore.support.arrays import Flags, Floats
 from mlcore.support.parameters import ABOVE_ZERO, MODEL, SEARCH, declare
 
-LEAST_HIDDEN = 10
+# A share of a few inputs would be too few units to learn anything.
+LEAST_HIDDEN_UNITS = 10
+# The thresholds are fitted by least squares. This only keeps that solvable where outputs are equal.
+_THRESHOLD_RIDGE = 1e-3
+# A row with no true label, or no false one, has its threshold half this far beyond its outputs.
+_OUTER_GAP = 0.2
+# The network gives no probabilities. With this slope, their stand-in rises as fast as an output
+# does at the threshold.
+_LOGITS_PER_OUTPUT = 4
 
 
 class Network(NamedTuple):
-    inner: NDArray[Any]
-    inner_bias: NDArray[Any]
-    outer: NDArray[Any]
-    outer_bias: NDArray[Any]
+    """The weights of two tanh layers, or a gradient with respect to them."""
 
-    def forward(self, X: Matrix) -> tuple[NDArray[Any], NDArray[Any]]:
-        hidden = np.tanh(X @ self.inner + self.inner_bias)
-        return hidden, np.tanh(hidden @ self.outer + self.outer_bias)
+    hidden_weights: Floats
+    """Shape (n_features, n_hidden)."""
+    hidden_biases: Floats
+    output_weights: Floats
+    """Shape (n_hidden, n_labels)."""
+    output_biases: Floats
 
-    def gradient(self, X: Matrix, Y: NDArray[np.bool_]) -> "Network":
+    @classmethod
+    def at_random(
+        cls, n_features: int, n_hidden: int, n_labels: int, random: np.random.RandomState
+    ) -> "Network":
+        def weights(n_inputs: int, n_units: int) -> Floats:
+            return random.normal(0, n_inputs**-0.5, (n_inputs, n_units)).astype(np.float32)
+
+        return cls(
+            hidden_weights=weights(n_features, n_hidden),
+            hidden_biases=np.zeros(n_hidden, np.float32),
+            output_weights=weights(n_hidden, n_labels),
+            output_biases=np.zeros(n_labels, np.float32),
+        )
+
+    def forward(self, X: Matrix) -> tuple[Floats, Floats]:
+        """Return both layers' values, of shapes (n_rows, n_hidden) and (n_rows, n_labels)."""
+        hidden = np.tanh(X @ self.hidden_weights + self.hidden_biases)
+        return hidden, np.tanh(hidden @ self.output_weights + self.output_biases)
+
+    def gradient(self, X: Matrix, Y: Flags) -> "Network":
         """Differentiate the rows' summed loss: the mean of exp(false − true) over pairs of outputs.
 
         That mean is the product of a mean over the true labels and one over the false.
         """
         hidden, outputs = self.forward(X)
-        true, false = np.exp(-outputs) * Y, np.exp(outputs) * ~Y
-        pairs = np.maximum(Y.sum(axis=1) * (~Y).sum(axis=1), 1).astype(outputs.dtype)[:, None]
-        slope = (false * true.sum(axis=1)[:, None] - true * false.sum(axis=1)[:, None]) / pairs
-        outer = slope * (1 - outputs**2)
-        inner = outer @ self.outer.T * (1 - hidden**2)
-        return Network(X.T @ inner, inner.sum(axis=0), hidden.T @ outer, outer.sum(axis=0))
+        of_true = np.exp(-outputs) * Y
+        of_false = np.exp(outputs) * ~Y
+        sum_of_true = of_true.sum(axis=1, keepdims=True)
+        sum_of_false = of_false.sum(axis=1, keepdims=True)
+        n_pairs = Y.sum(axis=1, keepdims=True) * (~Y).sum(axis=1, keepdims=True)
+        n_pairs = n_pairs.clip(1).astype(outputs.dtype)
+        loss_slopes = (of_false * sum_of_true - of_true * sum_of_false) / n_pairs
+
+        output_deltas = loss_slopes * (1 - outputs**2)
+        hidden_deltas = output_deltas @ self.output_weights.T * (1 - hidden**2)
+        return Network(
+            hidden_weights=X.T @ hidden_deltas,
+            hidden_biases=hidden_deltas.sum(axis=0),
+            output_weights=hidden.T @ output_deltas,
+            output_biases=output_deltas.sum(axis=0),
+        )
+
+    def descend(self, X: Matrix, Y: Flags, learning_rate: float) -> None:
+        """Take a step against some rows' mean gradient, in place."""
+        for weights, slopes in zip(self, self.gradient(X, Y), strict=True):
+            slopes[...] *= learning_rate / len(Y)
+            weights[...] -= slopes
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -52,38 +96,42 @@ class BPMLL(NumericLearner):
     epochs: int = declare(SEARCH, "Epochs", "Passes over the rows.", 100, ABOVE_ZERO)
     batch_size: int = declare(SEARCH, "Batch size", "The rows behind each step.", 32, ABOVE_ZERO)
 
-    def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
-        random, X = check_random_state(self.random_state), X.astype(np.float32)
-        n_hidden = max(round(self.hidden_share * X.shape[1]), LEAST_HIDDEN)
-        parts = []
-        for shape in ((X.shape[1], n_hidden), (n_hidden, Y.shape[1])):
-            parts += [random.normal(0, shape[0] ** -0.5, shape), np.zeros(shape[1])]
-        self._network = network = Network(*(part.astype(np.float32) for part in parts))
+    def _fit(self, X: Matrix, Y: Flags) -> None:
+        random = check_random_state(self.random_state)
+        X = X.astype(np.float32)
+        n_hidden = max(round(self.hidden_share * X.shape[1]), LEAST_HIDDEN_UNITS)
+        self._network = Network.at_random(X.shape[1], n_hidden, Y.shape[1], random)
         for _ in range(self.epochs):
             order = random.permutation(len(Y))
             for batch in gen_batches(len(Y), self.batch_size):
                 rows = order[batch]
-                for part, slope in zip(network, network.gradient(X[rows], Y[rows]), strict=True):
-                    slope *= self.learning_rate / len(rows)  # noqa: PLW2901
-                    part -= slope  # noqa: PLW2901
-        outputs = network.forward(X)[1].astype(np.float64)
-        self._threshold = Ridge(alpha=1e-3).fit(outputs, best_thresholds(outputs, Y))
+                self._network.descend(X[rows], Y[rows], self.learning_rate)
 
-    def _chances(self, X: Matrix) -> NDArray[np.float64]:
-        outputs = self._network.forward(X)[1]
-        return expit(4 * (outputs - self._threshold.predict(outputs)[:, None]))
+        _, outputs = self._network.forward(X)
+        outputs = outputs.astype(np.float64)
+        self._threshold_model = Ridge(alpha=_THRESHOLD_RIDGE)
+        self._threshold_model.fit(outputs, separating_thresholds(outputs, Y))
+
+    def _probabilities(self, X: Matrix) -> Floats:
+        _, outputs = self._network.forward(X)
+        thresholds = self._threshold_model.predict(outputs)
+        return expit(_LOGITS_PER_OUTPUT * (outputs - thresholds[:, np.newaxis]))
 
     def model_size(self) -> int:
-        return sum(part.size for part in self._network)
+        return sum(weights.size for weights in self._network)
 
 
-def best_thresholds(outputs: NDArray[np.float64], Y: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """Return the value for each row that parts its true labels from its false ones best."""
+def separating_thresholds(outputs: Floats, Y: Flags) -> Floats:
+    """Return the value that best parts each row's true labels from its false ones.
+
+    Both arguments have shape (n_rows, n_labels), and the result (n_rows,).
+    """
     order = np.argsort(outputs, axis=1)
-    ranked = np.take_along_axis(outputs, order, axis=1)
-    edges = np.column_stack([ranked[:, 0] - 0.2, ranked, ranked[:, -1] + 0.2])
+    rising = np.take_along_axis(outputs, order, axis=1)
+    edges = np.column_stack([rising[:, 0] - _OUTER_GAP, rising, rising[:, -1] + _OUTER_GAP])
     # Raising the threshold past a true label adds a mistake, and past a false one removes one.
-    steps = np.where(np.take_along_axis(Y, order, axis=1), 1, -1)
-    below = np.pad(steps, ((0, 0), (1, 0))).cumsum(axis=1).argmin(axis=1)
+    changes = np.where(np.take_along_axis(Y, order, axis=1), 1, -1)
+    extra_mistakes = np.pad(changes, ((0, 0), (1, 0))).cumsum(axis=1)
+    n_below = extra_mistakes.argmin(axis=1)
     rows = np.arange(len(Y))
-    return (edges[rows, below] + edges[rows, below + 1]) / 2
+    return (edges[rows, n_below] + edges[rows, n_below + 1]) / 2

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
+from mlcore.learners.binary import BinaryModel
 from mlcore.learners.classic.trees import TreeLearner
-from mlcore.learners.numeric import Binary, LogisticPerLabel, Matrix, PerLabel, declare_c
+from mlcore.learners.numeric import LogisticPerLabel, PerLabel, declare_c
+from mlcore.learners.preprocessing import Matrix
+from mlcore.support.arrays import Flags
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -15,12 +15,12 @@ class BRLogistic(LogisticPerLabel):
 
     C: float = declare_c()
 
-    def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
-        self._fit_each(X, Y)
+    def _fit(self, X: Matrix, Y: Flags) -> None:
+        self._fit_each_label(X, Y)
 
 
 class BRTree(PerLabel, TreeLearner):
     """A decision tree for each label."""
 
-    def _fit(self, X: Matrix, Y: NDArray[np.bool_]) -> None:
-        self._models = [Binary(self._tree(), X, y) for y in Y.T]
+    def _fit(self, X: Matrix, Y: Flags) -> None:
+        self._models = [BinaryModel(self._new_tree(), X, y) for y in Y.T]

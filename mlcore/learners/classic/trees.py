@@ -14,7 +14,7 @@ class TreeLearner(NumericLearner):
 
     min_samples_leaf: int = declare(MODEL, "Leaf size", "The least rows in a leaf.", 5, ABOVE_ZERO)
 
-    def _tree(self) -> DecisionTreeClassifier:
+    def _new_tree(self) -> DecisionTreeClassifier:
         return DecisionTreeClassifier(
             criterion="entropy",
             min_samples_leaf=self.min_samples_leaf,

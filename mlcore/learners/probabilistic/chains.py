@@ -1,14 +1,13 @@
 """Probabilistic classifier chains."""
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 from scipy.special import expit
 
 from mlcore.decision.trees import Chain, Paths
-from mlcore.learners.numeric import Matrix, fit_weights
-from mlcore.learners.probabilistic.base import JointDecider
-from mlcore.support.arrays import Flags
+from mlcore.learners.binary import fit_weights
+from mlcore.learners.preprocessing import Matrix, with_extra_columns
+from mlcore.learners.probabilistic.decider import JointDecider
+from mlcore.support.arrays import Flags, Floats, Ints
 
 
 class PCC(JointDecider):
@@ -17,39 +16,44 @@ class PCC(JointDecider):
     Their product is a distribution over all label sets. docs/comparing.md lists the parameters.
     """
 
-    def _estimate(self, X: Matrix, Y: Flags) -> None:
-        n_features, n_labels = X.shape[1], Y.shape[1]
-        both = sparse.hstack([X, Y], format="csr") if sparse.issparse(X) else np.hstack([X, Y])
-        weights, self._intercepts = np.zeros((n_labels, both.shape[1])), np.zeros(n_labels)
+    def _fit(self, X: Matrix, Y: Flags) -> None:
+        n_features = X.shape[1]
+        inputs = with_extra_columns(X, Y)
+        weights = np.zeros((self._n_labels, inputs.shape[1]))
+        self._intercepts = np.zeros(self._n_labels)
         for label, y in enumerate(Y.T):
-            end = n_features + label
-            weights[label, :end], self._intercepts[label] = fit_weights(both[:, :end], y, self.C)
-        self._on_features = np.ascontiguousarray(weights[:, :n_features].T)
-        self._on_labels = weights[:, n_features:].copy()
+            seen = slice(n_features + label)
+            weights[label, seen], self._intercepts[label] = fit_weights(inputs[:, seen], y, self.C)
+        self._feature_weights = np.ascontiguousarray(weights[:, :n_features].T)
+        """Shape (n_features, n_labels)."""
+        self._label_weights = weights[:, n_features:].copy()
+        """Shape (n_labels, n_labels). A label's row has the weights of those before it."""
 
-    def _margins(self, X: Matrix) -> NDArray:
-        return X @ self._on_features + self._intercepts
+    def _feature_margins(self, X: Matrix) -> Floats:
+        """Return each label's log odds if all before it are off. Shape (n_rows, n_labels)."""
+        return X @ self._feature_weights + self._intercepts
 
     def _tree(self, X: Matrix) -> Chain:
-        margins = self._margins(X)
+        margins = self._feature_margins(X)
 
-        def next_is_on(rows: NDArray, earlier: Flags) -> NDArray:
-            label = earlier.shape[1]
-            return expit(margins[rows, label] + earlier @ self._on_labels[label, :label])
+        def next_is_on(rows: Ints, earlier_labels: Flags) -> Floats:
+            label = earlier_labels.shape[1]
+            from_labels = earlier_labels @ self._label_weights[label, :label]
+            return expit(margins[rows, label] + from_labels)
 
-        return Chain(len(margins), len(self._intercepts), next_is_on)
+        return Chain(n_rows=X.shape[0], n_labels=self._n_labels, next_is_on=next_is_on)
 
-    def _sets(self, leaves: Paths) -> Flags:
-        return leaves.nodes.reshape(-1, len(self._intercepts))
+    def _sets_of(self, leaves: Paths) -> Flags:
+        return leaves.nodes.reshape(-1, self._n_labels)
 
-    def _chances(self, X: Matrix) -> NDArray:
-        def marginals(rows: Matrix) -> NDArray:
-            # A label's mean chance over the draws is steadier than its count, and is never 0.
-            drawn = self._sample(rows)
-            chances = expit(self._margins(rows)[drawn.rows] + drawn.sets @ self._on_labels.T)
-            return drawn.mean(chances).clip(0, 1)
+    def _probabilities(self, X: Matrix) -> Floats:
+        def marginals(block: Matrix) -> Floats:
+            # A label's mean probability over the draws is steadier than its count, and is never 0.
+            drawn = self._sample(block)
+            margins = self._feature_margins(block)[drawn.rows] + drawn.sets @ self._label_weights.T
+            return drawn.mean(expit(margins)).clip(0, 1)
 
         return self._in_blocks(marginals, X)
 
     def model_size(self) -> int:
-        return int(np.count_nonzero(self._on_features) + np.count_nonzero(self._on_labels))
+        return int(np.count_nonzero(self._feature_weights) + np.count_nonzero(self._label_weights))

@@ -1,60 +1,87 @@
 """The logistic models of a tree's nodes, packed so that a search can ask any about any row."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
 from mlcore.kernels.bitsets import ONE, pack, popcount
 from mlcore.kernels.compiling import kernel
-from mlcore.support.arrays import Bits
+from mlcore.support.arrays import Bits, Floats, Ints
 
 
 class NodeModels:
-    """Many models that each use few features. Only the weights that are not 0 are kept."""
+    """Many models that each use few features. Only the weights that are not 0 are kept.
 
-    def __init__(self, models: Iterable[tuple[NDArray, float]], n_features: int) -> None:
-        used, values, intercepts = [np.zeros((0, -(-n_features // 64)), np.uint64)], [], []
+    A bitset says which features each model uses, and one array holds their weights in that order.
+    So a weight's place is the number of set bits before its feature's.
+    """
+
+    def __init__(self, models: Iterable[tuple[Floats, float]], n_features: int) -> None:
+        """Each model is its weights, of shape (n_features,), and its intercept."""
+        # The empty arrays serve a tree of one leaf, which may have no model.
+        used_features = [np.zeros((0, math.ceil(n_features / 64)), np.uint64)]
+        used_weights = [np.zeros(0, np.float32)]
+        intercepts = []
         for weights, intercept in models:
-            used.append(pack(weights[None] != 0))
-            values.append(weights[weights != 0].astype(np.float32))
+            is_used = weights != 0
+            used_features.append(pack(is_used[np.newaxis]))
+            used_weights.append(weights[is_used].astype(np.float32))
             intercepts.append(intercept)
-        self._used, self._intercepts = np.vstack(used), np.array(intercepts)
-        self._values = np.concatenate([np.zeros(0, np.float32), *values])
-        counts = np.bitwise_count(self._used).astype(np.int64)
-        self._before = counts.cumsum().reshape(counts.shape) - counts
+        self._intercepts = np.array(intercepts)
+        self._weights = np.concatenate(used_weights)
+        self._used_features = np.vstack(used_features)
+        """Shape (n_models, n_words)."""
+        n_bits = np.bitwise_count(self._used_features).astype(np.int64)
+        self._n_bits_before = n_bits.cumsum().reshape(n_bits.shape) - n_bits
+        """How many bits are set in all earlier words. Shape (n_models, n_words)."""
 
     @property
     def size(self) -> int:
-        return len(self._values)
+        return len(self._weights)
 
-    def chances(self, X: sparse.csr_array, rows: NDArray, models: NDArray) -> NDArray:
-        """Return the chance that each of `models` gives to the row beside it."""
-        margins, weights = self._intercepts[models], (self._used, self._before, self._values)
-        _add_products(X.indptr, X.indices, X.data, rows, models, *weights, margins)
+    def probabilities(self, X: sparse.csr_array, rows: Ints, models: Ints) -> Floats:
+        """Return what each of `models` says of the row beside it. All have shape (n_pairs,)."""
+        margins = self._intercepts[models]
+        _add_products(
+            X.indptr,
+            X.indices,
+            X.data,
+            # A strided view is another type to numba, which would compile the kernel again.
+            np.ascontiguousarray(rows),
+            models,
+            self._used_features,
+            self._n_bits_before,
+            self._weights,
+            margins,
+        )
         return expit(margins)
 
 
 @kernel
 def _add_products(
-    starts: NDArray,
-    features: NDArray,
-    data: NDArray,
-    rows: NDArray,
-    models: NDArray,
-    used: Bits,
-    before: NDArray,
-    values: NDArray,
-    margins: NDArray,
+    row_starts: Ints,
+    features: Ints,
+    values: Floats,
+    rows: Ints,
+    models: Ints,
+    used_features: Bits,
+    n_bits_before: Ints,
+    weights: Floats,
+    margins: Floats,
 ) -> None:
-    """A weight's place in `values` is the number of bits of `used` that come before its own."""
+    """Add each pair's row times its model's weights to `margins`. The first three are X as CSR."""
     for pair in range(len(rows)):
-        model, total = models[pair], 0.0
-        for entry in range(starts[rows[pair]], starts[rows[pair] + 1]):
-            place, bit = features[entry] >> 6, ONE << np.uint64(features[entry] & 63)
-            word = used[model, place]
+        row = rows[pair]
+        model = models[pair]
+        total = 0.0
+        for cell in range(row_starts[row], row_starts[row + 1]):
+            word_number = features[cell] >> 6
+            bit = ONE << np.uint64(features[cell] & 63)
+            word = used_features[model, word_number]
             if word & bit:
-                total += data[entry] * values[before[model, place] + popcount(word & (bit - ONE))]
+                place = n_bits_before[model, word_number] + popcount(word & (bit - ONE))
+                total += values[cell] * weights[place]
         margins[pair] += total

@@ -14,7 +14,9 @@ class RuleChange(NamedTuple):
 
     @property
     def kind(self) -> Literal["added", "dropped", "altered"]:
-        return "added" if self.before is None else "dropped" if self.after is None else "altered"
+        if self.before is None:
+            return "added"
+        return "dropped" if self.after is None else "altered"
 
     @property
     def rule(self) -> Rule:
@@ -24,10 +26,19 @@ class RuleChange(NamedTuple):
         return rule
 
     def is_declined_in(self, rules: RuleSet) -> bool:
-        return next((r for r in rules.numbered if r.number == self.number), None) == self.before
+        """Whether some rules have this one as it was before the update."""
+        return _by_number(rules).get(self.number) == self.before
 
 
 def changes_between(earlier: RuleSet, later: RuleSet) -> list[RuleChange]:
-    before, after = ({r.number: r for r in rules.numbered} for rules in (earlier, later))
-    found = (RuleChange(n, before.get(n), after.get(n)) for n in sorted(before | after))
-    return [change for change in found if change.before != change.after]
+    """Return the rules that differ, in the order of their numbers."""
+    before, after = _by_number(earlier), _by_number(later)
+    return [
+        RuleChange(number=number, before=before.get(number), after=after.get(number))
+        for number in sorted(before | after)
+        if before.get(number) != after.get(number)
+    ]
+
+
+def _by_number(rules: RuleSet) -> dict[int, Rule]:
+    return {rule.number: rule for rule in rules.numbered}

@@ -13,30 +13,29 @@ def with_labels_of(rules: RuleSet, offered: RuleSet) -> RuleSet:
     A label that no rule speaks of takes the offered baseline and pass mark. It is given to no row
     until it has a rule.
     """
-    labels = _labels_for(rules, offered)
+    labels = _merged_labels(rules, offered)
     baselines = dict(zip(offered.labels, offered.baselines, strict=True))
-    marks = dict.fromkeys(labels, 1)
-    for label, mark in zip(offered.labels, offered.pass_marks, strict=False):
-        # A label that the learner gave no rules may be out of all reach. Even odds must do.
-        log_odds = min(mark / offered.points_per_logit, -logit(baselines[label]))
-        marks[label] = max(1, round(log_odds * rules.points_per_logit))
-    competes = rules.ranks_labels or rules.gives_one_class
+    pass_marks = dict.fromkeys(labels, 1) | _rescaled_pass_marks(offered, rules.points_per_logit)
+
+    labels_compete = rules.ranks_labels or rules.gives_one_class
     for place, label in enumerate(rules.labels):
-        if competes or label not in rules.idle_labels:
+        if labels_compete or label not in rules.idle_labels:
             baselines[label] = rules.baselines[place]
-            marks[label] = rules.pass_marks[place] if rules.pass_marks else 1
-    if competes:  # A new class must not win a row before it has a rule.
-        least = min(rules.baselines)
-        baselines |= {n: min(baselines[n], least / 2) for n in baselines if n not in rules.labels}
+            pass_marks[label] = rules.pass_marks[place] if rules.pass_marks else 1
+    if labels_compete:  # A new class must not win a row before it has a rule.
+        for label in set(baselines) - set(rules.labels):
+            baselines[label] = min(baselines[label], min(rules.baselines) / 2)
+
+    has_points = rules.voting_kind.has_points
     return replace(
         rules.with_rules(rules.numbered),
         labels=labels,
         baselines=tuple(baselines[label] for label in labels),
-        pass_marks=tuple(marks[label] for label in labels) if rules.voting_kind.has_points else (),
+        pass_marks=tuple(pass_marks[label] for label in labels) if has_points else (),
     )
 
 
-def _labels_for(rules: RuleSet, offered: RuleSet) -> tuple[str, ...]:
+def _merged_labels(rules: RuleSet, offered: RuleSet) -> tuple[str, ...]:
     """Classes can gain only classes, and grades only grades, which may lie between the old ones."""
     if rules.graded:
         shared = tuple(label for label in offered.labels if label in rules.labels)
@@ -44,3 +43,14 @@ def _labels_for(rules: RuleSet, offered: RuleSet) -> tuple[str, ...]:
     if rules.voting_kind.is_exclusive and not offered.gives_one_class:
         return rules.labels
     return tuple(dict.fromkeys(rules.labels + offered.labels))
+
+
+def _rescaled_pass_marks(offered: RuleSet, points_per_logit: float) -> dict[str, int]:
+    """Return a model's pass marks on another scale, each at least 1. Without points it has none."""
+    pass_marks = {}
+    for place, mark in enumerate(offered.pass_marks):
+        # A label that the learner gave no rules may be out of all reach. Even odds must do.
+        to_even_odds = -logit(offered.baselines[place])
+        log_odds = min(mark / offered.points_per_logit, to_even_odds)
+        pass_marks[offered.labels[place]] = max(1, round(log_odds * points_per_logit))
+    return pass_marks

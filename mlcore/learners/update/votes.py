@@ -9,19 +9,32 @@ from dataclasses import replace
 from mlcore.rules.ruleset import Rule, RuleSet
 
 
-def without(rules: RuleSet, vote: Rule) -> RuleSet:
+def votes_of(rule: Rule, rules: RuleSet) -> list[Rule]:
+    """Take a rule apart into its votes, as the voting of `rules` has them."""
+    if rules.voting_kind.is_ordered:
+        return [rule]
+    return [
+        replace(rule, labels=(label,), weights=(weight,)) for label, weight in rule.votes.items()
+    ]
+
+
+def has_vote(rules: RuleSet, vote: Rule) -> bool:
+    return any(
+        rule.number == vote.number and set(vote.labels) <= set(rule.labels)
+        for rule in rules.numbered
+    )
+
+
+def without_vote(rules: RuleSet, vote: Rule) -> RuleSet:
+    """Drop a vote, and its rule too if that has no other."""
     rule = rules.numbered[rules.numbers.index(vote.number)]
-    if left := {label: weight for label, weight in rule.votes.items() if label not in vote.labels}:
-        return revoted(rules, rule, left)
+    others = {label: weight for label, weight in rule.votes.items() if label not in vote.labels}
+    if others:
+        return with_votes(rules, rule, others)
     return rules.with_rules(other for other in rules.numbered if other is not rule)
 
 
-def revoted(rules: RuleSet, rule: Rule, votes: dict[str, float]) -> RuleSet:
-    new = replace(rule, labels=tuple(votes), weights=tuple(votes.values()))
-    return rules.with_rules(new if other is rule else other for other in rules.numbered)
-
-
-def votes_of(rule: Rule, rules: RuleSet) -> list[Rule]:
-    if rules.voting_kind.is_ordered:
-        return [rule]
-    return [replace(rule, labels=(label,), weights=(w,)) for label, w in rule.votes.items()]
+def with_votes(rules: RuleSet, rule: Rule, weight_by_label: dict[str, float]) -> RuleSet:
+    """Replace all the votes of one of `rules.numbered`."""
+    changed = replace(rule, labels=tuple(weight_by_label), weights=tuple(weight_by_label.values()))
+    return rules.with_rules(changed if other is rule else other for other in rules.numbered)

@@ -1,23 +1,16 @@
-"""A model for each label, trained for what the F-measure or a ranking needs to know."""
+"""Estimating just what the general F-measure maximiser (GFM) needs to know."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 from sklearn.dummy import DummyClassifier
 
-from mlcore.decision.f_measure import gfm
-from mlcore.learners.numeric import (
-    Binary,
-    LogisticPerLabel,
-    Matrix,
-    fit_weights,
-    logistic,
-    model_size,
-)
-from mlcore.learners.probabilistic.base import Decider, declare_objective, in_blocks
+from mlcore.decision.f_measure import gfm, gfm_independent
+from mlcore.learners.base import declare_objective
+from mlcore.learners.binary import BinaryModel, fit_weights, logistic, size_of
+from mlcore.learners.preprocessing import Matrix, with_extra_columns
+from mlcore.learners.probabilistic.decider import Decider, ExactDecisions, in_blocks
 from mlcore.support.arrays import Flags, Floats
 from mlcore.support.parameters import MODEL, declare
 
@@ -38,14 +31,11 @@ class _LabelsBySize:
 
         # A row without labels says nothing about which labels the others have.
         rows = np.flatnonzero(sizes)
-        has_size = np.equal.outer(sizes[rows], self._sizes)
-        if sparse.issparse(X):
-            inputs = sparse.hstack([X[rows], has_size], format="csr")
-        else:
-            inputs = np.hstack([X[rows], has_size])
+        inputs = with_extra_columns(X[rows], np.equal.outer(sizes[rows], self._sizes))
         weights, intercepts = zip(*(fit_weights(inputs, y, C) for y in Y[rows].T), strict=True)
         self._feature_weights, size_weights = np.hsplit(np.array(weights), [X.shape[1]])
         self._intercepts = np.array(intercepts)[:, np.newaxis] + size_weights
+        """Shape (n_labels, n_sizes), for the `_sizes` that were seen."""
 
     @property
     def cells_per_row(self) -> int:
@@ -54,7 +44,7 @@ class _LabelsBySize:
     @property
     def n_weights(self) -> int:
         is_constant = isinstance(self._size_model, DummyClassifier)
-        for_sizes = 0 if is_constant else model_size(self._size_model)
+        for_sizes = 0 if is_constant else size_of(self._size_model)
         return for_sizes + int(np.count_nonzero(self._feature_weights))
 
     def probabilities(self, X: Matrix) -> tuple[Floats, Floats]:
@@ -81,25 +71,27 @@ class GFM(Decider):
     objective: str = declare_objective("example_f1")
     independent: bool = declare(MODEL, "Independent", "Take the labels to be independent.", False)
 
-    def _exact_rules(self) -> dict[str, Callable[[Matrix], Flags]]:
-        rule = self._best_if_independent if self.independent else self._best_for_f1
-        return {"example_f1": rule, "jaccard": rule}
+    def _exact_decisions(self) -> ExactDecisions:
+        return {"example_f1": self._best_for_f1, "jaccard": self._best_for_f1}
 
-    def _estimate(self, X: Matrix, Y: Flags) -> None:
+    def _fit(self, X: Matrix, Y: Flags) -> None:
         if self.independent:
-            self._per_label = [Binary(logistic(self.C), X, y) for y in Y.T]
+            self._per_label = [BinaryModel(logistic(self.C), X, y) for y in Y.T]
         else:
             self._joint = _LabelsBySize(X, Y, self.C)
 
     def _best_for_f1(self, X: Matrix) -> Flags:
+        if self.independent:
+            return gfm_independent(self._probabilities(X))
+
         def decide(block: Matrix) -> Flags:
             return gfm(*self._joint.probabilities(block))
 
         return in_blocks(decide, X, self._joint.cells_per_row)
 
-    def _chances(self, X: Matrix) -> Floats:
+    def _probabilities(self, X: Matrix) -> Floats:
         if self.independent:
-            return np.column_stack([model.chances(X) for model in self._per_label])
+            return np.column_stack([model.probabilities(X) for model in self._per_label])
 
         def marginals(block: Matrix) -> Floats:
             by_size, _ = self._joint.probabilities(block)
@@ -111,20 +103,3 @@ class GFM(Decider):
         if self.independent:
             return sum(model.size for model in self._per_label)
         return self._joint.n_weights
-
-
-class RankBR(Decider, LogisticPerLabel):
-    """A logistic regression for each label, on rows weighted so that its scores rank labels best.
-
-    `predict_proba` gives those scores. The objective only sets the threshold of `predict`.
-    """
-
-    def _needs_tuning(self) -> bool:
-        return True  # Weighted scores are not chances, so a half means nothing.
-
-    def _estimate(self, X: Matrix, Y: Flags) -> None:
-        pairs = Y.sum(axis=1) * (~Y).sum(axis=1)
-        weights = np.divide(1, pairs, out=np.zeros(len(Y)), where=pairs > 0)
-        # A mean of 1 leaves C its usual meaning. With nothing to rank, all rows count alike.
-        weights = weights / weights.mean() if pairs.any() else np.ones(len(Y))
-        self._fit_each(X, Y, weights)

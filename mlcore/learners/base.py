@@ -3,6 +3,7 @@
 import warnings
 import zlib
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import ThreadpoolController
 
 from mlcore import metrics
 from mlcore.data.columns import Column
@@ -249,6 +251,12 @@ def declare_objective(default: str) -> Any:
 def draw_seed(random_state: int | np.random.RandomState | None) -> int:
     """Turn scikit-learn's `random_state` into the seed of one fit."""
     return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+@cache
+def thread_pools() -> ThreadpoolController:
+    """Find the libraries' pools once, since that takes longer than a small fit."""
+    return ThreadpoolController()
 
 
 def whole_row_notice(who: str, labelled: Flags, annotated: Flags) -> str:

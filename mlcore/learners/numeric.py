@@ -1,16 +1,14 @@
 """Base classes for the learners that want a matrix of numbers."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import ThreadpoolController
 
 from mlcore.data.encoding import encode_like
 from mlcore.features.flags import terms_of, with_flags
-from mlcore.learners.base import Learner, Training
+from mlcore.learners.base import Learner, Training, thread_pools
 from mlcore.learners.binary import BinaryModel, logistic
 from mlcore.learners.preprocessing import Matrix, as_matrix, preprocessor
 from mlcore.support.arrays import Flags, Floats, Ints
@@ -48,7 +46,7 @@ class NumericLearner(Learner):
         _, originals = np.unique(training.rows, return_inverse=True)
         # NumPy and SciPy each bring a pool of BLAS threads, which spin while they wait for work.
         # A solver calls the two in turn on small arrays, and took ten times as long with them.
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with thread_pools().limit(limits=1, user_api="blas"):
             self._fit_copies(X, training.Y, originals)
 
     def _fit_copies(self, X: Matrix, Y: Flags, originals: Ints) -> None:
@@ -136,9 +134,3 @@ class LogisticPerLabel(PerLabel, Ranker):
 
 def declare_c() -> Any:
     return declare(MODEL, "C", "A smaller one keeps the weights smaller.", 1.0, ABOVE_ZERO)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Find the libraries' pools once, since that takes longer than a small fit."""
-    return ThreadpoolController()

@@ -1,7 +1,7 @@
 """Learners that misbehave. Other processes import them from here."""
 
 import os
-import time
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,8 +30,8 @@ class Odd(Constant):
             os._exit(3)
         while self.habit == "spins":
             pass
-        while self.habit == "waits" and not Path(f"{self.log}.go").exists():
-            time.sleep(0.01)
+        if self.habit == "waits" and not Path(f"{self.log}.go").exists():
+            threading.Event().wait()  # Until its process is ended.
         return super().fit(X, y)
 
 

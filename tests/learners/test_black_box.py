@@ -11,7 +11,7 @@ from mlcore.decision.thresholds import OBJECTIVES
 from mlcore.learners.base import Training
 from mlcore.learners.black_box import models, tuning
 from mlcore.learners.black_box.matrix import terms_of_text
-from mlcore.support.checking_in import checking_in
+from mlcore.support.checking_in import Interrupted, checking_in
 from tests.learners.test_gc import NOT_APPLICABLE
 from tests.tables import mixed_table
 
@@ -39,13 +39,13 @@ def chatter(n_rows):
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
 @parametrize_with_checks(
     # The checks expect the likelier of two classes, and other objectives move the cut-off.
-    [make_learner("black-box", objective="hamming")],
+    [black_box(objective="hamming")],
     expected_failed_checks=lambda _: NOT_APPLICABLE,
-    xfail_strict=False,
 )
 def test_scikit_learn_conventions(estimator, check, monkeypatch):
     # The checks fit hundreds of times, and none of them depends on how well it is tuned.
-    monkeypatch.setattr(models, "MOST_TREES", 20)
+    monkeypatch.setattr(tuning, "MOST_TREES", 3)
+    monkeypatch.setattr(tuning, "C_VALUES", [1.0])
     monkeypatch.setattr(tuning, "N_FOLDS", 2)
     check(estimator)
 
@@ -55,6 +55,7 @@ def test_it_learns_from_every_kind_of_column_for_every_objective(objective):
     assert held_out_f1(black_box(objective=objective), *mixed_table(600)) > 0.9
 
 
+@pytest.mark.usefixtures("quick_black_box")
 def test_one_seed_gives_one_model():
     X, Y = mixed_table(200)
     first, second = (black_box().fit(X, Y).predict_proba(X) for _ in range(2))
@@ -74,6 +75,7 @@ def test_many_weak_signs_in_a_text_are_added_up():
     assert model.method_ == "logistic regression on TF-IDF"
 
 
+@pytest.mark.usefixtures("quick_black_box")
 def test_a_category_may_have_more_values_than_boosting_has_bins():
     codes = np.random.default_rng(0).integers(400, size=6000)
     X = pd.DataFrame({"shop": pd.Categorical([f"s{code}" for code in codes])})
@@ -103,6 +105,7 @@ def test_it_copes_with_sparse_rows_and_labels_that_are_constant_rare_or_unknown(
     assert black_box().fit(empty, Y).predict_proba(empty).shape == (40, 4)
 
 
+@pytest.mark.usefixtures("quick_black_box")
 def test_a_row_gets_exactly_one_class():
     X, y = load_wine(return_X_y=True)
     assert black_box(objective="macro_f1").fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
@@ -158,10 +161,10 @@ def test_it_uses_one_thread_unless_asked(n_jobs, expected):
     seen = set()
 
     def look():
-        if not seen:
-            seen.update(p["num_threads"] for p in threadpool_info() if p["user_api"] == "openmp")
+        seen.update(p["num_threads"] for p in threadpool_info() if p["user_api"] == "openmp")
+        raise Interrupted  # On a busy machine, a whole fit on two threads is very slow.
 
-    with threadpool_limits(3, "openmp"), checking_in(look):
+    with threadpool_limits(3, "openmp"), checking_in(look), pytest.raises(Interrupted):
         black_box(n_jobs=n_jobs).fit(*chessboard(50))
     assert seen == {expected}
 

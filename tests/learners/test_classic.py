@@ -42,15 +42,23 @@ def test_it_copes_with_sparse_rows_constant_labels_and_one_label(name):
 
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
 @parametrize_with_checks(
-    [make_learner("br-tree")],
+    [make_learner("br-tree", random_state=0)],
     expected_failed_checks=lambda _: {
         "check_supervised_y_2d": "one column is one label",
         "check_classifiers_multilabel_output_format_predict_proba": "a leaf may be pure",
     },
-    xfail_strict=False,
 )
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("name", BY_NAME)
+def test_a_column_of_yes_and_no_is_learned_as_a_table_of_one_label_is(name):
+    X, Y = blobs(n_labels=1)
+    of_table = make_learner(name, random_state=0).fit(X, Y)
+    of_column = make_learner(name, random_state=0).fit(X, np.where(Y[:, 0], "yes", "no"))
+    np.testing.assert_array_equal(of_column.predict(X) == "yes", of_table.predict(X)[:, 0])
+    assert of_column.predict_proba(X)[:, 1] == pytest.approx(of_table.predict_proba(X)[:, 0])
 
 
 def test_ml_knn_equals_a_naive_version():

@@ -38,17 +38,26 @@ def survey():
 
 NOT_APPLICABLE = {
     "check_supervised_y_2d": "a table with one column is one label, and not classes",
-    "check_classifier_multioutput": "the objective sets the threshold, which need not be 0.5",
     "check_sample_weight_equivalence_on_dense_data": "a weight is no evidence, as rows are",
     "check_sample_weight_equivalence_on_sparse_data": "a weight is no evidence, as rows are",
 }
 
 
+def expected_failures(model):
+    if model.voting != "weighted":
+        return NOT_APPLICABLE
+    reason = "the objective sets the pass marks, which need not be at a probability of 0.5"
+    return NOT_APPLICABLE | {"check_classifier_multioutput": reason}
+
+
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
 @parametrize_with_checks(
-    [GCClassifier(generations=5), GCClassifier(generations=5, voting="weighted")],
-    expected_failed_checks=lambda _: NOT_APPLICABLE,
-    xfail_strict=False,
+    # Some checks set no seed, and whether they fail must not be left to chance.
+    [
+        GCClassifier(generations=3, population_size=40, voting=voting, random_state=0)
+        for voting in ("any", "weighted")
+    ],
+    expected_failed_checks=expected_failures,
 )
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)

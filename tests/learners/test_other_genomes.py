@@ -42,9 +42,8 @@ def usual(name):
 
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
 @parametrize_with_checks(
-    [make_learner("gep-mlc", generations=3, population_size=40)],
+    [make_learner("gep-mlc", generations=3, population_size=40, random_state=0)],
     expected_failed_checks=lambda _: NOT_APPLICABLE,
-    xfail_strict=False,
 )
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)

@@ -1,6 +1,7 @@
 """PRECISION, RECALL, FLAGS and MISS COSTS, judged by what the rules do on new rows."""
 
 import warnings
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,11 @@ def learned(guidance, voting="any", data=None, **changes):
 
 def flagged(rules):
     return rules.predict(NEW_X)[:, 0] == 1
+
+
+@cache
+def flagged_without_guidance(voting):
+    return flagged(learned(None, voting))
 
 
 @BOTH_VOTINGS
@@ -126,7 +132,7 @@ def test_a_cost_comes_near_the_least_that_the_true_probabilities_allow(voting, m
     least = cost(chance_of_illness(NEW_X).to_numpy() > 1 / (1 + miss_cost))
     guided = cost(flagged(learned(f"ill MISS COSTS {miss_cost}", voting)))
     assert guided < 1.15 * least
-    assert guided < cost(flagged(learned(None, voting)))
+    assert guided < cost(flagged_without_guidance(voting))
 
 
 @BOTH_VOTINGS

@@ -36,6 +36,7 @@ NEW_X, NEW_Y = synthetic(seed=1)
 
 
 @pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.usefixtures("quick_black_box")
 def test_every_learner_learns_from_them(name):
     model = make_learner(name, random_state=0).fit(X, Y)
     assert list(model.feature_names_in_) == list(X)

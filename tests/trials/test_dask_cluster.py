@@ -1,4 +1,4 @@
-"""A real Dask cluster on loopback, whose workers are processes."""
+"""A real Dask cluster on loopback, whose worker is another process."""
 
 import os
 import signal
@@ -17,7 +17,7 @@ from mlcore.runs.jobs.queue import Queue
 from mlcore.trials import dask_cluster
 from mlcore.trials.runner import Trial, run_trials
 from tests.evaluation.learners import Odd, dataset, fits_in
-from tests.waiting import until
+from tests.waiting import PATIENCE_SECONDS
 
 distributed = pytest.importorskip("distributed")
 
@@ -27,7 +27,7 @@ DATA = dataset()
 @pytest.fixture(scope="module")
 def dask():
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as local:
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as local:
         yield local
 
 
@@ -57,7 +57,7 @@ def test_the_dashboard_s_sweeps_go_there_too(dask, monkeypatch, tmp_path):
     batches.use_cluster(dask.scheduler_address)
     batch = batches.Batch(trials, Queue(1))
     batch.resume()
-    assert batch.wait(240)
+    assert batch.wait(PATIENCE_SECONDS)
     assert (batch.outcomes[0].scores, str(batch.outcomes[0].rules)) == (
         here.scores,
         str(here.rules),
@@ -65,22 +65,26 @@ def test_the_dashboard_s_sweeps_go_there_too(dask, monkeypatch, tmp_path):
     assert int(fits_in(tmp_path / "log")[0]) in {nanny.pid for nanny in dask.workers.values()}
 
 
-@pytest.mark.long
-def test_workers_that_die_lose_nothing(dask, tmp_path):
-    log = tmp_path / "log"
-    comparison = Comparison({"d": DATA}, {"a": Odd(habit="waits", log=str(log))}, n_folds=4)
-    with ThreadPoolExecutor() as pool:
-        running = pool.submit(comparison.run, scheduler=dask.scheduler_address)
+def test_workers_that_die_lose_nothing(dask):
+    # Being local, this travels as code, and a new worker need not import the package to run it.
+    def add_when_released(shared, number):
+        distributed.Event("started").set()
+        distributed.Event("released").wait()
+        return sum(shared) + number
+
+    shared = [10, 20]
+    calls = [(add_when_released, (shared, number)) for number in range(3)]
+    results = dask_cluster.run(dask.scheduler_address, calls, unwanted=(), check_in=lambda: None)
+    with distributed.Client(dask, set_as_default=False) as client, ThreadPoolExecutor() as pool:
+        running = pool.submit(dict, results)
         try:
-            until(lambda: len(fits_in(log)) == 2)
-            # With both goes every copy of the data that a worker had. Their nannies replace them.
+            assert distributed.Event("started", client).wait(PATIENCE_SECONDS)
+            # With the worker goes every copy of the arguments. Its nanny replaces it.
             for nanny in dask.workers.values():
                 os.kill(nanny.pid, signal.SIGKILL)
         finally:
-            (tmp_path / "log.go").touch()
-        there = running.result(240)
-    assert there["folds"].tolist() == [4]
-    assert there["micro_f1"].tolist() == comparison.run()["micro_f1"].tolist()
+            distributed.Event("released", client).set()
+        assert running.result(PATIENCE_SECONDS) == {0: 30, 1: 31, 2: 32}
 
 
 def test_an_address_where_nothing_answers_is_named(monkeypatch):

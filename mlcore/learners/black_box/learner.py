@@ -1,17 +1,17 @@
 """The black box as a scikit-learn estimator."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
 from scipy.special import expit
-from threadpoolctl import threadpool_limits
 
 from mlcore.data.outcomes import outcome_of, with_lower_grades
 from mlcore.decision.classes import best_class_offsets
 from mlcore.decision.thresholds import best_thresholds, odds_of
-from mlcore.learners.base import Learner, Training, declare_objective, draw_seed
+from mlcore.learners.base import Learner, Training, declare_objective, draw_seed, thread_pools
 from mlcore.learners.binary import BinaryModel
 from mlcore.learners.black_box.matrix import MatrixMaker
 from mlcore.learners.black_box.models import (
@@ -77,8 +77,8 @@ class BlackBox(Learner):
     def model_size(self) -> int:
         return sum(model.size for models in self._models_by_label for model in models)
 
-    def _thread_limit(self) -> threadpool_limits:
-        return threadpool_limits(effective_n_jobs(self.n_jobs or 1))
+    def _thread_limit(self) -> AbstractContextManager:
+        return thread_pools().limit(limits=effective_n_jobs(self.n_jobs or 1))
 
     def _set_decision(self, training: Training, tuned: Tuned) -> None:
         self._outcome = outcome_of(training.labels, training.Y, training.known)

@@ -17,9 +17,7 @@ from mlcore.support.checking_in import check_in
 # correlated with the label. Of words and other columns that are mostly zeros, fewer matter.
 MOST_FILLED_COLUMNS = 300
 MOST_SPARSE_COLUMNS = 100
-# Early stopping nearly always ends the boosting before this many trees.
-MOST_TREES = 500
-# It stops when this many trees have lowered the log loss by less than this share of a constant's.
+# Boosting stops once so many trees lower the log loss by less than this share of a constant's.
 # Without the share, a label that is already learned would get ever more trees, only to be surer.
 PATIENCE = 10
 LEAST_GAIN = 0.002
@@ -61,7 +59,7 @@ class BoostedModel:
         self,
         rows: KnownRows,
         seed: int,
-        n_trees: int = MOST_TREES,
+        n_trees: int,
         validation: KnownRows | None = None,
     ) -> None:
         """Grow `n_trees` trees, or stop once they no longer help on the `validation` rows."""

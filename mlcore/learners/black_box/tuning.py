@@ -29,6 +29,8 @@ BOOSTING_SHARES = (0.5, 0.0, 1.0)
 # columns, the rarer labels get logistic regression alone. Either is a minute or two of work.
 MOST_BOOSTED_LABELS = 100
 MOST_BOOSTED_CELLS = 100_000_000
+# Early stopping nearly always ends the boosting before this many trees.
+MOST_TREES = 500
 # With fewer rows on its rarer side, a fold may have none of them.
 LEAST_ROWS_TO_BOOST = 5
 
@@ -143,7 +145,7 @@ class _Folds:
         best_n_trees = []
         for held_out in self._held_out_parts:
             validation = self._rows(label, held_out)
-            model = BoostedModel(self._rows(label, ~held_out), self._seed, validation=validation)
+            model = BoostedModel(self._rows(label, ~held_out), self._seed, MOST_TREES, validation)
             probabilities[held_out] = model.probabilities(self._X[held_out])
             best_n_trees.append(model.best_n_trees)
         return probabilities, round(np.mean(best_n_trees))

@@ -10,10 +10,10 @@ from scipy.special import expit, logit
 from mlcore.data.columns import Column
 from mlcore.data.dataset import Dataset
 from mlcore.rules.cover_cache import CoverCache
+from mlcore.rules.estimates import as_weights, estimated_rate
 from mlcore.rules.expressions import Expression
 from mlcore.rules.rule import ALIKE
 from mlcore.rules.ruleset import MOST_POINTS, Rule, RuleSet
-from mlcore.rules.estimates import as_weights, estimated_rate
 from mlcore.support.arrays import Flags, Floats, Ints
 
 # Pulls a vote's log odds towards 0 as a normal prior with a deviation of 2.5 would, which is about

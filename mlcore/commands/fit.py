@@ -81,7 +81,7 @@ def _guide(learner: Any, arguments: Namespace) -> None:
 
 def _verdict(tried: Inspection) -> str:
     weighted = "" if tried.weights is None else ", weighted so that an average row counts as 1"
-    lines = [f"On the {PART_NAMES[tried.parts[0]]} rows{weighted}, with 95% intervals:"]
+    lines = [f"On the {PART_NAMES[tried.fairer_part]} rows{weighted}, with 95% intervals:"]
     for title, value, interval, detail, _ in verdict.key_figures(tried)[:-1]:
         lines.append(f"  {title:<8}{value:>6}  {interval:<11} {detail}")
     lines += [finding.sentence(tried) for finding in breakdown.search(tried).findings]
@@ -114,7 +114,7 @@ def _by_label(tried: Inspection) -> list[str]:
     labels = [label for label in tried.label_order if label not in tried.rules.idle_labels]
     if not labels:
         return []
-    table = tried.label_table(part := tried.parts[0]).loc[labels]
+    table = tried.label_table(part := tried.fairer_part).loc[labels]
     table = table.assign(
         rows=(table.tp + table.fn).round().astype(int),
         precision=table.precision.where(table.tp + table.fp > 0),  # Given to no row, it has none.

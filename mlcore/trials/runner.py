@@ -1,5 +1,6 @@
 """Fitting learners on some rows and scoring them on others, many times over."""
 
+import math
 import threading
 import time
 from collections import defaultdict
@@ -42,6 +43,10 @@ class Trial(NamedTuple):
     """Whether its outcome holds what the learner said of each held-out row."""
     bundles: Ints | None = None
     """A number from 0 for each row of the data, if its outcome is to have `without_bundles`."""
+
+    def in_subprocess(self) -> "Trial":
+        """Return the trial with a process to itself, though it may have no limit on its time."""
+        return self._replace(time_limit=math.inf) if self.time_limit is None else self
 
 
 class HeldOutAnswers(NamedTuple):

@@ -24,7 +24,7 @@ def choose_part(tried: Inspection, key: str) -> Part:
     return st.segmented_control(
         "Rows",
         tried.parts,
-        default=tried.parts[0],
+        default=tried.fairer_part,
         required=True,
         format_func=lambda part: f"{PART_NAMES[part].capitalize()} rows",
         label_visibility="collapsed",

@@ -39,7 +39,7 @@ def clearly_broken(tried: Inspection, guidance: Guidance, promise: Promise) -> d
     for label in tried.rules.labels:
         if guidance.promises_for(label).get(promise.measure) != promise:
             continue
-        counts = tried.counts(tried.parts[0], label)
+        counts = tried.counts(tried.fairer_part, label)
         if promise.measure == "flags":
             figure = counts.flagged.estimate
             is_broken = figure.low > promise.value

@@ -1,6 +1,5 @@
 """Which of the main parameters matter on some data: each is tried lower and higher, by itself."""
 
-import math
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -92,7 +91,5 @@ class Knobs(QuickSweep):
                 test=np.searchsorted(self.rows, trial.split.test),
             )
             bundles = trial.bundles[self.rows]
-            trials.append(
-                trial._replace(data=data, split=split, bundles=bundles, time_limit=math.inf)
-            )
+            trials.append(trial._replace(data=data, split=split, bundles=bundles).in_subprocess())
         return trials

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.stats import fisher_exact
 
 from mlcore.learners.update.gains import SIGNIFICANCE_LEVEL, Judge, least_gain
 from mlcore.learners.update.rows import UpdateRows
 from mlcore.learners.update.votes import has_vote, votes_of, with_votes, without_vote
 from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.ruleset import Rule, RuleSet
+from mlcore.support.fisher import p_of_fall
 
 
 def changeable_votes(rules: RuleSet, guidance: Guidance) -> list[Rule]:
@@ -26,8 +26,12 @@ def weakened_votes(rules: RuleSet, votes: list[Rule], rows: UpdateRows) -> list[
     p_values = []
     for vote in votes:
         place = rules.numbers.index(vote.number)
-        counts = rows.rights_and_wrongs(rules, vote, place, later_rows=rows.is_new)
-        p_values.append(fisher_exact(counts, alternative="greater").pvalue)
+        (right_then, wrong_then), (right_now, wrong_now) = rows.rights_and_wrongs(
+            rules, vote, place, later_rows=rows.is_new
+        )
+        p_values.append(
+            p_of_fall(right_then, right_then + wrong_then, right_now, right_now + wrong_now)
+        )
     worst_first = np.argsort(p_values, kind="stable")
     return [votes[i] for i in worst_first if p_values[i] < SIGNIFICANCE_LEVEL / len(votes)]
 

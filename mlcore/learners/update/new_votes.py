@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import fisher_exact
 
 from mlcore.learners.update.gains import SIGNIFICANCE_LEVEL, Judge, least_gain
 from mlcore.learners.update.rows import UpdateRows
@@ -15,6 +14,7 @@ from mlcore.rules.expressions import Or, alternatives
 from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.support.arrays import Flags
+from mlcore.support.fisher import p_of_fall
 
 
 def candidate_votes(
@@ -74,8 +74,12 @@ def strengthened_votes(
     """
     strengthened = []
     for vote in votes:
-        counts = rows.rights_and_wrongs(rules, vote, place=0, later_rows=unseen)
-        if fisher_exact(counts, alternative="less").pvalue < SIGNIFICANCE_LEVEL / len(votes):
+        (right_then, wrong_then), (right_now, wrong_now) = rows.rights_and_wrongs(
+            rules, vote, place=0, later_rows=unseen
+        )
+        # To be right more often is to be wrong less often.
+        p = p_of_fall(wrong_then, right_then + wrong_then, wrong_now, right_now + wrong_now)
+        if p < SIGNIFICANCE_LEVEL / len(votes):
             strengthened.append(vote)
     return strengthened
 

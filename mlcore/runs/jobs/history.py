@@ -303,7 +303,7 @@ class RunHistory:
         tried = last.of(rules) if last else self.subject.inspect(rules)
         self._last_tried = tried
         if not self.record.baselines:
-            baselines = {name: tried.baseline_score(name, tried.parts[0]) for name in OBJECTIVES}
+            baselines = {name: tried.baseline_score(name, tried.fairer_part) for name in OBJECTIVES}
             self.record.target = tried.target
             self.record.baselines = baselines
         return Look(generation, tried)

@@ -181,7 +181,7 @@ def _headline(run: Run, look: Look) -> str:
         text += "As the rules stand on the Rules page, "
     elif look.generation != record.generation:
         text += f"In generation {look.generation}, "
-    part = tried.parts[0]
+    part = tried.fairer_part
     text += f"{metric_for(metric, tried.target).title} is **{tried.score(metric, part):.3f}** on "
     text += f"{PART_NAMES[part]} rows, against a baseline of {record.baselines[metric]:.3f}"
     earlier = None if run.is_active else run_control.previous_record(session.visit())

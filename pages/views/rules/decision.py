@@ -146,7 +146,7 @@ def _show_cost(tried: Inspection, miss_cost: float | None) -> None:
         help=MISS_COST.help,
         **controls.showing("miss_cost", miss_cost, partial(setattr, session.visit(), "miss_cost")),
     )
-    part = tried.parts[0]
+    part = tried.fairer_part
     flagged = percent(tried.counts(part).flagged.value)
     mistakes = verdict_view.mistakes_sentence(tried, miss_cost)
     st.markdown(f"**{flagged}** of the {PART_NAMES[part]} rows are flagged. {mistakes}")
@@ -215,5 +215,5 @@ def _show_calibration(tried: Inspection) -> None:
     live_chart.show(decision_charts.calibration(tried), "calibration")
     st.caption(
         "They can if the dots lie on the dashed line: a label that is given 30% is then there 30% "
-        f"of the time. These are {PART_NAMES[tried.parts[0]]} rows, with 95% intervals."
+        f"of the time. These are {PART_NAMES[tried.fairer_part]} rows, with 95% intervals."
     )

@@ -19,7 +19,7 @@ _PERCENT_AXIS: dict[str, Any] = {"tickformat": ".0%", "fixedrange": True}
 
 def by_cut_off(tried: Inspection, miss_cost: float | None) -> Figure:
     """Draw precision, recall and any cost against the cut-off, on held-out rows if possible."""
-    part = tried.parts[0]
+    part = tried.fairer_part
     curve = cut_offs.curve(tried, part)
     traces = [
         _line("right (precision)", curve.precision, color=style.HELD_OUT),
@@ -86,7 +86,7 @@ def _cost_axis(costs: pd.Series) -> dict[str, Any]:
 
 def calibration(tried: Inspection) -> Figure:
     """Draw how often labels were present, against the probability that the rules gave them."""
-    part = tried.parts[0]
+    part = tried.fairer_part
     bins = cut_offs.calibration(tried, part)
     observed = [each.observed.estimate for each in bins]
     diagonal = {

@@ -22,7 +22,7 @@ HEIGHT = 240  # In pixels.
 
 def show(editor: RuleEditor, label: str, notes: Notes | None) -> None:
     tried, rules = editor.current, editor.rules
-    part = tried.parts[0]
+    part = tried.fairer_part
     n_right, n_wrong, n_missed = map(round, tried.label_counts[label])
     given_rows = counted(n_right + n_wrong, f"{PART_NAMES[part]} row")
     st.html(
@@ -52,7 +52,7 @@ def _show_trade_off(editor: RuleEditor, label: str, notes: Notes) -> None:
         curve = trade_offs.by_rules(tried, label, rule_sets)
     if len(curve) < 2:
         return
-    part = tried.parts[0]
+    part = tried.fairer_part
     counts = tried.counts(part, label)
     wishes = promises.to_reach(curve, counts)
     rows = counted(round(counts.recall.tries), f"{PART_NAMES[part]} row")

@@ -133,7 +133,7 @@ def _introduction(editor: RuleEditor, groups: Groups) -> str:
     clickable = "a rule" if None in groups else "a rule or a label"
     return (
         f"{rule_html.how_they_combine(rules)} {rule_html.note_on_negative_points(rules)}"
-        f"The counts are of {PART_NAMES[tried.parts[0]]} rows. {style.weighted_by(tried.data)}"
+        f"The counts are of {PART_NAMES[tried.fairer_part]} rows. {style.weighted_by(tried.data)}"
         f"Click {clickable} to open it."
     )
 
@@ -179,7 +179,7 @@ def _remarks_on_rule(
         tags += tag(PAST_DATES, is_warning=True)
     if broken_line := guidance.broken_line(line.vote):
         tags += tag(f"against line {broken_line} of the guidance", is_warning=True)
-    part = tried.parts[0]
+    part = tried.fairer_part
     right = _how_often_right(figures[f"{part}_hits"], figures[f"{part}_judged"])
     return Remarks(tags=tags, figures=right)
 

@@ -26,7 +26,7 @@ def show(editor: RuleEditor, tried: Inspection, place: int) -> None:
     tests = list(conditions(tried.rules[place].body))
     if not tests:
         st.markdown("This rule has no conditions, so every row meets it.")
-    without_each = condition_table(tried, place, editor.metric, tried.parts[0])
+    without_each = condition_table(tried, place, editor.metric, tried.fairer_part)
     for index, (text, without) in enumerate(without_each.iterrows()):
         effect = f"Without this: fires on {counted(round(without.judged), 'row')}"
         if pd.notna(without.precision):

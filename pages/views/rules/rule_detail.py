@@ -80,7 +80,7 @@ def _show_switched_off(editor: RuleEditor, line: ListedRule, notes: Notes | None
 
 
 def _summary(editor: RuleEditor, tried: Inspection, line: ListedRule, place: int) -> str:
-    part = tried.parts[0]
+    part = tried.fairer_part
     sentences = [how_often_right(tried, line, part)]
 
     figures = tried.votes[place, line.label]

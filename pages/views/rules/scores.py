@@ -52,7 +52,7 @@ def _show_groups(tried: Inspection) -> None:
 
 
 def _show_labels(tried: Inspection) -> None:
-    part = tried.parts[0]
+    part = tried.fairer_part
     st.markdown(f"**Each label**, on {PART_NAMES[part]} rows")
     table = tried.label_table(part)
     table = table.assign(

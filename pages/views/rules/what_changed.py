@@ -60,7 +60,7 @@ def show(since: SinceParent, editor: RuleEditor) -> None:
 
 def _score_html(since: SinceParent, editor: RuleEditor) -> str:
     after, metric = editor.learned, editor.objective
-    part = after.parts[0]
+    part = after.fairer_part
     # They are rounded first, so that the difference is that of the printed figures.
     old = round(since.before.score(metric, part), 3)
     new = round(after.score(metric, part), 3)

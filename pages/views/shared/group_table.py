@@ -24,7 +24,7 @@ CSS = f"""
 
 def html(tried: Inspection, column: str, label: str | None = None) -> str:
     """Return a table with a line for each group of a column, and a last one for all the rows."""
-    part = tried.parts[0]
+    part = tried.fairer_part
     # By a heading, the property of `RowCounts` that is shown below it.
     if label is not None or len(tried.rules.labels) == 1:
         measures = {"Caught": "recall", "Right": "precision", "Flagged": "flagged"}

@@ -22,7 +22,7 @@ def html(rules: RuleSet, tried: Inspection | None = None) -> str:
         table = rules.risk_table()
     else:
         table = observed_risk(tried)
-        titles += [f"{PART_NAMES[tried.parts[0]].capitalize()} rows", "Had the label"]
+        titles += [f"{PART_NAMES[tried.fairer_part].capitalize()} rows", "Had the label"]
     head = "".join(f"<th>{title}</th>" for title in titles)
     body = "".join(_row(band, is_observed=tried is not None) for band in table.itertuples())
     label = rule_html.chip(rules, rules.labels[0])

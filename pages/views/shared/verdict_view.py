@@ -48,7 +48,7 @@ def metric_title(editor: RuleEditor) -> str:
 def score_sentence(editor: RuleEditor) -> str:
     """Give the score that the rules were chosen for, beside that in training and the baseline."""
     tried, metric = editor.current, editor.metric
-    part = tried.parts[0]
+    part = tried.fairer_part
     estimate = _estimate(tried, metric)
     remarks = []
     if interval := verdict.interval_text(estimate, ".3f"):
@@ -74,8 +74,8 @@ def score_sentence(editor: RuleEditor) -> str:
 
 @remembered
 def _estimate(tried: Inspection, metric: str) -> Estimate:
-    part = tried.parts[0]
-    predicted = tried.predicted[getattr(tried.split, part)]
+    part = tried.fairer_part
+    predicted = tried.predicted[tried.rows(part)]
     return tried.scored(part).estimate(resampled_scores.objective(metric, tried, part, predicted))
 
 
@@ -119,7 +119,7 @@ def _against_black_box(
 
 def mistakes_sentence(tried: Inspection, miss_cost: float | None) -> str:
     """Count the false alarms and the misses, and what they cost if a miss has a cost."""
-    counts = tried.counts(tried.parts[0])
+    counts = tried.counts(tried.fairer_part)
     false_alarms = counted(round(counts.precision.opposite.hits), "false alarm")
     text = f"The rules make {false_alarms}, and miss {counts.recall.opposite.hits:,.0f}."
     if miss_cost is None:

@@ -432,7 +432,7 @@ def label_columns(case):
     if case.outcome in ("labels", "partly known"):
         return case.y, {}
     if case.outcome == "names":
-        tags = [[f"t{case.labels.index(name)}" for name in names] for names in case.y]
+        tags = [dict(enumerate(f"t{case.labels.index(name)}" for name in row)) for row in case.y]
         return pd.DataFrame(tags).add_prefix("tag_"), {}
     if case.outcome == "yes or no":
         return case.y.to_frame(), {}

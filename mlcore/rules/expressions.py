@@ -168,7 +168,7 @@ class Not:
 Test = Condition | Formula
 """A leaf of an expression."""
 Expression = Test | And | Or | Not
-Reading = Condition | ColumnValue
+ColumnReading = Condition | ColumnValue
 """One use of a column."""
 
 ALWAYS = And(())
@@ -186,23 +186,23 @@ def conditions(expression: Expression) -> Iterator[Test]:
             yield from conditions(term)
 
 
-def readings(part: Expression | Term) -> Iterator[Reading]:
+def readings(part: Expression | Term) -> Iterator[ColumnReading]:
     """Yield each use of a column, from left to right. Their number is a rule's size."""
-    if isinstance(part, Reading):
+    if isinstance(part, ColumnReading):
         yield part
     for inner in children(part):
         yield from readings(inner)
 
 
-def readings_by_column(bodies: Iterable[Expression]) -> dict[str, list[Reading]]:
-    by_column: dict[str, list[Reading]] = {}
+def readings_by_column(bodies: Iterable[Expression]) -> dict[str, list[ColumnReading]]:
+    by_column: dict[str, list[ColumnReading]] = {}
     for body in bodies:
         for reading in readings(body):
             by_column.setdefault(reading.column, []).append(reading)
     return by_column
 
 
-def named_values(uses: Iterable[Reading]) -> list[str]:
+def named_values(uses: Iterable[ColumnReading]) -> list[str]:
     """Return the categories, answers, items and terms that some uses of a column name."""
     return [use.value for use in uses if isinstance(use, Condition) and isinstance(use.value, str)]
 

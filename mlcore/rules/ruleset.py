@@ -19,7 +19,7 @@ from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.decision import Decision
 from mlcore.rules.display import risk_table
 from mlcore.rules.display.rule_html import notebook_html
-from mlcore.rules.expressions import Reading, readings_by_column
+from mlcore.rules.expressions import ColumnReading, readings_by_column
 from mlcore.rules.rule import Rule
 from mlcore.rules.text.printing import expression_text, name_text
 from mlcore.rules.voting import IMPLIED, POINTS_PER_LOGIT, VOTING_KINDS, VotingKind, VotingName
@@ -229,7 +229,7 @@ class RuleSet:
         return {column.name: column for column in self.columns}
 
     @cached_property
-    def readings_by_column(self) -> dict[str, list[Reading]]:
+    def readings_by_column(self) -> dict[str, list[ColumnReading]]:
         """The rules' uses of each column that they read."""
         return readings_by_column(rule.body for rule in self.rules)
 

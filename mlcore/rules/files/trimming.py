@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from mlcore.data.columns import Column, TrimmedColumn
 from mlcore.rules.expressions import (
+    ColumnReading,
     Condition,
-    Reading,
     breadth_first,
     conditions,
     named_values,
@@ -37,7 +37,7 @@ class DisclosedValues:
         for column in rules.used_columns:
             self._values_of[column.name].update(column.categories)
 
-    def include(self, reading: Reading) -> bool:
+    def include(self, reading: ColumnReading) -> bool:
         """Whether a use of a column would tell no more."""
         values = self._values_of.get(reading.column)
         return values is not None and values.issuperset(named_values([reading]))
@@ -57,7 +57,7 @@ def trimmed(rules: RuleSet, most_choices: int = MOST_CHOICES) -> RuleSet:
     return replace(rules, rules=kept, columns=columns)
 
 
-def _trimmed_column(column: Column, uses: list[Reading], most_choices: int) -> Column:
+def _trimmed_column(column: Column, uses: list[ColumnReading], most_choices: int) -> Column:
     is_short = len(column.categories) <= most_choices and not isinstance(column, TrimmedColumn)
     needed: Collection[str]
     if not uses:
@@ -84,7 +84,7 @@ def _trimmed_genome(genome: Genome, disclosed: DisclosedValues) -> Genome:
     return genes if all(map(disclosed.include, uses)) else ()
 
 
-def _readings_of_gene(gene: Gene | FormulaGene) -> Iterator[Reading]:
+def _readings_of_gene(gene: Gene | FormulaGene) -> Iterator[ColumnReading]:
     if gene.tree is not None:
         yield from readings(gene.tree)
     if isinstance(gene, Gene):

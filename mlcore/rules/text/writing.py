@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 
 from mlcore.data.columns import Column
-from mlcore.rules.expressions import Condition, Reading
+from mlcore.rules.expressions import ColumnReading, Condition
 from mlcore.rules.files.trimming import trimmed
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.text.printing import name_text
@@ -56,7 +56,7 @@ def _column_lines(rules: RuleSet) -> list[str]:
     ]
 
 
-def _description(column: Column, readings: Sequence[Reading]) -> str:
+def _description(column: Column, readings: Sequence[ColumnReading]) -> str:
     """Return what follows AS: the kind, any values that no rule names, and the notation."""
     text: str = column.kind
     named = {reading.value for reading in readings if isinstance(reading, Condition)}

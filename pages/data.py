@@ -21,14 +21,18 @@ from pages.views.data import (
 )
 from pages.views.shared import evolve_button
 
+Views = dict[str, Callable[[], None]]
+"""What each tab draws, by its title."""
+
 visit = session.visit()
 
 
-def show_data() -> None:
+def show_files() -> None:
+    """Show the tabs of data that has its files, so that its reading can be corrected."""
     corrector = Corrector.of(visit)
     try:
         _ = corrector.glance
-    except DataError:
+    except DataError:  # The files cannot even be opened, so no control would help.
         if not visit.refused:
             raise
         reading_tabs.refusal(visit)
@@ -39,17 +43,17 @@ def show_data() -> None:
             if sample.true_rules:
                 with st.popover("True rules"):
                     show_true_rules(sample.true_rules)
-    views: dict[str, Callable[[], None]] = {
+    views: Views = {
         "Labels": partial(reading_tabs.labels, corrector),
         "Columns": partial(reading_tabs.columns, corrector),
     }
-    views |= views_of_several_labels()
-    views["Suspect labels"] = partial(once_read, show_suspects)
+    views |= views_of_the_labels()
+    # With their digest in the key, other files open on the first tab.
     style.tabs(f"data_view {corrector.files_digest}", views)
 
 
 def show_table_alone() -> None:
-    data, split = visit.subject.data, visit.subject.split
+    data = visit.subject.data
     st.caption(
         "This table came with a shared, imported or updated run, without the file that it was "
         "read from. You can learn from it, but you can't change its labels or columns."
@@ -57,46 +61,44 @@ def show_table_alone() -> None:
 
     def columns() -> None:
         overview.columns(data)
-        overview.rows(data, split)
+        overview.rows(data, visit.subject.split)
 
-    views: dict[str, Callable[[], None]] = {
-        "Labels": partial(overview.label_counts, data),
-        "Columns": columns,
-    }
-    views |= views_of_several_labels()
-    views["Suspect labels"] = partial(once_read, show_suspects)
+    views: Views = {"Labels": partial(overview.label_counts, data), "Columns": columns}
+    views |= views_of_the_labels()
     style.tabs("table_view", views)
 
 
-def views_of_several_labels() -> dict[str, Callable[[], None]]:
-    """One label, a class or a grade has no combinations to show."""
-    if target_of(visit.subject.data.Y) != "labels":
-        return {}
-    return {
-        "Label sets": partial(once_read, overview.label_sets),
-        "Dependence": partial(once_read, dependence.show),
-    }
+def views_of_the_labels() -> Views:
+    """Return the tabs that only look at the data, and correct nothing."""
+    views: Views = {}
+    # One label, a class or a grade has no combinations to show.
+    if target_of(visit.subject.data.Y) == "labels":
+        views["Label sets"] = partial(unless_refused, overview.label_sets)
+        views["Dependence"] = partial(unless_refused, dependence.show)
+    views["Suspect labels"] = partial(unless_refused, show_suspects)
+    return views
 
 
 def show_suspects(data: Dataset) -> None:
+    # That view needs the learners, which the first page must not wait for.
     launch.import_learners()
     from pages.views.data import suspects
 
     suspects.show(data)
 
 
-def offer_later_reading() -> None:
-    if not visit.refused and (later := data_choice.newer_upload(visit)):
+def offer_newer_upload() -> None:
+    if not visit.refused and (newer := data_choice.newer_upload(visit)):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(
                 ":orange[This is the data that the run learned from.] You have changed it since.",
                 width="content",
             )
-            take = session.doing(data_choice.take_stored, visit, later.key)
+            take = session.doing(data_choice.take_stored, visit, newer.key)
             st.button("Use the latest", on_click=take)
 
 
-def once_read(view: Callable[[Dataset], None]) -> None:
+def unless_refused(view: Callable[[Dataset], None]) -> None:
     if visit.refused:
         reading_tabs.refusal(visit)
     else:
@@ -109,7 +111,7 @@ def show_true_rules(rules: list[str]) -> None:
 
 
 def offer_recommended_settings() -> None:
-    """Settings last from one data set to the next, and opening a run takes over its own."""
+    """Point out unusual settings. They may be left over from other data, or from an opened run."""
     recommended = parameters.ChosenSettings()
     if visit.chosen != recommended:
         safe_text.show_caption([f"It will use {parameters.settings_text(visit.chosen)}."])
@@ -129,12 +131,12 @@ with controls:
     source_picker.upload_picker()
     if visit.refused is None:
         with st.container(key="onward"):
-            held_out.controls()
+            held_out.show()
             evolve_button.show(type="secondary" if is_newcomer else "primary", width="stretch")
             offer_recommended_settings()
 with answer:
     if visit.refused or visit.subject.has_files:
-        offer_later_reading()
-        show_data()
+        offer_newer_upload()
+        show_files()
     else:
         show_table_alone()

@@ -15,12 +15,12 @@ from pages.views.learn.lesson import LessonControl
 _LAYOUT = Path(__file__).parent / "views/learn/layout.css"
 
 
-def widget(
+def show_control(
     control: LessonControl, key: str, value: Any, take: Callable[[Any], None], **options: Any
 ) -> None:
     """Show a control. A value that was edited in the picture may match none of its captions."""
     captions = list(control.options)
-    shown = next((c for c in captions if control.options[c] == value), None)
+    shown = next((caption for caption in captions if control.options[caption] == value), None)
     options |= controls.showing(key, shown, lambda new: take(control.options.get(new, value)))
     options["help"] = control.help
     if control.places or control.wraps:
@@ -30,7 +30,7 @@ def widget(
 
 
 lesson, values = navigation.current()
-widget(
+show_control(
     navigation.CHOICE,
     "lesson_choice",
     lesson.key,
@@ -47,14 +47,17 @@ with words:
         for control in lesson.controls:
             if control.is_shown(values):
                 take = partial(values.__setitem__, control.name)
-                widget(control, f"lesson_{lesson.key}_{control.name}", values[control.name], take)
+                show_control(
+                    control, f"lesson_{lesson.key}_{control.name}", values[control.name], take
+                )
 with stage:
-    place = st.container(key="lesson-stage")
+    # The picture may take a while, so it is drawn last, into this place.
+    place_of_picture = st.container(key="lesson-stage")
     question = f"**Try this.** {lesson.question} *Open for the answer.*"
     answer = st.container(key="lesson-question").expander(question, key=f"answer_{lesson.key}")
     answer.markdown(lesson.answer)
 navigation.write_address()
-with place:
+with place_of_picture:
     compiling = PRECOMPILER.progress()
     with st.spinner(compiling.sentence if compiling else "Growing the rules…"):
         picture = navigation.picture(lesson.key, values)

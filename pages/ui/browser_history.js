@@ -11,12 +11,19 @@
 
   const push = history.pushState.bind(history);
   history.pushState = (state, title, address) => {
-    const [from, to] = [location.href, address].map((own) => new URL(own, location.href));
-    const [left, opened] = [from, to].map((own) => own.searchParams.get("lesson"));
-    if (from.pathname !== to.pathname) return hasJustMoved ? undefined : push(state, title, to);
+    const from = new URL(location.href);
+    const to = new URL(address, location.href);
+    if (from.pathname !== to.pathname) {
+      if (!hasJustMoved) push(state, title, to);
+      return;
+    }
+    const oldLesson = from.searchParams.get("lesson");
+    const newLesson = to.searchParams.get("lesson");
     // The next page's query can come before its path, and must not spoil the step that is left.
-    if (from.pathname.endsWith("/learn") ? !opened : opened && !left) return;
-    if (left && left !== opened) push(state, title, to);
+    const isOnLessons = from.pathname.endsWith("/learn");
+    const isForNextPage = isOnLessons ? !newLesson : newLesson && !oldLesson;
+    if (isForNextPage) return;
+    if (oldLesson && oldLesson !== newLesson) push(state, title, to);
     else history.replaceState(state, title, to);
   };
 }

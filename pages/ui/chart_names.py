@@ -37,22 +37,32 @@ def fitted(chart: dict[str, Any]) -> dict[str, Any]:
 
     An axis or a trace that is changed gains `when_saved`: what to put back in a saved picture.
     """
-    layout, traces = dict(chart["layout"]), list(chart["data"])
+    layout = dict(chart["layout"])
     for key, axis in chart["layout"].items():
-        if re.fullmatch(r"[xy]axis\d*", key) and _has_long(names := axis.get("ticktext", ())):
-            n_lines = _lines_for_ticks(key, axis, layout)
-            width = SAVED_WIDTH // 2 if _is_side_by_side(key, axis) else SAVED_WIDTH
-            saved = {"ticktext": _rewrapped(names, width)}
-            layout[key] = axis | {"ticktext": _for_screen(names, n_lines), "when_saved": saved}
+        if re.fullmatch(r"[xy]axis\d*", key) and _has_long(axis.get("ticktext", ())):
+            layout[key] = _fitted_axis(key, axis, layout)
+    return {"data": _fitted_traces(list(chart["data"])), "layout": layout}
+
+
+def _fitted_axis(key: str, axis: dict[str, Any], layout: dict[str, Any]) -> dict[str, Any]:
+    names = axis["ticktext"]
+    saved_width = SAVED_WIDTH // 2 if _is_side_by_side(key, axis) else SAVED_WIDTH
+    return axis | {
+        "ticktext": _for_screen(names, _lines_for_ticks(key, axis, layout)),
+        "when_saved": {"ticktext": _rewrapped(names, saved_width)},
+    }
+
+
+def _fitted_traces(traces: list[dict[str, Any]]) -> list[dict[str, Any]]:
     names = [trace.get("name", "") for trace in traces]
-    if _has_long(names):
-        traces = [
-            trace | {"name": short, "when_saved": {"name": saved}} if short else trace
-            for trace, short, saved in zip(
-                traces, _for_screen(names, MOST_LINES), _rewrapped(names, SAVED_WIDTH), strict=True
-            )
-        ]
-    return {"data": traces, "layout": layout}
+    if not _has_long(names):
+        return traces
+    on_screen = _for_screen(names, MOST_LINES)
+    when_saved = _rewrapped(names, SAVED_WIDTH)
+    return [
+        trace | {"name": short, "when_saved": {"name": whole}} if short else trace
+        for trace, short, whole in zip(traces, on_screen, when_saved, strict=True)
+    ]
 
 
 @lru_cache(maxsize=256)  # A live chart has the same names at each tick.
@@ -91,7 +101,7 @@ def _lines_for_ticks(key: str, axis: dict[str, Any], layout: dict[str, Any]) -> 
 
 
 def _for_screen(names: Sequence[str], n_lines: int) -> list[str]:
-    """Keep to the width that the chart's maker wrapped the names to."""
+    """Shorten wrapped names to so many lines, each as wide as their widest is now."""
     lines = (line for name in names for line in name.split(safe_text.SOFT_BREAK))
     width = max(safe_text.TICK_WIDTH, *(len(safe_text.plain_text(line).rstrip()) for line in lines))
     short = shortened_apart(tuple(map(safe_text.plain_text, names)), width, n_lines)

@@ -80,8 +80,10 @@ def _cell(value: Any) -> Any:
 
 
 def _columns(trace: dict[str, Any], layout: dict[str, Any]) -> TableColumns:
+    """Return one trace's part of the table."""
     columns: TableColumns = {}
-    panels, place = _headings(layout), int(trace.get("xaxis", "x")[1:] or 1) - 1
+    panels = _headings(layout)
+    place = int(trace.get("xaxis", "x")[1:] or 1) - 1  # The panels' axes are "x", "x2" and so on.
     if len(panels) > 1 and place < len(panels):
         columns["panel"] = panels[place]
     if given := trace.get("meta", {}).get("columns"):
@@ -89,11 +91,11 @@ def _columns(trace: dict[str, Any], layout: dict[str, Any]) -> TableColumns:
     if name := trace.get("name"):
         columns["series"] = plain_text(name)
     if trace.get("type") == "heatmap":
-        return columns | _of_cells(trace, layout)
-    return columns | _of_points(trace, layout)
+        return columns | _columns_of_heat_map(trace, layout)
+    return columns | _columns_of_points(trace, layout)
 
 
-def _of_points(trace: dict[str, Any], layout: dict[str, Any]) -> TableColumns:
+def _columns_of_points(trace: dict[str, Any], layout: dict[str, Any]) -> TableColumns:
     columns = {}
     n_points = max(len(trace.get(side, ())) for side in "xy")
     for side, title in _titles(trace, layout, untitled="value").items():
@@ -101,8 +103,8 @@ def _of_points(trace: dict[str, Any], layout: dict[str, Any]) -> TableColumns:
         columns[title] = _named(values, _axis(trace, layout, side))
         if (above := trace.get(f"error_{side}", {}).get("array")) is not None:
             below = trace[f"error_{side}"].get("arrayminus", above)
-            columns[f"{title}, low"] = _moved(values, below, -1)
-            columns[f"{title}, high"] = _moved(values, above, 1)
+            columns[f"{title}, low"] = _error_bar_ends(values, below, -1)
+            columns[f"{title}, high"] = _error_bar_ends(values, above, 1)
     # A None among the heights is a break in the line, and no point.
     breaks = {place for place, y in enumerate(trace.get("y", ())) if y is None}
     return {
@@ -111,7 +113,7 @@ def _of_points(trace: dict[str, Any], layout: dict[str, Any]) -> TableColumns:
     }
 
 
-def _of_cells(trace: dict[str, Any], layout: dict[str, Any]) -> TableColumns:
+def _columns_of_heat_map(trace: dict[str, Any], layout: dict[str, Any]) -> TableColumns:
     grid = trace["z"]
     sizes = {"x": len(grid[0]) if len(grid) else 0, "y": len(grid)}
     across, down = (
@@ -135,7 +137,8 @@ def _titles(trace: dict[str, Any], layout: dict[str, Any], untitled: str) -> dic
     """Return two distinct titles, for x and y. An axis may borrow that of one which matches it."""
     titles = {}
     for side in "xy":
-        axis, axis_id = _axis(trace, layout, side), trace.get(f"{side}axis", side)
+        axis = _axis(trace, layout, side)
+        axis_id = trace.get(f"{side}axis", side)
         matching = [
             other
             for other in layout.values()
@@ -158,7 +161,7 @@ def _named(values: list[Any], axis: dict[str, Any]) -> list[Any]:
     return [plain_text(value) if isinstance(value, str) else value for value in values]
 
 
-def _moved(values: Sequence[Any], steps: Sequence[Any], sign: int) -> list[float | None]:
+def _error_bar_ends(values: Sequence[Any], steps: Sequence[Any], sign: int) -> list[float | None]:
     """Return one end of each error bar. The rounding hides only the noise of the addition."""
     return [
         None if value is None or step is None else round(value + sign * step, 12)

@@ -10,3 +10,7 @@ def joined(module_file: str, *names: str) -> str:
     """
     paths = (Path(module_file).with_name(name) for name in names)
     return "\n".join(path.read_text(encoding="utf-8") for path in paths)
+
+
+TAB_STOP = joined(__file__, "tab_stop.js")
+"""The script that components with many things to click share, for the keyboard."""

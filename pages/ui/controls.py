@@ -14,33 +14,43 @@ _PAGE_SCRIPT = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
 
 
 @dataclass
-class _Widget:
+class _WidgetState:
     value: Any
+    """What the widget last showed, or handed over."""
     edition: int = 0
+    """Part of its key. Raising it makes a new widget."""
     was_just_used: bool = False
+    """Whether it has handed over a value since it was last drawn."""
 
 
 def showing(name: str, value: Any, take: Callable[[Any], object]) -> dict[str, Any]:
     """Return the options of a widget that shows `value`, and hands a new one to `take`.
 
-    In a fold, draw the widget only while that is open, or it will miss a change of its value.
+    Use it as `st.toggle("Live", **showing("live", visit.is_live, set_live))`. In an expander or a
+    popover, draw the widget only while that is open, or it will miss a change of its value.
+
     Until the browser has heard of a change, it repeats its old values with every action. Streamlit
     takes those for changes, even from a widget that has gone. So each widget hands over only what
     is new to it, and a value that was changed elsewhere gets a new widget.
     """
     state = st.session_state
-    widget: _Widget = state.setdefault(f"widget {name}", _Widget(value))
-    if value != widget.value and not widget.was_just_used:
-        widget = state[f"widget {name}"] = _Widget(value, widget.edition + 1)
-    widget.value, widget.was_just_used = value, False
+    widget: _WidgetState = state.setdefault(f"widget {name}", _WidgetState(value))
+    was_changed_elsewhere = value != widget.value and not widget.was_just_used
+    if was_changed_elsewhere:
+        widget = _WidgetState(value, edition=widget.edition + 1)
+        state[f"widget {name}"] = widget
+    widget.value = value
+    widget.was_just_used = False
     key = f"{name} #{widget.edition}"
-    # Setting a widget that is right would take it from a hand that is dragging it.
+    # Setting a slider that already has the value would interrupt someone who is dragging it.
     if key not in state or state[key] != value:
         state[key] = value
 
     def hand_over() -> None:
-        if (new := state.get(key, widget.value)) != widget.value:
-            widget.value, widget.was_just_used = new, True
+        new = state.get(key, widget.value)
+        if new != widget.value:
+            widget.value = new
+            widget.was_just_used = True
             take(new)
 
     # The next drawing may replace this one before the browser has shown the widget, which would
@@ -81,7 +91,9 @@ def run_page_script() -> None:
 
 def send(name: str, content: bytes) -> None:
     """Download a file now. A download button would not wait for a field that is being typed in."""
-    link, data = f"send-{secrets.token_hex(4)}", base64.b64encode(content).decode()
+    # The script notes the link's id, so that drawing it again downloads nothing more.
+    link = f"send-{secrets.token_hex(4)}"
+    data = base64.b64encode(content).decode()
     st.html(
         f'<a id="{link}" hidden download="{html.escape(name)}"></a><script>{{'
         f'const link = document.getElementById("{link}");'

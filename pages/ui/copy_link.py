@@ -1,14 +1,14 @@
 """A button that copies a link."""
 
-from pathlib import Path
-
 import streamlit as st
+
+from pages.ui import component_files
 
 _component = st.components.v2.component(
     "copy_link",
     html='<div class="copy-link"><button class="plain-button"></button>'
     '<div hidden><input readonly aria-label="Link"><div role="status"></div></div></div>',
-    js=Path(__file__).with_suffix(".js").read_text(encoding="utf-8"),
+    js=component_files.joined(__file__, "copy_link.js"),
     isolate_styles=False,
 )
 

@@ -4,15 +4,16 @@ Streamlit's own merge clicks that come while the page is being drawn, and may re
 """
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import streamlit as st
 
+from pages.ui import component_files
+
 _component = st.components.v2.component(
     "counting_buttons",
     html='<div class="counting-buttons"></div>',
-    js=Path(__file__).with_suffix(".js").read_text(encoding="utf-8"),
+    js=component_files.joined(__file__, "counting_buttons.js"),
     isolate_styles=False,
 )
 
@@ -29,11 +30,13 @@ def show(key: str, buttons: Sequence[Button], take: Callable[[list[str]], object
     n_taken: dict[float, int] = st.session_state.setdefault(f"{key} taken", {})
 
     def hand_over() -> None:
-        if log := st.session_state[key].get("log"):
-            series, clicks = log["series"], log["clicks"]
-            if new := clicks[n_taken.get(series, 0) :]:
-                n_taken[series] = len(clicks)
-                take(new)
+        log = st.session_state[key].get("log")
+        if not log:
+            return
+        new_clicks = log["clicks"][n_taken.get(log["series"], 0) :]
+        if new_clicks:
+            n_taken[log["series"]] = len(log["clicks"])
+            take(new_clicks)
 
     data = [button._asdict() for button in buttons]
     _component(data=data, key=key, on_log_change=hand_over, width="content")

@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 
 from pages.ui import chart_names, safe_text
 
-# In characters. The first fits the 170 pixels that a list of labels gets, and the second leaves
-# room for a few figures beside a name in half of a window.
-NARROW, WIDE = 26, 48
+# Widths of names, in characters.
+NARROW = 26  # It fits the 170 pixels that a list of labels gets.
+WIDE = 48  # It leaves room for a few figures beside a name, in half of a window.
+
+_WHOLE_NAME = "whole name"
+_PIXELS_PER_CHARACTER = 8  # More than the average of the grid's font, so that a name has room.
 
 
 def shortened(names: Iterable[str], width: int = NARROW) -> dict[str, str]:
@@ -37,9 +40,17 @@ def headings(columns: Iterable[str]) -> dict[str, Any]:
     }
 
 
-def with_short_index(table: pd.DataFrame) -> pd.DataFrame:
+def with_short_index(table: pd.DataFrame, width: int = WIDE) -> pd.DataFrame:
     """Shorten the names in a table's index. If any is long, a last column has them whole."""
-    short = shortened(table.index, WIDE)
+    short = shortened(table.index, width)
     if list(short) == list(short.values()):
         return table
-    return table.assign(**{"whole name": table.index}).rename(index=short)
+    return table.assign(**{_WHOLE_NAME: table.index}).rename(index=short)
+
+
+def whole_name_column(table: pd.DataFrame) -> dict[str, Any]:
+    """Return a `column_config` that makes that column wide enough. The grid would cut it too."""
+    if _WHOLE_NAME not in table or table.empty:
+        return {}
+    longest = max(len(str(name)) for name in table[_WHOLE_NAME])
+    return {_WHOLE_NAME: st.column_config.Column(width=_PIXELS_PER_CHARACTER * longest)}

@@ -29,7 +29,8 @@ function makeRoomOnTop(layout) {
 function stack(traces, layout, width) {
   const panels = ["", "2"].filter((suffix) => layout[`xaxis${suffix}`]);
   if (panels.length > 1) {
-    const [tall, gap] = [Math.min(240, layout.height - 80), 90];
+    const tall = Math.min(240, layout.height - 80); // Of one panel, in pixels.
+    const gap = 90; // Room for an axis's title and the next panel's heading.
     const whole = panels.length * (tall + gap) - gap;
     layout.height = whole + layout.margin.t + layout.margin.b;
     panels.forEach((suffix, place) => {

@@ -94,30 +94,67 @@ def figure(
     - `caption`: what a saved picture says above the chart, since it lacks the page's words.
     - `file_name`: words to name saved files by, where the chart's titles would not do.
     """
-    plain = {"paper_bgcolor": "rgba(0,0,0,0)", "plot_bgcolor": "rgba(0,0,0,0)", "showlegend": False}
-    frame = {"height": height, "margin": {"l": 40, "r": 8, "t": top, "b": 40}}
+    defaults = {
+        "height": height,
+        "margin": {"l": 40, "r": 8, "t": top, "b": 40},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "showlegend": False,
+    }
     meta = {"narrow": narrow} | layout.pop("meta", {})
-    return {"data": traces, "layout": plain | frame | {"meta": meta} | layout}
+    return {"data": traces, "layout": defaults | layout | {"meta": meta}}
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
-    grid = {"gridcolor": "rgba(128, 128, 128, 0.2)", "zeroline": False, "automargin": True}
-    ticks = {"ticks": "", "ticklabelstandoff": 3}
-    return grid | ticks | {"title": {"text": title, "standoff": 4, "font": {"size": 13}}} | options
+    """Return an axis with faint grid lines. `options` are plotly's."""
+    return {
+        "title": {"text": title, "standoff": 4, "font": {"size": 13}},
+        "gridcolor": "rgba(128, 128, 128, 0.2)",
+        "zeroline": False,
+        "automargin": True,
+        "ticks": "",
+        "ticklabelstandoff": 3,
+        **options,
+    }
+
+
+def whole_ticks(greatest: float) -> dict[str, Any]:
+    """Return the options of an axis that counts things, such as generations, up to a number."""
+    # Plotly aims at up to ten ticks, so on a shorter axis it would put some at halves.
+    return {"dtick": 1} if greatest < 10 else {}
 
 
 def title(text: str) -> dict[str, Any]:
     """Return the `title` of a chart of one panel. It starts at the left edge, above any names."""
     above = 16 if "<br>" in text else 6  # Plotly hangs several lines from the foot of the first.
-    corner = {"x": 0, "y": 1, "xanchor": "left", "yanchor": "top", "pad": {"t": above, "l": 2}}
-    return {"text": text, "font": {"size": 14, "weight": 600}} | corner
+    return {
+        "text": text,
+        "font": {"size": 14, "weight": 600},
+        "x": 0,
+        "y": 1,
+        "xanchor": "left",
+        "yanchor": "top",
+        "pad": {"t": above, "l": 2},
+    }
 
 
 def heading(title: str, keys: Sequence[tuple[str, str]], x: float, y: float) -> dict[str, Any]:
-    """Return a panel's title, above the names of its colours."""
-    legend = "  ".join(f'<span style="color:{colour}">●</span> {name}' for name, colour in keys)
-    return (
-        {"text": f"<b>{title}</b>" + f"<br>{legend}" * bool(keys), "x": x, "y": y, "align": "left"}
-        | {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
-        | {"showarrow": False}
-    )
+    """Return an annotation with a panel's title, above `keys`: a name and a colour for each line.
+
+    `x` and `y` are the panel's top left corner, as shares of the chart's width and height.
+    """
+    text = f"<b>{title}</b>"
+    if keys:
+        dots = (f'<span style="color:{colour}">●</span> {name}' for name, colour in keys)
+        text += "<br>" + "  ".join(dots)
+    return {
+        "text": text,
+        "x": x,
+        "y": y,
+        "xref": "paper",
+        "yref": "paper",
+        "xanchor": "left",
+        "yanchor": "bottom",
+        "align": "left",
+        "showarrow": False,
+    }

@@ -17,10 +17,17 @@ from mlcore.rules.ruleset import Rule
 from pages.ui import grid_names, safe_text, text_table
 from pages.ui.text_table import ColumnHeading
 
-MOST_ROWS, MOST_TEXTS, MOST_COLUMNS = 500, 100, 30
+# So much of a table is sent to the browser. Texts take more room, so fewer rows of them are.
+MOST_ROWS = 500
+MOST_TEXTS = 100
+MOST_COLUMNS = 30
+# In pixels.
+_LABELS_WIDTH = 170
+_ROW_HEIGHT, _HEADER_HEIGHT, _TALLEST_GRID = 30, 38, 280
 
 
 def choose_part(tried: Inspection, key: str) -> Part:
+    """Let the visitor choose between the held-out and the training rows."""
     return st.segmented_control(
         "Rows",
         tried.parts,
@@ -35,66 +42,88 @@ def choose_part(tried: Inspection, key: str) -> Part:
 def preview(
     data: Dataset, rows: NDArray[np.intp], about: Mapping[str, Any], first: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """Return some rows' features, after what is said `about` each and any column such as an id."""
-    names = list(dict.fromkeys([*first, *data.X.columns[:MOST_COLUMNS]]))[:MOST_COLUMNS]
+    """Return a table of some rows' features, with those named in `first` before the others.
+
+    `about` has further columns, each of shape (n_rows,), which become the table's index. If the
+    reader set columns aside, the first of them is shown too, since it is often an id.
+    """
+    features = list(dict.fromkeys([*first, *data.X.columns[:MOST_COLUMNS]]))[:MOST_COLUMNS]
     columns = {} if data.aside is None else dict(data.aside.iloc[:, :1].items())
-    cells = {}
-    for name, column in (columns | {name: data.X[name] for name in names}).items():
-        values = np.asarray(column.iloc[rows])
-        is_days = values.dtype.kind == "M" and pd.DatetimeIndex(values).dropna().is_normalized
-        cells[name] = pd.DatetimeIndex(values).date if is_days else values
+    columns |= {name: data.X[name] for name in features}
+    cells = {name: _without_midnights(column.iloc[rows]) for name, column in columns.items()}
     # An index may share its name with a feature, which a column may not.
-    return pd.DataFrame(cells, pd.MultiIndex.from_arrays([*about.values()], names=[*about]))
+    index = pd.MultiIndex.from_arrays(list(about.values()), names=list(about))
+    return pd.DataFrame(cells, index)
+
+
+def _without_midnights(column: pd.Series) -> NDArray[Any]:
+    """Return a column's values, as plain dates if none of them has a time of day."""
+    values = np.asarray(column)
+    if values.dtype.kind == "M" and pd.DatetimeIndex(values).dropna().is_normalized:
+        return pd.DatetimeIndex(values).date
+    return values
 
 
 def show(tried: Inspection, rows: NDArray[np.intp], rules: Sequence[Rule]) -> None:
-    """Show the features that the rules read first, and then others."""
+    """Show some rows, with the features that the rules read before the others."""
     if not len(rows):
         st.markdown("There are no such rows.")
         return
-    read = [reading.column for rule in rules for reading in readings(rule.body)]
-    texts = [
+    read_columns = [reading.column for rule in rules for reading in readings(rule.body)]
+    text_columns = [
         column.name
         for column in tried.rules.columns
-        if column.kind == "text" and (column.name in read or not read)
+        if column.kind == "text" and (column.name in read_columns or not read_columns)
     ]
-    labels, shown = tried.rules.labels, rows[: MOST_TEXTS if texts else MOST_ROWS]
-    listed = [grid_names.label_lists(labels, Y[shown]) for Y in (tried.truth, tried.predicted)]
-    about = {"row": shown + 1, "true labels": listed[0], "predicted": listed[1]}
-    if not (known := tried.known[shown]).all():
-        about["unknown labels"] = grid_names.label_lists(labels, ~known)
-    if texts:
-        names = list(dict.fromkeys(read or texts))[:MOST_COLUMNS]
-        _show_texts(
-            preview(tried.data, shown, about, names)[names],
-            {name: terms_in(rules, name) for name in texts},
-        )
+    shown = rows[: MOST_TEXTS if text_columns else MOST_ROWS]
+    about = _numbers_and_labels(tried, shown)
+    if text_columns:
+        names = list(dict.fromkeys(read_columns or text_columns))[:MOST_COLUMNS]
+        terms = {name: terms_in(rules, name) for name in text_columns}
+        _show_texts(preview(tried.data, shown, about, names)[names], terms)
     else:
-        widths = {name: st.column_config.Column(width=170) for name in ("true labels", "predicted")}
-        table = preview(tried.data, shown, about, read)
-        st.dataframe(
-            table,
-            column_config=grid_names.headings(table.columns) | widths,
-            height=min(38 + 30 * len(shown), 280),
-            row_height=30,
-            placeholder="",
-        )
+        _show_grid(preview(tried.data, shown, about, read_columns))
     if len(rows) > len(shown):
         st.caption(f"The first {len(shown)} of {len(rows):,} rows")
 
 
+def _numbers_and_labels(tried: Inspection, rows: NDArray[np.intp]) -> dict[str, Any]:
+    labels = tried.rules.labels
+    columns = {
+        "row": rows + 1,
+        "true labels": grid_names.label_lists(labels, tried.truth[rows]),
+        "predicted": grid_names.label_lists(labels, tried.predicted[rows]),
+    }
+    is_known = tried.known[rows]
+    if not is_known.all():
+        columns["unknown labels"] = grid_names.label_lists(labels, ~is_known)
+    return columns
+
+
+def _show_grid(table: pd.DataFrame) -> None:
+    of_labels = st.column_config.Column(width=_LABELS_WIDTH)
+    widths = {"true labels": of_labels, "predicted": of_labels}
+    st.dataframe(
+        table,
+        column_config=grid_names.headings(table.columns) | widths,
+        height=min(_HEADER_HEIGHT + _ROW_HEIGHT * len(table), _TALLEST_GRID),
+        row_height=_ROW_HEIGHT,
+        placeholder="",
+    )
+
+
 def _show_texts(table: pd.DataFrame, terms: Mapping[str, list[str]]) -> None:
-    """The table's index has each row's number, and then its lists of labels."""
+    """Show a `preview`, with each text column's terms marked. The lists of labels come last."""
 
     def cell(name: Any, value: Any) -> str:
         return safe_text.marked(str(value), terms.get(name, ())) if pd.notna(value) else ""
 
-    number, *labels = map(str, table.index.names)
-    headings = [ColumnHeading(number, width=1)]
+    number_title, *label_titles = map(str, table.index.names)
+    headings = [ColumnHeading(number_title, width=1)]
     headings += [ColumnHeading(name, width=4 if name in terms else 1.5) for name in map(str, table)]
-    headings += [ColumnHeading(name, width=2) for name in labels]
-    rows = (
-        [str(row), *map(cell, table, values), *map(escape, listed)]
-        for (row, *listed), *values in table.itertuples(name=None)
-    )
+    headings += [ColumnHeading(title, width=2) for title in label_titles]
+    rows = []
+    for index, *values in table.itertuples(name=None):
+        number, *label_lists = index
+        rows.append([str(number), *map(cell, table.columns, values), *map(escape, label_lists)])
     text_table.show(headings, rows)

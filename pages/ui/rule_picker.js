@@ -10,7 +10,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const focused = list.contains(document.activeElement) && document.activeElement;
   const isNewText = list.shown !== data.html;
   const isNewPick = list.picked !== data.picked;
-  if (isNewText) list.innerHTML = list.shown = data.html;
+  if (isNewText) fill(list, data.html);
   if (isNewText || isNewPick) mark(list, data.picked);
   if (isNewPick) scrollToPicked(list);
   if (isNewText && focused) focusAgain(list, focused.dataset.pick);
@@ -23,17 +23,24 @@ export default function ({ parentElement, data, setTriggerValue }) {
     setTriggerValue("picked", pick);
     focusPanel(list);
   };
-  list.onkeydown = (event) => pressInList(list, event);
+  list.onkeydown = (event) => {
+    if (!["Enter", " "].includes(event.key) || !event.target.dataset.pick) return;
+    event.preventDefault();
+    event.target.click();
+  };
   if (data.opens) whenPanelIsDrawn(() => focusPanel(list));
   // This runs again with each drawing, and a listener that is added twice counts once.
   document.addEventListener("keydown", leavePanel);
 }
 
 const linesOf = (list) => [...list.querySelectorAll(LINES)];
-const tabStop = (list) => list.querySelector('[tabindex="0"]');
+const tabStop = (list) => linesOf(list).find(isTabStop);
 
-function makeTabStop(list, stop) {
-  for (const line of linesOf(list)) line.tabIndex = line === stop ? 0 : -1;
+function fill(list, html) {
+  list.innerHTML = html;
+  list.shown = html;
+  const lines = linesOf(list);
+  moveByKeys(lines, (line, key) => lineAfterKey(lines, line, key));
 }
 
 function mark(list, pick) {
@@ -41,13 +48,13 @@ function mark(list, pick) {
     line.role = "button";
     line.ariaPressed = line.dataset.pick === pick;
   }
-  makeTabStop(list, list.querySelector('[aria-pressed="true"]') ?? linesOf(list)[0]);
+  makeTabStop(linesOf(list), list.querySelector('[aria-pressed="true"]') ?? linesOf(list)[0]);
 }
 
 // A live list is drawn anew at each tick, and the focus stays with its line if that is still there.
 function focusAgain(list, pick) {
   const line = linesOf(list).find(({ dataset }) => pick && dataset.pick === pick) ?? tabStop(list);
-  makeTabStop(list, line);
+  makeTabStop(linesOf(list), line);
   line?.focus({ preventScroll: true });
 }
 
@@ -57,10 +64,8 @@ function scrollToPicked(list) {
   if (picked && (picked.bottom < top || picked.top > bottom)) list.scrollTop += picked.top - top - 40;
 }
 
-function pressInList(list, event) {
-  const lines = linesOf(list);
-  const place = lines.indexOf(event.target);
-  if (place < 0 || event.altKey || event.ctrlKey || event.metaKey) return;
+function lineAfterKey(lines, line, key) {
+  const place = lines.indexOf(line);
   const wanted = {
     ArrowUp: place - 1,
     ArrowDown: place + 1,
@@ -68,16 +73,9 @@ function pressInList(list, event) {
     PageDown: place + LINES_IN_A_PAGE,
     Home: 0,
     End: lines.length - 1,
-  }[event.key];
-  if (wanted !== undefined) {
-    event.preventDefault();
-    const line = lines[Math.max(0, Math.min(wanted, lines.length - 1))];
-    makeTabStop(list, line);
-    line.focus();
-  } else if (["Enter", " "].includes(event.key) && event.target.dataset.pick) {
-    event.preventDefault();
-    event.target.click();
-  }
+  }[key];
+  if (wanted === undefined) return undefined;
+  return lines[Math.max(0, Math.min(wanted, lines.length - 1))];
 }
 
 function focusPanel(list) {

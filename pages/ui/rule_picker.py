@@ -1,9 +1,10 @@
 """A list of rules in which a line is picked by mouse or keyboard, to open a panel beside it."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import streamlit as st
+
+from pages.ui import component_files
 
 PANEL = "opened"
 
@@ -11,7 +12,7 @@ _component = st.components.v2.component(
     "rule_picker",
     html='<div class="rule-picker" data-testid="rule-list" role="toolbar" '
     'aria-orientation="vertical" aria-label="Rules"></div>',
-    js=Path(__file__).with_suffix(".js").read_text(encoding="utf-8"),
+    js=component_files.TAB_STOP + component_files.joined(__file__, "rule_picker.js"),
     isolate_styles=False,
 )
 

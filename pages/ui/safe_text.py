@@ -9,7 +9,10 @@ import streamlit as st
 from mlcore.data.notices import is_routine
 from mlcore.data.words import matches
 
-LONGEST_WHOLE, CONTEXT, MOST_MARKS = 400, 80, 20
+# In characters. A longer text is shown only in part: so much on each side of each marked term.
+_LONGEST_WHOLE = 400
+_CONTEXT = 80
+_MOST_MARKS = 20
 # In characters. Beside names of this width, a chart still has half of a phone's screen.
 TICK_WIDTH = 22
 SOFT_BREAK = "\u200b<br>"
@@ -23,11 +26,14 @@ _WORD = re.compile(
 )
 _TAG = re.compile(r"</?[a-z][^<>]*>")
 
+_BAD, _WARNING, _GOOD, _NEUTRAL = "#D55E00", "#E69F00", "#009E73", "#8C8C8C"
+
 
 def literal(text: object) -> str:
     """Wrap users' text in a code span, the one place where Markdown leaves it alone."""
     flat = " ".join(str(text).splitlines())
-    fence = "`" * (1 + max(map(len, re.findall("`+", flat)), default=0))
+    most_backticks = max(map(len, re.findall("`+", flat)), default=0)
+    fence = "`" * (most_backticks + 1)
     return f"{fence} {flat} {fence}"
 
 
@@ -67,21 +73,23 @@ def wrapped(name: str, width: int) -> list[str]:
 
 
 def marked(text: str, terms: Iterable[str]) -> str:
-    """Show a text with the terms marked. Of a long one, show only what is near them."""
-    parts, done, spans = [], 0, matches(text, terms)[:MOST_MARKS]
-    near = CONTEXT if len(text) > LONGEST_WHOLE else len(text)
+    """Return a text as HTML with the terms marked. Of a long one, keep only what is near them."""
+    spans = matches(text, terms)[:_MOST_MARKS]
+    if not spans:
+        return html.escape(shortened(text, _LONGEST_WHOLE))
+    context = _CONTEXT if len(text) > _LONGEST_WHOLE else len(text)
+    parts = []
+    last_stop = 0
     for start, stop in spans:
-        between = text[done:start]
-        if len(between) > 2 * near:
-            between = f"{between[: near * bool(done)]} … {between[-near:]}"
-        parts += [
-            html.escape(between),
-            f'<mark class="match">{html.escape(text[start:stop])}</mark>',
-        ]
-        done = stop
-    return "".join(parts) + html.escape(
-        shortened(text[done:], near + 1 if spans else LONGEST_WHOLE)
-    )
+        between = text[last_stop:start]
+        if len(between) > 2 * context:
+            after_last_mark = between[:context] if last_stop else ""
+            between = f"{after_last_mark} … {between[-context:]}"
+        parts.append(html.escape(between))
+        parts.append(f'<mark class="match">{html.escape(text[start:stop])}</mark>')
+        last_stop = stop
+    parts.append(html.escape(shortened(text[last_stop:], context + 1)))
+    return "".join(parts)
 
 
 def show_caption(sentences: Sequence[str]) -> None:
@@ -94,30 +102,30 @@ def show_caption(sentences: Sequence[str]) -> None:
 
 def show_error(message: object) -> None:
     """Show a message that may hold users' text, as plain text."""
-    _callout([str(message)], "alert", "#D55E00")
+    _callout([str(message)], "alert", _BAD)
 
 
 def show_notices(notices: Sequence[str]) -> None:
     """Show sentences that may hold users' text, as plain text. An empty list shows nothing."""
     if notices:
-        _callout(notices, "status", "#E69F00")
+        _callout(notices, "status", _WARNING)
 
 
 def show_dangers(notices: Sequence[str]) -> None:
     """Show those of a reading's notices that may make the rules wrong."""
     if dangers := [notice for notice in notices if not is_routine(notice)]:
-        _callout(dangers, "status", "#E69F00", "Check this")
+        _callout(dangers, "status", _WARNING, "Check this")
 
 
 def show_facts(notices: Sequence[str]) -> None:
     """Show a reading's other notices, quietly, so that they do not drown the dangers."""
     if facts := list(filter(is_routine, notices)):
-        _callout(facts, "status", "#8C8C8C")
+        _callout(facts, "status", _NEUTRAL)
 
 
 def show_answer(sentence: str, is_good: bool | None) -> None:
     """Show a page's answer, which may hold users' text. None is neither good nor bad."""
-    _callout([sentence], "status", {True: "#009E73", False: "#D55E00", None: "#8C8C8C"}[is_good])
+    _callout([sentence], "status", {True: _GOOD, False: _BAD, None: _NEUTRAL}[is_good])
 
 
 def _callout(sentences: Sequence[str], role: str, colour: str, title: str = "") -> None:

@@ -73,5 +73,7 @@ def test_a_saved_run_is_compared_and_a_slow_learner_is_cancelled_then_timed_out(
     wait_for_text(page, "It passed the time limit of 5 s.")
     expect(page.get_by_text("Run 1 (saved) has the best Micro F1")).to_be_visible()
     expect(page.get_by_text("unfinished")).to_have_count(0)
-    press(page, "The thesis's learners")
+    press(page, "About the learners")
+    press(page, "Choose the thesis's learners")
+    page.keyboard.press("Escape")
     expect(page.get_by_text("5 folds, 1 seed: up to 55 fits.")).to_be_visible()

@@ -72,7 +72,7 @@ def test_remove_spares_the_upload_behind_a_refused_one_and_can_be_taken_back(ser
     upload(page, {"bad.csv": "a,b\n1.5,red\n2.5,blue\n"})
     expect(page.get_by_role("alert")).to_be_visible()
     remove = page.get_by_test_id("stPopoverButton").filter(has_text="Remove")
-    expect(remove).to_be_disabled()
+    expect(remove).to_have_count(0)
     press(page, "Back to the current data")
     remove.click()
     expect(page.get_by_text("Remove good?")).to_be_visible()

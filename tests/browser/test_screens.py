@@ -82,7 +82,7 @@ def test_the_pages_are_usable_on_a_phone_and_a_tablet(server, page, finish_run):
     press(page, "Population", "tab")
     is_usable(page, "Who holds the tokens")
     press(page, "Runs", "link")
-    is_usable(page, "Each model as it stands")
+    is_usable(page, "Score against size")
     press(page, "Rules", "link")
     press(page, "Distributions", "radio")
     is_usable(page, "topic")

@@ -17,25 +17,26 @@ from mlcore.evaluation.significance import FEWEST_SETS, Ranking
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.studies import Study
 from mlcore.support.errors import DataError
-from mlcore.support.messages import counted
 from mlcore.support.safe_csv import to_csv
 from mlcore.trials.measures import MEASURES, Measure, suited_measures
 from pages.state import comparing, session
-from pages.ui import controls, live_chart, safe_text, style
-from pages.views.compare import result_charts, score_table
+from pages.ui import controls, live_chart, safe_text, style, text_table
+from pages.views.compare import result_charts
 
 _MOST_FAILURES = 5
 
 
 def show(batch: Batch, study: Study) -> None:
     comparison: Comparison = study.plan
-    if not (outcomes := batch.outcomes):
+    outcomes = batch.outcomes
+    if not outcomes:
         st.caption(
             "Scores appear as they come in. The first take longest, while the engine starts."
         )
         return
     table = comparison.table(outcomes)
-    is_several, suited = len(comparison.datasets) > 1, _suited(comparison)
+    has_several_sets = len(comparison.datasets) > 1
+    suited = _suited(comparison)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         measure = st.selectbox(
             "Metric",
@@ -46,23 +47,32 @@ def show(batch: Batch, study: Study) -> None:
             **_viewing("metric", list(suited)),
         )
         st.caption(suited[measure].help)
-        _downloads(table, measure, is_several, suited)
-    views = {"Score against size": _one_set, "Every metric": _every_metric}
-    if is_several:
+        _downloads(table, measure, has_several_sets, suited)
+    views = {"Score against size": _score_against_size, "Every metric": _every_metric}
+    if has_several_sets:
         views = {"All data sets": _all_sets, "Ranks and tests": _ranks} | views
-    style.tabs(f"compare tabs {is_several}", views, comparison, table, measure)
-    failed = failures(table)
-    more = [f"And {len(failed) - _MOST_FAILURES} more, which the CSV file lists."]
-    safe_text.show_notices(failed[:_MOST_FAILURES] + more * (len(failed) > _MOST_FAILURES))
+    style.tabs(f"compare tabs {has_several_sets}", views, comparison, table, measure)
+    _show_failures(table)
+    scored_on = "the held-out folds"
+    if len(comparison.seeds) > 1:
+        scored_on += f" of {len(comparison.seeds)} seeds"
     st.caption(
-        f"Means over the held-out folds and {counted(len(comparison.seeds), 'seed')}, ± one "
-        f"standard deviation. The best is shaded. {unfinished_notice(table)}"
+        f"Means over {scored_on}, ± one standard deviation. The best is shaded. "
+        f"{unfinished_notice(table)}"
     )
     safe_text.show_caption(study.about_folds)
 
 
+def _show_failures(table: pd.DataFrame) -> None:
+    failed = failures(table)
+    notices = failed[:_MOST_FAILURES]
+    if len(failed) > _MOST_FAILURES:
+        notices.append(f"And {len(failed) - _MOST_FAILURES} more, which the CSV file lists.")
+    safe_text.show_notices(notices)
+
+
 def _viewing(name: str, offered: list[str]) -> dict[str, Any]:
-    """Return the options of a select box whose choice outlasts a tab, a page and a reload."""
+    """Return the options of a select box whose choice is stored, and so outlasts a reload."""
     visit = session.visit()
     chosen = comparing.viewed(visit, name, offered)
     return controls.showing(f"compare {name}", chosen, session.doing(comparing.view, visit, name))
@@ -73,10 +83,14 @@ def _suited(comparison: Comparison) -> dict[str, Measure]:
 
 
 def _downloads(
-    table: pd.DataFrame, measure: str, is_several: bool, suited: dict[str, Measure]
+    table: pd.DataFrame, measure: str, has_several_sets: bool, suited: dict[str, Measure]
 ) -> None:
     def grid() -> ScoreGrid:
-        return _grid_of_sets(table, measure) if is_several else _grid_of_one(table, measure, suited)
+        return (
+            _grid_of_sets(table, measure)
+            if has_several_sets
+            else _grid_of_one(table, measure, suited)
+        )
 
     files: dict[str, tuple[str, Callable[[], str], str]] = {
         "CSV": ("scores.csv", partial(to_csv, table), "Every metric, with its spread."),
@@ -94,7 +108,8 @@ def _grid_of_one(rows: pd.DataFrame, measure: str, suited: dict[str, Measure]) -
     return tables.by_measure(rows, [measure, "size", "seconds"], suited)
 
 
-def _rows_of_one(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
+def _choose_data_set(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
+    """Return the table's rows for one data set, which the visitor picks if there are several."""
     names = list(comparison.datasets)
     if len(names) == 1:
         return table
@@ -104,15 +119,15 @@ def _rows_of_one(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
     return table[table["dataset"] == name]
 
 
-def _one_set(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
+def _score_against_size(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
     numbers, chart = st.columns(2)
     suited = _suited(comparison)
     with numbers:
-        rows = _rows_of_one(comparison, table)
+        rows = _choose_data_set(comparison, table)
         if sentence := leader(rows, measure, suited):
             st.text(f"On {rows['dataset'].iloc[0]}, {sentence}")
         grid = _grid_of_one(rows, measure, suited)
-        score_table.show(grid.texts, grid.best)
+        text_table.show_scores(grid.texts, grid.best)
         if len(comparison.datasets) == 1:
             st.caption(
                 f"One data set is too few to test whether a learner is better in general. That "
@@ -128,11 +143,11 @@ def _one_set(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
 
 def _every_metric(comparison: Comparison, table: pd.DataFrame, _: str) -> None:
     suited = _suited(comparison)
-    grid = tables.by_measure(_rows_of_one(comparison, table), list(suited), suited)
+    grid = tables.by_measure(_choose_data_set(comparison, table), list(suited), suited)
     meanings = pd.Series({measure.title: measure.help for measure in suited.values()})
-    # A row that no measure has a meaning for is the one that says why scores are missing.
+    # If some scores are missing, the grid has one more row, whose meaning is the grid's notice.
     texts = grid.texts.T.assign(meaning=meanings).fillna(grid.notice)
-    score_table.show(texts, grid.best.T.assign(meaning=False))
+    text_table.show_scores(texts, grid.best.T.assign(meaning=False))
 
 
 def _ranking(table: pd.DataFrame, measure: str, control: str | None = None) -> Ranking:
@@ -145,7 +160,7 @@ def _all_sets(comparison: Comparison, table: pd.DataFrame, measure: str) -> None
     except DataError as error:
         st.text(str(error))
     grid = _grid_of_sets(table, measure)
-    score_table.show(grid.texts, grid.best)
+    text_table.show_scores(grid.texts, grid.best)
     title = _suited(comparison)[measure].title
     live_chart.show(result_charts.score_by_set(table, measure, title), "compare sets")
 
@@ -175,7 +190,7 @@ def _ranks(comparison: Comparison, table: pd.DataFrame, measure: str) -> None:
         safe_text.show_notices(ranking.notices)
         for title, text in conclusions(ranking).items():
             st.html(f"<b>{title}.</b> {html.escape(text)}")
-        score_table.show(tables.against_control(ranking), corner=f"{ranking.control} against")
+        text_table.show_scores(tables.against_control(ranking), corner=f"{ranking.control} against")
     with chart:
         title = _suited(comparison)[measure].title
         live_chart.show(result_charts.critical_difference(ranking, title), "compare ranks")

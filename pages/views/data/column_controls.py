@@ -19,17 +19,17 @@ _KINDS = {
     "list": "List",
     "ordered": "Ordered",
 }
-_MOST_ANSWERS = 200
+_MOST_ANSWERS = 200  # Nobody would pick from a longer list.
 
 
 def left_out(corrector: Corrector) -> None:
-    features, out = _features(corrector), corrector.left_out
+    chosen = list(corrector.left_out)
     st.multiselect(
         "Columns to leave out",
-        list(dict.fromkeys([*features, *out])),
+        list(dict.fromkeys([*_features(corrector), *chosen])),
         placeholder="None",
         help="Rules will not use these. Remove one from the list to keep it.",
-        **fields.showing(corrector, "left out", list(out), corrector.choose_left_out),
+        **fields.showing(corrector, "left out", chosen, corrector.choose_left_out),
     )
 
 
@@ -46,7 +46,7 @@ def weight(corrector: Corrector) -> None:
     st.selectbox(
         "Row weights",
         _features(corrector),
-        None,
+        index=None,
         placeholder="None: all rows count alike",
         help="A column that says how much each row counts, as in a survey. Learning and every "
         "score follow it, and no rule reads it.",
@@ -55,9 +55,10 @@ def weight(corrector: Corrector) -> None:
 
 
 def kinds(corrector: Corrector) -> None:
-    """Choose some columns, and then their kind, their order and their gaps."""
-    features, key = _features(corrector), fields.key(corrector, "to change")
-    at_fault = blamed(corrector)
+    """Let the visitor choose some columns, and then their kind, their order and their gaps."""
+    features = _features(corrector)
+    key = fields.key(corrector, "to change")
+    at_fault = columns_at_fault(corrector)  # A refusal picks these, so that the cure is at hand.
     if at_fault and set(at_fault).isdisjoint(st.session_state.get(key, [])):
         st.session_state[key] = at_fault
     columns = st.multiselect(
@@ -69,13 +70,13 @@ def kinds(corrector: Corrector) -> None:
     )
     if not columns:
         return
-    own = {corrector.kind_of(name) for name in columns}
-    kind = own.pop() if len(own) == 1 else None
+    their_kinds = {corrector.kind_of(name) for name in columns}
+    kind = their_kinds.pop() if len(their_kinds) == 1 else None
     st.selectbox(
         "Kind",
         list(_KINDS),
-        None,
-        _KINDS.__getitem__,
+        index=None,
+        format_func=_KINDS.__getitem__,
         placeholder="As found",
         help="Rules compare numbers, dates and ordered answers, match a category, look for words "
         "in a text, and for items in a list. Clear this to let rulescope guess the kind.",
@@ -87,19 +88,21 @@ def kinds(corrector: Corrector) -> None:
     gaps(corrector, columns)
 
 
-def blamed(corrector: Corrector) -> list[str]:
+def columns_at_fault(corrector: Corrector) -> list[str]:
     """Return the features whose kind a refusal is about."""
-    if (failure := corrector.visit.refused) is None or failure.error.option != "kinds":
+    refused = corrector.visit.refused
+    if refused is None or refused.error.option != "kinds":
         return []
     features = set(_features(corrector))
-    return [name for name in failure.error.columns if name in features]
+    return [name for name in refused.error.columns if name in features]
 
 
 def gaps(corrector: Corrector, columns: list[str]) -> None:
+    """Show the values that mean no answer in all of some columns."""
     given = [corrector.gaps.get(name, []) for name in columns]
     shared = [value for value in given[0] if all(value in values for values in given)]
     answers = dict.fromkeys(
-        a for name in columns[:_MOST_ANSWERS] for a in corrector.glance.answers(name)
+        answer for name in columns[:_MOST_ANSWERS] for answer in corrector.glance.answers(name)
     )
     st.multiselect(
         "Values that mean no answer",
@@ -138,16 +141,25 @@ def order(corrector: Corrector, column: str) -> None:
 
 
 def decimal_mark(corrector: Corrector) -> None:
-    _settle(corrector, "Decimal mark", "decimal", style.DECIMAL_MARKS)
+    _notation_picker(corrector, "Decimal mark", "decimal", style.DECIMAL_MARKS)
 
 
 def date_order(corrector: Corrector) -> None:
-    _settle(corrector, "Date order", "day_first", style.DATE_ORDERS)
+    _notation_picker(corrector, "Date order", "day_first", style.DATE_ORDERS)
 
 
-def _settle(corrector: Corrector, title: str, name: str, options: Mapping[Any, str]) -> None:
+def _notation_picker(
+    corrector: Corrector, title: str, name: str, options: Mapping[Any, str]
+) -> None:
     shown = fields.option(corrector, name)
-    st.selectbox(title, list(options), None, options.__getitem__, placeholder="As found", **shown)
+    st.selectbox(
+        title,
+        list(options),
+        index=None,
+        format_func=options.__getitem__,
+        placeholder="As found",
+        **shown,
+    )
 
 
 def _features(corrector: Corrector) -> list[str]:

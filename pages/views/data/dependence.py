@@ -52,8 +52,9 @@ def show(data: Dataset) -> None:
 
 
 def _measured(data: Dataset, labels: list[str]) -> Dependence:
-    subject, found = st.session_state.get("dependence", (None, None))
-    if subject != (data, labels):
+    """Measure the dependence, unless this tab has just done so for the same data and labels."""
+    measured_on, found = st.session_state.get("dependence", (None, None))
+    if measured_on != (data, labels):
         with st.spinner("Measuring…"):
             found = label_dependence(data, labels)
         st.session_state.dependence = (data, labels), found
@@ -61,8 +62,9 @@ def _measured(data: Dataset, labels: list[str]) -> Dependence:
 
 
 def _chart(title: str, links: Links, labels: list[str]) -> Figure:
-    values, is_clear = links.correlation.to_numpy(), np.asarray(links.clear)
-    texts = np.char.replace(np.char.mod("%.2f", values), "0.", ".")
+    values = links.correlation.to_numpy()
+    is_clear = np.asarray(links.clear)
+    texts = np.char.replace(np.char.mod("%.2f", values), "0.", ".")  # A cell has little room.
     chart = label_grid.pairs(
         title,
         labels,

@@ -10,12 +10,16 @@ from pages.views.data import fields
 from pages.views.shared import file_fields
 
 Control = Callable[[Corrector], None]
+"""A function that draws one control."""
 
 
 def suited_to(glance: Glance) -> list[Control]:
+    """Return the controls that a file's format has a use for."""
     by_option = {"encoding": encoding, "delimiter": delimiter, "quote": quote}
-    about_rows = [header_row, every_row] if glance.document.has_header else []
-    return [*(by_option[option] for option in file_fields.suited_to(glance.document)), *about_rows]
+    suited: list[Control] = [by_option[option] for option in file_fields.suited_to(glance.document)]
+    if glance.document.has_header:
+        suited += [header_row, every_row]
+    return suited
 
 
 def title_of(glance: Glance) -> str:
@@ -33,24 +37,24 @@ def show(corrector: Corrector, controls: list[Control]) -> None:
 
 
 def encoding(corrector: Corrector) -> None:
-    _choose(corrector, "encoding", corrector.glance.encoding)
+    _picker(corrector, "encoding", corrector.glance.encoding)
 
 
 def delimiter(corrector: Corrector) -> None:
-    _choose(corrector, "delimiter", corrector.glance.delimiter)
+    _picker(corrector, "delimiter", corrector.glance.delimiter)
 
 
 def quote(corrector: Corrector) -> None:
-    _choose(corrector, "quote", '"')
+    _picker(corrector, "quote", '"')
 
 
-def _choose(corrector: Corrector, option: str, found: str | None) -> None:
+def _picker(corrector: Corrector, option: str, found: str | None) -> None:
+    """Show an option's select box. While nothing is chosen, it says what the reader found."""
     given = corrector.choices.get(option)
+    placeholder = "Not found" if found is None else f"Found: {file_fields.title_of(option, found)}"
     st.selectbox(
         **file_fields.arguments(option, given),
-        placeholder="Not found"
-        if found is None
-        else f"Found: {file_fields.title_of(option, found)}",
+        placeholder=placeholder,
         **fields.showing(
             corrector, option, given, lambda new: corrector.choose_layout(**{option: new})
         ),
@@ -76,7 +80,7 @@ def header_row(corrector: Corrector) -> None:
     found = corrector.glance.header_row
     st.number_input(
         "Header row",
-        0,
+        min_value=0,
         value=None,
         placeholder="Not found" if found is None else f"Found: {found}",
         help="The row of column names, counted from 1. Use 0 if there is none. Rows of questions, "

@@ -8,60 +8,85 @@ from mlcore.data.dataset import Dataset
 from mlcore.data.origin import Files
 from mlcore.data.split_wording import about_copies
 from mlcore.data.splits import as_dates
+from mlcore.runs.subject import Subject
 from pages.state import data_choice, session
 from pages.state.correcting import Corrector
-from pages.ui import controls as widgets
+from pages.ui import controls
 from pages.views.data import source_picker
 
-RANDOM, GROUP, DATE, FILE = "At random", "By group", "By date", "From a test file"
+# The ways to hold rows out.
+RANDOM = "At random"
+GROUP = "By group"
+DATE = "By date"
+FILE = "From a test file"
 
 
-def controls() -> None:
-    visit = session.visit()
-    origin, data = visit.subject.origin, visit.subject.data
-    if data.given_test is not None:
-        st.markdown(f"**Held out:** the test file's {len(visit.subject.split.test):,} rows.")
-        if origin.files.test:
-            without = replace(origin, files=Files(origin.files.data))
-            remove = session.doing(data_choice.correct, visit, without)
-            st.button("Remove the test file", on_click=remove)
+def show() -> None:
+    subject = session.visit().subject
+    if subject.data.given_test is not None:
+        _show_test_file(subject)
         return
-    by = visit.subject.by
-    way = _choose_way(RANDOM if by is None else GROUP if as_dates(by) is None else DATE)
+    way = _choose_way(_way_in_force(subject))
     if way == FILE:
         source_picker.test_uploader()
         return
-    if way != RANDOM and not _choose_column(way, _columns_for(way, data)):
+    if way != RANDOM and not _choose_column(way, _columns_for(way, subject)):
         return
+    percent = round(100 * subject.origin.share)
     st.slider(
         "Held-out share",
-        0,
-        50,
+        min_value=0,
+        max_value=data_choice.MOST_HELD_OUT_PERCENT,
         step=5,
         format="%d%%",
-        **widgets.showing("held_out_share", round(100 * origin.share), session.doing(_take_share)),
+        **controls.showing("held_out_share", percent, session.doing(_take_share)),
     )
-    if sentences := about_copies(data, visit.subject.split):
+    if sentences := about_copies(subject.data, subject.split):
         st.caption(" ".join(sentences))
 
 
-def _columns_for(way: str, data: Dataset) -> list[str]:
-    kinds = data.reading.kinds if data.reading else {}
-    dates = set()
+def _show_test_file(subject: Subject) -> None:
+    st.markdown(f"**Held out:** the test file's {len(subject.split.test):,} rows.")
+    origin = subject.origin
+    if origin.files.test:
+        without = replace(origin, files=Files(origin.files.data))
+        remove = session.doing(data_choice.correct, session.visit(), without)
+        st.button("Remove the test file", on_click=remove)
+
+
+def _way_in_force(subject: Subject) -> str:
+    if subject.by is None:
+        return RANDOM
+    return GROUP if as_dates(subject.by) is None else DATE
+
+
+def _columns_for(way: str, subject: Subject) -> list[str]:
+    """Return the columns that rows can be held out by, as groups or as dates."""
+    kinds = subject.data.reading.kinds if subject.data.reading else {}
+    dates = _date_columns(subject.data)
+    if way == DATE:
+        return [name for name in kinds if name in dates]
+    # Numbers such as 2001 may be years or the codes of stores, so they are offered both ways.
+    # To take them as codes, the files must be read again.
+    return [
+        name
+        for name, kind in kinds.items()
+        if name not in dates or (kind != "date" and subject.has_files)
+    ]
+
+
+def _date_columns(data: Dataset) -> set[str]:
+    names = set()
     for frame in (data.X, data.aside):
         if frame is not None:
             bare = frame.copy(deep=False)
             bare.attrs = {}  # pandas would copy them for each column.
-            dates |= {name for name, column in bare.items() if as_dates(column) is not None}
-    if way == DATE:
-        return [name for name in kinds if name in dates]
-    # Numbers such as 2001 may be years or the codes of stores, so they are offered both ways.
-    can_be_codes = session.visit().subject.has_files
-    return [n for n, kind in kinds.items() if n not in dates or (kind != "date" and can_be_codes)]
+            names |= {str(name) for name, column in bare.items() if as_dates(column) is not None}
+    return names
 
 
 def _choose_way(in_force: str) -> str:
-    """A way that needs a column or a file is only the widget's value until that has come too."""
+    """Return the way that is picked. Any but RANDOM takes effect once it has its column or file."""
     ways = [RANDOM, GROUP, DATE]
     if session.visit().subject.has_files:
         ways.append(FILE)
@@ -86,7 +111,7 @@ def _choose_way(in_force: str) -> str:
 
 
 def _choose_column(way: str, names: list[str]) -> bool:
-    """Return whether rows are held out by one of these columns."""
+    """Let the visitor pick one of some columns. Return whether rows are now held out by one."""
     if not names:
         st.caption(
             "No column suits this, so the held-out rows stay as they were. "
@@ -94,15 +119,15 @@ def _choose_column(way: str, names: list[str]) -> bool:
         )
         return False
     subject = session.visit().subject
-    is_this_way = (as_dates(subject.by) is not None) == (way == DATE)
-    chosen = subject.origin.by if subject.origin.by in names and is_this_way else None
+    is_in_force = subject.origin.by in names and way == _way_in_force(subject)
+    chosen = subject.origin.by if is_in_force else None
     take = _take_column if way == DATE else _take_groups
     st.selectbox(
         "Date column" if way == DATE else "Group column",
         names,
-        0 if chosen else None,
+        index=0 if chosen else None,  # Only a box that starts from None can be empty.
         placeholder="Choose a column",
-        **widgets.showing(source_picker.fresh(way), chosen, session.doing(take)),
+        **controls.showing(source_picker.fresh(way), chosen, session.doing(take)),
     )
     if chosen is None:
         st.caption("Until you choose one, the held-out rows stay as they were.")

@@ -12,7 +12,7 @@ from pages.ui import safe_text
 from pages.views.data import column_controls, fields
 
 _LONE_KINDS = {"list": "Tags", "category": "Classes", "ordered": "Grades"}
-_MARKS = {
+_SEPARATOR_NAMES = {
     ",": "comma",
     ", ": "comma and space",
     ";": "semicolon",
@@ -20,9 +20,13 @@ _MARKS = {
     " ": "space",
     "/": "slash",
     "+": "plus",
+    "&": "ampersand",
+    "#": "hash",
+    "\t": "tab",
+    "\n": "new line",
 }
-_MARKS |= {"&": "ampersand", "#": "hash", "\t": "tab", "\n": "new line"}
-_MOST_VALUES, _MOST_CHIPS = 5, 12
+_MOST_VALUES = 5  # So many of the labels' values are listed. A select box has the others.
+_MOST_CHIPS = 12  # More label columns stay on one line, or they would fill the page.
 _UNTAGGED = {"off": "They have none", "unknown": "Not tagged yet"}
 # From this share of the rows on, taking untagged ones for negatives can hide a label's best rule.
 _MANY_UNTAGGED = 0.1
@@ -47,20 +51,21 @@ def label_columns(corrector: Corrector) -> None:
 
 
 def by_position(corrector: Corrector) -> None:
+    """Show two fields for one choice: a number of label columns, negative if they come last."""
     given = corrector.choices.get("labels")
     for title, sign in (("The first N columns", 1), ("The last N columns", -1)):
-        count = sign * given if isinstance(given, int) and sign * given > 0 else None
-        take = partial(_take_count, corrector, sign)
-        st.number_input(
-            title, 1, value=None, placeholder="N", **fields.showing(corrector, title, count, take)
-        )
+        is_chosen = isinstance(given, int) and sign * given > 0
+        count = abs(corrector.choices["labels"]) if is_chosen else None
+        shown = fields.showing(corrector, title, count, partial(_take_count, corrector, sign))
+        st.number_input(title, min_value=1, value=None, placeholder="N", **shown)
 
 
 def _take_count(corrector: Corrector, sign: int, count: int | None) -> None:
-    corrector.choose_labels(count and sign * count)
+    corrector.choose_labels(None if count is None else sign * count)
 
 
 def lone_column(corrector: Corrector, column: str) -> None:
+    """Show the controls for data whose labels are all in one column."""
     kind = corrector.kind_of(column)
     with st.container(horizontal=True):
         st.segmented_control(
@@ -86,12 +91,14 @@ def lone_column(corrector: Corrector, column: str) -> None:
 
 
 def untagged_question(corrector: Corrector) -> None:
-    """Where many rows have no tag, only the user can know whether they have none."""
-    untagged, visit = corrector.glance.untagged, corrector.visit
+    """If many rows have no tag, ask why. The data cannot tell whether anyone has looked at them."""
+    untagged = corrector.glance.untagged
+    visit = corrector.visit
     if visit.refused or untagged.n_rows < _MANY_UNTAGGED * len(visit.subject.data.Y):
         return
     given = corrector.choices.get("label_values", {})
-    meant = {given.get(value) for value in untagged.values}
+    meanings = {given.get(value) for value in untagged.values}
+    has_one_answer = len(meanings) == 1 and meanings <= _UNTAGGED.keys()
     st.segmented_control(
         f"{counted(untagged.n_rows, 'row')} have no tag. What does that mean?",
         list(_UNTAGGED),
@@ -101,22 +108,24 @@ def untagged_question(corrector: Corrector) -> None:
         **fields.showing(
             corrector,
             "untagged",
-            meant.pop() if len(meant) == 1 and meant <= _UNTAGGED.keys() else None,
+            meanings.pop() if has_one_answer else None,
             partial(corrector.choose_meaning, untagged.values),
         ),
     )
 
 
-def marks(corrector: Corrector) -> list[str]:
+def separators(corrector: Corrector) -> list[str]:
+    """Return the separators that the labels were read with, or during a refusal the chosen ones."""
     reading = corrector.glance.reading
     return list((reading.label_options if reading else corrector.choices).get("separator", []))
 
 
 def _separator(corrector: Corrector) -> None:
+    given = separators(corrector)
     st.multiselect(
         "Separator",
-        list(dict.fromkeys([*_MARKS, *(given := marks(corrector))])),
-        format_func=lambda mark: _MARKS.get(mark, mark),
+        list(dict.fromkeys([*_SEPARATOR_NAMES, *given])),
+        format_func=lambda mark: _SEPARATOR_NAMES.get(mark, mark),
         placeholder="As found" if corrector.visit.refused else "None",
         help="What stands between the labels in a cell. You can type one that is not listed.",
         accept_new_options=True,
@@ -130,7 +139,7 @@ def item_column(corrector: Corrector) -> None:
     st.selectbox(
         "Item column",
         [name for name in glance.columns if name != glance.lone_column],
-        None,
+        index=None,
         placeholder="None: each row stands alone",
         help="If the table has a row for each item and tag, choose the column that names the item, "
         "such as an order's number. An item's rows become one, with all of its tags.",
@@ -141,7 +150,7 @@ def item_column(corrector: Corrector) -> None:
 def top_labels(corrector: Corrector) -> None:
     st.number_input(
         "Top labels",
-        1,
+        min_value=1,
         value=None,
         placeholder="All. Or keep the commonest N",
         help="Keep only so many labels, the commonest. Rules cannot be learned for very rare ones.",
@@ -150,33 +159,47 @@ def top_labels(corrector: Corrector) -> None:
 
 
 def label_values(corrector: Corrector) -> None:
-    glance, given = corrector.glance, corrector.choices.get("label_values", {})
-    values = glance.label_values
+    """List the values in the labels' cells, each with a choice of what it means."""
+    glance = corrector.glance
+    given = corrector.choices.get("label_values", {})
     st.caption("Label values: say what each one means.", help=_MEANINGS)
     rows = st.container(gap="xsmall")
-    are_names = bool(glance.lone_column or (glance.reading and glance.reading.listing_columns))
-    found = [v for v in values if v.value not in given and not (are_names and v.meaning == "on")]
-    shown = [v for v in values if v.value in given] + found[:_MOST_VALUES]
-    if others := {v.value: v for v in values if v not in shown}:
-        key = fields.key(corrector, f"another value {len(given)}")
+    are_tags = bool(glance.lone_column or (glance.reading and glance.reading.listing_columns))
+    shown = [entry for entry in glance.label_values if entry.value in given]
+    # Every tag means "on", so those are not worth listing.
+    guessed = [
+        entry
+        for entry in glance.label_values
+        if entry.value not in given and not (are_tags and entry.meaning == "on")
+    ]
+    shown += guessed[:_MOST_VALUES]
+    if others := {entry.value: entry for entry in glance.label_values if entry not in shown}:
         other = st.selectbox(
-            "Another value or tag" if are_names else "Another value", list(others), None, key=key
+            "Another value or tag" if are_tags else "Another value",
+            list(others),
+            index=None,
+            key=fields.key(corrector, f"another value {len(given)}"),
         )
-        shown += [] if other is None else [others[other]]
+        if other is not None:
+            shown.append(others[other])
     # In this order, a value keeps its place when it is given a meaning.
-    for value, n_cells, meaning in sorted(shown, key=lambda v: (-v.n_cells, v.value)):
+    shown.sort(key=lambda entry: (-entry.n_cells, entry.value))
+    for entry in shown:
         with rows.container(horizontal=True, vertical_alignment="center", wrap=False):
-            name = in_full(value) if value else "A blank"
-            st.text(f"{name}, in {counted(n_cells, 'cell')}", width="stretch")
-            st.segmented_control(
-                f"Meaning of {safe_text.literal(value) if value else 'a blank'}",
-                list(MEANINGS),
-                format_func=str.capitalize,
-                label_visibility="collapsed",
-                **fields.showing(
-                    corrector, f"value {value}", meaning, partial(corrector.choose_meaning, [value])
-                ),
-            )
+            _meaning_of_value(corrector, entry.value, entry.n_cells, entry.meaning)
+
+
+def _meaning_of_value(corrector: Corrector, value: str, n_cells: int, meaning: str | None) -> None:
+    name = in_full(value) if value else "A blank"
+    st.text(f"{name}, in {counted(n_cells, 'cell')}", width="stretch")
+    take = partial(corrector.choose_meaning, [value])
+    st.segmented_control(
+        f"Meaning of {safe_text.literal(value) if value else 'a blank'}",
+        list(MEANINGS),
+        format_func=str.capitalize,
+        label_visibility="collapsed",
+        **fields.showing(corrector, f"value {value}", meaning, take),
+    )
 
 
 def drop_labels(corrector: Corrector) -> None:
@@ -191,30 +214,33 @@ def drop_labels(corrector: Corrector) -> None:
 
 
 def merge_labels(corrector: Corrector) -> None:
-    merges = corrector.choices.get("merge_labels", {})
     if not corrector.visit.refused:
-        parts, name = (
-            fields.key(corrector, f"merge {field} {merges}") for field in ("parts", "name")
-        )
-        with st.form(fields.key(corrector, "merge"), border=False):
-            st.multiselect(
-                "Labels to merge",
-                sorted(corrector.visit.subject.data.Y.columns),
-                placeholder="Choose two or more",
-                help="A row has the merged label if it has any of these.",
-                key=parts,
-            )
-            with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-                st.text_input("New name", placeholder="Optional", key=name)
-                st.form_submit_button(
-                    "Merge",
-                    on_click=session.doing(
-                        lambda: corrector.merge(st.session_state[parts], st.session_state[name])
-                    ),
-                )
-    for merged in merges:
+        _merge_form(corrector)
+    for merged in corrector.choices.get("merge_labels", {}):
         st.button(
             f"Unmerge {safe_text.literal(merged)}",
             fields.key(corrector, f"unmerge {merged}"),
             on_click=session.doing(corrector.unmerge, merged),
         )
+
+
+def _merge_form(corrector: Corrector) -> None:
+    # With the merges in their keys, the fields are empty again after each one.
+    merges = corrector.choices.get("merge_labels", {})
+    parts_key = fields.key(corrector, f"merge parts {merges}")
+    name_key = fields.key(corrector, f"merge name {merges}")
+
+    def merge() -> None:
+        corrector.merge(st.session_state[parts_key], st.session_state[name_key])
+
+    with st.form(fields.key(corrector, "merge"), border=False):
+        st.multiselect(
+            "Labels to merge",
+            sorted(corrector.visit.subject.data.Y.columns),
+            placeholder="Choose two or more",
+            help="A row has the merged label if it has any of these.",
+            key=parts_key,
+        )
+        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+            st.text_input("New name", placeholder="Optional", key=name_key)
+            st.form_submit_button("Merge", on_click=session.doing(merge))

@@ -18,7 +18,8 @@ _HOVER_WIDTH = 50
 
 def label_axis(labels: list[str], **options: Any) -> dict[str, Any]:
     """Return an axis with the labels at 0, 1, 2 and so on."""
-    places, names = list(range(len(labels))), [*map(safe_text.tick_text, labels)]
+    places = list(range(len(labels)))
+    names = [safe_text.tick_text(label) for label in labels]
     return axis(tickvals=places, ticktext=names, showgrid=False, fixedrange=True, **options)
 
 
@@ -48,20 +49,29 @@ def pairs(
     }
     columns |= {name: grid[is_pair].tolist() for name, grid in numbers.items()}
     names = [*map(hover_name, labels)]
-    cells = (
-        {"type": "heatmap", "z": np.where(is_pair, next(iter(numbers.values())), np.nan).tolist()}
-        | {"text": [[f"{one}<br>and {other}" for other in names] for one in names]}
-        | {"xgap": 2, "ygap": 2, "showscale": False, "hoverongaps": False}
-        | {"meta": {"columns": columns}}
-        | heatmap
-    )
+    shades = next(iter(numbers.values()))
+    cells = {
+        "type": "heatmap",
+        "z": np.where(is_pair, shades, np.nan).tolist(),
+        "text": [[f"{one}<br>and {other}" for other in names] for one in names],
+        "xgap": 2,
+        "ygap": 2,
+        "showscale": False,
+        "hoverongaps": False,
+        "meta": {"columns": columns},
+        **heatmap,
+    }
     # Unlike a heatmap's own text, this takes the theme's colour.
     down, across = np.nonzero(is_pair & (texts != ""))
-    written = (
-        {"x": across.tolist(), "y": down.tolist(), "text": texts[down, across].tolist()}
-        | {"mode": "text", "textfont": {"size": 11}, "hoverinfo": "skip"}
-        | {"meta": {"decorative": True}}
-    )
-    along = label_axis(labels, range=(-0.5, len(labels) - 0.5), ticklabeloverflow="allow")
+    written = {
+        "x": across.tolist(),
+        "y": down.tolist(),
+        "text": texts[down, across].tolist(),
+        "mode": "text",
+        "textfont": {"size": 11},
+        "hoverinfo": "skip",
+        "meta": {"decorative": True},
+    }
+    x_axis = label_axis(labels, range=(-0.5, len(labels) - 0.5), ticklabeloverflow="allow")
     height = min(_TALLEST_GRID, _AROUND_GRID + ROW_HEIGHT * len(labels))
-    return rows([cells, written], title, labels, height=height, top=30, xaxis=along)
+    return rows([cells, written], title, labels, height=height, top=30, xaxis=x_axis)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -15,19 +16,23 @@ from mlcore.data.splits import Split
 from mlcore.evaluation.telling_words import telling_words
 from mlcore.support.colours import PALETTE, label_colour
 from mlcore.support.messages import some
-from pages.ui import grid_names, live_chart, row_table, style
+from pages.ui import grid_names, live_chart, row_table, style, text_table
 from pages.ui.live_chart import Figure, axis
+from pages.ui.text_table import ColumnHeading
 from pages.views.data import label_grid, source_picker
 
-CHARTED_LABELS = 10
+CHARTED_LABELS = len(PALETTE)  # Each has a colour. More labels are listed in a table.
 PREVIEW_ROWS = 200
+_MOST_SETS = 100
 # In characters: what a table's column of labels shows without scrolling.
 _NAME_WIDTH = 28
 _ADJECTIVES = {"number": "numeric", "category": "categorical"}
 
 
 def reading_line(data: Dataset, file_names: list[str], sheet_noun: str) -> None:
-    if (reading := data.reading) is None:
+    """Say in one line how the files were read."""
+    reading = data.reading
+    if reading is None:
         return
     facts = [f"Read {' + '.join(file_names)} as {reading.format}"]
     if reading.sheet:
@@ -47,12 +52,25 @@ def label_counts(data: Dataset) -> None:
         live_chart.show(_frequency_chart(data, frequencies), "label counts")
         return
     st.caption(f"Rows with each label, for all {len(frequencies):,}")
+    has_long_names = any(len(label) > _NAME_WIDTH for label in frequencies.index)
+    # The grid would cut long names. But only it can be searched, and it copes with any length.
+    if has_long_names and len(frequencies) <= row_table.MOST_ROWS:
+        _wrapped_counts(frequencies)
+        return
     widths = {"label": st.column_config.Column(width=175)} | _share_bar(frequencies)
-    table = frequencies.reset_index()
-    short = table["label"].map(grid_names.shortened(data.Y.columns, _NAME_WIDTH))
-    if not short.equals(table["label"]):
-        table = table.assign(**{"label": short, "whole name": table["label"]})
-    style.tall_table("labels", table, hide_index=True, column_config=widths)
+    table = frequencies
+    if has_long_names:
+        table = grid_names.with_short_index(frequencies, _NAME_WIDTH)
+    style.tall_table("labels", table.reset_index(), hide_index=True, column_config=widths)
+
+
+def _wrapped_counts(frequencies: pd.DataFrame) -> None:
+    headings = [ColumnHeading("label", 3.5), ColumnHeading("rows", 1), ColumnHeading("share", 1)]
+    cells = (
+        [escape(label), f"{n_rows:,}", f"{share:.1%}"]
+        for label, n_rows, share in frequencies[["rows", "share"]].itertuples()
+    )
+    text_table.show(headings, cells)
 
 
 def words_of_labels(data: Dataset, split: Split) -> None:
@@ -105,7 +123,7 @@ def label_sets(data: Dataset) -> None:
     commonest, both = st.columns(2)
     with both:
         live_chart.show(_pair_chart(data, charted), "label pairs")
-    sets = statistics.label_sets(data, top=100)
+    sets = statistics.label_sets(data, top=_MOST_SETS)
     if sets.empty:
         commonest.markdown("No row has all of its labels known, so there are no sets to count.")
         return
@@ -120,6 +138,7 @@ def label_sets(data: Dataset) -> None:
 
 
 def _share_bar(table: pd.DataFrame) -> dict[str, Any]:
+    """Return the `column_config` of a count of rows, and of their share as a bar."""
     most = float(table["share"].max()) or 1.0
     bar = st.column_config.ProgressColumn(
         width=110, format="percent", max_value=most, color=PALETTE[0]
@@ -128,28 +147,33 @@ def _share_bar(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def rows(data: Dataset, split: Split) -> None:
-    shown, width = np.arange(min(len(data.X), PREVIEW_ROWS)), data.X.shape[1]
+    """Show the first rows as they were read, each with its labels and what it is used for."""
+    shown = np.arange(min(len(data.X), PREVIEW_ROWS))
     use = np.full(len(data.Y), "unknown labels", object)
-    use[split.train], use[split.test] = "training", "held out"
-    names = data.Y.columns.to_numpy()
-    listed = [", ".join(names[row == 1]) for row in data.Y.iloc[shown].to_numpy()]
-    table = row_table.preview(data, shown, {"use": use[shown], "labels": listed})
-    st.caption(
-        f"As they were read: the first {len(shown):,} of {len(data.X):,} rows"
-        + f", and {row_table.MOST_COLUMNS} of {width:,} features" * (width > row_table.MOST_COLUMNS)
-    )
+    use[split.train] = "training"
+    use[split.test] = "held out"
+    labels = data.Y.columns.to_numpy()
+    label_lists = [", ".join(labels[row == 1]) for row in data.Y.iloc[shown].to_numpy()]
+    table = row_table.preview(data, shown, {"use": use[shown], "labels": label_lists})
+    caption = f"As they were read: the first {len(shown):,} of {len(data.X):,} rows"
+    if data.X.shape[1] > row_table.MOST_COLUMNS:
+        caption += f", and {row_table.MOST_COLUMNS} of {data.X.shape[1]:,} features"
+    st.caption(caption)
     st.dataframe(table, placeholder="")
 
 
 def columns(data: Dataset) -> None:
-    if (reading := data.reading) is not None:
-        read_as = (
-            dict(reading.kinds)
-            | {name: f"{reading.kinds[name]}: {listed}" for name, listed in _answers(data).items()}
-            | {name: f"left out: {why}" for name, why in reading.left_out.items()}
-        )
-        table = pd.DataFrame({"column": list(read_as), "read as": list(read_as.values())})
-        style.tall_table("columns", table, hide_index=True)
+    """Show what each column was read as."""
+    reading = data.reading
+    if reading is None:
+        return
+    read_as: dict[str, str] = dict(reading.kinds)
+    for name, answers in _answers(data).items():
+        read_as[name] += f": {answers}"
+    for name, reason in reading.left_out.items():
+        read_as[name] = f"left out: {reason}"
+    table = pd.DataFrame({"column": list(read_as), "read as": list(read_as.values())})
+    style.tall_table("columns", table, hide_index=True)
 
 
 def _answers(data: Dataset) -> dict[str, str]:
@@ -164,17 +188,23 @@ def _answers(data: Dataset) -> dict[str, str]:
 
 
 def _frequency_chart(data: Dataset, frequencies: pd.DataFrame) -> Figure:
-    labels, counts = list(frequencies.index), frequencies["rows"].tolist()
+    labels = list(frequencies.index)
+    counts = frequencies["rows"].tolist()
     shares = frequencies["share"].tolist()
-    bars = (
-        {"type": "bar", "orientation": "h", "x": counts, "y": list(range(len(labels)))}
-        | {"marker": {"color": [label_colour(list(data.Y.columns), name) for name in labels]}}
-        | {"customdata": shares, "texttemplate": "%{x:,} (%{customdata:.0%})"}
-        | {"textposition": "outside", "cliponaxis": False}
-        | {"hovertext": [*map(label_grid.hover_name, labels)]}
-        | {"hovertemplate": "%{hovertext}: %{x:,} rows<extra></extra>"}
-        | {"meta": {"columns": {"label": labels, "rows": counts, "share": shares}}}
-    )
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": counts,
+        "y": list(range(len(labels))),
+        "marker": {"color": [label_colour(list(data.Y.columns), name) for name in labels]},
+        "customdata": shares,
+        "texttemplate": "%{x:,} (%{customdata:.0%})",
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hovertext": [label_grid.hover_name(label) for label in labels],
+        "hovertemplate": "%{hovertext}: %{x:,} rows<extra></extra>",
+        "meta": {"columns": {"label": labels, "rows": counts, "share": shares}},
+    }
     margin = {"l": 0, "r": 85, "t": 30, "b": 0}  # On the right is room for the bars' texts.
     return label_grid.rows(
         [bars],

@@ -17,18 +17,19 @@ from pages.views.shared import trash
 
 
 def fresh(key: str) -> str:
-    """Make a widget's key change with each attempt, so that it shows what is now in force."""
+    """Return a key that changes whenever data is taken or refused, so its widget starts afresh."""
     return f"{key}_{session.visit().widget_edition}"
 
 
 def sample_picker() -> None:
-    samples, origin = list_samples(), data_choice.origin_on_screen(session.visit())
+    samples = list_samples()
+    origin = data_choice.origin_on_screen(session.visit())
     current = origin.sample.key if origin.sample and origin.is_plain_sample else None
     st.selectbox(
         "Try a sample",
         list(samples),
-        0 if current else None,
-        lambda name: samples[name].title,
+        index=0 if current else None,  # Only a box that starts from None can be empty.
+        format_func=lambda name: samples[name].title,
         placeholder="Choose a sample",
         **controls.showing(fresh("sample"), current, session.doing(_take_sample)),
     )
@@ -39,7 +40,7 @@ def folder_picker() -> None:
         st.selectbox(
             "Or a file of the server's",
             data_folder.list_files(folder),
-            None,
+            index=None,
             placeholder="Choose a file",
             **controls.showing(fresh("server_file"), None, session.doing(_take_file, folder)),
         )
@@ -59,23 +60,26 @@ def data_uploader() -> None:
 def upload_picker() -> None:
     visit = session.visit()
     entries = visit.gate.entries(Upload)
-    # While a refused upload is on screen, the current one is not, so it is not offered for removal.
+    titles = {entry.key: entry.title for entry in entries if not entry.fault}
+    # While refused files are on screen, the current upload is not, so it cannot be removed.
     shown = None if visit.refused else visit.upload
-    if titles := {entry.key: entry.title for entry in entries if not entry.fault}:
+    if titles:
         current = shown.key if shown and shown.key in titles else None
         with st.container(horizontal=True, vertical_alignment="bottom", wrap=False, gap="xsmall"):
             st.selectbox(
                 "Your stored data",
                 list(titles),
-                0 if current else None,
-                titles.__getitem__,
+                index=0 if current else None,
+                format_func=titles.__getitem__,
                 placeholder="Choose earlier data",
-                help="Uploads are kept with their corrections, until you remove them here.",
+                help="Uploads are kept with their corrections. To remove one, choose it first.",
                 **controls.showing(fresh("stored"), current, session.doing(_take_stored)),
             )
-            stays = "Its corrections go too. Runs that were made on it keep their copy."
-            trash.confirmation("Remove", "Remove", [shown] if shown else [], stays)
-    if damaged := [entry for entry in entries if entry.fault or entry.id in visit.damaged_uploads]:
+            if shown:
+                warning = "Its corrections go too. Runs that were made on it keep their copy."
+                trash.confirmation("Remove", "Remove", [shown], warning)
+    damaged = [entry for entry in entries if entry.fault or entry.id in visit.damaged_uploads]
+    if damaged:
         names = some([entry.title for entry in damaged])
         safe_text.show_notices([f"Stored data is damaged: {names}. Remove it, then upload it."])
         for entry in damaged:
@@ -93,6 +97,7 @@ def test_uploader() -> None:
 
 
 def _take(origin: Origin) -> None:
+    """Take other data, and hold out the same share of it."""
     visit = session.visit()
     data_choice.take(visit, replace(origin, share=visit.subject.origin.share))
 

@@ -34,7 +34,7 @@ _READING_A_RULE = (
 )
 _LISTS = {"missing": "Probably missing", "wrong": "Probably wrong"}
 _WIDTHS = {"row": 1, "label": 1.8, "probability": 1.8, "present labels": 2, "cells": 3, "rule": 4}
-"""In proportion to a text's 3."""
+"""Of the table's columns, in proportion to the 3 that a column of text gets."""
 
 
 def show(data: Dataset) -> None:
@@ -84,12 +84,12 @@ def _show_lists(data: Dataset, suspects: Sequence[Suspect]) -> None:
 
 def _counts(suspects: Sequence[Suspect], n_shown: int) -> str:
     n_likely = sum(suspect.probability > 0.5 for suspect in suspects)
-    said = f"{n_likely:,}" if n_likely else "none"
+    text = f"{n_likely:,}" if n_likely else "none"
     if n_others := len(suspects) - n_likely:
-        said += f", and {n_others:,} less likely"
+        text += f", and {n_others:,} less likely"
     if n_shown < len(suspects):
-        said += f". These are the first {n_shown}."
-    return said
+        text += f". These are the first {n_shown}."
+    return text
 
 
 def _csv(data: Dataset, suspects: Sequence[Suspect]) -> str:
@@ -97,7 +97,8 @@ def _csv(data: Dataset, suspects: Sequence[Suspect]) -> str:
 
 
 def _show_table(data: Dataset, suspects: Sequence[Suspect]) -> None:
-    table, texts = review_table(data, suspects).drop(columns="suspect"), text_columns(data)
+    table = review_table(data, suspects).drop(columns="suspect")
+    texts = text_columns(data)
     table["probability"] = table["probability"].map(_percent)
 
     def cell(name: str, value: Any, suspect: Suspect) -> str:
@@ -120,5 +121,5 @@ def _show_table(data: Dataset, suspects: Sequence[Suspect]) -> None:
 
 
 def _percent(probability: float) -> str:
-    """No estimate is certain."""
+    """Round a probability, but never up to 100%, since no estimate is certain."""
     return f"{min(probability, 0.99):.0%}"

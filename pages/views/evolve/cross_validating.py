@@ -31,18 +31,20 @@ def show() -> None:
 def _results(batch: Batch, study: Study) -> None:
     batch_progress.show_if_stale(study, "Cross-validate")
     batch_progress.show_failures(batch)
-    done = {place: outcome for place, outcome in batch.outcomes.items() if not outcome.error}
-    if not done:
+    scored = {place: outcome for place, outcome in batch.outcomes.items() if not outcome.error}
+    if not scored:
         return
-    table, metric = fold_table(study.plan, done), batch.trials[0].learner.objective
+    table = fold_table(study.plan, scored)
+    any_trial = batch.trials[0]
+    metric = any_trial.learner.objective
+    target = target_of(any_trial.data.Y)
     mean, spread, baseline = table.loc[metric]
-    size, data = table["mean"]["size"], batch.trials[0].data
-    target = target_of(data.Y)
-    title = metric_for(metric, target).title
+    score = f"**{mean:.3f}** ± {spread:.3f}" if len(scored) > 1 else f"**{mean:.3f}**"
+    n_conditions = round(table["mean"]["size"])
     st.markdown(
-        f"{title} is **{mean:.3f}**{f' ± {spread:.3f}' * (len(done) > 1)} over "
-        f"{counted(len(done), 'fold')}, against a baseline of "
-        f"{baseline:.3f}, with {counted(round(size), 'condition')} on average.",
+        f"{metric_for(metric, target).title} is {score} over {counted(len(scored), 'fold')}, "
+        f"against a baseline of {baseline:.3f}, with {counted(n_conditions, 'condition')} on "
+        "average.",
         help="The figure after ± is the standard deviation over the folds.",
     )
     safe_text.show_caption([batch_progress.scored_under(study), *study.about_folds])

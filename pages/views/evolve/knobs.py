@@ -21,12 +21,12 @@ from pages.views.shared import batch_progress
 
 BUTTON = "Which knobs matter here?"
 OPENS_SWEEP = "opens_sweep"
-"""A flag in the session's state. Only the page can change its tab, before it draws them."""
-TELLING_SAMPLE = "rooms"
+"""A flag in the session's state that asks for the Sweep tab. Tabs must be set before drawing."""
+SENSITIVE_SAMPLE = "rooms"
 """Its rules need evolution, so the search's parameters matter on it."""
 AROUND_CHART = 400
 """The pixels of the window's height that the rest of the page takes."""
-_KEY = "Grey is the noise between seeds and rows: a change inside it could be chance."
+_ABOUT_GREY = "Grey is the noise between seeds and rows: a change inside it could be chance."
 
 
 def show() -> None:
@@ -52,12 +52,12 @@ def _results(batch: Batch, study: Study) -> None:
         if batch.is_complete and not batch_progress.is_stale(study):
             _answer(study, effects)
     chart = gap_charts.effects(knobs, effects)
-    caption = batch_progress.saved_caption(batch, study, _KEY)
+    caption = batch_progress.saved_caption(batch, study, _ABOUT_GREY)
     chart["layout"]["meta"] |= {"around": AROUND_CHART, "caption": caption, "file_name": "knobs"}
     clicked = live_chart.show(chart, "knobs", clickable=True)
     safe_text.show_caption(
         [
-            f"Click a row to sweep its parameter. {_KEY}",
+            f"Click a row to sweep its parameter. {_ABOUT_GREY}",
             batch_progress.scored_under(study) + _about_rows(knobs),
         ]
     )
@@ -70,17 +70,17 @@ def _results(batch: Batch, study: Study) -> None:
 def _answer(study: Study, effects: Sequence[Effect]) -> None:
     if all(gap_charts.verdict(effect.gap) == gap_charts.UNJUDGED for effect in effects):
         st.markdown("There are too few rows, or groups of rows, to tell changes from chance.")
-    elif clear := [effect for effect in effects if effect.gap.is_beyond_chance]:
-        st.markdown(_what_matters(clear))
+    elif beyond_chance := [effect for effect in effects if effect.gap.is_beyond_chance]:
+        st.markdown(_what_matters(beyond_chance))
     else:
         _nothing_matters(study)
 
 
-def _what_matters(clear: Sequence[Effect]) -> str:
-    titles = list(dict.fromkeys(PARAMETERS[effect.name].title for effect in clear))
+def _what_matters(beyond_chance: Sequence[Effect]) -> str:
+    titles = list(dict.fromkeys(PARAMETERS[effect.name].title for effect in beyond_chance))
     verb = "matters" if len(titles) == 1 else "matter"
     text = f"**{counted(len(titles), 'knob')} {verb} here:** {', '.join(titles)}. "
-    best = max(clear, key=lambda effect: effect.gap.gain)
+    best = max(beyond_chance, key=lambda effect: effect.gap.gain)
     if best.gap.gain < 0:
         return text + "No change beats your settings beyond chance."
     return text + f"The largest gain is from {parameters.values_text({best.name: best.value})}."
@@ -88,7 +88,7 @@ def _what_matters(clear: Sequence[Effect]) -> str:
 
 def _nothing_matters(study: Study) -> None:
     (subject,) = study.subjects.values()
-    sample = list_samples()[TELLING_SAMPLE]
+    sample = list_samples()[SENSITIVE_SAMPLE]
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.markdown(
             "**None of these knobs matters here:** every change could be chance. That is usual "
@@ -103,7 +103,7 @@ def _nothing_matters(study: Study) -> None:
 
 
 def _try_on_sample(visit: Visit) -> None:
-    data_choice.take(visit, Origin.of_sample(TELLING_SAMPLE))
+    data_choice.take(visit, Origin.of_sample(SENSITIVE_SAMPLE))
     studying.begin_knobs(visit)
 
 

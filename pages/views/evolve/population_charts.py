@@ -1,6 +1,7 @@
 """The Population tab's other charts: a generation's rules, the model's size, and each label."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,14 @@ from mlcore.support.colours import PALETTE
 from mlcore.support.messages import counted
 from pages.state import run_control, session
 from pages.ui import live_chart, safe_text, style
-from pages.ui.live_chart import Figure, axis, figure, heading
+from pages.ui.live_chart import Figure, axis, figure, heading, whole_ticks
 from pages.views.shared import run_charts
 
+# In pixels.
 HEIGHT = 300
-MOST_LABELS = 16
-LABEL_HEIGHT, AROUND_LABELS = 24, 90
+LABEL_HEIGHT = 24
+AROUND_LABELS = 90  # The heading and the axis of the chart of labels.
+MOST_LABELS = 16  # So many rows fit on a laptop's screen.
 
 
 def show(run: Run, look: Look, generation: int) -> None:
@@ -28,9 +31,9 @@ def show(run: Run, look: Look, generation: int) -> None:
         previous = run_control.previous_record(session.visit())
         viewed = None if run.is_active else generation
         live_chart.show(run_charts.size(run.record, HEIGHT, previous, viewed), "size")
-    place = st.container()
+    above_picker = st.container()
     labels = _chosen_labels(run, look)
-    with place:
+    with above_picker:
         live_chart.show(label_scores(run, labels), "label_scores")
 
 
@@ -53,26 +56,32 @@ def _chosen_labels(run: Run, look: Look) -> list[str]:
 
 def _distinct_rules(run: Run, generation: int) -> Figure:
     """Draw a generation's rules by precision and recall, each on the labels it is fittest for."""
-    censuses = run.history.censuses.copy()
+    censuses = run.history.censuses.copy()  # The run's thread may add one meanwhile.
     shown = max((kept for kept in censuses if kept <= generation), default=None)
-    precision, recall, winner = np.zeros((3, 0)) if shown is None else censuses[shown].astype(float)
-    keys = (("other rules", style.BASELINE), ("token winners", PALETTE[5]))
-    traces = [
-        {
-            "x": recall[winner == won].round(3).tolist(),
-            "y": precision[winner == won].round(3).tolist(),
+    # Shape (3, n_rules).
+    census = np.zeros((3, 0)) if shown is None else censuses[shown].astype(float)
+    precision, recall, is_winner = census
+
+    def dots(name: str, rules: np.ndarray, marker: dict[str, Any]) -> dict[str, Any]:
+        return {
             "name": name,
+            "x": recall[rules].round(3).tolist(),
+            "y": precision[rules].round(3).tolist(),
             "mode": "markers",
-            "marker": {"color": colour, "size": 9 if won else 6, "opacity": 0.85 if won else 0.45},
+            "marker": marker,
             "hovertemplate": "precision %{y}, recall %{x}<extra></extra>",
         }
-        for won, (name, colour) in enumerate(keys)
+
+    traces = [
+        dots("other rules", is_winner == 0, {"color": style.BASELINE, "size": 6, "opacity": 0.45}),
+        dots("token winners", is_winner == 1, {"color": PALETTE[5], "size": 9, "opacity": 0.85}),
     ]
+    keys = [(trace["name"], trace["marker"]["color"]) for trace in reversed(traces)]
     return figure(
         traces,
         HEIGHT,
         narrow=0,
-        annotations=[heading(f"The distinct rules of generation {shown or 0}", keys[::-1], 0, 1)],
+        annotations=[heading(f"The distinct rules of generation {shown or 0}", keys, 0, 1)],
         xaxis=axis("recall", range=(-0.03, 1.03)),
         yaxis=axis("precision", range=(-0.03, 1.03)),
     )
@@ -109,7 +118,7 @@ def label_scores(run: Run, labels: Sequence[str]) -> Figure:
         narrow=0,
         meta={"caption": shown},
         annotations=[heading("Each label's F1 on the training rows", (), 0, 1)],
-        xaxis=axis("generation", showgrid=False),
+        xaxis=axis("generation", showgrid=False, **whole_ticks(run.record.generation)),
         yaxis=axis(
             autorange="reversed",
             showgrid=False,

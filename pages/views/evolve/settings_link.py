@@ -10,7 +10,8 @@ LONGEST_QUERY = 8000  # nginx and Apache refuse a request line of over 8 KB.
 
 def show() -> None:
     visit = session.visit()
-    query, sample = address.query_for_others(visit), visit.subject.origin.sample
+    query = address.query_for_others(visit)
+    sample = visit.subject.origin.sample
     if len(urlencode(query)) > LONGEST_QUERY:
         del query["guidance"]
     if sample is None:

@@ -35,7 +35,8 @@ class _Form:
     def of(cls, options: dict[str, Any]) -> "_Form":
         """Return the form that asks for a sweep again."""
         swept = iter(options["values"])
-        first, second = next(swept), next(swept, _NO_PARAMETER)
+        first = next(swept)
+        second = next(swept, _NO_PARAMETER)
         typed = {name: typed_values(values) for name, values in options["values"].items()}
         return cls(first=first, second=second, n_seeds=options["n_seeds"], typed=typed)
 
@@ -47,12 +48,12 @@ def show(latest: dict[str, Any] | None) -> None:
     names = sweepable(visit.chosen.settings, visit.subject.data)
     if form.first not in names:
         form.first = names[0]
-    seconds = [_NO_PARAMETER, *(name for name in names if name != form.first)]
-    if form.second not in seconds:
+    second_names = [_NO_PARAMETER, *(name for name in names if name != form.first)]
+    if form.second not in second_names:
         form.second = _NO_PARAMETER
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        _axis("Parameter", "first", names, form)
-        _axis("Second parameter", "second", seconds, form)
+        _parameter_fields("Parameter", "first", names, form)
+        _parameter_fields("Second parameter", "second", second_names, form)
         controls.number(
             "Seeds",
             "seeds",
@@ -79,14 +80,14 @@ def open_on(name: str) -> None:
     _begin(form)
 
 
-def _axis(title: str, which: str, names: list[str], form: _Form) -> None:
-    """Show the parameter that is the form's field `which`, and its values if it is a number."""
-    name = getattr(form, which)
+def _parameter_fields(title: str, field_name: str, names: list[str], form: _Form) -> None:
+    """Show the form's "first" or "second" parameter, and its values if it is a number."""
+    name = getattr(form, field_name)
     st.selectbox(
         title,
         names,
         format_func=lambda name: "None" if name == _NO_PARAMETER else PARAMETERS[name].title,
-        **controls.showing(f"sweep {which}", name, partial(setattr, form, which)),
+        **controls.showing(f"sweep {field_name}", name, partial(setattr, form, field_name)),
     )
     if name != _NO_PARAMETER and _is_typed(name):
         text = form.typed.get(name, typed_values(_suggested(name)))
@@ -99,7 +100,7 @@ def _axis(title: str, which: str, names: list[str], form: _Form) -> None:
 
 
 def _is_typed(name: str) -> bool:
-    """A switch or a choice has so few values that all are tried."""
+    """Whether the visitor types its values. A switch or a choice has so few that all are tried."""
     return PARAMETERS[name].limits is not None
 
 
@@ -109,8 +110,11 @@ def _suggested(name: str) -> list[Any]:
 
 
 def _begin(form: _Form) -> None:
+    names = [name for name in (form.first, form.second) if name != _NO_PARAMETER]
     values = {}
-    for name in (name for name in (form.first, form.second) if name != _NO_PARAMETER):
-        is_given = _is_typed(name) and name in form.typed
-        values[name] = parse_values(name, form.typed[name]) if is_given else _suggested(name)
+    for name in names:
+        if _is_typed(name) and name in form.typed:
+            values[name] = parse_values(name, form.typed[name])
+        else:
+            values[name] = _suggested(name)
     studying.begin_sweep(session.visit(), values, form.n_seeds)

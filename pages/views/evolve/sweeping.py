@@ -46,33 +46,37 @@ def show() -> None:
 
 
 def _results(batch: Batch, study: Study) -> None:
-    outcomes, sweep = batch.outcomes, study.plan
+    sweep = study.plan
+    outcomes = batch.outcomes
     batch_progress.show_if_stale(study, "Sweep")
     batch_progress.show_failures(batch)
     table = sweep.table(outcomes)
-    if not table.seeds.any():
+    scored_points = table.index[table["seeds"] > 0].tolist()
+    if not scored_points:
         return
+    # A *point* is one value of each swept parameter, and is known by its number.
     current = sweep.point_of(session.visit().chosen)
     gaps = {} if current is None else sweep.gaps(current, outcomes)
     if not batch.is_active and not batch_progress.is_stale(study):
         _answer(study, outcomes, current, gaps)
 
-    chart, recurring = st.columns([6, 5])
-    with chart:
-        is_curve = len(sweep.values) == 1
-        draw = gap_charts.curve if is_curve else gap_charts.heat_map
-        drawn = draw(sweep, table, current, gaps)
-        metric = gap_charts.metric_title(sweep)
-        key = _CURVE_KEY if is_curve else f"The cells show {metric}. {_HEAT_MAP_KEY}"
-        caption = batch_progress.saved_caption(batch, study, key)
-        drawn["layout"]["meta"] |= {"around": AROUND_CHART, "caption": caption}
-        picked = _picked(sweep, live_chart.show(drawn, "sweep", clickable=True))
-    with recurring:
+    if len(sweep.values) == 1:
+        chart = gap_charts.curve(sweep, table, current, gaps)
+        key = _CURVE_KEY
+    else:
+        chart = gap_charts.heat_map(sweep, table, current, gaps)
+        key = f"The cells show {gap_charts.metric_title(sweep)}. {_HEAT_MAP_KEY}"
+    caption = batch_progress.saved_caption(batch, study, key)
+    chart["layout"]["meta"] |= {"around": AROUND_CHART, "caption": caption}
+    left, right = st.columns([6, 5])
+    with left:
+        picked = _picked(sweep, live_chart.show(chart, "sweep", clickable=True))
+    with right:
         if picked is not None and picked != current:
             _offer(sweep, picked, gaps.get(picked))
-        scored = table.index[table.seeds > 0].tolist()
-        wanted = [point for point in (picked, current) if point is not None and point in scored]
-        _recurring(sweep, (wanted or scored)[0], outcomes)
+        wanted = (point for point in (picked, current) if point is not None)
+        listed = next((point for point in wanted if point in scored_points), scored_points[0])
+        _recurring(sweep, listed, outcomes)
     seeds = counted(sweep.n_seeds, "seed") if batch.is_complete else "the seeds so far"
     about = (
         f"Click a result to see its rules. Each is the mean of {seeds} on validation rows. {key}"
@@ -81,14 +85,14 @@ def _results(batch: Batch, study: Study) -> None:
 
 
 def _picked(sweep: Sweep, clicked: object) -> int | None:
-    """Return the point that was clicked last. That lasts while the sweeps have its values."""
+    """Return the point that was clicked last. It stays picked in any sweep that has its values."""
     if isinstance(clicked, int) and clicked in range(sweep.n_points):
         st.session_state.swept_values = sweep.points[clicked]
     return sweep.point_of(st.session_state.get("swept_values", {}))
 
 
 def _offer(sweep: Sweep, point: int, gap: Gap | None) -> None:
-    """A value that does not win may still be wanted, say for its smaller models."""
+    """Offer a clicked value. One that does not win may still be wanted, for its smaller models."""
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         values = parameters.values_text(sweep.points[point])
         st.markdown(f"**{values}** {_VERDICTS[gap_charts.verdict(gap)]}.")
@@ -130,6 +134,7 @@ def _adopt(sweep: Sweep, point: int) -> None:
 
 
 def _recurring(sweep: Sweep, point: int, outcomes: TrialOutcomes) -> None:
+    """List the rules or the features that a point's seeds found, the most often found first."""
     state = st.session_state
     shown = state.setdefault("recurring", next(iter(_RECURRING)))
     st.segmented_control(
@@ -144,7 +149,8 @@ def _recurring(sweep: Sweep, point: int, outcomes: TrialOutcomes) -> None:
     heading = f"Found with {parameters.values_text(sweep.points[point])}"
     if shown == "Rules that recur":
         heading += ". Rules that differ only in their numbers count as one"
-    text_table.show(
-        [ColumnHeading("Seeds", 1.2), ColumnHeading(heading, 4.5)],
-        ((f"{n} of {len(rule_sets)}", html.escape(text)) for text, n in table.itertuples(False)),
-    )
+    rows = [
+        (f"{n_seeds} of {len(rule_sets)}", html.escape(text))
+        for text, n_seeds in table.itertuples(index=False)
+    ]
+    text_table.show([ColumnHeading("Seeds", width=1.2), ColumnHeading(heading, width=4.5)], rows)

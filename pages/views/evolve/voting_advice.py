@@ -20,7 +20,8 @@ _HELP = (
 
 
 def show(run: Run) -> None:
-    visit, settings = session.visit(), run.record.settings
+    visit = session.visit()
+    settings = run.record.settings
     is_current = (
         run_control.is_on_current_data(visit, run) and settings.voting == visit.chosen["voting"]
     )

@@ -5,6 +5,8 @@ const LONGEST_FRAME_MS = 900;
 const players = new WeakMap();
 const lastShown = new WeakMap();
 
+// Makes an element's children like those of `wanted`, keeping each node that is of the same kind.
+// A slot is left as it is, since the film's frames fill it.
 function patch(parent, wanted) {
   const fresh = [...wanted.childNodes];
   fresh.forEach((node, place) => {
@@ -12,7 +14,9 @@ function patch(parent, wanted) {
     if (!old) return parent.append(node);
     if (old.nodeName !== node.nodeName) return old.replaceWith(node);
     if (node.nodeType === Node.TEXT_NODE) return (old.data = node.data);
-    for (const name of old.getAttributeNames()) node.hasAttribute(name) || old.removeAttribute(name);
+    for (const name of old.getAttributeNames()) {
+      if (!node.hasAttribute(name)) old.removeAttribute(name);
+    }
     for (const { name, value } of node.attributes) old.setAttribute(name, value);
     const { value } = node;
     if (!node.dataset.slot) patch(old, node);
@@ -33,7 +37,8 @@ export default function ({ parentElement, data, setTriggerValue }) {
   // Streamlit may draw the same picture again, which must not rewind its film.
   const picture = JSON.stringify(data);
   const before = lastShown.get(board);
-  let frame = before?.picture === picture ? before.frame : data.opensAtStart ? 0 : last;
+  const openingFrame = data.opensAtStart ? 0 : last;
+  let frame = before?.picture === picture ? before.frame : openingFrame;
 
   const stop = () => {
     clearInterval(players.get(board));
@@ -63,8 +68,10 @@ export default function ({ parentElement, data, setTriggerValue }) {
   if (last >= 0) show(frame);
   board.onclick = ({ target }) => {
     const button = target.closest("button");
-    if (button?.dataset.control) send(button);
-    else if (button) board.classList.contains("playing") ? stop() : play();
+    if (!button) return;
+    if (button.dataset.control) send(button);
+    else if (board.classList.contains("playing")) stop();
+    else play();
   };
   board.oninput = ({ target }) => {
     if (target.dataset.control) return send(target);

@@ -13,12 +13,15 @@ _component = st.components.v2.component(
     "lesson_board",
     html='<div class="stage"><div class="board"></div></div>',
     css=component_files.joined(__file__, "board.css"),
-    js=component_files.joined(__file__, "board_keys.js", "board.js"),
+    js=component_files.TAB_STOP + component_files.joined(__file__, "board_keys.js", "board.js"),
 )
 
 
 def show(picture: Picture, key: str, on_edit: Callable[[Any], None]) -> None:
-    """An edit names a `control`, a `place` in it or None, and the new `value`."""
+    """Show a picture above its verdict.
+
+    `on_edit` gets a dictionary: the `control`'s name, a `place` in it or None, and the new `value`.
+    """
     words = tag("span", "prompt", picture.prompt) + tag("span", "outcome", picture.verdict)
     html = div("picture", picture.html) + tag("p", "verdict", words, role="status")
     _component(

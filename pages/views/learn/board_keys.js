@@ -17,25 +17,20 @@ function neighbour(cells, cell, [right, down]) {
 
 // Calls `redraw`, and leaves the stop, and the focus if it was there, at the same place.
 function asOneTabStop(board, redraw) {
-  const all = () => [...board.querySelectorAll("[data-control]")];
-  const enabled = () => all().filter((cell) => !cell.disabled);
-  const makeStop = (stop) => all().forEach((cell) => (cell.tabIndex = cell === stop ? 0 : -1));
-
-  const place = Math.max(0, all().findIndex((cell) => cell.tabIndex === 0));
-  const hadFocus = all()[place]?.matches(":focus");
+  const cellsOf = () => [...board.querySelectorAll("[data-control]")];
+  const place = Math.max(0, cellsOf().findIndex(isTabStop));
+  const hadFocus = cellsOf()[place]?.matches(":focus");
   redraw();
-  const stop = all().slice(place).find((cell) => !cell.disabled) ?? enabled().at(-1);
-  makeStop(stop);
-  if (hadFocus) stop?.focus({ preventScroll: true });
 
-  for (const cell of all()) {
-    cell.onfocus = () => makeStop(cell);
-    cell.onkeydown = (event) => {
-      const arrow = ARROWS[event.key];
-      // With Alt they are the browser's Back and Forward. In a list, up and down pick a symbol.
-      if (!arrow || event.altKey || event.metaKey || (arrow[1] && cell.matches("select"))) return;
-      event.preventDefault();
-      neighbour(enabled(), cell, arrow)?.focus();
-    };
-  }
+  const cells = cellsOf();
+  const enabled = cells.filter((cell) => !cell.disabled);
+  const stop = cells.slice(place).find((cell) => !cell.disabled) ?? enabled.at(-1);
+  makeTabStop(cells, stop);
+  moveByKeys(cells, (cell, key) => {
+    const arrow = ARROWS[key];
+    if (!arrow) return undefined;
+    if (arrow[1] && cell.matches("select")) return undefined; // There, up and down pick a symbol.
+    return neighbour(enabled, cell, arrow) ?? cell; // At an edge it stays, and nothing scrolls.
+  });
+  if (hadFocus) stop?.focus({ preventScroll: true });
 }

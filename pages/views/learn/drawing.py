@@ -16,7 +16,9 @@ from mlcore.support.colours import label_colour
 
 Markup = str | Iterable[str]
 
-_SUNFLOWER_PAINT, _RULE_PAINT = label_colour(PLANTS, SUNFLOWER), "#009E73"
+_SUNFLOWER_PAINT = label_colour(PLANTS, SUNFLOWER)
+_RULE_PAINT = "#009E73"
+# Entries for `keys`.
 DOT_KEYS = {
     "sunflower": f"background: {_SUNFLOWER_PAINT}; border-radius: 50%",
     "none": "border: 1px solid; border-radius: 50%",
@@ -24,22 +26,31 @@ DOT_KEYS = {
 RULE_KEY = {"rule": f"border: 2px solid {_RULE_PAINT}; background: {_RULE_PAINT}33"}
 
 
-def tag(name: str, kind: str = "", /, *content: Markup, **attributes: Any) -> str:
-    """Make an element of the CSS class `kind`. An attribute that is None or False is left out."""
+def tag(name: str, css_class: str = "", /, *content: Markup, **attributes: Any) -> str:
+    """Make an element. Its content is markup, and is not escaped.
+
+    An attribute's underscores become hyphens, and one that is None or False is left out.
+    """
     written = "".join(
         f' {key.replace("_", "-")}="{escape(_attribute(value))}"'
-        for key, value in {"class": kind or None, **attributes}.items()
+        for key, value in {"class": css_class or None, **attributes}.items()
         if value is not None and value is not False
     )
-    return f"<{name}{written}>{''.join(map(''.join, content))}</{name}>"
+    inner = "".join("".join(part) for part in content)
+    return f"<{name}{written}>{inner}</{name}>"
+
+
+def classes(*always: str, **if_true: object) -> str:
+    """Join CSS classes: `classes("rung", now=True, last=False)` is "rung now"."""
+    return " ".join([*always, *(name for name, is_on in if_true.items() if is_on)])
 
 
 def _attribute(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def div(kind: str, /, *content: Markup, **attributes: Any) -> str:
-    return tag("div", kind, *content, **attributes)
+def div(css_class: str, /, *content: Markup, **attributes: Any) -> str:
+    return tag("div", css_class, *content, **attributes)
 
 
 def small(text: str) -> str:
@@ -67,8 +78,11 @@ def colour(plant: str) -> str:
 
 
 def flower(plant: str, opacity: float | None = None) -> str:
-    turns = np.arange(5) * 2 * math.pi / 5
-    petals = (tag("circle", cx=5.8 * math.sin(t), cy=-5.8 * math.cos(t), r=3.9) for t in turns)
+    angles = np.arange(5) * 2 * math.pi / 5
+    petals = (
+        tag("circle", cx=5.8 * math.sin(angle), cy=-5.8 * math.cos(angle), r=3.9)
+        for angle in angles
+    )
     heart = tag("circle", r=2.8, fill="var(--paper)")
     return tag(
         "svg", "flower", petals, heart, viewBox="-10 -10 20 20", fill=colour(plant), opacity=opacity
@@ -76,6 +90,7 @@ def flower(plant: str, opacity: float | None = None) -> str:
 
 
 def named(plant: str) -> str:
+    """Return a plant's flower and its name."""
     return tag("span", "", flower(plant), f" {plant}", style="white-space: nowrap")
 
 
@@ -88,49 +103,62 @@ def keys(swatches: Mapping[str, str]) -> str:
 
 
 def track(share: float, paint: str = "var(--accent)") -> str:
+    """Return a bar, of which a share is filled."""
     return tag("span", "track", tag("i", style=f"width: {share:.1%}; background: {paint}"))
 
 
 def meter(label: str, share: float, paint: str = "var(--accent)", figure: str = "") -> str:
+    """Return a `track` under its label and its figure, which by default is the share."""
     top = div("", tag("span", "", label), tag("b", "", figure or f"{share:.0%}"))
     return div("meter", top, track(share, paint))
 
 
 def rule_words(body: Expression, plants: Iterable[str] = ()) -> str:
-    text = {ALWAYS: "always", NEVER: "never"}.get(body) or escape(expression_text(body))
-    then = " ".join(map(named, plants))
-    return f"{tag('span', 'words', 'IF')} {text} " + (
-        then and f"{tag('span', 'words', 'THEN')} {then}"
-    )
+    """Return a rule as markup. Without plants, it has no THEN."""
+    conditions = {ALWAYS: "always", NEVER: "never"}.get(body) or escape(expression_text(body))
+    text = f"{tag('span', 'words', 'IF')} {conditions} "
+    if consequent := " ".join(map(named, plants)):
+        text += f"{tag('span', 'words', 'THEN')} {consequent}"
+    return text
 
 
 def garden_map(size: float, label: str, *layers: Markup, axes: bool = True) -> str:
-    """Draw layers on the garden's ground, `size` em wide. Water runs upwards."""
-    em = SIDE / size
-    margin = 1.3 * em * axes
-    marks = []
-    if axes:
-        for place, text in ((0.3 * em, "0"), (SIDE / 2, "{} →"), (SIDE - 0.5 * em, str(SIDE))):
-            marks.append(tag("text", "", text.format("sun"), x=place, y=SIDE + 0.75 * em))
-            turned = {"x": place - SIDE, "y": -0.75 * em, "transform": "rotate(-90)"}
-            marks.append(tag("text", "", text.format("water"), **turned))
-    whole = (SIDE + margin) / em
+    """Draw layers on the garden's ground, `size` em wide. `label` is for a screen reader.
+
+    The layers are in the garden's units. Sun runs to the right and water upwards, so a plot's `y`
+    is `SIDE - water`.
+    """
+    em = SIDE / size  # In the garden's units.
+    margin = 1.3 * em if axes else 0.0
+    size_with_margin = (SIDE + margin) / em
     return tag(
         "svg",
         "map",
         rectangle(Box(), "ground"),
         *layers,
-        tag("g", "", marks, font_size=0.86 * em),
+        tag("g", "", _axis_texts(em) if axes else "", font_size=0.86 * em),
         viewBox=f"{-margin} 0 {SIDE + margin} {SIDE + margin}",
-        style=f"width: {whole:.2f}em; height: {whole:.2f}em",
+        style=f"width: {size_with_margin:.2f}em; height: {size_with_margin:.2f}em",
         role="img",
         aria_label=label,
     )
 
 
-def rectangle(box: Box, kind: str, **attributes: Any) -> str:
+def _axis_texts(em: float) -> list[str]:
+    """Write each axis's two ends, and its name between them."""
+    texts = []
+    for place, text in ((0.3 * em, "0"), (SIDE / 2, "{} →"), (SIDE - 0.5 * em, str(SIDE))):
+        texts.append(tag("text", "", text.format("sun"), x=place, y=SIDE + 0.75 * em))
+        turned = {"x": place - SIDE, "y": -0.75 * em, "transform": "rotate(-90)"}
+        texts.append(tag("text", "", text.format("water"), **turned))
+    return texts
+
+
+def rectangle(box: Box, css_class: str, **attributes: Any) -> str:
     width, height = box.right - box.left, box.top - box.bottom
-    return tag("rect", kind, x=box.left, y=SIDE - box.top, width=width, height=height, **attributes)
+    return tag(
+        "rect", css_class, x=box.left, y=SIDE - box.top, width=width, height=height, **attributes
+    )
 
 
 def region(box: Box) -> str:
@@ -149,13 +177,22 @@ def dots(plots: pd.DataFrame, grows: Flags) -> str:
 
 
 def tiles(cover: Any, paint: str, gap: float = 0.0) -> str:
-    """Paint the covered ones of `garden.tiles`, with a gap between them or merged into strips."""
-    across = math.isqrt(len(cover))
-    side, strokes = SIDE / across, []
-    for row, flags in enumerate(np.reshape(cover, (across, across))[::-1]):
-        edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
-        for start, stop in [(tile, tile + 1) for tile in np.flatnonzero(flags)] if gap else edges:
+    """Paint some of `garden.tiles`. `cover` says which, and has shape (n_tiles,).
+
+    Without a gap, the neighbours in a row are drawn as one strip, which leaves no seams.
+    """
+    n_across = math.isqrt(len(cover))
+    side = SIDE / n_across
+    top_row_first = np.reshape(cover, (n_across, n_across))[::-1]
+    outlines = []
+    for row, is_covered in enumerate(top_row_first):
+        if gap:
+            strips = [(tile, tile + 1) for tile in np.flatnonzero(is_covered)]
+        else:
+            edges = np.flatnonzero(np.diff(is_covered, prepend=False, append=False))
+            strips = list(zip(edges[::2], edges[1::2], strict=True))
+        for start, stop in strips:
             width = (stop - start) * side - gap
             corner = f"M{start * side + gap / 2:g} {row * side + gap / 2:g}"
-            strokes.append(f"{corner}h{width:g}v{side - gap:g}h{-width:g}z")
-    return tag("path", d="".join(strokes), fill=paint, fill_opacity=0.8)
+            outlines.append(f"{corner}h{width:g}v{side - gap:g}h{-width:g}z")
+    return tag("path", d="".join(outlines), fill=paint, fill_opacity=0.8)

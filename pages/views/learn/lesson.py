@@ -13,7 +13,11 @@ from pages.ui.live_chart import Figure
 
 
 class LessonControl(NamedTuple):
-    """A choice among a few values. With `places`, it is a tuple that the picture can edit too."""
+    """A choice among a few values.
+
+    With `places`, the value is a tuple of numbers, such as a gene's symbols. The options are then
+    only starting points, and a click in the picture changes one number.
+    """
 
     name: str
     """In the address, and as an argument of the lesson's `draw`."""
@@ -23,7 +27,7 @@ class LessonControl(NamedTuple):
     """The values, by their captions."""
     default: Any
     places: Sequence[Sequence[int]] = ()
-    """The numbers, all under 36, that each place may hold."""
+    """The numbers that each place may hold. All are under 36, to take one digit in the address."""
     help: str | None = None
     wraps: bool = False
     """Whether its captions need more than one line."""
@@ -41,11 +45,13 @@ class LessonControl(NamedTuple):
         )
 
     def text(self, value: Any) -> str:
+        """Return a value as the address has it."""
         if self.places:
             return "".join(np.base_repr(number, 36) for number in value).lower()
         return str(value)
 
     def parse(self, text: str) -> Any:
+        """Undo `text`, or raise `DataError`."""
         value = {self.text(option): option for option in self.options.values()}.get(text)
         if self.places:
             with suppress(ValueError):
@@ -70,10 +76,14 @@ class Picture(NamedTuple):
 
 class Lesson(NamedTuple):
     key: str
-    tab: str
+    """Its name in the address, and in `lesson_links.TITLES`."""
+    short_title: str
+    """In the row of all lessons."""
     intro: str
+    """Markdown, as are the question and its answer."""
     controls: Sequence[LessonControl]
     draw: Callable[..., Picture]
+    """It gets each control's value as a keyword, and must depend on nothing else."""
     question: str
     answer: str
 
@@ -84,9 +94,9 @@ def numbers(values: Iterable[int]) -> dict[str, int]:
 
 
 LUCK = LessonControl(
-    "luck",  # In the address, "seed" belongs to the Evolve page.
-    "Seed",
-    numbers(SEEDS),
-    SEEDS[0],
+    name="luck",  # In the address, "seed" belongs to the Evolve page.
+    label="Seed",
+    options=numbers(SEEDS),
+    default=SEEDS[0],
     help="Picks the random numbers. The same seed always gives the same picture.",
 )

@@ -11,12 +11,16 @@ from pages.views.learn.catalogue import LESSONS
 from pages.views.learn.lesson import Lesson, LessonControl, Picture
 
 CHOICE = LessonControl(
-    "lesson",
-    "Lesson",
-    {f"{number} · {lesson.tab}": key for number, (key, lesson) in enumerate(LESSONS.items(), 1)},
-    next(iter(LESSONS)),
+    name="lesson",
+    label="Lesson",
+    options={
+        f"{number} · {lesson.short_title}": key
+        for number, (key, lesson) in enumerate(LESSONS.items(), 1)
+    },
+    default=next(iter(LESSONS)),
 )
 NAMES = {control.name for lesson in LESSONS.values() for control in lesson.controls}
+"""The keys that any lesson may put in the address."""
 
 
 def current() -> tuple[Lesson, dict[str, Any]]:
@@ -24,14 +28,18 @@ def current() -> tuple[Lesson, dict[str, Any]]:
 
     At first, and after Back or Forward, they are those of the address.
     """
-    if is_first := "lesson_values" not in st.session_state:
+    is_first = "lesson_values" not in st.session_state
+    if is_first:
         st.session_state.lesson_values = {
             key: {control.name: control.default for control in lesson.controls}
             for key, lesson in LESSONS.items()
         }
     if is_first or browser_history.has_moved():
-        st.session_state.open_lesson = key = _given(CHOICE)
-        st.session_state.lesson_values[key] = {c.name: _given(c) for c in LESSONS[key].controls}
+        key = _from_address(CHOICE)
+        st.session_state.open_lesson = key
+        st.session_state.lesson_values[key] = {
+            control.name: _from_address(control) for control in LESSONS[key].controls
+        }
     key = st.session_state.open_lesson
     return LESSONS[key], st.session_state.lesson_values[key]
 
@@ -43,14 +51,18 @@ def open_lesson(key: str) -> None:
 def take_edit(edit: Any) -> None:
     """Take an edit from the picture, unless it is one that the open lesson does not offer."""
     lesson, values = current()
-    for control in lesson.controls:
-        if edit and control.name == edit["control"]:
-            value = edit["value"]
-            if control.places:
-                old = values[control.name]
-                value = tuple(value if k == edit["place"] else kept for k, kept in enumerate(old))
-            if control.accepts(value):
-                values[control.name] = value
+    controls = {control.name: control for control in lesson.controls}
+    if not edit or edit["control"] not in controls:
+        return
+    control = controls[edit["control"]]
+    value = edit["value"]
+    if control.places:  # The edit changes one number of a tuple.
+        value = tuple(
+            edit["value"] if place == edit["place"] else number
+            for place, number in enumerate(values[control.name])
+        )
+    if control.accepts(value):
+        values[control.name] = value
 
 
 def write_address() -> None:
@@ -59,9 +71,9 @@ def write_address() -> None:
     given = st.query_params.to_dict()
     wanted = {name: text for name, text in given.items() if name not in NAMES}
     wanted[CHOICE.name] = lesson.key
-    wanted |= {
-        c.name: c.text(values[c.name]) for c in lesson.controls if values[c.name] != c.default
-    }
+    for control in lesson.controls:
+        if values[control.name] != control.default:
+            wanted[control.name] = control.text(values[control.name])
     if wanted != given:
         st.query_params.from_dict(wanted)
 
@@ -72,7 +84,7 @@ def picture(key: str, values: dict[str, Any]) -> Picture:
     return LESSONS[key].draw(**values)
 
 
-def _given(control: LessonControl) -> Any:
+def _from_address(control: LessonControl) -> Any:
     try:
         if control.name in st.query_params:
             return control.parse(st.query_params[control.name])

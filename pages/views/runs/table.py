@@ -21,17 +21,18 @@ def metric_titles(entries: list[Entry]) -> dict[str, str]:
 
 
 def show(entries: list[Entry], metric: str) -> list[Entry]:
-    """Return the ticked runs."""
-    visit, ids = session.visit(), [entry.id for entry in entries]
+    """Show the runs with their scores under a metric, and return the ticked ones."""
+    visit = session.visit()
+    ids = [entry.id for entry in entries]
     ticked = _first_ticks(ids) if visit.ticked_runs is None else visit.ticked_runs
-    # The browser knows rows only by their places, so another list must be another widget.
+    # The browser knows rows only by their places, so each list of runs gets a new widget.
     key = f"runs_{hash(tuple(ids))}"
 
     def tick() -> None:
         visit.ticked_runs = [ids[place] for place in st.session_state[key]["selection"]["rows"]]
 
     score = st.column_config.NumberColumn(format=style.SCORE_FORMAT)
-    places = [place for place, run_id in enumerate(ids) if run_id in ticked]
+    ticked_places = [place for place, run_id in enumerate(ids) if run_id in ticked]
     data_names = grid_names.shortened(
         (entry.record.data_name for entry in entries if entry.record), grid_names.WIDE
     )
@@ -48,7 +49,7 @@ def show(entries: list[Entry], metric: str) -> list[Entry]:
         key=key,
         on_select=tick,
         selection_mode="multi-row",
-        selection_default={"selection": {"rows": places}},
+        selection_default={"selection": {"rows": ticked_places}},
     )
     chosen = [entries[place] for place in sorted(shown["selection"]["rows"])]
     visit.ticked_runs = [entry.id for entry in chosen]
@@ -71,6 +72,8 @@ def _row(entry: Entry, metric: str, data_names: dict[str, str]) -> dict[str, obj
     if record.is_shared and visitors.is_shared():
         status.append("shared")
     settings = parameters.values_text(ChosenSettings.of_model(record).non_default)
+    if record.changes():
+        settings += ", changed in mid-run"
     return {
         "name": f"{record.name} (live try)" if record.is_try else record.name,
         "data": data_names[record.data_name],
@@ -80,5 +83,5 @@ def _row(entry: Entry, metric: str, data_names: dict[str, str]) -> dict[str, obj
         "conditions": record.figures.get("conditions"),
         "status": ", ".join(status),
         "started": record.created,
-        "settings": f"{settings}, changed in mid-run" if record.changes() else settings,
+        "settings": settings,
     }

@@ -3,6 +3,7 @@
 from mlcore.evolution.settings import PARAMETERS
 from mlcore.lessons.additions import BEDS, SMALLER, STEPS, Stage, stage, truth
 from pages.views.learn.drawing import (
+    classes,
     colour,
     div,
     edits,
@@ -35,7 +36,7 @@ _CSS = """<style>
   .maps .map { font-size: 0.68em; }
 }
 </style>"""
-_DEEDS = {
+_WHAT_IT_DOES = {
     "final_selection": "keeps only the rules that help the whole set",
     SMALLER: "breeds fewer and shorter genomes, and stops when it finds nothing new",
     "short_rules": "let a gene be one condition, or be switched off",
@@ -54,20 +55,23 @@ _TITLES = {
 
 
 def draw(steps: int, luck: int) -> Picture:
+    """Draw a ladder of switches, of which the first `steps` are on, beside what is then learned."""
     stages = [stage(n_steps, luck) for n_steps in range(steps + 1)]
     rungs = [
         div("rung", "<i></i><i></i>", small("Micro F1"), "<i></i>", small("conditions")),
-        div("rung" + " now" * (steps == 0), "<i></i><span>As published</span>", _result(stages[0])),
+        div(
+            classes("rung", now=steps == 0), "<i></i><span>As published</span>", _result(stages[0])
+        ),
     ]
     for place, name in enumerate(STEPS, 1):
         is_on = place <= steps
         rung = tag(
             "button",
-            "rung" + " now" * (place == steps),
+            classes("rung", now=place == steps),
             tag("i", "switch"),
             tag("span", "", _TITLES[name]),
             _result(stages[place]) if is_on else track(0),
-            value=place - is_on,
+            value=place - 1 if is_on else place,  # The number of steps that a click leads to.
             role="switch",
             aria_checked="true" if is_on else "false",
             **edits("steps", None, _TITLES[name]),
@@ -107,30 +111,40 @@ def _verdict(stages: list[Stage]) -> str:
             f"As published, it paints <b>{now.share_of_yes:.0%}</b> of the maps, though the beds "
             f"fill only {truth().to_numpy().mean():.0%}. Flip the first switch."
         )
-    name, before, after = STEPS[len(stages) - 2], f"{stages[-2].score:.0%}", f"{now.score:.0%}"
+    last_switch = STEPS[len(stages) - 2]  # The first stage has no switch on.
+    before = f"{stages[-2].score:.0%}"
+    after = f"{now.score:.0%}"
     change = f"stays at {after}" if before == after else f"goes from {before} to <b>{after}</b>"
-    done = " These are now our default settings." * (len(stages) > len(STEPS))
-    return f"<b>{_TITLES[name]}</b> {_DEEDS[name]}. The score {change}.{done}"
+    verdict = f"<b>{_TITLES[last_switch]}</b> {_WHAT_IT_DOES[last_switch]}. The score {change}."
+    if last_switch == STEPS[-1]:
+        verdict += " These are now our default settings."
+    return verdict
 
 
 LESSON = Lesson(
-    "additions",
-    "Additions",
-    "Our learner comes from a doctoral thesis. Here it meets a garden where one record in ten is "
-    "wrong, so stray flowers turn up everywhere.\n\n"
-    "As we read the thesis, it keeps every rule that wins a token. Even a stray "
-    "flower has one, and it goes to some very broad rule. So the learner predicts nearly "
-    "everything.\n\n"
-    "Switch on our additions, one by one. They are scored on a new garden, with no wrong records.",
-    [
-        LessonControl("steps", "", numbers(range(len(STEPS) + 1)), 0),
+    key="additions",
+    short_title="Additions",
+    intro=(
+        "Our learner comes from a doctoral thesis. Here it meets a garden where one record in ten "
+        "is wrong, so stray flowers turn up everywhere.\n\n"
+        "As we read the thesis, it keeps every rule that wins a token. Even a stray flower has "
+        "one, and it goes to some very broad rule. So the learner predicts nearly everything.\n\n"
+        "Switch on our additions, one by one. They are scored on a new garden, with no wrong "
+        "records."
+    ),
+    controls=[
+        LessonControl(name="steps", label="", options=numbers(range(len(STEPS) + 1)), default=0),
         LUCK,
     ],
-    draw,
-    "Which switch matters most? And with all of them on, how much does breeding still matter?",
-    "**Final selection**, by far: it more than doubles the score, and drops over nine conditions "
-    "in ten. Small steps up or down after it can be luck, so try other seeds. As for breeding: "
-    "with every addition on and every operator of lesson 3 off, this garden scores just the same. "
-    "Each bed is one plain rectangle, which newcomers and local search find by themselves. The "
-    "next lesson has a harder garden.",
+    draw=draw,
+    question=(
+        "Which switch matters most? And with all of them on, how much does breeding still matter?"
+    ),
+    answer=(
+        "**Final selection**, by far: it more than doubles the score, and drops over nine "
+        "conditions in ten. Small steps up or down after it can be luck, so try other seeds. As "
+        "for breeding: with every addition on and every operator of lesson 3 off, this garden "
+        "scores just the same. Each bed is one plain rectangle, which newcomers and local search "
+        "find by themselves. The next lesson has a harder garden."
+    ),
 )

@@ -8,6 +8,7 @@ from mlcore.lessons.breeding import BED, N_PAIRS, OPERATORS, Individual, brood
 from mlcore.lessons.garden import SUNFLOWER
 from mlcore.support.messages import counted
 from pages.views.learn.drawing import (
+    classes,
     colour,
     div,
     garden_map,
@@ -38,7 +39,7 @@ _CSS = """<style>
   .tally { flex-basis: 100%; }
 }
 </style>"""
-_DEEDS = {
+_WHAT_IT_DOES = {
     "crossover": "the parents swap one gene's head from a random place on",
     "gene_crossover": "the parents swap a whole gene",
     "mutation": "one symbol becomes another of its kind",
@@ -52,16 +53,17 @@ _PAINTS = {"fitter": "#009E7355", "as fit": "#88888833", "less fit": "#D55E0044"
 
 
 def draw(operator: str, luck: int) -> Picture:
+    """Draw two parents above one pair of their children, and how all such children turn out."""
     family = brood(operator)
     children = family.pairs[luck - 1]
     couples = list(zip("AB", family.parents, children, strict=True))
-    deed = _DEEDS[operator]
+    what_it_does = _WHAT_IT_DOES[operator]
     if operator == "crossover":
-        deed += f" (here, {_swapped(family.parents[0], children[0])})"
+        what_it_does += f" (here, {_swapped(family.parents[0], children[0])})"
     cards = div(
         "family",
         (_card(f"Parent {name}", parent, parent) for name, parent, _ in couples),
-        tag("p", "", f"↓ <b>{_TITLES[operator]}</b>: {deed} ↓"),
+        tag("p", "", f"↓ <b>{_TITLES[operator]}</b>: {what_it_does} ↓"),
         (_card(f"Child {name}", child, parent) for name, parent, child in couples),
     )
     shares = (
@@ -86,13 +88,18 @@ def _card(title: str, individual: Individual, parent: Individual) -> str:
     cells = []
     for (row, place), symbol in np.ndenumerate(individual.symbols):
         gene = individual.reading.genes[row]
-        in_tail, is_changed = place >= len(gene.head), symbol != parent.symbols[row, place]
-        kind = "symbol" + " tail" * in_tail + " silent" * genes.silent(gene)[place]
-        cells.append(
-            tag("span", kind + " changed" * bool(is_changed), symbol_text(symbol, in_tail))
+        in_tail = place >= len(gene.head)
+        css_class = classes(
+            "symbol",
+            tail=in_tail,
+            silent=genes.silent(gene)[place],
+            changed=symbol != parent.symbols[row, place],
         )
-    gain = individual.fitness - parent.fitness
-    paint = "var(--good)" if gain > 0 else "var(--bad)" if gain < 0 else "#888"
+        cells.append(tag("span", css_class, symbol_text(symbol, in_tail)))
+    if individual.fitness == parent.fitness:
+        paint = "#888"
+    else:
+        paint = "var(--good)" if individual.fitness > parent.fitness else "var(--bad)"
     fitness = meter(
         f"<b>{title}</b> {small('fitness')}", individual.fitness, paint, f"{individual.fitness:.2f}"
     )
@@ -107,6 +114,7 @@ def _card(title: str, individual: Individual, parent: Individual) -> str:
 
 
 def _fate(name: str, parent: Individual, child: Individual) -> str:
+    """Say what became of a child."""
     changed = parent.symbols != child.symbols
     if not changed.any():
         return f"<b>Child {name}</b> drew the symbol that it already had, so it is a plain copy."
@@ -127,25 +135,29 @@ def _fate(name: str, parent: Individual, child: Individual) -> str:
 
 
 LESSON = Lesson(
-    "breeding",
-    "Breeding",
-    "These two parents have two genes each, joined by AND. Sunflowers grow in the dashed bed, and "
-    "a rule's **fitness** is how well its plots match it, from 0 to 1.\n\n"
-    "An **operator** makes children by a random change. Symbols that changed have a thick "
-    "outline.",
-    [
+    key="breeding",
+    short_title="Breeding",
+    intro=(
+        "These two parents have two genes each, joined by AND. Sunflowers grow in the dashed bed, "
+        "and a rule's **fitness** is how well its plots match it, from 0 to 1.\n\n"
+        "An **operator** makes children by a random change. Symbols that changed have a thick "
+        "outline."
+    ),
+    controls=[
         LessonControl(
-            "operator",
-            "Operator",
-            {t: name for name, t in _TITLES.items()},
-            "crossover",
+            name="operator",
+            label="Operator",
+            options={title: name for name, title in _TITLES.items()},
+            default="crossover",
             wraps=True,
         ),
         LUCK,
     ],
-    draw,
-    "Pick **Mutation**. If so few children are fitter, how does anything ever improve?",
-    "Operators are blind. Here, fewer than one mutation in ten helps, and the rest do harm or "
-    "nothing. The progress comes from **selection**: fitter rules are picked as parents more "
-    "often, so a rare lucky child has many children of its own, and the unlucky ones have few.",
+    draw=draw,
+    question="Pick **Mutation**. If so few children are fitter, how does anything ever improve?",
+    answer=(
+        "Operators are blind. Here, fewer than one mutation in ten helps, and the rest do harm or "
+        "nothing. The progress comes from **selection**: fitter rules are picked as parents more "
+        "often, so a rare lucky child has many children of its own, and the unlucky ones have few."
+    ),
 )

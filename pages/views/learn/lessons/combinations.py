@@ -1,4 +1,4 @@
-"""Lesson 6: GC-1 and GC-k."""
+"""Lesson 6: GC-1 and GC-label."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from mlcore.lessons.combinations import BUDGETS, GARDENS, LearnedCombinations, l
 from mlcore.rules.ruleset import RuleSet
 from pages.ui import style
 from pages.views.learn.drawing import (
+    classes,
     colour,
     div,
     garden_map,
@@ -35,8 +36,9 @@ _CSS = """<style>
 </style>"""
 _LEARNERS = {
     "single": ("GC-1", "a rule names one plant"),
-    "combinations": ("GC-k", "a rule may name several"),
+    "combinations": ("GC-label", "a rule may name several"),
 }
+# Where each plant's dot stands within a plot, to the right and down, so that all three show.
 _OFFSETS = ((0, -0.19), (-0.2, 0.16), (0.2, 0.16))
 
 
@@ -48,7 +50,7 @@ def draw(beds: str, budget: int, luck: int) -> Picture:
 
 def _side(name: str, note: str, result: LearnedCombinations, budget: int) -> str:
     rules = result.rules
-    coins = (tag("i", "spent" * (place < rules.n_conditions)) for place in range(budget))
+    coins = (tag("i", classes(spent=place < rules.n_conditions)) for place in range(budget))
     figures = div(
         "stack",
         meter("Micro F1", result.score),
@@ -80,45 +82,55 @@ def _regions(rules: RuleSet) -> Iterator[str]:
 
 def _flowers(result: LearnedCombinations) -> Iterator[str]:
     X = garden.tiles()
-    for k, (plant, (right, down)) in enumerate(zip(result.rules.labels, _OFFSETS, strict=True)):
+    for label, (plant, (right, down)) in enumerate(zip(result.rules.labels, _OFFSETS, strict=True)):
         for row in np.flatnonzero(result.truth[plant]):
             sun, water = X.iloc[row]
-            paint = {"fill": colour(plant) if result.predicted[row, k] else "none"}
+            paint = {"fill": colour(plant) if result.predicted[row, label] else "none"}
             centre = {"cx": sun + right, "cy": garden.SIDE - water + down}
             yield tag("circle", **centre, r=0.15, stroke=colour(plant), **paint)
 
 
 def _verdict(single: LearnedCombinations, combined: LearnedCombinations) -> str:
-    sizes = [style.size_text(len(r.rules), r.rules.n_conditions) for r in (single, combined)]
+    single_size = style.size_text(len(single.rules), single.rules.n_conditions)
+    combined_size = style.size_text(len(combined.rules), combined.rules.n_conditions)
     if all(len(rule.labels) == 1 for rule in combined.rules):
         return (
-            "<b>No need to share.</b> Here GC-k also gives each rule a single plant. It scores "
+            "<b>No need to share.</b> Here GC-label also gives each rule a single plant. It scores "
             f"{combined.score:.0%}, and GC-1 {single.score:.0%}."
         )
     return (
-        f"<b>Sharing pays.</b> GC-k scores {combined.score:.0%} with {sizes[1]}. "
-        f"GC-1 scores {single.score:.0%} with {sizes[0]}."
+        f"<b>Sharing pays.</b> GC-label scores {combined.score:.0%} with {combined_size}. "
+        f"GC-1 scores {single.score:.0%} with {single_size}."
     )
 
 
 LESSON = Lesson(
-    "combinations",
-    "Combinations",
-    "Our learner comes in two kinds. They differ in the part of a rule after THEN, its "
-    "**consequent**. In **GC-1** it names one plant. In **GC-k** it may name several.\n\n"
-    "Both get the same garden and the same budget. Dots are flowers, and each rectangle is a rule. "
-    "Which does more with its conditions?",
-    [
+    key="combinations",
+    short_title="Combinations",
+    intro=(
+        "Our learner comes in two kinds. They differ in the part of a rule after THEN, its "
+        "**consequent**. In **GC-1** it names one plant. In **GC-label** it may name several.\n\n"
+        "Both get the same garden and the same budget. Dots are flowers, and each rectangle is a "
+        "rule. Which does more with its conditions?"
+    ),
+    controls=[
         LessonControl(
-            "beds", "The plants grow", {name.capitalize(): name for name in GARDENS}, "together"
+            name="beds",
+            label="The plants grow",
+            options={name.capitalize(): name for name in GARDENS},
+            default="together",
         ),
-        LessonControl("budget", "Budget of conditions", numbers(BUDGETS), 8),
+        LessonControl(
+            name="budget", label="Budget of conditions", options=numbers(BUDGETS), default=8
+        ),
         LUCK,
     ],
-    draw,
-    "When the beds overlap, what budget does GC-1 need to catch up?",
-    "A budget of **12**, which buys an exact rule for each plant. GC-k then stops sharing too. "
-    "With less, it lets one rule stand for plants that it nearly suits, and wins. When the plants "
-    "grow **together**, one rule does the work of three. When they grow **apart**, the two "
-    "learners score the same.",
+    draw=draw,
+    question="When the beds overlap, what budget does GC-1 need to catch up?",
+    answer=(
+        "A budget of **12**, which buys an exact rule for each plant. GC-label then stops sharing "
+        "too. With less, it lets one rule stand for plants that it nearly suits, and wins. When "
+        "the plants grow **together**, one rule does the work of three. When they grow **apart**, "
+        "the two learners score the same."
+    ),
 )

@@ -12,6 +12,7 @@ from mlcore.rules.text.printing import expression_text
 from mlcore.support.arrays import Flags
 from mlcore.support.messages import counted
 from pages.views.learn.drawing import (
+    classes,
     colour,
     div,
     edits,
@@ -47,13 +48,16 @@ _CSS = """<style>
   .tree { width: 28em; height: 11em; }
 }
 </style>"""
-_WIDTH, _HEIGHT = 520, 200
+_WIDTH, _HEIGHT = 520, 200  # Of the tree's picture, in its SVG's units.
 
 
 def draw(gene: tuple[int, ...]) -> Picture:
+    """Draw a gene above its tree and its plots. The film builds the tree level by level."""
     (decoded,), rule, cover = genes.read_gene(gene)
-    nodes, silent = genes.nodes(decoded), genes.silent(decoded)
-    n_levels, written = nodes[-1].level + 1, nodes[0].expression
+    nodes = genes.nodes(decoded)
+    silent = genes.silent(decoded)
+    n_levels = nodes[-1].level + 1
+    written = nodes[0].expression  # The root's, which is the rule before it is simplified.
     symbols = [_symbol(place, symbol, silent[place]) for place, symbol in enumerate(gene)]
     head = div(
         "gene",
@@ -61,7 +65,7 @@ def draw(gene: tuple[int, ...]) -> Picture:
         symbols[:HEAD_LENGTH],
         div("", data_slot="levels", style="display: contents"),
     )
-    n_read = _size(written)
+    n_read = _n_conditions(written)
     uses = [("read in turn", n_read, False), ("silent", len(gene) - HEAD_LENGTH - n_read, False)]
     tail = div("gene", heading("Tail", "what to compare"), symbols[HEAD_LENGTH:], _captions(uses))
     tree = tag("svg", "tree", data_slot="tree", viewBox=f"0 0 {_WIDTH} {_HEIGHT}")
@@ -103,8 +107,8 @@ def _symbol(place: int, symbol: int, is_silent: bool) -> str:
         for offer in ALLOWED[place]
     )
     label = f"tail {place - HEAD_LENGTH + 1}" if in_tail else f"head {place + 1}"
-    kind = "symbol" + " tail" * in_tail + " silent" * is_silent
-    return tag("select", kind, options, **edits("gene", place, label))
+    css_class = classes("symbol", tail=in_tail, silent=is_silent)
+    return tag("select", css_class, options, **edits("gene", place, label))
 
 
 def _levels(nodes: Sequence[Node], now: int) -> str:
@@ -114,9 +118,9 @@ def _levels(nodes: Sequence[Node], now: int) -> str:
 
 
 def _captions(stretches: Sequence[tuple[str, int, bool]]) -> str:
-    """Say beneath the gene what each stretch of it is for."""
+    """Caption stretches of the gene. Each is a text, a length, and whether it is being read."""
     return "".join(
-        tag("small", "under" + " now" * is_now, text, style=f"grid-column: span {size}")
+        tag("small", classes("under", now=is_now), text, style=f"grid-column: span {size}")
         for text, size, is_now in stretches
         if size
     )
@@ -145,16 +149,19 @@ def _tree(nodes: Sequence[Node], read: int) -> str:
 
 
 def _spread(nodes: Sequence[Node], place: int, left: float, right: float) -> dict[int, float]:
-    """Place a node and those below it, sharing the width by the number of leaves."""
-    across, share = {place: (left + right) / 2}, (right - left) / _size(nodes[place].expression)
+    """Return the x of a node and of each below it. Each leaf gets the same share of the width."""
+    across = {place: (left + right) / 2}
+    leaf_width = (right - left) / _n_conditions(nodes[place].expression)
+    start = left
     for child, node in enumerate(nodes):
         if node.parent == place:
-            start, left = left, left + share * _size(node.expression)
-            across |= _spread(nodes, child, start, left)
+            stop = start + leaf_width * _n_conditions(node.expression)
+            across |= _spread(nodes, child, start, stop)
+            start = stop
     return across
 
 
-def _size(expression: Expression) -> int:
+def _n_conditions(expression: Expression) -> int:
     return len(list(conditions(expression)))
 
 
@@ -170,7 +177,7 @@ def _literally(expression: Expression, is_inner: bool = False) -> str:
 
 
 def _verdict(n_silent: int, written: Expression, rule: Expression, cover: Flags) -> str:
-    before, after = _size(written), _size(rule)
+    before, after = _n_conditions(written), _n_conditions(rule)
     if cover.all() or not cover.any():
         outcome = f"{'Every' if cover.all() else 'No'} plot meets this rule, so it is no use."
     elif after < before:
@@ -182,18 +189,30 @@ def _verdict(n_silent: int, written: Expression, rule: Expression, cover: Flags)
 
 
 LESSON = Lesson(
-    "genes",
-    "Genes",
-    "A rule says which plots suit a plant. To breed rules, we spell them as strings of symbols, "
-    "called **genes**. A **genome** is a few of them.\n\n"
-    "The **head** fills a tree, level by level. AND and OR need two branches, and NOT needs one. "
-    "Each > or ≤ takes the next item of the **tail**, and ends its branch with a **condition**. "
-    "When no branch is left open, the rest of the gene stays **silent**.",
-    [LessonControl("gene", "Start from", EXAMPLES, EXAMPLES["Wordy"], ALLOWED)],
-    draw,
-    "Start from **Tiny**. Can you wake up ten silent symbols by changing just one?",
-    "Change the first symbol to AND or OR. It opens two branches, the symbols that fill them open "
-    "more, and the whole tree unfolds. Changing a silent symbol does nothing today, but children "
-    "inherit it, and one small change can wake it. Whatever you pick, the gene still spells a "
-    "rule, so breeding can never break one.",
+    key="genes",
+    short_title="Genes",
+    intro=(
+        "A rule says which plots suit a plant. To breed rules, we spell them as strings of "
+        "symbols, called **genes**. A **genome** is a few of them.\n\n"
+        "The **head** fills a tree, level by level. AND and OR need two branches, and NOT needs "
+        "one. Each > or ≤ takes the next item of the **tail**, and ends its branch with a "
+        "**condition**. When no branch is left open, the rest of the gene stays **silent**."
+    ),
+    controls=[
+        LessonControl(
+            name="gene",
+            label="Start from",
+            options=EXAMPLES,
+            default=EXAMPLES["Wordy"],
+            places=ALLOWED,
+        )
+    ],
+    draw=draw,
+    question="Start from **Tiny**. Can you wake up ten silent symbols by changing just one?",
+    answer=(
+        "Change the first symbol to AND or OR. It opens two branches, the symbols that fill them "
+        "open more, and the whole tree unfolds. Changing a silent symbol does nothing today, but "
+        "children inherit it, and one small change can wake it. Whatever you pick, the gene still "
+        "spells a rule, so breeding can never break one."
+    ),
 )

@@ -28,7 +28,9 @@ button.cell { box-shadow: inset 0 0 0 1px var(--line); }
   .judges h4 { grid-column: span 2; }
 }
 </style>"""
-_ALARM, _MISS = "background: #D55E0030", "border: 2px dashed var(--bad); box-shadow: none"
+# The CSS of the two kinds of wrong square.
+_ALARM = "background: #D55E0030"
+_MISS = "border: 2px dashed var(--bad); box-shadow: none"
 _MEANINGS = {
     "label_accuracy": "squares right; Hamming loss is the rest",
     "subset": "whole plots right",
@@ -40,8 +42,12 @@ _MEANINGS = {
 
 
 def draw(guess: tuple[int, ...]) -> Picture:
+    """Draw the truth, a guess and its scores. The guess has a 0 or 1 for each square, by rows."""
     scores = judge(guess)
-    truth = [div("cell", flower(PLANTS[k]) * on) for (_, k), on in np.ndenumerate(TRUTH)]
+    truth = [
+        div("cell", flower(PLANTS[label]) if grows else "")
+        for (_, label), grows in np.ndenumerate(TRUTH)
+    ]
     guessed = [_square(place, on) for place, on in enumerate(guess)]
     meters = (
         div("", meter(f"<b>{METRICS[name].title}</b>", value), small(_MEANINGS[name]))
@@ -72,14 +78,21 @@ def _grid(cells: list[str]) -> str:
 
 
 def _square(place: int, on: int) -> str:
-    row, plant = place // len(PLANTS), PLANTS[place % len(PLANTS)]
-    is_wrong = on != TRUTH.item(place)
+    row, label = divmod(place, len(PLANTS))
+    plant = PLANTS[label]
+    content = flower(plant) if on else ""
+    css = None
+    if on and not TRUTH[row, label]:
+        content += "<sup>✕</sup>"
+        css = _ALARM
+    elif TRUTH[row, label] and not on:
+        css = _MISS
     return tag(
         "button",
         "cell",
-        (flower(plant) + "<sup>✕</sup>" * is_wrong) * on,
+        content,
         value=1 - on,
-        style=is_wrong and (_ALARM if on else _MISS),
+        style=css,
         aria_pressed="true" if on else "false",
         **edits("guess", place, f"{plant} on plot {row + 1}"),
     )
@@ -90,7 +103,8 @@ def _verdict(n_wrong: int, scores: dict[str, float]) -> str:
         return "<b>Perfect!</b> For once, all six judges agree."
     if not any(scores.values()):
         return "<b>Every square is wrong.</b> All six judges agree on 0%."
-    kindest, harshest = (pick(scores, key=scores.__getitem__) for pick in (max, min))
+    kindest = max(scores, key=scores.__getitem__)
+    harshest = min(scores, key=scores.__getitem__)
     return (
         f"With {counted(n_wrong, 'wrong square')}, {METRICS[kindest].title} gives you "
         f"<b>{scores[kindest]:.0%}</b> and {METRICS[harshest].title} gives you "
@@ -101,21 +115,31 @@ def _verdict(n_wrong: int, scores: dict[str, float]) -> str:
 _GUESSES = {caption: tuple(guess.ravel().tolist()) for caption, guess in GUESSES.items()}
 
 LESSON = Lesson(
-    "labels",
-    "Labels",
-    "Welcome to the garden. One plot of land can grow several plants, so it has several "
-    "**labels**, and a guess about it can be *partly* right.\n\n"
-    "How good is partly right? That depends on whom you ask. Plant and pull flowers in your "
-    "guess, and watch six scores disagree.",
-    [
+    key="labels",
+    short_title="Labels",
+    intro=(
+        "Welcome to the garden. One plot of land can grow several plants, so it has several "
+        "**labels**, and a guess about it can be *partly* right.\n\n"
+        "How good is partly right? That depends on whom you ask. Plant and pull flowers in your "
+        "guess, and watch six scores disagree."
+    ),
+    controls=[
         LessonControl(
-            "guess", "Or start from", _GUESSES, _GUESSES["A fair try"], [(0, 1)] * TRUTH.size
+            name="guess",
+            label="Or start from",
+            options=_GUESSES,
+            default=_GUESSES["A fair try"],
+            places=[(0, 1)] * TRUTH.size,
         )
     ],
-    draw,
-    "The fair try makes four mistakes. Where would four mistakes upset Subset accuracy least?",
-    "All in one plot. Five of the six plots are then wholly right, which is 83%. Spread over four "
-    "plots, the same number of mistakes leaves 33%. Label accuracy only counts squares, and says "
-    "83% both times. It even gives 67% for guessing **Nothing**, because most squares are empty. "
-    "So choose your judge before you choose your learner.",
+    draw=draw,
+    question=(
+        "The fair try makes four mistakes. Where would four mistakes upset Subset accuracy least?"
+    ),
+    answer=(
+        "All in one plot. Five of the six plots are then wholly right, which is 83%. Spread over "
+        "four plots, the same number of mistakes leaves 33%. Label accuracy only counts squares, "
+        "and says 83% both times. It even gives 67% for guessing **Nothing**, because most "
+        "squares are empty. So choose your judge before you choose your learner."
+    ),
 )

@@ -7,7 +7,7 @@ import numpy as np
 from mlcore.lessons.garden import PLANTS
 from mlcore.lessons.losses import EXAMPLES, LOSSES, SETS, Decisions, decide
 from mlcore.support.messages import counted
-from pages.views.learn.drawing import colour, div, edits, flower, named, small, tag
+from pages.views.learn.drawing import classes, colour, div, edits, flower, named, small, tag
 from pages.views.learn.lesson import Lesson, LessonControl, Picture, numbers
 
 _CSS = """<style>
@@ -43,10 +43,17 @@ _JUDGES = {
 }
 _NAMES = {"hamming": "Hamming loss", "subset": "subset loss", "example_f1": "F1"}
 _MOST_PLOTS = 9
-_ROW, _LEVEL = 41.25, 96
+# In the units of the tree's SVG, which is 330 high for the table's eight rows.
+_ROW_HEIGHT = 330 / len(SETS)
+_LEVEL_WIDTH = 96
 
 
 def draw(counts: tuple[int, ...], walk: int) -> Picture:
+    """Draw a row for each answer, beside the tree that leads to it.
+
+    An *answer* is a set of plants, by its place in `SETS`, and `counts` has its number of plots.
+    `walk` is how many steps of the greedy walk to show.
+    """
     decisions = decide(counts) if any(counts) else None
     questions = (small(f"{named(plant)}?") for plant in _PLANTS)
     cells = [div("questions", questions), "<b>Answer</b>"]
@@ -87,16 +94,18 @@ def _counter(answer: int, count: int) -> str:
 
 
 def _loss(decisions: Decisions, loss: str, answer: int) -> str:
-    figure, regret = f"{decisions.expected[loss][answer]:.2f}", decisions.regret(loss, answer)
+    figure = f"{decisions.expected[loss][answer]:.2f}"
+    regret = decisions.regret(loss, answer)
     if not regret:
         return div("loss best", f"{figure} ★ best")
     if any(answer in decisions.best_for(other) for other in LOSSES):
-        return div("loss rival", figure, " ", small(f"+{regret:.{2 if regret > 0.005 else 3}f}"))
+        decimals = 2 if regret > 0.005 else 3  # Or else it would read +0.00.
+        return div("loss rival", figure, " ", small(f"+{regret:.{decimals}f}"))
     return div("loss", figure)
 
 
 def _branches(counts: tuple[int, ...], level: int) -> list[int]:
-    """Count the plots down each branch of a level, the first being 0."""
+    """Count the plots down each branch of a level, from 0. Even branches say no, odd ones yes."""
     return np.reshape(counts, (2 ** (level + 1), -1)).sum(axis=1).tolist()
 
 
@@ -104,15 +113,17 @@ def _chain(counts: tuple[int, ...], greedy: int, walk: int) -> str:
     """Draw the tree whose leaves are the answers. A branch is as thick as its share of plots."""
     curves, marks = [], []
     for level, plant in enumerate(_PLANTS):
-        span = len(SETS) >> level + 1
+        span = len(SETS) // 2 ** (level + 1)  # The number of answers down each branch.
         for branch, count in enumerate(_branches(counts, level)):
-            x, y = (level + 1) * _LEVEL, (branch + 0.5) * span * _ROW
-            parent, middle = (branch // 2 * 2 + 1) * span * _ROW, x - _LEVEL * 0.6
+            x = (level + 1) * _LEVEL_WIDTH
+            y = (branch + 0.5) * span * _ROW_HEIGHT
+            parent_y = (branch // 2 + 0.5) * 2 * span * _ROW_HEIGHT
+            bend_x = x - _LEVEL_WIDTH * 0.6
             is_walked = level < walk and greedy // span == branch
             curve = tag(
                 "path",
-                "walked" * is_walked,
-                d=f"M{x - _LEVEL} {parent}C{middle} {parent} {middle} {y} {x - 24} {y}",
+                classes(walked=is_walked),
+                d=f"M{x - _LEVEL_WIDTH} {parent_y}C{bend_x} {parent_y} {bend_x} {y} {x - 24} {y}",
                 stroke_width=1 + 18 * count / max(sum(counts), 1),
             )
             curves.append(curve)
@@ -151,20 +162,27 @@ def _verdict(decisions: Decisions) -> str:
 
 
 def _choice(tied: list[int]) -> str:
-    others = f" (tied with {counted(len(tied) - 1, 'other')})" * (len(tied) > 1)
-    return f"<b>{_words(tied[0])}</b>{others}"
+    """Name the first of some equally good answers."""
+    text = f"<b>{_words(tied[0])}</b>"
+    if len(tied) > 1:
+        text += f" (tied with {counted(len(tied) - 1, 'other')})"
+    return text
 
 
 def _walk(counts: tuple[int, ...], decisions: Decisions, walk: int) -> str:
-    greedy, mode = decisions.greedy, decisions.best["subset"]
+    """Say what the greedy walker does at a step, or after the last one, where it has ended."""
+    greedy = decisions.greedy
+    mode = decisions.best["subset"]
     if walk < len(_PLANTS):
-        branch, sizes = greedy >> len(_PLANTS) - walk, _branches(counts, walk - 1)
+        sizes = _branches(counts, walk - 1)
+        branch = greedy // 2 ** (len(_PLANTS) - walk)
+        sibling = branch - 1 if branch % 2 else branch + 1
         reason = "The greedy walker never takes the thinner branch, so it"
-        if sizes[branch] == sizes[branch ^ 1]:
+        if sizes[branch] == sizes[sibling]:
             reason = "It is a tie, so either branch would do. The greedy walker"
         return (
             f"{named(_PLANTS[walk - 1])}? {reason} says <b>{'yes' if branch % 2 else 'no'}</b>, by "
-            f"{counted(sizes[branch], 'plot')} to {sizes[branch ^ 1]}. It will not look back."
+            f"{counted(sizes[branch], 'plot')} to {sizes[sibling]}. It will not look back."
         )
     end = f"The greedy walk ends at <b>{_words(greedy)}</b> ({counted(counts[greedy], 'plot')})."
     if counts[greedy] == counts[mode]:
@@ -177,28 +195,40 @@ def _walk(counts: tuple[int, ...], decisions: Decisions, walk: int) -> str:
 
 
 LESSON = Lesson(
-    "losses",
-    "Losses",
-    "These plots look exactly alike, yet different things grew on them. What should you predict "
-    "for the next one?\n\n"
-    "A **loss** is the fine for a wrong answer. The table shows each answer's average fine under "
-    "three judges. Add and remove plots. Then let a **greedy** walker go down the tree, always "
-    "by the thicker branch.",
-    [
+    key="losses",
+    short_title="Losses",
+    intro=(
+        "These plots look exactly alike, yet different things grew on them. What should you "
+        "predict for the next one?\n\n"
+        "A **loss** is the fine for a wrong answer. The table shows each answer's average fine "
+        "under three judges. Add and remove plots. Then let a **greedy** walker go down the tree, "
+        "always by the thicker branch."
+    ),
+    controls=[
         LessonControl(
-            "counts",
-            "Start from",
-            EXAMPLES,
-            EXAMPLES["Three ways"],
-            [range(_MOST_PLOTS + 1)] * len(SETS),
+            name="counts",
+            label="Start from",
+            options=EXAMPLES,
+            default=EXAMPLES["Three ways"],
+            places=[range(_MOST_PLOTS + 1)] * len(SETS),
         ),
-        LessonControl("walk", "Steps of a greedy walk", numbers(range(len(_PLANTS) + 1)), 0),
+        LessonControl(
+            name="walk",
+            label="Steps of a greedy walk",
+            options=numbers(range(len(_PLANTS) + 1)),
+            default=0,
+        ),
     ],
-    draw,
-    "In **Three ways**, add plots to the commonest answer. When do Hamming and subset loss agree?",
-    "Two more plots make a tie for Hamming loss, and three settle it. Once an answer has over half "
-    "of the plots, each of its yeses and noes has a majority too. Then both losses ask for it, and "
-    "the greedy walk cannot miss it. They also agree when the plants are **Independent**. "
-    "Otherwise, tell the learner which loss you care about: that is its **Objective**. This "
-    "lesson follows the work of Krzysztof Dembczyński and colleagues.",
+    draw=draw,
+    question=(
+        "In **Three ways**, add plots to the commonest answer. When do Hamming and subset loss "
+        "agree?"
+    ),
+    answer=(
+        "Two more plots make a tie for Hamming loss, and three settle it. Once an answer has over "
+        "half of the plots, each of its yeses and noes has a majority too. Then both losses ask "
+        "for it, and the greedy walk cannot miss it. They also agree when the plants are "
+        "**Independent**. Otherwise, tell the learner which loss you care about: that is its "
+        "**Objective**. This lesson follows the work of Krzysztof Dembczyński and colleagues."
+    ),
 )

@@ -36,13 +36,17 @@ _RUNNERS = {
     "greedy": (race.greedy, "Greedy search", "one more condition each round"),
     "evolution": (race.evolution, "Evolution", "one generation each round"),
 }
-_FOUND, _FALSE_ALARM = colour(SUNFLOWER), "var(--bad)"
-_MEANINGFUL, _IDLE = "background: var(--accent)", "box-shadow: inset 0 0 0 1px var(--faint)"
+_FOUND = colour(SUNFLOWER)
+_FALSE_ALARM = "var(--bad)"
+# The CSS of a condition on a column that matters, and on one that does not.
+_MEANINGFUL = "background: var(--accent)"
+_IDLE = "box-shadow: inset 0 0 0 1px var(--faint)"
 # A gap of up to eight of the 400 new plots is a draw.
 _NEAR = 0.02
 
 
 def draw(layout: str, luck: int) -> Picture:
+    """Draw a lane for each runner. The film shows what each predicts after every round."""
     runs = {runner: run(layout, luck) for runner, (run, _, _) in _RUNNERS.items()}
     beds = "".join(map(_bed, GARDENS[layout]))
     lanes = (
@@ -106,24 +110,31 @@ def _verdict(greedy: float, evolution: float) -> str:
 
 
 LESSON = Lesson(
-    "race",
-    "Race",
-    "**Greedy search** grows a decision tree, always by the condition that helps most right now. "
-    "**Evolution** tries many rules blindly, keeps the best, and breeds from them.\n\n"
-    f"Sunflowers grow in the beds. Besides sun and water, each plot has {N_IDLE} measurements "
-    "that mean nothing, and neither runner is told which.",
-    [
+    key="race",
+    short_title="Race",
+    intro=(
+        "**Greedy search** grows a decision tree, always by the condition that helps most right "
+        "now. **Evolution** tries many rules blindly, keeps the best, and breeds from them.\n\n"
+        f"Sunflowers grow in the beds. Besides sun and water, each plot has {N_IDLE} measurements "
+        "that mean nothing, and neither runner is told which."
+    ),
+    controls=[
         LessonControl(
-            "layout", "Garden", {"One bed": "bed", "Chessboard": "chessboard"}, "chessboard"
+            name="layout",
+            label="Garden",
+            options={"One bed": "bed", "Chessboard": "chessboard"},
+            default="chessboard",
         ),
         LUCK,
     ],
-    draw,
-    "Greedy search finds **One bed** in four rounds. Why does the chessboard stop it?",
-    "With one bed, each of its four sides helps by itself, so every step points the way. On the "
-    "chessboard, any strip of sun or of water is half flowers. No single step looks better than a "
-    "meaningless one, so greedy search spends most of its conditions on those. Columns that "
-    "matter only together are called an **interaction**. Evolution guesses several conditions at "
-    "once. Nearly all guesses fail, but it keeps the few that hit a square, and moves their edges "
-    "until they fit.",
+    draw=draw,
+    question="Greedy search finds **One bed** in four rounds. Why does the chessboard stop it?",
+    answer=(
+        "With one bed, each of its four sides helps by itself, so every step points the way. On "
+        "the chessboard, any strip of sun or of water is half flowers. No single step looks "
+        "better than a meaningless one, so greedy search spends most of its conditions on those. "
+        "Columns that matter only together are called an **interaction**. Evolution guesses "
+        "several conditions at once. Nearly all guesses fail, but it keeps the few that hit a "
+        "square, and moves their edges until they fit."
+    ),
 )

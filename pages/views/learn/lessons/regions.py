@@ -45,6 +45,7 @@ _NEAR = 0.015
 
 
 def draw(noise: int, budget: int, luck: int) -> Picture:
+    """Draw a film of one budget's rules over the generations, beside every budget's scores."""
     X, Y, by_generation, by_budget = study(noise, budget, luck)
     layers = tag("g", data_slot="regions"), rectangle(BED, "bed"), dots(X, Y[SUNFLOWER].to_numpy())
     legend = DOT_KEYS | {"true bed": "border: 1.5px dashed"} | RULE_KEY
@@ -109,7 +110,8 @@ def _chart(by_budget: dict[int, RegionFit], noise: int) -> live_chart.Figure:
 
 def verdict(budget: int, by_budget: dict[int, RegionFit]) -> str:
     """Compare a budget with that of one condition for each side of the bed, as the answer does."""
-    fit, four = by_budget[budget], by_budget[N_SIDES]
+    fit = by_budget[budget]
+    four = by_budget[N_SIDES]
     right = f"right on {fit.held_out:.0%} of new plots"
     if budget < N_SIDES:
         return (
@@ -141,22 +143,33 @@ def verdict(budget: int, by_budget: dict[int, RegionFit]) -> str:
 
 
 LESSON = Lesson(
-    "regions",
-    "Regions",
-    "Each dot is a plot, and each rule is a rectangle. Sunflowers grow in the dashed bed, which "
-    "the learner cannot see, and elsewhere by a **fluke**.\n\n"
-    "Unlike our default, this learner is eager: it keeps any rule that explains one more dot "
-    "without a mistake. **Play** shows how.",
-    [
-        LessonControl("noise", "Flukes (noise)", {f"{noise}%": noise for noise in NOISES}, 20),
-        LessonControl("budget", "Budget of conditions", numbers(BUDGETS), 32),
+    key="regions",
+    short_title="Regions",
+    intro=(
+        "Each dot is a plot, and each rule is a rectangle. Sunflowers grow in the dashed bed, "
+        "which the learner cannot see, and elsewhere by a **fluke**.\n\n"
+        "Unlike our default, this learner is eager: it keeps any rule that explains one more dot "
+        "without a mistake. **Play** shows how."
+    ),
+    controls=[
+        LessonControl(
+            name="noise",
+            label="Flukes (noise)",
+            options={f"{noise}%": noise for noise in NOISES},
+            default=20,
+        ),
+        LessonControl(
+            name="budget", label="Budget of conditions", options=numbers(BUDGETS), default=32
+        ),
         LUCK,
     ],
-    draw,
-    "With 20% flukes, the largest budget explains the most dots. Is it the best?",
-    "No: a budget of 4 does better on new plots. The bed has four sides, so four conditions "
-    "can describe it. Most of the rest are spent on fencing in flukes, and a new plot inside such "
-    "a fence is no likelier to be lucky. Learning the accidents of your examples is called "
-    "**overfitting**. It is why rules are judged on rows that they have never seen. Lesson 10 "
-    "shows how our usual learner avoids it.",
+    draw=draw,
+    question="With 20% flukes, the largest budget explains the most dots. Is it the best?",
+    answer=(
+        "No: a budget of 4 does better on new plots. The bed has four sides, so four conditions "
+        "can describe it. Most of the rest are spent on fencing in flukes, and a new plot inside "
+        "such a fence is no likelier to be lucky. Learning the accidents of your examples is "
+        "called **overfitting**. It is why rules are judged on rows that they have never seen. "
+        "Lesson 10 shows how our usual learner avoids it."
+    ),
 )

@@ -43,6 +43,7 @@ _BAR_PLACE = 0.5
 
 
 def draw(flowers: str, luck: int) -> Picture:
+    """Draw a film of each generation's three fittest rules, with their evidence and their bars."""
     result = experiment(flowers == "shuffled", luck)
     layers = dots(result.X, result.grows), tag("g", data_slot="regions")
     share = f"Of all {ACROSS**2} plots, <b>{result.grows.mean():.0%}</b> have a flower."
@@ -124,24 +125,31 @@ def _verdict(result: Experiment) -> str:
 
 
 LESSON = Lesson(
-    "chance",
-    "Chance",
-    "**Shuffle** the flowers among the plots, and there is nothing left to learn. But evolution "
-    "tries thousands of rules, and some are lucky.\n\n"
-    "A rule's **evidence** says how surprising its flowers would be by chance. It must pass a "
-    "**bar**, set above what the luckiest of all rules of its length is likely to get.",
-    [
+    key="chance",
+    short_title="Chance",
+    intro=(
+        "**Shuffle** the flowers among the plots, and there is nothing left to learn. But "
+        "evolution tries thousands of rules, and some are lucky.\n\n"
+        "A rule's **evidence** says how surprising its flowers would be by chance. It must pass a "
+        "**bar**, set above what the luckiest of all rules of its length is likely to get."
+    ),
+    controls=[
         LessonControl(
-            "flowers", "The flowers are", {"Shuffled": "shuffled", "Real": "real"}, "shuffled"
+            name="flowers",
+            label="The flowers are",
+            options={"Shuffled": "shuffled", "Real": "real"},
+            default="shuffled",
         ),
         LUCK,
     ],
-    draw,
-    "The learner never sees the new plots. How does it know which rules to drop?",
-    "It allows for how many rules it could have tried. One rule, named beforehand, would seldom be "
-    "this lucky, but the best of thousands nearly always is. Each further condition multiplies "
-    "the possible rules, so each raises the bar. Shuffled flowers get past it about one time in "
-    "twenty at most, while the **Real** bed clears it easily. The price is that a real but faint "
-    "pattern is dropped too, until there are more plots. When that happens to your data, the "
-    "Rules page says that no rule does better than chance.",
+    draw=draw,
+    question="The learner never sees the new plots. How does it know which rules to drop?",
+    answer=(
+        "It allows for how many rules it could have tried. One rule, named beforehand, would "
+        "seldom be this lucky, but the best of thousands nearly always is. Each further condition "
+        "multiplies the possible rules, so each raises the bar. Shuffled flowers get past it "
+        "about one time in twenty at most, while the **Real** bed clears it easily. The price is "
+        "that a real but faint pattern is dropped too, until there are more plots. When that "
+        "happens to your data, the Rules page says that no rule does better than chance."
+    ),
 )

@@ -47,7 +47,9 @@ def draw(part: str, covers: tuple[int, ...], luck: int) -> Picture:
 
 
 def _game(covers: tuple[int, ...]) -> Picture:
-    game, n_plots = play(covers), THESIS.shape[1]
+    """Draw one round. `covers` has a 0 or 1 for each rule and plot, one rule after another."""
+    game = play(covers)
+    n_plots = THESIS.shape[1]
     cells = ["<i></i>"]
     cells += [div("", flower(SUNFLOWER), "<br>", small(f"plot {k + 1}")) for k in range(n_plots)]
     for title, note in (
@@ -59,11 +61,12 @@ def _game(covers: tuple[int, ...]) -> Picture:
     for row, (name, fitness, won, corrected) in enumerate(zip(_RULES, *game, strict=True)):
         cells.append(f"<b>Rule {name}</b>")
         for plot in range(n_plots):
-            on = covers[place := row * n_plots + plot]
+            place = row * n_plots + plot
+            on = covers[place]
             button = tag(
                 "button",
                 "",
-                div("coin", "★") if won[plot] else small("beaten" * on),
+                div("coin", "★") if won[plot] else small("beaten" if on else ""),
                 value=1 - on,
                 style=_COVERED if on else None,
                 aria_pressed="true" if on else "false",
@@ -83,8 +86,8 @@ def _game(covers: tuple[int, ...]) -> Picture:
 def _outcome(game: TokenGame) -> str:
     rules = list(zip(_RULES, game.fitness, game.won.sum(axis=1), game.corrected, strict=True))
     for loser, fitness, n_won, corrected in rules:
-        for winner, less, _, more in rules:
-            if less < fitness and more > corrected:
+        for winner, winners_fitness, _, winners_corrected in rules:
+            if winners_fitness < fitness and winners_corrected > corrected:
                 return (
                     f"<b>{winner} overtakes {loser}.</b> {loser} covers more, but wins "
                     f"{counted(n_won, 'token')}: others already do its work."
@@ -95,6 +98,7 @@ def _outcome(game: TokenGame) -> str:
 
 
 def _runs(seed: int) -> Picture:
+    """Draw a film of two runs from the same start, with tokens and without."""
     runs = {side: published_run(competing, seed) for side, competing in _SIDES.items()}
     beds = "".join(rectangle(box, "bed") for bed in BEDS.values() for box in bed)
     panels = (
@@ -126,6 +130,7 @@ def _runs(seed: int) -> Picture:
 
 
 def _champions(champions: Champions) -> tuple[str, str]:
+    """Return one frame's regions, and the figures that stand beside them."""
     covers, fitness, copies = champions
     figures = [
         small("Fitness"),
@@ -148,32 +153,41 @@ _STARTS = {
 }
 
 LESSON = Lesson(
-    "tokens",
-    "Tokens",
-    "If only the fittest rules breed, soon most are copies of one, and nobody looks after the rare "
-    "plants.\n\n"
-    "So each flower holds one **token**, which goes to the fittest rule that covers it. A rule's "
-    "fitness is then multiplied by its share of the tokens. Copying earns nothing, and "
-    "doing what nobody else does pays.",
-    [
-        LessonControl("part", "Show", {"One round": "game", "A whole run": "run"}, "game"),
+    key="tokens",
+    short_title="Tokens",
+    intro=(
+        "If only the fittest rules breed, soon most are copies of one, and nobody looks after the "
+        "rare plants.\n\n"
+        "So each flower holds one **token**, which goes to the fittest rule that covers it. A "
+        "rule's fitness is then multiplied by its share of the tokens. Copying earns nothing, and "
+        "doing what nobody else does pays."
+    ),
+    controls=[
         LessonControl(
-            "covers",
-            "Start from",
-            _STARTS,
-            _STARTS["The thesis's example"],
-            [(0, 1)] * THESIS.size,
+            name="part",
+            label="Show",
+            options={"One round": "game", "A whole run": "run"},
+            default="game",
+        ),
+        LessonControl(
+            name="covers",
+            label="Start from",
+            options=_STARTS,
+            default=_STARTS["The thesis's example"],
+            places=[(0, 1)] * THESIS.size,
             help="The first is from J. L. Ávila Jiménez's thesis, which describes this learner.",
             only_if=("part", "game"),
         ),
         LUCK._replace(only_if=("part", "run")),
     ],
-    draw,
-    "Play **A whole run**. Without tokens, why do the bluebell's rules get *worse*?",
-    "The best sunflower rules are the fittest of all, so they breed most. Their copies soon "
-    "crowd out the bluebell rules that the run began with. That is the published "
-    "algorithm. Our default settings keep good rules in an archive, and aim newcomers at every "
-    "label, so they find this bed with tokens or without. But where a label needs many rules that "
-    "are hard to find, tokens keep each one alive to breed the next. To see that, switch them off "
-    "on the Evolve page, with the lecture rooms.",
+    draw=draw,
+    question="Play **A whole run**. Without tokens, why do the bluebell's rules get *worse*?",
+    answer=(
+        "The best sunflower rules are the fittest of all, so they breed most. Their copies soon "
+        "crowd out the bluebell rules that the run began with. That is the published algorithm. "
+        "Our default settings keep good rules in an archive, and aim newcomers at every label, so "
+        "they find this bed with tokens or without. But where a label needs many rules that are "
+        "hard to find, tokens keep each one alive to breed the next. To see that, switch them off "
+        "on the Evolve page, with the lecture rooms."
+    ),
 )

@@ -29,44 +29,49 @@ LIVE_HELP = (
 visit = session.visit()
 
 
-def starting(paused: bool = False) -> Callable[[], None]:
+def start_callback(paused: bool = False) -> Callable[[], None]:
     return session.doing(run_control.start, visit, visit.run, paused)
 
 
-def ordering(run: Run, command: Callable[[Run], None]) -> Callable[[], None]:
+def command_callback(run: Run, command: Callable[[Run], None]) -> Callable[[], None]:
     return session.doing(run_control.send_command, visit, run, command)
 
 
 def run_buttons(run: Run | None) -> None:
+    """Show Start, Pause or Resume, and then Step, Stop and the pace."""
     going = run if run and not run.over else None
     # A run on other data than the current gives way to a new one.
     steered = going if going and run_control.is_on_current_data(visit, going) else None
     if steered is None:
-        # With rules to read, only the way on stands out.
+        # With rules to read, "Next: read the rules" is the button that stands out.
         has_result = run and run.latest and run_control.is_on_current_data(visit, run)
         st.button(
             "Start",
             f"start {visit.run and visit.run.id}",
             type="secondary" if has_result else "primary",
             width=90,
-            on_click=starting(),
+            on_click=start_callback(),
         )
     elif steered.paused:
         st.button(
-            "Resume", "resume", on_click=ordering(steered, Run.resume), type="primary", width=90
+            "Resume",
+            "resume",
+            on_click=command_callback(steered, Run.resume),
+            type="primary",
+            width=90,
         )
     else:
-        st.button("Pause", "pause", on_click=ordering(steered, Run.pause), width=90)
+        st.button("Pause", "pause", on_click=command_callback(steered, Run.pause), width=90)
     st.button(
         "Step",
         "step",
         help="Breed one generation, and pause. If no run is going, this begins one.",
-        on_click=ordering(steered, Run.step) if steered else starting(paused=True),
+        on_click=command_callback(steered, Run.step) if steered else start_callback(paused=True),
     )
     st.button(
         "Stop",
         help="End the run, and keep its rules so far.",
-        on_click=ordering(going, Run.stop) if going else None,
+        on_click=command_callback(going, Run.stop) if going else None,
         disabled=going is None,
     )
     st.segmented_control(
@@ -89,22 +94,26 @@ def live_buttons(run: Run | None) -> None:
         disabled=not is_try,
     )
     if run and run.is_active:
-        st.button("Stop", on_click=ordering(run, Run.stop))
+        st.button("Stop", on_click=command_callback(run, Run.stop))
     elif run and run.paused:
-        st.button("Resume", on_click=ordering(run, Run.resume))
+        st.button("Resume", on_click=command_callback(run, Run.resume))
     st.caption("Change any setting to learn the rules again.", width="content")
 
 
 def top_bar(run: Run | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        (live_buttons if visit.is_live else run_buttons)(run)
+        if visit.is_live:
+            live_buttons(run)
+        else:
+            run_buttons(run)
         st.space("stretch")
         st.toggle(
             "Live",
             help=LIVE_HELP,
             **controls.showing("live", visit.is_live, partial(setattr, visit, "is_live")),
         )
-        has_rules = (shown := visit.run) and shown.latest and not shown.is_active
+        # Unlike `run`, this may be one that someone else has shared.
+        has_rules = visit.run and visit.run.latest and not visit.run.is_active
         if st.button("Next: read the rules", type="primary", disabled=not has_rules):
             visit.model_file = None
             st.switch_page("pages/rules.py")
@@ -116,6 +125,7 @@ def wait_for_try(run: Run) -> None:
 
 
 def notes(run: Run | None) -> None:
+    """Show at most one line of advice about the run."""
     if run and run.over:
         voting_advice.show(run)
     if run is None or run.over or not run_control.is_on_current_data(visit, run):
@@ -127,7 +137,7 @@ def notes(run: Run | None) -> None:
                 "or change it back, this run ignores all your changes.",
                 width="content",
             )
-            st.button("Restart", f"restart {run.id}", on_click=starting())
+            st.button("Restart", f"restart {run.id}", on_click=start_callback())
         elif run.status == "interrupted":
             st.markdown("The server stopped during this run. **Resume** goes on from here.")
 
@@ -136,9 +146,10 @@ settings, answer = st.columns([1, 4], gap="medium")
 with settings, st.container(height=600, border=False, gap="xsmall", key="settings-panel"):
     settings_panel.show(session.doing(run_control.choose_settings, visit))
 session.do(run_control.follow_live, visit)
-if (current := visit.owned_run) and visit.is_live and not server.QUEUE.is_contested:
+current = visit.owned_run
+if current and visit.is_live and not server.QUEUE.is_contested:
     wait_for_try(current)
-stance = run_progress.stance(current)
+activity_before = run_progress.activity(current)
 with answer:
     top_bar(current)
     with st.container():
@@ -153,5 +164,5 @@ with answer:
     if st.session_state.pop(knobs.OPENS_SWEEP, False):
         st.session_state.evolve_view = "Sweep"
     style.tabs("evolve_view", views)
-if run_progress.stance(current) != stance:
+if run_progress.activity(current) != activity_before:
     st.rerun()  # The run ended after its buttons were drawn.

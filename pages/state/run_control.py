@@ -1,4 +1,8 @@
-"""What a visitor does to runs: open, begin, steer, continue or replay one, or replace a try."""
+"""What a visitor does to runs: open, begin, steer, continue or replay one.
+
+In live mode each change of a setting begins a new run, called a *try*. The next try replaces it,
+unless it has been kept.
+"""
 
 import re
 from collections.abc import Callable
@@ -21,14 +25,15 @@ MORE_GENERATIONS = 10  # What Continue offers a run that has ended as it was mea
 
 
 def pace(visit: Visit) -> float:
+    """Return the least seconds that a generation should take."""
     return 0.0 if visit.is_live else PACES[visit.pace]
 
 
 def previous_record(visit: Visit) -> Record | None:
     """Return the run before the current one, if both learned from the same rows."""
-    earlier, run = visit.previous_record, visit.run
-    if earlier and run and earlier.rows_checksum == run.record.rows_checksum:
-        return earlier
+    previous = visit.previous_record
+    if previous and visit.run and previous.rows_checksum == visit.run.record.rows_checksum:
+        return previous
     return None
 
 
@@ -56,11 +61,9 @@ def open_run(visit: Visit, run: Run) -> None:
     """Make a run the current one, with its data and its settings."""
     data_choice.take_data_of_run(visit, visit.gate.subject_of(run))
     visit.set_run(run)
-    visit.chosen, visit.previous_record, visit.is_live = (
-        ChosenSettings.of_run(run.record),
-        None,
-        False,
-    )
+    visit.chosen = ChosenSettings.of_run(run.record)
+    visit.previous_record = None
+    visit.is_live = False
     if not run.over:
         visit.pace = next(name for name, seconds in PACES.items() if seconds == run.pace)
     if run is visit.owned_run:
@@ -71,9 +74,12 @@ def open_run(visit: Visit, run: Run) -> None:
 def open_rule(visit: Visit, number: int) -> None:
     """Make the Rules page open on one of the current run's rules, given by its `Rule.number`."""
     _set_model_file_aside(visit)
-    listed = editor.draft.version.whole.numbered if (editor := visit.editor) else ()
+    editor = visit.editor
+    listed = editor.draft.version.whole.numbered if editor else ()
     if any(rule.number == number for rule in listed):
-        visit.selected, visit.search, visit.is_sent_to_rule = Pick(number), "", True
+        visit.selected = Pick(number=number)
+        visit.search = ""
+        visit.is_sent_to_rule = True
     else:
         visit.notices.append(f"Rule {number} is no longer among this run's rules.")
 
@@ -89,7 +95,7 @@ def _set_model_file_aside(visit: Visit) -> None:
 
 
 def import_run(visit: Visit, name: str, content: bytes) -> None:
-    """Import an exported run."""
+    """Store an exported run as one of the owner's, and open it."""
     visit.gate.check_room(len(content))
     run = visit.gate.add(read_export(name, content, visit.gate.queue, visit.owner))
     run.save()
@@ -97,6 +103,7 @@ def import_run(visit: Visit, name: str, content: bytes) -> None:
 
 
 def replay(visit: Visit, original: Run) -> None:
+    """Begin a run that repeats another, at a pace that can be watched."""
     run = _admit(visit, original.replay())
     run.pace = PACES[USUAL_PACE]
     run.resume()
@@ -113,7 +120,7 @@ def replay(visit: Visit, original: Run) -> None:
 
 def start(
     visit: Visit,
-    after: Run | None,
+    on_screen: Run | None,
     paused: bool = False,
     parent: str = "",
     inheritance: Inheritance | None = None,
@@ -122,12 +129,15 @@ def start(
 ) -> None:
     """Begin a run with the chosen settings. It ends the current one, and replaces a live try.
 
-    `after` is the run that was on screen. If another has begun since, this is a second click.
-    With `earlier`, the run is an update of that model.
+    `on_screen` is the run that the page showed. With `paused`, the new one pauses after one step.
+    Learn again gives the `parent` run's id, and its model's `inheritance` and `numbering`. Update
+    gives the `earlier` model, and its `numbering`.
     """
-    if visit.run is not after and visit.run is not None:
+    if visit.run is not on_screen and visit.run is not None:  # A second click.
         return
-    chosen, old, subject = visit.chosen, visit.owned_run, visit.subject_to_learn_from()
+    chosen = visit.chosen
+    old = visit.owned_run
+    subject = visit.subject_to_learn_from()
     subject.guidance(chosen.settings)  # It raises if the guidance does not fit the data.
     replaced = old if old and old.record.is_try and visit.is_live else None
     record = Record(
@@ -145,6 +155,7 @@ def start(
     run.history.earlier = earlier
     if old and record.is_try:
         run.history.build_on(old.history)
+    # Whoever learns again or updates is on the Rules page, and waits only for the result.
     run.pace = 0.0 if parent or earlier else pace(visit)
     if old:  # It leaves first, to make room in the queue.
         old.give_up(OTHER_VOTING)
@@ -156,6 +167,7 @@ def start(
         run.step()
     else:
         run.resume()
+
     # A try that was cut short is no fair comparison, so the one before it stays in view.
     if visit.run and (visit.run.state == "finished" or not replaced):
         visit.previous_record = visit.run.record
@@ -168,11 +180,11 @@ def start(
         _delete_other_tries(visit, run)
 
 
-def start_or_resume(visit: Visit, after: Run | None) -> None:
+def start_or_resume(visit: Visit, on_screen: Run | None) -> None:
     """Have a run going on the current data: the one that is under way, or else a new one."""
     run = visit.owned_run
     if run is None or run.over or not is_on_current_data(visit, run):
-        start(visit, after)
+        start(visit, on_screen)
     elif run.paused:
         send_command(visit, run, Run.resume)
 
@@ -191,13 +203,14 @@ def follow_live(visit: Visit) -> None:
 
 
 def _admit(visit: Visit, run: Run) -> Run:
+    """Add a run to the owner's things, or raise if the server has no memory or disk for it."""
     check_run(run.record)
     visit.gate.check_room()
     return visit.gate.add(run)
 
 
 def _next_name(visit: Visit) -> str:
-    """A deleted run may come back, so its number is not given again."""
+    """Return "Run N", with the next number. A deleted run may come back, so it keeps its one."""
     titles = (entry.title for entry in [*visit.gate.entries(Run), *visit.gate.trash()])
     numbers = (
         int(match[1]) for title in titles if (match := re.fullmatch(r"Run (\d{1,9})", title))
@@ -216,13 +229,13 @@ def _delete_other_tries(visit: Visit, latest: Run) -> None:
 
 
 def send_command(visit: Visit, run: Run, command: Callable[[Run], None]) -> None:
-    """Resume, step, pause or stop a run. That replaces nobody's work, so no tab is too old."""
+    """Resume, step, pause or stop a run. That undoes nobody's work, so even a stale tab may."""
     visit.gate.check_owner(run)
     command(run)
 
 
 def change(visit: Visit, run: Run, method: Callable[..., None], *arguments: Any) -> None:
-    """Make one of an owner's changes to a run, by a method of `Run`."""
+    """Call a method of `Run` that changes it, unless another tab has changed it first."""
     with visit.gate.changing(run):
         method(run, *arguments)
 
@@ -241,55 +254,61 @@ def keep_generation(visit: Visit, run: Run, generation: int | None) -> None:
 
 
 def share(visit: Visit, run: Run, is_shared: bool) -> None:
-    # Closing a run is safe whatever has changed, and must never be refused.
+    # To stop sharing is safe whatever has changed, and must never be refused.
     with visit.gate.changing(run, regardless=not is_shared):
         run.share(is_shared)
 
 
 def choose_settings(visit: Visit, values: dict[str, Any]) -> None:
-    """Choose settings. A run that is going takes all of them, or while it cannot, none."""
+    """Change some of the chosen settings. A run that is going takes them too, if it can."""
     chosen = visit.chosen.updated(values)
-    if run := _steered(visit, chosen):
+    if run := _run_to_steer(visit, chosen):
         with visit.gate.changing(run):
             run.change(**vars(chosen.settings))
     visit.chosen = chosen
 
 
 def follow_run(visit: Visit) -> None:
-    """Show in the panel what has changed in the run's settings, as it may have in another tab."""
-    if (run := visit.owned_run) is None or visit.run_settings is None:
+    """Copy the run's settings to the chosen ones, since another tab may have changed them."""
+    run = visit.owned_run
+    if run is None or visit.run_settings is None:
         return
-    settings, before = run.record.settings, vars(visit.run_settings)
-    visit.run_settings = settings
-    changes = {name: value for name, value in vars(settings).items() if value != before[name]}
-    visit.chosen = visit.chosen.updated(
-        vars(settings) if _steered(visit, visit.chosen) else changes
-    )
+    before = vars(visit.run_settings)
+    visit.run_settings = run.record.settings
+    values = vars(visit.run_settings)
+    if not _run_to_steer(visit, visit.chosen):
+        # The panel holds choices for the next run, which only a real change may overwrite.
+        values = {name: value for name, value in values.items() if value != before[name]}
+    visit.chosen = visit.chosen.updated(values)
 
 
 def next_total(visit: Visit, run: Run) -> int | None:
-    """Return the total that a run which is over would go on to, or None: until it stops itself."""
-    wanted, done = visit.chosen["generations"], run.record.generation
-    if ending(wanted, run.record.progress) is None:
+    """Return the generation that Continue would take a run to, or None: until it stops itself."""
+    wanted = visit.chosen["generations"]
+    if ending(wanted, run.record.progress) is None:  # The chosen setting lets it go further.
         return wanted
-    return min(done + MORE_GENERATIONS, MOST_GENERATIONS)
+    return min(run.record.generation + MORE_GENERATIONS, MOST_GENERATIONS)
 
 
 def continue_run(visit: Visit, run: Run, total: int | None) -> None:
+    """Let a run that is over go on to `total` generations, under the chosen settings if it can."""
     chosen = visit.chosen.updated({"generations": total})
     values = {"generations": total} if needing_restart(visit.chosen, run) else vars(chosen.settings)
     with visit.gate.changing(run):
         run.change(**values)
         run.settle_numbers()
-    visit.chosen, visit.relearning = chosen, None
+    visit.chosen = chosen
+    visit.relearning = None
     run.pace = pace(visit)
     run.give_up(OTHER_VOTING)
     run.resume()
 
 
-def _steered(visit: Visit, chosen: ChosenSettings) -> Run | None:
-    """Return the current run if it is going, and can take some settings as it goes."""
+def _run_to_steer(visit: Visit, chosen: ChosenSettings) -> Run | None:
+    """Return the current run if it is going, and can take all of some settings as it goes."""
     run = visit.owned_run
     if run is None or run.over or visit.is_live:
         return None
-    return run if is_on_current_data(visit, run) and not needing_restart(chosen, run) else None
+    if not is_on_current_data(visit, run) or needing_restart(chosen, run):
+        return None
+    return run

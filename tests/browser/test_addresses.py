@@ -77,6 +77,21 @@ def test_back_and_forward_move_between_lessons_and_pages(server, page, answers_h
     assert page.url == "about:blank"
 
 
+def test_a_reload_and_back_return_to_the_open_tab(server, page):
+    sweep = page.get_by_role("tab", name="Sweep", selected=True)
+    page.goto(f"{server}/evolve")
+    press(page, "Sweep", "tab")
+    expect(page).to_have_url(re.compile("tab=sweep"))
+    page.reload()
+    expect(sweep).to_be_visible()
+    press(page, "Runs", "link")
+    expect(page.get_by_text("You have no runs yet")).to_be_visible()
+    page.go_back()
+    expect(sweep).to_be_visible()
+    press(page, "Progress", "tab")
+    expect(page).not_to_have_url(re.compile("tab="))
+
+
 @pytest.fixture(scope="module")
 def note(tmp_path_factory):
     return tmp_path_factory.mktemp("look-ups") / "note"

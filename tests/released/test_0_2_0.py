@@ -89,6 +89,14 @@ def test_the_owner_finds_the_desk_as_it_was_left(desk):
         desk.restart()
 
 
+def test_the_compare_page_still_asks_for_the_stored_comparison(desk):
+    visit = desk.tab(owner="local")
+    comparing.follow_data(visit)
+    offered = comparing.sources(visit, None), comparing.saved_learners(visit)
+    _, stored = studying.latest(visit, "comparison")
+    assert stored.is_like(comparing.study_of(comparing.choices(visit), *offered))
+
+
 def test_an_edited_model_file_keeps_every_step(desk):
     visit, steps = desk.tab(DESK["address"], "local"), DESK["model_steps"]
     assert str(visit.editor.rules) == steps[DESK["model_edits"]]

@@ -73,7 +73,14 @@ def effects(knobs: Knobs, found: Sequence[Effect]) -> Figure:
     chance = _chance_bars("x", [0] * len(tested), tested["margin"], thickness=12)
     traces = [chance | {"y": list(tested["row"])}]
     for said, rows in _by_verdict(table):
+        saved = {
+            "setting": list(rows["row"]),
+            f"change in {metric_title(knobs)}": list(rows["change"]),
+            "margin of chance": list(rows["margin"]),
+            "verdict": said,
+        }
         points = {
+            "meta": {"columns": saved},
             "x": list(rows["change"]),
             "y": list(rows["row"]),
             "customdata": list(rows["name"]),
@@ -136,6 +143,7 @@ def curve(
             "error_y": {"array": spreads, "color": colour, "thickness": 1, "width": 3},
             "text": list(rows["size"]),
             "hovertemplate": "%{y:.3f} with %{text:.0f} conditions<extra></extra>",
+            "meta": {"columns": _saved_points(sweep, rows)},
         }
         traces.append(_markers(said) | points)
     x_axis = _values_axis(name, texts) | {"range": (-0.5, len(texts) - 0.5)}
@@ -183,7 +191,7 @@ def heat_map(
         "showscale": False,
         "colorscale": "Cividis",
         "reversescale": sweep.sign < 0,
-        "meta": {"columns": _saved_cells(sweep, table)},
+        "meta": {"columns": _saved_points(sweep, table)},
     }
     shapes = []
     if current is not None:
@@ -207,8 +215,8 @@ def _with_verdicts(
     return table.assign(margin=margins, verdict=verdicts)
 
 
-def _saved_cells(sweep: Sweep, table: pd.DataFrame) -> dict[str, list[Any]]:
-    """Return the columns of a heat map's CSV file, which has a row for each scored cell."""
+def _saved_points(sweep: Sweep, table: pd.DataFrame) -> dict[str, list[Any]]:
+    """Return the columns of a sweep's CSV file, which has a row for each scored point."""
     scored = table.dropna(subset="mean")
     columns: dict[str, list[Any]] = {
         PARAMETERS[name].title: [
@@ -274,6 +282,7 @@ def _chance_bars(
         "marker": {"opacity": 0},
         "hoverinfo": "skip",
         "showlegend": False,
+        "meta": {"decorative": True},  # A saved table has each margin beside its score.
     }
 
 

@@ -52,7 +52,8 @@ def _results(batch: Batch, study: Study) -> None:
         if batch.is_complete and not batch_progress.is_stale(study):
             _answer(study, effects)
     chart = gap_charts.effects(knobs, effects)
-    caption = batch_progress.saved_caption(batch, study, _ABOUT_GREY)
+    caption = "<b>Which knobs matter?</b><br>"
+    caption += batch_progress.saved_caption(batch, study, _ABOUT_GREY)
     chart["layout"]["meta"] |= {"around": AROUND_CHART, "caption": caption, "file_name": "knobs"}
     clicked = live_chart.show(chart, "knobs", clickable=True)
     safe_text.show_caption(

@@ -32,14 +32,14 @@ class ChartPlaces(NamedTuple):
 
 View = Callable[[Run, Look, ChartPlaces], None]
 
-HEIGHT, AROUND_CHART = 360, 360
-"""The chart's least height, and how much of the window's it leaves for the rest of the page."""
-MOST_RULES = 60
+# In pixels: the chart's least height, and what the rest of the page takes of the window's.
+HEIGHT = 360
+AROUND_CHART = 360
+MOST_RULES = 60  # The list is sent anew at each tick. The Rules page has them all.
+# How often to ask for news when there is little: of a curve being filled in, and of a paused run.
 FILLING_TICK_SECONDS = 1
-OLDER_SEARCH = (
-    "An earlier release began this run, and the search has changed since. What it showed is kept, "
-    "but Resume, Continue and Replay may find other rules than it would have."
-)
+PAUSED_TICK_SECONDS = 3
+OLDER_SEARCH = "An earlier release made this run. Continuing or replaying it may find other rules."
 _HELP = (
     "**Score**: how well the rule set predicts. Training never sees the held-out rows. "
     f"{score_views.BASELINE_HELP} A dot that no line joins is a generation whose "
@@ -76,15 +76,15 @@ def _follow(view: View) -> None:
     elif filler:
         seconds = max(FILLING_TICK_SECONDS, server.tick_seconds())
     elif run.paused:  # It may be resumed by its owner, or in another tab.
-        seconds = 3
+        seconds = PAUSED_TICK_SECONDS
     was_filling = filler is not None
     session.follow(
-        lambda: _tick(run, view, was_filling), seconds, lambda: (stance(run), is_filling())
+        lambda: _tick(run, view, was_filling), seconds, lambda: (activity(run), is_filling())
     )
 
 
-def stance(run: Run | None) -> tuple[bool, bool] | None:
-    """Return what the buttons and the ticking depend on."""
+def activity(run: Run | None) -> tuple[bool, bool] | None:
+    """Return whether a run is active, and whether paused. The page's buttons depend on that."""
     return (run.is_active, run.paused) if run else None
 
 
@@ -103,6 +103,7 @@ def _compiling_bar() -> None:
 
 
 def _tick(run: Run, view: View, is_filling: bool) -> None:
+    """Draw the run as it is now."""
     run.watch()
     if run.status == "failed":
         safe_text.show_error(f"The run failed: {run.error}")
@@ -114,6 +115,7 @@ def _tick(run: Run, view: View, is_filling: bool) -> None:
         st.info(style.queue_text(run.place) or waiting)
         _compiling_bar()
     else:
+        # The slider starts afresh when the run gets longer, or another generation is kept.
         key = f"viewed_{run.id}_{run.record.generation}_{run.record.kept}"
         look = run.latest if run.is_active else _viewed(run, key)
         charts, beside = st.columns([3, 2])
@@ -143,7 +145,8 @@ def _captions(run: Run, is_filling: bool) -> None:
             "were worked out in time. To take a later one, drag to it and keep it."
         )
     if record.settings_at(0).needs_whole_rows:
-        data, train = run.subject.data, run.subject.split.train
+        data = run.subject.data
+        train = run.subject.split.train
         if notice := whole_row_notice("This run", data.labelled[train], data.annotated[train]):
             st.caption(notice)
     if record.search != EDITION:
@@ -157,7 +160,8 @@ def _viewed(run: Run, key: str) -> Look:
 
     The kept one is shown as the model has it: at its size, and with its edits.
     """
-    editor, generation = run.model.editor, st.session_state.get(key)
+    editor = run.model.editor
+    generation = st.session_state.get(key)
     assert editor is not None
     if generation not in (None, editor.generation):
         try:
@@ -171,22 +175,12 @@ def _viewed(run: Run, key: str) -> Look:
 
 
 def _headline(run: Run, look: Look) -> str:
-    record, metric, tried = run.record, run.record.settings.objective, look.tried
-    text, total = (
-        f"**{run.status.capitalize()}**, generation {record.generation}",
-        record.planned_generations,
-    )
-    text += ". " if total is None else f" of {max(total, record.generation)}. "
-    if _is_edited(run, look):  # The curve shows the rules as they were learned.
-        text += "As the rules stand on the Rules page, "
-    elif look.generation != record.generation:
-        text += f"In generation {look.generation}, "
-    part = tried.fairer_part
-    text += f"{metric_for(metric, tried.target).title} is **{tried.score(metric, part):.3f}** on "
-    text += f"{PART_NAMES[part]} rows, against a baseline of {record.baselines[metric]:.3f}"
-    earlier = None if run.is_active else run_control.previous_record(session.visit())
-    if earlier and (score := earlier.figures.get(f"{part}_{metric}")) is not None:
-        text += f" :gray[and the previous run's {score:.3f}]"
+    """Say where the run stands, how it scores, and why it has ended or is waiting."""
+    record = run.record
+    position = f"generation {record.generation}"
+    if record.planned_generations is not None:
+        position += f" of {max(record.planned_generations, record.generation)}"
+    text = f"**{run.status.capitalize()}**, {position}. {_score_text(run, look)}"
     if run.is_active and (compiling := PRECOMPILER.progress()):
         return f"{text}. :gray[{compiling.sentence} {compiling.share_done:.0%} is done.]"
     if run.status == "finished" and record.ending in REASONS:
@@ -196,8 +190,28 @@ def _headline(run: Run, look: Look) -> str:
     return f"{text}. {style.queue_text(run.place)}"
 
 
+def _score_text(run: Run, look: Look) -> str:
+    metric = run.record.settings.objective
+    tried = look.tried
+    part = tried.fairer_part
+    text = (
+        f"{metric_for(metric, tried.target).title} is **{tried.score(metric, part):.3f}** on "
+        f"{PART_NAMES[part]} rows, against a baseline of {run.record.baselines[metric]:.3f}"
+    )
+    previous = None if run.is_active else run_control.previous_record(session.visit())
+    if previous and (score := previous.figures.get(f"{part}_{metric}")) is not None:
+        text += f" :gray[and the previous run's {score:.3f}]"
+    if _is_edited(run, look):  # The curve shows the rules as they were learned.
+        return f"As the rules stand on the Rules page, {text}"
+    if look.generation != run.record.generation:
+        return f"In generation {look.generation}, {text}"
+    return text
+
+
 def _timeline(run: Run, key: str) -> None:
-    record, visit = run.record, session.visit()
+    """Show the slider of generations, and to the run's owner the buttons that go with it."""
+    record = run.record
+    visit = session.visit()
     with st.container(horizontal=True, vertical_alignment="center", key="timeline"):
         st.markdown("Generation", width="content")
         st.session_state.setdefault(key, record.kept)
@@ -221,19 +235,17 @@ def _timeline(run: Run, key: str) -> None:
             st.rerun()
         total = run_control.next_total(visit, run)
         title = "Continue" if total is None else f"Continue to {total:,}"
-        if (
-            run.over
-            and total != record.generation
-            and run.has_time_left
-            and st.button(title, help="Set **Generations** to go further.")
-        ):
+        can_continue = run.over and total != record.generation and run.has_time_left
+        if can_continue and st.button(title, help="Set **Generations** to go further."):
             session.do(run_control.continue_run, visit, run, total)
             st.rerun()
 
 
 def _curves_and_rules(run: Run, look: Look, page: ChartPlaces) -> None:
-    rules, known = look.tried.rules, run.history.origins_at(look.generation)
-    origins = {rule.number: known.of(rule) for rule in rules.numbered}
+    """Draw the scores and the births. A click on a mark lists only the rules of that litter."""
+    rules = look.tried.rules
+    known_origins = run.history.origins_at(look.generation)
+    origins = {rule.number: known_origins.of(rule) for rule in rules.numbered}
     previous = run_control.previous_record(session.visit())
     litters = births.litters(origins, run_charts.last_on_axis(run.record, previous))
     viewed = None if run.is_active else look.generation
@@ -244,16 +256,16 @@ def _curves_and_rules(run: Run, look: Look, page: ChartPlaces) -> None:
         st.session_state[key] = clicked
     picked = next((litter for litter in litters if litter.key == st.session_state.get(key)), None)
 
-    below = [births.line(origin, is_open=picked is not None) for origin in origins.values()]
+    birth_lines = [births.line(origin, is_open=picked is not None) for origin in origins.values()]
     with page.beside.container(height=HEIGHT, key="run-rules"):
         if picked:
             places = sorted(map(rules.numbers.index, picked.numbers))
-            _list_rules(picked.title, rule_html.rule_list(rules, places, MOST_RULES, below))
+            _list_rules(picked.title, rule_html.rule_list(rules, places, MOST_RULES, birth_lines))
             st.button("Show all rules", on_click=st.session_state.pop, args=(key, None))
         elif run.over and not len(rules):
             _list_rules(_rules_title(run, look), rule_html.note(style.WHY_NONE))
         else:
-            listed = rule_html.rule_list(rules, range(len(rules)), MOST_RULES, below)
+            listed = rule_html.rule_list(rules, range(len(rules)), MOST_RULES, birth_lines)
             _list_rules(_rules_title(run, look), listed + rule_html.otherwise_line(rules))
 
 

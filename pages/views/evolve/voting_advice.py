@@ -20,6 +20,7 @@ _HELP = (
 
 
 def show(run: Run) -> None:
+    """Try the other voting in spare time, if the run is still what the settings ask for."""
     visit = session.visit()
     settings = run.record.settings
     is_current = (

@@ -115,6 +115,8 @@ def text(origin: RuleOrigin) -> str:
 
 def line(origin: RuleOrigin, is_open: bool = False) -> str:
     """Return the HTML that goes below a rule. If it has parents, they are in a fold."""
+    if not origin.was_bred and origin.causes not in _WITHOUT_BIRTH:  # Nothing is known of it.
+        return ""
     born = f"{_mark_of(origin).html} {text(origin)}" if origin.was_bred else text(origin)
     if not origin.parents:
         return f'<div class="birth">{born}</div>'

@@ -15,7 +15,7 @@ from mlcore.support.colours import PALETTE
 from mlcore.support.messages import some
 from pages.state import parameters
 from pages.ui import style
-from pages.ui.live_chart import Figure, axis, figure, heading
+from pages.ui.live_chart import Figure, axis, figure, heading, whole_ticks
 from pages.views.shared import births
 
 _PARTS = (("test", "held out", style.HELD_OUT), ("train", "training", style.TRAINING))
@@ -150,7 +150,9 @@ class _Panels:
         margin = 0.02 * self._last_generation  # So that marks at either end are not cut in half.
         span = -margin, self._last_generation + margin
         name = "generation" if bottom == 0 else ""
-        self.layout[f"xaxis{suffix}"] = axis(name, anchor=f"y{suffix}", range=span)
+        self.layout[f"xaxis{suffix}"] = axis(
+            name, anchor=f"y{suffix}", range=span, **whole_ticks(self._last_generation)
+        )
         self.layout[f"yaxis{suffix}"] = axis(domain=domain, anchor=f"x{suffix}", rangemode="tozero")
         mark_generations(self.layout, self.record, self.viewed, suffix)
         self._n_panels += 1

@@ -9,7 +9,6 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mlcore.data.dataset import Dataset
 from mlcore.support.colours import PALETTE
 from pages.ui import chart_table
 from pages.views.evolve import band_colours, gap_charts
@@ -40,7 +39,7 @@ def test_a_heat_maps_numbers_have_each_cells_spread_and_verdict():
         points=[{"n_genes": n, "survival": on} for n in (1, 2) for on in (True, False)],
         metric="micro_f1",
         sign=1,
-        data=Dataset(pd.DataFrame({"x": [0, 1]}), pd.DataFrame({"a": [1, 1], "b": [0, 1]})),
+        data=SimpleNamespace(Y=pd.DataFrame({"a": [1, 1], "b": [0, 1]})),
     )
     table = pd.DataFrame(
         {

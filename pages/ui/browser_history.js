@@ -14,27 +14,35 @@
     addEventListener(act, noteAct, { capture: true });
   }
 
+  const lessonOf = (url) => url.searchParams.get("lesson");
+  // A page's query can come before its path, or after the page was left. Only Lessons names a
+  // lesson, and it always does.
+  const isOtherPagesQuery = (from, to) =>
+    from.pathname.endsWith("/learn") ? !lessonOf(to) : lessonOf(to) && !lessonOf(from);
+
   const push = history.pushState.bind(history);
+  const replace = history.replaceState.bind(history);
+
   history.pushState = (state, title, address) => {
     const from = new URL(location.href);
     const to = new URL(address, location.href);
     if (from.pathname !== to.pathname) {
       if (hasJustMoved) return;
-      // The next page's query can come before its path, and has then overwritten that of the page
-      // which is left. Back needs it, for its tab.
-      if (addressAtLastAct.pathname === from.pathname) {
-        history.replaceState(history.state, title, addressAtLastAct);
-      }
+      // The next page's query may already have overwritten that of the page which is left. Back
+      // needs it, for its tab.
+      if (addressAtLastAct.pathname === from.pathname) replace(history.state, title, addressAtLastAct);
       push(state, title, to);
-      return;
+    } else if (!isOtherPagesQuery(from, to)) {
+      const isOtherLesson = lessonOf(from) && lessonOf(from) !== lessonOf(to);
+      if (isOtherLesson) push(state, title, to);
+      else replace(state, title, to);
     }
-    const oldLesson = from.searchParams.get("lesson");
-    const newLesson = to.searchParams.get("lesson");
-    // Nor is such an early query a change of lesson.
-    const isOnLessons = from.pathname.endsWith("/learn");
-    const isForNextPage = isOnLessons ? !newLesson : newLesson && !oldLesson;
-    if (isForNextPage) return;
-    if (oldLesson && oldLesson !== newLesson) push(state, title, to);
-    else history.replaceState(state, title, to);
+  };
+
+  // Just after Back or Forward, Streamlit changes the address in this way instead.
+  history.replaceState = (state, title, address) => {
+    const from = new URL(location.href);
+    const to = new URL(address ?? location.href, location.href);
+    if (from.pathname !== to.pathname || !isOtherPagesQuery(from, to)) replace(state, title, to);
   };
 }

@@ -34,10 +34,7 @@ def current() -> tuple[Lesson, dict[str, Any]]:
             key: {control.name: control.default for control in lesson.controls}
             for key, lesson in LESSONS.items()
         }
-    # Each step of this page's history names a lesson. A query without one is a late answer from
-    # the page that was left.
-    has_moved = browser_history.has_moved() and CHOICE.name in st.query_params
-    if is_first or has_moved:
+    if is_first or browser_history.has_moved():
         key = _from_address(CHOICE)
         st.session_state.open_lesson = key
         st.session_state.lesson_values[key] = {

@@ -78,6 +78,12 @@ def test_asking_for_more_precision_gives_more_until_the_label_is_left(voting):
     assert (np.diff(pooled) > 0).all()
 
 
+def test_a_trial_does_not_warn_of_a_promise_that_cannot_be_kept():
+    learner = GCClassifier(guidance="PRECISION 99%", generations=1, random_state=0)
+    with warnings.catch_warnings(action="error", category=GuidanceWarning):
+        assert learner.for_trial().fit(*noisy(300, 0)).rules_.notices
+
+
 @BOTH_VOTINGS
 def test_a_precision_that_cannot_be_had_leaves_the_label_to_a_person(voting, tmp_path):
     model = GCClassifier(voting=voting, guidance="# strict\nPRECISION 99%", random_state=0)

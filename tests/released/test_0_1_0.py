@@ -29,13 +29,6 @@ def home(tmp_path):
     return shutil.copytree(HERE / "home", tmp_path / "home")
 
 
-@pytest.fixture(params=["today", "later"])
-def _release(request, monkeypatch):
-    if request.param == "later":
-        change_the_product(monkeypatch)
-        monkeypatch.setattr("mlcore.selection.selectors.kinds._FOR_LABELS", None)
-
-
 def assert_as_it_was(run, name):
     expected, sizes, editor = EXPECTED["runs"][RUNS[name]], SIZES[RUNS[name]], run.model.editor
     curves = json.loads((HERE / "home/runs/local" / RUNS[name] / "run.json").read_bytes())[

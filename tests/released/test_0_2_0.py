@@ -12,7 +12,7 @@ from pages.state import comparing, studying
 from tests.pages.acts import edit, stored_titles, uploaded
 from tests.pages.conftest import Server
 from tests.released.printing import printed
-from tests.runs.making import change_the_product, done, imported
+from tests.runs.making import done, imported
 
 HERE = Path(__file__).with_name("0.2.0")
 EXPECTED = json.loads((HERE / "expected.json").read_bytes())
@@ -28,13 +28,6 @@ def runs(tmp_path):
 @pytest.fixture
 def desk(tmp_path):
     return Server(shutil.copytree(HERE / "desk/home", tmp_path / "home"))
-
-
-@pytest.fixture(params=["today", "later"])
-def _release(request, monkeypatch):
-    if request.param == "later":
-        change_the_product(monkeypatch)
-        monkeypatch.setattr("mlcore.selection.selectors.kinds._FOR_LABELS", None)
 
 
 @pytest.mark.usefixtures("_release")

@@ -13,7 +13,7 @@ from mlcore.rules.files.model_file import SavedModel
 from pages.state import comparing, deleting, studying
 from tests.pages.acts import edit
 from tests.pages.conftest import Server
-from tests.runs.making import change_the_product, done, imported
+from tests.runs.making import done, imported
 
 HERE = Path(__file__).with_name("0.3.0")
 EXPECTED = json.loads((HERE / "expected.json").read_bytes())
@@ -23,12 +23,6 @@ RUNS = EXPECTED["runs"]
 @pytest.fixture
 def server(tmp_path):
     return Server(shutil.copytree(HERE / "home", tmp_path / "home"))
-
-
-@pytest.fixture(params=["today", "later"])
-def _release(request, monkeypatch):
-    if request.param == "later":
-        change_the_product(monkeypatch)
 
 
 def assert_is_as_stored(run, expected):

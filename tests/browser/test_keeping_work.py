@@ -110,7 +110,7 @@ def test_a_run_has_one_model_on_every_page(server, page, finish_run):
     expect(page).to_have_url(re.compile(r"/rules\?.*model="))
     page.reload()
     expect(page.get_by_text("These rules do not fit the current data")).to_be_visible()
-    expect(page.get_by_text("THEN").first).to_be_visible()
+    expect(page.get_by_text("IF topic = billing").first).to_be_visible()
 
 
 def test_corrections_choices_and_results_outlive_the_server(page, tmp_path):

@@ -5,10 +5,12 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from tests.browser.steps import (
+    PATIENCE,
     choose,
     click,
     listed_runs,
     press,
+    ready,
     settle,
     slide,
     status,
@@ -19,6 +21,11 @@ from tests.browser.steps import (
 
 def rules(page):
     return page.get_by_test_id("run-rules")
+
+
+def forget_last_press(page):
+    """On a quick machine, presses on two marks that lie close could make a double click."""
+    ready(page.locator(".live-chart.js-plotly-plot")).evaluate("chart => delete chart.lastPress")
 
 
 def test_live_tries_replace_each_other_until_one_is_kept(server, page):
@@ -98,6 +105,8 @@ def test_the_first_run_climbs_stops_by_itself_and_shows_where_its_rules_were_bor
     page.goto(f"{server}/evolve?sample=rooms")
     press(page, "Start")
     wait_for_text(page, "It stopped by itself")
+    # Once the curve is whole the page is drawn anew, which would lose a click on its way.
+    page.get_by_text("being filled in").wait_for(state="detached", timeout=PATIENCE)
     page.reload()
     parent = rules(page).get_by_text("PARENT", exact=True).first
     expect(parent).to_be_attached()
@@ -109,20 +118,18 @@ def test_the_first_run_climbs_stops_by_itself_and_shows_where_its_rules_were_bor
     expect(marks.first).to_be_visible()
     generations = marks.evaluate_all("marks => marks.map(mark => mark.__data__.x)")
     assert len(generations) > len(set(generations)) > 5
-    # Marks of one generation have one title, so the second shows nothing until the list is whole.
     for place, generation in enumerate(generations):
-        if place and generation == generations[place - 1]:
-            press(page, "Show all rules")
+        forget_last_press(page)
         click(marks.nth(place), force=True)
         expect(title).to_have_text(re.compile(rf"^Born in generations? {generation}\b"))
         if generation == max(generations):
             expect(parent).to_be_visible()
-    press(page, "Show all rules")
-    expect(title).to_contain_text("26 rules")
+        press(page, "Show all rules")
+        expect(title).to_contain_text("26 rules")
 
     # The axes must not move under the second click of two.
     place_before = marks.first.bounding_box()
-    settle(page)
+    forget_last_press(page)
     marks.first.dblclick(force=True)
     expect(title).to_have_text(re.compile(rf"^Born in generations? {generations[0]}\b"))
     assert marks.first.bounding_box() == place_before

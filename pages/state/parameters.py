@@ -83,20 +83,20 @@ class ChosenSettings(dict[str, Any]):
         """Return a copy with some other values. The learner's name follows from the rest."""
         changed = copy(self)
         changed.update(values)
-        settings = changed._as_given()
+        settings = changed.as_given()
         if settings.voting not in settings.votings:  # A link may ask for anything.
             settings.voting = settings.votings[0]
             changed["voting"] = settings.voting
         changed["learner"] = settings.family
         return changed
 
-    def _as_given(self) -> Settings:
+    def as_given(self) -> Settings:
         return Settings(**{name: self[name] for name in PARAMETERS})
 
     @property
     def settings(self) -> Settings:
         """What a run is given: see `Settings.applicable`."""
-        return self._as_given().applicable()
+        return self.as_given().applicable()
 
     @property
     def spec(self) -> Spec:

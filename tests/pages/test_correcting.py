@@ -131,7 +131,7 @@ def test_leaving_out_tells_a_choice_from_a_guess(toys):
 
 def test_a_features_order_is_its_grades_and_a_refusal_forgets_no_guess(toys):
     toys.choose_kind(["b"], ["0"])
-    assert (column_controls.blamed(toys), list(toys.left_out)) == (["b"], ["id"])
+    assert (column_controls.columns_at_fault(toys), list(toys.left_out)) == (["b"], ["id"])
     toys.choose_kind(["b"], ["0", "-1", "1"])
     toys.choose_labels(["b"])
     assert counts(toys) == {"b ≥ -1": 24, "b ≥ 1": 12}
@@ -249,7 +249,7 @@ def test_every_option_that_a_refusal_can_ask_for_is_one():
 def test_a_value_that_becomes_a_gap_completes_an_order(uploading):
     survey = uploading(rows_of(lambda n: ["poor", "good", "Don't know"][n % 3]))
     survey.choose_kind(["x"], ["poor", "good"])
-    assert column_controls.blamed(survey) == ["x"]
+    assert column_controls.columns_at_fault(survey) == ["x"]
     survey.choose_gaps(["x"], ["Don't know"])
     assert list(survey.visit.subject.data.X["x"].cat.categories) == ["poor", "good"]
     survey.choose_gaps(["x"], [])

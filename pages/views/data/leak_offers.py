@@ -13,7 +13,7 @@ from pages.views.data import fields
 
 _MOST_BUTTONS = 4  # For single columns. With more, one button leaves them all out.
 
-Offers = dict[str, Callable[[], None]]
+LeakButtons = dict[str, Callable[[], None]]
 """Buttons' callbacks, by their titles."""
 
 
@@ -43,11 +43,11 @@ def show(corrector: Corrector) -> None:
                 st.button(title, fields.key(corrector, title), on_click=take)
 
 
-def _offers_to_leave_out(corrector: Corrector, reading: Reading) -> Offers:
+def _offers_to_leave_out(corrector: Corrector, reading: Reading) -> LeakButtons:
     leaks = list(reading.give_aways[:_MOST_BUTTONS])
     if reading.repeated_id is not None and reading.repeated_id in corrector.visit.subject.data.X:
         leaks.append(reading.repeated_id)
-    offers: Offers = {
+    offers: LeakButtons = {
         f"Leave out {safe_text.literal(name)}": session.doing(corrector.leave_out, [name])
         for name in leaks
     }

@@ -27,31 +27,34 @@ def switches(folder: Path) -> None:
         if parameter.type is bool and name not in NAMED_PARTS:
             changes[name] = {name: False}
     changes["breeding"] = NO_BREEDING
-    rows = {title: _measure_change(folder, change) for title, change in changes.items()}
-    for title, change in changes.items():
-        weighted = by_set(ten_sets(folder), measure, voting="weighted", **change)
-        rows[title]["ten sets, weighted"] = weighted["micro_f1"].mean()
+    rows = {
+        title: _on_ten_sets(folder, change) | _on_interactions(change)
+        for title, change in changes.items()
+    }
     print_table(pd.DataFrame(rows).T.rename_axis("without"))
 
 
-def named_parts(folder: Path) -> None:
+def named_parts(_folder: Path) -> None:
     """Leave out each of the parts that share a switch: see mlcore/evolution/parts.py."""
-    rows = {name: _measure_change(folder, {"without": (name,)}) for name in NAMED_PARTS}
+    rows = {name: _on_interactions({"without": (name,)}) for name in NAMED_PARTS}
     print_table(pd.DataFrame(rows).T.rename_axis("without"))
 
 
-def _measure_change(folder: Path, change: dict[str, Any]) -> dict[str, Any]:
-    """Return a row of the table for `any` voting."""
+def _on_ten_sets(folder: Path, change: dict[str, Any]) -> dict[str, str]:
     sets = ten_sets(folder)
     micro_f1 = by_set(sets, measure, **change)["micro_f1"]
-    gains = micro_f1 - by_set(sets, measure)["micro_f1"]
-    row = {
-        "ten sets": micro_f1.mean(),
-        "largest loss": f"{-gains.min():.3f} {gains.idxmin()}" if gains.min() < 0 else "",
+    losses = by_set(sets, measure)["micro_f1"] - micro_f1
+    return {
+        "ten sets": f"{micro_f1.mean():.3f}",
+        "largest loss": f"{losses.max():.3f} {losses.idxmax()}" if losses.max() > 0 else "",
     }
-    for name, form, generations in INTERACTIONS:
-        row[name] = with_spread(
+
+
+def _on_interactions(change: dict[str, Any]) -> dict[str, str]:
+    return {
+        name: with_spread(
             measure_problem(name, form, seed, generations=generations, **change)["accuracy"]
             for seed in FEW_SEEDS
         )
-    return row
+        for name, form, generations in INTERACTIONS
+    }

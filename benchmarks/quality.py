@@ -35,7 +35,7 @@ PEERS = {
     "tree": "tree",
 }
 """The titles in the tables, and the names in `peers.py`."""
-BUDGETS = (5, 10, 20, 50, 100, None, 1000)
+BUDGETS = (5, 10, 20, 50, None, 1000)
 """The chart's values of `max_conditions`. None is the default."""
 
 

@@ -58,7 +58,6 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "launch": lambda _: launching.measure(),
     "live": lambda folder: browsing.live([folder / "emotions.arff"]),
     "knobs": lambda _: browsing.knobs(),
-    "workbench": lambda folder: browsing.workbench([folder / "bibtex.arff"]),
     "classroom": lambda _: classroom.measure(),
 }
 """Each is given the folder of the data sets, and prints its tables."""

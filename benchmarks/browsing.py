@@ -8,15 +8,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-from playwright.sync_api import Locator, Page, sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.protocol import VOTINGS, markdown
 from mlcore.data.samples import list_samples
 from tests.browser.serving import CHROMIUM, running_server
 
 REPEATS = 5
-_WHEN_CHANGED = """([selector, before]) => document.querySelector(selector)?.textContent != before
-    && document.querySelector('[data-test-script-state="notRunning"]')"""
 _RUN = "new URLSearchParams(location.search).get('run')"
 _WHEN_LEARNED = f"""(before) => {_RUN} != before
     && document.querySelector('.live-chart')?.data?.some(t => !t.opacity
@@ -29,56 +27,6 @@ def new_page(width: int, height: int) -> Iterator[Page]:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM)
         yield browser.new_page(viewport={"width": width, "height": height})
-
-
-def _seconds(page: Page, control: Locator, changing: str) -> float:
-    selector = f'[data-testid="{changing}"]'
-    control.first.scroll_into_view_if_needed()
-    page.wait_for_timeout(700)
-    before, box = page.locator(selector).first.text_content(), control.first.bounding_box()
-    assert box is not None
-    began = time.perf_counter()
-    page.mouse.click(box["x"] + 16, box["y"] + 16)
-    page.wait_for_function(_WHEN_CHANGED, arg=[selector, before])
-    return time.perf_counter() - began
-
-
-def _try(page: Page, url: str, path: Path, voting: str) -> pd.Series:
-    page.goto(url)
-    page.locator("input[type=file]").set_input_files([path, path.with_suffix(".xml")])
-    page.get_by_text(f"{path.stem} ·").wait_for()
-    page.get_by_role("link", name="Evolve").click()
-    page.get_by_role("combobox", name="Voting").click()
-    page.get_by_role("option", name=voting).click()
-    page.get_by_text("Fastest").click()
-    page.get_by_role("button", name="Start").click()
-    page.get_by_role("button", name="Next: read the rules").click(timeout=300_000)
-    lines, rule = page.locator(".rule[data-pick]"), "selected-rule"
-    drop, undo = (page.get_by_role("button", name=name) for name in ("Drop", "Undo"))
-    rounds = [
-        {
-            "select a rule, s": _seconds(page, lines.nth(1 + turn % 2), rule),
-            "drop a condition, s": _seconds(page, drop, rule),
-            "undo, s": _seconds(page, undo, rule),
-        }
-        for turn in range(REPEATS)
-    ]
-    times = pd.DataFrame(rounds).items()
-    return pd.Series({name: f"{waits.median():.2f} ({waits.max():.2f})" for name, waits in times})
-
-
-def workbench(paths: list[Path]) -> None:
-    with (
-        TemporaryDirectory() as home,
-        running_server(home) as (url, _),
-        new_page(1280, 900) as page,
-    ):
-        rows = {
-            f"{path.stem}, {voting.lower()}": _try(page, url, path, voting)
-            for path in paths
-            for voting in ("Any", "Weighted")
-        }
-    print(markdown(pd.DataFrame(rows).T.rename_axis("median (slowest)")), flush=True)
 
 
 def _slide(page: Page, key: str) -> float:

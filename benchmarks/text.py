@@ -57,7 +57,7 @@ def _fit_and_predict(
     training = vectoriser.fit_transform(X["text"])
     new = vectoriser.transform(X_new["text"])
     probabilities = np.zeros((len(X_new), Y.shape[1]))
-    for label in np.flatnonzero(Y.any()):
+    for label in np.flatnonzero(Y.any()).tolist():
         model = LogisticRegression(C=10, max_iter=300).fit(training, Y.iloc[:, label])
         probabilities[:, label] = model.predict_proba(new)[:, 1]
     return probabilities

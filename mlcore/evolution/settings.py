@@ -313,9 +313,6 @@ def usual_budget(n_labels: int) -> int:
 
 PARAMETERS = declared(Settings)
 
-NOT_IN_FORMAT_1: dict[str, Any] = {"survival": False, "laws": False}
-"""What the models and runs of 0.1.0 mean by leaving these out."""
-
 SEED = Parameter(
     SEARCH,
     "Seed",

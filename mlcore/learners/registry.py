@@ -7,7 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from mlcore.evolution.settings import FAMILIES, NOT_IN_FORMAT_1, PUBLISHED, PUBLISHED_FORMULAS
+from mlcore.evolution.settings import FAMILIES, PUBLISHED, PUBLISHED_FORMULAS
 from mlcore.learners import classic, probabilistic
 from mlcore.learners.black_box.learner import BlackBox
 from mlcore.learners.ender import ENDER
@@ -95,8 +95,6 @@ def load_model(path: str | os.PathLike[str]) -> RuleLearner:
 def restored(saved: SavedModel, name: str) -> RuleLearner:
     try:
         learner = _with_parameters(saved.learner, saved.settings)
-        if isinstance(learner, GCClassifier):
-            learner.set_params(**NOT_IN_FORMAT_1 | saved.settings)
         if not isinstance(learner, RuleLearner):
             raise ValueError(f"{saved.learner} learns no rules.")
     except ValueError as error:

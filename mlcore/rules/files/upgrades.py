@@ -13,6 +13,8 @@ from typing import Any
 from mlcore.rules.files.json_faults import read_rule_number, reading
 from mlcore.rules.voting import POINTS_PER_LOGIT
 
+NOT_IN_FORMAT_1: dict[str, Any] = {"survival": False, "laws": False}
+"""What the evolutionary learners' settings of version 1 mean by leaving these out."""
 _ADDED_TO_MODEL: dict[str, Any] = {"id_columns": [], "track_record": None}
 _ADDED_TO_RULE_SET: dict[str, Any] = {
     "decision": {},
@@ -27,7 +29,11 @@ _ADDED_TO_RULE_SET: dict[str, Any] = {
 
 def upgraded_model(document: dict[str, Any]) -> dict[str, Any]:
     """Fill in what a model file has besides its rule set."""
-    return _ADDED_TO_MODEL | document
+    document = _ADDED_TO_MODEL | document
+    settings = document.get("settings")
+    if isinstance(settings, dict) and "population_size" in settings:
+        document["settings"] = NOT_IN_FORMAT_1 | settings
+    return document
 
 
 def upgraded_rule_set(document: dict[str, Any]) -> dict[str, Any]:

@@ -16,13 +16,13 @@ from mlcore.data.encoding import encode_features
 from mlcore.data.origin import Files
 from mlcore.data.splits import Split
 from mlcore.evolution.lineage import UNKNOWN, random_births
-from mlcore.evolution.settings import NOT_IN_FORMAT_1
 from mlcore.evolution.state import State
 from mlcore.evolution.task import Task
 from mlcore.features.space import Blueprint
 from mlcore.rules.editing import Version
 from mlcore.rules.files.bundle import pack_rules
 from mlcore.rules.files.model_file import SavedModel
+from mlcore.rules.files.upgrades import NOT_IN_FORMAT_1
 from mlcore.rules.numbering import Numbering
 from mlcore.rules.ruleset import RuleSet
 from mlcore.runs.editing.stored_edits import Steps, pack_edits

@@ -29,7 +29,7 @@ SLIDES = [("Most conditions", "50"), ("Most conditions", "10")]
 SLIDES += [("Population", "100"), ("Population", "500"), ("Population", "200")]
 LARGE_FILE = "messages.csv"
 LARGE_ROWS = 95_000  # They make 40 MB.
-TEXT_ON_PAGE = {"rules": "held-out", "runs": "Tick two", "evolve": "run-rules"}
+TEXT_ON_PAGE = {"rules": "held-out", "runs": "status-line", "evolve": "run-rules"}
 
 Waits = dict[str, list[float]]
 

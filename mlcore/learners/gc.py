@@ -54,7 +54,7 @@ class GCClassifier(Settings, RuleLearner):
     n_jobs: int | None = None
     warm_start: bool = False
 
-    _warns_of_notices = True
+    warns_of_notices = True
 
     @classmethod
     def as_published(cls, **changes: Any) -> Self:
@@ -64,14 +64,14 @@ class GCClassifier(Settings, RuleLearner):
     def for_trial(self) -> Self:
         """The copy does not warn, since a study would repeat that for each of its fits."""
         copy = super().for_trial()
-        copy._warns_of_notices = False
+        copy.warns_of_notices = False
         return copy
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Evolve rules that predict the labels `y` from the features `X`. Rows may have weights."""
         for _ in self.fit_in_steps(X, y, sample_weight):
             pass
-        if self._warns_of_notices:
+        if self.warns_of_notices:
             for notice in self.rules_.notices:
                 warnings.warn(notice, GuidanceWarning, stacklevel=2)
         return self

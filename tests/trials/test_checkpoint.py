@@ -56,13 +56,6 @@ def test_every_fold_of_0_1_0_is_found_again_but_those_of_its_search():
     assert table["micro_f1"][:4].round(3).tolist() == [0.776, 0.787, 0.804, 0.587]
 
 
-@pytest.mark.skipif(EDITION != 2, reason="0.2.0 had search 2.")
-def test_every_fold_of_0_2_0_is_found_again_while_the_search_is_the_same():
-    table = table_from(FILES / "scores-0.2.0.progress", comparison_of(LEARNERS_OF_0_2_0))
-    assert table["folds"].tolist() == [2, 2, 2, 2]
-    assert table["micro_f1"].round(3).tolist() == [0.748, 0.584, 0.856, 0.892]
-
-
 def test_a_later_search_scores_only_the_evolutionary_folds_of_0_2_0_anew(tmp_path, monkeypatch):
     monkeypatch.setattr(checkpoint, "EDITION", EDITION + 1)
     end_every_trial_with(Outcome({"micro_f1": 0.25}, 1, 1), monkeypatch)

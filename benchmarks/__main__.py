@@ -56,7 +56,7 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "threads": speed.threads,
     "loading": loading.compare,
     "launch": lambda _: launching.measure(),
-    "live": lambda folder: browsing.live([folder / "emotions.arff"]),
+    "live": lambda _: browsing.live(),
     "knobs": lambda _: browsing.knobs(),
     "classroom": lambda _: classroom.measure(),
 }

@@ -1,10 +1,10 @@
 """How long the pages take to answer, from a click to the result in a real browser."""
 
 import re
+import statistics
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
@@ -14,7 +14,9 @@ from benchmarks.protocol import VOTINGS, markdown
 from mlcore.data.samples import list_samples
 from tests.browser.serving import CHROMIUM, running_server
 
-REPEATS = 5
+REPEATS = 2
+# The first changes only the final selection, and the second breeds a run again.
+SLIDERS = "Most conditions", "Generations"
 _RUN = "new URLSearchParams(location.search).get('run')"
 _WHEN_LEARNED = f"""(before) => {_RUN} != before
     && document.querySelector('.live-chart')?.data?.some(t => !t.opacity
@@ -29,41 +31,37 @@ def new_page(width: int, height: int) -> Iterator[Page]:
         yield browser.new_page(viewport={"width": width, "height": height})
 
 
-def _slide(page: Page, key: str) -> float:
-    """Move the slider of conditions a step, and wait for that run's curves and rules."""
-    slider = page.locator('input[type="range"][aria-label="Most conditions"]')
-    page.wait_for_timeout(700)
+def _slide(page: Page, title: str, key: str) -> float:
+    """Move a slider a step, and wait for the finished run's curves and rules."""
+    slider = page.locator(f'input[type="range"][aria-label="{title}"]')
+    page.wait_for_timeout(700)  # As a person would, who looks at the last result.
     before, began = page.evaluate(_RUN), time.perf_counter()
     slider.press(key)
     page.wait_for_function(_WHEN_LEARNED, arg=before)
     return time.perf_counter() - began
 
 
-def _tune(page: Page, url: str, data: str | Path, voting: str) -> str:
-    sample = f"&sample={data}" * isinstance(data, str)
-    page.goto(f"{url}/?live=true&voting={voting}{sample}")
-    if isinstance(data, Path):
-        page.locator("input[type=file]").set_input_files([data, data.with_suffix(".xml")])
-        page.get_by_text(f"{data.stem} ·").wait_for()
-    page.get_by_role("link", name="Evolve").click()
+def _tune(page: Page, url: str, sample: str, voting: str) -> dict[str, float]:
+    page.goto(f"{url}/evolve?live=true&voting={voting}&sample={sample}")
     page.get_by_text("Finished").wait_for(timeout=300_000)
-    times = pd.Series([_slide(page, key) for key in ("ArrowRight", "ArrowLeft") * REPEATS])
-    return f"{times.median():.2f} ({times.max():.2f})"
+    medians = {}
+    for title in SLIDERS:
+        times = [_slide(page, title, key) for key in ("ArrowLeft", "ArrowRight") * REPEATS]
+        medians[f"{title}, {voting}"] = statistics.median(times)
+    return medians
 
 
-def live(paths: list[Path]) -> None:
-    sets: dict[str, str | Path] = {key: key for key in list_samples()}
-    sets |= {path.stem: path for path in paths}
+def live() -> None:
+    rows: dict[str, dict[str, float]] = {sample: {} for sample in list_samples()}
     with (
         TemporaryDirectory() as home,
         running_server(home) as (url, _),
         new_page(1280, 720) as page,
     ):
-        columns = {
-            f"{voting}, s": {name: _tune(page, url, data, voting) for name, data in sets.items()}
-            for voting in VOTINGS
-        }
-    print(markdown(pd.DataFrame(columns).rename_axis("median (slowest)")), flush=True)
+        for sample, row in rows.items():
+            for voting in VOTINGS:
+                row.update(_tune(page, url, sample, voting))
+    print(markdown(pd.DataFrame(rows).T.rename_axis("seconds"), "{:.2f}"), flush=True)
 
 
 def _try_knobs(page: Page, url: str, sample: str) -> pd.Series:

@@ -28,7 +28,7 @@ def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     # A process that is left from another test would have another folder.
-    monkeypatch.setattr(subprocess_pool, "_idle", type(subprocess_pool._idle)())
+    monkeypatch.setattr(subprocess_pool, "_idle_processes", type(subprocess_pool._idle_processes)())
 
 
 def listed(purpose, *dtypes):

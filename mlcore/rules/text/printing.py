@@ -91,11 +91,15 @@ def expression_text(expression: Expression) -> str:
     return _joined(expression, _parts(expression))
 
 
+_QUANTIFIERS = "any", "none"
+"""The words that begin a search for several terms, as in `contains any of`."""
+
+
 def _condition_text(condition: Condition) -> str:
     text = f"{name_text(condition.column)} {condition.operator}"
     if condition.value is None:
         return text
-    if condition.sought is not None and condition.value in ("any", "none"):
+    if condition.sought is not None and condition.value in _QUANTIFIERS:
         return f'{text} "{condition.value}"'  # Unquoted, it would read as the start of `any of`.
     return f"{text} {constant_text(condition.value)}"
 

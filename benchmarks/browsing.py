@@ -16,7 +16,7 @@ from tests.browser.serving import CHROMIUM, running_server
 
 REPEATS = 2
 # The first changes only the final selection, and the second breeds a run again.
-SLIDERS = "Most conditions", "Population"
+SLIDERS = "Most conditions", "Mutation"
 _RUN = "new URLSearchParams(location.search).get('run')"
 _WHEN_LEARNED = f"""(before) => {_RUN} != before
     && document.querySelector('.live-chart')?.data?.some(t => !t.opacity
@@ -44,7 +44,7 @@ def _slide(page: Page, title: str, key: str) -> float:
 def _tune(page: Page, url: str, sample: str, voting: str) -> dict[str, float]:
     page.goto(f"{url}/evolve?live=true&voting={voting}&sample={sample}")
     page.get_by_text("Finished").wait_for(timeout=300_000)
-    page.get_by_text("Search", exact=True).click()
+    page.get_by_text("Operators", exact=True).click()
     medians = {}
     for title in SLIDERS:
         times = [_slide(page, title, key) for key in ("ArrowLeft", "ArrowRight") * REPEATS]

@@ -26,7 +26,7 @@ N_CLASSES = 4
 THINKING_SECONDS = 2, 10
 # The first two change only the final selection, and the others the whole search.
 SLIDES = [("Most conditions", "50"), ("Most conditions", "10")]
-SLIDES += [("Population", "100"), ("Population", "500"), ("Population", "200")]
+SLIDES += [("Generations", "30"), ("Generations", "15"), ("Generations", "20")]
 LARGE_FILE = "messages.csv"
 LARGE_ROWS = 95_000  # They make 40 MB.
 TEXT_ON_PAGE = {"rules": "held-out", "runs": "status-line", "evolve": "run-rules"}

@@ -1,9 +1,7 @@
 """What `fit` and `update` share: holding out rows, and learning from the rest."""
 
-import threading
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -12,7 +10,7 @@ from mlcore.commands import console
 from mlcore.data.dataset import Dataset
 from mlcore.data.splits import USUAL_SHARE, Split, hold_out
 from mlcore.support.errors import DataError
-from mlcore.support.processes import TICK_SECONDS
+from mlcore.support.processes import at_each_tick
 from mlcore.warmup.precompiling import PRECOMPILER
 
 
@@ -39,7 +37,8 @@ def fitted(learner: Any, data: Dataset, rows: Any) -> Any:
     PRECOMPILER.start()
     try:
         console.show_progress("Learning")
-        with _showing_compiling():
+        # This thread waits for the kernels, so another says how far they have got.
+        with at_each_tick(partial(_show_compiling, set())):
             for trainer in learner.fit_in_steps(X, Y, data.weights_of(rows)):
                 total = "" if learner.generations is None else f" of {learner.generations}"
                 console.show_progress(f"Generation {trainer.generation}{total}")
@@ -48,26 +47,12 @@ def fitted(learner: Any, data: Dataset, rows: Any) -> Any:
         console.show_progress("")
 
 
-@contextmanager
-def _showing_compiling() -> Iterator[None]:
-    """The fit's own thread waits for its kernels, so another says how far they have got."""
-    has_ended = threading.Event()
-
-    def show() -> None:
-        told: set[str] = set()
-        while not has_ended.wait(TICK_SECONDS):
-            if compiling := PRECOMPILER.progress():
-                # A log gets no bar, but should know why it waits.
-                if compiling.purpose not in told:
-                    told.add(compiling.purpose)
-                    console.show_progress("")
-                    console.note([compiling.sentence])
-                console.show_bar(compiling.share_done, "Compiling")
-
-    thread = threading.Thread(target=show, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        has_ended.set()
-        thread.join()
+def _show_compiling(told: set[str]) -> None:
+    """Draw the bar of any compiling that is awaited. `told` has the purposes named so far."""
+    if compiling := PRECOMPILER.progress():
+        # A log gets no bar, but should know why it waits.
+        if compiling.purpose not in told:
+            told.add(compiling.purpose)
+            console.show_progress("")
+            console.note([compiling.sentence])
+        console.show_bar(compiling.share_done, "Compiling")

@@ -1,10 +1,10 @@
-"""Processes that do not outlive the one that started them."""
+"""Watching over work from another thread, and ending a process with the one that started it."""
 
 import os
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -22,3 +22,21 @@ def end_with(pid: int, is_wanted: Callable[[], bool] = lambda: True) -> None:
         os._exit(0)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def at_each_tick(action: Callable[[], None]) -> Iterator[None]:
+    """Within this, another thread calls `action` every TICK_SECONDS."""
+    has_ended = threading.Event()
+
+    def repeat() -> None:
+        while not has_ended.wait(TICK_SECONDS):
+            action()
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        has_ended.set()
+        thread.join()

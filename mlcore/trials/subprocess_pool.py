@@ -18,7 +18,7 @@ import psutil
 from joblib import cpu_count
 
 from mlcore.support.checking_in import check_in, count_seconds, is_heard
-from mlcore.support.processes import TICK_SECONDS, end_with
+from mlcore.support.processes import TICK_SECONDS, at_each_tick, end_with
 
 Result = TypeVar("Result")
 
@@ -61,22 +61,14 @@ def call(work: Callable[[], Result]) -> Result:
 @contextmanager
 def giving_up_when(is_time: Callable[[], bool]) -> Iterator[None]:
     """Within a called function, end its process as soon as `is_time` says so."""
-    done = threading.Event()
 
-    def watch() -> None:
-        while not done.wait(TICK_SECONDS):
-            if is_time():
-                os._exit(_GAVE_UP_STATUS)
+    def give_up_if_time() -> None:
+        if is_time():
+            os._exit(_GAVE_UP_STATUS)
 
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
+    with at_each_tick(give_up_if_time):
         yield
-    finally:
-        done.set()
-        watcher.join()
-    if is_time():  # The limit may have passed since the watcher last looked.
-        os._exit(_GAVE_UP_STATUS)
+    give_up_if_time()  # The limit may have passed since the last tick.
 
 
 def _idle_process() -> subprocess.Popen | None:

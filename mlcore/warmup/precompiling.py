@@ -1,6 +1,5 @@
 """Having other processes compile the listed kernels that the cache lacks."""
 
-import gc
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from joblib import cpu_count
 
 from mlcore.kernels import cache
+from mlcore.support.garbage import without_collecting
 from mlcore.trials import subprocess_pool
 from mlcore.warmup.kernel_list import DEFAULT_RUN, ListedKernel, listed_kernels
 
@@ -121,13 +121,9 @@ class Precompiler:
 
 
 def _compile(kernels: list[ListedKernel]) -> None:
-    gc.disable()  # numba makes so many objects that looking through them takes a tenth of its time.
-    try:
+    with without_collecting():  # Collecting would take nearly a tenth of numba's time.
         for kernel in kernels:
             kernel.load()
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 PRECOMPILER = Precompiler()

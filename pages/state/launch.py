@@ -4,11 +4,12 @@ First come the first page's imports, while the browser loads its scripts. Once t
 come the kernels and the learners' imports, which take longer than all that the page needs.
 """
 
-import gc
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+
+from mlcore.support.garbage import without_collecting
 
 FIRST_PAGE_NEEDS = "pages.views.shared.status_line", "pages.views.data.reading_tabs"
 KERNELS = "mlcore.warmup.precompiling"
@@ -50,7 +51,7 @@ def import_learners() -> None:
     """Call this before anything that may start a thread which uses them."""
     if _learners_imported.is_set():
         return
-    with _importing, _without_collecting():
+    with _importing, without_collecting():
         for name in (KERNELS, *LEARNERS):
             import_module(name)
         _learners_imported.set()
@@ -58,25 +59,14 @@ def import_learners() -> None:
 
 def _prepare() -> None:
     try:
-        with _without_collecting():
+        with without_collecting():
             for name in FIRST_PAGE_NEEDS:
                 import_module(name)
     finally:
         _first_page_imported.set()
     first_page_drawn.wait(PATIENCE_SECONDS)
-    with _importing, _without_collecting():
+    with _importing, without_collecting():
         precompiler = import_module(KERNELS).PRECOMPILER
         precompiler.start_on_all()
     import_learners()
     precompiler.load_default_run()
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Imports make many objects and no garbage."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()

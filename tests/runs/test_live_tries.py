@@ -71,6 +71,6 @@ def test_a_try_gets_its_track_record_when_it_is_kept_or_exported(tmp_path):
         return run_files.read_model(lambda _: content, "it").track_record is not None
 
     run = a_try(store_at(tmp_path))
-    assert (has_track_record(), has_track_record(is_leaving=True)) == (False, True)
+    assert (has_track_record(), has_track_record(for_export=True)) == (False, True)
     run.keep_try()
     assert has_track_record()

@@ -43,11 +43,11 @@ class RunFile(NamedTuple):
     content: Callable[[], bytes]
 
 
-def pack(run: Run, is_leaving: bool = False) -> dict[str, RunFile]:
+def pack(run: Run, for_export: bool = False) -> dict[str, RunFile]:
     """Return a run's own files as they stand. Their contents are made only when asked for."""
     history = run.history
     # Counting a track record takes about as long as a live try, which the next one will replace.
-    has_track_record = is_leaving or not run.record.is_try
+    has_track_record = for_export or not run.record.is_try
     with history.lock:
         editor, edits, record = run.model.editor, run.model.edits.copy(), run.record.to_json()
         state, shown = history.state, history.shown()
@@ -82,7 +82,7 @@ def export(run: Run) -> bytes:
     """
     subject = run.subject.for_others
     with run.history.lock:
-        writers = {name: part.content for name, part in pack(run, is_leaving=True).items()}
+        writers = {name: part.content for name, part in pack(run, for_export=True).items()}
         record = replace(run.record, share_key=None, parent="", revision=0).to_json()
     writers |= {SUBJECT: lambda: write_subject(subject), RECORD: lambda: record}
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zipped:

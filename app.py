@@ -14,17 +14,11 @@ from pages.ui import browser_history, live_chart
 # After each kernel, a thread must wait this long for the GIL while another runs Python. A small run
 # calls thousands of them, so at the usual 0.005 one visitor's large file would hold up all others.
 SWITCH_SECONDS = 0.0005
+# The pages that open on a chart, or soon have one, by their paths.
+CHARTING_PAGES = "", "evolve"
 
 
 def main() -> None:
-    with launch.drawing():
-        _draw()
-    launch.first_page_drawn.set()
-
-
-def _draw() -> None:
-    from pages.views.shared import status_line
-
     st.set_page_config(page_title="rulescope", layout="wide")
     page = st.navigation(
         [
@@ -38,11 +32,16 @@ def _draw() -> None:
         ],
         position="top",
     )
-    if page.url_path:  # Only the first page does without them.
-        launch.import_learners()
-    status_line.around(page.run, page.url_path)
-    if page.url_path == "evolve":
-        live_chart.load_script()
+    with st.empty():  # First, so that the browser loads it while a new server is still importing.
+        if page.url_path in CHARTING_PAGES:
+            live_chart.load_script()
+    with launch.drawing():
+        from pages.views.shared import status_line
+
+        if page.url_path:  # Only the first page does without them.
+            launch.import_learners()
+        status_line.around(page.run, page.url_path)
+    launch.first_page_drawn.set()
 
 
 @asynccontextmanager

@@ -10,9 +10,10 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from mlcore.data.samples import DASHBOARD_ROOT
 from mlcore.runs.storage.home import claim, home_folder
+from mlcore.support.dashboard_root import DASHBOARD_ROOT
 from mlcore.support.errors import DataError
+from mlcore.support.garbage import without_collecting
 from mlcore.support.limits import SharedLimits
 from mlcore.support.messages import quoted
 
@@ -22,7 +23,8 @@ SHARED_UPLOAD_MEGABYTES = 50
 
 def serve(arguments: Namespace) -> None:
     """Serve until interrupted. The pages find their options in the environment."""
-    from streamlit.web import cli
+    with without_collecting():
+        from streamlit.web import cli
 
     host, port = "127.0.0.1" if arguments.host is None else arguments.host, arguments.port
     if port is None:
@@ -93,7 +95,7 @@ def _announce(host: str, port: int, base: str, open_browser: bool) -> None:
     while True:
         with suppress(OSError), socket.create_connection((host, port)):
             break
-        time.sleep(0.1)
+        time.sleep(0.02)
     url = f"http://[{host}]:{port}{base}" if ":" in host else f"http://{host}:{port}{base}"
     print(f"rulescope is at {url} (Ctrl+C stops it)", flush=True)
     if open_browser:

@@ -6,15 +6,10 @@ from pathlib import Path
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.loading import load_dataset
+from mlcore.support.dashboard_root import DASHBOARD_ROOT
 from mlcore.support.errors import DataError
 
 __all__ = ["list_samples", "load_sample"]
-
-_PACKAGE = Path(__file__).resolve().parents[1]
-_IN_WHEEL = _PACKAGE / "dashboard"
-
-DASHBOARD_ROOT = _IN_WHEEL if _IN_WHEEL.is_dir() else _PACKAGE.parent
-"""The folder that holds app.py, pages/, sample_data/ and .streamlit/."""
 
 _FOLDER = DASHBOARD_ROOT / "sample_data"
 

@@ -8,10 +8,17 @@ import numba
 from numba.extending import overload_method, register_jitable
 
 from mlcore.kernels.cache import METHOD_NAMES, KernelCache
+from mlcore.kernels.linking import RoutineCompiler
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-_ROUTINE = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_ROUTINE = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": RoutineCompiler,
+}
 
 
 def kernel(function: Function) -> Function:
@@ -26,7 +33,7 @@ def routine(function: Function, inline: bool = False) -> Function:
 
     In return it counts no references, which threads sharing an array would contend for.
     """
-    return cast(Function, numba.njit(error_model="numpy", forceinline=inline, **_ROUTINE)(function))
+    return cast(Function, numba.njit(forceinline=inline, **_ROUTINE)(function))
 
 
 def inlined(function: Function) -> Function:
@@ -36,14 +43,14 @@ def inlined(function: Function) -> Function:
 
 def formula(function: Function) -> Function:
     """Let kernels call a function of numbers. From Python it is not compiled, and takes arrays."""
-    return cast(Function, register_jitable(error_model="numpy", **_ROUTINE)(function))
+    return cast(Function, register_jitable(**_ROUTINE)(function))
 
 
 def method(function: Function) -> Function:
     """Let kernels call a NamedTuple's method, inlined. A kernel is compiled for each class."""
     if (name := function.__name__) not in METHOD_NAMES:
         METHOD_NAMES.add(name)
-        options = _ROUTINE | {"error_model": "numpy", "forceinline": True}
+        options = _ROUTINE | {"forceinline": True}
         find = wraps(function)(lambda self, *_: getattr(self.instance_class, name))
         overload_method(numba.types.BaseNamedTuple, name, jit_options=options, strict=False)(find)
     return function

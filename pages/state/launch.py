@@ -16,6 +16,9 @@ KERNELS = "mlcore.warmup.precompiling"
 LEARNERS = "mlcore.runs.jobs.history", "mlcore.runs.jobs.studies", "mlcore.runs.jobs.label_check"
 # If no browser has come by then, none is on its way, and the rest need not wait for its page.
 PATIENCE_SECONDS = 3
+# A page that has been drawn has the browser fetch about a hundred small scripts for its controls.
+# That takes this long, and several times longer while another thread of the server is importing.
+FETCHING_SECONDS = 1
 
 first_page_drawn = threading.Event()
 _first_page_imported = threading.Event()
@@ -64,7 +67,8 @@ def _prepare() -> None:
                 import_module(name)
     finally:
         _first_page_imported.set()
-    first_page_drawn.wait(PATIENCE_SECONDS)
+    if first_page_drawn.wait(PATIENCE_SECONDS):
+        _learners_imported.wait(FETCHING_SECONDS)
     with _importing, without_collecting():
         precompiler = import_module(KERNELS).PRECOMPILER
         precompiler.start_on_all()

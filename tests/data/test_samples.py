@@ -1,8 +1,9 @@
 import pytest
 
 from mlcore import DataError, load_dataset
-from mlcore.data.samples import DASHBOARD_ROOT, list_samples, load_sample
+from mlcore.data.samples import list_samples, load_sample
 from mlcore.metrics import label_scores
+from mlcore.support.dashboard_root import DASHBOARD_ROOT
 from sample_data import make_samples
 
 SAMPLES = list_samples()

@@ -10,6 +10,7 @@ from mlcore import GCClassifier, make_learner
 from mlcore.data.samples import load_sample
 from mlcore.kernels.cache import KernelCache
 from mlcore.warmup.kernel_list import DEFAULT_RUN, LIST_FILE, ListedKernel, plain_type
+from pages.state.first_visit import EXAMPLE
 
 # Between them: numbers, laws, categories, gaps, texts, and flags.
 SAMPLES = "machines", "tickets", "banking", "zoo"
@@ -21,9 +22,19 @@ def table(name):
     return data.X[:N_ROWS], data.Y[:N_ROWS]
 
 
-def first_rules():
+def first_rules(X, Y):
+    return GCClassifier(random_state=0).start(X, Y).path().recommended
+
+
+def first_rules_of_the_example():
+    """A newcomer waits for just these. All rows are used, since some kernels need many."""
+    data = load_sample(EXAMPLE.sample)
+    first_rules(data.X, data.Y)
+
+
+def first_rules_of_the_samples():
     for name in SAMPLES:
-        GCClassifier(random_state=0).start(*table(name)).path().recommended  # noqa: B018
+        first_rules(*table(name))
 
 
 def fitting(learner="gc-k", samples=SAMPLES, **settings):
@@ -40,7 +51,8 @@ def one_class_a_row():
 
 
 STEPS = [
-    (DEFAULT_RUN, first_rules),
+    (DEFAULT_RUN, first_rules_of_the_example),
+    (DEFAULT_RUN, first_rules_of_the_samples),
     (DEFAULT_RUN, fitting(generations=2)),
     ("weighted voting", fitting(voting="weighted", generations=2)),
     (

@@ -39,6 +39,8 @@ MOST_RULES = 60  # The list is sent anew at each tick. The Rules page has them a
 # How often to ask for news when there is little: of a curve being filled in, and of a paused run.
 FILLING_TICK_SECONDS = 1
 PAUSED_TICK_SECONDS = 3
+# At the usual pace, redrawing would take nearly half a core from the compiler.
+COMPILING_TICK_SECONDS = 1.0
 OLDER_SEARCH = "An earlier release made this run. Continuing or replaying it may find other rules."
 _HELP = (
     "**Score**: how well the rule set predicts. Training never sees the held-out rows. "
@@ -62,8 +64,9 @@ def population() -> None:
 
 def _follow(view: View) -> None:
     """Draw a view of the current run, and keep it up to date while there is news."""
+    is_compiling = _is_compiling()
     if (run := session.visit().run) is None:
-        session.follow(_invitation, 1 if _is_compiling() else None, _is_compiling)
+        session.follow(_invitation, COMPILING_TICK_SECONDS if is_compiling else None, _is_compiling)
         return
     filler = curve_filling.fill_curve(run, session.visit().owner)
 
@@ -72,14 +75,16 @@ def _follow(view: View) -> None:
 
     seconds: float | None = None
     if run.is_active:
-        seconds = server.tick_seconds()
+        seconds = COMPILING_TICK_SECONDS if is_compiling else server.tick_seconds()
     elif filler:
         seconds = max(FILLING_TICK_SECONDS, server.tick_seconds())
     elif run.paused:  # It may be resumed by its owner, or in another tab.
         seconds = PAUSED_TICK_SECONDS
     was_filling = filler is not None
     session.follow(
-        lambda: _tick(run, view, was_filling), seconds, lambda: (activity(run), is_filling())
+        lambda: _tick(run, view, was_filling),
+        seconds,
+        lambda: (activity(run), is_filling(), _is_compiling()),
     )
 
 

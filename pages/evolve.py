@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from mlcore.runs.jobs.run import Run
-from pages.state import run_control, server, session
+from pages.state import run_control, session
 from pages.state.visit import PACES
 from pages.ui import controls, style
 from pages.views.evolve import (
@@ -147,7 +147,7 @@ with settings, st.container(height=600, border=False, gap="xsmall", key="setting
     settings_panel.show(session.doing(run_control.choose_settings, visit))
 session.do(run_control.follow_live, visit)
 current = visit.owned_run
-if current and visit.is_live and not server.QUEUE.is_contested:
+if current and current.is_urgent:
     wait_for_try(current)
 activity_before = run_progress.activity(current)
 with answer:

@@ -5,11 +5,17 @@ The Python export copies `spaced` and what it calls, so they use the standard li
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from mlcore.support.checking_in import with_check_ins
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mlcore.support.checking_in import check_in
 from mlcore.support.normal_forms import normalize
+
+# About a tenth of a second's work, for texts of sixty words.
+_TEXTS_AT_ONCE = 10_000
 
 
 @cache
@@ -27,14 +33,31 @@ def spaced(text: str) -> str:
     return " ".join(["", *normalize("NFC", apart.casefold()).split(), ""])
 
 
-def all_spaced(texts: Iterable[str]) -> list[str]:
-    """Return each text `spaced`, several times as fast: what stands between blanks recurs."""
+def all_spaced(texts: Sequence[str]) -> list[str]:
+    """Return each text `spaced`, many times as fast: what stands between blanks recurs.
+
+    Arrow makes no object for each of those pieces, and lets other threads run meanwhile.
+    """
 
     @cache
     def words_of(piece: str) -> str:
         return spaced(piece).removesuffix(" ")
 
-    return ["".join(map(words_of, text.split())) + " " for text in with_check_ins(texts)]
+    results = []
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        check_in()
+        # As bytes, since Arrow refuses a string with half a surrogate pair.
+        some = [
+            text.encode(errors="surrogatepass") for text in texts[start : start + _TEXTS_AT_ONCE]
+        ]
+        pieces_of_each = pc.split_pattern(pa.array(some, pa.large_binary()), " ")
+        pieces = pieces_of_each.flatten().dictionary_encode()
+        distinct = (piece.decode(errors="surrogatepass") for piece in pieces.dictionary.to_pylist())
+        words = pa.array(map(words_of, distinct), pa.large_string()).take(pieces.indices)
+        words_of_each = pa.ListArray.from_arrays(pieces_of_each.offsets, words)
+        joined = pc.binary_join(words_of_each, pa.scalar("", pa.large_string()))
+        results += [text + " " for text in joined.to_pylist()]
+    return results
 
 
 def pattern(term: str) -> str:

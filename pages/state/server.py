@@ -15,6 +15,7 @@ from pages.state.visitors import is_shared
 
 DATA_DIR = Path(folder) if (folder := os.environ.get("RULESCOPE_DATA_DIR")) else None
 QUEUE = Queue(slots=max(2, cpu_count()))
+QUICK_TICK_SECONDS = 0.3  # Any faster, and a slow browser would not keep up with drawing.
 _opening = threading.Lock()
 
 
@@ -38,4 +39,4 @@ def close() -> None:
 
 def tick_seconds() -> float:
     """How often a page asks for news of a job. Answering takes time from the jobs themselves."""
-    return min(0.3 + 0.1 * max(len(QUEUE) - 2, 0), 2.0)
+    return min(QUICK_TICK_SECONDS + 0.1 * max(len(QUEUE) - 2, 0), 2.0)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.stats import chi2_contingency
@@ -162,5 +162,6 @@ def test_what_a_reader_sees_of_html(text, seen):
 
 
 @given(st.lists(st.text() | st.text("aÄ ß?$\u0301\u2000\u3000\x1c好")))
+@example(["half \ud83d of an emoji", "", "a b"] * 4000)
 def test_texts_are_spaced_together_as_each_is_alone(texts):
     assert all_spaced(texts) == [spaced(text) for text in texts]

@@ -12,14 +12,17 @@ from mlcore.support import limits
 from mlcore.support.checking_in import CheckIn, checking_in, counting_seconds
 from mlcore.support.errors import DataError
 
-# How long a worker keeps its slot while others wait. A page's slider should answer within this.
+# How long a worker keeps its slot while others wait. A long line still moves every few seconds.
 TURN_SECONDS = 0.5
 # A page that shows a job says so every few seconds. After this long, its tab has been closed.
 ABANDONED_SECONDS = 30.0
 
 
 class Queue:
-    """Gives out slots to each visitor in turn. Jobs that nobody watches get what is left over."""
+    """Gives out slots to each visitor in turn.
+
+    Urgent work goes before the others' turns, and jobs that nobody watches get what is left over.
+    """
 
     def __init__(self, slots: int, most_jobs: int = 64, most_each: int = 4) -> None:
         self.trainers = TrainerCache()
@@ -38,6 +41,11 @@ class Queue:
     @property
     def is_contested(self) -> bool:
         return bool(self._waiting)
+
+    @property
+    def is_urgently_wanted(self) -> bool:
+        with self._lock:
+            return any(worker.is_urgent for worker in self._waiting)
 
     def has_room(self, owner: str) -> bool:
         """Whether an owner's job could join without taking another's place."""
@@ -93,10 +101,10 @@ class Queue:
         return 0
 
     def _line(self) -> list["Worker"]:
-        def priority(worker: Worker) -> tuple[bool, bool, int]:
+        def priority(worker: Worker) -> tuple[bool, bool, bool, int]:
             # One that is leaving only has to put its work away, and then frees its memory.
             last_turn = self._last_turns.get(worker.owner, 0)
-            return not worker.is_leaving, worker.is_abandoned, last_turn
+            return not worker.is_leaving, not worker.is_urgent, worker.is_abandoned, last_turn
 
         return sorted(self._waiting, key=priority)
 
@@ -124,6 +132,11 @@ class Worker:
     @property
     def is_leaving(self) -> bool:
         """Whether it has been told to end its work."""
+        return False
+
+    @property
+    def is_urgent(self) -> bool:
+        """Whether it is brief, and a visitor is waiting with a hand on a control."""
         return False
 
     @property
@@ -179,7 +192,8 @@ class Worker:
     def share_slot(self) -> None:
         """Let others work, if it is their turn."""
         turn_is_over = self.is_abandoned or time.monotonic() - self._turn_began > TURN_SECONDS
-        if turn_is_over and self.queue.is_contested:
+        must_make_way = self.queue.is_urgently_wanted and not (self.is_urgent or self.is_leaving)
+        if must_make_way or (turn_is_over and self.queue.is_contested):
             self.take_turn(giving_back=True)
 
     def _count(self, seconds: float) -> None:

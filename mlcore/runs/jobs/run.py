@@ -36,6 +36,9 @@ WATCH_SECONDS = 3.0
 GRACE_SECONDS = 1.0
 # Choosing rules gets slower as the archive grows, so the next time may take this many times longer.
 CHOOSING_MARGIN = 1.5
+# A live try goes before other work for this much of its processor time: enough on the samples. An
+# owner has only one try, so nobody can keep the others from their turns with it.
+URGENT_SECONDS = 2.0
 OTHER_VOTING = "other voting"
 """The purpose of a side study that is of no use once the run goes on, or is replaced."""
 
@@ -89,6 +92,10 @@ class Run(Job, Stored):
     @property
     def is_at_work(self) -> bool:
         return self.is_active
+
+    @property
+    def is_urgent(self) -> bool:
+        return self.record.is_try and self.seconds < URGENT_SECONDS
 
     @property
     def status(self) -> str:

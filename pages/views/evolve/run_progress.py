@@ -74,8 +74,10 @@ def _follow(view: View) -> None:
         return filler is not None and filler.is_active
 
     seconds: float | None = None
-    if run.is_active:
-        seconds = COMPILING_TICK_SECONDS if is_compiling else server.tick_seconds()
+    if run.is_active and is_compiling:
+        seconds = COMPILING_TICK_SECONDS
+    elif run.is_active:
+        seconds = server.QUICK_TICK_SECONDS if run.is_urgent else server.tick_seconds()
     elif filler:
         seconds = max(FILLING_TICK_SECONDS, server.tick_seconds())
     elif run.paused:  # It may be resumed by its owner, or in another tab.

@@ -18,8 +18,9 @@ from pages.views.evolve import (
     voting_advice,
 )
 
-# A live try that ends this soon is drawn once, whole. A longer one is drawn as it goes.
-LIVE_END_SECONDS = 0.25
+# A live try that ends this soon is drawn once, whole. A longer one is drawn as it goes, which puts
+# off its end by about as much.
+LIVE_END_SECONDS = 0.7
 # Until a try has rules, the last one's stay in view, but for no longer than this.
 LIVE_RULES_SECONDS = 1.0
 LIVE_HELP = (

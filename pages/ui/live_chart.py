@@ -46,11 +46,12 @@ JS = component_files.joined(__file__, "chart_clicks.js", "chart_saving.js", "liv
 _component = st.components.v2.component(
     "live_chart", html=HTML, css=CSS, js=JS, isolate_styles=False
 )
+_script_loader = st.components.v2.component("live_chart_script", js=JS, isolate_styles=False)
 
 
 def load_script() -> None:
     """Have the browser fetch plotly's script now, so that a first chart need not wait for it."""
-    _component(data={"script": _SCRIPT}, key="chart-script")
+    _script_loader(data={"script": _SCRIPT}, key="chart-script")
 
 
 def show(chart: Figure, key: str, clickable: bool = False) -> Any:

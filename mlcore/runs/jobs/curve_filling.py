@@ -16,6 +16,8 @@ from mlcore.support.checking_in import check_in
 MOST_SECONDS = 60.0
 # A gap between equal scores may hide a bump, so it counts as if they differed by this much.
 LEAST_RISE = 0.002
+# After a live try, the browser needs the processor to draw it, and the next try often follows.
+PAUSE_AFTER_TRY_SECONDS = 1.0
 
 
 class CurveFiller(Job):
@@ -30,6 +32,8 @@ class CurveFiller(Job):
         return min(MOST_SECONDS, limits.run_seconds())
 
     def _work(self) -> None:
+        if self._run.record.is_try:
+            self._idle(PAUSE_AFTER_TRY_SECONDS)
         while (generation := most_telling_gap(self._run.record)) is not None:
             check_in()
             self._run.history.fill_in(generation)

@@ -9,7 +9,7 @@ SPARE_LOOKING_SECONDS = 0.2
 # Someone is waiting for a live try, so its curves get fewer points.
 TRY_LOOKING_SHARE = 0.4
 # A live try that ends within this time chooses its rules only once, at its end.
-QUICK_TRY_SECONDS = 0.2
+QUICK_TRY_SECONDS = 0.6
 # The most work that a crash loses, unless storing is slow.
 CHECKPOINT_SECONDS = 5.0
 # Storing may take this share of the time.

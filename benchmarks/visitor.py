@@ -42,7 +42,7 @@ class Visitor:
             async with asyncio.timeout(PATIENCE_SECONDS), self._news:
                 await self._news.wait_for(lambda: text in self._text and self._is_settled)
         except TimeoutError:
-            self.errors.append(f"No {text!r} came. Last seen: {self._text[-600:]!r}")
+            self.errors.append(f"No {text!r} came to {self._query}: {self._text[-600:]!r}")
 
     async def listen(self) -> None:
         async for content in self._socket:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mlcore.runs.storage.home import claim, home_folder
+from mlcore.support.allocator import give_back_freed_memory
 from mlcore.support.dashboard_root import DASHBOARD_ROOT
 from mlcore.support.errors import DataError
 from mlcore.support.garbage import without_collecting
@@ -40,6 +41,7 @@ def serve(arguments: Namespace) -> None:
     else:
         SharedLimits.from_environment()  # The operator hears of a bad value, not a visitor.
         os.environ["RULESCOPE_SHARED"] = "1"
+        give_back_freed_memory()
         os.environ.setdefault("STREAMLIT_SERVER_MAX_UPLOAD_SIZE", str(SHARED_UPLOAD_MEGABYTES))
     announcement = local, port, base, not arguments.no_browser
     threading.Thread(target=_announce, args=announcement, daemon=True).start()

@@ -9,7 +9,7 @@ from mlcore.runs.jobs import queue as queueing
 from mlcore.runs.jobs.batches import Batch
 from mlcore.runs.jobs.job import Job
 from mlcore.runs.jobs.queue import Queue
-from mlcore.runs.jobs.run import Run
+from mlcore.runs.jobs.run import URGENT_SECONDS, Run
 from mlcore.support.checking_in import check_in
 from tests.runs.making import DATA, SUBJECT, done, fitted, record, rules_of
 from tests.waiting import until
@@ -19,6 +19,7 @@ class Scribe(Job):
     """Writes its owner's name in each of its turns, once the gate is open."""
 
     seconds_allowed = math.inf
+    is_urgent = False
 
     def __init__(self, queue, owner, log, gate, turns=3):
         super().__init__(queue, owner)
@@ -66,6 +67,21 @@ def test_visitors_take_turns_however_many_jobs_each_has(line_up):
     jobs = line_up("aaabc")
     assert [job.place for job in jobs] == [0, 3, 4, 1, 2]
     assert line_up.finish() == "abcabcabcaaaaaa"
+
+
+def test_urgent_work_cuts_a_turn_short_and_goes_before_all_who_wait(line_up, monkeypatch):
+    monkeypatch.setattr(queueing, "TURN_SECONDS", math.inf)
+    line_up("abc")[2].is_urgent = True
+    assert line_up.finish() == "acccbbbaa"
+
+
+def test_a_live_try_is_urgent_only_while_it_is_brief():
+    run = Run(record(), SUBJECT, Queue(1))
+    assert not run.is_urgent
+    run.record.is_try = True
+    assert run.is_urgent
+    run.seconds = URGENT_SECONDS
+    assert not run.is_urgent
 
 
 def test_an_abandoned_job_gets_only_what_is_left_over(line_up):

@@ -120,6 +120,33 @@ def test_leaving_a_column_out_makes_no_label_of_its_neighbour(choice):
     assert list(read(table(columns | {"batch": [5, 6, 7]}), **both).Y) == ["fraud"]
 
 
+@pytest.mark.parametrize("choice", [{"weight": "w"}, {"drop": ["w"]}])
+@pytest.mark.parametrize(
+    ("order", "labels"),
+    [
+        ("w male smoker age a b", ["a", "b"]),
+        ("w male smoker age a", ["a"]),
+        ("w male smoker age label", ["bus", "car", "van"]),
+        ("label age male smoker w", ["bus", "car", "van"]),
+        ("tags age male smoker w", ["late", "lost"]),
+    ],
+)
+def test_leaving_out_a_column_at_an_end_keeps_the_guess(order, labels, choice):
+    cells = {
+        "w": [1, 2, 3],
+        "male": [0, 1],
+        "smoker": [0, 0, 1],
+        "age": [30, 40, 50, 60],
+        "a": [0, 0, 0, 1],
+        "b": [1, 1, 0],
+        "label": ["bus", "car", "van"],
+        "tags": ["late;lost", "late", "lost"],
+    }
+    frame = pd.DataFrame({name: np.resize(cells[name], 12) for name in order.split()})
+    text = frame.to_csv(index=False)
+    assert sorted(read(text).Y) == sorted(read(text, **choice).Y) == labels
+
+
 def test_labels_that_a_left_out_column_hides_are_found():
     data = read("smoker,age,a,b,w\n" + "1,30,0,1,2\n0,40,1,0,3\n" * 5, weight="w")
     assert list(data.Y) == ["a", "b"]

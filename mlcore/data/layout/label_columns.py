@@ -8,6 +8,8 @@ import numpy as np
 
 from mlcore.data.formats.files import File
 from mlcore.data.formats.mulan import read_label_names, whole_name
+from mlcore.data.labels.label_search import is_called_labels
+from mlcore.data.labels.on_off import is_on_off
 from mlcore.data.labels.pooling import are_pooled
 from mlcore.data.layout.label_guess import guess_label_columns
 from mlcore.data.notices import Notices
@@ -57,19 +59,38 @@ def find_label_columns(
 def _guess(
     table: RawTable, dropped: Collection[str], label_values: Mapping[str, str], notices: Notices
 ) -> list[str]:
-    """Pass over the left-out columns at the table's ends, which may hide the labels.
+    """Guess as if no column were left out, as far as that finds labels.
 
-    One further in still parts its neighbours, unless no labels are found that way.
+    Leaving a column out, or making it the weights, must not turn its neighbours into labels. The
+    exception is at the table's right end, where labels usually are: they may stand just before it.
     """
     names = list(table.columns)
     kept = [name for name in names if name not in dropped]
-    inner = names[names.index(kept[0]) : names.index(kept[-1]) + 1] if kept else []
-    if inner != kept:
-        with suppress(DataError):
-            found = guess_label_columns(table, inner, label_values, notices)
-            if found := [name for name in found if name not in dropped]:
-                return found
-    return guess_label_columns(table, kept, label_values, notices)
+    if not kept or kept == names:
+        return guess_label_columns(table, kept, label_values, notices)
+
+    def guess_among(columns: list[str], notices: Notices) -> list[str]:
+        try:
+            found = guess_label_columns(table, columns, label_values, notices)
+        except DataError:
+            return []
+        return [name for name in found if name not in dropped]
+
+    # Columns that list tags, or have a name such as `label`, are labels wherever they stand.
+    as_written = guess_among(names, Notices())
+    if any(_is_labels_anywhere(table, name, label_values) for name in as_written):
+        return guess_among(names, notices)
+    first, last = names.index(kept[0]), names.index(kept[-1])
+    return (
+        guess_among(names[: last + 1], notices)
+        or guess_among(names[first : last + 1], notices)
+        or guess_label_columns(table, kept, label_values, notices)
+    )
+
+
+def _is_labels_anywhere(table: RawTable, name: str, label_values: Mapping[str, str]) -> bool:
+    """Whether a guessed column owes that to its name or its cells, and not to its place."""
+    return is_called_labels(name) or not is_on_off(name, table.columns[name], label_values)
 
 
 def chosen_columns(table: RawTable, choice: LabelChoice, asker: str = "") -> list[str]:

@@ -136,7 +136,8 @@ def test_the_cut_off_is_tuned_on_rows_of_which_the_models_saw_no_copy():
     training = Training.of(X, Y, weights=random.integers(1, 6, 300))
     tuned = tuning.tune(X[training.rows], training, seed=0)
     assert tuned.is_scored.all()
-    assert np.corrcoef(tuned.probabilities[:, 0], training.Y[:, 0])[0, 1] < 0.2
+    # Chance gives up to about 0.25, and folds that part the copies over 0.9.
+    assert np.corrcoef(tuned.probabilities[:, 0], training.Y[:, 0])[0, 1] < 0.5
 
 
 def test_only_the_commonest_labels_are_boosted_where_there_are_many(monkeypatch):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlcore.data.stratification import stratify
 from mlcore.learners.base import Training
 from mlcore.learners.black_box.models import (
     BoostedModel,
@@ -155,15 +156,8 @@ class _Folds:
 
 
 def _fold_of_each_row(training: Training, seed: int) -> Ints:
-    """Give each fold its share of every rare label. Copies share a fold. Shape (n_rows,).
-
-    The rows are sorted by their rarest label, and go to the folds in turn. Unlike
-    `data.stratification.stratify`, this takes fewer rows than there are folds.
-    """
+    """Give each fold its share of every label. Copies share a fold. Shape (n_rows,)."""
     _, originals, original_of_row = np.unique(training.rows, return_index=True, return_inverse=True)
-    Y = training.Y[originals]
-    rarest_first = np.argsort(Y.sum(axis=0), kind="stable")
-    rank_of_rarest = np.where(Y.any(axis=1), Y[:, rarest_first].argmax(axis=1), Y.shape[1])
-    tie_breaks = np.random.default_rng(seed).random(len(Y))
-    turns = np.lexsort([tie_breaks, rank_of_rarest]).argsort()
-    return (turns % N_FOLDS)[original_of_row]
+    if len(originals) < N_FOLDS:  # Each row is a fold by itself, and the other folds stay empty.
+        return original_of_row
+    return stratify(training.Y[originals], [1] * N_FOLDS, seed)[original_of_row]

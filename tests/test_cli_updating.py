@@ -41,6 +41,20 @@ def test_a_change_can_be_declined_but_not_a_rule_that_stays(run):
     assert (status, "Those that do: 7, 8" in error) == (2, True)
 
 
+def test_an_update_that_lacks_the_merge_of_its_model_is_refused(run):
+    for name, content in [("old.csv", OLD), ("new.csv", CHANGED)]:
+        table = pd.read_csv(io.BytesIO(content))[["km", "kg"]]
+        labels = {"far": table.km > 80, "near": table.km < 20}
+        labels |= {"heavy": table.kg > 70, "light": table.kg < 30}
+        table.join(pd.DataFrame(labels).astype(int)).to_csv(name, index=False)
+    merge = "--merge-labels", "odd=far,near"
+    status, _, notes = run("fit", "old.csv", "-o", "old.json", *merge, "--set", "generations=3")
+    assert (status, "--merge-labels odd=far,near again" in notes) == (0, True)
+    status, _, error = run("update", "old.json", *UPDATE[2:])
+    assert (status, "merged from some of 'far', 'near'" in error) == (2, True)
+    assert run("update", "old.json", *UPDATE[2:], *merge)[0] == 0
+
+
 @pytest.mark.parametrize("voting", ["any", "weighted"])
 def test_a_new_class_fails_the_check_and_takes_over_from_the_old_one(run, voting):
     for name, content, near in [("old.csv", OLD, "bike"), ("new.csv", CHANGED, "drone")]:

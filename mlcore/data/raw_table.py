@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +14,7 @@ from mlcore.data.formats.endings import WORKBOOKS
 from mlcore.data.notices import Notice
 from mlcore.data.spelling import fold, tidy
 from mlcore.support.errors import DataError
-from mlcore.support.messages import in_full, named
+from mlcore.support.messages import in_full, suggestion
 
 UNNAMED = "column_{}"
 """The name of a column that has no heading, by its place from 1."""
@@ -91,8 +90,7 @@ class RawTable:
         """Like `match`, but refuse a name that is not there. `option` or `asker` gave it."""
         if (found := self.match(name)) is not None:
             return found
-        close = get_close_matches(name, self.columns, n=1)
-        hint = f"Did you mean {in_full(close[0])}?" if close else f"It has {named(self.columns)}."
+        hint = suggestion(name, self.columns, in_full)
         message = f"{self.name} has no column {in_full(name)}{asker}. {hint}"
         raise DataError(message, option=option, column=name)
 

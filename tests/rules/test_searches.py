@@ -192,7 +192,7 @@ def test_what_is_implied_is_left_out(typed, short):
         ('note contains "* a"', "start of the first word"),
         ('note contains "a *"', "end of the last word"),
         ("note = x", "Expected contains"),
-        ("has has og", "Did you mean go"),
+        ("has has goo", "Did you mean go"),
         ("health contains poor", "Only text contains"),
         ("health > god", "Did you mean good"),
     ],

@@ -153,7 +153,7 @@ def test_a_file_from_windows_is_read(encoding):
         ("IF x > 2 THEN a, b\nOTHERWISE b", "exactly one class"),
         ("a STARTS 3", "PREDICT TOP 1"),
         ("a NEEDS 3\nPREDICT GFM", "use STARTS"),
-        ("IF x > 2 THEN b\nLABELS a", "b is not a label. Did you mean a?"),
+        ("IF x > 2 THEN b\nLABELS a", "b is not a label. Choose from a."),
         ("READ h AS ordered {p, p}", "named twice"),
         ('READ x AS number WITH decimal "!"', "No column is written so"),
         ("# The first rule that a row meets gives it all of its labels.", "PREDICT FIRST"),

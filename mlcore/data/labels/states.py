@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from mlcore.data.options import ReadOptions
 from mlcore.data.raw_table import RawTable
 from mlcore.data.spelling import spell
 from mlcore.support.errors import DataError
-from mlcore.support.messages import named, quoted
+from mlcore.support.messages import quoted, suggestion
 
 OFF, ON, UNKNOWN = range(3)
 MEANINGS = {"on": ON, "off": OFF, "unknown": UNKNOWN}
@@ -79,8 +78,7 @@ class LabelOptions:
             for name in names:
                 if name in known or (verb == "drop" and value_key(name) in meant):
                     continue
-                close = get_close_matches(name, found, n=1)
-                hint = f"Did you mean {quoted(close[0])}?" if close else f"It has {named(found)}."
+                hint = suggestion(name, found)
                 message = f"{table.name} has no label {quoted(name)} to {verb}. {hint}"
                 raise DataError(message, option=f"{verb}_labels")
 

@@ -5,7 +5,6 @@ Only the columns that its rules read, and the labels that they give, have to be 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +19,13 @@ from mlcore.data.splits import Split
 from mlcore.data.weights import repeated
 from mlcore.evaluation.inspection import Inspection
 from mlcore.rules.files.model_file import SavedModel
-from mlcore.rules.text.names import suggestion
 from mlcore.rules.text.printing import name_text
 from mlcore.rules.text.unmeasured import is_measured
 from mlcore.support.arrays import Ints
-from mlcore.support.messages import MOST_SHOWN
+from mlcore.support.messages import MOST_SHOWN, like_name, named, suggestion
+
+# Where so many rows are expected to have a label, chance leaves none about one time in 22,000.
+_TOO_MANY_TO_VANISH = 10
 
 
 class Misfit(NamedTuple):
@@ -52,7 +53,7 @@ def misfits(saved: SavedModel, data: Dataset) -> list[Misfit]:
         sentence = fault.sentence
         # Finding the nearest of many names is slow, and only the first few misfits are shown.
         if fault.may_mean is not None and place < MOST_SHOWN:
-            sentence += suggestion(fault.name, fault.may_mean.tolist())
+            sentence += f" {suggestion(fault.name, fault.may_mean.tolist(), name_text)}"
         if fault.line is not None:
             sentence = f"Line {fault.line}: {sentence}"
         found.append(Misfit(fault.name, sentence))
@@ -105,6 +106,13 @@ def _label_faults(saved: SavedModel, data: Dataset) -> Iterator[_Fault]:
         start = f"The rules give {name_text(label)}"
         if label in columns_in_file:
             yield _Fault(label, line, f"{start}, but here that column is not chosen as a label.")
+        elif _looks_replaced(saved, data, label):
+            others = named(name for name in data.Y.columns if name not in saved.rules.labels)
+            sentence = (
+                f"{start}, but the data has no such label. If it was merged from some of {others}, "
+                "merge them here too. If not, drop those labels."
+            )
+            yield _Fault(label, line, sentence)
         else:
             yield _Fault(label, line, f"{start}, but the data has no such label.", data.Y.columns)
 
@@ -130,21 +138,39 @@ def _column_faults(saved: SavedModel, data: Dataset) -> Iterator[_Fault]:
 def _missed_labels(saved: SavedModel, data: Dataset) -> list[str]:
     """Return the labels that the rules give and the data lacks, if that looks like a mistake.
 
-    It does if most are lacking, if another column has the name, or if a typed one looks misspelt.
-    Any other is taken for a rare label that no row has: see `with_absent_labels`.
+    It does if most are lacking, if another column has the name, if a typed one looks misspelt, or
+    if others seem to stand in its place. Any other is taken for a rare label that no row has: see
+    `with_absent_labels`.
     """
     given = [label for label in saved.rules.labels if label not in saved.rules.idle_labels]
     lacking = [name for name in given if name not in data.Y and not _is_never_on(data, name)]
     if not are_mostly_there(len(given) - len(lacking), len(given)):
         return lacking
-    others = [label.casefold() for label in data.Y.columns if label not in saved.rules.labels]
+    others = [label for label in data.Y.columns if label not in saved.rules.labels]
 
     def looks_misspelt(label: str) -> bool:
-        return saved.text is not None and bool(get_close_matches(label.casefold(), others, n=1))
+        return saved.text is not None and like_name(label, others) is not None
 
     return [
-        label for label in lacking if column_of(data, label) is not None or looks_misspelt(label)
+        label
+        for label in lacking
+        if column_of(data, label) is not None
+        or looks_misspelt(label)
+        or _looks_replaced(saved, data, label)
     ]
+
+
+def _looks_replaced(saved: SavedModel, data: Dataset, label: str) -> bool:
+    """Whether a lacking label was too common to be absent by chance, and the data has new ones.
+
+    So it is with a label that was merged for learning, which a model does not remember.
+    """
+    record = saved.track_record
+    if record is None or set(data.Y.columns) <= set(saved.rules.labels):
+        return False
+    n_with_label = record.counts["recall"][saved.rules.labels.index(label)].tries
+    n_expected = n_with_label / max(1, record.n_rows) * data.annotated.sum()
+    return bool(n_expected >= _TOO_MANY_TO_VANISH)
 
 
 def _is_never_on(data: Dataset, label: str) -> bool:

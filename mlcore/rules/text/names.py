@@ -1,12 +1,12 @@
 """Reading the user's own words in a typed line: names, lists of names, and search terms."""
 
-import difflib
 from collections import Counter
 from collections.abc import Collection
 
 from mlcore.data.words import pattern
 from mlcore.rules.text.printing import KEYWORDS, name_text
 from mlcore.rules.text.tokens import Tokens
+from mlcore.support.messages import suggestion
 
 
 def read_known_name(tokens: Tokens, known: Collection[str], what: str) -> str:
@@ -24,7 +24,8 @@ def read_known_name(tokens: Tokens, known: Collection[str], what: str) -> str:
         tokens.fail(f"Expected a {what} here.")
     name = tokens.read_text()
     if name not in known:
-        tokens.fail(f"{name_text(name)} is not a {what}.{suggestion(name, known)}", token)
+        hint = suggestion(name, known, name_text)
+        tokens.fail(f"{name_text(name)} is not a {what}. {hint}", token)
     return name
 
 
@@ -72,13 +73,6 @@ def read_search_term(tokens: Tokens) -> str:
             token,
         )
     return term
-
-
-def suggestion(typed: str, names: Collection[str]) -> str:
-    """Return a sentence that offers the nearest name, with a space before it, or else nothing."""
-    by_folded = {name.casefold(): name for name in names}
-    nearest = difflib.get_close_matches(typed.casefold(), by_folded, n=1, cutoff=0)
-    return f" Did you mean {name_text(by_folded[nearest[0]])}?" if nearest else ""
 
 
 def _check_quote_is_closed(tokens: Tokens) -> None:

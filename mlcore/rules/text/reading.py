@@ -7,7 +7,6 @@ It is read twice: `survey.py` finds the columns, the labels and the voting, and 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from difflib import get_close_matches
 
 from mlcore.data.columns import Column
 from mlcore.data.formats.files import File
@@ -16,11 +15,11 @@ from mlcore.data.notices import is_routine
 from mlcore.data.reading.match_model import spelling_key
 from mlcore.rules.parsing import RuleSyntaxError, parse_rules
 from mlcore.rules.ruleset import RuleSet
-from mlcore.rules.text.names import suggestion
 from mlcore.rules.text.printing import name_text
 from mlcore.rules.text.survey import TextSurvey
 from mlcore.support.errors import DataError
 from mlcore.support.limits import MAX_TYPED_BYTES, MAX_TYPED_LINES
+from mlcore.support.messages import like_name, suggestion
 
 # A file with no such line is taken for something else, and not for rules with a mistake on line 1.
 _LINE_OF_RULES = re.compile(
@@ -83,7 +82,7 @@ class TextOfRules:
         shown = name_text(name)
         where = f"Line {use.line} of {self.name} reads {shown}"
         if others is not None:
-            return f"{where}.{suggestion(name, others)}"
+            return f"{where}. {suggestion(name, others, name_text)}"
         is_kind_guessed = use.values and not use.kinds
         if is_kind_guessed and name not in self._survey.declared_columns:
             return f"{where} as a number. If it is none, add the line: READ {shown} AS category"
@@ -137,8 +136,7 @@ def _new_values(values: Iterable[str], in_data: Column) -> list[str]:
     return [
         value
         for value in values
-        if spelling_key(value) not in known
-        and not get_close_matches(value, words, n=1, cutoff=_MISSPELT_LIKENESS)
+        if spelling_key(value) not in known and like_name(value, words, _MISSPELT_LIKENESS) is None
     ]
 
 

@@ -297,8 +297,7 @@ class Inspection:
     def claim(self, rule: Rule) -> tuple[tuple[str, ...], bool]:
         """Return the labels that a rule is judged by, and whether it says that rows have them."""
         if self._focus is not None and self._focus in rule.labels:
-            weight = rule.weights[rule.labels.index(self._focus)]
-            return (self._focus,), weight >= 0
+            return (self._focus,), rule.votes[self._focus] >= 0
         return self.rules.claim(rule)
 
     def claim_rows(self, labels: Sequence[str], are_present: bool) -> ClaimRows:
@@ -339,9 +338,8 @@ class Inspection:
             if self.rules.voting_kind.is_ordered:
                 figures[place, None] = self._figures_by_name(rule, place)
                 continue
-            for label, weight in zip(rule.labels, rule.weights, strict=True):
-                vote = Rule(rule.body, (label,), (weight,))
-                figures[place, label] = self._figures_by_name(vote, place)
+            for label in rule.labels:
+                figures[place, label] = self._figures_by_name(rule.vote_on(label), place)
         return figures
 
     def _figures_by_name(self, rule: Rule, place: int) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mlcore.data.columns import SEARCHED, Column
-from mlcore.features.derived import DerivedColumn, own_columns
+from mlcore.features.derived import DerivedColumn, user_columns
 from mlcore.features.rounding import shortest_date, shortest_decimal
 from mlcore.features.vocabulary import ABOVE, MISSING, Vocabulary
 from mlcore.rules.expressions import ComparedValue, Condition, Test
@@ -15,7 +15,7 @@ class Conditions:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
-        self.columns = own_columns(vocabulary.columns)
+        self.columns = user_columns(vocabulary.columns)
         self._by_literal: dict[int, Test] = {}
 
     def __getitem__(self, literal: int) -> Test:

@@ -46,6 +46,6 @@ class Recipe(Protocol):
         """Return its value in each row, or NaN. Shape (n_rows,)."""
 
 
-def own_columns(columns: tuple[Column, ...]) -> tuple[Column, ...]:
+def user_columns(columns: tuple[Column, ...]) -> tuple[Column, ...]:
     """Return the user's own columns, without the derived ones."""
     return tuple(column for column in columns if not isinstance(column, DerivedColumn))

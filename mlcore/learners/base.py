@@ -21,7 +21,7 @@ from mlcore.data.encoding import EncodedFeatures, encode_features, encode_labels
 from mlcore.data.frames import as_pandas
 from mlcore.data.weights import checked_weights, copies_of_each, repeated
 from mlcore.decision.thresholds import OBJECTIVES
-from mlcore.features.derived import own_columns
+from mlcore.features.derived import user_columns
 from mlcore.features.flags import Terms, with_flags
 from mlcore.learners.targets import (
     TargetValues,
@@ -118,6 +118,8 @@ class Learner(ClassifierMixin, BaseEstimator):
     """
 
     _class_values: TargetValues | None = None
+    is_trial = False
+    """Whether it is one of a study's many fits, which is only scored, and never saved."""
 
     @property
     def needs_whole_rows(self) -> bool:
@@ -130,15 +132,17 @@ class Learner(ClassifierMixin, BaseEstimator):
         return self
 
     def for_trial(self) -> Self:
-        """Return an unfitted copy that is only to be scored, and never saved."""
-        return clone(self)
+        """Return an unfitted copy that `is_trial`."""
+        copy = clone(self)
+        copy.is_trial = True
+        return copy
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn to predict the labels `y` from the features `X`. Rows may have weights."""
         self.checked()
         training = Training.of(X, y, sample_weight, needs_whole_rows=self.needs_whole_rows)
         self._learn(training)
-        columns = own_columns(training.table.columns)
+        columns = user_columns(training.table.columns)
         self._describe(columns, training.labels, training.class_values)
         return self
 

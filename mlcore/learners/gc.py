@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_random_state
 
 from mlcore.evolution.settings import PUBLISHED, Settings
-from mlcore.learners.base import GuidanceWarning, Training
+from mlcore.learners.base import GuidanceWarning, Training, draw_seed
 from mlcore.learners.gc_preparation import PreparationCache
 from mlcore.learners.rule_learner import RuleLearner
 from mlcore.support.errors import DataError
@@ -54,24 +53,16 @@ class GCClassifier(Settings, RuleLearner):
     n_jobs: int | None = None
     warm_start: bool = False
 
-    warns_of_notices = True
-
     @classmethod
     def as_published(cls, **changes: Any) -> Self:
         """Return the algorithm as the thesis has it, which predicts nearly every label."""
         return cls(**{**PUBLISHED, **changes})
 
-    def for_trial(self) -> Self:
-        """The copy does not warn, since a study would repeat that for each of its fits."""
-        copy = super().for_trial()
-        copy.warns_of_notices = False
-        return copy
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Evolve rules that predict the labels `y` from the features `X`. Rows may have weights."""
         for _ in self.fit_in_steps(X, y, sample_weight):
             pass
-        if self.warns_of_notices:
+        if not self.is_trial:  # A study would repeat the warnings for each of its fits.
             for notice in self.rules_.notices:
                 warnings.warn(notice, GuidanceWarning, stacklevel=2)
         return self
@@ -129,7 +120,7 @@ class GCClassifier(Settings, RuleLearner):
         guide = guide_for(
             first, training.table, training.labels, training.Y, training.known, X, training.rows
         )
-        origin = state or int(check_random_state(self.random_state).randint(2**31 - 1))
+        origin = state or draw_seed(self.random_state)
         return Trainer(
             training, guide, settings, origin, cache, self.n_jobs, left_out_parts=without
         )

@@ -29,14 +29,6 @@ class RuleLearner(Learner):
     """Those of the model file that it was loaded from, to be saved again."""
     _track_record: TrackRecord | None = None
     """From its training rows or its model file. It is not saved with other rules than its own."""
-    counts_record = True
-    """Whether a fit ends by counting the track record. Only a saved model needs one."""
-
-    def for_trial(self) -> Self:
-        copy = super().for_trial()
-        # Counting a track record takes up to a fifth of a quick fit.
-        copy.counts_record = False
-        return copy
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn rules that predict the labels `y` from the features `X`. Rows may have weights."""
@@ -95,7 +87,7 @@ class RuleLearner(Learner):
 
     def _count_record(self, X: Any, y: Any, sample_weight: Any) -> None:
         """End a fit by counting what `rules_` do on its rows, which are not kept."""
-        if not self.counts_record:
+        if self.is_trial:  # Only a saved model needs a record, which takes up to a fifth of a fit.
             return
         X = as_pandas(X)
         label_table, _ = as_label_table(y)

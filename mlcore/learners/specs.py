@@ -42,7 +42,8 @@ def configure(learner: Any, texts: Mapping[str, str], name: str) -> Any:
             called = "The seed" if key == "random_state" else key
             value = parameters[key].parse(called, text)
             if isinstance(value, float) and not isinstance(learner, Settings):
-                with suppress(ValueError):  # Progress files tell C=1 from C=1.0.
+                # A progress file's keys print the parameters, so C=1 must not become C=1.0.
+                with suppress(ValueError):
                     value = int(text)
             learner.set_params(**{key: value})
         learner.checked()

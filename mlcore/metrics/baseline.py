@@ -38,7 +38,7 @@ _SHARES_CONSTANT_OF = {
 }
 
 
-class _Training(NamedTuple):
+class _DistinctRows(NamedTuple):
     """The training rows' labels. Rows that are alike are merged, and their weights added."""
 
     truth: Flags
@@ -51,7 +51,7 @@ class _Training(NamedTuple):
     n_known: Floats
 
     @classmethod
-    def of(cls, Y: NDArray, weights: Floats | None) -> "_Training":
+    def of(cls, Y: NDArray, weights: Floats | None) -> "_DistinctRows":
         no_predictions = np.broadcast_to(False, Y.shape)
         truth, _, known, weights = predicted_cells(Y, no_predictions, weights)
         first, set_of_row, _ = distinct_sets(truth if known is None else np.hstack([truth, known]))
@@ -122,7 +122,7 @@ class Baseline:
     @cached_property
     def _chosen(self) -> tuple[dict[str, Flags], Floats]:
         """Each metric's best label set, and the labels' shares."""
-        training = _Training.of(self._Y[self._train], self._weights_of(self._train))
+        training = _DistinctRows.of(self._Y[self._train], self._weights_of(self._train))
         candidates = _candidates(training, self._graded)
         merits = _merits_by_label(candidates, training) | _merits_by_row(candidates, training)
         # Rounding lets the first of equal candidates win, whatever the order of the sums.
@@ -156,7 +156,7 @@ def commonest_of(counts: Floats, n_known: Floats) -> NDArray[np.uint8]:
     return label_set
 
 
-def _candidates(training: _Training, graded: bool) -> Flags:
+def _candidates(training: _DistinctRows, graded: bool) -> Flags:
     """Return the label sets to choose from. Shape (n_candidates, n_labels)."""
     n_labels = training.truth.shape[1]
     if graded:  # No grade, the lowest, the lowest two, and so on.
@@ -169,7 +169,7 @@ def _candidates(training: _Training, graded: bool) -> Flags:
     return _shortlist(training)
 
 
-def _shortlist(training: _Training) -> Flags:
+def _shortlist(training: _DistinctRows) -> Flags:
     """Return a few good label sets, for when there are too many to try all.
 
     They include the best for each metric by label. If all labels are known, they include the best
@@ -198,7 +198,7 @@ def _shortlist(training: _Training) -> Flags:
     return np.vstack([nothing, *by_label, commonest_sets, *by_gain, *by_share])
 
 
-def _example_f1_gains(training: _Training) -> Floats:
+def _example_f1_gains(training: _DistinctRows) -> Floats:
     """Return what each label adds to the rows' F1, in a set of 1, 2… labels.
 
     This is the general F-measure maximiser (Dembczyński and others, 2011). A label of a set of k
@@ -221,7 +221,7 @@ def _highest(values: Floats, count: int) -> Flags:
     return marked
 
 
-def _merits_by_label(candidates: Flags, training: _Training) -> dict[str, Floats]:
+def _merits_by_label(candidates: Flags, training: _DistinctRows) -> dict[str, Floats]:
     """Return, for each metric by label, numbers that order the candidates as it does."""
     tp = candidates * training.n_positive
     fp: Floats = candidates * training.n_known - tp
@@ -234,7 +234,7 @@ def _merits_by_label(candidates: Flags, training: _Training) -> dict[str, Floats
     }
 
 
-def _merits_by_row(candidates: Flags, training: _Training) -> dict[str, Floats]:
+def _merits_by_row(candidates: Flags, training: _DistinctRows) -> dict[str, Floats]:
     """Return, for each metric by row, each candidate's sum over the rows."""
     names = ("example_f1", "jaccard", "alpha_evaluation", "subset")
     merits = {name: np.zeros(len(candidates)) for name in names}

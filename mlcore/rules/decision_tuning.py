@@ -17,7 +17,7 @@ from mlcore.support.errors import DataError
 # Each k that is tried takes a pass over all the rows and labels.
 _LARGEST_TUNED_K = 20
 # Log-odds are kept within this, so that the odds neither overflow nor become 0.
-_FARTHEST_LOGIT = 50
+_LARGEST_EXPONENT = 50
 
 
 def tuned(
@@ -50,7 +50,7 @@ def switched(rules: RuleSet, decision: Decision, totals: Floats, truth: Floats) 
     intercepts = logit(rules.baselines)
     if decision.objective:
         logits = intercepts + totals / rules.points_per_logit
-        odds = np.exp(logits.clip(-_FARTHEST_LOGIT, _FARTHEST_LOGIT))
+        odds = np.exp(logits.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT))
         odds[np.isnan(truth)] = 0  # No cut gives the label there, so those cells count for nothing.
         cuts = best_thresholds(odds.T, truth.T == 1, decision.objective)
     elif decision.cut_off is not None and rules.voting_kind.has_points:

@@ -1,6 +1,6 @@
 """One rule as plain data, with the genes that it was evolved from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from mlcore.rules.expressions import ComparedValue, Expression, Term, readings
@@ -51,6 +51,10 @@ class Rule:
     def votes(self) -> dict[str, float]:
         """Its weights, by label."""
         return dict(zip(self.labels, self.weights, strict=True))
+
+    def vote_on(self, label: str) -> "Rule":
+        """Return the rule without its other labels."""
+        return replace(self, labels=(label,), weights=(self.votes[label],))
 
     @property
     def n_conditions(self) -> int:

@@ -30,7 +30,7 @@ __all__ = ["Decision", "Rule", "RuleSet"]
 
 MOST_POINTS = 10_000
 """The most that one vote or pass mark can have, either side of 0."""
-_FARTHEST_LOGIT = 25
+_FARTHEST_START_LOGIT = 25
 """Much further from 0, a float could not tell a probability from 1."""
 _TALLY_DECIMALS = 7
 """A tally is a float32. Rounded to this, it gives a rule's 0.9 back as 0.9."""
@@ -176,7 +176,7 @@ class RuleSet:
     @property
     def farthest_start(self) -> int:
         """The most points, either side of 0, that a label can start from."""
-        return round(_FARTHEST_LOGIT * self.points_per_logit)
+        return round(_FARTHEST_START_LOGIT * self.points_per_logit)
 
     def rescaled(self, rule: Rule, points_per_logit: float) -> Rule:
         """Return one of the rules with its points converted to another scale, and rounded.

@@ -10,9 +10,10 @@ from mlcore.rules.track.record import Topic
 CHOICES_IN_A_COLUMN = 32
 # And of a text, whose recurring words number a few thousand.
 CHOICES_IN_A_TEXT = 2000
-# The whole would be right for rules that fit only noise, and with it even shuffled labels often
-# pass. Half of this share already left no false alarm in ten models of six public sets, and is what
-# the learner itself takes off (`LUCKY_SHARE` of a deviation, squared).
+# The share of the greatest possible luck that is taken off. All of it suits only rules that fit
+# pure noise, and would often let even shuffled labels pass the check. A share of 0.1 already left
+# no false alarm in ten models of six public sets, and is what the learner itself takes off
+# (`LUCKY_SHARE` of a deviation, squared).
 SHARE_OF_LUCK = 0.2
 
 

@@ -39,7 +39,7 @@ def value_shares(tried: Inspection, rule: Rule, subject: str | Term) -> pd.DataF
     sides = {"with": has_labels[rows], "others": ~has_labels[rows]}
 
     if isinstance(subject, str):
-        column = next(column for column in tried.rules.columns if column.name == subject)
+        column = tried.rules.columns_by_name[subject]
         if column.kind in FINDING:
             return _shares_of_terms(tried, rule, column, rows, sides)
         bins = _column_bins(rule, column, pd.Series(np.asarray(tried.data.X[subject])[rows]))

@@ -6,7 +6,6 @@ down to one of its labels, and its *side* is that label and whether it is for or
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -127,10 +126,7 @@ def _rules_not_in(rules: RuleSet, others: RuleSet) -> list[Rule]:
 
 def _votes(rule: Rule) -> list[Rule]:
     """A rule that gives no label, as a list may have, is its own vote."""
-    votes = [
-        replace(rule, labels=(label,), weights=(weight,)) for label, weight in rule.votes.items()
-    ]
-    return votes or [rule]
+    return [rule.vote_on(label) for label in rule.labels] or [rule]
 
 
 def _side(vote: Rule) -> Hashable:

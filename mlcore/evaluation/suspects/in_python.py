@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils import check_random_state
 
 from mlcore.data.dataset import Dataset
 from mlcore.data.encoding import encode_features, encode_labels
 from mlcore.data.frames import as_pandas
 from mlcore.data.kinds.string_kinds import MARKED_AS_TEXT
 from mlcore.evaluation.suspects.search import SuspectSearch, as_frame
+from mlcore.learners.base import draw_seed
 from mlcore.learners.rule_learner import RuleLearner
 from mlcore.learners.targets import as_label_table
 from mlcore.support.arrays import Ints
@@ -60,7 +60,7 @@ def suspect_labels(
     if isinstance(random_state, int | np.integer):
         seed = int(random_state)
     else:
-        seed = int(check_random_state(random_state).randint(2**31 - 1))
+        seed = draw_seed(random_state)
     search = SuspectSearch(data, _group_numbers(groups, len(features)), model, seed)
     outcomes = dict(run_trials(search.trials, n_jobs))
     return as_frame(search.suspects(outcomes))

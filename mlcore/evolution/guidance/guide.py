@@ -10,7 +10,7 @@ from mlcore.data.encoding import EncodedFeatures
 from mlcore.data.outcomes import OutcomeKind, outcome_of
 from mlcore.evolution.guidance.reading import empty_model, guidance_for
 from mlcore.evolution.settings import Settings
-from mlcore.features.derived import own_columns
+from mlcore.features.derived import user_columns
 from mlcore.kernels.bitsets import pack
 from mlcore.rules.cover_cache import CoverCache
 from mlcore.rules.estimates import as_weights, estimated_rate
@@ -88,7 +88,7 @@ def guide_for(
     rows: Ints,
 ) -> Guide:
     """The table, Y and `known` are of some `rows` of X, which the kept rules are tried on."""
-    columns, outcome = own_columns(table.columns), outcome_of(labels, Y, known)
+    columns, outcome = user_columns(table.columns), outcome_of(labels, Y, known)
     guidance = Guidance()
     if settings.guidance:
         signed = {table.columns[place].name for place in table.columns_where(table.matrix.data < 0)}

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlcore.learners.update.gains import SIGNIFICANCE_LEVEL, Judge, least_gain
+from mlcore.learners.update.gains import Judge, least_gain
 from mlcore.learners.update.rows import UpdateRows
 from mlcore.learners.update.votes import has_vote, votes_of, with_votes, without_vote
+from mlcore.metrics.uncertainty import ALPHA
 from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.ruleset import Rule, RuleSet
 from mlcore.support.fisher import p_of_fall
@@ -33,7 +34,7 @@ def weakened_votes(rules: RuleSet, votes: list[Rule], rows: UpdateRows) -> list[
             p_of_fall(right_then, right_then + wrong_then, right_now, right_now + wrong_now)
         )
     worst_first = np.argsort(p_values, kind="stable")
-    return [votes[i] for i in worst_first if p_values[i] < SIGNIFICANCE_LEVEL / len(votes)]
+    return [votes[i] for i in worst_first if p_values[i] < ALPHA / len(votes)]
 
 
 def without_useless(rules: RuleSet, votes: list[Rule], judge: Judge) -> RuleSet:

@@ -6,13 +6,11 @@ import numpy as np
 from scipy.stats import norm
 
 from mlcore.learners.update.rows import UpdateRows
+from mlcore.metrics.uncertainty import ALPHA
 from mlcore.rules.expressions import Expression
 from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.ruleset import RuleSet
 from mlcore.support.arrays import Floats
-
-# The probability that an update makes a change of one kind for no reason. It is the usual level.
-SIGNIFICANCE_LEVEL = 0.05
 
 
 class Gain(NamedTuple):
@@ -44,8 +42,11 @@ class Judge(NamedTuple):
 
 
 def least_gain(n_tries: int) -> float:
-    """Return the standard deviations that the best of some tries needs (Bonferroni)."""
-    return float(norm.isf(SIGNIFICANCE_LEVEL / max(n_tries, 1)))
+    """Return the standard deviations that the best of some tries needs (Bonferroni).
+
+    An update then makes a change of one kind for no reason with a probability of `ALPHA`.
+    """
+    return float(norm.isf(ALPHA / max(n_tries, 1)))
 
 
 def judge_for(

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcore.learners.update.gains import SIGNIFICANCE_LEVEL, Judge, least_gain
+from mlcore.learners.update.gains import Judge, least_gain
 from mlcore.learners.update.rows import UpdateRows
 from mlcore.learners.update.votes import votes_of, with_votes
+from mlcore.metrics.uncertainty import ALPHA
 from mlcore.rules.expressions import Or, alternatives
 from mlcore.rules.guidance.statements import Guidance
 from mlcore.rules.ruleset import Rule, RuleSet
@@ -34,9 +35,8 @@ def candidate_votes(
 
 def _reads_columns_alike(rule: Rule, offered: RuleSet, rules: RuleSet) -> bool:
     """Typed rules may read a column as another kind, or in another order, than the data does."""
-    model_columns = {column.name: column for column in rules.columns}
     for column in replace(offered, rules=(rule,)).used_columns:
-        in_model = model_columns[column.name]
+        in_model = rules.columns_by_name[column.name]
         if column.kind != in_model.kind:
             return False
         if column.kind == "ordered" and column.categories != in_model.categories:
@@ -79,7 +79,7 @@ def strengthened_votes(
         )
         # To be right more often is to be wrong less often.
         p = p_of_fall(wrong_then, right_then + wrong_then, wrong_now, right_now + wrong_now)
-        if p < SIGNIFICANCE_LEVEL / len(votes):
+        if p < ALPHA / len(votes):
             strengthened.append(vote)
     return strengthened
 

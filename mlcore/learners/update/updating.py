@@ -112,7 +112,7 @@ def learn_recent(
     rows = train[(is_new & in_first_half)[train]]
     if len(rows) < LEAST_RECENT_ROWS:
         return None
-    learner = clone(learner)
+    learner = learner.for_trial()
     try:
         for _ in learner.fit_in_steps(data.X.iloc[rows], data.Y.iloc[rows], data.weights_of(rows)):
             check_in()

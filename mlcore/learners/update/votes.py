@@ -13,9 +13,7 @@ def votes_of(rule: Rule, rules: RuleSet) -> list[Rule]:
     """Take a rule apart into its votes, as the voting of `rules` has them."""
     if rules.voting_kind.is_ordered:
         return [rule]
-    return [
-        replace(rule, labels=(label,), weights=(weight,)) for label, weight in rule.votes.items()
-    ]
+    return [rule.vote_on(label) for label in rule.labels]
 
 
 def has_vote(rules: RuleSet, vote: Rule) -> bool:

@@ -1,7 +1,6 @@
 """Rules as HTML, with a colour for each label. All of the users' text is escaped."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from html import escape
 from typing import NamedTuple, Protocol
 
@@ -102,7 +101,7 @@ class ListedRule(NamedTuple):
         """The rule without its other labels."""
         if self.label is None:
             return self.rule
-        return replace(self.rule, labels=(self.label,), weights=(self.rule.votes[self.label],))
+        return self.rule.vote_on(self.label)
 
 
 Groups = dict[str | None, list[ListedRule]]

@@ -35,7 +35,7 @@ class SavedModel:
     learner: str = "gc-k"
     settings: dict[str, Any] = field(default_factory=dict)
     classes: list[Any] | None = None
-    """The values that the labels stand for, if the target was one column: see `Values`."""
+    """What the labels stand for, if the target was one column: see `TargetValues`."""
     id_columns: tuple[str, ...] = ()
     """The names of the training file's id columns, which SQL keeps beside the labels."""
     track_record: TrackRecord | None = None

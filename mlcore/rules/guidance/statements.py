@@ -150,9 +150,8 @@ class Guidance:
         for ban, is_in_favour in self.broken_bans(self.uses(rule.body)):
             for label, weight in rule.votes.items():
                 is_named = not ban.labels or label in ban.labels
-                is_against = (
-                    weight < 0
-                )  # Points that are left to be learned are NaN, and in favour.
+                # Points that are left to be learned are NaN, and so count as in favour.
+                is_against = weight < 0
                 if is_named and is_against != is_in_favour:
                     return ban.line
         return None

@@ -12,7 +12,7 @@ from mlcore.rules.text.unmeasured import as_plain_rule_set
 from mlcore.support.arrays import Flags, Floats
 
 # Points that part the rows perfectly would otherwise be given a certainty. This is 1 in 22,000.
-_FARTHEST_LOGIT = 10
+_SUREST_LOGIT = 10
 # The class of OTHERWISE needs the highest baseline, and gets it by no more than a hair.
 _NARROW_LEAD = 1.001
 
@@ -75,8 +75,8 @@ def _with_measured_points(rules: RuleSet, totals: Floats, truth: Floats) -> Rule
     slope, intercepts = _fit_logistic(
         points / unit,
         truth,
-        slope_bounds=(least_slope, max(least_slope, _FARTHEST_LOGIT)),
-        farthest_intercept=0 if rules.ranks_labels else _FARTHEST_LOGIT,
+        slope_bounds=(least_slope, max(least_slope, _SUREST_LOGIT)),
+        farthest_intercept=0 if rules.ranks_labels else _SUREST_LOGIT,
     )
     points_per_logit = min(float(unit / slope), MOST_POINTS)
     if rules.ranks_labels:

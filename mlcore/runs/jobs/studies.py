@@ -29,10 +29,10 @@ class Study:
     learners: dict[str, Spec]
     options: dict[str, Any]
     """The further arguments of `Sweep`, `Knobs`, `cross_validation_of` or `Comparison`."""
-    has_lost_its_splits: bool = False
-    """Whether its stored results come from a version that divided rows in another way.
+    has_outdated_splits: bool = False
+    """Whether its stored results were scored on other splits than its `plan` would now make.
 
-    Its trials then only hold the places of those results, and are never run.
+    They can still be shown, but not added to. Its trials only hold their places, and are never run.
     """
 
     @property
@@ -59,12 +59,12 @@ class Study:
         return kind(learner, subject.data, subject.split, by=by[title], **self.options)
 
     def _by(self, subject: Subject) -> pd.Series | None:
-        return None if self.has_lost_its_splits else subject.by
+        return None if self.has_outdated_splits else subject.by
 
     @property
     def about_folds(self) -> list[str]:
         """Say how a cross-validation's or a comparison's folds were made."""
-        if self.has_lost_its_splits:
+        if self.has_outdated_splits:
             return [
                 "An earlier version made these folds. They may part the copies of a row, and "
                 "ignore your groups or dates, so the scores may be too good."

@@ -85,8 +85,8 @@ class LatestStudy(DeskItem):
             return
         batch, study = found
         assert self._work is not None
-        if study.has_lost_its_splits:
-            self.begin(replace(study, has_lost_its_splits=False), queue)
+        if study.has_outdated_splits:
+            self.begin(replace(study, has_outdated_splits=False), queue)
             return
         if self._work.search == EDITION:
             batch.resume()
@@ -116,7 +116,7 @@ class LatestStudy(DeskItem):
             "error": batch.error,
             "seconds": batch.seconds,
             "search": search,
-            "has_lost_its_splits": study.has_lost_its_splits,
+            "has_lost_its_splits": study.has_outdated_splits,
         }
         return Contents(about, list(study.subjects.values()), parts)
 
@@ -134,11 +134,11 @@ class LatestStudy(DeskItem):
         learners: dict[str, Any] = {name: tuple(spec) for name, spec in about["learners"].items()}
         titled = dict(zip(about["titles"], subjects, strict=True))
         study = Study(
-            cast("StudyKind", key),
-            titled,
-            learners,
-            about["options"],
-            about.get("has_lost_its_splits", False),
+            kind=cast("StudyKind", key),
+            subjects=titled,
+            learners=learners,
+            options=about["options"],
+            has_outdated_splits=about.get("has_lost_its_splits", False),
         )
         progress = _Progress(
             outcomes, state=about["state"], error=about["error"], seconds=about["seconds"]

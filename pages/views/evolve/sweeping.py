@@ -119,7 +119,7 @@ def _answer(
                 _adopt(sweep, better)
     elif any(gap_charts.verdict(gap) != gap_charts.UNJUDGED for gap in gaps.values()):
         st.markdown(f"**Keep {now}.** Nothing that was tried beats it beyond chance.")
-    elif study.has_lost_its_splits:
+    elif study.has_outdated_splits:
         st.markdown("An earlier version made this sweep. Sweep again to tell its gaps from chance.")
     else:
         st.markdown(

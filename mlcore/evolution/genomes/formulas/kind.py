@@ -10,7 +10,7 @@ from mlcore.evolution.genomes.formulas.decoding import FormulaDecoder
 from mlcore.evolution.genomes.formulas.genome import Terminals
 from mlcore.evolution.genomes.formulas.numbers import number_symbol
 from mlcore.evolution.genomes.kind import GenomeKind, Kernels
-from mlcore.features.derived import own_columns
+from mlcore.features.derived import user_columns
 from mlcore.features.space import FeatureSpace
 from mlcore.features.variables import Variable, read_variables
 from mlcore.features.vocabulary import Vocabulary
@@ -40,7 +40,7 @@ class FormulaGenomes(GenomeKind):
         return genome.gene_length(head_length)
 
     def decoder(self, vocabulary: Vocabulary) -> FormulaDecoder:
-        return FormulaDecoder(own_columns(vocabulary.columns), self._terms)
+        return FormulaDecoder(user_columns(vocabulary.columns), self._terms)
 
     def signatures(self, genomes: Ints) -> Ints:
         return genome.signatures(genomes)

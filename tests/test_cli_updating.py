@@ -1,6 +1,7 @@
 """`rulescope update`, on synthetic parcels and a typed rule book."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 from mlcore import load_model
 from mlcore.cli import main
+from mlcore.rules.files.model_file import SavedModel
 from tests.pages.test_updating import CHANGED, OLD
 
 UPDATE = ["update", "book.txt", "old.csv", "new.csv", "-o", "m.json", "--hold-out", "0.25"]
@@ -41,18 +43,27 @@ def test_a_change_can_be_declined_but_not_a_rule_that_stays(run):
     assert (status, "Those that do: 7, 8" in error) == (2, True)
 
 
-def test_an_update_that_lacks_the_merge_of_its_model_is_refused(run):
+@pytest.mark.parametrize("merged", ["odd", "far"])
+@pytest.mark.parametrize("as_tags", [False, True])
+def test_a_model_remembers_its_merged_labels(run, merged, as_tags):
     for name, content in [("old.csv", OLD), ("new.csv", CHANGED)]:
         table = pd.read_csv(io.BytesIO(content))[["km", "kg"]]
         labels = {"far": table.km > 80, "near": table.km < 20}
         labels |= {"heavy": table.kg > 70, "light": table.kg < 30}
-        table.join(pd.DataFrame(labels).astype(int)).to_csv(name, index=False)
-    merge = "--merge-labels", "odd=far,near"
-    status, _, notes = run("fit", "old.csv", "-o", "old.json", *merge, "--set", "generations=3")
-    assert (status, "--merge-labels odd=far,near again" in notes) == (0, True)
-    status, _, error = run("update", "old.json", *UPDATE[2:])
-    assert (status, "merged from some of 'far', 'near'" in error) == (2, True)
-    assert run("update", "old.json", *UPDATE[2:], *merge)[0] == 0
+        Y = pd.DataFrame(labels)
+        tags = pd.Series([";".join(Y.columns[row]) for row in Y.to_numpy()], name="tags")
+        table.join(tags if as_tags else Y.astype(int)).to_csv(name, index=False)
+    merge = "--merge-labels", f"{merged}=far,near"
+    assert run("fit", "old.csv", "-o", "old.json", *merge, "--set", "generations=3")[0] == 0
+    load_model("old.json").save("old.json")
+    assert run("check", "old.json", "old.csv") == run("check", "old.json", "old.csv", *merge)
+    assert run("update", "old.json", *UPDATE[2:])[0] == 0
+    assert set(load_model("m.json").rules_.labels) == {merged, "heavy", "light"}
+
+    if merged == "odd":  # A model that was fitted in Python knows of no merge.
+        replace(SavedModel.load("old.json"), merged_labels={}).save("old.json")
+        status, _, error = run("update", "old.json", *UPDATE[2:])
+        assert (status, "merged from some of 'far', 'near'" in error) == (2, True)
 
 
 @pytest.mark.parametrize("voting", ["any", "weighted"])

@@ -22,7 +22,6 @@ from mlcore.evaluation.checking.records import rows_of
 from mlcore.evaluation.checking.report import NO_CHANGE, Check, check
 from mlcore.rules.display.prediction_table import Predictions
 from mlcore.rules.files.model_file import SavedModel
-from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.track.counting import TriedRows, count_record
 from mlcore.support.errors import DataError
 from mlcore.support.messages import in_full
@@ -60,7 +59,7 @@ def _read_rows(path: str, saved: SavedModel, arguments: Namespace) -> TriedRows:
     weight = table.find(arguments.weight, asker=" for --weight") if arguments.weight else None
     if weight and all(column.name != weight for column in columns):
         columns += (Column(weight, "number"),)
-    like = _label_reading(arguments, table, rules)
+    like = _label_reading(arguments, table, saved)
     data = source.rows(columns, rules.labels, options, like, are_classes=rules.gives_one_class)
 
     notices = [*data.notices, *Predictions(rules, data).notices]
@@ -82,13 +81,15 @@ def _read_rows(path: str, saved: SavedModel, arguments: Namespace) -> TriedRows:
     return rows._replace(weights=checked_weights(data.X[weight].fillna(0), len(data.X)))
 
 
-def _label_reading(arguments: Namespace, table: RawTable, rules: RuleSet) -> Reading:
+def _label_reading(arguments: Namespace, table: RawTable, saved: SavedModel) -> Reading:
     """Say how the flags would have the labels read.
 
     The dashboard reads new rows like the training file, by its `Reading`. A model file has none,
     so this makes one up.
     """
-    options = LabelOptions.of(reading.with_label_options(ReadOptions(), arguments))
+    rules = saved.rules
+    remembered = ReadOptions(merge_labels=saved.merged_labels)
+    options = LabelOptions.of(reading.with_label_options(remembered, arguments))
     given = reading.names(arguments.labels, table.columns)
     found = [table.find(name, asker=" for --labels") for name in given]
     # A column that is named after a label is found anyway. So is one of grades, such as "health"

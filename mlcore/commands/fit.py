@@ -1,6 +1,5 @@
 """`rulescope fit`: learn rules from a file, and save the model."""
 
-import shlex
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -46,12 +45,9 @@ def run(arguments: Namespace) -> None:
     rules = learning.fitted(learner, data, split.train).rules_
     tried = Inspection(rules, data, split, groups_of(data, by))
     saved = replace(learner.saved_model(rules), track_record=record_of(tried))
-    saved.with_ids_of(data).save(output)
+    saved.with_reading_of(data).save(output)
 
     console.note(rules.notices)
-    if arguments.merge_labels:
-        flag = shlex.join(["--merge-labels", *arguments.merge_labels])
-        console.note([f"The model does not remember merges. Give {flag} again to check or update."])
     console.note(past_dates.warnings(tried), "Warning")
     size = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
     console.write(f"Saved {size} to {arguments.output}.\n")

@@ -3,7 +3,7 @@
 import re
 import shlex
 from argparse import Namespace
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -49,13 +49,20 @@ def dataset(arguments: Namespace, file: str, test: str | None = None) -> Dataset
 
 
 def dataset_and_by(
-    arguments: Namespace, file: str, test: str | None = None
+    arguments: Namespace,
+    file: str,
+    test: str | None = None,
+    merged_labels: Mapping[str, list[str]] | None = None,
 ) -> tuple[Dataset, pd.Series | None]:
-    """Return a data set, and the column of --hold-out-by, which is no feature unless kept."""
-    if arguments.hold_out_by is None:
-        return dataset(arguments, file, test), None
+    """Return a data set, and the column of --hold-out-by, which is no feature unless kept.
+
+    `merged_labels` are those that a model remembers, which the flags may overrule.
+    """
     source = open_source(file, test)
     options = _options(arguments, source)
+    options = replace(options, merge_labels={**(merged_labels or {}), **options.merge_labels})
+    if arguments.hold_out_by is None:
+        return source.dataset(options), None
     name = source.table(options).find(arguments.hold_out_by, asker=" for --hold-out-by")
     data = source.dataset(options, held_out_by=name)
     if (by := column_of(data, name)) is None:
@@ -106,7 +113,7 @@ def with_label_options(options: ReadOptions, arguments: Namespace) -> ReadOption
         separator=arguments.separator and [_mark(word) for word in arguments.separator],
         label_values=_label_values(arguments.label_values),
         item=arguments.item,
-        merge_labels=dict(map(_merged_label, arguments.merge_labels)),
+        merge_labels={**options.merge_labels, **dict(map(_merged_label, arguments.merge_labels))},
     )
 
 

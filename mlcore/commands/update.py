@@ -29,7 +29,9 @@ def run(arguments: Namespace) -> None:
     inputs = arguments.model, arguments.file, arguments.new, arguments.test
     output = console.writable(arguments.output, *inputs)
     saved = SavedModel.load(arguments.model)
-    data, by = reading.dataset_and_by(arguments, arguments.file, arguments.test)
+    data, by = reading.dataset_and_by(
+        arguments, arguments.file, arguments.test, saved.merged_labels
+    )
     if reasons := misfits(saved, data):
         raise DataError(f"{arguments.file} does not fit the model. {reasons[0].sentence}")
 
@@ -57,7 +59,7 @@ def run(arguments: Namespace) -> None:
     tried = subject.inspect(draft.rules)
     saved = replace(saved, rules=tried.rules, track_record=record_of(tried, earlier))
     saved = replace(saved, classes=_classes(saved, earlier.rules))
-    saved.with_ids_of(data).save(output)
+    saved.with_reading_of(data).save(output)
 
     summary = update_wording.summary(earlier.rules, changes, is_new, tried.rules)
     scores = update_wording.scores(earlier.rules, tried, settings.objective, is_new)

@@ -1,6 +1,8 @@
 """What the learners whose model is a rule set share."""
 
 import os
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
@@ -26,7 +28,8 @@ class RuleLearner(Learner):
     rules_: RuleSet
     random_state: int | np.random.RandomState | None
     _id_columns: tuple[str, ...] = ()
-    """Those of the model file that it was loaded from, to be saved again."""
+    _merged_labels: Mapping[str, list[str]] = MappingProxyType({})
+    """These two are of the model file that it was loaded from, to be saved again."""
     _track_record: TrackRecord | None = None
     """From its training rows or its model file. It is not saved with other rules than its own."""
 
@@ -73,6 +76,7 @@ class RuleLearner(Learner):
             settings=settings | {"random_state": seed},
             classes=classes,
             id_columns=self._id_columns,
+            merged_labels=dict(self._merged_labels),
             track_record=self._track_record,
         )
 
@@ -82,6 +86,7 @@ class RuleLearner(Learner):
         class_values = None if saved.classes is None else np.array(saved.classes)
         self._describe(saved.rules.columns, saved.rules.labels, class_values)
         self._id_columns = saved.id_columns
+        self._merged_labels = saved.merged_labels
         self._track_record = saved.track_record
         return self
 
@@ -104,4 +109,6 @@ class RuleLearner(Learner):
         class_values: TargetValues | None,
     ) -> None:
         super()._describe(columns, labels, class_values)
-        self._id_columns = ()  # A new fit may be of another table.
+        # A new fit may be of another table.
+        self._id_columns = ()
+        self._merged_labels = {}

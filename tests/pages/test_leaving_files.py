@@ -34,7 +34,7 @@ def learned(server):
 
 def model_file(visit):
     saved = visit.run.history.saved_model(visit.editor.rules, visit.editor.generation)
-    return saved.with_ids_of(visit.subject.data)
+    return saved.with_reading_of(visit.subject.data)
 
 
 def test_the_report_the_recipe_and_the_model_quote_no_unread_cell(server):

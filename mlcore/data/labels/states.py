@@ -51,7 +51,10 @@ class LabelOptions:
             item=options.item,
             top_labels=options.top_labels and int(options.top_labels),
             drop_labels=_words(options.drop_labels),
-            merge_labels={spell(new): _words(old) for new, old in options.merge_labels.items()},
+            merge_labels={
+                spell(new): list(dict.fromkeys(_words(old)))
+                for new, old in options.merge_labels.items()
+            },
         )
 
     @property

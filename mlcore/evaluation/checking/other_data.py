@@ -163,7 +163,7 @@ def _missed_labels(saved: SavedModel, data: Dataset) -> list[str]:
 def _looks_replaced(saved: SavedModel, data: Dataset, label: str) -> bool:
     """Whether a lacking label was too common to be absent by chance, and the data has new ones.
 
-    So it is with a label that was merged for learning, which a model does not remember.
+    So it is with a label that was merged for learning, if the data lacks that merge.
     """
     record = saved.track_record
     if record is None or set(data.Y.columns) <= set(saved.rules.labels):

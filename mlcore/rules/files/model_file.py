@@ -38,6 +38,8 @@ class SavedModel:
     """What the labels stand for, if the target was one column: see `TargetValues`."""
     id_columns: tuple[str, ...] = ()
     """The names of the training file's id columns, which SQL keeps beside the labels."""
+    merged_labels: dict[str, list[str]] = field(default_factory=dict)
+    """By a label's name, the training file's labels that were merged into it."""
     track_record: TrackRecord | None = None
     text: TextOfRules | None = field(default=None, compare=False)
     """What it was read from, if that was no JSON."""
@@ -61,11 +63,17 @@ class SavedModel:
         """What may have been misread in its file."""
         return self.text.notices if self.text else []
 
-    def with_ids_of(self, data: Dataset | None) -> "SavedModel":
-        """Remember the data's id columns, unless the model already knows its training file's."""
-        if self.id_columns or data is None:
+    def with_reading_of(self, data: Dataset | None) -> "SavedModel":
+        """Remember the data's id columns and merges, unless it knows its training file's."""
+        if data is None or data.reading is None:
             return self
-        return replace(self, id_columns=id_columns(data))
+        merges = data.reading.label_options.get("merge_labels", {})
+        merges = {label: parts for label, parts in merges.items() if label in self.rules.labels}
+        return replace(
+            self,
+            id_columns=self.id_columns or id_columns(data),
+            merged_labels=merges | self.merged_labels,
+        )
 
     def to_json(self) -> bytes:
         """Return a file to hand to others. It holds no value of a column that no rule reads."""
@@ -83,6 +91,7 @@ class SavedModel:
             "settings": self.settings,
             "classes": self.classes,
             "id_columns": self.id_columns,
+            "merged_labels": self.merged_labels,
             **write_rule_set(self.rules),
             "track_record": write_track_record(self.track_record, self.rules),
         }
@@ -138,6 +147,10 @@ class SavedModel:
             json.dumps(settings, allow_nan=False)  # Or else it could not be saved again.
         with reading("its id columns"):
             ids = names_in(document["id_columns"])
+        with reading("its merged labels"):
+            merges = {
+                label: list(names_in(parts)) for label, parts in document["merged_labels"].items()
+            }
         with reading("its track record"):
             track_record = read_track_record(document["track_record"], rules)
         return cls(
@@ -146,6 +159,7 @@ class SavedModel:
             settings=settings,
             classes=classes,
             id_columns=ids,
+            merged_labels=merges,
             track_record=track_record,
         )
 

@@ -3,7 +3,7 @@
 Version 2 added texts, lists, orders, classes, grades, laws, notices and skipped numbers.
 Version 3 added the names of id columns, columns that list only some of their values, how each
 column was written, the scale of the points, why labels have no rules, each rule's number, the track
-record, and whether the probabilities were measured.
+record, the merged labels, and whether the probabilities were measured.
 
 A run's rule sets are stored without a version, so these go by the fields that are there.
 """
@@ -15,7 +15,7 @@ from mlcore.rules.voting import POINTS_PER_LOGIT
 
 NOT_IN_FORMAT_1: dict[str, Any] = {"survival": False, "laws": False}
 """What the evolutionary learners' settings of version 1 mean by leaving these out."""
-_ADDED_TO_MODEL: dict[str, Any] = {"id_columns": [], "track_record": None}
+_ADDED_TO_MODEL: dict[str, Any] = {"id_columns": [], "merged_labels": {}, "track_record": None}
 _ADDED_TO_RULE_SET: dict[str, Any] = {
     "decision": {},
     "graded": False,

@@ -24,7 +24,7 @@ Builder = Callable[[], str | bytes]
 
 def menu(saved: SavedModel, data: Dataset | None = None) -> None:
     """Offer a model that came from a file. `data` is what it has been tried on, if anything."""
-    saved = saved.with_ids_of(data)
+    saved = saved.with_reading_of(data)
 
     def model_file() -> bytes:
         return (saved if data is None else with_record(saved, data)).to_json()
@@ -38,7 +38,7 @@ def menu_for_run(run: Run, editor: RuleEditor) -> None:
     """Offer a run's model, with the report and the recipe that only a run has."""
     visit = session.visit()
     saved = run.history.saved_model(editor.rules, editor.generation)
-    saved = saved.with_ids_of(editor.current.data)
+    saved = saved.with_reading_of(editor.current.data)
     subject = visit.gate.subject_of(run)
 
     def model_file() -> bytes:

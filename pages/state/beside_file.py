@@ -15,7 +15,10 @@ def run_beside(visit: Visit) -> Run | None:
 def learn_beside(visit: Visit, on_screen: Run | None) -> None:
     """Begin a run to compare the model file with. Unlike any other start, this keeps the file."""
     model_file = visit.model_file
-    run_control.start(visit, on_screen)
-    visit.model_file = model_file
+    visit.model_file = None  # Or else starting would say that the run has taken its place.
+    try:
+        run_control.start(visit, on_screen)
+    finally:
+        visit.model_file = model_file
     if visit.owned_run is not None and visit.run is not on_screen:
         visit.owned_run.pace = 0.0  # Nobody is watching it evolve.

@@ -77,6 +77,7 @@ def test_learning_rules_to_compare_keeps_the_file(server):
     beside_file.learn_beside(visit, None)
     assert visit.run.wait(300)
     assert (visit.model_file, beside_file.run_beside(visit)) == (file, visit.run)
+    assert not visit.notices
 
 
 @pytest.mark.parametrize("layout", ["tags", "a column of 0s", "no column"])

@@ -11,7 +11,7 @@ from mlcore.support.errors import DataError
 from mlcore.support.messages import counted, some
 from pages.state import address, run_control, server, session, visitors
 from pages.state.visit import Visit
-from pages.ui import controls, safe_text, style
+from pages.ui import controls, gone_widgets, safe_text, style
 from pages.views.shared import trash
 
 LESSONS = "learn"
@@ -54,6 +54,7 @@ def around(page: Callable[[], None], path: str) -> None:
         trash.undo_line()
     with st.container(key="unseen"):
         controls.run_page_script()
+    gone_widgets.forget()
 
 
 def _write_address(visit: Visit, is_lesson: bool) -> None:

@@ -49,6 +49,8 @@ def explain(task: Task, taken: Mapping[int, Taken]) -> Explanation:
     for label, its_offer in taken.items():
         promises = task.guide.promises[label]
         reason = _why_withheld(its_offer)
+        if reason == NO_GAIN:  # No notice gives this reason, so a more telling one may replace it.
+            reason = task.unlearnable.get(label, NO_GAIN)
         if reason:
             withheld.append((label, reason))
         for shortfall in _shortfalls(its_offer, promises, reason):

@@ -88,7 +88,8 @@ class RuleWriter:
             return tuple(withheld.items())
         telling = [*self.kept_rules, *(rule for rule in learned if rule.n_conditions)]
         with_rules = {label for rule in telling for label in rule.labels}
-        reasons = withheld | self._unlearnable
+        # The notices count the withheld labels by their reasons, so those reasons stand.
+        reasons = self._unlearnable | withheld
         return tuple(
             (label, reasons.get(label, NOT_WORTH_IT))
             for label in self._labels

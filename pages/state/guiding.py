@@ -5,16 +5,19 @@ other data is the current, it waits in `visit.guidance_by_data`.
 """
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from mlcore.rules.files.model_file import SavedModel
 from mlcore.rules.guidance.statements import Guidance, Promise
-from mlcore.rules.guidance.text import keep_line, promise_line, with_lines
+from mlcore.rules.guidance.text import keep_line, promise_line, read_guidance, with_lines
 from mlcore.rules.ruleset import Rule
 from mlcore.runs.editing.editor import RuleEditor
 from mlcore.runs.jobs.run import Run
 from mlcore.runs.record import Inheritance
 from mlcore.support.errors import DataError
+from mlcore.support.limits import MAX_GUIDANCE_BYTES
 from pages.state import data_choice, run_control
 from pages.state.visit import Pick, Visit
 
@@ -59,6 +62,22 @@ def notes(visit: Visit) -> Notes | None:
 def learned_under(run: Run, generation: int) -> Guidance:
     """Return a generation's guidance. It is empty if a stored run's no longer fits its data."""
     return Notes.of(run, run.record.settings_at(generation).guidance or "").guidance
+
+
+def promised_by(saved: SavedModel) -> Guidance:
+    """Return the promises that a model file was learned under, and no other statements.
+
+    Each line is read alone, since the others may name values that were trimmed from the file.
+    """
+    text = saved.settings.get("guidance")
+    if not isinstance(text, str):
+        return Guidance()
+    promises: list[Promise] = []
+    for number, line in enumerate(text[:MAX_GUIDANCE_BYTES].split("\n"), 1):
+        with suppress(DataError):
+            statement = read_guidance(line, saved.rules)
+            promises += (promise._replace(line=number) for promise in statement.promises)
+    return Guidance(promises=promises)
 
 
 def _text(visit: Visit, run: Run) -> str:

@@ -18,7 +18,7 @@ OVERPRINTED = """parts => parts.filter(part => parts.some(other => {
         && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 2;
 })).map(part => part.textContent)"""
 TITLES = ".js-plotly-plot :is(.annotation-text, .legendtext, .gtitle)"
-CONTROLS = ".stMain :is(.stButton, .stSlider, .stSelectbox, .stTextInput)"
+CONTROLS = ".stMain :is(.stButton, .stSlider, .stSelectbox, .stTextInput), .stMainMenu"
 FAULTS = f"""() => [
     ...({OFF_SCREEN})([...document.querySelectorAll("{TITLES}, {CONTROLS}")]),
     ...({OVERPRINTED})([...document.querySelectorAll("{TITLES}")]),

@@ -12,6 +12,7 @@ from mlcore.data.columns import Column
 from mlcore.data.samples import load_sample
 from mlcore.learners.base import GuidanceWarning
 from mlcore.rules.display import rule_html
+from mlcore.rules.explaining import never_given
 from mlcore.rules.files.trimming import trimmed
 from mlcore.rules.guidance.text import promise_line, read_guidance
 from mlcore.rules.parsing import parse_rules
@@ -95,6 +96,15 @@ def test_a_precision_that_cannot_be_had_leaves_the_label_to_a_person(voting, tmp
     assert rules.predict(NEW_X).any(axis=0).tolist() == [False, True]
     assert rules.unlearned == (("ill", LEFT_TO_A_PERSON),)
     assert LEFT_TO_A_PERSON in rule_html.whole_model(rules)
+
+
+@BOTH_VOTINGS
+def test_a_label_that_cannot_be_learned_is_left_to_a_person_as_the_notice_says(voting):
+    features, labels = noisy(600, 0)
+    labels["rare"] = features.index == 7
+    rules = learned("PRECISION 0.99", voting, (features, labels[["ill", "rare"]]))
+    assert "for 2 labels: ill, rare. They are left to a person" in rules.notices[0]
+    assert never_given(rules) == {"ill": LEFT_TO_A_PERSON, "rare": LEFT_TO_A_PERSON}
 
 
 def test_a_label_that_is_left_keeps_its_probabilities_under_weighted_voting():

@@ -7,10 +7,11 @@ import pytest
 
 from mlcore.data.columns import Column
 from mlcore.rules.files.model_file import SavedModel
+from mlcore.rules.guidance.statements import Promise
 from mlcore.rules.parsing import parse_rules
 from mlcore.rules.ruleset import RuleSet
 from mlcore.rules.text.unmeasured import is_measured
-from pages.state import beside_file, file_choice, run_control
+from pages.state import beside_file, file_choice, guiding, run_control
 from tests.pages.acts import edit, uploaded
 
 _random = np.random.default_rng(0)
@@ -67,6 +68,17 @@ def test_typed_rules_take_kinds_and_probabilities_from_the_data_and_keep_their_e
     again = server.reload(visit)
     assert again.model_file.rules == again.editor.rules == visit.editor.rules
     assert len(again.editor.rules) == 3
+
+
+def test_a_model_file_has_its_promises_even_if_other_lines_no_longer_fit_it():
+    blank = RuleSet((), (Column("age", "number"),), ("senior",), (0.3,))
+    settings = {"guidance": "NEVER gone\nPRECISION 0.9\nsenior MISS COSTS 5"}
+    promises = guiding.promised_by(SavedModel(blank, settings=settings)).promises
+    assert promises == [
+        Promise(line=2, label=None, measure="precision", value=0.9),
+        Promise(line=3, label="senior", measure="miss_cost", value=5),
+    ]
+    assert guiding.promised_by(SavedModel(blank, settings={"guidance": 7})).promises == []
 
 
 def test_learning_rules_to_compare_keeps_the_file(server):

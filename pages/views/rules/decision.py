@@ -62,9 +62,11 @@ def show(editor: RuleEditor) -> None:
 
 
 def _guidance_in_force(editor: RuleEditor) -> Guidance:
-    """Return the guidance that the rules were learned under. A model file's is not known."""
+    """Return the guidance that the rules were learned under, or a model file's promises."""
     visit = session.visit()
-    if visit.model_file or visit.run is None:
+    if visit.model_file:
+        return guiding.promised_by(visit.model_file.saved)
+    if visit.run is None:
         return Guidance()
     return guiding.learned_under(visit.run, editor.generation)
 

@@ -22,6 +22,7 @@ from mlcore.rules.expressions import (
     without_not,
 )
 from mlcore.support.arrays import Flags
+from mlcore.support.checking_in import check_in
 
 PackedRows = NDArray[np.uint8]
 """A bit for each row, as `np.packbits` gives."""
@@ -70,6 +71,7 @@ class CoverCache:
         formula_values: dict[str, Values] = {}
         for name, values in chain(newly_read, at_hand.items()):
             for condition in conditions_of[name]:
+                check_in()  # Searching a large column of texts takes a tenth of a second.
                 self._holds[condition] = np.packbits(condition.holds(values))
             if values.dtype == object:
                 self._searched_columns[name] = values

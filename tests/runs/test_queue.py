@@ -19,7 +19,6 @@ class Scribe(Job):
     """Writes its owner's name in each of its turns, once the gate is open."""
 
     seconds_allowed = math.inf
-    is_urgent = False
 
     def __init__(self, queue, owner, log, gate, turns=3):
         super().__init__(queue, owner)
@@ -37,6 +36,10 @@ class Scribe(Job):
 
     def _resting_state(self):
         return "finished"
+
+
+class UrgentScribe(Scribe):
+    is_urgent = True
 
 
 @pytest.fixture
@@ -69,10 +72,22 @@ def test_visitors_take_turns_however_many_jobs_each_has(line_up):
     assert line_up.finish() == "abcabcabcaaaaaa"
 
 
-def test_urgent_work_cuts_a_turn_short_and_goes_before_all_who_wait(line_up, monkeypatch):
+def test_urgent_work_begins_at_once_and_others_make_way_at_their_next_check_in(monkeypatch):
     monkeypatch.setattr(queueing, "TURN_SECONDS", math.inf)
-    line_up("abc")[2].is_urgent = True
-    assert line_up.finish() == "acccbbbaa"
+    queue, log = Queue(slots=1), []
+    large_may_go_on, urgent_may_go_on = threading.Event(), threading.Event()
+    large = Scribe(queue, "a", log, large_may_go_on)
+    until(lambda: large.has_begun)
+    urgent = UrgentScribe(queue, "b", log, urgent_may_go_on)
+    until(lambda: urgent.has_begun)
+    one_too_many = UrgentScribe(queue, "c", log, urgent_may_go_on)
+    until(lambda: one_too_many.place == 1)
+
+    large_may_go_on.set()
+    until(lambda: large.place == 1 and one_too_many.has_begun)
+    urgent_may_go_on.set()
+    assert all(job.wait(60) for job in (large, urgent, one_too_many))
+    assert (log[0], sorted(log[1:7]), log[7:]) == ("a", list("bbbccc"), ["a", "a"])
 
 
 def test_a_live_try_is_urgent_only_while_it_is_brief():

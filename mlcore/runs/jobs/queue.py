@@ -21,13 +21,15 @@ ABANDONED_SECONDS = 30.0
 class Queue:
     """Gives out slots to each visitor in turn.
 
-    Urgent work goes before the others' turns, and jobs that nobody watches get what is left over.
+    Jobs that nobody watches get what is left over. Urgent work does not wait for a large job's next
+    check-in: it may overfill the slots, up to twice, and other workers then give theirs back.
     """
 
     def __init__(self, slots: int, most_jobs: int = 64, most_each: int = 4) -> None:
         self.trainers = TrainerCache()
         """The memory that its runs share, as they share its slots."""
-        self._free, self._most_jobs, self._most_each = slots, most_jobs, most_each
+        self._slots, self._most_jobs, self._most_each = slots, most_jobs, most_each
+        self._free = slots
         self._lock = threading.RLock()
         self._jobs: set[Worker] = set()
         self._waiting: dict[Worker, threading.Event] = {}
@@ -43,9 +45,8 @@ class Queue:
         return bool(self._waiting)
 
     @property
-    def is_urgently_wanted(self) -> bool:
-        with self._lock:
-            return any(worker.is_urgent for worker in self._waiting)
+    def is_overfull(self) -> bool:
+        return self._free < 0
 
     def has_room(self, owner: str) -> bool:
         """Whether an owner's job could join without taking another's place."""
@@ -104,13 +105,15 @@ class Queue:
         def priority(worker: Worker) -> tuple[bool, bool, bool, int]:
             # One that is leaving only has to put its work away, and then frees its memory.
             last_turn = self._last_turns.get(worker.owner, 0)
-            return not worker.is_leaving, not worker.is_urgent, worker.is_abandoned, last_turn
+            return not worker.is_urgent, not worker.is_leaving, worker.is_abandoned, last_turn
 
         return sorted(self._waiting, key=priority)
 
     def _call_next(self) -> None:
-        while self._free and self._waiting:
+        while self._waiting:
             worker = self._line()[0]
+            if self._free <= (-self._slots if worker.is_urgent else 0):
+                return
             self._free -= 1
             self._last_turns[worker.owner] = next(self._turn_numbers)
             self._waiting.pop(worker).set()
@@ -192,7 +195,7 @@ class Worker:
     def share_slot(self) -> None:
         """Let others work, if it is their turn."""
         turn_is_over = self.is_abandoned or time.monotonic() - self._turn_began > TURN_SECONDS
-        must_make_way = self.queue.is_urgently_wanted and not (self.is_urgent or self.is_leaving)
+        must_make_way = self.queue.is_overfull and not (self.is_urgent or self.is_leaving)
         if must_make_way or (turn_is_over and self.queue.is_contested):
             self.take_turn(giving_back=True)
 

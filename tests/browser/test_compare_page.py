@@ -46,6 +46,7 @@ def test_learners_are_compared_over_several_data_sets(page, server):
     choose(page, "Results on", "**1** <i>")
     expect(page.get_by_text("On **1** <i>, ")).to_be_visible()
     expect(page.get_by_text("Size of the model")).to_be_visible()
+    expect(page.locator(".live-chart .scatterlayer .point")).to_have_count(4)
 
 
 def test_a_saved_run_is_compared_and_a_slow_learner_is_cancelled_then_timed_out(

@@ -37,8 +37,10 @@ AT MOST 2 CONDITIONS       # in a rule
 
 def show(notes: Notes, editor: RuleEditor, since: SinceParent | None) -> None:
     visit, run = session.visit(), notes.run
+    # Each run has its own box. The page drops the box while it learns again, and one that came back
+    # under the same name could start empty, and so erase the guidance.
     text_options = controls.showing(
-        "guidance", notes.text, session.doing(guiding.write, visit, run)
+        f"guidance {run.id}", notes.text, session.doing(guiding.write, visit, run)
     )
     has_edits = guiding.with_edits(notes, editor) != notes.text
 

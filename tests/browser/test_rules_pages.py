@@ -240,3 +240,18 @@ def test_a_label_without_rules_is_folded_away_and_can_be_searched_for(server, pa
     page.get_by_role("textbox", name="Search").fill("rare")
     page.keyboard.press("Enter")
     expect(page.get_by_test_id("selected-label")).to_contain_text("*rare*")
+
+
+def test_an_objection_stays_in_the_box_after_learning_again(server, page, finish_run):
+    page.goto(f"{server}/evolve?generations=2")
+    finish_run()
+    press(page, "Rules", "link")
+    press(page, "Never use it")
+    box = page.get_by_role("textbox", name="Guidance")
+    objection = box.input_value()
+    assert objection.startswith("NEVER")
+    press(page, "Learn again")
+    expect(page.get_by_test_id("what-changed")).to_be_visible()
+    press(page, "Decision", "tab")
+    press(page, "Rules", "tab")
+    expect(box).to_have_value(objection)

@@ -121,7 +121,7 @@ class Comparison:
         n_planned = table["dataset"].map(self._n_splits)
         has_ended = (table["folds"] == n_planned) | (table["error"] != "")
         if not has_ended.all():
-            progress = table["folds"].astype(str) + " of " + n_planned.astype(str) + " folds"
+            progress = table["folds"].astype(str) + " of " + n_planned.astype(str) + " folds done"
             table[UNFINISHED] = progress.mask(has_ended, "")
         return table
 

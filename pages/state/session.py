@@ -93,7 +93,7 @@ def follow(
     current = visit()
     state_when_drawn = page_state()
 
-    def ticking() -> None:
+    def draw() -> None:
         if current.lost_things() or page_state() != state_when_drawn:
             current.repeat_messages()
             st.rerun()
@@ -102,13 +102,12 @@ def follow(
         except DataError as error:  # In a fragment, the page's handler is not around it.
             safe_text.show_error(error)
 
-    # A fragment is known by its function, so one that no longer ticks gets another. If a late tick
-    # still found its fragment, Streamlit could start on it at once, and drop what it had yet to
-    # send of the whole page.
-    def resting() -> None:
-        ticking()
-
-    st.fragment(ticking if seconds else resting, run_every=seconds)()
+    # A fragment is known by its function's name, so one that ticks gets another in each drawing of
+    # the page. If a late tick still found its fragment, Streamlit could start on it at once, and
+    # drop what it had yet to send of the whole page.
+    if seconds:
+        draw.__qualname__ += f" in drawing {current.n_drawings}"
+    st.fragment(draw, run_every=seconds)()
 
 
 def _encoded(name: str, content: str | bytes) -> bytes:

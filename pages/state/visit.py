@@ -178,6 +178,8 @@ class Visit:
     # The Compare page.
     compared_data_key: str = ""
     """The key of the data that was current when this tab last drew the Compare page."""
+    n_drawings: int = 0
+    """How often a whole page has begun to be drawn."""
 
     # What lasts only until another page is opened.
     page: str = ""
@@ -356,6 +358,7 @@ class Visit:
 
     def refresh(self, page: str) -> None:
         """Catch up with what other tabs have done. This comes before every drawing of a page."""
+        self.n_drawings += 1
         # Or else a rerun in mid-drawing would bring back the last page's messages.
         self._shown_messages = Messages()
         if page != self.page:

@@ -64,7 +64,7 @@ def test_cancelling_ends_a_fit_in_midstream_and_resuming_does_the_rest(tmp_path,
     until(lambda: len(fits_in(slow)) == len(batch.outcomes) == n_jobs)
     batch.stop()
     assert batch.wait(60)
-    assert comparison.table(batch.outcomes)["unfinished"].iloc[1] == "0 of 2 folds"
+    assert comparison.table(batch.outcomes)["unfinished"].iloc[1] == "0 of 2 folds done"
     (tmp_path / "slow.go").touch()
     batch.resume()
     assert batch.wait(60)

@@ -54,7 +54,8 @@ def test_the_latex_shows_which_scores_lack_folds_and_ranks_leave_those_out(table
     *_, tree, constant, _, notice, _ = (
         tables.by_dataset(table_after(5), METRIC, is_loss=False).latex().splitlines()
     )
-    assert ("(1 of 2 folds)" in tree, constant.endswith(r"& (0 of 2 folds) \\")) == (True, True)
+    assert "(1 of 2 folds done)" in tree
+    assert constant.endswith(r"& (0 of 2 folds done) \\")
     assert notice == (
         r"\multicolumn{3}{l}{This comparison is unfinished: 2 of 4 scores lack folds.} \\"
     )

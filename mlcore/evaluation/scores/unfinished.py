@@ -3,14 +3,14 @@
 import pandas as pd
 
 UNFINISHED = "unfinished"
-"""A column that only such a table has. It says "2 of 5 folds", or nothing if a row has ended."""
+"""Only such a table has this column. It says "2 of 5 folds done", or nothing if a row has ended."""
 
 
 def is_unfinished(table: pd.DataFrame) -> pd.Series:
     """Mark the rows that still lack folds."""
     if UNFINISHED not in table:
         return pd.Series(False, table.index)
-    return table[UNFINISHED].astype(str).str.fullmatch(r"\d+ of \d+ folds?", na=False)
+    return table[UNFINISHED].astype(str).str.fullmatch(r"\d+ of \d+ folds? done", na=False)
 
 
 def unfinished_notice(table: pd.DataFrame) -> str:

@@ -186,6 +186,7 @@ def test_no_module_uses_anothers_private_names():
         "mlcore.cli": {"_ActionsContainer"},  # argparse's, in an annotation.
         "mlcore.kernels.compiling": {"_cache"},  # This and the next are numba's.
         "mlcore.kernels.cache": {"_rebuild", "_reduce"},
+        "pages.ui.gone_widgets": {"_state", "_new_widget_state"},  # Streamlit's.
     }
 
 

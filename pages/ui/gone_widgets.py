@@ -10,17 +10,21 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-_GONE = "widgets that the last drawing lacked"
+_EARLIER = "the widgets after each of the last drawings"
+# A click may come late, so a widget stays until this many drawings have lacked it.
+_N_DRAWINGS = 2
 
 
 def forget() -> None:
-    """Call this at the end of a whole drawing. A widget outlives one, as a click may come late."""
+    """Call this at the end of a whole drawing."""
     context: Any = get_script_run_ctx()
     # These names are private to Streamlit. If they change, a test says so, and users only lose
     # memory.
     with suppress(AttributeError):
-        known = context.session_state._state._new_widget_state.widget_metadata
-        gone = set(known) - context.shared.widget_ids_this_run.snapshot()
-        for widget_id in gone & st.session_state.get(_GONE, set()):
-            known.pop(widget_id, None)
-        st.session_state[_GONE] = gone
+        widgets = context.session_state._state._new_widget_state.widget_metadata
+        earlier = st.session_state.setdefault(_EARLIER, [])
+        if len(earlier) == _N_DRAWINGS:
+            for widget_id, record in earlier.pop(0).items():
+                if widgets.get(widget_id) is record:  # Drawing a widget makes a new record of it.
+                    del widgets[widget_id]
+        earlier.append(widgets.copy())

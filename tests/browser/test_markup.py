@@ -201,7 +201,7 @@ def guide(page):
     box = page.get_by_role("textbox", name="Guidance")
     box.fill(f'NEVER "{TOOLS}" has "{ITEMS[0]} $x$ <img src=x>"')
     press(page, "Learn again")
-    expect(page.get_by_role("alert")).to_contain_text(f'Did you mean "{ITEMS[0]}"?')
+    expect(page.get_by_role("alert")).to_contain_text(f'Choose from "{ITEMS[0]}", ')
     assert_plain(page)
     box.fill(GUIDANCE)
     press(page, "Learn again")

@@ -1,4 +1,5 @@
 import gc
+import sys
 
 from streamlit.testing.v1 import AppTest
 
@@ -20,10 +21,12 @@ def page():
     gone_widgets.forget()
 
 
-def test_a_tab_lets_go_of_what_its_old_buttons_held():
+def test_a_tab_lets_go_of_what_its_old_buttons_held(monkeypatch):
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # AppTest replaces it.
     tab = AppTest.from_function(page).run()
-    for _ in range(4):
+    for _ in range(6):
         tab.button[0].click().run()
     gc.collect()
-    assert [run() is not None for run in tab.session_state.runs] == [False] * 3 + [True] * 2
-    assert tab.session_state.clicks == 4
+    are_held = [run() is not None for run in tab.session_state.runs]
+    assert (are_held[:3], are_held[-2:]) == ([False] * 3, [True] * 2)
+    assert tab.session_state.clicks == 6

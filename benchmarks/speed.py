@@ -42,6 +42,7 @@ def _measure_growth(title: str) -> Figures:
     X, Y = SETS[title]()
     figures = {}
     for voting in VOTINGS:
+        fit_seconds(X[:1000], Y[:1000], voting=voting)  # A first fit has to load the kernels.
         figures[f"{voting}, s"] = f"{fit_seconds(X, Y, voting=voting):.1f}"
         # Tracing slows a fit, so this one is not the one that is timed.
         tracemalloc.start()

@@ -22,7 +22,7 @@ from mlcore.data.samples import list_samples
 from tests.browser.serving import running_server
 
 N_STUDENTS = 20
-N_CLASSES = 4
+N_CLASSES = 6
 THINKING_SECONDS = 2, 10
 # The first two change only the final selection, and the others the whole search.
 SLIDES = [("Most conditions", "50"), ("Most conditions", "10")]
@@ -100,13 +100,13 @@ async def _hold_class(url: str, n_students: int, waits: Waits) -> list[str]:
 async def _hold_classes(url: str, server: psutil.Process, n_classes: int) -> None:
     errors = await _hold_class(url, 1, defaultdict(list))  # So that the server is warm.
     waits: Waits = defaultdict(list)
-    memory = {0: _mebibytes(server)}
-    began = time.perf_counter()
+    memory = {}
     async with arrive(url, "") as analyst:
         working = asyncio.create_task(_work_on_large_file(analyst, waits))
-        for _ in range(n_classes):
-            errors += await _hold_class(url, N_STUDENTS, waits)
-            memory[round(time.perf_counter() - began)] = _mebibytes(server)
+        for number in range(1, n_classes + 1):
+            going = asyncio.create_task(_hold_class(url, N_STUDENTS, waits))
+            memory[f"class {number}"] = await _memory_during(going, server)
+            errors += going.result()
         if working.done():
             working.result()  # It has failed.
         working.cancel()
@@ -115,8 +115,17 @@ async def _hold_classes(url: str, server: psutil.Process, n_classes: int) -> Non
     shares = {"median": 0.5, "95 in 100": 0.95, "longest": 1}
     rows = {name: pd.Series(times).quantile([*shares.values()]) for name, times in waits.items()}
     print_table(pd.DataFrame(rows).T.set_axis([*shares], axis=1).rename_axis("seconds"), "{:.1f}")
-    print(f"The server's MiB before and after each class, by the second: {memory}")
+    print_table(pd.DataFrame(memory).rename_axis("MiB"), "{:,.0f}")
     print(f"Errors shown: {len(errors)}", *errors[:3], sep="\n", flush=True)
+
+
+async def _memory_during(task: asyncio.Task[list[str]], server: psutil.Process) -> dict[str, int]:
+    """Each run on the large file takes memory for a while, so only the least shows a leak."""
+    readings = []
+    while not task.done():
+        readings.append(_mebibytes(server))
+        await asyncio.wait([task], timeout=1)
+    return {"least": min(readings), "most": max(readings)}
 
 
 def _mebibytes(process: psutil.Process) -> int:

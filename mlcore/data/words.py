@@ -5,7 +5,7 @@ The Python export copies `spaced` and what it calls, so they use the standard li
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
 import pyarrow as pa
@@ -34,10 +34,7 @@ def spaced(text: str) -> str:
 
 
 def all_spaced(texts: Sequence[str]) -> list[str]:
-    """Return each text `spaced`, many times as fast: what stands between blanks recurs.
-
-    Arrow makes no object for each of those pieces, and lets other threads run meanwhile.
-    """
+    """Return each text `spaced`, many times as fast: what stands between blanks recurs."""
 
     @cache
     def words_of(piece: str) -> str:
@@ -46,18 +43,27 @@ def all_spaced(texts: Sequence[str]) -> list[str]:
     results = []
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         check_in()
-        # As bytes, since Arrow refuses a string with half a surrogate pair.
-        some = [
-            text.encode(errors="surrogatepass") for text in texts[start : start + _TEXTS_AT_ONCE]
-        ]
-        pieces_of_each = pc.split_pattern(pa.array(some, pa.large_binary()), " ")
-        pieces = pieces_of_each.flatten().dictionary_encode()
-        distinct = (piece.decode(errors="surrogatepass") for piece in pieces.dictionary.to_pylist())
-        words = pa.array(map(words_of, distinct), pa.large_string()).take(pieces.indices)
-        words_of_each = pa.ListArray.from_arrays(pieces_of_each.offsets, words)
-        joined = pc.binary_join(words_of_each, pa.scalar("", pa.large_string()))
-        results += [text + " " for text in joined.to_pylist()]
+        replaced = _with_pieces_replaced(texts[start : start + _TEXTS_AT_ONCE], words_of)
+        results += [text + " " for text in replaced]
     return results
+
+
+def _with_pieces_replaced(texts: Sequence[str], replace: Callable[[str], str]) -> list[str]:
+    """Cut each text at its blanks, and join what `replace` makes of the pieces.
+
+    Arrow makes an object only for each distinct piece, and lets other threads run meanwhile.
+    """
+    # As bytes, since Arrow refuses a string with half a surrogate pair.
+    as_bytes = pa.array([text.encode(errors="surrogatepass") for text in texts], pa.large_binary())
+    pieces_of_each = pc.split_pattern(as_bytes, " ")
+    pieces = pieces_of_each.flatten().dictionary_encode()
+
+    distinct = (piece.decode(errors="surrogatepass") for piece in pieces.dictionary.to_pylist())
+    replacements = pa.array(map(replace, distinct), pa.large_string())
+
+    new_pieces = replacements.take(pieces.indices)
+    new_pieces_of_each = pa.ListArray.from_arrays(pieces_of_each.offsets, new_pieces)
+    return pc.binary_join(new_pieces_of_each, pa.scalar("", pa.large_string())).to_pylist()
 
 
 def pattern(term: str) -> str:

@@ -71,7 +71,7 @@ class CoverCache:
         formula_values: dict[str, Values] = {}
         for name, values in chain(newly_read, at_hand.items()):
             for condition in conditions_of[name]:
-                check_in()  # Searching a large column of texts takes a tenth of a second.
+                check_in()  # A model's searches of a large column of texts add up to seconds.
                 self._holds[condition] = np.packbits(condition.holds(values))
             if values.dtype == object:
                 self._searched_columns[name] = values

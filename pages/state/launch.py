@@ -68,7 +68,7 @@ def _prepare() -> None:
     finally:
         _first_page_imported.set()
     if first_page_drawn.wait(PATIENCE_SECONDS):
-        _learners_imported.wait(FETCHING_SECONDS)
+        _learners_imported.wait(FETCHING_SECONDS)  # A page that needs them ends the pause.
     with _importing, without_collecting():
         precompiler = import_module(KERNELS).PRECOMPILER
         precompiler.start_on_all()

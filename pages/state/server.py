@@ -15,7 +15,7 @@ from pages.state.visitors import is_shared
 
 DATA_DIR = Path(folder) if (folder := os.environ.get("RULESCOPE_DATA_DIR")) else None
 QUEUE = Queue(slots=max(2, cpu_count()))
-QUICK_TICK_SECONDS = 0.3  # Any faster, and a slow browser would not keep up with drawing.
+QUICK_TICK_SECONDS = 0.3  # That of a server with little to do.
 _opening = threading.Lock()
 
 

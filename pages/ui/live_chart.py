@@ -46,6 +46,7 @@ JS = component_files.joined(__file__, "chart_clicks.js", "chart_saving.js", "liv
 _component = st.components.v2.component(
     "live_chart", html=HTML, css=CSS, js=JS, isolate_styles=False
 )
+# It has no HTML, so that it leaves no empty chart on the page.
 _script_loader = st.components.v2.component("live_chart_script", js=JS, isolate_styles=False)
 
 

@@ -22,7 +22,7 @@ class Queue:
     """Gives out slots to each visitor in turn.
 
     Jobs that nobody watches get what is left over. Urgent work does not wait for a large job's next
-    check-in: it may overfill the slots, up to twice, and other workers then give theirs back.
+    check-in: it may take as many slots again, and other workers then give theirs back.
     """
 
     def __init__(self, slots: int, most_jobs: int = 64, most_each: int = 4) -> None:
@@ -112,7 +112,8 @@ class Queue:
     def _call_next(self) -> None:
         while self._waiting:
             worker = self._line()[0]
-            if self._free <= (-self._slots if worker.is_urgent else 0):
+            extra_slots = self._slots if worker.is_urgent else 0
+            if self._free + extra_slots <= 0:
                 return
             self._free -= 1
             self._last_turns[worker.owner] = next(self._turn_numbers)
